@@ -1,0 +1,130 @@
+"""Time: aware datetimes in the library, epoch milliseconds in files, ISO 8601 in tools."""
+
+import os
+import re
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import overload
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from ghostpaw_core.limits import invalid
+from ghostpaw_core.text import clip
+
+DAY_MS = 86_400_000
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+# Wide enough for any calendar, and narrow enough that adding an offset can't overflow.
+_YEARS = range(1900, 9000)
+# Milliseconds from 1973 to 5138. As seconds, the lower bound is far in the future.
+_PLAUSIBLE_MS = (1e11, 1e14)
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_EXAMPLES = "such as 2027-03-22 or 2027-03-22T09:00"
+
+
+def zone(name: str | None = None, field: str = "timezone") -> tzinfo:
+    """The zone called `name`; without one, the user's: `GHOSTPAW_TZ`, else the system's."""
+    if not name:
+        name, field = os.environ.get("GHOSTPAW_TZ"), "GHOSTPAW_TZ"
+    try:
+        if name:
+            return ZoneInfo(name)
+        from tzlocal import get_localzone
+
+        return get_localzone()
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        given = repr(clip(name, 60)) if name else "must be set, as the system's zone"
+        raise invalid(field, f"{given} is not an IANA zone such as Europe/Berlin") from None
+
+
+def now(given: datetime | None = None) -> datetime:
+    """`given`, or the present, in UTC and to the millisecond. The only read of the clock."""
+    return from_ms(to_ms(datetime.now(UTC) if given is None else given, "now"))
+
+
+@overload
+def to_ms(moment: datetime, field: str = ...) -> int: ...
+@overload
+def to_ms(moment: datetime | None, field: str = ...) -> int | None: ...
+def to_ms(moment: datetime | None, field: str = "time") -> int | None:
+    if moment is None:
+        return None
+    if not isinstance(moment, datetime) or moment.utcoffset() is None:
+        raise invalid(field, "must be a datetime with a time zone")
+    _check_year(moment, field)
+    return (moment - _EPOCH) // _MILLISECOND
+
+
+@overload
+def from_ms(ms: int) -> datetime: ...
+@overload
+def from_ms(ms: int | None) -> datetime | None: ...
+def from_ms(ms: int | None) -> datetime | None:
+    return None if ms is None else _EPOCH + _MILLISECOND * ms
+
+
+def local(moment: datetime) -> datetime:
+    return moment.astimezone(zone())
+
+
+def start_of(when: date, tz: tzinfo | None = None) -> datetime:
+    """A datetime as it is; for a date, the first instant of that local day."""
+    if isinstance(when, datetime):
+        return when
+    return datetime.combine(when, time.min, tz or zone()).astimezone(UTC)
+
+
+def end_of(when: date, tz: tzinfo | None = None) -> datetime:
+    """A datetime as it is; for a date, the last millisecond of that local day."""
+    if isinstance(when, datetime):
+        return when
+    return start_of(when + timedelta(days=1), tz) - _MILLISECOND
+
+
+def iso(moment: datetime, timespec: str = "seconds") -> str:
+    """ISO 8601 in the user's zone, with the offset."""
+    return local(moment).isoformat(timespec=timespec)
+
+
+def parse(value: object, field: str, tz: tzinfo | None = None) -> datetime | date:
+    """Read ISO 8601 or epoch milliseconds. A day alone stays a `date`; no offset means `tz`."""
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise invalid(field, f"must be ISO 8601, {_EXAMPLES}, or epoch milliseconds")
+    if not isinstance(value, str):
+        return _from_number(value, field)
+    spelled = value.strip().upper()
+    when = _from_iso(spelled)
+    if when is None:
+        if _NUMBER.fullmatch(spelled):
+            return _from_number(float(spelled), field)
+        raise invalid(field, f"{clip(value, 60)!r} is not an ISO 8601 time, {_EXAMPLES}")
+    _check_year(when, field)
+    if isinstance(when, datetime) and when.tzinfo is None:
+        return when.replace(tzinfo=tz or zone())
+    return when
+
+
+def _from_iso(spelled: str) -> datetime | date | None:
+    # `fromisoformat` takes any character as the separator, and so reads some numbers as times.
+    if len(spelled) != len("YYYYMMDD") and _NUMBER.fullmatch(spelled):
+        return None
+    try:
+        has_time = "T" in spelled or " " in spelled
+        return datetime.fromisoformat(spelled) if has_time else date.fromisoformat(spelled)
+    except ValueError:
+        return None
+
+
+def _from_number(value: float, field: str) -> datetime:
+    low, high = _PLAUSIBLE_MS
+    if abs(value) < low:
+        raise invalid(field, f"{value:.0f} looks like seconds; give milliseconds or ISO 8601")
+    if value >= high:
+        raise invalid(field, "looks like microseconds or nanoseconds; give milliseconds")
+    if not value > 0:
+        raise invalid(field, "is not a time in epoch milliseconds; before 1973, give ISO 8601")
+    return from_ms(int(value))
+
+
+def _check_year(when: date, field: str) -> None:
+    if when.year not in _YEARS:
+        raise invalid(field, f"must lie in the years {_YEARS[0]} to {_YEARS[-1]}")

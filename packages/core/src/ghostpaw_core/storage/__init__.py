@@ -1,0 +1,52 @@
+"""SQLite: connections, transactions, migrations, full-text search and erasure."""
+
+from ghostpaw_core.storage.connection import database_path, open_database
+from ghostpaw_core.storage.erasure import erasure_pending, finish_erasure, mark_erased
+from ghostpaw_core.storage.fulltext import FullText, extra_terms, match_all, match_any
+from ghostpaw_core.storage.migrations import Predecessor, Schema, predecessor_copy
+from ghostpaw_core.storage.queries import (
+    Params,
+    among,
+    column,
+    execute,
+    execute_many,
+    file_of,
+    insert,
+    json_list,
+    page,
+    row,
+    rows,
+    scalar,
+    update,
+)
+from ghostpaw_core.storage.transactions import atomic, snapshot
+
+__all__ = [
+    "FullText",
+    "Params",
+    "Predecessor",
+    "Schema",
+    "among",
+    "atomic",
+    "column",
+    "database_path",
+    "erasure_pending",
+    "execute",
+    "execute_many",
+    "extra_terms",
+    "file_of",
+    "finish_erasure",
+    "insert",
+    "json_list",
+    "mark_erased",
+    "match_all",
+    "match_any",
+    "open_database",
+    "page",
+    "predecessor_copy",
+    "row",
+    "rows",
+    "scalar",
+    "snapshot",
+    "update",
+]

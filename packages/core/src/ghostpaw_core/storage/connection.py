@@ -1,0 +1,117 @@
+"""Finding and opening a product's file."""
+
+import os
+import sqlite3
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from ghostpaw_core.errors import ConflictError, GhostPawError, InvalidInputError, StorageError
+from ghostpaw_core.storage.failures import explained
+from ghostpaw_core.storage.migrations import Schema
+from ghostpaw_core.storage.queries import execute, scalar
+
+MEMORY = ":memory:"
+
+_BUSY_SECONDS = 60
+_SMALLEST_PAGE = 512
+# Checking a larger file would slow every start. Its damage shows when read, and in `doctor`.
+_ALWAYS_CHECKED_BYTES = 1024 * 1024
+
+
+def database_path(product: str, path: str | os.PathLike[str] | None = None) -> Path:
+    """`path`, else `GHOSTPAW_<PRODUCT>_DB`, else `~/.ghostpaw/<product>.db`."""
+    if path is not None:
+        return _expanded(path)
+    variable = f"GHOSTPAW_{product.upper()}_DB"
+    chosen = _expanded(os.environ.get(variable) or f"~/.ghostpaw/{product}.db")
+    if not chosen.is_absolute() and str(chosen) != MEMORY:
+        raise InvalidInputError(
+            f"{variable} is the relative path {str(chosen)!r}, but MCP clients start servers in "
+            "any folder.",
+            recovery="Give an absolute path, or one that starts with ~.",
+        )
+    return chosen
+
+
+def open_database(schema: Schema, path: str | os.PathLike[str] | None = None) -> sqlite3.Connection:
+    """Open the product's file with its tables ready. A file that we can't use is left untouched.
+
+    The connection commits each statement by itself, and may move between threads, one at a time.
+    """
+    file = database_path(schema.product, path)
+    size = 0 if str(file) == MEMORY else _ensure_file(file)
+    try:
+        db = sqlite3.connect(
+            file, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+    except sqlite3.Error as error:
+        raise _about(file, explained(error)) from error
+    try:
+        _prepare(db, schema, size)
+    except GhostPawError as error:
+        db.close()
+        raise _about(file, error) from error
+    return db
+
+
+def _expanded(path: str | os.PathLike[str]) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise InvalidInputError(f"The home folder in {str(path)!r} is unknown.") from None
+
+
+def _ensure_file(file: Path) -> int:
+    """Create the file, private to the user, if it is missing. Returns its size."""
+    try:
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not file.exists():
+            os.close(os.open(file, os.O_CREAT, 0o600))
+        return file.stat().st_size
+    except OSError as error:
+        raise StorageError(
+            f"Can't create {file}: {error.strerror} ({error.filename}).",
+            recovery="Name a file in a folder that you can write to.",
+        ) from error
+
+
+def _prepare(db: sqlite3.Connection, schema: Schema, size: int) -> None:
+    # SQLite would take a one-byte file for an empty database, and overwrite it.
+    if 0 < size < _SMALLEST_PAGE:
+        raise StorageError("The file is not a SQLite database.", recovery="Name another file.")
+    current = schema.version_in(db) == schema.version
+    if size <= _ALWAYS_CHECKED_BYTES or not current:
+        _check_sound(db)
+    _use_wal(db)
+    execute(db, "PRAGMA foreign_keys = ON")
+    execute(db, "PRAGMA synchronous = NORMAL")
+    if not current:
+        schema.install(db)
+
+
+def _check_sound(db: sqlite3.Connection) -> None:
+    verdict = scalar(db, "PRAGMA quick_check(1)")
+    if verdict != "ok":
+        error = sqlite3.DatabaseError(verdict.splitlines()[-1])
+        error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+        raise explained(error)
+
+
+def _use_wal(db: sqlite3.Connection) -> None:
+    # The busy timeout doesn't cover this switch when several processes make it at once.
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            # A read-only file keeps its mode, and can still be read.
+            with suppress(StorageError):
+                scalar(db, "PRAGMA journal_mode = WAL")
+            return
+        except ConflictError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _about(file: Path, error: GhostPawError) -> GhostPawError:
+    return type(error)(f"{file}: {error.message}", recovery=error.recovery, details=error.details)

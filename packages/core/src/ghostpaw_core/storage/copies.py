@@ -1,0 +1,35 @@
+"""Consistent copies of a database that may be in use."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from ghostpaw_core.errors import StorageError
+from ghostpaw_core.storage.failures import explained
+
+
+def copy_file(source: Path, target: Path) -> None:
+    """Copy what is committed in `source`, which works while this process holds its write lock."""
+    with closing(sqlite3.connect(source)) as reader:
+        copy_database(reader, target)
+
+
+def copy_database(db: sqlite3.Connection, target: Path) -> None:
+    """Write one self-contained file, private to the user. It appears whole or not at all."""
+    partial = target.with_name(target.name + ".partial")
+    try:
+        partial.unlink(missing_ok=True)
+        os.close(os.open(partial, os.O_CREAT | os.O_EXCL, 0o600))
+        try:
+            with closing(sqlite3.connect(partial)) as copy:
+                copy.execute("PRAGMA journal_mode = OFF")
+                db.backup(copy)
+                copy.execute("PRAGMA journal_mode = DELETE")
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except sqlite3.Error as error:
+        raise explained(error) from error
+    except OSError as error:
+        raise StorageError(f"Can't write {target}: {error.strerror}.") from error

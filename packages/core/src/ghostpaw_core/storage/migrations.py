@@ -1,0 +1,110 @@
+"""A product's tables, and the numbered migrations that bring a file up to them."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ghostpaw_core import clock
+from ghostpaw_core.errors import StorageError
+from ghostpaw_core.storage.copies import copy_file
+from ghostpaw_core.storage.erasure import ERASURES_TABLE
+from ghostpaw_core.storage.fulltext import FullText
+from ghostpaw_core.storage.queries import columns_of, execute, file_of, insert, scalar
+from ghostpaw_core.storage.transactions import atomic
+
+_MIGRATIONS_TABLE = """
+CREATE TABLE IF NOT EXISTS ghostpaw_migrations (
+    product TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    applied_at INTEGER NOT NULL,
+    PRIMARY KEY (product, version)
+)"""
+
+_COPY_SUFFIX = ".npm-backup"
+
+
+@dataclass(frozen=True)
+class Predecessor:
+    """The npm package's tables: the columns that identify them, and how to copy their rows."""
+
+    tables: Mapping[str, Sequence[str]]
+    adopt: Callable[[sqlite3.Connection], None]
+
+    def found_in(self, db: sqlite3.Connection) -> bool:
+        return all(set(needed) <= set(columns_of(db, name)) for name, needed in self.tables.items())
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Migration n, an SQL script, makes format version n. Released ones are never edited."""
+
+    product: str
+    migrations: Sequence[str]
+    indexes: Sequence[FullText] = ()
+    predecessor: Predecessor | None = None
+
+    @property
+    def version(self) -> int:
+        return len(self.migrations)
+
+    def version_in(self, db: sqlite3.Connection) -> int:
+        """The file's format version, 0 if it has none of our tables. A newer one is refused."""
+        if not columns_of(db, "ghostpaw_migrations"):
+            return 0
+        sql = "SELECT coalesce(max(version), 0) FROM ghostpaw_migrations WHERE product = ?"
+        found: int = scalar(db, sql, (self.product,))
+        if found > self.version:
+            raise StorageError(
+                f"The file has {self.product} format {found}, which is newer than this "
+                f"release's format {self.version}.",
+                recovery=f"Upgrade ghostpaw-{self.product}. The file was not changed.",
+            )
+        return found
+
+    def install(self, db: sqlite3.Connection) -> None:
+        """Create or migrate the tables, all or nothing. A current file is only read."""
+        if self.version_in(db) == self.version:
+            return
+        with atomic(db):
+            # Another process may have done it while we waited for the lock.
+            found = self.version_in(db)
+            old = self.predecessor
+            adopt = old.adopt if old and not found and old.found_in(db) else None
+            if adopt:
+                _save_predecessor_copy(db)
+            execute(db, _MIGRATIONS_TABLE)
+            execute(db, ERASURES_TABLE)
+            for version in range(found + 1, self.version + 1):
+                self._migrate(db, version)
+            if adopt:
+                adopt(db)
+
+    def _migrate(self, db: sqlite3.Connection, version: int) -> None:
+        for statement in _statements(self.migrations[version - 1]):
+            execute(db, statement)
+        now = clock.to_ms(clock.now())
+        insert(db, "ghostpaw_migrations", product=self.product, version=version, applied_at=now)
+
+
+def predecessor_copy(db: sqlite3.Connection) -> Path | None:
+    """The copy that was saved before an npm package's file was adopted, while it exists."""
+    file = file_of(db)
+    copy = file and file.with_name(file.name + _COPY_SUFFIX)
+    return copy if copy and copy.exists() else None
+
+
+def _save_predecessor_copy(db: sqlite3.Connection) -> None:
+    file = file_of(db)
+    if file and not predecessor_copy(db):
+        copy_file(file, file.with_name(file.name + _COPY_SUFFIX))
+
+
+def _statements(script: str) -> Iterator[str]:
+    # `executescript` would commit the caller's transaction.
+    statement = ""
+    for piece in script.split(";"):
+        statement += piece + ";"
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

@@ -1,0 +1,33 @@
+"""Small helpers for showing text."""
+
+import re
+
+# Control characters and bidirectional overrides, which can rewrite a terminal's screen.
+_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def printable(text: str) -> str:
+    """`text` with what a terminal would obey replaced by U+FFFD. Tabs and line ends stay."""
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """`counted(2, "quest")` is "2 quests"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def camel_case(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.capitalize() for word in rest)
+
+
+def kebab_case(name: str) -> str:
+    return re.sub("(?<=[a-z0-9])(?=[A-Z])|_", "-", name).lower()
