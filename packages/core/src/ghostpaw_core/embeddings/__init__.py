@@ -1,0 +1,26 @@
+"""Text as vectors, from a small ONNX model or from the built-in embedder.
+
+Importing this package loads neither numpy nor a model. Vectors kept in a database are the job
+of `ghostpaw_core.embeddings.table`.
+"""
+
+from ghostpaw_core.embeddings.choice import (
+    download_model,
+    fallback_notice,
+    get_embedder,
+    prepare,
+    status,
+)
+from ghostpaw_core.embeddings.interface import Embedder, Embedding
+from ghostpaw_core.embeddings.source import ModelUnavailableError
+
+__all__ = [
+    "Embedder",
+    "Embedding",
+    "ModelUnavailableError",
+    "download_model",
+    "fallback_notice",
+    "get_embedder",
+    "prepare",
+    "status",
+]

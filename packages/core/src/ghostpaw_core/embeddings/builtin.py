@@ -1,0 +1,44 @@
+"""The embedder that needs no download: hashed character n-grams of any script."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from zlib import crc32
+
+import numpy as np
+
+from ghostpaw_core.embeddings.interface import Embedding, Floats
+from ghostpaw_core.embeddings.spelling import content_words, grams
+
+
+class BuiltinEmbedder:
+    """Places texts near each other when their words are spelled alike."""
+
+    name = "builtin-1"
+    dimensions = 384
+    semantic = False
+
+    def embed(self, texts: Sequence[str]) -> list[Embedding]:
+        """Embed each text. There are no token vectors."""
+        no_tokens = np.empty((0, self.dimensions), np.float32)
+        return [
+            Embedding(hash_words(content_words(text), self.dimensions), no_tokens) for text in texts
+        ]
+
+
+def hash_words(words: Iterable[str], dimensions: int) -> Floats:
+    """Sum the n-grams of the distinct words, each hashed to a position and a sign."""
+    hashes = np.array([code for word in set(words) for code in _gram_hashes(word)], np.int64)
+    sums = np.bincount((hashes >> 1) % dimensions, (hashes & 1) * 2 - 1, dimensions)
+    return unit(sums.astype(np.float32))
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale a vector, or each row of a matrix, to length one. Zeros stay zeros."""
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
+    scaled: Floats = vectors / np.maximum(lengths, np.float32(1e-9))
+    return scaled
+
+
+@lru_cache(maxsize=20_000)
+def _gram_hashes(word: str) -> tuple[int, ...]:
+    return tuple(crc32(gram.encode()) for gram in grams(word))

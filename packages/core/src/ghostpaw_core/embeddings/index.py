@@ -1,0 +1,175 @@
+"""Stored vectors, kept in memory between calls and in step with the file.
+
+Vector rows are only appended, each with a random stamp. A copy in memory is good as long as the
+file has the first and the last row that it read, with the same stamps. That fails for another
+database, after a rollback, and after a deletion, which restamps the first row.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ghostpaw_core.embeddings.interface import Embedder, Floats
+from ghostpaw_core.embeddings.packing import Packed, unpack_vectors
+from ghostpaw_core.embeddings.table import VectorTable
+from ghostpaw_core.errors import GhostPawError
+from ghostpaw_core.storage import atomic, execute, file_of, rows, scalar, snapshot
+
+# How much of a backlog one call works off: a second or two with either embedder.
+MODEL_BACKLOG = 512
+BUILTIN_BACKLOG = 10_000
+MAX_COPIES = 8
+
+_K = TypeVar("_K")
+_V = TypeVar("_V")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class VectorIndex:
+    """Record ids, and a matrix with the unit vector of each.
+
+    A record that was erased a moment ago may still be here, so look results up in its table.
+    """
+
+    ids: NDArray[np.int64]
+    matrix: Floats
+
+    def similarities(self, vector: Floats) -> Floats:
+        """Give the cosine of `vector` with each row, on this thread alone."""
+        cosines: Floats = np.vecdot(self.matrix, vector)
+        return cosines
+
+    def subset(self, ids: Iterable[int]) -> "VectorIndex":
+        """Keep the given records. Those still in a large backlog are absent."""
+        kept = np.isin(self.ids, np.fromiter(ids, np.int64))
+        return VectorIndex(self.ids[kept], self.matrix[kept])
+
+
+class _Copy:
+    """One embedder's rows of one vector table."""
+
+    def __init__(self, table: VectorTable, embedder: Embedder) -> None:
+        self._table, self._embedder = table, embedder
+        self._clear()
+
+    def _clear(self) -> None:
+        self._ids = np.empty(0, np.int64)
+        self._matrix = np.empty((0, self._embedder.dimensions), np.float32)
+        self._size = 0
+        self._first: tuple[int, ...] = (0, 0)
+        self._last = self._first
+        self.complete_through = 0
+
+    def view(self) -> VectorIndex:
+        return VectorIndex(self._ids[: self._size], self._matrix[: self._size])
+
+    def follow(self, db: sqlite3.Connection) -> None:
+        """Read the rows that were added since the last time, or all if the copy is no good."""
+        name = self._table.name
+        with snapshot(db):
+            marks = f"SELECT id, stamp FROM {name} WHERE id IN (?, ?)"
+            found = {tuple(row) for row in rows(db, marks, (self._first[0], self._last[0]))}
+            if found != {self._first, self._last}:
+                self._clear()
+            new = f"FROM {name} WHERE embedder = ? AND id > ?"
+            position = (self._embedder.name, self._last[0])
+            self._reserve(scalar(db, f"SELECT count(*) {new}", position))
+            cursor = execute(db, f"SELECT id, stamp, record_id, vector {new} ORDER BY id", position)
+            while chunk := cursor.fetchmany(2048):
+                self._append(chunk)
+
+    def _reserve(self, more: int) -> None:
+        if self._size + more > len(self._ids):
+            held, capacity = self.view(), (self._size + more) * 3 // 2 + 64
+            self._ids = np.empty(capacity, np.int64)
+            self._matrix = np.empty((capacity, self._embedder.dimensions), np.float32)
+            self._ids[: self._size], self._matrix[: self._size] = held.ids, held.matrix
+
+    def _append(self, chunk: list[sqlite3.Row]) -> None:
+        span = slice(self._size, self._size + len(chunk))
+        self._ids[span] = [row[2] for row in chunk]
+        self._matrix[span] = unpack_vectors([row[3] for row in chunk], self._embedder.dimensions)
+        self._first = self._first if self._size else chunk[0][:2]
+        self._last, self._size = chunk[-1][:2], span.stop
+
+
+_lock = threading.RLock()
+_copies: dict[object, _Copy] = {}
+# Vectors that a busy or read-only file wouldn't take, so that they are computed only once.
+_unsaved: dict[tuple[VectorTable, str, str], Packed] = {}
+
+
+def current_index(table: VectorTable, db: sqlite3.Connection, embedder: Embedder) -> VectorIndex:
+    """Bring this database's copy up to date, and add what could not be saved."""
+    # The key only spares reloading; the stamps decide whether a copy is good.
+    key: object = (table, embedder.name, file_of(db) or id(db))
+    with _lock:
+        copy = _copies.pop(key, None) or _Copy(table, embedder)
+        _keep(_copies, {key: copy}, MAX_COPIES)
+        copy.follow(db)
+        limit = MODEL_BACKLOG if embedder.semantic else BUILTIN_BACKLOG
+        backlog = table.backlog(db, embedder, after=copy.complete_through, limit=limit)
+        if not backlog:
+            copy.complete_through = int(copy.view().ids.max(initial=0))
+            return copy.view()
+        vectors = embed_backlog(table, db, embedder, backlog)
+        copy.follow(db)
+        return _with_unsaved(copy.view(), vectors)
+
+
+def embed_backlog(
+    table: VectorTable, db: sqlite3.Connection, embedder: Embedder, texts: Mapping[int, str]
+) -> dict[int, Packed]:
+    """Embed records' texts for a reader, and save the vectors if that needs no waiting."""
+    if not texts:
+        return {}
+    with _lock:
+        known = {
+            text: _unsaved.pop((table, embedder.name, text), None) for text in {*texts.values()}
+        }
+        found = {text: packed for text, packed in known.items() if packed}
+        new = sorted(known.keys() - found.keys())
+        found.update(zip(new, table.embed(embedder, new), strict=True))
+        vectors = {key: found[text] for key, text in texts.items()}
+        if not _try_to_save(table, db, embedder, vectors):
+            kept = {(table, embedder.name, text): packed for text, packed in found.items()}
+            _keep(_unsaved, kept, 2 * BUILTIN_BACKLOG)
+    return vectors
+
+
+def _try_to_save(
+    table: VectorTable, db: sqlite3.Connection, embedder: Embedder, vectors: Mapping[int, Packed]
+) -> bool:
+    if db.in_transaction:  # A read must not turn the caller's transaction into a writing one.
+        return False
+    patience = scalar(db, "PRAGMA busy_timeout")
+    scalar(db, "PRAGMA busy_timeout = 0")
+    try:
+        with atomic(db):
+            table.save(db, embedder, vectors)
+        return True
+    except GhostPawError:
+        return False
+    finally:
+        scalar(db, f"PRAGMA busy_timeout = {patience}")
+
+
+def _with_unsaved(index: VectorIndex, vectors: Mapping[int, Packed]) -> VectorIndex:
+    ids = np.fromiter(vectors, np.int64)
+    absent = ids[~np.isin(ids, index.ids)]
+    if not absent.size:
+        return index
+    more = unpack_vectors([vectors[key].vector for key in absent.tolist()], index.matrix.shape[1])
+    return VectorIndex(np.concatenate([index.ids, absent]), np.concatenate([index.matrix, more]))
+
+
+def _keep(recent: dict[_K, _V], entries: Mapping[_K, _V], capacity: int) -> None:
+    """Add entries to a cache, and drop its oldest."""
+    recent.update(entries)
+    for key in list(recent)[:-capacity]:
+        del recent[key]

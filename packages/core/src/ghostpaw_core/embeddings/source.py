@@ -1,0 +1,151 @@
+"""Where the configured model lives, and how it gets there."""
+
+import os
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ghostpaw_core.errors import InvalidStateError
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+TOKENIZER_FILE = "tokenizer.json"
+WEIGHT_FILES = (
+    "onnx/model_quantized.onnx",
+    "onnx/model.onnx",
+    "model_quantized.onnx",
+    "model.onnx",
+)
+RETRY_AFTER_SECONDS = 3600
+CONNECT_TIMEOUT_SECONDS = 5
+
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+
+
+class ModelUnavailableError(InvalidStateError):
+    """The configured embedding model can't be downloaded or loaded."""
+
+
+@dataclass(frozen=True, slots=True)
+class ModelFiles:
+    """The two files that make a model."""
+
+    tokenizer: Path
+    weights: Path
+
+
+@dataclass(frozen=True, slots=True)
+class FolderModel:
+    """A model that the user keeps in a folder."""
+
+    name: str
+    folder: Path
+
+    def files(self) -> ModelFiles | None:
+        """Find the model's files, if both are there."""
+        return _files_in(self.folder)
+
+    def why_missing(self) -> str:
+        """Explain why `files` found nothing."""
+        return f"that is no folder with {TOKENIZER_FILE} and one of {', '.join(WEIGHT_FILES)}"
+
+
+@dataclass(frozen=True, slots=True)
+class HubModel:
+    """A model on the Hugging Face hub, kept in its usual cache."""
+
+    name: str
+    folder: Path
+
+    def files(self) -> ModelFiles | None:
+        """Find the model's files in the cache, without the cost of importing the hub's client."""
+        try:
+            commit = self._pinned or (self.folder / "refs" / "main").read_text().strip()
+        except OSError:
+            return None
+        return _files_in(self.folder / "snapshots" / commit)
+
+    def why_missing(self) -> str:
+        """Explain why `files` found nothing."""
+        if cause := self.recent_failure():
+            return f"its download failed ({cause}), and is tried again after an hour"
+        return "it has not been downloaded yet"
+
+    def recent_failure(self) -> str | None:
+        """Give the cause of a download that failed within the hour, in any process."""
+        with suppress(OSError):
+            if time.time() - self._failure_note.stat().st_mtime < RETRY_AFTER_SECONDS:
+                return self._failure_note.read_text("utf-8")
+        return None
+
+    def download(self) -> None:
+        """Fetch whatever is missing. A failure is noted for `recent_failure`."""
+        try:
+            self._failure_note.parent.mkdir(parents=True, exist_ok=True)
+            self._fetch()
+        except Exception as error:  # The client's errors share no base class.
+            cause = first_line(error)
+            with suppress(OSError):
+                self._failure_note.write_text(cause, "utf-8")
+            raise ModelUnavailableError(f"Could not download {self.name}: {cause}") from error
+        self._failure_note.unlink(missing_ok=True)
+
+    def _fetch(self) -> None:
+        import huggingface_hub as hub
+        from huggingface_hub.errors import EntryNotFoundError
+
+        def fetch(file: str) -> None:
+            # One quick request first: the download itself retries an absent network at length.
+            url = hub.hf_hub_url(self.name, file, revision=self._pinned)
+            hub.get_hf_file_metadata(url, timeout=CONNECT_TIMEOUT_SECONDS)
+            hub.hf_hub_download(
+                self.name, file, revision=self._pinned, cache_dir=self.folder.parent
+            )
+
+        fetch(TOKENIZER_FILE)
+        for file in WEIGHT_FILES:
+            with suppress(EntryNotFoundError):
+                return fetch(file)
+        raise FileNotFoundError("it has no ONNX weights")
+
+    @property
+    def _pinned(self) -> str | None:
+        return DEFAULT_REVISION if self.name == DEFAULT_MODEL else None
+
+    @property
+    def _failure_note(self) -> Path:
+        # The hub's own tools ignore what is under .locks.
+        return self.folder.parent / ".locks" / self.folder.name / "ghostpaw-failure.txt"
+
+
+def configured_model() -> FolderModel | HubModel | None:
+    """Read `GHOSTPAW_MODEL`. None means that the built-in embedder was chosen."""
+    name = os.environ.get("GHOSTPAW_MODEL", "").strip() or DEFAULT_MODEL
+    if name.lower() == "builtin":
+        return None
+    if _HUB_NAME.fullmatch(name) and not Path(name).is_dir():
+        return HubModel(name, _hub_cache() / f"models--{name.replace('/', '--')}")
+    return FolderModel(name, Path(name).expanduser().absolute())
+
+
+def first_line(error: Exception) -> str:
+    """Shorten another library's error to something that fits in a warning."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+
+
+def _hub_cache() -> Path:
+    """Locate the cache by the same variables as the hub's client."""
+    setting = os.environ.get
+    home = setting("HF_HOME") or f"{setting('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
+    cache = setting("HF_HUB_CACHE") or setting("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
+    return Path(os.path.expandvars(cache)).expanduser()
+
+
+def _files_in(folder: Path) -> ModelFiles | None:
+    with suppress(OSError):
+        for name in WEIGHT_FILES:
+            if (folder / name).is_file() and (folder / TOKENIZER_FILE).is_file():
+                return ModelFiles(folder / TOKENIZER_FILE, folder / name)
+    return None
