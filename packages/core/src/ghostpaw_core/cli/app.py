@@ -1,0 +1,126 @@
+"""One product's command line: its options, its connection, and how results leave it."""
+
+import io
+import os
+import sqlite3
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from typing import Any, Concatenate, NoReturn, ParamSpec
+
+import typer
+
+from ghostpaw_core import clock
+from ghostpaw_core.cli import agent_commands
+from ghostpaw_core.cli.group import group_class
+from ghostpaw_core.errors import GhostPawError
+from ghostpaw_core.product import Product
+from ghostpaw_core.text import printable
+from ghostpaw_core.tools import Envelope, Tool, failure
+from ghostpaw_core.tools.envelope import dumps
+
+P = ParamSpec("P")
+
+_STATUS = {"success": 0, "no_op": 0, "error": 1, "needs_clarification": 3}
+
+
+class Cli:
+    """A product adds its commands for people to `app`, and calls `main`."""
+
+    def __init__(self, product: Product) -> None:
+        self.product = product
+        self.db_path: str | None = None
+        self.wants_json = False
+        self.app = typer.Typer(
+            cls=group_class(self),
+            help=product.summary,
+            no_args_is_help=True,
+            add_completion=False,
+            pretty_exceptions_enable=False,
+            context_settings={"help_option_names": ["-h", "--help"]},
+        )
+
+    def main(self) -> None:
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                # Bad bytes in the input become lone surrogates, which validation then names.
+                errors = "surrogateescape" if stream is sys.stdin else "backslashreplace"
+                stream.reconfigure(encoding="utf-8", errors=errors)
+        # pydantic would search every installed distribution for plugins.
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+        agent_commands.register(self)
+        try:
+            self.app(prog_name=self.product.command, windows_expand_args=False)
+        except GhostPawError as error:
+            self.show(failure(error))
+
+    @contextmanager
+    def database(self) -> Iterator[sqlite3.Connection]:
+        with closing(self.product.connect(self.db_path)) as db:
+            yield db
+
+    def run(
+        self,
+        action: Callable[Concatenate[sqlite3.Connection, datetime, P], Envelope],
+        /,
+        *args: P.args,
+        **fields: P.kwargs,
+    ) -> Envelope:
+        """Run one of a tool's actions with Python values, which typer has checked already."""
+        tool = next(tool for tool in self.product.tools if action in tool.actions.values())
+
+        def run(db: sqlite3.Connection) -> Envelope:
+            return tool.guarded(lambda: action(db, clock.now(), *args, **fields))
+
+        return self._run(tool, run)
+
+    def call(self, tool: Tool, given: object) -> Envelope:
+        """Run a tool with JSON input."""
+        return self._run(tool, lambda db: tool.handler(db, given))
+
+    def show(self, envelope: Envelope, render: Callable[[Any], object] | None = None) -> NoReturn:
+        """End a command for people. `render(data)` prints a success in place of its summary."""
+        if self.wants_json:
+            print(dumps(envelope))
+        else:
+            from ghostpaw_core.cli.terminal import print_envelope
+
+            print_envelope(envelope, render)
+        sys.exit(_STATUS[envelope["outcome"]])
+
+    def reply(self, envelope: Envelope, status: int | None = None) -> NoReturn:
+        """End a command for programs: JSON, unless a person is watching."""
+        if self.piped:
+            print(dumps(envelope))
+        else:
+            from ghostpaw_core.cli.terminal import print_data, print_envelope
+
+            print_envelope(envelope, lambda data: print_data(envelope["summary"], data))
+        sys.exit(_STATUS[envelope["outcome"]] if status is None else status)
+
+    def print_text(self, text: str) -> None:
+        """Stored text, byte for byte, except that a terminal gets no control characters."""
+        print(
+            printable(text) if sys.stdout.isatty() else text, end="" if text[-1:] == "\n" else "\n"
+        )
+
+    def print_brief(self, brief: str, max_chars: int) -> None:
+        """The line end counts too, so a brief that fills its size goes without one."""
+        shown = printable(brief) if sys.stdout.isatty() else brief
+        print(shown, end="\n" if len(shown) < max_chars else "")
+
+    @property
+    def piped(self) -> bool:
+        return self.wants_json or not sys.stdout.isatty()
+
+    def _run(self, tool: Tool, run: Callable[[sqlite3.Connection], Envelope]) -> Envelope:
+        try:
+            with self.database() as db:
+                if tool.embeds:
+                    from ghostpaw_core.embeddings import prepare
+
+                    prepare(background=False)
+                return run(db)
+        except GhostPawError as error:
+            return failure(error)

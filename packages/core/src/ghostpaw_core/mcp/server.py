@@ -1,0 +1,167 @@
+"""A product as an MCP server: its tools, its workflows as prompts, and its brief as a resource."""
+
+import os
+import sqlite3
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import anyio
+import mcp_types as types
+from mcp.server import Server
+from mcp.shared.exceptions import MCPError
+
+from ghostpaw_core import limits
+from ghostpaw_core.errors import GhostPawError, InvalidInputError
+from ghostpaw_core.mcp.framing import framed_stdio
+from ghostpaw_core.product import Product, Prompt
+from ghostpaw_core.storage import database_path
+from ghostpaw_core.tools import failure
+from ghostpaw_core.tools.envelope import dumps
+
+T = TypeVar("T")
+DbPath = str | os.PathLike[str] | None
+
+_MARKDOWN = "text/markdown"
+
+
+def create_server(product: Product, db_path: DbPath = None) -> Server[Any]:
+    """The SDK's server for the product. The file is opened by the first request that needs it."""
+    handlers = _Handlers(product, db_path)
+    return Server(
+        product.command,
+        version=product.version,
+        instructions=product.instructions,
+        lifespan=handlers.lifespan,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
+        on_list_prompts=handlers.list_prompts,
+        on_get_prompt=handlers.get_prompt,
+        on_list_resources=handlers.list_resources,
+        on_list_resource_templates=handlers.list_resource_templates,
+        on_read_resource=handlers.read_resource,
+    )
+
+
+def serve(product: Product, db_path: DbPath = None) -> None:
+    """Serve on standard input and output until the input ends."""
+    server = create_server(product, db_path)
+
+    async def run() -> None:
+        async with framed_stdio() as (incoming, outgoing):
+            if product.embeds:
+                from ghostpaw_core.embeddings import prepare
+
+                prepare(background=True)
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(run)
+
+
+class _Handlers:
+    def __init__(self, product: Product, db_path: DbPath) -> None:
+        self._product = product
+        self._path = database_path(product.name, db_path)
+        self._db: sqlite3.Connection | None = None
+        self._turn = anyio.Lock()
+        self._brief_uri = f"ghostpaw://{product.name}/brief"
+
+    @asynccontextmanager
+    async def lifespan(self, _: Server[Any]) -> AsyncIterator[None]:
+        try:
+            yield
+        finally:
+            if self._db and not self._turn.locked():
+                self._db.close()
+                self._db = None
+
+    async def list_tools(self, *_: object) -> types.ListToolsResult:
+        tools = [types.Tool.model_validate(tool.definition) for tool in self._product.tools]
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(
+        self, _: object, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        try:
+            tool = self._product.tool(params.name)
+        except InvalidInputError as error:
+            raise _protocol_error(error) from None
+        try:
+            envelope = await self._with_db(lambda db: tool.handler(db, params.arguments))
+        except GhostPawError as error:
+            envelope = failure(error)
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=dumps(envelope))],
+            structured_content=envelope,
+            is_error=envelope["outcome"] == "error",
+        )
+
+    async def list_prompts(self, *_: object) -> types.ListPromptsResult:
+        prompts = (await self._prompts()).values()
+        listed = [types.Prompt(name=each.name, description=each.description) for each in prompts]
+        return types.ListPromptsResult(prompts=listed)
+
+    async def get_prompt(
+        self, _: object, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        prompts = await self._prompts()
+        try:
+            prompt = prompts[limits.choice(params.name, "prompt", prompts)]
+            async with self._turn:
+                text = await anyio.to_thread.run_sync(prompt.text)
+        except GhostPawError as error:
+            raise _protocol_error(error) from None
+        message = types.PromptMessage(
+            role="user", content=types.TextContent(type="text", text=text)
+        )
+        return types.GetPromptResult(description=prompt.description, messages=[message])
+
+    async def list_resources(self, *_: object) -> types.ListResourcesResult:
+        about = "What an agent should know as it starts."
+        brief = types.Resource(
+            uri=self._brief_uri, name="brief", description=about, mime_type=_MARKDOWN
+        )
+        return types.ListResourcesResult(resources=[brief])
+
+    async def list_resource_templates(self, *_: object) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[])
+
+    async def read_resource(
+        self, _: object, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        product = self._product
+        try:
+            uri = limits.choice(str(params.uri), "resource", [self._brief_uri])
+            text = await self._with_db(lambda db: product.brief(db, product.brief_chars))
+        except GhostPawError as error:
+            raise _protocol_error(error) from None
+        contents = types.TextResourceContents(uri=uri, mime_type=_MARKDOWN, text=text)
+        return types.ReadResourceResult(contents=[contents])
+
+    async def _prompts(self) -> dict[str, Prompt]:
+        workflows = self._product.workflows
+        prompts = [
+            Prompt(name, workflows.summary(name), partial(workflows.__getitem__, name))
+            for name in workflows
+        ]
+        if stored := self._product.stored_prompts:
+            # The workflows need no file, and the first tool call will say what is wrong with it.
+            with suppress(GhostPawError):
+                prompts += await self._with_db(stored)
+        return {prompt.name: prompt for prompt in prompts}
+
+    async def _with_db(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Requests take turns on one connection, in order of arrival, off the event loop."""
+
+        def run() -> T:
+            self._db = self._db or self._product.connect(self._path)
+            return work(self._db)
+
+        async with self._turn:
+            return await anyio.to_thread.run_sync(run)
+
+
+def _protocol_error(error: GhostPawError) -> MCPError:
+    wrong_request = isinstance(error, InvalidInputError)
+    return MCPError(types.INVALID_PARAMS if wrong_request else types.INTERNAL_ERROR, error.message)

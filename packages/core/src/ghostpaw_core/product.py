@@ -1,0 +1,59 @@
+"""What a product declares about itself. The CLI, the server and every manifest are made from it."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ghostpaw_core import limits
+from ghostpaw_core.brief import DEFAULT_CHARS
+from ghostpaw_core.storage import Schema, open_database
+from ghostpaw_core.tools import Tool
+from ghostpaw_core.workflows import Workflows
+
+
+class Prompt(NamedTuple):
+    """An MCP prompt. Its text is only made when it is asked for."""
+
+    name: str
+    description: str
+    text: Callable[[], str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Product:
+    version: str
+    # At most 100 characters, which is the MCP registry's limit.
+    summary: str
+    # When an agent should reach for the product: the skill's trigger.
+    when_to_use: str
+    # The working habits that every agent needs, as Markdown under 2,000 characters.
+    instructions: str
+    schema: Schema
+    tools: Sequence[Tool]
+    workflows: Workflows
+    brief: Callable[[sqlite3.Connection, int], str]
+    brief_chars: int = DEFAULT_CHARS
+    scoped: bool = False
+    # Prompts made from the user's records, beside the workflows.
+    stored_prompts: Callable[[sqlite3.Connection], Sequence[Prompt]] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.schema.product
+
+    @property
+    def command(self) -> str:
+        return f"ghostpaw-{self.name}"
+
+    @property
+    def embeds(self) -> bool:
+        return any(tool.embeds for tool in self.tools)
+
+    def connect(self, path: str | os.PathLike[str] | None = None) -> sqlite3.Connection:
+        return open_database(self.schema, path)
+
+    def tool(self, name: str) -> Tool:
+        by_name = {tool.name: tool for tool in self.tools}
+        return by_name[limits.choice(name, "tool", by_name)]

@@ -1,0 +1,70 @@
+"""A product's Agent Skill: the text of its SKILL.md."""
+
+import json
+
+from ghostpaw_core.product import Product
+from ghostpaw_core.tools import Tool
+from ghostpaw_core.tools.fields import Fields
+
+
+def skill_text(product: Product, references: str = "references") -> str:
+    """The skill, with links to the workflows in the folder `references`."""
+    command = product.command
+    tools = "\n\n".join(map(_tool_section, product.tools))
+    workflows = "\n".join(
+        f"- [{name}]({references}/{name}.md): {product.workflows.summary(name)}"
+        for name in product.workflows
+    )
+    return f"""\
+---
+name: {product.name}
+description: {json.dumps(f"{product.summary} {product.when_to_use}", ensure_ascii=False)}
+license: MIT
+metadata:
+  version: "{product.version}"
+---
+
+# {product.name.capitalize()}
+
+{product.instructions.strip()}
+
+## Calling a tool
+
+Use the MCP tools if they are connected. Otherwise run `{command} call TOOL 'JSON'`, or
+`{command} call TOOL -` with the JSON on standard input. `{command} describe TOOL` gives a tool's
+schema, and `{command} brief` what to know as you start.
+
+Read a reply's `outcome`: `success`, `no_op` (it already held), `needs_clarification` (answer the
+question and call again) or `error` (follow `error.recovery`). Heed `warnings`; `next` has ready
+calls. A list goes on with its `nextCursor` as `cursor`. Times are ISO 8601.
+
+## Tools
+
+A `?` marks an optional field.
+
+{tools}
+
+## Workflows
+
+Read one when it applies, here or with `{command} skill NAME`.
+
+{workflows}
+"""
+
+
+def signature(fields: Fields) -> str:
+    listed = ((name, field) for name, field in fields.items() if field.shape.listed)
+    return ", ".join(f"`{name}{'' if field.required else '?'}`" for name, field in listed)
+
+
+def _tool_section(tool: Tool) -> str:
+    actions: dict[str, list[str]] = {}
+    for action in tool.actions:
+        actions.setdefault(signature(tool.fields(action)), []).append(f"`{action}`")
+    lines = [
+        f"- {tool.selector} {', '.join(names)}{fields and ': '}{fields}"
+        if tool.selector
+        else f"- {fields}"
+        for fields, names in actions.items()
+    ]
+    return "\n".join([f"### {tool.name}", "", tool.definition["description"], "", *lines])

@@ -1,0 +1,164 @@
+"""The one shape of every tool's reply."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields, is_dataclass
+from datetime import date, datetime, timedelta
+from typing import Any, TypeVar
+
+from ghostpaw_core import clock
+from ghostpaw_core.errors import ClarificationError, GhostPawError
+from ghostpaw_core.paging import Page
+from ghostpaw_core.storage import erasure_pending, predecessor_copy
+from ghostpaw_core.text import camel_case, clip, one_line
+
+Json = dict[str, Any]
+Envelope = Json
+T = TypeVar("T")
+
+# A list's rows and entities. The rest of the 40 KB is for the summary, warnings and next steps.
+_LIST_BYTES = 36_000
+_ENTITY_BYTES = len('{"kind":"repeatable_quest","id":1000000},')
+_SUMMARY_CHARS = 300
+
+
+def success(
+    summary: str,
+    data: object = None,
+    *,
+    entities: Iterable[Json] = (),
+    warnings: Iterable[Json] = (),
+    next: Iterable[Json] = (),
+) -> Envelope:
+    """`data` is a dict with camelCase keys or a dataclass, and goes through `to_json`."""
+    return _envelope("success", summary, data, entities, warnings, next)
+
+
+def no_op(
+    summary: str,
+    data: object = None,
+    *,
+    entities: Iterable[Json] = (),
+    warnings: Iterable[Json] = (),
+    next: Iterable[Json] = (),
+) -> Envelope:
+    """The request already holds, so nothing was changed."""
+    return _envelope("no_op", summary, data, entities, warnings, next)
+
+
+def listing(
+    summary: str,
+    page: Page[T],
+    row: Callable[[T], Mapping[str, Any]],
+    *,
+    extra: Mapping[str, Any] | None = None,
+    warnings: Iterable[Json] = (),
+    next: Iterable[Json] = (),
+) -> Envelope:
+    """A page of rows, each with `kind` and `id`. It ends early rather than pass 40 KB."""
+    items: list[Json] = []
+    room = _LIST_BYTES
+    for record in page:
+        item = to_json(row(record))
+        room -= len(dumps(item).encode()) + _ENTITY_BYTES
+        if items and room < 0:
+            break
+        items.append(item)
+    end = page.offset + len(items)
+    cursor = str(end) if items and end < page.total else None
+    entities = (ref(item["kind"], item["id"]) for item in items if "id" in item)
+    data = {"items": items, "total": page.total, "nextCursor": cursor, **(extra or {})}
+    return success(summary, data, entities=entities, warnings=warnings, next=next)
+
+
+def failure(error: GhostPawError) -> Envelope:
+    """The envelope for an error, or for a question back to the caller."""
+    if isinstance(error, ClarificationError):
+        clarification = {
+            "code": error.reason,
+            "question": error.message,
+            "missing": error.missing,
+            "options": error.options,
+        }
+        asked = _envelope("needs_clarification", error.message)
+        return asked | {"clarification": to_json(clarification)}
+    described = {
+        "kind": error.kind,
+        "code": error.code,
+        "message": error.message,
+        "recovery": error.recovery,
+        "details": error.details or None,
+    }
+    return _envelope("error", error.message) | {"error": to_json(described)}
+
+
+def ref(kind: str, record_id: int) -> Json:
+    return {"kind": kind, "id": record_id}
+
+
+def warning(code: str, message: str) -> Json:
+    return {"code": code, "message": message}
+
+
+def suggest(tool: str, message: str, suggested_input: Mapping[str, Any]) -> Json:
+    """A next step. `suggested_input` must be complete and valid for the tool."""
+    step = {"kind": "use_tool", "message": message, "tool": tool}
+    return step | {"suggestedInput": to_json(suggested_input)}
+
+
+def erasure_warnings(db: sqlite3.Connection) -> list[Json]:
+    """Where erased text may still be found. Call after the erasure's transaction."""
+    found = []
+    if erasure_pending(db):
+        delayed = "An open transaction keeps the old bytes in the file until the next write."
+        found.append(warning("erasure_delayed", delayed))
+    if copy := predecessor_copy(db):
+        kept = f"The copy of the npm package's database at {copy} may still hold it; delete that."
+        found.append(warning("backup_copy_exists", kept))
+    return found
+
+
+def to_json(value: Any) -> Any:
+    """Plain JSON without nulls: records get camelCase keys, times ISO 8601, durations seconds."""
+    match value:
+        case None | str() | int():
+            return value
+        case float():
+            return int(value) if value.is_integer() else value
+        case datetime():
+            return clock.iso(value)
+        case date():
+            return value.isoformat()
+        case timedelta():
+            return int(value.total_seconds())
+        case dict() | Mapping():
+            return {str(key): to_json(item) for key, item in value.items() if item is not None}
+        case _ if is_dataclass(value):
+            return to_json({camel_case(f.name): getattr(value, f.name) for f in fields(value)})
+        case _:
+            return [to_json(item) for item in value]
+
+
+def dumps(value: object) -> str:
+    """Compact JSON, with text unescaped: a model pays for every byte."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _envelope(
+    outcome: str,
+    summary: str,
+    data: object = None,
+    entities: Iterable[Json] = (),
+    warnings: Iterable[Json] = (),
+    steps: Iterable[Json] = (),
+) -> Envelope:
+    optional = {"warnings": list(warnings), "next": list(steps)}
+    return {
+        "ok": outcome in ("success", "no_op"),
+        "outcome": outcome,
+        "summary": clip(one_line(summary), _SUMMARY_CHARS),
+        "entities": list(entities),
+        "data": to_json(data) or {},
+        **{key: values for key, values in optional.items() if values},
+    }

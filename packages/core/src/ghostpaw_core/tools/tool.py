@@ -1,0 +1,152 @@
+"""A tool: a name, a description, and one function for each of its actions."""
+
+import sqlite3
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, TypeVar
+
+from ghostpaw_core import clock, limits
+from ghostpaw_core.errors import ClarificationError, GhostPawError, InvalidInputError, StorageError
+from ghostpaw_core.tools.envelope import Envelope, Json, failure, warning
+from ghostpaw_core.tools.fields import Fields, fields_of
+from ghostpaw_core.tools.schema import merged, object_schema
+
+Action = Callable[..., Envelope]
+A = TypeVar("A", bound=Action)
+
+
+@dataclass(eq=False)
+class Tool:
+    """Plugs into any LLM SDK through `name`, `description`, `input_schema` and `handler`."""
+
+    name: str
+    _: KW_ONLY
+    description: str
+    when_to_use: str
+    when_not_to_use: str
+    side_effects: Literal["none", "writes", "destroys"]
+    # The field that picks the action, if there are several, and its value when left out.
+    selector: str | None = None
+    default: str | None = None
+    # Whether the tool needs the embedding model, and so warns when that is missing.
+    embeds: bool = False
+    actions: dict[str, Action] = field(default_factory=dict, init=False, repr=False)
+
+    def action(self, *names: str) -> Callable[[A], A]:
+        """Register `function(db, now, *, fields…)`. Its annotations declare the fields.
+
+        A function that serves several names gets the chosen one if it has a parameter named as the
+        selector.
+        """
+
+        def register(function: A) -> A:
+            self.actions.update(dict.fromkeys(names or [""], function))
+            return function
+
+        return register
+
+    @property
+    def input_schema(self) -> Json:
+        schema = merged([object_schema(self.fields(name)) for name in self.actions])
+        if self.selector:
+            chooser: Json = {"type": "string", "enum": list(self.actions)}
+            if needs := self._needs(schema.get("required", [])):
+                chooser["description"] = needs
+            schema["properties"] = {self.selector: chooser} | schema["properties"]
+            if not self.default:
+                schema["required"] = [self.selector, *schema.get("required", [])]
+        return schema
+
+    @property
+    def definition(self) -> Json:
+        """The tool as MCP lists it."""
+        hints = {"readOnlyHint": self.side_effects == "none", "openWorldHint": False}
+        if self.side_effects != "none":
+            hints["destructiveHint"] = self.side_effects == "destroys"
+        return {
+            "name": self.name,
+            "description": f"{self.description} {self.when_to_use} {self.when_not_to_use}",
+            "inputSchema": self.input_schema,
+            "annotations": hints,
+        }
+
+    def fields(self, action: str | None = None) -> Fields:
+        """The fields of one action, or of all, without the selector."""
+        functions = self.actions.values() if action is None else [self.actions[action]]
+        declared = (item for function in functions for item in fields_of(function).items())
+        return {name: each for name, each in declared if name != self.selector}
+
+    def handler(self, db: sqlite3.Connection, input: object = None) -> Envelope:
+        """Validate `input`, run the action and return the envelope. Never raises."""
+        return self.guarded(lambda: self._dispatch(db, input))
+
+    def guarded(self, run: Callable[[], Envelope]) -> Envelope:
+        """The envelope that `run` returns, or the one for what it raises."""
+        try:
+            envelope = run()
+            if self.embeds:
+                _warn_of_fallback(envelope)
+        except GhostPawError as error:
+            return failure(error)
+        except Exception as error:
+            unexpected = f"{self.name} failed unexpectedly: {error!a}"
+            return failure(StorageError(unexpected, recovery="This is a bug; please report it."))
+        return envelope
+
+    def _dispatch(self, db: sqlite3.Connection, raw: object) -> Envelope:
+        # Importing pydantic takes longer than a command that needs no validation runs.
+        from ghostpaw_core.tools.validation import arguments_for, decoded
+
+        if not isinstance(raw := decoded({} if raw is None else raw), Mapping):
+            raise limits.invalid("The input", "must be a JSON object")
+        given = dict(raw)
+        moment = given.pop("now", None)
+        now = clock.now(None if moment is None else clock.start_of(clock.parse(moment, "now")))
+        name, given = self._chosen(given)
+        action = self.actions[name]
+        if self.selector in fields_of(action):
+            given[self.selector] = name
+        return action(db, now, **arguments_for(action, given))
+
+    def _chosen(self, given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        """The action that `given` picks, and the fields that it gives to it."""
+        known = self.fields()
+        choice = given.pop(self.selector, None) if self.selector else ""
+        if stray := [name for name in given if name not in known]:
+            raise limits.unknown("field", stray[0], [*filter(None, [self.selector]), *known])
+        if choice is None and not self.default:
+            question = f"Which {self.selector}?"
+            raise ClarificationError(
+                question, missing=[str(self.selector)], options=[*self.actions]
+            )
+        choice = self.default if choice is None else choice
+        action = limits.choice(choice, str(self.selector), self.actions)
+        own = self.fields(action)
+        if foreign := [name for name in given if name not in own and given[name] is not None]:
+            takes = (
+                ", ".join(name for name, each in own.items() if each.shape.listed) or "no fields"
+            )
+            raise InvalidInputError(
+                f"{foreign[0]} doesn't apply to the {self.selector} {action}.",
+                recovery=f"Leave it out. {action} takes {takes}.",
+                details={"field": foreign[0]},
+            )
+        return action, {name: value for name, value in given.items() if name in own}
+
+    def _needs(self, always: list[str]) -> str:
+        """What a flat schema can't say: the fields that each action requires."""
+        groups: dict[str, list[str]] = {}
+        for action in self.actions:
+            fields = self.fields(action).items()
+            if needed := [name for name, each in fields if each.required and name not in always]:
+                groups.setdefault(", ".join(needed), []).append(action)
+        parts = [f"{'|'.join(actions)}({needed})" for needed, actions in groups.items()]
+        default = f"Default: {self.default}." if self.default else ""
+        return f"{default} Required fields: {'; '.join(parts)}".strip() if parts else default
+
+
+def _warn_of_fallback(envelope: Envelope) -> None:
+    from ghostpaw_core.embeddings import fallback_notice
+
+    if notice := fallback_notice():
+        envelope.setdefault("warnings", []).append(warning("model_unavailable", notice))

@@ -1,0 +1,46 @@
+"""The field types that tools share."""
+
+from collections.abc import Callable
+from datetime import date, datetime
+from typing import Annotated
+
+from ghostpaw_core import clock, limits
+from ghostpaw_core.tools.fields import Between, Parsed
+
+PAGE_SIZE = 20
+
+
+def _text(limit: int) -> Callable[[object, str], str]:
+    return lambda value, field: limits.text(value, field, limit)
+
+
+def _moment(value: object, field: str) -> datetime:
+    return clock.start_of(clock.parse(value, field))
+
+
+def _id_or_name(value: object, field: str) -> int | str:
+    if isinstance(value, int):
+        return limits.integer(value, field, 1)
+    return limits.text(value, field, limits.TITLE)
+
+
+def _cursor(value: object, field: str) -> int:
+    spelled = str(value) or "0"
+    if not (spelled.isascii() and spelled.isdigit() and len(spelled) < 13):
+        raise limits.invalid(field, "must be the nextCursor of an earlier page")
+    return int(spelled)
+
+
+Title = Annotated[str, Parsed(_text(limits.TITLE), is_text=True)]
+Sentence = Annotated[str, Parsed(_text(limits.SENTENCE), is_text=True)]
+LongText = Annotated[str, Parsed(_text(limits.LONG_TEXT), is_text=True)]
+Id = Annotated[int, Between(1, limits.MAX_INTEGER)]
+# A string of digits stays a string: only the product can tell whether it is a name.
+IdOrName = Annotated[int | str, Parsed(_id_or_name, is_text=True)]
+# A day alone stays a `date`, for the action to take as its start or its end.
+When = Annotated[datetime | date, Parsed(clock.parse)]
+# A day alone is its first instant.
+Moment = Annotated[datetime, Parsed(_moment)]
+Limit = Annotated[int, Between(1, 100)]
+Cursor = Annotated[int, Parsed(_cursor), "nextCursor of the previous page"]
+Scope = Annotated[Sentence, 'A project, "global", or to read "all". Default: the current one']

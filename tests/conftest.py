@@ -1,0 +1,42 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import PRODUCTS, ROOT
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cached_bytecode():
+    """Without bytecode, each of the many processes that the tests start would compile anew."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        patch.setenv("PYTHONPATH", str(ROOT))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch, tmp_path):
+    """No test sees the user's files or settings. One that wants the model unsets GHOSTPAW_MODEL."""
+    for name in [name for name in os.environ if name.startswith("GHOSTPAW_")]:
+        if not name.startswith("GHOSTPAW_TEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("GHOSTPAW_TZ", "Europe/Berlin")
+    monkeypatch.setenv("GHOSTPAW_MODEL", "builtin")
+    for product in PRODUCTS:
+        monkeypatch.setenv(f"GHOSTPAW_{product.upper()}_DB", str(tmp_path / f"{product}.db"))
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

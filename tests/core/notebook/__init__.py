@@ -1,0 +1,160 @@
+"""The smallest product that uses all of core, so that core is tested without the real ones."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Literal, Required, TypedDict
+
+from ghostpaw_core import brief, clock, scope, storage
+from ghostpaw_core.errors import NotFoundError
+from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.product import Product
+from ghostpaw_core.tools import (
+    PAGE_SIZE,
+    UNLISTED,
+    Between,
+    Cursor,
+    Id,
+    Limit,
+    LongText,
+    Moment,
+    Scope,
+    Title,
+    Tool,
+    When,
+    erasure_warnings,
+    listing,
+    ref,
+    success,
+)
+from ghostpaw_core.workflows import Workflows
+
+INDEX = storage.FullText("notebook_notes", ("title",))
+SCHEMA = storage.Schema(
+    "notebook",
+    [
+        f"""CREATE TABLE notebook_notes (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, title TEXT NOT NULL, due_at INTEGER, scope TEXT,
+            terms TEXT NOT NULL DEFAULT '');
+        {INDEX.ddl}"""
+    ],
+    indexes=[INDEX],
+)
+
+
+def add_note(db, title, due_at=None, scope=None):
+    with storage.atomic(db):
+        terms = storage.extra_terms(title)
+        return storage.insert(
+            db, "notebook_notes", title=title, due_at=due_at, scope=scope, terms=terms
+        )
+
+
+def matching(db, match):
+    sql = "SELECT title FROM notebook_notes_fts(?) ORDER BY rank"
+    return storage.column(db, sql, (match,)) if match else []
+
+
+class Note(TypedDict, total=False):
+    title: Required[LongText]
+    due_at: When | None
+
+
+edit_note = Tool(
+    "edit_note",
+    description="Change notes.",
+    when_to_use="Use it to write.",
+    when_not_to_use="Not for reading.",
+    side_effects="destroys",
+    selector="action",
+)
+
+
+@edit_note.action("add")
+def add(db, now, *, note: Note, scope: Scope | None = None):
+    due = note.get("due_at")
+    note_id = add_note(db, note["title"], due and clock.to_ms(clock.end_of(due)), _stored(scope))
+    return success(f"Added {note['title']}.", {"id": note_id}, entities=[ref("note", note_id)])
+
+
+def _stored(name):
+    return scope.for_writing(name)
+
+
+@edit_note.action("erase")
+def erase(db, now, *, note_id: Id):
+    with storage.atomic(db):
+        if not storage.execute(db, "DELETE FROM notebook_notes WHERE id = ?", (note_id,)).rowcount:
+            raise NotFoundError(f"There is no note {note_id}.")
+        storage.mark_erased(db, INDEX)
+    return success("Erased.", warnings=erasure_warnings(db))
+
+
+@edit_note.action("echo", "repeat")
+def echo(
+    db,
+    now,
+    *,
+    action: Literal["echo", "repeat"],
+    title: Title | None = None,
+    due_at: Annotated[Moment | Keep | None, "null clears it"] = KEEP,
+    priority: Annotated[int, Between(0, 4)] = 2,
+    weight: float | None = None,
+    force: bool = False,
+    note_ids: list[Id] | None = None,
+    notes: list[Note] | None = None,
+    tag_names: list[Title] | None = None,
+    colour: Literal["red", "green"] | None = None,
+    seen_at: Annotated[Moment | None, UNLISTED] = None,
+):
+    given = {name: value for name, value in locals().items() if name != "db"}
+    return success(
+        "Echo.",
+        given | {"due_at": "cleared" if due_at is None else None if due_at is KEEP else due_at},
+    )
+
+
+@edit_note.action("misbehave")
+def misbehave(db, now, *, seconds: float = 0, crash: bool = False):
+    print("stray output")
+    time.sleep(seconds)
+    return success("Done.", {"result": 1 / (not crash)})
+
+
+list_notes = Tool(
+    "list_notes",
+    description="List notes.",
+    when_to_use="Use it to read.",
+    when_not_to_use="Not for writing.",
+    side_effects="none",
+)
+
+
+@list_notes.action()
+def list_all(db, now, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0):
+    return listing("Notes.", _notes(db, limit, cursor), lambda row: {"kind": "note", **dict(row)})
+
+
+def _notes(db, limit, offset):
+    source, params = f"notebook_notes WHERE {scope.visible()}", {"scope": scope.for_reading(None)}
+    return storage.page(db, "id, title", source, params, order_by="id", limit=limit, offset=offset)
+
+
+def _brief(db, max_chars):
+    notes = _notes(db, brief.lines_that_could_fit(max_chars), 0)
+    section = brief.Section("Notes", [note["title"] for note in notes], notes.total)
+    return brief.compose(
+        "Notebook", [section], max_chars, empty="No notes.", more="See list_notes."
+    )
+
+
+PRODUCT = Product(
+    version="1.2.3",
+    summary="A notebook.",
+    when_to_use="Use it for notes.",
+    instructions="Write things down.",
+    schema=SCHEMA,
+    tools=(edit_note, list_notes),
+    workflows=Workflows(Path(__file__).with_name("skills")),
+    brief=_brief,
+    scoped=True,
+)

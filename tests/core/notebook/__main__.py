@@ -1,0 +1,13 @@
+from ghostpaw_core.cli import Cli
+from tests.core import notebook
+
+cli = Cli(notebook.PRODUCT)
+
+
+@cli.app.command()
+def add(title: str):
+    """Add a note."""
+    cli.show(cli.run(notebook.add, note={"title": title}))
+
+
+cli.main()

@@ -1,0 +1,73 @@
+"""Driving the products as their users do: as processes, over MCP, and through their tools."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+PRODUCTS = ("codex", "questlog", "souls")
+
+
+def command(product):
+    """The installed command, or for a dotted name that module."""
+    if "." in product:
+        return [sys.executable, "-m", product]
+    return [str(Path(sys.executable).with_name(f"ghostpaw-{product}"))]
+
+
+def run_cli(product, *args, stdin=None, env=None, **options):
+    return subprocess.run(
+        [*command(product), *map(str, args)],
+        input=stdin or "",
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | (env or {}),
+        timeout=300,
+        **options,
+    )
+
+
+def mcp_client(product, *args, mode="auto", env=None):
+    """The SDK's client on the real server process. `mode="legacy"` makes the handshake."""
+    from mcp import Client, StdioServerParameters
+
+    program, *arguments = [*command(product), "mcp", *map(str, args)]
+    server = StdioServerParameters(command=program, args=arguments, env=os.environ | (env or {}))
+    return Client(server, mode=mode)
+
+
+async def call(client, tool, **arguments):
+    """A tool's envelope, over MCP."""
+    result = await client.call_tool(tool, arguments)
+    assert json.loads(result.content[0].text) == result.structured_content
+    return result.structured_content
+
+
+def shown_calls(markdown):
+    """The `(tool, input)` of each fenced `call` block: a tool's name, a space, and JSON."""
+    blocks = re.findall(r"^ *```call\n(.*?)^ *```", markdown, re.MULTILINE | re.DOTALL)
+    return [(tool, json.loads(given)) for tool, given in (b.split(maxsplit=1) for b in blocks)]
+
+
+def at_once(function, arguments):
+    """`function(argument)` for each argument, in processes of their own that start together."""
+    context = get_context("fork")
+    barrier = context.Barrier(len(arguments))
+    with ProcessPoolExecutor(len(arguments), context, _arm, (barrier, function)) as pool:
+        return list(pool.map(_fire, arguments))
+
+
+def _arm(barrier, function):
+    global _armed
+    _armed = barrier, function
+
+
+def _fire(argument):
+    barrier, function = _armed
+    barrier.wait(60)
+    return function(argument)
