@@ -1,5 +1,6 @@
 """Driving the products as their users do: as processes, over MCP, and through their tools."""
 
+import io
 import json
 import os
 import re
@@ -46,6 +47,13 @@ async def call(client, tool, **arguments):
     result = await client.call_tool(tool, arguments)
     assert json.loads(result.content[0].text) == result.structured_content
     return result.structured_content
+
+
+def exported(export, db, **options):
+    """What a product's `export` writes, as a string."""
+    out = io.StringIO(newline="")
+    export(db, out, **options)
+    return out.getvalue()
 
 
 def shown_calls(markdown):

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import Annotated, Literal, Required, TypedDict
 
-from ghostpaw_core import brief, clock, scope, storage
+from ghostpaw_core import brief, clock, limits, scope, storage
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.keep import KEEP, Keep
 from ghostpaw_core.product import Product
@@ -26,6 +26,7 @@ from ghostpaw_core.tools import (
     ref,
     success,
 )
+from ghostpaw_core.transfer import Reader, Table, Transfer
 from ghostpaw_core.workflows import Workflows
 
 INDEX = storage.FullText("notebook_notes", ("title",))
@@ -34,7 +35,9 @@ SCHEMA = storage.Schema(
     [
         f"""CREATE TABLE notebook_notes (
             id INTEGER PRIMARY KEY AUTOINCREMENT, title TEXT NOT NULL, due_at INTEGER, scope TEXT,
-            terms TEXT NOT NULL DEFAULT '');
+            terms TEXT NOT NULL DEFAULT '', next_id INTEGER REFERENCES notebook_notes (id));
+        CREATE TABLE notebook_tags (
+            note_id INTEGER REFERENCES notebook_notes (id), name TEXT, PRIMARY KEY (note_id, name));
         {INDEX.ddl}"""
     ],
     indexes=[INDEX],
@@ -147,6 +150,19 @@ def _brief(db, max_chars):
     )
 
 
+def _load_lines(job):
+    with job.writing():
+        for line, title in enumerate(job.source.text.splitlines(), 1):
+            with job.at(line):
+                job.add(line, "note", add_note(job.db, limits.text(title, "title", limits.TITLE)))
+
+
+TRANSFER = Transfer(
+    schema=SCHEMA,
+    tables=[Table("note", "notebook_notes", ("title",)), Table("tag", "notebook_tags")],
+    readers={"lines": Reader(lambda source: source.suffix == ".txt", _load_lines)},
+)
+
 PRODUCT = Product(
     version="1.2.3",
     summary="A notebook.",
@@ -155,6 +171,7 @@ PRODUCT = Product(
     schema=SCHEMA,
     tools=(edit_note, list_notes),
     workflows=Workflows(Path(__file__).with_name("skills")),
+    transfer=TRANSFER,
     brief=_brief,
     scoped=True,
 )

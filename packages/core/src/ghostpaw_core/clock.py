@@ -15,6 +15,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 # Wide enough for any calendar, and narrow enough that adding an offset can't overflow.
 _YEARS = range(1900, 9000)
+MS_RANGE = (-2_209_075_200_000, 221_845_478_400_000)
 # Milliseconds from 1973 to 5138. As seconds, the lower bound is far in the future.
 _PLAUSIBLE_MS = (1e11, 1e14)
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")

@@ -10,6 +10,7 @@ from ghostpaw_core import limits
 from ghostpaw_core.brief import DEFAULT_CHARS
 from ghostpaw_core.storage import Schema, open_database
 from ghostpaw_core.tools import Tool
+from ghostpaw_core.transfer import Transfer
 from ghostpaw_core.workflows import Workflows
 
 
@@ -33,6 +34,7 @@ class Product:
     schema: Schema
     tools: Sequence[Tool]
     workflows: Workflows
+    transfer: Transfer | None = None
     brief: Callable[[sqlite3.Connection, int], str]
     brief_chars: int = DEFAULT_CHARS
     scoped: bool = False

@@ -7,20 +7,22 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
+from functools import partial
 from typing import Any, Concatenate, NoReturn, ParamSpec
 
 import typer
 
 from ghostpaw_core import clock
-from ghostpaw_core.cli import agent_commands
+from ghostpaw_core.cli import agent_commands, data_commands
 from ghostpaw_core.cli.group import group_class
-from ghostpaw_core.errors import GhostPawError
+from ghostpaw_core.errors import GhostPawError, StorageError
 from ghostpaw_core.product import Product
 from ghostpaw_core.text import printable
 from ghostpaw_core.tools import Envelope, Tool, failure
 from ghostpaw_core.tools.envelope import dumps
 
 P = ParamSpec("P")
+Render = Callable[[Any], object]
 
 _STATUS = {"success": 0, "no_op": 0, "error": 1, "needs_clarification": 3}
 
@@ -46,14 +48,18 @@ class Cli:
             if isinstance(stream, io.TextIOWrapper):
                 # Bad bytes in the input become lone surrogates, which validation then names.
                 errors = "surrogateescape" if stream is sys.stdin else "backslashreplace"
-                stream.reconfigure(encoding="utf-8", errors=errors)
+                stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")
         # pydantic would search every installed distribution for plugins.
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+        if self.product.transfer:
+            data_commands.register(self, self.product.transfer)
         agent_commands.register(self)
         try:
             self.app(prog_name=self.product.command, windows_expand_args=False)
         except GhostPawError as error:
             self.show(failure(error))
+        except OSError as error:
+            self.show(failure(StorageError(f"{error}.", recovery="Check the disk and the path.")))
 
     @contextmanager
     def database(self) -> Iterator[sqlite3.Connection]:
@@ -79,7 +85,7 @@ class Cli:
         """Run a tool with JSON input."""
         return self._run(tool, lambda db: tool.handler(db, given))
 
-    def show(self, envelope: Envelope, render: Callable[[Any], object] | None = None) -> NoReturn:
+    def show(self, envelope: Envelope, render: Render | None = None) -> NoReturn:
         """End a command for people. `render(data)` prints a success in place of its summary."""
         if self.wants_json:
             print(dumps(envelope))
@@ -89,14 +95,16 @@ class Cli:
             print_envelope(envelope, render)
         sys.exit(_STATUS[envelope["outcome"]])
 
-    def reply(self, envelope: Envelope, status: int | None = None) -> NoReturn:
+    def reply(
+        self, envelope: Envelope, status: int | None = None, render: Render | None = None
+    ) -> NoReturn:
         """End a command for programs: JSON, unless a person is watching."""
         if self.piped:
             print(dumps(envelope))
         else:
             from ghostpaw_core.cli.terminal import print_data, print_envelope
 
-            print_envelope(envelope, lambda data: print_data(envelope["summary"], data))
+            print_envelope(envelope, render or partial(print_data, envelope["summary"]))
         sys.exit(_STATUS[envelope["outcome"]] if status is None else status)
 
     def print_text(self, text: str) -> None:
@@ -110,6 +118,13 @@ class Cli:
         shown = printable(brief) if sys.stdout.isatty() else brief
         print(shown, end="\n" if len(shown) < max_chars else "")
 
+    def prepare_model(self, needed: bool) -> None:
+        """Wait for the embedding model's one download."""
+        if needed:
+            from ghostpaw_core.embeddings import prepare
+
+            prepare(background=False)
+
     @property
     def piped(self) -> bool:
         return self.wants_json or not sys.stdout.isatty()
@@ -117,10 +132,7 @@ class Cli:
     def _run(self, tool: Tool, run: Callable[[sqlite3.Connection], Envelope]) -> Envelope:
         try:
             with self.database() as db:
-                if tool.embeds:
-                    from ghostpaw_core.embeddings import prepare
-
-                    prepare(background=False)
+                self.prepare_model(tool.embeds)
                 return run(db)
         except GhostPawError as error:
             return failure(error)

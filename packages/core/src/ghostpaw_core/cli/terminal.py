@@ -33,6 +33,8 @@ def print_envelope(envelope: Envelope, render: Callable[[Any], object] | None) -
     """A success goes to standard output; errors, questions and warnings to standard error."""
     err = console(stderr=True)
     if error := envelope.get("error"):
+        if envelope["data"]:
+            console().print(_rendered(envelope["data"]))
         err.print(Text.assemble(("Error: ", "bold red"), printable(error["message"])))
         err.print(plain(error["recovery"], "dim"))
     elif clarification := envelope.get("clarification"):

@@ -34,7 +34,9 @@ def database_path(product: str, path: str | os.PathLike[str] | None = None) -> P
     return chosen
 
 
-def open_database(schema: Schema, path: str | os.PathLike[str] | None = None) -> sqlite3.Connection:
+def open_database(
+    schema: Schema, path: str | os.PathLike[str] | None = None, *, refuse_damage: bool = True
+) -> sqlite3.Connection:
     """Open the product's file with its tables ready. A file that we can't use is left untouched.
 
     The connection commits each statement by itself, and may move between threads, one at a time.
@@ -48,7 +50,7 @@ def open_database(schema: Schema, path: str | os.PathLike[str] | None = None) ->
     except sqlite3.Error as error:
         raise _about(file, explained(error)) from error
     try:
-        _prepare(db, schema, size)
+        _prepare(db, schema, size, refuse_damage)
     except GhostPawError as error:
         db.close()
         raise _about(file, error) from error
@@ -76,12 +78,12 @@ def _ensure_file(file: Path) -> int:
         ) from error
 
 
-def _prepare(db: sqlite3.Connection, schema: Schema, size: int) -> None:
+def _prepare(db: sqlite3.Connection, schema: Schema, size: int, refuse_damage: bool) -> None:
     # SQLite would take a one-byte file for an empty database, and overwrite it.
     if 0 < size < _SMALLEST_PAGE:
         raise StorageError("The file is not a SQLite database.", recovery="Name another file.")
     current = schema.version_in(db) == schema.version
-    if size <= _ALWAYS_CHECKED_BYTES or not current:
+    if (refuse_damage and size <= _ALWAYS_CHECKED_BYTES) or not current:
         _check_sound(db)
     _use_wal(db)
     execute(db, "PRAGMA foreign_keys = ON")

@@ -19,6 +19,7 @@ def copy_database(db: sqlite3.Connection, target: Path) -> None:
     """Write one self-contained file, private to the user. It appears whole or not at all."""
     partial = target.with_name(target.name + ".partial")
     try:
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         partial.unlink(missing_ok=True)
         os.close(os.open(partial, os.O_CREAT | os.O_EXCL, 0o600))
         try:

@@ -52,12 +52,14 @@ class FullText:
     def rebuild(self, db: sqlite3.Connection) -> None:
         execute(db, f"INSERT INTO {self.name} ({self.name}) VALUES ('rebuild')")
 
-    def refresh_terms(self, db: sqlite3.Connection) -> None:
-        """Work `terms` out again, for rows that were written without them."""
+    def stale_terms(self, db: sqlite3.Connection) -> list[tuple[str, int]]:
+        """The right `terms` and the id of each row that was written without them."""
         stored = rows(db, f"SELECT id, terms, {', '.join(self.columns)} FROM {self.table}")
         fresh = ((extra_terms(*found[2:]), found) for found in stored)
-        changed = [(terms, found["id"]) for terms, found in fresh if terms != found["terms"]]
-        execute_many(db, f"UPDATE {self.table} SET terms = ? WHERE id = ?", changed)
+        return [(terms, found["id"]) for terms, found in fresh if terms != found["terms"]]
+
+    def refresh_terms(self, db: sqlite3.Connection) -> None:
+        execute_many(db, f"UPDATE {self.table} SET terms = ? WHERE id = ?", self.stale_terms(db))
 
 
 def extra_terms(*texts: str | None) -> str:

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from datetime import date, datetime, timedelta
+from pathlib import PurePath
 from typing import Any, TypeVar
 
 from ghostpaw_core import clock
@@ -130,6 +131,8 @@ def to_json(value: Any) -> Any:
             return clock.iso(value)
         case date():
             return value.isoformat()
+        case PurePath():
+            return str(value)
         case timedelta():
             return int(value.total_seconds())
         case dict() | Mapping():

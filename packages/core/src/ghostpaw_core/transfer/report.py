@@ -1,0 +1,102 @@
+"""An import under way, and the report that it leaves."""
+
+import sqlite3
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple, TypeVar
+
+from ghostpaw_core.errors import GhostPawError, StorageError
+from ghostpaw_core.storage import atomic
+from ghostpaw_core.transfer.source import Source
+
+T = TypeVar("T")
+# Called with the name of a stage, how much of it is done, and its size.
+Progress = Callable[[str, int, int], None]
+
+
+class Added(NamedTuple):
+    line: int
+    kind: str
+    id: int | None
+
+
+class Remark(NamedTuple):
+    line: int
+    message: str
+    code: str = "note"
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    """What was `added`, `skipped` as held already, or `unmapped`, and what deserves a look."""
+
+    format: str
+    dry_run: bool
+    added: tuple[Added, ...]
+    skipped: tuple[Remark, ...]
+    unmapped: tuple[Remark, ...]
+    warnings: tuple[Remark, ...]
+
+
+class _DryRunError(Exception):
+    """Rolls a dry run's transaction back."""
+
+
+@dataclass
+class ImportJob:
+    """What a format's reader works with. It parses first, then writes inside `writing()`."""
+
+    db: sqlite3.Connection
+    source: Source
+    now: datetime
+    scope: str | None
+    dry_run: bool
+    progress: Progress
+    added: list[Added] = field(default_factory=list)
+    skipped: list[Remark] = field(default_factory=list)
+    unmapped: list[Remark] = field(default_factory=list)
+    warnings: list[Remark] = field(default_factory=list)
+
+    def add(self, line: int, kind: str, record_id: int | None) -> None:
+        self.added.append(Added(line, kind, None if self.dry_run else record_id))
+
+    def skip(self, line: int, why: str) -> None:
+        """Lines with the same words are reported together, so keep the record's text out of it."""
+        self.skipped.append(Remark(line, why))
+
+    def cannot_map(self, line: int, what: str) -> None:
+        self.unmapped.append(Remark(line, what))
+
+    def warn(self, line: int, code: str, message: str) -> None:
+        self.warnings.append(Remark(line, message, code))
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """The import's one transaction, which a dry run rolls back."""
+        with suppress(_DryRunError), atomic(self.db):
+            yield
+            if self.dry_run:
+                raise _DryRunError
+
+    @contextmanager
+    def at(self, line: int) -> Iterator[None]:
+        """Name the line in any error that a record's values cause."""
+        try:
+            yield
+        except GhostPawError as error:
+            if isinstance(error, StorageError) or "line" in error.details:
+                raise
+            raise self.source.error(line, error.message) from error
+
+    def track(self, stage: str, items: Collection[T]) -> Iterator[T]:
+        for done, item in enumerate(items, 1):
+            yield item
+            self.progress(stage, done, len(items))
+
+    def report(self, format_name: str) -> ImportReport:
+        skipped, unmapped, warnings = (
+            tuple(sorted(remarks)) for remarks in (self.skipped, self.unmapped, self.warnings)
+        )
+        return ImportReport(format_name, self.dry_run, (*self.added,), skipped, unmapped, warnings)

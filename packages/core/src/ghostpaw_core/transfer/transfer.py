@@ -1,0 +1,189 @@
+"""A product's ways in and out, as the four functions that its library exports."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TextIO
+
+from ghostpaw_core import clock, limits, storage
+from ghostpaw_core.errors import ConflictError, ConstraintError, InvalidInputError, StorageError
+from ghostpaw_core.storage import Schema, atomic
+from ghostpaw_core.storage.copies import copy_database
+from ghostpaw_core.transfer import checkup
+from ghostpaw_core.transfer.archive import Table, archive_lines, counts
+from ghostpaw_core.transfer.checkup import Diagnosis
+from ghostpaw_core.transfer.report import ImportJob, ImportReport, Progress
+from ghostpaw_core.transfer.restore import Restoration
+from ghostpaw_core.transfer.source import FileOrPath, Source
+
+if TYPE_CHECKING:
+    from ghostpaw_core.embeddings.table import VectorTable
+
+NATIVE = "jsonl"
+
+# Makes a document's text from the file, the scope or soul that was asked for, and the time.
+Writer = Callable[[sqlite3.Connection, str | None, datetime], Iterable[str]]
+
+
+class Reader(NamedTuple):
+    recognizes: Callable[[Source], bool]
+    load: Callable[[ImportJob], None]
+
+
+def _quiet(stage: str, done: int, total: int) -> None:
+    """Shows no progress."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transfer:
+    schema: Schema
+    tables: Sequence[Table]
+    # By format name. The first that recognizes a file reads it.
+    readers: Mapping[str, Reader] = field(default_factory=dict)
+    writers: Mapping[str, Writer] = field(default_factory=dict)
+    vectors: Sequence["VectorTable"] = ()
+    # Works out the derived data that is neither a search index nor a vector.
+    derive: Callable[[sqlite3.Connection], None] = lambda db: None
+    # Describes what breaks the product's rules, among those that the tables can't enforce.
+    violations: Callable[[sqlite3.Connection], Iterable[str]] = lambda db: ()
+
+    def import_file(
+        self,
+        db: sqlite3.Connection,
+        file: FileOrPath,
+        *,
+        format: str | None = None,
+        dry_run: bool = False,
+        scope: str | None = None,
+        progress: Progress = _quiet,
+        now: datetime | None = None,
+    ) -> ImportReport:
+        """Add a file's records, all or nothing. Importing it again adds nothing.
+
+        The format is told from the file unless it is given. The product's own export keeps the
+        scopes in it; other formats go to `scope`.
+        """
+        readers = {NATIVE: Reader(_is_export, self._restore), **self.readers}
+        source = Source.read(file)
+        name = limits.choice(format, "format", readers) if format else _told(source, readers)
+        job = ImportJob(db, source, clock.now(now), scope, dry_run, progress)
+        readers[name].load(job)
+        if job.added and not dry_run:
+            # The records are in. Vectors that can't be saved now are made when they are needed.
+            with suppress(StorageError, ConflictError):
+                self._embed(db, progress)
+        return job.report(name)
+
+    def export(
+        self,
+        db: sqlite3.Connection,
+        out: TextIO,
+        *,
+        format: str = NATIVE,
+        only: str | None = None,
+        now: datetime | None = None,
+    ) -> None:
+        """Write one state of the file to `out`.
+
+        "jsonl" holds everything. The other formats are for reading elsewhere, and `only` picks
+        their scope or soul.
+        """
+        writers = {NATIVE: self._archive, **self.writers}
+        write = writers[limits.choice(format, "format", writers)]
+        with storage.snapshot(db):
+            out.writelines(write(db, only, clock.now(now)))
+
+    def backup(
+        self, db: sqlite3.Connection, path: str | os.PathLike[str], *, overwrite: bool = False
+    ) -> Path:
+        """Save a consistent copy of the whole file, also while others write. Returns its path."""
+        target = Path(path).expanduser().resolve()
+        if db.in_transaction:
+            raise ConflictError("A transaction is open.", recovery="End it before the backup.")
+        own = storage.file_of(db)
+        if own and str(target) in [f"{own.resolve()}{end}" for end in ("", "-wal", "-shm")]:
+            raise limits.invalid("The backup's path", "is the database itself")
+        if target.exists() and not overwrite:
+            raise ConflictError(f"{target} exists.", recovery="Name a new file, or overwrite it.")
+        if Path(f"{target}-wal").exists():
+            raise ConflictError(f"{target} is in use.", recovery="Name another file.")
+        copy_database(db, target)
+        return target
+
+    def doctor(
+        self, db: sqlite3.Connection, *, rebuild: bool = False, progress: Progress = _quiet
+    ) -> Diagnosis:
+        """Check the file. `rebuild` first makes the search index and other derived data anew."""
+        if rebuild:
+            self._rebuild(db, progress)
+        damage = checkup.damage(db, self.schema)
+        problems = damage or list(self.violations(db))
+        index_is_sound, index = checkup.index_state(db, self.schema.indexes)
+        model, missing_vectors = checkup.model_state(db, () if damage else self.vectors)
+        file = storage.file_of(db)
+        return Diagnosis(
+            healthy=index_is_sound and not problems,
+            file=file,
+            file_bytes=file.stat().st_size if file else None,
+            format_version=self.schema.version_in(db),
+            sqlite_version=sqlite3.sqlite_version,
+            integrity=" ".join(problems[:5]) or checkup.OK,
+            search_index=index,
+            records={} if damage else counts(db, self.tables),
+            model=model,
+            missing_vectors=missing_vectors,
+            erasure_pending=storage.erasure_pending(db),
+            npm_copy=storage.predecessor_copy(db),
+        )
+
+    def _archive(self, db: sqlite3.Connection, only: str | None, now: datetime) -> Iterable[str]:
+        if only is not None:
+            raise InvalidInputError(f"A {NATIVE} export always holds everything.")
+        return archive_lines(db, self.schema, self.tables, now)
+
+    def _restore(self, job: ImportJob) -> None:
+        restoration = Restoration(job, self.schema, self.tables)
+        with job.writing():
+            restoration.apply()
+            if job.added:
+                self._derive(job.db)
+                for violation in self.violations(job.db):
+                    raise ConstraintError(violation, recovery="Nothing was imported.")
+
+    def _rebuild(self, db: sqlite3.Connection, progress: Progress) -> None:
+        with atomic(db):
+            for index in self.schema.indexes:
+                index.rebuild(db)
+            for table in self.vectors:
+                storage.execute(db, f"DELETE FROM {table.name}")
+            self._derive(db)
+        self._embed(db, progress)
+
+    def _derive(self, db: sqlite3.Connection) -> None:
+        for index in self.schema.indexes:
+            index.refresh_terms(db)
+        self.derive(db)
+
+    def _embed(self, db: sqlite3.Connection, progress: Progress) -> None:
+        for table in self.vectors:
+            checkup.fill_vectors(db, table, progress)
+
+
+def _is_export(source: Source) -> bool:
+    return str(source.first_record.get("format")).startswith("ghostpaw-")
+
+
+def _told(source: Source, readers: Mapping[str, Reader]) -> str:
+    if not source.text.strip():
+        raise limits.invalid(source.name, "is empty")
+    for name, reader in readers.items():
+        if reader.recognizes(source):
+            return name
+    raise InvalidInputError(
+        f"Can't tell the format of {source.name}.",
+        recovery=f"If it is one of {', '.join(readers)}, name it with --format.",
+    )
