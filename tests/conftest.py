@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -40,3 +41,38 @@ def _own_environment(monkeypatch, tmp_path):
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    names = (
+        os.environ.get("GHOSTPAW_TEST_BROWSER"),
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+    )
+    if found := next(filter(None, map(shutil.which, filter(None, names))), None):
+        return found
+    pytest.skip("no browser was found: put chromium on PATH, or name one in GHOSTPAW_TEST_BROWSER")
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    # Per module, as Playwright keeps an event loop running, which async tests can't share.
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    """A fresh tab. A script error, or anything that the page's policy blocks, fails the test."""
+    problems = []
+    with browser.new_context() as context:
+        tab = context.new_page()
+        tab.set_default_timeout(20_000)
+        tab.on("pageerror", problems.append)
+        tab.on("console", lambda line: "Content Security" in line.text and problems.append(line))
+        yield tab
+    assert not problems

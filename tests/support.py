@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -47,6 +48,19 @@ async def call(client, tool, **arguments):
     result = await client.call_tool(tool, arguments)
     assert json.loads(result.content[0].text) == result.structured_content
     return result.structured_content
+
+
+@contextmanager
+def serving(product, *args, env=None):
+    """The address of the product's real `ui` process, on a free port."""
+    arguments = [*command(product), "ui", "--no-browser", "--port", "0", *map(str, args)]
+    with subprocess.Popen(
+        arguments, stdout=subprocess.PIPE, env=os.environ | (env or {})
+    ) as server:
+        try:
+            yield server.stdout.readline().decode().strip()
+        finally:
+            server.terminate()
 
 
 def exported(export, db, **options):

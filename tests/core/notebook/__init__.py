@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Required, TypedDict
 from ghostpaw_core import brief, clock, limits, scope, storage
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.keep import KEEP, Keep
-from ghostpaw_core.product import Product
+from ghostpaw_core.product import Product, Ui
 from ghostpaw_core.tools import (
     PAGE_SIZE,
     UNLISTED,
@@ -134,16 +134,18 @@ list_notes = Tool(
 
 @list_notes.action()
 def list_all(db, now, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0):
-    return listing("Notes.", _notes(db, limit, cursor), lambda row: {"kind": "note", **dict(row)})
+    return listing(
+        "Notes.", notes_page(db, limit, cursor), lambda row: {"kind": "note", **dict(row)}
+    )
 
 
-def _notes(db, limit, offset):
+def notes_page(db, limit, offset):
     source, params = f"notebook_notes WHERE {scope.visible()}", {"scope": scope.for_reading(None)}
     return storage.page(db, "id, title", source, params, order_by="id", limit=limit, offset=offset)
 
 
 def _brief(db, max_chars):
-    notes = _notes(db, brief.lines_that_could_fit(max_chars), 0)
+    notes = notes_page(db, brief.lines_that_could_fit(max_chars), 0)
     section = brief.Section("Notes", [note["title"] for note in notes], notes.total)
     return brief.compose(
         "Notebook", [section], max_chars, empty="No notes.", more="See list_notes."
@@ -172,6 +174,7 @@ PRODUCT = Product(
     tools=(edit_note, list_notes),
     workflows=Workflows(Path(__file__).with_name("skills")),
     transfer=TRANSFER,
+    ui=Ui("tests.core.notebook.web", 0),
     brief=_brief,
     scoped=True,
 )

@@ -22,6 +22,13 @@ class Prompt(NamedTuple):
     text: Callable[[], str]
 
 
+class Ui(NamedTuple):
+    """The module whose `site` holds the pages, which only `ui` imports, and their usual port."""
+
+    module: str
+    port: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Product:
     version: str
@@ -35,6 +42,7 @@ class Product:
     tools: Sequence[Tool]
     workflows: Workflows
     transfer: Transfer | None = None
+    ui: Ui | None = None
     brief: Callable[[sqlite3.Connection, int], str]
     brief_chars: int = DEFAULT_CHARS
     scoped: bool = False

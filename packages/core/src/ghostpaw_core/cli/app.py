@@ -13,7 +13,7 @@ from typing import Any, Concatenate, NoReturn, ParamSpec
 import typer
 
 from ghostpaw_core import clock
-from ghostpaw_core.cli import agent_commands, data_commands
+from ghostpaw_core.cli import agent_commands, data_commands, ui_command
 from ghostpaw_core.cli.group import group_class
 from ghostpaw_core.errors import GhostPawError, StorageError
 from ghostpaw_core.product import Product
@@ -51,6 +51,8 @@ class Cli:
                 stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")
         # pydantic would search every installed distribution for plugins.
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+        if self.product.ui:
+            ui_command.register(self, self.product.ui)
         if self.product.transfer:
             data_commands.register(self, self.product.transfer)
         agent_commands.register(self)

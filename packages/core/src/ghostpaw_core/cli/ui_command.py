@@ -1,0 +1,30 @@
+"""The command that serves a product's pages."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ghostpaw_core.product import Ui
+
+if TYPE_CHECKING:
+    from ghostpaw_core.cli.app import Cli
+
+
+def register(cli: "Cli", pages: Ui) -> None:
+    @cli.app.command()
+    def ui(
+        port: Annotated[
+            int, typer.Option(min=0, max=65535, help="0 picks a free one.")
+        ] = pages.port,
+        browser: Annotated[bool, typer.Option(help="Open the pages in a browser.")] = True,
+        demo: Annotated[bool, typer.Option("--demo", help="Show a throwaway example.")] = False,
+    ) -> None:
+        """See and correct your data in a browser."""
+        from ghostpaw_core.web.server import serve
+
+        if cli.product.embeds:
+            from ghostpaw_core.embeddings import prepare
+
+            prepare(background=True)
+        serve(import_module(pages.module).site, cli.db_path, port=port, demo=demo, browser=browser)

@@ -1,0 +1,17 @@
+from pathlib import Path
+
+from ghostpaw_core.web import Site
+from tests.core.notebook import PRODUCT, add_note, notes_page
+
+
+def fill_demo(db, now):
+    for number in range(1, 31):
+        add_note(db, f"Example {number}")
+
+
+site = Site(PRODUCT, Path(__file__).parent, {"Notes": "/"}, fill_demo)
+
+
+@site.page("/", "notes.html")
+def notes(visit):
+    return {"notes": notes_page(visit.db, **visit.window()), "draft": visit.typed.get("note.title")}

@@ -1,0 +1,89 @@
+import re
+import socket
+from http.client import HTTPConnection
+from urllib.parse import urlencode, urlsplit
+
+from playwright.sync_api import expect
+from starlette.datastructures import ImmutableMultiDict
+
+from ghostpaw_core.web.forms import tool_input
+from tests.support import run_cli, serving
+
+NOTEBOOK = "tests.core.notebook"
+
+
+def fetch(address, target="/", form=None, **headers):
+    connection = HTTPConnection(urlsplit(address).netloc)
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    connection.request("POST" if form else "GET", target, form and urlencode(form), headers)
+    reply = connection.getresponse()
+    return reply.status, reply.headers, reply.read().decode()
+
+
+def test_only_this_users_own_pages_get_in():
+    with serving(NOTEBOOK) as address:
+        assert address.startswith("http://127.0.0.1:")
+        entry = f"/?{urlsplit(address).query}"
+        status, headers, html = fetch(address, entry)
+        assert (status, "HttpOnly" in headers["set-cookie"]) == (200, True)
+        cookie = headers["set-cookie"].split(";")[0]
+        assert fetch(address)[0] == fetch(address, "/?token=%C3%A9")[0] == 403
+        assert fetch(address, entry, host="example.test")[0] == 403
+        assert fetch(address, entry, origin="http://example.test")[0] == 403
+        assert fetch(address, "/nowhere", cookie=cookie)[0] == 404
+
+        form = {"_tool": "edit_note", "action": "add", "note.title": "Planted", "_then": "//x.test"}
+        assert fetch(address, form=form, cookie=cookie)[0] == 403
+        form["_csrf"] = re.search(r'name="_csrf" value="(.*?)"', html)[1]
+        assert fetch(address, form=form)[0] == 403
+        assert fetch(address, form=form, cookie=cookie, origin="null")[0] == 403
+        assert fetch(address, form=form, cookie=cookie, sec_fetch_site="same-site")[0] == 403
+        assert fetch(address, form=form | {"_input": "[]"}, cookie=cookie)[0] == 422
+        assert "Planted" not in fetch(address, cookie=cookie)[2]
+        status, headers, _ = fetch(address, form=form, cookie=cookie)
+        assert (status, headers["location"]) == (303, "/")
+
+
+def test_a_busy_port_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = run_cli(NOTEBOOK, "ui", "--no-browser", "--port", taken.getsockname()[1])
+    assert (result.returncode, "already in use" in result.stderr) == (1, True)
+
+
+def test_field_names_are_paths_in_the_tools_input():
+    fields = [("_input", '{"a": {"id": 1}}'), ("a.title", "x"), ("blank", " "), ("due?", "")]
+    fields += [("ids[]", "1"), ("ids[]", "2"), ("tags,", "p, q,")]
+    assert tool_input(ImmutableMultiDict(fields)) == {
+        "a": {"id": 1, "title": "x"},
+        "due": None,
+        "ids": ["1", "2"],
+        "tags": ["p", "q"],
+    }
+
+
+def test_a_refused_form_keeps_its_text_and_stored_text_stays_text(page):
+    hostile = '</textarea><img src=x onerror="alert(1)"> {{ 7*7 }}'
+    with serving(NOTEBOOK) as address:
+        page.goto(address)
+        page.get_by_label("Title").fill(hostile)
+        expect(page.locator("#draft")).to_have_text(hostile)
+        page.get_by_label("Due").fill("soonish")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text("'soonish' is not an ISO 8601 time")
+        expect(page.get_by_label("Title")).to_have_value(hostile)
+        page.get_by_label("Due").fill("")
+        page.get_by_role("button", name="Add").click()
+        expect(page.get_by_role("listitem")).to_contain_text(hostile)
+        assert "token" not in page.url
+
+
+def test_the_demo_pages_through_a_throwaway_file(page, path, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    with serving(NOTEBOOK, "--demo", env={"TMPDIR": str(scratch)}) as address:
+        page.goto(address)
+        page.get_by_role("link", name="Next").click()
+        expect(page.get_by_role("listitem")).to_have_count(5)
+        page.get_by_role("button", name="Erase").first.click()
+        expect(page.get_by_text("26–29 of 29")).to_be_visible()
+    assert not path.exists()
+    assert not list(scratch.iterdir())
