@@ -17,8 +17,7 @@ from numpy.typing import NDArray
 from ghostpaw_core.embeddings.interface import Embedder, Floats
 from ghostpaw_core.embeddings.packing import Packed, unpack_vectors
 from ghostpaw_core.embeddings.table import VectorTable
-from ghostpaw_core.errors import GhostPawError
-from ghostpaw_core.storage import atomic, execute, file_of, rows, scalar, snapshot
+from ghostpaw_core.storage import execute, file_of, rows, scalar, snapshot, write_if_free
 
 # How much of a backlog one call works off: a second or two with either embedder.
 MODEL_BACKLOG = 512
@@ -136,27 +135,10 @@ def embed_backlog(
         new = sorted(known.keys() - found.keys())
         found.update(zip(new, table.embed(embedder, new), strict=True))
         vectors = {key: found[text] for key, text in texts.items()}
-        if not _try_to_save(table, db, embedder, vectors):
+        if not write_if_free(db, lambda: table.save(db, embedder, vectors)):
             kept = {(table, embedder.name, text): packed for text, packed in found.items()}
             _keep(_unsaved, kept, 2 * BUILTIN_BACKLOG)
     return vectors
-
-
-def _try_to_save(
-    table: VectorTable, db: sqlite3.Connection, embedder: Embedder, vectors: Mapping[int, Packed]
-) -> bool:
-    if db.in_transaction:  # A read must not turn the caller's transaction into a writing one.
-        return False
-    patience = scalar(db, "PRAGMA busy_timeout")
-    scalar(db, "PRAGMA busy_timeout = 0")
-    try:
-        with atomic(db):
-            table.save(db, embedder, vectors)
-        return True
-    except GhostPawError:
-        return False
-    finally:
-        scalar(db, f"PRAGMA busy_timeout = {patience}")
 
 
 def _with_unsaved(index: VectorIndex, vectors: Mapping[int, Packed]) -> VectorIndex:

@@ -19,7 +19,7 @@ from ghostpaw_core.storage.queries import (
     scalar,
     update,
 )
-from ghostpaw_core.storage.transactions import atomic, snapshot
+from ghostpaw_core.storage.transactions import atomic, snapshot, write_if_free
 
 __all__ = [
     "FullText",
@@ -49,4 +49,5 @@ __all__ = [
     "scalar",
     "snapshot",
     "update",
+    "write_if_free",
 ]

@@ -1,11 +1,12 @@
 """Transactions that nest in the caller's."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.storage.erasure import finish_erasure
-from ghostpaw_core.storage.queries import execute
+from ghostpaw_core.storage.queries import execute, scalar
 
 
 @contextmanager
@@ -39,3 +40,20 @@ def snapshot(db: sqlite3.Connection) -> Iterator[None]:
     finally:
         if db.in_transaction:
             execute(db, "COMMIT")
+
+
+def write_if_free(db: sqlite3.Connection, write: Callable[[], object]) -> bool:
+    """Let a reader save derived data, unless the file is busy or read-only. Says whether it did."""
+    # A read must not turn the caller's transaction into a writing one.
+    if db.in_transaction:
+        return False
+    usual_wait = scalar(db, "PRAGMA busy_timeout")
+    scalar(db, "PRAGMA busy_timeout = 0")
+    try:
+        with atomic(db):
+            write()
+    except GhostPawError:
+        return False
+    finally:
+        scalar(db, f"PRAGMA busy_timeout = {usual_wait}")
+    return True
