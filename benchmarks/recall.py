@@ -1,0 +1,124 @@
+"""Measure recall: on a LoCoMo file, if one is given, and on a software project's memory.
+
+    uv run benchmarks/recall.py path/to/locomo10.json
+
+`GHOSTPAW_MODEL` chooses the embedder.
+"""
+
+import argparse
+import json
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from statistics import mean
+from typing import NamedTuple
+
+from ghostpaw_codex import NewBelief, connect, download_model, read, write
+from ghostpaw_core import embeddings, limits
+
+PROJECT_MEMORY = Path(__file__).parent / "data" / "project-memory.json"
+UNANSWERABLE = "unanswerable"
+# LoCoMo's adversarial questions have no answer in the conversation.
+ADVERSARIAL = 5
+
+
+class Question(NamedTuple):
+    kind: str
+    text: str
+    answers: set[int]
+
+
+class Corpus(NamedTuple):
+    """Claims for one database. A question's answers are positions among them."""
+
+    claims: list[str]
+    questions: list[Question]
+
+
+def locomo(path: Path) -> Iterator[Corpus]:
+    """A claim answers a question when both cite the same turn of the dialogue."""
+    for conversation in json.loads(path.read_bytes()):
+        observations = [
+            observation
+            for session in conversation["observation"].values()
+            for speaker in session.values()
+            for observation in speaker
+        ]
+        cited = [turns(evidence) for _, evidence in observations]
+        questions = []
+        for qa in conversation["qa"]:
+            answers = {at for at, own in enumerate(cited) if own & turns(qa["evidence"])}
+            if answers and qa["category"] != ADVERSARIAL:
+                questions.append(Question("LoCoMo", qa["question"], answers))
+        yield Corpus([claim for claim, _ in observations], questions)
+
+
+def turns(evidence: object) -> set[str]:
+    return set(re.findall(r"D\d+:\d+", str(evidence)))
+
+
+def project_memory() -> Corpus:
+    data = json.loads(PROJECT_MEMORY.read_bytes())
+    claims = [belief.pop("claim") for belief in data["beliefs"]]
+    questions = [
+        Question(kind, text, {at})
+        for at, belief in enumerate(data["beliefs"])
+        for kind, texts in belief.items()
+        for text in texts
+    ]
+    return Corpus(
+        claims, questions + [Question(UNANSWERABLE, q, set()) for q in data[UNANSWERABLE]]
+    )
+
+
+def ask(corpus: Corpus) -> Iterator[tuple[Question, list[int]]]:
+    """Each question with the positions of its first five results."""
+    entries = [NewBelief(claim=claim, source="distilled") for claim in corpus.claims]
+    with closing(connect(":memory:")) as db:
+        ids = [
+            belief.id
+            for start in range(0, len(entries), limits.BATCH)
+            for belief in write.remember_many(db, entries[start : start + limits.BATCH])
+        ]
+        for question in corpus.questions:
+            yield (
+                question,
+                [ids.index(found.id) for found in read.recall(db, question.text, limit=5)],
+            )
+
+
+def is_right(question: Question, results: list[int]) -> bool:
+    return bool(question.answers.intersection(results)) if question.answers else not results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("locomo", nargs="?", type=Path, help="a LoCoMo JSON file")
+    parser.add_argument("--misses", action="store_true", help="list the questions that fail")
+    arguments = parser.parse_args()
+    download_model()
+    status = embeddings.status()
+    if not status["ready"]:
+        sys.exit(str(status["notice"]))
+
+    outcomes = defaultdict(list)
+    for corpus in [*(locomo(arguments.locomo) if arguments.locomo else ()), project_memory()]:
+        for question, results in ask(corpus):
+            right = is_right(question, results)
+            outcomes[question.kind].append((is_right(question, results[:1]), right))
+            if arguments.misses and not right:
+                first = corpus.claims[results[0]] if results else "nothing"
+                print(f"{question.kind}: {question.text} -> {first}", file=sys.stderr)
+
+    print(f"Embedder: {status['model']}. An {UNANSWERABLE} question must find nothing.")
+    print(f"{'':14}{'questions':>10}{'hit@1':>8}{'hit@5':>8}")
+    for kind, scored in outcomes.items():
+        at_one, at_five = map(mean, zip(*scored, strict=True))
+        print(f"{kind:14}{len(scored):10}{at_one:8.3f}{at_five:8.3f}")
+
+
+if __name__ == "__main__":
+    main()

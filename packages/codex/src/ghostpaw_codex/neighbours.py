@@ -1,0 +1,99 @@
+"""Finding the active beliefs that are near given ones."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ghostpaw_codex.arrays import Mask, ids_where, parse_ids, top
+from ghostpaw_codex.beliefs import Belief, Relation
+from ghostpaw_codex.relation import relate
+from ghostpaw_codex.schema import VECTORS
+from ghostpaw_codex.terms import holders, terms_of
+from ghostpaw_core.embeddings import get_embedder
+from ghostpaw_core.embeddings.index import VectorIndex
+from ghostpaw_core.embeddings.interface import Floats
+from ghostpaw_core.embeddings.packing import unpack_vectors
+from ghostpaw_core.storage import among, json_list, rows
+
+# Up to this many beliefs are each looked at thoroughly. A larger batch must keep pace with the
+# embedder, and looks only at each one's nearest few.
+_SMALL_BATCH = 50
+_THOROUGH, _QUICK = 20, 3
+_QUICK_FROM = 0.3
+_RARE_WORD_HOLDERS = 4
+_ROWS_AT_ONCE = 64
+_URGENCY = {"possible_conflict": 0, "duplicate": 1, "related": 2}
+
+
+class Neighbour(NamedTuple):
+    id: int
+    claim: str
+    scope: str | None
+    relation: Relation
+    similarity: float
+
+
+def find(db: sqlite3.Connection, subjects: Sequence[Belief]) -> dict[int, list[Neighbour]]:
+    """By subject: possible conflicts, then duplicates, then related beliefs, each nearest first.
+
+    Beliefs of two different projects are never neighbours.
+    """
+    candidates = dict(_candidates(db, subjects))
+    ids = json_list({key for found in candidates.values() for key in found})
+    sql = f"SELECT id, claim, scope FROM codex_beliefs WHERE id {among()} AND ended_at IS NULL"
+    held = {each[0]: (each[1], each[2]) for each in rows(db, sql, (ids,))}
+
+    def labelled(subject: Belief) -> Iterator[Neighbour]:
+        for key, similarity in candidates.get(subject.id, {}).items():
+            if key in held and (relation := relate(subject.claim, held[key][0], similarity)):
+                yield Neighbour(key, *held[key], relation, similarity)
+
+    return {
+        subject.id: sorted(labelled(subject), key=lambda n: (_URGENCY[n.relation], -n.similarity))
+        for subject in subjects
+    }
+
+
+def _candidates(
+    db: sqlite3.Connection, subjects: Sequence[Belief]
+) -> Iterator[tuple[int, dict[int, float]]]:
+    embedder = get_embedder()
+    stored = VECTORS.load(db, embedder, (subject.id for subject in subjects))
+    subjects = [subject for subject in subjects if subject.id in stored]
+    vectors = unpack_vectors([stored[each.id].vector for each in subjects], embedder.dimensions)
+    index = VECTORS.index(db, embedder)
+    eligible = {scope: _eligible(db, index, scope) for scope in {each.scope for each in subjects}}
+    thorough = len(subjects) <= _SMALL_BATCH
+    for subject, cosines in zip(subjects, _cosines(index, vectors, thorough), strict=True):
+        others = eligible[subject.scope] & (index.ids != subject.id)
+        if thorough:
+            sharing = np.flatnonzero(others & _share_a_rare_word(db, index, subject.claim))
+            chosen = np.union1d(top(cosines, others, _THOROUGH), sharing)
+        else:
+            chosen = top(cosines, others & (cosines >= _QUICK_FROM), _QUICK)
+        found = zip(index.ids[chosen].tolist(), cosines[chosen].tolist(), strict=True)
+        yield subject.id, dict(found)
+
+
+def _cosines(index: VectorIndex, vectors: Floats, few: bool) -> Iterator[Floats]:
+    if few:
+        yield from map(index.similarities, vectors)
+    else:
+        for start in range(0, len(vectors), _ROWS_AT_ONCE):
+            yield from vectors[start : start + _ROWS_AT_ONCE] @ index.matrix.T
+
+
+def _eligible(db: sqlite3.Connection, index: VectorIndex, scope: str | None) -> Mask:
+    left_out = [ids_where(db, "ended_at IS NOT NULL", {})]
+    if scope is not None:
+        left_out.append(ids_where(db, "ended_at IS NULL AND scope != :scope", {"scope": scope}))
+    return ~np.isin(index.ids, np.concatenate(left_out))
+
+
+def _share_a_rare_word(db: sqlite3.Connection, index: VectorIndex, claim: str) -> Mask:
+    """Lets "REST was retired" meet the one claim that names REST, however unlike the two are."""
+    found = (holders(db, t.match, _RARE_WORD_HOLDERS + 1) for t in terms_of(claim) if t.worth)
+    rare = (listed for listed in found if listed and listed.count(",") < _RARE_WORD_HOLDERS)
+    return np.isin(index.ids, parse_ids(",".join(rare)))

@@ -1,0 +1,105 @@
+"""How two claims relate.
+
+Embeddings say that two claims are about the same thing, and can't tell agreement from denial. So
+`duplicate` is given only when the words themselves show it, and any doubt is a possible conflict.
+"""
+
+from collections.abc import Set
+
+from ghostpaw_codex import lexicon
+from ghostpaw_codex.beliefs import Relation
+from ghostpaw_codex.reading import Reading, canonical, is_number, read_claim, root
+from ghostpaw_core.words import is_unspaced
+
+RELATED_FROM = 0.45
+_SAME_SUBJECT_FROM = 0.75
+# A value, such as a name, has at most this many words.
+_VALUE_WORDS = 3
+_NEGATING_PREFIXES = ("un", "in", "im", "dis", "non", "не")
+
+_GROUPS = [frozenset(map(canonical, group)) for group in lexicon.EXCLUSIVE_VALUES]
+_VALUES = frozenset().union(*_GROUPS)
+_VALUE_ROOTS = frozenset(map(root, _VALUES))
+
+
+def relate(first: str, second: str, similarity: float) -> Relation | None:
+    """Label two claims whose vectors have this cosine. None means that they aren't near."""
+    a, b = read_claim(first), read_claim(second)
+    other_value = _name_other_values(a, b)
+    if not other_value and (a.essence == b.essence or _phrase_moved(first, second)):
+        return "duplicate"
+    if _denies(a, b) or _denies(b, a) or sorted(a.essence) == sorted(b.essence):
+        return "possible_conflict"
+    replaced = _value_replaced(a, b)
+    shared = _overlap(a.topic, b.topic)
+    if bool(a.denied) != bool(b.denied):
+        return "related" if shared >= 0.5 or similarity >= RELATED_FROM else None
+    if other_value and (_same_subject(a, b) or similarity >= _SAME_SUBJECT_FROM):
+        return "possible_conflict"
+    # "We use X" and "We use Y" share no subject: only their meaning can set them at odds.
+    if replaced and (shared or similarity >= RELATED_FROM):
+        return "possible_conflict"
+    return "related" if replaced or shared > 0.5 or similarity >= RELATED_FROM else None
+
+
+def _overlap(a: Set[str], b: Set[str]) -> float:
+    """The share of the smaller set that the other has too."""
+    return len(a & b) / (min(len(a), len(b)) or 1)
+
+
+def _phrase_moved(first: str, second: str) -> bool:
+    """Whether one is "On Tuesdays, we deploy" to the other's "We deploy on Tuesdays"."""
+    for fronted, other in ((first, second), (second, first)):
+        if fronted.split(None, 1)[0].lower() in lexicon.PREPOSITIONS:
+            a, b = read_claim(fronted), read_claim(other)
+            turns = (a.essence[at:] + a.essence[:at] for at in range(len(a.essence)))
+            opening = other.split(None, 1)[0].lower()
+            return opening not in lexicon.PREPOSITIONS and a.words == b.words and b.essence in turns
+    return False
+
+
+def _denies(a: Reading, b: Reading) -> bool:
+    """Whether a clause of `a` denies what `b` affirms."""
+    return any(
+        _overlap(clause, b.affirmed) > 0.5
+        and len(clause) <= 4 * len(b.affirmed)
+        and clause not in b.denied
+        for clause in a.denied
+    ) or (bool(a.denied) and not b.denied and a.topic == b.topic and len(a.words - b.words) <= 2)
+
+
+def _name_other_values(a: Reading, b: Reading) -> bool:
+    """Whether each has its own number, or its own word from a set of exclusive ones."""
+    only_a, only_b = a.words - b.words, b.words - a.words
+    if any(map(is_number, only_a)) and any(map(is_number, only_b)):
+        return True
+    if only_a & _VALUES and any(group & only_a and group & only_b for group in _GROUPS):
+        return True
+    return any(
+        word.startswith(_NEGATING_PREFIXES)
+        and any(word.removeprefix(prefix) in others for prefix in _NEGATING_PREFIXES)
+        for own, others in ((only_a, only_b), (only_b, only_a))
+        for word in own
+    )
+
+
+def _same_subject(a: Reading, b: Reading) -> bool:
+    """Whether the claims are about one thing, once the values in which they differ are left out."""
+    values = {word for word in a.topic ^ b.topic if word in _VALUE_ROOTS or is_number(word)}
+    subject_a, subject_b = a.topic - values, b.topic - values
+    sizes = sorted((len(subject_a), len(subject_b)))
+    return subject_a == subject_b or (
+        _overlap(subject_a, subject_b) > 0.6 and sizes[1] <= 4 * sizes[0]
+    )
+
+
+def _value_replaced(a: Reading, b: Reading) -> bool:
+    """Whether a few telling words stand in the place of others, in much the same sentence."""
+    own = (a.topic - b.topic, b.topic - a.topic)
+    if not all(own):
+        return False
+    # An unspaced script comes as characters, about two to a word.
+    size = max(sum(0.5 if is_unspaced(word) else 1 for word in words) for words in own)
+    kept = sum(0.5 if is_unspaced(word) else 1 for word in {*a.essence} & {*b.essence})
+    same_start = a.essence[0] == b.essence[0]
+    return size <= _VALUE_WORDS and kept >= (size if same_start else 2 * size)
