@@ -80,4 +80,11 @@ def stem(word: str) -> str:
         return word
     import snowballstemmer
 
+    if language == "arabic":
+        # Without its article, the stemmer takes a noun for a verb, and cuts it differently.
+        return str(snowballstemmer.stemmer(language).stemWord(_with_article(word)))
     return str(snowballstemmer.stemmer(language).stemWord(word)) or word
+
+
+def _with_article(word: str) -> str:
+    return "ال" + re.sub("^و?(?:[بكف]?ال|لل)(?=..)", "", word)
