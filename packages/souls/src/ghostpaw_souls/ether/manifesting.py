@@ -1,0 +1,48 @@
+"""Manifesting: founding a soul from an entry."""
+
+import sqlite3
+from datetime import datetime
+
+from ghostpaw_core import limits, storage
+from ghostpaw_core.text import clip
+from ghostpaw_souls.ether.entries import Entry
+from ghostpaw_souls.lifecycle import create_soul
+from ghostpaw_souls.roster import Soul, active_soul_named
+
+
+def manifest(
+    souls_db: sqlite3.Connection,
+    entry: Entry,
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    now: datetime | None = None,
+) -> Soul:
+    """Found a soul with the entry's prompt as its essence.
+
+    If an active soul has that name and essence already, it is returned. If another soul has the
+    entry's name, the new one is numbered, as in "Poet (2)"; a taken `name` is a `ConflictError`.
+    """
+    with storage.atomic(souls_db):
+        if name is None:
+            name = _free_name(souls_db, entry)
+        holder = active_soul_named(souls_db, limits.text(name, "name", limits.TITLE))
+        if holder and holder.essence == entry.prompt:
+            return holder
+        return create_soul(
+            souls_db,
+            name=name,
+            essence=entry.prompt,
+            description=entry.summary if description is None else description,
+            reason=f"manifested from {entry.source_id}",
+            now=now,
+        )
+
+
+def _free_name(souls_db: sqlite3.Connection, entry: Entry) -> str:
+    name, number = entry.name, 1
+    while (holder := active_soul_named(souls_db, name)) and holder.essence != entry.prompt:
+        number += 1
+        suffix = f" ({number})"
+        name = clip(entry.name, limits.TITLE - len(suffix)) + suffix
+    return name

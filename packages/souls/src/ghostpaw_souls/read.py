@@ -1,0 +1,55 @@
+"""Everything that reads a souls file. Wherever a soul's id is taken, so is its name."""
+
+from ghostpaw_souls.evidence import format_evidence
+from ghostpaw_souls.levels import get_level_history
+from ghostpaw_souls.plans import validate_level_up_plan
+from ghostpaw_souls.profile import get_soul_profile
+from ghostpaw_souls.readiness import crystallization_readiness
+from ghostpaw_souls.rendering import diff_versions, fit_soul, render_soul
+from ghostpaw_souls.roster import (
+    get_soul,
+    get_soul_by_name,
+    get_trait_limit,
+    list_dormant_souls,
+    list_souls,
+)
+from ghostpaw_souls.search import search_souls
+from ghostpaw_souls.shards import (
+    get_shard,
+    list_shards,
+    pending_shard_count,
+    search_shards,
+    shard_counts_by_source,
+    shard_counts_by_tag,
+    shard_counts_per_soul,
+)
+from ghostpaw_souls.traits import count_active_traits, get_trait, list_traits
+from ghostpaw_souls.versions import list_versions
+
+__all__ = [
+    "count_active_traits",
+    "crystallization_readiness",
+    "diff_versions",
+    "fit_soul",
+    "format_evidence",
+    "get_level_history",
+    "get_shard",
+    "get_soul",
+    "get_soul_by_name",
+    "get_soul_profile",
+    "get_trait",
+    "get_trait_limit",
+    "list_dormant_souls",
+    "list_shards",
+    "list_souls",
+    "list_traits",
+    "list_versions",
+    "pending_shard_count",
+    "render_soul",
+    "search_shards",
+    "search_souls",
+    "shard_counts_by_source",
+    "shard_counts_by_tag",
+    "shard_counts_per_soul",
+    "validate_level_up_plan",
+]

@@ -1,0 +1,9 @@
+"""The workflows, as Markdown by name."""
+
+from pathlib import Path
+
+from ghostpaw_core.workflows import Workflows
+
+__all__ = ["souls_skills"]
+
+souls_skills = Workflows(Path(__file__).parent)

@@ -1,0 +1,50 @@
+"""Everything that changes a souls file. Each call is atomic, and none enforces the gate."""
+
+from ghostpaw_souls.levels import level_up
+from ghostpaw_souls.lifecycle import (
+    awaken_soul,
+    create_soul,
+    retire_soul,
+    stamp_attuned,
+    update_soul,
+)
+from ghostpaw_souls.observing import (
+    delete_shard,
+    delete_shards,
+    drop_shard,
+    drop_shards,
+    fade_exhausted_shards,
+    reveal_shards,
+    run_maintenance,
+)
+from ghostpaw_souls.rollback import restore_version, revert_level_up
+from ghostpaw_souls.traits import (
+    add_trait,
+    cite_shard,
+    reactivate_trait,
+    revert_trait,
+    revise_trait,
+)
+
+__all__ = [
+    "add_trait",
+    "awaken_soul",
+    "cite_shard",
+    "create_soul",
+    "delete_shard",
+    "delete_shards",
+    "drop_shard",
+    "drop_shards",
+    "fade_exhausted_shards",
+    "level_up",
+    "reactivate_trait",
+    "restore_version",
+    "retire_soul",
+    "reveal_shards",
+    "revert_level_up",
+    "revert_trait",
+    "revise_trait",
+    "run_maintenance",
+    "stamp_attuned",
+    "update_soul",
+]
