@@ -20,6 +20,7 @@ from ghostpaw_codex.metrics import Source, Strength
 from ghostpaw_codex.proximity import Dismissal, NearBelief
 from ghostpaw_codex.recall import RecalledBelief
 from ghostpaw_codex.schema import connect, init_codex_tables
+from ghostpaw_codex.transfer import backup, doctor, export, import_file
 from ghostpaw_codex.wording import Change
 from ghostpaw_core.embeddings import download_model
 from ghostpaw_core.errors import (
@@ -32,6 +33,7 @@ from ghostpaw_core.errors import (
     StorageError,
 )
 from ghostpaw_core.paging import Page
+from ghostpaw_core.transfer import Diagnosis, ImportReport
 
 __version__ = "0.1.0"
 
@@ -50,10 +52,12 @@ __all__ = [
     "Conflict",
     "ConflictError",
     "ConstraintError",
+    "Diagnosis",
     "Dismissal",
     "Erasure",
     "Flag",
     "FlaggedBelief",
+    "ImportReport",
     "InvalidInputError",
     "InvalidStateError",
     "LogEntry",
@@ -68,8 +72,12 @@ __all__ = [
     "StorageError",
     "Strength",
     "__version__",
+    "backup",
     "connect",
+    "doctor",
     "download_model",
+    "export",
+    "import_file",
     "init_codex_tables",
     "read",
     "skills",

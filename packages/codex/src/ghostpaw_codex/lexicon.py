@@ -74,9 +74,22 @@ EXCLUSIVE_VALUES = _groups("""
 
 # Only these swaps leave a claim the same. Any other could be an opposite, for all a model knows.
 SYNONYMS = _groups("""
-    kept retained stored saved, keep retain store save, prefer favour favor, like enjoy,
-    need require, needed required, use utilise utilize, database db, repository repo,
+    kept retained stored, keep retain store, prefer favour favor, need require, use utilize,
+    database db, repository repo,
     configuration config, documentation docs, postgresql postgres, kubernetes k8s,
     application app, directory folder, short brief concise, answer reply response,
+    favourite favorite, colour color, licence license, environment env, javascript js,
     large big, fast quick, start begin, per each, production prod
+""")
+
+# The forms that a stemmer doesn't bring together.
+IRREGULAR_FORMS = _groups("""
+    begin began begun, break broke broken, bring brought, build built, buy bought, catch caught,
+    choose chose chosen, come came, draw drew drawn, drive drove driven, eat ate eaten, feel felt,
+    find found, fly flew flown, forget forgot forgotten, freeze froze frozen, get got gotten,
+    give gave given, go went gone goes, grow grew grown, hear heard, hide hid hidden, hold held,
+    keep kept, know knew known, lead led, lose lost, make made, mean meant, meet met, pay paid,
+    run ran, say said, see saw seen, sell sold, send sent, sing sang sung, speak spoke spoken,
+    spend spent, take took taken, teach taught, tell told, think thought, throw threw thrown,
+    wear wore worn, win won, write wrote written, child children, person people, index indices
 """)

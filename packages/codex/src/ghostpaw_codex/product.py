@@ -5,7 +5,8 @@ from ghostpaw_codex.brief import render_brief
 from ghostpaw_codex.schema import SCHEMA
 from ghostpaw_codex.skills import codex_skills
 from ghostpaw_codex.tools import codex_tools
-from ghostpaw_core.product import Product
+from ghostpaw_codex.transfer import TRANSFER
+from ghostpaw_core.product import Product, Ui
 
 _INSTRUCTIONS = """\
 Codex is your memory across sessions: beliefs, each one claim with a source and a certainty.
@@ -31,6 +32,8 @@ PRODUCT = Product(
     schema=SCHEMA,
     tools=codex_tools,
     workflows=codex_skills,
+    transfer=TRANSFER,
+    ui=Ui("ghostpaw_codex.web", 7778),
     brief=render_brief,
     scoped=True,
 )

@@ -18,7 +18,7 @@ from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.embeddings.packing import Packed, best_token_matches, unpack_vectors
 from ghostpaw_core.words import split_identifiers, words
 
-_COSINE_SHARE = 0.3
+_COSINE_SHARE = 0.4
 _VAGUE_WORD_WEIGHT = 0.4
 # The cosine that a word has with some word of any sentence.
 _CHANCE_TOKEN_MATCH = 0.2
@@ -115,23 +115,23 @@ class Ranking:
     def _tokens_of(self, term: Term) -> list[int]:
         return [at for at, word in enumerate(self._question.words) if word == term.word]
 
+    def _is_doubtful(self, term: Term) -> bool:
+        # A word that the model has whole is no typo: "boiling" must not find "billing".
+        return may_be_misspelled(term.word) and len(self._tokens_of(term)) != 1
+
     def _typo_hints(self) -> Floats:
         """A lift for the beliefs with a word that starts like one that no belief holds."""
         hints = np.zeros(len(self.ids), np.float32)
         for term, weight, holds in zip(self._terms, self._weights, self._holds, strict=True):
-            if may_be_misspelled(term.word) and not holds.any():
-                starting = parse_ids(holders(self._db, f'"{term.word[:3]}"*'))
-                hints[np.isin(self.ids, starting)] += weight / 4
+            if self._is_doubtful(term) and not holds.any():
+                for length in (2, 4):
+                    starting = parse_ids(holders(self._db, f'"{term.word[:length]}"*'))
+                    hints[np.isin(self.ids, starting)] += weight / 6
         return hints
 
     def _spelling_matches(self, claims: list[Packed]) -> Floats:
         matches = np.zeros((len(self._terms), len(claims)), np.float32)
-        # A word that the model has whole is no typo: "boiling" must not find "billing".
-        doubtful = [
-            at
-            for at, term in enumerate(self._terms)
-            if may_be_misspelled(term.word) and len(self._tokens[at]) != 1
-        ]
+        doubtful = [at for at, term in enumerate(self._terms) if self._is_doubtful(term)]
         for column, claim in enumerate(claims if doubtful else ()):
             spelled = {*words(claim.text), *words(split_identifiers(claim.text))}
             for at in doubtful:

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 
+from ghostpaw_codex.adoption import PREDECESSOR
 from ghostpaw_core.embeddings.table import VectorTable
 from ghostpaw_core.storage import FullText, Schema, open_database
 
@@ -89,7 +90,7 @@ CREATE TRIGGER codex_belief_erased BEFORE DELETE ON codex_beliefs BEGIN
 END;
 """
 
-SCHEMA = Schema("codex", [_RECORDS + _CONFLICTS + SEARCH.ddl + VECTORS.ddl], indexes=[SEARCH])
+SCHEMA = Schema("codex", [_RECORDS + _CONFLICTS + SEARCH.ddl + VECTORS.ddl], [SEARCH], PREDECESSOR)
 
 
 def init_codex_tables(db: sqlite3.Connection) -> None:

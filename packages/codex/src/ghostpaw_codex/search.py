@@ -23,7 +23,7 @@ _SUCCESSOR_DISCOUNT = 0.8
 # The most that the recall weight can move a score by.
 _WEIGHT_SHARE = 0.05
 # A result this far below the best is noise beside it.
-_SHARE_OF_BEST = 0.4
+_SHARE_OF_BEST = 0.25
 
 
 class Hit(NamedTuple):

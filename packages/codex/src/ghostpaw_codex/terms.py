@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ghostpaw_codex.lexicon import VAGUE
+from ghostpaw_codex.lexicon import IRREGULAR_FORMS, SYNONYMS, VAGUE
 from ghostpaw_codex.schema import SEARCH
 from ghostpaw_core.storage import match_any, scalar
 from ghostpaw_core.words import STOP_WORDS, is_unspaced, pairs, split_identifiers, words
@@ -13,6 +13,7 @@ from ghostpaw_core.words import STOP_WORDS, is_unspaced, pairs, split_identifier
 MAX_TERMS = 128
 _SHORTEST_MISSPELLING = 5
 _ALIKE_FROM = 0.82
+_OTHER_FORMS = {word: " ".join(group) for group in IRREGULAR_FORMS + SYNONYMS for word in group}
 
 
 class Term(NamedTuple):
@@ -29,7 +30,8 @@ def terms_of(text: str) -> list[Term]:
     for chunk in text.split():
         whole = words(chunk)
         for word in whole:
-            spellings.update((w, w) for w in (pairs(word) if is_unspaced(word) else [word]))
+            for piece in pairs(word) if is_unspaced(word) else [word]:
+                spellings[piece] = _OTHER_FORMS.get(piece, piece)
         for part in words(split_identifiers(chunk)):
             if part not in whole:
                 within = next((word for word in whole if part in word), part)

@@ -1,0 +1,129 @@
+"""How a new claim is labelled against a held one. The pairs are model-labelled."""
+
+import pytest
+
+from ghostpaw_codex import read, write
+
+
+def pairs(spelled):
+    return [tuple(line.split(" | ")) for line in spelled.strip().splitlines()]
+
+
+CONFLICTS = pairs("""
+The limit is 100 | The limit is 500
+The user prefers tabs over spaces | The user prefers spaces over tabs
+We use REST | REST was retired
+The API uses REST. | The API uses GraphQL; REST was retired.
+The public API for partners is built on REST | We no longer use REST
+We migrated from Jenkins to GitHub Actions | Builds run on Jenkins
+We use pnpm instead of npm | We use npm
+The build needs a VPN | The build doesn't need a VPN
+Always squash commits before merging | Never squash commits before merging
+It works | It does not work
+The agent can delete branches | The agent cannot delete branches
+Deploy with approval | Deploy without approval
+The project needs Python 3.11 | The project needs Python 3.12
+The project needs Python 3.1 | The project needs Python 3.10
+We are on API v2 | We are on API v3
+Keep the freezer at -5 degrees | Keep the freezer at 5 degrees
+A review needs two approvals | A review needs three approvals
+Logs are kept for 30 days | Logs are kept for 30 weeks
+Requests time out after 30 seconds | The request timeout is 60 seconds
+Coverage must be > 80% | Coverage must be < 80%
+The plan costs $20 | The plan costs €20
+Deploys go out on Tuesdays | Deploys happen on Fridays
+Caching is enabled in staging | Caching is disabled in staging
+Telemetry is on | Telemetry is off
+The user likes dark mode | The user dislikes dark mode
+The library is thread safe | The library is thread unsafe
+The user loves long meetings | The user hates long meetings
+Run migrations before the deploy | Run migrations after the deploy
+Data flows from billing to analytics | Data flows from analytics to billing
+The planner calls the reviewer | The reviewer calls the planner
+The repository is public | The repository was public
+The default branch is main | The default branch is master
+The webhook is served over HTTP | The webhook is served over HTTPS
+The renderer is written in C++ | The renderer is written in C#
+The user lives in Berlin | The user lives in New York
+The project uses PostgreSQL as its database | The project's database is MySQL
+The user prefers tabs | The user prefers spaces
+We follow plan A | We follow plan B
+The door code is shared with guests | The door code is withheld from guests
+The worker is stateless | The worker is stateful
+数据库每晚两点备份 | 数据库每晚三点备份
+我喜欢喝咖啡 | 我不喜欢喝咖啡
+デプロイは火曜日に行う | デプロイは金曜日に行う
+金曜日にデプロイする | 金曜日にデプロイしない
+사용자는 커피를 좋아한다 | 사용자는 커피를 좋아하지 않는다
+Мы используем Docker | Мы не используем Docker
+Релизы выходят по вторникам | Релизы выходят по пятницам
+المستخدم يحب القهوة | المستخدم لا يحب القهوة
+Wir nutzen Redis | Wir nutzen kein Redis
+""")
+DUPLICATES = pairs("""
+Deploys go out on Tuesdays | Deploys go out every Tuesday
+We deploy on Tuesdays | On Tuesdays, we deploy
+Logs are kept for 30 days | Logs are retained for 30 days
+The limit is 1,000 requests | The limit is 1000 requests
+The build doesn't need a VPN | The build does not need a VPN
+The user prefers dark mode | User prefers dark mode
+A review needs two approvals | Reviews require 2 approvals
+The staging DB is Postgres | Our staging database is PostgreSQL
+""")
+COMPATIBLE = pairs("""
+We use pnpm, not npm | We use pnpm for all installs
+The API uses GraphQL; REST was retired | The API uses GraphQL
+Deploys go out on Tuesdays | Deploys go out on Tuesdays after the stand-up
+Never deploy on Fridays | Deploys go out on Tuesdays
+The user is not vegetarian | The user likes tea
+Logs are kept for 30 days | Logs are written as JSON to standard output
+The API allows 100 requests a minute | The office has 12 desks
+The staging database listens on port 5433 | The staging database is reset every night
+Tests run with pytest | Tests must not use the network
+The user prefers short answers | The user prefers dark mode in the editor
+""")
+UNRELATED = pairs("""
+Deploys go out on Tuesdays | The user is allergic to peanuts
+The user likes tea | The user owns a red bicycle
+我每天早上喝咖啡 | 数据库每晚两点备份
+Релизы выходят по вторникам | Кошка любит свежую рыбу
+""")
+
+
+def labels(db, cases):
+    """For each pair, in both orders, the label that the first gets beside the second."""
+    found = {}
+    for held, new in [*cases, *(pair[::-1] for pair in cases)]:
+        scope = f"case {len(found)}"
+        write.remember(db, held, scope=scope)
+        near = read.list_belief_proximity(db, write.remember(db, new, scope=scope).id)
+        found[held, new] = near[0].relation if near else None
+    return found
+
+
+@pytest.mark.parametrize(
+    ("cases", "allowed"),
+    [
+        (CONFLICTS, {"possible_conflict"}),
+        (DUPLICATES, {"duplicate"}),
+        (COMPATIBLE, {"related", None}),
+        (UNRELATED, {None}),
+    ],
+    ids=["conflicts", "duplicates", "compatible", "unrelated"],
+)
+def test_pairs_get_their_label(db, either_embedder, cases, allowed):
+    assert {pair: label for pair, label in labels(db, cases).items() if label not in allowed} == {}
+
+
+def test_a_changed_choice_meets_the_held_one_and_is_no_duplicate(db, either_embedder):
+    cases = pairs("We use REST | We use GraphQL\nTests rarely fail | Tests fail\n✅ | ❌")
+    found = labels(db, cases)
+    assert "duplicate" not in found.values()
+    assert all(found[pair] for pair in cases[:2])
+
+
+def test_a_denial_finds_its_claim_among_many_that_look_more_alike(db, either_embedder):
+    held = write.remember(db, "The public API for partners and resellers is built on REST")
+    write.remember_many(db, [{"claim": f"Server {name} was retired"} for name in range(60)])
+    near = read.list_belief_proximity(db, write.remember(db, "REST was retired").id)
+    assert (near[0].id, near[0].relation) == (held.id, "possible_conflict")
