@@ -1,0 +1,6 @@
+"""The commands for people. Core adds those for agents and for the data."""
+
+from ghostpaw_core.cli import Cli
+from ghostpaw_questlog.product import PRODUCT
+
+cli = Cli(PRODUCT)

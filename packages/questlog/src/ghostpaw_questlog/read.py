@@ -1,0 +1,63 @@
+"""Every question to a questlog. None of them writes, or takes the write lock."""
+
+from ghostpaw_questlog.agenda import (
+    get_overview,
+    list_agenda,
+    list_due_repeatable_quest_anchors,
+    list_due_soon_quests,
+    list_overdue_quests,
+    list_scheduled_for_day,
+    list_scheduled_now,
+)
+from ghostpaw_questlog.changes import list_changes
+from ghostpaw_questlog.details import (
+    get_quest_detail,
+    get_questline_detail,
+    get_repeatable_quest_detail,
+    get_rumor_detail,
+    get_rumor_outputs,
+)
+from ghostpaw_questlog.search import search_questlog
+from ghostpaw_questlog.views import (
+    list_active_quests,
+    list_available_quests,
+    list_blocked_quests,
+    list_deferred_quests,
+    list_dependent_quests,
+    list_in_progress_quests,
+    list_missed_scheduled_quests,
+    list_open_quests,
+    list_questlines,
+    list_repeatable_quests,
+    list_resolved_quests,
+    list_rumors,
+)
+
+__all__ = [
+    "get_overview",
+    "get_quest_detail",
+    "get_questline_detail",
+    "get_repeatable_quest_detail",
+    "get_rumor_detail",
+    "get_rumor_outputs",
+    "list_active_quests",
+    "list_agenda",
+    "list_available_quests",
+    "list_blocked_quests",
+    "list_changes",
+    "list_deferred_quests",
+    "list_dependent_quests",
+    "list_due_repeatable_quest_anchors",
+    "list_due_soon_quests",
+    "list_in_progress_quests",
+    "list_missed_scheduled_quests",
+    "list_open_quests",
+    "list_overdue_quests",
+    "list_questlines",
+    "list_repeatable_quests",
+    "list_resolved_quests",
+    "list_rumors",
+    "list_scheduled_for_day",
+    "list_scheduled_now",
+    "search_questlog",
+]

@@ -1,0 +1,61 @@
+"""The nested inputs that several tools share."""
+
+from typing import Annotated, Literal, Required, TypedDict
+
+from ghostpaw_core.errors import UnsupportedTargetError
+from ghostpaw_core.limits import MAX_INTEGER
+from ghostpaw_core.tools import (
+    UNLISTED,
+    Between,
+    Id,
+    IdOrName,
+    LongText,
+    Moment,
+    Title,
+    When,
+)
+
+Priority = Annotated[int, Between(0, 4)]
+Seconds = Annotated[int, Between(0, MAX_INTEGER)]
+Quantity = Annotated[float, Between(0, MAX_INTEGER)]
+# When a change really happened, if that was not now.
+Stamp = Annotated[Moment | None, UNLISTED]
+
+
+class Target(TypedDict):
+    kind: Literal["quest", "questline", "repeatable_quest", "rumor", "reward"]
+    id: Id
+
+
+class RewardShape(TypedDict, total=False):
+    kind: Required[Title]
+    name: Required[Title]
+    description: LongText | None
+    quantity: Quantity | None
+
+
+class QuestLinks(TypedDict, total=False):
+    tags: list[Title]
+    rewards: list[RewardShape]
+    blocked_by: Annotated[list[IdOrName], "Prerequisites: quest ids, or keys from this call"]
+
+
+class QuestShape(QuestLinks, total=False):
+    title: Required[Title]
+    key: IdOrName
+    objective: Annotated[LongText | None, "What done means. Default: the title"]
+    priority: Annotated[Priority, "0 highest, default 2"]
+    assignee: Title | None
+    questline_id: Id | None
+    not_before_at: When | None
+    due_at: When | None
+    scheduled_start_at: When | None
+    scheduled_end_at: When | None
+    all_day: bool
+    estimate_seconds: Seconds | None
+
+
+def unsupported(target: Target, doing: str, *kinds: str) -> UnsupportedTargetError:
+    return UnsupportedTargetError(
+        f"Can't {doing} a {target['kind']}.", recovery=f"Target a {' or '.join(kinds)}."
+    )
