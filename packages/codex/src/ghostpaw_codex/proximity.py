@@ -60,7 +60,25 @@ def list_belief_proximity(
         latest = beliefs.latest_versions(db, [belief.id]).get(belief.id)
         near = [each for each in near if each.id != latest]
     window = page_of(near, limit, offset)
-    return Page(described(db, belief, window, moment), window.total, offset)
+    return Page(described(db, belief.claim, window, moment), window.total, offset)
+
+
+def list_claim_proximity(
+    db: sqlite3.Connection,
+    claim: str,
+    *,
+    scope: str | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+    now: datetime | None = None,
+) -> Page[NearBelief]:
+    """The active beliefs that `claim` would be near if it were remembered. Nothing is stored."""
+    from ghostpaw_codex import neighbours
+
+    claim, own = limits.text(claim, "claim", limits.SENTENCE), scopes.for_writing(scope)
+    near = [each for each in neighbours.of_claim(db, claim, own) if _is_visible(each, own, None)]
+    window = page_of(near, limit, offset)
+    return Page(described(db, claim, window, clock.now(now)), window.total, offset)
 
 
 def dismiss_proximity_pair(
@@ -94,12 +112,11 @@ def shown(
         WHERE (belief_a {among(":ids")} OR belief_b {among(":ids")}) AND hidden_until > :now"""
     pairs = rows(db, sql, {"ids": json_list(found), "now": clock.to_ms(now)})
     dismissed = {frozenset(pair) for pair in pairs}
-    reader = scopes.for_reading(scope)
     return {
         subject.id: [
             near
             for near in found.get(subject.id, ())
-            if (reader is None or near.scope in (None, reader, subject.scope))
+            if _is_visible(near, subject.scope, scope)
             and frozenset((subject.id, near.id)) not in dismissed
         ]
         for subject in subjects
@@ -107,7 +124,7 @@ def shown(
 
 
 def described(
-    db: sqlite3.Connection, subject: Belief, near: Sequence[Neighbour], now: datetime
+    db: sqlite3.Connection, claim: str, near: Sequence[Neighbour], now: datetime
 ) -> list[NearBelief]:
     records = beliefs.get_many(db, (each.id for each in near), now)
     return [
@@ -115,8 +132,12 @@ def described(
             **vars(records[each.id]),
             relation=each.relation,
             similarity=each.similarity,
-            diff=word_diff(each.claim, subject.claim),
+            diff=word_diff(each.claim, claim),
         )
         for each in near
         if each.id in records
     ]
+
+
+def _is_visible(near: Neighbour, subject_scope: str | None, scope: str | None) -> bool:
+    return near.scope in (None, subject_scope) or scopes.for_reading(scope) in (None, near.scope)

@@ -120,7 +120,7 @@ def _batch_reply(db: sqlite3.Connection, written: Sequence[Written], now: dateti
     ]
     rows: list[Json] = []
     for belief, near in sorted(pairs, key=lambda pair: pair[1].relation == "duplicate"):
-        described = proximity.described(db, belief, [near], now)
+        described = proximity.described(db, belief.claim, [near], now)
         more = [{"beliefId": belief.id} | near_row(belief, each) for each in described]
         if len(dumps(to_json(rows + more)).encode()) > _PROXIMITY_BYTES:
             break

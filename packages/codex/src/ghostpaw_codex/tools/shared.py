@@ -113,7 +113,7 @@ def written_reply(
 ) -> Envelope:
     """The reply to a write that put a claim into recall."""
     belief = written.belief
-    near = proximity.described(db, belief, written.near[:NEAR_SHOWN], now)
+    near = proximity.described(db, belief.claim, written.near[:NEAR_SHOWN], now)
     return success(
         summary,
         {"belief": full(belief), "proximity": [near_row(belief, each) for each in near]},
