@@ -1,0 +1,62 @@
+from contextlib import closing
+
+import pytest
+
+import ghostpaw_souls
+from ghostpaw_core import embeddings
+from ghostpaw_souls import ether, write
+from ghostpaw_souls.ether import sources
+from tests.souls.catalogues import CatalogueServer
+from tests.souls.support import START
+
+
+@pytest.fixture(autouse=True)
+def _no_public_sources(monkeypatch, tmp_path):
+    """In this process, the default sources are files that don't exist."""
+    for source_id in sources.DEFAULT_SOURCES:
+        monkeypatch.setitem(sources.DEFAULT_SOURCES, source_id, str(tmp_path / source_id))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture
+def db():
+    with closing(ghostpaw_souls.connect()) as connection:
+        yield connection
+
+
+@pytest.fixture
+def catalogue():
+    with closing(ether.connect()) as connection:
+        yield connection
+
+
+@pytest.fixture
+def soul(db):
+    return write.create_soul(
+        db,
+        name="Reviewer",
+        essence="I look for the purpose first.",
+        description="Reviews code",
+        now=START,
+    )
+
+
+@pytest.fixture
+def model(monkeypatch):
+    monkeypatch.delenv("GHOSTPAW_MODEL")
+    try:
+        embeddings.download_model()
+    except embeddings.ModelUnavailableError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(params=["builtin", "model"])
+def _either_embedder(request):
+    if request.param == "model":
+        request.getfixturevalue("model")
+
+
+@pytest.fixture
+def server():
+    with CatalogueServer() as running:
+        yield running
