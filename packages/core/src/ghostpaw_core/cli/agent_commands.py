@@ -49,6 +49,7 @@ def register(cli: "Cli") -> None:
 
         serve(product, cli.db_path)
 
+    @cli.default_command(PANEL)
     def brief(
         max_chars: Annotated[int, typer.Option("--max-chars", "--maxChars", min=1)] = (
             product.brief_chars
@@ -57,11 +58,6 @@ def register(cli: "Cli") -> None:
         """Print what an agent should know as it starts."""
         with cli.database() as db:
             cli.print_brief(product.brief(db, max_chars), max_chars)
-
-    # A product whose brief has more options declares its own.
-    declared = [each.callback.__name__ for each in cli.app.registered_commands if each.callback]
-    if "brief" not in declared:
-        command(rich_help_panel=PANEL)(brief)
 
 
 def _register_discovery(cli: "Cli") -> None:

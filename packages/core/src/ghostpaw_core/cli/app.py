@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
 from functools import partial
-from typing import Any, Concatenate, NoReturn, ParamSpec
+from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
 
 import typer
 
@@ -22,6 +22,7 @@ from ghostpaw_core.tools import Envelope, Tool, failure
 from ghostpaw_core.tools.envelope import dumps
 
 P = ParamSpec("P")
+C = TypeVar("C", bound=Callable[..., None])
 Render = Callable[[Any], object]
 
 _STATUS = {"success": 0, "no_op": 0, "error": 1, "needs_clarification": 3}
@@ -42,6 +43,17 @@ class Cli:
             pretty_exceptions_enable=False,
             context_settings={"help_option_names": ["-h", "--help"]},
         )
+
+    def default_command(self, panel: str) -> Callable[[C], C]:
+        """Register a command, unless the product has declared its own with more options."""
+
+        def register(function: C) -> C:
+            declared = (each.callback for each in self.app.registered_commands)
+            if not any(other and other.__name__ == function.__name__ for other in declared):
+                self.app.command(rich_help_panel=panel)(function)
+            return function
+
+        return register
 
     def main(self) -> None:
         for stream in (sys.stdin, sys.stdout, sys.stderr):

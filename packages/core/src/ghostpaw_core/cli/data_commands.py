@@ -53,7 +53,7 @@ def register(cli: "Cli", transfer: Transfer) -> None:
         envelope = _import_envelope(report)
         cli.reply(envelope, render=lambda data: _print_remarks(envelope["summary"], data))
 
-    @command(rich_help_panel=PANEL)
+    @cli.default_command(PANEL)
     def export(format: Annotated[str, typer.Option(help=writes)] = NATIVE) -> None:
         """Write your data to standard output."""
         with cli.database() as db:

@@ -1,0 +1,1 @@
+"""The speed benchmark: `uv run python -m benchmarks.speed --help`."""

@@ -1,0 +1,109 @@
+"""Timing things in turn with their baselines, so that a noisy machine slows both alike."""
+
+import shutil
+import sqlite3
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from benchmarks.speed.corpus import Corpus
+
+# Gets the number of the repeat.
+Run = Callable[[int], object]
+
+_WARM_UPS = 2
+_FEWEST_REPEATS = 5
+_SECONDS_A_ROW = 6
+
+
+class Baseline(NamedTuple):
+    name: str
+    run: Run
+
+
+class Timing(NamedTuple):
+    """Times are in milliseconds."""
+
+    name: str
+    p50: float
+    p95: float
+    baseline: str
+    baseline_p50: float
+    target: float | None
+
+    @property
+    def ratio(self) -> float:
+        return self.p50 / self.baseline_p50
+
+
+@dataclass
+class Bench:
+    """One product at one size. A row of the same name at another size shows its growth."""
+
+    size: int
+    corpus: Corpus
+    bare_query: Baseline
+    kept: Path
+    scratch: Path
+    match: str = ""
+    timings: list[Timing] = field(default_factory=list)
+    facts: dict[str, str] = field(default_factory=dict)
+
+    def file(self, name: str, fill: Callable[[Path], object]) -> Path:
+        """A scratch copy of the file that `fill` makes, which is only made if it wasn't kept."""
+        original = self.kept / f"{name}-{self.size}.db"
+        if not original.exists():
+            print(f"Filling {original.name}", file=sys.stderr)
+            unfinished = self.scratch / f"filling-{original.name}"
+            fill(unfinished)
+            with closing(sqlite3.connect(unfinished)) as db:
+                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            shutil.move(unfinished, original)
+        return Path(shutil.copy(original, self.scratch / f"copy-{original.name}"))
+
+    def wants(self, name: str) -> bool:
+        return self.match in name
+
+    def time(
+        self,
+        name: str,
+        run: Run,
+        *,
+        against: Baseline | None = None,
+        target: float | None = None,
+        repeats: int = 100,
+    ) -> None:
+        """Time `run` in turn with a baseline, by default B. `target` is the highest ratio."""
+        if not self.wants(name):
+            return
+        baseline = against or self.bare_query
+        own, bare = [], []
+        deadline = time.monotonic() + _SECONDS_A_ROW
+        for number in range(_WARM_UPS + repeats):
+            if number >= _WARM_UPS + _FEWEST_REPEATS and time.monotonic() > deadline:
+                break
+            bare.append(milliseconds(baseline.run, number))
+            own.append(milliseconds(run, number))
+        self.record(name, own[_WARM_UPS:], baseline.name, bare[_WARM_UPS:], target)
+
+    def record(
+        self, name: str, own: list[float], baseline: str, bare: list[float], target: float | None
+    ) -> None:
+        """Add a row from times that were taken elsewhere."""
+        p95 = sorted(own)[int(len(own) * 0.95)]
+        self.timings.append(Timing(name, median(own), p95, baseline, median(bare), target))
+
+
+def milliseconds(run: Run, number: int = 0) -> float:
+    start = time.perf_counter()
+    run(number)
+    return (time.perf_counter() - start) * 1000
+
+
+def megabytes(size: float) -> str:
+    return f"{size / 1e6:,.0f} MB"

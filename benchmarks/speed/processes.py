@@ -1,0 +1,79 @@
+"""The products as processes: their commands, and their servers over standard input and output."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from benchmarks.speed.bench import Run
+
+_HELLO = {
+    "protocolVersion": "2025-11-25",
+    "capabilities": {},
+    "clientInfo": {"name": "benchmark", "version": "1"},
+}
+
+
+def command(product: str, *arguments: object) -> list[str]:
+    return [str(Path(sys.executable).with_name(f"ghostpaw-{product}")), *map(str, arguments)]
+
+
+def python(code: str, *arguments: str) -> list[str]:
+    return [sys.executable, "-c", code, *arguments]
+
+
+def whole_process(arguments: Sequence[str]) -> Run:
+    return lambda _: subprocess.run(arguments, check=True, capture_output=True)
+
+
+def succeeded(envelope: dict[str, Any]) -> dict[str, Any]:
+    """The time of a call that failed would mean nothing."""
+    if not envelope["ok"]:
+        raise RuntimeError(envelope["summary"])
+    return envelope
+
+
+class Server:
+    """A bare client, so that the times are the server's."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        self._process = process
+        self._stats = psutil.Process(process.pid)
+
+    def call(self, tool: str, **arguments: object) -> dict[str, Any]:
+        result = self.request("tools/call", {"name": tool, "arguments": arguments})
+        return succeeded(result["structuredContent"])
+
+    def request(self, method: str, params: object) -> Any:
+        self.send(id=1, method=method, params=params)
+        return json.loads(self._process.stdout.readline())["result"]
+
+    def send(self, **message: object) -> None:
+        self._process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self._process.stdin.flush()
+
+    def memory(self) -> int:
+        """Resident bytes."""
+        return self._stats.memory_info().rss
+
+    def idle_cpu(self, seconds: float = 3) -> float:
+        """The share of one core that the server uses while nothing is asked of it."""
+        before = sum(self._stats.cpu_times()[:2])
+        time.sleep(seconds)
+        return (sum(self._stats.cpu_times()[:2]) - before) / seconds
+
+
+@contextmanager
+def server(arguments: Sequence[str]) -> Iterator[Server]:
+    """A server process that has answered the handshake."""
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        connected = Server(process)
+        connected.request("initialize", _HELLO)
+        connected.send(method="notifications/initialized")
+        yield connected
