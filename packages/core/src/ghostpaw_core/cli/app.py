@@ -7,13 +7,13 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
 
 import typer
 
 from ghostpaw_core import clock
-from ghostpaw_core.cli import agent_commands, data_commands, ui_command
+from ghostpaw_core.cli import agent_commands, data_commands, hook_command, ui_command
 from ghostpaw_core.cli.group import group_class
 from ghostpaw_core.errors import GhostPawError, StorageError
 from ghostpaw_core.product import Product
@@ -55,6 +55,17 @@ class Cli:
 
         return register
 
+    @cached_property
+    def whole_app(self) -> typer.Typer:
+        """`app` with core's commands, which come after the product's own."""
+        if self.product.ui:
+            ui_command.register(self, self.product.ui)
+        if self.product.transfer:
+            data_commands.register(self, self.product.transfer)
+        agent_commands.register(self)
+        hook_command.register(self)
+        return self.app
+
     def main(self) -> None:
         for stream in (sys.stdin, sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
@@ -63,13 +74,8 @@ class Cli:
                 stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")
         # pydantic would search every installed distribution for plugins.
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
-        if self.product.ui:
-            ui_command.register(self, self.product.ui)
-        if self.product.transfer:
-            data_commands.register(self, self.product.transfer)
-        agent_commands.register(self)
         try:
-            self.app(prog_name=self.product.command, windows_expand_args=False)
+            self.whole_app(prog_name=self.product.command, windows_expand_args=False)
         except GhostPawError as error:
             self.show(failure(error))
         except OSError as error:

@@ -21,7 +21,7 @@ _CAUSES = {
     ),
     sqlite3.SQLITE_READONLY: (
         "The database is read-only",
-        "Make the file and its folder writable, or name another file.",
+        "Make its folder, the file and any -wal and -shm beside it writable, or use a copy.",
     ),
     sqlite3.SQLITE_CANTOPEN: (
         "The database can't be opened",

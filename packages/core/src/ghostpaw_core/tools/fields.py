@@ -74,6 +74,14 @@ def fields_of(source: Any) -> Fields:
     }
 
 
+def all_names(fields: Fields) -> Iterator[str]:
+    """The names of the fields, and of those inside them."""
+    for name, field in fields.items():
+        yield name
+        if is_typeddict(inner := (item_of(field.shape) or field.shape).type):
+            yield from all_names(fields_of(inner))
+
+
 def shape_of(hint: Any) -> Shape:
     marks: list[Any] = []
     types = list(_alternatives(hint, marks))

@@ -1,5 +1,6 @@
 """A tool: a name, a description, and one function for each of its actions."""
 
+import re
 import sqlite3
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
@@ -7,12 +8,16 @@ from typing import Any, Literal, TypeVar
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ClarificationError, GhostPawError, InvalidInputError, StorageError
+from ghostpaw_core.text import camel_case
 from ghostpaw_core.tools.envelope import Envelope, Json, failure, warning
-from ghostpaw_core.tools.fields import Fields, fields_of
+from ghostpaw_core.tools.fields import Fields, all_names, fields_of
 from ghostpaw_core.tools.schema import merged, object_schema
 
 Action = Callable[..., Envelope]
 A = TypeVar("A", bound=Action)
+
+# Not after a quote, which starts a value that the caller gave.
+_SNAKE_CASE = re.compile(r"""(?<!['"])\b[a-z]+(_[a-z]+)+\b""")
 
 
 @dataclass(eq=False)
@@ -87,11 +92,25 @@ class Tool:
             if self.embeds:
                 _warn_of_fallback(envelope)
         except GhostPawError as error:
-            return failure(error)
+            return failure(self._with_json_names(error))
         except Exception as error:
             unexpected = f"{self.name} failed unexpectedly: {error!a}"
             return failure(StorageError(unexpected, recovery="This is a bug; please report it."))
         return envelope
+
+    def _with_json_names(self, error: GhostPawError) -> GhostPawError:
+        """The library names its own parameters, but the caller sent camelCase."""
+        names = set(all_names(self.fields()))
+
+        def renamed(text: str) -> str:
+            return _SNAKE_CASE.sub(
+                lambda word: name if (name := camel_case(word[0])) in names else word[0], text
+            )
+
+        error.message, error.recovery = renamed(error.message), renamed(error.recovery)
+        if "field" in error.details:
+            error.details["field"] = renamed(error.details["field"])
+        return error
 
     def _dispatch(self, db: sqlite3.Connection, raw: object) -> Envelope:
         # Importing pydantic takes longer than a command that needs no validation runs.

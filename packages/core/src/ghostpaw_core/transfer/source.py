@@ -47,6 +47,12 @@ class Source:
             data += chunk
             if len(data) > limits.IMPORT_BYTES:
                 raise _too_large(name)
+        if data.startswith(b"SQLite format 3\0"):
+            raise InvalidInputError(
+                f"{name} is a database, not a file to import.",
+                recovery="Open it with --db, also if an npm package made it. To add its records "
+                "to another file, import its `export`.",
+            )
         try:
             text = data.decode("utf-8-sig")
         except UnicodeDecodeError as error:

@@ -48,6 +48,8 @@ class Transfer:
     vectors: Sequence["VectorTable"] = ()
     # Works out the derived data that is neither a search index nor a vector.
     derive: Callable[[sqlite3.Connection], None] = lambda db: None
+    # Works out what needs the vectors, outside any transaction.
+    finish: Callable[[sqlite3.Connection, Progress], None] = lambda db, progress: None
     # Describes what breaks the product's rules, among those that the tables can't enforce.
     violations: Callable[[sqlite3.Connection], Iterable[str]] = lambda db: ()
 
@@ -171,6 +173,7 @@ class Transfer:
     def _embed(self, db: sqlite3.Connection, progress: Progress) -> None:
         for table in self.vectors:
             checkup.fill_vectors(db, table, progress)
+        self.finish(db, progress)
 
 
 def _is_export(source: Source) -> bool:
