@@ -4,7 +4,7 @@ import sqlite3
 from dataclasses import dataclass
 from datetime import datetime
 
-from ghostpaw_codex import beliefs, lineage, log
+from ghostpaw_codex import adoption, beliefs, lineage, log
 from ghostpaw_codex.beliefs import Belief
 from ghostpaw_codex.revision import joined_provenance, provenance_parts
 from ghostpaw_codex.schema import SEARCH
@@ -66,10 +66,11 @@ def delete_belief(
 
 
 def _erase(db: sqlite3.Connection, ids: list[int], now: datetime) -> None:
+    adoption.erase_originals(db, ids)
     erased = among(":ids")
     for statement in (
         f"DELETE FROM codex_events WHERE belief_id {erased} OR other_id {erased}"
-        " AND type = 'dismissed'",
+        " AND action = 'dismissed'",
         # A restored belief's log may still name the successor that it once had.
         f"UPDATE codex_events SET other_id = NULL WHERE other_id {erased}",
         f"DELETE FROM codex_dismissals WHERE belief_a {erased} OR belief_b {erased}",

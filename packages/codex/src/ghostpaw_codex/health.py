@@ -147,7 +147,7 @@ def _repeated_revisions(
 def _calibration(db: sqlite3.Connection, params: Mapping[str, object]) -> Calibration:
     sure = f"certainty >= {HIGH_CERTAINTY}"
     sql = f"""SELECT count(*), count(*) FILTER (WHERE EXISTS (
-            SELECT 1 FROM codex_events WHERE belief_id = b.id AND type = 'corrected'))
+            SELECT 1 FROM codex_events WHERE belief_id = b.id AND action = 'corrected'))
         FROM codex_beliefs b WHERE ended_at IS NOT NULL AND {scopes.visible()} AND {sure}"""
     [(ended, corrected)] = rows(db, sql, params)
     held = ended + scalar(db, f"SELECT count(*) FROM {ACTIVE} AND {sure}", params)

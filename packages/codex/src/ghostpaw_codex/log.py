@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from ghostpaw_core import clock, limits
+from ghostpaw_codex import beliefs
+from ghostpaw_core import clock
 from ghostpaw_core import scope as scopes
 from ghostpaw_core.paging import Page
 from ghostpaw_core.storage import execute, page, scalar
@@ -23,8 +24,8 @@ EventType = Literal[
     "erased",
 ]
 
-_LAST_TURN = """SELECT type FROM codex_events
-    WHERE belief_id = {id} AND type IN ('corrected', 'merged', 'forgotten', 'restored') {when}
+_LAST_TURN = """SELECT action FROM codex_events
+    WHERE belief_id = {id} AND action IN ('corrected', 'merged', 'forgotten', 'restored') {when}
     ORDER BY id DESC LIMIT 1"""
 _LAST_TURN_THEN = _LAST_TURN.format(id="codex_beliefs.id", when="AND happened_at <= :as_of")
 
@@ -61,7 +62,7 @@ def list_log(
     params = {"scope": scopes.for_reading(scope), "id": belief_id}
     source = "codex_events e LEFT JOIN codex_beliefs b ON b.id = e.belief_id"
     if belief_id is not None:
-        limits.integer(belief_id, "belief_id")
+        beliefs.get(db, belief_id, clock.now(now))
         source += " WHERE e.belief_id = :id OR e.other_id = :id"
     elif params["scope"]:
         source += f" WHERE {scopes.visible()}"
@@ -78,7 +79,8 @@ def record(
     other_id: int | None = None,
 ) -> None:
     """Log an event that was just applied."""
-    sql = """INSERT INTO codex_events (type, happened_at, belief_id, other_id, certainty, evidence)
+    sql = """INSERT INTO codex_events
+            (action, happened_at, belief_id, other_id, certainty, evidence)
         SELECT :type, :now, :id, :other, max(certainty), max(evidence)
         FROM codex_beliefs WHERE id = :id"""
     execute(db, sql, {"type": event, "now": clock.to_ms(now), "id": belief_id, "other": other_id})
@@ -93,7 +95,7 @@ def how_it_ended(db: sqlite3.Connection, belief_id: int) -> EventType | None:
 def _from_row(found: sqlite3.Row) -> LogEntry:
     return LogEntry(
         id=found["id"],
-        type=found["type"],
+        type=found["action"],
         at=clock.from_ms(found["happened_at"]),
         belief_id=found["belief_id"],
         other_id=found["other_id"],

@@ -92,7 +92,7 @@ def _as_they_were(db: sqlite3.Connection, ids: Iterable[int], then: int) -> dict
             b.*
         FROM codex_beliefs b LEFT JOIN codex_events e ON e.id = (
             SELECT max(id) FROM codex_events WHERE belief_id = b.id AND happened_at <= :then
-                AND type IN ('created', 'confirmed', 'absorbed'))
+                AND action IN ('created', 'confirmed', 'absorbed'))
         WHERE b.id {among(":ids")}"""
     found = rows(db, sql, {"ids": json_list(ids), "then": then})
     return {each["id"]: beliefs.from_row(each, then) for each in found}

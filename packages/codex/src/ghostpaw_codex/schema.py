@@ -26,7 +26,7 @@ CREATE TABLE codex_beliefs (
     ended_at INTEGER,
     superseded_by INTEGER REFERENCES codex_beliefs (id),
     claim TEXT NOT NULL,
-    claim_key TEXT NOT NULL,
+    claim_key TEXT NOT NULL DEFAULT '',
     provenance TEXT,
     terms TEXT NOT NULL DEFAULT ''
 );
@@ -43,7 +43,7 @@ CREATE INDEX codex_beliefs_by_successor ON codex_beliefs (superseded_by)
 -- The log holds no text. Its certainty and evidence are the belief's after the event.
 CREATE TABLE codex_events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    type TEXT NOT NULL,
+    action TEXT NOT NULL,
     happened_at INTEGER NOT NULL,
     belief_id INTEGER REFERENCES codex_beliefs (id),
     other_id INTEGER REFERENCES codex_beliefs (id),
