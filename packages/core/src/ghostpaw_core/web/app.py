@@ -11,6 +11,7 @@ from urllib.parse import urlencode
 import jinja2
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
+from starlette.convertors import IntegerConvertor, register_url_convertor
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import Request
@@ -18,21 +19,26 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from ghostpaw_core import clock, limits, scope, storage
+from ghostpaw_core import clock, scope, storage
 from ghostpaw_core.errors import GhostPawError, InvalidInputError, NotFoundError
-from ghostpaw_core.tools import Envelope, failure
+from ghostpaw_core.tools import Envelope
 from ghostpaw_core.web.filters import FILTERS
-from ghostpaw_core.web.forms import Forms, Typed, parse_body, tool_input
+from ghostpaw_core.web.forms import Forms, Typed, parse_body
 from ghostpaw_core.web.guard import Guard
-from ghostpaw_core.web.site import PAGE_SIZE, PageView, Site, Visit
+from ghostpaw_core.web.site import MAX_DIGITS, PAGE_SIZE, PageView, Site, Visit
 
 _HERE = Path(__file__).parent
 _MAX_FORM_BYTES = 8 * 1024 * 1024
 
 
+class _Id(IntegerConvertor):
+    regex = f"[0-9]{{1,{MAX_DIGITS}}}"
+
+
 def create_app(
     site: Site, db: sqlite3.Connection, guard: Guard, *, demo: bool = False
 ) -> Starlette:
+    register_url_convertor("int", _Id())
     pages = _Pages(site, db, guard, demo)
     missing = PageView("/{_:path}", "error.html", _no_such_page)
     routes = [
@@ -82,28 +88,19 @@ class _Pages:
 
     def _answer(self, page: PageView, request: Request, typed: Typed) -> Response:
         with self._turn:
+            visit = Visit(self._site, self._db, clock.now(), request.query_params, typed)
             if not typed or "_preview" in typed:
-                return self._render(page, request, typed, None)
-            envelope = self._submit(typed)
+                return self._render(page, request, visit, None)
+            envelope = visit.submit()
             if not envelope["ok"]:
-                return self._render(page, request, typed, envelope)
+                return self._render(page, request, visit, envelope)
             self._done = envelope
             return RedirectResponse(_destination(request, typed, envelope), 303)
 
-    def _submit(self, typed: Typed) -> Envelope:
-        builders = self._site.builders
-        try:
-            tool = self._site.product.tool(typed.get("_tool", ""))
-            name = typed.get("_builder")
-            built = builders[limits.choice(name, "builder", builders)](typed) if name else None
-            return tool.handler(self._db, tool_input(typed, built))
-        except GhostPawError as error:
-            return failure(error)
-
     def _render(
-        self, page: PageView, request: Request, typed: Typed, refusal: Envelope | None
+        self, page: PageView, request: Request, visit: Visit, refusal: Envelope | None
     ) -> Response:
-        visit = Visit(self._db, clock.now(), request.query_params, typed)
+        typed = visit.typed
         template, status = page.template, 422 if refusal else 200
         shown: Mapping[str, Any]
         try:

@@ -4,6 +4,7 @@ from datetime import date, datetime
 
 from ghostpaw_core import clock
 from ghostpaw_core.text import clip, counted
+from ghostpaw_core.web.differences import differences
 
 _SPANS = (
     ("year", 365 * 86_400),
@@ -40,5 +41,5 @@ def percent(share: float) -> str:
 
 FILTERS = {
     function.__name__: function
-    for function in (clip, clock.iso, counted, day, percent, relative, time_of_day)
+    for function in (clip, clock.iso, counted, day, differences, percent, relative, time_of_day)
 }

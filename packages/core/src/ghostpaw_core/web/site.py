@@ -1,7 +1,8 @@
 """What a product declares about its pages."""
 
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -9,11 +10,15 @@ from typing import Any, NamedTuple, TypeVar
 
 from starlette.datastructures import ImmutableMultiDict
 
+from ghostpaw_core import limits, storage
+from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.product import Product
-from ghostpaw_core.tools.envelope import Json
-from ghostpaw_core.web.forms import Typed
+from ghostpaw_core.tools.envelope import Envelope, Json, failure
+from ghostpaw_core.web.forms import Typed, tool_input
 
 PAGE_SIZE = 25
+# The longest number in an address. It keeps ids and offsets within what SQLite takes.
+MAX_DIGITS = 14
 
 View = Callable[..., Mapping[str, Any]]
 InputBuilder = Callable[[Typed], Json]
@@ -25,6 +30,7 @@ B = TypeVar("B", bound=InputBuilder)
 class Visit:
     """One request. `typed` is the posted form, when it is previewed or was refused."""
 
+    site: "Site"
     db: sqlite3.Connection
     now: datetime
     query: ImmutableMultiDict[str, str]
@@ -34,11 +40,34 @@ class Visit:
         """A query parameter, or None if it is missing or blank."""
         return self.query.get(name, "").strip() or None
 
+    def number(self, name: str) -> int | None:
+        """A query parameter as a whole number, or None if it is anything else."""
+        given = self.param(name) or ""
+        return int(given) if given.isdecimal() and len(given) <= MAX_DIGITS else None
+
     def window(self, name: str = "page") -> dict[str, Any]:
         """The `limit` and `offset` of the list whose page number is in the parameter `name`."""
-        number = self.param(name) or ""
-        page = int(number) if number.isdecimal() and len(number) < 10 else 1
-        return {"limit": PAGE_SIZE, "offset": max(page - 1, 0) * PAGE_SIZE}
+        return {"limit": PAGE_SIZE, "offset": ((self.number(name) or 1) - 1) * PAGE_SIZE}
+
+    def submit(self, **defaults: object) -> Envelope:
+        """Hand the posted form to its tool. `defaults` stand in for fields that it leaves out."""
+        builders, name = self.site.builders, self.typed.get("_builder")
+        try:
+            tool = self.site.product.tool(self.typed.get("_tool", ""))
+            built = builders[limits.choice(name, "builder", builders)](self.typed) if name else None
+            return tool.handler(self.db, defaults | tool_input(self.typed, built))
+        except GhostPawError as error:
+            return failure(error)
+
+    @contextmanager
+    def rehearsal(self, **defaults: object) -> Iterator[Envelope]:
+        """Submit the form, so that a preview can read its true effect, and then undo that."""
+        # Deferred, so the tool's slow work comes before the write lock, as in a real call.
+        storage.execute(self.db, "BEGIN")
+        try:
+            yield self.submit(**defaults)
+        finally:
+            self.db.rollback()
 
 
 class PageView(NamedTuple):
