@@ -1,0 +1,31 @@
+"""What a soul's prompt would be if the posted form were saved."""
+
+from typing import NamedTuple
+
+from ghostpaw_core.tools import Envelope
+from ghostpaw_core.web import Visit
+from ghostpaw_core.web.differences import Piece, differences
+from ghostpaw_souls import read
+from ghostpaw_souls.roster import Soul
+
+# Lines that share less than this are easier to read whole than word by word.
+ALIKE = 0.5
+
+
+class Preview(NamedTuple):
+    """`outcome` is the tool's answer, once a form is posted. A refusal leaves `pieces` as now."""
+
+    pieces: list[Piece]
+    outcome: Envelope | None = None
+
+
+def preview(visit: Visit, soul: Soul | None, **unfinished: object) -> Preview:
+    """`unfinished` stands in for fields that are still blank. `soul` is None for a new one."""
+    before = after = read.render_soul(visit.db, soul.id) if soul else ""
+    outcome = None
+    if visit.typed:
+        with visit.rehearsal(**unfinished) as outcome:
+            if outcome["ok"]:
+                after = read.render_soul(visit.db, soul.id if soul else outcome["data"]["id"])
+    # With a line end after each, adding a trait doesn't change the line before it.
+    return Preview(differences(f"{before or after}\n", f"{after}\n", ALIKE), outcome)
