@@ -1,6 +1,7 @@
 import pytest
 
 from ghostpaw_souls import read, write
+from ghostpaw_souls.readiness import souls_by_readiness
 from tests.souls.support import FORMATTING, add_traits, day, observe, observe_daily, use
 
 UNRELATED = ["The printer is out of toner.", "Bananas are rich in potassium.", "Jupiter has moons."]
@@ -118,3 +119,14 @@ def test_undoing_repeating_and_renaming_need_no_evidence(db, soul):
         use(db, "level_up_soul", action="restore_version", soulId=1, version=3),
     ]
     assert [reply["outcome"] for reply in replies] == ["no_op"] + ["success"] * 5
+
+
+def test_the_roster_puts_ready_souls_first_and_then_the_most_observed(db, soul):
+    busy, ready, retired = (write.create_soul(db, name=name, essence="E.") for name in "ABC")
+    for text in [*UNRELATED, *FORMATTING]:
+        observe(db, busy, text)
+    observe_daily(db, ready, FORMATTING)
+    write.retire_soul(db, retired.id)
+    assert [each.id for each in souls_by_readiness(db, now=day(5))] == [ready.id, busy.id, soul.id]
+    page = souls_by_readiness(db, limit=1, offset=1, now=day(5))
+    assert (page, page.total) == ([busy], 3)

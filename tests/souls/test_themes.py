@@ -158,3 +158,16 @@ def test_the_report_stays_small(db, soul, count, most_bytes):
         reply = use(db, "inspect_souls_item", soulId=1, **form)
         assert reply["data"]["profile"]["pendingShards"] == count
         assert len(dumps(reply).encode()) < most_bytes
+
+
+def test_repeating_every_observation_leaves_the_themes_as_they_were(db, soul, model):
+    themes = json.loads(benchmark.OBSERVATIONS.read_text("utf-8"))["sets"]["code review"]["themes"]
+    texts = [text for theme in themes.values() for text in theme]
+
+    def after_another_round():
+        shards = [{"content": text, "source": "ci", "soul_ids": [soul.id]} for text in texts]
+        write.drop_shards(db, shards, now=day(0))
+        found = report(db, soul).themes
+        return {frozenset(texts[(n - 1) % len(texts)] for n in each.shard_ids) for each in found}
+
+    assert after_another_round() == after_another_round() == after_another_round()

@@ -1,6 +1,7 @@
 """Observations and principles as vectors, and the cosines that count as near for each embedder."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -14,8 +15,9 @@ from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.embeddings.packing import unpack_vectors
 from ghostpaw_core.embeddings.spelling import content_words
 from ghostpaw_core.words import words
-from ghostpaw_souls.clustering import Bars
+from ghostpaw_souls.clustering import Bars, Group, cluster
 from ghostpaw_souls.database import SHARD_VECTORS
+from ghostpaw_souls.shards import Sighting
 
 # A model finds any two scraps alike ("ok", "asdf"), so spelling decides among texts this short.
 _WORDS_IN_A_THOUGHT = 4
@@ -31,6 +33,18 @@ class Calibration(NamedTuple):
 
 _MODEL = Calibration(Bars(link=0.07, agreement=0.33), related=0.4, alike=0.55)
 _BUILTIN = Calibration(Bars(link=0.03, agreement=0.22), related=0.25, alike=0.4)
+
+
+class Clusters(NamedTuple):
+    """Shards, a row of `vectors` for each, and groups of their positions."""
+
+    shards: Sequence[Sighting]
+    vectors: Floats
+    groups: Sequence[Group]
+
+    @property
+    def members(self) -> list[list[Sighting]]:
+        return [[self.shards[at] for at in group] for group in self.groups]
 
 
 @dataclass(unsafe_hash=True)
@@ -82,14 +96,20 @@ def text_vectors(embedder: GistEmbedder, texts: tuple[str, ...]) -> Floats:
 
 def shard_vectors(db: sqlite3.Connection, embedder: GistEmbedder, ids: Sequence[int]) -> Floats:
     """A row for each shard, embedding any that has no vector yet. A just erased one is zeros."""
-    index = SHARD_VECTORS.index(db, embedder)
-    row_of = dict(zip(index.ids.tolist(), range(len(index.ids)), strict=True))
-    rows = np.array([row_of.get(shard_id, -1) for shard_id in ids], int)
-    if (rows >= 0).all():
-        return index.matrix.take(rows, axis=0)
-    vectors = np.zeros((len(ids), embedder.dimensions), np.float32)
-    vectors[rows >= 0] = index.matrix[rows[rows >= 0]]
-    absent = {shard_id: at for at, shard_id in enumerate(ids) if shard_id not in row_of}
-    for shard_id, packed in SHARD_VECTORS.load(db, embedder, absent).items():
-        vectors[absent[shard_id]] = unpack_vectors([packed.vector], embedder.dimensions)[0]
-    return vectors
+    stored, erased = SHARD_VECTORS.load(db, embedder, ids), bytes(embedder.dimensions)
+    packed = [stored[each].vector if each in stored else erased for each in ids]
+    return unpack_vectors(packed, embedder.dimensions)
+
+
+def cluster_shards(
+    db: sqlite3.Connection, embedder: GistEmbedder, shards: Sequence[Sighting]
+) -> Clusters:
+    """Group shards by meaning. A text counts once, or its repeats would pass for a whole theme."""
+    vectors = shard_vectors(db, embedder, [shard.id for shard in shards])
+    positions = defaultdict[str, Group](list)
+    for at, shard in enumerate(shards):
+        positions[shard.content].append(at)
+    repeats = list(positions.values())
+    distinct = cluster(vectors[[same[0] for same in repeats]], embedder.calibration.themes)
+    groups = [[at for each in group for at in repeats[each]] for group in distinct]
+    return Clusters(shards, vectors, groups)

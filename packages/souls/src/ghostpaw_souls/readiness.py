@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import overload
 
 from ghostpaw_core import clock, storage
+from ghostpaw_core.paging import Page, page_of
 from ghostpaw_core.text import counted
 from ghostpaw_souls.roster import Soul, get_soul
 from ghostpaw_souls.shards import Sighting, list_shards, select, shard_counts_per_soul, sightings
@@ -58,6 +59,22 @@ def crystallization_readiness(
     hopeful = (each for each, count in counts.items() if count >= MIN_PENDING)
     verdicts = (crystallization_readiness(db, each, now=now) for each in hopeful)
     return [verdict for verdict in verdicts if verdict.ready]
+
+
+def souls_by_readiness(
+    db: sqlite3.Connection,
+    *,
+    limit: int | None = None,
+    offset: int = 0,
+    now: datetime | None = None,
+) -> Page[Soul]:
+    """The active souls: the ready ones first, then by pending shards, then oldest first."""
+    now = clock.now(now)
+    ready = {verdict.soul_id for verdict in crystallization_readiness(db, now=now)}
+    pending = shard_counts_per_soul(db, now=now)
+    ids = storage.column(db, "SELECT id FROM souls_souls WHERE retired_at IS NULL")
+    ids.sort(key=lambda each: (each not in ready, -pending.get(each, 0), each))
+    return page_of(ids, limit, offset).map(lambda each: get_soul(db, each))
 
 
 def is_founding(db: sqlite3.Connection, soul: Soul) -> bool:
@@ -127,10 +144,6 @@ def _by_tag(db: sqlite3.Connection, pending: Sequence[Sighting]) -> Groups:
 
 
 def _themes(db: sqlite3.Connection, pending: Sequence[Sighting]) -> Groups:
-    from ghostpaw_souls.clustering import cluster
-    from ghostpaw_souls.meaning import gist_embedder, shard_vectors
+    from ghostpaw_souls.meaning import cluster_shards, gist_embedder
 
-    embedder = gist_embedder()
-    vectors = shard_vectors(db, embedder, [shard.id for shard in pending])
-    groups = cluster(vectors, embedder.calibration.themes)
-    return [[pending[at] for at in group] for group in groups]
+    return cluster_shards(db, gist_embedder(), pending).members

@@ -10,12 +10,12 @@ from itertools import combinations
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.embeddings.spelling import content_words
-from ghostpaw_souls.clustering import cluster, link
+from ghostpaw_souls.clustering import link
 from ghostpaw_souls.evidence.polarity import opposed
 from ghostpaw_souls.evidence.records import EvidenceReport, Theme, TraitSignal, Velocity
-from ghostpaw_souls.evidence.themes import Clusters, themes_of
+from ghostpaw_souls.evidence.themes import themes_of
 from ghostpaw_souls.levels import get_level_history
-from ghostpaw_souls.meaning import GistEmbedder, gist_embedder, shard_vectors, text_vectors
+from ghostpaw_souls.meaning import GistEmbedder, cluster_shards, gist_embedder, text_vectors
 from ghostpaw_souls.profile import SoulProfile, profile_with
 from ghostpaw_souls.readiness import assess
 from ghostpaw_souls.roster import get_soul
@@ -41,14 +41,13 @@ def build_report(
     everything = select(db, soul.id, now)
     narrowed = select(db, soul.id, now, tags=tags, query=query)
     shards = sightings(db, narrowed)
-    vectors = shard_vectors(db, embedder, [shard.id for shard in shards])
-    groups = cluster(vectors, embedder.calibration.themes)
+    clusters = cluster_shards(db, embedder, shards)
     if narrowed == everything:
-        readiness = assess(db, soul, shards, [[shards[at] for at in group] for group in groups])
+        readiness = assess(db, soul, shards, clusters.members)
     else:
         readiness = assess(db, soul, sightings(db, everything))
     profile = profile_with(db, readiness, now)
-    themes = themes_of(db, embedder, profile, Clusters(shards, vectors, groups), now)
+    themes = themes_of(db, embedder, profile, clusters, now)
     signals = _signals(db, embedder, profile, shards, now)
     tensions = _tensions(embedder, profile.traits)
     return EvidenceReport(

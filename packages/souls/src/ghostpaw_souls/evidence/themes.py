@@ -4,17 +4,15 @@ import sqlite3
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
 
 import numpy as np
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.embeddings.builtin import unit
 from ghostpaw_core.embeddings.interface import Floats
-from ghostpaw_souls.clustering import Group
 from ghostpaw_souls.evidence.polarity import goes_against
 from ghostpaw_souls.evidence.records import Relation, Theme
-from ghostpaw_souls.meaning import GistEmbedder, shard_vectors, text_vectors
+from ghostpaw_souls.meaning import Clusters, GistEmbedder, shard_vectors, text_vectors
 from ghostpaw_souls.profile import SoulProfile
 from ghostpaw_souls.readiness import is_corroborated
 from ghostpaw_souls.shards import Sighting, select
@@ -25,14 +23,6 @@ HALF_LIFE_DAYS = 60
 _EXAMPLES = 3
 _VOTERS = 5
 _OTHER_SOULS_SHARDS = 1_000
-
-
-class Clusters(NamedTuple):
-    """Shards, a row of `vectors` for each, and groups of their positions."""
-
-    shards: Sequence[Sighting]
-    vectors: Floats
-    groups: Sequence[Group]
 
 
 def themes_of(

@@ -1,0 +1,92 @@
+"""Souls, in process and with the model: 3% of a file's shards are pending for the timed soul.
+
+No shard has a tag, and all have been seen by several sources over weeks, so each call has to
+cluster them to tell whether the soul is ready.
+"""
+
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+import ghostpaw_souls
+from benchmarks.speed import processes
+from benchmarks.speed.bench import Bench, megabytes
+from ghostpaw_core import embeddings
+from ghostpaw_souls import read, write
+from ghostpaw_souls.soul import souls_soul
+
+NOW = datetime(2027, 3, 1, tzinfo=UTC)
+SOULS = 100
+TIMED_SOUL = 1
+TIMED_SHARE = 3
+BATCH = 250
+
+
+def measure(bench: Bench) -> None:
+    embeddings.prepare(background=False)
+    path = bench.file("souls", partial(_fill, bench))
+    bench.facts["File"] = megabytes(path.stat().st_size)
+    with closing(ghostpaw_souls.connect(path)) as db:
+        bench.facts["Pending shards"] = f"{read.pending_shard_count(db, TIMED_SOUL, now=NOW):,}"
+        _reads(bench, db)
+        _server(bench, path)
+        bench.time("drop_shard", partial(_drop, bench, db), target=2, repeats=40)
+
+
+def _reads(bench: Bench, db: sqlite3.Connection) -> None:
+    def search(number: int) -> object:
+        word = max(bench.corpus.question(number).split(), key=len)
+        return read.search_souls(db, word, limit=20, now=NOW)
+
+    bench.time(
+        "Evidence report",
+        lambda _: read.format_evidence(db, TIMED_SOUL, now=NOW).markdown,
+        target=8,
+    )
+    bench.time("render_soul", lambda _: read.render_soul(db, TIMED_SOUL))
+    bench.time("search_souls", search)
+    bench.time("The ready souls, of 100", lambda _: read.crystallization_readiness(db, now=NOW))
+
+
+def _server(bench: Bench, path: Path) -> None:
+    name = "Evidence report, over MCP"
+    if not bench.wants(name):
+        return
+    given = {"soulId": TIMED_SOUL, "includeEvidence": True, "now": NOW.isoformat()}
+    with processes.server(processes.command("souls", "mcp", "--db", path)) as server:
+        bench.time(name, lambda _: server.call("inspect_souls_item", **given), target=8)
+        bench.facts["Server's memory"] = megabytes(server.memory())
+        bench.facts["Idle server's CPU"] = f"{server.idle_cpu():.0%}"
+
+
+def _drop(bench: Bench, db: sqlite3.Connection, number: int) -> object:
+    content = bench.corpus.sentence(bench.size + number)
+    return write.drop_shard(db, content=content, source="user", soul_ids=[TIMED_SOUL], now=NOW)
+
+
+def _fill(bench: Bench, path: Path) -> None:
+    traits = [trait._asdict() for trait in souls_soul.traits]
+    with closing(ghostpaw_souls.connect(path)) as db:
+        founded = NOW - timedelta(days=100)
+        for number in range(SOULS):
+            essence = souls_soul.essence
+            write.create_soul(
+                db, name=f"Soul {number}", essence=essence, traits=traits, now=founded
+            )
+        for start in range(0, bench.size, BATCH):
+            shards = [_shard(bench, number) for number in range(start, start + BATCH)]
+            write.drop_shards(db, shards, now=NOW - timedelta(days=90 * (1 - start / bench.size)))
+        write.reveal_shards(db, soul_ids=range(1, SOULS + 1), now=NOW)
+
+
+def _shard(bench: Bench, number: int) -> ghostpaw_souls.Observation:
+    """It is sealed, so that filling the file doesn't weigh every soul after every batch."""
+    is_timed = number % 100 < TIMED_SHARE
+    return {
+        "content": bench.corpus.sentence(number),
+        "source": f"channel {number % 7}",
+        "soul_ids": [TIMED_SOUL if is_timed else 2 + number % (SOULS - 1)],
+        "sealed": True,
+    }
