@@ -3,10 +3,18 @@ import socket
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from playwright.sync_api import expect
 from starlette.datastructures import ImmutableMultiDict
 
+from ghostpaw_core import clock
+from ghostpaw_core.web import Visit
+from ghostpaw_core.web.differences import differences
 from ghostpaw_core.web.forms import tool_input
+from tests.core.notebook import notes_page
+from tests.core.notebook.web import site
 from tests.support import run_cli, serving
 
 NOTEBOOK = "tests.core.notebook"
@@ -87,3 +95,31 @@ def test_the_demo_pages_through_a_throwaway_file(page, path, tmp_path):
         expect(page.get_by_text("26–29 of 29")).to_be_visible()
     assert not path.exists()
     assert not list(scratch.iterdir())
+
+
+def test_a_rehearsal_shows_the_effect_and_saves_nothing(db):
+    typed = ImmutableMultiDict({"_tool": "edit_note", "note.title": "Draft"})
+    visit = Visit(site, db, clock.now(), ImmutableMultiDict(), typed)
+    with visit.rehearsal(action="add") as envelope:
+        assert (envelope["outcome"], notes_page(db, limit=5, offset=0).total) == ("success", 1)
+    assert (notes_page(db, limit=5, offset=0).total, db.in_transaction) == (0, False)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed"),
+    [
+        ("Deploys go out on Tuesdays.", "Deploys go out on Fridays.", ["Tuesdays", "Fridays"]),
+        ("We use plain npm here", "We use only pnpm here", ["plain npm", "only pnpm"]),
+        ("我每天喝咖啡", "我每天喝绿茶", ["咖啡", "绿茶"]),
+        ("one\ntwo\n", "one\nnew\ntwo\n", ["new\n"]),
+    ],
+)
+def test_differences_are_whole_words(old, new, changed):
+    assert [text for kind, text in differences(old, new) if kind != "same"] == changed
+
+
+@given(*[st.text("ab \n.咖")] * 2, st.floats(0, 1))
+def test_differences_hold_both_texts_whole(old, new, alike):
+    pieces = differences(old, new, alike)
+    assert "".join(text for kind, text in pieces if kind != "ins") == old
+    assert "".join(text for kind, text in pieces if kind != "del") == new

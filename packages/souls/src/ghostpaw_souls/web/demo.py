@@ -73,11 +73,20 @@ def fill_demo(db: sqlite3.Connection, now: datetime) -> None:
     _support_voice(db, now)
     _mentor(db, now)
     _herald(db, now)
-    # A database in memory would share the user's own ether.
-    if storage.file_of(db):
-        with closing(ether.connect(ether.path_beside(db))) as catalogue:
-            ether.register(catalogue, "examples", Path(__file__).with_name("demo_ether.csv"))
-            ether.refresh_source(catalogue, "examples", now=now)
+    # A database in memory has no folder, and would get the user's own ether.
+    with closing(
+        ether.connect(ether.path_beside(db) if storage.file_of(db) else ":memory:")
+    ) as own:
+        ether.register(own, "examples", Path(__file__).with_name("demo_ether.csv"))
+        ether.refresh_source(own, "examples", now=now)
+        duck = ether.manifest(db, ether.search(own, "rubber duck")[0], now=reviewer.ago(5))
+    write.drop_shard(
+        db,
+        content="Its patient, friendly tone made a newcomer feel welcome.",
+        source="author",
+        soul_ids=[reviewer.id, duck.id],
+        now=reviewer.ago(0.2),
+    )
 
 
 def _young_reviewer(db: sqlite3.Connection, now: datetime) -> _Life:
@@ -171,6 +180,8 @@ def _reviewer_lately(life: _Life) -> None:
         22, "Follow each error path to its end.", "Three swallowed errors in a week.", *errors
     )
     life.learn(21, "Follow each error message to its reader.", "Nobody saw a timeout.", errors[0])
+    (caught,) = life.observe("tests", (23, "ci", "Asked for a test that fails without the fix."))
+    write.cite_shard(life.db, caught, read.list_traits(life.db, life.id)[0].id, now=life.ago(21))
     write.stamp_attuned(life.db, life.id, now=life.ago(21))
     life.observe(
         "migrations",
@@ -179,7 +190,6 @@ def _reviewer_lately(life: _Life) -> None:
         (4, "ci", "The database migration timed out on a full-size copy of the orders table."),
         (1, "retro", "Each slow database migration this month locked a large table."),
     )
-    life.observe("praise", (0.2, "author", "Liked hearing which part of the design was good."))
     write.drop_shard(
         life.db,
         content="In the blind trial it found four of the five planted bugs.",

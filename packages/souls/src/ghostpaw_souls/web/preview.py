@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 from ghostpaw_core.tools import Envelope
 from ghostpaw_core.web import Visit
-from ghostpaw_core.web.differences import Piece, differences
+from ghostpaw_core.web.differences import Piece
 from ghostpaw_souls import read
 from ghostpaw_souls.roster import Soul
-
-# Lines that share less than this are easier to read whole than word by word.
-ALIKE = 0.5
+from ghostpaw_souls.web.changes import prompt_changes
 
 
 class Preview(NamedTuple):
@@ -27,5 +25,4 @@ def preview(visit: Visit, soul: Soul | None, **unfinished: object) -> Preview:
         with visit.rehearsal(**unfinished) as outcome:
             if outcome["ok"]:
                 after = read.render_soul(visit.db, soul.id if soul else outcome["data"]["id"])
-    # With a line end after each, adding a trait doesn't change the line before it.
-    return Preview(differences(f"{before or after}\n", f"{after}\n", ALIKE), outcome)
+    return Preview(prompt_changes(before or after, after), outcome)

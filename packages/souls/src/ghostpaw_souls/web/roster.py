@@ -1,17 +1,15 @@
-"""The pages about all souls: the roster, a new soul, search and maintenance."""
+"""The pages about all souls: the roster, search and maintenance."""
 
 from typing import Any
 
 from ghostpaw_core.paging import page_of
-from ghostpaw_core.web import Typed, Visit
+from ghostpaw_core.web import Visit
 from ghostpaw_souls import read
 from ghostpaw_souls.readiness import souls_by_readiness
 from ghostpaw_souls.roster import Soul
 from ghostpaw_souls.search import SearchHit
 from ghostpaw_souls.web.declaration import site
-from ghostpaw_souls.web.preview import preview
 
-_FOUNDING_ROWS = range(3)
 _OWNERS_SHOWN = 3
 
 
@@ -29,20 +27,6 @@ def roster(visit: Visit) -> dict[str, Any]:
         "active_count": read.list_souls(db, limit=0).total,
         "dormant_count": read.list_dormant_souls(db, limit=0).total,
     }
-
-
-@site.page("/new", "new.html")
-def new_soul(visit: Visit) -> dict[str, Any]:
-    return {"preview": preview(visit, None, name="…", essence="…"), "rows": _FOUNDING_ROWS}
-
-
-@site.builder
-def founding_traits(typed: Typed) -> dict[str, Any]:
-    rows = [
-        {name: typed.get(f"_{name}{row}", "") for name in ("principle", "provenance")}
-        for row in _FOUNDING_ROWS
-    ]
-    return {"traits": [row for row in rows if "".join(row.values()).strip()]}
 
 
 @site.page("/search", "search.html")

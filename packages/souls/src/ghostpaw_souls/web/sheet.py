@@ -6,10 +6,11 @@ from ghostpaw_core.text import clip
 from ghostpaw_core.web import Typed, Visit
 from ghostpaw_souls import read
 from ghostpaw_souls.profile import SoulProfile
+from ghostpaw_souls.web.changes import changes_made_by
 from ghostpaw_souls.web.declaration import site
 
 _GLIMPSE = 3
-_RECENT_VERSIONS = 5
+_RECENT_VERSIONS = 4
 
 
 def heading(profile: SoulProfile) -> dict[str, Any]:
@@ -30,6 +31,7 @@ def sheet(visit: Visit, soul_id: int) -> dict[str, Any]:
     former = read.list_traits(db, soul_id, status=None, **window)
     # The active traits come first in that list, and are shown above it.
     former.total, former.offset = (n - len(profile.traits) for n in (former.total, former.offset))
+    versions = read.list_versions(db, soul_id, newest_first=True, limit=_RECENT_VERSIONS)
     return heading(profile) | {
         "cited": {
             trait.id: read.list_shards(
@@ -38,7 +40,8 @@ def sheet(visit: Visit, soul_id: int) -> dict[str, Any]:
             for trait in profile.traits
         },
         "former": former,
-        "versions": read.list_versions(db, soul_id, newest_first=True, limit=_RECENT_VERSIONS),
+        "versions": versions,
+        "changes": changes_made_by(visit, versions),
     }
 
 

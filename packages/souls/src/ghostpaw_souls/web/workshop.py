@@ -1,4 +1,4 @@
-"""Changing a soul beside its evidence: refining it, and planning a level-up."""
+"""Shaping a soul, with a preview of its prompt: founding it, refining it, and levelling it up."""
 
 from collections import defaultdict
 from string import ascii_uppercase
@@ -18,6 +18,19 @@ from ghostpaw_souls.web.sheet import heading
 _MERGES = ascii_uppercase[:5]
 _CITABLE = 12
 _FATE = "_fate"
+_FOUNDING_ROWS = "123"
+
+
+@site.page("/new", "new.html")
+def new_soul(visit: Visit) -> dict[str, Any]:
+    return {"preview": preview(visit, None, name="…", essence="…"), "rows": _FOUNDING_ROWS}
+
+
+@site.builder
+def founding_traits(typed: Typed) -> dict[str, Any]:
+    parts = ("principle", "provenance")
+    begun = (n for n in _FOUNDING_ROWS if any(typed.get(f"_{p}{n}", "").strip() for p in parts))
+    return {"traits": [{p: _wording(typed, p, "trait", n) for p in parts} for n in begun]}
 
 
 @site.page("/souls/{soul_id:int}/refine", "refine.html")
@@ -73,8 +86,8 @@ def plan(typed: Typed) -> dict[str, Any]:
     merges = [
         {
             "sourceTraitIds": placed[letter],
-            "mergedPrinciple": _wording(typed, "principle", letter),
-            "mergedProvenance": _wording(typed, "provenance", letter),
+            "mergedPrinciple": _wording(typed, "principle", "merge", letter),
+            "mergedProvenance": _wording(typed, "provenance", "merge", letter),
         }
         for letter in _MERGES
         if letter in placed
@@ -89,10 +102,10 @@ def plan(typed: Typed) -> dict[str, Any]:
     }
 
 
-def _wording(typed: Typed, part: str, letter: str) -> str:
-    """Asked for here, since the tool would name the merge by its index and not by its letter."""
-    if not (text := typed.get(f"_{part}{letter}", "")).strip():
-        raise ClarificationError(f"What should the {part} of merge {letter} be?")
+def _wording(typed: Typed, part: str, kind: str, label: str) -> str:
+    """Asked for here, since the tool would name the field by its index and not by its label."""
+    if not (text := typed.get(f"_{part}{label}", "")).strip():
+        raise ClarificationError(f"What should the {part} of {kind} {label} be?")
     return text
 
 

@@ -1,0 +1,192 @@
+"""What a person does with souls, in a browser."""
+
+from playwright.sync_api import expect
+
+from ghostpaw_souls import read, write
+
+
+def follow(page, *links):
+    for name in links:
+        page.get_by_role("link", name=name, exact=True).first.click()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def done(page):
+    return expect(page.get_by_role("status").first)
+
+
+def principles(db, soul):
+    return [trait.principle for trait in read.list_traits(db, soul)]
+
+
+def test_a_soul_is_created_retired_and_awakened_under_a_free_name(page, address, db):
+    page.goto(address)
+    follow(page, "Write the first")
+    page.get_by_label("Name").fill("Poet")
+    page.get_by_label("Essence").fill("I count syllables.")
+    expect(page.locator("#preview pre")).to_have_text("# Poet I count syllables.")
+    assert not read.list_souls(db)
+    page.get_by_label("Principle 2").fill("Rhyme rarely.")
+    press(page, "Create")
+    expect(page.get_by_role("alert")).to_have_text("What should the provenance of trait 2 be?")
+    page.get_by_label("Provenance 2").fill("Readers winced.")
+    press(page, "Create")
+    expect(page.get_by_text("9 free slots")).to_be_visible()
+    assert (read.get_soul(db, "Poet").id, principles(db, "Poet")) == (1, ["Rhyme rarely."])
+
+    follow(page, "Settings")
+    page.get_by_role("spinbutton", name="Trait slots").fill("3")
+    press(page, "Save")
+    done(page).to_contain_text("Updated Poet")
+    page.get_by_text("Retire this soul…").click()
+    press(page, "Retire it")
+    done(page).to_contain_text("dormant")
+    write.create_soul(db, name="Poet", essence="I took the name.")
+    follow(page, "Roster", "Dormant · 1", "Poet")
+    press(page, "Awaken")
+    expect(page.get_by_role("alert")).to_contain_text("already named Poet")
+    page.get_by_label("another name").fill("Bard")
+    press(page, "Awaken")
+    done(page).to_contain_text("Bard is awake")
+    assert read.get_soul(db, 1).trait_limit == 3
+
+
+def test_the_gate_says_what_is_missing_and_can_be_forced(example, db):
+    page, before = example, principles(db, "Tutor")
+    follow(page, "Tutor", "Refine")
+    page.get_by_label("Principle").fill("Draw it first.")
+    expect(page.locator("#preview ins")).to_have_text("- Draw it first.")
+    page.get_by_label("Provenance").fill("Sketches worked.")
+    press(page, "Add the trait")
+    expect(page.get_by_role("alert")).to_contain_text("2 different sources")
+    expect(page.get_by_label("Principle")).to_have_value("Draw it first.")
+    assert principles(db, "Tutor") == before
+    page.get_by_label("Force this change").check()
+    press(page, "Add the trait")
+    done(page).to_contain_text("Added trait")
+    assert read.list_versions(db, "Tutor")[-1].forced
+
+
+def test_an_observation_opens_the_gate_and_its_theme_becomes_a_trait(example, db):
+    page = example
+    follow(page, "Tutor", "Add an observation")
+    page.get_by_label("What happened").fill("A sketch of a pie made fractions click.")
+    page.get_by_label("Source").fill("survey")
+    page.get_by_label("Tags").fill("pictures, fractions")
+    press(page, "Record")
+    done(page).to_contain_text("Now ready to change: Tutor")
+    follow(page, "Refine", "Make it a trait")
+    page.get_by_label("Provenance").fill("Three sketches worked.")
+    page.get_by_label("Principle").fill("Draw it first.")
+    expect(page.locator("#preview ins")).to_have_text("- Draw it first.")
+    previewed = page.locator("#preview pre").text_content()
+    press(page, "Add the trait")
+    done(page).to_contain_text("Added trait")
+    assert previewed == read.render_soul(db, "Tutor") + "\n"
+    first = read.list_traits(db, "Tutor")[0]
+    assert (first.principle, first.citations) == ("Draw it first.", 3)
+
+    follow(page, "Essence")
+    page.get_by_label("Essence").fill("I teach with a pencil.")
+    press(page, "Save the essence")
+    press(page, "Mark as attuned")
+    expect(page.get_by_text("an observation newer than its last attunement")).to_be_visible()
+    assert read.get_soul(db, "Tutor").essence == "I teach with a pencil."
+
+
+def test_a_level_up_is_validated_rolled_back_and_restored(example, db):
+    page, before = example, read.render_soul(db, "Innkeeper")
+    follow(page, "Innkeeper", "Plan level 2")
+
+    def place(trait, fate):
+        page.get_by_role("group", name=trait).get_by_label(fate).check()
+
+    place("Never step out", "Promote")
+    place("short sentences", "Merge A")
+    page.get_by_label("Principle of merge A").fill("Use few words.")
+    page.get_by_label("Provenance of merge A").fill("Speeches were skipped.")
+    page.get_by_label("New essence").fill("I never leave my inn, or my story.")
+    expect(page.locator("#preview")).to_contain_text("needs at least two source traits")
+    press(page, "Level up")
+    expect(page.get_by_role("alert")).to_contain_text("needs at least two source traits")
+    place("plain words", "Merge A")
+    expect(page.locator("#preview")).to_contain_text("The plan is valid.")
+    assert read.render_soul(db, "Innkeeper") == before
+    press(page, "Level up")
+    done(page).to_contain_text("reached level 2")
+    after, levelled = read.render_soul(db, "Innkeeper"), read.get_soul(db, "Innkeeper")
+    assert levelled.essence == "I never leave my inn, or my story."
+    assert principles(db, "Innkeeper") == [
+        "Trade a rumour for a rumour.",
+        "Hint at the way, and never draw the map.",
+        "Use few words.",
+    ]
+
+    follow(page, "Level up")
+    page.get_by_text("Roll back…").click()
+    press(page, "Roll back to level 1")
+    expect(page.locator(".timeline > li").first.locator("del").last).to_have_text(
+        "- Use few words."
+    )
+    assert read.render_soul(db, "Innkeeper") == before
+    page.get_by_text(f"Restore version {levelled.version}…").click()
+    press(page, f"Restore version {levelled.version}")
+    done(page).to_contain_text(f"as it was in version {levelled.version}")
+    assert read.render_soul(db, "Innkeeper") == after
+
+
+def test_evidence_is_sealed_revealed_cited_and_erased(example, db):
+    page, seen = example, "Apologised four times in one reply."
+    follow(page, "Support Voice", "Observations")
+    page.get_by_label("What happened").fill(seen)
+    page.get_by_label("Source").fill("ticket")
+    page.get_by_label("Bears on").select_option(label="Contradicts: Apologise once.")
+    page.get_by_label("Seal it").check()
+    press(page, "Record")
+    done(page).to_contain_text("Sealed")
+    expect(page.get_by_text(seen)).to_have_count(0)
+    page.get_by_text("Reveal sealed observations…").click()
+    press(page, "Reveal them")
+    follow(page, seen)
+    page.get_by_label("Evidence for").select_option(label="Apologise once.")
+    press(page, "Cite it")
+    done(page).to_contain_text("now cites")
+    (shard,) = read.search_shards(db, seen)
+    assert (shard.stance, shard.cited_by) == ("contradicts", (shard.trait_id,))
+
+    follow(page, "Apologise once.")
+    page.get_by_text("Revert this trait…").click()
+    press(page, "Revert it")
+    press(page, "Reactivate")
+    done(page).to_contain_text("now active")
+    follow(page, seen)
+    page.get_by_text("Erase this observation…").click()
+    press(page, "Erase it for good")
+    done(page).to_contain_text("Erased 1 shard")
+    assert not read.search_shards(db, seen, include_spent=True)
+
+
+def test_search_maintenance_and_the_ether(example, db):
+    page = example
+    follow(page, "Search")
+    page.wait_for_load_state()
+    page.keyboard.press("/")
+    page.keyboard.type("linter\n")
+    follow(page, "Leave formatting to the linter.")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Reviewer")
+
+    follow(page, "Maintenance")
+    press(page, "Run maintenance")
+    done(page).to_have_text("Faded 1 shard. 2 souls ready to change.")
+
+    follow(page, "Ether")
+    page.get_by_role("searchbox").fill("riddles")
+    press(page, "Search")
+    expect(page.get_by_role("article")).to_have_count(1)
+    follow(page, "Riddling Sphinx")
+    press(page, "Manifest")
+    expect(page.get_by_role("heading", name="Being founded")).to_be_visible()
+    assert read.get_soul(db, "Riddling Sphinx").essence.startswith("I guard the door")
