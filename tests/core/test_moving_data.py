@@ -183,3 +183,10 @@ def test_the_commands_move_a_file_with_progress(tmp_path):
     assert "Writing: 1,500 of 1,500" in moved.stderr
     again = json.loads(run_cli(NOTEBOOK, "import", "-", stdin=export).stdout)
     assert (again["outcome"], again["data"]["skipped"][0]["count"]) == ("no_op", 1500)
+
+
+def test_doctor_leaves_no_transaction_open_on_a_plain_connection():
+    db = sqlite3.connect(":memory:")
+    TRANSFER.schema.install(db)
+    assert TRANSFER.doctor(db).healthy
+    assert not db.in_transaction

@@ -1,20 +1,23 @@
 """What `doctor` finds out about a file, and how derived data is made again."""
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ghostpaw_core.errors import StorageError
-from ghostpaw_core.storage import FullText, Schema, column, execute, rows
+from ghostpaw_core.storage import FullText, Schema, atomic, column, execute, rows
 from ghostpaw_core.text import counted
 
 if TYPE_CHECKING:
+    from ghostpaw_core.embeddings import Embedder
     from ghostpaw_core.embeddings.table import VectorTable
     from ghostpaw_core.transfer.report import Progress
 
 OK = "ok"
+
+_CHECK = "'integrity-check', 1"
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,8 @@ def index_state(db: sqlite3.Connection, indexes: Sequence[FullText]) -> tuple[bo
     """Whether the indexes are sound as far as can be told, and that in words."""
     for index in indexes:
         try:
-            execute(
-                db, f"INSERT INTO {index.name} ({index.name}, rank) VALUES ('integrity-check', 1)"
-            )
+            with atomic(db):
+                execute(db, f"INSERT INTO {index.name} ({index.name}, rank) VALUES ({_CHECK})")
         except StorageError as error:
             # FTS5's check counts as a write.
             if getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_READONLY:
@@ -67,11 +69,10 @@ def index_state(db: sqlite3.Connection, indexes: Sequence[FullText]) -> tuple[bo
     return True, OK
 
 
-def fill_vectors(db: sqlite3.Connection, table: "VectorTable", progress: "Progress") -> None:
+def fill_vectors(
+    db: sqlite3.Connection, table: "VectorTable", embedder: "Embedder", progress: "Progress"
+) -> None:
     """Embed what has no vector yet. Other writers get their turn between chunks."""
-    from ghostpaw_core.embeddings import get_embedder
-
-    embedder = get_embedder()
     total, done = len(table.backlog(db, embedder)), 0
 
     def advance(count: int) -> None:
@@ -83,11 +84,11 @@ def fill_vectors(db: sqlite3.Connection, table: "VectorTable", progress: "Progre
 
 
 def model_state(
-    db: sqlite3.Connection, vectors: Sequence["VectorTable"]
+    db: sqlite3.Connection, vectors: Sequence["VectorTable"], embedder: Callable[[], "Embedder"]
 ) -> tuple[Mapping[str, str | bool] | None, int | None]:
     """The embedder's status and the number of records that wait for it."""
     if not vectors:
         return None, None
-    from ghostpaw_core.embeddings import get_embedder, status
+    from ghostpaw_core.embeddings import status
 
-    return status(), sum(len(table.backlog(db, get_embedder())) for table in vectors)
+    return status(), sum(len(table.backlog(db, embedder())) for table in vectors)

@@ -21,6 +21,7 @@ from ghostpaw_core.transfer.restore import Restoration
 from ghostpaw_core.transfer.source import FileOrPath, Source
 
 if TYPE_CHECKING:
+    from ghostpaw_core.embeddings import Embedder
     from ghostpaw_core.embeddings.table import VectorTable
 
 NATIVE = "jsonl"
@@ -38,6 +39,12 @@ def _quiet(stage: str, done: int, total: int) -> None:
     """Shows no progress."""
 
 
+def _usual_embedder() -> "Embedder":
+    from ghostpaw_core.embeddings import get_embedder
+
+    return get_embedder()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Transfer:
     schema: Schema
@@ -46,6 +53,7 @@ class Transfer:
     readers: Mapping[str, Reader] = field(default_factory=dict)
     writers: Mapping[str, Writer] = field(default_factory=dict)
     vectors: Sequence["VectorTable"] = ()
+    embedder: Callable[[], "Embedder"] = _usual_embedder
     # Works out the derived data that is neither a search index nor a vector.
     derive: Callable[[sqlite3.Connection], None] = lambda db: None
     # Works out what needs the vectors, outside any transaction.
@@ -125,7 +133,9 @@ class Transfer:
         damage = checkup.damage(db, self.schema)
         problems = damage or list(self.violations(db))
         index_is_sound, index = checkup.index_state(db, self.schema.indexes)
-        model, missing_vectors = checkup.model_state(db, () if damage else self.vectors)
+        model, missing_vectors = checkup.model_state(
+            db, () if damage else self.vectors, self.embedder
+        )
         file = storage.file_of(db)
         return Diagnosis(
             healthy=index_is_sound and not problems,
@@ -172,7 +182,7 @@ class Transfer:
 
     def _embed(self, db: sqlite3.Connection, progress: Progress) -> None:
         for table in self.vectors:
-            checkup.fill_vectors(db, table, progress)
+            checkup.fill_vectors(db, table, self.embedder(), progress)
         self.finish(db, progress)
 
 
