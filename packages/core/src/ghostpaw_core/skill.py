@@ -15,11 +15,13 @@ def skill_text(product: Product, references: str = "references") -> str:
         f"- [{name}]({references}/{name}.md): {product.workflows.summary(name)}"
         for name in product.workflows
     )
+    scoping = "\nAdd `--scope FOLDER`, the project's top folder, to keep projects apart."
     return f"""\
 ---
 name: {product.name}
 description: {json.dumps(f"{product.summary} {product.when_to_use}", ensure_ascii=False)}
 license: MIT
+compatibility: Needs the {command} MCP server or command.
 metadata:
   version: "{product.version}"
 ---
@@ -32,7 +34,7 @@ metadata:
 
 Use the MCP tools if they are connected. Otherwise run `{command} call TOOL 'JSON'`, or
 `{command} call TOOL -` with the JSON on standard input. `{command} describe TOOL` gives a tool's
-schema, and `{command} brief` what to know as you start.
+schema, and `{command} brief` what to know as you start.{scoping if product.scoped else ""}
 
 Read a reply's `outcome`: `success`, `no_op` (it already held), `needs_clarification` (answer the
 question and call again) or `error` (follow `error.recovery`). Heed `warnings`; `next` has ready
@@ -52,19 +54,25 @@ Read one when it applies, here or with `{command} skill NAME`.
 """
 
 
-def signature(fields: Fields) -> str:
+def action_lines(tool: Tool) -> list[str]:
+    """A list item for each set of fields, with the actions that take it."""
+    actions: dict[str, list[str]] = {}
+    for action in tool.actions:
+        label = f"`{action}`" + (" (default)" if action == tool.default else "")
+        actions.setdefault(_signature(tool.fields(action)), []).append(label)
+    return [
+        f"- {tool.selector} {', '.join(labels)}{fields and ': '}{fields}"
+        if tool.selector
+        else f"- {fields}"
+        for fields, labels in actions.items()
+    ]
+
+
+def _signature(fields: Fields) -> str:
     listed = ((name, field) for name, field in fields.items() if field.shape.listed)
     return ", ".join(f"`{name}{'' if field.required else '?'}`" for name, field in listed)
 
 
 def _tool_section(tool: Tool) -> str:
-    actions: dict[str, list[str]] = {}
-    for action in tool.actions:
-        actions.setdefault(signature(tool.fields(action)), []).append(f"`{action}`")
-    lines = [
-        f"- {tool.selector} {', '.join(names)}{fields and ': '}{fields}"
-        if tool.selector
-        else f"- {fields}"
-        for fields, names in actions.items()
-    ]
-    return "\n".join([f"### {tool.name}", "", tool.definition["description"], "", *lines])
+    lines = [f"### {tool.name}", "", tool.definition["description"], "", *action_lines(tool)]
+    return "\n".join(lines)
