@@ -13,6 +13,10 @@ ROOT = Path(__file__).resolve().parent.parent
 STEPS = {
     "lint": "-m ruff check --quiet",
     "format": "-m ruff format --check --quiet",
+    "surfaces": "scripts/generate_surfaces.py --check",
+    "api": "scripts/check_api.py",
+    "commits": "scripts/check_commits.py",
+    "budgets": "scripts/check_budgets.py",
     "types": "-m mypy",
     "tests": "-m pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile",
 }

@@ -1,0 +1,100 @@
+"""Measure wheel sizes, tool listings and cold starts, and compare them with budgets.json."""
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ghostpaw_core.tools.envelope import dumps
+from workspace import ROOT, build_wheels, cli_of
+
+Limits = Mapping[str, float]
+Measures = Iterator[tuple[str, float]]
+
+# For each command, the least that any program on the same libraries would have to do.
+_BASELINES = {"--version": "import typer", "brief": "import typer", "mcp": "import mcp.server"}
+_LEAST_RUNS, _MOST_RUNS = 2, 9
+_FIRST_REQUEST = {
+    "jsonrpc": "2.0",
+    "id": 1,
+    "method": "tools/list",
+    "params": {
+        "_meta": {
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": {},
+        }
+    },
+}
+
+
+def wheel_bytes(limits: Limits, scratch: Path) -> Measures:
+    wheels = build_wheels(scratch)
+    return ((package, wheels[package].stat().st_size) for package in limits)
+
+
+def tool_listing_bytes(limits: Limits, scratch: Path) -> Measures:
+    for product in limits:
+        listing = dumps([tool.definition for tool in cli_of(product).product.tools])
+        yield product, len(listing.encode())
+
+
+def cold_start_ratio(limits: Limits, scratch: Path) -> Measures:
+    """The CPU time of a whole process, over its baseline's, timed in turn.
+
+    Noise and a cold cache only ever add time, so a start that is over its limit is timed again,
+    and the quickest run of each side counts.
+    """
+    for name, limit in limits.items():
+        product, command = name.split()
+        ours = ["-m", f"ghostpaw_{product}", "--db", str(scratch / f"{product}.db"), command]
+        bare, times = [], []
+        for run in range(1, _MOST_RUNS + 1):
+            bare.append(_cpu_seconds("-c", _BASELINES[command]))
+            times.append(_cpu_seconds(*ours))
+            ratio = round(min(times) / min(bare), 2)
+            if run >= _LEAST_RUNS and ratio <= limit:
+                break
+        yield name, ratio
+
+
+def _cpu_seconds(*arguments: str) -> float:
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(
+        [sys.executable, *arguments],
+        input=f"{json.dumps(_FIRST_REQUEST)}\n".encode(),
+        stdout=subprocess.DEVNULL,
+        env=environment | {"GHOSTPAW_MODEL": "builtin"},
+        check=True,
+    )
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+MEASURES: dict[str, Callable[[Limits, Path], Measures]] = {
+    measure.__name__: measure for measure in (wheel_bytes, tool_listing_bytes, cold_start_ratio)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("budgets", nargs="?", type=Path, default=ROOT / "budgets.json")
+    budgets = json.loads(parser.parse_args().budgets.read_text("utf-8"))
+    over = []
+    for kind, limits in budgets.items():
+        with TemporaryDirectory() as scratch:
+            for name, value in MEASURES[kind](limits, Path(scratch)):
+                print(f"{kind:<20}{name:<20}{value:>9,} of {limits[name]:,}")
+                if value > limits[name]:
+                    over.append(f"{kind} of {name}")
+    if over:
+        sys.exit(f"Over budget: {', '.join(over)}. Raising one needs [budget-ok] in the commit.")
+
+
+if __name__ == "__main__":
+    main()
