@@ -1,0 +1,115 @@
+from datetime import timedelta
+from urllib.parse import urljoin
+
+from playwright.sync_api import expect
+
+from ghostpaw_codex import read, write
+from ghostpaw_core import clock
+
+LIMIT = "The API rate limit is {} requests a minute".format
+
+
+def claims(db):
+    return {belief.claim for belief in read.list_beliefs(db)}
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def test_capture_shows_near_beliefs_before_it_saves(page, db, address):
+    write.remember(db, LIMIT(100))
+    page.goto(address)
+    page.get_by_role("link", name="Capture a belief").click()
+    page.get_by_label("Claim").fill(LIMIT(500))
+    near = page.get_by_label("Near beliefs")
+    expect(near).to_contain_text("possible conflict")
+    expect(near.locator("mark")).to_have_text("100")
+    assert claims(db) == {LIMIT(100)}
+
+    press(near, "Replace it with mine")
+    expect(page.get_by_role("heading", level=1)).to_have_text(LIMIT(500))
+    expect(page.get_by_label("Lineage").locator("del, ins")).to_have_text(["100", "500"])
+    assert claims(db) == {LIMIT(500)}
+
+    page.get_by_role("link", name="Capture").click()
+    page.get_by_label("Claim").fill(too_long := "word " * 900)
+    page.get_by_label("Category").select_option("procedure")
+    press(page, "Remember")
+    expect(page.get_by_role("alert")).to_contain_text("the limit is 4,000")
+    expect(page.get_by_label("Claim")).to_have_value(too_long)
+    page.get_by_label("Claim").fill("Deploys go out on Tuesdays")
+    press(page, "Remember")
+    expect(page.get_by_role("status")).to_contain_text("Remembered")
+
+    page.get_by_role("link", name="Beliefs").click()
+    page.get_by_role("searchbox").fill("when do we deploy")
+    page.keyboard.press("Enter")
+    found = page.get_by_role("list", name="Beliefs").get_by_role("listitem")
+    expect(found).to_have_count(1)
+    expect(found).to_contain_text("procedure")
+    page.get_by_label("Any category").select_option("fact")
+    press(page, "Search")
+    expect(page.get_by_text("No belief matches")).to_be_visible()
+
+
+def test_conflicts_are_settled_side_by_side(page, db, address):
+    for claim in ("Staging uses port 80", "Staging uses port 443", "Backups run at 2 am"):
+        write.remember(db, claim)
+    write.remember(db, "Backups run at 3 am", scope="shop")
+    write.remember_many(db, [{"claim": LIMIT(100)}, {"claim": LIMIT(500)}])
+    page.goto(address)
+    page.get_by_role("link", name="Settle them").click()
+    pairs = page.get_by_role("article")
+    expect(pairs.first.locator("mark")).to_have_text(["100", "500"])
+    older, newer = (side.bounding_box() for side in pairs.first.locator(".side").all())
+    assert older["y"] == newer["y"]
+
+    press(pairs.first, "Keep the older")
+    expect(pairs).to_have_count(2)
+    pairs.first.get_by_text("Write one claim for both").click()
+    pairs.first.get_by_label("Claim for both").fill("Backups run twice a night")
+    press(pairs.first, "Merge")
+    expect(pairs).to_have_count(1)
+    press(pairs, "Both are true")
+    expect(page.get_by_text("No conflict to settle")).to_be_visible()
+    assert claims(db) == {
+        *(LIMIT(100), "Backups run twice a night", "Staging uses port 80", "Staging uses port 443")
+    }
+
+
+def test_a_belief_from_review_to_erasure(page, db, address):
+    write.remember(db, "The vault code is hunter2", now=clock.now() - timedelta(days=200))
+    done = page.get_by_role("status")
+    page.goto(address)
+    page.get_by_role("link", name="Review").click()
+    expect(page.get_by_role("listitem")).to_contain_text("stale")
+    press(page, "Still true")
+    expect(done).to_contain_text("Confirmed")
+
+    page.goto(urljoin(address, "/beliefs/1"))
+    page.get_by_text("Can't tell yet").click()
+    page.get_by_label("Leave it out of review until").fill("2001-01-01")
+    press(page, "Defer")
+    expect(page.get_by_role("alert")).to_contain_text("must be after the present")
+    page.get_by_label("Leave it out of review until").fill("2999-01-01")
+    press(page, "Defer")
+    expect(page.get_by_text("deferred until 1 Jan 2999")).to_be_visible()
+    press(page, "End the deferral")
+    expect(done).to_contain_text("not deferred")
+    press(page, "Forget")
+    expect(page.get_by_text("left recall")).to_be_visible()
+    press(page, "Restore")
+    page.get_by_label("Corrected claim").fill("The vault code is hunter3")
+    press(page, "Save the correction")
+    expect(done).to_contain_text("its successor is 2")
+
+    page.get_by_role("link", name="The vault code is hunter2").click()
+    expect(page.get_by_role("button", name="Restore")).to_have_count(0)
+    page.get_by_role("link", name="Erase for good").click()
+    page.get_by_role("link", name="Include the later versions").click()
+    expect(page.get_by_label("To be erased").get_by_role("listitem")).to_have_count(2)
+    assert claims(db) == {"The vault code is hunter3"}
+    press(page, "Erase for good")
+    expect(done).to_contain_text("Erased 2 beliefs")
+    assert not any("hunter" in line for line in db.iterdump())

@@ -1,0 +1,55 @@
+"""Walking through a product's local pages."""
+
+import html
+import re
+from http.client import HTTPConnection
+from urllib.parse import parse_qsl, urljoin, urlsplit
+
+# Markup, template syntax, right-to-left text, and a word too long for any line.
+HOSTILE = '"></textarea><img src=x onerror=alert(1)> {{ 7*7 }} مرحبا ' + "W" * 150
+
+
+def fetch(address, target):
+    """The status and the body of one page. `address` is what `ui` printed."""
+    server, wanted = urlsplit(address), urlsplit(target)
+    connection = HTTPConnection(server.netloc)
+    connection.request("GET", f"{wanted.path}?{wanted.query}&{server.query}")
+    reply = connection.getresponse()
+    body = reply.read().decode()
+    connection.close()
+    return reply.status, body
+
+
+def crawl(address):
+    """Every page that links lead to, by target. Links that differ only in a date count as one."""
+    pages, waiting, seen = {}, ["/"], {_kind("/")}
+    while waiting:
+        target = waiting.pop()
+        status, pages[target] = fetch(address, target)
+        assert status == 200, target
+        for link in re.findall(r'<a [^>]*href="(/[^"#]*)', pages[target]):
+            if (kind := _kind(link := html.unescape(link))) not in seen:
+                seen.add(kind)
+                waiting.append(link)
+    return pages
+
+
+def overflowing(page, address, targets):
+    """Those of the pages that scroll sideways on a phone, with every fold open."""
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(address)
+    measure = """() => {
+        for (const fold of document.querySelectorAll("details")) fold.open = true;
+        return document.documentElement.scrollWidth;
+    }"""
+
+    def width(target):
+        assert page.goto(urljoin(address, target)).ok, target
+        return page.evaluate(measure)
+
+    return [target for target in targets if width(target) > 390]
+
+
+def _kind(target):
+    parts = urlsplit(re.sub(r"\d{4}-\d\d-\d\d", "date", target))
+    return parts.path, frozenset(parse_qsl(parts.query))
