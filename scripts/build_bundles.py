@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import tomllib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -22,7 +23,7 @@ _PROJECT = """\
 [project]
 name = "ghostpaw-{product}-bundle"
 version = "{version}"
-requires-python = ">=3.11"
+requires-python = "{pythons}"
 dependencies = ["ghostpaw-core", "ghostpaw-{product}"]
 
 [tool.uv.sources]
@@ -35,6 +36,8 @@ def build_bundle(product: str, core: Path, wheel: Path, folder: Path) -> Path:
     package = ROOT / "packages" / product
     manifest = json.loads((package / "manifest.json").read_text("utf-8"))
     version = manifest["version"]
+    workspace = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    pythons = workspace["project"]["requires-python"]
     bundle = folder / f"ghostpaw-{product}-{version}.mcpb"
     with ZipFile(bundle, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
         for name in ("manifest.json", "README.md", "LICENSE"):
@@ -42,7 +45,9 @@ def build_bundle(product: str, core: Path, wheel: Path, folder: Path) -> Path:
         for each in (core, wheel):
             archive.write(each, f"wheels/{each.name}")
         archive.writestr(manifest["server"]["entry_point"], _SERVER.format(product=product))
-        project = _PROJECT.format(product=product, version=version, core=core, wheel=wheel)
+        project = _PROJECT.format(
+            product=product, version=version, pythons=pythons, core=core, wheel=wheel
+        )
         archive.writestr("pyproject.toml", project)
     return bundle
 
