@@ -12,7 +12,8 @@ from ghostpaw_core.text import one_line
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n((?:[\w-]+[ \t]*:.*\n)(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
-_MARKUP = re.compile(r"[\\`*\[\]<]|(?<!\w)_|_(?![^\W_])|&(?=#?\w+;)|^[-+#>~=|]|(?<=^\d)[.)]")
+_MARKUP = r"[\\`*\[\]<]|(?<!\w)_|_(?![^\W_])|&(?=#?\w+;)|^[-+#>~=|]|(?<=^\d)[.)]"
+_CODE_OR_MARKUP = re.compile(rf"(?P<code>(?<!`)`(?! )[^`<|]+(?<! )`(?!`))|{_MARKUP}")
 _NUMBERED = re.compile(r"^(\d{2,})([.)])")
 
 
@@ -36,17 +37,19 @@ def split_front_matter(text: str) -> tuple[str, str]:
 
 def blocks(text: str) -> list[Block]:
     """The document in order, without front matter and comments. Line breaks stay in the text."""
-    tokens = (
-        MarkdownIt("commonmark", {"maxNesting": 100})
-        .enable("table")
-        .parse(split_front_matter(text)[1])
-    )
+    # Read as a link's definition, a line such as "[Note]: urgent" would vanish.
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("reference")
+    tokens = parser.parse(split_front_matter(text)[1])
     return [block for block in _walk(SyntaxTreeNode(tokens).children, {}, None) if block.text]
 
 
 def escaped(text: str) -> str:
-    """`text` on one line, in a form that `blocks` and any renderer read back as that text."""
-    return _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(text)))
+    """`text` on one line, in a form that `blocks` and any renderer read back as that text.
+
+    A plain span of code stays one.
+    """
+    safe = _CODE_OR_MARKUP.sub(lambda found: found["code"] or f"\\{found[0]}", one_line(text))
+    return _NUMBERED.sub(r"\1\\\2", safe)
 
 
 def _walk(
@@ -120,5 +123,6 @@ def _wrapping(token: Token, before: str, following: Token | None) -> tuple[str, 
         address = token.attrGet("href")
         return "", "" if token.markup == "autolink" or address == inside else f" ({address})"
     # Markdown also sees emphasis in `__init__.py`, `src/**/*.py` and `2*3*4`, which must stay.
-    is_stress = token.markup[0] == "*" and before in " \n(" and not inside.startswith(("/", "."))
+    is_name = token.markup[0] == "_" and inside.isidentifier() and inside.islower()
+    is_stress = before in " \n(" and not is_name and not inside.startswith(("/", "."))
     return ("", "") if is_stress else (token.markup, token.markup)
