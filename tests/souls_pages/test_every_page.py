@@ -85,6 +85,8 @@ def test_a_small_edit_of_a_long_essence_is_shown_in_short(db, address):
     html = fetch(address, "/souls/1/history")[1]
     assert "word6999 <del>word7000</del><ins>edited</ins> word7001" in html
     assert len(html) < 15_000
+    assert "unchanged characters" in fetch(address, "/souls/1/refine")[1]
+    assert " ".join(words) in fetch(address, "/souls/1/prompt")[1]
 
 
 def test_stored_text_stays_text_and_fits_a_phone(db, address, page, tmp_path):

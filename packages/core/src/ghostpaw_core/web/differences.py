@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from ghostpaw_core.words import is_unspaced
 
 _TOKEN = re.compile(r"\w+|\s+|.")
-# Matching takes quadratic time, so a longer passage is shown as replaced.
-_MAX_TOKENS = 3_000
+# Matching takes quadratic time, so a change that spans more lines or tokens shows as replaced.
+_MAX_MATCHED = 3_000
 
 
 class Piece(NamedTuple):
@@ -22,6 +22,8 @@ class Piece(NamedTuple):
 def differences(old: str, new: str, alike: float = 0) -> list[Piece]:
     """Both texts as one run of pieces. Lines that share less than `alike` differ as a whole."""
     before, after = (text.splitlines(keepends=True) for text in (old, new))
+    if max(len(before), len(after)) > _MAX_MATCHED:
+        before, after = [old], [new]
     pieces: list[Piece] = []
     for change, i, j, k, m in SequenceMatcher(None, before, after).get_opcodes():
         removed, added = "".join(before[i:j]), "".join(after[k:m])
@@ -43,7 +45,7 @@ def _by_word(old: str, new: str, alike: float) -> Iterator[Piece]:
 
 def _matched(before: list[str], after: list[str]) -> Iterator[Piece]:
     i = k = 0
-    if max(len(before), len(after)) <= _MAX_TOKENS:
+    if max(len(before), len(after)) <= _MAX_MATCHED:
         for at, to, size in SequenceMatcher(str.isspace, before, after).get_matching_blocks():
             # A space between two changes is part of them.
             if (same := "".join(before[at : at + size])).strip():

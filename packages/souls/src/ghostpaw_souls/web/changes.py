@@ -10,7 +10,7 @@ from ghostpaw_souls.versions import Version
 
 # Lines that share less than this are easier to read whole than word by word.
 _ALIKE = 0.5
-_CONTEXT_CHARS = 70
+_CONTEXT_CHARS = 36
 _CHANGE_CHARS = 400
 _PIECES_SHOWN = 40
 

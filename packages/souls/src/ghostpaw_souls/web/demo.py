@@ -119,7 +119,7 @@ def _young_reviewer(db: sqlite3.Connection, now: datetime) -> _Life:
     paths = life.learn(160, "Ask for a test of each new branch.", "Coverage fell.", *tests[1:])
     merge = Consolidation(
         [fixes, paths],
-        "Ask for a test that fails without the change.",
+        "Ask for a test.",
         "Untested fixes came back, and the tested ones held.",
     )
     life.level_up(
@@ -180,8 +180,13 @@ def _reviewer_lately(life: _Life) -> None:
         22, "Follow each error path to its end.", "Three swallowed errors in a week.", *errors
     )
     life.learn(21, "Follow each error message to its reader.", "Nobody saw a timeout.", errors[0])
-    (caught,) = life.observe("tests", (23, "ci", "Asked for a test that fails without the fix."))
-    write.cite_shard(life.db, caught, read.list_traits(life.db, life.id)[0].id, now=life.ago(21))
+    write.revise_trait(
+        life.db,
+        read.list_traits(life.db, life.id)[0].id,
+        principle="Ask for a test that fails first.",
+        provenance="Two tests had passed without their fix.",
+        now=life.ago(21),
+    )
     write.stamp_attuned(life.db, life.id, now=life.ago(21))
     life.observe(
         "migrations",

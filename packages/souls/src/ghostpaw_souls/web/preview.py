@@ -9,6 +9,8 @@ from ghostpaw_souls import read
 from ghostpaw_souls.roster import Soul
 from ghostpaw_souls.web.changes import prompt_changes
 
+_ENDS_CHARS = 500
+
 
 class Preview(NamedTuple):
     """`outcome` is the tool's answer, once a form is posted. A refusal leaves `pieces` as now."""
@@ -25,4 +27,13 @@ def preview(visit: Visit, soul: Soul | None, **unfinished: object) -> Preview:
         with visit.rehearsal(**unfinished) as outcome:
             if outcome["ok"]:
                 after = read.render_soul(visit.db, soul.id if soul else outcome["data"]["id"])
-    return Preview(prompt_changes(before or after, after), outcome)
+    return Preview(list(map(_folded, prompt_changes(before or after, after))), outcome)
+
+
+def _folded(piece: Piece) -> Piece:
+    """Only the ends of a long unchanged passage, so that the change stays in sight."""
+    kind, text = piece
+    if kind != "same" or (hidden := len(text) - 2 * _ENDS_CHARS) < _ENDS_CHARS:
+        return piece
+    gap = f"\n[… {hidden:,} unchanged characters …]\n"
+    return Piece(kind, text[:_ENDS_CHARS] + gap + text[-_ENDS_CHARS:])
