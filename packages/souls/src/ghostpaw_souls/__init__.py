@@ -10,6 +10,7 @@ from ghostpaw_core.errors import (
     StorageError,
 )
 from ghostpaw_core.paging import Page
+from ghostpaw_core.transfer import Diagnosis, ImportReport
 from ghostpaw_souls import ether, read, skills, soul, tools, write
 from ghostpaw_souls.database import connect, init_souls_tables
 from ghostpaw_souls.errors import NotReadyError, SoulsError
@@ -25,6 +26,7 @@ from ghostpaw_souls.roster import Soul
 from ghostpaw_souls.search import SearchHit
 from ghostpaw_souls.shards import Shard
 from ghostpaw_souls.traits import Trait
+from ghostpaw_souls.transfer import backup, doctor, export, import_file
 from ghostpaw_souls.versions import Version
 
 __version__ = "0.1.0"
@@ -35,9 +37,11 @@ __all__ = [
     "Consolidation",
     "ConstraintError",
     "Deposit",
+    "Diagnosis",
     "Erasure",
     "EvidenceReport",
     "FoundingTrait",
+    "ImportReport",
     "InvalidInputError",
     "InvalidStateError",
     "Level",
@@ -61,8 +65,12 @@ __all__ = [
     "TraitSignal",
     "Velocity",
     "Version",
+    "backup",
     "connect",
+    "doctor",
     "ether",
+    "export",
+    "import_file",
     "init_souls_tables",
     "read",
     "skills",

@@ -7,10 +7,9 @@ from ghostpaw_core import brief as briefs
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.text import clip, counted, one_line
 from ghostpaw_souls.rendering import fit_soul
-from ghostpaw_souls.roster import Soul, called, get_soul, list_souls
+from ghostpaw_souls.roster import SOUL_VARIABLE, Soul, called, get_soul, list_souls
 
 BRIEF_CHARS = 9_000
-SOUL_VARIABLE = "GHOSTPAW_SOUL"
 
 _SEE_ALL = "inspect_souls_item gives all of it."
 

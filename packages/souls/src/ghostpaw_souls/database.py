@@ -5,6 +5,7 @@ import sqlite3
 
 from ghostpaw_core import storage
 from ghostpaw_core.embeddings.table import VectorTable
+from ghostpaw_souls.adoption import PREDECESSOR
 
 SOUL_TEXT = storage.FullText("souls_souls", ("name", "description", "essence"))
 TRAIT_TEXT = storage.FullText("souls_traits", ("principle", "provenance"))
@@ -15,7 +16,7 @@ _IDENTITIES = """
 CREATE TABLE souls_souls (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL,
-    name_key TEXT NOT NULL,
+    name_key TEXT,
     slug TEXT NOT NULL,
     description TEXT NOT NULL,
     essence TEXT NOT NULL,
@@ -133,7 +134,9 @@ CREATE TABLE souls_version_traits (
 _INDEXES = (SOUL_TEXT, TRAIT_TEXT, SHARD_TEXT)
 _DERIVED = "".join(derived.ddl for derived in (*_INDEXES, SHARD_VECTORS))
 
-SCHEMA = storage.Schema("souls", [_IDENTITIES + _EVIDENCE + _HISTORY + _DERIVED], _INDEXES)
+SCHEMA = storage.Schema(
+    "souls", [_IDENTITIES + _EVIDENCE + _HISTORY + _DERIVED], _INDEXES, PREDECESSOR
+)
 
 
 def init_souls_tables(db: sqlite3.Connection) -> None:

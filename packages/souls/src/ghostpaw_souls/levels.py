@@ -17,7 +17,7 @@ from ghostpaw_souls.plans import (
 )
 from ghostpaw_souls.roster import Soul, called, changeable_soul, get_soul
 from ghostpaw_souls.shards import list_shards
-from ghostpaw_souls.traits import insert_trait
+from ghostpaw_souls.traits import inherit_citations, insert_trait
 from ghostpaw_souls.versions import explained, identity_of, record_change
 
 
@@ -139,12 +139,7 @@ def _consolidate(
     _place(db, level_id, merged_id, "merged")
     for trait_id in group.source_trait_ids:
         _place(db, level_id, trait_id, "consolidated", status="consolidated", merged_into=merged_id)
-    storage.execute(
-        db,
-        "INSERT INTO souls_citations (shard_id, trait_id, inherited)"
-        f" SELECT DISTINCT shard_id, ?, 1 FROM souls_citations WHERE trait_id {storage.among()}",
-        (merged_id, storage.json_list(group.source_trait_ids)),
-    )
+    inherit_citations(db, merged_id, group.source_trait_ids)
 
 
 def _place(

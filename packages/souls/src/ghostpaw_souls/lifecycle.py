@@ -49,7 +49,7 @@ def create_soul(
 ) -> Soul:
     """Found a soul at level 1. Raises `ConflictError` if an active one has the name."""
     at = clock.to_ms(clock.now(now))
-    columns = text_columns(name, description, essence)
+    columns = text_columns(_name(name), _description(description), _essence(essence))
     wordings = _distinct_wordings(traits)
     with storage.atomic(db):
         check_name_free(db, columns["name"])
@@ -86,9 +86,9 @@ def update_soul(
     with storage.atomic(db):
         soul = changeable_soul(db, soul_id)
         columns = text_columns(
-            soul.name if name is None else name,
-            soul.description if description is None else description,
-            soul.essence if essence is None else essence,
+            soul.name if name is None else _name(name),
+            soul.description if description is None else _description(description),
+            soul.essence if essence is None else _essence(essence),
         )
         check_name_free(db, columns["name"], soul.id)
         storage.update(
@@ -129,7 +129,7 @@ def awaken_soul(
         soul = get_soul(db, soul_id)
         if soul.dormant:
             columns = text_columns(
-                soul.name if name is None else name, soul.description, soul.essence
+                soul.name if name is None else _name(name), soul.description, soul.essence
             )
             check_name_free(db, columns["name"])
             storage.update(db, "souls_souls", soul.id, **columns, retired_at=None, updated_at=at)
@@ -150,11 +150,7 @@ def stamp_attuned(
 
 
 def text_columns(name: str, description: str, essence: str) -> dict[str, str]:
-    """A soul's checked texts, with the columns that are derived from them."""
-    name = limits.text(name, "name", limits.TITLE)
-    essence = limits.text(essence, "essence", limits.LONG_TEXT)
-    if description != "":
-        description = limits.text(description, "description", limits.SENTENCE)
+    """A soul's texts, with the columns that are derived from them."""
     return {
         "name": name,
         "name_key": fold_label(name),
@@ -164,8 +160,24 @@ def text_columns(name: str, description: str, essence: str) -> dict[str, str]:
     }
 
 
+def slug_of(text: str) -> str:
+    return "-".join(re.findall(r"\w+", fold(text))) or "soul"
+
+
+def _name(name: str) -> str:
+    return limits.text(name, "name", limits.TITLE)
+
+
+def _description(description: str) -> str:
+    return "" if description == "" else limits.text(description, "description", limits.SENTENCE)
+
+
+def _essence(essence: str) -> str:
+    return limits.text(essence, "essence", limits.LONG_TEXT)
+
+
 def _slug(text: str) -> str:
-    return "-".join(re.findall(r"\w+", fold(limits.text(text, "slug", limits.TITLE)))) or "soul"
+    return slug_of(limits.text(text, "slug", limits.TITLE))
 
 
 def _checked_limit(trait_limit: int) -> int:

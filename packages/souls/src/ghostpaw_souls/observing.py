@@ -9,6 +9,7 @@ from typing import NotRequired, TypedDict, get_args
 
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import ClarificationError, ConstraintError, NotFoundError
+from ghostpaw_souls.adoption import erase_originals
 from ghostpaw_souls.database import SHARD_TEXT, SHARD_VECTORS
 from ghostpaw_souls.readiness import Readiness, assess, crystallization_readiness
 from ghostpaw_souls.roster import changeable_soul, fold_label, get_soul
@@ -155,6 +156,7 @@ def delete_shards(
             WHERE retired_at IS NULL AND shard_id {storage.among()}""",
             params,
         )
+        erase_originals(db, ids)
         for table in ("souls_citations", "souls_shard_tags", "souls_shard_souls"):
             storage.execute(db, f"DELETE FROM {table} WHERE shard_id {storage.among()}", params)
         storage.execute(db, f"DELETE FROM souls_shards WHERE id {storage.among()}", params)

@@ -4,13 +4,14 @@ import sqlite3
 from collections import Counter
 from functools import partial
 
-from ghostpaw_core.product import Product, Prompt
+from ghostpaw_core.product import Product, Prompt, Ui
 from ghostpaw_souls import __version__, read
 from ghostpaw_souls.briefing import BRIEF_CHARS, brief
 from ghostpaw_souls.database import SCHEMA
 from ghostpaw_souls.skills import souls_skills
 from ghostpaw_souls.tools import souls_tools
 from ghostpaw_souls.tools.common import excerpt
+from ghostpaw_souls.transfer import TRANSFER
 
 _INSTRUCTIONS = """\
 A soul is an agent's identity: an essence and a few traits, rendered as a system prompt. It \
@@ -51,6 +52,8 @@ PRODUCT = Product(
     schema=SCHEMA,
     tools=souls_tools,
     workflows=souls_skills,
+    transfer=TRANSFER,
+    ui=Ui("ghostpaw_souls.web", 7777),
     brief=brief,
     brief_chars=BRIEF_CHARS,
     stored_prompts=_soul_prompts,

@@ -1,19 +1,22 @@
 """Souls as records, and how one is found."""
 
+import os
 import sqlite3
 import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 
 from ghostpaw_core import clock, limits, storage
-from ghostpaw_core.errors import ConflictError, InvalidStateError, NotFoundError
+from ghostpaw_core.errors import ClarificationError, ConflictError, InvalidStateError, NotFoundError
 from ghostpaw_core.paging import Page
 from ghostpaw_core.text import clip, one_line
 
 DEFAULT_TRAIT_LIMIT = 10
+SOUL_VARIABLE = "GHOSTPAW_SOUL"
 
 _COLUMNS = "*, (SELECT max(number) FROM souls_versions WHERE soul_id = souls_souls.id) AS version"
 _ID_DIGITS = 15
+_MOST_OPTIONS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +89,22 @@ def get_trait_limit(db: sqlite3.Connection | None = None, soul_id: int | str | N
     return get_soul(db, soul_id).trait_limit
 
 
+def chosen_soul(db: sqlite3.Connection, name: str | None) -> Soul:
+    """The named soul, else that of `GHOSTPAW_SOUL`, else the only active one."""
+    if name := name or os.environ.get(SOUL_VARIABLE, "").strip():
+        return get_soul(db, name)
+    souls = list_souls(db, limit=_MOST_OPTIONS)
+    if not souls:
+        raise NotFoundError("No soul is active.", recovery="Create one, or name a dormant one.")
+    if len(souls) > 1:
+        raise ClarificationError(
+            f"Which soul? Name it with --soul or {SOUL_VARIABLE}.",
+            missing=["soul"],
+            options=[soul.name for soul in souls],
+        )
+    return souls[0]
+
+
 def changeable_soul(db: sqlite3.Connection, soul_id: int | str) -> Soul:
     soul = get_soul(db, soul_id)
     if soul.dormant:
@@ -108,6 +127,16 @@ def check_name_free(db: sqlite3.Connection, name: str, soul_id: int | None = Non
             recovery="Choose another name, or rename or retire that soul.",
             details={"soulId": holder.id},
         )
+
+
+def free_name(db: sqlite3.Connection, name: str, *, or_held_with: str | None = None) -> str:
+    """`name`, numbered as in "Poet (2)" if it is taken. A soul with that essence may hold it."""
+    numbered, number = name, 1
+    while (holder := active_soul_named(db, numbered)) and holder.essence != or_held_with:
+        number += 1
+        suffix = f" ({number})"
+        numbered = clip(name, limits.TITLE - len(suffix)) + suffix
+    return numbered
 
 
 def called(soul: Soul) -> str:

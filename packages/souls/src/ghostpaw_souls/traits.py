@@ -222,6 +222,15 @@ def insert_trait(
     )
 
 
+def inherit_citations(db: sqlite3.Connection, merged_id: int, source_ids: Iterable[int]) -> None:
+    storage.execute(
+        db,
+        "INSERT OR IGNORE INTO souls_citations (shard_id, trait_id, inherited)"
+        f" SELECT shard_id, ?, 1 FROM souls_citations WHERE trait_id {storage.among()}",
+        (merged_id, storage.json_list(source_ids)),
+    )
+
+
 def update_wording(
     db: sqlite3.Connection, trait_id: int, principle: str, provenance: str, **others: object
 ) -> None:

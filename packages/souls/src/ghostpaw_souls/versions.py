@@ -89,21 +89,26 @@ def identity_of(db: sqlite3.Connection, soul: Soul, number: int | None = None) -
     return identity
 
 
-def record_change(
-    db: sqlite3.Connection, soul_id: int, reason: str, at: int, *, level_id: int | None = None
-) -> None:
-    """Copy the soul and its traits, as they now stand, into a new version, if they differ."""
-    soul = get_soul(db, soul_id)
+def standing_identity(db: sqlite3.Connection, soul: Soul) -> Identity:
+    """The soul and its traits as their own rows have them, which name no level-up."""
     traits = storage.rows(
         db,
         f"""SELECT id, {_TRAIT_COLUMNS} FROM souls_traits AS t
         WHERE soul_id = ? AND status != 'reverted'
         ORDER BY (SELECT -count(*) FROM souls_citations
                   WHERE trait_id = t.id AND t.status = 'active'), id""",
-        (soul_id,),
+        (soul.id,),
     )
     states = tuple(TraitState(*trait) for trait in traits)
-    identity = Identity(soul.name, soul.description, soul.essence, soul.level, level_id, states)
+    return Identity(soul.name, soul.description, soul.essence, soul.level, None, states)
+
+
+def record_change(
+    db: sqlite3.Connection, soul_id: int, reason: str, at: int, *, level_id: int | None = None
+) -> None:
+    """Copy the soul and its traits, as they now stand, into a new version, if they differ."""
+    soul = get_soul(db, soul_id)
+    identity = replace(standing_identity(db, soul), level_id=level_id)
     latest = _load(db, soul_id, soul.version)
     if latest and level_id is None:
         identity = replace(identity, level_id=latest.level_id)

@@ -1,21 +1,25 @@
 """The commands for looking at souls and observing them."""
 
+import sys
 from typing import Annotated
 
 import typer
 
-from ghostpaw_core.cli import Cli
-from ghostpaw_core.cli.agent_commands import PANEL
+from ghostpaw_core.cli import Cli, agent_commands, data_commands
 from ghostpaw_core.tools import success
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import briefing, read
 from ghostpaw_souls.product import PRODUCT
 from ghostpaw_souls.shards import Stance
 from ghostpaw_souls.tools import inspecting, managing, observing, reviewing
+from ghostpaw_souls.transfer import TRANSFER
 
 cli = Cli(PRODUCT)
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The soul's name or id.")]
+Chosen = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Default: $GHOSTPAW_SOUL, or the only one.")
+]
 Limit = Annotated[int, typer.Option(min=1, max=100, help="The most rows to show.")]
 Skip = Annotated[int, typer.Option(min=0, help="Rows to skip.")]
 
@@ -132,11 +136,9 @@ def diff(
     cli.show(success(summary, {"diff": changes}), views.diff if changes else None)
 
 
-@cli.app.command(rich_help_panel=PANEL)
+@cli.app.command(rich_help_panel=agent_commands.PANEL)
 def brief(
-    soul: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: $GHOSTPAW_SOUL, or the only one.")
-    ] = None,
+    soul: Chosen = None,
     max_chars: Annotated[
         int, typer.Option("--max-chars", "--maxChars", min=1)
     ] = briefing.BRIEF_CHARS,
@@ -144,3 +146,15 @@ def brief(
     """Print the identity that an agent should take on as it starts."""
     with cli.database() as db:
         cli.print_brief(briefing.brief(db, max_chars, soul), max_chars)
+
+
+@cli.app.command(rich_help_panel=data_commands.PANEL)
+def export(
+    format: Annotated[
+        str, typer.Option(help="jsonl holds everything; markdown and subagent hold one soul.")
+    ] = "jsonl",
+    soul: Chosen = None,
+) -> None:
+    """Write your data to standard output."""
+    with cli.database() as db:
+        TRANSFER.export(db, sys.stdout, format=format, only=soul)

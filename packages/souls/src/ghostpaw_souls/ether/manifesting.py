@@ -4,10 +4,9 @@ import sqlite3
 from datetime import datetime
 
 from ghostpaw_core import limits, storage
-from ghostpaw_core.text import clip
 from ghostpaw_souls.ether.entries import Entry
 from ghostpaw_souls.lifecycle import create_soul
-from ghostpaw_souls.roster import Soul, active_soul_named
+from ghostpaw_souls.roster import Soul, active_soul_named, free_name
 
 
 def manifest(
@@ -25,7 +24,7 @@ def manifest(
     """
     with storage.atomic(souls_db):
         if name is None:
-            name = _free_name(souls_db, entry)
+            name = free_name(souls_db, entry.name, or_held_with=entry.prompt)
         holder = active_soul_named(souls_db, limits.text(name, "name", limits.TITLE))
         if holder and holder.essence == entry.prompt:
             return holder
@@ -37,12 +36,3 @@ def manifest(
             reason=f"manifested from {entry.source_id}",
             now=now,
         )
-
-
-def _free_name(souls_db: sqlite3.Connection, entry: Entry) -> str:
-    name, number = entry.name, 1
-    while (holder := active_soul_named(souls_db, name)) and holder.essence != entry.prompt:
-        number += 1
-        suffix = f" ({number})"
-        name = clip(entry.name, limits.TITLE - len(suffix)) + suffix
-    return name

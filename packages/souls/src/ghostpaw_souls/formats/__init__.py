@@ -1,0 +1,1 @@
+"""The files of other programs: prompts in Markdown, subagents and character cards."""
