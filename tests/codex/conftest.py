@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from ghostpaw_codex import init_codex_tables, tools
+from ghostpaw_codex import init_codex_tables, tools, write
 from ghostpaw_core import embeddings
 
 
@@ -40,3 +40,9 @@ def use(db):
         return envelope
 
     return use
+
+
+@pytest.fixture
+def hold(db):
+    """Remember claims on `db`, and give their ids."""
+    return lambda *claims, **given: [write.remember(db, claim, **given).id for claim in claims]

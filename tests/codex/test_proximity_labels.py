@@ -49,6 +49,15 @@ The project uses PostgreSQL as its database | The project's database is MySQL
 The user prefers tabs | The user prefers spaces
 We follow plan A | We follow plan B
 The door code is shared with guests | The door code is withheld from guests
+The project uses npm | The project switched to pnpm
+The CI runs on Jenkins | CI moved to GitHub Actions
+The app is deployed on AWS | We migrated the app from AWS to Azure
+We use Redis for caching | We got rid of Redis
+We use Redis for caching | Redis was phased out last year
+Alice is the team lead | Bob is the team lead
+Postgres is faster than MySQL here | MySQL is faster than Postgres here
+The deadline is 2026-03-01 | The deadline is 2026-01-03
+The timeout is 1.5 seconds | The timeout is 15 seconds
 The worker is stateless | The worker is stateful
 数据库每晚两点备份 | 数据库每晚三点备份
 我喜欢喝咖啡 | 我不喜欢喝咖啡
@@ -68,6 +77,11 @@ The limit is 1,000 requests | The limit is 1000 requests
 The build doesn't need a VPN | The build does not need a VPN
 The user prefers dark mode | User prefers dark mode
 A review needs two approvals | Reviews require 2 approvals
+Deploys go out on Tuesdays | We deploy on Tuesdays
+The user prefers dark mode | Dark mode is preferred by the user
+Tests are run with pytest | We run tests with pytest
+We use pnpm as our package manager | Our package manager is pnpm
+The user prefers tabs over spaces | The user prefers tabs to spaces
 The staging DB is Postgres | Our staging database is PostgreSQL
 """)
 COMPATIBLE = pairs("""
@@ -79,8 +93,23 @@ The user is not vegetarian | The user likes tea
 Logs are kept for 30 days | Logs are written as JSON to standard output
 The API allows 100 requests a minute | The office has 12 desks
 The staging database listens on port 5433 | The staging database is reset every night
+The user likes tea | The user likes hiking
+The user speaks German | The user speaks French
+The staging database listens on port 5433 | The production database listens on port 5432
+The frontend is written in TypeScript | The backend is written in Go
 Tests run with pytest | Tests must not use the network
 The user prefers short answers | The user prefers dark mode in the editor
+""")
+DIFFERENT = pairs("""
+We use REST | We use GraphQL
+Tests rarely fail | Tests fail
+We use Redis | We used Redis
+Check that x = y | Check that x != y
+The settings are in .env | The settings are in env
+The job runs every day | The job runs every other day
+Only admins can delete projects | Anyone can delete projects
+Bob reviews Alice | Bob is reviewed by Alice
+Ann is the team lead | Anne is the team lead
 """)
 UNRELATED = pairs("""
 Deploys go out on Tuesdays | The user is allergic to peanuts
@@ -116,10 +145,11 @@ def test_pairs_get_their_label(db, either_embedder, cases, allowed):
 
 
 def test_a_changed_choice_meets_the_held_one_and_is_no_duplicate(db, either_embedder):
-    cases = pairs("We use REST | We use GraphQL\nTests rarely fail | Tests fail\n✅ | ❌")
-    found = labels(db, cases)
-    assert "duplicate" not in found.values()
-    assert all(found[pair] for pair in cases[:2])
+    assert set(labels(db, DIFFERENT).values()) <= {"possible_conflict", "related"}
+
+
+def test_claims_without_words_are_no_duplicates(db, either_embedder):
+    assert "duplicate" not in labels(db, [("✅", "❌"), ("...", "???"), ("the", "we")]).values()
 
 
 def test_a_denial_finds_its_claim_among_many_that_look_more_alike(db, either_embedder):

@@ -22,7 +22,10 @@ VAGUE = _set("""
 """)
 
 # Words that can come and go without changing a claim.
-FILLER = _set("the a an is are am be do does that s we our also really just please currently")
+FILLER = _set("""
+    the a an is are am be do does that s we our also really just please currently now
+    use uses using happen happens occur occurs located
+""")
 # These can too, except before a number: "in 5 minutes" is not "every 5 minutes".
 LOOSE_PREPOSITIONS = _set("on in at every each")
 PREPOSITIONS = LOOSE_PREPOSITIONS | _set("for during after before with when if")
@@ -31,7 +34,7 @@ DENIALS = _set("""
     not no non never none neither nor nothing nobody without except rarely seldom hardly
     avoid avoids avoided stop stops stopped quit dropped removed retired deprecated discontinued
     abandoned obsolete decommissioned replaced cancelled canceled banned forbidden prohibited
-    formerly previously
+    formerly previously rid sunset shut ditched
     nicht kein keine keinen keinem keiner nie niemals ohne pas jamais aucun sans nunca sin não sem
     niet geen inte ikke не нет никогда нельзя без ні δεν μην لا لم لن ليس ليست غير بدون לא אין
     नहीं मत không tidak değil 不 没 沒 无 無 禁 勿 않 못 없
@@ -42,12 +45,39 @@ REWRITES = {
     r"\bwon['’]t": "will not",
     r"n['’]t\b|\b(do|does|did|is|are)nt\b": r"\1 not",
     r"\bnot only\b": "",
+    r"\bphased out\b.*?(?=[,;.]|$)": "retired",
     r"\b(?:instead of|rather than)\b": ", not",
-    r"\b(?:migrated|switched|moved)(?: away)? (?:from|off)\b(.*?)(?:\bto\b|$)": r", not \1,",
+    r"\b(?:migrated|switched|moved)((?: \w+){,3}?) (?:from|off)\b(.*?)(?:\bto\b|$)": (
+        r"\1, not \2,"
+    ),
     r"\b(?:in favou?r of|(?<=replaced )(?:by|with))\b": ",",
     r"\b(?=(?:without|except|but|because|although|unless)\b)": ",",
     r"ません|なかった|ない|아니|(?<!\w)안(?= )": " not ",
 }
+
+# Other ways to say the same, and the one that stands for them.
+PARAPHRASES = {
+    r"\b(?:go(?:es)? out|takes? place)\b": "happen",
+    r"\bis based in\b": "lives in",
+    r"\b(?:implemented|coded) in\b": "written in",
+    r"['’]s name is\b|\bis named\b": " is called",
+    r"\b(prefers? \S+) to\b": r"\1 over",
+    r"^we use (\S+) as (.*?)\.?$": r"\2 is \1",
+}
+# "The CI moved to X" is at odds with whatever was held about where the CI is.
+CHANGES = _set("moved switched migrated changed upgraded downgraded renamed relocated")
+# What follows these may be one of many: to like tea says nothing about liking jazz.
+NOT_EXCLUSIVE = _set("""
+    like love enjoy hate dislike has have had own speak know can support allergic interested
+    went visited attended bought met read watched played likes loves enjoys shared expressed
+""")
+# Claims that name different ones of these, and different values, are about different things.
+COUNTERPARTS = _groups("""
+    production staging development dev test local, frontend backend, client server,
+    ios android, mobile desktop, linux windows macos, read write, request response
+""")
+# Subjects and verbs that too many claims share for it to mean that they are about one thing.
+GENERIC = _set("project repository application codebase prefer")
 
 NUMBER_WORDS = {
     word: str(value)
@@ -69,7 +99,7 @@ EXCLUSIVE_VALUES = _groups("""
     all some, always sometimes, must may should, required optional, public private,
     internal external, open closed, enabled disabled, enable disable, allow deny, allowed blocked,
     accept reject, include exclude, increase decrease, pass fail, love hate, like hate,
-    manual automatic, manually automatically, synchronous asynchronous, local remote, free paid
+    old new, manual automatic, manually automatically, synchronous asynchronous, local remote, free paid
 """)
 
 # Only these swaps leave a claim the same. Any other could be an opposite, for all a model knows.

@@ -15,17 +15,20 @@ _TOKEN = re.compile(
     r"(?:(?<!\w)[-−+])?\d+(?:[.,:]\d+)*"
     r"|[a-zß-öø-ɏ]+(?:\+\+|#)?"
     rf"|(?:[^\W\d_a-z]|[{_MARKS}])+"
-    r"|[.!](?= |$)"
+    r"|!=|(?<!\S)\.[a-z]+|[.!](?= |$)"
     r"""|[^\s.'"`‘’“”«»「」_*?‐–-]"""
 )
 _BREAKS = frozenset(".!,;:()—。、،؛")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 # "Plan A" names something, and is no article.
 _LETTER_A = re.compile(r"(?<=\w )A\b")
-_REWRITES = [(re.compile(pattern), new) for pattern, new in lexicon.REWRITES.items()]
-_ANY_REWRITE = re.compile("|".join(lexicon.REWRITES))
+_SPELLED_REWRITES = lexicon.REWRITES | lexicon.PARAPHRASES
+_REWRITES = [(re.compile(pattern), new) for pattern, new in _SPELLED_REWRITES.items()]
+_ANY_REWRITE = re.compile("|".join(_SPELLED_REWRITES))
+_PASSIVE = re.compile(r"(.+?) (?:is|are) (\w+ed|run|set|built|written|sent)\b(?: by (.+))?(.*)")
 _PLURAL = re.compile(r"(?=.*[aeiouy]).{2,}[^siu]s")
-_ENDING = re.compile(r"(?<=...)(?:ing|ed|e|ly)$")
+_ENDING = re.compile(r"(?<=...)(?:ing|ed|e|ly)$|(?<=([bgmnprt]))\1(?:ing|ed)$")
+_VERBS = {"built": "build", "written": "write", "sent": "send"}
 
 
 class Reading(NamedTuple):
@@ -33,6 +36,7 @@ class Reading(NamedTuple):
 
     words: frozenset[str]
     essence: tuple[str, ...]
+    opening: str
     topic: frozenset[str]
     affirmed: frozenset[str]
     denied: tuple[frozenset[str], ...]
@@ -88,9 +92,18 @@ def read_claim(claim: str) -> Reading:
         and (word not in lexicon.LOOSE_PREPOSITIONS or is_number(canonical(following)))
     )
     topic = frozenset(affirmed.union(*denied))
-    return Reading(
-        frozenset(map(canonical, words)), essence, topic, frozenset(affirmed), tuple(denied)
-    )
+    opening = next((canonical(word) for word in words if word not in STOP_WORDS), "")
+    whole = frozenset(map(canonical, words))
+    return Reading(whole, essence, opening, topic, frozenset(affirmed), tuple(denied))
+
+
+def in_active_voice(claim: str) -> tuple[str, ...]:
+    """The roots of a passive claim's essence, in the order of its active form. Else nothing."""
+    found = _PASSIVE.fullmatch(claim.casefold())
+    if not found or " by " in found[4]:
+        return ()
+    patient, verb, agent, rest = found.groups("")
+    return tuple(map(root, read_claim(f"{agent} {_VERBS.get(verb, verb)} {patient}{rest}").essence))
 
 
 def _tokens(claim: str) -> list[str]:
@@ -104,5 +117,10 @@ def _tokens(claim: str) -> list[str]:
     return [piece for word in found for piece in (word if is_unspaced(word) else [word])]
 
 
+@lru_cache(maxsize=20_000)
+def _is_topical(word: str) -> bool:
+    return word not in _OFF_TOPIC and canonical(word) not in _OFF_TOPIC
+
+
 def _topic(words: Iterable[str]) -> frozenset[str]:
-    return frozenset(root(word) for word in words if word not in _OFF_TOPIC)
+    return frozenset(root(word) for word in words if _is_topical(word))

@@ -5,13 +5,15 @@ Embeddings say that two claims are about the same thing, and can't tell agreemen
 """
 
 from collections.abc import Set
+from itertools import takewhile
 
 from ghostpaw_codex import lexicon
-from ghostpaw_codex.beliefs import Relation
-from ghostpaw_codex.reading import Reading, canonical, is_number, read_claim, root
+from ghostpaw_codex.beliefs import Relation, claim_key
+from ghostpaw_codex.reading import Reading, canonical, in_active_voice, is_number, read_claim, root
 from ghostpaw_core.words import is_unspaced
 
 RELATED_FROM = 0.45
+_RIVALS_FROM = 0.5
 _SAME_SUBJECT_FROM = 0.75
 # A value, such as a name, has at most this many words.
 _VALUE_WORDS = 3
@@ -20,24 +22,34 @@ _NEGATING_PREFIXES = ("un", "in", "im", "dis", "non", "не")
 _GROUPS = [frozenset(map(canonical, group)) for group in lexicon.EXCLUSIVE_VALUES]
 _VALUES = frozenset().union(*_GROUPS)
 _VALUE_ROOTS = frozenset(map(root, _VALUES))
+_COUNTERPARTS = [frozenset(map(root, group)) for group in lexicon.COUNTERPARTS]
+_GENERIC = frozenset(map(root, lexicon.GENERIC))
+_NOT_EXCLUSIVE = frozenset(map(canonical, lexicon.NOT_EXCLUSIVE))
 
 
 def relate(first: str, second: str, similarity: float) -> Relation | None:
     """Label two claims whose vectors have this cosine. None means that they aren't near."""
     a, b = read_claim(first), read_claim(second)
+    if not (a.essence and b.essence):
+        return "duplicate" if claim_key(first) == claim_key(second) else None
     other_value = _name_other_values(a, b)
-    if not other_value and (a.essence == b.essence or _phrase_moved(first, second)):
+    # Most pairs differ in topic, which spares them the closer looks.
+    if a.topic == b.topic and not other_value and _say_the_same(first, second):
         return "duplicate"
     if _denies(a, b) or _denies(b, a) or sorted(a.essence) == sorted(b.essence):
         return "possible_conflict"
     replaced = _value_replaced(a, b)
-    shared = _overlap(a.topic, b.topic)
+    shared = _overlap(a.topic - _GENERIC, b.topic - _GENERIC)
     if bool(a.denied) != bool(b.denied):
+        return "related" if shared >= 0.5 or similarity >= RELATED_FROM else None
+    if _moves_on_from(a, b, similarity) or _moves_on_from(b, a, similarity):
+        return "possible_conflict"
+    if _are_counterparts(a, b):
         return "related" if shared >= 0.5 or similarity >= RELATED_FROM else None
     if other_value and (_same_subject(a, b) or similarity >= _SAME_SUBJECT_FROM):
         return "possible_conflict"
     # "We use X" and "We use Y" share no subject: only their meaning can set them at odds.
-    if replaced and (shared or similarity >= RELATED_FROM):
+    if replaced and (shared or similarity >= _RIVALS_FROM) and not _may_have_both(a, b):
         return "possible_conflict"
     return "related" if replaced or shared > 0.5 or similarity >= RELATED_FROM else None
 
@@ -47,15 +59,55 @@ def _overlap(a: Set[str], b: Set[str]) -> float:
     return len(a & b) / (min(len(a), len(b)) or 1)
 
 
-def _phrase_moved(first: str, second: str) -> bool:
+def _say_the_same(first: str, second: str) -> bool:
+    return read_claim(first).essence == read_claim(second).essence or any(
+        _phrase_moved(one, other) or _voice_changed(one, other)
+        for one, other in ((first, second), (second, first))
+    )
+
+
+def _phrase_moved(fronted: str, other: str) -> bool:
     """Whether one is "On Tuesdays, we deploy" to the other's "We deploy on Tuesdays"."""
-    for fronted, other in ((first, second), (second, first)):
-        if fronted.split(None, 1)[0].lower() in lexicon.PREPOSITIONS:
-            a, b = read_claim(fronted), read_claim(other)
-            turns = (a.essence[at:] + a.essence[:at] for at in range(len(a.essence)))
-            opening = other.split(None, 1)[0].lower()
-            return opening not in lexicon.PREPOSITIONS and a.words == b.words and b.essence in turns
-    return False
+    opens = [claim.split(None, 1)[0].lower() in lexicon.PREPOSITIONS for claim in (fronted, other)]
+    a, b = read_claim(fronted), read_claim(other)
+    turns = (a.essence[at:] + a.essence[:at] for at in range(len(a.essence)))
+    return opens == [True, False] and a.words == b.words and b.essence in turns
+
+
+def _voice_changed(passive: str, active: str) -> bool:
+    """Whether one is "Tests are run nightly" to the other's "We run tests nightly"."""
+    roots = in_active_voice(passive)
+    return bool(roots) and roots == tuple(map(root, read_claim(active).essence))
+
+
+def _moves_on_from(a: Reading, b: Reading, similarity: float) -> bool:
+    """Whether `a` says that its subject changed, and `b` gives that subject another value."""
+    if a.words.isdisjoint(lexicon.CHANGES):
+        return False
+    at = next(at for at, word in enumerate(a.essence) if word in lexicon.CHANGES)
+    before, after = (a.topic & {*map(root, part)} for part in (a.essence[:at], a.essence[at + 1 :]))
+    subject = before - _GENERIC
+    return (
+        subject <= b.topic
+        and (bool(subject) or similarity >= _RIVALS_FROM)
+        and not after <= b.topic
+        and 0 < len(b.topic - before) <= _VALUE_WORDS
+    )
+
+
+def _are_counterparts(a: Reading, b: Reading) -> bool:
+    """Whether the claims differ in a value, as well as being about staging and production, say."""
+    only_a, only_b = a.topic - b.topic, b.topic - a.topic
+    return any(
+        group & only_a and group & only_b and only_a - group and only_b - group
+        for group in _COUNTERPARTS
+    )
+
+
+def _may_have_both(a: Reading, b: Reading) -> bool:
+    """Whether the claims part only after a verb that takes any number of objects."""
+    common = takewhile(lambda pair: pair[0] == pair[1], zip(a.essence, b.essence, strict=False))
+    return any(word in _NOT_EXCLUSIVE for word, _ in common)
 
 
 def _denies(a: Reading, b: Reading) -> bool:
@@ -100,6 +152,7 @@ def _value_replaced(a: Reading, b: Reading) -> bool:
         return False
     # An unspaced script comes as characters, about two to a word.
     size = max(sum(0.5 if is_unspaced(word) else 1 for word in words) for words in own)
-    kept = sum(0.5 if is_unspaced(word) else 1 for word in {*a.essence} & {*b.essence})
-    same_start = a.essence[0] == b.essence[0]
+    common = {*a.essence} & {*b.essence} | a.words & b.words & {"use"}
+    kept = sum(0.5 if is_unspaced(word) else 1 for word in common)
+    same_start = a.opening == b.opening
     return size <= _VALUE_WORDS and kept >= (size if same_start else 2 * size)

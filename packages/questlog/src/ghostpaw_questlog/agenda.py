@@ -109,7 +109,9 @@ def list_due_soon_quests(
 ) -> Page[Quest | Occurrence]:
     """Unresolved work that falls due from now until `within` has passed, soonest first."""
     among = Selection(db, **filters)
-    ahead = _Range(among.now, among.now + fields.seconds(within, "within") * 1000)
+    whole_ms = fields.seconds(within, "within") * 1000
+    reach = within // timedelta(milliseconds=1) if isinstance(within, timedelta) else whole_ms
+    ahead = _Range(among.now, among.now + reach)
     return _merged(among, _DUE_AT, ahead, ahead.due_at)
 
 

@@ -73,7 +73,7 @@ def update_repeatable_quest(
         if any(values.get(name, held[name]) != held[name] for name in _RHYTHM):
             old, new = Series(db, held, at), Series(db, {**held, **values}, at)
             values["spawned_until"] = _settled_until(old)
-            _carry_over(old, new)
+            _carry_over(old, new, values["spawned_until"])
         REPEATABLES.change(db, row, at, **values)
         return _with_lists(db, repeatable_quest_id, stated, at)
 
@@ -97,8 +97,10 @@ def resume_repeatable_quest(
     with atomic(db):
         row = REPEATABLES.fetch(db, repeatable_quest_id)
         if row["archived_at"] is not None:
-            paused = Series(db, row, at).schedule.count(row["archived_at"] + 1, at - 1)
-            until = max(at - 1, row["spawned_until"] or 0) if paused else row["spawned_until"]
+            series = Series(db, row, at)
+            back = fields.whole_days(at, zone=series.zone)[0] if row["all_day"] else at
+            paused = series.schedule.count(row["archived_at"] + 1, back - 1)
+            until = max(back - 1, row["spawned_until"] or 0) if paused else row["spawned_until"]
             REPEATABLES.change(db, row, at, archived_at=None, spawned_until=until)
         return load_repeatables(db, [repeatable_quest_id], at)[0]
 
@@ -114,7 +116,18 @@ def _columns(
         values.setdefault(end, None)
     fields.check_order({**held, **values}, not_before, due)
     fields.check_span({**held, **values}, start, end)
-    return _rhythm(stated, held) | values if not stated.keys().isdisjoint(_RHYTHM) else values
+    if not stated.keys().isdisjoint(_RHYTHM):
+        values = _rhythm(stated, held) | values
+    changed = {**held, **values} if "anchor_at" in stated else values
+    if "all_day" not in stated and _has_times_of_day(changed):
+        values["all_day"] = 0
+    return values
+
+
+def _has_times_of_day(values: Mapping[str, Any]) -> bool:
+    """Whether the rule or an offset names a time that an all-day repeatable would ignore."""
+    within_a_day = any((values.get(name) or 0) % 86_400 for name in OFFSETS[1:])
+    return within_a_day or ("rrule" in values and parse_rule(values["rrule"]).names_times)
 
 
 def _rhythm(stated: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any]:
@@ -125,7 +138,7 @@ def _rhythm(stated: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any
     values: dict[str, Any] = {"rrule": rule.text, "timezone": name}
     if "anchor_at" in stated:
         anchor = clock.start_of(fields.checked_time(stated["anchor_at"], "anchor_at"), zone)
-        values["all_day"] = int(fields.is_day(stated["anchor_at"]) and not rule.names_times)
+        values["all_day"] = int(fields.is_day(stated["anchor_at"]))
     else:
         anchor = clock.from_ms(held["anchor_at"]).astimezone(clock.zone(held["timezone"]))
         anchor = anchor.replace(tzinfo=zone)
@@ -161,10 +174,11 @@ def _settled_until(old: Series) -> int | None:
     return max(fields.whole_days(old.due[0], zone=old.zone)[0] - 1, until or 0)
 
 
-def _carry_over(old: Series, new: Series) -> None:
-    """Where an occurrence from today on is taken and only moves within its day, it stays taken."""
-    today = fields.whole_days(old.now, zone=old.zone)[0]
-    taken = old.taken_from(today)
+def _carry_over(old: Series, new: Series, settled_until: int | None) -> None:
+    """Where a taken occurrence only moves within its day, it stays taken."""
+    if settled_until is None:
+        return
+    taken = old.taken_from(fields.whole_days(min(old.now, settled_until), zone=old.zone)[0])
     for at in list(taken):
         day = fields.day_of(at, old.zone)
         before, after = old.on(day), new.on(day)

@@ -107,7 +107,8 @@ class Series:
 
     def missed_before(self, at: int) -> int:
         """How many occurrences are given up when the one at `at` gets its quest."""
-        if self.row["catch_up"] != "latest" or self.row["after_completion"] or at > self.now:
+        skips_ahead = self.row["catch_up"] == "latest" and not self.row["after_completion"]
+        if not skips_ahead or at > self.now or at not in self.due:
             return 0
         return self._count_free(self._floor, at - 1)
 

@@ -1,9 +1,72 @@
-"""Moving questlog's data in and out."""
+"""Moving questlog's data in and out. A format's module is imported only when it is used."""
 
-from ghostpaw_core.transfer import Transfer
+import re
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from ghostpaw_core.transfer import Reader, Source, Table, Transfer
 from ghostpaw_questlog.schema import SCHEMA
 
-TRANSFER = Transfer(schema=SCHEMA, tables=())
+_CALENDAR = re.compile(r"\s*BEGIN:V(CALENDAR|EVENT|TODO)\b", re.IGNORECASE)
+_CHECKBOX = re.compile(r"^[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]*)?\[[ xX/?-]?\]\s", re.MULTILINE)
+_MADE = ("created_at", "title")
+
+
+def _lazy(module: str, function: str) -> Callable[..., Any]:
+    name = f"ghostpaw_questlog.formats.{module}"
+    return lambda *args: getattr(import_module(name), function)(*args)
+
+
+def _is_calendar(source: Source) -> bool:
+    return bool(_CALENDAR.match(source.text)) or source.suffix in (".ics", ".ical")
+
+
+def _is_beads(source: Source) -> bool:
+    names = set(map(str.lower, source.first_record))
+    return "_type" in names or {"id", "title"} <= names
+
+
+def _is_taskwarrior(source: Source) -> bool:
+    names = set(map(str.lower, source.first_record))
+    is_task = "uuid" in names or ("description" in names and "title" not in names)
+    return is_task or bool(re.fullmatch(r"\s*\[\s*\]\s*", source.text))
+
+
+def _is_checklist(source: Source) -> bool:
+    if source.looks_like_json and not _CHECKBOX.match(source.text.lstrip()):
+        return False
+    return source.suffix in (".md", ".markdown") or bool(_CHECKBOX.search(source.text))
+
+
+TRANSFER = Transfer(
+    schema=SCHEMA,
+    tables=(
+        Table("rumor", "questlog_rumors", _MADE),
+        Table("questline", "questlog_questlines", _MADE),
+        Table("repeatable_quest", "questlog_repeatables", _MADE, ("terms", "tag_names")),
+        Table("quest", "questlog_quests", _MADE, ("terms", "tag_names", "note_text")),
+        Table("skip", "questlog_skips"),
+        Table("unlock", "questlog_unlocks"),
+        Table("note", "questlog_notes", ("quest_id", "created_at", "text")),
+        Table("reward", "questlog_rewards", ("quest_id", "created_at")),
+        Table("repeatable_reward", "questlog_repeatable_rewards", ("repeatable_id", "name")),
+        Table("quest_tag", "questlog_quest_tags"),
+        Table("repeatable_tag", "questlog_repeatable_tags"),
+    ),
+    readers={
+        "ical": Reader(_is_calendar, _lazy("ical.reading", "load")),
+        "beads": Reader(_is_beads, _lazy("beads", "load")),
+        "taskwarrior": Reader(_is_taskwarrior, _lazy("taskwarrior", "load")),
+        "markdown": Reader(_is_checklist, _lazy("checklist.reading", "load")),
+    },
+    writers={
+        "ical": _lazy("ical.writing", "write"),
+        "markdown": _lazy("checklist.writing", "write"),
+    },
+    derive=_lazy("soundness", "derive"),
+    violations=_lazy("soundness", "violations"),
+)
 
 import_file = TRANSFER.import_file
 export = TRANSFER.export

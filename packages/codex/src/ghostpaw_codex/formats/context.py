@@ -13,6 +13,7 @@ CLOSINGS = tuple(".!?。！？")
 
 _SEPARATOR = " — "
 _PAIR = re.compile(r"([^:：=]{1,40})(?:: |：| = )(.+)")
+_RULE = re.compile(r"(?:use|prefer|avoid|run|always|never|no) ", re.IGNORECASE)
 # A line that opens with one of these has its subject elsewhere.
 _LEANING = frozenset(
     """it its they their he his she her except unless otherwise because also then but only
@@ -38,7 +39,7 @@ def is_label(text: str) -> bool:
     """Whether the text only names or introduces what stands under it."""
     if text.endswith(COLONS):
         return len(text) <= LONGEST
-    return size(text) <= 2 and not text.endswith(CLOSINGS) and not is_pair(text)
+    return size(text) <= 2 and not (text.endswith(CLOSINGS) or is_pair(text) or _RULE.match(text))
 
 
 def is_pair(text: str) -> bool:
@@ -70,9 +71,13 @@ def joined(context: str, text: str) -> str:
 
 def _leans(text: str) -> bool:
     pair = _PAIR.fullmatch(text)
-    if pair and size(pair[1]) <= 3 and size(pair[2]) <= 4:
+    if pair and size(pair[1]) <= 3 and size(pair[2]) <= 4 and not _is_remark(pair[1]):
         return True
     return size(text) <= 1 or text.split()[0].lower().removesuffix("'s") in _LEANING
+
+
+def _is_remark(key: str) -> bool:
+    return key.lower() in ("important", "note", "warning", "tip", "remember")
 
 
 def _denies(heading: str) -> bool:

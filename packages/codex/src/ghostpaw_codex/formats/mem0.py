@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ghostpaw_codex.beliefs import CATEGORIES, Category
+from ghostpaw_codex.beliefs import CATEGORIES, Category, claim_key
 from ghostpaw_codex.formats import context, intake
 from ghostpaw_codex.formats.intake import Claim
 from ghostpaw_core import limits
@@ -35,14 +35,14 @@ def load(job: ImportJob) -> None:
     for line, given in job.source.records("results"):
         with job.at(line):
             memories.append((line, intake.as_record(given)))
-    shared = len({str(memory["user_id"]) for _, memory in memories if memory.get("user_id")}) > 1
+    users = {claim_key(str(memory["user_id"])) for _, memory in memories if memory.get("user_id")}
     claims = []
     for line, memory in memories:
         if "memory" in memory and intake.is_blank(memory["memory"]):
             job.skip(line, "An empty memory.")
             continue
         with job.at(line):
-            claims.append(_claim(job, line, memory, shared))
+            claims.append(_claim(job, line, memory, shared=len(users) > 1))
     intake.store(job, claims)
 
 

@@ -14,10 +14,12 @@ LONGEST_PARAGRAPH = 600
 _FIELD = re.compile(r"^[ \t]*(name|title|type|description):[ \t]*(.*)$", re.MULTILINE | re.I)
 # Markdown reads nothing inside `<rules>` or `<details>` as a list, up to the next empty line.
 _LONE_TAG = re.compile(r"^[ \t]*</?[A-Za-z][\w-]*(?: [^<>\n]*)?/?>[ \t]*$", re.MULTILINE)
+_ODD_SPACE = re.compile("[\u00a0\u2002-\u200a\u202f\u3000]")
 _TYPED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣●·–・][ \t]*|-(?=[A-Z][a-z]))", re.MULTILINE)
 _CHECKBOX = re.compile(r"\[([ xX])\] +")
 _COMMAND = re.compile(r"(?:\$ )?([\w./~][^\n`]{0,200})")
 _LINKED_FILE = re.compile(r"\[[^\[\]]*\]\(([^\s():#]+\.md)\)")
+_IMAGE = re.compile(r"\[?!\[[^\[\]]*\]\([^()]*\)(?:\]\([^()]*\))?")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 # Claude Code's memory files follow a rule with these two.
 _ASIDE = re.compile(r"(?:why|how to apply):", re.IGNORECASE)
@@ -62,7 +64,8 @@ class Outline:
         self._table_width = 0
 
     def statements(self) -> Iterator[Statement]:
-        found = blocks(_TYPED_BULLET.sub(r"\1- ", _LONE_TAG.sub("", self._body)))
+        plain = _LONE_TAG.sub("", _ODD_SPACE.sub(" ", self._body))
+        found = blocks(_TYPED_BULLET.sub(r"\1- ", plain))
         self._report_what_blocks_omit()
         neighbours = zip([None, *found], found, [*found[1:], None], strict=False)
         for before, block, after in self._job.track("Reading", list(neighbours)):
@@ -72,6 +75,8 @@ class Outline:
             match block.kind:
                 case "heading":
                     self._heading(block, after)
+                case "paragraph" if self._is_images(block):
+                    self._job.cannot_map(block.line, "An image.")
                 case "paragraph":
                     yield from self._paragraph(block, after, level)
                 case "item":
@@ -136,6 +141,7 @@ class Outline:
         yield from self._statement(block, block.line, text, level)
 
     def _row(self, block: Block, before: Block | None, level: _Level) -> Iterator[Statement]:
+        # The parser drops the cells that the line above the first row has no column for.
         if not (before and before.kind == "row" and before.line == block.line - 1):
             self._table_width = _width(self._lines[block.line - 2])
         if _width(self._lines[block.line - 1]) > self._table_width:
@@ -176,6 +182,10 @@ class Outline:
         if context.is_label(text) and context.is_generic(text):
             return inherited
         return context.joined(inherited, text)
+
+    def _is_images(self, block: Block) -> bool:
+        lines = self._lines[block.line - 1 : block.line + block.text.count("\n")]
+        return not _IMAGE.sub("", "".join(lines)).strip()
 
     def _is_bold_title(self, line: int, text: str) -> bool:
         is_bold = self._lines[line - 1].strip() == f"**{text}**"

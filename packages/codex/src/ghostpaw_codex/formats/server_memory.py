@@ -20,7 +20,8 @@ _FIELDS = {
 
 def recognizes(source: Source) -> bool:
     first = source.first_record
-    return str(first.get("type")).lower() in _FIELDS or isinstance(first.get("entities"), list)
+    telling = first.keys() & {"entityType", "observations", "relationType", "entities"}
+    return bool(telling) or str(first.get("type")).lower() in _FIELDS
 
 
 def load(job: ImportJob) -> None:

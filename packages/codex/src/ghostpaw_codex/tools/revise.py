@@ -4,10 +4,11 @@ import sqlite3
 from datetime import datetime
 from typing import Annotated
 
-from ghostpaw_codex import beliefs, merging, revision, write
+from ghostpaw_codex import beliefs, conflicts, merging, revision, write
 from ghostpaw_codex.beliefs import Belief, Category
 from ghostpaw_codex.metrics import Source
 from ghostpaw_codex.tools.shared import (
+    RIVALS_SHOWN,
     Certainty,
     Provenance,
     belief_ref,
@@ -15,6 +16,7 @@ from ghostpaw_codex.tools.shared import (
     written_reply,
 )
 from ghostpaw_core import clock
+from ghostpaw_core import scope as scopes
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import counted
@@ -51,7 +53,12 @@ def confirm(
         ]
     if len(ids) > 1:
         return success(f"Confirmed {counted(len(ids), 'belief')}.", entities=map(belief_ref, ids))
-    return _reply(f"Confirmed belief {ids[0]}.", confirmed[0])
+    rivals = conflicts.rivals_of(db, ids, scopes.for_reading(None), now).get(ids[0], [])
+    return success(
+        f"Confirmed belief {ids[0]}.",
+        {"belief": full(confirmed[0]) | {"conflictsWith": rivals[:RIVALS_SHOWN] or None}},
+        entities=[belief_ref(ids[0])],
+    )
 
 
 @tool.action("correct")

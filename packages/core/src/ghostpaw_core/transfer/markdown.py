@@ -15,6 +15,7 @@ _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _MARKUP = r"[\\`*\[\]<]|(?<!\w)_|_(?![^\W_])|&(?=#?\w+;)|^[-+#>~=|]|(?<=^\d)[.)]"
 _CODE_OR_MARKUP = re.compile(rf"(?P<code>(?<!`)`(?! )[^`<|]+(?<! )`(?!`))|{_MARKUP}")
 _NUMBERED = re.compile(r"^(\d{2,})([.)])")
+_OPENINGS = ("paragraph", "heading")
 
 
 class Block(NamedTuple):
@@ -25,6 +26,12 @@ class Block(NamedTuple):
     text: str
     headings: tuple[str, ...]
     parent: "Block | None"
+
+
+class _Parser(MarkdownIt):
+    def normalizeLink(self, url: str) -> str:
+        """An address stays as it was typed."""
+        return url
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
@@ -38,7 +45,7 @@ def split_front_matter(text: str) -> tuple[str, str]:
 def blocks(text: str) -> list[Block]:
     """The document in order, without front matter and comments. Line breaks stay in the text."""
     # Read as a link's definition, a line such as "[Note]: urgent" would vanish.
-    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("reference")
+    parser = _Parser("commonmark", {"maxNesting": 100}).enable("table").disable("reference")
     tokens = parser.parse(split_front_matter(text)[1])
     return [block for block in _walk(SyntaxTreeNode(tokens).children, {}, None) if block.text]
 
@@ -67,8 +74,8 @@ def _walk(
         under = (*headings.values(),)
         match node.type:
             case "list_item":
-                opens = [child for child in node.children[:1] if child.type == "paragraph"]
-                item = Block("item", line, "".join(map(_text, opens)), under, parent)
+                opens = [each for each in node.children[:1] if each.type in _OPENINGS]
+                item = Block("item", line, "".join(map(_opening, opens)), under, parent)
                 yield item
                 yield from _walk(node.children[len(opens) :], headings, item if opens else parent)
             case "paragraph":
@@ -81,6 +88,11 @@ def _walk(
                 yield from (Block("row", *row, under, parent) for row in _rows(node))
             case _:
                 yield from _walk(node.children, headings, parent)
+
+
+def _opening(node: SyntaxTreeNode) -> str:
+    """An item's own text. "- # of retries is 3" is no heading of the document."""
+    return f"{node.markup} {_text(node)}" if node.markup.startswith("#") else _text(node)
 
 
 def _rows(table: SyntaxTreeNode) -> Iterator[tuple[int, str]]:

@@ -90,7 +90,7 @@ def _quest(quest: QuestDetail, depth: _Depth) -> Json:
         "objective": None if quest.objective == quest.title else depth.text(quest.objective),
         "outcome": depth.text(quest.outcome),
         "priority": quest.priority,
-        "tags": quest.tags or None,
+        **fitted("tags", quest.tags, len(quest.tags), 2_000),
         "available": quest.available,
         "dueAt": quest.effective_due_at,
         "dueInherited": (quest.due_at != quest.effective_due_at) or None,
@@ -101,7 +101,7 @@ def _quest(quest: QuestDetail, depth: _Depth) -> Json:
         **mentions("prerequisites", [q for q in quest.prerequisites if q not in quest.blockers]),
         **mentions("unlocks", quest.dependents),
         **mentions("followups", quest.followups),
-        **fitted("rewards", map(row, quest.rewards), len(quest.rewards)),
+        **fitted("rewards", map(row, quest.rewards), len(quest.rewards), 4_000),
         **shown,
         "nextCursor": str(end) if end < len(quest.notes) else None,
     }
@@ -125,14 +125,14 @@ def _repeatable(repeatable: RepeatableQuestDetail, depth: _Depth) -> Json:
     )
     return {
         "objective": depth.text(objective),
-        "tags": repeatable.tags or None,
+        **fitted("tags", repeatable.tags, len(repeatable.tags), 2_000),
         "nextAt": None,
         **_fields(repeatable, "anchor_at", "timezone", "catch_up", "next_occurrences", *OFFSETS),
         "archivedAt": repeatable.archived_at,
         "skipped": repeatable.skipped[-20:] or None,
         **fitted("rewards", rewards, len(repeatable.rewards)),
         **fitted("due", map(row, repeatable.due), len(repeatable.due), 1_000),
-        "latestQuests": [row(quest) for quest in repeatable.quests] or None,
+        **fitted("latestQuests", map(row, repeatable.quests), 0),
     }
 
 

@@ -24,7 +24,6 @@ from ghostpaw_core.tools import (
     When,
     listing,
     no_op,
-    ref,
     suggest,
     warning,
 )
@@ -84,7 +83,7 @@ def create(
     if missing := [f"repeatableQuest.{n}" for n in ("title", "rrule") if n not in repeatable_quest]:
         raise ClarificationError(f"What should {' and '.join(missing)} be?", missing=missing)
     fields = _anchored(dict(repeatable_quest), None)
-    return _reply(
+    return reply_about(
         reply, write.create_repeatable_quest(db, scope=scope, now=now, **fields), "Created"
     )
 
@@ -105,7 +104,7 @@ def update(
         held = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
         fields = _anchored(fields, held.timezone)
         changed = write.update_repeatable_quest(db, repeatable_quest_id, now=now, **fields)
-    return _reply(reply, changed, "Updated")
+    return reply_about(reply, changed, "Updated")
 
 
 @tool.action("archive")
@@ -131,7 +130,7 @@ def skip(
             db, repeatable_quest_id, occurrence_at, now=now
         )
         repeatable = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
-    return _reply(reply, repeatable, f"Skipped {clock.iso(at, 'minutes')} of")
+    return reply_about(reply, repeatable, f"Skipped {clock.iso(at, 'minutes')} of")
 
 
 @tool.action("resume")
@@ -145,7 +144,7 @@ def resume(
         else:
             write.unskip_occurrence(db, repeatable_quest_id, occurrence_at, now=now)
         repeatable = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
-    return _reply(reply, repeatable, "Resumed")
+    return reply_about(reply, repeatable, "Resumed")
 
 
 @tool.action("preview_due")
@@ -170,14 +169,13 @@ def spawn_due(db: Connection, now: datetime, *, scope: Scope | None = None) -> E
         summary += f", passing over {counted(missed, 'missed occurrence')}"
     left = quests.total - len(quests)
     again = suggest(tool.name, f"{left:,} more are due.", {"action": "spawn_due"})
-    envelope = listing(
+    return listing(
         f"{summary}.",
         Page(quests),
         row,
         extra={"remaining": left or None, "nextCursor": None},
         next=[again] if left else [],
     )
-    return envelope | {"entities": [ref("quest", quest.id) for quest in quests]}
 
 
 def _anchored(fields: dict[str, Any], held_zone: str | None) -> dict[str, Any]:
@@ -187,7 +185,7 @@ def _anchored(fields: dict[str, Any], held_zone: str | None) -> dict[str, Any]:
     return fields
 
 
-def _reply(reply: Reply, repeatable: RepeatableQuest, did: str) -> Envelope:
+def reply_about(reply: Reply, repeatable: RepeatableQuest, did: str) -> Envelope:
     reply.data |= {
         "nextAt": None,
         "timezone": repeatable.timezone,

@@ -46,7 +46,7 @@ class _View(NamedTuple):
     """`takes` maps the filters that apply, beyond `include_deleted`, to the reader's arguments."""
 
     read: Callable[..., Page[Any]]
-    noun: str
+    says: str
     takes: dict[str, str]
 
 
@@ -63,37 +63,37 @@ def _agenda(db: Connection, day_at: When | None = None, **filters: Any) -> Page[
 
 def _due_soon(db: Connection, now: datetime, end: When | None = None, **filters: Any) -> Page[Any]:
     if end is not None:
-        filters["within"] = max(clock.end_of(end) - now, timedelta(0)) // timedelta(seconds=1)
+        filters["within"] = max(clock.end_of(end) - now, timedelta(0))
     return read.list_due_soon_quests(db, now=now, **filters)
 
 
 VIEWS = {
     "agenda": _View(_agenda, "on the agenda", _RANGE | {"day_at": "day_at"}),
     "quests.available": _View(
-        partial(read.list_available_quests, include_started=False), "available", _WORK
+        partial(read.list_available_quests, include_started=False), "available quests", _WORK
     ),
-    "quests.open": _View(read.list_open_quests, "open", _WORK),
-    "quests.active": _View(read.list_active_quests, "active", _WORK),
-    "quests.in_progress": _View(read.list_in_progress_quests, "in progress", _WORK),
-    "quests.blocked": _View(read.list_blocked_quests, "blocked", _WORK),
-    "quests.deferred": _View(read.list_deferred_quests, "deferred", _WORK),
+    "quests.open": _View(read.list_open_quests, "open quests", _WORK),
+    "quests.active": _View(read.list_active_quests, "active quests", _WORK),
+    "quests.in_progress": _View(read.list_in_progress_quests, "quests in progress", _WORK),
+    "quests.blocked": _View(read.list_blocked_quests, "blocked quests", _WORK),
+    "quests.deferred": _View(read.list_deferred_quests, "deferred quests", _WORK),
     "quests.overdue": _View(read.list_overdue_quests, "overdue", _WORK),
     "quests.due_soon": _View(_due_soon, "due soon", _WORK | {"to": "end"}),
     "quests.missed_scheduled": _View(
-        read.list_missed_scheduled_quests, "past their schedule", _WORK
+        read.list_missed_scheduled_quests, "quests past their schedule", _WORK
     ),
     "quests.scheduled_for_day": _View(
         read.list_scheduled_for_day, "scheduled that day", _WORK | {"day_at": "day_at"}
     ),
     "quests.scheduled_now": _View(read.list_scheduled_now, "scheduled now", _WORK),
-    "quests.resolved": _View(read.list_resolved_quests, "resolved", _RANGE),
-    "questlines": _View(read.list_questlines, "in questlines", {"questline_id": "questline_id"}),
-    "rumors": _View(read.list_rumors, "in rumors", {"state": "state"}),
-    "repeatables": _View(read.list_repeatable_quests, "in repeatables", _WORK),
+    "quests.resolved": _View(read.list_resolved_quests, "resolved quests", _RANGE),
+    "questlines": _View(read.list_questlines, "questlines", {"questline_id": "questline_id"}),
+    "rumors": _View(read.list_rumors, "rumors", {"state": "state"}),
+    "repeatables": _View(read.list_repeatable_quests, "repeatables", _WORK),
     "repeatables.due_anchors": _View(
-        read.list_due_repeatable_quest_anchors, "ready to spawn", _WORK
+        read.list_due_repeatable_quest_anchors, "occurrences ready to spawn", _WORK
     ),
-    "changes": _View(read.list_changes, "changed", _RANGE),
+    "changes": _View(read.list_changes, "changed records", _RANGE),
 }
 # These list only quests that exist, so they say when recurring work is waiting too.
 _UNPROJECTED = ("quests.available", "quests.open", "quests.active")
@@ -134,7 +134,7 @@ def review(
         if name not in takes
     ]
     steps = _waiting(db, options) if view in _UNPROJECTED else []
-    summary = f"{counted(page.total, 'item')} {chosen.noun}."
+    summary = f"{chosen.says.capitalize()}: {page.total:,}."
     return listing(summary, page, _row, warnings=ignored, next=steps)
 
 

@@ -2,13 +2,12 @@
 
 from datetime import datetime
 from sqlite3 import Connection
-from typing import TypedDict, cast
+from typing import TypedDict
 
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import clip, counted
 from ghostpaw_core.tools import Envelope, LongText, Title, Tool, ref
 from ghostpaw_questlog import read, write
-from ghostpaw_questlog.inputs import RewardInput
 from ghostpaw_questlog.records import Reward
 from ghostpaw_questlog.tools.replies import Reply
 from ghostpaw_questlog.tools.rows import fitted, row
@@ -79,8 +78,7 @@ def replace_template(
 ) -> Envelope:
     reply = Reply(db)
     owner = _id_of(target, "set the reward template of", "repeatable_quest")
-    wanted = cast("list[RewardInput]", rewards)
-    count = len(write.replace_repeatable_quest_rewards(db, owner, wanted, now=now))
+    count = len(write.replace_repeatable_quest_rewards(db, owner, rewards, now=now))
     summary = f"Each new quest of repeatable {owner} gets {counted(count, 'reward')}."
     return reply.of(summary, f"No change. {summary}", [ref("repeatable_quest", owner)], {})
 

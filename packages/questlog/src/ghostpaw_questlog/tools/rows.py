@@ -44,7 +44,7 @@ def mention(quest: Quest | QuestRef) -> Json:
     return {"id": quest.id, "title": clip(quest.title, 80), "state": quest.state}
 
 
-def fitted(name: str, rows: Iterable[Json], total: int, room: int = 6_000) -> Json:
+def fitted(name: str, rows: Iterable[object], total: int, room: int = 6_000) -> Json:
     """As many rows as fit `room` bytes, at least one, under `name`; and the total if it is more."""
     kept: list[Json] = []
     for item in map(to_json, rows):
@@ -79,7 +79,8 @@ def _filing(record: Work | RepeatableQuest) -> Json:
         "priority": None if record.priority == DEFAULT_PRIORITY else record.priority,
         "assignee": record.assignee,
         "questlineId": record.questline_id,
-        "tags": record.tags[:_TAGS] or None,
+        "tags": [clip(tag, _PREVIEW_CHARS) for tag in record.tags[:_TAGS]] or None,
+        "tagsTotal": len(record.tags) if len(record.tags) > _TAGS else None,
         "allDay": record.all_day or None,
         "estimateSeconds": record.estimate_seconds,
     }
@@ -99,11 +100,13 @@ def _quest(quest: Quest) -> Json:
     shown = _head("quest", quest) | _filing(quest)
     if quest.resolved_at:
         return shown | {"outcome": _preview(quest.outcome), "resolvedAt": quest.resolved_at}
+    return shown | _times(quest) | {"startedAt": quest.started_at} | obstacles(quest)
+
+
+def obstacles(quest: Quest) -> Json:
+    """Why an unresolved quest isn't available."""
     blockers = quest.blockers
     return {
-        **shown,
-        **_times(quest),
-        "startedAt": quest.started_at,
         "notBeforeAt": quest.not_before_at if quest.deferred else None,
         "blockedBy": [mention(blocker) for blocker in blockers[:_BLOCKERS]] or None,
         "blockedByTotal": len(blockers) if len(blockers) > _BLOCKERS else None,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from sqlite3 import Connection
-from typing import Annotated
+from typing import Annotated, Any
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ClarificationError
@@ -71,7 +71,10 @@ def claim_next(
         reply.next.append(
             suggest("review_questlog", "See what is waiting, and why.", {"view": "quests.active"})
         )
-        return no_op("No quest is available to claim.", next=reply.next)
+        among: Any = {"questline_id": questline_id, "tag_names": tag_names or (), "scope": scope}
+        others = read.list_available_quests(db, include_started=False, limit=0, now=now, **among)
+        why = f"; {others.total:,} assigned to others" if others.total else ""
+        return no_op(f"No quest is available to claim{why}.", next=reply.next)
     return _started(reply, quest, "Claimed")
 
 
@@ -265,6 +268,10 @@ def reopen(
     with atomic(db):
         freed = unblocked_by(db, quest_id, now)
         quest = write.reopen_quest(db, quest_id, author=assignee, now=now)
+        followups = read.get_quest_detail(db, quest_id, now=now).followups
+    if followups and reply.changed:
+        stay = f"Its follow-ups stay, with the unlocks that they took over: {named(followups)}."
+        reply.warnings.append(warning("followups_remain", stay))
     if freed:
         reply.warnings.append(warning("blocks_again", f"It blocks {named(freed)} again."))
     return reply.about(quest, "Reopened")

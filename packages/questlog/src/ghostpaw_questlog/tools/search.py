@@ -1,6 +1,7 @@
 """search_questlog."""
 
 from datetime import datetime
+from functools import partial
 from sqlite3 import Connection
 from typing import Annotated, Literal
 
@@ -10,8 +11,10 @@ from ghostpaw_core.tools import PAGE_SIZE, Cursor, Envelope, Limit, Scope, Sente
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import read
 from ghostpaw_questlog.records import Kind, SearchHit
+from ghostpaw_questlog.tools.rows import obstacles
 
 _OPTIONS = 10
+_MAY_WAIT = ("progress.incomplete", "attention.available.future")
 
 tool = Tool(
     "search_questlog",
@@ -49,17 +52,19 @@ def search(
         now=now,
     )
     found = f'{counted(hits.total, "match", "matches")} for "{clip(query, 60)}".'
+    row = partial(_row, db, now)
     if identifying and hits.total > 1:
         raise ClarificationError(
             f"{found} Which one is meant?",
             reason="ambiguous_target",
             missing=["target"],
-            options=[_row(hit) for hit in hits],
+            options=hits.map(row),
         )
-    return listing(found, hits, _row)
+    return listing(found, hits, row)
 
 
-def _row(hit: SearchHit) -> Json:
+def _row(db: Connection, now: datetime, hit: SearchHit) -> Json:
+    waits = hit.kind == "quest" and hit.marker_id in _MAY_WAIT
     only_the_title = _unmarked(hit.snippet) == _unmarked(hit.title)
     return {
         "kind": hit.kind,
@@ -69,6 +74,11 @@ def _row(hit: SearchHit) -> Json:
         "markerId": hit.marker_id,
         "snippet": None if only_the_title else hit.snippet,
         "deleted": hit.deleted or None,
+        **(
+            obstacles(read.get_quest_detail(db, hit.id, include_deleted=True, now=now))
+            if waits
+            else {}
+        ),
     }
 
 

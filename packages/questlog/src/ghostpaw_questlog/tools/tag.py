@@ -1,5 +1,6 @@
 """tag_work."""
 
+from collections.abc import Callable
 from datetime import datetime
 from sqlite3 import Connection
 from typing import Literal
@@ -7,9 +8,10 @@ from typing import Literal
 from ghostpaw_core.tools import Envelope, Title, Tool, ref
 from ghostpaw_questlog import write
 from ghostpaw_questlog.tools.replies import Reply
+from ghostpaw_questlog.tools.rows import fitted
 from ghostpaw_questlog.tools.shapes import Target, unsupported
 
-_WRITES = {
+_WRITES: dict[str, dict[str, Callable[..., tuple[str, ...]]]] = {
     "quest": {
         "add": write.tag_quest,
         "remove": write.untag_quest,
@@ -47,4 +49,5 @@ def tag(
         raise unsupported(target, "tag", *_WRITES)
     tags = _WRITES[kind][action](db, record_id, tag_names, now=now)
     summary = f"The tags of {kind} {record_id}: {', '.join(tags) or 'none'}."
-    return reply.of(summary, f"No change. {summary}", [ref(kind, record_id)], {"tags": tags})
+    data = fitted("tags", tags, len(tags)) if tags else {"tags": []}
+    return reply.of(summary, f"No change. {summary}", [ref(kind, record_id)], data)

@@ -1,0 +1,1 @@
+"""Markdown checklists, in and out."""

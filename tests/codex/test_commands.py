@@ -1,0 +1,61 @@
+"""The commands for people."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from ghostpaw_codex import connect, write
+from tests.support import run_cli
+
+
+def said(*arguments):
+    result = run_cli("codex", *arguments, env={"COLUMNS": "200"})
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout
+
+
+@pytest.fixture
+def held():
+    with closing(connect()) as db:
+        write.remember(db, "The [bold]limit[/bold] is 50 \x1b[2J")
+        write.correct_belief(db, 1, "The limit is 100")
+        write.remember(db, "The limit is 500")
+
+
+def test_a_person_remembers_finds_corrects_and_forgets():
+    assert "fact · explicit" in said("remember", "Deploys go out on Tuesdays")
+    assert "possible conflict" in said("remember", "Deploys", "go", "out", "on", "Fridays")
+    assert "may conflict with #1" in said("search", "when do we deploy")
+    assert "successor is 3" in said("correct", 2, "Reports go out on Fridays")
+    assert "forgotten" in said("forget", 3)
+    assert json.loads(said("search", "deploy", "--json"))["entities"][0]["id"] == 1
+
+
+def test_show_gives_the_history_and_stored_text_stays_text(held):
+    shown = said("show", 1)
+    assert "[bold]limit[/bold]" in shown
+    assert "superseded by #2" in shown
+    assert "\x1b" not in shown
+
+
+@pytest.mark.parametrize(
+    ("view", "expected"),
+    [
+        ([], ["integrity 100%", "1 open conflict", "single evidence"]),
+        (["log"], ["#1 → #2"]),
+        (["trends"], ["1 of 3 beliefs"]),
+    ],
+)
+def test_review(held, view, expected):
+    shown = said("review", *view)
+    assert [text for text in expected if text not in shown] == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"), [(["show", 9], "no belief 9"), (["review", "flag"], "'flags'")]
+)
+def test_a_mistake_gets_a_message(arguments, message):
+    result = run_cli("codex", *arguments)
+    assert result.returncode == 1
+    assert message in result.stdout + result.stderr

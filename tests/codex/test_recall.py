@@ -1,0 +1,110 @@
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from benchmarks import recall as benchmark
+from ghostpaw_codex import connect, read, write
+
+FEW = [
+    "Deploys go out on Tuesdays",
+    "We use pnpm, not npm or yarn",
+    "The user prefers short answers",
+    "The staging database listens on port 5433",
+    "The renderer is written in C++",
+    "The billing service is written in C#",
+]
+
+
+def claims(db, query, **options):
+    return [belief.claim for belief in read.recall(db, query, **options)]
+
+
+def test_a_belief_is_found_by_other_words(db, hold, model):
+    hold(*FEW)
+    assert claims(db, "when do we deploy")[0] == FEW[0]
+    assert claims(db, "which package manager")[0] == FEW[1]
+    assert claims(db, "how long should my replies be")[0] == FEW[2]
+
+
+@pytest.mark.parametrize(
+    "query", ["xyzzy plugh", "asdfghjkl", "what is the capital of France", "熊猫喜欢竹子", "?!", "🙂"]
+)
+def test_nonsense_and_unrelated_questions_find_nothing(db, hold, either_embedder, query):
+    hold(*FEW, "我每天早上喝咖啡")
+    assert claims(db, query) == []
+
+
+def test_a_query_is_plain_words_whatever_its_punctuation(db, hold, either_embedder):
+    hold(*FEW)
+    assert [claims(db, query)[0] for query in ("C++", "C#")] == FEW[4:]
+    for query in ('"deploy', "deploy*", "NOT deploy", "claim:deploy", "(deploy", "what's deployed?"):
+        assert claims(db, query)[0] == FEW[0]
+
+
+def test_the_project_memory_set_keeps_its_figures(either_embedder, request):
+    floors = {"identifier": 1, "script": 1, "typo": 0.85, "unanswerable": 0.9, "paraphrase": 0.3}
+    if "model" in request.node.name:
+        floors["paraphrase"] = 0.7
+    outcomes = {kind: [] for kind in floors}
+    for corpus in benchmark.project_memories():
+        for question, results in benchmark.ask(corpus):
+            outcomes[question.kind].append(benchmark.is_right(question, results))
+    shares = {kind: sum(right) / len(right) for kind, right in outcomes.items()}
+    assert {kind: share for kind, share in shares.items() if share < floors[kind]} == {}
+
+
+def test_relevance_leads_and_weight_settles_ties(db, hold, either_embedder):
+    long_ago = datetime.now(UTC) - timedelta(days=900)
+    hold("The staging database listens on port 5433", source="inferred", now=long_ago)
+    [popular] = hold("The staging database is reset every night")
+    for _ in range(20):
+        write.confirm_belief(db, popular)
+    assert read.recall(db, "staging database port")[0].id == 1
+    trusted, _ = *hold("Logs are JSON"), *hold("Logs are JSON", source="inferred")
+    assert read.recall(db, "logs")[0].id == trusted
+
+
+def test_filters_apply_before_any_cut(db, hold):
+    write.remember_many(db, [{"claim": f"Deploy note {n}"} for n in range(200)])
+    rare = "After a long review of everything else, someone may deploy by hand"
+    hold(rare, category="procedure", source="observed")
+    assert claims(db, "deploy note", category="procedure", limit=1) == [rare]
+    assert claims(db, "deploy note", source="observed", limit=1) == [rare]
+    assert claims(db, "deploy note", min_score=1) == []
+
+
+def test_pages_cover_every_match_once(db, use):
+    write.remember_many(db, [{"claim": f"Deploy note {n}"} for n in range(130)])
+    seen, cursor = [], "0"
+    while cursor:
+        data = use("search_codex", query="deploy", limit=50, cursor=cursor)["data"]
+        seen, cursor = seen + data["items"], data.get("nextCursor")
+    assert len({item["id"] for item in seen}) == len(seen) == data["total"] == 130
+    assert seen == sorted(seen, key=lambda item: -item["score"])
+
+
+def test_an_old_wording_leads_to_its_current_successor(db, hold, either_embedder):
+    write.correct_belief(db, *hold("Builds run on Jenkins"), "Builds run on Travis")
+    write.correct_belief(db, 2, "We use GitHub Actions")
+    assert [(each.id, each.via) for each in read.recall(db, "Jenkins")] == [(3, 1)]
+    write.forget_belief(db, 3)
+    assert claims(db, "Jenkins") == []
+
+
+def test_a_reader_follows_another_writer_without_taking_the_lock(tmp_path):
+    with closing(connect()) as reader, closing(connect()) as writer:
+        assert claims(reader, "deploy") == []
+        write.remember(writer, FEW[0])
+        with closing(sqlite3.connect(tmp_path / "codex.db")) as busy:
+            busy.execute("BEGIN IMMEDIATE")
+            assert claims(reader, "deploy") == FEW[:1]
+        write.delete_belief(writer, 1)
+        assert claims(reader, "deploy") == []
+
+
+def test_beliefs_stored_without_the_model_are_found_with_it(db, hold, request):
+    hold(*FEW)
+    request.getfixturevalue("model")
+    assert claims(db, "which package manager")[0] == FEW[1]
