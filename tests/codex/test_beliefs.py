@@ -87,7 +87,7 @@ def test_a_batch_has_a_limit_and_times_need_a_zone(db):
     with pytest.raises(InvalidInputError, match="1,000"):
         write.remember_many(db, [{"claim": "x"}] * 1001)
     with pytest.raises(InvalidInputError):
-        write.remember(db, "x", now=datetime(2030, 1, 1))
+        write.remember(db, "x", now=datetime.fromisoformat("2030-01-01"))
 
 
 def test_the_library_drops_nothing_and_never_reuses_an_id(db, hold):

@@ -42,7 +42,9 @@ def test_only_the_same_claim_again_is_a_no_op(db, use):
 
 def test_an_open_conflict_is_marked_wherever_its_beliefs_show(db, hold, use):
     hold("We use REST", "REST was retired", "The user likes tea")
-    marks = {i["id"]: i["conflictsWith"] for i in use("search_codex", query="REST")["data"]["items"]}
+    marks = {
+        i["id"]: i["conflictsWith"] for i in use("search_codex", query="REST")["data"]["items"]
+    }
     assert marks == {1: [2], 2: [1]}
     confirmed = use("revise_belief", action="confirm", beliefId=1)
     assert confirmed["data"]["belief"]["conflictsWith"] == [2]

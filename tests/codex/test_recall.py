@@ -29,7 +29,8 @@ def test_a_belief_is_found_by_other_words(db, hold, model):
 
 
 @pytest.mark.parametrize(
-    "query", ["xyzzy plugh", "asdfghjkl", "what is the capital of France", "熊猫喜欢竹子", "?!", "🙂"]
+    "query",
+    ["xyzzy plugh", "asdfghjkl", "what is the capital of France", "熊猫喜欢竹子", "?!", "🙂"],
 )
 def test_nonsense_and_unrelated_questions_find_nothing(db, hold, either_embedder, query):
     hold(*FEW, "我每天早上喝咖啡")
@@ -39,7 +40,14 @@ def test_nonsense_and_unrelated_questions_find_nothing(db, hold, either_embedder
 def test_a_query_is_plain_words_whatever_its_punctuation(db, hold, either_embedder):
     hold(*FEW)
     assert [claims(db, query)[0] for query in ("C++", "C#")] == FEW[4:]
-    for query in ('"deploy', "deploy*", "NOT deploy", "claim:deploy", "(deploy", "what's deployed?"):
+    for query in (
+        '"deploy',
+        "deploy*",
+        "NOT deploy",
+        "claim:deploy",
+        "(deploy",
+        "what's deployed?",
+    ):
         assert claims(db, query)[0] == FEW[0]
 
 

@@ -84,7 +84,11 @@ def test_trends_show_growth_churn_and_calibration(db, hold):
     trends = read.get_trends(db, now=NOW)
     assert [(each.category, each.recent) for each in trends.growing_categories] == [("fact", 1)]
     assert [(each.id, each.revisions) for each in trends.repeated_revisions] == [(6, 2)]
-    assert vars(trends.calibration) == {"high_certainty": 4, "corrected": 1, "correction_rate": 0.25}
+    assert vars(trends.calibration) == {
+        "high_certainty": 4,
+        "corrected": 1,
+        "correction_rate": 0.25,
+    }
 
 
 def test_the_brief_has_the_strongest_first_and_then_conflicts(db, hold):

@@ -99,7 +99,8 @@ EXCLUSIVE_VALUES = _groups("""
     all some, always sometimes, must may should, required optional, public private,
     internal external, open closed, enabled disabled, enable disable, allow deny, allowed blocked,
     accept reject, include exclude, increase decrease, pass fail, love hate, like hate,
-    old new, manual automatic, manually automatically, synchronous asynchronous, local remote, free paid
+    old new, manual automatic, manually automatically, synchronous asynchronous, local remote,
+    free paid
 """)
 
 # Only these swaps leave a claim the same. Any other could be an opposite, for all a model knows.

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any, Unpack
 from zoneinfo import ZoneInfo
 
@@ -148,10 +148,13 @@ def _rhythm(stated: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any
     return values
 
 
-def _zone_name(name: str | None) -> str | None:
+def zone_name(zone: tzinfo) -> str | None:
     """The zone's IANA name. None stands for a system zone that has no name."""
-    zone = clock.zone(limits.optional_text(name, "timezone", limits.TITLE))
     return zone.key if isinstance(zone, ZoneInfo) and zone.key != "local" else None
+
+
+def _zone_name(name: str | None) -> str | None:
+    return zone_name(clock.zone(limits.optional_text(name, "timezone", limits.TITLE)))
 
 
 def _with_lists(

@@ -8,8 +8,9 @@ from typing import Any
 from ghostpaw_core.transfer import Reader, Source, Table, Transfer
 from ghostpaw_questlog.schema import SCHEMA
 
-_CALENDAR = re.compile(r"\s*BEGIN:V(CALENDAR|EVENT|TODO)\b", re.IGNORECASE)
+_CALENDAR = re.compile(r"^BEGIN:V(CALENDAR|EVENT|TODO)\b", re.IGNORECASE | re.MULTILINE)
 _CHECKBOX = re.compile(r"^[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]*)?\[[ xX/?-]?\]\s", re.MULTILINE)
+_MARKDOWN = (".md", ".markdown")
 _MADE = ("created_at", "title")
 
 
@@ -19,7 +20,8 @@ def _lazy(module: str, function: str) -> Callable[..., Any]:
 
 
 def _is_calendar(source: Source) -> bool:
-    return bool(_CALENDAR.match(source.text)) or source.suffix in (".ics", ".ical")
+    has_one = source.suffix not in _MARKDOWN and _CALENDAR.search(source.text, 0, 2_000)
+    return bool(has_one) or source.suffix in (".ics", ".ical")
 
 
 def _is_beads(source: Source) -> bool:
@@ -36,7 +38,7 @@ def _is_taskwarrior(source: Source) -> bool:
 def _is_checklist(source: Source) -> bool:
     if source.looks_like_json and not _CHECKBOX.match(source.text.lstrip()):
         return False
-    return source.suffix in (".md", ".markdown") or bool(_CHECKBOX.search(source.text))
+    return source.suffix in _MARKDOWN or bool(_CHECKBOX.search(source.text))
 
 
 TRANSFER = Transfer(

@@ -10,7 +10,7 @@ from typer.core import TyperCommand
 from ghostpaw_core import clock
 from ghostpaw_core.errors import InvalidInputError, UnsupportedTargetError
 from ghostpaw_core.text import clip
-from ghostpaw_questlog.commands import spoken
+from ghostpaw_questlog import spoken
 from ghostpaw_questlog.records import Kind
 
 PREFIXES: dict[Kind, str] = {"quest": "", "repeatable_quest": "r", "questline": "l", "rumor": "i"}

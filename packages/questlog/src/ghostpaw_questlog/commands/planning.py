@@ -12,8 +12,7 @@ from ghostpaw_core.cli import Cli
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.tools import Envelope
-from ghostpaw_questlog import read, write
-from ghostpaw_questlog.commands import spoken
+from ghostpaw_questlog import read, spoken, write
 from ghostpaw_questlog.commands.arguments import (
     Assignee,
     Id,

@@ -12,8 +12,7 @@ from ghostpaw_core import clock, limits
 from ghostpaw_core.cli import Cli
 from ghostpaw_core.storage import snapshot
 from ghostpaw_core.tools import Envelope, ref, success
-from ghostpaw_questlog import fields, read
-from ghostpaw_questlog.commands import spoken
+from ghostpaw_questlog import fields, read, spoken
 from ghostpaw_questlog.commands.arguments import (
     AnyId,
     Assignee,

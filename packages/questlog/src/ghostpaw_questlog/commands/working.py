@@ -8,7 +8,7 @@ import typer
 from ghostpaw_core import clock, limits
 from ghostpaw_core.cli import Cli
 from ghostpaw_core.errors import ClarificationError
-from ghostpaw_questlog.commands import spoken
+from ghostpaw_questlog import spoken
 from ghostpaw_questlog.commands.arguments import AnyId, Assignee, Id, Phrased, name_of
 from ghostpaw_questlog.commands.showing import show_change
 from ghostpaw_questlog.fields import When

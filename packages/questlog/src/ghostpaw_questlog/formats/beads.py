@@ -46,7 +46,9 @@ def _issues(job: ImportJob) -> Iterator[Entry]:
         if kind in ("", "issue"):
             yield entry
         else:
-            job.cannot_map(entry.line, f"A record of the type {clip(kind, 60)!r}, which is no task.")
+            job.cannot_map(
+                entry.line, f"A record of the type {clip(kind, 60)!r}, which is no task."
+            )
 
 
 class _Graph:

@@ -42,7 +42,8 @@ class Link(NamedTuple):
 @dataclass(eq=False)
 class Draft:
     """`columns` are as the table has them. `key` names the record in its file, and is kept as its
-    `external_id`. `after` are a quest's prerequisites, and `series` is what spawned it.
+    `external_id`. `after` are a quest's prerequisites, and `series` is what spawned it. One
+    that has no lasting id in its file is also known `by_title`.
     """
 
     table: Table
@@ -56,6 +57,7 @@ class Draft:
     after: list[Link] = field(default_factory=list)
     questline: str | None = None
     series: str | None = None
+    by_title: bool = False
     # Reported only if the record is added.
     unmapped: list[Remark] = field(default_factory=list)
     warnings: list[Remark] = field(default_factory=list)
@@ -100,7 +102,9 @@ class Draft:
         if len(title) > limits.TITLE:
             columns[body] = "\n\n".join(dict.fromkeys((title, columns.get(body, title))))
             columns["title"] = clip(one_line(title), limits.TITLE)
-        columns |= {name: fields.checked(name, columns[name]) for name in _CHECKED if name in columns}
+        columns |= {
+            name: fields.checked(name, columns[name]) for name in _CHECKED if name in columns
+        }
         fields.checked("external_id", self.key)
         fields.check_span(columns, "scheduled_start_at", "scheduled_end_at")
         fields.check_span(columns, *OFFSETS[2:])
@@ -118,7 +122,7 @@ class Draft:
 
 
 class Keys:
-    """Keys for records that have no id in their file. Equal records are told apart by their turn."""
+    """Keys for records that have no id in their file. Equal ones are told apart by their turn."""
 
     def __init__(self) -> None:
         self._seen: Counter[str] = Counter()

@@ -72,7 +72,9 @@ class Entry:
 
     def _list(self, name: str) -> list[Any]:
         value = self._values.get(name, [])
-        return [item for item in (value if isinstance(value, list) else [value]) if item is not None]
+        return [
+            item for item in (value if isinstance(value, list) else [value]) if item is not None
+        ]
 
 
 def read_entries(job: ImportJob, within: str) -> Iterator[Entry]:

@@ -80,7 +80,7 @@ def adopt(db: sqlite3.Connection) -> None:
 def _rows(db: sqlite3.Connection, table: str, *wanted: str) -> Iterator[tuple[Columns, list[str]]]:
     """Each row's usable values, and words on the others. A missing table has no rows."""
     present = columns_of(db, table)
-    if names = [name for name in wanted if name in present]:
+    if names := [name for name in wanted if name in present]:
         # As bytes, since text that isn't valid UTF-8 would end the reading.
         raw = (f"iif(typeof({name}) = 'text', CAST({name} AS BLOB), {name})" for name in names)
         for row in storage.rows(db, f"SELECT {', '.join(raw)} FROM {table} ORDER BY 1"):

@@ -1,14 +1,9 @@
 """Helpers for bringing another program's recurrence into our terms."""
 
 from datetime import timedelta, tzinfo
-from zoneinfo import ZoneInfo
 
 from ghostpaw_core import clock
 from ghostpaw_questlog.recurrence import Schedule, parse_rule
-
-
-def zone_name(zone: tzinfo) -> str | None:
-    return zone.key if isinstance(zone, ZoneInfo) and zone.key != "local" else None
 
 
 def wall_seconds(first: int, second: int, zone: tzinfo) -> int:

@@ -2,11 +2,11 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core import scope as scopes
-from ghostpaw_core.text import clip
+from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog.formats.draft import Columns, Draft, own_key
 from ghostpaw_questlog.formats.soundness import closing_links
@@ -17,11 +17,11 @@ from ghostpaw_questlog.tag_names import LINKS, by_tag
 ORDER = (RUMORS, QUESTLINES, REPEATABLES, QUESTS)
 
 _COMPARED = {
-    RUMORS: ("title",),
     QUESTLINES: ("title", "due_at"),
     REPEATABLES: ("title", "rrule", "anchor_at"),
     QUESTS: ("title", "state", "due_at", "scheduled_start_at"),
 }
+_MINUTE_MS = 60_000
 _SPELLINGS = " UNION ".join(f"SELECT tag, name FROM {links}" for links, _ in LINKS.values())
 _SPAWNED = """SELECT id FROM questlog_quests
     WHERE spawned_from_repeatable_id = ? AND spawned_for_at = ?"""
@@ -35,6 +35,10 @@ def save(job: ImportJob, drafts: Sequence[Draft]) -> None:
             draft.check()
     with job.writing():
         _Import(job).run(sorted(drafts, key=lambda draft: ORDER.index(draft.table)))
+
+
+def _by_title(title: str, questline_id: int | None) -> object:
+    return one_line(title).casefold(), questline_id
 
 
 class Inserter:
@@ -72,7 +76,9 @@ class Inserter:
         return record_id
 
     def unlock(self, from_id: int, to_id: int, at: int | None = None) -> None:
-        self._dated("questlog_unlocks", {"created_at": at}, from_quest_id=from_id, to_quest_id=to_id)
+        self._dated(
+            "questlog_unlocks", {"created_at": at}, from_quest_id=from_id, to_quest_id=to_id
+        )
 
     def _dated(self, table: str, values: Columns, /, **more: object) -> int:
         given = {name: value for name, value in values.items() if value is not None}
@@ -84,9 +90,10 @@ class _Import:
         self._job, self._db = job, job.db
         self._scope = scopes.for_writing(job.scope)
         self._inserter = Inserter(job.db, clock.to_ms(job.now))
-        self._held = {table: self._held_by_key(table) for table in ORDER}
+        self._held = {table: self._held_by_key(table) for table in _COMPARED}
+        self._matched: set[tuple[Table, int]] = set()
         self._ids = {
-            table: {key: rows[-1]["id"] for key, rows in held.items()}
+            table: {key: rows[0]["id"] for key, rows in held.items()}
             for table, held in self._held.items()
         }
 
@@ -102,26 +109,23 @@ class _Import:
                 self._ids[draft.table][draft.key] = record_id
         self._unlock(quests)
 
-    def _held_by_key(self, table: Table) -> dict[str, list[sqlite3.Row]]:
-        # Rumors have no external id, so they are known by their titles.
-        given = "title" if table is RUMORS else "external_id"
-        sql = f"""SELECT id, created_at, {given} AS key, {", ".join(_COMPARED[table])}
-            FROM {table.name} WHERE {scopes.visible()} ORDER BY id"""
-        held = defaultdict(list)
+    def _held_by_key(self, table: Table) -> dict[object, list[sqlite3.Row]]:
+        sql = f"""SELECT id, created_at, external_id, {", ".join(_COMPARED[table])},
+                {"questline_id" if table is QUESTS else "NULL"} AS line
+            FROM {table.name} WHERE {scopes.visible()} ORDER BY id DESC"""
+        held: dict[object, list[sqlite3.Row]] = defaultdict(list)
         for row in storage.rows(self._db, sql, {"scope": self._scope}):
-            for key in filter(None, (row["key"], own_key(table, row["id"], row["created_at"]))):
-                held[key].append(row)
+            held[row["external_id"]].append(row)
+            held[own_key(table, row["id"], row["created_at"])].append(row)
+            held[_by_title(row["title"], row["line"])].append(row)
         return held
 
     def _known(self, draft: Draft) -> int | None:
         """The id of the record that the draft stands for, if the file holds it."""
         columns = draft.columns
-        rows = self._held[draft.table].get(columns["title"] if draft.table is RUMORS else draft.key)
-        for place, row in enumerate(rows or ()):
-            # Two trackers may give one id to different things.
-            made = columns.get("created_at", row["created_at"])
-            if rows and (row["title"] == columns["title"] or row["created_at"] == made):
-                del rows[place]
+        for row in self._candidates(draft):
+            if (draft.table, row["id"]) not in self._matched:
+                self._matched.add((draft.table, row["id"]))
                 changed = "" if self._is_same(draft, row) else ", in another state, which was kept"
                 self._job.skip(draft.line, f"Already held{changed}.")
                 return int(row["id"])
@@ -131,6 +135,21 @@ class _Import:
                 self._job.skip(draft.line, "That occurrence has its quest already, which was kept.")
                 return int(spawned)
         return None
+
+    def _candidates(self, draft: Draft) -> Iterator[sqlite3.Row]:
+        columns, held = draft.columns, self._held[draft.table]
+        for row in held.get(draft.key, ()):
+            # Two trackers may give one id to different things.
+            made = columns.get("created_at", row["created_at"])
+            if row["title"] == columns["title"] or row["created_at"] == made:
+                yield row
+        if draft.by_title:
+            line = self._ids[QUESTLINES].get(draft.questline or "")
+            for row in held.get(_by_title(columns["title"], line), ()):
+                # Last month's rent is not this month's.
+                dues = (row["due_at"], columns.get("due_at"))
+                if None in dues or abs(row["due_at"] - columns["due_at"]) < _MINUTE_MS:
+                    yield row
 
     def _is_same(self, draft: Draft, row: sqlite3.Row) -> bool:
         sql = "SELECT occurrence_at FROM questlog_skips WHERE repeatable_id = ?"
@@ -144,7 +163,7 @@ class _Import:
         record_id = self._inserter.add(
             draft,
             scope=self._scope,
-            external_id=None if draft.table is RUMORS else draft.key,
+            external_id=draft.key,
             questline_id=self._linked(QUESTLINES, draft.questline, draft.line),
             spawned_from_repeatable_id=None if at is None else series,
             spawned_for_at=None if series is None else at,

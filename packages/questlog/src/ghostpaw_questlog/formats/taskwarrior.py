@@ -10,8 +10,9 @@ from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog.formats.draft import Columns, Draft, Link
 from ghostpaw_questlog.formats.entries import Entry, by_id, read_entries
-from ghostpaw_questlog.formats.rhythms import wall_seconds, zone_name
+from ghostpaw_questlog.formats.rhythms import wall_seconds
 from ghostpaw_questlog.formats.saving import save
+from ghostpaw_questlog.repeatables import zone_name
 from ghostpaw_questlog.store import QUESTLINES, QUESTS, REPEATABLES
 
 _STATUSES = ("pending", "waiting", "completed", "deleted", "recurring")
@@ -114,7 +115,9 @@ def _progress(task: Entry, status: str) -> Columns:
 
 def _rhythm(task: Entry, status: str, now: int) -> Columns | None:
     due, until = task.time("due", end_of_day=True), task.time("until", end_of_day=True)
-    if due is None or not (rule := _rule(task.text("recur") or "", clock.local(clock.from_ms(due)))):
+    if due is None or not (
+        rule := _rule(task.text("recur") or "", clock.local(clock.from_ms(due)))
+    ):
         return None
     if until is not None:
         rule += f";UNTIL={clock.from_ms(until).astimezone(UTC):%Y%m%dT%H%M%SZ}"
@@ -160,7 +163,9 @@ def _take_children(task: Entry, template: Draft, children: list[tuple[Entry, Dra
     schedule, anchor = template.schedule, template.columns["anchor_at"]
     numbers = [child.integer("imask") for child, _ in children]
     made = len(task.text("mask") or "")
-    wanted = min(max([made, *(number + 1 for number in numbers if number)], default=0), _MOST_CHILDREN)
+    wanted = min(
+        max([made, *(number + 1 for number in numbers if number)], default=0), _MOST_CHILDREN
+    )
     times = [anchor, *islice(schedule.between(anchor + 1), wanted)]
     taken: set[int] = set()
     for (child, draft), number in zip(children, numbers, strict=True):

@@ -10,7 +10,7 @@ from ghostpaw_questlog.web.board import site
 
 @site.builder
 def with_times(typed: Typed) -> Json:
-    """Join each time's day and optional hour. One left as it was shown isn't sent, so it is kept."""
+    """Join each time's day and optional hour. One left as it was shown isn't sent."""
     changed = []
     for name in typed.getlist("_times"):
         day, hour = (typed.get(f"_{part}.{name}", "") for part in ("day", "hour"))

@@ -1,1 +1,3 @@
 """Markdown checklists, in and out."""
+
+BOXES = {"open": " ", "in_progress": "/", "done": "x", "abandoned": "-"}

@@ -4,6 +4,7 @@ import re
 from calendar import monthrange
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
+from itertools import permutations
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ClarificationError, InvalidInputError
@@ -53,7 +54,14 @@ def when(text: str, option: str, now: datetime) -> When:
     with suppress(ValueError, OverflowError):
         if (found := _relative(said, now) or _day_and_time(said, now)) is not None:
             return found
-    _ask_about_day_and_month(said, option, now.date())
+    if len(readings := _day_and_month(said.partition(" ")[0], now.date())) > 1:
+        raise ClarificationError(
+            f"{option} {clip(said, 60)!r} is ambiguous, as day and month come in either order. "
+            "Write it as year-month-day, or name the month.",
+            reason="ambiguous_date",
+            missing=[option],
+            options=[f"{day} ({day.day} {day:%B})" for day in readings],
+        )
     if re.match(r"\d{4}-\d\d-\d\d|\d{8}", said):
         return clock.parse(text, option)
     raise InvalidInputError(
@@ -154,8 +162,10 @@ def _day(said: str, today: date, earliest: date) -> date | None:
     if (weekday := _index(said.removeprefix("next "), _DAYS)) is not None:
         first = next_monday if said.startswith("next ") else earliest
         return first + timedelta(days=(weekday - first.weekday()) % 7)
-    if re.fullmatch(r"\d{4}[-/]\d\d?[-/]\d\d?", said):
-        return date(*map(int, re.split("[-/]", said)))
+    if re.fullmatch(r"\d{4}[-/.]\d\d?[-/.]\d\d?", said):
+        return date(*map(int, re.split("[-/.]", said)))
+    if len(readings := _day_and_month(said, earliest)) == 1:
+        return readings[0]
     if nth := re.fullmatch(_NTH, said):
         return _coming(earliest, int(nth[1]))
     return _day_of_month(said, earliest)
@@ -188,21 +198,12 @@ def _index(word: str, names: tuple[str, ...]) -> int | None:
     return next((i for i, name in enumerate(names) if word[2:] and name.startswith(word)), None)
 
 
-def _ask_about_day_and_month(said: str, option: str, today: date) -> None:
-    found = re.match(r"(\d\d?)[/.-](\d\d?)(?:[/.-](\d{4})?)?(?!\d)", said)
-    if not found:
-        return
-    first, second = int(found[1]), int(found[2])
+def _day_and_month(said: str, earliest: date) -> list[date]:
+    """The days that `3/4`, `25.12.` or `3/4/2027` can mean."""
+    found = re.fullmatch(r"(\d\d?)[/.-](\d\d?)(?:[/.-](\d{4})?)?", said)
     readings = set()
-    for day, month in ((first, second), (second, first)):
+    for day, month in permutations(map(int, found.group(1, 2))) if found else ():
         with suppress(ValueError):
-            readings.add(
-                date(int(found[3]), month, day) if found[3] else _coming(today, day, month)
-            )
-    raise ClarificationError(
-        f"{option} {clip(said, 60)!r} is ambiguous, as day and month come in either order. "
-        "Write it as year-month-day, or name the month.",
-        reason="ambiguous_date",
-        missing=[option],
-        options=[f"{day} ({day.day} {day:%B})" for day in sorted(filter(None, readings))],
-    )
+            year = found and found[3]
+            readings.add(date(int(year), month, day) if year else _coming(earliest, day, month))
+    return sorted(filter(None, readings))

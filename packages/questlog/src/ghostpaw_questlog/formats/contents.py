@@ -1,0 +1,29 @@
+"""What an export for another program draws on, read with a few queries."""
+
+import sqlite3
+from collections import defaultdict
+from datetime import datetime
+
+from ghostpaw_core import storage
+from ghostpaw_questlog.loading import build
+from ghostpaw_questlog.records import Note
+from ghostpaw_questlog.views import Selection, list_questlines, list_rumors
+
+
+class Contents:
+    """Everything in a scope that isn't hidden, and of the repeatables those that run."""
+
+    def __init__(self, db: sqlite3.Connection, scope: str | None, now: datetime) -> None:
+        among = Selection(db, scope=scope, now=now)
+        self.quests = among.quests("TRUE", "q.id")
+        self.series = among.series()
+        self.questlines = {line.id: line for line in list_questlines(db, scope=scope, now=now)}
+        self.rumors = list_rumors(db, state="open", scope=scope, now=now)
+        self.notes: dict[int, list[Note]] = defaultdict(list)
+        for row in storage.rows(db, "SELECT * FROM questlog_notes ORDER BY created_at, id"):
+            self.notes[row["quest_id"]].append(build(Note, row))
+        self.prerequisites: dict[int, list[int]] = defaultdict(list)
+        for to, prior in storage.rows(
+            db, "SELECT to_quest_id, from_quest_id FROM questlog_unlocks"
+        ):
+            self.prerequisites[to].append(prior)
