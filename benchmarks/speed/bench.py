@@ -12,10 +12,12 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.speed.corpus import Corpus
+from benchmarks.speed.processes import command, python, whole_process
 
 # Gets the number of the repeat.
 Run = Callable[[int], object]
 
+_IMPORTS = "import typer; from pydantic import BaseModel"
 _WARM_UPS = 2
 _FEWEST_REPEATS = 5
 _SECONDS_A_ROW = 6
@@ -90,6 +92,12 @@ class Bench:
             bare.append(milliseconds(baseline.run, number))
             own.append(milliseconds(run, number))
         self.record(name, own[_WARM_UPS:], baseline.name, bare[_WARM_UPS:], target)
+
+    def command(self, name: str, *arguments: object, target: float | None = None) -> None:
+        """Time a whole process, against one that only imports typer and pydantic."""
+        imports = Baseline("imports", whole_process(python(_IMPORTS)))
+        run = whole_process(command(*arguments))
+        self.time(name, run, against=imports, target=target, repeats=15)
 
     def record(
         self, name: str, own: list[float], baseline: str, bare: list[float], target: float | None

@@ -4,14 +4,12 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import psutil
-
-from benchmarks.speed.bench import Run
 
 _HELLO = {
     "protocolVersion": "2025-11-25",
@@ -28,7 +26,7 @@ def python(code: str, *arguments: str) -> list[str]:
     return [sys.executable, "-c", code, *arguments]
 
 
-def whole_process(arguments: Sequence[str]) -> Run:
+def whole_process(arguments: Sequence[str]) -> Callable[[int], object]:
     return lambda _: subprocess.run(arguments, check=True, capture_output=True)
 
 

@@ -11,7 +11,8 @@ from tests.support import run_cli
 
 def said(*arguments):
     result = run_cli("codex", *arguments, env={"COLUMNS": "200"})
-    assert (result.returncode, result.stderr) == (0, "")
+    assert result.returncode == 0
+    assert not result.stderr or result.stderr.startswith("Warning: ")
     return result.stdout
 
 

@@ -68,6 +68,27 @@ The worker is stateless | The worker is stateful
 Релизы выходят по вторникам | Релизы выходят по пятницам
 المستخدم يحب القهوة | المستخدم لا يحب القهوة
 Wir nutzen Redis | Wir nutzen kein Redis
+The user works at Google | The user works at Stripe
+Our primary cloud provider is AWS | Our primary cloud provider is Google Cloud Platform
+The frontend is built with React | The frontend is built with Vue
+The team standup is at 9:30 every morning | The team standup is at 10:00 every morning
+The user is vegetarian | The user is not vegetarian
+The user drinks coffee every morning before work | The user no longer drinks coffee
+Sarah manages the payments team | Tom manages the payments team
+Default branch: main | Default branch: master
+Ann Lee: Lives in Berlin | Ann Lee: Lives in New York
+Ann Lee: Works at Acme Corp | Ann Lee: Works at Globex
+The user's favourite editor is Vim | The user's favourite editor is Visual Studio Code
+Commit messages must be written in English | Commit messages must be written in German
+Node 18 is required to build the dashboard | Building the dashboard requires Node 20
+Run the tests with npm test | Run the tests with make check
+Code is formatted with Black | Code is formatted with Ruff
+The meeting room is on the third floor | The meeting room is on the fifth floor
+Use tabs for indentation | Use spaces for indentation
+We host the docs on GitHub Pages | We host the docs on Read the Docs
+The service requires authentication for all endpoints | The service does not require authentication
+Passwords are hashed with bcrypt | Passwords are hashed with Argon2
+The user wants answers in English | The user wants answers in Spanish
 """)
 DUPLICATES = pairs("""
 Deploys go out on Tuesdays | Deploys go out every Tuesday
@@ -99,6 +120,15 @@ The staging database listens on port 5433 | The production database listens on p
 The frontend is written in TypeScript | The backend is written in Go
 Tests run with pytest | Tests must not use the network
 The user prefers short answers | The user prefers dark mode in the editor
+Ann Lee plays chess | Ann Lee likes green tea
+Ann Lee: Lives in Berlin | Ann Lee: Plays chess
+Before a release — run `pnpm test` | Before a release — tag the commit
+Deploy with care | Deploy on Fridays
+The billing service sends invoices | The billing service stores card tokens
+The user has a dog | The user has a daughter
+The staging server restarts nightly | The staging server needs a VPN
+The user lives in Berlin | The user works in Berlin
+The API returns JSON | The API requires a token
 """)
 DIFFERENT = pairs("""
 We use REST | We use GraphQL

@@ -56,9 +56,8 @@ def test_the_project_memory_set_keeps_its_figures(either_embedder, request):
     if "model" in request.node.name:
         floors["paraphrase"] = 0.7
     outcomes = {kind: [] for kind in floors}
-    for corpus in benchmark.project_memories():
-        for question, results in benchmark.ask(corpus):
-            outcomes[question.kind].append(benchmark.is_right(question, results))
+    for question, results in benchmark.ask(benchmark.project_memory()):
+        outcomes[question.kind].append(benchmark.is_right(question, results))
     shares = {kind: sum(right) / len(right) for kind, right in outcomes.items()}
     assert {kind: share for kind, share in shares.items() if share < floors[kind]} == {}
 

@@ -35,7 +35,11 @@ def test_replies_stay_small(use, padding, limit, most):
         use("remember_belief", source="observed", claim=claims[0]["claim"] + " service"),
         use("search_codex", query="limit", limit=limit, explain=True),
         use("inspect_codex_item", beliefId=1),
-        *(use("review_codex", view=view, limit=limit) for view in VIEWS),
+        *(
+            use("review_codex", view=view, limit=limit)
+            for view in set(VIEWS) - {"status", "trends"}
+        ),
+        *(use("review_codex", view=view) for view in ("status", "trends")),
     ]
     assert max(map(size, replies)) < most
     assert "null" not in json.dumps(replies)

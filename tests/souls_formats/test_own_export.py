@@ -40,8 +40,8 @@ def test_a_file_of_the_first_format_opens_whole(first_format):
         "citation": 5,
         "level": 2,
         "level_trait": 7,
-        "version": 8,
-        "version_trait": 34,
+        "version": 9,
+        "version_trait": 39,
     }
     assert read.render_soul(db, "Reviewer") == PROMPT
     assert read.get_soul(db, "书记").retired_at == datetime(2026, 12, 10, 9, tzinfo=UTC)

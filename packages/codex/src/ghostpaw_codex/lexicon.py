@@ -29,6 +29,7 @@ FILLER = _set("""
 # These can too, except before a number: "in 5 minutes" is not "every 5 minutes".
 LOOSE_PREPOSITIONS = _set("on in at every each")
 PREPOSITIONS = LOOSE_PREPOSITIONS | _set("for during after before with when if")
+BEFORE_VALUES = PREPOSITIONS | _set("is are to from by as use uses prefer prefers")
 
 DENIALS = _set("""
     not no non never none neither nor nothing nobody without except rarely seldom hardly

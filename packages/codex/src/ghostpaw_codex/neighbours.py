@@ -8,6 +8,7 @@ import numpy as np
 
 from ghostpaw_codex.arrays import Mask, ids_where, parse_ids, top
 from ghostpaw_codex.beliefs import Belief, Relation
+from ghostpaw_codex.reading import read_claim
 from ghostpaw_codex.relation import relate
 from ghostpaw_codex.schema import VECTORS
 from ghostpaw_codex.terms import holders, terms_of
@@ -18,7 +19,7 @@ from ghostpaw_core.embeddings.packing import Packed, unpack_vectors
 from ghostpaw_core.storage import among, json_list, rows
 
 # Up to this many beliefs are each looked at thoroughly. A larger batch must keep pace with the
-# embedder, and looks only at each one's nearest few.
+# embedder, and looks only at each one's nearest few, unless it denies something.
 _SMALL_BATCH = 50
 _THOROUGH, _QUICK = 20, 3
 _QUICK_FROM = 0.3
@@ -84,7 +85,7 @@ def _candidates(
     thorough = len(subjects) <= _SMALL_BATCH
     for subject, cosines in zip(subjects, _cosines(index, vectors, thorough), strict=True):
         others = eligible[subject.scope] & (index.ids != subject.id)
-        if thorough:
+        if thorough or read_claim(subject.packed.text).denied:
             sharing = np.flatnonzero(others & _share_a_rare_word(db, index, subject))
             chosen = np.union1d(top(cosines, others, _THOROUGH), sharing)
         else:

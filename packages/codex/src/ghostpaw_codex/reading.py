@@ -34,6 +34,7 @@ _VERBS = {"built": "build", "written": "write", "sent": "send"}
 class Reading(NamedTuple):
     """`words` is all of the claim, `essence` leaves out filler, and `topic` has only root words."""
 
+    spelled: tuple[str, ...]
     words: frozenset[str]
     essence: tuple[str, ...]
     opening: str
@@ -94,7 +95,7 @@ def read_claim(claim: str) -> Reading:
     topic = frozenset(affirmed.union(*denied))
     opening = next((canonical(word) for word in words if word not in STOP_WORDS), "")
     whole = frozenset(map(canonical, words))
-    return Reading(whole, essence, opening, topic, frozenset(affirmed), tuple(denied))
+    return Reading((*words,), whole, essence, opening, topic, frozenset(affirmed), tuple(denied))
 
 
 def in_active_voice(claim: str) -> tuple[str, ...]:

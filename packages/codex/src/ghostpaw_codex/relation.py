@@ -4,6 +4,7 @@ Embeddings say that two claims are about the same thing, and can't tell agreemen
 `duplicate` is given only when the words themselves show it, and any doubt is a possible conflict.
 """
 
+import re
 from collections.abc import Set
 from itertools import takewhile
 
@@ -17,6 +18,8 @@ _RIVALS_FROM = 0.5
 _SAME_SUBJECT_FROM = 0.75
 # A value, such as a name, has at most this many words.
 _VALUE_WORDS = 3
+_SHORT_TOPIC = 5
+_VERB = re.compile(r"[^siu]s$|ed$|ing$")
 _NEGATING_PREFIXES = ("un", "in", "im", "dis", "non", "не")
 
 _GROUPS = [frozenset(map(canonical, group)) for group in lexicon.EXCLUSIVE_VALUES]
@@ -46,10 +49,10 @@ def relate(first: str, second: str, similarity: float) -> Relation | None:
         return "possible_conflict"
     if _are_counterparts(a, b):
         return "related" if shared >= 0.5 or similarity >= RELATED_FROM else None
-    if other_value and (_same_subject(a, b) or similarity >= _SAME_SUBJECT_FROM):
+    if other_value and _same_subject(a, b, similarity):
         return "possible_conflict"
     # "We use X" and "We use Y" share no subject: only their meaning can set them at odds.
-    if replaced and (shared or similarity >= _RIVALS_FROM) and not _may_have_both(a, b):
+    if replaced and (shared or similarity >= _RIVALS_FROM) and _fill_one_slot(a, b):
         return "possible_conflict"
     return "related" if replaced or shared > 0.5 or similarity >= RELATED_FROM else None
 
@@ -57,6 +60,11 @@ def relate(first: str, second: str, similarity: float) -> Relation | None:
 def _overlap(a: Set[str], b: Set[str]) -> float:
     """The share of the smaller set that the other has too."""
     return len(a & b) / (min(len(a), len(b)) or 1)
+
+
+def _is_mostly_shared(a: Set[str], b: Set[str]) -> bool:
+    """Long claims share a few words by chance, so they must share more."""
+    return _overlap(a, b) > (0.5 if max(len(a), len(b)) <= _SHORT_TOPIC else 0.75)
 
 
 def _say_the_same(first: str, second: str) -> bool:
@@ -104,16 +112,35 @@ def _are_counterparts(a: Reading, b: Reading) -> bool:
     )
 
 
-def _may_have_both(a: Reading, b: Reading) -> bool:
-    """Whether the claims part only after a verb that takes any number of objects."""
+def _fill_one_slot(a: Reading, b: Reading) -> bool:
+    """Whether the words in which the claims differ are values that can't both hold."""
     common = takewhile(lambda pair: pair[0] == pair[1], zip(a.essence, b.essence, strict=False))
-    return any(word in _NOT_EXCLUSIVE for word, _ in common)
+    if any(word in _NOT_EXCLUSIVE for word, _ in common):
+        return False
+    slots = _slot(a, a.topic - b.topic), _slot(b, b.topic - a.topic)
+    if slots[0] is None or slots[1] is None:
+        return False
+    # "On Fridays" and "with care" answer different questions.
+    leads = {lead for lead in slots if lead in lexicon.PREPOSITIONS}
+    return len(leads) < 2
+
+
+def _slot(claim: Reading, own: Set[str]) -> str | None:
+    """The word before `own`, if these stand together as a name does, and aren't a predicate."""
+    places = [at for at, word in enumerate(claim.spelled) if root(word) in own]
+    run = claim.spelled[places[0] : places[-1] + 1]
+    lead = claim.spelled[places[0] - 1] if places[0] else ""
+    if len(run) == 1 or is_unspaced(run[0]):
+        return lead
+    if lead in lexicon.BEFORE_VALUES:
+        return lead if len(run) <= len(places) + 1 else None
+    return lead if len(run) == len(places) and not _VERB.search(run[0]) else None
 
 
 def _denies(a: Reading, b: Reading) -> bool:
     """Whether a clause of `a` denies what `b` affirms."""
     return any(
-        _overlap(clause, b.affirmed) > 0.5
+        _is_mostly_shared(clause, b.affirmed)
         and len(clause) <= 4 * len(b.affirmed)
         and clause not in b.denied
         for clause in a.denied
@@ -135,13 +162,17 @@ def _name_other_values(a: Reading, b: Reading) -> bool:
     )
 
 
-def _same_subject(a: Reading, b: Reading) -> bool:
+def _same_subject(a: Reading, b: Reading, similarity: float) -> bool:
     """Whether the claims are about one thing, once the values in which they differ are left out."""
     values = {word for word in a.topic ^ b.topic if word in _VALUE_ROOTS or is_number(word)}
     subject_a, subject_b = a.topic - values, b.topic - values
     sizes = sorted((len(subject_a), len(subject_b)))
+    if similarity >= _SAME_SUBJECT_FROM and (
+        sizes[1] <= _SHORT_TOPIC or _overlap(subject_a, subject_b) > 0.7
+    ):
+        return True
     return subject_a == subject_b or (
-        _overlap(subject_a, subject_b) > 0.6 and sizes[1] <= 4 * sizes[0]
+        _is_mostly_shared(subject_a, subject_b) and sizes[1] <= 4 * sizes[0]
     )
 
 

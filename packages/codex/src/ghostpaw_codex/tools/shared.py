@@ -77,23 +77,27 @@ def near_row(subject: Belief, near: NearBelief) -> Json:
 
 
 def settling(relation: Relation, first: Belief, second: Belief) -> Json:
-    """The input of `revise_belief` that merges two duplicates, or lets the newer belief win."""
-    older, newer = sorted((first, second), key=lambda belief: belief.id)
-    if relation != "duplicate":
-        return {"action": "forget", "beliefId": older.id, "successorId": newer.id}
-    # Merged into a project's belief, a global one would be lost to all other projects.
-    kept = newer if older.scope and not newer.scope else older
-    return {"action": "merge", "beliefIds": [older.id, newer.id], "successorId": kept.id}
+    """The input of `revise_belief` that merges two duplicates, or lets the newer belief win.
+
+    A global belief is never ended for a project's, as all other projects would lose it.
+    """
+    pair = sorted((first, second), key=lambda belief: belief.id)
+    if relation == "duplicate":
+        kept = min(pair, key=lambda belief: belief.scope is not None)
+        return {"action": "merge", "beliefIds": [one.id for one in pair], "successorId": kept.id}
+    ended, kept = sorted(pair, key=lambda belief: belief.scope is None)
+    return {"action": "forget", "beliefId": ended.id, "successorId": kept.id}
 
 
 def settling_steps(relation: Relation, first: Belief, second: Belief) -> list[Json]:
     if relation == "related":
         return []
-    newer = max(first.id, second.id)
-    when = "If they say the same." if relation == "duplicate" else f"If {newer} is the true one."
+    settle = settling(relation, first, second)
+    true_one = f"If {settle['successorId']} is the true one."
+    when = "If they say the same." if relation == "duplicate" else true_one
     pair = {"beliefA": first.id, "beliefB": second.id}
     return [
-        suggest("revise_belief", when, settling(relation, first, second)),
+        suggest("revise_belief", when, settle),
         suggest("dismiss_proximity", "If both hold.", pair),
     ]
 

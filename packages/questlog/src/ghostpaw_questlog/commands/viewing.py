@@ -47,7 +47,7 @@ def register(cli: Cli) -> None:
     ) -> None:
         """List unresolved work, most pressing first; or one view."""
         if view and view.startswith("+"):
-            view, tag = None, [*(tag or ()), view[1:]]
+            tag, view = [*(tag or ()), view[1:]], None
         filters = _filters(tag, line, assignee)
         with cli.database() as db, snapshot(db):
             envelope = _review(db, _view(view or "active"), filters, limit)

@@ -38,8 +38,10 @@ def register(cli: Cli) -> None:
         force: Force = False,
     ) -> None:
         """Finish a quest, and say what came of it."""
-        given = _quest(quest, on) | {"outcome": _said(cli, outcome, "What came of it?")}
-        show_change(cli, "Done", cli.run(run.finish, assignee=assignee, force=force, **given))
+        given, said = _quest(quest, on), _said(cli, outcome, "What came of it?")
+        show_change(
+            cli, "Done", cli.run(run.finish, assignee=assignee, force=force, outcome=said, **given)
+        )
 
     @command
     def stop(quest: Id) -> None:
@@ -49,14 +51,14 @@ def register(cli: Cli) -> None:
     @command
     def drop(quest: Id, outcome: Text = None, on: On = None) -> None:
         """Abandon a quest, and say why."""
-        given = _quest(quest, on) | {"outcome": _said(cli, outcome, "Why is it given up?")}
-        show_change(cli, "Dropped", cli.run(run.abandon, **given))
+        given, said = _quest(quest, on), _said(cli, outcome, "Why is it given up?")
+        show_change(cli, "Dropped", cli.run(run.abandon, outcome=said, **given))
 
     @command
     def note(quest: Id, text: Text = None, assignee: Assignee = None) -> None:
         """Add a note to a quest."""
-        given = _quest(quest) | {"note": _said(cli, text, "What should the note say?", "note")}
-        show_change(cli, "Noted", cli.run(run.add_note, assignee=assignee, **given))
+        given, said = _quest(quest), _said(cli, text, "What should the note say?", "note")
+        show_change(cli, "Noted", cli.run(run.add_note, assignee=assignee, note=said, **given))
 
     @command
     def reopen(quest: Id) -> None:

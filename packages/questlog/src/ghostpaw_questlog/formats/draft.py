@@ -148,9 +148,9 @@ def _complete_state(columns: Columns) -> None:
     state = columns.setdefault("state", "open")
     if state in RESOLVED:
         columns.setdefault("outcome", _NO_OUTCOME)
-        resolved = columns.setdefault("resolved_at", columns["updated_at"])
-        if columns.get("started_at", resolved) > resolved:
-            columns["started_at"] = resolved
+        columns.setdefault("resolved_at", columns["updated_at"])
+        if "started_at" in columns:
+            columns["started_at"] = min(columns["started_at"], columns["resolved_at"])
         return
     columns.pop("resolved_at", None)
     columns.pop("outcome", None)

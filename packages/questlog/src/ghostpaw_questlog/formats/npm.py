@@ -154,7 +154,7 @@ def _settle_occurrences(drafts: _Drafts) -> None:
         if series is None or at is None:
             continue
         template = drafts[REPEATABLES][series].columns
-        template["spawned_until"] = max(at, template.get("spawned_until", at))
+        template["spawned_until"] = max(at, template.get("spawned_until") or at)
         if (series, at) not in taken:
             taken.add((series, at))
             quest.columns |= {"spawned_from_repeatable_id": series, "spawned_for_at": at}

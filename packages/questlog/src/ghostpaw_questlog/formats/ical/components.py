@@ -25,7 +25,7 @@ class Property(NamedTuple):
 
     @property
     def text(self) -> str:
-        return unescape_backslash(self.raw).strip()
+        return str(unescape_backslash(self.raw)).strip()
 
     def parameter(self, name: str) -> str:
         value = self.parameters.get(name, "")

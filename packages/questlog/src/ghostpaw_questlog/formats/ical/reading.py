@@ -151,7 +151,7 @@ class _Item:
         if (self.part.value(name) or "")[:4] < "1900":
             return None
         when = self.times.one(self.part.first(name))
-        return when and fields.first_ms(when, name)
+        return fields.first_ms(when, name) if when else None
 
     def _report_the_rest(self) -> None:
         for name, found in self.part.properties.items():

@@ -31,11 +31,11 @@ class Span(NamedTuple):
     end: When | None
 
     def columns(self) -> Columns:
-        start = self.start and fields.first_ms(self.start, "DTSTART")
+        start = fields.first_ms(self.start, "DTSTART") if self.start else None
         if not self.is_event:
             due = self.end and fields.last_ms(self.end, "DUE")
             return {"not_before_at": None if self.start == self.end else start, "due_at": due}
-        end = self.end and fields.first_ms(self.end, "DTEND")
+        end = fields.first_ms(self.end, "DTEND") if self.end else None
         if is_day(self.start) and start is not None and end is not None and end >= start:
             start, end = fields.whole_days(start, end)
         all_day = int(is_day(self.start))

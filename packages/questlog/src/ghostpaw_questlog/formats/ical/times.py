@@ -4,6 +4,7 @@ import warnings
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache
+from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from icalendar import Timezone, vDuration
@@ -39,7 +40,7 @@ class Times:
 
     def spans(self, prop: Property) -> list[tuple[When, When | None]]:
         """A list of times, each with its end if it is given as a period."""
-        found = []
+        found: list[tuple[When, When | None]] = []
         with self._job.at(prop.line):
             for item in filter(str.strip, prop.raw.split(",")):
                 first, _, rest = item.partition("/")
@@ -103,7 +104,7 @@ def _known(name: str) -> tzinfo | None:
 
 def _defined(component: Component) -> tzinfo:
     try:
-        definition = Timezone.from_ical(component.text)
+        definition: Any = Timezone.from_ical(component.text)
         zone: tzinfo = definition.to_tz(lookup_tzid=False)
     except (ValueError, KeyError, TypeError) as error:
         raise InvalidInputError(

@@ -1,0 +1,90 @@
+"""Codex, with the model: its tools over MCP, storing in batches, and a long lineage."""
+
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+import ghostpaw_codex
+from benchmarks.speed import processes
+from benchmarks.speed.bench import Bench, megabytes, milliseconds
+from ghostpaw_codex import NewBelief, read, write
+from ghostpaw_core import embeddings, limits
+
+SOURCES = ("explicit", "observed", "distilled", "inferred")
+CATEGORIES = ("preference", "fact", "procedure", "capability", "custom")
+VIEWS = ("flags", "status", "log", "trends", "beliefs", "conflicts")
+STORED = 10_000
+
+
+def measure(bench: Bench) -> None:
+    embeddings.prepare(background=False)
+    path = bench.file("codex", partial(_fill, bench))
+    size = path.stat().st_size
+    bench.facts["File"] = f"{megabytes(size)}, {size / bench.size / 1000:.1f} KB a belief"
+    _server(bench, path)
+    _storing(bench)
+    with closing(ghostpaw_codex.connect(path)) as db:
+        _lineage(bench, db)
+    bench.command("brief, whole process", "codex", "brief", "--db", path)
+
+
+def _server(bench: Bench, path: Path) -> None:
+    corpus = bench.corpus
+    with processes.server(processes.command("codex", "mcp", "--db", path)) as server:
+        calls = {
+            "search_codex": lambda n: {"query": corpus.question(n)},
+            "remember_belief": lambda n: {
+                "claim": corpus.sentence(bench.size + n * 37),
+                "source": "observed",
+            },
+            "inspect_codex_item": lambda n: {"beliefId": 1 + n * 97 % bench.size},
+        }
+        for tool, given in calls.items():
+            bench.time(tool, lambda n, t=tool, g=given: server.call(t, **g(n)), target=1.25)
+        for view in VIEWS:
+            review = partial(server.call, "review_codex", view=view)
+            bench.time(f"review_codex {view}", lambda _, review=review: review(), target=1.25)
+        bench.facts["Server's memory"] = megabytes(server.memory())
+        bench.facts["Idle server's CPU"] = f"{server.idle_cpu():.0%}"
+
+
+def _storing(bench: Bench) -> None:
+    name = f"Storing {STORED:,} in batches"
+    if bench.size > STORED or not bench.wants(name):
+        return
+    embedder, own, bare = embeddings.get_embedder(), 0.0, 0.0
+    with closing(ghostpaw_codex.connect(bench.scratch / "stored.db")) as db:
+        for start in range(0, STORED, limits.BATCH):
+            batch = _batch(bench, start)
+            claims = [belief["claim"] for belief in batch]
+            bare += milliseconds(lambda _, claims=claims: embedder.embed(claims))
+            own += milliseconds(lambda _, batch=batch: write.remember_many(db, batch))
+    bench.record(name, [own], "embedding alone", [bare], 1.3)
+
+
+def _lineage(bench: Bench, db: sqlite3.Connection) -> None:
+    name = "Lineage of one correction in 100 beliefs"
+    if not bench.wants(name):
+        return
+    latest = write.remember(db, "The limit is 0")
+    for number in range(1, bench.size // 100):
+        latest = write.correct_belief(db, latest.id, f"The limit is {number}")
+    bench.time(name, lambda _: read.get_belief_lineage(db, latest.id), repeats=20)
+
+
+def _fill(bench: Bench, path: Path) -> None:
+    """The beliefs were stored over a year, so that review has something to weigh."""
+    now = datetime.now(UTC)
+    with closing(ghostpaw_codex.connect(path)) as db:
+        for start in range(0, bench.size, limits.BATCH):
+            then = now - timedelta(days=365 * (1 - start / bench.size))
+            write.remember_many(db, _batch(bench, start), now=then)
+
+
+def _batch(bench: Bench, start: int) -> list[NewBelief]:
+    return [
+        NewBelief(claim=bench.corpus.sentence(n), source=SOURCES[n % 4], category=CATEGORIES[n % 5])
+        for n in range(start, min(start + limits.BATCH, bench.size))
+    ]
