@@ -1,10 +1,10 @@
 """The `ghostpaw-codex` command."""
 
+from ghostpaw_core.launch import launch
+
 
 def main() -> None:
-    from ghostpaw_codex.commands import cli
-
-    cli.main()
+    launch("ghostpaw_codex.commands")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from ghostpaw_core.storage import among, json_list, page, rows, scalar, snapshot
 Flag = Literal["stale", "unstable", "fading", "single_evidence", "low_trust", "gap"]
 
 _FRESHNESS = metrics.FRESHNESS_SQL
+_STALE, _FADED = metrics.less_fresh_sql(0.4), metrics.less_fresh_sql(0.7)
 # A lineage is longer than two where two beliefs led to one, or one that had a predecessor did.
 UNSTABLE = """id IN (
     SELECT superseded_by FROM codex_beliefs WHERE superseded_by IS NOT NULL GROUP BY superseded_by
@@ -23,15 +24,19 @@ UNSTABLE = """id IN (
 
 # Each flag's weight and condition.
 _FLAGS: dict[Flag, tuple[float, str]] = {
-    "stale": (1.0, f"{_FRESHNESS} < 0.4"),
+    "stale": (1.0, _STALE),
     "unstable": (0.9, UNSTABLE),
-    "fading": (0.8, f"{_FRESHNESS} >= 0.4 AND {_FRESHNESS} < 0.7"),
+    "fading": (0.8, f"{_FADED} AND NOT {_STALE}"),
     "single_evidence": (0.7, "evidence = 1"),
     "low_trust": (0.6, "source IN ('distilled', 'inferred')"),
-    "gap": (0.5, "instr(:alone, category) > 0"),
+    "gap": (0.5, ":alone != '' AND instr(:alone, category) > 0"),
 }
 _MAX_WEIGHT = 1.5
-_WEIGHT = " + ".join(f"{weight} * ({test})" for weight, test in _FLAGS.values())
+# Unlike a product, a CASE stops at the first part of a condition that fails.
+_SUM = " + ".join(f"CASE WHEN {test} THEN {weight} ELSE 0 END" for weight, test in _FLAGS.values())
+# Most beliefs reach the limit with these two alone.
+_WEIGHT = f"""CASE WHEN evidence = 1 AND {_FADED} THEN {_MAX_WEIGHT}
+    ELSE min({_MAX_WEIGHT}, {_SUM}) END"""
 # The cheap conditions come first.
 _ANY_FLAG = " OR ".join(f"({test})" for _, test in sorted(_FLAGS.values(), key=lambda f: len(f[1])))
 
@@ -67,9 +72,9 @@ def list_flags(
         found = page(
             db,
             "id",
-            f"{ACTIVE} AND coalesce(deferred_until <= :now, 1) AND ({_ANY_FLAG})",
+            f"{ACTIVE} AND (deferred_until IS NULL OR deferred_until <= :now) AND ({_ANY_FLAG})",
             params,
-            order_by=f"(1 - {_FRESHNESS}) * min({_MAX_WEIGHT}, {_WEIGHT}) DESC, id",
+            order_by=f"(1 - {_FRESHNESS}) * {_WEIGHT} DESC, id",
             limit=limit,
             offset=offset,
         )

@@ -26,6 +26,12 @@ FRESHNESS_SQL = f"exp(min(0, verified_at - :now) / ({_DECAY_MS} * sqrt(evidence)
 WEIGHT_SQL = f"(certainty * max({FRESHNESS_SQL}, 1 - exp(-evidence / 5.0)))"
 
 
+def less_fresh_sql(bound: float) -> str:
+    """`FRESHNESS_SQL < bound`, solved for the age, which spares each row two functions."""
+    age, limit = "(:now - verified_at)", _DECAY_MS * -math.log(bound)
+    return f"({age} > {limit} AND 1.0 * {age} * {age} > {limit**2} * evidence)"
+
+
 def freshness(verified_at: int, evidence: int, now: int) -> float:
     return math.exp(min(0, verified_at - now) / (_DECAY_MS * math.sqrt(evidence)))
 

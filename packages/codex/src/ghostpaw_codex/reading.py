@@ -74,7 +74,7 @@ def is_number(word: str) -> bool:
     return word[-1].isdigit()
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=12_000)
 def read_claim(claim: str) -> Reading:
     tokens = _tokens(claim)
     clauses = [list(words) for gap, words in groupby(tokens, _BREAKS.__contains__) if not gap]

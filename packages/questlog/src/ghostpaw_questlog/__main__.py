@@ -1,10 +1,10 @@
 """The `ghostpaw-questlog` command."""
 
+from ghostpaw_core.launch import launch
+
 
 def main() -> None:
-    from ghostpaw_questlog.commands import cli
-
-    cli.main()
+    launch("ghostpaw_questlog.commands")
 
 
 if __name__ == "__main__":

@@ -8,12 +8,12 @@ from typing import Any
 from ghostpaw_core import brief, clock
 from ghostpaw_core.paging import Page
 from ghostpaw_core.text import clip
-from ghostpaw_questlog.agenda import get_overview
 from ghostpaw_questlog.fields import DEFAULT_PRIORITY
-from ghostpaw_questlog.records import Occurrence, Quest, Rumor
+from ghostpaw_questlog.overview import get_overview
+from ghostpaw_questlog.records import Occurrence, Overview, Quest, Rumor
 
-# No one section is given more lines than this many characters each would allow.
-_CHARS_PER_ROW = 100
+# For each section. More are read only if these leave room.
+_FIRST_ROWS = 15
 
 
 def render_brief(
@@ -21,8 +21,23 @@ def render_brief(
 ) -> str:
     """Markdown within `max_chars`: in progress, overdue, today, next up, and open rumors."""
     now = clock.now(now)
-    rows = min(brief.lines_that_could_fit(max_chars), max_chars // _CHARS_PER_ROW + 3)
-    overview = get_overview(db, limit=rows, now=now)
+    rows = min(brief.lines_that_could_fit(max_chars), _FIRST_ROWS)
+    while True:
+        sections = _sections(get_overview(db, limit=rows, now=now))
+        size = sum(len(line) for section in sections for line in section.lines)
+        if not size or size >= max_chars or all(len(one.lines) == one.total for one in sections):
+            break
+        rows = rows * max_chars // size + 1
+    return brief.compose(
+        f"Questlog, {clock.local(now):%a %Y-%m-%d %H:%M %Z}",
+        sections,
+        max_chars,
+        empty="Nothing is in progress, due today or ready to pick up.",
+        more="List them with review_questlog.",
+    )
+
+
+def _sections(overview: Overview) -> list[brief.Section]:
     pages: dict[str, Page[Any]] = {
         "In progress": overview.in_progress,
         "Overdue": overview.overdue,
@@ -30,13 +45,7 @@ def render_brief(
         "Next up": overview.next_up,
         "Open rumors": overview.rumors,
     }
-    return brief.compose(
-        f"Questlog, {clock.local(now):%a %Y-%m-%d %H:%M %Z}",
-        [brief.Section(name, page.map(_line), page.total) for name, page in pages.items()],
-        max_chars,
-        empty="Nothing is in progress, due today or ready to pick up.",
-        more="List them with review_questlog.",
-    )
+    return [brief.Section(name, page.map(_line), page.total) for name, page in pages.items()]
 
 
 def _line(record: Quest | Occurrence | Rumor) -> str:

@@ -14,18 +14,16 @@ UNDEFERRED = "(q.not_before_at IS NULL OR q.not_before_at <= :now)"
 BLOCKERS = """questlog_unlocks u CROSS JOIN questlog_quests p ON p.id = u.from_quest_id
     WHERE u.to_quest_id = q.id AND p.state != 'done' AND p.deleted_at IS NULL"""
 BLOCKED = f"EXISTS (SELECT 1 FROM {BLOCKERS})"
+BLOCKED_IDS = """(SELECT DISTINCT u.to_quest_id AS id
+    FROM questlog_unlocks u CROSS JOIN questlog_quests p ON p.id = u.from_quest_id
+    WHERE p.state != 'done' AND p.deleted_at IS NULL)"""
 AVAILABLE = f"({ACTIVE} AND {UNDEFERRED} AND NOT {BLOCKED})"
-PICKABLE = f"({OPEN} AND {UNDEFERRED} AND NOT {BLOCKED})"
 
 # A schedule without an end lasts as long as its estimate.
 SCHEDULE_END = """coalesce(
     q.scheduled_end_at, q.scheduled_start_at + coalesce(q.estimate_seconds, 0) * 1000)"""
 
-_DEPENDENTS = """(SELECT count(*)
-    FROM questlog_unlocks u CROSS JOIN questlog_quests d ON d.id = u.to_quest_id
-    WHERE u.from_quest_id = q.id AND d.state IN ('open', 'in_progress') AND d.deleted_at IS NULL)"""
 PRESSURE = f"coalesce({DUE} >= :now, 1), q.priority, {DUE} NULLS LAST"
-URGENCY = f"{PRESSURE}, {_DEPENDENTS} DESC"
 
 QUEST_MARKER = f"""CASE
     WHEN q.deleted_at IS NOT NULL OR q.state = 'abandoned' THEN NULL

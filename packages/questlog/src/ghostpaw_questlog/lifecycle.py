@@ -8,14 +8,15 @@ from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import ConflictError, InvalidStateError
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import clip
-from ghostpaw_questlog import fields, unlocks
+from ghostpaw_questlog import derived, fields, unlocks
 from ghostpaw_questlog.inputs import QuestInput
 from ghostpaw_questlog.loading import build, load_quest, load_quests
 from ghostpaw_questlog.quests import add_plan, saved, unresolved
 from ghostpaw_questlog.records import Note, Quest, QuestRef, Succession
 from ghostpaw_questlog.spawning import spawn_due
 from ghostpaw_questlog.store import QUESTS, instant
-from ghostpaw_questlog.views import Selection, next_to_claim
+from ghostpaw_questlog.urgency import most_urgent
+from ghostpaw_questlog.views import Selection
 
 _NAMED = 5
 
@@ -65,8 +66,9 @@ def claim_next_quest(
     with atomic(db):
         among = Selection(db, questline_id=questline_id, tag_names=tag_names, scope=scope, now=now)
         spawn_due(among)
-        quest_id = next_to_claim(among, assignee)
-        return None if quest_id is None else start_quest(db, quest_id, assignee=assignee, now=now)
+        free = f"{derived.OPEN} AND (q.assignee IS NULL OR q.assignee = :claimant)"
+        first = most_urgent(among, free, 1, claimant=assignee)
+        return start_quest(db, first[0], assignee=assignee, now=now) if first else None
 
 
 def release_quest(

@@ -1,7 +1,6 @@
 """Every question to a questlog. None of them writes, or takes the write lock."""
 
 from ghostpaw_questlog.agenda import (
-    get_overview,
     list_agenda,
     list_due_repeatable_quest_anchors,
     list_due_soon_quests,
@@ -17,10 +16,11 @@ from ghostpaw_questlog.details import (
     get_rumor_detail,
     get_rumor_outputs,
 )
+from ghostpaw_questlog.overview import get_overview
 from ghostpaw_questlog.search import search_questlog
+from ghostpaw_questlog.urgency import list_available_quests
 from ghostpaw_questlog.views import (
     list_active_quests,
-    list_available_quests,
     list_blocked_quests,
     list_deferred_quests,
     list_dependent_quests,

@@ -127,7 +127,15 @@ CREATE TABLE questlog_quests (
     CHECK ((spawned_from_repeatable_id IS NULL) = (spawned_for_at IS NULL))
 );
 CREATE INDEX questlog_quests_state ON questlog_quests
-    (state, deleted_at, priority, due_at, not_before_at, questline_id, scope, assignee);
+    (state, deleted_at, priority, due_at, not_before_at, questline_id, scheduled_start_at,
+     scheduled_end_at, estimate_seconds, spawned_for_at, scope, assignee);
+CREATE INDEX questlog_quests_due ON questlog_quests (due_at)
+    WHERE resolved_at IS NULL AND due_at IS NOT NULL;
+CREATE INDEX questlog_quests_scheduled ON questlog_quests
+    (scheduled_start_at, scheduled_end_at, estimate_seconds)
+    WHERE resolved_at IS NULL AND scheduled_start_at IS NOT NULL;
+CREATE INDEX questlog_quests_occurring ON questlog_quests (spawned_for_at)
+    WHERE resolved_at IS NULL AND spawned_for_at IS NOT NULL;
 CREATE INDEX questlog_quests_updated ON questlog_quests (updated_at);
 CREATE INDEX questlog_quests_resolved ON questlog_quests (resolved_at)
     WHERE resolved_at IS NOT NULL;

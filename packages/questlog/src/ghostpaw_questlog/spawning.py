@@ -40,7 +40,8 @@ def spawn_due_repeatable_quests(
     with atomic(db):
         among = Selection(db, scope=scope, now=now)
         ids = spawn_due(among)
-        left = sum(len(series.due) + series.backlog() for series in among.series())
+        after = Selection(db, scope=scope, now=clock.from_ms(among.now))
+        left = sum(len(series.due) + series.backlog() for series in after.series)
         return Page(load_quests(db, ids, among.now), len(ids) + left)
 
 
@@ -111,7 +112,7 @@ def unskip_occurrence(
 def spawn_due(among: Selection) -> list[int]:
     ids: list[int] = []
     allowance = MAX_SPAWNS
-    for series in among.series():
+    for series in among.series:
         due = series.due
         if series.row["catch_up"] == "all":
             due = due[:allowance]

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Literal, TypeVar, Unpack, get_args
 
 from ghostpaw_core import limits, storage
@@ -89,8 +90,9 @@ class Selection:
     def quests(self, condition: str, order_by: str, **params: Any) -> Page[Quest]:
         return self.page(QUESTS, load_quests, condition, order_by, **params)
 
+    @cached_property
     def series(self) -> list[Series]:
-        """The running repeatables that pass the filters."""
+        """The running repeatables that pass the filters, as they were when first asked for."""
         sql = f"""SELECT * FROM questlog_repeatables q WHERE {self.where(REPEATABLES)}
             AND archived_at IS NULL AND deleted_at IS NULL ORDER BY id"""
         return [Series(self.db, row, self.now) for row in storage.rows(self.db, sql, self.params)]
@@ -110,19 +112,9 @@ def list_active_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Pa
     return Selection(db, **filters).quests(derived.ACTIVE, derived.PRESSURE)
 
 
-def list_available_quests(
-    db: sqlite3.Connection, *, include_started: bool = True, **filters: Unpack[Filters]
-) -> Page[Quest]:
-    """Unresolved quests that are neither deferred nor blocked, by urgency: overdue ones first,
-    then by priority, due time and the number of quests that wait for them.
-    """
-    condition = derived.AVAILABLE if include_started else derived.PICKABLE
-    return Selection(db, **filters).quests(condition, derived.URGENCY)
-
-
 def list_blocked_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
     """Unresolved quests that wait for a prerequisite. Each names its blockers."""
-    condition = f"{derived.ACTIVE} AND {derived.BLOCKED}"
+    condition = f"q.resolved_at IS NULL AND q.id IN {derived.BLOCKED_IDS}"
     return Selection(db, **filters).quests(condition, derived.PRESSURE)
 
 
@@ -194,11 +186,3 @@ def list_repeatable_quests(
     """Repeatables with their next times, archived ones last."""
     order_by = "q.archived_at IS NOT NULL"
     return Selection(db, **filters).page(REPEATABLES, load_repeatables, "TRUE", order_by)
-
-
-def next_to_claim(among: Selection, assignee: str | None) -> int | None:
-    sql = f"""SELECT q.id FROM {derived.QUESTS_IN_LINES}
-        WHERE {among.where(QUESTS)} AND (q.assignee IS NULL OR q.assignee = :claimant)
-        AND {derived.PICKABLE} ORDER BY {derived.URGENCY}, q.id LIMIT 1"""
-    quest_id: int | None = storage.scalar(among.db, sql, among.params | {"claimant": assignee})
-    return quest_id

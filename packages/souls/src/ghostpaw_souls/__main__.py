@@ -1,10 +1,10 @@
 """The `ghostpaw-souls` command."""
 
+from ghostpaw_core.launch import launch
+
 
 def main() -> None:
-    from ghostpaw_souls.commands import cli
-
-    cli.main()
+    launch("ghostpaw_souls.commands")
 
 
 if __name__ == "__main__":

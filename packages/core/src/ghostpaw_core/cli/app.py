@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
 
 import typer
+from typer.models import CommandInfo
 
 from ghostpaw_core import clock
 from ghostpaw_core.cli import agent_commands, data_commands, hook_command, ui_command
@@ -28,6 +29,14 @@ Render = Callable[[Any], object]
 _STATUS = {"success": 0, "no_op": 0, "error": 1, "needs_clarification": 3}
 
 
+def _asked_for(commands: list[CommandInfo], args: list[str]) -> list[CommandInfo]:
+    while args and args[0] in ("--db", "--scope"):
+        args = args[2:]
+    return [
+        one for one in commands if [one.name or getattr(one.callback, "__name__", "")] == args[:1]
+    ]
+
+
 class Cli:
     """A product adds its commands for people to `app`, and calls `main`."""
 
@@ -37,6 +46,8 @@ class Cli:
         self.wants_json = False
         self.app = typer.Typer(
             cls=group_class(self),
+            # Without one, typer would make a lone command the whole program.
+            callback=lambda: None,
             help=product.summary,
             no_args_is_help=True,
             add_completion=False,
@@ -74,6 +85,9 @@ class Cli:
                 stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")
         # pydantic would search every installed distribution for plugins.
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+        # Typer builds every command before it runs one.
+        commands = self.whole_app.registered_commands
+        commands[:] = _asked_for(commands, sys.argv[1:]) or commands
         try:
             self.whole_app(prog_name=self.product.command, windows_expand_args=False)
         except GhostPawError as error:

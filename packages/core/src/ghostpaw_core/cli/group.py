@@ -4,10 +4,10 @@ import os
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from ghostpaw_core import scope
-from ghostpaw_core.cli.tool_commands import command_of, tool_command
+from ghostpaw_core.cli.tool_commands import command_of, tool_command, tool_help
 
 if TYPE_CHECKING:
     from ghostpaw_core.cli.app import Cli
@@ -17,11 +17,18 @@ def group_class(cli: "Cli") -> type[TyperGroup]:
     tools = {tool.name: tool for tool in cli.product.tools}
 
     class Group(TyperGroup):
+        is_listing = False
+
         def __init__(self, **settings: Any) -> None:
             super().__init__(**settings)
             version, *self.shared = _options(cli)
             self.params.append(version)
             _share(self, self.shared)
+
+        def format_help(self, ctx: Any, formatter: Any) -> None:
+            self.is_listing = True
+            super().format_help(ctx, formatter)
+            self.is_listing = False
 
         def list_commands(self, ctx: Any) -> list[str]:
             return [*super().list_commands(ctx), *tools]
@@ -29,6 +36,8 @@ def group_class(cli: "Cli") -> type[TyperGroup]:
         def get_command(self, ctx: Any, cmd_name: str) -> Any:
             # Made on demand: building them all would slow every start.
             if tool := tools.get(cmd_name.replace("-", "_")):
+                if self.is_listing:
+                    return TyperCommand(tool.name, **tool_help(tool))
                 return _share(tool_command(cli, tool), self.shared)
             return super().get_command(ctx, cmd_name)
 

@@ -49,14 +49,15 @@ def tool_command(cli: "Cli", tool: Tool) -> Any:
             for name, annotation in run.__annotations__.items()
         ]
     )
-    return command_of(
-        run,
-        name=tool.name,
-        cls=Command,
-        help=f"{tool.description}\n\n{tool.when_to_use} {tool.when_not_to_use}",
-        short_help=tool.description.split(". ")[0].rstrip(".") + ".",
-        rich_help_panel="Tools",
-    )
+    return command_of(run, name=tool.name, cls=Command, **tool_help(tool))
+
+
+def tool_help(tool: Tool) -> Json:
+    return {
+        "help": f"{tool.description}\n\n{tool.when_to_use} {tool.when_not_to_use}",
+        "short_help": tool.description.split(". ")[0].rstrip(".") + ".",
+        "rich_help_panel": "Tools",
+    }
 
 
 def _flags(name: str) -> list[str]:

@@ -16,7 +16,7 @@ class Contents:
     def __init__(self, db: sqlite3.Connection, scope: str | None, now: datetime) -> None:
         among = Selection(db, scope=scope, now=now)
         self.quests = among.quests("TRUE", "q.id")
-        self.series = among.series()
+        self.series = among.series
         self.questlines = {line.id: line for line in list_questlines(db, scope=scope, now=now)}
         self.rumors = list_rumors(db, state="open", scope=scope, now=now)
         self.notes: dict[int, list[Note]] = defaultdict(list)
