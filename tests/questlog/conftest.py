@@ -1,0 +1,46 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from ghostpaw_questlog import init_questlog_tables, tools
+from tests.questlog.support import NOW
+
+
+@pytest.fixture
+def db():
+    """A caller's plain connection: foreign keys off, and a row factory of its own."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.row_factory = lambda cursor, row: {"row": row}
+        init_questlog_tables(connection)
+        yield connection
+
+
+@pytest.fixture
+def use(db):
+    """Call a tool on `db`, by default at NOW, and require the given outcome."""
+
+    def use(tool, expect="success", /, **given):
+        handler = tools.get_questlog_tool_by_name(tool).handler
+        envelope = handler(db, {"now": NOW.isoformat(), **given})
+        assert envelope["outcome"] == expect, envelope
+        return envelope
+
+    return use
+
+
+@pytest.fixture
+def add(use):
+    """Create a quest through the tool, and give its id."""
+
+    def add(title="A quest", **quest):
+        made = use("shape_work", action="create_quest", quest={"title": title, **quest})
+        return made["data"]["id"]
+
+    return add
+
+
+@pytest.fixture
+def view(use):
+    """The rows of a view."""
+    return lambda name, **given: use("review_questlog", view=name, **given)["data"]["items"]
