@@ -41,6 +41,13 @@ def test_every_kind_and_every_text_is_searched(db):
     assert ids(read.search_questlog(db, "zebra", kinds=["quest"])) == [2]
 
 
+def test_a_long_text_full_of_matches_gets_a_short_snippet(db):
+    write.create_quest(db, "Read the log", objective="error " * 30_000)
+    [hit] = read.search_questlog(db, "error")
+    assert "[error]" in hit.snippet
+    assert len(hit.snippet) < 200
+
+
 def test_identify_one_asks_when_several_match(add, use):
     add("Pay the rent"), add("Pay the tax")
     asked = use("search_questlog", "needs_clarification", query="pay", mode="identify_one")

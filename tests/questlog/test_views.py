@@ -112,10 +112,10 @@ def test_pages_of_quests_and_occurrences_neither_repeat_nor_skip(db, use):
 
 @pytest.mark.parametrize(("length", "limit", "most"), [(50, None, 8000), (500, 100, 40_000)])
 def test_replies_stay_small(db, use, length, limit, most):
-    quest = {"title": "x" * length, "due_at": NOW + timedelta(1), "objective": "y " * 50_000}
+    quest = {"title": "x" * length, "due_at": NOW + timedelta(1), "objective": "y" * 10_000}
     write.create_questline(db, "Aim", quests=[quest, *[quest | {"blocked_by": [1]}] * 120])
     replies = [use("review_questlog", view=view, limit=limit) for view in VIEWS]
-    replies.append(use("search_questlog", query="y", limit=limit))
+    replies.append(use("search_questlog", query="x" * length, limit=limit))
     replies.append(use("inspect_questlog_item", target={"kind": "questline", "id": 1}))
     replies.append(use("run_quest", action="finish", questId=1, outcome="Done"))
     sent = [json.dumps(reply, separators=(",", ":")) for reply in replies]

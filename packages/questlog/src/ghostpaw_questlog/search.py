@@ -23,6 +23,7 @@ _STATE_AND_MARKER = {
 }
 _SNIPPET_WORDS = 12
 _SNIPPET_CHARS = 200
+_LONG_TEXT = 2_000
 _TITLE_WEIGHT = 4
 
 
@@ -77,16 +78,24 @@ def _source(kinds: tuple[Kind, ...]) -> str:
 
 
 def _matches(kind: Kind) -> str:
-    """`plain` is the record's text when the match lies in `terms`, which isn't for reading."""
+    """`plain` is the record's text where the engine's snippet won't do.
+
+    That is when the match lies in `terms`, which isn't for reading, and for a long text, as a
+    snippet takes the square of its matches in time.
+    """
     index = TABLES[kind].index
     state, marker = _STATE_AND_MARKER[kind]
     text = " || ' ' || ".join(f"coalesce(q.{column}, '')" for column in index.columns)
+    size = " + ".join(f"coalesce(length(q.{column}), 0)" for column in index.columns)
     bare_snippet = f"snippet({index.name}, -1, '', '', '', {_SNIPPET_WORDS})"
     return f"""
         SELECT '{kind}' AS kind, q.id, q.title, {state} AS state, {marker} AS marker_id,
-            snippet({index.name}, -1, :before, :after, '…', {_SNIPPET_WORDS}) AS snippet,
+            CASE WHEN {size} <= {_LONG_TEXT}
+                THEN snippet({index.name}, -1, :before, :after, '…', {_SNIPPET_WORDS})
+            END AS snippet,
             q.deleted_at IS NOT NULL AS deleted,
-            CASE WHEN q.terms != '' AND instr(q.terms, {bare_snippet}) THEN {text} END AS plain,
+            CASE WHEN {size} > {_LONG_TEXT} OR q.terms != '' AND instr(q.terms, {bare_snippet})
+                THEN {text} END AS plain,
             bm25({index.name}, {_TITLE_WEIGHT}) AS score
         FROM {index.name} CROSS JOIN {index.table} q ON q.id = {index.name}.rowid
         WHERE {index.name} MATCH :match AND (q.deleted_at IS NULL OR :hidden)
