@@ -90,6 +90,14 @@ def ask(corpus: Corpus) -> Iterator[tuple[Question, list[int]]]:
             )
 
 
+def conflicts(corpus: Corpus) -> int:
+    """How many pairs are marked when the claims arrive one by one."""
+    with closing(connect(":memory:")) as db:
+        for claim in corpus.claims:
+            write.remember(db, claim)
+        return read.list_conflicts(db, limit=0).total
+
+
 def is_right(question: Question, results: list[int]) -> bool:
     return bool(question.answers.intersection(results)) if question.answers else not results
 
@@ -105,7 +113,8 @@ def main() -> None:
         sys.exit(str(status["notice"]))
 
     outcomes = defaultdict(list)
-    for corpus in [*(locomo(arguments.locomo) if arguments.locomo else ()), project_memory()]:
+    conversations = list(locomo(arguments.locomo)) if arguments.locomo else []
+    for corpus in [*conversations, project_memory()]:
         for question, results in ask(corpus):
             right = is_right(question, results)
             outcomes[question.kind].append((is_right(question, results[:1]), right))
@@ -118,6 +127,9 @@ def main() -> None:
     for kind, scored in outcomes.items():
         at_one, at_five = map(mean, zip(*scored, strict=True))
         print(f"{kind:14}{len(scored):10}{at_one:8.3f}{at_five:8.3f}")
+    if claims := sum(len(corpus.claims) for corpus in conversations):
+        pairs = sum(map(conflicts, conversations))
+        print(f"Possible conflicts among LoCoMo's {claims:,} observations: {pairs:,} pairs.")
 
 
 if __name__ == "__main__":

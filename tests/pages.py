@@ -20,6 +20,10 @@ def fetch(address, target):
     return reply.status, body
 
 
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
 def crawl(address):
     """Every page that links lead to, by target. Links that differ only in a date count as one."""
     pages, waiting, seen = {}, ["/"], {_kind("/")}

@@ -5,16 +5,13 @@ from playwright.sync_api import expect
 
 from ghostpaw_codex import read, write
 from ghostpaw_core import clock
+from tests.pages import press
 
 LIMIT = "The API rate limit is {} requests a minute".format
 
 
 def claims(db):
     return {belief.claim for belief in read.list_beliefs(db)}
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
 
 
 def test_capture_shows_near_beliefs_before_it_saves(page, db, address):

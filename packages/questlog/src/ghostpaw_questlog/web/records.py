@@ -11,7 +11,9 @@ from ghostpaw_questlog.web.board import site
 
 @site.page("/quests/new", "new_quest.html")
 def new_quest(visit: Visit) -> dict[str, Any]:
-    return {"questline_id": visit.number("questline")}
+    if questline_id := visit.number("questline"):
+        read.get_questline_detail(visit.db, questline_id, limit=0)
+    return {"questline_id": questline_id}
 
 
 @site.page("/quests/{quest_id:int}", "quest.html")
