@@ -43,8 +43,9 @@ def test_boxes_are_quests_and_headings_questlines(db):
         SAMPLE.replace("- [ ] Renew", "-[ ] Renew").replace("- [x] Close", "[x] Close"),
         SAMPLE.replace("(due 2027-04-01)", "due: 1 April 2027").replace("2027-03-20", "20.03.2027"),
         SAMPLE.replace("(due 2027-04-01)", "@due(2027/4/1)").replace("# To do", "---\na: b\n---"),
+        SAMPLE.replace("- [ ] Renew", "☐ Renew").replace("- [x] Close", "☑️ Close"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_another_way_of_typing_gives_the_same(db, other, saved):
     load(db, saved), load(other, SAMPLE)

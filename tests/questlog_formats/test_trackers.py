@@ -74,6 +74,12 @@ def test_beads(db):
     assert load(db, BEADS).added == ()
 
 
+@pytest.mark.parametrize("priority", [1, 1.0, "1", "P1"])
+def test_a_priority_in_any_spelling(db, priority):
+    load(db, jsonl({"id": "a", "title": "Fix", "priority": priority}))
+    assert quests(db)["Fix"].priority == 1
+
+
 def test_a_cycle_or_a_missing_issue_is_reported_and_left_out(db):
     def issue(key, *after):
         return {"id": key, "title": key, "dependencies": [{"depends_on_id": k} for k in after]}
@@ -91,8 +97,9 @@ def test_a_cycle_or_a_missing_issue_is_reported_and_left_out(db):
         (TASKS.replace("20270110T000000Z", "10/01/2027"), "line 3: wait"),
         (BEADS.replace('"title":"Announce it",', ""), "line 4: title"),
         (BEADS[:-30], "line 6: This is not valid JSON"),
+        ('{"id": "a", "issue_type": "bug"}', "line 1: title"),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_a_fault_names_its_line_and_nothing_is_imported(db, text, said):
     with pytest.raises(InvalidInputError, match=said):

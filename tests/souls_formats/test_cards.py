@@ -75,3 +75,11 @@ def test_one_bad_card_stops_the_import(db, load, second, cause):
     with pytest.raises(InvalidInputError, match=f"line 2: {cause}"):
         load(f"{json.dumps(card(name='Fine'))}\n{second}")
     assert records(db) == []
+
+
+@pytest.mark.parametrize("before", ["```json\n", "// My card\n"])
+def test_a_json_file_that_starts_wrongly_is_not_taken_for_a_prompt(db, load, before):
+    card = json.dumps({"name": "Mira", "description": "Kind.", "creator_notes": "Private"})
+    with pytest.raises(InvalidInputError, match="line 1: This is not valid JSON"):
+        load(before + card, "mira.json")
+    assert records(db) == []

@@ -38,8 +38,10 @@ def test_a_prompt_becomes_a_soul_that_renders_as_the_file(db, load):
         SOUL + "- ask for a test\n",
         "---\nname: reviewer\ndescription: Reviews code\n---\n" + SOUL,
         "---\nName: 'Reviewer'\ndescription: >\n  Reviews\n  code\n---\n" + SOUL.split("\n", 4)[4],
+        SOUL.replace("- Read", "-\xa0Read").replace("# Traits", "#\xa0Traits"),
+        SOUL.replace("- Read", "• Read").replace("- Ask", "• Ask"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_prompt_as_people_type_it_reads_the_same(db, load, content):
     load(content, "no suffix")

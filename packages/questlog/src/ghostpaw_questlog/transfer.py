@@ -9,7 +9,9 @@ from ghostpaw_core.transfer import Reader, Source, Table, Transfer
 from ghostpaw_questlog.schema import SCHEMA
 
 _CALENDAR = re.compile(r"^BEGIN:V(CALENDAR|EVENT|TODO)\b", re.IGNORECASE | re.MULTILINE)
-_CHECKBOX = re.compile(r"^[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]*)?\[[ xX/?-]?\]\s", re.MULTILINE)
+_CHECKBOX = re.compile(
+    r"^[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]*)?(?:\[[ xX/?-]?\]\s|[☐☑☒])", re.MULTILINE
+)
 _MARKDOWN = (".md", ".markdown")
 _MADE = ("created_at", "title")
 
@@ -26,7 +28,7 @@ def _is_calendar(source: Source) -> bool:
 
 def _is_beads(source: Source) -> bool:
     names = set(map(str.lower, source.first_record))
-    return "_type" in names or {"id", "title"} <= names
+    return bool(names & {"_type", "issue_type"}) or {"id", "title"} <= names
 
 
 def _is_taskwarrior(source: Source) -> bool:

@@ -7,15 +7,13 @@ from typing import NamedTuple
 from ghostpaw_codex.formats import context
 from ghostpaw_codex.formats.context import CLOSINGS, COLONS
 from ghostpaw_core.transfer import ImportJob
-from ghostpaw_core.transfer.markdown import Block, blocks, split_front_matter
+from ghostpaw_core.transfer.markdown import Block, as_meant, blocks, split_front_matter
 
 LONGEST_PARAGRAPH = 600
 
 _FIELD = re.compile(r"^[ \t]*(name|title|type|description):[ \t]*(.*)$", re.MULTILINE | re.I)
 # Markdown reads nothing inside `<rules>` or `<details>` as a list, up to the next empty line.
 _LONE_TAG = re.compile(r"^[ \t]*</?[A-Za-z][\w-]*(?: [^<>\n]*)?/?>[ \t]*$", re.MULTILINE)
-_ODD_SPACE = re.compile("[\u00a0\u2002-\u200a\u202f\u3000]")
-_TYPED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣●·–・][ \t]*|-(?=[A-Z][a-z]))", re.MULTILINE)
 _CHECKBOX = re.compile(r"\[([ xX])\] +")
 _COMMAND = re.compile(r"(?:\$ )?([\w./~][^\n`]{0,200})")
 _LINKED_FILE = re.compile(r"\[[^\[\]]*\]\(([^\s():#]+\.md)\)")
@@ -64,8 +62,7 @@ class Outline:
         self._table_width = 0
 
     def statements(self) -> Iterator[Statement]:
-        plain = _LONE_TAG.sub("", _ODD_SPACE.sub(" ", self._body))
-        found = blocks(_TYPED_BULLET.sub(r"\1- ", plain))
+        found = blocks(_LONE_TAG.sub("", as_meant(self._body)))
         self._report_what_blocks_omit()
         neighbours = zip([None, *found], found, [*found[1:], None], strict=False)
         for before, block, after in self._job.track("Reading", list(neighbours)):

@@ -15,6 +15,8 @@ _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _MARKUP = r"[\\`*\[\]<]|(?<!\w)_|_(?![^\W_])|&(?=#?\w+;)|^[-+#>~=|]|(?<=^\d)[.)]"
 _CODE_OR_MARKUP = re.compile(rf"(?P<code>(?<!`)`(?! )[^`<|]+(?<! )`(?!`))|{_MARKUP}")
 _NUMBERED = re.compile(r"^(\d{2,})([.)])")
+_ODD_SPACE = re.compile("[\u00a0\u2002-\u200a\u202f\u3000]")
+_TYPED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣●·–・][ \t]*|-(?=[A-Z][a-z]))", re.MULTILINE)
 _OPENINGS = ("paragraph", "heading")
 
 
@@ -40,6 +42,11 @@ def split_front_matter(text: str) -> tuple[str, str]:
     if not found:
         return "", text
     return found[1], "\n" * found[0].count("\n") + text[found.end() :]
+
+
+def as_meant(text: str) -> str:
+    """The same lines, with pasted spaces and bullets as Markdown knows them."""
+    return _TYPED_BULLET.sub(r"\1- ", _ODD_SPACE.sub(" ", text))
 
 
 def blocks(text: str) -> list[Block]:

@@ -16,6 +16,9 @@ FileOrPath = str | os.PathLike[str] | BinaryIO
 
 _GAP = re.compile(r"[\s,]*")
 _KEY = re.compile(r'[\s,{]*"((?:[^"\\]|\\.)*)"\s*:\s*')
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+# Not Markdown's `[link]` or `{{placeholder}}`.
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 _DECODER = json.JSONDecoder()
 
 
@@ -67,8 +70,7 @@ class Source:
 
     @property
     def looks_like_json(self) -> bool:
-        """Whether it starts like JSON, and not like Markdown's `[link]` or `{{placeholder}}`."""
-        return bool(re.match(r'\s*(\{\s*["}]|\[\s*[{\]])', self.text))
+        return self.suffix in _JSON_SUFFIXES or bool(_JSON_START.match(self.text))
 
     @cached_property
     def first_record(self) -> dict[str, Any]:

@@ -165,11 +165,11 @@ def _questline(key: str, issue: Entry) -> Draft:
 
 def _quest(key: str, issue: Entry) -> Draft:
     minutes, kind = issue.integer("estimated_minutes"), issue.word("issue_type")
-    priority = limits.choice((issue.word("priority") or "2").lstrip("p"), "priority", _PRIORITIES)
+    said = (issue.word("priority") or "2").lstrip("p").removesuffix(".0")
     columns = _shared(issue) | {
         "objective": _body(issue),
         "state": _STATES.get(issue.word("status"), "open"),
-        "priority": int(priority),
+        "priority": int(limits.choice(said, "priority", _PRIORITIES)),
         "assignee": issue.text("assignee"),
         "estimate_seconds": minutes and minutes * 60,
         "not_before_at": issue.time("defer_until"),

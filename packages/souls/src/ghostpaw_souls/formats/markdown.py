@@ -90,8 +90,10 @@ def _unmarked(source: Source, body: str, name: str, description: str) -> Draft:
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 
+    from ghostpaw_core.transfer.markdown import as_meant
+
     parser = MarkdownIt("commonmark").disable(["reference", "inline"])
-    blocks, lines = SyntaxTreeNode(parser.parse(body)).children, body.split("\n")
+    blocks, lines = SyntaxTreeNode(parser.parse(as_meant(body))).children, body.split("\n")
     first_line = _span(blocks[0])[0] + 1 if blocks else 1
     start, end = 0, len(lines)
     title = _words(blocks[0]) if blocks and blocks[0].tag == "h1" else ""

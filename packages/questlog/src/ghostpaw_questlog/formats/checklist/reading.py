@@ -12,8 +12,10 @@ from ghostpaw_questlog.formats.draft import Draft, Keys, Link, digest
 from ghostpaw_questlog.formats.saving import save
 from ghostpaw_questlog.store import QUESTLINES, QUESTS
 
-_BOX = re.compile(r"(?:(?:[-*+•]|\d+[.)])\s*)?\[\s*([xX✓✔/-]?)\s*\](?!\()\s*(.*)")
-_STATES = {box.strip(): state for state, box in BOXES.items()}
+_BOX = re.compile(
+    r"(?:(?:[-*+•]|\d+[.)])\s*)?(\[\s*[xX✓✔/-]?\s*\](?!\()|[☐☑☒]\ufe0f?)\s*(.*)",
+)
+_STATES = {box.strip(): state for state, box in BOXES.items()} | {"☐": "open"}
 _OUTCOMES = {"done": "Ticked in the checklist.", "abandoned": "Cancelled in the checklist."}
 _LABELLED = re.compile(r"(Objective|Outcome|Note): (.+)", re.DOTALL)
 # Headings that say what the file is, or how far its items are.
@@ -71,7 +73,7 @@ class _Checklist:
                 self._job.cannot_map(block.line, "Text that is no checklist item.")
 
     def _quest(self, block: Block, line: int, box: str, text: str, above: Draft | None) -> Draft:
-        state = _STATES.get(box, "done")
+        state = _STATES.get(box.strip("[]\ufe0f").strip(), "done")
         draft = Draft(QUESTS, line, "", {"state": state, "outcome": _OUTCOMES.get(state)})
         with self._job.at(line):
             read_marks(draft, one_line(text), self._typed[line - 1], self._job.now)
