@@ -18,6 +18,7 @@ from benchmarks.speed.processes import command, python, whole_process
 Run = Callable[[int], object]
 
 _IMPORTS = "import typer; from pydantic import BaseModel"
+_QUESTIONS = 100
 _WARM_UPS = 2
 _FEWEST_REPEATS = 5
 _SECONDS_A_ROW = 6
@@ -78,7 +79,7 @@ class Bench:
         *,
         against: Baseline | None = None,
         target: float | None = None,
-        repeats: int = 100,
+        repeats: int = _QUESTIONS,
     ) -> None:
         """Time `run` in turn with a baseline, by default B. `target` is the highest ratio."""
         if not self.wants(name):
@@ -91,6 +92,10 @@ class Bench:
                 break
             bare.append(milliseconds(baseline.run, number))
             own.append(milliseconds(run, number))
+        if not against:
+            # Questions differ in cost, so B is only the same work if it always has all of them.
+            rest = range(len(bare), _WARM_UPS + _QUESTIONS)
+            bare += [milliseconds(baseline.run, number) for number in rest]
         self.record(name, own[_WARM_UPS:], baseline.name, bare[_WARM_UPS:], target)
 
     def command(self, name: str, *arguments: object, target: float | None = None) -> None:
