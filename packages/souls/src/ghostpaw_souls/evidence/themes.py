@@ -103,23 +103,21 @@ def _sharers(
     now: datetime,
 ) -> list[set[int]]:
     """For each group, the other active souls that have one of its shards, or a recent like one."""
-    where, params = select(db, None, now)
-    links = storage.rows(
-        db,
-        f"""SELECT s.id, other.id FROM souls_souls AS other
-        CROSS JOIN souls_shard_souls ON soul_id = other.id
-        CROSS JOIN souls_shards AS s ON s.id = shard_id
-        WHERE other.id != :soul AND retired_at IS NULL AND {where} ORDER BY s.id DESC""",
-        params | {"soul": soul_id},
-    )
     group_of = {
         clusters.shards[at].id: n for n, group in enumerate(clusters.groups) for at in group
     }
+    where, params = select(db, None, now)
+    params |= {"soul": soul_id, "ours": storage.json_list(group_of)}
+    links = f"""SELECT s.id, other.id FROM souls_shards AS s
+        CROSS JOIN souls_shard_souls ON shard_id = s.id
+        CROSS JOIN souls_souls AS other ON other.id = soul_id
+        WHERE other.id != :soul AND retired_at IS NULL AND {where} AND s.id"""
+    ours = "IN (SELECT value FROM json_each(:ours))"
     sharers: list[set[int]] = [set() for _ in clusters.groups]
-    for shard_id, other in links:
-        if shard_id in group_of:
-            sharers[group_of[shard_id]].add(other)
-    if theirs := [link for link in links if link[0] not in group_of][:_OTHER_SOULS_SHARDS]:
+    for shard_id, other in storage.rows(db, f"{links} {ours}", params):
+        sharers[group_of[shard_id]].add(other)
+    latest = f"{links} NOT {ours} ORDER BY s.id DESC LIMIT {_OTHER_SOULS_SHARDS}"
+    if theirs := storage.rows(db, latest, params):
         cosines = means @ shard_vectors(db, embedder, [link[0] for link in theirs]).T
         for group, at in np.argwhere(cosines >= embedder.calibration.related).tolist():
             sharers[group].add(theirs[at][1])
