@@ -79,7 +79,7 @@ def link(means: Floats, bar: float, sizes: list[int] | None = None) -> list[Grou
 
 
 def _link_groups(centred: Floats, groups: list[Group], bar: float) -> list[Group]:
-    means = np.stack([centred[group].sum(axis=0) / len(group) for group in groups])
+    means = np.stack([centred[group].sum(axis=0) / np.float32(len(group)) for group in groups])
     linked = link(means, bar, [len(group) for group in groups])
     return [[at for each in together for at in groups[each]] for together in linked]
 
