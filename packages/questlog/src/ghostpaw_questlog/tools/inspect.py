@@ -22,7 +22,8 @@ from ghostpaw_questlog.tools.rows import fitted, mentions, row
 
 _COMPACT_CHARS = 600
 _QUESTS = 100
-_HISTORY = ("scope", "external_id", "created_at", "updated_at")
+
+_Detail = QuestDetail | QuestlineDetail | RepeatableQuestDetail | RumorDetail
 
 tool = Tool(
     "inspect_questlog_item",
@@ -63,9 +64,7 @@ def inspect(
     get, describe = _KINDS[target["kind"]]
     detail = get(db, target["id"], include_deleted=include_deleted, now=now)
     depth = _Depth(detail_level == "full", cursor)
-    data = (
-        row(detail) | describe(detail, depth) | (_fields(detail, *_HISTORY) if depth.full else {})
-    )
+    data = row(detail) | describe(detail, depth) | (_history(detail) if depth.full else {})
     steps = []
     if data.get("questsTotal") and target["kind"] == "questline":
         rest = {"view": "quests.active", "filters": {"questlineId": detail.id}}
@@ -76,6 +75,11 @@ def inspect(
 
 def _fields(record: object, *names: str) -> Json:
     return {camel_case(name): getattr(record, name) for name in names}
+
+
+def _history(detail: _Detail) -> Json:
+    external_id = None if isinstance(detail, RumorDetail) else detail.external_id
+    return {"externalId": external_id, **_fields(detail, "scope", "created_at", "updated_at")}
 
 
 def _quest(quest: QuestDetail, depth: _Depth) -> Json:
