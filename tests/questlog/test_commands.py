@@ -45,6 +45,43 @@ def test_a_quest_is_edited_hidden_and_found_again():
     assert "Dentist" in said("search", "dentist")
 
 
+def test_a_monthly_duty_on_a_late_day_skips_no_month():
+    first = ("--due", "2031-01-30")
+    assert "Fri 28 Feb 2031, Sun 30 Mar" in said("add", "Rent", "--every", "month", *first)
+    assert "are skipped" in said("add", "Rent", "--every", "FREQ=MONTHLY", *first)
+
+
+def test_moving_a_repeatable_loses_none_of_its_times():
+    said("add", "Rent", "--every", "month", "--due", "2031-01-20", "--wait", "2031-01-14")
+    assert "6d before each" in said("show", "r1")
+    assert "`--wait none`" in said("edit", "r1", "--due", "2031-02-01", status=3)
+    assert "Next: Sat 1 Feb" in said("edit", "r1", "--due", "2031-02-01", "--wait", "none")
+    assert "before each" not in said("show", "r1")
+
+    slot = {"scheduledStartOffsetSeconds": 0, "scheduledEndOffsetSeconds": 1800}
+    meeting = {"title": "Sync", "rrule": "FREQ=DAILY", "anchorAt": "2031-01-06T09:00", **slot}
+    said("manage_repeatable", "--action", "create", "--repeatable-quest", json.dumps(meeting))
+    said("edit", "r2", "--at", "2031-01-06", "10:00")
+    said("skip", "r2", "--on", "2031-01-07")
+    assert said("agenda", "--from", "2031-01-06", "--days", 3).count("10:00–10:30") == 2
+
+
+def test_each_kind_of_record_is_shown():
+    said("add", "Maybe", "move", "--rumor")
+    assert "i1 Maybe move" in said("show", "i1")
+    gold = {"kind": "xp", "name": "Gold", "quantity": 3}
+    plan = [{"title": "Pack", "key": "a", "rewards": [gold]}, {"title": "Go", "blockedBy": ["a"]}]
+    line = ("--questline", '{"title": "Move"}', "--quests", json.dumps(plan))
+    said("shape_work", "--action", "create_questline", *line)
+    said("note", 1, "Half", "way")
+    assert "It still blocks #2" in said("drop", 1, "No", "boxes")
+    assert "blocked by 1 (abandoned)" in said("list", "blocked")
+    said("reopen", 1), said("done", 1, "Packed")
+    shown = said("show", 1)
+    assert all(part in shown for part in ("3 × Gold (xp)", "Half way", "Was abandoned: No boxes"))
+    assert "1 of 2 done" in said("show", "l1")
+
+
 def test_a_mistake_is_named():
     assert "ambiguous" in said("add", "Call", "--due", "3/4", status=3)
     assert "blocked" in said("list", "blokced", status=1)

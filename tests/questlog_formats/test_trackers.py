@@ -80,6 +80,42 @@ def test_a_priority_in_any_spelling(db, priority):
     assert quests(db)["Fix"].priority == 1
 
 
+def test_what_blocks_a_parent_blocks_all_under_it_and_an_epic_waits_for_its_members(db):
+    def issue(key, parent=None, after=None, **more):
+        links = ((parent, "parent-child"), (after, "blocks"))
+        given = [{"depends_on_id": other, "type": kind} for other, kind in links if other]
+        return {"id": key, "title": key, "dependencies": given, **more}
+
+    issues = [
+        issue("permit"),
+        issue("house", after="permit", issue_type="epic"),
+        issue("walls", "house"),
+        issue("bricks", "walls"),
+        issue("party", after="house", status="pinned"),
+        issue("shed", issue_type="epic", status="closed", closed_at="2027-01-01T00:00:00Z"),
+        issue("typo", status="tombstone"),
+    ]
+    report = load(db, jsonl(*issues))
+    assert {title: {b.title for b in q.blockers} for title, q in quests(db).items()} == {
+        "permit": set(),
+        "house": {"permit", "walls"},
+        "walls": {"permit"},
+        "bricks": {"permit"},
+        "party": {"house"},
+    }
+    assert (lines(report.unmapped), lines(report.skipped)) == ([5], [7])
+    assert quests(db)["party"].tags == ("pinned",)
+    assert [line.title for line in read.list_questlines(db) if line.archived_at] == ["shed"]
+
+
+def test_a_child_exported_later_joins_its_template(db):
+    due = {"description": "Duty", "recur": "weekly", "due": "20270405T090000Z"}
+    load(db, jsonl({"uuid": "t", "status": "recurring", **due}))
+    load(db, jsonl({"uuid": "c", "status": "pending", "parent": "t", **due}))
+    assert quests(db)["Duty"].spawned_from_repeatable_id == 1
+    assert write.spawn_due_repeatable_quests(db, berlin("2027-04-06T12:00")) == []
+
+
 def test_a_cycle_or_a_missing_issue_is_reported_and_left_out(db):
     def issue(key, *after):
         return {"id": key, "title": key, "dependencies": [{"depends_on_id": k} for k in after]}

@@ -35,6 +35,11 @@ _MOMENTS = {
     "archivedAt": "Archived",
     "deletedAt": "Hidden",
 }
+_OFFSETS = {
+    "notBeforeOffsetSeconds": "Waits until",
+    "scheduledStartOffsetSeconds": "Scheduled",
+    "dueOffsetSeconds": "Due",
+}
 _LISTS = {
     "blockedBy": "Blocked by",
     "prerequisites": "Came after",
@@ -205,6 +210,9 @@ def _properties(data: Json) -> Iterator[tuple[str, str]]:
         counted_from = ", from each completion" * ("afterCompletion" in data)
         yield "Repeats", f"{data['rrule']}{counted_from} ({data.get('timezone', 'local time')})"
         yield "Next", _moments(data["nextOccurrences"]) or "never"
+    for key, label in _OFFSETS.items():
+        if seconds := data.get(key):
+            yield label, f"{lines.length(abs(seconds))} {'after' if seconds > 0 else 'before'} each"
     if "skipped" in data:
         yield "Skipped", _moments(data["skipped"])
     if "scheduledStartAt" in data:

@@ -72,6 +72,8 @@ def time_of_day(at: datetime) -> str:
 
 def length(seconds: int) -> str:
     hours, minutes = divmod(round(seconds / 60), 60)
+    if hours and not (minutes or hours % 24):
+        return f"{hours // 24}d"
     return f"{hours}h" * bool(hours) + f"{minutes}m" * bool(minutes or not hours)
 
 

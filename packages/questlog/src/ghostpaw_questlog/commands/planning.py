@@ -25,6 +25,8 @@ from ghostpaw_questlog.commands.arguments import (
 from ghostpaw_questlog.commands.showing import show_change
 from ghostpaw_questlog.fields import is_day
 from ghostpaw_questlog.inputs import QuestTimes
+from ghostpaw_questlog.records import RepeatableQuest
+from ghostpaw_questlog.recurrence.rule import never_skipping
 from ghostpaw_questlog.tools import capture, repeat, shape
 from ghostpaw_questlog.tools.replies import Reply
 
@@ -181,16 +183,23 @@ def _rhythm(fields: dict[str, Any], every: str | None, due: str | None) -> Any:
     anchor = times.get("scheduled_start_at") or times.get("due_at")
     if anchor is None:
         raise limits.invalid("A recurring quest's times", "need --due or --at, for the first one")
+    if every and "=" not in every:
+        repeatable["rrule"] = never_skipping(repeatable["rrule"], _wall(anchor))
     all_day = all(is_day(moment) for moment in times.values() if moment)
     for name in _TIMES.values():
         moment = times.get(name)
         if moment and name == "due_at" and not all_day:
             moment = clock.end_of(moment)
-        offset = moment and (_wall(moment) - _wall(anchor)) // timedelta(seconds=1)
-        repeatable[name.removesuffix("_at") + "_offset_seconds"] = offset
+        if name in times:
+            offset = moment and (_wall(moment) - _wall(anchor)) // timedelta(seconds=1)
+            repeatable[_offset_of(name)] = offset
     # A meeting that was missed isn't owed.
     catch_up = "latest" if times.get("due_at") else "none"
     return repeatable | {"anchor_at": anchor.isoformat(), "all_day": all_day, "catch_up": catch_up}
+
+
+def _offset_of(time: str) -> str:
+    return time.removesuffix("_at") + "_offset_seconds"
 
 
 def _wall(moment: Any) -> datetime:
@@ -234,6 +243,19 @@ def _edit_repeatable(
     changes.pop("catch_up", None)
     if "anchor_at" in changes:
         changes["anchor_at"] = clock.parse(changes["anchor_at"], "anchor_at")
-        changes["scheduled_end_offset_seconds"] = None
+        changes |= _moved(read.get_repeatable_quest_detail(db, repeatable_id), changes)
     changed = write.update_repeatable_quest(db, repeatable_id, **changes)
     return repeat.reply_about(reply, changed, "Changed")
+
+
+def _moved(held: RepeatableQuest, changes: Any) -> dict[str, int | None]:
+    """A new first time moves all of a repeatable's times. Its slot keeps its length."""
+    for option, time in _TIMES.items():
+        if getattr(held, _offset_of(time)) is not None and _offset_of(time) not in changes:
+            raise ClarificationError(
+                f"It also has a {option} time. Give that too, or `{option} none`.", missing=[option]
+            )
+    start, end = held.scheduled_start_offset_seconds, held.scheduled_end_offset_seconds
+    has_slot = changes.get("scheduled_start_offset_seconds") is not None
+    kept = has_slot and changes["all_day"] == held.all_day and "estimate_seconds" not in changes
+    return {"scheduled_end_offset_seconds": end - (start or 0) if end and kept else None}

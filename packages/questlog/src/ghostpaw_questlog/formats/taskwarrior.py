@@ -12,6 +12,7 @@ from ghostpaw_questlog.formats.draft import Columns, Draft, Link
 from ghostpaw_questlog.formats.entries import Entry, by_id, read_entries
 from ghostpaw_questlog.formats.rhythms import wall_seconds
 from ghostpaw_questlog.formats.saving import save
+from ghostpaw_questlog.recurrence.rule import never_skipping
 from ghostpaw_questlog.repeatables import zone_name
 from ghostpaw_questlog.store import QUESTLINES, QUESTS, REPEATABLES
 
@@ -146,13 +147,7 @@ def _rule(recur: str, first: datetime) -> str | None:
         return None
     frequency, interval = unit[0], unit[1] * int(found[1] or 1)
     rule = f"FREQ={frequency}" + f";INTERVAL={interval}" * (interval > 1)
-    # Taskwarrior takes a short month's last day, where a plain rule would skip that month.
-    if frequency == "YEARLY" and (first.month, first.day) == (2, 29):
-        return f"{rule};BYMONTH=2;BYMONTHDAY=-1"
-    if frequency == "MONTHLY" and first.day > 28:
-        days = {29: "28,29;BYSETPOS=-1", 30: "28,29,30;BYSETPOS=-1", 31: "-1"}
-        return f"{rule};BYMONTHDAY={days[first.day]}"
-    return rule
+    return never_skipping(rule, first)
 
 
 def _take_children(task: Entry, template: Draft, children: list[tuple[Entry, Draft]]) -> None:

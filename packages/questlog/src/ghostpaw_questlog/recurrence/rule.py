@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from difflib import get_close_matches
 from functools import lru_cache
 
@@ -179,3 +179,14 @@ def _check_combination(rule: Rule) -> None:
     for reason, broken in faults.items():
         if broken:
             raise _refused(reason)
+
+
+def never_skipping(rule: str, first: date) -> str:
+    """A plain monthly or yearly rule as people mean it: a month too short has its last day."""
+    frequency = "" if "BY" in rule else rule.split(";")[0]
+    if frequency == "FREQ=YEARLY" and (first.month, first.day) == (2, 29):
+        return f"{rule};BYMONTH=2;BYMONTHDAY=-1"
+    if frequency == "FREQ=MONTHLY" and first.day > 28:
+        days = {29: "28,29;BYSETPOS=-1", 30: "28,29,30;BYSETPOS=-1", 31: "-1"}
+        return f"{rule};BYMONTHDAY={days[first.day]}"
+    return rule
