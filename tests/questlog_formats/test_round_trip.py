@@ -2,10 +2,11 @@ import shutil
 from contextlib import closing, suppress
 from datetime import timedelta
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ghostpaw_questlog import QuestlogError, connect, doctor, export, read, write
+from ghostpaw_questlog import InvalidStateError, QuestlogError, connect, doctor, export, read, write
 from tests.questlog.support import NOW, berlin, ids
 from tests.questlog_formats.support import FIXTURES, load, quests, records
 from tests.support import exported
@@ -82,3 +83,14 @@ def test_a_file_of_the_first_format_opens_whole(tmp_path):
         assert weekly.next_occurrences[:2] == (
             *(berlin("2027-03-17T09:30"), berlin("2027-03-31T09:30")),
         )
+
+
+def test_a_rule_ends_with_the_years_that_an_export_can_hold(db, other):
+    anchor = berlin("8999-11-15T09:00")
+    duty = write.create_repeatable_quest(db, "Far off", rrule="FREQ=MONTHLY", anchor_at=anchor)
+    assert duty.next_occurrences == (anchor, berlin("8999-12-15T09:00"))
+    write.skip_occurrence(db, duty.id), write.skip_occurrence(db, duty.id)
+    with pytest.raises(InvalidStateError):
+        write.skip_occurrence(db, duty.id)
+    load(other, exported(export, db))
+    assert records(other) == records(db)

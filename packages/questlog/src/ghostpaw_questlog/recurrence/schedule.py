@@ -14,6 +14,7 @@ from functools import cached_property, lru_cache
 from itertools import groupby, product
 from typing import NamedTuple
 
+from ghostpaw_core import clock
 from ghostpaw_questlog.recurrence.rule import Rule
 
 # A rule that stays silent for this long has ended.
@@ -107,8 +108,11 @@ class Schedule:
 
     @cached_property
     def _end(self) -> int:
-        until = self.rule.until or datetime(MAXYEAR - 1, 1, 1, tzinfo=self.zone)
-        return int(until.replace(tzinfo=until.tzinfo or self.zone).timestamp()) * 1000
+        """No rule goes on past the times that a file can hold."""
+        latest = clock.MS_RANGE[1] - 2 * clock.DAY_MS
+        if not (until := self.rule.until):
+            return latest
+        return min(latest, int(until.replace(tzinfo=until.tzinfo or self.zone).timestamp()) * 1000)
 
     @cached_property
     def _filter(self) -> _DayFilter:
