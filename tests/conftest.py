@@ -1,9 +1,12 @@
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from ghostpaw_core import embeddings
 from tests.support import PRODUCTS, ROOT
 
 settings.register_profile(
@@ -36,6 +39,28 @@ def _own_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("GHOSTPAW_MODEL", "builtin")
     for product in PRODUCTS:
         monkeypatch.setenv(f"GHOSTPAW_{product.upper()}_DB", str(tmp_path / f"{product}.db"))
+
+
+@pytest.fixture
+def plain_connection():
+    """A caller's own: foreign keys off, and a row factory that isn't ours."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.row_factory = lambda cursor, row: {"row": row}
+        yield connection
+
+
+@pytest.fixture
+def model(monkeypatch):
+    monkeypatch.delenv("GHOSTPAW_MODEL")
+    embeddings.prepare(background=False)
+    if not embeddings.get_embedder().semantic:
+        pytest.skip(embeddings.fallback_notice())
+
+
+@pytest.fixture(params=["builtin", "model"])
+def either_embedder(request):
+    if request.param == "model":
+        request.getfixturevalue("model")
 
 
 @pytest.fixture

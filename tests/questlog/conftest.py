@@ -1,6 +1,3 @@
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from ghostpaw_questlog import init_questlog_tables, tools
@@ -8,12 +5,9 @@ from tests.questlog.support import NOW
 
 
 @pytest.fixture
-def db():
-    """A caller's plain connection: foreign keys off, and a row factory of its own."""
-    with closing(sqlite3.connect(":memory:")) as connection:
-        connection.row_factory = lambda cursor, row: {"row": row}
-        init_questlog_tables(connection)
-        yield connection
+def db(plain_connection):
+    init_questlog_tables(plain_connection)
+    return plain_connection
 
 
 @pytest.fixture

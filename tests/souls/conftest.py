@@ -3,7 +3,6 @@ from contextlib import closing
 import pytest
 
 import ghostpaw_souls
-from ghostpaw_core import embeddings
 from ghostpaw_souls import ether, write
 from ghostpaw_souls.ether import sources
 from tests.souls.catalogues import CatalogueServer
@@ -39,21 +38,6 @@ def soul(db):
         description="Reviews code",
         now=START,
     )
-
-
-@pytest.fixture
-def model(monkeypatch):
-    monkeypatch.delenv("GHOSTPAW_MODEL")
-    try:
-        embeddings.download_model()
-    except embeddings.ModelUnavailableError as error:
-        pytest.skip(str(error))
-
-
-@pytest.fixture(params=["builtin", "model"])
-def _either_embedder(request):
-    if request.param == "model":
-        request.getfixturevalue("model")
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ def missing(db, soul, on=6):
     return " ".join(read.crystallization_readiness(db, soul.id, now=day(on)).missing)
 
 
-@pytest.mark.usefixtures("_either_embedder")
+@pytest.mark.usefixtures("either_embedder")
 class TestReadiness:
     @pytest.mark.parametrize("texts", [["Approved a change without tests."] * 5, FORMATTING])
     def test_agreement_across_sources_and_days_is_ready(self, db, soul, texts):

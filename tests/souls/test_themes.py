@@ -25,7 +25,7 @@ def test_the_model_groups_paraphrases_in_sets_that_it_was_not_tuned_on(model):
     assert mean(map(benchmark.pairwise_f1, held_out)) >= 0.6
 
 
-@pytest.mark.usefixtures("_either_embedder")
+@pytest.mark.usefixtures("either_embedder")
 def test_themes_in_shared_words_are_found_in_any_script(db, soul):
     coffee = ["回答总是太长，用户没有读完。", "用户抱怨回答总是太长。"]
     observe_daily(db, soul, [*FORMATTING, *coffee, "部署失败导致服务中断。"])
@@ -61,7 +61,7 @@ def test_a_theme_weighs_members_times_sources_times_freshness(db, soul):
     assert theme.weight == pytest.approx(3 * 2 * (0.5 + 1 + 1) / 3)
 
 
-@pytest.mark.usefixtures("_either_embedder")
+@pytest.mark.usefixtures("either_embedder")
 @pytest.mark.parametrize(
     ("text", "relation"),
     [
@@ -108,7 +108,7 @@ def test_themes_that_other_souls_have_too_are_marked(db, soul):
     assert report(db, soul).themes[0].shared_with_soul_ids == (both.id, alike.id)
 
 
-@pytest.mark.usefixtures("_either_embedder")
+@pytest.mark.usefixtures("either_embedder")
 def test_traits_to_settle_consolidate_and_promote(db, soul):
     comment, silent, test, tests, purpose = add_traits(
         db,

@@ -43,11 +43,10 @@ def relate(first: str, second: str, similarity: float) -> Relation | None:
         return "possible_conflict"
     replaced = _value_replaced(a, b)
     shared = _overlap(a.topic - _GENERIC, b.topic - _GENERIC)
-    if bool(a.denied) != bool(b.denied):
-        return "related" if shared >= 0.5 or similarity >= RELATED_FROM else None
-    if _moves_on_from(a, b, similarity) or _moves_on_from(b, a, similarity):
+    one_denies = bool(a.denied) != bool(b.denied)
+    if not one_denies and (_moves_on_from(a, b, similarity) or _moves_on_from(b, a, similarity)):
         return "possible_conflict"
-    if _are_counterparts(a, b):
+    if one_denies or _are_counterparts(a, b):
         return "related" if shared >= 0.5 or similarity >= RELATED_FROM else None
     if other_value and _same_subject(a, b, similarity):
         return "possible_conflict"

@@ -7,7 +7,7 @@ database, after a rollback, and after a deletion, which restamps the first row.
 
 import sqlite3
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -42,11 +42,6 @@ class VectorIndex:
         """Give the cosine of `vector` with each row, on this thread alone."""
         cosines: Floats = np.vecdot(self.matrix, vector)
         return cosines
-
-    def subset(self, ids: Iterable[int]) -> "VectorIndex":
-        """Keep the given records. Those still in a large backlog are absent."""
-        kept = np.isin(self.ids, np.fromiter(ids, np.int64))
-        return VectorIndex(self.ids[kept], self.matrix[kept])
 
 
 class _Copy:

@@ -176,9 +176,10 @@ class Transfer:
         self._embed(db, progress)
 
     def _derive(self, db: sqlite3.Connection) -> None:
+        # The terms come last, as they may draw on derived columns.
+        self.derive(db)
         for index in self.schema.indexes:
             index.refresh_terms(db)
-        self.derive(db)
 
     def _embed(self, db: sqlite3.Connection, progress: Progress) -> None:
         for table in self.vectors:

@@ -1,1 +1,1 @@
-"""Other programs' files. Readers make `Draft`s for `saving`; writers get them from `outgoing`."""
+"""Other programs' files. Readers make `Draft`s for `saving`; writers draw on `contents`."""

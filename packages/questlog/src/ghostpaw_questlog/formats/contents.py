@@ -5,6 +5,7 @@ from collections import defaultdict
 from datetime import datetime
 
 from ghostpaw_core import storage
+from ghostpaw_questlog.formats.soundness import all_prerequisites
 from ghostpaw_questlog.loading import build
 from ghostpaw_questlog.records import Note
 from ghostpaw_questlog.views import Selection, list_questlines, list_rumors
@@ -22,8 +23,4 @@ class Contents:
         self.notes: dict[int, list[Note]] = defaultdict(list)
         for row in storage.rows(db, "SELECT * FROM questlog_notes ORDER BY created_at, id"):
             self.notes[row["quest_id"]].append(build(Note, row))
-        self.prerequisites: dict[int, list[int]] = defaultdict(list)
-        for to, prior in storage.rows(
-            db, "SELECT to_quest_id, from_quest_id FROM questlog_unlocks"
-        ):
-            self.prerequisites[to].append(prior)
+        self.prerequisites = all_prerequisites(db)

@@ -1,4 +1,4 @@
-"""A record on its way in or out, with links by key instead of by id."""
+"""A record on its way in, with links by key instead of by id."""
 
 from collections import Counter
 from dataclasses import dataclass, field

@@ -37,11 +37,15 @@ def closing_links(after: Mapping[N, Iterable[N]]) -> Iterator[tuple[N, N, list[N
                 del place[done], pending[-1]
 
 
-def violations(db: sqlite3.Connection) -> Iterator[str]:
+def all_prerequisites(db: sqlite3.Connection) -> dict[int, list[int]]:
     after: dict[int, list[int]] = defaultdict(list)
     for to, prior in storage.rows(db, "SELECT to_quest_id, from_quest_id FROM questlog_unlocks"):
         after[to].append(prior)
-    for to, prior, _ in closing_links(after):
+    return after
+
+
+def violations(db: sqlite3.Connection) -> Iterator[str]:
+    for to, prior, _ in closing_links(all_prerequisites(db)):
         yield f"The unlock from quest {prior} to quest {to} closes a cycle."
     for row in storage.rows(db, "SELECT id, rrule, timezone FROM questlog_repeatables"):
         try:
@@ -56,8 +60,6 @@ def derive(db: sqlite3.Connection) -> None:
     for table, (links, owner) in LINKS.items():
         _gather(db, table, "tag_names", f"SELECT {owner}, name FROM {links} ORDER BY tag")
     _gather(db, QUESTS, "note_text", "SELECT quest_id, text FROM questlog_notes ORDER BY id")
-    for table in LINKS:
-        table.index.refresh_terms(db)
 
 
 def _gather(db: sqlite3.Connection, table: Table, column: str, source: str) -> None:

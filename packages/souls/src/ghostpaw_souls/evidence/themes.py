@@ -112,7 +112,7 @@ def _sharers(
         CROSS JOIN souls_shard_souls ON shard_id = s.id
         CROSS JOIN souls_souls AS other ON other.id = soul_id
         WHERE other.id != :soul AND retired_at IS NULL AND {where} AND s.id"""
-    ours = "IN (SELECT value FROM json_each(:ours))"
+    ours = storage.among(":ours")
     sharers: list[set[int]] = [set() for _ in clusters.groups]
     for shard_id, other in storage.rows(db, f"{links} {ours}", params):
         sharers[group_of[shard_id]].add(other)
