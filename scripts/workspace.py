@@ -3,6 +3,7 @@
 import os
 import subprocess
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from ghostpaw_core.cli import Cli
@@ -12,7 +13,10 @@ PRODUCTS = ("codex", "questlog", "souls")
 
 
 def cli_of(product: str) -> Cli:
-    cli: Cli = import_module(f"ghostpaw_{product}.commands").cli
+    package = f"ghostpaw_{product}"
+    cli: Cli = import_module(
+        f"{package}.{'_cli' if find_spec(f'{package}._cli') else 'commands'}"
+    ).cli
     return cli
 
 
