@@ -129,3 +129,14 @@ def test_erasure_behind_a_reader_warns_and_ends_with_the_next_write(db, path, se
         add_note(reader, "any write")
         assert not holds(path.parent, b"zibarquux")
         assert not storage.erasure_pending(db)
+
+
+def test_a_migration_runs_its_scripts_and_functions_in_order(db):
+    add_note(db, "old")
+
+    def measure(db):
+        storage.execute(db, "UPDATE notebook_notes SET size = length(title)")
+
+    steps = ("ALTER TABLE notebook_notes ADD COLUMN size INTEGER", measure)
+    dataclasses.replace(SCHEMA, migrations=[*SCHEMA.migrations, steps]).install(db)
+    assert storage.column(db, "SELECT size FROM notebook_notes") == [3]

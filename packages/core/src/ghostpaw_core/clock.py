@@ -19,6 +19,8 @@ MS_RANGE = (-2_209_075_200_000, 221_845_478_400_000)
 # Milliseconds from 1973 to 5138. As seconds, the lower bound is far in the future.
 _PLAUSIBLE_MS = (1e11, 1e14)
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_NEAR_DAYS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
+_HALF_A_YEAR = 180
 _EXAMPLES = "such as 2027-03-22 or 2027-03-22T09:00"
 
 
@@ -84,6 +86,14 @@ def end_of(when: date, tz: tzinfo | None = None) -> datetime:
 def iso(moment: datetime, timespec: str = "seconds") -> str:
     """ISO 8601 in the user's zone, with the offset."""
     return local(moment).isoformat(timespec=timespec)
+
+
+def day_name(day: date, today: date, *, near: bool = True) -> str:
+    """As in "Mon 22 Mar", with the year when it is far off. `near` allows "tomorrow"."""
+    away = (day - today).days
+    if near and away in _NEAR_DAYS:
+        return _NEAR_DAYS[away]
+    return f"{day:%a} {day.day} {day:%b}" + f" {day.year}" * (abs(away) >= _HALF_A_YEAR)
 
 
 def parse(value: object, field: str, tz: tzinfo | None = None) -> datetime | date:

@@ -82,3 +82,19 @@ class StorageError(GhostPawError):
     kind = "system"
     code = "system_error"
     recovery = "Nothing was changed. The `doctor` command checks the file."
+
+
+class InternalError(GhostPawError):
+    """A bug in GhostPaw, as a reply tells of it. The library lets the original exception pass."""
+
+    kind = "system"
+    code = "system_error"
+    recovery = "Please report it, with the traceback that was logged to standard error."
+
+
+def report_bug(what: str, error: Exception) -> InternalError:
+    """Log an unexpected exception with its traceback, and return the error to show for it."""
+    import logging
+
+    logging.getLogger("ghostpaw").error("%s failed unexpectedly", what, exc_info=error)
+    return InternalError(f"{what} failed unexpectedly. This is a bug: {error!a}")

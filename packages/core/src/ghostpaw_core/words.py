@@ -25,6 +25,13 @@ STOP_WORDS = frozenset(
     us ve was we were what when where which while who whom whose why will with would you your
     yours""".split()  # noqa: SIM905
 )
+# The words that only negate. What else denies a statement, such as "avoid", is a product's call.
+NEGATIONS = frozenset(
+    """not no non never none neither nor nothing nobody without
+    nicht kein keine keinen keinem keiner nie niemals ohne pas jamais aucun sans nunca sin não sem
+    niet geen inte ikke не нет никогда нельзя без ні δεν μην لا لم لن ليس ليست غير بدون לא אין
+    नहीं मत không tidak değil 不 没 沒 无 無 禁 勿 않 못 없""".split()  # noqa: SIM905
+)
 
 
 # Compiling the wide character classes takes milliseconds, which ASCII text shouldn't pay.

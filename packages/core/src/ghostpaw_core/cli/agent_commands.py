@@ -2,18 +2,16 @@
 
 import json
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ghostpaw_core import limits
+from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.skill import skill_text
 from ghostpaw_core.tools import Tool, failure
 from ghostpaw_core.tools.envelope import dumps
-
-if TYPE_CHECKING:
-    from ghostpaw_core.cli.app import Cli
 
 PANEL = "For agents"
 
@@ -23,7 +21,7 @@ _MAX_INPUT_CHARS = 32 * 1024 * 1024
 ToolName = Annotated[str, typer.Argument(metavar="TOOL")]
 
 
-def register(cli: "Cli") -> None:
+def register(cli: Runner) -> None:
     _register_discovery(cli)
     product, command = cli.product, cli.app.command
 
@@ -60,7 +58,7 @@ def register(cli: "Cli") -> None:
             cli.print_brief(product.brief(db, max_chars), max_chars)
 
 
-def _register_discovery(cli: "Cli") -> None:
+def _register_discovery(cli: Runner) -> None:
     product, command = cli.product, cli.app.command
 
     @command(rich_help_panel=PANEL)
@@ -92,7 +90,7 @@ def _register_discovery(cli: "Cli") -> None:
             )
 
 
-def _tool(cli: "Cli", name: str) -> Tool:
+def _tool(cli: Runner, name: str) -> Tool:
     try:
         return cli.product.tool(name)
     except InvalidInputError as error:

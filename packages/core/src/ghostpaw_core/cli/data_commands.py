@@ -5,10 +5,11 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.errors import StorageError
 from ghostpaw_core.storage import open_database
 from ghostpaw_core.text import clip, counted
@@ -18,9 +19,6 @@ from ghostpaw_core.transfer import Diagnosis, ImportReport, Remark, Transfer
 from ghostpaw_core.transfer.checkup import OK
 from ghostpaw_core.transfer.transfer import NATIVE
 
-if TYPE_CHECKING:
-    from ghostpaw_core.cli.app import Cli
-
 PANEL = "Your data"
 
 # These keep a report under 40 KB. The library's report is whole.
@@ -29,7 +27,7 @@ _MOST_LINES = 30
 _REMARK_BYTES = 10_000
 
 
-def register(cli: "Cli", transfer: Transfer) -> None:
+def register(cli: Runner, transfer: Transfer) -> None:
     command = cli.app.command
     reads = f"Told from the file, or one of: {', '.join([NATIVE, *transfer.readers])}."
     writes = f"One of: {', '.join([NATIVE, *transfer.writers])}."

@@ -1,19 +1,17 @@
 """The top-level command: the options that go anywhere, and a command for each tool."""
 
 import os
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
 from ghostpaw_core import scope
+from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.cli.tool_commands import command_of, tool_command, tool_help
 
-if TYPE_CHECKING:
-    from ghostpaw_core.cli.app import Cli
 
-
-def group_class(cli: "Cli") -> type[TyperGroup]:
+def group_class(cli: Runner) -> type[TyperGroup]:
     tools = {tool.name: tool for tool in cli.product.tools}
 
     class Group(TyperGroup):
@@ -52,7 +50,7 @@ def _share(command: Any, options: list[Any]) -> Any:
     return command
 
 
-def _options(cli: "Cli") -> list[Any]:
+def _options(cli: Runner) -> list[Any]:
     product = cli.product
 
     def print_version(asked: bool) -> None:

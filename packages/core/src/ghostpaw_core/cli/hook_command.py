@@ -3,15 +3,12 @@
 import json
 import os
 import sys
-from typing import TYPE_CHECKING
 
 from ghostpaw_core import scope
 from ghostpaw_core.cli.agent_commands import PANEL
-from ghostpaw_core.errors import GhostPawError
+from ghostpaw_core.cli.runner import Runner
+from ghostpaw_core.errors import GhostPawError, report_bug
 from ghostpaw_core.text import clip, one_line
-
-if TYPE_CHECKING:
-    from ghostpaw_core.cli.app import Cli
 
 PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
 
@@ -20,7 +17,7 @@ _MOST_UNITS = 10_000
 _FAILURE_CHARS = 1_000
 
 
-def register(cli: "Cli") -> None:
+def register(cli: Runner) -> None:
     @cli.app.command(rich_help_panel=PANEL)
     def hook() -> None:
         """Print the brief for a SessionStart hook. This never fails."""
@@ -31,7 +28,7 @@ def register(cli: "Cli") -> None:
         except GhostPawError as error:
             text = _failure(cli, f"{error.message} {error.recovery}")
         except Exception as error:  # Whatever went wrong, the session must start.
-            text = _failure(cli, ascii(error))
+            text = _failure(cli, report_bug("The hook", error).message)
         cli.print_text(text)
 
 
@@ -47,7 +44,7 @@ def _take_scope_from_project() -> None:
         os.environ[scope.VARIABLE] = json.loads(event or "{}").get("cwd", ".")
 
 
-def _brief(cli: "Cli") -> str:
+def _brief(cli: Runner) -> str:
     chars = cli.product.brief_chars
     with cli.database() as db:
         while _units(text := cli.product.brief(db, chars)) >= _MOST_UNITS:
@@ -59,5 +56,5 @@ def _units(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
-def _failure(cli: "Cli", cause: str) -> str:
+def _failure(cli: Runner, cause: str) -> str:
     return clip(one_line(f"{cli.product.command} has no brief: {cause}"), _FAILURE_CHARS)

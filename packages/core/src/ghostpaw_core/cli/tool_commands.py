@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from inspect import Parameter, Signature
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
+from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.text import kebab_case
 from ghostpaw_core.tools import Tool
 from ghostpaw_core.tools.envelope import Json
-
-if TYPE_CHECKING:
-    from ghostpaw_core.cli.app import Cli
 
 
 def command_of(function: Callable[..., None], **settings: Any) -> Any:
@@ -21,7 +19,7 @@ def command_of(function: Callable[..., None], **settings: Any) -> Any:
     return typer.main.get_command(app)
 
 
-def tool_command(cli: "Cli", tool: Tool) -> Any:
+def tool_command(cli: Runner, tool: Tool) -> Any:
     listed = tool.input_schema["properties"]
     unlisted: Json = {name: {} for name in [*tool.fields(), "now"] if name not in listed}
     # The shared `--scope` does what the field does, and also for actions that have no such field.

@@ -1,17 +1,15 @@
 """The command that serves a product's pages."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.product import Ui
 
-if TYPE_CHECKING:
-    from ghostpaw_core.cli.app import Cli
 
-
-def register(cli: "Cli", pages: Ui) -> None:
+def register(cli: Runner, pages: Ui) -> None:
     @cli.app.command()
     def ui(
         port: Annotated[

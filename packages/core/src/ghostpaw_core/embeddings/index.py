@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ghostpaw_core.embeddings.interface import Embedder, Floats
 from ghostpaw_core.embeddings.packing import Packed, unpack_vectors
-from ghostpaw_core.embeddings.table import VectorTable
+from ghostpaw_core.embeddings.rows import VectorRows
 from ghostpaw_core.storage import execute, file_of, rows, scalar, snapshot, write_if_free
 
 # How much of a backlog one call works off: a second or two with either embedder.
@@ -47,7 +47,7 @@ class VectorIndex:
 class _Copy:
     """One embedder's rows of one vector table."""
 
-    def __init__(self, table: VectorTable, embedder: Embedder) -> None:
+    def __init__(self, table: VectorRows, embedder: Embedder) -> None:
         self._table, self._embedder = table, embedder
         self._clear()
 
@@ -95,10 +95,10 @@ class _Copy:
 _lock = threading.RLock()
 _copies: dict[object, _Copy] = {}
 # Vectors that a busy or read-only file wouldn't take, so that they are computed only once.
-_unsaved: dict[tuple[VectorTable, str, str], Packed] = {}
+_unsaved: dict[tuple[VectorRows, str, str], Packed] = {}
 
 
-def current_index(table: VectorTable, db: sqlite3.Connection, embedder: Embedder) -> VectorIndex:
+def current_index(table: VectorRows, db: sqlite3.Connection, embedder: Embedder) -> VectorIndex:
     """Bring this database's copy up to date, and add what could not be saved."""
     # The key only spares reloading; the stamps decide whether a copy is good.
     key: object = (table, embedder.name, file_of(db) or id(db))
@@ -117,7 +117,7 @@ def current_index(table: VectorTable, db: sqlite3.Connection, embedder: Embedder
 
 
 def embed_backlog(
-    table: VectorTable, db: sqlite3.Connection, embedder: Embedder, texts: Mapping[int, str]
+    table: VectorRows, db: sqlite3.Connection, embedder: Embedder, texts: Mapping[int, str]
 ) -> dict[int, Packed]:
     """Embed records' texts for a reader, and save the vectors if that needs no waiting."""
     if not texts:

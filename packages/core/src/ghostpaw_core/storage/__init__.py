@@ -1,9 +1,10 @@
 """SQLite: connections, transactions, migrations, full-text search and erasure."""
 
+from ghostpaw_core.storage.changes import bookkeeping, change_count
 from ghostpaw_core.storage.connection import database_path, open_database
 from ghostpaw_core.storage.erasure import erasure_pending, finish_erasure, mark_erased
 from ghostpaw_core.storage.fulltext import FullText, extra_terms, match_all, match_any
-from ghostpaw_core.storage.migrations import Predecessor, Schema, predecessor_copy
+from ghostpaw_core.storage.migrations import Migration, Predecessor, Schema, predecessor_copy
 from ghostpaw_core.storage.queries import (
     Params,
     among,
@@ -23,11 +24,14 @@ from ghostpaw_core.storage.transactions import atomic, snapshot, write_if_free
 
 __all__ = [
     "FullText",
+    "Migration",
     "Params",
     "Predecessor",
     "Schema",
     "among",
     "atomic",
+    "bookkeeping",
+    "change_count",
     "column",
     "database_path",
     "erasure_pending",

@@ -9,6 +9,7 @@ import sqlite3
 from contextlib import suppress
 
 from ghostpaw_core.errors import GhostPawError
+from ghostpaw_core.storage.changes import bookkeeping
 from ghostpaw_core.storage.fulltext import FullText
 from ghostpaw_core.storage.queries import execute, rows, scalar
 
@@ -37,7 +38,7 @@ def erasure_pending(db: sqlite3.Connection) -> bool:
 
 def finish_erasure(db: sqlite3.Connection) -> None:
     """Clear what pending erasures left behind, if that is possible now. Never raises."""
-    with suppress(GhostPawError):
+    with suppress(GhostPawError), bookkeeping(db):
         owed = rows(db, "SELECT id, vacuumed FROM ghostpaw_erasures ORDER BY id DESC LIMIT 1")
         if not owed or db.in_transaction:
             return

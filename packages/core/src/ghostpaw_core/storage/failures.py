@@ -48,3 +48,9 @@ def explained(error: Exception) -> GhostPawError:
         )
     cause, recovery = _CAUSES.get(code, ("The database failed", None))
     return StorageError(f"{cause} ({error}).", recovery=recovery)
+
+
+def is_faulty_statement(error: BaseException | None) -> bool:
+    """Whether SQLite refused our SQL itself, which no state of the file or the disk explains."""
+    signs = ("syntax error", "binding", "ambiguous column")
+    return isinstance(error, sqlite3.Error) and any(sign in str(error) for sign in signs)

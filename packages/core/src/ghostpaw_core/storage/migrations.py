@@ -23,6 +23,9 @@ CREATE TABLE IF NOT EXISTS ghostpaw_migrations (
 
 _COPY_SUFFIX = ".npm-backup"
 
+# An SQL script, or several steps: scripts, and functions for what SQL can't work out.
+Migration = str | Sequence[str | Callable[[sqlite3.Connection], None]]
+
 
 @dataclass(frozen=True)
 class Predecessor:
@@ -37,10 +40,10 @@ class Predecessor:
 
 @dataclass(frozen=True)
 class Schema:
-    """Migration n, an SQL script, makes format version n. Released ones are never edited."""
+    """Migration n makes format version n. Released ones are never edited."""
 
     product: str
-    migrations: Sequence[str]
+    migrations: Sequence[Migration]
     indexes: Sequence[FullText] = ()
     predecessor: Predecessor | None = None
 
@@ -81,8 +84,13 @@ class Schema:
                 adopt(db)
 
     def _migrate(self, db: sqlite3.Connection, version: int) -> None:
-        for statement in _statements(self.migrations[version - 1]):
-            execute(db, statement)
+        migration = self.migrations[version - 1]
+        for step in [migration] if isinstance(migration, str) else migration:
+            if callable(step):
+                step(db)
+            else:
+                for statement in _statements(step):
+                    execute(db, statement)
         now = clock.to_ms(clock.now())
         insert(db, "ghostpaw_migrations", product=self.product, version=version, applied_at=now)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ghostpaw_core.errors import GhostPawError
+from ghostpaw_core.storage.changes import bookkeeping
 from ghostpaw_core.storage.erasure import finish_erasure
 from ghostpaw_core.storage.queries import execute, scalar
 
@@ -50,7 +51,7 @@ def write_if_free(db: sqlite3.Connection, write: Callable[[], object]) -> bool:
     usual_wait = scalar(db, "PRAGMA busy_timeout")
     scalar(db, "PRAGMA busy_timeout = 0")
     try:
-        with atomic(db):
+        with bookkeeping(db), atomic(db):
             write()
     except GhostPawError:
         return False

@@ -13,6 +13,7 @@ from ghostpaw_core.tools.envelope import (
     warning,
 )
 from ghostpaw_core.tools.fields import UNLISTED, Between, Parsed
+from ghostpaw_core.tools.reply import Reply
 from ghostpaw_core.tools.tool import Tool
 from ghostpaw_core.tools.types import (
     PAGE_SIZE,
@@ -40,6 +41,7 @@ __all__ = [
     "LongText",
     "Moment",
     "Parsed",
+    "Reply",
     "Scope",
     "Sentence",
     "Title",

@@ -7,7 +7,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, TypeVar
 
 from ghostpaw_core import clock, limits
-from ghostpaw_core.errors import ClarificationError, GhostPawError, InvalidInputError, StorageError
+from ghostpaw_core.errors import ClarificationError, GhostPawError, InvalidInputError, report_bug
+from ghostpaw_core.storage.failures import is_faulty_statement
 from ghostpaw_core.text import camel_case
 from ghostpaw_core.tools.envelope import Envelope, Json, failure, warning
 from ghostpaw_core.tools.fields import Fields, all_names, fields_of
@@ -92,10 +93,11 @@ class Tool:
             if self.embeds:
                 _warn_of_fallback(envelope)
         except GhostPawError as error:
+            if is_faulty_statement(error.__cause__):
+                return failure(report_bug(self.name, error))
             return failure(self._with_json_names(error))
         except Exception as error:
-            unexpected = f"{self.name} failed unexpectedly: {error!a}"
-            return failure(StorageError(unexpected, recovery="This is a bug; please report it."))
+            return failure(report_bug(self.name, error))
         return envelope
 
     def _with_json_names(self, error: GhostPawError) -> GhostPawError:
