@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parent.parent
 STEPS = {
     "lint": "-m ruff check --quiet",
     "format": "-m ruff format --check --quiet",
+    "layers": "scripts/check_layers.py",
     "surfaces": "scripts/generate_surfaces.py --check",
     "api": "scripts/check_api.py",
     "commits": "scripts/check_commits.py",

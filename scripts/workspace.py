@@ -3,7 +3,6 @@
 import os
 import subprocess
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 from ghostpaw_core.cli import Cli
@@ -13,10 +12,7 @@ PRODUCTS = ("codex", "questlog", "souls")
 
 
 def cli_of(product: str) -> Cli:
-    package = f"ghostpaw_{product}"
-    cli: Cli = import_module(
-        f"{package}.{'_cli' if find_spec(f'{package}._cli') else 'commands'}"
-    ).cli
+    cli: Cli = import_module(f"ghostpaw_{product}._cli").cli
     return cli
 
 

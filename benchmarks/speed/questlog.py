@@ -11,8 +11,8 @@ from benchmarks.speed import processes
 from benchmarks.speed.bench import Baseline, Bench, megabytes
 from ghostpaw_core import limits
 from ghostpaw_questlog import QuestInput, read, tools, write
-from ghostpaw_questlog.brief import render_brief
-from ghostpaw_questlog.tools.review import VIEWS
+from ghostpaw_questlog._brief import render_brief
+from ghostpaw_questlog.tools._review import VIEWS
 
 NOW = datetime(2027, 3, 15, 11, tzinfo=UTC)
 RULES = ("FREQ=DAILY", "FREQ=WEEKLY;BYDAY=MO,TH", "FREQ=MONTHLY;BYMONTHDAY=-1", "FREQ=YEARLY")

@@ -23,7 +23,7 @@ class Subject(NamedTuple):
 
     @property
     def product(self):
-        return import_module(f"ghostpaw_{self.name}.product").PRODUCT
+        return import_module(f"ghostpaw_{self.name}._product").PRODUCT
 
     def connect(self, path=None):
         return self.product.connect(path)

@@ -4,7 +4,7 @@ import pytest
 
 import ghostpaw_souls
 from ghostpaw_souls import ether, write
-from ghostpaw_souls.ether import sources
+from ghostpaw_souls.ether import _sources
 from tests.souls.catalogues import CatalogueServer
 from tests.souls.support import START
 
@@ -12,8 +12,8 @@ from tests.souls.support import START
 @pytest.fixture(autouse=True)
 def _no_public_sources(monkeypatch, tmp_path):
     """In this process, the default sources are files that don't exist."""
-    for source_id in sources.DEFAULT_SOURCES:
-        monkeypatch.setitem(sources.DEFAULT_SOURCES, source_id, str(tmp_path / source_id))
+    for source_id in _sources.DEFAULT_SOURCES:
+        monkeypatch.setitem(_sources.DEFAULT_SOURCES, source_id, str(tmp_path / source_id))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 

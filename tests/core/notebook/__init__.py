@@ -75,12 +75,14 @@ edit_note = Tool(
 @edit_note.action("add")
 def add(db, now, *, note: Note, scope: Scope | None = None):
     due = note.get("due_at")
-    note_id = add_note(db, note["title"], due and clock.to_ms(clock.end_of(due)), _stored(scope))
+    note_id = add_note(
+        db, note["title"], due and clock.to_ms(clock.end_of(due)), _stored(db, scope)
+    )
     return success(f"Added {note['title']}.", {"id": note_id}, entities=[ref("note", note_id)])
 
 
-def _stored(name):
-    return scope.for_writing(name)
+def _stored(db, name):
+    return scope.for_writing(db, name)
 
 
 @edit_note.action("erase")
@@ -140,7 +142,10 @@ def list_all(db, now, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0):
 
 
 def notes_page(db, limit, offset):
-    source, params = f"notebook_notes WHERE {scope.visible()}", {"scope": scope.for_reading(None)}
+    source, params = (
+        f"notebook_notes WHERE {scope.visible()}",
+        {"scope": scope.for_reading(db, None)},
+    )
     return storage.page(db, "id, title", source, params, order_by="id", limit=limit, offset=offset)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from mcp.server import Server
 
-from ghostpaw_codex.product import PRODUCT
+from ghostpaw_codex._product import PRODUCT
 from ghostpaw_core.mcp import create_server, serve
 
 __all__ = ["create_codex_mcp_server", "serve_codex_mcp"]

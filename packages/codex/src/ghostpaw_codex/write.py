@@ -1,16 +1,16 @@
 """Everything that changes beliefs. Each call is all or nothing, also across processes."""
 
-from ghostpaw_codex.capture import remember, remember_many
-from ghostpaw_codex.erasure import delete_belief
-from ghostpaw_codex.merging import merge_beliefs
-from ghostpaw_codex.proximity import dismiss_proximity_pair
-from ghostpaw_codex.revision import (
+from ghostpaw_codex._changes.capture import remember, remember_many
+from ghostpaw_codex._changes.erasure import delete_belief
+from ghostpaw_codex._changes.merging import merge_beliefs
+from ghostpaw_codex._changes.revision import (
     confirm_belief,
     correct_belief,
     defer_belief,
     forget_belief,
     restore_belief,
 )
+from ghostpaw_codex._compare.proximity import dismiss_proximity_pair
 
 __all__ = [
     "confirm_belief",

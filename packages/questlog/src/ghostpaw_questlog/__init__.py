@@ -1,19 +1,29 @@
 """An AI agent's tasks and calendar, in one model."""
 
-from ghostpaw_core.paging import Page
-from ghostpaw_core.transfer import Diagnosis, ImportReport
-from ghostpaw_questlog import markers, read, skills, soul, tools, write
-from ghostpaw_questlog.errors import (
+from ghostpaw_core.errors import (
+    ClarificationError,
     ConflictError,
     ConstraintError,
+    GhostPawError,
     InvalidInputError,
     InvalidStateError,
     NotFoundError,
-    QuestlogError,
     StorageError,
 )
-from ghostpaw_questlog.inputs import QuestInput, QuestlineInput, RewardInput
-from ghostpaw_questlog.records import (
+from ghostpaw_core.keep import KEEP
+from ghostpaw_core.paging import Page
+from ghostpaw_core.transfer import Diagnosis, ImportReport
+from ghostpaw_questlog import markers, read, skills, soul, tools, write
+from ghostpaw_questlog._database import (
+    backup,
+    connect,
+    doctor,
+    export,
+    import_file,
+    init_questlog_tables,
+)
+from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput, RewardInput
+from ghostpaw_questlog._records.results import (
     CatchUp,
     Change,
     Note,
@@ -38,14 +48,16 @@ from ghostpaw_questlog.records import (
     Settlement,
     Succession,
 )
-from ghostpaw_questlog.schema import connect, init_questlog_tables
-from ghostpaw_questlog.transfer import backup, doctor, export, import_file
+
+QuestlogError = GhostPawError
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "KEEP",
     "CatchUp",
     "Change",
+    "ClarificationError",
     "ConflictError",
     "ConstraintError",
     "Diagnosis",

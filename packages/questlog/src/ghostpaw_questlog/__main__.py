@@ -4,7 +4,7 @@ from ghostpaw_core.launch import launch
 
 
 def main() -> None:
-    launch("ghostpaw_questlog.commands")
+    launch("ghostpaw_questlog._cli")
 
 
 if __name__ == "__main__":

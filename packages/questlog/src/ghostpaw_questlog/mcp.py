@@ -6,7 +6,7 @@ from typing import Any
 from mcp.server import Server
 
 from ghostpaw_core.mcp import create_server, serve
-from ghostpaw_questlog.product import PRODUCT
+from ghostpaw_questlog._product import PRODUCT
 
 __all__ = ["create_questlog_mcp_server", "serve_questlog_mcp"]
 

@@ -1,6 +1,7 @@
 """Every question to a questlog. None of them writes, or takes the write lock."""
 
-from ghostpaw_questlog.agenda import (
+from ghostpaw_questlog._quests.urgency import list_available_quests
+from ghostpaw_questlog._views.agenda import (
     list_agenda,
     list_due_repeatable_quest_anchors,
     list_due_soon_quests,
@@ -8,18 +9,15 @@ from ghostpaw_questlog.agenda import (
     list_scheduled_for_day,
     list_scheduled_now,
 )
-from ghostpaw_questlog.changes import list_changes
-from ghostpaw_questlog.details import (
+from ghostpaw_questlog._views.details import (
     get_quest_detail,
     get_questline_detail,
     get_repeatable_quest_detail,
     get_rumor_detail,
     get_rumor_outputs,
 )
-from ghostpaw_questlog.overview import get_overview
-from ghostpaw_questlog.search import search_questlog
-from ghostpaw_questlog.urgency import list_available_quests
-from ghostpaw_questlog.views import (
+from ghostpaw_questlog._views.latest_changes import list_changes
+from ghostpaw_questlog._views.lists import (
     list_active_quests,
     list_blocked_quests,
     list_deferred_quests,
@@ -32,6 +30,8 @@ from ghostpaw_questlog.views import (
     list_resolved_quests,
     list_rumors,
 )
+from ghostpaw_questlog._views.overview import get_overview
+from ghostpaw_questlog._views.search import search_questlog
 
 __all__ = [
     "get_overview",

@@ -1,6 +1,7 @@
 """Every change to a questlog. Each function is all or nothing, also across processes."""
 
-from ghostpaw_questlog.hiding import (
+from ghostpaw_questlog._changes.claiming import claim_next_quest
+from ghostpaw_questlog._changes.hiding import (
     restore_quest,
     restore_questline,
     restore_repeatable_quest,
@@ -10,59 +11,7 @@ from ghostpaw_questlog.hiding import (
     soft_delete_repeatable_quest,
     soft_delete_rumor,
 )
-from ghostpaw_questlog.lifecycle import (
-    abandon_quest,
-    abandon_quest_and_spawn_followups,
-    add_quest_note,
-    claim_next_quest,
-    finish_quest,
-    log_quest_effort,
-    release_quest,
-    reopen_quest,
-    start_quest,
-)
-from ghostpaw_questlog.questlines import (
-    archive_questline,
-    create_questline,
-    unarchive_questline,
-    update_questline,
-)
-from ghostpaw_questlog.quests import (
-    create_quest,
-    detach_quest_from_questline,
-    move_quest_to_questline,
-    plan_quest_time,
-    revise_quest_objective,
-    update_quest,
-)
-from ghostpaw_questlog.repeatables import (
-    archive_repeatable_quest,
-    create_repeatable_quest,
-    resume_repeatable_quest,
-    update_repeatable_quest,
-)
-from ghostpaw_questlog.rewards import (
-    add_quest_reward,
-    claim_quest_reward,
-    remove_quest_reward,
-    replace_repeatable_quest_rewards,
-    restore_quest_reward,
-    update_quest_reward,
-)
-from ghostpaw_questlog.rumors import (
-    capture_rumor,
-    dismiss_rumor,
-    reopen_rumor,
-    settle_rumor,
-    update_rumor,
-)
-from ghostpaw_questlog.spawning import (
-    skip_occurrence,
-    spawn_due_repeatable_quests,
-    spawn_occurrence,
-    unskip_occurrence,
-)
-from ghostpaw_questlog.tags import (
+from ghostpaw_questlog._changes.tagging import (
     replace_quest_tags,
     replace_repeatable_quest_tags,
     tag_quest,
@@ -70,7 +19,58 @@ from ghostpaw_questlog.tags import (
     untag_quest,
     untag_repeatable_quest,
 )
-from ghostpaw_questlog.unlocks import add_unlock, remove_unlock, replace_unlocks
+from ghostpaw_questlog._intake.rumors import (
+    capture_rumor,
+    dismiss_rumor,
+    reopen_rumor,
+    settle_rumor,
+    update_rumor,
+)
+from ghostpaw_questlog._quests.lifecycle import (
+    abandon_quest,
+    abandon_quest_and_spawn_followups,
+    add_quest_note,
+    finish_quest,
+    log_quest_effort,
+    release_quest,
+    reopen_quest,
+    start_quest,
+)
+from ghostpaw_questlog._quests.planning import (
+    create_quest,
+    detach_quest_from_questline,
+    move_quest_to_questline,
+    plan_quest_time,
+    revise_quest_objective,
+    update_quest,
+)
+from ghostpaw_questlog._quests.questlines import (
+    archive_questline,
+    create_questline,
+    unarchive_questline,
+    update_questline,
+)
+from ghostpaw_questlog._quests.rewards import (
+    add_quest_reward,
+    claim_quest_reward,
+    remove_quest_reward,
+    replace_repeatable_quest_rewards,
+    restore_quest_reward,
+    update_quest_reward,
+)
+from ghostpaw_questlog._quests.unlocks import add_unlock, remove_unlock, replace_unlocks
+from ghostpaw_questlog._recurrence.repeatables import (
+    archive_repeatable_quest,
+    create_repeatable_quest,
+    resume_repeatable_quest,
+    update_repeatable_quest,
+)
+from ghostpaw_questlog._recurrence.spawning import (
+    skip_occurrence,
+    spawn_due_repeatable_quests,
+    spawn_occurrence,
+    unskip_occurrence,
+)
 
 __all__ = [
     "abandon_quest",

@@ -4,34 +4,39 @@ from ghostpaw_core.errors import (
     ClarificationError,
     ConflictError,
     ConstraintError,
+    GhostPawError,
     InvalidInputError,
     InvalidStateError,
     NotFoundError,
     StorageError,
 )
+from ghostpaw_core.keep import KEEP
 from ghostpaw_core.paging import Page
 from ghostpaw_core.transfer import Diagnosis, ImportReport
 from ghostpaw_souls import ether, read, skills, soul, tools, write
-from ghostpaw_souls.database import connect, init_souls_tables
-from ghostpaw_souls.errors import NotReadyError, SoulsError
-from ghostpaw_souls.evidence.records import EvidenceReport, Theme, TraitSignal, Velocity
-from ghostpaw_souls.levels import Level
-from ghostpaw_souls.lifecycle import FoundingTrait
-from ghostpaw_souls.observing import Deposit, Erasure, Maintenance, Observation
-from ghostpaw_souls.plans import Consolidation, LevelUpPlan, PlanValidation
-from ghostpaw_souls.profile import SoulProfile
-from ghostpaw_souls.readiness import Readiness
-from ghostpaw_souls.rendering import Rendering
-from ghostpaw_souls.roster import Soul
-from ghostpaw_souls.search import SearchHit
-from ghostpaw_souls.shards import Shard
-from ghostpaw_souls.traits import Trait
-from ghostpaw_souls.transfer import backup, doctor, export, import_file
-from ghostpaw_souls.versions import Version
+from ghostpaw_souls._database import backup, connect, doctor, export, import_file, init_souls_tables
+from ghostpaw_souls._evidence.gate import NotReadyError
+from ghostpaw_souls._evidence.observing import Deposit, Erasure, Maintenance, Observation
+from ghostpaw_souls._evidence.profile import SoulProfile
+from ghostpaw_souls._evidence.readiness import Readiness
+from ghostpaw_souls._evidence.search import SearchHit
+from ghostpaw_souls._evidence.shards import Shard
+from ghostpaw_souls._identity.levels import Level
+from ghostpaw_souls._identity.lifecycle import FoundingTrait
+from ghostpaw_souls._identity.plans import Consolidation, LevelUpPlan, PlanValidation
+from ghostpaw_souls._identity.rendering import Rendering
+from ghostpaw_souls._identity.roster import Soul
+from ghostpaw_souls._identity.traits import Trait
+from ghostpaw_souls._identity.versions import Version
+from ghostpaw_souls._report.evidence_report import EvidenceReport
+from ghostpaw_souls._report.records import Theme, TraitSignal, Velocity
+
+SoulsError = GhostPawError
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "KEEP",
     "ClarificationError",
     "ConflictError",
     "Consolidation",

@@ -4,7 +4,7 @@ from ghostpaw_core.launch import launch
 
 
 def main() -> None:
-    launch("ghostpaw_souls.commands")
+    launch("ghostpaw_souls._cli")
 
 
 if __name__ == "__main__":

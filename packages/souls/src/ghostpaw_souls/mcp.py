@@ -6,7 +6,7 @@ from mcp.server import Server
 
 from ghostpaw_core.mcp import create_server, serve
 from ghostpaw_core.mcp.server import DbPath
-from ghostpaw_souls.product import PRODUCT
+from ghostpaw_souls._product import PRODUCT
 
 __all__ = ["create_souls_mcp_server", "serve_souls_mcp"]
 

@@ -1,20 +1,9 @@
 """Everything that reads a souls file. Wherever a soul's id is taken, so is its name."""
 
-from ghostpaw_souls.evidence import format_evidence
-from ghostpaw_souls.levels import get_level_history
-from ghostpaw_souls.plans import validate_level_up_plan
-from ghostpaw_souls.profile import get_soul_profile
-from ghostpaw_souls.readiness import crystallization_readiness
-from ghostpaw_souls.rendering import diff_versions, fit_soul, render_soul
-from ghostpaw_souls.roster import (
-    get_soul,
-    get_soul_by_name,
-    get_trait_limit,
-    list_dormant_souls,
-    list_souls,
-)
-from ghostpaw_souls.search import search_souls
-from ghostpaw_souls.shards import (
+from ghostpaw_souls._evidence.profile import get_soul_profile
+from ghostpaw_souls._evidence.readiness import crystallization_readiness
+from ghostpaw_souls._evidence.search import search_souls
+from ghostpaw_souls._evidence.shards import (
     get_shard,
     list_shards,
     pending_shard_count,
@@ -23,8 +12,19 @@ from ghostpaw_souls.shards import (
     shard_counts_by_tag,
     shard_counts_per_soul,
 )
-from ghostpaw_souls.traits import count_active_traits, get_trait, list_traits
-from ghostpaw_souls.versions import list_versions
+from ghostpaw_souls._identity.levels import get_level_history
+from ghostpaw_souls._identity.plans import validate_level_up_plan
+from ghostpaw_souls._identity.rendering import diff_versions, fit_soul, render_soul
+from ghostpaw_souls._identity.roster import (
+    get_soul,
+    get_soul_by_name,
+    get_trait_limit,
+    list_dormant_souls,
+    list_souls,
+)
+from ghostpaw_souls._identity.traits import count_active_traits, get_trait, list_traits
+from ghostpaw_souls._identity.versions import list_versions
+from ghostpaw_souls._report import format_evidence
 
 __all__ = [
     "count_active_traits",

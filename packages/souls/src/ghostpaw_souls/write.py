@@ -1,14 +1,6 @@
 """Everything that changes a souls file. Each call is atomic, and none enforces the gate."""
 
-from ghostpaw_souls.levels import level_up
-from ghostpaw_souls.lifecycle import (
-    awaken_soul,
-    create_soul,
-    retire_soul,
-    stamp_attuned,
-    update_soul,
-)
-from ghostpaw_souls.observing import (
+from ghostpaw_souls._evidence.observing import (
     delete_shard,
     delete_shards,
     drop_shard,
@@ -17,8 +9,16 @@ from ghostpaw_souls.observing import (
     reveal_shards,
     run_maintenance,
 )
-from ghostpaw_souls.rollback import restore_version, revert_level_up
-from ghostpaw_souls.traits import (
+from ghostpaw_souls._identity.levels import level_up
+from ghostpaw_souls._identity.lifecycle import (
+    awaken_soul,
+    create_soul,
+    retire_soul,
+    stamp_attuned,
+    update_soul,
+)
+from ghostpaw_souls._identity.rollback import restore_version, revert_level_up
+from ghostpaw_souls._identity.traits import (
     add_trait,
     cite_shard,
     reactivate_trait,

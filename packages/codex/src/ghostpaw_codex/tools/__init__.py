@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from ghostpaw_codex.tools import dismiss, inspect, remember, retire, review, revise, search
+from ghostpaw_codex.tools import _dismiss, _inspect, _remember, _retire, _review, _revise, _search
 from ghostpaw_core.tools import Tool
 
 __all__ = ["codex_tools", "get_codex_tool_by_name", "list_codex_tool_definitions"]
 
 codex_tools = (
-    search.tool,
-    review.tool,
-    inspect.tool,
-    remember.tool,
-    revise.tool,
-    retire.tool,
-    dismiss.tool,
+    _search.tool,
+    _review.tool,
+    _inspect.tool,
+    _remember.tool,
+    _revise.tool,
+    _retire.tool,
+    _dismiss.tool,
 )
 
 

@@ -10,7 +10,7 @@ from ghostpaw_core.errors import StorageError
 from ghostpaw_core.storage.copies import copy_file
 from ghostpaw_core.storage.erasure import ERASURES_TABLE
 from ghostpaw_core.storage.fulltext import FullText
-from ghostpaw_core.storage.queries import columns_of, execute, file_of, insert, scalar
+from ghostpaw_core.storage.queries import columns_of, execute, file_of, has_columns, insert, scalar
 from ghostpaw_core.storage.transactions import atomic
 
 _MIGRATIONS_TABLE = """
@@ -33,9 +33,6 @@ class Predecessor:
 
     tables: Mapping[str, Sequence[str]]
     adopt: Callable[[sqlite3.Connection], None]
-
-    def found_in(self, db: sqlite3.Connection) -> bool:
-        return all(set(needed) <= set(columns_of(db, name)) for name, needed in self.tables.items())
 
 
 @dataclass(frozen=True)
@@ -73,7 +70,7 @@ class Schema:
             # Another process may have done it while we waited for the lock.
             found = self.version_in(db)
             old = self.predecessor
-            adopt = old.adopt if old and not found and old.found_in(db) else None
+            adopt = old.adopt if old and not found and has_columns(db, old.tables) else None
             if adopt:
                 _save_predecessor_copy(db)
             execute(db, _MIGRATIONS_TABLE)

@@ -95,6 +95,10 @@ def columns_of(db: sqlite3.Connection, table: str) -> list[str]:
     return column(db, "SELECT name FROM pragma_table_info(?)", (table,))
 
 
+def has_columns(db: sqlite3.Connection, tables: Mapping[str, Sequence[str]]) -> bool:
+    return all(set(needed) <= set(columns_of(db, name)) for name, needed in tables.items())
+
+
 def file_of(db: sqlite3.Connection) -> Path | None:
     """The database's file, or None if it lives in memory."""
     name = rows(db, "PRAGMA database_list")[0]["file"]

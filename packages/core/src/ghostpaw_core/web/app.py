@@ -70,7 +70,7 @@ class _Pages:
             "site": site,
             "demo": demo,
             "file": storage.file_of(db),
-            "current_scope": scope.current() if site.product.scoped else None,
+            "current_scope": scope.current(db) if site.product.scoped else None,
             "page_size": PAGE_SIZE,
             **site.helpers,
         }

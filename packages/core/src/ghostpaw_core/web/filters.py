@@ -3,8 +3,8 @@
 from datetime import date, datetime
 
 from ghostpaw_core import clock
+from ghostpaw_core.differences import differences
 from ghostpaw_core.text import clip, counted
-from ghostpaw_core.web.differences import differences
 
 _SPANS = (
     ("year", 365 * 86_400),

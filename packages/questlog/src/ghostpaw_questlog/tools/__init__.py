@@ -4,35 +4,35 @@ from typing import Any
 
 from ghostpaw_core.tools import Tool
 from ghostpaw_questlog.tools import (
-    capture,
-    inspect,
-    organize,
-    plan,
-    repeat,
-    retire,
-    review,
-    reward,
-    run,
-    search,
-    shape,
-    tag,
+    _capture,
+    _inspect,
+    _organize,
+    _plan,
+    _repeat,
+    _retire,
+    _review,
+    _reward,
+    _run,
+    _search,
+    _shape,
+    _tag,
 )
 
 __all__ = ["get_questlog_tool_by_name", "list_questlog_tool_definitions", "questlog_tools"]
 
 questlog_tools: tuple[Tool, ...] = (
-    search.tool,
-    review.tool,
-    inspect.tool,
-    capture.tool,
-    shape.tool,
-    plan.tool,
-    run.tool,
-    organize.tool,
-    repeat.tool,
-    tag.tool,
-    reward.tool,
-    retire.tool,
+    _search.tool,
+    _review.tool,
+    _inspect.tool,
+    _capture.tool,
+    _shape.tool,
+    _plan.tool,
+    _run.tool,
+    _organize.tool,
+    _repeat.tool,
+    _tag.tool,
+    _reward.tool,
+    _retire.tool,
 )
 
 

@@ -3,11 +3,11 @@
 It lives in a file of its own, and nothing is fetched until a refresh is asked for.
 """
 
-from ghostpaw_souls.ether.database import connect, init_ether_tables, path_beside
-from ghostpaw_souls.ether.entries import Entry, count_entries, get_entry, search
-from ghostpaw_souls.ether.manifesting import manifest
-from ghostpaw_souls.ether.refreshing import Refresh, refresh_all, refresh_source
-from ghostpaw_souls.ether.sources import (
+from ghostpaw_souls.ether._database import connect, init_ether_tables, path_beside
+from ghostpaw_souls.ether._entries import Entry, count_entries, get_entry, search
+from ghostpaw_souls.ether._manifesting import manifest
+from ghostpaw_souls.ether._refreshing import Refresh, refresh_all, refresh_source
+from ghostpaw_souls.ether._sources import (
     Source,
     SourceError,
     get_source,

@@ -3,13 +3,13 @@
 from typing import Any
 
 from ghostpaw_core.tools import Tool
-from ghostpaw_souls.tools.inspecting import inspect_souls_item
-from ghostpaw_souls.tools.levelling import level_up_soul
-from ghostpaw_souls.tools.managing import manage_soul
-from ghostpaw_souls.tools.observing import observe_soul
-from ghostpaw_souls.tools.refining import refine_soul
-from ghostpaw_souls.tools.reviewing import review_souls
-from ghostpaw_souls.tools.searching import search_souls
+from ghostpaw_souls.tools._inspect import inspect_souls_item
+from ghostpaw_souls.tools._level_up import level_up_soul
+from ghostpaw_souls.tools._manage import manage_soul
+from ghostpaw_souls.tools._observe import observe_soul
+from ghostpaw_souls.tools._refine import refine_soul
+from ghostpaw_souls.tools._review import review_souls
+from ghostpaw_souls.tools._search import search_souls
 
 __all__ = ["get_souls_tool_by_name", "list_souls_tool_definitions", "souls_tools"]
 

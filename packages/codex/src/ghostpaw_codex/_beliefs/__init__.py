@@ -1,0 +1,1 @@
+"""The belief: its record and rows, its trust, its log and its lineage."""

@@ -1,0 +1,1 @@
+"""Remembering, revising, merging and erasing beliefs."""

@@ -1,0 +1,112 @@
+"""Joining beliefs that say the same thing."""
+
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+
+from ghostpaw_codex._beliefs import log
+from ghostpaw_codex._beliefs.metrics import Source
+from ghostpaw_codex._beliefs.records import SOURCES, Belief, Category, get_active_belief, get_belief
+from ghostpaw_codex._changes import capture, revision
+from ghostpaw_codex._changes.capture import Draft, Written
+from ghostpaw_codex._schema import VECTORS
+from ghostpaw_core import clock, limits
+from ghostpaw_core import scope as scopes
+from ghostpaw_core.embeddings import get_embedder
+from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.storage import atomic, update
+
+
+def merge_beliefs(
+    db: sqlite3.Connection,
+    belief_ids: Iterable[int],
+    claim: str | None = None,
+    *,
+    successor_id: int | None = None,
+    source: Source | None = None,
+    category: Category | None = None,
+    certainty: float | None = None,
+    provenance: str | None = None,
+    scope: str | None = None,
+    now: datetime | None = None,
+) -> Belief:
+    """Join beliefs into a new `claim`, or into the belief `successor_id`, and return the result.
+
+    It has their summed evidence and all their provenance. Unless given others, it has their highest
+    certainty and their most trusted source.
+    """
+    given = {"claim": claim, "source": source, "category": category, "certainty": certainty}
+    given |= {"provenance": provenance, "scope": scope}
+    return merge(db, belief_ids, successor_id, given, clock.now(now)).belief
+
+
+def merge(
+    db: sqlite3.Connection,
+    belief_ids: Iterable[int],
+    successor_id: int | None,
+    given: Mapping[str, object],
+    now: datetime,
+) -> Written:
+    named = [] if successor_id is None else [successor_id]
+    listed = named + limits.batch(belief_ids, "beliefIds")
+    ids = list(dict.fromkeys(limits.integer(key, "beliefIds") for key in listed))
+    if len(ids) < 2:
+        raise limits.invalid("beliefIds", "must name at least two different beliefs")
+    claim = limits.optional_text(given.get("claim"), "claim", limits.SENTENCE)
+    if claim and named:
+        raise limits.invalid("claim", "can't go with successorId; give one or the other")
+    if not claim and not named:
+        question = "Merge into a new claim, or into one of the beliefs as successorId?"
+        raise ClarificationError(question, missing=["claim", "successorId"], options=ids)
+    embedder = get_embedder()
+    vectors = VECTORS.embed(embedder, [claim] if claim else [])
+    with atomic(db):
+        members = [get_active_belief(db, key, now) for key in ids]
+        draft = _joined(db, members, given)
+        if claim:
+            _check_one_scope(members, given)
+            key = capture.add(db, draft, now)
+            VECTORS.save(db, embedder, {key: vectors[0]})
+        else:
+            key = _absorb(db, members, draft, now)
+        for member in members:
+            if member.id != key:
+                revision.end(db, member.id, "merged", now, key)
+        merged = get_belief(db, key, now)
+    return capture.with_neighbours(db, [merged], now)[0]
+
+
+def _joined(
+    db: sqlite3.Connection, members: Sequence[Belief], given: Mapping[str, object]
+) -> Draft:
+    best: dict[str, object] = {
+        "claim": members[0].claim,
+        "source": min((member.source for member in members), key=SOURCES.index),
+        "certainty": max(member.certainty for member in members),
+    }
+    own = {name: value for name, value in given.items() if value is not None}
+    draft = revision.successor_draft(db, members[0], best | own)
+    provenances = [*(member.provenance for member in members), draft.provenance]
+    return draft._replace(
+        evidence=sum(member.evidence for member in members),
+        provenance=revision.joined_provenance(provenances),
+    )
+
+
+def _check_one_scope(members: Sequence[Belief], given: Mapping[str, object]) -> None:
+    names = sorted({member.scope or scopes.GLOBAL for member in members})
+    if len(names) > 1 and given.get("scope") is None:
+        question = "The beliefs have different scopes. Which should the merged one have?"
+        raise ClarificationError(question, missing=["scope"], options=names)
+
+
+def _absorb(db: sqlite3.Connection, members: Sequence[Belief], draft: Draft, now: datetime) -> int:
+    """Give the first member the joined values. A merge verifies nothing anew."""
+    key = members[0].id
+    verified_at = clock.to_ms(max(member.verified_at for member in members))
+    values = draft._asdict()
+    del values["claim"]
+    # Setting `ended_at` has its conflicts worked out again, as its scope may have changed.
+    update(db, "codex_beliefs", key, **values, verified_at=verified_at, ended_at=None)
+    log.record(db, "absorbed", key, now)
+    return key

@@ -1,0 +1,5 @@
+"""The commands for people. Core adds those for agents and for the data."""
+
+from ghostpaw_codex._cli.commands import cli
+
+__all__ = ["cli"]

@@ -1,0 +1,113 @@
+"""The commands for remembering, finding and revising beliefs."""
+
+from typing import Annotated, NoReturn
+
+import typer
+
+from ghostpaw_codex._beliefs.records import CATEGORIES, SOURCES
+from ghostpaw_codex._product import PRODUCT
+from ghostpaw_core.cli import Cli
+
+cli = Cli(PRODUCT)
+
+_SOURCES = f"One of: {', '.join(SOURCES)}."
+_CATEGORIES = f"One of: {', '.join(CATEGORIES)}."
+
+Words = Annotated[list[str], typer.Argument(metavar="TEXT", show_default=False)]
+BeliefId = Annotated[int, typer.Argument(metavar="ID", show_default=False)]
+Limit = Annotated[int | None, typer.Option("--limit", "-n", help="How many to show, up to 100.")]
+Provenance = Annotated[str | None, typer.Option(help="Where it came from.")]
+
+
+@cli.app.command()
+def remember(
+    claim: Words,
+    source: Annotated[str, typer.Option(help=_SOURCES)] = "explicit",
+    category: Annotated[str, typer.Option(help=_CATEGORIES)] = "fact",
+    certainty: Annotated[
+        float | None, typer.Option(help="0.1 to 0.99. Default: by source.")
+    ] = None,
+    provenance: Provenance = None,
+) -> None:
+    """Remember a claim, and see which beliefs are near it."""
+    given = {"source": source, "category": category, "certainty": certainty}
+    _run("remember_belief", "written", claim=" ".join(claim), provenance=provenance, **given)
+
+
+@cli.app.command()
+def search(
+    query: Words,
+    limit: Limit = None,
+    category: Annotated[str | None, typer.Option(help=_CATEGORIES)] = None,
+    source: Annotated[str | None, typer.Option(help=_SOURCES)] = None,
+    as_of: Annotated[str | None, typer.Option(help="What was believed on that day.")] = None,
+    history: Annotated[bool, typer.Option("--history", help="Also ended beliefs.")] = False,
+) -> None:
+    """Find beliefs by meaning and by words."""
+    filters = {"category": category, "source": source, "asOf": as_of, "includeHistory": history}
+    _run("search_codex", "beliefs", query=" ".join(query), limit=limit, **filters)
+
+
+@cli.app.command()
+def show(belief_id: BeliefId) -> None:
+    """Show a belief with its history and the beliefs near it."""
+    _run("inspect_codex_item", "detail", beliefId=belief_id)
+
+
+@cli.app.command()
+def review(
+    view: Annotated[
+        str | None, typer.Argument(help="flags, status, log, trends, beliefs or conflicts.")
+    ] = None,
+    limit: Limit = None,
+) -> None:
+    """See the memory's health, its open conflicts and what needs a look; or one view."""
+    if view or cli.wants_json:
+        _run("review_codex", view or "flags", view=view, limit=limit)
+    from ghostpaw_codex._cli import layouts
+
+    for each in ("status", "conflicts", "flags"):
+        window = None if each == "status" else limit or 10
+        envelope = cli.call(PRODUCT.tool("review_codex"), {"view": each, "limit": window})
+        if not envelope["ok"]:
+            cli.show(envelope)
+        layouts.section(each, envelope)
+
+
+@cli.app.command()
+def confirm(belief_id: BeliefId, provenance: Provenance = None) -> None:
+    """Say that a belief still holds."""
+    _run("revise_belief", "written", action="confirm", beliefId=belief_id, provenance=provenance)
+
+
+@cli.app.command()
+def correct(belief_id: BeliefId, claim: Words, provenance: Provenance = None) -> None:
+    """Replace a belief's claim, keeping the old one as history."""
+    given = {"beliefId": belief_id, "claim": " ".join(claim), "provenance": provenance}
+    _run("revise_belief", "written", action="correct", source="explicit", **given)
+
+
+@cli.app.command()
+def forget(
+    belief_id: BeliefId,
+    successor: Annotated[int | None, typer.Option(help="The belief that replaces it.")] = None,
+) -> None:
+    """Take a belief out of recall. It can be restored."""
+    _run("revise_belief", "written", action="forget", beliefId=belief_id, successorId=successor)
+
+
+@cli.app.command()
+def restore(belief_id: BeliefId) -> None:
+    """Bring a forgotten belief back."""
+    _run("revise_belief", "written", action="restore", beliefId=belief_id)
+
+
+def _run(tool: str, layout: str, /, **given: object) -> NoReturn:
+    envelope = cli.call(PRODUCT.tool(tool), given)
+
+    def render(_: object) -> None:
+        from ghostpaw_codex._cli import layouts
+
+        layouts.LAYOUTS[layout](envelope)
+
+    cli.show(envelope, render)

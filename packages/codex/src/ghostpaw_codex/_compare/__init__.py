@@ -1,0 +1,1 @@
+"""How beliefs relate: duplicates, conflicts, and settling them."""

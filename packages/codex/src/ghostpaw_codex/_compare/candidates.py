@@ -1,0 +1,117 @@
+"""Finding the active beliefs that are near given ones."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ghostpaw_codex._beliefs.id_arrays import Mask, ids_where, parse_ids, top
+from ghostpaw_codex._beliefs.records import Belief, Relation
+from ghostpaw_codex._beliefs.word_lookup import holders, terms_of
+from ghostpaw_codex._compare.labels import relate
+from ghostpaw_codex._compare.parsing import read_claim
+from ghostpaw_codex._schema import VECTORS
+from ghostpaw_core.embeddings import get_embedder
+from ghostpaw_core.embeddings.index import VectorIndex
+from ghostpaw_core.embeddings.interface import Floats
+from ghostpaw_core.embeddings.packing import Packed, unpack_vectors
+from ghostpaw_core.storage import among, json_list, rows
+
+# Up to this many beliefs are each looked at thoroughly. A larger batch must keep pace with the
+# embedder, and looks only at each one's nearest few, unless it denies something.
+_SMALL_BATCH = 50
+_THOROUGH, _QUICK = 20, 3
+_QUICK_FROM = 0.3
+_RARE_WORD_HOLDERS = 3
+_ROWS_AT_ONCE = 64
+_URGENCY = {"possible_conflict": 0, "duplicate": 1, "related": 2}
+
+
+class Neighbour(NamedTuple):
+    id: int
+    claim: str
+    scope: str | None
+    relation: Relation
+    similarity: float
+
+
+class Subject(NamedTuple):
+    id: int
+    scope: str | None
+    packed: Packed
+
+
+def find(db: sqlite3.Connection, beliefs: Sequence[Belief]) -> dict[int, list[Neighbour]]:
+    """By subject: possible conflicts, then duplicates, then related beliefs, each nearest first.
+
+    Beliefs of two different projects are never neighbours.
+    """
+    stored = VECTORS.load(db, get_embedder(), (belief.id for belief in beliefs))
+    subjects = [Subject(b.id, b.scope, stored[b.id]) for b in beliefs if b.id in stored]
+    return {belief.id: [] for belief in beliefs} | _near(db, subjects)
+
+
+def of_claim(db: sqlite3.Connection, claim: str, scope: str | None) -> list[Neighbour]:
+    """What `find` would give for a claim, were it stored."""
+    [packed] = VECTORS.embed(get_embedder(), [claim])
+    return _near(db, [Subject(0, scope, packed)])[0]
+
+
+def _near(db: sqlite3.Connection, subjects: Sequence[Subject]) -> dict[int, list[Neighbour]]:
+    candidates = dict(_candidates(db, subjects))
+    ids = json_list({key for found in candidates.values() for key in found})
+    sql = f"SELECT id, claim, scope FROM codex_beliefs WHERE id {among()} AND ended_at IS NULL"
+    held = {each[0]: (each[1], each[2]) for each in rows(db, sql, (ids,))}
+
+    def labelled(subject: Subject) -> Iterator[Neighbour]:
+        for key, similarity in candidates.get(subject.id, {}).items():
+            if key in held and (relation := relate(subject.packed.text, held[key][0], similarity)):
+                yield Neighbour(key, *held[key], relation, similarity)
+
+    return {
+        subject.id: sorted(labelled(subject), key=lambda n: (_URGENCY[n.relation], -n.similarity))
+        for subject in subjects
+    }
+
+
+def _candidates(
+    db: sqlite3.Connection, subjects: Sequence[Subject]
+) -> Iterator[tuple[int, dict[int, float]]]:
+    embedder = get_embedder()
+    vectors = unpack_vectors([each.packed.vector for each in subjects], embedder.dimensions)
+    index = VECTORS.index(db, embedder)
+    eligible = {scope: _eligible(db, index, scope) for scope in {each.scope for each in subjects}}
+    thorough = len(subjects) <= _SMALL_BATCH
+    for subject, cosines in zip(subjects, _cosines(index, vectors, thorough), strict=True):
+        others = eligible[subject.scope] & (index.ids != subject.id)
+        if thorough or read_claim(subject.packed.text).denied:
+            sharing = np.flatnonzero(others & _share_a_rare_word(db, index, subject))
+            chosen = np.union1d(top(cosines, others, _THOROUGH), sharing)
+        else:
+            chosen = top(cosines, others & (cosines >= _QUICK_FROM), _QUICK)
+        found = zip(index.ids[chosen].tolist(), cosines[chosen].tolist(), strict=True)
+        yield subject.id, dict(found)
+
+
+def _cosines(index: VectorIndex, vectors: Floats, few: bool) -> Iterator[Floats]:
+    if few:
+        yield from map(index.similarities, vectors)
+    else:
+        for start in range(0, len(vectors), _ROWS_AT_ONCE):
+            yield from vectors[start : start + _ROWS_AT_ONCE] @ index.matrix.T
+
+
+def _eligible(db: sqlite3.Connection, index: VectorIndex, scope: str | None) -> Mask:
+    left_out = [ids_where(db, "ended_at IS NOT NULL", {})]
+    if scope is not None:
+        left_out.append(ids_where(db, "ended_at IS NULL AND scope != :scope", {"scope": scope}))
+    return ~np.isin(index.ids, np.concatenate(left_out))
+
+
+def _share_a_rare_word(db: sqlite3.Connection, index: VectorIndex, subject: Subject) -> Mask:
+    """Lets "REST was retired" meet the one claim that names REST, however unlike the two are."""
+    terms = (term for term in terms_of(subject.packed.text) if term.worth)
+    found = (parse_ids(holders(db, term.match, _RARE_WORD_HOLDERS + 2)) for term in terms)
+    rare = [ids for ids in found if np.count_nonzero(ids != subject.id) <= _RARE_WORD_HOLDERS]
+    return np.isin(index.ids, np.concatenate([index.ids[:0], *rare]))

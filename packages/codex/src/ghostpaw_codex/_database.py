@@ -1,0 +1,50 @@
+"""A codex file as a whole: opening it, and moving its data in and out."""
+
+import os
+import sqlite3
+
+from ghostpaw_codex._formats import intake, integrity, markdown, mem0, npm, server_memory
+from ghostpaw_codex._schema import INDEXES, MIGRATIONS, VECTORS
+from ghostpaw_core.storage import (
+    Schema,
+    open_database,
+)
+from ghostpaw_core.transfer import Reader, Table, Transfer
+
+_TABLES = (
+    Table("belief", "codex_beliefs", ("created_at", "claim"), derived=("terms", "claim_key")),
+    Table("event", "codex_events", ("happened_at", "action", "belief_id", "other_id")),
+    Table("dismissal", "codex_dismissals"),
+)
+
+
+SCHEMA = Schema("codex", MIGRATIONS, INDEXES, npm.PREDECESSOR)
+TRANSFER = Transfer(
+    schema=SCHEMA,
+    tables=_TABLES,
+    readers={
+        "server-memory": Reader(server_memory.recognizes, server_memory.load),
+        "mem0": Reader(mem0.recognizes, mem0.load),
+        "markdown": Reader(markdown.recognizes, markdown.load),
+    },
+    writers={"markdown": markdown.write},
+    vectors=(VECTORS,),
+    derive=integrity.derive,
+    finish=intake.compare_queued,
+    violations=integrity.violations,
+)
+
+import_file = TRANSFER.import_file
+export = TRANSFER.export
+backup = TRANSFER.backup
+doctor = TRANSFER.doctor
+
+
+def init_codex_tables(db: sqlite3.Connection) -> None:
+    """Create or migrate codex's tables on the caller's connection, within its open transaction."""
+    SCHEMA.install(db)
+
+
+def connect(path: str | os.PathLike[str] | None = None) -> sqlite3.Connection:
+    """Open `path`, else `GHOSTPAW_CODEX_DB`, else `~/.ghostpaw/codex.db`, ready to use."""
+    return open_database(SCHEMA, path)

@@ -1,0 +1,87 @@
+"""Telling a line that stands alone from one that leans on its heading or parent, in English."""
+
+import re
+from collections.abc import Iterable
+
+from ghostpaw_codex._beliefs.vocabulary import DENIALS
+from ghostpaw_core.text import clip
+from ghostpaw_core.words import STOP_WORDS, is_unspaced, words
+
+LONGEST = 200
+COLONS = (":", "：")
+CLOSINGS = tuple(".!?。！？")
+
+_SEPARATOR = " — "
+_PAIR = re.compile(r"([^:：=]{1,40})(?:: |：| = )(.+)")
+_RULE = re.compile(r"(?:use|prefer|avoid|run|always|never|no) ", re.IGNORECASE)
+# A line that opens with one of these has its subject elsewhere.
+_LEANING = frozenset(
+    """it its they their he his she her except unless otherwise because also then but only
+    is was has uses runs needs requires listens lives works likes prefers""".split()  # noqa: SIM905
+)
+# A heading of only these words says nothing about what stands under it.
+_GENERIC = STOP_WORDS | frozenset(
+    """memory memories note notes fact facts preference preferences procedures capabilities
+    project projects general misc miscellaneous other important key overview summary context
+    info information details things remember learnings lessons learned decisions instructions
+    guidelines rules conventions style code coding tooling tools tech stack setup environment
+    development workflow workflows commands common index auto long term claude agent agents md
+    """.split()  # noqa: SIM905
+)
+
+
+def size(text: str) -> int:
+    """About how many words the text has, in any script."""
+    return sum(len(chunk) // 2 if is_unspaced(chunk) else 1 for chunk in text.split())
+
+
+def is_label(text: str) -> bool:
+    """Whether the text only names or introduces what stands under it."""
+    if text.endswith(COLONS):
+        return len(text) <= LONGEST
+    return size(text) <= 2 and not (text.endswith(CLOSINGS) or is_pair(text) or _RULE.match(text))
+
+
+def is_pair(text: str) -> bool:
+    found = _PAIR.fullmatch(text)
+    return found is not None and size(found[1]) <= 3
+
+
+def is_sentence(text: str) -> bool:
+    return size(text) >= 4 and not (text[0].islower() or text.endswith(COLONS) or _leans(text))
+
+
+def is_generic(heading: str) -> bool:
+    telling = set(words(heading)) - _GENERIC
+    return not _denies(heading) and telling <= ({"user"} if "prefer" in heading.lower() else set())
+
+
+def from_headings(text: str, headings: Iterable[str]) -> str:
+    """What the text needs of its headings: "Port: 5433" its subject, "Push to main" its "Never"."""
+    needed = (each for each in headings if _denies(each) or (_leans(text) and not is_generic(each)))
+    return _SEPARATOR.join(heading.rstrip(":： ") for heading in needed)
+
+
+def joined(context: str, text: str) -> str:
+    """The text after what it leans on, as in "Staging — Port: 5433"."""
+    if not context:
+        return text
+    return clip(context, 2 * LONGEST).rstrip(".:： ") + _SEPARATOR + text
+
+
+def _leans(text: str) -> bool:
+    pair = _PAIR.fullmatch(text)
+    if pair and size(pair[1]) <= 3 and size(pair[2]) <= 4 and not _is_remark(pair[1]):
+        return True
+    return size(text) <= 1 or text.split()[0].lower().removesuffix("'s") in _LEANING
+
+
+def _is_remark(key: str) -> bool:
+    return key.lower() in ("important", "note", "warning", "tip", "remember")
+
+
+def _denies(heading: str) -> bool:
+    if size(heading) > 4:
+        return False
+    spelled = re.sub(r"n['’]ts?\b|(?<=do)nts?\b|anti-?(?=pattern)", " not ", heading.lower())
+    return not DENIALS.isdisjoint(words(spelled))

@@ -1,0 +1,88 @@
+"""The memories of mem0, as its `get_all` returns them."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ghostpaw_codex._beliefs.records import CATEGORIES, Category, claim_key
+from ghostpaw_codex._formats import context, intake
+from ghostpaw_codex._formats.intake import Claim
+from ghostpaw_core import limits
+from ghostpaw_core.transfer import ImportJob, Source
+
+_ORIGIN = ("id", "user_id", "agent_id", "app_id", "run_id", "actor_id", "role")
+_LABELS = ("categories", "metadata")
+# mem0 works these out from the text and the times.
+_DERIVED = ("hash", "score", "structured_attributes")
+_FIELDS = ("memory", "created_at", "updated_at", *_ORIGIN, *_LABELS, *_DERIVED)
+_PAGE_FIELDS = ("results", "count", "next", "previous")
+
+
+def recognizes(source: Source) -> bool:
+    first = source.first_record
+    if isinstance(results := first.get("results"), list):
+        return not results or any(isinstance(each, dict) and "memory" in each for each in results)
+    return "memory" in first or source.text.strip() == "[]"
+
+
+def load(job: ImportJob) -> None:
+    if "results" in (page := job.source.first_record):
+        intake.report_other_fields(job, 1, page, _PAGE_FIELDS)
+        if page.get("next"):
+            job.warn(1, "one_page", "This is one page of a longer list. Import the others too.")
+    memories = []
+    for line, given in job.source.records("results"):
+        with job.at(line):
+            memories.append((line, intake.as_record(given)))
+    users = {claim_key(str(memory["user_id"])) for _, memory in memories if memory.get("user_id")}
+    claims = []
+    for line, memory in memories:
+        if "memory" in memory and intake.is_blank(memory["memory"]):
+            job.skip(line, "An empty memory.")
+            continue
+        with job.at(line):
+            claims.append(_claim(job, line, memory, shared=len(users) > 1))
+    intake.store(job, claims)
+
+
+def _claim(job: ImportJob, line: int, memory: Mapping[str, Any], shared: bool) -> Claim:
+    """In a file that several users share, "Is vegetarian" must say who is."""
+    text = intake.text_in(memory, "memory", limits.SENTENCE)
+    intake.report_other_fields(job, line, memory, _FIELDS)
+    claim = intake.claim_at(
+        job,
+        line,
+        context.joined(str(memory.get("user_id") or "") if shared else "", text),
+        source="distilled",
+        category=_category(memory),
+        provenance=_provenance(job, line, memory),
+    )
+    return claim._replace(
+        created_at=intake.time_in(memory, "created_at"),
+        verified_at=intake.time_in(memory, "updated_at"),
+    )
+
+
+def _category(memory: Mapping[str, Any]) -> Category:
+    metadata = memory.get("metadata")
+    labels = [memory.get("categories"), isinstance(metadata, dict) and metadata.get("category")]
+    return next((name for name in CATEGORIES if _names(labels, name)), "fact")
+
+
+def _names(labels: object, category: str) -> bool:
+    """Whether a label such as `user_preferences` names the category."""
+    return bool(re.search(rf"(?<![a-z]){category}s?(?![a-z])", str(labels).lower()))
+
+
+def _provenance(job: ImportJob, line: int, memory: Mapping[str, Any]) -> str:
+    details = []
+    for name in (*_ORIGIN, *_LABELS):
+        if (value := memory.get(name)) in (None, "", [], {}):
+            continue
+        shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        if len(shown) > limits.TITLE:
+            job.cannot_map(line, f"The field {name!r}, of more than {limits.TITLE} characters.")
+        else:
+            details.append(f"{name} {shown}")
+    return intake.provenance(job, ", ".join(["mem0", *details]))

@@ -1,0 +1,119 @@
+"""Choosing the beliefs that a search returns, and their order."""
+
+import sqlite3
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ghostpaw_codex._beliefs import log, metrics
+from ghostpaw_codex._beliefs.id_arrays import Ids, Mask, ids_where
+from ghostpaw_codex._beliefs.records import FILTERED, latest_versions
+from ghostpaw_codex._recall.ranking import Ranking
+from ghostpaw_core import clock, scope
+from ghostpaw_core.embeddings import get_embedder
+from ghostpaw_core.embeddings.interface import Floats
+from ghostpaw_core.paging import Page
+from ghostpaw_core.storage import among, json_list, rows
+
+_SHORTLIST = 45
+_SUPERSEDED_SHORTLIST = 9
+# A match through an earlier version ranks behind an equal match of a current claim.
+_SUCCESSOR_DISCOUNT = 0.8
+# The most that the recall weight can move a score by.
+_WEIGHT_SHARE = 0.05
+# A result this far below the best is noise beside it.
+_SHARE_OF_BEST = 0.25
+
+
+class Hit(NamedTuple):
+    id: int
+    score: float
+    relevance: float
+    coverage: float
+    similarity: float
+    via: int | None
+
+
+class Request(NamedTuple):
+    query: str
+    filters: Mapping[str, str | None]
+    as_of: int | None
+    include_history: bool
+    min_score: float
+    now: datetime
+
+
+def find(db: sqlite3.Connection, request: Request, limit: int | None, offset: int) -> Page[Hit]:
+    """One window of the matches, best first."""
+    ranking = Ranking(db, get_embedder(), request.query)
+    wanted, superseded = _eligible(db, ranking.ids, request)
+    current = ranking.shortlist(wanted, _SHORTLIST)
+    earlier = ranking.shortlist(superseded, _SUPERSEDED_SHORTLIST)
+    ranking.read_closely(np.union1d(current, earlier))
+    matching = ranking.relevance * ranking.on_topic()
+    relevance = matching * wanted
+
+    via: dict[int, int] = {}
+    for old, new in _successors(db, ranking.ids, earlier[matching[earlier] > 0]):
+        if wanted[new] and _SUCCESSOR_DISCOUNT * matching[old] > relevance[new]:
+            relevance[new], via[new] = _SUCCESSOR_DISCOUNT * matching[old], old
+
+    scores = relevance * (1 - _WEIGHT_SHARE)
+    close = np.array(sorted({*current.tolist(), *via}), np.int64)
+    scores[close] += _WEIGHT_SHARE * relevance[close] * _weights(db, ranking.ids[close], request)
+    floor = max(request.min_score, _SHARE_OF_BEST * float(scores.max(initial=0)))
+    kept = np.flatnonzero((scores > 0) & (scores >= floor))
+    order = kept[np.lexsort((-ranking.ids[kept], -scores[kept]))]
+    hits = (
+        Hit(
+            int(ranking.ids[at]),
+            float(scores[at]),
+            float(relevance[at]),
+            float(ranking.coverage[via.get(at, at)]),
+            float(ranking.cosine[via.get(at, at)]),
+            int(ranking.ids[via[at]]) if at in via else None,
+        )
+        for at in order[offset:][:limit].tolist()
+    )
+    return Page(hits, len(order), offset)
+
+
+def _eligible(db: sqlite3.Connection, ids: Ids, request: Request) -> tuple[Mask, Mask]:
+    """Which beliefs may be results, and which may lead to their successors."""
+    params: dict[str, Any] = {**request.filters, "as_of": request.as_of}
+
+    def where(condition: str) -> Mask:
+        return np.isin(ids, ids_where(db, condition, params))
+
+    passes = f"{scope.visible()} AND {FILTERED}"
+    if request.as_of is not None:
+        held = "created_at <= :as_of" if request.include_history else log.HELD_THEN
+        return where(f"{passes} AND {held}"), np.zeros(len(ids), bool)
+    ended = "ended_at IS NOT NULL"
+    # Listing the few that are left out is quicker than listing the many that pass.
+    wanted = ~where(f"{ended} AND NOT ({passes})" if request.include_history else ended)
+    if any(request.filters.values()):
+        wanted &= ~where(f"ended_at IS NULL AND NOT ({passes})")
+    return wanted, where(f"{ended} AND superseded_by IS NOT NULL AND {scope.visible()}")
+
+
+def _successors(db: sqlite3.Connection, ids: Ids, positions: Ids) -> list[tuple[int, int]]:
+    """Pair each position with that of the belief's latest version."""
+    if not positions.size:
+        return []
+    latest = latest_versions(db, ids[positions].tolist())
+    return [
+        (old, new)
+        for old in positions.tolist()
+        for new in np.flatnonzero(ids == latest.get(int(ids[old]), 0)).tolist()
+    ]
+
+
+def _weights(db: sqlite3.Connection, ids: Ids, request: Request) -> Floats:
+    metrics.enable_formulas(db)
+    sql = f"SELECT id, {metrics.WEIGHT_SQL} FROM codex_beliefs WHERE id {among(':ids')}"
+    params = {"ids": json_list(ids.tolist()), "now": clock.to_ms(request.now)}
+    weights = {found[0]: found[1] for found in rows(db, sql, params)}
+    return np.array([weights.get(key, 0) for key in ids.tolist()], np.float32)

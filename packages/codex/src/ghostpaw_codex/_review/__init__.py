@@ -1,0 +1,1 @@
+"""What needs a look, and the health of the whole memory."""

@@ -1,0 +1,74 @@
+"""The pages that find, capture, show and erase beliefs."""
+
+from contextlib import suppress
+from typing import Any
+
+from ghostpaw_codex import read, write
+from ghostpaw_codex._beliefs import log
+from ghostpaw_codex._beliefs.records import get_beliefs
+from ghostpaw_codex._compare import conflicts
+from ghostpaw_codex._web.site import site
+from ghostpaw_core import scope
+from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.paging import Page
+from ghostpaw_core.web import Visit
+from ghostpaw_core.web.site import PAGE_SIZE
+
+_NEAR_SHOWN = 6
+_LATEST_EVENTS = 6
+
+
+@site.page("/", "beliefs.html")
+def belief_list(visit: Visit) -> dict[str, Any]:
+    db, now = visit.db, visit.now
+    options: dict[str, Any] = {
+        "category": visit.param("category"),
+        "source": visit.param("source"),
+        "include_history": visit.param("show") == "history",
+        "now": now,
+        **visit.window(),
+    }
+    found: Page[Any]
+    if query := visit.param("q"):
+        found = read.recall(db, query, **options)
+    else:
+        strongest = visit.param("show") == "strongest"
+        found = read.list_beliefs(db, order="strongest" if strongest else "newest", **options)
+    return {
+        "beliefs": found,
+        "disputed": conflicts.rivals_of(db, [each.id for each in found], scope.current(db), now),
+        "status": read.get_status(db, now=now),
+        "conflicts": conflicts.list_known(db, scope=None, limit=1, offset=0, now=now),
+    }
+
+
+@site.page("/capture", "capture.html")
+def capture(visit: Visit) -> dict[str, Any]:
+    claim = visit.typed.get("claim", "").strip() if visit.typed else visit.param("claim")
+    near = None
+    # Saving says what is wrong with a claim that can't be compared.
+    with suppress(InvalidInputError):
+        near = read.list_claim_proximity(visit.db, claim or "", limit=_NEAR_SHOWN, now=visit.now)
+    return {"claim": claim, "near": near}
+
+
+@site.page("/beliefs/{belief_id:int}", "belief.html")
+def belief_page(visit: Visit, belief_id: int) -> dict[str, Any]:
+    db, now = visit.db, visit.now
+    return {
+        "belief": read.get_belief_detail(db, belief_id, now=now),
+        "lineage": read.get_belief_lineage(db, belief_id, now=now, **visit.window()),
+        "near": read.list_belief_proximity(db, belief_id, limit=_NEAR_SHOWN, now=now),
+        "events": read.list_log(db, belief_id=belief_id, limit=_LATEST_EVENTS),
+        "was_forgotten": log.how_it_ended(db, belief_id) == "forgotten",
+    }
+
+
+@site.page("/beliefs/{belief_id:int}/erase", "erase.html")
+def erase(visit: Visit, belief_id: int) -> dict[str, Any]:
+    whole = visit.param("extent") == "all"
+    erasure = write.delete_belief(
+        visit.db, belief_id, include_successors=whole, dry_run=True, now=visit.now
+    )
+    latest = get_beliefs(visit.db, erasure.belief_ids[-PAGE_SIZE:], visit.now)
+    return {"belief_id": belief_id, "whole": whole, "erasure": erasure, "doomed": latest.values()}

@@ -1,0 +1,36 @@
+"""The pages about the whole memory: what needs a look, its integrity, and its log."""
+
+from typing import Any
+
+from ghostpaw_codex import read
+from ghostpaw_codex._compare.conflicts import count_uncompared
+from ghostpaw_codex._web.site import site
+from ghostpaw_core.web import Visit
+
+
+@site.page("/review", "review.html")
+def review(visit: Visit) -> dict[str, Any]:
+    return {
+        "conflicts": read.list_conflicts(visit.db, now=visit.now, **visit.window("pairs")),
+        "uncompared": count_uncompared(visit.db),
+        "flagged": read.list_flags(visit.db, now=visit.now, **visit.window()),
+    }
+
+
+@site.page("/integrity", "integrity.html")
+def integrity(visit: Visit) -> dict[str, Any]:
+    return {
+        "status": read.get_status(visit.db, now=visit.now),
+        "trends": read.get_trends(visit.db, now=visit.now),
+    }
+
+
+@site.page("/log", "log.html")
+def events(visit: Visit) -> dict[str, Any]:
+    return {"events": read.list_log(visit.db, **visit.window())}
+
+
+@site.page("/beliefs/{belief_id:int}/log", "log.html")
+def belief_events(visit: Visit, belief_id: int) -> dict[str, Any]:
+    belief = read.get_belief_detail(visit.db, belief_id, now=visit.now)
+    return {"events": read.list_log(visit.db, belief_id=belief.id, **visit.window()), "of": belief}

@@ -1,0 +1,45 @@
+"""The site, and the words and helpers that its templates share."""
+
+from pathlib import Path
+
+from ghostpaw_codex._beliefs.metrics import Source
+from ghostpaw_codex._beliefs.records import CATEGORIES
+from ghostpaw_codex._product import PRODUCT
+from ghostpaw_codex._review.flags import Flag
+from ghostpaw_codex._web.demo import fill_demo
+from ghostpaw_codex.tools._rows import settling
+from ghostpaw_core.web import Site
+
+_SOURCES: dict[Source, str] = {
+    "explicit": "explicit: it was stated",
+    "observed": "observed: seen first-hand",
+    "distilled": "distilled: summed up",
+    "inferred": "inferred: a guess",
+}
+_FLAGS: dict[Flag, str] = {
+    "stale": "Not verified for a long time",
+    "unstable": "Revised more than once",
+    "fading": "Not verified lately",
+    "single_evidence": "Never confirmed",
+    "low_trust": "Distilled or inferred, not stated or seen",
+    "gap": "The only belief in its category",
+}
+
+site = Site(
+    PRODUCT,
+    Path(__file__).parent,
+    {
+        "Beliefs": "/",
+        "Capture": "/capture",
+        "Review": "/review",
+        "Integrity": "/integrity",
+        "Log": "/log",
+    },
+    fill_demo,
+    {
+        "categories": CATEGORIES,
+        "sources": _SOURCES,
+        "flag_meanings": _FLAGS,
+        "settling": settling,
+    },
+)

@@ -1,0 +1,68 @@
+"""The tool `inspect_codex_item`."""
+
+import sqlite3
+from datetime import datetime
+
+from ghostpaw_codex import read
+from ghostpaw_codex._beliefs.lineage import BeliefVersion
+from ghostpaw_codex.tools._rows import (
+    NEAR_SHOWN,
+    RIVALS_SHOWN,
+    belief_ref,
+    full,
+    marked,
+    mention,
+    near_row,
+)
+from ghostpaw_core.text import counted
+from ghostpaw_core.tools import Envelope, Id, Tool, success
+from ghostpaw_core.tools.envelope import Json
+
+_VERSIONS_SHOWN = 10
+
+tool = Tool(
+    "inspect_codex_item",
+    description="Show one belief: its metrics, provenance, lineage with word diffs, and near "
+    "beliefs.",
+    when_to_use="Use before revising or erasing it, or to judge how far to trust it.",
+    when_not_to_use="It needs an id: search first.",
+    side_effects="none",
+    embeds=True,
+)
+
+
+@tool.action()
+def inspect(db: sqlite3.Connection, now: datetime, *, belief_id: Id) -> Envelope:
+    near = read.list_belief_proximity(db, belief_id, limit=NEAR_SHOWN, now=now)
+    belief = read.get_belief_detail(db, belief_id, now=now)
+    skipped = max(0, belief.lineage_length - _VERSIONS_SHOWN)
+    versions = read.get_belief_lineage(db, belief_id, offset=skipped, now=now)
+    metrics = {
+        "freshness": round(belief.freshness, 3),
+        "recallWeight": round(belief.recall_weight, 3),
+        "flags": belief.flags or None,
+        "priority": round(belief.priority, 3) or None,
+        "createdAt": belief.created_at,
+        "verifiedAt": belief.verified_at,
+        "endedAt": belief.ended_at,
+        "conflictsWith": belief.conflicts_with[:RIVALS_SHOWN] or None,
+    }
+    state = belief.strength if belief.is_active else belief.status
+    return success(
+        f"Belief {belief.id} is {state}, with {counted(versions.total, 'version')}.",
+        {
+            "belief": full(belief) | metrics,
+            "lineage": versions.map(_version_row),
+            "earlierVersions": skipped or None,
+            "proximity": [near_row(belief, each) for each in near],
+        },
+        entities=[belief_ref(belief.id)],
+    )
+
+
+def _version_row(version: BeliefVersion) -> Json:
+    return mention(version) | {
+        "createdAt": version.created_at,
+        "supersededBy": version.superseded_by,
+        "diff": marked(version.diff),
+    }

@@ -1,0 +1,61 @@
+"""The tool `retire_belief`."""
+
+import sqlite3
+from datetime import datetime
+from typing import Annotated
+
+from ghostpaw_codex import write
+from ghostpaw_codex._beliefs.records import get_beliefs
+from ghostpaw_codex.tools._rows import belief_ref, mention
+from ghostpaw_core.text import counted
+from ghostpaw_core.tools import (
+    PAGE_SIZE,
+    Envelope,
+    Id,
+    Tool,
+    erasure_warnings,
+    success,
+    suggest,
+    warning,
+)
+
+_IDS_SHOWN = 100
+
+tool = Tool(
+    "retire_belief",
+    description="Erase a belief and its earlier versions from the file, for good.",
+    when_to_use="Use for secrets, and when asked to delete personal data.",
+    when_not_to_use="For what is merely wrong or outdated, use revise_belief.",
+    side_effects="destroys",
+)
+
+
+@tool.action()
+def retire(
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    belief_id: Id,
+    dry_run: Annotated[bool, "Only show what would go"] = False,
+    include_successors: Annotated[bool, "Erase its later versions too"] = False,
+) -> Envelope:
+    erasure = write.delete_belief(
+        db, belief_id, include_successors=include_successors, dry_run=dry_run, now=now
+    )
+    ids = list(dict.fromkeys([belief_id, *erasure.belief_ids]))
+    count, entities = counted(len(ids), "belief"), map(belief_ref, ids[:_IDS_SHOWN])
+    data = {"count": len(ids), "sparedId": erasure.spared_id}
+    spared = f"Its later version, belief {erasure.spared_id}, stays and may say much the same."
+    warnings = [warning("successor_spared", spared)] if erasure.spared_id else []
+    if not dry_run:
+        warnings += erasure_warnings(db)
+        return success(f"Erased {count}.", data, entities=entities, warnings=warnings)
+    doomed = get_beliefs(db, ids[:PAGE_SIZE], now).values()
+    again = {"beliefId": belief_id, "includeSuccessors": include_successors or None}
+    return success(
+        f"Would erase {count}. Nothing was changed.",
+        data | {"dryRun": True, "beliefs": [mention(belief) for belief in doomed]},
+        entities=entities,
+        warnings=warnings,
+        next=[suggest(tool.name, "Erase for good.", again)],
+    )

@@ -1,0 +1,157 @@
+"""The tool `review_codex`."""
+
+import sqlite3
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated
+
+from ghostpaw_codex import read
+from ghostpaw_codex._beliefs.log import LogEntry
+from ghostpaw_codex._beliefs.metrics import Source
+from ghostpaw_codex._beliefs.records import Category
+from ghostpaw_codex._compare.conflicts import Conflict, count_uncompared
+from ghostpaw_codex._review.flags import FlaggedBelief
+from ghostpaw_codex.tools._rows import MENTION_CHARS, compact, differing, mention, settling_steps
+from ghostpaw_core.text import clip, counted
+from ghostpaw_core.tools import (
+    PAGE_SIZE,
+    Cursor,
+    Envelope,
+    Id,
+    Limit,
+    Scope,
+    Tool,
+    listing,
+    ref,
+    success,
+    warning,
+)
+from ghostpaw_core.tools.envelope import Json
+
+tool = Tool(
+    "review_codex",
+    description="Survey the memory. flags: beliefs to check, most urgent first. status: counts and "
+    "integrity. log: events, newest first. trends: growth, churn, calibration. beliefs: newest "
+    "first. conflicts: pairs to settle.",
+    when_to_use="Use for upkeep.",
+    when_not_to_use="For a question, use search_codex.",
+    side_effects="none",
+    selector="view",
+    default="flags",
+)
+
+
+@tool.action("flags")
+def flags(
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    limit: Limit = PAGE_SIZE,
+    cursor: Cursor = 0,
+    scope: Scope | None = None,
+) -> Envelope:
+    found = read.list_flags(db, scope=scope, limit=limit, offset=cursor, now=now)
+    return listing(f"{counted(found.total, 'belief')} flagged.", found, _flagged_row)
+
+
+@tool.action("status")
+def status(db: sqlite3.Connection, now: datetime, *, scope: Scope | None = None) -> Envelope:
+    found = read.get_status(db, scope=scope, now=now)
+    summary = f"{counted(found.active, 'active belief')}; integrity {found.integrity:.0%}."
+    return success(summary, replace(found, integrity=round(found.integrity, 3)))
+
+
+@tool.action("log")
+def log(
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    belief_id: Annotated[Id | None, "log: only this belief's events"] = None,
+    limit: Limit = PAGE_SIZE,
+    cursor: Cursor = 0,
+    scope: Scope | None = None,
+) -> Envelope:
+    found = read.list_log(db, belief_id=belief_id, scope=scope, limit=limit, offset=cursor)
+    return listing(f"{counted(found.total, 'event')}, newest first.", found, _event_row)
+
+
+@tool.action("trends")
+def trends(db: sqlite3.Connection, now: datetime, *, scope: Scope | None = None) -> Envelope:
+    found = read.get_trends(db, scope=scope, now=now)
+    calibration = found.calibration
+    revised = (replace(r, claim=clip(r.claim, MENTION_CHARS)) for r in found.repeated_revisions)
+    return success(
+        f"{calibration.corrected:,} of {counted(calibration.high_certainty, 'belief')} held with "
+        "high certainty had to be corrected.",
+        replace(
+            found,
+            repeated_revisions=tuple(revised),
+            calibration=replace(calibration, correction_rate=round(calibration.correction_rate, 3)),
+        ),
+    )
+
+
+@tool.action("beliefs")
+def beliefs(
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    category: Annotated[Category | None, "For beliefs"] = None,
+    source: Annotated[Source | None, "For beliefs"] = None,
+    include_history: Annotated[bool, "beliefs: also superseded and forgotten ones"] = False,
+    limit: Limit = PAGE_SIZE,
+    cursor: Cursor = 0,
+    scope: Scope | None = None,
+) -> Envelope:
+    found = read.list_beliefs(
+        db,
+        category=category,
+        source=source,
+        include_history=include_history,
+        scope=scope,
+        limit=limit,
+        offset=cursor,
+        now=now,
+    )
+    return listing(f"{counted(found.total, 'belief')}.", found, compact)
+
+
+@tool.action("conflicts")
+def conflicts(
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    limit: Limit = PAGE_SIZE,
+    cursor: Cursor = 0,
+    scope: Scope | None = None,
+) -> Envelope:
+    found = read.list_conflicts(db, scope=scope, limit=limit, offset=cursor, now=now)
+    waiting = count_uncompared(db)
+    behind = f"Not compared yet: {counted(waiting, 'belief')}. Each call of this view does more."
+    return listing(
+        f"{counted(found.total, 'open conflict')}.",
+        found,
+        _conflict_row,
+        warnings=[warning("comparison_pending", behind)] if waiting else (),
+        next=settling_steps("possible_conflict", found[0].older, found[0].newer) if found else (),
+    )
+
+
+def _flagged_row(belief: FlaggedBelief) -> Json:
+    return compact(belief) | {"flags": belief.flags, "priority": round(belief.priority, 3)}
+
+
+def _event_row(entry: LogEntry) -> Json:
+    return ref("event", entry.id) | {
+        "type": entry.type,
+        "at": entry.at,
+        "beliefId": entry.belief_id,
+        "otherId": entry.other_id,
+        "claim": entry.claim and clip(entry.claim, MENTION_CHARS),
+    }
+
+
+def _conflict_row(conflict: Conflict) -> Json:
+    """The newer belief, and the older one that it may contradict."""
+    other = {"other": mention(conflict.older), "differs": differing(conflict.diff)}
+    return {"kind": "belief"} | mention(conflict.newer) | other

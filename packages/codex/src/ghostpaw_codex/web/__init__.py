@@ -1,7 +1,0 @@
-"""The belief console: local pages for seeing and correcting what is believed."""
-
-from ghostpaw_codex.web import beliefs, review
-from ghostpaw_codex.web.console import site
-
-# Importing a module of views registers its pages.
-__all__ = ["beliefs", "review", "site"]

@@ -1,0 +1,90 @@
+"""Soft deletion. A hidden record leaves every list and search until it is restored."""
+
+import sqlite3
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from typing import TypeVar
+
+from ghostpaw_core.storage import atomic
+from ghostpaw_questlog._records.loading import load_questlines, load_quests, load_rumors
+from ghostpaw_questlog._records.results import Quest, Questline, RepeatableQuest, Rumor
+from ghostpaw_questlog._records.tables import (
+    QUESTLINES,
+    QUESTS,
+    REPEATABLES,
+    RUMORS,
+    Table,
+    first_of,
+    instant,
+)
+from ghostpaw_questlog._recurrence.series import load_repeatables
+
+R = TypeVar("R")
+
+
+def soft_delete_quest(
+    db: sqlite3.Connection, quest_id: int, *, now: datetime | None = None
+) -> Quest:
+    """Hide a quest. It stops blocking its dependents."""
+    return _set_hidden(db, QUESTS, load_quests, quest_id, now, hidden=True)
+
+
+def restore_quest(db: sqlite3.Connection, quest_id: int, *, now: datetime | None = None) -> Quest:
+    """Bring a hidden quest back, with its unlocks, tags, notes and rewards."""
+    return _set_hidden(db, QUESTS, load_quests, quest_id, now, hidden=False)
+
+
+def soft_delete_questline(
+    db: sqlite3.Connection, questline_id: int, *, now: datetime | None = None
+) -> Questline:
+    """Hide a questline. Its quests stay visible, and no longer inherit its due time."""
+    return _set_hidden(db, QUESTLINES, load_questlines, questline_id, now, hidden=True)
+
+
+def restore_questline(
+    db: sqlite3.Connection, questline_id: int, *, now: datetime | None = None
+) -> Questline:
+    """Bring a hidden questline back, with its quests."""
+    return _set_hidden(db, QUESTLINES, load_questlines, questline_id, now, hidden=False)
+
+
+def soft_delete_rumor(
+    db: sqlite3.Connection, rumor_id: int, *, now: datetime | None = None
+) -> Rumor:
+    """Hide a rumor. What came of it stays."""
+    return _set_hidden(db, RUMORS, load_rumors, rumor_id, now, hidden=True)
+
+
+def restore_rumor(db: sqlite3.Connection, rumor_id: int, *, now: datetime | None = None) -> Rumor:
+    """Bring a hidden rumor back."""
+    return _set_hidden(db, RUMORS, load_rumors, rumor_id, now, hidden=False)
+
+
+def soft_delete_repeatable_quest(
+    db: sqlite3.Connection, repeatable_quest_id: int, *, now: datetime | None = None
+) -> RepeatableQuest:
+    """Hide a repeatable, which stops it. The quests that it has spawned stay."""
+    return _set_hidden(db, REPEATABLES, load_repeatables, repeatable_quest_id, now, hidden=True)
+
+
+def restore_repeatable_quest(
+    db: sqlite3.Connection, repeatable_quest_id: int, *, now: datetime | None = None
+) -> RepeatableQuest:
+    """Bring a hidden repeatable back. It catches up as though it had never been away."""
+    return _set_hidden(db, REPEATABLES, load_repeatables, repeatable_quest_id, now, hidden=False)
+
+
+def _set_hidden(
+    db: sqlite3.Connection,
+    table: Table,
+    load: Callable[[sqlite3.Connection, Iterable[int], int], list[R]],
+    record_id: int,
+    now: datetime | None,
+    *,
+    hidden: bool,
+) -> R:
+    at = instant(now)
+    with atomic(db):
+        row = table.fetch(db, record_id, hidden=True)
+        table.change(db, row, at, deleted_at=first_of(row["deleted_at"], at) if hidden else None)
+        return load(db, [record_id], at)[0]

@@ -1,0 +1,90 @@
+"""Tagging. Each function returns the tags that the record has afterwards."""
+
+import sqlite3
+from collections.abc import Callable, Iterable
+from datetime import datetime
+
+from ghostpaw_core.storage import atomic
+from ghostpaw_questlog._records.tables import QUESTS, REPEATABLES, Table, instant
+from ghostpaw_questlog._records.tag_links import by_tag, set_tags, split_names
+
+_Tags = dict[str, str]
+
+
+def tag_quest(
+    db: sqlite3.Connection, quest_id: int, tag_names: Iterable[str], *, now: datetime | None = None
+) -> tuple[str, ...]:
+    """Add tags to a quest."""
+    return _retag(db, QUESTS, quest_id, tag_names, _adding, now)
+
+
+def untag_quest(
+    db: sqlite3.Connection, quest_id: int, tag_names: Iterable[str], *, now: datetime | None = None
+) -> tuple[str, ...]:
+    """Take tags off a quest. One that it doesn't have is passed over."""
+    return _retag(db, QUESTS, quest_id, tag_names, _removing, now)
+
+
+def replace_quest_tags(
+    db: sqlite3.Connection, quest_id: int, tag_names: Iterable[str], *, now: datetime | None = None
+) -> tuple[str, ...]:
+    """Give a quest exactly these tags."""
+    return _retag(db, QUESTS, quest_id, tag_names, _replacing, now)
+
+
+def tag_repeatable_quest(
+    db: sqlite3.Connection,
+    repeatable_quest_id: int,
+    tag_names: Iterable[str],
+    *,
+    now: datetime | None = None,
+) -> tuple[str, ...]:
+    """Add tags to a repeatable, and so to the quests that it spawns from now on."""
+    return _retag(db, REPEATABLES, repeatable_quest_id, tag_names, _adding, now)
+
+
+def untag_repeatable_quest(
+    db: sqlite3.Connection,
+    repeatable_quest_id: int,
+    tag_names: Iterable[str],
+    *,
+    now: datetime | None = None,
+) -> tuple[str, ...]:
+    """Take tags off a repeatable. Quests that it has spawned keep theirs."""
+    return _retag(db, REPEATABLES, repeatable_quest_id, tag_names, _removing, now)
+
+
+def replace_repeatable_quest_tags(
+    db: sqlite3.Connection,
+    repeatable_quest_id: int,
+    tag_names: Iterable[str],
+    *,
+    now: datetime | None = None,
+) -> tuple[str, ...]:
+    """Give a repeatable exactly these tags. Quests that it has spawned keep theirs."""
+    return _retag(db, REPEATABLES, repeatable_quest_id, tag_names, _replacing, now)
+
+
+def _adding(held: _Tags, named: _Tags) -> _Tags:
+    return named | held
+
+
+def _removing(held: _Tags, named: _Tags) -> _Tags:
+    return {tag: name for tag, name in held.items() if tag not in named}
+
+
+def _replacing(_held: _Tags, named: _Tags) -> _Tags:
+    return named
+
+
+def _retag(
+    db: sqlite3.Connection,
+    table: Table,
+    record_id: int,
+    names: Iterable[str],
+    combine: Callable[[_Tags, _Tags], _Tags],
+    now: datetime | None,
+) -> tuple[str, ...]:
+    with atomic(db):
+        held = by_tag(split_names(table.fetch(db, record_id)["tag_names"]))
+        return set_tags(db, table, record_id, combine(held, by_tag(names)).values(), instant(now))

@@ -1,0 +1,129 @@
+"""One of the tools' rows as a line in a terminal: marker, id, title, and what matters now."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, time
+
+from rich.text import Text
+
+from ghostpaw_core import clock
+from ghostpaw_core.cli.terminal import plain
+from ghostpaw_core.text import clip, counted
+from ghostpaw_core.tools.envelope import Json
+from ghostpaw_questlog import markers
+from ghostpaw_questlog._cli.arguments import PREFIXES
+
+_MARKER_STYLES = {"yellow": "bold yellow", "blue": "bold bright_blue", "grey": "bright_black"}
+_LAST_SECOND = time(23, 59, 59)
+
+
+def marker(row: Json) -> Text:
+    if shown := markers.MARKERS.get(row.get("markerId", "")):
+        return Text(shown.symbol, _MARKER_STYLES[shown.color])
+    return Text(markers.render_plain(None, done=row["state"] == "done") or " ", "green")
+
+
+def name(row: Json) -> str:
+    if row.get("kind") == "occurrence":
+        return f"r{row['repeatableQuestId']}"
+    return f"{PREFIXES[row.get('kind', 'quest')]}{row['id']}"
+
+
+def title(row: Json) -> Text:
+    text = Text()
+    text.append(plain(row["title"], "bold" if row["state"] == "in_progress" else ""))
+    if (priority := row.get("priority", 2)) != 2:
+        text.append(f" P{priority}", "bold red" if priority < 2 else "dim")
+    for tag in row.get("tags", ()):
+        text.append(" ").append(plain(f"+{tag}", "cyan"))
+    if "assignee" in row:
+        text.append(" ").append(plain(f"@{row['assignee']}", "magenta"))
+    return text
+
+
+def facts(row: Json, *, without: str = "") -> Text:
+    """`without` names a time that the layout shows already."""
+    shown = {key: value for key, value in row.items() if key != without}
+    return _joined(*_state(shown), *_waits(shown), *_times(shown), *_extras(shown))
+
+
+def plans(row: Json) -> Text:
+    """The facts that are still ahead of a record."""
+    return _joined(*_waits(row), *_times(row))
+
+
+def day(when: date, *, near: bool = True) -> str:
+    return clock.day_name(when, clock.local(clock.now()).date(), near=near)
+
+
+def moment(iso: str, *, near: bool = True) -> str:
+    at = datetime.fromisoformat(iso)
+    return f"{day(at.date(), near=near)} {time_of_day(at)}".strip()
+
+
+def time_of_day(at: datetime) -> str:
+    """Nothing, for the first and last moments of a day, which stand for all of it."""
+    return "" if at.time() in (time.min, _LAST_SECOND) else f"{at:%H:%M}"
+
+
+def length(seconds: int) -> str:
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if hours and not (minutes or hours % 24):
+        return f"{hours // 24}d"
+    return f"{hours}h" * bool(hours) + f"{minutes}m" * bool(minutes or not hours)
+
+
+def slot_end(row: Json) -> str:
+    """What follows a slot's start: its end, or else its length."""
+    if "scheduledEndAt" not in row:
+        return f" for {length(row['estimateSeconds'])}" if "estimateSeconds" in row else ""
+    start, end = row["scheduledStartAt"], row["scheduledEndAt"]
+    if start[:10] != end[:10]:
+        return f" to {moment(end)}"
+    return "" if row.get("allDay") else f"–{datetime.fromisoformat(end):%H:%M}"
+
+
+def _joined(*styled: tuple[str, str]) -> Text:
+    return Text(", ").join(plain(*fact) for fact in styled)
+
+
+def _state(row: Json) -> Iterator[tuple[str, str]]:
+    if "change" in row:
+        yield f"{row['change']} {moment(row['changedAt'])}", ""
+    elif "deletedAt" in row or "deleted" in row:
+        yield "hidden", "dim"
+    elif "resolvedAt" in row:
+        yield f"{row['state']} {moment(row['resolvedAt'])}", "dim"
+    elif row["state"] in ("done", "abandoned", "archived", "settled", "dismissed"):
+        yield row["state"], "dim"
+    elif row["state"] == "in_progress":
+        yield "in progress", "green"
+
+
+def _waits(row: Json) -> Iterator[tuple[str, str]]:
+    if blockers := row.get("blockedBy"):
+        named = [f"{one['id']}{' (abandoned)' * (one['state'] == 'abandoned')}" for one in blockers]
+        yield f"blocked by {' '.join(named)}{' …' * ('blockedByTotal' in row)}", "yellow"
+    if "notBeforeAt" in row:
+        yield f"waits until {moment(row['notBeforeAt'])}", "dim"
+
+
+def _times(row: Json) -> Iterator[tuple[str, str]]:
+    if "scheduledStartAt" in row:
+        yield moment(row["scheduledStartAt"]) + slot_end(row), ""
+    if "dueAt" in row:
+        due = moment(row["dueAt"])
+        soon = due.startswith(("today", "tomorrow"))
+        yield (f"was due {due}", "red") if "overdue" in row else (f"due {due}", "yellow" * soon)
+    if "nextAt" in row:
+        yield f"next {moment(row['nextAt'])}", ""
+
+
+def _extras(row: Json) -> Iterator[tuple[str, str]]:
+    if "missedOccurrences" in row:
+        yield f"{row['missedOccurrences']:,} missed", "dim"
+    if "backlog" in row:
+        yield f"{row['backlog']:,} more due", "red"
+    if progress := row.get("progress"):
+        yield f"{progress.get('done', 0)} of {counted(progress['total'], 'quest')} done", ""
+    if text := row.get("snippet") or row.get("outcome"):
+        yield clip(text, 100), "dim"

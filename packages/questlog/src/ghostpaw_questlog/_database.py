@@ -1,0 +1,96 @@
+"""A questlog file as a whole: opening it, and moving its data in and out."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from ghostpaw_core.storage import Predecessor, Schema, open_database
+from ghostpaw_core.transfer import Reader, Source, Table, Transfer
+from ghostpaw_questlog._schema import INDEXES, MIGRATIONS
+
+_CALENDAR = re.compile(r"^BEGIN:V(CALENDAR|EVENT|TODO)\b", re.IGNORECASE | re.MULTILINE)
+_CHECKBOX = re.compile(
+    r"^[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]*)?(?:\[[ xX/?-]?\]\s|[☐☑☒])", re.MULTILINE
+)
+_MARKDOWN = (".md", ".markdown")
+_MADE = ("created_at", "title")
+
+
+def _lazy(module: str, function: str) -> Callable[..., Any]:
+    name = f"ghostpaw_questlog._formats.{module}"
+    return lambda *args: getattr(import_module(name), function)(*args)
+
+
+def _is_calendar(source: Source) -> bool:
+    has_one = source.suffix not in _MARKDOWN and _CALENDAR.search(source.text, 0, 2_000)
+    return bool(has_one) or source.suffix in (".ics", ".ical")
+
+
+def _is_beads(source: Source) -> bool:
+    names = set(map(str.lower, source.first_record))
+    return bool(names & {"_type", "issue_type"}) or {"id", "title"} <= names
+
+
+def _is_taskwarrior(source: Source) -> bool:
+    names = set(map(str.lower, source.first_record))
+    is_task = "uuid" in names or ("description" in names and "title" not in names)
+    return is_task or bool(re.fullmatch(r"\s*\[\s*\]\s*", source.text))
+
+
+def _is_checklist(source: Source) -> bool:
+    if source.looks_like_json and not _CHECKBOX.match(source.text.lstrip()):
+        return False
+    return source.suffix in _MARKDOWN or bool(_CHECKBOX.search(source.text))
+
+
+_PREDECESSOR = Predecessor(
+    {"quests": ("id", "title", "objective", "resolved_at"), "questlines": ("id", "title")},
+    _lazy("npm", "adopt"),
+)
+SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _PREDECESSOR)
+TRANSFER = Transfer(
+    schema=SCHEMA,
+    tables=(
+        Table("rumor", "questlog_rumors", _MADE),
+        Table("questline", "questlog_questlines", _MADE),
+        Table("repeatable_quest", "questlog_repeatables", _MADE, ("terms", "tag_names")),
+        Table("quest", "questlog_quests", _MADE, ("terms", "tag_names", "note_text")),
+        Table("skip", "questlog_skips"),
+        Table("unlock", "questlog_unlocks"),
+        Table("note", "questlog_notes", ("quest_id", "created_at", "text")),
+        Table("reward", "questlog_rewards", ("quest_id", "created_at")),
+        Table("repeatable_reward", "questlog_repeatable_rewards", ("repeatable_id", "name")),
+        Table("quest_tag", "questlog_quest_tags"),
+        Table("repeatable_tag", "questlog_repeatable_tags"),
+    ),
+    readers={
+        "ical": Reader(_is_calendar, _lazy("ical.reading", "load")),
+        "beads": Reader(_is_beads, _lazy("beads", "load")),
+        "taskwarrior": Reader(_is_taskwarrior, _lazy("taskwarrior", "load")),
+        "markdown": Reader(_is_checklist, _lazy("checklist.reading", "load")),
+    },
+    writers={
+        "ical": _lazy("ical.writing", "write"),
+        "markdown": _lazy("checklist.writing", "write"),
+    },
+    derive=_lazy("integrity", "derive"),
+    violations=_lazy("integrity", "violations"),
+)
+
+import_file = TRANSFER.import_file
+export = TRANSFER.export
+backup = TRANSFER.backup
+doctor = TRANSFER.doctor
+
+
+def init_questlog_tables(db: sqlite3.Connection) -> None:
+    """Create or migrate questlog's tables on your own connection. Safe to call on every start."""
+    SCHEMA.install(db)
+
+
+def connect(path: str | os.PathLike[str] | None = None) -> sqlite3.Connection:
+    """Open `path`, else `GHOSTPAW_QUESTLOG_DB`, else `~/.ghostpaw/questlog.db`, ready to use."""
+    return open_database(SCHEMA, path)

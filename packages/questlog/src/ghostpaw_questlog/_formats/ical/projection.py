@@ -1,0 +1,58 @@
+"""A repeatable in a calendar's terms, where a rule gives the starts and offsets don't exist."""
+
+from datetime import UTC
+from itertools import islice
+
+from ghostpaw_core import clock, limits
+from ghostpaw_questlog._formats.rhythms import rule_parts, rule_text
+from ghostpaw_questlog._records import fields
+from ghostpaw_questlog._recurrence import Schedule, parse_rule
+from ghostpaw_questlog._recurrence.series import Series
+
+# How many occurrences are compared before a rule is trusted, or are listed in its place.
+HORIZON = 500
+
+
+class Projection:
+    def __init__(self, series: Series) -> None:
+        self._series = series
+        not_before, due, start, _ = series.offsets
+        self.is_todo = start is None and (due, not_before) != (None, None)
+        self.is_duty = start is None and not self.is_todo
+        self.first = next(series.between(-limits.MAX_INTEGER), None)
+
+    def start(self, at: int) -> int:
+        """Where the calendar has the occurrence at `at`."""
+        not_before, due, start, _ = self._series.times(at)
+        times = (start, not_before if self.is_todo else None, due)
+        return next(moment for moment in times if moment is not None)
+
+    def rule(self, whole_days: bool) -> str | None:
+        """The rule from the first start on, unless an offset takes the starts off it."""
+        series, first = self._series, self.first
+        if first is None or series.row["after_completion"]:
+            return None
+        schedule, parts = series.schedule, rule_parts(series.row["rrule"])
+        starts = [self._moment(at, whole_days) for at in islice(schedule.between(first), HORIZON)]
+        if schedule.rule.count:
+            parts["COUNT"] = str(schedule.rule.count - schedule.count(schedule.anchor, first - 1))
+        elif schedule.rule.until:
+            last = clock.from_ms(self.start(next(schedule.backwards(first, clock.MS_RANGE[1]))))
+            day, moment = last.astimezone(series.zone), last.astimezone(UTC)
+            parts["UNTIL"] = f"{day:%Y%m%d}" if whole_days else f"{moment:%Y%m%dT%H%M%SZ}"
+        moved = Schedule(parse_rule(rule_text(parts)), starts[0], series.zone)
+        is_same = list(islice(moved.between(starts[0]), HORIZON)) == starts
+        return rule_text(parts) if is_same else None
+
+    def taken(self) -> list[int]:
+        """The later occurrences that are skipped, or have a quest."""
+        schedule = self._series.schedule
+        taken = () if self.first is None else self._series.taken_from(self.first)
+        return sorted(at for at in taken if schedule.count(at, at))
+
+    def further(self) -> list[int]:
+        return list(islice(self._series.between(-limits.MAX_INTEGER), 1, HORIZON))
+
+    def _moment(self, at: int, whole_days: bool) -> int:
+        start = self.start(at) // 1000 * 1000
+        return fields.whole_days(start, zone=self._series.zone)[0] if whole_days else start

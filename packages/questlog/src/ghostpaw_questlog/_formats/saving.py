@@ -1,0 +1,200 @@
+"""Storing drafts: what is held already stays as it is, and the rest goes in with its links."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from ghostpaw_core import clock, storage
+from ghostpaw_core import scope as scopes
+from ghostpaw_core.text import clip, one_line
+from ghostpaw_core.transfer import ImportJob
+from ghostpaw_questlog._formats.draft import Columns, Draft, own_key
+from ghostpaw_questlog._formats.integrity import closing_links
+from ghostpaw_questlog._records.tables import QUESTLINES, QUESTS, REPEATABLES, RUMORS, Table
+from ghostpaw_questlog._records.tag_links import LINKS, by_tag
+
+# A record comes after those that it points to.
+ORDER = (RUMORS, QUESTLINES, REPEATABLES, QUESTS)
+
+_COMPARED = {
+    QUESTLINES: ("title", "due_at"),
+    REPEATABLES: ("title", "rrule", "anchor_at"),
+    QUESTS: ("title", "state", "due_at", "scheduled_start_at"),
+}
+_MINUTE_MS = 60_000
+_SPELLINGS = " UNION ".join(f"SELECT tag, name FROM {links}" for links, _ in LINKS.values())
+_SPAWNED = """SELECT id FROM questlog_quests
+    WHERE spawned_from_repeatable_id = ? AND spawned_for_at = ?"""
+
+
+def save(job: ImportJob, drafts: Sequence[Draft]) -> None:
+    now = clock.to_ms(job.now)
+    for draft in drafts:
+        with job.at(draft.line):
+            draft.complete(now)
+            draft.check()
+    with job.writing():
+        _Import(job).run(sorted(drafts, key=lambda draft: ORDER.index(draft.table)))
+
+
+def _by_title(title: str, questline_id: int | None) -> object:
+    return one_line(title).casefold(), questline_id
+
+
+class Inserter:
+    """Writes a draft's row with its tags, notes, rewards and skips, without the library's reads."""
+
+    def __init__(self, db: sqlite3.Connection, now: int) -> None:
+        self._db, self._now = db, now
+        self._spellings = {row[0]: row[1] for row in storage.rows(db, _SPELLINGS)}
+
+    def add(self, draft: Draft, **more: object) -> int:
+        table = draft.table
+        named = {tag: name for given in draft.tags for tag, name in by_tag([given]).items()}
+        tags = {tag: self._spellings.setdefault(tag, named[tag]) for tag in sorted(named)}
+        values: Columns = {
+            **draft.columns,
+            **more,
+            "tag_names": "\n".join(tags.values()) or None,
+            "note_text": "\n".join(note["text"] for note in draft.notes) or None,
+        }
+        terms = storage.extra_terms(*map(values.get, table.index.columns))
+        record_id = self._dated(table.name, values, terms=terms)
+        for tag, name in tags.items():
+            links, owner = LINKS[table]
+            storage.insert(self._db, links, tag=tag, name=name, **{owner: record_id})
+        for note in draft.notes:
+            self._dated("questlog_notes", note, quest_id=record_id)
+        for reward in draft.rewards:
+            if table is QUESTS:
+                self._dated("questlog_rewards", reward, quest_id=record_id)
+            else:
+                template = {**reward, "repeatable_id": record_id}
+                storage.insert(self._db, "questlog_repeatable_rewards", **template)
+        for at in set(draft.skips):
+            self._dated("questlog_skips", {}, repeatable_id=record_id, occurrence_at=at)
+        return record_id
+
+    def unlock(self, from_id: int, to_id: int, at: int | None = None) -> None:
+        self._dated(
+            "questlog_unlocks", {"created_at": at}, from_quest_id=from_id, to_quest_id=to_id
+        )
+
+    def _dated(self, table: str, values: Columns, /, **more: object) -> int:
+        given = {name: value for name, value in values.items() if value is not None}
+        return storage.insert(self._db, table, **{"created_at": self._now, **given, **more})
+
+
+class _Import:
+    def __init__(self, job: ImportJob) -> None:
+        self._job, self._db = job, job.db
+        self._scope = scopes.for_writing(job.db, job.scope)
+        self._inserter = Inserter(job.db, clock.to_ms(job.now))
+        self._held = {table: self._held_by_key(table) for table in _COMPARED}
+        self._matched: set[tuple[Table, int]] = set()
+        self._ids = {
+            table: {key: rows[0]["id"] for key, rows in held.items()}
+            for table, held in self._held.items()
+        }
+
+    def run(self, drafts: Sequence[Draft]) -> None:
+        quests: dict[int, Draft] = {}
+        for draft in self._job.track("Writing", drafts):
+            with self._job.at(draft.line):
+                record_id = self._known(draft)
+                if record_id is None:
+                    record_id = self._add(draft)
+                    if draft.table is QUESTS:
+                        quests[record_id] = draft
+                self._ids[draft.table][draft.key] = record_id
+        self._unlock(quests)
+
+    def _held_by_key(self, table: Table) -> dict[object, list[sqlite3.Row]]:
+        sql = f"""SELECT id, created_at, external_id, {", ".join(_COMPARED[table])},
+                {"questline_id" if table is QUESTS else "NULL"} AS line
+            FROM {table.name} WHERE {scopes.visible()} ORDER BY id DESC"""
+        held: dict[object, list[sqlite3.Row]] = defaultdict(list)
+        for row in storage.rows(self._db, sql, {"scope": self._scope}):
+            held[row["external_id"]].append(row)
+            held[own_key(table, row["id"], row["created_at"])].append(row)
+            held[_by_title(row["title"], row["line"])].append(row)
+        return held
+
+    def _known(self, draft: Draft) -> int | None:
+        """The id of the record that the draft stands for, if the file holds it."""
+        columns = draft.columns
+        for row in self._candidates(draft):
+            if (draft.table, row["id"]) not in self._matched:
+                self._matched.add((draft.table, row["id"]))
+                changed = "" if self._is_same(draft, row) else ", in another state, which was kept"
+                self._job.skip(draft.line, f"Already held{changed}.")
+                return int(row["id"])
+        if series := self._ids[REPEATABLES].get(draft.series or ""):
+            spawned = storage.scalar(self._db, _SPAWNED, (series, columns.get("spawned_for_at")))
+            if spawned is not None:
+                self._job.skip(draft.line, "That occurrence has its quest already, which was kept.")
+                return int(spawned)
+        return None
+
+    def _candidates(self, draft: Draft) -> Iterator[sqlite3.Row]:
+        columns, held = draft.columns, self._held[draft.table]
+        for row in held.get(draft.key, ()):
+            # Two trackers may give one id to different things.
+            made = columns.get("created_at", row["created_at"])
+            if row["title"] == columns["title"] or row["created_at"] == made:
+                yield row
+        if draft.by_title:
+            line = self._ids[QUESTLINES].get(draft.questline or "")
+            for row in held.get(_by_title(columns["title"], line), ()):
+                # Last month's rent is not this month's.
+                dues = (row["due_at"], columns.get("due_at"))
+                if None in dues or abs(row["due_at"] - columns["due_at"]) < _MINUTE_MS:
+                    yield row
+
+    def _is_same(self, draft: Draft, row: sqlite3.Row) -> bool:
+        sql = "SELECT occurrence_at FROM questlog_skips WHERE repeatable_id = ?"
+        if draft.skips and set(draft.skips) - set(storage.column(self._db, sql, (row["id"],))):
+            return False
+        return all(row[name] == draft.columns.get(name) for name in _COMPARED[draft.table])
+
+    def _add(self, draft: Draft) -> int:
+        series = self._linked(REPEATABLES, draft.series, draft.line)
+        at = draft.columns.pop("spawned_for_at", None)
+        record_id = self._inserter.add(
+            draft,
+            scope=self._scope,
+            external_id=draft.key,
+            questline_id=self._linked(QUESTLINES, draft.questline, draft.line),
+            spawned_from_repeatable_id=None if at is None else series,
+            spawned_for_at=None if series is None else at,
+        )
+        self._job.add(draft.line, draft.table.kind, record_id)
+        self._job.unmapped += draft.unmapped
+        self._job.warnings += draft.warnings
+        return record_id
+
+    def _linked(self, table: Table, key: str | None, line: int) -> int | None:
+        if key is not None and key not in self._ids[table]:
+            what = f"{table.noun.lower()} {clip(key, 60)!r}"
+            self._job.cannot_map(line, f"A link to {what}, which isn't in the file.")
+        return self._ids[table].get(key or "")
+
+    def _unlock(self, quests: dict[int, Draft]) -> None:
+        """Only new quests get prerequisites, so a cycle can only lie among them."""
+        after = {
+            quest_id: {
+                prior: link.line
+                for link in draft.after
+                if (prior := self._linked(QUESTS, link.key, link.line)) is not None
+            }
+            for quest_id, draft in quests.items()
+        }
+        for to, prior, cycle in list(closing_links(after)):
+            lines = [str(quests[step].line) for step in cycle]
+            if cycle[-1] != to:
+                lines += ["…", str(quests[to].line)]
+            path = " -> ".join([*lines, lines[0]])
+            self._job.cannot_map(after[to].pop(prior), f"A link that closes a cycle: lines {path}.")
+        for to, priors in after.items():
+            for prior in priors:
+                self._inserter.unlock(prior, to)

@@ -1,0 +1,1 @@
+"""Work as it comes in: rumors, and times as people type them."""

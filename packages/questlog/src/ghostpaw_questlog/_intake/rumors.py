@@ -1,0 +1,107 @@
+"""Rumors: intake that is open until it is settled or dismissed."""
+
+import sqlite3
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from ghostpaw_core import scope as scopes
+from ghostpaw_core.errors import InvalidStateError
+from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.storage import atomic
+from ghostpaw_questlog._quests.planning import add_plan
+from ghostpaw_questlog._quests.questlines import add_questline
+from ghostpaw_questlog._records import fields
+from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput
+from ghostpaw_questlog._records.loading import load_questlines, load_quests, load_rumors
+from ghostpaw_questlog._records.results import Rumor, Settlement
+from ghostpaw_questlog._records.tables import RUMORS, first_of, given, instant
+
+
+def capture_rumor(
+    db: sqlite3.Connection,
+    title: str,
+    *,
+    details: str | None = None,
+    scope: str | None = None,
+    now: datetime | None = None,
+) -> Rumor:
+    """Write down something that may become work, without deciding yet."""
+    at = instant(now)
+    values = fields.columns({"title": title, "details": details})
+    with atomic(db):
+        rumor_id = RUMORS.add(db, at, scope=scopes.for_writing(db, scope), **values)
+        return load_rumors(db, [rumor_id], at)[0]
+
+
+def update_rumor(
+    db: sqlite3.Connection,
+    rumor_id: int,
+    *,
+    title: str | Keep = KEEP,
+    details: str | Keep | None = KEEP,
+    now: datetime | None = None,
+) -> Rumor:
+    """Reword a rumor that hasn't been settled."""
+    values = fields.columns(given(title=title, details=details))
+    with atomic(db):
+        return _saved(db, _unsettled(db, rumor_id), instant(now), **values)
+
+
+def settle_rumor(
+    db: sqlite3.Connection,
+    rumor_id: int,
+    *,
+    questline: QuestlineInput | None = None,
+    quests: Iterable[QuestInput] = (),
+    scope: str | None = None,
+    now: datetime | None = None,
+) -> Settlement:
+    """Turn an open rumor into a questline, quests, both or nothing, at once and only once.
+
+    With no scope named or current, what comes of it stays in the rumor's.
+    """
+    at = instant(now)
+    with atomic(db):
+        row = _unsettled(db, rumor_id)
+        if row["dismissed_at"] is not None:
+            raise InvalidStateError(f"Rumor {rumor_id} was dismissed.", recovery="Reopen it first.")
+        stored_scope = (
+            scopes.for_writing(db, scope) if scope or scopes.current(db) else row["scope"]
+        )
+        origin = {"scope": stored_scope, "source_rumor_id": rumor_id}
+        line_id = None if questline is None else add_questline(db, questline, at, **origin)
+        ids = add_plan(db, quests, at, questline_id=line_id, **origin)
+        return Settlement(
+            questline=None if line_id is None else load_questlines(db, [line_id], at)[0],
+            quests=tuple(load_quests(db, ids, at)),
+            rumor=_saved(db, row, at, settled_at=at),
+        )
+
+
+def dismiss_rumor(db: sqlite3.Connection, rumor_id: int, *, now: datetime | None = None) -> Rumor:
+    """Decide that nothing comes of a rumor for now. It can be reopened."""
+    at = instant(now)
+    with atomic(db):
+        row = _unsettled(db, rumor_id)
+        return _saved(db, row, at, dismissed_at=first_of(row["dismissed_at"], at))
+
+
+def reopen_rumor(db: sqlite3.Connection, rumor_id: int, *, now: datetime | None = None) -> Rumor:
+    """Take a dismissed rumor up again."""
+    with atomic(db):
+        return _saved(db, _unsettled(db, rumor_id), instant(now), dismissed_at=None)
+
+
+def _unsettled(db: sqlite3.Connection, rumor_id: int) -> sqlite3.Row:
+    row = RUMORS.fetch(db, rumor_id)
+    if row["settled_at"] is not None:
+        raise InvalidStateError(
+            f"Rumor {rumor_id} is already settled.", recovery="Inspect it to see what came of it."
+        )
+    return row
+
+
+def _saved(db: sqlite3.Connection, row: sqlite3.Row, now: int, /, **values: Any) -> Rumor:
+    RUMORS.change(db, row, now, **values)
+    return load_rumors(db, [row["id"]], now)[0]

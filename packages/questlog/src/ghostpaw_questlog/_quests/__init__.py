@@ -1,0 +1,1 @@
+"""Quests and their questlines: planning, unlocks, rewards, urgency and their life."""

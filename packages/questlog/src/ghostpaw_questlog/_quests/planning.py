@@ -1,0 +1,213 @@
+"""Creating quests, alone or as a plan, and changing what they say."""
+
+import sqlite3
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any, Unpack
+
+from ghostpaw_core import clock, limits
+from ghostpaw_core import scope as scopes
+from ghostpaw_core.errors import InvalidStateError
+from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.storage import atomic
+from ghostpaw_questlog._quests import rewards, unlocks
+from ghostpaw_questlog._records import fields
+from ghostpaw_questlog._records.inputs import QuestFields, QuestInput, QuestTimes
+from ghostpaw_questlog._records.loading import as_dict, load_quest
+from ghostpaw_questlog._records.results import Quest
+from ghostpaw_questlog._records.tables import QUESTLINES, QUESTS, given, instant, known_fields
+from ghostpaw_questlog._records.tag_links import set_tags
+
+_TIMES = tuple(QuestTimes.__annotations__)
+_PLAIN = ("title", "objective", "priority", "assignee", "questline_id", "external_id")
+_START, _END = "scheduled_start_at", "scheduled_end_at"
+
+
+def create_quest(
+    db: sqlite3.Connection,
+    title: str,
+    *,
+    scope: str | None = None,
+    now: datetime | None = None,
+    **quest: Unpack[QuestFields],
+) -> Quest:
+    """Create an open quest. Its objective defaults to its title."""
+    at = instant(now)
+    with atomic(db):
+        ids = add_plan(db, [{"title": title, **quest}], at, scope=scopes.for_writing(db, scope))
+        return load_quest(db, ids[0], at)
+
+
+def update_quest(
+    db: sqlite3.Connection,
+    quest_id: int,
+    *,
+    title: str | Keep = KEEP,
+    priority: int | Keep = KEEP,
+    assignee: str | Keep | None = KEEP,
+    now: datetime | None = None,
+) -> Quest:
+    """Rename, reprioritise or reassign a quest. An objective that only echoed the title follows
+    it until the quest starts.
+    """
+    at = instant(now)
+    values = fields.columns(given(title=title, priority=priority, assignee=assignee))
+    with atomic(db):
+        row = QUESTS.fetch(db, quest_id)
+        if "title" in values and row["state"] == "open" and row["objective"] == row["title"]:
+            values["objective"] = values["title"]
+        return saved(db, row, at, **values)
+
+
+def revise_quest_objective(
+    db: sqlite3.Connection, quest_id: int, objective: str, *, now: datetime | None = None
+) -> Quest:
+    """Restate what a quest is to achieve. Refused once it has started."""
+    objective = fields.checked("objective", objective)
+    with atomic(db):
+        row = unresolved(db, quest_id)
+        if row["state"] != "open":
+            raise InvalidStateError(
+                f"Quest {quest_id} has started, so its objective is fixed.",
+                recovery="Add a note, or abandon it with follow-ups that have the new objective.",
+            )
+        return saved(db, row, instant(now), objective=objective)
+
+
+def plan_quest_time(
+    db: sqlite3.Connection,
+    quest_id: int,
+    *,
+    now: datetime | None = None,
+    **times: Unpack[QuestTimes],
+) -> Quest:
+    """Set the times of an unresolved quest. One left out is kept, and None clears it."""
+    known_fields(times, _TIMES, "time")
+    with atomic(db):
+        row = unresolved(db, quest_id)
+        return saved(db, row, instant(now), **_timed(times, as_dict(row)))
+
+
+def move_quest_to_questline(
+    db: sqlite3.Connection, quest_id: int, questline_id: int, *, now: datetime | None = None
+) -> Quest:
+    """Put a quest into a questline, and so out of any other."""
+    with atomic(db):
+        row = QUESTS.fetch(db, quest_id)
+        check_questline(db, questline_id)
+        return saved(db, row, instant(now), questline_id=questline_id)
+
+
+def detach_quest_from_questline(
+    db: sqlite3.Connection, quest_id: int, *, now: datetime | None = None
+) -> Quest:
+    """Let a quest stand alone. It no longer inherits a due time."""
+    with atomic(db):
+        return saved(db, QUESTS.fetch(db, quest_id), instant(now), questline_id=None)
+
+
+def saved(db: sqlite3.Connection, row: sqlite3.Row, now: int, /, **values: Any) -> Quest:
+    QUESTS.change(db, row, now, **values)
+    return load_quest(db, row["id"], now)
+
+
+def unresolved(db: sqlite3.Connection, quest_id: int) -> sqlite3.Row:
+    row = QUESTS.fetch(db, quest_id)
+    if row["resolved_at"] is not None:
+        raise InvalidStateError(
+            f"Quest {quest_id} is already {row['state']}.",
+            recovery="If that was a mistake, reopen it.",
+        )
+    return row
+
+
+def check_questline(db: sqlite3.Connection, questline_id: int) -> None:
+    if QUESTLINES.fetch(db, questline_id)["archived_at"] is not None:
+        raise InvalidStateError(
+            f"Questline {questline_id} is archived and takes no new work.",
+            recovery="Unarchive it, or choose another.",
+        )
+
+
+def add_plan(
+    db: sqlite3.Connection, quests: Iterable[Mapping[str, Any]], now: int, **shared: Any
+) -> list[int]:
+    """Insert quests that may wait for each other. `shared` holds defaults for their columns."""
+    known = QuestInput.__annotations__
+    plan = [known_fields(quest, known, "quest") for quest in limits.batch(quests, "quests")]
+    ids = [_add(db, quest, now, shared) for quest in plan]
+    waiting = [
+        (to, q["blocked_by"]) for to, q in zip(ids, plan, strict=True) if q.get("blocked_by")
+    ]
+    names = _names(plan, ids) if waiting else {}
+    for to_id, blocked_by in waiting:
+        for reference in limits.batch(blocked_by, "blocked_by"):
+            unlocks.link(db, _referenced(reference, names), to_id, now)
+    return ids
+
+
+def _add(
+    db: sqlite3.Connection, quest: Mapping[str, Any], now: int, shared: Mapping[str, Any]
+) -> int:
+    title = fields.checked("title", quest.get("title"))
+    stated = {name: value for name, value in quest.items() if value is not None}
+    values = fields.columns({name: stated[name] for name in _PLAIN if name in stated})
+    if "questline_id" in values:
+        check_questline(db, values["questline_id"])
+    values |= _timed({name: stated[name] for name in _TIMES if name in stated}, {})
+    quest_id = QUESTS.add(db, now, **{"objective": title, **shared, **values})
+    if "tags" in stated:
+        set_tags(db, QUESTS, quest_id, stated["tags"], now)
+    if "rewards" in stated:
+        rewards.attach(db, quest_id, stated["rewards"], now)
+    return quest_id
+
+
+def _names(plan: list[Mapping[str, Any]], ids: list[int]) -> dict[str, list[int]]:
+    """The plan's quests by key and by title. A key wins over a title."""
+    titles: dict[str, list[int]] = {}
+    keys: dict[str, list[int]] = {}
+    for quest, quest_id in zip(plan, ids, strict=True):
+        titles.setdefault(quest["title"].strip(), []).append(quest_id)
+        if quest.get("key") is not None:
+            keys.setdefault(str(quest["key"]).strip(), []).append(quest_id)
+    return titles | keys
+
+
+def _referenced(reference: int | str, names: Mapping[str, list[int]]) -> int:
+    if not isinstance(reference, str):
+        return reference
+    name = limits.text(reference, "blocked_by", limits.TITLE)
+    if len(names.get(name, ())) > 1:
+        raise limits.invalid("blocked_by", f"{name!r} fits several quests; give each its own key")
+    if name in names:
+        return names[name][0]
+    if name.removeprefix("#").isdecimal():
+        return int(name.removeprefix("#"))
+    raise limits.unknown("key in blocked_by", name, list(names)[-20:])
+
+
+def _timed(times: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any]:
+    """The time columns after a change. An all-day schedule covers whole local days."""
+    values = fields.columns(times)
+    if _START in times:
+        if times[_START] is None:
+            values.setdefault(_END, None)
+        values.setdefault("all_day", int(fields.is_day(times[_START])))
+        if held.get("all_day") and _END not in times:
+            # That end only marked the close of the old day, or of the old run of days.
+            values[_END] = _moved_end(held, values[_START]) if values["all_day"] else None
+    merged = {**held, **values}
+    fields.check_span(merged, _START, _END)
+    fields.check_order(merged, "not_before_at", "due_at")
+    rescheduled = not values.keys().isdisjoint((_START, _END, "all_day"))
+    if rescheduled and merged.get("all_day") and merged.get(_START) is not None:
+        values[_START], values[_END] = fields.whole_days(merged[_START], merged.get(_END))
+    return values
+
+
+def _moved_end(held: Mapping[str, Any], start: int | None) -> int | None:
+    if start is None or held[_START] is None or held[_END] is None:
+        return None
+    first, last, new = map(fields.day_of, (held[_START], held[_END], start))
+    return clock.to_ms(clock.end_of(new + (last - first)))

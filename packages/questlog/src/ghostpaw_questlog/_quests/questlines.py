@@ -1,0 +1,96 @@
+"""Questlines: groups of quests with one aim."""
+
+import sqlite3
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from ghostpaw_core import scope as scopes
+from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.storage import atomic
+from ghostpaw_questlog._quests.planning import add_plan
+from ghostpaw_questlog._records import fields
+from ghostpaw_questlog._records.fields import When
+from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput
+from ghostpaw_questlog._records.loading import as_dict, extend, load_questlines, load_quests
+from ghostpaw_questlog._records.results import Questline, QuestlineDetail
+from ghostpaw_questlog._records.tables import QUESTLINES, first_of, given, instant, known_fields
+
+
+def create_questline(
+    db: sqlite3.Connection,
+    title: str,
+    *,
+    description: str | None = None,
+    starts_at: When | None = None,
+    due_at: When | None = None,
+    quests: Iterable[QuestInput] = (),
+    external_id: str | None = None,
+    scope: str | None = None,
+    now: datetime | None = None,
+) -> QuestlineDetail:
+    """Create a questline, with its quests and their unlocks if given: all of it or nothing."""
+    at, stored_scope = instant(now), scopes.for_writing(db, scope)
+    questline = QuestlineInput(
+        title=title,
+        description=description,
+        starts_at=starts_at,
+        due_at=due_at,
+        external_id=external_id,
+    )
+    with atomic(db):
+        questline_id = add_questline(db, questline, at, scope=stored_scope)
+        ids = add_plan(db, quests, at, scope=stored_scope, questline_id=questline_id)
+        made = load_questlines(db, [questline_id], at)[0]
+        return extend(QuestlineDetail, made, quests=tuple(load_quests(db, ids, at)))
+
+
+def update_questline(
+    db: sqlite3.Connection,
+    questline_id: int,
+    *,
+    title: str | Keep = KEEP,
+    description: str | Keep | None = KEEP,
+    starts_at: When | Keep | None = KEEP,
+    due_at: When | Keep | None = KEEP,
+    now: datetime | None = None,
+) -> Questline:
+    """Change a questline. A field left out is kept, and None clears it."""
+    changes = given(title=title, description=description, starts_at=starts_at, due_at=due_at)
+    values = fields.columns(changes)
+    with atomic(db):
+        row = QUESTLINES.fetch(db, questline_id)
+        fields.check_order({**as_dict(row), **values}, "starts_at", "due_at")
+        return _saved(db, row, instant(now), **values)
+
+
+def archive_questline(
+    db: sqlite3.Connection, questline_id: int, *, now: datetime | None = None
+) -> Questline:
+    """Close a questline to new work. Its quests stay as they are."""
+    at = instant(now)
+    with atomic(db):
+        row = QUESTLINES.fetch(db, questline_id)
+        return _saved(db, row, at, archived_at=first_of(row["archived_at"], at))
+
+
+def unarchive_questline(
+    db: sqlite3.Connection, questline_id: int, *, now: datetime | None = None
+) -> Questline:
+    """Open an archived questline to new work again."""
+    with atomic(db):
+        return _saved(db, QUESTLINES.fetch(db, questline_id), instant(now), archived_at=None)
+
+
+def add_questline(
+    db: sqlite3.Connection, questline: QuestlineInput, now: int, **origin: Any
+) -> int:
+    stated = known_fields(questline, QuestlineInput.__annotations__, "questline")
+    values = fields.columns({"title": None, **stated})
+    fields.check_order(values, "starts_at", "due_at")
+    return QUESTLINES.add(db, now, **values, **origin)
+
+
+def _saved(db: sqlite3.Connection, row: sqlite3.Row, now: int, /, **values: Any) -> Questline:
+    QUESTLINES.change(db, row, now, **values)
+    return load_questlines(db, [row["id"]], now)[0]

@@ -1,0 +1,182 @@
+"""Rewards: claimable once their quest is done, and fixed from then on."""
+
+import sqlite3
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from ghostpaw_core import limits, storage
+from ghostpaw_core.errors import InvalidStateError, NotFoundError
+from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.storage import atomic
+from ghostpaw_questlog._records.fields import columns
+from ghostpaw_questlog._records.inputs import RewardInput
+from ghostpaw_questlog._records.loading import as_dict, build
+from ghostpaw_questlog._records.results import Reward, RewardTemplate
+from ghostpaw_questlog._records.tables import (
+    QUESTS,
+    REPEATABLES,
+    first_of,
+    given,
+    instant,
+    known_fields,
+)
+
+_FIELDS = ("kind", "name", "description", "quantity")
+_TEMPLATES = "questlog_repeatable_rewards WHERE repeatable_id = ?"
+
+
+def add_quest_reward(
+    db: sqlite3.Connection,
+    quest_id: int,
+    *,
+    kind: str,
+    name: str,
+    description: str | None = None,
+    quantity: float | None = None,
+    now: datetime | None = None,
+) -> Reward:
+    """Attach a reward to a quest that wasn't abandoned."""
+    at = instant(now)
+    reward = RewardInput(kind=kind, name=name, description=description, quantity=quantity)
+    with atomic(db):
+        if QUESTS.fetch(db, quest_id)["state"] == "abandoned":
+            raise InvalidStateError(f"Quest {quest_id} was abandoned, so it earns no reward.")
+        QUESTS.touch(db, quest_id, at)
+        return build(Reward, _fetch(db, attach(db, quest_id, [reward], at)[0]))
+
+
+def update_quest_reward(
+    db: sqlite3.Connection,
+    reward_id: int,
+    *,
+    kind: str | Keep = KEEP,
+    name: str | Keep = KEEP,
+    description: str | Keep | None = KEEP,
+    quantity: float | Keep | None = KEEP,
+    now: datetime | None = None,
+) -> Reward:
+    """Change a reward that hasn't been claimed."""
+    values = columns(given(kind=kind, name=name, description=description, quantity=quantity))
+    with atomic(db):
+        return _change(db, _unclaimed(_fetch(db, reward_id)), instant(now), values)
+
+
+def remove_quest_reward(
+    db: sqlite3.Connection, reward_id: int, *, now: datetime | None = None
+) -> Reward:
+    """Hide a reward that hasn't been claimed."""
+    at = instant(now)
+    with atomic(db):
+        row = _unclaimed(_fetch(db, reward_id, hidden=True))
+        return _change(db, row, at, {"deleted_at": first_of(row["deleted_at"], at)})
+
+
+def restore_quest_reward(
+    db: sqlite3.Connection, reward_id: int, *, now: datetime | None = None
+) -> Reward:
+    """Bring back a removed reward."""
+    with atomic(db):
+        return _change(db, _fetch(db, reward_id, hidden=True), instant(now), {"deleted_at": None})
+
+
+def claim_quest_reward(
+    db: sqlite3.Connection, reward_id: int, *, now: datetime | None = None
+) -> Reward:
+    """Claim a reward of a quest that is done. A second claim is refused."""
+    at = instant(now)
+    with atomic(db):
+        row = _unclaimed(_fetch(db, reward_id))
+        quest = QUESTS.fetch(db, row["quest_id"])
+        if quest["state"] != "done":
+            raise InvalidStateError(
+                f"Reward {reward_id} can't be claimed: quest {quest['id']} is "
+                f"{quest['state']}, not done.",
+                recovery="Finish the quest first.",
+            )
+        return _change(db, row, at, {"claimed_at": at})
+
+
+def replace_repeatable_quest_rewards(
+    db: sqlite3.Connection,
+    repeatable_quest_id: int,
+    rewards: Iterable[RewardInput],
+    *,
+    now: datetime | None = None,
+) -> tuple[RewardTemplate, ...]:
+    """Set the rewards that a repeatable's future quests get."""
+    with atomic(db):
+        REPEATABLES.fetch(db, repeatable_quest_id)
+        set_templates(db, repeatable_quest_id, rewards, instant(now))
+        return templates_of(db, repeatable_quest_id)
+
+
+def attach(
+    db: sqlite3.Connection, quest_id: int, rewards: Iterable[RewardInput], now: int
+) -> list[int]:
+    return [
+        storage.insert(db, "questlog_rewards", quest_id=quest_id, created_at=now, **reward)
+        for reward in _checked(rewards)
+    ]
+
+
+def rewards_of(db: sqlite3.Connection, quest_id: int) -> tuple[Reward, ...]:
+    sql = "SELECT * FROM questlog_rewards WHERE quest_id = ? AND deleted_at IS NULL ORDER BY id"
+    return tuple(build(Reward, row) for row in storage.rows(db, sql, (quest_id,)))
+
+
+def templates_of(db: sqlite3.Connection, repeatable_id: int) -> tuple[RewardTemplate, ...]:
+    found = storage.rows(db, f"SELECT * FROM {_TEMPLATES} ORDER BY id", (repeatable_id,))
+    return tuple(build(RewardTemplate, row) for row in found)
+
+
+def set_templates(
+    db: sqlite3.Connection, repeatable_id: int, rewards: Iterable[RewardInput], now: int
+) -> None:
+    wanted = _checked(rewards)
+    if tuple(RewardTemplate(**reward) for reward in wanted) == templates_of(db, repeatable_id):
+        return
+    storage.execute(db, f"DELETE FROM {_TEMPLATES}", (repeatable_id,))
+    for reward in wanted:
+        storage.insert(db, "questlog_repeatable_rewards", repeatable_id=repeatable_id, **reward)
+    REPEATABLES.touch(db, repeatable_id, now)
+
+
+def copy_templates(db: sqlite3.Connection, repeatable_id: int, quest_id: int, now: int) -> None:
+    names = ", ".join(_FIELDS)
+    sql = f"""INSERT INTO questlog_rewards (quest_id, created_at, {names})
+        SELECT ?, ?, {names} FROM {_TEMPLATES} ORDER BY id"""
+    storage.execute(db, sql, (quest_id, now, repeatable_id))
+
+
+def _checked(rewards: Iterable[RewardInput]) -> list[dict[str, Any]]:
+    return [
+        columns({**dict.fromkeys(_FIELDS), **known_fields(reward, _FIELDS, "reward")})
+        for reward in limits.batch(rewards, "rewards")
+    ]
+
+
+def _fetch(db: sqlite3.Connection, reward_id: int, *, hidden: bool = False) -> sqlite3.Row:
+    limits.integer(reward_id, "reward_id", -limits.MAX_INTEGER)
+    row = storage.row(db, "SELECT * FROM questlog_rewards WHERE id = ?", (reward_id,))
+    if row is None:
+        raise NotFoundError(f"Reward {reward_id} does not exist.", recovery="Inspect its quest.")
+    if row["deleted_at"] is not None and not hidden:
+        raise NotFoundError(f"Reward {reward_id} was removed.", recovery="Restore it first.")
+    return row
+
+
+def _unclaimed(row: sqlite3.Row) -> sqlite3.Row:
+    if row["claimed_at"] is not None:
+        raise InvalidStateError(
+            f"Reward {row['id']} is already claimed.", recovery="A claimed reward stays as it is."
+        )
+    return row
+
+
+def _change(db: sqlite3.Connection, row: sqlite3.Row, now: int, values: dict[str, Any]) -> Reward:
+    QUESTS.fetch(db, row["quest_id"])
+    if any(row[name] != value for name, value in values.items()):
+        storage.update(db, "questlog_rewards", row["id"], **values)
+        QUESTS.touch(db, row["quest_id"], now)
+    return build(Reward, {**as_dict(row), **values})

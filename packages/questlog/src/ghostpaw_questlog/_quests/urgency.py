@@ -1,0 +1,60 @@
+"""Available quests by urgency: overdue first, then by priority, due time and what they unlock.
+
+Asking each of many quests whether it is blocked takes long. So a page is filled from the overdue
+ones and then one priority at a time, and the total is found by taking the blocked ones away.
+"""
+
+import sqlite3
+from typing import Any, Unpack
+
+from ghostpaw_core import storage
+from ghostpaw_core.paging import Page
+from ghostpaw_questlog._records import derived
+from ghostpaw_questlog._records.inputs import Filters
+from ghostpaw_questlog._records.loading import load_quests
+from ghostpaw_questlog._records.results import Quest
+from ghostpaw_questlog._records.selection import Selection
+from ghostpaw_questlog._records.tables import QUESTS
+
+_DEPENDENTS = """(SELECT count(*)
+    FROM questlog_unlocks u CROSS JOIN questlog_quests d ON d.id = u.to_quest_id
+    WHERE u.from_quest_id = q.id AND d.state IN ('open', 'in_progress') AND d.deleted_at IS NULL)"""
+_ORDER = f"q.priority, {derived.DUE} NULLS LAST, {_DEPENDENTS} DESC, q.id"
+_LATE = """(q.due_at < :now OR q.due_at IS NULL AND q.questline_id IN (
+    SELECT id FROM questlog_questlines WHERE due_at < :now AND deleted_at IS NULL))"""
+
+
+def list_available_quests(
+    db: sqlite3.Connection, *, include_started: bool = True, **filters: Unpack[Filters]
+) -> Page[Quest]:
+    """Unresolved quests that are neither deferred nor blocked, by urgency: overdue ones first,
+    then by priority, due time and the number of quests that wait for them.
+    """
+    among = Selection(db, **filters)
+    condition = derived.ACTIVE if include_started else derived.OPEN
+    with storage.snapshot(db):
+        wanted = None if among.limit is None else among.offset + among.limit
+        ids = most_urgent(among, condition, wanted)[among.offset :]
+        return Page(
+            load_quests(db, ids, among.now), count_available(among, condition), among.offset
+        )
+
+
+def most_urgent(among: Selection, condition: str, wanted: int | None, **params: Any) -> list[int]:
+    """The ids of the first available quests that meet `condition`."""
+    ids: list[int] = []
+    for tier in (_LATE, f"{_LATE} IS NOT TRUE"):
+        sql = f"""SELECT q.id FROM {derived.QUESTS_IN_LINES}
+            WHERE {among.where(QUESTS)} AND {tier} AND {condition} AND {derived.UNDEFERRED}
+            AND NOT {derived.BLOCKED} ORDER BY {_ORDER} LIMIT :limit"""
+        left = -1 if wanted is None else min(wanted - len(ids), 2**62)
+        ids += storage.column(among.db, sql, among.params | params | {"limit": left})
+    return ids
+
+
+def count_available(among: Selection, condition: str) -> int:
+    where = f"{among.where(QUESTS)} AND {condition} AND {derived.UNDEFERRED}"
+    sql = f"""SELECT (SELECT count(*) FROM questlog_quests q WHERE {where})
+        - (SELECT count(*) FROM {derived.BLOCKED_IDS} blocked CROSS JOIN questlog_quests q
+            WHERE q.id = blocked.id AND {where})"""
+    return int(storage.scalar(among.db, sql, among.params))

@@ -1,0 +1,1 @@
+"""What all four kinds of record share: their shapes, fields, rows and filters."""

@@ -1,0 +1,192 @@
+"""Defining repeatables. A change affects only the quests that are spawned after it."""
+
+import sqlite3
+from collections.abc import Mapping
+from datetime import datetime, tzinfo
+from typing import Any, Unpack
+from zoneinfo import ZoneInfo
+
+from ghostpaw_core import clock, limits, storage
+from ghostpaw_core import scope as scopes
+from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.storage import atomic
+from ghostpaw_questlog._quests.planning import check_questline
+from ghostpaw_questlog._quests.rewards import set_templates
+from ghostpaw_questlog._records import fields
+from ghostpaw_questlog._records.inputs import RepeatableFields
+from ghostpaw_questlog._records.loading import as_dict
+from ghostpaw_questlog._records.results import RepeatableQuest
+from ghostpaw_questlog._records.tables import REPEATABLES, first_of, given, instant, known_fields
+from ghostpaw_questlog._records.tag_links import set_tags
+from ghostpaw_questlog._recurrence import Schedule, parse_rule
+from ghostpaw_questlog._recurrence.series import OFFSETS, Series, load_repeatables
+
+_RHYTHM = ("rrule", "anchor_at", "timezone")
+_NOT_PLAIN = (*_RHYTHM, "tags", "rewards")
+
+
+def create_repeatable_quest(
+    db: sqlite3.Connection,
+    title: str,
+    *,
+    rrule: str,
+    scope: str | None = None,
+    now: datetime | None = None,
+    **repeatable: Unpack[RepeatableFields],
+) -> RepeatableQuest:
+    """Define work that recurs by an RFC 5545 rule, on the wall clock of `timezone` (default: the
+    user's). `anchor_at` is the first time; a date alone, or none for today, makes it all-day.
+    """
+    at = instant(now)
+    known_fields(repeatable, RepeatableFields.__annotations__, "repeatable")
+    stated: dict[str, Any] = {name: one for name, one in repeatable.items() if one is not None}
+    stated = {"objective": title, "timezone": None, **stated, "title": title, "rrule": rrule}
+    stated.setdefault("anchor_at", fields.day_of(at, clock.zone(_zone_name(stated["timezone"]))))
+    with atomic(db):
+        values = _columns(db, stated, {})
+        repeatable_id = REPEATABLES.add(db, at, scope=scopes.for_writing(db, scope), **values)
+        return _with_lists(db, repeatable_id, stated, at)
+
+
+def update_repeatable_quest(
+    db: sqlite3.Connection,
+    repeatable_quest_id: int,
+    *,
+    title: str | Keep = KEEP,
+    rrule: str | Keep = KEEP,
+    now: datetime | None = None,
+    **repeatable: Unpack[RepeatableFields],
+) -> RepeatableQuest:
+    """Change a repeatable. A field left out is kept, and None clears it.
+
+    A new rule or anchor spawns nothing past again. A new `timezone` keeps the time of day.
+    """
+    at = instant(now)
+    known_fields(repeatable, RepeatableFields.__annotations__, "repeatable")
+    stated = given(title=title, rrule=rrule, **repeatable)
+    with atomic(db):
+        row = REPEATABLES.fetch(db, repeatable_quest_id)
+        if stated.get("objective", row["objective"]) in (None, row["title"]):
+            stated["objective"] = stated.get("title", row["title"])
+        held = as_dict(row)
+        values = _columns(db, stated, held)
+        if any(values.get(name, held[name]) != held[name] for name in _RHYTHM):
+            old, new = Series(db, held, at), Series(db, {**held, **values}, at)
+            values["spawned_until"] = _settled_until(old)
+            _carry_over(old, new, values["spawned_until"])
+        REPEATABLES.change(db, row, at, **values)
+        return _with_lists(db, repeatable_quest_id, stated, at)
+
+
+def archive_repeatable_quest(
+    db: sqlite3.Connection, repeatable_quest_id: int, *, now: datetime | None = None
+) -> RepeatableQuest:
+    """Stop a repeatable until it is resumed. The quests that it has spawned stay."""
+    at = instant(now)
+    with atomic(db):
+        row = REPEATABLES.fetch(db, repeatable_quest_id)
+        REPEATABLES.change(db, row, at, archived_at=first_of(row["archived_at"], at))
+        return load_repeatables(db, [repeatable_quest_id], at)[0]
+
+
+def resume_repeatable_quest(
+    db: sqlite3.Connection, repeatable_quest_id: int, *, now: datetime | None = None
+) -> RepeatableQuest:
+    """Run an archived repeatable again. What fell into the pause is not caught up on."""
+    at = instant(now)
+    with atomic(db):
+        row = REPEATABLES.fetch(db, repeatable_quest_id)
+        if row["archived_at"] is not None:
+            series = Series(db, row, at)
+            back = fields.whole_days(at, zone=series.zone)[0] if row["all_day"] else at
+            paused = series.schedule.count(row["archived_at"] + 1, back - 1)
+            until = max(back - 1, row["spawned_until"] or 0) if paused else row["spawned_until"]
+            REPEATABLES.change(db, row, at, archived_at=None, spawned_until=until)
+        return load_repeatables(db, [repeatable_quest_id], at)[0]
+
+
+def _columns(
+    db: sqlite3.Connection, stated: Mapping[str, Any], held: Mapping[str, Any]
+) -> dict[str, Any]:
+    values = fields.columns({name: one for name, one in stated.items() if name not in _NOT_PLAIN})
+    if values.get("questline_id") not in (None, held.get("questline_id")):
+        check_questline(db, values["questline_id"])
+    not_before, due, start, end = OFFSETS
+    if start in values and values[start] is None:
+        values.setdefault(end, None)
+    fields.check_order({**held, **values}, not_before, due)
+    fields.check_span({**held, **values}, start, end)
+    if not stated.keys().isdisjoint(_RHYTHM):
+        values = _rhythm(stated, held) | values
+    changed = {**held, **values} if "anchor_at" in stated else values
+    if "all_day" not in stated and _has_times_of_day(changed):
+        values["all_day"] = 0
+    return values
+
+
+def _has_times_of_day(values: Mapping[str, Any]) -> bool:
+    """Whether the rule or an offset names a time that an all-day repeatable would ignore."""
+    within_a_day = any((values.get(name) or 0) % 86_400 for name in OFFSETS[1:])
+    return within_a_day or ("rrule" in values and parse_rule(values["rrule"]).names_times)
+
+
+def _rhythm(stated: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any]:
+    """The columns that say when it fires, once it is sure that it ever does."""
+    rule = parse_rule(limits.text(stated.get("rrule", held.get("rrule")), "rrule", limits.SENTENCE))
+    name = _zone_name(stated["timezone"]) if "timezone" in stated else held["timezone"]
+    zone = clock.zone(name)
+    values: dict[str, Any] = {"rrule": rule.text, "timezone": name}
+    if "anchor_at" in stated:
+        anchor = clock.start_of(fields.checked_time(stated["anchor_at"], "anchor_at"), zone)
+        values["all_day"] = int(fields.is_day(stated["anchor_at"]))
+    else:
+        anchor = clock.from_ms(held["anchor_at"]).astimezone(clock.zone(held["timezone"]))
+        anchor = anchor.replace(tzinfo=zone)
+    values["anchor_at"] = first = clock.to_ms(anchor, "anchor_at") // 1000 * 1000
+    if next(Schedule(rule, first, zone).between(first), None) is None:
+        raise limits.invalid("rrule", f"{rule.text} never fires from {clock.iso(anchor)} on")
+    return values
+
+
+def zone_name(zone: tzinfo) -> str | None:
+    """The zone's IANA name. None stands for a system zone that has no name."""
+    return zone.key if isinstance(zone, ZoneInfo) and zone.key != "local" else None
+
+
+def _zone_name(name: str | None) -> str | None:
+    return zone_name(clock.zone(limits.optional_text(name, "timezone", limits.TITLE)))
+
+
+def _with_lists(
+    db: sqlite3.Connection, repeatable_id: int, stated: Mapping[str, Any], now: int
+) -> RepeatableQuest:
+    if "tags" in stated:
+        set_tags(db, REPEATABLES, repeatable_id, stated["tags"] or (), now)
+    if "rewards" in stated:
+        set_templates(db, repeatable_id, stated["rewards"] or (), now)
+    return load_repeatables(db, [repeatable_id], now)[0]
+
+
+def _settled_until(old: Series) -> int | None:
+    """Up to when a new rhythm must stay silent: the days that the old one has dealt with."""
+    until: int | None = old.row["spawned_until"]
+    if until is None and not old.taken:
+        return None
+    if not old.due:
+        return max(old.now, until or 0)
+    return max(fields.whole_days(old.due[0], zone=old.zone)[0] - 1, until or 0)
+
+
+def _carry_over(old: Series, new: Series, settled_until: int | None) -> None:
+    """Where a taken occurrence only moves within its day, it stays taken."""
+    if settled_until is None:
+        return
+    taken = old.taken_from(fields.whole_days(min(old.now, settled_until), zone=old.zone)[0])
+    for at in list(taken):
+        day = fields.day_of(at, old.zone)
+        before, after = old.on(day), new.on(day)
+        if before == [at] and len(after) == 1 and after[0] not in taken:
+            skip = {"repeatable_id": old.id, "occurrence_at": after[0], "created_at": old.now}
+            storage.insert(old.db, "questlog_skips", **skip)
+            sql = "DELETE FROM questlog_skips WHERE repeatable_id = ? AND occurrence_at = ?"
+            storage.execute(old.db, sql, (old.id, at))

@@ -1,0 +1,105 @@
+"""Lists of records. SQL filters, sorts, counts and pages; only a page's rows become records."""
+
+import sqlite3
+from typing import Literal, Unpack, get_args
+
+from ghostpaw_core import limits
+from ghostpaw_core.paging import Page
+from ghostpaw_questlog._records import derived, fields
+from ghostpaw_questlog._records.inputs import Filters, ListOptions
+from ghostpaw_questlog._records.loading import load_questlines, load_rumors
+from ghostpaw_questlog._records.results import Quest, Questline, RepeatableQuest, Rumor, RumorState
+from ghostpaw_questlog._records.selection import Selection
+from ghostpaw_questlog._records.tables import (
+    QUESTLINES,
+    QUESTS,
+    REPEATABLES,
+    RUMORS,
+)
+from ghostpaw_questlog._recurrence.series import load_repeatables
+
+
+def list_open_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
+    """Quests that haven't started: overdue ones first, then by priority and due time."""
+    return Selection(db, **filters).quests(derived.OPEN, derived.PRESSURE)
+
+
+def list_active_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
+    """Quests that are open or in progress: overdue ones first, then by priority and due time."""
+    return Selection(db, **filters).quests(derived.ACTIVE, derived.PRESSURE)
+
+
+def list_blocked_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
+    """Unresolved quests that wait for a prerequisite. Each names its blockers."""
+    condition = f"q.resolved_at IS NULL AND q.id IN {derived.BLOCKED_IDS}"
+    return Selection(db, **filters).quests(condition, derived.PRESSURE)
+
+
+def list_deferred_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
+    """Unresolved quests whose `not_before_at` is still ahead, soonest first."""
+    condition = f"{derived.ACTIVE} AND {derived.DEFERRED}"
+    return Selection(db, **filters).quests(condition, "q.not_before_at")
+
+
+def list_in_progress_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
+    """Started quests, the longest held first."""
+    return Selection(db, **filters).quests("q.state = 'in_progress'", "q.started_at")
+
+
+def list_missed_scheduled_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
+    """Quests whose schedule passed without a start, oldest first."""
+    condition = f"{derived.OPEN} AND {derived.SCHEDULE_END} < :now"
+    return Selection(db, **filters).quests(condition, "q.scheduled_start_at")
+
+
+def list_resolved_quests(
+    db: sqlite3.Connection,
+    *,
+    start: fields.When | None = None,
+    end: fields.When | None = None,
+    **filters: Unpack[Filters],
+) -> Page[Quest]:
+    """Done and abandoned quests, latest first; if given, from `start` through `end`."""
+    condition = "q.resolved_at BETWEEN :first AND :last"
+    first, last = fields.span(start, end)
+    return Selection(db, **filters).quests(condition, "q.resolved_at DESC", first=first, last=last)
+
+
+def list_dependent_quests(
+    db: sqlite3.Connection, quest_id: int, **filters: Unpack[Filters]
+) -> Page[Quest]:
+    """The unresolved quests that have this one as a prerequisite."""
+    QUESTS.fetch(db, quest_id, hidden=True)
+    condition = """q.resolved_at IS NULL
+        AND q.id IN (SELECT to_quest_id FROM questlog_unlocks WHERE from_quest_id = :quest_id)"""
+    return Selection(db, **filters).quests(condition, derived.BLOCKED, quest_id=quest_id)
+
+
+def list_rumors(
+    db: sqlite3.Connection,
+    *,
+    state: RumorState | Literal["all"] = "all",
+    **options: Unpack[ListOptions],
+) -> Page[Rumor]:
+    """Rumors: open ones first, and the newest first within that."""
+    state = limits.choice(state, "state", (*get_args(RumorState), "all"))
+    condition = f":state IN ('all', {derived.RUMOR_STATE})"
+    order_by = "coalesce(q.settled_at, q.dismissed_at) IS NOT NULL, q.id DESC"
+    return Selection(db, **options).page(RUMORS, load_rumors, condition, order_by, state=state)
+
+
+def list_questlines(
+    db: sqlite3.Connection, *, questline_id: int | None = None, **options: Unpack[ListOptions]
+) -> Page[Questline]:
+    """Questlines with their progress: archived ones last, otherwise by due time."""
+    order_by = "q.archived_at IS NOT NULL, q.due_at NULLS LAST"
+    among = Selection(db, questline_id=questline_id, **options)
+    return among.page(QUESTLINES, load_questlines, "TRUE", order_by)
+
+
+def list_repeatable_quests(
+    db: sqlite3.Connection, **filters: Unpack[Filters]
+) -> Page[RepeatableQuest]:
+    """Repeatables with their next times, archived ones last."""
+    order_by = "q.archived_at IS NOT NULL"
+    return Selection(db, **filters).page(REPEATABLES, load_repeatables, "TRUE", order_by)

@@ -1,0 +1,135 @@
+"""The pages that list work: the board, the agenda, each view, and search."""
+
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from functools import partial
+from typing import Any, NamedTuple
+
+from ghostpaw_core import clock, limits
+from ghostpaw_core.paging import Page
+from ghostpaw_core.web import Visit
+from ghostpaw_questlog import read
+from ghostpaw_questlog._web.site import HIGHLIGHT, site
+
+_IN_SECTION = 8
+_IN_ASIDE = 4
+_IN_DAY = 12
+_WEEK = timedelta(days=7)
+
+
+class _View(NamedTuple):
+    label: str
+    read: Callable[..., Page[Any]]
+    meaning: str
+
+
+_VIEWS = {
+    "active": _View("Active", read.list_active_quests, "Open or in progress."),
+    "available": _View(
+        "Available",
+        partial(read.list_available_quests, include_started=False),
+        "Ready to be picked up, the most urgent first.",
+    ),
+    "in_progress": _View("In progress", read.list_in_progress_quests, "Started and unresolved."),
+    "open": _View("Not started", read.list_open_quests, "Open, whether available or not."),
+    "blocked": _View("Blocked", read.list_blocked_quests, "Waiting for another quest."),
+    "deferred": _View("Deferred", read.list_deferred_quests, "Not available until a later time."),
+    "overdue": _View("Overdue", read.list_overdue_quests, "Past their due time."),
+    "due_soon": _View("Due soon", read.list_due_soon_quests, "Due within seven days."),
+    "scheduled_now": _View("Now", read.list_scheduled_now, "Scheduled for this very moment."),
+    "missed_scheduled": _View(
+        "Missed", read.list_missed_scheduled_quests, "Their schedule passed without a start."
+    ),
+    "resolved": _View("Resolved", read.list_resolved_quests, "Done or abandoned, latest first."),
+}
+
+
+@site.page("/", "board.html")
+def board(visit: Visit) -> dict[str, Any]:
+    db, now = visit.db, visit.now
+    questlines = read.list_questlines(db, limit=_IN_ASIDE, now=now)
+    return {
+        "overview": read.get_overview(db, limit=_IN_SECTION, now=now),
+        "blocked": read.list_blocked_quests(db, limit=0, now=now).total,
+        "deferred": read.list_deferred_quests(db, limit=0, now=now).total,
+        "resolved": read.list_resolved_quests(db, limit=_IN_ASIDE, now=now),
+        "questlines": [line for line in questlines if line.state == "active"],
+    }
+
+
+@site.page("/agenda", "agenda.html")
+def week(visit: Visit) -> dict[str, Any]:
+    first = _day(visit, visit.param("from"))
+    days = (first + timedelta(days=later) for later in range(_WEEK.days))
+    return {
+        "days": {
+            day: read.list_agenda(visit.db, day, day, limit=_IN_DAY, now=visit.now) for day in days
+        },
+        "earlier": f"/agenda?from={first - _WEEK}",
+        "later": f"/agenda?from={first + _WEEK}",
+    }
+
+
+@site.page("/agenda/{given}", "agenda.html")
+def one_day(visit: Visit, given: str) -> dict[str, Any]:
+    day = _day(visit, given)
+    return {
+        "days": {day: read.list_agenda(visit.db, day, day, now=visit.now, **visit.window())},
+        "earlier": f"/agenda/{day - timedelta(days=1)}",
+        "later": f"/agenda/{day + timedelta(days=1)}",
+    }
+
+
+@site.page("/quests", "quests.html")
+def quests(visit: Visit) -> dict[str, Any]:
+    view = _VIEWS[limits.choice(visit.param("view") or "active", "view", _VIEWS)]
+    tag = visit.param("tag")
+    found = view.read(
+        visit.db,
+        tag_names=[tag] if tag else [],
+        assignee=visit.param("assignee"),
+        now=visit.now,
+        **visit.window(),
+    )
+    return {"quests": found, "view": view, "views": {key: v.label for key, v in _VIEWS.items()}}
+
+
+@site.page("/search", "search.html")
+def search(visit: Visit) -> dict[str, Any]:
+    if not (query := visit.param("q")):
+        return {"hits": Page()}
+    hits = read.search_questlog(
+        visit.db,
+        query,
+        highlight=HIGHLIGHT,
+        include_deleted=visit.param("show") == "hidden",
+        now=visit.now,
+        **visit.window(),
+    )
+    return {"hits": hits}
+
+
+@site.page("/questlines", "questlines.html")
+def questlines(visit: Visit) -> dict[str, Any]:
+    found = read.list_questlines(visit.db, now=visit.now, **visit.window())
+    blocked = partial(read.list_blocked_quests, visit.db, limit=2, scope="all", now=visit.now)
+    return {
+        "questlines": found,
+        "blocked": {line.id: blocked(questline_id=line.id) for line in found},
+    }
+
+
+@site.page("/repeatables", "repeatables.html")
+def repeatables(visit: Visit) -> dict[str, Any]:
+    return {"repeatables": read.list_repeatable_quests(visit.db, now=visit.now, **visit.window())}
+
+
+@site.page("/rumors", "rumors.html")
+def rumors(visit: Visit) -> dict[str, Any]:
+    state: Any = visit.param("state") or "open"
+    return {"rumors": read.list_rumors(visit.db, state=state, now=visit.now, **visit.window())}
+
+
+def _day(visit: Visit, given: str | None) -> date:
+    when = clock.parse(given, "The day") if given else visit.now
+    return clock.local(when).date() if isinstance(when, datetime) else when

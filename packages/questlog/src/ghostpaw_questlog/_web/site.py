@@ -1,0 +1,76 @@
+"""The site, and the words and helpers that its templates share."""
+
+import re
+from datetime import date, datetime
+from pathlib import Path
+
+from ghostpaw_core import clock
+from ghostpaw_core.web import Site, Visit
+from ghostpaw_questlog import markers, read
+from ghostpaw_questlog._product import PRODUCT
+from ghostpaw_questlog._records.tables import QUESTLINES
+from ghostpaw_questlog._web.demo import fill_demo
+
+# Around a search's matches. Templates turn them into marks, so no markup passes through the text.
+HIGHLIGHT = ("\x02", "\x03")
+
+_QUESTLINES_OFFERED = 200
+
+
+def day_name(day: date, now: datetime) -> str:
+    return clock.day_name(day, clock.local(now).date())
+
+
+def hour(moment: datetime) -> str:
+    """The time of day, or nothing for a moment that stands for the end of its day."""
+    local = clock.local(moment)
+    return "" if moment == clock.end_of(local.date()) else f"{local:%H:%M}"
+
+
+def when(moment: datetime, now: datetime, whole_day: bool = False) -> str:
+    day = day_name(clock.local(moment).date(), now)
+    return day if whole_day else f"{day} {hour(moment)}".rstrip()
+
+
+def duration(seconds: int) -> str:
+    hours, minutes = divmod(max(1, round(seconds / 60)), 60)
+    return " ".join([f"{hours:,} h"] * (hours > 0) + [f"{minutes} min"] * (minutes > 0))
+
+
+def questline_title(visit: Visit, questline_id: int) -> str:
+    return str(QUESTLINES.fetch(visit.db, questline_id, hidden=True)["title"])
+
+
+def questline_options(visit: Visit, chosen: int | None = None) -> dict[int | str, str]:
+    """None, the questlines that take new work, and in any case the chosen one."""
+    found = read.list_questlines(visit.db, limit=_QUESTLINES_OFFERED, now=visit.now)
+    options: dict[int | str, str] = {"": "None"}
+    options |= {line.id: line.title for line in found if line.state == "active"}
+    return options | ({chosen: questline_title(visit, chosen)} if chosen else {})
+
+
+site = Site(
+    PRODUCT,
+    Path(__file__).parent,
+    {
+        "Board": "/",
+        "Agenda": "/agenda",
+        "Quests": "/quests",
+        "Questlines": "/questlines",
+        "Recurring": "/repeatables",
+        "Intake": "/rumors",
+    },
+    fill_demo,
+    {
+        "day_name": day_name,
+        "duration": duration,
+        "hour": hour,
+        "local": clock.local,
+        "markers": markers,
+        "priorities": {0: "P0, highest", 1: "P1, high", 2: "P2", 3: "P3, low", 4: "P4, lowest"},
+        "questline_options": questline_options,
+        "questline_title": questline_title,
+        "split_at_matches": re.compile("|".join(HIGHLIGHT)).split,
+        "when": when,
+    },
+)

@@ -1,0 +1,32 @@
+"""capture_rumor."""
+
+from datetime import datetime
+from sqlite3 import Connection
+
+from ghostpaw_core.tools import Envelope, LongText, Scope, Title, Tool
+from ghostpaw_questlog import write
+from ghostpaw_questlog.tools._replies import RecordReply
+
+tool = Tool(
+    "capture_rumor",
+    description="Write down something that may become work.",
+    when_to_use="Use it when it isn't yet clear what to do, or whether to.",
+    when_not_to_use="For clear work, use shape_work.",
+    side_effects="writes",
+)
+
+
+@tool.action()
+def capture(
+    db: Connection,
+    now: datetime,
+    *,
+    title: Title,
+    details: LongText | None = None,
+    scope: Scope | None = None,
+) -> Envelope:
+    reply = RecordReply(db)
+    reply.data["details"] = None
+    return reply.about(
+        write.capture_rumor(db, title, details=details, scope=scope, now=now), "Captured"
+    )

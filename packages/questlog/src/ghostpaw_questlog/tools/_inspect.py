@@ -1,0 +1,162 @@
+"""inspect_questlog_item."""
+
+from collections.abc import Callable
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
+
+from ghostpaw_core.text import camel_case, clip
+from ghostpaw_core.tools import Cursor, Envelope, Id, Tool, ref, success, suggest, to_json
+from ghostpaw_core.tools.envelope import Json
+from ghostpaw_questlog import read
+from ghostpaw_questlog._records.results import (
+    Kind,
+    QuestDetail,
+    QuestlineDetail,
+    RepeatableQuestDetail,
+    RumorDetail,
+)
+from ghostpaw_questlog._recurrence.series import OFFSETS
+from ghostpaw_questlog.tools._replies import label
+from ghostpaw_questlog.tools._rows import fitted, mentions, row
+
+_COMPACT_CHARS = 600
+_QUESTS = 100
+
+_Detail = QuestDetail | QuestlineDetail | RepeatableQuestDetail | RumorDetail
+
+tool = Tool(
+    "inspect_questlog_item",
+    description="Show one record with its notes, unlocks, rewards, quests or next times.",
+    when_to_use="Use it before working on a quest. full adds whole texts and history.",
+    when_not_to_use="Not for lists.",
+    side_effects="none",
+)
+
+
+class ItemTarget(TypedDict):
+    kind: Kind
+    id: Id
+
+
+class _Depth(NamedTuple):
+    full: bool
+    cursor: int
+
+    @property
+    def room(self) -> int:
+        return 16_000 if self.full else 3_000
+
+    def text(self, text: str | None) -> str | None:
+        return text if self.full or text is None else clip(text, _COMPACT_CHARS)
+
+
+@tool.action()
+def inspect(
+    db: Connection,
+    now: datetime,
+    *,
+    target: ItemTarget,
+    detail_level: Literal["compact", "full"] = "compact",
+    include_deleted: bool = False,
+    cursor: Annotated[Cursor, "nextCursor, for a quest's older notes"] = 0,
+) -> Envelope:
+    get, describe = _KINDS[target["kind"]]
+    detail = get(db, target["id"], include_deleted=include_deleted, now=now)
+    depth = _Depth(detail_level == "full", cursor)
+    data = row(detail) | describe(detail, depth) | (_history(detail) if depth.full else {})
+    steps = []
+    if data.get("questsTotal") and target["kind"] == "questline":
+        rest = {"view": "quests.active", "filters": {"questlineId": detail.id}}
+        steps.append(suggest("review_questlog", "Page through its quests.", rest))
+    summary = f"The {label(detail)} is {'hidden' if detail.deleted_at else detail.state}."
+    return success(summary, data, entities=[ref(target["kind"], detail.id)], next=steps)
+
+
+def _fields(record: object, *names: str) -> Json:
+    return {camel_case(name): getattr(record, name) for name in names}
+
+
+def _history(detail: _Detail) -> Json:
+    external_id = None if isinstance(detail, RumorDetail) else detail.external_id
+    return {"externalId": external_id, **_fields(detail, "scope", "created_at", "updated_at")}
+
+
+def _quest(quest: QuestDetail, depth: _Depth) -> Json:
+    newest_first = quest.notes[::-1][depth.cursor :]
+    notes = (
+        {"text": depth.text(n.text), **_fields(n, "author", "created_at")} for n in newest_first
+    )
+    shown = fitted("notes", notes, len(quest.notes), depth.room)
+    end = depth.cursor + len(shown["notes"] or ())
+    origin = ("source_rumor_id", "spawned_by_quest_id", "spawned_from_repeatable_id")
+    return {
+        "objective": None if quest.objective == quest.title else depth.text(quest.objective),
+        "outcome": depth.text(quest.outcome),
+        "priority": quest.priority,
+        **fitted("tags", quest.tags, len(quest.tags), 2_000),
+        "available": quest.available,
+        "dueAt": quest.effective_due_at,
+        "dueInherited": (quest.due_at != quest.effective_due_at) or None,
+        **_fields(quest, "not_before_at", "scheduled_start_at", "scheduled_end_at", "started_at"),
+        **_fields(quest, *origin, "spawned_for_at"),
+        "effortSeconds": quest.effort_seconds or None,
+        **mentions("blockedBy", quest.blockers),
+        **mentions("prerequisites", [q for q in quest.prerequisites if q not in quest.blockers]),
+        **mentions("unlocks", quest.dependents),
+        **mentions("followups", quest.followups),
+        **fitted("rewards", map(row, quest.rewards), len(quest.rewards), 4_000),
+        **shown,
+        "nextCursor": str(end) if end < len(quest.notes) else None,
+    }
+
+
+def _questline(questline: QuestlineDetail, depth: _Depth) -> Json:
+    quests = (row(quest) | {"questlineId": None} for quest in questline.quests)
+    return {
+        "description": depth.text(questline.description),
+        "progress": questline.progress,
+        **_fields(questline, "source_rumor_id", "archived_at"),
+        **fitted("quests", quests, questline.progress.total, 2 * depth.room),
+    }
+
+
+def _repeatable(repeatable: RepeatableQuestDetail, depth: _Depth) -> Json:
+    objective = None if repeatable.objective == repeatable.title else repeatable.objective
+    rewards = (
+        to_json(reward) | {"description": reward.description and clip(reward.description, 600)}
+        for reward in repeatable.rewards
+    )
+    return {
+        "objective": depth.text(objective),
+        **fitted("tags", repeatable.tags, len(repeatable.tags), 2_000),
+        "nextAt": None,
+        **_fields(repeatable, "anchor_at", "timezone", "catch_up", "next_occurrences", *OFFSETS),
+        "archivedAt": repeatable.archived_at,
+        "skipped": repeatable.skipped[-20:] or None,
+        **fitted("rewards", rewards, len(repeatable.rewards)),
+        **fitted("due", map(row, repeatable.due), len(repeatable.due), 1_000),
+        **fitted("latestQuests", map(row, repeatable.quests), 0),
+    }
+
+
+def _rumor(rumor: RumorDetail, depth: _Depth) -> Json:
+    questline, quests = rumor.outputs.questline, rumor.outputs.quests
+    return {
+        "details": depth.text(rumor.details),
+        **_fields(rumor, "settled_at", "dismissed_at"),
+        "questline": questline and row(questline),
+        **fitted("quests", map(row, quests), len(quests), depth.room),
+    }
+
+
+def _get_questline(db: Connection, questline_id: int, **options: Any) -> QuestlineDetail:
+    return read.get_questline_detail(db, questline_id, limit=_QUESTS, **options)
+
+
+_KINDS: dict[Kind, tuple[Callable[..., Any], Callable[[Any, _Depth], Json]]] = {
+    "quest": (read.get_quest_detail, _quest),
+    "questline": (_get_questline, _questline),
+    "repeatable_quest": (read.get_repeatable_quest_detail, _repeatable),
+    "rumor": (read.get_rumor_detail, _rumor),
+}

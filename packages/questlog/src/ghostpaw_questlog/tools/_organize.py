@@ -1,0 +1,101 @@
+"""organize_work."""
+
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Annotated
+
+from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.text import counted
+from ghostpaw_core.tools import Envelope, Id, LongText, Title, Tool, When, warning
+from ghostpaw_questlog import write
+from ghostpaw_questlog.tools import _shape as shape_tool
+from ghostpaw_questlog.tools._inputs import Stamp
+from ghostpaw_questlog.tools._plan import some_of
+from ghostpaw_questlog.tools._replies import RecordReply
+
+tool = Tool(
+    "organize_work",
+    description=(
+        "Order and group existing work. An unlock blocks toQuestId until fromQuestId is done; "
+        "cycles are refused."
+    ),
+    when_to_use="Use it for prerequisites and questlines.",
+    when_not_to_use="To create work, use shape_work.",
+    side_effects="writes",
+    selector="action",
+)
+
+
+@tool.action("add_unlock")
+def add_unlock(db: Connection, now: datetime, *, from_quest_id: Id, to_quest_id: Id) -> Envelope:
+    reply = RecordReply(db)
+    quest = write.add_unlock(db, from_quest_id, to_quest_id, now=now)
+    if any(one.id == from_quest_id and one.state == "abandoned" for one in quest.blockers):
+        never = f"Quest {from_quest_id} was abandoned, so it blocks until it is reopened and done."
+        reply.warnings.append(warning("abandoned_prerequisite", never))
+    return reply.about(quest, "Made", f" wait for quest {from_quest_id}")
+
+
+@tool.action("remove_unlock")
+def remove_unlock(db: Connection, now: datetime, *, from_quest_id: Id, to_quest_id: Id) -> Envelope:
+    reply = RecordReply(db)
+    quest = write.remove_unlock(db, from_quest_id, to_quest_id, now=now)
+    return reply.about(quest, "Stopped", f" waiting for quest {from_quest_id}")
+
+
+@tool.action("replace_unlocks")
+def replace_unlocks(
+    db: Connection,
+    now: datetime,
+    *,
+    from_quest_ids: Annotated[list[Id], "All prerequisites of toQuestId"],
+    to_quest_id: Id | None = None,
+    quest_id: Id | None = None,
+) -> Envelope:
+    reply = RecordReply(db)
+    waiting = {to_quest_id, quest_id} - {None}
+    if len(waiting) != 1 or (waiting_id := waiting.pop()) is None:
+        raise ClarificationError("Which quest waits for them?", missing=["toQuestId"])
+    quest = write.replace_unlocks(db, waiting_id, from_quest_ids, now=now)
+    return reply.about(quest, "Gave", f" {counted(len(set(from_quest_ids)), 'prerequisite')}")
+
+
+@tool.action("move_quest")
+def move_quest(db: Connection, now: datetime, *, quest_id: Id, questline_id: Id | None) -> Envelope:
+    if questline_id is None:
+        return shape_tool.detach(db, now, quest_id=quest_id)
+    return shape_tool.attach(db, now, quest_id=quest_id, questline_id=questline_id)
+
+
+@tool.action("set_questline_fields")
+def set_questline_fields(
+    db: Connection,
+    now: datetime,
+    *,
+    questline_id: Id,
+    title: Title | Keep = KEEP,
+    description: LongText | Keep | None = KEEP,
+    starts_at: When | Keep | None = KEEP,
+    due_at: Annotated[When | Keep | None, "Inherited by its quests that have none"] = KEEP,
+) -> Envelope:
+    reply = RecordReply(db)
+    changes = some_of(title=title, description=description, starts_at=starts_at, due_at=due_at)
+    return reply.about(write.update_questline(db, questline_id, now=now, **changes), "Updated")
+
+
+@tool.action("archive_questline")
+def archive_questline(
+    db: Connection, now: datetime, *, questline_id: Id, archived_at: Stamp = None
+) -> Envelope:
+    reply = RecordReply(db)
+    questline = write.archive_questline(db, questline_id, now=archived_at or now)
+    if left := questline.progress.open + questline.progress.in_progress:
+        stay = f"It still has {counted(left, 'unresolved quest')}, which every view keeps showing."
+        reply.warnings.append(warning("unresolved_quests", stay))
+    return reply.about(questline, "Archived")
+
+
+@tool.action("unarchive_questline")
+def unarchive_questline(db: Connection, now: datetime, *, questline_id: Id) -> Envelope:
+    return RecordReply(db).about(write.unarchive_questline(db, questline_id, now=now), "Unarchived")

@@ -1,0 +1,85 @@
+"""plan_quest."""
+
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Annotated, Any
+
+from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.text import camel_case
+from ghostpaw_core.tools import Envelope, Id, LongText, Title, Tool, When
+from ghostpaw_questlog import write
+from ghostpaw_questlog._records.tables import given
+from ghostpaw_questlog.tools._inputs import Priority, Seconds
+from ghostpaw_questlog.tools._replies import RecordReply
+from ghostpaw_questlog.tools._shape import warn_of_overdue
+
+tool = Tool(
+    "plan_quest",
+    description=(
+        "Change a quest: set_time, revise_objective (until it starts), or update its title, "
+        "priority or assignee. A field left out is kept; null clears it."
+    ),
+    when_to_use="Use it to defer, schedule or reassign.",
+    when_not_to_use="To start or finish, use run_quest.",
+    side_effects="writes",
+    selector="action",
+)
+
+
+@tool.action("set_time")
+def set_time(
+    db: Connection,
+    now: datetime,
+    *,
+    quest_id: Id,
+    not_before_at: Annotated[When | Keep | None, "Unavailable until then"] = KEEP,
+    due_at: Annotated[When | Keep | None, "Overdue after it"] = KEEP,
+    scheduled_start_at: Annotated[When | Keep | None, "A calendar slot, not a deadline"] = KEEP,
+    scheduled_end_at: When | Keep | None = KEEP,
+    all_day: bool | Keep = KEEP,
+    estimate_seconds: Seconds | Keep | None = KEEP,
+) -> Envelope:
+    reply = RecordReply(db)
+    times = some_of(
+        due_at=due_at,
+        not_before_at=not_before_at,
+        scheduled_start_at=scheduled_start_at,
+        scheduled_end_at=scheduled_end_at,
+        all_day=all_day,
+        estimate_seconds=estimate_seconds,
+    )
+    quest = write.plan_quest_time(db, quest_id, now=now, **times)
+    warn_of_overdue(reply, [quest] if times.get("due_at") else [])
+    return reply.about(quest, "Planned")
+
+
+@tool.action("revise_objective")
+def revise_objective(
+    db: Connection, now: datetime, *, quest_id: Id, objective: LongText
+) -> Envelope:
+    reply = RecordReply(db)
+    quest = write.revise_quest_objective(db, quest_id, objective, now=now)
+    return reply.about(quest, "Revised the objective of")
+
+
+@tool.action("update")
+def update(
+    db: Connection,
+    now: datetime,
+    *,
+    quest_id: Id,
+    title: Title | Keep = KEEP,
+    priority: Priority | Keep = KEEP,
+    assignee: Title | Keep | None = KEEP,
+) -> Envelope:
+    reply = RecordReply(db)
+    changes = some_of(title=title, priority=priority, assignee=assignee)
+    return reply.about(write.update_quest(db, quest_id, now=now, **changes), "Updated")
+
+
+def some_of(**fields: object) -> dict[str, Any]:
+    """The fields that were given. A change that names none is asked about."""
+    if changes := given(**fields):
+        return changes
+    raise ClarificationError("What should change?", missing=[*map(camel_case, fields)])

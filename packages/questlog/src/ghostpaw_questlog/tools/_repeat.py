@@ -1,0 +1,200 @@
+"""manage_repeatable."""
+
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Annotated, Any, TypedDict, Unpack
+
+from ghostpaw_core import clock
+from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.paging import Page
+from ghostpaw_core.storage import atomic
+from ghostpaw_core.text import counted
+from ghostpaw_core.tools import (
+    PAGE_SIZE,
+    Cursor,
+    Envelope,
+    Id,
+    Limit,
+    LongText,
+    Parsed,
+    Scope,
+    Sentence,
+    Title,
+    Tool,
+    When,
+    listing,
+    no_op,
+    suggest,
+    warning,
+)
+from ghostpaw_questlog import read, write
+from ghostpaw_questlog._records.results import CatchUp, RepeatableQuest
+from ghostpaw_questlog.tools._inputs import Priority, RewardShape, Seconds, Stamp
+from ghostpaw_questlog.tools._replies import RecordReply
+from ghostpaw_questlog.tools._review import review
+from ghostpaw_questlog.tools._rows import row
+from ghostpaw_questlog.tools._shape import joined
+
+tool = Tool(
+    "manage_repeatable",
+    description=(
+        "Define recurring work; create needs title and rrule. Without offsets, an occurrence is "
+        "due at its own time. skip leaves out one occurrence; resume undoes that, or archive."
+    ),
+    when_to_use="Use it for duties and recurring events.",
+    when_not_to_use="No need to spawn: views show occurrences, and claim_next spawns due ones.",
+    side_effects="writes",
+    selector="action",
+)
+
+
+def _unparsed_time(value: object, field: str) -> object:
+    """Checked, but left to be read in the repeatable's own zone."""
+    clock.parse(value, field)
+    return value
+
+
+class RepeatableShape(TypedDict, total=False):
+    title: Title
+    objective: LongText | None
+    rrule: Annotated[Sentence, "RFC 5545, such as FREQ=WEEKLY;BYDAY=MO"]
+    anchor_at: Annotated[object, Parsed(_unparsed_time), "First time; a date alone is all-day"]
+    timezone: Annotated[Title | None, "IANA name. Default: the user's"]
+    catch_up: Annotated[CatchUp, "For missed ones. Default latest; none suits events"]
+    after_completion: Annotated[bool, "Count from when the last one was finished"]
+    not_before_offset_seconds: int | None
+    due_offset_seconds: int | None
+    scheduled_start_offset_seconds: int | None
+    scheduled_end_offset_seconds: int | None
+    all_day: bool
+    estimate_seconds: Seconds | None
+    priority: Priority
+    assignee: Title | None
+    questline_id: Id | None
+    tags: list[Title]
+    rewards: list[RewardShape]
+
+
+@tool.action("create")
+def create(
+    db: Connection, now: datetime, *, repeatable_quest: RepeatableShape, scope: Scope | None = None
+) -> Envelope:
+    reply = RecordReply(db)
+    if missing := [f"repeatableQuest.{n}" for n in ("title", "rrule") if n not in repeatable_quest]:
+        raise ClarificationError(f"What should {' and '.join(missing)} be?", missing=missing)
+    fields = _anchored(dict(repeatable_quest), None)
+    return reply_about(
+        reply, write.create_repeatable_quest(db, scope=scope, now=now, **fields), "Created"
+    )
+
+
+@tool.action("update")
+def update(
+    db: Connection,
+    now: datetime,
+    *,
+    repeatable_quest_id: Id,
+    repeatable_quest: RepeatableShape | None = None,
+    **beside: Unpack[RepeatableShape],
+) -> Envelope:
+    reply = RecordReply(db)
+    if not (fields := joined(repeatable_quest, dict(beside), "repeatableQuest")):
+        raise ClarificationError("What should change?", missing=["repeatableQuest"])
+    with atomic(db):
+        held = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
+        fields = _anchored(fields, held.timezone)
+        changed = write.update_repeatable_quest(db, repeatable_quest_id, now=now, **fields)
+    return reply_about(reply, changed, "Updated")
+
+
+@tool.action("archive")
+def archive(
+    db: Connection, now: datetime, *, repeatable_quest_id: Id, archived_at: Stamp = None
+) -> Envelope:
+    reply = RecordReply(db)
+    archived = write.archive_repeatable_quest(db, repeatable_quest_id, now=archived_at or now)
+    return reply.about(archived, "Archived")
+
+
+@tool.action("skip")
+def skip(
+    db: Connection,
+    now: datetime,
+    *,
+    repeatable_quest_id: Id,
+    occurrence_at: Annotated[When | None, "Default for skip: the due or next one"] = None,
+) -> Envelope:
+    reply = RecordReply(db)
+    with atomic(db):
+        reply.data["skippedAt"] = at = write.skip_occurrence(
+            db, repeatable_quest_id, occurrence_at, now=now
+        )
+        repeatable = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
+    return reply_about(reply, repeatable, f"Skipped {clock.iso(at, 'minutes')} of")
+
+
+@tool.action("resume")
+def resume(
+    db: Connection, now: datetime, *, repeatable_quest_id: Id, occurrence_at: When | None = None
+) -> Envelope:
+    reply = RecordReply(db)
+    with atomic(db):
+        if occurrence_at is None:
+            write.resume_repeatable_quest(db, repeatable_quest_id, now=now)
+        else:
+            write.unskip_occurrence(db, repeatable_quest_id, occurrence_at, now=now)
+        repeatable = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
+    return reply_about(reply, repeatable, "Resumed")
+
+
+@tool.action("preview_due")
+def preview_due(
+    db: Connection,
+    now: datetime,
+    *,
+    scope: Scope | None = None,
+    limit: Limit = PAGE_SIZE,
+    cursor: Cursor = 0,
+) -> Envelope:
+    return review(db, now, view="repeatables.due_anchors", scope=scope, limit=limit, cursor=cursor)
+
+
+@tool.action("spawn_due")
+def spawn_due(db: Connection, now: datetime, *, scope: Scope | None = None) -> Envelope:
+    quests = write.spawn_due_repeatable_quests(db, now, scope=scope)
+    if not quests:
+        return no_op("No occurrence is due.", {"items": [], "total": 0})
+    summary = f"Spawned {counted(len(quests), 'quest')}"
+    if missed := sum(quest.missed_occurrences for quest in quests):
+        summary += f", passing over {counted(missed, 'missed occurrence')}"
+    left = quests.total - len(quests)
+    again = suggest(tool.name, f"{left:,} more are due.", {"action": "spawn_due"})
+    return listing(
+        f"{summary}.",
+        Page(quests),
+        row,
+        extra={"remaining": left or None, "nextCursor": None},
+        next=[again] if left else [],
+    )
+
+
+def _anchored(fields: dict[str, Any], held_zone: str | None) -> dict[str, Any]:
+    if "anchor_at" in fields:
+        zone = clock.zone(fields.get("timezone", held_zone))
+        fields["anchor_at"] = clock.parse(fields["anchor_at"], "anchorAt", zone)
+    return fields
+
+
+def reply_about(reply: RecordReply, repeatable: RepeatableQuest, did: str) -> Envelope:
+    reply.data |= {
+        "nextAt": None,
+        "timezone": repeatable.timezone,
+        "nextOccurrences": repeatable.next_occurrences,
+    }
+    if repeatable.skips_short_months:
+        short = "Months without that day are skipped. For each month's last day, use BYMONTHDAY=-1."
+        reply.warnings.append(warning("skips_short_months", short))
+    waiting = repeatable.after_completion or repeatable.state == "archived"
+    if not (repeatable.next_occurrences or waiting):
+        reply.warnings.append(warning("ended", "The rule has no occurrence still to come."))
+    return reply.about(repeatable, did)

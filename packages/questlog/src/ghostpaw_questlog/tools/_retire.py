@@ -1,0 +1,69 @@
+"""retire_work."""
+
+from collections.abc import Callable
+from datetime import datetime
+from sqlite3 import Connection
+
+from ghostpaw_core.storage import atomic
+from ghostpaw_core.text import counted
+from ghostpaw_core.tools import Envelope, Tool, suggest, warning
+from ghostpaw_questlog import read, write
+from ghostpaw_questlog._quests.lifecycle import named
+from ghostpaw_questlog._records.results import Quest, Questline, Record
+from ghostpaw_questlog.tools import _reward as reward_tool
+from ghostpaw_questlog.tools._inputs import Stamp, Target
+from ghostpaw_questlog.tools._replies import RecordReply
+from ghostpaw_questlog.tools._rows import mentions
+
+_Write = Callable[..., Record]
+_HIDE_AND_RESTORE: dict[str, tuple[_Write, _Write]] = {
+    "quest": (write.soft_delete_quest, write.restore_quest),
+    "questline": (write.soft_delete_questline, write.restore_questline),
+    "repeatable_quest": (write.soft_delete_repeatable_quest, write.restore_repeatable_quest),
+    "rumor": (write.soft_delete_rumor, write.restore_rumor),
+}
+
+tool = Tool(
+    "retire_work",
+    description="Hide a record, or restore it. A hidden quest stops blocking others.",
+    when_to_use="Use it for mistakes and duplicates.",
+    when_not_to_use="Real work that is given up gets abandoned, with run_quest.",
+    side_effects="destroys",
+    selector="action",
+)
+
+
+@tool.action("hide")
+def hide(db: Connection, now: datetime, *, target: Target, deleted_at: Stamp = None) -> Envelope:
+    if target["kind"] == "reward":
+        return reward_tool.remove(db, now, target=target, deleted_at=deleted_at)
+    reply = RecordReply(db)
+    with atomic(db):
+        record = _HIDE_AND_RESTORE[target["kind"]][0](db, target["id"], now=deleted_at or now)
+        _name_dependents(db, now, reply, record, "stopped_blocking", "It no longer blocks {}.")
+    if isinstance(record, Questline) and record.progress.total:
+        stay = f"Its {counted(record.progress.total, 'quest')} can still be seen."
+        reply.warnings.append(warning("quests_remain", stay))
+    reply.next.append(suggest(tool.name, "Undo.", {"action": "restore", "target": target}))
+    return reply.about(record, "Hid")
+
+
+@tool.action("restore")
+def restore(db: Connection, now: datetime, *, target: Target) -> Envelope:
+    if target["kind"] == "reward":
+        return reward_tool.restore(db, now, target["id"])
+    reply = RecordReply(db)
+    with atomic(db):
+        record = _HIDE_AND_RESTORE[target["kind"]][1](db, target["id"], now=now)
+        _name_dependents(db, now, reply, record, "blocks_again", "It blocks {} again.")
+    return reply.about(record, "Restored")
+
+
+def _name_dependents(
+    db: Connection, now: datetime, reply: RecordReply, record: Record, code: str, message: str
+) -> None:
+    if not (reply.changed and isinstance(record, Quest) and record.state != "done"):
+        return
+    if dependents := read.list_dependent_quests(db, record.id, scope="all", now=now):
+        reply.data |= mentions("dependents", dependents)
+        reply.warnings.append(warning(code, message.format(named(dependents))))

@@ -1,0 +1,99 @@
+"""reward_work."""
+
+from datetime import datetime
+from sqlite3 import Connection
+from typing import TypedDict
+
+from ghostpaw_core.storage import atomic
+from ghostpaw_core.text import clip, counted
+from ghostpaw_core.tools import Envelope, LongText, Title, Tool, ref
+from ghostpaw_questlog import read, write
+from ghostpaw_questlog._records.results import Reward
+from ghostpaw_questlog.tools._inputs import Quantity, RewardShape, Stamp, Target, unsupported
+from ghostpaw_questlog.tools._replies import RecordReply
+from ghostpaw_questlog.tools._rows import fitted, row
+
+tool = Tool(
+    "reward_work",
+    description=(
+        "Rewards: add to a quest; update, remove or claim a reward (or claim all of a quest's); "
+        "set a repeatable_quest's template. Claimable once the quest is done, then fixed."
+    ),
+    when_to_use="Use it for what finishing earns.",
+    when_not_to_use="Not for outcomes.",
+    side_effects="writes",
+    selector="action",
+)
+
+
+class RewardChange(TypedDict, total=False):
+    kind: Title
+    name: Title
+    description: LongText | None
+    quantity: Quantity | None
+
+
+@tool.action("add")
+def add(db: Connection, now: datetime, *, target: Target, reward: RewardShape) -> Envelope:
+    reply = RecordReply(db)
+    quest_id = _id_of(target, "add a reward to", "quest")
+    return _reply(reply, write.add_quest_reward(db, quest_id, **reward, now=now), "Added")
+
+
+@tool.action("update")
+def update(db: Connection, now: datetime, *, target: Target, reward: RewardChange) -> Envelope:
+    reply = RecordReply(db)
+    reward_id = _id_of(target, "update", "reward")
+    return _reply(reply, write.update_quest_reward(db, reward_id, **reward, now=now), "Updated")
+
+
+@tool.action("claim")
+def claim(db: Connection, now: datetime, *, target: Target, claimed_at: Stamp = None) -> Envelope:
+    reply, at = RecordReply(db), claimed_at or now
+    target_id = _id_of(target, "claim", "reward", "quest")
+    if target["kind"] == "reward":
+        return _reply(reply, write.claim_quest_reward(db, target_id, now=at), "Claimed")
+    with atomic(db):
+        quest = read.get_quest_detail(db, target_id, now=now)
+        waiting = [reward.id for reward in quest.rewards if not reward.claimed_at]
+        claimed = [write.claim_quest_reward(db, reward_id, now=at) for reward_id in waiting]
+    return reply.of(
+        f"Claimed {counted(len(claimed), 'reward')} of quest {quest.id}.",
+        f"Quest {quest.id} has no reward left to claim.",
+        [ref("quest", quest.id), *(ref("reward", reward.id) for reward in claimed)],
+        fitted("rewards", map(row, claimed), len(claimed)),
+    )
+
+
+@tool.action("remove")
+def remove(db: Connection, now: datetime, *, target: Target, deleted_at: Stamp = None) -> Envelope:
+    reply = RecordReply(db)
+    reward_id = _id_of(target, "remove", "reward")
+    return _reply(reply, write.remove_quest_reward(db, reward_id, now=deleted_at or now), "Removed")
+
+
+@tool.action("replace_repeatable_template")
+def replace_template(
+    db: Connection, now: datetime, *, target: Target, rewards: list[RewardShape]
+) -> Envelope:
+    reply = RecordReply(db)
+    owner = _id_of(target, "set the reward template of", "repeatable_quest")
+    count = len(write.replace_repeatable_quest_rewards(db, owner, rewards, now=now))
+    summary = f"Each new quest of repeatable {owner} gets {counted(count, 'reward')}."
+    return reply.of(summary, f"No change. {summary}", [ref("repeatable_quest", owner)], {})
+
+
+def restore(db: Connection, now: datetime, reward_id: int) -> Envelope:
+    return _reply(RecordReply(db), write.restore_quest_reward(db, reward_id, now=now), "Restored")
+
+
+def _id_of(target: Target, doing: str, *kinds: str) -> int:
+    if target["kind"] not in kinds:
+        raise unsupported(target, doing, *kinds)
+    return target["id"]
+
+
+def _reply(reply: RecordReply, reward: Reward, did: str) -> Envelope:
+    name = f'reward {reward.id} "{clip(reward.name, 60)}" of quest {reward.quest_id}'
+    entities = [ref("reward", reward.id), ref("quest", reward.quest_id)]
+    return reply.of(f"{did} {name}.", f"No change to {name}.", entities, {"reward": row(reward)})

@@ -1,0 +1,155 @@
+"""Records as compact rows. A default is left out, and so is whatever is None."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ghostpaw_core.text import clip
+from ghostpaw_core.tools import to_json
+from ghostpaw_core.tools.envelope import Json, dumps
+from ghostpaw_questlog._records.fields import DEFAULT_PRIORITY
+from ghostpaw_questlog._records.results import (
+    Occurrence,
+    Quest,
+    Questline,
+    QuestRef,
+    Record,
+    RepeatableQuest,
+    Reward,
+    Rumor,
+    Work,
+)
+
+_BLOCKERS = 3
+_TAGS = 10
+_PREVIEW_CHARS = 160
+
+
+def row(record: Record | Occurrence | Reward) -> Json:
+    match record:
+        case Quest():
+            return _quest(record)
+        case Occurrence():
+            return _occurrence(record)
+        case Questline():
+            return _questline(record)
+        case RepeatableQuest():
+            return _repeatable(record)
+        case Rumor():
+            return _head("rumor", record) | {"details": _preview(record.details)}
+        case Reward():
+            return _reward(record)
+
+
+def mention(quest: Quest | QuestRef) -> Json:
+    return {"id": quest.id, "title": clip(quest.title, 80), "state": quest.state}
+
+
+def fitted(name: str, rows: Iterable[object], total: int, room: int = 6_000) -> Json:
+    """As many rows as fit `room` bytes, at least one, under `name`; and the total if it is more."""
+    kept: list[Json] = []
+    for item in map(to_json, rows):
+        room -= len(dumps(item).encode())
+        if kept and room < 0:
+            break
+        kept.append(item)
+    return {name: kept or None, f"{name}Total": total if total > len(kept) else None}
+
+
+def mentions(name: str, quests: Sequence[Quest | QuestRef]) -> Json:
+    return fitted(name, map(mention, quests), len(quests), 2_500)
+
+
+def _preview(text: str | None) -> str | None:
+    return text and clip(text, _PREVIEW_CHARS)
+
+
+def _head(kind: str, record: Any) -> Json:
+    return {
+        "kind": kind,
+        "id": record.id,
+        "title": record.title,
+        "state": record.state,
+        "markerId": getattr(record, "marker_id", None),
+        "deletedAt": getattr(record, "deleted_at", None),
+    }
+
+
+def _filing(record: Work | RepeatableQuest) -> Json:
+    return {
+        "priority": None if record.priority == DEFAULT_PRIORITY else record.priority,
+        "assignee": record.assignee,
+        "questlineId": record.questline_id,
+        "tags": [clip(tag, _PREVIEW_CHARS) for tag in record.tags[:_TAGS]] or None,
+        "tagsTotal": len(record.tags) if len(record.tags) > _TAGS else None,
+        "allDay": record.all_day or None,
+        "estimateSeconds": record.estimate_seconds,
+    }
+
+
+def _times(work: Work) -> Json:
+    return {
+        "dueAt": work.effective_due_at,
+        "overdue": work.overdue or None,
+        "scheduledStartAt": work.scheduled_start_at,
+        "scheduledEndAt": work.scheduled_end_at,
+        "missedOccurrences": work.missed_occurrences or None,
+    }
+
+
+def _quest(quest: Quest) -> Json:
+    shown = _head("quest", quest) | _filing(quest)
+    if quest.resolved_at:
+        return shown | {"outcome": _preview(quest.outcome), "resolvedAt": quest.resolved_at}
+    return shown | _times(quest) | {"startedAt": quest.started_at} | obstacles(quest)
+
+
+def obstacles(quest: Quest) -> Json:
+    """Why an unresolved quest isn't available."""
+    blockers = quest.blockers
+    return {
+        "notBeforeAt": quest.not_before_at if quest.deferred else None,
+        "blockedBy": [mention(blocker) for blocker in blockers[:_BLOCKERS]] or None,
+        "blockedByTotal": len(blockers) if len(blockers) > _BLOCKERS else None,
+    }
+
+
+def _occurrence(occurrence: Occurrence) -> Json:
+    return {
+        **_head("occurrence", occurrence),
+        "repeatableQuestId": occurrence.repeatable_quest_id,
+        "occurrenceAt": occurrence.occurrence_at,
+        **_filing(occurrence),
+        **_times(occurrence),
+        "notBeforeAt": occurrence.not_before_at,
+        "backlog": occurrence.backlog or None,
+    }
+
+
+def _questline(questline: Questline) -> Json:
+    counts = to_json(questline.progress)
+    return _head("questline", questline) | {
+        "startsAt": questline.starts_at,
+        "dueAt": questline.due_at,
+        "progress": {name: count for name, count in counts.items() if count or name == "total"},
+    }
+
+
+def _repeatable(repeatable: RepeatableQuest) -> Json:
+    return {
+        **_head("repeatable_quest", repeatable),
+        "rrule": repeatable.rrule,
+        "afterCompletion": repeatable.after_completion or None,
+        "nextAt": next(iter(repeatable.next_occurrences), None),
+        **_filing(repeatable),
+    }
+
+
+def _reward(reward: Reward) -> Json:
+    return {
+        "id": reward.id,
+        "kind": reward.kind,
+        "name": reward.name,
+        "description": _preview(reward.description),
+        "quantity": reward.quantity,
+        "claimedAt": reward.claimed_at,
+    }

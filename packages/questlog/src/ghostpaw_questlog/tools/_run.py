@@ -1,0 +1,317 @@
+"""run_quest."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Annotated, Any
+
+from ghostpaw_core import clock, limits
+from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.storage import atomic
+from ghostpaw_core.text import clip, counted
+from ghostpaw_core.tools import (
+    UNLISTED,
+    Envelope,
+    Id,
+    LongText,
+    Scope,
+    Title,
+    Tool,
+    When,
+    no_op,
+    suggest,
+    warning,
+)
+from ghostpaw_questlog import read, write
+from ghostpaw_questlog._quests.lifecycle import named
+from ghostpaw_questlog._records.results import Quest
+from ghostpaw_questlog.tools._inputs import QuestShape, Seconds, Stamp
+from ghostpaw_questlog.tools._replies import RecordReply
+from ghostpaw_questlog.tools._rows import mentions
+from ghostpaw_questlog.tools._shape import as_plan
+
+_Alias = Annotated[LongText | None, UNLISTED]
+
+tool = Tool(
+    "run_quest",
+    description=(
+        "Work on the quest questId, or on an occurrence (repeatableQuestId, occurrenceAt). "
+        "claim_next needs neither: it starts the most urgent available quest. Of several who "
+        "start one quest, one succeeds; release gives it back. Follow-ups take over an abandoned "
+        "quest's unlocks. reopen undoes finish or abandon."
+    ),
+    when_to_use="Use it as work happens.",
+    when_not_to_use="To change plans, use plan_quest.",
+    side_effects="writes",
+    selector="action",
+)
+
+
+@tool.action("claim_next")
+def claim_next(
+    db: Connection,
+    now: datetime,
+    *,
+    assignee: Annotated[Title | None, "Your name, when agents share the log"] = None,
+    questline_id: Annotated[Id | None, "Limits claim_next, as tagNames does"] = None,
+    tag_names: list[Title] | None = None,
+    scope: Scope | None = None,
+) -> Envelope:
+    reply = RecordReply(db)
+    quest = write.claim_next_quest(
+        db,
+        assignee=assignee,
+        questline_id=questline_id,
+        tag_names=tag_names or (),
+        scope=scope,
+        now=now,
+    )
+    if quest is None:
+        reply.next.append(
+            suggest("review_questlog", "See what is waiting, and why.", {"view": "quests.active"})
+        )
+        among: Any = {"questline_id": questline_id, "tag_names": tag_names or (), "scope": scope}
+        others = read.list_available_quests(db, include_started=False, limit=0, now=now, **among)
+        why = f"; {others.total:,} assigned to others" if others.total else ""
+        return no_op(f"No quest is available to claim{why}.", next=reply.next)
+    return _started(reply, quest, "Claimed")
+
+
+@tool.action("start")
+def start(
+    db: Connection,
+    now: datetime,
+    *,
+    quest_id: Id | None = None,
+    repeatable_quest_id: Id | None = None,
+    occurrence_at: When | None = None,
+    assignee: Title | None = None,
+    force: Annotated[bool, "Start or finish although blocked"] = False,
+    started_at: Stamp = None,
+) -> Envelope:
+    reply = RecordReply(db)
+    with _quest(db, now, quest_id, repeatable_quest_id, occurrence_at) as chosen:
+        quest = write.start_quest(
+            db, chosen, assignee=assignee, allow_blocked=force, started_at=started_at, now=now
+        )
+    if quest.blockers:
+        reply.warnings.append(warning("forced", f"It is still blocked by {named(quest.blockers)}."))
+    if quest.deferred and quest.not_before_at:
+        until = clock.iso(quest.not_before_at)
+        reply.warnings.append(warning("deferred", f"It was deferred until {until}."))
+    return _started(reply, quest, "Started")
+
+
+@tool.action("finish")
+def finish(
+    db: Connection,
+    now: datetime,
+    *,
+    quest_id: Id | None = None,
+    repeatable_quest_id: Id | None = None,
+    occurrence_at: When | None = None,
+    outcome: Annotated[LongText, "What came of it, or why it was given up"],
+    assignee: Title | None = None,
+    force: bool = False,
+    effort_seconds: Seconds | None = None,
+    resolved_at: Stamp = None,
+) -> Envelope:
+    reply = RecordReply(db)
+    with _quest(db, now, quest_id, repeatable_quest_id, occurrence_at) as chosen:
+        blockers = read.get_quest_detail(db, chosen, now=now).blockers
+        if effort_seconds:
+            write.log_quest_effort(db, chosen, effort_seconds, now=now)
+        quest = write.finish_quest(
+            db,
+            chosen,
+            outcome,
+            assignee=assignee,
+            allow_blocked=force,
+            resolved_at=resolved_at,
+            now=now,
+        )
+        freed = unblocked_by(db, chosen, now)
+    if blockers:
+        reply.warnings.append(warning("forced", f"It was still blocked by {named(blockers)}."))
+    if quest.marker_id == "progress.complete":
+        claim = {"action": "claim", "target": {"kind": "quest", "id": quest.id}}
+        reply.next.append(suggest("reward_work", "It has a reward to claim.", claim))
+    reply.data |= mentions("unlocked", freed) | {"outcome": None}
+    return reply.about(quest, "Finished", f", which unlocked {named(freed)}" if freed else "")
+
+
+@tool.action("abandon")
+def abandon(
+    db: Connection,
+    now: datetime,
+    *,
+    quest_id: Id | None = None,
+    repeatable_quest_id: Id | None = None,
+    occurrence_at: When | None = None,
+    outcome: LongText,
+    assignee: Title | None = None,
+    resolved_at: Stamp = None,
+) -> Envelope:
+    reply = RecordReply(db)
+    with _quest(db, now, quest_id, repeatable_quest_id, occurrence_at) as chosen:
+        quest = write.abandon_quest(
+            db, chosen, outcome, assignee=assignee, resolved_at=resolved_at, now=now
+        )
+        stuck = read.list_dependent_quests(db, chosen, scope="all", now=now)
+    if stuck:
+        advice = "Give it follow-ups, or remove the unlocks."
+        reply.warnings.append(warning("still_blocks", f"It still blocks {named(stuck)}. {advice}"))
+        free = {"action": "remove_unlock", "fromQuestId": quest.id, "toQuestId": stuck[0].id}
+        reply.next.append(suggest("organize_work", f"Let {stuck[0].id} go on without it.", free))
+    reply.data |= mentions("dependents", stuck) | {"outcome": None}
+    return reply.about(quest, "Abandoned")
+
+
+@tool.action("abandon_and_spawn_followups")
+def abandon_for_followups(
+    db: Connection,
+    now: datetime,
+    *,
+    quest_id: Id | None = None,
+    repeatable_quest_id: Id | None = None,
+    occurrence_at: When | None = None,
+    outcome: LongText,
+    followups: list[QuestShape],
+    assignee: Title | None = None,
+    resolved_at: Stamp = None,
+) -> Envelope:
+    reply = RecordReply(db)
+    with _quest(db, now, quest_id, repeatable_quest_id, occurrence_at) as chosen:
+        waiting = read.list_dependent_quests(db, chosen, scope="all", now=now)
+        result = write.abandon_quest_and_spawn_followups(
+            db,
+            chosen,
+            outcome,
+            as_plan(followups),
+            assignee=assignee,
+            resolved_at=resolved_at,
+            now=now,
+        )
+    reply.add_quests("followups", result.followups)
+    reply.data |= mentions("dependents", waiting) | {"outcome": None}
+    tail = f" for {counted(len(result.followups), 'follow-up')}"
+    tail += f", now ahead of {named(waiting)}" if waiting else ""
+    return reply.about(result.abandoned, "Abandoned", tail, result.followups)
+
+
+@tool.action("note")
+def add_note(
+    db: Connection,
+    now: datetime,
+    *,
+    quest_id: Id | None = None,
+    repeatable_quest_id: Id | None = None,
+    occurrence_at: When | None = None,
+    note: Annotated[LongText | None, "For note and release"] = None,
+    assignee: Title | None = None,
+    text: _Alias = None,
+    outcome: _Alias = None,
+    author: Annotated[Title | None, UNLISTED] = None,
+) -> Envelope:
+    reply = RecordReply(db)
+    if not (said := _one_text(note, text, outcome)):
+        raise ClarificationError("What should the note say?", missing=["note"])
+    with _quest(db, now, quest_id, repeatable_quest_id, occurrence_at) as chosen:
+        write.add_quest_note(db, chosen, said, author=author or assignee, now=now)
+        return reply.about(read.get_quest_detail(db, chosen, now=now), "Added a note to")
+
+
+@tool.action("log_effort")
+def log_effort(
+    db: Connection,
+    now: datetime,
+    *,
+    quest_id: Id | None = None,
+    repeatable_quest_id: Id | None = None,
+    occurrence_at: When | None = None,
+    effort_seconds: Seconds,
+    assignee: Title | None = None,
+) -> Envelope:
+    reply = RecordReply(db)
+    with _quest(db, now, quest_id, repeatable_quest_id, occurrence_at) as chosen:
+        quest = write.log_quest_effort(db, chosen, effort_seconds, now=now)
+    reply.data["effortSeconds"] = quest.effort_seconds
+    by = f" by {assignee}" if assignee else ""
+    return reply.about(quest, f"Logged {counted(effort_seconds, 'second')}{by} on")
+
+
+@tool.action("release")
+def release(
+    db: Connection,
+    now: datetime,
+    *,
+    quest_id: Id | None = None,
+    repeatable_quest_id: Id | None = None,
+    occurrence_at: When | None = None,
+    assignee: Title | None = None,
+    note: LongText | None = None,
+) -> Envelope:
+    reply = RecordReply(db)
+    with _quest(db, now, quest_id, repeatable_quest_id, occurrence_at) as chosen:
+        quest = write.release_quest(db, chosen, assignee=assignee, now=now)
+        if note and reply.changed:
+            write.add_quest_note(db, chosen, note, author=assignee, now=now)
+    return reply.about(quest, "Released")
+
+
+@tool.action("reopen")
+def reopen(
+    db: Connection, now: datetime, *, quest_id: Id, assignee: Title | None = None
+) -> Envelope:
+    reply = RecordReply(db)
+    with atomic(db):
+        freed = unblocked_by(db, quest_id, now)
+        quest = write.reopen_quest(db, quest_id, author=assignee, now=now)
+        followups = read.get_quest_detail(db, quest_id, now=now).followups
+    if followups and reply.changed:
+        stay = f"Its follow-ups stay, with the unlocks that they took over: {named(followups)}."
+        reply.warnings.append(warning("followups_remain", stay))
+    if freed:
+        reply.warnings.append(warning("blocks_again", f"It blocks {named(freed)} again."))
+    return reply.about(quest, "Reopened")
+
+
+def unblocked_by(db: Connection, quest_id: int, now: datetime) -> list[Quest]:
+    """The quest's dependents that nothing blocks."""
+    dependents = read.list_dependent_quests(db, quest_id, scope="all", now=now)
+    return [quest for quest in dependents if not quest.blockers]
+
+
+@contextmanager
+def _quest(
+    db: Connection,
+    now: datetime,
+    quest_id: int | None,
+    repeatable_quest_id: int | None,
+    occurrence_at: When | None,
+) -> Iterator[int]:
+    """One transaction on the quest meant. If it fails, an occurrence stays unspawned."""
+    if quest_id is not None and (repeatable_quest_id or occurrence_at):
+        raise limits.invalid("questId", "can't go together with repeatableQuestId or occurrenceAt")
+    with atomic(db):
+        if repeatable_quest_id is not None:
+            yield write.spawn_occurrence(db, repeatable_quest_id, occurrence_at, now=now).id
+        elif quest_id is not None:
+            yield quest_id
+        else:
+            missing = "repeatableQuestId" if occurrence_at else "questId"
+            raise ClarificationError("Which quest?", missing=[missing])
+
+
+def _one_text(*spellings: str | None) -> str | None:
+    texts = {text for text in spellings if text}
+    if len(texts) > 1:
+        raise limits.invalid("note", "is given twice, under different names")
+    return next(iter(texts), None)
+
+
+def _started(reply: RecordReply, quest: Quest, did: str) -> Envelope:
+    if quest.objective != quest.title:
+        reply.data["objective"] = clip(quest.objective, limits.SENTENCE)
+    return reply.about(quest, did)

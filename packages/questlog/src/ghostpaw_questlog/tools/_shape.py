@@ -1,0 +1,163 @@
+"""shape_work."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Annotated, Any, Required, TypedDict, Unpack, cast
+
+from ghostpaw_core import limits
+from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.text import camel_case, counted
+from ghostpaw_core.tools import Envelope, Id, LongText, Scope, Title, Tool, When, warning
+from ghostpaw_questlog import write
+from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput
+from ghostpaw_questlog._records.results import Quest
+from ghostpaw_questlog.tools._inputs import QuestLinks, QuestShape, Stamp
+from ghostpaw_questlog.tools._replies import RecordReply
+from ghostpaw_questlog.tools._rows import row
+
+tool = Tool(
+    "shape_work",
+    description=(
+        "Create quests and questlines, and settle rumors. A whole plan fits in one call: give "
+        "quests a key, and name keys in blockedBy. Times are ISO 8601, local without an offset; "
+        "a date alone is due at the end of that day."
+    ),
+    when_to_use="Use it once the work is clear.",
+    when_not_to_use="For recurring work, use manage_repeatable.",
+    side_effects="writes",
+    selector="action",
+)
+
+
+class QuestlineShape(TypedDict, total=False):
+    title: Required[Title]
+    description: LongText | None
+    starts_at: When | None
+    due_at: When | None
+
+
+@tool.action("create_quest")
+def create_quest(
+    db: Connection,
+    now: datetime,
+    *,
+    quest: QuestShape,
+    questline_id: Id | None = None,
+    scope: Scope | None = None,
+    **beside: Unpack[QuestLinks],
+) -> Envelope:
+    reply = RecordReply(db)
+    fields = joined(quest, {**beside, "questline_id": questline_id}, "quest")
+    fields.pop("key", None)
+    made = write.create_quest(db, scope=scope, now=now, **fields)
+    warn_of_overdue(reply, [made])
+    return reply.about(made, "Created")
+
+
+@tool.action("create_questline")
+def create_questline(
+    db: Connection,
+    now: datetime,
+    *,
+    questline: QuestlineShape,
+    quests: list[QuestShape] | None = None,
+    scope: Scope | None = None,
+) -> Envelope:
+    reply = RecordReply(db)
+    made = write.create_questline(db, **questline, quests=as_plan(quests), scope=scope, now=now)
+    reply.add_quests("quests", made.quests)
+    warn_of_overdue(reply, made.quests)
+    tail = f" with {counted(len(made.quests), 'quest')}" if made.quests else ""
+    return reply.about(made, "Created", tail, made.quests)
+
+
+@tool.action("settle_rumor")
+def settle_rumor(
+    db: Connection,
+    now: datetime,
+    *,
+    rumor_id: Id,
+    questline: QuestlineShape | None = None,
+    quests: list[QuestShape] | None = None,
+    scope: Scope | None = None,
+    settled_at: Stamp = None,
+) -> Envelope:
+    reply = RecordReply(db)
+    settled = write.settle_rumor(
+        db,
+        rumor_id,
+        questline=cast("QuestlineInput | None", questline),
+        quests=as_plan(quests),
+        scope=scope,
+        now=settled_at or now,
+    )
+    lines = [settled.questline] if settled.questline else []
+    reply.data["questline"] = row(lines[0]) if lines else None
+    reply.add_quests("quests", settled.quests)
+    warn_of_overdue(reply, settled.quests)
+    tail = f" into {'a questline and ' * len(lines)}{counted(len(settled.quests), 'quest')}"
+    return reply.about(settled.rumor, "Settled", tail, [*lines, *settled.quests])
+
+
+@tool.action("update_rumor")
+def update_rumor(
+    db: Connection,
+    now: datetime,
+    *,
+    rumor_id: Id,
+    title: Annotated[Title | Keep, "For update_rumor"] = KEEP,
+    details: LongText | Keep | None = KEEP,
+) -> Envelope:
+    reply = RecordReply(db)
+    rumor = write.update_rumor(db, rumor_id, title=title, details=details, now=now)
+    return reply.about(rumor, "Updated")
+
+
+@tool.action("dismiss_rumor")
+def dismiss_rumor(
+    db: Connection, now: datetime, *, rumor_id: Id, dismissed_at: Stamp = None
+) -> Envelope:
+    return RecordReply(db).about(
+        write.dismiss_rumor(db, rumor_id, now=dismissed_at or now), "Dismissed"
+    )
+
+
+@tool.action("reopen_rumor")
+def reopen_rumor(db: Connection, now: datetime, *, rumor_id: Id) -> Envelope:
+    return RecordReply(db).about(write.reopen_rumor(db, rumor_id, now=now), "Reopened")
+
+
+@tool.action("attach_quest_to_questline")
+def attach(db: Connection, now: datetime, *, quest_id: Id, questline_id: Id) -> Envelope:
+    reply = RecordReply(db)
+    quest = write.move_quest_to_questline(db, quest_id, questline_id, now=now)
+    return reply.about(quest, "Moved", f" to questline {questline_id}")
+
+
+@tool.action("detach_quest_from_questline")
+def detach(db: Connection, now: datetime, *, quest_id: Id) -> Envelope:
+    return RecordReply(db).about(
+        write.detach_quest_from_questline(db, quest_id, now=now), "Detached"
+    )
+
+
+def as_plan(quests: list[QuestShape] | None) -> list[QuestInput]:
+    return cast("list[QuestInput]", quests or [])
+
+
+def joined(nested: Any, beside: dict[str, Any], name: str) -> dict[str, Any]:
+    """An object's fields together with those that were put beside it, which must not disagree."""
+    fields = dict(nested or {})
+    for field, value in beside.items():
+        if fields.get(field) is None:
+            fields[field] = value
+        elif value is not None and value != fields[field]:
+            raise limits.invalid(camel_case(field), f"is given twice, in {name} and beside it")
+    return fields
+
+
+def warn_of_overdue(reply: RecordReply, quests: Sequence[Quest]) -> None:
+    if late := sum(quest.overdue for quest in quests):
+        what = "The due time" if len(quests) == 1 else f"The due time of {counted(late, 'quest')}"
+        reply.warnings.append(warning("already_overdue", f"{what} has already passed."))

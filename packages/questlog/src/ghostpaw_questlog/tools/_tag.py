@@ -1,0 +1,53 @@
+"""tag_work."""
+
+from collections.abc import Callable
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Literal
+
+from ghostpaw_core.tools import Envelope, Title, Tool, ref
+from ghostpaw_questlog import write
+from ghostpaw_questlog.tools._inputs import Target, unsupported
+from ghostpaw_questlog.tools._replies import RecordReply
+from ghostpaw_questlog.tools._rows import fitted
+
+_WRITES: dict[str, dict[str, Callable[..., tuple[str, ...]]]] = {
+    "quest": {
+        "add": write.tag_quest,
+        "remove": write.untag_quest,
+        "replace": write.replace_quest_tags,
+    },
+    "repeatable_quest": {
+        "add": write.tag_repeatable_quest,
+        "remove": write.untag_repeatable_quest,
+        "replace": write.replace_repeatable_quest_tags,
+    },
+}
+
+tool = Tool(
+    "tag_work",
+    description="Tag a quest or repeatable_quest. Case and spacing don't matter.",
+    when_to_use="Use it for facets to filter by.",
+    when_not_to_use="Not for state, priority or owner.",
+    side_effects="writes",
+    selector="action",
+)
+
+
+@tool.action("add", "remove", "replace")
+def tag(
+    db: Connection,
+    now: datetime,
+    *,
+    action: Literal["add", "remove", "replace"],
+    target: Target,
+    tag_names: list[Title],
+) -> Envelope:
+    reply = RecordReply(db)
+    kind, record_id = target["kind"], target["id"]
+    if kind not in _WRITES:
+        raise unsupported(target, "tag", *_WRITES)
+    tags = _WRITES[kind][action](db, record_id, tag_names, now=now)
+    summary = f"The tags of {kind} {record_id}: {', '.join(tags) or 'none'}."
+    data = fitted("tags", tags, len(tags)) if tags else {"tags": []}
+    return reply.of(summary, f"No change. {summary}", [ref(kind, record_id)], data)

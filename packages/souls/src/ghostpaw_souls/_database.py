@@ -1,0 +1,60 @@
+"""A souls file as a whole: opening it, and moving its data in and out."""
+
+import os
+import sqlite3
+
+from ghostpaw_core.embeddings import Embedder
+from ghostpaw_core.storage import Schema, open_database
+from ghostpaw_core.transfer import Reader, Table, Transfer
+from ghostpaw_souls._formats import cards, markdown, npm, writing
+from ghostpaw_souls._formats.integrity import derive_name_keys, violations
+from ghostpaw_souls._schema import INDEXES, MIGRATIONS, SHARD_VECTORS
+
+
+def _embedder() -> Embedder:
+    from ghostpaw_souls._evidence.meaning import gist_embedder
+
+    return gist_embedder()
+
+
+SCHEMA = Schema("souls", MIGRATIONS, INDEXES, npm.PREDECESSOR)
+TRANSFER = Transfer(
+    schema=SCHEMA,
+    tables=(
+        # Unlike the name, the slug stays when a soul is renamed.
+        Table("soul", "souls_souls", ("slug", "created_at"), derived=("terms", "name_key")),
+        Table("trait", "souls_traits", ("soul_id", "created_at")),
+        Table("shard", "souls_shards", ("content", "source", "created_at")),
+        Table("shard_soul", "souls_shard_souls"),
+        Table("shard_tag", "souls_shard_tags"),
+        Table("citation", "souls_citations"),
+        Table("level", "souls_levels", ("soul_id", "level", "created_at")),
+        Table("level_trait", "souls_level_traits"),
+        Table("version", "souls_versions", ("soul_id", "number")),
+        Table("version_trait", "souls_version_traits"),
+    ),
+    readers={
+        "character-card": Reader(cards.recognizes, cards.load),
+        "markdown": Reader(markdown.recognizes, markdown.load),
+    },
+    writers={"markdown": writing.prompt, "subagent": writing.subagent},
+    vectors=(SHARD_VECTORS,),
+    embedder=_embedder,
+    derive=derive_name_keys,
+    violations=violations,
+)
+
+import_file = TRANSFER.import_file
+export = TRANSFER.export
+backup = TRANSFER.backup
+doctor = TRANSFER.doctor
+
+
+def init_souls_tables(db: sqlite3.Connection) -> None:
+    """Create or migrate the tables on your own connection. It is safe to call again."""
+    SCHEMA.install(db)
+
+
+def connect(path: str | os.PathLike[str] | None = None) -> sqlite3.Connection:
+    """Open `path`, else `GHOSTPAW_SOULS_DB`, else `~/.ghostpaw/souls.db`, ready to use."""
+    return open_database(SCHEMA, path)

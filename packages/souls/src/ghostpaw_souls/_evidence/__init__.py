@@ -1,0 +1,1 @@
+"""Observations of a soul, their themes, and the gate that they open."""

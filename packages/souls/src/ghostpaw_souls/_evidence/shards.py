@@ -1,0 +1,221 @@
+"""Shards: observations of how a soul behaves. This module reads them; none shows a sealed one."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from ghostpaw_core import clock, limits, storage
+from ghostpaw_core.errors import NotFoundError
+from ghostpaw_core.paging import Page
+from ghostpaw_souls._identity.roster import fold_label, get_soul
+
+Stance = Literal["supports", "contradicts"]
+ShardStatus = Literal["pending", "faded", "expired"]
+
+EXPIRY_DAYS = 120
+CITATIONS_TO_FADE = 2
+
+# A merged trait's inherited citation is the same use of the evidence, so it doesn't count again.
+EXHAUSTED = f"""s.id IN (SELECT shard_id FROM souls_citations WHERE NOT inherited
+    GROUP BY shard_id HAVING count(*) >= {CITATIONS_TO_FADE})"""
+STATUS = f"""CASE WHEN s.faded_at IS NOT NULL OR {EXHAUSTED} THEN 'faded'
+    WHEN s.created_at < :now - {EXPIRY_DAYS * clock.DAY_MS} THEN 'expired' ELSE 'pending' END"""
+
+_COLUMNS = f"""s.*, {STATUS} AS status,
+    (SELECT json_group_array(soul_id) FROM souls_shard_souls WHERE shard_id = s.id) AS soul_ids,
+    (SELECT json_group_array(tag) FROM souls_shard_tags WHERE shard_id = s.id) AS tags,
+    (SELECT json_group_array(trait_id) FROM souls_citations WHERE shard_id = s.id) AS cited_by"""
+
+
+@dataclass(frozen=True, slots=True)
+class Shard:
+    """An observation. It is `faded` once two traits cite it, and `expired` after 120 days."""
+
+    id: int
+    content: str
+    source: str
+    soul_ids: tuple[int, ...]
+    tags: tuple[str, ...]
+    sealed: bool
+    status: ShardStatus
+    stance: Stance | None
+    trait_id: int | None
+    cited_by: tuple[int, ...]
+    created_at: datetime
+
+
+class Sighting(NamedTuple):
+    """A pending shard as it is weighed: cheap enough to load by the thousand."""
+
+    id: int
+    source: str
+    created_at: int
+    content: str
+    stance: Stance | None
+    trait_id: int | None
+
+
+class Selection(NamedTuple):
+    """A condition on `souls_shards AS s`, with its parameters."""
+
+    where: str
+    params: dict[str, Any]
+
+
+def select(
+    db: sqlite3.Connection,
+    soul_id: int | str | None,
+    now: datetime | None,
+    *,
+    tags: Iterable[str] | None = None,
+    query: str | None = None,
+    include_spent: bool = False,
+) -> Selection:
+    """Unsealed shards: of one soul or all, with any of `tags`, and with all words of `query`."""
+    clauses = ["NOT s.sealed"] + ([] if include_spent else [f"{STATUS} = 'pending'"])
+    params: dict[str, Any] = {"now": clock.to_ms(clock.now(now))}
+    if soul_id is not None:
+        clauses.append("s.id IN (SELECT shard_id FROM souls_shard_souls WHERE soul_id = :soul)")
+        params["soul"] = get_soul(db, soul_id).id
+    if wanted := checked_tags(tags):
+        tagged = f"SELECT shard_id FROM souls_shard_tags WHERE tag {storage.among(':tags')}"
+        clauses.append(f"s.id IN ({tagged})")
+        params["tags"] = storage.json_list(wanted)
+    if query is not None:
+        clauses.append("s.id IN (SELECT rowid FROM souls_shards_fts(:match))")
+        params["match"] = match_for(query)
+    return Selection(" AND ".join(clauses), params)
+
+
+def match_for(query: str) -> str:
+    # To FTS5, an empty phrase matches nothing.
+    return storage.match_all(limits.text(query, "query", limits.SENTENCE)) or '""'
+
+
+def checked_tags(tags: Iterable[str] | None) -> list[str]:
+    given = limits.batch(() if tags is None else tags, "tags")
+    return sorted({fold_label(limits.text(tag, "tags", limits.TITLE)) for tag in given})
+
+
+def get_shard(db: sqlite3.Connection, shard_id: int, *, now: datetime | None = None) -> Shard:
+    """The shard with this id. Raises `NotFoundError`, also for a sealed one."""
+    found = load_shards(db, [limits.integer(shard_id, "shard_id", -limits.MAX_INTEGER)], now)
+    if not found or found[0].sealed:
+        raise NotFoundError(f"No unsealed shard has the id {shard_id}.")
+    return found[0]
+
+
+def list_shards(
+    db: sqlite3.Connection,
+    soul_id: int | str | None = None,
+    *,
+    tags: Iterable[str] | None = None,
+    source: str | None = None,
+    cited_by: int | None = None,
+    include_spent: bool = False,
+    limit: int | None = None,
+    offset: int = 0,
+    now: datetime | None = None,
+) -> Page[Shard]:
+    """Pending shards, newest first; with `include_spent`, faded and expired ones too.
+
+    They can be narrowed to any of `tags`, to one `source`, or to those that a trait cites.
+    """
+    where, params = select(db, soul_id, now, tags=tags, include_spent=include_spent)
+    if source is not None:
+        where += " AND s.source = :source"
+        params["source"] = fold_label(limits.text(source, "source", limits.TITLE))
+    if cited_by is not None:
+        where += " AND s.id IN (SELECT shard_id FROM souls_citations WHERE trait_id = :trait)"
+        params["trait"] = limits.integer(cited_by, "cited_by")
+    tables, order = f"souls_shards AS s WHERE {where}", "s.created_at DESC, s.id DESC"
+    found = storage.page(db, _COLUMNS, tables, params, order_by=order, limit=limit, offset=offset)
+    return found.map(_shard)
+
+
+def search_shards(
+    db: sqlite3.Connection,
+    query: str,
+    *,
+    soul_id: int | str | None = None,
+    tags: Iterable[str] | None = None,
+    include_spent: bool = False,
+    limit: int | None = None,
+    offset: int = 0,
+    now: datetime | None = None,
+) -> Page[Shard]:
+    """Pending shards with every word of `query`, best match first."""
+    where, params = select(db, soul_id, now, tags=tags, include_spent=include_spent)
+    params["match"] = match_for(query)
+    tables = (
+        f"souls_shards_fts(:match) AS f CROSS JOIN souls_shards AS s ON s.id = f.rowid AND {where}"
+    )
+    order = "f.rank, s.id"
+    found = storage.page(db, _COLUMNS, tables, params, order_by=order, limit=limit, offset=offset)
+    return found.map(_shard)
+
+
+def pending_shard_count(
+    db: sqlite3.Connection, soul_id: int | str | None = None, *, now: datetime | None = None
+) -> int:
+    """How many shards are pending for one soul, or in the whole file."""
+    return list_shards(db, soul_id, limit=0, now=now).total
+
+
+def shard_counts_per_soul(db: sqlite3.Connection, *, now: datetime | None = None) -> dict[int, int]:
+    """Pending shards by soul id, most first. Souls that have none are left out."""
+    return _counts(db, "soul_id", "JOIN souls_shard_souls ON shard_id = s.id", None, now)
+
+
+def shard_counts_by_tag(
+    db: sqlite3.Connection, soul_id: int | str | None = None, *, now: datetime | None = None
+) -> dict[str, int]:
+    """Pending shards by tag, most first."""
+    return _counts(db, "tag", "JOIN souls_shard_tags ON shard_id = s.id", soul_id, now)
+
+
+def shard_counts_by_source(
+    db: sqlite3.Connection, soul_id: int | str | None = None, *, now: datetime | None = None
+) -> dict[str, int]:
+    """Pending shards by source, most first."""
+    return _counts(db, "source", "", soul_id, now)
+
+
+def load_shards(db: sqlite3.Connection, ids: Iterable[int], now: datetime | None) -> list[Shard]:
+    """Shards by id, sealed or not: for answering the write that named them."""
+    sql = f"SELECT {_COLUMNS} FROM souls_shards AS s WHERE id {storage.among(':ids')} ORDER BY id"
+    params = {"ids": storage.json_list(ids), "now": clock.to_ms(clock.now(now))}
+    return [_shard(found) for found in storage.rows(db, sql, params)]
+
+
+def sightings(db: sqlite3.Connection, selection: Selection) -> list[Sighting]:
+    sql = f"SELECT {', '.join(Sighting._fields)} FROM souls_shards AS s WHERE {selection.where}"
+    return list(map(Sighting._make, storage.rows(db, f"{sql} ORDER BY id", selection.params)))
+
+
+def _counts(
+    db: sqlite3.Connection, key: str, join: str, soul_id: int | str | None, now: datetime | None
+) -> dict[Any, int]:
+    where, params = select(db, soul_id, now)
+    sql = f"""SELECT {key}, count(*) FROM souls_shards AS s {join} WHERE {where}
+        GROUP BY 1 ORDER BY 2 DESC, 1"""
+    return {found[0]: found[1] for found in storage.rows(db, sql, params)}
+
+
+def _shard(row: sqlite3.Row) -> Shard:
+    return Shard(
+        id=row["id"],
+        content=row["content"],
+        source=row["source"],
+        soul_ids=tuple(json.loads(row["soul_ids"])),
+        tags=tuple(json.loads(row["tags"])),
+        sealed=bool(row["sealed"]),
+        status=row["status"],
+        stance=row["stance"],
+        trait_id=row["trait_id"],
+        cited_by=tuple(json.loads(row["cited_by"])),
+        created_at=clock.from_ms(row["created_at"]),
+    )

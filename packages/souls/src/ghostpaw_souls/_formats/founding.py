@@ -1,0 +1,100 @@
+"""Founding a soul on what a file says, unless that was done before."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ghostpaw_core import storage
+from ghostpaw_core.text import one_line
+from ghostpaw_core.transfer import ImportJob
+from ghostpaw_souls._identity.lifecycle import FoundingTrait, create_soul
+from ghostpaw_souls._identity.roster import DEFAULT_TRAIT_LIMIT, called, fold_label, free_name
+from ghostpaw_souls._identity.traits import list_traits, principle_key
+
+_NUMBERED = re.compile(r" \(\d+\)$")
+
+_Prompt = tuple[str, str, str, frozenset[str]]
+
+
+class Draft(NamedTuple):
+    """A soul as a file describes it. `traits` are by their line."""
+
+    line: int
+    name: str
+    description: str
+    essence: str
+    traits: dict[int, FoundingTrait]
+
+
+def found_souls(job: ImportJob, drafts: Sequence[Draft]) -> None:
+    """A draft is held already if any soul has, or once had, that prompt."""
+    with job.writing():
+        held = _past_prompts(job, drafts)
+        for draft in job.track("Writing", drafts):
+            principles = [trait["principle"] for trait in draft.traits.values()]
+            spelled = _prompt(draft.name, draft.description, draft.essence, principles)
+            if spelled in held:
+                job.skip(draft.line, f"Soul {held[spelled]} has this prompt, or once had it.")
+                continue
+            with job.at(draft.line):
+                soul_id = _found(job, draft)
+            held[spelled] = held[_unnumbered(spelled)] = soul_id
+
+
+def _found(job: ImportJob, draft: Draft) -> int:
+    soul = create_soul(
+        job.db,
+        name=free_name(job.db, draft.name),
+        description=draft.description,
+        essence=draft.essence,
+        traits=draft.traits.values(),
+        trait_limit=max(DEFAULT_TRAIT_LIMIT, len(draft.traits)),
+        reason=f"imported from {job.source.name}",
+        now=job.now,
+    )
+    job.add(draft.line, "soul", soul.id)
+    new_ids = {principle_key(trait.principle): trait.id for trait in list_traits(job.db, soul.id)}
+    for line, trait in draft.traits.items():
+        if trait_id := new_ids.pop(principle_key(trait["principle"]), None):
+            job.add(line, "trait", trait_id)
+        else:
+            job.skip(line, "This trait is listed twice.")
+    if soul.name != draft.name:
+        renamed = f"A different soul has this name and is unchanged. This one is {called(soul)}."
+        job.warn(draft.line, "name_taken", renamed)
+    if soul.trait_limit > DEFAULT_TRAIT_LIMIT:
+        raised = f"Its trait limit is {soul.trait_limit}, so that all its traits fit."
+        job.warn(draft.line, "trait_limit_raised", raised)
+    return soul.id
+
+
+def _past_prompts(job: ImportJob, drafts: Sequence[Draft]) -> dict[_Prompt, int]:
+    """The soul of each version that has a draft's essence. Line ends may differ from a file's."""
+    essences = {draft.essence for draft in drafts}
+    versions = {}
+    sql = "SELECT id, soul_id, name, description, essence FROM souls_versions ORDER BY id"
+    for version_id, soul_id, name, description, stored in storage.execute(job.db, sql):
+        if (essence := stored.replace("\r\n", "\n").replace("\r", "\n")) in essences:
+            versions[version_id] = soul_id, name, description, essence
+    principles = defaultdict(list)
+    sql = f"""SELECT version_id, principle FROM souls_version_traits
+        WHERE status = 'active' AND version_id {storage.among()}"""
+    for version_id, principle in storage.rows(job.db, sql, (storage.json_list(versions),)):
+        principles[version_id].append(principle)
+    held = {}
+    for version_id, (soul_id, name, description, essence) in versions.items():
+        spelled = _prompt(name, description, essence, principles[version_id])
+        held[spelled] = held[_unnumbered(spelled)] = soul_id
+    return held
+
+
+def _prompt(name: str, description: str, essence: str, principles: list[str]) -> _Prompt:
+    """What a prompt shows of a soul, apart from the order of its traits."""
+    keys = frozenset(principle_key(one_line(principle)) for principle in principles)
+    return fold_label(one_line(name)), one_line(description), essence, keys
+
+
+def _unnumbered(prompt: _Prompt) -> _Prompt:
+    """An earlier import may have found the name taken."""
+    return _NUMBERED.sub("", prompt[0]), *prompt[1:]

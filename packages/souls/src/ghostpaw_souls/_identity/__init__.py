@@ -1,0 +1,1 @@
+"""A soul as it is and was: its record, traits, levels, versions and prompt."""

@@ -1,0 +1,194 @@
+"""A soul's life: founding, editing, attuning, retiring and awakening it."""
+
+import re
+import sqlite3
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import TypedDict
+
+from ghostpaw_core import clock, limits, storage
+from ghostpaw_core.words import fold
+from ghostpaw_souls._identity.roster import (
+    DEFAULT_TRAIT_LIMIT,
+    Soul,
+    changeable_soul,
+    check_name_free,
+    fold_label,
+    get_soul,
+)
+from ghostpaw_souls._identity.traits import (
+    check_room,
+    checked_wording,
+    count_active_traits,
+    insert_trait,
+    principle_key,
+)
+from ghostpaw_souls._identity.versions import explained, record_change
+
+MAX_TRAIT_LIMIT = 50
+
+
+class FoundingTrait(TypedDict):
+    """A trait that a soul starts with."""
+
+    principle: str
+    provenance: str
+
+
+def create_soul(
+    db: sqlite3.Connection,
+    *,
+    name: str,
+    essence: str,
+    description: str = "",
+    slug: str | None = None,
+    traits: Iterable[FoundingTrait] = (),
+    trait_limit: int = DEFAULT_TRAIT_LIMIT,
+    reason: str | None = None,
+    now: datetime | None = None,
+) -> Soul:
+    """Found a soul at level 1. Raises `ConflictError` if an active one has the name."""
+    at = clock.to_ms(clock.now(now))
+    columns = text_columns(_name(name), _description(description), _essence(essence))
+    wordings = _distinct_wordings(traits)
+    with storage.atomic(db):
+        check_name_free(db, columns["name"])
+        soul_id = storage.insert(
+            db,
+            "souls_souls",
+            **columns,
+            slug=_slug(name if slug is None else slug),
+            trait_limit=_checked_limit(trait_limit),
+            created_at=at,
+            updated_at=at,
+        )
+        check_room(get_soul(db, soul_id), len(wordings))
+        for principle, provenance in wordings:
+            insert_trait(db, soul_id, principle, provenance, 1, at)
+        record_change(db, soul_id, explained("Created", reason), at)
+        return get_soul(db, soul_id)
+
+
+def update_soul(
+    db: sqlite3.Connection,
+    soul_id: int | str,
+    *,
+    name: str | None = None,
+    essence: str | None = None,
+    description: str | None = None,
+    slug: str | None = None,
+    trait_limit: int | None = None,
+    reason: str | None = None,
+    now: datetime | None = None,
+) -> Soul:
+    """Change the fields that are given. An empty description clears it."""
+    at = clock.to_ms(clock.now(now))
+    with storage.atomic(db):
+        soul = changeable_soul(db, soul_id)
+        columns = text_columns(
+            soul.name if name is None else _name(name),
+            soul.description if description is None else _description(description),
+            soul.essence if essence is None else _essence(essence),
+        )
+        check_name_free(db, columns["name"], soul.id)
+        storage.update(
+            db,
+            "souls_souls",
+            soul.id,
+            **columns,
+            slug=soul.slug if slug is None else _slug(slug),
+            trait_limit=soul.trait_limit if trait_limit is None else _checked_limit(trait_limit),
+        )
+        check_room(get_soul(db, soul.id), count_active_traits(db, soul.id))
+        fields = ("name", "description", "essence")
+        if changed := [field for field in fields if columns[field] != getattr(soul, field)]:
+            record_change(db, soul.id, explained(f"Changed {', '.join(changed)}", reason), at)
+        return get_soul(db, soul.id)
+
+
+def retire_soul(db: sqlite3.Connection, soul_id: int | str, *, now: datetime | None = None) -> Soul:
+    """Make a soul dormant: it keeps everything, frees its name, and can't be changed."""
+    at = clock.to_ms(clock.now(now))
+    with storage.atomic(db):
+        soul = get_soul(db, soul_id)
+        if not soul.dormant:
+            storage.update(db, "souls_souls", soul.id, retired_at=at, updated_at=at)
+        return get_soul(db, soul.id)
+
+
+def awaken_soul(
+    db: sqlite3.Connection,
+    soul_id: int | str,
+    *,
+    name: str | None = None,
+    now: datetime | None = None,
+) -> Soul:
+    """Make a dormant soul active again, under a new `name` if its own has been taken since."""
+    at = clock.to_ms(clock.now(now))
+    with storage.atomic(db):
+        soul = get_soul(db, soul_id)
+        if soul.dormant:
+            columns = text_columns(
+                soul.name if name is None else _name(name), soul.description, soul.essence
+            )
+            check_name_free(db, columns["name"])
+            storage.update(db, "souls_souls", soul.id, **columns, retired_at=None, updated_at=at)
+            if columns["name"] != soul.name:
+                record_change(db, soul.id, "Awakened under a new name", at)
+        return get_soul(db, soul.id)
+
+
+def stamp_attuned(
+    db: sqlite3.Connection, soul_id: int | str, *, now: datetime | None = None
+) -> Soul:
+    """Note that the evidence so far has been weighed. The soul isn't ready until more comes."""
+    at = clock.to_ms(clock.now(now))
+    with storage.atomic(db):
+        soul = changeable_soul(db, soul_id)
+        storage.update(db, "souls_souls", soul.id, last_attuned_at=at)
+        return get_soul(db, soul.id)
+
+
+def text_columns(name: str, description: str, essence: str) -> dict[str, str]:
+    """A soul's texts, with the columns that are derived from them."""
+    return {
+        "name": name,
+        "name_key": fold_label(name),
+        "description": description,
+        "essence": essence,
+        "terms": storage.extra_terms(name, description, essence),
+    }
+
+
+def slug_of(text: str) -> str:
+    return "-".join(re.findall(r"\w+", fold(text))) or "soul"
+
+
+def _name(name: str) -> str:
+    return limits.text(name, "name", limits.TITLE)
+
+
+def _description(description: str) -> str:
+    return "" if description == "" else limits.text(description, "description", limits.SENTENCE)
+
+
+def _essence(essence: str) -> str:
+    return limits.text(essence, "essence", limits.LONG_TEXT)
+
+
+def _slug(text: str) -> str:
+    return slug_of(limits.text(text, "slug", limits.TITLE))
+
+
+def _checked_limit(trait_limit: int) -> int:
+    return limits.integer(trait_limit, "trait_limit", 1, MAX_TRAIT_LIMIT)
+
+
+def _distinct_wordings(traits: Iterable[FoundingTrait]) -> list[tuple[str, str]]:
+    wordings: dict[str, tuple[str, str]] = {}
+    for trait in limits.batch(traits, "traits"):
+        if not isinstance(trait, Mapping):
+            raise limits.invalid("traits", "must each have a principle and a provenance")
+        wording = checked_wording(trait.get("principle"), trait.get("provenance"))
+        wordings.setdefault(principle_key(wording[0]), wording)
+    return list(wordings.values())

@@ -1,0 +1,120 @@
+"""The plan for a level-up, and what can be wrong with one."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ghostpaw_core import limits
+from ghostpaw_core.text import clip
+from ghostpaw_souls._identity.roster import changeable_soul
+from ghostpaw_souls._identity.traits import list_traits, principle_key
+
+
+@dataclass(frozen=True, slots=True)
+class Consolidation:
+    """Two or more traits, and the one trait that replaces them."""
+
+    source_trait_ids: Sequence[int]
+    merged_principle: str
+    merged_provenance: str
+
+
+@dataclass(frozen=True, slots=True)
+class LevelUpPlan:
+    """A new essence, and exactly one place for every active trait."""
+
+    new_essence: str
+    consolidations: Sequence[Consolidation] = ()
+    promoted_trait_ids: Sequence[int] = ()
+    carried_trait_ids: Sequence[int] = ()
+
+    @property
+    def consolidated_trait_ids(self) -> list[int]:
+        return [trait_id for group in self.consolidations for trait_id in group.source_trait_ids]
+
+
+@dataclass(frozen=True, slots=True)
+class PlanValidation:
+    """`problems` says everything in words. A foreign id is not an active trait of the soul."""
+
+    missing_trait_ids: tuple[int, ...]
+    repeated_trait_ids: tuple[int, ...]
+    foreign_trait_ids: tuple[int, ...]
+    problems: tuple[str, ...]
+
+    @property
+    def valid(self) -> bool:
+        return not self.problems
+
+
+def misplaced_ids(verdict: PlanValidation) -> dict[str, list[int]]:
+    """The ids that a verdict names, as JSON."""
+    named = {
+        "missingTraitIds": verdict.missing_trait_ids,
+        "repeatedTraitIds": verdict.repeated_trait_ids,
+        "foreignTraitIds": verdict.foreign_trait_ids,
+    }
+    return {key: list(ids) for key, ids in named.items() if ids}
+
+
+def validate_level_up_plan(
+    db: sqlite3.Connection, soul_id: int | str, plan: LevelUpPlan
+) -> PlanValidation:
+    """Check a plan against the soul's active traits, without changing anything."""
+    plan = checked_plan(plan)
+    soul = changeable_soul(db, soul_id)
+    principles = {trait.id: trait.principle for trait in list_traits(db, soul.id)}
+    placed = Counter(
+        [*plan.consolidated_trait_ids, *plan.promoted_trait_ids, *plan.carried_trait_ids]
+    )
+    missing = tuple(sorted(principles.keys() - placed.keys()))
+    repeated = tuple(sorted(trait_id for trait_id, times in placed.items() if times > 1))
+    foreign = tuple(sorted(placed.keys() - principles.keys()))
+    misplaced = {
+        "Active traits missing from the plan": missing,
+        "Traits placed more than once": repeated,
+        "Not active traits of this soul": foreign,
+    }
+    problems = [
+        f"{what}: {clip(', '.join(map(str, ids)), 300)}." for what, ids in misplaced.items() if ids
+    ]
+    return PlanValidation(missing, repeated, foreign, (*problems, *_bad_merges(plan, principles)))
+
+
+def checked_plan(plan: LevelUpPlan) -> LevelUpPlan:
+    if not isinstance(plan, LevelUpPlan):
+        raise limits.invalid("plan", f"must be a LevelUpPlan, not {type(plan).__name__}")
+    checked = LevelUpPlan(
+        limits.text(plan.new_essence, "new_essence", limits.LONG_TEXT),
+        [_checked_group(group) for group in limits.batch(plan.consolidations, "consolidations")],
+        _checked_ids(plan.promoted_trait_ids, "promoted_trait_ids"),
+        _checked_ids(plan.carried_trait_ids, "carried_trait_ids"),
+    )
+    limits.batch(checked.consolidated_trait_ids, "source_trait_ids")
+    return checked
+
+
+def _checked_group(group: Consolidation) -> Consolidation:
+    if not isinstance(group, Consolidation):
+        raise limits.invalid("consolidations", "must each be a Consolidation")
+    return Consolidation(
+        _checked_ids(group.source_trait_ids, "source_trait_ids"),
+        limits.text(group.merged_principle, "merged_principle", limits.SENTENCE),
+        limits.text(group.merged_provenance, "merged_provenance", limits.SENTENCE),
+    )
+
+
+def _checked_ids(ids: Sequence[int], field: str) -> list[int]:
+    return [limits.integer(each, field) for each in limits.batch(ids, field)]
+
+
+def _bad_merges(plan: LevelUpPlan, principles: dict[int, str]) -> list[str]:
+    problems = []
+    if any(len(group.source_trait_ids) < 2 for group in plan.consolidations):
+        problems.append("A consolidation needs at least two source traits.")
+    merged = [principle_key(group.merged_principle) for group in plan.consolidations]
+    carried = {principle_key(principles.get(each, "")) for each in plan.carried_trait_ids}
+    if len(set(merged) - carried) < len(merged):
+        problems.append("A merged principle repeats another merged or carried one.")
+    return problems

@@ -1,0 +1,115 @@
+"""One soul as it is: its character sheet, its prompt, and its traits and observations."""
+
+from typing import Any
+
+from ghostpaw_core.text import clip
+from ghostpaw_core.web import Typed, Visit
+from ghostpaw_souls import read
+from ghostpaw_souls._evidence.profile import SoulProfile
+from ghostpaw_souls._web.changes import changes_made_by
+from ghostpaw_souls._web.site import site
+
+_GLIMPSE = 3
+_RECENT_VERSIONS = 4
+
+
+def heading(profile: SoulProfile) -> dict[str, Any]:
+    """What the head of each of a soul's pages shows."""
+    return {"profile": profile, "soul": profile.soul}
+
+
+def heading_of(visit: Visit, soul_id: int) -> dict[str, Any]:
+    return heading(read.get_soul_profile(visit.db, soul_id, now=visit.now))
+
+
+@site.page("/souls/{soul_id:int}", "sheet.html")
+def sheet(visit: Visit, soul_id: int) -> dict[str, Any]:
+    db, now = visit.db, visit.now
+    profile = read.get_soul_profile(db, soul_id, now=now)
+    window = visit.window()
+    window["offset"] += len(profile.traits)
+    former = read.list_traits(db, soul_id, status=None, **window)
+    # The active traits come first in that list, and are shown above it.
+    former.total, former.offset = (n - len(profile.traits) for n in (former.total, former.offset))
+    versions = read.list_versions(db, soul_id, newest_first=True, limit=_RECENT_VERSIONS)
+    return heading(profile) | {
+        "cited": {
+            trait.id: read.list_shards(
+                db, cited_by=trait.id, include_spent=True, limit=_GLIMPSE, now=now
+            )
+            for trait in profile.traits
+        },
+        "former": former,
+        "versions": versions,
+        "changes": changes_made_by(visit, versions),
+    }
+
+
+@site.page("/souls/{soul_id:int}/prompt", "prompt.html")
+def prompt(visit: Visit, soul_id: int) -> dict[str, Any]:
+    with_provenance = visit.param("show") == "provenance"
+    text = read.render_soul(visit.db, soul_id, include_provenance=with_provenance)
+    return heading_of(visit, soul_id) | {"prompt": text}
+
+
+@site.page("/souls/{soul_id:int}/settings", "settings.html")
+def settings(visit: Visit, soul_id: int) -> dict[str, Any]:
+    return heading_of(visit, soul_id)
+
+
+@site.page("/souls/{soul_id:int}/observations", "observations.html")
+def observations(visit: Visit, soul_id: int) -> dict[str, Any]:
+    db, now, tag = visit.db, visit.now, visit.param("tag")
+    shards = read.list_shards(
+        db,
+        soul_id,
+        tags=[tag] if tag else None,
+        source=visit.param("source"),
+        include_spent=visit.param("show") == "all",
+        now=now,
+        **visit.window(),
+    )
+    return heading_of(visit, soul_id) | {
+        "shards": shards,
+        "sources": read.shard_counts_by_source(db, soul_id, now=now),
+    }
+
+
+@site.builder
+def bearing(typed: Typed) -> dict[str, Any]:
+    """One menu picks both the stance and the trait, as in "supports 7"."""
+    stance, _, trait_id = typed.get("_bearing", "").partition(" ")
+    return {"stance": stance, "traitId": trait_id} if stance else {}
+
+
+@site.page("/traits/{trait_id:int}", "trait.html")
+def trait(visit: Visit, trait_id: int) -> dict[str, Any]:
+    db = visit.db
+    found = read.get_trait(db, trait_id)
+    consolidated = read.list_traits(db, found.soul_id, status="consolidated")
+    return heading_of(visit, found.soul_id) | {
+        "trait": found,
+        "merged_from": [each for each in consolidated if each.merged_into == found.id],
+        "shards": read.list_shards(
+            db, cited_by=found.id, include_spent=True, now=visit.now, **visit.window()
+        ),
+    }
+
+
+@site.page("/shards/{shard_id:int}", "shard.html")
+def shard(visit: Visit, shard_id: int) -> dict[str, Any]:
+    db = visit.db
+    found = read.get_shard(db, shard_id, now=visit.now)
+    souls = [read.get_soul(db, each) for each in found.soul_ids]
+    return {
+        "shard": found,
+        "souls": souls,
+        "citing": [read.get_trait(db, each) for each in found.cited_by],
+        "could_cite": {
+            each.id: clip(each.principle, 80)
+            for soul in souls
+            if not soul.dormant
+            for each in read.list_traits(db, soul.id)
+            if each.id not in found.cited_by
+        },
+    }

@@ -1,0 +1,17 @@
+"""The site, on which the other modules register their pages."""
+
+from pathlib import Path
+
+from ghostpaw_core.web import Site
+from ghostpaw_souls._evidence.readiness import MIN_PENDING, MIN_SOURCES
+from ghostpaw_souls._product import PRODUCT
+from ghostpaw_souls._web.demo import fill_demo
+from ghostpaw_souls._web.sigil import sigil_of
+
+site = Site(
+    PRODUCT,
+    Path(__file__).parent,
+    {"Roster": "/", "Search": "/search", "Ether": "/ether", "Maintenance": "/maintenance"},
+    fill_demo,
+    helpers={"sigil_of": sigil_of, "min_pending": MIN_PENDING, "min_sources": MIN_SOURCES},
+)

@@ -1,0 +1,38 @@
+"""Manifesting: founding a soul from an entry."""
+
+import sqlite3
+from datetime import datetime
+
+from ghostpaw_core import limits, storage
+from ghostpaw_souls._identity.lifecycle import create_soul
+from ghostpaw_souls._identity.roster import Soul, active_soul_named, free_name
+from ghostpaw_souls.ether._entries import Entry
+
+
+def manifest(
+    souls_db: sqlite3.Connection,
+    entry: Entry,
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    now: datetime | None = None,
+) -> Soul:
+    """Found a soul with the entry's prompt as its essence.
+
+    If an active soul has that name and essence already, it is returned. If another soul has the
+    entry's name, the new one is numbered, as in "Poet (2)"; a taken `name` is a `ConflictError`.
+    """
+    with storage.atomic(souls_db):
+        if name is None:
+            name = free_name(souls_db, entry.name, or_held_with=entry.prompt)
+        holder = active_soul_named(souls_db, limits.text(name, "name", limits.TITLE))
+        if holder and holder.essence == entry.prompt:
+            return holder
+        return create_soul(
+            souls_db,
+            name=name,
+            essence=entry.prompt,
+            description=entry.summary if description is None else description,
+            reason=f"manifested from {entry.source_id}",
+            now=now,
+        )

@@ -1,0 +1,166 @@
+"""observe_soul"""
+
+import sqlite3
+from datetime import datetime
+from typing import Annotated, Required, TypedDict, TypeVar
+
+from ghostpaw_core import limits
+from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.text import counted
+from ghostpaw_core.tools import (
+    UNLISTED,
+    Envelope,
+    Id,
+    IdOrName,
+    Sentence,
+    Title,
+    Tool,
+    erasure_warnings,
+    no_op,
+    ref,
+    success,
+)
+from ghostpaw_souls import read, write
+from ghostpaw_souls._evidence.observing import Deposit, Observation
+from ghostpaw_souls._evidence.shards import Stance
+from ghostpaw_souls._identity.roster import called
+from ghostpaw_souls.tools._shared import weigh_evidence
+
+SoulIds = Annotated[list[IdOrName], "Ids or names"]
+Source = Annotated[Title, "The channel it came through, such as review or user"]
+# The other tools take one `soulId`, so callers reach for it here too.
+OneSoul = Annotated[IdOrName | None, UNLISTED]
+
+T = TypeVar("T")
+
+_NAMED_READY = 3
+
+
+class ShardInput(TypedDict, total=False):
+    content: Required[Sentence]
+    source: Title
+    soul_ids: list[IdOrName]
+    tags: list[Title]
+    sealed: bool
+    stance: Stance
+    trait_id: Id
+
+
+observe_soul = Tool(
+    "observe_soul",
+    description=(
+        "Record observations (shards) of how a soul behaved, reveal sealed ones, or erase some "
+        "for good. In drop_batch, source, soulIds and tags are defaults for the shards."
+    ),
+    when_to_use="Use it whenever something worked or failed: one concrete fact a shard.",
+    when_not_to_use="It never changes the prompt.",
+    side_effects="destroys",
+    selector="action",
+    default="drop",
+    embeds=True,
+)
+
+
+@observe_soul.action("drop")
+def drop(
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    content: Sentence,
+    source: Source,
+    soul_ids: SoulIds | None = None,
+    soul_id: OneSoul = None,
+    tags: list[Title] | None = None,
+    sealed: Annotated[bool, "Hidden until revealed"] = False,
+    stance: Annotated[Stance | None, "Towards traitId"] = None,
+    trait_id: Id | None = None,
+) -> Envelope:
+    deposit = write.drop_shard(
+        db,
+        content=content,
+        source=source,
+        soul_ids=_needed(_named(soul_ids, soul_id), "soulIds"),
+        tags=tags,
+        sealed=sealed,
+        stance=stance,
+        trait_id=trait_id,
+        now=now,
+    )
+    return _deposited(db, f"{'Sealed' if sealed else 'Recorded'} shard {deposit.shard.id}", deposit)
+
+
+@observe_soul.action("drop_batch")
+def drop_batch(
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    shards: list[ShardInput],
+    source: Source | None = None,
+    soul_ids: SoulIds | None = None,
+    soul_id: OneSoul = None,
+    tags: list[Title] | None = None,
+    sealed: bool = False,
+) -> Envelope:
+    souls = _named(soul_ids, soul_id)
+    observations = [
+        Observation(
+            content=shard["content"],
+            source=_needed(shard.get("source", source), f"shards[{at}].source"),
+            soul_ids=_needed(shard.get("soul_ids", souls), f"shards[{at}].soulIds"),
+            tags=shard.get("tags", tags),
+            sealed=shard.get("sealed", sealed),
+            stance=shard.get("stance"),
+            trait_id=shard.get("trait_id"),
+        )
+        for at, shard in enumerate(_needed(shards, "shards"))
+    ]
+    deposit = write.drop_shards(db, observations, now=now)
+    return _deposited(db, f"Recorded {counted(len(deposit.shards), 'shard')}", deposit)
+
+
+@observe_soul.action("reveal")
+def reveal(
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    shard_ids: list[Id] | None = None,
+    soul_ids: SoulIds | None = None,
+    soul_id: OneSoul = None,
+) -> Envelope:
+    souls = _named(soul_ids, soul_id)
+    _needed(shard_ids or souls, "shardIds")
+    deposit = write.reveal_shards(db, shard_ids or (), soul_ids=souls, now=now)
+    if not deposit.shards:
+        return no_op("None of those shards is sealed.")
+    return _deposited(db, f"Revealed {counted(len(deposit.shards), 'shard')}", deposit)
+
+
+@observe_soul.action("delete")
+def delete(db: sqlite3.Connection, now: datetime, *, shard_ids: list[Id]) -> Envelope:
+    erased = write.delete_shards(db, _needed(shard_ids, "shardIds"), now=now).shard_ids
+    return success(
+        f"Erased {counted(len(erased), 'shard')}.",
+        entities=[ref("shard", shard_id) for shard_id in erased],
+        warnings=erasure_warnings(db),
+    )
+
+
+def _named(soul_ids: list[int | str] | None, soul_id: int | str | None) -> list[int | str]:
+    return [*(soul_ids or ()), *([] if soul_id is None else [soul_id])]
+
+
+def _needed(value: T | None, field: str) -> T:
+    if not value:
+        raise ClarificationError(f"What should {field} be?", missing=[field])
+    return value
+
+
+def _deposited(db: sqlite3.Connection, what: str, deposit: Deposit) -> Envelope:
+    ready = deposit.ready_soul_ids
+    names = ", ".join(called(read.get_soul(db, soul_id)) for soul_id in ready[:_NAMED_READY])
+    return success(
+        f"{what}. Now ready to change: {names}." if ready else f"{what}.",
+        {"readySoulIds": ready},
+        entities=[ref("shard", shard.id) for shard in deposit.shards[: limits.BATCH]],
+        next=map(weigh_evidence, ready[:_NAMED_READY]),
+    )

@@ -1,0 +1,51 @@
+import pytest
+
+from ghostpaw_codex import ClarificationError, read, write
+from ghostpaw_codex._brief import render_brief
+
+
+@pytest.fixture(autouse=True)
+def _in_the_shop(hold, monkeypatch):
+    hold("Deploy with care")
+    hold("Deploy on Fridays", scope="blog")
+    monkeypatch.setenv("GHOSTPAW_SCOPE", "shop")
+    hold("Deploy on Tuesdays")
+
+
+@pytest.mark.parametrize(
+    ("scope", "ids"), [(None, {1, 3}), ("blog", {1, 2}), ("global", {1}), ("all", {1, 2, 3})]
+)
+def test_every_read_sees_its_scope_and_what_is_global(use, scope, ids):
+    lists = [use("review_codex", view=view, scope=scope) for view in ("flags", "beliefs", "log")]
+    for reply in [*lists, use("search_codex", query="deploy", scope=scope)]:
+        assert {item.get("beliefId", item["id"]) for item in reply["data"]["items"]} == ids
+    assert use("review_codex", view="status", scope=scope)["data"]["active"] == len(ids)
+
+
+def test_projects_neither_conflict_nor_stand_in_for_each_other(db, use):
+    assert read.list_conflicts(db, scope="all") == []
+    assert "Fridays" not in render_brief(db, 4000)
+    reply = use("remember_belief", claim="Deploy on Fridays", source="explicit")
+    assert 2 not in [near["id"] for near in reply["data"]["proximity"]]
+    use("remember_belief", "no_op", claim="Deploy with care", source="explicit")
+
+
+def test_a_global_write_shows_no_belief_of_another_project(db, use):
+    reply = use("remember_belief", claim="Deploy on Mondays", source="explicit", scope="global")
+    assert 2 not in [near["id"] for near in reply["data"]["proximity"]]
+    assert [pair.older.id for pair in read.list_conflicts(db)] == [3]
+    assert [pair.older.id for pair in read.list_conflicts(db, scope="blog")] == [2]
+
+
+def test_a_successor_stays_in_its_predecessors_scope(db):
+    assert write.correct_belief(db, 1, "Deploy with great care").scope is None
+    assert write.correct_belief(db, 2, "Deploy on Sundays").scope == "blog"
+    with pytest.raises(ClarificationError, match="different scopes"):
+        write.merge_beliefs(db, [3, 4], "Deploy on Tuesdays, with care")
+
+
+def test_a_project_belief_is_never_suggested_to_end_a_global_one(use):
+    reply = use("remember_belief", claim="Deploy without care", source="explicit")
+    [near] = [each for each in reply["data"]["proximity"] if each["id"] == 1]
+    assert near["relation"] == "possible_conflict"
+    assert near["suggestedInput"] == {"action": "forget", "beliefId": 4, "successorId": 1}

@@ -1,0 +1,183 @@
+import json
+from contextlib import closing
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import ghostpaw_souls
+from ghostpaw_souls import ClarificationError, InvalidInputError, export, read, write
+from tests.souls.formats.support import import_text, records, texts
+from tests.support import exported, run_cli
+
+ESSENCE = "I look for the **purpose** first.\n\n## Boundaries\n\n- No `git push --force`"
+TRAITS = ["Read the description first.", "Ask for a test."]
+SOUL = f"# Reviewer\n\n*Reviews code*\n\n{ESSENCE}\n\n## Traits\n\n- {TRAITS[0]}\n- {TRAITS[1]}\n"
+REVIEWER = ("Reviewer", "Reviews code", ESSENCE, TRAITS)
+
+
+def test_a_prompt_becomes_a_soul_that_renders_as_the_file(db, load):
+    report = load(SOUL)
+    assert report.added == ((1, "soul", 1), (13, "trait", 1), (14, "trait", 2))
+    assert texts(db) == REVIEWER
+    assert read.render_soul(db, 1) + "\n" == exported(export, db, format="markdown") == SOUL
+    assert read.get_trait(db, 1).provenance == "Imported from SOUL.md."
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeff" + SOUL.replace("\n", "\r\n"),
+        "\n\n" + SOUL.rstrip(),
+        SOUL.replace("# Reviewer", "Reviewer\n========").replace("## Traits", "### TRAITS:"),
+        SOUL.replace("*Reviews code*", "_Reviews\ncode_").replace(
+            "\n- Ask for a", "\n\n- Ask for\n  a"
+        ),
+        SOUL.replace("- Read", "1. Read").replace("- Ask", "2. Ask"),
+        SOUL + "- ask for a test\n",
+        "---\nname: reviewer\ndescription: Reviews code\n---\n" + SOUL,
+        "---\nName: 'Reviewer'\ndescription: >\n  Reviews\n  code\n---\n" + SOUL.split("\n", 4)[4],
+        SOUL.replace("- Read", "-\xa0Read").replace("# Traits", "#\xa0Traits"),
+        SOUL.replace("- Read", "• Read").replace("- Ask", "• Ask"),
+    ],
+    ids=range(10),
+)
+def test_a_prompt_as_people_type_it_reads_the_same(db, load, content):
+    load(content, "no suffix")
+    assert texts(db) == REVIEWER
+    assert not load(SOUL).added
+
+
+@pytest.mark.parametrize(
+    "essence",
+    [
+        "You are terse.",
+        "*Only this line*",
+        "*Be* kind and *brief*\n\nAlways.",
+        "**Bold**\n\nAlways.",
+        "{{user}} comes first.",
+        "Text\n\n```\n## Traits\n\n- code\n```",
+        "Text\n\n## Traits\n\n- Nested\n  - under it",
+        "Text\n\n## Traits\n\n- One\n\n## Tools\n\nNone.",
+        "## Traits\n\n- Nothing else",
+        "Text\n\n## Traits\n\n" + "\n".join(f"- Number {n}" for n in range(51)),
+    ],
+    ids=range(10),
+)
+@pytest.mark.parametrize(("title", "name"), [("# Poet\n\n", "Poet"), ("", "my poet")])
+def test_what_is_no_description_or_trait_stays_in_the_essence(db, load, essence, title, name):
+    load(title + essence, "my poet.md")
+    assert texts(db) == (name, "", essence, [])
+
+
+def test_a_subagent_keeps_its_own_heading_and_reports_its_settings(db, load):
+    about = "Use it after edits. Example: review #12"
+    body = "# Checklist\n\nRead it all."
+    report = load(
+        f"---\nname: code-reviewer\ndescription: {about}\ntools:\n  - Read\nmodel: x\n---\n{body}"
+    )
+    assert texts(db) == ("code-reviewer", about, body, [])
+    assert [(remark.line, remark.message.split()[3]) for remark in report.unmapped] == [
+        (4, "tools"),
+        (6, "model"),
+    ]
+
+
+def test_rendered_provenance_is_read_back(db, load):
+    load("# A\n\nEssence.\n\n## Traits\n\n- Ask (twice). (Evidence: 3 of 4 (or so).)\n")
+    trait = read.get_trait(db, 1)
+    assert (trait.principle, trait.provenance) == ("Ask (twice).", "3 of 4 (or so).")
+
+
+def test_more_than_ten_traits_raise_the_limit(db, load):
+    report = load(SOUL + "".join(f"- Number {n}\n" for n in range(10)))
+    assert [warning.code for warning in report.warnings] == ["trait_limit_raised"]
+    assert read.count_active_traits(db, 1) == read.get_trait_limit(db, 1) == 12
+
+
+def test_a_file_adds_nothing_again_even_after_its_soul_has_changed(db, load):
+    assert (len(load(SOUL, dry_run=True).added), records(db)) == (3, [])
+    load(SOUL)
+    write.update_soul(db, 1, name="Critic", essence="I have grown.")
+    report = load(SOUL)
+    assert (report.added, len(report.skipped)) == ((), 1)
+
+
+def test_an_edited_file_never_overwrites_the_soul_of_its_name(db, load):
+    load(SOUL)
+    edited = SOUL.replace("purpose", "faults")
+    assert [warning.code for warning in load(edited).warnings] == ["name_taken"]
+    assert not load(edited).added
+    assert (texts(db), texts(db, 2)[0]) == (REVIEWER, "Reviewer (2)")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("\n# Only a title\n", "line 2: There is no prompt"),
+        ('---\nname: a\ndescription: "cut\n---\nText', "line 3: This value is not valid YAML"),
+        ("---\nname: a\nname: b\n---\nText", "line 3: The front matter has name twice"),
+        ("x" * 200_001, "line 1: essence has 200,001 characters"),
+        (b"# Caf\xe9\n\nText", "line 1: This is not UTF-8"),
+        ("act,prompt\nPoet,Rhyme.", "Can't tell the format"),
+        ("BEGIN:VCALENDAR\nEND:VCALENDAR", "Can't tell the format"),
+        ('{"name": "app", "description": "A package", "version": "1"}', "Can't tell the format"),
+    ],
+    ids=range(8),
+)
+def test_a_file_that_is_no_prompt_is_refused_with_the_cause(db, load, content, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        load(content)
+    assert records(db) == []
+
+
+PIECES = ["a", "b c", "*", "_", "# ", "- ", "---", "```", ": ", '"', "\\", "咖啡", " (Evidence: x)"]
+MARKS = ["\n", "\n\n", "\n\n## Traits\n\n- x", "\n<!-- essence -->\n", "\n<!-- end of essence -->"]
+
+
+def written_with(pieces):
+    return st.lists(st.sampled_from(pieces), min_size=1, max_size=6).map("".join).filter(str.strip)
+
+
+LINES = written_with(PIECES).map(lambda text: " ".join(text.split()))
+
+
+@settings(max_examples=150)
+@given(LINES, st.just("") | LINES, written_with(PIECES + MARKS), st.lists(LINES, max_size=3))
+def test_what_we_write_reads_back_as_the_same_soul(name, description, essence, principles):
+    traits = [{"principle": principle, "provenance": "Seen."} for principle in principles]
+    with closing(ghostpaw_souls.connect(":memory:")) as db:
+        write.create_soul(db, name=name, description=description, essence=essence, traits=traits)
+        for form in ("markdown", "subagent"):
+            text = exported(export, db, format=form)
+            assert not import_text(db, text).added
+            with closing(ghostpaw_souls.connect(":memory:")) as copy:
+                import_text(copy, text)
+                assert texts(copy) == texts(db)
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "front_matter"),
+    [
+        ("Café Critic!", 'a: "b"\n---\ntools: Bash', ("cafe-critic", 'a: "b" --- tools: Bash')),
+        ("No", "", ("no", "Use it when asked for No.")),
+        ("007", "Spies", ("007", "Spies")),
+    ],
+)
+def test_a_subagent_has_front_matter_that_text_cannot_forge(db, name, description, front_matter):
+    write.create_soul(db, name=name, description=description, essence="E.")
+    _, header, body = exported(export, db, format="subagent").split("---\n", 2)
+    assert yaml.safe_load(header) == dict(zip(("name", "description"), front_matter, strict=True))
+    assert body.strip() == read.render_soul(db, 1)
+
+
+def test_among_several_souls_the_one_to_write_must_be_named(db, load, monkeypatch):
+    load(SOUL)
+    write.create_soul(db, name="Poet", essence="I rhyme.")
+    with pytest.raises(ClarificationError):
+        exported(export, db, format="markdown")
+    monkeypatch.setenv("GHOSTPAW_SOUL", "poet")
+    assert exported(export, db, format="markdown") == "# Poet\n\nI rhyme.\n"
+    assert json.loads(records(db)[0])["name"] == "Reviewer"
+    assert run_cli("souls", "export", "--format", "markdown", "--soul", "Reviewer").stdout == SOUL
