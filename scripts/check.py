@@ -16,6 +16,7 @@ STEPS = {
     "layers": "scripts/check_layers.py",
     "surfaces": "scripts/generate_surfaces.py --check",
     "api": "scripts/check_api.py",
+    "promises": "scripts/check_promises.py",
     "commits": "scripts/check_commits.py",
     "budgets": "scripts/check_budgets.py",
     "types": "-m mypy",

@@ -1,4 +1,4 @@
-"""Compare the public Python API, commands and tool schemas with api-surface.json."""
+"""Compare the public Python API, commands, tool schemas and routes with api-surface.json."""
 
 import argparse
 import inspect
@@ -42,6 +42,8 @@ def surface() -> dict[str, str]:
         entries.update(_commands(name))
         for tool in cli.product.tools:
             entries.update(_tool(f"tool {tool.name}", tool))
+        for page in import_module(f"ghostpaw_{name}._web").site.pages:
+            entries[f"route {name} {page.path}"] = "GET, POST"
     return dict(sorted(entries.items()))
 
 
@@ -87,8 +89,20 @@ def _class(kind: type, path: str) -> Entries:
         optional = name in getattr(kind, "__optional_keys__", ())
         if not name.startswith("_"):
             yield f"{path}.{name}", _type(hint) + " (optional)" * optional
+    if required := _required_fields(kind):
+        yield f"{path} requires", ", ".join(sorted(required))
     for base in filter(_is_ours, reversed(kind.__mro__)):
         yield from _members(base, path)
+
+
+def _required_fields(kind: Any) -> set[str]:
+    """What whoever makes a record of this class has to give."""
+    if is_typeddict(kind):
+        return set(kind.__required_keys__)
+    if not (is_dataclass(kind) or hasattr(kind, "_fields")):
+        return set()
+    parameters = inspect.signature(kind).parameters.values()
+    return {each.name for each in parameters if each.default is each.empty}
 
 
 def _members(kind: type, path: str) -> Entries:

@@ -49,12 +49,17 @@ def plain_connection():
         yield connection
 
 
+def unavailable(why):
+    """A developer may lack the model or a browser, but CI must never pass without them."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
+
+
 @pytest.fixture
 def model(monkeypatch):
     monkeypatch.delenv("GHOSTPAW_MODEL")
     embeddings.prepare(background=False)
     if not embeddings.get_embedder().semantic:
-        pytest.skip(embeddings.fallback_notice())
+        unavailable(embeddings.fallback_notice())
 
 
 @pytest.fixture(params=["builtin", "model"])
@@ -78,7 +83,9 @@ def chromium():
     )
     if found := next(filter(None, map(shutil.which, filter(None, names))), None):
         return found
-    pytest.skip("no browser was found: put chromium on PATH, or name one in GHOSTPAW_TEST_BROWSER")
+    return unavailable(
+        "no browser was found: put chromium on PATH, or name one in GHOSTPAW_TEST_BROWSER"
+    )
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,8 @@ from hypothesis.stateful import rule
 
 import ghostpaw_souls
 from ghostpaw_souls import ConflictError, ConstraintError, doctor, export, read, write
-from tests.souls.identity import test_any_history
 from tests.souls.formats.support import assert_survives_export, import_text, prompts, records
+from tests.souls.identity import test_any_history
 from tests.support import ROOT, exported
 
 NOW = datetime(2026, 12, 12, tzinfo=UTC)

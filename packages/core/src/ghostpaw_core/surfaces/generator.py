@@ -57,6 +57,7 @@ def _product_files(cli: Cli, repository: Repository) -> dict[str, str]:
         f"{folder}/Dockerfile": distribution.dockerfile(product, repository),
         f"{folder}/README.md": readme(product, repository),
         f"docs/reference/{name}-commands.md": reference.commands_page(cli),
+        f"docs/reference/{name}-python.md": reference.python_page(product),
         f"docs/reference/{name}-tools.md": reference.tools_page(product),
     }
 

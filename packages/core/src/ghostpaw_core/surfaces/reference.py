@@ -1,4 +1,4 @@
-"""The reference pages: one for a product's commands, and one for its tools."""
+"""The reference pages: a product's commands, its tools and its library."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -6,6 +6,7 @@ from ghostpaw_core.cli import Cli
 from ghostpaw_core.product import Product
 from ghostpaw_core.skill import action_lines
 from ghostpaw_core.surfaces.commands import Command, Parameter, commands_of
+from ghostpaw_core.surfaces.python_reference import python_blocks
 from ghostpaw_core.tools import Tool
 from ghostpaw_core.tools.envelope import Json
 
@@ -35,6 +36,10 @@ def tools_page(product: Product) -> str:
         "marks an optional field. Every tool also accepts `now`, to act as of another time.",
         *map(_tool_section, product.tools),
     )
+
+
+def python_page(product: Product) -> str:
+    return _page(*python_blocks(product))
 
 
 def _command_section(product: Product, command: Command) -> str:
