@@ -104,7 +104,7 @@ def test_json_records_come_with_their_lines(text):
 @pytest.mark.parametrize(("encoding", "line"), [("utf-16", 1), ("utf-16-le", 2), ("cp1252", 2)])
 def test_another_encoding_is_named(encoding, line):
     with pytest.raises(InvalidInputError, match=f"line {line}: This is not UTF-8"):
-        Source.read(io.BytesIO("tea\ncafé".encode(encoding)))
+        _ = Source.read(io.BytesIO("tea\ncafé".encode(encoding))).text
 
 
 def test_markdown_blocks_know_their_line_headings_and_parent():

@@ -10,6 +10,7 @@ from ghostpaw_core.storage import (
     open_database,
 )
 from ghostpaw_core.transfer import Reader, Table, Transfer
+from ghostpaw_core.transfer.source import MARKDOWN_BYTES
 
 _TABLES = (
     Table("belief", "codex_beliefs", ("created_at", "claim"), derived=("terms", "claim_key")),
@@ -25,7 +26,7 @@ TRANSFER = Transfer(
     readers={
         "server-memory": Reader(server_memory.recognizes, server_memory.load),
         "mem0": Reader(mem0.recognizes, mem0.load),
-        "markdown": Reader(markdown.recognizes, markdown.load),
+        "markdown": Reader(markdown.recognizes, markdown.load, MARKDOWN_BYTES),
     },
     writers={"markdown": markdown.write},
     vectors=(VECTORS,),

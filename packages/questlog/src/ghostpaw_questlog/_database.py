@@ -9,6 +9,7 @@ from typing import Any
 
 from ghostpaw_core.storage import Predecessor, Schema, open_database
 from ghostpaw_core.transfer import Reader, Source, Table, Transfer
+from ghostpaw_core.transfer.source import MARKDOWN_BYTES
 from ghostpaw_questlog._schema import INDEXES, MIGRATIONS
 
 _CALENDAR = re.compile(r"^BEGIN:V(CALENDAR|EVENT|TODO)\b", re.IGNORECASE | re.MULTILINE)
@@ -70,7 +71,7 @@ TRANSFER = Transfer(
         "ical": Reader(_is_calendar, _lazy("ical.reading", "load")),
         "beads": Reader(_is_beads, _lazy("beads", "load")),
         "taskwarrior": Reader(_is_taskwarrior, _lazy("taskwarrior", "load")),
-        "markdown": Reader(_is_checklist, _lazy("checklist.reading", "load")),
+        "markdown": Reader(_is_checklist, _lazy("checklist.reading", "load"), MARKDOWN_BYTES),
     },
     writers={
         "ical": _lazy("ical.writing", "write"),

@@ -6,6 +6,7 @@ import sqlite3
 from ghostpaw_core.embeddings import Embedder
 from ghostpaw_core.storage import Schema, open_database
 from ghostpaw_core.transfer import Reader, Table, Transfer
+from ghostpaw_core.transfer.source import MARKDOWN_BYTES
 from ghostpaw_souls._formats import cards, markdown, npm, writing
 from ghostpaw_souls._formats.integrity import derive_name_keys, violations
 from ghostpaw_souls._schema import INDEXES, MIGRATIONS, SHARD_VECTORS
@@ -32,10 +33,11 @@ TRANSFER = Transfer(
         Table("level_trait", "souls_level_traits"),
         Table("version", "souls_versions", ("soul_id", "number")),
         Table("version_trait", "souls_version_traits"),
+        Table("choice", "souls_choices", ("scope", "created_at")),
     ),
     readers={
         "character-card": Reader(cards.recognizes, cards.load),
-        "markdown": Reader(markdown.recognizes, markdown.load),
+        "markdown": Reader(markdown.recognizes, markdown.load, MARKDOWN_BYTES),
     },
     writers={"markdown": writing.prompt, "subagent": writing.subagent},
     vectors=(SHARD_VECTORS,),

@@ -35,9 +35,12 @@ class Restoration:
         self._records: dict[str, list[_Record]] = {kind: [] for kind in self._layouts}
         # For each table, the id here of each id in the export.
         self._ids: dict[str, dict[int, int]] = defaultdict(dict)
-        (line, header), *lines = list(job.source.records()) or [(1, None)]
+        records = job.source.records()
+        line, given = next(records, (1, None))
         with job.at(line):
-            self._last_ids = _check_header(header, schema, len(lines))
+            header = _checked_header(given, schema)
+            lines = list(records)
+            self._last_ids = _last_ids(header, len(lines))
         for line, given in job.track("Reading", lines):
             with job.at(line):
                 self._read(line, given)
@@ -124,8 +127,7 @@ class Restoration:
                 insert(db, "sqlite_sequence", name=name, seq=last)
 
 
-def _check_header(header: object, schema: Schema, record_count: int) -> dict[str, int]:
-    """Returns the header's last ids."""
+def _checked_header(header: object, schema: Schema) -> Values:
     expected = format_name(schema)
     if not isinstance(header, dict) or "format" not in header:
         raise InvalidInputError(
@@ -137,6 +139,10 @@ def _check_header(header: object, schema: Schema, record_count: int) -> dict[str
         )
     if limits.integer(header.get("version"), "version", 1) > schema.version:
         raise InvalidInputError(f"A newer release made this export. Upgrade {expected}.")
+    return header
+
+
+def _last_ids(header: Values, record_count: int) -> dict[str, int]:
     if (promised := header.get("records", record_count)) != record_count:
         raise InvalidInputError(
             f"The header counts {promised!a:.20} records, but {record_count} follow, so the file "

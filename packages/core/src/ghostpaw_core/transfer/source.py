@@ -1,19 +1,26 @@
-"""A file to import: its text, and its JSON with line numbers."""
+"""A file to import: its bytes, its text, and its JSON with line numbers."""
 
 import json
 import os
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
 
 FileOrPath = str | os.PathLike[str] | BinaryIO
 
+# The largest files of other programs. Parsed, Markdown takes hundreds of times its size.
+DATA_BYTES = 64 * 2**20
+MARKDOWN_BYTES = 2**20
+
+_CHUNK_BYTES = 2**20
+_OPENING_BYTES = 2**16
 _GAP = re.compile(r"[\s,]*")
 _KEY = re.compile(r'[\s,{]*"((?:[^"\\]|\\.)*)"\s*:\s*')
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -22,47 +29,76 @@ _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 _DECODER = json.JSONDecoder()
 
 
+class SizeLimit(NamedTuple):
+    """The most bytes that a file may have, and the format that this holds for, if it is known."""
+
+    max_bytes: int = limits.IMPORT_BYTES
+    format: str | None = None
+
+    def check(self, name: str, size: int) -> None:
+        if size > self.max_bytes:
+            whose = f", the limit for {self.format}" if self.format else ""
+            problem = f"is larger than {self.max_bytes / 2**20:g} MB{whose}; split it"
+            raise limits.invalid(name, problem)
+
+
 @dataclass(frozen=True)
 class Source:
-    """`text` has only line feeds as line ends."""
+    """Only `text` needs the file to be UTF-8, so a binary format can use `data`."""
 
     name: str
-    text: str
+    data: bytes
 
     @classmethod
-    def read(cls, file: FileOrPath) -> "Source":
+    def read(
+        cls, file: FileOrPath, limit_of: Callable[["Source"], SizeLimit] = lambda start: SizeLimit()
+    ) -> "Source":
+        """`limit_of` gets the start of a large file, so that one too large is never read whole."""
         if not isinstance(file, str | os.PathLike):
-            return cls._decode("the input", file)
+            return cls._read("the input", file, 0, limit_of)
         path = Path(file).expanduser()
         try:
             with path.open("rb") as opened:
-                if path.stat().st_size > limits.IMPORT_BYTES:
-                    raise _too_large(path.name)
-                return cls._decode(path.name, opened)
+                return cls._read(path.name, opened, path.stat().st_size, limit_of)
         except OSError as error:
             message = f"Can't read {path}: {error.strerror}."
             raise InvalidInputError(message, recovery="Check the path.") from None
 
     @classmethod
-    def _decode(cls, name: str, file: BinaryIO) -> "Source":
-        data = bytearray()
-        while chunk := file.read(1024 * 1024):
-            data += chunk
-            if len(data) > limits.IMPORT_BYTES:
-                raise _too_large(name)
-        if data.startswith(b"SQLite format 3\0"):
+    def _read(
+        cls, name: str, file: BinaryIO, known_size: int, limit_of: Callable[["Source"], SizeLimit]
+    ) -> "Source":
+        SizeLimit().check(name, known_size)
+        data, limit = BytesIO(), None
+        while chunk := file.read(_CHUNK_BYTES):
+            data.write(chunk)
+            if data.tell() > _CHUNK_BYTES:
+                limit = limit or limit_of(cls(name, data.getvalue().rpartition(b"\n")[0]))
+                limit.check(name, max(known_size, data.tell()))
+        source = cls(name, data.getvalue())
+        if source.data.startswith(b"SQLite format 3\0"):
             raise InvalidInputError(
                 f"{name} is a database, not a file to import.",
                 recovery="Open it with --db, also if an npm package made it. To add its records "
                 "to another file, import its `export`.",
             )
+        return source
+
+    @cached_property
+    def text(self) -> str:
+        """With only line feeds as line ends. Raises `InvalidInputError` unless it is UTF-8."""
         try:
-            text = data.decode("utf-8-sig")
+            text = self.data.decode("utf-8-sig")
         except UnicodeDecodeError as error:
-            raise _not_utf8(name, data.count(b"\n", 0, error.start) + 1) from None
+            raise self._not_utf8(error.start) from None
         if "\0" in text:
-            raise _not_utf8(name, text.count("\n", 0, text.index("\0")) + 1)
-        return cls(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+            raise self._not_utf8(self.data.index(0))
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+
+    @cached_property
+    def opening(self) -> str:
+        """The start as text, whatever its bytes, for telling formats apart."""
+        return self.data[:_OPENING_BYTES].decode("utf-8-sig", "replace")
 
     @property
     def suffix(self) -> str:
@@ -70,7 +106,7 @@ class Source:
 
     @property
     def looks_like_json(self) -> bool:
-        return self.suffix in _JSON_SUFFIXES or bool(_JSON_START.match(self.text))
+        return self.suffix in _JSON_SUFFIXES or bool(_JSON_START.match(self.opening))
 
     @cached_property
     def first_record(self) -> dict[str, Any]:
@@ -127,17 +163,13 @@ class Source:
         gap = _GAP.match(self.text, position)
         return gap.end() if gap else position
 
+    def _not_utf8(self, position: int) -> InvalidInputError:
+        line = self.data.count(b"\n", 0, position) + 1
+        return self.error(line, "This is not UTF-8 text. Save the file as UTF-8.")
+
     def error(self, line: int, message: str) -> InvalidInputError:
         return InvalidInputError(
             f"{self.name}, line {line}: {message}",
             recovery="Nothing was imported. Correct the file and try again.",
             details={"line": line},
         )
-
-
-def _too_large(name: str) -> InvalidInputError:
-    return limits.invalid(name, f"is larger than {limits.IMPORT_BYTES // 2**20} MB; split it")
-
-
-def _not_utf8(name: str, line: int) -> InvalidInputError:
-    return Source(name, "").error(line, "This is not UTF-8 text. Save the file as UTF-8.")

@@ -18,7 +18,7 @@ from ghostpaw_core.transfer.archive import Table, archive_lines, counts
 from ghostpaw_core.transfer.checkup import Diagnosis
 from ghostpaw_core.transfer.report import ImportJob, ImportReport, Progress
 from ghostpaw_core.transfer.restore import Restoration
-from ghostpaw_core.transfer.source import FileOrPath, Source
+from ghostpaw_core.transfer.source import DATA_BYTES, FileOrPath, SizeLimit, Source
 
 if TYPE_CHECKING:
     from ghostpaw_core.embeddings import Embedder
@@ -33,6 +33,7 @@ Writer = Callable[[sqlite3.Connection, str | None, datetime], Iterable[str]]
 class Reader(NamedTuple):
     recognizes: Callable[[Source], bool]
     load: Callable[[ImportJob], None]
+    max_bytes: int = DATA_BYTES
 
 
 def _quiet(stage: str, done: int, total: int) -> None:
@@ -77,9 +78,11 @@ class Transfer:
         The format is told from the file unless it is given. The product's own export keeps the
         scopes in it; other formats go to `scope`.
         """
-        readers = {NATIVE: Reader(_is_export, self._restore), **self.readers}
-        source = Source.read(file)
-        name = limits.choice(format, "format", readers) if format else _told(source, readers)
+        readers = {NATIVE: Reader(_is_export, self._restore, limits.IMPORT_BYTES), **self.readers}
+        named = limits.choice(format, "format", readers) if format else None
+        source = Source.read(file, lambda start: _size_limit(start, named, readers))
+        name = named or _told(source, readers)
+        _size_limit(source, name, readers).check(source.name, len(source.data))
         job = ImportJob(db, source, clock.now(now), scope, dry_run, progress)
         readers[name].load(job)
         if job.added and not dry_run:
@@ -191,12 +194,20 @@ def _is_export(source: Source) -> bool:
     return str(source.first_record.get("format")).startswith("ghostpaw-")
 
 
+def _size_limit(start: Source, name: str | None, readers: Mapping[str, Reader]) -> SizeLimit:
+    """Our own export is always told by its first line. Another format may not be."""
+    with suppress(InvalidInputError):
+        name = name or _told(start, readers)
+    return SizeLimit(readers[name].max_bytes, name) if name else SizeLimit(DATA_BYTES)
+
+
 def _told(source: Source, readers: Mapping[str, Reader]) -> str:
-    if not source.text.strip():
+    if not source.opening.strip() and not source.text.strip():
         raise limits.invalid(source.name, "is empty")
     for name, reader in readers.items():
         if reader.recognizes(source):
             return name
+    _ = source.text  # If it isn't UTF-8, that is the cause to name.
     raise InvalidInputError(
         f"Can't tell the format of {source.name}.",
         recovery=f"If it is one of {', '.join(readers)}, name it with --format.",

@@ -40,7 +40,7 @@ def _document(identity: Identity) -> str:
     essence = re.sub(r"\r\n?", "\n", identity.essence)
     plain = render_identity(name, description, essence, principles)
     with suppress(InvalidInputError):
-        read, _ = markdown.parse(Source("", plain))
+        read, _ = markdown.parse(Source("", plain.encode()))
         listed = [trait["principle"] for trait in read.traits.values()]
         texts = read.name, read.description, read.essence
         if texts == (name, description, essence) and listed == principles:

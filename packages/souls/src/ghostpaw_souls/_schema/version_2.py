@@ -1,0 +1,34 @@
+"""Format version 2. It only adds, so a server of the first release can go on using the file."""
+
+# `front_matter` is the rest of a subagent file's, as written. `subagent` says whether the soul came
+# from such a file, and is NULL where the first release made it.
+_ORIGINS = """
+ALTER TABLE souls_souls ADD COLUMN front_matter TEXT;
+ALTER TABLE souls_souls ADD COLUMN subagent INTEGER CHECK (subagent IN (0, 1));
+"""
+
+# Whether an attunement has taken the shard into account. Where it is NULL, their times decide.
+_WEIGHING = "ALTER TABLE souls_shard_souls ADD COLUMN weighed INTEGER CHECK (weighed IN (0, 1));"
+
+# Only ever appended: a scope's latest row holds. No scope is the default, and no soul undoes it.
+_CHOICES = """
+CREATE TABLE souls_choices (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    scope TEXT,
+    soul_id INTEGER REFERENCES souls_souls (id),
+    created_at INTEGER NOT NULL
+);
+"""
+
+# A cache, like the vectors: how a soul's pending shards were last grouped, and the verdict on that.
+_GROUPINGS = """
+CREATE TABLE souls_groupings (
+    soul_id INTEGER PRIMARY KEY,
+    method TEXT NOT NULL,
+    evidence TEXT NOT NULL,
+    ready INTEGER NOT NULL,
+    groups TEXT NOT NULL
+);
+"""
+
+MIGRATION = (_ORIGINS, _WEIGHING, _CHOICES, _GROUPINGS)
