@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ghostpaw_core import limits
+from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip, one_line
 
 DEFAULT_CHARS = 4_000
@@ -31,8 +32,8 @@ def compose(
 ) -> str:
     """At most `max_chars` of Markdown, which ends by saying how much was left out.
 
-    Each record is one list item on one line, so stored text can't forge a heading. `empty` is said
-    when there is nothing to show, and `more` says where the rest is found.
+    Each record is one list item on one line, so stored text can't forge a heading, and secrets
+    are masked. `empty` is said when there is nothing to show; `more` says where the rest is found.
     """
     limits.integer(max_chars, "max_chars", 1)
     total = sum(section.total for section in sections)
@@ -67,5 +68,5 @@ def _fill(sections: Sequence[Section], room: int) -> tuple[str, int]:
 
 
 def _as_data(line: str) -> str:
-    flat = clip(one_line(line), _LINE_CHARS)
+    flat = clip(one_line(masked(line)), _LINE_CHARS)
     return f"\\{flat}" if flat.startswith(("# ", "##")) else flat

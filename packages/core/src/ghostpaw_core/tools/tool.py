@@ -2,11 +2,11 @@
 
 import re
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, TypeVar
 
-from ghostpaw_core import clock, limits
+from ghostpaw_core import clock, limits, secrets
 from ghostpaw_core.errors import ClarificationError, GhostPawError, InvalidInputError, report_bug
 from ghostpaw_core.storage.failures import is_faulty_statement
 from ghostpaw_core.text import camel_case
@@ -17,6 +17,7 @@ from ghostpaw_core.tools.schema import merged, object_schema
 Action = Callable[..., Envelope]
 A = TypeVar("A", bound=Action)
 
+_PLACES_NAMED = 5
 # Not after a quote, which starts a value that the caller gave.
 _SNAKE_CASE = re.compile(r"""(?<!['"])\b[a-z]+(_[a-z]+)+\b""")
 
@@ -84,12 +85,14 @@ class Tool:
 
     def handler(self, db: sqlite3.Connection, input: object = None) -> Envelope:
         """Validate `input`, run the action and return the envelope. Never raises."""
-        return self.guarded(lambda: self._dispatch(db, input))
+        return self.guarded(lambda: self._dispatch(db, input), input)
 
-    def guarded(self, run: Callable[[], Envelope]) -> Envelope:
-        """The envelope that `run` returns, or the one for what it raises."""
+    def guarded(self, run: Callable[[], Envelope], given: object = None) -> Envelope:
+        """The envelope that `run` returns for the fields `given`, or that for what it raises."""
         try:
             envelope = run()
+            if self.side_effects != "none" and envelope["outcome"] == "success":
+                _warn_of_secrets(envelope, given)
             if self.embeds:
                 _warn_of_fallback(envelope)
         except GhostPawError as error:
@@ -171,3 +174,23 @@ def _warn_of_fallback(envelope: Envelope) -> None:
 
     if notice := fallback_notice():
         envelope.setdefault("warnings", []).append(warning("model_unavailable", notice))
+
+
+def _warn_of_secrets(envelope: Envelope, given: object) -> None:
+    if places := [place for place, text in _texts(given, "") if secrets.looks_secret(text)]:
+        more = f" and {len(places) - _PLACES_NAMED:,} more" if places[_PLACES_NAMED:] else ""
+        named = ", ".join(places[:_PLACES_NAMED]) + more
+        message = f"A key, token or password seems to be in {named}. {secrets.ADVICE}"
+        envelope.setdefault("warnings", []).append(warning(secrets.WARNING_CODE, message))
+
+
+def _texts(value: object, place: str) -> Iterator[tuple[str, str]]:
+    """Each string within the value, after its place: `beliefs[2].claim`."""
+    if isinstance(value, str):
+        yield place.removeprefix(".") or "the input", value
+    elif isinstance(value, Mapping):
+        for name, item in value.items():
+            yield from _texts(item, f"{place}.{camel_case(str(name))}")
+    elif isinstance(value, list | tuple):
+        for at, item in enumerate(value):
+            yield from _texts(item, f"{place}[{at}]")

@@ -1,12 +1,14 @@
 """An import under way, and the report that it leaves."""
 
 import sqlite3
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
+from ghostpaw_core import secrets
 from ghostpaw_core.errors import GhostPawError, StorageError
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.transfer.source import Source
@@ -94,6 +96,19 @@ class ImportJob:
         for done, item in enumerate(items, 1):
             yield item
             self.progress(stage, done, len(items))
+
+    def warn_of_secrets(self) -> None:
+        """Name the lines with a secret, where they are part of a record that was added."""
+        added = {each.line for each in self.added}
+        starts = sorted({*added, *(each.line for each in self.skipped + self.unmapped)})
+        text, line, counted, lines = self.source.text, 1, 0, set()
+        for position, _ in secrets.spans(text) if added else ():
+            line, counted = line + text.count("\n", counted, position), position
+            if starts[max(0, bisect_right(starts, line) - 1)] in added:
+                lines.add(line)
+        for line in lines:
+            message = f"This seems to hold a key, token or password. {secrets.ADVICE}"
+            self.warn(line, secrets.WARNING_CODE, message)
 
     def report(self, format_name: str) -> ImportReport:
         skipped, unmapped, warnings = (

@@ -85,6 +85,7 @@ class Transfer:
         _size_limit(source, name, readers).check(source.name, len(source.data))
         job = ImportJob(db, source, clock.now(now), scope, dry_run, progress)
         readers[name].load(job)
+        job.warn_of_secrets()
         if job.added and not dry_run:
             # The records are in. Vectors that can't be saved now are made when they are needed.
             with suppress(StorageError, ConflictError):
