@@ -62,6 +62,8 @@ def test_a_file_of_the_first_format_opens_whole(tmp_path):
     with closing(connect(shutil.copy(FIXTURES / "questlog-v1.db", tmp_path / "v1.db"))) as db:
         assert doctor(db).healthy
         assert doctor(db).records == {
+            "effort": 1,
+            "lost_claim": 0,
             "rumor": 5,
             "questline": 2,
             "repeatable_quest": 3,

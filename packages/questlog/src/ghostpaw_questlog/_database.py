@@ -62,6 +62,8 @@ TRANSFER = Transfer(
         Table("skip", "questlog_skips"),
         Table("unlock", "questlog_unlocks"),
         Table("note", "questlog_notes", ("quest_id", "created_at", "text")),
+        Table("effort", "questlog_efforts", ("quest_id", "created_at", "seconds")),
+        Table("lost_claim", "questlog_lost_claims", ("quest_id", "claimed_at", "lost_at")),
         Table("reward", "questlog_rewards", ("quest_id", "created_at")),
         Table("repeatable_reward", "questlog_repeatable_rewards", ("repeatable_id", "name")),
         Table("quest_tag", "questlog_quest_tags"),

@@ -26,12 +26,12 @@ from ghostpaw_questlog._intake.rumors import (
     settle_rumor,
     update_rumor,
 )
+from ghostpaw_questlog._quests.effort import log_quest_effort
 from ghostpaw_questlog._quests.lifecycle import (
     abandon_quest,
     abandon_quest_and_spawn_followups,
     add_quest_note,
     finish_quest,
-    log_quest_effort,
     release_quest,
     reopen_quest,
     start_quest,

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_questlog._quests.effort import reconcile_effort
 from ghostpaw_questlog._records.tables import QUESTS, Table
 from ghostpaw_questlog._records.tag_links import LINKS
 from ghostpaw_questlog._recurrence import parse_rule
@@ -56,7 +57,8 @@ def violations(db: sqlite3.Connection) -> Iterator[str]:
 
 
 def derive(db: sqlite3.Connection) -> None:
-    """Repeat each record's tags and notes in its row, where search finds them."""
+    """Repeat each record's tags and notes in its row, where search finds them, and its effort."""
+    reconcile_effort(db)
     for table, (links, owner) in LINKS.items():
         _gather(db, table, "tag_names", f"SELECT {owner}, name FROM {links} ORDER BY tag")
     _gather(db, QUESTS, "note_text", "SELECT quest_id, text FROM questlog_notes ORDER BY id")

@@ -15,6 +15,7 @@ from ghostpaw_questlog._formats.draft import UNTITLED, Columns, Draft
 from ghostpaw_questlog._formats.integrity import closing_links
 from ghostpaw_questlog._formats.rhythms import with_one_end
 from ghostpaw_questlog._formats.saving import ORDER, Inserter
+from ghostpaw_questlog._quests.effort import reconcile_effort
 from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.tables import QUESTLINES, QUESTS, REPEATABLES, RUMORS, Table
 from ghostpaw_questlog._recurrence import parse_rule
@@ -72,6 +73,7 @@ def adopt(db: sqlite3.Connection) -> None:
             inserter.add(draft)
         _reserve_ids(db, _SOURCES[table], table.name)
     _reserve_ids(db, "quest_rewards", "questlog_rewards")
+    reconcile_effort(db)
     for to, priors in unlocks.items():
         for prior, at in priors.items():
             inserter.unlock(prior, to, at)

@@ -61,20 +61,6 @@ def release_quest(
         return saved(db, row, instant(now), state="open", started_at=None, assignee=None)
 
 
-def log_quest_effort(
-    db: sqlite3.Connection,
-    quest_id: int,
-    effort_seconds: fields.Seconds,
-    *,
-    now: datetime | None = None,
-) -> Quest:
-    """Add to the time spent on a quest. This doesn't start it."""
-    spent = fields.seconds(effort_seconds, "effort_seconds", 1)
-    with atomic(db):
-        row = QUESTS.fetch(db, quest_id)
-        return saved(db, row, instant(now), effort_seconds=row["effort_seconds"] + spent)
-
-
 def add_quest_note(
     db: sqlite3.Connection,
     quest_id: int,

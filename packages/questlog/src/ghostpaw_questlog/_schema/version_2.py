@@ -1,0 +1,80 @@
+"""Format version 2: claims, effort as rows, reminders, and days that hold in any zone.
+
+A server of the first release may still have the file open. The triggers complete what it writes.
+"""
+
+# Each `*_zone` is the UTC offset, in seconds, at which the time of that name was set. By it, a time
+# that begins or ends a day is known as that day in any other zone.
+_DAYS = """
+ALTER TABLE questlog_quests ADD COLUMN not_before_zone INTEGER;
+ALTER TABLE questlog_quests ADD COLUMN due_zone INTEGER;
+ALTER TABLE questlog_quests ADD COLUMN scheduled_start_zone INTEGER;
+ALTER TABLE questlog_quests ADD COLUMN scheduled_end_zone INTEGER;
+ALTER TABLE questlog_questlines ADD COLUMN starts_zone INTEGER;
+ALTER TABLE questlog_questlines ADD COLUMN due_zone INTEGER;
+"""
+
+# Words such as `900`, for so many seconds before, and `@1798761600000`, for a moment.
+_REMINDERS = """
+ALTER TABLE questlog_quests ADD COLUMN reminders TEXT;
+ALTER TABLE questlog_repeatables ADD COLUMN reminders TEXT;
+"""
+
+# A claim is an assignee, a worktree and a process. Without `claimed_at`, it began at `started_at`.
+_CLAIMS = """
+ALTER TABLE questlog_quests ADD COLUMN claimed_at INTEGER;
+ALTER TABLE questlog_quests ADD COLUMN claim_renewed_at INTEGER;
+ALTER TABLE questlog_quests ADD COLUMN claim_worktree TEXT;
+ALTER TABLE questlog_quests ADD COLUMN claim_process TEXT;
+
+CREATE TRIGGER questlog_quests_claim_ends AFTER UPDATE OF state, assignee ON questlog_quests
+WHEN old.state = 'in_progress' AND (new.state != old.state OR new.assignee IS NOT old.assignee)
+    AND new.claimed_at IS old.claimed_at AND new.claim_worktree IS old.claim_worktree
+    AND new.claim_process IS old.claim_process
+BEGIN
+    UPDATE questlog_quests
+    SET claimed_at = CASE WHEN new.state = 'in_progress' THEN new.updated_at END,
+        claim_renewed_at = NULL, claim_worktree = NULL, claim_process = NULL
+    WHERE id = new.id;
+END;
+
+CREATE TABLE questlog_lost_claims (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    quest_id INTEGER NOT NULL REFERENCES questlog_quests (id),
+    assignee TEXT,
+    claimed_at INTEGER NOT NULL,
+    claim_worktree TEXT,
+    claim_process TEXT,
+    cause TEXT NOT NULL CHECK (cause IN ('taken_over', 'released', 'sync')),
+    lost_to TEXT,
+    lost_at INTEGER NOT NULL,
+    told_at INTEGER
+);
+CREATE INDEX questlog_lost_claims_quest ON questlog_lost_claims (quest_id);
+CREATE INDEX questlog_lost_claims_untold ON questlog_lost_claims (lost_at) WHERE told_at IS NULL;
+"""
+
+# A quest's `effort_seconds` repeats the sum of these rows.
+_EFFORT = """
+CREATE TABLE questlog_efforts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    quest_id INTEGER NOT NULL REFERENCES questlog_quests (id),
+    author TEXT,
+    created_at INTEGER NOT NULL,
+    seconds INTEGER NOT NULL CHECK (seconds > 0)
+);
+CREATE INDEX questlog_efforts_quest ON questlog_efforts (quest_id);
+
+INSERT INTO questlog_efforts (quest_id, created_at, seconds)
+    SELECT id, created_at, effort_seconds FROM questlog_quests WHERE effort_seconds > 0 ORDER BY id;
+
+CREATE TRIGGER questlog_quests_effort_grows AFTER UPDATE OF effort_seconds ON questlog_quests
+BEGIN
+    INSERT INTO questlog_efforts (quest_id, created_at, seconds)
+    SELECT new.id, new.updated_at, new.effort_seconds - logged
+    FROM (SELECT coalesce(sum(seconds), 0) AS logged FROM questlog_efforts WHERE quest_id = new.id)
+    WHERE new.effort_seconds > logged;
+END;
+"""
+
+MIGRATION = (_DAYS, _REMINDERS, _CLAIMS, _EFFORT)
