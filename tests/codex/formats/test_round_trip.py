@@ -143,6 +143,7 @@ def test_conflicts_and_keys_come_back_with_an_import_or_a_rebuild(version_1, oth
         tables = ("codex_conflicts", "codex_uncompared", "(SELECT claim_key FROM codex_beliefs)")
         return [sorted(db.execute(f"SELECT * FROM {table}")) for table in tables]
 
+    assert len(read.list_conflicts(version_1, now=LATER)) == 1
     expected = derived(version_1)
     load(other, exported(export, version_1))
     assert derived(other) == expected

@@ -28,6 +28,11 @@ FINDS = {
     "نحفظ البيانات والتحديثات": ["بيانات", "تحديثات"],
     "मुझे किताबें पसंद हैं": ["किताब"],
     "Shipped 🦀rust": ["rust"],
+    "Datenbankmigration planen": ["Migration", "Datenbank", "Migration planen"],
+    "Send the Umsatzsteuervoranmeldung": ["Steuer", "Anmeldung"],
+    "Der Kühlschrank brummt": ["Schrank", "kühl"],
+    "National holidays": ["national"],
+    "The international office": ["international"],
 }
 
 

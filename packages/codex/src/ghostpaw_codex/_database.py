@@ -4,7 +4,7 @@ import os
 import sqlite3
 
 from ghostpaw_codex._formats import intake, integrity, markdown, mem0, npm, server_memory
-from ghostpaw_codex._schema import INDEXES, MIGRATIONS, VECTORS
+from ghostpaw_codex._schema import CUE_VECTORS, INDEXES, MIGRATIONS, VECTORS
 from ghostpaw_core.storage import (
     Schema,
     open_database,
@@ -16,6 +16,9 @@ _TABLES = (
     Table("belief", "codex_beliefs", ("created_at", "claim"), derived=("terms", "claim_key")),
     Table("event", "codex_events", ("happened_at", "action", "belief_id", "other_id")),
     Table("dismissal", "codex_dismissals"),
+    Table("dispute", "codex_disputes"),
+    Table("cue", "codex_cues", ("belief_id", "cue")),
+    Table("tie", "codex_ties"),
 )
 
 
@@ -26,10 +29,10 @@ TRANSFER = Transfer(
     readers={
         "server-memory": Reader(server_memory.recognizes, server_memory.load),
         "mem0": Reader(mem0.recognizes, mem0.load),
-        "markdown": Reader(markdown.recognizes, markdown.load, MARKDOWN_BYTES),
+        "markdown": Reader(markdown.recognizes, markdown.load, MARKDOWN_BYTES, updates=True),
     },
     writers={"markdown": markdown.write},
-    vectors=(VECTORS,),
+    vectors=(VECTORS, CUE_VECTORS),
     derive=integrity.derive,
     finish=intake.compare_queued,
     violations=integrity.violations,

@@ -25,6 +25,11 @@ STOP_WORDS = frozenset(
     us ve was we were what when where which while who whom whose why will with would you your
     yours""".split()  # noqa: SIM905
 )
+# English writes its compounds apart. These words show that a text is in English.
+_ENGLISH = STOP_WORDS - {*"a am an as at d do for i in is m me of on s so t was we will".split()}  # noqa: SIM905
+_LONG_WORD = re.compile(r"(?<![^\W_])[A-Za-zÀ-ɏ][a-zß-ɏ]{9,59}(?![^\W_])")
+_SHORTEST_COMPOUND_IN_ENGLISH = 12
+
 # The words that only negate. What else denies a statement, such as "avoid", is a product's call.
 NEGATIONS = frozenset(
     """not no non never none neither nor nothing nobody without
@@ -68,6 +73,17 @@ def words(text: str) -> list[str]:
 def split_identifiers(text: str) -> str:
     """`getUserById` becomes `get User By Id`."""
     return _CAMEL_HUMP.sub(" ", text)
+
+
+def compounds(text: str) -> list[str]:
+    """The folded words that may be several in one, as "Datenbankmigration" is.
+
+    In English text, only a long word with a capital counts: it may be a German noun.
+    """
+    found = _LONG_WORD.findall(text if text.isascii() else unicodedata.normalize("NFC", text))
+    if found and not _ENGLISH.isdisjoint(text.lower().split()):
+        found = [w for w in found if w[0].isupper() and len(w) >= _SHORTEST_COMPOUND_IN_ENGLISH]
+    return list(dict.fromkeys(map(fold, found)))
 
 
 def is_unspaced(word: str) -> bool:

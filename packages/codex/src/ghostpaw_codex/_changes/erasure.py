@@ -7,7 +7,7 @@ from datetime import datetime
 from ghostpaw_codex._beliefs import lineage, log
 from ghostpaw_codex._beliefs.records import Belief, get_belief, latest_versions
 from ghostpaw_codex._changes.revision import joined_provenance, provenance_parts
-from ghostpaw_codex._schema import SEARCH
+from ghostpaw_codex._schema import INDEXES
 from ghostpaw_codex._schema.npm_tables import erase_originals
 from ghostpaw_core import clock
 from ghostpaw_core.storage import (
@@ -79,7 +79,7 @@ def _erase(db: sqlite3.Connection, ids: list[int], now: datetime) -> None:
     ):
         execute(db, statement, {"ids": json_list(ids)})
     log.record(db, "erased", None, now)
-    mark_erased(db, SEARCH)
+    mark_erased(db, *INDEXES)
 
 
 def _withdraw_provenance(db: sqlite3.Connection, erased: Belief, now: datetime) -> None:

@@ -24,13 +24,18 @@ PANEL = "Your data"
 # These keep a report under 40 KB. The library's report is whole.
 _MOST_ENTITIES = 100
 _MOST_LINES = 30
-_REMARK_BYTES = 10_000
+_REMARK_BYTES = 8_000
 
 
 def register(cli: Runner, transfer: Transfer) -> None:
     command = cli.app.command
     reads = f"Told from the file, or one of: {', '.join([NATIVE, *transfer.readers])}."
     writes = f"One of: {', '.join([NATIVE, *transfer.writers])}."
+    updating = typer.Option(
+        "--update",
+        help="Correct or forget what has left the file since its last import, and verify the rest.",
+        hidden=not any(reader.updates for reader in transfer.readers.values()),
+    )
 
     @command("import", rich_help_panel=PANEL)
     def import_file(
@@ -39,6 +44,7 @@ def register(cli: Runner, transfer: Transfer) -> None:
         dry_run: Annotated[
             bool, typer.Option("--dry-run", "--dryRun", help="Only report.")
         ] = False,
+        update: Annotated[bool, updating] = False,
     ) -> None:
         """Add a file's records, all or nothing."""
         cli.wants_json = cli.piped
@@ -46,7 +52,7 @@ def register(cli: Runner, transfer: Transfer) -> None:
             cli.prepare_model(bool(transfer.vectors))
             source = sys.stdin.buffer if file == "-" else file
             report = transfer.import_file(
-                db, source, format=format, dry_run=dry_run, progress=_ProgressLine()
+                db, source, format=format, dry_run=dry_run, update=update, progress=_ProgressLine()
             )
         envelope = _import_envelope(report)
         cli.reply(envelope, render=lambda data: _print_remarks(envelope["summary"], data))
@@ -123,16 +129,27 @@ def _import_envelope(report: ImportReport) -> Envelope:
         f"{listed and f' ({listed})'} from {report.format}; "
         f"{len(report.skipped):,} skipped, {len(report.unmapped):,} not mapped."
     )
+    if changes := ", ".join(f"{count:,} {how}" for how, count in report.updated.items()):
+        summary += f" {'Would be' if report.dry_run else 'Of those held'}: {changes}."
+    elif report.left:
+        summary += f" {len(report.left):,} left the file but are held; --update settles them."
+    left = (
+        ref(each.kind, each.id)
+        | to_json({"text": clip(each.text, 200), "replacedByLine": each.replaced_by_line})
+        for each in report.left
+    )
     data = {
         "format": report.format,
         "dryRun": report.dry_run or None,
         "added": added,
         "skipped": _grouped(report.skipped) or None,
         "unmapped": _grouped(report.unmapped) or None,
+        "left": _fitted(left) or None,
+        "updated": report.updated or None,
     }
     warnings = (warning(w.code, clip(f"Line {w.line}: {w.message}", 400)) for w in report.warnings)
     entities = [ref(each.kind, each.id) for each in report.added[:_MOST_ENTITIES] if each.id]
-    outcome = success if added else no_op
+    outcome = success if added or report.updated else no_op
     return outcome(summary, data, entities=entities, warnings=_fitted(warnings, "left_out"))
 
 
@@ -163,6 +180,10 @@ def _print_remarks(summary: str, data: Mapping[str, Any]) -> None:
     from ghostpaw_core.cli.terminal import console, plain
 
     console().print(plain(summary, "bold green"))
+    for each in data.get("left", ()):
+        record = each.get("message") or f"#{each['id']} {each['text']}"
+        line = f"Now line {each['replacedByLine']}" if "replacedByLine" in each else ""
+        console().print(plain(f"Left the file: {record}"), plain(line, "dim"))
     for key, label in (("skipped", "Skipped"), ("unmapped", "Not mapped")):
         for group in data.get(key, ()):
             lines = ", ".join(map(str, group.get("lines", ())))

@@ -2,6 +2,7 @@
 
 FTS5 indexes the raw columns, which gives stemming and snippets. What its tokenizer can't see (the
 parts of `getUserById`, single Chinese characters, Russian stems) goes into a `terms` column.
+So does each tail of a compound, behind a mark: a word is inside the compound if a tail starts so.
 """
 
 import re
@@ -10,12 +11,24 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ghostpaw_core.storage.queries import execute, execute_many, rows
-from ghostpaw_core.words import STOP_WORDS, is_unspaced, pairs, split_identifiers, stem, words
+from ghostpaw_core.words import (
+    STOP_WORDS,
+    compounds,
+    is_unspaced,
+    pairs,
+    split_identifiers,
+    stem,
+    words,
+)
 
 # With + and # as letters, C, C++ and C# are three words.
 TOKENIZER = "porter unicode61 remove_diacritics 2 tokenchars '+#' categories 'L* N* Co M*'"
 
 _HIDES_WORDS = re.compile(r"[^\0-\x7f]|[+#]|[a-z0-9][A-Z]|[A-Z][A-Z][a-z]")
+_TAIL_MARK = "++"
+_SHORTEST_PART = 4
+# What would stand before a part this near the start is a prefix, such as "un" or "dis".
+_SHORTEST_HEAD = 4
 
 
 @dataclass(frozen=True)
@@ -70,6 +83,9 @@ def extra_terms(*texts: str | None) -> str:
             for chunk in filter(_HIDES_WORDS.search, text.split()):
                 whole, parts = words(chunk), words(split_identifiers(chunk))
                 terms += _tokens(parts) + _tokens(word for word in whole if word not in parts)
+        for word in compounds(text or ""):
+            starts = (0, *range(_SHORTEST_HEAD, len(word) - _SHORTEST_PART + 1))
+            terms += (_TAIL_MARK + word[start:] for start in starts)
     return " ".join(terms)
 
 
@@ -89,7 +105,14 @@ def match_any(query: str) -> str | None:
     found = [*words(query), *words(split_identifiers(query))]
     telling = [word for word in found if word not in STOP_WORDS] or found
     pieces = (piece for word in telling for piece in (pairs(word) if is_unspaced(word) else [word]))
-    return " OR ".join(dict.fromkeys(_phrase(_tokens([piece])) for piece in pieces)) or None
+    spellings = (each for piece in pieces for each in (_phrase(_tokens([piece])), *_inside(piece)))
+    return " OR ".join(dict.fromkeys(spellings)) or None
+
+
+def _inside(word: str) -> list[str]:
+    """The query for the word as a part of a compound, if it can be one."""
+    can_be = len(word) >= _SHORTEST_PART and word.isascii() and word.isalpha()
+    return [f'"{_TAIL_MARK}{word}"*'] if can_be and word not in STOP_WORDS else []
 
 
 def _clauses(chunk: str) -> list[str]:
@@ -100,7 +123,8 @@ def _clauses(chunk: str) -> list[str]:
         whole, parts = whole[:-1], parts[:-1] or parts
     # The unstemmed spelling matches in the raw column, which lets FTS5 highlight it.
     spellings = dict.fromkeys(map(_phrase, (whole, _tokens(whole), _tokens(parts))))
-    return [f"({' OR '.join(spellings)})"]
+    inside = _inside(whole[0]) if len(whole) == 1 else []
+    return [f"({' OR '.join([*spellings, *inside])})"]
 
 
 def _tokens(found: Iterable[str]) -> list[str]:

@@ -77,6 +77,9 @@ class Schema:
             execute(db, ERASURES_TABLE)
             for version in range(found + 1, self.version + 1):
                 self._migrate(db, version)
+            # What `terms` spells out may have grown since the rows were written.
+            for index in self.indexes if found else ():
+                index.refresh_terms(db)
             if adopt:
                 adopt(db)
 

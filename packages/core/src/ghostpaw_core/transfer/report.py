@@ -2,7 +2,8 @@
 
 import sqlite3
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -30,9 +31,22 @@ class Remark(NamedTuple):
     code: str = "note"
 
 
+class Left(NamedTuple):
+    """A record from an earlier import that the file no longer has, and the line in its place."""
+
+    kind: str
+    id: int
+    text: str
+    replaced_by_line: int | None
+
+
 @dataclass(frozen=True)
 class ImportReport:
-    """What was `added`, `skipped` as held already, or `unmapped`, and what deserves a look."""
+    """What was `added`, `skipped` as held already, or `unmapped`, and what deserves a look.
+
+    `left` has what an earlier import took from the file, and it has lost since. `updated` counts
+    what `update` did to the records that were held.
+    """
 
     format: str
     dry_run: bool
@@ -40,6 +54,8 @@ class ImportReport:
     skipped: tuple[Remark, ...]
     unmapped: tuple[Remark, ...]
     warnings: tuple[Remark, ...]
+    left: tuple[Left, ...] = ()
+    updated: Mapping[str, int] = field(default_factory=dict, hash=False)
 
 
 class _DryRunError(Exception):
@@ -60,6 +76,9 @@ class ImportJob:
     skipped: list[Remark] = field(default_factory=list)
     unmapped: list[Remark] = field(default_factory=list)
     warnings: list[Remark] = field(default_factory=list)
+    update: bool = False
+    left: list[Left] = field(default_factory=list)
+    updated: Counter[str] = field(default_factory=Counter)
 
     def add(self, line: int, kind: str, record_id: int | None) -> None:
         self.added.append(Added(line, kind, None if self.dry_run else record_id))
@@ -101,8 +120,9 @@ class ImportJob:
         """Name the lines with a secret, where they are part of a record that was added."""
         added = {each.line for each in self.added}
         starts = sorted({*added, *(each.line for each in self.skipped + self.unmapped)})
-        text, line, counted, lines = self.source.text, 1, 0, set()
-        for position, _ in secrets.spans(text) if added else ():
+        text = self.source.data.decode(errors="replace") if added else ""
+        line, counted, lines = 1, 0, set()
+        for position, _ in secrets.spans(text):
             line, counted = line + text.count("\n", counted, position), position
             if starts[max(0, bisect_right(starts, line) - 1)] in added:
                 lines.add(line)
@@ -114,4 +134,7 @@ class ImportJob:
         skipped, unmapped, warnings = (
             tuple(sorted(remarks)) for remarks in (self.skipped, self.unmapped, self.warnings)
         )
-        return ImportReport(format_name, self.dry_run, (*self.added,), skipped, unmapped, warnings)
+        added, left, updated = tuple(self.added), tuple(self.left), dict(self.updated)
+        return ImportReport(
+            format_name, self.dry_run, added, skipped, unmapped, warnings, left, updated
+        )

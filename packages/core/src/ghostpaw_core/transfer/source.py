@@ -48,6 +48,8 @@ class Source:
 
     name: str
     data: bytes
+    # Where the file is, unless it came as a stream.
+    path: Path | None = None
 
     @classmethod
     def read(
@@ -59,7 +61,8 @@ class Source:
         path = Path(file).expanduser()
         try:
             with path.open("rb") as opened:
-                return cls._read(path.name, opened, path.stat().st_size, limit_of)
+                source = cls._read(path.name, opened, path.stat().st_size, limit_of)
+            return cls(source.name, source.data, path if path.is_file() else None)
         except OSError as error:
             message = f"Can't read {path}: {error.strerror}."
             raise InvalidInputError(message, recovery="Check the path.") from None

@@ -34,6 +34,8 @@ class Reader(NamedTuple):
     recognizes: Callable[[Source], bool]
     load: Callable[[ImportJob], None]
     max_bytes: int = DATA_BYTES
+    # Whether it can bring what it imported earlier in line with the edited file.
+    updates: bool = False
 
 
 def _quiet(stage: str, done: int, total: int) -> None:
@@ -69,6 +71,7 @@ class Transfer:
         *,
         format: str | None = None,
         dry_run: bool = False,
+        update: bool = False,
         scope: str | None = None,
         progress: Progress = _quiet,
         now: datetime | None = None,
@@ -76,14 +79,17 @@ class Transfer:
         """Add a file's records, all or nothing. Importing it again adds nothing.
 
         The format is told from the file unless it is given. The product's own export keeps the
-        scopes in it; other formats go to `scope`.
+        scopes in it; other formats go to `scope`. With `update`, in a format that has it, the
+        records of an earlier import follow the file's edits.
         """
         readers = {NATIVE: Reader(_is_export, self._restore, limits.IMPORT_BYTES), **self.readers}
         named = limits.choice(format, "format", readers) if format else None
         source = Source.read(file, lambda start: _size_limit(start, named, readers))
         name = named or _told(source, readers)
         _size_limit(source, name, readers).check(source.name, len(source.data))
-        job = ImportJob(db, source, clock.now(now), scope, dry_run, progress)
+        if update and not readers[name].updates:
+            raise limits.invalid("update", f"doesn't apply to the format {name}")
+        job = ImportJob(db, source, clock.now(now), scope, dry_run, progress, update=update)
         readers[name].load(job)
         job.warn_of_secrets()
         if job.added and not dry_run:
