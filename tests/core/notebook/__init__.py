@@ -8,6 +8,8 @@ from ghostpaw_core import brief, clock, limits, scope, storage
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.keep import KEEP, Keep
 from ghostpaw_core.product import Product, Ui
+from ghostpaw_core.project_catalogue import Catalogue
+from ghostpaw_core.projects import registry
 from ghostpaw_core.tools import (
     PAGE_SIZE,
     UNLISTED,
@@ -41,6 +43,7 @@ SCHEMA = storage.Schema(
         {INDEX.ddl}"""
     ],
     indexes=[INDEX],
+    fittings=[registry.following("notebook_notes")],
 )
 
 
@@ -181,5 +184,5 @@ PRODUCT = Product(
     transfer=TRANSFER,
     ui=Ui("tests.core.notebook.web", 0),
     brief=_brief,
-    scoped=True,
+    projects=Catalogue({"note": "notebook_notes"}),
 )

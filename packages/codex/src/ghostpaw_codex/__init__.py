@@ -9,7 +9,17 @@ from ghostpaw_codex._changes.capture import NewBelief
 from ghostpaw_codex._changes.erasure import Erasure
 from ghostpaw_codex._compare.conflicts import Conflict
 from ghostpaw_codex._compare.proximity import Dismissal, NearBelief
-from ghostpaw_codex._database import backup, connect, doctor, export, import_file, init_codex_tables
+from ghostpaw_codex._database import (
+    backup,
+    connect,
+    doctor,
+    export,
+    import_file,
+    init_codex_tables,
+    list_projects,
+    merge_projects,
+    rename_project,
+)
 from ghostpaw_codex._recall.query import RecalledBelief
 from ghostpaw_codex._review.flags import BeliefDetail, Flag, FlaggedBelief
 from ghostpaw_codex._review.health import (
@@ -33,6 +43,7 @@ from ghostpaw_core.errors import (
 )
 from ghostpaw_core.keep import KEEP
 from ghostpaw_core.paging import Page
+from ghostpaw_core.project_catalogue import Project
 from ghostpaw_core.transfer import Diagnosis, ImportReport
 
 CodexError = GhostPawError
@@ -68,6 +79,7 @@ __all__ = [
     "NewBelief",
     "NotFoundError",
     "Page",
+    "Project",
     "RecalledBelief",
     "Relation",
     "RepeatedRevision",
@@ -82,7 +94,10 @@ __all__ = [
     "export",
     "import_file",
     "init_codex_tables",
+    "list_projects",
+    "merge_projects",
     "read",
+    "rename_project",
     "skills",
     "soul",
     "tools",

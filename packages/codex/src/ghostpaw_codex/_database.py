@@ -5,6 +5,8 @@ import sqlite3
 
 from ghostpaw_codex._formats import intake, integrity, markdown, mem0, npm, server_memory
 from ghostpaw_codex._schema import CUE_VECTORS, INDEXES, MIGRATIONS, VECTORS
+from ghostpaw_core.project_catalogue import Catalogue
+from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import (
     Schema,
     open_database,
@@ -22,7 +24,9 @@ _TABLES = (
 )
 
 
-SCHEMA = Schema("codex", MIGRATIONS, INDEXES, npm.PREDECESSOR)
+_FITTINGS = (registry.following("codex_beliefs", "codex_conflicts"),)
+SCHEMA = Schema("codex", MIGRATIONS, INDEXES, npm.PREDECESSOR, _FITTINGS)
+PROJECTS = Catalogue({"belief": "codex_beliefs WHERE ended_at IS NULL"})
 TRANSFER = Transfer(
     schema=SCHEMA,
     tables=_TABLES,
@@ -42,6 +46,9 @@ import_file = TRANSFER.import_file
 export = TRANSFER.export
 backup = TRANSFER.backup
 doctor = TRANSFER.doctor
+list_projects = PROJECTS.list_projects
+rename_project = PROJECTS.rename_project
+merge_projects = PROJECTS.merge_projects
 
 
 def init_codex_tables(db: sqlite3.Connection) -> None:

@@ -2,7 +2,7 @@
 
 from ghostpaw_codex import __version__
 from ghostpaw_codex._brief import render_brief
-from ghostpaw_codex._database import SCHEMA, TRANSFER
+from ghostpaw_codex._database import PROJECTS, SCHEMA, TRANSFER
 from ghostpaw_codex.skills import codex_skills
 from ghostpaw_codex.tools import codex_tools
 from ghostpaw_core.product import Product, Ui
@@ -34,5 +34,6 @@ PRODUCT = Product(
     transfer=TRANSFER,
     ui=Ui("ghostpaw_codex._web", 7778),
     brief=render_brief,
-    scoped=True,
+    brief_notes=[PROJECTS.emptiness],
+    projects=PROJECTS,
 )

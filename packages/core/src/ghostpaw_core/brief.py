@@ -1,6 +1,6 @@
 """A brief: what an agent should know as it starts, fitted into a number of characters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ghostpaw_core import limits
@@ -46,6 +46,14 @@ def compose(
     blocks, shown = _fill(sections, max_chars - len(head) - len(_footer(total, more)))
     whole = head + blocks + _footer(total - shown, more)
     return whole if len(whole) <= max_chars else clip(f"{total:,} left out.", max_chars)
+
+
+def with_notes(brief: Callable[[int], str], notes: Iterable[str | None], max_chars: int) -> str:
+    """`brief(room)` and then the notes, unless they would take most of the room."""
+    ending = "".join(f"\n\n{one_line(note)}" for note in notes if note)
+    return (
+        brief(max_chars) if 2 * len(ending) > max_chars else brief(max_chars - len(ending)) + ending
+    )
 
 
 def _footer(left_out: int, more: str) -> str:

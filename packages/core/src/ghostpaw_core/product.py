@@ -3,11 +3,14 @@
 import os
 import sqlite3
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ghostpaw_core import limits
-from ghostpaw_core.brief import DEFAULT_CHARS
+from ghostpaw_core import limits, scope
+from ghostpaw_core.brief import DEFAULT_CHARS, with_notes
+from ghostpaw_core.errors import GhostPawError
+from ghostpaw_core.project_catalogue import Catalogue
 from ghostpaw_core.storage import Schema, open_database
 from ghostpaw_core.tools import Tool
 from ghostpaw_core.transfer import Transfer
@@ -45,7 +48,9 @@ class Product:
     ui: Ui | None = None
     brief: Callable[[sqlite3.Connection, int], str]
     brief_chars: int = DEFAULT_CHARS
-    scoped: bool = False
+    # Each may add a line to the brief, such as that the project is empty.
+    brief_notes: Sequence[Callable[[sqlite3.Connection], str | None]] = ()
+    projects: Catalogue | None = None
     # Prompts made from the user's records, beside the workflows.
     stored_prompts: Callable[[sqlite3.Connection], Sequence[Prompt]] | None = None
 
@@ -58,11 +63,24 @@ class Product:
         return f"ghostpaw-{self.name}"
 
     @property
+    def scoped(self) -> bool:
+        return self.projects is not None
+
+    @property
     def embeds(self) -> bool:
         return any(tool.embeds for tool in self.tools)
 
     def connect(self, path: str | os.PathLike[str] | None = None) -> sqlite3.Connection:
-        return open_database(self.schema, path)
+        db = open_database(self.schema, path)
+        # Outside any transaction, the file can learn what is new about the current project.
+        with suppress(GhostPawError):
+            if self.scoped:
+                scope.current(db)
+        return db
+
+    def full_brief(self, db: sqlite3.Connection, max_chars: int) -> str:
+        notes = (note(db) for note in self.brief_notes)
+        return with_notes(lambda room: self.brief(db, room), notes, max_chars)
 
     def tool(self, name: str) -> Tool:
         by_name = {tool.name: tool for tool in self.tools}

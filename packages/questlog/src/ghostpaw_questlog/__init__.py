@@ -12,6 +12,7 @@ from ghostpaw_core.errors import (
 )
 from ghostpaw_core.keep import KEEP
 from ghostpaw_core.paging import Page
+from ghostpaw_core.project_catalogue import Project
 from ghostpaw_core.transfer import Diagnosis, ImportReport
 from ghostpaw_questlog import markers, read, skills, soul, tools, write
 from ghostpaw_questlog._database import (
@@ -21,6 +22,9 @@ from ghostpaw_questlog._database import (
     export,
     import_file,
     init_questlog_tables,
+    list_projects,
+    merge_projects,
+    rename_project,
 )
 from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput, RewardInput
 from ghostpaw_questlog._records.results import (
@@ -70,6 +74,7 @@ __all__ = [
     "Overview",
     "Page",
     "Progress",
+    "Project",
     "Quest",
     "QuestDetail",
     "QuestInput",
@@ -99,8 +104,11 @@ __all__ = [
     "export",
     "import_file",
     "init_questlog_tables",
+    "list_projects",
     "markers",
+    "merge_projects",
     "read",
+    "rename_project",
     "skills",
     "soul",
     "tools",

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from ghostpaw_core.project_catalogue import Catalogue
+from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import Predecessor, Schema, open_database
 from ghostpaw_core.transfer import Reader, Source, Table, Transfer
 from ghostpaw_core.transfer.source import MARKDOWN_BYTES
@@ -51,7 +53,10 @@ _PREDECESSOR = Predecessor(
     {"quests": ("id", "title", "objective", "resolved_at"), "questlines": ("id", "title")},
     _lazy("npm", "adopt"),
 )
-SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _PREDECESSOR)
+_SCOPED = {kind: f"questlog_{kind}s" for kind in ("quest", "questline", "repeatable", "rumor")}
+_FITTINGS = (registry.following(*_SCOPED.values()),)
+SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _PREDECESSOR, _FITTINGS)
+PROJECTS = Catalogue({kind: f"{table} WHERE deleted_at IS NULL" for kind, table in _SCOPED.items()})
 TRANSFER = Transfer(
     schema=SCHEMA,
     tables=(
@@ -87,6 +92,9 @@ import_file = TRANSFER.import_file
 export = TRANSFER.export
 backup = TRANSFER.backup
 doctor = TRANSFER.doctor
+list_projects = PROJECTS.list_projects
+rename_project = PROJECTS.rename_project
+merge_projects = PROJECTS.merge_projects
 
 
 def init_questlog_tables(db: sqlite3.Connection) -> None:

@@ -3,7 +3,7 @@
 from ghostpaw_core.product import Product, Ui
 from ghostpaw_questlog import __version__
 from ghostpaw_questlog._brief import render_brief
-from ghostpaw_questlog._database import SCHEMA, TRANSFER
+from ghostpaw_questlog._database import PROJECTS, SCHEMA, TRANSFER
 from ghostpaw_questlog.skills import questlog_skills
 from ghostpaw_questlog.tools import questlog_tools
 
@@ -38,5 +38,6 @@ PRODUCT = Product(
     transfer=TRANSFER,
     ui=Ui("ghostpaw_questlog._web", 7779),
     brief=render_brief,
-    scoped=True,
+    brief_notes=[PROJECTS.emptiness],
+    projects=PROJECTS,
 )

@@ -12,9 +12,20 @@ from ghostpaw_core.errors import (
 )
 from ghostpaw_core.keep import KEEP
 from ghostpaw_core.paging import Page
+from ghostpaw_core.project_catalogue import Project
 from ghostpaw_core.transfer import Diagnosis, ImportReport
 from ghostpaw_souls import ether, read, skills, soul, tools, write
-from ghostpaw_souls._database import backup, connect, doctor, export, import_file, init_souls_tables
+from ghostpaw_souls._database import (
+    backup,
+    connect,
+    doctor,
+    export,
+    import_file,
+    init_souls_tables,
+    list_projects,
+    merge_projects,
+    rename_project,
+)
 from ghostpaw_souls._evidence.gate import NotReadyError
 from ghostpaw_souls._evidence.observing import Deposit, Erasure, Maintenance, Observation
 from ghostpaw_souls._evidence.profile import SoulProfile
@@ -57,6 +68,7 @@ __all__ = [
     "Observation",
     "Page",
     "PlanValidation",
+    "Project",
     "Readiness",
     "Rendering",
     "SearchHit",
@@ -77,7 +89,10 @@ __all__ = [
     "export",
     "import_file",
     "init_souls_tables",
+    "list_projects",
+    "merge_projects",
     "read",
+    "rename_project",
     "skills",
     "soul",
     "tools",

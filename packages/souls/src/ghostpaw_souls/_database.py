@@ -4,6 +4,8 @@ import os
 import sqlite3
 
 from ghostpaw_core.embeddings import Embedder
+from ghostpaw_core.project_catalogue import Catalogue
+from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import Schema, open_database
 from ghostpaw_core.transfer import Reader, Table, Transfer
 from ghostpaw_core.transfer.source import MARKDOWN_BYTES
@@ -18,7 +20,10 @@ def _embedder() -> Embedder:
     return gist_embedder()
 
 
-SCHEMA = Schema("souls", MIGRATIONS, INDEXES, npm.PREDECESSOR)
+_FITTINGS = (registry.following("souls_choices"),)
+SCHEMA = Schema("souls", MIGRATIONS, INDEXES, npm.PREDECESSOR, _FITTINGS)
+_CHOSEN = "soul_id NOT NULL AND id IN (SELECT max(id) FROM souls_choices GROUP BY scope)"
+PROJECTS = Catalogue({"soul": f"souls_choices WHERE {_CHOSEN}"})
 TRANSFER = Transfer(
     schema=SCHEMA,
     tables=(
@@ -50,6 +55,9 @@ import_file = TRANSFER.import_file
 export = TRANSFER.export
 backup = TRANSFER.backup
 doctor = TRANSFER.doctor
+list_projects = PROJECTS.list_projects
+rename_project = PROJECTS.rename_project
+merge_projects = PROJECTS.merge_projects
 
 
 def init_souls_tables(db: sqlite3.Connection) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated
 from ghostpaw_codex import read
 from ghostpaw_codex._beliefs.metrics import Source
 from ghostpaw_codex._beliefs.records import Category
+from ghostpaw_codex._database import PROJECTS
 from ghostpaw_codex._recall.query import RecalledBelief
 from ghostpaw_codex.tools._rows import RIVALS_SHOWN, compact
 from ghostpaw_core import clock
@@ -65,6 +66,8 @@ def search(
         now=now,
     )
     summary = f"Found {counted(found.total, 'belief')}." if found.total else "No belief matches."
+    if not found.total:
+        PROJECTS.tell_of_emptiness(db, scope)
     return listing(summary, found, lambda belief: _row(belief, explain))
 
 

@@ -8,7 +8,14 @@ from functools import cached_property
 import typer
 from typer.models import CommandInfo
 
-from ghostpaw_core.cli import agent_commands, data_commands, hook_command, ui_command
+from ghostpaw_core import notices
+from ghostpaw_core.cli import (
+    agent_commands,
+    data_commands,
+    hook_command,
+    project_commands,
+    ui_command,
+)
 from ghostpaw_core.cli.group import group_class
 from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.errors import GhostPawError, StorageError, report_bug
@@ -34,6 +41,8 @@ class Cli(Runner):
             ui_command.register(self, self.product.ui)
         if self.product.transfer:
             data_commands.register(self, self.product.transfer)
+        if self.product.projects:
+            project_commands.register(self, self.product.projects)
         agent_commands.register(self)
         hook_command.register(self)
         return self.app
@@ -50,7 +59,8 @@ class Cli(Runner):
         commands = self.whole_app.registered_commands
         commands[:] = _asked_for(commands, sys.argv[1:]) or commands
         try:
-            self.whole_app(prog_name=self.product.command, windows_expand_args=False)
+            with notices.collected() as self.notices:
+                self.whole_app(prog_name=self.product.command, windows_expand_args=False)
         except GhostPawError as error:
             self.show(failure(error))
         except OSError as error:

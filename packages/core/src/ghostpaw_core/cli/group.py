@@ -68,7 +68,7 @@ def _options(cli: Runner) -> list[Any]:
 
     def use_scope(name: str | None) -> None:
         if name is not None:
-            os.environ[scope.VARIABLE] = name
+            os.environ[scope.VARIABLE] = cli.scope_flag = name
 
     def option(flag: str, callback: Any, text: str, metavar: str | None = None) -> Any:
         return typer.Option(

@@ -47,7 +47,7 @@ def _take_scope_from_project() -> None:
 def _brief(cli: Runner) -> str:
     chars = cli.product.brief_chars
     with cli.database() as db:
-        while _units(text := cli.product.brief(db, chars)) >= _MOST_UNITS:
+        while _units(text := cli.product.full_brief(db, chars)) >= _MOST_UNITS:
             chars = chars * 9 // 10
     return text
 

@@ -15,7 +15,7 @@ from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.product import Product
 from ghostpaw_core.text import printable
 from ghostpaw_core.tools import Envelope, Tool, failure
-from ghostpaw_core.tools.envelope import dumps
+from ghostpaw_core.tools.envelope import add_notices, dumps
 
 P = ParamSpec("P")
 C = TypeVar("C", bound=Callable[..., None])
@@ -31,6 +31,9 @@ class Runner:
         self.product = product
         self.db_path: str | None = None
         self.wants_json = False
+        # The project that `--scope` named, as opposed to the variable's.
+        self.scope_flag: str | None = None
+        self.notices: dict[str, str] = {}
         self.app = typer.Typer(
             # Without one, typer would make a lone command the whole program.
             callback=lambda: None,
@@ -78,6 +81,7 @@ class Runner:
 
     def show(self, envelope: Envelope, render: Render | None = None) -> NoReturn:
         """End a command for people. `render(data)` prints a success in place of its summary."""
+        add_notices(envelope, self.notices)
         if self.wants_json:
             print(dumps(envelope))
         else:
@@ -90,6 +94,7 @@ class Runner:
         self, envelope: Envelope, status: int | None = None, render: Render | None = None
     ) -> NoReturn:
         """End a command for programs: JSON, unless a person is watching."""
+        add_notices(envelope, self.notices)
         if self.piped:
             print(dumps(envelope))
         else:
@@ -108,6 +113,12 @@ class Runner:
         """The line end counts too, so a brief that fills its size goes without one."""
         shown = printable(brief) if sys.stdout.isatty() else brief
         print(shown, end="\n" if len(shown) < max_chars else "")
+        self.print_notices()
+
+    def print_notices(self) -> None:
+        """For a command whose output is no envelope."""
+        for message in self.notices.values():
+            print(f"Warning: {printable(message)}", file=sys.stderr)
 
     def prepare_model(self, needed: bool) -> None:
         """Wait for the embedding model's one download."""

@@ -133,7 +133,7 @@ class _Handlers:
         product = self._product
         try:
             uri = limits.choice(str(params.uri), "resource", [self._brief_uri])
-            text = await self._with_db(lambda db: product.brief(db, product.brief_chars))
+            text = await self._with_db(lambda db: product.full_brief(db, product.brief_chars))
         except GhostPawError as error:
             raise _protocol_error(error) from None
         contents = types.TextResourceContents(uri=uri, mime_type=_MARKDOWN, text=text)

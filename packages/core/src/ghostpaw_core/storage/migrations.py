@@ -43,6 +43,8 @@ class Schema:
     migrations: Sequence[Migration]
     indexes: Sequence[FullText] = ()
     predecessor: Predecessor | None = None
+    # Run after any migration. They renew what follows from today's tables, such as triggers.
+    fittings: Sequence[Callable[[sqlite3.Connection], None]] = ()
 
     @property
     def version(self) -> int:
@@ -82,6 +84,8 @@ class Schema:
                 index.refresh_terms(db)
             if adopt:
                 adopt(db)
+            for fit in self.fittings:
+                fit(db)
 
     def _migrate(self, db: sqlite3.Connection, version: int) -> None:
         migration = self.migrations[version - 1]

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from pathlib import PurePath
 from typing import Any, TypeVar
 
-from ghostpaw_core import clock
+from ghostpaw_core import clock, scope
 from ghostpaw_core.errors import ClarificationError, GhostPawError
 from ghostpaw_core.paging import Page
 from ghostpaw_core.storage import erasure_pending, predecessor_copy
@@ -100,6 +100,14 @@ def ref(kind: str, record_id: int) -> Json:
 
 def warning(code: str, message: str) -> Json:
     return {"code": code, "message": message}
+
+
+def add_notices(envelope: Envelope, found: Mapping[str, str]) -> None:
+    """Add the call's notices as warnings. Where a record went only matters if it was stored."""
+    for code, message in found.items():
+        is_new = warning(code, message) not in envelope.get("warnings", ())
+        if is_new and (code != scope.WENT_GLOBAL or envelope["outcome"] == "success"):
+            envelope.setdefault("warnings", []).append(warning(code, message))
 
 
 def suggest(tool: str, message: str, suggested_input: Mapping[str, Any]) -> Json:

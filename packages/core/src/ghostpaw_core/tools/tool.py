@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, TypeVar
 
-from ghostpaw_core import clock, limits, secrets
+from ghostpaw_core import clock, limits, notices, secrets
 from ghostpaw_core.errors import ClarificationError, GhostPawError, InvalidInputError, report_bug
 from ghostpaw_core.storage.failures import is_faulty_statement
 from ghostpaw_core.text import camel_case
-from ghostpaw_core.tools.envelope import Envelope, Json, failure, warning
+from ghostpaw_core.tools.envelope import Envelope, Json, add_notices, failure, warning
 from ghostpaw_core.tools.fields import Fields, all_names, fields_of
 from ghostpaw_core.tools.schema import merged, object_schema
 
@@ -90,7 +90,9 @@ class Tool:
     def guarded(self, run: Callable[[], Envelope], given: object = None) -> Envelope:
         """The envelope that `run` returns for the fields `given`, or that for what it raises."""
         try:
-            envelope = run()
+            with notices.collected() as found:
+                envelope = run()
+            add_notices(envelope, found)
             if self.side_effects != "none" and envelope["outcome"] == "success":
                 _warn_of_secrets(envelope, given)
             if self.embeds:

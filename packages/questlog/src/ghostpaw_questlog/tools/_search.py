@@ -10,6 +10,7 @@ from ghostpaw_core.text import clip, counted
 from ghostpaw_core.tools import PAGE_SIZE, Cursor, Envelope, Limit, Scope, Sentence, Tool, listing
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import read
+from ghostpaw_questlog._database import PROJECTS
 from ghostpaw_questlog._records.results import Kind, SearchHit
 from ghostpaw_questlog.tools._rows import obstacles
 
@@ -60,6 +61,8 @@ def search(
             missing=["target"],
             options=hits.map(row),
         )
+    if not hits.total:
+        PROJECTS.tell_of_emptiness(db, scope)
     return listing(found, hits, row)
 
 

@@ -1,0 +1,57 @@
+"""Projects as a person meets them."""
+
+import json
+
+import pytest
+
+from tests.core.projects.support import repository
+from tests.support import run_cli
+
+ADD = {"codex": "remember", "questlog": "add"}
+pytestmark = pytest.mark.parametrize("product", ADD)
+
+
+@pytest.fixture
+def say(product, tmp_path):
+    def say(*arguments, within=""):
+        return json.loads(run_cli(product, "--json", *arguments, cwd=tmp_path / within).stdout)
+
+    for name in ("shop", "blog"):
+        repository(tmp_path / name, origin=f"git@example.org:acme/{name}.git")
+    say("--scope", "./shop", ADD[product], "Deploy on Tuesdays")
+    return say
+
+
+def codes(reply):
+    return [warning["code"] for warning in reply.get("warnings", ())]
+
+
+def test_projects_are_listed_renamed_and_merged(product, say):
+    say("--scope", "./blog", ADD[product], "Deploy at night")
+    shop = say("projects", within="shop")["data"]["items"][1]
+    assert (shop["name"], shop["origin"], shop["here"]) == ("shop", "example.org/acme/shop", True)
+    assert sum(shop["records"].values()) == 1
+    assert say("projects", "rename", "shop", "Web shop")["outcome"] == "success"
+    assert say("projects", "rename", "blog", "Web shop")["error"]["code"] == "conflict"
+    assert say("projects", "merge", "bolg", "Web shop")["error"]["code"] == "not_found"
+    assert say("projects", "merge", "blog", "Web shop")["outcome"] == "success"
+    assert [each["name"] for each in say("projects")["data"]["items"]] == ["Web shop"]
+    for name in ("Web shop", "./blog", "./shop", shop["scope"], "shop"):
+        assert say("--scope", name, "search", "deploy")["data"]["total"] == 2
+
+
+def test_an_empty_project_says_that_others_are_not(product, say, tmp_path):
+    assert codes(say("--scope", "./blog", "search", "deploy")) == ["project_empty"]
+    assert "shop (1)" in run_cli(product, "--scope", tmp_path / "blog", "brief").stdout
+    assert "is empty" not in run_cli(product, "--scope", tmp_path / "shop", "brief").stdout
+
+
+def test_a_name_is_never_silently_another_place_than_its_folder(product, say):
+    assert say("--scope", "shop", "search", "deploy")["data"]["total"] == 1
+    assert codes(say("--scope", "blog", ADD[product], "Write daily")) == ["scope_is_not_the_folder"]
+
+
+def test_a_write_without_a_scope_in_a_known_project_says_where_it_went(product, say):
+    assert codes(say(ADD[product], "Water the plants", within="shop")) == ["stored_globally"]
+    assert not codes(say(ADD[product], "Feed the cat"))
+    assert not codes(say("--scope", "global", ADD[product], "Buy milk", within="shop"))
