@@ -56,13 +56,13 @@ def change(data: Json, did: str) -> None:
     if "skippedAt" in data:
         did = f"{did} {lines.moment(data['skippedAt'])}"
     subject = Text.assemble((f"{did}: ", "green"), _name(data), "  ", lines.plans(data))
-    _hanging(Text(), subject)
+    _print_hanging(Text(), subject)
     if upcoming := data.get("nextOccurrences"):
-        _hanging(Text("Next: ", "dim"), Text(_moments(upcoming)))
+        _print_hanging(Text("Next: ", "dim"), Text(_moments(upcoming)))
     unlocked = data.get("unlocked", [])
     for quest in unlocked:
-        _hanging(Text("Unlocked: ", "green"), _name(quest))
-    _left_out({"items": unlocked, "total": data.get("unlockedTotal", 0)})
+        _print_hanging(Text("Unlocked: ", "green"), _name(quest))
+    _print_left_out({"items": unlocked, "total": data.get("unlockedTotal", 0)})
 
 
 def listing(data: Json, summary: str) -> None:
@@ -72,11 +72,11 @@ def listing(data: Json, summary: str) -> None:
         return
     grid = _Grid([*data["items"], *recurring["items"]])
     grid.print(data["items"])
-    _left_out(data, "-n 0 shows all")
+    _print_left_out(data, "-n 0 shows all")
     if recurring["items"]:
         _heading("Recurring", gap=bool(data["items"]))
         grid.print(recurring["items"])
-        _left_out(recurring, "-n 0 shows all")
+        _print_left_out(recurring, "-n 0 shows all")
 
 
 def today(data: Json) -> None:
@@ -87,14 +87,14 @@ def today(data: Json) -> None:
         if data[key]["items"]:
             _heading(heading, style)
             grid.print(data[key]["items"])
-            _left_out(data[key], view if view == "agenda" else f"list {view}")
+            _print_left_out(data[key], view if view == "agenda" else f"list {view}")
     if not any(section["total"] for section in data.values()):
         _hint("Nothing is in progress, due today or ready to pick up.")
 
 
 def agenda(data: Json, first: datetime, last: datetime, late: int) -> None:
     rows, grid = data["items"], _Grid(data["items"])
-    placed = [(*_placed(row, first, last), row) for row in rows]
+    placed = [(*_place_in_agenda(row, first, last), row) for row in rows]
     width = max((len(label) for _, label, _, _ in placed), default=0)
     for index, (day, entries) in enumerate(groupby(placed, lambda entry: entry[0])):
         plainly, nearly = lines.day(day, near=False), lines.day(day)
@@ -107,33 +107,33 @@ def agenda(data: Json, first: datetime, last: datetime, late: int) -> None:
     if not rows:
         days = (lines.day(clock.local(end).date()) for end in (first, last))
         _hint("Nothing is scheduled or due from {} to {}.".format(*days))
-    _left_out(data, "-n 0 shows all")
+    _print_left_out(data, "-n 0 shows all")
     if late:
         console().print(Text(f"\n{late:,} overdue from earlier days: list overdue", "red"))
 
 
 def detail(data: Json) -> None:
-    _hanging(Text(), _name(data))
+    _print_hanging(Text(), _name(data))
     for label, value in _properties(data):
-        _hanging(Text(f"  {label:{_LABEL_WIDTH}} ", "dim"), Text(printable(value)))
+        _print_hanging(Text(f"  {label:{_LABEL_WIDTH}} ", "dim"), Text(printable(value)))
     for key, heading in _LISTS.items():
         if rows := data.get(key):
             _heading(heading)
             _Grid(rows).print(rows)
-            _left_out({"items": rows, "total": data.get(f"{key}Total", 0)})
+            _print_left_out({"items": rows, "total": data.get(f"{key}Total", 0)})
     if rewards := data.get("rewards"):
         _heading("Rewards")
         for reward in rewards:
             amount = f"{reward['quantity']} × " if "quantity" in reward else ""
             about = f"{reward['kind']}{', claimed' * ('claimedAt' in reward)}"
-            _hanging(Text("  "), plain(f"{amount}{reward['name']} ({about})"))
+            _print_hanging(Text("  "), plain(f"{amount}{reward['name']} ({about})"))
     if notes := data.get("notes"):
         _heading("Notes")
         for note in reversed(notes):
             by = f", {note['author']}" if "author" in note else ""
-            _hanging(Text("  "), plain(lines.moment(note["createdAt"]) + by, "dim"))
-            _hanging(Text("    "), Text(printable(note["text"])))
-        _left_out({"items": notes, "total": data.get("notesTotal", 0)}, "older notes")
+            _print_hanging(Text("  "), plain(lines.moment(note["createdAt"]) + by, "dim"))
+            _print_hanging(Text("    "), Text(printable(note["text"])))
+        _print_left_out({"items": notes, "total": data.get("notesTotal", 0)}, "older notes")
 
 
 class _Grid:
@@ -158,15 +158,15 @@ class _Grid:
         lead, title, facts = line
         room = console().width - lead.cell_len - title.cell_len - facts.cell_len
         if not facts:
-            _hanging(lead, title)
+            _print_hanging(lead, title)
         elif room >= _GAP:
             gap = min(room, max(self._title_width - title.cell_len, 0) + _GAP)
-            _hanging(lead, Text.assemble(title, " " * gap, facts))
+            _print_hanging(lead, Text.assemble(title, " " * gap, facts))
         else:
-            _hanging(lead, Text.assemble(title, "\n", facts))
+            _print_hanging(lead, Text.assemble(title, "\n", facts))
 
 
-def _hanging(lead: Text, body: Text) -> None:
+def _print_hanging(lead: Text, body: Text) -> None:
     """Print `body` after `lead`, wrapped so that its lines start in one column."""
     indent, room = " " * lead.cell_len, max(console().width - lead.cell_len, 10)
     fits = "\n" not in body.plain and cell_len(body.plain) <= room
@@ -175,7 +175,7 @@ def _hanging(lead: Text, body: Text) -> None:
         console().print(Text.assemble(indent if index else lead, part), soft_wrap=True)
 
 
-def _placed(row: Json, first: datetime, last: datetime) -> tuple[date, str, str]:
+def _place_in_agenda(row: Json, first: datetime, last: datetime) -> tuple[date, str, str]:
     """The day that a row is listed under, its time there, and the field that this came from."""
     start, due = (
         datetime.fromisoformat(row[key]) if key in row else None
@@ -251,7 +251,7 @@ def _hint(text: str) -> None:
     console().print(plain(text, "dim"))
 
 
-def _left_out(page: Json, where: str = "") -> None:
+def _print_left_out(page: Json, where: str = "") -> None:
     if (left := page["total"] - len(page["items"])) > 0:
         console().print(Text(f"  … {left:,} more{f' ({where})' * bool(where)}", "dim"))
 

@@ -43,12 +43,12 @@ def title(row: Json) -> Text:
 def facts(row: Json, *, without: str = "") -> Text:
     """`without` names a time that the layout shows already."""
     shown = {key: value for key, value in row.items() if key != without}
-    return _joined(*_state(shown), *_waits(shown), *_times(shown), *_extras(shown))
+    return _join_facts(*_state(shown), *_waits(shown), *_times(shown), *_extras(shown))
 
 
 def plans(row: Json) -> Text:
     """The facts that are still ahead of a record."""
-    return _joined(*_waits(row), *_times(row))
+    return _join_facts(*_waits(row), *_times(row))
 
 
 def day(when: date, *, near: bool = True) -> str:
@@ -82,7 +82,7 @@ def slot_end(row: Json) -> str:
     return "" if row.get("allDay") else f"–{datetime.fromisoformat(end):%H:%M}"
 
 
-def _joined(*styled: tuple[str, str]) -> Text:
+def _join_facts(*styled: tuple[str, str]) -> Text:
     return Text(", ").join(plain(*fact) for fact in styled)
 
 

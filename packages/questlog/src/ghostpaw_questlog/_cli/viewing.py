@@ -45,7 +45,7 @@ def register(cli: Cli) -> None:
             tag, view = [*(tag or ()), view[1:]], None
         filters = _filters(tag, line, assignee)
         with cli.database() as db, snapshot(db):
-            envelope = _reviewed(db, _view(view or "active"), filters, limit)
+            envelope = _review_view(db, _view(view or "active"), filters, limit)
             if view is None:
                 envelope["data"]["recurring"] = _recurring(db, filters, limit)
         show(cli, envelope, "listing", envelope["summary"])
@@ -84,7 +84,7 @@ def register(cli: Cli) -> None:
         last = spoken.when(end, "--to", now) if end else day + timedelta(days=days - 1)
         filters = _filters(tag, line, assignee)
         with cli.database() as db, snapshot(db):
-            envelope = _reviewed(db, "agenda", filters | {"from_": first, "to": last}, limit)
+            envelope = _review_view(db, "agenda", filters | {"from_": first, "to": last}, limit)
             # What is overdue from the days shown is among them already.
             before = min(now, clock.start_of(first))
             late = read.list_overdue_quests(db, limit=0, now=before, **filters).total
@@ -104,7 +104,7 @@ def register(cli: Cli) -> None:
     def search(query: Annotated[list[str], typer.Argument()], limit: Limit = 20) -> None:
         """Find records by words in their text, outcome, notes or tags."""
         with cli.database() as db, snapshot(db):
-            envelope = _paged(
+            envelope = _join_pages(
                 partial(search_tool.search, db, clock.now(), query=" ".join(query)), limit
             )
         show(cli, envelope, "listing", envelope["summary"])
@@ -120,11 +120,13 @@ def _filters(tags: list[str] | None, line: str | None, assignee: str | None) -> 
     return {name: value for name, value in given.items() if value is not None}
 
 
-def _reviewed(db: Connection, view: str, filters: Any, limit: int) -> Envelope:
-    return _paged(partial(review_tool.review, db, clock.now(), view=view, filters=filters), limit)
+def _review_view(db: Connection, view: str, filters: Any, limit: int) -> Envelope:
+    return _join_pages(
+        partial(review_tool.review, db, clock.now(), view=view, filters=filters), limit
+    )
 
 
-def _paged(fetch: Callable[..., Envelope], limit: int) -> Envelope:
+def _join_pages(fetch: Callable[..., Envelope], limit: int) -> Envelope:
     """One list from as many pages as it takes: a terminal has no need to save bytes."""
     wanted = limit or _ALL
     envelope = fetch(limit=min(wanted, 100))
@@ -138,8 +140,8 @@ def _paged(fetch: Callable[..., Envelope], limit: int) -> Envelope:
 
 def _recurring(db: Connection, filters: dict[str, Any], limit: int) -> dict[str, Any]:
     """Each running repeatable as its due occurrences, or else as itself."""
-    due = _reviewed(db, "repeatables.due_anchors", filters, 0)["data"]["items"]
+    due = _review_view(db, "repeatables.due_anchors", filters, 0)["data"]["items"]
     shown = {item["repeatableQuestId"] for item in due}
-    every = _reviewed(db, "repeatables", filters, 0)["data"]["items"]
+    every = _review_view(db, "repeatables", filters, 0)["data"]["items"]
     rows = due + [item for item in every if "nextAt" in item and item["id"] not in shown]
     return {"items": rows[: limit or None], "total": len(rows)}

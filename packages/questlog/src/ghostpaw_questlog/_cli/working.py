@@ -30,7 +30,7 @@ def register(cli: Cli) -> None:
         show_change(
             cli,
             "Started",
-            cli.run(run_tool.start, assignee=assignee, force=force, **_quest(quest, on)),
+            cli.run(run_tool.start, assignee=assignee, force=force, **_target_fields(quest, on)),
         )
 
     @command
@@ -42,7 +42,7 @@ def register(cli: Cli) -> None:
         force: Force = False,
     ) -> None:
         """Finish a quest, and say what came of it."""
-        given, said = _quest(quest, on), _said(cli, outcome, "What came of it?")
+        given, said = _target_fields(quest, on), _text_or_ask(cli, outcome, "What came of it?")
         show_change(
             cli,
             "Done",
@@ -52,18 +52,21 @@ def register(cli: Cli) -> None:
     @command
     def stop(quest: Id) -> None:
         """Give a started quest back."""
-        show_change(cli, "Stopped", cli.run(run_tool.release, **_quest(quest)))
+        show_change(cli, "Stopped", cli.run(run_tool.release, **_target_fields(quest)))
 
     @command
     def drop(quest: Id, outcome: Text = None, on: On = None) -> None:
         """Abandon a quest, and say why."""
-        given, said = _quest(quest, on), _said(cli, outcome, "Why is it given up?")
+        given, said = _target_fields(quest, on), _text_or_ask(cli, outcome, "Why is it given up?")
         show_change(cli, "Dropped", cli.run(run_tool.abandon, outcome=said, **given))
 
     @command
     def note(quest: Id, text: Text = None, assignee: Assignee = None) -> None:
         """Add a note to a quest."""
-        given, said = _quest(quest), _said(cli, text, "What should the note say?", "note")
+        given, said = (
+            _target_fields(quest),
+            _text_or_ask(cli, text, "What should the note say?", "note"),
+        )
         show_change(cli, "Noted", cli.run(run_tool.add_note, assignee=assignee, note=said, **given))
 
     @command
@@ -80,7 +83,7 @@ def register(cli: Cli) -> None:
         show_change(
             cli,
             "Skipped",
-            cli.run(repeat_tool.skip, repeatable_quest_id=name.id, occurrence_at=_on(on)),
+            cli.run(repeat_tool.skip, repeatable_quest_id=name.id, occurrence_at=_parse_day(on)),
         )
 
     @command
@@ -100,20 +103,20 @@ def register(cli: Cli) -> None:
         )
 
 
-def _quest(text: str, on: str | None = None) -> dict[str, Any]:
+def _target_fields(text: str, on: str | None = None) -> dict[str, Any]:
     kind, record_id = name_of(text).of_kind("quest", "repeatable_quest")
     if kind == "repeatable_quest":
-        return {"repeatable_quest_id": record_id, "occurrence_at": _on(on)}
+        return {"repeatable_quest_id": record_id, "occurrence_at": _parse_day(on)}
     if on is not None:
         raise limits.invalid("--on", "is for a repeatable, such as r3")
     return {"quest_id": record_id}
 
 
-def _on(text: str | None) -> When | None:
+def _parse_day(text: str | None) -> When | None:
     return None if text is None else spoken.when(text, "--on", clock.now())
 
 
-def _said(cli: Cli, words: list[str] | None, question: str, field: str = "outcome") -> str:
+def _text_or_ask(cli: Cli, words: list[str] | None, question: str, field: str = "outcome") -> str:
     """The text that was typed. If there is none, a person at a terminal is asked for it."""
     if words:
         return " ".join(words)

@@ -10,6 +10,7 @@ from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog._formats.draft import Columns, Draft, own_key
 from ghostpaw_questlog._formats.integrity import closing_links
+from ghostpaw_questlog._records import days
 from ghostpaw_questlog._records.tables import QUESTLINES, QUESTS, REPEATABLES, RUMORS, Table
 from ghostpaw_questlog._records.tag_links import LINKS, by_tag
 
@@ -53,6 +54,7 @@ class Inserter:
         named = {tag: name for given in draft.tags for tag, name in by_tag([given]).items()}
         tags = {tag: self._spellings.setdefault(tag, named[tag]) for tag in sorted(named)}
         values: Columns = {
+            **days.zones_of(draft.columns),
             **draft.columns,
             **more,
             "tag_names": "\n".join(tags.values()) or None,

@@ -15,7 +15,7 @@ from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput
 from ghostpaw_questlog._records.loading import load_questlines, load_quests, load_rumors
 from ghostpaw_questlog._records.results import Rumor, Settlement
-from ghostpaw_questlog._records.tables import RUMORS, first_of, given, instant
+from ghostpaw_questlog._records.tables import RUMORS, first_of, instant, without_kept
 
 
 def capture_rumor(
@@ -43,9 +43,9 @@ def update_rumor(
     now: datetime | None = None,
 ) -> Rumor:
     """Reword a rumor that hasn't been settled."""
-    values = fields.columns(given(title=title, details=details))
+    values = fields.columns(without_kept(title=title, details=details))
     with atomic(db):
-        return _saved(db, _unsettled(db, rumor_id), instant(now), **values)
+        return _change_rumor(db, _fetch_unsettled(db, rumor_id), instant(now), **values)
 
 
 def settle_rumor(
@@ -63,7 +63,7 @@ def settle_rumor(
     """
     at = instant(now)
     with atomic(db):
-        row = _unsettled(db, rumor_id)
+        row = _fetch_unsettled(db, rumor_id)
         if row["dismissed_at"] is not None:
             raise InvalidStateError(f"Rumor {rumor_id} was dismissed.", recovery="Reopen it first.")
         stored_scope = (
@@ -75,7 +75,7 @@ def settle_rumor(
         return Settlement(
             questline=None if line_id is None else load_questlines(db, [line_id], at)[0],
             quests=tuple(load_quests(db, ids, at)),
-            rumor=_saved(db, row, at, settled_at=at),
+            rumor=_change_rumor(db, row, at, settled_at=at),
         )
 
 
@@ -83,17 +83,17 @@ def dismiss_rumor(db: sqlite3.Connection, rumor_id: int, *, now: datetime | None
     """Decide that nothing comes of a rumor for now. It can be reopened."""
     at = instant(now)
     with atomic(db):
-        row = _unsettled(db, rumor_id)
-        return _saved(db, row, at, dismissed_at=first_of(row["dismissed_at"], at))
+        row = _fetch_unsettled(db, rumor_id)
+        return _change_rumor(db, row, at, dismissed_at=first_of(row["dismissed_at"], at))
 
 
 def reopen_rumor(db: sqlite3.Connection, rumor_id: int, *, now: datetime | None = None) -> Rumor:
     """Take a dismissed rumor up again."""
     with atomic(db):
-        return _saved(db, _unsettled(db, rumor_id), instant(now), dismissed_at=None)
+        return _change_rumor(db, _fetch_unsettled(db, rumor_id), instant(now), dismissed_at=None)
 
 
-def _unsettled(db: sqlite3.Connection, rumor_id: int) -> sqlite3.Row:
+def _fetch_unsettled(db: sqlite3.Connection, rumor_id: int) -> sqlite3.Row:
     row = RUMORS.fetch(db, rumor_id)
     if row["settled_at"] is not None:
         raise InvalidStateError(
@@ -102,6 +102,6 @@ def _unsettled(db: sqlite3.Connection, rumor_id: int) -> sqlite3.Row:
     return row
 
 
-def _saved(db: sqlite3.Connection, row: sqlite3.Row, now: int, /, **values: Any) -> Rumor:
+def _change_rumor(db: sqlite3.Connection, row: sqlite3.Row, now: int, /, **values: Any) -> Rumor:
     RUMORS.change(db, row, now, **values)
     return load_rumors(db, [row["id"]], now)[0]

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from ghostpaw_core import storage
 from ghostpaw_core.storage import atomic
-from ghostpaw_questlog._quests.planning import saved
+from ghostpaw_questlog._quests.planning import change_quest
 from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.results import Quest
 from ghostpaw_questlog._records.tables import QUESTS, instant
@@ -27,7 +27,7 @@ def log_quest_effort(
     with atomic(db):
         row = QUESTS.fetch(db, quest_id)
         storage.insert(db, "questlog_efforts", quest_id=quest_id, **effort)
-        return saved(db, row, at, effort_seconds=row["effort_seconds"] + spent)
+        return change_quest(db, row, at, effort_seconds=row["effort_seconds"] + spent)
 
 
 def reconcile_effort(db: sqlite3.Connection) -> None:

@@ -9,7 +9,7 @@ from ghostpaw_core.errors import ConflictError, InvalidStateError
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import clip
 from ghostpaw_questlog._quests import unlocks
-from ghostpaw_questlog._quests.planning import add_plan, saved, unresolved
+from ghostpaw_questlog._quests.planning import add_plan, change_quest, fetch_unresolved
 from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.inputs import QuestInput
 from ghostpaw_questlog._records.loading import build, load_quest, load_quests
@@ -34,7 +34,7 @@ def start_quest(
     at = instant(now)
     assignee = fields.checked("assignee", assignee)
     with atomic(db):
-        row = unresolved(db, quest_id)
+        row = fetch_unresolved(db, quest_id)
         if row["state"] == "in_progress":
             if assignee is None or assignee != row["assignee"]:
                 raise _held(row)
@@ -44,7 +44,7 @@ def start_quest(
             _check_unblocked(load_quest(db, quest_id, at))
         began = at if started_at is None else clock.to_ms(started_at, "started_at")
         holder = assignee or row["assignee"]
-        return saved(db, row, at, state="in_progress", started_at=began, assignee=holder)
+        return change_quest(db, row, at, state="in_progress", started_at=began, assignee=holder)
 
 
 def release_quest(
@@ -56,9 +56,9 @@ def release_quest(
 ) -> Quest:
     """Give a quest back, open and unassigned. With `assignee`, only if nobody else holds it."""
     with atomic(db):
-        row = unresolved(db, quest_id)
+        row = fetch_unresolved(db, quest_id)
         _check_holder(row, fields.checked("assignee", assignee))
-        return saved(db, row, instant(now), state="open", started_at=None, assignee=None)
+        return change_quest(db, row, instant(now), state="open", started_at=None, assignee=None)
 
 
 def add_quest_note(
@@ -92,7 +92,7 @@ def finish_quest(
     """
     at = instant(now)
     with atomic(db):
-        row = unresolved(db, quest_id)
+        row = fetch_unresolved(db, quest_id)
         if not allow_blocked:
             _check_unblocked(load_quest(db, quest_id, at))
         return _resolve(db, row, "done", outcome, assignee, resolved_at, at)
@@ -109,7 +109,7 @@ def abandon_quest(
 ) -> Quest:
     """Give a quest up, and record why. Its dependents stay blocked."""
     with atomic(db):
-        row = unresolved(db, quest_id)
+        row = fetch_unresolved(db, quest_id)
         return _resolve(db, row, "abandoned", outcome, assignee, resolved_at, instant(now))
 
 
@@ -131,7 +131,9 @@ def abandon_quest_and_spawn_followups(
     with atomic(db):
         row = QUESTS.fetch(db, quest_id)
         if row["state"] != "abandoned" or _has_followups(db, quest_id):
-            _resolve(db, unresolved(db, quest_id), "abandoned", outcome, assignee, resolved_at, at)
+            _resolve(
+                db, fetch_unresolved(db, quest_id), "abandoned", outcome, assignee, resolved_at, at
+            )
         elif (text := fields.checked("outcome", outcome)) != row["outcome"]:
             _append_note(db, row, text, fields.checked("assignee", assignee), at)
         inherited = {name: row[name] for name in ("scope", "questline_id", "priority")}
@@ -156,10 +158,10 @@ def reopen_quest(
         was = f"Reopened. Was {row['state']}: {row['outcome']}"
         _append_note(db, row, was, fields.checked("author", author), at)
         cleared = dict.fromkeys(("outcome", "resolved_at", "started_at", "assignee"))
-        return saved(db, QUESTS.fetch(db, quest_id), at, state="open", **cleared)
+        return change_quest(db, QUESTS.fetch(db, quest_id), at, state="open", **cleared)
 
 
-def named(quests: Iterable[Quest | QuestRef]) -> str:
+def name_quests(quests: Iterable[Quest | QuestRef]) -> str:
     """Quests for a message: the first few by id and title."""
     listed = list(quests)
     names = [
@@ -189,7 +191,7 @@ def _resolve(
     else:
         values["resolved_at"] = clock.to_ms(resolved_at, "resolved_at")
         fields.check_order({**values, "started_at": row["started_at"]}, "started_at", "resolved_at")
-    return saved(db, row, now, state=state, **values)
+    return change_quest(db, row, now, state=state, **values)
 
 
 def _append_note(
@@ -208,7 +210,7 @@ def _has_followups(db: sqlite3.Connection, quest_id: int) -> bool:
 def _check_unblocked(quest: Quest) -> None:
     if quest.blockers:
         raise InvalidStateError(
-            f"Quest {quest.id} is blocked by {named(quest.blockers)}.",
+            f"Quest {quest.id} is blocked by {name_quests(quest.blockers)}.",
             recovery="Finish the blockers or remove their unlocks; or use force to go ahead.",
             details={"blockedBy": [blocker.id for blocker in quest.blockers[: limits.BATCH]]},
         )

@@ -13,14 +13,21 @@ from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._quests import rewards, unlocks
 from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.inputs import QuestFields, QuestInput, QuestTimes
-from ghostpaw_questlog._records.loading import as_dict, load_quest
+from ghostpaw_questlog._records.loading import load_quest, times_in_ms
 from ghostpaw_questlog._records.results import Quest
-from ghostpaw_questlog._records.tables import QUESTLINES, QUESTS, given, instant, known_fields
+from ghostpaw_questlog._records.tables import (
+    QUESTLINES,
+    QUESTS,
+    check_field_names,
+    instant,
+    without_kept,
+)
 from ghostpaw_questlog._records.tag_links import set_tags
 
 _TIMES = tuple(QuestTimes.__annotations__)
 _PLAIN = ("title", "objective", "priority", "assignee", "questline_id", "external_id")
 _START, _END = "scheduled_start_at", "scheduled_end_at"
+_DEADLINE = ("not_before_at", "due_at")
 
 
 def create_quest(
@@ -51,12 +58,12 @@ def update_quest(
     it until the quest starts.
     """
     at = instant(now)
-    values = fields.columns(given(title=title, priority=priority, assignee=assignee))
+    values = fields.columns(without_kept(title=title, priority=priority, assignee=assignee))
     with atomic(db):
         row = QUESTS.fetch(db, quest_id)
         if "title" in values and row["state"] == "open" and row["objective"] == row["title"]:
             values["objective"] = values["title"]
-        return saved(db, row, at, **values)
+        return change_quest(db, row, at, **values)
 
 
 def revise_quest_objective(
@@ -65,13 +72,13 @@ def revise_quest_objective(
     """Restate what a quest is to achieve. Refused once it has started."""
     objective = fields.checked("objective", objective)
     with atomic(db):
-        row = unresolved(db, quest_id)
+        row = fetch_unresolved(db, quest_id)
         if row["state"] != "open":
             raise InvalidStateError(
                 f"Quest {quest_id} has started, so its objective is fixed.",
                 recovery="Add a note, or abandon it with follow-ups that have the new objective.",
             )
-        return saved(db, row, instant(now), objective=objective)
+        return change_quest(db, row, instant(now), objective=objective)
 
 
 def plan_quest_time(
@@ -82,10 +89,15 @@ def plan_quest_time(
     **times: Unpack[QuestTimes],
 ) -> Quest:
     """Set the times of an unresolved quest. One left out is kept, and None clears it."""
-    known_fields(times, _TIMES, "time")
+    at = instant(now)
+    check_field_names(times, _TIMES, "time")
     with atomic(db):
-        row = unresolved(db, quest_id)
-        return saved(db, row, instant(now), **_timed(times, as_dict(row)))
+        row = fetch_unresolved(db, quest_id)
+        quest = load_quest(db, quest_id, at)
+        seen = times_in_ms(quest, *_DEADLINE, _START, _END) | {"all_day": row["all_day"]}
+        values = _time_columns(times, seen)
+        fields.keep_stored_order(values, row, seen, *_DEADLINE)
+        return change_quest(db, row, at, **values)
 
 
 def move_quest_to_questline(
@@ -95,7 +107,7 @@ def move_quest_to_questline(
     with atomic(db):
         row = QUESTS.fetch(db, quest_id)
         check_questline(db, questline_id)
-        return saved(db, row, instant(now), questline_id=questline_id)
+        return change_quest(db, row, instant(now), questline_id=questline_id)
 
 
 def detach_quest_from_questline(
@@ -103,15 +115,15 @@ def detach_quest_from_questline(
 ) -> Quest:
     """Let a quest stand alone. It no longer inherits a due time."""
     with atomic(db):
-        return saved(db, QUESTS.fetch(db, quest_id), instant(now), questline_id=None)
+        return change_quest(db, QUESTS.fetch(db, quest_id), instant(now), questline_id=None)
 
 
-def saved(db: sqlite3.Connection, row: sqlite3.Row, now: int, /, **values: Any) -> Quest:
+def change_quest(db: sqlite3.Connection, row: sqlite3.Row, now: int, /, **values: Any) -> Quest:
     QUESTS.change(db, row, now, **values)
     return load_quest(db, row["id"], now)
 
 
-def unresolved(db: sqlite3.Connection, quest_id: int) -> sqlite3.Row:
+def fetch_unresolved(db: sqlite3.Connection, quest_id: int) -> sqlite3.Row:
     row = QUESTS.fetch(db, quest_id)
     if row["resolved_at"] is not None:
         raise InvalidStateError(
@@ -134,15 +146,15 @@ def add_plan(
 ) -> list[int]:
     """Insert quests that may wait for each other. `shared` holds defaults for their columns."""
     known = QuestInput.__annotations__
-    plan = [known_fields(quest, known, "quest") for quest in limits.batch(quests, "quests")]
+    plan = [check_field_names(quest, known, "quest") for quest in limits.batch(quests, "quests")]
     ids = [_add(db, quest, now, shared) for quest in plan]
     waiting = [
         (to, q["blocked_by"]) for to, q in zip(ids, plan, strict=True) if q.get("blocked_by")
     ]
-    names = _names(plan, ids) if waiting else {}
+    names = _ids_by_name(plan, ids) if waiting else {}
     for to_id, blocked_by in waiting:
         for reference in limits.batch(blocked_by, "blocked_by"):
-            unlocks.link(db, _referenced(reference, names), to_id, now)
+            unlocks.link(db, _resolve_reference(reference, names), to_id, now)
     return ids
 
 
@@ -154,7 +166,8 @@ def _add(
     values = fields.columns({name: stated[name] for name in _PLAIN if name in stated})
     if "questline_id" in values:
         check_questline(db, values["questline_id"])
-    values |= _timed({name: stated[name] for name in _TIMES if name in stated}, {})
+    values |= _time_columns({name: stated[name] for name in _TIMES if name in stated}, {})
+    fields.check_order(values, *_DEADLINE)
     quest_id = QUESTS.add(db, now, **{"objective": title, **shared, **values})
     if "tags" in stated:
         set_tags(db, QUESTS, quest_id, stated["tags"], now)
@@ -163,7 +176,7 @@ def _add(
     return quest_id
 
 
-def _names(plan: list[Mapping[str, Any]], ids: list[int]) -> dict[str, list[int]]:
+def _ids_by_name(plan: list[Mapping[str, Any]], ids: list[int]) -> dict[str, list[int]]:
     """The plan's quests by key and by title. A key wins over a title."""
     titles: dict[str, list[int]] = {}
     keys: dict[str, list[int]] = {}
@@ -174,7 +187,7 @@ def _names(plan: list[Mapping[str, Any]], ids: list[int]) -> dict[str, list[int]
     return titles | keys
 
 
-def _referenced(reference: int | str, names: Mapping[str, list[int]]) -> int:
+def _resolve_reference(reference: int | str, names: Mapping[str, list[int]]) -> int:
     if not isinstance(reference, str):
         return reference
     name = limits.text(reference, "blocked_by", limits.TITLE)
@@ -187,7 +200,7 @@ def _referenced(reference: int | str, names: Mapping[str, list[int]]) -> int:
     raise limits.unknown("key in blocked_by", name, list(names)[-20:])
 
 
-def _timed(times: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any]:
+def _time_columns(times: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any]:
     """The time columns after a change. An all-day schedule covers whole local days."""
     values = fields.columns(times)
     if _START in times:
@@ -199,10 +212,11 @@ def _timed(times: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any]:
             values[_END] = _moved_end(held, values[_START]) if values["all_day"] else None
     merged = {**held, **values}
     fields.check_span(merged, _START, _END)
-    fields.check_order(merged, "not_before_at", "due_at")
-    rescheduled = not values.keys().isdisjoint((_START, _END, "all_day"))
-    if rescheduled and merged.get("all_day") and merged.get(_START) is not None:
-        values[_START], values[_END] = fields.whole_days(merged[_START], merged.get(_END))
+    if not values.keys().isdisjoint((_START, _END, "all_day")):
+        slot = merged.get(_START), merged.get(_END)
+        if merged.get("all_day") and slot[0] is not None:
+            slot = fields.whole_days(slot[0], slot[1])
+        values[_START], values[_END] = slot
     return values
 
 

@@ -12,9 +12,20 @@ from ghostpaw_questlog._quests.planning import add_plan
 from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.fields import When
 from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput
-from ghostpaw_questlog._records.loading import as_dict, extend, load_questlines, load_quests
+from ghostpaw_questlog._records.loading import (
+    extend,
+    load_questlines,
+    load_quests,
+    times_in_ms,
+)
 from ghostpaw_questlog._records.results import Questline, QuestlineDetail
-from ghostpaw_questlog._records.tables import QUESTLINES, first_of, given, instant, known_fields
+from ghostpaw_questlog._records.tables import (
+    QUESTLINES,
+    check_field_names,
+    first_of,
+    instant,
+    without_kept,
+)
 
 
 def create_questline(
@@ -56,12 +67,14 @@ def update_questline(
     now: datetime | None = None,
 ) -> Questline:
     """Change a questline. A field left out is kept, and None clears it."""
-    changes = given(title=title, description=description, starts_at=starts_at, due_at=due_at)
+    changes = without_kept(title=title, description=description, starts_at=starts_at, due_at=due_at)
     values = fields.columns(changes)
     with atomic(db):
         row = QUESTLINES.fetch(db, questline_id)
-        fields.check_order({**as_dict(row), **values}, "starts_at", "due_at")
-        return _saved(db, row, instant(now), **values)
+        order = ("starts_at", "due_at")
+        seen = times_in_ms(load_questlines(db, [questline_id], instant(now))[0], *order)
+        fields.keep_stored_order(values, row, seen, *order)
+        return _change_questline(db, row, instant(now), **values)
 
 
 def archive_questline(
@@ -71,7 +84,7 @@ def archive_questline(
     at = instant(now)
     with atomic(db):
         row = QUESTLINES.fetch(db, questline_id)
-        return _saved(db, row, at, archived_at=first_of(row["archived_at"], at))
+        return _change_questline(db, row, at, archived_at=first_of(row["archived_at"], at))
 
 
 def unarchive_questline(
@@ -79,18 +92,22 @@ def unarchive_questline(
 ) -> Questline:
     """Open an archived questline to new work again."""
     with atomic(db):
-        return _saved(db, QUESTLINES.fetch(db, questline_id), instant(now), archived_at=None)
+        return _change_questline(
+            db, QUESTLINES.fetch(db, questline_id), instant(now), archived_at=None
+        )
 
 
 def add_questline(
     db: sqlite3.Connection, questline: QuestlineInput, now: int, **origin: Any
 ) -> int:
-    stated = known_fields(questline, QuestlineInput.__annotations__, "questline")
+    stated = check_field_names(questline, QuestlineInput.__annotations__, "questline")
     values = fields.columns({"title": None, **stated})
     fields.check_order(values, "starts_at", "due_at")
     return QUESTLINES.add(db, now, **values, **origin)
 
 
-def _saved(db: sqlite3.Connection, row: sqlite3.Row, now: int, /, **values: Any) -> Questline:
+def _change_questline(
+    db: sqlite3.Connection, row: sqlite3.Row, now: int, /, **values: Any
+) -> Questline:
     QUESTLINES.change(db, row, now, **values)
     return load_questlines(db, [row["id"]], now)[0]

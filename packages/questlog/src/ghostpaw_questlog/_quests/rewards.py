@@ -16,10 +16,10 @@ from ghostpaw_questlog._records.results import Reward, RewardTemplate
 from ghostpaw_questlog._records.tables import (
     QUESTS,
     REPEATABLES,
+    check_field_names,
     first_of,
-    given,
     instant,
-    known_fields,
+    without_kept,
 )
 
 _FIELDS = ("kind", "name", "description", "quantity")
@@ -57,9 +57,9 @@ def update_quest_reward(
     now: datetime | None = None,
 ) -> Reward:
     """Change a reward that hasn't been claimed."""
-    values = columns(given(kind=kind, name=name, description=description, quantity=quantity))
+    values = columns(without_kept(kind=kind, name=name, description=description, quantity=quantity))
     with atomic(db):
-        return _change(db, _unclaimed(_fetch(db, reward_id)), instant(now), values)
+        return _change(db, _check_unclaimed(_fetch(db, reward_id)), instant(now), values)
 
 
 def remove_quest_reward(
@@ -68,7 +68,7 @@ def remove_quest_reward(
     """Hide a reward that hasn't been claimed."""
     at = instant(now)
     with atomic(db):
-        row = _unclaimed(_fetch(db, reward_id, hidden=True))
+        row = _check_unclaimed(_fetch(db, reward_id, hidden=True))
         return _change(db, row, at, {"deleted_at": first_of(row["deleted_at"], at)})
 
 
@@ -86,7 +86,7 @@ def claim_quest_reward(
     """Claim a reward of a quest that is done. A second claim is refused."""
     at = instant(now)
     with atomic(db):
-        row = _unclaimed(_fetch(db, reward_id))
+        row = _check_unclaimed(_fetch(db, reward_id))
         quest = QUESTS.fetch(db, row["quest_id"])
         if quest["state"] != "done":
             raise InvalidStateError(
@@ -116,7 +116,7 @@ def attach(
 ) -> list[int]:
     return [
         storage.insert(db, "questlog_rewards", quest_id=quest_id, created_at=now, **reward)
-        for reward in _checked(rewards)
+        for reward in _reward_columns(rewards)
     ]
 
 
@@ -133,7 +133,7 @@ def templates_of(db: sqlite3.Connection, repeatable_id: int) -> tuple[RewardTemp
 def set_templates(
     db: sqlite3.Connection, repeatable_id: int, rewards: Iterable[RewardInput], now: int
 ) -> None:
-    wanted = _checked(rewards)
+    wanted = _reward_columns(rewards)
     if tuple(RewardTemplate(**reward) for reward in wanted) == templates_of(db, repeatable_id):
         return
     storage.execute(db, f"DELETE FROM {_TEMPLATES}", (repeatable_id,))
@@ -149,9 +149,9 @@ def copy_templates(db: sqlite3.Connection, repeatable_id: int, quest_id: int, no
     storage.execute(db, sql, (quest_id, now, repeatable_id))
 
 
-def _checked(rewards: Iterable[RewardInput]) -> list[dict[str, Any]]:
+def _reward_columns(rewards: Iterable[RewardInput]) -> list[dict[str, Any]]:
     return [
-        columns({**dict.fromkeys(_FIELDS), **known_fields(reward, _FIELDS, "reward")})
+        columns({**dict.fromkeys(_FIELDS), **check_field_names(reward, _FIELDS, "reward")})
         for reward in limits.batch(rewards, "rewards")
     ]
 
@@ -166,7 +166,7 @@ def _fetch(db: sqlite3.Connection, reward_id: int, *, hidden: bool = False) -> s
     return row
 
 
-def _unclaimed(row: sqlite3.Row) -> sqlite3.Row:
+def _check_unclaimed(row: sqlite3.Row) -> sqlite3.Row:
     if row["claimed_at"] is not None:
         raise InvalidStateError(
             f"Reward {row['id']} is already claimed.", recovery="A claimed reward stays as it is."

@@ -20,8 +20,8 @@ _DEPENDENTS = """(SELECT count(*)
     FROM questlog_unlocks u CROSS JOIN questlog_quests d ON d.id = u.to_quest_id
     WHERE u.from_quest_id = q.id AND d.state IN ('open', 'in_progress') AND d.deleted_at IS NULL)"""
 _ORDER = f"q.priority, {derived.DUE} NULLS LAST, {_DEPENDENTS} DESC, q.id"
-_LATE = """(q.due_at < :now OR q.due_at IS NULL AND q.questline_id IN (
-    SELECT id FROM questlog_questlines WHERE due_at < :now AND deleted_at IS NULL))"""
+_LATE = f"""({derived.OWN_DUE} < :now OR q.due_at IS NULL AND q.questline_id IN (
+    SELECT id FROM questlog_questlines l WHERE {derived.LINE_DUE} < :now AND deleted_at IS NULL))"""
 
 
 def list_available_quests(

@@ -1,10 +1,12 @@
 """Each input field's check, which gives the value of its column."""
 
+import sqlite3
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, timedelta, tzinfo
 from typing import Any, get_args
 
 from ghostpaw_core import clock, limits
+from ghostpaw_questlog._records import days, reminders
 from ghostpaw_questlog._records.results import CatchUp
 
 When = datetime | date
@@ -85,6 +87,7 @@ _CLEARABLE: dict[str, _Check] = {
     "due_at": last_ms,
     "scheduled_end_at": last_ms,
     "estimate_seconds": seconds,
+    "reminders": reminders.to_column,
     "not_before_offset_seconds": _offset,
     "due_offset_seconds": _offset,
     "scheduled_start_offset_seconds": _offset,
@@ -99,7 +102,10 @@ def checked(field: str, value: Any) -> Any:
 
 
 def columns(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {field: checked(field, value) for field, value in values.items()}
+    stored = {field: checked(field, value) for field, value in values.items()}
+    # A moment stays that moment in any zone, even if it is a midnight here.
+    moments = (name for name in ("not_before_at", "starts_at") if name in values)
+    return stored | {days.zone_column(name): None for name in moments if not is_day(values[name])}
 
 
 def check_order(values: Mapping[str, Any], earlier: str, later: str) -> None:
@@ -131,3 +137,17 @@ def span(start: When | None, end: When | None) -> tuple[int, int]:
     if last < first:
         raise limits.invalid("The end of the range", "must not come before its start")
     return first, last
+
+
+def keep_stored_order(
+    values: dict[str, Any], row: sqlite3.Row, seen: Mapping[str, Any], earlier: str, later: str
+) -> None:
+    """Check the order of two times after a change. `seen` has them as this zone did before it.
+
+    Days from two zones can be in order while their instants aren't. Then both are stored anew.
+    """
+    if earlier in values or later in values:
+        check_order({**seen, **values}, earlier, later)
+        first, second = (values.get(name, row[name]) for name in (earlier, later))
+        if first is not None and second is not None and second < first:
+            values |= {name: values.get(name, seen[name]) for name in (earlier, later)}

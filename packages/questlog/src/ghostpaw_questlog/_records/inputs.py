@@ -16,7 +16,11 @@ class RewardInput(TypedDict, total=False):
 
 
 class QuestTimes(TypedDict, total=False):
-    """A date alone starts with its local day, or is due or ends with it."""
+    """A date alone starts with its local day, or is due or ends with it, in whatever zone.
+
+    `reminders` become alarms in a calendar. Each is a moment, or the seconds before the slot
+    starts or, without a slot, before the due time. A day counts from its start.
+    """
 
     not_before_at: When | None
     due_at: When | None
@@ -24,6 +28,7 @@ class QuestTimes(TypedDict, total=False):
     scheduled_end_at: When | None
     all_day: bool
     estimate_seconds: Seconds | None
+    reminders: Sequence[Seconds | datetime] | None
 
 
 class QuestFields(QuestTimes, total=False):
@@ -75,6 +80,7 @@ class RepeatableFields(TypedDict, total=False):
     tags: Sequence[str]
     rewards: Sequence[RewardInput]
     external_id: str | None
+    reminders: Sequence[Seconds | datetime] | None
 
 
 class ListOptions(TypedDict, total=False):

@@ -8,15 +8,21 @@ from functools import cache
 from typing import Any, TypeVar
 
 from ghostpaw_core import storage
-from ghostpaw_core.clock import from_ms
-from ghostpaw_questlog._records import derived
-from ghostpaw_questlog._records.results import Progress, Quest, Questline, QuestRef, Rumor
+from ghostpaw_core.clock import from_ms, to_ms
+from ghostpaw_questlog._records import days, derived, reminders
+from ghostpaw_questlog._records.results import Claim, Progress, Quest, Questline, QuestRef, Rumor
 from ghostpaw_questlog._records.tag_links import split_names
 
 R = TypeVar("R")
 
 _QUESTS = f"""
-    SELECT q.*, {derived.DUE} AS effective_due_at, {derived.QUEST_MARKER} AS marker_id,
+    SELECT q.*, {derived.OWN_DUE} AS due_at, {derived.NOT_BEFORE} AS not_before_at,
+        {derived.SLOT_START} AS scheduled_start_at, {derived.SLOT_END} AS scheduled_end_at,
+        {derived.OCCURRENCE} AS spawned_for_at,
+        iif(q.state = 'in_progress', json_array({derived.CLAIMED_AT}, {derived.LAST_SEEN}, (
+            SELECT text FROM questlog_notes WHERE quest_id = q.id
+            ORDER BY created_at DESC, id DESC LIMIT 1)), NULL) AS claim,
+        {derived.DUE} AS effective_due_at, {derived.QUEST_MARKER} AS marker_id,
         {derived.OVERDUE} AS overdue, {derived.ACTIVE} AND {derived.DEFERRED} AS deferred,
         (SELECT json_group_array(json_array(p.id, p.title, p.state))
             FROM {derived.BLOCKERS} AND {derived.ACTIVE}) AS blockers
@@ -30,7 +36,8 @@ _PROGRESS = f"""
     FROM questlog_quests q WHERE q.questline_id = l.id AND q.deleted_at IS NULL"""
 
 _QUESTLINES = f"""
-    SELECT l.*, ({_PROGRESS}) AS progress
+    SELECT l.*, {derived.LINE_DUE} AS due_at, {days.start_sql("l.starts_at")} AS starts_at,
+        ({_PROGRESS}) AS progress
     FROM json_each(:ids) wanted CROSS JOIN questlog_questlines l WHERE l.id = wanted.value"""
 
 _RUMORS = f"""
@@ -48,6 +55,8 @@ def load_quests(db: sqlite3.Connection, ids: Iterable[int], now: int) -> list[Qu
             overdue=bool(row["overdue"]),
             deferred=bool(row["deferred"]),
             blockers=tuple(QuestRef(*blocker) for blocker in json.loads(row["blockers"])),
+            reminders=reminders.from_column(row["reminders"]),
+            claim=row["claim"] and _claim(*json.loads(row["claim"])),
         )
         for row in _rows(db, _QUESTS, ids, now)
     ]
@@ -76,11 +85,16 @@ def load_rumors(db: sqlite3.Connection, ids: Iterable[int], now: int) -> list[Ru
 def build(record: type[R], row: sqlite3.Row | Mapping[str, Any], /, **computed: Any) -> R:
     """A record from the columns named like its fields. Those named `*_at` become datetimes."""
     values = {**as_dict(row), **computed}
-    names, times = _layout(record)  # type: ignore[arg-type]
+    names, keywords, times = _layout(record)  # type: ignore[arg-type]
     for name in times:
         if values[name] is not None:
             values[name] = from_ms(values[name])
-    return record(*map(values.__getitem__, names))
+    return record(*map(values.__getitem__, names), **{name: values[name] for name in keywords})
+
+
+def times_in_ms(record: Quest | Questline, *names: str) -> dict[str, int | None]:
+    """A record's times as this zone has them, in the form of columns."""
+    return {name: to_ms(getattr(record, name)) for name in names}
 
 
 def extend(record: type[R], base: Any, /, **more: Any) -> R:
@@ -93,12 +107,26 @@ def as_dict(row: sqlite3.Row | Mapping[str, Any]) -> Mapping[str, Any]:
     return dict(zip(row.keys(), row, strict=True)) if isinstance(row, sqlite3.Row) else row
 
 
+def _claim(claimed_at: int, last_seen_at: int, last_note: str | None) -> Claim:
+    return Claim(from_ms(claimed_at), from_ms(last_seen_at), last_note)
+
+
 @cache
-def _layout(record: Any) -> tuple[list[str], list[str]]:
-    names = [field.name for field in fields(record)]
-    return names, [name for name in names if name.endswith("_at")]
+def _layout(record: Any) -> tuple[list[str], list[str], list[str]]:
+    """The names of a record's positional fields, of its other fields, and of its times."""
+    return (
+        [field.name for field in fields(record) if not field.kw_only],
+        [field.name for field in fields(record) if field.kw_only],
+        [field.name for field in fields(record) if field.name.endswith("_at")],
+    )
 
 
-def _rows(db: sqlite3.Connection, sql: str, ids: Iterable[int], now: int) -> list[sqlite3.Row]:
+def _rows(
+    db: sqlite3.Connection, sql: str, ids: Iterable[int], now: int
+) -> Iterable[Mapping[str, Any]]:
+    days.add_functions(db)
     # CROSS JOIN fixes the loop order, so rows come back in the order of `ids`.
-    return storage.rows(db, sql, {"ids": storage.json_list(ids), "now": now})
+    found = storage.rows(db, sql, {"ids": storage.json_list(ids), "now": now})
+    names = found[0].keys() if found else []
+    # Of two columns of one name, the later counts.
+    return [dict(zip(names, row, strict=True)) for row in found]

@@ -1,6 +1,6 @@
 """What reads and writes return. Times are in UTC; derived fields hold for the call's `now`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -99,6 +99,17 @@ class Work:
 
 
 @dataclass(frozen=True, slots=True)
+class Claim:
+    """How a quest in progress is held. `claimed_at` is when its present holder got it, and
+    `last_seen_at` when they last started it, added a note or logged effort.
+    """
+
+    claimed_at: datetime
+    last_seen_at: datetime
+    last_note: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class Quest(Work):
     """One piece of work. `blockers` are the prerequisites that it still waits for."""
 
@@ -118,6 +129,8 @@ class Quest(Work):
     started_at: datetime | None
     resolved_at: datetime | None
     deleted_at: datetime | None
+    reminders: tuple[int | datetime, ...] = field(default=(), kw_only=True)
+    claim: Claim | None = field(default=None, kw_only=True)
 
     @property
     def blocked(self) -> bool:
@@ -141,6 +154,7 @@ class Occurrence(Work):
     state: Literal["due", "upcoming", "past"]
     backlog: int = 0
     id: None = None
+    reminders: tuple[int | datetime, ...] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -204,6 +218,7 @@ class RepeatableQuest:
     updated_at: datetime
     archived_at: datetime | None
     deleted_at: datetime | None
+    reminders: tuple[int | datetime, ...] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from ghostpaw_core import scope as scopes
 from ghostpaw_core import storage
 from ghostpaw_core.paging import Page, check_window
-from ghostpaw_questlog._records import derived, fields
+from ghostpaw_questlog._records import days, derived, fields
 from ghostpaw_questlog._records.loading import load_quests
 from ghostpaw_questlog._records.results import Quest
 from ghostpaw_questlog._records.tables import QUESTLINES, QUESTS, Table, instant
@@ -34,6 +34,7 @@ class Selection:
         now: datetime | None = None,
     ) -> None:
         check_window(limit, offset)
+        days.add_functions(db)
         if questline_id is not None:
             QUESTLINES.fetch(db, questline_id, hidden=True)
         self.db, self.limit, self.offset, self.now = db, limit, offset, instant(now)

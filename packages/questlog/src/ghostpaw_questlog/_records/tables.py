@@ -10,6 +10,7 @@ from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.keep import KEEP
 from ghostpaw_questlog import _schema
+from ghostpaw_questlog._records import days
 from ghostpaw_questlog._records.results import Kind
 
 
@@ -35,13 +36,14 @@ class Table:
 
     def add(self, db: sqlite3.Connection, now: int, /, **values: Any) -> int:
         # Binding None costs `sqlite3` far more than leaving the column out.
-        given = {name: value for name, value in values.items() if value is not None}
+        given = without_none(days.zones_of(values) | values)
         terms = storage.extra_terms(*map(given.get, self.index.columns))
         return storage.insert(db, self.name, created_at=now, updated_at=now, terms=terms, **given)
 
     def change(self, db: sqlite3.Connection, row: sqlite3.Row, now: int, /, **values: Any) -> None:
         """Write the values that differ from `row`. If none does, nothing is written."""
         changed = {name: value for name, value in values.items() if value != row[name]}
+        changed |= {name: one for name, one in days.zones_of(changed).items() if name not in values}
         if not changed.keys().isdisjoint(self.index.columns):
             texts = (changed.get(name, row[name]) for name in self.index.columns)
             changed["terms"] = storage.extra_terms(*texts)
@@ -69,12 +71,16 @@ def first_of(stamp: int | None, now: int) -> int:
     return now if stamp is None else stamp
 
 
-def given(**values: Any) -> dict[str, Any]:
+def without_kept(**values: Any) -> dict[str, Any]:
     """The arguments that were not left at KEEP."""
     return {name: value for name, value in values.items() if value is not KEEP}
 
 
-def known_fields(fields: object, known: Collection[str], what: str) -> Mapping[str, Any]:
+def without_none(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def check_field_names(fields: object, known: Collection[str], what: str) -> Mapping[str, Any]:
     """A nested input, once it is sure that no key of it would be ignored."""
     if not isinstance(fields, Mapping):
         raise limits.invalid(what, f"must be a mapping, not {type(fields).__name__}")

@@ -6,7 +6,7 @@ from datetime import datetime, tzinfo
 from typing import Any, Unpack
 from zoneinfo import ZoneInfo
 
-from ghostpaw_core import clock, limits, storage
+from ghostpaw_core import clock, limits
 from ghostpaw_core import scope as scopes
 from ghostpaw_core.keep import KEEP, Keep
 from ghostpaw_core.storage import atomic
@@ -16,10 +16,17 @@ from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.inputs import RepeatableFields
 from ghostpaw_questlog._records.loading import as_dict
 from ghostpaw_questlog._records.results import RepeatableQuest
-from ghostpaw_questlog._records.tables import REPEATABLES, first_of, given, instant, known_fields
+from ghostpaw_questlog._records.tables import (
+    REPEATABLES,
+    check_field_names,
+    first_of,
+    instant,
+    without_kept,
+)
 from ghostpaw_questlog._records.tag_links import set_tags
 from ghostpaw_questlog._recurrence import Schedule, parse_rule
 from ghostpaw_questlog._recurrence.series import OFFSETS, Series, load_repeatables
+from ghostpaw_questlog._recurrence.spawning import add_skip, remove_skip
 
 _RHYTHM = ("rrule", "anchor_at", "timezone")
 _NOT_PLAIN = (*_RHYTHM, "tags", "rewards")
@@ -38,7 +45,7 @@ def create_repeatable_quest(
     user's). `anchor_at` is the first time; a date alone, or none for today, makes it all-day.
     """
     at = instant(now)
-    known_fields(repeatable, RepeatableFields.__annotations__, "repeatable")
+    check_field_names(repeatable, RepeatableFields.__annotations__, "repeatable")
     stated: dict[str, Any] = {name: one for name, one in repeatable.items() if one is not None}
     stated = {"objective": title, "timezone": None, **stated, "title": title, "rrule": rrule}
     stated.setdefault("anchor_at", fields.day_of(at, clock.zone(_zone_name(stated["timezone"]))))
@@ -62,8 +69,8 @@ def update_repeatable_quest(
     A new rule or anchor spawns nothing past again. A new `timezone` keeps the time of day.
     """
     at = instant(now)
-    known_fields(repeatable, RepeatableFields.__annotations__, "repeatable")
-    stated = given(title=title, rrule=rrule, **repeatable)
+    check_field_names(repeatable, RepeatableFields.__annotations__, "repeatable")
+    stated = without_kept(title=title, rrule=rrule, **repeatable)
     with atomic(db):
         row = REPEATABLES.fetch(db, repeatable_quest_id)
         if stated.get("objective", row["objective"]) in (None, row["title"]):
@@ -72,8 +79,9 @@ def update_repeatable_quest(
         values = _columns(db, stated, held)
         if any(values.get(name, held[name]) != held[name] for name in _RHYTHM):
             old, new = Series(db, held, at), Series(db, {**held, **values}, at)
-            values["spawned_until"] = _settled_until(old)
-            _carry_over(old, new, values["spawned_until"])
+            until = _settled_until(old)
+            values["spawned_until"] = until and new.to_stored(until)
+            _carry_over(old, new, until)
         REPEATABLES.change(db, row, at, **values)
         return _with_lists(db, repeatable_quest_id, stated, at)
 
@@ -100,7 +108,9 @@ def resume_repeatable_quest(
             series = Series(db, row, at)
             back = fields.whole_days(at, zone=series.zone)[0] if row["all_day"] else at
             paused = series.schedule.count(row["archived_at"] + 1, back - 1)
-            until = max(back - 1, row["spawned_until"] or 0) if paused else row["spawned_until"]
+            until = row["spawned_until"]
+            if paused:
+                until = series.to_stored(max(back - 1, series.spawned_until or 0))
             REPEATABLES.change(db, row, at, archived_at=None, spawned_until=until)
         return load_repeatables(db, [repeatable_quest_id], at)[0]
 
@@ -169,7 +179,7 @@ def _with_lists(
 
 def _settled_until(old: Series) -> int | None:
     """Up to when a new rhythm must stay silent: the days that the old one has dealt with."""
-    until: int | None = old.row["spawned_until"]
+    until = old.spawned_until
     if until is None and not old.taken:
         return None
     if not old.due:
@@ -181,12 +191,11 @@ def _carry_over(old: Series, new: Series, settled_until: int | None) -> None:
     """Where a taken occurrence only moves within its day, it stays taken."""
     if settled_until is None:
         return
-    taken = old.taken_from(fields.whole_days(min(old.now, settled_until), zone=old.zone)[0])
-    for at in list(taken):
+    first = fields.whole_days(min(old.now, settled_until), zone=old.zone)[0]
+    still_taken = new.taken_from(first - clock.DAY_MS)
+    for at in old.taken_from(first):
         day = fields.day_of(at, old.zone)
         before, after = old.on(day), new.on(day)
-        if before == [at] and len(after) == 1 and after[0] not in taken:
-            skip = {"repeatable_id": old.id, "occurrence_at": after[0], "created_at": old.now}
-            storage.insert(old.db, "questlog_skips", **skip)
-            sql = "DELETE FROM questlog_skips WHERE repeatable_id = ? AND occurrence_at = ?"
-            storage.execute(old.db, sql, (old.id, at))
+        if before == [at] and len(after) == 1 and after[0] not in still_taken:
+            remove_skip(old, at)
+            add_skip(new, after[0])

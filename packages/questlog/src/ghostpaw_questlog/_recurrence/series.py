@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import islice
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple
 
 from ghostpaw_core import clock, storage
 from ghostpaw_questlog._quests.rewards import templates_of
+from ghostpaw_questlog._records import days, reminders
+from ghostpaw_questlog._records.derived import CLOCK_SKEW_MS
 from ghostpaw_questlog._records.fields import whole_days
 from ghostpaw_questlog._records.loading import as_dict, build
 from ghostpaw_questlog._records.results import Occurrence, RepeatableQuest
@@ -31,9 +34,12 @@ _TAKEN = """
     WHERE spawned_from_repeatable_id = :id AND spawned_for_at >= :first
     UNION ALL SELECT occurrence_at, created_at FROM questlog_skips
     WHERE repeatable_id = :id AND occurrence_at >= :first"""
-_LAST_QUEST = """
+# One that ended in the future was ended by a wrong clock, and nothing is counted from it.
+_LAST_QUEST = f"""
     SELECT spawned_for_at, coalesce(resolved_at, deleted_at) AS ended_at FROM questlog_quests
-    WHERE spawned_from_repeatable_id = ? ORDER BY ended_at DESC NULLS FIRST, id DESC LIMIT 1"""
+    WHERE spawned_from_repeatable_id = ? AND coalesce(ended_at <= ? + {CLOCK_SKEW_MS}, TRUE)
+    ORDER BY ended_at DESC NULLS FIRST, id DESC LIMIT 1"""
+_EVER = -(2**62)
 
 
 class Times(NamedTuple):
@@ -46,12 +52,17 @@ class Times(NamedTuple):
 
 
 class Series:
-    """An occurrence is *taken* once it has a quest or is skipped. Instants are epoch ms."""
+    """An occurrence is *taken* once it has a quest or is skipped. Instants are epoch ms.
+
+    An all-day repeatable runs in the reader's `zone`. The file has its times in its own.
+    """
 
     def __init__(self, db: sqlite3.Connection, row: sqlite3.Row | Mapping[str, Any], now: int):
         self.db, self.row, self.now = db, as_dict(row), now
         self.id: int = self.row["id"]
-        self.zone = clock.zone(self.row["timezone"])
+        self._own_zone = clock.zone(self.row["timezone"])
+        self.zone = clock.zone() if self.row["all_day"] else self._own_zone
+        self.anchor = self.from_stored(self.row["anchor_at"])
         self.running = self.row["archived_at"] is None and self.row["deleted_at"] is None
         self.offsets = [self.row[name] for name in OFFSETS]
         # A quest that begins before its occurrence has to exist by then.
@@ -59,7 +70,29 @@ class Series:
 
     @cached_property
     def schedule(self) -> Schedule:
-        return Schedule(parse_rule(self.row["rrule"]), self.row["anchor_at"], self.zone)
+        rule = parse_rule(self.row["rrule"])
+        if rule.until and rule.until.tzinfo and self.zone is not self._own_zone:
+            until = min(rule.until, clock.from_ms(clock.MS_RANGE[1])).astimezone(self._own_zone)
+            rule = replace(rule, until=until.replace(tzinfo=None))
+        return Schedule(rule, self.anchor, self.zone)
+
+    def from_stored(self, at: int) -> int:
+        return days.rezoned(at, self._own_zone, self.zone)
+
+    def to_stored(self, at: int) -> int:
+        return days.rezoned(at, self.zone, self._own_zone)
+
+    @cached_property
+    def spawned_until(self) -> int | None:
+        """Up to when occurrences were spawned or given up, unless by a clock that ran ahead."""
+        if self.row["spawned_until"] is None:
+            return None
+        until = self.from_stored(self.row["spawned_until"])
+        if until > self.horizon:
+            taken = self.taken_from(_EVER)
+            if max([self.row["updated_at"], *taken.values()]) > self.now + CLOCK_SKEW_MS:
+                return max((at for at in taken if at <= self.now), default=None)
+        return until
 
     @cached_property
     def due(self) -> list[int]:
@@ -111,13 +144,12 @@ class Series:
         skips_ahead = self.row["catch_up"] == "latest" and not self.row["after_completion"]
         if not skips_ahead or at > self.now or at not in self.due:
             return 0
-        return self._count_free(self._floor, at - 1)
+        return self.count_free(self._floor, at - 1)
 
     def backlog(self) -> int:
         """How many due occurrences one spawn would leave over."""
-        return (
-            self._count_free(self.due[-1] + 1, self.horizon) if len(self.due) == MAX_SPAWNS else 0
-        )
+        is_cut = len(self.due) >= MAX_SPAWNS - 1
+        return self.count_free(self.due[-1] + 1, self.horizon) if is_cut else 0
 
     def times(self, at: int) -> Times:
         not_before, due, start, end = (
@@ -139,7 +171,7 @@ class Series:
 
     def occurrence(self, at: int) -> Occurrence:
         times = self.times(at)
-        due = at in self.due or (at <= self.horizon and self.row["catch_up"] == "all")
+        due = bool(self.due) and self.due[0] <= at <= self.horizon
         state = "due" if due else "upcoming" if at > self.now else "past"
         return build(
             Occurrence,
@@ -156,6 +188,7 @@ class Series:
             overdue=due and times.due_at is not None and times.due_at < self.now,
             missed_occurrences=self.missed_before(at),
             backlog=self.backlog() if [at] == self.due[-1:] else 0,
+            reminders=reminders.from_column(self.row["reminders"]),
         )
 
     def record(self) -> RepeatableQuest:
@@ -173,22 +206,24 @@ class Series:
             all_day=bool(self.row["all_day"]),
             tags=split_names(self.row["tag_names"]),
             rewards=templates_of(self.db, self.id),
+            anchor_at=self.anchor,
+            reminders=reminders.from_column(self.row["reminders"]),
         )
 
     def taken_from(self, first: int) -> dict[int, int]:
         """When each taken occurrence was taken."""
-        found = storage.rows(self.db, _TAKEN, {"id": self.id, "first": first})
-        return {row[0]: row[1] for row in found}
+        params = {"id": self.id, "first": first - days.WIDEST_SHIFT_MS}
+        found = ((self.from_stored(at), when) for at, when in storage.rows(self.db, _TAKEN, params))
+        return {at: when for at, when in found if at >= first}
 
     @cached_property
     def taken(self) -> dict[int, int]:
-        return self.taken_from(-(2**62) if self.row["after_completion"] else self._floor)
+        return self.taken_from(_EVER if self.row["after_completion"] else self._floor)
 
     @cached_property
     def _floor(self) -> int:
         """The earliest occurrence that may still be open."""
-        first: int = self.row["anchor_at"] // 1000 * 1000
-        until = self.row["spawned_until"]
+        first, until = self.anchor // 1000 * 1000, self.spawned_until
         return first if until is None else max(first, until + 1)
 
     def _untaken(self, instants: Iterable[int]) -> Iterator[int]:
@@ -197,7 +232,7 @@ class Series:
     def _free(self, first: int, last: int | None) -> Iterator[int]:
         return self._untaken(self.schedule.between(max(first, self._floor), last))
 
-    def _count_free(self, first: int, last: int) -> int:
+    def count_free(self, first: int, last: int) -> int:
         taken = (at for at in self.taken if first <= at <= last)
         return self.schedule.count(first, last) - sum(self.schedule.count(at, at) for at in taken)
 
@@ -211,16 +246,17 @@ class Series:
 
     def _after_completion(self) -> list[int]:
         """The one next occurrence, unless a quest is still unresolved or the rule has ended."""
-        last = storage.row(self.db, _LAST_QUEST, (self.id,))
-        count, anchor = self.schedule.rule.count, self.row["anchor_at"]
+        last = storage.row(self.db, _LAST_QUEST, (self.id, self.now))
+        count = self.schedule.rule.count
         if (last and last["ended_at"] is None) or (count and len(self.taken) >= count):
             return []
-        if last and last["spawned_for_at"] >= anchor:
+        if last and last["spawned_for_at"] >= self.row["anchor_at"]:
             at = self.schedule.following(last["ended_at"])
         else:
-            at = next(self.schedule.between(anchor), None)
+            at = next(self.schedule.between(self.anchor), None)
         while at is not None and at in self.taken:
-            at = self.schedule.following(max(at, self.taken[at]))
+            is_sound = self.taken[at] <= self.now + CLOCK_SKEW_MS
+            at = self.schedule.following(max(at, self.taken[at]) if is_sound else at)
         return [] if at is None else [at]
 
 

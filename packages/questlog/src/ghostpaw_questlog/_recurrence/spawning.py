@@ -24,6 +24,7 @@ _INHERITED = (
     "questline_id",
     "all_day",
     "estimate_seconds",
+    "reminders",
     "scope",
 )
 _SPAWNED = "questlog_quests WHERE spawned_from_repeatable_id = ?"
@@ -57,7 +58,11 @@ def spawn_occurrence(
     """
     with atomic(db):
         series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id), instant(now))
-        at = _current(series) if occurrence_at is None else _named(series, occurrence_at)
+        at = (
+            _current_occurrence(series)
+            if occurrence_at is None
+            else _find_occurrence(series, occurrence_at)
+        )
         if (quest_id := _quest_of(series, at)) is None:
             _check_spawnable(series, at)
             quest_id = _spawn(series, at)
@@ -76,7 +81,11 @@ def skip_occurrence(
     """Leave out one occurrence (default: the due one, else the next), and return its time."""
     with atomic(db):
         series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id), instant(now))
-        at = _first_free(series) if occurrence_at is None else _named(series, occurrence_at)
+        at = (
+            _first_free(series)
+            if occurrence_at is None
+            else _find_occurrence(series, occurrence_at)
+        )
         if (quest_id := _quest_of(series, at)) is not None:
             raise InvalidStateError(
                 f"That occurrence is already quest {quest_id}.",
@@ -84,8 +93,7 @@ def skip_occurrence(
             )
         if not _is_skipped(series, at):
             _give_up_earlier(series, at)
-            skip = {"repeatable_id": series.id, "occurrence_at": at, "created_at": series.now}
-            storage.insert(db, "questlog_skips", **skip)
+            add_skip(series, at)
             REPEATABLES.touch(db, series.id, series.now)
         return clock.from_ms(at)
 
@@ -100,12 +108,24 @@ def unskip_occurrence(
     """Take a skip back, and return the occurrence's time."""
     with atomic(db):
         series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id), instant(now))
-        at = _named(series, occurrence_at)
-        if storage.execute(db, f"DELETE FROM {_SKIP}", (series.id, at)).rowcount:
+        at = _find_occurrence(series, occurrence_at)
+        if remove_skip(series, at):
             REPEATABLES.touch(db, series.id, series.now)
-            if series.row["spawned_until"] == at:
-                storage.update(db, REPEATABLES.name, series.id, spawned_until=at - 1)
+            if series.spawned_until == at:
+                until = series.to_stored(at) - 1
+                storage.update(db, REPEATABLES.name, series.id, spawned_until=until)
         return clock.from_ms(at)
+
+
+def add_skip(series: Series, at: int) -> None:
+    skip = {"occurrence_at": series.to_stored(at), "created_at": series.now}
+    storage.insert(series.db, "questlog_skips", repeatable_id=series.id, **skip)
+
+
+def remove_skip(series: Series, at: int) -> bool:
+    """Says whether there was one."""
+    key = (series.id, series.to_stored(at))
+    return bool(storage.execute(series.db, f"DELETE FROM {_SKIP}", key).rowcount)
 
 
 def spawn_due(among: Timetable) -> list[int]:
@@ -132,7 +152,7 @@ def _spawn(series: Series, at: int) -> int:
         **{name: series.row[name] for name in _INHERITED},
         **series.times(at)._asdict(),
         spawned_from_repeatable_id=series.id,
-        spawned_for_at=at,
+        spawned_for_at=series.to_stored(at),
         missed_occurrences=series.missed_before(at),
     )
     set_tags(series.db, QUESTS, quest_id, split_names(series.row["tag_names"]), series.now)
@@ -141,8 +161,9 @@ def _spawn(series: Series, at: int) -> int:
 
 
 def _advance(series: Series, until: int) -> None:
-    if series.row["spawned_until"] is None or until > series.row["spawned_until"]:
-        storage.update(series.db, REPEATABLES.name, series.id, spawned_until=until)
+    if series.spawned_until is None or until > series.spawned_until:
+        stored = series.to_stored(until)
+        storage.update(series.db, REPEATABLES.name, series.id, spawned_until=stored)
 
 
 def _give_up_earlier(series: Series, at: int) -> None:
@@ -153,12 +174,14 @@ def _give_up_earlier(series: Series, at: int) -> None:
 
 def _quest_of(series: Series, at: int) -> int | None:
     sql = f"SELECT id FROM {_SPAWNED} AND spawned_for_at = ?"
-    quest_id: int | None = storage.scalar(series.db, sql, (series.id, at))
+    quest_id: int | None = storage.scalar(series.db, sql, (series.id, series.to_stored(at)))
     return quest_id
 
 
 def _is_skipped(series: Series, at: int) -> bool:
-    return bool(storage.scalar(series.db, f"SELECT 1 FROM {_SKIP}", (series.id, at)))
+    return bool(
+        storage.scalar(series.db, f"SELECT 1 FROM {_SKIP}", (series.id, series.to_stored(at)))
+    )
 
 
 def _check_spawnable(series: Series, at: int) -> None:
@@ -170,7 +193,7 @@ def _check_spawnable(series: Series, at: int) -> None:
         )
 
 
-def _named(series: Series, when: When) -> int:
+def _find_occurrence(series: Series, when: When) -> int:
     """The occurrence at a time, or the only one of a day."""
     when = fields.checked_time(when, "occurrence_at")
     first = clock.to_ms(clock.start_of(when, series.zone), "occurrence_at") // 1000 * 1000
@@ -180,6 +203,9 @@ def _named(series: Series, when: When) -> int:
     else:
         found = set(series.schedule.between(first, last))
     found = found or {at for at in series.taken_from(first) if at <= last}
+    if not found and first == last // 1000 * 1000 and series.from_stored(first) != first:
+        # An all-day occurrence, by its time in the repeatable's own zone.
+        found = set(series.schedule.between(series.from_stored(first), series.from_stored(first)))
     if len(found) == 1:
         return found.pop()
     near = sorted(found)[:3] or [*series.due[:1], *series.upcoming(2)]
@@ -188,18 +214,18 @@ def _named(series: Series, when: When) -> int:
     raise limits.invalid("occurrence_at", f"{problem} of repeatable {series.id}{hint}")
 
 
-def _current(series: Series) -> int:
+def _current_occurrence(series: Series) -> int:
     sql = f"""SELECT spawned_for_at, state FROM {_SPAWNED}
         AND resolved_at IS NULL AND deleted_at IS NULL
         ORDER BY state = 'in_progress' DESC, abs(spawned_for_at - ?) LIMIT 1"""
     held = storage.row(series.db, sql, (series.id, series.now))
     if held and (held["state"] == "in_progress" or not series.due):
-        return int(held["spawned_for_at"])
+        return series.from_stored(held["spawned_for_at"])
     at = _first_free(series)
     today, tonight = fields.whole_days(series.now, zone=series.zone)
-    sql = f"SELECT max(id) FROM {_SPAWNED} AND resolved_at >= ?"
+    sql = f"SELECT max(id) FROM {_SPAWNED} AND resolved_at BETWEEN ? AND ?"
     # Saying "done" twice must not finish tomorrow's as well.
-    if at > tonight and (quest_id := storage.scalar(series.db, sql, (series.id, today))):
+    if at > tonight and (quest_id := storage.scalar(series.db, sql, (series.id, today, tonight))):
         raise InvalidStateError(
             f"Repeatable {series.id} was already dealt with today, as quest {quest_id}.",
             recovery=f"To act on the next occurrence, name its time: {_iso(at)}.",

@@ -3,6 +3,11 @@
 A server of the first release may still have the file open. The triggers complete what it writes.
 """
 
+import sqlite3
+from datetime import UTC, time
+
+from ghostpaw_core import clock, storage
+
 # Each `*_zone` is the UTC offset, in seconds, at which the time of that name was set. By it, a time
 # that begins or ends a day is known as that day in any other zone.
 _DAYS = """
@@ -12,6 +17,12 @@ ALTER TABLE questlog_quests ADD COLUMN scheduled_start_zone INTEGER;
 ALTER TABLE questlog_quests ADD COLUMN scheduled_end_zone INTEGER;
 ALTER TABLE questlog_questlines ADD COLUMN starts_zone INTEGER;
 ALTER TABLE questlog_questlines ADD COLUMN due_zone INTEGER;
+
+DROP INDEX questlog_quests_state;
+CREATE INDEX questlog_quests_state ON questlog_quests
+    (state, deleted_at, priority, due_at, not_before_at, questline_id, scheduled_start_at,
+     scheduled_end_at, estimate_seconds, spawned_for_at, scope, assignee, all_day,
+     not_before_zone, due_zone, scheduled_start_zone, scheduled_end_zone);
 """
 
 # Words such as `900`, for so many seconds before, and `@1798761600000`, for a moment.
@@ -77,4 +88,26 @@ BEGIN
 END;
 """
 
-MIGRATION = (_DAYS, _REMINDERS, _CLAIMS, _EFFORT)
+
+def _note_zones(db: sqlite3.Connection) -> None:
+    """Take the user's zone for the days that their instant alone doesn't give away.
+
+    The end of a day shows by its last millisecond, and its zone too, except near the date line.
+    """
+    for table, name, ends, always in (
+        ("quests", "not_before", 0, True),
+        ("quests", "due", 1, False),
+        ("quests", "scheduled_start", 0, False),
+        ("quests", "scheduled_end", 1, False),
+        ("questlines", "starts", 0, True),
+        ("questlines", "due", 1, False),
+    ):
+        sql = f"SELECT id, {name}_at + {ends} AS at FROM questlog_{table} WHERE at % 900000 = 0"
+        for record_id, at in storage.rows(db, sql):
+            local = clock.local(clock.from_ms(at))
+            offset = (local.replace(tzinfo=UTC) - local).total_seconds()
+            if local.time() == time.min and (always or not -11 < offset / 3600 <= 13):
+                storage.update(db, f"questlog_{table}", record_id, **{f"{name}_zone": int(offset)})
+
+
+MIGRATION = (_DAYS, _note_zones, _REMINDERS, _CLAIMS, _EFFORT)

@@ -5,20 +5,19 @@ from datetime import timedelta
 from typing import Unpack
 
 from ghostpaw_core import storage
-from ghostpaw_core.paging import Page, page_of
+from ghostpaw_core.paging import Page
 from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.fields import When
 from ghostpaw_questlog._records.inputs import Filters
 from ghostpaw_questlog._records.results import Occurrence, Quest
 from ghostpaw_questlog._recurrence.series import Timetable
+from ghostpaw_questlog._views.projecting import Range, due_ones, first_in_time, project
 from ghostpaw_questlog._views.timeline import (
     AGENDA_AT,
     DUE_AT,
     OCCURS_AT,
     SCHEDULED_AT,
-    Range,
-    due_ones,
-    merged,
+    merge_by_time,
     past_of,
 )
 
@@ -40,7 +39,7 @@ def list_agenda(
     if end is None:
         end = fields.day_of(fields.first_ms(start, "start")) + WEEK - timedelta(days=1)
     within = Range(*fields.span(start, end))
-    return merged(among, AGENDA_AT, within, within.on_agenda_at)
+    return merge_by_time(among, AGENDA_AT, within, within.on_agenda_at)
 
 
 def list_scheduled_for_day(
@@ -50,7 +49,7 @@ def list_scheduled_for_day(
     among = Timetable(db, **filters)
     moment = among.now if day_at is None else fields.first_ms(day_at, "day_at")
     within = Range(*fields.whole_days(moment))
-    return merged(among, f"coalesce({SCHEDULED_AT}, {OCCURS_AT})", within, within.happens_at)
+    return merge_by_time(among, f"coalesce({SCHEDULED_AT}, {OCCURS_AT})", within, within.happens_at)
 
 
 def list_scheduled_now(
@@ -59,7 +58,7 @@ def list_scheduled_now(
     """Unresolved work whose schedule covers this moment."""
     among = Timetable(db, **filters)
     within = Range(among.now, among.now)
-    return merged(among, SCHEDULED_AT, within, within.scheduled_at)
+    return merge_by_time(among, SCHEDULED_AT, within, within.scheduled_at)
 
 
 def list_due_soon_quests(
@@ -70,7 +69,7 @@ def list_due_soon_quests(
     whole_ms = fields.seconds(within, "within") * 1000
     reach = within // timedelta(milliseconds=1) if isinstance(within, timedelta) else whole_ms
     ahead = Range(among.now, among.now + reach)
-    return merged(among, DUE_AT, ahead, ahead.due_at)
+    return merge_by_time(among, DUE_AT, ahead, ahead.due_at)
 
 
 def list_overdue_quests(
@@ -79,7 +78,7 @@ def list_overdue_quests(
     """Unresolved work past its due time, oldest first. A missed schedule isn't overdue."""
     among = Timetable(db, **filters)
     past = past_of(among)
-    return merged(among, DUE_AT, past, past.due_at, due_ones)
+    return merge_by_time(among, DUE_AT, past, past.due_at, due_ones)
 
 
 def list_due_repeatable_quest_anchors(
@@ -88,7 +87,5 @@ def list_due_repeatable_quest_anchors(
     """The occurrences that are ready to be spawned, oldest first."""
     among = Timetable(db, **filters)
     with storage.snapshot(db):
-        every = {series.id: series for series in among.series}
-        due = sorted((at, series.id) for series in every.values() for at in series.due)
-        shown = page_of(due, among.limit, among.offset)
-        return shown.map(lambda found: every[found[1]].occurrence(found[0]))
+        due = project(among, past_of(among), lambda _series, at, _times: at, due_ones)
+        return first_in_time(due, among)

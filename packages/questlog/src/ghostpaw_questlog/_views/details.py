@@ -82,12 +82,13 @@ def get_repeatable_quest_detail(
     skips = "SELECT occurrence_at FROM questlog_skips WHERE repeatable_id = ? ORDER BY 1"
     with snapshot(db):
         series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id, hidden=include_deleted), at)
+        skipped = map(series.from_stored, storage.column(db, skips, (series.id,)))
         origin, order_by = "spawned_from_repeatable_id", "spawned_for_at DESC"
         return extend(
             RepeatableQuestDetail,
             series.record(),
             due=tuple(map(series.occurrence, series.due)),
-            skipped=tuple(map(clock.from_ms, storage.column(db, skips, (series.id,)))),
+            skipped=tuple(map(clock.from_ms, skipped)),
             quests=_quests(db, origin, series.id, at, order_by, _LATEST_QUESTS),
         )
 

@@ -38,18 +38,18 @@ def list_blocked_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> P
 def list_deferred_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
     """Unresolved quests whose `not_before_at` is still ahead, soonest first."""
     condition = f"{derived.ACTIVE} AND {derived.DEFERRED}"
-    return Selection(db, **filters).quests(condition, "q.not_before_at")
+    return Selection(db, **filters).quests(condition, derived.NOT_BEFORE)
 
 
 def list_in_progress_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
     """Started quests, the longest held first."""
-    return Selection(db, **filters).quests("q.state = 'in_progress'", "q.started_at")
+    return Selection(db, **filters).quests("q.state = 'in_progress'", derived.CLAIMED_AT)
 
 
 def list_missed_scheduled_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
     """Quests whose schedule passed without a start, oldest first."""
     condition = f"{derived.OPEN} AND {derived.SCHEDULE_END} < :now"
-    return Selection(db, **filters).quests(condition, "q.scheduled_start_at")
+    return Selection(db, **filters).quests(condition, derived.SLOT_START)
 
 
 def list_resolved_quests(
@@ -92,7 +92,7 @@ def list_questlines(
     db: sqlite3.Connection, *, questline_id: int | None = None, **options: Unpack[ListOptions]
 ) -> Page[Questline]:
     """Questlines with their progress: archived ones last, otherwise by due time."""
-    order_by = "q.archived_at IS NOT NULL, q.due_at NULLS LAST"
+    order_by = f"q.archived_at IS NOT NULL, {derived.OWN_DUE} NULLS LAST"
     among = Selection(db, questline_id=questline_id, **options)
     return among.page(QUESTLINES, load_questlines, "TRUE", order_by)
 

@@ -13,14 +13,12 @@ from ghostpaw_questlog._records.results import Occurrence, Overview, Quest
 from ghostpaw_questlog._records.tables import QUESTS
 from ghostpaw_questlog._recurrence.series import Series, Times, Timetable
 from ghostpaw_questlog._views.lists import list_in_progress_quests, list_rumors
+from ghostpaw_questlog._views.projecting import Range, due_ones, first_in_time, near_ones, project
 from ghostpaw_questlog._views.timeline import (
     AGENDA_AT,
     DUE_AT,
     NEAR,
-    Range,
-    due_ones,
-    merged,
-    near_ones,
+    merge_by_time,
     past_of,
 )
 
@@ -42,19 +40,19 @@ def get_overview(
     def today_at(series: Series, at: int, times: Times) -> int | None:
         return None if past.due_at(series, at, times) else day.on_agenda_at(series, at, times)
 
-    def is_next(series: Series, at: int) -> bool:
-        times = series.times(at)
-        return not (past.due_at(series, at, times) or day.on_agenda_at(series, at, times))
+    def next_at(series: Series, at: int, times: Times) -> int | None:
+        is_listed = past.due_at(series, at, times) or day.on_agenda_at(series, at, times)
+        return None if is_listed else at
 
     with storage.snapshot(db):
         quests = _unplanned(among, day)
-        due = [one.occurrence(at) for one in among.series for at in one.due if is_next(one, at)]
+        due = first_in_time(project(among, day, next_at, due_ones), among)
         next_up: list[Quest | Occurrence] = [*due, *quests]
         return Overview(
             in_progress=list_in_progress_quests(db, **options),
-            overdue=merged(among, DUE_AT, past, past.due_at, due_ones, derived.OPEN),
-            today=merged(among, AGENDA_AT, day, today_at, near_ones, _NOT_LATE),
-            next_up=Page(next_up[:limit], len(due) + quests.total),
+            overdue=merge_by_time(among, DUE_AT, past, past.due_at, due_ones, derived.OPEN),
+            today=merge_by_time(among, AGENDA_AT, day, today_at, near_ones, _NOT_LATE),
+            next_up=Page(next_up[:limit], due.total + quests.total),
             rumors=list_rumors(db, state="open", **options),
         )
 

@@ -10,7 +10,7 @@ from ghostpaw_core import limits, storage
 from ghostpaw_core import scope as scopes
 from ghostpaw_core.paging import Page
 from ghostpaw_core.text import clip
-from ghostpaw_questlog._records import derived
+from ghostpaw_questlog._records import days, derived
 from ghostpaw_questlog._records.results import Kind, SearchHit
 from ghostpaw_questlog._records.tables import TABLES, instant
 from ghostpaw_questlog._recurrence.series import load_repeatables
@@ -47,6 +47,7 @@ def search_questlog(
     match = storage.match_all(limits.text(query, "query", limits.SENTENCE))
     if match is None:
         return Page()
+    days.add_functions(db)
     params = {
         "match": match,
         "before": highlight[0],

@@ -17,8 +17,8 @@ from ghostpaw_questlog._records.results import (
     RumorDetail,
 )
 from ghostpaw_questlog._recurrence.series import OFFSETS
-from ghostpaw_questlog.tools._replies import label
-from ghostpaw_questlog.tools._rows import fitted, mentions, row
+from ghostpaw_questlog.tools._replies import name_record
+from ghostpaw_questlog.tools._rows import fit_rows, mention_quests, row
 
 _COMPACT_CHARS = 600
 _QUESTS = 100
@@ -69,7 +69,7 @@ def inspect(
     if data.get("questsTotal") and target["kind"] == "questline":
         rest = {"view": "quests.active", "filters": {"questlineId": detail.id}}
         steps.append(suggest("review_questlog", "Page through its quests.", rest))
-    summary = f"The {label(detail)} is {'hidden' if detail.deleted_at else detail.state}."
+    summary = f"The {name_record(detail)} is {'hidden' if detail.deleted_at else detail.state}."
     return success(summary, data, entities=[ref(target["kind"], detail.id)], next=steps)
 
 
@@ -87,25 +87,27 @@ def _quest(quest: QuestDetail, depth: _Depth) -> Json:
     notes = (
         {"text": depth.text(n.text), **_fields(n, "author", "created_at")} for n in newest_first
     )
-    shown = fitted("notes", notes, len(quest.notes), depth.room)
+    shown = fit_rows("notes", notes, len(quest.notes), depth.room)
     end = depth.cursor + len(shown["notes"] or ())
     origin = ("source_rumor_id", "spawned_by_quest_id", "spawned_from_repeatable_id")
     return {
         "objective": None if quest.objective == quest.title else depth.text(quest.objective),
         "outcome": depth.text(quest.outcome),
         "priority": quest.priority,
-        **fitted("tags", quest.tags, len(quest.tags), 2_000),
+        **fit_rows("tags", quest.tags, len(quest.tags), 2_000),
         "available": quest.available,
         "dueAt": quest.effective_due_at,
         "dueInherited": (quest.due_at != quest.effective_due_at) or None,
         **_fields(quest, "not_before_at", "scheduled_start_at", "scheduled_end_at", "started_at"),
         **_fields(quest, *origin, "spawned_for_at"),
         "effortSeconds": quest.effort_seconds or None,
-        **mentions("blockedBy", quest.blockers),
-        **mentions("prerequisites", [q for q in quest.prerequisites if q not in quest.blockers]),
-        **mentions("unlocks", quest.dependents),
-        **mentions("followups", quest.followups),
-        **fitted("rewards", map(row, quest.rewards), len(quest.rewards), 4_000),
+        **mention_quests("blockedBy", quest.blockers),
+        **mention_quests(
+            "prerequisites", [q for q in quest.prerequisites if q not in quest.blockers]
+        ),
+        **mention_quests("unlocks", quest.dependents),
+        **mention_quests("followups", quest.followups),
+        **fit_rows("rewards", map(row, quest.rewards), len(quest.rewards), 4_000),
         **shown,
         "nextCursor": str(end) if end < len(quest.notes) else None,
     }
@@ -117,7 +119,7 @@ def _questline(questline: QuestlineDetail, depth: _Depth) -> Json:
         "description": depth.text(questline.description),
         "progress": questline.progress,
         **_fields(questline, "source_rumor_id", "archived_at"),
-        **fitted("quests", quests, questline.progress.total, 2 * depth.room),
+        **fit_rows("quests", quests, questline.progress.total, 2 * depth.room),
     }
 
 
@@ -129,14 +131,14 @@ def _repeatable(repeatable: RepeatableQuestDetail, depth: _Depth) -> Json:
     )
     return {
         "objective": depth.text(objective),
-        **fitted("tags", repeatable.tags, len(repeatable.tags), 2_000),
+        **fit_rows("tags", repeatable.tags, len(repeatable.tags), 2_000),
         "nextAt": None,
         **_fields(repeatable, "anchor_at", "timezone", "catch_up", "next_occurrences", *OFFSETS),
         "archivedAt": repeatable.archived_at,
         "skipped": repeatable.skipped[-20:] or None,
-        **fitted("rewards", rewards, len(repeatable.rewards)),
-        **fitted("due", map(row, repeatable.due), len(repeatable.due), 1_000),
-        **fitted("latestQuests", map(row, repeatable.quests), 0),
+        **fit_rows("rewards", rewards, len(repeatable.rewards)),
+        **fit_rows("due", map(row, repeatable.due), len(repeatable.due), 1_000),
+        **fit_rows("latestQuests", map(row, repeatable.quests), 0),
     }
 
 
@@ -146,7 +148,7 @@ def _rumor(rumor: RumorDetail, depth: _Depth) -> Json:
         "details": depth.text(rumor.details),
         **_fields(rumor, "settled_at", "dismissed_at"),
         "questline": questline and row(questline),
-        **fitted("quests", map(row, quests), len(quests), depth.room),
+        **fit_rows("quests", map(row, quests), len(quests), depth.room),
     }
 
 

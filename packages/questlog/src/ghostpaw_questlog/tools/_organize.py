@@ -11,7 +11,7 @@ from ghostpaw_core.tools import Envelope, Id, LongText, Title, Tool, When, warni
 from ghostpaw_questlog import write
 from ghostpaw_questlog.tools import _shape as shape_tool
 from ghostpaw_questlog.tools._inputs import Stamp
-from ghostpaw_questlog.tools._plan import some_of
+from ghostpaw_questlog.tools._plan import require_changes
 from ghostpaw_questlog.tools._replies import RecordReply
 
 tool = Tool(
@@ -80,7 +80,9 @@ def set_questline_fields(
     due_at: Annotated[When | Keep | None, "Inherited by its quests that have none"] = KEEP,
 ) -> Envelope:
     reply = RecordReply(db)
-    changes = some_of(title=title, description=description, starts_at=starts_at, due_at=due_at)
+    changes = require_changes(
+        title=title, description=description, starts_at=starts_at, due_at=due_at
+    )
     return reply.about(write.update_questline(db, questline_id, now=now, **changes), "Updated")
 
 

@@ -9,7 +9,7 @@ from ghostpaw_core.keep import KEEP, Keep
 from ghostpaw_core.text import camel_case
 from ghostpaw_core.tools import Envelope, Id, LongText, Title, Tool, When
 from ghostpaw_questlog import write
-from ghostpaw_questlog._records.tables import given
+from ghostpaw_questlog._records.tables import without_kept
 from ghostpaw_questlog.tools._inputs import Priority, Seconds
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._shape import warn_of_overdue
@@ -41,7 +41,7 @@ def set_time(
     estimate_seconds: Seconds | Keep | None = KEEP,
 ) -> Envelope:
     reply = RecordReply(db)
-    times = some_of(
+    times = require_changes(
         due_at=due_at,
         not_before_at=not_before_at,
         scheduled_start_at=scheduled_start_at,
@@ -74,12 +74,12 @@ def update(
     assignee: Title | Keep | None = KEEP,
 ) -> Envelope:
     reply = RecordReply(db)
-    changes = some_of(title=title, priority=priority, assignee=assignee)
+    changes = require_changes(title=title, priority=priority, assignee=assignee)
     return reply.about(write.update_quest(db, quest_id, now=now, **changes), "Updated")
 
 
-def some_of(**fields: object) -> dict[str, Any]:
+def require_changes(**fields: object) -> dict[str, Any]:
     """The fields that were given. A change that names none is asked about."""
-    if changes := given(**fields):
+    if changes := without_kept(**fields):
         return changes
     raise ClarificationError("What should change?", missing=[*map(camel_case, fields)])

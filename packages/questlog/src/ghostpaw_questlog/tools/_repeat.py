@@ -33,7 +33,7 @@ from ghostpaw_questlog.tools._inputs import Priority, RewardShape, Seconds, Stam
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._review import review
 from ghostpaw_questlog.tools._rows import row
-from ghostpaw_questlog.tools._shape import joined
+from ghostpaw_questlog.tools._shape import join_fields
 
 tool = Tool(
     "manage_repeatable",
@@ -82,7 +82,7 @@ def create(
     reply = RecordReply(db)
     if missing := [f"repeatableQuest.{n}" for n in ("title", "rrule") if n not in repeatable_quest]:
         raise ClarificationError(f"What should {' and '.join(missing)} be?", missing=missing)
-    fields = _anchored(dict(repeatable_quest), None)
+    fields = _parse_anchor(dict(repeatable_quest), None)
     return reply_about(
         reply, write.create_repeatable_quest(db, scope=scope, now=now, **fields), "Created"
     )
@@ -98,11 +98,11 @@ def update(
     **beside: Unpack[RepeatableShape],
 ) -> Envelope:
     reply = RecordReply(db)
-    if not (fields := joined(repeatable_quest, dict(beside), "repeatableQuest")):
+    if not (fields := join_fields(repeatable_quest, dict(beside), "repeatableQuest")):
         raise ClarificationError("What should change?", missing=["repeatableQuest"])
     with atomic(db):
         held = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
-        fields = _anchored(fields, held.timezone)
+        fields = _parse_anchor(fields, held.timezone)
         changed = write.update_repeatable_quest(db, repeatable_quest_id, now=now, **fields)
     return reply_about(reply, changed, "Updated")
 
@@ -178,7 +178,7 @@ def spawn_due(db: Connection, now: datetime, *, scope: Scope | None = None) -> E
     )
 
 
-def _anchored(fields: dict[str, Any], held_zone: str | None) -> dict[str, Any]:
+def _parse_anchor(fields: dict[str, Any], held_zone: str | None) -> dict[str, Any]:
     if "anchor_at" in fields:
         zone = clock.zone(fields.get("timezone", held_zone))
         fields["anchor_at"] = clock.parse(fields["anchor_at"], "anchorAt", zone)

@@ -6,7 +6,7 @@ from ghostpaw_core.text import clip
 from ghostpaw_core.tools import Envelope, ref
 from ghostpaw_core.tools.reply import Reply
 from ghostpaw_questlog._records.results import Quest, Questline, Record, RepeatableQuest, Rumor
-from ghostpaw_questlog.tools._rows import fitted, row
+from ghostpaw_questlog.tools._rows import fit_rows, row
 
 _NOUNS = {Quest: "quest", Questline: "questline", RepeatableQuest: "repeatable", Rumor: "rumor"}
 
@@ -18,13 +18,13 @@ class RecordReply(Reply):
         """The envelope, summed up as `did`, the subject's name, and `tail`."""
         shown = row(subject)
         entities = [ref(item["kind"], item["id"]) for item in (shown, *map(row, also))]
-        summary = f"{did} {label(subject)}{tail}."
-        return self.of(summary, f"No change to {label(subject)}.", entities, shown)
+        summary = f"{did} {name_record(subject)}{tail}."
+        return self.of(summary, f"No change to {name_record(subject)}.", entities, shown)
 
     def add_quests(self, name: str, quests: Sequence[Quest]) -> None:
-        self.data |= fitted(name, map(row, quests), len(quests))
+        self.data |= fit_rows(name, map(row, quests), len(quests))
 
 
-def label(record: Record) -> str:
+def name_record(record: Record) -> str:
     noun = next(noun for kind, noun in _NOUNS.items() if isinstance(record, kind))
     return f'{noun} {record.id} "{clip(record.title, 60)}"'

@@ -8,12 +8,12 @@ from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import counted
 from ghostpaw_core.tools import Envelope, Tool, suggest, warning
 from ghostpaw_questlog import read, write
-from ghostpaw_questlog._quests.lifecycle import named
+from ghostpaw_questlog._quests.lifecycle import name_quests
 from ghostpaw_questlog._records.results import Quest, Questline, Record
 from ghostpaw_questlog.tools import _reward as reward_tool
 from ghostpaw_questlog.tools._inputs import Stamp, Target
 from ghostpaw_questlog.tools._replies import RecordReply
-from ghostpaw_questlog.tools._rows import mentions
+from ghostpaw_questlog.tools._rows import mention_quests
 
 _Write = Callable[..., Record]
 _HIDE_AND_RESTORE: dict[str, tuple[_Write, _Write]] = {
@@ -65,5 +65,5 @@ def _name_dependents(
     if not (reply.changed and isinstance(record, Quest) and record.state != "done"):
         return
     if dependents := read.list_dependent_quests(db, record.id, scope="all", now=now):
-        reply.data |= mentions("dependents", dependents)
-        reply.warnings.append(warning(code, message.format(named(dependents))))
+        reply.data |= mention_quests("dependents", dependents)
+        reply.warnings.append(warning(code, message.format(name_quests(dependents))))

@@ -11,7 +11,7 @@ from ghostpaw_questlog import read, write
 from ghostpaw_questlog._records.results import Reward
 from ghostpaw_questlog.tools._inputs import Quantity, RewardShape, Stamp, Target, unsupported
 from ghostpaw_questlog.tools._replies import RecordReply
-from ghostpaw_questlog.tools._rows import fitted, row
+from ghostpaw_questlog.tools._rows import fit_rows, row
 
 tool = Tool(
     "reward_work",
@@ -61,7 +61,7 @@ def claim(db: Connection, now: datetime, *, target: Target, claimed_at: Stamp = 
         f"Claimed {counted(len(claimed), 'reward')} of quest {quest.id}.",
         f"Quest {quest.id} has no reward left to claim.",
         [ref("quest", quest.id), *(ref("reward", reward.id) for reward in claimed)],
-        fitted("rewards", map(row, claimed), len(claimed)),
+        fit_rows("rewards", map(row, claimed), len(claimed)),
     )
 
 

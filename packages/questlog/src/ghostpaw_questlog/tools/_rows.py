@@ -40,11 +40,11 @@ def row(record: Record | Occurrence | Reward) -> Json:
             return _reward(record)
 
 
-def mention(quest: Quest | QuestRef) -> Json:
+def mention_quest(quest: Quest | QuestRef) -> Json:
     return {"id": quest.id, "title": clip(quest.title, 80), "state": quest.state}
 
 
-def fitted(name: str, rows: Iterable[object], total: int, room: int = 6_000) -> Json:
+def fit_rows(name: str, rows: Iterable[object], total: int, room: int = 6_000) -> Json:
     """As many rows as fit `room` bytes, at least one, under `name`; and the total if it is more."""
     kept: list[Json] = []
     for item in map(to_json, rows):
@@ -55,8 +55,8 @@ def fitted(name: str, rows: Iterable[object], total: int, room: int = 6_000) -> 
     return {name: kept or None, f"{name}Total": total if total > len(kept) else None}
 
 
-def mentions(name: str, quests: Sequence[Quest | QuestRef]) -> Json:
-    return fitted(name, map(mention, quests), len(quests), 2_500)
+def mention_quests(name: str, quests: Sequence[Quest | QuestRef]) -> Json:
+    return fit_rows(name, map(mention_quest, quests), len(quests), 2_500)
 
 
 def _preview(text: str | None) -> str | None:
@@ -108,7 +108,7 @@ def obstacles(quest: Quest) -> Json:
     blockers = quest.blockers
     return {
         "notBeforeAt": quest.not_before_at if quest.deferred else None,
-        "blockedBy": [mention(blocker) for blocker in blockers[:_BLOCKERS]] or None,
+        "blockedBy": [mention_quest(blocker) for blocker in blockers[:_BLOCKERS]] or None,
         "blockedByTotal": len(blockers) if len(blockers) > _BLOCKERS else None,
     }
 

@@ -24,11 +24,11 @@ from ghostpaw_core.tools import (
     warning,
 )
 from ghostpaw_questlog import read, write
-from ghostpaw_questlog._quests.lifecycle import named
+from ghostpaw_questlog._quests.lifecycle import name_quests
 from ghostpaw_questlog._records.results import Quest
 from ghostpaw_questlog.tools._inputs import QuestShape, Seconds, Stamp
 from ghostpaw_questlog.tools._replies import RecordReply
-from ghostpaw_questlog.tools._rows import mentions
+from ghostpaw_questlog.tools._rows import mention_quests
 from ghostpaw_questlog.tools._shape import as_plan
 
 _Alias = Annotated[LongText | None, UNLISTED]
@@ -96,7 +96,9 @@ def start(
             db, chosen, assignee=assignee, allow_blocked=force, started_at=started_at, now=now
         )
     if quest.blockers:
-        reply.warnings.append(warning("forced", f"It is still blocked by {named(quest.blockers)}."))
+        reply.warnings.append(
+            warning("forced", f"It is still blocked by {name_quests(quest.blockers)}.")
+        )
     if quest.deferred and quest.not_before_at:
         until = clock.iso(quest.not_before_at)
         reply.warnings.append(warning("deferred", f"It was deferred until {until}."))
@@ -133,12 +135,14 @@ def finish(
         )
         freed = unblocked_by(db, chosen, now)
     if blockers:
-        reply.warnings.append(warning("forced", f"It was still blocked by {named(blockers)}."))
+        reply.warnings.append(
+            warning("forced", f"It was still blocked by {name_quests(blockers)}.")
+        )
     if quest.marker_id == "progress.complete":
         claim = {"action": "claim", "target": {"kind": "quest", "id": quest.id}}
         reply.next.append(suggest("reward_work", "It has a reward to claim.", claim))
-    reply.data |= mentions("unlocked", freed) | {"outcome": None}
-    return reply.about(quest, "Finished", f", which unlocked {named(freed)}" if freed else "")
+    reply.data |= mention_quests("unlocked", freed) | {"outcome": None}
+    return reply.about(quest, "Finished", f", which unlocked {name_quests(freed)}" if freed else "")
 
 
 @tool.action("abandon")
@@ -161,10 +165,12 @@ def abandon(
         stuck = read.list_dependent_quests(db, chosen, scope="all", now=now)
     if stuck:
         advice = "Give it follow-ups, or remove the unlocks."
-        reply.warnings.append(warning("still_blocks", f"It still blocks {named(stuck)}. {advice}"))
+        reply.warnings.append(
+            warning("still_blocks", f"It still blocks {name_quests(stuck)}. {advice}")
+        )
         free = {"action": "remove_unlock", "fromQuestId": quest.id, "toQuestId": stuck[0].id}
         reply.next.append(suggest("organize_work", f"Let {stuck[0].id} go on without it.", free))
-    reply.data |= mentions("dependents", stuck) | {"outcome": None}
+    reply.data |= mention_quests("dependents", stuck) | {"outcome": None}
     return reply.about(quest, "Abandoned")
 
 
@@ -194,9 +200,9 @@ def abandon_for_followups(
             now=now,
         )
     reply.add_quests("followups", result.followups)
-    reply.data |= mentions("dependents", waiting) | {"outcome": None}
+    reply.data |= mention_quests("dependents", waiting) | {"outcome": None}
     tail = f" for {counted(len(result.followups), 'follow-up')}"
-    tail += f", now ahead of {named(waiting)}" if waiting else ""
+    tail += f", now ahead of {name_quests(waiting)}" if waiting else ""
     return reply.about(result.abandoned, "Abandoned", tail, result.followups)
 
 
@@ -270,10 +276,12 @@ def reopen(
         quest = write.reopen_quest(db, quest_id, author=assignee, now=now)
         followups = read.get_quest_detail(db, quest_id, now=now).followups
     if followups and reply.changed:
-        stay = f"Its follow-ups stay, with the unlocks that they took over: {named(followups)}."
+        stay = (
+            f"Its follow-ups stay, with the unlocks that they took over: {name_quests(followups)}."
+        )
         reply.warnings.append(warning("followups_remain", stay))
     if freed:
-        reply.warnings.append(warning("blocks_again", f"It blocks {named(freed)} again."))
+        reply.warnings.append(warning("blocks_again", f"It blocks {name_quests(freed)} again."))
     return reply.about(quest, "Reopened")
 
 

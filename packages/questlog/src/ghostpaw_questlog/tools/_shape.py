@@ -48,7 +48,7 @@ def create_quest(
     **beside: Unpack[QuestLinks],
 ) -> Envelope:
     reply = RecordReply(db)
-    fields = joined(quest, {**beside, "questline_id": questline_id}, "quest")
+    fields = join_fields(quest, {**beside, "questline_id": questline_id}, "quest")
     fields.pop("key", None)
     made = write.create_quest(db, scope=scope, now=now, **fields)
     warn_of_overdue(reply, [made])
@@ -146,7 +146,7 @@ def as_plan(quests: list[QuestShape] | None) -> list[QuestInput]:
     return cast("list[QuestInput]", quests or [])
 
 
-def joined(nested: Any, beside: dict[str, Any], name: str) -> dict[str, Any]:
+def join_fields(nested: Any, beside: dict[str, Any], name: str) -> dict[str, Any]:
     """An object's fields together with those that were put beside it, which must not disagree."""
     fields = dict(nested or {})
     for field, value in beside.items():

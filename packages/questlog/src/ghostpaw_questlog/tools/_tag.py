@@ -9,7 +9,7 @@ from ghostpaw_core.tools import Envelope, Title, Tool, ref
 from ghostpaw_questlog import write
 from ghostpaw_questlog.tools._inputs import Target, unsupported
 from ghostpaw_questlog.tools._replies import RecordReply
-from ghostpaw_questlog.tools._rows import fitted
+from ghostpaw_questlog.tools._rows import fit_rows
 
 _WRITES: dict[str, dict[str, Callable[..., tuple[str, ...]]]] = {
     "quest": {
@@ -49,5 +49,5 @@ def tag(
         raise unsupported(target, "tag", *_WRITES)
     tags = _WRITES[kind][action](db, record_id, tag_names, now=now)
     summary = f"The tags of {kind} {record_id}: {', '.join(tags) or 'none'}."
-    data = fitted("tags", tags, len(tags)) if tags else {"tags": []}
+    data = fit_rows("tags", tags, len(tags)) if tags else {"tags": []}
     return reply.of(summary, f"No change. {summary}", [ref(kind, record_id)], data)

@@ -14,7 +14,7 @@ from ghostpaw_questlog._formats.draft import UNTITLED, Columns, Draft, Keys, Lin
 from ghostpaw_questlog._formats.ical import OURS
 from ghostpaw_questlog._formats.ical.components import Component, calendars
 from ghostpaw_questlog._formats.ical.recurring import Span, Template
-from ghostpaw_questlog._formats.ical.times import Times, later, length
+from ghostpaw_questlog._formats.ical.times import TimeReader, later, length
 from ghostpaw_questlog._formats.saving import save
 from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.tables import QUESTLINES, QUESTS
@@ -55,9 +55,9 @@ def _questlines(drafts: list[Draft]) -> Iterable[Draft]:
     return lines.values()
 
 
-def _entries(job: ImportJob) -> Iterator[tuple[Component, Times]]:
+def _entries(job: ImportJob) -> Iterator[tuple[Component, TimeReader]]:
     for calendar in calendars(job.source):
-        times = Times(job, calendar)
+        times = TimeReader(job, calendar)
         for part in calendar.parts:
             if part.name in ("VEVENT", "VTODO"):
                 yield part, times
@@ -68,7 +68,7 @@ def _entries(job: ImportJob) -> Iterator[tuple[Component, Times]]:
 class _Item:
     """One VEVENT or VTODO, read as though it happened once."""
 
-    def __init__(self, job: ImportJob, part: Component, times: Times) -> None:
+    def __init__(self, job: ImportJob, part: Component, times: TimeReader) -> None:
         self.job, self.part, self.times, self.line = job, part, times, part.line
         self.draft = Draft(QUESTS, part.line, "", {})
         self.is_event = part.name == "VEVENT"

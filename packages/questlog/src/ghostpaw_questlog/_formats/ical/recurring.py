@@ -12,7 +12,7 @@ from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog._formats.draft import RESOLVED, Columns, Draft
 from ghostpaw_questlog._formats.ical import OURS
 from ghostpaw_questlog._formats.ical.components import Component, Property
-from ghostpaw_questlog._formats.ical.times import Times
+from ghostpaw_questlog._formats.ical.times import TimeReader
 from ghostpaw_questlog._formats.rhythms import rule_parts, rule_text, wall_seconds, with_one_end
 from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.fields import When, is_day
@@ -70,7 +70,9 @@ class Span(NamedTuple):
 class Template:
     """Turns the draft of an entry's first occurrence into all that the entry stands for."""
 
-    def __init__(self, job: ImportJob, draft: Draft, span: Span, part: Component, times: Times):
+    def __init__(
+        self, job: ImportJob, draft: Draft, span: Span, part: Component, times: TimeReader
+    ):
         self._job, self._draft, self._span, self._part = job, draft, span, part
         self._once = replace(draft, columns=dict(draft.columns))
         self._first = span.start or span.end

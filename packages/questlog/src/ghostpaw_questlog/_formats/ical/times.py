@@ -18,7 +18,7 @@ from ghostpaw_questlog._formats.ical.components import Component, Property
 from ghostpaw_questlog._records.fields import When, seconds
 
 
-class Times:
+class TimeReader:
     """Reads the times of one calendar. Those without a zone are in its own, else the user's."""
 
     def __init__(self, job: ImportJob, calendar: Component) -> None:
@@ -61,9 +61,9 @@ class Times:
 
     def _zone(self, name: str) -> tzinfo:
         if name not in self._zones:
-            zone = _known(name)
+            zone = _known_zone(name)
             if zone is None and name in self._defined:
-                zone = _named_like(_defined(self._defined[name]), self._job.now)
+                zone = _named_zone_like(_defined_zone(self._defined[name]), self._job.now)
             if zone is None:
                 raise InvalidInputError(
                     f"The time zone {clip(name, 60)!r} is unknown, and the file doesn't define it."
@@ -94,7 +94,7 @@ def _names() -> dict[str, str]:
     return {name.lower(): name for name in sorted(available_timezones() - {"localtime"})}
 
 
-def _known(name: str) -> tzinfo | None:
+def _known_zone(name: str) -> tzinfo | None:
     """An IANA name in any letter case, a Windows name, or either behind a vendor's prefix."""
     with warnings.catch_warnings(action="ignore"), suppress(OSError, ValueError):
         zone = tzp.timezone(_names().get(name.lower(), name))
@@ -102,7 +102,7 @@ def _known(name: str) -> tzinfo | None:
     return None
 
 
-def _defined(component: Component) -> tzinfo:
+def _defined_zone(component: Component) -> tzinfo:
     try:
         definition: Any = Timezone.from_ical(component.text)
         zone: tzinfo = definition.to_tz(lookup_tzid=False)
@@ -113,7 +113,7 @@ def _defined(component: Component) -> tzinfo:
     return zone
 
 
-def _named_like(zone: tzinfo, now: datetime) -> tzinfo:
+def _named_zone_like(zone: tzinfo, now: datetime) -> tzinfo:
     """A named zone whose clocks agree with it for two years, the user's if that one does."""
     noon = now.replace(hour=12, tzinfo=None)
     days = [noon + timedelta(days=ahead) for ahead in range(730)]
