@@ -74,7 +74,12 @@ def test_available_and_blocked(plan, offset, limit):
     assert (ids(page), page.total) == (available[offset:][:limit], len(available))
     assert sorted(ids(read.list_blocked_quests(db))) == ids(q for q in active if q.blockers)
     claimed = write.claim_next_quest(db, now=NOW)
-    is_open = {quest.id for quest in active if quest.state == "open"}
+    tonight = berlin("2027-03-15T23:59")
+    is_open = {
+        quest.id
+        for quest in active
+        if quest.state == "open" and (quest.scheduled_start_at or NOW) <= tonight
+    }
     assert (claimed and claimed.id) == next((key for key in available if key in is_open), None)
 
 

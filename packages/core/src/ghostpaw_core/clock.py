@@ -7,7 +7,7 @@ from typing import overload
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from ghostpaw_core.limits import invalid
-from ghostpaw_core.text import clip
+from ghostpaw_core.text import clip, counted
 
 DAY_MS = 86_400_000
 
@@ -94,6 +94,14 @@ def day_name(day: date, today: date, *, near: bool = True) -> str:
     if near and away in _NEAR_DAYS:
         return _NEAR_DAYS[away]
     return f"{day:%a} {day.day} {day:%b}" + f" {day.year}" * (abs(away) >= _HALF_A_YEAR)
+
+
+def span_name(span: timedelta) -> str:
+    """As in "3 hours" or "20 days", rounded down."""
+    minutes = max(span // timedelta(minutes=1), 0)
+    if minutes < 120:
+        return counted(minutes, "minute") if minutes else "under a minute"
+    return counted(minutes // 60, "hour") if minutes < 48 * 60 else counted(minutes // 1440, "day")
 
 
 def parse(value: object, field: str, tz: tzinfo | None = None) -> datetime | date:

@@ -26,10 +26,12 @@ from ghostpaw_questlog._database import (
     merge_projects,
     rename_project,
 )
+from ghostpaw_questlog._quests.workers import Worker
 from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput, RewardInput
 from ghostpaw_questlog._records.results import (
     CatchUp,
     Change,
+    Claim,
     Note,
     Occurrence,
     Overview,
@@ -61,6 +63,7 @@ __all__ = [
     "KEEP",
     "CatchUp",
     "Change",
+    "Claim",
     "ClarificationError",
     "ConflictError",
     "ConstraintError",
@@ -97,6 +100,7 @@ __all__ = [
     "Settlement",
     "StorageError",
     "Succession",
+    "Worker",
     "__version__",
     "backup",
     "connect",

@@ -3,60 +3,100 @@
 import sqlite3
 from collections.abc import Iterator
 from datetime import datetime, time
+from functools import partial
 from typing import Any
 
-from ghostpaw_core import brief, clock
+from ghostpaw_core import brief, clock, storage
 from ghostpaw_core.paging import Page
+from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip
+from ghostpaw_questlog._quests.workers import Worker
 from ghostpaw_questlog._records.fields import DEFAULT_PRIORITY
 from ghostpaw_questlog._records.results import Occurrence, Overview, Quest, Rumor
+from ghostpaw_questlog._records.selection import Selection
+from ghostpaw_questlog._views.holdings import (
+    claim_ages,
+    describe_loss,
+    list_own_claims,
+    list_recent_losses,
+)
+from ghostpaw_questlog._views.lists import list_latest_outcomes
 from ghostpaw_questlog._views.overview import get_overview
 
 # For each section. More are read only if these leave room.
 _FIRST_ROWS = 15
+_OUTCOMES = 3
+_EMPTY = "Nothing is in progress, due today or ready to pick up."
 
 
 def render_brief(
     db: sqlite3.Connection, max_chars: int = brief.DEFAULT_CHARS, *, now: datetime | None = None
 ) -> str:
-    """Markdown within `max_chars`: in progress, overdue, today, next up, and open rumors."""
+    """Markdown within `max_chars`: claims, what is overdue, today and next, outcomes and rumors."""
     now = clock.now(now)
     rows = min(brief.lines_that_could_fit(max_chars), _FIRST_ROWS)
-    while True:
-        sections = _sections(get_overview(db, limit=rows, now=now))
-        size = sum(len(line) for section in sections for line in section.lines)
-        if not size or size >= max_chars or all(len(one.lines) == one.total for one in sections):
-            break
-        rows = rows * max_chars // size + 1
+    with storage.snapshot(db):
+        among, worker = Selection(db, now=now), Worker.current()
+        own, lost = list_own_claims(among, worker), list_recent_losses(among, worker)
+        resolved = list_latest_outcomes(among, _OUTCOMES)
+        while True:
+            sections = _sections(get_overview(db, limit=rows, now=now), own, now)
+            size = sum(len(line) for section in sections for line in section.lines)
+            is_whole = all(len(one.lines) >= one.total for one in sections)
+            if not size or size >= max_chars or is_whole:
+                break
+            rows = rows * max_chars // size + 1
+    title = f"Questlog, {clock.local(now):%a %Y-%m-%d %H:%M %Z}"
     return brief.compose(
-        f"Questlog, {clock.local(now):%a %Y-%m-%d %H:%M %Z}",
-        sections,
+        f"{title}\n{_EMPTY}" if (resolved or lost) and not size else title,
+        [
+            brief.Section(
+                "Lost claims", [*map(describe_loss, lost)], len(lost)
+            ),
+            *sections,
+            brief.Section("Latest outcomes", [*map(_outcome_line, resolved)], len(resolved)),
+        ],
         max_chars,
-        empty="Nothing is in progress, due today or ready to pick up.",
+        empty=_EMPTY,
         more="List them with review_questlog.",
     )
 
 
-def _sections(overview: Overview) -> list[brief.Section]:
+def _sections(overview: Overview, own: list[Quest], now: datetime) -> list[brief.Section]:
+    own_ids, held = {quest.id for quest in own}, overview.in_progress
     pages: dict[str, Page[Any]] = {
-        "In progress": overview.in_progress,
+        "Your claims": Page(own),
+        "In progress": Page((one for one in held if one.id not in own_ids), held.total - len(own)),
         "Overdue": overview.overdue,
         "Today": overview.today,
         "Next up": overview.next_up,
         "Open rumors": overview.rumors,
     }
-    return [brief.Section(name, page.map(_line), page.total) for name, page in pages.items()]
+    line = partial(_line, now)
+    return [brief.Section(name, page.map(line), page.total) for name, page in pages.items()]
 
 
-def _line(record: Quest | Occurrence | Rumor) -> str:
-    title = clip(record.title, 160)
+def _outcome_line(quest: Quest) -> str:
+    facts = f"{quest.state} {_short(quest.resolved_at or quest.updated_at)}"
+    return f"quest {quest.id}: {_text(quest.title, 80)} ({facts}): {_text(quest.outcome, 200)}"
+
+
+def _text(stored: str | None, most: int) -> str:
+    return clip(masked(stored or ""), most)
+
+
+def _line(now: datetime, record: Quest | Occurrence | Rumor) -> str:
+    claim = record.claim if isinstance(record, Quest) else None
+    title = _text(record.title, 100 if claim else 160)
     if isinstance(record, Rumor):
         return f"rumor {record.id}: {title}"
     if isinstance(record, Quest):
         name = f"quest {record.id}"
     else:
         name = f"repeatable {record.repeatable_quest_id} at {clock.iso(record.occurrence_at)}"
-    facts = ", ".join(_facts(record))
+    facts = ", ".join([*_facts(record), *(claim_ages(claim, now) if claim else ())])
+    if claim and claim.last_note:
+        return f"{name}: {title} ({facts}). Last note: {_text(claim.last_note, 200)}"
     return f"{name}: {title} ({facts})" if facts else f"{name}: {title}"
 
 

@@ -32,6 +32,7 @@ from ghostpaw_questlog._views.lists import (
 )
 from ghostpaw_questlog._views.overview import get_overview
 from ghostpaw_questlog._views.search import search_questlog
+from ghostpaw_questlog._views.similar import list_similar_quests
 
 __all__ = [
     "get_overview",
@@ -59,5 +60,6 @@ __all__ = [
     "list_rumors",
     "list_scheduled_for_day",
     "list_scheduled_now",
+    "list_similar_quests",
     "search_questlog",
 ]

@@ -12,7 +12,7 @@ import mcp_types as types
 from mcp.server import Server
 from mcp.shared.exceptions import MCPError
 
-from ghostpaw_core import limits
+from ghostpaw_core import caller, limits
 from ghostpaw_core.errors import GhostPawError, InvalidInputError
 from ghostpaw_core.mcp.framing import framed_stdio
 from ghostpaw_core.product import Product, Prompt
@@ -28,6 +28,7 @@ _MARKDOWN = "text/markdown"
 
 def create_server(product: Product, db_path: DbPath = None) -> Server[Any]:
     """The SDK's server for the product. The file is opened by the first request that needs it."""
+    caller.is_server = True
     handlers = _Handlers(product, db_path)
     return Server(
         product.command,

@@ -61,14 +61,17 @@ Fields = dict[str, Field]
 
 @cache
 def fields_of(source: Any) -> Fields:
-    """By JSON name: a TypedDict's keys, or a function's keyword-only parameters."""
+    """By JSON name: a TypedDict's keys, or a function's `**Unpack[…]` and keyword parameters."""
     hints = get_type_hints(source, include_extras=True)
+    shared: Fields = {}
     if is_typeddict(source):
         required = {key: key in source.__required_keys__ for key in hints}
     else:
         parameters = inspect.signature(source).parameters.values()
         required = {p.name: p.default is p.empty for p in parameters if p.kind is p.KEYWORD_ONLY}
-    return {
+        for rest in (p for p in parameters if p.kind is p.VAR_KEYWORD):
+            shared = fields_of(*get_args(hints[rest.name]))
+    return shared | {
         camel_case(key): Field(key, shape_of(hints[key]), needed)
         for key, needed in required.items()
     }

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from ghostpaw_core import clock, limits, storage
-from ghostpaw_core.errors import ConflictError, InvalidStateError
+from ghostpaw_core.errors import InvalidStateError
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import clip
-from ghostpaw_questlog._quests import unlocks
+from ghostpaw_questlog._quests import claims, unlocks
 from ghostpaw_questlog._quests.planning import add_plan, change_quest, fetch_unresolved
+from ghostpaw_questlog._quests.workers import Worker
 from ghostpaw_questlog._records import fields
+from ghostpaw_questlog._records.derived import CLOCK_SKEW_MS
 from ghostpaw_questlog._records.inputs import QuestInput
 from ghostpaw_questlog._records.loading import build, load_quest, load_quests
 from ghostpaw_questlog._records.results import Note, Quest, QuestRef, Succession
@@ -26,25 +28,43 @@ def start_quest(
     assignee: str | None = None,
     allow_blocked: bool = True,
     started_at: datetime | None = None,
+    take_over_after_seconds: fields.Seconds | None = None,
+    worker: Worker | None = None,
     now: datetime | None = None,
 ) -> Quest:
-    """Start an open quest. Of several callers one succeeds, and the others get a ConflictError
-    that names the holder. The holder's own retry, under its `assignee`, changes nothing.
+    """Start an open quest. Of several callers one succeeds, and its own retry changes nothing.
+
+    With `take_over_after_seconds`, also take it from a holder who has been idle for that long.
+    `worker` tells callers of one `assignee` apart; without it, the name alone counts.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+        ConflictError: Someone else holds it or is assigned to it. The message names them.
+        InvalidStateError: It is resolved, or blocked without `allow_blocked`.
     """
     at = instant(now)
     assignee = fields.checked("assignee", assignee)
+    idle_ms = fields.optional_ms(take_over_after_seconds, "take_over_after_seconds")
     with atomic(db):
         row = fetch_unresolved(db, quest_id)
         if row["state"] == "in_progress":
-            if assignee is None or assignee != row["assignee"]:
-                raise _held(row)
-            return load_quest(db, quest_id, at)
-        _check_holder(row, assignee)
+            if assignee is not None and claims.is_holder(db, row, assignee, worker):
+                if worker:
+                    claims.renew_claim(db, row, worker, at)
+                return load_quest(db, quest_id, at)
+            claim = load_quest(db, quest_id, at).claim
+            if idle_ms is None or not claim or at - clock.to_ms(claim.last_seen_at) < idle_ms:
+                raise claims.held_by_another(row, assignee)
+            return change_quest(db, row, at, **claims.take_over(db, row, assignee, worker, at))
+        claims.check_may_end(db, row, assignee, worker)
         if not allow_blocked:
             _check_unblocked(load_quest(db, quest_id, at))
         began = at if started_at is None else clock.to_ms(started_at, "started_at")
+        claim_columns = claims.new_claim(db, worker, began)
         holder = assignee or row["assignee"]
-        return change_quest(db, row, at, state="in_progress", started_at=began, assignee=holder)
+        return change_quest(
+            db, row, at, state="in_progress", started_at=began, assignee=holder, **claim_columns
+        )
 
 
 def release_quest(
@@ -52,13 +72,24 @@ def release_quest(
     quest_id: int,
     *,
     assignee: str | None = None,
+    worker: Worker | None = None,
     now: datetime | None = None,
 ) -> Quest:
-    """Give a quest back, open and unassigned. With `assignee`, only if nobody else holds it."""
+    """Give a quest back, open and unassigned. Without `assignee`, whoever holds it.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+        ConflictError: Someone other than `assignee` holds it.
+        InvalidStateError: It is resolved.
+    """
+    at, assignee = instant(now), fields.checked("assignee", assignee)
     with atomic(db):
         row = fetch_unresolved(db, quest_id)
-        _check_holder(row, fields.checked("assignee", assignee))
-        return change_quest(db, row, instant(now), state="open", started_at=None, assignee=None)
+        claims.check_may_end(db, row, assignee, worker)
+        if row["state"] == "in_progress" and assignee is None and _steps_in(db, row, worker):
+            claims.record_loss(db, row, "released", None, at)
+        cleared = claims.NO_CLAIM | {"started_at": None, "assignee": None}
+        return change_quest(db, row, at, state="open", **cleared)
 
 
 def add_quest_note(
@@ -67,13 +98,24 @@ def add_quest_note(
     note: str,
     *,
     author: str | None = None,
+    worker: Worker | None = None,
     now: datetime | None = None,
 ) -> Note:
-    """Append a note to a quest in any state. Notes are searched, and never edited."""
+    """Append a note to a quest in any state. Notes are searched, and never edited.
+
+    A note by its holder, or by nobody, is a sign of life of the quest's claim.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+    """
     at = instant(now)
     text, author = fields.checked("note", note), fields.checked("author", author)
     with atomic(db):
-        return _append_note(db, QUESTS.fetch(db, quest_id), text, author, at)
+        row = QUESTS.fetch(db, quest_id)
+        is_held = row["state"] == "in_progress"
+        if worker and author and is_held and claims.is_holder(db, row, author, worker):
+            claims.renew_claim(db, row, worker, at)
+        return _append_note(db, row, text, author, at)
 
 
 def finish_quest(
@@ -84,6 +126,7 @@ def finish_quest(
     assignee: str | None = None,
     allow_blocked: bool = True,
     resolved_at: datetime | None = None,
+    worker: Worker | None = None,
     now: datetime | None = None,
 ) -> Quest:
     """Record what came of a quest, which unlocks its dependents. It need not have started.
@@ -95,6 +138,7 @@ def finish_quest(
         row = fetch_unresolved(db, quest_id)
         if not allow_blocked:
             _check_unblocked(load_quest(db, quest_id, at))
+        _check_may_resolve(db, row, assignee, worker)
         return _resolve(db, row, "done", outcome, assignee, resolved_at, at)
 
 
@@ -105,11 +149,13 @@ def abandon_quest(
     *,
     assignee: str | None = None,
     resolved_at: datetime | None = None,
+    worker: Worker | None = None,
     now: datetime | None = None,
 ) -> Quest:
     """Give a quest up, and record why. Its dependents stay blocked."""
     with atomic(db):
         row = fetch_unresolved(db, quest_id)
+        _check_may_resolve(db, row, assignee, worker)
         return _resolve(db, row, "abandoned", outcome, assignee, resolved_at, instant(now))
 
 
@@ -121,6 +167,7 @@ def abandon_quest_and_spawn_followups(
     *,
     assignee: str | None = None,
     resolved_at: datetime | None = None,
+    worker: Worker | None = None,
     now: datetime | None = None,
 ) -> Succession:
     """Abandon a quest for new ones in its questline. Its dependents wait for them instead.
@@ -131,9 +178,8 @@ def abandon_quest_and_spawn_followups(
     with atomic(db):
         row = QUESTS.fetch(db, quest_id)
         if row["state"] != "abandoned" or _has_followups(db, quest_id):
-            _resolve(
-                db, fetch_unresolved(db, quest_id), "abandoned", outcome, assignee, resolved_at, at
-            )
+            _check_may_resolve(db, fetch_unresolved(db, quest_id), assignee, worker)
+            _resolve(db, row, "abandoned", outcome, assignee, resolved_at, at)
         elif (text := fields.checked("outcome", outcome)) != row["outcome"]:
             _append_note(db, row, text, fields.checked("assignee", assignee), at)
         inherited = {name: row[name] for name in ("scope", "questline_id", "priority")}
@@ -182,10 +228,12 @@ def _resolve(
     now: int,
 ) -> Quest:
     values = fields.columns({"outcome": outcome, "assignee": assignee})
-    if row["state"] == "in_progress":
-        _check_holder(row, values["assignee"])
     values["assignee"] = values["assignee"] or row["assignee"]
-    if resolved_at is None:
+    values |= claims.NO_CLAIM
+    if resolved_at is None and (row["started_at"] or now) > now + CLOCK_SKEW_MS:
+        # It was started by a wrong clock.
+        values |= {"started_at": now, "resolved_at": now}
+    elif resolved_at is None:
         # Another process's clock may run a little ahead of ours.
         values["resolved_at"] = max(now, row["started_at"] or now)
     else:
@@ -216,20 +264,13 @@ def _check_unblocked(quest: Quest) -> None:
         )
 
 
-def _check_holder(row: sqlite3.Row, assignee: str | None) -> None:
-    if assignee is not None and row["assignee"] not in (None, assignee):
-        raise _held(row)
+def _check_may_resolve(
+    db: sqlite3.Connection, row: sqlite3.Row, assignee: str | None, worker: Worker | None
+) -> None:
+    if row["state"] == "in_progress":
+        claims.check_may_end(db, row, fields.checked("assignee", assignee), worker)
 
 
-def _held(row: sqlite3.Row) -> ConflictError:
-    holder = row["assignee"]
-    if row["started_at"] is None:
-        message = f"Quest {row['id']} is assigned to {holder}."
-    else:
-        since = clock.iso(clock.from_ms(row["started_at"]))
-        message = f"Quest {row['id']} is held by {holder or 'an unnamed worker'}, since {since}."
-    return ConflictError(
-        message,
-        recovery="Claim other work. To take this over, change its assignee.",
-        details={"holder": holder} if holder else {},
-    )
+def _steps_in(db: sqlite3.Connection, row: sqlite3.Row, worker: Worker | None) -> bool:
+    """Whether a caller without a name is known not to be the quest's holder."""
+    return worker is not None and not claims.was_made_by(db, row, worker)

@@ -10,7 +10,7 @@ from ghostpaw_core import scope as scopes
 from ghostpaw_core.errors import InvalidStateError
 from ghostpaw_core.keep import KEEP, Keep
 from ghostpaw_core.storage import atomic
-from ghostpaw_questlog._quests import rewards, unlocks
+from ghostpaw_questlog._quests import claims, rewards, unlocks
 from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.inputs import QuestFields, QuestInput, QuestTimes
 from ghostpaw_questlog._records.loading import load_quest, times_in_ms
@@ -55,14 +55,17 @@ def update_quest(
     now: datetime | None = None,
 ) -> Quest:
     """Rename, reprioritise or reassign a quest. An objective that only echoed the title follows
-    it until the quest starts.
+    it. A new assignee takes over a quest in progress, and its former holder is told.
     """
     at = instant(now)
     values = fields.columns(without_kept(title=title, priority=priority, assignee=assignee))
     with atomic(db):
         row = QUESTS.fetch(db, quest_id)
-        if "title" in values and row["state"] == "open" and row["objective"] == row["title"]:
+        if "title" in values and row["objective"] == row["title"]:
             values["objective"] = values["title"]
+        holder = values.get("assignee", row["assignee"])
+        if row["state"] == "in_progress" and holder != row["assignee"]:
+            values |= claims.take_over(db, row, holder, None, at)
         return change_quest(db, row, at, **values)
 
 

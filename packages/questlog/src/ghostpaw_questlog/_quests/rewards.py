@@ -97,6 +97,13 @@ def claim_quest_reward(
         return _change(db, row, at, {"claimed_at": at})
 
 
+def claim_all_rewards(db: sqlite3.Connection, quest_id: int, now: datetime) -> list[Reward]:
+    with atomic(db):
+        QUESTS.fetch(db, quest_id)
+        waiting = [reward for reward in rewards_of(db, quest_id) if not reward.claimed_at]
+        return [claim_quest_reward(db, reward.id, now=now) for reward in waiting]
+
+
 def replace_repeatable_quest_rewards(
     db: sqlite3.Connection,
     repeatable_quest_id: int,

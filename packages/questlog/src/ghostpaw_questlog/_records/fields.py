@@ -43,6 +43,10 @@ def seconds(value: Seconds, field: str, low: int = 0) -> int:
     return limits.integer(whole, field, low, _MAX_SECONDS)
 
 
+def optional_ms(value: Seconds | None, field: str) -> int | None:
+    return None if value is None else seconds(value, field) * 1000
+
+
 def _offset(value: Seconds, field: str) -> int:
     return seconds(value, field, -_MAX_SECONDS)
 

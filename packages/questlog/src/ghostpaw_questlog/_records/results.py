@@ -276,6 +276,8 @@ class Succession:
 
 @dataclass(frozen=True, slots=True)
 class SearchHit:
+    """`missing_words` are those of the query that a partial match lacks."""
+
     kind: Kind
     id: int
     title: str
@@ -283,6 +285,19 @@ class SearchHit:
     marker_id: MarkerId | None
     snippet: str
     deleted: bool
+    missing_words: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class LostClaim:
+    """A claim that ended against its holder's will: `cause` says how, and `lost_to` to whom."""
+
+    id: int
+    quest: QuestRef
+    assignee: str | None
+    cause: Literal["taken_over", "released", "sync"]
+    lost_to: str | None
+    lost_at: datetime
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """Turning occurrences into quests, each at most once, and skipping single ones."""
 
 import sqlite3
+from collections.abc import Iterable
 from datetime import datetime
 
 from ghostpaw_core import clock, limits, storage
@@ -39,7 +40,7 @@ def spawn_due_repeatable_quests(
     """
     with atomic(db):
         among = Timetable(db, scope=scope, now=now)
-        ids = spawn_due(among)
+        ids = spawn_due(among.series)
         after = Timetable(db, scope=scope, now=clock.from_ms(among.now))
         left = sum(len(series.due) + series.backlog() for series in after.series)
         return Page(load_quests(db, ids, among.now), len(ids) + left)
@@ -128,10 +129,10 @@ def remove_skip(series: Series, at: int) -> bool:
     return bool(storage.execute(series.db, f"DELETE FROM {_SKIP}", key).rowcount)
 
 
-def spawn_due(among: Timetable) -> list[int]:
+def spawn_due(every: Iterable[Series]) -> list[int]:
     ids: list[int] = []
     allowance = MAX_SPAWNS
-    for series in among.series:
+    for series in every:
         due = series.due
         if series.row["catch_up"] == "all":
             due = due[:allowance]

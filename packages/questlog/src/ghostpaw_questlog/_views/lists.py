@@ -1,13 +1,14 @@
 """Lists of records. SQL filters, sorts, counts and pages; only a page's rows become records."""
 
 import sqlite3
+from datetime import datetime
 from typing import Literal, Unpack, get_args
 
-from ghostpaw_core import limits
+from ghostpaw_core import limits, storage
 from ghostpaw_core.paging import Page
 from ghostpaw_questlog._records import derived, fields
 from ghostpaw_questlog._records.inputs import Filters, ListOptions
-from ghostpaw_questlog._records.loading import load_questlines, load_rumors
+from ghostpaw_questlog._records.loading import load_questlines, load_quests, load_rumors
 from ghostpaw_questlog._records.results import Quest, Questline, RepeatableQuest, Rumor, RumorState
 from ghostpaw_questlog._records.selection import Selection
 from ghostpaw_questlog._records.tables import (
@@ -65,6 +66,14 @@ def list_resolved_quests(
     return Selection(db, **filters).quests(condition, "q.resolved_at DESC", first=first, last=last)
 
 
+def list_latest_outcomes(among: Selection, count: int) -> list[Quest]:
+    """The quests that were resolved last, without the cost of counting them all."""
+    sql = f"""SELECT q.id FROM questlog_quests q INDEXED BY questlog_quests_resolved
+        WHERE q.resolved_at <= :now + {derived.CLOCK_SKEW_MS} AND {among.where(QUESTS)}
+        ORDER BY q.resolved_at DESC LIMIT {count}"""
+    return load_quests(among.db, storage.column(among.db, sql, among.params), among.now)
+
+
 def list_dependent_quests(
     db: sqlite3.Connection, quest_id: int, **filters: Unpack[Filters]
 ) -> Page[Quest]:
@@ -73,6 +82,12 @@ def list_dependent_quests(
     condition = """q.resolved_at IS NULL
         AND q.id IN (SELECT to_quest_id FROM questlog_unlocks WHERE from_quest_id = :quest_id)"""
     return Selection(db, **filters).quests(condition, derived.BLOCKED, quest_id=quest_id)
+
+
+def list_freed_quests(db: sqlite3.Connection, quest_id: int, now: datetime) -> list[Quest]:
+    """The quest's dependents, in any project, that nothing blocks."""
+    dependents = list_dependent_quests(db, quest_id, scope="all", now=now)
+    return [quest for quest in dependents if not quest.blockers]
 
 
 def list_rumors(

@@ -3,9 +3,10 @@
 from datetime import datetime
 from sqlite3 import Connection
 
-from ghostpaw_core.tools import Envelope, LongText, Scope, Title, Tool
+from ghostpaw_core.tools import Envelope, LongText, Scope, Title
 from ghostpaw_questlog import write
 from ghostpaw_questlog.tools._replies import RecordReply
+from ghostpaw_questlog.tools._tool import Tool
 
 tool = Tool(
     "capture_rumor",

@@ -34,13 +34,10 @@ class RewardShape(TypedDict, total=False):
     quantity: Quantity | None
 
 
-class QuestLinks(TypedDict, total=False):
+class QuestShape(TypedDict, total=False):
     tags: list[Title]
     rewards: list[RewardShape]
     blocked_by: Annotated[list[IdOrName], "Prerequisites: quest ids, or keys from this call"]
-
-
-class QuestShape(QuestLinks, total=False):
     title: Required[Title]
     key: IdOrName
     objective: Annotated[LongText | None, "What done means. Default: the title"]
@@ -53,6 +50,7 @@ class QuestShape(QuestLinks, total=False):
     scheduled_end_at: When | None
     all_day: bool
     estimate_seconds: Seconds | None
+    reminders: list[int] | None
 
 
 def unsupported(target: Target, doing: str, *kinds: str) -> UnsupportedTargetError:

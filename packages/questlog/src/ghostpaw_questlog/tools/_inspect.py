@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from ghostpaw_core.text import camel_case, clip
-from ghostpaw_core.tools import Cursor, Envelope, Id, Tool, ref, success, suggest, to_json
+from ghostpaw_core.tools import Cursor, Envelope, Id, ref, success, suggest, to_json
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import read
 from ghostpaw_questlog._records.results import (
@@ -18,7 +18,8 @@ from ghostpaw_questlog._records.results import (
 )
 from ghostpaw_questlog._recurrence.series import OFFSETS
 from ghostpaw_questlog.tools._replies import name_record
-from ghostpaw_questlog.tools._rows import fit_rows, mention_quests, row
+from ghostpaw_questlog.tools._rows import fit_rows, mention_quests, note_rows, row
+from ghostpaw_questlog.tools._tool import Tool
 
 _COMPACT_CHARS = 600
 _QUESTS = 100
@@ -84,9 +85,7 @@ def _history(detail: _Detail) -> Json:
 
 def _quest(quest: QuestDetail, depth: _Depth) -> Json:
     newest_first = quest.notes[::-1][depth.cursor :]
-    notes = (
-        {"text": depth.text(n.text), **_fields(n, "author", "created_at")} for n in newest_first
-    )
+    notes = note_rows(newest_first, depth.text)
     shown = fit_rows("notes", notes, len(quest.notes), depth.room)
     end = depth.cursor + len(shown["notes"] or ())
     origin = ("source_rumor_id", "spawned_by_quest_id", "spawned_from_repeatable_id")
@@ -100,6 +99,7 @@ def _quest(quest: QuestDetail, depth: _Depth) -> Json:
         "dueInherited": (quest.due_at != quest.effective_due_at) or None,
         **_fields(quest, "not_before_at", "scheduled_start_at", "scheduled_end_at", "started_at"),
         **_fields(quest, *origin, "spawned_for_at"),
+        "reminders": quest.reminders or None,
         "effortSeconds": quest.effort_seconds or None,
         **mention_quests("blockedBy", quest.blockers),
         **mention_quests(
@@ -134,6 +134,7 @@ def _repeatable(repeatable: RepeatableQuestDetail, depth: _Depth) -> Json:
         **fit_rows("tags", repeatable.tags, len(repeatable.tags), 2_000),
         "nextAt": None,
         **_fields(repeatable, "anchor_at", "timezone", "catch_up", "next_occurrences", *OFFSETS),
+        "reminders": repeatable.reminders or None,
         "archivedAt": repeatable.archived_at,
         "skipped": repeatable.skipped[-20:] or None,
         **fit_rows("rewards", rewards, len(repeatable.rewards)),

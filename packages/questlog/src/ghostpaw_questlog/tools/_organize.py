@@ -7,12 +7,13 @@ from typing import Annotated
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.keep import KEEP, Keep
 from ghostpaw_core.text import counted
-from ghostpaw_core.tools import Envelope, Id, LongText, Title, Tool, When, warning
+from ghostpaw_core.tools import Envelope, Id, LongText, Title, When, warning
 from ghostpaw_questlog import write
 from ghostpaw_questlog.tools import _shape as shape_tool
 from ghostpaw_questlog.tools._inputs import Stamp
 from ghostpaw_questlog.tools._plan import require_changes
 from ghostpaw_questlog.tools._replies import RecordReply
+from ghostpaw_questlog.tools._tool import Tool
 
 tool = Tool(
     "organize_work",
@@ -22,7 +23,7 @@ tool = Tool(
     ),
     when_to_use="Use it for prerequisites and questlines.",
     when_not_to_use="To create work, use shape_work.",
-    side_effects="writes",
+    side_effects="destroys",
     selector="action",
 )
 

@@ -7,12 +7,13 @@ from typing import Annotated, Any
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.keep import KEEP, Keep
 from ghostpaw_core.text import camel_case
-from ghostpaw_core.tools import Envelope, Id, LongText, Title, Tool, When
+from ghostpaw_core.tools import Envelope, Id, LongText, Title, When
 from ghostpaw_questlog import write
 from ghostpaw_questlog._records.tables import without_kept
 from ghostpaw_questlog.tools._inputs import Priority, Seconds
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._shape import warn_of_overdue
+from ghostpaw_questlog.tools._tool import Tool
 
 tool = Tool(
     "plan_quest",
@@ -22,7 +23,7 @@ tool = Tool(
     ),
     when_to_use="Use it to defer, schedule or reassign.",
     when_not_to_use="To start or finish, use run_quest.",
-    side_effects="writes",
+    side_effects="destroys",
     selector="action",
 )
 
@@ -39,6 +40,9 @@ def set_time(
     scheduled_end_at: When | Keep | None = KEEP,
     all_day: bool | Keep = KEEP,
     estimate_seconds: Seconds | Keep | None = KEEP,
+    reminders: Annotated[
+        list[int] | Keep | None, "Calendar alarms: seconds before the slot or due time"
+    ] = KEEP,
 ) -> Envelope:
     reply = RecordReply(db)
     times = require_changes(
@@ -48,6 +52,7 @@ def set_time(
         scheduled_end_at=scheduled_end_at,
         all_day=all_day,
         estimate_seconds=estimate_seconds,
+        reminders=reminders,
     )
     quest = write.plan_quest_time(db, quest_id, now=now, **times)
     warn_of_overdue(reply, [quest] if times.get("due_at") else [])

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from sqlite3 import Connection
-from typing import Annotated, Any, TypedDict, Unpack
+from typing import Annotated, Any, TypedDict
 
 from ghostpaw_core import clock
 from ghostpaw_core.errors import ClarificationError
@@ -20,7 +20,6 @@ from ghostpaw_core.tools import (
     Scope,
     Sentence,
     Title,
-    Tool,
     When,
     listing,
     no_op,
@@ -33,7 +32,7 @@ from ghostpaw_questlog.tools._inputs import Priority, RewardShape, Seconds, Stam
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._review import review
 from ghostpaw_questlog.tools._rows import row
-from ghostpaw_questlog.tools._shape import join_fields
+from ghostpaw_questlog.tools._tool import Tool
 
 tool = Tool(
     "manage_repeatable",
@@ -43,7 +42,7 @@ tool = Tool(
     ),
     when_to_use="Use it for duties and recurring events.",
     when_not_to_use="No need to spawn: views show occurrences, and claim_next spawns due ones.",
-    side_effects="writes",
+    side_effects="destroys",
     selector="action",
 )
 
@@ -68,6 +67,7 @@ class RepeatableShape(TypedDict, total=False):
     scheduled_end_offset_seconds: int | None
     all_day: bool
     estimate_seconds: Seconds | None
+    reminders: list[int] | None
     priority: Priority
     assignee: Title | None
     questline_id: Id | None
@@ -95,14 +95,13 @@ def update(
     *,
     repeatable_quest_id: Id,
     repeatable_quest: RepeatableShape | None = None,
-    **beside: Unpack[RepeatableShape],
 ) -> Envelope:
     reply = RecordReply(db)
-    if not (fields := join_fields(repeatable_quest, dict(beside), "repeatableQuest")):
+    if not repeatable_quest:
         raise ClarificationError("What should change?", missing=["repeatableQuest"])
     with atomic(db):
         held = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
-        fields = _parse_anchor(fields, held.timezone)
+        fields = _parse_anchor(dict(repeatable_quest), held.timezone)
         changed = write.update_repeatable_quest(db, repeatable_quest_id, now=now, **fields)
     return reply_about(reply, changed, "Updated")
 

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import counted
-from ghostpaw_core.tools import Envelope, Tool, suggest, warning
+from ghostpaw_core.tools import Envelope, suggest, warning
 from ghostpaw_questlog import read, write
 from ghostpaw_questlog._quests.lifecycle import name_quests
 from ghostpaw_questlog._records.results import Quest, Questline, Record
@@ -14,6 +14,7 @@ from ghostpaw_questlog.tools import _reward as reward_tool
 from ghostpaw_questlog.tools._inputs import Stamp, Target
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._rows import mention_quests
+from ghostpaw_questlog.tools._tool import Tool
 
 _Write = Callable[..., Record]
 _HIDE_AND_RESTORE: dict[str, tuple[_Write, _Write]] = {

@@ -17,7 +17,6 @@ from ghostpaw_core.tools import (
     Limit,
     Scope,
     Title,
-    Tool,
     When,
     listing,
     suggest,
@@ -28,6 +27,7 @@ from ghostpaw_questlog import read
 from ghostpaw_questlog._records.results import Change, Occurrence, Record
 from ghostpaw_questlog.tools._inputs import Stamp
 from ghostpaw_questlog.tools._rows import row
+from ghostpaw_questlog.tools._tool import Tool
 
 
 class FilterShape(TypedDict, total=False):

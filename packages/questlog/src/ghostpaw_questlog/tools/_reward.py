@@ -4,14 +4,15 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import TypedDict
 
-from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import clip, counted
-from ghostpaw_core.tools import Envelope, LongText, Title, Tool, ref
-from ghostpaw_questlog import read, write
+from ghostpaw_core.tools import Envelope, LongText, Title, ref
+from ghostpaw_questlog import write
+from ghostpaw_questlog._quests.rewards import claim_all_rewards
 from ghostpaw_questlog._records.results import Reward
 from ghostpaw_questlog.tools._inputs import Quantity, RewardShape, Stamp, Target, unsupported
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._rows import fit_rows, row
+from ghostpaw_questlog.tools._tool import Tool
 
 tool = Tool(
     "reward_work",
@@ -21,7 +22,7 @@ tool = Tool(
     ),
     when_to_use="Use it for what finishing earns.",
     when_not_to_use="Not for outcomes.",
-    side_effects="writes",
+    side_effects="destroys",
     selector="action",
 )
 
@@ -53,14 +54,11 @@ def claim(db: Connection, now: datetime, *, target: Target, claimed_at: Stamp = 
     target_id = _id_of(target, "claim", "reward", "quest")
     if target["kind"] == "reward":
         return _reply(reply, write.claim_quest_reward(db, target_id, now=at), "Claimed")
-    with atomic(db):
-        quest = read.get_quest_detail(db, target_id, now=now)
-        waiting = [reward.id for reward in quest.rewards if not reward.claimed_at]
-        claimed = [write.claim_quest_reward(db, reward_id, now=at) for reward_id in waiting]
+    claimed = claim_all_rewards(db, target_id, at)
     return reply.of(
-        f"Claimed {counted(len(claimed), 'reward')} of quest {quest.id}.",
-        f"Quest {quest.id} has no reward left to claim.",
-        [ref("quest", quest.id), *(ref("reward", reward.id) for reward in claimed)],
+        f"Claimed {counted(len(claimed), 'reward')} of quest {target_id}.",
+        f"Quest {target_id} has no reward left to claim.",
+        [ref("quest", target_id), *(ref("reward", reward.id) for reward in claimed)],
         fit_rows("rewards", map(row, claimed), len(claimed)),
     )
 

@@ -1,6 +1,7 @@
 """Records as compact rows. A default is left out, and so is whatever is None."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
 from ghostpaw_core.text import clip
@@ -8,6 +9,7 @@ from ghostpaw_core.tools import to_json
 from ghostpaw_core.tools.envelope import Json, dumps
 from ghostpaw_questlog._records.fields import DEFAULT_PRIORITY
 from ghostpaw_questlog._records.results import (
+    Note,
     Occurrence,
     Quest,
     Questline,
@@ -100,7 +102,37 @@ def _quest(quest: Quest) -> Json:
     shown = _head("quest", quest) | _filing(quest)
     if quest.resolved_at:
         return shown | {"outcome": _preview(quest.outcome), "resolvedAt": quest.resolved_at}
-    return shown | _times(quest) | {"startedAt": quest.started_at} | obstacles(quest)
+    return shown | _times(quest) | _holding(quest) | obstacles(quest)
+
+
+def _holding(quest: Quest) -> Json:
+    """Each time is left out if it is the same as the one before it."""
+    claim = quest.claim
+    return {
+        "startedAt": quest.started_at,
+        "claimedAt": claim.claimed_at if claim and claim.claimed_at != quest.started_at else None,
+        "lastSeenAt": claim.last_seen_at
+        if claim and claim.last_seen_at != claim.claimed_at
+        else None,
+    }
+
+
+def claim_facts(quest: Quest, now: datetime) -> Json:
+    """What it takes to judge whether a quest's holder is still at work."""
+    if quest.claim is None:
+        return {}
+    return {
+        "claimedAt": quest.claim.claimed_at,
+        "lastSeenAt": quest.claim.last_seen_at,
+        "heldSeconds": max(now - quest.claim.claimed_at, timedelta()),
+        "idleSeconds": max(now - quest.claim.last_seen_at, timedelta()),
+        "lastNote": _preview(quest.claim.last_note),
+    }
+
+
+def note_rows(notes: Iterable[Note], shorten: Callable[[str], str | None]) -> Iterator[Json]:
+    for note in notes:
+        yield {"text": shorten(note.text), "author": note.author, "createdAt": note.created_at}
 
 
 def obstacles(quest: Quest) -> Json:

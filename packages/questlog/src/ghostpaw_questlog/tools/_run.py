@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from sqlite3 import Connection
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict, Unpack
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.storage import atomic
-from ghostpaw_core.text import clip, counted
+from ghostpaw_core.text import counted
 from ghostpaw_core.tools import (
     UNLISTED,
     Envelope,
@@ -17,19 +17,20 @@ from ghostpaw_core.tools import (
     LongText,
     Scope,
     Title,
-    Tool,
     When,
-    no_op,
     suggest,
     warning,
 )
 from ghostpaw_questlog import read, write
 from ghostpaw_questlog._quests.lifecycle import name_quests
-from ghostpaw_questlog._records.results import Quest
+from ghostpaw_questlog._quests.workers import Worker
+from ghostpaw_questlog._views.lists import list_freed_quests
 from ghostpaw_questlog.tools._inputs import QuestShape, Seconds, Stamp
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._rows import mention_quests
+from ghostpaw_questlog.tools._run_replies import add_hindsight, reply_to_empty_claim, reply_to_start
 from ghostpaw_questlog.tools._shape import as_plan
+from ghostpaw_questlog.tools._tool import Tool
 
 _Alias = Annotated[LongText | None, UNLISTED]
 
@@ -43,9 +44,17 @@ tool = Tool(
     ),
     when_to_use="Use it as work happens.",
     when_not_to_use="To change plans, use plan_quest.",
-    side_effects="writes",
+    side_effects="destroys",
     selector="action",
 )
+
+
+class QuestTarget(TypedDict, total=False):
+    """A quest, or one of a repeatable's occurrences."""
+
+    quest_id: Id | None
+    repeatable_quest_id: Id | None
+    occurrence_at: When | None
 
 
 @tool.action("claim_next")
@@ -57,25 +66,18 @@ def claim_next(
     questline_id: Annotated[Id | None, "Limits claim_next, as tagNames does"] = None,
     tag_names: list[Title] | None = None,
     scope: Scope | None = None,
+    take_over_after_seconds: Annotated[
+        Seconds | None, "Take a quest from a holder idle for this long"
+    ] = None,
 ) -> Envelope:
     reply = RecordReply(db)
+    among: Any = {"questline_id": questline_id, "tag_names": tag_names or (), "scope": scope}
     quest = write.claim_next_quest(
-        db,
-        assignee=assignee,
-        questline_id=questline_id,
-        tag_names=tag_names or (),
-        scope=scope,
-        now=now,
+        db, take_over_after_seconds=take_over_after_seconds, **_acting(assignee, now), **among
     )
     if quest is None:
-        reply.next.append(
-            suggest("review_questlog", "See what is waiting, and why.", {"view": "quests.active"})
-        )
-        among: Any = {"questline_id": questline_id, "tag_names": tag_names or (), "scope": scope}
-        others = read.list_available_quests(db, include_started=False, limit=0, now=now, **among)
-        why = f"; {others.total:,} assigned to others" if others.total else ""
-        return no_op(f"No quest is available to claim{why}.", next=reply.next)
-    return _started(reply, quest, "Claimed")
+        return reply_to_empty_claim(db, now, assignee, among)
+    return reply_to_start(db, now, reply, quest, "Claimed")
 
 
 @tool.action("start")
@@ -83,17 +85,21 @@ def start(
     db: Connection,
     now: datetime,
     *,
-    quest_id: Id | None = None,
-    repeatable_quest_id: Id | None = None,
-    occurrence_at: When | None = None,
     assignee: Title | None = None,
     force: Annotated[bool, "Start or finish although blocked"] = False,
+    take_over_after_seconds: Seconds | None = None,
     started_at: Stamp = None,
+    **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
-    with _quest(db, now, quest_id, repeatable_quest_id, occurrence_at) as chosen:
+    with _working_on(db, now, **target) as chosen:
         quest = write.start_quest(
-            db, chosen, assignee=assignee, allow_blocked=force, started_at=started_at, now=now
+            db,
+            chosen,
+            allow_blocked=force,
+            started_at=started_at,
+            take_over_after_seconds=take_over_after_seconds,
+            **_acting(assignee, now),
         )
     if quest.blockers:
         reply.warnings.append(
@@ -102,7 +108,7 @@ def start(
     if quest.deferred and quest.not_before_at:
         until = clock.iso(quest.not_before_at)
         reply.warnings.append(warning("deferred", f"It was deferred until {until}."))
-    return _started(reply, quest, "Started")
+    return reply_to_start(db, now, reply, quest, "Started")
 
 
 @tool.action("finish")
@@ -110,30 +116,27 @@ def finish(
     db: Connection,
     now: datetime,
     *,
-    quest_id: Id | None = None,
-    repeatable_quest_id: Id | None = None,
-    occurrence_at: When | None = None,
     outcome: Annotated[LongText, "What came of it, or why it was given up"],
     assignee: Title | None = None,
     force: bool = False,
     effort_seconds: Seconds | None = None,
     resolved_at: Stamp = None,
+    **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
-    with _quest(db, now, quest_id, repeatable_quest_id, occurrence_at) as chosen:
+    with _working_on(db, now, **target) as chosen:
         blockers = read.get_quest_detail(db, chosen, now=now).blockers
         if effort_seconds:
-            write.log_quest_effort(db, chosen, effort_seconds, now=now)
+            write.log_quest_effort(db, chosen, effort_seconds, author=assignee, now=now)
         quest = write.finish_quest(
             db,
             chosen,
             outcome,
-            assignee=assignee,
             allow_blocked=force,
             resolved_at=resolved_at,
-            now=now,
+            **_acting(assignee, now),
         )
-        freed = unblocked_by(db, chosen, now)
+        freed = list_freed_quests(db, chosen, now)
     if blockers:
         reply.warnings.append(
             warning("forced", f"It was still blocked by {name_quests(blockers)}.")
@@ -141,6 +144,7 @@ def finish(
     if quest.marker_id == "progress.complete":
         claim = {"action": "claim", "target": {"kind": "quest", "id": quest.id}}
         reply.next.append(suggest("reward_work", "It has a reward to claim.", claim))
+    add_hindsight(db, now, reply, quest)
     reply.data |= mention_quests("unlocked", freed) | {"outcome": None}
     return reply.about(quest, "Finished", f", which unlocked {name_quests(freed)}" if freed else "")
 
@@ -150,17 +154,15 @@ def abandon(
     db: Connection,
     now: datetime,
     *,
-    quest_id: Id | None = None,
-    repeatable_quest_id: Id | None = None,
-    occurrence_at: When | None = None,
     outcome: LongText,
     assignee: Title | None = None,
     resolved_at: Stamp = None,
+    **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
-    with _quest(db, now, quest_id, repeatable_quest_id, occurrence_at) as chosen:
+    with _working_on(db, now, **target) as chosen:
         quest = write.abandon_quest(
-            db, chosen, outcome, assignee=assignee, resolved_at=resolved_at, now=now
+            db, chosen, outcome, resolved_at=resolved_at, **_acting(assignee, now)
         )
         stuck = read.list_dependent_quests(db, chosen, scope="all", now=now)
     if stuck:
@@ -179,25 +181,22 @@ def abandon_for_followups(
     db: Connection,
     now: datetime,
     *,
-    quest_id: Id | None = None,
-    repeatable_quest_id: Id | None = None,
-    occurrence_at: When | None = None,
     outcome: LongText,
     followups: list[QuestShape],
     assignee: Title | None = None,
     resolved_at: Stamp = None,
+    **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
-    with _quest(db, now, quest_id, repeatable_quest_id, occurrence_at) as chosen:
+    with _working_on(db, now, **target) as chosen:
         waiting = read.list_dependent_quests(db, chosen, scope="all", now=now)
         result = write.abandon_quest_and_spawn_followups(
             db,
             chosen,
             outcome,
             as_plan(followups),
-            assignee=assignee,
             resolved_at=resolved_at,
-            now=now,
+            **_acting(assignee, now),
         )
     reply.add_quests("followups", result.followups)
     reply.data |= mention_quests("dependents", waiting) | {"outcome": None}
@@ -211,20 +210,20 @@ def add_note(
     db: Connection,
     now: datetime,
     *,
-    quest_id: Id | None = None,
-    repeatable_quest_id: Id | None = None,
-    occurrence_at: When | None = None,
     note: Annotated[LongText | None, "For note and release"] = None,
     assignee: Title | None = None,
     text: _Alias = None,
     outcome: _Alias = None,
     author: Annotated[Title | None, UNLISTED] = None,
+    **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
     if not (said := _one_text(note, text, outcome)):
         raise ClarificationError("What should the note say?", missing=["note"])
-    with _quest(db, now, quest_id, repeatable_quest_id, occurrence_at) as chosen:
-        write.add_quest_note(db, chosen, said, author=author or assignee, now=now)
+    with _working_on(db, now, **target) as chosen:
+        write.add_quest_note(
+            db, chosen, said, author=author or assignee, worker=Worker.current(), now=now
+        )
         return reply.about(read.get_quest_detail(db, chosen, now=now), "Added a note to")
 
 
@@ -233,15 +232,13 @@ def log_effort(
     db: Connection,
     now: datetime,
     *,
-    quest_id: Id | None = None,
-    repeatable_quest_id: Id | None = None,
-    occurrence_at: When | None = None,
     effort_seconds: Seconds,
     assignee: Title | None = None,
+    **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
-    with _quest(db, now, quest_id, repeatable_quest_id, occurrence_at) as chosen:
-        quest = write.log_quest_effort(db, chosen, effort_seconds, now=now)
+    with _working_on(db, now, **target) as chosen:
+        quest = write.log_quest_effort(db, chosen, effort_seconds, author=assignee, now=now)
     reply.data["effortSeconds"] = quest.effort_seconds
     by = f" by {assignee}" if assignee else ""
     return reply.about(quest, f"Logged {counted(effort_seconds, 'second')}{by} on")
@@ -252,15 +249,13 @@ def release(
     db: Connection,
     now: datetime,
     *,
-    quest_id: Id | None = None,
-    repeatable_quest_id: Id | None = None,
-    occurrence_at: When | None = None,
     assignee: Title | None = None,
     note: LongText | None = None,
+    **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
-    with _quest(db, now, quest_id, repeatable_quest_id, occurrence_at) as chosen:
-        quest = write.release_quest(db, chosen, assignee=assignee, now=now)
+    with _working_on(db, now, **target) as chosen:
+        quest = write.release_quest(db, chosen, **_acting(assignee, now))
         if note and reply.changed:
             write.add_quest_note(db, chosen, note, author=assignee, now=now)
     return reply.about(quest, "Released")
@@ -272,7 +267,7 @@ def reopen(
 ) -> Envelope:
     reply = RecordReply(db)
     with atomic(db):
-        freed = unblocked_by(db, quest_id, now)
+        freed = list_freed_quests(db, quest_id, now)
         quest = write.reopen_quest(db, quest_id, author=assignee, now=now)
         followups = read.get_quest_detail(db, quest_id, now=now).followups
     if followups and reply.changed:
@@ -285,19 +280,18 @@ def reopen(
     return reply.about(quest, "Reopened")
 
 
-def unblocked_by(db: Connection, quest_id: int, now: datetime) -> list[Quest]:
-    """The quest's dependents that nothing blocks."""
-    dependents = read.list_dependent_quests(db, quest_id, scope="all", now=now)
-    return [quest for quest in dependents if not quest.blockers]
+def _acting(assignee: str | None, now: datetime) -> dict[str, Any]:
+    """Who makes a change, and when."""
+    return {"assignee": assignee, "worker": Worker.current(), "now": now}
 
 
 @contextmanager
-def _quest(
+def _working_on(
     db: Connection,
     now: datetime,
-    quest_id: int | None,
-    repeatable_quest_id: int | None,
-    occurrence_at: When | None,
+    quest_id: int | None = None,
+    repeatable_quest_id: int | None = None,
+    occurrence_at: When | None = None,
 ) -> Iterator[int]:
     """One transaction on the quest meant. If it fails, an occurrence stays unspawned."""
     if quest_id is not None and (repeatable_quest_id or occurrence_at):
@@ -317,9 +311,3 @@ def _one_text(*spellings: str | None) -> str | None:
     if len(texts) > 1:
         raise limits.invalid("note", "is given twice, under different names")
     return next(iter(texts), None)
-
-
-def _started(reply: RecordReply, quest: Quest, did: str) -> Envelope:
-    if quest.objective != quest.title:
-        reply.data["objective"] = clip(quest.objective, limits.SENTENCE)
-    return reply.about(quest, did)

@@ -7,12 +7,13 @@ from typing import Annotated, Literal
 
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.text import clip, counted
-from ghostpaw_core.tools import PAGE_SIZE, Cursor, Envelope, Limit, Scope, Sentence, Tool, listing
+from ghostpaw_core.tools import PAGE_SIZE, Cursor, Envelope, Limit, Scope, Sentence, listing
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import read
 from ghostpaw_questlog._database import PROJECTS
 from ghostpaw_questlog._records.results import Kind, SearchHit
 from ghostpaw_questlog.tools._rows import obstacles
+from ghostpaw_questlog.tools._tool import Tool
 
 _OPTIONS = 10
 _MAY_WAIT = ("progress.incomplete", "attention.available.future")

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from datetime import datetime
 from sqlite3 import Connection
-from typing import Annotated, Any, Required, TypedDict, Unpack, cast
+from typing import Annotated, Any, Required, TypedDict, cast
 
 from ghostpaw_core import limits
 from ghostpaw_core.keep import KEEP, Keep
-from ghostpaw_core.text import camel_case, counted
-from ghostpaw_core.tools import Envelope, Id, LongText, Scope, Title, Tool, When, warning
+from ghostpaw_core.text import counted
+from ghostpaw_core.tools import Envelope, Id, LongText, Scope, Title, When, warning
 from ghostpaw_questlog import write
 from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput
 from ghostpaw_questlog._records.results import Quest
-from ghostpaw_questlog.tools._inputs import QuestLinks, QuestShape, Stamp
+from ghostpaw_questlog.tools._inputs import QuestShape, Stamp
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._rows import row
+from ghostpaw_questlog.tools._tool import Tool
 
 tool = Tool(
     "shape_work",
@@ -25,7 +26,7 @@ tool = Tool(
     ),
     when_to_use="Use it once the work is clear.",
     when_not_to_use="For recurring work, use manage_repeatable.",
-    side_effects="writes",
+    side_effects="destroys",
     selector="action",
 )
 
@@ -45,10 +46,11 @@ def create_quest(
     quest: QuestShape,
     questline_id: Id | None = None,
     scope: Scope | None = None,
-    **beside: Unpack[QuestLinks],
 ) -> Envelope:
     reply = RecordReply(db)
-    fields = join_fields(quest, {**beside, "questline_id": questline_id}, "quest")
+    if questline_id is not None and quest.get("questline_id") not in (None, questline_id):
+        raise limits.invalid("questlineId", "is given twice, in quest and beside it")
+    fields: dict[str, Any] = {**quest, "questline_id": questline_id or quest.get("questline_id")}
     fields.pop("key", None)
     made = write.create_quest(db, scope=scope, now=now, **fields)
     warn_of_overdue(reply, [made])
@@ -144,17 +146,6 @@ def detach(db: Connection, now: datetime, *, quest_id: Id) -> Envelope:
 
 def as_plan(quests: list[QuestShape] | None) -> list[QuestInput]:
     return cast("list[QuestInput]", quests or [])
-
-
-def join_fields(nested: Any, beside: dict[str, Any], name: str) -> dict[str, Any]:
-    """An object's fields together with those that were put beside it, which must not disagree."""
-    fields = dict(nested or {})
-    for field, value in beside.items():
-        if fields.get(field) is None:
-            fields[field] = value
-        elif value is not None and value != fields[field]:
-            raise limits.invalid(camel_case(field), f"is given twice, in {name} and beside it")
-    return fields
 
 
 def warn_of_overdue(reply: RecordReply, quests: Sequence[Quest]) -> None:

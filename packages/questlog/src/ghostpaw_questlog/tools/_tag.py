@@ -5,11 +5,12 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import Literal
 
-from ghostpaw_core.tools import Envelope, Title, Tool, ref
+from ghostpaw_core.tools import Envelope, Title, ref
 from ghostpaw_questlog import write
 from ghostpaw_questlog.tools._inputs import Target, unsupported
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._rows import fit_rows
+from ghostpaw_questlog.tools._tool import Tool
 
 _WRITES: dict[str, dict[str, Callable[..., tuple[str, ...]]]] = {
     "quest": {
@@ -29,7 +30,7 @@ tool = Tool(
     description="Tag a quest or repeatable_quest. Case and spacing don't matter.",
     when_to_use="Use it for facets to filter by.",
     when_not_to_use="Not for state, priority or owner.",
-    side_effects="writes",
+    side_effects="destroys",
     selector="action",
 )
 
