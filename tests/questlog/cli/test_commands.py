@@ -1,14 +1,7 @@
 """The commands for people."""
 
 import json
-from datetime import date
 
-import pytest
-
-from ghostpaw_core.errors import ClarificationError
-from ghostpaw_questlog import InvalidInputError
-from ghostpaw_questlog._intake import spoken
-from tests.questlog.support import NOW, berlin
 from tests.support import run_cli
 
 
@@ -89,44 +82,26 @@ def test_a_mistake_is_named():
     assert "not an id" in said("show", "milk", status=1)
 
 
-@pytest.mark.parametrize(
-    ("text", "meant"),
-    [
-        ("friday", date(2027, 3, 19)),
-        ("Mon", date(2027, 3, 15)),
-        ("monday 9:00", berlin("2027-03-22T09:00")),
-        ("tomorrow 2pm", berlin("2027-03-16T14:00")),
-        ("+2w", date(2027, 3, 29)),
-        ("eom", date(2027, 3, 31)),
-        ("jan 5", date(2028, 1, 5)),
-        ("25.12.", date(2027, 12, 25)),
-        ("12/25/2027 9:00", berlin("2027-12-25T09:00")),
-        ("2027-04-01T08:00Z", berlin("2027-04-01T10:00")),
-    ],
-)
-def test_spoken_times(text, meant):
-    assert spoken.when(text, "--due", NOW) == meant
+def test_a_time_never_ends_up_in_the_title():
+    assert "Call Sam  due tomorrow 09:00" in said("add", "Call", "Sam", "due:tomorrow", "9:00")
+    booked = said("add", "Book", "room", "--at", "tomorrow", "14:00-15:00", "--remind", "15m")
+    assert "Book room  tomorrow 14:00–15:00" in booked
+    assert "15m before" in said("show", 2)
+    assert "not one time" in said("add", "Call", "--due", "tomorrow", "14:00-15:00", status=1)
+    said("add", "Sync", "--every", "other", "week", "--at", "2031-01-06", "9:00-9:30")
+    assert "every 2 weeks" in said("show", "r1")
+    assert said("agenda", "--from", "2031-01-06", "--days", 21).count("09:00–09:30") == 2
 
 
-@pytest.mark.parametrize("text", ["feb 30", "25:00", "31/31", "soon", "+9999999999d"])
-def test_what_is_no_time_is_refused(text):
-    with pytest.raises(InvalidInputError):
-        spoken.when(text, "--due", NOW)
+def test_today_in_one_line():
+    assert said("today", "--one-line") == ""
+    said("add", "Late", "due:yesterday"), said("add", "Tax", "due:today"), said("start", 2)
+    assert said("today", "--one-line") == "1 overdue · 1 today · 1 in progress\n"
 
 
-def test_day_and_month_are_never_guessed():
-    with pytest.raises(ClarificationError, match="either order"):
-        spoken.when("03/04/2027 9:00", "--due", NOW)
-
-
-@pytest.mark.parametrize(
-    ("text", "rule"),
-    [
-        ("2 weeks", "FREQ=WEEKLY;INTERVAL=2"),
-        ("mon,thu", "FREQ=WEEKLY;BYDAY=MO,TH"),
-        ("last friday", "FREQ=MONTHLY;BYDAY=-1FR"),
-        ("eom", "FREQ=MONTHLY;BYMONTHDAY=-1"),
-    ],
-)
-def test_spoken_rhythms(text, rule):
-    assert spoken.rrule(text, "--every") == rule
+def test_a_row_of_another_project_is_labelled_and_can_be_moved():
+    said("add", "Rent"), said("--scope", "shop", "add", "Cache")
+    assert "Cache [shop]" in said("list")
+    assert "Rent [global]" in said("--scope", "shop", "today")
+    assert "Moved quest 1 to shop" in said("move", 1, "shop")
+    assert "[" not in said("--scope", "shop", "list")

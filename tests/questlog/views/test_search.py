@@ -53,3 +53,30 @@ def test_identify_one_asks_when_several_match(add, use):
     asked = use("search_questlog", "needs_clarification", query="pay", mode="identify_one")
     assert ids(asked["clarification"]["options"]) == [1, 2]
     assert ids(use("search_questlog", query="pay tax", mode="identify_one")["entities"]) == [2]
+
+
+def test_without_a_full_match_those_with_most_words_are_offered(db, add, use):
+    add("Move the cache to Redis"), add("Move the office"), add("Pay the rent")
+    question = "when did we move the session cache?"
+    assert not read.search_questlog(db, question)
+    reply = use("search_questlog", query=question)
+    assert [(row["id"], row["missingWords"]) for row in reply["data"]["items"]] == [
+        (1, ["session"])
+    ]
+    assert reply["summary"].startswith("No record has all the words")
+    use("search_questlog", "needs_clarification", query=question, mode="identify_one")
+
+
+def test_a_quest_is_found_by_an_id(db):
+    write.create_quest(db, "Ask about bd-a1", external_id="bd-a12")
+    write.create_quest(db, "From beads", external_id="bd-a1")
+    write.create_quest(db, "From Taskwarrior", external_id="5f3a9c10-7b2e-4c1d-9a60-0d2f6e8b1c44")
+    for query, found in (("BD-A1", [2, 1]), ("5f3a9c10", [3]), ("5f3a9c11", []), ("#3", [3])):
+        assert ids(read.search_questlog(db, query)) == found
+
+
+@pytest.mark.parametrize("query", ["ce", "cert", "Certifica", "ren certificat"])
+def test_the_start_of_a_word_is_found_if_asked_for(db, query):
+    write.create_quest(db, "Renew the certificate"), write.create_quest(db, "Book a concert")
+    hits = read.search_questlog(db, query, word_starts=True)
+    assert (ids(hits), hits.total) == ([1], 1)

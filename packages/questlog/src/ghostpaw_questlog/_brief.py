@@ -50,9 +50,7 @@ def render_brief(
     return brief.compose(
         f"{title}\n{_EMPTY}" if (resolved or lost) and not size else title,
         [
-            brief.Section(
-                "Lost claims", [*map(describe_loss, lost)], len(lost)
-            ),
+            brief.Section("Lost claims", [*map(describe_loss, lost)], len(lost)),
             *sections,
             brief.Section("Latest outcomes", [*map(_outcome_line, resolved)], len(resolved)),
         ],
@@ -94,7 +92,8 @@ def _line(now: datetime, record: Quest | Occurrence | Rumor) -> str:
         name = f"quest {record.id}"
     else:
         name = f"repeatable {record.repeatable_quest_id} at {clock.iso(record.occurrence_at)}"
-    facts = ", ".join([*_facts(record), *(claim_ages(claim, now) if claim else ())])
+    ages = claim_ages(now - claim.claimed_at, now - claim.last_seen_at) if claim else ()
+    facts = ", ".join([*_facts(record), *ages])
     if claim and claim.last_note:
         return f"{name}: {title} ({facts}). Last note: {_text(claim.last_note, 200)}"
     return f"{name}: {title} ({facts})" if facts else f"{name}: {title}"

@@ -1,4 +1,8 @@
-"""Every question to a questlog. None of them writes, or takes the write lock."""
+"""Every question to a questlog. None of them changes a record, or waits for the write lock.
+
+A list takes `limit`, `offset`, `scope`, `include_deleted` and `now`. A list of work also takes
+`questline_id`, `assignee` and `tag_names`, of which a row must have all.
+"""
 
 from ghostpaw_questlog._quests.urgency import list_available_quests
 from ghostpaw_questlog._views.agenda import (

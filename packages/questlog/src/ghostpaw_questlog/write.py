@@ -11,6 +11,7 @@ from ghostpaw_questlog._changes.hiding import (
     soft_delete_repeatable_quest,
     soft_delete_rumor,
 )
+from ghostpaw_questlog._changes.moving import move_to_project
 from ghostpaw_questlog._changes.tagging import (
     replace_quest_tags,
     replace_repeatable_quest_tags,
@@ -91,6 +92,7 @@ __all__ = [
     "finish_quest",
     "log_quest_effort",
     "move_quest_to_questline",
+    "move_to_project",
     "plan_quest_time",
     "release_quest",
     "remove_quest_reward",

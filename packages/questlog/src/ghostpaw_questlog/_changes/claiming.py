@@ -95,7 +95,7 @@ def _params(among: Timetable, assignee: str | None, scope: str | None) -> dict[s
     return {
         "claimant": assignee,
         "tonight": fields.whole_days(among.now)[1],
-        "project": None if visible == scopes.GLOBAL else visible,
+        "project": None if visible == scopes.GLOBAL else visible and visible.strip().split("\n")[0],
         # A caller who names the scope "all" means it.
         "project_only": project_only and not (scope and visible is None),
     }

@@ -25,52 +25,84 @@ R = TypeVar("R")
 def soft_delete_quest(
     db: sqlite3.Connection, quest_id: int, *, now: datetime | None = None
 ) -> Quest:
-    """Hide a quest. It stops blocking its dependents."""
+    """Hide a quest. It stops blocking its dependents.
+
+    Raises:
+        NotFoundError: The quest doesn't exist.
+    """
     return _set_hidden(db, QUESTS, load_quests, quest_id, now, hidden=True)
 
 
 def restore_quest(db: sqlite3.Connection, quest_id: int, *, now: datetime | None = None) -> Quest:
-    """Bring a hidden quest back, with its unlocks, tags, notes and rewards."""
+    """Bring a hidden quest back, with its unlocks, tags, notes and rewards.
+
+    Raises:
+        NotFoundError: The quest doesn't exist.
+    """
     return _set_hidden(db, QUESTS, load_quests, quest_id, now, hidden=False)
 
 
 def soft_delete_questline(
     db: sqlite3.Connection, questline_id: int, *, now: datetime | None = None
 ) -> Questline:
-    """Hide a questline. Its quests stay visible, and no longer inherit its due time."""
+    """Hide a questline. Its quests stay visible, and no longer inherit its due time.
+
+    Raises:
+        NotFoundError: The questline doesn't exist.
+    """
     return _set_hidden(db, QUESTLINES, load_questlines, questline_id, now, hidden=True)
 
 
 def restore_questline(
     db: sqlite3.Connection, questline_id: int, *, now: datetime | None = None
 ) -> Questline:
-    """Bring a hidden questline back, with its quests."""
+    """Bring a hidden questline back, with its quests.
+
+    Raises:
+        NotFoundError: The questline doesn't exist.
+    """
     return _set_hidden(db, QUESTLINES, load_questlines, questline_id, now, hidden=False)
 
 
 def soft_delete_rumor(
     db: sqlite3.Connection, rumor_id: int, *, now: datetime | None = None
 ) -> Rumor:
-    """Hide a rumor. What came of it stays."""
+    """Hide a rumor. What came of it stays.
+
+    Raises:
+        NotFoundError: The rumor doesn't exist.
+    """
     return _set_hidden(db, RUMORS, load_rumors, rumor_id, now, hidden=True)
 
 
 def restore_rumor(db: sqlite3.Connection, rumor_id: int, *, now: datetime | None = None) -> Rumor:
-    """Bring a hidden rumor back."""
+    """Bring a hidden rumor back.
+
+    Raises:
+        NotFoundError: The rumor doesn't exist.
+    """
     return _set_hidden(db, RUMORS, load_rumors, rumor_id, now, hidden=False)
 
 
 def soft_delete_repeatable_quest(
     db: sqlite3.Connection, repeatable_quest_id: int, *, now: datetime | None = None
 ) -> RepeatableQuest:
-    """Hide a repeatable, which stops it. The quests that it has spawned stay."""
+    """Hide a repeatable, which stops it. The quests that it has spawned stay.
+
+    Raises:
+        NotFoundError: The repeatable doesn't exist.
+    """
     return _set_hidden(db, REPEATABLES, load_repeatables, repeatable_quest_id, now, hidden=True)
 
 
 def restore_repeatable_quest(
     db: sqlite3.Connection, repeatable_quest_id: int, *, now: datetime | None = None
 ) -> RepeatableQuest:
-    """Bring a hidden repeatable back. It catches up as though it had never been away."""
+    """Bring a hidden repeatable back. It catches up as though it had never been away.
+
+    Raises:
+        NotFoundError: The repeatable doesn't exist.
+    """
     return _set_hidden(db, REPEATABLES, load_repeatables, repeatable_quest_id, now, hidden=False)
 
 

@@ -14,21 +14,35 @@ _Tags = dict[str, str]
 def tag_quest(
     db: sqlite3.Connection, quest_id: int, tag_names: Iterable[str], *, now: datetime | None = None
 ) -> tuple[str, ...]:
-    """Add tags to a quest."""
+    """Add tags to a quest, and return all that it has.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+    """
     return _retag(db, QUESTS, quest_id, tag_names, _adding, now)
 
 
 def untag_quest(
     db: sqlite3.Connection, quest_id: int, tag_names: Iterable[str], *, now: datetime | None = None
 ) -> tuple[str, ...]:
-    """Take tags off a quest. One that it doesn't have is passed over."""
+    """Take tags off a quest. One that it doesn't have is passed over.
+
+    Returns all the tags that it then has.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+    """
     return _retag(db, QUESTS, quest_id, tag_names, _removing, now)
 
 
 def replace_quest_tags(
     db: sqlite3.Connection, quest_id: int, tag_names: Iterable[str], *, now: datetime | None = None
 ) -> tuple[str, ...]:
-    """Give a quest exactly these tags."""
+    """Give a quest exactly these tags, and return all that it has.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+    """
     return _retag(db, QUESTS, quest_id, tag_names, _replacing, now)
 
 
@@ -39,7 +53,13 @@ def tag_repeatable_quest(
     *,
     now: datetime | None = None,
 ) -> tuple[str, ...]:
-    """Add tags to a repeatable, and so to the quests that it spawns from now on."""
+    """Add tags to a repeatable, and so to the quests that it spawns from now on.
+
+    Returns all the tags that it then has.
+
+    Raises:
+        NotFoundError: The repeatable doesn't exist, or is hidden.
+    """
     return _retag(db, REPEATABLES, repeatable_quest_id, tag_names, _adding, now)
 
 
@@ -50,7 +70,13 @@ def untag_repeatable_quest(
     *,
     now: datetime | None = None,
 ) -> tuple[str, ...]:
-    """Take tags off a repeatable. Quests that it has spawned keep theirs."""
+    """Take tags off a repeatable. Quests that it has spawned keep theirs.
+
+    Returns all the tags that it then has.
+
+    Raises:
+        NotFoundError: The repeatable doesn't exist, or is hidden.
+    """
     return _retag(db, REPEATABLES, repeatable_quest_id, tag_names, _removing, now)
 
 
@@ -61,7 +87,13 @@ def replace_repeatable_quest_tags(
     *,
     now: datetime | None = None,
 ) -> tuple[str, ...]:
-    """Give a repeatable exactly these tags. Quests that it has spawned keep theirs."""
+    """Give a repeatable exactly these tags. Quests that it has spawned keep theirs.
+
+    Returns all the tags that it then has.
+
+    Raises:
+        NotFoundError: The repeatable doesn't exist, or is hidden.
+    """
     return _retag(db, REPEATABLES, repeatable_quest_id, tag_names, _replacing, now)
 
 

@@ -7,11 +7,13 @@ from typing import Annotated, Any, NamedTuple
 import typer
 from typer.core import TyperCommand
 
-from ghostpaw_core import clock
+from ghostpaw_core import clock, scope
+from ghostpaw_core.cli import Cli
 from ghostpaw_core.errors import InvalidInputError, UnsupportedTargetError
 from ghostpaw_core.text import clip
-from ghostpaw_questlog._intake import spoken
+from ghostpaw_questlog._intake import spoken, spoken_rhythms
 from ghostpaw_questlog._records.results import Kind
+from ghostpaw_questlog._views.finding import find_by_id
 
 PREFIXES: dict[Kind, str] = {"quest": "", "repeatable_quest": "r", "questline": "l", "rumor": "i"}
 
@@ -28,7 +30,9 @@ Assignee = Annotated[str | None, typer.Option("--assignee", "--as", metavar="NAM
 
 _TIME_OPTIONS = ("--due", "-d", "--wait", "--at", "--on", "--from", "--to")
 _RHYTHM_OPTIONS = ("--every", "--recur")
-_LONGEST_PHRASE = 6
+_LONGEST_PHRASE = 10
+# A word such as 9:00, 25:00, 5pm or 14:00-15:00 belongs to the time before it, readable or not.
+_CLOCK_WORD = re.compile(r"\d\d?(?:[:h]\d\d|(?:[-–.]\d\d?)?[ap]m\b).*", re.IGNORECASE)
 
 
 class Name(NamedTuple):
@@ -46,8 +50,16 @@ class Name(NamedTuple):
         return self
 
 
-def name_of(text: str, bare: Kind = "quest") -> Name:
+def name_of(text: str, bare: Kind = "quest", *, cli: Cli | None = None) -> Name:
+    """With `cli`, also the one record that had this id in the program that it came from."""
     found = re.fullmatch(r"#?([rli]?)([0-9]{1,15})", text.strip().lower())
+    if not found and cli:
+        with cli.database() as db:
+            seen = {"hidden": True, "scope": scope.for_reading(db, None)}
+            keys = find_by_id(db, text.strip(), list(PREFIXES), seen)
+        # An epic may have become a quest and a questline.
+        if len(keys) == len(dict(keys)) > 0:
+            return Name(*keys[0])
     if not found:
         raise InvalidInputError(
             f"{clip(text, 60)!r} is not an id.",
@@ -69,25 +81,55 @@ class Phrased(TyperCommand):
         while rest and rest[0] != "--":
             joined.append(word := rest.pop(0))
             if rest and word in (*_TIME_OPTIONS, *_RHYTHM_OPTIONS):
-                size = _phrase_size(rest, _time if word in _TIME_OPTIONS else spoken.rrule)
+                size = _phrase_size(rest, _time if word in _TIME_OPTIONS else spoken_rhythms.rrule)
                 joined.append(" ".join(rest[:size]))
                 del rest[:size]
         return super().parse_args(ctx, joined + rest)
 
 
+def split_title(
+    words: list[str], tags: list[str], due: str | None
+) -> tuple[str, list[str], str | None]:
+    """Take Taskwarrior's `+tag` and `due:next monday` out of a title. In quotes they stay text."""
+    title, tags, rest = [], list(tags), list(words)
+    while rest:
+        size = 1
+        if re.fullmatch(r"\+[^\W\d]\S*", rest[0]):
+            tags.append(rest[0][1:])
+        elif due is None and rest[0].startswith("due:") and _is_due_alone(rest[0][4:]):
+            rest[0] = rest[0][4:]
+            size = _phrase_size(rest, _time)
+            due = " ".join(rest[:size])
+        else:
+            title.append(rest[0])
+        del rest[:size]
+    return " ".join(title), tags, due
+
+
+def _is_due_alone(said: str) -> bool:
+    """Whether this is one word, or a time in quotes, and so no title that begins with "due:"."""
+    return bool(re.fullmatch(r"\S+", said)) or (said[:1].isalnum() and _reads(said, _time))
+
+
 def _time(text: str, option: str) -> object:
-    return spoken.when(text, option, clock.now())
+    return spoken.slot(text, option, clock.now())
+
+
+def _reads(phrase: str, read: Callable[[str, str], object]) -> bool:
+    try:
+        read(phrase, "")
+    except InvalidInputError:
+        return False
+    return True
 
 
 def _phrase_size(words: list[str], read: Callable[[str, str], object]) -> int:
     """How many words belong to an option. What looks like a time of day always does."""
-    for size in range(min(len(words), _LONGEST_PHRASE), 1, -1):
-        phrase = " ".join(words[:size])
-        if "=" in phrase or any(word.startswith("-") for word in words[1:size]):
-            continue
-        try:
-            read(re.sub(r"\b\d\d?:\d\d$", "12:00", phrase), "")
-        except InvalidInputError:
-            continue
-        return size
-    return 1
+    options = (at for at, word in enumerate(words) if at and re.match(r"-.|.*=", word))
+    most = 1 if "=" in words[0] else min(next(options, len(words)), _LONGEST_PHRASE)
+    size = next((n for n in range(most, 1, -1) if _reads(" ".join(words[:n]), read)), 1)
+    for joint in ([], ["at"], ["-"], ["to"]):
+        end = size + len(joint)
+        if end < most and words[size:end] == joint and _CLOCK_WORD.fullmatch(words[end]):
+            return end + 1
+    return size

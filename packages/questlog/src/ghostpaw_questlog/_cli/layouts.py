@@ -12,6 +12,7 @@ from ghostpaw_core.cli.terminal import console, plain
 from ghostpaw_core.text import printable
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog._cli import lines
+from ghostpaw_questlog._intake.spoken_rhythms import in_words
 
 _Line = tuple[Text, Text, Text]
 
@@ -77,6 +78,12 @@ def listing(data: Json, summary: str) -> None:
         _heading("Recurring", gap=bool(data["items"]))
         grid.print(recurring["items"])
         _print_left_out(recurring, "-n 0 shows all")
+
+
+def matches(data: Json, summary: str) -> None:
+    if any("missingWords" in row for row in data["items"]):
+        _hint(summary)
+    listing(data, summary)
 
 
 def today(data: Json) -> None:
@@ -206,9 +213,19 @@ def _properties(data: Json) -> Iterator[tuple[str, str]]:
     for key in ("objective", "outcome", "description", "details"):
         if key in data:
             yield key.capitalize(), data[key]
+    if claim := ", ".join(lines.claim_facts(data)):
+        yield "Claim", claim
+    yield from _time_properties(data)
+    yield from _link_properties(data)
+
+
+def _time_properties(data: Json) -> Iterator[tuple[str, str]]:
     if "rrule" in data:
         counted_from = ", from each completion" * ("afterCompletion" in data)
-        yield "Repeats", f"{data['rrule']}{counted_from} ({data.get('timezone', 'local time')})"
+        yield (
+            "Repeats",
+            f"{in_words(data['rrule'])}{counted_from} ({data.get('timezone', 'local time')})",
+        )
         yield "Next", _moments(data["nextOccurrences"]) or "never"
     for key, label in _OFFSETS.items():
         if seconds := data.get(key):
@@ -221,6 +238,11 @@ def _properties(data: Json) -> Iterator[tuple[str, str]]:
     for key, label in (("estimateSeconds", "Estimate"), ("effortSeconds", "Effort")):
         if key in data:
             yield label, lines.length(data[key])
+    if "reminders" in data:
+        yield "Reminders", ", ".join(map(_reminder, data["reminders"]))
+
+
+def _link_properties(data: Json) -> Iterator[tuple[str, str]]:
     if progress := data.get("progress"):
         yield "Progress", f"{progress['done']} of {progress['total']} done"
     links = {
@@ -229,9 +251,16 @@ def _properties(data: Json) -> Iterator[tuple[str, str]]:
         "Follows": ("", data.get("spawnedByQuestId")),
         "Repeatable": ("r", data.get("spawnedFromRepeatableId")),
         "Missed": ("", data.get("missedOccurrences")),
-        "Scope": ("", data.get("scope")),
+        "Scope": ("", data.get("project") or data.get("scope")),
+        "Known as": ("", data.get("externalId")),
     }
     yield from ((label, f"{prefix}{value}") for label, (prefix, value) in links.items() if value)
+
+
+def _reminder(reminder: int | str) -> str:
+    if isinstance(reminder, str):
+        return lines.moment(reminder)
+    return f"{lines.length(abs(reminder))} {'after' if reminder < 0 else 'before'}"
 
 
 def _name(row: Json) -> Text:
@@ -257,5 +286,5 @@ def _print_left_out(page: Json, where: str = "") -> None:
 
 
 LAYOUTS: dict[str, Callable[..., None]] = {
-    layout.__name__: layout for layout in (change, listing, today, agenda, detail)
+    layout.__name__: layout for layout in (change, listing, matches, today, agenda, detail)
 }

@@ -11,6 +11,7 @@ from ghostpaw_core.text import clip, counted
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import markers
 from ghostpaw_questlog._cli.arguments import PREFIXES
+from ghostpaw_questlog._views.holdings import claim_ages
 
 _MARKER_STYLES = {"yellow": "bold yellow", "blue": "bold bright_blue", "grey": "bright_black"}
 _LAST_SECOND = time(23, 59, 59)
@@ -37,6 +38,8 @@ def title(row: Json) -> Text:
         text.append(" ").append(plain(f"+{tag}", "cyan"))
     if "assignee" in row:
         text.append(" ").append(plain(f"@{row['assignee']}", "magenta"))
+    if "project" in row:
+        text.append(" ").append(plain(f"[{row['project']}]", "blue"))
     return text
 
 
@@ -97,6 +100,15 @@ def _state(row: Json) -> Iterator[tuple[str, str]]:
         yield row["state"], "dim"
     elif row["state"] == "in_progress":
         yield "in progress", "green"
+        yield from ((fact, "dim") for fact in claim_facts(row))
+
+
+def claim_facts(row: Json) -> tuple[str, ...]:
+    if row["state"] != "in_progress" or "startedAt" not in row:
+        return ()
+    claimed: str = row.get("claimedAt") or row["startedAt"]
+    times = map(datetime.fromisoformat, (claimed, row.get("lastSeenAt") or claimed))
+    return claim_ages(*(clock.now() - at for at in times))
 
 
 def _waits(row: Json) -> Iterator[tuple[str, str]]:
@@ -125,5 +137,9 @@ def _extras(row: Json) -> Iterator[tuple[str, str]]:
         yield f"{row['backlog']:,} more due", "red"
     if progress := row.get("progress"):
         yield f"{progress.get('done', 0)} of {counted(progress['total'], 'quest')} done", ""
+    if "missingWords" in row:
+        yield f"without {' '.join(row['missingWords'])}", "yellow"
+    if "lastNote" in row:
+        yield f"last note: {clip(row['lastNote'], 100)}", "dim"
     if text := row.get("snippet") or row.get("outcome"):
         yield clip(text, 100), "dim"

@@ -1,6 +1,7 @@
 """The commands that show work."""
 
 from collections.abc import Callable
+from dataclasses import fields as dataclass_fields
 from datetime import timedelta
 from functools import partial
 from sqlite3 import Connection
@@ -10,17 +11,23 @@ import typer
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.cli import Cli
+from ghostpaw_core.paging import Page
 from ghostpaw_core.storage import snapshot
+from ghostpaw_core.text import camel_case
 from ghostpaw_core.tools import Envelope, ref, success
+from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import read
 from ghostpaw_questlog._cli.arguments import AnyId, Assignee, Line, Phrased, Tags, line_id, name_of
 from ghostpaw_questlog._cli.showing import show
 from ghostpaw_questlog._intake import spoken
 from ghostpaw_questlog._records import fields
+from ghostpaw_questlog._records.results import Overview, Quest
+from ghostpaw_questlog._views.status import status_line
 from ghostpaw_questlog.tools import _inspect as inspect_tool
 from ghostpaw_questlog.tools import _review as review_tool
 from ghostpaw_questlog.tools import _search as search_tool
-from ghostpaw_questlog.tools._rows import row
+from ghostpaw_questlog.tools._inputs import ItemTarget
+from ghostpaw_questlog.tools._rows import ProjectLabels, claim_facts
 
 Limit = Annotated[int, typer.Option("--limit", "-n", min=0, help="Rows to show; 0 for all.")]
 
@@ -51,18 +58,40 @@ def register(cli: Cli) -> None:
         show(cli, envelope, "listing", envelope["summary"])
 
     @cli.app.command()
-    def today(limit: Limit = 10) -> None:
+    def today(
+        limit: Limit = 10,
+        one_line: Annotated[
+            bool,
+            typer.Option(
+                "--one-line",
+                "--oneline",
+                "--short",
+                "-1",
+                help="For a prompt, status line or cron.",
+            ),
+        ] = False,
+    ) -> None:
         """What is in progress, overdue, planned for today and next up."""
+        now = clock.now()
         with cli.database() as db:
-            overview = read.get_overview(db, limit=limit or None)
-        pages: dict[str, Any] = {
-            "inProgress": overview.in_progress,
-            "overdue": overview.overdue,
-            "today": overview.today,
-            "nextUp": overview.next_up,
-            "rumors": overview.rumors,
-        }
-        data = {name: {"items": page.map(row), "total": page.total} for name, page in pages.items()}
+            if one_line:
+                line = status_line(db, now)
+                if cli.wants_json:
+                    cli.show(success(line, {"line": line}))
+                # Cron sends no mail for no output.
+                print(line, end="\n" * bool(line))
+                return
+            overview = read.get_overview(db, limit=limit or None, now=now)
+            labels = ProjectLabels(db)
+
+            def row(record: Any) -> Json:
+                is_quest = isinstance(record, Quest)
+                return labels.row(record) | (claim_facts(record, now) if is_quest else {})
+
+            data: Json = {
+                name: {"items": page.map(row), "total": page.total}
+                for name, page in _sections(overview).items()
+            }
         rows = (item for section in data.values() for item in section["items"])
         entities = [ref(item["kind"], item["id"]) for item in rows if item["id"]]
         show(cli, success("Where things stand today.", data, entities=entities), "today")
@@ -93,8 +122,8 @@ def register(cli: Cli) -> None:
     @cli.app.command("show")
     def show_(record: AnyId) -> None:
         """Show a record with its notes, unlocks and rewards."""
-        kind, record_id = name_of(record)
-        target: inspect_tool.ItemTarget = {"kind": kind, "id": record_id}
+        kind, record_id = name_of(record, cli=cli)
+        target: ItemTarget = {"kind": kind, "id": record_id}
         found = cli.run(
             inspect_tool.inspect, target=target, detail_level="full", include_deleted=True
         )
@@ -107,7 +136,16 @@ def register(cli: Cli) -> None:
             envelope = _join_pages(
                 partial(search_tool.search, db, clock.now(), query=" ".join(query)), limit
             )
-        show(cli, envelope, "listing", envelope["summary"])
+        if not cli.wants_json:
+            envelope.pop("warnings", None)
+        show(cli, envelope, "matches", envelope["summary"])
+
+
+def _sections(overview: Overview) -> dict[str, Page[Any]]:
+    return {
+        camel_case(field.name): getattr(overview, field.name)
+        for field in dataclass_fields(overview)
+    }
 
 
 def _view(said: str) -> str:

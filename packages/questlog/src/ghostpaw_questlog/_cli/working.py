@@ -25,12 +25,19 @@ def register(cli: Cli) -> None:
     command = cli.app.command(cls=Phrased)
 
     @command
-    def start(quest: Id, on: On = None, assignee: Assignee = None, force: Force = False) -> None:
+    def start(
+        quest: Id,
+        on: On = None,
+        assignee: Assignee = None,
+        force: Force = False,
+        take_over: Annotated[bool, typer.Option("--take-over", help="From its holder.")] = False,
+    ) -> None:
         """Start a quest, or a repeatable's current occurrence."""
+        given: Any = _target_fields(cli, quest, on) | {
+            "take_over_after_seconds": 0 if take_over else None
+        }
         show_change(
-            cli,
-            "Started",
-            cli.run(run_tool.start, assignee=assignee, force=force, **_target_fields(quest, on)),
+            cli, "Started", cli.run(run_tool.start, assignee=assignee, force=force, **given)
         )
 
     @command
@@ -42,7 +49,7 @@ def register(cli: Cli) -> None:
         force: Force = False,
     ) -> None:
         """Finish a quest, and say what came of it."""
-        given, said = _target_fields(quest, on), _text_or_ask(cli, outcome, "What came of it?")
+        given, said = _target_fields(cli, quest, on), _text_or_ask(cli, outcome, "What came of it?")
         show_change(
             cli,
             "Done",
@@ -52,19 +59,22 @@ def register(cli: Cli) -> None:
     @command
     def stop(quest: Id) -> None:
         """Give a started quest back."""
-        show_change(cli, "Stopped", cli.run(run_tool.release, **_target_fields(quest)))
+        show_change(cli, "Stopped", cli.run(run_tool.release, **_target_fields(cli, quest)))
 
     @command
     def drop(quest: Id, outcome: Text = None, on: On = None) -> None:
         """Abandon a quest, and say why."""
-        given, said = _target_fields(quest, on), _text_or_ask(cli, outcome, "Why is it given up?")
+        given, said = (
+            _target_fields(cli, quest, on),
+            _text_or_ask(cli, outcome, "Why is it given up?"),
+        )
         show_change(cli, "Dropped", cli.run(run_tool.abandon, outcome=said, **given))
 
     @command
     def note(quest: Id, text: Text = None, assignee: Assignee = None) -> None:
         """Add a note to a quest."""
         given, said = (
-            _target_fields(quest),
+            _target_fields(cli, quest),
             _text_or_ask(cli, text, "What should the note say?", "note"),
         )
         show_change(cli, "Noted", cli.run(run_tool.add_note, assignee=assignee, note=said, **given))
@@ -73,7 +83,9 @@ def register(cli: Cli) -> None:
     def reopen(quest: Id) -> None:
         """Undo `done` or `drop`."""
         show_change(
-            cli, "Reopened", cli.run(run_tool.reopen, quest_id=name_of(quest).of_kind("quest").id)
+            cli,
+            "Reopened",
+            cli.run(run_tool.reopen, quest_id=name_of(quest, cli=cli).of_kind("quest").id),
         )
 
     @command
@@ -89,7 +101,7 @@ def register(cli: Cli) -> None:
     @command
     def hide(record: AnyId) -> None:
         """Delete a record, in a way that `restore` undoes."""
-        kind, record_id = name_of(record)
+        kind, record_id = name_of(record, cli=cli)
         show_change(
             cli, "Hidden", cli.run(retire_tool.hide, target={"kind": kind, "id": record_id})
         )
@@ -97,14 +109,14 @@ def register(cli: Cli) -> None:
     @command
     def restore(record: AnyId) -> None:
         """Bring a hidden record back."""
-        kind, record_id = name_of(record)
+        kind, record_id = name_of(record, cli=cli)
         show_change(
             cli, "Restored", cli.run(retire_tool.restore, target={"kind": kind, "id": record_id})
         )
 
 
-def _target_fields(text: str, on: str | None = None) -> dict[str, Any]:
-    kind, record_id = name_of(text).of_kind("quest", "repeatable_quest")
+def _target_fields(cli: Cli, text: str, on: str | None = None) -> dict[str, Any]:
+    kind, record_id = name_of(text, cli=cli).of_kind("quest", "repeatable_quest")
     if kind == "repeatable_quest":
         return {"repeatable_quest_id": record_id, "occurrence_at": _parse_day(on)}
     if on is not None:

@@ -42,7 +42,12 @@ def update_rumor(
     details: str | Keep | None = KEEP,
     now: datetime | None = None,
 ) -> Rumor:
-    """Reword a rumor that hasn't been settled."""
+    """Reword a rumor that hasn't been settled.
+
+    Raises:
+        NotFoundError: The rumor doesn't exist, or is hidden.
+        InvalidStateError: It is settled.
+    """
     values = fields.columns(without_kept(title=title, details=details))
     with atomic(db):
         return _change_rumor(db, _fetch_unsettled(db, rumor_id), instant(now), **values)
@@ -60,6 +65,11 @@ def settle_rumor(
     """Turn an open rumor into a questline, quests, both or nothing, at once and only once.
 
     With no scope named or current, what comes of it stays in the rumor's.
+
+    Raises:
+        NotFoundError: The rumor, or a record that a quest names, doesn't exist or is hidden.
+        InvalidStateError: It is settled or dismissed, or a quest names an archived questline.
+        ConstraintError: The unlocks would close a cycle, whose path is in `details`.
     """
     at = instant(now)
     with atomic(db):
@@ -80,7 +90,12 @@ def settle_rumor(
 
 
 def dismiss_rumor(db: sqlite3.Connection, rumor_id: int, *, now: datetime | None = None) -> Rumor:
-    """Decide that nothing comes of a rumor for now. It can be reopened."""
+    """Decide that nothing comes of a rumor for now. It can be reopened.
+
+    Raises:
+        NotFoundError: The rumor doesn't exist, or is hidden.
+        InvalidStateError: It is settled.
+    """
     at = instant(now)
     with atomic(db):
         row = _fetch_unsettled(db, rumor_id)
@@ -88,7 +103,12 @@ def dismiss_rumor(db: sqlite3.Connection, rumor_id: int, *, now: datetime | None
 
 
 def reopen_rumor(db: sqlite3.Connection, rumor_id: int, *, now: datetime | None = None) -> Rumor:
-    """Take a dismissed rumor up again."""
+    """Take a dismissed rumor up again.
+
+    Raises:
+        NotFoundError: The rumor doesn't exist, or is hidden.
+        InvalidStateError: It is settled.
+    """
     with atomic(db):
         return _change_rumor(db, _fetch_unsettled(db, rumor_id), instant(now), dismissed_at=None)
 

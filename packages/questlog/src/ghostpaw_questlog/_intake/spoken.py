@@ -1,4 +1,4 @@
-"""Times, durations and rhythms as people type them. What could mean two things is asked about."""
+"""Times and durations as people type them. What could mean two things is asked about."""
 
 import re
 from calendar import monthrange
@@ -9,50 +9,37 @@ from itertools import permutations
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ClarificationError, InvalidInputError
 from ghostpaw_core.text import clip
-from ghostpaw_questlog._records.fields import When
-from ghostpaw_questlog._recurrence.rule import WEEKDAYS
-
-_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
+from ghostpaw_questlog._intake.calendar_words import (
+    CLOCK,
+    DAYS,
+    MONTHS,
+    NTH,
+    NUMBERS,
+    TIME_OF_DAY,
+    UNITS,
+    index_of,
+    tidy,
+    time_of_day,
 )
-_UNITS = {
-    spelling: unit
-    for unit, others in {
-        "minute": ("min", "mins"),
-        "hour": ("h", "hr", "hrs"),
-        "day": ("d",),
-        "week": ("w", "wk", "wks"),
-        "month": ("mo", "mos"),
-        "year": ("y", "yr", "yrs"),
-    }.items()
-    for spelling in (unit, f"{unit}s", *others)
-}
-_FREQUENCIES = {
-    "hour": "HOURLY",
-    "day": "DAILY",
-    "week": "WEEKLY",
-    "month": "MONTHLY",
-    "year": "YEARLY",
-}
-MONTH_END = "FREQ=MONTHLY;BYMONTHDAY=-1"
-_RHYTHMS = {
-    **{frequency.lower(): f"FREQ={frequency}" for frequency in _FREQUENCIES.values()},
-    **dict.fromkeys(("weekday", "weekdays"), "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR"),
-    **dict.fromkeys(("quarter", "quarterly"), "FREQ=MONTHLY;INTERVAL=3"),
-    **dict.fromkeys(("eom", "month-end"), MONTH_END),
-}
-_ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": -1}
-_CLOCK = r"(?:^|\s)(?:at )?(noon|\d\d?:\d\d(?: ?[ap]m)?|\d\d? ?[ap]m)(?=\s|$)"
-_NTH = r"(\d\d?)(?:st|nd|rd|th)"
+from ghostpaw_questlog._records.fields import When
+
+_UNTIL = r" ?[-–—] ?| (?:to|until|till) "
+_HOURS = re.compile(
+    rf"(?:^|\s)(?:at |from )?({TIME_OF_DAY}|\d\d?)(?:{_UNTIL})({TIME_OF_DAY})(?=\s|$)"
+)
 
 
 def when(text: str, option: str, now: datetime) -> When:
-    """A day, or a moment if `text` has a time of day. What names no year or week lies ahead."""
-    now, said = clock.local(now), " ".join(text.lower().replace(",", " ").split())
+    """A day, or a moment if `text` has a time of day. `jan 5` is the coming January 5."""
+    now, said = clock.local(now), tidy(text).removeprefix("on ")
+    if (hours := _HOURS.search(said)) and not _is_day_then_hour(said, hours):
+        raise InvalidInputError(
+            f"{option} {clip(text, 60)!r} is not one time.",
+            recovery="A slot is `--at 22:00 to 2:00`, and an offset `2027-01-05T14:00-05:00`.",
+        )
     with suppress(ValueError, OverflowError):
         if (found := _relative(said, now) or _day_and_time(said, now)) is not None:
+            clock.to_ms(clock.start_of(found), option)
             return found
     if len(readings := _day_and_month(said.partition(" ")[0], now.date())) > 1:
         raise ClarificationError(
@@ -70,47 +57,66 @@ def when(text: str, option: str, now: datetime) -> When:
     )
 
 
+def slot(text: str, option: str, now: datetime) -> tuple[When, When | None]:
+    """A start, and its end if `text` has one: `friday 14:00-15:00`, `2-3pm` or `jan 4 to jan 6`."""
+    said = tidy(text)
+    if (found := _HOURS.search(said)) and not _is_day_then_hour(said, found):
+        with suppress(ValueError):
+            first, last = _hours(*found.groups())
+            if re.fullmatch(r"[\d-]{10} \d\d:\d\d-\d\d:\d\d", said) and last <= min(
+                first, time(12)
+            ):
+                raise ValueError("Either a night or an offset")
+            day = f"{said[: found.start()]} {said[found.end() :]}"
+            start = clock.start_of(when(f"{day} {first:%H:%M}", option, now))
+            return start, datetime.combine(start + timedelta(last <= first), last, start.tzinfo)
+    parts = re.fullmatch(r"(?:from )?(.+?)(?: (?:to|until|till|[-–—]) |\.\.)(.+)", said)
+    parts = parts or re.fullmatch(r"([a-z]+ \d\d?|[a-z]+)[-–](\d\d?|[a-z]+)", said)
+    if not parts:
+        return when(text, option, now), None
+    begin = when(parts[1], option, now)
+    closing = f"{parts[2]}th" if parts[2].isdecimal() else parts[2]
+    # `friday to monday` counts from that Friday, and `today to tomorrow` from now.
+    is_named = re.match(r"[+]|in |to|next |eo", closing)
+    end = when(closing, option, now if is_named else clock.start_of(begin))
+    if clock.end_of(end) < clock.start_of(begin):
+        raise limits.invalid(option, f"{clip(text, 60)!r} ends before it starts")
+    return begin, end
+
+
 def seconds(text: str, option: str) -> int:
     """A length of time such as `45m`, `1.5h` or `1h30m`."""
-    units = {"d": 86_400, "h": 3_600, "m": 60}
-    part = r"(\d{1,6}(?:\.\d+)?)(days?|d|hours?|h|minutes?|mins?|m)"
+    units = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60}
+    part = r"(\d{1,6}(?:\.\d+)?)(weeks?|w|days?|d|hours?|hrs?|h|minutes?|mins?|m)"
     said = "".join(text.lower().split())
     if not re.fullmatch(f"(?:{part})+", said):
         raise limits.invalid(option, f"{clip(text, 60)!r} is not a length such as 45m or 1h30m")
     return round(sum(float(count) * units[unit[0]] for count, unit in re.findall(part, said)))
 
 
-def rrule(text: str, option: str) -> str:
-    """The RRULE for `day`, `2 weeks`, `mon,thu`, `last friday` or `15th`. An RRULE stays."""
-    if "=" in text:
-        return text
-    said = " ".join(text.lower().replace(",", " ").split())
-    if said in _RHYTHMS:
-        return _RHYTHMS[said]
-    step = re.fullmatch(r"(\d*) ?([a-z]+)", said)
-    if step and (frequency := _FREQUENCIES.get(_UNITS.get(step[2], ""))):
-        return f"FREQ={frequency}" + (f";INTERVAL={step[1]}" if step[1] not in ("", "1") else "")
-    if nth := re.fullmatch(_NTH, said):
-        return f"FREQ=MONTHLY;BYMONTHDAY={nth[1]}"
-    words = said.split()
-    ordinal = _ORDINALS[words.pop(0)] if len(words) == 2 and words[0] in _ORDINALS else ""
-    days = [_index(word.removesuffix("s"), _DAYS) for word in words]
-    if days and None not in days:
-        named = ",".join(f"{ordinal}{WEEKDAYS[day]}" for day in days if day is not None)
-        return f"FREQ={'MONTHLY' if ordinal else 'WEEKLY'};BYDAY={named}"
-    raise InvalidInputError(
-        f"{option} {clip(text, 60)!r} is not a rhythm that can be read.",
-        recovery="Try day, weekday, 2 weeks, mon,thu, 15th, last friday, eom or an RRULE.",
-    )
+def _is_day_then_hour(said: str, found: re.Match[str]) -> bool:
+    """Whether the bare number in `jan 5 - 9:00` is the day."""
+    before = said[: found.start()].rpartition(" ")[2]
+    return found[1].isdecimal() and index_of(before, MONTHS) is not None
+
+
+def _hours(first: str, last: str) -> tuple[time, time]:
+    """`2-3pm` begins in the afternoon, and `11-1pm` in the morning."""
+    end = time_of_day(last)
+    if last.endswith("m") and re.fullmatch(r"(?:[1-9]|1[0-2])(?::\d\d)?", first):
+        starts = [time_of_day(first + half) for half in ("am", "pm")]
+        return max((start for start in starts if start < end), default=starts[1]), end
+    return time_of_day(first), end
 
 
 def _relative(said: str, now: datetime) -> When | None:
     if said == "now":
         return now
-    found = re.fullmatch(r"(?:in )?([+-]?\d+) ?([a-z]+)", said)
-    if not found or found[2] not in _UNITS:
+    counts = NUMBERS | {"a": 1, "an": 1}
+    found = re.fullmatch(rf"(?:in )?([+-]?\d+|(?:{'|'.join(counts)})(?= )) ?([a-z]+)", said)
+    if not found or found[2] not in UNITS:
         return None
-    count, unit, today = int(found[1]), _UNITS[found[2]], now.date()
+    count, unit, today = counts.get(found[1]) or int(found[1]), UNITS[found[2]], now.date()
     if unit in ("minute", "hour"):
         return clock.now(now) + timedelta(**{f"{unit}s": count})
     if unit in ("day", "week"):
@@ -121,27 +127,16 @@ def _relative(said: str, now: datetime) -> When | None:
 
 def _day_and_time(said: str, now: datetime) -> When | None:
     today = now.date()
-    found = re.search(_CLOCK, said)
+    found = re.search(CLOCK, said)
     if not found:
         return _day(said, today, today)
-    moment = _time(found[1])
+    moment = time_of_day(found[1])
     rest = f"{said[: found.start()]} {said[found.end() :]}".strip()
     earliest = today + timedelta(days=moment < now.time())
     day = _relative(rest, now) or _day(rest, today, earliest) if rest else earliest
     if day is None or isinstance(day, datetime):
         return None
     return datetime.combine(day, moment, now.tzinfo)
-
-
-def _time(said: str) -> time:
-    if said == "noon":
-        return time(12)
-    hour, minute = map(int, [*re.findall(r"\d+", said), "0"][:2])
-    if said.endswith("m"):
-        if not 1 <= hour <= 12:
-            raise ValueError(said)
-        hour = hour % 12 + 12 * said.endswith("pm")
-    return time(hour, minute)
 
 
 def _day(said: str, today: date, earliest: date) -> date | None:
@@ -157,24 +152,31 @@ def _day(said: str, today: date, earliest: date) -> date | None:
         "next week": next_monday,
         "next month": _month_end(today, 0) + timedelta(days=1),
     }
+    said = re.sub(r"^the |(?<=\d(?:st|nd|rd|th)) of(?= )", "", said)
+    said = re.sub(r"^end of (?:the )?([dwmy])(?:ay|eek|onth|ear)$", r"eo\1", said)
     if said in named:
         return named[said]
-    if (weekday := _index(said.removeprefix("next "), _DAYS)) is not None:
+    if (weekday := index_of(re.sub("^(next|this) ", "", said), DAYS)) is not None:
         first = next_monday if said.startswith("next ") else earliest
         return first + timedelta(days=(weekday - first.weekday()) % 7)
+    name, _, rest = said.partition(" ")
+    if rest and (weekday := index_of(name, DAYS)) is not None:
+        # `friday jan 8` must be a Friday.
+        day = _day(rest, today, earliest) if re.search(r"\d", rest) else None
+        return day if day and day.weekday() == weekday else None
     if re.fullmatch(r"\d{4}[-/.]\d\d?[-/.]\d\d?", said):
         return date(*map(int, re.split("[-/.]", said)))
     if len(readings := _day_and_month(said, earliest)) == 1:
         return readings[0]
-    if nth := re.fullmatch(_NTH, said):
+    if nth := re.fullmatch(NTH, said):
         return _coming(earliest, int(nth[1]))
     return _day_of_month(said, earliest)
 
 
 def _day_of_month(said: str, earliest: date) -> date | None:
-    day, name = rf"(?:{_NTH}|(\d\d?))", "([a-z]+)"
+    day, name = rf"(?:{NTH}|(\d\d?))", r"([a-z]+)\.?"
     found = re.fullmatch(rf"(?:{name} {day}|{day} {name})(?: (\d{{4}}))?", said)
-    if not found or (month := _index(found[1] or found[6], _MONTHS)) is None:
+    if not found or (month := index_of(found[1] or found[6], MONTHS)) is None:
         return None
     number = int(found[2] or found[3] or found[4] or found[5])
     if found[7]:
@@ -192,10 +194,6 @@ def _coming(earliest: date, day: int, month: int | None = None) -> date | None:
 def _month_end(day: date, months_ahead: int) -> date:
     year, month = divmod(day.year * 12 + day.month - 1 + months_ahead, 12)
     return date(year, month + 1, monthrange(year, month + 1)[1])
-
-
-def _index(word: str, names: tuple[str, ...]) -> int | None:
-    return next((i for i, name in enumerate(names) if word[2:] and name.startswith(word)), None)
 
 
 def _day_and_month(said: str, earliest: date) -> list[date]:

@@ -21,7 +21,11 @@ def log_quest_effort(
     author: str | None = None,
     now: datetime | None = None,
 ) -> Quest:
-    """Add to the time spent on a quest. This doesn't start it."""
+    """Add to the time spent on a quest. This doesn't start it.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+    """
     at, spent = instant(now), fields.seconds(effort_seconds, "effort_seconds", 1)
     effort = {"seconds": spent, "author": fields.checked("author", author), "created_at": at}
     with atomic(db):

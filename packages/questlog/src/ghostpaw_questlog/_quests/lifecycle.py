@@ -131,7 +131,12 @@ def finish_quest(
 ) -> Quest:
     """Record what came of a quest, which unlocks its dependents. It need not have started.
 
-    With `assignee`, it is refused while someone else is working on it.
+    Without `assignee`, it finishes anyone's quest. `worker` is as for `start_quest`.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+        ConflictError: Someone other than `assignee` holds it.
+        InvalidStateError: It is resolved, or blocked without `allow_blocked`.
     """
     at = instant(now)
     with atomic(db):
@@ -152,7 +157,13 @@ def abandon_quest(
     worker: Worker | None = None,
     now: datetime | None = None,
 ) -> Quest:
-    """Give a quest up, and record why. Its dependents stay blocked."""
+    """Give a quest up, and record why. Its dependents stay blocked.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+        ConflictError: Someone other than `assignee` holds it.
+        InvalidStateError: It is resolved.
+    """
     with atomic(db):
         row = fetch_unresolved(db, quest_id)
         _check_may_resolve(db, row, assignee, worker)
@@ -173,6 +184,12 @@ def abandon_quest_and_spawn_followups(
     """Abandon a quest for new ones in its questline. Its dependents wait for them instead.
 
     A quest that was abandoned without follow-ups can get them later, once; it keeps its outcome.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+        ConflictError: Someone other than `assignee` holds it.
+        InvalidStateError: It is done, or has follow-ups already.
+        ConstraintError: The unlocks would close a cycle, whose path is in `details`.
     """
     at = instant(now)
     with atomic(db):
@@ -195,6 +212,9 @@ def reopen_quest(
 ) -> Quest:
     """Undo a finish or an abandonment. The quest is open and unassigned again, and blocks its
     dependents. Its outcome is kept as a note by `author`, and claimed rewards stay claimed.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
     """
     at = instant(now)
     with atomic(db):

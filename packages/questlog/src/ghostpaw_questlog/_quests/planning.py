@@ -38,7 +38,14 @@ def create_quest(
     now: datetime | None = None,
     **quest: Unpack[QuestFields],
 ) -> Quest:
-    """Create an open quest. Its objective defaults to its title."""
+    """Create an open quest, with any of the fields of `QuestInput`.
+
+    Its objective defaults to its title, and its priority to 2, where 0 is the highest of five.
+
+    Raises:
+        NotFoundError: A questline or prerequisite that it names doesn't exist, or is hidden.
+        InvalidStateError: A questline that it names is archived.
+    """
     at = instant(now)
     with atomic(db):
         ids = add_plan(db, [{"title": title, **quest}], at, scope=scopes.for_writing(db, scope))
@@ -56,6 +63,9 @@ def update_quest(
 ) -> Quest:
     """Rename, reprioritise or reassign a quest. An objective that only echoed the title follows
     it. A new assignee takes over a quest in progress, and its former holder is told.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
     """
     at = instant(now)
     values = fields.columns(without_kept(title=title, priority=priority, assignee=assignee))
@@ -72,7 +82,12 @@ def update_quest(
 def revise_quest_objective(
     db: sqlite3.Connection, quest_id: int, objective: str, *, now: datetime | None = None
 ) -> Quest:
-    """Restate what a quest is to achieve. Refused once it has started."""
+    """Restate what a quest is to achieve. Refused once it has started.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+        InvalidStateError: It has started, or is resolved.
+    """
     objective = fields.checked("objective", objective)
     with atomic(db):
         row = fetch_unresolved(db, quest_id)
@@ -91,7 +106,13 @@ def plan_quest_time(
     now: datetime | None = None,
     **times: Unpack[QuestTimes],
 ) -> Quest:
-    """Set the times of an unresolved quest. One left out is kept, and None clears it."""
+    """Set the times of an unresolved quest. One left out is kept, and None clears it.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+        InvalidStateError: It is resolved.
+        InvalidInputError: It would be deferred past its due time, or end before it starts.
+    """
     at = instant(now)
     check_field_names(times, _TIMES, "time")
     with atomic(db):
@@ -106,7 +127,12 @@ def plan_quest_time(
 def move_quest_to_questline(
     db: sqlite3.Connection, quest_id: int, questline_id: int, *, now: datetime | None = None
 ) -> Quest:
-    """Put a quest into a questline, and so out of any other."""
+    """Put a quest into a questline, and so out of any other.
+
+    Raises:
+        NotFoundError: The quest or the questline doesn't exist, or is hidden.
+        InvalidStateError: The questline is archived.
+    """
     with atomic(db):
         row = QUESTS.fetch(db, quest_id)
         check_questline(db, questline_id)
@@ -116,7 +142,11 @@ def move_quest_to_questline(
 def detach_quest_from_questline(
     db: sqlite3.Connection, quest_id: int, *, now: datetime | None = None
 ) -> Quest:
-    """Let a quest stand alone. It no longer inherits a due time."""
+    """Let a quest stand alone. It no longer inherits a due time.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+    """
     with atomic(db):
         return change_quest(db, QUESTS.fetch(db, quest_id), instant(now), questline_id=None)
 

@@ -40,7 +40,13 @@ def create_questline(
     scope: str | None = None,
     now: datetime | None = None,
 ) -> QuestlineDetail:
-    """Create a questline, with its quests and their unlocks if given: all of it or nothing."""
+    """Create a questline, with its quests and their unlocks if given: all of it or nothing.
+
+    Raises:
+        NotFoundError: A questline or prerequisite that it names doesn't exist, or is hidden.
+        InvalidStateError: A questline that it names is archived.
+        ConstraintError: The unlocks would close a cycle, whose path is in `details`.
+    """
     at, stored_scope = instant(now), scopes.for_writing(db, scope)
     questline = QuestlineInput(
         title=title,
@@ -66,7 +72,12 @@ def update_questline(
     due_at: When | Keep | None = KEEP,
     now: datetime | None = None,
 ) -> Questline:
-    """Change a questline. A field left out is kept, and None clears it."""
+    """Change a questline. A field left out is kept, and None clears it.
+
+    Raises:
+        NotFoundError: The questline doesn't exist, or is hidden.
+        InvalidInputError: It would be due before it starts.
+    """
     changes = without_kept(title=title, description=description, starts_at=starts_at, due_at=due_at)
     values = fields.columns(changes)
     with atomic(db):
@@ -80,7 +91,11 @@ def update_questline(
 def archive_questline(
     db: sqlite3.Connection, questline_id: int, *, now: datetime | None = None
 ) -> Questline:
-    """Close a questline to new work. Its quests stay as they are."""
+    """Close a questline to new work. Its quests stay as they are.
+
+    Raises:
+        NotFoundError: The questline doesn't exist, or is hidden.
+    """
     at = instant(now)
     with atomic(db):
         row = QUESTLINES.fetch(db, questline_id)
@@ -90,7 +105,11 @@ def archive_questline(
 def unarchive_questline(
     db: sqlite3.Connection, questline_id: int, *, now: datetime | None = None
 ) -> Questline:
-    """Open an archived questline to new work again."""
+    """Open an archived questline to new work again.
+
+    Raises:
+        NotFoundError: The questline doesn't exist, or is hidden.
+    """
     with atomic(db):
         return _change_questline(
             db, QUESTLINES.fetch(db, questline_id), instant(now), archived_at=None

@@ -36,7 +36,12 @@ def add_quest_reward(
     quantity: float | None = None,
     now: datetime | None = None,
 ) -> Reward:
-    """Attach a reward to a quest that wasn't abandoned."""
+    """Attach a reward to a quest that wasn't abandoned.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+        InvalidStateError: The quest was abandoned.
+    """
     at = instant(now)
     reward = RewardInput(kind=kind, name=name, description=description, quantity=quantity)
     with atomic(db):
@@ -56,7 +61,12 @@ def update_quest_reward(
     quantity: float | Keep | None = KEEP,
     now: datetime | None = None,
 ) -> Reward:
-    """Change a reward that hasn't been claimed."""
+    """Change a reward that hasn't been claimed.
+
+    Raises:
+        NotFoundError: The reward doesn't exist or was removed, or its quest is hidden.
+        InvalidStateError: It is claimed.
+    """
     values = columns(without_kept(kind=kind, name=name, description=description, quantity=quantity))
     with atomic(db):
         return _change(db, _check_unclaimed(_fetch(db, reward_id)), instant(now), values)
@@ -65,7 +75,12 @@ def update_quest_reward(
 def remove_quest_reward(
     db: sqlite3.Connection, reward_id: int, *, now: datetime | None = None
 ) -> Reward:
-    """Hide a reward that hasn't been claimed."""
+    """Hide a reward that hasn't been claimed.
+
+    Raises:
+        NotFoundError: The reward doesn't exist, or its quest is hidden.
+        InvalidStateError: It is claimed.
+    """
     at = instant(now)
     with atomic(db):
         row = _check_unclaimed(_fetch(db, reward_id, hidden=True))
@@ -75,7 +90,11 @@ def remove_quest_reward(
 def restore_quest_reward(
     db: sqlite3.Connection, reward_id: int, *, now: datetime | None = None
 ) -> Reward:
-    """Bring back a removed reward."""
+    """Bring back a removed reward.
+
+    Raises:
+        NotFoundError: The reward doesn't exist, or its quest is hidden.
+    """
     with atomic(db):
         return _change(db, _fetch(db, reward_id, hidden=True), instant(now), {"deleted_at": None})
 
@@ -83,7 +102,12 @@ def restore_quest_reward(
 def claim_quest_reward(
     db: sqlite3.Connection, reward_id: int, *, now: datetime | None = None
 ) -> Reward:
-    """Claim a reward of a quest that is done. A second claim is refused."""
+    """Claim a reward of a quest that is done. A second claim is refused.
+
+    Raises:
+        NotFoundError: The reward doesn't exist or was removed, or its quest is hidden.
+        InvalidStateError: It is claimed, or its quest isn't done.
+    """
     at = instant(now)
     with atomic(db):
         row = _check_unclaimed(_fetch(db, reward_id))
@@ -111,7 +135,11 @@ def replace_repeatable_quest_rewards(
     *,
     now: datetime | None = None,
 ) -> tuple[RewardTemplate, ...]:
-    """Set the rewards that a repeatable's future quests get."""
+    """Set the rewards that a repeatable's future quests get.
+
+    Raises:
+        NotFoundError: The repeatable doesn't exist, or is hidden.
+    """
     with atomic(db):
         REPEATABLES.fetch(db, repeatable_quest_id)
         set_templates(db, repeatable_quest_id, rewards, instant(now))

@@ -22,7 +22,12 @@ _PATH_END = 25
 def add_unlock(
     db: sqlite3.Connection, from_quest_id: int, to_quest_id: int, *, now: datetime | None = None
 ) -> Quest:
-    """Make the second quest wait for the first, and return it. A cycle is refused."""
+    """Make the second quest wait for the first, and return it. A cycle is refused.
+
+    Raises:
+        NotFoundError: Either quest doesn't exist, or is hidden.
+        ConstraintError: The unlocks would close a cycle, whose path is in `details`.
+    """
     at = instant(now)
     with atomic(db):
         QUESTS.fetch(db, to_quest_id)
@@ -33,7 +38,11 @@ def add_unlock(
 def remove_unlock(
     db: sqlite3.Connection, from_quest_id: int, to_quest_id: int, *, now: datetime | None = None
 ) -> Quest:
-    """Stop the second quest waiting for the first, if it did, and return it."""
+    """Stop the second quest waiting for the first, if it did, and return it.
+
+    Raises:
+        NotFoundError: Either quest doesn't exist.
+    """
     at = instant(now)
     with atomic(db):
         QUESTS.fetch(db, from_quest_id, hidden=True)
@@ -49,7 +58,12 @@ def replace_unlocks(
     *,
     now: datetime | None = None,
 ) -> Quest:
-    """Make a quest wait for exactly these quests, and return it."""
+    """Make a quest wait for exactly these quests, and return it.
+
+    Raises:
+        NotFoundError: One of the quests doesn't exist, or is hidden.
+        ConstraintError: The unlocks would close a cycle, whose path is in `details`.
+    """
     at = instant(now)
     wanted = limits.batch(from_quest_ids, "from_quest_ids")
     with atomic(db):

@@ -29,6 +29,9 @@ def list_available_quests(
 ) -> Page[Quest]:
     """Unresolved quests that are neither deferred nor blocked, by urgency: overdue ones first,
     then by priority, due time and the number of quests that wait for them.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
     """
     among = Selection(db, **filters)
     condition = derived.ACTIVE if include_started else derived.OPEN

@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ghostpaw_core import caller, scope, storage
+from ghostpaw_core.projects.repository import checkout_of
 
 # A server keeps a file beside the database locked, which shows others that it still runs.
 _SIGN = "{}-server-{}"
@@ -26,11 +27,12 @@ class Worker:
     @classmethod
     def current(cls) -> "Worker":
         """The caller: in the folder of `GHOSTPAW_SCOPE`, else in the worktree that it runs in."""
-        named = os.path.expanduser(os.environ.get(scope.VARIABLE, "").strip())
-        is_folder = named == "." or named.startswith(("./", "../")) or os.path.isabs(named)
+        named = os.environ.get(scope.VARIABLE, "").strip()
+        is_folder = scope.is_folder(named)
         try:
-            worktree = _worktree_key(os.path.abspath(named if is_folder else "."), is_folder)
-        except OSError:
+            folder = Path(named if is_folder else ".").expanduser().absolute()
+            worktree = _worktree_key(folder, is_folder)
+        except (OSError, RuntimeError):
             worktree = None
         return cls(worktree, _PROCESS if caller.is_server else None)
 
@@ -90,14 +92,14 @@ def _withdraw(sign: Path) -> None:
 
 # Cached, so that a server still knows its worktree after that was renamed.
 @lru_cache(maxsize=64)
-def _worktree_key(folder: str, is_named: bool) -> str | None:
+def _worktree_key(folder: Path, is_named: bool) -> str | None:
     """Digests of the worktree's path and of its place on the disk. Either one identifies it."""
     from hashlib import sha256
 
-    start = Path(folder).resolve()
-    root = next((one for one in (start, *start.parents) if (one / ".git").exists()), None)
-    if root is None and not is_named:
+    checkout = checkout_of(folder.resolve())
+    if checkout is None and not is_named:
         return None
-    status = (root or start).stat()
-    marks = (os.fsencode(root or start), f"{status.st_dev}:{status.st_ino}".encode())
+    top = checkout.top if checkout else folder.resolve()
+    status = top.stat()
+    marks = (os.fsencode(top), f"{status.st_dev}:{status.st_ino}".encode())
     return " ".join(sha256(mark).hexdigest()[:12] for mark in marks)

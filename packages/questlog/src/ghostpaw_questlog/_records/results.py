@@ -286,6 +286,7 @@ class SearchHit:
     snippet: str
     deleted: bool
     missing_words: tuple[str, ...] = ()
+    scope: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,6 +43,11 @@ def create_repeatable_quest(
 ) -> RepeatableQuest:
     """Define work that recurs by an RFC 5545 rule, on the wall clock of `timezone` (default: the
     user's). `anchor_at` is the first time; a date alone, or none for today, makes it all-day.
+
+    Raises:
+        InvalidInputError: The rule is malformed or never fires.
+        NotFoundError: The questline doesn't exist, or is hidden.
+        InvalidStateError: The questline is archived.
     """
     at = instant(now)
     check_field_names(repeatable, RepeatableFields.__annotations__, "repeatable")
@@ -67,6 +72,11 @@ def update_repeatable_quest(
     """Change a repeatable. A field left out is kept, and None clears it.
 
     A new rule or anchor spawns nothing past again. A new `timezone` keeps the time of day.
+
+    Raises:
+        InvalidInputError: The rule is malformed or never fires.
+        NotFoundError: The repeatable or the questline doesn't exist, or is hidden.
+        InvalidStateError: The new questline is archived.
     """
     at = instant(now)
     check_field_names(repeatable, RepeatableFields.__annotations__, "repeatable")
@@ -89,7 +99,11 @@ def update_repeatable_quest(
 def archive_repeatable_quest(
     db: sqlite3.Connection, repeatable_quest_id: int, *, now: datetime | None = None
 ) -> RepeatableQuest:
-    """Stop a repeatable until it is resumed. The quests that it has spawned stay."""
+    """Stop a repeatable until it is resumed. The quests that it has spawned stay.
+
+    Raises:
+        NotFoundError: The repeatable doesn't exist, or is hidden.
+    """
     at = instant(now)
     with atomic(db):
         row = REPEATABLES.fetch(db, repeatable_quest_id)
@@ -100,7 +114,11 @@ def archive_repeatable_quest(
 def resume_repeatable_quest(
     db: sqlite3.Connection, repeatable_quest_id: int, *, now: datetime | None = None
 ) -> RepeatableQuest:
-    """Run an archived repeatable again. What fell into the pause is not caught up on."""
+    """Run an archived repeatable again. What fell into the pause is not caught up on.
+
+    Raises:
+        NotFoundError: The repeatable doesn't exist, or is hidden.
+    """
     at = instant(now)
     with atomic(db):
         row = REPEATABLES.fetch(db, repeatable_quest_id)

@@ -56,6 +56,11 @@ def spawn_occurrence(
     """The quest of one occurrence, spawned now unless it exists. A date names that day's one.
 
     Without `occurrence_at`, the current one: in progress, else due, else open, else the next.
+
+    Raises:
+        NotFoundError: The repeatable or that quest doesn't exist, or is hidden.
+        InvalidInputError: `occurrence_at` is no occurrence, or a day with several.
+        InvalidStateError: It is skipped, the repeatable is archived or over, or today's is done.
     """
     with atomic(db):
         series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id), instant(now))
@@ -79,7 +84,13 @@ def skip_occurrence(
     *,
     now: datetime | None = None,
 ) -> datetime:
-    """Leave out one occurrence (default: the due one, else the next), and return its time."""
+    """Leave out one occurrence (default: the due one, else the next), and return its time.
+
+    Raises:
+        NotFoundError: The repeatable doesn't exist, or is hidden.
+        InvalidInputError: `occurrence_at` is no occurrence, or a day with several.
+        InvalidStateError: It has its quest already, or none is left.
+    """
     with atomic(db):
         series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id), instant(now))
         at = (
@@ -106,7 +117,12 @@ def unskip_occurrence(
     *,
     now: datetime | None = None,
 ) -> datetime:
-    """Take a skip back, and return the occurrence's time."""
+    """Take a skip back, and return the occurrence's time.
+
+    Raises:
+        NotFoundError: The repeatable doesn't exist, or is hidden.
+        InvalidInputError: `occurrence_at` is no occurrence, or a day with several.
+    """
     with atomic(db):
         series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id), instant(now))
         at = _find_occurrence(series, occurrence_at)

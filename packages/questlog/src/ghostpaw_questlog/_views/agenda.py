@@ -33,6 +33,10 @@ def list_agenda(
     """Unresolved work that is scheduled or due from `start` through `end`, in order of time.
 
     By default, seven days from the start of today.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+        InvalidInputError: The range holds more than 50,000 occurrences.
     """
     among = Timetable(db, **filters)
     start = fields.day_of(among.now) if start is None else start
@@ -45,7 +49,11 @@ def list_agenda(
 def list_scheduled_for_day(
     db: sqlite3.Connection, day_at: When | None = None, **filters: Unpack[Filters]
 ) -> Page[Quest | Occurrence]:
-    """Unresolved work that is scheduled on a local day (default: today), or recurs on it."""
+    """Unresolved work that is scheduled on a local day (default: today), or recurs on it.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+    """
     among = Timetable(db, **filters)
     moment = among.now if day_at is None else fields.first_ms(day_at, "day_at")
     within = Range(*fields.whole_days(moment))
@@ -55,7 +63,11 @@ def list_scheduled_for_day(
 def list_scheduled_now(
     db: sqlite3.Connection, **filters: Unpack[Filters]
 ) -> Page[Quest | Occurrence]:
-    """Unresolved work whose schedule covers this moment."""
+    """Unresolved work whose schedule covers this moment.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+    """
     among = Timetable(db, **filters)
     within = Range(among.now, among.now)
     return merge_by_time(among, SCHEDULED_AT, within, within.scheduled_at)
@@ -64,7 +76,12 @@ def list_scheduled_now(
 def list_due_soon_quests(
     db: sqlite3.Connection, within: fields.Seconds = WEEK, **filters: Unpack[Filters]
 ) -> Page[Quest | Occurrence]:
-    """Unresolved work that falls due from now until `within` has passed, soonest first."""
+    """Unresolved work that falls due from now until `within` has passed, soonest first.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+        InvalidInputError: The range holds more than 50,000 occurrences.
+    """
     among = Timetable(db, **filters)
     whole_ms = fields.seconds(within, "within") * 1000
     reach = within // timedelta(milliseconds=1) if isinstance(within, timedelta) else whole_ms
@@ -75,7 +92,11 @@ def list_due_soon_quests(
 def list_overdue_quests(
     db: sqlite3.Connection, **filters: Unpack[Filters]
 ) -> Page[Quest | Occurrence]:
-    """Unresolved work past its due time, oldest first. A missed schedule isn't overdue."""
+    """Unresolved work past its due time, oldest first. A missed schedule isn't overdue.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+    """
     among = Timetable(db, **filters)
     past = past_of(among)
     return merge_by_time(among, DUE_AT, past, past.due_at, due_ones)
@@ -84,7 +105,11 @@ def list_overdue_quests(
 def list_due_repeatable_quest_anchors(
     db: sqlite3.Connection, **filters: Unpack[Filters]
 ) -> Page[Occurrence]:
-    """The occurrences that are ready to be spawned, oldest first."""
+    """The occurrences that are ready to be spawned, oldest first.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+    """
     among = Timetable(db, **filters)
     with storage.snapshot(db):
         due = project(among, past_of(among), lambda _series, at, _times: at, due_ones)

@@ -37,7 +37,11 @@ def get_quest_detail(
     include_deleted: bool = False,
     now: datetime | None = None,
 ) -> QuestDetail:
-    """A quest with its unlocks in both directions, follow-ups, rewards and notes."""
+    """A quest with its unlocks in both directions, follow-ups, rewards and notes.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden without `include_deleted`.
+    """
     linked = "id IN (SELECT {}_quest_id FROM questlog_unlocks WHERE {}_quest_id = ?)".format
     notes = "SELECT * FROM questlog_notes WHERE quest_id = ? ORDER BY created_at, id"
     with snapshot(db):
@@ -61,7 +65,11 @@ def get_questline_detail(
     include_deleted: bool = False,
     now: datetime | None = None,
 ) -> QuestlineDetail:
-    """A questline with its progress and its quests, or the first `limit` of them."""
+    """A questline with its progress and its quests, or the first `limit` of them.
+
+    Raises:
+        NotFoundError: The questline doesn't exist, or is hidden without `include_deleted`.
+    """
     at = instant(now)
     with snapshot(db):
         QUESTLINES.fetch(db, questline_id, hidden=include_deleted)
@@ -77,7 +85,11 @@ def get_repeatable_quest_detail(
     include_deleted: bool = False,
     now: datetime | None = None,
 ) -> RepeatableQuestDetail:
-    """A repeatable with its due and skipped occurrences and its five latest quests."""
+    """A repeatable with its due and skipped occurrences and its five latest quests.
+
+    Raises:
+        NotFoundError: The repeatable doesn't exist, or is hidden without `include_deleted`.
+    """
     at = instant(now)
     skips = "SELECT occurrence_at FROM questlog_skips WHERE repeatable_id = ? ORDER BY 1"
     with snapshot(db):
@@ -100,7 +112,11 @@ def get_rumor_detail(
     include_deleted: bool = False,
     now: datetime | None = None,
 ) -> RumorDetail:
-    """A rumor with what came of it."""
+    """A rumor with what came of it.
+
+    Raises:
+        NotFoundError: The rumor doesn't exist, or is hidden without `include_deleted`.
+    """
     at = instant(now)
     lines = "SELECT id FROM questlog_questlines WHERE source_rumor_id = ? AND deleted_at IS NULL"
     with snapshot(db):
@@ -114,7 +130,11 @@ def get_rumor_detail(
 def get_rumor_outputs(
     db: sqlite3.Connection, rumor_id: int, *, now: datetime | None = None
 ) -> RumorOutputs:
-    """The questline and quests that settling a rumor created."""
+    """The questline and quests that settling a rumor created.
+
+    Raises:
+        NotFoundError: The rumor doesn't exist, or is hidden.
+    """
     return get_rumor_detail(db, rumor_id, now=now).outputs
 
 

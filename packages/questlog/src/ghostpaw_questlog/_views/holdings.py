@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.secrets import masked
@@ -10,7 +10,7 @@ from ghostpaw_core.text import clip
 from ghostpaw_questlog._quests.claims import was_made_by
 from ghostpaw_questlog._quests.workers import Worker, is_running
 from ghostpaw_questlog._records.loading import build, load_quests
-from ghostpaw_questlog._records.results import Claim, LostClaim, Quest, QuestRef
+from ghostpaw_questlog._records.results import LostClaim, Quest, QuestRef
 from ghostpaw_questlog._records.selection import Selection
 from ghostpaw_questlog._records.tables import QUESTS
 
@@ -60,9 +60,8 @@ def mark_told(db: sqlite3.Connection, losses: Sequence[LostClaim], now: datetime
         storage.write_if_free(db, lambda: storage.execute(db, sql, params))
 
 
-def claim_ages(claim: Claim, now: datetime) -> tuple[str, str]:
-    held, idle = (clock.span_name(now - at) for at in (claim.claimed_at, claim.last_seen_at))
-    return f"held for {held}", f"last sign of life {idle} ago"
+def claim_ages(held: timedelta, idle: timedelta) -> tuple[str, str]:
+    return f"held for {clock.span_name(held)}", f"last sign of life {clock.span_name(idle)} ago"
 
 
 def describe_loss(loss: LostClaim) -> str:

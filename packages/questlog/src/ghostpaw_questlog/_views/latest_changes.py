@@ -42,6 +42,9 @@ def list_changes(
     """Records of every kind that last changed from `start` through `end`, latest first.
 
     Hiding is a change, so hidden records are listed too.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
     """
     filters["include_deleted"] = True
     among = Selection(db, **filters)

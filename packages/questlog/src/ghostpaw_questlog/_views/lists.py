@@ -21,34 +21,58 @@ from ghostpaw_questlog._recurrence.series import load_repeatables
 
 
 def list_open_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
-    """Quests that haven't started: overdue ones first, then by priority and due time."""
+    """Quests that haven't started: overdue ones first, then by priority and due time.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+    """
     return Selection(db, **filters).quests(derived.OPEN, derived.PRESSURE)
 
 
 def list_active_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
-    """Quests that are open or in progress: overdue ones first, then by priority and due time."""
+    """Quests that are open or in progress: overdue ones first, then by priority and due time.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+    """
     return Selection(db, **filters).quests(derived.ACTIVE, derived.PRESSURE)
 
 
 def list_blocked_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
-    """Unresolved quests that wait for a prerequisite. Each names its blockers."""
+    """Unresolved quests that wait for a prerequisite. Each names its blockers.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+    """
     condition = f"q.resolved_at IS NULL AND q.id IN {derived.BLOCKED_IDS}"
     return Selection(db, **filters).quests(condition, derived.PRESSURE)
 
 
 def list_deferred_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
-    """Unresolved quests whose `not_before_at` is still ahead, soonest first."""
+    """Unresolved quests whose `not_before_at` is still ahead, soonest first.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+    """
     condition = f"{derived.ACTIVE} AND {derived.DEFERRED}"
     return Selection(db, **filters).quests(condition, derived.NOT_BEFORE)
 
 
 def list_in_progress_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
-    """Started quests, the longest held first."""
+    """Started quests, the longest held first.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+    """
     return Selection(db, **filters).quests("q.state = 'in_progress'", derived.CLAIMED_AT)
 
 
 def list_missed_scheduled_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
-    """Quests whose schedule passed without a start, oldest first."""
+    """Quests whose schedule passed without a start, oldest first.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+    """
     condition = f"{derived.OPEN} AND {derived.SCHEDULE_END} < :now"
     return Selection(db, **filters).quests(condition, derived.SLOT_START)
 
@@ -60,7 +84,11 @@ def list_resolved_quests(
     end: fields.When | None = None,
     **filters: Unpack[Filters],
 ) -> Page[Quest]:
-    """Done and abandoned quests, latest first; if given, from `start` through `end`."""
+    """Done and abandoned quests, latest first; if given, from `start` through `end`.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+    """
     condition = "q.resolved_at BETWEEN :first AND :last"
     first, last = fields.span(start, end)
     return Selection(db, **filters).quests(condition, "q.resolved_at DESC", first=first, last=last)
@@ -77,7 +105,11 @@ def list_latest_outcomes(among: Selection, count: int) -> list[Quest]:
 def list_dependent_quests(
     db: sqlite3.Connection, quest_id: int, **filters: Unpack[Filters]
 ) -> Page[Quest]:
-    """The unresolved quests that have this one as a prerequisite."""
+    """The unresolved quests that have this one as a prerequisite.
+
+    Raises:
+        NotFoundError: The quest doesn't exist.
+    """
     QUESTS.fetch(db, quest_id, hidden=True)
     condition = """q.resolved_at IS NULL
         AND q.id IN (SELECT to_quest_id FROM questlog_unlocks WHERE from_quest_id = :quest_id)"""
@@ -106,7 +138,11 @@ def list_rumors(
 def list_questlines(
     db: sqlite3.Connection, *, questline_id: int | None = None, **options: Unpack[ListOptions]
 ) -> Page[Questline]:
-    """Questlines with their progress: archived ones last, otherwise by due time."""
+    """Questlines with their progress: archived ones last, otherwise by due time.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+    """
     order_by = f"q.archived_at IS NOT NULL, {derived.OWN_DUE} NULLS LAST"
     among = Selection(db, questline_id=questline_id, **options)
     return among.page(QUESTLINES, load_questlines, "TRUE", order_by)
@@ -115,6 +151,10 @@ def list_questlines(
 def list_repeatable_quests(
     db: sqlite3.Connection, **filters: Unpack[Filters]
 ) -> Page[RepeatableQuest]:
-    """Repeatables with their next times, archived ones last."""
+    """Repeatables with their next times, archived ones last.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+    """
     order_by = "q.archived_at IS NOT NULL"
     return Selection(db, **filters).page(REPEATABLES, load_repeatables, "TRUE", order_by)

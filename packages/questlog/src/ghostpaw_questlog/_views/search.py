@@ -3,17 +3,21 @@
 import re
 import sqlite3
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
+from typing import Any
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core import scope as scopes
-from ghostpaw_core.paging import Page
+from ghostpaw_core.paging import Page, check_window, page_of
 from ghostpaw_core.text import clip
+from ghostpaw_core.words import STOP_WORDS
 from ghostpaw_questlog._records import days, derived
 from ghostpaw_questlog._records.results import Kind, SearchHit
 from ghostpaw_questlog._records.tables import TABLES, instant
 from ghostpaw_questlog._recurrence.series import load_repeatables
+from ghostpaw_questlog._views.finding import Key, find_by_id, find_by_words, from_matches, text_sql
 
 _STATE_AND_MARKER = {
     "quest": ("q.state", derived.QUEST_MARKER),
@@ -37,40 +41,82 @@ def search_questlog(
     scope: str | None = None,
     limit: int | None = None,
     offset: int = 0,
+    partial: bool = False,
+    word_starts: bool = False,
     now: datetime | None = None,
 ) -> Page[SearchHit]:
     """Every record that has all the words of `query`, best first. Punctuation is only text.
 
     A quest's outcome, notes and tags count as its text. `highlight` surrounds a snippet's matches.
+    `#12` also finds quest 12, and an `external_id`, such as one from beads, its record.
+    With `word_starts`, "cert" also finds "certificate". With `partial`, if no record has all the
+    words, those that have most are returned, each with its `missing_words`.
     """
     wanted = [limits.choice(kind, "kind", TABLES) for kind in limits.batch(kinds or (), "kinds")]
-    match = storage.match_all(limits.text(query, "query", limits.SENTENCE))
-    if match is None:
-        return Page()
+    query, every = (
+        limits.text(query, "query", limits.SENTENCE),
+        tuple(dict.fromkeys(wanted or TABLES)),
+    )
+    check_window(limit, offset)
     days.add_functions(db)
     params = {
-        "match": match,
+        "query": query,
+        "match": storage.match_all(query),
         "before": highlight[0],
         "after": highlight[1],
         "hidden": include_deleted,
         "scope": scopes.for_reading(db, scope),
-        "now": (at := instant(now)),
+        "now": instant(now),
     }
-    select = "kind, id, title, state, marker_id, snippet, deleted, plain"
-    source = _source(tuple(dict.fromkeys(wanted or TABLES)))
+    if params["match"] is None:
+        return Page()
+    with storage.snapshot(db):
+        if by_id := find_by_id(db, query, every, params):
+            by_text = _search(db, every, params, None, 0)
+            rest = [hit for hit in by_text if (hit.kind, hit.id) not in by_id]
+            return page_of([*(_hit_for(db, key, params) for key in by_id), *rest], limit, offset)
+        hits = _search(db, every, params, limit, offset)
+        if not (word_starts or (partial and not hits.total)):
+            return hits
+        near = find_by_words(db, query, every, params, word_starts=word_starts)
+        keys = [key for key, missing in near.items() if partial or not missing]
+        shown = page_of(keys, limit and limit - len(hits), max(offset - hits.total, 0))
+        more = (replace(_hit_for(db, key, params), missing_words=near[key]) for key in shown)
+        return Page([*hits, *more], hits.total + len(keys), offset)
+
+
+def _search(
+    db: sqlite3.Connection,
+    kinds: tuple[Kind, ...],
+    params: dict[str, Any],
+    limit: int | None,
+    offset: int,
+) -> Page[SearchHit]:
+    select = "kind, id, title, state, marker_id, snippet, deleted, plain, scope"
     found = storage.page(
-        db, select, source, params, order_by="score, id, kind", limit=limit, offset=offset
+        db, select, _source(kinds), params, order_by="score, id, kind", limit=limit, offset=offset
     )
-    hits = []
-    for kind, record_id, title, state, marker_id, snippet, deleted, plain in found:
-        if plain is not None:
-            snippet = _excerpt(plain, query, highlight)
-        elif len(snippet) > _SNIPPET_CHARS:
-            snippet = _around(snippet, snippet.find(highlight[0]))
-        if kind == "repeatable_quest":
-            marker_id = load_repeatables(db, [record_id], at)[0].marker_id
-        hits.append(SearchHit(kind, record_id, title, state, marker_id, snippet, deleted == 1))
-    return Page(hits, found.total, offset)
+    return found.map(lambda row: _hit(db, row, params))
+
+
+def _hit_for(db: sqlite3.Connection, key: Key, params: dict[str, Any]) -> SearchHit:
+    kind, (state, marker) = key[0], _STATE_AND_MARKER[key[0]]
+    sql = f"""SELECT '{kind}', q.id, q.title, {state}, {marker}, NULL, q.deleted_at IS NOT NULL,
+        {text_sql(kind)}, q.scope FROM {TABLES[kind].name} q WHERE q.id = :id"""
+    return _hit(db, storage.rows(db, sql, params | {"id": key[1]})[0], params)
+
+
+def _hit(db: sqlite3.Connection, row: sqlite3.Row, params: dict[str, Any]) -> SearchHit:
+    kind, record_id, title, state, marker_id, snippet, deleted, plain, scope = row
+    if plain is not None:
+        # An objective is often the title again.
+        text = plain.removeprefix(f"{title} ") if plain.startswith(f"{title} {title}") else plain
+        snippet = _excerpt(text, params["query"], (params["before"], params["after"]))
+    elif len(snippet) > _SNIPPET_CHARS:
+        snippet = _around(snippet, snippet.find(params["before"]))
+    if kind == "repeatable_quest":
+        marker_id = load_repeatables(db, [record_id], params["now"])[0].marker_id
+    return SearchHit(kind, record_id, title, state, marker_id, snippet, deleted == 1, (), scope)
 
 
 @cache
@@ -86,7 +132,6 @@ def _matches(kind: Kind) -> str:
     """
     index = TABLES[kind].index
     state, marker = _STATE_AND_MARKER[kind]
-    text = " || ' ' || ".join(f"coalesce(q.{column}, '')" for column in index.columns)
     size = " + ".join(f"coalesce(length(q.{column}), 0)" for column in index.columns)
     bare_snippet = f"snippet({index.name}, -1, '', '', '', {_SNIPPET_WORDS})"
     return f"""
@@ -96,15 +141,14 @@ def _matches(kind: Kind) -> str:
             END AS snippet,
             q.deleted_at IS NOT NULL AS deleted,
             CASE WHEN {size} > {_LONG_TEXT} OR q.terms != '' AND instr(q.terms, {bare_snippet})
-                THEN {text} END AS plain,
+                THEN {text_sql(kind)} END AS plain, q.scope,
             bm25({index.name}, {_TITLE_WEIGHT}) AS score
-        FROM {index.name} CROSS JOIN {index.table} q ON q.id = {index.name}.rowid
-        WHERE {index.name} MATCH :match AND (q.deleted_at IS NULL OR :hidden)
-            AND {scopes.visible("q.scope")}"""
+        {from_matches(kind)}"""
 
 
 def _excerpt(text: str, query: str, highlight: tuple[str, str]) -> str:
     words = sorted(re.findall(r"\w[\w+#]*", query), key=len, reverse=True)
+    words = [word for word in words if word.lower() not in STOP_WORDS] or words
     pattern = re.compile("|".join(map(re.escape, words)), re.IGNORECASE)
     text = " ".join(text.split())
     first = pattern.search(text)

@@ -14,6 +14,7 @@ from ghostpaw_core.tools import (
     Title,
     When,
 )
+from ghostpaw_questlog._records.results import Kind
 
 Priority = Annotated[int, Between(0, 4)]
 Seconds = Annotated[int, Between(0, MAX_INTEGER)]
@@ -24,6 +25,11 @@ Stamp = Annotated[Moment | None, UNLISTED]
 
 class Target(TypedDict):
     kind: Literal["quest", "questline", "repeatable_quest", "rumor", "reward"]
+    id: Id
+
+
+class ItemTarget(TypedDict):
+    kind: Kind
     id: Id
 
 

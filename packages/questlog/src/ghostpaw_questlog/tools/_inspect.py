@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from datetime import datetime
 from sqlite3 import Connection
-from typing import Annotated, Any, Literal, NamedTuple, TypedDict
+from typing import Annotated, Any, Literal, NamedTuple
 
 from ghostpaw_core.text import camel_case, clip
-from ghostpaw_core.tools import Cursor, Envelope, Id, ref, success, suggest, to_json
+from ghostpaw_core.tools import Cursor, Envelope, ref, success, suggest, to_json
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import read
 from ghostpaw_questlog._records.results import (
@@ -17,8 +17,9 @@ from ghostpaw_questlog._records.results import (
     RumorDetail,
 )
 from ghostpaw_questlog._recurrence.series import OFFSETS
+from ghostpaw_questlog.tools._inputs import ItemTarget
 from ghostpaw_questlog.tools._replies import name_record
-from ghostpaw_questlog.tools._rows import fit_rows, mention_quests, note_rows, row
+from ghostpaw_questlog.tools._rows import ProjectLabels, fit_rows, mention_quests, note_rows, row
 from ghostpaw_questlog.tools._tool import Tool
 
 _COMPACT_CHARS = 600
@@ -33,11 +34,6 @@ tool = Tool(
     when_not_to_use="Not for lists.",
     side_effects="none",
 )
-
-
-class ItemTarget(TypedDict):
-    kind: Kind
-    id: Id
 
 
 class _Depth(NamedTuple):
@@ -66,6 +62,7 @@ def inspect(
     detail = get(db, target["id"], include_deleted=include_deleted, now=now)
     depth = _Depth(detail_level == "full", cursor)
     data = row(detail) | describe(detail, depth) | (_history(detail) if depth.full else {})
+    data["project"] = ProjectLabels(db).of(detail.scope)
     steps = []
     if data.get("questsTotal") and target["kind"] == "questline":
         rest = {"view": "quests.active", "filters": {"questlineId": detail.id}}

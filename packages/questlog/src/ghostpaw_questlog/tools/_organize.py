@@ -4,13 +4,15 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import Annotated
 
+from ghostpaw_core import scope
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.keep import KEEP, Keep
 from ghostpaw_core.text import counted
-from ghostpaw_core.tools import Envelope, Id, LongText, Title, When, warning
+from ghostpaw_core.tools import Envelope, Id, LongText, Sentence, Title, When, ref, warning
 from ghostpaw_questlog import write
+from ghostpaw_questlog._records.tables import TABLES
 from ghostpaw_questlog.tools import _shape as shape_tool
-from ghostpaw_questlog.tools._inputs import Stamp
+from ghostpaw_questlog.tools._inputs import ItemTarget, Stamp
 from ghostpaw_questlog.tools._plan import require_changes
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._tool import Tool
@@ -21,7 +23,7 @@ tool = Tool(
         "Order and group existing work. An unlock blocks toQuestId until fromQuestId is done; "
         "cycles are refused."
     ),
-    when_to_use="Use it for prerequisites and questlines.",
+    when_to_use="Use it for prerequisites, questlines and projects.",
     when_not_to_use="To create work, use shape_work.",
     side_effects="destroys",
     selector="action",
@@ -102,3 +104,24 @@ def archive_questline(
 @tool.action("unarchive_questline")
 def unarchive_questline(db: Connection, now: datetime, *, questline_id: Id) -> Envelope:
     return RecordReply(db).about(write.unarchive_questline(db, questline_id, now=now), "Unarchived")
+
+
+@tool.action("move_to_project")
+def move_to_project(
+    db: Connection,
+    now: datetime,
+    *,
+    target: ItemTarget,
+    to_scope: Annotated[Sentence, 'A project, or "global"'],
+) -> Envelope:
+    reply, (kind, record_id) = RecordReply(db), (target["kind"], target["id"])
+    moved = write.move_to_project(db, kind, record_id, to_scope, now=now)
+    project = scope.label(db, TABLES[kind].fetch(db, record_id)["scope"])
+    name = f"{TABLES[kind].noun.lower()} {record_id}"
+    along = f", with {counted(moved - 1, 'record')} under it" if moved > 1 else ""
+    return reply.of(
+        f"Moved {name} to {project}{along}.",
+        f"No change: {name} is in {project}.",
+        [ref(kind, record_id)],
+        {"project": project, "moved": moved},
+    )

@@ -26,7 +26,7 @@ from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import read
 from ghostpaw_questlog._records.results import Change, Occurrence, Record
 from ghostpaw_questlog.tools._inputs import Stamp
-from ghostpaw_questlog.tools._rows import row
+from ghostpaw_questlog.tools._rows import ProjectLabels
 from ghostpaw_questlog.tools._tool import Tool
 
 
@@ -135,13 +135,15 @@ def review(
     ]
     steps = _waiting(db, options) if view in _UNPROJECTED else []
     summary = f"{chosen.says.capitalize()}: {page.total:,}."
-    return listing(summary, page, _row, warnings=ignored, next=steps)
+    return listing(
+        summary, page, partial(_row, ProjectLabels(db, scope)), warnings=ignored, next=steps
+    )
 
 
-def _row(item: Record | Occurrence | Change) -> Json:
+def _row(labels: ProjectLabels, item: Record | Occurrence | Change) -> Json:
     if isinstance(item, Change):
-        return row(item.record) | {"change": item.what, "changedAt": item.at}
-    return row(item)
+        return labels.row(item.record) | {"change": item.what, "changedAt": item.at}
+    return labels.row(item)
 
 
 def _waiting(db: Connection, options: dict[str, Any]) -> list[Json]:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from sqlite3 import Connection
 from typing import Any
 
+from ghostpaw_core import scope as scopes
 from ghostpaw_core.text import clip
 from ghostpaw_core.tools import to_json
 from ghostpaw_core.tools.envelope import Json, dumps
@@ -40,6 +42,26 @@ def row(record: Record | Occurrence | Reward) -> Json:
             return _head("rumor", record) | {"details": _preview(record.details)}
         case Reward():
             return _reward(record)
+
+
+class ProjectLabels:
+    """Names the project of each record that isn't in the one being read."""
+
+    def __init__(self, db: Connection, scope: str | None = None) -> None:
+        reading = scopes.for_reading(db, scope)
+        self._db = db
+        # A project that is still in parts is read by all their names, as lines.
+        self._labels: dict[str | None, str | None] = dict.fromkeys(
+            [None] if reading in (None, scopes.GLOBAL) else str(reading).split("\n")
+        )
+
+    def of(self, stored: str | None) -> str | None:
+        if stored not in self._labels:
+            self._labels[stored] = scopes.label(self._db, stored)
+        return self._labels[stored]
+
+    def row(self, record: Record | Occurrence) -> Json:
+        return row(record) | {"project": self.of(record.scope)}
 
 
 def mention_quest(quest: Quest | QuestRef) -> Json:

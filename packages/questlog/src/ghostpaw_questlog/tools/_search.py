@@ -7,12 +7,21 @@ from typing import Annotated, Literal
 
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.text import clip, counted
-from ghostpaw_core.tools import PAGE_SIZE, Cursor, Envelope, Limit, Scope, Sentence, listing
+from ghostpaw_core.tools import (
+    PAGE_SIZE,
+    Cursor,
+    Envelope,
+    Limit,
+    Scope,
+    Sentence,
+    listing,
+    warning,
+)
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import read
 from ghostpaw_questlog._database import PROJECTS
 from ghostpaw_questlog._records.results import Kind, SearchHit
-from ghostpaw_questlog.tools._rows import obstacles
+from ghostpaw_questlog.tools._rows import ProjectLabels, obstacles
 from ghostpaw_questlog.tools._tool import Tool
 
 _OPTIONS = 10
@@ -20,7 +29,7 @@ _MAY_WAIT = ("progress.incomplete", "attention.available.future")
 
 tool = Tool(
     "search_questlog",
-    description="Find records that have all of some words in their text, outcome, notes or tags.",
+    description="Find records by words in their text, outcome, notes or tags, or an imported id.",
     when_to_use="Use it to get an id, and before creating work that may exist.",
     when_not_to_use="For what is due or available, use review_questlog.",
     side_effects="none",
@@ -51,23 +60,29 @@ def search(
         scope=scope,
         limit=_OPTIONS if identifying else limit,
         offset=cursor,
+        partial=True,
         now=now,
     )
     found = f'{counted(hits.total, "match", "matches")} for "{clip(query, 60)}".'
-    row = partial(_row, db, now)
-    if identifying and hits.total > 1:
+    row = partial(_row, db, now, ProjectLabels(db, scope))
+    if is_partial := any(hit.missing_words for hit in hits):
+        found = (
+            f'No record has all the words of "{clip(query, 60)}"; {hits.total:,} with most of them.'
+        )
+    if identifying and (hits.total > 1 or is_partial):
         raise ClarificationError(
             f"{found} Which one is meant?",
             reason="ambiguous_target",
             missing=["target"],
             options=hits.map(row),
         )
-    if not hits.total:
+    if is_partial or not hits.total:
         PROJECTS.tell_of_emptiness(db, scope)
-    return listing(found, hits, row)
+    warnings = [warning("partial_match", "Each of these lacks its missingWords.")] * is_partial
+    return listing(found, hits, row, warnings=warnings)
 
 
-def _row(db: Connection, now: datetime, hit: SearchHit) -> Json:
+def _row(db: Connection, now: datetime, labels: ProjectLabels, hit: SearchHit) -> Json:
     waits = hit.kind == "quest" and hit.marker_id in _MAY_WAIT
     only_the_title = _unmarked(hit.snippet) == _unmarked(hit.title)
     return {
@@ -78,6 +93,8 @@ def _row(db: Connection, now: datetime, hit: SearchHit) -> Json:
         "markerId": hit.marker_id,
         "snippet": None if only_the_title else hit.snippet,
         "deleted": hit.deleted or None,
+        "missingWords": [clip(word, 60) for word in hit.missing_words[:_OPTIONS]] or None,
+        "project": labels.of(hit.scope),
         **(
             obstacles(read.get_quest_detail(db, hit.id, include_deleted=True, now=now))
             if waits

@@ -1,0 +1,61 @@
+"""Moving a record to another project."""
+
+import sqlite3
+from datetime import datetime
+
+from ghostpaw_core import limits, storage
+from ghostpaw_core import scope as scopes
+from ghostpaw_core.storage import atomic
+from ghostpaw_questlog._records.results import Kind
+from ghostpaw_questlog._records.tables import (
+    QUESTLINES,
+    QUESTS,
+    REPEATABLES,
+    RUMORS,
+    TABLES,
+    Table,
+    instant,
+)
+
+# What goes along with a record of each kind: the table, and its column that names the record.
+_BELONGINGS = {
+    RUMORS: ((QUESTLINES, "source_rumor_id"), (QUESTS, "source_rumor_id")),
+    QUESTLINES: ((REPEATABLES, "questline_id"), (QUESTS, "questline_id")),
+    REPEATABLES: ((QUESTS, "spawned_from_repeatable_id"),),
+    QUESTS: (),
+}
+
+
+def move_to_project(
+    db: sqlite3.Connection, kind: Kind, record_id: int, scope: str, *, now: datetime | None = None
+) -> int:
+    """File a record under another project, or under "global". Returns how many records moved.
+
+    It keeps its id, notes, unlocks and rewards. A questline takes its quests and repeatables
+    along, a repeatable its quests, and a rumor what came of it, unless they were filed elsewhere.
+
+    Raises:
+        NotFoundError: The record doesn't exist, or is hidden.
+    """
+    at, table = instant(now), TABLES[limits.choice(kind, "kind", TABLES)]
+    with atomic(db):
+        target = scopes.for_writing(db, limits.text(scope, "scope", limits.SENTENCE))
+        row = table.fetch(db, record_id)
+        if row["scope"] == target:
+            return 0
+        moving = {(table, record_id): row}
+        _gather(db, table, row, moving)
+        for (its_table, _), one in moving.items():
+            its_table.change(db, one, at, scope=target)
+        return len(moving)
+
+
+_Rows = dict[tuple[Table, int], sqlite3.Row]
+
+
+def _gather(db: sqlite3.Connection, table: Table, row: sqlite3.Row, moving: _Rows) -> None:
+    for its_table, column in _BELONGINGS[table]:
+        sql = f"SELECT * FROM {its_table.name} WHERE {column} = ? AND scope IS ?"
+        for belonging in storage.rows(db, sql, (row["id"], row["scope"])):
+            moving[its_table, belonging["id"]] = belonging
+            _gather(db, its_table, belonging, moving)

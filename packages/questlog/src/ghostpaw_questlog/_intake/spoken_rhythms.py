@@ -1,0 +1,187 @@
+"""Rhythms as people say them, such as "every other week", to an RRULE and back."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.text import clip
+from ghostpaw_questlog._intake.calendar_words import (
+    CLOCK,
+    DAYS,
+    MONTHS,
+    NTH,
+    NUMBERS,
+    UNITS,
+    index_of,
+    tidy,
+    time_of_day,
+)
+from ghostpaw_questlog._recurrence.rule import WEEKDAYS, Rule, parse_rule
+
+MONTH_END = "FREQ=MONTHLY;BYMONTHDAY=-1"
+
+_FREQUENCIES = {
+    "hour": "HOURLY",
+    "day": "DAILY",
+    "week": "WEEKLY",
+    "month": "MONTHLY",
+    "year": "YEARLY",
+}
+_SHORTHANDS = {
+    **{frequency.lower(): unit for unit, frequency in _FREQUENCIES.items()},
+    **dict.fromkeys(("weekday", "weekdays", "workday", "workdays"), "mon tue wed thu fri"),
+    **dict.fromkeys(("weekend", "weekends"), "sat sun"),
+    **dict.fromkeys(("quarter", "quarterly"), "3 months"),
+    **dict.fromkeys(("fortnight", "fortnightly"), "2 weeks"),
+    **dict.fromkeys(("eom", "month-end"), "last day"),
+    "annually": "year",
+}
+_ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "last": -1}
+_FILLERS = ("every", "each", "on", "the", "and", "&", "of", "in")
+# What may follow a rhythm, and the parts of the rule that it gives.
+_ENDINGS = {
+    r" until (\d{4})-(\d\d)-(\d\d)$": "UNTIL={}{}{}",
+    r" (?:for )?(\d{1,6}) times$": "COUNT={}",
+}
+
+_Parts = dict[str, Sequence[object]]
+
+
+def rrule(text: str, option: str) -> str:
+    """The RRULE for `day`, `other week`, `mon,thu`, `2nd wednesday` or `15th`. An RRULE stays."""
+    if "=" in text:
+        return text
+    try:
+        return _rule(tidy(text))
+    except ValueError:
+        raise InvalidInputError(
+            f"{option} {clip(text, 60)!r} is not a rhythm that can be read.",
+            recovery="Try day, weekday, other week, 3 months, mon,thu, 15th, 2nd wednesday, eom "
+            "or an RRULE.",
+        ) from None
+
+
+def in_words(text: str) -> str:
+    """An RRULE as `rrule` takes it, or as it is where words would say something else."""
+    rule = parse_rule(text)
+    said = _words(rule)
+    with suppress(InvalidInputError):
+        if replace(parse_rule(rrule(said, "")), text=rule.text) == rule:
+            return said
+    return rule.text
+
+
+def _rule(said: str) -> str:
+    endings: list[str] = []
+    for pattern, part in _ENDINGS.items():
+        if found := re.search(pattern, said):
+            said, endings = said[: found.start()], [*endings, part.format(*found.groups())]
+    if found := re.search(CLOCK, said):
+        at = time_of_day(found[1])
+        said = f"{said[: found.start()]} {said[found.end() :]}"
+        endings.insert(0, f"BYHOUR={at.hour};BYMINUTE={at.minute}")
+    said, is_monthly = re.subn(r" of (?:the |every |each )?month\b", "", said)
+    said = re.sub(r"\b([a-z]{3,})(?:-| to )([a-z]{3,})\b", _days_between, said)
+    said = re.sub(r"\b(\d+)(?!st|nd|rd|th)([a-z]+)", r"\1 \2", said)
+    words = [w for word in said.split() for w in _SHORTHANDS.get(word, word).split()]
+    words = [word for word in words if word not in _FILLERS]
+    interval, unit = (1, "month") if is_monthly else _take_step(words)
+    days = _days(words)
+    frequency = _frequency(unit, days)
+    parts = [f"{name}={','.join(map(str, values))}" for name, values in days.items()]
+    return ";".join(
+        [f"FREQ={frequency}", *[f"INTERVAL={interval}"] * (interval != 1), *parts, *endings]
+    )
+
+
+def _days_between(found: re.Match[str]) -> str:
+    first, last = (index_of(word, DAYS) for word in found.groups())
+    if first is None or last is None:
+        return found[0]
+    return " ".join(DAYS[(first + later) % 7] for later in range((last - first) % 7 + 1))
+
+
+def _take_step(words: list[str]) -> tuple[int, str | None]:
+    """Take `2 weeks`, `other day`, `3rd month` or `year` off the front."""
+    first, second = [*words, "", ""][:2]
+    interval = {"other": 2, **NUMBERS}.get(first)
+    if first.isdecimal() and index_of(second, MONTHS) is None:
+        interval = int(first)
+    elif second in UNITS and (_ordinal(first) or 0) > 1:
+        interval = _ordinal(first)
+    if interval is not None:
+        del words[0]
+    unit = UNITS[words.pop(0)] if words and words[0] in UNITS else None
+    return 1 if interval is None else interval, unit
+
+
+def _days(words: list[str]) -> _Parts:
+    """`mon thu`, `2nd 4th wed`, `1st 15th`, `last day`, `30th or last day` or `march 5`."""
+    months = [index_of(word, MONTHS) for word in words]
+    parts: _Parts = {"BYMONTH": [month + 1 for month in months if month is not None]}
+    words = [word for word, month in zip(words, months, strict=True) if month is None]
+    if words[1:] == ["or", "last", "day"] and (latest := _ordinal(words[0]) or 0) > 28:
+        words, parts = [], parts | {"BYMONTHDAY": range(28, latest + 1), "BYSETPOS": [-1]}
+    weekdays: list[str] = []
+    places: list[int] = []
+    for word in words[:-1] if words[1:] and words[-1] == "day" else words:
+        if (weekday := index_of(word.removesuffix("s"), DAYS)) is not None:
+            weekdays += [f"{place or ''}{WEEKDAYS[weekday]}" for place in places or [0]]
+            places = []
+        elif place := int(word) if word.isdecimal() and parts["BYMONTH"] else _ordinal(word):
+            places.append(place)
+        else:
+            raise ValueError(word)
+    if weekdays and (places or len({day[0].isalpha() for day in weekdays}) > 1):
+        raise ValueError(words)
+    parts = {"BYDAY": weekdays, **parts} | ({"BYMONTHDAY": places} if places else {})
+    return {name: values for name, values in parts.items() if values}
+
+
+def _frequency(unit: str | None, days: _Parts) -> str:
+    """That of the unit, which must suit the days; without a unit, the one that they imply."""
+    is_weekly = "BYDAY" in days and str(days["BYDAY"][0]).isalpha()
+    implied = "week" if is_weekly else "year" if "BYMONTH" in days else "month" if days else unit
+    if unit not in (None, implied) or implied not in _FREQUENCIES:
+        raise ValueError(unit)
+    return _FREQUENCIES[implied]
+
+
+def _ordinal(word: str) -> int | None:
+    return int(found[1]) if (found := re.fullmatch(NTH, word)) else _ORDINALS.get(word)
+
+
+def _words(rule: Rule) -> str:
+    unit = next(unit for unit, frequency in _FREQUENCIES.items() if frequency == rule.freq)
+    said = f"every {unit}" if rule.interval == 1 else f"every {rule.interval} {unit}s"
+    if rule.weekdays == tuple((day, 0) for day in range(5)) and said == "every week":
+        said = "every weekday"
+    elif days := _named_days(rule):
+        said += f" on {' and '.join(days) if len(days) < 3 else ', '.join(days)}"
+    if rule.months:
+        said += f" {'of' if rule.names_days else 'in'} "
+        said += " and ".join(MONTHS[month - 1].title() for month in rule.months)
+    if rule.hours and rule.minutes:
+        said += f" at {rule.hours[0]}:{rule.minutes[0]:02}"
+    if rule.until:
+        said += f" until {rule.until.date()}"
+    return f"{said}, {rule.count} times" if rule.count else said
+
+
+def _named_days(rule: Rule) -> list[str]:
+    if rule.positions and rule.month_days:
+        return [f"the {_nth(rule.month_days[-1])} or last day"]
+    return [
+        *(f"the {_nth(nth)} " * bool(nth) + DAYS[day].title() for day, nth in rule.weekdays),
+        *(
+            f"the {_nth(day)}" + " day" * (day < 0)
+            for day in sorted(rule.month_days, key=lambda d: d < 0)
+        ),
+    ]
+
+
+def _nth(number: int) -> str:
+    suffix = "th" if 10 < number < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return "last" if number == -1 else f"{number}{suffix}"
