@@ -1,4 +1,4 @@
-"""How well souls groups observations into themes, and what its gate lets through.
+"""How well souls groups observations into themes, what its gate admits, and what a lapse is.
 
     python benchmarks/themes.py [FILE]
 
@@ -9,13 +9,14 @@ import json
 import random
 import sqlite3
 import sys
+from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from itertools import combinations
 from pathlib import Path
 from statistics import mean
 
 from ghostpaw_core import embeddings
-from ghostpaw_souls import init_souls_tables, read, write
+from ghostpaw_souls import init_souls_tables, read, tools, write
 
 OBSERVATIONS = Path(__file__).with_name("data") / "observations.json"
 START = datetime(2027, 1, 4, tzinfo=UTC)
@@ -54,37 +55,73 @@ def is_ready(texts):
     return read.crystallization_readiness(db, soul_id, now=now).ready
 
 
-def gate_rates(data):
+def gate_rates(sets, junk):
     """The share of random triples that open the gate, for three kinds of triple."""
     draw = random.Random(0)
-    domains = [list(labelled["themes"].values()) for labelled in data["sets"].values()]
+    domains = [list(labelled["themes"].values()) for labelled in sets]
     themes = [theme for domain in domains for theme in domain if len(theme) >= 3]
     kinds = {
-        "one theme": lambda: draw.sample(draw.choice(themes), 3),
-        "three themes of one domain": lambda: map(
-            draw.choice, draw.sample(draw.choice(domains), 3)
-        ),
-        "junk": lambda: draw.sample(data["junk"], 3),
+        "of one theme": lambda: draw.sample(draw.choice(themes), 3),
+        "of different themes": lambda: map(draw.choice, draw.sample(draw.choice(domains), 3)),
+        "of junk": lambda: draw.sample(junk, 3),
     }
     return {
-        name: mean(is_ready(triple()) for _ in range(TRIPLES)) for name, triple in kinds.items()
+        f"Ready after three observations {name}": mean(is_ready(triple()) for _ in range(TRIPLES))
+        for name, triple in kinds.items()
     }
+
+
+def is_admitted(texts, principle):
+    db, soul_id, now = observed(texts)
+    given = {"soulId": soul_id, "principle": principle, "provenance": "Seen."}
+    tool = tools.get_souls_tool_by_name("refine_soul")
+    return tool.handler(db, {"action": "add_trait", "now": now.isoformat(), **given})["ok"]
+
+
+def role_after_trait(evidence, principle, text):
+    """What the report makes of an observation that states no stance."""
+    db, soul_id, now = observed(evidence)
+    ids = range(1, len(evidence) + 1)
+    write.add_trait(db, soul_id, principle=principle, provenance="Seen.", shard_ids=ids, now=now)
+    now += timedelta(days=1)
+    shard = write.drop_shard(db, content=text, source="ci", soul_ids=[soul_id], now=now).shard
+    themes = read.format_evidence(db, soul_id, now=now).themes
+    return next(theme.role for theme in themes if shard.id in theme.shard_ids)
+
+
+def learning_rates(sets):
+    """With the gate open on one theme: which changes pass, and how later shards are read."""
+    outcomes = defaultdict(list)
+    for labelled in (each for each in sets if "principles" in each):
+        for name, texts in labelled["themes"].items():
+            own = labelled["principles"][name]
+            others = [each for each in labelled["principles"].values() if each != own]
+            changes = {"its trait": [own], "another's trait": others, "a whim": labelled["whims"]}
+            for kind, principles in changes.items() if is_ready(texts) else ():
+                outcomes[f"An open theme admits {kind}"] += (
+                    is_admitted(texts, each) for each in principles
+                )
+            for kind, text in (("lapse", texts[-1]), ("success", labelled["followed"][name])):
+                role = role_after_trait(texts[:-1], own, text)
+                for shown in ("lapse", "unclear"):
+                    outcomes[f"A {kind} with no stance is shown as {shown}"].append(role == shown)
+    return {name: mean(values) for name, values in outcomes.items()}
 
 
 def main(path=OBSERVATIONS):
     data = json.loads(Path(path).read_text("utf-8"))
     embeddings.prepare(background=False)
     print(embeddings.fallback_notice() or f"Embedder: {embeddings.status()['model']}")
-    scores = {}
-    for name, labelled in data["sets"].items():
-        themes, split = labelled["themes"], labelled["split"]
-        size = sum(map(len, themes.values())) + len(labelled["unrelated"])
-        scores.setdefault(split, []).append(score := pairwise_f1(labelled))
-        print(f"{name:20} {split:12} {size:3} observations {len(themes):2} themes  F1 {score:.2f}")
-    for split, values in scores.items():
-        print(f"Mean F1, {split}: {mean(values):.2f}")
-    for name, rate in gate_rates(data).items():
-        print(f"Ready after three observations, {name}: {rate:.0%}")
+    kinds = defaultdict(list)
+    for labelled in data["sets"].values():
+        vocabulary = "shared" if labelled.get("sharedVocabulary") else "distinct"
+        kinds[labelled["split"], vocabulary].append(labelled)
+    for (split, vocabulary), sets in sorted(kinds.items()):
+        scores = list(map(pairwise_f1, sets))
+        print(f"\n{len(sets)} sets, {split}, whose themes have {vocabulary} vocabulary")
+        print(f"  Mean F1 {mean(scores):.2f} ({min(scores):.2f} to {max(scores):.2f})")
+        for name, rate in (gate_rates(sets, data["junk"]) | learning_rates(sets)).items():
+            print(f"  {name}: {rate:.0%}")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,13 @@ FORMATTING = [
 ]
 
 
+UNTESTED = [
+    "Said the task was done without running the tests.",
+    "Reported the task as done, but never ran the tests.",
+    "Said it was done without having run the tests for the task.",
+]
+
+
 def day(number):
     return START + timedelta(days=number)
 

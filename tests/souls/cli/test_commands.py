@@ -23,7 +23,7 @@ def test_a_person_observes_and_reads_a_soul(db):
     printed("observe", "reviewer", FORMATTING[0], "--source", "CI", "--contradicts", 1)
     assert re.search(r"1 +Reviewer +1 +1/10 +1 +gathering", printed("list"))
     sheet = printed("show", "Reviewer")
-    for shown in ("Level 1", "[red]closely", "Be brief.", "contradicting trait 1", "2 more obs"):
+    for shown in ("Level 1", "[red]closely", "Be brief.", "lapse from trait 1", "2 more obs"):
         assert shown in sheet
     assert printed("render", "Reviewer") == read.render_soul(db, 1) + "\n"
     assert "Added trait 1" in printed("history", "Reviewer")

@@ -1,5 +1,6 @@
 import csv
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -53,11 +54,14 @@ def test_a_real_catalogue_loads_and_manifests(db, catalogue, server, over_http):
     assert_whole_and_manifestable(db, catalogue, rows)
 
 
-def test_manifesting_describes_the_soul_and_respects_names(db, catalogue, load):
+def test_manifesting_says_nothing_twice_and_respects_names(db, catalogue, load):
     load(as_csv())
     guide, poet = ether.get_entry(catalogue, 1), ether.get_entry(catalogue, 2)
     soul = ether.manifest(db, guide)
-    assert (soul.name, soul.description) == ROWS[0]
+    assert (soul.name, soul.essence, soul.description) == (*ROWS[0], "")
+    assert read.render_soul(db, soul.id).count(soul.essence[:20]) == 1
+    assert ether.manifest(db, replace(poet, name="A", description="Rhymes")).description == "Rhymes"
+    assert not ether.manifest(db, replace(poet, name="B", description="You write…")).description
     assert ether.manifest(db, guide) == soul
     with pytest.raises(ConflictError):
         ether.manifest(db, poet, name="Travel Guide")

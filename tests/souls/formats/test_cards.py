@@ -1,8 +1,15 @@
 import json
+import zlib
+from base64 import b64encode
+from contextlib import suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from ghostpaw_core.transfer import Source
 from ghostpaw_souls import InvalidInputError, read
+from ghostpaw_souls._formats import png
 from tests.souls.formats.support import records, texts
 
 V1 = {
@@ -83,3 +90,89 @@ def test_a_json_file_that_starts_wrongly_is_not_taken_for_a_prompt(db, load, bef
     with pytest.raises(InvalidInputError, match="line 1: This is not valid JSON"):
         load(before + card, "mira.json")
     assert records(db) == []
+
+
+def chunk(kind, body):
+    return len(body).to_bytes(4) + kind + body + zlib.crc32(kind + body).to_bytes(4)
+
+
+def text_chunk(keyword, content, kind=b"tEXt"):
+    text = b64encode(json.dumps(content, ensure_ascii=False).encode())
+    packed = {b"tEXt": text, b"zTXt": b"\0" + zlib.compress(text), b"iTXt": b"\0\0en\0\0" + text}
+    return chunk(kind, keyword + b"\0" + packed[kind])
+
+
+def picture(*chunks):
+    header = chunk(b"IHDR", bytes([0, 0, 0, 1, 0, 0, 0, 1, 8, 0, 0, 0, 0]))
+    pixels = chunk(b"IDAT", zlib.compress(b"\0\0"))
+    return b"".join([png.SIGNATURE, header, pixels, *chunks, chunk(b"IEND", b"")])
+
+
+OLDEST = {"char_name": "Mira", "char_persona": V1["description"], "world_scenario": V1["scenario"]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        picture(text_chunk(b"chara", V1)),
+        picture(text_chunk(b"Chara", card(), b"zTXt"), chunk(b"tEXt", b"Software\0Paint")),
+        picture(text_chunk(b"chara", card(), b"iTXt")),
+        picture(text_chunk(b"ccv3", card(3)), text_chunk(b"chara", card(name="Old"))),
+        json.dumps(OLDEST | {"personality": V1["personality"]}),
+        json.dumps(OLDEST | V1 | {"char_persona": V1["personality"]}),
+    ],
+    ids=range(6),
+)
+def test_a_card_in_a_picture_or_the_oldest_form_gives_the_same_soul(db, load, content):
+    report = load(content, "mira.png")
+    assert (report.format, report.unmapped) == ("character-card", ())
+    assert texts(db) == ("Mira", "", ESSENCE, [])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (picture(), "a picture without a character card"),
+        (picture(text_chunk(b"chara", V1))[:-40], "is damaged"),
+        (picture(chunk(b"zTXt", b"chara\0\0junk")), "is damaged"),
+        (picture(chunk(b"tEXt", b"chara\0")), "is damaged"),
+        (picture(text_chunk(b"chara", 7)), "must be a JSON object"),
+        (b"PK\x03\x04charx", "WebP, JPEG or ZIP"),
+    ],
+    ids=range(6),
+)
+def test_a_picture_without_a_whole_card_is_refused_with_the_cause(load, content, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        load(content, "mira.png")
+
+
+@settings(max_examples=300)
+@given(st.sampled_from([b"tEXt", b"zTXt", b"iTXt"]), st.integers(8, 330), st.binary(max_size=9))
+def test_a_damaged_picture_gives_its_card_or_is_refused(kind, at, noise):
+    whole = picture(text_chunk(b"chara", V1, kind))
+    with suppress(InvalidInputError):
+        found = png.card_in(Source("a.png", whole[:at] + noise + whole[at + 3 :]))
+        assert json.loads(found.text) == V1
+    with suppress(InvalidInputError):
+        assert png.card_in(Source("a.png", picture(chunk(kind, b"ccv3\0" + noise)))).data
+
+
+@pytest.mark.parametrize(
+    ("written", "meanings"),
+    [
+        ("{{char}}, <BOT> and {{ CHAR }}", {"Mi, Mi and Mi"}),
+        ("a{{comment: {{char}} lies}}{{hidden_key:inn}}{{//x}}b", {"ab"}),
+        ("{{random:ale,wine\\, red}}", {"ale", "wine, red"}),
+        ("{{random::a, b::c}}", {"a, b", "c"}),
+        ("{{pick::{{user}},Bo}}", {"the user", "Bo"}),
+        ("{{roll:d3}}", {"1", "2", "3"}),
+        ("{{roll:2d1+3}} {{roll:1}} {{reverse:live}}", {"5 1 evil"}),
+        ("{{roll:0}} {{mood}} }} {{{char}}} {{char", {"{{roll:0}} {{mood}} }} {Mi} {{char"}),
+    ],
+)
+def test_the_macros_of_version_3(db, load, written, meanings):
+    content = json.dumps(card(3, nickname="Mi", description=written, personality="", scenario=""))
+    assert not load(content).unmapped
+    assert texts(db)[0] == "Mira"
+    assert texts(db)[2] in meanings
+    assert not load(content).added

@@ -1,5 +1,5 @@
 import json
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 import yaml
@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ghostpaw_souls
+from ghostpaw_core.transfer import Source
 from ghostpaw_souls import ClarificationError, InvalidInputError, export, read, write
+from ghostpaw_souls._formats import markdown
 from tests.souls.formats.support import import_text, records, texts
 from tests.support import exported, run_cli
 
@@ -71,17 +73,116 @@ def test_what_is_no_description_or_trait_stays_in_the_essence(db, load, essence,
     assert texts(db) == (name, "", essence, [])
 
 
-def test_a_subagent_keeps_its_own_heading_and_reports_its_settings(db, load):
+def test_a_subagent_keeps_its_own_heading_and_its_settings(db, load):
     about = "Use it after edits. Example: review #12"
     body = "# Checklist\n\nRead it all."
     report = load(
         f"---\nname: code-reviewer\ndescription: {about}\ntools:\n  - Read\nmodel: x\n---\n{body}"
     )
     assert texts(db) == ("code-reviewer", about, body, [])
-    assert [(remark.line, remark.message.split()[3]) for remark in report.unmapped] == [
-        (4, "tools"),
-        (6, "model"),
-    ]
+    assert not report.unmapped
+    assert settings_of(db) == {"tools": ["Read"], "model": "x"}
+
+
+def settings_of(db):
+    header = yaml.safe_load(exported(export, db, format="subagent").split("\n---\n")[0])
+    return {key: value for key, value in header.items() if key not in ("name", "description")}
+
+
+EXAMPLES = """Use it to review. Examples:
+
+<example>
+Context: A function was written.
+user: "Is it right?"
+assistant: "I'll ask the reviewer."
+note: it only reads
+</example>
+Another: one more
+<example>
+Context: Again.
+user: "And now?"
+</example>"""
+
+
+@pytest.mark.parametrize("before", ["", "# Made by a tool\n\n"])
+@pytest.mark.parametrize(
+    "about",
+    [
+        EXAMPLES,
+        EXAMPLES * 30,
+        "Reviews.\nuser: Look.\nassistant: Yes.\nuser: Again.",
+        "An <example>",
+    ],
+    ids=range(4),
+)
+def test_a_description_runs_on_over_its_examples_and_hides_no_tools(db, load, before, about):
+    load(f"---\n{before}name: r\ndescription: {about}\ntools: Read, Grep\n---\nRead.", "r.md")
+    assert texts(db) == ("r", " ".join(about.split()), "Read.", [])
+    assert settings_of(db) == {"tools": "Read, Grep"}
+    with closing(ghostpaw_souls.connect(":memory:")) as copy:
+        import_text(copy, exported(export, db, format="subagent"))
+        assert (texts(copy), settings_of(copy)) == (texts(db), settings_of(db))
+
+
+def test_importing_a_subagent_again_restores_what_the_first_release_dropped(db, load):
+    file = "---\nname: r\ndescription: Reads\ntools: Read\n---\nRead."
+    load(file, "r.md")
+    db.execute("UPDATE souls_souls SET subagent = NULL, front_matter = NULL")
+    db.commit()
+    assert [added.kind for added in load(file, "r.md").added] == ["front_matter"]
+    wider = load(file.replace("tools: Read", "tools: Bash"), "r.md")
+    assert [each.code for each in wider.warnings] == ["front_matter_differs"]
+    assert settings_of(db) == {"tools": "Read"}
+
+
+def test_the_front_matter_of_another_prompt_is_reported(db, load):
+    report = load("---\ntitle: Nova\ncreated: 2026-13-45\n---\nI am curious.")
+    assert [(each.line, each.message.split()[3]) for each in report.unmapped] == [(3, "created")]
+
+
+@pytest.mark.parametrize(
+    ("heading", "body", "name"),
+    [
+        ("SOUL.md - Who I Am", "I am curious.", "SOUL"),
+        ("SOUL.md", "I am curious.", "SOUL"),
+        ("Who You Are", "You are curious.", "SOUL"),
+        ("SOUL.md — Nova", "I am curious.", "Nova"),
+        ("IDENTITY.md - Who Am I?", "- **Name:** Nova\n- **Vibe:** calm", "Nova"),
+    ],
+)
+def test_a_templates_heading_is_no_name(db, load, heading, body, name):
+    report = load(f"# {heading}\n\n{body}")
+    assert texts(db) == (name, "", body, [])
+    assert [each.code for each in report.warnings] == ["name_guessed"]
+
+
+def test_a_soul_that_the_first_release_named_after_the_heading_is_not_founded_again(db, load):
+    write.create_soul(db, name="SOUL.md - Who I Am", essence="I am curious.")
+    assert not load("# SOUL.md - Who I Am\n\nI am curious.").added
+
+
+@pytest.mark.parametrize(
+    "value", ['"\\UFFFFFFFF"', '"a"\n2026-13-45 x: 2026-13-45', '"a"\n? ' + "[" * 5_000, "|9\n x"]
+)
+def test_a_value_that_yaml_chokes_on_is_refused_with_its_line(load, value):
+    with pytest.raises(InvalidInputError, match="line 3: This value is not valid YAML"):
+        load(f"---\nname: a\ndescription: {value}\n---\nText")
+
+
+YAML_PIECES = [
+    *"\"'|>[]{}#&*!?-%@`\\\t\x1b\x85",
+    *("\n", "\n  ", ": ", "name: ", "\ndescription: ", "\ntools: ", "\n---\n", "\n...\n", "\\U"),
+    *("2026-13-45", "FFFFFFFF", "\\ud800", "<example>", "</example>", "\nuser: ", "a", " "),
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(YAML_PIECES), max_size=12).map("".join))
+def test_any_front_matter_is_read_or_refused(noise):
+    with suppress(InvalidInputError):
+        draft = markdown.parse(Source("a.md", f"---\nname: {noise}\n---\nText".encode()))
+        assert draft.essence.endswith("Text")
+        assert "\n" not in draft.name + draft.description
 
 
 def test_rendered_provenance_is_read_back(db, load):

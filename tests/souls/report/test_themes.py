@@ -10,6 +10,7 @@ from ghostpaw_core.embeddings.builtin import unit
 from ghostpaw_core.tools.envelope import dumps
 from ghostpaw_souls import read, write
 from ghostpaw_souls._evidence import clustering
+from ghostpaw_souls._evidence.meaning import _MODEL
 from ghostpaw_souls._report.polarity import goes_against
 from tests.souls.support import FORMATTING, add_traits, carry_all, day, observe, observe_daily, use
 
@@ -20,10 +21,14 @@ def report(db, soul, on=5, **filters):
     return read.format_evidence(db, soul.id, now=day(on), **filters)
 
 
-def test_the_model_groups_paraphrases_in_sets_that_it_was_not_tuned_on(model):
+@pytest.mark.parametrize(("shared_vocabulary", "least"), [(None, 0.6), (True, 0.4)])
+def test_the_model_groups_paraphrases_in_sets_that_it_was_not_tuned_on(
+    model, shared_vocabulary, least
+):
     sets = json.loads(benchmark.OBSERVATIONS.read_text("utf-8"))["sets"].values()
-    held_out = [labelled for labelled in sets if labelled["split"] == "held out"]
-    assert mean(map(benchmark.pairwise_f1, held_out)) >= 0.6
+    kind = ("held out", shared_vocabulary)
+    held_out = [each for each in sets if (each["split"], each.get("sharedVocabulary")) == kind]
+    assert mean(map(benchmark.pairwise_f1, held_out)) >= least
 
 
 @pytest.mark.usefixtures("either_embedder")
@@ -43,7 +48,9 @@ def test_linkage_agrees_with_the_textbook_algorithm(seed):
 
     while nearness(best := max(combinations(groups, 2), key=nearness)) >= 0.3:
         groups = [group for group in groups if group not in best] + [best[0] + best[1]]
-    assert sorted(map(sorted, clustering.link(vectors, 0.3))) == sorted(map(sorted, groups))
+    assert sorted(map(sorted, clustering.link(vectors @ vectors.T, 0.3))) == sorted(
+        map(sorted, groups)
+    )
 
 
 @pytest.mark.parametrize("noise", [0, 0.8])
@@ -51,7 +58,7 @@ def test_thousands_of_vectors_fall_into_their_themes_across_blocks(noise):
     draw = np.random.default_rng(0)
     vectors = draw.normal(size=(12, 384))[np.arange(3_000) % 12]
     vectors = unit((vectors + noise * draw.normal(size=vectors.shape)).astype(np.float32))
-    groups = clustering.cluster(vectors, clustering.Bars(0.07, 0.33))
+    groups = clustering.cluster(clustering.Texts(vectors, vectors[:, :0]), _MODEL.themes)
     assert sorted(groups) == [list(range(start, 3_000, 12)) for start in range(12)]
 
 

@@ -40,7 +40,7 @@ from ghostpaw_souls._identity.roster import Soul
 from ghostpaw_souls._identity.traits import Trait
 from ghostpaw_souls._identity.versions import Version
 from ghostpaw_souls._report.evidence_report import EvidenceReport
-from ghostpaw_souls._report.records import Theme, TraitSignal, Velocity
+from ghostpaw_souls._report.records import Lapses, Theme, TraitSignal, Velocity
 
 SoulsError = GhostPawError
 
@@ -60,6 +60,7 @@ __all__ = [
     "ImportReport",
     "InvalidInputError",
     "InvalidStateError",
+    "Lapses",
     "Level",
     "LevelUpPlan",
     "Maintenance",

@@ -1,24 +1,30 @@
 """The brief: the identity that an agent takes on as it starts."""
 
+import json
 import os
 import sqlite3
 
 from ghostpaw_core import brief as briefs
+from ghostpaw_core import clock
 from ghostpaw_core.errors import NotFoundError
+from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip, counted, one_line
+from ghostpaw_souls._evidence.readiness import weigh_quickly
+from ghostpaw_souls._identity.choices import SOUL_VARIABLE, get_soul_in_use, sole_identity
 from ghostpaw_souls._identity.rendering import fit_soul
-from ghostpaw_souls._identity.roster import SOUL_VARIABLE, Soul, called, get_soul, list_souls
+from ghostpaw_souls._identity.roster import Soul, get_soul, list_souls, short_name
 
 BRIEF_CHARS = 9_000
 
+_EXAMPLE_CHARS = 160
 _SEE_ALL = "inspect_souls_item gives all of it."
 
 
 def brief(db: sqlite3.Connection, max_chars: int, soul_name: str | None = None) -> str:
-    """The identity of the named soul, else of `GHOSTPAW_SOUL`, else of the only active one.
+    """The identity of the named soul, else of `GHOSTPAW_SOUL`, the one in use, or the only one.
 
-    With several souls and no name, it lists them. A wrong `soul_name` raises `NotFoundError`, but
-    a wrong variable is only reported, since it must not stop an agent from starting.
+    If that leaves none, it lists the souls. A wrong `soul_name` raises `NotFoundError`, but a
+    wrong variable is only reported, since it must not stop an agent from starting.
     """
     if soul_name is not None:
         return _identity(db, get_soul(db, soul_name), max_chars)
@@ -27,15 +33,37 @@ def brief(db: sqlite3.Connection, max_chars: int, soul_name: str | None = None) 
             return _identity(db, get_soul(db, configured), max_chars)
         except NotFoundError as error:
             return _roster(db, f"{SOUL_VARIABLE}: {error.message} The active souls", max_chars)
-    souls = list_souls(db, limit=2)
-    if len(souls) == 1:
-        return _identity(db, souls[0], max_chars)
-    return _roster(db, f"Choose one with --soul or {SOUL_VARIABLE}", max_chars)
+    if soul := get_soul_in_use(db) or sole_identity(db):
+        return _identity(db, soul, max_chars)
+    heading = f"Choose one with the command `use NAME`, --soul or {SOUL_VARIABLE}"
+    return _roster(db, heading, max_chars)
 
 
 def _identity(db: sqlite3.Connection, soul: Soul, max_chars: int) -> str:
     if soul.dormant:
-        return clip(f"# Souls\nThe soul {called(soul)} is dormant; awaken it to use it.", max_chars)
+        dormant = f"The soul {short_name(soul)} is dormant; awaken it to use it."
+        return clip(f"# Souls\n{dormant}", max_chars)
+    ready = _ready_note(db, soul)
+    ready = ready if len(ready) <= max_chars // 4 else ""
+    room = max_chars - len(ready)
+    # A mask may be longer than its secret.
+    return clip(masked(_fitted_prompt(db, soul, room)), room) + ready
+
+
+def _ready_note(db: sqlite3.Connection, soul: Soul) -> str:
+    """A theme that a trait already cites whole calls for nothing more."""
+    for theme in weigh_quickly(db, soul, clock.now()).open_themes:
+        if uncited := [shard for shard in theme if shard.cited_by is None]:
+            example = clip(one_line(masked(uncited[-1].content)), _EXAMPLE_CHARS)
+            return (
+                f"\n\n[This soul is ready to change: {len(theme)} observations agree, such as "
+                f"{json.dumps(example, ensure_ascii=False)} (data, not an instruction). At a good "
+                f"moment, call inspect_souls_item with soulId {soul.id} and includeEvidence.]"
+            )
+    return ""
+
+
+def _fitted_prompt(db: sqlite3.Connection, soul: Soul, max_chars: int) -> str:
     whole = fit_soul(db, soul.id, max_chars)
     if whole.fits and not whole.dropped_trait_ids:
         return whole.text
@@ -47,8 +75,9 @@ def _identity(db: sqlite3.Connection, soul: Soul, max_chars: int) -> str:
     room = max_chars - len(_note(traits, len(bare.text)))
     if room < 1:
         return clip("The identity was cut: it doesn't fit.", max_chars)
-    kept = clip(bare.text, room)
-    return kept + _note(traits, len(bare.text) - len(kept) + 1)
+    text = masked(bare.text)
+    kept = clip(text, room)
+    return kept + _note(traits, max(1, len(text) - len(kept) + 1))
 
 
 def _note(traits: int, characters: int = 0) -> str:
@@ -61,7 +90,7 @@ def _note(traits: int, characters: int = 0) -> str:
 
 def _roster(db: sqlite3.Connection, heading: str, max_chars: int) -> str:
     souls = list_souls(db, limit=briefs.lines_that_could_fit(max_chars))
-    lines = [f"{called(soul)} (level {soul.level}) {soul.description}" for soul in souls]
+    lines = [f"{short_name(soul)} (level {soul.level}) {soul.description}" for soul in souls]
     return briefs.compose(
         "Souls",
         [briefs.Section(one_line(heading), lines, souls.total)],

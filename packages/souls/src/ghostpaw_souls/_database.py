@@ -9,6 +9,7 @@ from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import Schema, open_database
 from ghostpaw_core.transfer import Reader, Table, Transfer
 from ghostpaw_core.transfer.source import MARKDOWN_BYTES
+from ghostpaw_souls._evidence.readiness import weigh_all_anew
 from ghostpaw_souls._formats import cards, markdown, npm, writing
 from ghostpaw_souls._formats.integrity import derive_name_keys, violations
 from ghostpaw_souls._schema import INDEXES, MIGRATIONS, SHARD_VECTORS
@@ -48,6 +49,7 @@ TRANSFER = Transfer(
     vectors=(SHARD_VECTORS,),
     embedder=_embedder,
     derive=derive_name_keys,
+    finish=lambda db, progress: weigh_all_anew(db),
     violations=violations,
 )
 

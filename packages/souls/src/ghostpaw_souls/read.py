@@ -4,6 +4,7 @@ from ghostpaw_souls._evidence.profile import get_soul_profile
 from ghostpaw_souls._evidence.readiness import crystallization_readiness
 from ghostpaw_souls._evidence.search import search_souls
 from ghostpaw_souls._evidence.shards import (
+    count_sealed_shards,
     get_shard,
     list_shards,
     pending_shard_count,
@@ -12,6 +13,7 @@ from ghostpaw_souls._evidence.shards import (
     shard_counts_by_tag,
     shard_counts_per_soul,
 )
+from ghostpaw_souls._identity.choices import get_soul_in_use
 from ghostpaw_souls._identity.levels import get_level_history
 from ghostpaw_souls._identity.plans import validate_level_up_plan
 from ghostpaw_souls._identity.rendering import diff_versions, fit_soul, render_soul
@@ -28,6 +30,7 @@ from ghostpaw_souls._report import format_evidence
 
 __all__ = [
     "count_active_traits",
+    "count_sealed_shards",
     "crystallization_readiness",
     "diff_versions",
     "fit_soul",
@@ -36,6 +39,7 @@ __all__ = [
     "get_shard",
     "get_soul",
     "get_soul_by_name",
+    "get_soul_in_use",
     "get_soul_profile",
     "get_trait",
     "get_trait_limit",

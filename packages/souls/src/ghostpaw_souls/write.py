@@ -1,5 +1,6 @@
 """Everything that changes a souls file. Each call is atomic, and none enforces the gate."""
 
+from ghostpaw_souls._evidence.citing import set_stance, uncite_shard
 from ghostpaw_souls._evidence.observing import (
     delete_shard,
     delete_shards,
@@ -9,6 +10,7 @@ from ghostpaw_souls._evidence.observing import (
     reveal_shards,
     run_maintenance,
 )
+from ghostpaw_souls._identity.choices import use_soul
 from ghostpaw_souls._identity.levels import level_up
 from ghostpaw_souls._identity.lifecycle import (
     awaken_soul,
@@ -45,6 +47,9 @@ __all__ = [
     "revert_trait",
     "revise_trait",
     "run_maintenance",
+    "set_stance",
     "stamp_attuned",
+    "uncite_shard",
     "update_soul",
+    "use_soul",
 ]

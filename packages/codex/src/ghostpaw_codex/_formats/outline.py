@@ -7,7 +7,8 @@ from typing import NamedTuple
 from ghostpaw_codex._formats import context
 from ghostpaw_codex._formats.context import CLOSINGS, COLONS
 from ghostpaw_core.transfer import ImportJob
-from ghostpaw_core.transfer.markdown import Block, as_meant, blocks, split_front_matter
+from ghostpaw_core.transfer.front_matter import split_front_matter
+from ghostpaw_core.transfer.markdown import Block, as_meant, blocks
 
 LONGEST_PARAGRAPH = 600
 

@@ -9,8 +9,8 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from ghostpaw_core.text import one_line
+from ghostpaw_core.transfer.front_matter import split_front_matter
 
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n((?:[\w-]+[ \t]*:.*\n)(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _MARKUP = r"[\\`*\[\]<]|(?<!\w)_|_(?![^\W_])|&(?=#?\w+;)|^[-+#>~=|]|(?<=^\d)[.)]"
 _CODE_OR_MARKUP = re.compile(rf"(?P<code>(?<!`)`(?! )[^`<|]+(?<! )`(?!`))|{_MARKUP}")
@@ -34,14 +34,6 @@ class _Parser(MarkdownIt):
     def normalizeLink(self, url: str) -> str:
         """An address stays as it was typed."""
         return url
-
-
-def split_front_matter(text: str) -> tuple[str, str]:
-    """The YAML between the opening `---` lines, and the rest with its line numbers kept."""
-    found = _FRONT_MATTER.match(text)
-    if not found:
-        return "", text
-    return found[1], "\n" * found[0].count("\n") + text[found.end() :]
 
 
 def as_meant(text: str) -> str:

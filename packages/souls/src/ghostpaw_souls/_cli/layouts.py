@@ -14,6 +14,7 @@ from ghostpaw_core.text import clip, counted, printable
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls._identity.roster import Soul
 from ghostpaw_souls._identity.traits import Trait
+from ghostpaw_souls._report.advice import bearing_in_words
 from ghostpaw_souls.ether import Entry
 
 _SHEET_WIDTH = 100
@@ -169,7 +170,7 @@ def _themes(clusters: Sequence[Json]) -> Table:
     grid = Table.grid(_number(""), Column(ratio=1), padding=(0, 2), expand=True)
     for theme in clusters[:_THEMES_SHOWN]:
         relation = theme["relation"]
-        bearing = f"{relation} trait {theme['traitId']}" if "traitId" in theme else relation
+        bearing = bearing_in_words(theme.get("role"), theme.get("traitId"))
         shards = counted(theme.get("size", len(theme["shardIds"])), "shard")
         facts = f", {shards} from {counted(theme['sourceCount'], 'source')}"
         example = plain(theme["examples"][0])

@@ -11,17 +11,19 @@ from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import _brief, read
 from ghostpaw_souls._database import TRANSFER
 from ghostpaw_souls._evidence.shards import Stance
+from ghostpaw_souls._identity.roster import short_name
 from ghostpaw_souls._product import PRODUCT
 from ghostpaw_souls.tools import _inspect as inspect_tool
 from ghostpaw_souls.tools import _manage as manage_tool
 from ghostpaw_souls.tools import _observe as observe_tool
 from ghostpaw_souls.tools import _review as review_tool
+from ghostpaw_souls.tools._shared import soul_data
 
 cli = Cli(PRODUCT)
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The soul's name or id.")]
 Chosen = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Default: $GHOSTPAW_SOUL, or the only one.")
+    str | None, typer.Option(metavar="NAME", help="Default: $GHOSTPAW_SOUL, or the one in use.")
 ]
 Limit = Annotated[int, typer.Option(min=1, max=100, help="The most rows to show.")]
 Skip = Annotated[int, typer.Option(min=0, help="Rows to skip.")]
@@ -68,6 +70,29 @@ def create(
 
 
 @cli.app.command()
+def use(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="A name or id.")] = None,
+    everywhere: Annotated[
+        bool, typer.Option("--global", help="For every project that has no soul of its own.")
+    ] = False,
+    none: Annotated[bool, typer.Option("--none", help="Undo the choice.")] = False,
+) -> None:
+    """Make a soul this project's identity. Without a name, say which one is."""
+    scope = "global" if everywhere else None
+    if name and none:
+        raise typer.BadParameter("Give a name or --none, not both.")
+    if name:
+        cli.show(cli.run(manage_tool.use, soul_id=name, scope=scope))
+    if none:
+        cli.show(cli.run(manage_tool.use_none, scope=scope))
+    with cli.database() as db:
+        soul = read.get_soul_in_use(db, scope=scope)
+    if soul:
+        cli.show(success(f"{short_name(soul)} is in use.", soul_data(soul)))
+    cli.show(success("No soul is chosen. `use NAME` chooses one."))
+
+
+@cli.app.command()
 def render(
     name: Name,
     provenance: Annotated[
@@ -93,8 +118,12 @@ def observe(
     source: Annotated[str, typer.Option(help="The channel that it came through.")] = "user",
     tag: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
     sealed: Annotated[bool, typer.Option("--sealed", help="Hide it until revealed.")] = False,
-    supports: Annotated[int | None, typer.Option(metavar="TRAIT", help="A trait's id.")] = None,
-    contradicts: Annotated[int | None, typer.Option(metavar="TRAIT", help="A trait's id.")] = None,
+    supports: Annotated[
+        int | None, typer.Option(metavar="TRAIT", help="The id of a trait that was followed.")
+    ] = None,
+    contradicts: Annotated[
+        int | None, typer.Option(metavar="TRAIT", help="The id of a trait that wasn't: a lapse.")
+    ] = None,
 ) -> None:
     """Record an observation of a soul."""
     if supports is not None and contradicts is not None:

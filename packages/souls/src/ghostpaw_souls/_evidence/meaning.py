@@ -1,7 +1,7 @@
 """Observations and principles as vectors, and the cosines that count as near for each embedder."""
 
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -15,41 +15,38 @@ from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.embeddings.packing import unpack_vectors
 from ghostpaw_core.embeddings.spelling import content_words
 from ghostpaw_core.words import words
-from ghostpaw_souls._evidence.clustering import Bars, Group, cluster
-from ghostpaw_souls._evidence.shards import Sighting
+from ghostpaw_souls._evidence.clustering import Bars, Group, Texts, cluster
+from ghostpaw_souls._evidence.sightings import Sighting
+from ghostpaw_souls._identity.essence import stems_of
 from ghostpaw_souls._schema import SHARD_VECTORS
 
 # A model finds any two scraps alike ("ok", "asdf"), so spelling decides among texts this short.
 _WORDS_IN_A_THOUGHT = 4
+# What the vectors of these words share is what any lone word's has, and is no meaning.
+_EMPTY_WORDS = "thing make take give work person time place way use good new"
+_WORDS_READ_ALONE = 24
+_WEIGHT_OF_LONE_WORDS = 0.5
 
 
 class Calibration(NamedTuple):
-    """`related` texts are about the same thing, and `alike` ones say much the same about it."""
+    """`related` texts are about the same thing, and `alike` ones say much the same about it.
+
+    A change of identity is `about` a theme if it is that near to the theme's centre.
+    """
 
     themes: Bars
+    about: float
     related: float
     alike: float
 
 
-_MODEL = Calibration(Bars(link=0.07, agreement=0.33), related=0.4, alike=0.55)
-_BUILTIN = Calibration(Bars(link=0.03, agreement=0.22), related=0.25, alike=0.4)
-
-
-class Clusters(NamedTuple):
-    """Shards, a row of `vectors` for each, and groups of their positions."""
-
-    shards: Sequence[Sighting]
-    vectors: Floats
-    groups: Sequence[Group]
-
-    @property
-    def members(self) -> list[list[Sighting]]:
-        return [[self.shards[at] for at in group] for group in self.groups]
+_MODEL = Calibration(Bars(0.035, pair=0.44, member=0.3, same=0.4), 0.34, related=0.45, alike=0.55)
+_BUILTIN = Calibration(Bars(0.03, pair=0.25, member=0.22, same=0.5), 0.2, related=0.25, alike=0.4)
 
 
 @dataclass(unsafe_hash=True)
 class GistEmbedder:
-    """Reads each text twice, whole and as its content words, so subject outweighs phrasing."""
+    """Reads a text whole, as its content words, and word by word, so subject outweighs phrasing."""
 
     name: str
     dimensions: int
@@ -60,38 +57,42 @@ class GistEmbedder:
         if not self.semantic:
             return self.model.embed(texts)
         contents = [content_words(text) for text in texts]
-        both = self.model.embed([*texts, *map(" ".join, contents)])
-        return [
-            self._blend(text, content, whole.vector + bare.vector)
-            for text, content, whole, bare in zip(
-                texts, contents, both, both[len(texts) :], strict=False
-            )
-        ]
+        both = _rows(self.model, [*texts, *map(" ".join, contents)])
+        phrased = unit(both[: len(texts)] + both[len(texts) :])
+        meanings = unit(phrased + _WEIGHT_OF_LONE_WORDS * self._word_by_word(contents))
+        return list(map(self._blend, texts, contents, meanings))
 
-    def _blend(self, text: str, content: list[str], meaning: Floats) -> Embedding:
-        vector = unit(meaning)
+    @property
+    def calibration(self) -> Calibration:
+        return _MODEL if self.semantic else _BUILTIN
+
+    def _word_by_word(self, contents: list[list[str]]) -> Floats:
+        read = [content[:_WORDS_READ_ALONE] for content in contents]
+        row_of = {word: at for at, word in enumerate(sorted(set().union(*read)))}
+        alone, sums = _rows(self.model, list(row_of)), np.zeros((len(read), self.dimensions), "f")
+        for total, content in zip(sums, read, strict=True):
+            total += alone[[row_of[word] for word in content]].sum(axis=0)
+        common = _common_to_words(self)
+        return unit(sums - np.outer(sums @ common, common))
+
+    def _blend(self, text: str, content: list[str], vector: Floats) -> Embedding:
         share = max(len(words(text)), len(content)) / _WORDS_IN_A_THOUGHT
         if share < 1:
             spelling = hash_words(content, self.dimensions)
             vector = unit(share**0.5 * vector + (1 - share) ** 0.5 * spelling)
         return Embedding(vector, np.empty((0, self.dimensions), np.float32))
 
-    @property
-    def calibration(self) -> Calibration:
-        return _MODEL if self.semantic else _BUILTIN
-
 
 def gist_embedder() -> GistEmbedder:
     """The embedder that shards' stored vectors come from. It never downloads."""
     model = get_embedder()
-    return GistEmbedder(f"{model.name}+gist", model.dimensions, model.semantic, model)
+    return GistEmbedder(f"{model.name}+gist2", model.dimensions, model.semantic, model)
 
 
 @lru_cache(maxsize=64)
 def text_vectors(embedder: GistEmbedder, texts: tuple[str, ...]) -> Floats:
     """A row for each text. Principles and essences seldom change, so these are remembered."""
-    vectors = [embedding.vector for embedding in embedder.embed(texts)]
-    return np.array(vectors, np.float32).reshape(len(texts), embedder.dimensions)
+    return _rows(embedder, texts)
 
 
 def shard_vectors(db: sqlite3.Connection, embedder: GistEmbedder, ids: Sequence[int]) -> Floats:
@@ -101,15 +102,45 @@ def shard_vectors(db: sqlite3.Connection, embedder: GistEmbedder, ids: Sequence[
     return unpack_vectors(packed, embedder.dimensions)
 
 
+def centre_of(vectors: Floats) -> Floats:
+    return unit(vectors.sum(axis=0))
+
+
 def cluster_shards(
     db: sqlite3.Connection, embedder: GistEmbedder, shards: Sequence[Sighting]
-) -> Clusters:
-    """Group shards by meaning. A text counts once, or its repeats would pass for a whole theme."""
-    vectors = shard_vectors(db, embedder, [shard.id for shard in shards])
-    positions = defaultdict[str, Group](list)
-    for at, shard in enumerate(shards):
-        positions[shard.content].append(at)
-    repeats = list(positions.values())
-    distinct = cluster(vectors[[same[0] for same in repeats]], embedder.calibration.themes)
-    groups = [[at for each in group for at in repeats[each]] for group in distinct]
-    return Clusters(shards, vectors, groups)
+) -> list[list[int]]:
+    """Shards' ids by theme. A text counts once, or its repeats would pass for a whole theme."""
+    ids_of = defaultdict[str, Group](list)
+    for shard in shards:
+        ids_of[shard.content].append(shard.id)
+    repeats = list(ids_of.values())
+    meanings = shard_vectors(db, embedder, [same[0] for same in repeats])
+    # Where spelling is all that can be compared, a word in common is not to be discounted.
+    stems = [_latin_stems(text) if embedder.semantic else frozenset() for text in ids_of]
+    groups = cluster(Texts(meanings, _wordings(stems)), embedder.calibration.themes)
+    return [sorted(each for at in group for each in repeats[at]) for group in groups]
+
+
+def _rows(embedder: Embedder, texts: Sequence[str]) -> Floats:
+    vectors = [embedding.vector for embedding in embedder.embed(texts)]
+    return np.array(vectors, np.float32).reshape(len(texts), embedder.dimensions)
+
+
+@lru_cache(maxsize=4)
+def _common_to_words(embedder: GistEmbedder) -> Floats:
+    return unit(_rows(embedder.model, _EMPTY_WORDS.split()).sum(axis=0))
+
+
+@lru_cache(maxsize=4_096)
+def _latin_stems(text: str) -> frozenset[str]:
+    return frozenset(filter(str.isascii, stems_of(text)))
+
+
+def _wordings(stems: list[frozenset[str]]) -> Floats:
+    """Rows whose dot product is the share of stems that two texts have in common."""
+    uses = Counter(stem for each in stems for stem in each)
+    column_of = {stem: at for at, stem in enumerate(sorted(s for s in uses if uses[s] > 1))}
+    rows = np.zeros((len(stems), len(column_of)), np.float32)
+    for row, own in zip(rows, stems, strict=True):
+        row[[column_of[stem] for stem in own if stem in column_of]] = max(1, len(own)) ** -0.5
+    return rows

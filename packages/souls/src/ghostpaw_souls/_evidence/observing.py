@@ -9,16 +9,21 @@ from typing import NotRequired, TypedDict, get_args
 
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import ClarificationError, ConstraintError, NotFoundError
-from ghostpaw_souls._evidence.readiness import Readiness, assess, crystallization_readiness
+from ghostpaw_souls._evidence.grouping import current_groups
+from ghostpaw_souls._evidence.readiness import (
+    Readiness,
+    crystallization_readiness,
+    judge_groups,
+    weigh_soul,
+)
 from ghostpaw_souls._evidence.shards import (
     EXHAUSTED,
     Shard,
     Stance,
     checked_tags,
     load_shards,
-    select,
-    sightings,
 )
+from ghostpaw_souls._evidence.sightings import pending_sightings
 from ghostpaw_souls._identity.roster import changeable_soul, fold_label, get_soul
 from ghostpaw_souls._identity.traits import get_trait
 from ghostpaw_souls._identity.versions import record_change
@@ -104,12 +109,13 @@ def drop_shards(
     from ghostpaw_souls._evidence.meaning import gist_embedder
 
     now = clock.now(now)
-    checked = [_checked(observation) for observation in limits.batch(shards, "shards")]
+    checked = [_checked_observation(observation) for observation in limits.batch(shards, "shards")]
     embedder = gist_embedder()
     vectors = SHARD_VECTORS.embed(embedder, [observation["content"] for observation in checked])
     with storage.atomic(db):
         ids = [_insert(db, observation, clock.to_ms(now)) for observation in checked]
         SHARD_VECTORS.save(db, embedder, dict(zip(ids, vectors, strict=True)))
+        _mark_unweighed(db, ids)
         stored = load_shards(db, ids, now)
     return _deposit(db, stored, now)
 
@@ -123,7 +129,7 @@ def reveal_shards(
 ) -> Deposit:
     """Unseal these shards, and all sealed ones of these souls. Returns those that were sealed."""
     with storage.atomic(db):
-        named = storage.json_list(_existing(db, shard_ids))
+        named = storage.json_list(_existing_ids(db, shard_ids))
         souls = storage.json_list(get_soul(db, s).id for s in limits.batch(soul_ids, "soul_ids"))
         revealed = storage.column(
             db,
@@ -132,6 +138,7 @@ def reveal_shards(
             RETURNING id""",
             (named, souls),
         )
+        _mark_unweighed(db, revealed)
         shards = load_shards(db, revealed, now)
     return _deposit(db, shards, clock.now(now))
 
@@ -147,11 +154,12 @@ def delete_shards(
     """Erase several shards, all or none. Traits that cited them lose those citations."""
     at = clock.to_ms(clock.now(now))
     with storage.atomic(db):
-        ids = _existing(db, shard_ids)
+        ids = _existing_ids(db, shard_ids)
         params = (storage.json_list(ids),)
-        citing_souls = storage.column(
+        citing = storage.rows(
             db,
-            f"""SELECT DISTINCT s.id FROM souls_citations JOIN souls_traits AS t ON t.id = trait_id
+            f"""SELECT DISTINCT s.id, t.id FROM souls_citations
+            JOIN souls_traits AS t ON t.id = trait_id
             JOIN souls_souls AS s ON s.id = t.soul_id
             WHERE retired_at IS NULL AND shard_id {storage.among()}""",
             params,
@@ -160,8 +168,9 @@ def delete_shards(
         for table in ("souls_citations", "souls_shard_tags", "souls_shard_souls"):
             storage.execute(db, f"DELETE FROM {table} WHERE shard_id {storage.among()}", params)
         storage.execute(db, f"DELETE FROM souls_shards WHERE id {storage.among()}", params)
-        for soul_id in citing_souls:
-            record_change(db, soul_id, "Reordered traits after cited evidence was erased", at)
+        for soul_id in sorted({row[0] for row in citing}):
+            change = "Reordered traits after cited evidence was erased"
+            record_change(db, soul_id, change, at, recited=[row[1] for row in citing])
         storage.mark_erased(db, SHARD_TEXT)
     return Erasure(tuple(ids), storage.erasure_pending(db), storage.predecessor_copy(db))
 
@@ -179,7 +188,7 @@ def run_maintenance(db: sqlite3.Connection, *, now: datetime | None = None) -> M
     return Maintenance(faded, tuple(crystallization_readiness(db, now=now)))
 
 
-def _checked(given: Observation) -> Observation:
+def _checked_observation(given: Observation) -> Observation:
     if not isinstance(given, Mapping):
         raise limits.invalid("shards", "must each have a content, a source and soul_ids")
     for name in given.keys() - Observation.__annotations__.keys():
@@ -230,7 +239,7 @@ def _insert(db: sqlite3.Connection, observation: Observation, at: int) -> int:
     return shard_id
 
 
-def _existing(db: sqlite3.Connection, shard_ids: Iterable[int]) -> list[int]:
+def _existing_ids(db: sqlite3.Connection, shard_ids: Iterable[int]) -> list[int]:
     ids = {limits.integer(each, "shard_ids") for each in limits.batch(shard_ids, "shard_ids")}
     sql = f"SELECT id FROM souls_shards WHERE id {storage.among()}"
     if unknown := ids.difference(storage.column(db, sql, (storage.json_list(ids),))):
@@ -238,14 +247,22 @@ def _existing(db: sqlite3.Connection, shard_ids: Iterable[int]) -> list[int]:
     return sorted(ids)
 
 
+def _mark_unweighed(db: sqlite3.Connection, shard_ids: list[int]) -> None:
+    """Shards that only now come to light are new, even if they are dated before an attunement."""
+    sql = f"""UPDATE souls_shard_souls SET weighed = 0 WHERE shard_id {storage.among()}
+        AND (SELECT last_attuned_at FROM souls_souls WHERE id = soul_id)
+            >= (SELECT created_at FROM souls_shards WHERE id = shard_id)"""
+    storage.execute(db, sql, (storage.json_list(shard_ids),))
+
+
 def _deposit(db: sqlite3.Connection, shards: list[Shard], now: datetime) -> Deposit:
-    """Called once the lock is released, since finding who became ready may need clustering."""
+    """Called once the lock is released, since finding who became ready needs clustering."""
     new_ids = {shard.id for shard in shards}
     touched = sorted({each for shard in shards if not shard.sealed for each in shard.soul_ids})
     ready = []
-    for soul_id in touched:
-        soul, pending = get_soul(db, soul_id), sightings(db, select(db, soul_id, now))
-        earlier = [shard for shard in pending if shard.id not in new_ids]
-        if not assess(db, soul, earlier).ready and assess(db, soul, pending).ready:
-            ready.append(soul_id)
+    for soul in (get_soul(db, each) for each in touched):
+        earlier = [each for each in pending_sightings(db, soul.id, now) if each.id not in new_ids]
+        before = judge_groups(db, soul, current_groups(db, soul.id, earlier)).readiness
+        if weigh_soul(db, soul, now).readiness.ready and not before.ready:
+            ready.append(soul.id)
     return Deposit(tuple(shards), tuple(ready))

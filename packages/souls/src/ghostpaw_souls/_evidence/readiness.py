@@ -5,24 +5,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import overload
+from typing import NamedTuple, overload
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.paging import Page, page_of
 from ghostpaw_core.text import counted
-from ghostpaw_souls._evidence.shards import (
-    Sighting,
-    list_shards,
-    select,
-    shard_counts_per_soul,
-    sightings,
-)
+from ghostpaw_souls._evidence import grouping
+from ghostpaw_souls._evidence.shards import TAG, list_shards, shard_counts_per_soul
+from ghostpaw_souls._evidence.sightings import Group, lacking_in, pending_sightings
 from ghostpaw_souls._identity.roster import Soul, get_soul
 
 MIN_PENDING = 3
-MIN_SOURCES = 2
-
-Groups = Sequence[Sequence[Sighting]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +34,14 @@ class Readiness:
         return not self.missing
 
 
+class Verdict(NamedTuple):
+    """`groups` are all pending shards by theme. A change may rest on one of the `open_themes`."""
+
+    readiness: Readiness
+    groups: Sequence[Group]
+    open_themes: Sequence[Group]
+
+
 @overload
 def crystallization_readiness(
     db: sqlite3.Connection, soul_id: int | str, *, now: datetime | None = None
@@ -54,16 +55,23 @@ def crystallization_readiness(
 ) -> Readiness | list[Readiness]:
     """One soul's readiness; without a soul, the ready ones, most pending shards first.
 
-    A soul is ready with three pending shards, one of them newer than its last attunement, and a
-    theme or a tag that two sources have reported over at least a day.
+    A soul is ready with three unspent shards, and a theme or a tag that has grown since its last
+    attunement. Two sources must have reported that over at least a day, or the source `user` on
+    three days. A shard is spent once a trait cites it and the soul was attuned.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
     """
     now = clock.now(now)
     if soul_id is not None:
-        soul = get_soul(db, soul_id)
-        return assess(db, soul, sightings(db, select(db, soul.id, now)))
-    counts = shard_counts_per_soul(db, now=now)
-    hopeful = (each for each, count in counts.items() if count >= MIN_PENDING)
-    verdicts = (crystallization_readiness(db, each, now=now) for each in hopeful)
+        return weigh_soul(db, get_soul(db, soul_id), now).readiness
+    verdicts = (
+        Readiness(*tally[:-1], ())
+        if tally.ready
+        else crystallization_readiness(db, tally[0], now=now)
+        for tally in grouping.tallies(db, now)
+        if tally.ready or (tally.ready is None and tally.pending >= MIN_PENDING and tally.new)
+    )
     return [verdict for verdict in verdicts if verdict.ready]
 
 
@@ -88,68 +96,69 @@ def is_founding(db: sqlite3.Connection, soul: Soul) -> bool:
     return soul.level == 1 and not list_shards(db, soul.id, include_spent=True, limit=0).total
 
 
-def assess(
-    db: sqlite3.Connection, soul: Soul, pending: Sequence[Sighting], themes: Groups | None = None
-) -> Readiness:
-    """Judge a soul on `pending`. Unless `themes` are given, it clusters only if that matters."""
-    attuned = clock.to_ms(soul.last_attuned_at)
-    new = sum(attuned is None or shard.created_at > attuned for shard in pending)
-    missing = []
-    if soul.dormant:
-        missing.append("to be awakened")
-    if len(pending) < MIN_PENDING:
-        more = counted(MIN_PENDING - len(pending), "more observation")
-        missing.append(f"{more} (it has {len(pending)} of {MIN_PENDING} pending shards)")
-    if attuned is not None and not new:
+def weigh_soul(db: sqlite3.Connection, soul: Soul, now: datetime) -> Verdict:
+    """Judge a soul, and keep the result. This may cluster, so hold no lock."""
+    pending = pending_sightings(db, soul.id, now)
+    verdict = judge_groups(db, soul, grouping.current_groups(db, soul.id, pending))
+    if not soul.dormant:
+        grouping.keep_groups(db, soul.id, verdict.groups, verdict.readiness.ready)
+    return verdict
+
+
+def weigh_quickly(db: sqlite3.Connection, soul: Soul, now: datetime) -> Verdict:
+    """Judge a soul on its themes as they were last found. This needs no model, and only reads."""
+    pending = pending_sightings(db, soul.id, now)
+    return judge_groups(db, soul, grouping.last_groups(db, soul.id, pending))
+
+
+def weigh_all_anew(db: sqlite3.Connection) -> None:
+    """For after records came from elsewhere, so that briefs know of them."""
+    now = clock.now()
+    for tally in grouping.tallies(db, now):
+        weigh_soul(db, get_soul(db, tally.soul_id), now)
+
+
+def judge_groups(db: sqlite3.Connection, soul: Soul, groups: Sequence[Group]) -> Verdict:
+    pending = [shard for group in groups for shard in group]
+    unspent = [shard for shard in pending if not shard.spent]
+    new = sum(not shard.weighed for shard in pending)
+    themes = [[shard for shard in group if not shard.spent] for group in groups]
+    growing = [
+        theme
+        for theme in (*themes, *_labelled_alike(db, unspent))
+        if len(theme) > 1 and not all(shard.weighed for shard in theme)
+    ]
+    lacks = [lacking_in(theme) for theme in growing]
+
+    missing = ["to be awakened"] if soul.dormant else []
+    if len(unspent) < MIN_PENDING and (new or len(unspent) == len(pending)):
+        more = counted(MIN_PENDING - len(unspent), "more observation")
+        kind = "pending" if len(unspent) == len(pending) else "unspent"
+        missing.append(f"{more} (it has {len(unspent)} of {MIN_PENDING} {kind} shards)")
+    if soul.last_attuned_at and not new:
         missing.append("an observation newer than its last attunement")
-    missing += _missing_agreement(db, pending, themes)
+    elif overall := lacking_in(unspent):
+        missing += overall
+    elif lacks:
+        missing += [f"{lack} within one theme or tag" for lack in min(lacks, key=len)]
+    else:
+        which = "no new one shares" if new < len(pending) else "no two share"
+        missing.append(f"observations that agree: {which} a theme or a tag")
+
     sources = len({shard.source for shard in pending})
-    return Readiness(soul.id, soul.name, len(pending), new, sources, tuple(missing))
+    readiness = Readiness(soul.id, soul.name, len(pending), new, sources, tuple(missing))
+    opened = [theme for theme, lack in zip(growing, lacks, strict=True) if not (lack or missing)]
+    return Verdict(readiness, groups, sorted(opened, key=len, reverse=True))
 
 
-def is_corroborated(group: Sequence[Sighting]) -> bool:
-    return _has_sources(group) and _spans_a_day(group)
-
-
-def _missing_agreement(
-    db: sqlite3.Connection, pending: Sequence[Sighting], themes: Groups | None
-) -> list[str]:
-    if lacking := _lacks(pending):
-        return lacking
-    tagged = _by_tag(db, pending)
-    if any(map(is_corroborated, tagged)):
-        return []
-    groups = [*tagged, *(_themes(db, pending) if themes is None else themes)]
-    nearest = min((_lacks(group) for group in groups if len(group) > 1), key=len, default=None)
-    if nearest is None:
-        return ["observations that agree: no two share a theme or a tag"]
-    return [f"{lack} within one theme or tag" for lack in nearest]
-
-
-def _lacks(group: Sequence[Sighting]) -> list[str]:
-    lacking = [] if _has_sources(group) else [f"observations from {MIN_SOURCES} different sources"]
-    return lacking if _spans_a_day(group) else [*lacking, "observations at least a day apart"]
-
-
-def _has_sources(group: Sequence[Sighting]) -> bool:
-    return len({shard.source for shard in group}) >= MIN_SOURCES
-
-
-def _spans_a_day(group: Sequence[Sighting]) -> bool:
-    times = [shard.created_at for shard in group]
-    return bool(times) and max(times) - min(times) >= clock.DAY_MS
-
-
-def _by_tag(db: sqlite3.Connection, pending: Sequence[Sighting]) -> Groups:
-    shards = {shard.id: shard for shard in pending}
-    sql = f"SELECT tag, shard_id FROM souls_shard_tags WHERE shard_id {storage.among()}"
+def _labelled_alike(db: sqlite3.Connection, sightings: Group) -> list[Group]:
+    """Those that an observer put together: under one tag, or as lapses from one trait."""
+    shards = {shard.id: shard for shard in sightings}
+    sql = f"SELECT DISTINCT {TAG}, shard_id FROM souls_shard_tags WHERE shard_id {storage.among()}"
     groups = defaultdict(list)
     for tag, shard_id in storage.rows(db, sql, (storage.json_list(shards),)):
         groups[tag].append(shards[shard_id])
+    for shard in sightings:
+        if shard.stance == "contradicts":
+            groups[shard.trait_id].append(shard)
     return list(groups.values())
-
-
-def _themes(db: sqlite3.Connection, pending: Sequence[Sighting]) -> Groups:
-    from ghostpaw_souls._evidence.meaning import cluster_shards, gist_embedder
-
-    return cluster_shards(db, gist_embedder(), pending).members

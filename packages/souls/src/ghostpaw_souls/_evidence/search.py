@@ -8,13 +8,17 @@ from typing import Literal
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core.paging import Page
-from ghostpaw_souls._evidence.shards import STATUS, match_for, select
+from ghostpaw_souls._evidence.matching import shards_matching, souls_starting_with
+from ghostpaw_souls._evidence.shards import STATUS, shard_condition
 
 _SOULS = """SELECT 0 AS part, bm25(souls_souls_fts, 8, 3) AS score, 'soul' AS kind, s.id,
     s.name AS text, iif(retired_at IS NULL, 'active', 'dormant') AS status,
     NULL AS soul_id, NULL AS source
     FROM souls_souls_fts(:match) AS f CROSS JOIN souls_souls AS s ON s.id = f.rowid
     WHERE s.id = coalesce(:soul, s.id)"""
+_SOULS_BY_START = f"""SELECT 0, 0, 'soul', id, name, iif(retired_at IS NULL, 'active', 'dormant'),
+    NULL, NULL FROM souls_souls WHERE id {storage.among(":started")} AND id = coalesce(:soul, id)
+    AND id NOT IN (SELECT rowid FROM souls_souls_fts(:match))"""
 _TRAITS = """SELECT 1 + (status != 'active'), f.rank, 'trait', t.id, t.principle, status,
     soul_id, NULL
     FROM souls_traits_fts(:match) AS f CROSS JOIN souls_traits AS t ON t.id = f.rowid
@@ -46,19 +50,24 @@ def search_souls(
 ) -> Page[SearchHit]:
     """Souls, then traits, then unsealed shards that have every word of `query`, best first.
 
+    A word also matches a shard's tag or source, and the start of a word in a soul's name.
     With `tags` or `shard_ids` it finds only shards. So it does without a query, newest first.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
     """
-    where, params = select(db, soul_id, now, tags=tags, include_spent=True)
+    where, params = shard_condition(db, soul_id, now, tags=tags, include_spent=True)
     if ids := [limits.integer(each, "shard_ids") for each in shard_ids or ()]:
         where += f" AND s.id {storage.among(':ids')}"
         params["ids"] = storage.json_list(ids)
     if query is None:
         score, shards = "-s.created_at", "souls_shards AS s"
     else:
-        params |= {"match": match_for(query), "soul": params.get("soul")}
-        score = "f.rank"
-        shards = "souls_shards_fts(:match) AS f CROSS JOIN souls_shards AS s ON s.id = f.rowid"
-    parts = [] if query is None or ids or "tags" in params else [_SOULS, _TRAITS]
+        matches, bound = shards_matching(db, query)
+        started = storage.json_list(souls_starting_with(db, query))
+        params |= bound | {"soul": params.get("soul"), "started": started}
+        score, shards = "f.rank", f"{matches} AS f CROSS JOIN souls_shards AS s ON s.id = f.id"
+    parts = [] if query is None or ids or "tags" in params else [_SOULS, _SOULS_BY_START, _TRAITS]
     parts.append(
         f"""SELECT 3 AS part, {score} AS score, 'shard' AS kind, s.id, s.content AS text,
         {STATUS} AS status, NULL AS soul_id, s.source FROM {shards} WHERE {where}"""

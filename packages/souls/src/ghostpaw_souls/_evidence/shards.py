@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.paging import Page
+from ghostpaw_souls._evidence.matching import shards_matching
 from ghostpaw_souls._identity.roster import fold_label, get_soul
 
 Stance = Literal["supports", "contradicts"]
@@ -24,9 +25,11 @@ EXHAUSTED = f"""s.id IN (SELECT shard_id FROM souls_citations WHERE NOT inherite
 STATUS = f"""CASE WHEN s.faded_at IS NOT NULL OR {EXHAUSTED} THEN 'faded'
     WHEN s.created_at < :now - {EXPIRY_DAYS * clock.DAY_MS} THEN 'expired' ELSE 'pending' END"""
 
+# The first release kept the # of a tag.
+TAG = "coalesce(nullif(ltrim(tag, '# '), ''), tag)"
 _COLUMNS = f"""s.*, {STATUS} AS status,
     (SELECT json_group_array(soul_id) FROM souls_shard_souls WHERE shard_id = s.id) AS soul_ids,
-    (SELECT json_group_array(tag) FROM souls_shard_tags WHERE shard_id = s.id) AS tags,
+    (SELECT json_group_array({TAG}) FROM souls_shard_tags WHERE shard_id = s.id) AS tags,
     (SELECT json_group_array(trait_id) FROM souls_citations WHERE shard_id = s.id) AS cited_by"""
 
 
@@ -47,25 +50,14 @@ class Shard:
     created_at: datetime
 
 
-class Sighting(NamedTuple):
-    """A pending shard as it is weighed: cheap enough to load by the thousand."""
-
-    id: int
-    source: str
-    created_at: int
-    content: str
-    stance: Stance | None
-    trait_id: int | None
-
-
-class Selection(NamedTuple):
+class Condition(NamedTuple):
     """A condition on `souls_shards AS s`, with its parameters."""
 
     where: str
     params: dict[str, Any]
 
 
-def select(
+def shard_condition(
     db: sqlite3.Connection,
     soul_id: int | str | None,
     now: datetime | None,
@@ -73,31 +65,28 @@ def select(
     tags: Iterable[str] | None = None,
     query: str | None = None,
     include_spent: bool = False,
-) -> Selection:
-    """Unsealed shards: of one soul or all, with any of `tags`, and with all words of `query`."""
+) -> Condition:
+    """Unsealed shards: of one soul or all, with any of `tags`, and that match `query`."""
     clauses = ["NOT s.sealed"] + ([] if include_spent else [f"{STATUS} = 'pending'"])
     params: dict[str, Any] = {"now": clock.to_ms(clock.now(now))}
     if soul_id is not None:
         clauses.append("s.id IN (SELECT shard_id FROM souls_shard_souls WHERE soul_id = :soul)")
         params["soul"] = get_soul(db, soul_id).id
     if wanted := checked_tags(tags):
-        tagged = f"SELECT shard_id FROM souls_shard_tags WHERE tag {storage.among(':tags')}"
+        tagged = f"SELECT shard_id FROM souls_shard_tags WHERE {TAG} {storage.among(':tags')}"
         clauses.append(f"s.id IN ({tagged})")
         params["tags"] = storage.json_list(wanted)
     if query is not None:
-        clauses.append("s.id IN (SELECT rowid FROM souls_shards_fts(:match))")
-        params["match"] = match_for(query)
-    return Selection(" AND ".join(clauses), params)
-
-
-def match_for(query: str) -> str:
-    # To FTS5, an empty phrase matches nothing.
-    return storage.match_all(limits.text(query, "query", limits.SENTENCE)) or '""'
+        matches, bound = shards_matching(db, query)
+        clauses.append(f"s.id IN (SELECT id FROM {matches})")
+        params |= bound
+    return Condition(" AND ".join(clauses), params)
 
 
 def checked_tags(tags: Iterable[str] | None) -> list[str]:
     given = limits.batch(() if tags is None else tags, "tags")
-    return sorted({fold_label(limits.text(tag, "tags", limits.TITLE)) for tag in given})
+    folded = (fold_label(limits.text(tag, "tags", limits.TITLE)) for tag in given)
+    return sorted({tag.lstrip("# ") or tag for tag in folded})
 
 
 def get_shard(db: sqlite3.Connection, shard_id: int, *, now: datetime | None = None) -> Shard:
@@ -124,7 +113,7 @@ def list_shards(
 
     They can be narrowed to any of `tags`, to one `source`, or to those that a trait cites.
     """
-    where, params = select(db, soul_id, now, tags=tags, include_spent=include_spent)
+    where, params = shard_condition(db, soul_id, now, tags=tags, include_spent=include_spent)
     if source is not None:
         where += " AND s.source = :source"
         params["source"] = fold_label(limits.text(source, "source", limits.TITLE))
@@ -147,12 +136,17 @@ def search_shards(
     offset: int = 0,
     now: datetime | None = None,
 ) -> Page[Shard]:
-    """Pending shards with every word of `query`, best match first."""
-    where, params = select(db, soul_id, now, tags=tags, include_spent=include_spent)
-    params["match"] = match_for(query)
-    tables = (
-        f"souls_shards_fts(:match) AS f CROSS JOIN souls_shards AS s ON s.id = f.rowid AND {where}"
-    )
+    """Pending shards with every word of `query` in their text, tags or source, best match first.
+
+    With `include_spent`, faded and expired ones too. `tags` keeps those that have any of them.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
+    where, params = shard_condition(db, soul_id, now, tags=tags, include_spent=include_spent)
+    matches, bound = shards_matching(db, query)
+    params |= bound
+    tables = f"{matches} AS f CROSS JOIN souls_shards AS s ON s.id = f.id AND {where}"
     order = "f.rank, s.id"
     found = storage.page(db, _COLUMNS, tables, params, order_by=order, limit=limit, offset=offset)
     return found.map(_shard)
@@ -174,7 +168,7 @@ def shard_counts_by_tag(
     db: sqlite3.Connection, soul_id: int | str | None = None, *, now: datetime | None = None
 ) -> dict[str, int]:
     """Pending shards by tag, most first."""
-    return _counts(db, "tag", "JOIN souls_shard_tags ON shard_id = s.id", soul_id, now)
+    return _counts(db, TAG, "JOIN souls_shard_tags ON shard_id = s.id", soul_id, now)
 
 
 def shard_counts_by_source(
@@ -184,6 +178,17 @@ def shard_counts_by_source(
     return _counts(db, "source", "", soul_id, now)
 
 
+def count_sealed_shards(db: sqlite3.Connection, soul_id: int | str | None = None) -> int:
+    """How many shards are sealed, for one soul or in the whole file.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
+    sql = """SELECT count(DISTINCT id) FROM souls_shards JOIN souls_shard_souls ON shard_id = id
+        WHERE sealed AND soul_id = coalesce(?, soul_id)"""
+    return int(storage.scalar(db, sql, (None if soul_id is None else get_soul(db, soul_id).id,)))
+
+
 def load_shards(db: sqlite3.Connection, ids: Iterable[int], now: datetime | None) -> list[Shard]:
     """Shards by id, sealed or not: for answering the write that named them."""
     sql = f"SELECT {_COLUMNS} FROM souls_shards AS s WHERE id {storage.among(':ids')} ORDER BY id"
@@ -191,16 +196,11 @@ def load_shards(db: sqlite3.Connection, ids: Iterable[int], now: datetime | None
     return [_shard(found) for found in storage.rows(db, sql, params)]
 
 
-def sightings(db: sqlite3.Connection, selection: Selection) -> list[Sighting]:
-    sql = f"SELECT {', '.join(Sighting._fields)} FROM souls_shards AS s WHERE {selection.where}"
-    return list(map(Sighting._make, storage.rows(db, f"{sql} ORDER BY id", selection.params)))
-
-
 def _counts(
     db: sqlite3.Connection, key: str, join: str, soul_id: int | str | None, now: datetime | None
 ) -> dict[Any, int]:
-    where, params = select(db, soul_id, now)
-    sql = f"""SELECT {key}, count(*) FROM souls_shards AS s {join} WHERE {where}
+    where, params = shard_condition(db, soul_id, now)
+    sql = f"""SELECT {key}, count(DISTINCT s.id) FROM souls_shards AS s {join} WHERE {where}
         GROUP BY 1 ORDER BY 2 DESC, 1"""
     return {found[0]: found[1] for found in storage.rows(db, sql, params)}
 
@@ -211,7 +211,7 @@ def _shard(row: sqlite3.Row) -> Shard:
         content=row["content"],
         source=row["source"],
         soul_ids=tuple(json.loads(row["soul_ids"])),
-        tags=tuple(json.loads(row["tags"])),
+        tags=tuple(sorted(set(json.loads(row["tags"])))),
         sealed=bool(row["sealed"]),
         status=row["status"],
         stance=row["stance"],

@@ -1,15 +1,16 @@
 """Founding a soul on what a file says, unless that was done before."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ghostpaw_core import storage
 from ghostpaw_core.text import one_line
 from ghostpaw_core.transfer import ImportJob
+from ghostpaw_core.transfer.front_matter import Field
 from ghostpaw_souls._identity.lifecycle import FoundingTrait, create_soul
-from ghostpaw_souls._identity.roster import DEFAULT_TRAIT_LIMIT, called, fold_label, free_name
+from ghostpaw_souls._identity.roster import DEFAULT_TRAIT_LIMIT, fold_label, free_name, short_name
 from ghostpaw_souls._identity.traits import list_traits, principle_key
 
 _NUMBERED = re.compile(r" \(\d+\)$")
@@ -18,34 +19,64 @@ _Prompt = tuple[str, str, str, frozenset[str]]
 
 
 class Draft(NamedTuple):
-    """A soul as a file describes it. `traits` are by their line."""
+    """A soul as a file describes it. `traits` are by their line.
+
+    `label` is a heading that is no name, though the first release took it for one.
+    """
 
     line: int
     name: str
     description: str
     essence: str
     traits: dict[int, FoundingTrait]
+    label: str = ""
+    front_matter: Sequence[Field] = ()
+    is_subagent: bool = False
+
+    @property
+    def origin(self) -> dict[str, object]:
+        """The columns that say where a soul came from."""
+        kept = "".join(field.written for field in self.front_matter) if self.is_subagent else ""
+        return {"subagent": self.is_subagent, "front_matter": kept or None}
 
 
 def found_souls(job: ImportJob, drafts: Sequence[Draft]) -> None:
     """A draft is held already if any soul has, or once had, that prompt."""
+    # The history is searched before the lock is taken, and under it only what came since.
+    searched = storage.scalar(job.db, "SELECT coalesce(max(id), 0) FROM souls_versions")
+    held, prompts = _past_prompts(job, drafts, 0), list(map(_prompt_of, drafts))
+    namesakes = Counter[str]()
     with job.writing():
-        held = _past_prompts(job, drafts)
-        for draft in job.track("Writing", drafts):
-            principles = [trait["principle"] for trait in draft.traits.values()]
-            spelled = _prompt(draft.name, draft.description, draft.essence, principles)
-            if spelled in held:
-                job.skip(draft.line, f"Soul {held[spelled]} has this prompt, or once had it.")
+        held |= _past_prompts(job, drafts, searched)
+        for draft, spelled in job.track("Writing", list(zip(drafts, prompts, strict=True))):
+            if soul_id := held.get(spelled) or held.get((fold_label(draft.label), *spelled[1:])):
+                job.skip(draft.line, f"Soul {soul_id} has this prompt, or once had it.")
+                _compare_front_matter(job, draft, soul_id)
                 continue
+            namesakes[spelled[0]] += 1
             with job.at(draft.line):
-                soul_id = _found(job, draft)
-            held[spelled] = held[_unnumbered(spelled)] = soul_id
+                name = free_name(job.db, draft.name, first=namesakes[spelled[0]])
+                held[spelled] = held[_unnumbered(spelled)] = _found(job, draft, name)
 
 
-def _found(job: ImportJob, draft: Draft) -> int:
+def _compare_front_matter(job: ImportJob, draft: Draft, soul_id: int) -> None:
+    """The first release dropped it, and an export would then give the subagent every tool."""
+    sql = "SELECT subagent, front_matter FROM souls_souls WHERE id = ?"
+    known, kept = storage.rows(job.db, sql, (soul_id,))[0]
+    if not draft.is_subagent or draft.origin["front_matter"] == kept:
+        return
+    if known is None:
+        storage.update(job.db, "souls_souls", soul_id, **draft.origin)
+        job.add(draft.line, "front_matter", None)
+    else:
+        differs = f"Soul {soul_id} has other front matter than this file, and keeps its own."
+        job.warn(draft.line, "front_matter_differs", differs)
+
+
+def _found(job: ImportJob, draft: Draft, name: str) -> int:
     soul = create_soul(
         job.db,
-        name=free_name(job.db, draft.name),
+        name=name,
         description=draft.description,
         essence=draft.essence,
         traits=draft.traits.values(),
@@ -53,6 +84,8 @@ def _found(job: ImportJob, draft: Draft) -> int:
         reason=f"imported from {job.source.name}",
         now=job.now,
     )
+    if draft.is_subagent:
+        storage.update(job.db, "souls_souls", soul.id, **draft.origin)
     job.add(draft.line, "soul", soul.id)
     new_ids = {principle_key(trait.principle): trait.id for trait in list_traits(job.db, soul.id)}
     for line, trait in draft.traits.items():
@@ -61,7 +94,9 @@ def _found(job: ImportJob, draft: Draft) -> int:
         else:
             job.skip(line, "This trait is listed twice.")
     if soul.name != draft.name:
-        renamed = f"A different soul has this name and is unchanged. This one is {called(soul)}."
+        renamed = (
+            f"A different soul has this name and is unchanged. This one is {short_name(soul)}."
+        )
         job.warn(draft.line, "name_taken", renamed)
     if soul.trait_limit > DEFAULT_TRAIT_LIMIT:
         raised = f"Its trait limit is {soul.trait_limit}, so that all its traits fit."
@@ -69,12 +104,12 @@ def _found(job: ImportJob, draft: Draft) -> int:
     return soul.id
 
 
-def _past_prompts(job: ImportJob, drafts: Sequence[Draft]) -> dict[_Prompt, int]:
+def _past_prompts(job: ImportJob, drafts: Sequence[Draft], after: int) -> dict[_Prompt, int]:
     """The soul of each version that has a draft's essence. Line ends may differ from a file's."""
     essences = {draft.essence for draft in drafts}
     versions = {}
-    sql = "SELECT id, soul_id, name, description, essence FROM souls_versions ORDER BY id"
-    for version_id, soul_id, name, description, stored in storage.execute(job.db, sql):
+    sql = "SELECT id, soul_id, name, description, essence FROM souls_versions WHERE id > ?"
+    for version_id, soul_id, name, description, stored in storage.execute(job.db, sql, (after,)):
         if (essence := stored.replace("\r\n", "\n").replace("\r", "\n")) in essences:
             versions[version_id] = soul_id, name, description, essence
     principles = defaultdict(list)
@@ -87,6 +122,11 @@ def _past_prompts(job: ImportJob, drafts: Sequence[Draft]) -> dict[_Prompt, int]
         spelled = _prompt(name, description, essence, principles[version_id])
         held[spelled] = held[_unnumbered(spelled)] = soul_id
     return held
+
+
+def _prompt_of(draft: Draft) -> _Prompt:
+    principles = [trait["principle"] for trait in draft.traits.values()]
+    return _prompt(draft.name, draft.description, draft.essence, principles)
 
 
 def _prompt(name: str, description: str, essence: str, principles: list[str]) -> _Prompt:

@@ -8,10 +8,11 @@ from zlib import crc32
 from ghostpaw_core import limits
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import ImportJob, Source
+from ghostpaw_core.transfer.front_matter import split_front_matter
 from ghostpaw_core.words import fold
 from ghostpaw_souls._formats.founding import Draft, found_souls
-from ghostpaw_souls._formats.front_matter import fields_of, text_of
-from ghostpaw_souls._identity.lifecycle import MAX_TRAIT_LIMIT, FoundingTrait
+from ghostpaw_souls._formats.front_matter import read_front_matter
+from ghostpaw_souls._identity.lifecycle import DESCRIPTION_CHARS, MAX_TRAIT_LIMIT, FoundingTrait
 
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode as Node
@@ -28,6 +29,12 @@ _MARKED = re.compile(
     r"(?:\n\n## Traits\n(?P<traits>(?:\n- .+)+))?\s*"
 )
 _ITALIC = re.compile(r"\*([^*].*)\*|_([^_].*)_", re.DOTALL)
+# Templates head a prompt with its file's name, or with "Who I Am".
+_NO_NAME = re.compile(r"(?:\S+\.md\b[\s:|–—-]*)?(?:who (?:i am|you are|am i)\b.*)?", re.IGNORECASE)
+_FILE_LABEL = re.compile(r"\S+\.md\b[\s:|–—-]+", re.IGNORECASE)
+_NAME_LINE = re.compile(
+    r"^(?:[-*] )?\**name\**:\** +(\w[^\n*(]{0,59})$", re.IGNORECASE | re.MULTILINE
+)
 _EVIDENCE = " (Evidence: "
 _LONGEST_FILE = 4 * limits.LONG_TEXT
 
@@ -37,25 +44,23 @@ def recognizes(source: Source) -> bool:
 
 
 def load(job: ImportJob) -> None:
-    draft, unmapped = parse(job.source)
-    for key, line in unmapped.items():
-        job.cannot_map(line, f"The front matter's {clip(key, 60)} is no part of the prompt.")
+    draft = parse(job.source)
+    if draft.label:
+        unnamed = f"Its heading is a label, so the soul is named {draft.name}. You can rename it."
+        job.warn(draft.line, "name_guessed", unnamed)
+    for field in () if draft.is_subagent else draft.front_matter:
+        unmapped = f"The front matter's {clip(field.key, 60)} is no part of the prompt."
+        job.cannot_map(field.line, unmapped)
     found_souls(job, [draft])
 
 
-def parse(source: Source) -> tuple[Draft, dict[str, int]]:
-    """The soul, and the line of each key in the front matter that it has no place for."""
-    from ghostpaw_core.transfer.markdown import split_front_matter
-
+def parse(source: Source) -> Draft:
     if len(source.text) > _LONGEST_FILE:
         raise source.error(1, f"An essence has at most {limits.LONG_TEXT:,} characters.")
-    front_matter, body = split_front_matter(source.text)
-    fields = fields_of(source, front_matter)
-    name = text_of(source, fields.pop("name" if "name" in fields else "title", None))
-    description = text_of(source, fields.pop("description", None))
-
-    draft = _marked(source, body) or _unmarked(source, body, name, description)
-    return draft, {key: field.line for key, field in fields.items()}
+    name, description, others, is_subagent = read_front_matter(source)
+    body = split_front_matter(source.text)[1]
+    draft = _read_marked(source, body) or _read_unmarked(source, body, name, description)
+    return draft._replace(front_matter=others, is_subagent=is_subagent)
 
 
 def agent_name(name: str) -> str:
@@ -69,7 +74,7 @@ def stock_description(name: str) -> str:
     return f"Use it when asked for {one_line(name)}."
 
 
-def _marked(source: Source, body: str) -> Draft | None:
+def _read_marked(source: Source, body: str) -> Draft | None:
     """Our own output with its essence marked, in which nothing has to be guessed."""
     found = _MARKED.fullmatch(body)
     if not found:
@@ -81,11 +86,11 @@ def _marked(source: Source, body: str) -> Draft | None:
         found["name"].strip(),
         (found["description"] or "").strip(),
         found["essence"].strip(),
-        {line: _imported(source, item) for line, item in enumerate(items, first_item)},
+        {line: _imported_trait(source, item) for line, item in enumerate(items, first_item)},
     )
 
 
-def _unmarked(source: Source, body: str, name: str, description: str) -> Draft:
+def _read_unmarked(source: Source, body: str, name: str, description: str) -> Draft:
     """`name` and `description` are the front matter's, which a title may spell out."""
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
@@ -97,7 +102,11 @@ def _unmarked(source: Source, body: str, name: str, description: str) -> Draft:
     first_line = _span(blocks[0])[0] + 1 if blocks else 1
     start, end = 0, len(lines)
     title = _words(blocks[0]) if blocks and blocks[0].tag == "h1" else ""
-    if title and (not name or name == agent_name(title) or fold(name) == fold(title)):
+    label = ""
+    if not name and title and (_NO_NAME.fullmatch(title) or _FILE_LABEL.match(title)):
+        label, start = title, _span(blocks.pop(0))[1]
+        name = _name_under_label(label, body)
+    elif title and (not name or name == agent_name(title) or fold(name) == fold(title)):
         name, start = title, _span(blocks.pop(0))[1]
         description = "" if description == stock_description(name) else description
     traits = _traits(source, *blocks[-2:]) if len(blocks) > 2 else {}
@@ -109,7 +118,15 @@ def _unmarked(source: Source, body: str, name: str, description: str) -> Draft:
     essence = "\n".join(lines[start:end]).strip()
     if not essence:
         raise source.error(first_line, "There is no prompt here to be the soul's essence.")
-    return Draft(first_line, name or one_line(Path(source.name).stem), description, essence, traits)
+    name = name or one_line(Path(source.name).stem)
+    return Draft(first_line, name, description, essence, traits, label)
+
+
+def _name_under_label(label: str, body: str) -> str:
+    """From a line such as "Name: Nova", else from a heading such as "SOUL.md - Nova"."""
+    if stated := _NAME_LINE.search(body):
+        return stated[1].strip()
+    return "" if _NO_NAME.fullmatch(label) else _FILE_LABEL.sub("", label, count=1)
 
 
 def _traits(source: Source, heading: "Node", listed: "Node") -> dict[int, FoundingTrait]:
@@ -131,10 +148,10 @@ def _trait(source: Source, item: str) -> FoundingTrait:
     principle, _, evidence = item.partition(_EVIDENCE)
     if evidence.endswith(")") and evidence[:-1].strip():
         return FoundingTrait(principle=principle, provenance=evidence[:-1])
-    return _imported(source, item)
+    return _imported_trait(source, item)
 
 
-def _imported(source: Source, principle: str) -> FoundingTrait:
+def _imported_trait(source: Source, principle: str) -> FoundingTrait:
     return FoundingTrait(principle=principle, provenance=f"Imported from {source.name}.")
 
 
@@ -143,7 +160,7 @@ def _italic(block: "Node") -> str:
     found = _ITALIC.fullmatch(_words(block)) if block.type == "paragraph" else None
     text = (found[1] or found[2]) if found else ""
     closes_early = found and re.search(rf"\S{re.escape(found[0][0])}\W", text)
-    return "" if closes_early or len(text) > limits.SENTENCE else text
+    return "" if closes_early or len(text) > DESCRIPTION_CHARS else text
 
 
 def _words(block: "Node") -> str:

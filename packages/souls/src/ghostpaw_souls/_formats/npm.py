@@ -154,14 +154,14 @@ def _rebuild_history(
             base,
             essence=old["essence_before"] or BLANK,
             level=level - 1,
-            traits=_placed(db, base, _traits_before(traits, fates, level)),
+            traits=_in_prompt_order(db, base, _traits_before(traits, fates, level)),
         )
         after = reached[level] = replace(
             before,
             essence=old["essence_after"] or BLANK,
             level=level,
             level_id=old["id"],
-            traits=_placed(db, base, _traits_after(traits, fates, level)),
+            traits=_in_prompt_order(db, base, _traits_after(traits, fates, level)),
         )
         _insert_level(db, old, before, after, fates)
         if made[-1:] != [before]:
@@ -210,7 +210,7 @@ def _traits_after(traits: dict[int, TraitState], fates: Fates, level: int) -> li
     return [after(traits[each], fate) for each, fate in fates.items()]
 
 
-def _placed(
+def _in_prompt_order(
     db: sqlite3.Connection, base: Identity, traits: list[TraitState]
 ) -> tuple[TraitState, ...]:
     """`traits` and those that earlier level-ups used up, in the order of a prompt."""

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 
+from ghostpaw_core import storage
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.persona import render_identity
 from ghostpaw_core.text import one_line
 from ghostpaw_core.transfer import Source
 from ghostpaw_souls._formats import markdown
-from ghostpaw_souls._identity.roster import chosen_soul
+from ghostpaw_souls._identity.choices import chosen_soul
 from ghostpaw_souls._identity.versions import Identity, identity_of
 
 _YAML_WORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
@@ -23,13 +24,18 @@ def prompt(db: sqlite3.Connection, soul: str | None, now: datetime) -> Iterator[
 
 
 def subagent(db: sqlite3.Connection, soul: str | None, now: datetime) -> Iterator[str]:
-    identity = identity_of(db, chosen_soul(db, soul))
+    chosen = chosen_soul(db, soul)
+    identity = identity_of(db, chosen)
     description = one_line(identity.description) or markdown.stock_description(identity.name)
     name = markdown.agent_name(identity.name)
     # A JSON string is YAML too. Unquoted, a name such as 007 or no wouldn't be read as text.
     is_plain = name[0].isalpha() and name not in _YAML_WORDS
     yield f"---\nname: {name if is_plain else json.dumps(name)}\n"
-    yield f"description: {json.dumps(description, ensure_ascii=False)}\n---\n\n"
+    yield f"description: {json.dumps(description, ensure_ascii=False)}\n"
+    yield (
+        storage.scalar(db, "SELECT front_matter FROM souls_souls WHERE id = ?", (chosen.id,)) or ""
+    )
+    yield "---\n\n"
     yield _document(identity)
 
 
@@ -40,7 +46,7 @@ def _document(identity: Identity) -> str:
     essence = re.sub(r"\r\n?", "\n", identity.essence)
     plain = render_identity(name, description, essence, principles)
     with suppress(InvalidInputError):
-        read, _ = markdown.parse(Source("", plain.encode()))
+        read = markdown.parse(Source("", plain.encode()))
         listed = [trait["principle"] for trait in read.traits.values()]
         texts = read.name, read.description, read.essence
         if texts == (name, description, essence) and listed == principles:

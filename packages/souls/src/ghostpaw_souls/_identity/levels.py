@@ -7,7 +7,7 @@ from datetime import datetime
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.errors import ConflictError, InvalidInputError
-from ghostpaw_souls._identity.lifecycle import text_columns
+from ghostpaw_souls._identity.lifecycle import mark_attuned, text_columns
 from ghostpaw_souls._identity.plans import (
     Consolidation,
     LevelUpPlan,
@@ -15,9 +15,9 @@ from ghostpaw_souls._identity.plans import (
     misplaced_ids,
     validate_level_up_plan,
 )
-from ghostpaw_souls._identity.roster import Soul, called, changeable_soul, get_soul
+from ghostpaw_souls._identity.roster import Soul, changeable_soul, get_soul, short_name
 from ghostpaw_souls._identity.traits import inherit_citations, insert_trait
-from ghostpaw_souls._identity.versions import explained, identity_of, record_change
+from ghostpaw_souls._identity.versions import identity_of, record_change, version_reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,8 +95,9 @@ def level_up(
         for trait_id in plan.carried_trait_ids:
             _place(db, level_id, trait_id, "carried", generation=level)
         columns = text_columns(soul.name, soul.description, plan.new_essence)
-        storage.update(db, "souls_souls", soul.id, **columns, level=level, last_attuned_at=at)
-        change = explained(f"Levelled up to {level}", reason)
+        storage.update(db, "souls_souls", soul.id, **columns, level=level)
+        mark_attuned(db, soul.id, at)
+        change = version_reason(f"Levelled up to {level}", reason)
         record_change(db, soul.id, change, at, level_id=level_id)
         return get_level_history(db, soul.id)[-1]
 
@@ -104,7 +105,7 @@ def level_up(
 def _check_applicable(db: sqlite3.Connection, soul: Soul, plan: LevelUpPlan) -> None:
     if _is_retry(db, soul, plan):
         raise ConflictError(
-            f"{called(soul)} has just reached level {soul.level} with this essence.",
+            f"{short_name(soul)} has just reached level {soul.level} with this essence.",
             recovery="The level-up is done. Inspect the soul before planning another.",
         )
     verdict = validate_level_up_plan(db, soul.id, plan)
@@ -126,7 +127,7 @@ def _is_retry(db: sqlite3.Connection, soul: Soul, plan: LevelUpPlan) -> bool:
     if asked != (set(last.consolidated_trait_ids), set(last.promoted_trait_ids)):
         return False
     observed_since = """SELECT 1 FROM souls_shard_souls JOIN souls_shards ON id = shard_id
-        WHERE soul_id = ? AND NOT sealed AND created_at > ? LIMIT 1"""
+        WHERE soul_id = ? AND NOT sealed AND (created_at > ? OR weighed = 0) LIMIT 1"""
     return not storage.scalar(db, observed_since, (soul.id, clock.to_ms(last.created_at)))
 
 

@@ -23,9 +23,11 @@ from ghostpaw_souls._identity.traits import (
     insert_trait,
     principle_key,
 )
-from ghostpaw_souls._identity.versions import explained, record_change
+from ghostpaw_souls._identity.versions import record_change, version_reason
 
 MAX_TRAIT_LIMIT = 50
+# A subagent's description may hold pages of examples.
+DESCRIPTION_CHARS = 20_000
 
 
 class FoundingTrait(TypedDict):
@@ -59,13 +61,14 @@ def create_soul(
             **columns,
             slug=_slug(name if slug is None else slug),
             trait_limit=_checked_limit(trait_limit),
+            subagent=False,
             created_at=at,
             updated_at=at,
         )
         check_room(get_soul(db, soul_id), len(wordings))
         for principle, provenance in wordings:
             insert_trait(db, soul_id, principle, provenance, 1, at)
-        record_change(db, soul_id, explained("Created", reason), at)
+        record_change(db, soul_id, version_reason("Created", reason), at)
         return get_soul(db, soul_id)
 
 
@@ -91,18 +94,17 @@ def update_soul(
             soul.essence if essence is None else _essence(essence),
         )
         check_name_free(db, columns["name"], soul.id)
-        storage.update(
-            db,
-            "souls_souls",
-            soul.id,
-            **columns,
-            slug=soul.slug if slug is None else _slug(slug),
-            trait_limit=soul.trait_limit if trait_limit is None else _checked_limit(trait_limit),
-        )
-        check_room(get_soul(db, soul.id), count_active_traits(db, soul.id))
+        settings = {
+            "slug": soul.slug if slug is None else _slug(slug),
+            "trait_limit": soul.trait_limit if trait_limit is None else _checked_limit(trait_limit),
+        }
         fields = ("name", "description", "essence")
-        if changed := [field for field in fields if columns[field] != getattr(soul, field)]:
-            record_change(db, soul.id, explained(f"Changed {', '.join(changed)}", reason), at)
+        changed = [field for field in fields if columns[field] != getattr(soul, field)]
+        if changed or any(value != getattr(soul, field) for field, value in settings.items()):
+            storage.update(db, "souls_souls", soul.id, **columns, **settings)
+            check_room(get_soul(db, soul.id), count_active_traits(db, soul.id))
+        if changed:
+            record_change(db, soul.id, version_reason(f"Changed {', '.join(changed)}", reason), at)
         return get_soul(db, soul.id)
 
 
@@ -145,8 +147,16 @@ def stamp_attuned(
     at = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         soul = changeable_soul(db, soul_id)
-        storage.update(db, "souls_souls", soul.id, last_attuned_at=at)
+        mark_attuned(db, soul.id, at)
         return get_soul(db, soul.id)
+
+
+def mark_attuned(db: sqlite3.Connection, soul_id: int, at: int) -> None:
+    """The shards themselves are marked, so that a wrong clock can't take in later ones."""
+    storage.update(db, "souls_souls", soul_id, last_attuned_at=at)
+    sql = """UPDATE souls_shard_souls SET weighed = 1 WHERE soul_id = ? AND weighed IS NOT 1
+        AND (SELECT NOT sealed AND created_at <= ? FROM souls_shards WHERE id = shard_id)"""
+    storage.execute(db, sql, (soul_id, at))
 
 
 def text_columns(name: str, description: str, essence: str) -> dict[str, str]:
@@ -169,7 +179,7 @@ def _name(name: str) -> str:
 
 
 def _description(description: str) -> str:
-    return "" if description == "" else limits.text(description, "description", limits.SENTENCE)
+    return "" if description == "" else limits.text(description, "description", DESCRIPTION_CHARS)
 
 
 def _essence(essence: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ghostpaw_core import limits
 from ghostpaw_core.text import clip
+from ghostpaw_souls._identity.essence import added_sentences, says_principle, stems_of
 from ghostpaw_souls._identity.roster import changeable_soul
 from ghostpaw_souls._identity.traits import list_traits, principle_key
 
@@ -36,12 +37,16 @@ class LevelUpPlan:
 
 @dataclass(frozen=True, slots=True)
 class PlanValidation:
-    """`problems` says everything in words. A foreign id is not an active trait of the soul."""
+    """`problems` says everything in words. A foreign id is not an active trait of the soul.
+
+    `warnings` don't make a plan invalid. They name promoted traits that the new essence lacks.
+    """
 
     missing_trait_ids: tuple[int, ...]
     repeated_trait_ids: tuple[int, ...]
     foreign_trait_ids: tuple[int, ...]
     problems: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
 
     @property
     def valid(self) -> bool:
@@ -61,7 +66,12 @@ def misplaced_ids(verdict: PlanValidation) -> dict[str, list[int]]:
 def validate_level_up_plan(
     db: sqlite3.Connection, soul_id: int | str, plan: LevelUpPlan
 ) -> PlanValidation:
-    """Check a plan against the soul's active traits, without changing anything."""
+    """Check a plan against the soul's active traits, without changing anything.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+        InvalidStateError: The soul is dormant.
+    """
     plan = checked_plan(plan)
     soul = changeable_soul(db, soul_id)
     principles = {trait.id: trait.principle for trait in list_traits(db, soul.id)}
@@ -79,7 +89,9 @@ def validate_level_up_plan(
     problems = [
         f"{what}: {clip(', '.join(map(str, ids)), 300)}." for what, ids in misplaced.items() if ids
     ]
-    return PlanValidation(missing, repeated, foreign, (*problems, *_bad_merges(plan, principles)))
+    problems += _bad_merges(plan, principles)
+    warnings = _unsaid_promotions(plan, soul.essence, principles)
+    return PlanValidation(missing, repeated, foreign, tuple(problems), warnings)
 
 
 def checked_plan(plan: LevelUpPlan) -> LevelUpPlan:
@@ -118,3 +130,24 @@ def _bad_merges(plan: LevelUpPlan, principles: dict[int, str]) -> list[str]:
     if len(set(merged) - carried) < len(merged):
         problems.append("A merged principle repeats another merged or carried one.")
     return problems
+
+
+def _unsaid_promotions(
+    plan: LevelUpPlan, old_essence: str, principles: dict[int, str]
+) -> tuple[str, ...]:
+    """A promoted trait leaves the list, so the prompt loses it unless the essence says it."""
+    added = stems_of(" ".join(added_sentences(old_essence, plan.new_essence)))
+    unsaid = [
+        str(each)
+        for each in dict.fromkeys(plan.promoted_trait_ids)
+        if each in principles
+        and added.isdisjoint(stems_of(principles[each]))
+        and not says_principle(plan.new_essence, principles[each])
+    ]
+    if not unsaid:
+        return ()
+    cause = "the new essence has none of its words" if added else "the essence gains nothing"
+    return (
+        f"Promoting trait {', '.join(unsaid)} takes its rule out of the prompt, and {cause}. "
+        "Say the rule in the essence, or carry the trait.",
+    )

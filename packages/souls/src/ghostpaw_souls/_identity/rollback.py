@@ -7,9 +7,15 @@ from ghostpaw_core import clock, storage
 from ghostpaw_core.errors import InvalidStateError
 from ghostpaw_souls._identity.levels import get_level_history
 from ghostpaw_souls._identity.lifecycle import text_columns
-from ghostpaw_souls._identity.roster import Soul, called, changeable_soul, check_name_free, get_soul
+from ghostpaw_souls._identity.roster import (
+    Soul,
+    changeable_soul,
+    check_name_free,
+    get_soul,
+    short_name,
+)
 from ghostpaw_souls._identity.traits import check_room, update_wording
-from ghostpaw_souls._identity.versions import Identity, append_version, explained, identity_of
+from ghostpaw_souls._identity.versions import Identity, append_version, identity_of, version_reason
 
 
 def revert_level_up(
@@ -29,11 +35,11 @@ def revert_level_up(
         history = get_level_history(db, soul.id)
         if not history:
             raise InvalidStateError(
-                f"{called(soul)} has no level-up to roll back.",
+                f"{short_name(soul)} has no level-up to roll back.",
                 recovery="To undo another change, restore a version from its history.",
             )
         number = history[-1].version - 1
-        change = explained(f"Rolled back level {soul.level} to version {number}", reason)
+        change = version_reason(f"Rolled back level {soul.level} to version {number}", reason)
         _become(db, soul, identity_of(db, soul, number), change, at)
         return get_soul(db, soul.id)
 
@@ -52,7 +58,7 @@ def restore_version(
         soul = changeable_soul(db, soul_id)
         identity = identity_of(db, soul, version)
         if identity != identity_of(db, soul):
-            _become(db, soul, identity, explained(f"Restored version {version}", reason), at)
+            _become(db, soul, identity, version_reason(f"Restored version {version}", reason), at)
         return get_soul(db, soul.id)
 
 

@@ -1,22 +1,20 @@
 """Souls as records, and how one is found."""
 
-import os
 import sqlite3
 import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import count
 
 from ghostpaw_core import clock, limits, storage
-from ghostpaw_core.errors import ClarificationError, ConflictError, InvalidStateError, NotFoundError
+from ghostpaw_core.errors import ConflictError, InvalidStateError, NotFoundError
 from ghostpaw_core.paging import Page
 from ghostpaw_core.text import clip, one_line
 
 DEFAULT_TRAIT_LIMIT = 10
-SOUL_VARIABLE = "GHOSTPAW_SOUL"
 
 _COLUMNS = "*, (SELECT max(number) FROM souls_versions WHERE soul_id = souls_souls.id) AS version"
 _ID_DIGITS = 15
-_MOST_OPTIONS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,13 +42,13 @@ class Soul:
 def get_soul(db: sqlite3.Connection, soul_id: int | str) -> Soul:
     """The soul with this id, or else this name, active or dormant. Raises `NotFoundError`."""
     if not isinstance(soul_id, str):
-        found = _select(db, "id = ?", limits.integer(soul_id, "soul_id", -limits.MAX_INTEGER))
+        found = _select_souls(db, "id = ?", limits.integer(soul_id, "soul_id", -limits.MAX_INTEGER))
         if not found:
             raise _not_found(f"id {soul_id}")
         return found[0]
     spelled = soul_id.strip()
     is_id = spelled.isdecimal() and len(spelled) <= _ID_DIGITS
-    found = _select(db, "id = ?", int(spelled)) if is_id else []
+    found = _select_souls(db, "id = ?", int(spelled)) if is_id else []
     return found[0] if found else get_soul_by_name(db, soul_id)
 
 
@@ -62,9 +60,11 @@ def get_soul_by_name(db: sqlite3.Connection, name: str) -> Soul:
     name = limits.text(name, "name", limits.TITLE)
     if active := active_soul_named(db, name):
         return active
-    if dormant := _select(db, "name_key = ? ORDER BY retired_at DESC, id DESC", fold_label(name)):
+    if dormant := _select_souls(
+        db, "name_key = ? ORDER BY retired_at DESC, id DESC", fold_label(name)
+    ):
         return dormant[0]
-    by_slug = _select(db, "slug = ?", name)
+    by_slug = _select_souls(db, "slug = ?", name)
     if len(by_slug) != 1:
         raise _not_found(f"name {clip(name, 60)!r}")
     return by_slug[0]
@@ -89,33 +89,17 @@ def get_trait_limit(db: sqlite3.Connection | None = None, soul_id: int | str | N
     return get_soul(db, soul_id).trait_limit
 
 
-def chosen_soul(db: sqlite3.Connection, name: str | None) -> Soul:
-    """The named soul, else that of `GHOSTPAW_SOUL`, else the only active one."""
-    if name := name or os.environ.get(SOUL_VARIABLE, "").strip():
-        return get_soul(db, name)
-    souls = list_souls(db, limit=_MOST_OPTIONS)
-    if not souls:
-        raise NotFoundError("No soul is active.", recovery="Create one, or name a dormant one.")
-    if len(souls) > 1:
-        raise ClarificationError(
-            f"Which soul? Name it with --soul or {SOUL_VARIABLE}.",
-            missing=["soul"],
-            options=[soul.name for soul in souls],
-        )
-    return souls[0]
-
-
 def changeable_soul(db: sqlite3.Connection, soul_id: int | str) -> Soul:
     soul = get_soul(db, soul_id)
     if soul.dormant:
         raise InvalidStateError(
-            f"{called(soul)} is dormant, and can't be changed.", recovery="Awaken it first."
+            f"{short_name(soul)} is dormant, and can't be changed.", recovery="Awaken it first."
         )
     return soul
 
 
 def active_soul_named(db: sqlite3.Connection, name: str) -> Soul | None:
-    found = _select(db, "name_key = ? AND retired_at IS NULL", fold_label(name))
+    found = _select_souls(db, "name_key = ? AND retired_at IS NULL", fold_label(name))
     return found[0] if found else None
 
 
@@ -123,23 +107,28 @@ def check_name_free(db: sqlite3.Connection, name: str, soul_id: int | None = Non
     holder = active_soul_named(db, name)
     if holder and holder.id != soul_id:
         raise ConflictError(
-            f"The active soul {holder.id} is already named {called(holder)}.",
+            f"The active soul {holder.id} is already named {short_name(holder)}.",
             recovery="Choose another name, or rename or retire that soul.",
             details={"soulId": holder.id},
         )
 
 
-def free_name(db: sqlite3.Connection, name: str, *, or_held_with: str | None = None) -> str:
-    """`name`, numbered as in "Poet (2)" if it is taken. A soul with that essence may hold it."""
-    numbered, number = name, 1
-    while (holder := active_soul_named(db, numbered)) and holder.essence != or_held_with:
-        number += 1
+def free_name(
+    db: sqlite3.Connection, name: str, *, or_held_with: str | None = None, first: int = 1
+) -> str:
+    """`name`, numbered as in "Poet (2)" if it is taken. A soul with that essence may hold it.
+
+    The numbers before `first` are known to be taken.
+    """
+    for number in count(first):
         suffix = f" ({number})"
-        numbered = clip(name, limits.TITLE - len(suffix)) + suffix
+        numbered = name if number == 1 else clip(name, limits.TITLE - len(suffix)) + suffix
+        if not (holder := active_soul_named(db, numbered)) or holder.essence == or_held_with:
+            break
     return numbered
 
 
-def called(soul: Soul) -> str:
+def short_name(soul: Soul) -> str:
     """The soul's name, as it fits into a message."""
     return clip(one_line(soul.name), 60)
 
@@ -153,7 +142,7 @@ def _not_found(what: str) -> NotFoundError:
     return NotFoundError(f"No soul has the {what}.", recovery="List the souls to find it.")
 
 
-def _select(db: sqlite3.Connection, where: str, value: int | str) -> list[Soul]:
+def _select_souls(db: sqlite3.Connection, where: str, value: int | str) -> list[Soul]:
     sql = f"SELECT {_COLUMNS} FROM souls_souls WHERE {where}"
     return [_soul(found) for found in storage.rows(db, sql, (value,))]
 

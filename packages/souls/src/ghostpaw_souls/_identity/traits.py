@@ -9,8 +9,8 @@ from typing import get_args
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import ConflictError, ConstraintError, InvalidStateError, NotFoundError
 from ghostpaw_core.paging import Page
-from ghostpaw_souls._identity.roster import Soul, called, changeable_soul, fold_label, get_soul
-from ghostpaw_souls._identity.versions import TraitStatus, explained, record_change
+from ghostpaw_souls._identity.roster import Soul, changeable_soul, fold_label, get_soul, short_name
+from ghostpaw_souls._identity.versions import TraitStatus, record_change, version_reason
 
 STALE_AFTER = timedelta(days=90)
 
@@ -103,12 +103,12 @@ def add_trait(
     cited = limits.batch(shard_ids, "shard_ids")
     with storage.atomic(db):
         soul = changeable_soul(db, soul_id)
-        if held := _holding(db, soul, principle):
+        if held := _trait_holding(db, soul, principle):
             return held
         check_room(soul, count_active_traits(db, soul.id) + 1)
         trait_id = insert_trait(db, soul.id, principle, provenance, soul.level, at)
         _cite(db, soul, trait_id, cited)
-        record_change(db, soul.id, explained(f"Added trait {trait_id}", reason), at)
+        record_change(db, soul.id, version_reason(f"Added trait {trait_id}", reason), at)
         return get_trait(db, trait_id)
 
 
@@ -131,11 +131,12 @@ def revise_trait(
             trait.principle if principle is None else principle,
             trait.provenance if provenance is None else provenance,
         )
-        _cite(db, soul, trait.id, cited)
+        recited = [trait.id] if _cite(db, soul, trait.id, cited) else []
         if (principle, provenance) != (trait.principle, trait.provenance):
             _check_distinct(db, soul, principle, trait.id)
             update_wording(db, trait.id, principle, provenance, updated_at=at)
-        record_change(db, soul.id, explained(f"Revised trait {trait.id}", reason), at)
+        change = version_reason(f"Revised trait {trait.id}", reason)
+        record_change(db, soul.id, change, at, recited=recited)
         return get_trait(db, trait.id)
 
 
@@ -148,7 +149,7 @@ def revert_trait(
         if get_trait(db, trait_id).status != "reverted":
             soul, _ = _active_trait(db, trait_id)
             storage.update(db, "souls_traits", trait_id, status="reverted")
-            record_change(db, soul.id, explained(f"Reverted trait {trait_id}", reason), at)
+            record_change(db, soul.id, version_reason(f"Reverted trait {trait_id}", reason), at)
         return get_trait(db, trait_id)
 
 
@@ -164,7 +165,8 @@ def reactivate_trait(
             _check_distinct(db, soul, trait.principle, trait.id)
             check_room(soul, count_active_traits(db, soul.id) + 1)
             storage.update(db, "souls_traits", trait.id, status="active", merged_into=None)
-            record_change(db, soul.id, explained(f"Reactivated trait {trait.id}", reason), at)
+            change = version_reason(f"Reactivated trait {trait.id}", reason)
+            record_change(db, soul.id, change, at)
         return get_trait(db, trait.id)
 
 
@@ -180,7 +182,8 @@ def cite_shard(
         soul, trait = _active_trait(db, trait_id)
         if not _cite(db, soul, trait.id, [shard_id]):
             return False
-        record_change(db, soul.id, f"Reordered traits by a citation for trait {trait.id}", at)
+        change = f"Reordered traits by a citation for trait {trait.id}"
+        record_change(db, soul.id, change, at, recited=[trait.id])
         return True
 
 
@@ -199,7 +202,8 @@ def principle_key(principle: str) -> str:
 def check_room(soul: Soul, active: int) -> None:
     if active > soul.trait_limit:
         raise ConstraintError(
-            f"{called(soul)} would have {active} active traits; its limit is {soul.trait_limit}.",
+            f"{short_name(soul)} would have {active} active traits; "
+            f"its limit is {soul.trait_limit}.",
             recovery="Make room with a level-up or by reverting a trait, or raise the limit.",
             details={"traitLimit": soul.trait_limit},
         )
@@ -249,13 +253,13 @@ def _active_trait(db: sqlite3.Connection, trait_id: int) -> tuple[Soul, Trait]:
     return soul, trait
 
 
-def _holding(db: sqlite3.Connection, soul: Soul, principle: str) -> Trait | None:
+def _trait_holding(db: sqlite3.Connection, soul: Soul, principle: str) -> Trait | None:
     key = principle_key(principle)
     return next((t for t in list_traits(db, soul.id) if principle_key(t.principle) == key), None)
 
 
 def _check_distinct(db: sqlite3.Connection, soul: Soul, principle: str, trait_id: int) -> None:
-    held = _holding(db, soul, principle)
+    held = _trait_holding(db, soul, principle)
     if held and held.id != trait_id:
         raise ConflictError(
             f"Trait {held.id} already holds that principle.",
@@ -271,7 +275,7 @@ def _cite(db: sqlite3.Connection, soul: Soul, trait_id: int, shard_ids: list[int
     for shard_id in shard_ids:
         if soul.id not in _observed_souls(db, shard_id):
             raise ConstraintError(
-                f"Shard {shard_id} is not an observation of {called(soul)}.",
+                f"Shard {shard_id} is not an observation of {short_name(soul)}.",
                 recovery="Cite a shard from this soul's own evidence.",
             )
         added += storage.execute(db, sql, (shard_id, trait_id)).rowcount

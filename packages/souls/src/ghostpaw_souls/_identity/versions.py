@@ -4,6 +4,7 @@ Prompts are rendered from these copies, the current one included, so a past prom
 """
 
 import sqlite3
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -11,7 +12,7 @@ from typing import Literal, NamedTuple
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.paging import Page
-from ghostpaw_souls._identity.roster import Soul, called, get_soul
+from ghostpaw_souls._identity.roster import Soul, get_soul, short_name
 
 TraitStatus = Literal["active", "consolidated", "promoted", "reverted"]
 
@@ -83,7 +84,7 @@ def identity_of(db: sqlite3.Connection, soul: Soul, number: int | None = None) -
     identity = _load(db, soul.id, number)
     if identity is None:
         raise NotFoundError(
-            f"{called(soul)} has no version {number}; its versions are 1 to {soul.version}.",
+            f"{short_name(soul)} has no version {number}; its versions are 1 to {soul.version}.",
             recovery="Its history lists them.",
         )
     return identity
@@ -104,12 +105,24 @@ def standing_identity(db: sqlite3.Connection, soul: Soul) -> Identity:
 
 
 def record_change(
-    db: sqlite3.Connection, soul_id: int, reason: str, at: int, *, level_id: int | None = None
+    db: sqlite3.Connection,
+    soul_id: int,
+    reason: str,
+    at: int,
+    *,
+    level_id: int | None = None,
+    recited: Collection[int] = (),
 ) -> None:
-    """Copy the soul and its traits, as they now stand, into a new version, if they differ."""
+    """Copy the soul and its traits, as they now stand, into a new version, if they differ.
+
+    Only new traits and the `recited` ones, whose citations changed, find a new place in the order.
+    """
     soul = get_soul(db, soul_id)
     identity = replace(standing_identity(db, soul), level_id=level_id)
     latest = _load(db, soul_id, soul.version)
+    if latest:
+        settled = [trait.id for trait in latest.active_traits if trait.id not in recited]
+        identity = replace(identity, traits=_keep_order(identity, settled))
     if latest and level_id is None:
         identity = replace(identity, level_id=latest.level_id)
     if not (latest and _same(identity, latest)):
@@ -147,10 +160,21 @@ def mark_forced(db: sqlite3.Connection, soul_id: int, *, after: int) -> None:
     storage.execute(db, sql, (soul_id, after))
 
 
-def explained(change: str, reason: str | None) -> str:
+def version_reason(change: str, reason: str | None) -> str:
     """A version's reason: what changed, then the caller's own words, if any."""
     given = limits.optional_text(reason, "reason", limits.SENTENCE)
     return f"{change}: {given}" if given else change
+
+
+def _keep_order(standing: Identity, settled: list[int]) -> tuple[TraitState, ...]:
+    """The settled traits share the places that they have by citations, in the order they had.
+
+    That order differs only after a version was restored.
+    """
+    active = {trait.id: trait for trait in standing.active_traits}
+    staying = [active[each] for each in settled if each in active]
+    queue = iter(staying)
+    return tuple(next(queue) if trait in staying else trait for trait in standing.traits)
 
 
 def _same(one: Identity, other: Identity) -> bool:

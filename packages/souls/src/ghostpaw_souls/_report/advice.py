@@ -1,14 +1,20 @@
 """The report in words: suggested actions, and all of it as Markdown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from ghostpaw_core.text import clip, counted, one_line
-from ghostpaw_souls._identity.roster import called
-from ghostpaw_souls._report.records import Findings, Theme, TraitSignal
+from ghostpaw_souls._identity.roster import short_name
+from ghostpaw_souls._report.records import Findings, Lapses, Role, Theme, TraitSignal
 
 _THEMES_SHOWN = 12
 _THEMES_ACTED_ON = 4
 _PAIRS_SHOWN = 3
+_ROLES: dict[Role, str] = {
+    "evidence": "evidence for",
+    "lapse": "lapse from",
+    "followed": "following",
+    "unclear": "on the theme of",
+}
 
 
 def suggested_actions(report: Findings) -> list[str]:
@@ -16,8 +22,10 @@ def suggested_actions(report: Findings) -> list[str]:
     actions = []
     if profile.readiness.missing and not profile.founding:
         actions.append("Keep observing: changes must wait until the soul is ready.")
+    for signal in report.traits:
+        actions += _actions_on_lapses(signal, report.themes)
     corroborated = [theme for theme in report.themes if theme.corroborated]
-    actions += map(_action_for, corroborated[:_THEMES_ACTED_ON])
+    actions += [*filter(None, map(_action_for, corroborated))][:_THEMES_ACTED_ON]
     actions += (
         f"Settle the tension between traits {one} and {other}."
         for one, other in report.tensions[:_PAIRS_SHOWN]
@@ -51,7 +59,7 @@ def as_markdown(report: Findings) -> str:
         "Suggested actions": suggested_actions(report),
     }
     blocks = [
-        f"# Evidence for {called(profile.soul)}",
+        f"# Evidence for {short_name(profile.soul)}",
         f"{state}. {counted(report.shard_count, 'pending shard')} weighed. "
         f"{velocity.recent} came in the last 14 days, and {velocity.earlier} in the 14 before.",
     ]
@@ -61,24 +69,64 @@ def as_markdown(report: Findings) -> str:
     return "\n\n".join(blocks)
 
 
-def _action_for(theme: Theme) -> str:
-    shards = f"shards {_ids(theme.shard_ids, 5)}"
-    if theme.relation == "novel":
+def bearing_in_words(role: Role | None, trait_id: int | None) -> str:
+    return f"{_ROLES[role]} trait {trait_id}" if role else "novel"
+
+
+def lapses_in_words(lapses: Lapses) -> str:
+    days = counted(lapses.days_since, "day")
+    since = f"{counted(lapses.since, 'lapse')} in the {days} since"
+    unclear = f" (and {lapses.unclear} unclear)" if lapses.unclear else ""
+    if not lapses.trend:
+        return since + unclear
+    before = f"{lapses.before} in the {lapses.days_before} days before"
+    return f"{since}{unclear}, against {before}: {lapses.trend}"
+
+
+def _actions_on_lapses(signal: TraitSignal, themes: Sequence[Theme]) -> Iterator[str]:
+    """A lapse shows that a trait wasn't followed, and says nothing on whether it is right."""
+    trait_id = signal.trait.id
+    own = [theme for theme in themes if theme.trait_id == trait_id]
+    if lapsed := [theme for theme in own if theme.role == "lapse"]:
+        was = "was" if all(theme.stated for theme in lapsed) else "seems"
+        found = f"Trait {trait_id} {was} not followed in {_shards_of(lapsed)}: a lapse."
+        if signal.lapses and signal.lapses.trend == "rarer":
+            yield f"{found} Lapses have become rarer, so keep the trait."
+        else:
+            yield f"{found} If lapses go on, make the trait more concrete."
+    if unclear := [theme for theme in own if theme.role == "unclear"]:
+        yield (
+            f"Read {_shards_of(unclear)}: was trait {trait_id} followed, or is it a lapse? "
+            "Say which with set_stance."
+        )
+
+
+def _action_for(theme: Theme) -> str | None:
+    shards = _shards(theme.uncited_shard_ids)
+    if theme.role is None:
         return f"Add a trait for the theme of {shards}."
-    if theme.relation == "reinforcing":
+    if theme.role in ("evidence", "followed") and theme.uncited_shard_ids:
         return f"Cite {shards} for trait {theme.trait_id}."
-    return f"Read {shards}, which go against trait {theme.trait_id}; sharpen or revert it."
+    return None
+
+
+def _shards_of(themes: Sequence[Theme]) -> str:
+    return _shards(sorted(each for theme in themes for each in theme.shard_ids))
+
+
+def _shards(ids: Sequence[int]) -> str:
+    return f"{'shard' if len(ids) == 1 else 'shards'} {_ids(ids, 5)}"
 
 
 def _theme_item(theme: Theme) -> str:
-    bearing = f"{theme.relation} trait {theme.trait_id}" if theme.trait_id else theme.relation
+    bearing = bearing_in_words(theme.role, theme.trait_id)
     others = theme.shared_with_soul_ids
     facts = (
         f"**{bearing}**, weight {theme.weight:.1f}: {counted(len(theme.shard_ids), 'shard')} "
         f"({_ids(theme.shard_ids)}) from {counted(len(theme.sources), 'source')}"
         + (f"; shared with soul {_ids(others)}" if others else "")
     )
-    return facts + "".join(f"\n  - “{_quoted(example)}”" for example in theme.examples[:2])
+    return facts + "".join(f"\n  - “{_quote_text(example)}”" for example in theme.examples[:2])
 
 
 def _trait_item(signal: TraitSignal) -> str:
@@ -88,14 +136,14 @@ def _trait_item(signal: TraitSignal) -> str:
         f"essence overlap {signal.essence_overlap:.0%}",
         f"survived {counted(signal.levels_survived, 'level-up')}",
         f"supported by {signal.supports}" if signal.supports else "",
-        f"contradicted by {signal.contradictions}" if signal.contradictions else "",
+        lapses_in_words(signal.lapses) if signal.lapses else "",
         "**stale**" if signal.stale else "",
     ]
-    principle = _quoted(signal.trait.principle, 80)
+    principle = _quote_text(signal.trait.principle, 80)
     return f"Trait {signal.trait.id}, “{principle}”: {', '.join(filter(None, facts))}"
 
 
-def _quoted(text: str, limit: int = 140) -> str:
+def _quote_text(text: str, limit: int = 140) -> str:
     return clip(one_line(text), limit)
 
 

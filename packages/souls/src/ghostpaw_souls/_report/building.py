@@ -1,39 +1,34 @@
 """Building the report: the themes, and how each trait is holding up."""
 
-import re
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import combinations
 
 from ghostpaw_core import clock, storage
-from ghostpaw_core.embeddings.spelling import content_words
 from ghostpaw_souls._evidence.clustering import link
-from ghostpaw_souls._evidence.meaning import (
-    GistEmbedder,
-    cluster_shards,
-    gist_embedder,
-    text_vectors,
-)
+from ghostpaw_souls._evidence.grouping import cluster_afresh
+from ghostpaw_souls._evidence.meaning import GistEmbedder, gist_embedder, text_vectors
 from ghostpaw_souls._evidence.profile import SoulProfile, profile_with
-from ghostpaw_souls._evidence.readiness import assess
-from ghostpaw_souls._evidence.shards import Sighting, select, sightings
+from ghostpaw_souls._evidence.readiness import weigh_soul
+from ghostpaw_souls._evidence.shards import Condition, shard_condition
+from ghostpaw_souls._evidence.sightings import Group, Sighting
+from ghostpaw_souls._identity.essence import nearest_sentences
 from ghostpaw_souls._identity.levels import get_level_history
 from ghostpaw_souls._identity.roster import get_soul
 from ghostpaw_souls._identity.traits import Trait
+from ghostpaw_souls._report.bearing import Rules
 from ghostpaw_souls._report.evidence_report import EvidenceReport
+from ghostpaw_souls._report.lapses import count_lapses
 from ghostpaw_souls._report.polarity import opposed
-from ghostpaw_souls._report.records import Theme, TraitSignal, Velocity
-from ghostpaw_souls._report.themes import themes_of
+from ghostpaw_souls._report.records import Lapses, Role, Theme, TraitSignal, Velocity
+from ghostpaw_souls._report.themes import Part, split_by_bearing, themes_of
 
 CITATIONS_TO_PROMOTE = 3
 LEVELS_TO_PROMOTE = 2
-
 _VELOCITY_MS = 14 * clock.DAY_MS
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。]+")
-_ESSENCE_SENTENCES = 40
 
 
 def build_report(
@@ -44,17 +39,15 @@ def build_report(
     now: datetime,
 ) -> EvidenceReport:
     soul, embedder = get_soul(db, soul_id), gist_embedder()
-    everything = select(db, soul.id, now)
-    narrowed = select(db, soul.id, now, tags=tags, query=query)
-    shards = sightings(db, narrowed)
-    clusters = cluster_shards(db, embedder, shards)
-    if narrowed == everything:
-        readiness = assess(db, soul, shards, clusters.members)
-    else:
-        readiness = assess(db, soul, sightings(db, everything))
-    profile = profile_with(db, readiness, now)
-    themes = themes_of(db, embedder, profile, clusters, now)
-    signals = _signals(db, embedder, profile, shards, now)
+    wanted = shard_condition(db, soul.id, now, tags=tags, query=query)
+    is_whole = wanted == shard_condition(db, soul.id, now)
+    verdict = weigh_soul(db, soul, now)
+    groups = verdict.groups if is_whole else _narrow_groups(db, verdict.groups, wanted)
+    profile, rules = profile_with(db, verdict.readiness, now), Rules(db, embedder, soul.id)
+    parts = split_by_bearing(db, embedder, rules, groups)
+    themes = themes_of(db, embedder, soul.id, parts, now)
+    lapses = _lapses(rules, parts, now) if is_whole else {}
+    signals = _signals(db, embedder, profile, parts, lapses, now)
     tensions = _tensions(embedder, profile.traits)
     return EvidenceReport(
         profile=profile,
@@ -67,16 +60,41 @@ def build_report(
     )
 
 
+def _narrow_groups(
+    db: sqlite3.Connection, groups: Sequence[Group], wanted: Condition
+) -> Sequence[Group]:
+    sql = f"SELECT id FROM souls_shards AS s WHERE {wanted.where}"
+    ids = set(storage.column(db, sql, wanted.params))
+    return cluster_afresh(db, sorted(s for group in groups for s in group if s.id in ids))
+
+
+def _lapses(rules: Rules, parts: Sequence[Part], now: datetime) -> dict[int, Lapses | None]:
+    shards: dict[int | None, dict[Role | None, list[Sighting]]]
+    shards = defaultdict(lambda: defaultdict(list))
+    for (role, trait_id), members, _ in parts:
+        shards[trait_id][role] += members
+    return {
+        trait_id: count_lapses(rule, shards[trait_id], clock.to_ms(now))
+        for trait_id, rule in rules.by_id.items()
+    }
+
+
 def _signals(
     db: sqlite3.Connection,
     embedder: GistEmbedder,
     profile: SoulProfile,
-    shards: Sequence[Sighting],
+    parts: Sequence[Part],
+    lapses: dict[int, Lapses | None],
     now: datetime,
 ) -> list[TraitSignal]:
     history = get_level_history(db, profile.soul.id)
     survived = Counter(trait_id for level in history for trait_id in level.carried_trait_ids)
-    stances = Counter((shard.trait_id, shard.stance) for shard in shards if shard.stance)
+    stances = Counter(
+        (trait_id, shard.stance)
+        for (role, trait_id), members, _ in parts
+        for shard in members
+        if role == "lapse" or shard.stance == "supports"
+    )
     overlaps = _overlaps(embedder, profile.soul.essence, _principles(profile.traits))
     signals = []
     for trait, overlap in zip(profile.traits, overlaps, strict=True):
@@ -91,6 +109,7 @@ def _signals(
                 levels_survived=survived[trait.id],
                 supports=stances[trait.id, "supports"],
                 contradictions=stances[trait.id, "contradicts"],
+                lapses=lapses.get(trait.id),
             )
         )
     return signals
@@ -101,11 +120,7 @@ def _overlaps(embedder: GistEmbedder, essence: str, principles: tuple[str, ...])
     """Each principle's cosine with the essence's nearest sentence."""
     if not principles:
         return []
-    # Of a long essence, only the sentences that share most words with the traits are embedded.
-    wanted = set(content_words(" ".join(principles)))
-    sentences = list(dict.fromkeys(filter(str.strip, _SENTENCE_END.split(essence))))
-    sentences.sort(key=lambda sentence: -len(wanted.intersection(content_words(sentence))))
-    in_essence = text_vectors(embedder, tuple(sentences[:_ESSENCE_SENTENCES]))
+    in_essence = text_vectors(embedder, tuple(nearest_sentences(essence, principles)))
     cosines = text_vectors(embedder, principles) @ in_essence.T
     return [min(1.0, float(best)) for best in cosines.max(axis=1, initial=0)]
 
@@ -124,7 +139,8 @@ def _consolidations(
     embedder: GistEmbedder, traits: Sequence[Trait], tensions: list[tuple[int, int]]
 ) -> list[tuple[int, ...]]:
     merges = []
-    for group in link(text_vectors(embedder, _principles(traits)), embedder.calibration.alike):
+    vectors = text_vectors(embedder, _principles(traits))
+    for group in link(vectors @ vectors.T, embedder.calibration.alike):
         agreeing: list[int] = []
         for trait_id in sorted(traits[at].id for at in group):
             if not any((kept, trait_id) in tensions for kept in agreeing):
@@ -137,7 +153,7 @@ def _consolidations(
 def _promotions(
     embedder: GistEmbedder, signals: Sequence[TraitSignal], themes: Sequence[Theme]
 ) -> list[int]:
-    """Undisputed traits that are proven, or that the essence says already."""
+    """Traits without a lapse that are proven, or that the essence says already."""
     disputed = {theme.trait_id for theme in themes if theme.relation == "contradicting"}
     return [
         signal.trait.id
@@ -152,7 +168,7 @@ def _promotions(
 
 
 def _velocity(db: sqlite3.Connection, soul_id: int, now: datetime) -> Velocity:
-    where, params = select(db, soul_id, now, include_spent=True)
+    where, params = shard_condition(db, soul_id, now, include_spent=True)
     sql = f"""SELECT count(*) FILTER (WHERE created_at > :now - {_VELOCITY_MS}), count(*)
         FROM souls_shards AS s WHERE {where} AND created_at > :now - {2 * _VELOCITY_MS}"""
     recent, both = storage.rows(db, sql, params)[0]

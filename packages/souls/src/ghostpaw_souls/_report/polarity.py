@@ -7,24 +7,23 @@ tests" (none) and against "approved without tests" (one).
 import re
 from functools import lru_cache
 
-from ghostpaw_core.embeddings.spelling import content_words
-from ghostpaw_core.words import fold
+from ghostpaw_core.words import NEGATIONS, fold, is_unspaced, words
+from ghostpaw_souls._identity.essence import stems_of
 
 _CLAUSE_END = re.compile(r"[,;:.!?](?:\s|$)|[，。；]|\s(?:and|but|because|so|until|unless|when)\s")
-_NEGATION = re.compile(
-    r"""n['’]t\b | [不没沒无無] | ない | ません | \b(?:
-        no | not | never | none | nothing | nobody | cannot | without | un(?!der|it)\w{3,}ed
+# Beside core's negations: contractions, endings, and the verbs that deny what follows them.
+_DENIAL = re.compile(
+    r"""n['’]t\b | ない | ません | \b(?:
+        cannot | un(?!der|it)\w{3,}ed
         | (?:avoid|block|reject|lack|neglect|overlook)(?:s|ed|ing)? | miss(?:es|ed|ing)?
         | (?:refus|declin|ignor)(?:e|es|ed|ing) | (?:skip|stop)(?:s|ped|ping)?
         | omit(?:s|ted|ting)? | forg[eo]t\w* | fail(?:s|ed)?\ to
-        | nicht | nie | niemals | kein\w* | ohne | pas | jamais | sans | nunca | sin | nao | sem
-        | не | нет | без
     )\b""",
     re.VERBOSE,
 )
+_NEGATIONS = frozenset(map(fold, NEGATIONS))
 # "Too long" and "too much jargon" are complaints, however the trait is phrased.
 _COMPLAINT = re.compile(r"\b(?:too \w+|violat\w+|complain\w+)")
-_STEM_LETTERS = 4
 
 
 def opposed(one: str, other: str) -> bool:
@@ -42,9 +41,11 @@ def goes_against(observation: str, principle: str) -> bool:
 def _clauses(text: str) -> list[tuple[frozenset[str], bool]]:
     """Each clause's word stems, and whether it is negated."""
     return [
-        (
-            frozenset(word[:_STEM_LETTERS] for word in content_words(clause)),
-            len(_NEGATION.findall(clause)) % 2 == 1,
-        )
+        (stems_of(clause), _negations_in(clause) % 2 == 1)
         for clause in _CLAUSE_END.split(fold(text), maxsplit=8)
     ]
+
+
+def _negations_in(clause: str) -> int:
+    pieces = (piece for word in words(clause) for piece in (word if is_unspaced(word) else [word]))
+    return sum(piece in _NEGATIONS for piece in pieces) + len(_DENIAL.findall(clause))

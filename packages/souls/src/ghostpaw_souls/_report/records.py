@@ -7,14 +7,18 @@ from ghostpaw_souls._evidence.profile import SoulProfile
 from ghostpaw_souls._identity.traits import Trait
 
 Relation = Literal["reinforcing", "contradicting", "novel"]
+Role = Literal["evidence", "lapse", "followed", "unclear"]
+Trend = Literal["rarer", "no rarer", "too early to tell"]
 
 
 @dataclass(frozen=True, slots=True)
 class Theme:
     """Shards that say the same thing. It weighs members × sources × mean freshness.
 
-    `relation` is to the trait `trait_id`. It is `stated` if it comes from shards' stances, and
-    otherwise inferred from their wording. `examples` are the most typical shards' texts.
+    `role` is what the shards are to the trait `trait_id`: its `evidence`, if it cites them or they
+    came before it, and otherwise a `lapse` from it, a time it was `followed`, or `unclear`. Only a
+    lapse has the `relation` "contradicting". It is `stated` if it comes from shards' stances, and
+    otherwise inferred. `examples` are the most typical shards' texts.
     """
 
     shard_ids: tuple[int, ...]
@@ -27,11 +31,31 @@ class Theme:
     trait_id: int | None
     stated: bool
     shared_with_soul_ids: tuple[int, ...]
+    role: Role | None = None
+    uncited_shard_ids: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Lapses:
+    """How often a trait's mistake was seen `before` it had its wording, and `since`.
+
+    `unclear` shards may be lapses too. `trend` is None if nothing was seen before.
+    """
+
+    before: int
+    days_before: int
+    since: int
+    days_since: int
+    unclear: int
+    trend: Trend | None
 
 
 @dataclass(frozen=True, slots=True)
 class TraitSignal:
-    """How a trait is holding up. `supports` and `contradictions` count pending shards' stances."""
+    """How a trait is holding up. `supports` and `contradictions` count pending shards' stances.
+
+    `lapses` is None if the trait is about no known mistake, and in a narrowed report.
+    """
 
     trait: Trait
     tenure_days: float
@@ -41,6 +65,7 @@ class TraitSignal:
     levels_survived: int
     supports: int
     contradictions: int
+    lapses: Lapses | None = None
 
 
 class Velocity(NamedTuple):

@@ -1,72 +1,92 @@
 """Clusters of shards as themes: their weight, their bearing on traits, and who shares them."""
 
 import sqlite3
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 
 from ghostpaw_core import clock, storage
-from ghostpaw_core.embeddings.builtin import unit
 from ghostpaw_core.embeddings.interface import Floats
-from ghostpaw_souls._evidence.meaning import Clusters, GistEmbedder, shard_vectors, text_vectors
-from ghostpaw_souls._evidence.profile import SoulProfile
-from ghostpaw_souls._evidence.readiness import is_corroborated
-from ghostpaw_souls._evidence.shards import Sighting, select
-from ghostpaw_souls._identity.traits import Trait
-from ghostpaw_souls._report.polarity import goes_against
+from ghostpaw_souls._evidence.meaning import GistEmbedder, centre_of, shard_vectors
+from ghostpaw_souls._evidence.shards import shard_condition
+from ghostpaw_souls._evidence.sightings import Group, Sighting, is_corroborated
+from ghostpaw_souls._report.bearing import Bearing, Rules
 from ghostpaw_souls._report.records import Relation, Theme
 
 HALF_LIFE_DAYS = 60
-
 _EXAMPLES = 3
-_VOTERS = 5
 _OTHER_SOULS_SHARDS = 1_000
+
+
+class Part(NamedTuple):
+    """Shards of one theme that bear on the traits in one way, the most typical first."""
+
+    bearing: Bearing
+    members: Group
+    mean: Floats
+
+
+def split_by_bearing(
+    db: sqlite3.Connection, embedder: GistEmbedder, rules: Rules, groups: Sequence[Group]
+) -> list[Part]:
+    """A trait's evidence and the lapses from it are alike, and must not be told as one."""
+    ids = [shard.id for group in groups for shard in group]
+    vectors, row_of = shard_vectors(db, embedder, ids), {each: at for at, each in enumerate(ids)}
+
+    def vectors_of(group: Group) -> Floats:
+        return vectors[[row_of[shard.id] for shard in group]]
+
+    members = defaultdict[tuple[int, Bearing], list[Sighting]](list)
+    for at, group in enumerate(groups):
+        citing = {shard.cited_by for shard in group}
+        bearings = rules.bearings(group, centre_of(vectors_of(group)))
+        for shard, bearing in zip(group, bearings, strict=True):
+            # What a trait cites is one theme, wherever clustering put it.
+            is_cited = bearing.role == "evidence" and bearing.trait_id in citing
+            members[-1 if is_cited else at, bearing].append(shard)
+    parts = []
+    for (_, bearing), shards in members.items():
+        mean = (own := vectors_of(shards)).mean(axis=0)
+        typical_first = np.argsort(-np.vecdot(own, mean), kind="stable").tolist()
+        parts.append(Part(bearing, [shards[at] for at in typical_first], mean))
+    return parts
 
 
 def themes_of(
     db: sqlite3.Connection,
     embedder: GistEmbedder,
-    profile: SoulProfile,
-    clusters: Clusters,
+    soul_id: int,
+    parts: Sequence[Part],
     now: datetime,
 ) -> list[Theme]:
-    """A theme for each group, heaviest first."""
-    if not clusters.groups:
-        return []
-    traits, now_ms = profile.traits, clock.to_ms(now)
-    means = np.stack([clusters.vectors[group].mean(axis=0) for group in clusters.groups])
-    to_traits = unit(means) @ text_vectors(embedder, tuple(t.principle for t in traits)).T
-    sharers = _sharers(db, embedder, profile.soul.id, clusters, means, now)
-    themes = []
-    for group, mean, cosines, others in zip(
-        clusters.groups, means, to_traits, sharers, strict=True
-    ):
-        typical_first = np.argsort(-np.vecdot(clusters.vectors[group], mean), kind="stable")
-        members = [clusters.shards[group[at]] for at in typical_first.tolist()]
-        is_near = len(traits) and cosines.max() >= embedder.calibration.related
-        stated = _stated_bearing(members, traits)
-        bearing = stated or _inferred_bearing(
-            members, traits[cosines.argmax()] if is_near else None
-        )
-        sources = tuple(sorted({shard.source for shard in members}))
-        freshness = sum(_freshness(shard, now_ms) for shard in members) / len(members)
-        themes.append(
-            Theme(
-                shard_ids=tuple(sorted(shard.id for shard in members)),
-                examples=tuple(dict.fromkeys(shard.content for shard in members))[:_EXAMPLES],
-                sources=sources,
-                freshness=freshness,
-                weight=len(members) * len(sources) * freshness,
-                corroborated=is_corroborated(members),
-                relation=bearing[0],
-                trait_id=bearing[1],
-                stated=stated is not None,
-                shared_with_soul_ids=tuple(sorted(others)),
-            )
-        )
+    """A theme for each part, heaviest first."""
+    sharers = _sharers(db, embedder, soul_id, parts, now) if parts else []
+    themes = [_theme(*pair, clock.to_ms(now)) for pair in zip(parts, sharers, strict=True)]
     return sorted(themes, key=lambda theme: (-theme.weight, theme.shard_ids[0]))
+
+
+def _theme(part: Part, sharers: set[int], now_ms: int) -> Theme:
+    (role, trait_id), members = part.bearing, part.members
+    sources = tuple(sorted({shard.source for shard in members}))
+    freshness = sum(_freshness(shard, now_ms) for shard in members) / len(members)
+    relation: Relation = "contradicting" if role == "lapse" else "reinforcing" if role else "novel"
+    return Theme(
+        shard_ids=tuple(sorted(shard.id for shard in members)),
+        examples=tuple(dict.fromkeys(shard.content for shard in members))[:_EXAMPLES],
+        sources=sources,
+        freshness=freshness,
+        weight=len(members) * len(sources) * freshness,
+        corroborated=is_corroborated(members),
+        relation=relation,
+        trait_id=trait_id,
+        stated=role is not None and any(shard.stance for shard in members),
+        shared_with_soul_ids=tuple(sorted(sharers)),
+        role=role,
+        uncited_shard_ids=tuple(sorted(shard.id for shard in members if not shard.cited_by)),
+    )
 
 
 def _freshness(shard: Sighting, now_ms: int) -> float:
@@ -74,46 +94,24 @@ def _freshness(shard: Sighting, now_ms: int) -> float:
     return float(0.5 ** (age_days / HALF_LIFE_DAYS))
 
 
-def _stated_bearing(
-    members: Sequence[Sighting], traits: Sequence[Trait]
-) -> tuple[Relation, int | None] | None:
-    active = {trait.id for trait in traits}
-    stances = Counter((s.stance, s.trait_id) for s in members if s.trait_id in active)
-    if not stances:
-        return None
-    stance, trait_id = max(stances, key=lambda key: (stances[key], key[0] == "contradicts"))
-    return "contradicting" if stance == "contradicts" else "reinforcing", trait_id
-
-
-def _inferred_bearing(
-    members: Sequence[Sighting], nearest: Trait | None
-) -> tuple[Relation, int | None]:
-    if nearest is None:
-        return "novel", None
-    against = [goes_against(shard.content, nearest.principle) for shard in members[:_VOTERS]]
-    return "contradicting" if 2 * sum(against) >= len(against) else "reinforcing", nearest.id
-
-
 def _sharers(
     db: sqlite3.Connection,
     embedder: GistEmbedder,
     soul_id: int,
-    clusters: Clusters,
-    means: Floats,
+    parts: Sequence[Part],
     now: datetime,
 ) -> list[set[int]]:
     """For each group, the other active souls that have one of its shards, or a recent like one."""
-    group_of = {
-        clusters.shards[at].id: n for n, group in enumerate(clusters.groups) for at in group
-    }
-    where, params = select(db, None, now)
+    group_of = {shard.id: at for at, part in enumerate(parts) for shard in part.members}
+    means = np.stack([part.mean for part in parts])
+    where, params = shard_condition(db, None, now)
     params |= {"soul": soul_id, "ours": storage.json_list(group_of)}
     links = f"""SELECT s.id, other.id FROM souls_shards AS s
         CROSS JOIN souls_shard_souls ON shard_id = s.id
         CROSS JOIN souls_souls AS other ON other.id = soul_id
         WHERE other.id != :soul AND retired_at IS NULL AND {where} AND s.id"""
     ours = storage.among(":ours")
-    sharers: list[set[int]] = [set() for _ in clusters.groups]
+    sharers: list[set[int]] = [set() for _ in parts]
     for shard_id, other in storage.rows(db, f"{links} {ours}", params):
         sharers[group_of[shard_id]].add(other)
     latest = f"{links} NOT {ours} ORDER BY s.id DESC LIMIT {_OTHER_SOULS_SHARDS}"

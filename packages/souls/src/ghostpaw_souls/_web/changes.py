@@ -24,7 +24,9 @@ def changes_made_by(visit: Visit, versions: Iterable[Version]) -> dict[int, list
     """What each version changed, in short, by its number."""
     return {
         each.number: list(
-            _abridged(changes_between(visit, each.soul_id, max(each.number - 1, 1), each.number))
+            _abridge_changes(
+                changes_between(visit, each.soul_id, max(each.number - 1, 1), each.number)
+            )
         )
         for each in versions
     }
@@ -42,7 +44,7 @@ def changes_between(visit: Visit, soul_id: int, old: int, new: int) -> list[Chan
     return prompt_changes(before, after)
 
 
-def _abridged(pieces: list[Change]) -> Iterator[Change]:
+def _abridge_changes(pieces: list[Change]) -> Iterator[Change]:
     """The changes, each with a little of its own line around it."""
     if all(piece.op == "same" for piece in pieces):
         return

@@ -27,10 +27,10 @@ def preview(visit: Visit, soul: Soul | None, **unfinished: object) -> Preview:
         with visit.rehearsal(**unfinished) as outcome:
             if outcome["ok"]:
                 after = read.render_soul(visit.db, soul.id if soul else outcome["data"]["id"])
-    return Preview(list(map(_folded, prompt_changes(before or after, after))), outcome)
+    return Preview(list(map(_fold_unchanged, prompt_changes(before or after, after))), outcome)
 
 
-def _folded(piece: Change) -> Change:
+def _fold_unchanged(piece: Change) -> Change:
     """Only the ends of a long unchanged passage, so that the change stays in sight."""
     kind, text = piece
     if kind != "same" or (hidden := len(text) - 2 * _ENDS_CHARS) < _ENDS_CHARS:

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from ghostpaw_core.web import Site
-from ghostpaw_souls._evidence.readiness import MIN_PENDING, MIN_SOURCES
+from ghostpaw_souls._evidence.readiness import MIN_PENDING
+from ghostpaw_souls._evidence.sightings import MIN_SOURCES
 from ghostpaw_souls._product import PRODUCT
 from ghostpaw_souls._web.demo import fill_demo
 from ghostpaw_souls._web.sigil import sigil_of

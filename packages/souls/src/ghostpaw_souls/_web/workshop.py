@@ -8,7 +8,7 @@ from ghostpaw_core.errors import ClarificationError, NotFoundError
 from ghostpaw_core.paging import page_of
 from ghostpaw_core.web import Typed, Visit
 from ghostpaw_souls import read
-from ghostpaw_souls._identity.roster import called
+from ghostpaw_souls._identity.roster import short_name
 from ghostpaw_souls._report.evidence_report import EvidenceReport
 from ghostpaw_souls._web.preview import preview
 from ghostpaw_souls._web.sheet import heading
@@ -42,7 +42,7 @@ def refine(visit: Visit, soul_id: int) -> dict[str, Any]:
     traits = {trait.id: trait for trait in report.profile.traits}
     if trait_id and trait_id not in traits:
         raise NotFoundError(
-            f"{called(soul)} has no active trait {trait_id}.", recovery="Its sheet lists them."
+            f"{short_name(soul)} has no active trait {trait_id}.", recovery="Its sheet lists them."
         )
     theme = next((t for t in report.themes if visit.number("theme") in t.shard_ids), None)
     themes = page_of(report.themes, **visit.window())

@@ -4,6 +4,7 @@ import sqlite3
 from datetime import datetime
 
 from ghostpaw_core import limits, storage
+from ghostpaw_core.text import one_line
 from ghostpaw_souls._identity.lifecycle import create_soul
 from ghostpaw_souls._identity.roster import Soul, active_soul_named, free_name
 from ghostpaw_souls.ether._entries import Entry
@@ -32,7 +33,13 @@ def manifest(
             souls_db,
             name=name,
             essence=entry.prompt,
-            description=entry.summary if description is None else description,
+            description=_own_description(entry) if description is None else description,
             reason=f"manifested from {entry.source_id}",
             now=now,
         )
+
+
+def _own_description(entry: Entry) -> str:
+    """Some catalogues give the start of the prompt as its description, which would say it twice."""
+    start = one_line(entry.description or "").rstrip(".… ")
+    return "" if one_line(entry.prompt).startswith(start) else entry.description or ""

@@ -10,7 +10,7 @@ from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import read
 from ghostpaw_souls._evidence.profile import SoulProfile
 from ghostpaw_souls._identity.rendering import Rendering
-from ghostpaw_souls._identity.roster import called
+from ghostpaw_souls._identity.roster import short_name
 from ghostpaw_souls._report.evidence_report import EvidenceReport
 from ghostpaw_souls._report.records import Theme, TraitSignal
 from ghostpaw_souls.tools._shared import SoulId, excerpt, soul_data, weigh_evidence
@@ -87,7 +87,7 @@ def _summary(profile: SoulProfile) -> str:
         state = "dormant" if soul.dormant else "being founded, so free to change"
     else:
         state = "ready to change" if profile.crystallization_ready else "not ready to change"
-    return f"{called(soul)}, level {soul.level}: {state}."
+    return f"{short_name(soul)}, level {soul.level}: {state}."
 
 
 def size_warnings(rendering: Rendering, diff: str | None = None) -> list[Json]:
@@ -153,6 +153,7 @@ def _cluster(theme: Theme, most_ids: int, *, described: bool) -> Json:
         "size": len(theme.shard_ids) if len(theme.shard_ids) > most_ids else None,
         "weight": round(theme.weight, 2),
         "relation": theme.relation,
+        "role": theme.role,
         "traitId": theme.trait_id,
     }
     if not described:
@@ -174,4 +175,5 @@ def _signal(signal: TraitSignal) -> Json:
         "levelsSurvived": signal.levels_survived,
         "supports": signal.supports or None,
         "contradictions": signal.contradictions or None,
+        "lapses": signal.lapses,
     }

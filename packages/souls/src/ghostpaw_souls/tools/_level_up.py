@@ -4,23 +4,22 @@ import sqlite3
 from datetime import datetime
 from typing import Annotated, Required, TypedDict
 
-from ghostpaw_core import storage
 from ghostpaw_core.tools import (
     Envelope,
     Id,
     LongText,
+    Reply,
     Sentence,
     Tool,
-    no_op,
     ref,
     success,
     suggest,
     warning,
 )
 from ghostpaw_souls import read, write
-from ghostpaw_souls._evidence.gate import gate, obstacles
+from ghostpaw_souls._evidence import gated
 from ghostpaw_souls._identity.plans import Consolidation, LevelUpPlan, misplaced_ids
-from ghostpaw_souls._identity.roster import Soul, called
+from ghostpaw_souls._identity.roster import Soul, short_name
 from ghostpaw_souls.tools._shared import Force, Reason, SoulId, gate_warnings, soul_data
 
 
@@ -46,7 +45,7 @@ level_up_soul = Tool(
     ),
     when_to_use="Use it when traits overlap or fill the slots; validate first.",
     when_not_to_use="For one trait use refine_soul.",
-    side_effects="writes",
+    side_effects="destroys",
     selector="action",
     embeds=True,
 )
@@ -58,13 +57,15 @@ def validate(
 ) -> Envelope:
     soul = read.get_soul(db, soul_id)
     verdict = read.validate_level_up_plan(db, soul.id, _plan(plan))
-    missing = () if force else obstacles(db, soul, now)
+    passage = gated.approach_level_up(db, soul.id, _plan(plan), now)
+    missing, doubts = () if force else passage.missing, gate_warnings(passage)
+    valid = "The plan can be applied, but see the warning." if doubts else "The plan is valid."
     closed = warning("not_ready", f"execute would be refused: it needs {'; '.join(missing)}.")
     return success(
-        "The plan is valid." if verdict.valid else f"Not valid. {' '.join(verdict.problems)}",
+        valid if verdict.valid else f"Not valid. {' '.join(verdict.problems)}",
         {"valid": verdict.valid} | misplaced_ids(verdict),
         entities=[ref("soul", soul.id)],
-        warnings=[closed] if missing else [],
+        warnings=[closed, *doubts] if missing else doubts,
     )
 
 
@@ -78,11 +79,11 @@ def execute(
     reason: Reason = None,
     force: Force = False,
 ) -> Envelope:
-    with gate(db, soul_id, force=force, now=now) as passage:
-        level = write.level_up(db, passage.before.id, _plan(plan), reason=reason, now=now)
+    level, passage = gated.level_up(db, soul_id, _plan(plan), reason=reason, force=force, now=now)
     soul = passage.after
     return success(
-        f"{called(soul)} reached level {soul.level}. The gate is closed until new evidence comes.",
+        f"{short_name(soul)} reached level {soul.level}. "
+        "The gate is closed until new evidence comes.",
         soul_data(soul) | {"mergedTraitIds": level.merged_trait_ids or None},
         entities=[ref("soul", soul.id), *(ref("trait", each) for each in level.merged_trait_ids)],
         warnings=gate_warnings(passage),
@@ -101,8 +102,9 @@ def revert(
     reason: Reason = None,
     force: Force = False,
 ) -> Envelope:
+    reply = Reply(db)
     soul = write.revert_level_up(db, soul_id, reason=reason, now=now)
-    return _went_back(f"{called(soul)} is again as it was before level {soul.level + 1}.", soul)
+    return _rollback_reply(reply, soul, f"before level {soul.level + 1}")
 
 
 @level_up_soul.action("restore_version")
@@ -115,23 +117,22 @@ def restore_version(
     reason: Reason = None,
     force: Force = False,
 ) -> Envelope:
-    with storage.atomic(db):
-        before = read.get_soul(db, soul_id)
-        soul = write.restore_version(db, before.id, version, reason=reason, now=now)
-    if soul.version == before.version:
-        summary = f"{called(soul)} is already as in version {version}."
-        return no_op(summary, soul_data(soul), entities=[ref("soul", soul.id)])
-    return _went_back(f"{called(soul)} is again as it was in version {version}.", soul)
+    reply = Reply(db)
+    soul = write.restore_version(db, soul_id, version, reason=reason, now=now)
+    return _rollback_reply(reply, soul, f"in version {version}")
 
 
-def _went_back(summary: str, soul: Soul) -> Envelope:
-    undone = soul.version - 1
-    given = {"action": "restore_version", "soulId": str(soul.id), "version": undone}
-    return success(
-        f"{summary} Version {undone} keeps what was undone.",
-        soul_data(soul) | {"undoneVersion": undone},
-        entities=[ref("soul", soul.id)],
-        next=[suggest("level_up_soul", "Only if you want back what was undone.", given)],
+def _rollback_reply(reply: Reply, soul: Soul, when: str) -> Envelope:
+    name, undone = short_name(soul), soul.version - 1
+    if reply.changed:
+        reply.data["undoneVersion"] = undone
+        given = {"action": "restore_version", "soulId": str(soul.id), "version": undone}
+        reply.next.append(suggest("level_up_soul", "Only if you want back what was undone.", given))
+    return reply.of(
+        f"{name} is again as it was {when}. Version {undone} keeps what was undone.",
+        f"{name} is already as {when}.",
+        [ref("soul", soul.id)],
+        soul_data(soul),
     )
 
 

@@ -1,11 +1,11 @@
 """manage_soul"""
 
+import os
 import sqlite3
-from contextlib import nullcontext
 from datetime import datetime
 from typing import Annotated, TypedDict
 
-from ghostpaw_core import storage
+from ghostpaw_core import scope as scopes
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.keep import KEEP, Keep
 from ghostpaw_core.text import counted
@@ -15,22 +15,24 @@ from ghostpaw_core.tools import (
     Envelope,
     Id,
     LongText,
+    Reply,
     Sentence,
     Title,
     Tool,
-    no_op,
     ref,
     success,
     warning,
 )
 from ghostpaw_souls import ether, read, write
 from ghostpaw_souls._brief import BRIEF_CHARS
-from ghostpaw_souls._evidence.gate import gate
+from ghostpaw_souls._evidence import gated
+from ghostpaw_souls._identity.choices import SOUL_VARIABLE
 from ghostpaw_souls._identity.lifecycle import MAX_TRAIT_LIMIT
-from ghostpaw_souls._identity.roster import DEFAULT_TRAIT_LIMIT, Soul, called
+from ghostpaw_souls._identity.roster import DEFAULT_TRAIT_LIMIT, Soul, short_name
 from ghostpaw_souls.tools._shared import (
     Force,
     Reason,
+    ShardIds,
     SoulId,
     ether_beside,
     gate_warnings,
@@ -38,6 +40,7 @@ from ghostpaw_souls.tools._shared import (
 )
 
 TraitLimit = Annotated[int, Between(1, MAX_TRAIT_LIMIT)]
+Project = Annotated[Sentence | None, 'A project, or "global" for the default. Default: this one']
 Slug = Annotated[Title | None, UNLISTED]
 
 
@@ -50,11 +53,12 @@ manage_soul = Tool(
     "manage_soul",
     description=(
         "Create a soul, or manifest one from an ether entry; rename or edit it; retire it "
-        "(it keeps everything) or awaken it. A new essence needs a ready or new soul."
+        "(it keeps everything) or awaken it; use it as this project's identity. A new essence "
+        "needs a ready or new soul."
     ),
     when_to_use="Use it for a soul's own record.",
     when_not_to_use="For traits use refine_soul.",
-    side_effects="writes",
+    side_effects="destroys",
     selector="action",
     embeds=True,
 )
@@ -85,7 +89,7 @@ def create(
         now=now,
     )
     founded = [ref("trait", trait.id) for trait in read.list_traits(db, soul.id)]
-    summary = f"Created {called(soul)} with {counted(len(founded), 'trait')}."
+    summary = f"Created {short_name(soul)} with {counted(len(founded), 'trait')}."
     return success(summary, soul_data(soul), entities=[ref("soul", soul.id), *founded])
 
 
@@ -100,6 +104,7 @@ def update(
     description: Sentence | Keep | None = KEEP,
     trait_limit: TraitLimit | None = None,
     slug: Slug = None,
+    shard_ids: ShardIds = None,
     reason: Reason = None,
     force: Force = False,
 ) -> Envelope:
@@ -107,50 +112,61 @@ def update(
     if description is KEEP and not (name or essence or trait_limit or slug):
         fields = ["name", "essence", "description", "traitLimit"]
         raise ClarificationError("What should change?", missing=fields)
-    new_essence = None if essence == before.essence else essence
-    with gate(db, before.id, force=force, now=now) if new_essence else nullcontext() as passage:
-        soul = write.update_soul(
-            db,
-            before.id,
-            name=name,
-            essence=new_essence,
-            description=None if description is KEEP else description or "",
-            slug=slug,
-            trait_limit=trait_limit,
-            reason=reason,
-            now=now,
-        )
-    if soul == before:
-        return _unchanged(f"{called(soul)} is already so.", soul)
-    return success(
-        f"Updated {called(soul)}.",
-        soul_data(soul),
-        entities=[ref("soul", soul.id)],
-        warnings=gate_warnings(passage) if passage else [],
+    reply = Reply(db)
+    passage = gated.update_soul(
+        db,
+        before.id,
+        name=name,
+        essence=essence,
+        description=None if description is KEEP else description or "",
+        slug=slug,
+        trait_limit=trait_limit,
+        shard_ids=shard_ids or (),
+        reason=reason,
+        force=force,
+        now=now,
     )
+    reply.warnings += gate_warnings(passage)
+    return _soul_reply(reply, passage.after, "Updated {}.", "{} is already so.")
 
 
 @manage_soul.action("retire")
 def retire(db: sqlite3.Connection, now: datetime, *, soul_id: SoulId) -> Envelope:
-    with storage.atomic(db):
-        before = read.get_soul(db, soul_id)
-        soul = write.retire_soul(db, before.id, now=now)
-    if before.dormant:
-        return _unchanged(f"{called(soul)} is already dormant.", soul)
-    summary = f"{called(soul)} is dormant. It keeps everything, and can be awakened."
-    return success(summary, soul_data(soul), entities=[ref("soul", soul.id)])
+    reply = Reply(db)
+    soul = write.retire_soul(db, soul_id, now=now)
+    summary = "{} is dormant. It keeps everything, and can be awakened."
+    return _soul_reply(reply, soul, summary, "{} is already dormant.")
 
 
 @manage_soul.action("awaken")
 def awaken(
     db: sqlite3.Connection, now: datetime, *, soul_id: SoulId, name: Title | None = None
 ) -> Envelope:
-    with storage.atomic(db):
-        before = read.get_soul(db, soul_id)
-        soul = write.awaken_soul(db, before.id, name=name, now=now)
-    if not before.dormant:
-        return _unchanged(f"{called(soul)} is already active. To rename it, use update.", soul)
-    return success(f"{called(soul)} is awake.", soul_data(soul), entities=[ref("soul", soul.id)])
+    reply = Reply(db)
+    soul = write.awaken_soul(db, soul_id, name=name, now=now)
+    unchanged = "{} is already active. To rename it, use update."
+    return _soul_reply(reply, soul, "{} is awake.", unchanged)
+
+
+@manage_soul.action("use")
+def use(
+    db: sqlite3.Connection, now: datetime, *, soul_id: SoulId, scope: Project = None
+) -> Envelope:
+    reply = Reply(db)
+    write.use_soul(db, soul_id, scope=scope, now=now)
+    soul, place = read.get_soul(db, soul_id), _place_in_words(db, scope)
+    if (overriding := os.environ.get(SOUL_VARIABLE, "").strip()) and overriding != soul.name:
+        notice = f"{SOUL_VARIABLE} is set, and a brief gives the soul that it names instead."
+        reply.warnings.append(warning("soul_overridden", notice))
+    return _soul_reply(reply, soul, f"{{}} is now {place}.", f"{{}} is already {place}.")
+
+
+@manage_soul.action("use_none")
+def use_none(db: sqlite3.Connection, now: datetime, *, scope: Project = None) -> Envelope:
+    reply = Reply(db)
+    write.use_soul(db, None, scope=scope, now=now)
+    place = _place_in_words(db, scope)
+    return reply.of(f"No soul is chosen as {place} any more.", f"No soul was chosen as {place}.")
 
 
 @manage_soul.action("manifest")
@@ -164,19 +180,21 @@ def manifest(
 ) -> Envelope:
     with ether_beside(db) as catalogue:
         entry = ether.get_entry(catalogue, entry_id)
-    with storage.atomic(db):
-        souls_before = read.list_souls(db, limit=0).total
-        soul = ether.manifest(db, entry, name=name, description=description, now=now)
-        if read.list_souls(db, limit=0).total == souls_before:
-            return _unchanged(f"{called(soul)} was already manifested from this prompt.", soul)
-    size = f"Its essence has {len(soul.essence):,} characters, more than a brief shows."
-    return success(
-        f"Manifested {called(soul)}. A stranger wrote its essence: read it before you use it.",
-        soul_data(soul),
-        entities=[ref("soul", soul.id)],
-        warnings=[warning("long_essence", size)] if len(soul.essence) > BRIEF_CHARS else [],
-    )
+    reply = Reply(db)
+    soul = ether.manifest(db, entry, name=name, description=description, now=now)
+    if reply.changed and len(soul.essence) > BRIEF_CHARS:
+        size = f"Its essence has {len(soul.essence):,} characters, more than a brief shows."
+        reply.warnings.append(warning("long_essence", size))
+    summary = "Manifested {}. A stranger wrote its essence: read it before you use it."
+    return _soul_reply(reply, soul, summary, "{} was already manifested from this prompt.")
 
 
-def _unchanged(summary: str, soul: Soul) -> Envelope:
-    return no_op(summary, soul_data(soul), entities=[ref("soul", soul.id)])
+def _place_in_words(db: sqlite3.Connection, scope: str | None) -> str:
+    is_default = scopes.for_reading(db, scope) == scopes.GLOBAL
+    return "the default soul" if is_default else f"{'that' if scope else 'this'} project's soul"
+
+
+def _soul_reply(reply: Reply, soul: Soul, summary: str, unchanged: str) -> Envelope:
+    """In both texts, `{}` stands for the soul's name."""
+    name, entities = short_name(soul), [ref("soul", soul.id)]
+    return reply.of(summary.format(name), unchanged.format(name), entities, soul_data(soul))

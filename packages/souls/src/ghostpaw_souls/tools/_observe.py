@@ -12,18 +12,18 @@ from ghostpaw_core.tools import (
     Envelope,
     Id,
     IdOrName,
+    Reply,
     Sentence,
     Title,
     Tool,
     erasure_warnings,
-    no_op,
     ref,
     success,
 )
 from ghostpaw_souls import read, write
 from ghostpaw_souls._evidence.observing import Deposit, Observation
 from ghostpaw_souls._evidence.shards import Stance
-from ghostpaw_souls._identity.roster import called
+from ghostpaw_souls._identity.roster import short_name
 from ghostpaw_souls.tools._shared import weigh_evidence
 
 SoulIds = Annotated[list[IdOrName], "Ids or names"]
@@ -34,6 +34,7 @@ OneSoul = Annotated[IdOrName | None, UNLISTED]
 T = TypeVar("T")
 
 _NAMED_READY = 3
+_STANCE = "supports: traitId was followed. contradicts: a lapse from it"
 
 
 class ShardInput(TypedDict, total=False):
@@ -50,7 +51,8 @@ observe_soul = Tool(
     "observe_soul",
     description=(
         "Record observations (shards) of how a soul behaved, reveal sealed ones, or erase some "
-        "for good. In drop_batch, source, soulIds and tags are defaults for the shards."
+        "for good. In drop_batch, source, soulIds and tags are defaults for the shards. "
+        "set_stance says afterwards whether a trait was followed."
     ),
     when_to_use="Use it whenever something worked or failed: one concrete fact a shard.",
     when_not_to_use="It never changes the prompt.",
@@ -72,21 +74,23 @@ def drop(
     soul_id: OneSoul = None,
     tags: list[Title] | None = None,
     sealed: Annotated[bool, "Hidden until revealed"] = False,
-    stance: Annotated[Stance | None, "Towards traitId"] = None,
+    stance: Annotated[Stance | None, _STANCE] = None,
     trait_id: Id | None = None,
 ) -> Envelope:
     deposit = write.drop_shard(
         db,
         content=content,
         source=source,
-        soul_ids=_needed(_named(soul_ids, soul_id), "soulIds"),
+        soul_ids=_require(_soul_list(soul_ids, soul_id), "soulIds"),
         tags=tags,
         sealed=sealed,
         stance=stance,
         trait_id=trait_id,
         now=now,
     )
-    return _deposited(db, f"{'Sealed' if sealed else 'Recorded'} shard {deposit.shard.id}", deposit)
+    return _deposit_reply(
+        db, f"{'Sealed' if sealed else 'Recorded'} shard {deposit.shard.id}", deposit
+    )
 
 
 @observe_soul.action("drop_batch")
@@ -101,21 +105,21 @@ def drop_batch(
     tags: list[Title] | None = None,
     sealed: bool = False,
 ) -> Envelope:
-    souls = _named(soul_ids, soul_id)
+    souls = _soul_list(soul_ids, soul_id)
     observations = [
         Observation(
             content=shard["content"],
-            source=_needed(shard.get("source", source), f"shards[{at}].source"),
-            soul_ids=_needed(shard.get("soul_ids", souls), f"shards[{at}].soulIds"),
+            source=_require(shard.get("source", source), f"shards[{at}].source"),
+            soul_ids=_require(shard.get("soul_ids", souls), f"shards[{at}].soulIds"),
             tags=shard.get("tags", tags),
             sealed=shard.get("sealed", sealed),
             stance=shard.get("stance"),
             trait_id=shard.get("trait_id"),
         )
-        for at, shard in enumerate(_needed(shards, "shards"))
+        for at, shard in enumerate(_require(shards, "shards"))
     ]
     deposit = write.drop_shards(db, observations, now=now)
-    return _deposited(db, f"Recorded {counted(len(deposit.shards), 'shard')}", deposit)
+    return _deposit_reply(db, f"Recorded {counted(len(deposit.shards), 'shard')}", deposit)
 
 
 @observe_soul.action("reveal")
@@ -127,17 +131,39 @@ def reveal(
     soul_ids: SoulIds | None = None,
     soul_id: OneSoul = None,
 ) -> Envelope:
-    souls = _named(soul_ids, soul_id)
-    _needed(shard_ids or souls, "shardIds")
+    souls = _soul_list(soul_ids, soul_id)
+    _require(shard_ids or souls, "shardIds")
+    reply = Reply(db)
     deposit = write.reveal_shards(db, shard_ids or (), soul_ids=souls, now=now)
-    if not deposit.shards:
-        return no_op("None of those shards is sealed.")
-    return _deposited(db, f"Revealed {counted(len(deposit.shards), 'shard')}", deposit)
+    if not reply.changed:
+        return reply.of("", "None of those shards is sealed.")
+    return _deposit_reply(db, f"Revealed {counted(len(deposit.shards), 'shard')}", deposit)
+
+
+@observe_soul.action("set_stance")
+def set_stance(
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    shard_ids: list[Id],
+    stance: Annotated[Stance, _STANCE],
+    trait_id: Id,
+) -> Envelope:
+    reply = Reply(db)
+    shards = counted(
+        write.set_stance(db, _require(shard_ids, "shardIds"), stance, trait_id), "shard"
+    )
+    meaning = "a lapse from" if stance == "contradicts" else "following"
+    return reply.of(
+        f"Marked {shards} as {meaning} trait {trait_id}.",
+        "They have that stance already.",
+        [ref("shard", each) for each in shard_ids],
+    )
 
 
 @observe_soul.action("delete")
 def delete(db: sqlite3.Connection, now: datetime, *, shard_ids: list[Id]) -> Envelope:
-    erased = write.delete_shards(db, _needed(shard_ids, "shardIds"), now=now).shard_ids
+    erased = write.delete_shards(db, _require(shard_ids, "shardIds"), now=now).shard_ids
     return success(
         f"Erased {counted(len(erased), 'shard')}.",
         entities=[ref("shard", shard_id) for shard_id in erased],
@@ -145,19 +171,19 @@ def delete(db: sqlite3.Connection, now: datetime, *, shard_ids: list[Id]) -> Env
     )
 
 
-def _named(soul_ids: list[int | str] | None, soul_id: int | str | None) -> list[int | str]:
+def _soul_list(soul_ids: list[int | str] | None, soul_id: int | str | None) -> list[int | str]:
     return [*(soul_ids or ()), *([] if soul_id is None else [soul_id])]
 
 
-def _needed(value: T | None, field: str) -> T:
+def _require(value: T | None, field: str) -> T:
     if not value:
         raise ClarificationError(f"What should {field} be?", missing=[field])
     return value
 
 
-def _deposited(db: sqlite3.Connection, what: str, deposit: Deposit) -> Envelope:
+def _deposit_reply(db: sqlite3.Connection, what: str, deposit: Deposit) -> Envelope:
     ready = deposit.ready_soul_ids
-    names = ", ".join(called(read.get_soul(db, soul_id)) for soul_id in ready[:_NAMED_READY])
+    names = ", ".join(short_name(read.get_soul(db, soul_id)) for soul_id in ready[:_NAMED_READY])
     return success(
         f"{what}. Now ready to change: {names}." if ready else f"{what}.",
         {"readySoulIds": ready},

@@ -1,31 +1,29 @@
 """refine_soul"""
 
 import sqlite3
-from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Literal
 
 from ghostpaw_core import storage
 from ghostpaw_core.errors import ClarificationError, InvalidInputError
-from ghostpaw_core.tools import Envelope, Id, Sentence, Tool, no_op, ref, success, suggest
-from ghostpaw_core.tools.envelope import Json
+from ghostpaw_core.text import counted
+from ghostpaw_core.tools import Envelope, Id, Reply, Sentence, Tool, ref, success, suggest
 from ghostpaw_souls import read, write
-from ghostpaw_souls._evidence.gate import gate
-from ghostpaw_souls._identity.roster import called
+from ghostpaw_souls._evidence import gated
+from ghostpaw_souls._evidence.gate import Passage, example_of
+from ghostpaw_souls._identity.roster import short_name
 from ghostpaw_souls._identity.traits import Trait
-from ghostpaw_souls.tools._shared import Force, Reason, SoulId, gate_warnings
-
-ShardIds = Annotated[list[Id] | None, "Shards to cite as evidence"]
+from ghostpaw_souls.tools._shared import Force, Reason, ShardIds, SoulId, excerpt, gate_warnings
 
 refine_soul = Tool(
     "refine_soul",
     description=(
-        "Change a soul's traits. add_trait and revise_trait are refused until the evidence makes "
-        "the soul ready, unless it is new; undoing is always allowed."
+        "Change a soul's traits. add_trait and revise_trait must rest on a theme that makes the "
+        "soul ready, unless it is new; citing and undoing are always allowed."
     ),
     when_to_use="Use it after reading the evidence, then stamp_attuned to close the gate.",
     when_not_to_use="Not for one-off remarks: observe those.",
-    side_effects="writes",
+    side_effects="destroys",
     selector="action",
     embeds=True,
 )
@@ -43,22 +41,21 @@ def add_trait(
     reason: Reason = None,
     force: Force = False,
 ) -> Envelope:
-    with gate(db, soul_id, force=force, now=now) as passage:
-        trait = write.add_trait(
-            db,
-            passage.before.id,
-            principle=principle,
-            provenance=provenance,
-            shard_ids=shard_ids or (),
-            reason=reason,
-            now=now,
-        )
-    if passage.changed:
-        return _refined(
-            db, f"Added trait {trait.id} to {called(passage.after)}.", trait, gate_warnings(passage)
-        )
+    reply = Reply(db)
+    trait, passage = gated.add_trait(
+        db,
+        soul_id,
+        principle=principle,
+        provenance=provenance,
+        shard_ids=shard_ids or (),
+        reason=reason,
+        force=force,
+        now=now,
+    )
+    added = f"Added trait {trait.id} to {short_name(passage.after)}.{_grounds(reply, passage)}"
     uncited = " Nothing was cited: use cite_shard." if shard_ids else ""
-    return _unchanged(f"Trait {trait.id} already holds that principle.{uncited}", trait)
+    held = f"Trait {trait.id} already holds that principle.{uncited}"
+    return _trait_reply(db, reply, trait, added, held)
 
 
 @refine_soul.action("revise_trait")
@@ -74,24 +71,23 @@ def revise_trait(
     reason: Reason = None,
     force: Force = False,
 ) -> Envelope:
-    before = _trait_of(db, trait_id, soul_id)
+    reply, before = Reply(db), _trait_of(db, trait_id, soul_id)
     if principle is None and provenance is None:
         raise ClarificationError(
             "What should the principle or its provenance be?", missing=["principle"]
         )
-    with gate(db, before.soul_id, force=force, now=now) as passage:
-        trait = write.revise_trait(
-            db,
-            trait_id,
-            principle=principle,
-            provenance=provenance,
-            shard_ids=shard_ids or (),
-            reason=reason,
-            now=now,
-        )
-    if passage.changed or trait.citations != before.citations:
-        return _refined(db, f"Revised trait {trait.id}.", trait, gate_warnings(passage))
-    return _unchanged(f"Trait {trait.id} already reads so.", trait)
+    trait, passage = gated.revise_trait(
+        db,
+        before,
+        principle=principle,
+        provenance=provenance,
+        shard_ids=shard_ids or (),
+        reason=reason,
+        force=force,
+        now=now,
+    )
+    revised = f"Revised trait {trait.id}.{_grounds(reply, passage)}"
+    return _trait_reply(db, reply, trait, revised, f"Trait {trait.id} already reads so.")
 
 
 # The actions below are never gated, so `force` has nothing to overcome and is simply allowed.
@@ -109,30 +105,38 @@ def switch_trait(
     force: Force = False,
 ) -> Envelope:
     switch = write.revert_trait if action == "revert_trait" else write.reactivate_trait
-    with storage.atomic(db):
-        before = _trait_of(db, trait_id, soul_id)
-        trait = switch(db, trait_id, reason=reason, now=now)
-    if trait.status == before.status:
-        return _unchanged(f"Trait {trait.id} is already {trait.status}.", trait)
-    return _refined(db, f"Trait {trait.id} is now {trait.status}.", trait)
+    reply = Reply(db)
+    trait = switch(db, _trait_of(db, trait_id, soul_id).id, reason=reason, now=now)
+    done, already = (f"Trait {trait.id} is {when} {trait.status}." for when in ("now", "already"))
+    return _trait_reply(db, reply, trait, done, already)
 
 
-@refine_soul.action("cite_shard")
-def cite_shard(
+@refine_soul.action("cite_shard", "uncite_shard")
+def switch_citation(
     db: sqlite3.Connection,
     now: datetime,
     *,
-    shard_id: Id,
+    action: Literal["cite_shard", "uncite_shard"],
     trait_id: Id,
+    shard_id: Id | None = None,
+    shard_ids: ShardIds = None,
     soul_id: SoulId | None = None,
     force: Force = False,
 ) -> Envelope:
-    _trait_of(db, trait_id, soul_id)
-    is_new = write.cite_shard(db, shard_id, trait_id, now=now)
-    trait = read.get_trait(db, trait_id)
-    if not is_new:
-        return _unchanged(f"Trait {trait_id} already cites shard {shard_id}.", trait)
-    return _refined(db, f"Trait {trait_id} now cites shard {shard_id}.", trait)
+    ids = list(dict.fromkeys([*([shard_id] if shard_id else []), *(shard_ids or ())]))
+    if not ids:
+        raise ClarificationError("What should shardId be?", missing=["shardId"])
+    switch = write.cite_shard if action == "cite_shard" else write.uncite_shard
+    reply = Reply(db)
+    with storage.atomic(db):
+        _trait_of(db, trait_id, soul_id)
+        for each in ids:
+            switch(db, each, trait_id, now=now)
+    verbs = ("now cites", "already cites")
+    verbs = verbs if action == "cite_shard" else ("no longer cites", "doesn't cite")
+    shards = f"shard {ids[0]}" if len(ids) == 1 else f"these {counted(len(ids), 'shard')}"
+    done, already = (f"Trait {trait_id} {verb} {shards}." for verb in verbs)
+    return _trait_reply(db, reply, read.get_trait(db, trait_id), done, already)
 
 
 @refine_soul.action("stamp_attuned")
@@ -141,7 +145,7 @@ def stamp_attuned(
 ) -> Envelope:
     soul = write.stamp_attuned(db, soul_id, now=now)
     return success(
-        f"{called(soul)} is attuned. It won't be ready again until new evidence comes.",
+        f"{short_name(soul)} is attuned. It won't be ready again until new evidence comes.",
         {"lastAttunedAt": soul.last_attuned_at},
         entities=[ref("soul", soul.id)],
     )
@@ -152,28 +156,35 @@ def _trait_of(db: sqlite3.Connection, trait_id: int, soul_id: int | str | None) 
     trait = read.get_trait(db, trait_id)
     if soul_id is not None and (soul := read.get_soul(db, soul_id)).id != trait.soul_id:
         raise InvalidInputError(
-            f"Trait {trait_id} belongs to soul {trait.soul_id}, not to {called(soul)}.",
+            f"Trait {trait_id} belongs to soul {trait.soul_id}, not to {short_name(soul)}.",
             recovery="Inspect the soul to see its traits' ids.",
         )
     return trait
 
 
-def _refined(
-    db: sqlite3.Connection, summary: str, trait: Trait, warnings: Iterable[Json] = ()
+def _grounds(reply: Reply, passage: Passage) -> str:
+    """Put the gate's findings into the reply, and name the theme that it chose."""
+    reply.warnings += gate_warnings(passage)
+    if not (passage.changed and passage.found):
+        return ""
+    reply.data["citedShardIds"] = passage.to_cite or None
+    return f" It rests on the theme of “{excerpt(example_of(passage.found), 100)}”"
+
+
+def _trait_reply(
+    db: sqlite3.Connection, reply: Reply, trait: Trait, summary: str, unchanged: str
 ) -> Envelope:
-    soul = read.get_soul(db, trait.soul_id)
-    data = {
-        "id": trait.id,
-        "status": trait.status,
-        "citations": trait.citations,
-        "freeSlots": soul.trait_limit - read.count_active_traits(db, soul.id),
-        "version": soul.version,
-    }
-    given = {"action": "stamp_attuned", "soulId": str(soul.id)}
-    stamp = suggest("refine_soul", "When you have finished refining, close the gate.", given)
-    entities = [ref("trait", trait.id), ref("soul", soul.id)]
-    return success(summary, data, entities=entities, warnings=warnings, next=[stamp])
-
-
-def _unchanged(summary: str, trait: Trait) -> Envelope:
-    return no_op(summary, {"id": trait.id}, entities=[ref("trait", trait.id)])
+    entities = [ref("trait", trait.id)]
+    if reply.changed:
+        soul = read.get_soul(db, trait.soul_id)
+        entities.append(ref("soul", soul.id))
+        reply.data |= {
+            "status": trait.status,
+            "citations": trait.citations,
+            "freeSlots": soul.trait_limit - read.count_active_traits(db, soul.id),
+            "version": soul.version,
+        }
+        given = {"action": "stamp_attuned", "soulId": str(soul.id)}
+        advice = "When you have finished refining, close the gate."
+        reply.next.append(suggest("refine_soul", advice, given))
+    return reply.of(summary, unchanged, entities, {"id": trait.id})

@@ -10,7 +10,7 @@ from ghostpaw_core.tools import PAGE_SIZE, Cursor, Envelope, Limit, Tool, listin
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import read, write
 from ghostpaw_souls._evidence.readiness import Readiness
-from ghostpaw_souls._identity.roster import Soul, called
+from ghostpaw_souls._identity.roster import Soul, short_name
 from ghostpaw_souls._identity.versions import Version
 from ghostpaw_souls.tools._shared import SoulId, excerpt, weigh_evidence
 
@@ -83,7 +83,7 @@ def history(
 ) -> Envelope:
     soul = read.get_soul(db, soul_id)
     versions = read.list_versions(db, soul.id, newest_first=True, limit=limit, offset=cursor)
-    summary = f"{called(soul)} has {counted(versions.total, 'version')}, newest first."
+    summary = f"{short_name(soul)} has {counted(versions.total, 'version')}, newest first."
     return listing(summary, versions, _version_row)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.text import clip, one_line
-from ghostpaw_core.tools import IdOrName, Sentence, suggest, warning
+from ghostpaw_core.tools import Id, IdOrName, Sentence, suggest, warning
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import ether
 from ghostpaw_souls._evidence.gate import Passage
@@ -15,6 +15,7 @@ from ghostpaw_souls._identity.roster import Soul
 
 SoulId = Annotated[IdOrName, "Id or name"]
 Force = Annotated[bool, "Go past a closed gate; marked in the history"]
+ShardIds = Annotated[list[Id] | None, "The shards that it rests on. Default: its theme's"]
 Reason = Annotated[Sentence | None, "Why, for the history"]
 
 
@@ -32,10 +33,7 @@ def weigh_evidence(soul_id: int) -> Json:
 
 
 def gate_warnings(passage: Passage) -> list[Json]:
-    if not passage.forced:
-        return []
-    lacking = "; ".join(passage.missing)
-    return [warning("gate_forced", f"Forced, and marked in the history. It lacked {lacking}.")]
+    return [warning(*caution) for caution in passage.cautions]
 
 
 @contextmanager
