@@ -15,6 +15,11 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
+def printable_json(text: str) -> str:
+    """The same JSON, with what a terminal would obey spelled as an escape."""
+    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 

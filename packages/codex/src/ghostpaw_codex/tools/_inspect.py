@@ -15,7 +15,7 @@ from ghostpaw_codex.tools._rows import (
     near_row,
 )
 from ghostpaw_core.text import counted
-from ghostpaw_core.tools import Envelope, Id, Tool, success
+from ghostpaw_core.tools import Cursor, Envelope, Id, Tool, success
 from ghostpaw_core.tools.envelope import Json
 
 _VERSIONS_SHOWN = 10
@@ -28,11 +28,14 @@ tool = Tool(
     when_not_to_use="It needs an id: search first.",
     side_effects="none",
     embeds=True,
+    in_parts=True,
 )
 
 
 @tool.action()
-def inspect(db: sqlite3.Connection, now: datetime, *, belief_id: Id) -> Envelope:
+def inspect(
+    db: sqlite3.Connection, now: datetime, *, belief_id: Id, cursor: Cursor = 0
+) -> Envelope:
     near = read.list_belief_proximity(db, belief_id, limit=NEAR_SHOWN, now=now)
     belief = read.get_belief_detail(db, belief_id, now=now)
     skipped = max(0, belief.lineage_length - _VERSIONS_SHOWN)

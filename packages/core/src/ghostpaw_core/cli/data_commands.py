@@ -61,7 +61,7 @@ def register(cli: Runner, transfer: Transfer) -> None:
     def export(format: Annotated[str, typer.Option(help=writes)] = NATIVE) -> None:
         """Write your data to standard output."""
         with cli.database() as db:
-            transfer.export(db, sys.stdout, format=format)
+            transfer.export(db, cli.output(is_json=format == NATIVE), format=format)
 
     @command(rich_help_panel=PANEL)
     def backup(

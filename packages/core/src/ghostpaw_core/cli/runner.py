@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
 from functools import partial
-from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
+from io import StringIO
+from typing import Any, Concatenate, NoReturn, ParamSpec, TextIO, TypeVar
 
 import typer
 
 from ghostpaw_core import clock
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.product import Product
-from ghostpaw_core.text import printable
+from ghostpaw_core.text import printable, printable_json
 from ghostpaw_core.tools import Envelope, Tool, failure
 from ghostpaw_core.tools.envelope import add_notices, dumps
 
@@ -22,6 +23,17 @@ C = TypeVar("C", bound=Callable[..., None])
 Render = Callable[[Any], object]
 
 _STATUS = {"success": 0, "no_op": 0, "error": 1, "needs_clarification": 3}
+
+
+class _Filtered(StringIO):
+    """Passes what is written on to standard output, and keeps nothing."""
+
+    def __init__(self, clean: Callable[[str], str]) -> None:
+        super().__init__()
+        self._clean = clean
+
+    def write(self, text: str) -> int:
+        return sys.stdout.write(self._clean(text))
 
 
 class Runner:
@@ -83,7 +95,7 @@ class Runner:
         """End a command for people. `render(data)` prints a success in place of its summary."""
         add_notices(envelope, self.notices)
         if self.wants_json:
-            print(dumps(envelope))
+            self.print_json(envelope)
         else:
             from ghostpaw_core.cli.terminal import print_envelope
 
@@ -96,12 +108,21 @@ class Runner:
         """End a command for programs: JSON, unless a person is watching."""
         add_notices(envelope, self.notices)
         if self.piped:
-            print(dumps(envelope))
+            self.print_json(envelope)
         else:
             from ghostpaw_core.cli.terminal import print_data, print_envelope
 
             print_envelope(envelope, render or partial(print_data, envelope["summary"]))
         sys.exit(_STATUS[envelope["outcome"]] if status is None else status)
+
+    def print_json(self, value: object) -> None:
+        print(dumps(value), file=self.output(is_json=True))
+
+    def output(self, *, is_json: bool) -> TextIO:
+        """Standard output for stored text: exact in a pipe, and harmless on a terminal."""
+        if not sys.stdout.isatty():
+            return sys.stdout
+        return _Filtered(printable_json if is_json else printable)
 
     def print_text(self, text: str) -> None:
         """Stored text, byte for byte, except that a terminal gets no control characters."""

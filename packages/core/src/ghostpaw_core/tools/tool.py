@@ -37,6 +37,8 @@ class Tool:
     default: str | None = None
     # Whether the tool needs the embedding model, and so warns when that is missing.
     embeds: bool = False
+    # Whether a reply past 40 KB comes in parts. The tool's action must then have a `cursor`.
+    in_parts: bool = False
     actions: dict[str, Action] = field(default_factory=dict, init=False, repr=False)
 
     def action(self, *names: str) -> Callable[[A], A]:
@@ -121,6 +123,7 @@ class Tool:
 
     def _dispatch(self, db: sqlite3.Connection, raw: object) -> Envelope:
         # Importing pydantic takes longer than a command that needs no validation runs.
+        from ghostpaw_core.tools import parts
         from ghostpaw_core.tools.validation import arguments_for, decoded
 
         if not isinstance(raw := decoded({} if raw is None else raw), Mapping):
@@ -132,7 +135,15 @@ class Tool:
         action = self.actions[name]
         if self.selector in fields_of(action):
             given[self.selector] = name
-        return action(db, now, **arguments_for(action, given))
+        if not self.in_parts:
+            return action(db, now, **arguments_for(action, given))
+        if place := parts.place_of(given.get("cursor")):
+            given["cursor"] = place.own
+        arguments = arguments_for(action, given)
+        whole = action(db, now, **arguments)
+        if place:
+            return parts.later_part(whole, place)
+        return parts.first_part(whole, arguments.get("cursor", 0))
 
     def _chosen(self, given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         """The action that `given` picks, and the fields that it gives to it."""

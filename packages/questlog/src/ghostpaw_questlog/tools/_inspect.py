@@ -5,6 +5,7 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import Annotated, Any, Literal, NamedTuple
 
+from ghostpaw_core import limits
 from ghostpaw_core.text import camel_case, clip
 from ghostpaw_core.tools import Cursor, Envelope, ref, success, suggest, to_json
 from ghostpaw_core.tools.envelope import Json
@@ -33,6 +34,7 @@ tool = Tool(
     when_to_use="Use it before working on a quest. full adds whole texts and history.",
     when_not_to_use="Not for lists.",
     side_effects="none",
+    in_parts=True,
 )
 
 
@@ -47,6 +49,10 @@ class _Depth(NamedTuple):
     def text(self, text: str | None) -> str | None:
         return text if self.full or text is None else clip(text, _COMPACT_CHARS)
 
+    def text_once(self, text: str | None) -> str | None:
+        """A long one isn't sent again with each page of notes."""
+        return self.text(text and clip(text, limits.SENTENCE) if self.cursor else text)
+
 
 @tool.action()
 def inspect(
@@ -56,7 +62,7 @@ def inspect(
     target: ItemTarget,
     detail_level: Literal["compact", "full"] = "compact",
     include_deleted: bool = False,
-    cursor: Annotated[Cursor, "nextCursor, for a quest's older notes"] = 0,
+    cursor: Annotated[Cursor, "nextCursor, for long texts and older notes"] = 0,
 ) -> Envelope:
     get, describe = _KINDS[target["kind"]]
     detail = get(db, target["id"], include_deleted=include_deleted, now=now)
@@ -87,8 +93,8 @@ def _quest(quest: QuestDetail, depth: _Depth) -> Json:
     end = depth.cursor + len(shown["notes"] or ())
     origin = ("source_rumor_id", "spawned_by_quest_id", "spawned_from_repeatable_id")
     return {
-        "objective": None if quest.objective == quest.title else depth.text(quest.objective),
-        "outcome": depth.text(quest.outcome),
+        "objective": None if quest.objective == quest.title else depth.text_once(quest.objective),
+        "outcome": depth.text_once(quest.outcome),
         "priority": quest.priority,
         **fit_rows("tags", quest.tags, len(quest.tags), 2_000),
         "available": quest.available,

@@ -1,6 +1,5 @@
 """The commands for looking at souls and observing them."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -8,6 +7,7 @@ import typer
 from ghostpaw_core.cli import Cli, agent_commands, data_commands
 from ghostpaw_core.tools import success
 from ghostpaw_core.tools.envelope import Json
+from ghostpaw_core.transfer.transfer import NATIVE
 from ghostpaw_souls import _brief, read
 from ghostpaw_souls._database import TRANSFER
 from ghostpaw_souls._evidence.shards import Stance
@@ -189,4 +189,4 @@ def export(
 ) -> None:
     """Write your data to standard output."""
     with cli.database() as db:
-        TRANSFER.export(db, sys.stdout, format=format, only=soul)
+        TRANSFER.export(db, cli.output(is_json=format == NATIVE), format=format, only=soul)

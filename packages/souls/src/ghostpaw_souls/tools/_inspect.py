@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Annotated
 
 from ghostpaw_core.text import clip, counted
-from ghostpaw_core.tools import Envelope, Id, Sentence, Title, Tool, ref, success, warning
+from ghostpaw_core.tools import Cursor, Envelope, Id, Sentence, Title, Tool, ref, success, warning
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import read
 from ghostpaw_souls._evidence.profile import SoulProfile
@@ -32,6 +32,7 @@ inspect_souls_item = Tool(
     when_not_to_use="Not for finding a soul.",
     side_effects="none",
     embeds=True,
+    in_parts=True,
 )
 
 
@@ -49,6 +50,7 @@ def inspect(
     tags: Annotated[list[Title] | None, "Narrow the evidence"] = None,
     query: Annotated[Sentence | None, "Narrow the evidence"] = None,
     markdown: Annotated[bool, "Evidence as Markdown"] = False,
+    cursor: Cursor = 0,
 ) -> Envelope:
     evidence = None
     if include_evidence or tags or query or markdown:
