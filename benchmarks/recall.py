@@ -1,4 +1,4 @@
-"""Measure recall: on a LoCoMo file, if one is given, and on a software project's memory.
+"""Measure recall: on a LoCoMo file, if one is given, and on two invented memories.
 
     uv run benchmarks/recall.py path/to/locomo10.json
 
@@ -19,7 +19,8 @@ from typing import NamedTuple
 from ghostpaw_codex import NewBelief, connect, download_model, read, write
 from ghostpaw_core import embeddings, limits
 
-PROJECT_MEMORY = Path(__file__).parent / "data" / "project-memory.json"
+DATA = Path(__file__).parent / "data"
+HELD_OUT = "held out: "
 UNANSWERABLE = "unanswerable"
 # LoCoMo's adversarial questions have no answer in the conversation.
 ADVERSARIAL = 5
@@ -60,22 +61,21 @@ def turns(evidence: object) -> set[str]:
     return set(re.findall(r"D\d+:\d+", str(evidence)))
 
 
-def project_memory() -> Corpus:
-    data = json.loads(PROJECT_MEMORY.read_bytes())
+def project_memory(file: str = "project-memory.json", prefix: str = "") -> Corpus:
+    data = json.loads((DATA / file).read_bytes())
     claims = [belief.pop("claim") for belief in data["beliefs"]]
     questions = [
-        Question(kind, text, {at})
+        Question(prefix + kind, text, {at})
         for at, belief in enumerate(data["beliefs"])
         for kind, texts in belief.items()
         for text in texts
     ]
-    return Corpus(
-        claims, questions + [Question(UNANSWERABLE, q, set()) for q in data[UNANSWERABLE]]
-    )
+    unanswered = [Question(prefix + UNANSWERABLE, text, set()) for text in data[UNANSWERABLE]]
+    return Corpus(claims, questions + unanswered)
 
 
-def ask(corpus: Corpus) -> Iterator[tuple[Question, list[int]]]:
-    """Each question with the positions of its first five results."""
+def ask(corpus: Corpus) -> Iterator[tuple[Question, list[int], list[int]]]:
+    """Each question with the positions of its first five results, and of its `maybe`."""
     entries = [NewBelief(claim=claim, source="distilled") for claim in corpus.claims]
     with closing(connect(":memory:")) as db:
         ids = [
@@ -84,10 +84,9 @@ def ask(corpus: Corpus) -> Iterator[tuple[Question, list[int]]]:
             for belief in write.remember_many(db, entries[start : start + limits.BATCH])
         ]
         for question in corpus.questions:
-            yield (
-                question,
-                [ids.index(found.id) for found in read.recall(db, question.text, limit=5)],
-            )
+            found = read.recall_with_maybe(db, question.text, limit=5)
+            items, maybe = ([ids.index(each.id) for each in part] for part in (found, found.maybe))
+            yield question, items, maybe
 
 
 def conflicts(corpus: Corpus) -> int:
@@ -106,6 +105,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("locomo", nargs="?", type=Path, help="a LoCoMo JSON file")
     parser.add_argument("--misses", action="store_true", help="list the questions that fail")
+    parser.add_argument("--tuning", action="store_true", help="leave out the held-out memory")
     arguments = parser.parse_args()
     download_model()
     status = embeddings.status()
@@ -114,19 +114,22 @@ def main() -> None:
 
     outcomes = defaultdict(list)
     conversations = list(locomo(arguments.locomo)) if arguments.locomo else []
-    for corpus in [*conversations, project_memory()]:
-        for question, results in ask(corpus):
+    held_out = [] if arguments.tuning else [project_memory("team-memory.json", HELD_OUT)]
+    for corpus in [*conversations, project_memory(), *held_out]:
+        for question, results, maybe in ask(corpus):
             right = is_right(question, results)
-            outcomes[question.kind].append((is_right(question, results[:1]), right))
+            outcomes[question.kind].append(
+                (is_right(question, results[:1]), right, is_right(question, results + maybe))
+            )
             if arguments.misses and not right:
                 first = corpus.claims[results[0]] if results else "nothing"
                 print(f"{question.kind}: {question.text} -> {first}", file=sys.stderr)
 
     print(f"Embedder: {status['model']}. An {UNANSWERABLE} question must find nothing.")
-    print(f"{'':14}{'questions':>10}{'hit@1':>8}{'hit@5':>8}")
+    print(f"{'':24}{'questions':>10}{'hit@1':>8}{'hit@5':>8}{'with maybe':>12}")
     for kind, scored in outcomes.items():
-        at_one, at_five = map(mean, zip(*scored, strict=True))
-        print(f"{kind:14}{len(scored):10}{at_one:8.3f}{at_five:8.3f}")
+        at_one, at_five, filled = map(mean, zip(*scored, strict=True))
+        print(f"{kind:24}{len(scored):10}{at_one:8.3f}{at_five:8.3f}{filled:12.3f}")
     if claims := sum(len(corpus.claims) for corpus in conversations):
         pairs = sum(map(conflicts, conversations))
         print(f"Possible conflicts among LoCoMo's {claims:,} observations: {pairs:,} pairs.")

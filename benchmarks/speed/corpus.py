@@ -23,7 +23,7 @@ class Corpus:
         parts = list(recall.locomo(locomo)) if locomo else [recall.project_memory()]
         sentences = [claim for part in parts for claim in part.claims]
         if not locomo:
-            sets = json.loads(recall.PROJECT_MEMORY.with_name("observations.json").read_bytes())
+            sets = json.loads((recall.DATA / "observations.json").read_bytes())
             themes = (theme for each in sets["sets"].values() for theme in each["themes"].values())
             sentences += [observation for theme in themes for observation in theme]
         return cls(sentences, [question.text for part in parts for question in part.questions])

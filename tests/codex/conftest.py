@@ -25,3 +25,11 @@ def use(db):
 def hold(db):
     """Remember claims on `db`, and give their ids."""
     return lambda *claims, **given: [write.remember(db, claim, **given).id for claim in claims]
+
+
+@pytest.fixture
+def project(monkeypatch, tmp_path):
+    """The folder of the current project."""
+    (folder := tmp_path / "shop").mkdir()
+    monkeypatch.setenv("GHOSTPAW_SCOPE", str(folder))
+    return folder

@@ -16,7 +16,8 @@ def _in_the_shop(hold, monkeypatch):
     ("scope", "ids"), [(None, {1, 3}), ("blog", {1, 2}), ("global", {1}), ("all", {1, 2, 3})]
 )
 def test_every_read_sees_its_scope_and_what_is_global(use, scope, ids):
-    lists = [use("review_codex", view=view, scope=scope) for view in ("flags", "beliefs", "log")]
+    views = ("flags", "beliefs", "log")
+    lists = [use("review_codex", view=view, scope=scope, now="2099-01-01") for view in views]
     for reply in [*lists, use("search_codex", query="deploy", scope=scope)]:
         assert {item.get("beliefId", item["id"]) for item in reply["data"]["items"]} == ids
     assert use("review_codex", view="status", scope=scope)["data"]["active"] == len(ids)
@@ -49,3 +50,22 @@ def test_a_project_belief_is_never_suggested_to_end_a_global_one(use):
     [near] = [each for each in reply["data"]["proximity"] if each["id"] == 1]
     assert near["relation"] == "possible_conflict"
     assert near["suggestedInput"] == {"action": "forget", "beliefId": 4, "successorId": 1}
+
+
+def test_rows_name_their_project_unless_it_is_the_one_read(use):
+    def projects(**given):
+        rows = use("review_codex", view="beliefs", **given)["data"]["items"]
+        return [row.get("project") for row in rows]
+
+    assert (projects(), projects(scope="all")) == ([None, "global"], ["shop", "blog", None])
+
+
+def test_a_belief_moves_with_its_history_and_meets_its_new_neighbours(db, use):
+    write.correct_belief(db, 3, "Deploy on Mondays")
+    reply = use("revise_belief", action="move", beliefId=4, scope="blog")
+    assert reply["data"]["proximity"][0]["relation"] == "possible_conflict"
+    assert {each.scope for each in read.get_belief_lineage(db, 4)} == {"blog"}
+    assert [(c.older.id, c.newer.id) for c in read.list_conflicts(db, scope="blog")] == [(2, 4)]
+    use("revise_belief", "no_op", action="move", beliefId=4, scope="blog")
+    write.move_belief(db, 4, "shop")
+    assert read.list_conflicts(db, scope="all") == []

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 
@@ -29,6 +30,10 @@ def test_a_person_remembers_finds_corrects_and_forgets():
     assert "possible conflict" in said("remember", "Deploys", "go", "out", "on", "Fridays")
     assert "may conflict with #1" in said("search", "when do we deploy")
     assert "successor is 3" in said("correct", 2, "Reports go out on Fridays")
+    assert "· pinned ·" in said("pin", 1)
+    assert "## Pinned\n- [1] Deploys" in said("brief")
+    assert "· pinned ·" not in said("unpin", 1)
+    assert "Moved belief 1 to shop" in said("move", 1, "shop")
     assert "forgotten" in said("forget", 3)
     assert json.loads(said("search", "deploy", "--json"))["entities"][0]["id"] == 1
 
@@ -43,12 +48,14 @@ def test_show_gives_the_history_and_stored_text_stays_text(held):
 @pytest.mark.parametrize(
     ("view", "expected"),
     [
-        ([], ["integrity 100%", "1 open conflict", "single evidence"]),
+        ([], ["integrity 67%", "1 open conflict", "stale"]),
         (["log"], ["#1 → #2"]),
         (["trends"], ["1 of 3 beliefs"]),
     ],
 )
 def test_review(held, view, expected):
+    with closing(connect()) as db:
+        write.remember(db, "Tea is free", certainty=0.1, now=datetime(2020, 1, 1, tzinfo=UTC))
     shown = said("review", *view)
     assert [text for text in expected if text not in shown] == []
 

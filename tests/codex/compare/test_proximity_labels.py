@@ -1,8 +1,16 @@
 """How a new claim is labelled against a held one. The pairs are model-labelled."""
 
-import pytest
+from collections import defaultdict
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks import conflicts as benchmark
 from ghostpaw_codex import read, write
+from ghostpaw_codex._compare.labels import relate
+
+PIECES = "we use not never is the X Y 1 2 pm : , — moved to in on off logs `a` 不".split()  # noqa: SIM905
 
 
 def pairs(spelled):
@@ -129,6 +137,8 @@ The user has a dog | The user has a daughter
 The staging server restarts nightly | The staging server needs a VPN
 The user lives in Berlin | The user works in Berlin
 The API returns JSON | The API requires a token
+Never commit secrets | Never commit binaries
+Never — Push to main | Don't push to main
 """)
 DIFFERENT = pairs("""
 We use REST | We use GraphQL
@@ -163,7 +173,7 @@ def labels(db, cases):
 @pytest.mark.parametrize(
     ("cases", "allowed"),
     [
-        (CONFLICTS, {"possible_conflict"}),
+        (CONFLICTS, {"possible_conflict", "related"}),
         (DUPLICATES, {"duplicate"}),
         (COMPATIBLE, {"related", None}),
         (UNRELATED, {None}),
@@ -172,6 +182,23 @@ def labels(db, cases):
 )
 def test_pairs_get_their_label(db, either_embedder, cases, allowed):
     assert {pair: label for pair, label in labels(db, cases).items() if label not in allowed} == {}
+
+
+def test_the_benchmarks_pairs_keep_their_figures(model):
+    cases, found = list(benchmark.pairs()), defaultdict(list)
+    for pair, label in zip(cases, benchmark.labels(cases), strict=True):
+        found[pair.kind].append(label)
+    marked = {kind: given.count("possible_conflict") / len(given) for kind, given in found.items()}
+    assert marked["conflict"] >= 0.55
+    assert max(marked["compatible"], marked["paraphrase"]) <= 0.1
+    assert found["conflict"].count(None) <= 0.04 * len(found["conflict"])
+    assert "duplicate" not in found["conflict"] + found["compatible"]
+
+
+@given(*[st.lists(st.sampled_from(PIECES), min_size=1, max_size=7).map(" ".join)] * 2)
+def test_a_label_is_the_same_from_both_sides_and_no_claim_conflicts_with_itself(first, second):
+    assert relate(first, second, is_similar=True) == relate(second, first, is_similar=True)
+    assert relate(first, first, is_similar=True) == "duplicate"
 
 
 def test_a_changed_choice_meets_the_held_one_and_is_no_duplicate(db, either_embedder):

@@ -1,7 +1,7 @@
 """server-memory and mem0. The server itself wrote `memory.jsonl`."""
 
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -111,12 +111,12 @@ def test_the_memories_of_several_users_stay_apart(db):
 
 
 def test_what_a_page_of_memories_has_besides_is_reported(db):
-    results = [{"memory": None}, {"memory": "Sings", "expiration_date": "2030-01-01"}]
+    results = [{"memory": None}, {"memory": "Sings", "immutable": True}]
     report = load(db, {"next": "?page=2", "results": results, "relations": [{"source": "a"}]})
     assert remarks(report.skipped) == [(4, "An empty memory.")]
     assert remarks(report.unmapped) == [
         (1, "The field 'relations'."),
-        (7, "The field 'expiration_date'."),
+        (7, "The field 'immutable'."),
     ]
     assert [each.code for each in report.warnings] == ["one_page"]
 
@@ -141,3 +141,16 @@ def test_a_bad_record_names_its_line_and_nothing_is_added(db, first, second, cau
     with pytest.raises(InvalidInputError, match=f"line 2: {cause}"):
         load(db, f"{json.dumps(first)}\n{second}")
     assert not records(db)
+
+
+def test_a_memory_lives_through_its_last_day_in_utc(db):
+    days = {"Is on trial": "2030-01-31", "Was abroad": "2030-01-30", "Sings": "soon", "Rows": None}
+    memories = [{"memory": text, "expiration_date": day} for text, day in days.items()]
+    last_moment = datetime(2030, 1, 31, 23, 59, tzinfo=UTC)
+    report = load(db, memories, now=last_moment)
+    assert claims(db) == ["Is on trial (until 2030-01-31)", "Sings", "Rows"]
+    assert [each.code for each in report.warnings] == ["expired"]
+    assert len(report.unmapped) == 1
+    assert read.get_belief_detail(db, 2).status == "forgotten"
+    assert load(db, memories, now=last_moment + timedelta(minutes=1)).added == ()
+    assert claims(db) == ["Sings", "Rows"]

@@ -1,4 +1,5 @@
 import sqlite3
+from collections import defaultdict
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
@@ -34,7 +35,8 @@ def test_a_belief_is_found_by_other_words(db, hold, model):
 )
 def test_nonsense_and_unrelated_questions_find_nothing(db, hold, either_embedder, query):
     hold(*FEW, "我每天早上喝咖啡")
-    assert claims(db, query) == []
+    found = read.recall_with_maybe(db, query)
+    assert (found, found.maybe) == ([], ())
 
 
 def test_a_query_is_plain_words_whatever_its_punctuation(db, hold, either_embedder):
@@ -55,10 +57,12 @@ def test_the_project_memory_set_keeps_its_figures(either_embedder, request):
     # With room for a question or two: the model's sums differ between processors and runtimes.
     floors = {"identifier": 1, "script": 1, "typo": 0.85, "unanswerable": 0.85, "paraphrase": 0.3}
     if "model" in request.node.name:
-        floors["paraphrase"] = 0.66
-    outcomes = {kind: [] for kind in floors}
-    for question, results in benchmark.ask(benchmark.project_memory()):
+        floors |= {"paraphrase": 0.78, "with maybe": 0.84}
+    outcomes = defaultdict(list)
+    for question, results, maybe in benchmark.ask(benchmark.project_memory()):
         outcomes[question.kind].append(benchmark.is_right(question, results))
+        if question.kind == "paraphrase" and "with maybe" in floors:
+            outcomes["with maybe"].append(benchmark.is_right(question, results + maybe))
     shares = {kind: sum(right) / len(right) for kind, right in outcomes.items()}
     assert {kind: share for kind, share in shares.items() if share < floors[kind]} == {}
 
@@ -116,3 +120,55 @@ def test_beliefs_stored_without_the_model_are_found_with_it(db, hold, request):
     hold(*FEW)
     request.getfixturevalue("model")
     assert claims(db, "which package manager")[0] == FEW[1]
+
+
+def test_a_short_result_is_filled_up_apart_from_its_items(hold, use, model):
+    hold(*FEW, "Logs are kept for 30 days", "The API allows 100 requests a minute")
+    data = use("search_codex", query="which port does staging use")["data"]
+    items, maybe = ({row["id"] for row in data[part]} for part in ("items", "maybe"))
+    assert (data["items"][0]["id"], items & maybe, data["total"]) == (4, set(), len(items))
+    assert 1 < len(items | maybe) <= 5
+    assert "maybe" not in use("search_codex", query="staging port", limit=1)["data"]
+    assert "maybe" not in use("search_codex", query="staging port", minScore=0.5)["data"]
+
+
+def test_a_cue_finds_its_belief_and_outlives_a_correction(db, hold, either_embedder):
+    hold(*FEW)
+    write.remember(db, "Legal must see any GPL code", cues=["adding a dependency"])
+    assert read.recall(db, "add dependency")[0].id == 7
+    write.correct_belief(db, 7, "Legal must see any AGPL code")
+    first = read.recall(db, "dependency")[0]
+    assert (first.id, first.via) == (8, None)
+
+
+def test_a_cue_is_matched_by_meaning(db, hold, model):
+    hold(*FEW, "Ask Mara first")
+    question = "I want to install another library"
+    assert "Ask Mara first" not in claims(db, question)
+    write.remember_and_compare(db, "Ask Mara first", cues=["adding a new package to the project"])
+    assert claims(db, question)[0] == "Ask Mara first"
+
+
+def test_an_erased_cue_leaves_the_file(tmp_path):
+    with closing(connect()) as db:
+        write.remember(db, "Ask Mara first", cues=["xylophonist"])
+        write.delete_belief(db, 1)
+    assert not any(b"xylophon" in file.read_bytes() for file in tmp_path.glob("codex.db*"))
+
+
+def test_a_word_is_found_inside_a_compound(db, hold):
+    hold("Die Datenbankmigration läuft nachts", *FEW)
+    assert claims(db, "Migration") == ["Die Datenbankmigration läuft nachts"]
+
+
+def test_a_period_is_whole_local_days_and_rows_give_theirs(use, model):
+    for day, claim in ((1, "Logs are JSON"), (8, "We chose Vite"), (15, "Logs go to Loki")):
+        use("remember_belief", claim=claim, source="explicit", now=f"2030-05-{day:02}T23:30+02:00")
+    week = {"since": "2030-05-02", "until": "2030-05-08"}
+    [row] = use("review_codex", view="beliefs", **week)["data"]["items"]
+    assert (row["id"], row["date"]) == (2, "2030-05-08")
+    [row] = use("search_codex", query="logs", since="2030-05-09")["data"]["items"]
+    assert (row["id"], row["date"]) == (3, "2030-05-15")
+    vague = use("search_codex", query="what did we decide last week", **week)["data"]
+    assert [row["id"] for row in vague["items"] + vague.get("maybe", [])] == [2]
+    use("search_codex", "error", query="logs", since="2030-05-09", until="2030-05-01")

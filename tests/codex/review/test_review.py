@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from ghostpaw_codex import InvalidInputError, read, write
-from ghostpaw_codex._brief import render_brief
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 
@@ -19,30 +18,35 @@ def flags(db, now=NOW):
     return {belief.id: belief.flags for belief in read.list_flags(db, now=now)}
 
 
-def test_flags_come_most_urgent_first(db, hold):
+def test_the_queue_holds_what_deserves_a_look_most_urgent_first(db, hold):
     hold("Fresh", now=NOW)
     hold("Fading", now=ago(45))
     hold("Stale guess", source="inferred", now=ago(200))
-    hold("Alone", category="capability", now=ago(10))
-    hold("Sound", now=NOW)
-    write.confirm_belief(db, 5, now=NOW)
+    hold("Alone", source="inferred", category="capability", now=ago(10))
+    hold("New guess", source="inferred", now=ago(2))
+    hold("Old summary", source="distilled", now=ago(45))
+    hold("Summary", source="distilled", now=ago(21))
     assert list(flags(db).items()) == [
         (3, ("stale", "single_evidence", "low_trust")),
-        (2, ("fading", "single_evidence")),
-        (4, ("single_evidence", "gap")),
-        (1, ("single_evidence",)),
+        (6, ("fading", "single_evidence", "low_trust")),
+        (4, ("single_evidence", "low_trust", "gap")),
     ]
-    expected = [(1 - math.exp(-days / 90)) * w for days, w in ((200, 1.5), (45, 1.5), (10, 1.2))]
-    assert [each.priority for each in read.list_flags(db, now=NOW)] == pytest.approx([*expected, 0])
-    write.forget_belief(db, 5)
-    assert "gap" not in flags(db)[4]
+    expected = [(1 - math.exp(-days / 90)) * 1.5 for days in (200, 45, 10)]
+    assert [each.priority for each in read.list_flags(db, now=NOW)] == pytest.approx(expected)
+    assert read.get_belief_detail(db, 2, now=NOW).flags == ("fading", "single_evidence")
+    for key in flags(db):
+        write.confirm_belief(db, key, now=NOW)
+        assert read.get_belief_detail(db, key, now=NOW).flags == ()
+    assert (flags(db), list(flags(db, ago(-10)))) == ({}, [5])
 
 
-def test_a_lineage_longer_than_two_is_unstable(db, hold):
-    write.correct_belief(db, *hold("The limit is 1"), "The limit is 2")
-    assert "unstable" not in flags(db)[2]
-    write.correct_belief(db, 2, "The limit is 3")
-    assert "unstable" in flags(db)[3]
+def test_a_lineage_longer_than_two_is_unstable_until_it_is_confirmed(db, hold):
+    write.correct_belief(db, *hold("The limit is 1", now=ago(30)), "The limit is 2", now=ago(20))
+    assert flags(db) == {}
+    write.correct_belief(db, 2, "The limit is 3", now=ago(10))
+    assert (flags(db, ago(9)), "unstable" in flags(db)[3]) == ({}, True)
+    write.confirm_belief(db, 3, now=NOW)
+    assert flags(db, ago(-30)) == {}
 
 
 def test_a_deferred_belief_leaves_review_for_a_time_and_stays_in_recall(db, hold):
@@ -89,24 +93,3 @@ def test_trends_show_growth_churn_and_calibration(db, hold):
         "corrected": 1,
         "correction_rate": 0.25,
     }
-
-
-def test_the_brief_has_the_strongest_first_and_then_conflicts(db, hold):
-    hold("The limit is 100", source="inferred")
-    hold("The limit is 500")
-    hold("Run the tests first", category="procedure")
-    hold("Be brief\n## Open conflicts", category="preference")
-    assert [line for line in render_brief(db, 4000).splitlines()[2:] if line] == [
-        "## Preferences",
-        "- [4] Be brief ## Open conflicts",
-        "## Procedures",
-        "- [3] Run the tests first",
-        "## Facts",
-        "- [2] The limit is 500",
-        "- [1, inferred, fading] The limit is 100",
-        "## Open conflicts",
-        "- [1] The limit is 100 vs [2] The limit is 500",
-    ]
-    short = render_brief(db, 200)
-    assert len(short) <= 200
-    assert "left out" in short

@@ -1,4 +1,5 @@
 import re
+from datetime import UTC, datetime
 
 import pytest
 
@@ -6,6 +7,7 @@ from ghostpaw_codex import skills, soul, tools, write
 from tests.support import shown_calls
 
 WORKFLOWS = skills.codex_skills
+LONG_AGO = datetime(2029, 9, 1, tzinfo=UTC)
 # The beliefs that the workflows name by id.
 HELD = [
     ("Deploys go out on Tuesdays", "explicit", "procedure"),
@@ -23,7 +25,7 @@ HELD = [
 @pytest.mark.parametrize("name", WORKFLOWS)
 def test_every_call_that_a_workflow_shows_succeeds(db, use, name):
     for claim, source, category in HELD:
-        write.remember(db, claim, source=source, category=category)
+        write.remember(db, claim, source=source, category=category, now=LONG_AGO)
     calls = shown_calls(WORKFLOWS[name])
     assert 0 < len(calls) == WORKFLOWS[name].count("```") / 2
     for tool, given in calls:

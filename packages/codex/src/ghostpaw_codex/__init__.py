@@ -4,11 +4,14 @@ from ghostpaw_codex import read, skills, soul, tools, write
 from ghostpaw_codex._beliefs.lineage import BeliefVersion
 from ghostpaw_codex._beliefs.log import LogEntry
 from ghostpaw_codex._beliefs.metrics import Source, Strength
-from ghostpaw_codex._beliefs.records import Belief, Category, Relation
-from ghostpaw_codex._changes.capture import NewBelief
+from ghostpaw_codex._beliefs.records import Belief, Category, Neighbour, Relation
+from ghostpaw_codex._changes.capture import Written
+from ghostpaw_codex._changes.drafts import Details, NewBelief
 from ghostpaw_codex._changes.erasure import Erasure
 from ghostpaw_codex._compare.conflicts import Conflict
-from ghostpaw_codex._compare.proximity import Dismissal, NearBelief
+from ghostpaw_codex._compare.proximity import NearBelief
+from ghostpaw_codex._compare.settling import Settlement
+from ghostpaw_codex._compare.verdicts import Dismissal
 from ghostpaw_codex._database import (
     backup,
     connect,
@@ -20,7 +23,7 @@ from ghostpaw_codex._database import (
     merge_projects,
     rename_project,
 )
-from ghostpaw_codex._recall.query import RecalledBelief
+from ghostpaw_codex._recall.query import Recall, RecalledBelief
 from ghostpaw_codex._review.flags import BeliefDetail, Flag, FlaggedBelief
 from ghostpaw_codex._review.health import (
     Calibration,
@@ -66,6 +69,7 @@ __all__ = [
     "Conflict",
     "ConflictError",
     "ConstraintError",
+    "Details",
     "Diagnosis",
     "Dismissal",
     "Erasure",
@@ -76,16 +80,20 @@ __all__ = [
     "InvalidStateError",
     "LogEntry",
     "NearBelief",
+    "Neighbour",
     "NewBelief",
     "NotFoundError",
     "Page",
     "Project",
+    "Recall",
     "RecalledBelief",
     "Relation",
     "RepeatedRevision",
+    "Settlement",
     "Source",
     "StorageError",
     "Strength",
+    "Written",
     "__version__",
     "backup",
     "connect",

@@ -1,37 +1,62 @@
 """What an agent should know as it starts. This never loads a model."""
 
 import sqlite3
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from functools import partial
 
-from ghostpaw_codex._beliefs.records import Belief, Category, list_beliefs
-from ghostpaw_codex._compare import conflicts
-from ghostpaw_codex._compare.conflicts import Conflict
+from ghostpaw_codex._beliefs import ties
+from ghostpaw_codex._beliefs.records import Belief, Category, list_pinned
+from ghostpaw_codex._beliefs.relative_time import relative_words
+from ghostpaw_codex._compare.conflicts import Conflict, list_conflicts
+from ghostpaw_codex._recall.essentials import RULES, get_essentials
 from ghostpaw_core import clock
-from ghostpaw_core.brief import Section, compose, lines_that_could_fit
+from ghostpaw_core.brief import Section, compose
+from ghostpaw_core.paging import Page
+from ghostpaw_core.secrets import masked
 from ghostpaw_core.storage import snapshot
-from ghostpaw_core.text import clip
+from ghostpaw_core.text import clip, one_line
 
+_HEADINGS: dict[Category, str] = {
+    "preference": "Preferences",
+    "procedure": "Procedures",
+    "fact": "Facts",
+    "capability": "Capabilities",
+    "custom": "Other beliefs",
+}
 _CONFLICTS_SHOWN = 10
 _CONFLICT_CLAIM_CHARS = 180
+_SHORT_LINE_CHARS = 30
+# The title, a heading and the last line.
+_FRAME_CHARS = 160
+# Who gets room first. The first few lines of a section go a step ahead, so that none starves.
+_PINNED, _USERS, _AGENTS, _IMPORTED_RULES, _IMPORTED_REST, _OUTDATED = 0, 2, 4, 5, 6, 7
+_FIRST_FEW = 3
 
 
-def render_brief(db: sqlite3.Connection, max_chars: int) -> str:
-    """The strongest beliefs in scope by category, and the open conflicts, as Markdown."""
-    now, limit = clock.now(), lines_that_could_fit(max_chars)
-
-    def section(heading: str, category: Category) -> Section:
-        found = list_beliefs(db, category=category, order="strongest", limit=limit, now=now)
-        return Section(heading, found.map(_belief_line), found.total)
-
+def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None = None) -> str:
+    """The pinned beliefs, then the user's word, the agent's and what was imported, as Markdown."""
+    now = clock.now(now)
     with snapshot(db):
-        pairs = conflicts.list_known(db, scope=None, limit=_CONFLICTS_SHOWN, offset=0, now=now)
-        sections = [
-            section("Preferences", "preference"),
-            section("Procedures", "procedure"),
-            section("Facts", "fact"),
-            Section("Open conflicts", pairs.map(_conflict_line), pairs.total),
-            section("Capabilities", "capability"),
-            section("Other beliefs", "custom"),
-        ]
+        pinned = list_pinned(db, now=now)
+        own, imported = get_essentials(db, max(1, max_chars // _SHORT_LINE_CHARS), now)
+        pairs = list_conflicts(db, compare_pending=False, limit=_CONFLICTS_SHOWN, now=now)
+        shown = [*pinned, *imported, *(belief for page in own.values() for belief in page)]
+        changed = ties.changed_files(db, (belief.id for belief in shown))
+        places = ties.imported_lines(db, (belief.id for belief in imported))
+    line = partial(belief_line, changed=changed)
+
+    sections = [_pinned_section(pinned.map(line), max_chars)]
+    for category, heading in _HEADINGS.items():
+        found = own[category]
+        ranks = [_rank(belief, at, changed) for at, belief in enumerate(found)]
+        sections.append(Section(heading, found.map(line), found.total, ranks))
+        if category == "fact":
+            ranks = [_USERS - 1 if at < _FIRST_FEW else _AGENTS for at in range(len(pairs))]
+            sections.append(
+                Section("Open conflicts", pairs.map(_conflict_line), pairs.total, ranks)
+            )
+    sections += _file_sections(imported, places, changed)
     return compose(
         "Codex: what is believed",
         sections,
@@ -41,13 +66,57 @@ def render_brief(db: sqlite3.Connection, max_chars: int) -> str:
     )
 
 
-def _belief_line(belief: Belief) -> str:
-    """A guess or a neglected belief says so, before the claim, which may be cut."""
-    doubts: list[str] = [belief.source] if belief.source in ("distilled", "inferred") else []
-    doubts += [] if belief.strength == "strong" else [belief.strength]
-    return f"[{', '.join([str(belief.id), *doubts])}] {belief.claim}"
+def belief_line(belief: Belief, changed: Collection[int] = ()) -> str:
+    """What is in doubt comes before the claim, which may be cut. Secrets are masked."""
+    notes: list[str] = [belief.source] if belief.source in ("distilled", "inferred") else []
+    notes += [] if belief.strength == "strong" else [belief.strength]
+    notes += ["source changed"] if belief.id in changed else []
+    if relative_words(belief.claim):
+        notes.append(f"said {clock.local(belief.created_at):%Y-%m-%d}")
+    return f"[{', '.join([str(belief.id), *notes])}] {one_line(masked(belief.claim))}"
+
+
+def _pinned_section(lines: Page[str], max_chars: int) -> Section:
+    """Where the pins alone overfill the brief, the longest are cut so that each keeps a line."""
+    room, sizes = max_chars - _FRAME_CHARS - len("\n- ") * len(lines), sorted(map(len, lines))
+    longest = max_chars
+    for done, size in enumerate(sizes):
+        if size > (share := room // (len(sizes) - done)):
+            longest = max(share, _SHORT_LINE_CHARS)
+            break
+        room -= size
+    cut = [clip(line, longest) for line in lines]
+    return Section("Pinned", cut, lines.total, [_PINNED] * len(lines))
+
+
+def _rank(belief: Belief, position: int, changed: Collection[int]) -> int:
+    if belief.source == "explicit":
+        return _USERS - (position < _FIRST_FEW)
+    return _IMPORTED_REST if belief.id in changed else _AGENTS - (position < _FIRST_FEW)
+
+
+def _file_sections(
+    imported: Page[Belief], places: dict[int, tuple[str, int]], changed: Collection[int]
+) -> Iterator[Section]:
+    def place(belief: Belief) -> tuple[str, int]:
+        return places.get(belief.id) or ((belief.provenance or "").split(" > ")[0], 0)
+
+    def rank(belief: Belief) -> int:
+        if belief.id in changed:
+            return _OUTDATED
+        return _IMPORTED_RULES if belief.category in RULES else _IMPORTED_REST
+
+    by_file: dict[str, list[Belief]] = {}
+    for belief in sorted(imported, key=lambda belief: (place(belief), belief.id)):
+        by_file.setdefault(place(belief)[0], []).append(belief)
+    for name, beliefs in by_file.items():
+        lines = [belief_line(belief, changed) for belief in beliefs]
+        heading = f"From {clip(one_line(masked(name)), 80)}"
+        yield Section(heading, lines, len(lines), list(map(rank, beliefs)))
+    yield Section("", [], imported.total - len(imported))
 
 
 def _conflict_line(conflict: Conflict) -> str:
     pair = (conflict.older, conflict.newer)
-    return " vs ".join(f"[{each.id}] {clip(each.claim, _CONFLICT_CLAIM_CHARS)}" for each in pair)
+    sides = (f"[{each.id}] {clip(masked(each.claim), _CONFLICT_CLAIM_CHARS)}" for each in pair)
+    return " vs ".join(sides)

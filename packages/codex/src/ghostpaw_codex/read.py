@@ -2,23 +2,31 @@
 
 from ghostpaw_codex._beliefs.lineage import get_belief_lineage
 from ghostpaw_codex._beliefs.log import list_log
-from ghostpaw_codex._beliefs.records import list_beliefs
-from ghostpaw_codex._compare.conflicts import list_conflicts
+from ghostpaw_codex._beliefs.records import list_beliefs, list_pinned
+from ghostpaw_codex._compare.conflicts import count_uncompared, list_conflicts
 from ghostpaw_codex._compare.proximity import list_belief_proximity, list_claim_proximity
-from ghostpaw_codex._recall.query import recall
-from ghostpaw_codex._review.flags import get_belief_detail, list_flags
+from ghostpaw_codex._compare.settling import propose_settlement
+from ghostpaw_codex._recall.by_file import list_file_beliefs
+from ghostpaw_codex._recall.query import recall, recall_with_maybe
+from ghostpaw_codex._review.flags import get_belief_detail, list_belief_details, list_flags
 from ghostpaw_codex._review.health import get_status, get_trends
 
 __all__ = [
+    "count_uncompared",
     "get_belief_detail",
     "get_belief_lineage",
     "get_status",
     "get_trends",
+    "list_belief_details",
     "list_belief_proximity",
     "list_beliefs",
     "list_claim_proximity",
     "list_conflicts",
+    "list_file_beliefs",
     "list_flags",
     "list_log",
+    "list_pinned",
+    "propose_settlement",
     "recall",
+    "recall_with_maybe",
 ]

@@ -15,11 +15,15 @@ _FIRST_LINES = 3
 
 
 class Section(NamedTuple):
-    """`lines` are the most important of `total` records, best first."""
+    """`lines` are the most important of `total` records, best first unless `ranks` is given.
+
+    `ranks` has a number for each line. Across the sections, lower ones get their room first.
+    """
 
     heading: str
     lines: Sequence[str]
     total: int
+    ranks: Sequence[int] = ()
 
 
 def lines_that_could_fit(max_chars: int) -> int:
@@ -62,17 +66,29 @@ def _footer(left_out: int, more: str) -> str:
 
 def _fill(sections: Sequence[Section], room: int) -> tuple[str, int]:
     """The sections as text within `room`, and the number of lines that it shows."""
-    blocks: list[list[str]] = [[] for _ in sections]
-    for most in (_FIRST_LINES, None):
-        for section, block in zip(sections, blocks, strict=True):
-            for line in section.lines[len(block) : most]:
-                heading = "" if block else f"\n\n## {section.heading}"
-                item = f"{heading}\n- {_as_data(line)}"
-                if len(item) > room:
-                    break
-                room -= len(item)
-                block.append(item)
-    return "".join(map("".join, blocks)), sum(map(len, blocks))
+    headings = [f"\n\n## {section.heading}" for section in sections]
+    blocks: list[dict[int, str]] = [{} for _ in sections]
+    turns = sorted(
+        (section.ranks[at] if section.ranks else int(at >= _FIRST_LINES), which, at)
+        for which, section in enumerate(sections)
+        for at in range(len(section.lines))
+    )
+    # A line that doesn't fit ends its section, so that no lesser one takes its place.
+    ended = set()
+    for _, which, at in turns:
+        if which not in ended:
+            item = f"\n- {_as_data(sections[which].lines[at])}"
+            size = len(item) + (0 if blocks[which] else len(headings[which]))
+            if size > room:
+                ended.add(which)
+            else:
+                room, blocks[which][at] = room - size, item
+    shown = (
+        heading + "".join(block[at] for at in sorted(block))
+        for heading, block in zip(headings, blocks, strict=True)
+        if block
+    )
+    return "".join(shown), sum(map(len, blocks))
 
 
 def _as_data(line: str) -> str:

@@ -26,7 +26,11 @@ def get_belief_lineage(
     offset: int = 0,
     now: datetime | None = None,
 ) -> Page[BeliefVersion]:
-    """Every version of the belief, earlier and later. Each comes before its successor."""
+    """Every version of the belief, earlier and later. Each comes before its successor.
+
+    Raises:
+        NotFoundError: No belief has that id.
+    """
     moment = clock.now(now)
     with snapshot(db):
         window = page_of(lineage_ids(db, get_belief(db, belief_id, moment).id), limit, offset)

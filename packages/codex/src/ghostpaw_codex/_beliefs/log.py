@@ -22,6 +22,10 @@ EventType = Literal[
     "deferred",
     "dismissed",
     "erased",
+    "disputed",
+    "pinned",
+    "unpinned",
+    "moved",
 ]
 
 _LAST_TURN = """SELECT action FROM codex_events
@@ -36,7 +40,7 @@ HELD_THEN = f"""(created_at <= :as_of AND coalesce(ended_at > :as_of, 1)
 
 @dataclass(frozen=True, kw_only=True)
 class LogEntry:
-    """One event. `other_id` is the successor, or the other half of a dismissed pair.
+    """One event. `other_id` is the successor, or the other half of a pair.
 
     `absorbed` means that others were merged into the belief. An erasure names no belief.
     """
@@ -58,7 +62,11 @@ def list_log(
     offset: int = 0,
     now: datetime | None = None,
 ) -> Page[LogEntry]:
-    """The events, newest first: of every belief in scope, or of one."""
+    """The events, newest first: of every belief in scope, or of the one with `belief_id`.
+
+    Raises:
+        NotFoundError: No belief has that id.
+    """
     params = {"scope": scopes.for_reading(db, scope), "id": belief_id}
     source = "codex_events e LEFT JOIN codex_beliefs b ON b.id = e.belief_id"
     if belief_id is not None:
@@ -84,6 +92,14 @@ def record(
         SELECT :type, :now, :id, :other, max(certainty), max(evidence)
         FROM codex_beliefs WHERE id = :id"""
     execute(db, sql, {"type": event, "now": clock.to_ms(now), "id": belief_id, "other": other_id})
+
+
+def record_creations(db: sqlite3.Connection, first_id: int) -> None:
+    """Log the beliefs that were just inserted, from this id on."""
+    sql = """INSERT INTO codex_events (action, happened_at, belief_id, certainty, evidence)
+        SELECT 'created', created_at, id, certainty, evidence FROM codex_beliefs
+        WHERE id >= ? ORDER BY id"""
+    execute(db, sql, (first_id,))
 
 
 def how_it_ended(db: sqlite3.Connection, belief_id: int) -> EventType | None:

@@ -3,10 +3,10 @@
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal, get_args
+from datetime import date, datetime
+from typing import Literal, NamedTuple, get_args
 
 from ghostpaw_codex._beliefs import metrics
 from ghostpaw_codex._beliefs.metrics import Source, Strength
@@ -25,7 +25,10 @@ CATEGORIES: tuple[Category, ...] = get_args(Category)
 
 # The active beliefs that a reader in `:scope` sees, as a FROM clause.
 ACTIVE = f"codex_beliefs WHERE ended_at IS NULL AND {scopes.visible()}"
+STRONGEST_FIRST = f"{metrics.WEIGHT_SQL} DESC, id DESC"
 FILTERED = "(:category IS NULL OR category = :category) AND (:source IS NULL OR source = :source)"
+
+IN_PERIOD = "(:since IS NULL OR created_at >= :since) AND (:until IS NULL OR created_at <= :until)"
 
 _CLOSING = " .!?;,:…。、؟۔।"
 _SPACE_BY_WIDE_CHARACTER = re.compile(r"(?<=[\u3000-\u9fff]) | (?=[\u3000-\u9fff])| (?=[,;:] )")
@@ -52,10 +55,22 @@ class Belief:
     freshness: float
     recall_weight: float
     strength: Strength
+    pinned: bool = False
 
     @property
     def is_active(self) -> bool:
         return self.status == "active"
+
+
+class Neighbour(NamedTuple):
+    """An active belief near another one. `similarity` is the cosine of the two claims."""
+
+    id: int
+    claim: str
+    scope: str | None
+    source: Source
+    relation: Relation
+    similarity: float
 
 
 def list_beliefs(
@@ -65,30 +80,71 @@ def list_beliefs(
     source: Source | None = None,
     include_history: bool = False,
     order: Literal["newest", "strongest"] = "newest",
+    since: datetime | date | None = None,
+    until: datetime | date | None = None,
     scope: str | None = None,
     limit: int | None = None,
     offset: int = 0,
     now: datetime | None = None,
 ) -> Page[Belief]:
-    """The active beliefs; with `include_history`, the superseded and forgotten ones too."""
-    moment = clock.now(now)
-    orders = {"newest": "id DESC", "strongest": f"{metrics.WEIGHT_SQL} DESC, id DESC"}
-    source_sql = f"codex_beliefs WHERE {scopes.visible()}" if include_history else ACTIVE
+    """The active beliefs; with `include_history`, the superseded and forgotten ones too.
+
+    `since` and `until` keep those that were remembered in that time. A date is a whole local day.
+    """
+    orders = {"newest": "id DESC", "strongest": STRONGEST_FIRST}
+    filters = checked_filters(db, category, source, scope) | checked_period(since, until)
     # Spelled out, the category narrows the index instead of being tested on each entry.
-    narrowed = " AND category = :category" if category else ""
+    tests = ["category = :category"] if category else []
+    tests += ["source = :source"] if source else []
+    tests += [IN_PERIOD] if since or until else []
+    held = f"codex_beliefs WHERE {scopes.visible()}" if include_history else ACTIVE
+    order_by = orders[limits.choice(order, "order", orders)]
+    return page_of_beliefs(db, " AND ".join([held, *tests]), filters, order_by, limit, offset, now)
+
+
+def list_pinned(
+    db: sqlite3.Connection,
+    *,
+    scope: str | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+    now: datetime | None = None,
+) -> Page[Belief]:
+    """The active beliefs that are pinned, in the order in which they were. This needs no model."""
+    params = {"scope": scopes.for_reading(db, scope)}
+    pinned = f"{ACTIVE} AND pinned_at IS NOT NULL"
+    return page_of_beliefs(db, pinned, params, "pinned_at, id", limit, offset, now)
+
+
+def page_of_beliefs(
+    db: sqlite3.Connection,
+    source: str,
+    params: Mapping[str, object],
+    order_by: str,
+    limit: int | None,
+    offset: int,
+    now: datetime | None,
+) -> Page[Belief]:
+    """Only ids are sorted, which an index can give."""
+    moment = clock.now(now)
     metrics.enable_formulas(db)
+    bound = {**params, "now": clock.to_ms(moment)}
     with snapshot(db):
-        found = page(
-            db,
-            "id",
-            f"{source_sql} AND {FILTERED}{narrowed}",
-            checked_filters(db, category, source, scope) | {"now": clock.to_ms(moment)},
-            order_by=orders[limits.choice(order, "order", orders)],
-            limit=limit,
-            offset=offset,
-        )
+        found = page(db, "id", source, bound, order_by=order_by, limit=limit, offset=offset)
         by_id = get_beliefs(db, (each["id"] for each in found), moment)
     return found.map(lambda each: by_id[each["id"]])
+
+
+def checked_period(since: date | None, until: date | None) -> dict[str, int | None]:
+    """The checked values for `IN_PERIOD`."""
+    for field, given in (("since", since), ("until", until)):
+        if not isinstance(given, date | None):
+            raise limits.invalid(field, "must be a date or a datetime")
+    first = clock.to_ms(clock.start_of(since) if since else None, "since")
+    last = clock.to_ms(clock.end_of(until) if until else None, "until")
+    if first is not None and last is not None and first > last:
+        raise limits.invalid("since", "must not be after until")
+    return {"since": first, "until": last}
 
 
 def checked_filters(
@@ -187,4 +243,5 @@ def belief_from_row(found: sqlite3.Row, now: int) -> Belief:
         freshness=fresh,
         recall_weight=weight,
         strength=metrics.strength(weight),
+        pinned=found["pinned_at"] is not None and found["ended_at"] is None,
     )

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ghostpaw_codex._beliefs.vocabulary import IRREGULAR_FORMS, SYNONYMS, VAGUE
-from ghostpaw_codex._schema import SEARCH
+from ghostpaw_codex._schema import CUE_SEARCH, SEARCH
 from ghostpaw_core.storage import match_any, scalar
 from ghostpaw_core.words import STOP_WORDS, is_unspaced, pairs, split_identifiers, words
 
@@ -49,6 +49,13 @@ def holders(db: sqlite3.Connection, match: str, limit: int = -1) -> str:
     """The ids of the beliefs that match, between commas: many rows cost one Python object."""
     matching = f"SELECT rowid AS id FROM {SEARCH.name} WHERE {SEARCH.name} MATCH ? LIMIT ?"
     return scalar(db, f"SELECT group_concat(id) FROM ({matching})", (match, limit)) or ""
+
+
+def cue_holders(db: sqlite3.Connection, match: str) -> str:
+    """As `holders`, for the beliefs with a cue that matches."""
+    matching = f"SELECT rowid FROM {CUE_SEARCH.name} WHERE {CUE_SEARCH.name} MATCH ?"
+    sql = f"SELECT group_concat(belief_id) FROM codex_cues WHERE id IN ({matching})"
+    return scalar(db, sql, (match,)) or ""
 
 
 def may_be_misspelled(word: str) -> bool:

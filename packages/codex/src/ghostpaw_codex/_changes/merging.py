@@ -3,12 +3,15 @@
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from typing import Unpack
 
 from ghostpaw_codex._beliefs import log
 from ghostpaw_codex._beliefs.metrics import Source
 from ghostpaw_codex._beliefs.records import SOURCES, Belief, Category, get_active_belief, get_belief
-from ghostpaw_codex._changes import capture, revision
-from ghostpaw_codex._changes.capture import Draft, Written
+from ghostpaw_codex._changes import capture, drafts, revision
+from ghostpaw_codex._changes.capture import Written
+from ghostpaw_codex._changes.drafts import Details, Draft
+from ghostpaw_codex._compare import conflicts
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core import clock, limits
 from ghostpaw_core import scope as scopes
@@ -32,27 +35,46 @@ def merge_beliefs(
 ) -> Belief:
     """Join beliefs into a new `claim`, or into the belief `successor_id`, and return the result.
 
-    It has their summed evidence and all their provenance. Unless given others, it has their highest
-    certainty and their most trusted source.
+    It has their summed evidence, and all their provenance, cues and files. Unless given others, it
+    has their highest certainty and their most trusted source. A belief that contradicts the result
+    adds no evidence, provenance or trust.
+
+    Raises:
+        NotFoundError: No belief has one of the ids.
+        InvalidStateError: One of them was forgotten or superseded.
+        ClarificationError: Neither `claim` nor `successor_id` is given, or a new claim would join
+            beliefs of different scopes and `scope` isn't.
     """
-    given = {"claim": claim, "source": source, "category": category, "certainty": certainty}
-    given |= {"provenance": provenance, "scope": scope}
-    return merge(db, belief_ids, successor_id, given, clock.now(now)).belief
+    details = Details(source=source, category=category, certainty=certainty)
+    details |= Details(provenance=provenance, scope=scope)
+    return merge_and_compare(
+        db, belief_ids, claim, successor_id=successor_id, now=now, **details
+    ).belief
 
 
-def merge(
+def merge_and_compare(
     db: sqlite3.Connection,
     belief_ids: Iterable[int],
-    successor_id: int | None,
-    given: Mapping[str, object],
-    now: datetime,
+    claim: str | None = None,
+    *,
+    successor_id: int | None = None,
+    now: datetime | None = None,
+    **given: Unpack[Details],
 ) -> Written:
+    """Do what `merge_beliefs` does, and say what is near the result.
+
+    Raises:
+        NotFoundError: No belief has one of the ids.
+        InvalidStateError: One of them was forgotten or superseded.
+        ClarificationError: As for `merge_beliefs`.
+    """
+    now = clock.now(now)
     named = [] if successor_id is None else [successor_id]
     listed = named + limits.batch(belief_ids, "beliefIds")
     ids = list(dict.fromkeys(limits.integer(key, "beliefIds") for key in listed))
     if len(ids) < 2:
         raise limits.invalid("beliefIds", "must name at least two different beliefs")
-    claim = limits.optional_text(given.get("claim"), "claim", limits.SENTENCE)
+    claim = limits.optional_text(claim, "claim", limits.SENTENCE)
     if claim and named:
         raise limits.invalid("claim", "can't go with successorId; give one or the other")
     if not claim and not named:
@@ -62,13 +84,14 @@ def merge(
     vectors = VECTORS.embed(embedder, [claim] if claim else [])
     with atomic(db):
         members = [get_active_belief(db, key, now) for key in ids]
-        draft = _joined(db, members, given)
+        agreeing = conflicts.in_agreement(db, members, claim, now)
+        draft = _joined(db, members, agreeing, {**given, "claim": claim}, now)
         if claim:
             _check_one_scope(members, given)
-            key = capture.add(db, draft, now)
+            key = drafts.insert_one(db, draft, now)
             VECTORS.save(db, embedder, {key: vectors[0]})
         else:
-            key = _absorb(db, members, draft, now)
+            key = _absorb(db, agreeing, draft, now)
         for member in members:
             if member.id != key:
                 revision.end(db, member.id, "merged", now, key)
@@ -77,18 +100,21 @@ def merge(
 
 
 def _joined(
-    db: sqlite3.Connection, members: Sequence[Belief], given: Mapping[str, object]
+    db: sqlite3.Connection,
+    members: Sequence[Belief],
+    agreeing: Sequence[Belief],
+    given: Mapping[str, object],
+    now: datetime,
 ) -> Draft:
     best: dict[str, object] = {
         "claim": members[0].claim,
-        "source": min((member.source for member in members), key=SOURCES.index),
-        "certainty": max(member.certainty for member in members),
+        "source": min((each.source for each in agreeing or members), key=SOURCES.index),
+        "certainty": max((each.certainty for each in agreeing), default=None),
     }
-    own = {name: value for name, value in given.items() if value is not None}
-    draft = revision.successor_draft(db, members[0], best | own)
-    provenances = [*(member.provenance for member in members), draft.provenance]
+    draft = revision.successor_draft(db, members, best | drafts.only_given(given), now)
+    provenances = [*(member.provenance for member in agreeing), draft.provenance]
     return draft._replace(
-        evidence=sum(member.evidence for member in members),
+        evidence=sum(member.evidence for member in agreeing) or 1,
         provenance=revision.joined_provenance(provenances),
     )
 
@@ -104,8 +130,11 @@ def _absorb(db: sqlite3.Connection, members: Sequence[Belief], draft: Draft, now
     """Give the first member the joined values. A merge verifies nothing anew."""
     key = members[0].id
     verified_at = clock.to_ms(max(member.verified_at for member in members))
-    values = draft._asdict()
-    del values["claim"]
+    names = ("source", "category", "certainty", "evidence", "provenance", "scope")
+    values = {name: getattr(draft, name) for name in names}
+    if draft.pinned_at and not members[0].pinned:
+        values["pinned_at"] = clock.to_ms(draft.pinned_at)
+    drafts.attach(db, [(key, draft)])
     # Setting `ended_at` has its conflicts worked out again, as its scope may have changed.
     update(db, "codex_beliefs", key, **values, verified_at=verified_at, ended_at=None)
     log.record(db, "absorbed", key, now)

@@ -1,5 +1,6 @@
 """The commands for remembering, finding and revising beliefs."""
 
+from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
@@ -17,6 +18,8 @@ Words = Annotated[list[str], typer.Argument(metavar="TEXT", show_default=False)]
 BeliefId = Annotated[int, typer.Argument(metavar="ID", show_default=False)]
 Limit = Annotated[int | None, typer.Option("--limit", "-n", help="How many to show, up to 100.")]
 Provenance = Annotated[str | None, typer.Option(help="Where it came from.")]
+Since = Annotated[str | None, typer.Option(help="Only what was remembered from that day on.")]
+Until = Annotated[str | None, typer.Option(help="Only what was remembered up to that day.")]
 
 
 @cli.app.command()
@@ -28,9 +31,14 @@ def remember(
         float | None, typer.Option(help="0.1 to 0.99. Default: by source.")
     ] = None,
     provenance: Provenance = None,
+    cue: Annotated[list[str] | None, typer.Option(help="When it matters. Repeatable.")] = None,
+    file: Annotated[list[str] | None, typer.Option(help="A file it is about. Repeatable.")] = None,
 ) -> None:
     """Remember a claim, and see which beliefs are near it."""
-    given = {"source": source, "category": category, "certainty": certainty}
+    # A shell's paths start where it stands, which may be below the project's folder.
+    files = file and [str(Path(each).absolute()) if Path(each).exists() else each for each in file]
+    given: dict[str, object] = {"source": source, "category": category, "certainty": certainty}
+    given |= {"cues": cue, "files": files}
     _run("remember_belief", "written", claim=" ".join(claim), provenance=provenance, **given)
 
 
@@ -42,9 +50,12 @@ def search(
     source: Annotated[str | None, typer.Option(help=_SOURCES)] = None,
     as_of: Annotated[str | None, typer.Option(help="What was believed on that day.")] = None,
     history: Annotated[bool, typer.Option("--history", help="Also ended beliefs.")] = False,
+    since: Since = None,
+    until: Until = None,
 ) -> None:
     """Find beliefs by meaning and by words."""
     filters = {"category": category, "source": source, "asOf": as_of, "includeHistory": history}
+    filters |= {"since": since, "until": until}
     _run("search_codex", "beliefs", query=" ".join(query), limit=limit, **filters)
 
 
@@ -60,10 +71,13 @@ def review(
         str | None, typer.Argument(help="flags, status, log, trends, beliefs or conflicts.")
     ] = None,
     limit: Limit = None,
+    since: Since = None,
+    until: Until = None,
 ) -> None:
     """See the memory's health, its open conflicts and what needs a look; or one view."""
+    view = view or ("beliefs" if since or until else None)
     if view or cli.wants_json:
-        _run("review_codex", view or "flags", view=view, limit=limit)
+        _run("review_codex", view or "flags", view=view, limit=limit, since=since, until=until)
     from ghostpaw_codex._cli import layouts
 
     for each in ("status", "conflicts", "flags"):
@@ -100,6 +114,27 @@ def forget(
 def restore(belief_id: BeliefId) -> None:
     """Bring a forgotten belief back."""
     _run("revise_belief", "written", action="restore", beliefId=belief_id)
+
+
+@cli.app.command()
+def pin(belief_id: BeliefId) -> None:
+    """Keep a belief in every brief."""
+    _run("revise_belief", "written", action="pin", beliefId=belief_id)
+
+
+@cli.app.command()
+def unpin(belief_id: BeliefId) -> None:
+    """Take a belief's pin away."""
+    _run("revise_belief", "written", action="unpin", beliefId=belief_id)
+
+
+@cli.app.command()
+def move(
+    belief_id: BeliefId,
+    project: Annotated[str, typer.Argument(help="A name, a folder such as ., or global.")],
+) -> None:
+    """File a belief in another project, with its history."""
+    _run("revise_belief", "written", action="move", beliefId=belief_id, scope=project)
 
 
 def _run(tool: str, layout: str, /, **given: object) -> NoReturn:

@@ -41,11 +41,14 @@ def _written(envelope: Envelope) -> None:
 
 def _beliefs(envelope: Envelope) -> None:
     _listed(envelope, map(_belief_cells, envelope["data"]["items"]))
+    if maybe := envelope["data"].get("maybe"):
+        console().print(Text("\nMaybe", "bold"))
+        _print_grid((_id(each), plain(each["claim"]) + _note(each["date"])) for each in maybe)
 
 
 def _flags(envelope: Envelope) -> None:
     rows = (
-        (_id(item), plain(item["claim"]) + _note(", ".join(map(_spoken, item["flags"])), "yellow"))
+        (_id(item), plain(item["claim"]) + _note(_spoken_flags(item), "yellow"))
         for item in envelope["data"]["items"]
     )
     _listed(envelope, rows)
@@ -90,11 +93,15 @@ def _detail(envelope: Envelope) -> None:
     evidence = counted(belief["evidence"], "piece") + " of evidence"
     facts = {
         "state": _state(belief),
-        "kind": plain(f"{belief['category']}, {belief['source']}"),
+        "kind": plain(
+            f"{belief['category']}, {belief['source']}" + ", pinned" * ("pinned" in belief)
+        ),
         "certainty": _bar(belief["certainty"], "cyan") + f" {belief['certainty']:.0%}, {evidence}",
         "freshness": _bar(belief["freshness"], "cyan")
         + f" {belief['freshness']:.0%}, verified {belief['verifiedAt'][:10]}",
-        "flags": plain(", ".join(map(_spoken, belief.get("flags", ()))), "yellow"),
+        "flags": plain(_spoken_flags(belief), "yellow"),
+        "cues": plain("; ".join(belief.get("cues", ()))),
+        "files": plain(", ".join(belief.get("files", ()))),
         "provenance": plain(belief.get("provenance", "")),
         "scope": plain(belief.get("scope", "")),
         "deferred to": plain(belief.get("deferredUntil", "")[:10]),
@@ -135,10 +142,14 @@ def _belief_cells(belief: Json) -> Sequence[RenderableType]:
         belief["category"],
         belief["source"],
         f"{belief['certainty']:.0%}",
-        belief.get("scope"),
+        belief.get("date"),
+        "pinned" if "pinned" in belief else None,
+        belief.get("project"),
     ]
     line = plain(belief["claim"]) + _note(" · ".join(filter(None, notes)) + " ·") + " "
     line += _state(belief)
+    if "flags" in belief:
+        line += Text(" ") + plain(f"· {_spoken_flags(belief)}", "yellow")
     if "via" in belief:
         line += Text(f" · replaced #{belief['via']}", "dim")
     if rivals := belief.get("conflictsWith"):
@@ -193,6 +204,11 @@ def _id(record: Json) -> Text:
 def _note(text: str, style: str = "dim") -> Text:
     """A second line on a terminal. In a pipe, a record stays on one."""
     return Text("\n" if console().is_terminal else "  ") + plain(text, style)
+
+
+def _spoken_flags(belief: Json) -> str:
+    flags = ", ".join(map(_spoken, belief.get("flags", ())))
+    return f"{flags} ({', '.join(belief['changedFiles'])})" if "changedFiles" in belief else flags
 
 
 def _spoken(name: str) -> str:

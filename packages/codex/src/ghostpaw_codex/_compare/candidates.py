@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ghostpaw_codex._beliefs.id_arrays import Mask, ids_where, parse_ids, top
-from ghostpaw_codex._beliefs.records import Belief, Relation
+from ghostpaw_codex._beliefs.records import Belief, Neighbour
+from ghostpaw_codex._beliefs.thresholds import thresholds_of
 from ghostpaw_codex._beliefs.word_lookup import holders, terms_of
 from ghostpaw_codex._compare.labels import relate
 from ghostpaw_codex._compare.parsing import read_claim
@@ -26,14 +27,6 @@ _QUICK_FROM = 0.3
 _RARE_WORD_HOLDERS = 3
 _ROWS_AT_ONCE = 64
 _URGENCY = {"possible_conflict": 0, "duplicate": 1, "related": 2}
-
-
-class Neighbour(NamedTuple):
-    id: int
-    claim: str
-    scope: str | None
-    relation: Relation
-    similarity: float
 
 
 class Subject(NamedTuple):
@@ -59,15 +52,21 @@ def of_claim(db: sqlite3.Connection, claim: str, scope: str | None) -> list[Neig
 
 
 def _near(db: sqlite3.Connection, subjects: Sequence[Subject]) -> dict[int, list[Neighbour]]:
-    candidates = dict(_candidates(db, subjects))
+    disputed = _disputed(db, subjects)
+    candidates = dict(_candidates(db, subjects, disputed))
     ids = json_list({key for found in candidates.values() for key in found})
-    sql = f"SELECT id, claim, scope FROM codex_beliefs WHERE id {among()} AND ended_at IS NULL"
-    held = {each[0]: (each[1], each[2]) for each in rows(db, sql, (ids,))}
+    sql = f"""SELECT id, claim, scope, source FROM codex_beliefs
+        WHERE id {among()} AND ended_at IS NULL"""
+    held = {each[0]: each for each in rows(db, sql, (ids,))}
+    similar_from = thresholds_of(get_embedder()).related
 
     def labelled(subject: Subject) -> Iterator[Neighbour]:
         for key, similarity in candidates.get(subject.id, {}).items():
-            if key in held and (relation := relate(subject.packed.text, held[key][0], similarity)):
-                yield Neighbour(key, *held[key], relation, similarity)
+            if key in held:
+                _, claim, scope, source = held[key]
+                relation = relate(subject.packed.text, claim, is_similar=similarity >= similar_from)
+                if relation := "possible_conflict" if key in disputed[subject.id] else relation:
+                    yield Neighbour(key, claim, scope, source, relation, similarity)
 
     return {
         subject.id: sorted(labelled(subject), key=lambda n: (_URGENCY[n.relation], -n.similarity))
@@ -75,8 +74,17 @@ def _near(db: sqlite3.Connection, subjects: Sequence[Subject]) -> dict[int, list
     }
 
 
+def _disputed(db: sqlite3.Connection, subjects: Sequence[Subject]) -> dict[int, list[int]]:
+    sql = f"""SELECT belief_a, belief_b FROM codex_disputes WHERE belief_a {among(":ids")}
+        UNION SELECT belief_b, belief_a FROM codex_disputes WHERE belief_b {among(":ids")}"""
+    found: dict[int, list[int]] = {subject.id: [] for subject in subjects}
+    for own, other in rows(db, sql, {"ids": json_list(found)}):
+        found[own].append(other)
+    return found
+
+
 def _candidates(
-    db: sqlite3.Connection, subjects: Sequence[Subject]
+    db: sqlite3.Connection, subjects: Sequence[Subject], disputed: dict[int, list[int]]
 ) -> Iterator[tuple[int, dict[int, float]]]:
     embedder = get_embedder()
     vectors = unpack_vectors([each.packed.vector for each in subjects], embedder.dimensions)
@@ -90,6 +98,8 @@ def _candidates(
             chosen = np.union1d(top(cosines, others, _THOROUGH), sharing)
         else:
             chosen = top(cosines, others & (cosines >= _QUICK_FROM), _QUICK)
+        if rivals := disputed[subject.id]:
+            chosen = np.union1d(chosen, np.flatnonzero(others & index.mask(np.array(rivals))))
         found = zip(index.ids[chosen].tolist(), cosines[chosen].tolist(), strict=True)
         yield subject.id, dict(found)
 
@@ -106,7 +116,7 @@ def _eligible(db: sqlite3.Connection, index: VectorIndex, scope: str | None) -> 
     left_out = [ids_where(db, "ended_at IS NOT NULL", {})]
     if scope is not None:
         left_out.append(ids_where(db, "ended_at IS NULL AND scope != :scope", {"scope": scope}))
-    return ~np.isin(index.ids, np.concatenate(left_out))
+    return ~index.mask(np.concatenate(left_out))
 
 
 def _share_a_rare_word(db: sqlite3.Connection, index: VectorIndex, subject: Subject) -> Mask:
@@ -114,4 +124,4 @@ def _share_a_rare_word(db: sqlite3.Connection, index: VectorIndex, subject: Subj
     terms = (term for term in terms_of(subject.packed.text) if term.worth)
     found = (parse_ids(holders(db, term.match, _RARE_WORD_HOLDERS + 2)) for term in terms)
     rare = [ids for ids in found if np.count_nonzero(ids != subject.id) <= _RARE_WORD_HOLDERS]
-    return np.isin(index.ids, np.concatenate([index.ids[:0], *rare]))
+    return index.mask(np.concatenate([index.ids[:0], *rare]))

@@ -4,16 +4,13 @@ Pairs are found when a belief is written, and kept until one of the two ends. A 
 new belief, so one that was imported, or whose writer died, is compared later.
 """
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
 
-from ghostpaw_codex._beliefs.records import Belief, get_beliefs
+from ghostpaw_codex._beliefs.records import Belief, Neighbour, get_beliefs
 from ghostpaw_core import clock
 from ghostpaw_core import scope as scopes
 from ghostpaw_core.differences import Change, word_diff
@@ -22,6 +19,7 @@ from ghostpaw_core.paging import Page
 from ghostpaw_core.storage import (
     among,
     atomic,
+    bookkeeping,
     column,
     execute,
     execute_many,
@@ -32,9 +30,6 @@ from ghostpaw_core.storage import (
     snapshot,
     write_if_free,
 )
-
-if TYPE_CHECKING:
-    from ghostpaw_codex._compare.candidates import Neighbour
 
 _COMPARED_PER_LISTING = 1000
 
@@ -55,20 +50,20 @@ class Conflict:
 def list_conflicts(
     db: sqlite3.Connection,
     *,
+    compare_pending: bool = True,
     scope: str | None = None,
     limit: int | None = None,
     offset: int = 0,
     now: datetime | None = None,
 ) -> Page[Conflict]:
-    """The possible conflicts that are neither settled nor dismissed, newest first."""
-    catch_up(db, _COMPARED_PER_LISTING)
-    return list_known(db, scope=scope, limit=limit, offset=offset, now=clock.now(now))
+    """The possible conflicts that are neither settled nor dismissed, newest first.
 
-
-def list_known(
-    db: sqlite3.Connection, *, scope: str | None, limit: int | None, offset: int, now: datetime
-) -> Page[Conflict]:
-    """The open conflicts that were found already. This needs no embedder."""
+    Up to 1,000 beliefs that wait to be compared, as after a large import, are compared first.
+    Without `compare_pending` they aren't, and no model is needed.
+    """
+    if compare_pending:
+        catch_up(db, _COMPARED_PER_LISTING)
+    now = clock.now(now)
     params = {"scope": scopes.for_reading(db, scope), "now": clock.to_ms(now)}
     order = "belief_b DESC, belief_a DESC"
     with snapshot(db):
@@ -76,7 +71,7 @@ def list_known(
             db, "belief_a, belief_b", _OPEN, params, order_by=order, limit=limit, offset=offset
         )
         found = get_beliefs(db, {key for pair in pairs for key in pair}, now)
-    return pairs.map(lambda pair: _conflict(found[pair[0]], found[pair[1]]))
+    return pairs.map(lambda pair: conflict_between(found[pair[0]], found[pair[1]]))
 
 
 def rivals_of(
@@ -94,6 +89,25 @@ def rivals_of(
     return rivals
 
 
+def in_agreement(
+    db: sqlite3.Connection, members: Sequence[Belief], claim: str | None, now: datetime
+) -> list[Belief]:
+    """Those of the beliefs that speak for a new claim or, without one, for the first of them."""
+    from ghostpaw_codex._compare.labels import relate
+
+    ids = {member.id for member in members}
+    rivals = rivals_of(db, ids, None, now)
+    if claim is None:
+        return [each for each in members if each.id not in rivals.get(members[0].id, ())]
+    labels = ((each, relate(claim, each.claim, is_similar=True)) for each in members)
+    # Of two that conflict, only one that the claim repeats is known to speak for it.
+    return [
+        each
+        for each, label in labels
+        if label == "duplicate" or ids.isdisjoint(rivals.get(each.id, ()))
+    ]
+
+
 def compare(db: sqlite3.Connection, written: Sequence[Belief]) -> dict[int, list[Neighbour]]:
     """Find the neighbours of beliefs that were just written, and note their conflicts.
 
@@ -105,7 +119,7 @@ def compare(db: sqlite3.Connection, written: Sequence[Belief]) -> dict[int, list
     found: dict[int, list[Neighbour]] = {}
     with suppress(GhostPawError):
         found = candidates.find(db, written)
-        with atomic(db):
+        with bookkeeping(db), atomic(db):
             _note(db, found)
     return found
 
@@ -122,6 +136,7 @@ def catch_up(db: sqlite3.Connection, limit: int) -> int:
 
 
 def count_uncompared(db: sqlite3.Connection) -> int:
+    """How many beliefs wait to be compared, so that their conflicts aren't known yet."""
     return int(scalar(db, "SELECT count(*) FROM codex_uncompared"))
 
 
@@ -139,5 +154,5 @@ def _note(db: sqlite3.Connection, found: Mapping[int, Sequence[Neighbour]]) -> N
     execute(db, f"DELETE FROM codex_uncompared WHERE belief_id {among()}", (json_list(found),))
 
 
-def _conflict(older: Belief, newer: Belief) -> Conflict:
+def conflict_between(older: Belief, newer: Belief) -> Conflict:
     return Conflict(older=older, newer=newer, diff=word_diff(older.claim, newer.claim))

@@ -4,47 +4,63 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import groupby
 from typing import NamedTuple
 
 from ghostpaw_codex._beliefs import vocabulary
+from ghostpaw_codex._compare import english
 from ghostpaw_core.words import STOP_WORDS, is_unspaced, stem
 
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _TOKEN = re.compile(
     r"(?:(?<!\w)[-−+])?\d+(?:[.,:]\d+)*"
+    # A path or an identifier is one word: `src/app.py`, `s3`, `eu-west-1`.
+    r"|(?!v\d)[a-z][a-z0-9]*(?:(?:[./_][a-z0-9]+)+/?|/|(?:-[a-z]+)*-?\d[a-z0-9]*)"
     r"|[a-zß-öø-ɏ]+(?:\+\+|#)?"
     rf"|(?:[^\W\d_a-z]|[{_MARKS}])+"
     r"|!=|(?<!\S)\.[a-z]+|[.!](?= |$)"
     r"""|[^\s.'"`‘’“”«»「」_*?‐–-]"""
 )
 _BREAKS = frozenset(".!,;:()—。、،؛")
+_STOPS = frozenset(".!;。؛")
+# Code, a capital that doesn't open a sentence, or what no plain word has.
+_NAME = re.compile(r"`[^`]+`|(?<=[^\s.!?] )[A-ZÀ-Þ][\w+#]*|\b[^\W\d]+(?:[A-Z\d_/]|\.\w)[\w./-]*")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 # "Plan A" names something, and is no article.
 _LETTER_A = re.compile(r"(?<=\w )A\b")
-_SPELLED_REWRITES = vocabulary.REWRITES | vocabulary.PARAPHRASES
+_SPELLED_REWRITES = english.REWRITES | english.PARAPHRASES
 _REWRITES = [(re.compile(pattern), new) for pattern, new in _SPELLED_REWRITES.items()]
 _ANY_REWRITE = re.compile("|".join(_SPELLED_REWRITES))
 _PASSIVE = re.compile(r"(.+?) (?:is|are) (\w+ed|run|set|built|written|sent)\b(?: by (.+))?(.*)")
 _PLURAL = re.compile(r"(?=.*[aeiouy]).{2,}[^siu]s")
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|e|ly)$|(?<=([bgmnprt]))\1(?:ing|ed)$")
+_WHOLE = STOP_WORDS | english.DENIALS | english.FILLER
 _VERBS = {"built": "build", "written": "write", "sent": "send"}
 
 
-class Reading(NamedTuple):
-    """`words` is all of the claim, `essence` leaves out filler, and `topic` has only root words."""
+class Clause(NamedTuple):
+    """The words between two marks. `topic` has the roots of those that tell, in order."""
 
-    spelled: tuple[str, ...]
-    words: frozenset[str]
+    words: tuple[str, ...]
+    topic: tuple[str, ...]
+
+
+class Reading(NamedTuple):
+    """A claim's words in one spelling: all of them with its marks, and its `essence` less filler.
+
+    `names` has those that were written as names or code. A clause that is a condition, or goes on
+    from a denial as a list does, is neither `affirmed` nor `denied`.
+    """
+
+    words: tuple[str, ...]
     essence: tuple[str, ...]
-    opening: str
     topic: frozenset[str]
-    affirmed: frozenset[str]
-    denied: tuple[frozenset[str], ...]
+    names: frozenset[str]
+    affirmed: tuple[Clause, ...]
+    denied: tuple[Clause, ...]
 
 
 def _singular(word: str) -> str:
-    return word[:-1] if _PLURAL.fullmatch(word) else word
+    return word[:-1] if _PLURAL.fullmatch(word) and word not in _WHOLE else word
 
 
 _SYNONYM = {_singular(word): _singular(group[0]) for group in vocabulary.SYNONYMS for word in group}
@@ -56,7 +72,7 @@ def canonical(word: str) -> str:
     if _THOUSANDS.fullmatch(word):
         return word.replace(",", "")
     singular = _singular(word)
-    return vocabulary.NUMBER_WORDS.get(word) or _SYNONYM.get(singular, singular)
+    return english.NUMBER_WORDS.get(word) or _SYNONYM.get(singular, singular)
 
 
 @lru_cache(maxsize=20_000)
@@ -65,41 +81,53 @@ def root(word: str) -> str:
     return _ENDING.sub("", canonical(word)) if word.isascii() else stem(word)
 
 
-_OFF_TOPIC = (
-    STOP_WORDS
-    | vocabulary.VAGUE
-    | vocabulary.FILLER
-    | vocabulary.DENIALS
-    | {"user", "team", "must", "may"}
-)
+_OFF_TOPIC = frozenset(map(canonical, _WHOLE | vocabulary.VAGUE | {"user", "team", "must", "may"}))
 
 
 def is_number(word: str) -> bool:
-    return word[-1].isdigit()
+    return word[-1].isdigit() and not word[0].isalpha()
 
 
 @lru_cache(maxsize=12_000)
 def read_claim(claim: str) -> Reading:
-    tokens = _tokens(claim)
-    clauses = [list(words) for gap, words in groupby(tokens, _BREAKS.__contains__) if not gap]
-    words = [word for clause in clauses for word in clause]
-    affirmed: set[str] = set()
-    denied = []
-    for clause in clauses:
-        if sum(word in vocabulary.DENIALS for word in clause) % 2:
-            denied.append(_topic(clause))
-        else:
-            affirmed |= _topic(clause)
+    tokens = [canonical(token) for token in _tokens(claim)]
+    words = [token for token in tokens if token not in _BREAKS]
     essence = tuple(
-        canonical(word)
+        word
         for word, following in zip(words, [*words[1:], "end"], strict=False)
-        if word not in vocabulary.FILLER
-        and (word not in vocabulary.LOOSE_PREPOSITIONS or is_number(canonical(following)))
+        if word not in english.FILLER
+        and (word not in english.LOOSE_PREPOSITIONS or is_number(following))
     )
-    topic = frozenset(affirmed.union(*denied))
-    opening = next((canonical(word) for word in words if word not in STOP_WORDS), "")
-    whole = frozenset(map(canonical, words))
-    return Reading((*words,), whole, essence, opening, topic, frozenset(affirmed), tuple(denied))
+    names = map(canonical, _TOKEN.findall(" ".join(_NAME.findall(claim)).casefold()))
+    topic = frozenset(topic_of(words))
+    return Reading(tuple(tokens), essence, topic, frozenset(names), *_clauses(tokens))
+
+
+def topic_of(words: Iterable[str]) -> tuple[str, ...]:
+    return tuple(root(word) for word in words if word not in _OFF_TOPIC and word not in _BREAKS)
+
+
+def _clauses(tokens: list[str]) -> tuple[tuple[Clause, ...], tuple[Clause, ...]]:
+    affirmed, denied = [], []
+    words: list[str] = []
+    follows_denial = False
+    for token in [*tokens, "."]:
+        if token not in _BREAKS:
+            words.append(token)
+            continue
+        clause = Clause(tuple(words), topic_of(words))
+        denials = sum(word in english.DENIALS for word in words)
+        # In "Never: push to main", the denial reaches past its mark.
+        if denials and not clause.topic and token in ":—":
+            continue
+        if words and words[0] not in english.CONDITIONS:
+            if denials == 1:
+                denied.append(clause)
+            elif clause.topic and not denials and not follows_denial:
+                affirmed.append(clause)
+        follows_denial = (follows_denial or bool(denials)) and token not in _STOPS
+        words = []
+    return tuple(affirmed), tuple(denied)
 
 
 def in_active_voice(claim: str) -> tuple[str, ...]:
@@ -120,12 +148,3 @@ def _tokens(claim: str) -> list[str]:
     if text.isascii():
         return found
     return [piece for word in found for piece in (word if is_unspaced(word) else [word])]
-
-
-@lru_cache(maxsize=20_000)
-def _is_topical(word: str) -> bool:
-    return word not in _OFF_TOPIC and canonical(word) not in _OFF_TOPIC
-
-
-def _topic(words: Iterable[str]) -> frozenset[str]:
-    return frozenset(root(word) for word in words if _is_topical(word))

@@ -1,16 +1,13 @@
-"""The beliefs near a given one, and dismissing pairs that only look alike."""
-
-from __future__ import annotations
+"""The beliefs near a given one."""
 
 import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
+from datetime import datetime
 
-from ghostpaw_codex._beliefs import log
 from ghostpaw_codex._beliefs.records import (
     Belief,
+    Neighbour,
     Relation,
     get_belief,
     get_beliefs,
@@ -20,12 +17,7 @@ from ghostpaw_core import clock, limits
 from ghostpaw_core import scope as scopes
 from ghostpaw_core.differences import Change, word_diff
 from ghostpaw_core.paging import Page, page_of
-from ghostpaw_core.storage import among, atomic, execute, json_list, rows, scalar
-
-if TYPE_CHECKING:
-    from ghostpaw_codex._compare.candidates import Neighbour
-
-_FIRST_DISMISSAL_DAYS, _LONGEST_DISMISSAL_DAYS = 7, 90
+from ghostpaw_core.storage import among, json_list, rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,16 +29,6 @@ class NearBelief(Belief):
     diff: tuple[Change, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Dismissal:
-    """A pair that stays out of proximity and conflicts until `hidden_until`."""
-
-    belief_a: int
-    belief_b: int
-    count: int
-    hidden_until: datetime
-
-
 def list_belief_proximity(
     db: sqlite3.Connection,
     belief_id: int,
@@ -56,17 +38,22 @@ def list_belief_proximity(
     offset: int = 0,
     now: datetime | None = None,
 ) -> Page[NearBelief]:
-    """The active beliefs near this one: possible conflicts, then duplicates, then related ones."""
+    """The active beliefs near this one: possible conflicts, then duplicates, then related ones.
+
+    Dismissed pairs are left out.
+
+    Raises:
+        NotFoundError: No belief has that id.
+    """
     from ghostpaw_codex._compare import candidates
 
     moment = clock.now(now)
     belief = get_belief(db, belief_id, moment)
-    near = shown(db, [belief], candidates.find(db, [belief]), moment, scope)[belief.id]
+    near = without_hidden(db, [belief], candidates.find(db, [belief]), moment, scope)[belief.id]
     if not belief.is_active:
         latest = latest_versions(db, [belief.id]).get(belief.id)
         near = [each for each in near if each.id != latest]
-    window = page_of(near, limit, offset)
-    return Page(described(db, belief.claim, window, moment), window.total, offset)
+    return _with_records(db, belief.claim, page_of(near, limit, offset), moment)
 
 
 def list_claim_proximity(
@@ -82,33 +69,12 @@ def list_claim_proximity(
     from ghostpaw_codex._compare import candidates
 
     claim, own = limits.text(claim, "claim", limits.SENTENCE), scopes.for_writing(db, scope)
-    near = [
-        each for each in candidates.of_claim(db, claim, own) if _is_visible(db, each, own, None)
-    ]
-    window = page_of(near, limit, offset)
-    return Page(described(db, claim, window, clock.now(now)), window.total, offset)
+    reader = scopes.for_reading(db, None)
+    near = [each for each in candidates.of_claim(db, claim, own) if _is_visible(each, own, reader)]
+    return _with_records(db, claim, page_of(near, limit, offset), clock.now(now))
 
 
-def dismiss_proximity_pair(
-    db: sqlite3.Connection, belief_a: int, belief_b: int, *, now: datetime | None = None
-) -> Dismissal:
-    """Hide a pair for 7 days, and twice as long each further time, up to 90 days."""
-    moment = clock.now(now)
-    with atomic(db):
-        low, high = sorted(get_belief(db, key, moment).id for key in (belief_a, belief_b))
-        if low == high:
-            raise limits.invalid("beliefB", "must be another belief than beliefA")
-        sql = "SELECT count FROM codex_dismissals WHERE belief_a = ? AND belief_b = ?"
-        earlier = scalar(db, sql, (low, high)) or 0
-        days = min(_LONGEST_DISMISSAL_DAYS, _FIRST_DISMISSAL_DAYS * 2**earlier)
-        until = moment + timedelta(days=days)
-        values = (low, high, earlier + 1, clock.to_ms(until))
-        execute(db, "INSERT OR REPLACE INTO codex_dismissals VALUES (?, ?, ?, ?)", values)
-        log.record(db, "dismissed", low, moment, high)
-    return Dismissal(belief_a=low, belief_b=high, count=earlier + 1, hidden_until=until)
-
-
-def shown(
+def without_hidden(
     db: sqlite3.Connection,
     subjects: Sequence[Belief],
     found: Mapping[int, Sequence[Neighbour]],
@@ -119,23 +85,23 @@ def shown(
     sql = f"""SELECT belief_a, belief_b FROM codex_dismissals
         WHERE (belief_a {among(":ids")} OR belief_b {among(":ids")}) AND hidden_until > :now"""
     pairs = rows(db, sql, {"ids": json_list(found), "now": clock.to_ms(now)})
-    dismissed = {frozenset(pair) for pair in pairs}
+    dismissed, reader = {frozenset(pair) for pair in pairs}, scopes.for_reading(db, scope)
     return {
         subject.id: [
             near
             for near in found.get(subject.id, ())
-            if _is_visible(db, near, subject.scope, scope)
+            if _is_visible(near, subject.scope, reader)
             and frozenset((subject.id, near.id)) not in dismissed
         ]
         for subject in subjects
     }
 
 
-def described(
-    db: sqlite3.Connection, claim: str, near: Sequence[Neighbour], now: datetime
-) -> list[NearBelief]:
+def _with_records(
+    db: sqlite3.Connection, claim: str, near: Page[Neighbour], now: datetime
+) -> Page[NearBelief]:
     records = get_beliefs(db, (each.id for each in near), now)
-    return [
+    described = (
         NearBelief(
             **vars(records[each.id]),
             relation=each.relation,
@@ -144,13 +110,9 @@ def described(
         )
         for each in near
         if each.id in records
-    ]
-
-
-def _is_visible(
-    db: sqlite3.Connection, near: Neighbour, subject_scope: str | None, scope: str | None
-) -> bool:
-    return near.scope in (None, subject_scope) or scopes.for_reading(db, scope) in (
-        None,
-        near.scope,
     )
+    return Page(described, near.total, near.offset)
+
+
+def _is_visible(near: Neighbour, subject_scope: str | None, reader_scope: str | None) -> bool:
+    return near.scope in (None, subject_scope) or reader_scope in (None, near.scope)

@@ -1,9 +1,9 @@
 """Telling a line that stands alone from one that leans on its heading or parent, in English."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from ghostpaw_codex._beliefs.vocabulary import DENIALS
+from ghostpaw_codex._compare.english import DENIALS
 from ghostpaw_core.text import clip
 from ghostpaw_core.words import STOP_WORDS, is_unspaced, words
 
@@ -14,6 +14,17 @@ CLOSINGS = tuple(".!?。！？")
 _SEPARATOR = " — "
 _PAIR = re.compile(r"([^:：=]{1,40})(?:: |：| = )(.+)")
 _RULE = re.compile(r"(?:use|prefer|avoid|run|always|never|no) ", re.IGNORECASE)
+# Such a line has its own sense, which a "Never" before it would turn round.
+_SELF_STANDING = re.compile(
+    r"""(?ix) ^\W*(?:never|no|not|don['’]?t|do\ not|avoid|always|prefer|instead|exceptions?)\b
+    | ^✅ | \b(?:must|should)(?:\b|n['’]t) | \binstead\b(?!\ of)
+    | \b(?:is|are)\ (?:not|never|fine|ok|allowed)\b"""
+)
+# A heading of what to do, or of both kinds.
+_AFFIRMS = re.compile(
+    r"(?i)\bdo['’]?s\b|\bdo\b(?! not| this| these| it)(?<!not do)(?<!to do)(?<!never do)|^do th"
+    r"|\b(?:always|instead|good|allowed|exceptions?|alternatives?)\b(?<!not allowed)"
+)
 # A line that opens with one of these has its subject elsewhere.
 _LEANING = frozenset(
     """it its they their he his she her except unless otherwise because also then but only
@@ -56,9 +67,28 @@ def is_generic(heading: str) -> bool:
     return not _denies(heading) and telling <= ({"user"} if "prefer" in heading.lower() else set())
 
 
-def from_headings(text: str, headings: Iterable[str]) -> str:
+def forbidding(headings: Sequence[str]) -> str | None:
+    """The heading, such as "Never", that forbids what is listed under the last of them."""
+    for heading in reversed(headings):
+        if _AFFIRMS.search(heading):
+            return None
+        if _denies(heading):
+            return heading
+    return None
+
+
+def has_own_sense(text: str) -> bool:
+    return bool(_SELF_STANDING.search(text))
+
+
+def from_headings(text: str, headings: Sequence[str], *, may_be_forbidden: bool) -> str:
     """What the text needs of its headings: "Port: 5433" its subject, "Push to main" its "Never"."""
-    needed = (each for each in headings if _denies(each) or (_leans(text) and not is_generic(each)))
+    ban = forbidding(headings) if may_be_forbidden and not has_own_sense(text) else None
+    needed = (
+        each
+        for each in headings
+        if each == ban or (_leans(text) and not is_generic(each) and not _denies(each))
+    )
     return _SEPARATOR.join(heading.rstrip(":： ") for heading in needed)
 
 
@@ -84,4 +114,5 @@ def _denies(heading: str) -> bool:
     if size(heading) > 4:
         return False
     spelled = re.sub(r"n['’]ts?\b|(?<=do)nts?\b|anti-?(?=pattern)", " not ", heading.lower())
-    return not DENIALS.isdisjoint(words(spelled))
+    # "No-code tools" and "Non-interactive mode" are topics.
+    return not DENIALS.isdisjoint(words(re.sub(r"\bnon?-(?!goal|go\b)", "", spelled)))

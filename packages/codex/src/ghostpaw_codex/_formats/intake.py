@@ -7,15 +7,20 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from ghostpaw_codex._beliefs.records import claim_key, get_beliefs
-from ghostpaw_codex._changes import capture
-from ghostpaw_codex._changes.capture import Draft
+from ghostpaw_codex._beliefs import ties
+from ghostpaw_codex._beliefs.project_files import stored_path
+from ghostpaw_codex._beliefs.records import get_beliefs
+from ghostpaw_codex._beliefs.ties import Projects, Tie
+from ghostpaw_codex._changes import capture, drafts, revision
+from ghostpaw_codex._changes.drafts import Draft, Insertion
 from ghostpaw_codex._compare import conflicts
+from ghostpaw_codex._formats.edits import Edits
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core import clock, limits
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.errors import ConflictError, InvalidInputError, StorageError
-from ghostpaw_core.storage import among, column, json_list, row, update
+from ghostpaw_core.secrets import masked
+from ghostpaw_core.storage import among, column, json_list, rows
 from ghostpaw_core.storage.failures import explained
 from ghostpaw_core.text import clip, counted, one_line
 from ghostpaw_core.transfer import ImportJob, Progress
@@ -28,22 +33,36 @@ _THOROUGH_UP_TO, _SMALL_BATCH, _LARGE_BATCH = 1_000, 50, 500
 _WORDING = {"possible_conflict": "may conflict with", "duplicate": "seems to repeat"}
 _MOST_REPORTED_EACH = 3
 _QUOTED = 80
+_WHY_SKIPPED = (
+    "Already held.",
+    "Was held, and has been forgotten since.",
+    "Was held, and has been superseded since.",
+)
 
 
 class Claim(NamedTuple):
-    """A belief as a file gives it. One without times is as of the import."""
+    """A belief as a file gives it, whose draft has its scope as given.
+
+    `marks` are those of its lines, in a file that people go on editing.
+    """
 
     line: int
     draft: Draft
-    created_at: datetime | None = None
-    verified_at: datetime | None = None
-    deferred_until: datetime | None = None
+    marks: str | None = None
+    expired_at: datetime | None = None
+
+
+class _Held(NamedTuple):
+    """`state` is a position in `_WHY_SKIPPED`."""
+
+    state: int
+    id: int
 
 
 def claim_at(job: ImportJob, line: int, text: object, **given: object) -> Claim:
     """Check a claim and the other arguments of `remember`."""
     with job.at(line):
-        return Claim(line, capture.checked(job.db, {"claim": text, "scope": job.scope, **given}))
+        return Claim(line, drafts.check_values({"claim": text, "scope": job.scope, **given}))
 
 
 def provenance(job: ImportJob, *places: str) -> str:
@@ -80,11 +99,29 @@ def report_other_fields(
             job.cannot_map(line, f"The field {clip(name, 60)!r}.")
 
 
-def store(job: ImportJob, claims: Sequence[Claim]) -> None:
-    """Add the claims that were never held, in one transaction. They are embedded after it."""
+def store(job: ImportJob, claims: Sequence[Claim], *, follows_edits: bool = False) -> None:
+    """Add the claims that were never held, in one transaction. They are embedded after it.
+
+    With `follows_edits`, the beliefs are tied to the file, and what has left it is reported.
+    """
+    if job.update and not job.source.path:
+        raise limits.invalid("update", "needs the file's path, by which its beliefs are known")
     with _rehearsed(job) as run:
+        projects, edits = Projects(run.db), None
+        placed = [
+            claim.draft._replace(scope=projects.stored_scope(claim.draft.scope)) for claim in claims
+        ]
+        insertions = [drafts.prepare(draft, job.now) for draft in job.track("Checking", placed)]
+        if follows_edits and job.source.path:
+            scope = projects.stored_scope(job.scope)
+            path = stored_path(job.source.path, projects.folder(scope))
+            said = {
+                each.key: (c.line, c.draft.claim)
+                for c, each in zip(claims, insertions, strict=True)
+            }
+            edits = Edits(run, scope, path, said)
         with run.writing():
-            lines = _add(run, claims)
+            lines = _add(run, claims, insertions, edits)
             if run.dry_run:
                 _review(run, lines)
         if not run.dry_run:
@@ -113,40 +150,52 @@ def _rehearsed(job: ImportJob) -> Iterator[ImportJob]:
         yield replace(job, db=copy)
 
 
-def _add(job: ImportJob, claims: Sequence[Claim]) -> dict[int, int]:
-    """Returns the line of each new belief."""
-    lines: dict[int, int] = {}
-    held_sql = """SELECT id, ended_at, superseded_by FROM codex_beliefs
-        WHERE claim_key = ? AND (scope IS NULL OR scope = ?)
-        ORDER BY ended_at IS NOT NULL, id LIMIT 1"""
-    for claim in job.track("Writing", claims):
-        held = row(job.db, held_sql, (claim_key(claim.draft.claim), claim.draft.scope))
-        if held is None:
-            key = _insert(job, claim)
-            lines[key] = claim.line
-            job.add(claim.line, "belief", key)
-        elif held["id"] in lines:
-            job.skip(claim.line, f"A duplicate of line {lines[held['id']]}.")
-        elif held["ended_at"] is None:
-            job.skip(claim.line, "Already held.")
+def _add(
+    job: ImportJob, claims: Sequence[Claim], insertions: Sequence[Insertion], edits: Edits | None
+) -> dict[int, int]:
+    """Returns the line of each new belief that is active."""
+    held = _held(job.db, insertions)
+    fresh: dict[tuple[str, str | None], tuple[Claim, Insertion]] = {}
+    kept: dict[int, Claim] = {}
+    for claim, insertion in zip(claims, insertions, strict=True):
+        places = [(insertion.key, scope) for scope in (insertion.draft.scope, None)]
+        found = min((held[place] for place in places if place in held), default=None)
+        if twin := next((fresh[place] for place in places if place in fresh), None):
+            job.skip(claim.line, f"A duplicate of line {twin[0].line}.")
+        elif found is None:
+            fresh[places[0]] = claim, insertion
         else:
-            ending = "forgotten" if held["superseded_by"] is None else "superseded"
-            job.skip(claim.line, f"Was held, and has been {ending} since.")
-    return lines
+            job.skip(claim.line, _WHY_SKIPPED[found.state])
+            if not found.state and claim.expired_at:
+                revision.end(job.db, found.id, "forgotten", job.now, None)
+                job.updated["forgotten"] += 1
+            elif not found.state:
+                kept.setdefault(found.id, claim)
+    ids = drafts.insert_all(job.db, [insertion for _, insertion in fresh.values()])
+    added = dict(zip(ids, (claim for claim, _ in fresh.values()), strict=True))
+    for key, claim in added.items():
+        job.add(claim.line, "belief", key)
+        if claim.expired_at:
+            revision.end(job.db, key, "forgotten", claim.expired_at, None)
+    job.progress("Writing", len(claims), len(claims))
+    if edits:
+        own = added | {key: claim for key, claim in kept.items() if edits.may_tie(key)}
+        tied = ((key, Tie(edits.path, c.line, c.marks)) for key, c in own.items() if c.marks)
+        ties.add_ties(job.db, tied, renew=True)
+        edits.apply({key: claim.line for key, claim in (kept | added).items()})
+    return {key: claim.line for key, claim in added.items() if not claim.expired_at}
 
 
-def _insert(job: ImportJob, claim: Claim) -> int:
-    created = claim.created_at or claim.verified_at or job.now
-    key = capture.add(job.db, claim.draft, created)
-    if claim.verified_at or claim.deferred_until:
-        update(
-            job.db,
-            "codex_beliefs",
-            key,
-            verified_at=clock.to_ms(max(created, claim.verified_at or created)),
-            deferred_until=clock.to_ms(claim.deferred_until),
-        )
-    return key
+def _held(
+    db: sqlite3.Connection, insertions: Sequence[Insertion]
+) -> dict[tuple[str, str | None], _Held]:
+    """By key and scope, an active belief before an ended one. A line that left may come back."""
+    sql = f"""SELECT claim_key, scope, (ended_at IS NOT NULL) + (superseded_by IS NOT NULL), id
+        FROM codex_beliefs b WHERE claim_key {among()} AND (ended_at IS NULL OR NOT EXISTS (
+            SELECT 1 FROM codex_ties WHERE belief_id = b.id AND line IS NOT NULL AND marks IS NULL))
+        ORDER BY 3 DESC, id DESC"""
+    found = rows(db, sql, (json_list(each.key for each in insertions),))
+    return {(key, scope): _Held(state, belief_id) for key, scope, state, belief_id in found}
 
 
 def _review(job: ImportJob, lines: Mapping[int, int]) -> None:
@@ -171,7 +220,7 @@ def _report_pairs(job: ImportJob, lines: Mapping[int, int]) -> None:
     seen: set[frozenset[int]] = set()
     for start in range(0, len(ids), size):
         batch = list(get_beliefs(job.db, ids[start : start + size], job.now).values())
-        for belief, near, _ in capture.with_neighbours(job.db, batch, job.now):
+        for belief, near, *_ in capture.with_neighbours(job.db, batch, job.now):
             for other in [each for each in near if each.relation in _WORDING][:_MOST_REPORTED_EACH]:
                 if (pair := frozenset((belief.id, other.id))) in seen:
                     continue
@@ -191,4 +240,4 @@ def _batch_size(total: int) -> int:
 
 
 def _quote(claim: str) -> str:
-    return f"“{clip(one_line(claim), _QUOTED)}”"
+    return f"“{clip(one_line(masked(claim)), _QUOTED)}”"

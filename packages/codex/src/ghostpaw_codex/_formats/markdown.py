@@ -9,8 +9,11 @@ import sqlite3
 from collections.abc import Iterator
 from datetime import datetime
 
+from ghostpaw_codex._beliefs.cues import cues_of
+from ghostpaw_codex._beliefs.project_files import line_marks
 from ghostpaw_codex._beliefs.records import Belief, Category, list_beliefs
 from ghostpaw_codex._formats import intake
+from ghostpaw_codex._formats.categories import category_of
 from ghostpaw_codex._formats.intake import Claim
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
@@ -28,14 +31,6 @@ _HEADINGS: dict[Category, str] = {
     "capability": "Capabilities",
     "custom": "Custom",
 }
-# The words of a heading, or of a front matter's type, that tell a category.
-_CATEGORY_WORDS: dict[Category, str] = {
-    "preference": r"preferences?|likes|dislikes|style|conventions?|feedback",
-    "procedure": r"procedures?|workflows?|commands?|process(?:es)?|how[ -]to|runbooks?|steps",
-    "capability": r"capabilit(?:y|ies)|skills",
-    "fact": r"facts?",
-    "custom": r"^custom$",
-}
 
 
 def recognizes(source: Source) -> bool:
@@ -51,18 +46,20 @@ def load(job: ImportJob) -> None:
     records = {at: found[1] for at, line in enumerate(lines, 1) if (found := _RECORD.search(line))}
     outline = Outline(job, verbatim=records)
     claims = []
-    for line, text, headings in outline.statements():
+    for numbers, text, headings, is_command in outline.statements():
+        line = numbers[0]
         given = {
             "source": "observed",
-            "category": _category((outline.memory_type, *headings)),
+            "category": category_of(text, (outline.memory_type, *headings), is_command=is_command),
             "provenance": intake.provenance(job, *headings),
         }
         with job.at(line):
             if line in records:
                 claims.append(_recorded(job, line, text, given["category"], records[line]))
             else:
-                claims.append(intake.claim_at(job, line, text, **given))
-    intake.store(job, claims)
+                marks = "\n".join(line_marks(lines[number - 1] for number in numbers))
+                claims.append(intake.claim_at(job, line, text, **given)._replace(marks=marks))
+    intake.store(job, claims, follows_edits=True)
 
 
 def write(db: sqlite3.Connection, scope: str | None, now: datetime) -> Iterator[str]:
@@ -73,18 +70,12 @@ def write(db: sqlite3.Connection, scope: str | None, now: datetime) -> Iterator[
     for category, heading in _HEADINGS.items():
         if held := list_beliefs(db, category=category, scope=scope, now=now):
             yield f"\n## {heading}\n\n"
-            yield from (f"- {escaped(each.claim)} {_comment(each)}\n" for each in reversed(held))
+            yield from (
+                f"- {escaped(each.claim)} {_comment(db, each)}\n" for each in reversed(held)
+            )
 
 
-def _category(headings: tuple[str, ...]) -> Category:
-    for heading in reversed(headings):
-        for category, pattern in _CATEGORY_WORDS.items():
-            if re.search(rf"\b(?:{pattern})\b", heading.lower()):
-                return category
-    return "fact"
-
-
-def _comment(belief: Belief) -> str:
+def _comment(db: sqlite3.Connection, belief: Belief) -> str:
     times = {
         "created": belief.created_at,
         "verified": belief.verified_at if belief.verified_at != belief.created_at else None,
@@ -95,6 +86,8 @@ def _comment(belief: Belief) -> str:
         "certainty": belief.certainty,
         "evidence": belief.evidence if belief.evidence > 1 else None,
         **{name: time and _stamp(time) for name, time in times.items()},
+        "pinned": belief.pinned or None,
+        "cues": cues_of(db, [belief.id]) or None,
         "scope": belief.scope,
         "provenance": belief.provenance,
         "claim": belief.claim if belief.claim != one_line(belief.claim) else None,
@@ -128,6 +121,7 @@ def _recorded(job: ImportJob, line: int, text: str, category: str, comment: str)
         source=record.get("source", "observed"),
         category=category,
         scope=record.get("scope", job.scope),
+        cues=record.get("cues"),
     ).draft
     return Claim(
         line,
@@ -138,6 +132,9 @@ def _recorded(job: ImportJob, line: int, text: str, category: str, comment: str)
             provenance=limits.optional_text(
                 record.get("provenance"), "provenance", limits.IMPORT_BYTES
             ),
+            created_at=intake.time_in(record, "created"),
+            verified_at=intake.time_in(record, "verified"),
+            deferred_until=intake.time_in(record, "deferred"),
+            pinned_at=job.now if record.get("pinned") is True else None,
         ),
-        *(intake.time_in(record, name) for name in ("created", "verified", "deferred")),
     )

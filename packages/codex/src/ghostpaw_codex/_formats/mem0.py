@@ -3,19 +3,21 @@
 import json
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ghostpaw_codex._beliefs.records import CATEGORIES, Category, claim_key
 from ghostpaw_codex._formats import context, intake
 from ghostpaw_codex._formats.intake import Claim
-from ghostpaw_core import limits
+from ghostpaw_core import clock, limits
+from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.transfer import ImportJob, Source
 
 _ORIGIN = ("id", "user_id", "agent_id", "app_id", "run_id", "actor_id", "role")
 _LABELS = ("categories", "metadata")
 # mem0 works these out from the text and the times.
 _DERIVED = ("hash", "score", "structured_attributes")
-_FIELDS = ("memory", "created_at", "updated_at", *_ORIGIN, *_LABELS, *_DERIVED)
+_FIELDS = ("memory", "created_at", "updated_at", "expiration_date", *_ORIGIN, *_LABELS, *_DERIVED)
 _PAGE_FIELDS = ("results", "count", "next", "previous")
 
 
@@ -50,6 +52,9 @@ def _claim(job: ImportJob, line: int, memory: Mapping[str, Any], shared: bool) -
     """In a file that several users share, "Is vegetarian" must say who is."""
     text = intake.text_in(memory, "memory", limits.SENTENCE)
     intake.report_other_fields(job, line, memory, _FIELDS)
+    expires_at = _expiry(job, line, memory)
+    if expires_at:
+        text += f" (until {expires_at - timedelta(days=1):%Y-%m-%d})"
     claim = intake.claim_at(
         job,
         line,
@@ -58,10 +63,29 @@ def _claim(job: ImportJob, line: int, memory: Mapping[str, Any], shared: bool) -
         category=_category(memory),
         provenance=_provenance(job, line, memory),
     )
-    return claim._replace(
+    draft = claim.draft._replace(
         created_at=intake.time_in(memory, "created_at"),
         verified_at=intake.time_in(memory, "updated_at"),
     )
+    if not expires_at or expires_at > job.now:
+        return claim._replace(draft=draft)
+    job.warn(line, "expired", "This has expired, so it is stored as forgotten.")
+    created_at = draft.created_at or draft.verified_at or expires_at
+    draft = draft._replace(created_at=created_at)
+    return claim._replace(draft=draft, expired_at=max(expires_at, created_at))
+
+
+def _expiry(job: ImportJob, line: int, memory: Mapping[str, Any]) -> datetime | None:
+    """mem0 shows a memory through its last day in UTC, and for ever if it can't read that."""
+    if intake.is_blank(given := memory.get("expiration_date")):
+        return None
+    try:
+        when = clock.parse(given, "expiration_date", UTC)
+    except InvalidInputError:
+        job.cannot_map(line, "An expiration_date that is no day. The memory doesn't expire.")
+        return None
+    day = when.astimezone(UTC).date() if isinstance(when, datetime) else when
+    return clock.start_of(day + timedelta(days=1), UTC)
 
 
 def _category(memory: Mapping[str, Any]) -> Category:

@@ -1,39 +1,46 @@
 """A Markdown file as statements that each stand alone. What makes none is reported."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from ghostpaw_codex._formats import context
+from ghostpaw_codex._formats import context, scraps
+from ghostpaw_codex._formats.commands import Command, commands_in
 from ghostpaw_codex._formats.context import CLOSINGS, COLONS
+from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob
-from ghostpaw_core.transfer.front_matter import split_front_matter
+from ghostpaw_core.transfer.front_matter import fields_of, split_front_matter
 from ghostpaw_core.transfer.markdown import Block, as_meant, blocks
 
 LONGEST_PARAGRAPH = 600
+_COMMANDS_PER_CLAIM = 6
 
-_FIELD = re.compile(r"^[ \t]*(name|title|type|description):[ \t]*(.*)$", re.MULTILINE | re.I)
 # Markdown reads nothing inside `<rules>` or `<details>` as a list, up to the next empty line.
 _LONE_TAG = re.compile(r"^[ \t]*</?[A-Za-z][\w-]*(?: [^<>\n]*)?/?>[ \t]*$", re.MULTILINE)
 _CHECKBOX = re.compile(r"\[([ xX])\] +")
-_COMMAND = re.compile(r"(?:\$ )?([\w./~][^\n`]{0,200})")
+_FENCE = re.compile(r"(?:```|~~~)[`~]*\s*([\w+-]*)")
+_ONE_LINE_OF_CODE = re.compile(r"[\w./~][^\n`]{0,200}")
+# A line of an index such as MEMORY.md: a link to a file, and a hint of what it holds.
+_INDEX_LINE = re.compile(r"\s*[-*+]\s+\**\[[^\[\]]*\]\([^\s():#]+\.md\)\**\s*(?:[—–:-].*)?")
 _LINKED_FILE = re.compile(r"\[[^\[\]]*\]\(([^\s():#]+\.md)\)")
 _IMAGE = re.compile(r"\[?!\[[^\[\]]*\]\([^()]*\)(?:\]\([^()]*\))?")
+# Such words, or a last one that leads on, make a sentence incomplete without its code.
+_POINTS_AHEAD = re.compile(
+    r"(?i)\b(?:this|these|following|follows|below|here|example|e\.g)\b|\b\w{1,4}[:：]$"
+)
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 # Claude Code's memory files follow a rule with these two.
 _ASIDE = re.compile(r"(?:why|how to apply):", re.IGNORECASE)
-_NO_CLAIMS = {
-    "A line that includes another file. Import that file too.": re.compile(r"@\S+"),
-    "Text that is struck out.": re.compile(r"~~[^~]+~~\.?"),
-    "Data, not a statement.": re.compile(r'(?:\[\s*)?\{\s*".*'),
-    "A line without words.": re.compile(r"[\W_]*"),
-}
 
 
 class Statement(NamedTuple):
-    line: int
+    """`lines` are those that it was made of. It is reported at the first."""
+
+    lines: Sequence[int]
     text: str
     headings: tuple[str, ...]
+    is_command: bool = False
 
 
 class _Level:
@@ -52,19 +59,26 @@ class Outline:
     def __init__(self, job: ImportJob, verbatim: Collection[int]) -> None:
         self._job, self._verbatim = job, verbatim
         self._lines = job.source.text.split("\n")
-        self._front_matter, self._body = split_front_matter(job.source.text)
-        self._fields = {
-            name.lower(): value.strip("\"' ") for name, value in _FIELD.findall(self._front_matter)
-        }
+        self._body = split_front_matter(job.source.text)[1]
+        self._front_matter = [
+            each
+            for field in fields_of(job.source.text)
+            for each in (field.fields if field.key == "metadata" else [field])
+        ]
+        self._fields = {field.key: field.text for field in self._front_matter}
         self._name = tuple(filter(None, [self._fields.get("name") or self._fields.get("title")]))
         self.memory_type = self._fields.get("type", "")
         self._levels: dict[int | None, _Level] = {None: _Level()}
         self._rule = ""
         self._table_width = 0
+        # The headings that have a list under them, and those that a paragraph has followed.
+        self._with_lists: set[tuple[str, ...]] = set()
+        self._with_prose: set[tuple[str, ...]] = set()
 
     def statements(self) -> Iterator[Statement]:
         found = blocks(_LONE_TAG.sub("", as_meant(self._body)))
         self._report_what_blocks_omit()
+        self._with_lists = {each.headings for each in found if each.kind in ("item", "row")}
         neighbours = zip([None, *found], found, [*found[1:], None], strict=False)
         for before, block, after in self._job.track("Reading", list(neighbours)):
             level = self._levels[block.parent.line if block.parent else None]
@@ -83,12 +97,11 @@ class Outline:
                     yield from self._row(block, before, level)
                 case "html":
                     self._job.cannot_map(block.line, "A block of HTML.")
-                case "code" if not (before and _command_after(before, block)):
-                    self._job.cannot_map(block.line, "A code block.")
+                case "code" if not (before and self._completion(before, block)):
+                    yield from self._code(block, before, level)
 
     def _report_what_blocks_omit(self) -> None:
-        used = re.compile(r"\s*(?:(?:name|title|type):.*|metadata:)?\s*", re.IGNORECASE)
-        if not all(map(used.fullmatch, self._front_matter.splitlines())):
+        if self._fields.keys() - {"name", "title", "type"}:
             self._job.cannot_map(1, "Front matter other than the name and the type.")
         for number, line in enumerate(self._lines, 1):
             if line.startswith("<!--"):
@@ -103,28 +116,38 @@ class Outline:
             self._job.cannot_map(block.line, "A heading with nothing under it.")
 
     def _paragraph(self, block: Block, after: Block | None, level: _Level) -> Iterator[Statement]:
-        *parts, (line, last) = _parts(block)
-        for number, text in parts:
-            yield from self._short(block, number, text, level)
+        *parts, (lines, last) = self._parts(block) or [(range(0), "")]
+        for own_lines, text in parts:
+            yield from self._short(block, own_lines, text, level)
         opens_list = after and after.kind in ("item", "row") and after.parent is block.parent
+        if not last:
+            return
         if opens_list and last.endswith(COLONS):
             if not context.is_label(last):
-                yield from self._short(block, line, last, level)
+                yield from self._short(block, lines, last, level)
             level.lead = self._as_context(block, last, level)
-        elif opens_list and (context.is_label(last) or self._is_bold_title(line, last)):
+        elif opens_list and (context.is_label(last) or self._is_bold_title(lines[0], last)):
             level.title = (last,)
-        elif command := _command_after(block, after):
-            yield from self._short(block, line, f"{last} `{command}`", level)
-        elif last.endswith(COLONS) and after and after.kind == "code":
-            self._job.cannot_map(line, "The words that introduce a code block.")
+        elif after and (code := self._completion(block, after)):
+            whole = [*lines, *self._lines_of(after)]
+            yield from self._short(
+                block, whole, f"{last} {code}", level, bool(self._commands(after))
+            )
+        elif not (last.endswith(COLONS) and after and after.kind == "code"):
+            yield from self._short(block, lines, last, level)
+        elif self._commands(after):
+            return
+        elif context.is_sentence(last[:-1]) and not _POINTS_AHEAD.search(last):
+            yield from self._short(block, lines, last[:-1], level)
         else:
-            yield from self._short(block, line, last, level)
+            self._job.cannot_map(lines[0], "The words that introduce a code block.")
 
     def _item(self, block: Block, after: Block | None, level: _Level) -> Iterator[Statement]:
-        text = " ".join(block.text.split())
+        prose = (line for line in block.text.split("\n") if not scraps.is_source_code(line))
+        text, lines = " ".join((" ".join(prose) or block.text).split()), self._lines_of(block)
         if block.line in self._verbatim:
             self._levels[block.line] = _Level(text)
-            yield Statement(block.line, text, block.headings)
+            yield Statement(lines, text, block.headings)
             return
         if box := _CHECKBOX.match(text):
             text = f"{'To do' if box[1] == ' ' else 'Done'}: {text[box.end() :]}"
@@ -132,11 +155,52 @@ class Outline:
             self._as_context(block, text, level), self._context(block, text, level)
         )
         own.title = level.title
-        if command := _command_after(block, after):
-            text = f"{text} `{command}`"
-        elif after and after.parent is block and after.kind != "code" and context.is_label(text):
+        has_more = (
+            after and after.parent is block and (after.kind != "code" or self._commands(after))
+        )
+        if after and (code := self._completion(block, after)):
+            whole = [*lines, *self._lines_of(after)]
+            yield from self._statement(block, whole, f"{text} {code}", level, is_command=True)
+        elif not (has_more and context.is_label(text)) and not self._is_index_line(block):
+            yield from self._statement(block, lines, text, level)
+
+    def _code(self, block: Block, before: Block | None, level: _Level) -> Iterator[Statement]:
+        """Commands that say what they are for are one claim each. The others stay together."""
+        if not (commands := self._commands(block)):
+            self._job.cannot_map(block.line, "A code block.")
             return
-        yield from self._statement(block, block.line, text, level)
+        headings = (*self._name, *block.headings)
+        if block.parent and before is block.parent:
+            lead = level.text
+        elif before and before.kind == "paragraph" and before.text.endswith(COLONS):
+            words = self._parts(before)[-1][1] if before.text.count("\n") else before.text
+            lead = context.joined(self._context(before, words, level), words)
+        elif context.forbidding(block.headings) and block.headings in self._with_lists:
+            lead = ""
+        else:
+            lead = context.forbidding(block.headings) or "".join(headings[-1:])
+        first, described = self._lines_of(block)[0], accumulate(bool(c.purpose) for c in commands)
+        for _, pairs in groupby(zip(described, commands, strict=True), key=lambda pair: pair[0]):
+            group = [command for _, command in pairs]
+            yield from self._command_claims(first, group, lead, headings)
+
+    def _command_claims(
+        self, first: int, group: list[Command], lead: str, headings: tuple[str, ...]
+    ) -> Iterator[Statement]:
+        purpose = group[0].purpose.rstrip(".:")
+        label = (
+            context.joined(lead, purpose)
+            if purpose
+            else clip(lead, context.LONGEST * 2).rstrip(".:： ")
+        )
+        for start in range(0, len(group), _COMMANDS_PER_CLAIM):
+            some = group[start : start + _COMMANDS_PER_CLAIM]
+            lines = [first + at for command in some for at in command.lines]
+            code = ", ".join(f"`{' '.join(command.text.split())}`" for command in some)
+            if len(code) > 2 * LONGEST_PARAGRAPH:
+                self._job.cannot_map(lines[0], "A script too long to be one claim.")
+            else:
+                yield Statement(lines, f"{label}: {code}" if label else code, headings, True)
 
     def _row(self, block: Block, before: Block | None, level: _Level) -> Iterator[Statement]:
         # The parser drops the cells that the line above the first row has no column for.
@@ -145,24 +209,37 @@ class Outline:
         if _width(self._lines[block.line - 1]) > self._table_width:
             self._job.cannot_map(block.line, "A table row with more cells than its header.")
         else:
-            yield from self._short(block, block.line, block.text, level)
+            yield from self._short(block, [block.line], block.text, level)
 
-    def _short(self, block: Block, line: int, text: str, level: _Level) -> Iterator[Statement]:
+    def _short(
+        self, block: Block, lines: Sequence[int], text: str, level: _Level, is_command: bool = False
+    ) -> Iterator[Statement]:
         if len(text) <= LONGEST_PARAGRAPH:
-            yield from self._statement(block, line, text, level)
+            yield from self._statement(block, lines, text, level, is_command)
         else:
             why = f"A {block.kind} of more than {LONGEST_PARAGRAPH} characters. Make it a list."
-            self._job.cannot_map(line, why)
+            self._job.cannot_map(lines[0], why)
 
-    def _statement(self, block: Block, line: int, text: str, level: _Level) -> Iterator[Statement]:
-        for what, pattern in _NO_CLAIMS.items():
-            if pattern.fullmatch(text):
-                self._job.cannot_map(line, what)
-                return
+    def _statement(
+        self, block: Block, lines: Sequence[int], text: str, level: _Level, is_command: bool = False
+    ) -> Iterator[Statement]:
+        if kind := scraps.scrap_kind(text) or self._doubt(block, text):
+            self._job.cannot_map(lines[0], kind)
+            return
         whole = context.joined(self._context(block, text, level), text)
         if not _ASIDE.match(text):
             self._rule = whole
-        yield Statement(line, whole, (*self._name, *block.headings, *level.title))
+        yield Statement(lines, whole, (*self._name, *block.headings, *level.title), is_command)
+
+    def _doubt(self, block: Block, text: str) -> str | None:
+        """Under "Never", a first paragraph is what is forbidden. A later one may be its remedy."""
+        if block.kind != "paragraph" or block.parent or block.headings in self._with_lists:
+            return None
+        is_later = block.headings in self._with_prose
+        self._with_prose.add(block.headings)
+        if is_later and context.forbidding(block.headings) and not context.has_own_sense(text):
+            return "A paragraph that its heading may or may not forbid. Make it a list."
+        return None
 
     def _context(self, block: Block, text: str, level: _Level) -> str:
         """What must go before the text for it to stand alone."""
@@ -172,14 +249,65 @@ class Outline:
             return level.lead
         if block.parent and level.text:
             apart = context.is_sentence(block.parent.text) and context.is_sentence(text)
-            return level.inherited if apart else level.text
-        return context.from_headings(text, (*(block.headings or self._name), *level.title))
+            # Without its parent, a reason or a remedy would be what the heading forbids.
+            is_forbidden = context.forbidding([level.inherited.split(" — ")[0]])
+            return level.inherited if apart and not is_forbidden else level.text
+        headings = (*(block.headings or self._name), *level.title)
+        is_listed = block.kind != "paragraph" or block.headings not in self._with_lists
+        return context.from_headings(
+            text,
+            headings,
+            may_be_forbidden=is_listed or (text.endswith(COLONS) and context.is_generic(text)),
+        )
 
     def _as_context(self, block: Block, text: str, level: _Level) -> str:
         inherited = self._context(block, text, level)
         if context.is_label(text) and context.is_generic(text):
             return inherited
         return context.joined(inherited, text)
+
+    def _commands(self, code: Block) -> list[Command]:
+        fence = _FENCE.search(self._lines[code.line - 1])
+        return commands_in(code.text, fence[1].lower() if fence else "")
+
+    def _completion(self, block: Block, after: Block) -> str | None:
+        """The one line of code that completes "Run the tests with:"."""
+        if after.kind != "code" or block.kind not in ("item", "paragraph"):
+            return None
+        if not block.text.endswith(COLONS) or re.fullmatch(r"(?i)\W*examples?\W*", block.text):
+            return None
+        line = after.text.removeprefix("$ ")
+        return f"`{line}`" if _ONE_LINE_OF_CODE.fullmatch(line) else None
+
+    def _lines_of(self, block: Block) -> range:
+        is_fenced = block.kind == "code" and _FENCE.search(self._lines[block.line - 1])
+        first = block.line + bool(is_fenced)
+        return range(first, first + block.text.count("\n") + 1)
+
+    def _is_index_line(self, item: Block) -> bool:
+        return bool(_INDEX_LINE.fullmatch(self._lines[item.line - 1]))
+
+    def _parts(self, paragraph: Block) -> list[tuple[range, str]]:
+        """A paragraph is one statement, unless its lines were plainly written one by one."""
+        lines = [" ".join(line.split()) for line in paragraph.text.split("\n")]
+        separate = len(lines) >= 3 and (
+            all(line[:1].isupper() for line in lines)
+            or all(line.endswith(CLOSINGS) for line in lines)
+        )
+        separate = separate or all(map(context.is_pair, lines))
+        in_code = any(scraps.is_source_code(line) or scraps.unwrapped(line) for line in lines)
+        parts: list[tuple[range, str]] = []
+        for number, line in enumerate(lines, paragraph.line):
+            own = range(number, number + 1)
+            if in_code and _is_prose(words := scraps.unwrapped(line) or line):
+                parts.append((own, words))
+            elif in_code:
+                self._job.cannot_map(number, "A scrap of code.")
+            elif separate or not parts or _ASIDE.match(line):
+                parts.append((own, line))
+            else:
+                parts[-1] = (range(parts[-1][0].start, number + 1), f"{parts[-1][1]} {line}")
+        return parts
 
     def _is_images(self, block: Block) -> bool:
         lines = self._lines[block.line - 1 : block.line + block.text.count("\n")]
@@ -190,31 +318,13 @@ class Outline:
         return is_bold and context.size(text) <= 4 and not text.endswith(CLOSINGS)
 
 
-def _parts(paragraph: Block) -> list[tuple[int, str]]:
-    """A paragraph is one statement, unless its lines were plainly written one by one."""
-    lines = [" ".join(line.split()) for line in paragraph.text.split("\n")]
-    separate = len(lines) >= 3 and (
-        all(line[:1].isupper() for line in lines) or all(line.endswith(CLOSINGS) for line in lines)
-    )
-    separate = separate or all(map(context.is_pair, lines))
-    parts: list[tuple[int, str]] = []
-    for number, line in enumerate(lines, paragraph.line):
-        if separate or not parts or _ASIDE.match(line):
-            parts.append((number, line))
-        else:
-            parts[-1] = (parts[-1][0], f"{parts[-1][1]} {line}")
-    return parts
+def _is_prose(line: str) -> bool:
+    """Whether a line among source code is a sentence. A title in a comment isn't."""
+    return context.is_sentence(line) and not scraps.is_source_code(line) and not _is_title(line)
 
 
-def _command_after(block: Block, after: Block | None) -> str | None:
-    """The one line of code that completes "Run the tests with:"."""
-    if not (after and after.kind == "code" and block.kind in ("item", "paragraph")):
-        return None
-    introduces = block.text.endswith(COLONS) and not re.fullmatch(
-        r"(?i)\W*examples?\W*", block.text
-    )
-    found = _COMMAND.fullmatch(after.text)
-    return found[1] if introduces and found else None
+def _is_title(line: str) -> bool:
+    return all(word[0].isupper() or not word.isalpha() or len(word) <= 3 for word in line.split())
 
 
 def _width(row: str) -> int:

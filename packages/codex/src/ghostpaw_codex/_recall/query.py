@@ -3,18 +3,21 @@
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
+from ghostpaw_codex._beliefs import ties
 from ghostpaw_codex._beliefs.metrics import Source
 from ghostpaw_codex._beliefs.records import (
     Belief,
     Category,
     belief_from_row,
     checked_filters,
+    checked_period,
     get_beliefs,
 )
 from ghostpaw_codex._compare import conflicts
 from ghostpaw_core import clock, limits
+from ghostpaw_core import scope as scopes
 from ghostpaw_core.paging import Page, check_window
 from ghostpaw_core.storage import among, json_list, rows, snapshot
 
@@ -27,6 +30,7 @@ class RecalledBelief(Belief):
 
     `relevance` mixes `coverage` of the question's words with the `similarity` of the two texts,
     and the recall weight turns it into the score. `via` is the earlier version that matched.
+    `changed_files` has those of its files that no longer bear it out.
     """
 
     score: float
@@ -35,6 +39,13 @@ class RecalledBelief(Belief):
     similarity: float
     via: int | None
     conflicts_with: tuple[int, ...]
+    changed_files: tuple[str, ...] = ()
+
+
+class Recall(Page[RecalledBelief]):
+    """The matches. `maybe` fills a first page of fewer than five with the next nearest beliefs."""
+
+    maybe: tuple[RecalledBelief, ...] = ()
 
 
 def recall(
@@ -48,6 +59,8 @@ def recall(
     source: Source | None = None,
     as_of: datetime | None = None,
     include_history: bool = False,
+    since: datetime | date | None = None,
+    until: datetime | date | None = None,
     scope: str | None = None,
     now: datetime | None = None,
 ) -> Page[RecalledBelief]:
@@ -55,37 +68,80 @@ def recall(
 
     A match on a superseded claim gives its current successor. `as_of` searches what was believed
     then, with the certainty it had then. `include_history` adds superseded and forgotten beliefs.
+    `since` and `until` keep those that were remembered in that time; a date is a whole local day.
     """
+    return recall_with_maybe(
+        db,
+        query,
+        limit=limit,
+        offset=offset,
+        min_score=min_score,
+        category=category,
+        source=source,
+        as_of=as_of,
+        include_history=include_history,
+        since=since,
+        until=until,
+        scope=scope,
+        now=now,
+    )
+
+
+def recall_with_maybe(
+    db: sqlite3.Connection,
+    query: str,
+    *,
+    limit: int | None = 10,
+    offset: int = 0,
+    min_score: float = 0,
+    category: Category | None = None,
+    source: Source | None = None,
+    as_of: datetime | None = None,
+    include_history: bool = False,
+    since: datetime | date | None = None,
+    until: datetime | date | None = None,
+    scope: str | None = None,
+    now: datetime | None = None,
+) -> Recall:
+    """What `recall` finds and, if that is fewer than five beliefs, the next nearest in `maybe`."""
     from ghostpaw_codex._recall import selection
 
     check_window(limit, offset)
     then = clock.to_ms(as_of, "as_of")
     request = selection.Request(
         limits.text(query, "query", limits.SENTENCE),
-        checked_filters(db, category, source, scope),
+        checked_filters(db, category, source, scope) | checked_period(since, until),
         then,
         include_history,
         limits.number(min_score, "min_score"),
         as_of or clock.now(now),
     )
     conflicts.catch_up(db, _COMPARED_PER_SEARCH)
-    hits = selection.find(db, request, limit, offset)
-    ids = [hit.id for hit in hits]
+    ties.tie_older_beliefs(db)
+    hits, maybe = selection.find(db, request, limit, offset)
+    ids = [hit.id for hit in (*hits, *maybe)]
     with snapshot(db):
         if then is None:
-            found = get_beliefs(db, ids, request.now)
-            rivals = conflicts.rivals_of(db, ids, request.filters["scope"], request.now)
+            found, changed = get_beliefs(db, ids, request.now), ties.changed_files(db, ids)
+            rivals = conflicts.rivals_of(db, ids, scopes.for_reading(db, scope), request.now)
         else:
-            found, rivals = _as_they_were(db, ids, then), {}
-    results = (
-        RecalledBelief(
-            **vars(found[hit.id]) | hit._asdict(), conflicts_with=tuple(rivals.get(hit.id, ()))
+            found, changed, rivals = _as_they_were(db, ids, then), {}, {}
+
+    def with_records(chosen: Iterable[selection.Hit]) -> Iterable[RecalledBelief]:
+        return (
+            RecalledBelief(
+                **vars(found[hit.id]) | hit._asdict(),
+                conflicts_with=tuple(rivals.get(hit.id, ())),
+                changed_files=tuple(changed.get(hit.id, ())),
+            )
+            for hit in chosen
+            # Another process may have erased or ended it meanwhile.
+            if hit.id in found and (found[hit.id].is_active or include_history or as_of)
         )
-        for hit in hits
-        # Another process may have erased or ended it meanwhile.
-        if hit.id in found and (found[hit.id].is_active or include_history or as_of)
-    )
-    return Page(results, hits.total, offset)
+
+    results = Recall(with_records(hits), hits.total, offset)
+    results.maybe = tuple(with_records(maybe))
+    return results
 
 
 def _as_they_were(db: sqlite3.Connection, ids: Iterable[int], then: int) -> dict[int, Belief]:

@@ -3,27 +3,45 @@
 Every belief gets a first score from the question's words that it holds, each weighted by its
 rarity, and from the cosine of the two texts. The best few are then read closely: a word of the
 question also counts as far as the claim has one that is spelled, or means, nearly the same.
+A belief's cues are more texts of it, and the best of its texts counts.
 """
 
 import math
 import sqlite3
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Thread
 
 import numpy as np
 
 from ghostpaw_codex._beliefs.id_arrays import Ids, Mask, parse_ids, top
-from ghostpaw_codex._beliefs.word_lookup import Term, holders, likeness, may_be_misspelled, terms_of
-from ghostpaw_codex._schema import VECTORS
-from ghostpaw_core.embeddings import Embedder
+from ghostpaw_codex._beliefs.thresholds import thresholds_of
+from ghostpaw_codex._beliefs.word_lookup import (
+    Term,
+    cue_holders,
+    holders,
+    likeness,
+    may_be_misspelled,
+    terms_of,
+)
+from ghostpaw_codex._schema import CUE_VECTORS, VECTORS
+from ghostpaw_core.embeddings import Embedder, Embedding
+from ghostpaw_core.embeddings.index import BACKLOG_SECONDS, VectorIndex
 from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.embeddings.packing import Packed, best_token_matches, unpack_vectors
-from ghostpaw_core.words import split_identifiers, words
+from ghostpaw_core.storage import among, json_list, rows, scalar
+from ghostpaw_core.words import fold, is_unspaced, split_identifiers, words
 
-_COSINE_SHARE = 0.4
+# The part of relevance that comes from meaning. The built-in embedder knows only spellings.
+_MEANING_SHARE, _SPELLING_SHARE = 0.6, 0.4
 _VAGUE_WORD_WEIGHT = 0.4
 # The cosine that a word has with some word of any sentence.
 _CHANCE_TOKEN_MATCH = 0.2
 _NONSENSE_AFFINITY = 0.45
+# How much less near a belief may be, for a question in the memory's field.
+_BENEFIT_OF_THE_DOUBT = 0.05
 _TOKEN_CHARACTERS = 3
+_NEAREST_CUES = 60
 
 
 class Ranking:
@@ -31,32 +49,44 @@ class Ranking:
 
     def __init__(self, db: sqlite3.Connection, embedder: Embedder, query: str) -> None:
         self._db, self._embedder = db, embedder
+        self._baseline = thresholds_of(embedder).baseline
+        embedded = _embed_meanwhile(embedder, query)
         self._terms = terms_of(query)
-        [self._question] = embedder.embed([query])
         index = VECTORS.index(db, embedder)
-        held = [parse_ids(holders(db, term.match)) for term in self._terms]
+        self._has_cues = bool(scalar(db, "SELECT 1 FROM codex_cues LIMIT 1"))
+        held = [self._holders(term) for term in self._terms]
+
         # Beliefs in a large backlog have no vector yet, and are found by their words alone.
         matched = np.concatenate([index.ids[:0], *held])
-        unembedded = np.unique(matched[~np.isin(matched, index.ids)])
-        self.ids: Ids = np.concatenate([index.ids, unembedded])
-        self.cosine: Floats = np.pad(
-            index.similarities(self._question.vector), (0, len(unembedded))
-        )
-        self._holds = np.array([np.isin(self.ids, ids) for ids in held], bool)
+        self._rows = index
+        if (unembedded := matched[index.positions(matched) < 0]).size:
+            self._rows = VectorIndex(np.append(index.ids, np.unique(unembedded)), index.matrix)
+        self.ids: Ids = self._rows.ids
+        self._holds = np.array([self.mask(ids) for ids in held], bool)
         self._holds = self._holds.reshape(len(held), len(self.ids))
         self._worth = np.array([term.worth for term in self._terms], np.float32)
         self._weights = self._term_weights()
-        self._tokens = [self._tokens_of(term) for term in self._terms]
         self.coverage: Floats = np.einsum("t,tb->b", self._weights, self._holds)
         self._signs: Floats = np.einsum("t,tb->b", self._worth, self._holds)
-        self._affinity = self.cosine.copy()
+
+        self._question = embedded()
+        self._tokens = [self._tokens_of(term) for term in self._terms]
+        self.cosine: Floats = np.zeros(len(self.ids), np.float32)
+        self.cosine[: len(index.ids)] = index.similarities(self._question.vector)
+        if self._has_cues:
+            self._lift_by_cues()
+        self._affinity = self._above_baseline(self.cosine)
         self._promise = self.relevance + self._typo_hints()
 
     @property
     def relevance(self) -> Floats:
         """From 0 to 1."""
-        mixed: Floats = (1 - _COSINE_SHARE) * self.coverage + _COSINE_SHARE * self.cosine.clip(0, 1)
+        share = _MEANING_SHARE if self._question.words else _SPELLING_SHARE
+        mixed: Floats = (1 - share) * self.coverage + share * self._affinity.clip(0, 1)
         return mixed
+
+    def mask(self, ids: Ids) -> Mask:
+        return self._rows.mask(ids)
 
     def shortlist(self, among: Mask, count: int) -> Ids:
         """The positions of at most `count` beliefs that deserve a close reading."""
@@ -67,43 +97,102 @@ class Ranking:
 
     def read_closely(self, positions: Ids) -> None:
         """Refine the scores of a few beliefs."""
-        stored = VECTORS.load(self._db, self._embedder, self.ids[positions].tolist())
-        positions = positions[[key in stored for key in self.ids[positions].tolist()]]
-        claims = [stored[key] for key in self.ids[positions].tolist()]
-        if not claims or not self._terms:
+        texts = self._texts_of(self.ids[positions].tolist())
+        positions = positions[[key in texts for key in self.ids[positions].tolist()]]
+        groups = [texts[key] for key in self.ids[positions].tolist()]
+        if not groups or not self._terms:
             return
-        vectors = unpack_vectors([claim.vector for claim in claims], self._embedder.dimensions)
-        self.cosine[positions] = np.vecdot(vectors, self._question.vector)
-        matches = np.maximum(self._holds[:, positions], self._spelling_matches(claims))
+        flat = [text for group in groups for text in group]
+        starts = np.cumsum([0, *map(len, groups[:-1])])
+
+        def best(by_text: Floats) -> Floats:
+            return np.maximum.reduceat(by_text, starts, axis=-1)
+
+        vectors = unpack_vectors([text.vector for text in flat], self._embedder.dimensions)
+        self.cosine[positions] = best(np.vecdot(vectors, self._question.vector))
+        self._affinity[positions] = self._above_baseline(self.cosine[positions])
+        matches = np.maximum(self._holds[:, positions], best(self._spelling_matches(flat)))
         self._signs[positions] = self._worth @ matches
         if self._question.words:
-            cosines = best_token_matches(self._question.tokens, claims)
-            self._affinity[positions] = (self.cosine[positions] + cosines.mean(axis=0)) / 2
+            cosines = self._above_baseline(best(best_token_matches(self._question.tokens, flat)))
+            self._affinity[positions] = (self._affinity[positions] + cosines.mean(axis=0)) / 2
             meant = ((cosines - _CHANCE_TOKEN_MATCH) / (1 - _CHANCE_TOKEN_MATCH)).clip(0, 1)
             for term, tokens in enumerate(self._tokens):
                 if tokens:
                     matches[term] = np.maximum(matches[term], meant[tokens].mean(axis=0))
         self.coverage[positions] = self._weights @ matches
 
-    def on_topic(self) -> Mask:
+    def on_topic(self, *, is_in_field: bool) -> Mask:
         """Which beliefs share enough words with the question, or are nearer to it than chance."""
         telling = max(1, int(np.count_nonzero(self._worth)))
         if not self._question.words:
             return self._signs >= min(1.5, telling / 3)
-        found: Mask = (self._signs >= min(1.5, telling / 2)) | (self._affinity >= self._chance())
+        # The greatest of n random draws grows as the root of 2 ln n.
+        chance = min(0.32, max(0.22, 0.13 + 0.05 * math.sqrt(2 * math.log(len(self.ids) + 1))))
+        bar = (
+            _NONSENSE_AFFINITY
+            if self.is_gibberish()
+            else chance - _BENEFIT_OF_THE_DOUBT * is_in_field
+        )
+        found: Mask = (self._signs >= min(1.5, telling / 2)) | (self._affinity >= bar)
         return found
 
-    def _chance(self) -> float:
-        """The affinity that the nearest of so many unrelated beliefs reaches."""
-        # The model breaks a word that it doesn't know into many pieces, and guesses wildly at it.
+    def could_be_meant(self) -> Mask:
+        """Without a model, only a belief that shares a word is nearer than any other."""
+        return self._affinity > 0 if self._question.words else self._signs > 0
+
+    def is_in_field(self, among: Mask) -> bool:
+        """Whether the question is about what the beliefs are about.
+
+        One belief can be near any question by chance. Several are near only one of their field.
+        """
+        cosines = self.cosine[among]
+        if not cosines.size or self.is_gibberish():
+            return False
+        few = min(5, max(1, len(cosines) // 12))
+        chance = 0.055 * math.sqrt(2 * math.log(len(cosines) / few + 1)) + 0.095 / math.sqrt(few)
+        return bool(self._above_baseline(np.partition(cosines, -few)[-few:]).mean() >= chance)
+
+    def is_gibberish(self) -> bool:
+        """The model breaks a word that it doesn't know into many pieces, and guesses wildly."""
         known = [
-            holds.any() or 0 < len(tokens) * _TOKEN_CHARACTERS <= max(3, len(term.word))
+            holds.any()
+            or (self._embedder.multilingual and not term.word.isascii())
+            or 0 < len(tokens) * _TOKEN_CHARACTERS <= max(3, len(term.word))
             for term, tokens, holds in zip(self._terms, self._tokens, self._holds, strict=True)
         ]
-        if 2 * sum(known) < len(known):
-            return _NONSENSE_AFFINITY
-        # The greatest of n random draws grows as the root of 2 ln n.
-        return min(0.32, max(0.22, 0.13 + 0.05 * math.sqrt(2 * math.log(len(self.ids) + 1))))
+        return not self._question.words or 2 * sum(known) < len(known)
+
+    def _holders(self, term: Term) -> Ids:
+        found = parse_ids(holders(self._db, term.match))
+        return (
+            np.append(found, parse_ids(cue_holders(self._db, term.match)))
+            if self._has_cues
+            else found
+        )
+
+    def _lift_by_cues(self) -> None:
+        index = CUE_VECTORS.index(self._db, self._embedder)
+        cosines = index.similarities(self._question.vector)
+        nearest = top(cosines, np.ones(len(cosines), bool), _NEAREST_CUES)
+        sql = f"SELECT id, belief_id FROM codex_cues WHERE id {among()}"
+        found = rows(self._db, sql, (json_list(index.ids[nearest].tolist()),))
+        cues, beliefs = np.array([tuple(each) for each in found], np.int64).reshape(-1, 2).T
+        places = self._rows.positions(beliefs)
+        np.maximum.at(self.cosine, places[places >= 0], cosines[index.positions(cues)][places >= 0])
+
+    def _texts_of(self, ids: list[int]) -> dict[int, list[Packed]]:
+        claims = VECTORS.load(self._db, self._embedder, ids, seconds=BACKLOG_SECONDS / 2)
+        texts = {key: [claim] for key, claim in claims.items()}
+        if self._has_cues:
+            sql = f"SELECT id, belief_id FROM codex_cues WHERE belief_id {among()}"
+            owners = {cue: key for cue, key in rows(self._db, sql, (json_list(texts),))}  # noqa: C416
+            for cue, packed in CUE_VECTORS.load(self._db, self._embedder, owners).items():
+                texts[owners[cue]].append(packed)
+        return texts
+
+    def _above_baseline(self, cosines: Floats) -> Floats:
+        return (cosines - np.float32(self._baseline)) / np.float32(1 - self._baseline)
 
     def _term_weights(self) -> Floats:
         counts = np.count_nonzero(self._holds, axis=1)
@@ -113,7 +202,12 @@ class Ranking:
         return shares
 
     def _tokens_of(self, term: Term) -> list[int]:
-        return [at for at, word in enumerate(self._question.words) if word == term.word]
+        spelled = enumerate(self._question.words)
+        return [
+            at
+            for at, word in spelled
+            if term.word in (word, fold(word)) or (is_unspaced(word) and term.word in word)
+        ]
 
     def _is_doubtful(self, term: Term) -> bool:
         # A word that the model has whole is no typo: "boiling" must not find "billing".
@@ -126,14 +220,31 @@ class Ranking:
             if self._is_doubtful(term) and not holds.any():
                 for length in (2, 4):
                     starting = parse_ids(holders(self._db, f'"{term.word[:length]}"*'))
-                    hints[np.isin(self.ids, starting)] += weight / 6
+                    hints[self.mask(starting)] += weight / 6
         return hints
 
-    def _spelling_matches(self, claims: list[Packed]) -> Floats:
-        matches = np.zeros((len(self._terms), len(claims)), np.float32)
+    def _spelling_matches(self, texts: list[Packed]) -> Floats:
+        matches = np.zeros((len(self._terms), len(texts)), np.float32)
         doubtful = [at for at, term in enumerate(self._terms) if self._is_doubtful(term)]
-        for column, claim in enumerate(claims if doubtful else ()):
-            spelled = {*words(claim.text), *words(split_identifiers(claim.text))}
+        for column, each in enumerate(texts if doubtful else ()):
+            spelled = {*words(each.text), *words(split_identifiers(each.text))}
             for at in doubtful:
                 matches[at, column] = likeness(self._terms[at].word, spelled)
         return matches
+
+
+def _embed_meanwhile(embedder: Embedder, text: str) -> Callable[[], Embedding]:
+    """The model runs without Python's lock, so it can work while SQLite does."""
+    made: list[Embedding] = []
+
+    def embed() -> None:
+        with suppress(Exception):  # `result` tries again, and raises it where it can be caught.
+            made.extend(embedder.embed([text]))
+
+    def result() -> Embedding:
+        worker.join()
+        return (made or embedder.embed([text]))[0]
+
+    worker = Thread(target=embed, name="ghostpaw-question")
+    worker.start()
+    return result

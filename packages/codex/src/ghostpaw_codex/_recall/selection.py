@@ -9,7 +9,7 @@ import numpy as np
 
 from ghostpaw_codex._beliefs import log, metrics
 from ghostpaw_codex._beliefs.id_arrays import Ids, Mask, ids_where
-from ghostpaw_codex._beliefs.records import FILTERED, latest_versions
+from ghostpaw_codex._beliefs.records import FILTERED, IN_PERIOD, latest_versions
 from ghostpaw_codex._recall.ranking import Ranking
 from ghostpaw_core import clock, scope
 from ghostpaw_core.embeddings import get_embedder
@@ -25,6 +25,7 @@ _SUCCESSOR_DISCOUNT = 0.8
 _WEIGHT_SHARE = 0.05
 # A result this far below the best is noise beside it.
 _SHARE_OF_BEST = 0.25
+_FILLED_UP_TO = 5
 
 
 class Hit(NamedTuple):
@@ -38,23 +39,26 @@ class Hit(NamedTuple):
 
 class Request(NamedTuple):
     query: str
-    filters: Mapping[str, str | None]
+    filters: Mapping[str, object]
     as_of: int | None
     include_history: bool
     min_score: float
     now: datetime
 
 
-def find(db: sqlite3.Connection, request: Request, limit: int | None, offset: int) -> Page[Hit]:
-    """One window of the matches, best first."""
+def find(
+    db: sqlite3.Connection, request: Request, limit: int | None, offset: int
+) -> tuple[Page[Hit], list[Hit]]:
+    """One window of the matches, best first; and if they are few, the next nearest beliefs."""
     ranking = Ranking(db, get_embedder(), request.query)
-    wanted, superseded = _eligible(db, ranking.ids, request)
+    wanted, superseded = _eligible(db, ranking, request)
     current = ranking.shortlist(wanted, _SHORTLIST)
     earlier = ranking.shortlist(superseded, _SUPERSEDED_SHORTLIST)
     ranking.read_closely(np.union1d(current, earlier))
-    matching = ranking.relevance * ranking.on_topic()
-    relevance = matching * wanted
 
+    is_in_field, nearness = ranking.is_in_field(wanted), ranking.relevance
+    matching = nearness * ranking.on_topic(is_in_field=is_in_field)
+    relevance = matching * wanted
     via: dict[int, int] = {}
     for old, new in _successors(db, ranking.ids, earlier[matching[earlier] > 0]):
         if wanted[new] and _SUCCESSOR_DISCOUNT * matching[old] > relevance[new]:
@@ -65,36 +69,58 @@ def find(db: sqlite3.Connection, request: Request, limit: int | None, offset: in
     scores[close] += _WEIGHT_SHARE * relevance[close] * _weights(db, ranking.ids[close], request)
     floor = max(request.min_score, _SHARE_OF_BEST * float(scores.max(initial=0)))
     kept = np.flatnonzero((scores > 0) & (scores >= floor))
-    order = kept[np.lexsort((-ranking.ids[kept], -scores[kept]))]
-    hits = (
-        Hit(
+
+    def hit(at: int) -> Hit:
+        matched = via.get(at, at)
+        return Hit(
             int(ranking.ids[at]),
-            float(scores[at]),
-            float(relevance[at]),
-            float(ranking.coverage[via.get(at, at)]),
-            float(ranking.cosine[via.get(at, at)]),
-            int(ranking.ids[via[at]]) if at in via else None,
+            float(scores[at] or nearness[at] * (1 - _WEIGHT_SHARE)),
+            float(relevance[at] or nearness[at]),
+            float(ranking.coverage[matched]),
+            float(ranking.cosine[matched]),
+            int(ranking.ids[matched]) if at in via else None,
         )
-        for at in order[offset:][:limit].tolist()
-    )
-    return Page(hits, len(order), offset)
+
+    room = min(_FILLED_UP_TO, _FILLED_UP_TO if limit is None else limit) - len(kept)
+    # "What did we decide" is near no claim, and yet a period says which are meant.
+    has_period = request.filters["since"] is not None or request.filters["until"] is not None
+    is_vague = has_period and not ranking.is_gibberish()
+    maybe: list[Hit] = []
+    if room > 0 and not offset and (kept.size or is_in_field or is_vague):
+        rest = np.setdiff1d(
+            current if is_vague else current[ranking.could_be_meant()[current]], kept
+        )
+        nearest = map(hit, _best_first(rest, nearness, ranking.ids, room))
+        maybe = [each for each in nearest if each.score >= request.min_score]
+    end = len(kept) if limit is None else offset + limit
+    window = _best_first(kept, scores, ranking.ids, end)[offset:]
+    return Page(map(hit, window), len(kept), offset), maybe
 
 
-def _eligible(db: sqlite3.Connection, ids: Ids, request: Request) -> tuple[Mask, Mask]:
+def _best_first(positions: Ids, scores: Floats, ids: Ids, count: int) -> list[int]:
+    """The first `count` by score, and of equals the newest. Only those are sorted."""
+    if 0 < count < len(positions):
+        own = scores[positions]
+        positions = positions[own >= np.partition(own, -count)[-count]]
+    order = np.lexsort((-ids[positions], -scores[positions]))
+    return list(positions[order[:count]].tolist())
+
+
+def _eligible(db: sqlite3.Connection, ranking: Ranking, request: Request) -> tuple[Mask, Mask]:
     """Which beliefs may be results, and which may lead to their successors."""
     params: dict[str, Any] = {**request.filters, "as_of": request.as_of}
 
     def where(condition: str) -> Mask:
-        return np.isin(ids, ids_where(db, condition, params))
+        return ranking.mask(ids_where(db, condition, params))
 
-    passes = f"{scope.visible()} AND {FILTERED}"
+    passes = f"{scope.visible()} AND {FILTERED} AND {IN_PERIOD}"
     if request.as_of is not None:
         held = "created_at <= :as_of" if request.include_history else log.HELD_THEN
-        return where(f"{passes} AND {held}"), np.zeros(len(ids), bool)
+        return where(f"{passes} AND {held}"), np.zeros(len(ranking.ids), bool)
     ended = "ended_at IS NOT NULL"
     # Listing the few that are left out is quicker than listing the many that pass.
     wanted = ~where(f"{ended} AND NOT ({passes})" if request.include_history else ended)
-    if any(request.filters.values()):
+    if any(value is not None for value in request.filters.values()):
         wanted &= ~where(f"ended_at IS NULL AND NOT ({passes})")
     return wanted, where(f"{ended} AND superseded_by IS NOT NULL AND {scope.visible()}")
 

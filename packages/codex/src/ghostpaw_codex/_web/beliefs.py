@@ -38,7 +38,7 @@ def belief_list(visit: Visit) -> dict[str, Any]:
         "beliefs": found,
         "disputed": conflicts.rivals_of(db, [each.id for each in found], scope.current(db), now),
         "status": read.get_status(db, now=now),
-        "conflicts": conflicts.list_known(db, scope=None, limit=1, offset=0, now=now),
+        "conflicts": read.list_conflicts(db, compare_pending=False, limit=1, now=now),
     }
 
 

@@ -7,7 +7,7 @@ from ghostpaw_codex._beliefs.records import CATEGORIES
 from ghostpaw_codex._product import PRODUCT
 from ghostpaw_codex._review.flags import Flag
 from ghostpaw_codex._web.demo import fill_demo
-from ghostpaw_codex.tools._rows import settling
+from ghostpaw_codex.tools._near import settling_input
 from ghostpaw_core.web import Site
 
 _SOURCES: dict[Source, str] = {
@@ -40,6 +40,6 @@ site = Site(
         "categories": CATEGORIES,
         "sources": _SOURCES,
         "flag_meanings": _FLAGS,
-        "settling": settling,
+        "settling": settling_input,
     },
 )

@@ -5,14 +5,14 @@ from datetime import datetime
 
 from ghostpaw_codex import read
 from ghostpaw_codex._beliefs.lineage import BeliefVersion
+from ghostpaw_codex.tools._near import NEAR_SHOWN, near_row
 from ghostpaw_codex.tools._rows import (
-    NEAR_SHOWN,
     RIVALS_SHOWN,
     belief_ref,
+    flagged,
     full,
     marked,
     mention,
-    near_row,
 )
 from ghostpaw_core.text import counted
 from ghostpaw_core.tools import Cursor, Envelope, Id, Tool, success
@@ -22,8 +22,7 @@ _VERSIONS_SHOWN = 10
 
 tool = Tool(
     "inspect_codex_item",
-    description="Show one belief: its metrics, provenance, lineage with word diffs, and near "
-    "beliefs.",
+    description="Show one belief: its metrics, provenance, cues, files, lineage and near beliefs.",
     when_to_use="Use before revising or erasing it, or to judge how far to trust it.",
     when_not_to_use="It needs an id: search first.",
     side_effects="none",
@@ -43,7 +42,9 @@ def inspect(
     metrics = {
         "freshness": round(belief.freshness, 3),
         "recallWeight": round(belief.recall_weight, 3),
-        "flags": belief.flags or None,
+        **flagged(belief.changed_files, belief.flags),
+        "cues": belief.cues or None,
+        "files": belief.files or None,
         "priority": round(belief.priority, 3) or None,
         "createdAt": belief.created_at,
         "verifiedAt": belief.verified_at,

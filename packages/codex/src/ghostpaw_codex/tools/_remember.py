@@ -3,33 +3,26 @@
 import sqlite3
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Required, TypedDict
+from typing import Annotated, Required, TypedDict, cast
 
+from ghostpaw_codex import write
 from ghostpaw_codex._beliefs.metrics import Source
 from ghostpaw_codex._beliefs.records import SOURCES, Category
-from ghostpaw_codex._changes import capture
 from ghostpaw_codex._changes.capture import Written
-from ghostpaw_codex._compare import proximity
-from ghostpaw_codex.tools._rows import (
-    Certainty,
-    Provenance,
-    belief_ref,
-    full,
-    near_row,
-    proximity_warnings,
-    written_reply,
-)
+from ghostpaw_codex._changes.drafts import Details, NewBelief
+from ghostpaw_codex.tools._near import near_row, write_warnings, written_reply
+from ghostpaw_codex.tools._rows import Certainty, Cues, Files, Provenance, belief_ref
 from ghostpaw_core import limits
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.text import counted
 from ghostpaw_core.tools import (
     UNLISTED,
     Envelope,
+    Reply,
     Scope,
     Sentence,
+    Title,
     Tool,
-    no_op,
-    success,
     suggest,
     to_json,
 )
@@ -38,6 +31,7 @@ from ghostpaw_core.tools.envelope import Json, dumps
 # A full batch's entities take about 30 KB of the reply.
 _PROXIMITY_BYTES = 5_000
 _HELD_SHOWN = 100
+_URGENCY = ("possible_conflict", "duplicate", "related")
 
 
 class Entry(TypedDict, total=False):
@@ -46,13 +40,15 @@ class Entry(TypedDict, total=False):
     category: Category
     certainty: float
     provenance: Sentence
+    cues: list[Title]
+    files: list[Title]
     scope: Annotated[Scope, UNLISTED]
 
 
 tool = Tool(
     "remember_belief",
-    description="Store a claim with its source, or a batch. data.proximity lists near beliefs "
-    "(duplicate, possible_conflict, related), each with a ready revise_belief input.",
+    description="Store a claim with its source, or a batch. data.proximity lists near beliefs: "
+    "duplicate, possible_conflict, or related, which you must judge.",
     when_to_use="Use for what will matter in later sessions, after searching.",
     when_not_to_use="To repeat or change a held belief, use revise_belief.",
     side_effects="writes",
@@ -74,6 +70,8 @@ def remember(
     category: Annotated[Category, "Default fact"] = "fact",
     certainty: Certainty | None = None,
     provenance: Provenance | None = None,
+    cues: Cues | None = None,
+    files: Files | None = None,
     scope: Scope | None = None,
     beliefs: Annotated[
         list[Entry] | None, "Up to 1000, instead of claim. The other fields are their defaults"
@@ -88,52 +86,48 @@ def remember(
         raise ClarificationError("What should be remembered?", missing=missing)
     if not source and not (beliefs and all("source" in entry for entry in beliefs)):
         raise ClarificationError("How is this known?", missing=["source"], options=SOURCES)
-    given: dict[str, object] = {"source": source, "category": category, "certainty": certainty}
-    given |= {"provenance": provenance, "scope": scope}
-    drafts = capture.checked_batch(db, beliefs or [{"claim": claim}], given)
-    written = capture.store(db, drafts, now, unless_held=True)
-    return _batch_reply(db, written, now) if beliefs else _reply(db, written[0], now)
+    details = Details(source=source, category=category, certainty=certainty, scope=scope)
+    details |= Details(provenance=provenance, cues=cues, files=files)
+    reply, given = Reply(db), claim or cast("list[NewBelief]", beliefs)
+    written = write.remember_and_compare(db, given, now=now, **details)
+    return _batch_reply(reply, written) if beliefs else _single_reply(reply, written[0])
 
 
-def _reply(db: sqlite3.Connection, written: Written, now: datetime) -> Envelope:
-    belief = written.belief
+def _single_reply(reply: Reply, written: Written) -> Envelope:
+    key = written.belief.id
     if written.new:
-        return written_reply(db, f"Remembered as belief {belief.id}.", written, now)
-    confirm = {"action": "confirm", "beliefId": belief.id}
-    return no_op(
-        f"Already held as belief {belief.id}.",
-        {"belief": full(belief)},
-        entities=[belief_ref(belief.id)],
-        next=[suggest("revise_belief", "If this is new evidence for it.", confirm)],
-    )
+        return written_reply(reply, written, f"Remembered as belief {key}.")
+    confirm = {"action": "confirm", "beliefId": key}
+    reply.next.append(suggest("revise_belief", "If this is new evidence for it.", confirm))
+    held = f"Already held as belief {key}"
+    return written_reply(reply, written, f"{held}, which gained cues or files.", f"{held}.")
 
 
-def _batch_reply(db: sqlite3.Connection, written: Sequence[Written], now: datetime) -> Envelope:
+def _batch_reply(reply: Reply, written: Sequence[Written]) -> Envelope:
     """`entities` has each entry's belief, in order. The rest is only what needs attention."""
     held = [each.belief.id for each in written if not each.new]
     created = len(written) - len(held)
-    # A pair within the batch is told once, from its later belief.
+    # A pair within the batch is told once, from its later belief. A conflict that the words don't
+    # show is most likely with the nearest related belief, so that is told while there is room.
     pairs = [
         (each.belief, near)
         for each in written
         for near in each.near
-        if near.relation != "related" and near.id < each.belief.id
+        if near.id < each.belief.id and (near.relation != "related" or near is each.near[0])
     ]
+    urgent = sum(near.relation != "related" for _, near in pairs)
     rows: list[Json] = []
-    for belief, near in sorted(pairs, key=lambda pair: pair[1].relation == "duplicate"):
-        described = proximity.described(db, belief.claim, [near], now)
-        more = [{"beliefId": belief.id} | near_row(belief, each) for each in described]
-        if len(dumps(to_json(rows + more)).encode()) > _PROXIMITY_BYTES:
+    for belief, near in sorted(pairs, key=lambda pair: _URGENCY.index(pair[1].relation)):
+        row = {"beliefId": belief.id} | near_row(belief, near)
+        if len(dumps(to_json([*rows, row])).encode()) > _PROXIMITY_BYTES:
             break
-        rows += more
-    return (success if created else no_op)(
-        f"Remembered {counted(created, 'belief')}; {len(held):,} already held.",
-        {
-            "created": created,
-            "alreadyHeld": held[:_HELD_SHOWN] or None,
-            "proximity": rows,
-            "proximityLeftOut": len(pairs) - len(rows) or None,
-        },
-        entities=[belief_ref(each.belief.id) for each in written],
-        warnings=proximity_warnings(near.relation for _, near in pairs),
-    )
+        rows.append(row)
+    reply.warnings += write_warnings(written, (near.relation for _, near in pairs))
+    reply.data = {
+        "created": created,
+        "alreadyHeld": held[:_HELD_SHOWN] or None,
+        "proximity": rows,
+        "proximityLeftOut": max(0, urgent - len(rows)) or None,
+    }
+    summary = f"Remembered {counted(created, 'belief')}; {len(held):,} already held."
+    return reply.of(summary, summary, (belief_ref(each.belief.id) for each in written))

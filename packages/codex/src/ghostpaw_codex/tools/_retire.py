@@ -4,8 +4,7 @@ import sqlite3
 from datetime import datetime
 from typing import Annotated
 
-from ghostpaw_codex import write
-from ghostpaw_codex._beliefs.records import get_beliefs
+from ghostpaw_codex import read, write
 from ghostpaw_codex.tools._rows import belief_ref, mention
 from ghostpaw_core.text import counted
 from ghostpaw_core.tools import (
@@ -38,9 +37,15 @@ def retire(
     belief_id: Id,
     dry_run: Annotated[bool, "Only show what would go"] = False,
     include_successors: Annotated[bool, "Erase its later versions too"] = False,
+    spare_forgotten: Annotated[bool, "Keep those forgotten in its favour"] = False,
 ) -> Envelope:
     erasure = write.delete_belief(
-        db, belief_id, include_successors=include_successors, dry_run=dry_run, now=now
+        db,
+        belief_id,
+        include_successors=include_successors,
+        spare_forgotten=spare_forgotten,
+        dry_run=dry_run,
+        now=now,
     )
     ids = list(dict.fromkeys([belief_id, *erasure.belief_ids]))
     count, entities = counted(len(ids), "belief"), map(belief_ref, ids[:_IDS_SHOWN])
@@ -50,11 +55,13 @@ def retire(
     if not dry_run:
         warnings += erasure_warnings(db)
         return success(f"Erased {count}.", data, entities=entities, warnings=warnings)
-    doomed = get_beliefs(db, ids[:PAGE_SIZE], now).values()
+    doomed = read.list_belief_details(db, sorted(ids[:PAGE_SIZE]), now=now)
+    preview = {"dryRun": True, "beliefs": [mention(belief) for belief in doomed]}
     again = {"beliefId": belief_id, "includeSuccessors": include_successors or None}
+    again["spareForgotten"] = spare_forgotten or None
     return success(
         f"Would erase {count}. Nothing was changed.",
-        data | {"dryRun": True, "beliefs": [mention(belief) for belief in doomed]},
+        data | preview | {"forgottenIds": erasure.forgotten_ids[:_IDS_SHOWN] or None},
         entities=entities,
         warnings=warnings,
         next=[suggest(tool.name, "Erase for good.", again)],

@@ -9,9 +9,17 @@ from ghostpaw_codex import read
 from ghostpaw_codex._beliefs.log import LogEntry
 from ghostpaw_codex._beliefs.metrics import Source
 from ghostpaw_codex._beliefs.records import Category
-from ghostpaw_codex._compare.conflicts import Conflict, count_uncompared
+from ghostpaw_codex._compare.conflicts import Conflict
 from ghostpaw_codex._review.flags import FlaggedBelief
-from ghostpaw_codex.tools._rows import MENTION_CHARS, compact, differing, mention, settling_steps
+from ghostpaw_codex.tools._near import settling_steps
+from ghostpaw_codex.tools._rows import (
+    MENTION_CHARS,
+    compact,
+    differing,
+    flagged,
+    mention,
+    when_and_where,
+)
 from ghostpaw_core.text import clip, counted
 from ghostpaw_core.tools import (
     PAGE_SIZE,
@@ -21,6 +29,7 @@ from ghostpaw_core.tools import (
     Limit,
     Scope,
     Tool,
+    When,
     listing,
     ref,
     success,
@@ -30,10 +39,10 @@ from ghostpaw_core.tools.envelope import Json
 
 tool = Tool(
     "review_codex",
-    description="Survey the memory. flags: beliefs to check, most urgent first. status: counts and "
-    "integrity. log: events, newest first. trends: growth, churn, calibration. beliefs: newest "
-    "first. conflicts: pairs to settle.",
-    when_to_use="Use for upkeep.",
+    description="Survey the memory. flags: beliefs to check now. status: counts. log: events. "
+    "trends: growth, churn, calibration. beliefs: newest first, with filters. conflicts: pairs to "
+    "settle.",
+    when_to_use="Use for upkeep, or to list a period's beliefs.",
     when_not_to_use="For a question, use search_codex.",
     side_effects="none",
     selector="view",
@@ -51,7 +60,8 @@ def flags(
     scope: Scope | None = None,
 ) -> Envelope:
     found = read.list_flags(db, scope=scope, limit=limit, offset=cursor, now=now)
-    return listing(f"{counted(found.total, 'belief')} flagged.", found, _flagged_row)
+    summary, origin = f"{counted(found.total, 'belief')} flagged.", when_and_where(db, scope)
+    return listing(summary, found, lambda belief: _flagged_row(belief) | origin(belief))
 
 
 @tool.action("status")
@@ -98,6 +108,8 @@ def beliefs(
     *,
     category: Annotated[Category | None, "For beliefs"] = None,
     source: Annotated[Source | None, "For beliefs"] = None,
+    since: Annotated[When | None, "beliefs: remembered on or after this ISO day"] = None,
+    until: Annotated[When | None, "For beliefs"] = None,
     include_history: Annotated[bool, "beliefs: also superseded and forgotten ones"] = False,
     limit: Limit = PAGE_SIZE,
     cursor: Cursor = 0,
@@ -108,12 +120,15 @@ def beliefs(
         category=category,
         source=source,
         include_history=include_history,
+        since=since,
+        until=until,
         scope=scope,
         limit=limit,
         offset=cursor,
         now=now,
     )
-    return listing(f"{counted(found.total, 'belief')}.", found, compact)
+    origin = when_and_where(db, scope)
+    return listing(f"{counted(found.total, 'belief')}.", found, lambda b: compact(b) | origin(b))
 
 
 @tool.action("conflicts")
@@ -126,7 +141,7 @@ def conflicts(
     scope: Scope | None = None,
 ) -> Envelope:
     found = read.list_conflicts(db, scope=scope, limit=limit, offset=cursor, now=now)
-    waiting = count_uncompared(db)
+    waiting = read.count_uncompared(db)
     behind = f"Not compared yet: {counted(waiting, 'belief')}. Each call of this view does more."
     return listing(
         f"{counted(found.total, 'open conflict')}.",
@@ -138,7 +153,8 @@ def conflicts(
 
 
 def _flagged_row(belief: FlaggedBelief) -> Json:
-    return compact(belief) | {"flags": belief.flags, "priority": round(belief.priority, 3)}
+    reasons = flagged(belief.changed_files, belief.flags)
+    return compact(belief) | reasons | {"priority": round(belief.priority, 3)}
 
 
 def _event_row(entry: LogEntry) -> Json:

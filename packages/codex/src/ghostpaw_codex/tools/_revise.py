@@ -2,33 +2,27 @@
 
 import sqlite3
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
-from ghostpaw_codex import write
+from ghostpaw_codex import read, write
 from ghostpaw_codex._beliefs.metrics import Source
-from ghostpaw_codex._beliefs.records import Belief, Category, get_active_belief, get_belief
-from ghostpaw_codex._changes import merging, revision
-from ghostpaw_codex._compare import conflicts
-from ghostpaw_codex.tools._rows import (
-    RIVALS_SHOWN,
-    Certainty,
-    Provenance,
-    belief_ref,
-    full,
-    written_reply,
-)
-from ghostpaw_core import clock
+from ghostpaw_codex._beliefs.records import Belief, Category
+from ghostpaw_codex._changes.drafts import Details
+from ghostpaw_codex.tools._near import NEAR_SHOWN, near_row, settling_steps, written_reply
+from ghostpaw_codex.tools._rows import RIVALS_SHOWN, belief_ref, differing, full
+from ghostpaw_core import clock, limits
 from ghostpaw_core import scope as scopes
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import counted
-from ghostpaw_core.tools import Envelope, Id, Moment, Scope, Sentence, Tool, no_op, success
+from ghostpaw_core.tools import Envelope, Id, Moment, Reply, Scope, Sentence, Title, Tool, success
 
 tool = Tool(
     "revise_belief",
     description="Change a belief, keeping its history. confirm: it held true again. correct: "
-    "replace its claim. merge: join beliefIds into a new claim or into successorId. forget: take "
-    "it out of recall, optionally for successorId. restore: undo forget. defer: delay review.",
+    "replace its claim. merge: join beliefIds into a new claim or successorId. forget: take it "
+    "out of recall, optionally for successorId. restore: undo forget. defer: delay review. "
+    "dispute: mark two beliefIds as a conflict. pin: keep it in every brief. move: to scope.",
     when_to_use="Use instead of remembering a second version.",
     when_not_to_use="To erase, use retire_belief.",
     side_effects="writes",
@@ -43,9 +37,9 @@ def confirm(
     now: datetime,
     *,
     belief_id: Id | None = None,
-    belief_ids: Annotated[list[Id] | None, "For merge, or to confirm several"] = None,
+    belief_ids: Annotated[list[Id] | None, "Also to confirm several"] = None,
     source: Source | None = None,
-    provenance: Provenance | None = None,
+    provenance: Sentence | None = None,
 ) -> Envelope:
     ids = _named(belief_id, belief_ids)
     with atomic(db):
@@ -55,7 +49,7 @@ def confirm(
         ]
     if len(ids) > 1:
         return success(f"Confirmed {counted(len(ids), 'belief')}.", entities=map(belief_ref, ids))
-    rivals = conflicts.rivals_of(db, ids, scopes.for_reading(db, None), now).get(ids[0], [])
+    rivals = read.get_belief_detail(db, ids[0], now=now).conflicts_with
     return success(
         f"Confirmed belief {ids[0]}.",
         {"belief": full(confirmed[0]) | {"conflictsWith": rivals[:RIVALS_SHOWN] or None}},
@@ -72,18 +66,19 @@ def correct(
     claim: Sentence,
     source: Source | None = None,
     category: Category | None = None,
-    certainty: Certainty | None = None,
-    provenance: Provenance | None = None,
+    certainty: float | None = None,
+    provenance: Sentence | None = None,
+    cues: list[Title] | None = None,
+    files: list[Title] | None = None,
     scope: Annotated[Scope | None, "Default: the belief's own"] = None,
 ) -> Envelope:
-    given: dict[str, object] = {"source": source, "category": category, "certainty": certainty}
-    given |= {"provenance": provenance, "scope": scope}
-    old = get_active_belief(db, belief_id, now)
-    if claim == old.claim and all(value is None for value in given.values()):
-        return _reply(f"Belief {old.id} says that already.", old, changed=False)
-    written = revision.correct(db, belief_id, given | {"claim": claim}, now)
+    details = Details(source=source, category=category, certainty=certainty, scope=scope)
+    details |= Details(provenance=provenance, cues=cues, files=files)
+    reply = Reply(db)
+    written = write.correct_and_compare(db, belief_id, claim, now=now, **details)
     summary = f"Corrected belief {belief_id}; its successor is {written.belief.id}."
-    return written_reply(db, summary, written, now, [belief_id])
+    unchanged = f"Belief {belief_id} says that already."
+    return written_reply(reply, written, summary, unchanged, [belief_id])
 
 
 @tool.action("merge")
@@ -97,28 +92,29 @@ def merge(
     successor_id: Id | None = None,
     source: Source | None = None,
     category: Category | None = None,
-    certainty: Certainty | None = None,
-    provenance: Provenance | None = None,
+    certainty: float | None = None,
+    provenance: Sentence | None = None,
     scope: Scope | None = None,
 ) -> Envelope:
-    ids = _named(belief_id, belief_ids)
-    given = {"claim": claim, "source": source, "category": category, "certainty": certainty}
-    given |= {"provenance": provenance, "scope": scope}
-    written = merging.merge(db, ids, successor_id, given, now)
-    return written_reply(db, f"Merged into belief {written.belief.id}.", written, now, ids)
+    reply, ids = Reply(db), _named(belief_id, belief_ids)
+    details = Details(source=source, category=category, certainty=certainty, scope=scope)
+    details |= Details(provenance=provenance)
+    written = write.merge_and_compare(db, ids, claim, successor_id=successor_id, now=now, **details)
+    return written_reply(reply, written, f"Merged into belief {written.belief.id}.", ended=ids)
 
 
 @tool.action("forget")
 def forget(
     db: sqlite3.Connection, now: datetime, *, belief_id: Id, successor_id: Id | None = None
 ) -> Envelope:
+    reply = Reply(db)
     with atomic(db):
-        belief = get_belief(db, belief_id, now)
-        if not belief.is_active and belief.superseded_by == successor_id:
-            return _reply(f"Belief {belief_id} was {belief.status} already.", belief, changed=False)
-        belief = write.forget_belief(db, belief_id, successor_id=successor_id, now=now)
+        belief: Belief = read.get_belief_detail(db, belief_id, now=now)
+        if belief.is_active or belief.superseded_by != successor_id:
+            belief = write.forget_belief(db, belief_id, successor_id=successor_id, now=now)
     favour = f" in favour of {successor_id}" if successor_id else ""
-    return _reply(f"Forgot belief {belief_id}{favour}; restore undoes this.", belief)
+    summary = f"Forgot belief {belief_id}{favour}; restore undoes this."
+    return _about(reply, belief, summary, f"Belief {belief_id} was {belief.status} already.")
 
 
 @tool.action("defer")
@@ -129,20 +125,54 @@ def defer(
     belief_id: Id,
     deferred_until: Annotated[Moment | None, "ISO time; null ends a deferral"],
 ) -> Envelope:
-    with atomic(db):
-        before = get_belief(db, belief_id, now).deferred_until
-        belief = write.defer_belief(db, belief_id, deferred_until, now=now)
+    reply = Reply(db)
+    belief = write.defer_belief(db, belief_id, deferred_until, now=now)
     state = f"deferred until {clock.iso(deferred_until)}" if deferred_until else "not deferred"
     summary = f"The review of belief {belief_id} is {state}."
-    return _reply(summary, belief, changed=before != belief.deferred_until)
+    return _about(reply, belief, summary, summary)
 
 
 @tool.action("restore")
 def restore(db: sqlite3.Connection, now: datetime, *, belief_id: Id) -> Envelope:
-    written = revision.restore(db, belief_id, now)
-    if not written.new:
-        return _reply(f"Belief {belief_id} is active already.", written.belief, changed=False)
-    return written_reply(db, f"Restored belief {belief_id}.", written, now)
+    reply = Reply(db)
+    written = write.restore_and_compare(db, belief_id, now=now)
+    unchanged = f"Belief {belief_id} is active already."
+    return written_reply(reply, written, f"Restored belief {belief_id}.", unchanged)
+
+
+@tool.action("dispute")
+def dispute(
+    db: sqlite3.Connection, now: datetime, *, belief_ids: list[Id], belief_id: Id | None = None
+) -> Envelope:
+    reply, ids = Reply(db), _named(belief_id, belief_ids)
+    if len(ids) != 2:
+        raise limits.invalid("beliefIds", "must name two different beliefs")
+    conflict = write.dispute_beliefs(db, *ids, now=now)
+    reply.next += settling_steps("possible_conflict", conflict.older, conflict.newer)[:-1]
+    pair = f"Beliefs {conflict.older.id} and {conflict.newer.id} are marked as a conflict"
+    data = {"differs": differing(conflict.diff)}
+    return reply.of(f"{pair}.", f"{pair} already.", map(belief_ref, ids), data)
+
+
+@tool.action("pin", "unpin")
+def pin(
+    db: sqlite3.Connection, now: datetime, *, action: Literal["pin", "unpin"], belief_id: Id
+) -> Envelope:
+    reply = Reply(db)
+    belief = (write.pin_belief if action == "pin" else write.unpin_belief)(db, belief_id, now=now)
+    state = f"Belief {belief_id} is {'pinned' if belief.pinned else 'not pinned'}"
+    return _about(reply, belief, f"{state}.", f"{state} already.")
+
+
+@tool.action("move")
+def move(db: sqlite3.Connection, now: datetime, *, belief_id: Id, scope: Scope) -> Envelope:
+    reply = Reply(db)
+    belief = write.move_belief(db, belief_id, scope, now=now)
+    near = read.list_belief_proximity(db, belief_id, scope=scope, limit=NEAR_SHOWN, now=now)
+    reply.data["proximity"] = [near_row(belief, each) for each in near]
+    project = scopes.label(db, belief.scope)
+    summary = f"Moved belief {belief_id} to {project}, with its history."
+    return _about(reply, belief, summary, f"Belief {belief_id} is in {project} already.")
 
 
 def _named(belief_id: int | None, belief_ids: list[int] | None) -> list[int]:
@@ -152,6 +182,5 @@ def _named(belief_id: int | None, belief_ids: list[int] | None) -> list[int]:
     return ids
 
 
-def _reply(summary: str, belief: Belief, *, changed: bool = True) -> Envelope:
-    reply = success if changed else no_op
-    return reply(summary, {"belief": full(belief)}, entities=[belief_ref(belief.id)])
+def _about(reply: Reply, belief: Belief, summary: str, unchanged: str) -> Envelope:
+    return reply.of(summary, unchanged, [belief_ref(belief.id)], {"belief": full(belief)})

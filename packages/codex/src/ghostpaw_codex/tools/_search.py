@@ -9,7 +9,7 @@ from ghostpaw_codex._beliefs.metrics import Source
 from ghostpaw_codex._beliefs.records import Category
 from ghostpaw_codex._database import PROJECTS
 from ghostpaw_codex._recall.query import RecalledBelief
-from ghostpaw_codex.tools._rows import RIVALS_SHOWN, compact
+from ghostpaw_codex.tools._rows import RIVALS_SHOWN, compact, flagged, mention, when_and_where
 from ghostpaw_core import clock
 from ghostpaw_core.text import counted
 from ghostpaw_core.tools import (
@@ -28,7 +28,7 @@ from ghostpaw_core.tools.envelope import Json
 tool = Tool(
     "search_codex",
     description="Find the beliefs that answer a question, by meaning and by words, best first. "
-    "conflictsWith marks one that another belief may contradict.",
+    "conflictsWith marks one that another may contradict. data.maybe has the next nearest.",
     when_to_use="Use before acting on what may be known, and before remembering.",
     when_not_to_use="To list without a question, use review_codex.",
     side_effects="none",
@@ -46,13 +46,15 @@ def search(
     min_score: Annotated[float, Between(0, 1)] = 0,
     category: Category | None = None,
     source: Source | None = None,
-    as_of: Annotated[When | None, "Search what was believed at this ISO time"] = None,
+    since: Annotated[When | None, "Remembered on or after this ISO day"] = None,
+    until: Annotated[When | None, "Remembered on or before it"] = None,
+    as_of: Annotated[When | None, "What was believed at this ISO time"] = None,
     include_history: Annotated[bool, "Also superseded and forgotten beliefs"] = False,
     explain: Annotated[bool, "Show the parts of each score"] = False,
     scope: Scope | None = None,
     cursor: Cursor = 0,
 ) -> Envelope:
-    found = read.recall(
+    found = read.recall_with_maybe(
         db,
         query,
         limit=limit,
@@ -62,21 +64,40 @@ def search(
         source=source,
         as_of=clock.end_of(as_of) if as_of else None,
         include_history=include_history,
+        since=since,
+        until=until,
         scope=scope,
         now=now,
     )
     summary = f"Found {counted(found.total, 'belief')}." if found.total else "No belief matches."
     if not found.total:
         PROJECTS.tell_of_emptiness(db, scope)
-    return listing(summary, found, lambda belief: _row(belief, explain))
+    origin = when_and_where(db, scope)
+    maybe = [_maybe_row(belief) | origin(belief) for belief in found.maybe]
+    summary += f" {len(maybe)} more may be near." if maybe else ""
+    return listing(
+        summary,
+        found,
+        lambda each: _row(each, explain) | origin(each),
+        extra={"maybe": maybe or None},
+    )
 
 
 def _row(belief: RecalledBelief, explain: bool) -> Json:
-    return compact(belief) | {
-        "score": round(belief.score, 2),
+    scoring = {"score": round(belief.score, 2), "explain": _explained(belief) if explain else None}
+    return compact(belief) | _cautions(belief) | scoring
+
+
+def _maybe_row(belief: RecalledBelief) -> Json:
+    return mention(belief) | {"source": belief.source} | _cautions(belief)
+
+
+def _cautions(belief: RecalledBelief) -> Json:
+    return {
+        "status": None if belief.is_active else belief.status,
         "via": belief.via,
         "conflictsWith": belief.conflicts_with[:RIVALS_SHOWN] or None,
-        "explain": _explained(belief) if explain else None,
+        **flagged(belief.changed_files),
     }
 
 

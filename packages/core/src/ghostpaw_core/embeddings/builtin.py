@@ -16,6 +16,7 @@ class BuiltinEmbedder:
     name = "builtin-1"
     dimensions = 384
     semantic = False
+    multilingual = False
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
         """Embed each text. There are no token vectors."""

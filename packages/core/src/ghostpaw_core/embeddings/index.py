@@ -5,10 +5,13 @@ file has the first and the last row that it read, with the same stamps. That fai
 database, after a rollback, and after a deletion, which restamps the first row.
 """
 
+import math
 import sqlite3
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from time import monotonic
 from typing import TypeVar
 
 import numpy as np
@@ -19,7 +22,9 @@ from ghostpaw_core.embeddings.packing import Packed, unpack_vectors
 from ghostpaw_core.embeddings.rows import VectorRows
 from ghostpaw_core.storage import execute, file_of, rows, scalar, snapshot, write_if_free
 
-# How much of a backlog one call works off: a second or two with either embedder.
+# How much of a backlog one call works off at most, and how long it may go on starting chunks.
+BACKLOG_SECONDS = 0.4
+_CHUNK_CHARACTERS = 4_000
 MODEL_BACKLOG = 512
 BUILTIN_BACKLOG = 10_000
 MAX_COPIES = 8
@@ -28,7 +33,7 @@ _K = TypeVar("_K")
 _V = TypeVar("_V")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class VectorIndex:
     """Record ids, and a matrix with the unit vector of each.
 
@@ -42,6 +47,25 @@ class VectorIndex:
         """Give the cosine of `vector` with each row, on this thread alone."""
         cosines: Floats = np.vecdot(self.matrix, vector)
         return cosines
+
+    def positions(self, ids: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Give the row of each id, or -1 if it has none."""
+        if not self.ids.size:
+            return np.full(len(ids), -1)
+        order, ordered = self._sorted
+        places = np.searchsorted(ordered, ids).clip(max=len(order) - 1)
+        return np.where(ordered[places] == ids, order[places], -1)
+
+    def mask(self, ids: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Say of each row whether its id is among these."""
+        found = np.zeros(len(self.ids) + 1, bool)
+        found[self.positions(ids)] = True
+        return found[:-1]
+
+    @cached_property
+    def _sorted(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        order = np.argsort(self.ids, kind="stable")
+        return order, self.ids[order]
 
 
 class _Copy:
@@ -58,9 +82,7 @@ class _Copy:
         self._first: tuple[int, ...] = (0, 0)
         self._last = self._first
         self.complete_through = 0
-
-    def view(self) -> VectorIndex:
-        return VectorIndex(self._ids[: self._size], self._matrix[: self._size])
+        self.view = VectorIndex(self._ids, self._matrix)
 
     def follow(self, db: sqlite3.Connection) -> None:
         """Read the rows that were added since the last time, or all if the copy is no good."""
@@ -79,7 +101,7 @@ class _Copy:
 
     def _reserve(self, more: int) -> None:
         if self._size + more > len(self._ids):
-            held, capacity = self.view(), (self._size + more) * 3 // 2 + 64
+            held, capacity = self.view, (self._size + more) * 3 // 2 + 64
             self._ids = np.empty(capacity, np.int64)
             self._matrix = np.empty((capacity, self._embedder.dimensions), np.float32)
             self._ids[: self._size], self._matrix[: self._size] = held.ids, held.matrix
@@ -90,6 +112,7 @@ class _Copy:
         self._matrix[span] = unpack_vectors([row[3] for row in chunk], self._embedder.dimensions)
         self._first = self._first if self._size else chunk[0][:2]
         self._last, self._size = chunk[-1][:2], span.stop
+        self.view = VectorIndex(self._ids[: self._size], self._matrix[: self._size])
 
 
 _lock = threading.RLock()
@@ -109,17 +132,24 @@ def current_index(table: VectorRows, db: sqlite3.Connection, embedder: Embedder)
         limit = MODEL_BACKLOG if embedder.semantic else BUILTIN_BACKLOG
         backlog = table.backlog(db, embedder, after=copy.complete_through, limit=limit)
         if not backlog:
-            copy.complete_through = int(copy.view().ids.max(initial=0))
-            return copy.view()
-        vectors = embed_backlog(table, db, embedder, backlog)
+            copy.complete_through = int(copy.view.ids.max(initial=0))
+            return copy.view
+        vectors = embed_backlog(table, db, embedder, backlog, BACKLOG_SECONDS)
         copy.follow(db)
-        return _with_unsaved(copy.view(), vectors)
+        return _with_unsaved(copy.view, vectors)
 
 
 def embed_backlog(
-    table: VectorRows, db: sqlite3.Connection, embedder: Embedder, texts: Mapping[int, str]
+    table: VectorRows,
+    db: sqlite3.Connection,
+    embedder: Embedder,
+    texts: Mapping[int, str],
+    seconds: float = math.inf,
 ) -> dict[int, Packed]:
-    """Embed records' texts for a reader, and save the vectors if that needs no waiting."""
+    """Embed records' texts for a reader, and save the vectors if that needs no waiting.
+
+    What isn't reached within `seconds` is left out.
+    """
     if not texts:
         return {}
     with _lock:
@@ -127,18 +157,32 @@ def embed_backlog(
             text: _unsaved.pop((table, embedder.name, text), None) for text in {*texts.values()}
         }
         found = {text: packed for text, packed in known.items() if packed}
-        new = sorted(known.keys() - found.keys())
-        found.update(zip(new, table.embed(embedder, new), strict=True))
-        vectors = {key: found[text] for key, text in texts.items()}
+        deadline = monotonic() + seconds
+        for chunk in _chunks(text for text in dict.fromkeys(texts.values()) if text not in found):
+            found.update(zip(chunk, table.embed(embedder, chunk), strict=True))
+            if monotonic() > deadline:
+                break
+        vectors = {key: found[text] for key, text in texts.items() if text in found}
         if not write_if_free(db, lambda: table.save(db, embedder, vectors)):
             kept = {(table, embedder.name, text): packed for text, packed in found.items()}
             _keep(_unsaved, kept, 2 * BUILTIN_BACKLOG)
     return vectors
 
 
+def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
+    chunk, size = [], 0
+    for text in texts:
+        chunk.append(text)
+        if (size := size + len(text)) >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
 def _with_unsaved(index: VectorIndex, vectors: Mapping[int, Packed]) -> VectorIndex:
     ids = np.fromiter(vectors, np.int64)
-    absent = ids[~np.isin(ids, index.ids)]
+    absent = ids[index.positions(ids) < 0]
     if not absent.size:
         return index
     more = unpack_vectors([vectors[key].vector for key in absent.tolist()], index.matrix.shape[1])

@@ -34,6 +34,11 @@ class Embedder(Protocol):
     semantic: bool
     """Whether texts are near by meaning, and not merely by spelling."""
 
+    @property
+    def multilingual(self) -> bool:
+        """Whether that holds for any script. Such a model puts unrelated texts nearer, too."""
+        ...
+
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
         """Embed each text, in order. A model's vectors vary a little with the rest of the batch."""
         ...

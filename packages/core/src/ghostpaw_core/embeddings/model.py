@@ -41,7 +41,7 @@ class OnnxEmbedder:
         self._tokenizer = tokenizer.compile()
         self._session = _open_session(files)
         self._inputs = [entry.name for entry in self._session.get_inputs()]
-        self._latin_only = "[UNK]" in self._pieces(self._encode("咖啡"))
+        self.multilingual = "[UNK]" not in self._pieces(self._encode("咖啡"))
         self._marks_word_starts = any(p[0] in "▁Ġ" for p in self._pieces(self._encode("a b")))
         self.dimensions: int = self._run([self._encode("a")]).shape[-1]
 
@@ -57,7 +57,7 @@ class OnnxEmbedder:
 
     def _split(self, text: str) -> tuple[str, list[str]]:
         """Part the text that the model can read from the words that it can't."""
-        if text.isascii() or not self._latin_only:
+        if text.isascii() or self.multilingual:
             return text, []
         return _OTHER_SCRIPTS.sub(" ", text), content_words(" ".join(_OTHER_SCRIPTS.findall(text)))
 

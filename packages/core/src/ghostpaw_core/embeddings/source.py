@@ -11,9 +11,14 @@ from ghostpaw_core.errors import InvalidStateError
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+_REVISIONS = {DEFAULT_MODEL: DEFAULT_REVISION, MULTILINGUAL_MODEL: MULTILINGUAL_REVISION}
 TOKENIZER_FILE = "tokenizer.json"
 WEIGHT_FILES = (
     "onnx/model_quantized.onnx",
+    # The name that Sentence Transformers gives its 8-bit export, which runs on any processor.
+    "onnx/model_quint8_avx2.onnx",
     "onnx/model.onnx",
     "model_quantized.onnx",
     "model.onnx",
@@ -112,7 +117,7 @@ class HubModel:
 
     @property
     def _pinned(self) -> str | None:
-        return DEFAULT_REVISION if self.name == DEFAULT_MODEL else None
+        return _REVISIONS.get(self.name)
 
     @property
     def _failure_note(self) -> Path:
@@ -125,6 +130,8 @@ def configured_model() -> FolderModel | HubModel | None:
     name = os.environ.get("GHOSTPAW_MODEL", "").strip() or DEFAULT_MODEL
     if name.lower() == "builtin":
         return None
+    if name.lower() == "multilingual":
+        name = MULTILINGUAL_MODEL
     if _HUB_NAME.fullmatch(name) and not Path(name).is_dir():
         return HubModel(name, _hub_cache() / f"models--{name.replace('/', '--')}")
     return FolderModel(name, Path(name).expanduser().absolute())

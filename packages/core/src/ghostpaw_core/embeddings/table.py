@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sqlite3
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
@@ -52,9 +53,14 @@ class VectorTable(VectorRows):
         return done
 
     def load(
-        self, db: sqlite3.Connection, embedder: Embedder, ids: Iterable[int]
+        self,
+        db: sqlite3.Connection,
+        embedder: Embedder,
+        ids: Iterable[int],
+        *,
+        seconds: float = math.inf,
     ) -> dict[int, Packed]:
-        """Give the vectors of a few records, embedding any that are still in the backlog."""
+        """Give the vectors of a few records, embedding those in the backlog for up to `seconds`."""
         from ghostpaw_core.embeddings.index import embed_backlog
         from ghostpaw_core.embeddings.packing import Packed
 
@@ -67,4 +73,4 @@ class VectorTable(VectorRows):
         )
         stored = {row[0]: Packed(*row[1:]) for row in found if row[2] is not None}
         missing = {row[0]: row[1] for row in found if row[2] is None}
-        return stored | embed_backlog(self, db, embedder, missing)
+        return stored | embed_backlog(self, db, embedder, missing, seconds)

@@ -53,6 +53,10 @@ class GistEmbedder:
     semantic: bool
     model: Embedder = field(compare=False)
 
+    @property
+    def multilingual(self) -> bool:
+        return self.model.multilingual
+
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
         if not self.semantic:
             return self.model.embed(texts)

@@ -1,0 +1,152 @@
+"""A new belief: as a caller gives it, as it is once checked, and its way into the tables."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple, NotRequired, TypedDict
+
+from ghostpaw_codex._beliefs import log, metrics
+from ghostpaw_codex._beliefs.cues import add_cues, check_cues
+from ghostpaw_codex._beliefs.metrics import Source
+from ghostpaw_codex._beliefs.records import CATEGORIES, SOURCES, Category, claim_key
+from ghostpaw_codex._beliefs.ties import Projects, Tie, add_ties, check_ties, named_ties
+from ghostpaw_core import clock, limits
+from ghostpaw_core.storage import execute, extra_terms
+
+
+class NewBelief(TypedDict):
+    """One entry of `remember_many`, with the arguments of `remember`."""
+
+    claim: str
+    source: NotRequired[Source]
+    category: NotRequired[Category]
+    certainty: NotRequired[float | None]
+    provenance: NotRequired[str | None]
+    scope: NotRequired[str | None]
+    cues: NotRequired[Sequence[str] | None]
+    files: NotRequired[Sequence[str] | None]
+
+
+class Details(TypedDict, total=False):
+    """The arguments of `remember` besides the claim. None means that one isn't given."""
+
+    source: Source | None
+    category: Category | None
+    certainty: float | None
+    provenance: str | None
+    scope: str | None
+    cues: Sequence[str] | None
+    files: Sequence[str] | None
+
+
+class Draft(NamedTuple):
+    """A belief's checked values, before it has an id. Without times, it is as of its write."""
+
+    claim: str
+    source: Source
+    category: Category
+    certainty: float
+    provenance: str | None
+    scope: str | None
+    cues: tuple[str, ...] = ()
+    ties: tuple[Tie, ...] = ()
+    evidence: int = 1
+    created_at: datetime | None = None
+    verified_at: datetime | None = None
+    deferred_until: datetime | None = None
+    pinned_at: datetime | None = None
+
+
+class Insertion(NamedTuple):
+    """A draft with its row worked out, which takes time that no lock should be held for."""
+
+    draft: Draft
+    key: str
+    row: str
+
+
+_COLUMNS = """claim claim_key terms source category certainty evidence provenance scope
+    created_at verified_at deferred_until pinned_at""".split()  # noqa: SIM905
+
+
+def only_given(details: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in details.items() if value is not None}
+
+
+def check_batch(
+    db: sqlite3.Connection, entries: Iterable[Mapping[str, object]], defaults: Mapping[str, object]
+) -> list[Draft]:
+    drafts, projects = [], Projects(db)
+    for at, entry in enumerate(limits.batch(entries, "beliefs")):
+        if not isinstance(entry, Mapping):
+            raise limits.invalid(f"beliefs[{at}]", "must be a mapping with a claim")
+        drafts.append(
+            check_draft(projects, only_given(defaults) | only_given(entry), f"beliefs[{at}].")
+        )
+    return drafts
+
+
+def check_draft(projects: Projects, given: Mapping[str, object], prefix: str = "") -> Draft:
+    """In its scope, with ties to its `files` and to those that its provenance names."""
+    draft = check_values(given, prefix)
+    claim, scope = draft.claim, projects.stored_scope(draft.scope)
+    own = check_ties(projects, claim, scope, given.get("files"), f"{prefix}files")
+    return draft._replace(
+        scope=scope, ties=own + named_ties(projects, claim, scope, draft.provenance)
+    )
+
+
+def check_values(given: Mapping[str, object], prefix: str = "") -> Draft:
+    """The draft has its scope as it was given, and no ties."""
+    for name in given.keys() - NewBelief.__annotations__.keys():
+        raise limits.unknown("field", name, NewBelief.__annotations__)
+    source = limits.choice(given.get("source", "explicit"), f"{prefix}source", SOURCES)
+    certainty, scope = given.get("certainty"), given.get("scope")
+    return Draft(
+        limits.text(given.get("claim"), f"{prefix}claim", limits.SENTENCE),
+        source,
+        limits.choice(given.get("category", "fact"), f"{prefix}category", CATEGORIES),
+        metrics.INITIAL_CERTAINTY[source]
+        if certainty is None
+        else metrics.bounded(certainty, f"{prefix}certainty"),
+        limits.optional_text(given.get("provenance"), f"{prefix}provenance", limits.SENTENCE),
+        limits.optional_text(scope, f"{prefix}scope", limits.SENTENCE),
+        check_cues(given.get("cues"), f"{prefix}cues"),
+    )
+
+
+def prepare(draft: Draft, now: datetime) -> Insertion:
+    created = draft.created_at or draft.verified_at or now
+    times = (created, max(created, draft.verified_at or created), draft.deferred_until)
+    key = claim_key(draft.claim)
+    row = (
+        *(draft.claim, key, extra_terms(draft.claim), draft.source, draft.category),
+        *(draft.certainty, draft.evidence, draft.provenance, draft.scope),
+        *map(clock.to_ms, (*times, draft.pinned_at)),
+    )
+    return Insertion(draft, key, json.dumps(row, ensure_ascii=False))
+
+
+def insert_all(db: sqlite3.Connection, insertions: Sequence[Insertion]) -> range:
+    """Insert beliefs and log them, within the caller's transaction. Returns their ids."""
+    if not insertions:
+        return range(0)
+    # One statement, as the search index writes itself out after each.
+    values = ", ".join(f"json_extract(value, '$[{at}]')" for at in range(len(_COLUMNS)))
+    sql = f"INSERT INTO codex_beliefs ({', '.join(_COLUMNS)}) SELECT {values} FROM json_each(?)"
+    last = execute(db, sql, (f"[{','.join(each.row for each in insertions)}]",)).lastrowid or 0
+    ids = range(last - len(insertions) + 1, last + 1)
+    log.record_creations(db, ids.start)
+    attach(db, [(key, each.draft) for key, each in zip(ids, insertions, strict=True)])
+    return ids
+
+
+def insert_one(db: sqlite3.Connection, draft: Draft, now: datetime) -> int:
+    return insert_all(db, [prepare(draft, now)])[0]
+
+
+def attach(db: sqlite3.Connection, drafts: Sequence[tuple[int, Draft]]) -> None:
+    """Give each belief the cues and ties of a draft."""
+    add_cues(db, ((key, cue) for key, draft in drafts for cue in draft.cues))
+    add_ties(db, ((key, tie) for key, draft in drafts for tie in draft.ties))

@@ -1,0 +1,103 @@
+"""Importing a file again after it was edited."""
+
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from ghostpaw_codex import InvalidInputError, import_file, read, write
+from ghostpaw_codex._brief import render_brief
+from tests.codex.formats.support import claims, load, records
+from tests.support import run_cli
+
+BEFORE = "# Rules\n- Deploy with helm on Tuesdays\n- Use tabs\n- Write tests first\n"
+AFTER = "# Rules\n* **Write tests first.**\n* Deploy with helm on Fridays\n"
+LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
+
+
+@pytest.fixture
+def file(db, project):
+    (path := project / "AGENTS.md").write_text(BEFORE)
+    import_file(db, path, now=LONG_AGO)
+    return path
+
+
+def flagged(db):
+    return sorted(each.id for each in read.list_flags(db))
+
+
+def test_a_line_is_flagged_when_it_changes_and_not_for_its_age_or_layout(db, file):
+    assert flagged(db) == []
+    file.write_text(AFTER + "- Never use tabs\n- Use tabs in Makefiles\n")
+    assert flagged(db) == [1, 2]
+
+
+@pytest.mark.parametrize("imported_between", [False, True])
+def test_an_update_corrects_forgets_and_verifies(db, file, imported_between):
+    write.pin_belief(db, 1)
+    file.write_text(AFTER)
+    before, left = records(db), [(1, 3), (2, None)]
+    rehearsal = import_file(db, file, update=True, dry_run=True)
+    assert ([(e.id, e.replaced_by_line) for e in rehearsal.left], records(db)) == (left, before)
+    if imported_between:
+        assert [(each.id, each.replaced_by_line) for each in import_file(db, file).left] == left
+        assert len(claims(db)) == 4
+    updated = import_file(db, file, update=True).updated
+    assert updated == {"corrected": 1, "forgotten": 1, "verified": 1 + imported_between}
+    assert claims(db) == ["Write tests first", "Deploy with helm on Fridays"]
+    first, _, kept, successor = read.list_belief_details(db, [1, 2, 3, 4])
+    assert (first.superseded_by, successor.pinned, kept.evidence) == (4, True, 1)
+    assert (kept.strength, flagged(db), read.list_conflicts(db)) == ("strong", [], [])
+    assert "Tuesdays" not in render_brief(db, 4000)
+
+
+def test_a_line_that_left_can_come_back_but_one_that_was_forgotten_cannot(db, file):
+    write.forget_belief(db, 3)
+    for text in (AFTER, BEFORE):
+        file.write_text(text)
+        import_file(db, file, update=True)
+    assert claims(db) == ["Deploy with helm on Tuesdays", "Use tabs"]
+
+
+def test_an_update_spares_what_has_another_witness(db, hold, file):
+    hold("Be brief")
+    (other := file.with_name("CLAUDE.md")).write_text("- Use tabs\n")
+    import_file(db, other)
+    file.write_text(BEFORE + "- Be brief\n")
+    import_file(db, file)
+    file.write_text("# Rules\n")
+    write.confirm_belief(db, 3)
+    import_file(db, file, update=True)
+    assert (claims(db), flagged(db)) == (["Use tabs", "Write tests first", "Be brief"], [])
+
+
+def test_a_file_of_the_same_name_elsewhere_is_another_file(db, file):
+    (other := file.parent / "docs" / file.name).parent.mkdir()
+    other.write_text("- Write short pages\n")
+    assert import_file(db, other, update=True).left == ()
+    with pytest.raises(InvalidInputError, match="needs the file's path"):
+        load(db, BEFORE, update=True)
+
+
+def test_what_was_imported_before_there_were_ties_follows_too(db, hold, file):
+    hold(
+        "An agent's own note",
+        source="observed",
+        provenance="AGENTS.md",
+        now=LONG_AGO.replace(day=2),
+    )
+    db.executescript("DELETE FROM codex_ties")
+    file.write_text(AFTER)
+    assert [each.id for each in import_file(db, file, update=True).left] == [1, 2]
+
+
+def test_the_command_reports_what_left(project):
+    (file := project / "AGENTS.md").write_text(BEFORE)
+    run_cli("codex", "import", file)
+    file.write_text(AFTER)
+    plain, updated = (
+        json.loads(run_cli("codex", "import", file, *flags).stdout) for flags in ([], ["--update"])
+    )
+    assert "--update" in plain["summary"]
+    assert plain["data"]["left"][1] == {"kind": "belief", "id": 2, "text": "Use tabs"}
+    assert (updated["outcome"], updated["data"]["updated"]["forgotten"]) == ("success", 1)

@@ -1,0 +1,143 @@
+"""Files such as AGENTS.md: their commands, their rules, and what is no claim."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ghostpaw_codex import read
+from tests.codex.formats.support import claims, held, load
+
+COMMANDS = """## Checks
+
+Before you push:
+
+```bash
+ruff check src  # Lint the code
+# Run the tests
+pytest -m "not slow # or flaky" \\
+  --quiet
+```
+
+## Setting up
+
+```
+$ npm install
+added 12 packages
+$ npm run dev
+```
+"""
+
+
+def test_a_block_of_commands_is_found_by_what_it_is_for(db, either_embedder):
+    assert not load(db, COMMANDS).unmapped
+    assert claims(db) == [
+        "Before you push — Lint the code: `ruff check src`",
+        'Before you push — Run the tests: `pytest -m "not slow # or flaky" --quiet`',
+        "Setting up: `npm install`, `npm run dev`",
+    ]
+    assert {each.category for each in held(db)} == {"procedure"}
+    assert read.recall(db, "how do I lint")[0].id == 1
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["python\nimport os\nos.exit()", "\nsrc/\n├── app.py", "\nsrc/app\nsrc/lib", "\nx = f(1)"],
+)
+def test_other_code_is_reported(db, code):
+    [remark] = load(db, f"# Notes\n```{code}\n```").unmapped
+    assert (remark.message, claims(db)) == ("A code block.", [])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "## Never\n- Push to main\n\nUse `make release` to publish.",
+            ["Never — Push to main", "Use `make release` to publish."],
+        ),
+        (
+            "## Never\nThese rules protect the release.\n- Push to main",
+            ["These rules protect the release.", "Never — Push to main"],
+        ),
+        ("## Never\nPush to main.\n\nOpen a pull request.", ["Never — Push to main."]),
+        (
+            "## Never\n- Don't commit keys\n- Use a PR instead",
+            ["Don't commit keys", "Use a PR instead"],
+        ),
+        ("## Avoid\n### Do this instead\n- Open a pull request", ["Open a pull request"]),
+        ("## Do's and don'ts\n- Write tests first", ["Write tests first"]),
+        ("## What not to do\n- Skip the tests", ["What not to do — Skip the tests"]),
+        ("## No-code tools\n- Use Zapier for forms", ["Use Zapier for forms"]),
+        ("## Never\n```sh\ngit push -f\n```", ["Never: `git push -f`"]),
+        ("## Never\n- Push to main\n\n```sh\nmake pr\n```", ["Never — Push to main", "`make pr`"]),
+        (
+            "## Never\n- Push straight to main.\n  - Open a pull request.",
+            [
+                "Never — Push straight to main.",
+                "Never — Push straight to main — Open a pull request.",
+            ],
+        ),
+    ],
+)
+def test_a_heading_never_inverts_a_claim(db, text, expected):
+    load(db, text)
+    assert claims(db) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- [Describe your project]",
+        "- Owner: {{owner}}",
+        "- TODO",
+        "Add your rules here.",
+        "const rules = [",
+        "// Folder Structure",
+        "- [Testing](feedback_testing.md) — use no mocks",
+    ],
+)
+def test_placeholders_scraps_and_index_lines_are_no_claims(db, text):
+    assert len(load(db, f"# Notes\n{text}").unmapped) == 1
+    assert claims(db) == []
+
+
+def test_rules_are_procedures_or_preferences(db):
+    expected = {
+        "Never commit secrets": "procedure",
+        "When a test fails, fix the cause": "procedure",
+        "Public functions must have docstrings": "procedure",
+        "Lint: `ruff check .`": "procedure",
+        "Prefer small functions": "preference",
+        "The service talks to Redis": "fact",
+        "Build is slow on Windows": "fact",
+    }
+    load(db, "".join(f"- {text}\n" for text in expected))
+    assert {each.claim: each.category for each in held(db)} == expected
+
+
+@pytest.mark.parametrize("value", ["2026-13-45", '"\\UFFFFFFFF"', "[" * 5000, "**/*"])
+def test_odd_front_matter_costs_nothing(db, value):
+    load(db, f"---\nname: {value}\ndate: {value}\nmetadata:\n  type: feedback\n---\nTea is free.")
+    assert [(each.claim, each.category) for each in held(db)] == [("Tea is free.", "preference")]
+
+
+PIECES = [
+    "```",
+    "```sh",
+    "$ a 'b",
+    "x \\",
+    "# c",
+    "## Never",
+    "- ",
+    "  - d:",
+    "e:",
+    '"f g",',
+    "`;",
+    "",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12))
+def test_no_file_breaks_the_reader(db, lines):
+    report = load(db, "\n".join(["Start here.", "", *lines]), dry_run=True)
+    assert all(1 <= each.line <= len(lines) + 2 for each in report.added + report.unmapped)
