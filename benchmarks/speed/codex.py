@@ -42,10 +42,10 @@ def _server(bench: Bench, path: Path) -> None:
             "inspect_codex_item": lambda n: {"beliefId": 1 + n * 97 % bench.size},
         }
         for tool, given in calls.items():
-            bench.time(tool, lambda n, t=tool, g=given: server.call(t, **g(n)), target=1.25)
+            bench.time(tool, lambda n, t=tool, g=given: server.call(t, **g(n)), target=0.8)
         for view in VIEWS:
             review = partial(server.call, "review_codex", view=view)
-            bench.time(f"review_codex {view}", lambda _, review=review: review(), target=1.25)
+            bench.time(f"review_codex {view}", lambda _, review=review: review(), target=0.8)
         bench.facts["Server's memory"] = megabytes(server.memory())
         bench.facts["Idle server's CPU"] = f"{server.idle_cpu():.0%}"
 

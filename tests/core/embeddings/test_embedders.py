@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from zlib import crc32
 
 import numpy as np
 import pytest
@@ -158,3 +159,12 @@ def test_the_model_is_fetched_once_and_then_needs_no_hub_client(model_files, hub
     second = hub.run(PREPARE + "import sys; assert 'huggingface_hub' not in sys.modules")
     assert second.stdout == first.stdout == f"{embeddings.get_embedder().name} None\n"
     assert (hub.requests, second.stderr) == ([], "")
+
+
+def test_the_default_models_known_checksum_is_that_of_its_weights(model_files):
+    assert model_files.checksum() == f"{crc32(model_files.weights.read_bytes()):08x}"
+
+
+def test_multilingual_names_the_makers_own_model(monkeypatch):
+    monkeypatch.setenv("GHOSTPAW_MODEL", "Multilingual")
+    assert configured_model().name == "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

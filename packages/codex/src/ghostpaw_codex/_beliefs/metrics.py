@@ -26,6 +26,12 @@ FRESHNESS_SQL = f"exp(min(0, verified_at - :now) / ({_DECAY_MS} * sqrt(evidence)
 WEIGHT_SQL = f"(certainty * max({FRESHNESS_SQL}, 1 - exp(-evidence / 5.0)))"
 
 
+# Most old beliefs are so, and faint whatever their certainty. Testing this costs no function.
+ONCE_SEEN_AND_STALE = (
+    f"(evidence = 1 AND verified_at < :now - {math.ceil(_DECAY_MS * -math.log(FADING_FROM))})"
+)
+
+
 def less_fresh_sql(bound: float) -> str:
     """`FRESHNESS_SQL < bound`, solved for the age, which spares each row two functions."""
     age, limit = "(:now - verified_at)", _DECAY_MS * -math.log(bound)

@@ -1,13 +1,17 @@
 """The commands for remembering, finding and revising beliefs."""
 
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from ghostpaw_codex._beliefs.records import CATEGORIES, SOURCES
 from ghostpaw_codex._product import PRODUCT
+from ghostpaw_codex.tools import _search as search_tool
+from ghostpaw_core import clock, limits
 from ghostpaw_core.cli import Cli
+from ghostpaw_core.text import kebab_case
+from ghostpaw_core.tools import Envelope
 
 cli = Cli(PRODUCT)
 
@@ -54,9 +58,12 @@ def search(
     until: Until = None,
 ) -> None:
     """Find beliefs by meaning and by words."""
-    filters = {"category": category, "source": source, "asOf": as_of, "includeHistory": history}
-    filters |= {"since": since, "until": until}
-    _run("search_codex", "beliefs", query=" ".join(query), limit=limit, **filters)
+    # Called directly, the action spares the command pydantic's import.
+    given: dict[str, Any] = {"category": category, "source": source, "include_history": history}
+    for name, when in (("as_of", as_of), ("since", since), ("until", until)):
+        given[name] = when and clock.parse(when, f"--{kebab_case(name)}")
+    given["limit"] = 10 if limit is None else limits.integer(limit, "--limit", 1, 100)
+    _show(cli.run(search_tool.search, query=" ".join(query), **given), "beliefs")
 
 
 @cli.app.command()
@@ -138,8 +145,10 @@ def move(
 
 
 def _run(tool: str, layout: str, /, **given: object) -> NoReturn:
-    envelope = cli.call(PRODUCT.tool(tool), given)
+    _show(cli.call(PRODUCT.tool(tool), given), layout)
 
+
+def _show(envelope: Envelope, layout: str) -> NoReturn:
     def render(_: object) -> None:
         from ghostpaw_codex._cli import layouts
 

@@ -22,7 +22,7 @@ from ghostpaw_core.storage import among, json_list, rows
 # Up to this many beliefs are each looked at thoroughly. A larger batch must keep pace with the
 # embedder, and looks only at each one's nearest few, unless it denies something.
 _SMALL_BATCH = 50
-_THOROUGH, _QUICK = 20, 3
+_THOROUGH, _QUICK = 12, 3
 _QUICK_FROM = 0.3
 _RARE_WORD_HOLDERS = 3
 _ROWS_AT_ONCE = 64

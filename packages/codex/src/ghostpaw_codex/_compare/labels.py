@@ -12,6 +12,8 @@ from ghostpaw_codex._compare.parsing import Reading, in_active_voice, read_claim
 from ghostpaw_codex._compare.values import differ_in_value
 
 _SHARED_FROM = 0.5
+# Two values have no more telling words between them.
+_MOST_DIFFERING = 7
 
 
 def relate(first: str, second: str, *, is_similar: bool) -> Relation | None:
@@ -24,7 +26,8 @@ def relate(first: str, second: str, *, is_similar: bool) -> Relation | None:
     # Most pairs have no word in common, which spares them the closer looks.
     if not (shared or is_similar or opens_alike or a.essence[0] == b.essence[0]):
         return None
-    if denies(a, b) or denies(b, a) or differ_in_value(a, b):
+    may_share_a_subject = len(a.topic ^ b.topic) <= _MOST_DIFFERING
+    if denies(a, b) or denies(b, a) or (may_share_a_subject and differ_in_value(a, b)):
         return "possible_conflict"
     if a.topic == b.topic and _say_the_same(first, second):
         return "duplicate"

@@ -141,17 +141,17 @@ class Ranking:
         """Without a model, only a belief that shares a word is nearer than any other."""
         return self._affinity > 0 if self._question.words else self._signs > 0
 
-    def is_in_field(self, among: Mask) -> bool:
-        """Whether the question is about what the beliefs are about.
+    def field_margin(self, among: Mask) -> float:
+        """How far above chance the question is about what the beliefs are about.
 
         One belief can be near any question by chance. Several are near only one of their field.
         """
         cosines = self.cosine[among]
         if not cosines.size or self.is_gibberish():
-            return False
+            return -1
         few = min(5, max(1, len(cosines) // 12))
         chance = 0.055 * math.sqrt(2 * math.log(len(cosines) / few + 1)) + 0.095 / math.sqrt(few)
-        return bool(self._above_baseline(np.partition(cosines, -few)[-few:]).mean() >= chance)
+        return float(self._above_baseline(np.partition(cosines, -few)[-few:]).mean()) - chance
 
     def is_gibberish(self) -> bool:
         """The model breaks a word that it doesn't know into many pieces, and guesses wildly."""

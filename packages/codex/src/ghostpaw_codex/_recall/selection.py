@@ -26,6 +26,7 @@ _WEIGHT_SHARE = 0.05
 # A result this far below the best is noise beside it.
 _SHARE_OF_BEST = 0.25
 _FILLED_UP_TO = 5
+_MAYBE_FROM_MARGIN = -0.01
 
 
 class Hit(NamedTuple):
@@ -56,8 +57,8 @@ def find(
     earlier = ranking.shortlist(superseded, _SUPERSEDED_SHORTLIST)
     ranking.read_closely(np.union1d(current, earlier))
 
-    is_in_field, nearness = ranking.is_in_field(wanted), ranking.relevance
-    matching = nearness * ranking.on_topic(is_in_field=is_in_field)
+    margin, nearness = ranking.field_margin(wanted), ranking.relevance
+    matching = nearness * ranking.on_topic(is_in_field=margin >= 0)
     relevance = matching * wanted
     via: dict[int, int] = {}
     for old, new in _successors(db, ranking.ids, earlier[matching[earlier] > 0]):
@@ -86,7 +87,7 @@ def find(
     has_period = request.filters["since"] is not None or request.filters["until"] is not None
     is_vague = has_period and not ranking.is_gibberish()
     maybe: list[Hit] = []
-    if room > 0 and not offset and (kept.size or is_in_field or is_vague):
+    if room > 0 and not offset and (kept.size or margin >= _MAYBE_FROM_MARGIN or is_vague):
         rest = np.setdiff1d(
             current if is_vague else current[ranking.could_be_meant()[current]], kept
         )

@@ -19,7 +19,10 @@ Flag = Literal["stale", "unstable", "fading", "single_evidence", "low_trust", "g
 
 _FRESHNESS = metrics.FRESHNESS_SQL
 _STALE, _FADED = metrics.less_fresh_sql(0.4), metrics.less_fresh_sql(0.7)
-_CHANGED, _UPHELD = f"id {among(':changed')}", f"id {among(':upheld')}"
+# The comparison spares each row the look-up, where there are no such beliefs.
+_CHANGED, _UPHELD = (
+    f"(:{name} != '[]' AND id {among(f':{name}')})" for name in ("changed", "upheld")
+)
 _UNANSWERED = "evidence = 1 AND verified_at = created_at"
 # A lineage is longer than two where two beliefs led to one, or one that had a predecessor did.
 UNSTABLE = """id IN (
@@ -43,12 +46,11 @@ _REST_MS = 7 * clock.DAY_MS
 # Unlike a product, a CASE stops at the first part of a condition that fails.
 _SUM = " + ".join(f"CASE WHEN {t} THEN {weight} ELSE 0 END" for weight, t in _FLAGS.values())
 # Most stale beliefs reach the limit with one more flag.
-_WEIGHT = (
-    f"CASE WHEN evidence = 1 AND {_FADED} THEN {_MAX_WEIGHT} ELSE min({_MAX_WEIGHT}, {_SUM}) END"
-)
-_PRIORITY = f"(1 - {_FRESHNESS}) * {_WEIGHT} + {_CHANGE_PRIORITY} * ({_CHANGED})"
+_WEIGHT = f"iif({metrics.ONCE_SEEN_AND_STALE}, {_MAX_WEIGHT}, min({_MAX_WEIGHT}, {_SUM}))"
+_PRIORITY = f"(1 - {_FRESHNESS}) * {_WEIGHT} + iif({_CHANGED}, {_CHANGE_PRIORITY}, 0)"
 # A file that still has the imported line vouches for it. A doubt gets a week to settle itself.
-_DUE = f"""(({_STALE} OR {_UNANSWERED} AND verified_at <= :now - {_REST_MS}
+_DUE = f"""(({metrics.ONCE_SEEN_AND_STALE} OR {_STALE}
+    OR {_UNANSWERED} AND verified_at <= :now - {_REST_MS}
         AND (source = 'inferred' OR source = 'distilled' AND {_FADED} OR {UNSTABLE}))
     AND NOT {_UPHELD} OR {_CHANGED})"""
 

@@ -70,12 +70,13 @@ class CodexTrends:
 def get_status(
     db: sqlite3.Connection, *, scope: str | None = None, now: datetime | None = None
 ) -> CodexStatus:
-    """Count the beliefs by strength, source, category and evidence."""
+    """Count the beliefs by strength, source, category and evidence. This needs no model."""
     params = _params(db, scope, now)
     metrics.enable_formulas(db)
+    old = metrics.ONCE_SEEN_AND_STALE
     grouped = f"""SELECT category, source, evidence, count(*) AS count,
-            sum({metrics.WEIGHT_SQL} >= {metrics.STRONG_FROM}) AS strong,
-            sum({metrics.WEIGHT_SQL} < {metrics.FADING_FROM}) AS faint
+            sum(iif({old}, 0, {metrics.WEIGHT_SQL} >= {metrics.STRONG_FROM})) AS strong,
+            sum(iif({old}, 1, {metrics.WEIGHT_SQL} < {metrics.FADING_FROM})) AS faint
         FROM {ACTIVE} GROUP BY category, source, evidence"""
     ended = f"""SELECT count(*), count(superseded_by) FROM codex_beliefs
         WHERE ended_at IS NOT NULL AND {scopes.visible()}"""

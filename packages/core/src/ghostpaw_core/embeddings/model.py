@@ -2,10 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import sqrt
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 from tokenizers import Tokenizer, Truncation
@@ -34,7 +33,7 @@ class OnnxEmbedder:
     semantic = True
 
     def __init__(self, files: ModelFiles) -> None:
-        self.name = f"onnx-{crc32(files.weights.read_bytes()):08x}"
+        self.name = f"onnx-{files.checksum()}"
         tokenizer = Tokenizer.from_file(str(files.tokenizer))
         tokenizer.padding = None
         tokenizer.truncation = Truncation(max_length=MAX_TOKENS)
@@ -50,9 +49,12 @@ class OnnxEmbedder:
         parts = [self._split(text) for text in texts]
         ids = [self._encode(readable) for readable, _ in parts]
         embeddings: dict[int, Embedding] = {}
-        for batch in _batches(ids):
+
+        def embed_batch(batch: list[int]) -> None:
             for at, states in zip(batch, self._run([ids[at] for at in batch]), strict=True):
                 embeddings[at] = self._pool(ids[at], states[: len(ids[at])], parts[at][1])
+
+        _for_each(embed_batch, list(_batches(ids)))
         return [embeddings[at] for at in range(len(texts))]
 
     def _split(self, text: str) -> tuple[str, list[str]]:
@@ -101,6 +103,17 @@ class OnnxEmbedder:
         return [word for group in groups for word in ["".join(group).lower()] * len(group)]
 
 
+def _for_each(work: Callable[[list[int]], None], batches: list[list[int]]) -> None:
+    """Give each core whole batches. Sharing out one short text costs more than it saves."""
+    if len(batches) == 1:
+        work(batches[0])
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as pool:
+        list(pool.map(work, batches))
+
+
 def _batches(ids: list[list[int]]) -> Iterator[list[int]]:
     """Group the positions of texts of like length, so that little padding is computed."""
     batch: list[int] = []
@@ -120,7 +133,5 @@ def _open_session(files: ModelFiles) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
-    options.intra_op_num_threads = min(MAX_THREADS, os.cpu_count() or 1)
-    # A spinning pool would burn a core after every call.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(str(files.weights), options, ["CPUExecutionProvider"])

@@ -5,12 +5,15 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from zlib import crc32
 
 from ghostpaw_core.errors import InvalidStateError
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_DEFAULT_CHECKSUM = "df4d1c08"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MULTILINGUAL_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 _REVISIONS = {DEFAULT_MODEL: DEFAULT_REVISION, MULTILINGUAL_MODEL: MULTILINGUAL_REVISION}
@@ -39,6 +42,11 @@ class ModelFiles:
 
     tokenizer: Path
     weights: Path
+
+    def checksum(self) -> str:
+        """Of the weights. That of the pinned default is known, which spares each start a read."""
+        is_default = self.weights.parts[-3:] == (DEFAULT_REVISION, "onnx", "model_quantized.onnx")
+        return _DEFAULT_CHECKSUM if is_default else f"{crc32(self.weights.read_bytes()):08x}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,13 +135,12 @@ class HubModel:
 
 def configured_model() -> FolderModel | HubModel | None:
     """Read `GHOSTPAW_MODEL`. None means that the built-in embedder was chosen."""
-    name = os.environ.get("GHOSTPAW_MODEL", "").strip() or DEFAULT_MODEL
+    name = os.environ.get("GHOSTPAW_MODEL", "").strip() or "default"
     if name.lower() == "builtin":
         return None
-    if name.lower() == "multilingual":
-        name = MULTILINGUAL_MODEL
-    if _HUB_NAME.fullmatch(name) and not Path(name).is_dir():
-        return HubModel(name, _hub_cache() / f"models--{name.replace('/', '--')}")
+    known = {"default": DEFAULT_MODEL, "multilingual": MULTILINGUAL_MODEL}.get(name.lower())
+    if known or (_HUB_NAME.fullmatch(name) and not Path(name).is_dir()):
+        return _hub_model(known or name, _hub_cache())
     return FolderModel(name, Path(name).expanduser().absolute())
 
 
@@ -142,12 +149,17 @@ def first_line(error: Exception) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
 
 
-def _hub_cache() -> Path:
+@lru_cache(maxsize=8)
+def _hub_model(name: str, cache: str) -> HubModel:
+    return HubModel(name, Path(cache) / f"models--{name.replace('/', '--')}")
+
+
+def _hub_cache() -> str:
     """Locate the cache by the same variables as the hub's client."""
     setting = os.environ.get
     home = setting("HF_HOME") or f"{setting('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
     cache = setting("HF_HUB_CACHE") or setting("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
-    return Path(os.path.expandvars(cache)).expanduser()
+    return os.path.expanduser(os.path.expandvars(cache))  # noqa: PTH111
 
 
 def _files_in(folder: Path) -> ModelFiles | None:
