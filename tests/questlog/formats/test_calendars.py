@@ -1,5 +1,6 @@
 """iCalendar in and out, against the independent reader `recurring-ical-events`."""
 
+import io
 from datetime import UTC, date, datetime, timedelta
 
 import icalendar
@@ -8,7 +9,8 @@ import recurring_ical_events
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ghostpaw_questlog import InvalidInputError, connect, export, read, write
+from ghostpaw_core import clock
+from ghostpaw_questlog import InvalidInputError, connect, export, import_file, read, write
 from tests.questlog.formats.support import lines, load, quests, records, sample
 from tests.questlog.support import BERLIN, NOW, berlin
 from tests.support import exported
@@ -67,7 +69,8 @@ def test_a_calendar_has_the_occurrences_that_another_reader_finds(db):
     report = load(db, SAMPLE)
     assert agenda(db) == shown(SAMPLE)
     assert ("2027-04-05 07:00:00+00:00", "Stand-up") in agenda(db)
-    assert [(one.line, one.message) for one in report.unmapped] == [(14, "A VALARM.")]
+    assert report.unmapped == ()
+    assert read.list_repeatable_quests(db)[0].reminders == (300,)
     held = quests(db)
     trip, tax = held["Trip to Kraków"], held["File the tax return"]
     assert (trip.tags, trip.scheduled_end_at) == (
@@ -208,3 +211,93 @@ def test_any_repeatable_is_exported_as_the_agenda_has_it(offset, seconds, spawn_
     if spawn_after is not None:
         write.spawn_due_repeatable_quests(db, NOW + timedelta(spawn_after))
     assert shown(exported(export, db, format="ical", now=NOW)) == agenda(db)
+
+
+def alarm(trigger, more=""):
+    return f"BEGIN:VALARM\nACTION:DISPLAY\nTRIGGER{trigger}\n{more}END:VALARM"
+
+
+@pytest.mark.parametrize(
+    ("kind", "times", "given", "rings"),
+    [
+        ("VEVENT", "DTSTART:20270405T090000", alarm(":-PT15M"), ["05T08:45"]),
+        ("VEVENT", "DTSTART;VALUE=DATE:20270405", alarm(":-P1DT15H"), ["03T09:00"]),
+        (
+            "VEVENT",
+            "DTSTART:20270405T090000\nDURATION:PT1H",
+            alarm(";RELATED=END:PT5M"),
+            ["05T10:05"],
+        ),
+        (
+            "VEVENT",
+            "DTSTART:20270405T090000",
+            alarm(":-PT1H", "REPEAT:1\nDURATION:PT30M\n"),
+            ["05T08:00", "05T08:30"],
+        ),
+        ("VTODO", "DTSTART:20270404T090000\nDUE:20270405T090000", alarm(":PT0S"), ["04T09:00"]),
+        ("VTODO", "DUE:20270405T090000", alarm(";RELATED=END:-PT2H"), ["05T07:00"]),
+        ("VTODO", "STATUS:NEEDS-ACTION", alarm(";VALUE=DATE-TIME:20270405T070000Z"), ["05T09:00"]),
+    ],
+)
+def test_an_alarm_rings_at_the_same_time_after_a_round_trip(db, kind, times, given, rings):
+    assert load(db, calendar(f"{times}\n{given}", kind=kind)).unmapped == ()
+    [entry] = icalendar.Calendar.from_ical(exported(export, db, format="ical", now=NOW)).walk(kind)
+    rung = []
+    for trigger in (one["TRIGGER"] for one in entry.walk("VALARM")):
+        base = entry.get("DUE" if trigger.params.get("RELATED") == "END" else "DTSTART")
+        rung.append(clock.start_of(base.dt) + trigger.dt if base else trigger.dt)
+    assert rung == [berlin(f"2027-04-{at}") for at in rings]
+
+
+def test_a_reminder_goes_to_each_of_a_repeatables_quests(db):
+    write.create_repeatable_quest(db, "Bins", rrule="FREQ=DAILY", reminders=[3600], now=NOW)
+    assert write.spawn_occurrence(db, 1, now=NOW).reminders == (3600,)
+    assert exported(export, db, format="ical", now=NOW).count("BEGIN:VALARM") == 2
+
+
+def test_an_alarm_without_a_time_is_reported(db):
+    given = f"{alarm(':-PT5M')}\n{alarm(':soon')}"
+    assert lines(load(db, calendar(given, kind="VTODO")).unmapped) == [4, 8]
+
+
+def test_a_fold_within_a_character(db):
+    data = calendar("DTSTART:20270405").replace("Entry", "Kraków 🎉").encode()
+    folded = data.replace(b"\xb3", b"\r\n \xb3").replace(b"\x8e", b"\n\t\x8e")
+    import_file(db, io.BytesIO(folded), now=NOW)
+    assert [*quests(db)] == ["Kraków 🎉"]
+
+
+def test_placeholder_years_spoil_no_calendar(db):
+    events = calendar(
+        "UID:a\nDTSTART;VALUE=DATE:16040405\nDTEND;VALUE=DATE:16040406\nRRULE:FREQ=YEARLY",
+        "UID:b\nDTSTART;VALUE=DATE:17890714",
+        "UID:c\nDTSTART;VALUE=DATE:20270406\nRRULE:FREQ=YEARLY;UNTIL=99991231T000000Z",
+    )
+    report = load(db, events + calendar("UID:d\nDUE:99991231", kind="VTODO"))
+    assert agenda(db) == [("2027-04-05", "Entry"), ("2027-04-06", "Entry")]
+    assert (quests(db)["Entry"].due_at, len(report.unmapped)) == (None, 2)
+
+
+@pytest.mark.parametrize("anchor", [date(2027, 4, 1), berlin("2027-04-01T09:00")])
+@pytest.mark.parametrize(
+    "rrule",
+    [
+        *("FREQ=DAILY", "FREQ=WEEKLY;INTERVAL=2;BYDAY=MO,TH", "FREQ=MONTHLY"),
+        *("FREQ=MONTHLY;BYMONTHDAY=-1", "FREQ=MONTHLY;BYDAY=1WE", "FREQ=MONTHLY;BYDAY=-1FR"),
+    ],
+)
+def test_a_recurring_to_do_starts_before_it_is_due(db, other, anchor, rrule):
+    write.create_repeatable_quest(db, "Rent", rrule=rrule, anchor_at=anchor, due_offset_seconds=0)
+    text = exported(export, db, format="ical", now=NOW)
+    [todo] = icalendar.Calendar.from_ical(text).todos
+    assert todo.decoded("DTSTART") < todo.decoded("DUE")
+    assert "RRULE" in todo
+    load(other, text)
+    assert shown(text) == agenda(db) == agenda(other)
+
+
+def test_a_windows_zone_stays_known_after_the_host_has_read_one(db):
+    zone = OUTLOOK_ZONE.replace("Customized Time Zone", "Pacific Standard Time")
+    icalendar.Calendar.from_ical(f"BEGIN:VCALENDAR\n{zone}END:VCALENDAR\n")
+    load(db, calendar("DTSTART;TZID=Pacific Standard Time:20270405T090000"))
+    assert agenda(db) == [("2027-04-05 16:00:00+00:00", "Entry")]

@@ -1,10 +1,13 @@
 from datetime import date
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from ghostpaw_questlog import InvalidInputError, export, read, write
+from ghostpaw_questlog import InvalidInputError, connect, doctor, export, read, write
+from ghostpaw_questlog._brief import render_brief
 from tests.questlog.formats.support import lines, load, quests, records, sample
-from tests.questlog.support import berlin
+from tests.questlog.support import NOW, berlin
 from tests.support import exported
 
 SAMPLE = sample("TODO.md")
@@ -82,3 +85,75 @@ def test_our_export_reads_back_and_its_text_stays_text(db, other):
     load(other, text)
     assert sorted(gist(other), key=str) == sorted(gist(db), key=str)
     assert quests(other)[title].objective == "Line one # Line two"
+
+
+EMOJI = """\
+- [ ] Draft #work 🆔 a1 🔺 ➕ 2027-01-02 🛫 2031-01-10 ^x1
+- [-] Ask 🆔 b2 ❌ 2027-02-03
+- [ ] Send ⛔ a1,b2 🏁 keep 📅 2031-01-20
+- [x] Bins 🔁 every week 📅 2027-03-09 ✅ 2027-03-10
+- [ ] Bins 🔁 every week 🛫 2027-03-14 📅 2027-03-16
+- [ ] Water 🔁 every 3 days when done
+"""
+DATAVIEW = """\
+- [ ] Draft #work  [id:: a1]  [priority:: highest]  [created:: 2027-01-02], (start:: 2031-01-10)
+- [-] Ask [id:: b2] [cancelled:: 2027-02-03]
+- [ ] Send [dependsOn:: a1, b2] [onCompletion:: keep] [due:: 2031-01-20]
+- [x] Bins [repeat:: every week] [due:: 2027-03-09] [completion:: 2027-03-10]
+- [ ] Bins [repeat:: every week] [start:: 2027-03-14] [due:: 2027-03-16]
+- [ ] Water [repeat:: every 3 days when done]
+"""
+
+
+@pytest.mark.parametrize("text", [EMOJI, DATAVIEW], ids=["emoji", "dataview"])
+def test_the_fields_of_obsidian_tasks(db, text):
+    assert load(db, text).unmapped == ()
+    draft, ask, send, done = quests(db).values()
+    assert [one.title for one in (draft, ask, send, done)] == ["Draft", "Ask", "Send", "Bins"]
+    assert (draft.priority, draft.tags, draft.not_before_at) == (0, ("work",), berlin("2031-01-10"))
+    assert (draft.created_at, ask.resolved_at) == (berlin("2027-01-02"), berlin("2027-02-03"))
+    assert ([one.title for one in send.blockers], done.state) == (["Draft"], "done")
+    bins, water = read.list_repeatable_quests(db, now=NOW)
+    assert bins.next_occurrences[:2] == (berlin("2027-03-16"), berlin("2027-03-23"))
+    assert bins.not_before_offset_seconds == -2 * 86_400
+    assert (water.rrule, water.after_completion) == ("FREQ=DAILY;INTERVAL=3", True)
+    assert load(db, text.replace("03-16", "03-23")).added == ()
+
+
+def test_what_is_no_field_stays_and_what_is_lost_is_reported(db):
+    titles = ["⛔ do not deploy on Friday", "Sing 🔁 every blue moon", "Read [pages:: 30]"]
+    text = "".join(f"- [ ] {title}\n" for title in [*titles, "Wait ⛔ zz"])
+    assert lines(load(db, text).unmapped) == [2, 3, 4]
+    assert [*quests(db)] == [*titles, "Wait"]
+
+
+def test_a_date_off_the_rhythm_is_still_owed(db):
+    load(db, "- [ ] Report 🔁 every week on Monday 📅 2027-03-17")
+    assert [work.due_at.day for work in read.list_agenda(db, end=date(2027, 3, 23), now=NOW)] == [
+        17,
+        22,
+    ]
+
+
+MARKS = [
+    *"📅⏳🛫➕✅❌🆔⛔🔁🏁🔺\ufe0f[](),#*`\\",
+    *("#tag", "^id", "a1", "due:", "@due(", "Call", "9:00", "25:00"),
+    *("[due::", "[repeat::", "[dependsOn::", "[priority::", "low", "(priority 1)", "when done"),
+    *("2027-02-28", "2027-02-31", "0001-01-01", "8999-12-31", "5 Jan 2027", "\n- [x]", "\n  - [ ]"),
+    *("every day", "every 0 days", "every month on the 31st", "every feb 30", "every 999999 years"),
+    *("📅 2027-03-31", "🛫 2027-05-01", "⏳ 2027-01-01 9:00", "🔁 every month", "🆔 a1", "⛔ a1"),
+]
+
+
+@settings(max_examples=250)
+@given(st.lists(st.sampled_from(MARKS), max_size=9))
+def test_any_marks_are_read_or_refused_with_their_line(marks):
+    db, text = connect(":memory:"), f"- [ ] Task {' '.join(marks)}"
+    try:
+        load(db, text)
+    except InvalidInputError as error:
+        assert "line" in error.details
+        return
+    assert "Task" in render_brief(db, now=berlin("2027-12-31")) + exported(export, db)
+    assert doctor(db).healthy
+    assert load(db, text).added == ()

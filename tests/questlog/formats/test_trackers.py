@@ -7,7 +7,7 @@ import pytest
 
 from ghostpaw_questlog import InvalidInputError, doctor, read, write
 from tests.questlog.formats.support import FIXTURES, lines, load, quests, records, sample
-from tests.questlog.support import berlin
+from tests.questlog.support import NOW, berlin
 from tests.support import run_cli
 
 TASKS, BEADS = sample("taskwarrior-export.json"), sample("beads.jsonl")
@@ -154,3 +154,34 @@ def test_the_commands(db, tmp_path):
     assert ran("import", beads)["outcome"] == "no_op"
     assert ran("backup", tmp_path / "copy.db")["ok"]
     assert ran("doctor", "--rebuild", "--db", tmp_path / "copy.db")["data"]["records"]["quest"] == 4
+
+
+def test_what_is_not_ready_in_beads_is_not_available(db):
+    def issue(key, kind=None, other=None, **more):
+        links = [{"depends_on_id": other, "type": kind}] if kind else []
+        return {"id": key, "title": key, "dependencies": links, **more}
+
+    later = "2031-01-01T00:00:00Z"
+    issues = [
+        *(issue(status, status=status) for status in ("pinned", "hooked", "deferred", "deleted")),
+        issue("blocked", status="blocked"),
+        issue("flagged", pinned=True, due_at=later),
+        issue("plain"),
+        issue("on failure", "conditional-blocks", "plain"),
+        issue("after pinned", "blocks", "pinned"),
+        issue("iced", issue_type="epic", status="deferred"),
+        issue("under iced", "parent-child", "iced"),
+        issue("dated", issue_type="epic", defer_until=later),
+        issue("under dated", "parent-child", "dated"),
+        issue("gate", "waits-for", "dated"),
+    ]
+    assert lines(load(db, jsonl(*issues)).skipped) == [4]
+    ready = read.list_available_quests(db, include_started=False, now=NOW)
+    assert {quest.title for quest in ready} == {"plain", "after pinned"}
+    assert quests(db)["under dated"].not_before_at == datetime(2031, 1, 1, tzinfo=UTC)
+    assert "plain" in run_cli("questlog", "done", "plain", "By", "its", "old", "id").stdout
+
+
+def test_taskwarriors_someday(db):
+    load(db, jsonl({"description": "Learn Welsh", "wait": "99991230T000000Z"}))
+    assert quests(db)["Learn Welsh"].deferred

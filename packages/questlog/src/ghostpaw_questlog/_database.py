@@ -19,6 +19,9 @@ _CHECKBOX = re.compile(
     r"^[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]*)?(?:\[[ xX/?-]?\]\s|[☐☑☒])", re.MULTILINE
 )
 _MARKDOWN = (".md", ".markdown")
+# Read, a calendar takes up to 40 times its size in memory, and a tracker's export 20 times.
+_CALENDAR_BYTES = 16 * 2**20
+_TRACKER_BYTES = 32 * 2**20
 _MADE = ("created_at", "title")
 
 
@@ -28,7 +31,7 @@ def _lazy(module: str, function: str) -> Callable[..., Any]:
 
 
 def _is_calendar(source: Source) -> bool:
-    has_one = source.suffix not in _MARKDOWN and _CALENDAR.search(source.text, 0, 2_000)
+    has_one = source.suffix not in _MARKDOWN and _CALENDAR.search(source.opening, 0, 2_000)
     return bool(has_one) or source.suffix in (".ics", ".ical")
 
 
@@ -75,9 +78,9 @@ TRANSFER = Transfer(
         Table("repeatable_tag", "questlog_repeatable_tags"),
     ),
     readers={
-        "ical": Reader(_is_calendar, _lazy("ical.reading", "load")),
-        "beads": Reader(_is_beads, _lazy("beads", "load")),
-        "taskwarrior": Reader(_is_taskwarrior, _lazy("taskwarrior", "load")),
+        "ical": Reader(_is_calendar, _lazy("ical.reading", "load"), _CALENDAR_BYTES),
+        "beads": Reader(_is_beads, _lazy("beads", "load"), _TRACKER_BYTES),
+        "taskwarrior": Reader(_is_taskwarrior, _lazy("taskwarrior", "load"), _TRACKER_BYTES),
         "markdown": Reader(_is_checklist, _lazy("checklist.reading", "load"), MARKDOWN_BYTES),
     },
     writers={

@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from markdown_it.tree import SyntaxTreeNode
 
-from ghostpaw_core.text import one_line
+from ghostpaw_core import limits
+from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer.front_matter import split_front_matter
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
@@ -17,7 +18,13 @@ _CODE_OR_MARKUP = re.compile(rf"(?P<code>(?<!`)`(?! )[^`<|]+(?<! )`(?!`))|{_MARK
 _NUMBERED = re.compile(r"^(\d{2,})([.)])")
 _ODD_SPACE = re.compile("[\u00a0\u2002-\u200a\u202f\u3000]")
 _TYPED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣●·–・][ \t]*|-(?=[A-Z][a-z]))", re.MULTILINE)
-_OPENINGS = ("paragraph", "heading")
+_UNESCAPED_MARKUP = re.compile(r"\\[!-/:-@\[-`{-~]|([*_`<\[\n])")
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+
+# These bound the parser's recursion, memory and time. A list's level counts twice.
+_DEEPEST_LIST = 100
+_MOST_TOKENS = 500_000
+_MOST_MARKUP_IN_A_BLOCK = 2_000
 
 
 class Block(NamedTuple):
@@ -36,17 +43,45 @@ class _Parser(MarkdownIt):
         return url
 
 
+class _Tokens(list[Token]):
+    """Refuses a document as soon as it is too deep or too large, where the parser would go on."""
+
+    def append(self, token: Token) -> None:
+        if token.nesting == 1 and token.level > 2 * _DEEPEST_LIST:
+            raise self._refusal(f"Lists and quotes are nested more than {_DEEPEST_LIST} deep.")
+        if len(self) >= _MOST_TOKENS:
+            raise self._refusal("The file has too many items, paragraphs or cells; split it.")
+        super().append(token)
+
+    def _refusal(self, problem: str) -> InvalidInputError:
+        line = next(token.map[0] + 1 for token in reversed(self) if token.map)
+        return InvalidInputError(
+            f"Line {line}: {problem}",
+            recovery="Nothing was imported. Correct the file and try again.",
+            details={"line": line},
+        )
+
+
+# Read as a link's definition, a line such as "[Note]: urgent" would vanish.
+_BLOCKS = (
+    _Parser("commonmark", {"maxNesting": 3 * _DEEPEST_LIST}).enable("table").disable("reference")
+)
+_INLINE = _Parser("commonmark", {"maxNesting": 10})
+
+
 def as_meant(text: str) -> str:
     """The same lines, with pasted spaces and bullets as Markdown knows them."""
     return _TYPED_BULLET.sub(r"\1- ", _ODD_SPACE.sub(" ", text))
 
 
 def blocks(text: str) -> list[Block]:
-    """The document in order, without front matter and comments. Line breaks stay in the text."""
-    # Read as a link's definition, a line such as "[Note]: urgent" would vanish.
-    parser = _Parser("commonmark", {"maxNesting": 100}).enable("table").disable("reference")
-    tokens = parser.parse(split_front_matter(text)[1])
-    return [block for block in _walk(SyntaxTreeNode(tokens).children, {}, None) if block.text]
+    """The document in order, without front matter and comments. Line breaks stay in the text.
+
+    Raises `InvalidInputError` for one that is nested too deeply or has too many blocks.
+    """
+    tokens = _Tokens()
+    _BLOCKS.block.parse(split_front_matter(text)[1], _BLOCKS, {}, tokens)
+    return [block for block in _walk(tokens) if block.text]
 
 
 def escaped(text: str) -> str:
@@ -58,55 +93,75 @@ def escaped(text: str) -> str:
     return _NUMBERED.sub(r"\1\\\2", safe)
 
 
-def _walk(
-    nodes: Sequence[SyntaxTreeNode], headings: dict[int, str], parent: Block | None
-) -> Iterator[Block]:
-    for node in nodes:
-        line = node.map[0] + 1 if node.map else 0
-        if node.type == "heading":
-            level = int(node.tag[1:])
-            for deeper in range(level, 7):
-                headings.pop(deeper, None)
-            yield Block("heading", line, _text(node), (*headings.values(),), parent)
-            headings[level] = _text(node)
-            continue
-        under = (*headings.values(),)
-        match node.type:
-            case "list_item":
-                opens = [each for each in node.children[:1] if each.type in _OPENINGS]
-                item = Block("item", line, "".join(map(_opening, opens)), under, parent)
+def _walk(tokens: Sequence[Token]) -> Iterator[Block]:
+    headings: dict[int, str] = {}
+    # For each open list item, the one that its contents stand in.
+    parents: list[Block | None] = [None]
+    for at, token in enumerate(tokens):
+        line = token.map[0] + 1 if token.map else 0
+        place = (*headings.values(),), parents[-1]
+        match token.type:
+            case "list_item_open":
+                is_opened = tokens[at + 1].type in ("paragraph_open", "heading_open")
+                item = Block(
+                    "item", line, _opening(*tokens[at + 1 : at + 3]) if is_opened else "", *place
+                )
+                parents.append(item if is_opened else parents[-1])
                 yield item
-                yield from _walk(node.children[len(opens) :], headings, item if opens else parent)
-            case "paragraph":
-                yield Block("paragraph", line, _text(node), under, parent)
+            case "list_item_close":
+                parents.pop()
+            case "heading_open" | "paragraph_open" if (
+                at and tokens[at - 1].type == "list_item_open"
+            ):
+                continue
+            case "heading_open":
+                level, text = int(token.tag[1:]), _text(tokens[at + 1])
+                headings = {above: title for above, title in headings.items() if above < level}
+                yield Block("heading", line, text, (*headings.values(),), parents[-1])
+                headings[level] = text
+            case "paragraph_open":
+                yield Block("paragraph", line, _text(tokens[at + 1]), *place)
             case "fence" | "code_block":
-                yield Block("code", line, node.content.rstrip(), under, parent)
+                yield Block("code", line, token.content.rstrip(), *place)
             case "html_block":
-                yield Block("html", line, _COMMENT.sub("", node.content).strip(), under, parent)
-            case "table":
-                yield from (Block("row", *row, under, parent) for row in _rows(node))
-            case _:
-                yield from _walk(node.children, headings, parent)
+                yield Block("html", line, _without_comments(token.content), *place)
+            case "table_open":
+                yield from (Block("row", *row, *place) for row in _rows(tokens, at))
 
 
-def _opening(node: SyntaxTreeNode) -> str:
+def _without_comments(html: str) -> str:
+    # Past the last close, each opening would be searched to the end in vain.
+    closed, close, rest = html.rpartition("-->")
+    return (_COMMENT.sub("", closed + close) + rest).strip()
+
+
+def _opening(opener: Token, inline: Token) -> str:
     """An item's own text. "- # of retries is 3" is no heading of the document."""
-    return f"{node.markup} {_text(node)}" if node.markup.startswith("#") else _text(node)
+    return f"{opener.markup} {_text(inline)}" if opener.markup.startswith("#") else _text(inline)
 
 
-def _rows(table: SyntaxTreeNode) -> Iterator[tuple[int, str]]:
-    header, *body = (row for part in table.children for row in part.children)
-    names = [_text(cell) for cell in header.children]
-    for row in body:
-        cells = zip(names, map(_text, row.children), strict=False)
-        text = "; ".join(f"{name}: {cell}" if name else cell for name, cell in cells if cell)
-        yield (row.map[0] + 1 if row.map else 0), text
+def _rows(tokens: Sequence[Token], start: int) -> Iterator[tuple[int, str]]:
+    rows: list[tuple[int, list[str]]] = []
+    for token in map(tokens.__getitem__, range(start, len(tokens))):
+        if token.type == "table_close":
+            break
+        if token.type == "tr_open":
+            rows.append((token.map[0] + 1 if token.map else 0, []))
+        elif token.type == "inline":
+            rows[-1][1].append(_text(token))
+    # A header is repeated in every row, so a long one would multiply the file.
+    names = [clip(name, limits.TITLE) for name in rows[0][1]]
+    for line, row in rows[1:]:
+        cells = zip(names, row, strict=False)
+        yield line, "; ".join(f"{name}: {cell}" if name else cell for name, cell in cells if cell)
 
 
-def _text(node: SyntaxTreeNode) -> str:
+def _text(inline: Token) -> str:
     """A block's words. Code keeps its backticks, and a link its address."""
-    inline = node.children[0].token
-    return _inline(inline.children or []).strip() if inline else ""
+    typed = inline.content
+    if sum(map(bool, _UNESCAPED_MARKUP.findall(typed))) > _MOST_MARKUP_IN_A_BLOCK:
+        return _ESCAPE.sub(r"\1", "\n".join(line.strip() for line in typed.split("\n")))
+    return _inline(_INLINE.parseInline(typed)[0].children or []).strip()
 
 
 def _inline(tokens: list[Token]) -> str:

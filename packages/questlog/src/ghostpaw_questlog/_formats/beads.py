@@ -1,25 +1,32 @@
-"""The `issues.jsonl` of beads."""
+"""What beads' `bd export` writes. An issue that isn't ready there isn't available here."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ghostpaw_core import limits
+from ghostpaw_core import clock, limits
 from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob, Remark
-from ghostpaw_questlog._formats.draft import Columns, Draft, Link
+from ghostpaw_questlog._formats.draft import SOMEDAY, Columns, Draft, Link
 from ghostpaw_questlog._formats.entries import Entry, by_id, read_entries
 from ghostpaw_questlog._formats.integrity import closing_links
 from ghostpaw_questlog._formats.saving import save
 from ghostpaw_questlog._records.tables import QUESTLINES, QUESTS
 
-_STATES = {"": "open", "open": "open", "in_progress": "in_progress", "closed": "done"}
+_STATES = {
+    **dict.fromkeys(("", "open"), "open"),
+    **dict.fromkeys(("in_progress", "hooked"), "in_progress"),
+    "closed": "done",
+}
+_DELETED = ("tombstone", "deleted")
+# Issues with these flags are not for picking up.
+_SET_ASIDE = ("pinned", "is_template", "ephemeral")
 _SECTIONS = {"description": "", "design": "Design:\n", "acceptance_criteria": "Accepted when:\n"}
 _PRIORITIES = ("0", "1", "2", "3", "4")
 _KNOWN = {
     *("_type", "id", "title", *_SECTIONS, "notes", "status", "priority", "issue_type", "comments"),
     *("created_at", "updated_at", "started_at", "closed_at", "close_reason", "external_ref"),
     *("due_at", "defer_until", "dependencies", "content_hash", "source_repo", "compaction_level"),
-    *("dependency_count", "dependent_count", "comment_count"),
+    *("dependency_count", "dependent_count", "comment_count", *_SET_ASIDE),
 }
 _KNOWN_OF_QUESTS = {*_KNOWN, "assignee", "estimated_minutes", "labels"}
 
@@ -27,7 +34,7 @@ _KNOWN_OF_QUESTS = {*_KNOWN, "assignee", "estimated_minutes", "labels"}
 def load(job: ImportJob) -> None:
     issues = by_id(job, _issues(job), id_field="id", title="title", changed="updated_at")
     for key, issue in list(issues.items()):
-        if issue.word("status") == "tombstone":
+        if issue.word("status") in _DELETED:
             job.skip(issues.pop(key).line, "Deleted in beads.")
     graph = _Graph(job, issues)
     drafts: list[Draft] = []
@@ -59,6 +66,8 @@ class _Graph:
         self.blockers: dict[str, list[Link]] = defaultdict(list)
         self.parents: dict[str, str] = {}
         self.unmapped: dict[str, list[Remark]] = defaultdict(list)
+        self.now = clock.to_ms(job.now)
+        self._gates: list[tuple[str, Link]] = []
         for key, issue in issues.items():
             with job.at(issue.line):
                 for dependency in issue.entries("dependencies"):
@@ -69,18 +78,42 @@ class _Graph:
         self.children: dict[str, list[str]] = defaultdict(list)
         for key, parent in self.parents.items():
             self.children[parent].append(key)
+        for key, gate in self._gates:
+            awaited = (one for one in self.children.get(gate.key, ()) if one != key)
+            self.blockers[key] += [Link(gate.line, one) for one in awaited if self.is_open(one)]
         self.blocking = {link.key for links in self.blockers.values() for link in links}
         self.inherited = self._inherited()
 
     def is_open(self, key: str) -> bool:
-        return key in self.issues and self.issues[key].word("status") != "closed"
+        return key in self.issues and self.issues[key].word("status") not in ("closed", "pinned")
+
+    def deferral(self, key: str) -> int | None:
+        """Until when an issue is deferred, by itself or by one that it stands under."""
+        times = []
+        for one in (key, *self._ancestors(key)):
+            until = self.issues[one].time("defer_until")
+            is_open_ended = self.issues[one].word("status") == "deferred" and until is None
+            times.append(SOMEDAY if is_open_ended else until)
+        return max(filter(None, times), default=None)
+
+    def _ancestors(self, key: str) -> Iterator[str]:
+        while (key := self.parents.get(key, "")) in self.issues:
+            if self.is_open(key):
+                yield key
 
     def _read(self, holder: str, dependency: Entry) -> None:
         key, other = dependency.text("issue_id"), dependency.required("depends_on_id")
         key = key if key is not None and key in self.issues else holder
         kind = dependency.word("type") or "blocks"
-        if kind == "blocks":
+        is_pinned = other in self.issues and self.issues[other].word("status") == "pinned"
+        if kind in ("blocks", "conditional_blocks") and is_pinned:
+            self._drop(key, "A link to a pinned issue, which blocks nothing.")
+        elif kind in ("blocks", "conditional_blocks"):
             self.blockers[key].append(Link(dependency.line, other))
+            if kind == "conditional_blocks":
+                self._drop(key, "The condition of a link: the quest waits for any finish.")
+        elif kind == "waits_for":
+            self._gates.append((key, Link(dependency.line, other)))
         elif kind != "parent_child":
             self._drop(key, f"A link of the type {clip(dependency.required('type'), 60)!r}.")
         elif self.parents.setdefault(key, other) != other:
@@ -124,7 +157,8 @@ def _drafts(key: str, issue: Entry, graph: _Graph) -> Iterator[Draft]:
     quest.after = after + graph.inherited.get(key, [])
     if is_epic:
         quest.after += [Link(issue.line, one) for one in _members(key, graph)]
-    _flag_status(issue, quest, is_blocked=any(graph.is_open(link.key) for link in quest.after))
+    if quest.columns["state"] == "open":
+        _hold_back(key, quest, graph)
     yield quest
 
 
@@ -134,6 +168,8 @@ def _members(epic: str, graph: _Graph) -> Iterator[str]:
     for key in pending:
         if graph.issues[key].word("issue_type") == "epic" and key not in graph.blocking:
             pending += graph.children.get(key, ())
+        elif graph.issues[key].word("status") == "pinned":
+            continue
         elif all(link.key != epic for link in graph.blockers.get(key, ())):
             yield key
 
@@ -193,10 +229,23 @@ def _add_notes(issue: Entry, draft: Draft) -> None:
             draft.add_note(text, comment.text("author"), comment.time("created_at"))
 
 
-def _flag_status(issue: Entry, quest: Draft, *, is_blocked: bool) -> None:
-    """Ours are blocked only by an unlock, and deferred only until a time."""
+def _hold_back(key: str, quest: Draft, graph: _Graph) -> None:
+    """Ours are blocked only by an unlock and deferred only until a time. So defer the others."""
+    issue, until = graph.issues[key], graph.deferral(key)
     status = issue.word("status")
-    explained = {"blocked": is_blocked, "deferred": quest.columns["not_before_at"] is not None}
-    if status not in _STATES and not explained.get(status):
-        quest.tags.append(status)
-        quest.cannot_map(f"The status {clip(status, 60)!r}: the quest is open, with that as a tag.")
+    explained = {
+        "blocked": any(graph.is_open(link.key) for link in quest.after),
+        "deferred": "defer_until" in issue,
+    }
+    reasons = [name for name in _SET_ASIDE if issue.flag(name)]
+    reasons += [status] * (status not in _STATES and not explained.get(status))
+    if reasons:
+        until = SOMEDAY
+        quest.tags += reasons
+        said = f"The status {clip(reasons[-1], 60)!r}"
+        quest.cannot_map(f"{said}: the quest has that as a tag, and is deferred until 2999.")
+    quest.columns["not_before_at"] = until
+    due = quest.columns["due_at"]
+    if until and due and until > max(due, graph.now):
+        quest.cannot_map("A due time before the deferral ends, which is kept as a note.")
+        quest.add_note(f"Due in beads: {clock.iso(clock.from_ms(quest.columns.pop('due_at')))}")

@@ -17,6 +17,8 @@ from ghostpaw_questlog._recurrence.series import OFFSETS
 Columns = dict[str, Any]
 
 UNTITLED = "(no title)"
+# Stands for "until further notice", and for dates past those that a file can hold.
+SOMEDAY = 32_472_187_200_000  # 2999-01-01
 RESOLVED = ("done", "abandoned")
 # The column that holds each kind's long text.
 BODY = {QUESTS: "objective", REPEATABLES: "objective", QUESTLINES: "description", RUMORS: "details"}

@@ -8,11 +8,13 @@ from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob
-from ghostpaw_questlog._formats.draft import Draft, Keys
+from ghostpaw_questlog._formats.draft import SOMEDAY, Draft, Keys
 from ghostpaw_questlog._records import fields
 
 # How Go writes a time that was never set.
 _NO_TIME = "0001-01-01"
+# Such as Taskwarrior's `someday`.
+_SOMEDAY = re.compile(r"9999-?12-?3[01]")
 _WHOLE = re.compile(r"\s*-?[0-9]{1,15}(\.0*)?\s*")
 
 
@@ -40,6 +42,9 @@ class Entry:
             raise limits.invalid(name, "is missing or blank")
         return _text(self._values[name], name)
 
+    def flag(self, name: str) -> bool:
+        return self._values.get(name) in (True, "true")
+
     def word(self, name: str) -> str:
         """A status or a type, in lower case and with underscores. Empty if it is missing."""
         return re.sub("[ -]", "_", self.text(name) or "").lower()
@@ -53,6 +58,8 @@ class Entry:
     def time(self, name: str, *, end_of_day: bool = False) -> int | None:
         if name not in self or str(self._values[name]).startswith(_NO_TIME):
             return None
+        if _SOMEDAY.match(str(self._values[name])):
+            return SOMEDAY
         when = clock.parse(self._values[name], name)
         return (fields.last_ms if end_of_day else fields.first_ms)(when, name)
 

@@ -14,7 +14,7 @@ from ghostpaw_core.storage.queries import columns_of
 from ghostpaw_questlog._formats.draft import UNTITLED, Columns, Draft
 from ghostpaw_questlog._formats.integrity import closing_links
 from ghostpaw_questlog._formats.rhythms import with_one_end
-from ghostpaw_questlog._formats.saving import ORDER, Inserter
+from ghostpaw_questlog._formats.saving import ORDER, Inserter, Prepared
 from ghostpaw_questlog._quests.effort import reconcile_effort
 from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.tables import QUESTLINES, QUESTS, REPEATABLES, RUMORS, Table
@@ -70,7 +70,7 @@ def adopt(db: sqlite3.Connection) -> None:
     for table in ORDER:
         for draft in drafts[table].values():
             draft.complete(draft.columns.get("created_at") or now)
-            inserter.add(draft)
+            inserter.add(Prepared.of(draft))
         _reserve_ids(db, _SOURCES[table], table.name)
     _reserve_ids(db, "quest_rewards", "questlog_rewards")
     reconcile_effort(db)

@@ -1,9 +1,10 @@
 """Helpers for bringing another program's recurrence into our terms."""
 
-from datetime import timedelta, tzinfo
+from datetime import date, timedelta, tzinfo
 
 from ghostpaw_core import clock
 from ghostpaw_questlog._recurrence import Schedule, parse_rule
+from ghostpaw_questlog._recurrence.rule import WEEKDAYS
 
 
 def wall_seconds(first: int, second: int, zone: tzinfo) -> int:
@@ -32,3 +33,20 @@ def with_one_end(rule: str, anchor: int, zone: tzinfo) -> str:
     )
     fires = Schedule(dated, anchor, zone).count(anchor, anchor + 100 * 365 * clock.DAY_MS)
     return (dated if fires < (counted.count or 0) else counted).text
+
+
+def a_day_earlier(parts: dict[str, str], first: date) -> dict[str, str]:
+    """The rule that fires on the eve of each of its days, where the common forms allow one."""
+    rule, moved = parse_rule(rule_text(parts)), dict(parts)
+    days = rule.month_days
+    if rule.freq == "MONTHLY" and not rule.names_days:
+        days = (first.day,)
+    if rule.weekdays:
+        moved["BYDAY"] = ",".join(WEEKDAYS[day - 1] for day, _ in rule.weekdays)
+        moved["WKST"] = WEEKDAYS[rule.week_start - 1]
+        if len(rule.weekdays) == 1 and 0 < abs(nth := rule.weekdays[0][1]) < 5:
+            week = 7 * nth - 6 if nth > 0 else 7 * nth
+            days = tuple(range(week, week + 7))
+    if days:
+        moved["BYMONTHDAY"] = ",".join(str(max(day - 1, -31) or -1) for day in days)
+    return moved

@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core import scope as scopes
@@ -11,7 +12,14 @@ from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog._formats.draft import Columns, Draft, own_key
 from ghostpaw_questlog._formats.integrity import closing_links
 from ghostpaw_questlog._records import days
-from ghostpaw_questlog._records.tables import QUESTLINES, QUESTS, REPEATABLES, RUMORS, Table
+from ghostpaw_questlog._records.tables import (
+    QUESTLINES,
+    QUESTS,
+    REPEATABLES,
+    RUMORS,
+    Table,
+    without_none,
+)
 from ghostpaw_questlog._records.tag_links import LINKS, by_tag
 
 # A record comes after those that it points to.
@@ -34,12 +42,32 @@ def save(job: ImportJob, drafts: Sequence[Draft]) -> None:
         with job.at(draft.line):
             draft.complete(now)
             draft.check()
+    # Other writers wait from here on, so all that needs no look at the file is done before.
+    prepared = [Prepared.of(one) for one in sorted(drafts, key=lambda one: ORDER.index(one.table))]
     with job.writing():
-        _Import(job).run(sorted(drafts, key=lambda draft: ORDER.index(draft.table)))
+        _Import(job).run(prepared)
 
 
 def _by_title(title: str, questline_id: int | None) -> object:
     return one_line(title).casefold(), questline_id
+
+
+class Prepared(NamedTuple):
+    """A draft with its row, and with its tags by their keys."""
+
+    draft: Draft
+    row: Columns
+    tags: dict[str, str]
+
+    @classmethod
+    def of(cls, draft: Draft, spellings: Mapping[str, str] | None = None) -> "Prepared":
+        named = {tag: name for given in draft.tags for tag, name in by_tag([given]).items()}
+        tags = {tag: (spellings or named)[tag] for tag in sorted(named)}
+        row: Columns = days.zones_of(draft.columns) | draft.columns
+        row["tag_names"] = "\n".join(tags.values()) or None
+        row["note_text"] = "\n".join(note["text"] for note in draft.notes) or None
+        row["terms"] = storage.extra_terms(*map(row.get, draft.table.index.columns))
+        return cls(draft, without_none(row), tags)
 
 
 class Inserter:
@@ -49,19 +77,13 @@ class Inserter:
         self._db, self._now = db, now
         self._spellings = {row[0]: row[1] for row in storage.rows(db, _SPELLINGS)}
 
-    def add(self, draft: Draft, **more: object) -> int:
+    def add(self, prepared: Prepared, **more: object) -> int:
+        in_use = {tag: self._spellings.setdefault(tag, name) for tag, name in prepared.tags.items()}
+        draft, row, tags = (
+            prepared if in_use == prepared.tags else Prepared.of(prepared.draft, in_use)
+        )
         table = draft.table
-        named = {tag: name for given in draft.tags for tag, name in by_tag([given]).items()}
-        tags = {tag: self._spellings.setdefault(tag, named[tag]) for tag in sorted(named)}
-        values: Columns = {
-            **days.zones_of(draft.columns),
-            **draft.columns,
-            **more,
-            "tag_names": "\n".join(tags.values()) or None,
-            "note_text": "\n".join(note["text"] for note in draft.notes) or None,
-        }
-        terms = storage.extra_terms(*map(values.get, table.index.columns))
-        record_id = self._dated(table.name, values, terms=terms)
+        record_id = self._dated(table.name, row | more)
         for tag, name in tags.items():
             links, owner = LINKS[table]
             storage.insert(self._db, links, tag=tag, name=name, **{owner: record_id})
@@ -83,8 +105,8 @@ class Inserter:
         )
 
     def _dated(self, table: str, values: Columns, /, **more: object) -> int:
-        given = {name: value for name, value in values.items() if value is not None}
-        return storage.insert(self._db, table, **{"created_at": self._now, **given, **more})
+        row = {"created_at": self._now, **without_none(values), **more}
+        return storage.insert(self._db, table, **row)
 
 
 class _Import:
@@ -99,13 +121,14 @@ class _Import:
             for table, held in self._held.items()
         }
 
-    def run(self, drafts: Sequence[Draft]) -> None:
+    def run(self, records: Sequence[Prepared]) -> None:
         quests: dict[int, Draft] = {}
-        for draft in self._job.track("Writing", drafts):
+        for prepared in self._job.track("Writing", records):
+            draft = prepared.draft
             with self._job.at(draft.line):
                 record_id = self._known(draft)
                 if record_id is None:
-                    record_id = self._add(draft)
+                    record_id = self._add(prepared)
                     if draft.table is QUESTS:
                         quests[record_id] = draft
                 self._ids[draft.table][draft.key] = record_id
@@ -159,11 +182,12 @@ class _Import:
             return False
         return all(row[name] == draft.columns.get(name) for name in _COMPARED[draft.table])
 
-    def _add(self, draft: Draft) -> int:
+    def _add(self, prepared: Prepared) -> int:
+        draft = prepared.draft
         series = self._linked(REPEATABLES, draft.series, draft.line)
-        at = draft.columns.pop("spawned_for_at", None)
+        at = draft.columns.get("spawned_for_at")
         record_id = self._inserter.add(
-            draft,
+            prepared,
             scope=self._scope,
             external_id=draft.key,
             questline_id=self._linked(QUESTLINES, draft.questline, draft.line),

@@ -79,7 +79,7 @@ def link(db: sqlite3.Connection, from_id: int, to_id: int, now: int) -> None:
     QUESTS.fetch(db, from_id)
     if storage.scalar(db, f"SELECT 1 FROM {_PAIR}", (from_id, to_id)):
         return
-    if path := _path(db, to_id, from_id):
+    if path := find_path(db, to_id, from_id):
         raise _cycle([from_id, *path])
     storage.insert(db, "questlog_unlocks", from_quest_id=from_id, to_quest_id=to_id, created_at=now)
     QUESTS.touch(db, to_id, now)
@@ -100,7 +100,7 @@ def _unlink(db: sqlite3.Connection, from_id: int, to_id: int, now: int) -> None:
         QUESTS.touch(db, to_id, now)
 
 
-def _path(db: sqlite3.Connection, start: int, goal: int) -> list[int]:
+def find_path(db: sqlite3.Connection, start: int, goal: int) -> list[int]:
     """A chain of unlocks from `start` to `goal`, or none.
 
     Searching from both ends in turn costs only the smaller side, so a long chain is cheap to

@@ -1,62 +1,119 @@
-"""The dates, priority and tags in a checklist item, in our spelling and in Obsidian's."""
+"""The dates, priority, links and tags in a checklist item, in our spelling and in Obsidian's."""
 
 import re
+from dataclasses import dataclass, field
 from datetime import datetime
 
-from ghostpaw_questlog._formats.draft import Draft
-from ghostpaw_questlog._intake import spoken
-from ghostpaw_questlog._records import fields
+from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.text import one_line
+from ghostpaw_questlog._intake import spoken, spoken_rhythms
+from ghostpaw_questlog._records.fields import When
+from ghostpaw_questlog._recurrence import parse_rule
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 # Only a date with its year means the same on whatever day the file is read.
 _DATE = (
     r"\d{4}-\d\d-\d\dT[\d:+Z-]+|(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
-    rf"|(?:{_MONTH} {_DAY}|{_DAY} {_MONTH}),? \d{{4}})(?:,? (?:at )?\d\d?:\d\d(?: ?[ap]m)?)?"
+    rf"|(?:{_MONTH} {_DAY}|{_DAY} {_MONTH}),? \d{{4}})(?!\d)(?:,? (?:at )?\d\d?:\d\d(?: ?[ap]m)?)?"
 )
 _LABELS = {
-    "due_at": r"@?\bdue|📅",
-    "scheduled_start_at": r"@?\bscheduled|⏳",
-    "not_before_at": r"@?\bwait|🛫",
-    "resolved_at": r"@done|✅",
+    "due_at": r"@?\bdue|[📅📆🗓]",
+    "scheduled_start_at": r"@?\bscheduled|[⏳⌛]",
+    "not_before_at": r"@?\bwait|\bstart(?=::)|🛫",
+    "resolved_at": r"@done|\b(?:completion|cancelled)(?=::)|[✅❌]",
+    "created_at": r"\bcreated(?=::)|➕",
 }
 _TIMES = {
     column: re.compile(
         rf"(?P<open>[(\[])?(?:{label})\ufe0f?:{{0,2}} ?(?P<inner>\()?(?P<date>{_DATE})"
-        r"(?(inner)\))(?(open)[)\]])",
+        r"(?(inner)\))(?(open) ?[)\]])",
         re.IGNORECASE,
     )
     for column, label in _LABELS.items()
 }
-_PRIORITY = re.compile(r"\(priority ([0-4])\)|([🔺⏫🔼🔽⏬])\ufe0f?", re.IGNORECASE)
+_LEVELS = {"highest": 0, "high": 1, "medium": 1, "normal": 2, "none": 2, "low": 3, "lowest": 4}
 _SIGNS = {"🔺": 0, "⏫": 1, "🔼": 1, "🔽": 3, "⏬": 4}
+_PRIORITIES = _LEVELS | _SIGNS | {str(level): level for level in range(5)}
+_PRIORITY = re.compile(
+    rf"[(\[]priority(?::: ?| )([0-4]|{'|'.join(_LEVELS)}) ?[)\]]|([{''.join(_SIGNS)}])\ufe0f?",
+    re.IGNORECASE | re.ASCII,
+)
 _TAG = re.compile(r"#[^\W\d][\w/-]*")
-_UNREAD = re.compile(r"\bdue:|[(@]due\b|📅|🔁", re.IGNORECASE)
+_BLOCK_ID = re.compile(r" \^[a-zA-Z0-9-]+$")
+_UNREAD = re.compile(r"\bdue:|[(@]due\b|[📅📆🗓🛫🔁🆔]|[(\[][\w -]{1,30}::", re.IGNORECASE)
 
 
-def read_marks(draft: Draft, text: str, typed: str, now: datetime) -> None:
-    """Set the draft's fields from `text`, and its title from what is left."""
-    title = text
+def _field(sign: str, name: str, value: str) -> re.Pattern[str]:
+    """A field of Obsidian Tasks. With words after its value, a sign is only text."""
+    then_a_mark = r"(?= ?(?:$|[#^(\[@🆔⛔🔁🏁]))"
+    by_sign, by_name = (
+        rf"{sign}\ufe0f? ?({value}){then_a_mark}",
+        rf"[(\[]{name}:: ?({value}) ?[)\]]",
+    )
+    return re.compile(f"{by_sign}|{by_name}", re.IGNORECASE)
+
+
+_ID = _field("🆔", "id", r"[\w-]++")
+_AFTER = _field("⛔", "dependsOn", r"[\w-]++(?: ?, ?[\w-]++)*+")
+_REPEAT = _field("🔁", "repeat", r"[a-z0-9][a-z0-9, !:-]{0,200}?")
+_ON_COMPLETION = _field("🏁", "onCompletion", "keep|delete")
+
+
+@dataclass
+class Marks:
+    """What an item's text says. `times` are by column, and `id` and `after` are the file's own."""
+
+    title: str
+    times: dict[str, When] = field(default_factory=dict)
+    priority: int | None = None
+    tags: list[str] = field(default_factory=list)
+    id: str | None = None
+    after: list[str] = field(default_factory=list)
+    rrule: str | None = None
+    after_completion: bool = False
+    unread: list[str] = field(default_factory=list)
+
+    def take(self, pattern: re.Pattern[str]) -> str | None:
+        """Cut a mark out of the title, and return its value."""
+        if found := pattern.search(self.title):
+            before, after = self.title[: found.start()], self.title[found.end() :]
+            self.title = one_line(f"{before.rstrip(' ,-–—')} {after}")
+        return found and (found.groupdict().get("date") or found[1] or found[2])
+
+
+def read_marks(text: str, typed: str, now: datetime) -> Marks:
+    """`text` is on one line. `typed` is that line in the file, which shows what was escaped."""
+    marks = Marks(text)
     for column, pattern in _TIMES.items():
-        if found := pattern.search(title):
-            when = spoken.when(found["date"], "The date", now)
-            draft.columns[column] = fields.first_ms(when, column)
-            if column == "due_at":
-                draft.columns[column] = fields.last_ms(when, column)
-            elif column == "scheduled_start_at" and fields.is_day(when):
-                draft.columns |= {"all_day": 1, "scheduled_end_at": fields.last_ms(when, column)}
-            title = _without(found)
-    if found := _PRIORITY.search(title):
-        draft.columns["priority"] = int(found[1]) if found[1] else _SIGNS[found[2]]
-        title = _without(found)
-    words = title.split()
+        if said := marks.take(pattern):
+            marks.times[column] = spoken.when(said, "The date", now)
+    marks.priority = _PRIORITIES.get((marks.take(_PRIORITY) or "").lower())
+    marks.id = marks.take(_ID)
+    marks.after = re.findall(r"[\w-]+", marks.take(_AFTER) or "")
+    if (marks.take(_ON_COMPLETION) or "").lower() == "delete":
+        marks.unread.append("Deleting on completion: a finished quest is kept.")
+    _take_rhythm(marks)
+    words = (marks.title if marks.title == text else _BLOCK_ID.sub("", marks.title)).split()
     # In the middle of a sentence, or escaped, a hash is only text.
-    while len(words) > 1 and _TAG.fullmatch(words[-1]) and f"\\{words[-1]}" not in typed:
-        draft.tags.insert(0, words.pop()[1:])
-    draft.columns["title"] = " ".join(words) or text
-    if _UNREAD.search(title):
-        draft.cannot_map("A recurrence, or a date without its year: it stays in the title.")
+    escaped = set(re.findall(r"\\(#[\w/-]+)", typed))
+    while len(words) > 1 and _TAG.fullmatch(words[-1]) and words[-1] not in escaped:
+        marks.tags.append(words.pop()[1:])
+    marks.tags.reverse()
+    if _UNREAD.search(marks.title):
+        marks.unread.append(
+            "A field, recurrence or date that can't be read: it stays in the title."
+        )
+    marks.title = " ".join(words) or text
+    return marks
 
 
-def _without(found: re.Match[str]) -> str:
-    return f"{found.string[: found.start()].rstrip(' ,-–—')} {found.string[found.end() :]}"
+def _take_rhythm(marks: Marks) -> None:
+    title = marks.title
+    if said := marks.take(_REPEAT):
+        said, when_done = re.subn(r",? when done$", "", said.lower())
+        try:
+            marks.rrule = parse_rule(spoken_rhythms.rrule(said, "")).text
+            marks.after_completion = bool(when_done)
+        except InvalidInputError:
+            marks.title = title

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from sys import intern
 from typing import NamedTuple
 
 from icalendar.parser import Contentline, Parameters, unescape_backslash
@@ -14,6 +15,9 @@ from ghostpaw_core.transfer import Source
 # A line, with the lines that continue it.
 _FOLDED = re.compile(r"^\S.*(?:\n+[ \t].*)*", re.MULTILINE)
 _FOLD = re.compile(r"\n+[ \t]")
+# Lines are folded by bytes, and RFC 5545 has readers put up with a fold within a character.
+_FOLD_IN_CHARACTER = re.compile(rb"(?<=[\x80-\xff])([\r\n]++[ \t])([\x80-\xbf]+)")
+_NO_PARAMETERS = Parameters()
 _START = re.compile(r"^[ \t]*BEGIN:V(?:CALENDAR|EVENT|TODO)\b", re.IGNORECASE | re.MULTILINE)
 
 
@@ -34,7 +38,7 @@ class Property(NamedTuple):
 
 @dataclass
 class Component:
-    """An empty property counts as missing. `text` is the component as it stands in the file."""
+    """An empty property counts as missing. `text` is a time zone as it stands in the file."""
 
     name: str
     line: int
@@ -55,6 +59,7 @@ class Component:
 
 def calendars(source: Source) -> Iterator[Component]:
     """Each VCALENDAR. An event or to-do that stands alone gets one around it."""
+    source = Source(source.name, _FOLD_IN_CHARACTER.sub(rb"\2\1", source.data))
     opened: list[tuple[Component, int]] = []
     for line, found in _lines(source):
         if not opened and not _START.match(found[0]):
@@ -68,7 +73,8 @@ def calendars(source: Source) -> Iterator[Component]:
             component, start = opened.pop()
             if component.name != name:
                 raise _unclosed(source, component)
-            component.text = source.text[start : found.end()]
+            if name == "VTIMEZONE":
+                component.text = source.text[start : found.end()]
             if opened:
                 opened[-1][0].parts.append(component)
             else:
@@ -99,7 +105,7 @@ def _property(source: Source, line: int, folded: str) -> Property:
         name, parameters, raw = Contentline(text).raw_parts()
     except ValueError:
         raise source.error(line, f"{clip(text, 60)!r} is not NAME:VALUE.") from None
-    return Property(line, name.upper(), parameters, raw)
+    return Property(line, intern(name.upper()), parameters or _NO_PARAMETERS, raw)
 
 
 def _check_outside(source: Source, line: int, text: str) -> None:

@@ -4,13 +4,14 @@ from datetime import UTC
 from itertools import islice
 
 from ghostpaw_core import clock, limits
-from ghostpaw_questlog._formats.rhythms import rule_parts, rule_text
+from ghostpaw_questlog._formats.rhythms import a_day_earlier, rule_parts, rule_text
 from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._recurrence import Schedule, parse_rule
 from ghostpaw_questlog._recurrence.series import Series
 
 # How many occurrences are compared before a rule is trusted, or are listed in its place.
 HORIZON = 500
+_MINUTE_MS = 60_000
 
 
 class Projection:
@@ -24,8 +25,20 @@ class Projection:
     def start(self, at: int) -> int:
         """Where the calendar has the occurrence at `at`."""
         not_before, due, start, _ = self._series.times(at)
+        if self.is_todo and due is not None and self.needs_start(at):
+            first, last = fields.whole_days(due, zone=self._series.zone)
+            return self._series.shifted(first, -86_400) if due == last else due - _MINUTE_MS
         times = (start, not_before if self.is_todo else None, due)
         return next(moment for moment in times if moment is not None)
+
+    def needs_start(self, at: int) -> bool:
+        """Whether a to-do has no start of its own. A rule needs one, before it is due."""
+        not_before, due, _, _ = self._series.times(at)
+        if due is None or not_before is None:
+            return due is not None
+        return not_before >= due or (not_before, due) == fields.whole_days(
+            due, zone=self._series.zone
+        )
 
     def rule(self, whole_days: bool) -> str | None:
         """The rule from the first start on, unless an offset takes the starts off it."""
@@ -40,9 +53,13 @@ class Projection:
             last = clock.from_ms(self.start(next(schedule.backwards(first, clock.MS_RANGE[1]))))
             day, moment = last.astimezone(series.zone), last.astimezone(UTC)
             parts["UNTIL"] = f"{day:%Y%m%d}" if whole_days else f"{moment:%Y%m%dT%H%M%SZ}"
-        moved = Schedule(parse_rule(rule_text(parts)), starts[0], series.zone)
-        is_same = list(islice(moved.between(starts[0]), HORIZON)) == starts
-        return rule_text(parts) if is_same else None
+        for rule in map(
+            rule_text, (parts, a_day_earlier(parts, fields.day_of(first, series.zone)))
+        ):
+            moved = Schedule(parse_rule(rule), starts[0], series.zone)
+            if list(islice(moved.between(starts[0]), HORIZON)) == starts:
+                return rule
+        return None
 
     def taken(self) -> list[int]:
         """The later occurrences that are skipped, or have a quest."""

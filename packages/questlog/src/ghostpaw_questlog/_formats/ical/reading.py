@@ -12,7 +12,9 @@ from ghostpaw_core.text import clip, counted
 from ghostpaw_core.transfer import ImportJob, Remark
 from ghostpaw_questlog._formats.draft import UNTITLED, Columns, Draft, Keys, Link, digest
 from ghostpaw_questlog._formats.ical import OURS
+from ghostpaw_questlog._formats.ical.alarms import read_alarms
 from ghostpaw_questlog._formats.ical.components import Component, calendars
+from ghostpaw_questlog._formats.ical.far_years import drop_far_dates
 from ghostpaw_questlog._formats.ical.recurring import Span, Template
 from ghostpaw_questlog._formats.ical.times import TimeReader, later, length
 from ghostpaw_questlog._formats.saving import save
@@ -34,7 +36,7 @@ _KNOWN = {
 
 
 def load(job: ImportJob) -> None:
-    items = [_Item(job, part, times) for part, times in _entries(job)]
+    items = [_Item(job, *entry) for entry in _entries(job) if drop_far_dates(job, entry[0])]
     by_uid: dict[str, list[_Item]] = defaultdict(list)
     for item in job.track("Reading", items):
         with job.at(item.line):
@@ -88,9 +90,12 @@ class _Item:
             "updated_at": self._instant("LAST-MODIFIED"),
             **self._progress(),
             **self.span.columns(),
+            "reminders": read_alarms(part, self.span, self.times, draft),
         }
         if due := self.times.one(part.first(f"{OURS}DUE")):
             draft.columns["due_at"] = fields.last_ms(due, "DUE")
+        if wait := self.times.one(part.first(f"{OURS}WAIT")):
+            draft.columns["not_before_at"] = fields.first_ms(wait, "WAIT")
         for name, label in _LABELS.items():
             if text := part.value(name):
                 draft.add_text(label + text)
@@ -147,7 +152,7 @@ class _Item:
         }
 
     def _instant(self, name: str) -> int | None:
-        # Some programs write a year of 0000 or 1601 where they know none.
+        # Some programs write a zero where they know no time.
         if (self.part.value(name) or "")[:4] < "1900":
             return None
         when = self.times.one(self.part.first(name))
@@ -158,7 +163,8 @@ class _Item:
             if name not in _KNOWN and not name.startswith("X-"):
                 self.draft.cannot_map(f"The property {clip(name, 40)}.", found[0].line)
         for inner in self.part.parts:
-            self.draft.cannot_map(f"A {clip(inner.name, 40)}.", inner.line)
+            if inner.name != "VALARM":
+                self.draft.cannot_map(f"A {clip(inner.name, 40)}.", inner.line)
         if (prop := self.part.first("RECURRENCE-ID")) and prop.parameter("RANGE"):
             self.draft.cannot_map("A change to later occurrences too: only this one has it.")
 

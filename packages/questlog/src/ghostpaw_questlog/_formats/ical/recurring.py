@@ -20,7 +20,7 @@ from ghostpaw_questlog._records.tables import REPEATABLES
 from ghostpaw_questlog._recurrence import parse_rule
 from ghostpaw_questlog._recurrence.repeatables import zone_name
 
-_SHARED = ("title", "objective", "priority", "assignee", "created_at", "updated_at")
+_SHARED = ("title", "objective", "priority", "assignee", "reminders", "created_at", "updated_at")
 
 
 class Span(NamedTuple):

@@ -1,14 +1,12 @@
 """A calendar's times, in zones that have an IANA name wherever one fits."""
 
-import warnings
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from icalendar import Timezone, vDuration
-from icalendar.timezone import tzp
+from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidInputError
@@ -95,11 +93,14 @@ def _names() -> dict[str, str]:
 
 
 def _known_zone(name: str) -> tzinfo | None:
-    """An IANA name in any letter case, a Windows name, or either behind a vendor's prefix."""
-    with warnings.catch_warnings(action="ignore"), suppress(OSError, ValueError):
-        zone = tzp.timezone(_names().get(name.lower(), name))
-        return zone if isinstance(zone, ZoneInfo) else None
-    return None
+    """An IANA name in any letter case, a Windows name, or either behind a vendor's prefix.
+
+    Not by icalendar's look-up, which keeps the zones of every calendar that the process has read.
+    """
+    parts = name.strip().lower().split("/", 8)
+    endings = ("/".join(parts[at:]).strip("/") for at in range(1 if parts[0] else len(parts)))
+    known = {windows.lower(): iana for windows, iana in WINDOWS_TO_OLSON.items()} | _names()
+    return next((ZoneInfo(known[ending]) for ending in endings if ending in known), None)
 
 
 def _defined_zone(component: Component) -> tzinfo:

@@ -12,6 +12,7 @@ from ghostpaw_core.text import printable
 from ghostpaw_questlog._formats.contents import Contents
 from ghostpaw_questlog._formats.draft import own_key
 from ghostpaw_questlog._formats.ical import OURS
+from ghostpaw_questlog._formats.ical.alarms import add_alarms
 from ghostpaw_questlog._formats.ical.projection import Projection
 from ghostpaw_questlog._records.fields import DEFAULT_PRIORITY, day_of, is_day
 from ghostpaw_questlog._records.results import Quest, Work
@@ -66,6 +67,7 @@ class _Writer:
             if quest.state == "done":
                 entry.add("COMPLETED", quest.resolved_at)
         _add_ours(entry, "OUTCOME", quest.outcome)
+        add_alarms(entry, quest.title, () if quest.resolved_at else quest.reminders)
         for note in self._contents.notes[quest.id]:
             entry.add("COMMENT", printable(f"{note.author}: " * bool(note.author) + note.text))
         for prior in self._contents.prerequisites[quest.id]:
@@ -83,9 +85,17 @@ class _Writer:
         entry: Component = Todo() if projection.is_todo else Event()
         uid = self._uid(REPEATABLES, series.id, row["external_id"], row["created_at"])
         self._describe(entry, uid, first)
-        (_add_deadline if projection.is_todo else _add_times)(entry, first, zone, series.zone)
-        if "DTSTART" not in entry:
-            entry["DTSTART"] = entry["DUE"]
+        if projection.is_todo and first.due_at and projection.needs_start(projection.first):
+            start = clock.from_ms(projection.start(projection.first))
+            due = _day_if_whole(first.due_at, series.zone)
+            entry.add(
+                "DTSTART",
+                day_of(clock.to_ms(start), series.zone) if is_day(due) else _in(start, zone),
+            )
+            entry.add("DUE", due if is_day(due) else _in(first.due_at, zone))
+        else:
+            (_add_deadline if projection.is_todo else _add_times)(entry, first, zone, series.zone)
+        add_alarms(entry, first.title, first.reminders)
         whole_days = is_day(entry.decoded("DTSTART"))
 
         def shown(at: int) -> date:
@@ -148,6 +158,10 @@ def _add_deadline(entry: Component, work: Work, zone: tzinfo | None, home: tzinf
         start = None
     starts_a_day = start is None or start.astimezone(home).time() == time.min
     as_days = starts_a_day and not (due and isinstance(_day_if_whole(due, home), datetime))
+    if as_days and start and due and start.astimezone(home).date() == due.astimezone(home).date():
+        # The format wants a start before the due time.
+        _add_ours(entry, "WAIT", start.astimezone(home).date().isoformat())
+        start = None
     for name, moment in (("DTSTART", start), ("DUE", due)):
         if moment:
             entry.add(name, moment.astimezone(home).date() if as_days else _in(moment, zone))
