@@ -5,10 +5,12 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
+from random import Random
 
 import ghostpaw_questlog
 from benchmarks.speed import processes
 from benchmarks.speed.bench import Baseline, Bench, megabytes
+from benchmarks.speed.startup import EMPTY_APP
 from ghostpaw_core import limits
 from ghostpaw_questlog import QuestInput, read, tools, write
 from ghostpaw_questlog._brief import render_brief
@@ -34,9 +36,11 @@ def measure(bench: Bench) -> None:
         _views(bench, db)
         _writes(bench, db)
     _chains(bench)
+    _plans(bench)
+    empty = Baseline("empty typer app", processes.whole_process(processes.python(EMPTY_APP)))
     for arguments in (["add", "Water the plants"], ["list"], ["today"], ["brief"]):
-        name = f"{arguments[0]}, whole process"
-        bench.command(name, "questlog", *arguments, "--db", path, target=1.5)
+        run = processes.whole_process(processes.command("questlog", *arguments, "--db", path))
+        bench.time(f"{arguments[0]}, whole process", run, against=empty, target=1.2, repeats=15)
     with processes.server(processes.command("questlog", "mcp", "--db", path)) as server:
         server.call("review_questlog", view="quests.available")
         bench.facts["Server's memory"] = megabytes(server.memory())
@@ -88,6 +92,29 @@ def _chains(bench: Bench) -> None:
                     write.add_unlock(db, number, number + 1, now=NOW)
 
         bench.time(f"A chain a tenth as long, built {name}", build, repeats=3)
+
+
+def _plans(bench: Bench) -> None:
+    """Each quest waits for the whole layer before its own."""
+    layered = [
+        QuestInput(
+            title=f"Step {n}",
+            blocked_by=[f"Step {n // 10 * 10 - 10 + k}" for k in range(10) if n >= 10],
+        )
+        for n in range(1_000)
+    ]
+
+    def create(quests: list[QuestInput], _: int) -> None:
+        with closing(ghostpaw_questlog.connect(":memory:")) as db:
+            write.create_questline(db, "Plan", quests=quests, now=NOW)
+
+    bench.time(
+        "A plan of 1,000 quests in layers of ten, shuffled",
+        partial(create, Random(0).sample(layered, len(layered))),
+        against=Baseline("in order", partial(create, layered)),
+        target=1.5,
+        repeats=5,
+    )
 
 
 def _call(db: sqlite3.Connection, tool: str, _repeat: int, **given: object) -> object:

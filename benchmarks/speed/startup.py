@@ -5,7 +5,7 @@ import time
 from benchmarks.speed.bench import Baseline, Bench
 from benchmarks.speed.processes import command, python, server, whole_process
 
-_EMPTY_APP = """
+EMPTY_APP = """
 import typer
 app = typer.Typer(add_completion=False)
 @app.command()
@@ -31,7 +31,7 @@ _STARTS = 15
 def measure(bench: Bench) -> None:
     for product in ("codex", "questlog", "souls"):
         for flag in ("--version", "--help"):
-            empty = Baseline("empty typer app", whole_process(python(_EMPTY_APP, flag)))
+            empty = Baseline("empty typer app", whole_process(python(EMPTY_APP, flag)))
             run = whole_process(command(product, flag))
             bench.time(f"{product} {flag}", run, against=empty, target=1.5, repeats=_STARTS)
         if bench.wants(name := f"{product}: first MCP reply"):

@@ -70,3 +70,12 @@ def test_a_long_chain_needs_no_recursion(db, use, step):
     assert read.list_blocked_quests(db, limit=1).total == length - 1
     refused = use("organize_work", "error", action="add_unlock", fromQuestId=length, toQuestId=1)
     assert len(refused["error"]["details"]["path"]) < 60
+
+
+def test_a_plan_in_any_order_is_linked_and_its_cycle_refused(db):
+    plan = [{"title": "c", "blocked_by": ["b", "a", "a"]}, {"title": "b", "blocked_by": ["a"]}]
+    with pytest.raises(ConstraintError) as refused:
+        write.create_questline(db, "Aim", quests=[*plan, {"title": "a", "blocked_by": ["b"]}])
+    assert refused.value.details["path"] in ([2, 3, 2], [3, 2, 3])
+    made = write.create_questline(db, "Aim", quests=[*plan, {"title": "a"}])
+    assert [len(quest.blockers) for quest in made.quests] == [2, 1, 0]

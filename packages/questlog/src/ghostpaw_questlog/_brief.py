@@ -24,7 +24,7 @@ from ghostpaw_questlog._views.lists import list_latest_outcomes
 from ghostpaw_questlog._views.overview import get_overview
 
 # For each section. More are read only if these leave room.
-_FIRST_ROWS = 15
+_FIRST_ROWS = 10
 _OUTCOMES = 3
 _EMPTY = "Nothing is in progress, due today or ready to pick up."
 
@@ -80,7 +80,8 @@ def _outcome_line(quest: Quest) -> str:
 
 
 def _text(stored: str | None, most: int) -> str:
-    return clip(masked(stored or ""), most)
+    """The brief masks secrets, but wouldn't know one that is cut short."""
+    return clip(masked(stored), most) if stored and len(stored) > most else stored or ""
 
 
 def _line(now: datetime, record: Quest | Occurrence | Rumor) -> str:

@@ -63,7 +63,7 @@ def claim_next_quest(
         among = Timetable(db, questline_id=questline_id, tag_names=tag_names, scope=scope, now=now)
         params = _params(among, assignee, scope)
         if idle_ms is not None:
-            idle = {"idle_ms": idle_ms, "process": worker and worker.process}
+            idle: Any = {"idle_ms": idle_ms, "process": worker and worker.process}
             condition = f"{_IDLE} AND {_OF_PROJECT} AND {_NO_LATER_SLOT}"
             for quest_id in most_urgent(among, condition, 1, **params, **idle):
                 row = QUESTS.fetch(db, quest_id)

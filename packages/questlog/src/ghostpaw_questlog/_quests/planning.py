@@ -181,13 +181,14 @@ def add_plan(
     known = QuestInput.__annotations__
     plan = [check_field_names(quest, known, "quest") for quest in limits.batch(quests, "quests")]
     ids = [_add(db, quest, now, shared) for quest in plan]
-    waiting = [
-        (to, q["blocked_by"]) for to, q in zip(ids, plan, strict=True) if q.get("blocked_by")
-    ]
-    names = _ids_by_name(plan, ids) if waiting else {}
-    for to_id, blocked_by in waiting:
-        for reference in limits.batch(blocked_by, "blocked_by"):
-            unlocks.link(db, _resolve_reference(reference, names), to_id, now)
+    waiting = {to: q["blocked_by"] for to, q in zip(ids, plan, strict=True) if q.get("blocked_by")}
+    if waiting:
+        names = _ids_by_name(plan, ids)
+        after = {
+            to: [_resolve_reference(one, names) for one in limits.batch(blocked_by, "blocked_by")]
+            for to, blocked_by in waiting.items()
+        }
+        unlocks.link_new(db, after, now)
     return ids
 
 
@@ -222,7 +223,7 @@ def _ids_by_name(plan: list[Mapping[str, Any]], ids: list[int]) -> dict[str, lis
 
 def _resolve_reference(reference: int | str, names: Mapping[str, list[int]]) -> int:
     if not isinstance(reference, str):
-        return reference
+        return limits.integer(reference, "quest_id", -limits.MAX_INTEGER)
     name = limits.text(reference, "blocked_by", limits.TITLE)
     if len(names.get(name, ())) > 1:
         raise limits.invalid("blocked_by", f"{name!r} fits several quests; give each its own key")

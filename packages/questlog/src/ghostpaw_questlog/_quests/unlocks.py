@@ -2,8 +2,10 @@
 
 import sqlite3
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
+from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import ConstraintError
@@ -83,6 +85,24 @@ def link(db: sqlite3.Connection, from_id: int, to_id: int, now: int) -> None:
         raise _cycle([from_id, *path])
     storage.insert(db, "questlog_unlocks", from_quest_id=from_id, to_quest_id=to_id, created_at=now)
     QUESTS.touch(db, to_id, now)
+
+
+def link_new(db: sqlite3.Connection, after: Mapping[int, Iterable[int]], now: int) -> None:
+    """Give quests that were just made their prerequisites.
+
+    Nothing older waits for them, so one look at these links alone finds any cycle.
+    """
+    for from_id in set(chain.from_iterable(after.values())) - after.keys():
+        QUESTS.fetch(db, from_id)
+    try:
+        TopologicalSorter(after).prepare()
+    except CycleError as error:
+        raise _cycle(error.args[1]) from None
+    storage.execute_many(
+        db,
+        "INSERT INTO questlog_unlocks (from_quest_id, to_quest_id, created_at) VALUES (?, ?, ?)",
+        ((from_id, to_id, now) for to_id, priors in after.items() for from_id in set(priors)),
+    )
 
 
 def hand_over(db: sqlite3.Connection, from_id: int, heirs: list[int], now: int) -> None:

@@ -43,10 +43,12 @@ def list_available_quests(
         )
 
 
-def most_urgent(among: Selection, condition: str, wanted: int | None, **params: Any) -> list[int]:
+def most_urgent(
+    among: Selection, condition: str, wanted: int | None, *, may_be_late: bool = True, **params: Any
+) -> list[int]:
     """The ids of the first available quests that meet `condition`."""
     ids: list[int] = []
-    for tier in (_LATE, f"{_LATE} IS NOT TRUE"):
+    for tier in (_LATE, f"{_LATE} IS NOT TRUE") if may_be_late else ("TRUE",):
         sql = f"""SELECT q.id FROM {derived.QUESTS_IN_LINES}
             WHERE {among.where(QUESTS)} AND {tier} AND {condition} AND {derived.UNDEFERRED}
             AND NOT {derived.BLOCKED} ORDER BY {_ORDER} LIMIT :limit"""

@@ -1,10 +1,11 @@
 """What reads and writes return. Times are in UTC; derived fields hold for the call's `now`."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from typing import Literal
 
 from ghostpaw_core.paging import Page
+from ghostpaw_core.records import record
 from ghostpaw_questlog.markers import MarkerId
 
 Kind = Literal["quest", "questline", "repeatable_quest", "rumor"]
@@ -13,7 +14,7 @@ RumorState = Literal["open", "settled", "dismissed"]
 CatchUp = Literal["latest", "all", "none"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Rumor:
     """Something that may become work."""
 
@@ -30,7 +31,7 @@ class Rumor:
     deleted_at: datetime | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Progress:
     """How many of a questline's quests are in each state. Hidden ones don't count."""
 
@@ -43,7 +44,7 @@ class Progress:
     overdue: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Questline:
     """A group of quests with one aim."""
 
@@ -63,7 +64,7 @@ class Questline:
     deleted_at: datetime | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class QuestRef:
     """A quest as another record mentions it."""
 
@@ -72,7 +73,7 @@ class QuestRef:
     state: QuestState
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Work:
     """What a quest and an occurrence that has no quest yet have in common.
 
@@ -98,7 +99,7 @@ class Work:
     scope: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Claim:
     """How a quest in progress is held. `claimed_at` is when its present holder got it, and
     `last_seen_at` when they last started it, added a note or logged effort.
@@ -109,7 +110,7 @@ class Claim:
     last_note: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Quest(Work):
     """One piece of work. `blockers` are the prerequisites that it still waits for."""
 
@@ -142,7 +143,7 @@ class Quest(Work):
         return not (self.resolved_at or self.deleted_at or self.deferred or self.blockers)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Occurrence(Work):
     """The quest that a repeatable would spawn for one of its times.
 
@@ -157,8 +158,10 @@ class Occurrence(Work):
     reminders: tuple[int | datetime, ...] = field(default=(), kw_only=True)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Note:
+    """A remark on a quest. Notes are only ever added."""
+
     id: int
     quest_id: int
     text: str
@@ -166,7 +169,7 @@ class Note:
     created_at: datetime
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RewardTemplate:
     """The reward that each of a repeatable's quests gets."""
 
@@ -176,8 +179,10 @@ class RewardTemplate:
     quantity: float | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Reward(RewardTemplate):
+    """What finishing a quest earns."""
+
     id: int
     quest_id: int
     created_at: datetime
@@ -185,7 +190,7 @@ class Reward(RewardTemplate):
     deleted_at: datetime | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RepeatableQuest:
     """A template that spawns quests. `skips_short_months` tells of a rule tied to a late day."""
 
@@ -221,7 +226,7 @@ class RepeatableQuest:
     reminders: tuple[int | datetime, ...] = field(default=(), kw_only=True)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class QuestDetail(Quest):
     """A quest with all that hangs on it. `prerequisites` includes the finished ones."""
 
@@ -232,14 +237,14 @@ class QuestDetail(Quest):
     notes: tuple[Note, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class QuestlineDetail(Questline):
     """A questline with its quests: unresolved ones first, then in order of creation."""
 
     quests: tuple[Quest, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RepeatableQuestDetail(RepeatableQuest):
     """A repeatable with what is due, what was skipped, and its latest quests, newest first."""
 
@@ -248,7 +253,7 @@ class RepeatableQuestDetail(RepeatableQuest):
     quests: tuple[Quest, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RumorOutputs:
     """What came of a rumor."""
 
@@ -256,17 +261,21 @@ class RumorOutputs:
     quests: tuple[Quest, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RumorDetail(Rumor):
+    """A rumor with what came of it."""
+
     outputs: RumorOutputs
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Settlement(RumorOutputs):
+    """A rumor that was just settled, and what came of it."""
+
     rumor: Rumor
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Succession:
     """An abandoned quest, and the quests that carry on from it."""
 
@@ -274,7 +283,7 @@ class Succession:
     followups: tuple[Quest, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SearchHit:
     """`missing_words` are those of the query that a partial match lacks."""
 
@@ -289,7 +298,7 @@ class SearchHit:
     scope: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class LostClaim:
     """A claim that ended against its holder's will: `cause` says how, and `lost_to` to whom."""
 
@@ -301,7 +310,7 @@ class LostClaim:
     lost_at: datetime
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Overview:
     """Where things stand. `today` is what is scheduled or due today, and `rumors` the open ones."""
 
@@ -315,7 +324,7 @@ class Overview:
 Record = Quest | Questline | RepeatableQuest | Rumor
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Change:
     """A record, and the last thing that happened to it: `created`, `started`, `done` and so on."""
 

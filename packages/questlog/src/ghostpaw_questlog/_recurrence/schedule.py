@@ -20,6 +20,7 @@ from ghostpaw_questlog._recurrence.rule import Rule
 # A rule that stays silent for this long has ended.
 SILENT_YEARS = 100
 
+_FIRST_ORDINAL = date(1970, 1, 1).toordinal()
 _Day = tuple[date, Sequence[time]]
 
 
@@ -46,10 +47,10 @@ class Schedule:
 
     def between(self, first: int, last: int | None = None) -> Iterator[int]:
         """Yield the occurrences from `first` through `last`, in order."""
-        previous = first - 1
+        previous, limit = first - 1, self._limit(last)
         for day, times in self._days_around(first, last):
             for instant in self._instants(day, times):
-                if instant > self._limit(last):
+                if instant > limit:
                     return
                 if instant > previous:
                     yield (previous := instant)
@@ -58,7 +59,12 @@ class Schedule:
         """Count the occurrences from `first` through `last`, a whole day at a time."""
         last = self._limit(last)
         total = 0
+        # Well inside the range, a day's one time counts whatever the clocks do.
+        inside = range(first // clock.DAY_MS + 2, last // clock.DAY_MS - 2)
         for day, times in self._days_around(first, last):
+            if len(times) == 1 and day.toordinal() - _FIRST_ORDINAL in inside:
+                total += 1
+                continue
             start, end = self._instant(day, time.min), self._instant(day, time(23, 59, 59))
             if first <= start and end <= last and end - start == 86_399_000:
                 total += len(times)
@@ -206,6 +212,9 @@ class Schedule:
 
     def _year(self, start: date, end: date) -> Iterator[_Day]:
         rule = self.rule
+        if rule.interval == 1 and not rule.positions:
+            yield from ((day, self._times) for day in _passing(self._filter, start, end))
+            return
         if rule.freq == "HOURLY":
             for day in _passing(self._filter, start, end):
                 phase = (self._origin.hour - (day - self._origin.date()).days * 24) % rule.interval

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -42,6 +42,10 @@ _LAST_QUEST = f"""
 _EVER = -(2**62)
 
 
+# A schedule keeps what it has worked out about its rule.
+_shared_schedule = lru_cache(maxsize=1024)(Schedule)
+
+
 class Times(NamedTuple):
     """The time columns of an occurrence's quest."""
 
@@ -74,7 +78,7 @@ class Series:
         if rule.until and rule.until.tzinfo and self.zone is not self._own_zone:
             until = min(rule.until, clock.from_ms(clock.MS_RANGE[1])).astimezone(self._own_zone)
             rule = replace(rule, until=until.replace(tzinfo=None))
-        return Schedule(rule, self.anchor, self.zone)
+        return _shared_schedule(rule, self.anchor, self.zone)
 
     def from_stored(self, at: int) -> int:
         return days.rezoned(at, self._own_zone, self.zone)

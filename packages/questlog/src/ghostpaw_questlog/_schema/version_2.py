@@ -38,6 +38,10 @@ ALTER TABLE questlog_quests ADD COLUMN claim_renewed_at INTEGER;
 ALTER TABLE questlog_quests ADD COLUMN claim_worktree TEXT;
 ALTER TABLE questlog_quests ADD COLUMN claim_process TEXT;
 
+CREATE INDEX questlog_quests_held ON questlog_quests
+    (state, deleted_at, claimed_at, started_at, claim_worktree, claim_process, scope)
+    WHERE state = 'in_progress';
+
 CREATE TRIGGER questlog_quests_claim_ends AFTER UPDATE OF state, assignee ON questlog_quests
 WHEN old.state = 'in_progress' AND (new.state != old.state OR new.assignee IS NOT old.assignee)
     AND new.claimed_at IS old.claimed_at AND new.claim_worktree IS old.claim_worktree

@@ -59,7 +59,8 @@ def get_overview(
 
 def _unplanned(among: Timetable, day: Range) -> Page[Quest]:
     """The quests that can be picked up, and are neither late nor on the day's agenda."""
-    ids = most_urgent(among, f"{_NOT_LATE} AND {AGENDA_AT} IS NULL", among.limit, **day._asdict())
+    condition = f"{_NOT_LATE} AND {AGENDA_AT} IS NULL"
+    ids = most_urgent(among, condition, among.limit, may_be_late=False, **day._asdict())
     listed = f"""SELECT count(*) FROM {NEAR} near CROSS JOIN {derived.QUESTS_IN_LINES}
         WHERE q.id = near.id AND {among.where(QUESTS)} AND {derived.AVAILABLE} AND """
     elsewhere = sum(
