@@ -1,7 +1,7 @@
 """Souls, in process and with the model: 3% of a file's shards are pending for the timed soul.
 
-No shard has a tag, and all have been seen by several sources over weeks, so each call has to
-cluster them to tell whether the soul is ready.
+No shard has a tag, and all have been seen by several sources over weeks, so only their themes
+tell whether a soul is ready. Those are found when a shard is added, and kept.
 """
 
 import sqlite3
@@ -47,7 +47,9 @@ def _reads(bench: Bench, db: sqlite3.Connection) -> None:
     )
     bench.time("render_soul", lambda _: read.render_soul(db, TIMED_SOUL))
     bench.time("search_souls", search)
-    bench.time("The ready souls, of 100", lambda _: read.crystallization_readiness(db, now=NOW))
+    bench.time(
+        "The ready souls, of 100", lambda _: read.crystallization_readiness(db, now=NOW), target=3
+    )
 
 
 def _server(bench: Bench, path: Path) -> None:
@@ -56,8 +58,11 @@ def _server(bench: Bench, path: Path) -> None:
         return
     given = {"soulId": TIMED_SOUL, "includeEvidence": True, "now": NOW.isoformat()}
     with processes.server(processes.command("souls", "mcp", "--db", path)) as server:
+        server.call("inspect_souls_item", **given | {"includeEvidence": False})
+        server.idle_cpu()
+        bench.facts["Idle server's memory, having given its soul"] = megabytes(server.memory())
         bench.time(name, lambda _: server.call("inspect_souls_item", **given), target=8)
-        bench.facts["Server's memory"] = megabytes(server.memory())
+        bench.facts["Server's memory, with the model"] = megabytes(server.memory())
         bench.facts["Idle server's CPU"] = f"{server.idle_cpu():.0%}"
 
 

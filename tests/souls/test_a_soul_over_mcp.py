@@ -1,11 +1,13 @@
 """A soul's whole life, through the real server process and the model."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 
 from ghostpaw_souls import ether
-from tests.souls.support import day
+from tests.souls.support import day, observe_daily
 from tests.support import call, mcp_client
 
 WORDY = [
@@ -98,3 +100,13 @@ async def test_from_the_ether_to_a_rollback(catalogue, server, model, mode):
         assert (await client.get_prompt("soul-guide")).messages[0].content.text == after
         assert len((await client.list_prompts()).prompts) == 8 + 1
         assert (await client.read_resource("ghostpaw://souls/brief")).contents[0].text == after
+
+
+def test_reading_and_listing_souls_loads_no_model(db, soul, model):
+    observe_daily(db, soul, WORDY)
+    program = f"""import json, sys; from ghostpaw_souls import connect, tools
+for name, given in (("inspect_souls_item", {{"soulId": 1}}), ("review_souls", {{}})):
+    reply = tools.get_souls_tool_by_name(name).handler(connect(), given | {{"now": "{day(5)}"}})
+    assert '"crystallizationReady": true' in json.dumps(reply), reply
+assert "numpy" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,6 +1,7 @@
 """The start of a product's command."""
 
 import gc
+import os
 from importlib import import_module
 
 
@@ -11,6 +12,8 @@ def launch(commands: str) -> None:
     as they are made and again at exit, would take a sixth of its time.
     """
     gc.set_threshold(50_000)
+    # Our matrices are small. On a busy machine, numpy's threads mostly wait for each other.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         import_module(commands).cli.main()
     finally:

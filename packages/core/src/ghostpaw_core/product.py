@@ -48,6 +48,8 @@ class Product:
     ui: Ui | None = None
     brief: Callable[[sqlite3.Connection, int], str]
     brief_chars: int = DEFAULT_CHARS
+    # Whether a server loads the model as it starts, and not when a call first needs it.
+    preloads_model: bool = True
     # Each may add a line to the brief, such as that the project is empty.
     brief_notes: Sequence[Callable[[sqlite3.Connection], str | None]] = ()
     projects: Catalogue | None = None

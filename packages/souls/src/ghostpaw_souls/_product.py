@@ -17,10 +17,12 @@ A soul is an agent's identity: an essence and a few traits, rendered as a system
 changes only when observations agree.
 
 - Take on a soul by reading `renderedIdentity` from `inspect_souls_item`.
-- When something in its conduct works or fails, record it with `observe_soul`: one concrete fact, \
-under the source it really came from. Never invent a source to open the gate.
-- When a result says that a soul is ready, inspect it with `includeEvidence`, make the few changes \
-that the themes support with `refine_soul`, citing their shards, and then `stamp_attuned`.
+- When it makes a mistake, is corrected or does well, record it with `observe_soul`: one concrete \
+fact, under the source it really came from (`user` for the user). Never invent a source.
+- If that bears on a trait, give `traitId` and `stance`. `contradicts` records a lapse: the trait \
+wasn't followed, which doesn't make it wrong.
+- When a result or the brief says that a soul is ready, inspect it with `includeEvidence`, make the \
+few changes that the themes support with `refine_soul`, and then `stamp_attuned`.
 - When traits overlap or fill the slots, restructure them with `level_up_soul`.
 - A refusal says which evidence is missing. Use `force` only when the user asks for the change.
 - Every change is a version that can be restored, so undo a bad one at once.
@@ -55,6 +57,8 @@ PRODUCT = Product(
     ui=Ui("ghostpaw_souls._web", 7777),
     brief=brief,
     brief_chars=BRIEF_CHARS,
+    # Most sessions only read their soul, and the model would double the server's memory.
+    preloads_model=False,
     projects=PROJECTS,
     stored_prompts=_soul_prompts,
 )

@@ -29,8 +29,8 @@ souls_soul = Persona(
             "A vague or unsourced trait can be neither followed nor retired.",
         ),
         PersonaTrait(
-            "Read the shards that contradict a trait before those that support it.",
-            "Agreement is easy to find, and a wrong trait shapes every later conversation.",
+            "Read a trait's lapses first, and revert it only if following it did harm.",
+            "A trait that isn't followed needs clearer words; only a wrong one needs to go.",
         ),
         PersonaTrait(
             "Change one thing at a time, then attune and wait for new evidence.",

@@ -43,18 +43,19 @@ def download_model() -> None:
     source.download()
 
 
-def prepare(*, background: bool) -> None:
+def prepare(*, background: bool, load: bool = True) -> None:
     """Fetch the model if it is missing and no recent attempt failed. This never raises.
 
     In the foreground it waits, with progress on standard error. In the background it returns at
-    once, and a daemon thread fetches the model and loads it.
+    once, and a daemon thread fetches the model and, with `load`, loads it.
     """
     if not background:
         _fetch_if_due()
         return
     # The interpreter aborts if it exits while a daemon thread is inside the ONNX runtime.
     atexit.register(_wait_for_loading)
-    threading.Thread(target=_warm_up, name="ghostpaw-model", daemon=True).start()
+    work = _warm_up if load else _fetch_if_due
+    threading.Thread(target=work, name="ghostpaw-model", daemon=True).start()
 
 
 def fallback_notice() -> str | None:

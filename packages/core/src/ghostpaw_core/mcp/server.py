@@ -54,7 +54,7 @@ def serve(product: Product, db_path: DbPath = None) -> None:
             if product.embeds:
                 from ghostpaw_core.embeddings import prepare
 
-                prepare(background=True)
+                prepare(background=True, load=product.preloads_model)
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     anyio.run(run)

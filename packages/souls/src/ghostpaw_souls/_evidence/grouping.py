@@ -80,7 +80,7 @@ def tallies(db: sqlite3.Connection, now: datetime) -> list[Tally]:
         FROM (SELECT soul.id, soul.name, count(*) AS pending, count(*) - sum({WEIGHED}) AS new,
                 count(DISTINCT s.source) AS sources,
                 group_concat(s.id || ' ' || {WEIGHED}
-                    || (s.id IN (SELECT shard_id FROM souls_citations) AND {CITED_BY} IS NOT NULL)
+                    || iif(s.id IN (SELECT shard_id FROM souls_citations), {CITED_BY} NOT NULL, 0)
                     || coalesce(s.stance || s.trait_id, '')) AS evidence
             FROM {PENDING} AND soul.retired_at IS NULL GROUP BY link.soul_id) AS tally
         LEFT JOIN souls_groupings AS g ON g.soul_id = tally.id ORDER BY pending DESC, id"""

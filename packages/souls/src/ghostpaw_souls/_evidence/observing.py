@@ -70,6 +70,8 @@ class Erasure:
 
 @dataclass(frozen=True, slots=True)
 class Maintenance:
+    """How many shards were recorded as faded, and the souls that are ready to change."""
+
     faded_shards: int
     ready_souls: tuple[Readiness, ...]
 
@@ -89,6 +91,15 @@ def drop_shard(
     """Store one observation of one or more active souls.
 
     A `sealed` one is invisible until revealed. `stance` says how it bears on the trait `trait_id`.
+    It is `supports` if the trait was followed, and `contradicts` for a lapse. `source` is the
+    channel that it came through, such as `user` or `ci`. Sources and tags ignore letter case, and a
+    tag its `#`.
+
+    Raises:
+        NotFoundError: There is no such soul or trait.
+        ClarificationError: Only one of `stance` and `trait_id` is given.
+        ConstraintError: The trait belongs to none of the souls.
+        InvalidStateError: One of the souls is dormant.
     """
     observation = Observation(
         content=content,
@@ -105,7 +116,16 @@ def drop_shard(
 def drop_shards(
     db: sqlite3.Connection, shards: Iterable[Observation], *, now: datetime | None = None
 ) -> Deposit:
-    """Store up to 1,000 observations, all or none."""
+    """Store up to 1,000 observations, all or none.
+
+    Each has the arguments of `drop_shard`.
+
+    Raises:
+        NotFoundError: There is no such soul or trait.
+        ClarificationError: Only one of `stance` and `trait_id` is given.
+        ConstraintError: The trait belongs to none of the souls.
+        InvalidStateError: One of the souls is dormant.
+    """
     from ghostpaw_souls._evidence.meaning import gist_embedder
 
     now = clock.now(now)
@@ -127,7 +147,11 @@ def reveal_shards(
     soul_ids: Iterable[int | str] = (),
     now: datetime | None = None,
 ) -> Deposit:
-    """Unseal these shards, and all sealed ones of these souls. Returns those that were sealed."""
+    """Unseal these shards, and all sealed ones of these souls. Returns those that were sealed.
+
+    Raises:
+        NotFoundError: There is no such shard or soul.
+    """
     with storage.atomic(db):
         named = storage.json_list(_existing_ids(db, shard_ids))
         souls = storage.json_list(get_soul(db, s).id for s in limits.batch(soul_ids, "soul_ids"))
@@ -144,14 +168,22 @@ def reveal_shards(
 
 
 def delete_shard(db: sqlite3.Connection, shard_id: int, *, now: datetime | None = None) -> Erasure:
-    """Erase a shard for good, from the file, its log, the search index and the vectors."""
+    """Erase a shard for good, from the file, its log, the search index and the vectors.
+
+    Raises:
+        NotFoundError: No shard has that id.
+    """
     return delete_shards(db, [shard_id], now=now)
 
 
 def delete_shards(
     db: sqlite3.Connection, shard_ids: Iterable[int], *, now: datetime | None = None
 ) -> Erasure:
-    """Erase several shards, all or none. Traits that cited them lose those citations."""
+    """Erase several shards, all or none. Traits that cited them lose those citations.
+
+    Raises:
+        NotFoundError: One of the ids is no shard's.
+    """
     at = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         ids = _existing_ids(db, shard_ids)

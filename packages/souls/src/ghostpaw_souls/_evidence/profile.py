@@ -48,7 +48,11 @@ class SoulProfile:
 def get_soul_profile(
     db: sqlite3.Connection, soul_id: int | str, *, now: datetime | None = None
 ) -> SoulProfile:
-    """Everything on a soul's character sheet."""
+    """Everything on a soul's character sheet.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
     now = clock.now(now)
     return profile_with(db, crystallization_readiness(db, soul_id, now=now), now)
 

@@ -90,7 +90,11 @@ def checked_tags(tags: Iterable[str] | None) -> list[str]:
 
 
 def get_shard(db: sqlite3.Connection, shard_id: int, *, now: datetime | None = None) -> Shard:
-    """The shard with this id. Raises `NotFoundError`, also for a sealed one."""
+    """The shard with this id.
+
+    Raises:
+        NotFoundError: No shard has that id, or it is sealed.
+    """
     found = load_shards(db, [limits.integer(shard_id, "shard_id", -limits.MAX_INTEGER)], now)
     if not found or found[0].sealed:
         raise NotFoundError(f"No unsealed shard has the id {shard_id}.")
@@ -112,6 +116,9 @@ def list_shards(
     """Pending shards, newest first; with `include_spent`, faded and expired ones too.
 
     They can be narrowed to any of `tags`, to one `source`, or to those that a trait cites.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
     """
     where, params = shard_condition(db, soul_id, now, tags=tags, include_spent=include_spent)
     if source is not None:
@@ -155,7 +162,11 @@ def search_shards(
 def pending_shard_count(
     db: sqlite3.Connection, soul_id: int | str | None = None, *, now: datetime | None = None
 ) -> int:
-    """How many shards are pending for one soul, or in the whole file."""
+    """How many shards are pending for one soul, or in the whole file.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
     return list_shards(db, soul_id, limit=0, now=now).total
 
 
@@ -167,14 +178,22 @@ def shard_counts_per_soul(db: sqlite3.Connection, *, now: datetime | None = None
 def shard_counts_by_tag(
     db: sqlite3.Connection, soul_id: int | str | None = None, *, now: datetime | None = None
 ) -> dict[str, int]:
-    """Pending shards by tag, most first."""
+    """Pending shards by tag, most first.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
     return _counts(db, TAG, "JOIN souls_shard_tags ON shard_id = s.id", soul_id, now)
 
 
 def shard_counts_by_source(
     db: sqlite3.Connection, soul_id: int | str | None = None, *, now: datetime | None = None
 ) -> dict[str, int]:
-    """Pending shards by source, most first."""
+    """Pending shards by source, most first.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
     return _counts(db, "source", "", soul_id, now)
 
 

@@ -41,7 +41,11 @@ class Level:
 def get_level_history(
     db: sqlite3.Connection, soul_id: int | str, *, include_reverted: bool = False
 ) -> list[Level]:
-    """The level-ups that led to the soul as it is, oldest first; on request the undone ones too."""
+    """The level-ups that led to the soul as it is, oldest first; on request the undone ones too.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
     with storage.snapshot(db):
         soul = get_soul(db, soul_id)
         found = storage.rows(
@@ -70,7 +74,14 @@ def level_up(
 ) -> Level:
     """Apply a plan, all or nothing, and attune the soul. Merged traits inherit citations.
 
-    Raises `InvalidInputError` for an invalid plan, and `ConflictError` if it was just applied.
+    `read.validate_level_up_plan` checks a plan first, and warns of a promoted trait that the new
+    essence lacks. `reason` goes into the history.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+        InvalidInputError: The plan doesn't place every active trait exactly once.
+        ConflictError: The same plan was just applied.
+        InvalidStateError: The soul is dormant.
     """
     at = clock.to_ms(clock.now(now))
     plan = checked_plan(plan)

@@ -49,7 +49,15 @@ def create_soul(
     reason: str | None = None,
     now: datetime | None = None,
 ) -> Soul:
-    """Found a soul at level 1. Raises `ConflictError` if an active one has the name."""
+    """Found a soul at level 1.
+
+    `essence` is who it is, as a narrative. `slug` names its MCP prompt, and is made from the name
+    unless given. `trait_limit` is 1 to 50. `reason` goes into the history.
+
+    Raises:
+        ConflictError: An active soul has the name, in any letter case.
+        ConstraintError: There are more `traits` than `trait_limit`.
+    """
     at = clock.to_ms(clock.now(now))
     columns = text_columns(_name(name), _description(description), _essence(essence))
     wordings = _distinct_wordings(traits)
@@ -84,7 +92,16 @@ def update_soul(
     reason: str | None = None,
     now: datetime | None = None,
 ) -> Soul:
-    """Change the fields that are given. An empty description clears it."""
+    """Change the fields that are given. An empty description clears it.
+
+    A new name, description or essence makes a version. `reason` goes into the history.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+        ConflictError: Another active soul has the name.
+        ConstraintError: `trait_limit` is below the number of active traits.
+        InvalidStateError: The soul is dormant.
+    """
     at = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         soul = changeable_soul(db, soul_id)
@@ -109,7 +126,11 @@ def update_soul(
 
 
 def retire_soul(db: sqlite3.Connection, soul_id: int | str, *, now: datetime | None = None) -> Soul:
-    """Make a soul dormant: it keeps everything, frees its name, and can't be changed."""
+    """Make a soul dormant: it keeps everything, frees its name, and can't be changed.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
     at = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         soul = get_soul(db, soul_id)
@@ -125,7 +146,12 @@ def awaken_soul(
     name: str | None = None,
     now: datetime | None = None,
 ) -> Soul:
-    """Make a dormant soul active again, under a new `name` if its own has been taken since."""
+    """Make a dormant soul active again, under a new `name` if its own has been taken since.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+        ConflictError: Another active soul has the name.
+    """
     at = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         soul = get_soul(db, soul_id)
@@ -143,7 +169,14 @@ def awaken_soul(
 def stamp_attuned(
     db: sqlite3.Connection, soul_id: int | str, *, now: datetime | None = None
 ) -> Soul:
-    """Note that the evidence so far has been weighed. The soul isn't ready until more comes."""
+    """Note that the evidence so far has been weighed. The soul isn't ready until more comes.
+
+    The shards that its traits cite are spent from then on.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+        InvalidStateError: The soul is dormant.
+    """
     at = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         soul = changeable_soul(db, soul_id)

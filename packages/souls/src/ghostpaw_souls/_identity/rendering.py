@@ -30,7 +30,11 @@ def render_soul(
 ) -> str:
     """The soul's prompt as Markdown. It stays the same, byte for byte, until the soul changes.
 
-    `max_chars` drops traits as `fit_soul` does, which also tells you which.
+    `max_chars` drops traits as `fit_soul` does, which also tells you which. `include_provenance`
+    adds each trait's evidence, and `version` picks a past prompt.
+
+    Raises:
+        NotFoundError: There is no such soul or version.
     """
     return fit_soul(
         db, soul_id, max_chars, include_provenance=include_provenance, version=version
@@ -45,7 +49,14 @@ def fit_soul(
     include_provenance: bool = False,
     version: int | None = None,
 ) -> Rendering:
-    """Render within `max_chars` by dropping the least cited traits. The essence is never cut."""
+    """Render within `max_chars` by dropping the least cited traits. The essence is never cut.
+
+    `None` sets no budget. `include_provenance` adds each trait's evidence, and `version` picks a
+    past prompt.
+
+    Raises:
+        NotFoundError: There is no such soul or version.
+    """
     budget = limits.MAX_INTEGER if max_chars is None else limits.integer(max_chars, "max_chars", 1)
     identity = identity_of(db, get_soul(db, soul_id), version)
     traits = identity.active_traits
@@ -59,6 +70,9 @@ def diff_versions(db: sqlite3.Connection, soul_id: int | str, old: int, new: int
     """A unified diff of two versions' prompts; empty if they are the same.
 
     Where the prompts are equal, a difference in provenance is shown instead.
+
+    Raises:
+        NotFoundError: There is no such soul or version.
     """
     soul = get_soul(db, soul_id)
     pair = [identity_of(db, soul, number) for number in (old, new)]

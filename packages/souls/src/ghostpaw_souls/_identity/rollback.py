@@ -28,6 +28,12 @@ def revert_level_up(
     """Restore exactly the identity from before the last level-up.
 
     Edits made since then leave the prompt too. `restore_version` brings all of it back.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+        ConflictError: Another active soul has taken the old name.
+        ConstraintError: The old traits no longer fit the trait limit.
+        InvalidStateError: The soul has no level-up, or is dormant.
     """
     at = clock.to_ms(clock.now(now))
     with storage.atomic(db):
@@ -52,7 +58,16 @@ def restore_version(
     reason: str | None = None,
     now: datetime | None = None,
 ) -> Soul:
-    """Make any version the current identity again: texts, level, traits and their order."""
+    """Make any version the current identity again: texts, level, traits and their order.
+
+    That is itself a new version, unless the soul is so already.
+
+    Raises:
+        NotFoundError: There is no such soul or version.
+        ConflictError: Another active soul has taken the old name.
+        ConstraintError: The old traits no longer fit the trait limit.
+        InvalidStateError: The soul is dormant.
+    """
     at = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         soul = changeable_soul(db, soul_id)

@@ -40,7 +40,11 @@ class Soul:
 
 
 def get_soul(db: sqlite3.Connection, soul_id: int | str) -> Soul:
-    """The soul with this id, or else this name, active or dormant. Raises `NotFoundError`."""
+    """The soul with this id, or else this name, active or dormant.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
     if not isinstance(soul_id, str):
         found = _select_souls(db, "id = ?", limits.integer(soul_id, "soul_id", -limits.MAX_INTEGER))
         if not found:
@@ -55,7 +59,10 @@ def get_soul(db: sqlite3.Connection, soul_id: int | str) -> Soul:
 def get_soul_by_name(db: sqlite3.Connection, name: str) -> Soul:
     """The active soul of this name in any letter case, else the last one retired under it.
 
-    A slug that only one soul has works too. Raises `NotFoundError`.
+    A slug that only one soul has works too.
+
+    Raises:
+        NotFoundError: No soul has that name.
     """
     name = limits.text(name, "name", limits.TITLE)
     if active := active_soul_named(db, name):
@@ -83,7 +90,11 @@ def list_dormant_souls(
 
 
 def get_trait_limit(db: sqlite3.Connection | None = None, soul_id: int | str | None = None) -> int:
-    """How many active traits a soul may have; without a soul, the limit that new ones get."""
+    """How many active traits a soul may have; without a soul, the limit that new ones get.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
     if db is None or soul_id is None:
         return DEFAULT_TRAIT_LIMIT
     return get_soul(db, soul_id).trait_limit

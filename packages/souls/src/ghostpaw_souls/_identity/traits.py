@@ -46,7 +46,11 @@ class Trait:
 
 
 def get_trait(db: sqlite3.Connection, trait_id: int) -> Trait:
-    """The trait with this id, whatever its status. Raises `NotFoundError`."""
+    """The trait with this id, whatever its status.
+
+    Raises:
+        NotFoundError: No trait has that id.
+    """
     limits.integer(trait_id, "trait_id", -limits.MAX_INTEGER)
     found = storage.row(db, f"SELECT {_COLUMNS} FROM souls_traits AS t WHERE id = ?", (trait_id,))
     if found is None:
@@ -64,7 +68,11 @@ def list_traits(
     limit: int | None = None,
     offset: int = 0,
 ) -> Page[Trait]:
-    """A soul's active traits in the order of its prompt, or another status; `None` for all."""
+    """A soul's active traits in the order of its prompt, or another status; `None` for all.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
     if status is not None:
         limits.choice(status, "status", get_args(TraitStatus))
     found = storage.page(
@@ -80,7 +88,11 @@ def list_traits(
 
 
 def count_active_traits(db: sqlite3.Connection, soul_id: int | str) -> int:
-    """How many of the soul's trait slots are taken."""
+    """How many of the soul's trait slots are taken.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
     return list_traits(db, soul_id, limit=0).total
 
 
@@ -94,9 +106,16 @@ def add_trait(
     reason: str | None = None,
     now: datetime | None = None,
 ) -> Trait:
-    """Add a trait that cites `shard_ids`. Raises `ConstraintError` at the soul's trait limit.
+    """Add a trait that cites `shard_ids`.
 
     If the soul holds the principle already, that trait is returned and nothing is written.
+    `principle` is the rule, and `provenance` the evidence that earned it. `reason` goes into the
+    history.
+
+    Raises:
+        NotFoundError: There is no such soul, or no such unsealed shard.
+        ConstraintError: The soul is at its trait limit, or a shard is another soul's.
+        InvalidStateError: The soul is dormant.
     """
     at = clock.to_ms(clock.now(now))
     principle, provenance = checked_wording(principle, provenance)
@@ -122,7 +141,14 @@ def revise_trait(
     reason: str | None = None,
     now: datetime | None = None,
 ) -> Trait:
-    """Reword an active trait. It keeps its id and citations, and also cites `shard_ids`."""
+    """Reword an active trait. It keeps its id and citations, and also cites `shard_ids`.
+
+    Raises:
+        NotFoundError: There is no such trait, or no such unsealed shard.
+        ConflictError: Another active trait has that principle.
+        ConstraintError: A shard is no observation of the trait's soul.
+        InvalidStateError: The trait isn't active, or its soul is dormant.
+    """
     at = clock.to_ms(clock.now(now))
     cited = limits.batch(shard_ids, "shard_ids")
     with storage.atomic(db):
@@ -143,7 +169,12 @@ def revise_trait(
 def revert_trait(
     db: sqlite3.Connection, trait_id: int, *, reason: str | None = None, now: datetime | None = None
 ) -> Trait:
-    """Take an active trait out of the prompt. It is kept, and can be reactivated."""
+    """Take an active trait out of the prompt. It is kept, and can be reactivated.
+
+    Raises:
+        NotFoundError: No trait has that id.
+        InvalidStateError: The trait is promoted or consolidated, or its soul is dormant.
+    """
     at = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         if get_trait(db, trait_id).status != "reverted":
@@ -156,7 +187,14 @@ def revert_trait(
 def reactivate_trait(
     db: sqlite3.Connection, trait_id: int, *, reason: str | None = None, now: datetime | None = None
 ) -> Trait:
-    """Put a reverted, promoted or consolidated trait back into the prompt, if there is room."""
+    """Put a reverted, promoted or consolidated trait back into the prompt, if there is room.
+
+    Raises:
+        NotFoundError: No trait has that id.
+        ConflictError: An active trait has the same principle.
+        ConstraintError: The soul is at its trait limit.
+        InvalidStateError: The soul is dormant.
+    """
     at = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         trait = get_trait(db, trait_id)
@@ -176,6 +214,11 @@ def cite_shard(
     """Link one of a soul's shards to one of its active traits. False if it was linked already.
 
     A citation that moves the trait up the prompt makes a new version.
+
+    Raises:
+        NotFoundError: There is no such trait, or no such unsealed shard.
+        ConstraintError: The shard is no observation of the trait's soul.
+        InvalidStateError: The trait isn't active, or its soul is dormant.
     """
     at = clock.to_ms(clock.now(now))
     with storage.atomic(db):

@@ -65,7 +65,11 @@ def list_versions(
     limit: int | None = None,
     offset: int = 0,
 ) -> Page[Version]:
-    """A soul's history, from version 1 on."""
+    """A soul's history, from version 1 on.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
     found = storage.page(
         db,
         "id, soul_id, number, level, reason, forced, created_at",

@@ -22,6 +22,9 @@ def format_evidence(
     """Weigh a soul's pending shards against its traits. The report's `markdown` is for reading.
 
     `tags` and `query` narrow the shards that are weighed. Readiness always counts all of them.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
     """
     from ghostpaw_souls._report.building import build_report
 

@@ -47,6 +47,9 @@ def search(
     """Entries with every word of `query`, or failing that with any, ranked by BM25.
 
     Without a query, all entries by name.
+
+    Raises:
+        NotFoundError: No source has that id.
     """
     params = _filter(db, source_id, category)
 
@@ -68,7 +71,11 @@ def search(
 
 
 def get_entry(db: sqlite3.Connection, entry_id: int) -> Entry:
-    """The entry with this id. Raises `NotFoundError`."""
+    """The entry with this id.
+
+    Raises:
+        NotFoundError: No entry has that id.
+    """
     limits.integer(entry_id, "entry_id", -limits.MAX_INTEGER)
     found = storage.row(db, f"SELECT {_COLUMNS} FROM ether_prompts AS e WHERE id = ?", (entry_id,))
     if found is None:
@@ -81,7 +88,11 @@ def get_entry(db: sqlite3.Connection, entry_id: int) -> Entry:
 def count_entries(
     db: sqlite3.Connection, source_id: str | None = None, *, category: str | None = None
 ) -> int:
-    """How many entries there are, in all or in one source or category."""
+    """How many entries there are, in all or in one source or category.
+
+    Raises:
+        NotFoundError: No source has that id.
+    """
     sql = f"SELECT count(*) FROM ether_prompts WHERE {_FILTER}"
     return int(storage.scalar(db, sql, _filter(db, source_id, category)))
 

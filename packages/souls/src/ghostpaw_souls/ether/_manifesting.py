@@ -21,7 +21,10 @@ def manifest(
     """Found a soul with the entry's prompt as its essence.
 
     If an active soul has that name and essence already, it is returned. If another soul has the
-    entry's name, the new one is numbered, as in "Poet (2)"; a taken `name` is a `ConflictError`.
+    entry's name, the new one is numbered, as in "Poet (2)".
+
+    Raises:
+        ConflictError: `name` is given, and a different active soul has it.
     """
     with storage.atomic(souls_db):
         if name is None:

@@ -48,7 +48,11 @@ def refresh_source(
 ) -> Refresh:
     """Fetch one source; with `force`, even if its server says that nothing changed.
 
-    Raises `SourceError` if that fails or yields no prompts. The old entries are then kept.
+    `timeout` is in seconds, and `max_bytes` limits the download.
+
+    Raises:
+        NotFoundError: No source has that id.
+        SourceError: Fetching failed or gave no prompts. The old entries are kept.
     """
     from ghostpaw_souls.ether._fetching import fetch
 

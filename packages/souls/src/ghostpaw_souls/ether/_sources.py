@@ -69,7 +69,11 @@ def list_sources(db: sqlite3.Connection) -> list[Source]:
 
 
 def get_source(db: sqlite3.Connection, source_id: str) -> Source:
-    """The source with this id. Raises `NotFoundError`."""
+    """The source with this id.
+
+    Raises:
+        NotFoundError: No source has that id.
+    """
     source_id = limits.text(source_id, "source_id", limits.TITLE)
     found = storage.row(db, f"{_SELECT} WHERE id = ?", (source_id,))
     if found is None:
@@ -81,7 +85,11 @@ def get_source(db: sqlite3.Connection, source_id: str) -> Source:
 
 
 def remove_source(db: sqlite3.Connection, source_id: str) -> Source:
-    """Remove a source and its entries, and return it as it was. Manifested souls stay."""
+    """Remove a source and its entries, and return it as it was. Manifested souls stay.
+
+    Raises:
+        NotFoundError: No source has that id.
+    """
     with storage.atomic(db):
         source = get_source(db, source_id)
         storage.execute(db, "DELETE FROM ether_prompts WHERE source_id = ?", (source.id,))
