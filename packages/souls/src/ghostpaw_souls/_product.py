@@ -21,8 +21,8 @@ changes only when observations agree.
 fact, under the source it really came from (`user` for the user). Never invent a source.
 - If that bears on a trait, give `traitId` and `stance`. `contradicts` records a lapse: the trait \
 wasn't followed, which doesn't make it wrong.
-- When a result or the brief says that a soul is ready, inspect it with `includeEvidence`, make the \
-few changes that the themes support with `refine_soul`, and then `stamp_attuned`.
+- When a result or the brief says that a soul is ready, inspect it with `includeEvidence`, make \
+the few changes that the themes support with `refine_soul`, and then `stamp_attuned`.
 - When traits overlap or fill the slots, restructure them with `level_up_soul`.
 - A refusal says which evidence is missing. Use `force` only when the user asks for the change.
 - Every change is a version that can be restored, so undo a bad one at once.

@@ -5,11 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ghostpaw_core import storage
+from ghostpaw_core import clock, storage
 from ghostpaw_core.text import one_line
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_core.transfer.front_matter import Field
-from ghostpaw_souls._identity.lifecycle import FoundingTrait, create_soul
+from ghostpaw_souls._identity.lifecycle import (
+    FoundingTrait,
+    NewSoul,
+    check_new_soul,
+    insert_soul,
+)
 from ghostpaw_souls._identity.roster import DEFAULT_TRAIT_LIMIT, fold_label, free_name, short_name
 from ghostpaw_souls._identity.traits import list_traits, principle_key
 
@@ -44,19 +49,24 @@ def found_souls(job: ImportJob, drafts: Sequence[Draft]) -> None:
     """A draft is held already if any soul has, or once had, that prompt."""
     # The history is searched before the lock is taken, and under it only what came since.
     searched = storage.scalar(job.db, "SELECT coalesce(max(id), 0) FROM souls_versions")
-    held, prompts = _past_prompts(job, drafts, 0), list(map(_prompt_of, drafts))
-    namesakes = Counter[str]()
+    held, namesakes = _past_prompts(job, drafts, 0), Counter[str]()
+    checked = [(draft, _prompt_of(draft), _check(job, draft)) for draft in drafts]
     with job.writing():
         held |= _past_prompts(job, drafts, searched)
-        for draft, spelled in job.track("Writing", list(zip(drafts, prompts, strict=True))):
+        for draft, spelled, new in job.track("Writing", checked):
             if soul_id := held.get(spelled) or held.get((fold_label(draft.label), *spelled[1:])):
                 job.skip(draft.line, f"Soul {soul_id} has this prompt, or once had it.")
                 _compare_front_matter(job, draft, soul_id)
                 continue
             namesakes[spelled[0]] += 1
             with job.at(draft.line):
-                name = free_name(job.db, draft.name, first=namesakes[spelled[0]])
-                held[spelled] = held[_unnumbered(spelled)] = _found(job, draft, name)
+                name = free_name(job.db, new.columns["name"], first=namesakes[spelled[0]])
+                held[spelled] = held[_unnumbered(spelled)] = _found(job, draft, new.numbered(name))
+
+
+def _check(job: ImportJob, draft: Draft) -> NewSoul:
+    with job.at(draft.line):
+        return check_new_soul(draft.name, draft.description, draft.essence, draft.traits.values())
 
 
 def _compare_front_matter(job: ImportJob, draft: Draft, soul_id: int) -> None:
@@ -73,16 +83,14 @@ def _compare_front_matter(job: ImportJob, draft: Draft, soul_id: int) -> None:
         job.warn(draft.line, "front_matter_differs", differs)
 
 
-def _found(job: ImportJob, draft: Draft, name: str) -> int:
-    soul = create_soul(
+def _found(job: ImportJob, draft: Draft, new: NewSoul) -> int:
+    soul = insert_soul(
         job.db,
-        name=name,
-        description=draft.description,
-        essence=draft.essence,
-        traits=draft.traits.values(),
+        new,
+        slug=None,
         trait_limit=max(DEFAULT_TRAIT_LIMIT, len(draft.traits)),
         reason=f"imported from {job.source.name}",
-        now=job.now,
+        at=clock.to_ms(job.now),
     )
     if draft.is_subagent:
         storage.update(job.db, "souls_souls", soul.id, **draft.origin)

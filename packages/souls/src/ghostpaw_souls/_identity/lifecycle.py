@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.words import fold
@@ -37,6 +37,17 @@ class FoundingTrait(TypedDict):
     provenance: str
 
 
+class NewSoul(NamedTuple):
+    """A soul's checked texts as columns, and each trait's principle and provenance."""
+
+    columns: dict[str, str]
+    wordings: list[tuple[str, str]]
+
+    def numbered(self, name: str) -> "NewSoul":
+        """A number adds no search terms."""
+        return self._replace(columns=self.columns | {"name": name, "name_key": fold_label(name)})
+
+
 def create_soul(
     db: sqlite3.Connection,
     *,
@@ -59,25 +70,45 @@ def create_soul(
         ConstraintError: There are more `traits` than `trait_limit`.
     """
     at = clock.to_ms(clock.now(now))
-    columns = text_columns(_name(name), _description(description), _essence(essence))
-    wordings = _distinct_wordings(traits)
+    new = check_new_soul(name, description, essence, traits)
     with storage.atomic(db):
-        check_name_free(db, columns["name"])
-        soul_id = storage.insert(
-            db,
-            "souls_souls",
-            **columns,
-            slug=_slug(name if slug is None else slug),
-            trait_limit=_checked_limit(trait_limit),
-            subagent=False,
-            created_at=at,
-            updated_at=at,
-        )
-        check_room(get_soul(db, soul_id), len(wordings))
-        for principle, provenance in wordings:
-            insert_trait(db, soul_id, principle, provenance, 1, at)
-        record_change(db, soul_id, version_reason("Created", reason), at)
-        return get_soul(db, soul_id)
+        return insert_soul(db, new, slug=slug, trait_limit=trait_limit, reason=reason, at=at)
+
+
+def check_new_soul(
+    name: str, description: str, essence: str, traits: Iterable[FoundingTrait]
+) -> NewSoul:
+    """The slow part of founding a soul, which needs no lock."""
+    columns = text_columns(_name(name), _description(description), _essence(essence))
+    return NewSoul(columns, _distinct_wordings(traits))
+
+
+def insert_soul(
+    db: sqlite3.Connection,
+    new: NewSoul,
+    *,
+    slug: str | None,
+    trait_limit: int,
+    reason: str | None,
+    at: int,
+) -> Soul:
+    name = new.columns["name"]
+    check_name_free(db, name)
+    soul_id = storage.insert(
+        db,
+        "souls_souls",
+        **new.columns,
+        slug=_slug(name if slug is None else slug),
+        trait_limit=_checked_limit(trait_limit),
+        subagent=False,
+        created_at=at,
+        updated_at=at,
+    )
+    check_room(get_soul(db, soul_id), len(new.wordings))
+    for principle, provenance in new.wordings:
+        insert_trait(db, soul_id, principle, provenance, 1, at)
+    record_change(db, soul_id, version_reason("Created", reason), at)
+    return get_soul(db, soul_id)
 
 
 def update_soul(
