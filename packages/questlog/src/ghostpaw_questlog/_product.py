@@ -16,7 +16,8 @@ Questlog holds tasks, deadlines, events and recurring duties, and keeps them bet
 questline; `shape_work` takes a whole plan with its unlocks in one call. What is still vague is a \
 rumor.
 - Claim before you work (`run_quest` `claim_next` or `start`, with your name as `assignee`). A \
-`conflict` means that someone else has it. Leave notes as you go, and `release` what you stop.
+`conflict` means that someone else has it. Leave notes as you go, and `release` what you stop. \
+`takeOverAfterSeconds` takes a claim that has been idle for that long.
 - A quest is done only with an outcome: say what came of it, for someone who wasn't there. If it \
 can't be done, abandon it, with follow-ups if other quests wait for it.
 - `dueAt` is a deadline, `scheduledStartAt` a slot in the calendar, and `notBeforeAt` defers. \
