@@ -7,6 +7,8 @@ import pytest
 
 from benchmarks import recall as benchmark
 from ghostpaw_codex import connect, read, write
+from ghostpaw_codex._schema import VECTORS
+from ghostpaw_core.embeddings import get_embedder, index
 
 FEW = [
     "Deploys go out on Tuesdays",
@@ -172,3 +174,12 @@ def test_a_period_is_whole_local_days_and_rows_give_theirs(use, model):
     vague = use("search_codex", query="what did we decide last week", **week)["data"]
     assert [row["id"] for row in vague["items"] + vague.get("maybe", [])] == [2]
     use("search_codex", "error", query="logs", since="2030-05-09", until="2030-05-01")
+
+
+def test_a_backlog_is_worked_off_in_parts_and_found_by_its_words_meanwhile(db, hold, monkeypatch):
+    hold(*(f"Note {n} on {'a rather long subject ' * 100}" for n in range(20)), "Deploy by hand")
+    db.executescript("DELETE FROM codex_vectors")
+    monkeypatch.setattr(index, "BACKLOG_SECONDS", 0)
+    assert claims(db, "deploy") == ["Deploy by hand"]
+    db.executescript("DELETE FROM codex_vectors")
+    assert 0 < len(VECTORS.index(db, get_embedder()).ids) < 21

@@ -207,8 +207,8 @@ def _note(text: str, style: str = "dim") -> Text:
 
 
 def _spoken_flags(belief: Json) -> str:
-    flags = ", ".join(map(_spoken, belief.get("flags", ())))
-    return f"{flags} ({', '.join(belief['changedFiles'])})" if "changedFiles" in belief else flags
+    files = {"source_changed": f" ({', '.join(belief.get('changedFiles', ()))})"}
+    return ", ".join(_spoken(flag) + files.get(flag, "") for flag in belief.get("flags", ()))
 
 
 def _spoken(name: str) -> str:

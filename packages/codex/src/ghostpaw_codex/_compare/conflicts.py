@@ -9,11 +9,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from time import monotonic
 
 from ghostpaw_codex._beliefs.records import Belief, Neighbour, get_beliefs
+from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core import clock
 from ghostpaw_core import scope as scopes
 from ghostpaw_core.differences import Change, word_diff
+from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.paging import Page
 from ghostpaw_core.storage import (
@@ -32,6 +35,7 @@ from ghostpaw_core.storage import (
 )
 
 _COMPARED_PER_LISTING = 1000
+_BRIEF_ROUNDS, _BRIEF_BATCH, _BRIEF_SECONDS = 8, 8, 0.1
 
 _OPEN = f"""codex_conflicts c WHERE {scopes.visible()} AND NOT EXISTS (
     SELECT 1 FROM codex_dismissals d
@@ -133,6 +137,17 @@ def catch_up(db: sqlite3.Connection, limit: int) -> int:
 
     found = candidates.find(db, list(get_beliefs(db, queued, clock.now()).values()))
     return len(found) if write_if_free(db, lambda: _note(db, found)) else 0
+
+
+def catch_up_briefly(db: sqlite3.Connection) -> None:
+    """Compare a few queued beliefs, as a search can afford to: none while vectors are missing."""
+    deadline = monotonic() + _BRIEF_SECONDS
+    sql = f"""SELECT 1 FROM {VECTORS.name}
+        WHERE record_id = (SELECT max(belief_id) FROM codex_uncompared) AND embedder = ?"""
+    for _ in range(_BRIEF_ROUNDS):
+        is_embedded = scalar(db, sql, (get_embedder().name,))
+        if not (is_embedded and catch_up(db, _BRIEF_BATCH)) or monotonic() > deadline:
+            return
 
 
 def count_uncompared(db: sqlite3.Connection) -> int:

@@ -21,8 +21,6 @@ from ghostpaw_core import scope as scopes
 from ghostpaw_core.paging import Page, check_window
 from ghostpaw_core.storage import among, json_list, rows, snapshot
 
-_COMPARED_PER_SEARCH = 64
-
 
 @dataclass(frozen=True, kw_only=True)
 class RecalledBelief(Belief):
@@ -116,9 +114,9 @@ def recall_with_maybe(
         limits.number(min_score, "min_score"),
         as_of or clock.now(now),
     )
-    conflicts.catch_up(db, _COMPARED_PER_SEARCH)
     ties.tie_older_beliefs(db)
     hits, maybe = selection.find(db, request, limit, offset)
+    conflicts.catch_up_briefly(db)
     ids = [hit.id for hit in (*hits, *maybe)]
     with snapshot(db):
         if then is None:

@@ -26,7 +26,7 @@ from ghostpaw_codex._beliefs.word_lookup import (
 )
 from ghostpaw_codex._schema import CUE_VECTORS, VECTORS
 from ghostpaw_core.embeddings import Embedder, Embedding
-from ghostpaw_core.embeddings.index import BACKLOG_SECONDS, VectorIndex
+from ghostpaw_core.embeddings.index import VectorIndex
 from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.embeddings.packing import Packed, best_token_matches, unpack_vectors
 from ghostpaw_core.storage import among, json_list, rows, scalar
@@ -42,6 +42,8 @@ _NONSENSE_AFFINITY = 0.45
 _BENEFIT_OF_THE_DOUBT = 0.05
 _TOKEN_CHARACTERS = 3
 _NEAREST_CUES = 60
+# For the beliefs of a backlog that their words have put on the shortlist.
+_EMBEDDING_SECONDS = 0.2
 
 
 class Ranking:
@@ -182,7 +184,7 @@ class Ranking:
         np.maximum.at(self.cosine, places[places >= 0], cosines[index.positions(cues)][places >= 0])
 
     def _texts_of(self, ids: list[int]) -> dict[int, list[Packed]]:
-        claims = VECTORS.load(self._db, self._embedder, ids, seconds=BACKLOG_SECONDS / 2)
+        claims = VECTORS.load(self._db, self._embedder, ids, seconds=_EMBEDDING_SECONDS)
         texts = {key: [claim] for key, claim in claims.items()}
         if self._has_cues:
             sql = f"SELECT id, belief_id FROM codex_cues WHERE belief_id {among()}"

@@ -9,9 +9,16 @@ from ghostpaw_codex._beliefs.metrics import Source
 from ghostpaw_codex._beliefs.records import Category
 from ghostpaw_codex._database import PROJECTS
 from ghostpaw_codex._recall.query import RecalledBelief
-from ghostpaw_codex.tools._rows import RIVALS_SHOWN, compact, flagged, mention, when_and_where
+from ghostpaw_codex.tools._rows import (
+    MENTION_CHARS,
+    RIVALS_SHOWN,
+    compact,
+    flagged,
+    when_and_where,
+)
 from ghostpaw_core import clock
-from ghostpaw_core.text import counted
+from ghostpaw_core.secrets import masked
+from ghostpaw_core.text import clip, counted
 from ghostpaw_core.tools import (
     Between,
     Cursor,
@@ -89,7 +96,9 @@ def _row(belief: RecalledBelief, explain: bool) -> Json:
 
 
 def _maybe_row(belief: RecalledBelief) -> Json:
-    return mention(belief) | {"source": belief.source} | _cautions(belief)
+    """Nobody asked for this belief, so a secret in it is masked."""
+    row = {"id": belief.id, "claim": clip(masked(belief.claim), MENTION_CHARS)}
+    return row | {"source": belief.source} | _cautions(belief)
 
 
 def _cautions(belief: RecalledBelief) -> Json:
