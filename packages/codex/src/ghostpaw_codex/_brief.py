@@ -37,6 +37,7 @@ _FIRST_FEW = 3
 def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None = None) -> str:
     """The pinned beliefs, then the user's word, the agent's and what was imported, as Markdown."""
     now = clock.now(now)
+    ties.tie_older_beliefs(db)
     with snapshot(db):
         pinned = list_pinned(db, now=now)
         own, imported = get_essentials(db, max(1, max_chars // _SHORT_LINE_CHARS), now)

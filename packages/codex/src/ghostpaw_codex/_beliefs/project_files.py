@@ -31,11 +31,13 @@ class Contents:
         return self._answers[name]
 
     def has_line(self, mark: str) -> bool:
-        return self.text is None or mark in self._line_marks
+        return self.text is None or mark in self.line_numbers
 
     @cached_property
-    def _line_marks(self) -> frozenset[str]:
-        return frozenset(line_marks(re.split("\r\n?|\n", self.text or "")))
+    def line_numbers(self) -> dict[str, int]:
+        """By the mark of each line."""
+        lines = enumerate(re.split("\r\n?|\n", self.text or ""), 1)
+        return {mark: number for number, line in lines for mark in line_marks([line])}
 
 
 def contents_of(file: Path) -> Contents | None:

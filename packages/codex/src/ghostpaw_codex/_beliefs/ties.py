@@ -13,6 +13,7 @@ from ghostpaw_codex._beliefs.project_files import (
     contents_of,
     identifiers,
     is_outside,
+    line_marks,
     located,
     stored_path,
 )
@@ -188,7 +189,7 @@ def tie_older_beliefs(db: sqlite3.Connection) -> None:
     if not waiting or not projects.folder(scope):
         return
     found = [
-        (key, tie)
+        (key, _as_imported(tie, claim, provenance, projects.folder(stored)))
         for key, claim, stored, provenance in waiting
         if not re.match(_IMPORTED_DUMP, provenance or "")
         for tie in named_ties(projects, claim, stored, provenance)
@@ -200,6 +201,17 @@ def tie_older_beliefs(db: sqlite3.Connection) -> None:
         execute(db, f"DELETE FROM codex_untied WHERE belief_id {among()}", (done,))
 
     write_if_free(db, save)
+
+
+def _as_imported(tie: Tie, claim: str, provenance: str, project: Path | None) -> Tie:
+    """The tie to its line, if the belief was imported from the file and a line still says it."""
+    file = located(tie.path, project) if provenance.startswith(f"{tie.path} > ") else None
+    contents = contents_of(file) if file else None
+    # What stands before a dash may be a heading that the claim took along.
+    for mark in line_marks([claim, claim.rpartition(" — ")[2]]):
+        if contents and mark in contents.line_numbers:
+            return Tie(tie.path, contents.line_numbers[mark], mark)
+    return tie
 
 
 def _as_stored(projects: Projects, path: str, scope: str | None) -> str:

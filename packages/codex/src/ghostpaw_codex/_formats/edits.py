@@ -13,7 +13,7 @@ from ghostpaw_codex._beliefs.ties import Tie
 from ghostpaw_codex._changes import revision
 from ghostpaw_core import clock
 from ghostpaw_core.secrets import masked
-from ghostpaw_core.storage import among, column, execute, json_list, rows
+from ghostpaw_core.storage import column, execute_many, rows
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_core.transfer.report import Left
 from ghostpaw_core.words import STOP_WORDS, words
@@ -34,7 +34,7 @@ class Edits:
         self, job: ImportJob, scope: str | None, path: str, said: Mapping[str, tuple[int, str]]
     ) -> None:
         self._job, self.path = job, path
-        earlier = [*_tied(job.db, scope, path), *_untied(job, scope, said)]
+        earlier = [*_tied(job.db, scope, path), *_of_release_1(job, scope, path, said)]
         self._earlier = {each["id"] for each in earlier}
         self._left = {each["id"]: each for each in earlier if each["claim_key"] not in said}
         self._of_other_files = set(column(job.db, _OF_OTHER_FILES, (scope, path)))
@@ -45,8 +45,8 @@ class Edits:
         """A belief that someone stated doesn't come to depend on a file that says the same."""
         return belief_id in self._earlier or belief_id in self._of_other_files
 
-    def apply(self, lines: Mapping[int, int]) -> None:
-        """Report what left, and with `update` settle it. `lines` has the file's active beliefs."""
+    def apply(self, lines: Mapping[int, int], categories: Mapping[int, str]) -> None:
+        """Report what left, and with `update` settle it. Both are of the file's active beliefs."""
         job, db = self._job, self._job.db
         at_line = {line: key for key, line in lines.items()}
         for key, belief in get_beliefs(db, self._left, job.now).items():
@@ -57,8 +57,11 @@ class Edits:
             if job.update:
                 self._settle(key, successor, pinned=belief.pinned)
         if job.update and (unchanged := lines.keys() & self._earlier):
-            sql = f"UPDATE codex_beliefs SET verified_at = max(verified_at, ?) WHERE id {among()}"
-            execute(db, sql, (clock.to_ms(job.now), json_list(unchanged)))
+            # A line may have moved under another heading.
+            sql = """UPDATE codex_beliefs SET verified_at = max(verified_at, ?), category = ?
+                WHERE id = ?"""
+            now = clock.to_ms(job.now)
+            execute_many(db, sql, ((now, categories[key], key) for key in unchanged))
             job.updated["verified"] += len(unchanged)
 
     def _settle(self, key: int, successor: int | None, *, pinned: bool) -> None:
@@ -87,7 +90,9 @@ def _tied(db: sqlite3.Connection, scope: str | None, path: str) -> list[sqlite3.
     return rows(db, sql, (scope, path))
 
 
-def _untied(job: ImportJob, scope: str | None, said: Mapping[str, object]) -> Iterator[sqlite3.Row]:
+def _of_release_1(
+    job: ImportJob, scope: str | None, path: str, said: Mapping[str, object]
+) -> Iterator[sqlite3.Row]:
     """What release 0.1.0 imported, which knew a file by its name alone.
 
     The beliefs of one import share their time. It was of this file if a third of them still are.
@@ -97,9 +102,10 @@ def _untied(job: ImportJob, scope: str | None, said: Mapping[str, object]) -> It
             AND instr(provenance || ' > ', :name || ' > ') = 1
             AND created_at < (SELECT applied_at FROM ghostpaw_migrations
                 WHERE product = 'codex' AND version = 2)
-            AND NOT EXISTS (SELECT 1 FROM codex_ties WHERE belief_id = b.id AND line IS NOT NULL)"""
+            AND NOT EXISTS (SELECT 1 FROM codex_ties
+                WHERE belief_id = b.id AND line IS NOT NULL AND (path != :path OR marks IS NULL))"""
     imports = defaultdict(list)
-    for found in rows(job.db, sql, {"scope": scope, "name": job.source.name}):
+    for found in rows(job.db, sql, {"scope": scope, "path": path, "name": job.source.name}):
         imports[found["created_at"]].append(found)
     for beliefs in imports.values():
         if 3 * sum(each["claim_key"] in said for each in beliefs) >= len(beliefs):

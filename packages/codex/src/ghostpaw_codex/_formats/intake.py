@@ -182,7 +182,8 @@ def _add(
         own = added | {key: claim for key, claim in kept.items() if edits.may_tie(key)}
         tied = ((key, Tie(edits.path, c.line, c.marks)) for key, c in own.items() if c.marks)
         ties.add_ties(job.db, tied, renew=True)
-        edits.apply({key: claim.line for key, claim in (kept | added).items()})
+        said = (kept | added).items()
+        edits.apply({key: c.line for key, c in said}, {key: c.draft.category for key, c in said})
     return {key: claim.line for key, claim in added.items() if not claim.expired_at}
 
 
