@@ -226,6 +226,9 @@ def _find_occurrence(series: Series, when: When) -> int:
     if len(found) == 1:
         return found.pop()
     near = sorted(found)[:3] or [*series.due[:1], *series.upcoming(2)]
+    if series.row["after_completion"]:
+        # The times after the next are only expected: they depend on when that one is finished.
+        near = near[:1]
     problem = "fits several occurrences" if found else "is no occurrence"
     hint = f"; try {' or '.join(map(_iso, dict.fromkeys(near)))}" if near else ""
     raise limits.invalid("occurrence_at", f"{problem} of repeatable {series.id}{hint}")

@@ -19,6 +19,10 @@ from ghostpaw_questlog._records.tables import (
 )
 from ghostpaw_questlog._recurrence.series import load_repeatables
 
+_LIVE = """q.archived_at IS NULL AND (
+    SELECT coalesce(max(state IN ('open', 'in_progress')), TRUE) FROM questlog_quests
+    WHERE questline_id = q.id AND deleted_at IS NULL)"""
+
 
 def list_open_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
     """Quests that haven't started: overdue ones first, then by priority and due time.
@@ -38,14 +42,19 @@ def list_active_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Pa
     return Selection(db, **filters).quests(derived.ACTIVE, derived.PRESSURE)
 
 
-def list_blocked_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
+def list_blocked_quests(
+    db: sqlite3.Connection, *, stuck_first: bool = False, **filters: Unpack[Filters]
+) -> Page[Quest]:
     """Unresolved quests that wait for a prerequisite. Each names its blockers.
+
+    With `stuck_first`, those that wait for an abandoned quest lead the list.
 
     Raises:
         NotFoundError: The questline to filter by doesn't exist.
     """
     condition = f"q.resolved_at IS NULL AND q.id IN {derived.BLOCKED_IDS}"
-    return Selection(db, **filters).quests(condition, derived.PRESSURE)
+    stuck = f"NOT EXISTS (SELECT 1 FROM {derived.BLOCKERS} AND p.state = 'abandoned'), "
+    return Selection(db, **filters).quests(condition, stuck * stuck_first + derived.PRESSURE)
 
 
 def list_deferred_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
@@ -116,6 +125,16 @@ def list_dependent_quests(
     return Selection(db, **filters).quests(condition, derived.BLOCKED, quest_id=quest_id)
 
 
+def list_hidden_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:
+    """The quests that can be restored, the last one hidden first.
+
+    Raises:
+        NotFoundError: The questline to filter by doesn't exist.
+    """
+    filters["include_deleted"] = True
+    return Selection(db, **filters).quests("q.deleted_at IS NOT NULL", "q.deleted_at DESC")
+
+
 def list_freed_quests(db: sqlite3.Connection, quest_id: int, now: datetime) -> list[Quest]:
     """The quest's dependents, in any project, that nothing blocks."""
     dependents = list_dependent_quests(db, quest_id, scope="all", now=now)
@@ -136,16 +155,22 @@ def list_rumors(
 
 
 def list_questlines(
-    db: sqlite3.Connection, *, questline_id: int | None = None, **options: Unpack[ListOptions]
+    db: sqlite3.Connection,
+    *,
+    questline_id: int | None = None,
+    only_live: bool = False,
+    **options: Unpack[ListOptions],
 ) -> Page[Questline]:
     """Questlines with their progress: archived ones last, otherwise by due time.
+
+    `only_live` leaves out those that are archived, or whose quests are all resolved.
 
     Raises:
         NotFoundError: The questline to filter by doesn't exist.
     """
     order_by = f"q.archived_at IS NOT NULL, {derived.OWN_DUE} NULLS LAST"
     among = Selection(db, questline_id=questline_id, **options)
-    return among.page(QUESTLINES, load_questlines, "TRUE", order_by)
+    return among.page(QUESTLINES, load_questlines, _LIVE if only_live else "TRUE", order_by)
 
 
 def list_repeatable_quests(

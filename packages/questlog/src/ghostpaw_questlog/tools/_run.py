@@ -120,11 +120,13 @@ def finish(
     assignee: Title | None = None,
     force: bool = False,
     effort_seconds: Seconds | None = None,
+    take_over_after_seconds: Seconds | None = None,
     resolved_at: Stamp = None,
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
     with _working_on(db, now, **target) as chosen:
+        _take_over(db, now, chosen, assignee, take_over_after_seconds)
         blockers = read.get_quest_detail(db, chosen, now=now).blockers
         if effort_seconds:
             write.log_quest_effort(db, chosen, effort_seconds, author=assignee, now=now)
@@ -156,11 +158,13 @@ def abandon(
     *,
     outcome: LongText,
     assignee: Title | None = None,
+    take_over_after_seconds: Seconds | None = None,
     resolved_at: Stamp = None,
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
     with _working_on(db, now, **target) as chosen:
+        _take_over(db, now, chosen, assignee, take_over_after_seconds)
         quest = write.abandon_quest(
             db, chosen, outcome, resolved_at=resolved_at, **_acting(assignee, now)
         )
@@ -184,11 +188,13 @@ def abandon_for_followups(
     outcome: LongText,
     followups: list[QuestShape],
     assignee: Title | None = None,
+    take_over_after_seconds: Seconds | None = None,
     resolved_at: Stamp = None,
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
     with _working_on(db, now, **target) as chosen:
+        _take_over(db, now, chosen, assignee, take_over_after_seconds)
         waiting = read.list_dependent_quests(db, chosen, scope="all", now=now)
         result = write.abandon_quest_and_spawn_followups(
             db,
@@ -278,6 +284,14 @@ def reopen(
     if freed:
         reply.warnings.append(warning("blocks_again", f"It blocks {name_quests(freed)} again."))
     return reply.about(quest, "Reopened")
+
+
+def _take_over(
+    db: Connection, now: datetime, quest_id: int, assignee: str | None, after_seconds: int | None
+) -> None:
+    if after_seconds is not None and read.get_quest_detail(db, quest_id, now=now).claim:
+        acting = _acting(assignee, now)
+        write.start_quest(db, quest_id, take_over_after_seconds=after_seconds, **acting)
 
 
 def _acting(assignee: str | None, now: datetime) -> dict[str, Any]:
