@@ -10,6 +10,7 @@ from typing import Any, Unpack
 from ghostpaw_core import storage
 from ghostpaw_core.paging import Page
 from ghostpaw_questlog._records import derived
+from ghostpaw_questlog._records.days import WIDEST_SHIFT_MS
 from ghostpaw_questlog._records.inputs import Filters
 from ghostpaw_questlog._records.loading import load_quests
 from ghostpaw_questlog._records.results import Quest
@@ -22,6 +23,12 @@ _DEPENDENTS = """(SELECT count(*)
 _ORDER = f"q.priority, {derived.DUE} NULLS LAST, {_DEPENDENTS} DESC, q.id"
 _LATE = f"""({derived.OWN_DUE} < :now OR q.due_at IS NULL AND q.questline_id IN (
     SELECT id FROM questlog_questlines l WHERE {derived.LINE_DUE} < :now AND deleted_at IS NULL))"""
+
+
+# Only these need their true due time and their dependents worked out.
+_COULD_BEAT_RIVAL = f"""q.priority <= :priority AND (q.priority < :priority
+    OR q.due_at <= :due_at + {2 * WIDEST_SHIFT_MS} OR q.due_at IS NULL AND q.questline_id IN (
+        SELECT id FROM questlog_questlines WHERE due_at <= :due_at + {2 * WIDEST_SHIFT_MS}))"""
 
 
 def list_available_quests(
@@ -49,12 +56,23 @@ def most_urgent(
     """The ids of the first available quests that meet `condition`."""
     ids: list[int] = []
     for tier in (_LATE, f"{_LATE} IS NOT TRUE") if may_be_late else ("TRUE",):
-        sql = f"""SELECT q.id FROM {derived.QUESTS_IN_LINES}
-            WHERE {among.where(QUESTS)} AND {tier} AND {condition} AND {derived.UNDEFERRED}
-            AND NOT {derived.BLOCKED} ORDER BY {_ORDER} LIMIT :limit"""
+        test = f"""{among.where(QUESTS)} AND {tier}
+            AND {condition} AND {derived.UNDEFERRED} AND NOT {derived.BLOCKED}"""
         left = -1 if wanted is None else min(wanted - len(ids), 2**62)
-        ids += storage.column(among.db, sql, among.params | params | {"limit": left})
+        values = among.params | params | {"limit": left}
+        if left > 0 and tier != _LATE and (rival := _last_by_index(among, test, values)):
+            test, values = f"{_COULD_BEAT_RIVAL} AND {test}", values | dict(rival)
+        sql = f"SELECT q.id FROM {derived.QUESTS_IN_LINES} WHERE {test} ORDER BY {_ORDER}"
+        ids += storage.column(among.db, f"{sql} LIMIT :limit", values)
     return ids
+
+
+def _last_by_index(among: Selection, test: str, values: dict[str, Any]) -> sqlite3.Row | None:
+    """The end of the page in the index's order, which is nearly the true one and costs nothing."""
+    sql = f"""SELECT q.priority, q.due_at FROM {derived.QUESTS_IN_LINES} WHERE {test}
+        ORDER BY q.priority, q.due_at NULLS LAST LIMIT 1 OFFSET :limit - 1"""
+    rival = storage.row(among.db, sql, values)
+    return rival if rival and rival["due_at"] is not None else None
 
 
 def count_available(among: Selection, condition: str) -> int:

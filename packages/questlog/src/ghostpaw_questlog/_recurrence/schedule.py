@@ -20,6 +20,7 @@ from ghostpaw_questlog._recurrence.rule import Rule
 # A rule that stays silent for this long has ended.
 SILENT_YEARS = 100
 
+_PERIOD_DAYS = {"YEARLY": 366, "MONTHLY": 31, "WEEKLY": 7}
 _FIRST_ORDINAL = date(1970, 1, 1).toordinal()
 _Day = tuple[date, Sequence[time]]
 
@@ -74,7 +75,8 @@ class Schedule:
 
     def backwards(self, first: int, last: int) -> Iterator[int]:
         """Yield the occurrences from `last` back to `first`."""
-        first, last, span = max(first, self._start), self._limit(last), 86_400_000
+        first, last = max(first, self._start), self._limit(last)
+        span = clock.DAY_MS * (1 if self.rule.names_times else _PERIOD_DAYS.get(self.rule.freq, 1))
         while last >= first:
             yield from reversed(list(self.between(max(first, last - span + 1), last)))
             last, span = last - span, span * 4
@@ -160,6 +162,8 @@ class Schedule:
         return int(datetime.combine(day, moment, self.zone).timestamp()) * 1000
 
     def _instants(self, day: date, times: Sequence[time]) -> list[int]:
+        if len(times) == 1:
+            return [self._instant(day, times[0])]
         return sorted({self._instant(day, moment) for moment in times})
 
     def _limit(self, last: int | None) -> int:
@@ -222,8 +226,7 @@ class Schedule:
                     yield day, self._times_by_phase[phase]
             return
         # A position counts within its whole period, which may reach past both ends.
-        reach = {"YEARLY": 366, "MONTHLY": 31, "WEEKLY": 7}.get(rule.freq, 0)
-        margin = timedelta(days=reach if rule.positions else 0)
+        margin = timedelta(days=_PERIOD_DAYS.get(rule.freq, 0) if rule.positions else 0)
         first = self._period(self._origin.date())
         days = _passing(self._filter, start - margin, end + margin)
         for period, members in groupby(days, self._period):
