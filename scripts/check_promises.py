@@ -27,7 +27,7 @@ def broken_promises(released: Surface, today: Surface) -> Iterator[str]:
             # A record whose fields all have defaults requires nothing.
             yield from () if name.endswith(" requires") else [f"{name} is gone."]
         elif today[name] != was:
-            yield from (f"{name} {fault}." for fault in _faults(name, was, today[name]))
+            yield from (f"{name} {fault}." for fault in _faults(name, was, today))
     for name in today.keys() - released.keys():
         if name.endswith(" requires") and name.removesuffix(" requires") in released:
             yield f"{name} {today[name]}."
@@ -36,13 +36,14 @@ def broken_promises(released: Surface, today: Surface) -> Iterator[str]:
             yield f"{name} is required."
 
 
-def _faults(name: str, was: str, now: str) -> Iterator[str]:
+def _faults(name: str, was: str, today: Surface) -> Iterator[str]:
+    now = today[name]
     if name.startswith("tool "):
         return _schema_faults(was, now) if was.startswith("{") else _action_faults(was, now)
     if name.startswith("ghostpaw-"):
         return _flag_faults(was, now) if " --" in name else _argument_faults(was, now)
     if was.startswith("("):
-        return _signature_faults(was, now)
+        return _signature_faults(was, now, name.split(".")[0], today)
     return _declaration_faults(name, was, now)
 
 
@@ -54,16 +55,26 @@ def _declaration_faults(name: str, was: str, now: str) -> Iterator[str]:
     elif was.startswith("class("):
         kept = was == "class(object)"
     else:
-        kept = _alternatives(was) <= _alternatives(now) and ("(optional)" in now) >= (
-            "(optional)" in was
-        )
+        kept = _admits(now, was) and ("(optional)" in now) >= ("(optional)" in was)
     if not kept:
         yield f"was {was}, and is {now}"
 
 
-def _signature_faults(was: str, now: str) -> Iterator[str]:
+def _admits(now: str, was: str) -> bool:
+    """Whether a type has only gained alternatives, also as the items of a tuple."""
+    items = [re.fullmatch(r"tuple\[(.*), \.\.\.\]", each) for each in (now, was)]
+    if items[0] and items[1]:
+        return _admits(items[0][1], items[1][1])
+    return _alternatives(was) <= _alternatives(now)
+
+
+def _signature_faults(was: str, now: str, package: str, today: Surface) -> Iterator[str]:
+    """A function may return a subclass of what it did."""
     (before, returned), (after, returns) = _signature(was), _signature(now)
-    if returned != returns:
+    if (
+        returned != returns
+        and today.get(f"{package}.{returns}") != f"class({returned.split('[')[0]})"
+    ):
         yield f"returned {returned}, and returns {returns}"
     for name, old in before.items():
         new = after.get(name)

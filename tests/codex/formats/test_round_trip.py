@@ -166,7 +166,7 @@ def test_an_export_joins_a_file_that_has_beliefs(version_1, other):
         ('"supersededBy":10', '"supersededBy":1', "belief 1 go round in a circle"),
         ('"claim":"The API uses G', '"supersededBy":2,"claim":"The API uses G', "but no end"),
         ('"action":"erased"', '"action":"lost"', "unknown action"),
-        ('"The rate limit is 100."', '""', "Belief 6 has a blank claim"),
+        ('"The rate limit is 100."', '""', "line 7: The belief has a blank claim"),
         ('"beliefA":2,"beliefB":9', '"beliefA":9,"beliefB":2', "lower id first"),
         ('"source":"observed"', '"source":"heard"', "line 3: .*source"),
     ],

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Required, TypedDict
 from ghostpaw_core import brief, clock, limits, scope, storage
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.merge.tracking import tracking
 from ghostpaw_core.product import Product, Ui
 from ghostpaw_core.project_catalogue import Catalogue
 from ghostpaw_core.projects import registry
@@ -32,6 +33,10 @@ from ghostpaw_core.transfer import Reader, Table, Transfer
 from ghostpaw_core.workflows import Workflows
 
 INDEX = storage.FullText("notebook_notes", ("title",))
+TABLES = [
+    Table("note", "notebook_notes", ("title",), born=("title",)),
+    Table("tag", "notebook_tags"),
+]
 SCHEMA = storage.Schema(
     "notebook",
     [
@@ -43,7 +48,7 @@ SCHEMA = storage.Schema(
         {INDEX.ddl}"""
     ],
     indexes=[INDEX],
-    fittings=[registry.following("notebook_notes")],
+    fittings=[registry.following("notebook_notes"), tracking(TABLES)],
 )
 
 
@@ -169,7 +174,7 @@ def _load_lines(job):
 
 TRANSFER = Transfer(
     schema=SCHEMA,
-    tables=[Table("note", "notebook_notes", ("title",)), Table("tag", "notebook_tags")],
+    tables=TABLES,
     readers={"lines": Reader(lambda source: source.suffix == ".txt", _load_lines)},
 )
 

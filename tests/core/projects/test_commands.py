@@ -55,3 +55,16 @@ def test_a_write_without_a_scope_in_a_known_project_says_where_it_went(product, 
     assert codes(say(ADD[product], "Water the plants", within="shop")) == ["stored_globally"]
     assert not codes(say(ADD[product], "Feed the cat"))
     assert not codes(say("--scope", "global", ADD[product], "Buy milk", within="shop"))
+
+
+def test_the_flag_exports_one_project_whole_and_the_variable_everything(product, say, tmp_path):
+    say("--scope", "./blog", ADD[product], "Another client's secret plan")
+    say(ADD[product], "A private matter")
+    shop = str(tmp_path / "shop")
+    assert "client" in run_cli(product, "export", env={"GHOSTPAW_SCOPE": shop}).stdout
+    alone = run_cli(product, "--scope", shop, "export").stdout
+    assert not [word for word in ("client", "private", "blog") if word in alone]
+    other = ("--db", tmp_path / "other.db")
+    run_cli(product, *other, "import", "-", stdin=alone)
+    clone = repository(tmp_path / "clone", origin="https://example.org/acme/shop")
+    assert say(*other, "--scope", clone, "search", "deploy")["data"]["total"] == 1

@@ -61,10 +61,13 @@ def test_another_files_records_get_new_ids_and_keep_their_links(export, other):
     assert other.execute("SELECT * FROM notebook_tags").fetchall() == [(4, "x")]
 
 
-def test_two_histories_of_one_record_are_not_blended(export, other):
-    add_note(other, "one", due_at=5)
-    with pytest.raises(ConflictError, match=r"Line 2.*separate ways"):
-        restore(other, export)
+def test_two_histories_of_one_record_are_merged(export, db, other):
+    restore(other, export)
+    db.execute("UPDATE notebook_notes SET title = 'first' WHERE id = 1")
+    other.execute("UPDATE notebook_notes SET due_at = 5 WHERE id = 1")
+    assert restore(other, exported(TRANSFER.export, db)).updated == {"changed": 1}
+    assert other.execute("SELECT title, due_at FROM notebook_notes").fetchone() == ("first", 5)
+    assert matching(other, "first") == ["first"]
 
 
 @pytest.mark.parametrize(
@@ -72,8 +75,9 @@ def test_two_histories_of_one_record_are_not_blended(export, other):
     [
         ('"version":1', '"version":2', "line 1: A newer release"),
         ("ghostpaw-notebook", "ghostpaw-souls", "line 1: .*ghostpaw-souls"),
-        ('{"type":"tag","noteId":3,"name":"x"}', "", "line 1: .*cut short"),
-        ('"x"}', '"x', "line 5: This is not valid JSON"),
+        ('"records":4', '"records":5', "line 1: .*cut short"),
+        ('"name":"x"', '"name":"x', "line 5: This is not valid JSON"),
+        ('"link":[', '"link":7,"x":[', "line 5: Its edits.* are malformed"),
         ('"nextId":3', '"nextId":9', "line 3: nextId is 9"),
         ('"nextId":3', '"next":3', "line 3: Unknown note field 'next'"),
         ('"title":"three"', '"title":3', "line 4: title must be text"),

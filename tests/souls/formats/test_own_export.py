@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import rule
 
 import ghostpaw_souls
-from ghostpaw_souls import ConflictError, ConstraintError, doctor, export, read, write
+from ghostpaw_souls import ConstraintError, doctor, export, read, write
 from tests.souls.formats.support import assert_survives_export, import_text, prompts, records
 from tests.souls.identity import test_any_history
 from tests.support import ROOT, exported
@@ -86,12 +86,12 @@ def test_among_other_souls_an_export_gets_new_ids_and_keeps_its_history(db, firs
     assert doctor(db).healthy
 
 
-def test_an_export_cannot_bring_a_second_soul_of_one_name(db, first_format):
-    write.create_soul(db, name="REVIEWER", essence="E.")
-    before = records(db)
-    with pytest.raises(ConflictError, match="already named REVIEWER"):
-        import_text(db, exported(export, first_format))
-    assert records(db) == before
+def test_of_two_souls_with_one_name_the_later_is_numbered(db, first_format):
+    write.create_soul(db, name="REVIEWER", essence="E.", now=NOW)
+    report = import_text(db, exported(export, first_format))
+    assert [soul.name for soul in read.list_souls(db)] == ["REVIEWER (2)", "Reviewer"]
+    assert [each.code for each in report.warnings] == ["clash"]
+    assert doctor(db).healthy
 
 
 @pytest.mark.parametrize(

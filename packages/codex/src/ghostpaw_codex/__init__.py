@@ -13,15 +13,21 @@ from ghostpaw_codex._compare.proximity import NearBelief
 from ghostpaw_codex._compare.settling import Settlement
 from ghostpaw_codex._compare.verdicts import Dismissal
 from ghostpaw_codex._database import (
+    add_place,
     backup,
     connect,
     doctor,
+    drop_copy,
     export,
     import_file,
     init_codex_tables,
+    list_places,
     list_projects,
     merge_projects,
+    remove_place,
     rename_project,
+    restore_backup,
+    sync,
 )
 from ghostpaw_codex._recall.query import Recall, RecalledBelief
 from ghostpaw_codex._review.flags import BeliefDetail, Flag, FlaggedBelief
@@ -45,9 +51,13 @@ from ghostpaw_core.errors import (
     StorageError,
 )
 from ghostpaw_core.keep import KEEP
+from ghostpaw_core.merge.rules import Clash
+from ghostpaw_core.merge.uids import find_by_key, key_of
 from ghostpaw_core.paging import Page
 from ghostpaw_core.project_catalogue import Project
+from ghostpaw_core.sync.records import Copy, Place, SyncReport
 from ghostpaw_core.transfer import Diagnosis, ImportReport
+from ghostpaw_core.transfer.backups import Restored
 
 CodexError = GhostPawError
 
@@ -63,12 +73,14 @@ __all__ = [
     "CategoryGrowth",
     "Change",
     "ClarificationError",
+    "Clash",
     "CodexError",
     "CodexStatus",
     "CodexTrends",
     "Conflict",
     "ConflictError",
     "ConstraintError",
+    "Copy",
     "Details",
     "Diagnosis",
     "Dismissal",
@@ -84,30 +96,41 @@ __all__ = [
     "NewBelief",
     "NotFoundError",
     "Page",
+    "Place",
     "Project",
     "Recall",
     "RecalledBelief",
     "Relation",
     "RepeatedRevision",
+    "Restored",
     "Settlement",
     "Source",
     "StorageError",
     "Strength",
+    "SyncReport",
     "Written",
     "__version__",
+    "add_place",
     "backup",
     "connect",
     "doctor",
     "download_model",
+    "drop_copy",
     "export",
+    "find_by_key",
     "import_file",
     "init_codex_tables",
+    "key_of",
+    "list_places",
     "list_projects",
     "merge_projects",
     "read",
+    "remove_place",
     "rename_project",
+    "restore_backup",
     "skills",
     "soul",
+    "sync",
     "tools",
     "write",
 ]

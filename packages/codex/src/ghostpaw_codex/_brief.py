@@ -1,7 +1,7 @@
 """What an agent should know as it starts. This never loads a model."""
 
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
 from functools import partial
 
@@ -12,6 +12,7 @@ from ghostpaw_codex._compare.conflicts import Conflict, list_conflicts
 from ghostpaw_codex._recall.essentials import RULES, get_essentials
 from ghostpaw_core import clock
 from ghostpaw_core.brief import Section, compose
+from ghostpaw_core.merge import uids
 from ghostpaw_core.paging import Page
 from ghostpaw_core.secrets import masked
 from ghostpaw_core.storage import snapshot
@@ -45,7 +46,8 @@ def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None
         shown = [*pinned, *imported, *(belief for page in own.values() for belief in page)]
         changed = ties.changed_files(db, (belief.id for belief in shown))
         places = ties.imported_lines(db, (belief.id for belief in imported))
-    line = partial(belief_line, changed=changed)
+        authors = uids.authors_of(db, "belief", (belief.id for belief in shown))
+    line = partial(belief_line, changed=changed, authors=authors)
 
     sections = [_pinned_section(pinned.map(line), max_chars)]
     for category, heading in _HEADINGS.items():
@@ -57,7 +59,7 @@ def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None
             sections.append(
                 Section("Open conflicts", pairs.map(_conflict_line), pairs.total, ranks)
             )
-    sections += _file_sections(imported, places, changed)
+    sections += _file_sections(imported, places, changed, line)
     return compose(
         "Codex: what is believed",
         sections,
@@ -67,11 +69,12 @@ def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None
     )
 
 
-def belief_line(belief: Belief, changed: Collection[int] = ()) -> str:
+def belief_line(belief: Belief, changed: Collection[int], authors: Mapping[int, str]) -> str:
     """What is in doubt comes before the claim, which may be cut. Secrets are masked."""
     notes: list[str] = [belief.source] if belief.source in ("distilled", "inferred") else []
     notes += [] if belief.strength == "strong" else [belief.strength]
     notes += ["source changed"] if belief.id in changed else []
+    notes += [f"by {clip(one_line(authors[belief.id]), 40)}"] if belief.id in authors else []
     if relative_words(belief.claim):
         notes.append(f"said {clock.local(belief.created_at):%Y-%m-%d}")
     return f"[{', '.join([str(belief.id), *notes])}] {one_line(masked(belief.claim))}"
@@ -97,7 +100,10 @@ def _rank(belief: Belief, position: int, changed: Collection[int]) -> int:
 
 
 def _file_sections(
-    imported: Page[Belief], places: dict[int, tuple[str, int]], changed: Collection[int]
+    imported: Page[Belief],
+    places: dict[int, tuple[str, int]],
+    changed: Collection[int],
+    line: Callable[[Belief], str],
 ) -> Iterator[Section]:
     def place(belief: Belief) -> tuple[str, int]:
         return places.get(belief.id) or ((belief.provenance or "").split(" > ")[0], 0)
@@ -111,7 +117,7 @@ def _file_sections(
     for belief in sorted(imported, key=lambda belief: (place(belief), belief.id)):
         by_file.setdefault(place(belief)[0], []).append(belief)
     for name, beliefs in by_file.items():
-        lines = [belief_line(belief, changed) for belief in beliefs]
+        lines = list(map(line, beliefs))
         heading = f"From {clip(one_line(masked(name)), 80)}"
         yield Section(heading, lines, len(lines), list(map(rank, beliefs)))
     yield Section("", [], imported.total - len(imported))

@@ -2,7 +2,7 @@
 
 from ghostpaw_codex import __version__
 from ghostpaw_codex._brief import render_brief
-from ghostpaw_codex._database import PROJECTS, SCHEMA, TRANSFER
+from ghostpaw_codex._database import PROJECTS, SCHEMA, SYNC, TRANSFER
 from ghostpaw_codex.skills import codex_skills
 from ghostpaw_codex.tools import codex_tools
 from ghostpaw_core.product import Product, Ui
@@ -35,8 +35,9 @@ PRODUCT = Product(
     tools=codex_tools,
     workflows=codex_skills,
     transfer=TRANSFER,
+    sync=SYNC,
     ui=Ui("ghostpaw_codex._web", 7778),
     brief=render_brief,
-    brief_notes=[PROJECTS.emptiness],
+    brief_notes=[PROJECTS.emptiness, SYNC.staleness],
     projects=PROJECTS,
 )

@@ -12,6 +12,10 @@ def add(code: str, message: str) -> None:
     _collected.get({}).setdefault(code, message)
 
 
+def message_of(code: str) -> str | None:
+    return _collected.get({}).get(code)
+
+
 def are_collected() -> bool:
     return _collected.get(None) is not None
 

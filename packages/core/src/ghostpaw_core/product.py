@@ -12,6 +12,7 @@ from ghostpaw_core.brief import DEFAULT_CHARS, with_notes
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.project_catalogue import Catalogue
 from ghostpaw_core.storage import Schema, open_database
+from ghostpaw_core.sync.service import Sync
 from ghostpaw_core.tools import Tool
 from ghostpaw_core.transfer import Transfer
 from ghostpaw_core.workflows import Workflows
@@ -45,6 +46,7 @@ class Product:
     tools: Sequence[Tool]
     workflows: Workflows
     transfer: Transfer | None = None
+    sync: Sync | None = None
     ui: Ui | None = None
     brief: Callable[[sqlite3.Connection, int], str]
     brief_chars: int = DEFAULT_CHARS

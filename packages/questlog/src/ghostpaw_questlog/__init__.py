@@ -11,20 +11,30 @@ from ghostpaw_core.errors import (
     StorageError,
 )
 from ghostpaw_core.keep import KEEP
+from ghostpaw_core.merge.rules import Clash
+from ghostpaw_core.merge.uids import find_by_key, key_of
 from ghostpaw_core.paging import Page
 from ghostpaw_core.project_catalogue import Project
+from ghostpaw_core.sync.records import Copy, Place, SyncReport
 from ghostpaw_core.transfer import Diagnosis, ImportReport
+from ghostpaw_core.transfer.backups import Restored
 from ghostpaw_questlog import markers, read, skills, soul, tools, write
 from ghostpaw_questlog._database import (
+    add_place,
     backup,
     connect,
     doctor,
+    drop_copy,
     export,
     import_file,
     init_questlog_tables,
+    list_places,
     list_projects,
     merge_projects,
+    remove_place,
     rename_project,
+    restore_backup,
+    sync,
 )
 from ghostpaw_questlog._quests.workers import Worker
 from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput, RewardInput
@@ -65,8 +75,10 @@ __all__ = [
     "Change",
     "Claim",
     "ClarificationError",
+    "Clash",
     "ConflictError",
     "ConstraintError",
+    "Copy",
     "Diagnosis",
     "ImportReport",
     "InvalidInputError",
@@ -76,6 +88,7 @@ __all__ = [
     "Occurrence",
     "Overview",
     "Page",
+    "Place",
     "Progress",
     "Project",
     "Quest",
@@ -89,6 +102,7 @@ __all__ = [
     "QuestlogError",
     "RepeatableQuest",
     "RepeatableQuestDetail",
+    "Restored",
     "Reward",
     "RewardInput",
     "RewardTemplate",
@@ -100,21 +114,30 @@ __all__ = [
     "Settlement",
     "StorageError",
     "Succession",
+    "SyncReport",
     "Worker",
     "__version__",
+    "add_place",
     "backup",
     "connect",
     "doctor",
+    "drop_copy",
     "export",
+    "find_by_key",
     "import_file",
     "init_questlog_tables",
+    "key_of",
+    "list_places",
     "list_projects",
     "markers",
     "merge_projects",
     "read",
+    "remove_place",
     "rename_project",
+    "restore_backup",
     "skills",
     "soul",
+    "sync",
     "tools",
     "write",
 ]

@@ -3,10 +3,10 @@
 import sqlite3
 from collections.abc import Iterator
 from datetime import datetime, time
-from functools import partial
 from typing import Any
 
 from ghostpaw_core import brief, clock, storage
+from ghostpaw_core.merge import uids
 from ghostpaw_core.paging import Page
 from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip
@@ -40,7 +40,7 @@ def render_brief(
         own, lost = list_own_claims(among, worker), list_recent_losses(among, worker)
         resolved = list_latest_outcomes(among, _OUTCOMES)
         while True:
-            sections = _sections(get_overview(db, limit=rows, now=now), own, now)
+            sections = _sections(db, get_overview(db, limit=rows, now=now), own, now)
             size = sum(len(line) for section in sections for line in section.lines)
             is_whole = all(len(one.lines) >= one.total for one in sections)
             if not size or size >= max_chars or is_whole:
@@ -60,7 +60,9 @@ def render_brief(
     )
 
 
-def _sections(overview: Overview, own: list[Quest], now: datetime) -> list[brief.Section]:
+def _sections(
+    db: sqlite3.Connection, overview: Overview, own: list[Quest], now: datetime
+) -> list[brief.Section]:
     own_ids, held = {quest.id for quest in own}, overview.in_progress
     pages: dict[str, Page[Any]] = {
         "Your claims": Page(own),
@@ -70,8 +72,26 @@ def _sections(overview: Overview, own: list[Quest], now: datetime) -> list[brief
         "Next up": overview.next_up,
         "Open rumors": overview.rumors,
     }
-    line = partial(_line, now)
+    subjects = {_subject(record) for page in pages.values() for record in page}
+    authors = {
+        (kind, record_id): author
+        for kind in {kind for kind, _ in subjects}
+        for record_id, author in uids.authors_of(
+            db, kind, (at for k, at in subjects if k == kind)
+        ).items()
+    }
+
+    def line(record: Quest | Occurrence | Rumor) -> str:
+        author = authors.get(_subject(record))
+        return _line(now, record) + (f" [by {clip(author, 40)}]" if author else "")
+
     return [brief.Section(name, page.map(line), page.total) for name, page in pages.items()]
+
+
+def _subject(record: Quest | Occurrence | Rumor) -> tuple[str, int]:
+    if isinstance(record, Occurrence):
+        return "repeatable_quest", record.repeatable_quest_id
+    return "quest" if isinstance(record, Quest) else "rumor", record.id
 
 
 def _outcome_line(quest: Quest) -> str:

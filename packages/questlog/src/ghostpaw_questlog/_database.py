@@ -7,12 +7,16 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from ghostpaw_core.merge.tracking import tracking
 from ghostpaw_core.project_catalogue import Catalogue
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import Predecessor, Schema, open_database
-from ghostpaw_core.transfer import Reader, Source, Table, Transfer
+from ghostpaw_core.sync import settings
+from ghostpaw_core.sync.service import Sync
+from ghostpaw_core.transfer import Reader, Source, Transfer
 from ghostpaw_core.transfer.source import MARKDOWN_BYTES
 from ghostpaw_questlog._schema import INDEXES, MIGRATIONS
+from ghostpaw_questlog._schema.tables import TABLES
 
 _CALENDAR = re.compile(r"^BEGIN:V(CALENDAR|EVENT|TODO)\b", re.IGNORECASE | re.MULTILINE)
 _CHECKBOX = re.compile(
@@ -22,7 +26,6 @@ _MARKDOWN = (".md", ".markdown")
 # Read, a calendar takes up to 40 times its size in memory, and a tracker's export 20 times.
 _CALENDAR_BYTES = 16 * 2**20
 _TRACKER_BYTES = 32 * 2**20
-_MADE = ("created_at", "title")
 
 
 def _lazy(module: str, function: str) -> Callable[..., Any]:
@@ -57,26 +60,12 @@ _PREDECESSOR = Predecessor(
     _lazy("npm", "adopt"),
 )
 _SCOPED = {kind: f"questlog_{kind}s" for kind in ("quest", "questline", "repeatable", "rumor")}
-_FITTINGS = (registry.following(*_SCOPED.values()),)
+_FITTINGS = (registry.following(*_SCOPED.values()), tracking(TABLES), settings.install)
 SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _PREDECESSOR, _FITTINGS)
 PROJECTS = Catalogue({kind: f"{table} WHERE deleted_at IS NULL" for kind, table in _SCOPED.items()})
 TRANSFER = Transfer(
     schema=SCHEMA,
-    tables=(
-        Table("rumor", "questlog_rumors", _MADE),
-        Table("questline", "questlog_questlines", _MADE),
-        Table("repeatable_quest", "questlog_repeatables", _MADE, ("terms", "tag_names")),
-        Table("quest", "questlog_quests", _MADE, ("terms", "tag_names", "note_text")),
-        Table("skip", "questlog_skips"),
-        Table("unlock", "questlog_unlocks"),
-        Table("note", "questlog_notes", ("quest_id", "created_at", "text")),
-        Table("effort", "questlog_efforts", ("quest_id", "created_at", "seconds")),
-        Table("lost_claim", "questlog_lost_claims", ("quest_id", "claimed_at", "lost_at")),
-        Table("reward", "questlog_rewards", ("quest_id", "created_at")),
-        Table("repeatable_reward", "questlog_repeatable_rewards", ("repeatable_id", "name")),
-        Table("quest_tag", "questlog_quest_tags"),
-        Table("repeatable_tag", "questlog_repeatable_tags"),
-    ),
+    tables=TABLES,
     readers={
         "ical": Reader(_is_calendar, _lazy("ical.reading", "load"), _CALENDAR_BYTES),
         "beads": Reader(_is_beads, _lazy("beads", "load"), _TRACKER_BYTES),
@@ -88,16 +77,25 @@ TRANSFER = Transfer(
         "markdown": _lazy("checklist.writing", "write"),
     },
     derive=_lazy("integrity", "derive"),
+    rules=_lazy("merge_rules", "QuestlogRules"),
     violations=_lazy("integrity", "violations"),
 )
+
+SYNC = Sync(TRANSFER)
 
 import_file = TRANSFER.import_file
 export = TRANSFER.export
 backup = TRANSFER.backup
+restore_backup = TRANSFER.restore_backup
 doctor = TRANSFER.doctor
 list_projects = PROJECTS.list_projects
 rename_project = PROJECTS.rename_project
 merge_projects = PROJECTS.merge_projects
+add_place = SYNC.add_place
+drop_copy = SYNC.drop_copy
+list_places = SYNC.list_places
+remove_place = SYNC.remove_place
+sync = SYNC.sync
 
 
 def init_questlog_tables(db: sqlite3.Connection) -> None:

@@ -3,7 +3,7 @@
 from ghostpaw_core.product import Product, Ui
 from ghostpaw_questlog import __version__
 from ghostpaw_questlog._brief import render_brief
-from ghostpaw_questlog._database import PROJECTS, SCHEMA, TRANSFER
+from ghostpaw_questlog._database import PROJECTS, SCHEMA, SYNC, TRANSFER
 from ghostpaw_questlog.skills import questlog_skills
 from ghostpaw_questlog.tools import questlog_tools
 
@@ -37,8 +37,9 @@ PRODUCT = Product(
     tools=questlog_tools,
     workflows=questlog_skills,
     transfer=TRANSFER,
+    sync=SYNC,
     ui=Ui("ghostpaw_questlog._web", 7779),
     brief=render_brief,
-    brief_notes=[PROJECTS.emptiness],
+    brief_notes=[PROJECTS.emptiness, SYNC.staleness],
     projects=PROJECTS,
 )

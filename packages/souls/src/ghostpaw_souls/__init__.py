@@ -11,20 +11,30 @@ from ghostpaw_core.errors import (
     StorageError,
 )
 from ghostpaw_core.keep import KEEP
+from ghostpaw_core.merge.rules import Clash
+from ghostpaw_core.merge.uids import find_by_key, key_of
 from ghostpaw_core.paging import Page
 from ghostpaw_core.project_catalogue import Project
+from ghostpaw_core.sync.records import Copy, Place, SyncReport
 from ghostpaw_core.transfer import Diagnosis, ImportReport
+from ghostpaw_core.transfer.backups import Restored
 from ghostpaw_souls import ether, read, skills, soul, tools, write
 from ghostpaw_souls._database import (
+    add_place,
     backup,
     connect,
     doctor,
+    drop_copy,
     export,
     import_file,
     init_souls_tables,
+    list_places,
     list_projects,
     merge_projects,
+    remove_place,
     rename_project,
+    restore_backup,
+    sync,
 )
 from ghostpaw_souls._evidence.gate import NotReadyError
 from ghostpaw_souls._evidence.observing import Deposit, Erasure, Maintenance, Observation
@@ -49,9 +59,11 @@ __version__ = "0.1.0"
 __all__ = [
     "KEEP",
     "ClarificationError",
+    "Clash",
     "ConflictError",
     "Consolidation",
     "ConstraintError",
+    "Copy",
     "Deposit",
     "Diagnosis",
     "Erasure",
@@ -68,34 +80,45 @@ __all__ = [
     "NotReadyError",
     "Observation",
     "Page",
+    "Place",
     "PlanValidation",
     "Project",
     "Readiness",
     "Rendering",
+    "Restored",
     "SearchHit",
     "Shard",
     "Soul",
     "SoulProfile",
     "SoulsError",
     "StorageError",
+    "SyncReport",
     "Theme",
     "Trait",
     "TraitSignal",
     "Velocity",
     "Version",
+    "add_place",
     "backup",
     "connect",
     "doctor",
+    "drop_copy",
     "ether",
     "export",
+    "find_by_key",
     "import_file",
     "init_souls_tables",
+    "key_of",
+    "list_places",
     "list_projects",
     "merge_projects",
     "read",
+    "remove_place",
     "rename_project",
+    "restore_backup",
     "skills",
     "soul",
+    "sync",
     "tools",
     "write",
 ]

@@ -7,12 +7,14 @@ import sqlite3
 from ghostpaw_core import brief as briefs
 from ghostpaw_core import clock
 from ghostpaw_core.errors import NotFoundError
+from ghostpaw_core.merge import uids
 from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip, counted, one_line
 from ghostpaw_souls._evidence.readiness import weigh_quickly
 from ghostpaw_souls._identity.choices import SOUL_VARIABLE, get_soul_in_use, sole_identity
 from ghostpaw_souls._identity.rendering import fit_soul
 from ghostpaw_souls._identity.roster import Soul, get_soul, list_souls, short_name
+from ghostpaw_souls._identity.versions import identity_of
 
 BRIEF_CHARS = 9_000
 
@@ -40,6 +42,17 @@ def brief(db: sqlite3.Connection, max_chars: int, soul_name: str | None = None) 
 
 
 def _identity(db: sqlite3.Connection, soul: Soul, max_chars: int) -> str:
+    parts = {"soul": [soul.id], "trait": [each.id for each in identity_of(db, soul).active_traits]}
+    authors = {
+        name for kind, ids in parts.items() for name in uids.authors_of(db, kind, ids).values()
+    }
+    credit = f"[Written in part or whole by {clip(', '.join(sorted(authors)), 120)}.]"
+    return briefs.with_notes(
+        lambda room: _prompt(db, soul, room), [credit] * bool(authors), max_chars
+    )
+
+
+def _prompt(db: sqlite3.Connection, soul: Soul, max_chars: int) -> str:
     if soul.dormant:
         dormant = f"The soul {short_name(soul)} is dormant; awaken it to use it."
         return clip(f"# Souls\n{dormant}", max_chars)

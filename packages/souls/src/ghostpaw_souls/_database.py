@@ -4,15 +4,19 @@ import os
 import sqlite3
 
 from ghostpaw_core.embeddings import Embedder
+from ghostpaw_core.merge.tracking import tracking
 from ghostpaw_core.project_catalogue import Catalogue
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import Schema, open_database
-from ghostpaw_core.transfer import Reader, Table, Transfer
+from ghostpaw_core.sync import settings
+from ghostpaw_core.sync.service import Sync
+from ghostpaw_core.transfer import Reader, Transfer
 from ghostpaw_core.transfer.source import MARKDOWN_BYTES
 from ghostpaw_souls._evidence.readiness import weigh_all_anew
-from ghostpaw_souls._formats import cards, markdown, npm, writing
+from ghostpaw_souls._formats import cards, markdown, merge_rules, npm, writing
 from ghostpaw_souls._formats.integrity import derive_name_keys, violations
 from ghostpaw_souls._schema import INDEXES, MIGRATIONS, SHARD_VECTORS
+from ghostpaw_souls._schema.tables import TABLES
 
 
 def _embedder() -> Embedder:
@@ -21,26 +25,13 @@ def _embedder() -> Embedder:
     return gist_embedder()
 
 
-_FITTINGS = (registry.following("souls_choices"),)
+_FITTINGS = (registry.following("souls_choices"), tracking(TABLES), settings.install)
 SCHEMA = Schema("souls", MIGRATIONS, INDEXES, npm.PREDECESSOR, _FITTINGS)
 _CHOSEN = "soul_id NOT NULL AND id IN (SELECT max(id) FROM souls_choices GROUP BY scope)"
 PROJECTS = Catalogue({"soul": f"souls_choices WHERE {_CHOSEN}"})
 TRANSFER = Transfer(
     schema=SCHEMA,
-    tables=(
-        # Unlike the name, the slug stays when a soul is renamed.
-        Table("soul", "souls_souls", ("slug", "created_at"), derived=("terms", "name_key")),
-        Table("trait", "souls_traits", ("soul_id", "created_at")),
-        Table("shard", "souls_shards", ("content", "source", "created_at")),
-        Table("shard_soul", "souls_shard_souls"),
-        Table("shard_tag", "souls_shard_tags"),
-        Table("citation", "souls_citations"),
-        Table("level", "souls_levels", ("soul_id", "level", "created_at")),
-        Table("level_trait", "souls_level_traits"),
-        Table("version", "souls_versions", ("soul_id", "number")),
-        Table("version_trait", "souls_version_traits"),
-        Table("choice", "souls_choices", ("scope", "created_at")),
-    ),
+    tables=TABLES,
     readers={
         "character-card": Reader(cards.recognizes, cards.load),
         "markdown": Reader(markdown.recognizes, markdown.load, MARKDOWN_BYTES),
@@ -50,16 +41,26 @@ TRANSFER = Transfer(
     embedder=_embedder,
     derive=derive_name_keys,
     finish=lambda db, progress: weigh_all_anew(db),
+    rules=merge_rules.SoulsRules,
+    project_records=merge_rules.project_records,
     violations=violations,
 )
+
+SYNC = Sync(TRANSFER, named_kind="soul")
 
 import_file = TRANSFER.import_file
 export = TRANSFER.export
 backup = TRANSFER.backup
+restore_backup = TRANSFER.restore_backup
 doctor = TRANSFER.doctor
 list_projects = PROJECTS.list_projects
 rename_project = PROJECTS.rename_project
 merge_projects = PROJECTS.merge_projects
+add_place = SYNC.add_place
+drop_copy = SYNC.drop_copy
+list_places = SYNC.list_places
+remove_place = SYNC.remove_place
+sync = SYNC.sync
 
 
 def init_souls_tables(db: sqlite3.Connection) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 from ghostpaw_core.product import Product, Prompt, Ui
 from ghostpaw_souls import __version__, read
 from ghostpaw_souls._brief import BRIEF_CHARS, brief
-from ghostpaw_souls._database import PROJECTS, SCHEMA, TRANSFER
+from ghostpaw_souls._database import PROJECTS, SCHEMA, SYNC, TRANSFER
 from ghostpaw_souls.skills import souls_skills
 from ghostpaw_souls.tools import souls_tools
 from ghostpaw_souls.tools._shared import excerpt
@@ -54,11 +54,13 @@ PRODUCT = Product(
     tools=souls_tools,
     workflows=souls_skills,
     transfer=TRANSFER,
+    sync=SYNC,
     ui=Ui("ghostpaw_souls._web", 7777),
     brief=brief,
     brief_chars=BRIEF_CHARS,
     # Most sessions only read their soul, and the model would double the server's memory.
     preloads_model=False,
+    brief_notes=[SYNC.staleness],
     projects=PROJECTS,
     stored_prompts=_soul_prompts,
 )

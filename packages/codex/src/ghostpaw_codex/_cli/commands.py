@@ -19,7 +19,9 @@ _SOURCES = f"One of: {', '.join(SOURCES)}."
 _CATEGORIES = f"One of: {', '.join(CATEGORIES)}."
 
 Words = Annotated[list[str], typer.Argument(metavar="TEXT", show_default=False)]
-BeliefId = Annotated[int, typer.Argument(metavar="ID", show_default=False)]
+BeliefId = Annotated[
+    str, typer.Argument(metavar="ID", help="Its id or its key.", show_default=False)
+]
 Limit = Annotated[int | None, typer.Option("--limit", "-n", help="How many to show, up to 100.")]
 Provenance = Annotated[str | None, typer.Option(help="Where it came from.")]
 Since = Annotated[str | None, typer.Option(help="Only what was remembered from that day on.")]
@@ -111,7 +113,7 @@ def correct(belief_id: BeliefId, claim: Words, provenance: Provenance = None) ->
 @cli.app.command()
 def forget(
     belief_id: BeliefId,
-    successor: Annotated[int | None, typer.Option(help="The belief that replaces it.")] = None,
+    successor: Annotated[str | None, typer.Option(help="The belief that replaces it.")] = None,
 ) -> None:
     """Take a belief out of recall. It can be restored."""
     _run("revise_belief", "written", action="forget", beliefId=belief_id, successorId=successor)

@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ghostpaw_core.cli.terminal import console, plain, print_data
+from ghostpaw_core.cli.terminal import console, plain, print_data, print_origin
 from ghostpaw_core.text import counted, printable
 from ghostpaw_core.tools import Envelope
 from ghostpaw_core.tools.envelope import Json
@@ -107,6 +107,7 @@ def _detail(envelope: Envelope) -> None:
         "deferred to": plain(belief.get("deferredUntil", "")[:10]),
     }
     _print_grid((Text(name, "dim"), value) for name, value in facts.items() if value)
+    print_origin(data)
     if len(data["lineage"]) > 1:
         earlier = f" (and {data['earlierVersions']:,} earlier)" if "earlierVersions" in data else ""
         console().print(Text(f"\nHistory{earlier}", "bold"))

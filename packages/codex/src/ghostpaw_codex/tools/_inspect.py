@@ -26,6 +26,7 @@ tool = Tool(
     when_to_use="Use before revising or erasing it, or to judge how far to trust it.",
     when_not_to_use="It needs an id: search first.",
     side_effects="none",
+    in_detail=True,
     embeds=True,
     in_parts=True,
 )

@@ -19,6 +19,7 @@ from ghostpaw_codex.tools._rows import (
 from ghostpaw_core import clock
 from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip, counted
+from ghostpaw_core.merge import uids
 from ghostpaw_core.tools import (
     Between,
     Cursor,
@@ -61,6 +62,9 @@ def search(
     scope: Scope | None = None,
     cursor: Cursor = 0,
 ) -> Envelope:
+    if keyed := uids.is_key(query) and uids.find_by_key(db, query):
+        named = [read.get_belief_detail(db, keyed[1], now=now)] if keyed[0] == "belief" else []
+        return listing(f"Found {counted(len(named), 'belief')} by its key.", Page(named), compact)
     found = read.recall_with_maybe(
         db,
         query,

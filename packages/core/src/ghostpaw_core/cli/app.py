@@ -14,6 +14,7 @@ from ghostpaw_core.cli import (
     data_commands,
     hook_command,
     project_commands,
+    sync_commands,
     ui_command,
 )
 from ghostpaw_core.cli.group import group_class
@@ -41,6 +42,8 @@ class Cli(Runner):
             ui_command.register(self, self.product.ui)
         if self.product.transfer:
             data_commands.register(self, self.product.transfer)
+        if self.product.sync:
+            sync_commands.register(self, self.product.sync)
         if self.product.projects:
             project_commands.register(self, self.product.projects)
         agent_commands.register(self)

@@ -59,9 +59,11 @@ def register(cli: Runner, transfer: Transfer) -> None:
 
     @cli.default_command(PANEL)
     def export(format: Annotated[str, typer.Option(help=writes)] = NATIVE) -> None:
-        """Write your data to standard output."""
+        """Write your data to standard output. With --scope, only that project's."""
         with cli.database() as db:
-            transfer.export(db, cli.output(is_json=format == NATIVE), format=format)
+            out = cli.output(is_json=format == NATIVE)
+            transfer.export(db, out, format=format, only=cli.scope_flag)
+        cli.print_notices()
 
     @command(rich_help_panel=PANEL)
     def backup(
@@ -75,6 +77,16 @@ def register(cli: Runner, transfer: Transfer) -> None:
         cli.reply(
             success(f"Saved a copy as {saved}.", {"file": saved, "bytes": saved.stat().st_size})
         )
+
+    @command("restore-backup", rich_help_panel=PANEL)
+    def restore_backup(file: str) -> None:
+        """Put a backup in the database's place, also while it is in use. The old state is kept."""
+        cli.wants_json = cli.piped
+        done = transfer.restore_backup(file, cli.db_path)
+        kept = f" What it replaced is kept as {done.replaced}." if done.replaced else ""
+        both = f"The file holds {' and '.join(done.products)}, and all went back to the backup."
+        warnings = [warning("shared_file", both)] if len(done.products) > 1 else []
+        cli.show(success(f"Restored {done.file.name}.{kept}", done, warnings=warnings))
 
     @command(rich_help_panel=PANEL)
     def doctor(
@@ -111,7 +123,13 @@ class _ProgressLine:
 
 def _doctor_envelope(found: Diagnosis) -> Envelope:
     if found.healthy:
-        return success("The file is sound.", found)
+        race = (
+            f"SQLite {found.sqlite_version} has the WAL-reset race, which can lose a write. "
+            "GhostPaw avoids it, but while it runs, let no other program and no release before 0.2 "
+            "write to this file. SQLite 3.51.3, 3.50.7 and 3.44.6 are mended."
+        )
+        warnings = [warning("wal_reset_race", race)] if found.wal_reset_race else []
+        return success("The file is sound.", found, warnings=warnings)
     if found.integrity == OK:
         error = StorageError(f"{found.search_index}.", recovery="Run `doctor --rebuild`.")
     else:

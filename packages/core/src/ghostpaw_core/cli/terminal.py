@@ -59,6 +59,14 @@ def print_data(summary: str, data: Mapping[str, Any]) -> None:
         console().print(_rendered(rest))
 
 
+def print_origin(data: Mapping[str, Any]) -> None:
+    """After a record's details: its key, who made it elsewhere, and what it lost in a sync."""
+    author = f", by {data['author']}" if "author" in data else ""
+    console().print(plain(f"Key {data['key']}{author}", "dim"))
+    for lost in data.get("lostInSync", ()):
+        console().print(plain(f"Its {lost['field']} on another copy was: {lost['text']}", "dim"))
+
+
 def print_rows(rows: Sequence[Mapping[str, Any]]) -> None:
     console().print(_table(rows))
 

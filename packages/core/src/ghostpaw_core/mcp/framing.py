@@ -6,8 +6,10 @@ requests in flight when its input ends. This layer stands between it and the sta
 
 import json
 import os
+import signal
 import sys
-from collections.abc import AsyncIterator, Iterator
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, cast
@@ -20,18 +22,37 @@ from ghostpaw_core.tools.envelope import dumps
 
 MAX_LINE_BYTES = 4 * 1024 * 1024
 
+_GRACE_SECONDS = 10
 _BATCH_REVISION = "2025-03-26"
 
 
 @asynccontextmanager
-async def framed_stdio() -> AsyncIterator[Any]:
-    """The SDK's pair of message streams, on standard input and output."""
+async def framed_stdio(before_exit: Callable[[], object]) -> AsyncIterator[Any]:
+    """The SDK's pair of message streams, on standard input and output.
+
+    On SIGTERM or SIGINT it answers what is in flight, calls `before_exit` and ends the process.
+    """
     with _claimed_stdout() as wire:
         # Not `sys.stdin`, whose lock a blocked reader would hold against the interpreter's exit.
         source = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
         framing = cast(Any, _Framing(source, wire))
-        async with stdio_server(stdin=framing, stdout=framing) as streams:
-            yield streams
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(_exit_on_signal, framing, before_exit)
+            async with stdio_server(stdin=framing, stdout=framing) as streams:
+                yield streams
+            tasks.cancel_scope.cancel()
+
+
+async def _exit_on_signal(framing: "_Framing", before_exit: Callable[[], object]) -> None:
+    if os.name != "posix" or threading.current_thread() is not threading.main_thread():
+        return
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+        await anext(signals)
+        with anyio.move_on_after(_GRACE_SECONDS):
+            await framing.drain()
+            await anyio.to_thread.run_sync(before_exit, abandon_on_cancel=True)
+        # The thread that waits for input can't be woken, and would keep the interpreter alive.
+        os._exit(0)
 
 
 @contextmanager
@@ -68,13 +89,18 @@ class _Framing:
         self._revision: object = None
         self._writing = anyio.Lock()
         self._progress = anyio.Event()
+        self._is_ending = False
 
     async def __aiter__(self) -> AsyncIterator[str]:
         while line := await anyio.to_thread.run_sync(self._read_line, abandon_on_cancel=True):
-            for message in await self._accept(line):
+            for message in () if self._is_ending else await self._accept(line):
                 yield json.dumps(message)
+        await self.drain()
+
+    async def drain(self) -> None:
+        """Take no more requests, and wait until those taken are answered."""
+        self._is_ending = True
         while self._open:
-            self._progress = anyio.Event()
             await self._progress.wait()
 
     async def write(self, line: str) -> None:
@@ -146,6 +172,7 @@ class _Framing:
             await self._send(f"[{replies}]" if exchange.is_batch else replies)
         self._open.remove(exchange)
         self._progress.set()
+        self._progress = anyio.Event()
 
     async def _refuse(self, code: int, message: str) -> list[Any]:
         await self._send(_error(code, message))

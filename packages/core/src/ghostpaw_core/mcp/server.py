@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -13,10 +14,13 @@ from mcp.server import Server
 from mcp.shared.exceptions import MCPError
 
 from ghostpaw_core import caller, limits
-from ghostpaw_core.errors import GhostPawError, InvalidInputError
+from ghostpaw_core.errors import GhostPawError, InvalidInputError, report_bug
 from ghostpaw_core.mcp.framing import framed_stdio
 from ghostpaw_core.product import Product, Prompt
 from ghostpaw_core.storage import database_path
+from ghostpaw_core.storage.connection import MEMORY
+from ghostpaw_core.storage.live import LiveFile
+from ghostpaw_core.sync.background import BackgroundSync
 from ghostpaw_core.tools import failure
 from ghostpaw_core.tools.envelope import dumps
 
@@ -29,7 +33,10 @@ _MARKDOWN = "text/markdown"
 def create_server(product: Product, db_path: DbPath = None) -> Server[Any]:
     """The SDK's server for the product. The file is opened by the first request that needs it."""
     caller.is_server = True
-    handlers = _Handlers(product, db_path)
+    return _server(product, _Handlers(product, db_path))
+
+
+def _server(product: Product, handlers: "_Handlers") -> Server[Any]:
     return Server(
         product.command,
         version=product.version,
@@ -46,11 +53,12 @@ def create_server(product: Product, db_path: DbPath = None) -> Server[Any]:
 
 
 def serve(product: Product, db_path: DbPath = None) -> None:
-    """Serve on standard input and output until the input ends."""
-    server = create_server(product, db_path)
+    """Serve on standard input and output until the input ends, or SIGTERM or SIGINT comes."""
+    handlers = _Handlers(product, db_path)
+    server = _server(product, handlers)
 
     async def run() -> None:
-        async with framed_stdio() as (incoming, outgoing):
+        async with framed_stdio(handlers.close) as (incoming, outgoing):
             if product.embeds:
                 from ghostpaw_core.embeddings import prepare
 
@@ -63,19 +71,33 @@ def serve(product: Product, db_path: DbPath = None) -> None:
 class _Handlers:
     def __init__(self, product: Product, db_path: DbPath) -> None:
         self._product = product
-        self._path = database_path(product.name, db_path)
-        self._db: sqlite3.Connection | None = None
+        path = database_path(product.name, db_path)
+        is_file = str(path) != MEMORY
+        self._path = path.absolute() if is_file else path
+        self._file = LiveFile(partial(product.connect, self._path))
+        self._sync = BackgroundSync(product.name, self._path) if product.sync and is_file else None
         self._turn = anyio.Lock()
         self._brief_uri = f"ghostpaw://{product.name}/brief"
 
     @asynccontextmanager
     async def lifespan(self, _: Server[Any]) -> AsyncIterator[None]:
+        if self._sync and self._path.is_file():
+            threading.Thread(target=self._start_syncing, daemon=True).start()
         try:
             yield
         finally:
-            if self._db and not self._turn.locked():
-                self._db.close()
-                self._db = None
+            if not self._turn.locked():
+                self.close()
+
+    def close(self) -> None:
+        self._file.close()
+        if self._sync:
+            self._sync.finish()
+
+    def _start_syncing(self) -> None:
+        # The first tool call will say what is wrong with the file.
+        with suppress(GhostPawError):
+            self._run(lambda db: None)
 
     async def list_tools(self, *_: object) -> types.ListToolsResult:
         tools = [types.Tool.model_validate(tool.definition) for tool in self._product.tools]
@@ -109,9 +131,13 @@ class _Handlers:
         prompts = await self._prompts()
         try:
             prompt = prompts[limits.choice(params.name, "prompt", prompts)]
-            async with self._turn:
-                text = await anyio.to_thread.run_sync(prompt.text)
-        except GhostPawError as error:
+            is_stored = prompt.name not in self._product.workflows
+            text = (
+                await self._with_db(partial(self._stored_text, prompt.name))
+                if is_stored
+                else prompt.text()
+            )
+        except Exception as error:
             raise _protocol_error(error) from None
         message = types.PromptMessage(
             role="user", content=types.TextContent(type="text", text=text)
@@ -135,7 +161,7 @@ class _Handlers:
         try:
             uri = limits.choice(str(params.uri), "resource", [self._brief_uri])
             text = await self._with_db(lambda db: product.full_brief(db, product.brief_chars))
-        except GhostPawError as error:
+        except Exception as error:
             raise _protocol_error(error) from None
         contents = types.TextResourceContents(uri=uri, mime_type=_MARKDOWN, text=text)
         return types.ReadResourceResult(contents=[contents])
@@ -152,17 +178,28 @@ class _Handlers:
                 prompts += await self._with_db(stored)
         return {prompt.name: prompt for prompt in prompts}
 
+    def _stored_text(self, name: str, db: sqlite3.Connection) -> str:
+        """Listed anew, as a prompt reads from the connection that listed it."""
+        stored = self._product.stored_prompts
+        prompts = {prompt.name: prompt for prompt in (stored(db) if stored else ())}
+        return prompts[limits.choice(name, "prompt", prompts)].text()
+
     async def _with_db(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Requests take turns on one connection, in order of arrival, off the event loop."""
 
-        def run() -> T:
-            self._db = self._db or self._product.connect(self._path)
-            return work(self._db)
-
         async with self._turn:
-            return await anyio.to_thread.run_sync(run)
+            return await anyio.to_thread.run_sync(self._run, work)
+
+    def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        with self._file.use() as db:
+            result = work(db)
+            with suppress(GhostPawError):
+                if self._sync:
+                    self._sync.look(db)
+            return result
 
 
-def _protocol_error(error: GhostPawError) -> MCPError:
+def _protocol_error(raised: Exception) -> MCPError:
+    error = raised if isinstance(raised, GhostPawError) else report_bug("The request", raised)
     wrong_request = isinstance(error, InvalidInputError)
     return MCPError(types.INVALID_PARAMS if wrong_request else types.INTERNAL_ERROR, error.message)

@@ -7,7 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ghostpaw_core.errors import ConflictError, GhostPawError, InvalidInputError, StorageError
+from ghostpaw_core.storage.checkpoints import take_over_checkpoints
 from ghostpaw_core.storage.failures import explained
+from ghostpaw_core.storage.locks import locked
 from ghostpaw_core.storage.migrations import Schema
 from ghostpaw_core.storage.queries import execute, scalar
 
@@ -69,13 +71,31 @@ def _ensure_file(file: Path) -> int:
     try:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not file.exists():
-            os.close(os.open(file, os.O_CREAT, 0o600))
+            _drop_orphaned_log(file)
+        # Closing a file would end this process's locks on it, so one that exists isn't opened.
+        with suppress(FileExistsError):
+            if not file.exists():
+                os.close(os.open(file, os.O_CREAT | os.O_EXCL, 0o600))
         return file.stat().st_size
     except OSError as error:
         raise StorageError(
             f"Can't create {file}: {error.strerror} ({error.filename}).",
             recovery="Name a file in a folder that you can write to.",
         ) from error
+
+
+def log_files(file: Path) -> list[Path]:
+    return [Path(f"{file}-wal"), Path(f"{file}-shm")]
+
+
+def _drop_orphaned_log(file: Path) -> None:
+    """A server may still hold the log of a file that was deleted. A new file mustn't share it."""
+    if any(each.exists() for each in log_files(file)):
+        with locked(file, "log", _BUSY_SECONDS):
+            if not file.exists():
+                for each in log_files(file):
+                    each.unlink(missing_ok=True)
+                file.touch(0o600)
 
 
 def _prepare(db: sqlite3.Connection, schema: Schema, size: int, refuse_damage: bool) -> None:
@@ -88,6 +108,7 @@ def _prepare(db: sqlite3.Connection, schema: Schema, size: int, refuse_damage: b
     _use_wal(db)
     execute(db, "PRAGMA foreign_keys = ON")
     execute(db, "PRAGMA synchronous = NORMAL")
+    take_over_checkpoints(db)
     if not current:
         schema.install(db)
 

@@ -1,12 +1,25 @@
 """Consistent copies of a database that may be in use."""
 
+import glob
 import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ghostpaw_core.errors import StorageError
 from ghostpaw_core.storage.failures import explained
+from ghostpaw_core.storage.queries import file_of
+
+BEFORE_RESTORE = ".before-restore-"
+
+
+def replaced_states(db: sqlite3.Connection) -> list[Path]:
+    """The copies that `restore-backup` has kept beside the file."""
+    file = file_of(db)
+    return (
+        sorted(file.parent.glob(f"{glob.escape(file.name)}{BEFORE_RESTORE}*[0-9]")) if file else []
+    )
 
 
 def copy_file(source: Path, target: Path) -> None:
@@ -34,3 +47,14 @@ def copy_database(db: sqlite3.Connection, target: Path) -> None:
         raise explained(error) from error
     except OSError as error:
         raise StorageError(f"Can't write {target}: {error.strerror}.") from error
+
+
+@contextmanager
+def scratch_copy(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    """A copy for a dry run, which then locks no writer out. It is gone afterwards."""
+    with closing(sqlite3.connect("", isolation_level=None)) as copy:
+        try:
+            db.backup(copy)
+        except sqlite3.Error as error:
+            raise explained(error) from error
+        yield copy

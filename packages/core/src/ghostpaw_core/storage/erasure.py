@@ -8,8 +8,10 @@ still reads the old state, so the debt is recorded in the file, and any later wr
 import sqlite3
 from contextlib import suppress
 
-from ghostpaw_core.errors import GhostPawError
+from ghostpaw_core import notices
+from ghostpaw_core.errors import ConflictError, GhostPawError, StorageError
 from ghostpaw_core.storage.changes import bookkeeping
+from ghostpaw_core.storage.checkpoints import checkpoint
 from ghostpaw_core.storage.fulltext import FullText
 from ghostpaw_core.storage.queries import execute, rows, scalar
 
@@ -19,6 +21,8 @@ CREATE TABLE IF NOT EXISTS ghostpaw_erasures (
     vacuumed INTEGER NOT NULL DEFAULT 0
 )"""
 
+DELAYED = "erasure_delayed"
+STILL_READ = "An open transaction keeps erased text in the file until the next write after it."
 # The first try waits out ordinary reads. Later ones must not slow every write down.
 _FIRST_WAIT_MS = 2_000
 _LATER_WAIT_MS = 50
@@ -32,22 +36,44 @@ def mark_erased(db: sqlite3.Connection, *indexes: FullText) -> None:
 
 
 def erasure_pending(db: sqlite3.Connection) -> bool:
-    """Whether erased text may still lie in the file, because a transaction is open somewhere."""
+    """Whether erased text may still lie in the file: a transaction is open, or the disk is full."""
     return bool(scalar(db, "SELECT count(*) FROM ghostpaw_erasures"))
 
 
 def finish_erasure(db: sqlite3.Connection) -> None:
-    """Clear what pending erasures left behind, if that is possible now. Never raises."""
-    with suppress(GhostPawError), bookkeeping(db):
-        owed = rows(db, "SELECT id, vacuumed FROM ghostpaw_erasures ORDER BY id DESC LIMIT 1")
-        if not owed or db.in_transaction:
-            return
-        newest, vacuumed = owed[0]
-        if not vacuumed:
+    """Clear what pending erasures left behind, or else say why that must wait. Never raises."""
+    try:
+        with bookkeeping(db):
+            if _clear(db):
+                return
+        cause = STILL_READ
+    except ConflictError:
+        cause = STILL_READ
+    except GhostPawError as error:
+        cause = (
+            f"Erased text is still in the file, which couldn't be rewritten without it. "
+            f"{error.message} Rewriting needs twice the file's size free; every write tries again."
+        )
+    notices.add(DELAYED, cause)
+
+
+def _clear(db: sqlite3.Connection) -> bool:
+    owed = rows(db, "SELECT id, vacuumed FROM ghostpaw_erasures ORDER BY id DESC LIMIT 1")
+    if not owed or db.in_transaction:
+        return not owed
+    newest, vacuumed = owed[0]
+    if not vacuumed:
+        try:
             execute(db, "VACUUM")
-            _record(db, "UPDATE ghostpaw_erasures SET vacuumed = 1 WHERE id <= ?", newest)
-        if _empty_log(db, _LATER_WAIT_MS if vacuumed else _FIRST_WAIT_MS):
-            _record(db, "DELETE FROM ghostpaw_erasures WHERE id <= ?", newest)
+        except StorageError:
+            # Emptying the log gives back the room that the attempt took.
+            with suppress(GhostPawError):
+                checkpoint(db, "TRUNCATE", _LATER_WAIT_MS)
+            raise
+        _record(db, "UPDATE ghostpaw_erasures SET vacuumed = 1 WHERE id <= ?", newest)
+    if is_clear := checkpoint(db, "TRUNCATE", _LATER_WAIT_MS if vacuumed else _FIRST_WAIT_MS):
+        _record(db, "DELETE FROM ghostpaw_erasures WHERE id <= ?", newest)
+    return is_clear
 
 
 def _record(db: sqlite3.Connection, sql: str, erasure_id: int) -> None:
@@ -57,13 +83,3 @@ def _record(db: sqlite3.Connection, sql: str, erasure_id: int) -> None:
         # In its default mode, `sqlite3` opens a transaction before any change.
         if db.in_transaction:
             execute(db, "COMMIT")
-
-
-def _empty_log(db: sqlite3.Connection, wait_ms: int) -> bool:
-    usual_wait = scalar(db, "PRAGMA busy_timeout")
-    scalar(db, f"PRAGMA busy_timeout = {wait_ms}")
-    try:
-        blocked = scalar(db, "PRAGMA wal_checkpoint(TRUNCATE)")
-    finally:
-        scalar(db, f"PRAGMA busy_timeout = {usual_wait}")
-    return not blocked

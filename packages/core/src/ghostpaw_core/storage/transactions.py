@@ -6,8 +6,9 @@ from contextlib import contextmanager
 
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.storage.changes import bookkeeping
+from ghostpaw_core.storage.checkpoints import checkpoint_if_long, waiting
 from ghostpaw_core.storage.erasure import finish_erasure
-from ghostpaw_core.storage.queries import execute, scalar
+from ghostpaw_core.storage.queries import execute
 
 
 @contextmanager
@@ -27,6 +28,7 @@ def atomic(db: sqlite3.Connection) -> Iterator[None]:
         raise
     if not nested:
         finish_erasure(db)
+        checkpoint_if_long(db)
 
 
 @contextmanager
@@ -48,13 +50,9 @@ def write_if_free(db: sqlite3.Connection, write: Callable[[], object]) -> bool:
     # A read must not turn the caller's transaction into a writing one.
     if db.in_transaction:
         return False
-    usual_wait = scalar(db, "PRAGMA busy_timeout")
-    scalar(db, "PRAGMA busy_timeout = 0")
     try:
-        with bookkeeping(db), atomic(db):
+        with waiting(db, 0), bookkeeping(db), atomic(db):
             write()
     except GhostPawError:
         return False
-    finally:
-        scalar(db, f"PRAGMA busy_timeout = {usual_wait}")
     return True

@@ -8,10 +8,11 @@ from datetime import date, datetime, timedelta
 from pathlib import PurePath
 from typing import Any, TypeVar
 
-from ghostpaw_core import clock, scope
+from ghostpaw_core import clock, notices, scope
 from ghostpaw_core.errors import ClarificationError, GhostPawError
 from ghostpaw_core.paging import Page
-from ghostpaw_core.storage import erasure_pending, predecessor_copy
+from ghostpaw_core.storage import erasure, erasure_pending, predecessor_copy
+from ghostpaw_core.storage.copies import replaced_states
 from ghostpaw_core.text import camel_case, clip, one_line
 
 Json = dict[str, Any]
@@ -120,10 +121,14 @@ def erasure_warnings(db: sqlite3.Connection) -> list[Json]:
     """Where erased text may still be found. Call after the erasure's transaction."""
     found = []
     if erasure_pending(db):
-        delayed = "An open transaction keeps the old bytes in the file until the next write."
-        found.append(warning("erasure_delayed", delayed))
+        found.append(
+            warning(erasure.DELAYED, notices.message_of(erasure.DELAYED) or erasure.STILL_READ)
+        )
     if copy := predecessor_copy(db):
         kept = f"The copy of the npm package's database at {copy} may still hold it; delete that."
+        found.append(warning("backup_copy_exists", kept))
+    for copy in replaced_states(db)[-3:]:
+        kept = f"What a restore replaced, at {copy}, may still hold it; delete that."
         found.append(warning("backup_copy_exists", kept))
     return found
 

@@ -12,6 +12,7 @@ from ghostpaw_core.storage.failures import is_faulty_statement
 from ghostpaw_core.text import camel_case
 from ghostpaw_core.tools.envelope import Envelope, Json, add_notices, failure, warning
 from ghostpaw_core.tools.fields import Fields, all_names, fields_of
+from ghostpaw_core.tools.origins import add_origins, with_ids
 from ghostpaw_core.tools.schema import merged, object_schema
 
 Action = Callable[..., Envelope]
@@ -37,6 +38,8 @@ class Tool:
     default: str | None = None
     # Whether the tool needs the embedding model, and so warns when that is missing.
     embeds: bool = False
+    # Whether it shows one record in detail, and so also its key.
+    in_detail: bool = False
     # Whether a reply past 40 KB comes in parts. The tool's action must then have a `cursor`.
     in_parts: bool = False
     actions: dict[str, Action] = field(default_factory=dict, init=False, repr=False)
@@ -87,14 +90,17 @@ class Tool:
 
     def handler(self, db: sqlite3.Connection, input: object = None) -> Envelope:
         """Validate `input`, run the action and return the envelope. Never raises."""
-        return self.guarded(lambda: self._dispatch(db, input), input)
+        return self.guarded(db, lambda: self._dispatch(db, input), input)
 
-    def guarded(self, run: Callable[[], Envelope], given: object = None) -> Envelope:
+    def guarded(
+        self, db: sqlite3.Connection, run: Callable[[], Envelope], given: object = None
+    ) -> Envelope:
         """The envelope that `run` returns for the fields `given`, or that for what it raises."""
         try:
             with notices.collected() as found:
                 envelope = run()
             add_notices(envelope, found)
+            add_origins(db, envelope, in_detail=self.in_detail)
             if self.side_effects != "none" and envelope["outcome"] == "success":
                 _warn_of_secrets(envelope, given)
             if self.embeds:
@@ -128,7 +134,7 @@ class Tool:
 
         if not isinstance(raw := decoded({} if raw is None else raw), Mapping):
             raise limits.invalid("The input", "must be a JSON object")
-        given = dict(raw)
+        given = with_ids(db, raw)
         moment = given.pop("now", None)
         now = clock.now(None if moment is None else clock.start_of(clock.parse(moment, "now")))
         name, given = self._chosen(given)

@@ -2,78 +2,18 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
 
 from ghostpaw_core import clock
-from ghostpaw_core.storage import Schema, execute, rows, scalar
-from ghostpaw_core.storage.failures import explained
-from ghostpaw_core.text import camel_case
-from ghostpaw_core.tools.envelope import dumps
-
-# Readers that split on Unicode's line breaks would cut a record at these.
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-
-
-@dataclass(frozen=True)
-class Table:
-    """A table to export. Its rows are lines of the type `kind`.
-
-    `identity` names the columns by which a record is known in another file, where its id differs;
-    by default, the primary key. They may refer only to tables that come earlier in the export.
-    `derived` columns are left out, and must have a default.
-    """
-
-    kind: str
-    name: str
-    identity: tuple[str, ...] = ()
-    derived: tuple[str, ...] = ("terms",)
-
-
-class Column(NamedTuple):
-    name: str
-    type: str
-    references: str | None
-
-
-class Layout(NamedTuple):
-    """A table as the file has it. `columns` is by JSON name."""
-
-    table: Table
-    columns: dict[str, Column]
-    key: tuple[str, ...]
-
-    @property
-    def has_ids(self) -> bool:
-        return self.key == ("id",)
-
-    @property
-    def select(self) -> str:
-        names = ", ".join(column.name for column in self.columns.values())
-        return f"SELECT {names} FROM {self.table.name} ORDER BY {', '.join(self.key)}"
-
-
-def layout_of(db: sqlite3.Connection, table: Table) -> Layout:
-    described = rows(db, "SELECT name, type, pk FROM pragma_table_info(?)", (table.name,))
-    links = rows(db, 'SELECT "from", "table" FROM pragma_foreign_key_list(?)', (table.name,))
-    targets = {link[0]: link[1] for link in links}
-    columns = {
-        camel_case(name): Column(name, declared, targets.get(name))
-        for name, declared, _ in described
-        if name not in table.derived
-    }
-    key = sorted((place, name) for name, _, place in described if place)
-    return Layout(table, columns, tuple(name for _, name in key))
+from ghostpaw_core.merge import lines, project_names, store
+from ghostpaw_core.merge.store import Chosen
+from ghostpaw_core.merge.tables import Layouts, Table
+from ghostpaw_core.merge.writing import last_id
+from ghostpaw_core.storage import Schema, scalar
 
 
 def format_name(schema: Schema) -> str:
     return f"ghostpaw-{schema.product}"
-
-
-def last_id(db: sqlite3.Connection, table: Table) -> int:
-    """The highest id that the table ever gave out."""
-    return scalar(db, "SELECT seq FROM sqlite_sequence WHERE name = ?", (table.name,)) or 0
 
 
 def counts(db: sqlite3.Connection, tables: Sequence[Table]) -> dict[str, int]:
@@ -81,22 +21,43 @@ def counts(db: sqlite3.Connection, tables: Sequence[Table]) -> dict[str, int]:
 
 
 def archive_lines(
-    db: sqlite3.Connection, schema: Schema, tables: Sequence[Table], now: datetime
+    db: sqlite3.Connection,
+    schema: Schema,
+    layouts: Layouts,
+    now: datetime,
+    chosen: Chosen | None = None,
+    scope: str | None = None,
 ) -> Iterator[str]:
-    header = {
-        "format": format_name(schema),
-        "version": schema.version,
-        "exportedAt": clock.to_ms(now),
-        "records": sum(counts(db, tables).values()),
-        "lastIds": {table.kind: last for table in tables if (last := last_id(db, table))},
+    """Everything, or the `chosen` records of the project `scope` with their parts."""
+    inside = None if chosen is None else store.with_parts(db, layouts, chosen)
+    contents = store.Contents(db, layouts, inside)
+    body, removed, scopes = [], [], set()
+    for entry in contents:
+        line = lines.as_json(entry, contents.ids)
+        scopes.add(entry.values.get("scope"))
+        if entry.layout.table.is_pair:
+            key = [entry.layout.columns[name].json_name for name in entry.layout.key]
+            line |= zip(key, sorted(map(line.__getitem__, key)), strict=True)
+        if entry.exists:
+            body.append(lines.line_of(line))
+        else:
+            removed.append(line)
+    erased = store.erasures(db, layouts, scope) if scope or chosen is None else []
+    last_ids = {kind: last_id(db, each) for kind, each in layouts.items() if not each.is_link}
+    # What is no record stays in the header, where a program that reads records won't meet it.
+    more = {
+        "projects": project_names.describe(db, scopes),
+        "removed": removed,
+        "erased": [[kind, lines.spelled(uid)] for kind, uid in erased],
     }
-    yield dumps(header) + "\n"
-    for table in tables:
-        layout = layout_of(db, table)
-        try:
-            for row in execute(db, layout.select):
-                values = zip(layout.columns, row, strict=True)
-                record = {name: value for name, value in values if value is not None}
-                yield dumps({"type": table.kind, **record}).translate(_LINE_BREAKS) + "\n"
-        except sqlite3.Error as error:
-            raise explained(error) from error
+    yield lines.line_of(
+        {
+            "format": format_name(schema),
+            "version": schema.version,
+            "exportedAt": clock.to_ms(now),
+            "records": len(body),
+            "lastIds": {kind: last for kind, last in last_ids.items() if last and chosen is None},
+            **{name: listed for name, listed in more.items() if listed},
+        }
+    )
+    yield from body

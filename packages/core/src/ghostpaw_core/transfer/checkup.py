@@ -36,6 +36,8 @@ class Diagnosis:
     missing_vectors: int | None
     erasure_pending: bool
     npm_copy: Path | None
+    # Whether this SQLite can lose a write when another program checkpoints the file.
+    wal_reset_race: bool = False
 
 
 def damage(db: sqlite3.Connection, schema: Schema) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,19 +11,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from ghostpaw_core import clock, limits, storage
+from ghostpaw_core import scope as scopes
 from ghostpaw_core.errors import ConflictError, ConstraintError, InvalidInputError, StorageError
+from ghostpaw_core.merge import store
+from ghostpaw_core.merge.rules import Rules
+from ghostpaw_core.merge.store import Chosen
+from ghostpaw_core.merge.tables import Layouts, Table, layouts_of
 from ghostpaw_core.storage import Schema, atomic
+from ghostpaw_core.storage.checkpoints import has_reset_race
 from ghostpaw_core.storage.copies import copy_database
-from ghostpaw_core.transfer import checkup
-from ghostpaw_core.transfer.archive import Table, archive_lines, counts
+from ghostpaw_core.transfer import backups, checkup
+from ghostpaw_core.transfer.archive import archive_lines, counts
+from ghostpaw_core.transfer.backups import Restored
 from ghostpaw_core.transfer.checkup import Diagnosis
 from ghostpaw_core.transfer.report import ImportJob, ImportReport, Progress
-from ghostpaw_core.transfer.restore import Restoration
 from ghostpaw_core.transfer.source import DATA_BYTES, FileOrPath, SizeLimit, Source
 
 if TYPE_CHECKING:
     from ghostpaw_core.embeddings import Embedder
     from ghostpaw_core.embeddings.table import VectorTable
+    from ghostpaw_core.merge.merger import Merger
 
 NATIVE = "jsonl"
 
@@ -63,6 +71,10 @@ class Transfer:
     finish: Callable[[sqlite3.Connection, Progress], None] = lambda db, progress: None
     # Describes what breaks the product's rules, among those that the tables can't enforce.
     violations: Callable[[sqlite3.Connection], Iterable[str]] = lambda db: ()
+    # What the product adds to a merge.
+    rules: Callable[[], Rules] = Rules
+    # The records that an export of one project holds, where that isn't simply those in it.
+    project_records: Callable[[sqlite3.Connection, Layouts, str | None], Chosen] = store.in_project
 
     def import_file(
         self,
@@ -92,10 +104,8 @@ class Transfer:
         job = ImportJob(db, source, clock.now(now), scope, dry_run, progress, update=update)
         readers[name].load(job)
         job.warn_of_secrets()
-        if job.added and not dry_run:
-            # The records are in. Vectors that can't be saved now are made when they are needed.
-            with suppress(StorageError, ConflictError):
-                self._embed(db, progress)
+        if (job.added or job.updated) and not dry_run:
+            self.catch_up(db, progress)
         return job.report(name)
 
     def export(
@@ -109,8 +119,8 @@ class Transfer:
     ) -> None:
         """Write one state of the file to `out`.
 
-        "jsonl" holds everything. The other formats are for reading elsewhere, and `only` picks
-        their scope or soul.
+        "jsonl" holds everything, or with `only` one project alone, and imports whole. The other
+        formats are for reading elsewhere, and `only` picks their scope or soul.
         """
         writers = {NATIVE: self._archive, **self.writers}
         write = writers[limits.choice(format, "format", writers)]
@@ -134,12 +144,33 @@ class Transfer:
         copy_database(db, target)
         return target
 
+    def restore_backup(
+        self,
+        backup: str | os.PathLike[str],
+        path: str | os.PathLike[str] | None = None,
+        *,
+        now: datetime | None = None,
+    ) -> Restored:
+        """Put a backup in the place of the database at `path`, by default the usual one.
+
+        This is safe beside running servers and after a kill. What it replaces is kept beside it.
+
+        Raises:
+            InvalidInputError: The backup is damaged, newer than this release, or another product's.
+            ConflictError: The database also holds a product that the backup lacks, or stays busy.
+        """
+        file = storage.database_path(self.schema.product, path).resolve()
+        return backups.restore(
+            self.schema, Path(backup).expanduser().resolve(), file, clock.now(now)
+        )
+
     def doctor(
         self, db: sqlite3.Connection, *, rebuild: bool = False, progress: Progress = _quiet
     ) -> Diagnosis:
         """Check the file. `rebuild` first makes the search index and other derived data anew."""
         if rebuild:
             self._rebuild(db, progress)
+        storage.finish_erasure(db)
         damage = checkup.damage(db, self.schema)
         problems = damage or list(self.violations(db))
         index_is_sound, index = checkup.index_state(db, self.schema.indexes)
@@ -160,21 +191,42 @@ class Transfer:
             missing_vectors=missing_vectors,
             erasure_pending=storage.erasure_pending(db),
             npm_copy=storage.predecessor_copy(db),
+            wal_reset_race=has_reset_race(),
         )
 
+    def merger(self, db: sqlite3.Connection, now: datetime) -> "Merger":
+        from ghostpaw_core.merge.merger import Merger
+
+        return Merger(db, layouts_of(db, self.tables), self.rules(), self.schema.indexes, now)
+
+    def catch_up(self, db: sqlite3.Connection, progress: Progress = _quiet) -> None:
+        """After new records are in. Vectors that can't be saved now are made when needed."""
+        with suppress(StorageError, ConflictError):
+            self._embed(db, progress)
+
     def _archive(self, db: sqlite3.Connection, only: str | None, now: datetime) -> Iterable[str]:
-        if only is not None:
-            raise InvalidInputError(f"A {NATIVE} export always holds everything.")
-        return archive_lines(db, self.schema, self.tables, now)
+        layouts = layouts_of(db, self.tables)
+        if (project := None if only is None else scopes.for_reading(db, only)) is None:
+            return archive_lines(db, self.schema, layouts, now)
+        chosen: dict[str, set[int]] = defaultdict(set)
+        for name in filter(None, project.split("\n")):
+            stored = None if name == scopes.GLOBAL else name
+            for kind, ids in self.project_records(db, layouts, stored).items():
+                chosen[kind] |= ids
+        if not any(chosen.values()):
+            raise InvalidInputError(
+                f"The project {only} has no records.", recovery="`projects` lists them."
+            )
+        return archive_lines(db, self.schema, layouts, now, chosen, stored)
 
     def _restore(self, job: ImportJob) -> None:
-        restoration = Restoration(job, self.schema, self.tables)
+        from ghostpaw_core.transfer.restore import Restoration
+
+        restoration = Restoration(job, self.schema, self.merger(job.db, job.now))
         with job.writing():
             restoration.apply()
-            if job.added:
-                self._derive(job.db)
-                for violation in self.violations(job.db):
-                    raise ConstraintError(violation, recovery="Nothing was imported.")
+            for violation in self.violations(job.db) if job.added or job.updated else ():
+                raise ConstraintError(violation, recovery="Nothing was imported.")
 
     def _rebuild(self, db: sqlite3.Connection, progress: Progress) -> None:
         with atomic(db):

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from ghostpaw_core import clock
-from ghostpaw_core.cli.terminal import console, plain
+from ghostpaw_core.cli.terminal import console, plain, print_origin
 from ghostpaw_core.text import printable
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog._cli import lines
@@ -123,6 +123,7 @@ def detail(data: Json) -> None:
     _print_hanging(Text(), _name(data))
     for label, value in _properties(data):
         _print_hanging(Text(f"  {label:{_LABEL_WIDTH}} ", "dim"), Text(printable(value)))
+    print_origin(data)
     for key, heading in _LISTS.items():
         if rows := data.get(key):
             _heading(heading)

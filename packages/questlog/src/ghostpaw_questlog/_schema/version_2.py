@@ -26,6 +26,11 @@ CREATE INDEX questlog_quests_state ON questlog_quests
 """
 
 # Words such as `900`, for so many seconds before, and `@1798761600000`, for a moment.
+# A merge looks up the tags of one record.
+_TAGS = """
+CREATE INDEX questlog_quest_tags_owner ON questlog_quest_tags (quest_id);
+CREATE INDEX questlog_repeatable_tags_owner ON questlog_repeatable_tags (repeatable_id);
+"""
 _REMINDERS = """
 ALTER TABLE questlog_quests ADD COLUMN reminders TEXT;
 ALTER TABLE questlog_repeatables ADD COLUMN reminders TEXT;
@@ -114,4 +119,4 @@ def _note_zones(db: sqlite3.Connection) -> None:
                 storage.update(db, f"questlog_{table}", record_id, **{f"{name}_zone": int(offset)})
 
 
-MIGRATION = (_DAYS, _note_zones, _REMINDERS, _CLAIMS, _EFFORT)
+MIGRATION = (_DAYS, _note_zones, _TAGS, _REMINDERS, _CLAIMS, _EFFORT)

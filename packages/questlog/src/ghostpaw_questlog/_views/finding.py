@@ -9,6 +9,7 @@ from typing import Any
 
 from ghostpaw_core import scope as scopes
 from ghostpaw_core import storage
+from ghostpaw_core.merge import uids
 from ghostpaw_core.words import STOP_WORDS, fold, words
 from ghostpaw_questlog._records.results import Kind
 from ghostpaw_questlog._records.tables import TABLES
@@ -28,9 +29,11 @@ _STEADY_LETTERS = 3
 def find_by_id(
     db: sqlite3.Connection, query: str, kinds: Sequence[Kind], params: Mapping[str, Any]
 ) -> list[Key]:
-    """The quest `#12`, or the records that had the id `query` in the program they came from."""
+    """The quest `#12`, the record with this key, or those with this id where they came from."""
     if " " in query:
         return []
+    if keyed := uids.is_key(query) and uids.find_by_key(db, query):
+        return [(kind, keyed[1]) for kind in kinds if kind == keyed[0]]
     own, lowered = _OWN_ID.fullmatch(query), query.lower()
     short = lowered if _UUID_START.fullmatch(lowered) else None
     wanted = {**params, "id": own and int(own[1]), "query": query, "low": lowered, "short": short}

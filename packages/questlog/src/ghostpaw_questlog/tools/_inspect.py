@@ -34,6 +34,7 @@ tool = Tool(
     when_to_use="Use it before working on a quest. full adds whole texts and history.",
     when_not_to_use="Not for lists.",
     side_effects="none",
+    in_detail=True,
     in_parts=True,
 )
 

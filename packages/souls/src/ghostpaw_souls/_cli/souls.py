@@ -4,12 +4,14 @@ from typing import Annotated
 
 import typer
 
+from ghostpaw_core import limits
+from ghostpaw_core.brief import with_notes
 from ghostpaw_core.cli import Cli, agent_commands, data_commands
 from ghostpaw_core.tools import success
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer.transfer import NATIVE
 from ghostpaw_souls import _brief, read
-from ghostpaw_souls._database import TRANSFER
+from ghostpaw_souls._database import SYNC, TRANSFER
 from ghostpaw_souls._evidence.shards import Stance
 from ghostpaw_souls._identity.roster import short_name
 from ghostpaw_souls._product import PRODUCT
@@ -45,6 +47,7 @@ def list_souls(
 @cli.app.command()
 def show(name: Name) -> None:
     """Show a soul's character sheet, with its evidence."""
+    from ghostpaw_core.cli import terminal
     from ghostpaw_souls._cli import layouts
 
     envelope = cli.run(inspect_tool.inspect, soul_id=name, include_evidence=True)
@@ -55,6 +58,7 @@ def show(name: Name) -> None:
             soul = read.get_soul(db, data["profile"]["id"])
             traits = read.list_traits(db, soul.id)
         layouts.sheet(soul, traits, data["profile"], data["evidence"])
+        terminal.print_origin(data)
 
     cli.show(envelope, sheet)
 
@@ -177,7 +181,10 @@ def brief(
 ) -> None:
     """Print the identity that an agent should take on as it starts."""
     with cli.database() as db:
-        cli.print_brief(_brief.brief(db, max_chars, soul), max_chars)
+        text = with_notes(
+            lambda room: _brief.brief(db, room, soul), [SYNC.staleness(db)], max_chars
+        )
+        cli.print_brief(text, max_chars)
 
 
 @cli.app.command(rich_help_panel=data_commands.PANEL)
@@ -189,4 +196,9 @@ def export(
 ) -> None:
     """Write your data to standard output."""
     with cli.database() as db:
-        TRANSFER.export(db, cli.output(is_json=format == NATIVE), format=format, only=soul)
+        if format == NATIVE and soul:
+            raise limits.invalid(
+                "--soul", f"is for one soul's prompt; a {NATIVE} export holds everything"
+            )
+        only = cli.scope_flag if format == NATIVE else soul
+        TRANSFER.export(db, cli.output(is_json=format == NATIVE), format=format, only=only)

@@ -196,15 +196,20 @@ def delete_shards(
             WHERE retired_at IS NULL AND shard_id {storage.among()}""",
             params,
         )
-        erase_originals(db, ids)
-        for table in ("souls_citations", "souls_shard_tags", "souls_shard_souls"):
-            storage.execute(db, f"DELETE FROM {table} WHERE shard_id {storage.among()}", params)
-        storage.execute(db, f"DELETE FROM souls_shards WHERE id {storage.among()}", params)
+        erase_shard_rows(db, ids)
         for soul_id in sorted({row[0] for row in citing}):
             change = "Reordered traits after cited evidence was erased"
             record_change(db, soul_id, change, at, recited=[row[1] for row in citing])
-        storage.mark_erased(db, SHARD_TEXT)
     return Erasure(tuple(ids), storage.erasure_pending(db), storage.predecessor_copy(db))
+
+
+def erase_shard_rows(db: sqlite3.Connection, ids: list[int]) -> None:
+    params = (storage.json_list(ids),)
+    erase_originals(db, ids)
+    for table in ("souls_citations", "souls_shard_tags", "souls_shard_souls"):
+        storage.execute(db, f"DELETE FROM {table} WHERE shard_id {storage.among()}", params)
+    storage.execute(db, f"DELETE FROM souls_shards WHERE id {storage.among()}", params)
+    storage.mark_erased(db, SHARD_TEXT)
 
 
 def fade_exhausted_shards(db: sqlite3.Connection, *, now: datetime | None = None) -> int:

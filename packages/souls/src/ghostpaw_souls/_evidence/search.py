@@ -7,9 +7,12 @@ from datetime import datetime
 from typing import Literal
 
 from ghostpaw_core import limits, storage
-from ghostpaw_core.paging import Page
+from ghostpaw_core.merge import uids
+from ghostpaw_core.paging import Page, page_of
 from ghostpaw_souls._evidence.matching import shards_matching, souls_starting_with
 from ghostpaw_souls._evidence.shards import STATUS, shard_condition
+from ghostpaw_souls._identity.roster import get_soul
+from ghostpaw_souls._identity.traits import get_trait
 
 _SOULS = """SELECT 0 AS part, bm25(souls_souls_fts, 8, 3) AS score, 'soul' AS kind, s.id,
     s.name AS text, iif(retired_at IS NULL, 'active', 'dormant') AS status,
@@ -56,6 +59,8 @@ def search_souls(
     Raises:
         NotFoundError: `soul_id` names no soul.
     """
+    if query and uids.is_key(query) and (keyed := uids.find_by_key(db, query)):
+        return page_of(_named_by_key(db, *keyed, now), limit, offset)
     where, params = shard_condition(db, soul_id, now, tags=tags, include_spent=True)
     if ids := [limits.integer(each, "shard_ids") for each in shard_ids or ()]:
         where += f" AND s.id {storage.among(':ids')}"
@@ -82,3 +87,19 @@ def search_souls(
         offset=offset,
     )
     return found.map(lambda row: SearchHit(*row))
+
+
+def _named_by_key(
+    db: sqlite3.Connection, kind: str, record_id: int, now: datetime | None
+) -> list[SearchHit]:
+    if kind == "soul":
+        soul = get_soul(db, record_id)
+        return [
+            SearchHit(
+                "soul", soul.id, soul.name, "dormant" if soul.dormant else "active", None, None
+            )
+        ]
+    if kind == "trait":
+        trait = get_trait(db, record_id)
+        return [SearchHit("trait", trait.id, trait.principle, trait.status, trait.soul_id, None)]
+    return search_souls(db, shard_ids=[record_id], now=now) if kind == "shard" else []

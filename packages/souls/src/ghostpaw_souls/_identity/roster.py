@@ -8,6 +8,7 @@ from itertools import count
 
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import ConflictError, InvalidStateError, NotFoundError
+from ghostpaw_core.merge import uids
 from ghostpaw_core.paging import Page
 from ghostpaw_core.text import clip, one_line
 
@@ -51,6 +52,8 @@ def get_soul(db: sqlite3.Connection, soul_id: int | str) -> Soul:
             raise _not_found(f"id {soul_id}")
         return found[0]
     spelled = soul_id.strip()
+    if (keyed := uids.is_key(spelled) and uids.find_by_key(db, spelled)) and keyed[0] == "soul":
+        return get_soul(db, keyed[1])
     is_id = spelled.isdecimal() and len(spelled) <= _ID_DIGITS
     found = _select_souls(db, "id = ?", int(spelled)) if is_id else []
     return found[0] if found else get_soul_by_name(db, soul_id)

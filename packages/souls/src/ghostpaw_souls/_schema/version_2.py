@@ -31,4 +31,18 @@ CREATE TABLE souls_groupings (
 );
 """
 
-MIGRATION = (_ORIGINS, _WEIGHING, _CHOICES, _GROUPINGS)
+# The version that a soul last made or took over. Versions are numbered as they reach a copy, so
+# this is how another copy knows the current one.
+_HEADS = """
+ALTER TABLE souls_souls ADD COLUMN head_id INTEGER REFERENCES souls_versions (id);
+UPDATE souls_souls SET head_id =
+    (SELECT id FROM souls_versions WHERE soul_id = souls_souls.id ORDER BY number DESC);
+CREATE TRIGGER souls_version_made AFTER INSERT ON souls_versions
+WHEN NOT EXISTS (SELECT 1 FROM souls_merging) BEGIN
+    UPDATE souls_souls SET head_id = new.id WHERE id = new.soul_id;
+END;
+-- It has a row only while a merge writes the versions of another copy.
+CREATE TABLE souls_merging (id INTEGER PRIMARY KEY);
+"""
+
+MIGRATION = (_HEADS, _ORIGINS, _WEIGHING, _CHOICES, _GROUPINGS)

@@ -31,6 +31,7 @@ inspect_souls_item = Tool(
     when_to_use="Use it to take on an identity, and before any change to one.",
     when_not_to_use="Not for finding a soul.",
     side_effects="none",
+    in_detail=True,
     embeds=True,
     in_parts=True,
 )

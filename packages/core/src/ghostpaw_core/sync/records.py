@@ -1,0 +1,62 @@
+"""What sync's functions return."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from ghostpaw_core.merge.rules import Clash
+
+Via = Literal["folder", "git", "remote"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Copy:
+    """Another copy that publishes at a place, as it was last read."""
+
+    name: str
+    author: str | None
+    published_at: datetime | None
+    problem: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    """Where copies meet. It holds the project `scope`, the souls `names`, or with neither, all.
+
+    `copy` is this file's name there. `leaving` counts what a sync publishes, by kind.
+    """
+
+    name: str
+    via: Via
+    address: str
+    scope: str | None
+    names: tuple[str, ...]
+    auto: bool
+    author: str
+    copy: str
+    synced_at: datetime | None
+    problem: str | None
+    has_unsent_changes: bool
+    leaving: Mapping[str, int]
+    copies: tuple[Copy, ...]
+
+
+@dataclass(kw_only=True)
+class SyncReport:
+    """One place's sync. Counts are by kind. With a `problem`, it stopped, and nothing was lost.
+
+    `skipped` has the cause for each copy that couldn't be read, and `held_back` the kind and id
+    of each record with a secret in it.
+    """
+
+    place: str
+    dry_run: bool
+    added: dict[str, int] = field(default_factory=dict)
+    changed: dict[str, int] = field(default_factory=dict)
+    erased: dict[str, int] = field(default_factory=dict)
+    sent: dict[str, int] = field(default_factory=dict)
+    clashes: list[Clash] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    held_back: list[tuple[str, int]] = field(default_factory=list)
+    problem: str | None = None
