@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from ghostpaw_core.merge.uids import find_by_key, key_of
+from ghostpaw_core.uids import find_by_key, key_of
 from tests.core.projects.support import git, repository
 from tests.sync.support import settle
 

@@ -12,9 +12,9 @@ import anyio
 import pytest
 
 from ghostpaw_core.merge import lines
-from ghostpaw_core.merge.uids import key_of, uid_of
 from ghostpaw_core.sync import state_file
 from ghostpaw_core.sync.settings import place_named
+from ghostpaw_core.uids import key_of, uid_of
 from ghostpaw_questlog import ConflictError, InvalidInputError
 from tests.core.projects.support import git, repository
 from tests.released.support import RELEASE, released_file

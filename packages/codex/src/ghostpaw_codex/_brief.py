@@ -10,9 +10,8 @@ from ghostpaw_codex._beliefs.records import Belief, Category, list_pinned
 from ghostpaw_codex._beliefs.relative_time import relative_words
 from ghostpaw_codex._compare.conflicts import Conflict, list_conflicts
 from ghostpaw_codex._recall.essentials import RULES, get_essentials
-from ghostpaw_core import clock
+from ghostpaw_core import clock, uids
 from ghostpaw_core.brief import Section, compose
-from ghostpaw_core.merge import uids
 from ghostpaw_core.paging import Page
 from ghostpaw_core.secrets import masked
 from ghostpaw_core.storage import snapshot

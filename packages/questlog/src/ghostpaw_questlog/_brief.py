@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, time
 from typing import Any
 
-from ghostpaw_core import brief, clock, storage
-from ghostpaw_core.merge import uids
+from ghostpaw_core import brief, clock, storage, uids
 from ghostpaw_core.paging import Page
 from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip

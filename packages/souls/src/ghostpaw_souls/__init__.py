@@ -12,12 +12,12 @@ from ghostpaw_core.errors import (
 )
 from ghostpaw_core.keep import KEEP
 from ghostpaw_core.merge.rules import Clash
-from ghostpaw_core.merge.uids import find_by_key, key_of
 from ghostpaw_core.paging import Page
 from ghostpaw_core.project_catalogue import Project
 from ghostpaw_core.sync.records import Copy, Place, SyncReport
 from ghostpaw_core.transfer import Diagnosis, ImportReport
 from ghostpaw_core.transfer.backups import Restored
+from ghostpaw_core.uids import find_by_key, key_of
 from ghostpaw_souls import ether, read, skills, soul, tools, write
 from ghostpaw_souls._database import (
     add_place,

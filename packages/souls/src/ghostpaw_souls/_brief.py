@@ -5,9 +5,8 @@ import os
 import sqlite3
 
 from ghostpaw_core import brief as briefs
-from ghostpaw_core import clock
+from ghostpaw_core import clock, uids
 from ghostpaw_core.errors import NotFoundError
-from ghostpaw_core.merge import uids
 from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip, counted, one_line
 from ghostpaw_souls._evidence.readiness import weigh_quickly

@@ -13,8 +13,8 @@ from ghostpaw_core import clock
 from ghostpaw_core.errors import ConstraintError, InvalidInputError
 from ghostpaw_core.merge.entries import Entry, Values
 from ghostpaw_core.merge.rules import Batch, Rules
-from ghostpaw_core.merge.uids import uid_from
 from ghostpaw_core.storage import among, column, execute, json_list, row, rows, update
+from ghostpaw_core.uids import uid_from
 
 _BELIEFS = "codex_beliefs"
 

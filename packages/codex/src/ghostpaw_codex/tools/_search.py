@@ -19,7 +19,7 @@ from ghostpaw_codex.tools._rows import (
 from ghostpaw_core import clock
 from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip, counted
-from ghostpaw_core.merge import uids
+from ghostpaw_core import uids
 from ghostpaw_core.tools import (
     Between,
     Cursor,

@@ -8,8 +8,8 @@ from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.merge.entries import Entry, Rival, Values
 from ghostpaw_core.merge.tables import EVERY_FIELD, PRESENCE, Layout, Layouts
-from ghostpaw_core.merge.uids import UID_RANGE
 from ghostpaw_core.tools.envelope import Json, dumps
+from ghostpaw_core.uids import UID_RANGE
 
 # Readers that split on Unicode's line breaks would cut a record at these.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}

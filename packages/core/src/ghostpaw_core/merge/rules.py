@@ -9,9 +9,9 @@ from typing import Any
 
 from ghostpaw_core.merge.entries import Contest, Entry, Values
 from ghostpaw_core.merge.store import Chosen
-from ghostpaw_core.merge.uids import key_of, uid_of
 from ghostpaw_core.storage import execute, insert, scalar
 from ghostpaw_core.tools.envelope import Json
+from ghostpaw_core.uids import key_of, uid_of
 
 LATER_HOLDS = "The later change holds."
 

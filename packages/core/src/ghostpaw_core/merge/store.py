@@ -12,9 +12,9 @@ from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.lines import Erased
 from ghostpaw_core.merge.tables import PRESENCE, Layout, Layouts
 from ghostpaw_core.merge.tracking import ANY_SCOPE
-from ghostpaw_core.merge.uids import uid_of
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import among, column, json_list, rows
+from ghostpaw_core.uids import uid_of
 
 # The ids of some records, by their kind.
 Chosen = Mapping[str, Set[int]]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 from zlib import crc32
 
-from ghostpaw_core.merge import uids
+from ghostpaw_core import uids
 from ghostpaw_core.merge.tables import EVERY_FIELD, PRESENCE, Layout, Layouts, Table, layouts_of
 from ghostpaw_core.storage import column, execute, execute_many, rows
 

@@ -20,13 +20,13 @@ from ghostpaw_core.errors import (
 )
 from ghostpaw_core.merge import tracking
 from ghostpaw_core.merge.tables import layouts_of
-from ghostpaw_core.merge.uids import uid_of
 from ghostpaw_core.storage import atomic, file_of, scalar, snapshot
 from ghostpaw_core.storage.copies import scratch_copy
 from ghostpaw_core.sync import settings
 from ghostpaw_core.sync.records import Copy, Place, SyncReport, Via
 from ghostpaw_core.sync.settings import Settings
 from ghostpaw_core.transfer import Transfer
+from ghostpaw_core.uids import uid_of
 
 _NAME = re.compile(r"\w[\w.-]{0,39}")
 

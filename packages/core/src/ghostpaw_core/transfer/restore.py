@@ -15,11 +15,11 @@ from ghostpaw_core.merge import lines, project_names, store, tracking, writing
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.merger import Merger
 from ghostpaw_core.merge.tables import EVERY_FIELD, Layout
-from ghostpaw_core.merge.uids import uid_from
 from ghostpaw_core.storage import Schema, snapshot
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer.archive import format_name
 from ghostpaw_core.transfer.report import ImportJob
+from ghostpaw_core.uids import uid_from
 
 _SKIPPED = {
     "held": "Already held, in this state or a later one.",

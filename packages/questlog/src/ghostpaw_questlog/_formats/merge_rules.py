@@ -7,9 +7,9 @@ from itertools import pairwise
 from ghostpaw_core import clock, storage
 from ghostpaw_core.merge.entries import Contest, Values
 from ghostpaw_core.merge.rules import Batch, Rules
-from ghostpaw_core.merge.uids import uid_from
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.tools.envelope import Json
+from ghostpaw_core.uids import uid_from
 from ghostpaw_questlog._quests.unlocks import find_path
 from ghostpaw_questlog._records.tables import QUESTS, REPEATABLES, Table
 from ghostpaw_questlog._records.tag_links import LINKS

@@ -8,8 +8,7 @@ from itertools import chain
 from typing import Any
 
 from ghostpaw_core import scope as scopes
-from ghostpaw_core import storage
-from ghostpaw_core.merge import uids
+from ghostpaw_core import storage, uids
 from ghostpaw_core.words import STOP_WORDS, fold, words
 from ghostpaw_questlog._records.results import Kind
 from ghostpaw_questlog._records.tables import TABLES

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from ghostpaw_core import limits, storage
-from ghostpaw_core.merge import uids
+from ghostpaw_core import limits, storage, uids
 from ghostpaw_core.paging import Page, page_of
 from ghostpaw_souls._evidence.matching import shards_matching, souls_starting_with
 from ghostpaw_souls._evidence.shards import STATUS, shard_condition

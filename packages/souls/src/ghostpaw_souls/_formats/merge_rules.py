@@ -11,9 +11,9 @@ from ghostpaw_core.merge.entries import Contest, Entry, Values
 from ghostpaw_core.merge.rules import Batch, Rules
 from ghostpaw_core.merge.store import Chosen
 from ghostpaw_core.merge.tables import Layouts
-from ghostpaw_core.merge.uids import uid_from
 from ghostpaw_core.text import clip, counted
 from ghostpaw_core.tools.envelope import Json
+from ghostpaw_core.uids import uid_from
 from ghostpaw_souls._evidence.observing import erase_shard_rows
 from ghostpaw_souls._formats.integrity import violations
 from ghostpaw_souls._identity.lifecycle import text_columns
