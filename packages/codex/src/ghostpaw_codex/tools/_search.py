@@ -16,10 +16,10 @@ from ghostpaw_codex.tools._rows import (
     flagged,
     when_and_where,
 )
-from ghostpaw_core import clock
+from ghostpaw_core import clock, uids
+from ghostpaw_core.paging import Page
 from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip, counted
-from ghostpaw_core import uids
 from ghostpaw_core.tools import (
     Between,
     Cursor,
