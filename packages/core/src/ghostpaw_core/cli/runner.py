@@ -83,7 +83,7 @@ class Runner:
         tool = next(tool for tool in self.product.tools if action in tool.actions.values())
 
         def run(db: sqlite3.Connection) -> Envelope:
-            return tool.guarded(db, lambda: action(db, clock.now(), *args, **fields), fields)
+            return tool.guarded(lambda: action(db, clock.now(), *args, **fields), fields, db)
 
         return self._run(tool, run)
 

@@ -90,17 +90,21 @@ class Tool:
 
     def handler(self, db: sqlite3.Connection, input: object = None) -> Envelope:
         """Validate `input`, run the action and return the envelope. Never raises."""
-        return self.guarded(db, lambda: self._dispatch(db, input), input)
+        return self.guarded(lambda: self._dispatch(db, input), input, db)
 
     def guarded(
-        self, db: sqlite3.Connection, run: Callable[[], Envelope], given: object = None
+        self,
+        run: Callable[[], Envelope],
+        given: object = None,
+        db: sqlite3.Connection | None = None,
     ) -> Envelope:
         """The envelope that `run` returns for the fields `given`, or that for what it raises."""
         try:
             with notices.collected() as found:
                 envelope = run()
             add_notices(envelope, found)
-            add_origins(db, envelope, in_detail=self.in_detail)
+            if db:
+                add_origins(db, envelope, in_detail=self.in_detail)
             if self.side_effects != "none" and envelope["outcome"] == "success":
                 _warn_of_secrets(envelope, given)
             if self.embeds:
