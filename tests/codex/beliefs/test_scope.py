@@ -69,3 +69,8 @@ def test_a_belief_moves_with_its_history_and_meets_its_new_neighbours(db, use):
     use("revise_belief", "no_op", action="move", beliefId=4, scope="blog")
     write.move_belief(db, 4, "shop")
     assert read.list_conflicts(db, scope="all") == []
+
+
+def test_forgetting_a_global_belief_for_a_projects_is_warned_of(use):
+    [warning] = use("revise_belief", action="forget", beliefId=1, successorId=3)["warnings"]
+    assert warning["code"] == "successor_not_shared"

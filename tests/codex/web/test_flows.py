@@ -4,8 +4,10 @@ from urllib.parse import urljoin
 from playwright.sync_api import expect
 
 from ghostpaw_codex import read, write
+from ghostpaw_codex._web import site
 from ghostpaw_core import clock
 from tests.pages import press
+from tests.support import serving
 
 LIMIT = "The API rate limit is {} requests a minute".format
 
@@ -31,7 +33,7 @@ def test_capture_shows_near_beliefs_before_it_saves(page, db, address):
 
     page.get_by_role("link", name="Capture").click()
     page.get_by_label("Claim").fill(too_long := "word " * 900)
-    page.get_by_label("Category").select_option("procedure")
+    page.get_by_role("combobox", name="Category").select_option("procedure")
     press(page, "Remember")
     expect(page.get_by_role("alert")).to_contain_text("the limit is 4,000")
     expect(page.get_by_label("Claim")).to_have_value(too_long)
@@ -79,7 +81,7 @@ def test_a_belief_from_review_to_erasure(page, db, address):
     write.remember(db, "The vault code is hunter2", now=clock.now() - timedelta(days=200))
     done = page.get_by_role("status")
     page.goto(address)
-    page.get_by_role("link", name="Review").click()
+    page.get_by_role("link", name="Review", exact=True).click()
     expect(page.get_by_role("listitem")).to_contain_text("stale")
     press(page, "Still true")
     expect(done).to_contain_text("Confirmed")
@@ -110,3 +112,81 @@ def test_a_belief_from_review_to_erasure(page, db, address):
     press(page, "Erase for good")
     expect(done).to_contain_text("Erased 2 beliefs")
     assert not any("hunter" in line for line in db.iterdump())
+
+
+def test_the_demos_review_empties_with_one_answer_each(page, db, address):
+    site.fill_demo(db, clock.now())
+    page.goto(address)
+    page.get_by_role("link", name="Review", exact=True).click()
+    rows = page.get_by_role("list", name="Beliefs to check").get_by_role("listitem")
+    waiting = read.list_flags(db).total
+    assert waiting > 3
+    for left in reversed(range(waiting)):
+        press(rows.first, "Still true" if left else "Defer a month")
+        expect(rows).to_have_count(left)
+    expect(page.get_by_text("No belief to check")).to_be_visible()
+
+
+def test_capture_replaces_with_what_is_typed_and_confirms_only_the_same(page, db, address):
+    write.remember(db, LIMIT(100), category="procedure", cues=["calling the API"])
+    page.goto(address)
+    page.goto(urljoin(address, "/capture"))
+    near = page.get_by_label("Near beliefs")
+    page.get_by_label("Claim").fill(LIMIT(100).replace("The", "Our"))
+    press(near, "Confirm this instead")
+    expect(page.get_by_role("status")).to_contain_text("Confirmed")
+
+    page.goto(urljoin(address, "/capture"))
+    page.get_by_label("Claim").fill(LIMIT(500))
+    expect(near).to_contain_text("possible conflict")
+    expect(near.get_by_role("button")).to_have_text(["Replace it with mine"])
+    # Without an input event, as when the button is pressed before the preview follows.
+    page.get_by_label("Claim").evaluate("(field, text) => field.value = text", LIMIT(5000))
+    press(near, "Replace it with mine")
+    expect(page.get_by_role("heading", level=1)).to_have_text(LIMIT(5000))
+    successor = read.get_belief_detail(db, 2)
+    assert (successor.category, successor.cues) == ("procedure", ("calling the API",))
+
+
+def test_a_belief_is_saved_untouched_pinned_given_cues_and_moved(page, db, address):
+    write.remember(db, "Tea is\nfree", source="inferred", provenance="A sign", cues=["a, b"])
+    before = write.confirm_belief(db, 1)
+    page.goto(address)
+    page.goto(urljoin(address, "/beliefs/1"))
+    press(page, "Save the correction")
+    expect(page.get_by_role("status")).to_contain_text("says that already")
+    press(page, "Pin to every brief")
+    page.get_by_label("Cues").fill("a, b\nmaking tea")
+    press(page, "Save the correction")
+    expect(page.get_by_text("Matters when a, b; making tea")).to_be_visible()
+    page.get_by_text("Move to another project").click()
+    page.get_by_role("main").get_by_label("Project").last.fill("shop")
+    press(page, "Move")
+    expect(page.get_by_role("status")).to_contain_text("Moved")
+    [after] = read.list_pinned(db, scope="shop")
+    kept = ("source", "certainty", "evidence", "provenance")
+    assert [getattr(after, name) for name in kept] == [getattr(before, name) for name in kept]
+    assert after.scope == "shop"
+
+
+def test_under_a_project_no_button_takes_a_global_belief_unannounced(page, db):
+    write.remember(db, LIMIT(100))
+    write.remember(db, LIMIT(500), scope="shop")
+    with serving("codex", env={"GHOSTPAW_SCOPE": "shop"}) as address:
+        page.goto(address)
+        page.goto(urljoin(address, "/review"))
+        expect(page.get_by_role("button", name="Keep the")).to_have_text(["Keep the older"])
+        expect(page.get_by_role("article")).to_contain_text("#1 is global")
+        page.goto(urljoin(address, f"/capture?claim={LIMIT(101)}"))
+        offered = page.get_by_label("Near beliefs").get_by_role("button").all_inner_texts()
+        assert sorted(offered) == ["Replace it in every project", "Replace it with mine"]
+
+
+def test_erasing_a_conflicts_winner_spares_the_loser(page, db, address):
+    write.remember_many(db, [{"claim": LIMIT(100)}, {"claim": LIMIT(500)}])
+    write.forget_belief(db, 1, successor_id=2)
+    page.goto(address)
+    page.goto(urljoin(address, "/beliefs/2/erase"))
+    press(page, "Erase for good")
+    expect(page.get_by_role("status")).to_contain_text("Erased 1 belief")
+    assert write.restore_belief(db, 1).claim == LIMIT(100)

@@ -35,7 +35,8 @@ def test_the_demo_shows_every_feature(db, address):
     assert read.list_conflicts(db).total >= 3
     assert all(read.get_status(db).by_strength.values())
     assert {entry.type for entry in read.list_log(db)} == {
-        *("created", "confirmed", "corrected", "merged", "forgotten", "deferred", "dismissed")
+        *("created", "confirmed", "corrected", "merged", "forgotten", "deferred", "dismissed"),
+        "pinned",
     }
     pages = crawl(address)
     assert all(f"/beliefs/{each.id}" in pages for each in read.list_beliefs(db))

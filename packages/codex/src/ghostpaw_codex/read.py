@@ -5,7 +5,7 @@ from ghostpaw_codex._beliefs.log import list_log
 from ghostpaw_codex._beliefs.records import list_beliefs, list_pinned
 from ghostpaw_codex._compare.conflicts import count_uncompared, list_conflicts
 from ghostpaw_codex._compare.proximity import list_belief_proximity, list_claim_proximity
-from ghostpaw_codex._compare.settling import propose_settlement
+from ghostpaw_codex._compare.settling import may_replace, propose_settlement
 from ghostpaw_codex._recall.by_file import list_file_beliefs
 from ghostpaw_codex._recall.query import recall, recall_with_maybe
 from ghostpaw_codex._review.flags import get_belief_detail, list_belief_details, list_flags
@@ -26,6 +26,7 @@ __all__ = [
     "list_flags",
     "list_log",
     "list_pinned",
+    "may_replace",
     "propose_settlement",
     "recall",
     "recall_with_maybe",

@@ -26,14 +26,14 @@ def propose_settlement(
     """
     older, newer = sorted((first, second), key=lambda belief: belief.id)
     if relation == "duplicate":
-        ended, kept = (newer, older) if may_end(newer, older) else (older, newer)
+        ended, kept = (newer, older) if may_replace(older, newer) else (older, newer)
         return Settlement("merge", ended.id, kept.id)
     for ended, kept in ((older, newer), (newer, older)) if relation != "related" else ():
-        if may_end(ended, kept) and (ended.source in _GUESSES or kept.source not in _GUESSES):
+        if may_replace(kept, ended) and (ended.source in _GUESSES or kept.source not in _GUESSES):
             return Settlement("forget", ended.id, kept.id)
     return None
 
 
-def may_end(ended: Belief | Neighbour, kept: Belief | Neighbour) -> bool:
-    """Whether everyone who sees `ended` sees `kept` too."""
+def may_replace(kept: Belief | Neighbour, ended: Belief | Neighbour) -> bool:
+    """Whether every project that sees `ended` sees `kept` too, and so loses nothing."""
     return kept.scope in (None, ended.scope)

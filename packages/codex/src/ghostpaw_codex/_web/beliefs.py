@@ -1,17 +1,17 @@
 """The pages that find, capture, show and erase beliefs."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from ghostpaw_codex import read, write
-from ghostpaw_codex._beliefs import log
-from ghostpaw_codex._beliefs.records import get_beliefs
-from ghostpaw_codex._compare import conflicts
+from ghostpaw_codex._beliefs.records import Belief
 from ghostpaw_codex._web.site import site
-from ghostpaw_core import scope
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.paging import Page
+from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.web import Visit
+from ghostpaw_core.web.forms import Typed
 from ghostpaw_core.web.site import PAGE_SIZE
 
 _NEAR_SHOWN = 6
@@ -29,14 +29,18 @@ def belief_list(visit: Visit) -> dict[str, Any]:
         **visit.window(),
     }
     found: Page[Any]
+    maybe: Sequence[Belief] = ()
     if query := visit.param("q"):
-        found = read.recall(db, query, **options)
+        found = read.recall_with_maybe(db, query, **options)
+        maybe = found.maybe
     else:
         strongest = visit.param("show") == "strongest"
         found = read.list_beliefs(db, order="strongest" if strongest else "newest", **options)
+    details = read.list_belief_details(db, (each.id for each in (*found, *maybe)), now=now)
     return {
         "beliefs": found,
-        "disputed": conflicts.rivals_of(db, [each.id for each in found], scope.current(db), now),
+        "maybe": maybe,
+        "details": {each.id: each for each in details},
         "status": read.get_status(db, now=now),
         "conflicts": read.list_conflicts(db, compare_pending=False, limit=1, now=now),
     }
@@ -60,15 +64,26 @@ def belief_page(visit: Visit, belief_id: int) -> dict[str, Any]:
         "lineage": read.get_belief_lineage(db, belief_id, now=now, **visit.window()),
         "near": read.list_belief_proximity(db, belief_id, limit=_NEAR_SHOWN, now=now),
         "events": read.list_log(db, belief_id=belief_id, limit=_LATEST_EVENTS),
-        "was_forgotten": log.how_it_ended(db, belief_id) == "forgotten",
     }
 
 
 @site.page("/beliefs/{belief_id:int}/erase", "erase.html")
 def erase(visit: Visit, belief_id: int) -> dict[str, Any]:
-    whole = visit.param("extent") == "all"
+    whole, spare = visit.param("extent") == "all", visit.param("forgotten") != "too"
     erasure = write.delete_belief(
-        visit.db, belief_id, include_successors=whole, dry_run=True, now=visit.now
+        visit.db, belief_id, include_successors=whole, spare_forgotten=spare, dry_run=True
     )
-    latest = get_beliefs(visit.db, erasure.belief_ids[-PAGE_SIZE:], visit.now)
-    return {"belief_id": belief_id, "whole": whole, "erasure": erasure, "doomed": latest.values()}
+    doomed = read.list_belief_details(visit.db, erasure.belief_ids[-PAGE_SIZE:], now=visit.now)
+    extent = {"beliefId": belief_id, "includeSuccessors": whole, "spareForgotten": spare}
+    return {"belief_id": belief_id, "extent": extent, "erasure": erasure, "doomed": doomed}
+
+
+@site.builder
+def with_lists(typed: Typed) -> Json:
+    """Cues and files are typed one a line, and sent only if they were edited."""
+
+    def lines(name: str) -> list[str]:
+        return [line.strip() for line in typed.get(name, "").splitlines() if line.strip()]
+
+    edited = (name for name in ("cues", "files") if lines(f"_{name}") != lines(f"_{name}_shown"))
+    return {name: lines(f"_{name}") for name in edited}

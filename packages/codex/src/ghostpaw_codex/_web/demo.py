@@ -26,6 +26,8 @@ _JENKINS = "Nightly builds run on the old Jenkins machine"
 _PNPM = "Use pnpm to install packages"
 _LOCKFILE = "The lockfile is pnpm's, so npm install must not be run"
 _INVOICES = "Invoices will move to the new billing service"
+_MIGRATIONS = "Run the migrations on a copy of the data before a release"
+_DEPENDENCIES = "Ask before adding a dependency"
 _STAGING = "The staging cluster runs in Frankfurt"
 _PRODUCTION = "The production cluster runs in Dublin"
 
@@ -61,7 +63,7 @@ _BELIEFS = (
         133,
         "procedure",
         "explicit",
-        "Run the migrations on a copy of the data before a release",
+        _MIGRATIONS,
         "incident review",
         (88, 41, 6),
     ),
@@ -110,7 +112,7 @@ _BELIEFS = (
         "finance handbook",
         (5,),
     ),
-    _Held(16, "preference", "explicit", "Ask before adding a dependency", "pull request 412", (3,)),
+    _Held(16, "preference", "explicit", _DEPENDENCIES, "pull request 412", (3,)),
     _Held(12, "fact", "distilled", "Traffic peaks on Sunday evenings", "eight weeks of dashboards"),
     _Held(9, "preference", "explicit", "The team prefers spaces over tabs", ".editorconfig"),
     _Held(
@@ -167,6 +169,9 @@ def fill_demo(db: sqlite3.Connection, now: datetime) -> None:
     write.merge_beliefs(db, [ids[_PNPM], ids[_LOCKFILE]], merged, now=ago(14))
     upgraded = "The shop's database is PostgreSQL 17"
     write.correct_belief(db, ids[_POSTGRES], upgraded, provenance="compose.yaml", now=ago(11))
+
+    write.pin_belief(db, ids[_MIGRATIONS], now=ago(6))
+    write.remember_and_compare(db, _DEPENDENCIES, cues=["installing a package"])
 
     deploys = ids[_DEPLOYS]
     for days, claim, provenance in (

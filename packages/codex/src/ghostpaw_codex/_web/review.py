@@ -1,18 +1,22 @@
 """The pages about the whole memory: what needs a look, its integrity, and its log."""
 
+from datetime import timedelta
 from typing import Any
 
 from ghostpaw_codex import read
-from ghostpaw_codex._compare.conflicts import count_uncompared
 from ghostpaw_codex._web.site import site
+from ghostpaw_core import clock
 from ghostpaw_core.web import Visit
+
+_DEFERRAL = timedelta(days=30)
 
 
 @site.page("/review", "review.html")
 def review(visit: Visit) -> dict[str, Any]:
     return {
         "conflicts": read.list_conflicts(visit.db, now=visit.now, **visit.window("pairs")),
-        "uncompared": count_uncompared(visit.db),
+        "uncompared": read.count_uncompared(visit.db),
+        "in_a_month": clock.local(visit.now + _DEFERRAL).date(),
         "flagged": read.list_flags(visit.db, now=visit.now, **visit.window()),
     }
 

@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+from ghostpaw_codex import read
 from ghostpaw_codex._beliefs.metrics import Source
 from ghostpaw_codex._beliefs.records import CATEGORIES
 from ghostpaw_codex._product import PRODUCT
 from ghostpaw_codex._review.flags import Flag
 from ghostpaw_codex._web.demo import fill_demo
 from ghostpaw_codex.tools._near import settling_input
+from ghostpaw_core import scope
 from ghostpaw_core.web import Site
 
 _SOURCES: dict[Source, str] = {
@@ -38,8 +40,11 @@ site = Site(
     fill_demo,
     {
         "categories": CATEGORIES,
+        "category_choices": {"": "fact, or that of what it replaces"} | {c: c for c in CATEGORIES},
         "sources": _SOURCES,
         "flag_meanings": _FLAGS,
         "settling": settling_input,
+        "may_replace": read.may_replace,
+        "project_label": scope.label,
     },
 )

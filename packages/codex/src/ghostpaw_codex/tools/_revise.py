@@ -15,7 +15,18 @@ from ghostpaw_core import scope as scopes
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import counted
-from ghostpaw_core.tools import Envelope, Id, Moment, Reply, Scope, Sentence, Title, Tool, success
+from ghostpaw_core.tools import (
+    Envelope,
+    Id,
+    Moment,
+    Reply,
+    Scope,
+    Sentence,
+    Title,
+    Tool,
+    success,
+    warning,
+)
 
 tool = Tool(
     "revise_belief",
@@ -112,6 +123,15 @@ def forget(
         belief: Belief = read.get_belief_detail(db, belief_id, now=now)
         if belief.is_active or belief.superseded_by != successor_id:
             belief = write.forget_belief(db, belief_id, successor_id=successor_id, now=now)
+    if (
+        reply.changed
+        and successor_id
+        and not read.may_replace(read.get_belief_detail(db, successor_id), belief)
+    ):
+        lost = (
+            f"Projects that saw belief {belief_id} can't see {successor_id}, so they have neither."
+        )
+        reply.warnings.append(warning("successor_not_shared", lost))
     favour = f" in favour of {successor_id}" if successor_id else ""
     summary = f"Forgot belief {belief_id}{favour}; restore undoes this."
     return _about(reply, belief, summary, f"Belief {belief_id} was {belief.status} already.")

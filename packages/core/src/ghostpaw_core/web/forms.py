@@ -3,6 +3,8 @@
 A name that ends in `[]` makes a list of the fields that share it, and one that ends in `,` a list
 of its comma-separated parts. A blank field is left out, unless its name ends in `?`: then it is
 null, which clears. Names that start with `_` are not input. The tool decodes the values.
+
+A button called `_instead` sends its form with other values for some fields, as a query string.
 """
 
 import json
@@ -21,6 +23,8 @@ Typed = ImmutableMultiDict[str, str]
 
 def parse_body(body: bytes) -> Typed:
     fields = parse_qsl(body.decode(errors="replace"), keep_blank_values=True)
+    instead = parse_qsl(dict(fields).get("_instead", ""), keep_blank_values=True)
+    fields = [field for field in fields if field[0] not in dict(instead)] + instead
     # Browsers send every line end as CR LF.
     return ImmutableMultiDict([(name, value.replace("\r\n", "\n")) for name, value in fields])
 
