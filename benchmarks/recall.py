@@ -84,7 +84,7 @@ def ask(corpus: Corpus) -> Iterator[tuple[Question, list[int], list[int]]]:
             for belief in write.remember_many(db, entries[start : start + limits.BATCH])
         ]
         for question in corpus.questions:
-            found = read.recall_with_maybe(db, question.text, limit=5)
+            found = read.recall(db, question.text, limit=5)
             items, maybe = ([ids.index(each.id) for each in part] for part in (found, found.maybe))
             yield question, items, maybe
 

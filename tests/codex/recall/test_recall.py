@@ -37,7 +37,7 @@ def test_a_belief_is_found_by_other_words(db, hold, model):
 )
 def test_nonsense_and_unrelated_questions_find_nothing(db, hold, either_embedder, query):
     hold(*FEW, "我每天早上喝咖啡")
-    found = read.recall_with_maybe(db, query)
+    found = read.recall(db, query)
     assert (found, found.maybe) == ([], ())
 
 

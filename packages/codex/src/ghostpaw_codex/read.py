@@ -7,7 +7,7 @@ from ghostpaw_codex._compare.conflicts import count_uncompared, list_conflicts
 from ghostpaw_codex._compare.proximity import list_belief_proximity, list_claim_proximity
 from ghostpaw_codex._compare.settling import may_replace, propose_settlement
 from ghostpaw_codex._recall.by_file import list_file_beliefs
-from ghostpaw_codex._recall.query import recall, recall_with_maybe
+from ghostpaw_codex._recall.query import recall
 from ghostpaw_codex._review.flags import get_belief_detail, list_belief_details, list_flags
 from ghostpaw_codex._review.health import get_status, get_trends
 
@@ -29,5 +29,4 @@ __all__ = [
     "may_replace",
     "propose_settlement",
     "recall",
-    "recall_with_maybe",
 ]

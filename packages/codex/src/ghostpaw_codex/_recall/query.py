@@ -61,47 +61,14 @@ def recall(
     until: datetime | date | None = None,
     scope: str | None = None,
     now: datetime | None = None,
-) -> Page[RecalledBelief]:
+) -> Recall:
     """The active beliefs that answer `query`, best first. An unrelated question finds none.
 
     A match on a superseded claim gives its current successor. `as_of` searches what was believed
     then, with the certainty it had then. `include_history` adds superseded and forgotten beliefs.
     `since` and `until` keep those that were remembered in that time; a date is a whole local day.
+    If fewer than five beliefs match, the result's `maybe` has the next nearest.
     """
-    return recall_with_maybe(
-        db,
-        query,
-        limit=limit,
-        offset=offset,
-        min_score=min_score,
-        category=category,
-        source=source,
-        as_of=as_of,
-        include_history=include_history,
-        since=since,
-        until=until,
-        scope=scope,
-        now=now,
-    )
-
-
-def recall_with_maybe(
-    db: sqlite3.Connection,
-    query: str,
-    *,
-    limit: int | None = 10,
-    offset: int = 0,
-    min_score: float = 0,
-    category: Category | None = None,
-    source: Source | None = None,
-    as_of: datetime | None = None,
-    include_history: bool = False,
-    since: datetime | date | None = None,
-    until: datetime | date | None = None,
-    scope: str | None = None,
-    now: datetime | None = None,
-) -> Recall:
-    """What `recall` finds and, if that is fewer than five beliefs, the next nearest in `maybe`."""
     from ghostpaw_codex._recall import selection
 
     check_window(limit, offset)

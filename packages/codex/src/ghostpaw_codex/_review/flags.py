@@ -15,7 +15,9 @@ from ghostpaw_core import scope as scopes
 from ghostpaw_core.paging import Page
 from ghostpaw_core.storage import among, json_list, page, rows, scalar, snapshot
 
-Flag = Literal["stale", "unstable", "fading", "single_evidence", "low_trust", "gap"]
+Flag = Literal[
+    "stale", "unstable", "fading", "single_evidence", "low_trust", "gap", "source_changed"
+]
 
 _FRESHNESS = metrics.FRESHNESS_SQL
 _STALE, _FADED = metrics.less_fresh_sql(0.4), metrics.less_fresh_sql(0.7)
@@ -59,7 +61,7 @@ _DUE = f"""(({metrics.ONCE_SEEN_AND_STALE} OR {_STALE}
 class FlaggedBelief(Belief):
     """A belief with its reasons for review. The higher `priority`, the more urgent.
 
-    `changed_files` no longer bear it out, which the tools show as the flag `source_changed`.
+    `changed_files` are the reason for `source_changed`: they no longer bear it out.
     """
 
     flags: tuple[Flag, ...]
@@ -177,6 +179,7 @@ def _flagged(
         weight = min(_MAX_WEIGHT, sum(_FLAGS[flag][0] for flag in flags))
         files = tuple(changed.get(belief.id, ()))
         priority = (1 - belief.freshness) * weight + _CHANGE_PRIORITY * bool(files)
+        flags = ("source_changed", *flags) if files else flags
         flagged[belief.id] = FlaggedBelief(
             **vars(belief), flags=flags, priority=priority, changed_files=files
         )

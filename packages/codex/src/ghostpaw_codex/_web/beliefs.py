@@ -31,7 +31,7 @@ def belief_list(visit: Visit) -> dict[str, Any]:
     found: Page[Any]
     maybe: Sequence[Belief] = ()
     if query := visit.param("q"):
-        found = read.recall_with_maybe(db, query, **options)
+        found = read.recall(db, query, **options)
         maybe = found.maybe
     else:
         strongest = visit.param("show") == "strongest"

@@ -9,7 +9,6 @@ from ghostpaw_codex.tools._near import NEAR_SHOWN, near_row
 from ghostpaw_codex.tools._rows import (
     RIVALS_SHOWN,
     belief_ref,
-    flagged,
     full,
     marked,
     mention,
@@ -43,7 +42,8 @@ def inspect(
     metrics = {
         "freshness": round(belief.freshness, 3),
         "recallWeight": round(belief.recall_weight, 3),
-        **flagged(belief.changed_files, belief.flags),
+        "flags": belief.flags or None,
+        "changedFiles": belief.changed_files or None,
         "cues": belief.cues or None,
         "files": belief.files or None,
         "priority": round(belief.priority, 3) or None,

@@ -16,7 +16,6 @@ from ghostpaw_codex.tools._rows import (
     MENTION_CHARS,
     compact,
     differing,
-    flagged,
     mention,
     when_and_where,
 )
@@ -153,7 +152,7 @@ def conflicts(
 
 
 def _flagged_row(belief: FlaggedBelief) -> Json:
-    reasons = flagged(belief.changed_files, belief.flags)
+    reasons = {"flags": belief.flags, "changedFiles": belief.changed_files or None}
     return compact(belief) | reasons | {"priority": round(belief.priority, 3)}
 
 

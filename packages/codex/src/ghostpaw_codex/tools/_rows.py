@@ -54,11 +54,6 @@ def when_and_where(db: sqlite3.Connection, scope: str | None) -> Callable[[Belie
     }
 
 
-def flagged(changed_files: Sequence[str], flags: Sequence[str] = ()) -> Json:
-    listed = ["source_changed", *flags] if changed_files else flags
-    return {"flags": listed or None, "changedFiles": changed_files or None}
-
-
 def full(belief: Belief) -> Json:
     """The subject of a write."""
     return compact(belief) | {

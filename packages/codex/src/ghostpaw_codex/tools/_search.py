@@ -13,7 +13,6 @@ from ghostpaw_codex.tools._rows import (
     MENTION_CHARS,
     RIVALS_SHOWN,
     compact,
-    flagged,
     when_and_where,
 )
 from ghostpaw_core import clock, uids
@@ -65,7 +64,7 @@ def search(
     if keyed := uids.is_key(query) and uids.find_by_key(db, query):
         named = [read.get_belief_detail(db, keyed[1], now=now)] if keyed[0] == "belief" else []
         return listing(f"Found {counted(len(named), 'belief')} by its key.", Page(named), compact)
-    found = read.recall_with_maybe(
+    found = read.recall(
         db,
         query,
         limit=limit,
@@ -110,7 +109,8 @@ def _cautions(belief: RecalledBelief) -> Json:
         "status": None if belief.is_active else belief.status,
         "via": belief.via,
         "conflictsWith": belief.conflicts_with[:RIVALS_SHOWN] or None,
-        **flagged(belief.changed_files),
+        "flags": ["source_changed"] if belief.changed_files else None,
+        "changedFiles": belief.changed_files or None,
     }
 
 
