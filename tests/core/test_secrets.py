@@ -24,12 +24,16 @@ SECRETS = [
     ("Log in as admin with password {}", "Tr0ub4dor&3"),
     ("The wifi passphrase is '{}'.", "correct horse battery staple"),
     ("DB_PASSWORD={}", "swordfish"),
+    ("The wifi password is {}.", "sunshine"),
+    ("The deploy token is {}", "tok_12345"),
     ("Das Passwort ist {}", "Sommer2024!"),
     ("-----BEGIN RSA PRIVATE" + " KEY-----\n{}-----END RSA PRIVATE KEY-----", RANDOM + "\n"),
 ]
 HARMLESS = [
     "Never commit secrets, tokens or passwords.",
     "The password is stored in 1Password.",
+    "The password is optional. The old password was invalid.",
+    "The token is RS256-signed; the cache key is user_12345.",
     "The password is required and case-sensitive.",
     "Passwords are hashed with argon2id; the password is SHA-256 hashed.",
     "The API key is in `.env`, as OPENAI_API_KEY.",

@@ -138,6 +138,11 @@ The staging server restarts nightly | The staging server needs a VPN
 The user lives in Berlin | The user works in Berlin
 The API returns JSON | The API requires a token
 Never commit secrets | Never commit binaries
+The default branch is protected | The default branch is main
+Maria owns a Tesla | Pedro owns a Tesla
+We fixed bug 123 | We fixed bug 456
+The user swims on Mondays | The user swims on Thursdays
+The service is used by Billing | The service is used by Search
 Never — Push to main | Don't push to main
 """)
 DIFFERENT = pairs("""

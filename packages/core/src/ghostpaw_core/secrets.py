@@ -39,7 +39,7 @@ _ANNOUNCERS = "pass|pwd|secret|token|key|credential|kennwort|contraseña|senha|�
 _ANNOUNCED = r"""(?xi)
     (?: (?P<chosen> pass(?:word|wd|wort|phrase|code) | (?<![a-z])pwd | _pass
                   | kennwort | mot\ de\ passe | contraseña | senha | пароль | 密码 )
-      | secret | token | credentials? | key )
+      | (?P<issued> secret | token | credentials? | (?:api|access)[\ _-]?key ) | key )
     (?: ["'`]?\ ?(?P<assigned>=>?|:=)\ ? | ["'`]?\ ?[:：]\ ? | 是
       | (?:\ (?:for|of|to|on|in|für)(?:\ \S{1,40}){1,5}?)?
         (?: : | \ (?:is|was|ist|lautet|est|es|é|—|(?:changed|set|reset)\ to)(?:\ now)?:? )\ +
@@ -52,7 +52,10 @@ _STAND_IN = r"""(?x)
          | (?:pass(?:word)?|secret|none|null|true|false|str|string)$ | 1password
          | (?:sha|md|aes|argon|pbkdf|utf|base|ed|rsa)-?\d+\w{0,2}$ | \d+-[a-z]+$ )
     | [A-Za-z_.-]*(?:[./][A-Za-z_-]+)+$"""
-_SHORTEST_PASSWORD, _SHORTEST_KEY, _JUDGED = 6, 16, 100
+# "The password is required" describes one. "The password is sunshine" gives it away.
+_DESCRIPTION = r"""(?ix).*(?:ed|ing|al|ble|ive|ory|ary|ent|less|ly|own|id|ure|ate|where|[\W_].*)$
+    | (?:strong|random|simple|public|unique|(?:in)?correct|complex)$"""
+_SHORTEST_PASSWORD, _SHORTEST_TOKEN, _SHORTEST_KEY, _JUDGED = 6, 8, 16, 100
 
 
 def looks_secret(text: str) -> bool:
@@ -96,15 +99,19 @@ def _found(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _fits_its_announcement(value: str, found: re.Match[str]) -> bool:
-    """A key must look random. A password, which a person chose, need only be no plain word."""
+    """A key must look random. A password, which a person chose, may be any word."""
     if len(value) < _SHORTEST_PASSWORD or re.match(_STAND_IN, value):
         return False
     if not found["chosen"]:
-        return len(value) >= _SHORTEST_KEY and _is_random(value)
+        is_given = found["issued"] and not found["bare"] and len(value) >= _SHORTEST_TOKEN
+        has_digits = re.fullmatch(r"(?=.*[A-Za-z])(?=(?:\D*\d){3})[\w+/=-]+(?<!ed)", value)
+        return bool(is_given and has_digits) or (len(value) >= _SHORTEST_KEY and _is_random(value))
     if found["bare"]:
         return bool(re.search(r"[A-Za-z]\S*\d|\d[A-Za-z]", value)) and " " not in value
     is_unusual = re.search(r"\d|.[!@#$%^&*+]|[a-z][A-Z]|(?:-\w+){3}", value)
-    return bool(is_unusual or found["quote"] or found["assigned"])
+    rest = found.string[found.start("secret") + len(value) :][:2]
+    is_last_word = rest.rstrip() in ("", ".") and not re.match(_DESCRIPTION, value)
+    return bool(is_unusual or is_last_word or found["quote"] or found["assigned"])
 
 
 def _is_random(value: str) -> bool:

@@ -55,6 +55,7 @@ CHANGES = word_set("moved switched migrated changed upgraded downgraded renamed 
 OPEN_ENDED = word_set("""
     like love enjoy hate dislike speak know can support supported allergic interested available
     compatible depend include contain also tested play learn accept allow
+    used needed required consumed translated shared expose see
 """)
 # These tell of an event, which can happen again with other values.
 EVENTS = word_set("""
@@ -72,7 +73,13 @@ ATTRIBUTES = word_set("""
     default primary current favourite preferred name title role owner author manager lead
     language locale timezone currency region address branch version level mode format style
     theme editor shell browser framework runtime engine provider licence status type
+    library runner tool linter formatter url
 """)
+
+# A number after these names one of many.
+NUMBERED = word_set("bug issue ticket pr rfc commit step phase chapter room #")
+# Such a word describes a thing, where a name would say which it is.
+DESCRIBING_ENDINGS = ("ed", "ing", "ly", "ble", "ful", "ive", "ous", "less")
 
 NUMBER_WORDS = {
     word: str(value)

@@ -6,7 +6,7 @@ they differ has room for one value only.
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from ghostpaw_codex._compare import english
@@ -21,7 +21,8 @@ _WITH_NUMBERS = _DATES | english.UNITS.keys() | english.LOWER_BOUNDS | english.U
 _WITH_NUMBERS |= english.MEASURING | {"am", "pm", "st", "nd", "rd", "th"}
 _PLACINGS = {tuple(map(canonical, pair)) for pair in english.PLACINGS}
 _ATTRIBUTES = frozenset(map(canonical, english.ATTRIBUTES))
-_NO_VALUES = english.LEADS_TO_VALUE | english.LOOSE_PREPOSITIONS | english.AUXILIARIES
+_NO_VALUES = english.LEADS_TO_VALUE | english.LOOSE_PREPOSITIONS | english.AUXILIARIES | _DATES
+_RECURS = frozenset(("user", "i", "has", "open", "closed"))
 _CLOSINGS = ".!。"
 # "Step 1", "Issue 412 is", "Room 12 has": such a number names the subject.
 _LABELS_ITS_SUBJECT = 1
@@ -43,7 +44,8 @@ def differ_in_value(a: Reading, b: Reading) -> bool:
     if _moves_on_from(one, other) or _moves_on_from(other, one):
         return True
     found = _difference(one, other)
-    if _tells_of_an_event(found.before) or not (found.first and found.second):
+    opening = ["we", *found.before] if a.words[0] == b.words[0] == "we" else found.before
+    if _tells_of_an_event(opening) or not (found.first and found.second):
         return False
     if _are_opposites(found):
         return True
@@ -54,6 +56,7 @@ def differ_in_value(a: Reading, b: Reading) -> bool:
         _differ_in_amount(one, other)
         or _are_swapped(found)
         or _fill_one_slot(found, a.names | b.names)
+        or (_is_held_by_one(found) and {"a", "an"}.isdisjoint(a.words + b.words))
     )
 
 
@@ -89,6 +92,9 @@ def _are_opposites(found: _Difference) -> bool:
     if len(found.first) != 1 or len(found.second) != 1:
         return False
     pair = {*found.first, *found.second}
+    # A person does a thing on several days, and a place is open on several.
+    if pair <= _DATES and "s" not in found.before and _RECURS.intersection(found.before):
+        return False
     short, long = sorted(pair, key=len)
     is_in_subject = not english.AUXILIARIES.isdisjoint(found.after[:2]) or not found.before
     if is_in_subject and english.AUXILIARIES.isdisjoint(found.before) and found.after:
@@ -141,7 +147,8 @@ def _labels(words: Words) -> set[str]:
     """The numbers that are part of the subject."""
     verb = next((at for at, word in enumerate(words) if word in english.AUXILIARIES), 0)
     subject = words[: verb or (_LABELS_ITS_SUBJECT + 1) * (len(words) > 3)]
-    return set(filter(is_number, subject))
+    numbered = (word for before, word in pairwise(words) if before in english.NUMBERED)
+    return set(filter(is_number, [*subject, *numbered]))
 
 
 def _measures(words: Words) -> set[str]:
@@ -172,7 +179,7 @@ def _fill_one_slot(found: _Difference, names: frozenset[str]) -> bool:
     if max(len(first), len(second)) > _LONGEST_VALUE or _may_be_one_thing(first, second):
         return False
     if not before:
-        return _is_held_by_one(after) and max(len(first), len(second)) <= 2
+        return False
     # The name may have begun already, as in "GitHub Pages" and "GitHub Wiki".
     begun = len(list(takewhile(names.__contains__, before[:0:-1])))
     opening = before[: len(before) - begun]
@@ -181,16 +188,18 @@ def _fill_one_slot(found: _Difference, names: frozenset[str]) -> bool:
         return False
     if named == 2 and len(after) == 1 and after[0] in _ATTRIBUTES:
         return True
-    if opening[-1] == "use":
+    if opening[-1] in ("use", "uses"):
         return bool(after) and after[0] in ("for", "as", "to") and len(first) == len(second) == 1
     if opening[-1] in english.COPULAS:
-        is_attribute = not _ATTRIBUTES.isdisjoint(opening[-3:])
+        describes = any(v[-1].endswith(english.DESCRIBING_ENDINGS) for v in (first, second))
+        are_alike = named == 2 or (not named and not (describes and opening[-1] != ":"))
+        is_attribute = are_alike and not _ATTRIBUTES.isdisjoint(opening[-3:])
         # A person is many things at once, and "Note:" opens any sentence.
         is_thing = opening[-1] != ":" and (opening[0] not in ("user", "i") or "s" in opening)
         return len(topic_of(after)) <= 1 and (is_attribute or (named == 2 and is_thing))
     if opening[-1] == "called":
         return True
-    return named > 0 and _leads_to_one_place(opening)
+    return named == 2 and _leads_to_one_place(opening)
 
 
 def _may_be_one_thing(first: Words, second: Words) -> bool:
@@ -200,12 +209,14 @@ def _may_be_one_thing(first: Words, second: Words) -> bool:
     return "".join(short) == initials or (len(short) == 1 and short[0] in long)
 
 
-def _is_held_by_one(predicate: Words) -> bool:
-    """Whether it is one such as "owns the search service" or "is the team lead"."""
-    if len(predicate) < 2:
+def _is_held_by_one(found: _Difference) -> bool:
+    """Whether two subjects are each said to own the search service, say, or to be the team lead."""
+    predicate, subjects = found.after, (found.first, found.second)
+    if found.before or len(predicate) < 2 or max(map(len, subjects)) > 2:
         return False
     is_role = predicate[0] == "is" and predicate[-1] in _ATTRIBUTES
-    return is_role or predicate[0] in english.HOLDINGS or "as" in predicate[1:3]
+    holds = predicate[0] in english.HOLDINGS and english.LEADS_TO_VALUE.isdisjoint(predicate)
+    return (is_role or holds or "as" in predicate[1:3]) and not _may_be_one_thing(*subjects)
 
 
 def _leads_to_one_place(opening: Words) -> bool:
@@ -223,5 +234,7 @@ def _moves_on_from(news: Words, held: Words) -> bool:
         return False
     subject, value, topic = topic_of(news[:at]), topic_of(news[at + 2 :]), topic_of(held)
     is_placed = len(held) > 2 and held[-2] in english.LEADS_TO_VALUE | {"uses", "use"}
-    is_about_it = bool(subject) and topic[: len(subject)] == subject
-    return is_about_it and is_placed and len(topic) <= len(subject) + 2 and topic[-1] not in value
+    is_about_it = topic[: len(subject)] == subject if subject else [*news[:at], "live"] == held[:2]
+    return (
+        is_about_it and is_placed and 0 < len(topic) <= len(subject) + 2 and topic[-1] not in value
+    )
