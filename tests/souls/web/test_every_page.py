@@ -27,7 +27,16 @@ def test_the_demo_shows_every_feature_and_leaves_the_users_files_alone(tmp_path)
         refine, history = (fetch(address, f"/souls/1/{each}")[1] for each in ("refine", "history"))
         assert "Rubber Duck" in fetch(address, "/ether")[1]
     assert names == ["Reviewer", "Innkeeper", "Support Voice", "Tutor", "Rubber Duck", "Mentor"]
-    for word in ("Novel", "Reinforcing", "Contradicting", "Stale", "Also seen in", "suggested"):
+    for word in (
+        "New theme",
+        "Evidence for",
+        "Lapse from",
+        "or a lapse?",
+        ": rarer",
+        "Stale",
+        "Also seen in",
+        "suggested",
+    ):
         assert word in refine
     for word in ("Forced", "Undone", "<del>- Reject any change over 200 lines.\n</del>"):
         assert word in history

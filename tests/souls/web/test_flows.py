@@ -1,5 +1,7 @@
 """What a person does with souls, in a browser."""
 
+from urllib.parse import urljoin
+
 from playwright.sync_api import expect
 
 from ghostpaw_souls import read, write
@@ -143,12 +145,12 @@ def test_evidence_is_sealed_revealed_cited_and_erased(example, db):
     follow(page, "Support Voice", "Observations")
     page.get_by_label("What happened").fill(seen)
     page.get_by_label("Source").fill("ticket")
-    page.get_by_label("Bears on").select_option(label="Contradicts: Apologise once.")
+    page.get_by_label("Bears on").select_option(label="A lapse from: Apologise once.")
     page.get_by_label("Seal it").check()
     press(page, "Record")
     done(page).to_contain_text("Sealed")
     expect(page.get_by_text(seen)).to_have_count(0)
-    page.get_by_text("Reveal sealed observations…").click()
+    page.get_by_text("Reveal 1 sealed observation…").click()
     press(page, "Reveal them")
     follow(page, seen)
     page.get_by_label("Evidence for").select_option(label="Apologise once.")
@@ -190,3 +192,46 @@ def test_search_maintenance_and_the_ether(example, db):
     press(page, "Manifest")
     expect(page.get_by_role("heading", name="Being founded")).to_be_visible()
     assert read.get_soul(db, "Riddling Sphinx").essence.startswith("I guard the door")
+
+
+def test_a_themes_observations_are_cited_without_the_gate_and_only_for_its_trait(example, db):
+    page = example
+    follow(page, "Reviewer", "Refine", "Make it a trait")
+    expect(page.get_by_role("group", name="Cite")).to_be_visible()
+    follow(page, "Revise")
+    expect(page.get_by_role("group", name="Cite")).to_have_count(0)
+
+    trait = write.add_trait(db, "Tutor", principle="A sketch makes it click.", provenance="Seen.")
+    follow(page, "Roster", "Tutor", "Refine")
+    expect(page.get_by_text("The gate is closed.")).to_be_visible()
+    press(page, "Cite it")
+    done(page).to_contain_text("now cites these 2")
+    expect(page.get_by_role("button", name="Cite it")).to_have_count(0)
+    follow(page, trait.principle, "A sketch of a balance made equations click.")
+    press(page, "Take the citation back")
+    done(page).to_contain_text("no longer cites")
+    assert read.get_trait(db, trait.id).citations == 1
+
+
+def test_counts_and_offers_are_true(example, db):
+    page = example
+
+    def stat(label):
+        return expect(page.locator(f".stats div:has(dt:text-is('{label}')) dd"))
+
+    expect(page.get_by_role("article").last.locator(".gauges b").first).to_have_text("New")
+    follow(page, "Maintenance")
+    for label, count in {"To be faded": "1", "Faded": "0", "Sealed": "1"}.items():
+        stat(label).to_have_text(count)
+    press(page, "Run maintenance")
+    stat("To be faded").to_have_text("0")
+    stat("Faded").to_have_text("1")
+
+    former = read.list_traits(db, "Innkeeper")[0]
+    write.revert_trait(db, former.id)
+    write.update_soul(db, "Innkeeper", name="The keeper of the inn " * 22, trait_limit=4)
+    page.goto(urljoin(page.url, f"/traits/{former.id}"))
+    expect(page.get_by_text("Every slot is taken")).to_be_visible()
+    expect(page.get_by_role("button", name="Reactivate")).to_have_count(0)
+    follow(page, "Sheet")
+    assert page.locator(".hero").bounding_box()["height"] < 300

@@ -27,7 +27,8 @@ def _embedder() -> Embedder:
 
 _FITTINGS = (registry.following("souls_choices"), tracking(TABLES), settings.install)
 SCHEMA = Schema("souls", MIGRATIONS, INDEXES, npm.PREDECESSOR, _FITTINGS)
-_CHOSEN = "soul_id NOT NULL AND id IN (SELECT max(id) FROM souls_choices GROUP BY scope)"
+_CHOSEN = """soul_id NOT NULL AND id = (SELECT id FROM souls_choices AS other
+    WHERE other.scope IS souls_choices.scope ORDER BY created_at DESC, id DESC)"""
 PROJECTS = Catalogue({"soul": f"souls_choices WHERE {_CHOSEN}"})
 TRANSFER = Transfer(
     schema=SCHEMA,

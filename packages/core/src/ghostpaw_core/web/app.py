@@ -115,9 +115,19 @@ class _Pages:
             here=partial(_with_query, request),
             forms=Forms(self._guard.csrf, typed, refusal),
             done=done,
+            model_notice=_model_notice(self._site),
             **shown,
         )
         return HTMLResponse(html, status)
+
+
+def _model_notice(site: Site) -> str | None:
+    """Without it, a page would show poorer matches as if they were all there is."""
+    if not site.product.embeds:
+        return None
+    from ghostpaw_core.embeddings import fallback_notice
+
+    return fallback_notice()
 
 
 def _no_such_page(visit: Visit, _: str) -> Mapping[str, Any]:

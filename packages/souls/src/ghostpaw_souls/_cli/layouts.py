@@ -14,7 +14,8 @@ from ghostpaw_core.text import clip, counted, printable
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls._identity.roster import Soul
 from ghostpaw_souls._identity.traits import Trait
-from ghostpaw_souls._report.advice import bearing_in_words
+from ghostpaw_souls._report.advice import bearing_in_words, lapses_in_words
+from ghostpaw_souls._report.records import Lapses
 from ghostpaw_souls.ether import Entry
 
 _SHEET_WIDTH = 100
@@ -59,7 +60,8 @@ def sheet(soul: Soul, traits: Sequence[Trait], profile: Json, evidence: Json) ->
     )
     parts += [_stats(soul, profile), *_section("Essence", essence)]
     if traits:
-        parts += _section("Traits", _traits(traits, stale))
+        lapses = {each["id"]: each["lapses"] for each in evidence["traits"] if "lapses" in each}
+        parts += _section("Traits", _traits(traits, stale, lapses))
     if evidence["clusters"]:
         parts += _section("Themes", _themes(evidence["clusters"]))
     if steps := evidence["suggestedActions"]:
@@ -139,7 +141,8 @@ def _stats(soul: Soul, profile: Json) -> Table:
     bar = Text.assemble(("█" * filled, "green"), ("░" * (_BAR_CELLS - filled), "dim"))
     slots = Text.assemble(("◆" * used, "cyan"), ("◇" * (soul.trait_limit - used), "dim"))
     grid = Table.grid(Column(style="dim", no_wrap=True), Column(), padding=(0, 2))
-    grid.add_row("Health", Text.assemble(bar, f"  {health:.0%}"))
+    measured = Text.assemble(bar, f"  {health:.0%}")
+    grid.add_row("Health", Text("Not observed yet", "dim") if profile.get("founding") else measured)
     grid.add_row("Slots", Text.assemble(slots, f"  {used} of {soul.trait_limit}"))
     grid.add_row("Evidence", counted(profile["pendingShards"], "pending shard"))
     grid.add_row("Gate", _gate(soul, profile))
@@ -156,11 +159,16 @@ def _gate(soul: Soul, profile: Json) -> Text:
     return Text(f"Closed. It needs {'; '.join(profile['missing'])}.")
 
 
-def _traits(traits: Sequence[Trait], stale: set[int]) -> Table:
+def _traits(traits: Sequence[Trait], stale: set[int], lapses: dict[int, Json]) -> Table:
     grid = Table.grid(_number("", "dim"), Column(ratio=1), _number(""), padding=(0, 2), expand=True)
     for trait in traits:
         cited = Text(f"{trait.citations} cited", "cyan" if trait.citations else "dim")
         wording = Text.assemble(plain(trait.principle), "\n", plain(trait.provenance, "dim"))
+        if seen := lapses.get(trait.id):
+            counts = (
+                seen[key] for key in ("before", "daysBefore", "since", "daysSince", "unclear")
+            )
+            wording.append(f"\n{lapses_in_words(Lapses(*counts, seen.get('trend')))}", "yellow")
         flag = Text("\nstale" if trait.id in stale else "", "yellow")
         grid.add_row(str(trait.id), wording, Text.assemble(cited, flag))
     return grid

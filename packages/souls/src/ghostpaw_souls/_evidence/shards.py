@@ -208,6 +208,14 @@ def count_sealed_shards(db: sqlite3.Connection, soul_id: int | str | None = None
     return int(storage.scalar(db, sql, (None if soul_id is None else get_soul(db, soul_id).id,)))
 
 
+def shard_counts_by_stage(db: sqlite3.Connection, now: datetime) -> dict[str, int]:
+    """All unsealed shards by status. Those that maintenance has yet to mark count as "fading"."""
+    sql = f"""SELECT iif(s.faded_at IS NULL AND {EXHAUSTED}, 'fading', {STATUS}), count(*)
+        FROM souls_shards AS s WHERE NOT sealed GROUP BY 1"""
+    counts = {row[0]: row[1] for row in storage.rows(db, sql, {"now": clock.to_ms(now)})}
+    return dict.fromkeys(("pending", "fading", "faded", "expired"), 0) | counts
+
+
 def load_shards(db: sqlite3.Connection, ids: Iterable[int], now: datetime | None) -> list[Shard]:
     """Shards by id, sealed or not: for answering the write that named them."""
     sql = f"SELECT {_COLUMNS} FROM souls_shards AS s WHERE id {storage.among(':ids')} ORDER BY id"

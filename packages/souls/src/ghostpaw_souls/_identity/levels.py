@@ -22,7 +22,7 @@ from ghostpaw_souls._identity.versions import identity_of, record_change, versio
 
 @dataclass(frozen=True, slots=True)
 class Level:
-    """One level-up. `version` is the version that it made; the one before is where it began."""
+    """One level-up. `version` is the version that it made."""
 
     id: int
     soul_id: int
@@ -62,6 +62,13 @@ def get_level_history(
             level_id = built_on[level_id]
         levels = [_level(db, row, reverted=row["id"] not in in_force) for row in found]
     return [level for level in levels if include_reverted or not level.reverted]
+
+
+def version_before(db: sqlite3.Connection, level: Level) -> int:
+    """Where a level-up began. After a sync, another copy's versions may lie in between."""
+    sql = """SELECT max(number) FROM souls_versions WHERE soul_id = ? AND number < ?
+        AND level_id IS (SELECT previous_id FROM souls_levels WHERE id = ?)"""
+    return storage.scalar(db, sql, (level.soul_id, level.version, level.id)) or level.version - 1
 
 
 def level_up(

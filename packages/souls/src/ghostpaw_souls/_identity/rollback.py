@@ -5,7 +5,7 @@ from datetime import datetime
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.errors import InvalidStateError
-from ghostpaw_souls._identity.levels import get_level_history
+from ghostpaw_souls._identity.levels import get_level_history, version_before
 from ghostpaw_souls._identity.lifecycle import text_columns
 from ghostpaw_souls._identity.roster import (
     Soul,
@@ -44,7 +44,7 @@ def revert_level_up(
                 f"{short_name(soul)} has no level-up to roll back.",
                 recovery="To undo another change, restore a version from its history.",
             )
-        number = history[-1].version - 1
+        number = version_before(db, history[-1])
         change = version_reason(f"Rolled back level {soul.level} to version {number}", reason)
         _become(db, soul, identity_of(db, soul, number), change, at)
         return get_soul(db, soul.id)

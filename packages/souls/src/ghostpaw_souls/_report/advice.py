@@ -92,6 +92,9 @@ def _actions_on_lapses(signal: TraitSignal, themes: Sequence[Theme]) -> Iterator
         found = f"Trait {trait_id} {was} not followed in {_shards_of(lapsed)}: a lapse."
         if signal.lapses and signal.lapses.trend == "rarer":
             yield f"{found} Lapses have become rarer, so keep the trait."
+        elif was == "was" and not (signal.lapses and signal.lapses.before):
+            # Observers also give this stance for harm, and no known mistake says otherwise.
+            yield f"{found} Make it more concrete, unless they show that following it did harm."
         else:
             yield f"{found} If lapses go on, make the trait more concrete."
     if unclear := [theme for theme in own if theme.role == "unclear"]:

@@ -164,8 +164,7 @@ def _seasoned_reviewer(life: _Life) -> None:
     life.observe(
         "risk",
         (12, "incident", "Quickly approved a small config change that took down the login page."),
-        (6, "retro", "The small config change was approved quickly, and nobody read its effect."),
-        against=small,
+        (6, "retro", "A small change to the cache was approved quickly, within the hour."),
     )
 
 
@@ -176,7 +175,7 @@ def _reviewer_lately(life: _Life) -> None:
         (26, "review", "Followed the error path of a retry loop and found a swallowed exception."),
         (24, "author", "Its question about the error path exposed a swallowed failure."),
     )
-    life.learn(
+    paths = life.learn(
         22, "Follow each error path to its end.", "Three swallowed errors in a week.", *errors
     )
     life.learn(21, "Follow each error message to its reader.", "Nobody saw a timeout.", errors[0])
@@ -188,6 +187,12 @@ def _reviewer_lately(life: _Life) -> None:
         now=life.ago(21),
     )
     write.stamp_attuned(life.db, life.id, now=life.ago(21))
+    write.use_soul(life.db, life.id, scope="global", now=life.ago(21))
+    life.observe(
+        "errors",
+        (5, "incident", "Missed an error path that swallowed a failed payment."),
+        against=paths,
+    )
     life.observe(
         "migrations",
         (13, "incident", "A database migration locked the orders table for nine minutes."),

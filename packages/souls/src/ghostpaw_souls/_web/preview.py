@@ -10,6 +10,7 @@ from ghostpaw_souls._identity.roster import Soul
 from ghostpaw_souls._web.changes import prompt_changes
 
 _ENDS_CHARS = 500
+_DOUBTS = ("promotion_unsaid", "theme_mismatch")
 
 
 class Preview(NamedTuple):
@@ -17,6 +18,11 @@ class Preview(NamedTuple):
 
     pieces: list[Change]
     outcome: Envelope | None = None
+
+    @property
+    def doubts(self) -> list[str]:
+        warnings = self.outcome.get("warnings", ()) if self.outcome else ()
+        return [each["message"] for each in warnings if each["code"] in _DOUBTS]
 
 
 def preview(visit: Visit, soul: Soul | None, **unfinished: object) -> Preview:

@@ -7,7 +7,9 @@ from ghostpaw_core.web import Visit
 from ghostpaw_souls import read
 from ghostpaw_souls._evidence.readiness import souls_by_readiness
 from ghostpaw_souls._evidence.search import SearchHit
+from ghostpaw_souls._evidence.shards import shard_counts_by_stage
 from ghostpaw_souls._identity.roster import Soul
+from ghostpaw_souls._web.sheet import places_of
 from ghostpaw_souls._web.site import site
 
 _OWNERS_SHOWN = 3
@@ -23,6 +25,7 @@ def roster(visit: Visit) -> dict[str, Any]:
         souls = souls_by_readiness(db, now=now, **visit.window())
     return {
         "profiles": souls.map(lambda soul: read.get_soul_profile(db, soul.id, now=now)),
+        "places": {soul.id: places_of(visit, soul.id) for soul in souls},
         "dormant": dormant,
         "active_count": read.list_souls(db, limit=0).total,
         "dormant_count": read.list_dormant_souls(db, limit=0).total,
@@ -44,8 +47,7 @@ def maintenance(visit: Visit) -> dict[str, Any]:
     return {
         "ready": page_of(read.crystallization_readiness(db, now=now), **visit.window()),
         "active_count": read.list_souls(db, limit=0).total,
-        "pending_count": read.pending_shard_count(db, now=now),
-        "shard_count": read.list_shards(db, include_spent=True, limit=0, now=now).total,
+        "counts": shard_counts_by_stage(db, now) | {"sealed": read.count_sealed_shards(db)},
         "sources": read.shard_counts_by_source(db, now=now),
         "tags": read.shard_counts_by_tag(db, now=now),
     }

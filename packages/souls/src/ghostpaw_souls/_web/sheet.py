@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from ghostpaw_core import scope
 from ghostpaw_core.text import clip
 from ghostpaw_core.web import Typed, Visit
 from ghostpaw_souls import read
 from ghostpaw_souls._evidence.profile import SoulProfile
+from ghostpaw_souls._identity.choices import scopes_using
 from ghostpaw_souls._web.changes import changes_made_by
 from ghostpaw_souls._web.site import site
 
@@ -22,10 +24,17 @@ def heading_of(visit: Visit, soul_id: int) -> dict[str, Any]:
     return heading(read.get_soul_profile(visit.db, soul_id, now=visit.now))
 
 
+def places_of(visit: Visit, soul_id: int) -> dict[str, str]:
+    """The label of each scope whose soul this is."""
+    used = scopes_using(visit.db, soul_id)
+    return {each or scope.GLOBAL: scope.label(visit.db, each) for each in used}
+
+
 @site.page("/souls/{soul_id:int}", "sheet.html")
 def sheet(visit: Visit, soul_id: int) -> dict[str, Any]:
     db, now = visit.db, visit.now
-    profile = read.get_soul_profile(db, soul_id, now=now)
+    report = read.format_evidence(db, soul_id, now=now)
+    profile = report.profile
     window = visit.window()
     window["offset"] += len(profile.traits)
     former = read.list_traits(db, soul_id, status=None, **window)
@@ -39,6 +48,8 @@ def sheet(visit: Visit, soul_id: int) -> dict[str, Any]:
             )
             for trait in profile.traits
         },
+        "places": places_of(visit, soul_id),
+        "lapses": {each.trait.id: each.lapses and each.lapses.since for each in report.traits},
         "former": former,
         "versions": versions,
         "changes": changes_made_by(visit, versions),
@@ -54,7 +65,7 @@ def prompt(visit: Visit, soul_id: int) -> dict[str, Any]:
 
 @site.page("/souls/{soul_id:int}/settings", "settings.html")
 def settings(visit: Visit, soul_id: int) -> dict[str, Any]:
-    return heading_of(visit, soul_id)
+    return heading_of(visit, soul_id) | {"places": places_of(visit, soul_id)}
 
 
 @site.page("/souls/{soul_id:int}/observations", "observations.html")
@@ -71,6 +82,7 @@ def observations(visit: Visit, soul_id: int) -> dict[str, Any]:
     )
     return heading_of(visit, soul_id) | {
         "shards": shards,
+        "sealed_count": read.count_sealed_shards(db, soul_id),
         "sources": read.shard_counts_by_source(db, soul_id, now=now),
     }
 
@@ -101,15 +113,16 @@ def shard(visit: Visit, shard_id: int) -> dict[str, Any]:
     db = visit.db
     found = read.get_shard(db, shard_id, now=visit.now)
     souls = [read.get_soul(db, each) for each in found.soul_ids]
+    traits = {
+        each.id: clip(each.principle, 80)
+        for soul in souls
+        if not soul.dormant
+        for each in read.list_traits(db, soul.id)
+    }
     return {
         "shard": found,
         "souls": souls,
         "citing": [read.get_trait(db, each) for each in found.cited_by],
-        "could_cite": {
-            each.id: clip(each.principle, 80)
-            for soul in souls
-            if not soul.dormant
-            for each in read.list_traits(db, soul.id)
-            if each.id not in found.cited_by
-        },
+        "traits": traits,
+        "could_cite": {each: text for each, text in traits.items() if each not in found.cited_by},
     }

@@ -8,6 +8,7 @@ from ghostpaw_core.errors import ClarificationError, NotFoundError
 from ghostpaw_core.paging import page_of
 from ghostpaw_core.web import Typed, Visit
 from ghostpaw_souls import read
+from ghostpaw_souls._identity.levels import version_before
 from ghostpaw_souls._identity.roster import short_name
 from ghostpaw_souls._report.evidence_report import EvidenceReport
 from ghostpaw_souls._web.preview import preview
@@ -45,6 +46,8 @@ def refine(visit: Visit, soul_id: int) -> dict[str, Any]:
             f"{short_name(soul)} has no active trait {trait_id}.", recovery="Its sheet lists them."
         )
     theme = next((t for t in report.themes if visit.number("theme") in t.shard_ids), None)
+    if theme and trait_id and theme.trait_id != trait_id:
+        theme = None
     themes = page_of(report.themes, **visit.window())
     is_essence = visit.param("edit") == "essence"
     unfinished = {} if trait_id or is_essence else {"principle": "…", "provenance": "…"}
@@ -53,7 +56,7 @@ def refine(visit: Visit, soul_id: int) -> dict[str, Any]:
     return heading(report.profile) | {
         "report": report,
         "themes": themes,
-        "traits": traits,
+        "traits": {each.id: each for each in read.list_traits(db, soul.id, status=None)},
         "sharers": {each: read.get_soul(db, each) for each in sharers},
         "revised": traits.get(trait_id or 0),
         "is_essence": is_essence,
@@ -72,6 +75,7 @@ def level_up(visit: Visit, soul_id: int) -> dict[str, Any]:
         "merges": _MERGES[: len(report.traits) // 2],
         "suggested": _suggested_fates(report),
         "last_level": levels[-1] if levels else None,
+        "rollback_to": version_before(visit.db, levels[-1]) if levels else None,
         "preview": preview(visit, report.profile.soul, force=True),
     }
 
