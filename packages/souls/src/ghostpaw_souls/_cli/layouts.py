@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import fields
 
 from rich.console import Group, RenderableType
 from rich.panel import Panel
@@ -10,7 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ghostpaw_core.cli.terminal import console, plain
-from ghostpaw_core.text import clip, counted, printable
+from ghostpaw_core.text import camel_case, clip, counted, printable
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls._identity.roster import Soul
 from ghostpaw_souls._identity.traits import Trait
@@ -165,10 +166,9 @@ def _traits(traits: Sequence[Trait], stale: set[int], lapses: dict[int, Json]) -
         cited = Text(f"{trait.citations} cited", "cyan" if trait.citations else "dim")
         wording = Text.assemble(plain(trait.principle), "\n", plain(trait.provenance, "dim"))
         if seen := lapses.get(trait.id):
-            counts = (
-                seen[key] for key in ("before", "daysBefore", "since", "daysSince", "unclear")
-            )
-            wording.append(f"\n{lapses_in_words(Lapses(*counts, seen.get('trend')))}", "yellow")
+            given: Json = {each.name: seen.get(camel_case(each.name)) for each in fields(Lapses)}
+            record = Lapses(**given)
+            wording.append(f"\n{lapses_in_words(record)}", "yellow")
         flag = Text("\nstale" if trait.id in stale else "", "yellow")
         grid.add_row(str(trait.id), wording, Text.assemble(cited, flag))
     return grid

@@ -74,7 +74,7 @@ def bearing_in_words(role: Role | None, trait_id: int | None) -> str:
 
 
 def lapses_in_words(lapses: Lapses) -> str:
-    days = counted(lapses.days_since, "day")
+    days = counted(lapses.days_since, "day") if lapses.days_since else "hours"
     since = f"{counted(lapses.since, 'lapse')} in the {days} since"
     unclear = f" (and {lapses.unclear} unclear)" if lapses.unclear else ""
     if not lapses.trend:
@@ -88,11 +88,12 @@ def _actions_on_lapses(signal: TraitSignal, themes: Sequence[Theme]) -> Iterator
     trait_id = signal.trait.id
     own = [theme for theme in themes if theme.trait_id == trait_id]
     if lapsed := [theme for theme in own if theme.role == "lapse"]:
-        was = "was" if all(theme.stated for theme in lapsed) else "seems"
+        is_stated = all(theme.stated for theme in lapsed)
+        was = "was" if is_stated else "was probably"
         found = f"Trait {trait_id} {was} not followed in {_shards_of(lapsed)}: a lapse."
         if signal.lapses and signal.lapses.trend == "rarer":
             yield f"{found} Lapses have become rarer, so keep the trait."
-        elif was == "was" and not (signal.lapses and signal.lapses.before):
+        elif is_stated and not (signal.lapses and signal.lapses.before):
             # Observers also give this stance for harm, and no known mistake says otherwise.
             yield f"{found} Make it more concrete, unless they show that following it did harm."
         else:
