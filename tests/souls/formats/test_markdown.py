@@ -220,12 +220,13 @@ def test_an_edited_file_never_overwrites_the_soul_of_its_name(db, load):
         ('---\nname: a\ndescription: "cut\n---\nText', "line 3: This value is not valid YAML"),
         ("---\nname: a\nname: b\n---\nText", "line 3: The front matter has name twice"),
         ("x" * 200_001, "line 1: essence has 200,001 characters"),
+        ("- a\n" * 190_000, "line 1: An essence has at most 200,000"),
         (b"# Caf\xe9\n\nText", "line 1: This is not UTF-8"),
         ("act,prompt\nPoet,Rhyme.", "Can't tell the format"),
         ("BEGIN:VCALENDAR\nEND:VCALENDAR", "Can't tell the format"),
         ('{"name": "app", "description": "A package", "version": "1"}', "Can't tell the format"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_file_that_is_no_prompt_is_refused_with_the_cause(db, load, content, cause):
     with pytest.raises(InvalidInputError, match=cause):

@@ -37,6 +37,8 @@ _NAME_LINE = re.compile(
 )
 _EVIDENCE = " (Evidence: "
 _LONGEST_FILE = 4 * limits.LONG_TEXT
+# Only long traits take a file past an essence and two descriptions, and those have few lines.
+_LONGEST_PROSE, _MOST_LINES = limits.LONG_TEXT + 2 * DESCRIPTION_CHARS, 20_000
 
 
 def recognizes(source: Source) -> bool:
@@ -55,7 +57,9 @@ def load(job: ImportJob) -> None:
 
 
 def parse(source: Source) -> Draft:
-    if len(source.text) > _LONGEST_FILE:
+    # Parsing takes hundreds of times a list's size, so what can't fit is refused before it.
+    size, lines = len(source.text), source.text.count("\n")
+    if size > _LONGEST_FILE or (size > _LONGEST_PROSE and lines > _MOST_LINES):
         raise source.error(1, f"An essence has at most {limits.LONG_TEXT:,} characters.")
     name, description, others, is_subagent = read_front_matter(source)
     body = split_front_matter(source.text)[1]
