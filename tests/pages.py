@@ -1,9 +1,12 @@
 """Walking through a product's local pages."""
 
+import asyncio
 import html
 import re
 from http.client import HTTPConnection
 from urllib.parse import parse_qsl, urljoin, urlsplit
+
+from tests.support import call, mcp_client
 
 # Markup, template syntax, right-to-left text, and a word too long for any line.
 HOSTILE = '"></textarea><img src=x onerror=alert(1)> {{ 7*7 }} مرحبا ' + "W" * 150
@@ -22,6 +25,19 @@ def fetch(address, target):
 
 def press(within, name):
     within.get_by_role("button", name=name, exact=True).click()
+
+
+def agent_calls(product, tool, env=None, **arguments):
+    """One call over MCP, in a thread, as the browser's driver has this one's event loop."""
+
+    async def session():
+        async with mcp_client(product, env=env) as client:
+            return await call(client, tool, **arguments)
+
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(lambda: asyncio.run(session())).result()
+    assert reply["ok"], reply
+    return reply
 
 
 def crawl(address):

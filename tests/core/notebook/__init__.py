@@ -93,6 +93,17 @@ def _stored(db, name):
     return scope.for_writing(db, name)
 
 
+@edit_note.action("change")
+def change(db, now, *, note_id: Id, title: Title | Keep = KEEP, tag: Title | Keep | None = KEEP):
+    with storage.atomic(db):
+        if title is not KEEP:
+            db.execute("UPDATE notebook_notes SET title = ? WHERE id = ?", (title, note_id))
+        if tag is not KEEP:
+            db.execute("DELETE FROM notebook_tags WHERE note_id = ?", (note_id,))
+            db.executemany("INSERT INTO notebook_tags VALUES (?, ?)", [(note_id, tag)] * bool(tag))
+    return success("Changed. Use list_notes to see it.")
+
+
 @edit_note.action("erase")
 def erase(db, now, *, note_id: Id):
     with storage.atomic(db):

@@ -15,3 +15,14 @@ site = Site(PRODUCT, Path(__file__).parent, {"Notes": "/"}, fill_demo)
 @site.page("/", "notes.html")
 def notes(visit):
     return {"notes": notes_page(visit.db, **visit.window()), "draft": visit.typed.get("note.title")}
+
+
+
+
+@site.page("/notes/{note_id:int}", "note.html")
+def note(visit, note_id):
+    sql = "SELECT *, name AS tag FROM notebook_notes LEFT JOIN notebook_tags ON note_id = id"
+    found = visit.db.execute(f"{sql} WHERE id = ?", (note_id,)).fetchone()
+    if not found:
+        raise NotFoundError(f"There is no note {note_id}.")
+    return {"note": found, "share": 1 / (found["title"] != "Crash")}

@@ -77,7 +77,7 @@ def test_a_refused_form_keeps_its_text_and_stored_text_stays_text(page):
         expect(page.locator("#draft")).to_have_text(hostile)
         page.get_by_label("Due").fill("soonish")
         page.keyboard.press("Enter")
-        expect(page.get_by_role("alert")).to_contain_text("'soonish' is not an ISO 8601 time")
+        expect(page.get_by_role("alert")).to_contain_text("“Due” 'soonish' is not a day or a time")
         expect(page.get_by_label("Title")).to_have_value(hostile)
         page.get_by_label("Due").fill("")
         page.get_by_role("button", name="Add").click()

@@ -2,6 +2,9 @@
 
 import os
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from ghostpaw_core import limits, notices
@@ -15,6 +18,18 @@ VARIABLE = "GHOSTPAW_SCOPE"
 GLOBAL = "global"
 ALL = "all"
 WENT_GLOBAL = "stored_globally"
+
+_chosen: ContextVar[str | None] = ContextVar("scope", default=None)
+
+
+@contextmanager
+def chosen(name: str | None) -> Iterator[None]:
+    """Let `name`, if there is one, stand in for `GHOSTPAW_SCOPE` meanwhile."""
+    token = _chosen.set(name)
+    try:
+        yield
+    finally:
+        _chosen.reset(token)
 
 
 def current(db: sqlite3.Connection) -> str | None:
@@ -76,7 +91,8 @@ def is_folder(name: str) -> bool:
 
 
 def _seen(db: sqlite3.Connection, scope: str | None, *, writing: bool = False) -> Sighting:
-    given = os.environ.get(VARIABLE, "").strip() or ALL if scope is None else scope
+    usual = _chosen.get() or os.environ.get(VARIABLE, "").strip() or ALL
+    given = usual if scope is None else scope
     field = VARIABLE if scope is None else "scope"
     name = limits.text(given, field, limits.SENTENCE)
     if name.lower() in (GLOBAL, ALL):

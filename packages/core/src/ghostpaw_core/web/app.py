@@ -1,14 +1,13 @@
-"""The web application: it renders a site's pages, and hands posted forms to the tools."""
+"""The web application: it shows a site's pages, and hands posted forms to the tools."""
 
 import sqlite3
-import threading
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, unquote
 
-import jinja2
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.convertors import IntegerConvertor, register_url_convertor
@@ -20,137 +19,144 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from ghostpaw_core import clock, scope, storage
-from ghostpaw_core.errors import GhostPawError, InvalidInputError, NotFoundError
-from ghostpaw_core.tools import Envelope
-from ghostpaw_core.web.filters import FILTERS
-from ghostpaw_core.web.forms import Forms, Typed, parse_body
+from ghostpaw_core.errors import ConflictError, GhostPawError, NotFoundError, report_bug
+from ghostpaw_core.storage import erasure
+from ghostpaw_core.storage.live import LiveFile
+from ghostpaw_core.tools.envelope import Envelope, failure, no_op
+from ghostpaw_core.web.edits import changes_in
+from ghostpaw_core.web.forms import Typed, parse_body
 from ghostpaw_core.web.guard import Guard
-from ghostpaw_core.web.site import MAX_DIGITS, PAGE_SIZE, PageView, Site, Visit
+from ghostpaw_core.web.rendering import Address, Renderer, with_query
+from ghostpaw_core.web.site import MAX_DIGITS, PageView, Site, Visit
+from ghostpaw_core.web.surroundings import Surroundings
 
-_HERE = Path(__file__).parent
 _MAX_FORM_BYTES = 8 * 1024 * 1024
+_NOTHING = Typed()
 
 
 class _Id(IntegerConvertor):
     regex = f"[0-9]{{1,{MAX_DIGITS}}}"
 
 
-def create_app(
-    site: Site, db: sqlite3.Connection, guard: Guard, *, demo: bool = False
-) -> Starlette:
+def create_app(site: Site, file: LiveFile, guard: Guard, *, demo: bool = False) -> Starlette:
     register_url_convertor("int", _Id())
-    pages = _Pages(site, db, guard, demo)
+    pages = _Pages(site, file, guard, demo)
     missing = PageView("/{_:path}", "error.html", _no_such_page)
     routes = [
-        Mount("/shell", StaticFiles(directory=_HERE / "static")),
+        Mount("/shell", StaticFiles(directory=Path(__file__).parent / "static")),
         Mount("/static", StaticFiles(directory=site.folder / "static")),
         *(
             Route(page.path, partial(pages.respond, page), methods=["GET", "POST"])
             for page in [*site.pages, missing]
         ),
     ]
-    return Starlette(routes=routes, middleware=[Middleware(BaseHTTPMiddleware, dispatch=guard)])
+    guarded = partial(guard, turn_away=pages.turn_away)
+    return Starlette(routes=routes, middleware=[Middleware(BaseHTTPMiddleware, dispatch=guarded)])
 
 
 class _Pages:
-    def __init__(self, site: Site, db: sqlite3.Connection, guard: Guard, demo: bool) -> None:
-        self._site, self._db, self._guard = site, db, guard
-        self._turn = threading.Lock()
+    def __init__(self, site: Site, file: LiveFile, guard: Guard, demo: bool) -> None:
+        self._site, self._file, self._guard = site, file, guard
+        self._render = Renderer(site, guard.csrf, demo)
+        self._project_cookie = f"{guard.cookie}-project"
         # The last write's result, which the next page shows.
         self._done: Envelope | None = None
-        self._templates = jinja2.Environment(
-            loader=jinja2.FileSystemLoader([site.folder / "templates", _HERE / "templates"]),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        self._templates.filters |= FILTERS
-        self._templates.globals |= {
-            "site": site,
-            "demo": demo,
-            "file": storage.file_of(db),
-            "current_scope": scope.current(db) if site.product.scoped else None,
-            "page_size": PAGE_SIZE,
-            **site.helpers,
-        }
 
     async def respond(self, page: PageView, request: Request) -> Response:
-        body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > _MAX_FORM_BYTES:
-                return PlainTextResponse("The form is too large. Go back and shorten it.", 413)
-        typed = parse_body(bytes(body) if request.method == "POST" else b"")
-        if request.method == "POST" and not self._guard.is_csrf(typed.get("_csrf", "")):
-            return PlainTextResponse("This form is not from the running pages. Reload it.", 403)
+        if (typed := await _form_in(request)) is None:
+            return PlainTextResponse("The form is too large. Go back and shorten it.", 413)
         return await run_in_threadpool(self._answer, page, request, typed)
 
-    def _answer(self, page: PageView, request: Request, typed: Typed) -> Response:
-        with self._turn:
-            visit = Visit(self._site, self._db, clock.now(), request.query_params, typed)
-            if not typed or "_preview" in typed:
-                return self._render(page, request, visit, None)
-            envelope = visit.submit()
-            if not envelope["ok"]:
-                return self._render(page, request, visit, envelope)
-            self._done = envelope
-            return RedirectResponse(_destination(request, typed, envelope), 303)
-
-    def _render(
-        self, page: PageView, request: Request, visit: Visit, refusal: Envelope | None
-    ) -> Response:
-        typed = visit.typed
-        template, status = page.template, 422 if refusal else 200
-        shown: Mapping[str, Any]
-        try:
-            shown = page.view(visit, **request.path_params)
-        except GhostPawError as error:
-            template, shown, status = "error.html", {"error": error}, _status(error)
-        done, self._done = (None, self._done) if status != 200 or typed else (self._done, None)
-        html = self._templates.get_template(template).render(
-            visit=visit,
-            now=visit.now,
-            path=request.url.path,
-            here=partial(_with_query, request),
-            forms=Forms(self._guard.csrf, typed, refusal),
-            done=done,
-            model_notice=_model_notice(self._site),
-            **shown,
+    async def turn_away(self, request: Request) -> Response:
+        """For a browser without the token, as after a restart."""
+        error = GhostPawError(
+            "These pages need the address that their command printed.",
+            recovery=f"`{self._site.product.command} ui` prints a new one, with its token, at each "
+            "start. Open that address.",
         )
-        return HTMLResponse(html, status)
+        return HTMLResponse(self._render.outside(error, await _form_in(request) or _NOTHING), 403)
+
+    def _answer(self, page: PageView, request: Request, typed: Typed) -> Response:
+        try:
+            with self._file.use() as db:
+                project = self._project(db, request, typed)
+                with scope.chosen(project):
+                    visit = Visit(self._site, db, clock.now(), request.query_params, typed)
+                    at = Address(page, request.url.path, request.path_params)
+                    response = self._visit(at, visit, posted=request.method == "POST")
+        except Exception as error:
+            known = error if isinstance(error, GhostPawError) else report_bug("The page", error)
+            return HTMLResponse(self._render.outside(known, typed), 500)
+        if project and ("project" in request.query_params or response.status_code == 303):
+            response.set_cookie(self._project_cookie, quote(project), samesite="strict")
+        return response
+
+    def _project(self, db: sqlite3.Connection, request: Request, typed: Typed) -> str | None:
+        """A form stays with the project of its page, whatever another tab has turned to since."""
+        kept = unquote(request.cookies.get(self._project_cookie, ""))
+        wanted = typed.get("_project") or request.query_params.get("project") or kept
+        offered = wanted and [scope.ALL, *Surroundings(self._site.product, db).projects]
+        return wanted if wanted and wanted in offered else None
+
+    def _visit(self, at: Address, visit: Visit, *, posted: bool) -> Response:
+        typed = visit.typed
+        if posted and not self._guard.is_csrf(typed.get("_csrf", "")):
+            restarted = ConflictError(
+                "The pages were restarted since this form was opened, so nothing was saved.",
+                recovery="Check it, and send it again.",
+            )
+            again = replace(visit, typed=_NOTHING)
+            return HTMLResponse(
+                self._render.page(at, again, typed, refusal=failure(restarted)).html, 403
+            )
+        if not typed or "_preview" in typed:
+            page = self._render.page(at, visit, typed, done=None if typed else self._done)
+            self._done = self._done if typed or page.status != 200 else None
+            return HTMLResponse(page.html, page.status)
+        envelope = self._submit_changes(at, visit) if typed.get("_seen") else visit.submit()
+        if not envelope["ok"]:
+            page = self._render.page(at, visit, typed, refusal=envelope)
+            return HTMLResponse(page.html, page.status)
+        self._done = envelope
+        return RedirectResponse(_destination(at, visit, envelope), 303)
+
+    def _submit_changes(self, at: Address, visit: Visit) -> Envelope:
+        """Under one lock, so that no agent comes between the comparison and the write."""
+        try:
+            with storage.atomic(visit.db):
+                form = self._render.page(at, replace(visit, typed=_NOTHING), visit.typed).posted
+                changes = changes_in(visit.typed, form)
+                envelope = (
+                    replace(visit, typed=changes).submit()
+                    if changes
+                    else no_op("Nothing was changed.")
+                )
+        except GhostPawError as error:
+            return failure(error)
+        if not storage.erasure_pending(visit.db):  # It only waited for this transaction.
+            warnings = envelope.get("warnings", ())
+            envelope["warnings"] = [each for each in warnings if each["code"] != erasure.DELAYED]
+        return envelope
 
 
-def _model_notice(site: Site) -> str | None:
-    """Without it, a page would show poorer matches as if they were all there is."""
-    if not site.product.embeds:
-        return None
-    from ghostpaw_core.embeddings import fallback_notice
-
-    return fallback_notice()
+async def _form_in(request: Request) -> Typed | None:
+    """None if it is too large."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > _MAX_FORM_BYTES:
+            return None
+    return parse_body(bytes(body)) if request.method == "POST" else _NOTHING
 
 
 def _no_such_page(visit: Visit, _: str) -> Mapping[str, Any]:
     raise NotFoundError("There is no such page.", recovery="Check the address.")
 
 
-def _status(error: GhostPawError) -> int:
-    if isinstance(error, NotFoundError):
-        return 404
-    return 400 if isinstance(error, InvalidInputError) or error.kind == "domain" else 500
-
-
-def _with_query(request: Request, **changes: object) -> str:
-    """This page's address, with some parameters changed. None removes one."""
-    query = {**request.query_params, "token": None, **changes}
-    kept = urlencode({name: value for name, value in query.items() if value not in (None, "")})
-    return f"/{request.url.path.lstrip('/')}{kept and '?'}{kept}"
-
-
-def _destination(request: Request, typed: Typed, envelope: Envelope) -> str:
+def _destination(at: Address, visit: Visit, envelope: Envelope) -> str:
     """The form's `_then`, in which `{id}` is the id of the write's subject; else this page."""
-    then = typed.get("_then", "")
+    then = visit.typed.get("_then", "")
     if envelope["entities"]:
         then = then.replace("{id}", str(envelope["entities"][0]["id"]))
     is_ours = then.startswith("/") and not then.startswith(("//", "/\\")) and "{id}" not in then
-    return then if is_ours else _with_query(request)
+    return then if is_ours else with_query(at.path, visit.query)

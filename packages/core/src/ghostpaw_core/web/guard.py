@@ -7,7 +7,10 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 HOST = "127.0.0.1"
+Respond = Callable[[Request], Awaitable[Response]]
 
+# What the page that turns a browser away is styled with.
+_LOOK = ("/shell/shell.css", "/shell/paw.svg")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; "
@@ -27,7 +30,7 @@ class Guard:
         self._single_use: list[str] = []
         self._port = port
         # Browsers send a host's cookies to all of its ports.
-        self._cookie = f"ghostpaw-{port}"
+        self.cookie = f"ghostpaw-{port}"
         suffix = "" if port == 80 else f":{port}"
         self._hosts = (f"{HOST}{suffix}", f"localhost{suffix}")
 
@@ -42,18 +45,19 @@ class Guard:
         return _same(given, self.csrf)
 
     async def __call__(
-        self, request: Request, respond: Callable[[Request], Awaitable[Response]]
+        self, request: Request, respond: Respond, turn_away: Respond
     ) -> Response:
         response: Response
         if refusal := self._foreign(request):
             response = PlainTextResponse(refusal, 403)
         elif self._is_token(request.query_params.get("token", "")):
             response = await respond(request)
-            response.set_cookie(self._cookie, self._token, httponly=True, samesite="strict")
-        elif _same(request.cookies.get(self._cookie, ""), self._token):
+            response.set_cookie(self.cookie, self._token, httponly=True, samesite="strict")
+        elif _same(request.cookies.get(self.cookie, ""), self._token):
             response = await respond(request)
         else:
-            response = PlainTextResponse("Open the address that `ui` printed, with its token.", 403)
+            is_look = request.method == "GET" and request.url.path in _LOOK
+            response = await (respond if is_look else turn_away)(request)
         response.headers.update(_HEADERS)
         return response
 

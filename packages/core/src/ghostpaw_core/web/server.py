@@ -7,13 +7,15 @@ import sys
 import threading
 import webbrowser
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import uvicorn
 
-from ghostpaw_core import clock
-from ghostpaw_core.errors import ConflictError
+from ghostpaw_core import clock, scope
+from ghostpaw_core.errors import ConflictError, GhostPawError
+from ghostpaw_core.storage.live import LiveFile
 from ghostpaw_core.web.app import create_app
 from ghostpaw_core.web.guard import HOST, Guard
 from ghostpaw_core.web.site import Site
@@ -28,11 +30,16 @@ def serve(site: Site, db_path: str | Path | None, *, port: int, demo: bool, brow
         if demo:
             folder = stack.enter_context(TemporaryDirectory(prefix="ghostpaw-demo-"))
             db_path = Path(folder, f"{site.product.name}.db")
-        db = stack.enter_context(closing(site.product.connect(db_path)))
-        if demo:
-            site.fill_demo(db, clock.now())
+        file = stack.enter_context(closing(LiveFile(partial(site.product.connect, db_path))))
+        with file.use() as db:
+            if demo:
+                site.fill_demo(db, clock.now())
+            # Forms name their project, so a folder's must be known before its first record.
+            with suppress(GhostPawError):
+                if site.product.scoped:
+                    scope.for_writing(db, None)
         guard = Guard(listener.getsockname()[1])
-        app = create_app(site, db, guard, demo=demo)
+        app = create_app(site, file, guard, demo=demo)
         print(guard.address(), flush=True)
         if browser:
             address = guard.address(single_use=True)

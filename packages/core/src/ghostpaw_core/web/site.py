@@ -35,6 +35,8 @@ class Visit:
     now: datetime
     query: ImmutableMultiDict[str, str]
     typed: Typed
+    # The offset of each list that the view has asked for, by its parameter.
+    windows: dict[str, int] = field(default_factory=dict, compare=False)
 
     def param(self, name: str) -> str | None:
         """A query parameter, or None if it is missing or blank."""
@@ -47,7 +49,8 @@ class Visit:
 
     def window(self, name: str = "page") -> dict[str, Any]:
         """The `limit` and `offset` of the list whose page number is in the parameter `name`."""
-        return {"limit": PAGE_SIZE, "offset": ((self.number(name) or 1) - 1) * PAGE_SIZE}
+        self.windows[name] = ((self.number(name) or 1) - 1) * PAGE_SIZE
+        return {"limit": PAGE_SIZE, "offset": self.windows[name]}
 
     def submit(self, **defaults: object) -> Envelope:
         """Hand the posted form to its tool. `defaults` stand in for fields that it leaves out."""
@@ -86,6 +89,8 @@ class Site:
     fill_demo: Callable[[sqlite3.Connection, datetime], None]
     # Further names that the templates may use.
     helpers: Mapping[str, Any] = field(default_factory=dict)
+    # Puts a tool's summary, warning or refusal into the pages' own terms.
+    reword: Callable[[str], str] = str
     pages: list[PageView] = field(default_factory=list, init=False)
     builders: dict[str, InputBuilder] = field(default_factory=dict, init=False)
 

@@ -1,10 +1,22 @@
 // Every page works without this file.
 
-// The cookie has the token now, so keep it out of bookmarks and screenshots.
+// The cookie has the token now, so keep it out of bookmarks and screenshots. This also makes a
+// refused form an ordinary page in the history, so that Back and Reload don't send it again.
 const address = new URL(location);
-if (address.searchParams.has("token")) {
-  address.searchParams.delete("token");
-  history.replaceState(null, "", address);
+address.searchParams.delete("token");
+address.searchParams.delete("project");
+history.replaceState(null, "", address);
+
+// After a button, the reader is where they were: at that height, and by keyboard at that form.
+const posting = () => [...document.querySelectorAll("main form[method=post]")];
+const place = JSON.parse(sessionStorage.getItem("place"));
+sessionStorage.removeItem("place");
+if (place?.path === address.pathname && !document.querySelector("[role=alert]")) {
+  const forms = posting();
+  const form = forms[Math.min(place.form, forms.length - 1)];
+  const stop = form?.closest("details:not([open])")?.querySelector("summary");
+  (stop ?? form?.querySelector("button"))?.focus({ preventScroll: true });
+  scrollTo(0, place.top);
 }
 
 // A form with data-live presses its own Preview button as the user types.
@@ -32,6 +44,8 @@ addEventListener("submit", (event) => {
   if (event.target.getAttribute("method") !== "post") return;
   if (event.target.ariaBusy) event.preventDefault();
   event.target.ariaBusy = "true";
+  const form = posting().indexOf(event.target);
+  sessionStorage.setItem("place", JSON.stringify({ path: address.pathname, form, top: scrollY }));
 });
 addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
