@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from ghostpaw_core import storage
+from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.web import Site
 from tests.core.notebook import PRODUCT, add_note, notes_page
 
@@ -17,12 +19,10 @@ def notes(visit):
     return {"notes": notes_page(visit.db, **visit.window()), "draft": visit.typed.get("note.title")}
 
 
-
-
 @site.page("/notes/{note_id:int}", "note.html")
 def note(visit, note_id):
     sql = "SELECT *, name AS tag FROM notebook_notes LEFT JOIN notebook_tags ON note_id = id"
-    found = visit.db.execute(f"{sql} WHERE id = ?", (note_id,)).fetchone()
+    found = next(iter(storage.rows(visit.db, f"{sql} WHERE id = ?", (note_id,))), None)
     if not found:
         raise NotFoundError(f"There is no note {note_id}.")
     return {"note": found, "share": 1 / (found["title"] != "Crash")}

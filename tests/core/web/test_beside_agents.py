@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from ghostpaw_core import storage
 from tests.core.notebook import add_note
 from tests.pages import agent_calls, press
-from tests.support import run_cli, serving
+from tests.support import serving
 
 NOTEBOOK = "tests.core.notebook"
 

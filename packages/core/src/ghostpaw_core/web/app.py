@@ -82,7 +82,8 @@ class _Pages:
                 project = self._project(db, request, typed)
                 with scope.chosen(project):
                     visit = Visit(self._site, db, clock.now(), request.query_params, typed)
-                    at = Address(page, request.url.path, request.path_params)
+                    in_browser = "sec-fetch-mode" in request.headers
+                    at = Address(page, request.url.path, request.path_params, in_browser)
                     response = self._visit(at, visit, posted=request.method == "POST")
         except Exception as error:
             known = error if isinstance(error, GhostPawError) else report_bug("The page", error)

@@ -22,7 +22,17 @@ from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.tools.envelope import Envelope, Json, dumps, to_json
 
 # What the shell puts into a form, as against what a person types.
-CONTROLS = {"_csrf", "_form", "_tool", "_input", "_then", "_builder", "_seen", "_project", "_instead"}
+CONTROLS = {
+    "_csrf",
+    "_form",
+    "_tool",
+    "_input",
+    "_then",
+    "_builder",
+    "_seen",
+    "_project",
+    "_instead",
+}
 GUARD = "_guard"
 
 Typed = ImmutableMultiDict[str, str]

@@ -44,9 +44,7 @@ class Guard:
     def is_csrf(self, given: str) -> bool:
         return _same(given, self.csrf)
 
-    async def __call__(
-        self, request: Request, respond: Respond, turn_away: Respond
-    ) -> Response:
+    async def __call__(self, request: Request, respond: Respond, turn_away: Respond) -> Response:
         response: Response
         if refusal := self._foreign(request):
             response = PlainTextResponse(refusal, 403)

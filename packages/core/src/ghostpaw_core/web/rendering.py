@@ -25,6 +25,7 @@ class Address(NamedTuple):
     page: PageView
     path: str
     parameters: Mapping[str, Any]
+    in_browser: bool
 
 
 class Rendered(NamedTuple):
@@ -64,8 +65,13 @@ class Renderer:
     ) -> Rendered:
         """`typed` goes back into its form. The view sees only what `visit` has of it."""
         template, status = at.page.template, 422 if refusal else 200
+        shown: Mapping[str, Any]
         try:
-            visit, shown = _view(at, visit)
+            shown = at.page.view(visit, **at.parameters)
+            # A program may read on until a page is empty.
+            if (at.in_browser or done) and (last := _last_pages(visit, shown)):
+                visit = replace(visit, query=ImmutableMultiDict({**visit.query, **last}))
+                shown = at.page.view(visit, **at.parameters)
         except GhostPawError as error:
             template, shown, status = "error.html", {"error": error}, _status(error)
         around = Surroundings(visit.site.product, visit.db)
@@ -97,19 +103,14 @@ def with_query(path: str, query: Mapping[str, str], /, **changes: object) -> str
     return f"/{path.lstrip('/')}{kept and '?'}{kept}"
 
 
-def _view(at: Address, visit: Visit) -> tuple[Visit, Mapping[str, Any]]:
-    """A list that has shrunk to before the page that is asked for shows its last page."""
-    shown = at.page.view(visit, **at.parameters)
-    last = {
+def _last_pages(visit: Visit, shown: Mapping[str, Any]) -> dict[str, str]:
+    """For each list that has shrunk to before the page that is asked for, its last page."""
+    return {
         name: str((rows.total - 1) // PAGE_SIZE + 1)
         for rows in _lists_in(shown)
         for name, offset in visit.windows.items()
         if rows.offset == offset and offset >= max(rows.total, 1)
     }
-    if last:
-        visit = replace(visit, query=ImmutableMultiDict({**visit.query, **last}))
-        shown = at.page.view(visit, **at.parameters)
-    return visit, shown
 
 
 def _lists_in(shown: Mapping[str, Any]) -> Iterator[Page[Any]]:

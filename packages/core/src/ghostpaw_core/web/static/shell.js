@@ -29,7 +29,8 @@ for (const form of document.querySelectorAll("form[data-live]")) {
     timer = setTimeout(async () => {
       const turn = ++latest;
       const body = new URLSearchParams([...new FormData(form), ["_preview", "1"]]);
-      const reply = await fetch(form.getAttribute("action"), { method: "POST", body });
+      const sent = fetch(form.getAttribute("action"), { method: "POST", body });
+      const reply = await sent.catch(() => new Response()); // Saving says what is wrong.
       const page = new DOMParser().parseFromString(await reply.text(), "text/html");
       const preview = page.getElementById(form.dataset.live);
       if (preview && turn === latest) {
