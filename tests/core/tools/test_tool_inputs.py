@@ -13,7 +13,8 @@ def test_the_schema_is_flat_and_says_what_each_action_needs():
     schema = edit_note.input_schema
     assert schema["required"] == ["action"]
     assert (
-        schema["properties"]["action"]["description"] == "Required fields: add(note); erase(noteId)"
+        schema["properties"]["action"]["description"]
+        == "Required fields: add(note); change|erase(noteId)"
     )
     assert schema["properties"]["priority"] == {"type": "integer", "minimum": 0, "maximum": 4}
     assert schema["properties"]["notes"]["items"]["required"] == ["title"]

@@ -53,6 +53,15 @@ class Surroundings:
         return uids.lost_texts(self.db, kind, record_id)
 
     @cached_property
+    def model_notice(self) -> str | None:
+        """Without it, a page would show poorer matches as if they were all there is."""
+        if not self.product.embeds:
+            return None
+        from ghostpaw_core.embeddings import fallback_notice
+
+        return fallback_notice()
+
+    @cached_property
     def sync(self) -> list[SyncState]:
         return [
             SyncState(
