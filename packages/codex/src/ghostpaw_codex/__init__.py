@@ -1,65 +1,70 @@
 """An AI agent's memory, as beliefs with source, certainty and lineage."""
 
-from ghostpaw_codex import read, skills, soul, tools, write
-from ghostpaw_codex._beliefs.lineage import BeliefVersion
-from ghostpaw_codex._beliefs.log import LogEntry
-from ghostpaw_codex._beliefs.metrics import Source, Strength
-from ghostpaw_codex._beliefs.records import Belief, Category, Neighbour, Relation
-from ghostpaw_codex._changes.capture import Written
-from ghostpaw_codex._changes.drafts import Details, NewBelief
-from ghostpaw_codex._changes.erasure import Erasure
-from ghostpaw_codex._compare.conflicts import Conflict
-from ghostpaw_codex._compare.proximity import NearBelief
-from ghostpaw_codex._compare.settling import Settlement
-from ghostpaw_codex._compare.verdicts import Dismissal
-from ghostpaw_codex._database import (
-    add_place,
-    backup,
-    connect,
-    doctor,
-    drop_copy,
-    export,
-    import_file,
-    init_codex_tables,
-    list_places,
-    list_projects,
-    merge_projects,
-    remove_place,
-    rename_project,
-    restore_backup,
-    sync,
-)
-from ghostpaw_codex._recall.query import Recall, RecalledBelief
-from ghostpaw_codex._review.flags import BeliefDetail, Flag, FlaggedBelief
-from ghostpaw_codex._review.health import (
-    Calibration,
-    CategoryGrowth,
-    CodexStatus,
-    CodexTrends,
-    RepeatedRevision,
-)
-from ghostpaw_core.differences import Change
-from ghostpaw_core.embeddings import download_model
-from ghostpaw_core.errors import (
-    ClarificationError,
-    ConflictError,
-    ConstraintError,
-    GhostPawError,
-    InvalidInputError,
-    InvalidStateError,
-    NotFoundError,
-    StorageError,
-)
-from ghostpaw_core.keep import KEEP
-from ghostpaw_core.merge.rules import Clash
-from ghostpaw_core.paging import Page
-from ghostpaw_core.project_catalogue import Project
-from ghostpaw_core.sync.records import Copy, Place, SyncReport
-from ghostpaw_core.transfer import Diagnosis, ImportReport
-from ghostpaw_core.transfer.backups import Restored
-from ghostpaw_core.uids import find_by_key, key_of
+from ghostpaw_core import lazy as _lazy
 
-CodexError = GhostPawError
+TYPE_CHECKING = False  # Importing `typing` for it would take longer than all the rest.
+if TYPE_CHECKING:
+    from ghostpaw_codex import read, skills, soul, tools, write
+    from ghostpaw_codex._beliefs.lineage import BeliefVersion
+    from ghostpaw_codex._beliefs.log import LogEntry
+    from ghostpaw_codex._beliefs.metrics import Source, Strength
+    from ghostpaw_codex._beliefs.records import Belief, Category, Neighbour, Relation
+    from ghostpaw_codex._changes.capture import Written
+    from ghostpaw_codex._changes.drafts import Details, NewBelief
+    from ghostpaw_codex._changes.erasure import Erasure
+    from ghostpaw_codex._compare.conflicts import Conflict
+    from ghostpaw_codex._compare.proximity import NearBelief
+    from ghostpaw_codex._compare.settling import Settlement
+    from ghostpaw_codex._compare.verdicts import Dismissal
+    from ghostpaw_codex._database import (
+        add_place,
+        backup,
+        connect,
+        doctor,
+        drop_copy,
+        export,
+        import_file,
+        init_codex_tables,
+        list_places,
+        list_projects,
+        merge_projects,
+        remove_place,
+        rename_project,
+        restore_backup,
+        sync,
+    )
+    from ghostpaw_codex._recall.query import Recall, RecalledBelief
+    from ghostpaw_codex._review.flags import BeliefDetail, Flag, FlaggedBelief
+    from ghostpaw_codex._review.health import (
+        Calibration,
+        CategoryGrowth,
+        CodexStatus,
+        CodexTrends,
+        RepeatedRevision,
+    )
+    from ghostpaw_core.differences import Change
+    from ghostpaw_core.embeddings import download_model
+    from ghostpaw_core.errors import (
+        ClarificationError,
+        ConflictError,
+        ConstraintError,
+        GhostPawError,
+        InvalidInputError,
+        InvalidStateError,
+        NotFoundError,
+        StorageError,
+    )
+    from ghostpaw_core.errors import GhostPawError as CodexError
+    from ghostpaw_core.keep import KEEP
+    from ghostpaw_core.merge.rules import Clash
+    from ghostpaw_core.paging import Page
+    from ghostpaw_core.project_catalogue import Project
+    from ghostpaw_core.sync.records import Copy, Place, SyncReport
+    from ghostpaw_core.transfer import Diagnosis, ImportReport
+    from ghostpaw_core.transfer.backups import Restored
+    from ghostpaw_core.uids import find_by_key, key_of
+else:
+    __getattr__, __dir__ = _lazy.exports_of(__name__)
 
 __version__ = "0.1.0"
 
@@ -87,6 +92,7 @@ __all__ = [
     "Erasure",
     "Flag",
     "FlaggedBelief",
+    "GhostPawError",
     "ImportReport",
     "InvalidInputError",
     "InvalidStateError",

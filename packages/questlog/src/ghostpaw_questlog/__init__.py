@@ -1,71 +1,76 @@
 """An AI agent's tasks and calendar, in one model."""
 
-from ghostpaw_core.errors import (
-    ClarificationError,
-    ConflictError,
-    ConstraintError,
-    GhostPawError,
-    InvalidInputError,
-    InvalidStateError,
-    NotFoundError,
-    StorageError,
-)
-from ghostpaw_core.keep import KEEP
-from ghostpaw_core.merge.rules import Clash
-from ghostpaw_core.paging import Page
-from ghostpaw_core.project_catalogue import Project
-from ghostpaw_core.sync.records import Copy, Place, SyncReport
-from ghostpaw_core.transfer import Diagnosis, ImportReport
-from ghostpaw_core.transfer.backups import Restored
-from ghostpaw_core.uids import find_by_key, key_of
-from ghostpaw_questlog import markers, read, skills, soul, tools, write
-from ghostpaw_questlog._database import (
-    add_place,
-    backup,
-    connect,
-    doctor,
-    drop_copy,
-    export,
-    import_file,
-    init_questlog_tables,
-    list_places,
-    list_projects,
-    merge_projects,
-    remove_place,
-    rename_project,
-    restore_backup,
-    sync,
-)
-from ghostpaw_questlog._quests.workers import Worker
-from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput, RewardInput
-from ghostpaw_questlog._records.results import (
-    CatchUp,
-    Change,
-    Claim,
-    Note,
-    Occurrence,
-    Overview,
-    Progress,
-    Quest,
-    QuestDetail,
-    Questline,
-    QuestlineDetail,
-    QuestRef,
-    QuestState,
-    RepeatableQuest,
-    RepeatableQuestDetail,
-    Reward,
-    RewardTemplate,
-    Rumor,
-    RumorDetail,
-    RumorOutputs,
-    RumorState,
-    SearchHit,
-    Settlement,
-    Succession,
-)
+from ghostpaw_core import lazy as _lazy
 
-QuestlogError = GhostPawError
+TYPE_CHECKING = False  # Importing `typing` for it would take longer than all the rest.
+if TYPE_CHECKING:
+    from ghostpaw_core.errors import (
+        ClarificationError,
+        ConflictError,
+        ConstraintError,
+        GhostPawError,
+        InvalidInputError,
+        InvalidStateError,
+        NotFoundError,
+        StorageError,
+    )
+    from ghostpaw_core.errors import GhostPawError as QuestlogError
+    from ghostpaw_core.keep import KEEP
+    from ghostpaw_core.merge.rules import Clash
+    from ghostpaw_core.paging import Page
+    from ghostpaw_core.project_catalogue import Project
+    from ghostpaw_core.sync.records import Copy, Place, SyncReport
+    from ghostpaw_core.transfer import Diagnosis, ImportReport
+    from ghostpaw_core.transfer.backups import Restored
+    from ghostpaw_core.uids import find_by_key, key_of
+    from ghostpaw_questlog import markers, read, skills, soul, tools, write
+    from ghostpaw_questlog._database import (
+        add_place,
+        backup,
+        connect,
+        doctor,
+        drop_copy,
+        export,
+        import_file,
+        init_questlog_tables,
+        list_places,
+        list_projects,
+        merge_projects,
+        remove_place,
+        rename_project,
+        restore_backup,
+        sync,
+    )
+    from ghostpaw_questlog._quests.workers import Worker
+    from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput, RewardInput
+    from ghostpaw_questlog._records.results import (
+        CatchUp,
+        Change,
+        Claim,
+        Note,
+        Occurrence,
+        Overview,
+        Progress,
+        Quest,
+        QuestDetail,
+        Questline,
+        QuestlineDetail,
+        QuestRef,
+        QuestState,
+        RepeatableQuest,
+        RepeatableQuestDetail,
+        Reward,
+        RewardTemplate,
+        Rumor,
+        RumorDetail,
+        RumorOutputs,
+        RumorState,
+        SearchHit,
+        Settlement,
+        Succession,
+    )
+else:
+    __getattr__, __dir__ = _lazy.exports_of(__name__)
 
 __version__ = "0.1.0"
 
@@ -80,6 +85,7 @@ __all__ = [
     "ConstraintError",
     "Copy",
     "Diagnosis",
+    "GhostPawError",
     "ImportReport",
     "InvalidInputError",
     "InvalidStateError",
