@@ -6,6 +6,8 @@ QUIET_VARIABLE = "GHOSTPAW_QUIET"
 
 # Set once the process serves one agent over MCP, and so lasts as long as that agent does.
 is_server = False
+# Set where a person acts, who is no agent of the folder that the process runs in.
+is_person = False
 
 
 def wants(kind: str) -> bool:

@@ -12,6 +12,7 @@ from ghostpaw_core.cli.terminal import console, plain, print_origin
 from ghostpaw_core.text import printable
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog._cli import lines
+from ghostpaw_questlog._intake.spoken import say_distance, say_length
 from ghostpaw_questlog._intake.spoken_rhythms import in_words
 
 _Line = tuple[Text, Text, Text]
@@ -230,7 +231,7 @@ def _time_properties(data: Json) -> Iterator[tuple[str, str]]:
         yield "Next", _moments(data["nextOccurrences"]) or "never"
     for key, label in _OFFSETS.items():
         if seconds := data.get(key):
-            yield label, f"{lines.length(abs(seconds))} {'after' if seconds > 0 else 'before'} each"
+            yield label, f"{say_distance(seconds)} each"
     if "skipped" in data:
         yield "Skipped", _moments(data["skipped"])
     if "scheduledStartAt" in data:
@@ -238,7 +239,7 @@ def _time_properties(data: Json) -> Iterator[tuple[str, str]]:
     yield from ((label, lines.moment(data[key])) for key, label in _MOMENTS.items() if key in data)
     for key, label in (("estimateSeconds", "Estimate"), ("effortSeconds", "Effort")):
         if key in data:
-            yield label, lines.length(data[key])
+            yield label, say_length(data[key])
     if "reminders" in data:
         yield "Reminders", ", ".join(map(_reminder, data["reminders"]))
 
@@ -261,7 +262,7 @@ def _link_properties(data: Json) -> Iterator[tuple[str, str]]:
 def _reminder(reminder: int | str) -> str:
     if isinstance(reminder, str):
         return lines.moment(reminder)
-    return f"{lines.length(abs(reminder))} {'after' if reminder < 0 else 'before'}"
+    return say_distance(-reminder) if reminder else "on time"
 
 
 def _name(row: Json) -> Text:

@@ -11,6 +11,7 @@ from ghostpaw_core.text import clip, counted
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import markers
 from ghostpaw_questlog._cli.arguments import PREFIXES
+from ghostpaw_questlog._intake.spoken import say_length
 from ghostpaw_questlog._views.holdings import claim_ages
 
 _MARKER_STYLES = {"yellow": "bold yellow", "blue": "bold bright_blue", "grey": "bright_black"}
@@ -68,17 +69,10 @@ def time_of_day(at: datetime) -> str:
     return "" if at.time() in (time.min, _LAST_SECOND) else f"{at:%H:%M}"
 
 
-def length(seconds: int) -> str:
-    hours, minutes = divmod(round(seconds / 60), 60)
-    if hours and not (minutes or hours % 24):
-        return f"{hours // 24}d"
-    return f"{hours}h" * bool(hours) + f"{minutes}m" * bool(minutes or not hours)
-
-
 def slot_end(row: Json) -> str:
     """What follows a slot's start: its end, or else its length."""
     if "scheduledEndAt" not in row:
-        return f" for {length(row['estimateSeconds'])}" if "estimateSeconds" in row else ""
+        return f" for {say_length(row['estimateSeconds'])}" if "estimateSeconds" in row else ""
     start, end = row["scheduledStartAt"], row["scheduledEndAt"]
     if start[:10] != end[:10]:
         return f" to {moment(end)}"

@@ -94,6 +94,25 @@ def seconds(text: str, option: str) -> int:
     return round(sum(float(count) * units[unit[0]] for count, unit in re.findall(part, said)))
 
 
+def distance(text: str, option: str, usually: str = "after") -> int:
+    """Seconds such as `3d before`, which are negative, or `1h after`."""
+    said = tidy(text)
+    side = next((word for word in ("before", "after") if said.endswith(word)), usually)
+    length = said.removesuffix(side).strip()
+    return 0 if length == "0" else seconds(length, option) * (-1 if side == "before" else 1)
+
+
+def say_length(seconds: int) -> str:
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if hours and not (minutes or hours % 24):
+        return f"{hours // 24}d"
+    return f"{hours}h" * bool(hours) + f"{minutes}m" * bool(minutes or not hours)
+
+
+def say_distance(seconds: int) -> str:
+    return f"{say_length(abs(seconds))} {'after' if seconds > 0 else 'before'}" if seconds else "0"
+
+
 def _is_day_then_hour(said: str, found: re.Match[str]) -> bool:
     """Whether the bare number in `jan 5 - 9:00` is the day."""
     before = said[: found.start()].rpartition(" ")[2]

@@ -27,6 +27,8 @@ class Worker:
     @classmethod
     def current(cls) -> "Worker":
         """The caller: in the folder of `GHOSTPAW_SCOPE`, else in the worktree that it runs in."""
+        if caller.is_person:
+            return cls()
         named = os.environ.get(scope.VARIABLE, "").strip()
         is_folder = scope.is_folder(named)
         try:

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from ghostpaw_core import clock, storage
+from ghostpaw_core import caller, clock, storage
 from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip
 from ghostpaw_questlog._quests.claims import was_made_by
@@ -82,6 +82,8 @@ def describe_loss(loss: LostClaim) -> str:
 def _is_callers(
     db: sqlite3.Connection, loss: sqlite3.Row, worker: Worker, assignee: str | None
 ) -> bool:
+    if caller.is_person and assignee is None:
+        return False
     if assignee is not None and loss["assignee"] not in (None, assignee):
         return False
     if loss["claim_worktree"] is None and loss["claim_process"] is None:

@@ -2,21 +2,29 @@
 
 from itertools import pairwise
 
+from ghostpaw_core import clock
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.web import Typed
 from ghostpaw_core.web.forms import tool_input
+from ghostpaw_questlog._intake import spoken, spoken_rhythms
+from ghostpaw_questlog._recurrence.rule import never_skipping
 from ghostpaw_questlog._web.site import site
+from ghostpaw_questlog._web.tag_field import split_tags
+from ghostpaw_questlog._web.time_fields import changed_times, is_changed
+
+_FIRST_TIME = "_day.repeatableQuest.anchorAt"
 
 
 @site.builder
 def with_times(typed: Typed) -> Json:
-    """Join each time's day and optional hour. One left as it was shown isn't sent."""
-    changed = []
-    for name in typed.getlist("_times"):
-        day, hour = (typed.get(f"_{part}.{name}", "") for part in ("day", "hour"))
-        if f"{day} {hour}" != typed.get(f"_shown.{name}"):
-            changed.append((f"{name}?", f"{day}T{hour}" if hour else day))
-    return tool_input(Typed([*typed.multi_items(), *changed]))
+    return tool_input(Typed([*typed.multi_items(), *changed_times(typed)]))
+
+
+@site.builder
+def new_quest(typed: Typed) -> Json:
+    given = with_times(typed)
+    given.setdefault("quest", {})["tags"] = split_tags(typed.get("_tags", ""))
+    return given
 
 
 @site.builder
@@ -39,8 +47,59 @@ def abandonment(typed: Typed) -> Json:
 
 @site.builder
 def tag_lines(typed: Typed) -> Json:
-    """By lines, so that a tag with a comma in it survives."""
-    return {"tagNames": _lines(typed, "_tags")}
+    return {"tagNames": split_tags(typed.get("_tags", ""))}
+
+
+@site.builder
+def with_spans(typed: Typed) -> Json:
+    """A quest's times, with its estimate and reminders."""
+    return with_times(typed) | _spans(typed)
+
+
+@site.builder
+def duty(typed: Typed) -> Json:
+    """A rule in words, which like the terminal's skips no month for being too short."""
+    given = with_times(typed)
+    fields = given.setdefault("repeatableQuest", {})
+    said = typed.get("_rule", "")
+    if is_changed(typed, "_rule") or (said and is_changed(typed, _FIRST_TIME)):
+        fields["rrule"] = spoken_rhythms.rrule(said, "The rule")
+        first = typed.get(_FIRST_TIME) or clock.local(clock.now()).date().isoformat()
+        if "=" not in said:
+            fields["rrule"] = never_skipping(fields["rrule"], clock.parse(first, "anchorAt"))
+    return given
+
+
+@site.builder
+def duty_details(typed: Typed) -> Json:
+    given = tool_input(typed)
+    if is_changed(typed, "_tags"):
+        given.setdefault("repeatableQuest", {})["tags"] = split_tags(typed["_tags"])
+    return given
+
+
+@site.builder
+def duty_times(typed: Typed) -> Json:
+    return {"repeatableQuest": _spans(typed)}
+
+
+@site.builder
+def one_more_reward(typed: Typed) -> Json:
+    given = tool_input(typed)
+    return {"rewards": [*given.get("rewards", ()), given.get("reward", {})], "reward": None}
+
+
+def _spans(typed: Typed) -> Json:
+    """The lengths of time that the form has, each named `_span.` and its field."""
+    spans: Json = {
+        field: spoken.distance(said, field) if said.strip() else None
+        for name, said in typed.items()
+        if (field := name.removeprefix("_span.")) != name and is_changed(typed, name)
+    }
+    if is_changed(typed, "_reminders"):
+        each = filter(str.strip, typed["_reminders"].split(","))
+        spans["reminders"] = [-spoken.distance(one, "reminders", "before") for one in each]
+    return spans
 
 
 def _lines(typed: Typed, name: str) -> list[str]:

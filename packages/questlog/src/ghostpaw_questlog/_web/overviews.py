@@ -41,19 +41,20 @@ _VIEWS = {
         "Missed", read.list_missed_scheduled_quests, "Their schedule passed without a start."
     ),
     "resolved": _View("Resolved", read.list_resolved_quests, "Done or abandoned, latest first."),
+    "hidden": _View("Hidden", read.list_hidden_quests, "Each can be restored."),
 }
 
 
 @site.page("/", "board.html")
 def board(visit: Visit) -> dict[str, Any]:
     db, now = visit.db, visit.now
-    questlines = read.list_questlines(db, limit=_IN_ASIDE, now=now)
     return {
         "overview": read.get_overview(db, limit=_IN_SECTION, now=now),
-        "blocked": read.list_blocked_quests(db, limit=0, now=now).total,
+        "overdue": read.list_overdue_quests(db, limit=_IN_SECTION, now=now),
+        "blocked": read.list_blocked_quests(db, stuck_first=True, limit=_IN_SECTION, now=now),
         "deferred": read.list_deferred_quests(db, limit=0, now=now).total,
         "resolved": read.list_resolved_quests(db, limit=_IN_ASIDE, now=now),
-        "questlines": [line for line in questlines if line.state == "active"],
+        "questlines": read.list_questlines(db, only_live=True, limit=_IN_ASIDE, now=now),
     }
 
 
@@ -102,6 +103,8 @@ def search(visit: Visit) -> dict[str, Any]:
         visit.db,
         query,
         highlight=HIGHLIGHT,
+        partial=True,
+        word_starts=True,
         include_deleted=visit.param("show") == "hidden",
         now=visit.now,
         **visit.window(),
@@ -112,7 +115,9 @@ def search(visit: Visit) -> dict[str, Any]:
 @site.page("/questlines", "questlines.html")
 def questlines(visit: Visit) -> dict[str, Any]:
     found = read.list_questlines(visit.db, now=visit.now, **visit.window())
-    blocked = partial(read.list_blocked_quests, visit.db, limit=2, scope="all", now=visit.now)
+    blocked = partial(
+        read.list_blocked_quests, visit.db, stuck_first=True, limit=2, scope="all", now=visit.now
+    )
     return {
         "questlines": found,
         "blocked": {line.id: blocked(questline_id=line.id) for line in found},

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from ghostpaw_core import clock
 from ghostpaw_core.paging import page_of
+from ghostpaw_core.tools import to_json
 from ghostpaw_core.web import Visit
 from ghostpaw_questlog import read
 from ghostpaw_questlog._records.inputs import Filters
@@ -11,9 +13,9 @@ from ghostpaw_questlog._web.site import site
 
 @site.page("/quests/new", "new_quest.html")
 def new_quest(visit: Visit) -> dict[str, Any]:
-    if questline_id := visit.number("questline"):
-        read.get_questline_detail(visit.db, questline_id, limit=0)
-    return {"questline_id": questline_id}
+    questline_id = visit.number("questline")
+    line = read.get_questline_detail(visit.db, questline_id, limit=0) if questline_id else None
+    return {"questline_id": questline_id, "line": line}
 
 
 @site.page("/quests/{quest_id:int}", "quest.html")
@@ -38,7 +40,16 @@ def repeatable(visit: Visit, repeatable_id: int) -> dict[str, Any]:
     found = read.get_repeatable_quest_detail(
         visit.db, repeatable_id, include_deleted=True, now=visit.now
     )
-    return {"repeatable": found, "due": page_of(found.due, **visit.window())}
+    due = {one.occurrence_at for one in found.due}
+    return {
+        "repeatable": found,
+        "due": page_of(found.due, **visit.window()),
+        "coming": [at for at in found.next_occurrences if at not in due],
+        "first_time": found.anchor_at.astimezone(
+            clock.zone(None if found.all_day else found.timezone)
+        ),
+        "rewards": [to_json(reward) for reward in found.rewards],
+    }
 
 
 @site.page("/rumors/{rumor_id:int}", "rumor.html")

@@ -1,20 +1,36 @@
 """The site, and the words and helpers that its templates share."""
 
 import re
+from collections.abc import Iterable
 from datetime import date, datetime
 from pathlib import Path
 
 from ghostpaw_core import clock
+from ghostpaw_core.sync.settings import usual_author
 from ghostpaw_core.web import Site, Visit
 from ghostpaw_questlog import markers, read
+from ghostpaw_questlog._intake import spoken_rhythms
+from ghostpaw_questlog._intake.spoken import say_distance, say_length
 from ghostpaw_questlog._product import PRODUCT
 from ghostpaw_questlog._records.tables import QUESTLINES
 from ghostpaw_questlog._web.demo import fill_demo
+from ghostpaw_questlog._web.tag_field import join_tags
 
 # Around a search's matches. Templates turn them into marks, so no markup passes through the text.
 HIGHLIGHT = ("\x02", "\x03")
 
 _QUESTLINES_OFFERED = 200
+# The tools' phrases that name a field or an action, as these pages have them.
+_WORDING = {
+    r"Claim other work\. If its holder is gone, .*": "Open it to take it over.",
+    r"Claim other work\. To take this over, ": "To take it over, ",
+    r"; or use force to go ahead": "; or open it, and go ahead there",
+    r"^What should (quest|questline|repeatableQuest) be\?": "Fill in “Title”.",
+    r"\brepeatable(?= \d+)": "duty",
+    r"\bRepeatable(?= \d+)": "Duty",
+    r"^rrule\b": "The rule",
+    r" For each month's last day, use BYMONTHDAY=-1\.": " Try “every last day”.",
+}
 
 
 def day_name(day: date, now: datetime) -> str:
@@ -35,6 +51,17 @@ def when(moment: datetime, now: datetime, whole_day: bool = False) -> str:
 def duration(seconds: int) -> str:
     hours, minutes = divmod(max(1, round(seconds / 60)), 60)
     return " ".join([f"{hours:,} h"] * (hours > 0) + [f"{minutes} min"] * (minutes > 0))
+
+
+def reminders_text(reminders: Iterable[int | datetime]) -> str:
+    """Those that count from the work's own time."""
+    return ", ".join(say_distance(-one) for one in reminders if isinstance(one, int))
+
+
+def reword(text: str) -> str:
+    for theirs, ours in _WORDING.items():
+        text = re.sub(theirs, ours, text)
+    return text
 
 
 def questline_title(visit: Visit, questline_id: int) -> str:
@@ -65,6 +92,12 @@ site = Site(
         "day_name": day_name,
         "duration": duration,
         "hour": hour,
+        "join_tags": join_tags,
+        "person": usual_author,
+        "reminders_text": reminders_text,
+        "rule_in_words": spoken_rhythms.in_words,
+        "say_distance": say_distance,
+        "say_length": say_length,
         "local": clock.local,
         "markers": markers,
         "priorities": {0: "P0, highest", 1: "P1, high", 2: "P2", 3: "P3, low", 4: "P4, lowest"},
@@ -73,4 +106,5 @@ site = Site(
         "split_at_matches": re.compile("|".join(HIGHLIGHT)).split,
         "when": when,
     },
+    reword,
 )

@@ -1,0 +1,202 @@
+"""The forms, beside a working agent."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date, timedelta
+from urllib.parse import urljoin
+
+import pytest
+from playwright.sync_api import expect
+
+from ghostpaw_core import clock
+from ghostpaw_questlog import read, write
+from tests.pages import press
+from tests.questlog.support import berlin, codes
+from tests.support import call, mcp_client, serving
+
+END_OF = "T23:59:59.999"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    file = tmp_path_factory.mktemp("pages") / "questlog.db"
+    settings = {"GHOSTPAW_AUTHOR": "mara", "GHOSTPAW_TZ": "Europe/Berlin"}
+    with serving("questlog", "--db", file, env=settings) as address:
+        yield file, address
+
+
+@pytest.fixture
+def db(server):
+    with closing(ghostpaw_questlog.connect(server[0])) as connection:
+        yield connection
+
+
+@pytest.fixture
+def visit(page, server):
+    def visit(target, fold=None):
+        page.goto(urljoin(server[1], target))
+        if fold:
+            page.locator("summary").get_by_text(fold, exact=True).click()
+        return page.locator("details[open]")
+
+    page.goto(server[1])
+    return visit
+
+
+def as_agent(file, *calls):
+    async def run():
+        async with mcp_client("questlog", "--db", file) as client:
+            return [await call(client, tool, **given) for tool, given in calls]
+
+    # Playwright has an event loop running in this thread.
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(asyncio.run, run()).result()
+
+
+def test_an_open_form_keeps_what_an_agent_did_meanwhile(page, db, server, visit):
+    key = write.create_quest(db, "Move the cache").id
+    form = visit(f"/quests/{key}", "Title, priority and assignee")
+    as_agent(
+        server[0],
+        ("run_quest", {"action": "start", "questId": key, "assignee": "claude"}),
+        ("plan_quest", {"action": "update", "questId": key, "title": "Move it to Redis"}),
+    )
+    form.get_by_label("Priority").select_option("0")
+    press(form, "Save")
+    expect(page.get_by_role("status")).to_contain_text("Updated")
+    quest = read.get_quest_detail(db, key)
+    assert (quest.priority, quest.assignee, quest.title) == (0, "claude", "Move it to Redis")
+
+    form = visit(f"/quests/{key}", "Tags")
+    write.tag_quest(db, key, ["ops, old"])
+    form.get_by_label("Tags").fill("mine")
+    press(form, "Save the tags")
+    expect(form.get_by_text('Now: "ops, old"')).to_be_visible()
+    form.get_by_label("Tags").fill('mine, "ops, old"')
+    press(form, "Save the tags")
+    expect(page.get_by_role("status")).to_be_visible()
+    assert read.get_quest_detail(db, key).tags == ("mine", "ops, old")
+
+
+def test_a_person_is_warned_before_finishing_an_agents_quest(page, db, server, visit):
+    key = write.create_quest(db, "Contested").id
+    visit(f"/quests/{key}")
+    write.start_quest(db, key, assignee="claude")
+    page.get_by_role("textbox", name="Outcome").fill("I did it myself")
+    press(page, "Finish the quest")
+    expect(page.get_by_role("alert")).to_contain_text("held by claude")
+    page.get_by_label("claude is working on this").first.check()
+    press(page, "Finish the quest")
+    expect(page.get_by_role("status")).to_contain_text("Finished")
+    quest = read.get_quest_detail(db, key)
+    assert (quest.assignee, quest.outcome) == ("mara", "I did it myself")
+    [reply] = as_agent(server[0], ("run_quest", {"action": "claim_next", "assignee": "claude", "tagNames": ["none"]}))
+    assert codes(reply) == ["claim_lost"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "start", "end"),
+    [
+        ({"from: day": "2031-01-05"}, "01-05", f"01-06{END_OF}"),
+        ({"from: time": "09:00"}, "01-04T09:00", f"01-06{END_OF}"),
+        ({"to: time": "11:00"}, "01-04", "01-06T11:00"),
+        ({"from: time": "09:00", "to: day": "", "to: time": "11:00"}, "01-04T09:00", "01-04T11:00"),
+        ({"from: day": ""}, None, None),
+    ],
+)
+def test_what_the_times_show_is_what_is_saved(page, db, visit, typed, start, end):
+    days = {"scheduled_start_at": date(2031, 1, 4), "scheduled_end_at": date(2031, 1, 6)}
+    key = write.create_quest(db, "Trip", **days).id
+    form = visit(f"/quests/{key}", "Times")
+    for label, value in typed.items():
+        form.get_by_label(f"Scheduled {label}").fill(value)
+    press(form, "Save the times")
+    expect(page.get_by_role("status")).to_contain_text("Planned")
+    quest = read.get_quest_detail(db, key)
+    slot = (quest.scheduled_start_at, quest.scheduled_end_at)
+    assert slot == tuple(at and berlin(f"2031-{at}") for at in (start, end))
+
+
+def test_clearing_a_day_clears_its_time_and_an_hour_needs_a_day(page, db, visit):
+    key = write.create_quest(db, "Call", due_at=berlin("2031-01-04T09:00")).id
+    form = visit(f"/quests/{key}", "Times")
+    form.get_by_label("Due: day").fill("")
+    form.get_by_label("Deferred until: time").fill("08:00")
+    press(form, "Save the times")
+    expect(page.get_by_role("alert")).to_contain_text("“Deferred until” has a time, but no day")
+    form.get_by_label("Deferred until: time").fill("")
+    form.get_by_label("Reminders").fill("15m, 1d")
+    press(form, "Save the times")
+    expect(page.get_by_role("status")).to_contain_text("Planned")
+    quest = read.get_quest_detail(db, key)
+    assert (quest.due_at, quest.reminders) == (None, (900, 86_400))
+
+
+def test_a_duty_is_typed_in_words_and_all_of_it_can_be_changed(page, db, visit):
+    visit("/repeatables")
+    page.get_by_label("Title", exact=True).fill("Rent")
+    page.get_by_label("Rule").fill("every month")
+    page.get_by_label("Starting: day").fill("2031-01-30")
+    press(page, "Add the duty")
+    expect(page.get_by_text("every month on the 30th or last day")).to_be_visible()
+    here = page.url
+    for fold, typed in {
+        "Title and rule": {"Rule": "every other week", "Starting: time": "09:00"},
+        "Details": {"Assignee": "ada", "Tags": "home, money"},
+        "Each quest's times": {"Due": "0", "Deferred until": "3d before", "Estimate": "1h"},
+        "Add a reward": {"Name": "Cake"},
+    }.items():
+        form = visit(here, fold)
+        for label, value in typed.items():
+            form.get_by_label(label).fill(value)
+        form.get_by_role("button").click()
+        expect(page.get_by_role("status")).to_be_visible()
+    duty = read.get_repeatable_quest_detail(db, int(here.rpartition("/")[2]))
+    assert (duty.rrule, duty.anchor_at) == ("FREQ=WEEKLY;INTERVAL=2", berlin("2031-01-30T09:00"))
+    assert (duty.assignee, duty.tags, duty.rewards[0].name) == ("ada", ("home", "money"), "Cake")
+    assert (duty.not_before_offset_seconds, duty.estimate_seconds) == (-3 * 86_400, 3600)
+
+
+def test_a_duty_that_counts_from_its_finish_offers_only_what_works(page, db, visit):
+    first = clock.now() + timedelta(days=2)
+    duty = write.create_repeatable_quest(db, "Water", rrule="FREQ=WEEKLY", anchor_at=first, after_completion=True)
+    visit(f"/repeatables/{duty.id}")
+    for button, did in (("Skip", "Skipped"), ("Start", "Started")):
+        press(page.get_by_role("region", name="Coming up"), button)
+        expect(page.get_by_role("status")).to_contain_text(did)
+
+
+def test_the_board_shows_what_is_stuck_late_and_live(page, db, visit):
+    for _ in range(4):
+        over = write.create_questline(db, "Over", quests=[{"title": "Step"}], scope="board")
+        write.finish_quest(db, over.quests[0].id, "Done")
+    plan = [{"title": "Rehearse"}, {"title": "Switch over", "blocked_by": ["Rehearse"]}]
+    write.abandon_quest(db, write.create_questline(db, "Live", quests=plan, scope="board").quests[0].id, "No")
+    write.start_quest(db, write.create_quest(db, "Late", due_at=date(2020, 1, 1), scope="board").id)
+    visit("/?project=board")
+    expect(page.get_by_role("region", name="Blocked")).to_contain_text("Waits for Rehearse abandoned")
+    expect(page.get_by_role("region", name="Overdue")).to_contain_text("Overdue 1")
+    expect(page.get_by_role("complementary")).to_contain_text("Live")
+
+
+def test_a_quest_is_made_in_a_project_moved_hidden_and_found(page, db, visit):
+    write.capture_rumor(db, "Something", scope="shop")
+    visit("/quests/new")
+    page.get_by_label("Title", exact=True).fill("Renew the certificate")
+    page.get_by_label("Assignee").fill("ada")
+    page.get_by_role("main").get_by_label("Project").select_option("shop")
+    press(page, "Add the quest")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Renew the certificate")
+    key = int(page.url.rpartition("/")[2])
+    assert (read.get_quest_detail(db, key).scope, read.get_quest_detail(db, key).assignee) == ("shop", "ada")
+    form = visit(f"/quests/{key}", "Project")
+    form.get_by_label("Project").select_option("global")
+    press(form, "Move it there")
+    expect(page.get_by_role("status")).to_contain_text("to global")
+    for query in ("certifica", f"%23{key}"):
+        visit(f"/search?q={query}")
+        expect(page.get_by_role("link", name="Renew the certificate")).to_be_visible()
+    write.soft_delete_quest(db, key)
+    visit("/quests?view=hidden")
+    press(page, "Restore")
+    expect(page.get_by_role("status")).to_contain_text("Restored")
