@@ -1,18 +1,18 @@
 """The forms, beside a working agent."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import date, timedelta
 from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
 
+import ghostpaw_questlog
 from ghostpaw_core import clock
 from ghostpaw_questlog import read, write
-from tests.pages import press
+from tests.pages import agent_calls, press
 from tests.questlog.support import berlin, codes
-from tests.support import call, mcp_client, serving
+from tests.support import serving
 
 END_OF = "T23:59:59.999"
 
@@ -26,8 +26,9 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture
-def db(server):
-    with closing(ghostpaw_questlog.connect(server[0])) as connection:
+def db(server, monkeypatch):
+    monkeypatch.setenv("GHOSTPAW_QUESTLOG_DB", str(server[0]))
+    with closing(ghostpaw_questlog.connect()) as connection:
         yield connection
 
 
@@ -43,24 +44,11 @@ def visit(page, server):
     return visit
 
 
-def as_agent(file, *calls):
-    async def run():
-        async with mcp_client("questlog", "--db", file) as client:
-            return [await call(client, tool, **given) for tool, given in calls]
-
-    # Playwright has an event loop running in this thread.
-    with ThreadPoolExecutor() as pool:
-        return pool.submit(asyncio.run, run()).result()
-
-
-def test_an_open_form_keeps_what_an_agent_did_meanwhile(page, db, server, visit):
+def test_an_open_form_keeps_what_an_agent_did_meanwhile(page, db, visit):
     key = write.create_quest(db, "Move the cache").id
     form = visit(f"/quests/{key}", "Title, priority and assignee")
-    as_agent(
-        server[0],
-        ("run_quest", {"action": "start", "questId": key, "assignee": "claude"}),
-        ("plan_quest", {"action": "update", "questId": key, "title": "Move it to Redis"}),
-    )
+    agent_calls("questlog", "run_quest", action="start", questId=key, assignee="claude")
+    write.update_quest(db, key, title="Move it to Redis")
     form.get_by_label("Priority").select_option("0")
     press(form, "Save")
     expect(page.get_by_role("status")).to_contain_text("Updated")
@@ -78,7 +66,7 @@ def test_an_open_form_keeps_what_an_agent_did_meanwhile(page, db, server, visit)
     assert read.get_quest_detail(db, key).tags == ("mine", "ops, old")
 
 
-def test_a_person_is_warned_before_finishing_an_agents_quest(page, db, server, visit):
+def test_a_person_is_warned_before_finishing_an_agents_quest(page, db, visit):
     key = write.create_quest(db, "Contested").id
     visit(f"/quests/{key}")
     write.start_quest(db, key, assignee="claude")
@@ -90,7 +78,9 @@ def test_a_person_is_warned_before_finishing_an_agents_quest(page, db, server, v
     expect(page.get_by_role("status")).to_contain_text("Finished")
     quest = read.get_quest_detail(db, key)
     assert (quest.assignee, quest.outcome) == ("mara", "I did it myself")
-    [reply] = as_agent(server[0], ("run_quest", {"action": "claim_next", "assignee": "claude", "tagNames": ["none"]}))
+    reply = agent_calls(
+        "questlog", "run_quest", action="note", questId=key, assignee="claude", note="On"
+    )
     assert codes(reply) == ["claim_lost"]
 
 
@@ -159,7 +149,9 @@ def test_a_duty_is_typed_in_words_and_all_of_it_can_be_changed(page, db, visit):
 
 def test_a_duty_that_counts_from_its_finish_offers_only_what_works(page, db, visit):
     first = clock.now() + timedelta(days=2)
-    duty = write.create_repeatable_quest(db, "Water", rrule="FREQ=WEEKLY", anchor_at=first, after_completion=True)
+    duty = write.create_repeatable_quest(
+        db, "Water", rrule="FREQ=WEEKLY", anchor_at=first, after_completion=True
+    )
     visit(f"/repeatables/{duty.id}")
     for button, did in (("Skip", "Skipped"), ("Start", "Started")):
         press(page.get_by_role("region", name="Coming up"), button)
@@ -171,10 +163,14 @@ def test_the_board_shows_what_is_stuck_late_and_live(page, db, visit):
         over = write.create_questline(db, "Over", quests=[{"title": "Step"}], scope="board")
         write.finish_quest(db, over.quests[0].id, "Done")
     plan = [{"title": "Rehearse"}, {"title": "Switch over", "blocked_by": ["Rehearse"]}]
-    write.abandon_quest(db, write.create_questline(db, "Live", quests=plan, scope="board").quests[0].id, "No")
+    write.abandon_quest(
+        db, write.create_questline(db, "Live", quests=plan, scope="board").quests[0].id, "No"
+    )
     write.start_quest(db, write.create_quest(db, "Late", due_at=date(2020, 1, 1), scope="board").id)
     visit("/?project=board")
-    expect(page.get_by_role("region", name="Blocked")).to_contain_text("Waits for Rehearse abandoned")
+    expect(page.get_by_role("region", name="Blocked")).to_contain_text(
+        "Waits for Rehearse abandoned"
+    )
     expect(page.get_by_role("region", name="Overdue")).to_contain_text("Overdue 1")
     expect(page.get_by_role("complementary")).to_contain_text("Live")
 
@@ -188,7 +184,10 @@ def test_a_quest_is_made_in_a_project_moved_hidden_and_found(page, db, visit):
     press(page, "Add the quest")
     expect(page.get_by_role("heading", level=1)).to_have_text("Renew the certificate")
     key = int(page.url.rpartition("/")[2])
-    assert (read.get_quest_detail(db, key).scope, read.get_quest_detail(db, key).assignee) == ("shop", "ada")
+    assert (read.get_quest_detail(db, key).scope, read.get_quest_detail(db, key).assignee) == (
+        "shop",
+        "ada",
+    )
     form = visit(f"/quests/{key}", "Project")
     form.get_by_label("Project").select_option("global")
     press(form, "Move it there")
