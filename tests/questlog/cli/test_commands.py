@@ -88,9 +88,11 @@ def test_a_time_never_ends_up_in_the_title():
     assert "Book room  tomorrow 14:00–15:00" in booked
     assert "15m before" in said("show", 2)
     assert "not one time" in said("add", "Call", "--due", "tomorrow", "14:00-15:00", status=1)
+    assert "Call  due tomorrow 09:00" in said("add", "Call", "--due=tomorrow", "9:00")
     said("add", "Sync", "--every", "other", "week", "--at", "2031-01-06", "9:00-9:30")
     assert "every 2 weeks" in said("show", "r1")
     assert said("agenda", "--from", "2031-01-06", "--days", 21).count("09:00–09:30") == 2
+    assert "Dig in the garden" in said("add", "Dig", "--every", "week", "in", "the", "garden")
 
 
 def test_today_in_one_line():

@@ -126,6 +126,8 @@ def test_an_unclear_slot_is_refused(text):
         ("due:next monday Call Sam", "Call Sam", "next monday"),
         ("Call due:jan 5 at 5 pm about the roof", "Call about the roof", "jan 5 at 5 pm"),
         ("Buy due:tomorrow 3 apples", "Buy 3 apples", "tomorrow"),
+        ("Call due:tomorrow at 9", "Call", "tomorrow at 9"),
+        ("Meet due:tomorrow at 9 Elm Street", "Meet at 9 Elm Street", "tomorrow"),
         ("Call due:tomorrow 25:00", "Call", "tomorrow 25:00"),
     ],
 )

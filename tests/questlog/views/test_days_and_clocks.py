@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 from datetime import date, timedelta
 from itertools import permutations
 
@@ -10,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ghostpaw_core import clock
-from ghostpaw_questlog import connect, export, import_file, read, write
+from ghostpaw_questlog import connect, export, import_file, init_questlog_tables, read, write
 from ghostpaw_questlog._brief import render_brief
+from ghostpaw_questlog._database import SCHEMA
 from ghostpaw_questlog._views import projecting
 from tests.questlog.support import NOW, berlin, ids
 from tests.support import exported
@@ -74,6 +76,26 @@ def test_a_day_of_the_first_release_has_no_zone_and_is_still_known(db, travel):
     import_file(other, io.BytesIO(old.encode()))
     travel("America/New_York")
     assert days_shown(other) == [[], ["Holiday", "Rent", "Step", "Tax"], []]
+
+
+@pytest.mark.parametrize(
+    "zones", [ZONES[:2], ("Pacific/Kiritimati",) * 2], ids=["away", "date line"]
+)
+def test_an_upgrade_notes_which_times_were_days(plain_connection, travel, zones):
+    db = plain_connection
+    travel(zones[0])
+    replace(SCHEMA, migrations=SCHEMA.migrations[:1], fittings=()).install(db)
+    db.execute(
+        "INSERT INTO questlog_quests"
+        " (title, objective, created_at, updated_at, not_before_at, due_at)"
+        " VALUES ('Tax', 'Tax', 0, 0, ?, ?)",
+        [clock.to_ms(edge(DAY)) for edge in (clock.start_of, clock.end_of)],
+    )
+    travel(zones[1])
+    init_questlog_tables(db)
+    travel("Asia/Tokyo")
+    tax = read.get_quest_detail(db, 1)
+    assert (tax.not_before_at, tax.due_at) == (clock.start_of(DAY), clock.end_of(DAY))
 
 
 def test_a_moment_stays_that_moment(db, travel):

@@ -199,3 +199,21 @@ def test_a_quest_is_made_in_a_project_moved_hidden_and_found(page, db, visit):
     visit("/quests?view=hidden")
     press(page, "Restore")
     expect(page.get_by_role("status")).to_contain_text("Restored")
+
+
+def test_a_quest_is_started_and_finished_by_keyboard_alone(page, db, visit):
+    def tab_to(text):
+        focused = "() => document.activeElement.innerText || document.activeElement.name"
+        assert any(page.keyboard.press("Tab") or page.evaluate(focused) == text for _ in range(40))
+
+    key = write.create_quest(db, "Typed").id
+    visit(f"/quests/{key}")
+    tab_to("Start")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Give it back")).to_be_focused()
+    tab_to("outcome")
+    page.keyboard.type("No mouse")
+    tab_to("Finish the quest")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("Finished")
+    assert read.get_quest_detail(db, key).assignee == "mara"

@@ -32,6 +32,11 @@ _TIME_OPTIONS = ("--due", "-d", "--wait", "--at", "--on", "--from", "--to")
 _RHYTHM_OPTIONS = ("--every", "--recur")
 _LONGEST_PHRASE = 10
 # A word such as 9:00, 25:00, 5pm or 14:00-15:00 belongs to the time before it, readable or not.
+# These may also begin a title, so they count as a time only if no more words follow.
+_VAGUE_TIME = re.compile(
+    r"at \d\d?|\d\d?[-–.]\d\d?|\d\d?h|morning|afternoon|evening|night|midnight"
+)
+_LINKING_WORDS = ("on", "the", "and", "&", "of", "in", "each", "every")
 _CLOCK_WORD = re.compile(r"\d\d?(?:[:h]\d\d|(?:[-–.]\d\d?)?[ap]m\b).*", re.IGNORECASE)
 
 
@@ -79,6 +84,9 @@ class Phrased(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         joined, rest = [], list(args)
         while rest and rest[0] != "--":
+            word, equals, value = rest[0].partition("=")
+            if equals and word in (*_TIME_OPTIONS, *_RHYTHM_OPTIONS) and word.startswith("--"):
+                rest[:1] = word, value
             joined.append(word := rest.pop(0))
             if rest and word in (*_TIME_OPTIONS, *_RHYTHM_OPTIONS):
                 size = _phrase_size(rest, _time if word in _TIME_OPTIONS else spoken_rhythms.rrule)
@@ -125,9 +133,12 @@ def _reads(phrase: str, read: Callable[[str, str], object]) -> bool:
 
 def _phrase_size(words: list[str], read: Callable[[str, str], object]) -> int:
     """How many words belong to an option. What looks like a time of day always does."""
-    options = (at for at, word in enumerate(words) if at and re.match(r"-.|.*=", word))
+    options = (at for at, word in enumerate(words) if at and re.match(r"-.|\+\D|.*=", word))
     most = 1 if "=" in words[0] else min(next(options, len(words)), _LONGEST_PHRASE)
-    size = next((n for n in range(most, 1, -1) if _reads(" ".join(words[:n]), read)), 1)
+    sizes = (size for size in range(most, 1, -1) if words[size - 1].lower() not in _LINKING_WORDS)
+    size = next((size for size in sizes if _reads(" ".join(words[:size]), read)), 1)
+    if _VAGUE_TIME.fullmatch(" ".join(words[size:most]).lower()):
+        return most
     for joint in ([], ["at"], ["-"], ["to"]):
         end = size + len(joint)
         if end < most and words[size:end] == joint and _CLOCK_WORD.fullmatch(words[end]):

@@ -8,6 +8,8 @@ from datetime import UTC, time
 
 from ghostpaw_core import clock, storage
 
+_MOST_EAST_MS = 13 * 3_600_000
+
 # Each `*_zone` is the UTC offset, in seconds, at which the time of that name was set. By it, a time
 # that begins or ends a day is known as that day in any other zone.
 _DAYS = """
@@ -99,24 +101,35 @@ END;
 
 
 def _note_zones(db: sqlite3.Connection) -> None:
-    """Take the user's zone for the days that their instant alone doesn't give away.
+    """Store the zone of the days that their instant alone doesn't give away.
 
-    The end of a day shows by its last millisecond, and its zone too, except near the date line.
+    The end of a day shows by its last millisecond, and so does its zone, except near the date line.
+    A start is a day's if it is a midnight for the user, or in a zone that such ends show.
     """
-    for table, name, ends, always in (
-        ("quests", "not_before", 0, True),
-        ("quests", "due", 1, False),
-        ("quests", "scheduled_start", 0, False),
-        ("quests", "scheduled_end", 1, False),
-        ("questlines", "starts", 0, True),
-        ("questlines", "due", 1, False),
+    ends = """SELECT due_at + 1 AS at FROM questlog_quests
+        UNION SELECT scheduled_end_at + 1 FROM questlog_quests
+        UNION SELECT due_at + 1 FROM questlog_questlines"""
+    midnights = {
+        at % clock.DAY_MS
+        for at in storage.column(db, f"SELECT at FROM ({ends}) WHERE at % 900000 = 0")
+    }
+    for table, name, is_end, is_plain in (
+        ("quests", "not_before", 0, False),
+        ("quests", "due", 1, True),
+        ("quests", "scheduled_start", 0, True),
+        ("quests", "scheduled_end", 1, True),
+        ("questlines", "starts", 0, False),
+        ("questlines", "due", 1, True),
     ):
-        sql = f"SELECT id, {name}_at + {ends} AS at FROM questlog_{table} WHERE at % 900000 = 0"
+        sql = f"SELECT id, {name}_at + {is_end} AS at FROM questlog_{table} WHERE at % 900000 = 0"
         for record_id, at in storage.rows(db, sql):
+            guess = (_MOST_EAST_MS - (at + _MOST_EAST_MS) % clock.DAY_MS) // 1000
             local = clock.local(clock.from_ms(at))
-            offset = (local.replace(tzinfo=UTC) - local).total_seconds()
-            if local.time() == time.min and (always or not -11 < offset / 3600 <= 13):
-                storage.update(db, f"questlog_{table}", record_id, **{f"{name}_zone": int(offset)})
+            offset = guess if at % clock.DAY_MS in midnights else None
+            if local.time() == time.min:
+                offset = int((local.replace(tzinfo=UTC) - local).total_seconds())
+            if offset is not None and not (is_plain and offset == guess):
+                storage.update(db, f"questlog_{table}", record_id, **{f"{name}_zone": offset})
 
 
 MIGRATION = (_DAYS, _note_zones, _TAGS, _REMINDERS, _CLAIMS, _EFFORT)

@@ -28,6 +28,8 @@ _WORDING = {
     r"^What should (quest|questline|repeatableQuest) be\?": "Fill in “Title”.",
     r"\brepeatable(?= \d+)": "duty",
     r"\bRepeatable(?= \d+)": "Duty",
+    r"^Unknown key in (blockedBy) ('.*?')\..*": r"\1 takes quest numbers, not \2.",
+    r"^Use one of: .*": "",
     r"^rrule\b": "The rule",
     r" For each month's last day, use BYMONTHDAY=-1\.": " Try “every last day”.",
 }
