@@ -141,3 +141,18 @@ PIECES = [
 def test_no_file_breaks_the_reader(db, lines):
     report = load(db, "\n".join(["Start here.", "", *lines]), dry_run=True)
     assert all(1 <= each.line <= len(lines) + 2 for each in report.added + report.unmapped)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("```sh\nruff .  # Lint\npytest\n```", ["Work — Lint: `ruff .`", "Work: `pytest`"]),
+        ("```sh\n# Lint\nruff .\n\npytest\n```", ["Work — Lint: `ruff .`", "Work: `pytest`"]),
+        ("```sh\nfor f in *; do\n  wc $f\ndone\n```", ["Work: `for f in *; do\n  wc $f\ndone`"]),
+        ("**Bad**\n```sh\ngit add -A\n```", ["Work — Bad: `git add -A`"]),
+        ("Never run this.\n```sh\nrm -r x\n```", ["Never run this.", "Never run this: `rm -r x`"]),
+    ],
+)
+def test_a_command_gets_only_the_words_that_are_about_it(db, text, expected):
+    load(db, f"# Work\n{text}")
+    assert claims(db) == expected

@@ -13,7 +13,7 @@ _LARGEST_READ = 4 * 2**20
 # Code in backticks, or a word that only code has: `snake_case`, `camelCase`, `call()`.
 _IDENTIFIER = r"`([^`\n]+)`|\b(\w+(?=\()|_*[^\W_]+_\w+|[A-Za-z]*[a-z][A-Z]\w*)"
 # What a line of Markdown can gain or lose and still say the same.
-_DECORATION = r"^\s*(?:[-+*>•]\s*|\d+[.)]\s+)*|\*+|[\s.*]+$"
+_DECORATION = r"^\s*(?:[-+*>•]\s*|\d+[.)]\s+)*|\*+"
 
 
 class Contents:
@@ -55,7 +55,7 @@ def contents_of(file: Path) -> Contents | None:
 
 def line_marks(lines: Iterable[str]) -> list[str]:
     """A checksum of each line that has words, whatever its bullet, emphasis and spacing."""
-    bare = ("".join(re.sub(_DECORATION, "", " ".join(line.split())).split()) for line in lines)
+    bare = ("".join(re.sub(_DECORATION, "", line).split()).rstrip(".") for line in lines)
     return [f"{crc32(line.encode()):08x}" for line in bare if line]
 
 

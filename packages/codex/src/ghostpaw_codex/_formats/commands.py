@@ -16,6 +16,8 @@ _PROGRAM = re.compile(r"(?:[A-Z_]+=\S* +)*(?:[a-z][\w+-]*|[.~\w/-]*/[\w.-]+)(?: 
 _NO_COMMAND = re.compile(
     r"[{(\[,;:]$|^\S+ (?:[-:=+]?=|-) |^\S+\(|[→←│├└─]|^(?:import|from|return) "
 )
+# Lines that mean nothing one by one.
+_SCRIPT = re.compile(r"<<-? ?['\"]?[A-Z]+|^ *+(?:done|fi|esac|\}) *$", re.MULTILINE)
 _LONGEST_COMMAND_LINES = 40
 
 
@@ -24,39 +26,59 @@ class Command(NamedTuple):
 
     lines: range
     text: str
+
+
+class Recipe(NamedTuple):
+    """Commands that stand together, and the comment above or beside them."""
+
     purpose: str
+    commands: list[Command]
 
 
-def commands_in(code: str, language: str) -> list[Command]:
+def recipes_in(code: str, language: str) -> list[Recipe]:
     """None unless the block is marked as a shell's, or is unmarked and reads like commands."""
-    if not (_SHELLS.fullmatch(language) or language in _UNNAMED):
-        return []
-    found = list(_commands(code.split("\n")))
-    reads_so = all(
-        _PROGRAM.match(each.text) and not _NO_COMMAND.search(each.text) for each in found
-    )
-    is_listing = len(found) > 1 and all(" " not in each.text and "/" in each.text for each in found)
-    return found if language not in _UNNAMED or (reads_so and not is_listing) else []
+    lines, is_shell = code.split("\n"), _SHELLS.fullmatch(language)
+    if is_shell and _SCRIPT.search(code):
+        return [Recipe("", [Command(range(len(lines)), code)])]
+    found = list(_recipes(lines)) if is_shell or language in _UNNAMED else []
+    texts = [command.text for recipe in found for command in recipe.commands]
+    reads_so = all(_PROGRAM.match(text) and not _NO_COMMAND.search(text) for text in texts)
+    is_listing = len(texts) > 1 and all(" " not in text and "/" in text for text in texts)
+    return found if is_shell or (reads_so and not is_listing) else []
 
 
-def _commands(lines: list[str]) -> Iterator[Command]:
+def _recipes(lines: list[str]) -> Iterator[Recipe]:
     # Where there are prompts, the other lines are output.
     has_prompts = any(_PROMPT.match(line.lstrip()) for line in lines)
     above: list[str] = []
+    run: list[Command] = []
     end = 0
-    for start, line in enumerate(map(str.strip, lines)):
-        if start < end:
+    for start, line in enumerate([*map(str.strip, lines), ""]):
+        is_gap = not line or line.startswith("#")
+        if start < end or (has_prompts and not is_gap and not _PROMPT.match(line)):
             continue
-        if line.startswith("#") or not line:
+        command, beside = (None, "") if is_gap else _command_at(lines, start)
+        if run and (is_gap or beside):
+            yield Recipe(" ".join(above), run)
+            above, run = [], []
+        if not command:
             above = [*above, line.lstrip("# ")] if line and not line.startswith("#!") else []
-        elif _PROMPT.match(line) or not has_prompts:
-            end = _end_of_command(lines, start)
-            whole = "\n".join(each.strip() for each in lines[start:end]).replace("\\\n", "")
-            text, beside = _split_comment(
-                whole[prompt.end() :] if (prompt := _PROMPT.match(whole)) else whole
-            )
-            yield Command(range(start, end), text, beside or " ".join(above))
-            above = []
+        elif beside:
+            yield Recipe(beside, [command])
+            above, end = [], command.lines.stop
+        else:
+            run.append(command)
+            end = command.lines.stop
+
+
+def _command_at(lines: list[str], start: int) -> tuple[Command, str]:
+    """With the comment beside it."""
+    end = _end_of_command(lines, start)
+    whole = " ".join(map(str.strip, "\n".join(lines[start:end]).split("\\\n")))
+    text, beside = _split_comment(
+        whole[prompt.end() :] if (prompt := _PROMPT.match(whole)) else whole
+    )
+    return Command(range(start, end), text), beside
 
 
 def _end_of_command(lines: list[str], start: int) -> int:

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from ghostpaw_codex._formats import context, scraps
-from ghostpaw_codex._formats.commands import Command, commands_in
+from ghostpaw_codex._formats.commands import Recipe, recipes_in
 from ghostpaw_codex._formats.context import CLOSINGS, COLONS
 from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob
@@ -28,6 +27,9 @@ _IMAGE = re.compile(r"\[?!\[[^\[\]]*\]\([^()]*\)(?:\]\([^()]*\))?")
 # Such words, or a last one that leads on, make a sentence incomplete without its code.
 _POINTS_AHEAD = re.compile(
     r"(?i)\b(?:this|these|following|follows|below|here|example|e\.g)\b|\b\w{1,4}[:：]$"
+)
+_WARNS = re.compile(
+    r"(?i)\b(?:never|not|avoid|don['’]t)\b[^.]{0,60}\b(?:this|these|following|below)\b[^.]*\.?$"
 )
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 # Claude Code's memory files follow a rule with these two.
@@ -131,11 +133,11 @@ class Outline:
         elif after and (code := self._completion(block, after)):
             whole = [*lines, *self._lines_of(after)]
             yield from self._short(
-                block, whole, f"{last} {code}", level, bool(self._commands(after))
+                block, whole, f"{last} {code}", level, bool(self._recipes(after))
             )
-        elif not (last.endswith(COLONS) and after and after.kind == "code"):
+        elif not (after and after.kind == "code" and _introduces(last)):
             yield from self._short(block, lines, last, level)
-        elif self._commands(after):
+        elif self._recipes(after):
             return
         elif context.is_sentence(last[:-1]) and not _POINTS_AHEAD.search(last):
             yield from self._short(block, lines, last[:-1], level)
@@ -156,7 +158,7 @@ class Outline:
         )
         own.title = level.title
         has_more = (
-            after and after.parent is block and (after.kind != "code" or self._commands(after))
+            after and after.parent is block and (after.kind != "code" or self._recipes(after))
         )
         if after and (code := self._completion(block, after)):
             whole = [*lines, *self._lines_of(after)]
@@ -165,42 +167,33 @@ class Outline:
             yield from self._statement(block, lines, text, level)
 
     def _code(self, block: Block, before: Block | None, level: _Level) -> Iterator[Statement]:
-        """Commands that say what they are for are one claim each. The others stay together."""
-        if not (commands := self._commands(block)):
+        """Commands that stand together are one claim, after the words that say what they do."""
+        if not (recipes := self._recipes(block)):
             self._job.cannot_map(block.line, "A code block.")
-            return
-        headings = (*self._name, *block.headings)
-        if block.parent and before is block.parent:
-            lead = level.text
-        elif before and before.kind == "paragraph" and before.text.endswith(COLONS):
-            words = self._parts(before)[-1][1] if before.text.count("\n") else before.text
-            lead = context.joined(self._context(before, words, level), words)
-        elif context.forbidding(block.headings) and block.headings in self._with_lists:
-            lead = ""
-        else:
-            lead = context.forbidding(block.headings) or "".join(headings[-1:])
-        first, described = self._lines_of(block)[0], accumulate(bool(c.purpose) for c in commands)
-        for _, pairs in groupby(zip(described, commands, strict=True), key=lambda pair: pair[0]):
-            group = [command for _, command in pairs]
-            yield from self._command_claims(first, group, lead, headings)
+        first, lead = self._lines_of(block)[0], self._lead_of_code(block, before, level)
+        for purpose, commands in recipes:
+            label = context.joined(lead, purpose) if purpose else clip(lead, 2 * context.LONGEST)
+            for start in range(0, len(commands), _COMMANDS_PER_CLAIM):
+                some = commands[start : start + _COMMANDS_PER_CLAIM]
+                lines = [first + at for command in some for at in command.lines]
+                code = ", ".join(f"`{command.text}`" for command in some)
+                text = f"{label.rstrip('.:： ')}: {code}" if label else code
+                if len(text) > 3 * LONGEST_PARAGRAPH:
+                    self._job.cannot_map(lines[0], "A script too long to be one claim.")
+                else:
+                    yield Statement(lines, text, (*self._name, *block.headings), is_command=True)
 
-    def _command_claims(
-        self, first: int, group: list[Command], lead: str, headings: tuple[str, ...]
-    ) -> Iterator[Statement]:
-        purpose = group[0].purpose.rstrip(".:")
-        label = (
-            context.joined(lead, purpose)
-            if purpose
-            else clip(lead, context.LONGEST * 2).rstrip(".:： ")
-        )
-        for start in range(0, len(group), _COMMANDS_PER_CLAIM):
-            some = group[start : start + _COMMANDS_PER_CLAIM]
-            lines = [first + at for command in some for at in command.lines]
-            code = ", ".join(f"`{' '.join(command.text.split())}`" for command in some)
-            if len(code) > 2 * LONGEST_PARAGRAPH:
-                self._job.cannot_map(lines[0], "A script too long to be one claim.")
-            else:
-                yield Statement(lines, f"{label}: {code}" if label else code, headings, True)
+    def _lead_of_code(self, block: Block, before: Block | None, level: _Level) -> str:
+        if block.parent and before is block.parent:
+            return level.text
+        if before and before.kind == "paragraph":
+            words = " ".join(before.text.split())
+            # Without a "Never run this." before it, a command would pass for advice.
+            if _introduces(words) or _WARNS.search(words):
+                return context.joined(self._context(before, words, level), words)
+        if ban := context.forbidding(block.headings):
+            return "" if block.headings in self._with_lists else ban
+        return "".join((*self._name, *block.headings)[-1:])
 
     def _row(self, block: Block, before: Block | None, level: _Level) -> Iterator[Statement]:
         # The parser drops the cells that the line above the first row has no column for.
@@ -266,9 +259,9 @@ class Outline:
             return inherited
         return context.joined(inherited, text)
 
-    def _commands(self, code: Block) -> list[Command]:
+    def _recipes(self, code: Block) -> list[Recipe]:
         fence = _FENCE.search(self._lines[code.line - 1])
-        return commands_in(code.text, fence[1].lower() if fence else "")
+        return recipes_in(code.text, fence[1].lower() if fence else "")
 
     def _completion(self, block: Block, after: Block) -> str | None:
         """The one line of code that completes "Run the tests with:"."""
@@ -316,6 +309,10 @@ class Outline:
     def _is_bold_title(self, line: int, text: str) -> bool:
         is_bold = self._lines[line - 1].strip() == f"**{text}**"
         return is_bold and context.size(text) <= 4 and not text.endswith(CLOSINGS)
+
+
+def _introduces(text: str) -> bool:
+    return text.endswith(COLONS) or context.is_label(text)
 
 
 def _is_prose(line: str) -> bool:
