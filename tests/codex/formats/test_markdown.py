@@ -236,7 +236,9 @@ def test_stored_text_forges_nothing_in_the_written_file(db, other):
     text = exported(export, db, format="markdown")
     assert (len(text.splitlines()), text.count("-->\n"), "<script" in text) == (5, 1, False)
     load(other, text)
-    assert records(other) == records(db)
+    # Markdown doesn't carry the uids by which sync knows a record.
+    copied, own = ([json.loads(line) | {"uid": ""} for line in records(d)] for d in (other, db))
+    assert copied == own
 
 
 def test_an_edit_of_the_written_file_counts(db, other):

@@ -52,7 +52,13 @@ def capture(visit: Visit) -> dict[str, Any]:
     near = None
     # Saving says what is wrong with a claim that can't be compared.
     with suppress(InvalidInputError):
-        near = read.list_claim_proximity(visit.db, claim or "", limit=_NEAR_SHOWN, now=visit.now)
+        near = read.list_claim_proximity(
+            visit.db,
+            claim or "",
+            scope=visit.typed.get("scope") or None,
+            limit=_NEAR_SHOWN,
+            now=visit.now,
+        )
     return {"claim": claim, "near": near}
 
 
@@ -80,10 +86,10 @@ def erase(visit: Visit, belief_id: int) -> dict[str, Any]:
 
 @site.builder
 def with_lists(typed: Typed) -> Json:
-    """Cues and files are typed one a line, and sent only if they were edited."""
-
-    def lines(name: str) -> list[str]:
-        return [line.strip() for line in typed.get(name, "").splitlines() if line.strip()]
-
-    edited = (name for name in ("cues", "files") if lines(f"_{name}") != lines(f"_{name}_shown"))
-    return {name: lines(f"_{name}") for name in edited}
+    """Cues and files are typed one a line. An edit sends only those that were changed."""
+    changed = typed.getlist("_changed")
+    lists = {
+        name: [line.strip() for line in typed.get(f"_{name}", "").splitlines() if line.strip()]
+        for name in ("cues", "files")
+    }
+    return {n: lines for n, lines in lists.items() if (f"_{n}" in changed if changed else lines)}

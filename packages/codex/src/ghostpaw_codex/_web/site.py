@@ -9,7 +9,6 @@ from ghostpaw_codex._product import PRODUCT
 from ghostpaw_codex._review.flags import Flag
 from ghostpaw_codex._web.demo import fill_demo
 from ghostpaw_codex.tools._near import settling_input
-from ghostpaw_core import scope
 from ghostpaw_core.web import Site
 
 _SOURCES: dict[Source, str] = {
@@ -40,11 +39,10 @@ site = Site(
     fill_demo,
     {
         "categories": CATEGORIES,
-        "category_choices": {"": "fact, or that of what it replaces"} | {c: c for c in CATEGORIES},
+        "category_choices": {"": "not chosen"} | {c: c for c in CATEGORIES},
         "sources": _SOURCES,
         "flag_meanings": _FLAGS,
         "settling": settling_input,
         "may_replace": read.may_replace,
-        "project_label": scope.label,
     },
 )

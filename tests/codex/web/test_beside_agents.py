@@ -1,0 +1,81 @@
+"""The pages while an agent writes, while the model is missing, and by keyboard."""
+
+import http.server
+import threading
+from datetime import timedelta
+from urllib.parse import urljoin
+
+from playwright.sync_api import expect
+
+from ghostpaw_codex import read, write
+from ghostpaw_core import clock
+from tests.pages import agent_calls, press
+from tests.support import serving
+
+
+def test_a_stale_form_is_refused_and_keeps_its_text(page, db, address):
+    write.remember(db, "The limit is 100")
+    page.goto(address)
+    page.goto(urljoin(address, "/beliefs/1"))
+    page.get_by_label("Corrected claim").fill("The limit is 200")
+    agent_calls("codex", "revise_belief", action="correct", beliefId=1, claim="The limit is 300")
+    press(page, "Save the correction")
+    expect(page.get_by_role("alert")).to_contain_text("changed since you opened")
+    expect(page.get_by_role("main")).to_contain_text("The limit is 200")
+
+    page.goto(urljoin(address, "/beliefs/1/erase?extent=all"))
+    write.correct_belief(db, 2, "The limit is 400")
+    press(page, "Erase for good")
+    expect(page.get_by_role("alert")).to_be_visible()
+    assert read.get_belief_lineage(db, 1).total == 3
+
+    page.goto(urljoin(address, "/beliefs/3"))
+    page.get_by_role("combobox", name="Category").select_option("procedure")
+    write.remember_and_compare(db, "The limit is 400", cues=["calling the API"])
+    press(page, "Save the correction")
+    expect(page.get_by_text("Matters when calling the API")).to_be_visible()
+
+
+def test_review_by_keyboard_turns_back_when_its_last_page_empties(page, db, address):
+    long_ago = clock.now() - timedelta(days=200)
+    write.remember_many(db, [{"claim": f"word{n}" * 3} for n in range(26)], now=long_ago)
+    page.goto(address)
+    page.goto(urljoin(address, "/review?page=2"))
+    for _ in range(40):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.textContent") == "Forget":
+            break
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("Forgot belief 26")
+    expect(page.get_by_role("button", name="Still true")).to_have_count(25)
+
+
+def test_the_pages_work_during_the_models_download_and_after_it_failed(page, db, tmp_path):
+    may_answer = threading.Event()
+
+    class Hub(http.server.BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            may_answer.wait(20)
+            self.send_error(503)
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        env = {"GHOSTPAW_MODEL": "", "HF_HUB_CACHE": str(tmp_path), "NO_PROXY": "127.0.0.1"}
+        env["HF_ENDPOINT"] = f"http://127.0.0.1:{hub.server_port}"
+        with serving("codex", env=env) as address:
+            page.goto(address)
+            page.goto(urljoin(address, "/capture?claim=Deploys+go+out+on+Tuesdays"))
+            press(page, "Remember")
+            expect(page.get_by_text("Matching by spelling only")).to_have_count(1)
+            may_answer.set()
+            for _ in range(100):
+                page.goto(urljoin(address, "/?q=deploy"))
+                if "download failed" in page.content():
+                    break
+                page.wait_for_timeout(100)
+            expect(page.get_by_text("download failed")).to_be_visible()
+            expect(page.get_by_role("list", name="Beliefs")).to_contain_text("Tuesdays")
+        hub.shutdown()
