@@ -17,7 +17,20 @@ from benchmarks.speed.processes import command, python, whole_process
 # Gets the number of the repeat.
 Run = Callable[[int], object]
 
-_IMPORTS = "import typer; from pydantic import BaseModel"
+_EMPTY_APP = """
+import typer
+app = typer.Typer(add_completion=False)
+@app.command()
+def main(version: bool = False):
+    print("0")
+app()
+"""
+# The least that any program on the same libraries would have to do.
+EMPTY = {
+    "bare Python": "import sqlite3, json",
+    "empty typer app": _EMPTY_APP,
+    "the same with the model's libraries": f"import numpy, onnxruntime, tokenizers{_EMPTY_APP}",
+}
 _QUESTIONS = 100
 _WARM_UPS = 2
 _FEWEST_REPEATS = 5
@@ -98,11 +111,12 @@ class Bench:
             bare += [milliseconds(baseline.run, number) for number in rest]
         self.record(name, own[_WARM_UPS:], baseline.name, bare[_WARM_UPS:], target)
 
-    def command(self, name: str, *arguments: object, target: float | None = None) -> None:
-        """Time a whole process, against one that only imports typer and pydantic."""
-        imports = Baseline("imports", whole_process(python(_IMPORTS)))
-        run = whole_process(command(*arguments))
-        self.time(name, run, against=imports, target=target, repeats=15)
+    def command(self, name: str, *arguments: object, against: str, target: float | None) -> None:
+        """Time a whole process, against one of the `EMPTY` programs."""
+        empty = Baseline(against, whole_process(python(EMPTY[against])))
+        self.time(
+            name, whole_process(command(*arguments)), against=empty, target=target, repeats=21
+        )
 
     def record(
         self, name: str, own: list[float], baseline: str, bare: list[float], target: float | None

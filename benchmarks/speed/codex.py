@@ -27,7 +27,13 @@ def measure(bench: Bench) -> None:
     _storing(bench)
     with closing(ghostpaw_codex.connect(path)) as db:
         _lineage(bench, db)
-    bench.command("brief, whole process", "codex", "brief", "--db", path)
+    codex = ("codex", "--db", path)
+    bench.command("hook", *codex, "hook", against="bare Python", target=4)
+    bench.command("list", *codex, "list", against="empty typer app", target=1.2)
+    with_model = "the same with the model's libraries"
+    bench.command(
+        "search", *codex, "search", bench.corpus.question(0), against=with_model, target=1.4
+    )
 
 
 def _server(bench: Bench, path: Path) -> None:

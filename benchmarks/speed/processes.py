@@ -27,7 +27,7 @@ def python(code: str, *arguments: str) -> list[str]:
 
 
 def whole_process(arguments: Sequence[str]) -> Callable[[int], object]:
-    return lambda _: subprocess.run(arguments, check=True, capture_output=True)
+    return lambda _: subprocess.run(arguments, input=b"", check=True, capture_output=True)
 
 
 def succeeded(envelope: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from random import Random
 import ghostpaw_questlog
 from benchmarks.speed import processes
 from benchmarks.speed.bench import Baseline, Bench, megabytes
-from benchmarks.speed.startup import EMPTY_APP
 from ghostpaw_core import limits
 from ghostpaw_questlog import QuestInput, read, tools, write
 from ghostpaw_questlog._brief import render_brief
@@ -37,10 +36,10 @@ def measure(bench: Bench) -> None:
         _writes(bench, db)
     _chains(bench)
     _plans(bench)
-    empty = Baseline("empty typer app", processes.whole_process(processes.python(EMPTY_APP)))
-    for arguments in (["add", "Water the plants"], ["list"], ["today"], ["brief"]):
-        run = processes.whole_process(processes.command("questlog", *arguments, "--db", path))
-        bench.time(f"{arguments[0]}, whole process", run, against=empty, target=1.2, repeats=15)
+    questlog = ("questlog", "--db", path)
+    bench.command("hook", *questlog, "hook", against="bare Python", target=4)
+    for arguments in (["add", "Water the plants"], ["list"], ["today"]):
+        bench.command(arguments[0], *questlog, *arguments, against="empty typer app", target=1.2)
     with processes.server(processes.command("questlog", "mcp", "--db", path)) as server:
         server.call("review_questlog", view="quests.available")
         bench.facts["Server's memory"] = megabytes(server.memory())

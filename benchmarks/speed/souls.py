@@ -33,6 +33,8 @@ def measure(bench: Bench) -> None:
         _reads(bench, db)
         _server(bench, path)
         bench.time("drop_shard", partial(_drop, bench, db), target=2, repeats=40)
+        write.use_soul(db, TIMED_SOUL, scope="global")
+    bench.command("hook", "souls", "--db", path, "hook", against="bare Python", target=4)
 
 
 def _reads(bench: Bench, db: sqlite3.Connection) -> None:

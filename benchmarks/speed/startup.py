@@ -2,17 +2,8 @@
 
 import time
 
-from benchmarks.speed.bench import Baseline, Bench
+from benchmarks.speed.bench import EMPTY, Baseline, Bench
 from benchmarks.speed.processes import command, python, server, whole_process
-
-EMPTY_APP = """
-import typer
-app = typer.Typer(add_completion=False)
-@app.command()
-def main(version: bool = False):
-    print("0")
-app()
-"""
 
 _EMPTY_SERVER = """
 import anyio
@@ -25,20 +16,19 @@ async def main():
 anyio.run(main)
 """
 
-_STARTS = 15
-
 
 def measure(bench: Bench) -> None:
     for product in ("codex", "questlog", "souls"):
+        bare = Baseline("bare Python", whole_process(python(EMPTY["bare Python"])))
+        run = whole_process(python(f"import ghostpaw_{product}"))
+        bench.time(f"import ghostpaw_{product}", run, against=bare, target=1.5)
         for flag in ("--version", "--help"):
-            empty = Baseline("empty typer app", whole_process(python(EMPTY_APP, flag)))
-            run = whole_process(command(product, flag))
-            bench.time(f"{product} {flag}", run, against=empty, target=1.5, repeats=_STARTS)
+            bench.command(f"{product} {flag}", product, flag, against="empty typer app", target=1.5)
         if bench.wants(name := f"{product}: first MCP reply"):
             ours = command(product, "mcp", "--db", bench.scratch / f"{product}.db")
             pairs = [(_first_reply(ours), _first_reply(python(_EMPTY_SERVER))) for _ in range(7)]
-            own, bare = map(list, zip(*pairs, strict=True))
-            bench.record(name, own, "empty SDK server", bare, 1.25)
+            own, empty = map(list, zip(*pairs, strict=True))
+            bench.record(name, own, "empty SDK server", empty, 1.25)
 
 
 def _first_reply(arguments: list[str]) -> float:

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from ghostpaw_core import limits
+import ghostpaw_codex as codex
+from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import StorageError
 from tests.reliability.support import SUBJECTS
 from tests.support import at_once, run_cli
@@ -50,6 +51,24 @@ def test_a_new_file_on_a_full_disk_is_usable_later(subject):
     assert (status, "is full" in reply["error"]["message"]) == (1, True)
     subject.create(["Later"])
     assert subject.stored() == ["Later"]
+
+
+def test_an_erasure_without_room_says_so_at_every_write_until_it_is_done(path):
+    with closing(codex.connect()) as db:
+        secret = codex.write.remember(db, "The word is swordfish")
+        db.execute("CREATE TABLE ballast AS SELECT randomblob(3000000)")
+        file = storage.file_of(db)
+
+    def warnings_of(tool, given, **options):
+        result = run_cli("codex", "call", tool, json.dumps(given), **options)
+        return " ".join(each["message"] for each in json.loads(result.stdout).get("warnings", ()))
+
+    tight = {"preexec_fn": limited(resource.RLIMIT_FSIZE, 2_000_000)}
+    claim = {"claim": "Deploys go out on Tuesdays", "source": "explicit"}
+    assert "is full" in warnings_of("retire_belief", {"beliefId": secret.id}, **tight)
+    assert "still in the file" in warnings_of("remember_belief", claim, **tight)
+    assert not warnings_of("remember_belief", claim | {"claim": "We use pnpm"})
+    assert b"swordfish" not in b"".join(each.read_bytes() for each in file.parent.glob("*.db*"))
 
 
 def on_a_read_only_copy(path, folder_mode, use):

@@ -88,7 +88,7 @@ def unknown(what: str, value: object, options: Collection[str]) -> InvalidInputE
     from difflib import get_close_matches
 
     shown = clip(str(value), 60)
-    nearest = get_close_matches(shown, options, n=1, cutoff=0)
+    nearest = get_close_matches(shown.lower() if shown.isupper() else shown, options, 1, cutoff=0)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return InvalidInputError(
         f"Unknown {what} {shown!r}.{hint}",

@@ -36,7 +36,7 @@ tool = Tool(
     "dispute: mark two beliefIds as a conflict. pin: keep it in every brief. move: to scope.",
     when_to_use="Use instead of remembering a second version.",
     when_not_to_use="To erase, use retire_belief.",
-    side_effects="writes",
+    side_effects="destroys",
     selector="action",
     embeds=True,
 )

@@ -6,6 +6,7 @@ at a time, and each first adds a page to the log, after which no writer can star
 """
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -17,6 +18,9 @@ from ghostpaw_core.storage.queries import execute, file_of, scalar
 _LONG_LOG_BYTES = 4 * 2**20
 # SQLite's own checkpoints stay as a last resort. The odd number marks a connection as ours.
 _LAST_RESORT_PAGES = 250_007
+# Looking at the log after each of a burst of small writes would add a quarter to their time.
+_SECONDS_BETWEEN_LOOKS = 0.01
+_looked_at = 0.0
 
 
 def has_reset_race(version: tuple[int, ...] = sqlite3.sqlite_version_info) -> bool:
@@ -33,6 +37,10 @@ def take_over_checkpoints(db: sqlite3.Connection) -> None:
 
 def checkpoint_if_long(db: sqlite3.Connection) -> None:
     """Call after a commit. What can't be done now is done after a later one."""
+    global _looked_at
+    if time.monotonic() < _looked_at + _SECONDS_BETWEEN_LOOKS:
+        return
+    _looked_at = time.monotonic()
     if scalar(db, "PRAGMA wal_autocheckpoint") == _LAST_RESORT_PAGES and (file := file_of(db)):
         with suppress(GhostPawError, OSError):
             if Path(f"{file}-wal").stat().st_size > _LONG_LOG_BYTES:
