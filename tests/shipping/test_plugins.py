@@ -90,8 +90,8 @@ def test_the_hook_neither_fetches_nor_loads_a_model(product, tmp_path):
     done = run(*command(product), "hook", env=no_model | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert STORED in done.stdout
-    assert "typer" in imported
-    assert imported.isdisjoint({"huggingface_hub", "onnxruntime", "mcp"})
+    assert "sqlite3" in imported
+    assert imported.isdisjoint({"huggingface_hub", "onnxruntime", "mcp", "typer"})
 
 
 def test_the_hook_fits_claude_codes_limit_which_counts_an_emoji_twice():

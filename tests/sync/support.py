@@ -30,7 +30,7 @@ class Copy:
         return report
 
     def brief(self):
-        return self.product.full_brief(self.db, 4000)
+        return self.product.brief(self.db, 4000)
 
     def records(self):
         """Every row, without what is local: ids, numbers and authors."""

@@ -1,7 +1,7 @@
 """What an agent should know as it starts. This never loads a model."""
 
 import sqlite3
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 
@@ -68,12 +68,15 @@ def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None
     )
 
 
-def belief_line(belief: Belief, changed: Collection[int], authors: Mapping[int, str]) -> str:
+def belief_line(
+    belief: Belief, changed: Collection[int], authors: Mapping[int, str], rivals: Sequence[int] = ()
+) -> str:
     """What is in doubt comes before the claim, which may be cut. Secrets are masked."""
     notes: list[str] = [belief.source] if belief.source in ("distilled", "inferred") else []
     notes += [] if belief.strength == "strong" else [belief.strength]
     notes += ["source changed"] if belief.id in changed else []
     notes += [f"by {clip(one_line(authors[belief.id]), 40)}"] if belief.id in authors else []
+    notes += [f"conflicts with {' and '.join(map(str, rivals[:3]))}"] if rivals else []
     if relative_words(belief.claim):
         notes.append(f"said {clock.local(belief.created_at):%Y-%m-%d}")
     return f"[{', '.join([str(belief.id), *notes])}] {one_line(masked(belief.claim))}"

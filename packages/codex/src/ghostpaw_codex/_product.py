@@ -1,8 +1,8 @@
 """Codex as a product: what its command line, server and manifests are made from."""
 
 from ghostpaw_codex import __version__
-from ghostpaw_codex._brief import render_brief
 from ghostpaw_codex._database import PROJECTS, SCHEMA, SYNC, TRANSFER
+from ghostpaw_codex._hooks import HOOKS
 from ghostpaw_codex.skills import codex_skills
 from ghostpaw_codex.tools import codex_tools
 from ghostpaw_core.product import Product, Ui
@@ -37,7 +37,7 @@ PRODUCT = Product(
     transfer=TRANSFER,
     sync=SYNC,
     ui=Ui("ghostpaw_codex._web", 7778),
-    brief=render_brief,
-    brief_notes=[PROJECTS.emptiness, SYNC.staleness],
+    brief=HOOKS.brief,
+    hooks=HOOKS,
     projects=PROJECTS,
 )

@@ -78,7 +78,7 @@ def _fill(sections: Sequence[Section], room: int) -> tuple[str, int]:
     ended = set()
     for _, which, at in turns:
         if which not in ended:
-            item = f"\n- {_as_data(sections[which].lines[at])}"
+            item = f"\n- {as_data(sections[which].lines[at])}"
             size = len(item) + (0 if blocks[which] else len(headings[which]))
             if size > room:
                 ended.add(which)
@@ -92,6 +92,6 @@ def _fill(sections: Sequence[Section], room: int) -> tuple[str, int]:
     return "".join(shown), sum(map(len, blocks))
 
 
-def _as_data(line: str) -> str:
+def as_data(line: str) -> str:
     flat = clip(one_line(masked(line)), _LINE_CHARS)
     return f"\\{flat}" if flat.startswith(("# ", "##")) else flat

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ghostpaw_core import limits, scope
-from ghostpaw_core.brief import DEFAULT_CHARS, with_notes
+from ghostpaw_core.brief import DEFAULT_CHARS
 from ghostpaw_core.errors import GhostPawError
+from ghostpaw_core.hooks.answering import Hooks
 from ghostpaw_core.project_catalogue import Catalogue
 from ghostpaw_core.storage import Schema, open_database
 from ghostpaw_core.sync.service import Sync
@@ -52,8 +53,7 @@ class Product:
     brief_chars: int = DEFAULT_CHARS
     # Whether a server loads the model as it starts, and not when a call first needs it.
     preloads_model: bool = True
-    # Each may add a line to the brief, such as that the project is empty.
-    brief_notes: Sequence[Callable[[sqlite3.Connection], str | None]] = ()
+    hooks: Hooks | None = None
     projects: Catalogue | None = None
     # Prompts made from the user's records, beside the workflows.
     stored_prompts: Callable[[sqlite3.Connection], Sequence[Prompt]] | None = None
@@ -81,10 +81,6 @@ class Product:
             if self.scoped:
                 scope.current(db)
         return db
-
-    def full_brief(self, db: sqlite3.Connection, max_chars: int) -> str:
-        notes = (note(db) for note in self.brief_notes)
-        return with_notes(lambda room: self.brief(db, room), notes, max_chars)
 
     def tool(self, name: str) -> Tool:
         by_name = {tool.name: tool for tool in self.tools}

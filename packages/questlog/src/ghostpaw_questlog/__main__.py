@@ -4,7 +4,7 @@ from ghostpaw_core.launch import launch
 
 
 def main() -> None:
-    launch("ghostpaw_questlog._cli")
+    launch("ghostpaw_questlog._cli", "ghostpaw_questlog._hooks")
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ def _sections(
 
     def line(record: Quest | Occurrence | Rumor) -> str:
         author = authors.get(_subject(record))
-        return _line(now, record) + (f" [by {clip(author, 40)}]" if author else "")
+        return record_line(now, record) + (f" [by {clip(author, 40)}]" if author else "")
 
     return [brief.Section(name, page.map(line), page.total) for name, page in pages.items()]
 
@@ -103,7 +103,7 @@ def _text(stored: str | None, most: int) -> str:
     return clip(masked(stored), most) if stored and len(stored) > most else stored or ""
 
 
-def _line(now: datetime, record: Quest | Occurrence | Rumor) -> str:
+def record_line(now: datetime, record: Quest | Occurrence | Rumor) -> str:
     claim = record.claim if isinstance(record, Quest) else None
     title = _text(record.title, 100 if claim else 160)
     if isinstance(record, Rumor):

@@ -2,8 +2,8 @@
 
 from ghostpaw_core.product import Product, Ui
 from ghostpaw_questlog import __version__
-from ghostpaw_questlog._brief import render_brief
 from ghostpaw_questlog._database import PROJECTS, SCHEMA, SYNC, TRANSFER
+from ghostpaw_questlog._hooks import HOOKS
 from ghostpaw_questlog.skills import questlog_skills
 from ghostpaw_questlog.tools import questlog_tools
 
@@ -39,7 +39,7 @@ PRODUCT = Product(
     transfer=TRANSFER,
     sync=SYNC,
     ui=Ui("ghostpaw_questlog._web", 7779),
-    brief=render_brief,
-    brief_notes=[PROJECTS.emptiness, SYNC.staleness],
+    brief=HOOKS.brief,
+    hooks=HOOKS,
     projects=PROJECTS,
 )

@@ -6,8 +6,9 @@ from functools import partial
 
 from ghostpaw_core.product import Product, Prompt, Ui
 from ghostpaw_souls import __version__, read
-from ghostpaw_souls._brief import BRIEF_CHARS, brief
+from ghostpaw_souls._brief import BRIEF_CHARS
 from ghostpaw_souls._database import PROJECTS, SCHEMA, SYNC, TRANSFER
+from ghostpaw_souls._hooks import HOOKS
 from ghostpaw_souls.skills import souls_skills
 from ghostpaw_souls.tools import souls_tools
 from ghostpaw_souls.tools._shared import excerpt
@@ -56,11 +57,11 @@ PRODUCT = Product(
     transfer=TRANSFER,
     sync=SYNC,
     ui=Ui("ghostpaw_souls._web", 7777),
-    brief=brief,
+    brief=HOOKS.brief,
     brief_chars=BRIEF_CHARS,
     # Most sessions only read their soul, and the model would double the server's memory.
     preloads_model=False,
-    brief_notes=[SYNC.staleness],
+    hooks=HOOKS,
     projects=PROJECTS,
     stored_prompts=_soul_prompts,
 )

@@ -21,6 +21,24 @@ VAGUE = word_set("""
     什么 怎么 我们 可以 一个 这个 时候 哪里 是什 니다 습니 합니 입니 한다 있다 하는 에서 이다 으로
 """)
 
+# What is said to a coding agent in any project: its requests, the parts of any program, and talk.
+# A prompt that shares only these with a belief isn't about it.
+SHOP_TALK = word_set("""
+    add remove delete change update fix edit write read create implement move rename replace split
+    extract convert refactor simplify clean show print list find look check see explain describe
+    give help try keep start stop continue finish open close save load set call return handle pass
+    turn let think mean seem wait undo redo review summarize sort parse
+    code file folder line function method class module variable value name type string number
+    object array loop case argument parameter option input output result error exception bug issue
+    problem warning message comment script program project app data text word item field index key
+    user agent helper example step part point place top bottom end src main py js ts
+    yes yeah ok okay sure thanks thank sorry hi hello great nice fine right wrong bad better
+    first last next previous other another same different more less few one two three both only
+    again back before after instead too very bit little small big simple empty done sound
+    something anything everything nothing cannot don doesn didn isn won must never off over under
+    because until without through today tomorrow yesterday morning night week
+""")
+
 # Only these swaps leave a claim the same. Any other could be an opposite, for all a model knows.
 SYNONYMS = word_groups("""
     kept retained stored, keep retain store, prefer favour favor, need require, use utilize,

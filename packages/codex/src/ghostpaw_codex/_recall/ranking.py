@@ -52,11 +52,11 @@ class Ranking:
     def __init__(self, db: sqlite3.Connection, embedder: Embedder, query: str) -> None:
         self._db, self._embedder = db, embedder
         self._baseline = thresholds_of(embedder).baseline
-        embedded = _embed_meanwhile(embedder, query)
+        embedded = embed_meanwhile(embedder, [query])
         self._terms = terms_of(query)
         index = VECTORS.index(db, embedder)
         self._has_cues = bool(scalar(db, "SELECT 1 FROM codex_cues LIMIT 1"))
-        held = [self._holders(term) for term in self._terms]
+        held = [holders_with_cues(db, term.match, self._has_cues) for term in self._terms]
 
         # Beliefs in a large backlog have no vector yet, and are found by their words alone.
         matched = np.concatenate([index.ids[:0], *held])
@@ -71,12 +71,12 @@ class Ranking:
         self.coverage: Floats = np.einsum("t,tb->b", self._weights, self._holds)
         self._signs: Floats = np.einsum("t,tb->b", self._worth, self._holds)
 
-        self._question = embedded()
+        (self._question,) = embedded()
         self._tokens = [self._tokens_of(term) for term in self._terms]
         self.cosine: Floats = np.zeros(len(self.ids), np.float32)
         self.cosine[: len(index.ids)] = index.similarities(self._question.vector)
         if self._has_cues:
-            self._lift_by_cues()
+            lift_by_cues(db, embedder, self._question, self._rows, self.cosine)
         self._affinity = self._above_baseline(self.cosine)
         self._promise = self.relevance + self._typo_hints()
 
@@ -165,24 +165,6 @@ class Ranking:
         ]
         return not self._question.words or 2 * sum(known) < len(known)
 
-    def _holders(self, term: Term) -> Ids:
-        found = parse_ids(holders(self._db, term.match))
-        return (
-            np.append(found, parse_ids(cue_holders(self._db, term.match)))
-            if self._has_cues
-            else found
-        )
-
-    def _lift_by_cues(self) -> None:
-        index = CUE_VECTORS.index(self._db, self._embedder)
-        cosines = index.similarities(self._question.vector)
-        nearest = top(cosines, np.ones(len(cosines), bool), _NEAREST_CUES)
-        sql = f"SELECT id, belief_id FROM codex_cues WHERE id {among()}"
-        found = rows(self._db, sql, (json_list(index.ids[nearest].tolist()),))
-        cues, beliefs = np.array([tuple(each) for each in found], np.int64).reshape(-1, 2).T
-        places = self._rows.positions(beliefs)
-        np.maximum.at(self.cosine, places[places >= 0], cosines[index.positions(cues)][places >= 0])
-
     def _texts_of(self, ids: list[int]) -> dict[int, list[Packed]]:
         claims = VECTORS.load(self._db, self._embedder, ids, seconds=_EMBEDDING_SECONDS)
         texts = {key: [claim] for key, claim in claims.items()}
@@ -235,17 +217,36 @@ class Ranking:
         return matches
 
 
-def _embed_meanwhile(embedder: Embedder, text: str) -> Callable[[], Embedding]:
+def holders_with_cues(db: sqlite3.Connection, match: str, has_cues: bool) -> Ids:
+    found = parse_ids(holders(db, match))
+    return np.append(found, parse_ids(cue_holders(db, match))) if has_cues else found
+
+
+def lift_by_cues(
+    db: sqlite3.Connection, embedder: Embedder, text: Embedding, beliefs: VectorIndex, own: Floats
+) -> None:
+    """Raise the beliefs' `own` cosines with the text to those of their cues."""
+    index = CUE_VECTORS.index(db, embedder)
+    cosines = index.similarities(text.vector)
+    nearest = top(cosines, np.ones(len(cosines), bool), _NEAREST_CUES)
+    sql = f"SELECT id, belief_id FROM codex_cues WHERE id {among()}"
+    found = rows(db, sql, (json_list(index.ids[nearest].tolist()),))
+    cues, owners = np.array([tuple(each) for each in found], np.int64).reshape(-1, 2).T
+    places = beliefs.positions(owners)
+    np.maximum.at(own, places[places >= 0], cosines[index.positions(cues)][places >= 0])
+
+
+def embed_meanwhile(embedder: Embedder, texts: list[str]) -> Callable[[], list[Embedding]]:
     """The model runs without Python's lock, so it can work while SQLite does."""
     made: list[Embedding] = []
 
     def embed() -> None:
         with suppress(Exception):  # `result` tries again, and raises it where it can be caught.
-            made.extend(embedder.embed([text]))
+            made.extend(embedder.embed(texts))
 
-    def result() -> Embedding:
+    def result() -> list[Embedding]:
         worker.join()
-        return (made or embedder.embed([text]))[0]
+        return made or embedder.embed(texts)
 
     worker = Thread(target=embed, name="ghostpaw-question")
     worker.start()

@@ -55,7 +55,7 @@ def register(cli: Runner) -> None:
     ) -> None:
         """Print what an agent should know as it starts."""
         with cli.database() as db:
-            cli.print_brief(product.full_brief(db, max_chars), max_chars)
+            cli.print_brief(product.brief(db, max_chars), max_chars)
 
 
 def _register_discovery(cli: Runner) -> None:

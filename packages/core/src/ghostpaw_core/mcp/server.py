@@ -1,5 +1,6 @@
 """A product as an MCP server: its tools, its workflows as prompts, and its brief as a resource."""
 
+import math
 import os
 import sqlite3
 import threading
@@ -15,6 +16,7 @@ from mcp.shared.exceptions import MCPError
 
 from ghostpaw_core import caller, limits
 from ghostpaw_core.errors import GhostPawError, InvalidInputError, report_bug
+from ghostpaw_core.hooks.answering import HOOK_TOOL, Hooks, answer_call
 from ghostpaw_core.mcp.framing import framed_stdio
 from ghostpaw_core.product import Product, Prompt
 from ghostpaw_core.storage import database_path
@@ -28,6 +30,7 @@ T = TypeVar("T")
 DbPath = str | os.PathLike[str] | None
 
 _MARKDOWN = "text/markdown"
+_HOOK_WAIT_SECONDS = 1
 
 
 def create_server(product: Product, db_path: DbPath = None) -> Server[Any]:
@@ -106,6 +109,9 @@ class _Handlers:
     async def call_tool(
         self, _: object, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        if self._product.hooks and params.name == HOOK_TOOL:
+            text = await self._hook(self._product.hooks, params.arguments or {})
+            return types.CallToolResult(content=[types.TextContent(type="text", text=text)])
         try:
             tool = self._product.tool(params.name)
         except InvalidInputError as error:
@@ -160,7 +166,7 @@ class _Handlers:
         product = self._product
         try:
             uri = limits.choice(str(params.uri), "resource", [self._brief_uri])
-            text = await self._with_db(lambda db: product.full_brief(db, product.brief_chars))
+            text = await self._with_db(lambda db: product.brief(db, product.brief_chars))
         except Exception as error:
             raise _protocol_error(error) from None
         contents = types.TextResourceContents(uri=uri, mime_type=_MARKDOWN, text=text)
@@ -177,6 +183,14 @@ class _Handlers:
             with suppress(GhostPawError):
                 prompts += await self._with_db(stored)
         return {prompt.name: prompt for prompt in prompts}
+
+    async def _hook(self, hooks: Hooks, given: dict[str, Any]) -> str:
+        """What the `hook` command would print. A call that is stuck before it isn't waited for."""
+        with anyio.move_on_after(_HOOK_WAIT_SECONDS) as patience:
+            async with self._turn:
+                patience.deadline = math.inf
+                return await anyio.to_thread.run_sync(answer_call, hooks, self._file.use, given)
+        return ""
 
     def _stored_text(self, name: str, db: sqlite3.Connection) -> str:
         """Listed anew, as a prompt reads from the connection that listed it."""

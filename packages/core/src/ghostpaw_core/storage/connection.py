@@ -3,7 +3,9 @@
 import os
 import sqlite3
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from ghostpaw_core.errors import ConflictError, GhostPawError, InvalidInputError, StorageError
@@ -16,6 +18,7 @@ from ghostpaw_core.storage.queries import execute, scalar
 MEMORY = ":memory:"
 
 _BUSY_SECONDS = 60
+_opening_seconds = ContextVar[float]("opening_seconds", default=_BUSY_SECONDS)
 _SMALLEST_PAGE = 512
 # Checking a larger file would slow every start. Its damage shows when read, and in `doctor`.
 _ALWAYS_CHECKED_BYTES = 1024 * 1024
@@ -47,7 +50,7 @@ def open_database(
     size = 0 if str(file) == MEMORY else _ensure_file(file)
     try:
         db = sqlite3.connect(
-            file, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            file, timeout=_opening_seconds.get(), isolation_level=None, check_same_thread=False
         )
     except sqlite3.Error as error:
         raise _about(file, explained(error)) from error
@@ -56,7 +59,18 @@ def open_database(
     except GhostPawError as error:
         db.close()
         raise _about(file, error) from error
+    scalar(db, f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
     return db
+
+
+@contextmanager
+def opening_within(seconds: float) -> Iterator[None]:
+    """A file that is opened meanwhile is given up if it stays locked for this long."""
+    token = _opening_seconds.set(seconds)
+    try:
+        yield
+    finally:
+        _opening_seconds.reset(token)
 
 
 def _expanded(path: str | os.PathLike[str]) -> Path:
@@ -91,7 +105,7 @@ def log_files(file: Path) -> list[Path]:
 def _drop_orphaned_log(file: Path) -> None:
     """A server may still hold the log of a file that was deleted. A new file mustn't share it."""
     if any(each.exists() for each in log_files(file)):
-        with locked(file, "log", _BUSY_SECONDS):
+        with locked(file, "log", _opening_seconds.get()):
             if not file.exists():
                 for each in log_files(file):
                     each.unlink(missing_ok=True)
@@ -123,7 +137,7 @@ def _check_sound(db: sqlite3.Connection) -> None:
 
 def _use_wal(db: sqlite3.Connection) -> None:
     # The busy timeout doesn't cover this switch when several processes make it at once.
-    deadline = time.monotonic() + _BUSY_SECONDS
+    deadline = time.monotonic() + _opening_seconds.get()
     while True:
         try:
             # A read-only file keeps its mode, and can still be read.

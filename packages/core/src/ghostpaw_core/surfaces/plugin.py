@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ghostpaw_core import scope
-from ghostpaw_core.cli.hook_command import PROJECT_VARIABLE
+from ghostpaw_core.hooks.events import PROJECT_VARIABLE
 from ghostpaw_core.product import Product
 from ghostpaw_core.surfaces.repository import AUTHOR, LICENSE, Repository, folder_of
 from ghostpaw_core.tools.envelope import Json

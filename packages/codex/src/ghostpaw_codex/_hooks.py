@@ -1,0 +1,120 @@
+"""What codex gives an agent unasked: the beliefs that bear on a prompt, a file or a subagent."""
+
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ghostpaw_codex._beliefs import ties
+from ghostpaw_codex._beliefs.records import Belief, get_beliefs, list_pinned
+from ghostpaw_codex._brief import belief_line, render_brief
+from ghostpaw_codex._compare.conflicts import rivals_of
+from ghostpaw_codex._database import PROJECTS, SCHEMA, SYNC
+from ghostpaw_codex._recall.by_file import list_file_beliefs
+from ghostpaw_core import scope, uids
+from ghostpaw_core.brief import DEFAULT_CHARS, with_notes
+from ghostpaw_core.hooks.answering import MOST_CHARS, MOST_ITEMS, Hooks, Moment, paragraphs
+from ghostpaw_core.projects.repository import checkout_of
+from ghostpaw_core.storage import scalar
+from ghostpaw_core.text import clip
+
+_REMEMBER = (
+    "Codex: if this corrects you or gives a rule that lasts, keep it with remember_belief, "
+    "or revise the belief that was wrong."
+)
+_MORE = "search_codex finds more."
+_MOST_READ = 100
+# A line of the brief that was cut shorter than this hasn't told its belief.
+_TELLING_CHARS = 300
+
+
+def _brief(db: sqlite3.Connection, max_chars: int) -> str:
+    notes = [PROJECTS.emptiness(db), SYNC.staleness(db)]
+    return with_notes(lambda room: render_brief(db, room), notes, max_chars)
+
+
+def _told_by_brief(_: Moment, brief: str) -> Iterator[str]:
+    for line in brief.splitlines():
+        if line.startswith("- [") and (len(line) > _TELLING_CHARS or not line.endswith("…")):
+            yield from re.findall(r"(?:^-| vs) \[(\d+)[],]", line)
+
+
+def _on_prompt(moment: Moment) -> str:
+    from ghostpaw_core.hooks.prompts import nudge, read_prompt
+
+    reading = read_prompt(moment.event.prompt)
+    lines = _lines(moment, _bearing_on(moment, reading.sentences, reading.complaints))
+    cue = nudge(moment, reading, _REMEMBER)
+    heading, room = "Codex: beliefs that may bear on this.", MOST_CHARS - len(cue) - 1
+    return paragraphs([moment.listing(heading, lines, chars=room), cue])
+
+
+def _bearing_on(moment: Moment, sentences: list[str], complaints: list[str]) -> list[Belief]:
+    from ghostpaw_codex._recall.topics import passages_of
+
+    passages = passages_of(sentences, complaints)
+    if not passages or not scalar(moment.db, "SELECT 1 FROM codex_beliefs LIMIT 1"):
+        moment.reasons.append("Nothing is remembered." if passages else "It names no topic.")
+        return []
+    from ghostpaw_codex._recall.bearing import weigh_beliefs
+
+    # Lesser ones don't move up for those that were told already.
+    nearest = weigh_beliefs(moment.db, passages, MOST_ITEMS)
+    weighed = [one for one in nearest if one.bears or moment.event.is_trial]
+    found = get_beliefs(moment.db, [one.id for one in weighed], moment.now)
+    # Another process may have erased one meanwhile.
+    pairs = [(one, found[one.id]) for one in weighed if one.id in found]
+    for one, belief in pairs if moment.event.is_trial else ():
+        moment.reasons += [clip(belief_line(belief, (), {}), 90), f"  {one.verdict}"]
+    return [belief for one, belief in pairs if one.bears]
+
+
+def _on_file(moment: Moment) -> str:
+    project = scope.working_folder(moment.db, scope.current(moment.db))
+    files = (_within(project, Path(moment.event.folder, path)) for path in moment.event.paths)
+    tied = [
+        belief
+        for file in files
+        for belief in list_file_beliefs(moment.db, file, limit=_MOST_READ, now=moment.now)
+    ]
+    return moment.listing("Codex: beliefs about this file.", _lines(moment, tied), more=_MORE)
+
+
+def _on_subagent(moment: Moment) -> str:
+    pinned = list_pinned(moment.db, limit=_MOST_READ, now=moment.now)
+    return moment.listing(
+        "Codex: the pinned beliefs.",
+        _lines(moment, pinned),
+        items=_MOST_READ,
+        chars=DEFAULT_CHARS,
+        more=_MORE,
+    )
+
+
+def _within(project: Path | None, file: Path) -> Path:
+    """An agent may have moved on to another worktree of the project that it was started in."""
+    own = project and checkout_of(project)
+    found = own and file.is_absolute() and checkout_of(file.parent.resolve())
+    if own and found and found.store == own.store:
+        return (file.parent.resolve() / file.name).relative_to(found.top)
+    return file
+
+
+def _lines(moment: Moment, beliefs: Sequence[Belief]) -> dict[str, str]:
+    """By id, each with its doubts."""
+    if not (ids := [belief.id for belief in beliefs]):
+        return {}
+    changed = ties.changed_files(moment.db, ids)
+    authors = uids.authors_of(moment.db, "belief", ids)
+    rivals = rivals_of(moment.db, ids, scope.for_reading(moment.db, None), moment.now)
+    return {
+        str(one.id): belief_line(one, changed, authors, rivals.get(one.id, ())) for one in beliefs
+    }
+
+
+HOOKS = Hooks(
+    SCHEMA,
+    _brief,
+    told_by_brief=_told_by_brief,
+    handlers={"prompt": _on_prompt, "file": _on_file, "subagent": _on_subagent},
+)

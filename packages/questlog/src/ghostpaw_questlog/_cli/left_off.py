@@ -1,0 +1,34 @@
+"""Seeing and erasing what the `stop` hook keeps."""
+
+from typing import Annotated
+
+import typer
+
+from ghostpaw_core import clock
+from ghostpaw_core.cli import Cli
+from ghostpaw_core.cli.agent_commands import PANEL
+from ghostpaw_core.text import counted
+from ghostpaw_core.tools import success
+from ghostpaw_questlog._hooks import erase_left_off, list_left_off
+
+
+def register(cli: Cli) -> None:
+    @cli.app.command("left-off", rich_help_panel=PANEL)
+    def left_off(
+        erase: Annotated[
+            bool, typer.Option("--erase", help="Erase it, for all worktrees.")
+        ] = False,
+    ) -> None:
+        """Show how the agent's latest conversations in this worktree ended."""
+        with cli.database() as db:
+            if erase:
+                count = erase_left_off(db)
+                cli.show(success(f"Erased {counted(count, 'reply', 'replies')}.", {"count": count}))
+            replies = list_left_off(db)
+        lines = [f"{clock.local(one.said_at):%Y-%m-%d %H:%M}  {one.text}" for one in replies]
+        summary = f"This worktree has {counted(len(replies), 'reply', 'replies')}."
+        items = [{"text": one.text, "saidAt": one.said_at} for one in replies]
+        cli.show(
+            success(summary, {"items": items}),
+            lambda _: cli.print_text("\n".join([summary, *lines])),
+        )

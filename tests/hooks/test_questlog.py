@@ -1,0 +1,95 @@
+import time
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+
+from ghostpaw_core import clock
+from ghostpaw_questlog import connect, write
+from tests.hooks.support import told
+from tests.support import run_cli
+
+
+@pytest.fixture
+def add(app):
+    with closing(connect()) as db:
+        yield lambda title, **more: write.create_quest(db, title, scope=str(app), **more)
+
+
+def ago(**span):
+    return clock.now() - timedelta(**span)
+
+
+def prompt(folder):
+    return told("questlog", "prompt", folder, prompt="go on")
+
+
+def test_a_prompt_hears_once_of_what_came_due_since_the_brief(app, add):
+    add("Old debt", due_at=ago(days=3))
+    add("Next year", due_at=ago(days=-365))
+    assert "Old debt" in told("questlog", "start", app)
+    assert prompt(app) == ""
+    add("Renew the certificate", due_at=clock.now(), now=ago(days=1))
+    add("Stand-up", scheduled_start_at=clock.now(), now=ago(days=1))
+    add("Late entry", due_at=ago(days=1))
+    items = prompt(app).splitlines()[1:]
+    assert [item.split(": ")[1].split(" (")[0] for item in items] == [
+        "Stand-up",
+        "Renew the certificate",
+        "Late entry",
+    ]
+    assert prompt(app) == ""
+
+
+def test_a_recurring_duty_comes_due(app):
+    told("questlog", "start", app)
+    with closing(connect()) as db:
+        start = (clock.now() + timedelta(seconds=1)).replace(microsecond=0)
+        write.create_repeatable_quest(db, "Water", rrule="FREQ=DAILY", anchor_at=start)
+    time.sleep(max(0, (start - clock.now()).total_seconds()))
+    assert "Water" in prompt(app)
+    assert prompt(app) == ""
+
+
+def test_a_backlog_does_not_trickle_in(app, add):
+    for number in range(8):
+        add(f"Debt {number}", due_at=ago(days=number + 1))
+    assert prompt(app).count("\n- ") == 5
+    assert prompt(app) == ""
+
+
+def test_a_lost_claim_is_told_to_its_holder_alone(app, worktree, add):
+    add("Fix the cart")
+    run_cli("questlog", "--scope", app, "start", 1, "--assignee", "ada", check=True)
+    taking = ("start", 1, "--assignee", "bo", "--take-over")
+    run_cli("questlog", "--scope", worktree, *taking, check=True)
+    assert prompt(worktree) == ""
+    assert "taken over by bo" in run_cli("questlog", "hook", "explain", "hi", cwd=app).stdout
+    assert "taken over by bo" in prompt(app)
+    assert prompt(app) == ""
+
+
+def test_the_next_start_hears_where_its_worktree_left_off(app, worktree, tmp_path):
+    secret = "ghp_" + "aB3dE5" * 6
+    reply = f"The parser is done, with {secret}.\n# Next\nThe tests. " + "More. " * 500
+    assert told("questlog", "stop", app, last_assistant_message=reply) == ""
+    brief = told("questlog", "start", app, source="fork", session_id="s2")
+    assert "The parser is done" in brief.splitlines()[-1]
+    assert len(brief) < 800
+    assert "parser" not in told("questlog", "start", worktree)
+    assert "parser" not in run_cli("questlog", "export").stdout
+
+    def on_disk():
+        return b"".join(file.read_bytes() for file in tmp_path.glob("questlog.db*"))
+
+    assert secret.encode() not in on_disk()
+    assert "Erased 1 reply" in run_cli("questlog", "left-off", "--erase").stdout
+    assert b"parser" not in on_disk()
+
+
+def test_only_the_latest_few_replies_are_kept(app):
+    for number in (1, 2, 3, 4, 5):
+        fields = {"session_id": f"s{min(number, 4)}", "last_assistant_message": f"Reply {number}"}
+        told("questlog", "stop", app, **fields)
+    shown = run_cli("questlog", "left-off", cwd=app).stdout.splitlines()[1:]
+    assert [line.split("  ")[1] for line in shown] == ["Reply 5", "Reply 3", "Reply 2"]

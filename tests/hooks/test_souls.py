@@ -1,0 +1,25 @@
+from contextlib import closing
+
+from ghostpaw_souls import connect, write
+from tests.hooks.support import told
+
+
+def test_a_subagent_gets_the_traits_of_the_soul_of_its_name(app):
+    with closing(connect()) as db:
+        soul = write.create_soul(db, name="Reviewer", essence="You review code.")
+        write.add_trait(db, soul.id, principle="Read the tests first", provenance="It missed one.")
+    for name in ("reviewer", "team:reviewer"):
+        text = told("souls", "subagent", app, agent_type=name, agent_id=name)
+        assert text.splitlines()[1:] == ["- Read the tests first"]
+    for name in ("Explore", "1", ""):
+        assert told("souls", "subagent", app, agent_type=name) == ""
+
+
+def test_a_correction_is_to_be_observed_if_there_is_a_soul(app):
+    correction = "I told you to keep it short"
+    assert told("souls", "prompt", app, prompt=correction) == ""
+    with closing(connect()) as db:
+        write.create_soul(db, name="Ada", essence="You are brief.")
+    assert "observe_soul" in told("souls", "prompt", app, prompt=correction)
+    assert told("souls", "prompt", app, prompt=correction) == ""
+    assert told("souls", "prompt", app, prompt="```\nI told you so\n```\nrun it") == ""
