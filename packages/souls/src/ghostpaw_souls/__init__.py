@@ -59,7 +59,7 @@ if TYPE_CHECKING:
 else:
     __getattr__, __dir__ = _lazy.exports_of(__name__)
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "KEEP",
