@@ -35,11 +35,11 @@ _HOOK_WAIT_SECONDS = 1
 
 def create_server(product: Product, db_path: DbPath = None) -> Server[Any]:
     """The SDK's server for the product. The file is opened by the first request that needs it."""
-    caller.is_server = True
     return _server(product, _Handlers(product, db_path))
 
 
 def _server(product: Product, handlers: "_Handlers") -> Server[Any]:
+    caller.is_server = True
     return Server(
         product.command,
         version=product.version,

@@ -48,12 +48,12 @@ class Worker:
 def show_presence(db: sqlite3.Connection, worker: Worker) -> None:
     """Let others see that the worker's server runs, until it ends. Needs the write lock."""
     sign = _sign_of(db, _PROCESS) if worker.process == _PROCESS else None
-    if sign is None or sign in _signs:
+    if sign is None or (sign in _signs and sign.exists()):
         return
     with suppress(OSError, sqlite3.Error):
         for other in sign.parent.iterdir():
             name, _, process = other.name.rpartition("-")
-            if name == sign.name.rpartition("-")[0] and is_ended(db, process):
+            if name == sign.name.rpartition("-")[0] and _is_left_over(db, process):
                 other.unlink()
         lock = sqlite3.connect(sign, isolation_level=None, check_same_thread=False)
         lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
@@ -74,7 +74,7 @@ def is_running(db: sqlite3.Connection, process: str | None) -> bool:
     return False
 
 
-def is_ended(db: sqlite3.Connection, process: str) -> bool:
+def _is_left_over(db: sqlite3.Connection, process: str) -> bool:
     sign = _sign_of(db, process)
     return sign is not None and sign.stat().st_size == 0 and not is_running(db, process)
 
@@ -87,7 +87,7 @@ def _sign_of(db: sqlite3.Connection, process: str | None) -> Path | None:
 
 
 def _withdraw(sign: Path) -> None:
-    _signs.pop(sign).close()
+    _signs[sign].close()
     with suppress(OSError):
         sign.unlink()
 

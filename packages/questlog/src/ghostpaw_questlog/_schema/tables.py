@@ -94,7 +94,9 @@ TABLES = (
         ("quest_id", "claimed_at", "lost_at"),
         owner="quest_id",
         born=("quest_id", "lost_at"),
-        lowest=("lost_at", "told_at"),
+        # Who was told is this copy's own business, and may change with any call.
+        derived=("told_at",),
+        lowest=("lost_at",),
         quiet=("lost_to",),
     ),
     Table(
