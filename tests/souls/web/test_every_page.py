@@ -47,6 +47,9 @@ def test_a_demo_in_memory_writes_no_ether(tmp_path):
     with closing(connect(":memory:")) as db:
         fill_demo(db, clock.now())
         assert read.get_soul(db, "Rubber Duck").level == 1
+        assert {each.role for each in read.format_evidence(db, "Support Voice").themes} == {
+            "evidence"
+        }
     assert not list(tmp_path.iterdir())
 
 

@@ -167,7 +167,7 @@ def test_evidence_is_sealed_revealed_cited_and_erased(example, db):
     follow(page, seen)
     page.get_by_text("Erase this observation…").click()
     press(page, "Erase it for good")
-    done(page).to_contain_text("Erased 1 shard")
+    done(page).to_contain_text("Erased 1 observation")
     assert not read.search_shards(db, seen, include_spent=True)
 
 
@@ -182,7 +182,7 @@ def test_search_maintenance_and_the_ether(example, db):
 
     follow(page, "Maintenance")
     press(page, "Run maintenance")
-    done(page).to_have_text("Faded 1 shard. 2 souls ready to change.")
+    done(page).to_have_text("Faded 1 observation. 2 souls ready to change.")
 
     follow(page, "Ether")
     page.get_by_role("searchbox").fill("riddles")
@@ -205,7 +205,7 @@ def test_a_themes_observations_are_cited_without_the_gate_and_only_for_its_trait
     follow(page, "Roster", "Tutor", "Refine")
     expect(page.get_by_text("The gate is closed.")).to_be_visible()
     press(page, "Cite it")
-    done(page).to_contain_text("now cites these 2")
+    done(page).to_contain_text("now cites these 2 observations")
     expect(page.get_by_role("button", name="Cite it")).to_have_count(0)
     follow(page, trait.principle, "A sketch of a balance made equations click.")
     press(page, "Take the citation back")

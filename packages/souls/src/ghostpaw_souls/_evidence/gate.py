@@ -18,6 +18,10 @@ from ghostpaw_souls._evidence.sightings import Group
 from ghostpaw_souls._identity.roster import Soul, changeable_soul, get_soul, short_name
 from ghostpaw_souls._identity.versions import mark_forced
 
+NO_THEME_ADVICE = (
+    "If one of these is meant, give its shardIds; else observe first. Use force only if the owner "
+    "asks for the change."
+)
 _NO_THEME = "a theme that this change is about"
 _THEMES_OFFERED = 5
 _IDS_OFFERED = 12
@@ -145,8 +149,7 @@ def _refusal(passage: Passage) -> GhostPawError:
     themes = {tuple(s.id for s in theme): theme for theme in passage.verdict.open_themes}
     return ClarificationError(
         f"Which evidence does this change rest on? It matches no theme on which {name} is ready. "
-        "If one of these is meant, give its shardIds; else observe first. Use force only if the "
-        "owner asks for the change.",
+        + NO_THEME_ADVICE,
         missing=["shardIds"],
         options=[
             {"shardIds": ids[-_IDS_OFFERED:], "example": clip(one_line(example_of(theme)), 120)}

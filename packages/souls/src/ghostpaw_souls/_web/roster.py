@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ghostpaw_core import scope
 from ghostpaw_core.paging import page_of
 from ghostpaw_core.web import Visit
 from ghostpaw_souls import read
@@ -26,6 +27,7 @@ def roster(visit: Visit) -> dict[str, Any]:
     return {
         "profiles": souls.map(lambda soul: read.get_soul_profile(db, soul.id, now=now)),
         "places": {soul.id: places_of(visit, soul.id) for soul in souls},
+        "in_use": scope.current(db) and read.get_soul_in_use(db),
         "dormant": dormant,
         "active_count": read.list_souls(db, limit=0).total,
         "dormant_count": read.list_dormant_souls(db, limit=0).total,

@@ -16,11 +16,11 @@ site = Site(
     Path(__file__).parent,
     {"Roster": "/", "Search": "/search", "Ether": "/ether", "Maintenance": "/maintenance"},
     fill_demo,
+    reword=in_page_words,
     helpers={
         "sigil_of": sigil_of,
         "min_pending": MIN_PENDING,
         "min_sources": MIN_SOURCES,
-        "in_page_words": in_page_words,
         "lapses_in_words": lapses_in_words,
     },
 )
