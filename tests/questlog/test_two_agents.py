@@ -93,6 +93,7 @@ async def test_two_servers_in_one_folder_are_two_agents(tmp_path):
     async with agent(tmp_path) as second:
         async with agent(tmp_path) as first:
             await run(first, "start", questId=1)
+            assert "that still runs\n- quest 1: Move the cache" in brief(tmp_path)
             for action in ("start", "release"):
                 assert (await run(second, action, questId=1))["error"]["code"] == "conflict"
             assert (await run(first, "start", questId=1))["outcome"] == "no_op"

@@ -92,6 +92,8 @@ def test_a_time_never_ends_up_in_the_title():
     said("add", "Sync", "--every", "other", "week", "--at", "2031-01-06", "9:00-9:30")
     assert "every 2 weeks" in said("show", "r1")
     assert said("agenda", "--from", "2031-01-06", "--days", 21).count("09:00–09:30") == 2
+    said("add", "Fair", "--every", "year", "--at", "2031-03-04", "to", "2031-03-06")
+    assert "Fair" in said("agenda", "--from", "2031-03-06", "--days", 1)
     assert "Dig in the garden" in said("add", "Dig", "--every", "week", "in", "the", "garden")
 
 

@@ -14,9 +14,10 @@ from ghostpaw_questlog._records.fields import DEFAULT_PRIORITY
 from ghostpaw_questlog._records.results import Occurrence, Overview, Quest, Rumor
 from ghostpaw_questlog._records.selection import Selection
 from ghostpaw_questlog._views.holdings import (
+    ClaimsHere,
     claim_ages,
     describe_loss,
-    list_own_claims,
+    list_claims_here,
     list_recent_losses,
 )
 from ghostpaw_questlog._views.lists import list_latest_outcomes
@@ -36,10 +37,10 @@ def render_brief(
     rows = min(brief.lines_that_could_fit(max_chars), _FIRST_ROWS)
     with storage.snapshot(db):
         among, worker = Selection(db, now=now), Worker.current()
-        own, lost = list_own_claims(among, worker), list_recent_losses(among, worker)
+        here, lost = list_claims_here(among, worker), list_recent_losses(among, worker)
         resolved = list_latest_outcomes(among, _OUTCOMES)
         while True:
-            sections = _sections(db, get_overview(db, limit=rows, now=now), own, now)
+            sections = _sections(db, get_overview(db, limit=rows, now=now), here, now)
             size = sum(len(line) for section in sections for line in section.lines)
             is_whole = all(len(one.lines) >= one.total for one in sections)
             if not size or size >= max_chars or is_whole:
@@ -60,12 +61,15 @@ def render_brief(
 
 
 def _sections(
-    db: sqlite3.Connection, overview: Overview, own: list[Quest], now: datetime
+    db: sqlite3.Connection, overview: Overview, here: ClaimsHere, now: datetime
 ) -> list[brief.Section]:
-    own_ids, held = {quest.id for quest in own}, overview.in_progress
+    listed, held = {quest.id for quest in (*here.own, *here.running)}, overview.in_progress
     pages: dict[str, Page[Any]] = {
-        "Your claims": Page(own),
-        "In progress": Page((one for one in held if one.id not in own_ids), held.total - len(own)),
+        "Your claims": Page(here.own),
+        "Claimed in this worktree, through a server that still runs": Page(here.running),
+        "In progress": Page(
+            (one for one in held if one.id not in listed), held.total - len(listed)
+        ),
         "Overdue": overview.overdue,
         "Today": overview.today,
         "Next up": overview.next_up,

@@ -108,7 +108,9 @@ def as_repeatable(quest: Mapping[str, Any], rrule: str | None, *, is_spoken: boo
         times["scheduled_end_at"] = repeatable.pop("scheduled_end_at")
     all_day = all(fields.is_day(moment) for moment in times.values() if moment)
     for name, moment in times.items():
-        if moment and name == "due_at" and not all_day:
+        if name == "scheduled_end_at" and moment and fields.is_day(moment):
+            moment += timedelta(days=1)
+        elif moment and name == "due_at" and not all_day:
             moment = clock.end_of(moment)
         offset = moment and (_wall(moment) - _wall(anchor)) // timedelta(seconds=1)
         repeatable[_offset_of(name)] = offset

@@ -81,7 +81,7 @@ def slot(text: str, option: str, now: datetime) -> tuple[When, When | None]:
     end = when(closing, option, now if is_named else clock.start_of(begin))
     if clock.end_of(end) < clock.start_of(begin):
         raise limits.invalid(option, f"{clip(text, 60)!r} ends before it starts")
-    return begin, end
+    return clock.start_of(begin) if isinstance(end, datetime) else begin, end
 
 
 def seconds(text: str, option: str) -> int:

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from ghostpaw_core import caller, clock, storage
 from ghostpaw_core.secrets import masked
@@ -23,12 +24,24 @@ _LOST = """SELECT c.*, q.title, q.state FROM questlog_lost_claims c
     CROSS JOIN questlog_quests q ON q.id = c.quest_id WHERE q.deleted_at IS NULL"""
 
 
-def list_own_claims(among: Selection, worker: Worker) -> list[Quest]:
-    """The quests in progress that were claimed by this worker, before a restart too."""
-    held = storage.rows(among.db, f"{_HELD} AND {among.where(QUESTS)}", among.params)
-    known = (row for row in held if row["claim_worktree"] or row["claim_process"] == worker.process)
-    ids = [row["id"] for row in known if was_made_by(among.db, row, worker)]
-    return load_quests(among.db, ids, among.now)
+class ClaimsHere(NamedTuple):
+    """`running` are held through another server, which may or may not be the reader's own."""
+
+    own: list[Quest]
+    running: list[Quest]
+
+
+def list_claims_here(among: Selection, worker: Worker) -> ClaimsHere:
+    """The quests in progress that were claimed by this worker, or in its worktree."""
+    own: list[int] = []
+    running: list[int] = []
+    for row in storage.rows(among.db, f"{_HELD} AND {among.where(QUESTS)}", among.params):
+        is_here = row["claim_worktree"] and worker.works_in(row["claim_worktree"])
+        if is_here or (worker.process and row["claim_process"] == worker.process):
+            (own if was_made_by(among.db, row, worker) else running).append(row["id"])
+    return ClaimsHere(
+        *(load_quests(among.db, ids, among.now) if ids else [] for ids in (own, running))
+    )
 
 
 def list_untold_losses(
