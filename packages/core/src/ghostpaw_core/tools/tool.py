@@ -90,7 +90,7 @@ class Tool:
 
     def handler(self, db: sqlite3.Connection, input: object = None) -> Envelope:
         """Validate `input`, run the action and return the envelope. Never raises."""
-        return self.guarded(lambda: self._dispatch(db, input), input, db)
+        return self.guarded(lambda: self._dispatch(db, input), input, None if self.in_parts else db)
 
     def guarded(
         self,
@@ -151,6 +151,8 @@ class Tool:
             given["cursor"] = place.own
         arguments = arguments_for(action, given)
         whole = action(db, now, **arguments)
+        # These belong to the record, so they are added before it is cut, and not to each part.
+        add_origins(db, whole, in_detail=self.in_detail)
         if place:
             return parts.later_part(whole, place)
         return parts.first_part(whole, arguments.get("cursor", 0))
