@@ -40,7 +40,11 @@ def test_one_task_a_line_with_older_dependencies_gives_the_same(db, other):
     tasks = json.loads(TASKS)
     tasks[1]["depends"] = ",".join(tasks[1]["depends"])
     load(db, jsonl(*tasks)), load(other, TASKS)
-    assert records(db) == records(other)
+    # Each store draws its own uids.
+    ours, theirs = (
+        [json.loads(line) | {"uid": None} for line in records(one)] for one in (db, other)
+    )
+    assert ours == theirs
 
 
 @pytest.mark.parametrize(
