@@ -40,9 +40,10 @@ def test_one_task_a_line_with_older_dependencies_gives_the_same(db, other):
     tasks = json.loads(TASKS)
     tasks[1]["depends"] = ",".join(tasks[1]["depends"])
     load(db, jsonl(*tasks)), load(other, TASKS)
-    # Each store draws its own uids.
+    # Each store draws its own uids and stamps.
     ours, theirs = (
-        [json.loads(line) | {"uid": None} for line in records(one)] for one in (db, other)
+        [json.loads(line) | {"uid": None, "edits": None} for line in records(one)]
+        for one in (db, other)
     )
     assert ours == theirs
 
