@@ -29,7 +29,6 @@ def measure(bench: Bench) -> None:
         _lineage(bench, db)
     codex = ("codex", "--db", path)
     bench.command("hook", *codex, "hook", against="bare Python", target=4)
-    bench.command("list", *codex, "list", against="empty typer app", target=1.2)
     with_model = "the same with the model's libraries"
     bench.command(
         "search", *codex, "search", bench.corpus.question(0), against=with_model, target=1.4

@@ -1,0 +1,78 @@
+"""The README and the tutorial print what they show. `…` stands for what differs each time."""
+
+import os
+import pty
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from ghostpaw_core.embeddings.source import configured_model
+from tests.shipping.support import run
+from tests.support import ROOT
+
+_BLOCK = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
+_COMMAND = re.compile(r"^(laptop)?\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
+AGENTS_MD = "# Rules\n\n- Use pnpm, not npm.\n- Deploys go out on Tuesdays.\n"
+
+
+class Machine:
+    """A home with a clone of `shop`, and a Dropbox folder that it shares with the other."""
+
+    def __init__(self, home):
+        self.home, self.exports = home, []
+        run("git", "init", "--quiet", home / "shop")
+        run("git", "remote", "add", "origin", "git@example.org:acme/shop.git", cwd=home / "shop")
+        (home / "shop" / "AGENTS.md").write_text(AGENTS_MD)
+        (home.parent / "Dropbox").mkdir(exist_ok=True)
+        (home / "Dropbox").symlink_to(home.parent / "Dropbox")
+
+    def type(self, command):
+        """What a terminal would show."""
+        self.exports += [command] * command.startswith("export ")
+        settings = {name: value for name, value in os.environ.items() if "GHOSTPAW" not in name}
+        settings |= {
+            "HOME": str(self.home),
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "HF_HUB_CACHE": str(configured_model().folder.parent),
+            "GHOSTPAW_AUTHOR": f"me@{self.home.name}",
+            "COLUMNS": "110",
+            "TERM": "xterm",
+        }
+        ours, theirs = pty.openpty()
+        script, shown = "\n".join([*self.exports, command]), b""
+        streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
+        with subprocess.Popen(
+            ["sh", "-c", script], cwd=self.home / "shop", env=settings, **streams
+        ):
+            os.close(theirs)
+            with suppress(OSError):  # Linux ends a terminal's output with an error.
+                while chunk := os.read(ours, 4096):
+                    shown += chunk
+        os.close(ours)
+        return re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]", "", shown.decode())
+
+
+def tidy(text):
+    return "\n".join(line.rstrip() for line in text.strip().splitlines())
+
+
+def test_the_readmes_prompt_gets_the_belief_that_it_shows(tmp_path, model):
+    readme, machine = (ROOT / "README.md").read_text("utf-8"), Machine(tmp_path / "desk")
+    commands = re.findall(r"^uv run (ghostpaw-codex .*)", readme, re.MULTILINE)
+    found, explained = (tidy(machine.type(each.replace("uv run ", ""))) for each in commands)
+    assert "Found 1 belief" in found
+    assert re.search(r"```text\n(.*?)\n```", readme, re.DOTALL)[1] in explained
+
+
+def test_the_tutorial_prints_what_it_shows(tmp_path, model):
+    machines = {None: Machine(tmp_path / "desk"), "laptop": Machine(tmp_path / "laptop")}
+    parts = _COMMAND.split("".join(_BLOCK.findall((ROOT / "docs/tutorial.md").read_text("utf-8"))))[
+        1:
+    ]
+    assert parts
+    for machine, command, expected in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        shown = tidy(machines[machine].type(command))
+        pattern = ".*".join(map(re.escape, tidy(expected).split("…")))
+        assert re.fullmatch(pattern, shown, re.DOTALL), f"$ {command}\n{shown}"
