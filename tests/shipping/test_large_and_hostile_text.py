@@ -101,7 +101,7 @@ def test_a_terminal_gets_no_control_codes_and_the_same_json(name):
         piped = run_cli(name, *args).stdout
         assert "\x9b" in piped
         assert json.loads(text.split("\n")[-2]) == json.loads(piped.split("\n")[-2])
-    for form in import_module(f"ghostpaw_{name}._database").TRANSFER.writers:
+    for form in import_module(f"ghostpaw_{name}._database.exchange").TRANSFER.writers:
         shown[form] = on_a_terminal(name, "export", "--format", form)
     assert not any(code in text for text in shown.values() for code in "\x1b\x07\x9b\u202e")
     if name == "souls":

@@ -17,19 +17,21 @@ if TYPE_CHECKING:
     from ghostpaw_codex._compare.settling import Settlement
     from ghostpaw_codex._compare.verdicts import Dismissal
     from ghostpaw_codex._database import (
+        connect,
+        init_codex_tables,
+        list_projects,
+        merge_projects,
+        rename_project,
+    )
+    from ghostpaw_codex._database.exchange import (
         add_place,
         backup,
-        connect,
         doctor,
         drop_copy,
         export,
         import_file,
-        init_codex_tables,
         list_places,
-        list_projects,
-        merge_projects,
         remove_place,
-        rename_project,
         restore_backup,
         sync,
     )

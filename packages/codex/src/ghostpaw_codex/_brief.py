@@ -11,7 +11,7 @@ from ghostpaw_codex._beliefs.relative_time import relative_words
 from ghostpaw_codex._compare.conflicts import Conflict, list_conflicts
 from ghostpaw_codex._recall.essentials import RULES, get_essentials
 from ghostpaw_core import clock, uids
-from ghostpaw_core.brief import Section, compose
+from ghostpaw_core.brief import Lines, Section, compose
 from ghostpaw_core.paging import Page
 from ghostpaw_core.secrets import masked
 from ghostpaw_core.storage import snapshot
@@ -52,7 +52,7 @@ def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None
     for category, heading in _HEADINGS.items():
         found = own[category]
         ranks = [_rank(belief, at, changed) for at, belief in enumerate(found)]
-        sections.append(Section(heading, found.map(line), found.total, ranks))
+        sections.append(Section(heading, Lines(found, line), found.total, ranks))
         if category == "fact":
             ranks = [_USERS - 1 if at < _FIRST_FEW else _AGENTS for at in range(len(pairs))]
             sections.append(
@@ -119,7 +119,7 @@ def _file_sections(
     for belief in sorted(imported, key=lambda belief: (place(belief), belief.id)):
         by_file.setdefault(place(belief)[0], []).append(belief)
     for name, beliefs in by_file.items():
-        lines = list(map(line, beliefs))
+        lines = Lines(beliefs, line)
         heading = f"From {clip(one_line(masked(name)), 80)}"
         yield Section(heading, lines, len(lines), list(map(rank, beliefs)))
     yield Section("", [], imported.total - len(imported))

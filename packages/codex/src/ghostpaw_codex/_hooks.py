@@ -9,7 +9,7 @@ from ghostpaw_codex._beliefs import ties
 from ghostpaw_codex._beliefs.records import Belief, get_beliefs, list_pinned
 from ghostpaw_codex._brief import belief_line, render_brief
 from ghostpaw_codex._compare.conflicts import rivals_of
-from ghostpaw_codex._database import PROJECTS, SCHEMA, SYNC
+from ghostpaw_codex._database import PROJECTS, SCHEMA, staleness
 from ghostpaw_codex._recall.by_file import list_file_beliefs
 from ghostpaw_core import scope, uids
 from ghostpaw_core.brief import DEFAULT_CHARS, with_notes
@@ -29,7 +29,7 @@ _TELLING_CHARS = 300
 
 
 def _brief(db: sqlite3.Connection, max_chars: int) -> str:
-    notes = [PROJECTS.emptiness(db), SYNC.staleness(db)]
+    notes = [PROJECTS.emptiness(db), staleness(db)]
     return with_notes(lambda room: render_brief(db, room), notes, max_chars)
 
 

@@ -1,7 +1,8 @@
 """Codex as a product: what its command line, server and manifests are made from."""
 
 from ghostpaw_codex import __version__
-from ghostpaw_codex._database import PROJECTS, SCHEMA, SYNC, TRANSFER
+from ghostpaw_codex._database import PROJECTS, SCHEMA
+from ghostpaw_codex._database.exchange import SYNC, TRANSFER
 from ghostpaw_codex._hooks import HOOKS
 from ghostpaw_codex.skills import codex_skills
 from ghostpaw_codex.tools import codex_tools

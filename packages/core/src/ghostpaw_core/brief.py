@@ -1,11 +1,14 @@
 """A brief: what an agent should know as it starts, fitted into a number of characters."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from ghostpaw_core import limits
 from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip, one_line
+
+T = TypeVar("T")
 
 DEFAULT_CHARS = 4_000
 
@@ -24,6 +27,19 @@ class Section(NamedTuple):
     lines: Sequence[str]
     total: int
     ranks: Sequence[int] = ()
+
+
+class Lines(Sequence[str], Generic[T]):
+    """The lines of records, each written when it is asked for: most don't get room."""
+
+    def __init__(self, records: Sequence[T], line: Callable[[T], str]) -> None:
+        self._records, self._line_at = records, cache(lambda at: line(records[at]))
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._line_at(at)
 
 
 def lines_that_could_fit(max_chars: int) -> int:

@@ -1,8 +1,17 @@
-"""A package whose names are imported when they are first used, as hooks need only a few."""
+"""Names that are imported when they are first used, as hooks need only a few."""
 
 import sys
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def function_in(module: str, name: str) -> "Callable[..., Any]":
+    return lambda *args: getattr(import_module(module), name)(*args)
 
 
 def exports_of(package: str) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
@@ -10,7 +19,6 @@ def exports_of(package: str) -> tuple[Callable[[str], object], Callable[[], list
     module = sys.modules[package]
 
     def find(name: str) -> object:
-        from importlib import import_module
         from importlib.util import find_spec
 
         if name not in module.__all__:

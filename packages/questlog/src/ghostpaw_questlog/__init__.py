@@ -25,19 +25,21 @@ if TYPE_CHECKING:
     from ghostpaw_core.uids import find_by_key, key_of
     from ghostpaw_questlog import markers, read, skills, soul, tools, write
     from ghostpaw_questlog._database import (
+        connect,
+        init_questlog_tables,
+        list_projects,
+        merge_projects,
+        rename_project,
+    )
+    from ghostpaw_questlog._database.exchange import (
         add_place,
         backup,
-        connect,
         doctor,
         drop_copy,
         export,
         import_file,
-        init_questlog_tables,
         list_places,
-        list_projects,
-        merge_projects,
         remove_place,
-        rename_project,
         restore_backup,
         sync,
     )

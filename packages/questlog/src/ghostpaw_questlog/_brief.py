@@ -3,9 +3,10 @@
 import sqlite3
 from collections.abc import Iterator
 from datetime import datetime, time
+from itertools import accumulate
 from typing import Any
 
-from ghostpaw_core import brief, clock, storage, uids
+from ghostpaw_core import brief, clock, limits, storage, uids
 from ghostpaw_core.paging import Page
 from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip
@@ -23,8 +24,8 @@ from ghostpaw_questlog._views.holdings import (
 from ghostpaw_questlog._views.lists import list_latest_outcomes
 from ghostpaw_questlog._views.overview import get_overview
 
-# For each section. More are read only if these leave room.
-_FIRST_ROWS = 10
+# Each section starts with a row for so many characters. Only if those leave room are more read.
+_CHARS_A_ROW = 150
 _OUTCOMES = 3
 _EMPTY = "Nothing is in progress, due today or ready to pick up."
 
@@ -34,14 +35,14 @@ def render_brief(
 ) -> str:
     """Markdown within `max_chars`: claims, what is overdue, today and next, outcomes and rumors."""
     now = clock.now(now)
-    rows = min(brief.lines_that_could_fit(max_chars), _FIRST_ROWS)
+    rows = limits.integer(max_chars, "max_chars", 1) // _CHARS_A_ROW + 3
     with storage.snapshot(db):
         among, worker = Selection(db, now=now), Worker.current()
         here, lost = list_claims_here(among, worker), list_recent_losses(among, worker)
         resolved = list_latest_outcomes(among, _OUTCOMES)
         while True:
             sections = _sections(db, get_overview(db, limit=rows, now=now), here, now)
-            size = sum(len(line) for section in sections for line in section.lines)
+            size = _size_up_to(max_chars, sections)
             is_whole = all(len(one.lines) >= one.total for one in sections)
             if not size or size >= max_chars or is_whole:
                 break
@@ -58,6 +59,14 @@ def render_brief(
         empty=_EMPTY,
         more="List them with review_questlog.",
     )
+
+
+def _size_up_to(most: int, sections: list[brief.Section]) -> int:
+    size = 0
+    for size in accumulate(len(line) for section in sections for line in section.lines):
+        if size >= most:
+            break
+    return size
 
 
 def _sections(
@@ -88,7 +97,9 @@ def _sections(
         author = authors.get(_subject(record))
         return record_line(now, record) + (f" [by {clip(author, 40)}]" if author else "")
 
-    return [brief.Section(name, page.map(line), page.total) for name, page in pages.items()]
+    return [
+        brief.Section(name, brief.Lines(page, line), page.total) for name, page in pages.items()
+    ]
 
 
 def _subject(record: Quest | Occurrence | Rumor) -> tuple[str, int]:

@@ -13,7 +13,7 @@ from ghostpaw_core.hooks.journal import Reply, any_journal, journal_beside
 from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip, counted, one_line
 from ghostpaw_questlog._brief import record_line, render_brief
-from ghostpaw_questlog._database import PROJECTS, SCHEMA, SYNC
+from ghostpaw_questlog._database import PROJECTS, SCHEMA, staleness
 from ghostpaw_questlog._quests.workers import Worker
 from ghostpaw_questlog._records.loading import load_quests
 from ghostpaw_questlog._records.results import Occurrence, Quest
@@ -41,7 +41,7 @@ def erase_left_off(db: sqlite3.Connection) -> int:
 
 
 def _brief(db: sqlite3.Connection, max_chars: int) -> str:
-    notes = [_left_off_note(db), PROJECTS.emptiness(db), SYNC.staleness(db)]
+    notes = [_left_off_note(db), PROJECTS.emptiness(db), staleness(db)]
     return with_notes(lambda room: render_brief(db, room), notes, max_chars)
 
 

@@ -2,7 +2,8 @@
 
 from ghostpaw_core.product import Product, Ui
 from ghostpaw_questlog import __version__
-from ghostpaw_questlog._database import PROJECTS, SCHEMA, SYNC, TRANSFER
+from ghostpaw_questlog._database import PROJECTS, SCHEMA
+from ghostpaw_questlog._database.exchange import SYNC, TRANSFER
 from ghostpaw_questlog._hooks import HOOKS
 from ghostpaw_questlog.skills import questlog_skills
 from ghostpaw_questlog.tools import questlog_tools

@@ -25,19 +25,21 @@ if TYPE_CHECKING:
     from ghostpaw_core.uids import find_by_key, key_of
     from ghostpaw_souls import ether, read, skills, soul, tools, write
     from ghostpaw_souls._database import (
+        connect,
+        init_souls_tables,
+        list_projects,
+        merge_projects,
+        rename_project,
+    )
+    from ghostpaw_souls._database.exchange import (
         add_place,
         backup,
-        connect,
         doctor,
         drop_copy,
         export,
         import_file,
-        init_souls_tables,
         list_places,
-        list_projects,
-        merge_projects,
         remove_place,
-        rename_project,
         restore_backup,
         sync,
     )

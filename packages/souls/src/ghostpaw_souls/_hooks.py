@@ -9,7 +9,7 @@ from ghostpaw_core.errors import InvalidInputError, NotFoundError
 from ghostpaw_core.hooks.answering import Hooks, Moment
 from ghostpaw_core.text import one_line
 from ghostpaw_souls import _brief
-from ghostpaw_souls._database import SCHEMA, SYNC
+from ghostpaw_souls._database import SCHEMA, staleness
 from ghostpaw_souls._identity.choices import SOUL_VARIABLE, get_soul_in_use, sole_identity
 from ghostpaw_souls._identity.roster import Soul, get_soul, get_soul_by_name, short_name
 from ghostpaw_souls._identity.traits import list_traits
@@ -18,7 +18,7 @@ _TRAITS_CHARS = 6_000
 
 
 def _whole_brief(db: sqlite3.Connection, max_chars: int) -> str:
-    return with_notes(lambda room: _brief.brief(db, room), [SYNC.staleness(db)], max_chars)
+    return with_notes(lambda room: _brief.brief(db, room), [staleness(db)], max_chars)
 
 
 def _on_prompt(moment: Moment) -> str:

@@ -7,7 +7,8 @@ from functools import partial
 from ghostpaw_core.product import Product, Prompt, Ui
 from ghostpaw_souls import __version__, read
 from ghostpaw_souls._brief import BRIEF_CHARS
-from ghostpaw_souls._database import PROJECTS, SCHEMA, SYNC, TRANSFER
+from ghostpaw_souls._database import PROJECTS, SCHEMA
+from ghostpaw_souls._database.exchange import SYNC, TRANSFER
 from ghostpaw_souls._hooks import HOOKS
 from ghostpaw_souls.skills import souls_skills
 from ghostpaw_souls.tools import souls_tools

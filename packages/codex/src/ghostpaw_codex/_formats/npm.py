@@ -16,7 +16,6 @@ from ghostpaw_codex._beliefs import metrics
 from ghostpaw_codex._beliefs.metrics import Source
 from ghostpaw_codex._beliefs.records import CATEGORIES, SOURCES, claim_key
 from ghostpaw_codex._schema.npm_tables import (
-    TABLES,
     claim_of,
     original_beliefs,
     original_rows,
@@ -25,7 +24,6 @@ from ghostpaw_codex._schema.npm_tables import (
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.storage import (
-    Predecessor,
     execute,
     execute_many,
     extra_terms,
@@ -53,7 +51,7 @@ class _Belief:
     ended_at: int | None = None
 
 
-def _adopt(db: sqlite3.Connection) -> None:
+def adopt(db: sqlite3.Connection) -> None:
     now = clock.to_ms(clock.now())
     beliefs = {old["id"]: _belief(old, now) for old in original_beliefs(db)}
     pairs = original_rows(
@@ -165,6 +163,3 @@ def _time(stored: object) -> int | None:
     ms, (first, last) = _whole(stored), clock.MS_RANGE
     # A few days inside the range, so that the time is a valid one in every zone.
     return None if ms is None else min(last - 3 * clock.DAY_MS, max(first + 3 * clock.DAY_MS, ms))
-
-
-PREDECESSOR = Predecessor(TABLES, _adopt)

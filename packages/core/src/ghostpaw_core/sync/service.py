@@ -183,9 +183,6 @@ class Sync:
             self.transfer.catch_up(db)
         return list(reports.values())
 
-    def staleness(self, db: sqlite3.Connection) -> str | None:
-        return settings.staleness(db, self._product, clock.now())
-
     def _exchange(
         self, db: sqlite3.Connection, place: Settings, report: SyncReport, run: "_Run"
     ) -> None:

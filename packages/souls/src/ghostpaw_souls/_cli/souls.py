@@ -11,7 +11,8 @@ from ghostpaw_core.tools import success
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer.transfer import NATIVE
 from ghostpaw_souls import _brief, read
-from ghostpaw_souls._database import SYNC, TRANSFER
+from ghostpaw_souls._database import staleness
+from ghostpaw_souls._database.exchange import TRANSFER
 from ghostpaw_souls._evidence.shards import Stance
 from ghostpaw_souls._identity.roster import short_name
 from ghostpaw_souls._product import PRODUCT
@@ -181,9 +182,7 @@ def brief(
 ) -> None:
     """Print the identity that an agent should take on as it starts."""
     with cli.database() as db:
-        text = with_notes(
-            lambda room: _brief.brief(db, room, soul), [SYNC.staleness(db)], max_chars
-        )
+        text = with_notes(lambda room: _brief.brief(db, room, soul), [staleness(db)], max_chars)
         cli.print_brief(text, max_chars)
 
 

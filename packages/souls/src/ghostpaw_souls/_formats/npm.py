@@ -24,7 +24,7 @@ from ghostpaw_souls._identity.versions import (
     record_change,
     standing_identity,
 )
-from ghostpaw_souls._schema.npm_tables import BLANK, TABLES, Row, original_rows
+from ghostpaw_souls._schema.npm_tables import BLANK, Row, original_rows
 
 Fates = dict[int, str]
 
@@ -37,7 +37,7 @@ _OUR_TABLES = {
 }
 
 
-def _adopt(db: sqlite3.Connection) -> None:
+def adopt(db: sqlite3.Connection) -> None:
     storage.execute(db, "PRAGMA defer_foreign_keys = ON")
     souls = original_rows(db, "souls")
     for soul in souls:
@@ -254,6 +254,3 @@ def _reserve_ids(db: sqlite3.Connection) -> None:
             storage.execute(db, "DELETE FROM sqlite_sequence WHERE name = ?", (ours,))
             if last:
                 storage.insert(db, "sqlite_sequence", name=ours, seq=last)
-
-
-PREDECESSOR = storage.Predecessor(TABLES, _adopt)

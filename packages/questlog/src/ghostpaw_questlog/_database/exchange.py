@@ -1,21 +1,14 @@
-"""A questlog file as a whole: opening it, and moving its data in and out."""
+"""Moving data in and out: import, export, backup and sync. Hooks do without it."""
 
-import os
 import re
-import sqlite3
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
-from ghostpaw_core.merge.tracking import tracking
-from ghostpaw_core.project_catalogue import Catalogue
-from ghostpaw_core.projects import registry
-from ghostpaw_core.storage import Predecessor, Schema, open_database
-from ghostpaw_core.sync import settings
+from ghostpaw_core.lazy import function_in
 from ghostpaw_core.sync.service import Sync
 from ghostpaw_core.transfer import Reader, Source, Transfer
 from ghostpaw_core.transfer.source import MARKDOWN_BYTES
-from ghostpaw_questlog._schema import INDEXES, MIGRATIONS
+from ghostpaw_questlog._database import SCHEMA
 from ghostpaw_questlog._schema.tables import TABLES
 
 _CALENDAR = re.compile(r"^BEGIN:V(CALENDAR|EVENT|TODO)\b", re.IGNORECASE | re.MULTILINE)
@@ -29,8 +22,7 @@ _TRACKER_BYTES = 32 * 2**20
 
 
 def _lazy(module: str, function: str) -> Callable[..., Any]:
-    name = f"ghostpaw_questlog._formats.{module}"
-    return lambda *args: getattr(import_module(name), function)(*args)
+    return function_in(f"ghostpaw_questlog._formats.{module}", function)
 
 
 def _is_calendar(source: Source) -> bool:
@@ -55,14 +47,6 @@ def _is_checklist(source: Source) -> bool:
     return source.suffix in _MARKDOWN or bool(_CHECKBOX.search(source.text))
 
 
-_PREDECESSOR = Predecessor(
-    {"quests": ("id", "title", "objective", "resolved_at"), "questlines": ("id", "title")},
-    _lazy("npm", "adopt"),
-)
-_SCOPED = {kind: f"questlog_{kind}s" for kind in ("quest", "questline", "repeatable", "rumor")}
-_FITTINGS = (registry.following(*_SCOPED.values()), tracking(TABLES), settings.install)
-SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _PREDECESSOR, _FITTINGS)
-PROJECTS = Catalogue({kind: f"{table} WHERE deleted_at IS NULL" for kind, table in _SCOPED.items()})
 TRANSFER = Transfer(
     schema=SCHEMA,
     tables=TABLES,
@@ -88,21 +72,8 @@ export = TRANSFER.export
 backup = TRANSFER.backup
 restore_backup = TRANSFER.restore_backup
 doctor = TRANSFER.doctor
-list_projects = PROJECTS.list_projects
-rename_project = PROJECTS.rename_project
-merge_projects = PROJECTS.merge_projects
 add_place = SYNC.add_place
 drop_copy = SYNC.drop_copy
 list_places = SYNC.list_places
 remove_place = SYNC.remove_place
 sync = SYNC.sync
-
-
-def init_questlog_tables(db: sqlite3.Connection) -> None:
-    """Create or migrate questlog's tables on your own connection. Safe to call on every start."""
-    SCHEMA.install(db)
-
-
-def connect(path: str | os.PathLike[str] | None = None) -> sqlite3.Connection:
-    """Open `path`, else `GHOSTPAW_QUESTLOG_DB`, else `~/.ghostpaw/questlog.db`, ready to use."""
-    return open_database(SCHEMA, path)

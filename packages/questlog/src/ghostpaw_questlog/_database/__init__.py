@@ -1,0 +1,41 @@
+"""A questlog file as a whole: its schema, its projects, and opening it."""
+
+import os
+import sqlite3
+
+from ghostpaw_core import clock
+from ghostpaw_core.lazy import function_in
+from ghostpaw_core.merge.tracking import tracking
+from ghostpaw_core.project_catalogue import Catalogue
+from ghostpaw_core.projects import registry
+from ghostpaw_core.storage import Predecessor, Schema, open_database
+from ghostpaw_core.sync import settings
+from ghostpaw_questlog._schema import INDEXES, MIGRATIONS
+from ghostpaw_questlog._schema.tables import TABLES
+
+_PREDECESSOR = Predecessor(
+    {"quests": ("id", "title", "objective", "resolved_at"), "questlines": ("id", "title")},
+    function_in("ghostpaw_questlog._formats.npm", "adopt"),
+)
+_SCOPED = {kind: f"questlog_{kind}s" for kind in ("quest", "questline", "repeatable", "rumor")}
+_FITTINGS = (registry.following(*_SCOPED.values()), tracking(TABLES), settings.install)
+SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _PREDECESSOR, _FITTINGS)
+PROJECTS = Catalogue({kind: f"{table} WHERE deleted_at IS NULL" for kind, table in _SCOPED.items()})
+
+list_projects = PROJECTS.list_projects
+rename_project = PROJECTS.rename_project
+merge_projects = PROJECTS.merge_projects
+
+
+def staleness(db: sqlite3.Connection) -> str | None:
+    return settings.staleness(db, SCHEMA.product, clock.now())
+
+
+def init_questlog_tables(db: sqlite3.Connection) -> None:
+    """Create or migrate questlog's tables on your own connection. Safe to call on every start."""
+    SCHEMA.install(db)
+
+
+def connect(path: str | os.PathLike[str] | None = None) -> sqlite3.Connection:
+    """Open `path`, else `GHOSTPAW_QUESTLOG_DB`, else `~/.ghostpaw/questlog.db`, ready to use."""
+    return open_database(SCHEMA, path)
