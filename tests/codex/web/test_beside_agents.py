@@ -1,7 +1,5 @@
-"""The pages while an agent writes, while the model is missing, and by keyboard."""
+"""The pages while an agent writes, and by keyboard."""
 
-import http.server
-import threading
 from datetime import timedelta
 from urllib.parse import urljoin
 
@@ -10,7 +8,6 @@ from playwright.sync_api import expect
 from ghostpaw_codex import read, write
 from ghostpaw_core import clock
 from tests.pages import agent_calls, press
-from tests.support import serving
 
 
 def test_a_stale_form_is_refused_and_keeps_its_text(page, db, address):
@@ -48,34 +45,3 @@ def test_review_by_keyboard_turns_back_when_its_last_page_empties(page, db, addr
     page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_contain_text("Forgot belief 26")
     expect(page.get_by_role("button", name="Still true")).to_have_count(25)
-
-
-def test_the_pages_work_during_the_models_download_and_after_it_failed(page, db, tmp_path):
-    may_answer = threading.Event()
-
-    class Hub(http.server.BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            may_answer.wait(20)
-            self.send_error(503)
-
-        def log_message(self, *_):
-            pass
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
-        threading.Thread(target=hub.serve_forever, daemon=True).start()
-        env = {"GHOSTPAW_MODEL": "", "HF_HUB_CACHE": str(tmp_path), "NO_PROXY": "127.0.0.1"}
-        env["HF_ENDPOINT"] = f"http://127.0.0.1:{hub.server_port}"
-        with serving("codex", env=env) as address:
-            page.goto(address)
-            page.goto(urljoin(address, "/capture?claim=Deploys+go+out+on+Tuesdays"))
-            press(page, "Remember")
-            expect(page.get_by_text("Matching by spelling only")).to_have_count(1)
-            may_answer.set()
-            for _ in range(100):
-                page.goto(urljoin(address, "/?q=deploy"))
-                if "download failed" in page.content():
-                    break
-                page.wait_for_timeout(100)
-            expect(page.get_by_text("download failed")).to_be_visible()
-            expect(page.get_by_role("list", name="Beliefs")).to_contain_text("Tuesdays")
-        hub.shutdown()

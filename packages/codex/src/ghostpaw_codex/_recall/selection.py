@@ -24,7 +24,7 @@ _SUCCESSOR_DISCOUNT = 0.8
 # The most that the recall weight can move a score by.
 _WEIGHT_SHARE = 0.05
 # A result this far below the best is noise beside it.
-_SHARE_OF_BEST = 0.33
+_SHARE_OF_BEST = 0.3
 _FILLED_UP_TO = 5
 _MAYBE_FROM_MARGIN = -0.01
 

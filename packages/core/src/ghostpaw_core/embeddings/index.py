@@ -53,7 +53,11 @@ class VectorIndex:
         if not self.ids.size:
             return np.full(len(ids), -1)
         order, ordered = self._sorted
-        places = np.searchsorted(ordered, ids).clip(max=len(order) - 1)
+        # Until a record is erased, the ids have no gaps, and need no searching.
+        has_gaps = ordered[-1] - ordered[0] >= len(order)
+        places = (np.searchsorted(ordered, ids) if has_gaps else ids - ordered[0]).clip(
+            0, len(order) - 1
+        )
         return np.where(ordered[places] == ids, order[places], -1)
 
     def mask(self, ids: NDArray[np.int64]) -> NDArray[np.bool_]:
