@@ -21,7 +21,7 @@ WRITES = {
 }
 STORED = "on Tuesdays"
 
-_SHIPPED = ("packages", "scripts", "docs/reference", ".claude-plugin")
+_SHIPPED = ("packages", "scripts", "docs/reference", ".claude-plugin", ".agents")
 _TOP_FILES = ("pyproject.toml", "budgets.json", "api-surface.json")
 
 

@@ -54,6 +54,8 @@ class Product:
     # Whether a server loads the model as it starts, and not when a call first needs it.
     preloads_model: bool = True
     hooks: Hooks | None = None
+    # Variables for the server of an agent that works in a project.
+    agent_settings: Sequence[tuple[str, str]] = ()
     projects: Catalogue | None = None
     # Prompts made from the user's records, beside the workflows.
     stored_prompts: Callable[[sqlite3.Connection], Sequence[Prompt]] | None = None

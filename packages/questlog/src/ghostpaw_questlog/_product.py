@@ -42,5 +42,6 @@ PRODUCT = Product(
     ui=Ui("ghostpaw_questlog._web", 7779),
     brief=HOOKS.brief,
     hooks=HOOKS,
+    agent_settings=[("GHOSTPAW_CLAIM", "project")],
     projects=PROJECTS,
 )

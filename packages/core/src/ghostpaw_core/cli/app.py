@@ -14,6 +14,7 @@ from ghostpaw_core.cli import (
     data_commands,
     hook_command,
     project_commands,
+    setup_command,
     sync_commands,
     ui_command,
 )
@@ -48,6 +49,7 @@ class Cli(Runner):
             project_commands.register(self, self.product.projects)
         agent_commands.register(self)
         hook_command.register(self)
+        setup_command.register(self)
         return self.app
 
     def main(self) -> None:

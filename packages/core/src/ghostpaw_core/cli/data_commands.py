@@ -94,12 +94,16 @@ def register(cli: Runner, transfer: Transfer) -> None:
             bool, typer.Option("--rebuild", help="Make the index and other derived data anew.")
         ] = False,
     ) -> None:
-        """Check the database, its search index and the model."""
+        """Check the database, its search index, the model and the clients."""
+        from ghostpaw_core.clients.connections import list_connections
+
         cli.wants_json = cli.piped
         with closing(open_database(transfer.schema, cli.db_path, refuse_damage=False)) as db:
             cli.prepare_model(rebuild and bool(transfer.vectors))
             found = transfer.doctor(db, rebuild=rebuild, progress=_ProgressLine())
-        cli.reply(_doctor_envelope(found))
+        envelope = _doctor_envelope(found)
+        envelope["data"]["clients"] = to_json(list_connections(cli.product, found.file))
+        cli.reply(envelope)
 
 
 class _ProgressLine:

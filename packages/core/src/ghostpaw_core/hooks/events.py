@@ -17,6 +17,7 @@ EVENT_NAMES = {
     "stop": "Stop",
     "compact": "PostCompact",
 }
+FILE_TOOLS = "Read|Edit|Write|MultiEdit|NotebookEdit"
 
 _PATH_FIELDS = ("file_path", "notebook_path", "absolute_path", "path")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"

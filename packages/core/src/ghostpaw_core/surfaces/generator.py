@@ -17,8 +17,14 @@ _OWNED = ("packages/*/skills/**/*.md", "docs/reference/*.md")
 
 def surfaces(clis: Sequence[Cli], repository: Repository) -> dict[str, str]:
     """The text of every generated file, by its path in the repository."""
-    marketplace = plugin.marketplace([cli.product for cli in clis], repository)
-    files = {".claude-plugin/marketplace.json": _json(marketplace)}
+    products = [cli.product for cli in clis]
+    files = {
+        ".claude-plugin/marketplace.json": _json(plugin.marketplace(products, repository)),
+        f"{plugin.ALL_IN_ONE}/.claude-plugin/plugin.json": _json(
+            plugin.all_in_one(products, repository)
+        ),
+        ".agents/plugins/marketplace.json": _json(plugin.codex_cli_marketplace()),
+    }
     for cli in clis:
         files |= _product_files(cli, repository)
     return files
@@ -50,8 +56,9 @@ def _product_files(cli: Cli, repository: Repository) -> dict[str, str]:
         **{f"{skill}/references/{each}.md": text for each, text in product.workflows.items()},
         f"{folder}/SKILL.md": skill_text(product, f"skills/{name}/references"),
         f"{folder}/.claude-plugin/plugin.json": _json(plugin.manifest(product, repository)),
-        f"{folder}/.mcp.json": _json(plugin.servers(product)),
-        f"{folder}/hooks/hooks.json": _json(plugin.hooks(product)),
+        f"{folder}/.claude-plugin/environment.toml": plugin.environment(product, repository),
+        f"{folder}/.mcp.json": _json(plugin.servers(product, plugin.IN_CLONE)),
+        f"{folder}/hooks/hooks.json": _json(plugin.hooks(product, plugin.IN_CLONE)),
         f"{folder}/server.json": _json(distribution.server_json(product, repository)),
         f"{folder}/manifest.json": _json(distribution.bundle_manifest(product, repository)),
         f"{folder}/Dockerfile": distribution.dockerfile(product, repository),

@@ -1,34 +1,55 @@
-"""A product as a Claude Code plugin: its server, its skill and its SessionStart hook."""
+"""A product as a Claude Code plugin: its server, its skill, its hooks and its environment."""
 
+import json
+import tomllib
 from collections.abc import Sequence
 
 from ghostpaw_core import scope
-from ghostpaw_core.hooks.events import PROJECT_VARIABLE
+from ghostpaw_core.hooks.answering import HOOK_TOOL
+from ghostpaw_core.hooks.events import EVENT_NAMES, FILE_TOOLS, PROJECT_VARIABLE
 from ghostpaw_core.product import Product
 from ghostpaw_core.surfaces.repository import AUTHOR, LICENSE, Repository, folder_of
 from ghostpaw_core.tools.envelope import Json
 
 MARKETPLACE = "ghostpaw"
+# The plugin that only installs the others.
+ALL_IN_ONE = ".claude-plugin/ghostpaw"
 
-# The first start installs the dependencies. Later ones take a fraction of a second.
-_HOOK_SECONDS = 30
+_ABOUT = "Memory, tasks and identity for AI agents, in local files."
+# Where `packages` is: for an installed plugin, and for `claude --plugin-dir packages/codex`.
+INSTALLED, IN_CLONE = "${CLAUDE_PLUGIN_ROOT}", "${CLAUDE_PLUGIN_ROOT}/.."
+_START_SECONDS, _CALL_SECONDS = 30, 10
+# The fields of each event that the server needs, beside the conversation's.
+_FIELDS = {
+    "prompt": ["prompt"],
+    "file": ["cwd", "tool_input.file_path", "tool_input.notebook_path"],
+    "subagent": ["agent_type"],
+    "stop": ["last_assistant_message"],
+}
 
 
 def marketplace(products: Sequence[Product], repository: Repository) -> Json:
-    """Installing copies only a plugin's source, so that is the whole repository, with core."""
+    """Installing copies a plugin's source, which must hold core, and not the clone's `.venv`."""
     plugins = [
         manifest(product, repository)
-        | {"source": "./", "strict": False, "skills": [f"./{skill_folder(product)}"]}
-        | servers(product)
-        | hooks(product)
+        | {"source": "./packages", "strict": False}
+        | {"skills": [f"./{product.name}/skills/{product.name}"]}
+        | servers(product, INSTALLED)
+        | hooks(product, INSTALLED)
         for product in products
     ]
+    whole = {"name": MARKETPLACE, "description": _ABOUT, "source": f"./{ALL_IN_ONE}"}
     return {
         "name": MARKETPLACE,
-        "description": "Memory, tasks and identity for AI agents, in local files.",
+        "description": _ABOUT,
         "owner": AUTHOR,
-        "plugins": plugins,
+        "plugins": [*plugins, whole],
     }
+
+
+def codex_cli_marketplace() -> Json:
+    """Codex CLI reads this before ours for Claude Code, whose servers it fails to start."""
+    return {"name": MARKETPLACE, "plugins": []}
 
 
 def manifest(product: Product, repository: Repository) -> Json:
@@ -42,28 +63,92 @@ def manifest(product: Product, repository: Repository) -> Json:
     }
 
 
-def servers(product: Product) -> Json:
-    environment = {"env": {scope.VARIABLE: f"${{{PROJECT_VARIABLE}}}"}} if product.scoped else {}
-    return {"mcpServers": {product.name: _launch(product, "mcp") | environment}}
+def all_in_one(products: Sequence[Product], repository: Repository) -> Json:
+    own = {"name": MARKETPLACE, "description": _ABOUT}
+    needs = {"dependencies": [product.command for product in products]}
+    return manifest(products[0], repository) | own | needs
 
 
-def hooks(product: Product) -> Json:
-    hook = {"type": "command", **_launch(product, "hook"), "timeout": _HOOK_SECONDS}
-    start = {"matcher": "startup|resume|clear|compact", "hooks": [hook]}
-    return {"hooks": {"SessionStart": [start]}}
+def servers(product: Product, packages: str) -> Json:
+    project = {scope.VARIABLE: f"${{{PROJECT_VARIABLE}}}"} if product.scoped else {}
+    command, *args = _launch(product, packages, "mcp")
+    server = {"command": command, "args": args, "env": project | dict(product.agent_settings)}
+    return {"mcpServers": {product.name: server}}
+
+
+def hooks(product: Product, packages: str) -> Json:
+    """The brief is a command, as no server runs yet. It goes through a shell to outlive uv."""
+    words = _launch(product, packages, "hook")
+    line = " ".join(f'"{word}"' if {"$", ">"} & {*word} else word for word in words)
+    otherwise = f"{product.command} has no brief: uv is not on the PATH, or could not start it."
+    start = {"type": "command", "command": f'{line} || echo "{otherwise}"'}
+    events: Json = {
+        EVENT_NAMES["start"]: [
+            {
+                "matcher": "startup|resume|clear|compact|fork",
+                "hooks": [start | {"timeout": _START_SECONDS}],
+            }
+        ]
+    }
+    for kind in product.hooks.handlers if product.hooks else ():
+        matcher = {"matcher": FILE_TOOLS} if kind == "file" else {}
+        events[EVENT_NAMES[kind]] = [matcher | {"hooks": [_call(product, kind)]}]
+    return {"hooks": events}
+
+
+def environment(product: Product, repository: Repository) -> str:
+    """The project that a plugin installs: all that the product and core depend on."""
+    own, core, workspace = (
+        tomllib.loads((repository.root / folder / "pyproject.toml").read_text("utf-8"))
+        for folder in (folder_of(product), "packages/core", ".")
+    )
+    needs = {*core["project"]["dependencies"]}
+    for need in own["project"]["dependencies"]:
+        extras = core["project"]["optional-dependencies"].items()
+        wanted = (each for name, more in extras if f"[{name}]" in need for each in more)
+        needs.update(wanted if need.startswith("ghostpaw-") else [need])
+    return f"""\
+# Generated by scripts/generate_surfaces.py.
+[project]
+name = "plugin-environment"
+version = "0"
+requires-python = "{workspace["project"]["requires-python"]}"
+dependencies = {json.dumps(sorted(needs), indent=4)}
+
+[tool.uv]
+package = false
+exclude-newer = "{workspace["tool"]["uv"]["exclude-newer"]}"
+
+# No project in a folder above may take this one in.
+[tool.uv.workspace]
+"""
 
 
 def skill_folder(product: Product) -> str:
     return f"{folder_of(product)}/skills/{product.name}"
 
 
-def _launch(product: Product, subcommand: str) -> Json:
-    """Run from the plugin's own files, whether its root is the workspace or the product's folder.
-
-    Unlike uvx, `uv run` keeps its resolution, so only the first start needs the network.
-    """
-    project = ["--project", "${CLAUDE_PLUGIN_ROOT}", "--package", product.command]
+def _call(product: Product, kind: str) -> Json:
+    paths = ["session_id", "agent_id", *_FIELDS[kind]]
     return {
-        "command": "uv",
-        "args": ["run", "--quiet", "--no-dev", *project, product.command, subcommand],
+        "type": "mcp_tool",
+        "server": f"plugin:{product.command}:{product.name}",
+        "tool": HOOK_TOOL,
+        "input": {"kind": kind} | {path.rpartition(".")[2]: f"${{{path}}}" for path in paths},
+        "timeout": _CALL_SECONDS,
     }
+
+
+def _launch(product: Product, packages: str, subcommand: str) -> list[str]:
+    """uv only finds a Python here. Nothing of the user's project or environment plays a part."""
+    apart = [
+        "--no-project",
+        "--frozen",
+        "--no-env-file",
+        "--project",
+        INSTALLED,
+        "--python",
+        ">=3.9",
+    ]
+    launcher = ["python", "-BEs", f"{packages}/core/plugin/launch.py"]
+    return ["uv", "run", "--quiet", *apart, *launcher, product.name, subcommand]

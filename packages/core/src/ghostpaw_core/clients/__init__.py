@@ -1,0 +1,1 @@
+"""Connecting a product to an agent's client, by that client's own settings files."""
