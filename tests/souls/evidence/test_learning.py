@@ -48,6 +48,8 @@ class TestAfterATrait:
         (theme,) = report(db, 6).themes
         assert (theme.role, theme.uncited_shard_ids) == ("evidence", (4,))
         assert "Cite shard 4 for trait 1." in report(db, 6).suggested_actions
+        write.set_stance(db, [4], "contradicts", 1)
+        assert [each.role for each in report(db, 6).themes] == ["evidence"]
 
     @pytest.mark.parametrize("stated", [{}, {"stance": "contradicts", "trait_id": 1}])
     def test_the_same_mistake_is_a_lapse(self, db, soul, stated):
@@ -228,3 +230,16 @@ def test_the_list_of_ready_souls_follows_every_change_and_then_needs_no_clusteri
     assert ready()
     write.delete_shard(db, newest)
     assert not ready()
+
+
+@pytest.mark.parametrize(
+    ("second", "warned"),
+    [(WHIM, ["theme_mismatch"]), ("I report which tests failed, if any did", [])],
+)
+def test_a_whim_does_not_slip_into_an_essence_beside_a_founded_rule(
+    model, db, soul, second, warned
+):
+    observe_daily(db, soul, UNTESTED)
+    essence = f"{soul.essence} {RULE}. {second}."
+    reply = use(db, "manage_soul", 5, action="update", soulId=1, essence=essence)
+    assert (reply["outcome"], codes(reply)) == ("success", warned)

@@ -38,3 +38,10 @@ def test_after_a_restore_only_a_citation_moves_a_trait(db, soul):
     assert order() == [1, 2, 3, 4]
     write.cite_shard(db, shards[1], 3)
     assert order() == [3, 1, 2, 4]
+
+
+def test_the_words_that_say_one_promoted_trait_do_not_vouch_for_another(db, soul):
+    add_traits(db, soul, "Run the tests before a release.", "Ask the owner to approve a release.")
+    plan = LevelUpPlan("I run the tests before a release.", promoted_trait_ids=[1, 2])
+    (warned,) = read.validate_level_up_plan(db, 1, plan).warnings
+    assert warned.startswith("Promoting trait 2 takes")

@@ -101,8 +101,12 @@ def update_soul(
     if essence is None or essence == soul.essence:
         essence, passage = None, Passage(soul, soul)
     else:
-        wording = added_sentences(soul.essence, essence) or added_sentences(essence, soul.essence)
+        added = added_sentences(soul.essence, essence)
+        wording = added or added_sentences(essence, soul.essence)
         passage = approach(db, soul.id, Change(wording, shard_ids), now)
+        # One sentence on an open theme admits the essence, and must not hide the others.
+        if len(added) > 1 and not (passage.missing or passage.cautions):
+            passage.cautions += _doubts_on(db, passage, added)
     with gate(db, passage, force=force):
         lifecycle.update_soul(db, soul.id, essence=essence, now=now, **record)
     return passage
@@ -113,23 +117,12 @@ def approach_level_up(
 ) -> Passage:
     """A level-up rearranges what the soul holds, so any open theme admits it."""
     passage = approach(db, soul_id, Change(), now)
-    soul, verdict = passage.before, passage.verdict
+    soul = passage.before
     checked = validate_level_up_plan(db, soul.id, plan)
     passage.cautions += (Caution("promotion_unsaid", each) for each in checked.warnings)
-    if verdict and verdict.readiness.ready:
-        from ghostpaw_souls._evidence.grounds import unfounded_sentences
-
-        merged = [group.merged_principle for group in plan.consolidations]
-        added = [*added_sentences(soul.essence, plan.new_essence), *merged]
-        rules = [each for each in added if len(content_words(each)) >= _WORDS_IN_A_RULE]
-        held = [trait.principle for trait in traits.list_traits(db, soul.id)]
-        held += nearest_sentences(soul.essence, rules)
-        for sentence in unfounded_sentences(db, verdict, rules, held)[:1]:
-            quoted = clip(one_line(sentence), 120)
-            doubt = (
-                f"“{quoted}” seems to come from no trait, no open theme and not the old essence."
-            )
-            passage.cautions.append(Caution("theme_mismatch", doubt))
+    merged = [group.merged_principle for group in plan.consolidations]
+    added = [*added_sentences(soul.essence, plan.new_essence), *merged]
+    passage.cautions += _doubts_on(db, passage, added)
     return passage
 
 
@@ -146,3 +139,20 @@ def level_up(
     with gate(db, passage, force=force):
         level = levels.level_up(db, passage.before.id, plan, reason=reason, now=now)
     return level, passage
+
+
+def _doubts_on(db: sqlite3.Connection, passage: Passage, added: Sequence[str]) -> list[Caution]:
+    """A caution if a ready soul gains a rule that comes from nowhere."""
+    soul, verdict = passage.before, passage.verdict
+    if not (verdict and verdict.readiness.ready):
+        return []
+    from ghostpaw_souls._evidence.grounds import unfounded_sentences
+
+    rules = [each for each in added if len(content_words(each)) >= _WORDS_IN_A_RULE]
+    held = [trait.principle for trait in traits.list_traits(db, soul.id)]
+    held += nearest_sentences(soul.essence, rules)
+    doubt = "seems to come from no trait, no open theme and not the old essence."
+    return [
+        Caution("theme_mismatch", f"“{clip(one_line(sentence), 120)}” {doubt}")
+        for sentence in unfounded_sentences(db, verdict, rules, held)[:1]
+    ]

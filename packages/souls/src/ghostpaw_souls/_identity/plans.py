@@ -137,16 +137,18 @@ def _unsaid_promotions(
 ) -> tuple[str, ...]:
     """A promoted trait leaves the list, so the prompt loses it unless the essence says it."""
     added = stems_of(" ".join(added_sentences(old_essence, plan.new_essence)))
+    promoted = {each: principles[each] for each in plan.promoted_trait_ids if each in principles}
+    said = {each for each, rule in promoted.items() if says_principle(plan.new_essence, rule)}
+    # The words that say one trait are no sign of another.
+    spare = added.difference(*(stems_of(promoted[each]) for each in said))
     unsaid = [
         str(each)
-        for each in dict.fromkeys(plan.promoted_trait_ids)
-        if each in principles
-        and added.isdisjoint(stems_of(principles[each]))
-        and not says_principle(plan.new_essence, principles[each])
+        for each, rule in promoted.items()
+        if each not in said and spare.isdisjoint(stems_of(rule))
     ]
     if not unsaid:
         return ()
-    cause = "the new essence has none of its words" if added else "the essence gains nothing"
+    cause = "the new essence doesn't seem to say it" if added else "the essence gains nothing"
     return (
         f"Promoting trait {', '.join(unsaid)} takes its rule out of the prompt, and {cause}. "
         "Say the rule in the essence, or carry the trait.",

@@ -69,13 +69,9 @@ class Rules:
         ]
 
     def _role(self, shard: Sighting, rule: Rule) -> Role:
-        is_stated = self._stated(shard) is rule
-        # A stance is stated on a trait that exists, so only a rewording can have come later.
-        is_reworded = rule.since > clock.to_ms(rule.trait.created_at)
-        is_earlier = shard.created_at < rule.since and (is_reworded or not is_stated)
-        if shard.cited_by == rule.trait.id or is_earlier:
+        if shard.cited_by == rule.trait.id or shard.created_at < rule.since:
             return "evidence"
-        if is_stated:
+        if self._stated(shard) is rule:
             return "lapse" if shard.stance == "contradicts" else "followed"
         # Wording shows some lapses, but can't show that a trait was followed.
         return "lapse" if goes_against(shard.content, rule.trait.principle) else "unclear"
