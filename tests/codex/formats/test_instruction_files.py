@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ghostpaw_codex import read
+from ghostpaw_codex import import_file, read
 from tests.codex.formats.support import claims, held, load
 
 COMMANDS = """## Checks
@@ -67,6 +67,28 @@ def test_other_code_is_reported(db, code):
         ("## Avoid\n### Do this instead\n- Open a pull request", ["Open a pull request"]),
         ("## Do's and don'ts\n- Write tests first", ["Write tests first"]),
         ("## What not to do\n- Skip the tests", ["What not to do — Skip the tests"]),
+        ("## Don't do\n- Skip the tests", ["Don't do — Skip the tests"]),
+        ("## Never allowed\n- Skip the tests", ["Never allowed — Skip the tests"]),
+        (
+            "## Things you should never do in this repository\n- Delete the migrations",
+            ["Things you should never do in this repository — Delete the migrations"],
+        ),
+        (
+            "## Common habits to avoid when writing tests\n- Mock the database",
+            ["Common habits to avoid when writing tests — Mock the database"],
+        ),
+        ("## What to do if the tests do not pass\n- Read the log", ["Read the log"]),
+        ("## Why we do not use Docker\n- Builds take an hour", ["Builds take an hour"]),
+        (
+            "## Never\n- Push to main\n\nWe release on Fridays.\n- Tag it\n  - Sign it\n"
+            "- Don't rush\n## Avoid\n- Long functions",
+            [
+                "Never — Push to main",
+                "We release on Fridays.",
+                "Don't rush",
+                "Avoid — Long functions",
+            ],
+        ),
         ("## No-code tools\n- Use Zapier for forms", ["Use Zapier for forms"]),
         ("## Never\n```sh\ngit push -f\n```", ["Never: `git push -f`"]),
         ("## Never\n- Push to main\n\n```sh\nmake pr\n```", ["Never — Push to main", "`make pr`"]),
@@ -99,6 +121,16 @@ def test_a_heading_never_inverts_a_claim(db, text, expected):
 def test_placeholders_scraps_and_index_lines_are_no_claims(db, text):
     assert len(load(db, f"# Notes\n{text}").unmapped) == 1
     assert claims(db) == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["- See [debugging](debugging.md) for more", "- `user.md`: the role", "1. [A](a.md) (hint)"],
+)
+def test_an_index_is_no_claim_however_it_points_to_its_files(db, tmp_path, line):
+    (index := tmp_path / "MEMORY.md").write_text(f"{line}\n- The changelog is in NEWS.md")
+    assert len(import_file(db, index).unmapped) == 1
+    assert claims(db) == ["The changelog is in NEWS.md"]
 
 
 def test_rules_are_procedures_or_preferences(db):

@@ -22,9 +22,15 @@ _SELF_STANDING = re.compile(
 )
 # A heading of what to do, or of both kinds.
 _AFFIRMS = re.compile(
-    r"(?i)\bdo['’]?s\b|\bdo\b(?! not| this| these| it)(?<!not do)(?<!to do)(?<!never do)|^do th"
-    r"|\b(?:always|instead|good|allowed|exceptions?|alternatives?)\b(?<!not allowed)"
+    r"(?i)\bdo['’]?s\b|\bdo\b(?! not| this| these| it)(?<!to do)|^do th"
+    r"|\b(?:always|instead|good|allowed|exceptions?|alternatives?)\b"
 )
+# In "Don't do" and "Never allowed", the word after the denial affirms nothing.
+_DENIED_WORD = re.compile(
+    r"(?i)(?:\bnever|\bnot|n['’]t)(?: ever| be| to)?[ -](?!and\b|or\b|vs\b)\w+"
+)
+# Where a heading goes on to say where or when it holds.
+_CIRCUMSTANCE = re.compile(r"\b(?:in|on|at|with|without|for|when|while|if|during|under)\b|[(:—–]")
 # A line that opens with one of these has its subject elsewhere.
 _LEANING = frozenset(
     """it its they their he his she her except unless otherwise because also then but only
@@ -70,7 +76,7 @@ def is_generic(heading: str) -> bool:
 def forbidding(headings: Sequence[str]) -> str | None:
     """The heading, such as "Never", that forbids what is listed under the last of them."""
     for heading in reversed(headings):
-        if _AFFIRMS.search(heading):
+        if _AFFIRMS.search(_DENIED_WORD.sub("not", heading)):
             return None
         if _denies(heading):
             return heading
@@ -111,8 +117,12 @@ def _is_remark(key: str) -> bool:
 
 
 def _denies(heading: str) -> bool:
-    if size(heading) > 4:
-        return False
+    """A long heading does if its denial leaves the object to the list: "What you must not run"."""
     spelled = re.sub(r"n['’]ts?\b|(?<=do)nts?\b|anti-?(?=pattern)", " not ", heading.lower())
     # "No-code tools" and "Non-interactive mode" are topics.
-    return not DENIALS.isdisjoint(words(re.sub(r"\bnon?-(?!goal|go\b)", "", spelled)))
+    spelled = re.sub(r"\bnon?-(?!goal|go\b)", "", spelled)
+    if size(heading) <= 4:
+        return not DENIALS.isdisjoint(words(spelled))
+    main = words(_CIRCUMSTANCE.split(spelled)[0])
+    telling = [word for word in main if word in DENIALS or word not in STOP_WORDS]
+    return not DENIALS.isdisjoint(telling[-2:])

@@ -22,6 +22,8 @@ _FENCE = re.compile(r"(?:```|~~~)[`~]*\s*([\w+-]*)")
 _ONE_LINE_OF_CODE = re.compile(r"[\w./~][^\n`]{0,200}")
 # A line of an index such as MEMORY.md: a link to a file, and a hint of what it holds.
 _INDEX_LINE = re.compile(r"\s*[-*+]\s+\**\[[^\[\]]*\]\([^\s():#]+\.md\)\**\s*(?:[—–:-].*)?")
+# In MEMORY.md itself, so is any line that opens with a file.
+_POINTER = re.compile(r"(?i)\W*(?:\d+\W+)?(?:see\W+)?(?:[^\[\]]*\]\()?[\w./-]+\.md\b")
 _LINKED_FILE = re.compile(r"\[[^\[\]]*\]\(([^\s():#]+\.md)\)")
 _IMAGE = re.compile(r"\[?!\[[^\[\]]*\]\([^()]*\)(?:\]\([^()]*\))?")
 # Such words, or a last one that leads on, make a sentence incomplete without its code.
@@ -53,6 +55,8 @@ class _Level:
         # A paragraph that introduces the list after it, or that serves as its heading.
         self.lead = ""
         self.title: tuple[str, ...] = ()
+        # A list that a paragraph parts from the heading's first list may belong to either.
+        self.is_parted = False
 
 
 class Outline:
@@ -76,6 +80,7 @@ class Outline:
         # The headings that have a list under them, and those that a paragraph has followed.
         self._with_lists: set[tuple[str, ...]] = set()
         self._with_prose: set[tuple[str, ...]] = set()
+        self._has_listed = False
 
     def statements(self) -> Iterator[Statement]:
         found = blocks(_LONE_TAG.sub("", as_meant(self._body)))
@@ -86,6 +91,7 @@ class Outline:
             level = self._levels[block.parent.line if block.parent else None]
             if block.kind not in ("item", "row"):
                 level.lead, level.title = "", ()
+                level.is_parted &= block.parent is not None
             match block.kind:
                 case "heading":
                     self._heading(block, after)
@@ -112,7 +118,7 @@ class Outline:
                 self._job.cannot_map(number, f"The linked file {link[1]}. Import it too.")
 
     def _heading(self, block: Block, after: Block | None) -> None:
-        self._rule = ""
+        self._rule, self._has_listed = "", False
         is_empty = after is None or len(after.headings) <= len(block.headings)
         if is_empty and context.is_sentence(block.text):
             self._job.cannot_map(block.line, "A heading with nothing under it.")
@@ -136,6 +142,7 @@ class Outline:
                 block, whole, f"{last} {code}", level, bool(self._recipes(after))
             )
         elif not (after and after.kind == "code" and _introduces(last)):
+            level.is_parted |= bool(opens_list and self._has_listed and not block.parent)
             yield from self._short(block, lines, last, level)
         elif self._recipes(after):
             return
@@ -156,7 +163,7 @@ class Outline:
         own = self._levels[block.line] = _Level(
             self._as_context(block, text, level), self._context(block, text, level)
         )
-        own.title = level.title
+        own.title, own.is_parted, self._has_listed = level.title, level.is_parted, True
         has_more = (
             after and after.parent is block and (after.kind != "code" or self._recipes(after))
         )
@@ -216,7 +223,7 @@ class Outline:
     def _statement(
         self, block: Block, lines: Sequence[int], text: str, level: _Level, is_command: bool = False
     ) -> Iterator[Statement]:
-        if kind := scraps.scrap_kind(text) or self._doubt(block, text):
+        if kind := scraps.scrap_kind(text) or self._doubt(block, text, level):
             self._job.cannot_map(lines[0], kind)
             return
         whole = context.joined(self._context(block, text, level), text)
@@ -224,8 +231,11 @@ class Outline:
             self._rule = whole
         yield Statement(lines, whole, (*self._name, *block.headings, *level.title), is_command)
 
-    def _doubt(self, block: Block, text: str) -> str | None:
-        """Under "Never", a first paragraph is what is forbidden. A later one may be its remedy."""
+    def _doubt(self, block: Block, text: str, level: _Level) -> str | None:
+        """Under "Never", a first list or paragraph is forbidden. A later one may be its remedy."""
+        if level.is_parted and block.kind != "paragraph" and context.forbidding(block.headings):
+            doubt = "A list that its heading may or may not forbid. Give it its own heading."
+            return None if context.has_own_sense(text) else doubt
         if block.kind != "paragraph" or block.parent or block.headings in self._with_lists:
             return None
         is_later = block.headings in self._with_prose
@@ -278,7 +288,12 @@ class Outline:
         return range(first, first + block.text.count("\n") + 1)
 
     def _is_index_line(self, item: Block) -> bool:
-        return bool(_INDEX_LINE.fullmatch(self._lines[item.line - 1]))
+        line = self._lines[item.line - 1]
+        if self._job.source.name.lower() != "memory.md" or not _POINTER.match(line):
+            return bool(_INDEX_LINE.fullmatch(line))
+        if not _LINKED_FILE.search(line):
+            self._job.cannot_map(item.line, "A line of the index. Import its file too.")
+        return True
 
     def _parts(self, paragraph: Block) -> list[tuple[range, str]]:
         """A paragraph is one statement, unless its lines were plainly written one by one."""
