@@ -33,6 +33,11 @@ RHYTHMS = {
     "last friday": "FREQ=MONTHLY;BYDAY=-1FR",
     "2nd wednesday": "FREQ=MONTHLY;BYDAY=2WE",
     "2nd and 4th wed of the month": "FREQ=MONTHLY;BYDAY=2WE,4WE",
+    "every month on the 2nd last Friday": "FREQ=MONTHLY;BYDAY=-2FR",
+    "second to last day of the month": "FREQ=MONTHLY;BYMONTHDAY=-2",
+    "2nd and last friday": "FREQ=MONTHLY;BYDAY=2FR,-1FR",
+    "last weekday": "FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=-1",
+    "first working day of the month": "FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=1",
     "15th": "FREQ=MONTHLY;BYMONTHDAY=15",
     "2nd day of the month": "FREQ=MONTHLY;BYMONTHDAY=2",
     "every month on the 1st and 15th": "FREQ=MONTHLY;BYMONTHDAY=1,15",
@@ -57,6 +62,12 @@ RHYTHMS = {
         ("tomorrow 2pm", berlin("2027-03-16T14:00")),
         ("on friday at 2.30 p.m.", berlin("2027-03-19T14:30")),
         ("+2w", date(2027, 3, 29)),
+        ("3 days ago", date(2027, 3, 12)),
+        ("2 weeks from now", date(2027, 3, 29)),
+        ("friday next week", date(2027, 3, 26)),
+        ("next week on friday", date(2027, 3, 26)),
+        ("last friday", date(2027, 3, 12)),
+        ("the day after tomorrow by 9 o'clock", berlin("2027-03-17T09:00")),
         ("in a week", date(2027, 3, 22)),
         ("eom", date(2027, 3, 31)),
         ("end of the month", date(2027, 3, 31)),
@@ -99,6 +110,10 @@ def test_day_and_month_are_never_guessed():
         ("11-1pm friday", "03-19T11:00", "03-19T13:00"),
         ("apr 5 from 9am to noon", "04-05T09:00", "04-05T12:00"),
         ("apr 2 to apr 4 12:00", "04-02T00:00", "04-04T12:00"),
+        ("friday 9:00-5:00", "03-19T09:00", "03-19T17:00"),
+        ("friday 2pm-3:30", "03-19T14:00", "03-19T15:30"),
+        ("friday between 2pm and 3pm", "03-19T14:00", "03-19T15:00"),
+        ("friday 14:00 for 1h", "03-19T14:00", "03-19T15:00"),
         ("friday 22:00-1:00", "03-19T22:00", "03-20T01:00"),
         ("friday 18:00 to monday 9:00", "03-19T18:00", "03-22T09:00"),
     ],
@@ -107,9 +122,24 @@ def test_a_slot_has_its_end(text, start, end):
     assert spoken.slot(text, "--at", NOW) == (berlin(f"2027-{start}"), berlin(f"2027-{end}"))
 
 
-@pytest.mark.parametrize("text", ["apr 2 to apr 5", "apr 2-5", "2027-04-02..2027-04-05"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "apr 2 to apr 5",
+        "apr 2-5",
+        "2027-04-02..2027-04-05",
+        "2-5 april",
+        "apr 2 through apr 5",
+        "apr 2 for 4 days",
+    ],
+)
 def test_a_run_of_days(text):
     assert spoken.slot(text, "--at", NOW) == (date(2027, 4, 2), date(2027, 4, 5))
+
+
+def test_a_year_at_the_end_is_that_of_the_run():
+    assert spoken.slot("apr 2 to apr 5 2029", "--at", NOW) == (date(2029, 4, 2), date(2029, 4, 5))
+    assert spoken.slot("dec 30 to jan 2 2029", "--at", NOW)[0] == date(2028, 12, 30)
 
 
 @pytest.mark.parametrize(
@@ -129,6 +159,11 @@ def test_an_unclear_slot_is_refused(text):
         ("Buy due:tomorrow 3 apples", "Buy 3 apples", "tomorrow"),
         ("Call due:tomorrow at 9", "Call", "tomorrow at 9"),
         ("Meet due:tomorrow at 9 Elm Street", "Meet at 9 Elm Street", "tomorrow"),
+        ("Call due:tomorrow 3pm EST", "Call", "tomorrow 3pm EST"),
+        ("Call due:monday week", "Call", "monday week"),
+        ("Release due:friday 1.2.3", "Release 1.2.3", "friday"),
+        ("Read chapter due:friday 3", "Read chapter 3", "friday"),
+        ("due:friday Plan next week", "Plan next week", "friday"),
         ("Call due:tomorrow 25:00", "Call", "tomorrow 25:00"),
     ],
 )
@@ -145,7 +180,7 @@ def test_a_rhythm_is_read_and_said_again(text, rule):
 
 
 def test_a_rule_that_words_would_change_stays_a_rule():
-    rule = "FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=-1"
+    rule = "FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=-2"
     assert spoken_rhythms.in_words(rule) == rule
 
 

@@ -122,6 +122,17 @@ def test_clearing_a_day_clears_its_time_and_an_hour_needs_a_day(page, db, visit)
     assert (quest.due_at, quest.reminders) == (None, (900, 86_400))
 
 
+def test_a_reminder_at_a_moment_is_shown_and_outlives_a_change(page, db, visit):
+    moment = berlin("2031-01-03T18:30")
+    key = write.create_quest(db, "Pack", due_at=date(2031, 1, 4), reminders=[900, moment]).id
+    form = visit(f"/quests/{key}", "Times")
+    expect(form.get_by_label("Reminders")).to_have_value("15m before, 2031-01-03 18:30")
+    form.get_by_label("Reminders").fill("1h before, 2031-01-03 18:30")
+    press(form, "Save the times")
+    expect(page.get_by_role("status")).to_contain_text("Planned")
+    assert read.get_quest_detail(db, key).reminders == (3600, moment)
+
+
 def test_a_duty_is_typed_in_words_and_all_of_it_can_be_changed(page, db, visit):
     visit("/repeatables")
     page.get_by_label("Title", exact=True).fill("Rent")

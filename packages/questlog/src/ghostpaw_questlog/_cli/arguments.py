@@ -12,6 +12,7 @@ from ghostpaw_core.cli import Cli
 from ghostpaw_core.errors import InvalidInputError, UnsupportedTargetError
 from ghostpaw_core.text import clip
 from ghostpaw_questlog._intake import spoken, spoken_rhythms
+from ghostpaw_questlog._intake.calendar_words import is_only_about_time
 from ghostpaw_questlog._records.results import Kind
 from ghostpaw_questlog._views.finding import find_by_id
 
@@ -33,9 +34,7 @@ _RHYTHM_OPTIONS = ("--every", "--recur")
 _LONGEST_PHRASE = 10
 # A word such as 9:00, 25:00, 5pm or 14:00-15:00 belongs to the time before it, readable or not.
 # These may also begin a title, so they count as a time only if no more words follow.
-_VAGUE_TIME = re.compile(
-    r"at \d\d?|\d\d?[-–.]\d\d?|\d\d?h|morning|afternoon|evening|night|midnight"
-)
+_VAGUE_TIME = re.compile(r"(?:at|by|@|to|until|till|-) \d\d?")
 _LINKING_WORDS = ("on", "the", "and", "&", "of", "in", "each", "every")
 _CLOCK_WORD = re.compile(r"\d\d?(?:[:h]\d\d|(?:[-–.]\d\d?)?[ap]m\b).*", re.IGNORECASE)
 
@@ -132,14 +131,17 @@ def _reads(phrase: str, read: Callable[[str, str], object]) -> bool:
 
 
 def _phrase_size(words: list[str], read: Callable[[str, str], object]) -> int:
-    """How many words belong to an option. What looks like a time of day always does."""
+    """How many words belong to an option. What looks like a time always does, so that it is read
+    or refused, and doesn't end up in the title.
+    """
     options = (at for at, word in enumerate(words) if at and re.match(r"-.|\+\D|.*=", word))
     most = 1 if "=" in words[0] else min(next(options, len(words)), _LONGEST_PHRASE)
     sizes = (size for size in range(most, 1, -1) if words[size - 1].lower() not in _LINKING_WORDS)
     size = next((size for size in sizes if _reads(" ".join(words[:size]), read)), 1)
-    if _VAGUE_TIME.fullmatch(" ".join(words[size:most]).lower()):
+    rest = " ".join(words[size:most])
+    if _VAGUE_TIME.fullmatch(rest.lower()) or is_only_about_time(rest):
         return most
-    for joint in ([], ["at"], ["-"], ["to"]):
+    for joint in ([], ["at"], ["-"], ["to"], ["until"]):
         end = size + len(joint)
         if end < most and words[size:end] == joint and _CLOCK_WORD.fullmatch(words[end]):
             return end + 1

@@ -2,14 +2,14 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core import scope as scopes
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import ImportJob
-from ghostpaw_questlog._formats.draft import Columns, Draft, own_key
+from ghostpaw_questlog._formats.draft import RESOLVED, Columns, Draft, own_key
 from ghostpaw_questlog._formats.integrity import closing_links
 from ghostpaw_questlog._records import days
 from ghostpaw_questlog._records.tables import (
@@ -36,7 +36,8 @@ _SPAWNED = """SELECT id FROM questlog_quests
     WHERE spawned_from_repeatable_id = ? AND spawned_for_at = ?"""
 
 
-def save(job: ImportJob, drafts: Sequence[Draft]) -> None:
+def save(job: ImportJob, drafts: Sequence[Draft], plain_title: Callable[[str], str] = str) -> None:
+    """`plain_title` turns a held title into the one that the reader would make of it."""
     now = clock.to_ms(job.now)
     for draft in drafts:
         with job.at(draft.line):
@@ -45,7 +46,7 @@ def save(job: ImportJob, drafts: Sequence[Draft]) -> None:
     # Other writers wait from here on, so all that needs no look at the file is done before.
     prepared = [Prepared.of(one) for one in sorted(drafts, key=lambda one: ORDER.index(one.table))]
     with job.writing():
-        _Import(job).run(prepared)
+        _Import(job, plain_title).run(prepared)
 
 
 def _by_title(title: str, questline_id: int | None) -> object:
@@ -110,8 +111,8 @@ class Inserter:
 
 
 class _Import:
-    def __init__(self, job: ImportJob) -> None:
-        self._job, self._db = job, job.db
+    def __init__(self, job: ImportJob, plain_title: Callable[[str], str]) -> None:
+        self._job, self._db, self._plain_title = job, job.db, plain_title
         self._scope = scopes.for_writing(job.db, job.scope)
         self._inserter = Inserter(job.db, clock.to_ms(job.now))
         self._held = {table: self._held_by_key(table) for table in _COMPARED}
@@ -127,6 +128,8 @@ class _Import:
             draft = prepared.draft
             with self._job.at(draft.line):
                 record_id = self._known(draft)
+                if record_id is None and self._is_held_as_quest(draft):
+                    continue
                 if record_id is None:
                     record_id = self._add(prepared)
                     if draft.table is QUESTS:
@@ -143,6 +146,8 @@ class _Import:
             held[row["external_id"]].append(row)
             held[own_key(table, row["id"], row["created_at"])].append(row)
             held[_by_title(row["title"], row["line"])].append(row)
+            if (plain := self._plain_title(row["title"])) != row["title"]:
+                held[_by_title(plain, row["line"])].append(row)
         return held
 
     def _known(self, draft: Draft) -> int | None:
@@ -169,12 +174,24 @@ class _Import:
             if row["title"] == columns["title"] or row["created_at"] == made:
                 yield row
         if draft.by_title:
-            line = self._ids[QUESTLINES].get(draft.questline or "")
-            for row in held.get(_by_title(columns["title"], line), ()):
-                # Last month's rent is not this month's.
-                dues = (row["due_at"], columns.get("due_at"))
-                if None in dues or abs(row["due_at"] - columns["due_at"]) < _MINUTE_MS:
-                    yield row
+            yield from self._namesakes(draft, draft.questline)
+
+    def _namesakes(self, draft: Draft, questline: str | None) -> Iterator[sqlite3.Row]:
+        columns, line = draft.columns, self._ids[QUESTLINES].get(questline or "")
+        for row in self._held[draft.table].get(_by_title(columns["title"], line), ()):
+            # Last month's rent is not this month's.
+            dues = (row["due_at"], columns.get("due_at"))
+            if None in dues or abs(row["due_at"] - columns["due_at"]) < _MINUTE_MS:
+                yield row
+
+    def _is_held_as_quest(self, draft: Draft) -> bool:
+        """Whether a recurring item is an unresolved quest here, with its marks in its title."""
+        for row in self._namesakes(draft.first_turn, draft.questline) if draft.first_turn else ():
+            if row["state"] not in RESOLVED and self._plain_title(row["title"]) != row["title"]:
+                held = f"Already held as quest {row['id']}, which doesn't recur."
+                self._job.skip(draft.line, f"{held} Once that is done, an import adds the rhythm.")
+                return True
+        return False
 
     def _is_same(self, draft: Draft, row: sqlite3.Row) -> bool:
         sql = "SELECT occurrence_at FROM questlog_skips WHERE repeatable_id = ?"

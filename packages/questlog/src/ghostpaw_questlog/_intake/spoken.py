@@ -23,7 +23,9 @@ from ghostpaw_questlog._intake.calendar_words import (
 )
 from ghostpaw_questlog._records.fields import When
 
-_UNTIL = r" ?[-–—] ?| (?:to|until|till) "
+_TO = "to|until|till|through|thru"
+_UNTIL = rf" ?[-–—] ?| (?:{_TO}) "
+_HALF_A_DAY = r"(?:[1-9]|1[0-2])(?::\d\d)?"
 _HOURS = re.compile(
     rf"(?:^|\s)(?:at |from )?({TIME_OF_DAY}|\d\d?)(?:{_UNTIL})({TIME_OF_DAY})(?=\s|$)"
 )
@@ -59,7 +61,10 @@ def when(text: str, option: str, now: datetime) -> When:
 
 def slot(text: str, option: str, now: datetime) -> tuple[When, When | None]:
     """A start, and its end if `text` has one: `friday 14:00-15:00`, `2-3pm` or `jan 4 to jan 6`."""
-    said = tidy(text)
+    said = re.sub(r"\bbetween (.+) and ", r"\1 to ", tidy(text).removesuffix(" all day"))
+    said = re.sub(r"^(\d\d?)[-–](\d\d?) ([a-z]{3,})\b", _days_of_a_month, said)
+    if lasting := re.fullmatch(r"(.+) for (\d.*)", said):
+        return _lasting(when(lasting[1], option, now), seconds(lasting[2], option), option)
     if (found := _HOURS.search(said)) and not _is_day_then_hour(said, found):
         with suppress(ValueError):
             first, last = _hours(*found.groups())
@@ -70,15 +75,18 @@ def slot(text: str, option: str, now: datetime) -> tuple[When, When | None]:
             day = f"{said[: found.start()]} {said[found.end() :]}"
             start = clock.start_of(when(f"{day} {first:%H:%M}", option, now))
             return start, datetime.combine(start + timedelta(last <= first), last, start.tzinfo)
-    parts = re.fullmatch(r"(?:from )?(.+?)(?: (?:to|until|till|[-–—]) |\.\.)(.+)", said)
+    parts = re.fullmatch(rf"(?:from )?(.+?)(?: (?:{_TO}|[-–—]) |\.\.)(.+)", said)
     parts = parts or re.fullmatch(r"([a-z]+ \d\d?|[a-z]+)[-–](\d\d?|[a-z]+)", said)
     if not parts:
-        return when(text, option, now), None
+        return when(re.sub("(?i) all day$", "", text), option, now), None
     begin = when(parts[1], option, now)
     closing = f"{parts[2]}th" if parts[2].isdecimal() else parts[2]
     # `friday to monday` counts from that Friday, and `today to tomorrow` from now.
     is_named = re.match(r"[+]|in |to|next |eo", closing)
     end = when(closing, option, now if is_named else clock.start_of(begin))
+    if re.search(r" \d{4}\b", closing) and _day_of_month(parts[1], date.min):
+        # In `jan 4 to jan 6 2028`, the year is that of both.
+        begin = when(parts[1], option, clock.end_of(end) - timedelta(days=364))
     if clock.end_of(end) < clock.start_of(begin):
         raise limits.invalid(option, f"{clip(text, 60)!r} ends before it starts")
     return clock.start_of(begin) if isinstance(end, datetime) else begin, end
@@ -119,23 +127,41 @@ def _is_day_then_hour(said: str, found: re.Match[str]) -> bool:
     return found[1].isdecimal() and index_of(before, MONTHS) is not None
 
 
+def _days_of_a_month(found: re.Match[str]) -> str:
+    """`4-6 jan`."""
+    first, last, month = found.groups()
+    return found[0] if index_of(month, MONTHS) is None else f"{first} {month} to {last} {month}"
+
+
+def _lasting(start: When, length: int, option: str) -> tuple[When, When]:
+    if isinstance(start, datetime):
+        return start, clock.now(start) + timedelta(seconds=length)
+    if not length or length % 86_400:
+        raise limits.invalid(option, "needs a time of day for a length that isn't whole days")
+    return start, start + timedelta(seconds=length - 1)
+
+
 def _hours(first: str, last: str) -> tuple[time, time]:
-    """`2-3pm` begins in the afternoon, and `11-1pm` in the morning."""
-    end = time_of_day(last)
-    if last.endswith("m") and re.fullmatch(r"(?:[1-9]|1[0-2])(?::\d\d)?", first):
-        starts = [time_of_day(first + half) for half in ("am", "pm")]
+    """`2-3pm` begins in the afternoon and `11-1pm` in the morning; `9:00-5:00` ends at 17:00."""
+    if last.endswith("m") and re.fullmatch(_HALF_A_DAY, first):
+        end, starts = time_of_day(last), [time_of_day(first + half) for half in ("am", "pm")]
         return max((start for start in starts if start < end), default=starts[1]), end
-    return time_of_day(first), end
+    start, end = time_of_day(first), time_of_day(last)
+    if end < start and re.fullmatch(_HALF_A_DAY, last) and time_of_day(f"{last}pm") > start:
+        return start, time_of_day(f"{last}pm")
+    return start, end
 
 
 def _relative(said: str, now: datetime) -> When | None:
     if said == "now":
         return now
     counts = NUMBERS | {"a": 1, "an": 1}
-    found = re.fullmatch(rf"(?:in )?([+-]?\d+|(?:{'|'.join(counts)})(?= )) ?([a-z]+)", said)
+    number = rf"[+-]?\d+|(?:{'|'.join(counts)})(?= )"
+    found = re.fullmatch(rf"(?:in )?({number}) ?([a-z]+)(?:( ago)| from (?:now|today))?", said)
     if not found or found[2] not in UNITS:
         return None
     count, unit, today = counts.get(found[1]) or int(found[1]), UNITS[found[2]], now.date()
+    count = -abs(count) if found[3] else count
     if unit in ("minute", "hour"):
         return clock.now(now) + timedelta(**{f"{unit}s": count})
     if unit in ("day", "week"):
@@ -164,6 +190,7 @@ def _day(said: str, today: date, earliest: date) -> date | None:
         "yesterday": today - timedelta(days=1),
         "today": today,
         "tomorrow": today + timedelta(days=1),
+        "day after tomorrow": today + timedelta(days=2),
         "eod": today,
         "eow": next_monday - timedelta(days=1),
         "eom": _month_end(today, 0),
@@ -175,8 +202,10 @@ def _day(said: str, today: date, earliest: date) -> date | None:
     said = re.sub(r"^end of (?:the )?([dwmy])(?:ay|eek|onth|ear)$", r"eo\1", said)
     if said in named:
         return named[said]
-    if (weekday := index_of(re.sub("^(next|this) ", "", said), DAYS)) is not None:
-        first = next_monday if said.startswith("next ") else earliest
+    said = re.sub(r"^(?:([a-z]+) next week|next week (?:on )?([a-z]+))$", r"next \1\2", said)
+    if (weekday := index_of(re.sub("^(next|this|last) ", "", said), DAYS)) is not None:
+        from_when = {"next": next_monday, "last": today - timedelta(days=7)}
+        first = from_when.get(said.partition(" ")[0], earliest)
         return first + timedelta(days=(weekday - first.weekday()) % 7)
     name, _, rest = said.partition(" ")
     if rest and (weekday := index_of(name, DAYS)) is not None:

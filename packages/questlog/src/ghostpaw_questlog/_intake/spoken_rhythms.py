@@ -85,15 +85,33 @@ def _rule(said: str) -> str:
     said, is_monthly = re.subn(r" of (?:the |every |each )?month\b", "", said)
     said = re.sub(r"\b([a-z]{3,})(?:-| to )([a-z]{3,})\b", _days_between, said)
     said = re.sub(r"\b(\d+)(?!st|nd|rd|th)([a-z]+)", r"\1 \2", said)
+    said = re.sub(r"\b(\w+)[ -](?:to[ -])?last\b", _counted_from_the_end, said)
+    said, position = _take_working_day(said)
     words = [w for word in said.split() for w in _SHORTHANDS.get(word, word).split()]
     words = [word for word in words if word not in _FILLERS]
     interval, unit = (1, "month") if is_monthly else _take_step(words)
     days = _days(words)
+    if position and unit in (None, "month") and not days:
+        unit, days = "month", {"BYDAY": WEEKDAYS[:5], "BYSETPOS": [position]}
+    elif position:
+        raise ValueError(said)
     frequency = _frequency(unit, days)
     parts = [f"{name}={','.join(map(str, values))}" for name, values in days.items()]
     return ";".join(
         [f"FREQ={frequency}", *[f"INTERVAL={interval}"] * (interval != 1), *parts, *endings]
     )
+
+
+def _counted_from_the_end(found: re.Match[str]) -> str:
+    """`2nd last friday` is one Friday, where `2nd and last friday` are two."""
+    place = _ordinal(found[1]) or 0
+    return f"-{place}th" if 1 < place < 6 else found[0]
+
+
+def _take_working_day(said: str) -> tuple[str, int | None]:
+    """Take out `last weekday` or `first working day`, which are of the month."""
+    found = re.search(r"\b(first|1st|last) (?:week|work|working |business )day\b", said)
+    return (said.replace(found[0], ""), _ordinal(found[1])) if found else (said, None)
 
 
 def _days_between(found: re.Match[str]) -> str:
@@ -142,7 +160,7 @@ def _days(words: list[str]) -> _Parts:
 
 def _frequency(unit: str | None, days: _Parts) -> str:
     """That of the unit, which must suit the days; without a unit, the one that they imply."""
-    is_weekly = "BYDAY" in days and str(days["BYDAY"][0]).isalpha()
+    is_weekly = "BYDAY" in days and str(days["BYDAY"][0]).isalpha() and "BYSETPOS" not in days
     implied = "week" if is_weekly else "year" if "BYMONTH" in days else "month" if days else unit
     if unit not in (None, implied) or implied not in _FREQUENCIES:
         raise ValueError(unit)
@@ -150,14 +168,18 @@ def _frequency(unit: str | None, days: _Parts) -> str:
 
 
 def _ordinal(word: str) -> int | None:
-    return int(found[1]) if (found := re.fullmatch(NTH, word)) else _ORDINALS.get(word)
+    """`-2th` stands for the second last."""
+    return int(word[:-2]) if re.fullmatch(f"-?{NTH}", word) else _ORDINALS.get(word)
 
 
 def _words(rule: Rule) -> str:
     unit = next(unit for unit, frequency in _FREQUENCIES.items() if frequency == rule.freq)
     said = f"every {unit}" if rule.interval == 1 else f"every {rule.interval} {unit}s"
-    if rule.weekdays == tuple((day, 0) for day in range(5)) and said == "every week":
+    on_weekdays = rule.weekdays == tuple((day, 0) for day in range(5))
+    if on_weekdays and said == "every week":
         said = "every weekday"
+    elif on_weekdays and rule.positions:
+        said += f" on the {_nth(rule.positions[0])} weekday"
     elif days := _named_days(rule):
         said += f" on {' and '.join(days) if len(days) < 3 else ', '.join(days)}"
     if rule.months:
@@ -174,7 +196,10 @@ def _named_days(rule: Rule) -> list[str]:
     if rule.positions and rule.month_days:
         return [f"the {_nth(rule.month_days[-1])} or last day"]
     return [
-        *(f"the {_nth(nth)} " * bool(nth) + DAYS[day].title() for day, nth in rule.weekdays),
+        *(
+            f"the {_nth(nth)} " * bool(nth) + DAYS[day].title()
+            for day, nth in sorted(rule.weekdays, key=lambda one: one[1] < 0)
+        ),
         *(
             f"the {_nth(day)}" + " day" * (day < 0)
             for day in sorted(rule.month_days, key=lambda d: d < 0)
@@ -183,5 +208,7 @@ def _named_days(rule: Rule) -> list[str]:
 
 
 def _nth(number: int) -> str:
+    if number < 0:
+        return "last" if number == -1 else f"{_nth(-number)} last"
     suffix = "th" if 10 < number < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
-    return "last" if number == -1 else f"{number}{suffix}"
+    return f"{number}{suffix}"

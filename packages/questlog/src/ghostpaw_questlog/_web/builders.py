@@ -1,5 +1,6 @@
 """Tool input for the forms whose fields aren't that input as they stand."""
 
+import re
 from itertools import pairwise
 
 from ghostpaw_core import clock
@@ -7,6 +8,7 @@ from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.web import Typed
 from ghostpaw_core.web.forms import tool_input
 from ghostpaw_questlog._intake import spoken, spoken_rhythms
+from ghostpaw_questlog._intake.calendar_words import CLOCK, tidy
 from ghostpaw_questlog._recurrence.rule import never_skipping
 from ghostpaw_questlog._web.site import site
 from ghostpaw_questlog._web.tag_field import split_tags
@@ -97,9 +99,19 @@ def _spans(typed: Typed) -> Json:
         if (field := name.removeprefix("_span.")) != name and is_changed(typed, name)
     }
     if is_changed(typed, "_reminders"):
-        each = filter(str.strip, typed["_reminders"].split(","))
-        spans["reminders"] = [-spoken.distance(one, "reminders", "before") for one in each]
+        spans |= _reminders(typed["_reminders"])
     return spans
+
+
+def _reminders(text: str) -> Json:
+    """Each is a length such as `15m`, or a moment if it has a time of day."""
+    ahead, moments = [], []
+    for said in filter(str.strip, text.split(",")):
+        if re.search(CLOCK, tidy(said)):
+            moments.append(spoken.when(said, "reminders", clock.now()).isoformat())
+        else:
+            ahead.append(-spoken.distance(said, "reminders", "before"))
+    return {"reminders": ahead, "remindersAt": moments}
 
 
 def _lines(typed: Typed, name: str) -> list[str]:

@@ -56,8 +56,10 @@ def duration(seconds: int) -> str:
 
 
 def reminders_text(reminders: Iterable[int | datetime]) -> str:
-    """Those that count from the work's own time."""
-    return ", ".join(say_distance(-one) for one in reminders if isinstance(one, int))
+    return ", ".join(
+        say_distance(-one) if isinstance(one, int) else f"{clock.local(one):%Y-%m-%d %H:%M}"
+        for one in reminders
+    )
 
 
 def reword(text: str) -> str:

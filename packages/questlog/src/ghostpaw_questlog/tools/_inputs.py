@@ -1,7 +1,8 @@
 """The nested inputs that several tools share."""
 
-from typing import Annotated, Literal, Required, TypedDict
+from typing import Annotated, Any, Literal, Required, TypedDict
 
+from ghostpaw_core import clock
 from ghostpaw_core.errors import UnsupportedTargetError
 from ghostpaw_core.limits import MAX_INTEGER
 from ghostpaw_core.tools import (
@@ -40,6 +41,9 @@ class RewardShape(TypedDict, total=False):
     quantity: Quantity | None
 
 
+ReminderTimes = Annotated[list[When] | None, UNLISTED]
+
+
 class QuestShape(TypedDict, total=False):
     tags: list[Title]
     rewards: list[RewardShape]
@@ -57,6 +61,13 @@ class QuestShape(TypedDict, total=False):
     all_day: bool
     estimate_seconds: Seconds | None
     reminders: list[int] | None
+
+
+def with_reminder_times(fields: dict[str, Any]) -> dict[str, Any]:
+    """A schema's list has one type, so reminders that are moments have a list of their own."""
+    if moments := [clock.start_of(one) for one in fields.pop("reminders_at", None) or ()]:
+        fields["reminders"] = [*(fields.get("reminders") or ()), *moments]
+    return fields
 
 
 def unsupported(target: Target, doing: str, *kinds: str) -> UnsupportedTargetError:

@@ -10,7 +10,7 @@ from ghostpaw_core.text import camel_case
 from ghostpaw_core.tools import Envelope, Id, LongText, Title, When
 from ghostpaw_questlog import write
 from ghostpaw_questlog._records.tables import without_kept
-from ghostpaw_questlog.tools._inputs import Priority, Seconds
+from ghostpaw_questlog.tools._inputs import Priority, ReminderTimes, Seconds, with_reminder_times
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._shape import warn_of_overdue
 from ghostpaw_questlog.tools._tool import Tool
@@ -43,6 +43,7 @@ def set_time(
     reminders: Annotated[
         list[int] | Keep | None, "Calendar alarms: seconds before the slot or due time"
     ] = KEEP,
+    reminders_at: ReminderTimes = None,
 ) -> Envelope:
     reply = RecordReply(db)
     times = require_changes(
@@ -52,7 +53,7 @@ def set_time(
         scheduled_end_at=scheduled_end_at,
         all_day=all_day,
         estimate_seconds=estimate_seconds,
-        reminders=reminders,
+        **with_reminder_times(without_kept(reminders=reminders, reminders_at=reminders_at)),
     )
     quest = write.plan_quest_time(db, quest_id, now=now, **times)
     warn_of_overdue(reply, [quest] if times.get("due_at") else [])

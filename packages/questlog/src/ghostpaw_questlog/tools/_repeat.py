@@ -28,7 +28,14 @@ from ghostpaw_core.tools import (
 )
 from ghostpaw_questlog import read, write
 from ghostpaw_questlog._records.results import CatchUp, RepeatableQuest
-from ghostpaw_questlog.tools._inputs import Priority, RewardShape, Seconds, Stamp
+from ghostpaw_questlog.tools._inputs import (
+    Priority,
+    ReminderTimes,
+    RewardShape,
+    Seconds,
+    Stamp,
+    with_reminder_times,
+)
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._review import review
 from ghostpaw_questlog.tools._rows import row
@@ -68,6 +75,7 @@ class RepeatableShape(TypedDict, total=False):
     all_day: bool
     estimate_seconds: Seconds | None
     reminders: list[int] | None
+    reminders_at: ReminderTimes
     priority: Priority
     assignee: Title | None
     questline_id: Id | None
@@ -82,7 +90,7 @@ def create(
     reply = RecordReply(db)
     if missing := [f"repeatableQuest.{n}" for n in ("title", "rrule") if n not in repeatable_quest]:
         raise ClarificationError(f"What should {' and '.join(missing)} be?", missing=missing)
-    fields = _parse_anchor(dict(repeatable_quest), None)
+    fields = _parse_anchor(with_reminder_times(dict(repeatable_quest)), None)
     return reply_about(
         reply, write.create_repeatable_quest(db, scope=scope, now=now, **fields), "Created"
     )
@@ -101,7 +109,7 @@ def update(
         raise ClarificationError("What should change?", missing=["repeatableQuest"])
     with atomic(db):
         held = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
-        fields = _parse_anchor(dict(repeatable_quest), held.timezone)
+        fields = _parse_anchor(with_reminder_times(dict(repeatable_quest)), held.timezone)
         changed = write.update_repeatable_quest(db, repeatable_quest_id, now=now, **fields)
     return reply_about(reply, changed, "Updated")
 

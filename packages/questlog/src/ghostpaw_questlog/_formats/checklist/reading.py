@@ -10,7 +10,7 @@ from ghostpaw_core.transfer import ImportJob
 from ghostpaw_core.transfer.markdown import Block, blocks
 from ghostpaw_questlog._formats.checklist import BOXES
 from ghostpaw_questlog._formats.checklist.items import as_quest, as_repeatable, begins_off_its_rule
-from ghostpaw_questlog._formats.checklist.marks import read_marks
+from ghostpaw_questlog._formats.checklist.marks import read_marks, without_marks
 from ghostpaw_questlog._formats.draft import RESOLVED, Draft, Keys, Link, digest
 from ghostpaw_questlog._formats.saving import save
 from ghostpaw_questlog._records.tables import QUESTLINES, QUESTS
@@ -38,7 +38,8 @@ def load(job: ImportJob) -> None:
         raise limits.invalid(job.source.name, "has no checklist items, such as `- [ ] Buy milk`")
     checklist.link_by_ids()
     checklist.place_other_text()
-    save(job, [*checklist.questlines.values(), *checklist.quests])
+    drafts = [*checklist.questlines.values(), *checklist.quests]
+    save(job, drafts, plain_title=lambda title: without_marks(title, job.now))
 
 
 class _Checklist:
@@ -97,6 +98,7 @@ class _Checklist:
             # Obsidian leaves each finished turn of a duty behind, with its rhythm.
             if marks.rrule and state not in RESOLVED:
                 duty = as_repeatable(line, marks, marks.rrule, self._job.now)
+                duty.first_turn = drafts[0]
                 drafts = [*drafts, duty] if begins_off_its_rule(duty, marks) else [duty]
         for draft in drafts:
             draft.questline = above.questline if above else self._questline(block)
