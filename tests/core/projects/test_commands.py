@@ -31,6 +31,7 @@ def test_projects_are_listed_renamed_and_merged(product, say):
     shop = say("projects", within="shop")["data"]["items"][1]
     assert (shop["name"], shop["origin"], shop["here"]) == ("shop", "example.org/acme/shop", True)
     assert sum(shop["records"].values()) == 1
+    assert say("projects", "rename", "blog", "shop")["error"]["code"] == "conflict"
     assert say("projects", "rename", "shop", "Web shop")["outcome"] == "success"
     assert say("projects", "rename", "blog", "Web shop")["error"]["code"] == "conflict"
     assert say("projects", "merge", "bolg", "Web shop")["error"]["code"] == "not_found"

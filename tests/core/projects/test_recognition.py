@@ -148,3 +148,17 @@ def test_what_was_stored_by_path_shows_up_in_its_project(db, shop, tmp_path, pat
     assert titles(db, shop) == titles(db, shop / "src")
     add_note(db, "later", None, name_by_path(shop / "src/api"))
     assert titles(db, shop)[-1] == titles(db, name_by_path(tmp_path / "feature"))[-1] == "later"
+
+
+def test_clones_of_a_template_part_as_they_get_their_own_origins(project, tmp_path):
+    def point(folder, name):
+        git(folder, "remote", "set-url", "origin", f"git@example.org:me/{name}.git")
+        return project(folder)
+
+    origin = "git@example.org:acme/template.git"
+    shop, blog, twin = (repository(tmp_path / n, origin=origin) for n in ("shop", "blog", "twin"))
+    [first] = set(map(project, (shop, blog, twin)))
+    assert point(shop, "shop") == point(twin, "shop") == first
+    assert point(blog, "blog") == name_by_path(blog)
+    assert point(twin, "store") == point(shop, "store") == first
+    assert project(blog) == name_by_path(blog)

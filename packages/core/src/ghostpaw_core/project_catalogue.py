@@ -62,7 +62,8 @@ class Catalogue:
             raise limits.invalid("name", 'must not be a path, "global" or "all"')
         with atomic(db):
             old, holder = _known(db, project), registry.find(db, name)
-            if holder and holder["scope"] != old:
+            others = (each.name for each in self.list_projects(db) if each.scope != old)
+            if (holder and holder["scope"] != old) or name in others:
                 raise ConflictError(
                     f"Another project is called {name}.", recovery="Merge them, or choose another."
                 )

@@ -46,7 +46,7 @@ class CodexRules(Rules):
 
     def erase(self, db: sqlite3.Connection, kind: str, ids: list[int]) -> bool:
         if kind == "belief":
-            now = clock.now()
+            now, ids = clock.now(), _with_twins(db, ids)
             for belief in get_beliefs(db, ids, now).values():
                 withdraw_provenance(db, belief, now)
             erase_rows(db, ids)
@@ -64,6 +64,16 @@ class CodexRules(Rules):
         _open_circles(batch)
         _join_twins(batch)
         _mark_rival_successors(batch)
+
+
+def _with_twins(db: sqlite3.Connection, ids: list[int]) -> list[int]:
+    """The erasing copy may not have known of beliefs that say the same and live on in these."""
+    sql = f"""WITH RECURSIVE doomed AS (
+        SELECT id, claim_key FROM {_BELIEFS} WHERE id {among()}
+        UNION SELECT b.id, b.claim_key FROM doomed JOIN {_BELIEFS} b
+            ON b.superseded_by = doomed.id AND b.claim_key = doomed.claim_key
+    ) SELECT id FROM doomed"""
+    return column(db, sql, (json_list(ids),))
 
 
 def _open_circles(batch: Batch) -> None:

@@ -9,8 +9,9 @@ from ghostpaw_core import scope
 from ghostpaw_core.cli.data_commands import PANEL
 from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.project_catalogue import Catalogue
+from ghostpaw_core.sync.settings import team_places
 from ghostpaw_core.text import counted
-from ghostpaw_core.tools import Reply, success, to_json
+from ghostpaw_core.tools import Reply, success, to_json, warning
 
 Name = Annotated[str, typer.Argument(help="A name that `projects` lists, or a folder such as `.`.")]
 
@@ -53,6 +54,10 @@ def register(cli: Runner, catalogue: Catalogue) -> None:
         with cli.database() as db:
             reply, merged = Reply(db), catalogue.merge_projects(db, project, into)
             said = f"Merged {project} into {merged.name}, which has {_counts(merged.records)}."
+            if places := team_places(db, [merged.scope, *merged.earlier_names]):
+                leaving = f"The next sync sends all of {merged.name} to {' and '.join(places)}."
+                advice = "If some of it must stay here, move that out or `sync remove` first."
+                reply.warnings.append(warning("project_is_shared", f"{leaving} {advice}"))
             cli.show(reply.of(said, "They are one project already.", data={"project": merged}))
 
 

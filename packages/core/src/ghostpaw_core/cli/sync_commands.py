@@ -139,6 +139,10 @@ def _envelope(reports: Sequence[SyncReport]) -> Envelope:
         places.append({name: value for name, value in shown.items() if value})
         for copy, cause in each.skipped.items():
             warnings.append(warning("copy_skipped", f"{each.place}: skipped {copy}. {cause}"))
+        if "erased" in each.sent:
+            stays = "Erased text stays in another copy's file until that copy syncs."
+            retired = "`sync status` lists them, and `sync drop` deletes one that never will."
+            warnings.append(warning("erased_text_remains", f"{each.place}: {stays} {retired}"))
         if each.held_back:
             named = ", ".join(f"{kind} {at}" for kind, at in each.held_back[:_MOST_NAMED])
             secret = f"{each.place}: what seems a key, token or password was held back, in {named}."

@@ -50,6 +50,8 @@ class Merger:
     # The kind and id of each new record, from before it is written.
     _new: dict[int, tuple[str, int]] = field(default_factory=dict)
     _doomed: set[int] = field(default_factory=set)
+    # The erasures that weren't followed, as their records are outside.
+    spared: set[Erased] = field(default_factory=set)
 
     def news(self, entries: Iterable[Entry], erased: Sequence[Erased]) -> list[Entry]:
         """The entries that would change something, without references that lead nowhere here."""
@@ -79,7 +81,10 @@ class Merger:
         doomed: dict[str, list[int]] = defaultdict(list)
         for kind, uid in erased:
             if (held := self._find(kind, uid)) is not None:
-                doomed[kind] += [held] * self._is_inside(kind, held)
+                if self._is_inside(kind, held):
+                    doomed[kind].append(held)
+                else:
+                    self.spared.add(Erased(kind, uid))
             elif not row(self.db, "SELECT 1 FROM ghostpaw_uids WHERE uid = ?", (uid,)):
                 writing.note_erasure(self.db, kind, uid, self._project, hearsay=bool(self.boundary))
         for kind, layout in self.layouts.items():

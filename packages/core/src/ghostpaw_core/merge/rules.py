@@ -106,6 +106,10 @@ class Rules:
         """Of the rivals for a field, the highest shows; of equals, the later."""
         return ()
 
+    def may_follow(self, db: sqlite3.Connection, ours: Entry, theirs: Entry) -> bool:
+        """Whether our record can be a later state of one from an export without stamps."""
+        return True
+
     def mend(self, db: sqlite3.Connection, kind: str, values: Values, held: Values | None) -> None:
         """Check a row before it is written, fit its fields to each other, and add derived ones."""
 

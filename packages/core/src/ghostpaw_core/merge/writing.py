@@ -7,6 +7,7 @@ from ghostpaw_core.merge import lines
 from ghostpaw_core.merge.entries import Entry, Values
 from ghostpaw_core.merge.store import Address
 from ghostpaw_core.merge.tables import Layout
+from ghostpaw_core.merge.tracking import ANY_SCOPE
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import among, execute, execute_many, insert, json_list, row, scalar
 from ghostpaw_core.tools.envelope import dumps
@@ -56,6 +57,13 @@ def note_erasure(
     sql = """INSERT INTO ghostpaw_erased VALUES (?, ?, ?, ?)
         ON CONFLICT (uid) DO UPDATE SET hearsay = 0 WHERE hearsay > excluded.hearsay"""
     if execute(db, sql, (uid, kind, scope, hearsay)).rowcount:
+        execute(db, "UPDATE ghostpaw_changes SET serial = serial + 1")
+
+
+def spread_erasures(db: sqlite3.Connection, uids: Sequence[int]) -> None:
+    """Let every place hear of those that came without a project, as through another machine."""
+    sql = f"UPDATE ghostpaw_erased SET scope = ? WHERE scope IS NULL AND uid {among()}"
+    if execute(db, f"{sql} AND NOT hearsay", (ANY_SCOPE, json_list(uids))).rowcount:
         execute(db, "UPDATE ghostpaw_changes SET serial = serial + 1")
 
 

@@ -71,12 +71,19 @@ def _in_repository(db: sqlite3.Connection, folder: Path, checkout: Checkout) -> 
     own = f"{checkout.store.stat().st_ino}:{birth}"
     by_itself = registry.marked(db, "repository", own) or _moved_here(db, checkout, origin)
     by_origin = registry.marked(db, "origin", origin and _storable(origin))
-    scope = by_origin or by_itself or _new_name(db, checkout, own)
+    earlier = _earlier_origins(db, by_itself, own) if origin and not by_origin else []
+    # Another clone has taken the project on to a new origin, so their common one was a template.
+    is_apart = earlier and all(registry.marked(db, "left", each) == by_itself for each in earlier)
+    if is_apart:
+        scope = _new_name(db, checkout, f"{own}{origin}")
+    else:
+        scope = by_origin or by_itself or _new_name(db, checkout, own)
     known = registry.find(db, scope)
     seen = Sighting(scope, known is not None)
     if by_itself not in (None, scope) and not registry.marks_of(db, by_itself, "origin"):
         seen.parts.append(by_itself)
-    marks = [("repository", own), ("origin", origin)]
+    marks = [("repository", own), ("origin", origin), ("clone", origin and f"{own} {origin}")]
+    marks += [] if is_apart else [("left", each) for each in earlier]
     marks += [] if registry.marked(db, "birth", birth) else [("birth", birth)]
     marks += [("folder", str(checkout.top)), ("folder", str(checkout.store))]
     for kind, mark in marks:
@@ -90,6 +97,12 @@ def _in_repository(db: sqlite3.Connection, folder: Path, checkout: Checkout) -> 
         db, seen, folder, checkout, known["searched_through"] if known and is_searched else 0
     )
     return seen
+
+
+def _earlier_origins(db: sqlite3.Connection, scope: str | None, own: str) -> list[str]:
+    """Those of the project's origins that this repository has had."""
+    origins = registry.marks_of(db, scope, "origin") if scope else []
+    return [each for each in origins if registry.marked(db, "clone", f"{own} {each}")]
 
 
 def _moved_here(db: sqlite3.Connection, checkout: Checkout, origin: str | None) -> str | None:

@@ -1,7 +1,8 @@
 """The projects that a file knows, and the marks by which each is recognised.
 
 A mark is an earlier `name`, an `origin`, a `repository` on this machine, that repository's `birth`,
-or a `folder` where it was seen. The project's records all carry its one current name as `scope`.
+or a `folder` where it was seen. A `clone` is a repository with an origin that it had, and `left` an
+origin that one has given up. The project's records all carry its one current name as `scope`.
 """
 
 import sqlite3

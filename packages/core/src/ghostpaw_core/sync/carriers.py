@@ -151,7 +151,8 @@ class Git:
         return f"--git-dir={self._scratch}"
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        quiet = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
+        settings = ("gc.auto=0", "maintenance.auto=false", f"core.hooksPath={os.devnull}")
+        quiet = (part for setting in settings for part in ("-c", setting))
         return run_git(
             self._repository, *quiet, *arguments, stdin=stdin, may_prompt=self._may_prompt
         )

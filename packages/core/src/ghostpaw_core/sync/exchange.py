@@ -11,7 +11,7 @@ from itertools import compress
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ConstraintError, InvalidInputError
-from ghostpaw_core.merge import lines, project_names, store, tracking
+from ghostpaw_core.merge import lines, project_names, store, tracking, writing
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.merger import Boundary, Merger, groups_of
 from ghostpaw_core.merge.tables import Layouts, layouts_of
@@ -23,9 +23,12 @@ from ghostpaw_core.sync.records import SyncReport
 from ghostpaw_core.sync.settings import Memory, Settings
 from ghostpaw_core.sync.state_file import State, line_hash
 from ghostpaw_core.transfer import Transfer
+from ghostpaw_core.uids import uid_of
 
 # Writing takes turns with other agents. SQLite lets a waiting one look only ten times a second.
 _TURN_SECONDS, _PAUSE_SECONDS = 0.25, 0.11
+# After the version of a file that told of records outside the place, which may yet move back in.
+_IN_PART = " in part"
 
 
 def records_inside(
@@ -37,6 +40,9 @@ def records_inside(
         return store.with_parts(db, layouts, store.in_project(db, layouts, place.scope))
     if not place.names:
         return None
+    # A record may get its name, or arrive through another place, after this one was added.
+    called = filter(None, (transfer.rules().named(db, name) for name in place.names))
+    place.uids = sorted({*place.uids, *(uid_of(db, *each) or 0 for each in called)})
     named: dict[str, set[int]] = {}
     sql = f"SELECT kind, id FROM ghostpaw_uids WHERE uid {among()}"
     for kind, record_id in rows(db, sql, (json_list(place.uids),)):
@@ -61,8 +67,10 @@ class Exchange:
         memories = settings.memories(self.db, place)
         for copy in memories.keys() - versions.keys():
             settings.forget(self.db, place, copy)
+        is_unchanged = place.serial == tracking.serial(self.db)
         for copy, version in versions.items():
-            if copy != place.copy and memories.get(copy, Memory()).version != version:
+            read = (version, version + _IN_PART * is_unchanged)
+            if copy != place.copy and memories.get(copy, Memory()).version not in read:
                 self._receive(copy, version)
         if place.serial != tracking.serial(self.db) or place.copy not in versions:
             self._publish(is_there=place.copy in versions)
@@ -97,7 +105,10 @@ class Exchange:
     def _receive(self, copy: str, version: str) -> None:
         try:
             state = self._read(copy)
-            settled = self._merge(state)
+            hashes = list(map(line_hash, state.lines))
+            left = self._merge(state, hashes)
+            settled = set(hashes) - {hashes[line - 2] for line in left}
+            version += _IN_PART * bool(left)
             memory = Memory(version, state.header["author"], state.header["publishedAt"])
         except (InvalidInputError, ConstraintError, UnreachableError) as error:
             line = f"Line {error.details['line']}: " if "line" in error.details else ""
@@ -106,14 +117,13 @@ class Exchange:
         self._hashes[copy] = settled
         settings.remember(self.db, self.place, copy, memory, settled)
 
-    def _merge(self, state: State) -> set[bytes]:
-        """Returns the hashes of the lines that need never be read again."""
+    def _merge(self, state: State, hashes: Sequence[bytes]) -> set[int]:
+        """Returns the numbers of the lines that were outside the place."""
         db, place = self.db, self.place
-        hashes = list(map(line_hash, state.lines))
         known = set().union(*self._hashes.values())
         entries, erased, projects = self._parse(state, [each not in known for each in hashes])
         if not (entries or erased or projects):
-            return set(hashes)
+            return set()
         inside = records_inside(db, self.transfer, self._layouts, place)
         merger = self.transfer.merger(db, self.now)
         merger.boundary = None if inside is None else Boundary(inside, place.scope)
@@ -129,22 +139,26 @@ class Exchange:
             place.save(db)
         try:
             with snapshot(db):
-                news = merger.news(admitted, erased)
-            self._write(merger, news, erased)
+                news = merger.news(admitted, [*erased])
+            self._write(merger, news, [*erased])
         finally:
             self._tally(merger)
+        stale = [each.uid for each, became, _ in merger.outcomes if became == "erased" and each.uid]
+        if stale and place.scope:
+            with atomic(db):
+                writing.spread_erasures(db, stale)
         done = {entry.line for entry, outcome, _ in merger.outcomes if outcome != "outside"}
-        return set(hashes) - {hashes[entry.line - 2] for entry in entries if entry.line not in done}
+        return {entry.line for entry in entries} - done | {erased[each] for each in merger.spared}
 
     def _parse(
         self, state: State, is_new: Sequence[bool]
-    ) -> tuple[list[Entry], list[lines.Erased], list[project_names.Described]]:
-        entries, erased, projects = [], [], []
+    ) -> tuple[list[Entry], dict[lines.Erased, int], list[project_names.Described]]:
+        entries, erased, projects = [], {}, []
         for number, line in compress(enumerate(state.lines, 2), is_new):
             try:
                 match given := state_file.parsed(line):
                     case {"type": "erased"}:
-                        erased.append(lines.read_erased(given.get("record"), self._layouts))
+                        erased[lines.read_erased(given.get("record"), self._layouts)] = number
                     case {"type": "project"}:
                         projects += project_names.read([given])
                     case _:
@@ -198,8 +212,7 @@ class Exchange:
         if not is_there or place.digests != [digest]:
             hashes, known = list(map(line_hash, body)), set().union(*self._hashes.values())
             new = (line for line, each in zip(body, hashes, strict=True) if each not in known)
-            # Each line starts with its type: {"type":"quest",…
-            sent = Counter(line[9 : line.index(b'"', 9)].decode() for line in new)
+            sent = Counter(filter(None, map(self._counted_as, new)))
             if not self.report.dry_run:
                 # Killed after the next step, this copy must still know the file for its own.
                 place.digests.append(digest)
@@ -207,6 +220,11 @@ class Exchange:
                 place.version, place.digests = self.carrier.write(place.copy, data), [digest]
                 memory = Memory(place.version, place.author, clock.to_ms(self.now))
                 settings.remember(db, place, place.copy, memory, set(hashes))
-            del sent["project"]
             self.report.sent = dict(Counter(self.report.sent) + sent)
         place.serial = serial
+
+    def _counted_as(self, line: bytes) -> str | None:
+        """A line starts with its type: {"type":"quest",… An erased record counts without parts."""
+        kind = line[9 : line.index(b'"', 9)].decode()
+        is_part = kind == "erased" and self._layouts[state_file.parsed(line)["record"][0]].owner
+        return None if is_part or kind == "project" else kind

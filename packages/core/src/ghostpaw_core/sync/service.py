@@ -26,7 +26,6 @@ from ghostpaw_core.sync import settings
 from ghostpaw_core.sync.records import Copy, Place, SyncReport, Via
 from ghostpaw_core.sync.settings import Settings
 from ghostpaw_core.transfer import Transfer
-from ghostpaw_core.uids import uid_of
 
 _NAME = re.compile(r"\w[\w.-]{0,39}")
 
@@ -84,8 +83,7 @@ class Sync:
         )
         place.take_new_name(_home(db))
         with atomic(db):
-            held = filter(None, (self.transfer.rules().named(db, each) for each in names))
-            place.uids = [uid_of(db, *each) or 0 for each in held]
+            described = self._described(db, place)
             for other in settings.places_of(db, self._product):
                 if other.name == name or (other.address, other.repository) == found[1:]:
                     raise ConflictError(
@@ -96,7 +94,7 @@ class Sync:
                 if found.via == "folder":
                     _make_folder(Path(found.address))
                 place.save(db)
-        return self._described(db, place)
+        return described
 
     def list_places(self, db: sqlite3.Connection) -> list[Place]:
         """Each place as of its last sync. This doesn't reach out to any."""

@@ -4,14 +4,15 @@ import json
 import os
 import re
 import sqlite3
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import NotFoundError
-from ghostpaw_core.storage import atomic, bookkeeping, execute, rows
-from ghostpaw_core.text import clip, counted
+from ghostpaw_core.storage import atomic, bookkeeping, column, execute, rows
+from ghostpaw_core.text import clip, counted, one_line
 
 AUTHOR_VARIABLE = "GHOSTPAW_AUTHOR"
 _LONG_AGO_DAYS = 3
@@ -90,6 +91,12 @@ def places_of(db: sqlite3.Connection, product: str) -> list[Settings]:
     return [Settings(**json.loads(each[0])) for each in rows(db, sql, (product,))]
 
 
+def team_places(db: sqlite3.Connection, scopes: Collection[str]) -> list[str]:
+    """The names of the places that were added for a project under one of these names."""
+    stored = (json.loads(each) for each in column(db, "SELECT settings FROM ghostpaw_places"))
+    return sorted({each["name"] for each in stored if each["scope"] in scopes})
+
+
 def place_named(db: sqlite3.Connection, product: str, name: str) -> Settings:
     known = {each.name: each for each in places_of(db, product)}
     if name not in known:
@@ -147,7 +154,7 @@ def usual_author() -> str:
 
 
 def staleness(db: sqlite3.Connection, product: str, now: datetime) -> str | None:
-    """A line for the brief about the places whose last sync is long ago."""
+    """A line for the brief about places whose last sync is long ago, or skipped a copy."""
     said = []
     for place in places_of(db, product):
         days = (clock.to_ms(now) - (place.synced_at or place.added_at)) // clock.DAY_MS
@@ -157,4 +164,8 @@ def staleness(db: sqlite3.Connection, product: str, now: datetime) -> str | None
             )
             cause = f" ({clip(place.problem.rstrip('.'), 120)})" if place.problem else ""
             said.append(f"Sync with {place.name} {when}{cause}.")
+        elif causes := [each.problem for each in memories(db, place).values() if each.problem]:
+            skipped = counted(len(causes), "copy", "copies")
+            cause = clip(one_line(causes[0]).rstrip("."), 120)
+            said.append(f"Sync with {place.name} skipped {skipped} ({cause}).")
     return " ".join([*said, "What others changed since is missing here."]) if said else None

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ghostpaw_core import clock, limits
+from ghostpaw_core import clock, limits, notices
 from ghostpaw_core.errors import ConflictError, GhostPawError, InvalidInputError, StorageError
 from ghostpaw_core.storage import Schema, column, execute, open_database, scalar
 from ghostpaw_core.storage.connection import log_files
@@ -90,6 +90,7 @@ def _write_into(
                 recovery=f"{_UNCHANGED} Restore it to another file, with --db.",
             )
         _match_page_size(staged, scalar(live, "PRAGMA page_size"))
+        _tell_of_places(_places(live), _places(staged))
 
         def step_done(status: int, remaining: int, total: int) -> None:
             # After the first step the lock is held, so this copy misses no other agent's write.
@@ -125,6 +126,22 @@ def _match_page_size(db: sqlite3.Connection, size: int) -> None:
 def _products(db: sqlite3.Connection) -> list[str]:
     sql = "SELECT DISTINCT product FROM ghostpaw_migrations ORDER BY 1"
     return column(db, sql) if columns_of(db, "ghostpaw_migrations") else []
+
+
+def _places(db: sqlite3.Connection) -> set[str]:
+    sql = "SELECT name FROM ghostpaw_places"
+    return set(column(db, sql) if columns_of(db, "ghostpaw_places") else ())
+
+
+def _tell_of_places(before: set[str], after: set[str]) -> None:
+    """Where a file syncs is in the file, so that goes back too."""
+    said = [
+        f"The backup has no place {name}; `sync add` adds it." for name in sorted(before - after)
+    ]
+    said += (f"The backup syncs with {name}." for name in sorted(after - before))
+    if said or after:
+        again = "A sync brings back what was published since."
+        notices.add("sync_after_restore", " ".join([*said, again]))
 
 
 def _free_name(file: Path, now: datetime) -> Path:

@@ -18,6 +18,7 @@ from ghostpaw_core.merge.tables import EVERY_FIELD, Layout
 from ghostpaw_core.storage import Schema, snapshot
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer.archive import format_name
+from ghostpaw_core.transfer.hindsight import outlived
 from ghostpaw_core.transfer.report import ImportJob
 from ghostpaw_core.uids import uid_from
 
@@ -53,6 +54,11 @@ class Restoration:
         with snapshot(job.db):
             self._link(entries)
             project_names.localize(job.db, entries)
+            if header["version"] == 1 and isinstance(at := header.get("exportedAt"), int):
+                past = list(outlived(merger, schema.product, entries, at))
+                merger.outcomes += ((entry, outcome, None) for entry, outcome in past)
+                left_out = {id(entry) for entry, _ in past}
+                entries = [each for each in entries if id(each) not in left_out]
             self._news = merger.news(entries, self._erased)
 
     def apply(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ghostpaw_core import clock, storage
-from ghostpaw_core.merge.entries import Contest, Values
+from ghostpaw_core.merge.entries import Contest, Entry, Values
 from ghostpaw_core.merge.rules import Batch, Rules
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.tools.envelope import Json
@@ -44,6 +44,11 @@ class QuestlogRules(Rules):
             return (values[name] or 0,)
         return (values[name] is not None,) if name in ("settled_at", "claimed_at") else ()
 
+    def may_follow(self, db: sqlite3.Connection, ours: Entry, theirs: Entry) -> bool:
+        resolved_at = theirs.values.get("resolved_at")
+        is_known = resolved_at in (None, ours.values.get("resolved_at"))
+        return is_known or _was_reopened(db, ours.id or 0, theirs.values)
+
     def mend(self, db: sqlite3.Connection, kind: str, values: Values, held: Values | None) -> None:
         if kind == "repeatable_quest":
             parse_rule(values["rrule"] or "")
@@ -59,14 +64,26 @@ class QuestlogRules(Rules):
         for unlock in batch.links["unlock"]:
             _open_cycles(batch, unlock["from_quest_id"], unlock["to_quest_id"])
         _drop_twin_rewards(batch)
+        _report_twin_imports(batch)
         for table in (QUESTS, REPEATABLES):
             for record_id in batch.touched[table.kind]:
                 _repeat_parts(batch.db, table, record_id)
 
 
+def _was_reopened(db: sqlite3.Connection, quest_id: int, state: Values) -> bool:
+    """Where release 0.1.0 undid this ending, only its note says so."""
+    sql = "SELECT 1 FROM questlog_notes WHERE quest_id = ? AND created_at >= ? AND text = ?"
+    note = f"Reopened. Was {state['state']}: {state['outcome']}"
+    return bool(storage.scalar(db, sql, (quest_id, state["resolved_at"], note)))
+
+
 def _settle_state(batch: Batch, quest_id: int, contest: Contest) -> None:
-    kept, quest = contest.kept, batch.uid("quest", quest_id)
-    for lost in contest.lost:
+    sides = [contest.kept, *contest.lost]
+    kept, *others = [side for side in sides if not _was_reopened(batch.db, quest_id, side)] or sides
+    if kept != contest.kept:
+        storage.update(batch.db, QUESTS.name, quest_id, **kept)
+    quest = batch.uid("quest", quest_id)
+    for lost in others:
         if lost["outcome"] not in (None, kept["outcome"]):
             text = f"Also {lost['state']}, on another copy: {lost['outcome']}"
             note = {"text": text, "author": lost["assignee"], "created_at": lost["resolved_at"]}
@@ -137,6 +154,18 @@ def _drop_twin_rewards(batch: Batch) -> None:
                     storage.execute(
                         batch.db, "DELETE FROM questlog_rewards WHERE id = ?", (twin["id"],)
                     )
+
+
+def _report_twin_imports(batch: Batch) -> None:
+    arrived = batch.arrived["quest"]
+    sql = f"""SELECT a.id, b.id FROM questlog_quests a CROSS JOIN questlog_quests b
+        WHERE a.id {storage.among()} AND b.external_id = a.external_id AND b.scope IS a.scope
+            AND a.deleted_at IS NULL AND b.deleted_at IS NULL"""
+    came = storage.json_list(arrived & batch.touched["quest"])
+    for new, held in storage.rows(batch.db, sql, (came,)):
+        if held not in arrived:
+            settled = f"Both imported it, so it is quest {held} too. Hide one of the two."
+            batch.report("quest", new, "externalId", settled)
 
 
 def _repeat_parts(db: sqlite3.Connection, table: Table, record_id: int) -> None:
