@@ -169,7 +169,7 @@ def _news(stage: Stage, claude: list[str]) -> Checks:
     yield "a prompt: what came due", "Renew the" not in before and "Renew the certificate" in after
     yield "a prompt: a lost claim", "taken over by bo" in after
     yield "nothing twice", before.count(PORT) == after.count(PORT) == 1
-    yield "again after compacting", PORT in compacted[-1].rpartition("Which port")[2]
+    yield "again after compacting", compacted[-1].count(PORT) == 1 and "may bear" in compacted[-1]
 
 
 def gemini(stage: Stage) -> Checks:
@@ -203,7 +203,9 @@ def codex_cli(stage: Stage) -> Checks:
         f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{stage.model.url}/v1"\n'
     )
     stage.run(*stage.command("codex"), "setup", "codex-cli")
-    request = stage.converse("codex", "exec", "--model", "scripted", ASKED, turns=[])[0]
+    # Otherwise the first request doesn't wait for the server.
+    waiting = ["--config", "mcp_servers.ghostpaw-codex.required=true"]
+    request = stage.converse("codex", "exec", *waiting, "--model", "scripted", ASKED, turns=[])[0]
     yield "the server's tools", "search_codex" in request
     yield "the skill", "codex/SKILL.md" in request
 

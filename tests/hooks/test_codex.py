@@ -3,6 +3,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+import anyio
 import pytest
 
 from benchmarks import prompts
@@ -176,6 +177,20 @@ async def test_the_server_answers_on_a_tool_that_it_does_not_list(app):
         assert PORT in context(await hook(**asked), "UserPromptSubmit")
         assert await hook(**asked) == await hook(kind=[]) == await hook() == ""
     assert told("codex", "prompt", app, prompt=ASKED) == ""
+
+
+@pytest.mark.anyio
+async def test_a_hook_does_not_queue_behind_a_write_that_waits_for_the_lock(app, tmp_path):
+    async with mcp_client("codex", "--scope", app) as client, anyio.create_task_group() as tasks:
+        await call(client, "remember_belief", claim=PORT, source="explicit")
+        with closing(sqlite3.connect(tmp_path / "codex.db")) as writer:
+            writer.execute("BEGIN IMMEDIATE")
+            given = {"claim": "Deploys go out on Tuesdays", "source": "explicit"}
+            tasks.start_soon(client.call_tool, "remember_belief", given)
+            await anyio.sleep(0.2)
+            with anyio.fail_after(30):
+                result = await client.call_tool("hook", {"kind": "prompt", "prompt": "yes"})
+            assert result.content[0].text == ""
 
 
 @pytest.mark.parametrize("name", ["shop", "lab"])

@@ -134,6 +134,19 @@ def test_without_uv_the_session_starts_and_hears_why(tmp_path):
     assert "uv is not on the PATH" in brief
 
 
+def test_a_fix_in_core_alone_fails_the_gate_until_the_plugins_have_new_versions(repository):
+    def versions():
+        plugins = read_json(repository / ".claude-plugin/marketplace.json")["plugins"]
+        return {plugin.get("version") for plugin in plugins} - {None}
+
+    generate, before = (sys.executable, repository / "scripts/generate_surfaces.py"), versions()
+    with (repository / "packages/core/src/ghostpaw_core/text.py").open("a") as file:
+        file.write("# A fix.\n")
+    assert "marketplace.json" in run(*generate, "--check", status=1).stderr
+    run(*generate)
+    assert len(versions() - before) == len(PRODUCTS)
+
+
 def test_one_plugin_installs_all_three():
     manifest = read_json(ROOT / ENTRIES["ghostpaw"]["source"] / ".claude-plugin/plugin.json")
     assert manifest["dependencies"] == [f"ghostpaw-{product}" for product in PRODUCTS]

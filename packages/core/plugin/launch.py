@@ -115,7 +115,8 @@ def main(product: str, *args: str) -> int:
             os.execve(command[0], command, variables)
         return subprocess.call(command, env=variables)
     if args[0] == "hook":
-        print(f"There is no brief: {environment.why_not_ready()}")
+        later = f"The brief will then be the resource ghostpaw://{product}/brief."
+        print(environment.why_not_ready(), later)
         return 0
     from stand_in import StandIn
 

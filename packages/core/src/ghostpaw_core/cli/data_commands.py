@@ -95,14 +95,18 @@ def register(cli: Runner, transfer: Transfer) -> None:
         ] = False,
     ) -> None:
         """Check the database, its search index, the model and the clients."""
-        from ghostpaw_core.clients.connections import list_connections
+        from ghostpaw_core.clients.connections import describe_connection, list_connections
 
         cli.wants_json = cli.piped
         with closing(open_database(transfer.schema, cli.db_path, refuse_damage=False)) as db:
             cli.prepare_model(rebuild and bool(transfer.vectors))
             found = transfer.doctor(db, rebuild=rebuild, progress=_ProgressLine())
         envelope = _doctor_envelope(found)
-        envelope["data"]["clients"] = to_json(list_connections(cli.product, found.file))
+        clients = list_connections(cli.product, found.file)
+        if cli.piped:
+            envelope["data"]["clients"] = to_json(clients)
+        else:
+            envelope["data"] |= {one.client: describe_connection(one) for one in clients}
         cli.reply(envelope)
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from ghostpaw_core import clock
 from ghostpaw_core.clients.catalogue import CLIENTS
 from ghostpaw_core.clients.jsonc import Document
 from ghostpaw_core.clients.setup import Setup, read_text
@@ -38,6 +39,14 @@ def list_connections(product: Product, file: Path | None) -> list[Connection]:
         _, kind, ran_at, failure = runs.get(name) or (name, None, None, None)
         found.append(Connection(name, bool(settings), settings, kind, ran_at, failure))
     return found
+
+
+def describe_connection(found: Connection) -> str:
+    state = f"connected by {found.settings[0]}" if found.connected else "not connected"
+    if not found.last_hook_at:
+        return state + "; no hook has run yet" * found.connected
+    ran = f"its {found.last_hook} hook last ran {clock.local(found.last_hook_at):%Y-%m-%d %H:%M}"
+    return f"{state}; {ran}" + (f", and failed: {found.failure}" if found.failure else "")
 
 
 def _set_up(product: Product, name: str) -> Iterator[Path]:

@@ -98,6 +98,8 @@ class Hooks(NamedTuple):
 
 def answer(hooks: Hooks, opener: Opener, event: Event) -> str:
     """What the client is to read, which is most often nothing."""
+    if event.source in ("compact", "clear") and not caller.wants("start"):
+        event = event._replace(kind="compact")
     if not caller.wants(event.kind):
         return ""
     try:

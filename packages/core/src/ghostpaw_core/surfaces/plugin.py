@@ -3,6 +3,7 @@
 import json
 import tomllib
 from collections.abc import Sequence
+from hashlib import sha256
 
 from ghostpaw_core import scope
 from ghostpaw_core.hooks.answering import HOOK_TOOL
@@ -32,6 +33,7 @@ def marketplace(products: Sequence[Product], repository: Repository) -> Json:
     """Installing copies a plugin's source, which must hold core, and not the clone's `.venv`."""
     plugins = [
         manifest(product, repository)
+        | {"version": f"{product.version}+{_digest(product, repository)}"}
         | {"source": "./packages", "strict": False}
         | {"skills": [f"./{product.name}/skills/{product.name}"]}
         | servers(product, INSTALLED)
@@ -126,6 +128,18 @@ exclude-newer = "{workspace["tool"]["uv"]["exclude-newer"]}"
 
 def skill_folder(product: Product) -> str:
     return f"{folder_of(product)}/skills/{product.name}"
+
+
+def _digest(product: Product, repository: Repository) -> str:
+    """A plugin is updated only when its version changes, so that must follow all that it runs."""
+    digest = sha256(environment(product, repository).encode())
+    for folder in ("packages/core/src", "packages/core/plugin", f"{folder_of(product)}/src"):
+        files = (file for file in (repository.root / folder).rglob("[!.]*") if file.is_file())
+        for name in sorted(file.relative_to(repository.root).as_posix() for file in files):
+            if "__pycache__" not in name:
+                content = (repository.root / name).read_bytes().replace(b"\r\n", b"\n")
+                digest.update(name.encode() + b"\0" + content)
+    return digest.hexdigest()[:8]
 
 
 def _call(product: Product, kind: str) -> Json:

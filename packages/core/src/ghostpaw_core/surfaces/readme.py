@@ -1,6 +1,5 @@
 """The part of a product's README that says how to connect it to each client."""
 
-import json
 import re
 
 from ghostpaw_core import limits
@@ -23,39 +22,26 @@ def readme(product: Product, repository: Repository) -> str:
 
 def _set_up(product: Product, repository: Repository) -> str:
     name, command = product.name, product.command
-
-    def arguments(folder: str) -> list[str]:
-        return ["mcp", "--scope", folder] if product.scoped else ["mcp"]
-
-    cursor = json.dumps({"command": command, "args": arguments("${workspaceFolder}")})
-    scoping = " Each project's folder is a scope of its own." if product.scoped else ""
     return f"""\
 <!-- mcp-name: {repository.server_name(product)} -->
 
 ## Connect an agent
 
-**Claude Code.** The plugin brings the server, the skill, and a hook that gives each session the
-brief.{scoping} It needs only uv. In the clone:
+**Claude Code.** The plugin brings the server, the skill and the [hooks](../../docs/hooks.md).
+It needs only uv. In the clone:
 
 ```sh
 claude plugin marketplace add ./
 claude plugin install {command}@{MARKETPLACE}
 ```
 
-**Codex CLI.** With the command installed as above:
+**Codex CLI, Gemini CLI or Cursor.** With the command installed as above, one of these writes the
+server, the skill and the hooks into the client's settings:
 
 ```sh
-codex mcp add {command} -- {command} {" ".join(arguments("."))}
-```
-
-**Cursor.** With the command installed, put this in the project's `.cursor/mcp.json`:
-
-```json
-{{
-  "mcpServers": {{
-    "{name}": {cursor}
-  }}
-}}
+{command} setup codex-cli
+{command} setup gemini
+{command} setup cursor
 ```
 
 **Claude Desktop.** Build the bundle in the clone, then open `dist/{command}-{product.version}.mcpb`
