@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.core.projects.support import git
+from tests.core.projects.support import git, repository
 from tests.support import run_cli
 from tests.sync.support import settle
 
@@ -125,3 +125,24 @@ def test_a_restore_says_what_becomes_of_the_places(machine, tmp_path):
         "The backup has no place new; `sync add` adds it. The backup syncs with mine. "
         "A sync brings back what was published since."
     )
+
+
+def test_two_projects_that_were_given_one_folder_do_not_mix(teammate, tmp_path):
+    copies = []
+    for name, origin in (("a", "git@example.org:acme/shop"), ("b", "git@example.org:me/blog")):
+        folder = str(repository(tmp_path / name / "work", origin=origin))
+        copies.append(copy := teammate("questlog", name, scope=folder))
+        copy.create_quest(name, scope=folder)
+        [report] = copy.package.sync(copy.db)
+    assert (report.added, "another origin" in str(report.skipped)) == ({}, True)
+    git(folder, "remote", "set-url", "origin", "https://example.org/acme/shop")
+    copy.list_active_quests(scope=folder)
+    assert copy.sync().added == {"quest": 1}
+
+
+def test_options_take_keys(machine):
+    a = machine("questlog", "a")
+    quest, line = a.create_quest("First"), a.create_questline("Plan")
+    keys = ("--after", a.key_of("quest", quest.id), "--line", a.key_of("questline", line.id))
+    assert run_cli("questlog", "--db", a.file, "add", "Second", *keys).returncode == 0
+    assert [(q.title, q.questline_id) for q in a.list_blocked_quests()] == [("Second", line.id)]

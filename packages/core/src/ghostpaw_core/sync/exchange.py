@@ -105,6 +105,7 @@ class Exchange:
     def _receive(self, copy: str, version: str) -> None:
         try:
             state = self._read(copy)
+            state_file.check_project(state, state_file.origins_of(self.db, self.place))
             hashes = list(map(line_hash, state.lines))
             left = self._merge(state, hashes)
             settled = set(hashes) - {hashes[line - 2] for line in left}
@@ -208,7 +209,8 @@ class Exchange:
             body, place.held_back = state_file.own_lines(
                 db, self._layouts, place, inside, self.transfer.rules()
             )
-        data, digest = state_file.encode(self.transfer.schema, place, body, self.now)
+            origins = state_file.origins_of(db, place)
+        data, digest = state_file.encode(self.transfer.schema, place, body, self.now, origins)
         if not is_there or place.digests != [digest]:
             hashes, known = list(map(line_hash, body)), set().union(*self._hashes.values())
             new = (line for line, each in zip(body, hashes, strict=True) if each not in known)

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from hashlib import blake2b
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ghostpaw_core import clock, limits, secrets
@@ -13,6 +14,7 @@ from ghostpaw_core.merge import lines, project_names, store
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.rules import Rules
 from ghostpaw_core.merge.tables import Layouts
+from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import Schema
 from ghostpaw_core.sync.settings import Settings
 from ghostpaw_core.tools.envelope import Json
@@ -32,7 +34,11 @@ def line_hash(line: bytes) -> bytes:
 
 
 def encode(
-    schema: Schema, place: Settings, body: Sequence[bytes], now: datetime
+    schema: Schema,
+    place: Settings,
+    body: Sequence[bytes],
+    now: datetime,
+    origins: Sequence[str] = (),
 ) -> tuple[bytes, str]:
     """The file, and its digest."""
     rest = b"\n".join([*body, b""])
@@ -40,6 +46,7 @@ def encode(
         "format": format_name(schema) + _SUFFIX,
         "version": schema.version,
         "holds": place.holds,
+        "origins": list(origins),
         "author": place.author,
         "publishedAt": clock.to_ms(now),
         "digest": _digest(rest),
@@ -59,6 +66,22 @@ def decode(schema: Schema, place: Settings, data: bytes) -> State:
     limits.text(header.get("author"), "author", limits.TITLE)
     limits.integer(header.get("publishedAt"), "publishedAt", *clock.MS_RANGE)
     return State(header, rest.split(b"\n")[:-1])
+
+
+def origins_of(db: sqlite3.Connection, place: Settings) -> list[str]:
+    """Signs of the project's origins. Unlike a repository, a folder doesn't say whose it is."""
+    known = place.scope and place.via == "folder" and registry.find(db, place.scope)
+    origins = registry.marks_of(db, known["scope"], "origin") if known else []
+    # A path names one repository differently on each machine.
+    return [line_hash(each.encode()).hex() for each in origins if not Path(each).is_absolute()]
+
+
+def check_project(state: State, origins: Sequence[str]) -> None:
+    theirs = state.header.get("origins")
+    if origins and theirs and isinstance(theirs, list) and not any(o in theirs for o in origins):
+        raise InvalidInputError(
+            "It holds a project with another origin. Give each project a folder of its own."
+        )
 
 
 def parsed(line: bytes) -> Any:

@@ -54,17 +54,16 @@ class Name(NamedTuple):
         return self
 
 
-def name_of(text: str, bare: Kind = "quest", *, cli: Cli | None = None) -> Name:
-    """With `cli`, also the one record that had this id in the program that it came from."""
+def name_of(text: str, bare: Kind = "quest", *, cli: Cli) -> Name:
+    """By its id, its key, or the id that it had in the program that it came from."""
     found = re.fullmatch(r"#?([rli]?)([0-9]{1,15})", text.strip().lower())
-    if not found and cli:
+    if not found:
         with cli.database() as db:
             seen = {"hidden": True, "scope": scope.for_reading(db, None)}
             keys = find_by_id(db, text.strip(), list(PREFIXES), seen)
         # An epic may have become a quest and a questline.
         if len(keys) == len(dict(keys)) > 0:
-            return Name(*keys[0])
-    if not found:
+            return Name(*next((each for each in keys if each[0] == bare), keys[0]))
         raise InvalidInputError(
             f"{clip(text, 60)!r} is not an id.",
             recovery="Give one such as 12 or r3; `list` and `search` show them.",
@@ -73,8 +72,8 @@ def name_of(text: str, bare: Kind = "quest", *, cli: Cli | None = None) -> Name:
     return Name(kinds[found[1]], int(found[2]))
 
 
-def line_id(text: str | None) -> int | None:
-    return None if text is None else name_of(text, "questline").of_kind("questline").id
+def line_id(cli: Cli, text: str | None) -> int | None:
+    return None if text is None else name_of(text, "questline", cli=cli).of_kind("questline").id
 
 
 class Phrased(TyperCommand):

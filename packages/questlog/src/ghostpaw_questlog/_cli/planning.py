@@ -83,9 +83,9 @@ def register(cli: Cli) -> None:
             objective=objective,
             priority=priority,
             assignee=assignee,
-            questline_id=line_id(line),
+            questline_id=line_id(cli, line),
             tags=tags or None,
-            blocked_by=_quest_ids(after) or None,
+            blocked_by=_quest_ids(cli, after) or None,
             **_times(due, wait, at, length, remind),
         )
         if rumor:
@@ -123,12 +123,12 @@ def register(cli: Cli) -> None:
         words, tags, due = split_title(title or [], tag or [], due)
         fields = _stated(title=words or None, objective=objective, priority=priority)
         fields |= _times(due, wait, at, length, remind) | _stated(
-            blocked_by=_quest_ids(after) or None
+            blocked_by=_quest_ids(cli, after) or None
         )
         if assignee is not None:
             fields["assignee"] = None if assignee in _NONE else assignee
         if line is not None:
-            fields["questline_id"] = None if line in _NONE else line_id(line)
+            fields["questline_id"] = None if line in _NONE else line_id(cli, line)
         if not (fields or tags or untag or every):
             raise ClarificationError("What should change? `edit --help` lists the options.")
         if every and kind == "quest":
@@ -159,8 +159,9 @@ def _stated(**fields: object) -> Any:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _quest_ids(names: list[str] | None) -> list[int]:
-    return [name_of(one).of_kind("quest").id for each in names or () for one in each.split(",")]
+def _quest_ids(cli: Cli, names: list[str] | None) -> list[int]:
+    listed = (one for each in names or () for one in each.split(","))
+    return [name_of(one, cli=cli).of_kind("quest").id for one in listed]
 
 
 def _times(

@@ -50,7 +50,7 @@ def register(cli: Cli) -> None:
         """List unresolved work, most pressing first; or one view."""
         if view and view.startswith("+"):
             tag, view = [*(tag or ()), view[1:]], None
-        filters = _filters(tag, line, assignee)
+        filters = _filters(cli, tag, line, assignee)
         with cli.database() as db, snapshot(db):
             envelope = _review_view(db, _view(view or "active"), filters, limit)
             if view is None:
@@ -111,7 +111,7 @@ def register(cli: Cli) -> None:
         first = spoken.when(start, "--from", now)
         day = fields.day_of(fields.first_ms(first, "--from"))
         last = spoken.when(end, "--to", now) if end else day + timedelta(days=days - 1)
-        filters = _filters(tag, line, assignee)
+        filters = _filters(cli, tag, line, assignee)
         with cli.database() as db, snapshot(db):
             envelope = _review_view(db, "agenda", filters | {"from_": first, "to": last}, limit)
             # What is overdue from the days shown is among them already.
@@ -153,8 +153,10 @@ def _view(said: str) -> str:
     return _VIEWS[limits.choice(_ALIASES.get(name, name), "view", _VIEWS)]
 
 
-def _filters(tags: list[str] | None, line: str | None, assignee: str | None) -> dict[str, Any]:
-    given = {"tag_names": tags, "questline_id": line_id(line), "assignee": assignee}
+def _filters(
+    cli: Cli, tags: list[str] | None, line: str | None, assignee: str | None
+) -> dict[str, Any]:
+    given = {"tag_names": tags, "questline_id": line_id(cli, line), "assignee": assignee}
     return {name: value for name, value in given.items() if value is not None}
 
 

@@ -93,7 +93,7 @@ def register(cli: Cli) -> None:
     @command
     def skip(repeatable: Id, on: On = None) -> None:
         """Leave out a repeatable's due or next occurrence."""
-        name = name_of(repeatable).of_kind("repeatable_quest")
+        name = name_of(repeatable, cli=cli).of_kind("repeatable_quest")
         show_change(
             cli,
             "Skipped",
