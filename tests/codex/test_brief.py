@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from ghostpaw_codex import import_file, read, write
 from ghostpaw_codex._brief import render_brief
@@ -66,6 +66,10 @@ def test_a_claim_in_relative_time_is_warned_of_and_dated(db, use):
     [warning] = use("remember_belief", claim="The freeze starts tomorrow", **given)["warnings"]
     assert warning["code"] == "relative_time"
     assert lines(db)[1] == f"- [1, said {now:%Y-%m-%d}] The freeze starts tomorrow"
+    later = (now + timedelta(days=3)).isoformat()
+    same = {"claim": "The freeze starts tomorrow", "cues": ["merging"], "now": later}
+    use("revise_belief", action="correct", beliefId=1, **same)
+    assert lines(db)[1] == f"- [2, said {now:%Y-%m-%d}] The freeze starts tomorrow"
     for claim in ("Bills go out the next day", "Run `today` first", "Off today, 2030-01-01"):
         assert "warnings" not in use("remember_belief", claim=claim, **given)
 

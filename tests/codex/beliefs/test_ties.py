@@ -85,3 +85,12 @@ def test_a_belief_from_before_ties_is_tied_once_its_project_is_open(db, hold, au
     assert flagged(db) == {}
     auth.write_text("")
     assert list(flagged(db)) == [1]
+
+
+@pytest.mark.parametrize("name", ["HTTPClient", "`Session.close`", "`Session::open(url)`"])
+def test_a_name_is_missed_also_where_the_claim_qualifies_it(db, hold, auth, name):
+    auth.write_text("class HTTPClient: ...\nclass Session:\n    def close(self): ...\n")
+    hold(f"{name} is thread-safe", files=["src/auth.py"])
+    assert flagged(db) == {}
+    auth.write_text("class Client: ...\n")
+    assert list(flagged(db)) == [1]

@@ -109,3 +109,16 @@ def test_the_command_reports_what_left(project):
     assert "--update" in plain["summary"]
     assert plain["data"]["left"][1] == {"kind": "belief", "id": 2, "text": "Use tabs"}
     assert (updated["outcome"], updated["data"]["updated"]["forgotten"]) == ("success", 1)
+
+
+def test_a_line_still_follows_its_file_after_its_details_were_corrected(db, file):
+    write.correct_and_compare(db, 2, "Use tabs", cues=["indenting"], category="custom")
+    import_file(db, file, update=True)
+    assert read.get_belief_detail(db, 4).category == "custom"
+    file.write_text(BEFORE.replace("- Use tabs\n", ""))
+    assert flagged(db) == [4]
+    import_file(db, file, update=True)
+    assert "Use tabs" not in claims(db)
+    file.write_text(BEFORE)
+    import_file(db, file)
+    assert "Use tabs" in claims(db)

@@ -173,6 +173,8 @@ def test_a_period_is_whole_local_days_and_rows_give_theirs(use, model):
     assert (row["id"], row["date"]) == (3, "2030-05-15")
     vague = use("search_codex", query="what did we decide last week", **week)["data"]
     assert [row["id"] for row in vague["items"] + vague.get("maybe", [])] == [2]
+    [step] = use("search_codex", query="any news", **week)["next"]
+    assert use(step["tool"], **step["suggestedInput"])["data"]["items"][0]["id"] == 2
     use("search_codex", "error", query="logs", since="2030-05-09", until="2030-05-01")
 
 

@@ -14,7 +14,7 @@ from ghostpaw_core import clock, uids
 from ghostpaw_core.brief import Lines, Section, compose
 from ghostpaw_core.paging import Page
 from ghostpaw_core.secrets import masked
-from ghostpaw_core.storage import snapshot
+from ghostpaw_core.storage import scalar, snapshot
 from ghostpaw_core.text import clip, one_line
 
 _HEADINGS: dict[Category, str] = {
@@ -46,7 +46,7 @@ def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None
         changed = ties.changed_files(db, (belief.id for belief in shown))
         places = ties.imported_lines(db, (belief.id for belief in imported))
         authors = uids.authors_of(db, "belief", (belief.id for belief in shown))
-    line = partial(belief_line, changed=changed, authors=authors)
+    line = partial(belief_line, db, changed=changed, authors=authors)
 
     sections = [_pinned_section(pinned.map(line), max_chars)]
     for category, heading in _HEADINGS.items():
@@ -69,7 +69,11 @@ def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None
 
 
 def belief_line(
-    belief: Belief, changed: Collection[int], authors: Mapping[int, str], rivals: Sequence[int] = ()
+    db: sqlite3.Connection,
+    belief: Belief,
+    changed: Collection[int],
+    authors: Mapping[int, str],
+    rivals: Sequence[int] = (),
 ) -> str:
     """What is in doubt comes before the claim, which may be cut. Secrets are masked."""
     notes: list[str] = [belief.source] if belief.source in ("distilled", "inferred") else []
@@ -78,8 +82,19 @@ def belief_line(
     notes += [f"by {clip(one_line(authors[belief.id]), 40)}"] if belief.id in authors else []
     notes += [f"conflicts with {' and '.join(map(str, rivals[:3]))}"] if rivals else []
     if relative_words(belief.claim):
-        notes.append(f"said {clock.local(belief.created_at):%Y-%m-%d}")
+        notes.append(f"said {clock.local(_first_said(db, belief)):%Y-%m-%d}")
     return f"[{', '.join([str(belief.id), *notes])}] {one_line(masked(belief.claim))}"
+
+
+def _first_said(db: sqlite3.Connection, belief: Belief) -> datetime:
+    """A correction of its details alone doesn't move "tomorrow" to another day."""
+    sql = """WITH RECURSIVE same (id, claim_key, created_at) AS (
+            SELECT id, claim_key, created_at FROM codex_beliefs WHERE id = ?
+            UNION SELECT b.id, b.claim_key, b.created_at FROM same JOIN codex_beliefs b
+                ON b.claim_key = same.claim_key AND b.superseded_by = same.id
+        ) SELECT min(created_at) FROM same"""
+    first = scalar(db, sql, (belief.id,))
+    return belief.created_at if first is None else clock.from_ms(first)
 
 
 def _pinned_section(lines: Page[str], max_chars: int) -> Section:

@@ -65,7 +65,7 @@ def _bearing_on(moment: Moment, sentences: list[str], complaints: list[str]) -> 
     # Another process may have erased one meanwhile.
     pairs = [(one, found[one.id]) for one in weighed if one.id in found]
     for one, belief in pairs if moment.event.is_trial else ():
-        moment.reasons += [clip(belief_line(belief, (), {}), 90), f"  {one.verdict}"]
+        moment.reasons += [clip(belief_line(moment.db, belief, (), {}), 90), f"  {one.verdict}"]
     return [belief for one, belief in pairs if one.bears]
 
 
@@ -108,7 +108,8 @@ def _lines(moment: Moment, beliefs: Sequence[Belief]) -> dict[str, str]:
     authors = uids.authors_of(moment.db, "belief", ids)
     rivals = rivals_of(moment.db, ids, scope.for_reading(moment.db, None), moment.now)
     return {
-        str(one.id): belief_line(one, changed, authors, rivals.get(one.id, ())) for one in beliefs
+        str(one.id): belief_line(moment.db, one, changed, authors, rivals.get(one.id, ()))
+        for one in beliefs
     }
 
 

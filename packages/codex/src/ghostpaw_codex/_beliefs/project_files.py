@@ -11,7 +11,9 @@ from zlib import crc32
 
 _LARGEST_READ = 4 * 2**20
 # Code in backticks, or a word that only code has: `snake_case`, `camelCase`, `call()`.
-_IDENTIFIER = r"`([^`\n]+)`|\b(\w+(?=\()|_*[^\W_]+_\w+|[A-Za-z]*[a-z][A-Z]\w*)"
+_IDENTIFIER = r"`([^`\n]+)`|\b(\w+(?=\()|_*[^\W_]+_\w+|[A-Za-z]*(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2})\w*)"
+# A file that defines `Session.close` has both names, though seldom side by side.
+_QUALIFIED = r"`(\w+(?:(?:\.|::)\w+)+)(?:\([^`]*\))?`"
 # What a line of Markdown can gain or lose and still say the same.
 _DECORATION = r"^\s*(?:[-+*>•]\s*|\d+[.)]\s+)*|\*+"
 
@@ -62,7 +64,9 @@ def line_marks(lines: Iterable[str]) -> list[str]:
 def identifiers(claim: str) -> list[str]:
     """The code that a claim names: each span in backticks, and each identifier."""
     found = re.findall(_IDENTIFIER, claim) + re.findall(_IDENTIFIER, claim.replace("`", " "))
-    return list(dict.fromkeys(filter(None, ((span or word).strip() for span, word in found))))
+    parts = re.findall(r"[^\W\d]\w{2,}", " ".join(re.findall(_QUALIFIED, claim)))
+    names = [*((span or word).strip() for span, word in found), *parts]
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def stored_path(file: Path, project: Path | None) -> str:

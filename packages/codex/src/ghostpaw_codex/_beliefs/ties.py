@@ -131,6 +131,15 @@ def carried_over(
     return tuple(tie_to(path, claim, project) for path in paths)
 
 
+def hand_over_lines(db: sqlite3.Connection, old_id: int, new_id: int) -> None:
+    """A successor with the same claim follows the imported lines that their files still have."""
+    changed = changed_files(db, [old_id]).get(old_id, ())
+    kept = {tie.path for tie in ties_of(db, [new_id])}.difference(changed)
+    for tie in ties_of(db, [old_id]):
+        if tie.line and tie.marks and tie.path in kept:
+            add_ties(db, [(new_id, tie), (old_id, tie._replace(marks=None))], renew=True)
+
+
 def accept_files(db: sqlite3.Connection, belief_id: int, claim: str, scope: str | None) -> None:
     """The belief was found to hold, so its files are judged from here on as they are now."""
     found = judge(db, f"b.id {among(':ids')}", {"ids": json_list([belief_id])})

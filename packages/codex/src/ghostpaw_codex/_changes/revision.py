@@ -140,6 +140,8 @@ def _correct(
                 return Written(old, new=False)
         key = drafts.insert_one(db, draft, now)
         VECTORS.save(db, embedder, {key: vector})
+        if is_same and (draft.source, draft.scope) == (old.source, old.scope):
+            ties.hand_over_lines(db, old.id, key)
         end(db, old.id, "corrected", now, key)
         if is_same:
             verdicts.carry_over(db, old.id, key)

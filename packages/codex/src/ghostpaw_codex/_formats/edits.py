@@ -57,8 +57,10 @@ class Edits:
             if job.update:
                 self._settle(key, successor, pinned=belief.pinned)
         if job.update and (unchanged := lines.keys() & self._earlier):
-            # A line may have moved under another heading.
-            sql = """UPDATE codex_beliefs SET verified_at = max(verified_at, ?), category = ?
+            # A line may have moved under another heading, but corrected details stay.
+            sql = """UPDATE codex_beliefs AS b SET verified_at = max(verified_at, ?), category =
+                iif(EXISTS (SELECT 1 FROM codex_beliefs
+                    WHERE claim_key = b.claim_key AND superseded_by = b.id), category, ?)
                 WHERE id = ?"""
             now = clock.to_ms(job.now)
             execute_many(db, sql, ((now, categories[key], key) for key in unchanged))

@@ -29,6 +29,7 @@ from ghostpaw_core.tools import (
     Tool,
     When,
     listing,
+    suggest,
 )
 from ghostpaw_core.tools.envelope import Json
 
@@ -85,12 +86,20 @@ def search(
     origin = when_and_where(db, scope)
     maybe = [_maybe_row(belief) | origin(belief) for belief in found.maybe]
     summary += f" {len(maybe)} more may be near." if maybe else ""
+    # "What did we decide last week" names no subject to match.
+    period = _period(since, until, scope) if (since or until) and not found.total else []
     return listing(
         summary,
         found,
         lambda each: _row(each, explain) | origin(each),
         extra={"maybe": maybe or None},
+        next=period,
     )
+
+
+def _period(since: When | None, until: When | None, scope: str | None) -> list[Json]:
+    given = {"view": "beliefs", "since": since, "until": until, "scope": scope}
+    return [suggest("review_codex", "For all that was remembered then.", given)]
 
 
 def _row(belief: RecalledBelief, explain: bool) -> Json:
