@@ -97,6 +97,14 @@ def test_a_time_never_ends_up_in_the_title():
     assert "Dig in the garden" in said("add", "Dig", "--every", "week", "in", "the", "garden")
 
 
+def test_a_prerequisite_by_its_imported_id_and_a_reminder_that_cannot_ring(tmp_path):
+    (tmp_path / "issues.jsonl").write_text('{"id": "bd-a1b2", "title": "Draft"}')
+    said("import", tmp_path / "issues.jsonl", "--format", "beads")
+    added = json.loads(said("add", "Send", "--after", "bd-a1b2", "--remind", "1h", "--json"))
+    assert [one["title"] for one in added["data"]["blockedBy"]] == ["Draft"]
+    assert [one["code"] for one in added["warnings"]] == ["reminder_without_time"]
+
+
 def test_today_in_one_line():
     assert said("today", "--one-line") == ""
     said("add", "Late", "due:yesterday"), said("add", "Tax", "due:today"), said("start", 2)

@@ -147,6 +147,11 @@ def test_a_list_that_the_first_release_imported_is_known_again(db):
     assert [one.title for one in read.list_repeatable_quests(db)] == ["Water"]
 
 
+def test_a_sign_before_an_unreadable_date_is_reported(db):
+    report = load(db, "- [ ] Call ⏳ tomorrow\n- [ ] Write ➕ 2027-03\n- [ ] Salt ➕ pepper\n")
+    assert lines(report.unmapped) == [1, 2]
+
+
 def test_a_date_off_the_rhythm_is_still_owed(db):
     load(db, "- [ ] Report 🔁 every week on Monday 📅 2027-03-17")
     assert [work.due_at.day for work in read.list_agenda(db, end=date(2027, 3, 23), now=NOW)] == [

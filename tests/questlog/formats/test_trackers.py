@@ -190,3 +190,11 @@ def test_what_is_not_ready_in_beads_is_not_available(db):
 def test_taskwarriors_someday(db):
     load(db, jsonl({"description": "Learn Welsh", "wait": "99991230T000000Z"}))
     assert quests(db)["Learn Welsh"].deferred
+
+
+def test_what_beads_keeps_for_its_own_workflows_is_not_available(db):
+    kinds = ("gate", "merge-request", "message", "bug")
+    issues = (json.dumps({"id": f"bd-{one}", "title": one, "issue_type": one}) for one in kinds)
+    report = load(db, "\n".join(issues), format="beads")
+    assert [quest.title for quest in read.list_available_quests(db)] == ["bug"]
+    assert lines(report.unmapped) == [1, 2, 3]

@@ -47,6 +47,7 @@ RHYTHMS = {
     "every January on the 15th": "FREQ=YEARLY;BYMONTH=1;BYMONTHDAY=15",
     "5 march": "FREQ=YEARLY;BYMONTH=3;BYMONTHDAY=5",
     "last monday of may": "FREQ=YEARLY;BYDAY=-1MO;BYMONTH=5",
+    "every 2 weeks until January 5, 2031": "FREQ=WEEKLY;INTERVAL=2;UNTIL=20310105",
     "week, 6 times": "FREQ=WEEKLY;COUNT=6",
     "day until 2027-04-01": "FREQ=DAILY;UNTIL=20270401",
 }

@@ -137,7 +137,9 @@ def register(cli: Cli) -> None:
         with cli.database() as db:
             reply = RecordReply(db)
             if kind == "quest":
-                envelope = reply.about(edit_quest(db, record_id, fields, **retagging), "Changed")
+                quest = edit_quest(db, record_id, fields, **retagging)
+                shape_tool.warn_of_silent_reminders(reply, [quest] if remind else [])
+                envelope = reply.about(quest, "Changed")
             else:
                 changed = edit_repeatable(db, record_id, _rhythm(fields, every, due), **retagging)
                 envelope = repeat_tool.reply_about(reply, changed, "Changed")

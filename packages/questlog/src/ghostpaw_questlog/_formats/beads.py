@@ -20,6 +20,8 @@ _STATES = {
 _DELETED = ("tombstone", "deleted")
 # Issues with these flags are not for picking up.
 _SET_ASIDE = ("pinned", "is_template", "ephemeral")
+# Nor are those of these types, which beads keeps for its own workflows.
+_NO_WORK = ("gate", "molecule", "merge_request", "message", "agent", "role", "rig")
 _SECTIONS = {"description": "", "design": "Design:\n", "acceptance_criteria": "Accepted when:\n"}
 _PRIORITIES = ("0", "1", "2", "3", "4")
 _KNOWN = {
@@ -239,10 +241,11 @@ def _hold_back(key: str, quest: Draft, graph: _Graph) -> None:
     }
     reasons = [name for name in _SET_ASIDE if issue.flag(name)]
     reasons += [status] * (status not in _STATES and not explained.get(status))
-    if reasons:
+    is_work = (kind := issue.word("issue_type")) not in _NO_WORK
+    if reasons or not is_work:
         until = SOMEDAY
         quest.tags += reasons
-        said = f"The status {clip(reasons[-1], 60)!r}"
+        said = f"The status {clip(reasons[-1], 60)!r}" if reasons else f"The type {kind!r}"
         quest.cannot_map(f"{said}: the quest has that as a tag, and is deferred until 2999.")
     quest.columns["not_before_at"] = until
     due = quest.columns["due_at"]

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from ghostpaw_core import clock
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.text import clip
+from ghostpaw_questlog._intake import spoken
 from ghostpaw_questlog._intake.calendar_words import (
     CLOCK,
     DAYS,
@@ -40,11 +42,9 @@ _SHORTHANDS = {
 }
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "last": -1}
 _FILLERS = ("every", "each", "on", "the", "and", "&", "of", "in")
-# What may follow a rhythm, and the parts of the rule that it gives.
-_ENDINGS = {
-    r" until (\d{4})-(\d\d)-(\d\d)$": "UNTIL={}{}{}",
-    r" (?:for )?(\d{1,6}) times$": "COUNT={}",
-}
+_COUNT = r" (?:for )?(\d{1,6}) times?$"
+# The year is needed, so that a rhythm in a file means the same on whatever day it is read.
+_UNTIL = r" until (\d{4}-\d\d-\d\d|\w+ \w+ \d{4})$"
 
 _Parts = dict[str, Sequence[object]]
 
@@ -55,11 +55,11 @@ def rrule(text: str, option: str) -> str:
         return text
     try:
         return _rule(tidy(text))
-    except ValueError:
+    except (ValueError, InvalidInputError):
         raise InvalidInputError(
             f"{option} {clip(text, 60)!r} is not a rhythm that can be read.",
-            recovery="Try day, weekday, other week, 3 months, mon,thu, 15th, 2nd wednesday, eom "
-            "or an RRULE.",
+            recovery="Try day, weekday, other week, 3 months, mon,thu, 15th, 2nd wednesday, eom, "
+            "week until 2027-06-30 or an RRULE.",
         ) from None
 
 
@@ -75,9 +75,11 @@ def in_words(text: str) -> str:
 
 def _rule(said: str) -> str:
     endings: list[str] = []
-    for pattern, part in _ENDINGS.items():
-        if found := re.search(pattern, said):
-            said, endings = said[: found.start()], [*endings, part.format(*found.groups())]
+    if found := re.search(_UNTIL, said):
+        last = spoken.when(found[1], "", clock.now())
+        said, endings = said[: found.start()], [f"UNTIL={last:%Y%m%d}"]
+    if found := re.search(_COUNT, said):
+        said, endings = said[: found.start()], [*endings, f"COUNT={found[1]}"]
     if found := re.search(CLOCK, said):
         at = time_of_day(found[1])
         said = f"{said[: found.start()]} {said[found.end() :]}"

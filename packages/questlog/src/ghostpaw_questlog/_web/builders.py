@@ -104,10 +104,10 @@ def _spans(typed: Typed) -> Json:
 
 
 def _reminders(text: str) -> Json:
-    """Each is a length such as `15m`, or a moment if it has a time of day."""
+    """Each is a length such as `15m`, or a moment if it has a day and a time."""
     ahead, moments = [], []
     for said in filter(str.strip, text.split(",")):
-        if re.search(CLOCK, tidy(said)):
+        if re.search(CLOCK, tidy(said)) and not re.fullmatch(CLOCK, tidy(said)):
             moments.append(spoken.when(said, "reminders", clock.now()).isoformat())
         else:
             ahead.append(-spoken.distance(said, "reminders", "before"))

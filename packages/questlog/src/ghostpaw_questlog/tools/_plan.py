@@ -12,7 +12,7 @@ from ghostpaw_questlog import write
 from ghostpaw_questlog._records.tables import without_kept
 from ghostpaw_questlog.tools._inputs import Priority, ReminderTimes, Seconds, with_reminder_times
 from ghostpaw_questlog.tools._replies import RecordReply
-from ghostpaw_questlog.tools._shape import warn_of_overdue
+from ghostpaw_questlog.tools._shape import warn_of_overdue, warn_of_silent_reminders
 from ghostpaw_questlog.tools._tool import Tool
 
 tool = Tool(
@@ -57,6 +57,7 @@ def set_time(
     )
     quest = write.plan_quest_time(db, quest_id, now=now, **times)
     warn_of_overdue(reply, [quest] if times.get("due_at") else [])
+    warn_of_silent_reminders(reply, [quest])
     return reply.about(quest, "Planned")
 
 

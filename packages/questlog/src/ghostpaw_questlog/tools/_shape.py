@@ -53,7 +53,7 @@ def create_quest(
     fields: dict[str, Any] = {**quest, "questline_id": questline_id or quest.get("questline_id")}
     fields.pop("key", None)
     made = write.create_quest(db, scope=scope, now=now, **fields)
-    warn_of_overdue(reply, [made])
+    warn_of_times(reply, [made])
     return reply.about(made, "Created")
 
 
@@ -69,7 +69,7 @@ def create_questline(
     reply = RecordReply(db)
     made = write.create_questline(db, **questline, quests=as_plan(quests), scope=scope, now=now)
     reply.add_quests("quests", made.quests)
-    warn_of_overdue(reply, made.quests)
+    warn_of_times(reply, made.quests)
     tail = f" with {counted(len(made.quests), 'quest')}" if made.quests else ""
     return reply.about(made, "Created", tail, made.quests)
 
@@ -97,7 +97,7 @@ def settle_rumor(
     lines = [settled.questline] if settled.questline else []
     reply.data["questline"] = row(lines[0]) if lines else None
     reply.add_quests("quests", settled.quests)
-    warn_of_overdue(reply, settled.quests)
+    warn_of_times(reply, settled.quests)
     tail = f" into {'a questline and ' * len(lines)}{counted(len(settled.quests), 'quest')}"
     return reply.about(settled.rumor, "Settled", tail, [*lines, *settled.quests])
 
@@ -146,6 +146,18 @@ def detach(db: Connection, now: datetime, *, quest_id: Id) -> Envelope:
 
 def as_plan(quests: list[QuestShape] | None) -> list[QuestInput]:
     return cast("list[QuestInput]", quests or [])
+
+
+def warn_of_times(reply: RecordReply, quests: Sequence[Quest]) -> None:
+    warn_of_overdue(reply, quests)
+    warn_of_silent_reminders(reply, quests)
+
+
+def warn_of_silent_reminders(reply: RecordReply, quests: Sequence[Quest]) -> None:
+    timeless = (one for one in quests if not (one.scheduled_start_at or one.effective_due_at))
+    if any(isinstance(reminder, int) for one in timeless for reminder in one.reminders):
+        silent = "A reminder won't ring until its quest has a slot or a due time."
+        reply.warnings.append(warning("reminder_without_time", silent))
 
 
 def warn_of_overdue(reply: RecordReply, quests: Sequence[Quest]) -> None:

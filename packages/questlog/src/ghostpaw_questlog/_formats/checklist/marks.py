@@ -43,7 +43,10 @@ _PRIORITY = re.compile(
 _TAG = re.compile(r"#[^\W\d][\w/-]*")
 _BLOCK_ID = re.compile(r" \^[a-zA-Z0-9-]+$")
 _MAY_BE_MARKED = re.compile(r"[📆🗓⌛❌➕🆔⛔🔁🏁^]|::|priority", re.IGNORECASE)
-_UNREAD = re.compile(r"\bdue:|[(@]due\b|[📅📆🗓🛫🔁🆔]|[(\[][\w -]{1,30}::", re.IGNORECASE)
+_UNREAD = re.compile(
+    r"\bdue:|[(@]due\b|[📅📆🗓🛫🔁🆔]|[(\[][\w -]{1,30}::|[⏳⌛➕]\ufe0f? ?(?:\d|today|tomorrow)",
+    re.IGNORECASE,
+)
 
 
 def _field(sign: str, name: str, value: str) -> re.Pattern[str]:
