@@ -22,7 +22,7 @@ _SELF_STANDING = re.compile(
 )
 # A heading of what to do, or of both kinds.
 _AFFIRMS = re.compile(
-    r"(?i)\bdo['’]?s\b|\bdo\b(?! not| this| these| it)(?<!to do)|^do th"
+    r"(?i)\bdo['’]?s\b|\bdo\b(?! not| this| these| it)(?<!to do)|^do th|✅"
     r"|\b(?:always|instead|good|allowed|exceptions?|alternatives?)\b"
 )
 # In "Don't do" and "Never allowed", the word after the denial affirms nothing.
@@ -76,11 +76,15 @@ def is_generic(heading: str) -> bool:
 def forbidding(headings: Sequence[str]) -> str | None:
     """The heading, such as "Never", that forbids what is listed under the last of them."""
     for heading in reversed(headings):
-        if _AFFIRMS.search(_DENIED_WORD.sub("not", heading)):
+        if affirms(heading):
             return None
         if _denies(heading):
             return heading
     return None
+
+
+def affirms(heading: str) -> bool:
+    return bool(_AFFIRMS.search(_DENIED_WORD.sub("not", heading)))
 
 
 def has_own_sense(text: str) -> bool:
@@ -118,7 +122,9 @@ def _is_remark(key: str) -> bool:
 
 def _denies(heading: str) -> bool:
     """A long heading does if its denial leaves the object to the list: "What you must not run"."""
-    spelled = re.sub(r"n['’]ts?\b|(?<=do)nts?\b|anti-?(?=pattern)", " not ", heading.lower())
+    spelled = re.sub(
+        r"n['’]ts?\b|(?<=do)nts?\b|anti-?(?=pattern)|[❌🚫⛔]", " not ", heading.lower()
+    )
     # "No-code tools" and "Non-interactive mode" are topics.
     spelled = re.sub(r"\bnon?-(?!goal|go\b)", "", spelled)
     if size(heading) <= 4:

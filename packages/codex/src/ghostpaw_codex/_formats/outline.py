@@ -130,10 +130,19 @@ class Outline:
         opens_list = after and after.kind in ("item", "row") and after.parent is block.parent
         if not last:
             return
-        if opens_list and last.endswith(COLONS):
+        is_lead = last.endswith(COLONS) or _WARNS.search(last)
+        # A lead with words of its own says what its list is.
+        if opens_list and self._has_listed and not block.parent:
+            level.is_parted = not (
+                context.affirms(last)
+                or context.forbidding([last])
+                or (is_lead and not context.is_generic(last))
+            )
+        if opens_list and is_lead:
             if not context.is_label(last):
                 yield from self._short(block, lines, last, level)
             level.lead = self._as_context(block, last, level)
+            level.title = (last,) if context.affirms(last) and not level.lead else ()
         elif opens_list and (context.is_label(last) or self._is_bold_title(lines[0], last)):
             level.title = (last,)
         elif after and (code := self._completion(block, after)):
@@ -142,7 +151,6 @@ class Outline:
                 block, whole, f"{last} {code}", level, bool(self._recipes(after))
             )
         elif not (after and after.kind == "code" and _introduces(last)):
-            level.is_parted |= bool(opens_list and self._has_listed and not block.parent)
             yield from self._short(block, lines, last, level)
         elif self._recipes(after):
             return
@@ -238,7 +246,10 @@ class Outline:
             return None if context.has_own_sense(text) else doubt
         if block.kind != "paragraph" or block.parent or block.headings in self._with_lists:
             return None
-        is_later = block.headings in self._with_prose
+        outer = (block.headings[:at] for at in range(len(block.headings)))
+        is_later = block.headings in self._with_prose or any(
+            each in self._with_lists and context.forbidding(each) for each in outer
+        )
         self._with_prose.add(block.headings)
         if is_later and context.forbidding(block.headings) and not context.has_own_sense(text):
             return "A paragraph that its heading may or may not forbid. Make it a list."
@@ -257,11 +268,8 @@ class Outline:
             return level.inherited if apart and not is_forbidden else level.text
         headings = (*(block.headings or self._name), *level.title)
         is_listed = block.kind != "paragraph" or block.headings not in self._with_lists
-        return context.from_headings(
-            text,
-            headings,
-            may_be_forbidden=is_listed or (text.endswith(COLONS) and context.is_generic(text)),
-        )
+        passes_on = text.endswith(COLONS) and context.is_generic(text) and not context.affirms(text)
+        return context.from_headings(text, headings, may_be_forbidden=is_listed or passes_on)
 
     def _as_context(self, block: Block, text: str, level: _Level) -> str:
         inherited = self._context(block, text, level)
@@ -323,7 +331,8 @@ class Outline:
 
     def _is_bold_title(self, line: int, text: str) -> bool:
         is_bold = self._lines[line - 1].strip() == f"**{text}**"
-        return is_bold and context.size(text) <= 4 and not text.endswith(CLOSINGS)
+        is_title = context.size(text) <= 4 or bool(context.forbidding([text]))
+        return is_bold and is_title and not text.endswith(CLOSINGS)
 
 
 def _introduces(text: str) -> bool:
