@@ -18,7 +18,8 @@ souls.init_souls_tables(db)
 
 belief = codex.write.remember(db, "The project uses pnpm", source="observed")
 assert_type(belief, codex.Belief)
-assert_type(codex.read.recall(db, "pnpm"), codex.Page[codex.RecalledBelief])
+assert_type(codex.read.recall(db, "pnpm"), codex.Recall)
+found: codex.Page[codex.RecalledBelief] = codex.read.recall(db, "pnpm")
 
 quest = questlog.write.create_quest(db, "Upgrade pnpm", due_at=datetime.now(UTC))
 assert_type(quest, questlog.Quest)

@@ -27,11 +27,11 @@ def test_a_change_to_any_kind_of_public_api_is_named(repository):
     script(repository, "check_api.py", "--update")
     append(codex / "write.py", "remember.__kwdefaults__['category'] = 'custom'")
     append(codex / "read.py", "__all__.remove('recall')")
-    append(codex / "__init__.py", "Erasure.__annotations__['novel'] = int")
-    append(codex / "commands.py", "@cli.app.command()\ndef prune(deep: bool = False): ...")
+    append(codex / "__init__.py", "__getattr__('Erasure').__annotations__['novel'] = int")
+    append(codex / "_cli/commands.py", "@cli.app.command()\ndef prune(deep: bool = False): ...")
     append(
         codex / "tools/__init__.py",
-        "@review.tool.action('orphans')\ndef orphans(db, now, *, depth: int = 0): ...",
+        "@_review.tool.action('orphans')\ndef orphans(db, now, *, depth: int = 0): ...",
     )
     report = script(repository, "check_api.py", status=1).stdout
     for line in (
@@ -60,7 +60,7 @@ def test_growing_past_any_kind_of_budget_fails(repository):
     (souls / "ballast.bin").write_bytes(os.urandom(kept["wheel_bytes"]["souls"]))
     append(
         repository / "packages/codex/src/ghostpaw_codex/tools/__init__.py",
-        "search.tool.description += 'x' * 8000",
+        "_search.tool.description += 'x' * 8000",
     )
     verdict = script(repository, "check_budgets.py", status=1).stderr
     assert all(f"{kind} of {name}" in verdict for kind, name in names.items())
