@@ -17,7 +17,12 @@ Limits = Mapping[str, float]
 Measures = Iterator[tuple[str, float]]
 
 # For each command, the least that any program on the same libraries would have to do.
-_BASELINES = {"--version": "import typer", "brief": "import typer", "mcp": "import mcp.server"}
+_BASELINES = {
+    "--version": "import typer",
+    "brief": "import typer",
+    "hook": "import sqlite3, json",
+    "mcp": "import mcp.server",
+}
 _LEAST_RUNS, _MOST_RUNS = 2, 9
 _FIRST_REQUEST = {
     "jsonrpc": "2.0",

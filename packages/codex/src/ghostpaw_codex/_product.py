@@ -2,7 +2,6 @@
 
 from ghostpaw_codex import __version__
 from ghostpaw_codex._database import PROJECTS, SCHEMA
-from ghostpaw_codex._database.exchange import SYNC, TRANSFER
 from ghostpaw_codex._hooks import HOOKS
 from ghostpaw_codex.skills import codex_skills
 from ghostpaw_codex.tools import codex_tools
@@ -35,8 +34,7 @@ PRODUCT = Product(
     schema=SCHEMA,
     tools=codex_tools,
     workflows=codex_skills,
-    transfer=TRANSFER,
-    sync=SYNC,
+    exchange="ghostpaw_codex._database.exchange",
     ui=Ui("ghostpaw_codex._web", 7778),
     brief=HOOKS.brief,
     hooks=HOOKS,

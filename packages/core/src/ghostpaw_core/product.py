@@ -5,7 +5,8 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
 
 from ghostpaw_core import limits, scope
 from ghostpaw_core.brief import DEFAULT_CHARS
@@ -13,10 +14,12 @@ from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.hooks.answering import Hooks
 from ghostpaw_core.project_catalogue import Catalogue
 from ghostpaw_core.storage import Schema, open_database
-from ghostpaw_core.sync.service import Sync
 from ghostpaw_core.tools import Tool
-from ghostpaw_core.transfer import Transfer
 from ghostpaw_core.workflows import Workflows
+
+if TYPE_CHECKING:
+    from ghostpaw_core.sync.service import Sync
+    from ghostpaw_core.transfer import Transfer
 
 
 class Prompt(NamedTuple):
@@ -46,8 +49,8 @@ class Product:
     schema: Schema
     tools: Sequence[Tool]
     workflows: Workflows
-    transfer: Transfer | None = None
-    sync: Sync | None = None
+    # The module with its `TRANSFER` and `SYNC`, which few commands need.
+    exchange: str | None = None
     ui: Ui | None = None
     brief: Callable[[sqlite3.Connection, int], str]
     brief_chars: int = DEFAULT_CHARS
@@ -67,6 +70,14 @@ class Product:
     @property
     def command(self) -> str:
         return f"ghostpaw-{self.name}"
+
+    @property
+    def transfer(self) -> "Transfer | None":
+        return import_module(self.exchange).TRANSFER if self.exchange else None
+
+    @property
+    def sync(self) -> "Sync | None":
+        return getattr(import_module(self.exchange), "SYNC", None) if self.exchange else None
 
     @property
     def scoped(self) -> bool:

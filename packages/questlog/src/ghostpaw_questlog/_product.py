@@ -3,7 +3,6 @@
 from ghostpaw_core.product import Product, Ui
 from ghostpaw_questlog import __version__
 from ghostpaw_questlog._database import PROJECTS, SCHEMA
-from ghostpaw_questlog._database.exchange import SYNC, TRANSFER
 from ghostpaw_questlog._hooks import HOOKS
 from ghostpaw_questlog.skills import questlog_skills
 from ghostpaw_questlog.tools import questlog_tools
@@ -37,8 +36,7 @@ PRODUCT = Product(
     schema=SCHEMA,
     tools=questlog_tools,
     workflows=questlog_skills,
-    transfer=TRANSFER,
-    sync=SYNC,
+    exchange="ghostpaw_questlog._database.exchange",
     ui=Ui("ghostpaw_questlog._web", 7779),
     brief=HOOKS.brief,
     hooks=HOOKS,

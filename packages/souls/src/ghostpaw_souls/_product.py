@@ -8,7 +8,6 @@ from ghostpaw_core.product import Product, Prompt, Ui
 from ghostpaw_souls import __version__, read
 from ghostpaw_souls._brief import BRIEF_CHARS
 from ghostpaw_souls._database import PROJECTS, SCHEMA
-from ghostpaw_souls._database.exchange import SYNC, TRANSFER
 from ghostpaw_souls._hooks import HOOKS
 from ghostpaw_souls.skills import souls_skills
 from ghostpaw_souls.tools import souls_tools
@@ -55,8 +54,7 @@ PRODUCT = Product(
     schema=SCHEMA,
     tools=souls_tools,
     workflows=souls_skills,
-    transfer=TRANSFER,
-    sync=SYNC,
+    exchange="ghostpaw_souls._database.exchange",
     ui=Ui("ghostpaw_souls._web", 7777),
     brief=HOOKS.brief,
     brief_chars=BRIEF_CHARS,

@@ -9,15 +9,6 @@ import typer
 from typer.models import CommandInfo
 
 from ghostpaw_core import notices
-from ghostpaw_core.cli import (
-    agent_commands,
-    data_commands,
-    hook_command,
-    project_commands,
-    setup_command,
-    sync_commands,
-    ui_command,
-)
 from ghostpaw_core.cli.group import group_class
 from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.errors import GhostPawError, StorageError, report_bug
@@ -38,6 +29,16 @@ class Cli(Runner):
     @cached_property
     def whole_app(self) -> typer.Typer:
         """`app` with core's commands, which come after the product's own."""
+        from ghostpaw_core.cli import (
+            agent_commands,
+            data_commands,
+            hook_command,
+            project_commands,
+            setup_command,
+            sync_commands,
+            ui_command,
+        )
+
         self.app.info.cls = group_class(self)
         if self.product.ui:
             ui_command.register(self, self.product.ui)
@@ -52,6 +53,16 @@ class Cli(Runner):
         setup_command.register(self)
         return self.app
 
+    def _app_for(self, args: list[str]) -> typer.Typer:
+        """With only the command that is asked for, as typer builds all before it runs one."""
+        commands = self.app.registered_commands
+        if _asked_for(commands, args):
+            self.app.info.cls = group_class(self)
+        else:
+            commands = self.whole_app.registered_commands
+        commands[:] = _asked_for(commands, args) or commands
+        return self.app
+
     def main(self) -> None:
         for stream in (sys.stdin, sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
@@ -60,12 +71,10 @@ class Cli(Runner):
                 stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")
         # pydantic would search every installed distribution for plugins.
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
-        # Typer builds every command before it runs one.
-        commands = self.whole_app.registered_commands
-        commands[:] = _asked_for(commands, sys.argv[1:]) or commands
         try:
             with notices.collected() as self.notices:
-                self.whole_app(prog_name=self.product.command, windows_expand_args=False)
+                app = self._app_for(sys.argv[1:])
+                app(prog_name=self.product.command, windows_expand_args=False)
         except GhostPawError as error:
             self.show(failure(error))
         except OSError as error:
