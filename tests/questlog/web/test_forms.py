@@ -117,7 +117,7 @@ def test_clearing_a_day_clears_its_time_and_an_hour_needs_a_day(page, db, visit)
     form.get_by_label("Deferred until: time").fill("")
     form.get_by_label("Reminders").fill("15m, 1d")
     press(form, "Save the times")
-    expect(page.get_by_role("status")).to_contain_text("Planned")
+    expect(page.get_by_role("status")).to_contain_text(["Planned", "A reminder won't ring"])
     quest = read.get_quest_detail(db, key)
     assert (quest.due_at, quest.reminders) == (None, (900, 86_400))
 

@@ -19,7 +19,8 @@ def printed(*args, status=0):
 
 def test_a_person_observes_and_reads_a_soul(db):
     printed("create", "Reviewer", "I read [red]closely[/red].", "--description", "Reviews code")
-    add_traits(db, read.get_soul(db, 1), "Be brief.")
+    # On the commands' own clock, as only what comes after a trait can be a lapse from it.
+    write.add_trait(db, 1, principle="Be brief.", provenance="Seen.")
     printed("observe", "reviewer", FORMATTING[0], "--source", "CI", "--contradicts", 1)
     assert re.search(r"1 +Reviewer +1 +1/10 +1 +gathering", printed("list"))
     sheet = printed("show", "Reviewer")
