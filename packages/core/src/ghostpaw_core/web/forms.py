@@ -133,8 +133,7 @@ class Form:
 
     def is_outdated(self, name: str) -> bool:
         """Whether what is stored for the field has changed since the form was opened."""
-        stored = self.fields[name].stored if name in self.fields else []
-        return name in self._seen and self._seen[name] != digest(stored)
+        return name in self._seen and self._seen[name] != digest(self.fields[name].stored)
 
     def clashes(self, name: str) -> bool:
         """Whether both the person and somebody else changed it, and not to the same."""
