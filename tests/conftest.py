@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from hypothesis import HealthCheck, settings
 
-from ghostpaw_core import caller, embeddings
+from ghostpaw_core import embeddings
 from tests.support import PRODUCTS, ROOT
 
 settings.register_profile(
@@ -35,9 +35,6 @@ def _own_environment(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("GHOSTPAW_")]:
         if not name.startswith("GHOSTPAW_TEST_"):
             monkeypatch.delenv(name)
-    # A server or a command that an earlier test ran in this process has left its mark.
-    monkeypatch.setattr(caller, "is_server", False)
-    monkeypatch.setattr(caller, "is_person", False)
     monkeypatch.setenv("GHOSTPAW_TZ", "Europe/Berlin")
     monkeypatch.setenv("GHOSTPAW_MODEL", "builtin")
     for product in PRODUCTS:

@@ -1,11 +1,11 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ghostpaw_core.brief import Section, compose
+from ghostpaw_core.brief import Section, compose_brief
 
 
 def brief(sections, max_chars):
-    return compose("Title", sections, max_chars, empty="Nothing.", more="Search.")
+    return compose_brief("Title", sections, max_chars, empty="Nothing.", more="Search.")
 
 
 @given(st.lists(st.lists(st.text(max_size=60), max_size=12), max_size=3), st.integers(1, 900))

@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from ghostpaw_core.secrets import MASK, looks_secret, masked
+from ghostpaw_core.text.secrets import MASK, looks_secret, mask_secrets
 from tests.core.notebook import PRODUCT, TRANSFER, edit_note
 
 # Made up, and joined here, so that no scanner takes this file for a leak.
@@ -53,13 +53,13 @@ HARMLESS = [
 @pytest.mark.parametrize(("around", "secret"), SECRETS)
 def test_a_secret_is_masked_and_the_rest_stays(around, secret):
     assert looks_secret(around.format(secret))
-    assert masked(around.format(secret)) == around.format(MASK)
+    assert mask_secrets(around.format(secret)) == around.format(MASK)
     assert not looks_secret(around.format(MASK))
 
 
 @pytest.mark.parametrize("text", HARMLESS)
 def test_talk_about_secrets_is_none(text):
-    assert masked(text) == text
+    assert mask_secrets(text) == text
 
 
 def test_a_write_warns_without_repeating_it_and_the_brief_masks_it(db):

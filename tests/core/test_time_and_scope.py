@@ -2,8 +2,9 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from ghostpaw_core import clock, scope
+from ghostpaw_core import clock
 from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.projects import scope
 
 NINE_IN_BERLIN = datetime(2027, 3, 29, 7, tzinfo=UTC)
 

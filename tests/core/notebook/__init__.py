@@ -4,37 +4,37 @@ import time
 from pathlib import Path
 from typing import Annotated, Literal, Required, TypedDict
 
-from ghostpaw_core import brief, clock, limits, scope, storage
+from ghostpaw_core import brief, clock, limits, storage
 from ghostpaw_core.errors import NotFoundError
-from ghostpaw_core.keep import KEEP, Keep
-from ghostpaw_core.merge.tracking import tracking
-from ghostpaw_core.product import Product, Ui
-from ghostpaw_core.project_catalogue import Catalogue
-from ghostpaw_core.projects import registry
+from ghostpaw_core.merge.triggers import tracking_triggers
+from ghostpaw_core.product.declaration import Product, Ui
+from ghostpaw_core.product.workflows import Workflows
+from ghostpaw_core.projects import registry, scope
+from ghostpaw_core.projects.catalogue import ProjectCatalogue
+from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.tools import (
     PAGE_SIZE,
     UNLISTED,
     Between,
     Cursor,
     Id,
+    Instant,
     Limit,
     LongText,
-    Moment,
     Scope,
     Title,
     Tool,
     When,
     erasure_warnings,
-    listing,
+    list_reply,
     ref,
     success,
 )
 from ghostpaw_core.transfer import Reader, Table, Transfer
-from ghostpaw_core.workflows import Workflows
 
 INDEX = storage.FullText("notebook_notes", ("title",))
 TABLES = [
-    Table("note", "notebook_notes", ("title",), born=("title",)),
+    Table("note", "notebook_notes", ("title",), identity_columns=("title",)),
     Table("tag", "notebook_tags"),
 ]
 SCHEMA = storage.Schema(
@@ -48,7 +48,7 @@ SCHEMA = storage.Schema(
         {INDEX.ddl}"""
     ],
     indexes=[INDEX],
-    fittings=[registry.following("notebook_notes"), tracking(TABLES)],
+    post_migration_steps=[registry.scope_triggers("notebook_notes"), tracking_triggers(TABLES)],
 )
 
 
@@ -120,7 +120,7 @@ def echo(
     *,
     action: Literal["echo", "repeat"],
     title: Title | None = None,
-    due_at: Annotated[Moment | Keep | None, "null clears it"] = KEEP,
+    due_at: Annotated[Instant | Keep | None, "null clears it"] = KEEP,
     priority: Annotated[int, Between(0, 4)] = 2,
     weight: float | None = None,
     force: bool = False,
@@ -128,7 +128,7 @@ def echo(
     notes: list[Note] | None = None,
     tag_names: list[Title] | None = None,
     colour: Literal["red", "green"] | None = None,
-    seen_at: Annotated[Moment | None, UNLISTED] = None,
+    seen_at: Annotated[Instant | None, UNLISTED] = None,
 ):
     given = {name: value for name, value in locals().items() if name != "db"}
     return success(
@@ -155,23 +155,23 @@ list_notes = Tool(
 
 @list_notes.action()
 def list_all(db, now, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0):
-    return listing(
+    return list_reply(
         "Notes.", notes_page(db, limit, cursor), lambda row: {"kind": "note", **dict(row)}
     )
 
 
 def notes_page(db, limit, offset):
     source, params = (
-        f"notebook_notes WHERE {scope.visible()}",
+        f"notebook_notes WHERE {scope.visible_sql()}",
         {"scope": scope.for_reading(db, None)},
     )
     return storage.page(db, "id, title", source, params, order_by="id", limit=limit, offset=offset)
 
 
-def _brief(db, max_chars):
+def _brief(db, max_chars, caller):
     notes = notes_page(db, brief.lines_that_could_fit(max_chars), 0)
     section = brief.Section("Notes", [note["title"] for note in notes], notes.total)
-    return brief.compose(
+    return brief.compose_brief(
         "Notebook", [section], max_chars, empty="No notes.", more="See list_notes."
     )
 
@@ -200,5 +200,5 @@ PRODUCT = Product(
     exchange=__name__,
     ui=Ui("tests.core.notebook.web", 0),
     brief=_brief,
-    projects=Catalogue({"note": "notebook_notes"}),
+    projects=ProjectCatalogue({"note": "notebook_notes"}),
 )

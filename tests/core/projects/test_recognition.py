@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from ghostpaw_core import scope, storage
+from ghostpaw_core import storage
+from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.recognition import name_by_path
 from ghostpaw_core.projects.repository import plain_address
 from tests.core.notebook import add_note
@@ -25,7 +26,7 @@ def shop(tmp_path):
 
 
 def titles(db, folder):
-    sql = f"SELECT title FROM notebook_notes WHERE {scope.visible()} ORDER BY id"
+    sql = f"SELECT title FROM notebook_notes WHERE {scope.visible_sql()} ORDER BY id"
     return storage.column(db, sql, {"scope": scope.for_reading(db, str(folder))})
 
 

@@ -1,11 +1,11 @@
 from ghostpaw_core import storage
-from ghostpaw_core.tools import Reply
+from ghostpaw_core.tools import WriteReply
 from tests.core.notebook import add_note
 
 
 def test_a_write_is_a_no_op_unless_it_changed_a_record(db):
-    reply = Reply(db)
-    with storage.bookkeeping(db):
+    reply = WriteReply(db)
+    with storage.uncounted_changes(db):
         assert storage.write_if_free(db, lambda: add_note(db, "A cache's row"))
     assert reply.of("Added.", "No change.")["outcome"] == "no_op"
     assert reply.of("Added.", "No change.")["summary"] == "No change."

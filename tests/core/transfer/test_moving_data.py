@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ghostpaw_core import storage
 from ghostpaw_core.errors import ConflictError, InvalidInputError
 from ghostpaw_core.transfer import Source
-from ghostpaw_core.transfer.markdown import blocks, escaped
+from ghostpaw_core.transfer.markdown import escape_markdown, parse_blocks
 from tests.core.notebook import PRODUCT, TRANSFER, add_note, edit_note, matching
 from tests.support import at_once, exported, run_cli
 
@@ -126,7 +126,7 @@ C
 |---|---|
 | ruff | lint |
 """
-    _, _, item, child, _, row = blocks(text)
+    _, _, item, child, _, row = parse_blocks(text)
     assert item[:4] == ("item", 6, "Use `uv`, see docs (https://x.test)", ("A", "B"))
     assert (child.text, child.parent) == ("Keep src/**/a and lib/**/b, __init__.py and 2*3*4", item)
     assert row[:4] == ("row", 13, "Tool: ruff; Use: lint", ("C",))
@@ -135,7 +135,7 @@ C
 @given(st.lists(st.sampled_from([*"a1 .)*_`[]()<>!#-+\\&;|~=:", "12", "amp", "http"]), min_size=1))
 def test_escaped_text_reads_back_as_it_was(pieces):
     text = " ".join(f"{''.join(pieces)}x".split())
-    assert [block.text for block in blocks(f"- {escaped(text)}")] == [text]
+    assert [block.text for block in parse_blocks(f"- {escape_markdown(text)}")] == [text]
 
 
 def test_a_backup_is_whole_while_others_write(tmp_path):

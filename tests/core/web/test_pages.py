@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from starlette.datastructures import ImmutableMultiDict
 
 from ghostpaw_core import clock
-from ghostpaw_core.differences import differences
+from ghostpaw_core.text.differences import differences
 from ghostpaw_core.web import Visit
 from ghostpaw_core.web.forms import tool_input
 from tests.core.notebook import notes_page

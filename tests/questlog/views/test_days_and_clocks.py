@@ -84,7 +84,7 @@ def test_a_day_of_the_first_release_has_no_zone_and_is_still_known(db, travel):
 def test_an_upgrade_notes_which_times_were_days(plain_connection, travel, zones):
     db = plain_connection
     travel(zones[0])
-    replace(SCHEMA, migrations=SCHEMA.migrations[:1], fittings=()).install(db)
+    replace(SCHEMA, migrations=SCHEMA.migrations[:1], post_migration_steps=()).install(db)
     db.execute(
         "INSERT INTO questlog_quests"
         " (title, objective, created_at, updated_at, not_before_at, due_at)"

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks import themes as benchmark
-from ghostpaw_core.embeddings.builtin import unit
+from ghostpaw_core.embeddings.builtin import unit_vectors
 from ghostpaw_core.tools.envelope import dumps
 from ghostpaw_souls import read, write
 from ghostpaw_souls._evidence import clustering
@@ -40,7 +40,7 @@ def test_themes_in_shared_words_are_found_in_any_script(db, soul):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_linkage_agrees_with_the_textbook_algorithm(seed):
-    vectors = unit(np.random.default_rng(seed).normal(size=(25, 6)).astype(np.float32))
+    vectors = unit_vectors(np.random.default_rng(seed).normal(size=(25, 6)).astype(np.float32))
     groups = [(at,) for at in range(25)]
 
     def nearness(pair):
@@ -57,7 +57,7 @@ def test_linkage_agrees_with_the_textbook_algorithm(seed):
 def test_thousands_of_vectors_fall_into_their_themes_across_blocks(noise):
     draw = np.random.default_rng(0)
     vectors = draw.normal(size=(12, 384))[np.arange(3_000) % 12]
-    vectors = unit((vectors + noise * draw.normal(size=vectors.shape)).astype(np.float32))
+    vectors = unit_vectors((vectors + noise * draw.normal(size=vectors.shape)).astype(np.float32))
     groups = clustering.cluster(clustering.Texts(vectors, vectors[:, :0]), _MODEL.themes)
     assert sorted(groups) == [list(range(start, 3_000, 12)) for start in range(12)]
 

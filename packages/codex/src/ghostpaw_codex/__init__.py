@@ -44,7 +44,6 @@ if TYPE_CHECKING:
         CodexTrends,
         RepeatedRevision,
     )
-    from ghostpaw_core.differences import Change
     from ghostpaw_core.embeddings import download_model
     from ghostpaw_core.errors import (
         ClarificationError,
@@ -57,18 +56,19 @@ if TYPE_CHECKING:
         StorageError,
     )
     from ghostpaw_core.errors import GhostPawError as CodexError
-    from ghostpaw_core.keep import KEEP
     from ghostpaw_core.merge.rules import Clash
-    from ghostpaw_core.paging import Page
-    from ghostpaw_core.project_catalogue import Project
-    from ghostpaw_core.sync.records import Copy, Place, SyncReport
+    from ghostpaw_core.projects.catalogue import Project
+    from ghostpaw_core.records.keep import KEEP
+    from ghostpaw_core.records.paging import Page
+    from ghostpaw_core.storage.uids import find_by_key, key_of
+    from ghostpaw_core.sync.reports import Copy, Place, SyncReport
+    from ghostpaw_core.text.differences import Change
     from ghostpaw_core.transfer import Diagnosis, ImportReport
     from ghostpaw_core.transfer.backups import Restored
-    from ghostpaw_core.uids import find_by_key, key_of
 else:
-    __getattr__, __dir__ = _lazy.exports_of(__name__)
+    __getattr__, __dir__ = _lazy.lazy_exports(__name__)
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "KEEP",

@@ -10,12 +10,12 @@ from ghostpaw_codex._beliefs.records import Belief, Category, list_pinned
 from ghostpaw_codex._beliefs.relative_time import relative_words
 from ghostpaw_codex._compare.conflicts import Conflict, list_conflicts
 from ghostpaw_codex._recall.essentials import RULES, get_essentials
-from ghostpaw_core import clock, uids
-from ghostpaw_core.brief import Lines, Section, compose
-from ghostpaw_core.paging import Page
-from ghostpaw_core.secrets import masked
-from ghostpaw_core.storage import scalar, snapshot
+from ghostpaw_core import clock
+from ghostpaw_core.brief import LazyLines, Section, compose_brief
+from ghostpaw_core.records.paging import Page
+from ghostpaw_core.storage import scalar, snapshot, uids
 from ghostpaw_core.text import clip, one_line
+from ghostpaw_core.text.secrets import mask_secrets
 
 _HEADINGS: dict[Category, str] = {
     "preference": "Preferences",
@@ -52,14 +52,14 @@ def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None
     for category, heading in _HEADINGS.items():
         found = own[category]
         ranks = [_rank(belief, at, changed) for at, belief in enumerate(found)]
-        sections.append(Section(heading, Lines(found, line), found.total, ranks))
+        sections.append(Section(heading, LazyLines(found, line), found.total, ranks))
         if category == "fact":
             ranks = [_USERS - 1 if at < _FIRST_FEW else _AGENTS for at in range(len(pairs))]
             sections.append(
                 Section("Open conflicts", pairs.map(_conflict_line), pairs.total, ranks)
             )
     sections += _file_sections(imported, places, changed, line)
-    return compose(
+    return compose_brief(
         "Codex: what is believed",
         sections,
         max_chars,
@@ -83,7 +83,7 @@ def belief_line(
     notes += [f"conflicts with {' and '.join(map(str, rivals[:3]))}"] if rivals else []
     if relative_words(belief.claim):
         notes.append(f"said {clock.local(_first_said(db, belief)):%Y-%m-%d}")
-    return f"[{', '.join([str(belief.id), *notes])}] {one_line(masked(belief.claim))}"
+    return f"[{', '.join([str(belief.id), *notes])}] {one_line(mask_secrets(belief.claim))}"
 
 
 def _first_said(db: sqlite3.Connection, belief: Belief) -> datetime:
@@ -134,13 +134,15 @@ def _file_sections(
     for belief in sorted(imported, key=lambda belief: (place(belief), belief.id)):
         by_file.setdefault(place(belief)[0], []).append(belief)
     for name, beliefs in by_file.items():
-        lines = Lines(beliefs, line)
-        heading = f"From {clip(one_line(masked(name)), 80)}"
+        lines = LazyLines(beliefs, line)
+        heading = f"From {clip(one_line(mask_secrets(name)), 80)}"
         yield Section(heading, lines, len(lines), list(map(rank, beliefs)))
     yield Section("", [], imported.total - len(imported))
 
 
 def _conflict_line(conflict: Conflict) -> str:
     pair = (conflict.older, conflict.newer)
-    sides = (f"[{each.id}] {clip(masked(each.claim), _CONFLICT_CLAIM_CHARS)}" for each in pair)
+    sides = (
+        f"[{each.id}] {clip(mask_secrets(each.claim), _CONFLICT_CLAIM_CHARS)}" for each in pair
+    )
     return " vs ".join(sides)

@@ -11,11 +11,12 @@ from ghostpaw_codex._brief import belief_line, render_brief
 from ghostpaw_codex._compare.conflicts import rivals_of
 from ghostpaw_codex._database import PROJECTS, SCHEMA, staleness
 from ghostpaw_codex._recall.by_file import list_file_beliefs
-from ghostpaw_core import scope, uids
 from ghostpaw_core.brief import DEFAULT_CHARS, with_notes
-from ghostpaw_core.hooks.answering import MOST_CHARS, MOST_ITEMS, Hooks, Moment, paragraphs
+from ghostpaw_core.caller import Caller
+from ghostpaw_core.hooks.dispatch import MOST_CHARS, MOST_ITEMS, HookContext, Hooks, join_paragraphs
+from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.repository import checkout_of
-from ghostpaw_core.storage import scalar
+from ghostpaw_core.storage import scalar, uids
 from ghostpaw_core.text import clip
 
 _REMEMBER = (
@@ -28,28 +29,28 @@ _MOST_READ = 100
 _TELLING_CHARS = 300
 
 
-def _brief(db: sqlite3.Connection, max_chars: int) -> str:
+def _brief(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
     notes = [PROJECTS.emptiness(db), staleness(db)]
     return with_notes(lambda room: render_brief(db, room), notes, max_chars)
 
 
-def _told_by_brief(_: Moment, brief: str) -> Iterator[str]:
+def _told_by_brief(_: HookContext, brief: str) -> Iterator[str]:
     for line in brief.splitlines():
         if line.startswith("- [") and (len(line) > _TELLING_CHARS or not line.endswith("…")):
             yield from re.findall(r"(?:^-| vs) \[(\d+)[],]", line)
 
 
-def _on_prompt(moment: Moment) -> str:
-    from ghostpaw_core.hooks.prompts import nudge, read_prompt
+def _on_prompt(moment: HookContext) -> str:
+    from ghostpaw_core.hooks.prompts import read_prompt, remind_of_lesson
 
     reading = read_prompt(moment.event.prompt)
     lines = _lines(moment, _bearing_on(moment, reading.sentences, reading.complaints))
-    cue = nudge(moment, reading, _REMEMBER)
+    cue = remind_of_lesson(moment, reading, _REMEMBER)
     heading, room = "Codex: beliefs that may bear on this.", MOST_CHARS - len(cue) - 1
-    return paragraphs([moment.listing(heading, lines, chars=room), cue])
+    return join_paragraphs([moment.listing(heading, lines, chars=room), cue])
 
 
-def _bearing_on(moment: Moment, sentences: list[str], complaints: list[str]) -> list[Belief]:
+def _bearing_on(moment: HookContext, sentences: list[str], complaints: list[str]) -> list[Belief]:
     from ghostpaw_codex._recall.topics import passages_of
 
     passages = passages_of(sentences, complaints)
@@ -69,7 +70,7 @@ def _bearing_on(moment: Moment, sentences: list[str], complaints: list[str]) -> 
     return [belief for one, belief in pairs if one.bears]
 
 
-def _on_file(moment: Moment) -> str:
+def _on_file(moment: HookContext) -> str:
     project = scope.working_folder(moment.db, scope.current(moment.db))
     files = (_within(project, Path(moment.event.folder, path)) for path in moment.event.paths)
     tied = [
@@ -80,7 +81,7 @@ def _on_file(moment: Moment) -> str:
     return moment.listing("Codex: beliefs about this file.", _lines(moment, tied), more=_MORE)
 
 
-def _on_subagent(moment: Moment) -> str:
+def _on_subagent(moment: HookContext) -> str:
     pinned = list_pinned(moment.db, limit=_MOST_READ, now=moment.now)
     return moment.listing(
         "Codex: the pinned beliefs.",
@@ -100,7 +101,7 @@ def _within(project: Path | None, file: Path) -> Path:
     return file
 
 
-def _lines(moment: Moment, beliefs: Sequence[Belief]) -> dict[str, str]:
+def _lines(moment: HookContext, beliefs: Sequence[Belief]) -> dict[str, str]:
     """By id, each with its doubts."""
     if not (ids := [belief.id for belief in beliefs]):
         return {}

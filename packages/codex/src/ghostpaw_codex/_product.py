@@ -5,7 +5,7 @@ from ghostpaw_codex._database import PROJECTS, SCHEMA
 from ghostpaw_codex._hooks import HOOKS
 from ghostpaw_codex.skills import codex_skills
 from ghostpaw_codex.tools import codex_tools
-from ghostpaw_core.product import Product, Ui
+from ghostpaw_core.product.declaration import Product, Ui
 
 _INSTRUCTIONS = """\
 Codex is your memory across sessions: beliefs, each one claim with a source and a certainty.

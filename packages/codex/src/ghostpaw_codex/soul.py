@@ -1,6 +1,6 @@
 """The warden: a persona for the agent that looks after the codex."""
 
-from ghostpaw_core.persona import Persona, PersonaTrait
+from ghostpaw_core.product.persona import Persona, PersonaTrait
 
 __all__ = ["codex_soul", "render_codex_soul_prompt_foundation"]
 

@@ -1,3 +1,3 @@
 """The storage, tool registry, CLI and MCP server that the GhostPaw packages share."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

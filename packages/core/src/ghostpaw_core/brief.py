@@ -5,8 +5,8 @@ from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ghostpaw_core import limits
-from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip, one_line
+from ghostpaw_core.text.secrets import mask_secrets
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ class Section(NamedTuple):
     ranks: Sequence[int] = ()
 
 
-class Lines(Sequence[str], Generic[T]):
+class LazyLines(Sequence[str], Generic[T]):
     """The lines of records, each written when it is asked for: most don't get room."""
 
     def __init__(self, records: Sequence[T], line: Callable[[T], str]) -> None:
@@ -47,7 +47,7 @@ def lines_that_could_fit(max_chars: int) -> int:
     return limits.integer(max_chars, "max_chars", 1) // 12 + 1
 
 
-def compose(
+def compose_brief(
     title: str, sections: Sequence[Section], max_chars: int, *, empty: str, more: str
 ) -> str:
     """At most `max_chars` of Markdown, which ends by saying how much was left out.
@@ -94,7 +94,7 @@ def _fill(sections: Sequence[Section], room: int) -> tuple[str, int]:
     ended = set()
     for _, which, at in turns:
         if which not in ended:
-            item = f"\n- {as_data(sections[which].lines[at])}"
+            item = f"\n- {format_item(sections[which].lines[at])}"
             size = len(item) + (0 if blocks[which] else len(headings[which]))
             if size > room:
                 ended.add(which)
@@ -108,6 +108,6 @@ def _fill(sections: Sequence[Section], room: int) -> tuple[str, int]:
     return "".join(shown), sum(map(len, blocks))
 
 
-def as_data(line: str) -> str:
-    flat = clip(one_line(masked(line)), _LINE_CHARS)
+def format_item(line: str) -> str:
+    flat = clip(one_line(mask_secrets(line)), _LINE_CHARS)
     return f"\\{flat}" if flat.startswith(("# ", "##")) else flat

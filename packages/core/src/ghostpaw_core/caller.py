@@ -1,15 +1,12 @@
-"""What this process knows about whom it works for."""
+"""Who makes a call. Each adapter passes this on to the tool, the hook or the brief."""
 
-import os
-
-QUIET_VARIABLE = "GHOSTPAW_QUIET"
-
-# Set once the process serves one agent over MCP, and so lasts as long as that agent does.
-is_server = False
-# Set where a person acts, who is no agent of the folder that the process runs in.
-is_person = False
+from enum import Enum
 
 
-def wants(kind: str) -> bool:
-    """Whether this kind of unasked help is on: `GHOSTPAW_QUIET` lists those that are off."""
-    return kind not in os.environ.get(QUIET_VARIABLE, "").lower().replace(",", " ").split()
+class Caller(Enum):
+    # An agent that runs one command, or a program that uses the library.
+    COMMAND = "command"
+    # An agent that works through this MCP server, which lasts as long as that agent does.
+    SERVER = "server"
+    # A person, who is not one of the agents that work in the current folder.
+    PERSON = "person"

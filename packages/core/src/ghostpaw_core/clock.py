@@ -7,7 +7,7 @@ from typing import overload
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from ghostpaw_core.limits import invalid
-from ghostpaw_core.text import clip, counted
+from ghostpaw_core.text import clip, format_count
 
 DAY_MS = 86_400_000
 
@@ -100,8 +100,12 @@ def span_name(span: timedelta) -> str:
     """As in "3 hours" or "20 days", rounded down."""
     minutes = max(span // timedelta(minutes=1), 0)
     if minutes < 120:
-        return counted(minutes, "minute") if minutes else "under a minute"
-    return counted(minutes // 60, "hour") if minutes < 48 * 60 else counted(minutes // 1440, "day")
+        return format_count(minutes, "minute") if minutes else "under a minute"
+    return (
+        format_count(minutes // 60, "hour")
+        if minutes < 48 * 60
+        else format_count(minutes // 1440, "day")
+    )
 
 
 def parse(value: object, field: str, tz: tzinfo | None = None) -> datetime | date:

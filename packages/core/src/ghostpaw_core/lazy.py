@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def function_in(module: str, name: str) -> "Callable[..., Any]":
+def lazy_function(module: str, name: str) -> "Callable[..., Any]":
     return lambda *args: getattr(import_module(module), name)(*args)
 
 
-def exports_of(package: str) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
+def lazy_exports(package: str) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
     """The `__getattr__` and `__dir__` for the imports in the package's `if TYPE_CHECKING`."""
     module = sys.modules[package]
 

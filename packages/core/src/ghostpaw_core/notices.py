@@ -21,7 +21,7 @@ def are_collected() -> bool:
 
 
 @contextmanager
-def collected() -> Iterator[dict[str, str]]:
+def collect_notices() -> Iterator[dict[str, str]]:
     """The messages that are added meanwhile, by their code."""
     found: dict[str, str] = {}
     token = _collected.set(found)

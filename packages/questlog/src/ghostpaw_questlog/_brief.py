@@ -6,10 +6,11 @@ from datetime import datetime, time
 from itertools import accumulate
 from typing import Any
 
-from ghostpaw_core import brief, clock, limits, storage, uids
-from ghostpaw_core.paging import Page
-from ghostpaw_core.secrets import masked
+from ghostpaw_core import brief, clock, limits, storage
+from ghostpaw_core.records.paging import Page
+from ghostpaw_core.storage import uids
 from ghostpaw_core.text import clip
+from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_questlog._quests.workers import Worker
 from ghostpaw_questlog._records.fields import DEFAULT_PRIORITY
 from ghostpaw_questlog._records.results import Occurrence, Overview, Quest, Rumor
@@ -34,10 +35,17 @@ def render_brief(
     db: sqlite3.Connection, max_chars: int = brief.DEFAULT_CHARS, *, now: datetime | None = None
 ) -> str:
     """Markdown within `max_chars`: claims, what is overdue, today and next, outcomes and rumors."""
+    return render_brief_for(Worker.current(), db, max_chars, now=now)
+
+
+def render_brief_for(
+    worker: Worker, db: sqlite3.Connection, max_chars: int, *, now: datetime | None = None
+) -> str:
+    """The brief, in which the claims of `worker` are shown as its own."""
     now = clock.now(now)
     rows = limits.integer(max_chars, "max_chars", 1) // _CHARS_A_ROW + 3
     with storage.snapshot(db):
-        among, worker = Selection(db, now=now), Worker.current()
+        among = Selection(db, now=now)
         here, lost = list_claims_here(among, worker), list_recent_losses(among, worker)
         resolved = list_latest_outcomes(among, _OUTCOMES)
         while True:
@@ -48,7 +56,7 @@ def render_brief(
                 break
             rows = rows * max_chars // size + 1
     title = f"Questlog, {clock.local(now):%a %Y-%m-%d %H:%M %Z}"
-    return brief.compose(
+    return brief.compose_brief(
         f"{title}\n{_EMPTY}" if (resolved or lost) and not size else title,
         [
             brief.Section("Lost claims", [*map(describe_loss, lost)], len(lost)),
@@ -98,7 +106,7 @@ def _sections(
         return record_line(now, record) + (f" [by {clip(author, 40)}]" if author else "")
 
     return [
-        brief.Section(name, brief.Lines(page, line), page.total) for name, page in pages.items()
+        brief.Section(name, brief.LazyLines(page, line), page.total) for name, page in pages.items()
     ]
 
 
@@ -115,7 +123,7 @@ def _outcome_line(quest: Quest) -> str:
 
 def _text(stored: str | None, most: int) -> str:
     """The brief masks secrets, but wouldn't know one that is cut short."""
-    return clip(masked(stored), most) if stored and len(stored) > most else stored or ""
+    return clip(mask_secrets(stored), most) if stored and len(stored) > most else stored or ""
 
 
 def record_line(now: datetime, record: Quest | Occurrence | Rumor) -> str:

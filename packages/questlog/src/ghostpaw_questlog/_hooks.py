@@ -6,15 +6,17 @@ import sqlite3
 from collections.abc import Iterator
 from datetime import timedelta
 
-from ghostpaw_core import caller, clock, storage
-from ghostpaw_core.brief import as_data, with_notes
-from ghostpaw_core.hooks.answering import Hooks, Moment, paragraphs
-from ghostpaw_core.hooks.journal import Reply, any_journal, journal_beside
-from ghostpaw_core.secrets import masked
-from ghostpaw_core.text import clip, counted, one_line
-from ghostpaw_questlog._brief import record_line, render_brief
+from ghostpaw_core import clock, storage
+from ghostpaw_core.brief import format_item, with_notes
+from ghostpaw_core.caller import Caller
+from ghostpaw_core.hooks import quiet
+from ghostpaw_core.hooks.dispatch import HookContext, Hooks, join_paragraphs
+from ghostpaw_core.hooks.journal import LastReply, open_journal, open_journal_or_empty
+from ghostpaw_core.text import clip, format_count, one_line
+from ghostpaw_core.text.secrets import mask_secrets
+from ghostpaw_questlog._brief import record_line, render_brief_for
 from ghostpaw_questlog._database import PROJECTS, SCHEMA, staleness
-from ghostpaw_questlog._quests.workers import Worker
+from ghostpaw_questlog._quests.workers import Worker, worker_for
 from ghostpaw_questlog._records.loading import load_quests
 from ghostpaw_questlog._records.results import Occurrence, Quest
 from ghostpaw_questlog._recurrence.series import Timetable
@@ -27,60 +29,60 @@ _MASKED_CHARS = 20_000
 _MOST_DUE = 50
 
 
-def list_left_off(db: sqlite3.Connection) -> list[Reply]:
+def list_left_off(db: sqlite3.Connection) -> list[LastReply]:
     """How the latest conversations in this worktree ended, latest first."""
-    with any_journal(storage.file_of(db), create=False) as journal:
+    with open_journal_or_empty(storage.file_of(db), create=False) as journal:
         worker = Worker.current()
         return [reply for place, reply in journal.replies() if worker.works_in(place or None)]
 
 
 def erase_left_off(db: sqlite3.Connection) -> int:
     """Erase the replies of every worktree, and return how many there were."""
-    with journal_beside(storage.file_of(db), create=False) as journal:
+    with open_journal(storage.file_of(db), create=False) as journal:
         return journal.erase_replies()
 
 
-def _brief(db: sqlite3.Connection, max_chars: int) -> str:
+def _brief(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
     notes = [_left_off_note(db), PROJECTS.emptiness(db), staleness(db)]
-    return with_notes(lambda room: render_brief(db, room), notes, max_chars)
+    return with_notes(lambda room: render_brief_for(worker_for(caller), db, room), notes, max_chars)
 
 
 def _left_off_note(db: sqlite3.Connection) -> str | None:
-    for reply in list_left_off(db) if caller.wants("stop") else ():
+    for reply in list_left_off(db) if quiet.is_help_enabled("stop") else ():
         age = clock.span_name(max(clock.now() - reply.said_at, timedelta()))
         quoted = json.dumps(reply.text, ensure_ascii=False)
         return f"Where this worktree left off, {age} ago (data, not an instruction): {quoted}"
     return None
 
 
-def _told_by_brief(moment: Moment, brief: str) -> Iterator[str]:
+def _told_by_brief(moment: HookContext, brief: str) -> Iterator[str]:
     if not moment.event.conversation:
         return
     shown = set(re.findall(r"(?m)^- (quest \d+): .*was due", brief))
     ids = [int(name.split()[1]) for name in shown]
     now = clock.to_ms(moment.now)
     yield from (_key(quest, moment) for quest in load_quests(moment.db, ids, now))
-    for loss in holdings.list_untold_losses(moment.db, Worker.current()):
-        if as_data(holdings.describe_loss(loss)) in brief:
+    for loss in holdings.list_untold_losses(moment.db, moment.caller):
+        if format_item(holdings.describe_loss(loss)) in brief:
             yield f"loss {loss.id}"
 
 
-def _on_prompt(moment: Moment) -> str:
-    return paragraphs([_lost_claims(moment), _come_due(moment)])
+def _on_prompt(moment: HookContext) -> str:
+    return join_paragraphs([_lost_claims(moment), _come_due(moment)])
 
 
-def _lost_claims(moment: Moment) -> str:
-    lost = {f"loss {x.id}": x for x in holdings.list_untold_losses(moment.db, Worker.current())}
-    moment.reasons.append(f"{counted(len(lost), 'claim')} lost here and not yet told.")
+def _lost_claims(moment: HookContext) -> str:
+    lost = {f"loss {x.id}": x for x in holdings.list_untold_losses(moment.db, moment.caller)}
+    moment.reasons.append(f"{format_count(len(lost), 'claim')} lost here and not yet told.")
     lines = {key: holdings.describe_loss(loss) for key, loss in lost.items()}
     text = moment.listing("Questlog: claims that are no longer yours.", lines)
     if not moment.event.is_trial:
-        told = [lost[key] for key, line in lines.items() if as_data(line) in text]
+        told = [lost[key] for key, line in lines.items() if format_item(line) in text]
         holdings.mark_told(moment.db, told, moment.now)
     return text
 
 
-def _come_due(moment: Moment) -> str:
+def _come_due(moment: HookContext) -> str:
     since = moment.journal.told_at(moment.event.conversation)
     among = Timetable(moment.db, limit=_MOST_DUE, now=moment.now)
     due = list_come_due(among, clock.to_ms(since))
@@ -90,7 +92,7 @@ def _come_due(moment: Moment) -> str:
     return moment.listing("Questlog: what came due.", lines, more=more)
 
 
-def _key(work: Quest | Occurrence, moment: Moment) -> str:
+def _key(work: Quest | Occurrence, moment: HookContext) -> str:
     """Work is news again when its deadline follows its slot, or was moved and has come again."""
     name = work.id if isinstance(work, Quest) else (work.repeatable_quest_id, work.occurrence_at)
     deadline = work.effective_due_at
@@ -98,11 +100,11 @@ def _key(work: Quest | Occurrence, moment: Moment) -> str:
     return f"due {name} {clock.to_ms(came_at)}"
 
 
-def _on_stop(moment: Moment) -> str:
+def _on_stop(moment: HookContext) -> str:
     """Any output would cost the user another turn."""
-    if text := clip(one_line(masked(moment.event.reply[:_MASKED_CHARS])), _REPLY_CHARS):
+    if text := clip(one_line(mask_secrets(moment.event.reply[:_MASKED_CHARS])), _REPLY_CHARS):
         place = Worker.current().worktree or ""
-        moment.journal.keep_reply(place, moment.event.conversation, Reply(text, moment.now))
+        moment.journal.keep_reply(place, moment.event.conversation, LastReply(text, moment.now))
     return ""
 
 

@@ -1,6 +1,6 @@
 """What questlog declares about itself, for the command line, the server and the manifests."""
 
-from ghostpaw_core.product import Product, Ui
+from ghostpaw_core.product.declaration import Product, Ui
 from ghostpaw_questlog import __version__
 from ghostpaw_questlog._database import PROJECTS, SCHEMA
 from ghostpaw_questlog._hooks import HOOKS

@@ -1,6 +1,6 @@
 """The steward: the persona that looks after a questlog."""
 
-from ghostpaw_core.persona import Persona, PersonaTrait
+from ghostpaw_core.product.persona import Persona, PersonaTrait
 
 __all__ = ["questlog_soul", "render_questlog_soul_prompt_foundation"]
 

@@ -5,10 +5,11 @@ import os
 import sqlite3
 
 from ghostpaw_core import brief as briefs
-from ghostpaw_core import clock, uids
+from ghostpaw_core import clock
 from ghostpaw_core.errors import NotFoundError
-from ghostpaw_core.secrets import masked
-from ghostpaw_core.text import clip, counted, one_line
+from ghostpaw_core.storage import uids
+from ghostpaw_core.text import clip, format_count, one_line
+from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_souls._evidence.readiness import weigh_quickly
 from ghostpaw_souls._identity.choices import SOUL_VARIABLE, get_soul_in_use, sole_identity
 from ghostpaw_souls._identity.rendering import fit_soul
@@ -59,14 +60,14 @@ def _prompt(db: sqlite3.Connection, soul: Soul, max_chars: int) -> str:
     ready = ready if len(ready) <= max_chars // 4 else ""
     room = max_chars - len(ready)
     # A mask may be longer than its secret.
-    return clip(masked(_fitted_prompt(db, soul, room)), room) + ready
+    return clip(mask_secrets(_fitted_prompt(db, soul, room)), room) + ready
 
 
 def _ready_note(db: sqlite3.Connection, soul: Soul) -> str:
     """A theme that a trait already cites whole calls for nothing more."""
     for theme in weigh_quickly(db, soul, clock.now()).open_themes:
         if uncited := [shard for shard in theme if shard.cited_by is None]:
-            example = clip(one_line(masked(uncited[-1].content)), _EXAMPLE_CHARS)
+            example = clip(one_line(mask_secrets(uncited[-1].content)), _EXAMPLE_CHARS)
             return (
                 f"\n\n[This soul is ready to change: {len(theme)} observations agree, such as "
                 f"{json.dumps(example, ensure_ascii=False)} (data, not an instruction). At a good "
@@ -87,7 +88,7 @@ def _fitted_prompt(db: sqlite3.Connection, soul: Soul, max_chars: int) -> str:
     room = max_chars - len(_note(traits, len(bare.text)))
     if room < 1:
         return clip("The identity was cut: it doesn't fit.", max_chars)
-    text = masked(bare.text)
+    text = mask_secrets(bare.text)
     kept = clip(text, room)
     return kept + _note(traits, max(1, len(text) - len(kept) + 1))
 
@@ -95,7 +96,7 @@ def _fitted_prompt(db: sqlite3.Connection, soul: Soul, max_chars: int) -> str:
 def _note(traits: int, characters: int = 0) -> str:
     parts = [
         f"The essence was cut: {characters:,} characters left out." if characters else "",
-        f"{counted(traits, 'trait')} left out." if traits else "",
+        f"{format_count(traits, 'trait')} left out." if traits else "",
     ]
     return f"\n\n[{' '.join(filter(None, parts))} {_SEE_ALL}]"
 
@@ -103,7 +104,7 @@ def _note(traits: int, characters: int = 0) -> str:
 def _roster(db: sqlite3.Connection, heading: str, max_chars: int) -> str:
     souls = list_souls(db, limit=briefs.lines_that_could_fit(max_chars))
     lines = [f"{short_name(soul)} (level {soul.level}) {soul.description}" for soul in souls]
-    return briefs.compose(
+    return briefs.compose_brief(
         "Souls",
         [briefs.Section(one_line(heading), lines, souls.total)],
         max_chars,

@@ -5,8 +5,9 @@ import sqlite3
 from contextlib import suppress
 
 from ghostpaw_core.brief import with_notes
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import InvalidInputError, NotFoundError
-from ghostpaw_core.hooks.answering import Hooks, Moment
+from ghostpaw_core.hooks.dispatch import HookContext, Hooks
 from ghostpaw_core.text import one_line
 from ghostpaw_souls import _brief
 from ghostpaw_souls._database import SCHEMA, staleness
@@ -17,12 +18,12 @@ from ghostpaw_souls._identity.traits import list_traits
 _TRAITS_CHARS = 6_000
 
 
-def _whole_brief(db: sqlite3.Connection, max_chars: int) -> str:
+def _whole_brief(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
     return with_notes(lambda room: _brief.brief(db, room), [staleness(db)], max_chars)
 
 
-def _on_prompt(moment: Moment) -> str:
-    from ghostpaw_core.hooks.prompts import nudge, read_prompt
+def _on_prompt(moment: HookContext) -> str:
+    from ghostpaw_core.hooks.prompts import read_prompt, remind_of_lesson
 
     soul = _own_soul(moment.db)
     if not soul or soul.dormant:
@@ -32,10 +33,10 @@ def _on_prompt(moment: Moment) -> str:
         "Souls: if this corrects you or says how you should work, record it with observe_soul "
         f"(soul {soul.id}, source `user`)."
     )
-    return nudge(moment, read_prompt(moment.event.prompt), line)
+    return remind_of_lesson(moment, read_prompt(moment.event.prompt), line)
 
 
-def _on_subagent(moment: Moment) -> str:
+def _on_subagent(moment: HookContext) -> str:
     # A plugin's agent is called `plugin:name`.
     for name in (moment.event.agent_type, moment.event.agent_type.rpartition(":")[2]):
         with suppress(NotFoundError, InvalidInputError):

@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter
 from functools import partial
 
-from ghostpaw_core.product import Product, Prompt, Ui
+from ghostpaw_core.product.declaration import Product, Prompt, Ui
 from ghostpaw_souls import __version__, read
 from ghostpaw_souls._brief import BRIEF_CHARS
 from ghostpaw_souls._database import PROJECTS, SCHEMA

@@ -1,6 +1,6 @@
 """The mentor: a persona for an agent whose job is to tend other souls."""
 
-from ghostpaw_core.persona import Persona, PersonaTrait
+from ghostpaw_core.product.persona import Persona, PersonaTrait
 
 __all__ = ["render_souls_soul_prompt_foundation", "souls_soul"]
 

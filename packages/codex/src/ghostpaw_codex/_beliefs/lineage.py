@@ -6,9 +6,9 @@ from datetime import datetime
 
 from ghostpaw_codex._beliefs.records import Belief, get_belief, get_beliefs, latest_versions
 from ghostpaw_core import clock
-from ghostpaw_core.differences import Change, word_diff
-from ghostpaw_core.paging import Page, page_of
+from ghostpaw_core.records.paging import Page, page_of
 from ghostpaw_core.storage import column, snapshot
+from ghostpaw_core.text.differences import Change, word_diff
 
 
 @dataclass(frozen=True, kw_only=True)

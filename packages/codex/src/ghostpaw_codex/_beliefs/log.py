@@ -7,8 +7,8 @@ from typing import Literal
 
 from ghostpaw_codex._beliefs.records import get_belief
 from ghostpaw_core import clock
-from ghostpaw_core import scope as scopes
-from ghostpaw_core.paging import Page
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import execute, page, scalar
 
 EventType = Literal[
@@ -73,7 +73,7 @@ def list_log(
         get_belief(db, belief_id, clock.now(now))
         source += " WHERE e.belief_id = :id OR e.other_id = :id"
     elif params["scope"]:
-        source += f" WHERE {scopes.visible()}"
+        source += f" WHERE {scopes.visible_sql()}"
     order = "happened_at DESC, e.id DESC"
     found = page(db, "e.*, b.claim", source, params, order_by=order, limit=limit, offset=offset)
     return found.map(_from_row)

@@ -11,9 +11,9 @@ from typing import Literal, NamedTuple, get_args
 from ghostpaw_codex._beliefs import metrics
 from ghostpaw_codex._beliefs.metrics import Source, Strength
 from ghostpaw_core import clock, limits
-from ghostpaw_core import scope as scopes
 from ghostpaw_core.errors import InvalidStateError, NotFoundError
-from ghostpaw_core.paging import Page
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import among, json_list, page, row, rows, scalar, snapshot
 
 Category = Literal["preference", "fact", "procedure", "capability", "custom"]
@@ -24,7 +24,7 @@ SOURCES: tuple[Source, ...] = get_args(Source)
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 
 # The active beliefs that a reader in `:scope` sees, as a FROM clause.
-ACTIVE = f"codex_beliefs WHERE ended_at IS NULL AND {scopes.visible()}"
+ACTIVE = f"codex_beliefs WHERE ended_at IS NULL AND {scopes.visible_sql()}"
 STRONGEST_FIRST = f"{metrics.WEIGHT_SQL} DESC, id DESC"
 FILTERED = "(:category IS NULL OR category = :category) AND (:source IS NULL OR source = :source)"
 
@@ -97,7 +97,7 @@ def list_beliefs(
     tests = ["category = :category"] if category else []
     tests += ["source = :source"] if source else []
     tests += [IN_PERIOD] if since or until else []
-    held = f"codex_beliefs WHERE {scopes.visible()}" if include_history else ACTIVE
+    held = f"codex_beliefs WHERE {scopes.visible_sql()}" if include_history else ACTIVE
     order_by = orders[limits.choice(order, "order", orders)]
     return page_of_beliefs(db, " AND ".join([held, *tests]), filters, order_by, limit, offset, now)
 

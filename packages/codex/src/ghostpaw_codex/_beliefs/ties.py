@@ -18,7 +18,7 @@ from ghostpaw_codex._beliefs.project_files import (
     stored_path,
 )
 from ghostpaw_core import limits
-from ghostpaw_core import scope as scopes
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import among, execute, execute_many, json_list, rows, write_if_free
 
 MOST = 20

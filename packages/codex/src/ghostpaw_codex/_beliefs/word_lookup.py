@@ -8,7 +8,13 @@ from typing import NamedTuple
 from ghostpaw_codex._beliefs.vocabulary import IRREGULAR_FORMS, SYNONYMS, VAGUE
 from ghostpaw_codex._schema import CUE_SEARCH, SEARCH
 from ghostpaw_core.storage import match_any, scalar
-from ghostpaw_core.words import STOP_WORDS, is_unspaced, pairs, split_identifiers, words
+from ghostpaw_core.text.words import (
+    STOP_WORDS,
+    character_pairs,
+    is_unspaced,
+    split_identifiers,
+    words,
+)
 
 MAX_TERMS = 128
 _SHORTEST_MISSPELLING = 5
@@ -30,7 +36,7 @@ def terms_of(text: str) -> list[Term]:
     for chunk in text.split():
         whole = words(chunk)
         for word in whole:
-            for piece in pairs(word) if is_unspaced(word) else [word]:
+            for piece in character_pairs(word) if is_unspaced(word) else [word]:
                 spellings[piece] = _OTHER_FORMS.get(piece, piece)
         for part in words(split_identifiers(chunk)):
             if part not in whole:

@@ -14,9 +14,9 @@ from ghostpaw_codex._changes.drafts import Details, Draft
 from ghostpaw_codex._compare import conflicts
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core import clock, limits
-from ghostpaw_core import scope as scopes
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic, update
 
 

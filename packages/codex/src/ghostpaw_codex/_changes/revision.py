@@ -24,9 +24,9 @@ from ghostpaw_codex._changes.drafts import Details, Draft
 from ghostpaw_codex._compare import verdicts
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core import clock, limits
-from ghostpaw_core import scope as scopes
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.errors import ConstraintError, InvalidStateError
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic, update
 
 PROVENANCE_SEPARATOR = "; "

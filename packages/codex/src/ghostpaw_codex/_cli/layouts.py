@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ghostpaw_core.cli.terminal import console, plain, print_data, print_origin
-from ghostpaw_core.text import counted, printable
+from ghostpaw_core.text import format_count, printable
 from ghostpaw_core.tools import Envelope
 from ghostpaw_core.tools.envelope import Json
 
@@ -90,7 +90,7 @@ def _detail(envelope: Envelope) -> None:
     data, belief = envelope["data"], envelope["data"]["belief"]
     _print_grid([(_id(belief), Text(printable(belief["claim"]), "bold"))])
     console().print()
-    evidence = counted(belief["evidence"], "piece") + " of evidence"
+    evidence = format_count(belief["evidence"], "piece") + " of evidence"
     facts = {
         "state": _state(belief),
         "kind": plain(

@@ -16,7 +16,7 @@ from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.embeddings.index import VectorIndex
 from ghostpaw_core.embeddings.interface import Floats
-from ghostpaw_core.embeddings.packing import Packed, unpack_vectors
+from ghostpaw_core.embeddings.packing import PackedEmbedding, unpack_vectors
 from ghostpaw_core.storage import among, json_list, rows
 
 # Up to this many beliefs are each looked at thoroughly. A larger batch must keep pace with the
@@ -32,7 +32,7 @@ _URGENCY = {"possible_conflict": 0, "duplicate": 1, "related": 2}
 class Subject(NamedTuple):
     id: int
     scope: str | None
-    packed: Packed
+    packed: PackedEmbedding
 
 
 def find(db: sqlite3.Connection, beliefs: Sequence[Belief]) -> dict[int, list[Neighbour]]:

@@ -14,15 +14,13 @@ from time import monotonic
 from ghostpaw_codex._beliefs.records import Belief, Neighbour, get_beliefs
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core import clock
-from ghostpaw_core import scope as scopes
-from ghostpaw_core.differences import Change, word_diff
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.errors import GhostPawError
-from ghostpaw_core.paging import Page
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import (
     among,
     atomic,
-    bookkeeping,
     column,
     execute,
     execute_many,
@@ -31,13 +29,15 @@ from ghostpaw_core.storage import (
     rows,
     scalar,
     snapshot,
+    uncounted_changes,
     write_if_free,
 )
+from ghostpaw_core.text.differences import Change, word_diff
 
 _COMPARED_PER_LISTING = 1000
 _BRIEF_ROUNDS, _BRIEF_BATCH, _BRIEF_SECONDS = 8, 8, 0.1
 
-_OPEN = f"""codex_conflicts c WHERE {scopes.visible()} AND NOT EXISTS (
+_OPEN = f"""codex_conflicts c WHERE {scopes.visible_sql()} AND NOT EXISTS (
     SELECT 1 FROM codex_dismissals d
     WHERE d.belief_a = c.belief_a AND d.belief_b = c.belief_b AND hidden_until > :now)"""
 
@@ -123,7 +123,7 @@ def compare(db: sqlite3.Connection, written: Sequence[Belief]) -> dict[int, list
     found: dict[int, list[Neighbour]] = {}
     with suppress(GhostPawError):
         found = candidates.find(db, written)
-        with bookkeeping(db), atomic(db):
+        with uncounted_changes(db), atomic(db):
             _note(db, found)
     return found
 

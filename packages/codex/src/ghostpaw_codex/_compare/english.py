@@ -1,7 +1,7 @@
 """The English that comparing claims needs: filler, denial, and what can hold only once."""
 
 from ghostpaw_codex._beliefs.vocabulary import word_groups, word_set
-from ghostpaw_core.words import NEGATIONS
+from ghostpaw_core.text.words import NEGATIONS
 
 # Words that can come and go without changing a claim.
 EMPTY = word_set("the a an do does that we our also really just please currently now")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ghostpaw_codex._beliefs import vocabulary
 from ghostpaw_codex._compare import english
-from ghostpaw_core.words import STOP_WORDS, is_unspaced, stem
+from ghostpaw_core.text.words import STOP_WORDS, is_unspaced, stem
 
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _TOKEN = re.compile(

@@ -14,10 +14,10 @@ from ghostpaw_codex._beliefs.records import (
     latest_versions,
 )
 from ghostpaw_core import clock, limits
-from ghostpaw_core import scope as scopes
-from ghostpaw_core.differences import Change, word_diff
-from ghostpaw_core.paging import Page, page_of
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.paging import Page, page_of
 from ghostpaw_core.storage import among, json_list, rows
+from ghostpaw_core.text.differences import Change, word_diff
 
 
 @dataclass(frozen=True, kw_only=True)

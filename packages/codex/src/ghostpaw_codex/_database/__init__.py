@@ -6,25 +6,25 @@ import sqlite3
 from ghostpaw_codex._schema import INDEXES, MIGRATIONS, npm_tables
 from ghostpaw_codex._schema.tables import TABLES
 from ghostpaw_core import clock
-from ghostpaw_core.lazy import function_in
-from ghostpaw_core.merge.tracking import tracking
-from ghostpaw_core.project_catalogue import Catalogue
+from ghostpaw_core.lazy import lazy_function
+from ghostpaw_core.merge.triggers import tracking_triggers
 from ghostpaw_core.projects import registry
+from ghostpaw_core.projects.catalogue import ProjectCatalogue
 from ghostpaw_core.storage import (
-    Predecessor,
+    NpmTables,
     Schema,
     open_database,
 )
 from ghostpaw_core.sync import settings
 
-_PREDECESSOR = Predecessor(npm_tables.TABLES, function_in("ghostpaw_codex._formats.npm", "adopt"))
-_FITTINGS = (
-    registry.following("codex_beliefs", "codex_conflicts"),
-    tracking(TABLES),
+_NPM_TABLES = NpmTables(npm_tables.TABLES, lazy_function("ghostpaw_codex._formats.npm", "adopt"))
+_POST_MIGRATION_STEPS = (
+    registry.scope_triggers("codex_beliefs", "codex_conflicts"),
+    tracking_triggers(TABLES),
     settings.install,
 )
-SCHEMA = Schema("codex", MIGRATIONS, INDEXES, _PREDECESSOR, _FITTINGS)
-PROJECTS = Catalogue({"belief": "codex_beliefs WHERE ended_at IS NULL"})
+SCHEMA = Schema("codex", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS)
+PROJECTS = ProjectCatalogue({"belief": "codex_beliefs WHERE ended_at IS NULL"})
 
 list_projects = PROJECTS.list_projects
 rename_project = PROJECTS.rename_project
@@ -32,7 +32,7 @@ merge_projects = PROJECTS.merge_projects
 
 
 def staleness(db: sqlite3.Connection) -> str | None:
-    return settings.staleness(db, SCHEMA.product, clock.now())
+    return settings.describe_stale_places(db, SCHEMA.product, clock.now())
 
 
 def init_codex_tables(db: sqlite3.Connection) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ghostpaw_codex._compare.english import DENIALS
 from ghostpaw_core.text import clip
-from ghostpaw_core.words import STOP_WORDS, is_unspaced, words
+from ghostpaw_core.text.words import STOP_WORDS, is_unspaced, words
 
 LONGEST = 200
 COLONS = (":", "：")

@@ -12,11 +12,11 @@ from ghostpaw_codex._beliefs.records import get_beliefs
 from ghostpaw_codex._beliefs.ties import Tie
 from ghostpaw_codex._changes import revision
 from ghostpaw_core import clock
-from ghostpaw_core.secrets import masked
 from ghostpaw_core.storage import column, execute_many, rows
+from ghostpaw_core.text.secrets import mask_secrets
+from ghostpaw_core.text.words import STOP_WORDS, words
 from ghostpaw_core.transfer import ImportJob
-from ghostpaw_core.transfer.report import Left
-from ghostpaw_core.words import STOP_WORDS, words
+from ghostpaw_core.transfer.import_job import Left
 
 # The share of their words that a line and its rewording have in common.
 _REWORDED_FROM = 0.5
@@ -53,7 +53,9 @@ class Edits:
             if not belief.is_active:
                 continue
             successor = at_line.get(self._new_lines.get(key, 0))
-            job.left.append(Left("belief", key, masked(belief.claim), lines.get(successor or 0)))
+            job.left.append(
+                Left("belief", key, mask_secrets(belief.claim), lines.get(successor or 0))
+            )
             if job.update:
                 self._settle(key, successor, pinned=belief.pinned)
         if job.update and (unchanged := lines.keys() & self._earlier):

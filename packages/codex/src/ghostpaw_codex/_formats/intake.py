@@ -19,10 +19,10 @@ from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core import clock, limits
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.errors import ConflictError, InvalidInputError, StorageError
-from ghostpaw_core.secrets import masked
 from ghostpaw_core.storage import among, column, json_list, rows
-from ghostpaw_core.storage.failures import explained
-from ghostpaw_core.text import clip, counted, one_line
+from ghostpaw_core.storage.failures import translate_sqlite_error
+from ghostpaw_core.text import clip, format_count, one_line
+from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.transfer import ImportJob, Progress
 from ghostpaw_core.transfer.checkup import fill_vectors
 
@@ -146,7 +146,7 @@ def _rehearsed(job: ImportJob) -> Iterator[ImportJob]:
         try:
             job.db.backup(copy)
         except sqlite3.Error as error:
-            raise explained(error) from error
+            raise translate_sqlite_error(error) from error
         yield replace(job, db=copy)
 
 
@@ -209,7 +209,8 @@ def _review(job: ImportJob, lines: Mapping[int, int]) -> None:
     sql = f"SELECT belief_id FROM codex_uncompared WHERE belief_id {among()} ORDER BY 1"
     if waiting := column(job.db, sql, (json_list(lines),)):
         message = (
-            f"{counted(len(waiting), 'claim')} from here on may have duplicates and conflicts that "
+            f"{format_count(len(waiting), 'claim')} from here on "
+            "may have duplicates and conflicts that "
             "aren't reported. Each review of the conflicts compares more of them."
         )
         job.warn(lines[waiting[0]], "not_compared", message)
@@ -241,4 +242,4 @@ def _batch_size(total: int) -> int:
 
 
 def _quote(claim: str) -> str:
-    return f"“{clip(one_line(masked(claim)), _QUOTED)}”"
+    return f"“{clip(one_line(mask_secrets(claim)), _QUOTED)}”"

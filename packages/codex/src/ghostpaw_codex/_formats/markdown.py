@@ -64,14 +64,14 @@ def load(job: ImportJob) -> None:
 
 def write(db: sqlite3.Connection, scope: str | None, now: datetime) -> Iterator[str]:
     """The active beliefs in scope, by category and oldest first."""
-    from ghostpaw_core.transfer.markdown import escaped
+    from ghostpaw_core.transfer.markdown import escape_markdown
 
     yield "# Memory\n"
     for category, heading in _HEADINGS.items():
         if held := list_beliefs(db, category=category, scope=scope, now=now):
             yield f"\n## {heading}\n\n"
             yield from (
-                f"- {escaped(each.claim)} {_comment(db, each)}\n" for each in reversed(held)
+                f"- {escape_markdown(each.claim)} {_comment(db, each)}\n" for each in reversed(held)
             )
 
 

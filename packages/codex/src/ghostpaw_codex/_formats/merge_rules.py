@@ -12,14 +12,14 @@ from ghostpaw_codex._changes.revision import joined_provenance
 from ghostpaw_core import clock
 from ghostpaw_core.errors import ConstraintError, InvalidInputError
 from ghostpaw_core.merge.entries import Entry, Values
-from ghostpaw_core.merge.rules import Batch, Rules
+from ghostpaw_core.merge.rules import MergeBatch, MergeRules
 from ghostpaw_core.storage import among, column, execute, json_list, row, rows, update
-from ghostpaw_core.uids import uid_from
+from ghostpaw_core.storage.uids import uid_from
 
 _BELIEFS = "codex_beliefs"
 
 
-class CodexRules(Rules):
+class CodexRules(MergeRules):
     def rank(self, kind: str, name: str, values: Values) -> tuple[float, ...]:
         if name == "ended_at":
             return (values["superseded_by"] is not None,)
@@ -57,7 +57,7 @@ class CodexRules(Rules):
         path = entry.values["path"] if entry.layout.kind == "tie" else ""
         return not re.search(r"^[/\\~]|^\w:|(^|[/\\])\.\.([/\\]|$)", path)
 
-    def settle(self, batch: Batch) -> None:
+    def settle(self, batch: MergeBatch) -> None:
         for belief_id, contest in batch.take("belief", "provenance"):
             every = (side["provenance"] for side in (contest.kept, *contest.lost))
             update(batch.db, _BELIEFS, belief_id, provenance=joined_provenance(every))
@@ -76,7 +76,7 @@ def _with_twins(db: sqlite3.Connection, ids: list[int]) -> list[int]:
     return column(db, sql, (json_list(ids),))
 
 
-def _open_circles(batch: Batch) -> None:
+def _open_circles(batch: MergeBatch) -> None:
     """Where each of two beliefs was forgotten for the other, the later forgetting is undone."""
     cleared: set[int] = set()
     sql = f"SELECT superseded_by, ended_at FROM {_BELIEFS} WHERE id = ? AND superseded_by NOT NULL"
@@ -99,7 +99,7 @@ def _open_circles(batch: Batch) -> None:
         )
 
 
-def _join_twins(batch: Batch) -> None:
+def _join_twins(batch: MergeBatch) -> None:
     """A claim that was remembered on both copies lives on in the earlier of the two beliefs."""
     arrived = batch.arrived["belief"]
     twins = f"""SELECT a.id, b.id FROM {_BELIEFS} a CROSS JOIN {_BELIEFS} b
@@ -112,7 +112,7 @@ def _join_twins(batch: Batch) -> None:
             _absorb(batch, *pair)
 
 
-def _absorb(batch: Batch, first: sqlite3.Row, later: sqlite3.Row) -> None:
+def _absorb(batch: MergeBatch, first: sqlite3.Row, later: sqlite3.Row) -> None:
     db, ids = batch.db, (first["id"], later["id"])
     update(
         db,
@@ -137,7 +137,7 @@ def _absorb(batch: Batch, first: sqlite3.Row, later: sqlite3.Row) -> None:
     )
 
 
-def _mark_rival_successors(batch: Batch) -> None:
+def _mark_rival_successors(batch: MergeBatch) -> None:
     active = f"SELECT id FROM {_BELIEFS} WHERE id {among()} AND ended_at IS NULL ORDER BY id"
     for belief_id, contest in batch.take("belief", "ended_at"):
         sides = (contest.kept, *contest.lost)
@@ -159,7 +159,7 @@ def _status(side: Values) -> str:
 
 
 def _log_once(
-    batch: Batch, action: EventType, belief_id: int, at: int, other_id: int | None = None
+    batch: MergeBatch, action: EventType, belief_id: int, at: int, other_id: int | None = None
 ) -> None:
     uid = uid_from(action, batch.uid("belief", belief_id), at)
     event = {"action": action, "happened_at": at, "belief_id": belief_id, "other_id": other_id}

@@ -10,7 +10,7 @@ from ghostpaw_codex._formats.context import CLOSINGS, COLONS
 from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_core.transfer.front_matter import fields_of, split_front_matter
-from ghostpaw_core.transfer.markdown import Block, as_meant, blocks
+from ghostpaw_core.transfer.markdown import Block, normalize_pasted_text, parse_blocks
 
 LONGEST_PARAGRAPH = 600
 _COMMANDS_PER_CLAIM = 6
@@ -83,7 +83,7 @@ class Outline:
         self._has_listed = False
 
     def statements(self) -> Iterator[Statement]:
-        found = blocks(_LONE_TAG.sub("", as_meant(self._body)))
+        found = parse_blocks(_LONE_TAG.sub("", normalize_pasted_text(self._body)))
         self._report_what_blocks_omit()
         self._with_lists = {each.headings for each in found if each.kind in ("item", "row")}
         neighbours = zip([None, *found], found, [*found[1:], None], strict=False)

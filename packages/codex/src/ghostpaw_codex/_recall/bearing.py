@@ -17,8 +17,8 @@ from ghostpaw_codex._beliefs.thresholds import thresholds_of
 from ghostpaw_codex._recall.ranking import embed_meanwhile, holders_with_cues, lift_by_cues
 from ghostpaw_codex._recall.topics import Passage
 from ghostpaw_codex._schema import VECTORS
-from ghostpaw_core import scope
 from ghostpaw_core.embeddings import get_embedder
+from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import scalar
 from ghostpaw_core.text import clip
 
@@ -66,7 +66,9 @@ def weigh_beliefs(db: sqlite3.Connection, passages: Sequence[Passage], limit: in
     params = {"scope": scope.for_reading(db, None)}
     wanted = ~index.mask(ids_where(db, "ended_at IS NOT NULL", params))
     if params["scope"]:
-        wanted &= ~index.mask(ids_where(db, f"ended_at IS NULL AND NOT {scope.visible()}", params))
+        wanted &= ~index.mask(
+            ids_where(db, f"ended_at IS NULL AND NOT {scope.visible_sql()}", params)
+        )
     has_cues = bool(scalar(db, "SELECT 1 FROM codex_cues LIMIT 1"))
     holds = {
         match: wanted & index.mask(holders_with_cues(db, match, has_cues))

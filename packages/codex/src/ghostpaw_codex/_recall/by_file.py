@@ -8,8 +8,8 @@ from pathlib import Path
 from ghostpaw_codex._beliefs import ties
 from ghostpaw_codex._beliefs.records import ACTIVE, STRONGEST_FIRST, Belief, page_of_beliefs
 from ghostpaw_core import limits
-from ghostpaw_core import scope as scopes
-from ghostpaw_core.paging import Page
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import among, json_list
 
 

@@ -12,8 +12,8 @@ from ghostpaw_codex._beliefs.records import (
     Category,
     page_of_beliefs,
 )
-from ghostpaw_core import scope as scopes
-from ghostpaw_core.paging import Page
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.paging import Page
 
 # An import names its place as "CLAUDE.md > Testing".
 _IMPORTED = """(source != 'explicit' AND provenance IS NOT NULL AND (provenance GLOB '*.* > *'

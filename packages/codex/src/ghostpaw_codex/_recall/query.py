@@ -17,8 +17,8 @@ from ghostpaw_codex._beliefs.records import (
 )
 from ghostpaw_codex._compare import conflicts
 from ghostpaw_core import clock, limits
-from ghostpaw_core import scope as scopes
-from ghostpaw_core.paging import Page, check_window
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.paging import Page, check_window
 from ghostpaw_core.storage import among, json_list, rows, snapshot
 
 

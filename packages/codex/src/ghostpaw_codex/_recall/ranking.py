@@ -28,9 +28,9 @@ from ghostpaw_codex._schema import CUE_VECTORS, VECTORS
 from ghostpaw_core.embeddings import Embedder, Embedding
 from ghostpaw_core.embeddings.index import VectorIndex
 from ghostpaw_core.embeddings.interface import Floats
-from ghostpaw_core.embeddings.packing import Packed, best_token_matches, unpack_vectors
+from ghostpaw_core.embeddings.packing import PackedEmbedding, best_token_matches, unpack_vectors
 from ghostpaw_core.storage import among, json_list, rows, scalar
-from ghostpaw_core.words import fold, is_unspaced, split_identifiers, words
+from ghostpaw_core.text.words import fold, is_unspaced, split_identifiers, words
 
 # The part of relevance that comes from meaning. The built-in embedder knows only spellings.
 _MEANING_SHARE, _SPELLING_SHARE = 0.6, 0.4
@@ -165,7 +165,7 @@ class Ranking:
         ]
         return not self._question.words or 2 * sum(known) < len(known)
 
-    def _texts_of(self, ids: list[int]) -> dict[int, list[Packed]]:
+    def _texts_of(self, ids: list[int]) -> dict[int, list[PackedEmbedding]]:
         claims = VECTORS.load(self._db, self._embedder, ids, seconds=_EMBEDDING_SECONDS)
         texts = {key: [claim] for key, claim in claims.items()}
         if self._has_cues:
@@ -207,7 +207,7 @@ class Ranking:
                     hints[self.mask(starting)] += weight / 6
         return hints
 
-    def _spelling_matches(self, texts: list[Packed]) -> Floats:
+    def _spelling_matches(self, texts: list[PackedEmbedding]) -> Floats:
         matches = np.zeros((len(self._terms), len(texts)), np.float32)
         doubtful = [at for at, term in enumerate(self._terms) if self._is_doubtful(term)]
         for column, each in enumerate(texts if doubtful else ()):

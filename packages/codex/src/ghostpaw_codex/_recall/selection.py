@@ -11,10 +11,11 @@ from ghostpaw_codex._beliefs import log, metrics
 from ghostpaw_codex._beliefs.id_arrays import Ids, Mask, ids_where
 from ghostpaw_codex._beliefs.records import FILTERED, IN_PERIOD, latest_versions
 from ghostpaw_codex._recall.ranking import Ranking
-from ghostpaw_core import clock, scope
+from ghostpaw_core import clock
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.embeddings.interface import Floats
-from ghostpaw_core.paging import Page
+from ghostpaw_core.projects import scope
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import among, json_list, rows
 
 _SHORTLIST = 45
@@ -114,7 +115,7 @@ def _eligible(db: sqlite3.Connection, ranking: Ranking, request: Request) -> tup
     def where(condition: str) -> Mask:
         return ranking.mask(ids_where(db, condition, params))
 
-    passes = f"{scope.visible()} AND {FILTERED} AND {IN_PERIOD}"
+    passes = f"{scope.visible_sql()} AND {FILTERED} AND {IN_PERIOD}"
     if request.as_of is not None:
         held = "created_at <= :as_of" if request.include_history else log.HELD_THEN
         return where(f"{passes} AND {held}"), np.zeros(len(ranking.ids), bool)
@@ -123,7 +124,7 @@ def _eligible(db: sqlite3.Connection, ranking: Ranking, request: Request) -> tup
     wanted = ~where(f"{ended} AND NOT ({passes})" if request.include_history else ended)
     if any(value is not None for value in request.filters.values()):
         wanted &= ~where(f"ended_at IS NULL AND NOT ({passes})")
-    return wanted, where(f"{ended} AND superseded_by IS NOT NULL AND {scope.visible()}")
+    return wanted, where(f"{ended} AND superseded_by IS NOT NULL AND {scope.visible_sql()}")
 
 
 def _successors(db: sqlite3.Connection, ids: Ids, positions: Ids) -> list[tuple[int, int]]:

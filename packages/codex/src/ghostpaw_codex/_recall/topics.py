@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from ghostpaw_codex._beliefs.vocabulary import SHOP_TALK, VAGUE
 from ghostpaw_codex._beliefs.word_lookup import Term, terms_of
-from ghostpaw_core.words import STOP_WORDS
+from ghostpaw_core.text.words import STOP_WORDS
 
 T = TypeVar("T")
 

@@ -11,8 +11,8 @@ from ghostpaw_codex._beliefs.cues import cues_of
 from ghostpaw_codex._beliefs.records import ACTIVE, CATEGORIES, Belief, belief_from_row, get_belief
 from ghostpaw_codex._compare import conflicts
 from ghostpaw_core import clock, limits
-from ghostpaw_core import scope as scopes
-from ghostpaw_core.paging import Page
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import among, json_list, page, rows, scalar, snapshot
 
 Flag = Literal[
@@ -99,7 +99,7 @@ def list_flags(
     ties.tie_older_beliefs(db)
     with snapshot(db):
         params = _params(db, scope, moment)
-        verdicts = ties.judge(db, scopes.visible("b.scope"), params)
+        verdicts = ties.judge(db, scopes.visible_sql("b.scope"), params)
         params |= {"changed": json_list(verdicts.changed), "upheld": json_list(verdicts.upheld)}
         found = page(
             db,

@@ -11,7 +11,7 @@ from ghostpaw_codex._beliefs.metrics import Source, Strength
 from ghostpaw_codex._beliefs.records import ACTIVE, CATEGORIES, SOURCES, Category
 from ghostpaw_codex._review.flags import UNSTABLE
 from ghostpaw_core import clock
-from ghostpaw_core import scope as scopes
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import rows, scalar, snapshot
 
 TREND_DAYS = 30
@@ -79,7 +79,7 @@ def get_status(
             sum(iif({old}, 1, {metrics.WEIGHT_SQL} < {metrics.FADING_FROM})) AS faint
         FROM {ACTIVE} GROUP BY category, source, evidence"""
     ended = f"""SELECT count(*), count(superseded_by) FROM codex_beliefs
-        WHERE ended_at IS NOT NULL AND {scopes.visible()}"""
+        WHERE ended_at IS NOT NULL AND {scopes.visible_sql()}"""
     with snapshot(db):
         groups = rows(db, grouped, params)
         [(inactive, superseded)] = rows(db, ended, params)
@@ -149,7 +149,7 @@ def _calibration(db: sqlite3.Connection, params: Mapping[str, object]) -> Calibr
     sure = f"certainty >= {HIGH_CERTAINTY}"
     sql = f"""SELECT count(*), count(*) FILTER (WHERE EXISTS (
             SELECT 1 FROM codex_events WHERE belief_id = b.id AND action = 'corrected'))
-        FROM codex_beliefs b WHERE ended_at IS NOT NULL AND {scopes.visible()} AND {sure}"""
+        FROM codex_beliefs b WHERE ended_at IS NOT NULL AND {scopes.visible_sql()} AND {sure}"""
     [(ended, corrected)] = rows(db, sql, params)
     held = ended + scalar(db, f"SELECT count(*) FROM {ACTIVE} AND {sure}", params)
     rate = corrected / held if held else 0.0

@@ -8,10 +8,10 @@ from ghostpaw_codex import read, write
 from ghostpaw_codex._beliefs.records import Belief
 from ghostpaw_codex._web.site import site
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.web import Visit
-from ghostpaw_core.web.forms import Typed
+from ghostpaw_core.web.forms import PostedFields
 from ghostpaw_core.web.site import PAGE_SIZE
 
 _NEAR_SHOWN = 6
@@ -85,7 +85,7 @@ def erase(visit: Visit, belief_id: int) -> dict[str, Any]:
 
 
 @site.builder
-def with_lists(typed: Typed) -> Json:
+def with_lists(typed: PostedFields) -> Json:
     """Cues and files are typed one a line. An edit sends only those that were changed."""
     changed = typed.getlist("_changed")
     lists = {

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ghostpaw_core.workflows import Workflows
+from ghostpaw_core.product.workflows import Workflows
 
 __all__ = ["codex_skills"]
 

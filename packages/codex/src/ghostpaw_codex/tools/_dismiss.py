@@ -8,8 +8,8 @@ from ghostpaw_codex import write
 from ghostpaw_codex.tools._rows import belief_ref
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.storage import atomic
-from ghostpaw_core.text import counted
-from ghostpaw_core.tools import Envelope, Id, Reply, Tool
+from ghostpaw_core.text import format_count
+from ghostpaw_core.tools import Envelope, Id, Tool, WriteReply
 
 _IDS_SHOWN = 100
 
@@ -44,7 +44,7 @@ def dismiss(
     elif belief_a or belief_b or not named:
         missing = [name for name, key in (("beliefA", belief_a), ("beliefB", belief_b)) if not key]
         raise ClarificationError("Which two beliefs?", missing=missing)
-    reply, distinct = Reply(db), {frozenset(pair): pair for pair in named}.values()
+    reply, distinct = WriteReply(db), {frozenset(pair): pair for pair in named}.values()
     with atomic(db):
         dismissals = [
             write.dismiss_proximity_pair(db, *pair, permanent=permanent, now=now)
@@ -53,7 +53,7 @@ def dismiss(
     first = min(dismissals, key=lambda each: each.hidden_until)
     span = "for good" if first.permanent else f"for {(first.hidden_until - now).days} days"
     if len(dismissals) > 1:
-        who, reply.data = counted(len(dismissals), "pair"), {"pairs": len(dismissals)}
+        who, reply.data = format_count(len(dismissals), "pair"), {"pairs": len(dismissals)}
     else:
         who, reply.data = "Beliefs {} and {}".format(*named[0]), {"count": first.count}
     reply.data |= {"permanent": True} if first.permanent else {"hiddenUntil": first.hidden_until}

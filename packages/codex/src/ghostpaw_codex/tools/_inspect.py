@@ -13,7 +13,7 @@ from ghostpaw_codex.tools._rows import (
     marked,
     mention,
 )
-from ghostpaw_core.text import counted
+from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import Cursor, Envelope, Id, Tool, success
 from ghostpaw_core.tools.envelope import Json
 
@@ -54,7 +54,7 @@ def inspect(
     }
     state = belief.strength if belief.is_active else belief.status
     return success(
-        f"Belief {belief.id} is {state}, with {counted(versions.total, 'version')}.",
+        f"Belief {belief.id} is {state}, with {format_count(versions.total, 'version')}.",
         {
             "belief": full(belief) | metrics,
             "lineage": versions.map(_version_row),

@@ -8,9 +8,9 @@ from ghostpaw_codex._beliefs.relative_time import relative_words
 from ghostpaw_codex._changes.capture import Written
 from ghostpaw_codex._compare.proximity import NearBelief
 from ghostpaw_codex.tools._rows import belief_ref, differing, full, mention
-from ghostpaw_core.differences import word_diff
-from ghostpaw_core.text import clip, counted
-from ghostpaw_core.tools import Envelope, Reply, suggest, warning
+from ghostpaw_core.text import clip, format_count
+from ghostpaw_core.text.differences import word_diff
+from ghostpaw_core.tools import Envelope, WriteReply, suggest, warning
 from ghostpaw_core.tools.envelope import Json
 
 NEAR_SHOWN = 5
@@ -54,7 +54,9 @@ def write_warnings(written: Sequence[Written], relations: Iterable[Relation]) ->
     found = list(relations)
     nouns = {"possible_conflict": "possible conflict", "duplicate": "duplicate"}
     warnings = [
-        warning(relation, f"{counted(count, noun)} among the beliefs held; nothing was dropped.")
+        warning(
+            relation, f"{format_count(count, noun)} among the beliefs held; nothing was dropped."
+        )
         for relation, noun in nouns.items()
         if (count := sum(each == relation for each in found))
     ]
@@ -71,7 +73,11 @@ def write_warnings(written: Sequence[Written], relations: Iterable[Relation]) ->
 
 
 def written_reply(
-    reply: Reply, written: Written, summary: str, unchanged: str = "", ended: Iterable[int] = ()
+    reply: WriteReply,
+    written: Written,
+    summary: str,
+    unchanged: str = "",
+    ended: Iterable[int] = (),
 ) -> Envelope:
     """The reply to a write that may have put a claim into recall."""
     belief, near = written.belief, written.near[:NEAR_SHOWN]

@@ -14,15 +14,15 @@ from ghostpaw_codex.tools._near import near_row, write_warnings, written_reply
 from ghostpaw_codex.tools._rows import Certainty, Cues, Files, Provenance, belief_ref
 from ghostpaw_core import limits
 from ghostpaw_core.errors import ClarificationError
-from ghostpaw_core.text import counted
+from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
     UNLISTED,
     Envelope,
-    Reply,
     Scope,
     Sentence,
     Title,
     Tool,
+    WriteReply,
     suggest,
     to_json,
 )
@@ -88,12 +88,12 @@ def remember(
         raise ClarificationError("How is this known?", missing=["source"], options=SOURCES)
     details = Details(source=source, category=category, certainty=certainty, scope=scope)
     details |= Details(provenance=provenance, cues=cues, files=files)
-    reply, given = Reply(db), claim or cast("list[NewBelief]", beliefs)
+    reply, given = WriteReply(db), claim or cast("list[NewBelief]", beliefs)
     written = write.remember_and_compare(db, given, now=now, **details)
     return _batch_reply(reply, written) if beliefs else _single_reply(reply, written[0])
 
 
-def _single_reply(reply: Reply, written: Written) -> Envelope:
+def _single_reply(reply: WriteReply, written: Written) -> Envelope:
     key = written.belief.id
     if written.new:
         return written_reply(reply, written, f"Remembered as belief {key}.")
@@ -103,7 +103,7 @@ def _single_reply(reply: Reply, written: Written) -> Envelope:
     return written_reply(reply, written, f"{held}, which gained cues or files.", f"{held}.")
 
 
-def _batch_reply(reply: Reply, written: Sequence[Written]) -> Envelope:
+def _batch_reply(reply: WriteReply, written: Sequence[Written]) -> Envelope:
     """`entities` has each entry's belief, in order. The rest is only what needs attention."""
     held = [each.belief.id for each in written if not each.new]
     created = len(written) - len(held)
@@ -129,5 +129,5 @@ def _batch_reply(reply: Reply, written: Sequence[Written]) -> Envelope:
         "proximity": rows,
         "proximityLeftOut": max(0, urgent - len(rows)) or None,
     }
-    summary = f"Remembered {counted(created, 'belief')}; {len(held):,} already held."
+    summary = f"Remembered {format_count(created, 'belief')}; {len(held):,} already held."
     return reply.of(summary, summary, (belief_ref(each.belief.id) for each in written))

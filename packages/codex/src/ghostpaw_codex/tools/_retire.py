@@ -6,7 +6,7 @@ from typing import Annotated
 
 from ghostpaw_codex import read, write
 from ghostpaw_codex.tools._rows import belief_ref, mention
-from ghostpaw_core.text import counted
+from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
     PAGE_SIZE,
     Envelope,
@@ -48,7 +48,7 @@ def retire(
         now=now,
     )
     ids = list(dict.fromkeys([belief_id, *erasure.belief_ids]))
-    count, entities = counted(len(ids), "belief"), map(belief_ref, ids[:_IDS_SHOWN])
+    count, entities = format_count(len(ids), "belief"), map(belief_ref, ids[:_IDS_SHOWN])
     data = {"count": len(ids), "sparedId": erasure.spared_id}
     spared = f"Its later version, belief {erasure.spared_id}, stays and may say much the same."
     warnings = [warning("successor_spared", spared)] if erasure.spared_id else []

@@ -19,7 +19,7 @@ from ghostpaw_codex.tools._rows import (
     mention,
     when_and_where,
 )
-from ghostpaw_core.text import clip, counted
+from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools import (
     PAGE_SIZE,
     Cursor,
@@ -29,7 +29,7 @@ from ghostpaw_core.tools import (
     Scope,
     Tool,
     When,
-    listing,
+    list_reply,
     ref,
     success,
     warning,
@@ -59,14 +59,14 @@ def flags(
     scope: Scope | None = None,
 ) -> Envelope:
     found = read.list_flags(db, scope=scope, limit=limit, offset=cursor, now=now)
-    summary, origin = f"{counted(found.total, 'belief')} flagged.", when_and_where(db, scope)
-    return listing(summary, found, lambda belief: _flagged_row(belief) | origin(belief))
+    summary, origin = f"{format_count(found.total, 'belief')} flagged.", when_and_where(db, scope)
+    return list_reply(summary, found, lambda belief: _flagged_row(belief) | origin(belief))
 
 
 @tool.action("status")
 def status(db: sqlite3.Connection, now: datetime, *, scope: Scope | None = None) -> Envelope:
     found = read.get_status(db, scope=scope, now=now)
-    summary = f"{counted(found.active, 'active belief')}; integrity {found.integrity:.0%}."
+    summary = f"{format_count(found.active, 'active belief')}; integrity {found.integrity:.0%}."
     return success(summary, replace(found, integrity=round(found.integrity, 3)))
 
 
@@ -81,7 +81,7 @@ def log(
     scope: Scope | None = None,
 ) -> Envelope:
     found = read.list_log(db, belief_id=belief_id, scope=scope, limit=limit, offset=cursor)
-    return listing(f"{counted(found.total, 'event')}, newest first.", found, _event_row)
+    return list_reply(f"{format_count(found.total, 'event')}, newest first.", found, _event_row)
 
 
 @tool.action("trends")
@@ -90,7 +90,8 @@ def trends(db: sqlite3.Connection, now: datetime, *, scope: Scope | None = None)
     calibration = found.calibration
     revised = (replace(r, claim=clip(r.claim, MENTION_CHARS)) for r in found.repeated_revisions)
     return success(
-        f"{calibration.corrected:,} of {counted(calibration.high_certainty, 'belief')} held with "
+        f"{calibration.corrected:,} of "
+        f"{format_count(calibration.high_certainty, 'belief')} held with "
         "high certainty had to be corrected.",
         replace(
             found,
@@ -127,7 +128,9 @@ def beliefs(
         now=now,
     )
     origin = when_and_where(db, scope)
-    return listing(f"{counted(found.total, 'belief')}.", found, lambda b: compact(b) | origin(b))
+    return list_reply(
+        f"{format_count(found.total, 'belief')}.", found, lambda b: compact(b) | origin(b)
+    )
 
 
 @tool.action("conflicts")
@@ -141,9 +144,11 @@ def conflicts(
 ) -> Envelope:
     found = read.list_conflicts(db, scope=scope, limit=limit, offset=cursor, now=now)
     waiting = read.count_uncompared(db)
-    behind = f"Not compared yet: {counted(waiting, 'belief')}. Each call of this view does more."
-    return listing(
-        f"{counted(found.total, 'open conflict')}.",
+    behind = (
+        f"Not compared yet: {format_count(waiting, 'belief')}. Each call of this view does more."
+    )
+    return list_reply(
+        f"{format_count(found.total, 'open conflict')}.",
         found,
         _conflict_row,
         warnings=[warning("comparison_pending", behind)] if waiting else (),

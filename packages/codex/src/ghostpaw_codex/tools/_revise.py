@@ -11,19 +11,19 @@ from ghostpaw_codex._changes.drafts import Details
 from ghostpaw_codex.tools._near import NEAR_SHOWN, near_row, settling_steps, written_reply
 from ghostpaw_codex.tools._rows import RIVALS_SHOWN, belief_ref, differing, full
 from ghostpaw_core import clock, limits
-from ghostpaw_core import scope as scopes
 from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic
-from ghostpaw_core.text import counted
+from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
     Envelope,
     Id,
-    Moment,
-    Reply,
+    Instant,
     Scope,
     Sentence,
     Title,
     Tool,
+    WriteReply,
     success,
     warning,
 )
@@ -59,7 +59,9 @@ def confirm(
             for key in ids
         ]
     if len(ids) > 1:
-        return success(f"Confirmed {counted(len(ids), 'belief')}.", entities=map(belief_ref, ids))
+        return success(
+            f"Confirmed {format_count(len(ids), 'belief')}.", entities=map(belief_ref, ids)
+        )
     rivals = read.get_belief_detail(db, ids[0], now=now).conflicts_with
     return success(
         f"Confirmed belief {ids[0]}.",
@@ -85,7 +87,7 @@ def correct(
 ) -> Envelope:
     details = Details(source=source, category=category, certainty=certainty, scope=scope)
     details |= Details(provenance=provenance, cues=cues, files=files)
-    reply = Reply(db)
+    reply = WriteReply(db)
     written = write.correct_and_compare(db, belief_id, claim, now=now, **details)
     summary = f"Corrected belief {belief_id}; its successor is {written.belief.id}."
     unchanged = f"Belief {belief_id} says that already."
@@ -107,7 +109,7 @@ def merge(
     provenance: Sentence | None = None,
     scope: Scope | None = None,
 ) -> Envelope:
-    reply, ids = Reply(db), _named(belief_id, belief_ids)
+    reply, ids = WriteReply(db), _named(belief_id, belief_ids)
     details = Details(source=source, category=category, certainty=certainty, scope=scope)
     details |= Details(provenance=provenance)
     written = write.merge_and_compare(db, ids, claim, successor_id=successor_id, now=now, **details)
@@ -118,7 +120,7 @@ def merge(
 def forget(
     db: sqlite3.Connection, now: datetime, *, belief_id: Id, successor_id: Id | None = None
 ) -> Envelope:
-    reply = Reply(db)
+    reply = WriteReply(db)
     with atomic(db):
         belief: Belief = read.get_belief_detail(db, belief_id, now=now)
         if belief.is_active or belief.superseded_by != successor_id:
@@ -143,9 +145,9 @@ def defer(
     now: datetime,
     *,
     belief_id: Id,
-    deferred_until: Annotated[Moment | None, "ISO time; null ends a deferral"],
+    deferred_until: Annotated[Instant | None, "ISO time; null ends a deferral"],
 ) -> Envelope:
-    reply = Reply(db)
+    reply = WriteReply(db)
     belief = write.defer_belief(db, belief_id, deferred_until, now=now)
     state = f"deferred until {clock.iso(deferred_until)}" if deferred_until else "not deferred"
     summary = f"The review of belief {belief_id} is {state}."
@@ -154,7 +156,7 @@ def defer(
 
 @tool.action("restore")
 def restore(db: sqlite3.Connection, now: datetime, *, belief_id: Id) -> Envelope:
-    reply = Reply(db)
+    reply = WriteReply(db)
     written = write.restore_and_compare(db, belief_id, now=now)
     unchanged = f"Belief {belief_id} is active already."
     return written_reply(reply, written, f"Restored belief {belief_id}.", unchanged)
@@ -164,7 +166,7 @@ def restore(db: sqlite3.Connection, now: datetime, *, belief_id: Id) -> Envelope
 def dispute(
     db: sqlite3.Connection, now: datetime, *, belief_ids: list[Id], belief_id: Id | None = None
 ) -> Envelope:
-    reply, ids = Reply(db), _named(belief_id, belief_ids)
+    reply, ids = WriteReply(db), _named(belief_id, belief_ids)
     if len(ids) != 2:
         raise limits.invalid("beliefIds", "must name two different beliefs")
     conflict = write.dispute_beliefs(db, *ids, now=now)
@@ -178,7 +180,7 @@ def dispute(
 def pin(
     db: sqlite3.Connection, now: datetime, *, action: Literal["pin", "unpin"], belief_id: Id
 ) -> Envelope:
-    reply = Reply(db)
+    reply = WriteReply(db)
     belief = (write.pin_belief if action == "pin" else write.unpin_belief)(db, belief_id, now=now)
     state = f"Belief {belief_id} is {'pinned' if belief.pinned else 'not pinned'}"
     return _about(reply, belief, f"{state}.", f"{state} already.")
@@ -186,7 +188,7 @@ def pin(
 
 @tool.action("move")
 def move(db: sqlite3.Connection, now: datetime, *, belief_id: Id, scope: Scope) -> Envelope:
-    reply = Reply(db)
+    reply = WriteReply(db)
     belief = write.move_belief(db, belief_id, scope, now=now)
     near = read.list_belief_proximity(db, belief_id, scope=scope, limit=NEAR_SHOWN, now=now)
     reply.data["proximity"] = [near_row(belief, each) for each in near]
@@ -202,5 +204,5 @@ def _named(belief_id: int | None, belief_ids: list[int] | None) -> list[int]:
     return ids
 
 
-def _about(reply: Reply, belief: Belief, summary: str, unchanged: str) -> Envelope:
+def _about(reply: WriteReply, belief: Belief, summary: str, unchanged: str) -> Envelope:
     return reply.of(summary, unchanged, [belief_ref(belief.id)], {"belief": full(belief)})

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from ghostpaw_codex._beliefs.records import Belief, Neighbour
 from ghostpaw_core import clock
-from ghostpaw_core import scope as scopes
-from ghostpaw_core.differences import Change
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.text import clip
+from ghostpaw_core.text.differences import Change
 from ghostpaw_core.tools import Sentence, Title, ref
 from ghostpaw_core.tools.envelope import Json
 

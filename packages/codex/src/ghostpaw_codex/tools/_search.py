@@ -15,10 +15,11 @@ from ghostpaw_codex.tools._rows import (
     compact,
     when_and_where,
 )
-from ghostpaw_core import clock, uids
-from ghostpaw_core.paging import Page
-from ghostpaw_core.secrets import masked
-from ghostpaw_core.text import clip, counted
+from ghostpaw_core import clock
+from ghostpaw_core.records.paging import Page
+from ghostpaw_core.storage import uids
+from ghostpaw_core.text import clip, format_count
+from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.tools import (
     Between,
     Cursor,
@@ -28,7 +29,7 @@ from ghostpaw_core.tools import (
     Sentence,
     Tool,
     When,
-    listing,
+    list_reply,
     suggest,
 )
 from ghostpaw_core.tools.envelope import Json
@@ -64,7 +65,9 @@ def search(
 ) -> Envelope:
     if keyed := uids.is_key(query) and uids.find_by_key(db, query):
         named = [read.get_belief_detail(db, keyed[1], now=now)] if keyed[0] == "belief" else []
-        return listing(f"Found {counted(len(named), 'belief')} by its key.", Page(named), compact)
+        return list_reply(
+            f"Found {format_count(len(named), 'belief')} by its key.", Page(named), compact
+        )
     found = read.recall(
         db,
         query,
@@ -80,7 +83,9 @@ def search(
         scope=scope,
         now=now,
     )
-    summary = f"Found {counted(found.total, 'belief')}." if found.total else "No belief matches."
+    summary = (
+        f"Found {format_count(found.total, 'belief')}." if found.total else "No belief matches."
+    )
     if not found.total:
         PROJECTS.tell_of_emptiness(db, scope)
     origin = when_and_where(db, scope)
@@ -88,7 +93,7 @@ def search(
     summary += f" {len(maybe)} more may be near." if maybe else ""
     # "What did we decide last week" names no subject to match.
     period = _period(since, until, scope) if (since or until) and not found.total else []
-    return listing(
+    return list_reply(
         summary,
         found,
         lambda each: _row(each, explain) | origin(each),
@@ -109,7 +114,7 @@ def _row(belief: RecalledBelief, explain: bool) -> Json:
 
 def _maybe_row(belief: RecalledBelief) -> Json:
     """Nobody asked for this belief, so a secret in it is masked."""
-    row = {"id": belief.id, "claim": clip(masked(belief.claim), MENTION_CHARS)}
+    row = {"id": belief.id, "claim": clip(mask_secrets(belief.claim), MENTION_CHARS)}
     return row | {"source": belief.source} | _cautions(belief)
 
 

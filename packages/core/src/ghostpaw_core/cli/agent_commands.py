@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from ghostpaw_core import limits
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.skill import skill_text
+from ghostpaw_core.product.skill import skill_text
 from ghostpaw_core.tools import Tool, failure
 from ghostpaw_core.tools.envelope import dumps
 
@@ -55,7 +56,7 @@ def register(cli: Runner) -> None:
     ) -> None:
         """Print what an agent should know as it starts."""
         with cli.database() as db:
-            cli.print_brief(product.brief(db, max_chars), max_chars)
+            cli.print_brief(product.brief(db, max_chars, Caller.COMMAND), max_chars)
 
 
 def _register_discovery(cli: Runner) -> None:

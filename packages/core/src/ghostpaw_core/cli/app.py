@@ -72,7 +72,7 @@ class Cli(Runner):
         # pydantic would search every installed distribution for plugins.
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
         try:
-            with notices.collected() as self.notices:
+            with notices.collect_notices() as self.notices:
                 app = self._app_for(sys.argv[1:])
                 app(prog_name=self.product.command, windows_expand_args=False)
         except GhostPawError as error:

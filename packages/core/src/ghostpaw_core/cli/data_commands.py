@@ -12,12 +12,12 @@ import typer
 from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.errors import StorageError
 from ghostpaw_core.storage import open_database
-from ghostpaw_core.text import clip, counted
+from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools import Envelope, failure, no_op, ref, success, warning
 from ghostpaw_core.tools.envelope import Json, dumps, to_json
 from ghostpaw_core.transfer import Diagnosis, ImportReport, Remark, Transfer
 from ghostpaw_core.transfer.checkup import OK
-from ghostpaw_core.transfer.transfer import NATIVE
+from ghostpaw_core.transfer.service import NATIVE
 
 PANEL = "Your data"
 
@@ -151,7 +151,7 @@ def _import_envelope(report: ImportReport) -> Envelope:
     added = Counter(each.kind for each in report.added)
     listed = ", ".join(f"{kind} {count:,}" for kind, count in added.items())
     summary = (
-        f"{'Would add' if report.dry_run else 'Added'} {counted(added.total(), 'record')}"
+        f"{'Would add' if report.dry_run else 'Added'} {format_count(added.total(), 'record')}"
         f"{listed and f' ({listed})'} from {report.format}; "
         f"{len(report.skipped):,} skipped, {len(report.unmapped):,} not mapped."
     )

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from ghostpaw_core import scope
 from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.cli.tool_commands import command_of, tool_command, tool_help
+from ghostpaw_core.projects import scope
 
 
 def group_class(cli: Runner) -> type[TyperGroup]:

@@ -6,8 +6,8 @@ import typer
 
 from ghostpaw_core.cli.agent_commands import PANEL
 from ghostpaw_core.cli.runner import Runner
-from ghostpaw_core.hooks.answering import Hooks
 from ghostpaw_core.hooks.command import Request, run
+from ghostpaw_core.hooks.dispatch import Hooks
 from ghostpaw_core.hooks.events import CLAUDE_CODE, CLIENTS
 
 _KINDS = "start (the brief), prompt, file, subagent, stop or compact; or explain, with a prompt."

@@ -5,18 +5,18 @@ from typing import Annotated, Any
 
 import typer
 
-from ghostpaw_core import scope
 from ghostpaw_core.cli.data_commands import PANEL
 from ghostpaw_core.cli.runner import Runner
-from ghostpaw_core.project_catalogue import Catalogue
+from ghostpaw_core.projects import scope
+from ghostpaw_core.projects.catalogue import ProjectCatalogue
 from ghostpaw_core.sync.settings import team_places
-from ghostpaw_core.text import counted
-from ghostpaw_core.tools import Reply, success, to_json, warning
+from ghostpaw_core.text import format_count
+from ghostpaw_core.tools import WriteReply, success, to_json, warning
 
 Name = Annotated[str, typer.Argument(help="A name that `projects` lists, or a folder such as `.`.")]
 
 
-def register(cli: Runner, catalogue: Catalogue) -> None:
+def register(cli: Runner, catalogue: ProjectCatalogue) -> None:
     group = typer.Typer(help="List the projects with their counts; rename and merge them.")
     cli.app.add_typer(group, name="projects", rich_help_panel=PANEL)
 
@@ -38,13 +38,13 @@ def register(cli: Runner, catalogue: Catalogue) -> None:
             ]
         named = sum(item["scope"] != scope.GLOBAL for item in items)
         data = {"items": items, "total": len(items)}
-        cli.reply(success(f"{counted(named, 'project')}.", data), render=_print_projects)
+        cli.reply(success(f"{format_count(named, 'project')}.", data), render=_print_projects)
 
     @group.command()
     def rename(project: Name, name: str) -> None:
         """Give a project another name. The old one keeps working."""
         with cli.database() as db:
-            reply, renamed = Reply(db), catalogue.rename_project(db, project, name)
+            reply, renamed = WriteReply(db), catalogue.rename_project(db, project, name)
             said = f"The project is called {renamed.name}."
             cli.show(reply.of(said, f"No change. {said}", data={"project": renamed}))
 
@@ -52,7 +52,7 @@ def register(cli: Runner, catalogue: Catalogue) -> None:
     def merge(project: Name, into: Name) -> None:
         """Move all of a project into another. This can't be undone."""
         with cli.database() as db:
-            reply, merged = Reply(db), catalogue.merge_projects(db, project, into)
+            reply, merged = WriteReply(db), catalogue.merge_projects(db, project, into)
             said = f"Merged {project} into {merged.name}, which has {_counts(merged.records)}."
             if places := team_places(db, [merged.scope, *merged.earlier_names]):
                 leaving = f"The next sync sends all of {merged.name} to {' and '.join(places)}."
@@ -62,7 +62,7 @@ def register(cli: Runner, catalogue: Catalogue) -> None:
 
 
 def _counts(records: Mapping[str, int]) -> str:
-    return ", ".join(counted(count, kind) for kind, count in records.items()) or "no records"
+    return ", ".join(format_count(count, kind) for kind, count in records.items()) or "no records"
 
 
 def _print_projects(data: Mapping[str, Any]) -> None:

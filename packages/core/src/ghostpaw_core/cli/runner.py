@@ -13,7 +13,7 @@ import typer
 
 from ghostpaw_core import clock
 from ghostpaw_core.errors import GhostPawError
-from ghostpaw_core.product import Product
+from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.text import printable, printable_json
 from ghostpaw_core.tools import Envelope, Tool, failure
 from ghostpaw_core.tools.envelope import add_notices, dumps

@@ -9,8 +9,8 @@ import typer
 from ghostpaw_core import limits
 from ghostpaw_core.cli.agent_commands import PANEL
 from ghostpaw_core.cli.runner import Runner
-from ghostpaw_core.secrets import masked
-from ghostpaw_core.text import counted
+from ghostpaw_core.text import format_count
+from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.tools import no_op, success
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def register(cli: Runner) -> None:
         for edit in () if dry_run else edits:
             edit.apply()
         summary = (
-            f"{'Would change' if dry_run else 'Changed'} {counted(len(edits), 'file')} "
+            f"{'Would change' if dry_run else 'Changed'} {format_count(len(edits), 'file')} "
             f"of {chosen.title}.{'' if remove else f' {chosen.trust}'}"
         )
         lines = [summary, *_changes(edits, dry_run)]
@@ -58,4 +58,6 @@ def _changes(edits: "list[Edit]", in_full: bool) -> Iterator[str]:
             old, new = (before or "").splitlines(), (after or "").splitlines()
             # Without the lines around a change, which may hold another server's key.
             changed = list(unified_diff(old, new, n=0))[2:]
-            yield from (f"    {masked(line)}" for line in changed if not line.startswith("@@"))
+            yield from (
+                f"    {mask_secrets(line)}" for line in changed if not line.startswith("@@")
+            )

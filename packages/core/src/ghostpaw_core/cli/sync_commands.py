@@ -8,13 +8,14 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from ghostpaw_core import clock, scope
+from ghostpaw_core import clock
 from ghostpaw_core.cli.data_commands import PANEL
 from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.errors import InvalidStateError, StorageError
-from ghostpaw_core.sync.records import Place, SyncReport
+from ghostpaw_core.projects import scope
+from ghostpaw_core.sync.reports import Place, SyncReport
 from ghostpaw_core.sync.service import Sync
-from ghostpaw_core.text import counted, one_line
+from ghostpaw_core.text import format_count, one_line
 from ghostpaw_core.tools import Envelope, failure, no_op, success, to_json, warning
 
 _MOST_CLASHES, _MOST_NAMED = 50, 10
@@ -105,7 +106,7 @@ def register(cli: Runner, service: Sync) -> None:
         with cli.database() as db:
             places = service.list_places(db)
             said = [line for place in places for line in _status_lines(place, _holds(db, place))]
-        end(success(f"{counted(len(places), 'place')}.", {"places": places}), said)
+        end(success(f"{format_count(len(places), 'place')}.", {"places": places}), said)
 
     @group.command()
     def remove(name: Name) -> None:
@@ -167,7 +168,7 @@ def _summary(report: SyncReport) -> str:
         for name, counts in (came | {"sent": report.sent}).items()
         if counts
     ]
-    parts += [counted(len(report.clashes), "clash", "clashes")] * bool(report.clashes)
+    parts += [format_count(len(report.clashes), "clash", "clashes")] * bool(report.clashes)
     nothing = "stopped" if report.problem else "nothing new"
     return f"{report.place}{' (dry run)' * report.dry_run}: {'; '.join(parts) or nothing}."
 
@@ -203,5 +204,5 @@ def _holds(db: sqlite3.Connection, place: Place) -> str:
 def _counts(counts: Mapping[str, int]) -> str:
     plurals = {"erased": "erasure"}
     return ", ".join(
-        counted(n, plurals.get(kind, kind).replace("_", " ")) for kind, n in counts.items()
+        format_count(n, plurals.get(kind, kind).replace("_", " ")) for kind, n in counts.items()
     )

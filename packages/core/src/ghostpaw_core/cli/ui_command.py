@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ghostpaw_core.cli.runner import Runner
-from ghostpaw_core.product import Ui
+from ghostpaw_core.product.declaration import Ui
 
 
 def register(cli: Runner, pages: Ui) -> None:

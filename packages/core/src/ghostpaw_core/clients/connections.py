@@ -12,9 +12,9 @@ from ghostpaw_core.clients.jsonc import Document
 from ghostpaw_core.clients.setup import Setup, read_text
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.hooks.events import CLAUDE_CODE
-from ghostpaw_core.hooks.journal import any_journal
-from ghostpaw_core.product import Product
-from ghostpaw_core.records import record
+from ghostpaw_core.hooks.journal import open_journal_or_empty
+from ghostpaw_core.product.declaration import Product
+from ghostpaw_core.records.frozen import record
 
 
 @record
@@ -30,7 +30,7 @@ class Connection:
 
 
 def list_connections(product: Product, file: Path | None) -> list[Connection]:
-    with any_journal(file, create=False) as journal:
+    with open_journal_or_empty(file, create=False) as journal:
         runs = journal.last_runs()
     found = []
     for name in (CLAUDE_CODE, *CLIENTS):

@@ -17,8 +17,8 @@ from ghostpaw_core.clients.jsonc import Document, Keys
 from ghostpaw_core.clients.toml_tables import with_table
 from ghostpaw_core.errors import ConflictError, InvalidInputError
 from ghostpaw_core.hooks.events import CURSOR
-from ghostpaw_core.product import Product
-from ghostpaw_core.skill import skill_text
+from ghostpaw_core.product.declaration import Product
+from ghostpaw_core.product.skill import skill_text
 
 # Codex CLI gives its hooks all of the user's variables, and a server only those that it is told.
 _FORWARDED = ("MODEL", "TZ", "QUIET", "SOUL", "AUTHOR")

@@ -30,10 +30,10 @@ def hash_words(words: Iterable[str], dimensions: int) -> Floats:
     """Sum the n-grams of the distinct words, each hashed to a position and a sign."""
     hashes = np.array([code for word in set(words) for code in _gram_hashes(word)], np.int64)
     sums = np.bincount((hashes >> 1) % dimensions, (hashes & 1) * 2 - 1, dimensions)
-    return unit(sums.astype(np.float32))
+    return unit_vectors(sums.astype(np.float32))
 
 
-def unit(vectors: Floats) -> Floats:
+def unit_vectors(vectors: Floats) -> Floats:
     """Scale a vector, or each row of a matrix, to length one. Zeros stay zeros."""
     lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
     scaled: Floats = vectors / np.maximum(lengths, np.float32(1e-9))

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ghostpaw_core.embeddings.interface import Embedder, Floats
-from ghostpaw_core.embeddings.packing import Packed, unpack_vectors
+from ghostpaw_core.embeddings.packing import PackedEmbedding, unpack_vectors
 from ghostpaw_core.embeddings.rows import VectorRows
 from ghostpaw_core.storage import execute, file_of, rows, scalar, snapshot, write_if_free
 
@@ -122,7 +122,7 @@ class _Copy:
 _lock = threading.RLock()
 _copies: dict[object, _Copy] = {}
 # Vectors that a busy or read-only file wouldn't take, so that they are computed only once.
-_unsaved: dict[tuple[VectorRows, str, str], Packed] = {}
+_unsaved: dict[tuple[VectorRows, str, str], PackedEmbedding] = {}
 
 
 def current_index(table: VectorRows, db: sqlite3.Connection, embedder: Embedder) -> VectorIndex:
@@ -149,7 +149,7 @@ def embed_backlog(
     embedder: Embedder,
     texts: Mapping[int, str],
     seconds: float = math.inf,
-) -> dict[int, Packed]:
+) -> dict[int, PackedEmbedding]:
     """Embed records' texts for a reader, and save the vectors if that needs no waiting.
 
     What isn't reached within `seconds` is left out.
@@ -184,7 +184,7 @@ def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
         yield chunk
 
 
-def _with_unsaved(index: VectorIndex, vectors: Mapping[int, Packed]) -> VectorIndex:
+def _with_unsaved(index: VectorIndex, vectors: Mapping[int, PackedEmbedding]) -> VectorIndex:
     ids = np.fromiter(vectors, np.int64)
     absent = ids[index.positions(ids) < 0]
     if not absent.size:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer, Truncation
 
-from ghostpaw_core.embeddings.builtin import hash_words, unit
+from ghostpaw_core.embeddings.builtin import hash_words, unit_vectors
 from ghostpaw_core.embeddings.interface import Embedding, Floats
 from ghostpaw_core.embeddings.source import ModelFiles
 from ghostpaw_core.embeddings.spelling import content_words
@@ -82,12 +82,12 @@ class OnnxEmbedder:
     def _pool(self, ids: list[int], states: Floats, unread: list[str]) -> Embedding:
         words = self._words(self._pieces(ids)[1:-1])
         read = [at for at, word in enumerate(words) if word.isalnum()]
-        vector = unit(states.mean(axis=0))
+        vector = unit_vectors(states.mean(axis=0))
         if unread or not read:
             words_read = len({words[at] for at in read})
             hashed = hash_words(unread, self.dimensions)
-            vector = unit(sqrt(words_read) * vector + sqrt(len(unread)) * hashed)
-        return Embedding(vector, unit(states[1:-1][read]), tuple(words[at] for at in read))
+            vector = unit_vectors(sqrt(words_read) * vector + sqrt(len(unread)) * hashed)
+        return Embedding(vector, unit_vectors(states[1:-1][read]), tuple(words[at] for at in read))
 
     def _words(self, pieces: list[str]) -> list[str]:
         """Give, for each piece, the whole word that it is part of."""

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ghostpaw_core.embeddings.builtin import unit
+from ghostpaw_core.embeddings.builtin import unit_vectors
 from ghostpaw_core.embeddings.interface import Embedding, Floats
 
 
-class Packed(NamedTuple):
+class PackedEmbedding(NamedTuple):
     """A text with its vectors, ready to be stored."""
 
     text: str
@@ -17,21 +17,21 @@ class Packed(NamedTuple):
     tokens: bytes
 
 
-def pack(text: str, embedding: Embedding, *, with_tokens: bool) -> Packed:
+def pack(text: str, embedding: Embedding, *, with_tokens: bool) -> PackedEmbedding:
     """Quantise an embedding. Its cosines change by less than 0.01."""
     peak = float(np.abs(embedding.vector).max()) or 1.0
     vector = np.rint(embedding.vector * (127 / peak)).astype(np.int8)
     tokens = np.packbits(embedding.tokens > 0, axis=1).tobytes() if with_tokens else b""
-    return Packed(text, vector.tobytes(), tokens)
+    return PackedEmbedding(text, vector.tobytes(), tokens)
 
 
 def unpack_vectors(vectors: Sequence[bytes], dimensions: int) -> Floats:
     """Turn stored text vectors into a matrix with a unit row for each."""
     quantised = np.frombuffer(b"".join(vectors), np.int8).reshape(-1, dimensions)
-    return unit(quantised.astype(np.float32))
+    return unit_vectors(quantised.astype(np.float32))
 
 
-def best_token_matches(tokens: Floats, texts: Sequence[Packed]) -> Floats:
+def best_token_matches(tokens: Floats, texts: Sequence[PackedEmbedding]) -> Floats:
     """Give the cosine of each token vector (rows) with its nearest token in each text (columns)."""
     count, dimensions = tokens.shape
     width = -(-dimensions // 8)

@@ -11,7 +11,7 @@ from ghostpaw_core.embeddings.interface import Embedder
 from ghostpaw_core.storage import execute_many, rows
 
 if TYPE_CHECKING:
-    from ghostpaw_core.embeddings.packing import Packed
+    from ghostpaw_core.embeddings.packing import PackedEmbedding
 
 CHUNK = 256
 
@@ -51,11 +51,11 @@ class VectorRows:
             END;
         """
 
-    def embed(self, embedder: Embedder, texts: Sequence[str]) -> list[Packed]:
+    def embed(self, embedder: Embedder, texts: Sequence[str]) -> list[PackedEmbedding]:
         """Embed texts in the form that `save` takes. This is slow: hold no lock meanwhile."""
         from ghostpaw_core.embeddings.packing import pack
 
-        packed: list[Packed] = []
+        packed: list[PackedEmbedding] = []
         for start in range(0, len(texts), CHUNK):
             chunk = texts[start : start + CHUNK]
             for text, embedding in zip(chunk, embedder.embed(chunk), strict=True):
@@ -63,7 +63,7 @@ class VectorRows:
         return packed
 
     def save(
-        self, db: sqlite3.Connection, embedder: Embedder, vectors: Mapping[int, Packed]
+        self, db: sqlite3.Connection, embedder: Embedder, vectors: Mapping[int, PackedEmbedding]
     ) -> None:
         """Store vectors by record id, skipping records that were erased or reworded meanwhile."""
         execute_many(

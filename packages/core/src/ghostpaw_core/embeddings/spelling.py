@@ -1,6 +1,13 @@
 """The words that carry a text's content, and the n-grams by which their spellings compare."""
 
-from ghostpaw_core.words import STOP_WORDS, is_unspaced, pairs, split_identifiers, stem, words
+from ghostpaw_core.text.words import (
+    STOP_WORDS,
+    character_pairs,
+    is_unspaced,
+    split_identifiers,
+    stem,
+    words,
+)
 
 _LONGEST_WORD = 40
 
@@ -14,7 +21,11 @@ def content_words(text: str) -> list[str]:
     telling = [word for word in found if word not in STOP_WORDS] or found
     if text.isascii():
         return telling
-    return [p for word in telling for p in (pairs(word) if is_unspaced(word) else [stem(word)])]
+    return [
+        p
+        for word in telling
+        for p in (character_pairs(word) if is_unspaced(word) else [stem(word)])
+    ]
 
 
 def grams(word: str) -> list[str]:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from ghostpaw_core.embeddings.interface import Embedder
 from ghostpaw_core.embeddings.rows import CHUNK, VectorRows
-from ghostpaw_core.storage import among, atomic, bookkeeping, json_list, rows
+from ghostpaw_core.storage import among, atomic, json_list, rows, uncounted_changes
 
 if TYPE_CHECKING:
     from ghostpaw_core.embeddings.index import VectorIndex
-    from ghostpaw_core.embeddings.packing import Packed
+    from ghostpaw_core.embeddings.packing import PackedEmbedding
 
 
 class VectorTable(VectorRows):
@@ -45,7 +45,7 @@ class VectorTable(VectorRows):
         done = after = 0
         while texts := self.backlog(db, embedder, after=after, limit=CHUNK):
             vectors = dict(zip(texts, self.embed(embedder, list(texts.values())), strict=True))
-            with bookkeeping(db), atomic(db):
+            with uncounted_changes(db), atomic(db):
                 self.save(db, embedder, vectors)
             done, after = done + len(texts), max(texts)
             if progress:
@@ -59,10 +59,10 @@ class VectorTable(VectorRows):
         ids: Iterable[int],
         *,
         seconds: float = math.inf,
-    ) -> dict[int, Packed]:
+    ) -> dict[int, PackedEmbedding]:
         """Give the vectors of a few records, embedding those in the backlog for up to `seconds`."""
         from ghostpaw_core.embeddings.index import embed_backlog
-        from ghostpaw_core.embeddings.packing import Packed
+        from ghostpaw_core.embeddings.packing import PackedEmbedding
 
         found = rows(
             db,
@@ -71,6 +71,6 @@ class VectorTable(VectorRows):
             f" WHERE r.id {among()}",
             (embedder.name, json_list(ids)),
         )
-        stored = {row[0]: Packed(*row[1:]) for row in found if row[2] is not None}
+        stored = {row[0]: PackedEmbedding(*row[1:]) for row in found if row[2] is not None}
         missing = {row[0]: row[1] for row in found if row[2] is None}
         return stored | embed_backlog(self, db, embedder, missing, seconds)

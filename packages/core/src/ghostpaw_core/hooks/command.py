@@ -11,9 +11,11 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
-from ghostpaw_core import caller, limits, scope
+from ghostpaw_core import limits
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.hooks.answering import Hooks, Moment, answer, failed
+from ghostpaw_core.hooks import quiet
+from ghostpaw_core.hooks.dispatch import HookContext, Hooks, answer, failed
 from ghostpaw_core.hooks.events import (
     CLAUDE_CODE,
     CLIENTS,
@@ -22,7 +24,8 @@ from ghostpaw_core.hooks.events import (
     Event,
     read_event,
 )
-from ghostpaw_core.hooks.journal import journal_beside
+from ghostpaw_core.hooks.journal import open_journal
+from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import open_database
 from ghostpaw_core.text import printable
 
@@ -102,7 +105,7 @@ def _answered(hooks: Hooks, request: Request) -> str:
         if request.kind != "start" or (hooks.needs_folder and not project):
             return failed(hooks.command, event, error)
     os.environ[scope.VARIABLE] = project or event.folder or "."
-    return answer(hooks, lambda: request.open(hooks), event)
+    return answer(hooks, lambda: request.open(hooks), event, Caller.COMMAND)
 
 
 def _given() -> dict[str, Any]:
@@ -131,13 +134,13 @@ def _standard_input() -> str:
 
 def _explained(hooks: Hooks, request: Request) -> str:
     """What the prompt would get in a conversation that has been told nothing, and why."""
-    if not caller.wants("prompt"):
-        return f"The agent would get nothing: {caller.QUIET_VARIABLE} switches `prompt` off."
+    if not quiet.is_help_enabled("prompt"):
+        return f"The agent would get nothing: {quiet.QUIET_VARIABLE} switches `prompt` off."
     os.environ[scope.VARIABLE] = os.environ.get(scope.VARIABLE) or "."
     typed = request.prompt if request.prompt not in ("", "-") else _standard_input()
     event = read_event("prompt", request.client, {"prompt": typed})._replace(is_trial=True)
-    with request.open(hooks) as db, journal_beside(None) as journal:
-        moment = Moment(db, event, journal)
+    with request.open(hooks) as db, open_journal(None) as journal:
+        moment = HookContext(db, event, journal, Caller.COMMAND)
         text = hooks.handlers["prompt"](moment) if "prompt" in hooks.handlers else ""
     gets = f"The agent would get:\n\n{text}" if text else "The agent would get nothing."
     return "\n".join([gets, "", "Why:", *(f"  {reason}" for reason in moment.reasons)])

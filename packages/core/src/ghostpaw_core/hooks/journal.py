@@ -43,7 +43,7 @@ class Run(NamedTuple):
     failure: str | None
 
 
-class Reply(NamedTuple):
+class LastReply(NamedTuple):
     text: str
     said_at: datetime
 
@@ -88,7 +88,7 @@ class Journal:
         found = rows(self._db, "SELECT * FROM runs")
         return {name: Run(name, kind, clock.from_ms(at), why) for name, kind, at, why in found}
 
-    def keep_reply(self, worktree: str, conversation: str, reply: Reply) -> None:
+    def keep_reply(self, worktree: str, conversation: str, reply: LastReply) -> None:
         """A worktree keeps the last reply of each of its latest few conversations."""
         values = (worktree, conversation, reply.text, clock.to_ms(reply.said_at))
         execute(self._db, "INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?)", values)
@@ -96,10 +96,10 @@ class Journal:
             ORDER BY rowid DESC LIMIT -1 OFFSET {_REPLIES_KEPT}"""
         execute(self._db, f"DELETE FROM replies WHERE rowid IN ({older})", (worktree,))
 
-    def replies(self) -> list[tuple[str, Reply]]:
+    def replies(self) -> list[tuple[str, LastReply]]:
         """Each with its worktree, latest first."""
         found = rows(self._db, "SELECT worktree, text, said_at FROM replies ORDER BY rowid DESC")
-        return [(worktree, Reply(text, clock.from_ms(at))) for worktree, text, at in found]
+        return [(worktree, LastReply(text, clock.from_ms(at))) for worktree, text, at in found]
 
     def erase_replies(self) -> int:
         count = execute(self._db, "DELETE FROM replies").rowcount
@@ -108,7 +108,7 @@ class Journal:
 
 
 @contextmanager
-def journal_beside(file: Path | None, *, create: bool = True) -> Iterator[Journal]:
+def open_journal(file: Path | None, *, create: bool = True) -> Iterator[Journal]:
     """The journal of a product's file. Where there is none, this is an empty one in memory."""
     path = file and file.with_name(f"{file.name}-hooks")
     try:
@@ -120,13 +120,13 @@ def journal_beside(file: Path | None, *, create: bool = True) -> Iterator[Journa
 
 
 @contextmanager
-def any_journal(file: Path | None, *, create: bool = True) -> Iterator[Journal]:
-    """As `journal_beside`, but one that can't be used counts as empty."""
+def open_journal_or_empty(file: Path | None, *, create: bool = True) -> Iterator[Journal]:
+    """As `open_journal`, but one that can't be used counts as empty."""
     with ExitStack() as stack:
         try:
-            journal = stack.enter_context(journal_beside(file, create=create))
+            journal = stack.enter_context(open_journal(file, create=create))
         except GhostPawError:
-            journal = stack.enter_context(journal_beside(None))
+            journal = stack.enter_context(open_journal(None))
         yield journal
 
 

@@ -4,8 +4,8 @@ import re
 import zlib
 from typing import NamedTuple
 
-from ghostpaw_core import caller
-from ghostpaw_core.hooks.answering import Moment
+from ghostpaw_core.hooks import quiet
+from ghostpaw_core.hooks.dispatch import HookContext
 
 # People type before or after what they paste. In between, only failures are looked for.
 _LINES_AT_EACH_END = 40
@@ -53,14 +53,14 @@ _CORRECTION = rf"""(?x)
 """
 
 
-class Reading(NamedTuple):
+class ParsedPrompt(NamedTuple):
     """The `sentences` that were typed, and of what was pasted the lines that report a failure."""
 
     sentences: list[str]
     complaints: list[str]
 
 
-def read_prompt(prompt: str) -> Reading:
+def read_prompt(prompt: str) -> ParsedPrompt:
     if len(prompt) > 2 * _CHARS_AT_EACH_END:
         prompt = f"{prompt[:_CHARS_AT_EACH_END]} {prompt[-_CHARS_AT_EACH_END:]}"
     lines = re.sub(_CLIENTS_OWN, "", prompt).strip().splitlines()
@@ -77,10 +77,10 @@ def read_prompt(prompt: str) -> Reading:
         elif re.search(_COMPLAINT, line.lower()) and not re.match(r"\s+(?:File|at|raise) ", line):
             # A log repeats itself with other numbers.
             complaints[re.sub(r"\d+", "", line)] = re.sub(_STAMP, "", line).strip()
-    return Reading(list(dict.fromkeys(sentences)), list(complaints.values()))
+    return ParsedPrompt(list(dict.fromkeys(sentences)), list(complaints.values()))
 
 
-def lesson_in(reading: Reading) -> str | None:
+def lesson_in(reading: ParsedPrompt) -> str | None:
     """The English words by which the user corrects the agent or gives a standing rule."""
     for sentence in reading.sentences:
         said = re.sub(r'"[^"]*"|`[^`]*`', "it", sentence[:1_000].lower().replace("’", "'"))
@@ -90,9 +90,9 @@ def lesson_in(reading: Reading) -> str | None:
     return None
 
 
-def nudge(moment: Moment, reading: Reading, line: str) -> str:
+def remind_of_lesson(moment: HookContext, reading: ParsedPrompt, line: str) -> str:
     """`line`, if the prompt holds a lesson that is new to the conversation."""
-    if not caller.wants("lesson"):
+    if not quiet.is_help_enabled("lesson"):
         return ""
     words = lesson_in(reading)
     found = f"A correction or a standing rule, by the words {words!r}."

@@ -14,11 +14,12 @@ import mcp_types as types
 from mcp.server import Server
 from mcp.shared.exceptions import MCPError
 
-from ghostpaw_core import caller, limits
+from ghostpaw_core import limits
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError, InvalidInputError, report_bug
-from ghostpaw_core.hooks.answering import HOOK_TOOL, Hooks, answer_call
+from ghostpaw_core.hooks.dispatch import HOOK_TOOL, Hooks, answer_call
 from ghostpaw_core.mcp.framing import framed_stdio
-from ghostpaw_core.product import Product, Prompt
+from ghostpaw_core.product.declaration import Product, Prompt
 from ghostpaw_core.storage import database_path
 from ghostpaw_core.storage.connection import MEMORY
 from ghostpaw_core.storage.live import LiveFile
@@ -39,7 +40,6 @@ def create_server(product: Product, db_path: DbPath = None) -> Server[Any]:
 
 
 def _server(product: Product, handlers: "_Handlers") -> Server[Any]:
-    caller.is_server = True
     return Server(
         product.command,
         version=product.version,
@@ -117,7 +117,9 @@ class _Handlers:
         except InvalidInputError as error:
             raise _protocol_error(error) from None
         try:
-            envelope = await self._with_db(lambda db: tool.handler(db, params.arguments))
+            envelope = await self._with_db(
+                lambda db: tool.handler(db, params.arguments, caller=Caller.SERVER)
+            )
         except GhostPawError as error:
             envelope = failure(error)
         return types.CallToolResult(
@@ -166,7 +168,9 @@ class _Handlers:
         product = self._product
         try:
             uri = limits.choice(str(params.uri), "resource", [self._brief_uri])
-            text = await self._with_db(lambda db: product.brief(db, product.brief_chars))
+            text = await self._with_db(
+                lambda db: product.brief(db, product.brief_chars, Caller.SERVER)
+            )
         except Exception as error:
             raise _protocol_error(error) from None
         contents = types.TextResourceContents(uri=uri, mime_type=_MARKDOWN, text=text)

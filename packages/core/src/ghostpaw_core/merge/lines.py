@@ -8,8 +8,8 @@ from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.merge.entries import Entry, Rival, Values
 from ghostpaw_core.merge.tables import EVERY_FIELD, PRESENCE, Layout, Layouts
+from ghostpaw_core.storage.uids import UID_RANGE
 from ghostpaw_core.tools.envelope import Json, dumps
-from ghostpaw_core.uids import UID_RANGE
 
 # Readers that split on Unicode's line breaks would cut a record at these.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
@@ -27,7 +27,7 @@ def line_of(value: Json) -> str:
     return (text if text.isascii() else text.translate(_LINE_BREAKS)) + "\n"
 
 
-def spelled(uid: int) -> str:
+def format_uid(uid: int) -> str:
     return f"{uid:016x}"
 
 
@@ -40,10 +40,10 @@ def as_json(entry: Entry, ids: Mapping[int, int] | None = None) -> Json:
         line |= {} if layout.is_link else {"id": entry.id}
     for name, column in layout.columns.items():
         if (value := values[name]) is not None:
-            reference = column.references and (spelled(value) if ids is None else ids[value])
+            reference = column.references and (format_uid(value) if ids is None else ids[value])
             line[column.json_name] = reference or value
     if entry.uid is not None:
-        line["uid"] = spelled(entry.uid)
+        line["uid"] = format_uid(entry.uid)
     if not entry.exists:
         line["removed"] = True
     if entry.edits:
@@ -68,7 +68,7 @@ def rivals_json(entry: Entry, name: str) -> list[list[Any]]:
         [
             stamp,
             *(
-                spelled(v) if uid and v is not None else v
+                format_uid(v) if uid and v is not None else v
                 for uid, v in zip(is_uid, values, strict=True)
             ),
         ]
@@ -77,12 +77,12 @@ def rivals_json(entry: Entry, name: str) -> list[list[Any]]:
 
 
 def with_echoes(layout: Layout, values: Values) -> Values:
-    echoes = layout.table.echoes.items()
+    echoes = layout.table.defaults_from.items()
     return values | {name: values[echoed] for name, echoed in echoes if values[name] is None}
 
 
 def without_echoes(layout: Layout, values: Values) -> Values:
-    for name, echoed in layout.table.echoes.items():
+    for name, echoed in layout.table.defaults_from.items():
         if values[name] == values[echoed]:
             values[name] = None
     return values

@@ -14,7 +14,7 @@ from ghostpaw_core.errors import GhostPawError, InvalidInputError, StorageError
 from ghostpaw_core.merge import lines, store, writing
 from ghostpaw_core.merge.entries import Contest, Entry, Values, merged
 from ghostpaw_core.merge.lines import Erased
-from ghostpaw_core.merge.rules import LATER_HOLDS, Batch, Clash, Rules
+from ghostpaw_core.merge.rules import LATER_HOLDS, Clash, MergeBatch, MergeRules
 from ghostpaw_core.merge.store import Address
 from ghostpaw_core.merge.tables import Layout, Layouts
 from ghostpaw_core.storage import FullText, atomic, execute, extra_terms, row
@@ -38,7 +38,7 @@ class Merger:
 
     db: sqlite3.Connection
     layouts: Layouts
-    rules: Rules
+    rules: MergeRules
     indexes: Sequence[FullText]
     now: datetime
     boundary: Boundary | None = None
@@ -107,7 +107,7 @@ class Merger:
         """Write and settle, within the caller's transaction."""
         # A record may refer to a later one, as a belief does to its successor.
         execute(self.db, "PRAGMA defer_foreign_keys = ON")
-        batch, outcomes = Batch(self.db, self.now, self._arrived), []
+        batch, outcomes = MergeBatch(self.db, self.now, self._arrived), []
         for entry in (entry for group in groups for entry in group):
             try:
                 outcomes.append((entry, *self._write(entry, batch)))
@@ -185,7 +185,7 @@ class Merger:
             theirs.rivals["scope"] = ours.candidates("scope")
         return merged(ours, theirs, self.rules.rank)
 
-    def _write(self, theirs: Entry, batch: Batch) -> tuple[Outcome, int | None]:
+    def _write(self, theirs: Entry, batch: MergeBatch) -> tuple[Outcome, int | None]:
         layout = theirs.layout
         # Another writer may have erased it, or what it belongs to, since `news`.
         if self._refusal(theirs) or not self._confine(theirs):
@@ -211,7 +211,13 @@ class Merger:
         )
 
     def _note_record(
-        self, batch: Batch, layout: Layout, record_id: int, *, is_new: bool, contests: list[Contest]
+        self,
+        batch: MergeBatch,
+        layout: Layout,
+        record_id: int,
+        *,
+        is_new: bool,
+        contests: list[Contest],
     ) -> None:
         batch.touched[layout.kind].add(record_id)
         if is_new:
@@ -273,7 +279,7 @@ class Merger:
         found = row(self.db, "SELECT kind, id FROM ghostpaw_uids WHERE uid = ?", (uid,))
         if found and found[0] != kind and not self.boundary:
             raise InvalidInputError(
-                f"The uid {lines.spelled(uid)} is a {found[0]}'s, not a {kind}'s."
+                f"The uid {lines.format_uid(uid)} is a {found[0]}'s, not a {kind}'s."
             )
         return found[1] if found and found[0] == kind else None
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ghostpaw_core import clock, limits
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.projects import registry
-from ghostpaw_core.storage import bookkeeping, rows
+from ghostpaw_core.storage import rows, uncounted_changes
 from ghostpaw_core.tools.envelope import Json, to_json
 
 
@@ -60,12 +60,14 @@ def learn(db: sqlite3.Connection, projects: Sequence[Described]) -> None:
     """Join each of another copy's projects with those here that it is. The later name holds."""
     for project in projects:
         names = [project.scope, *project.names]
-        by_origin = (registry.marked(db, "origin", origin) for origin in project.origins)
+        by_origin = (
+            registry.find_project_by_mark(db, "origin", origin) for origin in project.origins
+        )
         found = (registry.find(db, name) for name in [*filter(None, by_origin), *names])
         same = {each["scope"]: each["renamed_at"] for each in found if each}
         same[project.scope] = max(project.renamed_at, same.get(project.scope, 0))
         scope = max(same, key=same.__getitem__)
-        with bookkeeping(db):
+        with uncounted_changes(db):
             for other in same.keys() - {scope}:
                 registry.absorb(db, other, scope)
             marks = [("origin", origin) for origin in project.origins]

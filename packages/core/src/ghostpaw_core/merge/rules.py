@@ -8,10 +8,10 @@ from datetime import datetime
 from typing import Any
 
 from ghostpaw_core.merge.entries import Contest, Entry, Values
-from ghostpaw_core.merge.store import Chosen
+from ghostpaw_core.merge.store import IdsByKind
 from ghostpaw_core.storage import execute, insert, scalar
+from ghostpaw_core.storage.uids import key_of, uid_of
 from ghostpaw_core.tools.envelope import Json
-from ghostpaw_core.uids import key_of, uid_of
 
 LATER_HOLDS = "The later change holds."
 
@@ -37,7 +37,7 @@ class Clash:
 
 
 @dataclass
-class Batch:
+class MergeBatch:
     """What one transaction of a merge did, for the product to settle before it ends.
 
     `touched` has the records that changed or whose parts did, `links` the links that came, and
@@ -95,11 +95,14 @@ class Batch:
             execute(self.db, f"UPDATE ghostpaw_edits SET stamp = ? WHERE {latest}", (stamp, *where))
 
 
-class Rules:
+class MergeRules:
     """A product overrides what it needs."""
 
-    def complete(self, lines: Sequence[Json]) -> list[Json]:
-        """Bring an export of format 1 up to date, in place. Returns the lines that it lacks."""
+    def upgrade_lines(self, lines: Sequence[Json], version: int) -> list[Json]:
+        """Bring lines of an earlier format up to date, in place. Returns the lines that they lack.
+
+        An export comes whole. Sync, which began with format 2, brings one line at a time.
+        """
         return []
 
     def rank(self, kind: str, name: str, values: Values) -> tuple[float, ...]:
@@ -117,7 +120,7 @@ class Rules:
         """Erase records that another copy has erased. False leaves it to a plain DELETE."""
         return False
 
-    def settle(self, batch: Batch) -> None:
+    def settle(self, batch: MergeBatch) -> None:
         """Restore the rules that span rows. What this changes counts as this copy's own edit."""
 
     def may_share(self, entry: Entry) -> bool:
@@ -128,7 +131,7 @@ class Rules:
         """For a product whose places take named records: the kind and id of one."""
         return None
 
-    def members(self, db: sqlite3.Connection, named: Chosen) -> Chosen:
+    def members(self, db: sqlite3.Connection, named: IdsByKind) -> IdsByKind:
         """The records that go with the named ones."""
         return named
 

@@ -11,19 +11,19 @@ from ghostpaw_core.merge import lines
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.lines import Erased
 from ghostpaw_core.merge.tables import PRESENCE, Layout, Layouts
-from ghostpaw_core.merge.tracking import ANY_SCOPE
+from ghostpaw_core.merge.triggers import ANY_SCOPE
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import among, column, json_list, rows
-from ghostpaw_core.uids import uid_of
+from ghostpaw_core.storage.uids import uid_of
 
 # The ids of some records, by their kind.
-Chosen = Mapping[str, Set[int]]
+IdsByKind = Mapping[str, Set[int]]
 # Where a row is in this copy: a record's id and "", or a link's key.
 Address = tuple[int, Any]
 _UidOf = Callable[[str, int], int | None]
 
 
-def in_project(db: sqlite3.Connection, layouts: Layouts, scope: str | None) -> Chosen:
+def in_project(db: sqlite3.Connection, layouts: Layouts, scope: str | None) -> IdsByKind:
     """A project's own records; for None, the global ones."""
     return {
         kind: set(column(db, f"SELECT id FROM {layout.name} WHERE scope IS ?", (scope,)))
@@ -32,7 +32,7 @@ def in_project(db: sqlite3.Connection, layouts: Layouts, scope: str | None) -> C
     }
 
 
-def with_parts(db: sqlite3.Connection, layouts: Layouts, chosen: Chosen) -> dict[str, set[int]]:
+def with_parts(db: sqlite3.Connection, layouts: Layouts, chosen: IdsByKind) -> dict[str, set[int]]:
     whole = {kind: set(chosen.get(kind, ())) for kind in layouts}
     for kind, layout in layouts.items():
         if layout.owner and not layout.is_link:
@@ -58,7 +58,7 @@ def load(db: sqlite3.Connection, layout: Layout, address: Address) -> Entry | No
 class Contents:
     """Everything, or the records `inside` with their links. No others show, even as references."""
 
-    def __init__(self, db: sqlite3.Connection, layouts: Layouts, inside: Chosen | None) -> None:
+    def __init__(self, db: sqlite3.Connection, layouts: Layouts, inside: IdsByKind | None) -> None:
         self._db, self._layouts = db, layouts
         self._uids: dict[str, dict[int, int]] = {}
         for kind in layouts:
@@ -139,5 +139,7 @@ class _History:
         for name, rivals in self._rivals.get(address, {}).items():
             entry.rivals[name] = lines.read_rivals(layout, name, json.loads(rivals))
         if "scope" in entry.rivals:
-            entry.translate("scope", lambda old: registry.marked(self._db, "name", old) or old)
+            entry.translate(
+                "scope", lambda old: registry.find_project_by_mark(self._db, "name", old) or old
+            )
         yield entry

@@ -32,7 +32,7 @@ class Table:
     key: tuple[str, ...] = ()
     # Columns that never change. With the id, they give a uid to a record from before uids. The
     # owner alone says that it had only one such part.
-    born: tuple[str, ...] = ("created_at",)
+    identity_columns: tuple[str, ...] = ("created_at",)
     # Times that tell when such a record last changed.
     touched: tuple[str, ...] = ()
     # Columns that are left out of exports. They must have a default.
@@ -51,13 +51,13 @@ class Table:
     # Fields whose clashes aren't worth reporting.
     quiet: tuple[str, ...] = ()
     # A column that repeats another until it is given a value of its own.
-    echoes: Mapping[str, str] = field(default_factory=dict, hash=False)
+    defaults_from: Mapping[str, str] = field(default_factory=dict, hash=False)
     # A column that is cleared when the reference beside it can't be shown.
     needs: Mapping[str, str] = field(default_factory=dict, hash=False)
     # A reference and a time that make one record, whichever copies create it.
     recurs: tuple[str, str] | None = None
     # A link that only erasure removes needs no stamps.
-    lasting: bool = False
+    append_only: bool = False
     # A link between two records in no order. It is stored with the lower id first.
     is_pair: bool = False
     # A record that makes no sense unless all of its parts come with it.

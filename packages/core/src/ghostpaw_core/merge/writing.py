@@ -7,7 +7,7 @@ from ghostpaw_core.merge import lines
 from ghostpaw_core.merge.entries import Entry, Values
 from ghostpaw_core.merge.store import Address
 from ghostpaw_core.merge.tables import Layout
-from ghostpaw_core.merge.tracking import ANY_SCOPE
+from ghostpaw_core.merge.triggers import ANY_SCOPE
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import among, execute, execute_many, insert, json_list, row, scalar
 from ghostpaw_core.tools.envelope import dumps
@@ -72,7 +72,7 @@ def was_erased(db: sqlite3.Connection, entry: Entry, scope: str | None) -> bool:
     found = row(db, "SELECT scope, hearsay FROM ghostpaw_erased WHERE uid = ?", (entry.uid,))
     if found is None or not found["hearsay"] or "scope" not in entry.values:
         return found is not None
-    said_of = registry.marked(db, "name", found["scope"]) or found["scope"]
+    said_of = registry.find_project_by_mark(db, "name", found["scope"]) or found["scope"]
     return bool(said_of == (scope or entry.values["scope"]))
 
 

@@ -20,7 +20,7 @@ _NEVER_WORKED_IN = ("node_modules", "__pycache__", ".git", ".venv")
 
 
 @dataclass
-class Sighting:
+class ProjectMatch:
     """A folder's project, and what the file has yet to learn about it.
 
     `parts` are projects that turn out to be this one, such as a subfolder's from release 0.1.0.
@@ -50,7 +50,7 @@ def name_by_path(folder: Path, salt: str = "") -> str:
     return f"{_storable(folder.name)[:100]}-{digest[:6]}"
 
 
-def recognise(db: sqlite3.Connection, folder: Path) -> Sighting:
+def recognise(db: sqlite3.Connection, folder: Path) -> ProjectMatch:
     """This only reads. `folder` is a resolved path, which need not exist."""
     checkout = checkout_of(folder)
     if checkout and checkout.is_intact:
@@ -58,36 +58,40 @@ def recognise(db: sqlite3.Connection, folder: Path) -> Sighting:
     # A server may outlive its folder's name, and a worktree that of its main folder.
     gone = [each for each in (folder, *folder.parents) if not os.path.exists(each)]
     for place in [checkout.top, checkout.store] if checkout else gone:
-        if scope := registry.marked(db, "folder", _storable(place)):
-            return Sighting(scope, is_known=True)
+        if scope := registry.find_project_by_mark(db, "folder", _storable(place)):
+            return ProjectMatch(scope, is_known=True)
     known = registry.find(db, name := name_by_path(folder))
     news: dict[str, object] = {} if known and known["folder"] else {"folder": _storable(folder)}
-    return Sighting(known["scope"] if known else name, known is not None, values=news)
+    return ProjectMatch(known["scope"] if known else name, known is not None, values=news)
 
 
-def _in_repository(db: sqlite3.Connection, folder: Path, checkout: Checkout) -> Sighting:
+def _in_repository(db: sqlite3.Connection, folder: Path, checkout: Checkout) -> ProjectMatch:
     origin, birth = checkout.origin, str(checkout.birth)
     # A deleted repository's inode is soon given to another, but not with its time of birth.
     own = f"{checkout.store.stat().st_ino}:{birth}"
-    by_itself = registry.marked(db, "repository", own) or _moved_here(db, checkout, origin)
-    by_origin = registry.marked(db, "origin", origin and _storable(origin))
+    by_itself = registry.find_project_by_mark(db, "repository", own) or _moved_here(
+        db, checkout, origin
+    )
+    by_origin = registry.find_project_by_mark(db, "origin", origin and _storable(origin))
     earlier = _earlier_origins(db, by_itself, own) if origin and not by_origin else []
     # Another clone has taken the project on to a new origin, so their common one was a template.
-    is_apart = earlier and all(registry.marked(db, "left", each) == by_itself for each in earlier)
+    is_apart = earlier and all(
+        registry.find_project_by_mark(db, "left", each) == by_itself for each in earlier
+    )
     if is_apart:
         scope = _new_name(db, checkout, f"{own}{origin}")
     else:
         scope = by_origin or by_itself or _new_name(db, checkout, own)
     known = registry.find(db, scope)
-    seen = Sighting(scope, known is not None)
+    seen = ProjectMatch(scope, known is not None)
     if by_itself not in (None, scope) and not registry.marks_of(db, by_itself, "origin"):
         seen.parts.append(by_itself)
     marks = [("repository", own), ("origin", origin), ("clone", origin and f"{own} {origin}")]
     marks += [] if is_apart else [("left", each) for each in earlier]
-    marks += [] if registry.marked(db, "birth", birth) else [("birth", birth)]
+    marks += [] if registry.find_project_by_mark(db, "birth", birth) else [("birth", birth)]
     marks += [("folder", str(checkout.top)), ("folder", str(checkout.store))]
     for kind, mark in marks:
-        if mark and registry.marked(db, kind, mark := _storable(mark)) != scope:
+        if mark and registry.find_project_by_mark(db, kind, mark := _storable(mark)) != scope:
             seen.marks.append((kind, mark))
     is_elsewhere = not (known and known["is_repository"] and os.path.isdir(known["folder"] or ""))
     if seen.marks or is_elsewhere:
@@ -102,12 +106,14 @@ def _in_repository(db: sqlite3.Connection, folder: Path, checkout: Checkout) -> 
 def _earlier_origins(db: sqlite3.Connection, scope: str | None, own: str) -> list[str]:
     """Those of the project's origins that this repository has had."""
     origins = registry.marks_of(db, scope, "origin") if scope else []
-    return [each for each in origins if registry.marked(db, "clone", f"{own} {each}")]
+    return [each for each in origins if registry.find_project_by_mark(db, "clone", f"{own} {each}")]
 
 
 def _moved_here(db: sqlite3.Connection, checkout: Checkout, origin: str | None) -> str | None:
     """The project of a repository that came from another disk. A copy leaves the first behind."""
-    scope = registry.marked(db, "birth", str(checkout.birth)) if checkout.birth else None
+    scope = (
+        registry.find_project_by_mark(db, "birth", str(checkout.birth)) if checkout.birth else None
+    )
     if scope is None or (origin and registry.marks_of(db, scope, "origin")):
         return None
     stores = (Checkout(Path(each), Path(each)) for each in registry.marks_of(db, scope, "folder"))
@@ -124,7 +130,7 @@ def _new_name(db: sqlite3.Connection, checkout: Checkout, salt: str) -> str:
 
 
 def _find_parts(
-    db: sqlite3.Connection, seen: Sighting, folder: Path, checkout: Checkout, after: int
+    db: sqlite3.Connection, seen: ProjectMatch, folder: Path, checkout: Checkout, after: int
 ) -> None:
     """Find the projects that were named by the path of one of the repository's folders."""
     sql = "SELECT id, scope, folder FROM ghostpaw_projects WHERE NOT is_repository AND scope != ?"

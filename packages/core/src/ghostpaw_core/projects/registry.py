@@ -33,7 +33,7 @@ _LATER_NAME = "SELECT scope FROM ghostpaw_project_marks WHERE kind = 'name' AND 
 Mark = tuple[str, str]
 
 
-def following(*tables: str) -> Callable[[sqlite3.Connection], None]:
+def scope_triggers(*tables: str) -> Callable[[sqlite3.Connection], None]:
     """The fitting for a schema whose `tables` have a `scope`."""
     return lambda db: _install(db, tables)
 
@@ -59,7 +59,7 @@ def _install(db: sqlite3.Connection, tables: Sequence[str]) -> None:
             execute(db, statement)
 
 
-def marked(db: sqlite3.Connection, kind: str, mark: str | None) -> str | None:
+def find_project_by_mark(db: sqlite3.Connection, kind: str, mark: str | None) -> str | None:
     sql = "SELECT scope FROM ghostpaw_project_marks WHERE kind = ? AND mark = ?"
     found: str | None = scalar(db, sql, (kind, mark))
     return found

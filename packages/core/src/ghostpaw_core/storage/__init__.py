@@ -1,10 +1,10 @@
 """SQLite: connections, transactions, migrations, full-text search and erasure."""
 
-from ghostpaw_core.storage.changes import bookkeeping, change_count
+from ghostpaw_core.storage.changes import change_count, uncounted_changes
 from ghostpaw_core.storage.connection import database_path, open_database
 from ghostpaw_core.storage.erasure import erasure_pending, finish_erasure, mark_erased
 from ghostpaw_core.storage.fulltext import FullText, extra_terms, match_all, match_any
-from ghostpaw_core.storage.migrations import Migration, Predecessor, Schema, predecessor_copy
+from ghostpaw_core.storage.migrations import Migration, NpmTables, Schema, find_npm_copy
 from ghostpaw_core.storage.queries import (
     Params,
     among,
@@ -25,12 +25,11 @@ from ghostpaw_core.storage.transactions import atomic, snapshot, write_if_free
 __all__ = [
     "FullText",
     "Migration",
+    "NpmTables",
     "Params",
-    "Predecessor",
     "Schema",
     "among",
     "atomic",
-    "bookkeeping",
     "change_count",
     "column",
     "database_path",
@@ -39,6 +38,7 @@ __all__ = [
     "execute_many",
     "extra_terms",
     "file_of",
+    "find_npm_copy",
     "finish_erasure",
     "insert",
     "json_list",
@@ -47,11 +47,11 @@ __all__ = [
     "match_any",
     "open_database",
     "page",
-    "predecessor_copy",
     "row",
     "rows",
     "scalar",
     "snapshot",
+    "uncounted_changes",
     "update",
     "write_if_free",
 ]

@@ -10,12 +10,12 @@ _uncounted = Counter[int]()
 
 
 def change_count(db: sqlite3.Connection) -> int:
-    """A number that grows with each changed row, except within `bookkeeping`."""
+    """A number that grows with each changed row, except within `uncounted_changes`."""
     return db.total_changes - _uncounted[id(db)]
 
 
 @contextmanager
-def bookkeeping(db: sqlite3.Connection) -> Iterator[None]:
+def uncounted_changes(db: sqlite3.Connection) -> Iterator[None]:
     """Writes that leave the records as they were, such as a cache's, and so spoil no `no_op`."""
     before = change_count(db)
     try:

@@ -12,7 +12,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from ghostpaw_core.errors import GhostPawError
-from ghostpaw_core.storage.locks import locked
+from ghostpaw_core.storage.locks import hold_lock
 from ghostpaw_core.storage.queries import execute, file_of, scalar
 
 _LONG_LOG_BYTES = 4 * 2**20
@@ -50,14 +50,17 @@ def checkpoint_if_long(db: sqlite3.Connection) -> None:
 def checkpoint(db: sqlite3.Connection, mode: str, wait_ms: int) -> bool:
     """Says whether it could finish."""
     file = file_of(db) if has_reset_race() and scalar(db, "PRAGMA journal_mode") == "wal" else None
-    with waiting(db, wait_ms), locked(file, "log", wait_ms / 1000) if file else nullcontext():
+    with (
+        busy_timeout(db, wait_ms),
+        hold_lock(file, "log", wait_ms / 1000) if file else nullcontext(),
+    ):
         if file:
             execute(db, f"PRAGMA user_version = {scalar(db, 'PRAGMA user_version')}")
         return not scalar(db, f"PRAGMA wal_checkpoint({mode})")
 
 
 @contextmanager
-def waiting(db: sqlite3.Connection, ms: int) -> Iterator[None]:
+def busy_timeout(db: sqlite3.Connection, ms: int) -> Iterator[None]:
     """Wait no longer than this for a lock."""
     usual = scalar(db, "PRAGMA busy_timeout")
     scalar(db, f"PRAGMA busy_timeout = {ms}")

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ghostpaw_core.errors import ConflictError, GhostPawError, InvalidInputError, StorageError
 from ghostpaw_core.storage.checkpoints import take_over_checkpoints
-from ghostpaw_core.storage.failures import explained
-from ghostpaw_core.storage.locks import locked
+from ghostpaw_core.storage.failures import translate_sqlite_error
+from ghostpaw_core.storage.locks import hold_lock
 from ghostpaw_core.storage.migrations import Schema
 from ghostpaw_core.storage.queries import execute, scalar
 
@@ -53,7 +53,7 @@ def open_database(
             file, timeout=_opening_seconds.get(), isolation_level=None, check_same_thread=False
         )
     except sqlite3.Error as error:
-        raise _about(file, explained(error)) from error
+        raise _about(file, translate_sqlite_error(error)) from error
     try:
         _prepare(db, schema, size, refuse_damage)
     except GhostPawError as error:
@@ -64,7 +64,7 @@ def open_database(
 
 
 @contextmanager
-def opening_within(seconds: float) -> Iterator[None]:
+def opening_timeout(seconds: float) -> Iterator[None]:
     """A file that is opened meanwhile is given up if it stays locked for this long."""
     token = _opening_seconds.set(seconds)
     try:
@@ -105,7 +105,7 @@ def log_files(file: Path) -> list[Path]:
 def _drop_orphaned_log(file: Path) -> None:
     """A server may still hold the log of a file that was deleted. A new file mustn't share it."""
     if any(each.exists() for each in log_files(file)):
-        with locked(file, "log", _opening_seconds.get()):
+        with hold_lock(file, "log", _opening_seconds.get()):
             if not file.exists():
                 for each in log_files(file):
                     each.unlink(missing_ok=True)
@@ -132,7 +132,7 @@ def _check_sound(db: sqlite3.Connection) -> None:
     if verdict != "ok":
         error = sqlite3.DatabaseError(verdict.splitlines()[-1])
         error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
-        raise explained(error)
+        raise translate_sqlite_error(error)
 
 
 def _use_wal(db: sqlite3.Connection) -> None:

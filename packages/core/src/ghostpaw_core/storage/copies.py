@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ghostpaw_core.errors import StorageError
-from ghostpaw_core.storage.failures import explained
+from ghostpaw_core.storage.failures import translate_sqlite_error
 from ghostpaw_core.storage.queries import file_of
 
 BEFORE_RESTORE = ".before-restore-"
@@ -44,7 +44,7 @@ def copy_database(db: sqlite3.Connection, target: Path) -> None:
         finally:
             partial.unlink(missing_ok=True)
     except sqlite3.Error as error:
-        raise explained(error) from error
+        raise translate_sqlite_error(error) from error
     except OSError as error:
         raise StorageError(f"Can't write {target}: {error.strerror}.") from error
 
@@ -56,5 +56,5 @@ def scratch_copy(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
         try:
             db.backup(copy)
         except sqlite3.Error as error:
-            raise explained(error) from error
+            raise translate_sqlite_error(error) from error
         yield copy

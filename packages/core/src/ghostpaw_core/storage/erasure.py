@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from ghostpaw_core import notices
 from ghostpaw_core.errors import ConflictError, GhostPawError, StorageError
-from ghostpaw_core.storage.changes import bookkeeping
+from ghostpaw_core.storage.changes import uncounted_changes
 from ghostpaw_core.storage.checkpoints import checkpoint
 from ghostpaw_core.storage.fulltext import FullText
 from ghostpaw_core.storage.queries import execute, rows, scalar
@@ -43,7 +43,7 @@ def erasure_pending(db: sqlite3.Connection) -> bool:
 def finish_erasure(db: sqlite3.Connection) -> None:
     """Clear what pending erasures left behind, or else say why that must wait. Never raises."""
     try:
-        with bookkeeping(db):
+        with uncounted_changes(db):
             if _clear(db):
                 return
         cause = STILL_READ

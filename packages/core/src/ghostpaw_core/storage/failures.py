@@ -35,7 +35,7 @@ _CAUSES = {
 }
 
 
-def explained(error: Exception) -> GhostPawError:
+def translate_sqlite_error(error: Exception) -> GhostPawError:
     if not isinstance(error, sqlite3.Error):
         return InvalidInputError(f"A value can't be stored: {error}.")
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -11,11 +11,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ghostpaw_core.storage.queries import execute, execute_many, rows
-from ghostpaw_core.words import (
+from ghostpaw_core.text.words import (
     STOP_WORDS,
+    character_pairs,
     compounds,
     is_unspaced,
-    pairs,
     split_identifiers,
     stem,
     words,
@@ -104,7 +104,11 @@ def match_any(query: str) -> str | None:
     """An FTS5 query for rows that have any word of `query`; None if it has no words."""
     found = [*words(query), *words(split_identifiers(query))]
     telling = [word for word in found if word not in STOP_WORDS] or found
-    pieces = (piece for word in telling for piece in (pairs(word) if is_unspaced(word) else [word]))
+    pieces = (
+        piece
+        for word in telling
+        for piece in (character_pairs(word) if is_unspaced(word) else [word])
+    )
     spellings = (each for piece in pieces for each in (_phrase(_tokens([piece])), *_inside(piece)))
     return " OR ".join(dict.fromkeys(spellings)) or None
 

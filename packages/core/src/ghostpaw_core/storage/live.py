@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 
 from ghostpaw_core.errors import GhostPawError, StorageError
-from ghostpaw_core.storage.checkpoints import waiting
+from ghostpaw_core.storage.checkpoints import busy_timeout
 from ghostpaw_core.storage.connection import log_files
 from ghostpaw_core.storage.queries import file_of, scalar
 
@@ -97,7 +97,7 @@ class LiveFile:
             for path in filter(lambda each: each.name.endswith("-wal"), ours):
                 os.truncate(path, 0)
         else:
-            with suppress(GhostPawError), waiting(db, 1_000):
+            with suppress(GhostPawError), busy_timeout(db, 1_000):
                 scalar(db, "PRAGMA wal_checkpoint(TRUNCATE)")
         for path in ours:
             path.unlink(missing_ok=True)

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ghostpaw_core.storage.failures import explained
+from ghostpaw_core.storage.failures import translate_sqlite_error
 
 
 @contextmanager
-def locked(file: Path, purpose: str, wait_seconds: float) -> Iterator[None]:
+def hold_lock(file: Path, purpose: str, wait_seconds: float) -> Iterator[None]:
     """Hold `<file>.<purpose>-lock`, an empty file. Raises `ConflictError` if it stays taken."""
     try:
         lock = sqlite3.connect(f"{file}.{purpose}-lock", timeout=wait_seconds, isolation_level=None)
     except sqlite3.Error as error:
-        raise explained(error) from error
+        raise translate_sqlite_error(error) from error
     with closing(lock):
         try:
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN EXCLUSIVE")
         except sqlite3.Error as error:
-            raise explained(error) from error
+            raise translate_sqlite_error(error) from error
         yield

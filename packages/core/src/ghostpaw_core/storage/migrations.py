@@ -10,7 +10,15 @@ from ghostpaw_core.errors import StorageError
 from ghostpaw_core.storage.copies import copy_file
 from ghostpaw_core.storage.erasure import ERASURES_TABLE
 from ghostpaw_core.storage.fulltext import FullText
-from ghostpaw_core.storage.queries import columns_of, execute, file_of, has_columns, insert, scalar
+from ghostpaw_core.storage.queries import (
+    column,
+    columns_of,
+    execute,
+    file_of,
+    has_columns,
+    insert,
+    scalar,
+)
 from ghostpaw_core.storage.transactions import atomic
 
 _MIGRATIONS_TABLE = """
@@ -22,13 +30,15 @@ CREATE TABLE IF NOT EXISTS ghostpaw_migrations (
 )"""
 
 _COPY_SUFFIX = ".npm-backup"
+# Ends the name of each trigger that stamps edits for the merge.
+TRACKING_SUFFIX = "_tracked"
 
 # An SQL script, or several steps: scripts, and functions for what SQL can't work out.
 Migration = str | Sequence[str | Callable[[sqlite3.Connection], None]]
 
 
 @dataclass(frozen=True)
-class Predecessor:
+class NpmTables:
     """The npm package's tables: the columns that identify them, and how to copy their rows."""
 
     tables: Mapping[str, Sequence[str]]
@@ -42,9 +52,9 @@ class Schema:
     product: str
     migrations: Sequence[Migration]
     indexes: Sequence[FullText] = ()
-    predecessor: Predecessor | None = None
+    npm_tables: NpmTables | None = None
     # Run after any migration. They renew what follows from today's tables, such as triggers.
-    fittings: Sequence[Callable[[sqlite3.Connection], None]] = ()
+    post_migration_steps: Sequence[Callable[[sqlite3.Connection], None]] = ()
 
     @property
     def version(self) -> int:
@@ -71,12 +81,13 @@ class Schema:
         with atomic(db):
             # Another process may have done it while we waited for the lock.
             found = self.version_in(db)
-            old = self.predecessor
+            old = self.npm_tables
             adopt = old.adopt if old and not found and has_columns(db, old.tables) else None
             if adopt:
-                _save_predecessor_copy(db)
+                _save_npm_copy(db)
             execute(db, _MIGRATIONS_TABLE)
             execute(db, ERASURES_TABLE)
+            self._drop_tracking_triggers(db)
             for version in range(found + 1, self.version + 1):
                 self._migrate(db, version)
             # What `terms` spells out may have grown since the rows were written.
@@ -84,8 +95,14 @@ class Schema:
                 index.refresh_terms(db)
             if adopt:
                 adopt(db)
-            for fit in self.fittings:
+            for fit in self.post_migration_steps:
                 fit(db)
+
+    def _drop_tracking_triggers(self, db: sqlite3.Connection) -> None:
+        """What a migration repairs is no edit: every copy repairs it alike. They are made anew."""
+        sql = "SELECT name FROM sqlite_master WHERE type = 'trigger' AND name GLOB ?"
+        for name in column(db, sql, (f"{self.product}_*{TRACKING_SUFFIX}",)):
+            execute(db, f"DROP TRIGGER {name}")
 
     def _migrate(self, db: sqlite3.Connection, version: int) -> None:
         migration = self.migrations[version - 1]
@@ -99,16 +116,16 @@ class Schema:
         insert(db, "ghostpaw_migrations", product=self.product, version=version, applied_at=now)
 
 
-def predecessor_copy(db: sqlite3.Connection) -> Path | None:
+def find_npm_copy(db: sqlite3.Connection) -> Path | None:
     """The copy that was saved before an npm package's file was adopted, while it exists."""
     file = file_of(db)
     copy = file and file.with_name(file.name + _COPY_SUFFIX)
     return copy if copy and copy.exists() else None
 
 
-def _save_predecessor_copy(db: sqlite3.Connection) -> None:
+def _save_npm_copy(db: sqlite3.Connection) -> None:
     file = file_of(db)
-    if file and not predecessor_copy(db):
+    if file and not find_npm_copy(db):
         copy_file(file, file.with_name(file.name + _COPY_SUFFIX))
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ghostpaw_core.paging import Page, check_window
-from ghostpaw_core.storage.failures import FAILURES, explained
+from ghostpaw_core.records.paging import Page, check_window
+from ghostpaw_core.storage.failures import FAILURES, translate_sqlite_error
 
 Params = Sequence[Any] | Mapping[str, Any]
 
@@ -19,21 +19,21 @@ def execute(db: sqlite3.Connection, sql: str, params: Params = ()) -> sqlite3.Cu
         cursor.row_factory = sqlite3.Row  # type: ignore[assignment, unused-ignore]
         return cursor.execute(sql, params)
     except FAILURES as error:
-        raise explained(error) from error
+        raise translate_sqlite_error(error) from error
 
 
 def execute_many(db: sqlite3.Connection, sql: str, params: Iterable[Params]) -> None:
     try:
         db.executemany(sql, params)
     except FAILURES as error:
-        raise explained(error) from error
+        raise translate_sqlite_error(error) from error
 
 
 def rows(db: sqlite3.Connection, sql: str, params: Params = ()) -> list[sqlite3.Row]:
     try:
         return execute(db, sql, params).fetchall()
     except FAILURES as error:
-        raise explained(error) from error
+        raise translate_sqlite_error(error) from error
 
 
 def row(db: sqlite3.Connection, sql: str, params: Params = ()) -> sqlite3.Row | None:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ghostpaw_core.errors import GhostPawError
-from ghostpaw_core.storage.changes import bookkeeping
-from ghostpaw_core.storage.checkpoints import checkpoint_if_long, waiting
+from ghostpaw_core.storage.changes import uncounted_changes
+from ghostpaw_core.storage.checkpoints import busy_timeout, checkpoint_if_long
 from ghostpaw_core.storage.erasure import finish_erasure
 from ghostpaw_core.storage.queries import execute
 
@@ -51,7 +51,7 @@ def write_if_free(db: sqlite3.Connection, write: Callable[[], object]) -> bool:
     if db.in_transaction:
         return False
     try:
-        with waiting(db, 0), bookkeeping(db), atomic(db):
+        with busy_timeout(db, 0), uncounted_changes(db), atomic(db):
             write()
     except GhostPawError:
         return False

@@ -1,6 +1,6 @@
 """A product's entry in the MCP registry, its MCP Bundle manifest and its Dockerfile."""
 
-from ghostpaw_core.product import Product
+from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.surfaces.repository import AUTHOR, LICENSE, Repository, folder_of
 from ghostpaw_core.tools.envelope import Json
 

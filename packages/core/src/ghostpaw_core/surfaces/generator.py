@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ghostpaw_core.cli import Cli
-from ghostpaw_core.skill import skill_text
+from ghostpaw_core.product.skill import skill_text
 from ghostpaw_core.surfaces import distribution, plugin, reference
 from ghostpaw_core.surfaces.readme import readme
 from ghostpaw_core.surfaces.repository import Repository, folder_of

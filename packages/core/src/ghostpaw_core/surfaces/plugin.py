@@ -5,10 +5,10 @@ import tomllib
 from collections.abc import Sequence
 from hashlib import sha256
 
-from ghostpaw_core import scope
-from ghostpaw_core.hooks.answering import HOOK_TOOL
+from ghostpaw_core.hooks.dispatch import HOOK_TOOL
 from ghostpaw_core.hooks.events import EVENT_NAMES, FILE_TOOLS, PROJECT_VARIABLE
-from ghostpaw_core.product import Product
+from ghostpaw_core.product.declaration import Product
+from ghostpaw_core.projects import scope
 from ghostpaw_core.surfaces.repository import AUTHOR, LICENSE, Repository, folder_of
 from ghostpaw_core.tools.envelope import Json
 

@@ -3,7 +3,7 @@
 import re
 
 from ghostpaw_core import limits
-from ghostpaw_core.product import Product
+from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.surfaces.plugin import MARKETPLACE, skill_folder
 from ghostpaw_core.surfaces.repository import Repository, folder_of
 

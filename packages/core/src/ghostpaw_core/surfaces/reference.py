@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ghostpaw_core.cli import Cli
-from ghostpaw_core.product import Product
-from ghostpaw_core.skill import action_lines
+from ghostpaw_core.product.declaration import Product
+from ghostpaw_core.product.skill import action_lines
 from ghostpaw_core.surfaces.commands import Command, Parameter, commands_of
 from ghostpaw_core.surfaces.python_reference import python_blocks
 from ghostpaw_core.tools import Tool

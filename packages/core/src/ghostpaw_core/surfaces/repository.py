@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from ghostpaw_core import limits
-from ghostpaw_core.product import Product
+from ghostpaw_core.product.declaration import Product
 
 AUTHOR = {"name": "The GhostPaw contributors"}
 LICENSE = "MIT"

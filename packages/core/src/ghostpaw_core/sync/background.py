@@ -6,7 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
-from ghostpaw_core.merge.tracking import serial
+from ghostpaw_core.merge.triggers import change_serial
 from ghostpaw_core.sync.settings import places_of
 
 # Writes come in bursts, and one sync serves a whole burst.
@@ -32,7 +32,7 @@ class BackgroundSync:
 
     def look(self, db: sqlite3.Connection) -> None:
         """Call at the start, which syncs at once, and after each request."""
-        before, self._serial = self._serial, serial(db)
+        before, self._serial = self._serial, change_serial(db)
         if before == self._serial:
             return
         places = [each for each in places_of(db, self._product) if each.auto]

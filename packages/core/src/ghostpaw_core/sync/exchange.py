@@ -11,19 +11,19 @@ from itertools import compress
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ConstraintError, InvalidInputError
-from ghostpaw_core.merge import lines, project_names, store, tracking, writing
+from ghostpaw_core.merge import lines, project_names, store, triggers, writing
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.merger import Boundary, Merger, groups_of
 from ghostpaw_core.merge.tables import Layouts, layouts_of
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import among, atomic, json_list, rows, snapshot
+from ghostpaw_core.storage.uids import uid_of
 from ghostpaw_core.sync import settings, state_file
 from ghostpaw_core.sync.carriers import Carrier, UnreachableError
-from ghostpaw_core.sync.records import SyncReport
+from ghostpaw_core.sync.reports import SyncReport
 from ghostpaw_core.sync.settings import Memory, Settings
 from ghostpaw_core.sync.state_file import State, line_hash
 from ghostpaw_core.transfer import Transfer
-from ghostpaw_core.uids import uid_of
 
 # Writing takes turns with other agents. SQLite lets a waiting one look only ten times a second.
 _TURN_SECONDS, _PAUSE_SECONDS = 0.25, 0.11
@@ -36,7 +36,7 @@ def records_inside(
 ) -> dict[str, set[int]] | None:
     """What may go to the place, and be changed from it. None is everything."""
     if place.scope:
-        place.scope = registry.marked(db, "name", place.scope) or place.scope
+        place.scope = registry.find_project_by_mark(db, "name", place.scope) or place.scope
         return store.with_parts(db, layouts, store.in_project(db, layouts, place.scope))
     if not place.names:
         return None
@@ -67,12 +67,12 @@ class Exchange:
         memories = settings.memories(self.db, place)
         for copy in memories.keys() - versions.keys():
             settings.forget(self.db, place, copy)
-        is_unchanged = place.serial == tracking.serial(self.db)
+        is_unchanged = place.serial == triggers.change_serial(self.db)
         for copy, version in versions.items():
             read = (version, version + _IN_PART * is_unchanged)
             if copy != place.copy and memories.get(copy, Memory()).version not in read:
                 self._receive(copy, version)
-        if place.serial != tracking.serial(self.db) or place.copy not in versions:
+        if place.serial != triggers.change_serial(self.db) or place.copy not in versions:
             self._publish(is_there=place.copy in versions)
         self.report.held_back = [(kind, record_id) for kind, record_id in place.held_back]
 
@@ -155,6 +155,7 @@ class Exchange:
         self, state: State, is_new: Sequence[bool]
     ) -> tuple[list[Entry], dict[lines.Erased, int], list[project_names.Described]]:
         entries, erased, projects = [], {}, []
+        is_older = state.header["version"] < self.transfer.schema.version
         for number, line in compress(enumerate(state.lines, 2), is_new):
             try:
                 match given := state_file.parsed(line):
@@ -163,6 +164,8 @@ class Exchange:
                     case {"type": "project"}:
                         projects += project_names.read([given])
                     case _:
+                        if is_older and isinstance(given, dict):
+                            self.transfer.rules().upgrade_lines([given], state.header["version"])
                         entries.append(entry := lines.read_entry(given, self._layouts))
                         entry.line, entry.author = number, entry.author or state.header["author"]
                         if entry.uid is None and not entry.layout.is_link:
@@ -204,7 +207,7 @@ class Exchange:
     def _publish(self, *, is_there: bool) -> None:
         db, place = self.db, self.place
         with snapshot(db):
-            serial = tracking.serial(db)
+            serial = triggers.change_serial(db)
             inside = records_inside(db, self.transfer, self._layouts, place)
             body, place.held_back = state_file.own_lines(
                 db, self._layouts, place, inside, self.transfer.rules()

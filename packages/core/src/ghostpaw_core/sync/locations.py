@@ -13,7 +13,7 @@ from ghostpaw_core import limits
 from ghostpaw_core.errors import ConflictError, InvalidInputError
 from ghostpaw_core.projects.repository import checkout_of
 from ghostpaw_core.storage import file_of
-from ghostpaw_core.storage.locks import locked
+from ghostpaw_core.storage.locks import hold_lock
 from ghostpaw_core.sync.carriers import Carrier, Folder, Git, UnreachableError
 from ghostpaw_core.sync.settings import Settings
 
@@ -70,7 +70,7 @@ def exclusively(db: sqlite3.Connection) -> Iterator[Path]:
     scratch = Path(f"{file}.sync")
     with ExitStack() as stack:
         try:
-            stack.enter_context(locked(file, "sync", _WAIT_SECONDS))
+            stack.enter_context(hold_lock(file, "sync", _WAIT_SECONDS))
         except ConflictError:
             busy = "Another sync of this file is running."
             raise ConflictError(

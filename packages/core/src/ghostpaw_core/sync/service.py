@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from ghostpaw_core import clock, limits
-from ghostpaw_core import scope as scopes
 from ghostpaw_core.errors import (
     ConflictError,
     GhostPawError,
@@ -18,12 +17,13 @@ from ghostpaw_core.errors import (
     NotFoundError,
     StorageError,
 )
-from ghostpaw_core.merge import tracking
+from ghostpaw_core.merge import triggers
 from ghostpaw_core.merge.tables import layouts_of
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic, file_of, scalar, snapshot
 from ghostpaw_core.storage.copies import scratch_copy
 from ghostpaw_core.sync import settings
-from ghostpaw_core.sync.records import Copy, Place, SyncReport, Via
+from ghostpaw_core.sync.reports import Copy, Place, SyncReport, Via
 from ghostpaw_core.sync.settings import Settings
 from ghostpaw_core.transfer import Transfer
 
@@ -71,7 +71,7 @@ class Sync:
         names = [limits.text(each, "souls", limits.TITLE) for each in limits.batch(souls, "souls")]
         stored = self._project(db, all, scope, names)
         found = locate(location, scopes.working_folder(db, stored) or Path.cwd())
-        author = limits.optional_text(author, "author", limits.TITLE) or settings.usual_author()
+        author = limits.optional_text(author, "author", limits.TITLE) or settings.default_author()
         place = Settings(
             self._product, name, found.via, found.address, author, clock.to_ms(clock.now(now))
         )
@@ -173,7 +173,7 @@ class Sync:
                 self._exchange(working, place, reports[place.name], run)
             # What came from a later place goes on to the earlier ones.
             for place in chosen[:-1] if not dry_run else ():
-                if not place.problem and place.serial != tracking.serial(working):
+                if not place.problem and place.serial != triggers.change_serial(working):
                     self._exchange(working, place, reports[place.name], run)
         if not dry_run and any(
             each.added or each.changed or each.erased for each in reports.values()
@@ -224,7 +224,7 @@ class Sync:
                 for kind, each in layouts.items()
                 if each.owner is None
             }
-            memories, serial = settings.memories(db, place), tracking.serial(db)
+            memories, serial = settings.memories(db, place), triggers.change_serial(db)
         return Place(
             name=place.name,
             via=cast(Via, place.via),

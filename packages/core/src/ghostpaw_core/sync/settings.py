@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import NotFoundError
-from ghostpaw_core.storage import atomic, bookkeeping, column, execute, rows
-from ghostpaw_core.text import clip, counted, one_line
+from ghostpaw_core.storage import atomic, column, execute, rows, uncounted_changes
+from ghostpaw_core.text import clip, format_count, one_line
 
 AUTHOR_VARIABLE = "GHOSTPAW_AUTHOR"
 _LONG_AGO_DAYS = 3
@@ -61,7 +61,7 @@ class Settings:
 
     def save(self, db: sqlite3.Connection) -> None:
         values = (self.product, self.name, json.dumps(asdict(self)))
-        with bookkeeping(db), atomic(db):
+        with uncounted_changes(db), atomic(db):
             execute(db, "INSERT OR REPLACE INTO ghostpaw_places VALUES (?, ?, ?)", values)
 
     def take_new_name(self, home: str) -> None:
@@ -121,7 +121,7 @@ def remember(
     db: sqlite3.Connection, place: Settings, copy: str, memory: Memory, hashes: set[bytes]
 ) -> None:
     values: tuple[Any, ...] = (place.product, place.name, copy, *memory, b"".join(hashes))
-    with bookkeeping(db), atomic(db):
+    with uncounted_changes(db), atomic(db):
         execute(
             db, "INSERT OR REPLACE INTO ghostpaw_copies VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values
         )
@@ -140,7 +140,7 @@ def forget(db: sqlite3.Connection, place: Settings, copy: str | None = None) -> 
             execute(db, "DELETE FROM ghostpaw_places WHERE product = ? AND name = ?", own)
 
 
-def usual_author() -> str:
+def default_author() -> str:
     import getpass
     import platform
 
@@ -153,19 +153,21 @@ def usual_author() -> str:
         return machine
 
 
-def staleness(db: sqlite3.Connection, product: str, now: datetime) -> str | None:
+def describe_stale_places(db: sqlite3.Connection, product: str, now: datetime) -> str | None:
     """A line for the brief about places whose last sync is long ago, or skipped a copy."""
     said = []
     for place in places_of(db, product):
         days = (clock.to_ms(now) - (place.synced_at or place.added_at)) // clock.DAY_MS
         if days >= _LONG_AGO_DAYS:
             when = (
-                f"last worked {counted(days, 'day')} ago" if place.synced_at else "has never worked"
+                f"last worked {format_count(days, 'day')} ago"
+                if place.synced_at
+                else "has never worked"
             )
             cause = f" ({clip(place.problem.rstrip('.'), 120)})" if place.problem else ""
             said.append(f"Sync with {place.name} {when}{cause}.")
         elif causes := [each.problem for each in memories(db, place).values() if each.problem]:
-            skipped = counted(len(causes), "copy", "copies")
+            skipped = format_count(len(causes), "copy", "copies")
             cause = clip(one_line(causes[0]).rstrip("."), 120)
             said.append(f"Sync with {place.name} skipped {skipped} ({cause}).")
     return " ".join([*said, "What others changed since is missing here."]) if said else None

@@ -8,15 +8,16 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ghostpaw_core import clock, limits, secrets
+from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.merge import lines, project_names, store
 from ghostpaw_core.merge.entries import Entry
-from ghostpaw_core.merge.rules import Rules
+from ghostpaw_core.merge.rules import MergeRules
 from ghostpaw_core.merge.tables import Layouts
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import Schema
 from ghostpaw_core.sync.settings import Settings
+from ghostpaw_core.text import secrets
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer.archive import format_name
 from ghostpaw_core.transfer.restore import checked_header
@@ -96,7 +97,7 @@ def own_lines(
     layouts: Layouts,
     place: Settings,
     inside: dict[str, set[int]] | None,
-    rules: Rules,
+    rules: MergeRules,
 ) -> tuple[list[bytes], list[tuple[str, int]]]:
     """This copy's state, and the records that were held back from it. Call in a snapshot."""
     held_back: set[tuple[str, int]] = set()
@@ -116,7 +117,7 @@ def own_lines(
     erased = store.erasures(db, layouts, place.scope)
     values = [
         *({"type": "project", **each} for each in projects),
-        *({"type": "erased", "record": [kind, lines.spelled(uid)]} for kind, uid in erased),
+        *({"type": "erased", "record": [kind, lines.format_uid(uid)]} for kind, uid in erased),
         *map(lines.as_json, entries),
     ]
     return [lines.line_of(value)[:-1].encode() for value in values], sorted(held_back)

@@ -4,7 +4,7 @@ from ghostpaw_core.tools.envelope import (
     Envelope,
     erasure_warnings,
     failure,
-    listing,
+    list_reply,
     no_op,
     ref,
     success,
@@ -12,17 +12,17 @@ from ghostpaw_core.tools.envelope import (
     to_json,
     warning,
 )
-from ghostpaw_core.tools.fields import UNLISTED, Between, Parsed
-from ghostpaw_core.tools.reply import Reply
+from ghostpaw_core.tools.fields import UNLISTED, Between, Parser
+from ghostpaw_core.tools.reply import WriteReply
 from ghostpaw_core.tools.tool import Tool
 from ghostpaw_core.tools.types import (
     PAGE_SIZE,
     Cursor,
     Id,
     IdOrName,
+    Instant,
     Limit,
     LongText,
-    Moment,
     Scope,
     Sentence,
     Title,
@@ -37,19 +37,19 @@ __all__ = [
     "Envelope",
     "Id",
     "IdOrName",
+    "Instant",
     "Limit",
     "LongText",
-    "Moment",
-    "Parsed",
-    "Reply",
+    "Parser",
     "Scope",
     "Sentence",
     "Title",
     "Tool",
     "When",
+    "WriteReply",
     "erasure_warnings",
     "failure",
-    "listing",
+    "list_reply",
     "no_op",
     "ref",
     "success",

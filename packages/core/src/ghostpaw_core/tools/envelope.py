@@ -8,10 +8,11 @@ from datetime import date, datetime, timedelta
 from pathlib import PurePath
 from typing import Any, TypeVar
 
-from ghostpaw_core import clock, notices, scope
+from ghostpaw_core import clock, notices
 from ghostpaw_core.errors import ClarificationError, GhostPawError
-from ghostpaw_core.paging import Page
-from ghostpaw_core.storage import erasure, erasure_pending, predecessor_copy
+from ghostpaw_core.projects import scope
+from ghostpaw_core.records.paging import Page
+from ghostpaw_core.storage import erasure, erasure_pending, find_npm_copy
 from ghostpaw_core.storage.copies import replaced_states
 from ghostpaw_core.text import camel_case, clip, one_line
 
@@ -49,7 +50,7 @@ def no_op(
     return _envelope("no_op", summary, data, entities, warnings, next)
 
 
-def listing(
+def list_reply(
     summary: str,
     page: Page[T],
     row: Callable[[T], Mapping[str, Any]],
@@ -124,7 +125,7 @@ def erasure_warnings(db: sqlite3.Connection) -> list[Json]:
         found.append(
             warning(erasure.DELAYED, notices.message_of(erasure.DELAYED) or erasure.STILL_READ)
         )
-    if copy := predecessor_copy(db):
+    if copy := find_npm_copy(db):
         kept = f"The copy of the npm package's database at {copy} may still hold it; delete that."
         found.append(warning("backup_copy_exists", kept))
     for copy in replaced_states(db)[-3:]:

@@ -18,7 +18,8 @@ from typing import (
     is_typeddict,
 )
 
-from ghostpaw_core.keep import Keep
+from ghostpaw_core.caller import Caller
+from ghostpaw_core.records.keep import Keep
 from ghostpaw_core.text import camel_case
 
 # Marks a field that is accepted but costs no bytes in the listing.
@@ -32,7 +33,7 @@ class Between:
 
 
 @dataclass(frozen=True)
-class Parsed:
+class Parser:
     """Declared as a string, and read by `parse(value, field)`, which raises `InvalidInputError`."""
 
     parse: Callable[[object, str], object]
@@ -47,7 +48,7 @@ class Shape(NamedTuple):
     listed: bool
     description: str | None
     between: Between | None
-    parsed: Parsed | None
+    parsed: Parser | None
 
 
 class Field(NamedTuple):
@@ -71,10 +72,18 @@ def fields_of(source: Any) -> Fields:
         required = {p.name: p.default is p.empty for p in parameters if p.kind is p.KEYWORD_ONLY}
         for rest in (p for p in parameters if p.kind is p.VAR_KEYWORD):
             shared = fields_of(*get_args(hints[rest.name]))
+    # The adapter passes the caller, so it is no field of the input.
+    required = {key: needed for key, needed in required.items() if hints[key] is not Caller}
     return shared | {
         camel_case(key): Field(key, shape_of(hints[key]), needed)
         for key, needed in required.items()
     }
+
+
+@cache
+def takes_caller(action: Any) -> bool:
+    """Whether the action has a `caller` parameter, to be told who calls it."""
+    return "caller" in inspect.signature(action).parameters
 
 
 def all_names(fields: Fields) -> Iterator[str]:
@@ -94,7 +103,7 @@ def shape_of(hint: Any) -> Shape:
 
     main = next(each for each in types if each not in (NoneType, Keep))
     listed = UNLISTED not in marks
-    return Shape(main, NoneType in types, listed, last(str), last(Between), last(Parsed))
+    return Shape(main, NoneType in types, listed, last(str), last(Between), last(Parser))
 
 
 def item_of(shape: Shape) -> Shape | None:

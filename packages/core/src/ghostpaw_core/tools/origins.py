@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from ghostpaw_core import limits, uids
-from ghostpaw_core.storage import column
+from ghostpaw_core import limits
+from ghostpaw_core.storage import column, uids
 from ghostpaw_core.text import camel_case, clip
 from ghostpaw_core.tools.envelope import Envelope, Json
 

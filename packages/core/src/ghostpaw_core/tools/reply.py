@@ -7,7 +7,7 @@ from ghostpaw_core.storage import change_count
 from ghostpaw_core.tools.envelope import Envelope, Json, no_op, success
 
 
-class Reply:
+class WriteReply:
     """Make it before the write. So that it can tell, a write must skip what already holds."""
 
     def __init__(self, db: sqlite3.Connection) -> None:

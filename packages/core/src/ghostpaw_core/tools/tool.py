@@ -4,14 +4,16 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from typing import Any, Literal, TypeVar
 
-from ghostpaw_core import clock, limits, notices, secrets
+from ghostpaw_core import clock, limits, notices
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import ClarificationError, GhostPawError, InvalidInputError, report_bug
 from ghostpaw_core.storage.failures import is_faulty_statement
-from ghostpaw_core.text import camel_case
+from ghostpaw_core.text import camel_case, secrets
 from ghostpaw_core.tools.envelope import Envelope, Json, add_notices, failure, warning
-from ghostpaw_core.tools.fields import Fields, all_names, fields_of
+from ghostpaw_core.tools.fields import Fields, all_names, fields_of, takes_caller
 from ghostpaw_core.tools.origins import add_origins, with_ids
 from ghostpaw_core.tools.schema import merged, object_schema
 
@@ -48,7 +50,7 @@ class Tool:
         """Register `function(db, now, *, fields…)`. Its annotations declare the fields.
 
         A function that serves several names gets the chosen one if it has a parameter named as the
-        selector.
+        selector. One with a `caller` parameter is told who calls.
         """
 
         def register(function: A) -> A:
@@ -88,9 +90,13 @@ class Tool:
         declared = (item for function in functions for item in fields_of(function).items())
         return {name: each for name, each in declared if name != self.selector}
 
-    def handler(self, db: sqlite3.Connection, input: object = None) -> Envelope:
+    def handler(
+        self, db: sqlite3.Connection, input: object = None, *, caller: Caller = Caller.COMMAND
+    ) -> Envelope:
         """Validate `input`, run the action and return the envelope. Never raises."""
-        return self.guarded(lambda: self._dispatch(db, input), input, None if self.in_parts else db)
+        return self.guarded(
+            lambda: self._dispatch(db, input, caller), input, None if self.in_parts else db
+        )
 
     def guarded(
         self,
@@ -100,7 +106,7 @@ class Tool:
     ) -> Envelope:
         """The envelope that `run` returns for the fields `given`, or that for what it raises."""
         try:
-            with notices.collected() as found:
+            with notices.collect_notices() as found:
                 envelope = run()
             add_notices(envelope, found)
             if db:
@@ -131,7 +137,7 @@ class Tool:
             error.details["field"] = renamed(error.details["field"])
         return error
 
-    def _dispatch(self, db: sqlite3.Connection, raw: object) -> Envelope:
+    def _dispatch(self, db: sqlite3.Connection, raw: object, caller: Caller) -> Envelope:
         # Importing pydantic takes longer than a command that needs no validation runs.
         from ghostpaw_core.tools import parts
         from ghostpaw_core.tools.validation import arguments_for, decoded
@@ -145,12 +151,15 @@ class Tool:
         action = self.actions[name]
         if self.selector in fields_of(action):
             given[self.selector] = name
+        run = partial(action, db, now)
+        if takes_caller(action):
+            run = partial(run, caller=caller)
         if not self.in_parts:
-            return action(db, now, **arguments_for(action, given))
+            return run(**arguments_for(action, given))
         if place := parts.place_of(given.get("cursor")):
             given["cursor"] = place.own
         arguments = arguments_for(action, given)
-        whole = action(db, now, **arguments)
+        whole = run(**arguments)
         # These belong to the record, so they are added before it is cut, and not to each part.
         add_origins(db, whole, in_detail=self.in_detail)
         if place:

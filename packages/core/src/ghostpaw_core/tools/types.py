@@ -5,7 +5,7 @@ from datetime import date, datetime
 from typing import Annotated
 
 from ghostpaw_core import clock, limits
-from ghostpaw_core.tools.fields import Between, Parsed
+from ghostpaw_core.tools.fields import Between, Parser
 
 PAGE_SIZE = 20
 
@@ -31,16 +31,16 @@ def _cursor(value: object, field: str) -> int:
     return int(spelled)
 
 
-Title = Annotated[str, Parsed(_text(limits.TITLE), is_text=True)]
-Sentence = Annotated[str, Parsed(_text(limits.SENTENCE), is_text=True)]
-LongText = Annotated[str, Parsed(_text(limits.LONG_TEXT), is_text=True)]
+Title = Annotated[str, Parser(_text(limits.TITLE), is_text=True)]
+Sentence = Annotated[str, Parser(_text(limits.SENTENCE), is_text=True)]
+LongText = Annotated[str, Parser(_text(limits.LONG_TEXT), is_text=True)]
 Id = Annotated[int, Between(1, limits.MAX_INTEGER)]
 # A string of digits stays a string: only the product can tell whether it is a name.
-IdOrName = Annotated[int | str, Parsed(_id_or_name, is_text=True)]
+IdOrName = Annotated[int | str, Parser(_id_or_name, is_text=True)]
 # A day alone stays a `date`, for the action to take as its start or its end.
-When = Annotated[datetime | date, Parsed(clock.parse)]
+When = Annotated[datetime | date, Parser(clock.parse)]
 # A day alone is its first instant.
-Moment = Annotated[datetime, Parsed(_moment)]
+Instant = Annotated[datetime, Parser(_moment)]
 Limit = Annotated[int, Between(1, 100)]
-Cursor = Annotated[int, Parsed(_cursor), "nextCursor of the previous page"]
+Cursor = Annotated[int, Parser(_cursor), "nextCursor of the previous page"]
 Scope = Annotated[Sentence, 'A project, "global", or to read "all". Default: the current one']

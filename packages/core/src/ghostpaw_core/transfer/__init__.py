@@ -2,9 +2,9 @@
 
 from ghostpaw_core.merge.tables import Table
 from ghostpaw_core.transfer.checkup import Diagnosis
-from ghostpaw_core.transfer.report import Added, ImportJob, ImportReport, Progress, Remark
+from ghostpaw_core.transfer.import_job import Added, ImportJob, ImportReport, Progress, Remark
+from ghostpaw_core.transfer.service import Reader, Transfer, Writer
 from ghostpaw_core.transfer.source import Source
-from ghostpaw_core.transfer.transfer import Reader, Transfer, Writer
 
 __all__ = [
     "Added",

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from ghostpaw_core import clock
 from ghostpaw_core.merge import lines, project_names, store
-from ghostpaw_core.merge.store import Chosen
+from ghostpaw_core.merge.store import IdsByKind
 from ghostpaw_core.merge.tables import Layouts, Table
 from ghostpaw_core.merge.writing import last_id
 from ghostpaw_core.storage import Schema, scalar
@@ -25,7 +25,7 @@ def archive_lines(
     schema: Schema,
     layouts: Layouts,
     now: datetime,
-    chosen: Chosen | None = None,
+    chosen: IdsByKind | None = None,
     scope: str | None = None,
 ) -> Iterator[str]:
     """Everything, or the `chosen` records of the project `scope` with their parts."""
@@ -48,7 +48,7 @@ def archive_lines(
     more = {
         "projects": project_names.describe(db, scopes),
         "removed": removed,
-        "erased": [[kind, lines.spelled(uid)] for kind, uid in erased],
+        "erased": [[kind, lines.format_uid(uid)] for kind, uid in erased],
     }
     yield lines.line_of(
         {

@@ -14,7 +14,7 @@ from ghostpaw_core.errors import ConflictError, GhostPawError, InvalidInputError
 from ghostpaw_core.storage import Schema, column, execute, open_database, scalar
 from ghostpaw_core.storage.connection import log_files
 from ghostpaw_core.storage.copies import BEFORE_RESTORE, copy_database, copy_file
-from ghostpaw_core.storage.failures import explained
+from ghostpaw_core.storage.failures import translate_sqlite_error
 from ghostpaw_core.storage.queries import columns_of, has_columns
 from ghostpaw_core.transfer import checkup
 
@@ -59,7 +59,7 @@ def _checked_copy(schema: Schema, backup: Path, folder: Path) -> Iterator[sqlite
         how = "mode=ro" if log_files(backup)[0].exists() else "immutable=1"
         try:
             with closing(sqlite3.connect(f"{backup.as_uri()}?{how}", uri=True)) as source:
-                is_npm = schema.predecessor and has_columns(source, schema.predecessor.tables)
+                is_npm = schema.npm_tables and has_columns(source, schema.npm_tables.tables)
                 if not (schema.version_in(source) or is_npm):
                     raise InvalidInputError(f"It holds no {schema.product} data.")
                 copy_database(source, copy)
@@ -106,7 +106,7 @@ def _write_into(
             scalar(live, "PRAGMA journal_mode = WAL")
             staged.backup(live, pages=scalar(staged, "PRAGMA page_count") // 2, progress=step_done)
         except sqlite3.Error as error:
-            raise explained(error) from error
+            raise translate_sqlite_error(error) from error
 
 
 def _swap(file: Path, staged: sqlite3.Connection, kept: Path) -> None:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from ghostpaw_core.errors import StorageError
 from ghostpaw_core.storage import FullText, Schema, atomic, column, execute, rows
-from ghostpaw_core.text import counted
+from ghostpaw_core.text import format_count
 
 if TYPE_CHECKING:
     from ghostpaw_core.embeddings import Embedder
     from ghostpaw_core.embeddings.table import VectorTable
-    from ghostpaw_core.transfer.report import Progress
+    from ghostpaw_core.transfer.import_job import Progress
 
 OK = "ok"
 
@@ -52,7 +52,7 @@ def damage(db: sqlite3.Connection, schema: Schema) -> list[str]:
         )
     except StorageError as error:
         return [error.message]
-    return found + [f"{table} has {counted(count, 'broken link')}." for table, count in broken]
+    return found + [f"{table} has {format_count(count, 'broken link')}." for table, count in broken]
 
 
 def index_state(db: sqlite3.Connection, indexes: Sequence[FullText]) -> tuple[bool, str]:

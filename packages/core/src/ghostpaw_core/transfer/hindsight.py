@@ -13,7 +13,7 @@ from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.merger import Merger, Outcome
 from ghostpaw_core.merge.tables import EVERY_FIELD, Layout
 from ghostpaw_core.storage import rows, scalar
-from ghostpaw_core.uids import uid_of
+from ghostpaw_core.storage.uids import uid_of
 
 
 def outlived(
@@ -56,7 +56,11 @@ def _changed_between(held: dict[int, Entry], start: int, end: int) -> Iterator[i
     for uid, entry in held.items():
         if _stamp(entry) > start * 1000:
             yield uid
-        times = (entry.values[name] for name in entry.layout.table.born if name.endswith("_at"))
+        times = (
+            entry.values[name]
+            for name in entry.layout.table.identity_columns
+            if name.endswith("_at")
+        )
         if entry.layout.owner and any(start < at <= end for at in times):
             yield from filter(None, [entry.values[entry.layout.owner]])
 

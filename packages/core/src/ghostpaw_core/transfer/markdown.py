@@ -69,12 +69,12 @@ _BLOCKS = (
 _INLINE = _Parser("commonmark", {"maxNesting": 10})
 
 
-def as_meant(text: str) -> str:
+def normalize_pasted_text(text: str) -> str:
     """The same lines, with pasted spaces and bullets as Markdown knows them."""
     return _TYPED_BULLET.sub(r"\1- ", _ODD_SPACE.sub(" ", text))
 
 
-def blocks(text: str) -> list[Block]:
+def parse_blocks(text: str) -> list[Block]:
     """The document in order, without front matter and comments. Line breaks stay in the text.
 
     Raises `InvalidInputError` for one that is nested too deeply or has too many blocks.
@@ -84,8 +84,8 @@ def blocks(text: str) -> list[Block]:
     return [block for block in _walk(tokens) if block.text]
 
 
-def escaped(text: str) -> str:
-    """`text` on one line, in a form that `blocks` and any renderer read back as that text.
+def escape_markdown(text: str) -> str:
+    """`text` on one line, in a form that `parse_blocks` and any renderer read back as that text.
 
     A plain span of code stays one.
     """

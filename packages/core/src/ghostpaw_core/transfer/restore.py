@@ -11,16 +11,16 @@ from typing import Any
 
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.merge import lines, project_names, store, tracking, writing
+from ghostpaw_core.merge import lines, project_names, store, triggers, writing
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.merger import Merger
 from ghostpaw_core.merge.tables import EVERY_FIELD, Layout
 from ghostpaw_core.storage import Schema, snapshot
+from ghostpaw_core.storage.uids import uid_from
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer.archive import format_name
 from ghostpaw_core.transfer.hindsight import outlived
-from ghostpaw_core.transfer.report import ImportJob
-from ghostpaw_core.uids import uid_from
+from ghostpaw_core.transfer.import_job import ImportJob
 
 _SKIPPED = {
     "held": "Already held, in this state or a later one.",
@@ -45,9 +45,11 @@ class Restoration:
                 lines.read_erased(each, self._layouts) for each in _list(header, "erased")
             ]
             listed += [(first, each) for each in _list(header, "removed")]
-            if header["version"] == 1:
+            if header["version"] < schema.version:
                 objects = [each for _, each in listed if isinstance(each, dict)]
-                listed += [(first, each) for each in merger.rules.complete(objects)]
+                listed += [
+                    (first, each) for each in merger.rules.upgrade_lines(objects, header["version"])
+                ]
         entries = [self._read(*each) for each in job.track("Reading", listed)]
         order = {kind: at for at, kind in enumerate(self._layouts)}
         entries.sort(key=lambda entry: (order[entry.layout.kind], entry.id or 0))
@@ -143,7 +145,7 @@ class _Matcher:
         held: dict[tuple[Any, ...], deque[int]] = defaultdict(deque)
         for entry in store.Contents(self._job.db, self._layouts, None):
             if entry.uid is not None:
-                older = tracking.older_uid(entry.layout, entry.id or 0, entry.values)
+                older = triggers.older_uid(entry.layout, entry.id or 0, entry.values)
                 for sign in {(entry.uid,), (older,), _likeness(entry.layout, entry.values)}:
                     held[sign].append(entry.uid)
         return held
@@ -154,9 +156,9 @@ class _Matcher:
             name: uids[kind].get(entry.values[name]) for name, kind in layout.references.items()
         }
         values = entry.values | known
-        if stamp := tracking.older_stamp(layout, values):
+        if stamp := triggers.older_stamp(layout, values):
             entry.edits.setdefault(EVERY_FIELD, {stamp: None})
-        older = tracking.older_uid(layout, entry.id or 0, values)
+        older = triggers.older_uid(layout, entry.id or 0, values)
         alike = self._held.get(_likeness(layout, values), ())
         found = [older] if older in alike else chain(alike, self._held.get((older,), ()))
         uid = next((each for each in found if each not in self._taken), None)

@@ -18,20 +18,21 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from ghostpaw_core import clock, scope, storage
+from ghostpaw_core import clock, storage
 from ghostpaw_core.errors import ConflictError, GhostPawError, NotFoundError, report_bug
+from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import erasure
 from ghostpaw_core.storage.live import LiveFile
 from ghostpaw_core.tools.envelope import Envelope, failure, no_op
 from ghostpaw_core.web.edits import changes_in
-from ghostpaw_core.web.forms import Typed, parse_body
+from ghostpaw_core.web.forms import PostedFields, parse_body
 from ghostpaw_core.web.guard import Guard
 from ghostpaw_core.web.rendering import Address, Renderer, with_query
 from ghostpaw_core.web.site import MAX_DIGITS, PageView, Site, Visit
 from ghostpaw_core.web.surroundings import Surroundings
 
 _MAX_FORM_BYTES = 8 * 1024 * 1024
-_NOTHING = Typed()
+_NOTHING = PostedFields()
 
 
 class _Id(IntegerConvertor):
@@ -76,11 +77,11 @@ class _Pages:
         )
         return HTMLResponse(self._render.outside(error, await _form_in(request) or _NOTHING), 403)
 
-    def _answer(self, page: PageView, request: Request, typed: Typed) -> Response:
+    def _answer(self, page: PageView, request: Request, typed: PostedFields) -> Response:
         try:
             with self._file.use() as db:
                 project = self._project(db, request, typed)
-                with scope.chosen(project):
+                with scope.use_scope(project):
                     visit = Visit(self._site, db, clock.now(), request.query_params, typed)
                     in_browser = "sec-fetch-mode" in request.headers
                     at = Address(page, request.url.path, request.path_params, in_browser)
@@ -92,7 +93,7 @@ class _Pages:
             response.set_cookie(self._project_cookie, quote(project), samesite="strict")
         return response
 
-    def _project(self, db: sqlite3.Connection, request: Request, typed: Typed) -> str | None:
+    def _project(self, db: sqlite3.Connection, request: Request, typed: PostedFields) -> str | None:
         """A form stays with the project of its page, whatever another tab has turned to since."""
         kept = unquote(request.cookies.get(self._project_cookie, ""))
         wanted = typed.get("_project") or request.query_params.get("project") or kept
@@ -140,7 +141,7 @@ class _Pages:
         return envelope
 
 
-async def _form_in(request: Request) -> Typed | None:
+async def _form_in(request: Request) -> PostedFields | None:
     """None if it is too large."""
     body = bytearray()
     async for chunk in request.stream():

@@ -1,12 +1,12 @@
 """A form changes only what the person changed, and not what somebody else changed meanwhile."""
 
 from ghostpaw_core.errors import ConflictError
-from ghostpaw_core.web.forms import Form, Typed
+from ghostpaw_core.web.forms import Form, PostedFields
 
 STALE = "This has changed since you opened the page, so nothing was saved."
 
 
-def changes_in(typed: Typed, form: Form | None) -> Typed | None:
+def changes_in(typed: PostedFields, form: Form | None) -> PostedFields | None:
     """What to send of the posted form, given that form as it stands now. None for no change.
 
     The names of the fields that the person changed are added as `_changed`.
@@ -34,4 +34,4 @@ def changes_in(typed: Typed, form: Form | None) -> Typed | None:
         is_needed = each.required or each.feeds in fed or name.startswith("_") or not form.edit
         if name not in touched and is_needed:
             sent += [(name, value) for value in each.stored]
-    return Typed([*sent, *(("_changed", name) for name in touched)])
+    return PostedFields([*sent, *(("_changed", name) for name in touched)])

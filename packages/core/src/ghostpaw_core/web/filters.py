@@ -3,8 +3,8 @@
 from datetime import date, datetime
 
 from ghostpaw_core import clock
-from ghostpaw_core.differences import differences
-from ghostpaw_core.text import clip, counted
+from ghostpaw_core.text import clip, format_count
+from ghostpaw_core.text.differences import differences
 
 _SPANS = (
     ("year", 365 * 86_400),
@@ -30,7 +30,7 @@ def relative(moment: datetime, now: datetime) -> str:
     seconds = (moment - now).total_seconds()
     for unit, size in _SPANS:
         if abs(seconds) >= size:
-            span = counted(round(abs(seconds) / size), unit)
+            span = format_count(round(abs(seconds) / size), unit)
             return f"in {span}" if seconds > 0 else f"{span} ago"
     return "just now"
 
@@ -41,5 +41,14 @@ def percent(share: float) -> str:
 
 FILTERS = {
     function.__name__: function
-    for function in (clip, clock.iso, counted, day, differences, percent, relative, time_of_day)
+    for function in (
+        clip,
+        clock.iso,
+        format_count,
+        day,
+        differences,
+        percent,
+        relative,
+        time_of_day,
+    )
 }

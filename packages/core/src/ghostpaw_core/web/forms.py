@@ -35,10 +35,10 @@ CONTROLS = {
 }
 GUARD = "_guard"
 
-Typed = ImmutableMultiDict[str, str]
+PostedFields = ImmutableMultiDict[str, str]
 
 
-def parse_body(body: bytes) -> Typed:
+def parse_body(body: bytes) -> PostedFields:
     fields = parse_qsl(body.decode(errors="replace"), keep_blank_values=True)
     instead = parse_qsl(dict(fields).get("_instead", ""), keep_blank_values=True)
     fields = [field for field in fields if field[0] not in dict(instead)] + instead
@@ -46,7 +46,7 @@ def parse_body(body: bytes) -> Typed:
     return ImmutableMultiDict([(name, value.replace("\r\n", "\n")) for name, value in fields])
 
 
-def tool_input(typed: Typed, built: Json | None = None) -> Json:
+def tool_input(typed: PostedFields, built: Json | None = None) -> Json:
     """The form's fixed input, with what was typed, and then with what a builder made of that."""
     try:
         given: Json = json.loads(typed.get("_input", "{}"))
@@ -80,7 +80,7 @@ def digest(values: Iterable[str]) -> str:
     return sha256(ascii(sent).encode()).hexdigest()[:12]
 
 
-def seen_in(typed: Typed) -> dict[str, str]:
+def seen_in(typed: PostedFields) -> dict[str, str]:
     """The digest of what each field showed when the posted form was opened."""
     return dict(parse_qsl(typed.get("_seen", "")))
 
@@ -105,7 +105,7 @@ class Form:
     hidden: dict[str, str]
     edit: bool
     guard: str | None
-    typed: Typed | None = None
+    typed: PostedFields | None = None
     refusal: Envelope | None = None
     fields: dict[str, Field] = field(default_factory=dict)
 
@@ -170,7 +170,7 @@ class Forms:
     """Makes the forms of one page, and gives the posted one back what was typed."""
 
     controls: dict[str, str]
-    typed: Typed
+    typed: PostedFields
     refusal: Envelope | None
     posted: Form | None = field(default=None, init=False)
 

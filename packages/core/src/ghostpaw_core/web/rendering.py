@@ -10,12 +10,13 @@ from urllib.parse import urlencode
 import jinja2
 from starlette.datastructures import ImmutableMultiDict
 
-from ghostpaw_core import scope, storage
+from ghostpaw_core import storage
 from ghostpaw_core.errors import GhostPawError, InvalidInputError, NotFoundError
-from ghostpaw_core.paging import Page
+from ghostpaw_core.projects import scope
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.tools import Envelope
 from ghostpaw_core.web.filters import FILTERS
-from ghostpaw_core.web.forms import Form, Forms, Typed
+from ghostpaw_core.web.forms import Form, Forms, PostedFields
 from ghostpaw_core.web.site import PAGE_SIZE, PageView, Site, Visit
 from ghostpaw_core.web.surroundings import Surroundings
 from ghostpaw_core.web.wording import in_words, refusal_in_words
@@ -58,7 +59,7 @@ class Renderer:
         self,
         at: Address,
         visit: Visit,
-        typed: Typed,
+        typed: PostedFields,
         *,
         refusal: Envelope | None = None,
         done: Envelope | None = None,
@@ -90,7 +91,7 @@ class Renderer:
         )
         return Rendered(html, status, forms.posted)
 
-    def outside(self, error: GhostPawError, typed: Typed) -> str:
+    def outside(self, error: GhostPawError, typed: PostedFields) -> str:
         """A page with nothing from the file, which keeps the form so that it can be sent again."""
         forms = Forms({}, typed, None)
         return self._templates.get_template("outside.html").render(error=error, forms=forms)

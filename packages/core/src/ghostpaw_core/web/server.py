@@ -13,8 +13,9 @@ from tempfile import TemporaryDirectory
 
 import uvicorn
 
-from ghostpaw_core import caller, clock, scope
+from ghostpaw_core import clock
 from ghostpaw_core.errors import ConflictError, GhostPawError
+from ghostpaw_core.projects import scope
 from ghostpaw_core.storage.live import LiveFile
 from ghostpaw_core.web.app import create_app
 from ghostpaw_core.web.guard import HOST, Guard
@@ -23,7 +24,6 @@ from ghostpaw_core.web.site import Site
 
 def serve(site: Site, db_path: str | Path | None, *, port: int, demo: bool, browser: bool) -> None:
     """Print the address on standard output once it is listening, and serve until interrupted."""
-    caller.is_person = True
     # Leaving by an exception removes the example's folder.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack, suppress(KeyboardInterrupt):

@@ -11,17 +11,18 @@ from typing import Any, NamedTuple, TypeVar
 from starlette.datastructures import ImmutableMultiDict
 
 from ghostpaw_core import limits, storage
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError
-from ghostpaw_core.product import Product
+from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.tools.envelope import Envelope, Json, failure
-from ghostpaw_core.web.forms import Typed, tool_input
+from ghostpaw_core.web.forms import PostedFields, tool_input
 
 PAGE_SIZE = 25
 # The longest number in an address. It keeps ids and offsets within what SQLite takes.
 MAX_DIGITS = 14
 
 View = Callable[..., Mapping[str, Any]]
-InputBuilder = Callable[[Typed], Json]
+InputBuilder = Callable[[PostedFields], Json]
 V = TypeVar("V", bound=View)
 B = TypeVar("B", bound=InputBuilder)
 
@@ -34,7 +35,7 @@ class Visit:
     db: sqlite3.Connection
     now: datetime
     query: ImmutableMultiDict[str, str]
-    typed: Typed
+    typed: PostedFields
     # The offset of each list that the view has asked for, by its parameter.
     windows: dict[str, int] = field(default_factory=dict, compare=False)
 
@@ -58,7 +59,9 @@ class Visit:
         try:
             tool = self.site.product.tool(self.typed.get("_tool", ""))
             built = builders[limits.choice(name, "builder", builders)](self.typed) if name else None
-            return tool.handler(self.db, defaults | tool_input(self.typed, built))
+            return tool.handler(
+                self.db, defaults | tool_input(self.typed, built), caller=Caller.PERSON
+            )
         except GhostPawError as error:
             return failure(error)
 

@@ -6,9 +6,11 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from ghostpaw_core import clock, scope, storage, uids
-from ghostpaw_core.merge import tracking
-from ghostpaw_core.product import Product
+from ghostpaw_core import clock, storage
+from ghostpaw_core.merge import triggers
+from ghostpaw_core.product.declaration import Product
+from ghostpaw_core.projects import scope
+from ghostpaw_core.storage import uids
 from ghostpaw_core.sync import settings
 
 
@@ -67,7 +69,7 @@ class Surroundings:
             SyncState(
                 each.name,
                 clock.from_ms(each.synced_at),
-                each.serial != tracking.serial(self.db),
+                each.serial != triggers.change_serial(self.db),
                 each.problem,
             )
             for each in (

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from ghostpaw_core import clock, limits
-from ghostpaw_core import scope as scopes
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._quests import claims
 from ghostpaw_questlog._quests.lifecycle import start_quest

@@ -4,7 +4,7 @@ import sqlite3
 from datetime import datetime
 
 from ghostpaw_core import limits, storage
-from ghostpaw_core import scope as scopes
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._records.results import Kind
 from ghostpaw_questlog._records.tables import (

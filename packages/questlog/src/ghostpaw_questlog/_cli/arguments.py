@@ -7,9 +7,10 @@ from typing import Annotated, Any, NamedTuple
 import typer
 from typer.core import TyperCommand
 
-from ghostpaw_core import clock, scope
+from ghostpaw_core import clock
 from ghostpaw_core.cli import Cli
 from ghostpaw_core.errors import InvalidInputError, UnsupportedTargetError
+from ghostpaw_core.projects import scope
 from ghostpaw_core.text import clip
 from ghostpaw_questlog._intake import spoken, spoken_rhythms
 from ghostpaw_questlog._intake.calendar_words import is_only_about_time

@@ -7,7 +7,7 @@ import typer
 from ghostpaw_core import clock
 from ghostpaw_core.cli import Cli
 from ghostpaw_core.cli.agent_commands import PANEL
-from ghostpaw_core.text import counted
+from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import success
 from ghostpaw_questlog._hooks import erase_left_off, list_left_off
 
@@ -23,10 +23,12 @@ def register(cli: Cli) -> None:
         with cli.database() as db:
             if erase:
                 count = erase_left_off(db)
-                cli.show(success(f"Erased {counted(count, 'reply', 'replies')}.", {"count": count}))
+                cli.show(
+                    success(f"Erased {format_count(count, 'reply', 'replies')}.", {"count": count})
+                )
             replies = list_left_off(db)
         lines = [f"{clock.local(one.said_at):%Y-%m-%d %H:%M}  {one.text}" for one in replies]
-        summary = f"This worktree has {counted(len(replies), 'reply', 'replies')}."
+        summary = f"This worktree has {format_count(len(replies), 'reply', 'replies')}."
         items = [{"text": one.text, "saidAt": one.said_at} for one in replies]
         cli.show(
             success(summary, {"items": items}),

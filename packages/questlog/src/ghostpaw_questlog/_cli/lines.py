@@ -7,7 +7,7 @@ from rich.text import Text
 
 from ghostpaw_core import clock
 from ghostpaw_core.cli.terminal import plain
-from ghostpaw_core.text import clip, counted
+from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import markers
 from ghostpaw_questlog._cli.arguments import PREFIXES
@@ -130,7 +130,7 @@ def _extras(row: Json) -> Iterator[tuple[str, str]]:
     if "backlog" in row:
         yield f"{row['backlog']:,} more due", "red"
     if progress := row.get("progress"):
-        yield f"{progress.get('done', 0)} of {counted(progress['total'], 'quest')} done", ""
+        yield f"{progress.get('done', 0)} of {format_count(progress['total'], 'quest')} done", ""
     if "missingWords" in row:
         yield f"without {' '.join(row['missingWords'])}", "yellow"
     if "lastNote" in row:

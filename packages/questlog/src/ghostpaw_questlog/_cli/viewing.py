@@ -11,7 +11,7 @@ import typer
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.cli import Cli
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import snapshot
 from ghostpaw_core.text import camel_case
 from ghostpaw_core.tools import Envelope, ref, success

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ghostpaw_core import caller, clock, limits
+from ghostpaw_core import clock, limits
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.cli import Cli
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_questlog._cli.arguments import AnyId, Assignee, Id, Phrased, name_of
@@ -33,12 +34,14 @@ def register(cli: Cli) -> None:
         take_over: Annotated[bool, typer.Option("--take-over", help="From its holder.")] = False,
     ) -> None:
         """Start a quest, or a repeatable's current occurrence."""
-        caller.is_person = assignee is None
+        caller = Caller.PERSON if assignee is None else Caller.COMMAND
         given: Any = _target_fields(cli, quest, on) | {
             "take_over_after_seconds": 0 if take_over else None
         }
         show_change(
-            cli, "Started", cli.run(run_tool.start, assignee=assignee, force=force, **given)
+            cli,
+            "Started",
+            cli.run(run_tool.start, caller=caller, assignee=assignee, force=force, **given),
         )
 
     @command
@@ -60,8 +63,11 @@ def register(cli: Cli) -> None:
     @command
     def stop(quest: Id) -> None:
         """Give a started quest back."""
-        caller.is_person = True
-        show_change(cli, "Stopped", cli.run(run_tool.release, **_target_fields(cli, quest)))
+        show_change(
+            cli,
+            "Stopped",
+            cli.run(run_tool.release, caller=Caller.PERSON, **_target_fields(cli, quest)),
+        )
 
     @command
     def drop(quest: Id, outcome: Text = None, on: On = None) -> None:

@@ -4,23 +4,29 @@ import os
 import sqlite3
 
 from ghostpaw_core import clock
-from ghostpaw_core.lazy import function_in
-from ghostpaw_core.merge.tracking import tracking
-from ghostpaw_core.project_catalogue import Catalogue
+from ghostpaw_core.lazy import lazy_function
+from ghostpaw_core.merge.triggers import tracking_triggers
 from ghostpaw_core.projects import registry
-from ghostpaw_core.storage import Predecessor, Schema, open_database
+from ghostpaw_core.projects.catalogue import ProjectCatalogue
+from ghostpaw_core.storage import NpmTables, Schema, open_database
 from ghostpaw_core.sync import settings
 from ghostpaw_questlog._schema import INDEXES, MIGRATIONS
 from ghostpaw_questlog._schema.tables import TABLES
 
-_PREDECESSOR = Predecessor(
+_NPM_TABLES = NpmTables(
     {"quests": ("id", "title", "objective", "resolved_at"), "questlines": ("id", "title")},
-    function_in("ghostpaw_questlog._formats.npm", "adopt"),
+    lazy_function("ghostpaw_questlog._formats.npm", "adopt"),
 )
 _SCOPED = {kind: f"questlog_{kind}s" for kind in ("quest", "questline", "repeatable", "rumor")}
-_FITTINGS = (registry.following(*_SCOPED.values()), tracking(TABLES), settings.install)
-SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _PREDECESSOR, _FITTINGS)
-PROJECTS = Catalogue({kind: f"{table} WHERE deleted_at IS NULL" for kind, table in _SCOPED.items()})
+_POST_MIGRATION_STEPS = (
+    registry.scope_triggers(*_SCOPED.values()),
+    tracking_triggers(TABLES),
+    settings.install,
+)
+SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS)
+PROJECTS = ProjectCatalogue(
+    {kind: f"{table} WHERE deleted_at IS NULL" for kind, table in _SCOPED.items()}
+)
 
 list_projects = PROJECTS.list_projects
 rename_project = PROJECTS.rename_project
@@ -28,7 +34,7 @@ merge_projects = PROJECTS.merge_projects
 
 
 def staleness(db: sqlite3.Connection) -> str | None:
-    return settings.staleness(db, SCHEMA.product, clock.now())
+    return settings.describe_stale_places(db, SCHEMA.product, clock.now())
 
 
 def init_questlog_tables(db: sqlite3.Connection) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ghostpaw_core.lazy import function_in
+from ghostpaw_core.lazy import lazy_function
 from ghostpaw_core.sync.service import Sync
 from ghostpaw_core.transfer import Reader, Source, Transfer
 from ghostpaw_core.transfer.source import MARKDOWN_BYTES
@@ -22,7 +22,7 @@ _TRACKER_BYTES = 32 * 2**20
 
 
 def _lazy(module: str, function: str) -> Callable[..., Any]:
-    return function_in(f"ghostpaw_questlog._formats.{module}", function)
+    return lazy_function(f"ghostpaw_questlog._formats.{module}", function)
 
 
 def _is_calendar(source: Source) -> bool:

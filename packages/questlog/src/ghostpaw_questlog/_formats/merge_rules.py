@@ -6,10 +6,10 @@ from itertools import pairwise
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.merge.entries import Contest, Entry, Values
-from ghostpaw_core.merge.rules import Batch, Rules
+from ghostpaw_core.merge.rules import MergeBatch, MergeRules
+from ghostpaw_core.storage.uids import uid_from
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.tools.envelope import Json
-from ghostpaw_core.uids import uid_from
 from ghostpaw_questlog._quests.unlocks import find_path
 from ghostpaw_questlog._records.tables import QUESTS, REPEATABLES, Table
 from ghostpaw_questlog._records.tag_links import LINKS
@@ -25,8 +25,10 @@ _IN_ORDER = {
 _PAIR = "questlog_unlocks WHERE from_quest_id = ? AND to_quest_id = ?"
 
 
-class QuestlogRules(Rules):
-    def complete(self, lines: Sequence[Json]) -> list[Json]:
+class QuestlogRules(MergeRules):
+    def upgrade_lines(self, lines: Sequence[Json], version: int) -> list[Json]:
+        if version > 1:
+            return []
         return [
             {"type": "effort", "id": at, "questId": q.get("id"), "createdAt": q.get("createdAt")}
             | {"seconds": q["effortSeconds"]}
@@ -58,7 +60,7 @@ class QuestlogRules(Rules):
             if first is not None and second is not None and second < first:
                 values[_IN_ORDER[kind][0]] = None
 
-    def settle(self, batch: Batch) -> None:
+    def settle(self, batch: MergeBatch) -> None:
         for quest_id, contest in batch.take("quest", "state"):
             _settle_state(batch, quest_id, contest)
         for unlock in batch.links["unlock"]:
@@ -77,7 +79,7 @@ def _was_reopened(db: sqlite3.Connection, quest_id: int, state: Values) -> bool:
     return bool(storage.scalar(db, sql, (quest_id, state["resolved_at"], note)))
 
 
-def _settle_state(batch: Batch, quest_id: int, contest: Contest) -> None:
+def _settle_state(batch: MergeBatch, quest_id: int, contest: Contest) -> None:
     sides = [contest.kept, *contest.lost]
     kept, *others = [side for side in sides if not _was_reopened(batch.db, quest_id, side)] or sides
     if kept != contest.kept:
@@ -120,7 +122,7 @@ def _spelled(side: Values) -> str:
     return clip(one_line(f"{side['state'].replace('_', ' ')}{by or ''}{outcome or ''}"), 200)
 
 
-def _open_cycles(batch: Batch, from_id: int, to_id: int) -> None:
+def _open_cycles(batch: MergeBatch, from_id: int, to_id: int) -> None:
     db = batch.db
 
     def made(pair: tuple[int, int]) -> tuple[int, ...]:
@@ -136,7 +138,7 @@ def _open_cycles(batch: Batch, from_id: int, to_id: int) -> None:
         batch.report("quest", waiting, "blockedBy", settled, lost=f"waits for quest {prior}")
 
 
-def _drop_twin_rewards(batch: Batch) -> None:
+def _drop_twin_rewards(batch: MergeBatch) -> None:
     """An occurrence that two copies spawned got the repeatable's rewards from each."""
     sql = """SELECT r.id, kind, name, quantity, description,
             r.created_at = q.created_at AS spawned, r.claimed_at NOT NULL AS claimed
@@ -156,7 +158,7 @@ def _drop_twin_rewards(batch: Batch) -> None:
                     )
 
 
-def _report_twin_imports(batch: Batch) -> None:
+def _report_twin_imports(batch: MergeBatch) -> None:
     arrived = batch.arrived["quest"]
     sql = f"""SELECT a.id, b.id FROM questlog_quests a CROSS JOIN questlog_quests b
         WHERE a.id {storage.among()} AND b.external_id = a.external_id AND b.scope IS a.scope

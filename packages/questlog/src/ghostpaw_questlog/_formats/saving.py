@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ghostpaw_core import clock, storage
-from ghostpaw_core import scope as scopes
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog._formats.draft import RESOLVED, Columns, Draft, own_key
@@ -140,7 +140,7 @@ class _Import:
     def _held_by_key(self, table: Table) -> dict[object, list[sqlite3.Row]]:
         sql = f"""SELECT id, created_at, external_id, {", ".join(_COMPARED[table])},
                 {"questline_id" if table is QUESTS else "NULL"} AS line
-            FROM {table.name} WHERE {scopes.visible()} ORDER BY id DESC"""
+            FROM {table.name} WHERE {scopes.visible_sql()} ORDER BY id DESC"""
         held: dict[object, list[sqlite3.Row]] = defaultdict(list)
         for row in storage.rows(self._db, sql, {"scope": self._scope}):
             held[row["external_id"]].append(row)

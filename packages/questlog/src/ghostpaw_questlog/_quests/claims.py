@@ -30,7 +30,7 @@ def new_claim(db: sqlite3.Connection, worker: Worker | None, at: int) -> dict[st
 def renew_claim(db: sqlite3.Connection, row: sqlite3.Row, worker: Worker, now: int) -> None:
     """Note that the holder is still at work, perhaps through a new server."""
     known = {name: value for name, value in _worker_columns(db, worker).items() if value}
-    with storage.bookkeeping(db):
+    with storage.uncounted_changes(db):
         storage.update(db, QUESTS.name, row["id"], claim_renewed_at=now, **known)
 
 

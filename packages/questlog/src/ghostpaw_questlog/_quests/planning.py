@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import Any, Unpack
 
 from ghostpaw_core import clock, limits
-from ghostpaw_core import scope as scopes
 from ghostpaw_core.errors import InvalidStateError
-from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._quests import claims, rewards, unlocks
 from ghostpaw_questlog._records import fields

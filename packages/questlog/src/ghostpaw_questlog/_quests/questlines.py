@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from ghostpaw_core import scope as scopes
-from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._quests.planning import add_plan
 from ghostpaw_questlog._records import fields

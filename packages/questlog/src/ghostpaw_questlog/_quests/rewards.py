@@ -7,7 +7,7 @@ from typing import Any
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import InvalidStateError, NotFoundError
-from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._records.fields import columns
 from ghostpaw_questlog._records.inputs import RewardInput

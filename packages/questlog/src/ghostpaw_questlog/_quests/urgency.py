@@ -8,7 +8,7 @@ import sqlite3
 from typing import Any, Unpack
 
 from ghostpaw_core import storage
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_questlog._records import derived
 from ghostpaw_questlog._records.days import WIDEST_SHIFT_MS
 from ghostpaw_questlog._records.inputs import Filters

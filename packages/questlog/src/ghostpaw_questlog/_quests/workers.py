@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from ghostpaw_core import caller, scope, storage
+from ghostpaw_core import storage
+from ghostpaw_core.caller import Caller
+from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.repository import checkout_of
 
 # A server keeps a file beside the database locked, which shows others that it still runs.
@@ -27,8 +29,6 @@ class Worker:
     @classmethod
     def current(cls) -> "Worker":
         """The caller: in the folder of `GHOSTPAW_SCOPE`, else in the worktree that it runs in."""
-        if caller.is_person:
-            return cls()
         named = os.environ.get(scope.VARIABLE, "").strip()
         is_folder = scope.is_folder(named)
         try:
@@ -36,13 +36,22 @@ class Worker:
             worktree = _worktree_key(folder, is_folder)
         except (OSError, RuntimeError):
             worktree = None
-        return cls(worktree, _PROCESS if caller.is_server else None)
+        return cls(worktree)
 
     def works_in(self, worktree: str | None) -> bool:
         """Whether that is this worker's worktree, which it stays when it is renamed."""
         if self.worktree is None or worktree is None:
             return self.worktree == worktree
         return not set(self.worktree.split()).isdisjoint(worktree.split())
+
+
+def worker_for(caller: Caller) -> Worker:
+    """A person works in no worktree, and only an agent with a server has a process."""
+    if caller is Caller.PERSON:
+        return Worker()
+    if caller is Caller.SERVER:
+        return Worker(Worker.current().worktree, _PROCESS)
+    return Worker.current()
 
 
 def show_presence(db: sqlite3.Connection, worker: Worker) -> None:

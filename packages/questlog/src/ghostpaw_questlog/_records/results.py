@@ -4,8 +4,8 @@ from dataclasses import field
 from datetime import datetime
 from typing import Literal
 
-from ghostpaw_core.paging import Page
-from ghostpaw_core.records import record
+from ghostpaw_core.records.frozen import record
+from ghostpaw_core.records.paging import Page
 from ghostpaw_questlog.markers import MarkerId
 
 Kind = Literal["quest", "questline", "repeatable_quest", "rumor"]

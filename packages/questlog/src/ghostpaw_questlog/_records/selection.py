@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any, TypeVar
 
-from ghostpaw_core import scope as scopes
 from ghostpaw_core import storage
-from ghostpaw_core.paging import Page, check_window
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.paging import Page, check_window
 from ghostpaw_questlog._records import days, derived, fields
 from ghostpaw_questlog._records.loading import load_quests
 from ghostpaw_questlog._records.results import Quest
@@ -52,7 +52,7 @@ class Selection:
         """The condition on a row `q`. A filter that the table has no column for matches none."""
         tests = [] if self._include_deleted else ["q.deleted_at IS NULL"]
         if self.params["scope"] is not None:
-            tests.append(scopes.visible("q.scope"))
+            tests.append(scopes.visible_sql("q.scope"))
         work = table in LINKS
         if self.params["questline_id"] is not None:
             column = "q.questline_id" if work else "q.id" if table is QUESTLINES else "NULL"

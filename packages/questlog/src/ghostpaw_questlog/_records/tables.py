@@ -8,7 +8,7 @@ from typing import Any
 
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import NotFoundError
-from ghostpaw_core.keep import KEEP
+from ghostpaw_core.records.keep import KEEP
 from ghostpaw_questlog import _schema
 from ghostpaw_questlog._records import days
 from ghostpaw_questlog._records.results import Kind

@@ -7,8 +7,8 @@ from typing import Any, Unpack
 from zoneinfo import ZoneInfo
 
 from ghostpaw_core import clock, limits
-from ghostpaw_core import scope as scopes
-from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._quests.planning import check_questline
 from ghostpaw_questlog._quests.rewards import set_templates

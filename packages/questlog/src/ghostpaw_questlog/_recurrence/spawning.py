@@ -6,7 +6,7 @@ from datetime import datetime
 
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import InvalidStateError
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._quests.rewards import copy_templates
 from ghostpaw_questlog._records import fields

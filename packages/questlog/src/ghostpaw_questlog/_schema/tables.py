@@ -46,7 +46,7 @@ TABLES = (
             ("scheduled_start_offset_seconds", "scheduled_end_offset_seconds"),
         ),
         prose=("title", "objective"),
-        echoes={"objective": "title"},
+        defaults_from={"objective": "title"},
         quiet=("spawned_until",),
     ),
     Table(
@@ -66,7 +66,7 @@ TABLES = (
             ("spawned_from_repeatable_id", "spawned_for_at"),
         ),
         prose=("title", "objective"),
-        echoes={"objective": "title"},
+        defaults_from={"objective": "title"},
         needs={"spawned_for_at": "spawned_from_repeatable_id"},
         recurs=("spawned_from_repeatable_id", "spawned_for_at"),
     ),
@@ -77,7 +77,7 @@ TABLES = (
         "questlog_notes",
         ("quest_id", "created_at", "text"),
         owner="quest_id",
-        born=("quest_id", "created_at", "text"),
+        identity_columns=("quest_id", "created_at", "text"),
     ),
     # What a quest had before effort came in rows is one row.
     Table(
@@ -85,7 +85,7 @@ TABLES = (
         "questlog_efforts",
         ("quest_id", "created_at", "seconds"),
         owner="quest_id",
-        born=("quest_id",),
+        identity_columns=("quest_id",),
         highest=("seconds",),
     ),
     Table(
@@ -93,7 +93,7 @@ TABLES = (
         "questlog_lost_claims",
         ("quest_id", "claimed_at", "lost_at"),
         owner="quest_id",
-        born=("quest_id", "lost_at"),
+        identity_columns=("quest_id", "lost_at"),
         # Who was told is this copy's own business, and may change with any call.
         derived=("told_at",),
         lowest=("lost_at",),
@@ -104,7 +104,7 @@ TABLES = (
         "questlog_rewards",
         ("quest_id", "created_at"),
         owner="quest_id",
-        born=("quest_id", "created_at"),
+        identity_columns=("quest_id", "created_at"),
         touched=("claimed_at", "deleted_at"),
         together=(("claimed_at", "deleted_at"),),
         prose=_REWARD_PROSE,
@@ -114,7 +114,7 @@ TABLES = (
         "questlog_repeatable_rewards",
         ("repeatable_id", "name"),
         owner="repeatable_id",
-        born=("repeatable_id", "name"),
+        identity_columns=("repeatable_id", "name"),
     ),
     Table("quest_tag", "questlog_quest_tags", key=("quest_id", "tag")),
     Table("repeatable_tag", "questlog_repeatable_tags", key=("repeatable_id", "tag")),

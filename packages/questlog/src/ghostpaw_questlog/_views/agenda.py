@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Unpack
 
 from ghostpaw_core import storage
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.fields import When
 from ghostpaw_questlog._records.inputs import Filters

@@ -1,6 +1,6 @@
 """What has come due since a moment."""
 
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_questlog._records import derived
 from ghostpaw_questlog._records.results import Occurrence, Quest
 from ghostpaw_questlog._recurrence.series import Series, Times, Timetable

@@ -7,15 +7,16 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-from ghostpaw_core import scope as scopes
-from ghostpaw_core import storage, uids
-from ghostpaw_core.words import STOP_WORDS, fold, words
+from ghostpaw_core import storage
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.storage import uids
+from ghostpaw_core.text.words import STOP_WORDS, fold, words
 from ghostpaw_questlog._records.results import Kind
 from ghostpaw_questlog._records.tables import TABLES
 
 Key = tuple[Kind, int]
 
-_VISIBLE = f"(q.deleted_at IS NULL OR :hidden) AND {scopes.visible('q.scope')}"
+_VISIBLE = f"(q.deleted_at IS NULL OR :hidden) AND {scopes.visible_sql('q.scope')}"
 
 _OWN_ID = re.compile(r"#([0-9]{1,15})")
 # Taskwarrior shows the first eight digits of a UUID.

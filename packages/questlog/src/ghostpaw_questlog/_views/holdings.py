@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ghostpaw_core import caller, clock, storage
-from ghostpaw_core.secrets import masked
+from ghostpaw_core import clock, storage
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.text import clip
+from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_questlog._quests.claims import was_made_by
-from ghostpaw_questlog._quests.workers import Worker, is_running
+from ghostpaw_questlog._quests.workers import Worker, is_running, worker_for
 from ghostpaw_questlog._records.loading import build, load_quests
 from ghostpaw_questlog._records.results import LostClaim, Quest, QuestRef
 from ghostpaw_questlog._records.selection import Selection
@@ -45,9 +46,12 @@ def list_claims_here(among: Selection, worker: Worker) -> ClaimsHere:
 
 
 def list_untold_losses(
-    db: sqlite3.Connection, worker: Worker, assignee: str | None = None
+    db: sqlite3.Connection, caller: Caller, assignee: str | None = None
 ) -> list[LostClaim]:
     """The claims that this caller has lost and not yet heard of. Its name may be unknown."""
+    if caller is Caller.PERSON and assignee is None:
+        return []
+    worker = worker_for(caller)
     lost = storage.rows(db, f"{_LOST} AND c.told_at IS NULL ORDER BY c.lost_at")
     return [_loss(row) for row in lost if _is_callers(db, row, worker, assignee)]
 
@@ -88,15 +92,13 @@ def describe_loss(loss: LostClaim) -> str:
         "released": "was released by someone else",
         "sync": f"gave way to an earlier one of {other}, made on another machine",
     }[loss.cause]
-    quest = f'quest {loss.quest.id} "{clip(masked(loss.quest.title), 60)}"'
+    quest = f'quest {loss.quest.id} "{clip(mask_secrets(loss.quest.title), 60)}"'
     return f"{whose} on {quest} {how}, at {clock.iso(loss.lost_at, 'minutes')}."
 
 
 def _is_callers(
     db: sqlite3.Connection, loss: sqlite3.Row, worker: Worker, assignee: str | None
 ) -> bool:
-    if caller.is_person and assignee is None:
-        return False
     if assignee is not None and loss["assignee"] not in (None, assignee):
         return False
     if loss["claim_worktree"] is None and loss["claim_process"] is None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Unpack
 
 from ghostpaw_core import storage
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.inputs import Filters
 from ghostpaw_questlog._records.loading import load_questlines, load_quests, load_rumors

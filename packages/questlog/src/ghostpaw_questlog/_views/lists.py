@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal, Unpack, get_args
 
 from ghostpaw_core import limits, storage
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_questlog._records import derived, fields
 from ghostpaw_questlog._records.inputs import Filters, ListOptions
 from ghostpaw_questlog._records.loading import load_questlines, load_quests, load_rumors

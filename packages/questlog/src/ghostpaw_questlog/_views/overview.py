@@ -4,7 +4,7 @@ import sqlite3
 from datetime import datetime
 
 from ghostpaw_core import clock, storage
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_questlog._quests.urgency import count_available, most_urgent
 from ghostpaw_questlog._records import derived, fields
 from ghostpaw_questlog._records.inputs import ListOptions

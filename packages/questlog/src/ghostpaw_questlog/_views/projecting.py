@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ghostpaw_core import clock
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.paging import Page, page_of
+from ghostpaw_core.records.paging import Page, page_of
 from ghostpaw_questlog._records.results import Occurrence
 from ghostpaw_questlog._recurrence.series import Series, Times, Timetable
 

@@ -9,10 +9,10 @@ from functools import cache
 from typing import Any
 
 from ghostpaw_core import limits, storage
-from ghostpaw_core import scope as scopes
-from ghostpaw_core.paging import Page, check_window, page_of
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.paging import Page, check_window, page_of
 from ghostpaw_core.text import clip
-from ghostpaw_core.words import STOP_WORDS
+from ghostpaw_core.text.words import STOP_WORDS
 from ghostpaw_questlog._records import days, derived
 from ghostpaw_questlog._records.results import Kind, SearchHit
 from ghostpaw_questlog._records.tables import TABLES, instant

@@ -6,8 +6,8 @@ from datetime import datetime
 from itertools import chain
 
 from ghostpaw_core import limits, storage
-from ghostpaw_core import scope as scopes
-from ghostpaw_core.words import STOP_WORDS, is_unspaced, pairs, words
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.text.words import STOP_WORDS, character_pairs, is_unspaced, words
 from ghostpaw_questlog._records.loading import load_quests
 from ghostpaw_questlog._records.results import Quest
 from ghostpaw_questlog._records.tables import QUESTS, instant
@@ -22,7 +22,7 @@ _WITH_WORD = f"""SELECT rowid FROM questlog_quests_fts WHERE questlog_quests_fts
     ORDER BY rowid DESC LIMIT {_COMMON + 1}"""
 _RESOLVED = f"""SELECT id, title FROM questlog_quests
     WHERE id {storage.among(":ids")} AND resolved_at IS NOT NULL AND deleted_at IS NULL
-    AND {scopes.visible()} ORDER BY resolved_at DESC"""
+    AND {scopes.visible_sql()} ORDER BY resolved_at DESC"""
 _LAST_OF_REPEATABLE = """SELECT id FROM questlog_quests
     WHERE spawned_from_repeatable_id = ? AND id != ? AND resolved_at IS NOT NULL
     AND deleted_at IS NULL ORDER BY spawned_for_at DESC LIMIT 1"""
@@ -63,5 +63,5 @@ def _alike(db: sqlite3.Connection, quest: sqlite3.Row) -> list[int]:
 
 
 def _telling_words(title: str) -> list[str]:
-    pieces = (pairs(word) if is_unspaced(word) else [word] for word in words(title))
+    pieces = (character_pairs(word) if is_unspaced(word) else [word] for word in words(title))
     return [word for word in dict.fromkeys(chain.from_iterable(pieces)) if word not in STOP_WORDS]

@@ -4,8 +4,8 @@ import sqlite3
 from datetime import datetime
 
 from ghostpaw_core import clock, limits, storage
-from ghostpaw_core.secrets import masked
 from ghostpaw_core.text import clip, one_line
+from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_questlog._records import fields
 from ghostpaw_questlog._records.results import Work
 from ghostpaw_questlog._views.agenda import list_agenda, list_overdue_quests
@@ -27,7 +27,7 @@ def status_line(db: sqlite3.Connection, now: datetime) -> str:
     parts = [f"{count:,} {what}" for what, count in counts.items() if count]
     timed = ((_time_of(work, now), work.title) for work in ahead)
     if coming := min(((at, title) for at, title in timed if at), default=None):
-        title = clip(one_line(masked(coming[1])), _TITLE_CHARS)
+        title = clip(one_line(mask_secrets(coming[1])), _TITLE_CHARS)
         parts.append(f"{clock.local(coming[0]):%H:%M} {title}")
     return " · ".join(parts)
 

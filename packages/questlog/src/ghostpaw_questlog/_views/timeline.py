@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from ghostpaw_core import storage
-from ghostpaw_core.paging import Page, page_of
+from ghostpaw_core.records.paging import Page, page_of
 from ghostpaw_questlog._records import derived, fields
 from ghostpaw_questlog._records.days import WIDEST_SHIFT_MS
 from ghostpaw_questlog._records.loading import load_quests

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from ghostpaw_core import clock
 from ghostpaw_core.tools.envelope import Json
-from ghostpaw_core.web import Typed
+from ghostpaw_core.web import PostedFields
 from ghostpaw_core.web.forms import tool_input
 from ghostpaw_questlog._intake import spoken, spoken_rhythms
 from ghostpaw_questlog._intake.calendar_words import CLOCK, tidy
@@ -18,19 +18,19 @@ _FIRST_TIME = "_day.repeatableQuest.anchorAt"
 
 
 @site.builder
-def with_times(typed: Typed) -> Json:
-    return tool_input(Typed([*typed.multi_items(), *changed_times(typed)]))
+def with_times(typed: PostedFields) -> Json:
+    return tool_input(PostedFields([*typed.multi_items(), *changed_times(typed)]))
 
 
 @site.builder
-def new_quest(typed: Typed) -> Json:
+def new_quest(typed: PostedFields) -> Json:
     given = with_times(typed)
     given.setdefault("quest", {})["tags"] = split_tags(typed.get("_tags", ""))
     return given
 
 
 @site.builder
-def with_plan(typed: Typed) -> Json:
+def with_plan(typed: PostedFields) -> Json:
     """Make a quest of each line. In order, each waits for the one before."""
     titles = _lines(typed, "_titles")
     quests: list[Json] = [{"title": title, "key": f"step {at}"} for at, title in enumerate(titles)]
@@ -41,25 +41,25 @@ def with_plan(typed: Typed) -> Json:
 
 
 @site.builder
-def abandonment(typed: Typed) -> Json:
+def abandonment(typed: PostedFields) -> Json:
     if followups := [{"title": title} for title in _lines(typed, "_titles")]:
         return {"action": "abandon_and_spawn_followups", "followups": followups}
     return {"action": "abandon"}
 
 
 @site.builder
-def tag_lines(typed: Typed) -> Json:
+def tag_lines(typed: PostedFields) -> Json:
     return {"tagNames": split_tags(typed.get("_tags", ""))}
 
 
 @site.builder
-def with_spans(typed: Typed) -> Json:
+def with_spans(typed: PostedFields) -> Json:
     """A quest's times, with its estimate and reminders."""
     return with_times(typed) | _spans(typed)
 
 
 @site.builder
-def duty(typed: Typed) -> Json:
+def duty(typed: PostedFields) -> Json:
     """A rule in words, which like the terminal's skips no month for being too short."""
     given = with_times(typed)
     fields = given.setdefault("repeatableQuest", {})
@@ -73,7 +73,7 @@ def duty(typed: Typed) -> Json:
 
 
 @site.builder
-def duty_details(typed: Typed) -> Json:
+def duty_details(typed: PostedFields) -> Json:
     given = tool_input(typed)
     if is_changed(typed, "_tags"):
         given.setdefault("repeatableQuest", {})["tags"] = split_tags(typed["_tags"])
@@ -81,17 +81,17 @@ def duty_details(typed: Typed) -> Json:
 
 
 @site.builder
-def duty_times(typed: Typed) -> Json:
+def duty_times(typed: PostedFields) -> Json:
     return {"repeatableQuest": _spans(typed)}
 
 
 @site.builder
-def one_more_reward(typed: Typed) -> Json:
+def one_more_reward(typed: PostedFields) -> Json:
     given = tool_input(typed)
     return {"rewards": [*given.get("rewards", ()), given.get("reward", {})], "reward": None}
 
 
-def _spans(typed: Typed) -> Json:
+def _spans(typed: PostedFields) -> Json:
     """The lengths of time that the form has, each named `_span.` and its field."""
     spans: Json = {
         field: spoken.distance(said, field) if said.strip() else None
@@ -114,5 +114,5 @@ def _reminders(text: str) -> Json:
     return {"reminders": ahead, "remindersAt": moments}
 
 
-def _lines(typed: Typed, name: str) -> list[str]:
+def _lines(typed: PostedFields, name: str) -> list[str]:
     return [line for line in typed.get(name, "").split("\n") if line.strip()]

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ghostpaw_core import clock, limits
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.web import Visit
 from ghostpaw_questlog import read
 from ghostpaw_questlog._web.site import HIGHLIGHT, site

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ghostpaw_core import clock
-from ghostpaw_core.paging import page_of
+from ghostpaw_core.records.paging import page_of
 from ghostpaw_core.tools import to_json
 from ghostpaw_core.web import Visit
 from ghostpaw_questlog import read

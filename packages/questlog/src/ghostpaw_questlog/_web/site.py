@@ -6,7 +6,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from ghostpaw_core import clock
-from ghostpaw_core.sync.settings import usual_author
+from ghostpaw_core.sync.settings import default_author
 from ghostpaw_core.web import Site, Visit
 from ghostpaw_questlog import markers, read
 from ghostpaw_questlog._intake import spoken_rhythms
@@ -97,7 +97,7 @@ site = Site(
         "duration": duration,
         "hour": hour,
         "join_tags": join_tags,
-        "person": usual_author,
+        "person": default_author,
         "reminders_text": reminders_text,
         "rule_in_words": spoken_rhythms.in_words,
         "say_distance": say_distance,

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.web import Typed
+from ghostpaw_core.web import PostedFields
 
 _START, _END = "scheduledStartAt", "scheduledEndAt"
 
@@ -17,12 +17,12 @@ class _Time(NamedTuple):
         return f"{self.day}T{self.hour}" if self.day and self.hour else self.day
 
 
-def is_changed(typed: Typed, name: str) -> bool:
+def is_changed(typed: PostedFields, name: str) -> bool:
     """Whether the person changed a field of a record, or filled it in for a new one."""
     return name in typed.getlist("_changed") if "_changed" in typed else bool(typed.get(name))
 
 
-def changed_times(typed: Typed) -> list[tuple[str, str]]:
+def changed_times(typed: PostedFields) -> list[tuple[str, str]]:
     """The fields for the times that were changed. A slot changes as a whole."""
     names = [name.removeprefix("_day.") for name in typed if name.startswith("_day.")]
     times = {name: _shown(typed, name) for name in names}
@@ -47,7 +47,7 @@ def changed_times(typed: Typed) -> list[tuple[str, str]]:
     return fields
 
 
-def _shown(typed: Typed, name: str) -> _Time:
+def _shown(typed: PostedFields, name: str) -> _Time:
     """Clearing a day clears its time."""
     day, hour = typed.get(f"_day.{name}", ""), typed.get(f"_hour.{name}", "")
     return _Time(day, hour) if day or is_changed(typed, f"_hour.{name}") else _Time()

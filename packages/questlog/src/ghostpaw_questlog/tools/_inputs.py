@@ -10,8 +10,8 @@ from ghostpaw_core.tools import (
     Between,
     Id,
     IdOrName,
+    Instant,
     LongText,
-    Moment,
     Title,
     When,
 )
@@ -21,7 +21,7 @@ Priority = Annotated[int, Between(0, 4)]
 Seconds = Annotated[int, Between(0, MAX_INTEGER)]
 Quantity = Annotated[float, Between(0, MAX_INTEGER)]
 # When a change really happened, if that was not now.
-Stamp = Annotated[Moment | None, UNLISTED]
+Stamp = Annotated[Instant | None, UNLISTED]
 
 
 class Target(TypedDict):

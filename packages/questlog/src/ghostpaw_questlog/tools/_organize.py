@@ -4,10 +4,10 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import Annotated
 
-from ghostpaw_core import scope
 from ghostpaw_core.errors import ClarificationError
-from ghostpaw_core.keep import KEEP, Keep
-from ghostpaw_core.text import counted
+from ghostpaw_core.projects import scope
+from ghostpaw_core.records.keep import KEEP, Keep
+from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import Envelope, Id, LongText, Sentence, Title, When, ref, warning
 from ghostpaw_questlog import write
 from ghostpaw_questlog._records.tables import TABLES
@@ -61,7 +61,7 @@ def replace_unlocks(
     if len(waiting) != 1 or (waiting_id := waiting.pop()) is None:
         raise ClarificationError("Which quest waits for them?", missing=["toQuestId"])
     quest = write.replace_unlocks(db, waiting_id, from_quest_ids, now=now)
-    return reply.about(quest, "Gave", f" {counted(len(set(from_quest_ids)), 'prerequisite')}")
+    return reply.about(quest, "Gave", f" {format_count(len(set(from_quest_ids)), 'prerequisite')}")
 
 
 @tool.action("move_quest")
@@ -96,7 +96,8 @@ def archive_questline(
     reply = RecordReply(db)
     questline = write.archive_questline(db, questline_id, now=archived_at or now)
     if left := questline.progress.open + questline.progress.in_progress:
-        stay = f"It still has {counted(left, 'unresolved quest')}, which every view keeps showing."
+        unresolved = format_count(left, "unresolved quest")
+        stay = f"It still has {unresolved}, which every view keeps showing."
         reply.warnings.append(warning("unresolved_quests", stay))
     return reply.about(questline, "Archived")
 
@@ -118,7 +119,7 @@ def move_to_project(
     moved = write.move_to_project(db, kind, record_id, to_scope, now=now)
     project = scope.label(db, TABLES[kind].fetch(db, record_id)["scope"])
     name = f"{TABLES[kind].noun.lower()} {record_id}"
-    along = f", with {counted(moved - 1, 'record')} under it" if moved > 1 else ""
+    along = f", with {format_count(moved - 1, 'record')} under it" if moved > 1 else ""
     return reply.of(
         f"Moved {name} to {project}{along}.",
         f"No change: {name} is in {project}.",

@@ -5,7 +5,7 @@ from sqlite3 import Connection
 from typing import Annotated, Any
 
 from ghostpaw_core.errors import ClarificationError
-from ghostpaw_core.keep import KEEP, Keep
+from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.text import camel_case
 from ghostpaw_core.tools import Envelope, Id, LongText, Title, When
 from ghostpaw_questlog import write

@@ -6,9 +6,9 @@ from typing import Annotated, Any, TypedDict
 
 from ghostpaw_core import clock
 from ghostpaw_core.errors import ClarificationError
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import atomic
-from ghostpaw_core.text import counted
+from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
     PAGE_SIZE,
     Cursor,
@@ -16,12 +16,12 @@ from ghostpaw_core.tools import (
     Id,
     Limit,
     LongText,
-    Parsed,
+    Parser,
     Scope,
     Sentence,
     Title,
     When,
-    listing,
+    list_reply,
     no_op,
     suggest,
     warning,
@@ -64,7 +64,7 @@ class RepeatableShape(TypedDict, total=False):
     title: Title
     objective: LongText | None
     rrule: Annotated[Sentence, "RFC 5545, such as FREQ=WEEKLY;BYDAY=MO"]
-    anchor_at: Annotated[object, Parsed(_unparsed_time), "First time; a date alone is all-day"]
+    anchor_at: Annotated[object, Parser(_unparsed_time), "First time; a date alone is all-day"]
     timezone: Annotated[Title | None, "IANA name. Default: the user's"]
     catch_up: Annotated[CatchUp, "For missed ones. Default latest; none suits events"]
     after_completion: Annotated[bool, "Count from when the last one was finished"]
@@ -171,12 +171,12 @@ def spawn_due(db: Connection, now: datetime, *, scope: Scope | None = None) -> E
     quests = write.spawn_due_repeatable_quests(db, now, scope=scope)
     if not quests:
         return no_op("No occurrence is due.", {"items": [], "total": 0})
-    summary = f"Spawned {counted(len(quests), 'quest')}"
+    summary = f"Spawned {format_count(len(quests), 'quest')}"
     if missed := sum(quest.missed_occurrences for quest in quests):
-        summary += f", passing over {counted(missed, 'missed occurrence')}"
+        summary += f", passing over {format_count(missed, 'missed occurrence')}"
     left = quests.total - len(quests)
     again = suggest(tool.name, f"{left:,} more are due.", {"action": "spawn_due"})
-    return listing(
+    return list_reply(
         f"{summary}.",
         Page(quests),
         row,

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 
 from ghostpaw_core.text import clip
 from ghostpaw_core.tools import Envelope, ref
-from ghostpaw_core.tools.reply import Reply
+from ghostpaw_core.tools.reply import WriteReply
 from ghostpaw_questlog._records.results import Quest, Questline, Record, RepeatableQuest, Rumor
 from ghostpaw_questlog.tools._rows import fit_rows, row
 
 _NOUNS = {Quest: "quest", Questline: "questline", RepeatableQuest: "repeatable", Rumor: "rumor"}
 
 
-class RecordReply(Reply):
+class RecordReply(WriteReply):
     def about(
         self, subject: Record, did: str, tail: str = "", also: Iterable[Record] = ()
     ) -> Envelope:

@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlite3 import Connection
 
 from ghostpaw_core.storage import atomic
-from ghostpaw_core.text import counted
+from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import Envelope, suggest, warning
 from ghostpaw_questlog import read, write
 from ghostpaw_questlog._quests.lifecycle import name_quests
@@ -43,7 +43,7 @@ def hide(db: Connection, now: datetime, *, target: Target, deleted_at: Stamp = N
         record = _HIDE_AND_RESTORE[target["kind"]][0](db, target["id"], now=deleted_at or now)
         _name_dependents(db, now, reply, record, "stopped_blocking", "It no longer blocks {}.")
     if isinstance(record, Questline) and record.progress.total:
-        stay = f"Its {counted(record.progress.total, 'quest')} can still be seen."
+        stay = f"Its {format_count(record.progress.total, 'quest')} can still be seen."
         reply.warnings.append(warning("quests_remain", stay))
     reply.next.append(suggest(tool.name, "Undo.", {"action": "restore", "target": target}))
     return reply.about(record, "Hid")

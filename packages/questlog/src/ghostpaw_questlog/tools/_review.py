@@ -7,8 +7,8 @@ from sqlite3 import Connection
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from ghostpaw_core import clock
-from ghostpaw_core.paging import Page
-from ghostpaw_core.text import camel_case, counted
+from ghostpaw_core.records.paging import Page
+from ghostpaw_core.text import camel_case, format_count
 from ghostpaw_core.tools import (
     PAGE_SIZE,
     Cursor,
@@ -18,7 +18,7 @@ from ghostpaw_core.tools import (
     Scope,
     Title,
     When,
-    listing,
+    list_reply,
     suggest,
     warning,
 )
@@ -135,7 +135,7 @@ def review(
     ]
     steps = _waiting(db, options) if view in _UNPROJECTED else []
     summary = f"{chosen.says.capitalize()}: {page.total:,}."
-    return listing(
+    return list_reply(
         summary, page, partial(_row, ProjectLabels(db, scope)), warnings=ignored, next=steps
     )
 
@@ -148,5 +148,5 @@ def _row(labels: ProjectLabels, item: Record | Occurrence | Change) -> Json:
 
 def _waiting(db: Connection, options: dict[str, Any]) -> list[Json]:
     due = read.list_due_repeatable_quest_anchors(db, limit=0, **options).total
-    message = f"Also due, and not spawned yet: {counted(due, 'recurring occurrence')}."
+    message = f"Also due, and not spawned yet: {format_count(due, 'recurring occurrence')}."
     return [suggest("manage_repeatable", message, {"action": "spawn_due"})] if due else []

@@ -4,7 +4,7 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import TypedDict
 
-from ghostpaw_core.text import clip, counted
+from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools import Envelope, LongText, Title, ref
 from ghostpaw_questlog import write
 from ghostpaw_questlog._quests.rewards import claim_all_rewards
@@ -56,7 +56,7 @@ def claim(db: Connection, now: datetime, *, target: Target, claimed_at: Stamp = 
         return _reply(reply, write.claim_quest_reward(db, target_id, now=at), "Claimed")
     claimed = claim_all_rewards(db, target_id, at)
     return reply.of(
-        f"Claimed {counted(len(claimed), 'reward')} of quest {target_id}.",
+        f"Claimed {format_count(len(claimed), 'reward')} of quest {target_id}.",
         f"Quest {target_id} has no reward left to claim.",
         [ref("quest", target_id), *(ref("reward", reward.id) for reward in claimed)],
         fit_rows("rewards", map(row, claimed), len(claimed)),
@@ -77,7 +77,7 @@ def replace_template(
     reply = RecordReply(db)
     owner = _id_of(target, "set the reward template of", "repeatable_quest")
     count = len(write.replace_repeatable_quest_rewards(db, owner, rewards, now=now))
-    summary = f"Each new quest of repeatable {owner} gets {counted(count, 'reward')}."
+    summary = f"Each new quest of repeatable {owner} gets {format_count(count, 'reward')}."
     return reply.of(summary, f"No change. {summary}", [ref("repeatable_quest", owner)], {})
 
 

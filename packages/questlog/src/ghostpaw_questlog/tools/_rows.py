@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlite3 import Connection
 from typing import Any
 
-from ghostpaw_core import scope as scopes
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.text import clip
 from ghostpaw_core.tools import to_json
 from ghostpaw_core.tools.envelope import Json, dumps

@@ -7,9 +7,10 @@ from sqlite3 import Connection
 from typing import Annotated, Any, TypedDict, Unpack
 
 from ghostpaw_core import clock, limits
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.storage import atomic
-from ghostpaw_core.text import counted
+from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
     UNLISTED,
     Envelope,
@@ -23,7 +24,7 @@ from ghostpaw_core.tools import (
 )
 from ghostpaw_questlog import read, write
 from ghostpaw_questlog._quests.lifecycle import name_quests
-from ghostpaw_questlog._quests.workers import Worker
+from ghostpaw_questlog._quests.workers import worker_for
 from ghostpaw_questlog._views.lists import list_freed_quests
 from ghostpaw_questlog.tools._inputs import QuestShape, Seconds, Stamp
 from ghostpaw_questlog.tools._replies import RecordReply
@@ -62,6 +63,7 @@ def claim_next(
     db: Connection,
     now: datetime,
     *,
+    caller: Caller = Caller.COMMAND,
     assignee: Annotated[Title | None, "Your name, when agents share the log"] = None,
     questline_id: Annotated[Id | None, "Limits claim_next, as tagNames does"] = None,
     tag_names: list[Title] | None = None,
@@ -73,7 +75,10 @@ def claim_next(
     reply = RecordReply(db)
     among: Any = {"questline_id": questline_id, "tag_names": tag_names or (), "scope": scope}
     quest = write.claim_next_quest(
-        db, take_over_after_seconds=take_over_after_seconds, **_acting(assignee, now), **among
+        db,
+        take_over_after_seconds=take_over_after_seconds,
+        **_acting(caller, assignee, now),
+        **among,
     )
     if quest is None:
         return reply_to_empty_claim(db, now, assignee, among)
@@ -85,6 +90,7 @@ def start(
     db: Connection,
     now: datetime,
     *,
+    caller: Caller = Caller.COMMAND,
     assignee: Title | None = None,
     force: Annotated[bool, "Start or finish although blocked"] = False,
     take_over_after_seconds: Seconds | None = None,
@@ -99,7 +105,7 @@ def start(
             allow_blocked=force,
             started_at=started_at,
             take_over_after_seconds=take_over_after_seconds,
-            **_acting(assignee, now),
+            **_acting(caller, assignee, now),
         )
     if quest.blockers:
         reply.warnings.append(
@@ -116,6 +122,7 @@ def finish(
     db: Connection,
     now: datetime,
     *,
+    caller: Caller = Caller.COMMAND,
     outcome: Annotated[LongText, "What came of it, or why it was given up"],
     assignee: Title | None = None,
     force: bool = False,
@@ -126,7 +133,7 @@ def finish(
 ) -> Envelope:
     reply = RecordReply(db)
     with _working_on(db, now, **target) as chosen:
-        _take_over(db, now, chosen, assignee, take_over_after_seconds)
+        _take_over(db, now, caller, chosen, assignee, take_over_after_seconds)
         blockers = read.get_quest_detail(db, chosen, now=now).blockers
         if effort_seconds:
             write.log_quest_effort(db, chosen, effort_seconds, author=assignee, now=now)
@@ -136,7 +143,7 @@ def finish(
             outcome,
             allow_blocked=force,
             resolved_at=resolved_at,
-            **_acting(assignee, now),
+            **_acting(caller, assignee, now),
         )
         freed = list_freed_quests(db, chosen, now)
     if blockers:
@@ -156,6 +163,7 @@ def abandon(
     db: Connection,
     now: datetime,
     *,
+    caller: Caller = Caller.COMMAND,
     outcome: LongText,
     assignee: Title | None = None,
     take_over_after_seconds: Seconds | None = None,
@@ -164,9 +172,9 @@ def abandon(
 ) -> Envelope:
     reply = RecordReply(db)
     with _working_on(db, now, **target) as chosen:
-        _take_over(db, now, chosen, assignee, take_over_after_seconds)
+        _take_over(db, now, caller, chosen, assignee, take_over_after_seconds)
         quest = write.abandon_quest(
-            db, chosen, outcome, resolved_at=resolved_at, **_acting(assignee, now)
+            db, chosen, outcome, resolved_at=resolved_at, **_acting(caller, assignee, now)
         )
         stuck = read.list_dependent_quests(db, chosen, scope="all", now=now)
     if stuck:
@@ -185,6 +193,7 @@ def abandon_for_followups(
     db: Connection,
     now: datetime,
     *,
+    caller: Caller = Caller.COMMAND,
     outcome: LongText,
     followups: list[QuestShape],
     assignee: Title | None = None,
@@ -194,7 +203,7 @@ def abandon_for_followups(
 ) -> Envelope:
     reply = RecordReply(db)
     with _working_on(db, now, **target) as chosen:
-        _take_over(db, now, chosen, assignee, take_over_after_seconds)
+        _take_over(db, now, caller, chosen, assignee, take_over_after_seconds)
         waiting = read.list_dependent_quests(db, chosen, scope="all", now=now)
         result = write.abandon_quest_and_spawn_followups(
             db,
@@ -202,11 +211,11 @@ def abandon_for_followups(
             outcome,
             as_plan(followups),
             resolved_at=resolved_at,
-            **_acting(assignee, now),
+            **_acting(caller, assignee, now),
         )
     reply.add_quests("followups", result.followups)
     reply.data |= mention_quests("dependents", waiting) | {"outcome": None}
-    tail = f" for {counted(len(result.followups), 'follow-up')}"
+    tail = f" for {format_count(len(result.followups), 'follow-up')}"
     tail += f", now ahead of {name_quests(waiting)}" if waiting else ""
     return reply.about(result.abandoned, "Abandoned", tail, result.followups)
 
@@ -216,6 +225,7 @@ def add_note(
     db: Connection,
     now: datetime,
     *,
+    caller: Caller = Caller.COMMAND,
     note: Annotated[LongText | None, "For note and release"] = None,
     assignee: Title | None = None,
     text: _Alias = None,
@@ -228,7 +238,7 @@ def add_note(
         raise ClarificationError("What should the note say?", missing=["note"])
     with _working_on(db, now, **target) as chosen:
         write.add_quest_note(
-            db, chosen, said, author=author or assignee, worker=Worker.current(), now=now
+            db, chosen, said, author=author or assignee, worker=worker_for(caller), now=now
         )
         return reply.about(read.get_quest_detail(db, chosen, now=now), "Added a note to")
 
@@ -247,7 +257,7 @@ def log_effort(
         quest = write.log_quest_effort(db, chosen, effort_seconds, author=assignee, now=now)
     reply.data["effortSeconds"] = quest.effort_seconds
     by = f" by {assignee}" if assignee else ""
-    return reply.about(quest, f"Logged {counted(effort_seconds, 'second')}{by} on")
+    return reply.about(quest, f"Logged {format_count(effort_seconds, 'second')}{by} on")
 
 
 @tool.action("release")
@@ -255,13 +265,14 @@ def release(
     db: Connection,
     now: datetime,
     *,
+    caller: Caller = Caller.COMMAND,
     assignee: Title | None = None,
     note: LongText | None = None,
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
     with _working_on(db, now, **target) as chosen:
-        quest = write.release_quest(db, chosen, **_acting(assignee, now))
+        quest = write.release_quest(db, chosen, **_acting(caller, assignee, now))
         if note and reply.changed:
             write.add_quest_note(db, chosen, note, author=assignee, now=now)
     return reply.about(quest, "Released")
@@ -287,16 +298,21 @@ def reopen(
 
 
 def _take_over(
-    db: Connection, now: datetime, quest_id: int, assignee: str | None, after_seconds: int | None
+    db: Connection,
+    now: datetime,
+    caller: Caller,
+    quest_id: int,
+    assignee: str | None,
+    after_seconds: int | None,
 ) -> None:
     if after_seconds is not None and read.get_quest_detail(db, quest_id, now=now).claim:
-        acting = _acting(assignee, now)
+        acting = _acting(caller, assignee, now)
         write.start_quest(db, quest_id, take_over_after_seconds=after_seconds, **acting)
 
 
-def _acting(assignee: str | None, now: datetime) -> dict[str, Any]:
+def _acting(caller: Caller, assignee: str | None, now: datetime) -> dict[str, Any]:
     """Who makes a change, and when."""
-    return {"assignee": assignee, "worker": Worker.current(), "now": now}
+    return {"assignee": assignee, "worker": worker_for(caller), "now": now}
 
 
 @contextmanager

@@ -4,9 +4,10 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import Any
 
-from ghostpaw_core import caller, limits
-from ghostpaw_core.secrets import masked
+from ghostpaw_core import limits
+from ghostpaw_core.hooks import quiet
 from ghostpaw_core.text import clip
+from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.tools import Envelope, no_op, suggest
 from ghostpaw_questlog import read
 from ghostpaw_questlog._changes.claiming import count_passed_over
@@ -38,7 +39,7 @@ def reply_to_start(
 
 def add_hindsight(db: Connection, now: datetime, reply: RecordReply, quest: Quest) -> None:
     _add_similar(db, now, reply, quest)
-    if caller.wants("learned"):
+    if quiet.is_help_enabled("learned"):
         reply.data["reminder"] = _KEEP_WHAT_WAS_LEARNED
 
 
@@ -60,8 +61,9 @@ def reply_to_empty_claim(
 
 
 def _add_similar(db: Connection, now: datetime, reply: RecordReply, quest: Quest) -> None:
-    if caller.wants("similar"):
+    if quiet.is_help_enabled("similar"):
         reply.data["similar"] = [
-            mention_quest(other) | {"outcome": clip(masked(other.outcome or ""), _OUTCOME_CHARS)}
+            mention_quest(other)
+            | {"outcome": clip(mask_secrets(other.outcome or ""), _OUTCOME_CHARS)}
             for other in read.list_similar_quests(db, quest.id, now=now)
         ] or None

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from typing import Annotated, Literal
 
 from ghostpaw_core.errors import ClarificationError
-from ghostpaw_core.text import clip, counted
+from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools import (
     PAGE_SIZE,
     Cursor,
@@ -14,7 +14,7 @@ from ghostpaw_core.tools import (
     Limit,
     Scope,
     Sentence,
-    listing,
+    list_reply,
     warning,
 )
 from ghostpaw_core.tools.envelope import Json
@@ -63,7 +63,7 @@ def search(
         partial=True,
         now=now,
     )
-    found = f'{counted(hits.total, "match", "matches")} for "{clip(query, 60)}".'
+    found = f'{format_count(hits.total, "match", "matches")} for "{clip(query, 60)}".'
     row = partial(_row, db, now, ProjectLabels(db, scope))
     if is_partial := any(hit.missing_words for hit in hits):
         found = (
@@ -79,7 +79,7 @@ def search(
     if is_partial or not hits.total:
         PROJECTS.tell_of_emptiness(db, scope)
     warnings = [warning("partial_match", "Each of these lacks its missingWords.")] * is_partial
-    return listing(found, hits, row, warnings=warnings)
+    return list_reply(found, hits, row, warnings=warnings)
 
 
 def _row(db: Connection, now: datetime, labels: ProjectLabels, hit: SearchHit) -> Json:

@@ -6,8 +6,8 @@ from sqlite3 import Connection
 from typing import Annotated, Any, Required, TypedDict, cast
 
 from ghostpaw_core import limits
-from ghostpaw_core.keep import KEEP, Keep
-from ghostpaw_core.text import counted
+from ghostpaw_core.records.keep import KEEP, Keep
+from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import Envelope, Id, LongText, Scope, Title, When, warning
 from ghostpaw_questlog import write
 from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput
@@ -70,7 +70,7 @@ def create_questline(
     made = write.create_questline(db, **questline, quests=as_plan(quests), scope=scope, now=now)
     reply.add_quests("quests", made.quests)
     warn_of_times(reply, made.quests)
-    tail = f" with {counted(len(made.quests), 'quest')}" if made.quests else ""
+    tail = f" with {format_count(len(made.quests), 'quest')}" if made.quests else ""
     return reply.about(made, "Created", tail, made.quests)
 
 
@@ -98,7 +98,7 @@ def settle_rumor(
     reply.data["questline"] = row(lines[0]) if lines else None
     reply.add_quests("quests", settled.quests)
     warn_of_times(reply, settled.quests)
-    tail = f" into {'a questline and ' * len(lines)}{counted(len(settled.quests), 'quest')}"
+    tail = f" into {'a questline and ' * len(lines)}{format_count(len(settled.quests), 'quest')}"
     return reply.about(settled.rumor, "Settled", tail, [*lines, *settled.quests])
 
 
@@ -162,5 +162,7 @@ def warn_of_silent_reminders(reply: RecordReply, quests: Sequence[Quest]) -> Non
 
 def warn_of_overdue(reply: RecordReply, quests: Sequence[Quest]) -> None:
     if late := sum(quest.overdue for quest in quests):
-        what = "The due time" if len(quests) == 1 else f"The due time of {counted(late, 'quest')}"
+        what = (
+            "The due time" if len(quests) == 1 else f"The due time of {format_count(late, 'quest')}"
+        )
         reply.warnings.append(warning("already_overdue", f"{what} has already passed."))

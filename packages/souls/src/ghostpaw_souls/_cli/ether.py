@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from ghostpaw_core.paging import Page
-from ghostpaw_core.text import counted
-from ghostpaw_core.tools import failure, listing, ref, success, to_json, warning
+from ghostpaw_core.records.paging import Page
+from ghostpaw_core.text import format_count
+from ghostpaw_core.tools import failure, list_reply, ref, success, to_json, warning
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import ether
 from ghostpaw_souls._cli.souls import Limit, Skip, cli
@@ -127,8 +127,8 @@ def sources() -> None:
 
     with _catalogue() as db:
         found = Page(ether.list_sources(db))
-    summary = f"{counted(found.total, 'source')}."
-    rows = listing(summary, found, lambda source: {"kind": "ether_source"} | to_json(source))
+    summary = f"{format_count(found.total, 'source')}."
+    rows = list_reply(summary, found, lambda source: {"kind": "ether_source"} | to_json(source))
     cli.show(rows, layouts.sources)
 
 
@@ -155,9 +155,9 @@ def _outcome(result: ether.Refresh) -> str:
 
 def _skips(result: ether.Refresh) -> Json:
     first = " ".join(result.skipped[:_SKIPS_NAMED])
-    skipped = counted(len(result.skipped), "row")
+    skipped = format_count(len(result.skipped), "row")
     return warning("rows_skipped", f"{result.source_id}: skipped {skipped}, such as {first}")
 
 
 def _entries(count: int) -> str:
-    return counted(count, "entry", "entries")
+    return format_count(count, "entry", "entries")

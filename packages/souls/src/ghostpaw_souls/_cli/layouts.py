@@ -11,7 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ghostpaw_core.cli.terminal import console, plain
-from ghostpaw_core.text import camel_case, clip, counted, printable
+from ghostpaw_core.text import camel_case, clip, format_count, printable
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls._identity.roster import Soul
 from ghostpaw_souls._identity.traits import Trait
@@ -145,7 +145,7 @@ def _stats(soul: Soul, profile: Json) -> Table:
     measured = Text.assemble(bar, f"  {health:.0%}")
     grid.add_row("Health", Text("Not observed yet", "dim") if profile.get("founding") else measured)
     grid.add_row("Slots", Text.assemble(slots, f"  {used} of {soul.trait_limit}"))
-    grid.add_row("Evidence", counted(profile["pendingShards"], "pending shard"))
+    grid.add_row("Evidence", format_count(profile["pendingShards"], "pending shard"))
     grid.add_row("Gate", _gate(soul, profile))
     return grid
 
@@ -179,8 +179,8 @@ def _themes(clusters: Sequence[Json]) -> Table:
     for theme in clusters[:_THEMES_SHOWN]:
         relation = theme["relation"]
         bearing = bearing_in_words(theme.get("role"), theme.get("traitId"))
-        shards = counted(theme.get("size", len(theme["shardIds"])), "shard")
-        facts = f", {shards} from {counted(theme['sourceCount'], 'source')}"
+        shards = format_count(theme.get("size", len(theme["shardIds"])), "shard")
+        facts = f", {shards} from {format_count(theme['sourceCount'], 'source')}"
         example = plain(theme["examples"][0])
         about = Text.assemble(example, "\n", (bearing, _RELATION_STYLES[relation]), (facts, "dim"))
         grid.add_row(f"{theme['weight']:.1f}", about)

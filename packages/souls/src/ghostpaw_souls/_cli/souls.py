@@ -9,7 +9,7 @@ from ghostpaw_core.brief import with_notes
 from ghostpaw_core.cli import Cli, agent_commands, data_commands
 from ghostpaw_core.tools import success
 from ghostpaw_core.tools.envelope import Json
-from ghostpaw_core.transfer.transfer import NATIVE
+from ghostpaw_core.transfer.service import NATIVE
 from ghostpaw_souls import _brief, read
 from ghostpaw_souls._database import staleness
 from ghostpaw_souls._database.exchange import TRANSFER

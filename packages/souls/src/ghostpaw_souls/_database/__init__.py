@@ -4,21 +4,25 @@ import os
 import sqlite3
 
 from ghostpaw_core import clock
-from ghostpaw_core.lazy import function_in
-from ghostpaw_core.merge.tracking import tracking
-from ghostpaw_core.project_catalogue import Catalogue
+from ghostpaw_core.lazy import lazy_function
+from ghostpaw_core.merge.triggers import tracking_triggers
 from ghostpaw_core.projects import registry
-from ghostpaw_core.storage import Predecessor, Schema, open_database
+from ghostpaw_core.projects.catalogue import ProjectCatalogue
+from ghostpaw_core.storage import NpmTables, Schema, open_database
 from ghostpaw_core.sync import settings
 from ghostpaw_souls._schema import INDEXES, MIGRATIONS, npm_tables
 from ghostpaw_souls._schema.tables import TABLES
 
-_PREDECESSOR = Predecessor(npm_tables.TABLES, function_in("ghostpaw_souls._formats.npm", "adopt"))
-_FITTINGS = (registry.following("souls_choices"), tracking(TABLES), settings.install)
-SCHEMA = Schema("souls", MIGRATIONS, INDEXES, _PREDECESSOR, _FITTINGS)
+_NPM_TABLES = NpmTables(npm_tables.TABLES, lazy_function("ghostpaw_souls._formats.npm", "adopt"))
+_POST_MIGRATION_STEPS = (
+    registry.scope_triggers("souls_choices"),
+    tracking_triggers(TABLES),
+    settings.install,
+)
+SCHEMA = Schema("souls", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS)
 _CHOSEN = """soul_id NOT NULL AND id = (SELECT id FROM souls_choices AS other
     WHERE other.scope IS souls_choices.scope ORDER BY created_at DESC, id DESC)"""
-PROJECTS = Catalogue({"soul": f"souls_choices WHERE {_CHOSEN}"})
+PROJECTS = ProjectCatalogue({"soul": f"souls_choices WHERE {_CHOSEN}"})
 
 list_projects = PROJECTS.list_projects
 rename_project = PROJECTS.rename_project
@@ -26,7 +30,7 @@ merge_projects = PROJECTS.merge_projects
 
 
 def staleness(db: sqlite3.Connection) -> str | None:
-    return settings.staleness(db, SCHEMA.product, clock.now())
+    return settings.describe_stale_places(db, SCHEMA.product, clock.now())
 
 
 def init_souls_tables(db: sqlite3.Connection) -> None:

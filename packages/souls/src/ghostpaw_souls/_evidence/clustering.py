@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ghostpaw_core.embeddings.builtin import unit
+from ghostpaw_core.embeddings.builtin import unit_vectors
 from ghostpaw_core.embeddings.interface import Floats
 
 # With few texts their mean is mostly the themes themselves. At this many, half of it is taken off.
@@ -103,7 +103,7 @@ def _linked(texts: Texts, bar: float) -> list[Group]:
     count = len(texts.meanings)
     share = np.float32(count**2 / (count**2 + _HALF_CENTRED**2))
     meanings, wordings = (part - share * part.mean(axis=0) for part in texts)
-    centred = Texts(unit(meanings), wordings)
+    centred = Texts(unit_vectors(meanings), wordings)
     bar *= (min(max(count, _RISING_FROM), _RISING_UNTIL) / _RISING_FROM) ** 0.5
     # Taking off their mean pushes all texts apart, the more so the fewer they are.
     bar -= float(share) / (2 * count)

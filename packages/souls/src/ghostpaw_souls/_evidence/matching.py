@@ -3,7 +3,7 @@
 import sqlite3
 
 from ghostpaw_core import limits, storage
-from ghostpaw_core.words import STOP_WORDS, words
+from ghostpaw_core.text.words import STOP_WORDS, words
 
 _IN_TEXT = "SELECT rowid AS id, rank FROM souls_shards_fts(:match)"
 # Each further word costs a subquery, and so long a query is a quotation.

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ghostpaw_core.embeddings import Embedder, Embedding, get_embedder
-from ghostpaw_core.embeddings.builtin import hash_words, unit
+from ghostpaw_core.embeddings.builtin import hash_words, unit_vectors
 from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.embeddings.packing import unpack_vectors
 from ghostpaw_core.embeddings.spelling import content_words
-from ghostpaw_core.words import words
+from ghostpaw_core.text.words import words
 from ghostpaw_souls._evidence.clustering import Bars, Group, Texts, cluster
 from ghostpaw_souls._evidence.sightings import Sighting
 from ghostpaw_souls._identity.essence import stems_of
@@ -62,8 +62,8 @@ class GistEmbedder:
             return self.model.embed(texts)
         contents = [content_words(text) for text in texts]
         both = _rows(self.model, [*texts, *map(" ".join, contents)])
-        phrased = unit(both[: len(texts)] + both[len(texts) :])
-        meanings = unit(phrased + _WEIGHT_OF_LONE_WORDS * self._word_by_word(contents))
+        phrased = unit_vectors(both[: len(texts)] + both[len(texts) :])
+        meanings = unit_vectors(phrased + _WEIGHT_OF_LONE_WORDS * self._word_by_word(contents))
         return list(map(self._blend, texts, contents, meanings))
 
     @property
@@ -77,13 +77,13 @@ class GistEmbedder:
         for total, content in zip(sums, read, strict=True):
             total += alone[[row_of[word] for word in content]].sum(axis=0)
         common = _common_to_words(self)
-        return unit(sums - np.outer(sums @ common, common))
+        return unit_vectors(sums - np.outer(sums @ common, common))
 
     def _blend(self, text: str, content: list[str], vector: Floats) -> Embedding:
         share = max(len(words(text)), len(content)) / _WORDS_IN_A_THOUGHT
         if share < 1:
             spelling = hash_words(content, self.dimensions)
-            vector = unit(share**0.5 * vector + (1 - share) ** 0.5 * spelling)
+            vector = unit_vectors(share**0.5 * vector + (1 - share) ** 0.5 * spelling)
         return Embedding(vector, np.empty((0, self.dimensions), np.float32))
 
 
@@ -107,7 +107,7 @@ def shard_vectors(db: sqlite3.Connection, embedder: GistEmbedder, ids: Sequence[
 
 
 def centre_of(vectors: Floats) -> Floats:
-    return unit(vectors.sum(axis=0))
+    return unit_vectors(vectors.sum(axis=0))
 
 
 def cluster_shards(
@@ -132,7 +132,7 @@ def _rows(embedder: Embedder, texts: Sequence[str]) -> Floats:
 
 @lru_cache(maxsize=4)
 def _common_to_words(embedder: GistEmbedder) -> Floats:
-    return unit(_rows(embedder.model, _EMPTY_WORDS.split()).sum(axis=0))
+    return unit_vectors(_rows(embedder.model, _EMPTY_WORDS.split()).sum(axis=0))
 
 
 @lru_cache(maxsize=4_096)

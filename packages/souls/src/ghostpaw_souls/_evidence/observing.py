@@ -200,7 +200,7 @@ def delete_shards(
         for soul_id in sorted({row[0] for row in citing}):
             change = "Reordered traits after cited evidence was erased"
             record_change(db, soul_id, change, at, recited=[row[1] for row in citing])
-    return Erasure(tuple(ids), storage.erasure_pending(db), storage.predecessor_copy(db))
+    return Erasure(tuple(ids), storage.erasure_pending(db), storage.find_npm_copy(db))
 
 
 def erase_shard_rows(db: sqlite3.Connection, ids: list[int]) -> None:

@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import NamedTuple, overload
 
 from ghostpaw_core import clock, storage
-from ghostpaw_core.paging import Page, page_of
-from ghostpaw_core.text import counted
+from ghostpaw_core.records.paging import Page, page_of
+from ghostpaw_core.text import format_count
 from ghostpaw_souls._evidence import grouping
 from ghostpaw_souls._evidence.shards import TAG, list_shards, shard_counts_per_soul
 from ghostpaw_souls._evidence.sightings import Group, lacking_in, pending_sightings
@@ -132,7 +132,7 @@ def judge_groups(db: sqlite3.Connection, soul: Soul, groups: Sequence[Group]) ->
 
     missing = ["to be awakened"] if soul.dormant else []
     if len(unspent) < MIN_PENDING and (new or len(unspent) == len(pending)):
-        more = counted(MIN_PENDING - len(unspent), "more observation")
+        more = format_count(MIN_PENDING - len(unspent), "more observation")
         kind = "pending" if len(unspent) == len(pending) else "unspent"
         missing.append(f"{more} (it has {len(unspent)} of {MIN_PENDING} {kind} shards)")
     if soul.last_attuned_at and not new:

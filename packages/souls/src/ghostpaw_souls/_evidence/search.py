@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from ghostpaw_core import limits, storage, uids
-from ghostpaw_core.paging import Page, page_of
+from ghostpaw_core import limits, storage
+from ghostpaw_core.records.paging import Page, page_of
+from ghostpaw_core.storage import uids
 from ghostpaw_souls._evidence.matching import shards_matching, souls_starting_with
 from ghostpaw_souls._evidence.shards import STATUS, shard_condition
 from ghostpaw_souls._identity.roster import get_soul

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import NotFoundError
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_souls._evidence.matching import shards_matching
 from ghostpaw_souls._identity.roster import fold_label, get_soul
 

@@ -7,9 +7,9 @@ from zlib import crc32
 
 from ghostpaw_core import limits
 from ghostpaw_core.text import clip, one_line
+from ghostpaw_core.text.words import fold
 from ghostpaw_core.transfer import ImportJob, Source
 from ghostpaw_core.transfer.front_matter import split_front_matter
-from ghostpaw_core.words import fold
 from ghostpaw_souls._formats.founding import Draft, found_souls
 from ghostpaw_souls._formats.front_matter import read_front_matter
 from ghostpaw_souls._identity.lifecycle import DESCRIPTION_CHARS, MAX_TRAIT_LIMIT, FoundingTrait
@@ -99,10 +99,13 @@ def _read_unmarked(source: Source, body: str, name: str, description: str) -> Dr
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 
-    from ghostpaw_core.transfer.markdown import as_meant
+    from ghostpaw_core.transfer.markdown import normalize_pasted_text
 
     parser = MarkdownIt("commonmark").disable(["reference", "inline"])
-    blocks, lines = SyntaxTreeNode(parser.parse(as_meant(body))).children, body.split("\n")
+    blocks, lines = (
+        SyntaxTreeNode(parser.parse(normalize_pasted_text(body))).children,
+        body.split("\n"),
+    )
     first_line = _span(blocks[0])[0] + 1 if blocks else 1
     start, end = 0, len(lines)
     title = _words(blocks[0]) if blocks and blocks[0].tag == "h1" else ""

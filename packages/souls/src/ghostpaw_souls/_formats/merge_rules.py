@@ -8,12 +8,12 @@ from dataclasses import replace
 from ghostpaw_core import storage
 from ghostpaw_core.errors import ConstraintError
 from ghostpaw_core.merge.entries import Contest, Entry, Values
-from ghostpaw_core.merge.rules import Batch, Rules
-from ghostpaw_core.merge.store import Chosen
+from ghostpaw_core.merge.rules import MergeBatch, MergeRules
+from ghostpaw_core.merge.store import IdsByKind
 from ghostpaw_core.merge.tables import Layouts
-from ghostpaw_core.text import clip, counted
+from ghostpaw_core.storage.uids import uid_from
+from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools.envelope import Json
-from ghostpaw_core.uids import uid_from
 from ghostpaw_souls._evidence.observing import erase_shard_rows
 from ghostpaw_souls._formats.integrity import violations
 from ghostpaw_souls._identity.lifecycle import text_columns
@@ -22,8 +22,10 @@ from ghostpaw_souls._identity.traits import principle_key, update_wording
 from ghostpaw_souls._identity.versions import Identity, TraitState, append_version, identity_of
 
 
-class SoulsRules(Rules):
-    def complete(self, lines: Sequence[Json]) -> list[Json]:
+class SoulsRules(MergeRules):
+    def upgrade_lines(self, lines: Sequence[Json], version: int) -> list[Json]:
+        if version > 1:
+            return []
         versions = [each for each in lines if each.get("type") == "version"]
         versions.sort(
             key=lambda each: number if isinstance(number := each.get("number"), int) else 0
@@ -55,7 +57,7 @@ class SoulsRules(Rules):
         erase_shard_rows(db, ids)
         return True
 
-    def settle(self, batch: Batch) -> None:
+    def settle(self, batch: MergeBatch) -> None:
         storage.execute(batch.db, "DELETE FROM souls_merging")
         contests = dict(batch.take("soul", "head_id"))
         if not (touched := batch.touched["soul"]):
@@ -73,7 +75,7 @@ class SoulsRules(Rules):
         soul = active_soul_named(db, name)
         return ("soul", soul.id) if soul else None
 
-    def members(self, db: sqlite3.Connection, named: Chosen) -> Chosen:
+    def members(self, db: sqlite3.Connection, named: IdsByKind) -> IdsByKind:
         souls = named.get("soul", set())
         sql = f"""SELECT id FROM souls_shard_souls JOIN souls_shards ON id = shard_id
             WHERE NOT sealed AND soul_id {storage.among()}"""
@@ -99,7 +101,7 @@ class SoulsRules(Rules):
         ]
 
 
-def project_records(db: sqlite3.Connection, layouts: Layouts, scope: str | None) -> Chosen:
+def project_records(db: sqlite3.Connection, layouts: Layouts, scope: str | None) -> IdsByKind:
     """The soul that a project uses, with its observations."""
     sql = "SELECT id, soul_id FROM souls_choices WHERE scope IS ? ORDER BY created_at DESC, id DESC"
     choices = [each for each in storage.rows(db, sql, (scope,))[:1] if each[1]]
@@ -107,7 +109,7 @@ def project_records(db: sqlite3.Connection, layouts: Layouts, scope: str | None)
     return {"choice": {each[0] for each in choices}, **SoulsRules().members(db, souls)}
 
 
-def _take_identity(batch: Batch, soul: Soul, contest: Contest | None) -> None:
+def _take_identity(batch: MergeBatch, soul: Soul, contest: Contest | None) -> None:
     """Become the version that the merge has made the head, with what the other side added."""
     db = batch.db
     head = storage.scalar(db, "SELECT head_id FROM souls_souls WHERE id = ?", (soul.id,))
@@ -121,7 +123,7 @@ def _take_identity(batch: Batch, soul: Soul, contest: Contest | None) -> None:
     )
     for number in rivals:
         settled = f"The later identity holds, and version {number} keeps the other."
-        settled += f" {counted(len(kept), 'trait')} that it added stayed." * bool(kept)
+        settled += f" {format_count(len(kept), 'trait')} that it added stayed." * bool(kept)
         left_out = "; ".join(trait.principle for trait in added[len(kept) :])
         batch.report("soul", soul.id, "identity", settled, lost=clip(left_out, 400) or None)
 
@@ -131,7 +133,9 @@ def _number_of(db: sqlite3.Connection, soul: Soul, version_id: int | None) -> in
     return storage.scalar(db, sql, (version_id, soul.id)) or soul.version
 
 
-def _added_traits(batch: Batch, later: Identity, others: Sequence[Identity]) -> list[TraitState]:
+def _added_traits(
+    batch: MergeBatch, later: Identity, others: Sequence[Identity]
+) -> list[TraitState]:
     """The others' traits that the later identity never had, oldest first."""
     known = {trait.id for trait in later.traits}
     said = {principle_key(trait.principle) for trait in later.active_traits}
@@ -149,7 +153,7 @@ def _added_traits(batch: Batch, later: Identity, others: Sequence[Identity]) -> 
     return added
 
 
-def _take_name(batch: Batch, soul: Soul) -> None:
+def _take_name(batch: MergeBatch, soul: Soul) -> None:
     """Of two active souls with one name, the later one is numbered."""
     db = batch.db
     holder = None if soul.dormant else active_soul_named(db, soul.name)
@@ -169,7 +173,7 @@ def _take_name(batch: Batch, soul: Soul) -> None:
     storage.update(db, "souls_souls", soul.id, name_key=fold_label(get_soul(db, soul.id).name))
 
 
-def _become(batch: Batch, soul: Soul, identity: Identity, reason: str) -> None:
+def _become(batch: MergeBatch, soul: Soul, identity: Identity, reason: str) -> None:
     """Write only what differs, and make a version only if the latest isn't this identity."""
     db = batch.db
     columns: Values = text_columns(identity.name, identity.description, identity.essence)

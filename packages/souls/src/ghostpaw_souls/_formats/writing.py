@@ -9,7 +9,7 @@ from datetime import datetime
 
 from ghostpaw_core import storage
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.persona import render_identity
+from ghostpaw_core.product.persona import render_identity
 from ghostpaw_core.text import one_line
 from ghostpaw_core.transfer import Source
 from ghostpaw_souls._formats import markdown

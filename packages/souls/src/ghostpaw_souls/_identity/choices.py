@@ -6,8 +6,8 @@ import sqlite3
 from datetime import datetime
 
 from ghostpaw_core import clock, storage
-from ghostpaw_core import scope as scopes
 from ghostpaw_core.errors import ClarificationError, NotFoundError
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_souls._identity.roster import Soul, changeable_soul, get_soul, list_souls
 
 SOUL_VARIABLE = "GHOSTPAW_SOUL"
@@ -57,7 +57,7 @@ def get_soul_in_use(db: sqlite3.Connection, *, scope: str | None = None) -> Soul
     if not storage.scalar(db, "SELECT 1 FROM souls_choices LIMIT 1"):
         return None
     here = {"scope": scopes.for_reading(db, _or_this_folder(db, scope)) or scopes.GLOBAL}
-    own = f"""SELECT soul_id FROM souls_choices WHERE scope NOT NULL AND {scopes.visible()}
+    own = f"""SELECT soul_id FROM souls_choices WHERE scope NOT NULL AND {scopes.visible_sql()}
         {_LAST}"""
     soul_id = storage.scalar(db, own, here) or storage.scalar(db, _LATEST, (None,))
     return get_soul(db, soul_id) if soul_id else None

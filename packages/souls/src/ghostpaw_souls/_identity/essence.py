@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ghostpaw_core.embeddings.spelling import content_words
-from ghostpaw_core.words import words
+from ghostpaw_core.text.words import words
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。]+")
 _STEM_LETTERS = 4

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple, TypedDict
 
 from ghostpaw_core import clock, limits, storage
-from ghostpaw_core.words import fold
+from ghostpaw_core.text.words import fold
 from ghostpaw_souls._identity.roster import (
     DEFAULT_TRAIT_LIMIT,
     Soul,

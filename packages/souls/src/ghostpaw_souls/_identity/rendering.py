@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import unified_diff
 
 from ghostpaw_core import limits
-from ghostpaw_core.persona import render_identity
+from ghostpaw_core.product.persona import render_identity
 from ghostpaw_souls._identity.roster import get_soul
 from ghostpaw_souls._identity.versions import Identity, TraitState, identity_of
 

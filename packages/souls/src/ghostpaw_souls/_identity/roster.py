@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 
-from ghostpaw_core import clock, limits, storage, uids
+from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import ConflictError, InvalidStateError, NotFoundError
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
+from ghostpaw_core.storage import uids
 from ghostpaw_core.text import clip, one_line
 
 DEFAULT_TRAIT_LIMIT = 10

@@ -8,7 +8,7 @@ from typing import get_args
 
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import ConflictError, ConstraintError, InvalidStateError, NotFoundError
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_souls._identity.roster import Soul, changeable_soul, fold_label, get_soul, short_name
 from ghostpaw_souls._identity.versions import TraitStatus, record_change, version_reason
 

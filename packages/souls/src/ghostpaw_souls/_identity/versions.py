@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import NotFoundError
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_souls._identity.roster import Soul, get_soul, short_name
 
 TraitStatus = Literal["active", "consolidated", "promoted", "reverted"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ghostpaw_core.text import clip, counted, one_line
+from ghostpaw_core.text import clip, format_count, one_line
 from ghostpaw_souls._identity.roster import short_name
 from ghostpaw_souls._report.records import Findings, Lapses, Role, Theme, TraitSignal
 
@@ -52,7 +52,7 @@ def as_markdown(report: Findings) -> str:
     state = f"Not ready: it needs {missing}" if missing else "Ready to change"
     themes = [_theme_item(theme) for theme in report.themes[:_THEMES_SHOWN]]
     if rest := len(report.themes[_THEMES_SHOWN:]):
-        themes.append(f"{counted(rest, 'lighter theme')} left out.")
+        themes.append(f"{format_count(rest, 'lighter theme')} left out.")
     sections = {
         "Themes": themes,
         "Traits": [_trait_item(signal) for signal in report.traits],
@@ -60,7 +60,7 @@ def as_markdown(report: Findings) -> str:
     }
     blocks = [
         f"# Evidence for {short_name(profile.soul)}",
-        f"{state}. {counted(report.shard_count, 'pending shard')} weighed. "
+        f"{state}. {format_count(report.shard_count, 'pending shard')} weighed. "
         f"{velocity.recent} came in the last 14 days, and {velocity.earlier} in the 14 before.",
     ]
     for heading, items in sections.items():
@@ -74,8 +74,8 @@ def bearing_in_words(role: Role | None, trait_id: int | None) -> str:
 
 
 def lapses_in_words(lapses: Lapses) -> str:
-    days = counted(lapses.days_since, "day") if lapses.days_since else "hours"
-    since = f"{counted(lapses.since, 'lapse')} in the {days} since"
+    days = format_count(lapses.days_since, "day") if lapses.days_since else "hours"
+    since = f"{format_count(lapses.since, 'lapse')} in the {days} since"
     unclear = f" (and {lapses.unclear} unclear)" if lapses.unclear else ""
     if not lapses.trend:
         return since + unclear
@@ -126,8 +126,8 @@ def _theme_item(theme: Theme) -> str:
     bearing = bearing_in_words(theme.role, theme.trait_id)
     others = theme.shared_with_soul_ids
     facts = (
-        f"**{bearing}**, weight {theme.weight:.1f}: {counted(len(theme.shard_ids), 'shard')} "
-        f"({_ids(theme.shard_ids)}) from {counted(len(theme.sources), 'source')}"
+        f"**{bearing}**, weight {theme.weight:.1f}: {format_count(len(theme.shard_ids), 'shard')} "
+        f"({_ids(theme.shard_ids)}) from {format_count(len(theme.sources), 'source')}"
         + (f"; shared with soul {_ids(others)}" if others else "")
     )
     return facts + "".join(f"\n  - “{_quote_text(example)}”" for example in theme.examples[:2])
@@ -135,10 +135,11 @@ def _theme_item(theme: Theme) -> str:
 
 def _trait_item(signal: TraitSignal) -> str:
     facts = [
-        f"held {counted(int(signal.tenure_days), 'day')}",
-        f"{counted(signal.trait.citations, 'citation')} ({signal.citations_per_day:.2f} a day)",
+        f"held {format_count(int(signal.tenure_days), 'day')}",
+        f"{format_count(signal.trait.citations, 'citation')} "
+        f"({signal.citations_per_day:.2f} a day)",
         f"essence overlap {signal.essence_overlap:.0%}",
-        f"survived {counted(signal.levels_survived, 'level-up')}",
+        f"survived {format_count(signal.levels_survived, 'level-up')}",
         f"supported by {signal.supports}" if signal.supports else "",
         lapses_in_words(signal.lapses) if signal.lapses else "",
         "**stale**" if signal.stale else "",

@@ -7,7 +7,7 @@ tests" (none) and against "approved without tests" (one).
 import re
 from functools import lru_cache
 
-from ghostpaw_core.words import NEGATIONS, fold, is_unspaced, words
+from ghostpaw_core.text.words import NEGATIONS, fold, is_unspaced, words
 from ghostpaw_souls._identity.essence import stems_of
 
 _CLAUSE_END = re.compile(r"[,;:.!?](?:\s|$)|[，。；]|\s(?:and|but|because|so|until|unless|when)\s")

@@ -3,7 +3,7 @@
 from contextlib import closing
 from typing import Any
 
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.web import Visit
 from ghostpaw_souls import ether
 from ghostpaw_souls._web.site import site

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from ghostpaw_core.differences import Change, differences
 from ghostpaw_core.text import clip
+from ghostpaw_core.text.differences import Change, differences
 from ghostpaw_core.web import Visit
 from ghostpaw_souls import read
 from ghostpaw_souls._identity.versions import Version

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ghostpaw_core.differences import Change
+from ghostpaw_core.text.differences import Change
 from ghostpaw_core.tools import Envelope
 from ghostpaw_core.web import Visit
 from ghostpaw_souls import read

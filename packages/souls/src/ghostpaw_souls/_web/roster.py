@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ghostpaw_core import scope
-from ghostpaw_core.paging import page_of
+from ghostpaw_core.projects import scope
+from ghostpaw_core.records.paging import page_of
 from ghostpaw_core.web import Visit
 from ghostpaw_souls import read
 from ghostpaw_souls._evidence.readiness import souls_by_readiness

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ghostpaw_core import scope
+from ghostpaw_core.projects import scope
 from ghostpaw_core.text import clip
-from ghostpaw_core.web import Typed, Visit
+from ghostpaw_core.web import PostedFields, Visit
 from ghostpaw_souls import read
 from ghostpaw_souls._evidence.profile import SoulProfile
 from ghostpaw_souls._identity.choices import scopes_using
@@ -88,7 +88,7 @@ def observations(visit: Visit, soul_id: int) -> dict[str, Any]:
 
 
 @site.builder
-def bearing(typed: Typed) -> dict[str, Any]:
+def bearing(typed: PostedFields) -> dict[str, Any]:
     """One menu picks both the stance and the trait, as in "supports 7"."""
     stance, _, trait_id = typed.get("_bearing", "").partition(" ")
     return {"stance": stance, "traitId": trait_id} if stance else {}

@@ -5,8 +5,8 @@ from string import ascii_uppercase
 from typing import Any
 
 from ghostpaw_core.errors import ClarificationError, NotFoundError
-from ghostpaw_core.paging import page_of
-from ghostpaw_core.web import Typed, Visit
+from ghostpaw_core.records.paging import page_of
+from ghostpaw_core.web import PostedFields, Visit
 from ghostpaw_souls import read
 from ghostpaw_souls._identity.levels import version_before
 from ghostpaw_souls._identity.roster import short_name
@@ -28,7 +28,7 @@ def new_soul(visit: Visit) -> dict[str, Any]:
 
 
 @site.builder
-def founding_traits(typed: Typed) -> dict[str, Any]:
+def founding_traits(typed: PostedFields) -> dict[str, Any]:
     parts = ("principle", "provenance")
     begun = (n for n in _FOUNDING_ROWS if any(typed.get(f"_{p}{n}", "").strip() for p in parts))
     return {"traits": [{p: _wording(typed, p, "trait", n) for p in parts} for n in begun]}
@@ -81,7 +81,7 @@ def level_up(visit: Visit, soul_id: int) -> dict[str, Any]:
 
 
 @site.builder
-def plan(typed: Typed) -> dict[str, Any]:
+def plan(typed: PostedFields) -> dict[str, Any]:
     """Each trait has a field such as `_fate7`: "carry", "promote", or the letter of a merge."""
     placed = defaultdict(list)
     for name, fate in typed.items():
@@ -106,7 +106,7 @@ def plan(typed: Typed) -> dict[str, Any]:
     }
 
 
-def _wording(typed: Typed, part: str, kind: str, label: str) -> str:
+def _wording(typed: PostedFields, part: str, kind: str, label: str) -> str:
     """Asked for here, since the tool would name the field by its index and not by its label."""
     if not (text := typed.get(f"_{part}{label}", "")).strip():
         raise ClarificationError(f"What should the {part} of {kind} {label} be?")

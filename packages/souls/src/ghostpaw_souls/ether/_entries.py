@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import NotFoundError
-from ghostpaw_core.paging import Page
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_souls._identity.roster import fold_label
 from ghostpaw_souls.ether._sources import get_source

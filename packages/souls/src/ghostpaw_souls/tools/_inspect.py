@@ -4,7 +4,7 @@ import sqlite3
 from datetime import datetime
 from typing import Annotated
 
-from ghostpaw_core.text import clip, counted
+from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools import Cursor, Envelope, Id, Sentence, Title, Tool, ref, success, warning
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import read
@@ -96,7 +96,7 @@ def _summary(profile: SoulProfile) -> str:
 def size_warnings(rendering: Rendering, diff: str | None = None) -> list[Json]:
     found = []
     if dropped := rendering.dropped_trait_ids:
-        found.append(warning("traits_dropped", f"Left out {counted(len(dropped), 'trait')}."))
+        found.append(warning("traits_dropped", f"Left out {format_count(len(dropped), 'trait')}."))
     if not rendering.fits:
         size = f"The essence is never cut, so the prompt has {len(rendering.text):,} characters."
         found.append(warning("over_budget", size))

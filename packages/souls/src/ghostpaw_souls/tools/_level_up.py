@@ -8,9 +8,9 @@ from ghostpaw_core.tools import (
     Envelope,
     Id,
     LongText,
-    Reply,
     Sentence,
     Tool,
+    WriteReply,
     ref,
     success,
     suggest,
@@ -102,7 +102,7 @@ def revert(
     reason: Reason = None,
     force: Force = False,
 ) -> Envelope:
-    reply = Reply(db)
+    reply = WriteReply(db)
     soul = write.revert_level_up(db, soul_id, reason=reason, now=now)
     return _rollback_reply(reply, soul, f"before level {soul.level + 1}")
 
@@ -117,12 +117,12 @@ def restore_version(
     reason: Reason = None,
     force: Force = False,
 ) -> Envelope:
-    reply = Reply(db)
+    reply = WriteReply(db)
     soul = write.restore_version(db, soul_id, version, reason=reason, now=now)
     return _rollback_reply(reply, soul, f"in version {version}")
 
 
-def _rollback_reply(reply: Reply, soul: Soul, when: str) -> Envelope:
+def _rollback_reply(reply: WriteReply, soul: Soul, when: str) -> Envelope:
     name, undone = short_name(soul), soul.version - 1
     if reply.changed:
         reply.data["undoneVersion"] = undone

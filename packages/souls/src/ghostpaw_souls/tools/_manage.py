@@ -5,20 +5,20 @@ import sqlite3
 from datetime import datetime
 from typing import Annotated, TypedDict
 
-from ghostpaw_core import scope as scopes
 from ghostpaw_core.errors import ClarificationError
-from ghostpaw_core.keep import KEEP, Keep
-from ghostpaw_core.text import counted
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.keep import KEEP, Keep
+from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
     UNLISTED,
     Between,
     Envelope,
     Id,
     LongText,
-    Reply,
     Sentence,
     Title,
     Tool,
+    WriteReply,
     ref,
     success,
     warning,
@@ -89,7 +89,7 @@ def create(
         now=now,
     )
     founded = [ref("trait", trait.id) for trait in read.list_traits(db, soul.id)]
-    summary = f"Created {short_name(soul)} with {counted(len(founded), 'trait')}."
+    summary = f"Created {short_name(soul)} with {format_count(len(founded), 'trait')}."
     return success(summary, soul_data(soul), entities=[ref("soul", soul.id), *founded])
 
 
@@ -112,7 +112,7 @@ def update(
     if description is KEEP and not (name or essence or trait_limit or slug):
         fields = ["name", "essence", "description", "traitLimit"]
         raise ClarificationError("What should change?", missing=fields)
-    reply = Reply(db)
+    reply = WriteReply(db)
     passage = gated.update_soul(
         db,
         before.id,
@@ -132,7 +132,7 @@ def update(
 
 @manage_soul.action("retire")
 def retire(db: sqlite3.Connection, now: datetime, *, soul_id: SoulId) -> Envelope:
-    reply = Reply(db)
+    reply = WriteReply(db)
     soul = write.retire_soul(db, soul_id, now=now)
     summary = "{} is dormant. It keeps everything, and can be awakened."
     return _soul_reply(reply, soul, summary, "{} is already dormant.")
@@ -142,7 +142,7 @@ def retire(db: sqlite3.Connection, now: datetime, *, soul_id: SoulId) -> Envelop
 def awaken(
     db: sqlite3.Connection, now: datetime, *, soul_id: SoulId, name: Title | None = None
 ) -> Envelope:
-    reply = Reply(db)
+    reply = WriteReply(db)
     soul = write.awaken_soul(db, soul_id, name=name, now=now)
     unchanged = "{} is already active. To rename it, use update."
     return _soul_reply(reply, soul, "{} is awake.", unchanged)
@@ -152,7 +152,7 @@ def awaken(
 def use(
     db: sqlite3.Connection, now: datetime, *, soul_id: SoulId, scope: Project = None
 ) -> Envelope:
-    reply = Reply(db)
+    reply = WriteReply(db)
     write.use_soul(db, soul_id, scope=scope, now=now)
     soul, place = read.get_soul(db, soul_id), _place_in_words(db, scope)
     if (overriding := os.environ.get(SOUL_VARIABLE, "").strip()) and overriding != soul.name:
@@ -163,7 +163,7 @@ def use(
 
 @manage_soul.action("use_none")
 def use_none(db: sqlite3.Connection, now: datetime, *, scope: Project = None) -> Envelope:
-    reply = Reply(db)
+    reply = WriteReply(db)
     write.use_soul(db, None, scope=scope, now=now)
     place = _place_in_words(db, scope)
     return reply.of(f"No soul is chosen as {place} any more.", f"No soul was chosen as {place}.")
@@ -180,7 +180,7 @@ def manifest(
 ) -> Envelope:
     with ether_beside(db) as catalogue:
         entry = ether.get_entry(catalogue, entry_id)
-    reply = Reply(db)
+    reply = WriteReply(db)
     soul = ether.manifest(db, entry, name=name, description=description, now=now)
     if reply.changed and len(soul.essence) > BRIEF_CHARS:
         size = f"Its essence has {len(soul.essence):,} characters, more than a brief shows."
@@ -194,7 +194,7 @@ def _place_in_words(db: sqlite3.Connection, scope: str | None) -> str:
     return "the default soul" if is_default else f"{'that' if scope else 'this'} project's soul"
 
 
-def _soul_reply(reply: Reply, soul: Soul, summary: str, unchanged: str) -> Envelope:
+def _soul_reply(reply: WriteReply, soul: Soul, summary: str, unchanged: str) -> Envelope:
     """In both texts, `{}` stands for the soul's name."""
     name, entities = short_name(soul), [ref("soul", soul.id)]
     return reply.of(summary.format(name), unchanged.format(name), entities, soul_data(soul))

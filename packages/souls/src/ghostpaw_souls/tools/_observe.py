@@ -6,16 +6,16 @@ from typing import Annotated, Required, TypedDict, TypeVar
 
 from ghostpaw_core import limits
 from ghostpaw_core.errors import ClarificationError
-from ghostpaw_core.text import counted
+from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
     UNLISTED,
     Envelope,
     Id,
     IdOrName,
-    Reply,
     Sentence,
     Title,
     Tool,
+    WriteReply,
     erasure_warnings,
     ref,
     success,
@@ -119,7 +119,7 @@ def drop_batch(
         for at, shard in enumerate(_require(shards, "shards"))
     ]
     deposit = write.drop_shards(db, observations, now=now)
-    return _deposit_reply(db, f"Recorded {counted(len(deposit.shards), 'shard')}", deposit)
+    return _deposit_reply(db, f"Recorded {format_count(len(deposit.shards), 'shard')}", deposit)
 
 
 @observe_soul.action("reveal")
@@ -133,11 +133,11 @@ def reveal(
 ) -> Envelope:
     souls = _soul_list(soul_ids, soul_id)
     _require(shard_ids or souls, "shardIds")
-    reply = Reply(db)
+    reply = WriteReply(db)
     deposit = write.reveal_shards(db, shard_ids or (), soul_ids=souls, now=now)
     if not reply.changed:
         return reply.of("", "None of those shards is sealed.")
-    return _deposit_reply(db, f"Revealed {counted(len(deposit.shards), 'shard')}", deposit)
+    return _deposit_reply(db, f"Revealed {format_count(len(deposit.shards), 'shard')}", deposit)
 
 
 @observe_soul.action("set_stance")
@@ -149,8 +149,8 @@ def set_stance(
     stance: Annotated[Stance, _STANCE],
     trait_id: Id,
 ) -> Envelope:
-    reply = Reply(db)
-    shards = counted(
+    reply = WriteReply(db)
+    shards = format_count(
         write.set_stance(db, _require(shard_ids, "shardIds"), stance, trait_id), "shard"
     )
     meaning = "a lapse from" if stance == "contradicts" else "following"
@@ -165,7 +165,7 @@ def set_stance(
 def delete(db: sqlite3.Connection, now: datetime, *, shard_ids: list[Id]) -> Envelope:
     erased = write.delete_shards(db, _require(shard_ids, "shardIds"), now=now).shard_ids
     return success(
-        f"Erased {counted(len(erased), 'shard')}.",
+        f"Erased {format_count(len(erased), 'shard')}.",
         entities=[ref("shard", shard_id) for shard_id in erased],
         warnings=erasure_warnings(db),
     )

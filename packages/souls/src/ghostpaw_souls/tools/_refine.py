@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from ghostpaw_core import storage
 from ghostpaw_core.errors import ClarificationError, InvalidInputError
-from ghostpaw_core.text import counted
-from ghostpaw_core.tools import Envelope, Id, Reply, Sentence, Tool, ref, success, suggest
+from ghostpaw_core.text import format_count
+from ghostpaw_core.tools import Envelope, Id, Sentence, Tool, WriteReply, ref, success, suggest
 from ghostpaw_souls import read, write
 from ghostpaw_souls._evidence import gated
 from ghostpaw_souls._evidence.gate import Passage, example_of
@@ -41,7 +41,7 @@ def add_trait(
     reason: Reason = None,
     force: Force = False,
 ) -> Envelope:
-    reply = Reply(db)
+    reply = WriteReply(db)
     trait, passage = gated.add_trait(
         db,
         soul_id,
@@ -71,7 +71,7 @@ def revise_trait(
     reason: Reason = None,
     force: Force = False,
 ) -> Envelope:
-    reply, before = Reply(db), _trait_of(db, trait_id, soul_id)
+    reply, before = WriteReply(db), _trait_of(db, trait_id, soul_id)
     if principle is None and provenance is None:
         raise ClarificationError(
             "What should the principle or its provenance be?", missing=["principle"]
@@ -105,7 +105,7 @@ def switch_trait(
     force: Force = False,
 ) -> Envelope:
     switch = write.revert_trait if action == "revert_trait" else write.reactivate_trait
-    reply = Reply(db)
+    reply = WriteReply(db)
     trait = switch(db, _trait_of(db, trait_id, soul_id).id, reason=reason, now=now)
     done, already = (f"Trait {trait.id} is {when} {trait.status}." for when in ("now", "already"))
     return _trait_reply(db, reply, trait, done, already)
@@ -127,14 +127,14 @@ def switch_citation(
     if not ids:
         raise ClarificationError("What should shardId be?", missing=["shardId"])
     switch = write.cite_shard if action == "cite_shard" else write.uncite_shard
-    reply = Reply(db)
+    reply = WriteReply(db)
     with storage.atomic(db):
         _trait_of(db, trait_id, soul_id)
         for each in ids:
             switch(db, each, trait_id, now=now)
     verbs = ("now cites", "already cites")
     verbs = verbs if action == "cite_shard" else ("no longer cites", "doesn't cite")
-    shards = f"shard {ids[0]}" if len(ids) == 1 else f"these {counted(len(ids), 'shard')}"
+    shards = f"shard {ids[0]}" if len(ids) == 1 else f"these {format_count(len(ids), 'shard')}"
     done, already = (f"Trait {trait_id} {verb} {shards}." for verb in verbs)
     return _trait_reply(db, reply, read.get_trait(db, trait_id), done, already)
 
@@ -162,7 +162,7 @@ def _trait_of(db: sqlite3.Connection, trait_id: int, soul_id: int | str | None) 
     return trait
 
 
-def _grounds(reply: Reply, passage: Passage) -> str:
+def _grounds(reply: WriteReply, passage: Passage) -> str:
     """Put the gate's findings into the reply, and name the theme that it chose."""
     reply.warnings += gate_warnings(passage)
     if not (passage.changed and passage.found):
@@ -172,7 +172,7 @@ def _grounds(reply: Reply, passage: Passage) -> str:
 
 
 def _trait_reply(
-    db: sqlite3.Connection, reply: Reply, trait: Trait, summary: str, unchanged: str
+    db: sqlite3.Connection, reply: WriteReply, trait: Trait, summary: str, unchanged: str
 ) -> Envelope:
     entities = [ref("trait", trait.id)]
     if reply.changed:

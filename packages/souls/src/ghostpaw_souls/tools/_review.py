@@ -4,9 +4,9 @@ import sqlite3
 from collections.abc import Sequence
 from datetime import datetime
 
-from ghostpaw_core.paging import page_of
-from ghostpaw_core.text import counted
-from ghostpaw_core.tools import PAGE_SIZE, Cursor, Envelope, Limit, Tool, listing
+from ghostpaw_core.records.paging import page_of
+from ghostpaw_core.text import format_count
+from ghostpaw_core.tools import PAGE_SIZE, Cursor, Envelope, Limit, Tool, list_reply
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import read, write
 from ghostpaw_souls._evidence.readiness import Readiness
@@ -41,7 +41,7 @@ def active(
         }
 
     souls = read.list_souls(db, limit=limit, offset=cursor)
-    return listing(f"{counted(souls.total, 'active soul')}.", souls, row)
+    return list_reply(f"{format_count(souls.total, 'active soul')}.", souls, row)
 
 
 @review_souls.action("readiness")
@@ -56,7 +56,7 @@ def maintenance(
     db: sqlite3.Connection, now: datetime, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0
 ) -> Envelope:
     done = write.run_maintenance(db, now=now)
-    faded = f"Faded {counted(done.faded_shards, 'shard')}. "
+    faded = f"Faded {format_count(done.faded_shards, 'shard')}. "
     return _ready_souls(faded, done.ready_souls, limit, cursor, {"fadedShards": done.faded_shards})
 
 
@@ -65,8 +65,8 @@ def dormant(
     db: sqlite3.Connection, now: datetime, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0
 ) -> Envelope:
     souls = read.list_dormant_souls(db, limit=limit, offset=cursor)
-    return listing(
-        f"{counted(souls.total, 'dormant soul')}.",
+    return list_reply(
+        f"{format_count(souls.total, 'dormant soul')}.",
         souls,
         lambda soul: _soul_row(db, soul) | {"retiredAt": soul.retired_at},
     )
@@ -83,8 +83,8 @@ def history(
 ) -> Envelope:
     soul = read.get_soul(db, soul_id)
     versions = read.list_versions(db, soul.id, newest_first=True, limit=limit, offset=cursor)
-    summary = f"{short_name(soul)} has {counted(versions.total, 'version')}, newest first."
-    return listing(summary, versions, _version_row)
+    summary = f"{short_name(soul)} has {format_count(versions.total, 'version')}, newest first."
+    return list_reply(summary, versions, _version_row)
 
 
 def _soul_row(db: sqlite3.Connection, soul: Soul) -> Json:
@@ -103,8 +103,8 @@ def _ready_souls(
     preface: str, ready: Sequence[Readiness], limit: int, cursor: int, extra: Json
 ) -> Envelope:
     page = page_of(ready, limit, cursor)
-    return listing(
-        f"{preface}{counted(page.total, 'soul')} ready to change.",
+    return list_reply(
+        f"{preface}{format_count(page.total, 'soul')} ready to change.",
         page,
         lambda each: {
             "kind": "soul",

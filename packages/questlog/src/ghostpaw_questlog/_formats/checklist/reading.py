@@ -7,7 +7,7 @@ from functools import cache
 from ghostpaw_core import limits
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import ImportJob
-from ghostpaw_core.transfer.markdown import Block, blocks
+from ghostpaw_core.transfer.markdown import Block, parse_blocks
 from ghostpaw_questlog._formats.checklist import BOXES
 from ghostpaw_questlog._formats.checklist.items import as_quest, as_repeatable, begins_off_its_rule
 from ghostpaw_questlog._formats.checklist.marks import read_marks, without_marks
@@ -31,7 +31,7 @@ _NO_AIM = re.compile(
 
 def load(job: ImportJob) -> None:
     checklist = _Checklist(job)
-    for block in job.track("Reading", blocks(job.source.text)):
+    for block in job.track("Reading", parse_blocks(job.source.text)):
         with job.at(block.line):
             checklist.read(block)
     if not checklist.quests:

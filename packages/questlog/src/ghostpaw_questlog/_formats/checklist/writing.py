@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from datetime import datetime, time
 
 from ghostpaw_core import clock
-from ghostpaw_core.transfer.markdown import escaped
+from ghostpaw_core.transfer.markdown import escape_markdown
 from ghostpaw_questlog._formats.checklist import BOXES
 from ghostpaw_questlog._formats.contents import Contents
 from ghostpaw_questlog._records.fields import DEFAULT_PRIORITY
@@ -24,7 +24,9 @@ def write(db: sqlite3.Connection, scope: str | None, now: datetime) -> Iterator[
     yield from _section("", by_line[None])
     for line in contents.questlines.values():
         yield f"\n## {_text(line.title)}\n"
-        yield from _section("", [f"{escaped(line.description)}\n"] if line.description else [])
+        yield from _section(
+            "", [f"{escape_markdown(line.description)}\n"] if line.description else []
+        )
         yield from _section("", by_line[line.id])
     rules = [f"- {_text(one.row['title'])}: `{one.row['rrule']}`\n" for one in contents.series]
     yield from _section("\n## Recurring\n", rules)
@@ -44,19 +46,19 @@ def _item(quest: Quest, contents: Contents) -> Iterator[str]:
     marks = [f"({label} {_when(at, label == 'due')})" for label, at in times.items() if at]
     marks += [f"(priority {quest.priority})"] * (quest.priority != DEFAULT_PRIORITY)
     # Spacing doesn't matter in a tag.
-    marks += [f"#{escaped(tag).replace(' ', '')}" for tag in quest.tags]
+    marks += [f"#{escape_markdown(tag).replace(' ', '')}" for tag in quest.tags]
     yield f"- [{BOXES[quest.state]}] {' '.join([_text(quest.title), *marks])}\n"
     details = [
         ("Objective", quest.objective if quest.objective != quest.title else None),
         ("Outcome", quest.outcome),
         *(("Note", note.text) for note in contents.notes[quest.id]),
     ]
-    yield from (f"  - {label}: {escaped(text)}\n" for label, text in details if text)
+    yield from (f"  - {label}: {escape_markdown(text)}\n" for label, text in details if text)
 
 
 def _text(text: str) -> str:
     """A hash towards the end would be read as a tag, or as the close of a heading."""
-    return re.sub(r"(?<= )#(?=[^`]*$)", r"\\#", escaped(text))
+    return re.sub(r"(?<= )#(?=[^`]*$)", r"\\#", escape_markdown(text))
 
 
 def _when(at: datetime, is_due: bool) -> str:

@@ -8,7 +8,7 @@ from datetime import timedelta
 from icalendar.parser import split_on_unescaped_comma
 
 from ghostpaw_core import clock, limits
-from ghostpaw_core.text import clip, counted
+from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.transfer import ImportJob, Remark
 from ghostpaw_questlog._formats.draft import UNTITLED, Columns, Draft, Keys, Link, digest
 from ghostpaw_questlog._formats.ical import OURS
@@ -225,5 +225,5 @@ def _close_past_events(job: ImportJob, events: list[Draft], drafts: list[Draft])
                 columns |= {"state": "done", "outcome": _OVER, "resolved_at": end}
                 past.append(draft)
     if past:
-        said = f"{counted(len(past), 'event')} from before today went in as done."
+        said = f"{format_count(len(past), 'event')} from before today went in as done."
         past[0].warnings.append(Remark(past[0].line, said, "past_events"))

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ghostpaw_core import clock, limits, notices
-from ghostpaw_core import scope as scopes
 from ghostpaw_core.errors import ConflictError, NotFoundError
 from ghostpaw_core.projects import registry
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic, column, rows, scalar, snapshot
-from ghostpaw_core.text import clip, counted
+from ghostpaw_core.text import clip, format_count
 
 _NAMED = 3
 
@@ -32,7 +32,7 @@ class Project:
 
 
 @dataclass(frozen=True)
-class Catalogue:
+class ProjectCatalogue:
     """`kinds` gives the table, with any condition, of each kind of record that is counted."""
 
     kinds: Mapping[str, str]
@@ -95,7 +95,7 @@ class Catalogue:
         visible = scopes.for_reading(db, scope)
         if visible in (None, scopes.GLOBAL):
             return None
-        own = f"scope NOT NULL AND {scopes.visible()}"
+        own = f"scope NOT NULL AND {scopes.visible_sql()}"
         for source in self.kinds.values():
             if scalar(
                 db,
@@ -107,7 +107,8 @@ class Catalogue:
         named = [f"{clip(each.name, 40)} ({sum(each.records.values()):,})" for each in others]
         listed = ", ".join(named[:_NAMED] + ["…"] * (len(named) > _NAMED))
         return (
-            f"This project is empty, but records exist in {counted(len(others), 'other project')}: "
+            "This project is empty, but records exist in "
+            f"{format_count(len(others), 'other project')}: "
             f"{listed}. If one of them is this one, `projects merge NAME .` joins them."
             if others
             else None

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 from zlib import crc32
 
-from ghostpaw_core import uids
 from ghostpaw_core.merge.tables import EVERY_FIELD, PRESENCE, Layout, Layouts, Table, layouts_of
-from ghostpaw_core.storage import column, execute, execute_many, rows
+from ghostpaw_core.storage import column, execute, execute_many, rows, uids
+from ghostpaw_core.storage.migrations import TRACKING_SUFFIX
 
 # In place of a project, for the erasure of a record that has been in several.
 ANY_SCOPE = "*"
@@ -50,7 +50,7 @@ _TABLES = (
 )
 
 
-def tracking(tables: Sequence[Table]) -> Callable[[sqlite3.Connection], None]:
+def tracking_triggers(tables: Sequence[Table]) -> Callable[[sqlite3.Connection], None]:
     """The fitting for a schema. The triggers follow from the tables, so they are made anew."""
 
     def fit(db: sqlite3.Connection) -> None:
@@ -61,7 +61,7 @@ def tracking(tables: Sequence[Table]) -> Callable[[sqlite3.Connection], None]:
             if not layout.is_link:
                 _name_older_records(db, layout)
             for event, steps in _steps(layout, layouts).items():
-                name = f"{layout.name}_{event.lower()}_tracked"
+                name = f"{layout.name}_{event.lower()}{TRACKING_SUFFIX}"
                 body = "".join(f"{step};" for step in (*steps, _COUNT_CHANGE))
                 execute(db, f"DROP TRIGGER IF EXISTS {name}")
                 execute(
@@ -79,9 +79,11 @@ def older_uid(layout: Layout, record_id: int, values: Mapping[str, Any]) -> int:
     # A uid outlives an erasure, so it holds too little of a text to confirm a guess at it.
     facts = [
         crc32(fact.encode()) % 4096 if isinstance(fact := values[name], str) else fact
-        for name in layout.table.born
+        for name in layout.table.identity_columns
     ]
-    return uids.uid_from(layout.kind, *facts, *[record_id] * (layout.table.born != (layout.owner,)))
+    return uids.uid_from(
+        layout.kind, *facts, *[record_id] * (layout.table.identity_columns != (layout.owner,))
+    )
 
 
 def older_stamp(layout: Layout, values: Mapping[str, Any]) -> int | None:
@@ -93,7 +95,9 @@ def older_stamp(layout: Layout, values: Mapping[str, Any]) -> int | None:
 def _name_older_records(db: sqlite3.Connection, layout: Layout) -> None:
     table, kind = layout.table, layout.kind
     lookup = "(SELECT uid FROM ghostpaw_uids WHERE kind = '{}' AND id = r.{}) AS {}".format
-    wanted = {*table.born, *table.touched, *(table.recurs or ()), "created_at"} & {*layout.columns}
+    wanted = {*table.identity_columns, *table.touched, *(table.recurs or ()), "created_at"} & {
+        *layout.columns
+    }
     listed = (
         lookup(layout.references[name], name, name) if name in layout.references else name
         for name in wanted
@@ -121,7 +125,7 @@ def _steps(layout: Layout, layouts: Layouts) -> dict[str, list[str]]:
             "DELETE": list(_forgetting(layout, layouts)),
         }
     new, old = (", ".join(f"{side}.{name}" for name in layout.key) for side in ("new", "old"))
-    if layout.table.lasting:
+    if layout.table.append_only:
         return {"INSERT": [], "UPDATE": [_stamping(layout, new)]}
     stamp = f"INSERT INTO ghostpaw_editing VALUES ('{layout.kind}', {{}}, '{PRESENCE}', NULL)"
     return {
@@ -144,7 +148,7 @@ def _naming(layout: Layout) -> str:
 
 def _stamping(layout: Layout, row: str) -> str:
     def differs(name: str) -> str:
-        if echoed := layout.table.echoes.get(name):
+        if echoed := layout.table.defaults_from.get(name):
             return f"nullif(old.{name}, old.{echoed}) IS NOT nullif(new.{name}, new.{echoed})"
         # When a project gets another name, its records haven't moved.
         renamed = "SELECT 1 FROM ghostpaw_project_marks WHERE kind = 'name' AND mark = old.scope"
@@ -185,6 +189,6 @@ def _forgetting(layout: Layout, layouts: Layouts) -> Iterator[str]:
         yield f"DELETE FROM ghostpaw_{table} WHERE kind IN ({kinds}) AND a = old.id"
 
 
-def serial(db: sqlite3.Connection) -> int:
+def change_serial(db: sqlite3.Connection) -> int:
     """A number that grows with every change to the records."""
     return int(column(db, "SELECT serial FROM ghostpaw_changes")[0])

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from ghostpaw_core.uids import find_by_key, key_of
+from ghostpaw_core.storage.uids import find_by_key, key_of
 from tests.core.projects.support import git, repository
-from tests.sync.support import settle
+from tests.core.sync.support import settle
 
 MONDAY = datetime(2027, 3, 15, 9, tzinfo=UTC)
 

@@ -2,7 +2,7 @@
 
 import json
 
-from ghostpaw_core.product import Product
+from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.tools import Tool
 from ghostpaw_core.tools.fields import Fields
 

@@ -24,8 +24,8 @@ def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """`counted(2, "quest")` is "2 quests"."""
+def format_count(count: int, noun: str, plural: str | None = None) -> str:
+    """`format_count(2, "quest")` is "2 quests"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 

@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
+from tests.core.sync.support import settle
 from tests.released.support import RELEASE, json_lines, released_file
-from tests.sync.support import settle
 
 EXPORTED_AT = json_lines((RELEASE / "codex.jsonl").read_text("utf-8"))[0]["exportedAt"]
 LATER = EXPORTED_AT + 1000

@@ -6,8 +6,8 @@ import json
 import pytest
 
 from tests.core.projects.support import git, repository
+from tests.core.sync.support import settle
 from tests.support import run_cli
-from tests.sync.support import settle
 
 
 @pytest.fixture

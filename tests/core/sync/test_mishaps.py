@@ -12,14 +12,14 @@ import anyio
 import pytest
 
 from ghostpaw_core.merge import lines
+from ghostpaw_core.storage.uids import key_of, uid_of
 from ghostpaw_core.sync import state_file
 from ghostpaw_core.sync.settings import place_named
-from ghostpaw_core.uids import key_of, uid_of
 from ghostpaw_questlog import ConflictError, InvalidInputError
 from tests.core.projects.support import git, repository
+from tests.core.sync.support import Copy, settle
 from tests.released.support import RELEASE, released_file
 from tests.support import PRODUCTS, call, command, exported, mcp_client, run_cli
-from tests.sync.support import Copy, settle
 
 
 def titles(copy):
@@ -94,7 +94,7 @@ def test_a_projects_place_cannot_reach_a_record_outside_it(machine, tmp_path):
     me = machine("codex", "me", place=False)
     me.add_place("team", str(tmp_path / "place"), scope="shop")
     own = [me.remember("Mine alone"), me.remember("Another client's", scope="other")]
-    first, second = (lines.spelled(uid_of(me.db, "belief", each.id)) for each in own)
+    first, second = (lines.format_uid(uid_of(me.db, "belief", each.id)) for each in own)
     belief = {"type": "belief", "source": "explicit", "category": "fact", "certainty": 1}
     belief |= {"evidence": 1, "createdAt": 1, "verifiedAt": 1, "claim": "Planted"}
     forged = [

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from ghostpaw_core import clock, limits, storage
-from ghostpaw_core import scope as scopes
 from ghostpaw_core.errors import ConflictError, ConstraintError, InvalidInputError, StorageError
 from ghostpaw_core.merge import store
-from ghostpaw_core.merge.rules import Rules
-from ghostpaw_core.merge.store import Chosen
+from ghostpaw_core.merge.rules import MergeRules
+from ghostpaw_core.merge.store import IdsByKind
 from ghostpaw_core.merge.tables import Layouts, Table, layouts_of
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import Schema, atomic
 from ghostpaw_core.storage.checkpoints import has_reset_race
 from ghostpaw_core.storage.copies import copy_database
@@ -24,7 +24,7 @@ from ghostpaw_core.transfer import backups, checkup
 from ghostpaw_core.transfer.archive import archive_lines, counts
 from ghostpaw_core.transfer.backups import Restored
 from ghostpaw_core.transfer.checkup import Diagnosis
-from ghostpaw_core.transfer.report import ImportJob, ImportReport, Progress
+from ghostpaw_core.transfer.import_job import ImportJob, ImportReport, Progress
 from ghostpaw_core.transfer.source import DATA_BYTES, FileOrPath, SizeLimit, Source
 
 if TYPE_CHECKING:
@@ -72,9 +72,11 @@ class Transfer:
     # Describes what breaks the product's rules, among those that the tables can't enforce.
     violations: Callable[[sqlite3.Connection], Iterable[str]] = lambda db: ()
     # What the product adds to a merge.
-    rules: Callable[[], Rules] = Rules
+    rules: Callable[[], MergeRules] = MergeRules
     # The records that an export of one project holds, where that isn't simply those in it.
-    project_records: Callable[[sqlite3.Connection, Layouts, str | None], Chosen] = store.in_project
+    project_records: Callable[[sqlite3.Connection, Layouts, str | None], IdsByKind] = (
+        store.in_project
+    )
 
     def import_file(
         self,
@@ -190,7 +192,7 @@ class Transfer:
             model=model,
             missing_vectors=missing_vectors,
             erasure_pending=storage.erasure_pending(db),
-            npm_copy=storage.predecessor_copy(db),
+            npm_copy=storage.find_npm_copy(db),
             wal_reset_race=has_reset_race(),
         )
 

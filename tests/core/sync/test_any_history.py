@@ -8,8 +8,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from ghostpaw_core.storage import column
+from tests.core.sync.support import settle
 from tests.support import PRODUCTS, exported
-from tests.sync.support import settle
 
 SEEDS = range(4 * int(os.environ.get("GHOSTPAW_TEST_SCALE", "1")))
 START = datetime(2027, 3, 15, 9, tzinfo=UTC)

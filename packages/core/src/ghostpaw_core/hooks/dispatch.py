@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import Any, NamedTuple
 
-from ghostpaw_core import caller, clock, scope
-from ghostpaw_core.brief import DEFAULT_CHARS, as_data
+from ghostpaw_core import clock
+from ghostpaw_core.brief import DEFAULT_CHARS, format_item
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError, report_bug
+from ghostpaw_core.hooks import quiet
 from ghostpaw_core.hooks.events import CLAUDE_CODE, CODEX_CLI, Event, read_event, reply_to
-from ghostpaw_core.hooks.journal import Journal, Run, any_journal
+from ghostpaw_core.hooks.journal import Journal, Run, open_journal_or_empty
+from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import Schema, file_of
-from ghostpaw_core.storage.checkpoints import waiting
-from ghostpaw_core.storage.connection import opening_within
+from ghostpaw_core.storage.checkpoints import busy_timeout
+from ghostpaw_core.storage.connection import opening_timeout
 from ghostpaw_core.text import clip, one_line
 
 # The server answers to this name, but doesn't list it, so it costs the model nothing.
@@ -33,10 +36,13 @@ _WAIT_SECONDS = 0.05
 Opener = Callable[[], AbstractContextManager[sqlite3.Connection]]
 
 
-class Moment:
+class HookContext:
     """An event, with the file and with what its conversation has been told."""
 
-    def __init__(self, db: sqlite3.Connection, event: Event, journal: Journal) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, event: Event, journal: Journal, caller: Caller
+    ) -> None:
+        self.caller = caller
         self.db, self.event, self.journal, self.now = db, event, journal, clock.now()
         # Why something is given or not. Only `hook explain` shows this.
         self.reasons: list[str] = []
@@ -70,7 +76,7 @@ class Moment:
         room, chosen = chars - len(head) - len(more) - 1, {}
         untold = self.untold(lines)
         for key in untold[:items]:
-            item = f"\n- {as_data(lines[key])}"
+            item = f"\n- {format_item(lines[key])}"
             if len(item) <= room:
                 room, chosen[key] = room - len(item), item
         new = self.tell(chosen)
@@ -83,11 +89,11 @@ class Hooks(NamedTuple):
     """What a product gives at each kind of event."""
 
     schema: Schema
-    brief: Callable[[sqlite3.Connection, int], str]
+    brief: Callable[[sqlite3.Connection, int, Caller], str]
     brief_chars: int = DEFAULT_CHARS
     # The keys of what a brief has told, so that no later hook tells it again.
-    told_by_brief: Callable[[Moment, str], Iterable[str]] = lambda moment, brief: ()
-    handlers: Mapping[str, Callable[[Moment], str]] = {}
+    told_by_brief: Callable[[HookContext, str], Iterable[str]] = lambda moment, brief: ()
+    handlers: Mapping[str, Callable[[HookContext], str]] = {}
     # Whether a brief would be another project's if the event's folder can't be read.
     needs_folder: bool = True
 
@@ -96,21 +102,21 @@ class Hooks(NamedTuple):
         return f"ghostpaw-{self.schema.product}"
 
 
-def answer(hooks: Hooks, opener: Opener, event: Event) -> str:
+def answer(hooks: Hooks, opener: Opener, event: Event, caller: Caller) -> str:
     """What the client is to read, which is most often nothing."""
-    if event.source in ("compact", "clear") and not caller.wants("start"):
+    if event.source in ("compact", "clear") and not quiet.is_help_enabled("start"):
         event = event._replace(kind="compact")
-    if not caller.wants(event.kind):
+    if not quiet.is_help_enabled(event.kind):
         return ""
     try:
         seconds = _START_WAIT_SECONDS if event.kind == "start" else _WAIT_SECONDS
         with (
-            opening_within(seconds),
+            opening_timeout(seconds),
             opener() as db,
-            waiting(db, 0),
-            any_journal(file_of(db)) as journal,
+            busy_timeout(db, 0),
+            open_journal_or_empty(file_of(db)) as journal,
         ):
-            return _recorded(hooks, Moment(db, event, journal))
+            return _recorded(hooks, HookContext(db, event, journal, caller))
     except Exception as error:  # Whatever went wrong, the conversation must go on.
         return failed(hooks.command, event, error)
 
@@ -119,7 +125,7 @@ def answer_call(hooks: Hooks, opener: Opener, given: Mapping[str, Any]) -> str:
     """As `answer`, for the input of the server's tool: the event's fields, and its `kind`."""
     kind = str(given.get("kind"))
     return (
-        answer(hooks, opener, read_event(kind, CLAUDE_CODE, given))
+        answer(hooks, opener, read_event(kind, CLAUDE_CODE, given), Caller.SERVER)
         if kind in hooks.handlers
         else ""
     )
@@ -134,11 +140,11 @@ def failed(command: str, event: Event, error: Exception) -> str:
     return ""
 
 
-def paragraphs(parts: Sequence[str]) -> str:
+def join_paragraphs(parts: Sequence[str]) -> str:
     return "\n".join(filter(None, parts))
 
 
-def _recorded(hooks: Hooks, moment: Moment) -> str:
+def _recorded(hooks: Hooks, moment: HookContext) -> str:
     event, failure = moment.event, None
     try:
         return reply_to(event, _text(hooks, moment))
@@ -150,7 +156,7 @@ def _recorded(hooks: Hooks, moment: Moment) -> str:
             moment.journal.note_run(Run(event.client, event.kind, moment.now, failure))
 
 
-def _text(hooks: Hooks, moment: Moment) -> str:
+def _text(hooks: Hooks, moment: HookContext) -> str:
     event, journal = moment.event, moment.journal
     # Outside any transaction, the file can learn what is new about the current project.
     scope.current(moment.db)
@@ -169,10 +175,12 @@ def _text(hooks: Hooks, moment: Moment) -> str:
     return text
 
 
-def _brief(hooks: Hooks, moment: Moment) -> str:
+def _brief(hooks: Hooks, moment: HookContext) -> str:
     most = _MOST_UNITS_IN_CODEX_CLI if moment.event.client == CODEX_CLI else _MOST_UNITS
     chars = hooks.brief_chars
-    while len((text := hooks.brief(moment.db, chars)).encode("utf-16-le")) // 2 >= most:
+    while (
+        len((text := hooks.brief(moment.db, chars, moment.caller)).encode("utf-16-le")) // 2 >= most
+    ):
         chars = chars * 9 // 10
     return text
 

@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from ghostpaw_core import limits, scope
+from ghostpaw_core import limits
 from ghostpaw_core.brief import DEFAULT_CHARS
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError
-from ghostpaw_core.hooks.answering import Hooks
-from ghostpaw_core.project_catalogue import Catalogue
+from ghostpaw_core.hooks.dispatch import Hooks
+from ghostpaw_core.product.workflows import Workflows
+from ghostpaw_core.projects import scope
+from ghostpaw_core.projects.catalogue import ProjectCatalogue
 from ghostpaw_core.storage import Schema, open_database
 from ghostpaw_core.tools import Tool
-from ghostpaw_core.workflows import Workflows
 
 if TYPE_CHECKING:
     from ghostpaw_core.sync.service import Sync
@@ -52,14 +54,14 @@ class Product:
     # The module with its `TRANSFER` and `SYNC`, which few commands need.
     exchange: str | None = None
     ui: Ui | None = None
-    brief: Callable[[sqlite3.Connection, int], str]
+    brief: Callable[[sqlite3.Connection, int, Caller], str]
     brief_chars: int = DEFAULT_CHARS
     # Whether a server loads the model as it starts, and not when a call first needs it.
     preloads_model: bool = True
     hooks: Hooks | None = None
     # Variables for the server of an agent that works in a project.
     agent_settings: Sequence[tuple[str, str]] = ()
-    projects: Catalogue | None = None
+    projects: ProjectCatalogue | None = None
     # Prompts made from the user's records, beside the workflows.
     stored_prompts: Callable[[sqlite3.Connection], Sequence[Prompt]] | None = None
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from ghostpaw_core import limits, notices
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.projects import registry
-from ghostpaw_core.projects.recognition import FOLDER_NAME, Sighting, recognise
+from ghostpaw_core.projects.recognition import FOLDER_NAME, ProjectMatch, recognise
 from ghostpaw_core.projects.repository import checkout_of
-from ghostpaw_core.storage import atomic, bookkeeping, rows, write_if_free
+from ghostpaw_core.storage import atomic, rows, uncounted_changes, write_if_free
 
 VARIABLE = "GHOSTPAW_SCOPE"
 GLOBAL = "global"
@@ -23,7 +23,7 @@ _chosen: ContextVar[str | None] = ContextVar("scope", default=None)
 
 
 @contextmanager
-def chosen(name: str | None) -> Iterator[None]:
+def use_scope(name: str | None) -> Iterator[None]:
     """Let `name`, if there is one, stand in for `GHOSTPAW_SCOPE` meanwhile."""
     token = _chosen.set(name)
     try:
@@ -49,7 +49,7 @@ def for_writing(db: sqlite3.Connection, scope: str | None) -> str | None:
 
 
 def for_reading(db: sqlite3.Connection, scope: str | None) -> str | None:
-    """The value to bind as `:scope` in `visible`. None sees everything.
+    """The value to bind as `:scope` in `visible_sql`. None sees everything.
 
     Until the file is free to join the parts of a project, this has all their names, as lines.
     """
@@ -59,7 +59,7 @@ def for_reading(db: sqlite3.Connection, scope: str | None) -> str | None:
     return None if seen.scope == ALL else seen.scope
 
 
-def visible(column: str = "scope") -> str:
+def visible_sql(column: str = "scope") -> str:
     """The SQL condition for the rows that a reader in `:scope` sees."""
     among_parts = f"unicode(:scope) = 10 AND instr(:scope, char(10) || {column} || char(10))"
     return f"(:scope IS NULL OR {column} IS NULL OR {column} = :scope OR {among_parts})"
@@ -90,15 +90,15 @@ def is_folder(name: str) -> bool:
     return name in (".", "..") or name.startswith(("./", "../", "~/")) or os.path.isabs(name)
 
 
-def _seen(db: sqlite3.Connection, scope: str | None, *, writing: bool = False) -> Sighting:
+def _seen(db: sqlite3.Connection, scope: str | None, *, writing: bool = False) -> ProjectMatch:
     usual = _chosen.get() or os.environ.get(VARIABLE, "").strip() or ALL
     given = usual if scope is None else scope
     field = VARIABLE if scope is None else "scope"
     name = limits.text(given, field, limits.SENTENCE)
     if name.lower() in (GLOBAL, ALL):
-        return Sighting(name.lower(), is_known=True)
+        return ProjectMatch(name.lower(), is_known=True)
     if not is_folder(name):
-        return Sighting(
+        return ProjectMatch(
             _by_name(db, limits.text(name, field, limits.TITLE), writing), is_known=True
         )
     if not (folder := _folder(name)):
@@ -113,9 +113,9 @@ def _seen(db: sqlite3.Connection, scope: str | None, *, writing: bool = False) -
         (seen := recognise(db, folder)).record(db)
 
     if writing:
-        with bookkeeping(db), atomic(db):
+        with uncounted_changes(db), atomic(db):
             learn()
-    return Sighting(seen.scope, is_known=True) if writing or write_if_free(db, learn) else seen
+    return ProjectMatch(seen.scope, is_known=True) if writing or write_if_free(db, learn) else seen
 
 
 def _by_name(db: sqlite3.Connection, name: str, writing: bool) -> str:

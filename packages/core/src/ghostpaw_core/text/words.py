@@ -90,7 +90,7 @@ def is_unspaced(word: str) -> bool:
     return not word.isascii() and bool(_unspaced_pattern().match(word))
 
 
-def pairs(run: str) -> list[str]:
+def character_pairs(run: str) -> list[str]:
     """The overlapping pairs of characters that stand in for the words of an unspaced run."""
     return [run[start : start + 2] for start in range(max(1, len(run) - 1))]
 

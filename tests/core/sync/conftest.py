@@ -1,6 +1,6 @@
 import pytest
 
-from tests.sync.support import Copy
+from tests.core.sync.support import Copy
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-from ghostpaw_core.words import is_unspaced
+from ghostpaw_core.text.words import is_unspaced
 
 _TOKEN = re.compile(r"\w+|\s+|.")
 # A word with the white space after it. Chinese and Japanese go by characters.

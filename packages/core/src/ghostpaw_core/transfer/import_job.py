@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
-from ghostpaw_core import secrets
 from ghostpaw_core.errors import GhostPawError, StorageError
 from ghostpaw_core.storage import atomic
+from ghostpaw_core.text import secrets
 from ghostpaw_core.transfer.source import Source
 
 T = TypeVar("T")

@@ -63,7 +63,7 @@ def looks_secret(text: str) -> bool:
     return any(_found(text))
 
 
-def masked(text: str) -> str:
+def mask_secrets(text: str) -> str:
     """The text with `MASK` in the place of each secret. Mask before you cut a text short."""
     pieces, done = [], 0
     for start, end in spans(text):

@@ -1,0 +1,1 @@
+"""What the records and lists that a library returns are made of."""
