@@ -33,66 +33,91 @@ SNAPSHOT = ROOT / "api-surface.json"
 Entries = Iterator[tuple[str, str]]
 
 
-def surface() -> dict[str, str]:
+def describe_surface() -> dict[str, str]:
     entries: dict[str, str] = {}
     for name in PRODUCTS:
         for module in (f"ghostpaw_{name}", f"ghostpaw_{name}.mcp"):
-            entries.update(_module(import_module(module), module))
-        cli = cli_of(name)
-        entries.update(_commands(name))
-        for tool in cli.product.tools:
-            entries.update(_tool(f"tool {tool.name}", tool))
+            entries.update(_module_entries(import_module(module), module))
+        entries.update(_command_entries(name))
+        for tool in cli_of(name).product.tools:
+            entries.update(_tool_entries(tool, f"tool {tool.name}"))
         for page in import_module(f"ghostpaw_{name}._web").site.pages:
             entries[f"route {name} {page.path}"] = "GET, POST"
     return dict(sorted(entries.items()))
 
 
-def differences(before: dict[str, str], after: dict[str, str]) -> list[str]:
+def list_differences(before: dict[str, str], after: dict[str, str]) -> list[str]:
+    lines = []
+    for name in sorted(before.keys() | after.keys()):
+        if before.get(name) == after.get(name):
+            continue
+        if name in before:
+            lines.append(f"- {name}: {before[name]}")
+        if name in after:
+            lines.append(f"+ {name}: {after[name]}")
+    return lines
+
+
+def _module_entries(module: ModuleType, path: str) -> Entries:
+    for name in _public_names(module):
+        value = getattr(module, name)
+        member = f"{path}.{name}"
+        if inspect.ismodule(value):
+            yield from _module_entries(value, member)
+        elif get_origin(value):
+            yield member, _format_type(value)
+        elif inspect.isclass(value):
+            yield from _class_entries(value, member)
+        elif callable(value):
+            yield from _function_entries(value, member)
+        else:
+            yield from _constant_entries(value, member)
+
+
+def _public_names(module: ModuleType) -> list[str]:
+    if hasattr(module, "__all__"):
+        return list(module.__all__)
     return [
-        f"{sign} {name}: {side[name]}"
-        for name in sorted({*before, *after})
-        for sign, side in (("-", before), ("+", after))
-        if name in side and before.get(name) != after.get(name)
+        name
+        for name, value in vars(module).items()
+        if not name.startswith("_") and getattr(value, "__module__", "") == module.__name__
     ]
 
 
-def _module(module: ModuleType, path: str) -> Entries:
-    members = vars(module).items()
-    defined = [name for name, each in members if getattr(each, "__module__", "") == module.__name__]
-    for name in getattr(module, "__all__", [name for name in defined if name[0] != "_"]):
-        value, member = getattr(module, name), f"{path}.{name}"
-        if inspect.ismodule(value):
-            yield from _module(value, member)
-        elif get_origin(value):
-            yield member, _type(value)
-        elif inspect.isclass(value):
-            yield from _class(value, member)
-        elif callable(value):
-            yield from _function(value, member)
-        else:
-            yield member, type(value).__name__
-            # Tools, workflows and personas reach users as values, without their class's name.
-            sample = value[0] if isinstance(value, tuple) else value
-            if _is_ours(type(sample)):
-                yield from _class(type(sample), type(sample).__name__)
+def _constant_entries(value: object, path: str) -> Entries:
+    yield path, type(value).__name__
+    # Tools, workflows and personas reach users as values, without their class's name.
+    if isinstance(value, tuple):
+        value = value[0]
+    if _is_ours(type(value)):
+        yield from _class_entries(type(value), type(value).__name__)
 
 
-def _class(kind: type, path: str) -> Entries:
+def _class_entries(kind: type, path: str) -> Entries:
     yield path, f"class({', '.join(base.__name__ for base in kind.__bases__)})"
     # A record's fields may be given by position, so their order is a promise too.
-    positional = (
-        [each.name for each in fields(kind) if not each.kw_only] if is_dataclass(kind) else ()
-    )
-    if order := getattr(kind, "_fields", positional):
-        yield f"{path}(...)", ", ".join(order)
+    positional = _positional_fields(kind)
+    if positional:
+        yield f"{path}(...)", ", ".join(positional)
     for name, hint in get_type_hints(kind).items():
-        optional = name in getattr(kind, "__optional_keys__", ())
-        if not name.startswith("_"):
-            yield f"{path}.{name}", _type(hint) + " (optional)" * optional
-    if required := _required_fields(kind):
+        if name.startswith("_"):
+            continue
+        declaration = _format_type(hint)
+        if name in getattr(kind, "__optional_keys__", ()):
+            declaration += " (optional)"
+        yield f"{path}.{name}", declaration
+    required = _required_fields(kind)
+    if required:
         yield f"{path} requires", ", ".join(sorted(required))
-    for base in filter(_is_ours, reversed(kind.__mro__)):
-        yield from _members(base, path)
+    for base in reversed(kind.__mro__):
+        if _is_ours(base):
+            yield from _member_entries(base, path)
+
+
+def _positional_fields(kind: type) -> list[str]:
+    if is_dataclass(kind):
+        return [each.name for each in fields(kind) if not each.kw_only]
+    return list(getattr(kind, "_fields", ()))
 
 
 def _required_fields(kind: Any) -> set[str]:
@@ -105,52 +130,79 @@ def _required_fields(kind: Any) -> set[str]:
     return {each.name for each in parameters if each.default is each.empty}
 
 
-def _members(kind: type, path: str) -> Entries:
+def _member_entries(kind: type, path: str) -> Entries:
     for name, value in vars(kind).items():
-        if name.startswith("_") and (name != "__init__" or is_dataclass(kind)):
+        # A dataclass's constructor follows from its fields, which have entries of their own.
+        is_constructor = name == "__init__" and not is_dataclass(kind)
+        if name.startswith("_") and not is_constructor:
             continue
-        if isinstance(value, property | cached_property):
-            getter = value.fget if isinstance(value, property) else value.func
-            yield f"{path}.{name}", _type(get_type_hints(getter)["return"])
-        elif inspect.isfunction(function := getattr(value, "__func__", value)):
-            yield from _function(function, f"{path}.{name}")
+        member = f"{path}.{name}"
+        function = getattr(value, "__func__", value)
+        if isinstance(value, property):
+            yield member, _format_type(get_type_hints(value.fget)["return"])
+        elif isinstance(value, cached_property):
+            yield member, _format_type(get_type_hints(value.func)["return"])
+        elif inspect.isfunction(function):
+            yield from _function_entries(function, member)
 
 
-def _function(function: Callable[..., Any], path: str) -> Entries:
+def _function_entries(function: Callable[..., Any], path: str) -> Entries:
     hints = get_type_hints(function)
     parts: list[str] = []
     for name, parameter in inspect.signature(function).parameters.items():
         hint = hints.get(name, Any)
-        if parameter.kind is parameter.KEYWORD_ONLY and not any(p[0] == "*" for p in parts):
+        has_star = any(part.startswith("*") for part in parts)
+        if parameter.kind is parameter.KEYWORD_ONLY and not has_star:
             parts.append("*")
-        stars = {"VAR_POSITIONAL": "*", "VAR_KEYWORD": "**"}.get(parameter.kind.name, "")
-        default = "" if parameter.default is parameter.empty else f" = {_value(parameter.default)}"
-        parts.append(f"{stars}{name}: {_type(hint)}{default}")
-        if get_origin(hint) is Unpack and is_typeddict(keywords := get_args(hint)[0]):
-            yield from _class(keywords, f"{keywords.__module__.split('.')[0]}:{keywords.__name__}")
-    yield path, f"({', '.join(parts)}) -> {_type(hints.get('return', Any))}"
+        parts.append(_format_parameter(parameter, hint))
+        if get_origin(hint) is Unpack:
+            yield from _keyword_entries(get_args(hint)[0])
+    yield path, f"({', '.join(parts)}) -> {_format_type(hints.get('return', Any))}"
 
 
-def _type(hint: Any) -> str:
+def _keyword_entries(keywords: type) -> Entries:
+    """The keywords of a parameter such as `**details: Unpack[Details]`."""
+    if is_typeddict(keywords):
+        package = keywords.__module__.partition(".")[0]
+        yield from _class_entries(keywords, f"{package}:{keywords.__name__}")
+
+
+def _format_parameter(parameter: inspect.Parameter, hint: Any) -> str:
+    text = f"{parameter.name}: {_format_type(hint)}"
+    if parameter.kind is parameter.VAR_POSITIONAL:
+        return f"*{text}"
+    if parameter.kind is parameter.VAR_KEYWORD:
+        return f"**{text}"
+    if parameter.default is parameter.empty:
+        return text
+    return f"{text} = {_format_value(parameter.default)}"
+
+
+def _format_type(hint: Any) -> str:
     """The same text on every Python version, and whichever module defines the type."""
-    origin, arguments = get_origin(hint), get_args(hint)
+    origin = get_origin(hint)
+    arguments = get_args(hint)
     if origin in (Union, UnionType):
         # Equal unions share a cache entry, so their order depends on what was imported first.
-        return " | ".join(sorted(map(_type, arguments)))
+        return " | ".join(sorted(map(_format_type, arguments)))
     if origin is Literal:
         return " | ".join(sorted(map(repr, arguments)))
     if origin is Annotated:
-        return _type(arguments[0])
+        return _format_type(arguments[0])
     if origin:
-        return f"{_type(origin)}[{', '.join(map(_type, arguments))}]"
+        return f"{_format_type(origin)}[{', '.join(map(_format_type, arguments))}]"
     if isinstance(hint, list):
-        return f"[{', '.join(map(_type, hint))}]"
+        return f"[{', '.join(map(_format_type, hint))}]"
     if isinstance(hint, ForwardRef):
         return hint.__forward_arg__
-    return "None" if hint is NoneType else "..." if hint is ... else _value(hint)
+    if hint is NoneType:
+        return "None"
+    if hint is ...:
+        return "..."
+    return _format_value(hint)
 
 
-def _value(value: object) -> str:
+def _format_value(value: object) -> str:
     return getattr(value, "__name__", None) or repr(value)
 
 
@@ -158,42 +210,64 @@ def _is_ours(kind: type) -> bool:
     return kind.__module__.startswith("ghostpaw_")
 
 
-def _commands(product: str) -> Entries:
+def _command_entries(product: str) -> Entries:
     for command in commands_of(cli_of(product)):
         path = f"ghostpaw-{product} {command.name}".strip()
-        yield path, " ".join(each.usage for each in command.parameters if not each.flags)
-        for option in (each for each in command.parameters if each.flags):
-            default = f" = {option.default}" if option.default else ""
-            yield f"{path} {option.flags[0]}", option.usage + default
+        arguments = [each for each in command.parameters if not each.flags]
+        options = [each for each in command.parameters if each.flags]
+        yield path, " ".join(argument.usage for argument in arguments)
+        for option in options:
+            declaration = option.usage
+            if option.default:
+                declaration += f" = {option.default}"
+            yield f"{path} {option.flags[0]}", declaration
 
 
-def _tool(path: str, tool: Tool) -> Entries:
+def _tool_entries(tool: Tool, path: str) -> Entries:
     """The schema without its prose, which may improve freely, and what each action takes."""
-    yield path, json.dumps(tool.definition["annotations"], sort_keys=True).replace('"', "")
-    yield from _schema(f"{path} input", tool.input_schema)
-    for action in filter(None, tool.actions):
-        own = tool.fields(action)
-        required = object_schema(own).get("required", ())
-        names = sorted(name + "?" * (name not in required) for name in own)
-        yield f"{path} {action}", ", ".join(names) + " (default)" * (action == tool.default)
+    yield path, _format_json(tool.definition["annotations"])
+    yield from _schema_entries(tool.input_schema, f"{path} input")
+    for action in tool.actions:
+        # A tool that does one thing has one action, without a name.
+        if action:
+            yield f"{path} {action}", _format_action(tool, action)
 
 
-def _schema(path: str, schema: dict[str, Any]) -> Entries:
-    own = {k: v for k, v in schema.items() if k not in ("description", "properties", "items")}
-    yield path, json.dumps(own, sort_keys=True).replace('"', "")
+def _format_action(tool: Tool, action: str) -> str:
+    action_fields = tool.fields(action)
+    required = object_schema(action_fields).get("required", ())
+    optional = [f"{name}?" for name in action_fields if name not in required]
+    declaration = ", ".join(sorted([*required, *optional]))
+    if action == tool.default:
+        declaration += " (default)"
+    return declaration
+
+
+def _schema_entries(schema: dict[str, Any], path: str) -> Entries:
+    left_out = ("description", "properties", "items")
+    yield path, _format_json({key: schema[key] for key in schema if key not in left_out})
     if "items" in schema:
-        yield from _schema(f"{path}[]", schema["items"])
+        yield from _schema_entries(schema["items"], f"{path}[]")
     for name, inner in schema.get("properties", {}).items():
-        yield from _schema(f"{path}.{name}", inner)
+        yield from _schema_entries(inner, f"{path}.{name}")
+
+
+def _format_json(value: object) -> str:
+    """Without quotes, which the snapshot would have to escape."""
+    return json.dumps(value, sort_keys=True).replace('"', "")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--update", action="store_true", help="rewrite the snapshot")
-    if parser.parse_args().update:
-        SNAPSHOT.write_text(json.dumps(surface(), indent=0) + "\n", "utf-8", newline="\n")
-    elif found := differences(json.loads(SNAPSHOT.read_text("utf-8")), surface()):
-        print(*found, sep="\n")
+    arguments = parser.parse_args()
+    surface = describe_surface()
+    if arguments.update:
+        SNAPSHOT.write_text(json.dumps(surface, indent=0) + "\n", "utf-8", newline="\n")
+        return
+    differences = list_differences(json.loads(SNAPSHOT.read_text("utf-8")), surface)
+    if differences:
+        print(*differences, sep="\n")
         sys.exit(
             f"The API differs from {SNAPSHOT.name}. If that is meant, run "
             "`uv run scripts/check_api.py --update` and put [api-ok] in the commit's message."

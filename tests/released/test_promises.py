@@ -8,10 +8,9 @@ from tests.support import ROOT
 
 
 @pytest.fixture
-def faults(monkeypatch):
+def find_problems(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "scripts")
-    check = import_module("check_promises").broken_promises
-    return lambda name, was, now: list(check({name: was}, {} if now is None else {name: now}))
+    return import_module("check_promises").find_problems
 
 
 SIGNATURE = "(db: Connection, ids: tuple[int, ...], *, scope: None | str = None) -> int"
@@ -62,6 +61,48 @@ SIGNATURE = "(db: Connection, ids: tuple[int, ...], *, scope: None | str = None)
         ("ghostpaw-p hook", "", "[KIND]", "KIND"),
     ],
 )
-def test_the_gate_tells_an_addition_from_a_break(faults, name, was, allowed, broken):
-    assert not faults(name, was, allowed)
-    assert faults(name, was, broken)
+def test_the_gate_tells_an_addition_from_a_break(find_problems, name, was, allowed, broken):
+    assert not find_problems({name: was}, {name: allowed}, "")
+    today = {} if broken is None else {name: broken}
+    assert find_problems({name: was}, today, "")
+
+
+RECORD = {"p.Record": "class(object)", "p.Record(...)": "id", "p.Record.id": "int"}
+COMMAND = {"ghostpaw-p add": "TITLE", "ghostpaw-p add --due": "[--due WHEN]"}
+
+
+def notes(*rows, version="0.3.0", section="Upgrading"):
+    table = "\n".join(["| Changed | Do instead |", "|---|---|", *rows])
+    return f"# Release notes\n\n## {version}\n\n### {section}\n\nRestart.\n\n{table}\n\n## 0.1.0\n"
+
+
+def test_a_row_allows_a_break_of_its_name_and_of_those_beneath_it(find_problems):
+    rows = ["| `p.Record` | Use `p.Row`. |", "| `ghostpaw-p add` | Run `new`. |"]
+    assert not find_problems(RECORD | COMMAND, {}, notes(*rows))
+
+
+def test_a_row_may_have_several_names(find_problems):
+    assert not find_problems(RECORD | COMMAND, {}, notes("| `p.Record`, `ghostpaw-p add` | Go. |"))
+
+
+def test_a_row_allows_no_name_that_merely_begins_alike(find_problems):
+    released = RECORD | {"p.Records": "class(object)"}
+    problems = find_problems(released, {}, notes("| `p.Record` | Use `p.Row`. |"))
+    assert problems[:-1] == ["0.2.0: p.Records is gone."]
+
+
+@pytest.mark.parametrize("row", ["| `p.Record` | |", "| `p.Record` ||", "| `p.Record` |"])
+def test_a_row_needs_a_step(find_problems, row):
+    assert find_problems(RECORD, {}, notes(row)) == ["releases.md: `p.Record` has no upgrade step."]
+
+
+@pytest.mark.parametrize("cell", ["`p.Record`", "p.Record"])
+def test_a_row_needs_a_break(find_problems, cell):
+    problems = find_problems(RECORD, RECORD, notes(f"| {cell} | Use `p.Row`. |"))
+    assert problems == ["releases.md: `p.Record` names nothing that broke."]
+
+
+@pytest.mark.parametrize("elsewhere", [{"version": "0.2.0"}, {"section": "New"}])
+def test_only_the_upgrading_section_of_a_later_version_counts(find_problems, elsewhere):
+    problems = find_problems(RECORD, {}, notes("| `p.Record` | Use `p.Row`. |", **elsewhere))
+    assert "0.2.0: p.Record is gone." in problems
