@@ -51,7 +51,7 @@ class Copy:
         self.db = self.package.connect(RECORDED_IN / machine / f"{product}.db")
 
     @contextmanager
-    def acting(self, zone=ZONE):
+    def take_turn(self, zone=ZONE):
         """Yields the time, which is a minute later for each act."""
         Copy.clock += timedelta(minutes=1)
         settings = {"GHOSTPAW_AUTHOR": self.author, "GHOSTPAW_TZ": zone}
@@ -63,18 +63,18 @@ class Copy:
             yield Copy.clock
 
     def call(self, tool, zone=ZONE, **given):
-        with self.acting(zone) as now:
+        with self.take_turn(zone) as now:
             reply = call_tool(self.product, self.db, tool, {"now": now.isoformat()} | given)
         assert reply["outcome"] == "success", reply
         return reply["data"]
 
     def import_text(self, name, text):
         (self.shop / name).write_text(text, "utf-8")
-        with self.acting() as now:
+        with self.take_turn() as now:
             assert self.package.import_file(self.db, name, now=now).added
 
     def join(self, name, **holds):
-        with self.acting() as now:
+        with self.take_turn() as now:
             self.package.add_place(self.db, name, str(PLACES / name), now=now, **holds)
 
     def join_team(self):
@@ -84,13 +84,13 @@ class Copy:
             self.join("team", scope=".")
 
     def sync(self):
-        with self.acting() as now:
+        with self.take_turn() as now:
             for report in self.package.sync(self.db, now=now):
                 assert not report.problem, report
                 assert not report.skipped, report
 
     def rename_project(self):
-        with self.acting() as now:
+        with self.take_turn() as now:
             self.package.rename_project(self.db, ".", "store", now=now)
 
     def find_id(self, kind, **values):

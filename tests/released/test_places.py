@@ -87,7 +87,7 @@ def open_copy(product):
 
 
 @pytest.fixture
-def upgraded(product, places, open_copy, tmp_path):
+def laptop(product, places, open_copy, tmp_path):
     """The released file, told that it has always been here, so that it keeps its name there."""
     file = Path(released_file(product, tmp_path / "laptop", LATEST)).resolve()
     with closing(sqlite3.connect(file)) as db, db:
@@ -137,23 +137,23 @@ def test_a_new_teammate_gets_what_the_team_shares(product, places, open_copy, tm
     assert new.package.doctor(new.db).healthy
 
 
-def test_the_upgraded_file_finds_nothing_new_and_keeps_its_name(upgraded, places):
-    records = upgraded.records()
+def test_the_upgraded_file_finds_nothing_new_and_keeps_its_name(laptop, places):
+    records = laptop.records()
     files = sorted(places.rglob("*.jsonl"))
-    reports = upgraded.sync()
+    reports = laptop.sync()
     assert [report.place for report in reports] == ["all", "team"]
-    assert upgraded.records() == records
+    assert laptop.records() == records
     assert sorted(places.rglob("*.jsonl")) == files
 
 
 @pytest.mark.parametrize("place", ["all", "team"])
-def test_the_upgraded_file_goes_on_syncing(upgraded, places, place, open_copy, tmp_path):
+def test_the_upgraded_file_goes_on_syncing(laptop, places, place, open_copy, tmp_path):
     new = open_copy(tmp_path / "new.db")
     new.join(places / place)
     new.write("Gift wrap costs two euros")
-    upgraded.write("The till opens at nine")
-    for copy in (new, upgraded, new):
+    laptop.write("The till opens at nine")
+    for copy in (new, laptop, new):
         copy.sync()
-    assert "Gift wrap costs two euros" in upgraded.export()
+    assert "Gift wrap costs two euros" in laptop.export()
     assert "The till opens at nine" in new.export()
-    assert uids_of(new.records()) <= uids_of(upgraded.records())
+    assert uids_of(new.records()) <= uids_of(laptop.records())
