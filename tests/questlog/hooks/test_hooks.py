@@ -6,7 +6,7 @@ import pytest
 
 from ghostpaw_core import clock
 from ghostpaw_questlog import connect, write
-from tests.hooks.support import told
+from tests.core.hooks.support import told
 from tests.support import run_cli
 
 

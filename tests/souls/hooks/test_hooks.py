@@ -1,7 +1,7 @@
 from contextlib import closing
 
 from ghostpaw_souls import connect, write
-from tests.hooks.support import told
+from tests.core.hooks.support import told
 
 
 def test_a_subagent_gets_the_traits_of_the_soul_of_its_name(app):

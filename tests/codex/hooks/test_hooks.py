@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import prompts
 from ghostpaw_codex import connect, write
-from tests.hooks.support import context, event, printed, told
+from tests.core.hooks.support import context, event, printed, told
 from tests.support import call, command, mcp_client, run_cli
 
 PORT = "The staging database listens on port 5433"

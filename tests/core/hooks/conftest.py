@@ -1,6 +1,6 @@
 import pytest
 
-from tests.hooks.support import git
+from tests.core.hooks.support import git
 
 
 @pytest.fixture

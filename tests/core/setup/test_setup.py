@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ghostpaw_core.clients.jsonc import Document
-from tests.hooks.support import event
+from tests.core.hooks.support import event
 from tests.support import run_cli
 
 THEIRS = {

@@ -1,0 +1,1 @@
+from tests.core.hooks.conftest import app, worktree  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.core.hooks.conftest import app  # noqa: F401
