@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Required, TypedDict
 from ghostpaw_core import brief, clock, limits, storage
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.merge.triggers import tracking_triggers
+from ghostpaw_core.messages import for_programs, join
 from ghostpaw_core.product.declaration import Product, Ui
 from ghostpaw_core.product.workflows import Workflows
 from ghostpaw_core.projects import registry, scope
@@ -101,7 +102,7 @@ def change(db, now, *, note_id: Id, title: Title | Keep = KEEP, tag: Title | Kee
         if tag is not KEEP:
             db.execute("DELETE FROM notebook_tags WHERE note_id = ?", (note_id,))
             db.executemany("INSERT INTO notebook_tags VALUES (?, ?)", [(note_id, tag)] * bool(tag))
-    return success("Changed. Use list_notes to see it.")
+    return success(join(["Changed.", for_programs("Use list_notes to see it.")]))
 
 
 @edit_note.action("erase")

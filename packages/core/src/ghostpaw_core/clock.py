@@ -6,7 +6,8 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import overload
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from ghostpaw_core.limits import invalid
+from ghostpaw_core.limits import QUOTED_CHARS, invalid
+from ghostpaw_core.messages import Message
 from ghostpaw_core.text import clip, format_count
 
 DAY_MS = 86_400_000
@@ -88,6 +89,11 @@ def iso(moment: datetime, timespec: str = "seconds") -> str:
     return local(moment).isoformat(timespec=timespec)
 
 
+def time_in_message(moment: datetime, timespec: str = "seconds") -> Message:
+    """A value for a message: `iso(moment)` for programs, and "2027-03-22 09:00" on a page."""
+    return Message("time", "{iso}", iso=iso(moment, timespec), local=local(moment))
+
+
 def day_name(day: date, today: date, *, near: bool = True) -> str:
     """As in "Mon 22 Mar", with the year when it is far off. `near` allows "tomorrow"."""
     away = (day - today).days
@@ -119,7 +125,8 @@ def parse(value: object, field: str, tz: tzinfo | None = None) -> datetime | dat
     if when is None:
         if _NUMBER.fullmatch(spelled):
             return _from_number(float(spelled), field)
-        raise invalid(field, f"{clip(value, 60)!r} is not an ISO 8601 time, {_EXAMPLES}")
+        template = "{text!r} is not an ISO 8601 time, " + _EXAMPLES
+        raise invalid(field, Message("not_a_time", template, text=clip(value, QUOTED_CHARS)))
     _check_year(when, field)
     if isinstance(when, datetime) and when.tzinfo is None:
         return when.replace(tzinfo=tz or zone())

@@ -3,13 +3,18 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from ghostpaw_core.messages import Message, for_programs
+
 
 class GhostPawError(Exception):
-    """The root of all errors. `recovery` says what to do next; `details` is JSON for programs."""
+    """The root of all errors. `recovery` says what to do next; `details` is JSON for programs.
+
+    The message and the recovery may each be a `Message`, which an adapter words in its own way.
+    """
 
     kind: ClassVar[str] = "domain"
     code: ClassVar[str] = "invalid_state"
-    recovery = "Inspect the record, then try again."
+    recovery: str = for_programs("Inspect the record, then try again.")
 
     def __init__(
         self, message: str, *, recovery: str | None = None, details: Mapping[str, Any] | None = None
@@ -19,13 +24,27 @@ class GhostPawError(Exception):
         self.recovery = recovery or self.recovery
         self.details = dict(details or {})
 
+    @property
+    def message_code(self) -> str:
+        """Which sentence the message is, such as `too_long`. For plain text, the error's `code`."""
+        if isinstance(self.message, Message):
+            return self.message.code
+        return self.code
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The values in the message, by name. Plain text has none."""
+        if isinstance(self.message, Message):
+            return dict(self.message.values)
+        return {}
+
 
 class InvalidInputError(GhostPawError, ValueError):
     """A value is of the wrong type, malformed or past a limit."""
 
     kind = "protocol"
     code = "invalid_input"
-    recovery = "Correct the input and try again."
+    recovery = for_programs("Correct the input and try again.")
 
 
 class ClarificationError(InvalidInputError):
@@ -49,7 +68,7 @@ class NotFoundError(GhostPawError, LookupError):
     """No record has that id or name."""
 
     code = "not_found"
-    recovery = "Search or list to find the right id."
+    recovery = for_programs("Search or list to find the right id.")
 
 
 class InvalidStateError(GhostPawError):
@@ -66,14 +85,14 @@ class ConstraintError(GhostPawError):
     """The change would break a rule of the model."""
 
     code = "constraint_violation"
-    recovery = "Change the request so that the rule holds."
+    recovery = for_programs("Change the request so that the rule holds.")
 
 
 class UnsupportedTargetError(GhostPawError):
     """The action doesn't apply to that kind of record."""
 
     code = "unsupported_target"
-    recovery = "Name a kind of record that the action supports."
+    recovery = for_programs("Name a kind of record that the action supports.")
 
 
 class StorageError(GhostPawError):

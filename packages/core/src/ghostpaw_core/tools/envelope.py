@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from ghostpaw_core import clock, notices
 from ghostpaw_core.errors import ClarificationError, GhostPawError
+from ghostpaw_core.messages import Message
 from ghostpaw_core.projects import scope
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import erasure, erasure_pending, find_npm_copy
@@ -23,7 +24,7 @@ T = TypeVar("T")
 # A list's rows and entities. The rest of the 40 KB is for the summary, warnings and next steps.
 _LIST_BYTES = 36_000
 _ENTITY_BYTES = len('{"kind":"repeatable_quest","id":1000000},')
-_SUMMARY_CHARS = 300
+SUMMARY_CHARS = 300
 
 
 def success(
@@ -162,6 +163,13 @@ def dumps(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
+def _shorten_summary(summary: str) -> str:
+    line = clip(one_line(summary), SUMMARY_CHARS)
+    if isinstance(summary, Message):
+        return summary.with_text(line)
+    return line
+
+
 def _envelope(
     outcome: str,
     summary: str,
@@ -174,7 +182,7 @@ def _envelope(
     return {
         "ok": outcome in ("success", "no_op"),
         "outcome": outcome,
-        "summary": clip(one_line(summary), _SUMMARY_CHARS),
+        "summary": _shorten_summary(summary),
         "entities": list(entities),
         "data": to_json(data) or {},
         **{key: values for key, values in optional.items() if values},

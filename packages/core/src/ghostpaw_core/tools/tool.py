@@ -7,9 +7,10 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from typing import Any, Literal, TypeVar
 
-from ghostpaw_core import clock, limits, notices
+from ghostpaw_core import clock, limits, messages, notices
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import ClarificationError, GhostPawError, InvalidInputError, report_bug
+from ghostpaw_core.messages import FieldName, Message, for_programs
 from ghostpaw_core.storage.failures import is_faulty_statement
 from ghostpaw_core.text import camel_case, secrets
 from ghostpaw_core.tools.envelope import Envelope, Json, add_notices, failure, warning
@@ -21,8 +22,8 @@ Action = Callable[..., Envelope]
 A = TypeVar("A", bound=Action)
 
 _PLACES_NAMED = 5
-# Not after a quote, which starts a value that the caller gave.
-_SNAKE_CASE = re.compile(r"""(?<!['"])\b[a-z]+(_[a-z]+)+\b""")
+# `shards` and `soul_ids`, in the path `shards[2].soul_ids`.
+_PATH_STEP = re.compile(r"\w+")
 
 
 @dataclass(eq=False)
@@ -118,24 +119,27 @@ class Tool:
         except GhostPawError as error:
             if is_faulty_statement(error.__cause__):
                 return failure(report_bug(self.name, error))
-            return failure(self._with_json_names(error))
+            self._name_fields_as_json(error)
+            return failure(error)
         except Exception as error:
             return failure(report_bug(self.name, error))
         return envelope
 
-    def _with_json_names(self, error: GhostPawError) -> GhostPawError:
-        """The library names its own parameters, but the caller sent camelCase."""
-        names = set(all_names(self.fields()))
+    def _name_fields_as_json(self, error: GhostPawError) -> None:
+        """The library names its own parameters, but the caller sent them in camelCase."""
+        json_names = set(all_names(self.fields()))
 
-        def renamed(text: str) -> str:
-            return _SNAKE_CASE.sub(
-                lambda word: name if (name := camel_case(word[0])) in names else word[0], text
-            )
+        def json_step(step: re.Match[str]) -> str:
+            name = camel_case(step[0])
+            return name if name in json_names else step[0]
 
-        error.message, error.recovery = renamed(error.message), renamed(error.recovery)
+        def json_path(path: str) -> str:
+            return _PATH_STEP.sub(json_step, path)
+
+        error.message = messages.reword(error.message, json_path)
+        error.recovery = messages.reword(error.recovery, json_path)
         if "field" in error.details:
-            error.details["field"] = renamed(error.details["field"])
-        return error
+            error.details["field"] = json_path(error.details["field"])
 
     def _dispatch(self, db: sqlite3.Connection, raw: object, caller: Caller) -> Envelope:
         # Importing pydantic takes longer than a command that needs no validation runs.
@@ -185,8 +189,14 @@ class Tool:
                 ", ".join(name for name, each in own.items() if each.shape.listed) or "no fields"
             )
             raise InvalidInputError(
-                f"{foreign[0]} doesn't apply to the {self.selector} {action}.",
-                recovery=f"Leave it out. {action} takes {takes}.",
+                Message(
+                    "field_not_applicable",
+                    "{field} doesn't apply to the {selector} {action}.",
+                    field=FieldName(foreign[0]),
+                    selector=self.selector,
+                    action=action,
+                ),
+                recovery=messages.join(["Leave it out.", for_programs(f"{action} takes {takes}.")]),
                 details={"field": foreign[0]},
             )
         return action, {name: value for name, value in given.items() if name in own}

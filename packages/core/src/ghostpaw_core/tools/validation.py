@@ -14,8 +14,8 @@ from pydantic import BeforeValidator, PlainValidator, TypeAdapter, ValidationErr
 from pydantic_core import ErrorDetails
 from typing_extensions import TypedDict
 
-from ghostpaw_core import limits
-from ghostpaw_core.errors import ClarificationError, GhostPawError, InvalidInputError
+from ghostpaw_core import limits, messages
+from ghostpaw_core.errors import GhostPawError, InvalidInputError
 from ghostpaw_core.tools.fields import Fields, Shape, fields_of, item_of
 
 # Stands for a field's name in an error until pydantic has said where the field is.
@@ -100,12 +100,11 @@ def _tidied(fields: Fields, value: object) -> dict[str, Any]:
 def _explained(problems: list[ErrorDetails]) -> GhostPawError:
     wrong = next((problem for problem in problems if problem["type"] != "missing"), None)
     if wrong is None:
-        missing = [_path(problem) for problem in problems[:20]]
-        return ClarificationError(f"What should {' and '.join(missing)} be?", missing=missing)
+        return limits.missing([_path(problem) for problem in problems[:20]])
     path = _path(wrong)
     cause = wrong.get("ctx", {}).get("error")
     if isinstance(cause, InvalidInputError):
-        message = cause.message.replace(_HERE, path)
+        message = messages.reword(cause.message, lambda field: field.replace(_HERE, path))
         return InvalidInputError(message, recovery=cause.recovery, details={"field": path})
     return limits.invalid(path, wrong["msg"].removeprefix("Input "))
 

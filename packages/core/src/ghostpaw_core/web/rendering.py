@@ -14,7 +14,7 @@ from ghostpaw_core import storage
 from ghostpaw_core.errors import GhostPawError, InvalidInputError, NotFoundError
 from ghostpaw_core.projects import scope
 from ghostpaw_core.records.paging import Page
-from ghostpaw_core.tools import Envelope
+from ghostpaw_core.tools.envelope import SUMMARY_CHARS, Envelope
 from ghostpaw_core.web.filters import FILTERS
 from ghostpaw_core.web.forms import Form, Forms, PostedFields
 from ghostpaw_core.web.site import PAGE_SIZE, PageView, Site, Visit
@@ -51,6 +51,7 @@ class Renderer:
             "site": site,
             "demo": demo,
             "page_size": PAGE_SIZE,
+            "summary_chars": SUMMARY_CHARS,
             "refusal_in_words": partial(refusal_in_words, site),
             **site.helpers,
         }

@@ -94,6 +94,10 @@ class Site:
     helpers: Mapping[str, Any] = field(default_factory=dict)
     # Puts a tool's summary, warning or refusal into the pages' own terms.
     reword: Callable[[str], str] = str
+    # The pages' own templates for the tools' messages, by code.
+    wording: Mapping[str, str] = field(default_factory=dict)
+    # What to call a field of a tool that has no label in the posted form, by its path.
+    labels: Mapping[str, str] = field(default_factory=dict)
     pages: list[PageView] = field(default_factory=list, init=False)
     builders: dict[str, InputBuilder] = field(default_factory=dict, init=False)
 

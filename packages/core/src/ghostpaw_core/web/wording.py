@@ -1,76 +1,75 @@
-"""A tool's reply in the words of the form that called it."""
+"""What a tool replied, in the words of the pages and with the labels of the form that called it."""
 
 import re
+from collections.abc import Mapping
 
-from ghostpaw_core import errors
+from ghostpaw_core import messages
+from ghostpaw_core.text import printable
 from ghostpaw_core.tools import Envelope
 from ghostpaw_core.web.forms import Form
 from ghostpaw_core.web.site import Site
 
-_SENTENCE_END = re.compile(r"(?<=[.?!])\s+(?=[A-Z`])")
-_FOR_PROGRAMS = re.compile(r"\b[a-z]+(?:[A-Z][a-z]+)+\b|\b[a-z]+(?:_[a-z]+)+\b|`|\s--\w")
-# What a person wrote stands in quotes, and is left as it is.
-_QUOTED = re.compile(r"""((?<!\w)'[^']*'(?!\w)|"[^"]*"|“[^”]*”)""")
-_USUAL_ADVICE = {
-    each.recovery
-    for each in vars(errors).values()
-    if isinstance(each, type) and issubclass(each, errors.GhostPawError) and each.kind != "system"
+# The pages' templates for core's messages, by code. A site's `wording` adds to them.
+_WORDING = {
+    messages.FOR_PROGRAMS: "",
+    "missing_fields": "Fill in {fields}.",
+    "not_a_time": "{field} {text!r} is not a day or a time, such as 2027-03-22 or "
+    "2027-03-22 09:00.",
+    "time": "{local:%Y-%m-%d %H:%M}",
 }
+# Without these, `new_quests[2].due_at` and `newQuests.dueAt` differ only in case.
+_INDEX_OR_UNDERSCORE = re.compile(r"\[\d+\]|_")
+
+
+def in_words(site: Site, text: str, form: Form | None = None) -> str:
+    """A summary, a warning or a part of an error, as a page shows it."""
+
+    def name_field(path: str) -> str:
+        if label := _find_label(site, form, path):
+            return f"“{label}”"
+        return path
+
+    reworded = messages.reword(text, name_field, {**_WORDING, **site.wording})
+    return printable(site.reword(reworded)).strip()
 
 
 def refusal_in_words(site: Site, envelope: Envelope, form: Form | None = None) -> str:
     """Why the form was refused, and the way out, if a person can take it."""
-    labels = {
-        each.feeds: each.label for each in (form.fields.values() if form else ()) if each.label
-    }
-    if asked := envelope.get("clarification"):
-        wanted = [_label_of(path, labels) for path in asked.get("missing", ())]
-        if wanted and all(wanted) and asked["question"].startswith("What should"):
-            return f"Fill in {' and '.join(map(str, wanted))}."
-        return in_words(site, asked["question"], labels)
+    if clarification := envelope.get("clarification"):
+        return in_words(site, clarification["question"], form)
     error = envelope["error"]
-    message, field = error["message"], error.get("details", {}).get("field", "")
-    if error["kind"] == "system":
-        return f"{message} {error['recovery']}"
-    if field and message.startswith(field) and (label := _label_of(field, labels)):
-        message = label + message.removeprefix(field)
-    advice = (
-        "" if error["recovery"] in _USUAL_ADVICE else _reworded(site, error["recovery"], labels)
-    )
-    return " ".join([in_words(site, message, labels), *_for_people(advice)])
+    reason = in_words(site, error["message"], form)
+    if _needs_absent_field(site, form, error["recovery"]):
+        return reason
+    advice = in_words(site, error["recovery"], form)
+    return f"{reason} {advice}".strip()
 
 
-def in_words(site: Site, text: str, labels: dict[str, str] | None = None) -> str:
-    """`text` without the later sentences that send a program to a tool or a field."""
-    first, *rest = _SENTENCE_END.split(_reworded(site, text, labels or {}), maxsplit=1)
-    return " ".join([first, *_for_people("".join(rest))])
+def _needs_absent_field(site: Site, form: Form | None, advice: str) -> bool:
+    """Whether the advice names a field that the form lacks, and the site has no other for it."""
+    if isinstance(advice, messages.Message) and advice.code in site.wording:
+        return False
+    return any(_find_label(site, form, path) is None for path in messages.fields_in(advice))
 
 
-def _reworded(site: Site, text: str, labels: dict[str, str]) -> str:
-    def ours(part: str) -> str:
-        part = re.sub(r"\ban ISO 8601 time", "a day or a time", part)
-        part = re.sub(r"\b(\d{4}-\d\d-\d\d)T(\d\d:\d\d)(:00)?([+-]\d\d:\d\d)?", r"\1 \2", part)
-        return _FOR_PROGRAMS.sub(lambda name: _label_of(name[0], labels) or name[0], part)
-
-    parts = _QUOTED.split(site.reword(text))
-    return "".join(part if at % 2 else ours(part) for at, part in enumerate(parts))
+def _find_label(site: Site, form: Form | None, path: str) -> str | None:
+    form_labels = {}
+    if form:
+        form_labels = {field.feeds: field.label for field in form.fields.values() if field.label}
+    return _nearest_label(form_labels, path) or _nearest_label(site.labels, path)
 
 
-def _for_people(text: str) -> list[str]:
-    sentences = filter(None, _SENTENCE_END.split(text))
-    return [each for each in sentences if not _FOR_PROGRAMS.search(_QUOTED.sub("", each))]
-
-
-def _label_of(path: str, labels: dict[str, str]) -> str | None:
+def _nearest_label(labels: Mapping[str, str], path: str) -> str | None:
     """The label of the field at `path`, or else of the first one that is inside it or around it."""
-    wanted = re.sub(r"\[\d+\]|_", "", path).lower()
-    fed = {feeds.lower(): label for feeds, label in labels.items()}
-    near = (
-        label
-        for feeds, label in fed.items()
-        if feeds.startswith(f"{wanted}.")
-        or wanted.startswith(f"{feeds}.")
-        or feeds.endswith(f".{wanted}")
-    )
-    label = fed.get(wanted) or next(near, None)
-    return label and f"“{label}”"
+    wanted = _INDEX_OR_UNDERSCORE.sub("", path).lower()
+    labels = {field_path.lower(): label for field_path, label in labels.items()}
+    if wanted in labels:
+        return labels[wanted]
+    for field_path, label in labels.items():
+        is_inside = field_path.startswith(f"{wanted}.")
+        is_around = wanted.startswith(f"{field_path}.")
+        # The library names `dueAt` alone, where the tool takes `quest.dueAt`.
+        is_same = field_path.endswith(f".{wanted}")
+        if is_inside or is_around or is_same:
+            return label
+    return None
