@@ -1,12 +1,20 @@
+from contextlib import closing
+
 import pytest
 
-from ghostpaw_codex import init_codex_tables, tools, write
+from ghostpaw_codex import connect, init_codex_tables, tools, write
 
 
 @pytest.fixture
 def db(plain_connection):
     init_codex_tables(plain_connection)
     return plain_connection
+
+
+@pytest.fixture
+def other():
+    with closing(connect(":memory:")) as connection:
+        yield connection
 
 
 @pytest.fixture

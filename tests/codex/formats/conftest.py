@@ -9,9 +9,3 @@ from ghostpaw_codex import connect
 def db():
     with closing(connect()) as connection:
         yield connection
-
-
-@pytest.fixture
-def other():
-    with closing(connect(":memory:")) as connection:
-        yield connection

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from ghostpaw_codex import InvalidInputError, connect, export, import_file, read, write
-from ghostpaw_codex._formats import intake
+from ghostpaw_codex._formats import pair_report
 from tests.codex.formats.support import SAMPLES, claims, held, load, records, remarks
 from tests.support import at_once, exported, run_cli
 
@@ -224,7 +224,7 @@ def test_a_dry_run_within_the_callers_transaction_leaves_it_as_it_was(db):
 
 
 def test_what_a_large_import_leaves_uncompared_is_named_and_found_later(db, monkeypatch):
-    monkeypatch.setattr(intake, "MOST_COMPARED", 1)
+    monkeypatch.setattr(pair_report, "MOST_COMPARED", 1)
     [warning] = load(db, "- Tea is free\n- The limit is 100\n- The limit is 500").warnings
     assert (warning.line, warning.code) == (2, "not_compared")
     assert len(read.list_conflicts(db)) == 1

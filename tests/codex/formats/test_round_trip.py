@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ghostpaw_codex import CodexError, connect, doctor, export, read, write
-from ghostpaw_codex._beliefs.records import CATEGORIES, SOURCES, claim_key
+from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, SOURCES, claim_key
 from tests.codex.formats.support import FIXTURES, claims, held, load, records
 from tests.support import exported
 

@@ -5,17 +5,9 @@ from ghostpaw_core import lazy as _lazy
 TYPE_CHECKING = False  # Importing `typing` for it would take longer than all the rest.
 if TYPE_CHECKING:
     from ghostpaw_codex import read, skills, soul, tools, write
-    from ghostpaw_codex._beliefs.lineage import BeliefVersion
-    from ghostpaw_codex._beliefs.log import LogEntry
-    from ghostpaw_codex._beliefs.metrics import Source, Strength
-    from ghostpaw_codex._beliefs.records import Belief, Category, Neighbour, Relation
-    from ghostpaw_codex._changes.capture import Written
     from ghostpaw_codex._changes.drafts import Details, NewBelief
     from ghostpaw_codex._changes.erasure import Erasure
-    from ghostpaw_codex._compare.conflicts import Conflict
-    from ghostpaw_codex._compare.proximity import NearBelief
-    from ghostpaw_codex._compare.settling import Settlement
-    from ghostpaw_codex._compare.verdicts import Dismissal
+    from ghostpaw_codex._changes.write_result import Written
     from ghostpaw_codex._database import (
         connect,
         init_codex_tables,
@@ -35,9 +27,18 @@ if TYPE_CHECKING:
         restore_backup,
         sync,
     )
-    from ghostpaw_codex._recall.query import Recall, RecalledBelief
-    from ghostpaw_codex._review.flags import BeliefDetail, Flag, FlaggedBelief
-    from ghostpaw_codex._review.health import (
+    from ghostpaw_codex._entities.beliefs.belief import Belief, Category
+    from ghostpaw_codex._entities.beliefs.lineage import BeliefVersion
+    from ghostpaw_codex._entities.beliefs.log import LogEntry
+    from ghostpaw_codex._entities.beliefs.metrics import Source, Strength
+    from ghostpaw_codex._entities.pairs.conflicts import Conflict
+    from ghostpaw_codex._entities.pairs.decisions import Dismissal
+    from ghostpaw_codex._entities.pairs.proximity import NearBelief
+    from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation
+    from ghostpaw_codex._entities.pairs.settlement import Settlement
+    from ghostpaw_codex._views.recall.search import Recall, RecalledBelief
+    from ghostpaw_codex._views.review.flags import BeliefDetail, Flag, FlaggedBelief
+    from ghostpaw_codex._views.review.health import (
         Calibration,
         CategoryGrowth,
         CodexStatus,

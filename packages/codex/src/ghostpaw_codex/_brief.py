@@ -5,11 +5,14 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 
-from ghostpaw_codex._beliefs import ties
-from ghostpaw_codex._beliefs.records import Belief, Category, list_pinned
-from ghostpaw_codex._beliefs.relative_time import relative_words
-from ghostpaw_codex._compare.conflicts import Conflict, list_conflicts
-from ghostpaw_codex._recall.essentials import RULES, get_essentials
+from ghostpaw_codex._entities.beliefs.belief import Belief, Category
+from ghostpaw_codex._entities.beliefs.queries import list_pinned
+from ghostpaw_codex._entities.beliefs.relative_time import find_relative_time
+from ghostpaw_codex._entities.pairs.conflicts import Conflict, list_conflicts
+from ghostpaw_codex._entities.ties.file_checks import find_changed_files
+from ghostpaw_codex._entities.ties.new_ties import tie_older_beliefs
+from ghostpaw_codex._entities.ties.tie import imported_lines
+from ghostpaw_codex._views.recall.for_brief import RULE_CATEGORIES, select_brief_beliefs
 from ghostpaw_core import clock
 from ghostpaw_core.brief import LazyLines, Section, compose_brief
 from ghostpaw_core.records.paging import Page
@@ -37,14 +40,14 @@ _FIRST_FEW = 3
 def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None = None) -> str:
     """The pinned beliefs, then the user's word, the agent's and what was imported, as Markdown."""
     now = clock.now(now)
-    ties.tie_older_beliefs(db)
+    tie_older_beliefs(db)
     with snapshot(db):
         pinned = list_pinned(db, now=now)
-        own, imported = get_essentials(db, max(1, max_chars // _SHORT_LINE_CHARS), now)
+        own, imported = select_brief_beliefs(db, max(1, max_chars // _SHORT_LINE_CHARS), now)
         pairs = list_conflicts(db, compare_pending=False, limit=_CONFLICTS_SHOWN, now=now)
         shown = [*pinned, *imported, *(belief for page in own.values() for belief in page)]
-        changed = ties.changed_files(db, (belief.id for belief in shown))
-        places = ties.imported_lines(db, (belief.id for belief in imported))
+        changed = find_changed_files(db, (belief.id for belief in shown))
+        places = imported_lines(db, (belief.id for belief in imported))
         authors = uids.authors_of(db, "belief", (belief.id for belief in shown))
     line = partial(belief_line, db, changed=changed, authors=authors)
 
@@ -81,7 +84,7 @@ def belief_line(
     notes += ["source changed"] if belief.id in changed else []
     notes += [f"by {clip(one_line(authors[belief.id]), 40)}"] if belief.id in authors else []
     notes += [f"conflicts with {' and '.join(map(str, rivals[:3]))}"] if rivals else []
-    if relative_words(belief.claim):
+    if find_relative_time(belief.claim):
         notes.append(f"said {clock.local(_first_said(db, belief)):%Y-%m-%d}")
     return f"[{', '.join([str(belief.id), *notes])}] {one_line(mask_secrets(belief.claim))}"
 
@@ -128,7 +131,7 @@ def _file_sections(
     def rank(belief: Belief) -> int:
         if belief.id in changed:
             return _OUTDATED
-        return _IMPORTED_RULES if belief.category in RULES else _IMPORTED_REST
+        return _IMPORTED_RULES if belief.category in RULE_CATEGORIES else _IMPORTED_REST
 
     by_file: dict[str, list[Belief]] = {}
     for belief in sorted(imported, key=lambda belief: (place(belief), belief.id)):

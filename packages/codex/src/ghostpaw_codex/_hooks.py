@@ -5,12 +5,13 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ghostpaw_codex._beliefs import ties
-from ghostpaw_codex._beliefs.records import Belief, get_beliefs, list_pinned
 from ghostpaw_codex._brief import belief_line, render_brief
-from ghostpaw_codex._compare.conflicts import rivals_of
-from ghostpaw_codex._database import PROJECTS, SCHEMA, staleness
-from ghostpaw_codex._recall.by_file import list_file_beliefs
+from ghostpaw_codex._database import PROJECTS, SCHEMA, describe_stale_sync
+from ghostpaw_codex._entities.beliefs.belief import Belief
+from ghostpaw_codex._entities.beliefs.queries import get_beliefs, list_pinned
+from ghostpaw_codex._entities.pairs.conflicts import rivals_of
+from ghostpaw_codex._entities.ties.file_checks import find_changed_files
+from ghostpaw_codex._views.recall.for_file import list_file_beliefs
 from ghostpaw_core.brief import DEFAULT_CHARS, with_notes
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.hooks.dispatch import MOST_CHARS, MOST_ITEMS, HookContext, Hooks, join_paragraphs
@@ -30,7 +31,7 @@ _TELLING_CHARS = 300
 
 
 def _brief(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
-    notes = [PROJECTS.emptiness(db), staleness(db)]
+    notes = [PROJECTS.emptiness(db), describe_stale_sync(db)]
     return with_notes(lambda room: render_brief(db, room), notes, max_chars)
 
 
@@ -51,23 +52,23 @@ def _on_prompt(moment: HookContext) -> str:
 
 
 def _bearing_on(moment: HookContext, sentences: list[str], complaints: list[str]) -> list[Belief]:
-    from ghostpaw_codex._recall.topics import passages_of
+    from ghostpaw_codex._views.recall.passages import topical_passages
 
-    passages = passages_of(sentences, complaints)
+    passages = topical_passages(sentences, complaints)
     if not passages or not scalar(moment.db, "SELECT 1 FROM codex_beliefs LIMIT 1"):
         moment.reasons.append("Nothing is remembered." if passages else "It names no topic.")
         return []
-    from ghostpaw_codex._recall.bearing import weigh_beliefs
+    from ghostpaw_codex._views.recall.prompt_matching import match_prompt
 
     # Lesser ones don't move up for those that were told already.
-    nearest = weigh_beliefs(moment.db, passages, MOST_ITEMS)
-    weighed = [one for one in nearest if one.bears or moment.event.is_trial]
+    nearest = match_prompt(moment.db, passages, MOST_ITEMS)
+    weighed = [one for one in nearest if one.is_relevant or moment.event.is_trial]
     found = get_beliefs(moment.db, [one.id for one in weighed], moment.now)
     # Another process may have erased one meanwhile.
     pairs = [(one, found[one.id]) for one in weighed if one.id in found]
     for one, belief in pairs if moment.event.is_trial else ():
-        moment.reasons += [clip(belief_line(moment.db, belief, (), {}), 90), f"  {one.verdict}"]
-    return [belief for one, belief in pairs if one.bears]
+        moment.reasons += [clip(belief_line(moment.db, belief, (), {}), 90), f"  {one.explanation}"]
+    return [belief for one, belief in pairs if one.is_relevant]
 
 
 def _on_file(moment: HookContext) -> str:
@@ -105,7 +106,7 @@ def _lines(moment: HookContext, beliefs: Sequence[Belief]) -> dict[str, str]:
     """By id, each with its doubts."""
     if not (ids := [belief.id for belief in beliefs]):
         return {}
-    changed = ties.changed_files(moment.db, ids)
+    changed = find_changed_files(moment.db, ids)
     authors = uids.authors_of(moment.db, "belief", ids)
     rivals = rivals_of(moment.db, ids, scope.for_reading(moment.db, None), moment.now)
     return {

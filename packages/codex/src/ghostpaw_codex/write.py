@@ -1,12 +1,11 @@
 """Everything that changes beliefs. Each call is all or nothing, also across processes."""
 
 from ghostpaw_codex._changes.capture import remember, remember_and_compare, remember_many
+from ghostpaw_codex._changes.consolidation import merge_and_compare, merge_beliefs
+from ghostpaw_codex._changes.correction import correct_and_compare, correct_belief
 from ghostpaw_codex._changes.erasure import delete_belief
-from ghostpaw_codex._changes.merging import merge_and_compare, merge_beliefs
 from ghostpaw_codex._changes.revision import (
     confirm_belief,
-    correct_and_compare,
-    correct_belief,
     defer_belief,
     forget_belief,
     move_belief,
@@ -15,7 +14,7 @@ from ghostpaw_codex._changes.revision import (
     restore_belief,
     unpin_belief,
 )
-from ghostpaw_codex._compare.verdicts import dismiss_proximity_pair, dispute_beliefs
+from ghostpaw_codex._entities.pairs.decisions import dismiss_proximity_pair, dispute_beliefs
 
 __all__ = [
     "confirm_belief",

@@ -3,30 +3,19 @@
 import sqlite3
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple, Unpack
+from typing import Unpack
 
-from ghostpaw_codex._beliefs.metrics import Source
-from ghostpaw_codex._beliefs.records import Belief, Category, Neighbour, find_held, get_beliefs
-from ghostpaw_codex._beliefs.ties import Projects
 from ghostpaw_codex._changes import drafts
-from ghostpaw_codex._changes.drafts import Details, Draft, Insertion, NewBelief
-from ghostpaw_codex._compare import conflicts, proximity
+from ghostpaw_codex._changes.drafts import BeliefDraft, Details, NewBelief, PreparedRow
+from ghostpaw_codex._changes.write_result import Written, add_missing_files, compare_after_write
+from ghostpaw_codex._entities.beliefs.belief import Belief, Category
+from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim, get_beliefs
+from ghostpaw_codex._entities.ties.new_ties import ProjectLookup
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core import clock
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.storage import atomic
-
-
-class Written(NamedTuple):
-    """A belief with those near it, the most urgent first. It isn't `new` if it was held already.
-
-    `missing_files` has those of its files that don't exist.
-    """
-
-    belief: Belief
-    near: Sequence[Neighbour] = ()
-    new: bool = True
-    missing_files: Sequence[str] = ()
 
 
 def remember(
@@ -53,7 +42,7 @@ def remember(
     """
     given: dict[str, object] = {"claim": claim, "source": source, "category": category}
     given |= {"certainty": certainty, "provenance": provenance, "scope": scope}
-    draft = drafts.check_draft(Projects(db), given | {"cues": cues, "files": files})
+    draft = drafts.check_draft(ProjectLookup(db), given | {"cues": cues, "files": files})
     return _store(db, [draft], clock.now(now))[0].belief
 
 
@@ -89,55 +78,50 @@ def remember_and_compare(
     """
     if isinstance(beliefs, str):
         checked = [
-            drafts.check_draft(Projects(db), drafts.only_given(defaults) | {"claim": beliefs})
+            drafts.check_draft(
+                ProjectLookup(db), drafts.drop_none_values(defaults) | {"claim": beliefs}
+            )
         ]
     else:
         checked = drafts.check_batch(db, beliefs, defaults)
     written = _store(db, checked, clock.now(now), unless_held=True)
-    return [with_missing_files(*pair) for pair in zip(written, checked, strict=True)]
-
-
-def with_missing_files(written: Written, draft: Draft) -> Written:
-    return written._replace(missing_files=[tie.path for tie in draft.ties if tie.marks is None])
-
-
-def with_neighbours(
-    db: sqlite3.Connection, written: Sequence[Belief], now: datetime
-) -> list[Written]:
-    """Check the proximity of beliefs whose write has ended."""
-    if not written:
-        return []
-    near = proximity.without_hidden(db, written, conflicts.compare(db, written), now)
-    return [Written(belief, near[belief.id]) for belief in written]
+    return [add_missing_files(*pair) for pair in zip(written, checked, strict=True)]
 
 
 def _store(
-    db: sqlite3.Connection, checked: Sequence[Draft], now: datetime, *, unless_held: bool = False
+    db: sqlite3.Connection,
+    checked: Sequence[BeliefDraft],
+    now: datetime,
+    *,
+    unless_held: bool = False,
 ) -> list[Written]:
     """Store the drafts in one transaction, and then find what is near each."""
     embedder = get_embedder()
     vectors = VECTORS.embed(embedder, [draft.claim for draft in checked])
-    insertions = [drafts.prepare(draft, now) for draft in checked]
+    insertions = [drafts.prepare_row(draft, now) for draft in checked]
     with atomic(db):
         fresh = _not_held(db, insertions) if unless_held else range(len(insertions))
         added = dict(
-            zip(fresh, drafts.insert_all(db, [insertions[at] for at in fresh]), strict=True)
+            zip(fresh, drafts.insert_beliefs(db, [insertions[at] for at in fresh]), strict=True)
         )
         VECTORS.save(db, embedder, {key: vectors[at] for at, key in added.items()})
         ids = [
-            added.get(at) or find_held(db, d.claim, d.scope) or 0 for at, d in enumerate(checked)
+            added.get(at) or find_id_by_claim(db, d.claim, d.scope) or 0
+            for at, d in enumerate(checked)
         ]
-        drafts.attach(db, [(key, checked[at]) for at, key in enumerate(ids) if at not in added])
+        drafts.add_cues_and_ties(
+            db, [(key, checked[at]) for at, key in enumerate(ids) if at not in added]
+        )
         records = get_beliefs(db, ids, now)
-    compared = with_neighbours(db, [records[key] for key in added.values()], now)
+    compared = compare_after_write(db, [records[key] for key in added.values()], now)
     new = dict(zip(added, compared, strict=True))
     return [new.get(at) or Written(records[key], new=False) for at, key in enumerate(ids)]
 
 
-def _not_held(db: sqlite3.Connection, insertions: Sequence[Insertion]) -> list[int]:
+def _not_held(db: sqlite3.Connection, insertions: Sequence[PreparedRow]) -> list[int]:
     """The positions of the claims that neither the file nor an earlier entry holds."""
     fresh: dict[tuple[str, str | None], int] = {}
     for at, (draft, key, _) in enumerate(insertions):
-        if (key, None) not in fresh and not find_held(db, draft.claim, draft.scope):
+        if (key, None) not in fresh and not find_id_by_claim(db, draft.claim, draft.scope):
             fresh.setdefault((key, draft.scope), at)
     return list(fresh.values())

@@ -6,11 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, NotRequired, TypedDict
 
-from ghostpaw_codex._beliefs import log, metrics
-from ghostpaw_codex._beliefs.cues import add_cues, check_cues
-from ghostpaw_codex._beliefs.metrics import Source
-from ghostpaw_codex._beliefs.records import CATEGORIES, SOURCES, Category, claim_key
-from ghostpaw_codex._beliefs.ties import Projects, Tie, add_ties, check_ties, named_ties
+from ghostpaw_codex._entities.beliefs import log, metrics
+from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, SOURCES, Category, claim_key
+from ghostpaw_codex._entities.beliefs.cues import add_cues, check_cues
+from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex._entities.ties.new_ties import (
+    ProjectLookup,
+    ties_from_paths,
+    ties_from_provenance,
+)
+from ghostpaw_codex._entities.ties.tie import Tie, add_ties
 from ghostpaw_core import clock, limits
 from ghostpaw_core.storage import execute, extra_terms
 
@@ -40,7 +45,7 @@ class Details(TypedDict, total=False):
     files: Sequence[str] | None
 
 
-class Draft(NamedTuple):
+class BeliefDraft(NamedTuple):
     """A belief's checked values, before it has an id. Without times, it is as of its write."""
 
     claim: str
@@ -58,65 +63,69 @@ class Draft(NamedTuple):
     pinned_at: datetime | None = None
 
 
-class Insertion(NamedTuple):
+class PreparedRow(NamedTuple):
     """A draft with its row worked out, which takes time that no lock should be held for."""
 
-    draft: Draft
-    key: str
-    row: str
+    draft: BeliefDraft
+    claim_key: str
+    row_json: str
 
 
 _COLUMNS = """claim claim_key terms source category certainty evidence provenance scope
     created_at verified_at deferred_until pinned_at""".split()  # noqa: SIM905
 
 
-def only_given(details: Mapping[str, object]) -> dict[str, object]:
+def drop_none_values(details: Mapping[str, object]) -> dict[str, object]:
     return {name: value for name, value in details.items() if value is not None}
 
 
 def check_batch(
     db: sqlite3.Connection, entries: Iterable[Mapping[str, object]], defaults: Mapping[str, object]
-) -> list[Draft]:
-    drafts, projects = [], Projects(db)
+) -> list[BeliefDraft]:
+    drafts, projects = [], ProjectLookup(db)
     for at, entry in enumerate(limits.batch(entries, "beliefs")):
         if not isinstance(entry, Mapping):
             raise limits.invalid(f"beliefs[{at}]", "must be a mapping with a claim")
         drafts.append(
-            check_draft(projects, only_given(defaults) | only_given(entry), f"beliefs[{at}].")
+            check_draft(
+                projects, drop_none_values(defaults) | drop_none_values(entry), f"beliefs[{at}]."
+            )
         )
     return drafts
 
 
-def check_draft(projects: Projects, given: Mapping[str, object], prefix: str = "") -> Draft:
+def check_draft(
+    projects: ProjectLookup, given: Mapping[str, object], prefix: str = ""
+) -> BeliefDraft:
     """In its scope, with ties to its `files` and to those that its provenance names."""
-    draft = check_values(given, prefix)
+    draft = check_fields(given, prefix)
     claim, scope = draft.claim, projects.stored_scope(draft.scope)
-    own = check_ties(projects, claim, scope, given.get("files"), f"{prefix}files")
+    own = ties_from_paths(projects, claim, scope, given.get("files"), f"{prefix}files")
     return draft._replace(
-        scope=scope, ties=own + named_ties(projects, claim, scope, draft.provenance)
+        scope=scope, ties=own + ties_from_provenance(projects, claim, scope, draft.provenance)
     )
 
 
-def check_values(given: Mapping[str, object], prefix: str = "") -> Draft:
+def check_fields(given: Mapping[str, object], prefix: str = "") -> BeliefDraft:
     """The draft has its scope as it was given, and no ties."""
     for name in given.keys() - NewBelief.__annotations__.keys():
         raise limits.unknown("field", name, NewBelief.__annotations__)
     source = limits.choice(given.get("source", "explicit"), f"{prefix}source", SOURCES)
     certainty, scope = given.get("certainty"), given.get("scope")
-    return Draft(
+    return BeliefDraft(
         limits.text(given.get("claim"), f"{prefix}claim", limits.SENTENCE),
         source,
         limits.choice(given.get("category", "fact"), f"{prefix}category", CATEGORIES),
         metrics.INITIAL_CERTAINTY[source]
         if certainty is None
-        else metrics.bounded(certainty, f"{prefix}certainty"),
+        else metrics.check_certainty(certainty, f"{prefix}certainty"),
         limits.optional_text(given.get("provenance"), f"{prefix}provenance", limits.SENTENCE),
         limits.optional_text(scope, f"{prefix}scope", limits.SENTENCE),
         check_cues(given.get("cues"), f"{prefix}cues"),
     )
 
 
-def prepare(draft: Draft, now: datetime) -> Insertion:
+def prepare_row(draft: BeliefDraft, now: datetime) -> PreparedRow:
     created = draft.created_at or draft.verified_at or now
     times = (created, max(created, draft.verified_at or created), draft.deferred_until)
     key = claim_key(draft.claim)
@@ -125,28 +134,28 @@ def prepare(draft: Draft, now: datetime) -> Insertion:
         *(draft.certainty, draft.evidence, draft.provenance, draft.scope),
         *map(clock.to_ms, (*times, draft.pinned_at)),
     )
-    return Insertion(draft, key, json.dumps(row, ensure_ascii=False))
+    return PreparedRow(draft, key, json.dumps(row, ensure_ascii=False))
 
 
-def insert_all(db: sqlite3.Connection, insertions: Sequence[Insertion]) -> range:
+def insert_beliefs(db: sqlite3.Connection, insertions: Sequence[PreparedRow]) -> range:
     """Insert beliefs and log them, within the caller's transaction. Returns their ids."""
     if not insertions:
         return range(0)
     # One statement, as the search index writes itself out after each.
     values = ", ".join(f"json_extract(value, '$[{at}]')" for at in range(len(_COLUMNS)))
     sql = f"INSERT INTO codex_beliefs ({', '.join(_COLUMNS)}) SELECT {values} FROM json_each(?)"
-    last = execute(db, sql, (f"[{','.join(each.row for each in insertions)}]",)).lastrowid or 0
+    last = execute(db, sql, (f"[{','.join(each.row_json for each in insertions)}]",)).lastrowid or 0
     ids = range(last - len(insertions) + 1, last + 1)
-    log.record_creations(db, ids.start)
-    attach(db, [(key, each.draft) for key, each in zip(ids, insertions, strict=True)])
+    log.add_creation_events(db, ids.start)
+    add_cues_and_ties(db, [(key, each.draft) for key, each in zip(ids, insertions, strict=True)])
     return ids
 
 
-def insert_one(db: sqlite3.Connection, draft: Draft, now: datetime) -> int:
-    return insert_all(db, [prepare(draft, now)])[0]
+def insert_belief(db: sqlite3.Connection, draft: BeliefDraft, now: datetime) -> int:
+    return insert_beliefs(db, [prepare_row(draft, now)])[0]
 
 
-def attach(db: sqlite3.Connection, drafts: Sequence[tuple[int, Draft]]) -> None:
+def add_cues_and_ties(db: sqlite3.Connection, drafts: Sequence[tuple[int, BeliefDraft]]) -> None:
     """Give each belief the cues and ties of a draft."""
     add_cues(db, ((key, cue) for key, draft in drafts for cue in draft.cues))
     add_ties(db, ((key, tie) for key, draft in drafts for tie in draft.ties))

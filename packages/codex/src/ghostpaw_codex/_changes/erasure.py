@@ -4,9 +4,10 @@ import sqlite3
 from dataclasses import dataclass
 from datetime import datetime
 
-from ghostpaw_codex._beliefs import lineage, log
-from ghostpaw_codex._beliefs.records import Belief, get_belief, latest_versions
-from ghostpaw_codex._changes.revision import joined_provenance, provenance_parts
+from ghostpaw_codex._entities.beliefs import lineage, log
+from ghostpaw_codex._entities.beliefs.belief import Belief
+from ghostpaw_codex._entities.beliefs.provenance import join_provenances, split_provenances
+from ghostpaw_codex._entities.beliefs.queries import get_belief, latest_version_ids
 from ghostpaw_codex._schema import INDEXES
 from ghostpaw_codex._schema.npm_tables import erase_originals
 from ghostpaw_core import clock
@@ -60,17 +61,17 @@ def delete_belief(
     moment = clock.now(now)
     with snapshot(db) if dry_run else atomic(db):
         belief = get_belief(db, belief_id, moment)
-        latest = latest_versions(db, [belief.id])[belief.id]
-        ids = lineage.with_earlier_versions(db, latest if include_successors else belief.id)
+        latest = latest_version_ids(db, [belief.id])[belief.id]
+        ids = lineage.lineage_ids_up_to(db, latest if include_successors else belief.id)
         forgotten = _forgotten_among(db, ids, lineage_of=belief)
         if spare_forgotten:
-            spared = {key for each in forgotten for key in lineage.with_earlier_versions(db, each)}
+            spared = {key for each in forgotten for key in lineage.lineage_ids_up_to(db, each)}
             ids = [key for key in ids if key not in spared]
         if not dry_run:
             if latest not in ids:
                 withdraw_provenance(db, belief, moment)
             erase_rows(db, ids)
-            log.record(db, "erased", None, moment)
+            log.add_event(db, "erased", None, moment)
     return Erasure(
         belief_ids=tuple(ids),
         spared_id=None if latest in ids else latest,
@@ -82,8 +83,8 @@ def delete_belief(
 
 def _forgotten_among(db: sqlite3.Connection, ids: list[int], lineage_of: Belief) -> tuple[int, ...]:
     """Those that lost to another of the ids, apart from the belief itself and its successors."""
-    forgotten = (key for key in ids[:-1] if log.how_it_ended(db, key) == "forgotten")
-    return tuple(k for k in forgotten if lineage_of.id not in lineage.with_earlier_versions(db, k))
+    forgotten = (key for key in ids[:-1] if log.last_status_event(db, key) == "forgotten")
+    return tuple(k for k in forgotten if lineage_of.id not in lineage.lineage_ids_up_to(db, k))
 
 
 def erase_rows(db: sqlite3.Connection, ids: list[int]) -> None:
@@ -104,10 +105,10 @@ def erase_rows(db: sqlite3.Connection, ids: list[int]) -> None:
 
 def withdraw_provenance(db: sqlite3.Connection, erased: Belief, now: datetime) -> None:
     """A merge copied the belief's provenance into its successors, which must give that up."""
-    parts, belief = set(provenance_parts([erased.provenance])), erased
+    parts, belief = set(split_provenances([erased.provenance])), erased
     siblings = "SELECT provenance FROM codex_beliefs WHERE superseded_by = ? AND id != ?"
-    while parts and belief.superseded_by and log.how_it_ended(db, belief.id) == "merged":
-        parts -= set(provenance_parts(column(db, siblings, (belief.superseded_by, belief.id))))
+    while parts and belief.superseded_by and log.last_status_event(db, belief.id) == "merged":
+        parts -= set(split_provenances(column(db, siblings, (belief.superseded_by, belief.id))))
         belief = get_belief(db, belief.superseded_by, now)
-        kept = (part for part in provenance_parts([belief.provenance]) if part not in parts)
-        update(db, "codex_beliefs", belief.id, provenance=joined_provenance(kept))
+        kept = (part for part in split_provenances([belief.provenance]) if part not in parts)
+        update(db, "codex_beliefs", belief.id, provenance=join_provenances(kept))

@@ -5,7 +5,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from ghostpaw_codex._beliefs.records import CATEGORIES, SOURCES
+from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, SOURCES
 from ghostpaw_codex._product import PRODUCT
 from ghostpaw_codex.tools import _search as search_tool
 from ghostpaw_core import clock, limits
@@ -94,7 +94,7 @@ def review(
         envelope = cli.call(PRODUCT.tool("review_codex"), {"view": each, "limit": window})
         if not envelope["ok"]:
             cli.show(envelope)
-        layouts.section(each, envelope)
+        layouts.print_overview_section(each, envelope)
 
 
 @cli.app.command()

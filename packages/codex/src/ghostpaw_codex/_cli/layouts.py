@@ -24,7 +24,7 @@ _BAR_WIDTH = 20
 _REMOVED, _ADDED = r"\[-(.+?)-\]", r"\{\+(.+?)\+\}"
 
 
-def section(view: str, envelope: Envelope) -> None:
+def print_overview_section(view: str, envelope: Envelope) -> None:
     """One part of the overview. A list with nothing in it is left out."""
     if view == "status":
         _status(envelope)

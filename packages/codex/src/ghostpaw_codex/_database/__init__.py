@@ -17,7 +17,10 @@ from ghostpaw_core.storage import (
 )
 from ghostpaw_core.sync import settings
 
-_NPM_TABLES = NpmTables(npm_tables.TABLES, lazy_function("ghostpaw_codex._formats.npm", "adopt"))
+_NPM_TABLES = NpmTables(
+    npm_tables.IDENTIFYING_COLUMNS,
+    lazy_function("ghostpaw_codex._database.npm", "adopt_npm_tables"),
+)
 _POST_MIGRATION_STEPS = (
     registry.scope_triggers("codex_beliefs", "codex_conflicts"),
     tracking_triggers(TABLES),
@@ -31,7 +34,7 @@ rename_project = PROJECTS.rename_project
 merge_projects = PROJECTS.merge_projects
 
 
-def staleness(db: sqlite3.Connection) -> str | None:
+def describe_stale_sync(db: sqlite3.Connection) -> str | None:
     return settings.describe_stale_places(db, SCHEMA.product, clock.now())
 
 

@@ -1,14 +1,10 @@
 """Moving data in and out: import, export, backup and sync. Hooks do without it."""
 
 from ghostpaw_codex._database import SCHEMA
-from ghostpaw_codex._formats import (
-    intake,
-    integrity,
-    markdown,
-    mem0,
-    merge_rules,
-    server_memory,
-)
+from ghostpaw_codex._formats import mem0, pair_report, server_memory
+from ghostpaw_codex._formats.markdown import reader as markdown_reader
+from ghostpaw_codex._formats.markdown import writer as markdown_writer
+from ghostpaw_codex._merging import integrity, rules
 from ghostpaw_codex._schema import CUE_VECTORS, VECTORS
 from ghostpaw_codex._schema.tables import TABLES
 from ghostpaw_core.sync.service import Sync
@@ -21,14 +17,16 @@ TRANSFER = Transfer(
     readers={
         "server-memory": Reader(server_memory.recognizes, server_memory.load),
         "mem0": Reader(mem0.recognizes, mem0.load),
-        "markdown": Reader(markdown.recognizes, markdown.load, MARKDOWN_BYTES, updates=True),
+        "markdown": Reader(
+            markdown_reader.recognizes, markdown_reader.load, MARKDOWN_BYTES, updates=True
+        ),
     },
-    writers={"markdown": markdown.write},
+    writers={"markdown": markdown_writer.write_markdown},
     vectors=(VECTORS, CUE_VECTORS),
-    derive=integrity.derive,
-    finish=intake.compare_queued,
-    rules=merge_rules.CodexRules,
-    violations=integrity.violations,
+    derive=integrity.rebuild_derived_data,
+    finish=pair_report.compare_after_restore,
+    rules=rules.CodexRules,
+    violations=integrity.find_violations,
 )
 
 SYNC = Sync(TRANSFER)

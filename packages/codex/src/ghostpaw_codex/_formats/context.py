@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from ghostpaw_codex._compare.english import DENIALS
+from ghostpaw_codex._entities.pairs.wording.english import DENIALS
 from ghostpaw_core.text import clip
 from ghostpaw_core.text.words import STOP_WORDS, is_unspaced, words
 
-LONGEST = 200
+LONGEST_LABEL = 200
 COLONS = (":", "：")
-CLOSINGS = tuple(".!?。！？")
+SENTENCE_ENDS = tuple(".!?。！？")
 
 _SEPARATOR = " — "
 _PAIR = re.compile(r"([^:：=]{1,40})(?:: |：| = )(.+)")
@@ -47,7 +47,7 @@ _GENERIC = STOP_WORDS | frozenset(
 )
 
 
-def size(text: str) -> int:
+def word_count(text: str) -> int:
     """About how many words the text has, in any script."""
     return sum(len(chunk) // 2 if is_unspaced(chunk) else 1 for chunk in text.split())
 
@@ -55,17 +55,21 @@ def size(text: str) -> int:
 def is_label(text: str) -> bool:
     """Whether the text only names or introduces what stands under it."""
     if text.endswith(COLONS):
-        return len(text) <= LONGEST
-    return size(text) <= 2 and not (text.endswith(CLOSINGS) or is_pair(text) or _RULE.match(text))
+        return len(text) <= LONGEST_LABEL
+    return word_count(text) <= 2 and not (
+        text.endswith(SENTENCE_ENDS) or is_pair(text) or _RULE.match(text)
+    )
 
 
 def is_pair(text: str) -> bool:
     found = _PAIR.fullmatch(text)
-    return found is not None and size(found[1]) <= 3
+    return found is not None and word_count(found[1]) <= 3
 
 
 def is_sentence(text: str) -> bool:
-    return size(text) >= 4 and not (text[0].islower() or text.endswith(COLONS) or _leans(text))
+    return word_count(text) >= 4 and not (
+        text[0].islower() or text.endswith(COLONS) or _leans(text)
+    )
 
 
 def is_generic(heading: str) -> bool:
@@ -73,7 +77,7 @@ def is_generic(heading: str) -> bool:
     return not _denies(heading) and telling <= ({"user"} if "prefer" in heading.lower() else set())
 
 
-def forbidding(headings: Sequence[str]) -> str | None:
+def forbidding_heading(headings: Sequence[str]) -> str | None:
     """The heading, such as "Never", that forbids what is listed under the last of them."""
     for heading in reversed(headings):
         if affirms(heading):
@@ -87,13 +91,13 @@ def affirms(heading: str) -> bool:
     return bool(_AFFIRMS.search(_DENIED_WORD.sub("not", heading)))
 
 
-def has_own_sense(text: str) -> bool:
+def stands_alone(text: str) -> bool:
     return bool(_SELF_STANDING.search(text))
 
 
-def from_headings(text: str, headings: Sequence[str], *, may_be_forbidden: bool) -> str:
+def context_from_headings(text: str, headings: Sequence[str], *, may_be_forbidden: bool) -> str:
     """What the text needs of its headings: "Port: 5433" its subject, "Push to main" its "Never"."""
-    ban = forbidding(headings) if may_be_forbidden and not has_own_sense(text) else None
+    ban = forbidding_heading(headings) if may_be_forbidden and not stands_alone(text) else None
     needed = (
         each
         for each in headings
@@ -102,18 +106,18 @@ def from_headings(text: str, headings: Sequence[str], *, may_be_forbidden: bool)
     return _SEPARATOR.join(heading.rstrip(":： ") for heading in needed)
 
 
-def joined(context: str, text: str) -> str:
+def join_context(context: str, text: str) -> str:
     """The text after what it leans on, as in "Staging — Port: 5433"."""
     if not context:
         return text
-    return clip(context, 2 * LONGEST).rstrip(".:： ") + _SEPARATOR + text
+    return clip(context, 2 * LONGEST_LABEL).rstrip(".:： ") + _SEPARATOR + text
 
 
 def _leans(text: str) -> bool:
     pair = _PAIR.fullmatch(text)
-    if pair and size(pair[1]) <= 3 and size(pair[2]) <= 4 and not _is_remark(pair[1]):
+    if pair and word_count(pair[1]) <= 3 and word_count(pair[2]) <= 4 and not _is_remark(pair[1]):
         return True
-    return size(text) <= 1 or text.split()[0].lower().removesuffix("'s") in _LEANING
+    return word_count(text) <= 1 or text.split()[0].lower().removesuffix("'s") in _LEANING
 
 
 def _is_remark(key: str) -> bool:
@@ -127,7 +131,7 @@ def _denies(heading: str) -> bool:
     )
     # "No-code tools" and "Non-interactive mode" are topics.
     spelled = re.sub(r"\bnon?-(?!goal|go\b)", "", spelled)
-    if size(heading) <= 4:
+    if word_count(heading) <= 4:
         return not DENIALS.isdisjoint(words(spelled))
     main = words(_CIRCUMSTANCE.split(spelled)[0])
     telling = [word for word in main if word in DENIALS or word not in STOP_WORDS]

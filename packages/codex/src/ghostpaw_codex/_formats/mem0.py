@@ -6,9 +6,16 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from ghostpaw_codex._beliefs.records import CATEGORIES, Category, claim_key
-from ghostpaw_codex._formats import context, intake
-from ghostpaw_codex._formats.intake import Claim
+from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, Category, claim_key
+from ghostpaw_codex._formats import context
+from ghostpaw_codex._formats.intake import ImportedClaim, check_claim, file_provenance, store_claims
+from ghostpaw_codex._formats.json_fields import (
+    check_record,
+    is_blank,
+    read_text,
+    read_time,
+    report_other_fields,
+)
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.transfer import ImportJob, Source
@@ -30,42 +37,42 @@ def recognizes(source: Source) -> bool:
 
 def load(job: ImportJob) -> None:
     if "results" in (page := job.source.first_record):
-        intake.report_other_fields(job, 1, page, _PAGE_FIELDS)
+        report_other_fields(job, 1, page, _PAGE_FIELDS)
         if page.get("next"):
             job.warn(1, "one_page", "This is one page of a longer list. Import the others too.")
     memories = []
     for line, given in job.source.records("results"):
         with job.at(line):
-            memories.append((line, intake.as_record(given)))
+            memories.append((line, check_record(given)))
     users = {claim_key(str(memory["user_id"])) for _, memory in memories if memory.get("user_id")}
     claims = []
     for line, memory in memories:
-        if "memory" in memory and intake.is_blank(memory["memory"]):
+        if "memory" in memory and is_blank(memory["memory"]):
             job.skip(line, "An empty memory.")
             continue
         with job.at(line):
             claims.append(_claim(job, line, memory, shared=len(users) > 1))
-    intake.store(job, claims)
+    store_claims(job, claims)
 
 
-def _claim(job: ImportJob, line: int, memory: Mapping[str, Any], shared: bool) -> Claim:
+def _claim(job: ImportJob, line: int, memory: Mapping[str, Any], shared: bool) -> ImportedClaim:
     """In a file that several users share, "Is vegetarian" must say who is."""
-    text = intake.text_in(memory, "memory", limits.SENTENCE)
-    intake.report_other_fields(job, line, memory, _FIELDS)
+    text = read_text(memory, "memory", limits.SENTENCE)
+    report_other_fields(job, line, memory, _FIELDS)
     expires_at = _expiry(job, line, memory)
     if expires_at:
         text += f" (until {expires_at - timedelta(days=1):%Y-%m-%d})"
-    claim = intake.claim_at(
+    claim = check_claim(
         job,
         line,
-        context.joined(str(memory.get("user_id") or "") if shared else "", text),
+        context.join_context(str(memory.get("user_id") or "") if shared else "", text),
         source="distilled",
         category=_category(memory),
         provenance=_provenance(job, line, memory),
     )
     draft = claim.draft._replace(
-        created_at=intake.time_in(memory, "created_at"),
-        verified_at=intake.time_in(memory, "updated_at"),
+        created_at=read_time(memory, "created_at"),
+        verified_at=read_time(memory, "updated_at"),
     )
     if not expires_at or expires_at > job.now:
         return claim._replace(draft=draft)
@@ -77,7 +84,7 @@ def _claim(job: ImportJob, line: int, memory: Mapping[str, Any], shared: bool) -
 
 def _expiry(job: ImportJob, line: int, memory: Mapping[str, Any]) -> datetime | None:
     """mem0 shows a memory through its last day in UTC, and for ever if it can't read that."""
-    if intake.is_blank(given := memory.get("expiration_date")):
+    if is_blank(given := memory.get("expiration_date")):
         return None
     try:
         when = clock.parse(given, "expiration_date", UTC)
@@ -109,4 +116,4 @@ def _provenance(job: ImportJob, line: int, memory: Mapping[str, Any]) -> str:
             job.cannot_map(line, f"The field {name!r}, of more than {limits.TITLE} characters.")
         else:
             details.append(f"{name} {shown}")
-    return intake.provenance(job, ", ".join(["mem0", *details]))
+    return file_provenance(job, ", ".join(["mem0", *details]))

@@ -8,7 +8,9 @@ from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.storage import among, column, execute, json_list, rows
 from ghostpaw_core.storage.queries import columns_of, has_columns
 
-TABLES = {"beliefs": ("id", "claim", "certainty", "source", "category", "superseded_by")}
+IDENTIFYING_COLUMNS = {
+    "beliefs": ("id", "claim", "certainty", "source", "category", "superseded_by")
+}
 _TEXTS = ("claim", "source", "category", "provenance")
 _NUMBERS = ("certainty", "evidence", "created_at", "verified_at", "deferred_until", "superseded_by")
 _BLANK_CLAIM = "(blank)"
@@ -16,12 +18,14 @@ _BLANK_CLAIM = "(blank)"
 
 def erase_originals(db: sqlite3.Connection, ids: list[int]) -> None:
     """Take beliefs that are about to be erased out of the npm package's tables too."""
-    if not has_columns(db, TABLES):
+    if not has_columns(db, IDENTIFYING_COLUMNS):
         return
     sql = f"SELECT id, claim FROM codex_beliefs WHERE id {among()}"
     ours = {each["id"]: each["claim"] for each in rows(db, sql, _bound(ids))}
     # If that package went on writing, one of its ids may stand for another belief than ours.
-    doomed = [old["id"] for old in original_beliefs(db, ids) if claim_of(old) == ours[old["id"]]]
+    doomed = [
+        old["id"] for old in original_beliefs(db, ids) if original_claim(old) == ours[old["id"]]
+    ]
     if not doomed:
         return
     execute(db, "PRAGMA defer_foreign_keys = ON")
@@ -57,11 +61,11 @@ def original_rows(
     return rows(db, f"SELECT {listed} FROM {table} WHERE id {among()}", _bound(ids))
 
 
-def claim_of(old: sqlite3.Row) -> str:
-    return text_of(old["claim"]) or _BLANK_CLAIM
+def original_claim(old: sqlite3.Row) -> str:
+    return decode_text(old["claim"]) or _BLANK_CLAIM
 
 
-def text_of(stored: bytes | None) -> str | None:
+def decode_text(stored: bytes | None) -> str | None:
     text = (stored or b"").decode(errors="replace").replace("\0", "\ufffd")
     with suppress(InvalidInputError):
         return limits.text(text, "text", len(text))

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ghostpaw_codex import write
-from ghostpaw_codex._beliefs.metrics import Source
-from ghostpaw_codex._beliefs.records import Category
+from ghostpaw_codex._entities.beliefs.belief import Category
+from ghostpaw_codex._entities.beliefs.metrics import Source
 
 
 class _Held(NamedTuple):

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from ghostpaw_codex import read
-from ghostpaw_codex._beliefs.metrics import Source
-from ghostpaw_codex._beliefs.records import CATEGORIES
+from ghostpaw_codex._entities.beliefs.belief import CATEGORIES
+from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._product import PRODUCT
-from ghostpaw_codex._review.flags import Flag
+from ghostpaw_codex._views.review.flags import Flag
 from ghostpaw_codex._web.demo import fill_demo
-from ghostpaw_codex.tools._near import settling_input
+from ghostpaw_codex.tools._write_replies import settlement_input
 from ghostpaw_core.web import Site
 
 _SOURCES: dict[Source, str] = {
@@ -42,7 +42,7 @@ site = Site(
         "category_choices": {"": "not chosen"} | {c: c for c in CATEGORIES},
         "sources": _SOURCES,
         "flag_meanings": _FLAGS,
-        "settling": settling_input,
+        "settlement_input": settlement_input,
         "may_replace": read.may_replace,
     },
 )

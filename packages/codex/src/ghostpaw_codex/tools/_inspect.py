@@ -4,15 +4,15 @@ import sqlite3
 from datetime import datetime
 
 from ghostpaw_codex import read
-from ghostpaw_codex._beliefs.lineage import BeliefVersion
-from ghostpaw_codex.tools._near import NEAR_SHOWN, near_row
+from ghostpaw_codex._entities.beliefs.lineage import BeliefVersion
 from ghostpaw_codex.tools._rows import (
     RIVALS_SHOWN,
     belief_ref,
-    full,
-    marked,
-    mention,
+    format_diff,
+    full_row,
+    mention_row,
 )
+from ghostpaw_codex.tools._write_replies import NEIGHBOURS_SHOWN, neighbour_row
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import Cursor, Envelope, Id, Tool, success
 from ghostpaw_core.tools.envelope import Json
@@ -35,7 +35,7 @@ tool = Tool(
 def inspect(
     db: sqlite3.Connection, now: datetime, *, belief_id: Id, cursor: Cursor = 0
 ) -> Envelope:
-    near = read.list_belief_proximity(db, belief_id, limit=NEAR_SHOWN, now=now)
+    near = read.list_belief_proximity(db, belief_id, limit=NEIGHBOURS_SHOWN, now=now)
     belief = read.get_belief_detail(db, belief_id, now=now)
     skipped = max(0, belief.lineage_length - _VERSIONS_SHOWN)
     versions = read.get_belief_lineage(db, belief_id, offset=skipped, now=now)
@@ -56,18 +56,18 @@ def inspect(
     return success(
         f"Belief {belief.id} is {state}, with {format_count(versions.total, 'version')}.",
         {
-            "belief": full(belief) | metrics,
+            "belief": full_row(belief) | metrics,
             "lineage": versions.map(_version_row),
             "earlierVersions": skipped or None,
-            "proximity": [near_row(belief, each) for each in near],
+            "proximity": [neighbour_row(belief, each) for each in near],
         },
         entities=[belief_ref(belief.id)],
     )
 
 
 def _version_row(version: BeliefVersion) -> Json:
-    return mention(version) | {
+    return mention_row(version) | {
         "createdAt": version.created_at,
         "supersededBy": version.superseded_by,
-        "diff": marked(version.diff),
+        "diff": format_diff(version.diff),
     }

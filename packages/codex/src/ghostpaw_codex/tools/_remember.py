@@ -6,12 +6,12 @@ from datetime import datetime
 from typing import Annotated, Required, TypedDict, cast
 
 from ghostpaw_codex import write
-from ghostpaw_codex._beliefs.metrics import Source
-from ghostpaw_codex._beliefs.records import SOURCES, Category
-from ghostpaw_codex._changes.capture import Written
 from ghostpaw_codex._changes.drafts import Details, NewBelief
-from ghostpaw_codex.tools._near import near_row, write_warnings, written_reply
-from ghostpaw_codex.tools._rows import Certainty, Cues, Files, Provenance, belief_ref
+from ghostpaw_codex._changes.write_result import Written
+from ghostpaw_codex._entities.beliefs.belief import SOURCES, Category
+from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex.tools._rows import belief_ref
+from ghostpaw_codex.tools._write_replies import belief_write_reply, neighbour_row, write_warnings
 from ghostpaw_core import limits
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.text import format_count
@@ -27,6 +27,11 @@ from ghostpaw_core.tools import (
     to_json,
 )
 from ghostpaw_core.tools.envelope import Json, dumps
+
+Cues = Annotated[list[Title], 'A few phrases for when it matters, as "adding a dependency"']
+Files = Annotated[list[Title], "Project paths that it is about"]
+Certainty = Annotated[float, "0.1 to 0.99. Default: by source"]
+Provenance = Annotated[Sentence, "Where it came from: a file, message or command"]
 
 # A full batch's entities take about 30 KB of the reply.
 _PROXIMITY_BYTES = 5_000
@@ -96,11 +101,11 @@ def remember(
 def _single_reply(reply: WriteReply, written: Written) -> Envelope:
     key = written.belief.id
     if written.new:
-        return written_reply(reply, written, f"Remembered as belief {key}.")
+        return belief_write_reply(reply, written, f"Remembered as belief {key}.")
     confirm = {"action": "confirm", "beliefId": key}
     reply.next.append(suggest("revise_belief", "If this is new evidence for it.", confirm))
     held = f"Already held as belief {key}"
-    return written_reply(reply, written, f"{held}, which gained cues or files.", f"{held}.")
+    return belief_write_reply(reply, written, f"{held}, which gained cues or files.", f"{held}.")
 
 
 def _batch_reply(reply: WriteReply, written: Sequence[Written]) -> Envelope:
@@ -118,7 +123,7 @@ def _batch_reply(reply: WriteReply, written: Sequence[Written]) -> Envelope:
     urgent = sum(near.relation != "related" for _, near in pairs)
     rows: list[Json] = []
     for belief, near in sorted(pairs, key=lambda pair: _URGENCY.index(pair[1].relation)):
-        row = {"beliefId": belief.id} | near_row(belief, near)
+        row = {"beliefId": belief.id} | neighbour_row(belief, near)
         if len(dumps(to_json([*rows, row])).encode()) > _PROXIMITY_BYTES:
             break
         rows.append(row)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Annotated
 
 from ghostpaw_codex import read, write
-from ghostpaw_codex.tools._rows import belief_ref, mention
+from ghostpaw_codex.tools._rows import belief_ref, mention_row
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
     PAGE_SIZE,
@@ -56,7 +56,7 @@ def retire(
         warnings += erasure_warnings(db)
         return success(f"Erased {count}.", data, entities=entities, warnings=warnings)
     doomed = read.list_belief_details(db, sorted(ids[:PAGE_SIZE]), now=now)
-    preview = {"dryRun": True, "beliefs": [mention(belief) for belief in doomed]}
+    preview = {"dryRun": True, "beliefs": [mention_row(belief) for belief in doomed]}
     again = {"beliefId": belief_id, "includeSuccessors": include_successors or None}
     again["spareForgotten"] = spare_forgotten or None
     return success(

@@ -6,19 +6,19 @@ from datetime import datetime
 from typing import Annotated
 
 from ghostpaw_codex import read
-from ghostpaw_codex._beliefs.log import LogEntry
-from ghostpaw_codex._beliefs.metrics import Source
-from ghostpaw_codex._beliefs.records import Category
-from ghostpaw_codex._compare.conflicts import Conflict
-from ghostpaw_codex._review.flags import FlaggedBelief
-from ghostpaw_codex.tools._near import settling_steps
+from ghostpaw_codex._entities.beliefs.belief import Category
+from ghostpaw_codex._entities.beliefs.log import LogEntry
+from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex._entities.pairs.conflicts import Conflict
+from ghostpaw_codex._views.review.flags import FlaggedBelief
 from ghostpaw_codex.tools._rows import (
     MENTION_CHARS,
-    compact,
-    differing,
-    mention,
-    when_and_where,
+    date_and_project_fields,
+    format_differences,
+    list_row,
+    mention_row,
 )
+from ghostpaw_codex.tools._write_replies import settlement_steps
 from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools import (
     PAGE_SIZE,
@@ -59,7 +59,10 @@ def flags(
     scope: Scope | None = None,
 ) -> Envelope:
     found = read.list_flags(db, scope=scope, limit=limit, offset=cursor, now=now)
-    summary, origin = f"{format_count(found.total, 'belief')} flagged.", when_and_where(db, scope)
+    summary, origin = (
+        f"{format_count(found.total, 'belief')} flagged.",
+        date_and_project_fields(db, scope),
+    )
     return list_reply(summary, found, lambda belief: _flagged_row(belief) | origin(belief))
 
 
@@ -127,9 +130,9 @@ def beliefs(
         offset=cursor,
         now=now,
     )
-    origin = when_and_where(db, scope)
+    origin = date_and_project_fields(db, scope)
     return list_reply(
-        f"{format_count(found.total, 'belief')}.", found, lambda b: compact(b) | origin(b)
+        f"{format_count(found.total, 'belief')}.", found, lambda b: list_row(b) | origin(b)
     )
 
 
@@ -152,13 +155,13 @@ def conflicts(
         found,
         _conflict_row,
         warnings=[warning("comparison_pending", behind)] if waiting else (),
-        next=settling_steps("possible_conflict", found[0].older, found[0].newer) if found else (),
+        next=settlement_steps("possible_conflict", found[0].older, found[0].newer) if found else (),
     )
 
 
 def _flagged_row(belief: FlaggedBelief) -> Json:
     reasons = {"flags": belief.flags, "changedFiles": belief.changed_files or None}
-    return compact(belief) | reasons | {"priority": round(belief.priority, 3)}
+    return list_row(belief) | reasons | {"priority": round(belief.priority, 3)}
 
 
 def _event_row(entry: LogEntry) -> Json:
@@ -173,5 +176,5 @@ def _event_row(entry: LogEntry) -> Json:
 
 def _conflict_row(conflict: Conflict) -> Json:
     """The newer belief, and the older one that it may contradict."""
-    other = {"other": mention(conflict.older), "differs": differing(conflict.diff)}
-    return {"kind": "belief"} | mention(conflict.newer) | other
+    other = {"other": mention_row(conflict.older), "differs": format_differences(conflict.diff)}
+    return {"kind": "belief"} | mention_row(conflict.newer) | other

@@ -5,11 +5,16 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from ghostpaw_codex import read, write
-from ghostpaw_codex._beliefs.metrics import Source
-from ghostpaw_codex._beliefs.records import Belief, Category
 from ghostpaw_codex._changes.drafts import Details
-from ghostpaw_codex.tools._near import NEAR_SHOWN, near_row, settling_steps, written_reply
-from ghostpaw_codex.tools._rows import RIVALS_SHOWN, belief_ref, differing, full
+from ghostpaw_codex._entities.beliefs.belief import Belief, Category
+from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex.tools._rows import RIVALS_SHOWN, belief_ref, format_differences, full_row
+from ghostpaw_codex.tools._write_replies import (
+    NEIGHBOURS_SHOWN,
+    belief_write_reply,
+    neighbour_row,
+    settlement_steps,
+)
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.projects import scope as scopes
@@ -65,7 +70,7 @@ def confirm(
     rivals = read.get_belief_detail(db, ids[0], now=now).conflicts_with
     return success(
         f"Confirmed belief {ids[0]}.",
-        {"belief": full(confirmed[0]) | {"conflictsWith": rivals[:RIVALS_SHOWN] or None}},
+        {"belief": full_row(confirmed[0]) | {"conflictsWith": rivals[:RIVALS_SHOWN] or None}},
         entities=[belief_ref(ids[0])],
     )
 
@@ -91,7 +96,7 @@ def correct(
     written = write.correct_and_compare(db, belief_id, claim, now=now, **details)
     summary = f"Corrected belief {belief_id}; its successor is {written.belief.id}."
     unchanged = f"Belief {belief_id} says that already."
-    return written_reply(reply, written, summary, unchanged, [belief_id])
+    return belief_write_reply(reply, written, summary, unchanged, [belief_id])
 
 
 @tool.action("merge")
@@ -113,7 +118,7 @@ def merge(
     details = Details(source=source, category=category, certainty=certainty, scope=scope)
     details |= Details(provenance=provenance)
     written = write.merge_and_compare(db, ids, claim, successor_id=successor_id, now=now, **details)
-    return written_reply(reply, written, f"Merged into belief {written.belief.id}.", ended=ids)
+    return belief_write_reply(reply, written, f"Merged into belief {written.belief.id}.", ended=ids)
 
 
 @tool.action("forget")
@@ -159,7 +164,7 @@ def restore(db: sqlite3.Connection, now: datetime, *, belief_id: Id) -> Envelope
     reply = WriteReply(db)
     written = write.restore_and_compare(db, belief_id, now=now)
     unchanged = f"Belief {belief_id} is active already."
-    return written_reply(reply, written, f"Restored belief {belief_id}.", unchanged)
+    return belief_write_reply(reply, written, f"Restored belief {belief_id}.", unchanged)
 
 
 @tool.action("dispute")
@@ -170,9 +175,9 @@ def dispute(
     if len(ids) != 2:
         raise limits.invalid("beliefIds", "must name two different beliefs")
     conflict = write.dispute_beliefs(db, *ids, now=now)
-    reply.next += settling_steps("possible_conflict", conflict.older, conflict.newer)[:-1]
+    reply.next += settlement_steps("possible_conflict", conflict.older, conflict.newer)[:-1]
     pair = f"Beliefs {conflict.older.id} and {conflict.newer.id} are marked as a conflict"
-    data = {"differs": differing(conflict.diff)}
+    data = {"differs": format_differences(conflict.diff)}
     return reply.of(f"{pair}.", f"{pair} already.", map(belief_ref, ids), data)
 
 
@@ -190,8 +195,8 @@ def pin(
 def move(db: sqlite3.Connection, now: datetime, *, belief_id: Id, scope: Scope) -> Envelope:
     reply = WriteReply(db)
     belief = write.move_belief(db, belief_id, scope, now=now)
-    near = read.list_belief_proximity(db, belief_id, scope=scope, limit=NEAR_SHOWN, now=now)
-    reply.data["proximity"] = [near_row(belief, each) for each in near]
+    near = read.list_belief_proximity(db, belief_id, scope=scope, limit=NEIGHBOURS_SHOWN, now=now)
+    reply.data["proximity"] = [neighbour_row(belief, each) for each in near]
     project = scopes.label(db, belief.scope)
     summary = f"Moved belief {belief_id} to {project}, with its history."
     return _about(reply, belief, summary, f"Belief {belief_id} is in {project} already.")
@@ -205,4 +210,4 @@ def _named(belief_id: int | None, belief_ids: list[int] | None) -> list[int]:
 
 
 def _about(reply: WriteReply, belief: Belief, summary: str, unchanged: str) -> Envelope:
-    return reply.of(summary, unchanged, [belief_ref(belief.id)], {"belief": full(belief)})
+    return reply.of(summary, unchanged, [belief_ref(belief.id)], {"belief": full_row(belief)})

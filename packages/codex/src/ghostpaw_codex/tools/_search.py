@@ -5,15 +5,15 @@ from datetime import datetime
 from typing import Annotated
 
 from ghostpaw_codex import read
-from ghostpaw_codex._beliefs.metrics import Source
-from ghostpaw_codex._beliefs.records import Category
 from ghostpaw_codex._database import PROJECTS
-from ghostpaw_codex._recall.query import RecalledBelief
+from ghostpaw_codex._entities.beliefs.belief import Category
+from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex._views.recall.search import RecalledBelief
 from ghostpaw_codex.tools._rows import (
     MENTION_CHARS,
     RIVALS_SHOWN,
-    compact,
-    when_and_where,
+    date_and_project_fields,
+    list_row,
 )
 from ghostpaw_core import clock
 from ghostpaw_core.records.paging import Page
@@ -66,7 +66,7 @@ def search(
     if keyed := uids.is_key(query) and uids.find_by_key(db, query):
         named = [read.get_belief_detail(db, keyed[1], now=now)] if keyed[0] == "belief" else []
         return list_reply(
-            f"Found {format_count(len(named), 'belief')} by its key.", Page(named), compact
+            f"Found {format_count(len(named), 'belief')} by its key.", Page(named), list_row
         )
     found = read.recall(
         db,
@@ -88,7 +88,7 @@ def search(
     )
     if not found.total:
         PROJECTS.tell_of_emptiness(db, scope)
-    origin = when_and_where(db, scope)
+    origin = date_and_project_fields(db, scope)
     maybe = [_maybe_row(belief) | origin(belief) for belief in found.maybe]
     summary += f" {len(maybe)} more may be near." if maybe else ""
     # "What did we decide last week" names no subject to match.
@@ -109,7 +109,7 @@ def _period(since: When | None, until: When | None, scope: str | None) -> list[J
 
 def _row(belief: RecalledBelief, explain: bool) -> Json:
     scoring = {"score": round(belief.score, 2), "explain": _explained(belief) if explain else None}
-    return compact(belief) | _cautions(belief) | scoring
+    return list_row(belief) | _cautions(belief) | scoring
 
 
 def _maybe_row(belief: RecalledBelief) -> Json:

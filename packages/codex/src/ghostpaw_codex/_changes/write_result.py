@@ -1,0 +1,38 @@
+"""What a write returns: the belief, with the beliefs near it."""
+
+import sqlite3
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from ghostpaw_codex._changes.drafts import BeliefDraft
+from ghostpaw_codex._entities.beliefs.belief import Belief
+from ghostpaw_codex._entities.pairs import proximity
+from ghostpaw_codex._entities.pairs.comparison_queue import compare_beliefs
+from ghostpaw_codex._entities.pairs.relations import Neighbour
+
+
+class Written(NamedTuple):
+    """A belief with those near it, the most urgent first. It isn't `new` if it was held already.
+
+    `missing_files` has those of its files that don't exist.
+    """
+
+    belief: Belief
+    near: Sequence[Neighbour] = ()
+    new: bool = True
+    missing_files: Sequence[str] = ()
+
+
+def add_missing_files(written: Written, draft: BeliefDraft) -> Written:
+    return written._replace(missing_files=[tie.path for tie in draft.ties if tie.marks is None])
+
+
+def compare_after_write(
+    db: sqlite3.Connection, written: Sequence[Belief], now: datetime
+) -> list[Written]:
+    """Check the proximity of beliefs whose write has ended."""
+    if not written:
+        return []
+    near = proximity.visible_neighbours(db, written, compare_beliefs(db, written), now)
+    return [Written(belief, near[belief.id]) for belief in written]

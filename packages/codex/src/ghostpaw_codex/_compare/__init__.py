@@ -1,1 +1,0 @@
-"""How beliefs relate: duplicates, conflicts, and settling them."""

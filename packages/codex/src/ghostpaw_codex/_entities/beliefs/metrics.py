@@ -1,0 +1,67 @@
+"""How far a belief is trusted, and how that fades. Each formula is given for Python and for SQL."""
+
+import math
+import sqlite3
+from typing import Literal
+
+from ghostpaw_core import limits
+from ghostpaw_core.clock import DAY_MS
+
+Source = Literal["explicit", "observed", "distilled", "inferred"]
+Strength = Literal["strong", "fading", "faint"]
+
+# From the most trusted source to the least.
+INITIAL_CERTAINTY: dict[Source, float] = {
+    "explicit": 0.9,
+    "observed": 0.8,
+    "distilled": 0.6,
+    "inferred": 0.5,
+}
+MIN_CERTAINTY, MAX_CERTAINTY = 0.1, 0.99
+STRONG_FROM, FADING_FROM = 0.7, 0.4
+
+_DECAY_MS = 90.0 * DAY_MS
+
+FRESHNESS_SQL = f"exp(min(0, verified_at - :now) / ({_DECAY_MS} * sqrt(evidence)))"
+WEIGHT_SQL = f"(certainty * max({FRESHNESS_SQL}, 1 - exp(-evidence / 5.0)))"
+
+
+# Most old beliefs are so, and faint whatever their certainty. Testing this costs no function.
+UNCONFIRMED_AND_STALE_SQL = (
+    f"(evidence = 1 AND verified_at < :now - {math.ceil(_DECAY_MS * -math.log(FADING_FROM))})"
+)
+
+
+def less_fresh_sql(bound: float) -> str:
+    """`FRESHNESS_SQL < bound`, solved for the age, which spares each row two functions."""
+    age, limit = "(:now - verified_at)", _DECAY_MS * -math.log(bound)
+    return f"({age} > {limit} AND 1.0 * {age} * {age} > {limit**2} * evidence)"
+
+
+def freshness(verified_at: int, evidence: int, now: int) -> float:
+    return math.exp(min(0, verified_at - now) / (_DECAY_MS * math.sqrt(evidence)))
+
+
+def recall_weight(certainty: float, fresh: float, evidence: int) -> float:
+    return certainty * max(fresh, 1 - math.exp(-evidence / 5))
+
+
+def strength(weight: float) -> Strength:
+    return "strong" if weight >= STRONG_FROM else "fading" if weight >= FADING_FROM else "faint"
+
+
+def certainty_after_confirming(certainty: float) -> float:
+    return min(MAX_CERTAINTY, 0.3 + 0.7 * certainty)
+
+
+def check_certainty(certainty: object, field: str = "certainty") -> float:
+    return min(MAX_CERTAINTY, max(MIN_CERTAINTY, limits.number(certainty, field)))
+
+
+def ensure_sql_math(db: sqlite3.Connection) -> None:
+    """Make the SQL formulas work on a build of SQLite that lacks its optional math functions."""
+    try:
+        db.execute("SELECT exp(0), sqrt(0)").close()
+    except sqlite3.OperationalError:
+        db.create_function("exp", 1, math.exp, deterministic=True)
+        db.create_function("sqrt", 1, math.sqrt, deterministic=True)

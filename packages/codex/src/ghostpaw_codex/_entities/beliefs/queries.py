@@ -1,0 +1,173 @@
+"""Reading beliefs from their table."""
+
+import sqlite3
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime
+from typing import Literal
+
+from ghostpaw_codex._entities.beliefs import metrics
+from ghostpaw_codex._entities.beliefs.belief import (
+    CATEGORIES,
+    SOURCES,
+    Belief,
+    Category,
+    belief_from_row,
+    claim_key,
+)
+from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_core import clock, limits
+from ghostpaw_core.errors import InvalidStateError, NotFoundError
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.paging import Page
+from ghostpaw_core.storage import among, json_list, page, row, rows, scalar, snapshot
+
+# The active beliefs that a reader in `:scope` sees, as a FROM clause.
+ACTIVE_SQL = f"codex_beliefs WHERE ended_at IS NULL AND {scopes.visible_sql()}"
+STRONGEST_FIRST = f"{metrics.WEIGHT_SQL} DESC, id DESC"
+FILTERS_SQL = (
+    "(:category IS NULL OR category = :category) AND (:source IS NULL OR source = :source)"
+)
+
+PERIOD_SQL = "(:since IS NULL OR created_at >= :since) AND (:until IS NULL OR created_at <= :until)"
+
+
+def list_beliefs(
+    db: sqlite3.Connection,
+    *,
+    category: Category | None = None,
+    source: Source | None = None,
+    include_history: bool = False,
+    order: Literal["newest", "strongest"] = "newest",
+    since: datetime | date | None = None,
+    until: datetime | date | None = None,
+    scope: str | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+    now: datetime | None = None,
+) -> Page[Belief]:
+    """The active beliefs; with `include_history`, the superseded and forgotten ones too.
+
+    `since` and `until` keep those that were remembered in that time. A date is a whole local day.
+    """
+    orders = {"newest": "id DESC", "strongest": STRONGEST_FIRST}
+    filters = check_filters(db, category, source, scope) | check_period(since, until)
+    # Spelled out, the category narrows the index instead of being tested on each entry.
+    tests = ["category = :category"] if category else []
+    tests += ["source = :source"] if source else []
+    tests += [PERIOD_SQL] if since or until else []
+    held = f"codex_beliefs WHERE {scopes.visible_sql()}" if include_history else ACTIVE_SQL
+    order_by = orders[limits.choice(order, "order", orders)]
+    return page_of_beliefs(db, " AND ".join([held, *tests]), filters, order_by, limit, offset, now)
+
+
+def list_pinned(
+    db: sqlite3.Connection,
+    *,
+    scope: str | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+    now: datetime | None = None,
+) -> Page[Belief]:
+    """The active beliefs that are pinned, in the order in which they were. This needs no model."""
+    params = {"scope": scopes.for_reading(db, scope)}
+    pinned = f"{ACTIVE_SQL} AND pinned_at IS NOT NULL"
+    return page_of_beliefs(db, pinned, params, "pinned_at, id", limit, offset, now)
+
+
+def page_of_beliefs(
+    db: sqlite3.Connection,
+    source: str,
+    params: Mapping[str, object],
+    order_by: str,
+    limit: int | None,
+    offset: int,
+    now: datetime | None,
+) -> Page[Belief]:
+    """Only ids are sorted, which an index can give."""
+    moment = clock.now(now)
+    metrics.ensure_sql_math(db)
+    bound = {**params, "now": clock.to_ms(moment)}
+    with snapshot(db):
+        found = page(db, "id", source, bound, order_by=order_by, limit=limit, offset=offset)
+        by_id = get_beliefs(db, (each["id"] for each in found), moment)
+    return found.map(lambda each: by_id[each["id"]])
+
+
+def check_period(since: date | None, until: date | None) -> dict[str, int | None]:
+    """The checked values for `PERIOD_SQL`."""
+    for field, given in (("since", since), ("until", until)):
+        if not isinstance(given, date | None):
+            raise limits.invalid(field, "must be a date or a datetime")
+    first = clock.to_ms(clock.start_of(since) if since else None, "since")
+    last = clock.to_ms(clock.end_of(until) if until else None, "until")
+    if first is not None and last is not None and first > last:
+        raise limits.invalid("since", "must not be after until")
+    return {"since": first, "until": last}
+
+
+def check_filters(
+    db: sqlite3.Connection, category: object, source: object, scope: str | None
+) -> dict[str, str | None]:
+    """The checked values for `FILTERS_SQL` and for the reader's scope."""
+    return {
+        "category": None if category is None else limits.choice(category, "category", CATEGORIES),
+        "source": None if source is None else limits.choice(source, "source", SOURCES),
+        "scope": scopes.for_reading(db, scope),
+    }
+
+
+def get_belief(db: sqlite3.Connection, belief_id: int, now: datetime) -> Belief:
+    limits.integer(belief_id, "belief_id")
+    found = row(db, "SELECT * FROM codex_beliefs WHERE id = ?", (belief_id,))
+    if found is None:
+        raise NotFoundError(f"There is no belief {belief_id}.", details={"beliefId": belief_id})
+    return belief_from_row(found, clock.to_ms(now))
+
+
+def get_active_belief(db: sqlite3.Connection, belief_id: int, now: datetime) -> Belief:
+    belief = get_belief(db, belief_id, now)
+    if belief.status == "forgotten":
+        raise InvalidStateError(f"Belief {belief_id} was forgotten.", recovery="Restore it first.")
+    if belief.status == "superseded":
+        current = latest_version_ids(db, [belief_id])[belief_id]
+        raise InvalidStateError(
+            f"Belief {belief_id} was superseded; its latest version is {current}.",
+            recovery=f"Use belief {current}.",
+            details={"successorId": current},
+        )
+    return belief
+
+
+def get_beliefs(db: sqlite3.Connection, ids: Iterable[int], now: datetime) -> dict[int, Belief]:
+    found = rows(db, f"SELECT * FROM codex_beliefs WHERE id {among()}", (json_list(ids),))
+    now_ms = clock.to_ms(now)
+    return {each["id"]: belief_from_row(each, now_ms) for each in found}
+
+
+def latest_version_ids(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, int]:
+    """For each belief, the end of its chain of successors, which may be itself."""
+    sql = f"""
+        WITH RECURSIVE chain (id, successor) AS (
+            SELECT id, superseded_by FROM codex_beliefs WHERE id {among()}
+            UNION SELECT b.id, b.superseded_by FROM chain JOIN codex_beliefs b ON b.id = successor
+        ) SELECT id, successor FROM chain"""
+    starts = list(ids)
+    successors = {each[0]: each[1] for each in rows(db, sql, (json_list(starts),))}
+    latest = {}
+    for start in filter(successors.__contains__, starts):
+        end = start
+        # Bounded, because a file that was written by other tools could hold a cycle.
+        for _ in successors:
+            if successors.get(end) not in successors:
+                break
+            end = successors[end]
+        latest[start] = end
+    return latest
+
+
+def find_id_by_claim(db: sqlite3.Connection, claim: str, scope: str | None) -> int | None:
+    """The active belief with the same claim, in this stored scope or global."""
+    sql = """SELECT min(id) FROM codex_beliefs
+        WHERE claim_key = ? AND ended_at IS NULL AND (scope IS NULL OR scope = ?)"""
+    held: int | None = scalar(db, sql, (claim_key(claim), scope))
+    return held

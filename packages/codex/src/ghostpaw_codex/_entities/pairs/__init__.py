@@ -1,0 +1,1 @@
+"""Pairs of beliefs: duplicates, conflicts, and what was decided about them."""

@@ -1,0 +1,89 @@
+"""Comparing beliefs with their neighbours, and recording the conflicts.
+
+A trigger queues each new belief, so one that was imported, or whose writer died, is compared later.
+"""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from time import monotonic
+
+from ghostpaw_codex._entities.beliefs.belief import Belief
+from ghostpaw_codex._entities.beliefs.queries import get_beliefs
+from ghostpaw_codex._entities.pairs.relations import Neighbour
+from ghostpaw_codex._schema import VECTORS
+from ghostpaw_core import clock
+from ghostpaw_core.embeddings import get_embedder
+from ghostpaw_core.errors import GhostPawError
+from ghostpaw_core.storage import (
+    among,
+    atomic,
+    column,
+    execute,
+    execute_many,
+    json_list,
+    scalar,
+    uncounted_changes,
+    write_if_free,
+)
+
+_BRIEF_ROUNDS, _BRIEF_BATCH, _BRIEF_SECONDS = 8, 8, 0.1
+
+
+def compare_beliefs(
+    db: sqlite3.Connection, written: Sequence[Belief]
+) -> dict[int, list[Neighbour]]:
+    """Find the neighbours of beliefs that were just written, and note their conflicts.
+
+    Coming after the write, this holds no lock while it searches, and of two writers at once the
+    later sees the earlier. It can't fail the write: what isn't noted now stays queued.
+    """
+    from ghostpaw_codex._entities.pairs.neighbour_search import find_neighbours
+
+    found: dict[int, list[Neighbour]] = {}
+    with suppress(GhostPawError):
+        found = find_neighbours(db, written)
+        with uncounted_changes(db), atomic(db):
+            _note(db, found)
+    return found
+
+
+def compare_queued(db: sqlite3.Connection, limit: int) -> int:
+    """Compare up to `limit` queued beliefs without waiting for the lock. Returns how many."""
+    queued = column(db, "SELECT belief_id FROM codex_uncompared ORDER BY 1 DESC LIMIT ?", (limit,))
+    if not queued or db.in_transaction:
+        return 0
+    from ghostpaw_codex._entities.pairs.neighbour_search import find_neighbours
+
+    found = find_neighbours(db, list(get_beliefs(db, queued, clock.now()).values()))
+    return len(found) if write_if_free(db, lambda: _note(db, found)) else 0
+
+
+def compare_queued_briefly(db: sqlite3.Connection) -> None:
+    """Compare a few queued beliefs, as a search can afford to: none while vectors are missing."""
+    deadline = monotonic() + _BRIEF_SECONDS
+    sql = f"""SELECT 1 FROM {VECTORS.name}
+        WHERE record_id = (SELECT max(belief_id) FROM codex_uncompared) AND embedder = ?"""
+    for _ in range(_BRIEF_ROUNDS):
+        is_embedded = scalar(db, sql, (get_embedder().name,))
+        if not (is_embedded and compare_queued(db, _BRIEF_BATCH)) or monotonic() > deadline:
+            return
+
+
+def count_uncompared(db: sqlite3.Connection) -> int:
+    """How many beliefs wait to be compared, so that their conflicts aren't known yet."""
+    return int(scalar(db, "SELECT count(*) FROM codex_uncompared"))
+
+
+def _note(db: sqlite3.Connection, found: Mapping[int, Sequence[Neighbour]]) -> None:
+    pairs = {
+        (min(key, near.id), max(key, near.id))
+        for key, neighbours in found.items()
+        for near in neighbours
+        if near.relation == "possible_conflict"
+    }
+    sql = """INSERT OR IGNORE INTO codex_conflicts
+        SELECT a.id, b.id, coalesce(a.scope, b.scope) FROM codex_beliefs a, codex_beliefs b
+        WHERE a.id = ? AND b.id = ? AND a.ended_at IS NULL AND b.ended_at IS NULL"""
+    execute_many(db, sql, pairs)
+    execute(db, f"DELETE FROM codex_uncompared WHERE belief_id {among()}", (json_list(found),))

@@ -1,0 +1,106 @@
+"""Possible conflicts between active beliefs.
+
+Pairs are found when a belief is written, and kept until one of the two ends.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from ghostpaw_codex._entities.beliefs.belief import Belief
+from ghostpaw_codex._entities.beliefs.queries import get_beliefs
+from ghostpaw_codex._entities.pairs.comparison_queue import (
+    compare_queued,
+)
+from ghostpaw_core import clock
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.paging import Page
+from ghostpaw_core.storage import (
+    among,
+    json_list,
+    page,
+    rows,
+    snapshot,
+)
+from ghostpaw_core.text.differences import Change, word_diff
+
+_COMPARED_PER_LISTING = 1000
+
+_OPEN = f"""codex_conflicts c WHERE {scopes.visible_sql()} AND NOT EXISTS (
+    SELECT 1 FROM codex_dismissals d
+    WHERE d.belief_a = c.belief_a AND d.belief_b = c.belief_b AND hidden_until > :now)"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conflict:
+    """Two active beliefs that may not both be true. `diff` leads from the older to the newer."""
+
+    older: Belief
+    newer: Belief
+    diff: tuple[Change, ...]
+
+
+def list_conflicts(
+    db: sqlite3.Connection,
+    *,
+    compare_pending: bool = True,
+    scope: str | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+    now: datetime | None = None,
+) -> Page[Conflict]:
+    """The possible conflicts that are neither settled nor dismissed, newest first.
+
+    Up to 1,000 beliefs that wait to be compared, as after a large import, are compared first.
+    Without `compare_pending` they aren't, and no model is needed.
+    """
+    if compare_pending:
+        compare_queued(db, _COMPARED_PER_LISTING)
+    now = clock.now(now)
+    params = {"scope": scopes.for_reading(db, scope), "now": clock.to_ms(now)}
+    order = "belief_b DESC, belief_a DESC"
+    with snapshot(db):
+        pairs = page(
+            db, "belief_a, belief_b", _OPEN, params, order_by=order, limit=limit, offset=offset
+        )
+        found = get_beliefs(db, {key for pair in pairs for key in pair}, now)
+    return pairs.map(lambda pair: conflict_between(found[pair[0]], found[pair[1]]))
+
+
+def rivals_of(
+    db: sqlite3.Connection, ids: Iterable[int], scope: str | None, now: datetime
+) -> dict[int, list[int]]:
+    """For each of the beliefs, those that it has an open conflict with."""
+    sql = f"""SELECT belief_a, belief_b FROM {_OPEN} AND belief_a {among(":ids")}
+        UNION ALL SELECT belief_b, belief_a FROM {_OPEN} AND belief_b {among(":ids")}
+        ORDER BY 2 DESC"""
+    rivals: dict[int, list[int]] = {}
+    for own, other in rows(
+        db, sql, {"ids": json_list(ids), "scope": scope, "now": clock.to_ms(now)}
+    ):
+        rivals.setdefault(own, []).append(other)
+    return rivals
+
+
+def agreeing_beliefs(
+    db: sqlite3.Connection, members: Sequence[Belief], claim: str | None, now: datetime
+) -> list[Belief]:
+    """Those of the beliefs that speak for a new claim or, without one, for the first of them."""
+    from ghostpaw_codex._entities.pairs.wording.labels import label_relation
+
+    ids = {member.id for member in members}
+    rivals = rivals_of(db, ids, None, now)
+    if claim is None:
+        return [each for each in members if each.id not in rivals.get(members[0].id, ())]
+    labels = ((each, label_relation(claim, each.claim, is_similar=True)) for each in members)
+    # Of two that conflict, only one that the claim repeats is known to speak for it.
+    return [
+        each
+        for each, label in labels
+        if label == "duplicate" or ids.isdisjoint(rivals.get(each.id, ()))
+    ]
+
+
+def conflict_between(older: Belief, newer: Belief) -> Conflict:
+    return Conflict(older=older, newer=newer, diff=word_diff(older.claim, newer.claim))

@@ -1,0 +1,40 @@
+"""The change that would settle a duplicate or a conflict, where one can be proposed."""
+
+from typing import Literal, NamedTuple
+
+from ghostpaw_codex._entities.beliefs.belief import Belief
+from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation
+
+_GUESSES = ("distilled", "inferred")
+
+
+class Settlement(NamedTuple):
+    """Merge `ended_id` into `kept_id`, or forget it in that one's favour."""
+
+    action: Literal["merge", "forget"]
+    ended_id: int
+    kept_id: int
+
+
+def propose_settlement(
+    relation: Relation, first: Belief | Neighbour, second: Belief | Neighbour
+) -> Settlement | None:
+    """What would settle the pair, if the agent or the user agrees. This changes nothing.
+
+    Duplicates merge into the older one. In a conflict the newer one is kept, unless it is a guess
+    and the older isn't. A global belief is never ended for a project's, as all other projects
+    would lose it. Related beliefs, and a global guess against a project's word, get no proposal.
+    """
+    older, newer = sorted((first, second), key=lambda belief: belief.id)
+    if relation == "duplicate":
+        ended, kept = (newer, older) if may_replace(older, newer) else (older, newer)
+        return Settlement("merge", ended.id, kept.id)
+    for ended, kept in ((older, newer), (newer, older)) if relation != "related" else ():
+        if may_replace(kept, ended) and (ended.source in _GUESSES or kept.source not in _GUESSES):
+            return Settlement("forget", ended.id, kept.id)
+    return None
+
+
+def may_replace(kept: Belief | Neighbour, ended: Belief | Neighbour) -> bool:
+    """Whether every project that sees `ended` sees `kept` too, and so loses nothing."""
+    return kept.scope in (None, ended.scope)

@@ -1,0 +1,1 @@
+"""Telling from their words alone whether two claims agree or conflict."""

@@ -1,0 +1,39 @@
+"""Reading the fields of a JSON record in an imported file."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import Any
+
+from ghostpaw_core import clock, limits
+from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.text import clip
+from ghostpaw_core.transfer import ImportJob
+
+
+def read_time(record: Mapping[str, Any], field: str) -> datetime | None:
+    given = record.get(field)
+    return None if is_blank(given) else clock.start_of(clock.parse(given, field))
+
+
+def check_record(given: object) -> Mapping[str, Any]:
+    if not isinstance(given, dict):
+        raise InvalidInputError("A record must be a JSON object.")
+    return given
+
+
+def read_text(record: Mapping[str, Any], field: str, limit: int = limits.TITLE) -> str:
+    if record.get(field) is None:
+        raise limits.invalid(field, "is missing")
+    return limits.text(record[field], field, limit)
+
+
+def is_blank(given: object) -> bool:
+    return given is None or not str(given).strip()
+
+
+def report_other_fields(
+    job: ImportJob, line: int, record: Mapping[str, Any], known: Collection[str]
+) -> None:
+    for name, value in record.items():
+        if name not in known and value not in (None, "", [], {}, False):
+            job.cannot_map(line, f"The field {clip(name, 60)!r}.")

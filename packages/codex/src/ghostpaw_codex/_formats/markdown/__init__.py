@@ -1,0 +1,1 @@
+"""Markdown memory files, such as `CLAUDE.md`."""

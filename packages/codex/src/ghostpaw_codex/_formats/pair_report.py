@@ -1,0 +1,79 @@
+"""Comparing imported beliefs, and reporting their duplicates and conflicts."""
+
+import sqlite3
+from collections.abc import Mapping
+from contextlib import suppress
+
+from ghostpaw_codex._changes.write_result import compare_after_write
+from ghostpaw_codex._entities.beliefs.queries import get_beliefs
+from ghostpaw_codex._entities.pairs.comparison_queue import compare_queued, count_uncompared
+from ghostpaw_codex._schema import VECTORS
+from ghostpaw_core.embeddings import get_embedder
+from ghostpaw_core.errors import ConflictError, StorageError
+from ghostpaw_core.storage import among, column, json_list
+from ghostpaw_core.text import clip, format_count, one_line
+from ghostpaw_core.text.secrets import mask_secrets
+from ghostpaw_core.transfer import ImportJob, Progress
+from ghostpaw_core.transfer.checkup import fill_vectors
+
+# Each claim is compared with every belief, so without a bound the time would grow by the square.
+MOST_COMPARED = 5_000
+# Small batches are compared thoroughly, and large ones quickly.
+_THOROUGH_UP_TO, _SMALL_BATCH, _LARGE_BATCH = 1_000, 50, 500
+_WORDING = {"possible_conflict": "may conflict with", "duplicate": "seems to repeat"}
+_MOST_REPORTED_EACH = 3
+_QUOTED = 80
+
+
+def compare_after_restore(db: sqlite3.Connection, progress: Progress) -> None:
+    """Look for the conflicts of the beliefs that a restored export or a rebuild has queued."""
+    total, done = min(count_uncompared(db), MOST_COMPARED), 0
+    while done < total and (count := compare_queued(db, _batch_size(total))):
+        done = min(done + count, total)
+        progress("Comparing", done, total)
+
+
+def report_new_pairs(job: ImportJob, lines: Mapping[int, int]) -> None:
+    """Embed the new beliefs and compare them. A busy or full file can no longer fail the import."""
+    if not lines:
+        return
+    with suppress(StorageError, ConflictError):
+        fill_vectors(job.db, VECTORS, get_embedder(), job.progress)
+        _report_pairs(job, lines)
+    sql = f"SELECT belief_id FROM codex_uncompared WHERE belief_id {among()} ORDER BY 1"
+    if waiting := column(job.db, sql, (json_list(lines),)):
+        message = (
+            f"{format_count(len(waiting), 'claim')} from here on "
+            "may have duplicates and conflicts that "
+            "aren't reported. Each review of the conflicts compares more of them."
+        )
+        job.warn(lines[waiting[0]], "not_compared", message)
+
+
+def _report_pairs(job: ImportJob, lines: Mapping[int, int]) -> None:
+    ids = list(lines)[:MOST_COMPARED]
+    size = _batch_size(len(ids))
+    seen: set[frozenset[int]] = set()
+    for start in range(0, len(ids), size):
+        batch = list(get_beliefs(job.db, ids[start : start + size], job.now).values())
+        for belief, near, *_ in compare_after_write(job.db, batch, job.now):
+            for other in [each for each in near if each.relation in _WORDING][:_MOST_REPORTED_EACH]:
+                if (pair := frozenset((belief.id, other.id))) in seen:
+                    continue
+                seen.add(pair)
+                (first, first_claim), (last, last_claim) = sorted(
+                    [(other.id, other.claim), (belief.id, belief.claim)],
+                    key=lambda side: (side[0] in lines, side[0]),
+                )
+                place = f"line {lines[first]}" if first in lines else f"belief {first}"
+                message = f"{_quote(last_claim)} {_WORDING[other.relation]} {place}"
+                job.warn(lines[last], other.relation, f"{message}, {_quote(first_claim)}.")
+        job.progress("Comparing", min(start + size, len(ids)), len(ids))
+
+
+def _batch_size(total: int) -> int:
+    return _SMALL_BATCH if total <= _THOROUGH_UP_TO else _LARGE_BATCH
+
+
+def _quote(claim: str) -> str:
+    return f"“{clip(one_line(mask_secrets(claim)), _QUOTED)}”"

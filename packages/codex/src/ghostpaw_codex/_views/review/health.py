@@ -1,0 +1,157 @@
+"""The state of the whole memory, and where it is heading."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from ghostpaw_codex._entities.beliefs import metrics
+from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, SOURCES, Category
+from ghostpaw_codex._entities.beliefs.metrics import Source, Strength
+from ghostpaw_codex._entities.beliefs.queries import ACTIVE_SQL
+from ghostpaw_codex._views.review.flags import UNSTABLE_SQL
+from ghostpaw_core import clock
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.storage import rows, scalar, snapshot
+
+TREND_DAYS = 30
+HIGH_CERTAINTY = 0.8
+_MOST_REVISED = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class CodexStatus:
+    """Counts of the active beliefs. `integrity` is the share that is strong, and 1 with none."""
+
+    active: int
+    superseded: int
+    forgotten: int
+    integrity: float
+    by_strength: Mapping[Strength, int]
+    by_source: Mapping[Source, int]
+    by_category: Mapping[Category, int]
+    by_evidence: Mapping[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CategoryGrowth:
+    """How many beliefs a category gained in the last 30 days, and in the 30 before."""
+
+    category: Category
+    recent: int
+    before: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepeatedRevision:
+    """An active belief with more than one earlier version."""
+
+    id: int
+    claim: str
+    revisions: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibration:
+    """Of the beliefs held with a certainty of 0.8 or more, how many had to be corrected."""
+
+    high_certainty: int
+    corrected: int
+    correction_rate: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class CodexTrends:
+    growing_categories: tuple[CategoryGrowth, ...]
+    repeated_revisions: tuple[RepeatedRevision, ...]
+    calibration: Calibration
+
+
+def get_status(
+    db: sqlite3.Connection, *, scope: str | None = None, now: datetime | None = None
+) -> CodexStatus:
+    """Count the beliefs by strength, source, category and evidence. This needs no model."""
+    params = _params(db, scope, now)
+    metrics.ensure_sql_math(db)
+    old = metrics.UNCONFIRMED_AND_STALE_SQL
+    grouped = f"""SELECT category, source, evidence, count(*) AS count,
+            sum(iif({old}, 0, {metrics.WEIGHT_SQL} >= {metrics.STRONG_FROM})) AS strong,
+            sum(iif({old}, 1, {metrics.WEIGHT_SQL} < {metrics.FADING_FROM})) AS faint
+        FROM {ACTIVE_SQL} GROUP BY category, source, evidence"""
+    ended = f"""SELECT count(*), count(superseded_by) FROM codex_beliefs
+        WHERE ended_at IS NOT NULL AND {scopes.visible_sql()}"""
+    with snapshot(db):
+        groups = rows(db, grouped, params)
+        [(inactive, superseded)] = rows(db, ended, params)
+    counts: Counter[str] = Counter()
+    for group in groups:
+        evidence = str(group["evidence"]) if group["evidence"] < 3 else "3+"
+        names = ("active", group["category"], group["source"], evidence)
+        counts.update(dict.fromkeys(names, group["count"]))
+        counts.update(strong=group["strong"], faint=group["faint"])
+    active, strong, faint = counts["active"], counts["strong"], counts["faint"]
+    return CodexStatus(
+        active=active,
+        superseded=superseded,
+        forgotten=inactive - superseded,
+        integrity=strong / active if active else 1.0,
+        by_strength={"strong": strong, "fading": active - strong - faint, "faint": faint},
+        by_source={source: counts[source] for source in SOURCES},
+        by_category={category: counts[category] for category in CATEGORIES},
+        by_evidence={evidence: counts[evidence] for evidence in ("1", "2", "3+")},
+    )
+
+
+def get_trends(
+    db: sqlite3.Connection, *, scope: str | None = None, now: datetime | None = None
+) -> CodexTrends:
+    """Which categories grow, which beliefs keep changing, and how well certainty was placed."""
+    params = _params(db, scope, now)
+    with snapshot(db):
+        return CodexTrends(
+            growing_categories=_growing_categories(db, params),
+            repeated_revisions=_repeated_revisions(db, params),
+            calibration=_calibration(db, params),
+        )
+
+
+def _params(db: sqlite3.Connection, scope: str | None, now: datetime | None) -> dict[str, object]:
+    return {"scope": scopes.for_reading(db, scope), "now": clock.to_ms(clock.now(now))}
+
+
+def _growing_categories(
+    db: sqlite3.Connection, params: Mapping[str, object]
+) -> tuple[CategoryGrowth, ...]:
+    span = TREND_DAYS * clock.DAY_MS
+    sql = f"""SELECT category, sum(created_at > :now - {span}) AS recent,
+            sum(created_at <= :now - {span}) AS before
+        FROM {ACTIVE_SQL} AND created_at BETWEEN :now - {2 * span} AND :now
+        GROUP BY category HAVING recent > before ORDER BY recent - before DESC, category"""
+    return tuple(CategoryGrowth(**dict(found)) for found in rows(db, sql, params))
+
+
+def _repeated_revisions(
+    db: sqlite3.Connection, params: Mapping[str, object]
+) -> tuple[RepeatedRevision, ...]:
+    sql = f"""
+        WITH RECURSIVE version (latest, id) AS (
+            SELECT id, id FROM {ACTIVE_SQL} AND {UNSTABLE_SQL}
+            UNION ALL
+            SELECT latest, b.id FROM version JOIN codex_beliefs b ON superseded_by = version.id
+        )
+        SELECT latest AS id, (SELECT claim FROM codex_beliefs WHERE id = latest) AS claim,
+            count(*) - 1 AS revisions
+        FROM version GROUP BY latest ORDER BY revisions DESC, latest DESC LIMIT {_MOST_REVISED}"""
+    return tuple(RepeatedRevision(**dict(found)) for found in rows(db, sql, params))
+
+
+def _calibration(db: sqlite3.Connection, params: Mapping[str, object]) -> Calibration:
+    sure = f"certainty >= {HIGH_CERTAINTY}"
+    sql = f"""SELECT count(*), count(*) FILTER (WHERE EXISTS (
+            SELECT 1 FROM codex_events WHERE belief_id = b.id AND action = 'corrected'))
+        FROM codex_beliefs b WHERE ended_at IS NOT NULL AND {scopes.visible_sql()} AND {sure}"""
+    [(ended, corrected)] = rows(db, sql, params)
+    held = ended + scalar(db, f"SELECT count(*) FROM {ACTIVE_SQL} AND {sure}", params)
+    rate = corrected / held if held else 0.0
+    return Calibration(high_certainty=held, corrected=corrected, correction_rate=rate)
