@@ -4,7 +4,7 @@ import re
 import pytest
 
 from ghostpaw_souls import _brief, ether, read, write
-from ghostpaw_souls._cli.ether import _register_wanted_defaults
+from ghostpaw_souls._cli.ether_commands import _register_wanted_defaults
 from tests.souls.catalogues import ROWS, as_csv
 from tests.souls.support import FORMATTING, add_traits
 from tests.support import run_cli

@@ -1,14 +1,6 @@
-from contextlib import closing
-
 import pytest
 
 import ghostpaw_souls
-
-
-@pytest.fixture
-def db():
-    with closing(ghostpaw_souls.connect()) as connection:
-        yield connection
 
 
 @pytest.fixture

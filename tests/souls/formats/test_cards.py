@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ghostpaw_core.transfer import Source
 from ghostpaw_souls import InvalidInputError, read
 from ghostpaw_souls._formats import png
-from tests.souls.formats.support import records, texts
+from tests.souls.exports import records, texts
 
 V1 = {
     "name": "Mira",
@@ -151,10 +151,10 @@ def test_a_picture_without_a_whole_card_is_refused_with_the_cause(load, content,
 def test_a_damaged_picture_gives_its_card_or_is_refused(kind, at, noise):
     whole = picture(text_chunk(b"chara", V1, kind))
     with suppress(InvalidInputError):
-        found = png.card_in(Source("a.png", whole[:at] + noise + whole[at + 3 :]))
+        found = png.extract_card(Source("a.png", whole[:at] + noise + whole[at + 3 :]))
         assert json.loads(found.text) == V1
     with suppress(InvalidInputError):
-        assert png.card_in(Source("a.png", picture(chunk(kind, b"ccv3\0" + noise)))).data
+        assert png.extract_card(Source("a.png", picture(chunk(kind, b"ccv3\0" + noise)))).data
 
 
 @pytest.mark.parametrize(

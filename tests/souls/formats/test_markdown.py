@@ -10,7 +10,7 @@ import ghostpaw_souls
 from ghostpaw_core.transfer import Source
 from ghostpaw_souls import ClarificationError, InvalidInputError, export, read, write
 from ghostpaw_souls._formats import markdown
-from tests.souls.formats.support import import_text, records, texts
+from tests.souls.exports import import_text, records, texts
 from tests.support import exported, run_cli
 
 ESSENCE = "I look for the **purpose** first.\n\n## Boundaries\n\n- No `git push --force`"
@@ -180,7 +180,7 @@ YAML_PIECES = [
 @given(st.lists(st.sampled_from(YAML_PIECES), max_size=12).map("".join))
 def test_any_front_matter_is_read_or_refused(noise):
     with suppress(InvalidInputError):
-        draft = markdown.parse(Source("a.md", f"---\nname: {noise}\n---\nText".encode()))
+        draft = markdown.parse_prompt(Source("a.md", f"---\nname: {noise}\n---\nText".encode()))
         assert draft.essence.endswith("Text")
         assert "\n" not in draft.name + draft.description
 

@@ -24,6 +24,11 @@ if TYPE_CHECKING:
     from ghostpaw_core.transfer import Diagnosis, ImportReport
     from ghostpaw_core.transfer.backups import Restored
     from ghostpaw_souls import ether, read, skills, soul, tools, write
+    from ghostpaw_souls._changes.erasure import Erasure
+    from ghostpaw_souls._changes.gate.evidence_check import NotReadyError
+    from ghostpaw_souls._changes.lifecycle import FoundingTrait
+    from ghostpaw_souls._changes.maintenance import Maintenance
+    from ghostpaw_souls._changes.observing import Deposit
     from ghostpaw_souls._database import (
         connect,
         init_souls_tables,
@@ -43,21 +48,19 @@ if TYPE_CHECKING:
         restore_backup,
         sync,
     )
-    from ghostpaw_souls._evidence.gate import NotReadyError
-    from ghostpaw_souls._evidence.observing import Deposit, Erasure, Maintenance, Observation
-    from ghostpaw_souls._evidence.profile import SoulProfile
-    from ghostpaw_souls._evidence.readiness import Readiness
-    from ghostpaw_souls._evidence.search import SearchHit
-    from ghostpaw_souls._evidence.shards import Shard
-    from ghostpaw_souls._identity.levels import Level
-    from ghostpaw_souls._identity.lifecycle import FoundingTrait
-    from ghostpaw_souls._identity.plans import Consolidation, LevelUpPlan, PlanValidation
-    from ghostpaw_souls._identity.rendering import Rendering
-    from ghostpaw_souls._identity.roster import Soul
-    from ghostpaw_souls._identity.traits import Trait
-    from ghostpaw_souls._identity.versions import Version
-    from ghostpaw_souls._report.evidence_report import EvidenceReport
-    from ghostpaw_souls._report.records import Lapses, Theme, TraitSignal, Velocity
+    from ghostpaw_souls._entities.levels.level import Level
+    from ghostpaw_souls._entities.levels.plans import Consolidation, LevelUpPlan, PlanValidation
+    from ghostpaw_souls._entities.shards.observation import Observation
+    from ghostpaw_souls._entities.shards.shard import Shard
+    from ghostpaw_souls._entities.souls.soul_record import Soul
+    from ghostpaw_souls._entities.themes.readiness import Readiness
+    from ghostpaw_souls._entities.traits.trait import Trait
+    from ghostpaw_souls._entities.versions.rendering import Rendering
+    from ghostpaw_souls._entities.versions.version import Version
+    from ghostpaw_souls._views.profile import SoulProfile
+    from ghostpaw_souls._views.report.evidence_report import EvidenceReport
+    from ghostpaw_souls._views.report.findings import Lapses, Theme, TraitSignal, Velocity
+    from ghostpaw_souls._views.search import SearchHit
 else:
     __getattr__, __dir__ = _lazy.lazy_exports(__name__)
 

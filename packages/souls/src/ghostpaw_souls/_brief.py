@@ -10,11 +10,15 @@ from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.storage import uids
 from ghostpaw_core.text import clip, format_count, one_line
 from ghostpaw_core.text.secrets import mask_secrets
-from ghostpaw_souls._evidence.readiness import weigh_quickly
-from ghostpaw_souls._identity.choices import SOUL_VARIABLE, get_soul_in_use, sole_identity
-from ghostpaw_souls._identity.rendering import fit_soul
-from ghostpaw_souls._identity.roster import Soul, get_soul, list_souls, short_name
-from ghostpaw_souls._identity.versions import identity_of
+from ghostpaw_souls._entities.souls.choices import (
+    SOUL_VARIABLE,
+    find_only_main_soul,
+    get_soul_in_use,
+)
+from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul, list_souls, short_name
+from ghostpaw_souls._entities.themes.readiness import assess_from_cache
+from ghostpaw_souls._entities.versions.rendering import fit_soul
+from ghostpaw_souls._entities.versions.version import load_identity
 
 BRIEF_CHARS = 9_000
 
@@ -35,14 +39,17 @@ def brief(db: sqlite3.Connection, max_chars: int, soul_name: str | None = None) 
             return _identity(db, get_soul(db, configured), max_chars)
         except NotFoundError as error:
             return _roster(db, f"{SOUL_VARIABLE}: {error.message} The active souls", max_chars)
-    if soul := get_soul_in_use(db) or sole_identity(db):
+    if soul := get_soul_in_use(db) or find_only_main_soul(db):
         return _identity(db, soul, max_chars)
     heading = f"Choose one with the command `use NAME`, --soul or {SOUL_VARIABLE}"
     return _roster(db, heading, max_chars)
 
 
 def _identity(db: sqlite3.Connection, soul: Soul, max_chars: int) -> str:
-    parts = {"soul": [soul.id], "trait": [each.id for each in identity_of(db, soul).active_traits]}
+    parts = {
+        "soul": [soul.id],
+        "trait": [each.id for each in load_identity(db, soul).active_traits],
+    }
     authors = {
         name for kind, ids in parts.items() for name in uids.authors_of(db, kind, ids).values()
     }
@@ -65,7 +72,7 @@ def _prompt(db: sqlite3.Connection, soul: Soul, max_chars: int) -> str:
 
 def _ready_note(db: sqlite3.Connection, soul: Soul) -> str:
     """A theme that a trait already cites whole calls for nothing more."""
-    for theme in weigh_quickly(db, soul, clock.now()).open_themes:
+    for theme in assess_from_cache(db, soul, clock.now()).open_themes:
         if uncited := [shard for shard in theme if shard.cited_by is None]:
             example = clip(one_line(mask_secrets(uncited[-1].content)), _EXAMPLE_CHARS)
             return (

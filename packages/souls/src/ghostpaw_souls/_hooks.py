@@ -10,16 +10,20 @@ from ghostpaw_core.errors import InvalidInputError, NotFoundError
 from ghostpaw_core.hooks.dispatch import HookContext, Hooks
 from ghostpaw_core.text import one_line
 from ghostpaw_souls import _brief
-from ghostpaw_souls._database import SCHEMA, staleness
-from ghostpaw_souls._identity.choices import SOUL_VARIABLE, get_soul_in_use, sole_identity
-from ghostpaw_souls._identity.roster import Soul, get_soul, get_soul_by_name, short_name
-from ghostpaw_souls._identity.traits import list_traits
+from ghostpaw_souls._database import SCHEMA, stale_sync_note
+from ghostpaw_souls._entities.souls.choices import (
+    SOUL_VARIABLE,
+    find_only_main_soul,
+    get_soul_in_use,
+)
+from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul, get_soul_by_name, short_name
+from ghostpaw_souls._entities.traits.trait import list_traits
 
 _TRAITS_CHARS = 6_000
 
 
 def _whole_brief(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
-    return with_notes(lambda room: _brief.brief(db, room), [staleness(db)], max_chars)
+    return with_notes(lambda room: _brief.brief(db, room), [stale_sync_note(db)], max_chars)
 
 
 def _on_prompt(moment: HookContext) -> str:
@@ -56,7 +60,7 @@ def _own_soul(db: sqlite3.Connection) -> Soul | None:
     """The one that the brief gives."""
     with suppress(NotFoundError):
         named = os.environ.get(SOUL_VARIABLE, "").strip()
-        return get_soul(db, named) if named else get_soul_in_use(db) or sole_identity(db)
+        return get_soul(db, named) if named else get_soul_in_use(db) or find_only_main_soul(db)
     return None
 
 

@@ -1,32 +1,30 @@
 """Everything that reads a souls file. Wherever a soul's id is taken, so is its name."""
 
-from ghostpaw_souls._evidence.profile import get_soul_profile
-from ghostpaw_souls._evidence.readiness import crystallization_readiness
-from ghostpaw_souls._evidence.search import search_souls
-from ghostpaw_souls._evidence.shards import (
+from ghostpaw_souls._entities.levels.level import get_level_history
+from ghostpaw_souls._entities.levels.plans import validate_level_up_plan
+from ghostpaw_souls._entities.shards.counts import (
     count_sealed_shards,
-    get_shard,
-    list_shards,
     pending_shard_count,
-    search_shards,
     shard_counts_by_source,
     shard_counts_by_tag,
     shard_counts_per_soul,
 )
-from ghostpaw_souls._identity.choices import get_soul_in_use
-from ghostpaw_souls._identity.levels import get_level_history
-from ghostpaw_souls._identity.plans import validate_level_up_plan
-from ghostpaw_souls._identity.rendering import diff_versions, fit_soul, render_soul
-from ghostpaw_souls._identity.roster import (
+from ghostpaw_souls._entities.shards.shard import get_shard, list_shards, search_shards
+from ghostpaw_souls._entities.souls.choices import get_soul_in_use
+from ghostpaw_souls._entities.souls.soul_record import (
     get_soul,
     get_soul_by_name,
     get_trait_limit,
     list_dormant_souls,
     list_souls,
 )
-from ghostpaw_souls._identity.traits import count_active_traits, get_trait, list_traits
-from ghostpaw_souls._identity.versions import list_versions
-from ghostpaw_souls._report import format_evidence
+from ghostpaw_souls._entities.themes.readiness import crystallization_readiness
+from ghostpaw_souls._entities.traits.trait import count_active_traits, get_trait, list_traits
+from ghostpaw_souls._entities.versions.rendering import diff_versions, fit_soul, render_soul
+from ghostpaw_souls._entities.versions.version import list_versions
+from ghostpaw_souls._views.profile import get_soul_profile
+from ghostpaw_souls._views.report import format_evidence
+from ghostpaw_souls._views.search import search_souls
 
 __all__ = [
     "count_active_traits",

@@ -1,32 +1,20 @@
 """Everything that changes a souls file. Each call is atomic, and none enforces the gate."""
 
-from ghostpaw_souls._evidence.citing import set_stance, uncite_shard
-from ghostpaw_souls._evidence.observing import (
-    delete_shard,
-    delete_shards,
-    drop_shard,
-    drop_shards,
-    fade_exhausted_shards,
-    reveal_shards,
-    run_maintenance,
-)
-from ghostpaw_souls._identity.choices import use_soul
-from ghostpaw_souls._identity.levels import level_up
-from ghostpaw_souls._identity.lifecycle import (
-    awaken_soul,
-    create_soul,
-    retire_soul,
-    stamp_attuned,
-    update_soul,
-)
-from ghostpaw_souls._identity.rollback import restore_version, revert_level_up
-from ghostpaw_souls._identity.traits import (
+from ghostpaw_souls._changes.attunement import stamp_attuned
+from ghostpaw_souls._changes.citing import cite_shard, set_stance, uncite_shard
+from ghostpaw_souls._changes.erasure import delete_shard, delete_shards
+from ghostpaw_souls._changes.levelling import level_up
+from ghostpaw_souls._changes.lifecycle import awaken_soul, create_soul, retire_soul, update_soul
+from ghostpaw_souls._changes.maintenance import fade_exhausted_shards, run_maintenance
+from ghostpaw_souls._changes.observing import drop_shard, drop_shards, reveal_shards
+from ghostpaw_souls._changes.rollback import restore_version, revert_level_up
+from ghostpaw_souls._changes.trait_edits import (
     add_trait,
-    cite_shard,
     reactivate_trait,
     revert_trait,
     revise_trait,
 )
+from ghostpaw_souls._entities.souls.choices import use_soul
 
 __all__ = [
     "add_trait",

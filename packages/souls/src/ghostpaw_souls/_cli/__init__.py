@@ -1,8 +1,8 @@
 """The commands for people."""
 
-from ghostpaw_souls._cli import ether
-from ghostpaw_souls._cli.souls import cli
+from ghostpaw_souls._cli import ether_commands
+from ghostpaw_souls._cli.soul_commands import cli
 
 __all__ = ["cli"]
 
-cli.app.add_typer(ether.app, name="ether")
+cli.app.add_typer(ether_commands.app, name="ether")

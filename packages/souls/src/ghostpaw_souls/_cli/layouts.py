@@ -13,10 +13,10 @@ from rich.text import Text
 from ghostpaw_core.cli.terminal import console, plain
 from ghostpaw_core.text import camel_case, clip, format_count, printable
 from ghostpaw_core.tools.envelope import Json
-from ghostpaw_souls._identity.roster import Soul
-from ghostpaw_souls._identity.traits import Trait
-from ghostpaw_souls._report.advice import bearing_in_words, lapses_in_words
-from ghostpaw_souls._report.records import Lapses
+from ghostpaw_souls._entities.souls.soul_record import Soul
+from ghostpaw_souls._entities.traits.trait import Trait
+from ghostpaw_souls._views.report.advice import describe_lapses, describe_role
+from ghostpaw_souls._views.report.findings import Lapses
 from ghostpaw_souls.ether import Entry
 
 _SHEET_WIDTH = 100
@@ -27,7 +27,7 @@ _RELATION_STYLES = {"novel": "cyan", "reinforcing": "green", "contradicting": "r
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def roster(data: Json) -> None:
+def print_roster(data: Json) -> None:
     table = _table(
         _number("id"),
         _words("name", "bold"),
@@ -51,7 +51,7 @@ def roster(data: Json) -> None:
     _print_page(table, data, "No souls here. `create` founds one, and so does `ether manifest`.")
 
 
-def sheet(soul: Soul, traits: Sequence[Trait], profile: Json, evidence: Json) -> None:
+def print_sheet(soul: Soul, traits: Sequence[Trait], profile: Json, evidence: Json) -> None:
     essence = Text(printable(clip(soul.essence, _ESSENCE_CHARS)))
     if len(soul.essence) > _ESSENCE_CHARS:
         essence.append(f"\n`render` prints all {len(soul.essence):,} characters.", "dim")
@@ -83,7 +83,7 @@ def sheet(soul: Soul, traits: Sequence[Trait], profile: Json, evidence: Json) ->
     console().print(panel)
 
 
-def history(data: Json) -> None:
+def print_history(data: Json) -> None:
     table = _table(_number("version"), _number("level"), Column("when", style="dim", no_wrap=True))
     table.add_column("change", overflow="fold")
     for row in data["items"]:
@@ -93,12 +93,12 @@ def history(data: Json) -> None:
     _print_page(table, data, "No versions here.")
 
 
-def diff(data: Json) -> None:
+def print_diff(data: Json) -> None:
     for line in printable(data["diff"]).split("\n"):
         console().print(Text(line, _DIFF_STYLES.get(line[:1], "")), soft_wrap=True)
 
 
-def entries(data: Json) -> None:
+def print_entries(data: Json) -> None:
     table = _table(_number("id"), _words("name", "bold"), _number("size"), _words("about", "dim"))
     for row in data["items"]:
         size, about = f"{row['chars']:,}", plain(clip(row["description"], 100))
@@ -106,7 +106,7 @@ def entries(data: Json) -> None:
     _print_page(table, data, "No prompt matches.")
 
 
-def entry_heading(entry: Entry) -> None:
+def print_entry_heading(entry: Entry) -> None:
     facts = ", ".join(filter(None, [f"entry {entry.id}", entry.source_id, entry.category]))
     console().print(Text.assemble(plain(entry.name, "bold"), "  ", plain(facts, "dim")))
     if entry.description:
@@ -114,7 +114,7 @@ def entry_heading(entry: Entry) -> None:
     console().print()
 
 
-def sources(data: Json) -> None:
+def print_sources(data: Json) -> None:
     table = _table(
         _words("id", "bold"), _number("entries"), _words("refreshed"), _words("location")
     )
@@ -126,12 +126,12 @@ def sources(data: Json) -> None:
     _print_page(table, data, "No sources. `ether refresh` adds the two public catalogues.")
 
 
-def lines(texts: Iterable[str]) -> None:
+def print_lines(texts: Iterable[str]) -> None:
     for text in texts:
         console().print(plain(text))
 
 
-def working(label: str) -> AbstractContextManager[object]:
+def show_spinner(label: str) -> AbstractContextManager[object]:
     """A spinner on standard error, if that is a terminal."""
     return console(stderr=True).status(label)
 
@@ -168,7 +168,7 @@ def _traits(traits: Sequence[Trait], stale: set[int], lapses: dict[int, Json]) -
         if seen := lapses.get(trait.id):
             given: Json = {each.name: seen.get(camel_case(each.name)) for each in fields(Lapses)}
             record = Lapses(**given)
-            wording.append(f"\n{lapses_in_words(record)}", "yellow")
+            wording.append(f"\n{describe_lapses(record)}", "yellow")
         flag = Text("\nstale" if trait.id in stale else "", "yellow")
         grid.add_row(str(trait.id), wording, Text.assemble(cited, flag))
     return grid
@@ -178,7 +178,7 @@ def _themes(clusters: Sequence[Json]) -> Table:
     grid = Table.grid(_number(""), Column(ratio=1), padding=(0, 2), expand=True)
     for theme in clusters[:_THEMES_SHOWN]:
         relation = theme["relation"]
-        bearing = bearing_in_words(theme.get("role"), theme.get("traitId"))
+        bearing = describe_role(theme.get("role"), theme.get("traitId"))
         shards = format_count(theme.get("size", len(theme["shardIds"])), "shard")
         facts = f", {shards} from {format_count(theme['sourceCount'], 'source')}"
         example = plain(theme["examples"][0])

@@ -13,7 +13,7 @@ from ghostpaw_core.sync import settings
 from ghostpaw_souls._schema import INDEXES, MIGRATIONS, npm_tables
 from ghostpaw_souls._schema.tables import TABLES
 
-_NPM_TABLES = NpmTables(npm_tables.TABLES, lazy_function("ghostpaw_souls._formats.npm", "adopt"))
+_NPM_TABLES = NpmTables(npm_tables.TABLES, lazy_function("ghostpaw_souls._database.npm", "adopt"))
 _POST_MIGRATION_STEPS = (
     registry.scope_triggers("souls_choices"),
     tracking_triggers(TABLES),
@@ -29,7 +29,7 @@ rename_project = PROJECTS.rename_project
 merge_projects = PROJECTS.merge_projects
 
 
-def staleness(db: sqlite3.Connection) -> str | None:
+def stale_sync_note(db: sqlite3.Connection) -> str | None:
     return settings.describe_stale_places(db, SCHEMA.product, clock.now())
 
 

@@ -5,17 +5,18 @@ from ghostpaw_core.sync.service import Sync
 from ghostpaw_core.transfer import Reader, Transfer
 from ghostpaw_core.transfer.source import MARKDOWN_BYTES
 from ghostpaw_souls._database import SCHEMA
-from ghostpaw_souls._evidence.readiness import weigh_all_anew
-from ghostpaw_souls._formats import cards, markdown, merge_rules, writing
-from ghostpaw_souls._formats.integrity import derive_name_keys, violations
+from ghostpaw_souls._entities.themes.readiness import assess_all_souls
+from ghostpaw_souls._formats import cards, markdown, prompt_export
+from ghostpaw_souls._merging import rules
+from ghostpaw_souls._merging.integrity import derive_name_keys, find_violations
 from ghostpaw_souls._schema import SHARD_VECTORS
 from ghostpaw_souls._schema.tables import TABLES
 
 
 def _embedder() -> Embedder:
-    from ghostpaw_souls._evidence.meaning import gist_embedder
+    from ghostpaw_souls._entities.themes.vectors import get_subject_embedder
 
-    return gist_embedder()
+    return get_subject_embedder()
 
 
 TRANSFER = Transfer(
@@ -25,14 +26,14 @@ TRANSFER = Transfer(
         "character-card": Reader(cards.recognizes, cards.load),
         "markdown": Reader(markdown.recognizes, markdown.load, MARKDOWN_BYTES),
     },
-    writers={"markdown": writing.prompt, "subagent": writing.subagent},
+    writers={"markdown": prompt_export.write_prompt, "subagent": prompt_export.write_subagent},
     vectors=(SHARD_VECTORS,),
     embedder=_embedder,
     derive=derive_name_keys,
-    finish=lambda db, progress: weigh_all_anew(db),
-    rules=merge_rules.SoulsRules,
-    project_records=merge_rules.project_records,
-    violations=violations,
+    finish=lambda db, progress: assess_all_souls(db),
+    rules=rules.SoulsRules,
+    project_records=rules.project_records,
+    violations=find_violations,
 )
 
 SYNC = Sync(TRANSFER, named_kind="soul")

@@ -8,8 +8,8 @@ from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import ImportJob, Source
 from ghostpaw_souls._formats import png
-from ghostpaw_souls._formats.founding import Draft, found_souls
 from ghostpaw_souls._formats.macros import Macros
+from ghostpaw_souls._formats.soul_import import ParsedSoul, import_souls
 
 # The fields that make the essence, in its order, and what leads each in.
 _ESSENCE = {
@@ -43,17 +43,19 @@ def load(job: ImportJob) -> None:
             f"{job.source.name} is a WebP, JPEG or ZIP file, from which no card is read.",
             recovery="Save the card as PNG or JSON.",
         )
-    source = png.card_in(job.source) if job.source.data.startswith(png.SIGNATURE) else job.source
+    source = (
+        png.extract_card(job.source) if job.source.data.startswith(png.SIGNATURE) else job.source
+    )
     drafts = []
     for line, card in source.records():
         with job.at(line):
             if not isinstance(card, dict):
                 raise InvalidInputError("A character card must be a JSON object.")
             drafts.append(_draft(job, line, _fields(_lowered(card))))
-    found_souls(job, drafts)
+    import_souls(job, drafts)
 
 
-def _draft(job: ImportJob, line: int, fields: dict[str, Any]) -> Draft:
+def _draft(job: ImportJob, line: int, fields: dict[str, Any]) -> ParsedSoul:
     name = one_line(limits.text(fields.pop("name", None) or "", "name", limits.TITLE))
     macros = Macros(
         one_line(_text(fields.pop("nickname", None), "nickname"))[: limits.TITLE] or name
@@ -62,13 +64,13 @@ def _draft(job: ImportJob, line: int, fields: dict[str, Any]) -> Draft:
     essence = "\n\n".join(_ESSENCE[key] + text for key, text in texts.items() if text)
     if not essence:
         raise InvalidInputError(f"The card has no text in any of {', '.join(_ESSENCE)}.")
-    if macros.drawn:
+    if macros.draw_count:
         drawn = "A soul's prompt stays the same, so each random, pick and roll was drawn once."
         job.warn(line, "drawn_once", drawn)
     for key, value in fields.items():
         if value and key not in _WRAPPING:
             job.cannot_map(line, f"The card's {clip(key, 60)} is no part of the prompt.")
-    return Draft(line, name, "", essence, {})
+    return ParsedSoul(line, name, "", essence, {})
 
 
 def _fields(card: dict[str, Any]) -> dict[str, Any]:

@@ -14,11 +14,11 @@ _EVENTS = 8
 
 
 class FrontMatter(NamedTuple):
-    """`others` are the fields beside the name and the description."""
+    """`other_fields` are the fields beside the name and the description."""
 
     name: str
     description: str
-    others: list[Field]
+    other_fields: list[Field]
     is_subagent: bool
 
 

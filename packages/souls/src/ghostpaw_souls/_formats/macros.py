@@ -13,14 +13,14 @@ _DEEPEST = 16
 
 
 class Macros:
-    """Expands one card's texts. `drawn` counts the values that were left to chance.
+    """Expands one card's texts. `draw_count` counts the values that were left to chance.
 
     They are drawn from the macro's own text, so the same card always gives the same soul.
     """
 
     def __init__(self, name: str) -> None:
         self._names = {"char": name, "bot": name, "user": "the user"}
-        self.drawn = 0
+        self.draw_count = 0
 
     def expand(self, text: str) -> str:
         """Inner macros come first. An unknown or unclosed one stays as it is written."""
@@ -57,5 +57,5 @@ class Macros:
         return None if argument else self._names.get(name)
 
     def _draw(self, macro: str, choices: int) -> int:
-        self.drawn += 1
-        return crc32(f"{self.drawn} {macro}".encode()) % choices
+        self.draw_count += 1
+        return crc32(f"{self.draw_count} {macro}".encode()) % choices

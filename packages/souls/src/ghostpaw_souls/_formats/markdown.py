@@ -10,9 +10,10 @@ from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.text.words import fold
 from ghostpaw_core.transfer import ImportJob, Source
 from ghostpaw_core.transfer.front_matter import split_front_matter
-from ghostpaw_souls._formats.founding import Draft, found_souls
+from ghostpaw_souls._changes.lifecycle import FoundingTrait
+from ghostpaw_souls._entities.souls.soul_fields import DESCRIPTION_CHARS, MAX_TRAIT_LIMIT
 from ghostpaw_souls._formats.front_matter import read_front_matter
-from ghostpaw_souls._identity.lifecycle import DESCRIPTION_CHARS, MAX_TRAIT_LIMIT, FoundingTrait
+from ghostpaw_souls._formats.soul_import import ParsedSoul, import_souls
 
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode as Node
@@ -46,17 +47,17 @@ def recognizes(source: Source) -> bool:
 
 
 def load(job: ImportJob) -> None:
-    draft = parse(job.source)
+    draft = parse_prompt(job.source)
     if draft.label:
         unnamed = f"Its heading is a label, so the soul is named {draft.name}. You can rename it."
         job.warn(draft.line, "name_guessed", unnamed)
     for field in () if draft.is_subagent else draft.front_matter:
         unmapped = f"The front matter's {clip(field.key, 60)} is no part of the prompt."
         job.cannot_map(field.line, unmapped)
-    found_souls(job, [draft])
+    import_souls(job, [draft])
 
 
-def parse(source: Source) -> Draft:
+def parse_prompt(source: Source) -> ParsedSoul:
     # Parsing takes hundreds of times a list's size, so what can't fit is refused before it.
     size, lines = len(source.text), source.text.count("\n")
     if size > _LONGEST_FILE or (size > _LONGEST_PROSE and lines > _MOST_LINES):
@@ -67,25 +68,25 @@ def parse(source: Source) -> Draft:
     return draft._replace(front_matter=others, is_subagent=is_subagent)
 
 
-def agent_name(name: str) -> str:
+def subagent_name(name: str) -> str:
     """A subagent's name may have only small ASCII letters, digits and hyphens."""
     spelled = "-".join(re.findall("[a-z0-9]+", fold(name)))[:64].rstrip("-")
     return spelled or f"soul-{crc32(one_line(name).encode()):08x}"
 
 
-def stock_description(name: str) -> str:
+def default_description(name: str) -> str:
     """A subagent must have a description, and a soul need not."""
     return f"Use it when asked for {one_line(name)}."
 
 
-def _read_marked(source: Source, body: str) -> Draft | None:
+def _read_marked(source: Source, body: str) -> ParsedSoul | None:
     """Our own output with its essence marked, in which nothing has to be guessed."""
     found = _MARKED.fullmatch(body)
     if not found:
         return None
     items = (found["traits"] or "").split("\n- ")[1:]
     first_item = body.count("\n", 0, found.start("traits")) + 2
-    return Draft(
+    return ParsedSoul(
         body.count("\n", 0, found.start("name")) + 1,
         found["name"].strip(),
         (found["description"] or "").strip(),
@@ -94,7 +95,7 @@ def _read_marked(source: Source, body: str) -> Draft | None:
     )
 
 
-def _read_unmarked(source: Source, body: str, name: str, description: str) -> Draft:
+def _read_unmarked(source: Source, body: str, name: str, description: str) -> ParsedSoul:
     """`name` and `description` are the front matter's, which a title may spell out."""
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
@@ -113,9 +114,9 @@ def _read_unmarked(source: Source, body: str, name: str, description: str) -> Dr
     if not name and title and (_NO_NAME.fullmatch(title) or _FILE_LABEL.match(title)):
         label, start = title, _span(blocks.pop(0))[1]
         name = _name_under_label(label, body)
-    elif title and (not name or name == agent_name(title) or fold(name) == fold(title)):
+    elif title and (not name or name == subagent_name(title) or fold(name) == fold(title)):
         name, start = title, _span(blocks.pop(0))[1]
-        description = "" if description == stock_description(name) else description
+        description = "" if description == default_description(name) else description
     traits = _traits(source, *blocks[-2:]) if len(blocks) > 2 else {}
     if traits:
         end, blocks = _span(blocks[-2])[0], blocks[:-2]
@@ -126,7 +127,7 @@ def _read_unmarked(source: Source, body: str, name: str, description: str) -> Dr
     if not essence:
         raise source.error(first_line, "There is no prompt here to be the soul's essence.")
     name = name or one_line(Path(source.name).stem)
-    return Draft(first_line, name, description, essence, traits, label)
+    return ParsedSoul(first_line, name, description, essence, traits, label)
 
 
 def _name_under_label(label: str, body: str) -> str:

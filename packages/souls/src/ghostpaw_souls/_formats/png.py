@@ -19,7 +19,7 @@ _CHECKSUM_BYTES = 4
 _DAMAGED = "Download the picture again, or import the card as JSON."
 
 
-def card_in(source: Source) -> Source:
+def extract_card(source: Source) -> Source:
     """The card's JSON, as a file of its own."""
     cards = {}
     for kind, body, checksum in _text_chunks(source.data):

@@ -10,12 +10,12 @@ from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.storage.queries import columns_of, has_columns
 
 TABLES = {"souls": ("id", "name", "essence"), "soul_traits": ("id", "soul_id", "principle")}
-Row = dict[str, Any]
+NpmRow = dict[str, Any]
 BLANK = "(blank)"
 _ERASED = "(erased)"
 
 
-def erase_originals(db: sqlite3.Connection, shard_ids: list[int]) -> None:
+def erase_npm_shards(db: sqlite3.Connection, shard_ids: list[int]) -> None:
     """Take shards that are about to be erased out of the npm package's tables too.
 
     Their rows are blanked and stay, as tables of that package's later versions may refer to them.
@@ -25,7 +25,7 @@ def erase_originals(db: sqlite3.Connection, shard_ids: list[int]) -> None:
     sql = f"SELECT id, content FROM souls_shards WHERE id {storage.among()}"
     ours = {row[0]: row[1] for row in storage.rows(db, sql, (storage.json_list(shard_ids),))}
     # If that package went on writing, one of its ids may stand for another shard than ours.
-    for old in original_rows(db, "soul_shards"):
+    for old in read_npm_rows(db, "soul_shards"):
         if old["id"] in ours and ours[old["id"]] == (old["content"] or BLANK):
             storage.update(db, "soul_shards", old["id"], content=_ERASED, source=_ERASED)
             if columns_of(db, "shard_tags"):
@@ -34,7 +34,7 @@ def erase_originals(db: sqlite3.Connection, shard_ids: list[int]) -> None:
         storage.execute(db, "INSERT INTO shard_fts (shard_fts) VALUES ('rebuild')")
 
 
-def original_rows(db: sqlite3.Connection, table: str) -> list[Row]:
+def read_npm_rows(db: sqlite3.Connection, table: str) -> list[NpmRow]:
     """A table's rows, with values that we can store. A missing column reads as None."""
     names = columns_of(db, table)
     if not names:
@@ -46,7 +46,7 @@ def original_rows(db: sqlite3.Connection, table: str) -> list[Row]:
     now = clock.to_ms(clock.now())
     found = []
     for stored in storage.rows(db, f"SELECT {values} FROM {table}{order}"):
-        row: Row = defaultdict(lambda: None, zip(names, map(_value, names, stored), strict=True))
+        row: NpmRow = defaultdict(lambda: None, zip(names, map(_value, names, stored), strict=True))
         for name, default in (("created_at", "updated_at"), ("updated_at", "created_at")):
             row[name] = next(at for at in (row[name], row[default], now) if at is not None)
         found.append(row)

@@ -1,7 +1,13 @@
 """The pages of `ghostpaw-souls ui`."""
 
-from ghostpaw_souls._web import catalogue, history, roster, sheet, workshop
+from ghostpaw_souls._web import (
+    editing_pages,
+    ether_pages,
+    history_pages,
+    overview_pages,
+    sheet_pages,
+)
 from ghostpaw_souls._web.site import site
 
 # Importing a module of views registers its pages.
-__all__ = ["catalogue", "history", "roster", "sheet", "site", "workshop"]
+__all__ = ["editing_pages", "ether_pages", "history_pages", "overview_pages", "sheet_pages", "site"]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ghostpaw_core import storage
 from ghostpaw_souls import ether, read, write
-from ghostpaw_souls._evidence.gate import Change, approach, gate
-from ghostpaw_souls._identity.plans import Consolidation, LevelUpPlan
+from ghostpaw_souls._changes.gate.evidence_check import ProposedChange, check_evidence, enforce_gate
+from ghostpaw_souls._entities.levels.plans import Consolidation, LevelUpPlan
 from ghostpaw_souls.soul import souls_soul
 
 # How many days ago, through which source, and what was seen.
@@ -155,7 +155,9 @@ def _seasoned_reviewer(life: _Life) -> None:
         promoted=why,
         reason="giving reasons had become second nature",
     )
-    with gate(life.db, approach(life.db, life.id, Change(), life.ago(55)), force=True):
+    with enforce_gate(
+        life.db, check_evidence(life.db, life.id, ProposedChange(), life.ago(55)), force=True
+    ):
         hasty = life.learn(55, "Reject any change over 200 lines.", "Asked for after a bad week.")
     write.revert_trait(life.db, hasty, reason="it blocked a plain rename", now=life.ago(51))
     small = life.learn(44, "Approve small changes quickly.", "One-line fixes waited for two days.")

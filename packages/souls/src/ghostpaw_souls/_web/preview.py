@@ -6,8 +6,8 @@ from ghostpaw_core.text.differences import Change
 from ghostpaw_core.tools import Envelope
 from ghostpaw_core.web import Visit
 from ghostpaw_souls import read
-from ghostpaw_souls._identity.roster import Soul
-from ghostpaw_souls._web.changes import prompt_changes
+from ghostpaw_souls._entities.souls.soul_record import Soul
+from ghostpaw_souls._web.prompt_diffs import prompt_changes
 
 _ENDS_CHARS = 500
 _DOUBTS = ("promotion_unsaid", "theme_mismatch")
@@ -20,12 +20,12 @@ class Preview(NamedTuple):
     outcome: Envelope | None = None
 
     @property
-    def doubts(self) -> list[str]:
+    def warnings(self) -> list[str]:
         warnings = self.outcome.get("warnings", ()) if self.outcome else ()
         return [each["message"] for each in warnings if each["code"] in _DOUBTS]
 
 
-def preview(visit: Visit, soul: Soul | None, **unfinished: object) -> Preview:
+def build_preview(visit: Visit, soul: Soul | None, **unfinished: object) -> Preview:
     """`unfinished` stands in for fields that are still blank. `soul` is None for a new one."""
     before = after = read.render_soul(visit.db, soul.id) if soul else ""
     outcome = None

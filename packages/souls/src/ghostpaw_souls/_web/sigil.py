@@ -17,7 +17,7 @@ class Sigil(NamedTuple):
     layers: list[str]
 
 
-def sigil_of(name: str, level: int = 1) -> Sigil:
+def draw_sigil(name: str, level: int = 1) -> Sigil:
     hue, points, *shapes = sha256(name.encode()).digest()
     count = min(level + 1, _MAX_LAYERS)
     layers = [

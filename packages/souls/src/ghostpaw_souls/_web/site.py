@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from ghostpaw_core.web import Site
-from ghostpaw_souls._evidence.readiness import MIN_PENDING
-from ghostpaw_souls._evidence.sightings import MIN_SOURCES
+from ghostpaw_souls._entities.themes.pending_shards import MIN_SOURCES
+from ghostpaw_souls._entities.themes.readiness import MIN_PENDING
 from ghostpaw_souls._product import PRODUCT
-from ghostpaw_souls._report.advice import lapses_in_words
+from ghostpaw_souls._views.report.advice import describe_lapses
 from ghostpaw_souls._web.demo import fill_demo
-from ghostpaw_souls._web.sigil import sigil_of
+from ghostpaw_souls._web.sigil import draw_sigil
 from ghostpaw_souls._web.wording import in_page_words
 
 site = Site(
@@ -18,9 +18,9 @@ site = Site(
     fill_demo,
     reword=in_page_words,
     helpers={
-        "sigil_of": sigil_of,
+        "draw_sigil": draw_sigil,
         "min_pending": MIN_PENDING,
         "min_sources": MIN_SOURCES,
-        "lapses_in_words": lapses_in_words,
+        "describe_lapses": describe_lapses,
     },
 )

@@ -2,7 +2,7 @@
 
 import re
 
-from ghostpaw_souls._evidence.gate import NO_THEME_ADVICE, NotReadyError
+from ghostpaw_souls._changes.gate.evidence_check import NO_THEME_ADVICE, NotReadyError
 
 # Not inside quotation marks, where the words are the user's.
 _SHARD = re.compile(r"“[^”]*”|\b(?:[Aa] )?[Ss]hard(?=s?\b)")

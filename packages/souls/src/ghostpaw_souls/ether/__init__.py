@@ -3,7 +3,7 @@
 It lives in a file of its own, and nothing is fetched until a refresh is asked for.
 """
 
-from ghostpaw_souls.ether._database import connect, init_ether_tables, path_beside
+from ghostpaw_souls.ether._catalogue_file import connect, init_ether_tables, path_beside
 from ghostpaw_souls.ether._entries import Entry, count_entries, get_entry, search
 from ghostpaw_souls.ether._manifesting import manifest
 from ghostpaw_souls.ether._refreshing import Refresh, refresh_all, refresh_source

@@ -7,7 +7,7 @@ from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.text import clip, one_line
-from ghostpaw_souls._identity.roster import fold_label
+from ghostpaw_souls._entities.labels import fold_label
 from ghostpaw_souls.ether._sources import get_source
 
 _COLUMNS = "e.id, e.source_id, e.name, e.category, e.description, e.prompt"

@@ -14,19 +14,21 @@ from ghostpaw_souls.ether._sources import Source, SourceError, is_address
 _CHUNK = 64 * 1024
 
 
-class Fetched(NamedTuple):
+class Download(NamedTuple):
     content: bytes
     etag: str | None
 
 
-def fetch(source: Source, *, timeout: float, max_bytes: int, conditional: bool) -> Fetched | None:
+def fetch_source(
+    source: Source, *, timeout: float, max_bytes: int, conditional: bool
+) -> Download | None:
     """The source's content, or None if its server says that it hasn't changed."""
     try:
         if is_address(source.location):
             etag = source.etag if conditional else None
             return _download(source.location, etag, timeout, max_bytes)
         with Path(source.location).open("rb") as file:
-            return Fetched(_read(file, time.monotonic() + timeout, max_bytes), None)
+            return Download(_read(file, time.monotonic() + timeout, max_bytes), None)
     except (OSError, HTTPException, ValueError) as error:
         cause = error.reason if isinstance(error, URLError) else error
         if isinstance(cause, TimeoutError):
@@ -34,7 +36,7 @@ def fetch(source: Source, *, timeout: float, max_bytes: int, conditional: bool) 
         raise SourceError(f"It can't be read: {cause}.") from None
 
 
-def _download(address: str, etag: str | None, timeout: float, max_bytes: int) -> Fetched | None:
+def _download(address: str, etag: str | None, timeout: float, max_bytes: int) -> Download | None:
     deadline = time.monotonic() + timeout
     headers = {"User-Agent": "ghostpaw-souls"} | ({"If-None-Match": etag} if etag else {})
     try:
@@ -51,7 +53,7 @@ def _download(address: str, etag: str | None, timeout: float, max_bytes: int) ->
         content = _read(response, deadline, max_bytes)
         if response.length:
             raise SourceError(f"The reply was cut off {response.length:,} bytes before its end.")
-        return Fetched(content, response.headers.get("ETag"))
+        return Download(content, response.headers.get("ETag"))
 
 
 def _opener() -> urllib.request.OpenerDirector:

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core.text import one_line
-from ghostpaw_souls._identity.lifecycle import create_soul
-from ghostpaw_souls._identity.roster import Soul, active_soul_named, free_name
+from ghostpaw_souls._changes.lifecycle import create_soul
+from ghostpaw_souls._entities.souls.soul_record import Soul, find_active_soul, next_free_name
 from ghostpaw_souls.ether._entries import Entry
 
 
@@ -28,8 +28,8 @@ def manifest(
     """
     with storage.atomic(souls_db):
         if name is None:
-            name = free_name(souls_db, entry.name, or_held_with=entry.prompt)
-        holder = active_soul_named(souls_db, limits.text(name, "name", limits.TITLE))
+            name = next_free_name(souls_db, entry.name, reuse_for_essence=entry.prompt)
+        holder = find_active_soul(souls_db, limits.text(name, "name", limits.TITLE))
         if holder and holder.essence == entry.prompt:
             return holder
         return create_soul(

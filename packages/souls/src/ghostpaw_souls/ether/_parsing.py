@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.text import clip, one_line
-from ghostpaw_souls._identity.roster import fold_label
+from ghostpaw_souls._entities.labels import fold_label
 from ghostpaw_souls.ether._sources import SourceError
 
 _DELIMITERS = ",;\t|"
@@ -18,7 +18,7 @@ _HEADER_WITHIN_LINES = 20
 _HEADER_CHARS = 10_000
 
 
-class Draft(NamedTuple):
+class ParsedEntry(NamedTuple):
     """An entry before it has an id."""
 
     name: str
@@ -27,10 +27,10 @@ class Draft(NamedTuple):
     prompt: str
 
 
-class Catalogue(NamedTuple):
+class ParsedCatalogue(NamedTuple):
     """`skipped` says, for each row that is no usable prompt, where it is and why."""
 
-    drafts: list[Draft]
+    entries: list[ParsedEntry]
     skipped: list[str]
 
 
@@ -42,7 +42,7 @@ class _Row(NamedTuple):
     prompt: object
 
 
-def parse(content: bytes) -> Catalogue:
+def parse_catalogue(content: bytes) -> ParsedCatalogue:
     """Raises `SourceError` unless `content` is a whole catalogue with at least one prompt."""
     try:
         text = content.decode("utf-8-sig")
@@ -54,20 +54,20 @@ def parse(content: bytes) -> Catalogue:
         raise SourceError("It is empty.")
     if start == "<":
         raise SourceError("It is a web page, perhaps a login, and not a CSV or JSON catalogue.")
-    catalogue = Catalogue([], [])
+    catalogue = ParsedCatalogue([], [])
     for row in _json_rows(text) if start in "{[" else _csv_rows(text):
         try:
-            catalogue.drafts.append(_draft(row))
+            catalogue.entries.append(_draft(row))
         except InvalidInputError as error:
             catalogue.skipped.append(f"{row.place}: {error.message}")
-    if not catalogue.drafts:
+    if not catalogue.entries:
         raise SourceError(" ".join(["It holds no usable prompt.", *catalogue.skipped[:1]]))
     return catalogue
 
 
-def _draft(row: _Row) -> Draft:
+def _draft(row: _Row) -> ParsedEntry:
     category = _label(row.category, limits.TITLE)
-    return Draft(
+    return ParsedEntry(
         one_line(limits.text(row.name or "", "name", limits.TITLE)),
         category and fold_label(category),
         _label(row.description, limits.SENTENCE),

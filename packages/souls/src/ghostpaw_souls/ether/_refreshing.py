@@ -9,14 +9,14 @@ from typing import Literal
 
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import NotFoundError
-from ghostpaw_souls.ether._parsing import Catalogue, Draft, parse
+from ghostpaw_souls.ether._parsing import ParsedCatalogue, ParsedEntry, parse_catalogue
 from ghostpaw_souls.ether._sources import Source, SourceError, get_source, list_sources
 
 TIMEOUT_SECONDS = 30.0
 MAX_BYTES = 32 * 1024 * 1024
 
 # Names repeat and rows move, so a row is recognised by the most that it shares with an old one.
-_LIKENESSES: tuple[Callable[[Draft], object], ...] = (
+_LIKENESSES: tuple[Callable[[ParsedEntry], object], ...] = (
     lambda draft: (draft.name, draft.prompt),
     lambda draft: draft.name,
     lambda draft: draft.prompt,
@@ -54,14 +54,14 @@ def refresh_source(
         NotFoundError: No source has that id.
         SourceError: Fetching failed or gave no prompts. The old entries are kept.
     """
-    from ghostpaw_souls.ether._fetching import fetch
+    from ghostpaw_souls.ether._fetching import fetch_source
 
     source = get_source(db, source_id)
     timeout = limits.number(timeout, "timeout", 0.001, 86_400)
     max_bytes = limits.integer(max_bytes, "max_bytes", 1)
     try:
-        fetched = fetch(source, timeout=timeout, max_bytes=max_bytes, conditional=not force)
-        catalogue = fetched and parse(fetched.content)
+        fetched = fetch_source(source, timeout=timeout, max_bytes=max_bytes, conditional=not force)
+        catalogue = fetched and parse_catalogue(fetched.content)
     except SourceError as error:
         with storage.atomic(db):
             sql = "UPDATE ether_catalogues SET last_error = ? WHERE id = ?"
@@ -102,12 +102,11 @@ def refresh_all(
     return results
 
 
-def _replace_entries(db: sqlite3.Connection, source: Source, catalogue: Catalogue) -> Refresh:
-    sql = (
-        f"SELECT id, {', '.join(Draft._fields)} FROM ether_prompts WHERE source_id = ? ORDER BY id"
-    )
-    old = {row[0]: Draft(*row[1:]) for row in storage.rows(db, sql, (source.id,))}
-    kept, added = _recognised(old, catalogue.drafts)
+def _replace_entries(db: sqlite3.Connection, source: Source, catalogue: ParsedCatalogue) -> Refresh:
+    columns = ", ".join(ParsedEntry._fields)
+    sql = f"SELECT id, {columns} FROM ether_prompts WHERE source_id = ? ORDER BY id"
+    old = {row[0]: ParsedEntry(*row[1:]) for row in storage.rows(db, sql, (source.id,))}
+    kept, added = _recognised(old, catalogue.entries)
     changed = {entry_id: draft for entry_id, draft in kept.items() if draft != old[entry_id]}
     removed = old.keys() - kept.keys()
     storage.execute(
@@ -120,7 +119,7 @@ def _replace_entries(db: sqlite3.Connection, source: Source, catalogue: Catalogu
     return Refresh(
         source.id,
         "updated" if added or changed or removed else "unchanged",
-        len(catalogue.drafts),
+        len(catalogue.entries),
         len(added),
         len(changed),
         len(removed),
@@ -128,9 +127,11 @@ def _replace_entries(db: sqlite3.Connection, source: Source, catalogue: Catalogu
     )
 
 
-def _recognised(old: dict[int, Draft], drafts: list[Draft]) -> tuple[dict[int, Draft], list[Draft]]:
+def _recognised(
+    old: dict[int, ParsedEntry], drafts: list[ParsedEntry]
+) -> tuple[dict[int, ParsedEntry], list[ParsedEntry]]:
     """The drafts that continue an old entry, by its id, and those that are new."""
-    kept: dict[int, Draft] = {}
+    kept: dict[int, ParsedEntry] = {}
     for likeness in _LIKENESSES:
         free = defaultdict[object, deque[int]](deque)
         for entry_id in sorted(old.keys() - kept.keys()):
@@ -145,6 +146,6 @@ def _recognised(old: dict[int, Draft], drafts: list[Draft]) -> tuple[dict[int, D
     return kept, drafts
 
 
-def _columns(draft: Draft) -> dict[str, str | None]:
+def _columns(draft: ParsedEntry) -> dict[str, str | None]:
     terms = storage.extra_terms(draft.name, draft.description, draft.prompt)
     return draft._asdict() | {"terms": terms}

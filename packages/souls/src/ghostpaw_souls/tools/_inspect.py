@@ -8,12 +8,12 @@ from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools import Cursor, Envelope, Id, Sentence, Title, Tool, ref, success, warning
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import read
-from ghostpaw_souls._evidence.profile import SoulProfile
-from ghostpaw_souls._identity.rendering import Rendering
-from ghostpaw_souls._identity.roster import short_name
-from ghostpaw_souls._report.evidence_report import EvidenceReport
-from ghostpaw_souls._report.records import Theme, TraitSignal
-from ghostpaw_souls.tools._shared import SoulId, excerpt, soul_data, weigh_evidence
+from ghostpaw_souls._entities.souls.soul_record import short_name
+from ghostpaw_souls._entities.versions.rendering import Rendering
+from ghostpaw_souls._views.profile import SoulProfile
+from ghostpaw_souls._views.report.evidence_report import EvidenceReport
+from ghostpaw_souls._views.report.findings import Theme, TraitSignal
+from ghostpaw_souls.tools._shared import SoulId, excerpt, soul_data, suggest_reading_evidence
 
 # Together these keep a report well under 40 KB, however many shards are pending.
 _THEMES = 100
@@ -80,7 +80,7 @@ def inspect(
         data,
         entities=[ref("soul", soul.id)],
         warnings=size_warnings(rendering, diff),
-        next=[weigh_evidence(soul.id)] if unread else [],
+        next=[suggest_reading_evidence(soul.id)] if unread else [],
     )
 
 

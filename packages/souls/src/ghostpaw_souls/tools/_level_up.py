@@ -17,9 +17,9 @@ from ghostpaw_core.tools import (
     warning,
 )
 from ghostpaw_souls import read, write
-from ghostpaw_souls._evidence import gated
-from ghostpaw_souls._identity.plans import Consolidation, LevelUpPlan, misplaced_ids
-from ghostpaw_souls._identity.roster import Soul, short_name
+from ghostpaw_souls._changes.gate import guarded_writes
+from ghostpaw_souls._entities.levels.plans import Consolidation, LevelUpPlan, misplaced_trait_ids
+from ghostpaw_souls._entities.souls.soul_record import Soul, short_name
 from ghostpaw_souls.tools._shared import Force, Reason, SoulId, gate_warnings, soul_data
 
 
@@ -57,13 +57,13 @@ def validate(
 ) -> Envelope:
     soul = read.get_soul(db, soul_id)
     verdict = read.validate_level_up_plan(db, soul.id, _plan(plan))
-    passage = gated.approach_level_up(db, soul.id, _plan(plan), now)
-    missing, doubts = () if force else passage.missing, gate_warnings(passage)
+    check = guarded_writes.check_level_up_evidence(db, soul.id, _plan(plan), now)
+    missing, doubts = () if force else check.missing, gate_warnings(check)
     valid = "The plan can be applied, but see the warning." if doubts else "The plan is valid."
     closed = warning("not_ready", f"execute would be refused: it needs {'; '.join(missing)}.")
     return success(
         valid if verdict.valid else f"Not valid. {' '.join(verdict.problems)}",
-        {"valid": verdict.valid} | misplaced_ids(verdict),
+        {"valid": verdict.valid} | misplaced_trait_ids(verdict),
         entities=[ref("soul", soul.id)],
         warnings=[closed, *doubts] if missing else doubts,
     )
@@ -79,14 +79,16 @@ def execute(
     reason: Reason = None,
     force: Force = False,
 ) -> Envelope:
-    level, passage = gated.level_up(db, soul_id, _plan(plan), reason=reason, force=force, now=now)
-    soul = passage.after
+    level, check = guarded_writes.level_up(
+        db, soul_id, _plan(plan), reason=reason, force=force, now=now
+    )
+    soul = check.soul_after
     return success(
         f"{short_name(soul)} reached level {soul.level}. "
         "The gate is closed until new evidence comes.",
         soul_data(soul) | {"mergedTraitIds": level.merged_trait_ids or None},
         entities=[ref("soul", soul.id), *(ref("trait", each) for each in level.merged_trait_ids)],
-        warnings=gate_warnings(passage),
+        warnings=gate_warnings(check),
     )
 
 

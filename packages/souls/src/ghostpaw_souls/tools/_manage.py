@@ -25,17 +25,17 @@ from ghostpaw_core.tools import (
 )
 from ghostpaw_souls import ether, read, write
 from ghostpaw_souls._brief import BRIEF_CHARS
-from ghostpaw_souls._evidence import gated
-from ghostpaw_souls._identity.choices import SOUL_VARIABLE
-from ghostpaw_souls._identity.lifecycle import MAX_TRAIT_LIMIT
-from ghostpaw_souls._identity.roster import DEFAULT_TRAIT_LIMIT, Soul, short_name
+from ghostpaw_souls._changes.gate import guarded_writes
+from ghostpaw_souls._entities.souls.choices import SOUL_VARIABLE
+from ghostpaw_souls._entities.souls.soul_fields import MAX_TRAIT_LIMIT
+from ghostpaw_souls._entities.souls.soul_record import DEFAULT_TRAIT_LIMIT, Soul, short_name
 from ghostpaw_souls.tools._shared import (
     Force,
     Reason,
     ShardIds,
     SoulId,
-    ether_beside,
     gate_warnings,
+    open_ether,
     soul_data,
 )
 
@@ -113,7 +113,7 @@ def update(
         fields = ["name", "essence", "description", "traitLimit"]
         raise ClarificationError("What should change?", missing=fields)
     reply = WriteReply(db)
-    passage = gated.update_soul(
+    check = guarded_writes.update_soul(
         db,
         before.id,
         name=name,
@@ -126,8 +126,8 @@ def update(
         force=force,
         now=now,
     )
-    reply.warnings += gate_warnings(passage)
-    return _soul_reply(reply, passage.after, "Updated {}.", "{} is already so.")
+    reply.warnings += gate_warnings(check)
+    return _soul_reply(reply, check.soul_after, "Updated {}.", "{} is already so.")
 
 
 @manage_soul.action("retire")
@@ -178,7 +178,7 @@ def manifest(
     name: Title | None = None,
     description: Sentence | None = None,
 ) -> Envelope:
-    with ether_beside(db) as catalogue:
+    with open_ether(db) as catalogue:
         entry = ether.get_entry(catalogue, entry_id)
     reply = WriteReply(db)
     soul = ether.manifest(db, entry, name=name, description=description, now=now)

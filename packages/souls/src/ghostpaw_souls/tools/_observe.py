@@ -21,10 +21,11 @@ from ghostpaw_core.tools import (
     success,
 )
 from ghostpaw_souls import read, write
-from ghostpaw_souls._evidence.observing import Deposit, Observation
-from ghostpaw_souls._evidence.shards import Stance
-from ghostpaw_souls._identity.roster import short_name
-from ghostpaw_souls.tools._shared import weigh_evidence
+from ghostpaw_souls._changes.observing import Deposit
+from ghostpaw_souls._entities.shards.observation import Observation
+from ghostpaw_souls._entities.shards.shard import Stance
+from ghostpaw_souls._entities.souls.soul_record import short_name
+from ghostpaw_souls.tools._shared import suggest_reading_evidence
 
 SoulIds = Annotated[list[IdOrName], "Ids or names"]
 Source = Annotated[Title, "The channel it came through, such as review or user"]
@@ -188,5 +189,5 @@ def _deposit_reply(db: sqlite3.Connection, what: str, deposit: Deposit) -> Envel
         f"{what}. Now ready to change: {names}." if ready else f"{what}.",
         {"readySoulIds": ready},
         entities=[ref("shard", shard.id) for shard in deposit.shards[: limits.BATCH]],
-        next=map(weigh_evidence, ready[:_NAMED_READY]),
+        next=map(suggest_reading_evidence, ready[:_NAMED_READY]),
     )

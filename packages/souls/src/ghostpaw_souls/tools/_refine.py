@@ -9,10 +9,10 @@ from ghostpaw_core.errors import ClarificationError, InvalidInputError
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import Envelope, Id, Sentence, Tool, WriteReply, ref, success, suggest
 from ghostpaw_souls import read, write
-from ghostpaw_souls._evidence import gated
-from ghostpaw_souls._evidence.gate import Passage, example_of
-from ghostpaw_souls._identity.roster import short_name
-from ghostpaw_souls._identity.traits import Trait
+from ghostpaw_souls._changes.gate import guarded_writes
+from ghostpaw_souls._changes.gate.evidence_check import GateCheck, theme_example
+from ghostpaw_souls._entities.souls.soul_record import short_name
+from ghostpaw_souls._entities.traits.trait import Trait
 from ghostpaw_souls.tools._shared import Force, Reason, ShardIds, SoulId, excerpt, gate_warnings
 
 refine_soul = Tool(
@@ -42,7 +42,7 @@ def add_trait(
     force: Force = False,
 ) -> Envelope:
     reply = WriteReply(db)
-    trait, passage = gated.add_trait(
+    trait, check = guarded_writes.add_trait(
         db,
         soul_id,
         principle=principle,
@@ -52,7 +52,8 @@ def add_trait(
         force=force,
         now=now,
     )
-    added = f"Added trait {trait.id} to {short_name(passage.after)}.{_grounds(reply, passage)}"
+    theme_note = _report_gate_check(reply, check)
+    added = f"Added trait {trait.id} to {short_name(check.soul_after)}.{theme_note}"
     uncited = " Nothing was cited: use cite_shard." if shard_ids else ""
     held = f"Trait {trait.id} already holds that principle.{uncited}"
     return _trait_reply(db, reply, trait, added, held)
@@ -76,7 +77,7 @@ def revise_trait(
         raise ClarificationError(
             "What should the principle or its provenance be?", missing=["principle"]
         )
-    trait, passage = gated.revise_trait(
+    trait, check = guarded_writes.revise_trait(
         db,
         before,
         principle=principle,
@@ -86,7 +87,7 @@ def revise_trait(
         force=force,
         now=now,
     )
-    revised = f"Revised trait {trait.id}.{_grounds(reply, passage)}"
+    revised = f"Revised trait {trait.id}.{_report_gate_check(reply, check)}"
     return _trait_reply(db, reply, trait, revised, f"Trait {trait.id} already reads so.")
 
 
@@ -162,13 +163,13 @@ def _trait_of(db: sqlite3.Connection, trait_id: int, soul_id: int | str | None) 
     return trait
 
 
-def _grounds(reply: WriteReply, passage: Passage) -> str:
+def _report_gate_check(reply: WriteReply, check: GateCheck) -> str:
     """Put the gate's findings into the reply, and name the theme that it chose."""
-    reply.warnings += gate_warnings(passage)
-    if not (passage.changed and passage.found):
+    reply.warnings += gate_warnings(check)
+    if not (check.has_changed and check.matched_theme):
         return ""
-    reply.data["citedShardIds"] = passage.to_cite or None
-    return f" It rests on the theme of “{excerpt(example_of(passage.found), 100)}”"
+    reply.data["citedShardIds"] = check.shard_ids_to_cite or None
+    return f" It rests on the theme of “{excerpt(theme_example(check.matched_theme), 100)}”"
 
 
 def _trait_reply(

@@ -9,10 +9,10 @@ from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import PAGE_SIZE, Cursor, Envelope, Limit, Tool, list_reply
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import read, write
-from ghostpaw_souls._evidence.readiness import Readiness
-from ghostpaw_souls._identity.roster import Soul, short_name
-from ghostpaw_souls._identity.versions import Version
-from ghostpaw_souls.tools._shared import SoulId, excerpt, weigh_evidence
+from ghostpaw_souls._entities.souls.soul_record import Soul, short_name
+from ghostpaw_souls._entities.themes.readiness import Readiness
+from ghostpaw_souls._entities.versions.version import Version
+from ghostpaw_souls.tools._shared import SoulId, excerpt, suggest_reading_evidence
 
 review_souls = Tool(
     "review_souls",
@@ -30,7 +30,7 @@ review_souls = Tool(
 
 
 @review_souls.action("list")
-def active(
+def list_active(
     db: sqlite3.Connection, now: datetime, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0
 ) -> Envelope:
     def row(soul: Soul) -> Json:
@@ -45,14 +45,14 @@ def active(
 
 
 @review_souls.action("readiness")
-def readiness(
+def list_ready(
     db: sqlite3.Connection, now: datetime, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0
 ) -> Envelope:
     return _ready_souls("", read.crystallization_readiness(db, now=now), limit, cursor, {})
 
 
 @review_souls.action("maintenance")
-def maintenance(
+def run_maintenance(
     db: sqlite3.Connection, now: datetime, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0
 ) -> Envelope:
     done = write.run_maintenance(db, now=now)
@@ -61,7 +61,7 @@ def maintenance(
 
 
 @review_souls.action("dormant")
-def dormant(
+def list_dormant(
     db: sqlite3.Connection, now: datetime, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0
 ) -> Envelope:
     souls = read.list_dormant_souls(db, limit=limit, offset=cursor)
@@ -73,7 +73,7 @@ def dormant(
 
 
 @review_souls.action("history")
-def history(
+def list_history(
     db: sqlite3.Connection,
     now: datetime,
     *,
@@ -115,7 +115,7 @@ def _ready_souls(
             "sources": each.sources,
         },
         extra=extra,
-        next=[weigh_evidence(each.soul_id) for each in page[:1]],
+        next=[suggest_reading_evidence(each.soul_id) for each in page[:1]],
     )
 
 

@@ -10,8 +10,8 @@ from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.tools import Id, IdOrName, Sentence, suggest, warning
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import ether
-from ghostpaw_souls._evidence.gate import Passage
-from ghostpaw_souls._identity.roster import Soul
+from ghostpaw_souls._changes.gate.evidence_check import GateCheck
+from ghostpaw_souls._entities.souls.soul_record import Soul
 
 SoulId = Annotated[IdOrName, "Id or name"]
 Force = Annotated[bool, "Go past a closed gate; marked in the history"]
@@ -27,17 +27,17 @@ def soul_data(soul: Soul) -> Json:
     return {"id": soul.id, "name": soul.name, "level": soul.level, "version": soul.version}
 
 
-def weigh_evidence(soul_id: int) -> Json:
+def suggest_reading_evidence(soul_id: int) -> Json:
     given = {"soulId": str(soul_id), "includeEvidence": True}
     return suggest("inspect_souls_item", "The soul is ready: read its evidence.", given)
 
 
-def gate_warnings(passage: Passage) -> list[Json]:
-    return [warning(*caution) for caution in passage.cautions]
+def gate_warnings(check: GateCheck) -> list[Json]:
+    return [warning(*caution) for caution in check.warnings]
 
 
 @contextmanager
-def ether_beside(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+def open_ether(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
     """The ether of this souls file, if it has any entries. Reading never creates it."""
     path = ether.path_beside(db)
     if path.exists():

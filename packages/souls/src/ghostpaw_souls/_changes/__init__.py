@@ -1,0 +1,1 @@
+"""The writes that span entities. Each is one transaction."""

@@ -1,0 +1,72 @@
+"""Erasing shards for good."""
+
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from ghostpaw_core import clock, storage
+from ghostpaw_souls._entities.shards.shard import (
+    check_shards_exist,
+)
+from ghostpaw_souls._entities.versions.version import record_version
+from ghostpaw_souls._schema import SHARD_TEXT
+from ghostpaw_souls._schema.npm_tables import erase_npm_shards
+
+
+@dataclass(frozen=True, slots=True)
+class Erasure:
+    """`pending` while an open transaction keeps the text in the file; the next write ends that.
+
+    `surviving_copy` is the backup made of an npm package's file, which may hold the text too.
+    """
+
+    shard_ids: tuple[int, ...]
+    pending: bool
+    surviving_copy: Path | None
+
+
+def delete_shard(db: sqlite3.Connection, shard_id: int, *, now: datetime | None = None) -> Erasure:
+    """Erase a shard for good, from the file, its log, the search index and the vectors.
+
+    Raises:
+        NotFoundError: No shard has that id.
+    """
+    return delete_shards(db, [shard_id], now=now)
+
+
+def delete_shards(
+    db: sqlite3.Connection, shard_ids: Iterable[int], *, now: datetime | None = None
+) -> Erasure:
+    """Erase several shards, all or none. Traits that cited them lose those citations.
+
+    Raises:
+        NotFoundError: One of the ids is no shard's.
+    """
+    at = clock.to_ms(clock.now(now))
+    with storage.atomic(db):
+        ids = check_shards_exist(db, shard_ids)
+        params = (storage.json_list(ids),)
+        citing = storage.rows(
+            db,
+            f"""SELECT DISTINCT s.id, t.id FROM souls_citations
+            JOIN souls_traits AS t ON t.id = trait_id
+            JOIN souls_souls AS s ON s.id = t.soul_id
+            WHERE retired_at IS NULL AND shard_id {storage.among()}""",
+            params,
+        )
+        erase_shard_rows(db, ids)
+        for soul_id in sorted({row[0] for row in citing}):
+            change = "Reordered traits after cited evidence was erased"
+            record_version(db, soul_id, change, at, reranked_ids=[row[1] for row in citing])
+    return Erasure(tuple(ids), storage.erasure_pending(db), storage.find_npm_copy(db))
+
+
+def erase_shard_rows(db: sqlite3.Connection, ids: list[int]) -> None:
+    params = (storage.json_list(ids),)
+    erase_npm_shards(db, ids)
+    for table in ("souls_citations", "souls_shard_tags", "souls_shard_souls"):
+        storage.execute(db, f"DELETE FROM {table} WHERE shard_id {storage.among()}", params)
+    storage.execute(db, f"DELETE FROM souls_shards WHERE id {storage.among()}", params)
+    storage.mark_erased(db, SHARD_TEXT)

@@ -1,0 +1,162 @@
+"""The gate that the tools put before a change of identity.
+
+It opens on a theme that is unspent, and admits a change that rests on that theme.
+"""
+
+import sqlite3
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from ghostpaw_core import limits, storage
+from ghostpaw_core.errors import ClarificationError, GhostPawError, InvalidStateError
+from ghostpaw_core.text import clip, one_line
+from ghostpaw_souls._entities.souls.soul_record import Soul, get_active_soul, get_soul, short_name
+from ghostpaw_souls._entities.themes.pending_shards import ShardGroup
+from ghostpaw_souls._entities.themes.readiness import Assessment, assess_soul, is_being_founded
+from ghostpaw_souls._entities.versions.version import mark_versions_forced
+
+NO_THEME_ADVICE = (
+    "If one of these is meant, give its shardIds; else observe first. Use force only if the owner "
+    "asks for the change."
+)
+_NO_THEME = "a theme that this change is about"
+_THEMES_OFFERED = 5
+_IDS_OFFERED = 12
+
+
+class NotReadyError(InvalidStateError):
+    """The evidence doesn't yet allow a change of identity. `details["missing"]` says why."""
+
+    recovery = (
+        "Record what you see with observe_soul until the soul is ready. If its owner asks for "
+        "the change now, repeat the call with force: true."
+    )
+
+
+class GateWarning(NamedTuple):
+    code: str
+    message: str
+
+
+class ProposedChange(NamedTuple):
+    """The sentences that a change brings, the shards that it cites, and the trait it rewords."""
+
+    sentences: Sequence[str] = ()
+    shard_ids: Collection[int] = ()
+    trait_id: int | None = None
+
+
+@dataclass(slots=True)
+class GateCheck:
+    """A change at the gate. `missing` is empty if it may pass.
+
+    `matched_theme` is the theme that the change is about, if it cited none. A soul that is being
+    founded has no `assessment`. `enforce_gate` sets `soul_after` once the write is done.
+    """
+
+    soul_before: Soul
+    soul_after: Soul
+    assessment: Assessment | None = None
+    missing: tuple[str, ...] = ()
+    matched_theme: ShardGroup = ()
+    warnings: list[GateWarning] = field(default_factory=list)
+
+    @property
+    def has_changed(self) -> bool:
+        return self.soul_after.version != self.soul_before.version
+
+    @property
+    def shard_ids_to_cite(self) -> list[int]:
+        """A second citation would fade a shard, which only the caller should decide."""
+        return [shard.id for shard in self.matched_theme if shard.cited_by is None][-limits.BATCH :]
+
+
+def check_evidence(
+    db: sqlite3.Connection, soul_id: int | str, change: ProposedChange, now: datetime
+) -> GateCheck:
+    """Weigh a change against the evidence. That is slow, so it is done before the lock is taken."""
+    soul = get_active_soul(db, soul_id)
+    if is_being_founded(db, soul):
+        return GateCheck(soul, soul)
+    assessment = assess_soul(db, soul, now)
+    check = GateCheck(soul, soul, assessment, assessment.readiness.missing)
+    if assessment.readiness.ready and change.sentences:
+        _match_theme(db, check, assessment, change)
+    return check
+
+
+@contextmanager
+def enforce_gate(db: sqlite3.Connection, check: GateCheck, *, force: bool) -> Iterator[None]:
+    """Run a write in one transaction, and undo it if it changed a soul without the evidence.
+
+    With `force` the change stays, marked in the history. A write that changes nothing passes.
+    """
+    with storage.atomic(db):
+        weighed, soul = check.soul_before, get_active_soul(db, check.soul_before.id)
+        if (soul.level, soul.last_attuned_at) != (weighed.level, weighed.last_attuned_at):
+            check.missing = (
+                "an observation newer than the attunement that another writer just made",
+            )
+        check.soul_before = soul
+        yield
+        check.soul_after = get_soul(db, soul.id)
+        if not check.has_changed:
+            check.warnings.clear()
+        elif check.missing and not force:
+            raise _refusal(check)
+        elif check.missing:
+            mark_versions_forced(db, soul.id, after=soul.version)
+            forced = f"Forced, and marked in the history. It lacked {'; '.join(check.missing)}."
+            check.warnings.insert(0, GateWarning("gate_forced", forced))
+
+
+def theme_example(theme: ShardGroup) -> str:
+    return theme[-1].content
+
+
+def _match_theme(
+    db: sqlite3.Connection, check: GateCheck, assessment: Assessment, change: ProposedChange
+) -> None:
+    from ghostpaw_souls._changes.gate import theme_matching
+
+    if change.shard_ids:
+        theme = theme_matching.cited_theme(assessment, change.shard_ids)
+        if not theme:
+            check.missing = (_NO_THEME,)
+        elif theme_matching.seems_unrelated(db, change.sentences, theme):
+            doubt = "The change seems to be about something else than its shards. If so, undo it."
+            check.warnings.append(GateWarning("theme_mismatch", doubt))
+        return
+    check.matched_theme, certain = theme_matching.find_theme(
+        db, assessment, change.sentences, change.trait_id
+    )
+    if not certain:
+        doubt = (
+            "Without the model, it can't be checked that this change rests on the evidence. "
+            "Cite the shards that it rests on, or undo it."
+        )
+        check.warnings.append(GateWarning("theme_unchecked", doubt))
+    elif not check.matched_theme:
+        check.missing = (_NO_THEME,)
+
+
+def _refusal(check: GateCheck) -> GhostPawError:
+    name, missing = short_name(check.soul_before), check.missing
+    if missing != (_NO_THEME,) or not check.assessment:
+        return NotReadyError(
+            f"{name} is not ready to change. It needs {'; '.join(missing)}.",
+            details={"missing": list(missing)},
+        )
+    themes = {tuple(s.id for s in theme): theme for theme in check.assessment.open_themes}
+    return ClarificationError(
+        f"Which evidence does this change rest on? It matches no theme on which {name} is ready. "
+        + NO_THEME_ADVICE,
+        missing=["shardIds"],
+        options=[
+            {"shardIds": ids[-_IDS_OFFERED:], "example": clip(one_line(theme_example(theme)), 120)}
+            for ids, theme in list(themes.items())[:_THEMES_OFFERED]
+        ],
+    )

@@ -1,0 +1,8 @@
+"""The form in which names, sources and tags are compared."""
+
+import unicodedata
+
+
+def fold_label(label: str) -> str:
+    """Names, sources and tags are the same whatever their letter case and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())

@@ -1,0 +1,1 @@
+"""Level-ups: their record, and the plans for them."""

@@ -1,0 +1,1 @@
+"""Shards: observations of how a soul behaves."""

@@ -1,0 +1,81 @@
+"""Counting shards: by soul, tag, source and stage."""
+
+import sqlite3
+from datetime import datetime
+from typing import Any
+
+from ghostpaw_core import clock, storage
+from ghostpaw_souls._entities.shards.shard import (
+    EXHAUSTED_SQL,
+    STATUS_SQL,
+    TAG,
+    build_shard_filter,
+    list_shards,
+)
+from ghostpaw_souls._entities.souls.soul_record import get_soul
+
+
+def pending_shard_count(
+    db: sqlite3.Connection, soul_id: int | str | None = None, *, now: datetime | None = None
+) -> int:
+    """How many shards are pending for one soul, or in the whole file.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
+    return list_shards(db, soul_id, limit=0, now=now).total
+
+
+def shard_counts_per_soul(db: sqlite3.Connection, *, now: datetime | None = None) -> dict[int, int]:
+    """Pending shards by soul id, most first. Souls that have none are left out."""
+    return _counts(db, "soul_id", "JOIN souls_shard_souls ON shard_id = s.id", None, now)
+
+
+def shard_counts_by_tag(
+    db: sqlite3.Connection, soul_id: int | str | None = None, *, now: datetime | None = None
+) -> dict[str, int]:
+    """Pending shards by tag, most first.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
+    return _counts(db, TAG, "JOIN souls_shard_tags ON shard_id = s.id", soul_id, now)
+
+
+def shard_counts_by_source(
+    db: sqlite3.Connection, soul_id: int | str | None = None, *, now: datetime | None = None
+) -> dict[str, int]:
+    """Pending shards by source, most first.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
+    return _counts(db, "source", "", soul_id, now)
+
+
+def count_sealed_shards(db: sqlite3.Connection, soul_id: int | str | None = None) -> int:
+    """How many shards are sealed, for one soul or in the whole file.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
+    sql = """SELECT count(DISTINCT id) FROM souls_shards JOIN souls_shard_souls ON shard_id = id
+        WHERE sealed AND soul_id = coalesce(?, soul_id)"""
+    return int(storage.scalar(db, sql, (None if soul_id is None else get_soul(db, soul_id).id,)))
+
+
+def shard_counts_by_stage(db: sqlite3.Connection, now: datetime) -> dict[str, int]:
+    """All unsealed shards by status. Those that maintenance has yet to mark count as "fading"."""
+    sql = f"""SELECT iif(s.faded_at IS NULL AND {EXHAUSTED_SQL}, 'fading', {STATUS_SQL}), count(*)
+        FROM souls_shards AS s WHERE NOT sealed GROUP BY 1"""
+    counts = {row[0]: row[1] for row in storage.rows(db, sql, {"now": clock.to_ms(now)})}
+    return dict.fromkeys(("pending", "fading", "faded", "expired"), 0) | counts
+
+
+def _counts(
+    db: sqlite3.Connection, key: str, join: str, soul_id: int | str | None, now: datetime | None
+) -> dict[Any, int]:
+    where, params = build_shard_filter(db, soul_id, now)
+    sql = f"""SELECT {key}, count(DISTINCT s.id) FROM souls_shards AS s {join} WHERE {where}
+        GROUP BY 1 ORDER BY 2 DESC, 1"""
+    return {found[0]: found[1] for found in storage.rows(db, sql, params)}

@@ -1,0 +1,78 @@
+"""An observation as a caller gives it: checking it, and storing it as a shard."""
+
+import sqlite3
+from collections.abc import Iterable, Mapping
+from typing import NotRequired, TypedDict, get_args
+
+from ghostpaw_core import limits, storage
+from ghostpaw_core.errors import ClarificationError, ConstraintError
+from ghostpaw_souls._entities.labels import fold_label
+from ghostpaw_souls._entities.shards.shard import (
+    Stance,
+    check_tags,
+)
+from ghostpaw_souls._entities.souls.soul_record import get_active_soul
+from ghostpaw_souls._entities.traits.trait import get_trait
+
+
+class Observation(TypedDict):
+    """One shard of a batch, with the arguments of `drop_shard`."""
+
+    content: str
+    source: str
+    soul_ids: Iterable[int | str]
+    tags: NotRequired[Iterable[str] | None]
+    sealed: NotRequired[bool]
+    stance: NotRequired[Stance | None]
+    trait_id: NotRequired[int | None]
+
+
+def check_observation(given: Observation) -> Observation:
+    if not isinstance(given, Mapping):
+        raise limits.invalid("shards", "must each have a content, a source and soul_ids")
+    for name in given.keys() - Observation.__annotations__.keys():
+        raise limits.unknown("field", name, Observation.__annotations__)
+    soul_ids = limits.batch(given.get("soul_ids", ()), "soul_ids")
+    if not soul_ids:
+        raise limits.invalid("soul_ids", "must name at least one soul")
+    stance, trait_id = given.get("stance"), given.get("trait_id")
+    if (stance is None) != (trait_id is None):
+        raise ClarificationError(
+            "Which trait does the observation bear on, and does it support or contradict it?",
+            missing=["stance" if stance is None else "traitId"],
+        )
+    return Observation(
+        content=limits.text(given.get("content"), "content", limits.SENTENCE),
+        source=fold_label(limits.text(given.get("source"), "source", limits.TITLE)),
+        soul_ids=soul_ids,
+        tags=check_tags(given.get("tags")),
+        sealed=bool(given.get("sealed")),
+        stance=None if stance is None else limits.choice(stance, "stance", get_args(Stance)),
+        trait_id=trait_id,
+    )
+
+
+def insert_shard(db: sqlite3.Connection, observation: Observation, at: int) -> int:
+    soul_ids = {get_active_soul(db, each).id for each in observation["soul_ids"]}
+    trait_id = observation["trait_id"]
+    if trait_id is not None and get_trait(db, trait_id).soul_id not in soul_ids:
+        raise ConstraintError(
+            f"Trait {trait_id} belongs to none of the observed souls.",
+            recovery="Name one of their traits, or leave the stance out.",
+        )
+    shard_id = storage.insert(
+        db,
+        "souls_shards",
+        content=observation["content"],
+        source=observation["source"],
+        sealed=observation["sealed"],
+        stance=observation["stance"],
+        trait_id=trait_id,
+        created_at=at,
+        terms=storage.extra_terms(observation["content"]),
+    )
+    for soul_id in soul_ids:
+        storage.insert(db, "souls_shard_souls", soul_id=soul_id, shard_id=shard_id)
+    for tag in observation["tags"] or ():
+        storage.insert(db, "souls_shard_tags", shard_id=shard_id, tag=tag)
+    return shard_id

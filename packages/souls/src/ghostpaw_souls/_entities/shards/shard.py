@@ -1,0 +1,191 @@
+"""Shards: observations of how a soul behaves. This module reads them; none shows a sealed one."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from ghostpaw_core import clock, limits, storage
+from ghostpaw_core.errors import NotFoundError
+from ghostpaw_core.records.paging import Page
+from ghostpaw_souls._entities.labels import fold_label
+from ghostpaw_souls._entities.shards.query_sql import matching_shards_sql
+from ghostpaw_souls._entities.souls.soul_record import get_soul
+
+Stance = Literal["supports", "contradicts"]
+ShardStatus = Literal["pending", "faded", "expired"]
+
+EXPIRY_DAYS = 120
+CITATIONS_TO_FADE = 2
+
+# A merged trait's inherited citation is the same use of the evidence, so it doesn't count again.
+EXHAUSTED_SQL = f"""s.id IN (SELECT shard_id FROM souls_citations WHERE NOT inherited
+    GROUP BY shard_id HAVING count(*) >= {CITATIONS_TO_FADE})"""
+STATUS_SQL = f"""CASE WHEN s.faded_at IS NOT NULL OR {EXHAUSTED_SQL} THEN 'faded'
+    WHEN s.created_at < :now - {EXPIRY_DAYS * clock.DAY_MS} THEN 'expired' ELSE 'pending' END"""
+
+# The first release kept the # of a tag.
+TAG = "coalesce(nullif(ltrim(tag, '# '), ''), tag)"
+_COLUMNS = f"""s.*, {STATUS_SQL} AS status,
+    (SELECT json_group_array(soul_id) FROM souls_shard_souls WHERE shard_id = s.id) AS soul_ids,
+    (SELECT json_group_array({TAG}) FROM souls_shard_tags WHERE shard_id = s.id) AS tags,
+    (SELECT json_group_array(trait_id) FROM souls_citations WHERE shard_id = s.id) AS cited_by"""
+
+
+@dataclass(frozen=True, slots=True)
+class Shard:
+    """An observation. It is `faded` once two traits cite it, and `expired` after 120 days."""
+
+    id: int
+    content: str
+    source: str
+    soul_ids: tuple[int, ...]
+    tags: tuple[str, ...]
+    sealed: bool
+    status: ShardStatus
+    stance: Stance | None
+    trait_id: int | None
+    cited_by: tuple[int, ...]
+    created_at: datetime
+
+
+class ShardFilter(NamedTuple):
+    """A condition on `souls_shards AS s`, with its parameters."""
+
+    where: str
+    params: dict[str, Any]
+
+
+def build_shard_filter(
+    db: sqlite3.Connection,
+    soul_id: int | str | None,
+    now: datetime | None,
+    *,
+    tags: Iterable[str] | None = None,
+    query: str | None = None,
+    include_spent: bool = False,
+) -> ShardFilter:
+    """Unsealed shards: of one soul or all, with any of `tags`, and that match `query`."""
+    clauses = ["NOT s.sealed"] + ([] if include_spent else [f"{STATUS_SQL} = 'pending'"])
+    params: dict[str, Any] = {"now": clock.to_ms(clock.now(now))}
+    if soul_id is not None:
+        clauses.append("s.id IN (SELECT shard_id FROM souls_shard_souls WHERE soul_id = :soul)")
+        params["soul"] = get_soul(db, soul_id).id
+    if wanted := check_tags(tags):
+        tagged = f"SELECT shard_id FROM souls_shard_tags WHERE {TAG} {storage.among(':tags')}"
+        clauses.append(f"s.id IN ({tagged})")
+        params["tags"] = storage.json_list(wanted)
+    if query is not None:
+        matches, bound = matching_shards_sql(db, query)
+        clauses.append(f"s.id IN (SELECT id FROM {matches})")
+        params |= bound
+    return ShardFilter(" AND ".join(clauses), params)
+
+
+def check_tags(tags: Iterable[str] | None) -> list[str]:
+    given = limits.batch(() if tags is None else tags, "tags")
+    folded = (fold_label(limits.text(tag, "tags", limits.TITLE)) for tag in given)
+    return sorted({tag.lstrip("# ") or tag for tag in folded})
+
+
+def get_shard(db: sqlite3.Connection, shard_id: int, *, now: datetime | None = None) -> Shard:
+    """The shard with this id.
+
+    Raises:
+        NotFoundError: No shard has that id, or it is sealed.
+    """
+    found = load_shards(db, [limits.integer(shard_id, "shard_id", -limits.MAX_INTEGER)], now)
+    if not found or found[0].sealed:
+        raise NotFoundError(f"No unsealed shard has the id {shard_id}.")
+    return found[0]
+
+
+def list_shards(
+    db: sqlite3.Connection,
+    soul_id: int | str | None = None,
+    *,
+    tags: Iterable[str] | None = None,
+    source: str | None = None,
+    cited_by: int | None = None,
+    include_spent: bool = False,
+    limit: int | None = None,
+    offset: int = 0,
+    now: datetime | None = None,
+) -> Page[Shard]:
+    """Pending shards, newest first; with `include_spent`, faded and expired ones too.
+
+    They can be narrowed to any of `tags`, to one `source`, or to those that a trait cites.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
+    where, params = build_shard_filter(db, soul_id, now, tags=tags, include_spent=include_spent)
+    if source is not None:
+        where += " AND s.source = :source"
+        params["source"] = fold_label(limits.text(source, "source", limits.TITLE))
+    if cited_by is not None:
+        where += " AND s.id IN (SELECT shard_id FROM souls_citations WHERE trait_id = :trait)"
+        params["trait"] = limits.integer(cited_by, "cited_by")
+    tables, order = f"souls_shards AS s WHERE {where}", "s.created_at DESC, s.id DESC"
+    found = storage.page(db, _COLUMNS, tables, params, order_by=order, limit=limit, offset=offset)
+    return found.map(_shard)
+
+
+def search_shards(
+    db: sqlite3.Connection,
+    query: str,
+    *,
+    soul_id: int | str | None = None,
+    tags: Iterable[str] | None = None,
+    include_spent: bool = False,
+    limit: int | None = None,
+    offset: int = 0,
+    now: datetime | None = None,
+) -> Page[Shard]:
+    """Pending shards with every word of `query` in their text, tags or source, best match first.
+
+    With `include_spent`, faded and expired ones too. `tags` keeps those that have any of them.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
+    where, params = build_shard_filter(db, soul_id, now, tags=tags, include_spent=include_spent)
+    matches, bound = matching_shards_sql(db, query)
+    params |= bound
+    tables = f"{matches} AS f CROSS JOIN souls_shards AS s ON s.id = f.id AND {where}"
+    order = "f.rank, s.id"
+    found = storage.page(db, _COLUMNS, tables, params, order_by=order, limit=limit, offset=offset)
+    return found.map(_shard)
+
+
+def load_shards(db: sqlite3.Connection, ids: Iterable[int], now: datetime | None) -> list[Shard]:
+    """Shards by id, sealed or not: for answering the write that named them."""
+    sql = f"SELECT {_COLUMNS} FROM souls_shards AS s WHERE id {storage.among(':ids')} ORDER BY id"
+    params = {"ids": storage.json_list(ids), "now": clock.to_ms(clock.now(now))}
+    return [_shard(found) for found in storage.rows(db, sql, params)]
+
+
+def _shard(row: sqlite3.Row) -> Shard:
+    return Shard(
+        id=row["id"],
+        content=row["content"],
+        source=row["source"],
+        soul_ids=tuple(json.loads(row["soul_ids"])),
+        tags=tuple(sorted(set(json.loads(row["tags"])))),
+        sealed=bool(row["sealed"]),
+        status=row["status"],
+        stance=row["stance"],
+        trait_id=row["trait_id"],
+        cited_by=tuple(json.loads(row["cited_by"])),
+        created_at=clock.from_ms(row["created_at"]),
+    )
+
+
+def check_shards_exist(db: sqlite3.Connection, shard_ids: Iterable[int]) -> list[int]:
+    ids = {limits.integer(each, "shard_ids") for each in limits.batch(shard_ids, "shard_ids")}
+    sql = f"SELECT id FROM souls_shards WHERE id {storage.among()}"
+    if unknown := ids.difference(storage.column(db, sql, (storage.json_list(ids),))):
+        raise NotFoundError(f"No shard has the id {min(unknown)}.")
+    return sorted(ids)

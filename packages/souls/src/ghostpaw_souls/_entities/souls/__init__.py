@@ -1,0 +1,1 @@
+"""Souls: their record, their texts, and which one a project uses."""

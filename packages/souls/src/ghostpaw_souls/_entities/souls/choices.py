@@ -1,0 +1,107 @@
+"""Which soul an agent takes on: the one chosen for its project, else the default."""
+
+import os
+import re
+import sqlite3
+from datetime import datetime
+
+from ghostpaw_core import clock, storage
+from ghostpaw_core.errors import ClarificationError, NotFoundError
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_souls._entities.souls.soul_record import Soul, get_active_soul, get_soul, list_souls
+
+SOUL_VARIABLE = "GHOSTPAW_SOUL"
+
+_LAST = "ORDER BY created_at DESC, id DESC LIMIT 1"
+_LATEST = f"SELECT soul_id, created_at FROM souls_choices WHERE scope IS ? {_LAST}"
+_FOUNDINGS = """SELECT s.id, s.subagent, v.name, v.description, v.reason FROM souls_souls AS s
+    JOIN souls_versions AS v ON v.soul_id = s.id AND v.number = 1
+    WHERE s.retired_at IS NULL AND s.subagent IS NOT 1"""
+_AGENT_NAME = re.compile("[a-z0-9-]+")
+_MOST_OPTIONS = 20
+
+
+def use_soul(
+    db: sqlite3.Connection,
+    soul_id: int | str | None,
+    *,
+    scope: str | None = None,
+    now: datetime | None = None,
+) -> bool:
+    """Make a soul a project's identity, which its brief then gives. False if it was already.
+
+    The project is `scope`, else `GHOSTPAW_SCOPE`, else the current folder's. The scope "global"
+    sets the default for projects that have no soul of their own. `None` for a soul undoes a choice.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+        InvalidStateError: The soul is dormant.
+    """
+    at = clock.to_ms(clock.now(now))
+    with storage.atomic(db):
+        chosen = None if soul_id is None else get_active_soul(db, soul_id).id
+        stored = scopes.for_writing(db, _or_this_folder(db, scope))
+        held, since = storage.row(db, _LATEST, (stored,)) or (None, at - 1)
+        if held != chosen:
+            # The new row must be the latest, also if a wrong clock dated the last one.
+            at = max(at, since + 1)
+            storage.insert(db, "souls_choices", scope=stored, soul_id=chosen, created_at=at)
+        return bool(held != chosen)
+
+
+def get_soul_in_use(db: sqlite3.Connection, *, scope: str | None = None) -> Soul | None:
+    """The soul that `use_soul` chose for a project, else the default, if there is one.
+
+    The project is `scope`, else `GHOSTPAW_SCOPE`, else the current folder's.
+    """
+    if not storage.scalar(db, "SELECT 1 FROM souls_choices LIMIT 1"):
+        return None
+    here = {"scope": scopes.for_reading(db, _or_this_folder(db, scope)) or scopes.GLOBAL}
+    own = f"""SELECT soul_id FROM souls_choices WHERE scope NOT NULL AND {scopes.visible_sql()}
+        {_LAST}"""
+    soul_id = storage.scalar(db, own, here) or storage.scalar(db, _LATEST, (None,))
+    return get_soul(db, soul_id) if soul_id else None
+
+
+def list_scopes_using(db: sqlite3.Connection, soul_id: int) -> list[str | None]:
+    """The stored scopes whose soul this is. None stands for the default."""
+    sql = "SELECT DISTINCT scope FROM souls_choices WHERE soul_id = ? ORDER BY scope"
+    once = storage.column(db, sql, (soul_id,))
+    return [each for each in once if storage.scalar(db, _LATEST, (each,)) == soul_id]
+
+
+def find_only_main_soul(db: sqlite3.Connection) -> Soul | None:
+    """The only active soul that isn't a subagent. Those are for one kind of task."""
+    own = [row["id"] for row in storage.rows(db, _FOUNDINGS) if not _was_subagent(row)]
+    return get_soul(db, own[0]) if len(own) == 1 else None
+
+
+def resolve_soul(db: sqlite3.Connection, name: str | None) -> Soul:
+    """The named soul, else that of `GHOSTPAW_SOUL`, else the one in use, else the only one."""
+    if name := name or os.environ.get(SOUL_VARIABLE, "").strip():
+        return get_soul(db, name)
+    if used := get_soul_in_use(db):
+        return used
+    souls = list_souls(db, limit=_MOST_OPTIONS)
+    if not souls:
+        raise NotFoundError("No soul is active.", recovery="Create one, or name a dormant one.")
+    if len(souls) > 1:
+        raise ClarificationError(
+            f"Which soul? Name it with --soul or {SOUL_VARIABLE}.",
+            missing=["soul"],
+            options=[soul.name for soul in souls],
+        )
+    return souls[0]
+
+
+def _or_this_folder(db: sqlite3.Connection, scope: str | None) -> str | None:
+    return "." if scope is None and scopes.current(db) is None else scope
+
+
+def _was_subagent(founding: sqlite3.Row) -> bool:
+    """The first release didn't note it. But a subagent has a description and a name-like-this."""
+    if founding["subagent"] is not None:
+        return bool(founding["subagent"])
+    reason = founding["reason"]
+    is_imported = reason.startswith("Created: imported from ") and not reason.endswith(".json")
+    return bool(is_imported and founding["description"] and _AGENT_NAME.fullmatch(founding["name"]))

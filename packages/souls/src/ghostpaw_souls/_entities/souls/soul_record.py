@@ -1,0 +1,183 @@
+"""Souls as records, and how one is found."""
+
+import sqlite3
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+
+from ghostpaw_core import clock, limits, storage
+from ghostpaw_core.errors import ConflictError, InvalidStateError, NotFoundError
+from ghostpaw_core.records.paging import Page
+from ghostpaw_core.storage import uids
+from ghostpaw_core.text import clip, one_line
+from ghostpaw_souls._entities.labels import fold_label
+
+DEFAULT_TRAIT_LIMIT = 10
+
+_COLUMNS = "*, (SELECT max(number) FROM souls_versions WHERE soul_id = souls_souls.id) AS version"
+_ID_DIGITS = 15
+
+
+@dataclass(frozen=True, slots=True)
+class Soul:
+    """An identity. `version` is the number of its current version."""
+
+    id: int
+    name: str
+    slug: str
+    description: str
+    essence: str
+    level: int
+    version: int
+    trait_limit: int
+    created_at: datetime
+    updated_at: datetime
+    last_attuned_at: datetime | None
+    retired_at: datetime | None
+
+    @property
+    def dormant(self) -> bool:
+        return self.retired_at is not None
+
+
+def get_soul(db: sqlite3.Connection, soul_id: int | str) -> Soul:
+    """The soul with this id, or else this name, active or dormant.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
+    if not isinstance(soul_id, str):
+        found = _select_souls(db, "id = ?", limits.integer(soul_id, "soul_id", -limits.MAX_INTEGER))
+        if not found:
+            raise _not_found(f"id {soul_id}")
+        return found[0]
+    spelled = soul_id.strip()
+    if (keyed := uids.is_key(spelled) and uids.find_by_key(db, spelled)) and keyed[0] == "soul":
+        return get_soul(db, keyed[1])
+    is_id = spelled.isdecimal() and len(spelled) <= _ID_DIGITS
+    found = _select_souls(db, "id = ?", int(spelled)) if is_id else []
+    return found[0] if found else get_soul_by_name(db, soul_id)
+
+
+def get_soul_by_name(db: sqlite3.Connection, name: str) -> Soul:
+    """The active soul of this name in any letter case, else the last one retired under it.
+
+    A slug that only one soul has works too.
+
+    Raises:
+        NotFoundError: No soul has that name.
+    """
+    name = limits.text(name, "name", limits.TITLE)
+    if active := find_active_soul(db, name):
+        return active
+    if dormant := _select_souls(
+        db, "name_key = ? ORDER BY retired_at DESC, id DESC", fold_label(name)
+    ):
+        return dormant[0]
+    by_slug = _select_souls(db, "slug = ?", name)
+    if len(by_slug) != 1:
+        raise _not_found(f"name {clip(name, 60)!r}")
+    return by_slug[0]
+
+
+def list_souls(db: sqlite3.Connection, *, limit: int | None = None, offset: int = 0) -> Page[Soul]:
+    """The active souls, oldest first."""
+    return _page(db, "retired_at IS NULL", limit, offset)
+
+
+def list_dormant_souls(
+    db: sqlite3.Connection, *, limit: int | None = None, offset: int = 0
+) -> Page[Soul]:
+    """The retired souls, oldest first."""
+    return _page(db, "retired_at IS NOT NULL", limit, offset)
+
+
+def get_trait_limit(db: sqlite3.Connection | None = None, soul_id: int | str | None = None) -> int:
+    """How many active traits a soul may have; without a soul, the limit that new ones get.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
+    if db is None or soul_id is None:
+        return DEFAULT_TRAIT_LIMIT
+    return get_soul(db, soul_id).trait_limit
+
+
+def get_active_soul(db: sqlite3.Connection, soul_id: int | str) -> Soul:
+    soul = get_soul(db, soul_id)
+    if soul.dormant:
+        raise InvalidStateError(
+            f"{short_name(soul)} is dormant, and can't be changed.", recovery="Awaken it first."
+        )
+    return soul
+
+
+def find_active_soul(db: sqlite3.Connection, name: str) -> Soul | None:
+    found = _select_souls(db, "name_key = ? AND retired_at IS NULL", fold_label(name))
+    return found[0] if found else None
+
+
+def check_name_free(db: sqlite3.Connection, name: str, soul_id: int | None = None) -> None:
+    holder = find_active_soul(db, name)
+    if holder and holder.id != soul_id:
+        raise ConflictError(
+            f"The active soul {holder.id} is already named {short_name(holder)}.",
+            recovery="Choose another name, or rename or retire that soul.",
+            details={"soulId": holder.id},
+        )
+
+
+def next_free_name(
+    db: sqlite3.Connection,
+    name: str,
+    *,
+    reuse_for_essence: str | None = None,
+    first_number: int = 1,
+) -> str:
+    """`name`, numbered as in "Poet (2)" if it is taken. A soul with that essence may hold it.
+
+    The numbers before `first_number` are known to be taken.
+    """
+    for number in count(first_number):
+        suffix = f" ({number})"
+        numbered = name if number == 1 else clip(name, limits.TITLE - len(suffix)) + suffix
+        if not (holder := find_active_soul(db, numbered)) or holder.essence == reuse_for_essence:
+            break
+    return numbered
+
+
+def short_name(soul: Soul) -> str:
+    """The soul's name, as it fits into a message."""
+    return clip(one_line(soul.name), 60)
+
+
+def _not_found(what: str) -> NotFoundError:
+    return NotFoundError(f"No soul has the {what}.", recovery="List the souls to find it.")
+
+
+def _select_souls(db: sqlite3.Connection, where: str, value: int | str) -> list[Soul]:
+    sql = f"SELECT {_COLUMNS} FROM souls_souls WHERE {where}"
+    return [_soul(found) for found in storage.rows(db, sql, (value,))]
+
+
+def _page(db: sqlite3.Connection, where: str, limit: int | None, offset: int) -> Page[Soul]:
+    source = f"souls_souls WHERE {where}"
+    found = storage.page(db, _COLUMNS, source, {}, order_by="id", limit=limit, offset=offset)
+    return found.map(_soul)
+
+
+def _soul(row: sqlite3.Row) -> Soul:
+    return Soul(
+        id=row["id"],
+        name=row["name"],
+        slug=row["slug"],
+        description=row["description"],
+        essence=row["essence"],
+        level=row["level"],
+        version=row["version"],
+        trait_limit=row["trait_limit"],
+        created_at=clock.from_ms(row["created_at"]),
+        updated_at=clock.from_ms(row["updated_at"]),
+        last_attuned_at=clock.from_ms(row["last_attuned_at"]),
+        retired_at=clock.from_ms(row["retired_at"]),
+    )

@@ -1,0 +1,1 @@
+"""Traits: a soul's principles, and the shards that they cite."""

@@ -1,0 +1,41 @@
+"""Citations: the links from a trait to the shards that earned it."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from ghostpaw_core import limits, storage
+from ghostpaw_core.errors import ConstraintError, NotFoundError
+from ghostpaw_souls._entities.souls.soul_record import Soul, short_name
+
+
+def inherit_citations(db: sqlite3.Connection, merged_id: int, source_ids: Iterable[int]) -> None:
+    storage.execute(
+        db,
+        "INSERT OR IGNORE INTO souls_citations (shard_id, trait_id, inherited)"
+        f" SELECT shard_id, ?, 1 FROM souls_citations WHERE trait_id {storage.among()}",
+        (merged_id, storage.json_list(source_ids)),
+    )
+
+
+def insert_citations(
+    db: sqlite3.Connection, soul: Soul, trait_id: int, shard_ids: list[int]
+) -> int:
+    """Returns how many of the citations are new."""
+    sql = "INSERT OR IGNORE INTO souls_citations (shard_id, trait_id) VALUES (?, ?)"
+    added = 0
+    for shard_id in shard_ids:
+        if soul.id not in _observed_souls(db, shard_id):
+            raise ConstraintError(
+                f"Shard {shard_id} is not an observation of {short_name(soul)}.",
+                recovery="Cite a shard from this soul's own evidence.",
+            )
+        added += storage.execute(db, sql, (shard_id, trait_id)).rowcount
+    return added
+
+
+def _observed_souls(db: sqlite3.Connection, shard_id: int) -> list[int]:
+    limits.integer(shard_id, "shard_id", -limits.MAX_INTEGER)
+    if not storage.scalar(db, "SELECT NOT sealed FROM souls_shards WHERE id = ?", (shard_id,)):
+        raise NotFoundError(f"No unsealed shard has the id {shard_id}.")
+    sql = "SELECT soul_id FROM souls_shard_souls WHERE shard_id = ?"
+    return storage.column(db, sql, (shard_id,))

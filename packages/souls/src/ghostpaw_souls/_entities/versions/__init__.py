@@ -1,0 +1,1 @@
+"""Versions: each past identity of a soul, and the prompt that it renders as."""

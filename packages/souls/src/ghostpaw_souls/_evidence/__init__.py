@@ -1,1 +1,0 @@
-"""Observations of a soul, their themes, and the gate that they open."""

@@ -1,0 +1,31 @@
+"""The evidence report: what a soul's pending shards say about it, and what to do next.
+
+Only the records are imported here, since building a report needs numpy.
+"""
+
+import sqlite3
+from collections.abc import Iterable
+from datetime import datetime
+
+from ghostpaw_core import clock
+from ghostpaw_souls._views.report.evidence_report import EvidenceReport
+
+
+def format_evidence(
+    db: sqlite3.Connection,
+    soul_id: int | str,
+    *,
+    tags: Iterable[str] | None = None,
+    query: str | None = None,
+    now: datetime | None = None,
+) -> EvidenceReport:
+    """Weigh a soul's pending shards against its traits. The report's `markdown` is for reading.
+
+    `tags` and `query` narrow the shards that are weighed. Readiness always counts all of them.
+
+    Raises:
+        NotFoundError: `soul_id` names no soul.
+    """
+    from ghostpaw_souls._views.report.builder import build_report
+
+    return build_report(db, soul_id, tags, query, clock.now(now))
