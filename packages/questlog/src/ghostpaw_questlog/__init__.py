@@ -43,34 +43,40 @@ if TYPE_CHECKING:
         restore_backup,
         sync,
     )
-    from ghostpaw_questlog._quests.workers import Worker
-    from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput, RewardInput
-    from ghostpaw_questlog._records.results import (
-        CatchUp,
-        Change,
-        Claim,
-        Note,
-        Occurrence,
-        Overview,
+    from ghostpaw_questlog._entities.claims.claim import Claim
+    from ghostpaw_questlog._entities.claims.workers import Worker
+    from ghostpaw_questlog._entities.questlines.questline import (
         Progress,
-        Quest,
-        QuestDetail,
         Questline,
         QuestlineDetail,
+        QuestlineInput,
+    )
+    from ghostpaw_questlog._entities.quests.quest import (
+        Note,
+        Quest,
+        QuestDetail,
+        QuestInput,
         QuestRef,
         QuestState,
+        Succession,
+    )
+    from ghostpaw_questlog._entities.repeatables.repeatable import (
+        CatchUp,
+        Occurrence,
         RepeatableQuest,
         RepeatableQuestDetail,
-        Reward,
-        RewardTemplate,
+    )
+    from ghostpaw_questlog._entities.rewards.reward import Reward, RewardInput, RewardTemplate
+    from ghostpaw_questlog._entities.rumors.rumor import (
         Rumor,
         RumorDetail,
         RumorOutputs,
         RumorState,
-        SearchHit,
         Settlement,
-        Succession,
     )
+    from ghostpaw_questlog._views.latest_changes import Change
+    from ghostpaw_questlog._views.overview import Overview
+    from ghostpaw_questlog._views.search import SearchHit
 else:
     __getattr__, __dir__ = _lazy.lazy_exports(__name__)
 

@@ -11,19 +11,20 @@ from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import uids
 from ghostpaw_core.text import clip
 from ghostpaw_core.text.secrets import mask_secrets
-from ghostpaw_questlog._quests.workers import Worker
-from ghostpaw_questlog._records.fields import DEFAULT_PRIORITY
-from ghostpaw_questlog._records.results import Occurrence, Overview, Quest, Rumor
-from ghostpaw_questlog._records.selection import Selection
-from ghostpaw_questlog._views.holdings import (
-    ClaimsHere,
-    claim_ages,
-    describe_loss,
-    list_claims_here,
-    list_recent_losses,
+from ghostpaw_questlog._entities.claims.claim import describe_claim_ages
+from ghostpaw_questlog._entities.claims.holders import list_claims_here
+from ghostpaw_questlog._entities.claims.losses import describe_loss, list_recent_losses
+from ghostpaw_questlog._entities.claims.workers import Worker
+from ghostpaw_questlog._entities.quests.quest import Quest
+from ghostpaw_questlog._entities.quests.quest_lists import list_latest_outcomes
+from ghostpaw_questlog._entities.quests.quest_reads import load_quests
+from ghostpaw_questlog._entities.repeatables.repeatable import Occurrence
+from ghostpaw_questlog._entities.rumors.rumor import Rumor
+from ghostpaw_questlog._entities.shared.checks import (
+    DEFAULT_PRIORITY,
 )
-from ghostpaw_questlog._views.lists import list_latest_outcomes
-from ghostpaw_questlog._views.overview import get_overview
+from ghostpaw_questlog._entities.shared.selection import Selection
+from ghostpaw_questlog._views.overview import Overview, get_overview
 
 # Each section starts with a row for so many characters. Only if those leave room are more read.
 _CHARS_A_ROW = 150
@@ -45,11 +46,12 @@ def render_brief_for(
     now = clock.now(now)
     rows = limits.integer(max_chars, "max_chars", 1) // _CHARS_A_ROW + 3
     with storage.snapshot(db):
-        among = Selection(db, now=now)
-        here, lost = list_claims_here(among, worker), list_recent_losses(among, worker)
-        resolved = list_latest_outcomes(among, _OUTCOMES)
+        selection = Selection(db, now=now)
+        claimed = _claimed_here(selection, worker)
+        lost = list_recent_losses(selection, worker)
+        resolved = list_latest_outcomes(selection, _OUTCOMES)
         while True:
-            sections = _sections(db, get_overview(db, limit=rows, now=now), here, now)
+            sections = _sections(db, get_overview(db, limit=rows, now=now), claimed, now)
             size = _size_up_to(max_chars, sections)
             is_whole = all(len(one.lines) >= one.total for one in sections)
             if not size or size >= max_chars or is_whole:
@@ -69,6 +71,20 @@ def render_brief_for(
     )
 
 
+def _claimed_here(selection: Selection, worker: Worker) -> dict[str, Page[Quest]]:
+    """The quests that were claimed in the worker's worktree, by the heading of their section."""
+    here = list_claims_here(selection, worker)
+    ids_by_heading = {
+        "Your claims": here.own,
+        "Claimed in this worktree, through a server that still runs": here.running,
+    }
+    return {
+        heading: Page(load_quests(selection.db, ids, selection.now))
+        for heading, ids in ids_by_heading.items()
+        if ids
+    }
+
+
 def _size_up_to(most: int, sections: list[brief.Section]) -> int:
     size = 0
     for size in accumulate(len(line) for section in sections for line in section.lines):
@@ -78,12 +94,12 @@ def _size_up_to(most: int, sections: list[brief.Section]) -> int:
 
 
 def _sections(
-    db: sqlite3.Connection, overview: Overview, here: ClaimsHere, now: datetime
+    db: sqlite3.Connection, overview: Overview, claimed: dict[str, Page[Quest]], now: datetime
 ) -> list[brief.Section]:
-    listed, held = {quest.id for quest in (*here.own, *here.running)}, overview.in_progress
+    listed = {quest.id for page in claimed.values() for quest in page}
+    held = overview.in_progress
     pages: dict[str, Page[Any]] = {
-        "Your claims": Page(here.own),
-        "Claimed in this worktree, through a server that still runs": Page(here.running),
+        **claimed,
         "In progress": Page(
             (one for one in held if one.id not in listed), held.total - len(listed)
         ),
@@ -103,7 +119,7 @@ def _sections(
 
     def line(record: Quest | Occurrence | Rumor) -> str:
         author = authors.get(_subject(record))
-        return record_line(now, record) + (f" [by {clip(author, 40)}]" if author else "")
+        return format_record_line(now, record) + (f" [by {clip(author, 40)}]" if author else "")
 
     return [
         brief.Section(name, brief.LazyLines(page, line), page.total) for name, page in pages.items()
@@ -126,7 +142,7 @@ def _text(stored: str | None, most: int) -> str:
     return clip(mask_secrets(stored), most) if stored and len(stored) > most else stored or ""
 
 
-def record_line(now: datetime, record: Quest | Occurrence | Rumor) -> str:
+def format_record_line(now: datetime, record: Quest | Occurrence | Rumor) -> str:
     claim = record.claim if isinstance(record, Quest) else None
     title = _text(record.title, 100 if claim else 160)
     if isinstance(record, Rumor):
@@ -135,7 +151,7 @@ def record_line(now: datetime, record: Quest | Occurrence | Rumor) -> str:
         name = f"quest {record.id}"
     else:
         name = f"repeatable {record.repeatable_quest_id} at {clock.iso(record.occurrence_at)}"
-    ages = claim_ages(now - claim.claimed_at, now - claim.last_seen_at) if claim else ()
+    ages = describe_claim_ages(now - claim.claimed_at, now - claim.last_seen_at) if claim else ()
     facts = ", ".join([*_facts(record), *ages])
     if claim and claim.last_note:
         return f"{name}: {title} ({facts}). Last note: {_text(claim.last_note, 200)}"

@@ -14,14 +14,15 @@ from ghostpaw_core.hooks.dispatch import HookContext, Hooks, join_paragraphs
 from ghostpaw_core.hooks.journal import LastReply, open_journal, open_journal_or_empty
 from ghostpaw_core.text import clip, format_count, one_line
 from ghostpaw_core.text.secrets import mask_secrets
-from ghostpaw_questlog._brief import record_line, render_brief_for
-from ghostpaw_questlog._database import PROJECTS, SCHEMA, staleness
-from ghostpaw_questlog._quests.workers import Worker, worker_for
-from ghostpaw_questlog._records.loading import load_quests
-from ghostpaw_questlog._records.results import Occurrence, Quest
-from ghostpaw_questlog._recurrence.series import Timetable
-from ghostpaw_questlog._views import holdings
-from ghostpaw_questlog._views.arrivals import list_come_due
+from ghostpaw_questlog._brief import format_record_line, render_brief_for
+from ghostpaw_questlog._database import PROJECTS, SCHEMA, describe_stale_places
+from ghostpaw_questlog._entities.claims import losses
+from ghostpaw_questlog._entities.claims.workers import Worker, worker_for
+from ghostpaw_questlog._entities.quests.quest import Quest
+from ghostpaw_questlog._entities.quests.quest_reads import load_quests
+from ghostpaw_questlog._entities.repeatables.repeatable import Occurrence
+from ghostpaw_questlog._entities.repeatables.series import SeriesSelection
+from ghostpaw_questlog._views.newly_due import list_newly_due
 
 _REPLY_CHARS = 400
 # Enough for a secret that starts in what is kept to be seen whole.
@@ -43,7 +44,7 @@ def erase_left_off(db: sqlite3.Connection) -> int:
 
 
 def _brief(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
-    notes = [_left_off_note(db), PROJECTS.emptiness(db), staleness(db)]
+    notes = [_left_off_note(db), PROJECTS.emptiness(db), describe_stale_places(db)]
     return with_notes(lambda room: render_brief_for(worker_for(caller), db, room), notes, max_chars)
 
 
@@ -62,8 +63,8 @@ def _told_by_brief(moment: HookContext, brief: str) -> Iterator[str]:
     ids = [int(name.split()[1]) for name in shown]
     now = clock.to_ms(moment.now)
     yield from (_key(quest, moment) for quest in load_quests(moment.db, ids, now))
-    for loss in holdings.list_untold_losses(moment.db, moment.caller):
-        if format_item(holdings.describe_loss(loss)) in brief:
+    for loss in losses.list_untold_losses(moment.db, moment.caller):
+        if format_item(losses.describe_loss(loss)) in brief:
             yield f"loss {loss.id}"
 
 
@@ -72,22 +73,22 @@ def _on_prompt(moment: HookContext) -> str:
 
 
 def _lost_claims(moment: HookContext) -> str:
-    lost = {f"loss {x.id}": x for x in holdings.list_untold_losses(moment.db, moment.caller)}
+    lost = {f"loss {x.id}": x for x in losses.list_untold_losses(moment.db, moment.caller)}
     moment.reasons.append(f"{format_count(len(lost), 'claim')} lost here and not yet told.")
-    lines = {key: holdings.describe_loss(loss) for key, loss in lost.items()}
+    lines = {key: losses.describe_loss(loss) for key, loss in lost.items()}
     text = moment.listing("Questlog: claims that are no longer yours.", lines)
     if not moment.event.is_trial:
         told = [lost[key] for key, line in lines.items() if format_item(line) in text]
-        holdings.mark_told(moment.db, told, moment.now)
+        losses.mark_losses_told(moment.db, told, moment.now)
     return text
 
 
 def _come_due(moment: HookContext) -> str:
     since = moment.journal.told_at(moment.event.conversation)
-    among = Timetable(moment.db, limit=_MOST_DUE, now=moment.now)
-    due = list_come_due(among, clock.to_ms(since))
+    selection = SeriesSelection(moment.db, limit=_MOST_DUE, now=moment.now)
+    due = list_newly_due(selection, clock.to_ms(since))
     moment.reasons.append(f"{due.total:,} overdue. A conversation hears of each only once.")
-    lines = {_key(work, moment): record_line(moment.now, work) for work in reversed(due)}
+    lines = {_key(work, moment): format_record_line(moment.now, work) for work in reversed(due)}
     more = "More came due: review_questlog lists them."
     return moment.listing("Questlog: what came due.", lines, more=more)
 

@@ -4,24 +4,11 @@ A list takes `limit`, `offset`, `scope`, `include_deleted` and `now`. A list of 
 `questline_id`, `assignee` and `tag_names`, of which a row must have all.
 """
 
-from ghostpaw_questlog._quests.urgency import list_available_quests
-from ghostpaw_questlog._views.agenda import (
-    list_agenda,
-    list_due_repeatable_quest_anchors,
-    list_due_soon_quests,
-    list_overdue_quests,
-    list_scheduled_for_day,
-    list_scheduled_now,
-)
-from ghostpaw_questlog._views.details import (
-    get_quest_detail,
+from ghostpaw_questlog._entities.questlines.questline_reads import (
     get_questline_detail,
-    get_repeatable_quest_detail,
-    get_rumor_detail,
-    get_rumor_outputs,
+    list_questlines,
 )
-from ghostpaw_questlog._views.latest_changes import list_changes
-from ghostpaw_questlog._views.lists import (
+from ghostpaw_questlog._entities.quests.quest_lists import (
     list_active_quests,
     list_blocked_quests,
     list_deferred_quests,
@@ -30,14 +17,31 @@ from ghostpaw_questlog._views.lists import (
     list_in_progress_quests,
     list_missed_scheduled_quests,
     list_open_quests,
-    list_questlines,
-    list_repeatable_quests,
     list_resolved_quests,
+)
+from ghostpaw_questlog._entities.quests.quest_reads import get_quest_detail
+from ghostpaw_questlog._entities.quests.similar import list_similar_quests
+from ghostpaw_questlog._entities.quests.urgency import list_available_quests
+from ghostpaw_questlog._entities.repeatables.repeatable_reads import (
+    get_repeatable_quest_detail,
+    list_repeatable_quests,
+)
+from ghostpaw_questlog._entities.rumors.rumor_reads import (
+    get_rumor_detail,
+    get_rumor_outputs,
     list_rumors,
 )
+from ghostpaw_questlog._views.agenda import (
+    list_agenda,
+    list_due_repeatable_quest_anchors,
+    list_due_soon_quests,
+    list_overdue_quests,
+    list_scheduled_for_day,
+    list_scheduled_now,
+)
+from ghostpaw_questlog._views.latest_changes import list_changes
 from ghostpaw_questlog._views.overview import get_overview
 from ghostpaw_questlog._views.search import search_questlog
-from ghostpaw_questlog._views.similar import list_similar_quests
 
 __all__ = [
     "get_overview",

@@ -1,6 +1,5 @@
 """Every change to a questlog. Each function is all or nothing, also across processes."""
 
-from ghostpaw_questlog._changes.claiming import claim_next_quest
 from ghostpaw_questlog._changes.hiding import (
     restore_quest,
     restore_questline,
@@ -12,6 +11,7 @@ from ghostpaw_questlog._changes.hiding import (
     soft_delete_rumor,
 )
 from ghostpaw_questlog._changes.moving import move_to_project
+from ghostpaw_questlog._changes.next_quest import claim_next_quest
 from ghostpaw_questlog._changes.tagging import (
     replace_quest_tags,
     replace_repeatable_quest_tags,
@@ -20,24 +20,23 @@ from ghostpaw_questlog._changes.tagging import (
     untag_quest,
     untag_repeatable_quest,
 )
-from ghostpaw_questlog._intake.rumors import (
-    capture_rumor,
-    dismiss_rumor,
-    reopen_rumor,
-    settle_rumor,
-    update_rumor,
+from ghostpaw_questlog._entities.questlines.questline_writes import (
+    archive_questline,
+    create_questline,
+    unarchive_questline,
+    update_questline,
 )
-from ghostpaw_questlog._quests.effort import log_quest_effort
-from ghostpaw_questlog._quests.lifecycle import (
+from ghostpaw_questlog._entities.quests.effort import log_quest_effort
+from ghostpaw_questlog._entities.quests.lifecycle import (
     abandon_quest,
     abandon_quest_and_spawn_followups,
-    add_quest_note,
     finish_quest,
     release_quest,
     reopen_quest,
     start_quest,
 )
-from ghostpaw_questlog._quests.planning import (
+from ghostpaw_questlog._entities.quests.notes import add_quest_note
+from ghostpaw_questlog._entities.quests.planning import (
     create_quest,
     detach_quest_from_questline,
     move_quest_to_questline,
@@ -45,32 +44,33 @@ from ghostpaw_questlog._quests.planning import (
     revise_quest_objective,
     update_quest,
 )
-from ghostpaw_questlog._quests.questlines import (
-    archive_questline,
-    create_questline,
-    unarchive_questline,
-    update_questline,
-)
-from ghostpaw_questlog._quests.rewards import (
-    add_quest_reward,
-    claim_quest_reward,
-    remove_quest_reward,
-    replace_repeatable_quest_rewards,
-    restore_quest_reward,
-    update_quest_reward,
-)
-from ghostpaw_questlog._quests.unlocks import add_unlock, remove_unlock, replace_unlocks
-from ghostpaw_questlog._recurrence.repeatables import (
+from ghostpaw_questlog._entities.quests.unlocks import add_unlock, remove_unlock, replace_unlocks
+from ghostpaw_questlog._entities.repeatables.repeatable_writes import (
     archive_repeatable_quest,
     create_repeatable_quest,
     resume_repeatable_quest,
     update_repeatable_quest,
 )
-from ghostpaw_questlog._recurrence.spawning import (
+from ghostpaw_questlog._entities.repeatables.spawning import (
     skip_occurrence,
     spawn_due_repeatable_quests,
     spawn_occurrence,
     unskip_occurrence,
+)
+from ghostpaw_questlog._entities.rewards.quest_rewards import (
+    add_quest_reward,
+    claim_quest_reward,
+    remove_quest_reward,
+    restore_quest_reward,
+    update_quest_reward,
+)
+from ghostpaw_questlog._entities.rewards.reward_templates import replace_repeatable_quest_rewards
+from ghostpaw_questlog._entities.rumors.rumor_writes import (
+    capture_rumor,
+    dismiss_rumor,
+    reopen_rumor,
+    settle_rumor,
+    update_rumor,
 )
 
 __all__ = [

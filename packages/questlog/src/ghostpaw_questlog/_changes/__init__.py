@@ -1,1 +1,1 @@
-"""Changes that span several kinds of record."""
+"""Writes that span several entities."""

@@ -14,23 +14,22 @@ from ghostpaw_questlog._changes.tagging import (
     untag_quest,
     untag_repeatable_quest,
 )
-from ghostpaw_questlog._quests.planning import (
+from ghostpaw_questlog._entities.quests.planning import (
     detach_quest_from_questline,
     move_quest_to_questline,
     plan_quest_time,
     revise_quest_objective,
     update_quest,
 )
-from ghostpaw_questlog._quests.unlocks import add_unlock
-from ghostpaw_questlog._records import fields
-from ghostpaw_questlog._records.fields import When
-from ghostpaw_questlog._records.inputs import QuestTimes
-from ghostpaw_questlog._records.loading import load_quest
-from ghostpaw_questlog._records.results import Quest, RepeatableQuest
-from ghostpaw_questlog._records.tables import QUESTS, instant
-from ghostpaw_questlog._recurrence.repeatables import update_repeatable_quest
-from ghostpaw_questlog._recurrence.rule import never_skipping
-from ghostpaw_questlog._recurrence.series import load_repeatables
+from ghostpaw_questlog._entities.quests.quest import Quest, QuestTimes
+from ghostpaw_questlog._entities.quests.quest_reads import load_quest
+from ghostpaw_questlog._entities.quests.unlocks import add_unlock
+from ghostpaw_questlog._entities.repeatables.repeatable import RepeatableQuest
+from ghostpaw_questlog._entities.repeatables.repeatable_reads import load_repeatables
+from ghostpaw_questlog._entities.repeatables.repeatable_writes import update_repeatable_quest
+from ghostpaw_questlog._entities.repeatables.rrule import clamp_to_month_end
+from ghostpaw_questlog._entities.shared.record_table import QUESTS
+from ghostpaw_questlog._entities.shared.times import When, is_day, now_ms
 
 _TIMES = tuple(QuestTimes.__annotations__)
 # The times that a repeatable has for each occurrence, as distances from it.
@@ -52,7 +51,7 @@ def edit_quest(
     with atomic(db):
         QUESTS.fetch(db, quest_id)
         if times:
-            held = load_quest(db, quest_id, instant(now))
+            held = load_quest(db, quest_id, now_ms(now))
             plan_quest_time(db, quest_id, now=now, **_end_of_moved_slot(held, times) | times)
         if "objective" in rest:
             revise_quest_objective(db, quest_id, rest.pop("objective"), now=now)
@@ -77,18 +76,20 @@ def edit_repeatable(
     untags: Iterable[str] = (),
     now: datetime | None = None,
 ) -> RepeatableQuest:
-    """Apply what `as_repeatable` gives. A new first time moves them all."""
+    """Apply what `repeatable_fields_from_quest` gives. A new first time moves them all."""
     values = {name: value for name, value in changes.items() if name != "catch_up"}
     with atomic(db):
         tag_repeatable_quest(db, repeatable_id, tags, now=now)
         untag_repeatable_quest(db, repeatable_id, untags, now=now)
         if "anchor_at" in values:
             values["anchor_at"] = clock.parse(values["anchor_at"], "anchor_at")
-            values |= _moved_offsets(load_repeatables(db, [repeatable_id], instant(now))[0], values)
+            values |= _moved_offsets(load_repeatables(db, [repeatable_id], now_ms(now))[0], values)
         return update_repeatable_quest(db, repeatable_id, now=now, **values)
 
 
-def as_repeatable(quest: Mapping[str, Any], rrule: str | None, *, is_spoken: bool) -> Any:
+def repeatable_fields_from_quest(
+    quest: Mapping[str, Any], rrule: str | None, *, is_spoken: bool
+) -> Any:
     """The fields of a repeatable whose first quest would be `quest`. Later ones keep its distances.
 
     A rule that `is_spoken`, such as "every month", skips no month for being too short.
@@ -103,12 +104,12 @@ def as_repeatable(quest: Mapping[str, Any], rrule: str | None, *, is_spoken: boo
     if anchor is None:
         raise limits.invalid("A recurring quest's times", "need --due or --at, for the first one")
     if rrule and is_spoken:
-        repeatable["rrule"] = never_skipping(rrule, _wall(anchor))
+        repeatable["rrule"] = clamp_to_month_end(rrule, _wall(anchor))
     if "scheduled_end_at" in repeatable:
         times["scheduled_end_at"] = repeatable.pop("scheduled_end_at")
-    all_day = all(fields.is_day(moment) for moment in times.values() if moment)
+    all_day = all(is_day(moment) for moment in times.values() if moment)
     for name, moment in times.items():
-        if name == "scheduled_end_at" and moment and fields.is_day(moment):
+        if name == "scheduled_end_at" and moment and is_day(moment):
             moment += timedelta(days=1)
         elif moment and name == "due_at" and not all_day:
             moment = clock.end_of(moment)
@@ -123,7 +124,7 @@ def _end_of_moved_slot(held: Quest, times: Mapping[str, Any]) -> Any:
     start, old_start = times.get("scheduled_start_at"), held.scheduled_start_at
     if not (start and old_start and held.scheduled_end_at) or held.all_day:
         return {}
-    is_kept = not fields.is_day(start) and "estimate_seconds" not in times
+    is_kept = not is_day(start) and "estimate_seconds" not in times
     return {"scheduled_end_at": start + (held.scheduled_end_at - old_start) if is_kept else None}
 
 

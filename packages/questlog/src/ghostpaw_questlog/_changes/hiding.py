@@ -6,18 +6,22 @@ from datetime import datetime
 from typing import TypeVar
 
 from ghostpaw_core.storage import atomic
-from ghostpaw_questlog._records.loading import load_questlines, load_quests, load_rumors
-from ghostpaw_questlog._records.results import Quest, Questline, RepeatableQuest, Rumor
-from ghostpaw_questlog._records.tables import (
+from ghostpaw_questlog._entities.questlines.questline import Questline
+from ghostpaw_questlog._entities.questlines.questline_reads import load_questlines
+from ghostpaw_questlog._entities.quests.quest import Quest
+from ghostpaw_questlog._entities.quests.quest_reads import load_quests
+from ghostpaw_questlog._entities.repeatables.repeatable import RepeatableQuest
+from ghostpaw_questlog._entities.repeatables.repeatable_reads import load_repeatables
+from ghostpaw_questlog._entities.rumors.rumor import Rumor
+from ghostpaw_questlog._entities.rumors.rumor_reads import load_rumors
+from ghostpaw_questlog._entities.shared.record_table import (
     QUESTLINES,
     QUESTS,
     REPEATABLES,
     RUMORS,
-    Table,
-    first_of,
-    instant,
+    RecordTable,
 )
-from ghostpaw_questlog._recurrence.series import load_repeatables
+from ghostpaw_questlog._entities.shared.times import keep_first_time, now_ms
 
 R = TypeVar("R")
 
@@ -108,15 +112,17 @@ def restore_repeatable_quest(
 
 def _set_hidden(
     db: sqlite3.Connection,
-    table: Table,
+    table: RecordTable,
     load: Callable[[sqlite3.Connection, Iterable[int], int], list[R]],
     record_id: int,
     now: datetime | None,
     *,
     hidden: bool,
 ) -> R:
-    at = instant(now)
+    at = now_ms(now)
     with atomic(db):
         row = table.fetch(db, record_id, hidden=True)
-        table.change(db, row, at, deleted_at=first_of(row["deleted_at"], at) if hidden else None)
+        table.change(
+            db, row, at, deleted_at=keep_first_time(row["deleted_at"], at) if hidden else None
+        )
         return load(db, [record_id], at)[0]

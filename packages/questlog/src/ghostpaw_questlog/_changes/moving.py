@@ -6,16 +6,16 @@ from datetime import datetime
 from ghostpaw_core import limits, storage
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic
-from ghostpaw_questlog._records.results import Kind
-from ghostpaw_questlog._records.tables import (
+from ghostpaw_questlog._entities.shared.record_table import (
     QUESTLINES,
     QUESTS,
     REPEATABLES,
     RUMORS,
-    TABLES,
-    Table,
-    instant,
+    TABLES_BY_KIND,
+    Kind,
+    RecordTable,
 )
+from ghostpaw_questlog._entities.shared.times import now_ms
 
 # What goes along with a record of each kind: the table, and its column that names the record.
 _BELONGINGS = {
@@ -37,7 +37,7 @@ def move_to_project(
     Raises:
         NotFoundError: The record doesn't exist, or is hidden.
     """
-    at, table = instant(now), TABLES[limits.choice(kind, "kind", TABLES)]
+    at, table = now_ms(now), TABLES_BY_KIND[limits.choice(kind, "kind", TABLES_BY_KIND)]
     with atomic(db):
         target = scopes.for_writing(db, limits.text(scope, "scope", limits.SENTENCE))
         row = table.fetch(db, record_id)
@@ -50,10 +50,10 @@ def move_to_project(
         return len(moving)
 
 
-_Rows = dict[tuple[Table, int], sqlite3.Row]
+_Rows = dict[tuple[RecordTable, int], sqlite3.Row]
 
 
-def _gather(db: sqlite3.Connection, table: Table, row: sqlite3.Row, moving: _Rows) -> None:
+def _gather(db: sqlite3.Connection, table: RecordTable, row: sqlite3.Row, moving: _Rows) -> None:
     for its_table, column in _BELONGINGS[table]:
         sql = f"SELECT * FROM {its_table.name} WHERE {column} = ? AND scope IS ?"
         for belonging in storage.rows(db, sql, (row["id"], row["scope"])):

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 
 from ghostpaw_core.storage import atomic
-from ghostpaw_questlog._records.tables import QUESTS, REPEATABLES, Table, instant
-from ghostpaw_questlog._records.tag_links import by_tag, set_tags, split_names
+from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES, RecordTable
+from ghostpaw_questlog._entities.shared.tags import names_by_tag, set_tags, split_tag_names
+from ghostpaw_questlog._entities.shared.times import now_ms
 
 _Tags = dict[str, str]
 
@@ -111,12 +112,14 @@ def _replacing(_held: _Tags, named: _Tags) -> _Tags:
 
 def _retag(
     db: sqlite3.Connection,
-    table: Table,
+    table: RecordTable,
     record_id: int,
     names: Iterable[str],
     combine: Callable[[_Tags, _Tags], _Tags],
     now: datetime | None,
 ) -> tuple[str, ...]:
     with atomic(db):
-        held = by_tag(split_names(table.fetch(db, record_id)["tag_names"]))
-        return set_tags(db, table, record_id, combine(held, by_tag(names)).values(), instant(now))
+        held = names_by_tag(split_tag_names(table.fetch(db, record_id)["tag_names"]))
+        return set_tags(
+            db, table, record_id, combine(held, names_by_tag(names)).values(), now_ms(now)
+        )

@@ -12,10 +12,11 @@ from ghostpaw_core.cli import Cli
 from ghostpaw_core.errors import InvalidInputError, UnsupportedTargetError
 from ghostpaw_core.projects import scope
 from ghostpaw_core.text import clip
-from ghostpaw_questlog._intake import spoken, spoken_rhythms
-from ghostpaw_questlog._intake.calendar_words import is_only_about_time
-from ghostpaw_questlog._records.results import Kind
-from ghostpaw_questlog._views.finding import find_by_id
+from ghostpaw_questlog._entities.repeatables import spoken_rhythms
+from ghostpaw_questlog._entities.shared import spoken_times
+from ghostpaw_questlog._entities.shared.calendar_words import is_only_about_time
+from ghostpaw_questlog._entities.shared.record_table import Kind
+from ghostpaw_questlog._views.lookup import find_by_id
 
 PREFIXES: dict[Kind, str] = {"quest": "", "repeatable_quest": "r", "questline": "l", "rumor": "i"}
 
@@ -27,7 +28,7 @@ AnyId = Annotated[
     ),
 ]
 Tags = Annotated[list[str] | None, typer.Option("--tag", "-t", help="May be repeated.")]
-Line = Annotated[str | None, typer.Option(metavar="ID", help="A questline, such as l2.")]
+QuestlineOption = Annotated[str | None, typer.Option(metavar="ID", help="A questline, such as l2.")]
 Assignee = Annotated[str | None, typer.Option("--assignee", "--as", metavar="NAME", help="Who.")]
 
 _TIME_OPTIONS = ("--due", "-d", "--wait", "--at", "--on", "--from", "--to")
@@ -40,13 +41,13 @@ _LINKING_WORDS = ("on", "the", "and", "&", "of", "in", "each", "every")
 _CLOCK_WORD = re.compile(r"\d\d?(?:[:h]\d\d|(?:[-–.]\d\d?)?[ap]m\b).*", re.IGNORECASE)
 
 
-class Name(NamedTuple):
+class RecordName(NamedTuple):
     """A record as a person names it."""
 
     kind: Kind
     id: int
 
-    def of_kind(self, *kinds: Kind) -> "Name":
+    def require_kind(self, *kinds: Kind) -> "RecordName":
         if self.kind not in kinds:
             raise UnsupportedTargetError(
                 f"{PREFIXES[self.kind]}{self.id} is a {self.kind.replace('_', ' ')}.",
@@ -55,7 +56,7 @@ class Name(NamedTuple):
         return self
 
 
-def name_of(text: str, bare: Kind = "quest", *, cli: Cli) -> Name:
+def parse_record_name(text: str, bare: Kind = "quest", *, cli: Cli) -> RecordName:
     """By its id, its key, or the id that it had in the program that it came from."""
     found = re.fullmatch(r"#?([rli]?)([0-9]{1,15})", text.strip().lower())
     if not found:
@@ -64,20 +65,24 @@ def name_of(text: str, bare: Kind = "quest", *, cli: Cli) -> Name:
             keys = find_by_id(db, text.strip(), list(PREFIXES), seen)
         # An epic may have become a quest and a questline.
         if len(keys) == len(dict(keys)) > 0:
-            return Name(*next((each for each in keys if each[0] == bare), keys[0]))
+            return RecordName(*next((each for each in keys if each[0] == bare), keys[0]))
         raise InvalidInputError(
             f"{clip(text, 60)!r} is not an id.",
             recovery="Give one such as 12 or r3; `list` and `search` show them.",
         )
     kinds = {prefix: kind for kind, prefix in PREFIXES.items()} | {"": bare}
-    return Name(kinds[found[1]], int(found[2]))
+    return RecordName(kinds[found[1]], int(found[2]))
 
 
-def line_id(cli: Cli, text: str | None) -> int | None:
-    return None if text is None else name_of(text, "questline", cli=cli).of_kind("questline").id
+def parse_questline_id(cli: Cli, text: str | None) -> int | None:
+    return (
+        None
+        if text is None
+        else parse_record_name(text, "questline", cli=cli).require_kind("questline").id
+    )
 
 
-class Phrased(TyperCommand):
+class MultiWordCommand(TyperCommand):
     """Lets an option's time or rhythm run over several words: `--due tomorrow 9:00`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -88,7 +93,9 @@ class Phrased(TyperCommand):
                 rest[:1] = word, value
             joined.append(word := rest.pop(0))
             if rest and word in (*_TIME_OPTIONS, *_RHYTHM_OPTIONS):
-                size = _phrase_size(rest, _time if word in _TIME_OPTIONS else spoken_rhythms.rrule)
+                size = _phrase_size(
+                    rest, _time if word in _TIME_OPTIONS else spoken_rhythms.parse_rhythm
+                )
                 joined.append(" ".join(rest[:size]))
                 del rest[:size]
         return super().parse_args(ctx, joined + rest)
@@ -119,7 +126,7 @@ def _is_due_alone(said: str) -> bool:
 
 
 def _time(text: str, option: str) -> object:
-    return spoken.slot(text, option, clock.now())
+    return spoken_times.parse_slot(text, option, clock.now())
 
 
 def _reads(phrase: str, read: Callable[[str, str], object]) -> bool:

@@ -11,9 +11,9 @@ from ghostpaw_core import clock
 from ghostpaw_core.cli.terminal import console, plain, print_origin
 from ghostpaw_core.text import printable
 from ghostpaw_core.tools.envelope import Json
-from ghostpaw_questlog._cli import lines
-from ghostpaw_questlog._intake.spoken import say_distance, say_length
-from ghostpaw_questlog._intake.spoken_rhythms import in_words
+from ghostpaw_questlog._cli import row_text
+from ghostpaw_questlog._entities.repeatables.spoken_rhythms import format_rhythm
+from ghostpaw_questlog._entities.shared.spoken_times import format_distance, format_length
 
 _Line = tuple[Text, Text, Text]
 
@@ -56,8 +56,8 @@ _LISTS = {
 def change(data: Json, did: str) -> None:
     """What was done, and the record as it now stands."""
     if "skippedAt" in data:
-        did = f"{did} {lines.moment(data['skippedAt'])}"
-    subject = Text.assemble((f"{did}: ", "green"), _name(data), "  ", lines.plans(data))
+        did = f"{did} {row_text.format_moment(data['skippedAt'])}"
+    subject = Text.assemble((f"{did}: ", "green"), _name(data), "  ", row_text.format_plans(data))
     _print_hanging(Text(), subject)
     if upcoming := data.get("nextOccurrences"):
         _print_hanging(Text("Next: ", "dim"), Text(_moments(upcoming)))
@@ -105,15 +105,15 @@ def agenda(data: Json, first: datetime, last: datetime, late: int) -> None:
     placed = [(*_place_in_agenda(row, first, last), row) for row in rows]
     width = max((len(label) for _, label, _, _ in placed), default=0)
     for index, (day, entries) in enumerate(groupby(placed, lambda entry: entry[0])):
-        plainly, nearly = lines.day(day, near=False), lines.day(day)
+        plainly, nearly = row_text.format_day(day, near=False), row_text.format_day(day)
         _heading(plainly + f" · {nearly}" * (nearly != plainly), gap=index > 0)
         for _, label, shown, row in entries:
             lead, title, _ = grid.line(row)
             style = "red" if "overdue" in row and shown == "dueAt" else ""
             lead = Text.assemble("  ", (label.ljust(width), style), "  ", lead)
-            grid.emit((lead, title, lines.facts(row, without=shown)))
+            grid.emit((lead, title, row_text.format_facts(row, without=shown)))
     if not rows:
-        days = (lines.day(clock.local(end).date()) for end in (first, last))
+        days = (row_text.format_day(clock.local(end).date()) for end in (first, last))
         _hint("Nothing is scheduled or due from {} to {}.".format(*days))
     _print_left_out(data, "-n 0 shows all")
     if late:
@@ -140,7 +140,7 @@ def detail(data: Json) -> None:
         _heading("Notes")
         for note in reversed(notes):
             by = f", {note['author']}" if "author" in note else ""
-            _print_hanging(Text("  "), plain(lines.moment(note["createdAt"]) + by, "dim"))
+            _print_hanging(Text("  "), plain(row_text.format_moment(note["createdAt"]) + by, "dim"))
             _print_hanging(Text("    "), Text(printable(note["text"])))
         _print_left_out({"items": notes, "total": data.get("notesTotal", 0)}, "older notes")
 
@@ -149,13 +149,17 @@ class _Grid:
     """Aligns rows in three columns. Where the last doesn't fit, it goes under the title."""
 
     def __init__(self, rows: Sequence[Json]) -> None:
-        self._id_width = max((len(lines.name(row)) for row in rows), default=0)
-        widest = max((lines.title(row).cell_len for row in rows), default=0)
+        self._id_width = max((len(row_text.format_id(row)) for row in rows), default=0)
+        widest = max((row_text.format_title(row).cell_len for row in rows), default=0)
         self._title_width = min(widest, _WIDEST_TITLE, console().width // 2)
 
     def line(self, row: Json) -> _Line:
-        name = (lines.name(row).rjust(self._id_width), "dim")
-        return Text.assemble(lines.marker(row), " ", name, "  "), lines.title(row), lines.facts(row)
+        name = (row_text.format_id(row).rjust(self._id_width), "dim")
+        return (
+            Text.assemble(row_text.format_marker(row), " ", name, "  "),
+            row_text.format_title(row),
+            row_text.format_facts(row),
+        )
 
     def print(self, rows: Iterable[Json]) -> None:
         with console():
@@ -198,7 +202,7 @@ def _place_in_agenda(row: Json, first: datetime, last: datetime) -> tuple[date, 
         if start >= first or end > first.timestamp() or not due:
             return _slot(row, start, first, datetime.fromtimestamp(end, clock.zone()))
     due = due or first
-    return due.date(), f"due {lines.time_of_day(due)}".strip(), "dueAt"
+    return due.date(), f"due {row_text.format_time_of_day(due)}".strip(), "dueAt"
 
 
 def _slot(row: Json, start: datetime, first: datetime, end: datetime) -> tuple[date, str, str]:
@@ -215,7 +219,7 @@ def _properties(data: Json) -> Iterator[tuple[str, str]]:
     for key in ("objective", "outcome", "description", "details"):
         if key in data:
             yield key.capitalize(), data[key]
-    if claim := ", ".join(lines.claim_facts(data)):
+    if claim := ", ".join(row_text.describe_claim(data)):
         yield "Claim", claim
     yield from _time_properties(data)
     yield from _link_properties(data)
@@ -226,20 +230,25 @@ def _time_properties(data: Json) -> Iterator[tuple[str, str]]:
         counted_from = ", from each completion" * ("afterCompletion" in data)
         yield (
             "Repeats",
-            f"{in_words(data['rrule'])}{counted_from} ({data.get('timezone', 'local time')})",
+            f"{format_rhythm(data['rrule'])}{counted_from} ({data.get('timezone', 'local time')})",
         )
         yield "Next", _moments(data["nextOccurrences"]) or "never"
     for key, label in _OFFSETS.items():
         if seconds := data.get(key):
-            yield label, f"{say_distance(seconds)} each"
+            yield label, f"{format_distance(seconds)} each"
     if "skipped" in data:
         yield "Skipped", _moments(data["skipped"])
     if "scheduledStartAt" in data:
-        yield "Scheduled", lines.moment(data["scheduledStartAt"]) + lines.slot_end(data)
-    yield from ((label, lines.moment(data[key])) for key, label in _MOMENTS.items() if key in data)
+        yield (
+            "Scheduled",
+            row_text.format_moment(data["scheduledStartAt"]) + row_text.format_slot_end(data),
+        )
+    yield from (
+        (label, row_text.format_moment(data[key])) for key, label in _MOMENTS.items() if key in data
+    )
     for key, label in (("estimateSeconds", "Estimate"), ("effortSeconds", "Effort")):
         if key in data:
-            yield label, say_length(data[key])
+            yield label, format_length(data[key])
     if "reminders" in data:
         yield "Reminders", ", ".join(map(_reminder, data["reminders"]))
 
@@ -261,17 +270,21 @@ def _link_properties(data: Json) -> Iterator[tuple[str, str]]:
 
 def _reminder(reminder: int | str) -> str:
     if isinstance(reminder, str):
-        return lines.moment(reminder)
-    return say_distance(-reminder) if reminder else "on time"
+        return row_text.format_moment(reminder)
+    return format_distance(-reminder) if reminder else "on time"
 
 
 def _name(row: Json) -> Text:
-    parts = (lines.marker(row), Text(lines.name(row), "bold"), lines.title(row))
+    parts = (
+        row_text.format_marker(row),
+        Text(row_text.format_id(row), "bold"),
+        row_text.format_title(row),
+    )
     return Text(" ").join(part for part in parts if part.plain.strip())
 
 
 def _moments(times: Iterable[str]) -> str:
-    return ", ".join(map(lines.moment, times))
+    return ", ".join(map(row_text.format_moment, times))
 
 
 def _heading(text: str, style: str = "", *, gap: bool = True) -> None:

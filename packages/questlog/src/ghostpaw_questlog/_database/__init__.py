@@ -15,7 +15,7 @@ from ghostpaw_questlog._schema.tables import TABLES
 
 _NPM_TABLES = NpmTables(
     {"quests": ("id", "title", "objective", "resolved_at"), "questlines": ("id", "title")},
-    lazy_function("ghostpaw_questlog._formats.npm", "adopt"),
+    lazy_function("ghostpaw_questlog._database.npm", "adopt"),
 )
 _SCOPED = {kind: f"questlog_{kind}s" for kind in ("quest", "questline", "repeatable", "rumor")}
 _POST_MIGRATION_STEPS = (
@@ -33,7 +33,7 @@ rename_project = PROJECTS.rename_project
 merge_projects = PROJECTS.merge_projects
 
 
-def staleness(db: sqlite3.Connection) -> str | None:
+def describe_stale_places(db: sqlite3.Connection) -> str | None:
     return settings.describe_stale_places(db, SCHEMA.product, clock.now())
 
 

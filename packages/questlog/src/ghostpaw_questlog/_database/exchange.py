@@ -22,7 +22,7 @@ _TRACKER_BYTES = 32 * 2**20
 
 
 def _lazy(module: str, function: str) -> Callable[..., Any]:
-    return lazy_function(f"ghostpaw_questlog._formats.{module}", function)
+    return lazy_function(f"ghostpaw_questlog.{module}", function)
 
 
 def _is_calendar(source: Source) -> bool:
@@ -51,18 +51,22 @@ TRANSFER = Transfer(
     schema=SCHEMA,
     tables=TABLES,
     readers={
-        "ical": Reader(_is_calendar, _lazy("ical.reading", "load"), _CALENDAR_BYTES),
-        "beads": Reader(_is_beads, _lazy("beads", "load"), _TRACKER_BYTES),
-        "taskwarrior": Reader(_is_taskwarrior, _lazy("taskwarrior", "load"), _TRACKER_BYTES),
-        "markdown": Reader(_is_checklist, _lazy("checklist.reading", "load"), MARKDOWN_BYTES),
+        "ical": Reader(_is_calendar, _lazy("_formats.ical.read_calendar", "load"), _CALENDAR_BYTES),
+        "beads": Reader(_is_beads, _lazy("_formats.beads", "load"), _TRACKER_BYTES),
+        "taskwarrior": Reader(
+            _is_taskwarrior, _lazy("_formats.taskwarrior", "load"), _TRACKER_BYTES
+        ),
+        "markdown": Reader(
+            _is_checklist, _lazy("_formats.checklist.read_checklist", "load"), MARKDOWN_BYTES
+        ),
     },
     writers={
-        "ical": _lazy("ical.writing", "write"),
-        "markdown": _lazy("checklist.writing", "write"),
+        "ical": _lazy("_formats.ical.write_calendar", "write"),
+        "markdown": _lazy("_formats.checklist.write_checklist", "write"),
     },
-    derive=_lazy("integrity", "derive"),
-    rules=_lazy("merge_rules", "QuestlogRules"),
-    violations=_lazy("integrity", "violations"),
+    derive=_lazy("_merging.integrity", "refresh_derived_columns"),
+    rules=_lazy("_merging.rules", "QuestlogRules"),
+    violations=_lazy("_merging.integrity", "find_violations"),
 )
 
 SYNC = Sync(TRANSFER)

@@ -1,1 +1,1 @@
-"""Other programs' files. Readers make `Draft`s for `saving`; writers draw on `contents`."""
+"""Other programs' files. Readers make `RecordDraft`s, and writers draw on `ExportContents`."""

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from ghostpaw_core import clock, limits
 from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob, Remark
-from ghostpaw_questlog._formats.draft import SOMEDAY, Columns, Draft, Link
-from ghostpaw_questlog._formats.entries import Entry, by_id, read_entries
-from ghostpaw_questlog._formats.integrity import closing_links
-from ghostpaw_questlog._formats.saving import save
-from ghostpaw_questlog._records.tables import QUESTLINES, QUESTS
+from ghostpaw_questlog._entities.quests.cycles import find_cycle_links
+from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, QUESTS
+from ghostpaw_questlog._formats.draft import SOMEDAY, Columns, DraftLink, RecordDraft
+from ghostpaw_questlog._formats.json_entries import JsonEntry, latest_entries_by_id, read_entries
+from ghostpaw_questlog._formats.saving import save_drafts
 
 _STATES = {
     **dict.fromkeys(("", "open"), "open"),
@@ -34,21 +34,23 @@ _KNOWN_OF_QUESTS = {*_KNOWN, "assignee", "estimated_minutes", "labels"}
 
 
 def load(job: ImportJob) -> None:
-    issues = by_id(job, _issues(job), id_field="id", title="title", changed="updated_at")
+    issues = latest_entries_by_id(
+        job, _issues(job), id_field="id", title="title", changed="updated_at"
+    )
     for key, issue in list(issues.items()):
         if issue.word("status") in _DELETED:
             job.skip(issues.pop(key).line, "Deleted in beads.")
     graph = _Graph(job, issues)
-    drafts: list[Draft] = []
+    drafts: list[RecordDraft] = []
     for key, issue in job.track("Reading", issues.items()):
         with job.at(issue.line):
             own = list(_drafts(key, issue, graph))
         own[-1].unmapped += graph.unmapped[key]
         drafts += own
-    save(job, drafts)
+    save_drafts(job, drafts)
 
 
-def _issues(job: ImportJob) -> Iterator[Entry]:
+def _issues(job: ImportJob) -> Iterator[JsonEntry]:
     for entry in read_entries(job, "issues"):
         with job.at(entry.line):
             kind, _ = entry.word("_type"), entry.word("status")
@@ -63,18 +65,18 @@ def _issues(job: ImportJob) -> Iterator[Entry]:
 class _Graph:
     """Who waits for whom, and who belongs to whom."""
 
-    def __init__(self, job: ImportJob, issues: dict[str, Entry]) -> None:
+    def __init__(self, job: ImportJob, issues: dict[str, JsonEntry]) -> None:
         self.issues = issues
-        self.blockers: dict[str, list[Link]] = defaultdict(list)
+        self.blockers: dict[str, list[DraftLink]] = defaultdict(list)
         self.parents: dict[str, str] = {}
         self.unmapped: dict[str, list[Remark]] = defaultdict(list)
         self.now = clock.to_ms(job.now)
-        self._gates: list[tuple[str, Link]] = []
+        self._gates: list[tuple[str, DraftLink]] = []
         for key, issue in issues.items():
             with job.at(issue.line):
                 for dependency in issue.entries("dependencies"):
                     self._read(key, dependency)
-        for key, _, _ in list(closing_links({key: [one] for key, one in self.parents.items()})):
+        for key, _, _ in list(find_cycle_links({key: [one] for key, one in self.parents.items()})):
             del self.parents[key]
             self._drop(key, "A parent that closes a cycle.")
         self.children: dict[str, list[str]] = defaultdict(list)
@@ -82,7 +84,9 @@ class _Graph:
             self.children[parent].append(key)
         for key, gate in self._gates:
             awaited = (one for one in self.children.get(gate.key, ()) if one != key)
-            self.blockers[key] += [Link(gate.line, one) for one in awaited if self.is_open(one)]
+            self.blockers[key] += [
+                DraftLink(gate.line, one) for one in awaited if self.is_open(one)
+            ]
         self.blocking = {link.key for links in self.blockers.values() for link in links}
         self.inherited = self._inherited()
 
@@ -103,7 +107,7 @@ class _Graph:
             if self.is_open(key):
                 yield key
 
-    def _read(self, holder: str, dependency: Entry) -> None:
+    def _read(self, holder: str, dependency: JsonEntry) -> None:
         key, other = dependency.text("issue_id"), dependency.required("depends_on_id")
         key = key if key is not None and key in self.issues else holder
         kind = dependency.word("type") or "blocks"
@@ -111,11 +115,11 @@ class _Graph:
         if kind in ("blocks", "conditional_blocks") and is_pinned:
             self._drop(key, "A link to a pinned issue, which blocks nothing.")
         elif kind in ("blocks", "conditional_blocks"):
-            self.blockers[key].append(Link(dependency.line, other))
+            self.blockers[key].append(DraftLink(dependency.line, other))
             if kind == "conditional_blocks":
                 self._drop(key, "The condition of a link: the quest waits for any finish.")
         elif kind == "waits_for":
-            self._gates.append((key, Link(dependency.line, other)))
+            self._gates.append((key, DraftLink(dependency.line, other)))
         elif kind != "parent_child":
             self._drop(key, f"A link of the type {clip(dependency.required('type'), 60)!r}.")
         elif self.parents.setdefault(key, other) != other:
@@ -124,9 +128,9 @@ class _Graph:
     def _drop(self, key: str, what: str) -> None:
         self.unmapped[key].append(Remark(self.issues[key].line, what))
 
-    def _inherited(self) -> dict[str, list[Link]]:
+    def _inherited(self) -> dict[str, list[DraftLink]]:
         """In beads, what blocks a parent from outside also blocks everything under it."""
-        inherited: dict[str, list[Link]] = defaultdict(list)
+        inherited: dict[str, list[DraftLink]] = defaultdict(list)
         for parent in filter(self.blockers.get, list(self.children)):
             under = list(self.children[parent])
             for key in under:
@@ -138,7 +142,7 @@ class _Graph:
         return inherited
 
 
-def _drafts(key: str, issue: Entry, graph: _Graph) -> Iterator[Draft]:
+def _drafts(key: str, issue: JsonEntry, graph: _Graph) -> Iterator[RecordDraft]:
     """An epic or a parent is a questline. An epic is a quest too only if an unlock needs that."""
     children, is_epic = graph.children.get(key, []), issue.word("issue_type") == "epic"
     after = graph.blockers.get(key, [])
@@ -158,7 +162,7 @@ def _drafts(key: str, issue: Entry, graph: _Graph) -> Iterator[Draft]:
     quest.questline = graph.parents.get(key, key if is_epic or children else None)
     quest.after = after + graph.inherited.get(key, [])
     if is_epic:
-        quest.after += [Link(issue.line, one) for one in _members(key, graph)]
+        quest.after += [DraftLink(issue.line, one) for one in _members(key, graph)]
     if quest.columns["state"] == "open":
         _hold_back(key, quest, graph)
     yield quest
@@ -176,7 +180,7 @@ def _members(epic: str, graph: _Graph) -> Iterator[str]:
             yield key
 
 
-def _shared(issue: Entry) -> Columns:
+def _shared(issue: JsonEntry) -> Columns:
     return {
         "title": issue.required("title"),
         "created_at": issue.time("created_at"),
@@ -185,14 +189,14 @@ def _shared(issue: Entry) -> Columns:
     }
 
 
-def _body(issue: Entry) -> str | None:
+def _body(issue: JsonEntry) -> str | None:
     texts = (label + text for name, label in _SECTIONS.items() if (text := issue.text(name)))
     return "\n\n".join(texts) or None
 
 
-def _questline(key: str, issue: Entry) -> Draft:
+def _questline(key: str, issue: JsonEntry) -> RecordDraft:
     columns = _shared(issue) | {"description": _body(issue), "starts_at": issue.time("defer_until")}
-    draft = Draft(QUESTLINES, issue.line, key, columns)
+    draft = RecordDraft(QUESTLINES, issue.line, key, columns)
     if issue.word("status") == "closed":
         times = map(issue.time, ("closed_at", "updated_at", "created_at"))
         columns["archived_at"] = next(filter(None, times), None)
@@ -201,7 +205,7 @@ def _questline(key: str, issue: Entry) -> Draft:
     return draft
 
 
-def _quest(key: str, issue: Entry) -> Draft:
+def _quest(key: str, issue: JsonEntry) -> RecordDraft:
     minutes, kind = issue.integer("estimated_minutes"), issue.word("issue_type")
     said = (issue.word("priority") or "2").lstrip("p").removesuffix(".0")
     columns = _shared(issue) | {
@@ -216,13 +220,13 @@ def _quest(key: str, issue: Entry) -> Draft:
         "outcome": issue.text("close_reason") or "Closed in beads.",
     }
     tags = issue.names("labels") + [kind] * (kind not in ("", "task"))
-    draft = Draft(QUESTS, issue.line, key, columns, tags)
+    draft = RecordDraft(QUESTS, issue.line, key, columns, tags)
     _add_notes(issue, draft)
     issue.report_others(_KNOWN_OF_QUESTS, draft)
     return draft
 
 
-def _add_notes(issue: Entry, draft: Draft) -> None:
+def _add_notes(issue: JsonEntry, draft: RecordDraft) -> None:
     for name, label in (("notes", ""), ("external_ref", "See also: ")):
         if text := issue.text(name):
             draft.add_note(label + text, at=issue.time("created_at"))
@@ -231,7 +235,7 @@ def _add_notes(issue: Entry, draft: Draft) -> None:
             draft.add_note(text, comment.text("author"), comment.time("created_at"))
 
 
-def _hold_back(key: str, quest: Draft, graph: _Graph) -> None:
+def _hold_back(key: str, quest: RecordDraft, graph: _Graph) -> None:
     """Ours are blocked only by an unlock and deferred only until a time. So defer the others."""
     issue, until = graph.issues[key], graph.deferral(key)
     status = issue.word("status")

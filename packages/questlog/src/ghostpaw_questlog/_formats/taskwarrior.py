@@ -8,13 +8,13 @@ from itertools import chain, islice
 from ghostpaw_core import clock, limits
 from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob
-from ghostpaw_questlog._formats.draft import Columns, Draft, Link
-from ghostpaw_questlog._formats.entries import Entry, by_id, read_entries
-from ghostpaw_questlog._formats.rhythms import wall_seconds
-from ghostpaw_questlog._formats.saving import save
-from ghostpaw_questlog._records.tables import QUESTLINES, QUESTS, REPEATABLES
-from ghostpaw_questlog._recurrence.repeatables import zone_name
-from ghostpaw_questlog._recurrence.rule import never_skipping
+from ghostpaw_questlog._entities.repeatables.rrule import clamp_to_month_end
+from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, QUESTS, REPEATABLES
+from ghostpaw_questlog._entities.shared.times import zone_name
+from ghostpaw_questlog._formats.draft import Columns, DraftLink, RecordDraft
+from ghostpaw_questlog._formats.json_entries import JsonEntry, latest_entries_by_id, read_entries
+from ghostpaw_questlog._formats.rule_conversion import wall_seconds
+from ghostpaw_questlog._formats.saving import save_drafts
 
 _STATUSES = ("pending", "waiting", "completed", "deleted", "recurring")
 _PRIORITIES = {"h": 1, "m": 2, "l": 3, "": 2}
@@ -47,15 +47,17 @@ _MOST_CHILDREN = 100_000
 
 def load(job: ImportJob) -> None:
     entries = read_entries(job, "tasks")
-    tasks = by_id(job, entries, id_field="uuid", title="description", changed="modified")
-    drafts: dict[str, Draft] = {}
-    projects: dict[str, Draft] = {}
-    children: dict[str, list[tuple[Entry, Draft]]] = defaultdict(list)
+    tasks = latest_entries_by_id(
+        job, entries, id_field="uuid", title="description", changed="modified"
+    )
+    drafts: dict[str, RecordDraft] = {}
+    projects: dict[str, RecordDraft] = {}
+    children: dict[str, list[tuple[JsonEntry, RecordDraft]]] = defaultdict(list)
     for key, task in job.track("Reading", tasks.items()):
         with job.at(task.line):
             draft = drafts[key] = _draft(key, task, clock.to_ms(job.now))
             if project := task.text("project"):
-                line = Draft(QUESTLINES, task.line, f"project:{project}", {"title": project})
+                line = RecordDraft(QUESTLINES, task.line, f"project:{project}", {"title": project})
                 draft.questline = projects.setdefault(project, line).key
             if parent := task.text("parent"):
                 children[parent].append((task, draft))
@@ -68,12 +70,12 @@ def load(job: ImportJob) -> None:
         with job.at(draft.line):
             # An earlier import may have brought the template.
             draft.series, draft.columns["spawned_for_at"] = task.text("parent"), task.time("due")
-    save(job, [*projects.values(), *drafts.values()])
+    save_drafts(job, [*projects.values(), *drafts.values()])
 
 
-def _draft(key: str, task: Entry, now: int) -> Draft:
+def _draft(key: str, task: JsonEntry, now: int) -> RecordDraft:
     status = limits.choice(task.word("status") or "pending", "status", _STATUSES)
-    draft = Draft(QUESTS, task.line, key, {}, task.names("tags"))
+    draft = RecordDraft(QUESTS, task.line, key, {}, task.names("tags"))
     draft.columns = {
         "title": task.required("description"),
         "created_at": task.time("entry"),
@@ -88,7 +90,7 @@ def _draft(key: str, task: Entry, now: int) -> Draft:
         draft.columns |= rhythm
     else:
         draft.columns |= _progress(task, status)
-        draft.after = [Link(task.line, uuid) for uuid in task.names("depends")]
+        draft.after = [DraftLink(task.line, uuid) for uuid in task.names("depends")]
         if is_template:
             recur = clip(task.text("recur") or "", 60)
             draft.cannot_map(f"The recurrence {recur!r}: the task was added once.")
@@ -102,7 +104,7 @@ def _draft(key: str, task: Entry, now: int) -> Draft:
     return draft
 
 
-def _progress(task: Entry, status: str) -> Columns:
+def _progress(task: JsonEntry, status: str) -> Columns:
     return {
         "state": "in_progress" if "start" in task else "open",
         "started_at": task.time("start"),
@@ -114,7 +116,7 @@ def _progress(task: Entry, status: str) -> Columns:
     }
 
 
-def _rhythm(task: Entry, status: str, now: int) -> Columns | None:
+def _rhythm(task: JsonEntry, status: str, now: int) -> Columns | None:
     due, until = task.time("due", end_of_day=True), task.time("until", end_of_day=True)
     if due is None or not (
         rule := _rule(task.text("recur") or "", clock.local(clock.from_ms(due)))
@@ -147,10 +149,12 @@ def _rule(recur: str, first: datetime) -> str | None:
         return None
     frequency, interval = unit[0], unit[1] * int(found[1] or 1)
     rule = f"FREQ={frequency}" + f";INTERVAL={interval}" * (interval > 1)
-    return never_skipping(rule, first)
+    return clamp_to_month_end(rule, first)
 
 
-def _take_children(task: Entry, template: Draft, children: list[tuple[Entry, Draft]]) -> None:
+def _take_children(
+    task: JsonEntry, template: RecordDraft, children: list[tuple[JsonEntry, RecordDraft]]
+) -> None:
     """Tie each child to its occurrence, and spawn none of those that Taskwarrior made.
 
     They are matched by number, as its times drift from ours at clock changes and month ends.
@@ -178,7 +182,7 @@ def _take_children(task: Entry, template: Draft, children: list[tuple[Entry, Dra
     template.columns["spawned_until"] = max([*times[:made], *taken], default=None)
 
 
-def _drop_deleted_prerequisites(draft: Draft, drafts: dict[str, Draft]) -> None:
+def _drop_deleted_prerequisites(draft: RecordDraft, drafts: dict[str, RecordDraft]) -> None:
     """A deleted task blocks nothing in Taskwarrior, but an abandoned quest would."""
     kept = [
         link

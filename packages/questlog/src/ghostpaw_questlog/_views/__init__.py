@@ -1,1 +1,1 @@
-"""Lists, details and search."""
+"""Reads that span several entities."""

@@ -6,19 +6,34 @@ from typing import Unpack
 
 from ghostpaw_core import storage
 from ghostpaw_core.records.paging import Page
-from ghostpaw_questlog._records import fields
-from ghostpaw_questlog._records.fields import When
-from ghostpaw_questlog._records.inputs import Filters
-from ghostpaw_questlog._records.results import Occurrence, Quest
-from ghostpaw_questlog._recurrence.series import Timetable
-from ghostpaw_questlog._views.projecting import Range, due_ones, first_in_time, project
+from ghostpaw_questlog._entities.quests.quest import Quest
+from ghostpaw_questlog._entities.repeatables.repeatable import Occurrence
+from ghostpaw_questlog._entities.repeatables.series import SeriesSelection
+from ghostpaw_questlog._entities.shared.checks import (
+    Seconds,
+    check_seconds,
+)
+from ghostpaw_questlog._entities.shared.selection import Filters
+from ghostpaw_questlog._entities.shared.times import (
+    When,
+    day_of,
+    first_ms,
+    range_ms,
+    whole_day_range,
+)
+from ghostpaw_questlog._views.placed_occurrences import (
+    TimeRange,
+    due_range,
+    page_of_occurrences,
+    place_occurrences,
+)
 from ghostpaw_questlog._views.timeline import (
     AGENDA_AT,
     DUE_AT,
     OCCURS_AT,
     SCHEDULED_AT,
     merge_by_time,
-    past_of,
+    past_range,
 )
 
 WEEK = timedelta(days=7)
@@ -38,12 +53,12 @@ def list_agenda(
         NotFoundError: The questline to filter by doesn't exist.
         InvalidInputError: The range holds more than 50,000 occurrences.
     """
-    among = Timetable(db, **filters)
-    start = fields.day_of(among.now) if start is None else start
+    selection = SeriesSelection(db, **filters)
+    start = day_of(selection.now) if start is None else start
     if end is None:
-        end = fields.day_of(fields.first_ms(start, "start")) + WEEK - timedelta(days=1)
-    within = Range(*fields.span(start, end))
-    return merge_by_time(among, AGENDA_AT, within, within.on_agenda_at)
+        end = day_of(first_ms(start, "start")) + WEEK - timedelta(days=1)
+    within = TimeRange(*range_ms(start, end))
+    return merge_by_time(selection, AGENDA_AT, within, within.on_agenda_at)
 
 
 def list_scheduled_for_day(
@@ -54,10 +69,12 @@ def list_scheduled_for_day(
     Raises:
         NotFoundError: The questline to filter by doesn't exist.
     """
-    among = Timetable(db, **filters)
-    moment = among.now if day_at is None else fields.first_ms(day_at, "day_at")
-    within = Range(*fields.whole_days(moment))
-    return merge_by_time(among, f"coalesce({SCHEDULED_AT}, {OCCURS_AT})", within, within.happens_at)
+    selection = SeriesSelection(db, **filters)
+    moment = selection.now if day_at is None else first_ms(day_at, "day_at")
+    within = TimeRange(*whole_day_range(moment))
+    return merge_by_time(
+        selection, f"coalesce({SCHEDULED_AT}, {OCCURS_AT})", within, within.happens_at
+    )
 
 
 def list_scheduled_now(
@@ -68,13 +85,13 @@ def list_scheduled_now(
     Raises:
         NotFoundError: The questline to filter by doesn't exist.
     """
-    among = Timetable(db, **filters)
-    within = Range(among.now, among.now)
-    return merge_by_time(among, SCHEDULED_AT, within, within.scheduled_at)
+    selection = SeriesSelection(db, **filters)
+    within = TimeRange(selection.now, selection.now)
+    return merge_by_time(selection, SCHEDULED_AT, within, within.scheduled_at)
 
 
 def list_due_soon_quests(
-    db: sqlite3.Connection, within: fields.Seconds = WEEK, **filters: Unpack[Filters]
+    db: sqlite3.Connection, within: Seconds = WEEK, **filters: Unpack[Filters]
 ) -> Page[Quest | Occurrence]:
     """Unresolved work that falls due from now until `within` has passed, soonest first.
 
@@ -82,11 +99,11 @@ def list_due_soon_quests(
         NotFoundError: The questline to filter by doesn't exist.
         InvalidInputError: The range holds more than 50,000 occurrences.
     """
-    among = Timetable(db, **filters)
-    whole_ms = fields.seconds(within, "within") * 1000
+    selection = SeriesSelection(db, **filters)
+    whole_ms = check_seconds(within, "within") * 1000
     reach = within // timedelta(milliseconds=1) if isinstance(within, timedelta) else whole_ms
-    ahead = Range(among.now, among.now + reach)
-    return merge_by_time(among, DUE_AT, ahead, ahead.due_at)
+    ahead = TimeRange(selection.now, selection.now + reach)
+    return merge_by_time(selection, DUE_AT, ahead, ahead.due_at)
 
 
 def list_overdue_quests(
@@ -97,9 +114,9 @@ def list_overdue_quests(
     Raises:
         NotFoundError: The questline to filter by doesn't exist.
     """
-    among = Timetable(db, **filters)
-    past = past_of(among)
-    return merge_by_time(among, DUE_AT, past, past.due_at, due_ones)
+    selection = SeriesSelection(db, **filters)
+    past = past_range(selection)
+    return merge_by_time(selection, DUE_AT, past, past.due_at, due_range)
 
 
 def list_due_repeatable_quest_anchors(
@@ -110,7 +127,9 @@ def list_due_repeatable_quest_anchors(
     Raises:
         NotFoundError: The questline to filter by doesn't exist.
     """
-    among = Timetable(db, **filters)
+    selection = SeriesSelection(db, **filters)
     with storage.snapshot(db):
-        due = project(among, past_of(among), lambda _series, at, _times: at, due_ones)
-        return first_in_time(due, among)
+        due = place_occurrences(
+            selection, past_range(selection), lambda _series, at, _times: at, due_range
+        )
+        return page_of_occurrences(due, selection)

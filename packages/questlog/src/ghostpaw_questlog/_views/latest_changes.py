@@ -6,16 +6,18 @@ from datetime import datetime
 from typing import Unpack
 
 from ghostpaw_core import storage
+from ghostpaw_core.records.frozen import record
 from ghostpaw_core.records.paging import Page
-from ghostpaw_questlog._records import fields
-from ghostpaw_questlog._records.inputs import Filters
-from ghostpaw_questlog._records.loading import load_questlines, load_quests, load_rumors
-from ghostpaw_questlog._records.results import Change, Record
-from ghostpaw_questlog._records.selection import Selection
-from ghostpaw_questlog._records.tables import TABLES
-from ghostpaw_questlog._recurrence.series import load_repeatables
+from ghostpaw_questlog._entities.any_record import AnyRecord
+from ghostpaw_questlog._entities.questlines.questline_reads import load_questlines
+from ghostpaw_questlog._entities.quests.quest_reads import load_quests
+from ghostpaw_questlog._entities.repeatables.repeatable_reads import load_repeatables
+from ghostpaw_questlog._entities.rumors.rumor_reads import load_rumors
+from ghostpaw_questlog._entities.shared.record_table import TABLES_BY_KIND
+from ghostpaw_questlog._entities.shared.selection import Filters, Selection
+from ghostpaw_questlog._entities.shared.times import When, range_ms
 
-_LOADERS: dict[str, Callable[[sqlite3.Connection, Iterable[int], int], Sequence[Record]]] = {
+_LOADERS: dict[str, Callable[[sqlite3.Connection, Iterable[int], int], Sequence[AnyRecord]]] = {
     "quest": load_quests,
     "questline": load_questlines,
     "repeatable_quest": load_repeatables,
@@ -33,10 +35,19 @@ _STEPS = {
 }
 
 
+@record
+class Change:
+    """A record, and the last thing that happened to it: `created`, `started`, `done` and so on."""
+
+    what: str
+    at: datetime
+    record: AnyRecord
+
+
 def list_changes(
     db: sqlite3.Connection,
-    start: fields.When | None = None,
-    end: fields.When | None = None,
+    start: When | None = None,
+    end: When | None = None,
     **filters: Unpack[Filters],
 ) -> Page[Change]:
     """Records of every kind that last changed from `start` through `end`, latest first.
@@ -47,31 +58,31 @@ def list_changes(
         NotFoundError: The questline to filter by doesn't exist.
     """
     filters["include_deleted"] = True
-    among = Selection(db, **filters)
-    first, last = fields.span(start, end)
+    selection = Selection(db, **filters)
+    first, last = range_ms(start, end)
     every = " UNION ALL ".join(
         f"""SELECT '{kind}' AS kind, q.id, q.updated_at FROM {table.name} q
-            WHERE {among.where(table)} AND q.updated_at BETWEEN :first AND :last"""
-        for kind, table in TABLES.items()
+            WHERE {selection.where(table)} AND q.updated_at BETWEEN :first AND :last"""
+        for kind, table in TABLES_BY_KIND.items()
     )
     with storage.snapshot(db):
         found = storage.page(
             db,
             "kind, id",
             f"({every})",
-            among.params | {"first": first, "last": last},
+            selection.params | {"first": first, "last": last},
             order_by="updated_at DESC, id DESC, kind",
-            limit=among.limit,
-            offset=among.offset,
+            limit=selection.limit,
+            offset=selection.offset,
         )
         records = {
-            kind: iter(load(db, [row["id"] for row in found if row["kind"] == kind], among.now))
+            kind: iter(load(db, [row["id"] for row in found if row["kind"] == kind], selection.now))
             for kind, load in _LOADERS.items()
         }
     return found.map(lambda row: _change(next(records[row["kind"]])))
 
 
-def _change(record: Record) -> Change:
+def _change(record: AnyRecord) -> Change:
     at: datetime = record.updated_at
     for field, what in _STEPS.items():
         if getattr(record, field, None) == at:

@@ -4,25 +4,47 @@ import sqlite3
 from datetime import datetime
 
 from ghostpaw_core import clock, storage
+from ghostpaw_core.records.frozen import record
 from ghostpaw_core.records.paging import Page
-from ghostpaw_questlog._quests.urgency import count_available, most_urgent
-from ghostpaw_questlog._records import derived, fields
-from ghostpaw_questlog._records.inputs import ListOptions
-from ghostpaw_questlog._records.loading import load_quests
-from ghostpaw_questlog._records.results import Occurrence, Overview, Quest
-from ghostpaw_questlog._records.tables import QUESTS
-from ghostpaw_questlog._recurrence.series import Series, Times, Timetable
-from ghostpaw_questlog._views.lists import list_in_progress_quests, list_rumors
-from ghostpaw_questlog._views.projecting import Range, due_ones, first_in_time, near_ones, project
+from ghostpaw_questlog._entities.quests import quest_sql
+from ghostpaw_questlog._entities.quests.quest import Quest
+from ghostpaw_questlog._entities.quests.quest_lists import list_in_progress_quests
+from ghostpaw_questlog._entities.quests.quest_reads import load_quests
+from ghostpaw_questlog._entities.quests.urgency import count_available, most_urgent_ids
+from ghostpaw_questlog._entities.repeatables.repeatable import Occurrence
+from ghostpaw_questlog._entities.repeatables.series import OccurrenceTimes, Series, SeriesSelection
+from ghostpaw_questlog._entities.rumors.rumor import Rumor
+from ghostpaw_questlog._entities.rumors.rumor_reads import list_rumors
+from ghostpaw_questlog._entities.shared.record_table import QUESTS
+from ghostpaw_questlog._entities.shared.selection import ListOptions
+from ghostpaw_questlog._entities.shared.times import whole_day_range
+from ghostpaw_questlog._views.placed_occurrences import (
+    TimeRange,
+    due_range,
+    nearby_range,
+    page_of_occurrences,
+    place_occurrences,
+)
 from ghostpaw_questlog._views.timeline import (
     AGENDA_AT,
     DUE_AT,
-    NEAR,
+    QUESTS_NEAR_RANGE,
     merge_by_time,
-    past_of,
+    past_range,
 )
 
-_NOT_LATE = f"{derived.OPEN} AND coalesce({derived.DUE} >= :now, TRUE)"
+_NOT_LATE = f"{quest_sql.OPEN} AND coalesce({quest_sql.DUE} >= :now, TRUE)"
+
+
+@record
+class Overview:
+    """Where things stand. `today` is what is scheduled or due today, and `rumors` the open ones."""
+
+    in_progress: Page[Quest]
+    overdue: Page[Quest | Occurrence]
+    today: Page[Quest | Occurrence]
+    next_up: Page[Quest | Occurrence]
+    rumors: Page[Rumor]
 
 
 def get_overview(
@@ -34,41 +56,42 @@ def get_overview(
 ) -> Overview:
     """Where things stand today, with each record in one list only and `limit` rows in each."""
     options = ListOptions(limit=limit, scope=scope, now=clock.now(now))
-    among = Timetable(db, **options)
-    past, day = past_of(among), Range(*fields.whole_days(among.now))
+    selection = SeriesSelection(db, **options)
+    past, day = past_range(selection), TimeRange(*whole_day_range(selection.now))
 
-    def today_at(series: Series, at: int, times: Times) -> int | None:
+    def today_at(series: Series, at: int, times: OccurrenceTimes) -> int | None:
         return None if past.due_at(series, at, times) else day.on_agenda_at(series, at, times)
 
-    def next_at(series: Series, at: int, times: Times) -> int | None:
+    def next_at(series: Series, at: int, times: OccurrenceTimes) -> int | None:
         is_listed = past.due_at(series, at, times) or day.on_agenda_at(series, at, times)
         return None if is_listed else at
 
     with storage.snapshot(db):
-        quests = _unplanned(among, day)
-        due = first_in_time(project(among, day, next_at, due_ones), among)
+        quests = _unplanned(selection, day)
+        due = page_of_occurrences(place_occurrences(selection, day, next_at, due_range), selection)
         next_up: list[Quest | Occurrence] = [*due, *quests]
         return Overview(
             in_progress=list_in_progress_quests(db, **options),
-            overdue=merge_by_time(among, DUE_AT, past, past.due_at, due_ones, derived.OPEN),
-            today=merge_by_time(among, AGENDA_AT, day, today_at, near_ones, _NOT_LATE),
+            overdue=merge_by_time(selection, DUE_AT, past, past.due_at, due_range, quest_sql.OPEN),
+            today=merge_by_time(selection, AGENDA_AT, day, today_at, nearby_range, _NOT_LATE),
             next_up=Page(next_up[:limit], due.total + quests.total),
             rumors=list_rumors(db, state="open", **options),
         )
 
 
-def _unplanned(among: Timetable, day: Range) -> Page[Quest]:
+def _unplanned(selection: SeriesSelection, day: TimeRange) -> Page[Quest]:
     """The quests that can be picked up, and are neither late nor on the day's agenda."""
     condition = f"{_NOT_LATE} AND {AGENDA_AT} IS NULL"
-    ids = most_urgent(among, condition, among.limit, may_be_late=False, **day._asdict())
-    listed = f"""SELECT count(*) FROM {NEAR} near CROSS JOIN {derived.QUESTS_IN_LINES}
-        WHERE q.id = near.id AND {among.where(QUESTS)} AND {derived.AVAILABLE} AND """
+    ids = most_urgent_ids(selection, condition, selection.limit, may_be_late=False, **day._asdict())
+    listed = f"""SELECT count(*)
+        FROM {QUESTS_NEAR_RANGE} near CROSS JOIN {quest_sql.QUESTS_IN_LINES}
+        WHERE q.id = near.id AND {selection.where(QUESTS)} AND {quest_sql.AVAILABLE} AND """
     elsewhere = sum(
-        storage.scalar(among.db, listed + condition, among.params | within._asdict())
+        storage.scalar(selection.db, listed + condition, selection.params | within._asdict())
         for condition, within in (
-            (f"{derived.OPEN} AND {derived.OVERDUE}", past_of(among)),
+            (f"{quest_sql.OPEN} AND {quest_sql.OVERDUE}", past_range(selection)),
             (f"{_NOT_LATE} AND {AGENDA_AT} IS NOT NULL", day),
         )
     )
-    total = count_available(among, derived.OPEN) - elsewhere
-    return Page(load_quests(among.db, ids, among.now), total)
+    total = count_available(selection, quest_sql.OPEN) - elsewhere
+    return Page(load_quests(selection.db, ids, selection.now), total)

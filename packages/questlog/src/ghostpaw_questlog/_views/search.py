@@ -10,25 +10,50 @@ from typing import Any
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.records.frozen import record
 from ghostpaw_core.records.paging import Page, check_window, page_of
 from ghostpaw_core.text import clip
 from ghostpaw_core.text.words import STOP_WORDS
-from ghostpaw_questlog._records import days, derived
-from ghostpaw_questlog._records.results import Kind, SearchHit
-from ghostpaw_questlog._records.tables import TABLES, instant
-from ghostpaw_questlog._recurrence.series import load_repeatables
-from ghostpaw_questlog._views.finding import Key, find_by_id, find_by_words, from_matches, text_sql
+from ghostpaw_questlog._entities.quests import quest_sql
+from ghostpaw_questlog._entities.repeatables.repeatable_reads import load_repeatables
+from ghostpaw_questlog._entities.rumors.rumor_reads import RUMOR_MARKER, RUMOR_STATE
+from ghostpaw_questlog._entities.shared import days
+from ghostpaw_questlog._entities.shared.record_table import ARCHIVE_STATE, TABLES_BY_KIND, Kind
+from ghostpaw_questlog._entities.shared.times import now_ms
+from ghostpaw_questlog._views.lookup import (
+    RecordKey,
+    find_by_id,
+    find_by_words,
+    from_matches_sql,
+    text_sql,
+)
+from ghostpaw_questlog.markers import MarkerId
 
 _STATE_AND_MARKER = {
-    "quest": ("q.state", derived.QUEST_MARKER),
-    "questline": (derived.ARCHIVE_STATE, "NULL"),
-    "repeatable_quest": (derived.ARCHIVE_STATE, "NULL"),
-    "rumor": (derived.RUMOR_STATE, derived.RUMOR_MARKER),
+    "quest": ("q.state", quest_sql.QUEST_MARKER),
+    "questline": (ARCHIVE_STATE, "NULL"),
+    "repeatable_quest": (ARCHIVE_STATE, "NULL"),
+    "rumor": (RUMOR_STATE, RUMOR_MARKER),
 }
 _SNIPPET_WORDS = 12
 _SNIPPET_CHARS = 200
 _LONG_TEXT = 2_000
 _TITLE_WEIGHT = 4
+
+
+@record
+class SearchHit:
+    """`missing_words` are those of the query that a partial match lacks."""
+
+    kind: Kind
+    id: int
+    title: str
+    state: str
+    marker_id: MarkerId | None
+    snippet: str
+    deleted: bool
+    missing_words: tuple[str, ...] = ()
+    scope: str | None = None
 
 
 def search_questlog(
@@ -52,13 +77,15 @@ def search_questlog(
     With `word_starts`, "cert" also finds "certificate". With `partial`, if no record has all the
     words, those that have most are returned, each with its `missing_words`.
     """
-    wanted = [limits.choice(kind, "kind", TABLES) for kind in limits.batch(kinds or (), "kinds")]
+    wanted = [
+        limits.choice(kind, "kind", TABLES_BY_KIND) for kind in limits.batch(kinds or (), "kinds")
+    ]
     query, every = (
         limits.text(query, "query", limits.SENTENCE),
-        tuple(dict.fromkeys(wanted or TABLES)),
+        tuple(dict.fromkeys(wanted or TABLES_BY_KIND)),
     )
     check_window(limit, offset)
-    days.add_functions(db)
+    days.add_sql_functions(db)
     params = {
         "query": query,
         "match": storage.match_all(query),
@@ -66,7 +93,7 @@ def search_questlog(
         "after": highlight[1],
         "hidden": include_deleted,
         "scope": scopes.for_reading(db, scope),
-        "now": instant(now),
+        "now": now_ms(now),
     }
     if params["match"] is None:
         return Page()
@@ -99,10 +126,10 @@ def _search(
     return found.map(lambda row: _hit(db, row, params))
 
 
-def _hit_for(db: sqlite3.Connection, key: Key, params: dict[str, Any]) -> SearchHit:
+def _hit_for(db: sqlite3.Connection, key: RecordKey, params: dict[str, Any]) -> SearchHit:
     kind, (state, marker) = key[0], _STATE_AND_MARKER[key[0]]
     sql = f"""SELECT '{kind}', q.id, q.title, {state}, {marker}, NULL, q.deleted_at IS NOT NULL,
-        {text_sql(kind)}, q.scope FROM {TABLES[kind].name} q WHERE q.id = :id"""
+        {text_sql(kind)}, q.scope FROM {TABLES_BY_KIND[kind].name} q WHERE q.id = :id"""
     return _hit(db, storage.rows(db, sql, params | {"id": key[1]})[0], params)
 
 
@@ -130,7 +157,7 @@ def _matches(kind: Kind) -> str:
     That is when the match lies in `terms`, which isn't for reading, and for a long text, as a
     snippet takes the square of its matches in time.
     """
-    index = TABLES[kind].index
+    index = TABLES_BY_KIND[kind].index
     state, marker = _STATE_AND_MARKER[kind]
     size = " + ".join(f"coalesce(length(q.{column}), 0)" for column in index.columns)
     bare_snippet = f"snippet({index.name}, -1, '', '', '', {_SNIPPET_WORDS})"
@@ -143,7 +170,7 @@ def _matches(kind: Kind) -> str:
             CASE WHEN {size} > {_LONG_TEXT} OR q.terms != '' AND instr(q.terms, {bare_snippet})
                 THEN {text_sql(kind)} END AS plain, q.scope,
             bm25({index.name}, {_TITLE_WEIGHT}) AS score
-        {from_matches(kind)}"""
+        {from_matches_sql(kind)}"""
 
 
 def _excerpt(text: str, query: str, highlight: tuple[str, str]) -> str:

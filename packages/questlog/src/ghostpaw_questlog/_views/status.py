@@ -6,17 +6,17 @@ from datetime import datetime
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.text.secrets import mask_secrets
-from ghostpaw_questlog._records import fields
-from ghostpaw_questlog._records.results import Work
+from ghostpaw_questlog._entities.quests.quest import Work
+from ghostpaw_questlog._entities.quests.quest_lists import list_in_progress_quests
+from ghostpaw_questlog._entities.shared.times import day_of
 from ghostpaw_questlog._views.agenda import list_agenda, list_overdue_quests
-from ghostpaw_questlog._views.lists import list_in_progress_quests
 
 _TITLE_CHARS = 30
 
 
 def status_line(db: sqlite3.Connection, now: datetime) -> str:
     """As in "1 overdue · 2 today · 1 in progress · 15:00 Dentist". Empty if nothing presses."""
-    today = fields.day_of(clock.to_ms(now))
+    today = day_of(clock.to_ms(now))
     with storage.snapshot(db):
         ahead = list_agenda(db, now, today, limit=limits.BATCH, now=now)
         counts = {

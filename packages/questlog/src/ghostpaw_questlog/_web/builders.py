@@ -7,9 +7,10 @@ from ghostpaw_core import clock
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.web import PostedFields
 from ghostpaw_core.web.forms import tool_input
-from ghostpaw_questlog._intake import spoken, spoken_rhythms
-from ghostpaw_questlog._intake.calendar_words import CLOCK, tidy
-from ghostpaw_questlog._recurrence.rule import never_skipping
+from ghostpaw_questlog._entities.repeatables import spoken_rhythms
+from ghostpaw_questlog._entities.repeatables.rrule import clamp_to_month_end
+from ghostpaw_questlog._entities.shared import spoken_times
+from ghostpaw_questlog._entities.shared.calendar_words import CLOCK, normalize_phrase
 from ghostpaw_questlog._web.site import site
 from ghostpaw_questlog._web.tag_field import split_tags
 from ghostpaw_questlog._web.time_fields import changed_times, is_changed
@@ -65,10 +66,10 @@ def duty(typed: PostedFields) -> Json:
     fields = given.setdefault("repeatableQuest", {})
     said = typed.get("_rule", "")
     if is_changed(typed, "_rule") or (said and is_changed(typed, _FIRST_TIME)):
-        fields["rrule"] = spoken_rhythms.rrule(said, "The rule")
+        fields["rrule"] = spoken_rhythms.parse_rhythm(said, "The rule")
         first = typed.get(_FIRST_TIME) or clock.local(clock.now()).date().isoformat()
         if "=" not in said:
-            fields["rrule"] = never_skipping(fields["rrule"], clock.parse(first, "anchorAt"))
+            fields["rrule"] = clamp_to_month_end(fields["rrule"], clock.parse(first, "anchorAt"))
     return given
 
 
@@ -94,7 +95,7 @@ def one_more_reward(typed: PostedFields) -> Json:
 def _spans(typed: PostedFields) -> Json:
     """The lengths of time that the form has, each named `_span.` and its field."""
     spans: Json = {
-        field: spoken.distance(said, field) if said.strip() else None
+        field: spoken_times.parse_distance(said, field) if said.strip() else None
         for name, said in typed.items()
         if (field := name.removeprefix("_span.")) != name and is_changed(typed, name)
     }
@@ -107,10 +108,12 @@ def _reminders(text: str) -> Json:
     """Each is a length such as `15m`, or a moment if it has a day and a time."""
     ahead, moments = [], []
     for said in filter(str.strip, text.split(",")):
-        if re.search(CLOCK, tidy(said)) and not re.fullmatch(CLOCK, tidy(said)):
-            moments.append(spoken.when(said, "reminders", clock.now()).isoformat())
+        if re.search(CLOCK, normalize_phrase(said)) and not re.fullmatch(
+            CLOCK, normalize_phrase(said)
+        ):
+            moments.append(spoken_times.parse_when(said, "reminders", clock.now()).isoformat())
         else:
-            ahead.append(-spoken.distance(said, "reminders", "before"))
+            ahead.append(-spoken_times.parse_distance(said, "reminders", "before"))
     return {"reminders": ahead, "remindersAt": moments}
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from ghostpaw_core import clock
 from ghostpaw_questlog import write
-from ghostpaw_questlog._records.inputs import QuestInput
+from ghostpaw_questlog._entities.quests.quest import QuestInput
 
 _HOUR = 3600
 

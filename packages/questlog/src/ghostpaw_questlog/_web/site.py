@@ -9,10 +9,10 @@ from ghostpaw_core import clock
 from ghostpaw_core.sync.settings import default_author
 from ghostpaw_core.web import Site, Visit
 from ghostpaw_questlog import markers, read
-from ghostpaw_questlog._intake import spoken_rhythms
-from ghostpaw_questlog._intake.spoken import say_distance, say_length
+from ghostpaw_questlog._entities.repeatables import spoken_rhythms
+from ghostpaw_questlog._entities.shared.record_table import QUESTLINES
+from ghostpaw_questlog._entities.shared.spoken_times import format_distance, format_length
 from ghostpaw_questlog._product import PRODUCT
-from ghostpaw_questlog._records.tables import QUESTLINES
 from ghostpaw_questlog._web.demo import fill_demo
 from ghostpaw_questlog._web.tag_field import join_tags
 
@@ -57,7 +57,7 @@ def duration(seconds: int) -> str:
 
 def reminders_text(reminders: Iterable[int | datetime]) -> str:
     return ", ".join(
-        say_distance(-one) if isinstance(one, int) else f"{clock.local(one):%Y-%m-%d %H:%M}"
+        format_distance(-one) if isinstance(one, int) else f"{clock.local(one):%Y-%m-%d %H:%M}"
         for one in reminders
     )
 
@@ -99,9 +99,9 @@ site = Site(
         "join_tags": join_tags,
         "person": default_author,
         "reminders_text": reminders_text,
-        "rule_in_words": spoken_rhythms.in_words,
-        "say_distance": say_distance,
-        "say_length": say_length,
+        "rule_in_words": spoken_rhythms.format_rhythm,
+        "format_distance": format_distance,
+        "format_length": format_length,
         "local": clock.local,
         "markers": markers,
         "priorities": {0: "P0, highest", 1: "P1, high", 2: "P2", 3: "P3, low", 4: "P4, lowest"},

@@ -28,6 +28,6 @@ def capture(
 ) -> Envelope:
     reply = RecordReply(db)
     reply.data["details"] = None
-    return reply.about(
+    return reply.to_envelope(
         write.capture_rumor(db, title, details=details, scope=scope, now=now), "Captured"
     )

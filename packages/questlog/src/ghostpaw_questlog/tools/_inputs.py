@@ -15,13 +15,13 @@ from ghostpaw_core.tools import (
     Title,
     When,
 )
-from ghostpaw_questlog._records.results import Kind
+from ghostpaw_questlog._entities.shared.record_table import Kind
 
 Priority = Annotated[int, Between(0, 4)]
 Seconds = Annotated[int, Between(0, MAX_INTEGER)]
 Quantity = Annotated[float, Between(0, MAX_INTEGER)]
 # When a change really happened, if that was not now.
-Stamp = Annotated[Instant | None, UNLISTED]
+ActualTime = Annotated[Instant | None, UNLISTED]
 
 
 class Target(TypedDict):
@@ -63,6 +63,14 @@ class QuestShape(TypedDict, total=False):
     reminders: list[int] | None
 
 
+class QuestUpdateShape(TypedDict, total=False):
+    """What plan_quest's `update` changes."""
+
+    title: Title
+    priority: Priority
+    assignee: Title | None
+
+
 def with_reminder_times(fields: dict[str, Any]) -> dict[str, Any]:
     """A schema's list has one type, so reminders that are moments have a list of their own."""
     if moments := [clock.start_of(one) for one in fields.pop("reminders_at", None) or ()]:
@@ -70,7 +78,7 @@ def with_reminder_times(fields: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def unsupported(target: Target, doing: str, *kinds: str) -> UnsupportedTargetError:
+def unsupported_target_error(target: Target, doing: str, *kinds: str) -> UnsupportedTargetError:
     return UnsupportedTargetError(
         f"Can't {doing} a {target['kind']}.", recovery=f"Target a {' or '.join(kinds)}."
     )

@@ -10,17 +10,21 @@ from ghostpaw_core.text import camel_case, clip
 from ghostpaw_core.tools import Cursor, Envelope, ref, success, suggest, to_json
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import read
-from ghostpaw_questlog._records.results import (
-    Kind,
-    QuestDetail,
-    QuestlineDetail,
-    RepeatableQuestDetail,
-    RumorDetail,
-)
-from ghostpaw_questlog._recurrence.series import OFFSETS
+from ghostpaw_questlog._entities.questlines.questline import QuestlineDetail
+from ghostpaw_questlog._entities.quests.quest import QuestDetail
+from ghostpaw_questlog._entities.repeatables.repeatable import OFFSETS, RepeatableQuestDetail
+from ghostpaw_questlog._entities.rumors.rumor import RumorDetail
+from ghostpaw_questlog._entities.shared.plain_fields import plain_fields
+from ghostpaw_questlog._entities.shared.record_table import Kind
 from ghostpaw_questlog.tools._inputs import ItemTarget
-from ghostpaw_questlog.tools._replies import name_record
-from ghostpaw_questlog.tools._rows import ProjectLabels, fit_rows, mention_quests, note_rows, row
+from ghostpaw_questlog.tools._replies import format_record_name
+from ghostpaw_questlog.tools._rows import (
+    ProjectLabels,
+    fit_rows,
+    mention_quests,
+    note_rows,
+    record_row,
+)
 from ghostpaw_questlog.tools._tool import Tool
 
 _COMPACT_CHARS = 600
@@ -68,14 +72,30 @@ def inspect(
     get, describe = _KINDS[target["kind"]]
     detail = get(db, target["id"], include_deleted=include_deleted, now=now)
     depth = _Depth(detail_level == "full", cursor)
-    data = row(detail) | describe(detail, depth) | (_history(detail) if depth.full else {})
-    data["project"] = ProjectLabels(db).of(detail.scope)
+    data = record_row(detail) | describe(detail, depth) | (_history(detail) if depth.full else {})
+    _add_other_fields(data, detail, depth)
+    data["project"] = ProjectLabels(db).label(detail.scope)
     steps = []
     if data.get("questsTotal") and target["kind"] == "questline":
         rest = {"view": "quests.active", "filters": {"questlineId": detail.id}}
         steps.append(suggest("review_questlog", "Page through its quests.", rest))
-    summary = f"The {name_record(detail)} is {'hidden' if detail.deleted_at else detail.state}."
+    summary = (
+        f"The {format_record_name(detail)} is {'hidden' if detail.deleted_at else detail.state}."
+    )
     return success(summary, data, entities=[ref(target["kind"], detail.id)], next=steps)
+
+
+def _add_other_fields(data: Json, detail: _Detail, depth: _Depth) -> None:
+    """Add the plain fields that are set, and that `data` has no key for yet."""
+    record: type = type(detail)
+    for name in plain_fields(record):
+        value = getattr(detail, name)
+        # The external id is part of the history, which only the full depth shows.
+        if name == "external_id" or value is False or value == ():
+            continue
+        if isinstance(value, str):
+            value = depth.text(value)
+        data.setdefault(camel_case(name), value)
 
 
 def _fields(record: object, *names: str) -> Json:
@@ -103,7 +123,6 @@ def _quest(quest: QuestDetail, depth: _Depth) -> Json:
         "dueInherited": (quest.due_at != quest.effective_due_at) or None,
         **_fields(quest, "not_before_at", "scheduled_start_at", "scheduled_end_at", "started_at"),
         **_fields(quest, *origin, "spawned_for_at"),
-        "reminders": quest.reminders or None,
         "effortSeconds": quest.effort_seconds or None,
         **mention_quests("blockedBy", quest.blockers),
         **mention_quests(
@@ -111,14 +130,14 @@ def _quest(quest: QuestDetail, depth: _Depth) -> Json:
         ),
         **mention_quests("unlocks", quest.dependents),
         **mention_quests("followups", quest.followups),
-        **fit_rows("rewards", map(row, quest.rewards), len(quest.rewards), 4_000),
+        **fit_rows("rewards", map(record_row, quest.rewards), len(quest.rewards), 4_000),
         **shown,
         "nextCursor": str(end) if end < len(quest.notes) else None,
     }
 
 
 def _questline(questline: QuestlineDetail, depth: _Depth) -> Json:
-    quests = (row(quest) | {"questlineId": None} for quest in questline.quests)
+    quests = (record_row(quest) | {"questlineId": None} for quest in questline.quests)
     return {
         "description": depth.text(questline.description),
         "progress": questline.progress,
@@ -138,12 +157,11 @@ def _repeatable(repeatable: RepeatableQuestDetail, depth: _Depth) -> Json:
         **fit_rows("tags", repeatable.tags, len(repeatable.tags), 2_000),
         "nextAt": None,
         **_fields(repeatable, "anchor_at", "timezone", "catch_up", "next_occurrences", *OFFSETS),
-        "reminders": repeatable.reminders or None,
         "archivedAt": repeatable.archived_at,
         "skipped": repeatable.skipped[-20:] or None,
         **fit_rows("rewards", rewards, len(repeatable.rewards)),
-        **fit_rows("due", map(row, repeatable.due), len(repeatable.due), 1_000),
-        **fit_rows("latestQuests", map(row, repeatable.quests), 0),
+        **fit_rows("due", map(record_row, repeatable.due), len(repeatable.due), 1_000),
+        **fit_rows("latestQuests", map(record_row, repeatable.quests), 0),
     }
 
 
@@ -152,8 +170,8 @@ def _rumor(rumor: RumorDetail, depth: _Depth) -> Json:
     return {
         "details": depth.text(rumor.details),
         **_fields(rumor, "settled_at", "dismissed_at"),
-        "questline": questline and row(questline),
-        **fit_rows("quests", map(row, quests), len(quests), depth.room),
+        "questline": questline and record_row(questline),
+        **fit_rows("quests", map(record_row, quests), len(quests), depth.room),
     }
 
 

@@ -10,9 +10,9 @@ from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import Envelope, Id, LongText, Sentence, Title, When, ref, warning
 from ghostpaw_questlog import write
-from ghostpaw_questlog._records.tables import TABLES
+from ghostpaw_questlog._entities.shared.record_table import TABLES_BY_KIND
 from ghostpaw_questlog.tools import _shape as shape_tool
-from ghostpaw_questlog.tools._inputs import ItemTarget, Stamp
+from ghostpaw_questlog.tools._inputs import ActualTime, ItemTarget
 from ghostpaw_questlog.tools._plan import require_changes
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._tool import Tool
@@ -37,14 +37,14 @@ def add_unlock(db: Connection, now: datetime, *, from_quest_id: Id, to_quest_id:
     if any(one.id == from_quest_id and one.state == "abandoned" for one in quest.blockers):
         never = f"Quest {from_quest_id} was abandoned, so it blocks until it is reopened and done."
         reply.warnings.append(warning("abandoned_prerequisite", never))
-    return reply.about(quest, "Made", f" wait for quest {from_quest_id}")
+    return reply.to_envelope(quest, "Made", f" wait for quest {from_quest_id}")
 
 
 @tool.action("remove_unlock")
 def remove_unlock(db: Connection, now: datetime, *, from_quest_id: Id, to_quest_id: Id) -> Envelope:
     reply = RecordReply(db)
     quest = write.remove_unlock(db, from_quest_id, to_quest_id, now=now)
-    return reply.about(quest, "Stopped", f" waiting for quest {from_quest_id}")
+    return reply.to_envelope(quest, "Stopped", f" waiting for quest {from_quest_id}")
 
 
 @tool.action("replace_unlocks")
@@ -61,7 +61,9 @@ def replace_unlocks(
     if len(waiting) != 1 or (waiting_id := waiting.pop()) is None:
         raise ClarificationError("Which quest waits for them?", missing=["toQuestId"])
     quest = write.replace_unlocks(db, waiting_id, from_quest_ids, now=now)
-    return reply.about(quest, "Gave", f" {format_count(len(set(from_quest_ids)), 'prerequisite')}")
+    return reply.to_envelope(
+        quest, "Gave", f" {format_count(len(set(from_quest_ids)), 'prerequisite')}"
+    )
 
 
 @tool.action("move_quest")
@@ -86,12 +88,14 @@ def set_questline_fields(
     changes = require_changes(
         title=title, description=description, starts_at=starts_at, due_at=due_at
     )
-    return reply.about(write.update_questline(db, questline_id, now=now, **changes), "Updated")
+    return reply.to_envelope(
+        write.update_questline(db, questline_id, now=now, **changes), "Updated"
+    )
 
 
 @tool.action("archive_questline")
 def archive_questline(
-    db: Connection, now: datetime, *, questline_id: Id, archived_at: Stamp = None
+    db: Connection, now: datetime, *, questline_id: Id, archived_at: ActualTime = None
 ) -> Envelope:
     reply = RecordReply(db)
     questline = write.archive_questline(db, questline_id, now=archived_at or now)
@@ -99,12 +103,14 @@ def archive_questline(
         unresolved = format_count(left, "unresolved quest")
         stay = f"It still has {unresolved}, which every view keeps showing."
         reply.warnings.append(warning("unresolved_quests", stay))
-    return reply.about(questline, "Archived")
+    return reply.to_envelope(questline, "Archived")
 
 
 @tool.action("unarchive_questline")
 def unarchive_questline(db: Connection, now: datetime, *, questline_id: Id) -> Envelope:
-    return RecordReply(db).about(write.unarchive_questline(db, questline_id, now=now), "Unarchived")
+    return RecordReply(db).to_envelope(
+        write.unarchive_questline(db, questline_id, now=now), "Unarchived"
+    )
 
 
 @tool.action("move_to_project")
@@ -117,8 +123,8 @@ def move_to_project(
 ) -> Envelope:
     reply, (kind, record_id) = RecordReply(db), (target["kind"], target["id"])
     moved = write.move_to_project(db, kind, record_id, to_scope, now=now)
-    project = scope.label(db, TABLES[kind].fetch(db, record_id)["scope"])
-    name = f"{TABLES[kind].noun.lower()} {record_id}"
+    project = scope.label(db, TABLES_BY_KIND[kind].fetch(db, record_id)["scope"])
+    name = f"{TABLES_BY_KIND[kind].noun.lower()} {record_id}"
     along = f", with {format_count(moved - 1, 'record')} under it" if moved > 1 else ""
     return reply.of(
         f"Moved {name} to {project}{along}.",

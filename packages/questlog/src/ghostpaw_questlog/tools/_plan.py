@@ -2,15 +2,20 @@
 
 from datetime import datetime
 from sqlite3 import Connection
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack
 
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.text import camel_case
-from ghostpaw_core.tools import Envelope, Id, LongText, Title, When
+from ghostpaw_core.tools import Envelope, Id, LongText, When
 from ghostpaw_questlog import write
-from ghostpaw_questlog._records.tables import without_kept
-from ghostpaw_questlog.tools._inputs import Priority, ReminderTimes, Seconds, with_reminder_times
+from ghostpaw_questlog._entities.shared.keywords import without_kept
+from ghostpaw_questlog.tools._inputs import (
+    QuestUpdateShape,
+    ReminderTimes,
+    Seconds,
+    with_reminder_times,
+)
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._shape import warn_of_overdue, warn_of_silent_reminders
 from ghostpaw_questlog.tools._tool import Tool
@@ -58,7 +63,7 @@ def set_time(
     quest = write.plan_quest_time(db, quest_id, now=now, **times)
     warn_of_overdue(reply, [quest] if times.get("due_at") else [])
     warn_of_silent_reminders(reply, [quest])
-    return reply.about(quest, "Planned")
+    return reply.to_envelope(quest, "Planned")
 
 
 @tool.action("revise_objective")
@@ -67,22 +72,16 @@ def revise_objective(
 ) -> Envelope:
     reply = RecordReply(db)
     quest = write.revise_quest_objective(db, quest_id, objective, now=now)
-    return reply.about(quest, "Revised the objective of")
+    return reply.to_envelope(quest, "Revised the objective of")
 
 
 @tool.action("update")
 def update(
-    db: Connection,
-    now: datetime,
-    *,
-    quest_id: Id,
-    title: Title | Keep = KEEP,
-    priority: Priority | Keep = KEEP,
-    assignee: Title | Keep | None = KEEP,
+    db: Connection, now: datetime, *, quest_id: Id, **fields: Unpack[QuestUpdateShape]
 ) -> Envelope:
     reply = RecordReply(db)
-    changes = require_changes(title=title, priority=priority, assignee=assignee)
-    return reply.about(write.update_quest(db, quest_id, now=now, **changes), "Updated")
+    changes = require_changes(**{**dict.fromkeys(QuestUpdateShape.__annotations__, KEEP), **fields})
+    return reply.to_envelope(write.update_quest(db, quest_id, now=now, **changes), "Updated")
 
 
 def require_changes(**fields: object) -> dict[str, Any]:

@@ -27,18 +27,18 @@ from ghostpaw_core.tools import (
     warning,
 )
 from ghostpaw_questlog import read, write
-from ghostpaw_questlog._records.results import CatchUp, RepeatableQuest
+from ghostpaw_questlog._entities.repeatables.repeatable import CatchUp, RepeatableQuest
 from ghostpaw_questlog.tools._inputs import (
+    ActualTime,
     Priority,
     ReminderTimes,
     RewardShape,
     Seconds,
-    Stamp,
     with_reminder_times,
 )
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._review import review
-from ghostpaw_questlog.tools._rows import row
+from ghostpaw_questlog.tools._rows import record_row
 from ghostpaw_questlog.tools._tool import Tool
 
 tool = Tool(
@@ -91,7 +91,7 @@ def create(
     if missing := [f"repeatableQuest.{n}" for n in ("title", "rrule") if n not in repeatable_quest]:
         raise ClarificationError(f"What should {' and '.join(missing)} be?", missing=missing)
     fields = _parse_anchor(with_reminder_times(dict(repeatable_quest)), None)
-    return reply_about(
+    return repeatable_envelope(
         reply, write.create_repeatable_quest(db, scope=scope, now=now, **fields), "Created"
     )
 
@@ -111,16 +111,16 @@ def update(
         held = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
         fields = _parse_anchor(with_reminder_times(dict(repeatable_quest)), held.timezone)
         changed = write.update_repeatable_quest(db, repeatable_quest_id, now=now, **fields)
-    return reply_about(reply, changed, "Updated")
+    return repeatable_envelope(reply, changed, "Updated")
 
 
 @tool.action("archive")
 def archive(
-    db: Connection, now: datetime, *, repeatable_quest_id: Id, archived_at: Stamp = None
+    db: Connection, now: datetime, *, repeatable_quest_id: Id, archived_at: ActualTime = None
 ) -> Envelope:
     reply = RecordReply(db)
     archived = write.archive_repeatable_quest(db, repeatable_quest_id, now=archived_at or now)
-    return reply.about(archived, "Archived")
+    return reply.to_envelope(archived, "Archived")
 
 
 @tool.action("skip")
@@ -137,7 +137,7 @@ def skip(
             db, repeatable_quest_id, occurrence_at, now=now
         )
         repeatable = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
-    return reply_about(reply, repeatable, f"Skipped {clock.iso(at, 'minutes')} of")
+    return repeatable_envelope(reply, repeatable, f"Skipped {clock.iso(at, 'minutes')} of")
 
 
 @tool.action("resume")
@@ -151,7 +151,7 @@ def resume(
         else:
             write.unskip_occurrence(db, repeatable_quest_id, occurrence_at, now=now)
         repeatable = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
-    return reply_about(reply, repeatable, "Resumed")
+    return repeatable_envelope(reply, repeatable, "Resumed")
 
 
 @tool.action("preview_due")
@@ -179,7 +179,7 @@ def spawn_due(db: Connection, now: datetime, *, scope: Scope | None = None) -> E
     return list_reply(
         f"{summary}.",
         Page(quests),
-        row,
+        record_row,
         extra={"remaining": left or None, "nextCursor": None},
         next=[again] if left else [],
     )
@@ -192,7 +192,7 @@ def _parse_anchor(fields: dict[str, Any], held_zone: str | None) -> dict[str, An
     return fields
 
 
-def reply_about(reply: RecordReply, repeatable: RepeatableQuest, did: str) -> Envelope:
+def repeatable_envelope(reply: RecordReply, repeatable: RepeatableQuest, did: str) -> Envelope:
     reply.data |= {
         "nextAt": None,
         "timezone": repeatable.timezone,
@@ -204,4 +204,4 @@ def reply_about(reply: RecordReply, repeatable: RepeatableQuest, did: str) -> En
     waiting = repeatable.after_completion or repeatable.state == "archived"
     if not (repeatable.next_occurrences or waiting):
         reply.warnings.append(warning("ended", "The rule has no occurrence still to come."))
-    return reply.about(repeatable, did)
+    return reply.to_envelope(repeatable, did)

@@ -5,26 +5,30 @@ from collections.abc import Iterable, Sequence
 from ghostpaw_core.text import clip
 from ghostpaw_core.tools import Envelope, ref
 from ghostpaw_core.tools.reply import WriteReply
-from ghostpaw_questlog._records.results import Quest, Questline, Record, RepeatableQuest, Rumor
-from ghostpaw_questlog.tools._rows import fit_rows, row
+from ghostpaw_questlog._entities.any_record import AnyRecord
+from ghostpaw_questlog._entities.questlines.questline import Questline
+from ghostpaw_questlog._entities.quests.quest import Quest
+from ghostpaw_questlog._entities.repeatables.repeatable import RepeatableQuest
+from ghostpaw_questlog._entities.rumors.rumor import Rumor
+from ghostpaw_questlog.tools._rows import fit_rows, record_row
 
 _NOUNS = {Quest: "quest", Questline: "questline", RepeatableQuest: "repeatable", Rumor: "rumor"}
 
 
 class RecordReply(WriteReply):
-    def about(
-        self, subject: Record, did: str, tail: str = "", also: Iterable[Record] = ()
+    def to_envelope(
+        self, subject: AnyRecord, did: str, tail: str = "", also: Iterable[AnyRecord] = ()
     ) -> Envelope:
         """The envelope, summed up as `did`, the subject's name, and `tail`."""
-        shown = row(subject)
-        entities = [ref(item["kind"], item["id"]) for item in (shown, *map(row, also))]
-        summary = f"{did} {name_record(subject)}{tail}."
-        return self.of(summary, f"No change to {name_record(subject)}.", entities, shown)
+        shown = record_row(subject)
+        entities = [ref(item["kind"], item["id"]) for item in (shown, *map(record_row, also))]
+        summary = f"{did} {format_record_name(subject)}{tail}."
+        return self.of(summary, f"No change to {format_record_name(subject)}.", entities, shown)
 
     def add_quests(self, name: str, quests: Sequence[Quest]) -> None:
-        self.data |= fit_rows(name, map(row, quests), len(quests))
+        self.data |= fit_rows(name, map(record_row, quests), len(quests))
 
 
-def name_record(record: Record) -> str:
+def format_record_name(record: AnyRecord) -> str:
     noun = next(noun for kind, noun in _NOUNS.items() if isinstance(record, kind))
     return f'{noun} {record.id} "{clip(record.title, 60)}"'

@@ -8,15 +8,16 @@ from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import Envelope, suggest, warning
 from ghostpaw_questlog import read, write
-from ghostpaw_questlog._quests.lifecycle import name_quests
-from ghostpaw_questlog._records.results import Quest, Questline, Record
+from ghostpaw_questlog._entities.any_record import AnyRecord
+from ghostpaw_questlog._entities.questlines.questline import Questline
+from ghostpaw_questlog._entities.quests.quest import Quest, format_quest_names
 from ghostpaw_questlog.tools import _reward as reward_tool
-from ghostpaw_questlog.tools._inputs import Stamp, Target
+from ghostpaw_questlog.tools._inputs import ActualTime, Target
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._rows import mention_quests
 from ghostpaw_questlog.tools._tool import Tool
 
-_Write = Callable[..., Record]
+_Write = Callable[..., AnyRecord]
 _HIDE_AND_RESTORE: dict[str, tuple[_Write, _Write]] = {
     "quest": (write.soft_delete_quest, write.restore_quest),
     "questline": (write.soft_delete_questline, write.restore_questline),
@@ -35,7 +36,9 @@ tool = Tool(
 
 
 @tool.action("hide")
-def hide(db: Connection, now: datetime, *, target: Target, deleted_at: Stamp = None) -> Envelope:
+def hide(
+    db: Connection, now: datetime, *, target: Target, deleted_at: ActualTime = None
+) -> Envelope:
     if target["kind"] == "reward":
         return reward_tool.remove(db, now, target=target, deleted_at=deleted_at)
     reply = RecordReply(db)
@@ -46,7 +49,7 @@ def hide(db: Connection, now: datetime, *, target: Target, deleted_at: Stamp = N
         stay = f"Its {format_count(record.progress.total, 'quest')} can still be seen."
         reply.warnings.append(warning("quests_remain", stay))
     reply.next.append(suggest(tool.name, "Undo.", {"action": "restore", "target": target}))
-    return reply.about(record, "Hid")
+    return reply.to_envelope(record, "Hid")
 
 
 @tool.action("restore")
@@ -57,14 +60,14 @@ def restore(db: Connection, now: datetime, *, target: Target) -> Envelope:
     with atomic(db):
         record = _HIDE_AND_RESTORE[target["kind"]][1](db, target["id"], now=now)
         _name_dependents(db, now, reply, record, "blocks_again", "It blocks {} again.")
-    return reply.about(record, "Restored")
+    return reply.to_envelope(record, "Restored")
 
 
 def _name_dependents(
-    db: Connection, now: datetime, reply: RecordReply, record: Record, code: str, message: str
+    db: Connection, now: datetime, reply: RecordReply, record: AnyRecord, code: str, message: str
 ) -> None:
     if not (reply.changed and isinstance(record, Quest) and record.state != "done"):
         return
     if dependents := read.list_dependent_quests(db, record.id, scope="all", now=now):
         reply.data |= mention_quests("dependents", dependents)
-        reply.warnings.append(warning(code, message.format(name_quests(dependents))))
+        reply.warnings.append(warning(code, message.format(format_quest_names(dependents))))

@@ -24,8 +24,10 @@ from ghostpaw_core.tools import (
 )
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import read
-from ghostpaw_questlog._records.results import Change, Occurrence, Record
-from ghostpaw_questlog.tools._inputs import Stamp
+from ghostpaw_questlog._entities.any_record import AnyRecord
+from ghostpaw_questlog._entities.repeatables.repeatable import Occurrence
+from ghostpaw_questlog._views.latest_changes import Change
+from ghostpaw_questlog.tools._inputs import ActualTime
 from ghostpaw_questlog.tools._rows import ProjectLabels
 from ghostpaw_questlog.tools._tool import Tool
 
@@ -39,7 +41,7 @@ class FilterShape(TypedDict, total=False):
     from_: Annotated[When, "For agenda, changes and resolved"]
     to: Annotated[When, "For those, and due_soon"]
     state: Annotated[Literal["open", "settled", "dismissed"], "For rumors"]
-    now: Stamp
+    now: ActualTime
 
 
 class _View(NamedTuple):
@@ -140,7 +142,7 @@ def review(
     )
 
 
-def _row(labels: ProjectLabels, item: Record | Occurrence | Change) -> Json:
+def _row(labels: ProjectLabels, item: AnyRecord | Occurrence | Change) -> Json:
     if isinstance(item, Change):
         return labels.row(item.record) | {"change": item.what, "changedAt": item.at}
     return labels.row(item)

@@ -7,11 +7,17 @@ from typing import TypedDict
 from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools import Envelope, LongText, Title, ref
 from ghostpaw_questlog import write
-from ghostpaw_questlog._quests.rewards import claim_all_rewards
-from ghostpaw_questlog._records.results import Reward
-from ghostpaw_questlog.tools._inputs import Quantity, RewardShape, Stamp, Target, unsupported
+from ghostpaw_questlog._entities.rewards.quest_rewards import claim_all_rewards
+from ghostpaw_questlog._entities.rewards.reward import Reward
+from ghostpaw_questlog.tools._inputs import (
+    ActualTime,
+    Quantity,
+    RewardShape,
+    Target,
+    unsupported_target_error,
+)
 from ghostpaw_questlog.tools._replies import RecordReply
-from ghostpaw_questlog.tools._rows import fit_rows, row
+from ghostpaw_questlog.tools._rows import fit_rows, record_row
 from ghostpaw_questlog.tools._tool import Tool
 
 tool = Tool(
@@ -49,7 +55,9 @@ def update(db: Connection, now: datetime, *, target: Target, reward: RewardChang
 
 
 @tool.action("claim")
-def claim(db: Connection, now: datetime, *, target: Target, claimed_at: Stamp = None) -> Envelope:
+def claim(
+    db: Connection, now: datetime, *, target: Target, claimed_at: ActualTime = None
+) -> Envelope:
     reply, at = RecordReply(db), claimed_at or now
     target_id = _id_of(target, "claim", "reward", "quest")
     if target["kind"] == "reward":
@@ -59,12 +67,14 @@ def claim(db: Connection, now: datetime, *, target: Target, claimed_at: Stamp = 
         f"Claimed {format_count(len(claimed), 'reward')} of quest {target_id}.",
         f"Quest {target_id} has no reward left to claim.",
         [ref("quest", target_id), *(ref("reward", reward.id) for reward in claimed)],
-        fit_rows("rewards", map(row, claimed), len(claimed)),
+        fit_rows("rewards", map(record_row, claimed), len(claimed)),
     )
 
 
 @tool.action("remove")
-def remove(db: Connection, now: datetime, *, target: Target, deleted_at: Stamp = None) -> Envelope:
+def remove(
+    db: Connection, now: datetime, *, target: Target, deleted_at: ActualTime = None
+) -> Envelope:
     reply = RecordReply(db)
     reward_id = _id_of(target, "remove", "reward")
     return _reply(reply, write.remove_quest_reward(db, reward_id, now=deleted_at or now), "Removed")
@@ -87,11 +97,13 @@ def restore(db: Connection, now: datetime, reward_id: int) -> Envelope:
 
 def _id_of(target: Target, doing: str, *kinds: str) -> int:
     if target["kind"] not in kinds:
-        raise unsupported(target, doing, *kinds)
+        raise unsupported_target_error(target, doing, *kinds)
     return target["id"]
 
 
 def _reply(reply: RecordReply, reward: Reward, did: str) -> Envelope:
     name = f'reward {reward.id} "{clip(reward.name, 60)}" of quest {reward.quest_id}'
     entities = [ref("reward", reward.id), ref("quest", reward.quest_id)]
-    return reply.of(f"{did} {name}.", f"No change to {name}.", entities, {"reward": row(reward)})
+    return reply.of(
+        f"{did} {name}.", f"No change to {name}.", entities, {"reward": record_row(reward)}
+    )

@@ -9,18 +9,14 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.text import clip
 from ghostpaw_core.tools import to_json
 from ghostpaw_core.tools.envelope import Json, dumps
-from ghostpaw_questlog._records.fields import DEFAULT_PRIORITY
-from ghostpaw_questlog._records.results import (
-    Note,
-    Occurrence,
-    Quest,
-    Questline,
-    QuestRef,
-    Record,
-    RepeatableQuest,
-    Reward,
-    Rumor,
-    Work,
+from ghostpaw_questlog._entities.any_record import AnyRecord
+from ghostpaw_questlog._entities.questlines.questline import Questline
+from ghostpaw_questlog._entities.quests.quest import Note, Quest, QuestRef, Work
+from ghostpaw_questlog._entities.repeatables.repeatable import Occurrence, RepeatableQuest
+from ghostpaw_questlog._entities.rewards.reward import Reward
+from ghostpaw_questlog._entities.rumors.rumor import Rumor
+from ghostpaw_questlog._entities.shared.checks import (
+    DEFAULT_PRIORITY,
 )
 
 _BLOCKERS = 3
@@ -28,7 +24,7 @@ _TAGS = 10
 _PREVIEW_CHARS = 160
 
 
-def row(record: Record | Occurrence | Reward) -> Json:
+def record_row(record: AnyRecord | Occurrence | Reward) -> Json:
     match record:
         case Quest():
             return _quest(record)
@@ -55,13 +51,13 @@ class ProjectLabels:
             [None] if reading in (None, scopes.GLOBAL) else str(reading).split("\n")
         )
 
-    def of(self, stored: str | None) -> str | None:
+    def label(self, stored: str | None) -> str | None:
         if stored not in self._labels:
             self._labels[stored] = scopes.label(self._db, stored)
         return self._labels[stored]
 
-    def row(self, record: Record | Occurrence) -> Json:
-        return row(record) | {"project": self.of(record.scope)}
+    def row(self, record: AnyRecord | Occurrence) -> Json:
+        return record_row(record) | {"project": self.label(record.scope)}
 
 
 def mention_quest(quest: Quest | QuestRef) -> Json:
@@ -124,7 +120,7 @@ def _quest(quest: Quest) -> Json:
     shown = _head("quest", quest) | _filing(quest)
     if quest.resolved_at:
         return shown | {"outcome": _preview(quest.outcome), "resolvedAt": quest.resolved_at}
-    return shown | _times(quest) | _holding(quest) | obstacles(quest)
+    return shown | _times(quest) | _holding(quest) | obstacle_fields(quest)
 
 
 def _holding(quest: Quest) -> Json:
@@ -139,7 +135,7 @@ def _holding(quest: Quest) -> Json:
     }
 
 
-def claim_facts(quest: Quest, now: datetime) -> Json:
+def claim_fields(quest: Quest, now: datetime) -> Json:
     """What it takes to judge whether a quest's holder is still at work."""
     if quest.claim is None:
         return {}
@@ -157,7 +153,7 @@ def note_rows(notes: Iterable[Note], shorten: Callable[[str], str | None]) -> It
         yield {"text": shorten(note.text), "author": note.author, "createdAt": note.created_at}
 
 
-def obstacles(quest: Quest) -> Json:
+def obstacle_fields(quest: Quest) -> Json:
     """Why an unresolved quest isn't available."""
     blockers = quest.blockers
     return {

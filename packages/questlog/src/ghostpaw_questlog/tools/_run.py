@@ -23,13 +23,17 @@ from ghostpaw_core.tools import (
     warning,
 )
 from ghostpaw_questlog import read, write
-from ghostpaw_questlog._quests.lifecycle import name_quests
-from ghostpaw_questlog._quests.workers import worker_for
-from ghostpaw_questlog._views.lists import list_freed_quests
-from ghostpaw_questlog.tools._inputs import QuestShape, Seconds, Stamp
+from ghostpaw_questlog._entities.claims.workers import worker_for
+from ghostpaw_questlog._entities.quests.quest import format_quest_names
+from ghostpaw_questlog._entities.quests.quest_lists import list_freed_quests
+from ghostpaw_questlog.tools._inputs import ActualTime, QuestShape, Seconds
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._rows import mention_quests
-from ghostpaw_questlog.tools._run_replies import add_hindsight, reply_to_empty_claim, reply_to_start
+from ghostpaw_questlog.tools._run_replies import (
+    add_advice_after_finish,
+    reply_to_empty_claim,
+    reply_to_start,
+)
 from ghostpaw_questlog.tools._shape import as_plan
 from ghostpaw_questlog.tools._tool import Tool
 
@@ -73,15 +77,15 @@ def claim_next(
     ] = None,
 ) -> Envelope:
     reply = RecordReply(db)
-    among: Any = {"questline_id": questline_id, "tag_names": tag_names or (), "scope": scope}
+    selection: Any = {"questline_id": questline_id, "tag_names": tag_names or (), "scope": scope}
     quest = write.claim_next_quest(
         db,
         take_over_after_seconds=take_over_after_seconds,
         **_acting(caller, assignee, now),
-        **among,
+        **selection,
     )
     if quest is None:
-        return reply_to_empty_claim(db, now, assignee, among)
+        return reply_to_empty_claim(db, now, assignee, selection)
     return reply_to_start(db, now, reply, quest, "Claimed")
 
 
@@ -94,7 +98,7 @@ def start(
     assignee: Title | None = None,
     force: Annotated[bool, "Start or finish although blocked"] = False,
     take_over_after_seconds: Seconds | None = None,
-    started_at: Stamp = None,
+    started_at: ActualTime = None,
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
@@ -109,7 +113,7 @@ def start(
         )
     if quest.blockers:
         reply.warnings.append(
-            warning("forced", f"It is still blocked by {name_quests(quest.blockers)}.")
+            warning("forced", f"It is still blocked by {format_quest_names(quest.blockers)}.")
         )
     if quest.deferred and quest.not_before_at:
         until = clock.iso(quest.not_before_at)
@@ -128,7 +132,7 @@ def finish(
     force: bool = False,
     effort_seconds: Seconds | None = None,
     take_over_after_seconds: Seconds | None = None,
-    resolved_at: Stamp = None,
+    resolved_at: ActualTime = None,
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
@@ -148,14 +152,16 @@ def finish(
         freed = list_freed_quests(db, chosen, now)
     if blockers:
         reply.warnings.append(
-            warning("forced", f"It was still blocked by {name_quests(blockers)}.")
+            warning("forced", f"It was still blocked by {format_quest_names(blockers)}.")
         )
     if quest.marker_id == "progress.complete":
         claim = {"action": "claim", "target": {"kind": "quest", "id": quest.id}}
         reply.next.append(suggest("reward_work", "It has a reward to claim.", claim))
-    add_hindsight(db, now, reply, quest)
+    add_advice_after_finish(db, now, reply, quest)
     reply.data |= mention_quests("unlocked", freed) | {"outcome": None}
-    return reply.about(quest, "Finished", f", which unlocked {name_quests(freed)}" if freed else "")
+    return reply.to_envelope(
+        quest, "Finished", f", which unlocked {format_quest_names(freed)}" if freed else ""
+    )
 
 
 @tool.action("abandon")
@@ -167,7 +173,7 @@ def abandon(
     outcome: LongText,
     assignee: Title | None = None,
     take_over_after_seconds: Seconds | None = None,
-    resolved_at: Stamp = None,
+    resolved_at: ActualTime = None,
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
@@ -180,12 +186,12 @@ def abandon(
     if stuck:
         advice = "Give it follow-ups, or remove the unlocks."
         reply.warnings.append(
-            warning("still_blocks", f"It still blocks {name_quests(stuck)}. {advice}")
+            warning("still_blocks", f"It still blocks {format_quest_names(stuck)}. {advice}")
         )
         free = {"action": "remove_unlock", "fromQuestId": quest.id, "toQuestId": stuck[0].id}
         reply.next.append(suggest("organize_work", f"Let {stuck[0].id} go on without it.", free))
     reply.data |= mention_quests("dependents", stuck) | {"outcome": None}
-    return reply.about(quest, "Abandoned")
+    return reply.to_envelope(quest, "Abandoned")
 
 
 @tool.action("abandon_and_spawn_followups")
@@ -198,7 +204,7 @@ def abandon_for_followups(
     followups: list[QuestShape],
     assignee: Title | None = None,
     take_over_after_seconds: Seconds | None = None,
-    resolved_at: Stamp = None,
+    resolved_at: ActualTime = None,
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
@@ -216,8 +222,8 @@ def abandon_for_followups(
     reply.add_quests("followups", result.followups)
     reply.data |= mention_quests("dependents", waiting) | {"outcome": None}
     tail = f" for {format_count(len(result.followups), 'follow-up')}"
-    tail += f", now ahead of {name_quests(waiting)}" if waiting else ""
-    return reply.about(result.abandoned, "Abandoned", tail, result.followups)
+    tail += f", now ahead of {format_quest_names(waiting)}" if waiting else ""
+    return reply.to_envelope(result.abandoned, "Abandoned", tail, result.followups)
 
 
 @tool.action("note")
@@ -240,7 +246,7 @@ def add_note(
         write.add_quest_note(
             db, chosen, said, author=author or assignee, worker=worker_for(caller), now=now
         )
-        return reply.about(read.get_quest_detail(db, chosen, now=now), "Added a note to")
+        return reply.to_envelope(read.get_quest_detail(db, chosen, now=now), "Added a note to")
 
 
 @tool.action("log_effort")
@@ -257,7 +263,7 @@ def log_effort(
         quest = write.log_quest_effort(db, chosen, effort_seconds, author=assignee, now=now)
     reply.data["effortSeconds"] = quest.effort_seconds
     by = f" by {assignee}" if assignee else ""
-    return reply.about(quest, f"Logged {format_count(effort_seconds, 'second')}{by} on")
+    return reply.to_envelope(quest, f"Logged {format_count(effort_seconds, 'second')}{by} on")
 
 
 @tool.action("release")
@@ -275,7 +281,7 @@ def release(
         quest = write.release_quest(db, chosen, **_acting(caller, assignee, now))
         if note and reply.changed:
             write.add_quest_note(db, chosen, note, author=assignee, now=now)
-    return reply.about(quest, "Released")
+    return reply.to_envelope(quest, "Released")
 
 
 @tool.action("reopen")
@@ -288,13 +294,14 @@ def reopen(
         quest = write.reopen_quest(db, quest_id, author=assignee, now=now)
         followups = read.get_quest_detail(db, quest_id, now=now).followups
     if followups and reply.changed:
-        stay = (
-            f"Its follow-ups stay, with the unlocks that they took over: {name_quests(followups)}."
-        )
+        names = format_quest_names(followups)
+        stay = f"Its follow-ups stay, with the unlocks that they took over: {names}."
         reply.warnings.append(warning("followups_remain", stay))
     if freed:
-        reply.warnings.append(warning("blocks_again", f"It blocks {name_quests(freed)} again."))
-    return reply.about(quest, "Reopened")
+        reply.warnings.append(
+            warning("blocks_again", f"It blocks {format_quest_names(freed)} again.")
+        )
+    return reply.to_envelope(quest, "Reopened")
 
 
 def _take_over(

@@ -10,10 +10,10 @@ from ghostpaw_core.text import clip
 from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.tools import Envelope, no_op, suggest
 from ghostpaw_questlog import read
-from ghostpaw_questlog._changes.claiming import count_passed_over
-from ghostpaw_questlog._records.results import Quest
+from ghostpaw_questlog._changes.next_quest import count_passed_over
+from ghostpaw_questlog._entities.quests.quest import Quest
 from ghostpaw_questlog.tools._replies import RecordReply
-from ghostpaw_questlog.tools._rows import claim_facts, fit_rows, mention_quest, note_rows
+from ghostpaw_questlog.tools._rows import claim_fields, fit_rows, mention_quest, note_rows
 
 _NOTE_CHARS = 600
 _OUTCOME_CHARS = 240
@@ -34,10 +34,12 @@ def reply_to_start(
     if reply.changed:
         _add_similar(db, now, reply, quest)
     was_held = quest.claim and quest.claim.claimed_at != quest.started_at
-    return reply.about(quest, "Took over" if was_held else did)
+    return reply.to_envelope(quest, "Took over" if was_held else did)
 
 
-def add_hindsight(db: Connection, now: datetime, reply: RecordReply, quest: Quest) -> None:
+def add_advice_after_finish(
+    db: Connection, now: datetime, reply: RecordReply, quest: Quest
+) -> None:
     _add_similar(db, now, reply, quest)
     if quiet.is_help_enabled("learned"):
         reply.data["reminder"] = _KEEP_WHAT_WAS_LEARNED
@@ -53,7 +55,7 @@ def reply_to_empty_claim(
         f"; {count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count
     )
     claims = (
-        mention_quest(one) | {"assignee": one.assignee} | claim_facts(one, now) for one in held
+        mention_quest(one) | {"assignee": one.assignee} | claim_fields(one, now) for one in held
     )
     step = suggest("review_questlog", "See what is waiting, and why.", {"view": "quests.active"})
     data = fit_rows("claims", claims, held.total)

@@ -20,8 +20,9 @@ from ghostpaw_core.tools import (
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import read
 from ghostpaw_questlog._database import PROJECTS
-from ghostpaw_questlog._records.results import Kind, SearchHit
-from ghostpaw_questlog.tools._rows import ProjectLabels, obstacles
+from ghostpaw_questlog._entities.shared.record_table import Kind
+from ghostpaw_questlog._views.search import SearchHit
+from ghostpaw_questlog.tools._rows import ProjectLabels, obstacle_fields
 from ghostpaw_questlog.tools._tool import Tool
 
 _OPTIONS = 10
@@ -94,9 +95,9 @@ def _row(db: Connection, now: datetime, labels: ProjectLabels, hit: SearchHit) -
         "snippet": None if only_the_title else hit.snippet,
         "deleted": hit.deleted or None,
         "missingWords": [clip(word, 60) for word in hit.missing_words[:_OPTIONS]] or None,
-        "project": labels.of(hit.scope),
+        "project": labels.label(hit.scope),
         **(
-            obstacles(read.get_quest_detail(db, hit.id, include_deleted=True, now=now))
+            obstacle_fields(read.get_quest_detail(db, hit.id, include_deleted=True, now=now))
             if waits
             else {}
         ),

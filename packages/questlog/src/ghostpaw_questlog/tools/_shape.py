@@ -10,11 +10,11 @@ from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import Envelope, Id, LongText, Scope, Title, When, warning
 from ghostpaw_questlog import write
-from ghostpaw_questlog._records.inputs import QuestInput, QuestlineInput
-from ghostpaw_questlog._records.results import Quest
-from ghostpaw_questlog.tools._inputs import QuestShape, Stamp
+from ghostpaw_questlog._entities.questlines.questline import QuestlineInput
+from ghostpaw_questlog._entities.quests.quest import Quest, QuestInput
+from ghostpaw_questlog.tools._inputs import ActualTime, QuestShape
 from ghostpaw_questlog.tools._replies import RecordReply
-from ghostpaw_questlog.tools._rows import row
+from ghostpaw_questlog.tools._rows import record_row
 from ghostpaw_questlog.tools._tool import Tool
 
 tool = Tool(
@@ -54,7 +54,7 @@ def create_quest(
     fields.pop("key", None)
     made = write.create_quest(db, scope=scope, now=now, **fields)
     warn_of_times(reply, [made])
-    return reply.about(made, "Created")
+    return reply.to_envelope(made, "Created")
 
 
 @tool.action("create_questline")
@@ -71,7 +71,7 @@ def create_questline(
     reply.add_quests("quests", made.quests)
     warn_of_times(reply, made.quests)
     tail = f" with {format_count(len(made.quests), 'quest')}" if made.quests else ""
-    return reply.about(made, "Created", tail, made.quests)
+    return reply.to_envelope(made, "Created", tail, made.quests)
 
 
 @tool.action("settle_rumor")
@@ -83,7 +83,7 @@ def settle_rumor(
     questline: QuestlineShape | None = None,
     quests: list[QuestShape] | None = None,
     scope: Scope | None = None,
-    settled_at: Stamp = None,
+    settled_at: ActualTime = None,
 ) -> Envelope:
     reply = RecordReply(db)
     settled = write.settle_rumor(
@@ -95,11 +95,11 @@ def settle_rumor(
         now=settled_at or now,
     )
     lines = [settled.questline] if settled.questline else []
-    reply.data["questline"] = row(lines[0]) if lines else None
+    reply.data["questline"] = record_row(lines[0]) if lines else None
     reply.add_quests("quests", settled.quests)
     warn_of_times(reply, settled.quests)
     tail = f" into {'a questline and ' * len(lines)}{format_count(len(settled.quests), 'quest')}"
-    return reply.about(settled.rumor, "Settled", tail, [*lines, *settled.quests])
+    return reply.to_envelope(settled.rumor, "Settled", tail, [*lines, *settled.quests])
 
 
 @tool.action("update_rumor")
@@ -113,33 +113,33 @@ def update_rumor(
 ) -> Envelope:
     reply = RecordReply(db)
     rumor = write.update_rumor(db, rumor_id, title=title, details=details, now=now)
-    return reply.about(rumor, "Updated")
+    return reply.to_envelope(rumor, "Updated")
 
 
 @tool.action("dismiss_rumor")
 def dismiss_rumor(
-    db: Connection, now: datetime, *, rumor_id: Id, dismissed_at: Stamp = None
+    db: Connection, now: datetime, *, rumor_id: Id, dismissed_at: ActualTime = None
 ) -> Envelope:
-    return RecordReply(db).about(
+    return RecordReply(db).to_envelope(
         write.dismiss_rumor(db, rumor_id, now=dismissed_at or now), "Dismissed"
     )
 
 
 @tool.action("reopen_rumor")
 def reopen_rumor(db: Connection, now: datetime, *, rumor_id: Id) -> Envelope:
-    return RecordReply(db).about(write.reopen_rumor(db, rumor_id, now=now), "Reopened")
+    return RecordReply(db).to_envelope(write.reopen_rumor(db, rumor_id, now=now), "Reopened")
 
 
 @tool.action("attach_quest_to_questline")
 def attach(db: Connection, now: datetime, *, quest_id: Id, questline_id: Id) -> Envelope:
     reply = RecordReply(db)
     quest = write.move_quest_to_questline(db, quest_id, questline_id, now=now)
-    return reply.about(quest, "Moved", f" to questline {questline_id}")
+    return reply.to_envelope(quest, "Moved", f" to questline {questline_id}")
 
 
 @tool.action("detach_quest_from_questline")
 def detach(db: Connection, now: datetime, *, quest_id: Id) -> Envelope:
-    return RecordReply(db).about(
+    return RecordReply(db).to_envelope(
         write.detach_quest_from_questline(db, quest_id, now=now), "Detached"
     )
 

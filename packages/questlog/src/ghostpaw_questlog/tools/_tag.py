@@ -7,7 +7,7 @@ from typing import Literal
 
 from ghostpaw_core.tools import Envelope, Title, ref
 from ghostpaw_questlog import write
-from ghostpaw_questlog.tools._inputs import Target, unsupported
+from ghostpaw_questlog.tools._inputs import Target, unsupported_target_error
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._rows import fit_rows
 from ghostpaw_questlog.tools._tool import Tool
@@ -47,7 +47,7 @@ def tag(
     reply = RecordReply(db)
     kind, record_id = target["kind"], target["id"]
     if kind not in _WRITES:
-        raise unsupported(target, "tag", *_WRITES)
+        raise unsupported_target_error(target, "tag", *_WRITES)
     tags = _WRITES[kind][action](db, record_id, tag_names, now=now)
     summary = f"The tags of {kind} {record_id}: {', '.join(tags) or 'none'}."
     data = fit_rows("tags", tags, len(tags)) if tags else {"tags": []}

@@ -8,7 +8,11 @@ from ghostpaw_core import clock, tools
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.tools import Envelope, warning
-from ghostpaw_questlog._views.holdings import describe_loss, list_untold_losses, mark_told
+from ghostpaw_questlog._entities.claims.losses import (
+    describe_loss,
+    list_untold_losses,
+    mark_losses_told,
+)
 
 _MOST_TOLD = 10
 
@@ -27,5 +31,5 @@ class Tool(tools.Tool):
             for loss in losses:
                 told = warning("claim_lost", f"{describe_loss(loss)} Stop working on it.")
                 envelope.setdefault("warnings", []).append(told)
-            mark_told(db, losses, clock.now())
+            mark_losses_told(db, losses, clock.now())
         return envelope

@@ -7,9 +7,10 @@ from datetime import datetime
 
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.text import one_line
-from ghostpaw_questlog._intake import spoken, spoken_rhythms
-from ghostpaw_questlog._records.fields import When
-from ghostpaw_questlog._recurrence import parse_rule
+from ghostpaw_questlog._entities.repeatables import spoken_rhythms
+from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
+from ghostpaw_questlog._entities.shared import spoken_times
+from ghostpaw_questlog._entities.shared.times import When
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -92,7 +93,7 @@ def read_marks(text: str, typed: str, now: datetime) -> Marks:
     marks = Marks(text)
     for column, pattern in _TIMES.items():
         if said := marks.take(pattern):
-            marks.times[column] = spoken.when(said, "The date", now)
+            marks.times[column] = spoken_times.parse_when(said, "The date", now)
     marks.priority = _PRIORITIES.get((marks.take(_PRIORITY) or "").lower())
     marks.id = marks.take(_ID)
     marks.after = re.findall(r"[\w-]+", marks.take(_AFTER) or "")
@@ -126,7 +127,7 @@ def _take_rhythm(marks: Marks) -> None:
     if said := marks.take(_REPEAT):
         said, when_done = re.subn(r",? when done$", "", said.lower())
         try:
-            marks.rrule = parse_rule(spoken_rhythms.rrule(said, "")).text
+            marks.rrule = parse_rule(spoken_rhythms.parse_rhythm(said, "")).text
             marks.after_completion = bool(when_done)
         except InvalidInputError:
             marks.title = title

@@ -1,4 +1,4 @@
 """iCalendar (RFC 5545), in and out."""
 
 # Begins the properties that hold what the format has no place for.
-OURS = "X-GHOSTPAW-"
+OWN_PREFIX = "X-GHOSTPAW-"

@@ -46,18 +46,18 @@ class Component:
     properties: dict[str, list[Property]] = field(default_factory=lambda: defaultdict(list))
     parts: list["Component"] = field(default_factory=list)
 
-    def every(self, name: str) -> list[Property]:
+    def find_all(self, name: str) -> list[Property]:
         return self.properties.get(name, [])
 
     def first(self, name: str) -> Property | None:
-        return next(iter(self.every(name)), None)
+        return next(iter(self.find_all(name)), None)
 
     def value(self, name: str) -> str | None:
         found = self.first(name)
         return (found.text or None) if found else None
 
 
-def calendars(source: Source) -> Iterator[Component]:
+def parse_calendars(source: Source) -> Iterator[Component]:
     """Each VCALENDAR. An event or to-do that stands alone gets one around it."""
     source = Source(source.name, _FOLD_IN_CHARACTER.sub(rb"\2\1", source.data))
     opened: list[tuple[Component, int]] = []

@@ -6,7 +6,7 @@ from itertools import filterfalse
 
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog._formats.ical.components import Component
-from ghostpaw_questlog._formats.rhythms import rule_parts
+from ghostpaw_questlog._formats.rule_conversion import split_rule
 
 _FIRST_YEAR, _LAST_YEAR = 1901, 8998
 # Stands for an unknown year of birth, where Apple writes 1604. It has a February 29.
@@ -19,11 +19,11 @@ _YEAR = re.compile(r"\s*([0-9]{4})-?[0-9]{2}-?[0-9]{2}(?![0-9])")
 
 def drop_far_dates(job: ImportJob, part: Component) -> bool:
     """Take such dates out of an entry. Says whether it is left with what it needs."""
-    rules = part.every("RRULE")
+    rules = part.find_all("RRULE")
     rules[:] = [rule._replace(raw=_ENDLESS.sub("", rule.raw)) for rule in rules]
     _move_anniversary(part)
     for name in (*_DATES, *_STAMPS):
-        props = part.every(name)
+        props = part.find_all(name)
         if not any(_is_far(item) for prop in props for item in prop.raw.split(",")):
             continue
         is_needed = name == "RECURRENCE-ID" or (
@@ -40,12 +40,12 @@ def drop_far_dates(job: ImportJob, part: Component) -> bool:
 
 
 def _move_anniversary(part: Component) -> None:
-    start, rule = part.value("DTSTART") or "", rule_parts(part.value("RRULE") or "")
+    start, rule = part.value("DTSTART") or "", split_rule(part.value("RRULE") or "")
     is_yearly = rule.get("FREQ") == "YEARLY" and rule.get("INTERVAL", "1") == "1"
     if is_yearly and "COUNT" not in rule and (year := _year(start) or _FIRST_YEAR) < _FIRST_YEAR:
         # An end on March 1 must stay the day after February 28.
         later = _LONG_AGO + (not isleap(year)) - year
-        for props in map(part.every, ("DTSTART", "DTEND", "DUE")):
+        for props in map(part.find_all, ("DTSTART", "DTEND", "DUE")):
             props[:] = [
                 prop._replace(raw=f"{own + later}{prop.raw.strip()[4:]}")
                 if (own := _year(prop.raw))

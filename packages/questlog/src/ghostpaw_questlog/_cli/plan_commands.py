@@ -1,0 +1,207 @@
+"""The commands that create work and change its plan."""
+
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from ghostpaw_core import clock, limits
+from ghostpaw_core.cli import Cli
+from ghostpaw_core.errors import ClarificationError
+from ghostpaw_questlog._changes.editing import (
+    edit_quest,
+    edit_repeatable,
+    repeatable_fields_from_quest,
+)
+from ghostpaw_questlog._cli.arguments import (
+    AnyId,
+    Assignee,
+    Id,
+    MultiWordCommand,
+    QuestlineOption,
+    Tags,
+    parse_questline_id,
+    parse_record_name,
+    split_title,
+)
+from ghostpaw_questlog._cli.output import show_change
+from ghostpaw_questlog._entities.repeatables import spoken_rhythms
+from ghostpaw_questlog._entities.shared import spoken_times
+from ghostpaw_questlog.tools import _capture as capture_tool
+from ghostpaw_questlog.tools import _organize as organize_tool
+from ghostpaw_questlog.tools import _repeat as repeat_tool
+from ghostpaw_questlog.tools import _shape as shape_tool
+from ghostpaw_questlog.tools._inputs import ItemTarget
+from ghostpaw_questlog.tools._replies import RecordReply
+
+
+def _option(*flags: str, metavar: str, about: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=about)
+
+
+Due = Annotated[
+    str | None, _option("--due", "-d", metavar="WHEN", about="friday, tomorrow 9:00, +3d, jan 5…")
+]
+Wait = Annotated[str | None, _option("--wait", metavar="WHEN", about="Not available until then.")]
+At = Annotated[str | None, _option("--at", metavar="WHEN", about="A slot: friday 14:00-15:00…")]
+Remind = Annotated[
+    list[str] | None,
+    _option("--remind", metavar="LENGTH", about="An alarm so long before, in calendar exports."),
+]
+Length = Annotated[str | None, _option("--for", metavar="LENGTH", about="45m, 1h30m…")]
+Every = Annotated[
+    str | None,
+    _option(
+        "--every", "--recur", metavar="RHYTHM", about="day, other week, mon,thu, eom, an RRULE…"
+    ),
+]
+Priority = Annotated[
+    int | None, _option("--priority", "-p", metavar="0-4", about="0 is highest. Default: 2.")
+]
+After = Annotated[list[str] | None, _option("--after", metavar="ID", about="A prerequisite.")]
+Objective = Annotated[str | None, typer.Option(help="What done means. Default: the title.")]
+
+_NONE = ("none", "")
+
+
+def register(cli: Cli) -> None:
+    @cli.app.command(cls=MultiWordCommand)
+    def add(
+        title: Annotated[list[str], typer.Argument(help="Needs no quotes; takes +tag, due:WHEN.")],
+        due: Due = None,
+        tag: Tags = None,
+        priority: Priority = None,
+        at: At = None,
+        length: Length = None,
+        wait: Wait = None,
+        every: Every = None,
+        after: After = None,
+        line: QuestlineOption = None,
+        assignee: Assignee = None,
+        objective: Objective = None,
+        rumor: Annotated[bool, typer.Option("--rumor", help="Only note it, as intake.")] = False,
+        remind: Remind = None,
+    ) -> None:
+        """Add a quest, or with --every a recurring one."""
+        words, tags, due = split_title(title, tag or [], due)
+        fields = _stated(
+            title=words,
+            objective=objective,
+            priority=priority,
+            assignee=assignee,
+            questline_id=parse_questline_id(cli, line),
+            tags=tags or None,
+            blocked_by=_quest_ids(cli, after) or None,
+            **_times(due, wait, at, length, remind),
+        )
+        if rumor:
+            if every or len(fields) > 1:
+                raise limits.invalid("--rumor", "takes only a title")
+            show_change(cli, "Noted", cli.run(capture_tool.capture, title=words))
+        if every:
+            show_change(
+                cli,
+                "Added",
+                cli.run(repeat_tool.create, repeatable_quest=_rhythm(fields, every, due)),
+            )
+        show_change(cli, "Added", cli.run(shape_tool.create_quest, quest=fields))
+
+    @cli.app.command(cls=MultiWordCommand)
+    def edit(
+        record: Id,
+        title: Annotated[list[str] | None, typer.Argument(help="A new title.")] = None,
+        due: Due = None,
+        tag: Tags = None,
+        untag: Annotated[list[str] | None, typer.Option(help="Take a tag off.")] = None,
+        priority: Priority = None,
+        at: At = None,
+        length: Length = None,
+        wait: Wait = None,
+        every: Every = None,
+        after: After = None,
+        line: QuestlineOption = None,
+        assignee: Assignee = None,
+        objective: Objective = None,
+        remind: Remind = None,
+    ) -> NoReturn:
+        """Change a quest or a repeatable. `none` clears a time, --line or --assignee."""
+        kind, record_id = parse_record_name(record, cli=cli).require_kind(
+            "quest", "repeatable_quest"
+        )
+        words, tags, due = split_title(title or [], tag or [], due)
+        fields = _stated(title=words or None, objective=objective, priority=priority)
+        fields |= _times(due, wait, at, length, remind) | _stated(
+            blocked_by=_quest_ids(cli, after) or None
+        )
+        if assignee is not None:
+            fields["assignee"] = None if assignee in _NONE else assignee
+        if line is not None:
+            fields["questline_id"] = None if line in _NONE else parse_questline_id(cli, line)
+        if not (fields or tags or untag or every):
+            raise ClarificationError("What should change? `edit --help` lists the options.")
+        if every and kind == "quest":
+            raise limits.invalid("--every", "is for a repeatable; `add --every` makes one")
+        retagging: Any = {"tags": tags, "untags": untag or []}
+        with cli.database() as db:
+            reply = RecordReply(db)
+            if kind == "quest":
+                quest = edit_quest(db, record_id, fields, **retagging)
+                shape_tool.warn_of_silent_reminders(reply, [quest] if remind else [])
+                envelope = reply.to_envelope(quest, "Changed")
+            else:
+                changed = edit_repeatable(db, record_id, _rhythm(fields, every, due), **retagging)
+                envelope = repeat_tool.repeatable_envelope(reply, changed, "Changed")
+        show_change(cli, "Changed", envelope)
+
+    @cli.app.command()
+    def move(
+        record: AnyId,
+        project: Annotated[str, typer.Argument(help="A name, a folder such as `.`, or global.")],
+    ) -> None:
+        """Move a record to another project, with all that belongs to it."""
+        kind, record_id = parse_record_name(record, cli=cli)
+        target: ItemTarget = {"kind": kind, "id": record_id}
+        moved = cli.run(organize_tool.move_to_project, target=target, to_scope=project)
+        cli.show(moved)
+
+
+def _stated(**fields: object) -> Any:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _quest_ids(cli: Cli, names: list[str] | None) -> list[int]:
+    listed = (one for each in names or () for one in each.split(","))
+    return [parse_record_name(one, cli=cli).require_kind("quest").id for one in listed]
+
+
+def _times(
+    due: str | None, wait: str | None, at: str | None, length: str | None, remind: list[str] | None
+) -> dict[str, Any]:
+    now = clock.now()
+    times: dict[str, Any] = {
+        field: None if said.lower() in _NONE else spoken_times.parse_when(said, option, now)
+        for option, field, said in (("--due", "due_at", due), ("--wait", "not_before_at", wait))
+        if said is not None
+    }
+    if at is not None:
+        start, end = (
+            (None, None) if at.lower() in _NONE else spoken_times.parse_slot(at, "--at", now)
+        )
+        times |= {"scheduled_start_at": start} | _stated(scheduled_end_at=end)
+    if length is not None:
+        times["estimate_seconds"] = (
+            None if length in _NONE else spoken_times.parse_length(length, "--for")
+        )
+    if remind:
+        times["reminders"] = [
+            spoken_times.parse_length(one, "--remind") for one in remind if one not in _NONE
+        ]
+    return times
+
+
+def _rhythm(fields: dict[str, Any], every: str | None, due: str | None) -> Any:
+    if "blocked_by" in fields:
+        raise limits.invalid("--after", "is for a single quest, not a recurring one")
+    rule = every and spoken_rhythms.parse_rhythm(every, "--every")
+    if rule == "FREQ=MONTHLY" and "eom" in (due or "").lower().split():
+        rule = spoken_rhythms.MONTH_END
+    return repeatable_fields_from_quest(fields, rule, is_spoken="=" not in (every or ""))

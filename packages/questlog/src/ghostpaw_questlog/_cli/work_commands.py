@@ -1,0 +1,153 @@
+"""The commands for work as it happens."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from ghostpaw_core import clock, limits
+from ghostpaw_core.caller import Caller
+from ghostpaw_core.cli import Cli
+from ghostpaw_core.errors import ClarificationError
+from ghostpaw_questlog._cli.arguments import (
+    AnyId,
+    Assignee,
+    Id,
+    MultiWordCommand,
+    parse_record_name,
+)
+from ghostpaw_questlog._cli.output import show_change
+from ghostpaw_questlog._entities.shared import spoken_times
+from ghostpaw_questlog._entities.shared.times import When
+from ghostpaw_questlog.tools import _repeat as repeat_tool
+from ghostpaw_questlog.tools import _retire as retire_tool
+from ghostpaw_questlog.tools import _run as run_tool
+
+Text = Annotated[list[str] | None, typer.Argument(help="Needs no quotes.")]
+Force = Annotated[bool, typer.Option("--force", "-f", help="Although it is blocked.")]
+On = Annotated[str | None, typer.Option(metavar="WHEN", help="Another occurrence of a repeatable.")]
+
+
+def register(cli: Cli) -> None:
+    command = cli.app.command(cls=MultiWordCommand)
+
+    @command
+    def start(
+        quest: Id,
+        on: On = None,
+        assignee: Assignee = None,
+        force: Force = False,
+        take_over: Annotated[bool, typer.Option("--take-over", help="From its holder.")] = False,
+    ) -> None:
+        """Start a quest, or a repeatable's current occurrence."""
+        caller = Caller.PERSON if assignee is None else Caller.COMMAND
+        given: Any = _target_fields(cli, quest, on) | {
+            "take_over_after_seconds": 0 if take_over else None
+        }
+        show_change(
+            cli,
+            "Started",
+            cli.run(run_tool.start, caller=caller, assignee=assignee, force=force, **given),
+        )
+
+    @command
+    def done(
+        quest: Id,
+        outcome: Text = None,
+        on: On = None,
+        assignee: Assignee = None,
+        force: Force = False,
+    ) -> None:
+        """Finish a quest, and say what came of it."""
+        given, said = _target_fields(cli, quest, on), _text_or_ask(cli, outcome, "What came of it?")
+        show_change(
+            cli,
+            "Done",
+            cli.run(run_tool.finish, assignee=assignee, force=force, outcome=said, **given),
+        )
+
+    @command
+    def stop(quest: Id) -> None:
+        """Give a started quest back."""
+        show_change(
+            cli,
+            "Stopped",
+            cli.run(run_tool.release, caller=Caller.PERSON, **_target_fields(cli, quest)),
+        )
+
+    @command
+    def drop(quest: Id, outcome: Text = None, on: On = None) -> None:
+        """Abandon a quest, and say why."""
+        given, said = (
+            _target_fields(cli, quest, on),
+            _text_or_ask(cli, outcome, "Why is it given up?"),
+        )
+        show_change(cli, "Dropped", cli.run(run_tool.abandon, outcome=said, **given))
+
+    @command
+    def note(quest: Id, text: Text = None, assignee: Assignee = None) -> None:
+        """Add a note to a quest."""
+        given, said = (
+            _target_fields(cli, quest),
+            _text_or_ask(cli, text, "What should the note say?", "note"),
+        )
+        show_change(cli, "Noted", cli.run(run_tool.add_note, assignee=assignee, note=said, **given))
+
+    @command
+    def reopen(quest: Id) -> None:
+        """Undo `done` or `drop`."""
+        show_change(
+            cli,
+            "Reopened",
+            cli.run(
+                run_tool.reopen, quest_id=parse_record_name(quest, cli=cli).require_kind("quest").id
+            ),
+        )
+
+    @command
+    def skip(repeatable: Id, on: On = None) -> None:
+        """Leave out a repeatable's due or next occurrence."""
+        name = parse_record_name(repeatable, cli=cli).require_kind("repeatable_quest")
+        show_change(
+            cli,
+            "Skipped",
+            cli.run(repeat_tool.skip, repeatable_quest_id=name.id, occurrence_at=_parse_day(on)),
+        )
+
+    @command
+    def hide(record: AnyId) -> None:
+        """Delete a record, in a way that `restore` undoes."""
+        kind, record_id = parse_record_name(record, cli=cli)
+        show_change(
+            cli, "Hidden", cli.run(retire_tool.hide, target={"kind": kind, "id": record_id})
+        )
+
+    @command
+    def restore(record: AnyId) -> None:
+        """Bring a hidden record back."""
+        kind, record_id = parse_record_name(record, cli=cli)
+        show_change(
+            cli, "Restored", cli.run(retire_tool.restore, target={"kind": kind, "id": record_id})
+        )
+
+
+def _target_fields(cli: Cli, text: str, on: str | None = None) -> dict[str, Any]:
+    kind, record_id = parse_record_name(text, cli=cli).require_kind("quest", "repeatable_quest")
+    if kind == "repeatable_quest":
+        return {"repeatable_quest_id": record_id, "occurrence_at": _parse_day(on)}
+    if on is not None:
+        raise limits.invalid("--on", "is for a repeatable, such as r3")
+    return {"quest_id": record_id}
+
+
+def _parse_day(text: str | None) -> When | None:
+    return None if text is None else spoken_times.parse_when(text, "--on", clock.now())
+
+
+def _text_or_ask(cli: Cli, words: list[str] | None, question: str, field: str = "outcome") -> str:
+    """The text that was typed. If there is none, a person at a terminal is asked for it."""
+    if words:
+        return " ".join(words)
+    if sys.stdin.isatty() and not cli.piped:
+        return str(typer.prompt(question, prompt_suffix=" "))
+    raise ClarificationError(f"{question} Write the {field} after the id.", missing=[field])

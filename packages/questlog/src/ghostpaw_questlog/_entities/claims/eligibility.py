@@ -1,0 +1,42 @@
+"""Which quests a claimant may be given. The conditions on a quest `q` need `claimant_params`."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ghostpaw_core import limits
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_questlog._entities.claims.claim import LAST_SEEN
+from ghostpaw_questlog._entities.shared import days
+from ghostpaw_questlog._entities.shared.selection import Selection
+from ghostpaw_questlog._entities.shared.times import whole_day_range
+
+CLAIM_VARIABLE = "GHOSTPAW_CLAIM"
+
+UNASSIGNED_OR_MINE = "(q.assignee IS NULL OR q.assignee = :claimant)"
+NO_LATER_SLOT = f"coalesce({days.slot_sql('q.scheduled_start_at')} <= :tonight, TRUE)"
+OF_PROJECT = "(NOT :project_only OR q.scope IS :project OR q.assignee = :claimant) IS TRUE"
+# This one also needs `:idle_ms` and the claimant's `:process`.
+HOLDER_IS_IDLE = f"""q.state = 'in_progress' AND {LAST_SEEN} <= :now - :idle_ms
+    AND (q.claim_process = :process AND q.assignee IS :claimant) IS NOT TRUE"""
+
+
+def claimant_params(
+    selection: Selection, assignee: str | None, scope: str | None
+) -> dict[str, Any]:
+    setting = os.environ.get(CLAIM_VARIABLE, "").strip().lower() or "all"
+    project_only = limits.choice(setting, CLAIM_VARIABLE, ("project", "all")) == "project"
+    visible = selection.params["scope"]
+    return {
+        "claimant": assignee,
+        "tonight": whole_day_range(selection.now)[1],
+        "project": None if visible == scopes.GLOBAL else visible and visible.strip().split("\n")[0],
+        # A caller who names the scope "all" means it.
+        "project_only": project_only and not (scope and visible is None),
+    }
+
+
+def is_of_project(repeatable: Mapping[str, Any], params: Mapping[str, Any]) -> bool:
+    """`OF_PROJECT`, for a repeatable's row."""
+    is_assigned = params["claimant"] and repeatable["assignee"] == params["claimant"]
+    return not params["project_only"] or repeatable["scope"] == params["project"] or is_assigned

@@ -1,0 +1,190 @@
+"""Who holds a quest: claiming it, renewing the claim, taking it over and releasing it.
+
+A holder is a name and a `Worker`. Under one name, a server that still runs is someone else, and so
+is another worktree. An agent that restarts in its worktree is the same holder.
+"""
+
+import sqlite3
+from typing import Any, NamedTuple
+
+from ghostpaw_core import clock, storage
+from ghostpaw_core.errors import ConflictError
+from ghostpaw_questlog._entities.claims.claim import LAST_SEEN
+from ghostpaw_questlog._entities.claims.losses import record_loss
+from ghostpaw_questlog._entities.claims.workers import (
+    Worker,
+    is_server_running,
+    mark_server_running,
+    was_made_by,
+)
+from ghostpaw_questlog._entities.shared.building import row_to_dict
+from ghostpaw_questlog._entities.shared.record_table import QUESTS
+from ghostpaw_questlog._entities.shared.selection import Selection
+from ghostpaw_questlog._entities.shared.times import keep_first_time
+
+NO_CLAIM = dict.fromkeys(("claimed_at", "claim_renewed_at", "claim_worktree", "claim_process"))
+
+_LOST_SINCE = """SELECT * FROM questlog_lost_claims
+    WHERE quest_id = :id AND lost_at >= coalesce(:claimed_at, :started_at)"""
+_HELD = """SELECT id, claim_worktree, claim_process FROM questlog_quests q
+    WHERE state = 'in_progress' AND deleted_at IS NULL
+    AND coalesce(claim_worktree, claim_process) IS NOT NULL"""
+
+
+def start_claim(
+    db: sqlite3.Connection,
+    row: sqlite3.Row,
+    assignee: str | None,
+    worker: Worker | None,
+    started_at: int,
+    now: int,
+) -> None:
+    """Put an open quest in progress. Without `assignee`, it keeps the one that it has."""
+    holder = assignee or row["assignee"]
+    columns = _new_claim_columns(db, worker, started_at)
+    QUESTS.change(
+        db, row, now, state="in_progress", started_at=started_at, assignee=holder, **columns
+    )
+
+
+def renew_or_take_over(
+    db: sqlite3.Connection,
+    row: sqlite3.Row,
+    assignee: str | None,
+    worker: Worker | None,
+    idle_ms: int | None,
+    now: int,
+) -> None:
+    """Start a quest that is in progress already.
+
+    Its holder renews the claim. Anyone else takes it over, if the holder was idle for `idle_ms`.
+    """
+    if assignee is not None and _is_holder(db, row, assignee, worker):
+        if worker:
+            _renew_claim(db, row, worker, now)
+        return
+    if idle_ms is None or _idle_ms(db, row, now) < idle_ms:
+        raise _held_by_another_error(row, assignee)
+    QUESTS.change(db, row, now, **take_over(db, row, assignee, worker, now))
+
+
+def release_claim(
+    db: sqlite3.Connection, row: sqlite3.Row, assignee: str | None, worker: Worker | None, now: int
+) -> None:
+    """Make a quest open and unassigned. A holder who didn't do this themselves will be told."""
+    check_may_end(db, row, assignee, worker)
+    is_held = row["state"] == "in_progress"
+    if is_held and assignee is None and worker and not was_made_by(db, row, worker):
+        record_loss(db, row, "released", None, now)
+    QUESTS.change(db, row, now, state="open", started_at=None, assignee=None, **NO_CLAIM)
+
+
+def renew_if_holder(
+    db: sqlite3.Connection, row: sqlite3.Row, name: str | None, worker: Worker | None, now: int
+) -> None:
+    if worker and name and row["state"] == "in_progress" and _is_holder(db, row, name, worker):
+        _renew_claim(db, row, worker, now)
+
+
+def check_may_end(
+    db: sqlite3.Connection, row: sqlite3.Row, assignee: str | None, worker: Worker | None
+) -> None:
+    """Refuse one agent to finish or release another's quest. A person, who has no name, may."""
+    if assignee is not None and row["assignee"] not in (None, assignee):
+        raise _held_by_another_error(row, assignee)
+    if worker is None or row["state"] != "in_progress" or not _is_elsewhere(db, row, worker):
+        return
+    losses = storage.rows(db, _LOST_SINCE, row_to_dict(row))
+    if any(loss["assignee"] == assignee and was_made_by(db, loss, worker) for loss in losses):
+        raise _held_by_another_error(row, assignee)
+    # An agent may claim through its server and finish with a command, and a person finishes what
+    # is global from any folder.
+    other_server = worker.process and is_server_running(db, row["claim_process"])
+    other_worktree = row["scope"] and _in_other_worktree(row, worker)
+    if assignee is not None and assignee == row["assignee"] and (other_server or other_worktree):
+        raise _held_by_another_error(row, assignee)
+
+
+def take_over(
+    db: sqlite3.Connection, row: sqlite3.Row, assignee: str | None, worker: Worker | None, now: int
+) -> dict[str, Any]:
+    """The columns that give a quest in progress to a new holder."""
+    if not _is_holder(db, row, assignee, worker):
+        record_loss(db, row, "taken_over", assignee, now)
+    return _new_claim_columns(db, worker, now) | {"assignee": assignee}
+
+
+class ClaimsHere(NamedTuple):
+    """Quest ids. `running` are held through another server, which may be the reader's own."""
+
+    own: list[int]
+    running: list[int]
+
+
+def list_claims_here(selection: Selection, worker: Worker) -> ClaimsHere:
+    """The quests in progress that were claimed by this worker, or in its worktree."""
+    own: list[int] = []
+    running: list[int] = []
+    for row in storage.rows(
+        selection.db, f"{_HELD} AND {selection.where(QUESTS)}", selection.params
+    ):
+        is_here = row["claim_worktree"] and worker.works_in(row["claim_worktree"])
+        if is_here or (worker.process and row["claim_process"] == worker.process):
+            (own if was_made_by(selection.db, row, worker) else running).append(row["id"])
+    return ClaimsHere(own, running)
+
+
+def _renew_claim(db: sqlite3.Connection, row: sqlite3.Row, worker: Worker, now: int) -> None:
+    """Note that the holder is still at work, perhaps through a new server."""
+    known = {name: value for name, value in _worker_columns(db, worker).items() if value}
+    with storage.uncounted_changes(db):
+        storage.update(db, QUESTS.name, row["id"], claim_renewed_at=now, **known)
+
+
+def _is_holder(
+    db: sqlite3.Connection, row: sqlite3.Row, assignee: str | None, worker: Worker | None
+) -> bool:
+    """Whether a quest in progress is held by this very caller."""
+    return assignee == row["assignee"] and not (worker and _is_elsewhere(db, row, worker))
+
+
+def _held_by_another_error(row: sqlite3.Row, asker: str | None) -> ConflictError:
+    holder, advice = row["assignee"], "Claim other work. To take this over, change its assignee."
+    if row["started_at"] is None:
+        message = f"Quest {row['id']} is assigned to {holder}."
+    else:
+        since = clock.iso(clock.from_ms(keep_first_time(row["claimed_at"], row["started_at"])))
+        who = f"another agent called {holder}" if holder and holder == asker else holder
+        message = f"Quest {row['id']} is held by {who or 'an unnamed worker'}, since {since}."
+        advice = "Claim other work. If its holder is gone, start it with take_over_after_seconds."
+    return ConflictError(message, recovery=advice, details={"holder": holder} if holder else {})
+
+
+def _new_claim_columns(db: sqlite3.Connection, worker: Worker | None, at: int) -> dict[str, Any]:
+    return NO_CLAIM | {"claimed_at": at} | _worker_columns(db, worker)
+
+
+def _idle_ms(db: sqlite3.Connection, row: sqlite3.Row, now: int) -> int:
+    sql = f"SELECT :now - {LAST_SEEN} FROM questlog_quests q WHERE q.id = :id"
+    return int(storage.scalar(db, sql, {"id": row["id"], "now": now}))
+
+
+def _worker_columns(db: sqlite3.Connection, worker: Worker | None) -> dict[str, str | None]:
+    if worker is None:
+        return {}
+    mark_server_running(db, worker)
+    return {"claim_worktree": worker.worktree, "claim_process": worker.process}
+
+
+def _is_elsewhere(db: sqlite3.Connection, row: sqlite3.Row, worker: Worker) -> bool:
+    if worker.process and row["claim_process"] == worker.process:
+        return False
+    if _in_other_worktree(row, worker) or is_server_running(db, row["claim_process"]):
+        return True
+    losses = storage.rows(db, _LOST_SINCE, row_to_dict(row)) if worker.process else ()
+    return any(loss["claim_process"] == worker.process for loss in losses)
+
+
+def _in_other_worktree(row: sqlite3.Row, worker: Worker) -> bool:
+    theirs = row["claim_worktree"]
+    return bool(worker.worktree and theirs) and not worker.works_in(theirs)

@@ -1,0 +1,138 @@
+"""Claims that ended against their holder's will, and telling the holder so."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, Literal
+
+from ghostpaw_core import clock, storage
+from ghostpaw_core.caller import Caller
+from ghostpaw_core.records.frozen import record
+from ghostpaw_core.text import clip
+from ghostpaw_core.text.secrets import mask_secrets
+from ghostpaw_questlog._entities.claims.workers import (
+    Worker,
+    is_server_running,
+    was_made_by,
+    worker_for,
+)
+from ghostpaw_questlog._entities.shared.building import build_record
+from ghostpaw_questlog._entities.shared.record_table import QUESTS
+from ghostpaw_questlog._entities.shared.selection import Selection
+from ghostpaw_questlog._entities.shared.times import keep_first_time
+
+Cause = Literal["taken_over", "released", "sync"]
+
+# A loss that its holder was told of stays in the brief for this long.
+_RECENT_MS = clock.DAY_MS
+_LOST = """SELECT c.*, q.title AS quest_title FROM questlog_lost_claims c
+    CROSS JOIN questlog_quests q ON q.id = c.quest_id WHERE q.deleted_at IS NULL"""
+
+
+@record
+class LostClaim:
+    """A claim that ended against its holder's will: `cause` says how, and `lost_to` to whom."""
+
+    id: int
+    quest_id: int
+    quest_title: str
+    assignee: str | None
+    cause: Cause
+    lost_to: str | None
+    lost_at: datetime
+
+
+def record_loss(
+    db: sqlite3.Connection,
+    row: sqlite3.Row | Mapping[str, Any],
+    cause: Cause,
+    lost_to: str | None,
+    now: int,
+) -> None:
+    """Keep the claim that the quest's `row` has, so that its holder can be told."""
+    storage.insert(
+        db,
+        "questlog_lost_claims",
+        quest_id=row["id"],
+        claimed_at=keep_first_time(row["claimed_at"], row["started_at"]),
+        **{name: row[name] for name in ("assignee", "claim_worktree", "claim_process")},
+        cause=cause,
+        lost_to=lost_to,
+        lost_at=now,
+    )
+
+
+def list_untold_losses(
+    db: sqlite3.Connection, caller: Caller, assignee: str | None = None
+) -> list[LostClaim]:
+    """The claims that this caller has lost and not yet heard of. Its name may be unknown."""
+    if caller is Caller.PERSON and assignee is None:
+        return []
+    worker = worker_for(caller)
+    lost = storage.rows(db, f"{_LOST} AND c.told_at IS NULL ORDER BY c.lost_at")
+    return [build_record(LostClaim, row) for row in lost if _is_callers(db, row, worker, assignee)]
+
+
+def list_recent_losses(selection: Selection, worker: Worker) -> list[LostClaim]:
+    """For a brief, which may not know its reader: what was lost in the worktree, latest first."""
+    sql = f"""{_LOST} AND {selection.where(QUESTS)} AND (c.lost_at > :now - {_RECENT_MS}
+        OR c.told_at IS NULL AND q.resolved_at IS NULL) ORDER BY c.lost_at DESC"""
+    lost = storage.rows(selection.db, sql, selection.params)
+    return [
+        build_record(LostClaim, row)
+        for row in lost
+        if (row["claim_worktree"] is None or worker.works_in(row["claim_worktree"]))
+        and not _is_regained(selection.db, row)
+    ]
+
+
+def mark_losses_told(db: sqlite3.Connection, losses: Sequence[LostClaim], now: datetime) -> None:
+    """If the file is busy, they are told once more."""
+    sql = f"UPDATE questlog_lost_claims SET told_at = ? WHERE id {storage.among()}"
+    params = (clock.to_ms(now), storage.json_list(loss.id for loss in losses))
+    if losses:
+        storage.write_if_free(db, lambda: storage.execute(db, sql, params))
+
+
+def describe_loss(loss: LostClaim) -> str:
+    """One sentence for its former holder."""
+    whose = f"The claim of {clip(loss.assignee, 40)}" if loss.assignee else "The claim"
+    other = clip(loss.lost_to, 40) if loss.lost_to else "another worker"
+    if loss.lost_to and loss.lost_to == loss.assignee:
+        other = f"another agent called {other}"
+    how = {
+        "taken_over": f"was taken over by {other}",
+        "released": "was released by someone else",
+        "sync": f"gave way to an earlier one of {other}, made on another machine",
+    }[loss.cause]
+    quest = f'quest {loss.quest_id} "{clip(mask_secrets(loss.quest_title), 60)}"'
+    return f"{whose} on {quest} {how}, at {clock.iso(loss.lost_at, 'minutes')}."
+
+
+def _is_callers(
+    db: sqlite3.Connection, loss: sqlite3.Row, worker: Worker, assignee: str | None
+) -> bool:
+    if assignee is not None and loss["assignee"] not in (None, assignee):
+        return False
+    if loss["claim_worktree"] is None and loss["claim_process"] is None:
+        is_callers = assignee is not None and assignee == loss["assignee"]
+    else:
+        is_callers = was_made_by(db, loss, worker)
+    if not is_callers:
+        return False
+    # Whoever took it may work in the same place, and is not to be told in the loser's stead.
+    quest = QUESTS.fetch(db, loss["quest_id"])
+    if quest["state"] != "in_progress" or not (quest["claim_worktree"] or quest["claim_process"]):
+        return True
+    return assignee not in (None, quest["assignee"]) or not was_made_by(db, quest, worker)
+
+
+def _is_regained(db: sqlite3.Connection, loss: sqlite3.Row) -> bool:
+    """Whether the quest is held again under that name in that worktree."""
+    quest = QUESTS.fetch(db, loss["quest_id"], hidden=True)
+    is_same = quest["state"] == "in_progress" and quest["assignee"] == loss["assignee"]
+    if loss["claim_process"] != quest["claim_process"] and is_server_running(
+        db, loss["claim_process"]
+    ):
+        return False
+    return is_same and Worker(loss["claim_worktree"]).works_in(quest["claim_worktree"])

@@ -1,0 +1,1 @@
+"""Questlines: groups of quests with one aim."""

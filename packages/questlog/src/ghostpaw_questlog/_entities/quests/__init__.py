@@ -1,0 +1,1 @@
+"""Quests: single pieces of work, with their notes, effort and unlocks."""

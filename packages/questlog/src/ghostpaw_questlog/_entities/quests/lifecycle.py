@@ -1,0 +1,245 @@
+"""A quest's way from open to resolved, and back."""
+
+import sqlite3
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from ghostpaw_core import clock, limits, storage
+from ghostpaw_core.errors import InvalidStateError
+from ghostpaw_core.storage import atomic
+from ghostpaw_questlog._entities.claims import holders
+from ghostpaw_questlog._entities.claims.workers import Worker
+from ghostpaw_questlog._entities.quests import unlocks
+from ghostpaw_questlog._entities.quests.notes import append_note
+from ghostpaw_questlog._entities.quests.planning import change_quest, fetch_unresolved, insert_plan
+from ghostpaw_questlog._entities.quests.quest import (
+    Quest,
+    QuestInput,
+    Succession,
+    format_quest_names,
+)
+from ghostpaw_questlog._entities.quests.quest_reads import load_quest, load_quests
+from ghostpaw_questlog._entities.shared.checks import (
+    Seconds,
+    check_long_text,
+    check_optional_name,
+    optional_length_ms,
+)
+from ghostpaw_questlog._entities.shared.record_table import QUESTS
+from ghostpaw_questlog._entities.shared.times import CLOCK_SKEW_MS, check_order, now_ms
+
+
+def start_quest(
+    db: sqlite3.Connection,
+    quest_id: int,
+    *,
+    assignee: str | None = None,
+    allow_blocked: bool = True,
+    started_at: datetime | None = None,
+    take_over_after_seconds: Seconds | None = None,
+    worker: Worker | None = None,
+    now: datetime | None = None,
+) -> Quest:
+    """Start an open quest. Of several callers one succeeds, and its own retry changes nothing.
+
+    With `take_over_after_seconds`, also take it from a holder who has been idle for that long.
+    `worker` tells callers of one `assignee` apart; without it, the name alone counts.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+        ConflictError: Someone else holds it or is assigned to it. The message names them.
+        InvalidStateError: It is resolved, or blocked without `allow_blocked`.
+    """
+    at = now_ms(now)
+    assignee = check_optional_name(assignee, "assignee")
+    idle_ms = optional_length_ms(take_over_after_seconds, "take_over_after_seconds")
+    with atomic(db):
+        row = fetch_unresolved(db, quest_id)
+        if row["state"] == "in_progress":
+            holders.renew_or_take_over(db, row, assignee, worker, idle_ms, at)
+            return load_quest(db, quest_id, at)
+        holders.check_may_end(db, row, assignee, worker)
+        if not allow_blocked:
+            _check_unblocked(load_quest(db, quest_id, at))
+        began = at if started_at is None else clock.to_ms(started_at, "started_at")
+        holders.start_claim(db, row, assignee, worker, began, at)
+        return load_quest(db, quest_id, at)
+
+
+def release_quest(
+    db: sqlite3.Connection,
+    quest_id: int,
+    *,
+    assignee: str | None = None,
+    worker: Worker | None = None,
+    now: datetime | None = None,
+) -> Quest:
+    """Give a quest back, open and unassigned. Without `assignee`, whoever holds it.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+        ConflictError: Someone other than `assignee` holds it.
+        InvalidStateError: It is resolved.
+    """
+    at, assignee = now_ms(now), check_optional_name(assignee, "assignee")
+    with atomic(db):
+        row = fetch_unresolved(db, quest_id)
+        holders.release_claim(db, row, assignee, worker, at)
+        return load_quest(db, quest_id, at)
+
+
+def finish_quest(
+    db: sqlite3.Connection,
+    quest_id: int,
+    outcome: str,
+    *,
+    assignee: str | None = None,
+    allow_blocked: bool = True,
+    resolved_at: datetime | None = None,
+    worker: Worker | None = None,
+    now: datetime | None = None,
+) -> Quest:
+    """Record what came of a quest, which unlocks its dependents. It need not have started.
+
+    Without `assignee`, it finishes anyone's quest. `worker` is as for `start_quest`.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+        ConflictError: Someone other than `assignee` holds it.
+        InvalidStateError: It is resolved, or blocked without `allow_blocked`.
+    """
+    at = now_ms(now)
+    with atomic(db):
+        row = fetch_unresolved(db, quest_id)
+        if not allow_blocked:
+            _check_unblocked(load_quest(db, quest_id, at))
+        _check_may_resolve(db, row, assignee, worker)
+        return _resolve(db, row, "done", outcome, assignee, resolved_at, at)
+
+
+def abandon_quest(
+    db: sqlite3.Connection,
+    quest_id: int,
+    outcome: str,
+    *,
+    assignee: str | None = None,
+    resolved_at: datetime | None = None,
+    worker: Worker | None = None,
+    now: datetime | None = None,
+) -> Quest:
+    """Give a quest up, and record why. Its dependents stay blocked.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+        ConflictError: Someone other than `assignee` holds it.
+        InvalidStateError: It is resolved.
+    """
+    with atomic(db):
+        row = fetch_unresolved(db, quest_id)
+        _check_may_resolve(db, row, assignee, worker)
+        return _resolve(db, row, "abandoned", outcome, assignee, resolved_at, now_ms(now))
+
+
+def abandon_quest_and_spawn_followups(
+    db: sqlite3.Connection,
+    quest_id: int,
+    outcome: str,
+    followups: Iterable[QuestInput],
+    *,
+    assignee: str | None = None,
+    resolved_at: datetime | None = None,
+    worker: Worker | None = None,
+    now: datetime | None = None,
+) -> Succession:
+    """Abandon a quest for new ones in its questline. Its dependents wait for them instead.
+
+    A quest that was abandoned without follow-ups can get them later, once; it keeps its outcome.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+        ConflictError: Someone other than `assignee` holds it.
+        InvalidStateError: It is done, or has follow-ups already.
+        ConstraintError: The unlocks would close a cycle, whose path is in `details`.
+    """
+    at = now_ms(now)
+    with atomic(db):
+        row = QUESTS.fetch(db, quest_id)
+        if row["state"] != "abandoned" or _has_followups(db, quest_id):
+            _check_may_resolve(db, fetch_unresolved(db, quest_id), assignee, worker)
+            _resolve(db, row, "abandoned", outcome, assignee, resolved_at, at)
+        elif (text := check_long_text(outcome, "outcome")) != row["outcome"]:
+            append_note(db, row, text, check_optional_name(assignee, "assignee"), at)
+        inherited = {name: row[name] for name in ("scope", "questline_id", "priority")}
+        ids = insert_plan(db, followups, at, spawned_by_quest_id=quest_id, **inherited)
+        if not ids:
+            raise limits.invalid("followups", "needs at least one quest")
+        unlocks.hand_over_dependents(db, quest_id, ids, at)
+        return Succession(load_quest(db, quest_id, at), tuple(load_quests(db, ids, at)))
+
+
+def reopen_quest(
+    db: sqlite3.Connection, quest_id: int, *, author: str | None = None, now: datetime | None = None
+) -> Quest:
+    """Undo a finish or an abandonment. The quest is open and unassigned again, and blocks its
+    dependents. Its outcome is kept as a note by `author`, and claimed rewards stay claimed.
+
+    Raises:
+        NotFoundError: The quest doesn't exist, or is hidden.
+    """
+    at = now_ms(now)
+    with atomic(db):
+        row = QUESTS.fetch(db, quest_id)
+        if row["resolved_at"] is None:
+            return load_quest(db, quest_id, at)
+        was = f"Reopened. Was {row['state']}: {row['outcome']}"
+        append_note(db, row, was, check_optional_name(author, "author"), at)
+        cleared = dict.fromkeys(("outcome", "resolved_at", "started_at", "assignee"))
+        return change_quest(db, QUESTS.fetch(db, quest_id), at, state="open", **cleared)
+
+
+def _resolve(
+    db: sqlite3.Connection,
+    row: sqlite3.Row,
+    state: str,
+    outcome: str,
+    assignee: str | None,
+    resolved_at: datetime | None,
+    now: int,
+) -> Quest:
+    values: dict[str, Any] = {
+        "outcome": check_long_text(outcome, "outcome"),
+        "assignee": check_optional_name(assignee, "assignee") or row["assignee"],
+        **holders.NO_CLAIM,
+    }
+    if resolved_at is None and (row["started_at"] or now) > now + CLOCK_SKEW_MS:
+        # It was started by a wrong clock.
+        values |= {"started_at": now, "resolved_at": now}
+    elif resolved_at is None:
+        # Another process's clock may run a little ahead of ours.
+        values["resolved_at"] = max(now, row["started_at"] or now)
+    else:
+        values["resolved_at"] = clock.to_ms(resolved_at, "resolved_at")
+        check_order({**values, "started_at": row["started_at"]}, "started_at", "resolved_at")
+    return change_quest(db, row, now, state=state, **values)
+
+
+def _has_followups(db: sqlite3.Connection, quest_id: int) -> bool:
+    sql = "SELECT count(*) FROM questlog_quests WHERE spawned_by_quest_id = ?"
+    return bool(storage.scalar(db, sql, (quest_id,)))
+
+
+def _check_unblocked(quest: Quest) -> None:
+    if quest.blockers:
+        raise InvalidStateError(
+            f"Quest {quest.id} is blocked by {format_quest_names(quest.blockers)}.",
+            recovery="Finish the blockers or remove their unlocks; or use force to go ahead.",
+            details={"blockedBy": [blocker.id for blocker in quest.blockers[: limits.BATCH]]},
+        )
+
+
+def _check_may_resolve(
+    db: sqlite3.Connection, row: sqlite3.Row, assignee: str | None, worker: Worker | None
+) -> None:
+    if row["state"] == "in_progress":
+        holders.check_may_end(db, row, check_optional_name(assignee, "assignee"), worker)

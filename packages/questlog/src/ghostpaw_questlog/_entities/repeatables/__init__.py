@@ -1,0 +1,1 @@
+"""Repeatables: work that recurs by an RFC 5545 rule, and spawns quests."""

@@ -1,0 +1,259 @@
+"""Turning occurrences into quests, each at most once, and skipping single ones."""
+
+import sqlite3
+from collections.abc import Iterable
+from datetime import datetime
+
+from ghostpaw_core import clock, limits, storage
+from ghostpaw_core.errors import InvalidStateError
+from ghostpaw_core.records.paging import Page
+from ghostpaw_core.storage import atomic
+from ghostpaw_questlog._entities.quests.quest import Quest
+from ghostpaw_questlog._entities.quests.quest_reads import load_quest, load_quests
+from ghostpaw_questlog._entities.repeatables.repeatable import INHERITED_FIELDS
+from ghostpaw_questlog._entities.repeatables.series import MAX_SPAWNS, Series, SeriesSelection
+from ghostpaw_questlog._entities.rewards.reward_templates import copy_reward_templates
+from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES
+from ghostpaw_questlog._entities.shared.tags import set_tags, split_tag_names
+from ghostpaw_questlog._entities.shared.times import When, check_time, now_ms, whole_day_range
+
+_SPAWNED = "questlog_quests WHERE spawned_from_repeatable_id = ?"
+_SKIP = "questlog_skips WHERE repeatable_id = ? AND occurrence_at = ?"
+
+
+def spawn_due_repeatable_quests(
+    db: sqlite3.Connection, now: datetime | None = None, *, scope: str | None = None
+) -> Page[Quest]:
+    """Make a quest of every due occurrence. Repeatables that catch up on all get 100 a call
+    between them; the result's `total` also counts those that are left for the next call.
+    """
+    with atomic(db):
+        selection = SeriesSelection(db, scope=scope, now=now)
+        ids = spawn_due(selection.series)
+        after = SeriesSelection(db, scope=scope, now=clock.from_ms(selection.now))
+        left = sum(len(series.due) + series.backlog() for series in after.series)
+        return Page(load_quests(db, ids, selection.now), len(ids) + left)
+
+
+def spawn_occurrence(
+    db: sqlite3.Connection,
+    repeatable_quest_id: int,
+    occurrence_at: When | None = None,
+    *,
+    now: datetime | None = None,
+) -> Quest:
+    """The quest of one occurrence, spawned now unless it exists. A date names that day's one.
+
+    Without `occurrence_at`, the current one: in progress, else due, else open, else the next.
+
+    Raises:
+        NotFoundError: The repeatable or that quest doesn't exist, or is hidden.
+        InvalidInputError: `occurrence_at` is no occurrence, or a day with several.
+        InvalidStateError: It is skipped, the repeatable is archived or over, or today's is done.
+    """
+    with atomic(db):
+        series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id), now_ms(now))
+        at = (
+            _current_occurrence(series)
+            if occurrence_at is None
+            else _find_occurrence(series, occurrence_at)
+        )
+        if (quest_id := _quest_of(series, at)) is None:
+            _check_spawnable(series, at)
+            quest_id = _spawn(series, at)
+            _give_up_earlier(series, at)
+        QUESTS.fetch(db, quest_id)
+        return load_quest(db, quest_id, series.now)
+
+
+def skip_occurrence(
+    db: sqlite3.Connection,
+    repeatable_quest_id: int,
+    occurrence_at: When | None = None,
+    *,
+    now: datetime | None = None,
+) -> datetime:
+    """Leave out one occurrence (default: the due one, else the next), and return its time.
+
+    Raises:
+        NotFoundError: The repeatable doesn't exist, or is hidden.
+        InvalidInputError: `occurrence_at` is no occurrence, or a day with several.
+        InvalidStateError: It has its quest already, or none is left.
+    """
+    with atomic(db):
+        series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id), now_ms(now))
+        at = (
+            _first_free(series)
+            if occurrence_at is None
+            else _find_occurrence(series, occurrence_at)
+        )
+        if (quest_id := _quest_of(series, at)) is not None:
+            raise InvalidStateError(
+                f"That occurrence is already quest {quest_id}.",
+                recovery="Abandon or hide that quest instead.",
+            )
+        if not _is_skipped(series, at):
+            _give_up_earlier(series, at)
+            add_skip(series, at)
+            REPEATABLES.touch(db, series.id, series.now)
+        return clock.from_ms(at)
+
+
+def unskip_occurrence(
+    db: sqlite3.Connection,
+    repeatable_quest_id: int,
+    occurrence_at: When,
+    *,
+    now: datetime | None = None,
+) -> datetime:
+    """Take a skip back, and return the occurrence's time.
+
+    Raises:
+        NotFoundError: The repeatable doesn't exist, or is hidden.
+        InvalidInputError: `occurrence_at` is no occurrence, or a day with several.
+    """
+    with atomic(db):
+        series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id), now_ms(now))
+        at = _find_occurrence(series, occurrence_at)
+        if remove_skip(series, at):
+            REPEATABLES.touch(db, series.id, series.now)
+            if series.spawned_until == at:
+                until = series.to_stored(at) - 1
+                storage.update(db, REPEATABLES.name, series.id, spawned_until=until)
+        return clock.from_ms(at)
+
+
+def add_skip(series: Series, at: int) -> None:
+    skip = {"occurrence_at": series.to_stored(at), "created_at": series.now}
+    storage.insert(series.db, "questlog_skips", repeatable_id=series.id, **skip)
+
+
+def remove_skip(series: Series, at: int) -> bool:
+    """Says whether there was one."""
+    key = (series.id, series.to_stored(at))
+    return bool(storage.execute(series.db, f"DELETE FROM {_SKIP}", key).rowcount)
+
+
+def spawn_due(every: Iterable[Series]) -> list[int]:
+    ids: list[int] = []
+    allowance = MAX_SPAWNS
+    for series in every:
+        due = series.due
+        if series.row["catch_up"] == "all":
+            due = due[:allowance]
+            allowance -= len(due)
+        if due:
+            caught_up = due == series.due and not series.backlog()
+            ids += [_spawn(series, at) for at in due]
+            # Past occurrences of an event stay on the calendar, so it keeps no mark.
+            if series.row["catch_up"] != "none":
+                _advance(series, series.horizon if caught_up else due[-1])
+    return ids
+
+
+def _spawn(series: Series, at: int) -> int:
+    quest_id = QUESTS.add(
+        series.db,
+        series.now,
+        **{name: series.row[name] for name in INHERITED_FIELDS},
+        scope=series.row["scope"],
+        **series.quest_times(at)._asdict(),
+        spawned_from_repeatable_id=series.id,
+        spawned_for_at=series.to_stored(at),
+        missed_occurrences=series.missed_before(at),
+    )
+    set_tags(series.db, QUESTS, quest_id, split_tag_names(series.row["tag_names"]), series.now)
+    copy_reward_templates(series.db, series.id, quest_id, series.now)
+    return quest_id
+
+
+def _advance(series: Series, until: int) -> None:
+    if series.spawned_until is None or until > series.spawned_until:
+        stored = series.to_stored(until)
+        storage.update(series.db, REPEATABLES.name, series.id, spawned_until=stored)
+
+
+def _give_up_earlier(series: Series, at: int) -> None:
+    """Taking the latest occurrence must not make the one before it due."""
+    if series.row["catch_up"] == "latest" and at <= series.now and at in series.due:
+        _advance(series, at)
+
+
+def _quest_of(series: Series, at: int) -> int | None:
+    sql = f"SELECT id FROM {_SPAWNED} AND spawned_for_at = ?"
+    quest_id: int | None = storage.scalar(series.db, sql, (series.id, series.to_stored(at)))
+    return quest_id
+
+
+def _is_skipped(series: Series, at: int) -> bool:
+    return bool(
+        storage.scalar(series.db, f"SELECT 1 FROM {_SKIP}", (series.id, series.to_stored(at)))
+    )
+
+
+def _check_spawnable(series: Series, at: int) -> None:
+    if not series.is_running:
+        raise _nothing_left(series)
+    if _is_skipped(series, at):
+        raise InvalidStateError(
+            f"Repeatable {series.id} skips {_iso(at)}.", recovery="Resume that occurrence first."
+        )
+
+
+def _find_occurrence(series: Series, when: When) -> int:
+    """The occurrence at a time, or the only one of a day."""
+    when = check_time(when, "occurrence_at")
+    first = clock.to_ms(clock.start_of(when, series.zone), "occurrence_at") // 1000 * 1000
+    last = clock.to_ms(clock.end_of(when, series.zone))
+    if series.row["after_completion"]:
+        found = set(series.open_between(first, last))
+    else:
+        found = set(series.schedule.between(first, last))
+    found = found or {at for at in series.taken_from(first) if at <= last}
+    if not found and first == last // 1000 * 1000 and series.from_stored(first) != first:
+        # An all-day occurrence, by its time in the repeatable's own zone.
+        found = set(series.schedule.between(series.from_stored(first), series.from_stored(first)))
+    if len(found) == 1:
+        return found.pop()
+    near = sorted(found)[:3] or [*series.due[:1], *series.next_occurrences(2)]
+    if series.row["after_completion"]:
+        # The times after the next are only expected: they depend on when that one is finished.
+        near = near[:1]
+    problem = "fits several occurrences" if found else "is no occurrence"
+    hint = f"; try {' or '.join(map(_iso, dict.fromkeys(near)))}" if near else ""
+    raise limits.invalid("occurrence_at", f"{problem} of repeatable {series.id}{hint}")
+
+
+def _current_occurrence(series: Series) -> int:
+    sql = f"""SELECT spawned_for_at, state FROM {_SPAWNED}
+        AND resolved_at IS NULL AND deleted_at IS NULL
+        ORDER BY state = 'in_progress' DESC, abs(spawned_for_at - ?) LIMIT 1"""
+    held = storage.row(series.db, sql, (series.id, series.now))
+    if held and (held["state"] == "in_progress" or not series.due):
+        return series.from_stored(held["spawned_for_at"])
+    at = _first_free(series)
+    today, tonight = whole_day_range(series.now, zone=series.zone)
+    sql = f"SELECT max(id) FROM {_SPAWNED} AND resolved_at BETWEEN ? AND ?"
+    # Saying "done" twice must not finish tomorrow's as well.
+    if at > tonight and (quest_id := storage.scalar(series.db, sql, (series.id, today, tonight))):
+        raise InvalidStateError(
+            f"Repeatable {series.id} was already dealt with today, as quest {quest_id}.",
+            recovery=f"To act on the next occurrence, name its time: {_iso(at)}.",
+        )
+    return at
+
+
+def _first_free(series: Series) -> int:
+    for at in series.due or series.next_occurrences(1):
+        return at
+    raise _nothing_left(series)
+
+
+def _nothing_left(series: Series) -> InvalidStateError:
+    if series.is_running:
+        return InvalidStateError(f"Repeatable {series.id} has no next occurrence.")
+    return InvalidStateError(f"Repeatable {series.id} is archived.", recovery="Resume it first.")
+
+
+def _iso(at: int) -> str:
+    return clock.iso(clock.from_ms(at))

@@ -1,0 +1,1 @@
+"""Rewards: what finishing a quest earns."""

@@ -1,0 +1,1 @@
+"""Rumors: things that may become work."""

@@ -1,0 +1,1 @@
+"""What the entities share: table access, checks, times, tags, reminders and filters."""

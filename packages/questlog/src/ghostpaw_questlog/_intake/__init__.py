@@ -1,1 +1,0 @@
-"""Work as it comes in: rumors, and times as people type them."""

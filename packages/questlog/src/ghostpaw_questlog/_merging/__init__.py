@@ -1,0 +1,1 @@
+"""Making one log of two copies, and checking that the result is sound."""

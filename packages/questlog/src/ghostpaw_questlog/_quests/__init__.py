@@ -1,1 +1,0 @@
-"""Quests and their questlines: planning, unlocks, rewards, urgency and their life."""
