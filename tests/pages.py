@@ -11,11 +11,13 @@ from tests.support import call, mcp_client
 
 # Markup, template syntax, right-to-left text, and a word too long for any line.
 HOSTILE = '"></textarea><img src=x onerror=alert(1)> {{ 7*7 }} مرحبا ' + "W" * 150
+PHONE_WIDTH = 390
 
 
 def fetch(address, target):
     """The status and the body of one page. `address` is what `ui` printed."""
-    server, wanted = urlsplit(address), urlsplit(target)
+    server = urlsplit(address)
+    wanted = urlsplit(target)
     connection = HTTPConnection(server.netloc)
     connection.request("GET", f"{wanted.path}?{wanted.query}&{server.query}")
     reply = connection.getresponse()
@@ -43,21 +45,27 @@ def agent_calls(product, tool, env=None, **arguments):
 
 def crawl(address):
     """Every page that links lead to, by target. Links that differ only in a date count as one."""
-    pages, waiting, seen = {}, ["/"], {_kind("/")}
+    pages = {}
+    waiting = ["/"]
+    known_kinds = {_kind_of_page("/")}
     while waiting:
         target = waiting.pop()
         status, pages[target] = fetch(address, target)
         assert status == 200, target
-        for link in re.findall(r'<a [^>]*href="(/[^"#]*)', pages[target]):
-            if (kind := _kind(link := html.unescape(link))) not in seen:
-                seen.add(kind)
+        for href in re.findall(r'<a [^>]*href="(/[^"#]*)', pages[target]):
+            link = html.unescape(href)
+            kind = _kind_of_page(link)
+            if kind not in known_kinds:
+                known_kinds.add(kind)
                 waiting.append(link)
     return pages
 
 
 def overflowing(page, address, targets):
     """Those of the pages that scroll sideways on a phone, with every fold open."""
-    page.set_viewport_size({"width": 390, "height": 800})
+    targets = list(targets)
+    assert targets, "There is no page to measure."
+    page.set_viewport_size({"width": PHONE_WIDTH, "height": 800})
     page.goto(address)
     measure = """() => {
         for (const fold of document.querySelectorAll("details")) fold.open = true;
@@ -68,9 +76,9 @@ def overflowing(page, address, targets):
         assert page.goto(urljoin(address, target)).ok, target
         return page.evaluate(measure)
 
-    return [target for target in targets if width(target) > 390]
+    return [target for target in targets if width(target) > PHONE_WIDTH]
 
 
-def _kind(target):
+def _kind_of_page(target):
     parts = urlsplit(re.sub(r"\d{4}-\d\d-\d\d", "date", target))
     return parts.path, frozenset(parse_qsl(parts.query))

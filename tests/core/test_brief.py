@@ -13,7 +13,16 @@ def test_it_fits_and_accounts_for_every_record(groups, max_chars):
     text = brief([Section("Part", lines, len(lines)) for lines in groups], max_chars)
     assert len(text) <= max_chars
     left_out = sum(map(len, groups)) - text.count("\n- ")
-    assert not left_out or max_chars < 12 or f"{left_out} " in text.splitlines()[-1]
+    if left_out and max_chars >= len("36 left out."):
+        assert text.splitlines()[-1].startswith(f"{left_out} ")
+
+
+def test_records_that_just_fit_are_all_shown_without_a_footer():
+    sections = [Section("Notes", ["one", "two"], 2)]
+    text = brief(sections, 4000)
+    assert text.endswith("## Notes\n- one\n- two")
+    assert brief(sections, len(text)) == text
+    assert brief(sections, len(text) - 1).endswith("2 more left out. Search.")
 
 
 def test_a_long_section_leaves_room_for_the_next():

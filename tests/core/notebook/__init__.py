@@ -62,8 +62,9 @@ def add_note(db, title, due_at=None, scope=None):
 
 
 def matching(db, match):
-    sql = "SELECT title FROM notebook_notes_fts(?) ORDER BY rank"
-    return storage.column(db, sql, (match,)) if match else []
+    if not match:
+        return []
+    return storage.column(db, "SELECT title FROM notebook_notes_fts(?) ORDER BY rank", (match,))
 
 
 class Note(TypedDict, total=False):
@@ -83,14 +84,15 @@ edit_note = Tool(
 
 @edit_note.action("add")
 def add(db, now, *, note: Note, scope: Scope | None = None):
-    due = note.get("due_at")
-    note_id = add_note(
-        db, note["title"], due and clock.to_ms(clock.end_of(due)), _stored(db, scope)
-    )
+    due_at = None
+    if note.get("due_at"):
+        due_at = clock.to_ms(clock.end_of(note["due_at"]))
+    note_id = add_note(db, note["title"], due_at, _project_for_writing(db, scope))
     return success(f"Added {note['title']}.", {"id": note_id}, entities=[ref("note", note_id)])
 
 
-def _stored(db, name):
+def _project_for_writing(db, name):
+    """Outside `add`, whose field `scope` hides the module."""
     return scope.for_writing(db, name)
 
 
@@ -101,7 +103,8 @@ def change(db, now, *, note_id: Id, title: Title | Keep = KEEP, tag: Title | Kee
             db.execute("UPDATE notebook_notes SET title = ? WHERE id = ?", (title, note_id))
         if tag is not KEEP:
             db.execute("DELETE FROM notebook_tags WHERE note_id = ?", (note_id,))
-            db.executemany("INSERT INTO notebook_tags VALUES (?, ?)", [(note_id, tag)] * bool(tag))
+            if tag:
+                db.execute("INSERT INTO notebook_tags VALUES (?, ?)", (note_id, tag))
     return success(join(["Changed.", for_programs("Use list_notes to see it.")]))
 
 
@@ -131,18 +134,22 @@ def echo(
     colour: Literal["red", "green"] | None = None,
     seen_at: Annotated[Instant | None, UNLISTED] = None,
 ):
-    given = {name: value for name, value in locals().items() if name != "db"}
-    return success(
-        "Echo.",
-        given | {"due_at": "cleared" if due_at is None else None if due_at is KEEP else due_at},
-    )
+    arguments = dict(locals())
+    del arguments["db"]
+    if due_at is KEEP:
+        del arguments["due_at"]
+    elif due_at is None:
+        arguments["due_at"] = "cleared"
+    return success("Echo.", arguments)
 
 
 @edit_note.action("misbehave")
 def misbehave(db, now, *, seconds: float = 0, crash: bool = False):
     print("stray output")
     time.sleep(seconds)
-    return success("Done.", {"result": 1 / (not crash)})
+    if crash:
+        raise ZeroDivisionError("division by zero")
+    return success("Done.", {"result": 1})
 
 
 list_notes = Tool(
@@ -162,10 +169,8 @@ def list_all(db, now, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0):
 
 
 def notes_page(db, limit, offset):
-    source, params = (
-        f"notebook_notes WHERE {scope.visible_sql()}",
-        {"scope": scope.for_reading(db, None)},
-    )
+    source = f"notebook_notes WHERE {scope.visible_sql()}"
+    params = {"scope": scope.for_reading(db, None)}
     return storage.page(db, "id, title", source, params, order_by="id", limit=limit, offset=offset)
 
 

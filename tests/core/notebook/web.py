@@ -22,7 +22,9 @@ def notes(visit):
 @site.page("/notes/{note_id:int}", "note.html")
 def note(visit, note_id):
     sql = "SELECT *, name AS tag FROM notebook_notes LEFT JOIN notebook_tags ON note_id = id"
-    found = next(iter(storage.rows(visit.db, f"{sql} WHERE id = ?", (note_id,))), None)
-    if not found:
+    rows = storage.rows(visit.db, f"{sql} WHERE id = ?", (note_id,))
+    if not rows:
         raise NotFoundError(f"There is no note {note_id}.")
-    return {"note": found, "share": 1 / (found["title"] != "Crash")}
+    if rows[0]["title"] == "Crash":
+        raise ZeroDivisionError("a bug in a view")
+    return {"note": rows[0]}

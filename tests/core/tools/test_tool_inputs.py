@@ -103,7 +103,8 @@ def test_the_handler_never_raises(db):
 
 def test_pages_of_long_rows_stay_under_40_kb_and_skip_nothing(db):
     ids = [add_note(db, "語" * 500) for _ in range(60)]
-    seen, given = [], {"limit": 100}
+    seen = []
+    given = {"limit": 100}
     while True:
         envelope = list_notes.handler(db, given)
         assert len(json.dumps(envelope, ensure_ascii=False).encode()) < 40_000

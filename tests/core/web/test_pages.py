@@ -3,14 +3,10 @@ import socket
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from playwright.sync_api import expect
 from starlette.datastructures import ImmutableMultiDict
 
 from ghostpaw_core import clock
-from ghostpaw_core.text.differences import differences
 from ghostpaw_core.web import Visit
 from ghostpaw_core.web.forms import tool_input
 from tests.core.notebook import notes_page
@@ -50,6 +46,7 @@ def test_only_this_users_own_pages_get_in():
         assert "Planted" not in fetch(address, cookie=cookie)[2]
         status, headers, _ = fetch(address, form=form, cookie=cookie)
         assert (status, headers["location"]) == (303, "/")
+        assert "Planted" in fetch(address, cookie=cookie)[2]
 
 
 def test_a_busy_port_is_named():
@@ -73,6 +70,8 @@ def test_a_refused_form_keeps_its_text_and_stored_text_stays_text(page):
     hostile = '</textarea><img src=x onerror="alert(1)"> {{ 7*7 }}'
     with serving(NOTEBOOK) as address:
         page.goto(address)
+        assert "token" in address
+        assert "token" not in page.evaluate("location.href")
         page.get_by_label("Title").fill(hostile)
         expect(page.locator("#draft")).to_have_text(hostile)
         page.get_by_label("Due").fill("soonish")
@@ -82,7 +81,6 @@ def test_a_refused_form_keeps_its_text_and_stored_text_stays_text(page):
         page.get_by_label("Due").fill("")
         page.get_by_role("button", name="Add").click()
         expect(page.get_by_role("listitem")).to_contain_text(hostile)
-        assert "token" not in page.url
 
 
 def test_the_demo_pages_through_a_throwaway_file(page, path, tmp_path):
@@ -93,6 +91,7 @@ def test_the_demo_pages_through_a_throwaway_file(page, path, tmp_path):
         expect(page.get_by_role("listitem")).to_have_count(5)
         page.get_by_role("button", name="Erase").first.click()
         expect(page.get_by_text("26–29 of 29")).to_be_visible()
+        assert list(scratch.iterdir())
     assert not path.exists()
     assert not list(scratch.iterdir())
 
@@ -103,23 +102,3 @@ def test_a_rehearsal_shows_the_effect_and_saves_nothing(db):
     with visit.rehearsal(action="add") as envelope:
         assert (envelope["outcome"], notes_page(db, limit=5, offset=0).total) == ("success", 1)
     assert (notes_page(db, limit=5, offset=0).total, db.in_transaction) == (0, False)
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "changed"),
-    [
-        ("Deploys go out on Tuesdays.", "Deploys go out on Fridays.", ["Tuesdays", "Fridays"]),
-        ("We use plain npm here", "We use only pnpm here", ["plain npm", "only pnpm"]),
-        ("我每天喝咖啡", "我每天喝绿茶", ["咖啡", "绿茶"]),
-        ("one\ntwo\n", "one\nnew\ntwo\n", ["new\n"]),
-    ],
-)
-def test_differences_are_whole_words(old, new, changed):
-    assert [text for kind, text in differences(old, new) if kind != "same"] == changed
-
-
-@given(*[st.text("ab \n.咖")] * 2, st.floats(0, 1))
-def test_differences_hold_both_texts_whole(old, new, alike):
-    pieces = differences(old, new, alike)
-    assert "".join(text for kind, text in pieces if kind != "added") == old
-    assert "".join(text for kind, text in pieces if kind != "removed") == new

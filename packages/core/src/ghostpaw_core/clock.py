@@ -11,24 +11,27 @@ from ghostpaw_core.messages import Message
 from ghostpaw_core.text import clip, format_count
 
 DAY_MS = 86_400_000
+# The years of `_YEARS` in epoch milliseconds, and a day more at each end for the zones' offsets.
+MS_RANGE = (-2_209_075_200_000, 221_845_478_400_000)
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 # Wide enough for any calendar, and narrow enough that adding an offset can't overflow.
 _YEARS = range(1900, 9000)
-MS_RANGE = (-2_209_075_200_000, 221_845_478_400_000)
-# Milliseconds from 1973 to 5138. As seconds, the lower bound is far in the future.
-_PLAUSIBLE_MS = (1e11, 1e14)
+# Milliseconds from 1973 to 5138. A number outside them is taken for another unit.
+_MIN_PLAUSIBLE_MS = 1e11
+_MAX_PLAUSIBLE_MS = 1e14
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _NEAR_DAYS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
-_HALF_A_YEAR = 180
+_HALF_A_YEAR_IN_DAYS = 180
 _EXAMPLES = "such as 2027-03-22 or 2027-03-22T09:00"
 
 
 def zone(name: str | None = None, field: str = "timezone") -> tzinfo:
     """The zone called `name`; without one, the user's: `GHOSTPAW_TZ`, else the system's."""
     if not name:
-        name, field = os.environ.get("GHOSTPAW_TZ"), "GHOSTPAW_TZ"
+        name = os.environ.get("GHOSTPAW_TZ")
+        field = "GHOSTPAW_TZ"
     try:
         if name:
             return ZoneInfo(name)
@@ -36,13 +39,17 @@ def zone(name: str | None = None, field: str = "timezone") -> tzinfo:
 
         return get_localzone()
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        given = repr(clip(name, 60)) if name else "must be set, as the system's zone"
-        raise invalid(field, f"{given} is not an IANA zone such as Europe/Berlin") from None
+        problem = "is not an IANA zone such as Europe/Berlin"
+        if name:
+            raise invalid(field, f"{clip(name, QUOTED_CHARS)!r} {problem}") from None
+        raise invalid(field, f"must be set, as the system's zone {problem}") from None
 
 
-def now(given: datetime | None = None) -> datetime:
-    """`given`, or the present, in UTC and to the millisecond. The only read of the clock."""
-    return from_ms(to_ms(datetime.now(UTC) if given is None else given, "now"))
+def now(moment: datetime | None = None) -> datetime:
+    """`moment`, or the present, in UTC and to the millisecond. The only read of the clock."""
+    if moment is None:
+        moment = datetime.now(UTC)
+    return from_ms(to_ms(moment, "now"))
 
 
 @overload
@@ -63,7 +70,9 @@ def from_ms(ms: int) -> datetime: ...
 @overload
 def from_ms(ms: int | None) -> datetime | None: ...
 def from_ms(ms: int | None) -> datetime | None:
-    return None if ms is None else _EPOCH + _MILLISECOND * ms
+    if ms is None:
+        return None
+    return _EPOCH + _MILLISECOND * ms
 
 
 def local(moment: datetime) -> datetime:
@@ -96,22 +105,24 @@ def time_in_message(moment: datetime, timespec: str = "seconds") -> Message:
 
 def day_name(day: date, today: date, *, near: bool = True) -> str:
     """As in "Mon 22 Mar", with the year when it is far off. `near` allows "tomorrow"."""
-    away = (day - today).days
-    if near and away in _NEAR_DAYS:
-        return _NEAR_DAYS[away]
-    return f"{day:%a} {day.day} {day:%b}" + f" {day.year}" * (abs(away) >= _HALF_A_YEAR)
+    days_away = (day - today).days
+    if near and days_away in _NEAR_DAYS:
+        return _NEAR_DAYS[days_away]
+    name = f"{day:%a} {day.day} {day:%b}"
+    if abs(days_away) >= _HALF_A_YEAR_IN_DAYS:
+        return f"{name} {day.year}"
+    return name
 
 
 def span_name(span: timedelta) -> str:
     """As in "3 hours" or "20 days", rounded down."""
-    minutes = max(span // timedelta(minutes=1), 0)
-    if minutes < 120:
-        return format_count(minutes, "minute") if minutes else "under a minute"
-    return (
-        format_count(minutes // 60, "hour")
-        if minutes < 48 * 60
-        else format_count(minutes // 1440, "day")
-    )
+    if span < timedelta(minutes=1):
+        return "under a minute"
+    if span < timedelta(hours=2):
+        return format_count(span // timedelta(minutes=1), "minute")
+    if span < timedelta(days=2):
+        return format_count(span // timedelta(hours=1), "hour")
+    return format_count(span.days, "day")
 
 
 def parse(value: object, field: str, tz: tzinfo | None = None) -> datetime | date:
@@ -119,12 +130,12 @@ def parse(value: object, field: str, tz: tzinfo | None = None) -> datetime | dat
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise invalid(field, f"must be ISO 8601, {_EXAMPLES}, or epoch milliseconds")
     if not isinstance(value, str):
-        return _from_number(value, field)
-    spelled = value.strip().upper()
-    when = _from_iso(spelled)
+        return _parse_epoch_ms(value, field)
+    text = value.strip().upper()
+    when = _parse_iso(text)
     if when is None:
-        if _NUMBER.fullmatch(spelled):
-            return _from_number(float(spelled), field)
+        if _NUMBER.fullmatch(text):
+            return _parse_epoch_ms(float(text), field)
         template = "{text!r} is not an ISO 8601 time, " + _EXAMPLES
         raise invalid(field, Message("not_a_time", template, text=clip(value, QUOTED_CHARS)))
     _check_year(when, field)
@@ -133,23 +144,24 @@ def parse(value: object, field: str, tz: tzinfo | None = None) -> datetime | dat
     return when
 
 
-def _from_iso(spelled: str) -> datetime | date | None:
+def _parse_iso(text: str) -> datetime | date | None:
     # `fromisoformat` takes any character as the separator, and so reads some numbers as times.
-    if len(spelled) != len("YYYYMMDD") and _NUMBER.fullmatch(spelled):
+    if len(text) != len("YYYYMMDD") and _NUMBER.fullmatch(text):
         return None
     try:
-        has_time = "T" in spelled or " " in spelled
-        return datetime.fromisoformat(spelled) if has_time else date.fromisoformat(spelled)
+        if "T" in text or " " in text:
+            return datetime.fromisoformat(text)
+        return date.fromisoformat(text)
     except ValueError:
         return None
 
 
-def _from_number(value: float, field: str) -> datetime:
-    low, high = _PLAUSIBLE_MS
-    if abs(value) < low:
+def _parse_epoch_ms(value: float, field: str) -> datetime:
+    if abs(value) < _MIN_PLAUSIBLE_MS:
         raise invalid(field, f"{value:.0f} looks like seconds; give milliseconds or ISO 8601")
-    if value >= high:
+    if value >= _MAX_PLAUSIBLE_MS:
         raise invalid(field, "looks like microseconds or nanoseconds; give milliseconds")
+    # Not `value <= 0`, which would let NaN pass.
     if not value > 0:
         raise invalid(field, "is not a time in epoch milliseconds; before 1973, give ISO 8601")
     return from_ms(int(value))

@@ -104,7 +104,7 @@ class StorageError(GhostPawError):
 
 
 class InternalError(GhostPawError):
-    """A bug in GhostPaw, as a reply tells of it. The library lets the original exception pass."""
+    """How a reply reports a bug in GhostPaw. The library raises the original exception instead."""
 
     kind = "system"
     code = "system_error"

@@ -8,8 +8,9 @@ _collected: ContextVar[dict[str, str]] = ContextVar("notices")
 
 
 def add(code: str, message: str) -> None:
-    """Note it once. In the library, where nobody collects, this does nothing."""
-    _collected.get({}).setdefault(code, message)
+    """Keep the first message of each code. Outside `collect_notices`, this does nothing."""
+    if are_collected():
+        _collected.get().setdefault(code, message)
 
 
 def message_of(code: str) -> str | None:
@@ -23,9 +24,9 @@ def are_collected() -> bool:
 @contextmanager
 def collect_notices() -> Iterator[dict[str, str]]:
     """The messages that are added meanwhile, by their code."""
-    found: dict[str, str] = {}
-    token = _collected.set(found)
+    messages: dict[str, str] = {}
+    token = _collected.set(messages)
     try:
-        yield found
+        yield messages
     finally:
         _collected.reset(token)

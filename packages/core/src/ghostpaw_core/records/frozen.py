@@ -1,7 +1,7 @@
 """Frozen dataclasses that are quick to define.
 
 `dataclass` compiles six methods for each class, which for a product's records is a sixth of a
-command's time. Three of them work as well when they are shared.
+command's time. Here all records share one `__eq__`, `__hash__` and `__repr__`.
 """
 
 from dataclasses import dataclass, field, fields
@@ -11,11 +11,11 @@ T = TypeVar("T")
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def record(kind: type[T]) -> type[T]:
+def record(cls: type[T]) -> type[T]:
     """As `dataclass(frozen=True, slots=True)`."""
     for name, method in (("__eq__", _equals), ("__hash__", _hash), ("__repr__", _repr)):
-        setattr(kind, name, method)
-    return dataclass(frozen=True, slots=True, eq=False, repr=False)(kind)
+        setattr(cls, name, method)
+    return dataclass(frozen=True, slots=True, eq=False, repr=False)(cls)
 
 
 def _values(instance: Any) -> tuple[Any, ...]:
@@ -23,7 +23,9 @@ def _values(instance: Any) -> tuple[Any, ...]:
 
 
 def _equals(self: Any, other: Any) -> Any:
-    return _values(self) == _values(other) if other.__class__ is self.__class__ else NotImplemented
+    if other.__class__ is not self.__class__:
+        return NotImplemented
+    return _values(self) == _values(other)
 
 
 def _hash(self: Any) -> int:
@@ -31,5 +33,5 @@ def _hash(self: Any) -> int:
 
 
 def _repr(self: Any) -> str:
-    shown = (f"{one.name}={getattr(self, one.name)!r}" for one in fields(self))
-    return f"{type(self).__qualname__}({', '.join(shown)})"
+    arguments = [f"{member.name}={getattr(self, member.name)!r}" for member in fields(self)]
+    return f"{type(self).__qualname__}({', '.join(arguments)})"

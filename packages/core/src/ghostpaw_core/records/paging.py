@@ -14,7 +14,9 @@ class Page(list[T]):
 
     def __init__(self, items: Iterable[T] = (), total: int | None = None, offset: int = 0) -> None:
         super().__init__(items)
-        self.total = offset + len(self) if total is None else total
+        if total is None:
+            total = offset + len(self)
+        self.total = total
         self.offset = offset
 
     def map(self, convert: Callable[[T], U]) -> "Page[U]":
@@ -30,4 +32,6 @@ def check_window(limit: int | None, offset: int) -> None:
 def page_of(items: Sequence[T], limit: int | None, offset: int) -> Page[T]:
     """A window of rows that are already in memory. Prefer `storage.page`, which pages in SQL."""
     check_window(limit, offset)
-    return Page(items[offset : None if limit is None else offset + limit], len(items), offset)
+    if limit is None:
+        limit = len(items)
+    return Page(items[offset : offset + limit], len(items), offset)

@@ -4,10 +4,14 @@ import re
 
 # Control characters and bidirectional overrides, which can rewrite a terminal's screen.
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Before a capital that follows a small letter or a digit, and at an underscore.
+_WORD_BOUNDARY = "(?<=[a-z0-9])(?=[A-Z])|_"
 
 
 def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+    if len(text) <= limit:
+        return text
+    return text[: limit - 1].rstrip() + "…"
 
 
 def printable(text: str) -> str:
@@ -17,7 +21,7 @@ def printable(text: str) -> str:
 
 def printable_json(text: str) -> str:
     """The same JSON, with what a terminal would obey spelled as an escape."""
-    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def one_line(text: str) -> str:
@@ -26,7 +30,9 @@ def one_line(text: str) -> str:
 
 def format_count(count: int, noun: str, plural: str | None = None) -> str:
     """`format_count(2, "quest")` is "2 quests"."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    if count != 1:
+        noun = plural or f"{noun}s"
+    return f"{count:,} {noun}"
 
 
 def camel_case(name: str) -> str:
@@ -35,4 +41,4 @@ def camel_case(name: str) -> str:
 
 
 def kebab_case(name: str) -> str:
-    return re.sub("(?<=[a-z0-9])(?=[A-Z])|_", "-", name).lower()
+    return re.sub(_WORD_BOUNDARY, "-", name).lower()

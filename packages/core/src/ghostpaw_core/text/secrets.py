@@ -12,8 +12,12 @@ WARNING_CODE = "possible_secret"
 ADVICE = "Briefs mask it, but the file holds it as it is. If it is real, erase it and replace it."
 
 # The patterns stay strings, so that only a text with one of their hints pays for compiling them.
-_LONG_RUN = r"[\w-]{20}|AKIA|/services/|/webhooks/"
-_ISSUED = r"""(?xa)(?<![A-Za-z0-9_-])(?P<secret>
+# Each has the secret in its group `secret`.
+
+# What any match of `_ISSUED_TOKEN` contains.
+_ISSUED_TOKEN_HINT = r"[\w-]{20}|AKIA|/services/|/webhooks/"
+# A token in a known issuer's format, such as "ghp_" and 36 random characters.
+_ISSUED_TOKEN = r"""(?xa)(?<![A-Za-z0-9_-])(?P<secret>
       (?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b
     | (?: gh[pousr]_ | github_pat_ | gl(?:pat|dt|rt|ptt|cbt)- | xox[abeprs]- | xapp-
         | sk- | [sr]k_(?:live|test)_ | whsec_ | AIza | GOCSPX- | ya29\. | npm_ | pypi-AgE | hf_
@@ -33,20 +37,25 @@ _PRIVATE_KEY = (
     r"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,7}-{4,5}(?:\s|\\n)*+"
     r"(?P<secret>(?:[\w+/=:,\s\\]|-(?!---)){16,})"
 )
-_IN_ADDRESS = r"://[^\s:/@]{0,100}:(?P<secret>[^\s/]{1,200})@(?=[\w\[])"
-_IN_HEADER = r"(?i)\b(?:bearer|authorization: ?(?:basic|token)) (?P<secret>[\w.~+/=-]{16,})"
-_ANNOUNCERS = "pass|pwd|secret|token|key|credential|kennwort|contraseña|senha|пароль|密码"
-_ANNOUNCED = r"""(?xi)
-    (?: (?P<chosen> pass(?:word|wd|wort|phrase|code) | (?<![a-z])pwd | _pass
+# As in "postgres://app:SECRET@host".
+_PASSWORD_IN_URL = r"://[^\s:/@]{0,100}:(?P<secret>[^\s/]{1,200})@(?=[\w\[])"
+# As in "Authorization: Bearer SECRET".
+_TOKEN_IN_HEADER = r"(?i)\b(?:bearer|authorization: ?(?:basic|token)) (?P<secret>[\w.~+/=-]{16,})"
+_ANNOUNCEMENT_HINTS = "pass|pwd|secret|token|key|credential|kennwort|contraseña|senha|пароль|密码"
+# A word such as "password", what links it to a value, and the value: "the token for CI is SECRET".
+# The word is in `password` for what a person chooses, and in `token` for what a service issues.
+# The link is in `assignment` if it is "=" or the like, and in `space` if it is only a space.
+_ANNOUNCEMENT = r"""(?xi)
+    (?: (?P<password> pass(?:word|wd|wort|phrase|code) | (?<![a-z])pwd | _pass
                   | kennwort | mot\ de\ passe | contraseña | senha | пароль | 密码 )
-      | (?P<issued> secret | token | credentials? | (?:api|access)[\ _-]?key ) | key )
-    (?: ["'`]?\ ?(?P<assigned>=>?|:=)\ ? | ["'`]?\ ?[:：]\ ? | 是
+      | (?P<token> secret | token | credentials? | (?:api|access)[\ _-]?key ) | key )
+    (?: ["'`]?\ ?(?P<assignment>=>?|:=)\ ? | ["'`]?\ ?[:：]\ ? | 是
       | (?:\ (?:for|of|to|on|in|für)(?:\ \S{1,40}){1,5}?)?
         (?: : | \ (?:is|was|ist|lautet|est|es|é|—|(?:changed|set|reset)\ to)(?:\ now)?:? )\ +
-      | (?P<bare>\ ) )
+      | (?P<space>\ ) )
     (?= (?P<quote>["'`“‘])? (?P<secret> (?(quote) [^"'`”’\n]{1,200} | [^\s"'`]{1,2000} ) ) )"""
-# What stands for a secret, or says where it is kept.
-_STAND_IN = r"""(?x)
+# What stands for a secret, or says where it is kept: `$TOKEN`, `<your key>`, `xxxxx`, `~/.netrc`.
+_PLACEHOLDER = r"""(?x)
     [$<{%\[(*~/…] | \.{1,3}/ | \w+:// | [\w.]+[(\[] | [A-Z]+[0-9]?(?:_[A-Z]+[0-9]?)+$
     | (?i: (?:your|my|the|example|dummy|fake|sample)[-_] | .*(?:x{5}|\*{3}|\.{3}|…)
          | (?:pass(?:word)?|secret|none|null|true|false|str|string)$ | 1password
@@ -55,66 +64,109 @@ _STAND_IN = r"""(?x)
 # "The password is required" describes one. "The password is sunshine" gives it away.
 _DESCRIPTION = r"""(?ix).*(?:ed|ing|al|ble|ive|ory|ary|ent|less|ly|own|id|ure|ate|where|[\W_].*)$
     | (?:strong|random|simple|public|unique|(?:in)?correct|complex)$"""
-_SHORTEST_PASSWORD, _SHORTEST_TOKEN, _SHORTEST_KEY, _JUDGED = 6, 8, 16, 100
+# Letters and at least three digits, as in "tok_12345", but no word such as "RS256-signed".
+_TOKEN_WITH_DIGITS = r"(?=.*[A-Za-z])(?=(?:\D*\d){3})[\w+/=-]+(?<!ed)"
+_LETTERS_AND_DIGITS = r"[A-Za-z]\S*\d|\d[A-Za-z]"
+# What no ordinary word has: a digit, a symbol, an inner capital, or three hyphens.
+_UNLIKE_A_WORD = r"\d|.[!@#$%^&*+]|[a-z][A-Z]|(?:-\w+){3}"
+# A letter beside a digit, or a capital after a small letter unless it starts a word: "aB3".
+_CHANGE_OF_KIND = r"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z](?![a-z]{2}))"
+
+_MIN_PASSWORD_CHARS = 6
+_MIN_TOKEN_CHARS = 8
+_MIN_KEY_CHARS = 16
+_MIN_CHANGES_IF_RANDOM = 3
+# A longer value is judged by its start, which bounds the time that the patterns take.
+_MAX_JUDGED_CHARS = 100
+
+Span = tuple[int, int]
 
 
 def looks_secret(text: str) -> bool:
     """Whether the text seems to hold a key, a token or a password."""
-    return any(_found(text))
+    return any(_find_secrets(text))
 
 
 def mask_secrets(text: str) -> str:
     """The text with `MASK` in the place of each secret. Mask before you cut a text short."""
-    pieces, done = [], 0
+    pieces = []
+    position = 0
     for start, end in spans(text):
-        if start >= done:
-            pieces += [text[done:start], MASK]
-        done = max(done, end)
-    return "".join(pieces) + text[done:]
+        if start >= position:
+            pieces += [text[position:start], MASK]
+        position = max(position, end)
+    return "".join(pieces) + text[position:]
 
 
-def spans(text: str) -> list[tuple[int, int]]:
+def spans(text: str) -> list[Span]:
     """Where each secret starts and ends, in order. Two may overlap."""
-    return sorted(_found(text))
+    return sorted(_find_secrets(text))
 
 
-def _found(text: str) -> Iterator[tuple[int, int]]:
-    lowered = text.lower()
+def _find_secrets(text: str) -> Iterator[Span]:
+    lowercase = text.lower()
     if "PRIVATE KEY" in text:
-        yield from (key.span("secret") for key in re.finditer(_PRIVATE_KEY, text))
-    for is_hinted, pattern in (
-        (re.search(_LONG_RUN, text), _ISSUED),
-        ("://" in text, _IN_ADDRESS),
-        ("bearer" in lowered or "authorization" in lowered, _IN_HEADER),
-    ):
-        for found in re.finditer(pattern, text) if is_hinted else ():
-            value = found["secret"]
-            if not re.match(_STAND_IN, value) and (pattern != _IN_HEADER or _is_random(value)):
-                yield found.span("secret")
-    if any(word in lowered for word in _ANNOUNCERS.split("|")):
-        for found in re.finditer(_ANNOUNCED, text):
-            value = found["secret"] if found["quote"] else found["secret"].rstrip(".,;:)?\\。，")
-            if _fits_its_announcement(value[:_JUDGED], found):
-                yield found.start("secret"), found.start("secret") + len(value)
+        for match in re.finditer(_PRIVATE_KEY, text):
+            yield match.span("secret")
+    if re.search(_ISSUED_TOKEN_HINT, text):
+        yield from _find_real_values(_ISSUED_TOKEN, text)
+    if "://" in text:
+        yield from _find_real_values(_PASSWORD_IN_URL, text)
+    if "bearer" in lowercase or "authorization" in lowercase:
+        for start, end in _find_real_values(_TOKEN_IN_HEADER, text):
+            if _looks_random(text[start:end]):
+                yield start, end
+    if any(hint in lowercase for hint in _ANNOUNCEMENT_HINTS.split("|")):
+        yield from _find_announced_secrets(text)
 
 
-def _fits_its_announcement(value: str, found: re.Match[str]) -> bool:
-    """A key must look random. A password, which a person chose, may be any word."""
-    if len(value) < _SHORTEST_PASSWORD or re.match(_STAND_IN, value):
+def _find_real_values(pattern: str, text: str) -> Iterator[Span]:
+    """The pattern's secrets, without those that are only placeholders."""
+    for match in re.finditer(pattern, text):
+        if not re.match(_PLACEHOLDER, match["secret"]):
+            yield match.span("secret")
+
+
+def _find_announced_secrets(text: str) -> Iterator[Span]:
+    for match in re.finditer(_ANNOUNCEMENT, text):
+        value = match["secret"]
+        if not match["quote"]:
+            value = value.rstrip(".,;:)?\\。，")
+        if _is_announced_secret(value[:_MAX_JUDGED_CHARS], match):
+            start = match.start("secret")
+            yield start, start + len(value)
+
+
+def _is_announced_secret(value: str, announcement: re.Match[str]) -> bool:
+    if len(value) < _MIN_PASSWORD_CHARS or re.match(_PLACEHOLDER, value):
         return False
-    if not found["chosen"]:
-        is_given = found["issued"] and not found["bare"] and len(value) >= _SHORTEST_TOKEN
-        has_digits = re.fullmatch(r"(?=.*[A-Za-z])(?=(?:\D*\d){3})[\w+/=-]+(?<!ed)", value)
-        return bool(is_given and has_digits) or (len(value) >= _SHORTEST_KEY and _is_random(value))
-    if found["bare"]:
-        return bool(re.search(r"[A-Za-z]\S*\d|\d[A-Za-z]", value)) and " " not in value
-    is_unusual = re.search(r"\d|.[!@#$%^&*+]|[a-z][A-Z]|(?:-\w+){3}", value)
-    rest = found.string[found.start("secret") + len(value) :][:2]
-    is_last_word = rest.rstrip() in ("", ".") and not re.match(_DESCRIPTION, value)
-    return bool(is_unusual or is_last_word or found["quote"] or found["assigned"])
+    if announcement["password"]:
+        return _looks_like_password(value, announcement)
+    return _looks_like_token(value, announcement)
 
 
-def _is_random(value: str) -> bool:
+def _looks_like_password(value: str, announcement: re.Match[str]) -> bool:
+    """A person chose it, so it may be any word."""
+    if announcement["space"]:
+        return bool(re.search(_LETTERS_AND_DIGITS, value)) and " " not in value
+    if announcement["quote"] or announcement["assignment"] or re.search(_UNLIKE_A_WORD, value):
+        return True
+    end = announcement.start("secret") + len(value)
+    ends_sentence = announcement.string[end : end + 2].rstrip() in ("", ".")
+    return ends_sentence and not re.match(_DESCRIPTION, value)
+
+
+def _looks_like_token(value: str, announcement: re.Match[str]) -> bool:
+    """It must look random. After "the token is" or "secret=", a few digits are enough."""
+    if len(value) >= _MIN_KEY_CHARS and _looks_random(value):
+        return True
+    if not announcement["token"] or announcement["space"]:
+        return False
+    return len(value) >= _MIN_TOKEN_CHARS and bool(re.fullmatch(_TOKEN_WITH_DIGITS, value))
+
+
+def _looks_random(value: str) -> bool:
     """Whether digits, capitals and small letters take turns more often than in a name."""
-    turns = re.findall(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z](?![a-z]{2}))", value)
-    return len(turns) >= 3 and not re.search(r"[\s{}<>]", value)
+    if re.search(r"[\s{}<>]", value):
+        return False
+    return len(re.findall(_CHANGE_OF_KIND, value)) >= _MIN_CHANGES_IF_RANDOM

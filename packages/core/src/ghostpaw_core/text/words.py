@@ -12,8 +12,11 @@ _UNSPACED = (
 )
 # The vowel signs of Indic scripts are part of their words, but not of `\w`.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
+# `c++` or `c#`, or else a run of letters and digits.
 _ASCII_WORD = re.compile(r"[a-z]+(?:\+\+|#)(?![a-z])|[a-z0-9]+")
-_CAMEL_HUMP = re.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# Between the words of `getUser` and of `HTTPServer`.
+_CAMEL_CASE_BOUNDARY = re.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# By the first word of a letter's name in Unicode.
 _STEMMERS = {"CYRILLIC": "russian", "ARABIC": "arabic", "GREEK": "greek", "DEVANAGARI": "hindi"}
 # Letters with a stroke, which Unicode doesn't decompose, and Arabic's stretching mark.
 _PLAIN_LETTERS = str.maketrans("øłđħıى", "oldhiي", "ـ")
@@ -25,12 +28,16 @@ STOP_WORDS = frozenset(
     us ve was we were what when where which while who whom whose why will with would you your
     yours""".split()  # noqa: SIM905
 )
-# English writes its compounds apart. These words show that a text is in English.
-_ENGLISH = STOP_WORDS - {*"a am an as at d do for i in is m me of on s so t was we will".split()}  # noqa: SIM905
+_ALSO_IN_OTHER_LANGUAGES = "a am an as at d do for i in is m me of on s so t was we will"
+# These words show that a text is in English, which writes its compounds apart.
+_ENGLISH_MARKERS = STOP_WORDS.difference(_ALSO_IN_OTHER_LANGUAGES.split())
+# A whole word of 10 to 60 Latin letters, of which only the first may be a capital.
 _LONG_WORD = re.compile(r"(?<![^\W_])[A-Za-zÀ-ɏ][a-zß-ɏ]{9,59}(?![^\W_])")
 _SHORTEST_COMPOUND_IN_ENGLISH = 12
+# The Arabic article, also after "and" or a preposition, before at least two more letters.
+_ARABIC_ARTICLE = "^و?(?:[بكف]?ال|لل)(?=..)"
 
-# The words that only negate. What else denies a statement, such as "avoid", is a product's call.
+# The words that only negate. A product may add others that deny a statement, such as "avoid".
 NEGATIONS = frozenset(
     """not no non never none neither nor nothing nobody without
     nicht kein keine keinen keinem keiner nie niemals ohne pas jamais aucun sans nunca sin não sem
@@ -60,19 +67,22 @@ def fold(text: str) -> str:
     """`text` without case, accents and width: "Ｃafé" is "cafe"."""
     if text.isascii():
         return text.lower()
-    bare = _accent_pattern().sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+    decomposed = unicodedata.normalize("NFKD", text).casefold()
+    unaccented = _accent_pattern().sub("", decomposed)
+    return unicodedata.normalize("NFC", unaccented).translate(_PLAIN_LETTERS)
 
 
 def words(text: str) -> list[str]:
     """The folded words. `c++` and `c#` are words, and so is a whole run of an unspaced script."""
     folded = fold(text)
-    return (_ASCII_WORD if folded.isascii() else _word_pattern()).findall(folded)
+    if folded.isascii():
+        return _ASCII_WORD.findall(folded)
+    return _word_pattern().findall(folded)
 
 
 def split_identifiers(text: str) -> str:
     """`getUserById` becomes `get User By Id`."""
-    return _CAMEL_HUMP.sub(" ", text)
+    return _CAMEL_CASE_BOUNDARY.sub(" ", text)
 
 
 def compounds(text: str) -> list[str]:
@@ -80,10 +90,14 @@ def compounds(text: str) -> list[str]:
 
     In English text, only a long word with a capital counts: it may be a German noun.
     """
-    found = _LONG_WORD.findall(text if text.isascii() else unicodedata.normalize("NFC", text))
-    if found and not _ENGLISH.isdisjoint(text.lower().split()):
-        found = [w for w in found if w[0].isupper() and len(w) >= _SHORTEST_COMPOUND_IN_ENGLISH]
-    return list(dict.fromkeys(map(fold, found)))
+    long_words = _LONG_WORD.findall(unicodedata.normalize("NFC", text))
+    if long_words and not _ENGLISH_MARKERS.isdisjoint(text.lower().split()):
+        long_words = [
+            word
+            for word in long_words
+            if word[0].isupper() and len(word) >= _SHORTEST_COMPOUND_IN_ENGLISH
+        ]
+    return list(dict.fromkeys(map(fold, long_words)))
 
 
 def is_unspaced(word: str) -> bool:
@@ -98,16 +112,18 @@ def character_pairs(run: str) -> list[str]:
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     """The stem of a Russian, Arabic, Greek or Hindi word. FTS5 stems English by itself."""
-    language = _STEMMERS.get(unicodedata.name(word[0], " ").split(" ")[0])
+    script = unicodedata.name(word[0], "").partition(" ")[0]
+    language = _STEMMERS.get(script)
     if language is None:
         return word
     import snowballstemmer
 
+    stemmer = snowballstemmer.stemmer(language)
     if language == "arabic":
         # Without its article, the stemmer takes a noun for a verb, and cuts it differently.
-        return str(snowballstemmer.stemmer(language).stemWord(_with_article(word)))
-    return str(snowballstemmer.stemmer(language).stemWord(word)) or word
+        return str(stemmer.stemWord(_with_article(word)))
+    return str(stemmer.stemWord(word)) or word
 
 
 def _with_article(word: str) -> str:
-    return "ال" + re.sub("^و?(?:[بكف]?ال|لل)(?=..)", "", word)
+    return "ال" + re.sub(_ARABIC_ARTICLE, "", word)

@@ -2,7 +2,6 @@
 
 from ghostpaw_core.tools.envelope import (
     Envelope,
-    erasure_warnings,
     failure,
     list_reply,
     no_op,
@@ -28,6 +27,7 @@ from ghostpaw_core.tools.types import (
     Title,
     When,
 )
+from ghostpaw_core.tools.warnings import erasure_warnings
 
 __all__ = [
     "PAGE_SIZE",

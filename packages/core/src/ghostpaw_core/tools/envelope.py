@@ -1,20 +1,17 @@
 """The one shape of every tool's reply."""
 
 import json
-import sqlite3
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from datetime import date, datetime, timedelta
 from pathlib import PurePath
 from typing import Any, TypeVar
 
-from ghostpaw_core import clock, notices
+from ghostpaw_core import clock
 from ghostpaw_core.errors import ClarificationError, GhostPawError
 from ghostpaw_core.messages import Message
 from ghostpaw_core.projects import scope
 from ghostpaw_core.records.paging import Page
-from ghostpaw_core.storage import erasure, erasure_pending, find_npm_copy
-from ghostpaw_core.storage.copies import replaced_states
 from ghostpaw_core.text import camel_case, clip, one_line
 
 Json = dict[str, Any]
@@ -70,7 +67,9 @@ def list_reply(
             break
         items.append(item)
     end = page.offset + len(items)
-    cursor = str(end) if items and end < page.total else None
+    cursor = None
+    if items and end < page.total:
+        cursor = str(end)
     entities = (ref(item["kind"], item["id"]) for item in items if "id" in item)
     data = {"items": items, "total": page.total, "nextCursor": cursor, **(extra or {})}
     return success(summary, data, entities=entities, warnings=warnings, next=next)
@@ -85,16 +84,16 @@ def failure(error: GhostPawError) -> Envelope:
             "missing": error.missing,
             "options": error.options,
         }
-        asked = _envelope("needs_clarification", error.message)
-        return asked | {"clarification": to_json(clarification)}
-    described = {
+        envelope = _envelope("needs_clarification", error.message)
+        return envelope | {"clarification": to_json(clarification)}
+    description = {
         "kind": error.kind,
         "code": error.code,
         "message": error.message,
         "recovery": error.recovery,
         "details": error.details or None,
     }
-    return _envelope("error", error.message) | {"error": to_json(described)}
+    return _envelope("error", error.message) | {"error": to_json(description)}
 
 
 def ref(kind: str, record_id: int) -> Json:
@@ -105,12 +104,18 @@ def warning(code: str, message: str) -> Json:
     return {"code": code, "message": message}
 
 
-def add_notices(envelope: Envelope, found: Mapping[str, str]) -> None:
-    """Add the call's notices as warnings. Where a record went only matters if it was stored."""
-    for code, message in found.items():
-        is_new = warning(code, message) not in envelope.get("warnings", ())
-        if is_new and (code != scope.WENT_GLOBAL or envelope["outcome"] == "success"):
-            envelope.setdefault("warnings", []).append(warning(code, message))
+def add_warning(envelope: Envelope, code: str, message: str) -> None:
+    envelope.setdefault("warnings", []).append(warning(code, message))
+
+
+def add_notices(envelope: Envelope, messages_by_code: Mapping[str, str]) -> None:
+    """Add the call's notices as warnings, unless the action has already done so."""
+    for code, message in messages_by_code.items():
+        # Which project a record went to only matters if it was stored.
+        if code == scope.WENT_GLOBAL and envelope["outcome"] != "success":
+            continue
+        if warning(code, message) not in envelope.get("warnings", ()):
+            add_warning(envelope, code, message)
 
 
 def suggest(tool: str, message: str, suggested_input: Mapping[str, Any]) -> Json:
@@ -119,29 +124,15 @@ def suggest(tool: str, message: str, suggested_input: Mapping[str, Any]) -> Json
     return step | {"suggestedInput": to_json(suggested_input)}
 
 
-def erasure_warnings(db: sqlite3.Connection) -> list[Json]:
-    """Where erased text may still be found. Call after the erasure's transaction."""
-    found = []
-    if erasure_pending(db):
-        found.append(
-            warning(erasure.DELAYED, notices.message_of(erasure.DELAYED) or erasure.STILL_READ)
-        )
-    if copy := find_npm_copy(db):
-        kept = f"The copy of the npm package's database at {copy} may still hold it; delete that."
-        found.append(warning("backup_copy_exists", kept))
-    for copy in replaced_states(db)[-3:]:
-        kept = f"What a restore replaced, at {copy}, may still hold it; delete that."
-        found.append(warning("backup_copy_exists", kept))
-    return found
-
-
 def to_json(value: Any) -> Any:
     """Plain JSON without nulls: records get camelCase keys, times ISO 8601, durations seconds."""
     match value:
         case None | str() | int():
             return value
         case float():
-            return int(value) if value.is_integer() else value
+            if value.is_integer():
+                return int(value)
+            return value
         case datetime():
             return clock.iso(value)
         case date():
@@ -150,10 +141,13 @@ def to_json(value: Any) -> Any:
             return str(value)
         case timedelta():
             return int(value.total_seconds())
+        # `dict` comes first because it is much quicker to test for.
         case dict() | Mapping():
             return {str(key): to_json(item) for key, item in value.items() if item is not None}
         case _ if is_dataclass(value):
-            return to_json({camel_case(f.name): getattr(value, f.name) for f in fields(value)})
+            return to_json(
+                {camel_case(field.name): getattr(value, field.name) for field in fields(value)}
+            )
         case _:
             return [to_json(item) for item in value]
 
@@ -178,12 +172,15 @@ def _envelope(
     warnings: Iterable[Json] = (),
     steps: Iterable[Json] = (),
 ) -> Envelope:
-    optional = {"warnings": list(warnings), "next": list(steps)}
-    return {
+    envelope = {
         "ok": outcome in ("success", "no_op"),
         "outcome": outcome,
         "summary": _shorten_summary(summary),
         "entities": list(entities),
         "data": to_json(data) or {},
-        **{key: values for key, values in optional.items() if values},
     }
+    if warnings := list(warnings):
+        envelope["warnings"] = warnings
+    if steps := list(steps):
+        envelope["next"] = steps
+    return envelope

@@ -34,7 +34,11 @@ class Between:
 
 @dataclass(frozen=True)
 class Parser:
-    """Declared as a string, and read by `parse(value, field)`, which raises `InvalidInputError`."""
+    """A field that is listed as a string, and read by `parse(value, field)`.
+
+    `parse` raises its errors with `limits.invalid(field, …)`. With `is_text`, the string "null" is
+    a value like any other.
+    """
 
     parse: Callable[[object, str], object]
     is_text: bool = False
@@ -48,36 +52,46 @@ class Shape(NamedTuple):
     listed: bool
     description: str | None
     between: Between | None
-    parsed: Parser | None
+    parser: Parser | None
 
 
-class Field(NamedTuple):
+class InputField(NamedTuple):
+    """A field of a tool. `parameter` is its name in Python."""
+
     parameter: str
     shape: Shape
     required: bool
 
 
-Fields = dict[str, Field]
+Fields = dict[str, InputField]
 
 
 @cache
 def fields_of(source: Any) -> Fields:
     """By JSON name: a TypedDict's keys, or a function's `**Unpack[…]` and keyword parameters."""
     hints = get_type_hints(source, include_extras=True)
-    shared: Fields = {}
+    fields: Fields = {}
+
+    def add_field(name: str, *, required: bool) -> None:
+        # The adapter passes the caller, so it is no field of the input.
+        if hints[name] is not Caller:
+            fields[camel_case(name)] = InputField(name, shape_of(hints[name]), required)
+
     if is_typeddict(source):
-        required = {key: key in source.__required_keys__ for key in hints}
-    else:
-        parameters = inspect.signature(source).parameters.values()
-        required = {p.name: p.default is p.empty for p in parameters if p.kind is p.KEYWORD_ONLY}
-        for rest in (p for p in parameters if p.kind is p.VAR_KEYWORD):
-            shared = fields_of(*get_args(hints[rest.name]))
-    # The adapter passes the caller, so it is no field of the input.
-    required = {key: needed for key, needed in required.items() if hints[key] is not Caller}
-    return shared | {
-        camel_case(key): Field(key, shape_of(hints[key]), needed)
-        for key, needed in required.items()
-    }
+        for name in hints:
+            add_field(name, required=name in source.__required_keys__)
+        return fields
+
+    parameters = inspect.signature(source).parameters.values()
+    # The fields that several actions share come first.
+    for parameter in parameters:
+        if parameter.kind is parameter.VAR_KEYWORD:
+            [typed_dict] = get_args(hints[parameter.name])
+            fields.update(fields_of(typed_dict))
+    for parameter in parameters:
+        if parameter.kind is parameter.KEYWORD_ONLY:
+            add_field(parameter.name, required=parameter.default is parameter.empty)
+    return fields
 
 
 @cache
@@ -90,34 +104,52 @@ def all_names(fields: Fields) -> Iterator[str]:
     """The names of the fields, and of those inside them."""
     for name, field in fields.items():
         yield name
-        if is_typeddict(inner := (item_of(field.shape) or field.shape).type):
-            yield from all_names(fields_of(inner))
+        shape = item_of(field.shape) or field.shape
+        if is_typeddict(shape.type):
+            yield from all_names(fields_of(shape.type))
 
 
 def shape_of(hint: Any) -> Shape:
-    marks: list[Any] = []
-    types = list(_alternatives(hint, marks))
-
-    def last(kind: type) -> Any:
-        return next((mark for mark in reversed(marks) if isinstance(mark, kind)), None)
-
-    main = next(each for each in types if each not in (NoneType, Keep))
-    listed = UNLISTED not in marks
-    return Shape(main, NoneType in types, listed, last(str), last(Between), last(Parser))
+    types, marks = _unwrap(hint)
+    value_types = [member for member in types if member not in (NoneType, Keep)]
+    return Shape(
+        type=value_types[0],
+        nullable=NoneType in types,
+        listed=UNLISTED not in marks,
+        description=_last_mark(marks, str),
+        between=_last_mark(marks, Between),
+        parser=_last_mark(marks, Parser),
+    )
 
 
 def item_of(shape: Shape) -> Shape | None:
     """The shape of a list's items; None for anything but a list."""
-    return shape_of(get_args(shape.type)[0]) if get_origin(shape.type) is list else None
+    if get_origin(shape.type) is not list:
+        return None
+    return shape_of(get_args(shape.type)[0])
 
 
-def _alternatives(hint: Any, marks: list[Any]) -> Iterator[Any]:
-    origin, arguments = get_origin(hint), get_args(hint)
+def _unwrap(hint: Any) -> tuple[list[Any], list[Any]]:
+    """The types that an annotation allows, and its marks from `Annotated`, innermost first."""
+    origin = get_origin(hint)
+    if origin in (Annotated, Required, NotRequired):
+        inner_hint, *outer_marks = get_args(hint)
+        types, marks = _unwrap(inner_hint)
+        return types, marks + outer_marks
     if origin in (Union, UnionType):
-        for argument in arguments:
-            yield from _alternatives(argument, marks)
-    elif origin in (Annotated, Required, NotRequired):
-        yield from _alternatives(arguments[0], marks)
-        marks += arguments[1:]
-    else:
-        yield hint
+        types = []
+        marks = []
+        for member in get_args(hint):
+            member_types, member_marks = _unwrap(member)
+            types += member_types
+            marks += member_marks
+        return types, marks
+    return [hint], []
+
+
+def _last_mark(marks: list[Any], mark_type: type) -> Any:
+    """The outermost mark wins, so that a field can give a shared type its own description."""
+    for mark in reversed(marks):
+        if isinstance(mark, mark_type):
+            return mark
+    return None

@@ -1,7 +1,8 @@
 """A reply too large for a client, in parts.
 
-The first part is the whole reply with its longest texts cut. Each later one has only the next
-pieces of those texts, under the same keys, so joining a key's pieces gives its text.
+The first part is the whole reply with its longest texts cut. What was cut off a text is its tail.
+Each later part has only the next pieces of the tails, under the same keys, so joining a key's
+pieces gives its text.
 """
 
 import re
@@ -14,87 +15,106 @@ from ghostpaw_core.tools.envelope import Envelope, dumps, warning
 
 # The rest of the 40 KB is for the warnings that any reply may still get.
 _PART_BYTES = 37_000
-_LEAST_CHARS = 80
-_CURSOR = re.compile(r"(\d{1,12})\.(\d{1,6})\.(\d{1,12})\.([0-9a-f]{8})")
+_MIN_CUT_CHARS = 80
+# The four fields of a `PartCursor`, as in "0.2048.37000.9f8e7d6c".
+_PART_CURSOR = re.compile(r"(\d{1,12})\.(\d{1,6})\.(\d{1,12})\.([0-9a-f]{8})")
 
 
-class Place(NamedTuple):
-    """A later part: texts were `cut` at this length, and `done` characters of the rest are read.
+class PartCursor(NamedTuple):
+    """Where a later part starts."""
 
-    `own` is the tool's own cursor, and `checksum` shows whether the texts are still the same.
-    """
-
-    own: str
-    cut: int
-    done: int
+    # The cursor that the tool's action was given for the first part.
+    action_cursor: str
+    # The length at which the first part cut its texts.
+    cut_at: int
+    # How many characters of the tails have been sent.
+    sent_chars: int
+    # Shows whether the tails are still the same.
     checksum: str
 
     def __str__(self) -> str:
-        return ".".join(map(str, self))
+        return f"{self.action_cursor}.{self.cut_at}.{self.sent_chars}.{self.checksum}"
 
 
-def place_of(cursor: object) -> Place | None:
-    """None for a cursor that is the tool's own."""
-    found = _CURSOR.fullmatch(cursor) if isinstance(cursor, str) else None
-    return Place(found[1], int(found[2]), int(found[3]), found[4]) if found else None
+def parse_part_cursor(cursor: object) -> PartCursor | None:
+    """None for any other cursor, which is then the action's own."""
+    if not isinstance(cursor, str):
+        return None
+    match = _PART_CURSOR.fullmatch(cursor)
+    if match is None:
+        return None
+    return PartCursor(match[1], int(match[2]), int(match[3]), match[4])
 
 
-def first_part(envelope: Envelope, own_cursor: int) -> Envelope:
+def first_part(envelope: Envelope, action_cursor: int) -> Envelope:
     if _fits(envelope):
         return envelope
     data = envelope["data"]
-    cut = _most(lambda size: envelope | {"data": _shortened(data, size)}, _LEAST_CHARS)
-    if not any(_rests(data, cut)):
+
+    def part_cut_at(length: int) -> Envelope:
+        return envelope | {"data": _cut_texts(data, length)}
+
+    cut_at = _largest_size_that_fits(part_cut_at, _MIN_CUT_CHARS)
+    if not any(_tails(data, cut_at)):
         return envelope
-    place = Place(str(own_cursor), cut, 0, _checksum(data, cut))
-    return _continued_at(envelope, _shortened(data, cut), place)
+    cursor = PartCursor(str(action_cursor), cut_at, 0, _checksum(data, cut_at))
+    return _with_next_cursor(part_cut_at(cut_at), cursor)
 
 
-def later_part(envelope: Envelope, place: Place) -> Envelope:
+def later_part(envelope: Envelope, cursor: PartCursor) -> Envelope:
     data = envelope["data"]
-    if _checksum(data, place.cut) != place.checksum:
+    if _checksum(data, cursor.cut_at) != cursor.checksum:
         raise ConflictError(
             "The record, or what is asked of it, has changed since the first page.",
             recovery="Start again without a cursor.",
         )
 
-    def pieces(size: int) -> Any:
-        return _pieces(data, place.cut, _Window(place.done, size)) or {}
+    def part_of_size(size: int) -> Envelope:
+        window = _Window(cursor.sent_chars, size)
+        return envelope | {"data": _tail_pieces(data, cursor.cut_at, window)}
 
-    size = _most(lambda size: envelope | {"data": pieces(size)}, 1)
-    if place.done + size < sum(map(len, _rests(data, place.cut))):
-        return _continued_at(envelope, pieces(size), place._replace(done=place.done + size))
-    following = {"nextCursor": data["nextCursor"]} if "nextCursor" in data else {}
-    return envelope | {"data": pieces(size) | following}
+    size = _largest_size_that_fits(part_of_size, 1)
+    part = part_of_size(size)
+    sent_chars = cursor.sent_chars + size
+    if sent_chars < sum(len(tail) for tail in _tails(data, cursor.cut_at)):
+        return _with_next_cursor(part, cursor._replace(sent_chars=sent_chars))
+    # The last part leads on to the action's own next page.
+    if "nextCursor" in data:
+        part["data"]["nextCursor"] = data["nextCursor"]
+    return part
 
 
 class _Window:
-    """A stretch of several texts that are read one after another."""
+    """A range of characters in several texts, counted as if they were joined."""
 
     def __init__(self, start: int, size: int) -> None:
-        self._start, self._stop = start, start + size
+        self._start = start
+        self._stop = start + size
 
     def take(self, text: str) -> str:
+        """What the window covers of the next text."""
         piece = text[max(0, self._start) : max(0, self._stop)]
-        self._start, self._stop = self._start - len(text), self._stop - len(text)
+        self._start -= len(text)
+        self._stop -= len(text)
         return piece
 
 
-def _continued_at(envelope: Envelope, data: Any, place: Place) -> Envelope:
-    cut = warning(
+def _with_next_cursor(part: Envelope, cursor: PartCursor) -> Envelope:
+    text_continues = warning(
         "text_continues",
         "Long texts are cut. Repeat the call with nextCursor as cursor: they go on under the "
         "same keys.",
     )
-    warnings = [*envelope.get("warnings", ()), cut]
-    return envelope | {"data": data | {"nextCursor": str(place)}, "warnings": warnings}
+    data = part["data"] | {"nextCursor": str(cursor)}
+    warnings = [*part.get("warnings", ()), text_continues]
+    return part | {"data": data, "warnings": warnings}
 
 
-def _most(reply_with: Callable[[int], Envelope], least: int) -> int:
-    """Nearly the most characters with which the reply fits."""
+def _largest_size_that_fits(make_part: Callable[[int], Envelope], min_size: int) -> int:
+    """To within an eighth, the most characters with which the part fits; at least `min_size`."""
     size = _PART_BYTES
-    while size > least and not _fits(reply_with(size)):
-        size = max(least, size * 7 // 8)
+    while size > min_size and not _fits(make_part(size)):
+        size = max(min_size, size * 7 // 8)
     return size
 
 
@@ -102,34 +122,43 @@ def _fits(envelope: Envelope) -> bool:
     return len(dumps(envelope).encode()) <= _PART_BYTES
 
 
-def _shortened(value: Any, cut: int) -> Any:
+def _cut_texts(value: Any, cut_at: int) -> Any:
     if isinstance(value, dict):
-        return {key: _shortened(item, cut) for key, item in value.items()}
+        return {key: _cut_texts(item, cut_at) for key, item in value.items()}
     if isinstance(value, list):
-        return [_shortened(item, cut) for item in value]
-    return value[:cut] if isinstance(value, str) else value
+        return [_cut_texts(item, cut_at) for item in value]
+    if isinstance(value, str):
+        return value[:cut_at]
+    return value
 
 
-def _rests(value: Any, cut: int) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _rests(item, cut)
+def _tails(value: Any, cut_at: int) -> Iterator[str]:
+    if isinstance(value, dict):
+        for item in value.values():
+            yield from _tails(item, cut_at)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _tails(item, cut_at)
     elif isinstance(value, str):
-        yield value[cut:]
+        yield value[cut_at:]
 
 
-def _pieces(value: Any, cut: int, window: _Window) -> Any:
-    """Only what leads to a piece. A list keeps its places, with an empty item where none is."""
+def _tail_pieces(value: Any, cut_at: int, window: _Window) -> Any:
+    """`value` with only the pieces of its tails that are in the window."""
     if isinstance(value, dict):
-        found = ((key, _pieces(item, cut, window)) for key, item in value.items())
-        return {key: piece for key, piece in found if piece}
+        pieces = {key: _tail_pieces(item, cut_at, window) for key, item in value.items()}
+        return {key: piece for key, piece in pieces.items() if piece}
     if isinstance(value, list):
-        items = [_pieces(item, cut, window) for item in value]
+        # Empty items before a piece stay, so that the piece keeps its index.
+        items = [_tail_pieces(item, cut_at, window) for item in value]
         while items and not items[-1]:
             items.pop()
         return items
-    return window.take(value[cut:]) if isinstance(value, str) else ""
+    if isinstance(value, str):
+        return window.take(value[cut_at:])
+    return ""
 
 
-def _checksum(data: Any, cut: int) -> str:
-    return f"{crc32(''.join(_rests(data, cut)).encode()):08x}"
+def _checksum(data: Any, cut_at: int) -> str:
+    tails = "".join(_tails(data, cut_at))
+    return f"{crc32(tails.encode()):08x}"

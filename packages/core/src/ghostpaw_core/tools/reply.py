@@ -8,22 +8,24 @@ from ghostpaw_core.tools.envelope import Envelope, Json, no_op, success
 
 
 class WriteReply:
-    """Make it before the write. So that it can tell, a write must skip what already holds."""
+    """Make it before the write. It counts changed rows, so the write must skip needless updates."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
-        self._db, self._count = db, change_count(db)
+        self._db = db
+        self._changes_before = change_count(db)
         self.data: Json = {}
         self.warnings: list[Json] = []
         self.next: list[Json] = []
 
     @property
     def changed(self) -> bool:
-        return change_count(self._db) != self._count
+        return change_count(self._db) != self._changes_before
 
     def of(
         self, summary: str, unchanged: str, entities: Iterable[Json] = (), data: Json | None = None
     ) -> Envelope:
         """The envelope, summed up as `summary`, or as `unchanged` if nothing had to change."""
-        make, said = (success, summary) if self.changed else (no_op, unchanged)
-        shown = (data or {}) | self.data
-        return make(said, shown, entities=entities, warnings=self.warnings, next=self.next)
+        data = (data or {}) | self.data
+        if self.changed:
+            return success(summary, data, entities=entities, warnings=self.warnings, next=self.next)
+        return no_op(unchanged, data, entities=entities, warnings=self.warnings, next=self.next)

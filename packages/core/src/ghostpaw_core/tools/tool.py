@@ -2,26 +2,29 @@
 
 import re
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from functools import partial
-from typing import Any, Literal, TypeVar
+from datetime import datetime
+from typing import Literal, TypeVar
 
 from ghostpaw_core import clock, limits, messages, notices
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import ClarificationError, GhostPawError, InvalidInputError, report_bug
 from ghostpaw_core.messages import FieldName, Message, for_programs
 from ghostpaw_core.storage.failures import is_faulty_statement
-from ghostpaw_core.text import camel_case, secrets
-from ghostpaw_core.tools.envelope import Envelope, Json, add_notices, failure, warning
+from ghostpaw_core.text import camel_case
+from ghostpaw_core.tools.envelope import Envelope, Json, add_notices, failure
 from ghostpaw_core.tools.fields import Fields, all_names, fields_of, takes_caller
-from ghostpaw_core.tools.origins import add_origins, with_ids
-from ghostpaw_core.tools.schema import merged, object_schema
+from ghostpaw_core.tools.keys import replace_keys_with_ids
+from ghostpaw_core.tools.origins import add_origins
+from ghostpaw_core.tools.schema import merge_schemas, object_schema
+from ghostpaw_core.tools.warnings import warn_of_missing_model, warn_of_secrets
 
 Action = Callable[..., Envelope]
 A = TypeVar("A", bound=Action)
 
-_PLACES_NAMED = 5
+# The name of the action in a tool that has no selector.
+_ONLY_ACTION = ""
 # `shards` and `soul_ids`, in the path `shards[2].soul_ids`.
 _PATH_STEP = re.compile(r"\w+")
 
@@ -55,21 +58,24 @@ class Tool:
         """
 
         def register(function: A) -> A:
-            self.actions.update(dict.fromkeys(names or [""], function))
+            for name in names or [_ONLY_ACTION]:
+                self.actions[name] = function
             return function
 
         return register
 
     @property
     def input_schema(self) -> Json:
-        schema = merged([object_schema(self.fields(name)) for name in self.actions])
-        if self.selector:
-            chooser: Json = {"type": "string", "enum": list(self.actions)}
-            if needs := self._needs(schema.get("required", [])):
-                chooser["description"] = needs
-            schema["properties"] = {self.selector: chooser} | schema["properties"]
-            if not self.default:
-                schema["required"] = [self.selector, *schema.get("required", [])]
+        schema = merge_schemas([object_schema(self.fields(name)) for name in self.actions])
+        if not self.selector:
+            return schema
+        always_required = schema.get("required", [])
+        selector_schema: Json = {"type": "string", "enum": list(self.actions)}
+        if description := self._describe_selector(always_required):
+            selector_schema["description"] = description
+        schema["properties"] = {self.selector: selector_schema} | schema["properties"]
+        if not self.default:
+            schema["required"] = [self.selector, *always_required]
         return schema
 
     @property
@@ -87,35 +93,49 @@ class Tool:
 
     def fields(self, action: str | None = None) -> Fields:
         """The fields of one action, or of all, without the selector."""
-        functions = self.actions.values() if action is None else [self.actions[action]]
-        declared = (item for function in functions for item in fields_of(function).items())
-        return {name: each for name, each in declared if name != self.selector}
+        functions = list(self.actions.values())
+        if action is not None:
+            functions = [self.actions[action]]
+        fields: Fields = {}
+        for function in functions:
+            fields.update(fields_of(function))
+        if self.selector:
+            fields.pop(self.selector, None)
+        return fields
 
     def handler(
         self, db: sqlite3.Connection, input: object = None, *, caller: Caller = Caller.COMMAND
     ) -> Envelope:
         """Validate `input`, run the action and return the envelope. Never raises."""
-        return self.guarded(
-            lambda: self._dispatch(db, input, caller), input, None if self.in_parts else db
-        )
+
+        def run() -> Envelope:
+            return self._dispatch(db, input, caller)
+
+        if self.in_parts:
+            # `_dispatch` adds the origins, before it cuts the reply.
+            return self.guarded(run, input)
+        return self.guarded(run, input, db)
 
     def guarded(
         self,
         run: Callable[[], Envelope],
-        given: object = None,
+        tool_input: object = None,
         db: sqlite3.Connection | None = None,
     ) -> Envelope:
-        """The envelope that `run` returns for the fields `given`, or that for what it raises."""
+        """Call `run` and add the common warnings to its envelope, or turn its error into one.
+
+        `tool_input` is searched for secrets. With `db`, the records' origins are added.
+        """
         try:
-            with notices.collect_notices() as found:
+            with notices.collect_notices() as call_notices:
                 envelope = run()
-            add_notices(envelope, found)
+            add_notices(envelope, call_notices)
             if db:
                 add_origins(db, envelope, in_detail=self.in_detail)
             if self.side_effects != "none" and envelope["outcome"] == "success":
-                _warn_of_secrets(envelope, given)
+                warn_of_secrets(envelope, tool_input)
             if self.embeds:
-                _warn_of_fallback(envelope)
+                warn_of_missing_model(envelope)
         except GhostPawError as error:
             if is_faulty_statement(error.__cause__):
                 return failure(report_bug(self.name, error))
@@ -141,100 +161,115 @@ class Tool:
         if "field" in error.details:
             error.details["field"] = json_path(error.details["field"])
 
-    def _dispatch(self, db: sqlite3.Connection, raw: object, caller: Caller) -> Envelope:
+    def _dispatch(self, db: sqlite3.Connection, tool_input: object, caller: Caller) -> Envelope:
+        """Validate the input, and run the action that it picks."""
         # Importing pydantic takes longer than a command that needs no validation runs.
         from ghostpaw_core.tools import parts
-        from ghostpaw_core.tools.validation import arguments_for, decoded
+        from ghostpaw_core.tools.validation import decode_value, validate_arguments
 
-        if not isinstance(raw := decoded({} if raw is None else raw), Mapping):
+        if tool_input is None:
+            tool_input = {}
+        tool_input = decode_value(tool_input)
+        if not isinstance(tool_input, Mapping):
             raise limits.invalid("The input", "must be a JSON object")
-        given = with_ids(db, raw)
-        moment = given.pop("now", None)
-        now = clock.now(None if moment is None else clock.start_of(clock.parse(moment, "now")))
-        name, given = self._chosen(given)
+        values = replace_keys_with_ids(db, tool_input)
+        now = _parse_now(values.pop("now", None))
+        name = self._choose_action(values)
         action = self.actions[name]
-        if self.selector in fields_of(action):
-            given[self.selector] = name
-        run = partial(action, db, now)
+        values = self._values_for_action(name, values)
+
+        # Only a tool that replies in parts hands out such a cursor.
+        part_cursor = None
+        if self.in_parts:
+            part_cursor = parts.parse_part_cursor(values.get("cursor"))
+        if part_cursor:
+            values["cursor"] = part_cursor.action_cursor
+
+        arguments = validate_arguments(action, values)
         if takes_caller(action):
-            run = partial(run, caller=caller)
+            arguments["caller"] = caller
+        envelope = action(db, now, **arguments)
         if not self.in_parts:
-            return run(**arguments_for(action, given))
-        if place := parts.place_of(given.get("cursor")):
-            given["cursor"] = place.own
-        arguments = arguments_for(action, given)
-        whole = run(**arguments)
+            return envelope
+
         # These belong to the record, so they are added before it is cut, and not to each part.
-        add_origins(db, whole, in_detail=self.in_detail)
-        if place:
-            return parts.later_part(whole, place)
-        return parts.first_part(whole, arguments.get("cursor", 0))
+        add_origins(db, envelope, in_detail=self.in_detail)
+        if part_cursor:
+            return parts.later_part(envelope, part_cursor)
+        return parts.first_part(envelope, arguments.get("cursor", 0))
 
-    def _chosen(self, given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-        """The action that `given` picks, and the fields that it gives to it."""
-        known = self.fields()
-        choice = given.pop(self.selector, None) if self.selector else ""
-        if stray := [name for name in given if name not in known]:
-            raise limits.unknown("field", stray[0], [*filter(None, [self.selector]), *known])
-        if choice is None and not self.default:
-            question = f"Which {self.selector}?"
+    def _choose_action(self, values: Json) -> str:
+        """The name of the action that the input picks. Fields that no action has are refused."""
+        known_fields = list(self.fields())
+        if self.selector:
+            known_fields.insert(0, self.selector)
+        for name in values:
+            if name not in known_fields:
+                raise limits.unknown("field", name, known_fields)
+
+        if not self.selector:
+            return _ONLY_ACTION
+        choice = values.get(self.selector)
+        if choice is None:
+            choice = self.default
+        if choice is None:
             raise ClarificationError(
-                question, missing=[str(self.selector)], options=[*self.actions]
+                f"Which {self.selector}?", missing=[self.selector], options=list(self.actions)
             )
-        choice = self.default if choice is None else choice
-        action = limits.choice(choice, str(self.selector), self.actions)
-        own = self.fields(action)
-        if foreign := [name for name in given if name not in own and given[name] is not None]:
-            takes = (
-                ", ".join(name for name, each in own.items() if each.shape.listed) or "no fields"
-            )
-            raise InvalidInputError(
-                Message(
-                    "field_not_applicable",
-                    "{field} doesn't apply to the {selector} {action}.",
-                    field=FieldName(foreign[0]),
-                    selector=self.selector,
-                    action=action,
-                ),
-                recovery=messages.join(["Leave it out.", for_programs(f"{action} takes {takes}.")]),
-                details={"field": foreign[0]},
-            )
-        return action, {name: value for name, value in given.items() if name in own}
+        return limits.choice(choice, self.selector, self.actions)
 
-    def _needs(self, always: list[str]) -> str:
-        """What a flat schema can't say: the fields that each action requires."""
-        groups: dict[str, list[str]] = {}
+    def _values_for_action(self, action: str, values: Json) -> Json:
+        """The values that the action takes. Another action's field may only be null."""
+        own_fields = self.fields(action)
+        own_values = {}
+        for name, value in values.items():
+            if name in own_fields:
+                own_values[name] = value
+            elif name != self.selector and value is not None:
+                raise self._foreign_field_error(name, action)
+        if self.selector in fields_of(self.actions[action]):
+            own_values[self.selector] = action
+        return own_values
+
+    def _foreign_field_error(self, name: str, action: str) -> InvalidInputError:
+        message = Message(
+            "field_not_applicable",
+            "{field} doesn't apply to the {selector} {action}.",
+            field=FieldName(name),
+            selector=self.selector,
+            action=action,
+        )
+        own_fields = self.fields(action)
+        listed_names = [own_name for own_name in own_fields if own_fields[own_name].shape.listed]
+        takes = ", ".join(listed_names) or "no fields"
+        recovery = messages.join(["Leave it out.", for_programs(f"{action} takes {takes}.")])
+        return InvalidInputError(message, recovery=recovery, details={"field": name})
+
+    def _describe_selector(self, always_required: list[str]) -> str:
+        """What a flat schema can't say: the default action, and the fields that each requires."""
+        actions_by_fields: dict[str, list[str]] = {}
         for action in self.actions:
-            fields = self.fields(action).items()
-            if needed := [name for name, each in fields if each.required and name not in always]:
-                groups.setdefault(", ".join(needed), []).append(action)
-        parts = [f"{'|'.join(actions)}({needed})" for needed, actions in groups.items()]
-        default = f"Default: {self.default}." if self.default else ""
-        return f"{default} Required fields: {'; '.join(parts)}".strip() if parts else default
+            fields = self.fields(action)
+            required = [
+                name for name in fields if fields[name].required and name not in always_required
+            ]
+            if required:
+                actions_by_fields.setdefault(", ".join(required), []).append(action)
+
+        sentences = []
+        if self.default:
+            sentences.append(f"Default: {self.default}.")
+        if actions_by_fields:
+            # As in "add(note); change|erase(noteId)".
+            signatures = [
+                f"{'|'.join(actions)}({names})" for names, actions in actions_by_fields.items()
+            ]
+            sentences.append(f"Required fields: {'; '.join(signatures)}")
+        return " ".join(sentences)
 
 
-def _warn_of_fallback(envelope: Envelope) -> None:
-    from ghostpaw_core.embeddings import fallback_notice
-
-    if notice := fallback_notice():
-        envelope.setdefault("warnings", []).append(warning("model_unavailable", notice))
-
-
-def _warn_of_secrets(envelope: Envelope, given: object) -> None:
-    if places := [place for place, text in _texts(given, "") if secrets.looks_secret(text)]:
-        more = f" and {len(places) - _PLACES_NAMED:,} more" if places[_PLACES_NAMED:] else ""
-        named = ", ".join(places[:_PLACES_NAMED]) + more
-        message = f"A key, token or password seems to be in {named}. {secrets.ADVICE}"
-        envelope.setdefault("warnings", []).append(warning(secrets.WARNING_CODE, message))
-
-
-def _texts(value: object, place: str) -> Iterator[tuple[str, str]]:
-    """Each string within the value, after its place: `beliefs[2].claim`."""
-    if isinstance(value, str):
-        yield place.removeprefix(".") or "the input", value
-    elif isinstance(value, Mapping):
-        for name, item in value.items():
-            yield from _texts(item, f"{place}.{camel_case(str(name))}")
-    elif isinstance(value, list | tuple):
-        for at, item in enumerate(value):
-            yield from _texts(item, f"{place}[{at}]")
+def _parse_now(value: object) -> datetime:
+    """Every tool takes an unlisted field `now`, which stands in for the present."""
+    if value is None:
+        return clock.now()
+    return clock.now(clock.start_of(clock.parse(value, "now")))

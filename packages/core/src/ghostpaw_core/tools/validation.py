@@ -16,23 +16,25 @@ from typing_extensions import TypedDict
 
 from ghostpaw_core import limits, messages
 from ghostpaw_core.errors import GhostPawError, InvalidInputError
-from ghostpaw_core.tools.fields import Fields, Shape, fields_of, item_of
+from ghostpaw_core.tools.fields import Between, Fields, Shape, fields_of, item_of
 
-# Stands for a field's name in an error until pydantic has said where the field is.
-_HERE = "\0"
-_ANY_NUMBER = (-limits.MAX_INTEGER, limits.MAX_INTEGER)
+# A validator isn't told which field it checks. Its error names this one, until pydantic says which.
+_THIS_FIELD = "\0"
+_ANY_NUMBER = Between(-limits.MAX_INTEGER, limits.MAX_INTEGER)
+_MAX_MISSING_NAMED = 20
 _strict = pydantic.with_config(strict=True, allow_inf_nan=False)
 
 
-def arguments_for(action: object, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The keyword arguments that `given` holds for the function `action`."""
+def validate_arguments(action: object, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The keyword arguments for the function `action`, from its fields' values by JSON name."""
     try:
-        return _adapter(action).validate_python(given)
+        return _adapter(action).validate_python(values)
     except ValidationError as error:
-        raise _explained(error.errors(include_url=False, include_input=False)) from None
+        raise _translate_problems(error.errors(include_url=False, include_input=False)) from None
 
 
-def decoded(value: object) -> Any:
+def decode_value(value: object) -> Any:
+    """The value that a client meant by a JSON string, a whole float or a tuple."""
     if isinstance(value, str):
         try:
             value = json.loads(value)
@@ -40,75 +42,101 @@ def decoded(value: object) -> Any:
             return value
     if isinstance(value, float) and value.is_integer():
         return int(value)
-    return list(value) if isinstance(value, tuple) else value
+    if isinstance(value, tuple):
+        return list(value)
+    return value
 
 
 @cache
 def _adapter(action: object) -> TypeAdapter[dict[str, Any]]:
-    return TypeAdapter(_record(fields_of(action)))
+    return TypeAdapter(_object_type(fields_of(action)))
 
 
-def _record(fields: Fields) -> Any:
+def _object_type(fields: Fields) -> Any:
+    """The type with which pydantic validates an object of these fields."""
     hints = {}
     for name, field in fields.items():
-        hint = _validated(field.shape) | None if field.shape.nullable else _validated(field.shape)
+        hint = _value_type(field.shape)
+        if field.shape.nullable:
+            hint = hint | None
         hint = Annotated[hint, pydantic.Field(alias=name)]
-        hints[field.parameter] = hint if field.required else NotRequired[hint]
-    record = TypedDict("Input", hints)  # type: ignore[misc]
-    return Annotated[_strict(record), BeforeValidator(partial(_tidied, fields))]
+        if not field.required:
+            hint = NotRequired[hint]
+        hints[field.parameter] = hint
+    typed_dict = TypedDict("Input", hints)  # type: ignore[misc]
+    return Annotated[_strict(typed_dict), BeforeValidator(partial(_prepare_object, fields))]
 
 
-def _validated(shape: Shape) -> Any:
-    if parsed := shape.parsed:
-        return Annotated[Any, PlainValidator(lambda value: parsed.parse(value, _HERE))]
+def _value_type(shape: Shape) -> Any:
+    """The type with which pydantic validates one field's value."""
+    if parser := shape.parser:
+        return Annotated[Any, PlainValidator(lambda value: parser.parse(value, _THIS_FIELD))]
     if get_origin(shape.type) is Literal:
         options = get_args(shape.type)
-        return Annotated[Any, PlainValidator(lambda value: limits.choice(value, _HERE, options))]
+        validator = PlainValidator(lambda value: limits.choice(value, _THIS_FIELD, options))
+        return Annotated[Any, validator]
     if is_typeddict(shape.type):
-        return _record(fields_of(shape.type))
+        return _object_type(fields_of(shape.type))
     if item := item_of(shape):
-        items = list[_validated(item)]  # type: ignore[misc, valid-type]
-        return Annotated[items, BeforeValidator(lambda value: limits.batch(_list(value), _HERE))]
+        list_type = list[_value_type(item)]  # type: ignore[misc, valid-type]
+        return Annotated[list_type, BeforeValidator(_prepare_list)]
     if shape.type is bool:
-        return Annotated[bool, BeforeValidator(decoded)]
-    low, high = (shape.between.low, shape.between.high) if shape.between else _ANY_NUMBER
-    return Annotated[shape.type, pydantic.Field(ge=low, le=high), BeforeValidator(decoded)]
+        return Annotated[bool, BeforeValidator(decode_value)]
+    bounds = shape.between or _ANY_NUMBER
+    in_bounds = pydantic.Field(ge=bounds.low, le=bounds.high)
+    return Annotated[shape.type, in_bounds, BeforeValidator(decode_value)]
 
 
-def _list(value: object) -> list[Any]:
-    if not isinstance(items := decoded(value), list):
-        raise limits.invalid(_HERE, "must be a list")
-    return items
+def _prepare_list(value: object) -> list[Any]:
+    items = decode_value(value)
+    if not isinstance(items, list):
+        raise limits.invalid(_THIS_FIELD, "must be a list")
+    return limits.batch(items, _THIS_FIELD)
 
 
-def _tidied(fields: Fields, value: object) -> dict[str, Any]:
-    if not isinstance(given := decoded(value), Mapping):
-        raise limits.invalid(_HERE, "must be an object")
-    tidy = {}
-    for name, item in given.items():
+def _prepare_object(fields: Fields, value: object) -> dict[str, Any]:
+    """Refuse unknown fields, and leave out the nulls of fields that can't be null."""
+    values = decode_value(value)
+    if not isinstance(values, Mapping):
+        raise limits.invalid(_THIS_FIELD, "must be an object")
+    result = {}
+    for name, item in values.items():
         if name not in fields:
-            raise limits.unknown(f"{_HERE} field", name, fields)
-        field = fields[name]
-        is_text = field.shape.parsed and field.shape.parsed.is_text
-        if item is not None and (is_text or item != "null"):
-            tidy[name] = item
-        elif field.shape.nullable:
-            tidy[name] = None
-    return tidy
+            raise limits.unknown(f"{_THIS_FIELD} field", name, fields)
+        shape = fields[name].shape
+        is_text = shape.parser is not None and shape.parser.is_text
+        is_null = item is None or (not is_text and item == "null")
+        if not is_null:
+            result[name] = item
+        elif shape.nullable:
+            result[name] = None
+    return result
 
 
-def _explained(problems: list[ErrorDetails]) -> GhostPawError:
-    wrong = next((problem for problem in problems if problem["type"] != "missing"), None)
-    if wrong is None:
-        return limits.missing([_path(problem) for problem in problems[:20]])
-    path = _path(wrong)
-    cause = wrong.get("ctx", {}).get("error")
+def _translate_problems(problems: list[ErrorDetails]) -> GhostPawError:
+    """The error for the first wrong value, or else the question for the missing ones."""
+    for problem in problems:
+        if problem["type"] != "missing":
+            return _wrong_value_error(problem)
+    return limits.missing([_path_of(problem) for problem in problems[:_MAX_MISSING_NAMED]])
+
+
+def _wrong_value_error(problem: ErrorDetails) -> InvalidInputError:
+    path = _path_of(problem)
+    cause = problem.get("ctx", {}).get("error")
     if isinstance(cause, InvalidInputError):
-        message = messages.reword(cause.message, lambda field: field.replace(_HERE, path))
+        message = messages.reword(cause.message, lambda field: field.replace(_THIS_FIELD, path))
         return InvalidInputError(message, recovery=cause.recovery, details={"field": path})
-    return limits.invalid(path, wrong["msg"].removeprefix("Input "))
+    # pydantic's own messages read like "Input should be a valid integer".
+    return limits.invalid(path, problem["msg"].removeprefix("Input "))
 
 
-def _path(problem: ErrorDetails) -> str:
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in problem["loc"])
-    return "".join(steps).removeprefix(".") or "input"
+def _path_of(problem: ErrorDetails) -> str:
+    """As in `notes[0].title`."""
+    path = ""
+    for step in problem["loc"]:
+        if isinstance(step, int):
+            path += f"[{step}]"
+        else:
+            path += f".{step}"
+    return path.removeprefix(".") or "input"

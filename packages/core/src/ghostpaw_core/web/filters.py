@@ -6,7 +6,7 @@ from ghostpaw_core import clock
 from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.text.differences import differences
 
-_SPANS = (
+_SECONDS_BY_UNIT = (
     ("year", 365 * 86_400),
     ("month", 30 * 86_400),
     ("day", 86_400),
@@ -17,21 +17,24 @@ _SPANS = (
 
 def day(when: date) -> str:
     """As in "22 Mar 2027"."""
-    local = clock.local(when) if isinstance(when, datetime) else when
-    return f"{local.day} {local:%b %Y}"
+    if isinstance(when, datetime):
+        when = clock.local(when)
+    return f"{when.day} {when:%b %Y}"
 
 
 def time_of_day(moment: datetime) -> str:
     return f"{clock.local(moment):%H:%M}"
 
 
-def relative(moment: datetime, now: datetime) -> str:
+def relative_time(moment: datetime, now: datetime) -> str:
     """As in "3 days ago" or "in 2 hours"."""
     seconds = (moment - now).total_seconds()
-    for unit, size in _SPANS:
+    for unit, size in _SECONDS_BY_UNIT:
         if abs(seconds) >= size:
             span = format_count(round(abs(seconds) / size), unit)
-            return f"in {span}" if seconds > 0 else f"{span} ago"
+            if seconds > 0:
+                return f"in {span}"
+            return f"{span} ago"
     return "just now"
 
 
@@ -40,15 +43,12 @@ def percent(share: float) -> str:
 
 
 FILTERS = {
-    function.__name__: function
-    for function in (
-        clip,
-        clock.iso,
-        format_count,
-        day,
-        differences,
-        percent,
-        relative,
-        time_of_day,
-    )
+    "clip": clip,
+    "day": day,
+    "differences": differences,
+    "format_count": format_count,
+    "iso": clock.iso,
+    "percent": percent,
+    "relative": relative_time,
+    "time_of_day": time_of_day,
 }

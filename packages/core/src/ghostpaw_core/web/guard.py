@@ -2,16 +2,18 @@
 
 import secrets
 from collections.abc import Awaitable, Callable
+from http import HTTPStatus
 
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 HOST = "127.0.0.1"
+_DEFAULT_HTTP_PORT = 80
 Respond = Callable[[Request], Awaitable[Response]]
 
-# What the page that turns a browser away is styled with.
-_LOOK = ("/shell/shell.css", "/shell/paw.svg")
-_HEADERS = {
+# These need no token, as the page that turns a browser away uses them.
+_PUBLIC_FILES = ("/shell/shell.css", "/shell/paw.svg")
+_SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; "
         "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -26,54 +28,64 @@ _HEADERS = {
 class Guard:
     def __init__(self, port: int) -> None:
         self.csrf = secrets.token_urlsafe()
-        self._token = secrets.token_urlsafe()
-        self._single_use: list[str] = []
-        self._port = port
-        # Browsers send a host's cookies to all of its ports.
+        # Named after the port, as browsers send a host's cookies to all of its ports.
         self.cookie = f"ghostpaw-{port}"
-        suffix = "" if port == 80 else f":{port}"
-        self._hosts = (f"{HOST}{suffix}", f"localhost{suffix}")
+        self._port = port
+        self._token = secrets.token_urlsafe()
+        self._single_use_tokens: list[str] = []
+        self._hosts = [HOST, "localhost"]
+        if port != _DEFAULT_HTTP_PORT:
+            self._hosts = [f"{host}:{port}" for host in self._hosts]
 
     def address(self, *, single_use: bool = False) -> str:
-        """The way in. A browser's command line is public, so what goes there works only once."""
+        """The address with a token. Other users can read a command line, so there it works once."""
+        token = self._token
         if single_use:
-            self._single_use.append(secrets.token_urlsafe())
-        token = self._single_use[-1] if single_use else self._token
+            token = secrets.token_urlsafe()
+            self._single_use_tokens.append(token)
         return f"http://{HOST}:{self._port}/?token={token}"
 
-    def is_csrf(self, given: str) -> bool:
-        return _same(given, self.csrf)
+    def is_csrf_token(self, text: str) -> bool:
+        return _equals_secret(text, self.csrf)
 
     async def __call__(self, request: Request, respond: Respond, turn_away: Respond) -> Response:
         response: Response
-        if refusal := self._foreign(request):
-            response = PlainTextResponse(refusal, 403)
-        elif self._is_token(request.query_params.get("token", "")):
+        has_cookie = _equals_secret(request.cookies.get(self.cookie, ""), self._token)
+        is_public = request.method == "GET" and request.url.path in _PUBLIC_FILES
+        if refusal := self._refusal_if_foreign(request):
+            response = PlainTextResponse(refusal, HTTPStatus.FORBIDDEN)
+        elif self._accept_token(request.query_params.get("token", "")):
             response = await respond(request)
             response.set_cookie(self.cookie, self._token, httponly=True, samesite="strict")
-        elif _same(request.cookies.get(self.cookie, ""), self._token):
+        elif has_cookie or is_public:
             response = await respond(request)
         else:
-            is_look = request.method == "GET" and request.url.path in _LOOK
-            response = await (respond if is_look else turn_away)(request)
-        response.headers.update(_HEADERS)
+            response = await turn_away(request)
+        response.headers.update(_SECURITY_HEADERS)
         return response
 
-    def _foreign(self, request: Request) -> str | None:
+    def _refusal_if_foreign(self, request: Request) -> str | None:
+        """Why a request for another host, or from another site, is refused."""
         host = request.headers.get("host")
         if host not in self._hosts:
             return "These pages answer only at this machine's loopback address."
-        site = request.headers.get("sec-fetch-site", "none") if request.method == "POST" else "none"
-        own_origin = request.headers.get("origin") in (None, f"http://{host}")
-        if not own_origin or site not in ("none", "same-origin"):
+        has_foreign_origin = request.headers.get("origin") not in (None, f"http://{host}")
+        # Another site may link to the pages, but not post to them.
+        fetch_site = request.headers.get("sec-fetch-site", "none")
+        is_foreign_post = request.method == "POST" and fetch_site not in ("none", "same-origin")
+        if has_foreign_origin or is_foreign_post:
             return "These pages refuse requests from other sites."
         return None
 
-    def _is_token(self, given: str) -> bool:
-        used = [token for token in self._single_use if _same(given, token)]
-        self._single_use = [token for token in self._single_use if token not in used]
-        return bool(used) or _same(given, self._token)
+    def _accept_token(self, text: str) -> bool:
+        """Whether it is a valid token. One for a single use is then used up."""
+        for token in self._single_use_tokens:
+            if _equals_secret(text, token):
+                self._single_use_tokens.remove(token)
+                return True
+        return _equals_secret(text, self._token)
 
 
-def _same(given: str, secret: str) -> bool:
-    return secrets.compare_digest(given.encode(errors="replace"), secret.encode())
+def _equals_secret(text: str, secret: str) -> bool:
+    """Compare in constant time."""
+    return secrets.compare_digest(text.encode(errors="replace"), secret.encode())

@@ -6,7 +6,7 @@ import socket
 import sys
 import threading
 import webbrowser
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,22 +24,25 @@ from ghostpaw_core.web.site import Site
 
 def serve(site: Site, db_path: str | Path | None, *, port: int, demo: bool, browser: bool) -> None:
     """Print the address on standard output once it is listening, and serve until interrupted."""
-    # Leaving by an exception removes the example's folder.
+    # SIGTERM would otherwise end the process without removing the example's folder.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         listener = stack.enter_context(_listen(port))
         if demo:
             folder = stack.enter_context(TemporaryDirectory(prefix="ghostpaw-demo-"))
             db_path = Path(folder, f"{site.product.name}.db")
-        file = stack.enter_context(closing(LiveFile(partial(site.product.connect, db_path))))
+        file = LiveFile(partial(site.product.connect, db_path))
+        stack.callback(file.close)
         with file.use() as db:
             if demo:
                 site.fill_demo(db, clock.now())
-            # Forms name their project, so a folder's must be known before its first record.
-            with suppress(GhostPawError):
-                if site.product.scoped:
+            if site.product.scoped:
+                # Register this folder's project now, so that forms offer it before it has records.
+                with suppress(GhostPawError):
                     scope.for_writing(db, None)
-        guard = Guard(listener.getsockname()[1])
+
+        bound_port = listener.getsockname()[1]
+        guard = Guard(bound_port)
         app = create_app(site, file, guard, demo=demo)
         print(guard.address(), flush=True)
         if browser:

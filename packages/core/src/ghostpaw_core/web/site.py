@@ -37,7 +37,7 @@ class Visit:
     query: ImmutableMultiDict[str, str]
     typed: PostedFields
     # The offset of each list that the view has asked for, by its parameter.
-    windows: dict[str, int] = field(default_factory=dict, compare=False)
+    offsets: dict[str, int] = field(default_factory=dict, compare=False)
 
     def param(self, name: str) -> str | None:
         """A query parameter, or None if it is missing or blank."""
@@ -45,23 +45,23 @@ class Visit:
 
     def number(self, name: str) -> int | None:
         """A query parameter as a whole number, or None if it is anything else."""
-        given = self.param(name) or ""
-        return int(given) if given.isdecimal() and len(given) <= MAX_DIGITS else None
+        text = self.param(name) or ""
+        if text.isdecimal() and len(text) <= MAX_DIGITS:
+            return int(text)
+        return None
 
     def window(self, name: str = "page") -> dict[str, Any]:
         """The `limit` and `offset` of the list whose page number is in the parameter `name`."""
-        self.windows[name] = ((self.number(name) or 1) - 1) * PAGE_SIZE
-        return {"limit": PAGE_SIZE, "offset": self.windows[name]}
+        page_number = self.number(name) or 1
+        self.offsets[name] = (page_number - 1) * PAGE_SIZE
+        return {"limit": PAGE_SIZE, "offset": self.offsets[name]}
 
     def submit(self, **defaults: object) -> Envelope:
         """Hand the posted form to its tool. `defaults` stand in for fields that it leaves out."""
-        builders, name = self.site.builders, self.typed.get("_builder")
         try:
             tool = self.site.product.tool(self.typed.get("_tool", ""))
-            built = builders[limits.choice(name, "builder", builders)](self.typed) if name else None
-            return tool.handler(
-                self.db, defaults | tool_input(self.typed, built), caller=Caller.PERSON
-            )
+            values = defaults | tool_input(self.typed, self._run_builder())
+            return tool.handler(self.db, values, caller=Caller.PERSON)
         except GhostPawError as error:
             return failure(error)
 
@@ -74,6 +74,15 @@ class Visit:
             yield self.submit(**defaults)
         finally:
             self.db.rollback()
+
+    def _run_builder(self) -> Json | None:
+        """What the posted form's builder makes of its fields, if it names one."""
+        name = self.typed.get("_builder")
+        if not name:
+            return None
+        builders = self.site.builders
+        build = builders[limits.choice(name, "builder", builders)]
+        return build(self.typed)
 
 
 class PageView(NamedTuple):

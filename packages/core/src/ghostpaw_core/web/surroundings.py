@@ -31,32 +31,39 @@ class Surroundings:
         """The label of each project by its stored name, with "global" first."""
         if not self.product.scoped:
             return {}
-        known = storage.column(self.db, "SELECT scope FROM ghostpaw_projects")
-        labels = {each: scope.label(self.db, each) for each in filter(None, [*known, self.project])}
+        names = storage.column(self.db, "SELECT scope FROM ghostpaw_projects")
+        names.append(self.project)
+        labels = {name: scope.label(self.db, name) for name in names if name}
         labels.pop(scope.GLOBAL, None)
-        return {scope.GLOBAL: scope.GLOBAL} | dict(sorted(labels.items(), key=lambda it: it[1]))
+        sorted_labels = dict(sorted(labels.items(), key=lambda item: item[1]))
+        return {scope.GLOBAL: scope.GLOBAL} | sorted_labels
 
     @property
     def project(self) -> str | None:
-        """The one that the pages are turned to. None for all."""
-        return scope.current(self.db) if self.product.scoped else None
+        """The project that the pages show. None for all."""
+        if not self.product.scoped:
+            return None
+        return scope.current(self.db)
 
     def label(self, stored: str | None) -> str:
-        return self.projects.get(stored or scope.GLOBAL, stored or scope.GLOBAL)
+        name = stored or scope.GLOBAL
+        return self.projects.get(name, name)
 
     def author(self, kind: str, record_id: int) -> str | None:
         return uids.authors_of(self.db, kind, [record_id]).get(record_id)
 
     def key(self, kind: str, record_id: int) -> str | None:
         """Only worth showing where there are other copies."""
-        return uids.key_of(self.db, kind, record_id) if self.sync else None
+        if not self.sync:
+            return None
+        return uids.key_of(self.db, kind, record_id)
 
     def lost_texts(self, kind: str, record_id: int) -> list[tuple[str, str]]:
         return uids.lost_texts(self.db, kind, record_id)
 
     @cached_property
     def model_notice(self) -> str | None:
-        """Without it, a page would show poorer matches as if they were all there is."""
+        """The warning that the embedding model is missing, and so matches are poorer."""
         if not self.product.embeds:
             return None
         from ghostpaw_core.embeddings import fallback_notice
@@ -65,14 +72,14 @@ class Surroundings:
 
     @cached_property
     def sync(self) -> list[SyncState]:
+        if not self.product.sync:
+            return []
         return [
             SyncState(
-                each.name,
-                clock.from_ms(each.synced_at),
-                each.serial != triggers.change_serial(self.db),
-                each.problem,
+                place=place.name,
+                synced_at=clock.from_ms(place.synced_at),
+                has_unsent_changes=place.serial != triggers.change_serial(self.db),
+                problem=place.problem,
             )
-            for each in (
-                settings.places_of(self.db, self.product.name) if self.product.sync else ()
-            )
+            for place in settings.places_of(self.db, self.product.name)
         ]

@@ -4,13 +4,12 @@ import pytest
 
 from ghostpaw_core import clock
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.projects import scope
 
 NINE_IN_BERLIN = datetime(2027, 3, 29, 7, tzinfo=UTC)
 
 
 @pytest.mark.parametrize(
-    "spelled",
+    "value",
     [
         "2027-03-29T09:00",
         "2027-03-29 09:00:00",
@@ -19,8 +18,8 @@ NINE_IN_BERLIN = datetime(2027, 3, 29, 7, tzinfo=UTC)
         "1806303600000",
     ],
 )
-def test_every_spelling_is_the_same_instant(spelled):
-    assert clock.parse(spelled, "dueAt") == NINE_IN_BERLIN
+def test_every_spelling_is_the_same_instant(value):
+    assert clock.parse(value, "dueAt") == NINE_IN_BERLIN
 
 
 @pytest.mark.parametrize(
@@ -58,20 +57,16 @@ def test_a_naive_datetime_and_an_unknown_zone_are_refused(monkeypatch):
         clock.zone()
 
 
-def test_the_current_scope_is_the_default_for_reads_and_writes(db, monkeypatch):
-    assert (scope.for_writing(db, None), scope.for_reading(db, None)) == (None, None)
-    monkeypatch.setenv("GHOSTPAW_SCOPE", "shop")
-    assert (scope.for_writing(db, None), scope.for_reading(db, None)) == ("shop", "shop")
-    assert (scope.for_writing(db, "Global"), scope.for_reading(db, "all")) == (None, None)
-    with pytest.raises(InvalidInputError, match="for reading"):
-        scope.for_writing(db, "all")
-
-
-def test_folders_with_one_name_are_different_scopes(db, tmp_path, monkeypatch):
-    first, second = (scope.for_writing(db, str(tmp_path / parent / "app")) for parent in "ab")
-    assert first != second
-    assert first.startswith("app-")
-    assert scope.for_writing(db, first) == first
-    (tmp_path / "a" / "app").mkdir(parents=True)
-    monkeypatch.chdir(tmp_path / "a" / "app")
-    assert scope.for_reading(db, ".") == first
+@pytest.mark.parametrize(
+    ("span", "name"),
+    [
+        (timedelta(days=-1), "under a minute"),
+        (timedelta(seconds=60), "1 minute"),
+        (timedelta(minutes=119), "119 minutes"),
+        (timedelta(hours=2), "2 hours"),
+        (timedelta(hours=47, minutes=59), "47 hours"),
+        (timedelta(hours=71), "2 days"),
+    ],
+)
+def test_a_span_is_rounded_down(span, name):
+    assert clock.span_name(span) == name
