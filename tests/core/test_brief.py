@@ -22,7 +22,7 @@ def test_records_that_just_fit_are_all_shown_without_a_footer():
     text = brief(sections, 4000)
     assert text.endswith("## Notes\n- one\n- two")
     assert brief(sections, len(text)) == text
-    assert brief(sections, len(text) - 1).endswith("2 more left out. Search.")
+    assert brief(sections, len(text) - 1) == "2 left out."
 
 
 def test_a_long_section_leaves_room_for_the_next():

@@ -2,6 +2,7 @@ import io
 
 import pytest
 
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.text.secrets import MASK, looks_secret, mask_secrets
 from tests.core.notebook import PRODUCT, TRANSFER, edit_note
 
@@ -68,7 +69,7 @@ def test_a_write_warns_without_repeating_it_and_the_brief_masks_it(db):
     assert warning["code"] == "possible_secret"
     assert "note.title" in warning["message"]
     assert "hunter2" not in warning["message"]
-    assert PRODUCT.brief(db, 4000).endswith(f"- The password is {MASK}")
+    assert PRODUCT.brief(db, 4000, Caller.COMMAND).endswith(f"- The password is {MASK}")
 
 
 def test_an_import_names_the_line(db):

@@ -101,7 +101,7 @@ class Form:
         return self._digests_when_opened.get(_GUARD_KEY) == self.guard
 
     @property
-    def seen(self) -> str:
+    def seen_digests(self) -> str:
         """The value of `_seen`. Ask for it after the values of all other fields."""
         if not self.edit and self.guard is None:
             return ""
