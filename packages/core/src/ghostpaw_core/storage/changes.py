@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# By the connection's id, as the caller's connection takes no attributes. Only differences count.
+# Keyed by `id(db)`, as a `sqlite3.Connection` takes no attributes. An id may be reused, which does
+# no harm: callers only compare two counts of one connection.
 _uncounted = Counter[int]()
 
 
@@ -16,7 +17,7 @@ def change_count(db: sqlite3.Connection) -> int:
 
 @contextmanager
 def uncounted_changes(db: sqlite3.Connection) -> Iterator[None]:
-    """Writes that leave the records as they were, such as a cache's, and so spoil no `no_op`."""
+    """Leave these writes out of `change_count`, so that a call that fills a cache is a `no_op`."""
     before = change_count(db)
     try:
         yield

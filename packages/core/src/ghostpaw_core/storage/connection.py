@@ -19,7 +19,7 @@ MEMORY = ":memory:"
 
 _BUSY_SECONDS = 60
 _opening_seconds = ContextVar[float]("opening_seconds", default=_BUSY_SECONDS)
-_SMALLEST_PAGE = 512
+_SMALLEST_PAGE_BYTES = 512
 # Checking a larger file would slow every start. Its damage shows when read, and in `doctor`.
 _ALWAYS_CHECKED_BYTES = 1024 * 1024
 
@@ -27,16 +27,16 @@ _ALWAYS_CHECKED_BYTES = 1024 * 1024
 def database_path(product: str, path: str | os.PathLike[str] | None = None) -> Path:
     """`path`, else `GHOSTPAW_<PRODUCT>_DB`, else `~/.ghostpaw/<product>.db`."""
     if path is not None:
-        return _expanded(path)
+        return _expand_home(path)
     variable = f"GHOSTPAW_{product.upper()}_DB"
-    chosen = _expanded(os.environ.get(variable) or f"~/.ghostpaw/{product}.db")
-    if not chosen.is_absolute() and str(chosen) != MEMORY:
+    file = _expand_home(os.environ.get(variable) or f"~/.ghostpaw/{product}.db")
+    if not file.is_absolute() and str(file) != MEMORY:
         raise InvalidInputError(
-            f"{variable} is the relative path {str(chosen)!r}, but MCP clients start servers in "
+            f"{variable} is the relative path {str(file)!r}, but MCP clients start servers in "
             "any folder.",
             recovery="Give an absolute path, or one that starts with ~.",
         )
-    return chosen
+    return file
 
 
 def open_database(
@@ -47,25 +47,27 @@ def open_database(
     The connection commits each statement by itself, and may move between threads, one at a time.
     """
     file = database_path(schema.product, path)
-    size = 0 if str(file) == MEMORY else _ensure_file(file)
+    size = 0
+    if str(file) != MEMORY:
+        size = _ensure_file(file)
     try:
         db = sqlite3.connect(
             file, timeout=_opening_seconds.get(), isolation_level=None, check_same_thread=False
         )
     except sqlite3.Error as error:
-        raise _about(file, translate_sqlite_error(error)) from error
+        raise _add_file_name(file, translate_sqlite_error(error)) from error
     try:
-        _prepare(db, schema, size, refuse_damage)
+        _prepare_connection(db, schema, size, refuse_damage)
     except GhostPawError as error:
         db.close()
-        raise _about(file, error) from error
+        raise _add_file_name(file, error) from error
     scalar(db, f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
     return db
 
 
 @contextmanager
 def opening_timeout(seconds: float) -> Iterator[None]:
-    """A file that is opened meanwhile is given up if it stays locked for this long."""
+    """Inside the block, `open_database` waits at most this long for a locked file."""
     token = _opening_seconds.set(seconds)
     try:
         yield
@@ -73,7 +75,7 @@ def opening_timeout(seconds: float) -> Iterator[None]:
         _opening_seconds.reset(token)
 
 
-def _expanded(path: str | os.PathLike[str]) -> Path:
+def _expand_home(path: str | os.PathLike[str]) -> Path:
     try:
         return Path(path).expanduser()
     except RuntimeError:
@@ -86,7 +88,7 @@ def _ensure_file(file: Path) -> int:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not file.exists():
             _drop_orphaned_log(file)
-        # Closing a file would end this process's locks on it, so one that exists isn't opened.
+        # Don't open an existing file: closing it would release this process's locks on it.
         with suppress(FileExistsError):
             if not file.exists():
                 os.close(os.open(file, os.O_CREAT | os.O_EXCL, 0o600))
@@ -103,31 +105,35 @@ def log_files(file: Path) -> list[Path]:
 
 
 def _drop_orphaned_log(file: Path) -> None:
-    """A server may still hold the log of a file that was deleted. A new file mustn't share it."""
-    if any(each.exists() for each in log_files(file)):
-        with hold_lock(file, "log", _opening_seconds.get()):
-            if not file.exists():
-                for each in log_files(file):
-                    each.unlink(missing_ok=True)
-                file.touch(0o600)
+    """Delete the log of a deleted file. A server may still use it, so a new file must not."""
+    if not any(log.exists() for log in log_files(file)):
+        return
+    with hold_lock(file, "log", _opening_seconds.get()):
+        # Another process may have created the file while we waited for the lock.
+        if not file.exists():
+            for log in log_files(file):
+                log.unlink(missing_ok=True)
+            file.touch(0o600)
 
 
-def _prepare(db: sqlite3.Connection, schema: Schema, size: int, refuse_damage: bool) -> None:
+def _prepare_connection(
+    db: sqlite3.Connection, schema: Schema, size: int, refuse_damage: bool
+) -> None:
     # SQLite would take a one-byte file for an empty database, and overwrite it.
-    if 0 < size < _SMALLEST_PAGE:
+    if 0 < size < _SMALLEST_PAGE_BYTES:
         raise StorageError("The file is not a SQLite database.", recovery="Name another file.")
-    current = schema.version_in(db) == schema.version
-    if (refuse_damage and size <= _ALWAYS_CHECKED_BYTES) or not current:
-        _check_sound(db)
-    _use_wal(db)
+    is_current = schema.version_in(db) == schema.version
+    if (refuse_damage and size <= _ALWAYS_CHECKED_BYTES) or not is_current:
+        _check_integrity(db)
+    _switch_to_wal(db)
     execute(db, "PRAGMA foreign_keys = ON")
     execute(db, "PRAGMA synchronous = NORMAL")
     take_over_checkpoints(db)
-    if not current:
+    if not is_current:
         schema.install(db)
 
 
-def _check_sound(db: sqlite3.Connection) -> None:
+def _check_integrity(db: sqlite3.Connection) -> None:
     verdict = scalar(db, "PRAGMA quick_check(1)")
     if verdict != "ok":
         error = sqlite3.DatabaseError(verdict.splitlines()[-1])
@@ -135,7 +141,7 @@ def _check_sound(db: sqlite3.Connection) -> None:
         raise translate_sqlite_error(error)
 
 
-def _use_wal(db: sqlite3.Connection) -> None:
+def _switch_to_wal(db: sqlite3.Connection) -> None:
     # The busy timeout doesn't cover this switch when several processes make it at once.
     deadline = time.monotonic() + _opening_seconds.get()
     while True:
@@ -150,5 +156,5 @@ def _use_wal(db: sqlite3.Connection) -> None:
             time.sleep(0.01)
 
 
-def _about(file: Path, error: GhostPawError) -> GhostPawError:
+def _add_file_name(file: Path, error: GhostPawError) -> GhostPawError:
     return type(error)(f"{file}: {error.message}", recovery=error.recovery, details=error.details)

@@ -17,9 +17,9 @@ BEFORE_RESTORE = ".before-restore-"
 def replaced_states(db: sqlite3.Connection) -> list[Path]:
     """The copies that `restore-backup` has kept beside the file."""
     file = file_of(db)
-    return (
-        sorted(file.parent.glob(f"{glob.escape(file.name)}{BEFORE_RESTORE}*[0-9]")) if file else []
-    )
+    if file is None:
+        return []
+    return sorted(file.parent.glob(f"{glob.escape(file.name)}{BEFORE_RESTORE}*[0-9]"))
 
 
 def copy_file(source: Path, target: Path) -> None:
@@ -51,7 +51,7 @@ def copy_database(db: sqlite3.Connection, target: Path) -> None:
 
 @contextmanager
 def scratch_copy(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
-    """A copy for a dry run, which then locks no writer out. It is gone afterwards."""
+    """A temporary copy, so that a dry run blocks no writer of the real file."""
     with closing(sqlite3.connect("", isolation_level=None)) as copy:
         try:
             db.backup(copy)

@@ -2,7 +2,7 @@
 
 A DELETE leaves the text in free space, in the search index and in the log. The index is rebuilt
 with the deletion. The rest can only be cleared after the commit, and not while another connection
-still reads the old state, so the debt is recorded in the file, and any later write pays it.
+still reads the old state. So each erasure is recorded as pending, and any later write finishes it.
 """
 
 import sqlite3
@@ -13,7 +13,7 @@ from ghostpaw_core.errors import ConflictError, GhostPawError, StorageError
 from ghostpaw_core.storage.changes import uncounted_changes
 from ghostpaw_core.storage.checkpoints import checkpoint
 from ghostpaw_core.storage.fulltext import FullText
-from ghostpaw_core.storage.queries import execute, rows, scalar
+from ghostpaw_core.storage.queries import execute, row, scalar
 
 ERASURES_TABLE = """
 CREATE TABLE IF NOT EXISTS ghostpaw_erasures (
@@ -21,6 +21,7 @@ CREATE TABLE IF NOT EXISTS ghostpaw_erasures (
     vacuumed INTEGER NOT NULL DEFAULT 0
 )"""
 
+# The code of the warning that erased text is still in the file, and its usual message.
 DELAYED = "erasure_delayed"
 STILL_READ = "An open transaction keeps erased text in the file until the next write after it."
 # The first try waits out ordinary reads. Later ones must not slow every write down.
@@ -29,7 +30,7 @@ _LATER_WAIT_MS = 50
 
 
 def mark_erased(db: sqlite3.Connection, *indexes: FullText) -> None:
-    """Call in the transaction that deleted rows, with the search indexes that held their text."""
+    """Rebuild the indexes and record a pending erasure. Call it in the deleting transaction."""
     for index in indexes:
         index.rebuild(db)
     execute(db, "INSERT INTO ghostpaw_erasures DEFAULT VALUES")
@@ -44,7 +45,7 @@ def finish_erasure(db: sqlite3.Connection) -> None:
     """Clear what pending erasures left behind, or else say why that must wait. Never raises."""
     try:
         with uncounted_changes(db):
-            if _clear(db):
+            if _clear_erased_text(db):
                 return
         cause = STILL_READ
     except ConflictError:
@@ -57,26 +58,35 @@ def finish_erasure(db: sqlite3.Connection) -> None:
     notices.add(DELAYED, cause)
 
 
-def _clear(db: sqlite3.Connection) -> bool:
-    owed = rows(db, "SELECT id, vacuumed FROM ghostpaw_erasures ORDER BY id DESC LIMIT 1")
-    if not owed or db.in_transaction:
-        return not owed
-    newest, vacuumed = owed[0]
-    if not vacuumed:
-        try:
-            execute(db, "VACUUM")
-        except StorageError:
-            # Emptying the log gives back the room that the attempt took.
-            with suppress(GhostPawError):
-                checkpoint(db, "TRUNCATE", _LATER_WAIT_MS)
-            raise
-        _record(db, "UPDATE ghostpaw_erasures SET vacuumed = 1 WHERE id <= ?", newest)
-    if is_clear := checkpoint(db, "TRUNCATE", _LATER_WAIT_MS if vacuumed else _FIRST_WAIT_MS):
-        _record(db, "DELETE FROM ghostpaw_erasures WHERE id <= ?", newest)
-    return is_clear
+def _clear_erased_text(db: sqlite3.Connection) -> bool:
+    """Rewrite the file and empty its log. Returns whether no erasure is left pending."""
+    newest = row(db, "SELECT id, vacuumed FROM ghostpaw_erasures ORDER BY id DESC LIMIT 1")
+    if newest is None:
+        return True
+    if db.in_transaction:
+        return False
+    wait_ms = _LATER_WAIT_MS
+    if not newest["vacuumed"]:
+        _vacuum(db)
+        _save_progress(db, "UPDATE ghostpaw_erasures SET vacuumed = 1 WHERE id <= ?", newest["id"])
+        wait_ms = _FIRST_WAIT_MS
+    if not checkpoint(db, "TRUNCATE", wait_ms):
+        return False
+    _save_progress(db, "DELETE FROM ghostpaw_erasures WHERE id <= ?", newest["id"])
+    return True
 
 
-def _record(db: sqlite3.Connection, sql: str, erasure_id: int) -> None:
+def _vacuum(db: sqlite3.Connection) -> None:
+    try:
+        execute(db, "VACUUM")
+    except StorageError:
+        # Emptying the log gives back the disk space that the attempt took.
+        with suppress(GhostPawError):
+            checkpoint(db, "TRUNCATE", _LATER_WAIT_MS)
+        raise
+
+
+def _save_progress(db: sqlite3.Connection, sql: str, erasure_id: int) -> None:
     try:
         execute(db, sql, (erasure_id,))
     finally:

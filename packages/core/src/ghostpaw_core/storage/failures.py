@@ -13,7 +13,7 @@ from ghostpaw_core.errors import (
 # What `sqlite3` raises: its own errors, and two for values that it can't bind.
 FAILURES = (sqlite3.Error, OverflowError, UnicodeEncodeError)
 
-_CAUSES = {
+_CAUSE_AND_RECOVERY = {
     sqlite3.SQLITE_FULL: ("The disk is full", "Free some space and try again."),
     sqlite3.SQLITE_IOERR: (
         "The disk failed to read or write, or is full",
@@ -38,6 +38,7 @@ _CAUSES = {
 def translate_sqlite_error(error: Exception) -> GhostPawError:
     if not isinstance(error, sqlite3.Error):
         return InvalidInputError(f"A value can't be stored: {error}.")
+    # The low byte of an extended code is its primary code.
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     if code == sqlite3.SQLITE_CONSTRAINT:
         return ConstraintError(f"The change breaks a rule of the database: {error}.")
@@ -46,11 +47,11 @@ def translate_sqlite_error(error: Exception) -> GhostPawError:
             "Another connection is keeping the database busy.",
             recovery="Nothing was changed. Try again when its transaction has ended.",
         )
-    cause, recovery = _CAUSES.get(code, ("The database failed", None))
+    cause, recovery = _CAUSE_AND_RECOVERY.get(code, ("The database failed", None))
     return StorageError(f"{cause} ({error}).", recovery=recovery)
 
 
 def is_faulty_statement(error: BaseException | None) -> bool:
     """Whether SQLite refused our SQL itself, which no state of the file or the disk explains."""
-    signs = ("syntax error", "binding", "ambiguous column")
-    return isinstance(error, sqlite3.Error) and any(sign in str(error) for sign in signs)
+    phrases = ("syntax error", "binding", "ambiguous column")
+    return isinstance(error, sqlite3.Error) and any(phrase in str(error) for phrase in phrases)

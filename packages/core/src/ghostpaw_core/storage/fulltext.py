@@ -2,7 +2,8 @@
 
 FTS5 indexes the raw columns, which gives stemming and snippets. What its tokenizer can't see (the
 parts of `getUserById`, single Chinese characters, Russian stems) goes into a `terms` column.
-So does each tail of a compound, behind a mark: a word is inside the compound if a tail starts so.
+So does each tail of a compound: `Kühlschrank` adds `++schrank`, among others. A word is then found
+inside a compound by a prefix search for `++word`.
 """
 
 import re
@@ -24,10 +25,11 @@ from ghostpaw_core.text.words import (
 # With + and # as letters, C, C++ and C# are three words.
 TOKENIZER = "porter unicode61 remove_diacritics 2 tokenchars '+#' categories 'L* N* Co M*'"
 
-_HIDES_WORDS = re.compile(r"[^\0-\x7f]|[+#]|[a-z0-9][A-Z]|[A-Z][A-Z][a-z]")
+# Text in which the tokenizer may miss words: non-ASCII, `C++`, `getUser` or `HTTPConfig`.
+_NEEDS_TERMS = re.compile(r"[^\0-\x7f]|[+#]|[a-z0-9][A-Z]|[A-Z][A-Z][a-z]")
 _TAIL_MARK = "++"
 _SHORTEST_PART = 4
-# What would stand before a part this near the start is a prefix, such as "un" or "dis".
+# A shorter first part is a prefix, such as "un" or "dis", and the word is no compound.
 _SHORTEST_HEAD = 4
 
 
@@ -47,7 +49,8 @@ class FullText:
         """The index and the triggers that keep it, for a migration."""
         indexed = (*self.columns, "terms")
         names = ", ".join(indexed)
-        new, old = (", ".join(f"{side}.{name}" for name in indexed) for side in ("new", "old"))
+        new = ", ".join(f"new.{name}" for name in indexed)
+        old = ", ".join(f"old.{name}" for name in indexed)
         add = f"INSERT INTO {self.name} (rowid, {names}) VALUES (new.id, {new});"
         remove = (
             f"INSERT INTO {self.name} ({self.name}, rowid, {names}) "
@@ -67,9 +70,13 @@ class FullText:
 
     def stale_terms(self, db: sqlite3.Connection) -> list[tuple[str, int]]:
         """The right `terms` and the id of each row that was written without them."""
-        stored = rows(db, f"SELECT id, terms, {', '.join(self.columns)} FROM {self.table}")
-        fresh = ((extra_terms(*found[2:]), found) for found in stored)
-        return [(terms, found["id"]) for terms, found in fresh if terms != found["terms"]]
+        sql = f"SELECT id, terms, {', '.join(self.columns)} FROM {self.table}"
+        stale = []
+        for record_id, stored_terms, *texts in rows(db, sql):
+            terms = extra_terms(*texts)
+            if terms != stored_terms:
+                stale.append((terms, record_id))
+        return stale
 
     def refresh_terms(self, db: sqlite3.Connection) -> None:
         execute_many(db, f"UPDATE {self.table} SET terms = ? WHERE id = ?", self.stale_terms(db))
@@ -79,68 +86,105 @@ def extra_terms(*texts: str | None) -> str:
     """The value of a row's `terms` column. For plain English it is empty."""
     terms: list[str] = []
     for text in texts:
-        if text and _HIDES_WORDS.search(text):
-            for chunk in filter(_HIDES_WORDS.search, text.split()):
-                whole, parts = words(chunk), words(split_identifiers(chunk))
-                terms += _tokens(parts) + _tokens(word for word in whole if word not in parts)
-        for word in compounds(text or ""):
-            starts = (0, *range(_SHORTEST_HEAD, len(word) - _SHORTEST_PART + 1))
-            terms += (_TAIL_MARK + word[start:] for start in starts)
+        if not text:
+            continue
+        if _NEEDS_TERMS.search(text):
+            for chunk in text.split():
+                if _NEEDS_TERMS.search(chunk):
+                    terms.extend(_chunk_terms(chunk))
+        for compound in compounds(text):
+            terms.extend(_compound_tails(compound))
     return " ".join(terms)
+
+
+def _chunk_terms(chunk: str) -> list[str]:
+    """The tokens of a run of text without spaces: its identifiers' parts, then the whole ones."""
+    parts = words(split_identifiers(chunk))
+    identifiers = [word for word in words(chunk) if word not in parts]
+    return _to_tokens(parts + identifiers)
+
+
+def _compound_tails(compound: str) -> list[str]:
+    last_start = len(compound) - _SHORTEST_PART
+    starts = [0, *range(_SHORTEST_HEAD, last_start + 1)]
+    return [_TAIL_MARK + compound[start:] for start in starts]
 
 
 def match_all(query: str) -> str | None:
     """An FTS5 query for rows that have every word of `query`; None if it has no words.
 
-    Stop words count only if there is nothing else. `auth.py` must stand together as it does there.
+    Stop words count only if there is nothing else. `auth.py` matches as a phrase of two words.
     """
     chunks = [chunk for chunk in query.split() if words(chunk)]
-    telling = [chunk for chunk in chunks if not STOP_WORDS.issuperset(words(chunk))]
-    clauses = (clause for chunk in telling or chunks for clause in _clauses(chunk))
-    return " AND ".join(dict.fromkeys(clauses)) or None
+    content_chunks = [chunk for chunk in chunks if not STOP_WORDS.issuperset(words(chunk))]
+    clauses = []
+    for chunk in content_chunks or chunks:
+        clauses.extend(_chunk_clauses(chunk))
+    return _join_distinct(" AND ", clauses) or None
 
 
 def match_any(query: str) -> str | None:
     """An FTS5 query for rows that have any word of `query`; None if it has no words."""
-    found = [*words(query), *words(split_identifiers(query))]
-    telling = [word for word in found if word not in STOP_WORDS] or found
-    pieces = (
-        piece
-        for word in telling
-        for piece in (character_pairs(word) if is_unspaced(word) else [word])
-    )
-    spellings = (each for piece in pieces for each in (_phrase(_tokens([piece])), *_inside(piece)))
-    return " OR ".join(dict.fromkeys(spellings)) or None
+    query_words = words(query) + words(split_identifiers(query))
+    content_words = [word for word in query_words if word not in STOP_WORDS]
+    clauses = []
+    for word in content_words or query_words:
+        if is_unspaced(word):
+            clauses.extend(_phrase(_to_tokens([pair])) for pair in character_pairs(word))
+            continue
+        clauses.append(_phrase(_to_tokens([word])))
+        if _can_be_compound_part(word):
+            clauses.append(_compound_part_clause(word))
+    return _join_distinct(" OR ", clauses) or None
 
 
-def _inside(word: str) -> list[str]:
-    """The query for the word as a part of a compound, if it can be one."""
-    can_be = len(word) >= _SHORTEST_PART and word.isascii() and word.isalpha()
-    return [f'"{_TAIL_MARK}{word}"*'] if can_be and word not in STOP_WORDS else []
+def _chunk_clauses(chunk: str) -> list[str]:
+    """The clauses that a row must all match to contain this run of text without spaces."""
+    whole_words = words(chunk)
+    parts = words(split_identifiers(chunk))
+    if not chunk.isascii() and any(is_unspaced(word) for word in whole_words):
+        return [_phrase(_to_tokens([word])) for word in whole_words]
+    # Drop the "s" of "rent's".
+    if len(whole_words) > 1 and whole_words[-1] == "s":
+        whole_words = whole_words[:-1]
+        parts = parts[:-1] or parts
+    alternatives = [
+        # The unstemmed spelling matches in the raw column, which lets FTS5 highlight it.
+        _phrase(whole_words),
+        _phrase(_to_tokens(whole_words)),
+        _phrase(_to_tokens(parts)),
+    ]
+    if len(whole_words) == 1 and _can_be_compound_part(whole_words[0]):
+        alternatives.append(_compound_part_clause(whole_words[0]))
+    return [f"({_join_distinct(' OR ', alternatives)})"]
 
 
-def _clauses(chunk: str) -> list[str]:
-    whole, parts = words(chunk), words(split_identifiers(chunk))
-    if not chunk.isascii() and any(map(is_unspaced, whole)):
-        return [_phrase(_tokens([word])) for word in whole]
-    if len(whole) > 1 and whole[-1] == "s":
-        whole, parts = whole[:-1], parts[:-1] or parts
-    # The unstemmed spelling matches in the raw column, which lets FTS5 highlight it.
-    spellings = dict.fromkeys(map(_phrase, (whole, _tokens(whole), _tokens(parts))))
-    inside = _inside(whole[0]) if len(whole) == 1 else []
-    return [f"({' OR '.join([*spellings, *inside])})"]
+def _can_be_compound_part(word: str) -> bool:
+    is_long_enough = len(word) >= _SHORTEST_PART
+    return is_long_enough and word.isascii() and word.isalpha() and word not in STOP_WORDS
 
 
-def _tokens(found: Iterable[str]) -> list[str]:
+def _compound_part_clause(word: str) -> str:
+    return f'"{_TAIL_MARK}{word}"*'
+
+
+def _to_tokens(folded_words: Iterable[str]) -> list[str]:
+    """The words as `terms` spells them. FTS5 stems ASCII words by itself."""
     tokens: list[str] = []
-    for word in found:
+    for word in folded_words:
         if word.isascii():
             tokens.append(word)
-        else:
+        elif is_unspaced(word):
             # As single characters, any stretch of an unspaced script can be found as a phrase.
-            tokens += word if is_unspaced(word) else [stem(word)]
+            tokens.extend(word)
+        else:
+            tokens.append(stem(word))
     return tokens
 
 
 def _phrase(tokens: list[str]) -> str:
     return f'"{" ".join(tokens)}"'
+
+
+def _join_distinct(operator: str, clauses: list[str]) -> str:
+    return operator.join(dict.fromkeys(clauses))

@@ -1,4 +1,4 @@
-"""A lock between processes. SQLite's own works on every system, and ends with its holder."""
+"""A lock between processes. It is SQLite's, which is portable and ends when its holder dies."""
 
 import sqlite3
 from collections.abc import Iterator

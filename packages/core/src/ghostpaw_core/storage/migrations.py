@@ -29,7 +29,7 @@ CREATE TABLE IF NOT EXISTS ghostpaw_migrations (
     PRIMARY KEY (product, version)
 )"""
 
-_COPY_SUFFIX = ".npm-backup"
+_NPM_COPY_SUFFIX = ".npm-backup"
 # Ends the name of each trigger that stamps edits for the merge.
 TRACKING_SUFFIX = "_tracked"
 
@@ -47,13 +47,13 @@ class NpmTables:
 
 @dataclass(frozen=True)
 class Schema:
-    """Migration n makes format version n. Released ones are never edited."""
+    """A product's tables. Migration n makes format version n, and is fixed once it is released."""
 
     product: str
     migrations: Sequence[Migration]
     indexes: Sequence[FullText] = ()
     npm_tables: NpmTables | None = None
-    # Run after any migration. They renew what follows from today's tables, such as triggers.
+    # Run after any migration, to create what is derived from the current tables, such as triggers.
     post_migration_steps: Sequence[Callable[[sqlite3.Connection], None]] = ()
 
     @property
@@ -65,14 +65,14 @@ class Schema:
         if not columns_of(db, "ghostpaw_migrations"):
             return 0
         sql = "SELECT coalesce(max(version), 0) FROM ghostpaw_migrations WHERE product = ?"
-        found: int = scalar(db, sql, (self.product,))
-        if found > self.version:
+        file_version: int = scalar(db, sql, (self.product,))
+        if file_version > self.version:
             raise StorageError(
-                f"The file has {self.product} format {found}, which is newer than this "
+                f"The file has {self.product} format {file_version}, which is newer than this "
                 f"release's format {self.version}.",
                 recovery=f"Upgrade ghostpaw-{self.product}. The file was not changed.",
             )
-        return found
+        return file_version
 
     def install(self, db: sqlite3.Connection) -> None:
         """Create or migrate the tables, all or nothing. A current file is only read."""
@@ -80,37 +80,48 @@ class Schema:
             return
         with atomic(db):
             # Another process may have done it while we waited for the lock.
-            found = self.version_in(db)
-            old = self.npm_tables
-            adopt = old.adopt if old and not found and has_columns(db, old.tables) else None
-            if adopt:
+            file_version = self.version_in(db)
+            npm_tables = self._find_npm_tables(db, file_version)
+            if npm_tables:
                 _save_npm_copy(db)
             execute(db, _MIGRATIONS_TABLE)
             execute(db, ERASURES_TABLE)
             self._drop_tracking_triggers(db)
-            for version in range(found + 1, self.version + 1):
-                self._migrate(db, version)
-            # What `terms` spells out may have grown since the rows were written.
-            for index in self.indexes if found else ():
-                index.refresh_terms(db)
-            if adopt:
-                adopt(db)
-            for fit in self.post_migration_steps:
-                fit(db)
+            for version in range(file_version + 1, self.version + 1):
+                self._run_migration(db, version)
+            if file_version > 0:
+                # `extra_terms` may spell out more than it did when the rows were written.
+                for index in self.indexes:
+                    index.refresh_terms(db)
+            if npm_tables:
+                npm_tables.adopt(db)
+            for step in self.post_migration_steps:
+                step(db)
+
+    def _find_npm_tables(self, db: sqlite3.Connection, file_version: int) -> NpmTables | None:
+        """The npm package's tables, if the file has those and none of ours."""
+        if file_version == 0 and self.npm_tables and has_columns(db, self.npm_tables.tables):
+            return self.npm_tables
+        return None
 
     def _drop_tracking_triggers(self, db: sqlite3.Connection) -> None:
-        """What a migration repairs is no edit: every copy repairs it alike. They are made anew."""
+        """Keep a migration's repairs from being stamped as edits: every copy makes the same ones.
+
+        A post-migration step creates the triggers again.
+        """
         sql = "SELECT name FROM sqlite_master WHERE type = 'trigger' AND name GLOB ?"
         for name in column(db, sql, (f"{self.product}_*{TRACKING_SUFFIX}",)):
             execute(db, f"DROP TRIGGER {name}")
 
-    def _migrate(self, db: sqlite3.Connection, version: int) -> None:
-        migration = self.migrations[version - 1]
-        for step in [migration] if isinstance(migration, str) else migration:
+    def _run_migration(self, db: sqlite3.Connection, version: int) -> None:
+        steps = self.migrations[version - 1]
+        if isinstance(steps, str):
+            steps = [steps]
+        for step in steps:
             if callable(step):
                 step(db)
             else:
-                for statement in _statements(step):
+                for statement in _split_statements(step):
                     execute(db, statement)
         now = clock.to_ms(clock.now())
         insert(db, "ghostpaw_migrations", product=self.product, version=version, applied_at=now)
@@ -119,18 +130,20 @@ class Schema:
 def find_npm_copy(db: sqlite3.Connection) -> Path | None:
     """The copy that was saved before an npm package's file was adopted, while it exists."""
     file = file_of(db)
-    copy = file and file.with_name(file.name + _COPY_SUFFIX)
-    return copy if copy and copy.exists() else None
+    if file is None:
+        return None
+    copy = file.with_name(file.name + _NPM_COPY_SUFFIX)
+    return copy if copy.exists() else None
 
 
 def _save_npm_copy(db: sqlite3.Connection) -> None:
     file = file_of(db)
     if file and not find_npm_copy(db):
-        copy_file(file, file.with_name(file.name + _COPY_SUFFIX))
+        copy_file(file, file.with_name(file.name + _NPM_COPY_SUFFIX))
 
 
-def _statements(script: str) -> Iterator[str]:
-    # `executescript` would commit the caller's transaction.
+def _split_statements(script: str) -> Iterator[str]:
+    """The script's statements, to run one by one: `executescript` would commit the transaction."""
     statement = ""
     for piece in script.split(";"):
         statement += piece + ";"

@@ -11,6 +11,8 @@ from ghostpaw_core.storage.failures import FAILURES, translate_sqlite_error
 
 Params = Sequence[Any] | Mapping[str, Any]
 
+_NO_LIMIT = -1
+
 
 def execute(db: sqlite3.Connection, sql: str, params: Params = ()) -> sqlite3.Cursor:
     """Run a statement. The cursor yields `sqlite3.Row`, and has `rowcount` and `lastrowid`."""
@@ -37,18 +39,22 @@ def rows(db: sqlite3.Connection, sql: str, params: Params = ()) -> list[sqlite3.
 
 
 def row(db: sqlite3.Connection, sql: str, params: Params = ()) -> sqlite3.Row | None:
-    """The result of a query that has at most one."""
-    found = rows(db, sql, params)
-    return found[0] if found else None
+    """The row of a query that has at most one, or None."""
+    results = rows(db, sql, params)
+    return results[0] if results else None
 
 
 def scalar(db: sqlite3.Connection, sql: str, params: Params = ()) -> Any:
-    found = row(db, sql, params)
-    return None if found is None else found[0]
+    """The first value of the first row, or None."""
+    results = rows(db, sql, params)
+    if not results:
+        return None
+    return results[0][0]
 
 
 def column(db: sqlite3.Connection, sql: str, params: Params = ()) -> list[Any]:
-    return [found[0] for found in rows(db, sql, params)]
+    """The first value of every row."""
+    return [result[0] for result in rows(db, sql, params)]
 
 
 def page(
@@ -61,18 +67,25 @@ def page(
     limit: int | None,
     offset: int,
 ) -> Page[sqlite3.Row]:
-    """One window of `SELECT select FROM source`. Only a window that hides the total counts it."""
+    """One page of `SELECT {select} FROM {source}`, with the total number of rows."""
     check_window(limit, offset)
     sql = f"SELECT {select} FROM {source} ORDER BY {order_by} LIMIT :limit OFFSET :offset"
-    found = rows(db, sql, {**params, "limit": -1 if limit is None else limit, "offset": offset})
-    if len(found) != limit and (found or not offset):
-        return Page(found, offset=offset)
-    return Page(found, scalar(db, f"SELECT count(*) FROM {source}", params), offset)
+    sql_limit = _NO_LIMIT if limit is None else limit
+    results = rows(db, sql, {**params, "limit": sql_limit, "offset": offset})
+    is_full = len(results) == limit
+    is_past_the_end = offset > 0 and not results
+    if is_full or is_past_the_end:
+        total = scalar(db, f"SELECT count(*) FROM {source}", params)
+        return Page(results, total, offset)
+    # This is the last page, so the total follows without a second query.
+    return Page(results, offset=offset)
 
 
 def insert(db: sqlite3.Connection, table: str, /, **values: Any) -> int:
     """Insert one row and return its id."""
-    sql = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+    names = ", ".join(values)
+    placeholders = ", ".join("?" * len(values))
+    sql = f"INSERT INTO {table} ({names}) VALUES ({placeholders})"
     return execute(db, sql, tuple(values.values())).lastrowid or 0
 
 
@@ -82,7 +95,7 @@ def update(db: sqlite3.Connection, table: str, record_id: int, /, **values: Any)
 
 
 def among(parameter: str = "?") -> str:
-    """`id {among(":ids")}` tests against a `json_list`: one variable, however long the list."""
+    """The SQL `IN (...)` for a parameter that holds a `json_list`, which may be of any length."""
     return f"IN (SELECT value FROM json_each({parameter}))"
 
 
@@ -96,7 +109,8 @@ def columns_of(db: sqlite3.Connection, table: str) -> list[str]:
 
 
 def has_columns(db: sqlite3.Connection, tables: Mapping[str, Sequence[str]]) -> bool:
-    return all(set(needed) <= set(columns_of(db, name)) for name, needed in tables.items())
+    """Whether each of the tables exists, with at least the columns that are listed for it."""
+    return all(set(needed) <= set(columns_of(db, table)) for table, needed in tables.items())
 
 
 def file_of(db: sqlite3.Connection) -> Path | None:

@@ -14,21 +14,28 @@ from ghostpaw_core.storage.queries import execute
 @contextmanager
 def atomic(db: sqlite3.Connection) -> Iterator[None]:
     """All or nothing: `BEGIN IMMEDIATE`, or a savepoint inside an open transaction."""
-    nested = db.in_transaction
-    execute(db, "SAVEPOINT ghostpaw" if nested else "BEGIN IMMEDIATE")
+    is_nested = db.in_transaction
+    execute(db, "SAVEPOINT ghostpaw" if is_nested else "BEGIN IMMEDIATE")
     try:
         yield
-        execute(db, "RELEASE ghostpaw" if nested else "COMMIT")
+        execute(db, "RELEASE ghostpaw" if is_nested else "COMMIT")
     except BaseException:
-        # After some failures, such as a full disk, SQLite has rolled back already.
-        if db.in_transaction:
-            execute(db, "ROLLBACK TO ghostpaw" if nested else "ROLLBACK")
-            if nested:
-                execute(db, "RELEASE ghostpaw")
+        _roll_back(db, is_nested)
         raise
-    if not nested:
+    if not is_nested:
         finish_erasure(db)
         checkpoint_if_long(db)
+
+
+def _roll_back(db: sqlite3.Connection, is_nested: bool) -> None:
+    # After some failures, such as a full disk, SQLite has rolled back already.
+    if not db.in_transaction:
+        return
+    if is_nested:
+        execute(db, "ROLLBACK TO ghostpaw")
+        execute(db, "RELEASE ghostpaw")
+    else:
+        execute(db, "ROLLBACK")
 
 
 @contextmanager

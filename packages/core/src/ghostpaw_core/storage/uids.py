@@ -5,30 +5,39 @@ import sqlite3
 from collections.abc import Iterable
 
 from ghostpaw_core.errors import ConflictError, NotFoundError
-from ghostpaw_core.storage import among, json_list, rows, scalar
+from ghostpaw_core.storage.queries import among, json_list, rows, scalar
 
 UID_RANGE = 2**62
-# A key is the uid's first 40 bits, without the letters that pass for digits.
-_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
-_HIDDEN_BITS, _KEY_DIGITS = 22, 8
-KEY = re.compile(rf"\b[a-z]-[{_DIGITS}]{{{_KEY_DIGITS}}}\b")
-# Seconds from before any time that a file can hold, spread so that their keys differ.
-_EARLIEST, _SPREAD = 2_300_000_000_000, 15_485_863
+# A key such as `q-7m2x9qdk` is the first letter of the record's kind, and the top 40 bits of its
+# uid in base 32. The alphabet leaves out the letters that look like digits.
+_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+_KEY_LENGTH = 8
+_BITS_NOT_IN_KEY = 22
+_KEY_PATTERN = re.compile(rf"\b[a-z]-[{_ALPHABET}]{{{_KEY_LENGTH}}}\b")
+# Added to a time, so that even the earliest one that a file can hold is positive.
+_TIME_SHIFT_MS = 2_300_000_000_000
+# A prime above 2**22, so that occurrences one second apart have different keys.
+_UIDS_PER_SECOND = 15_485_863
 
 
 def uid_from(*facts: object) -> int:
     """The uid that any copy works out from the same facts."""
     from hashlib import blake2b
 
-    return int.from_bytes(blake2b(ascii(facts).encode(), digest_size=8).digest()) % UID_RANGE
+    digest = blake2b(ascii(facts).encode(), digest_size=8).digest()
+    return int.from_bytes(digest) % UID_RANGE
 
 
-def recurring_uid(series: int, at: int) -> int:
-    return (series + (at + _EARLIEST) // 1000 * _SPREAD) % UID_RANGE
+def recurring_uid(series_uid: int, time_ms: int) -> int:
+    """The uid of a series' occurrence at that time, which is the same in every copy."""
+    seconds = (time_ms + _TIME_SHIFT_MS) // 1000
+    return (series_uid + seconds * _UIDS_PER_SECOND) % UID_RANGE
 
 
-def recurring_uid_sql(series: str, at: str) -> str:
-    return f"({series} + ({at} + {_EARLIEST}) / 1000 * {_SPREAD}) % {UID_RANGE}"
+def recurring_uid_sql(series_uid: str, time_ms: str) -> str:
+    """`recurring_uid` as an SQL expression, for triggers. The arguments are SQL too."""
+    seconds = f"({time_ms} + {_TIME_SHIFT_MS}) / 1000"
+    return f"({series_uid} + {seconds} * {_UIDS_PER_SECOND}) % {UID_RANGE}"
 
 
 def uid_of(db: sqlite3.Connection, kind: str, record_id: int) -> int | None:
@@ -38,46 +47,66 @@ def uid_of(db: sqlite3.Connection, kind: str, record_id: int) -> int | None:
 
 
 def key_of(db: sqlite3.Connection, kind: str, record_id: int) -> str | None:
-    """As in `q-7m2x9qdk`, after the first letter of its kind."""
-    if (uid := uid_of(db, kind, record_id)) is None:
+    """The record's key, such as `q-7m2x9qdk`, or None if it has no uid."""
+    uid = uid_of(db, kind, record_id)
+    if uid is None:
         return None
-    places = reversed(range(_KEY_DIGITS))
-    return f"{kind[0]}-" + "".join(_DIGITS[uid >> _HIDDEN_BITS + 5 * at & 31] for at in places)
+    return f"{kind[0]}-{_to_base32(uid >> _BITS_NOT_IN_KEY)}"
 
 
 def is_key(text: object) -> bool:
-    return isinstance(text, str) and bool(KEY.fullmatch(text.strip().lower()))
+    return isinstance(text, str) and bool(_KEY_PATTERN.fullmatch(text.strip().lower()))
 
 
 def find_by_key(db: sqlite3.Connection, key: str) -> tuple[str, int] | None:
     """The kind and id of the record that has this key."""
     letter, _, digits = key.strip().lower().partition("-")
-    first = sum(_DIGITS.index(digit) << 5 * at for at, digit in enumerate(reversed(digits)))
+    top_bits = _from_base32(digits)
+    first_uid = top_bits << _BITS_NOT_IN_KEY
+    end_uid = (top_bits + 1) << _BITS_NOT_IN_KEY
     sql = "SELECT kind, id FROM ghostpaw_uids WHERE uid >= ? AND uid < ? AND kind GLOB ? || '*'"
-    found = rows(db, sql, (first << _HIDDEN_BITS, first + 1 << _HIDDEN_BITS, letter))
-    if len(found) > 1:
-        both = " and ".join(f"{kind} {record_id}" for kind, record_id in found)
-        raise ConflictError(f"The key {key} fits {both}.", recovery="Give the id.")
-    return (found[0][0], found[0][1]) if found else None
+    records = rows(db, sql, (first_uid, end_uid, letter))
+    if not records:
+        return None
+    if len(records) > 1:
+        names = " and ".join(f"{kind} {record_id}" for kind, record_id in records)
+        raise ConflictError(f"The key {key} fits {names}.", recovery="Give the id.")
+    kind, record_id = records[0]
+    return kind, record_id
 
 
 def get_by_key(db: sqlite3.Connection, key: str) -> tuple[str, int]:
-    if found := find_by_key(db, key):
-        return found
-    raise NotFoundError(
-        f"No record has the key {key}.", recovery="If it was made elsewhere, run `sync` first."
-    )
+    record = find_by_key(db, key)
+    if record is None:
+        raise NotFoundError(
+            f"No record has the key {key}.", recovery="If it was made elsewhere, run `sync` first."
+        )
+    return record
 
 
 def authors_of(db: sqlite3.Connection, kind: str, ids: Iterable[int]) -> dict[int, str]:
     """Who made each of these records, if it came from another copy."""
-    sql = (
-        f"SELECT id, author FROM ghostpaw_uids WHERE kind = ? AND id {among()} AND author NOT NULL"
-    )
-    return {found[0]: found[1] for found in rows(db, sql, (kind, json_list(ids)))}
+    sql = f"""SELECT id, author FROM ghostpaw_uids
+        WHERE kind = ? AND id {among()} AND author NOT NULL"""
+    return {row["id"]: row["author"] for row in rows(db, sql, (kind, json_list(ids)))}
 
 
 def lost_texts(db: sqlite3.Connection, kind: str, record_id: int) -> list[tuple[str, str]]:
-    """The column and the text of what the record lost in clashes."""
+    """The field and text of each edit to the record that lost against another copy's edit."""
     sql = "SELECT field, text FROM ghostpaw_lost WHERE kind = ? AND a = ? ORDER BY 1, 2"
-    return [(found[0], found[1]) for found in rows(db, sql, (kind, record_id))]
+    return [(row["field"], row["text"]) for row in rows(db, sql, (kind, record_id))]
+
+
+def _to_base32(number: int) -> str:
+    digits = ""
+    for _ in range(_KEY_LENGTH):
+        number, remainder = divmod(number, len(_ALPHABET))
+        digits = _ALPHABET[remainder] + digits
+    return digits
+
+
+def _from_base32(digits: str) -> int:
+    number = 0
+    for digit in digits:
+        number = number * len(_ALPHABET) + _ALPHABET.index(digit)
+    return number
