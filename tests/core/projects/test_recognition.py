@@ -9,8 +9,9 @@ import pytest
 
 from ghostpaw_core import storage
 from ghostpaw_core.projects import scope
+from ghostpaw_core.projects.catalogue import ProjectCatalogue
 from ghostpaw_core.projects.recognition import name_by_path
-from ghostpaw_core.projects.repository import plain_address
+from ghostpaw_core.projects.repository import normalise_address
 from tests.core.notebook import add_note
 from tests.core.projects.support import git, repository
 
@@ -94,7 +95,7 @@ def test_old_paths_and_stranded_worktrees_still_mean_a_renamed_project(project, 
     ],
 )
 def test_an_origin_has_one_spelling(spellings):
-    assert len({plain_address(each, Path("/srv/app")) for each in spellings}) == 1
+    assert len({normalise_address(address, Path("/srv/app")) for address in spellings}) == 1
 
 
 def test_clones_of_one_origin_are_one_and_no_credentials_are_stored(db, project, tmp_path, path):
@@ -136,19 +137,35 @@ def test_dotfiles_at_home_claim_no_other_folder(project, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("busy", [False, True])
-def test_what_was_stored_by_path_shows_up_in_its_project(db, shop, tmp_path, path, busy):
-    git(shop, "worktree", "add", tmp_path / "feature")
-    folders = [shop, shop / "src/api", tmp_path / "feature", tmp_path / "feature/docs"]
-    for folder in [*folders, tmp_path / "api", repository(shop / "nested")]:
-        folder.mkdir(parents=True, exist_ok=True)
-        add_note(db, folder.name, None, name_by_path(folder))
+def test_folders_that_were_used_before_git_init_join_the_repository(
+    db, project, tmp_path, path, busy
+):
+    shop, feature = tmp_path / "shop", tmp_path / "feature"
+    inside = [shop, shop / "src/api", feature, feature / "docs"]
+    for folder in [*inside, tmp_path / "api", tmp_path / "shop-two", shop / "nested"]:
+        add_note(db, folder.name, None, project(folder))
+    git(repository(shop), "worktree", "add", feature)
+    repository(shop / "nested")
     with closing(sqlite3.connect(path)) as other:
         other.execute("BEGIN IMMEDIATE" if busy else "SELECT 1")
-        assert titles(db, tmp_path / "feature") == [folder.name for folder in folders]
-    # A server of the old release goes on writing under the old name.
-    assert titles(db, shop) == titles(db, shop / "src")
+        assert titles(db, shop) == [folder.name for folder in inside]
+    assert titles(db, feature) == titles(db, shop / "src") == [folder.name for folder in inside]
+    # A write under the name of a part goes to the whole project.
     add_note(db, "later", None, name_by_path(shop / "src/api"))
-    assert titles(db, shop)[-1] == titles(db, name_by_path(tmp_path / "feature"))[-1] == "later"
+    assert titles(db, shop)[-1] == titles(db, name_by_path(feature))[-1] == "later"
+
+
+def test_a_project_with_no_recorded_folder_joins_only_from_its_folder_or_by_a_merge(db, shop):
+    for folder in (shop, shop / "api", shop / "docs"):
+        folder.mkdir(exist_ok=True)
+        add_note(db, folder.name, None, name_by_path(folder))
+    assert titles(db, shop) == ["shop"]
+    assert titles(db, shop / "api") == titles(db, shop) == ["shop", "api"]
+
+    catalogue = ProjectCatalogue({"notes": "notebook_notes"})
+    assert [project.name for project in catalogue.list_projects(db)] == ["shop", "docs"]
+    catalogue.merge_projects(db, "docs", str(shop))
+    assert titles(db, shop) == ["shop", "api", "docs"]
 
 
 def test_clones_of_a_template_part_as_they_get_their_own_origins(project, tmp_path):

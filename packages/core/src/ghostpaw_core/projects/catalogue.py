@@ -13,7 +13,8 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic, column, rows, scalar, snapshot
 from ghostpaw_core.text import clip, format_count
 
-_NAMED = 3
+_MOST_PROJECTS_NAMED = 3
+_LONGEST_NAME_SHOWN = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,20 +34,21 @@ class Project:
 
 @dataclass(frozen=True)
 class ProjectCatalogue:
-    """`kinds` gives the table, with any condition, of each kind of record that is counted."""
+    """A product's projects. `kinds` maps each kind of record to the SQL that follows `FROM`."""
 
     kinds: Mapping[str, str]
 
     def list_projects(self, db: sqlite3.Connection) -> list[Project]:
         """The projects that have records, the largest first, and "global" if it has any."""
+        # This first saves what is new about the caller's folder, which may merge projects.
         scopes.current(db)
         counts: dict[str | None, Counter[str]] = defaultdict(Counter)
         with snapshot(db):
             for kind, source in self.kinds.items():
                 for scope, count in rows(db, f"SELECT scope, count(*) FROM {source} GROUP BY 1"):
                     counts[scope][kind] = count
-            found = [_described(db, scope, dict(records)) for scope, records in counts.items()]
-        return sorted(found, key=lambda each: (-sum(each.records.values()), each.name))
+            projects = [_build_project(db, scope, dict(counts[scope])) for scope in counts]
+        return sorted(projects, key=lambda project: (-_record_count(project), project.name))
 
     def rename_project(
         self, db: sqlite3.Connection, project: str, name: str, *, now: datetime | None = None
@@ -61,16 +63,15 @@ class ProjectCatalogue:
         if scopes.is_folder(name) or name.lower() in (scopes.GLOBAL, scopes.ALL):
             raise limits.invalid("name", 'must not be a path, "global" or "all"')
         with atomic(db):
-            old, holder = _known(db, project), registry.find(db, name)
-            others = (each.name for each in self.list_projects(db) if each.scope != old)
-            if (holder and holder["scope"] != old) or name in others:
+            old_name = _get_existing_scope(db, project)
+            if self._is_name_taken(db, name, except_by=old_name):
                 raise ConflictError(
                     f"Another project is called {name}.", recovery="Merge them, or choose another."
                 )
-            if name != old:
-                registry.absorb(db, old, name)
+            if name != old_name:
+                registry.absorb(db, old_name, name)
                 registry.enter(db, name, renamed_at=clock.to_ms(clock.now(now)))
-            return self._one(db, name)
+            return self._get_project(db, name)
 
     def merge_projects(self, db: sqlite3.Connection, project: str, into: str) -> Project:
         """Move all of a project into another, for good. Its names and folders then mean that one.
@@ -79,67 +80,92 @@ class ProjectCatalogue:
             NotFoundError: There is no such project.
         """
         with atomic(db):
-            source = _known(db, project)
-            target = scopes.for_writing(db, into) if scopes.is_folder(into) else _known(db, into)
-            if target and source != target:
+            source = _get_existing_scope(db, project)
+            if scopes.is_folder(into):
+                # A folder's project may be new.
+                target = scopes.for_writing(db, into) or source
+            else:
+                target = _get_existing_scope(db, into)
+            if source != target:
                 registry.absorb(db, source, target)
-            return self._one(db, target or source)
+            return self._get_project(db, target)
 
     def tell_of_emptiness(self, db: sqlite3.Connection, scope: str | None) -> None:
-        """For a search that found nothing."""
-        if words := self.emptiness(db, scope):
-            notices.add("project_empty", words)
+        """After a search that found nothing, warn if the project is empty and others aren't."""
+        if message := self.emptiness(db, scope):
+            notices.add("project_empty", message)
 
     def emptiness(self, db: sqlite3.Connection, scope: str | None = None) -> str | None:
-        """Words for a project that has no records while others have some."""
-        visible = scopes.for_reading(db, scope)
-        if visible in (None, scopes.GLOBAL):
+        """The message for a project that has no records while others have some, or else None."""
+        reader_scope = scopes.for_reading(db, scope)
+        if reader_scope in (None, scopes.GLOBAL) or self._has_records(db, reader_scope):
             return None
-        own = f"scope NOT NULL AND {scopes.visible_sql()}"
-        for source in self.kinds.values():
-            if scalar(
-                db,
-                f"SELECT 1 FROM (SELECT scope FROM {source}) WHERE {own} LIMIT 1",
-                {"scope": visible},
-            ):
-                return None
-        others = [each for each in self.list_projects(db) if each.scope != scopes.GLOBAL]
-        named = [f"{clip(each.name, 40)} ({sum(each.records.values()):,})" for each in others]
-        listed = ", ".join(named[:_NAMED] + ["…"] * (len(named) > _NAMED))
+        others = [project for project in self.list_projects(db) if project.scope != scopes.GLOBAL]
+        if not others:
+            return None
+        names = [
+            f"{clip(project.name, _LONGEST_NAME_SHOWN)} ({_record_count(project):,})"
+            for project in others[:_MOST_PROJECTS_NAMED]
+        ]
+        if len(others) > _MOST_PROJECTS_NAMED:
+            names.append("…")
         return (
             "This project is empty, but records exist in "
-            f"{format_count(len(others), 'other project')}: "
-            f"{listed}. If one of them is this one, `projects merge NAME .` joins them."
-            if others
-            else None
+            f"{format_count(len(others), 'other project')}: {', '.join(names)}. "
+            "If one of them is this one, `projects merge NAME .` joins them."
         )
 
-    def _one(self, db: sqlite3.Connection, scope: str) -> Project:
-        listed = (each for each in self.list_projects(db) if each.scope == scope)
-        return next(listed, None) or _described(db, scope, {})
+    def _has_records(self, db: sqlite3.Connection, reader_scope: str | None) -> bool:
+        """Whether the reader sees any record that isn't global."""
+        condition = f"scope NOT NULL AND {scopes.visible_sql()}"
+        for source in self.kinds.values():
+            sql = f"SELECT 1 FROM (SELECT scope FROM {source}) WHERE {condition} LIMIT 1"
+            if scalar(db, sql, {"scope": reader_scope}):
+                return True
+        return False
+
+    def _is_name_taken(self, db: sqlite3.Connection, name: str, *, except_by: str) -> bool:
+        """Whether a project has this as its current, earlier or short name."""
+        owner = registry.find(db, name)
+        if owner and owner["scope"] != except_by:
+            return True
+        projects = self.list_projects(db)
+        return any(project.name == name and project.scope != except_by for project in projects)
+
+    def _get_project(self, db: sqlite3.Connection, scope: str) -> Project:
+        for project in self.list_projects(db):
+            if project.scope == scope:
+                return project
+        return _build_project(db, scope, records={})
 
 
-def _known(db: sqlite3.Connection, given: str) -> str:
-    scope = scopes.for_writing(db, given)
+def _record_count(project: Project) -> int:
+    return sum(project.records.values())
+
+
+def _get_existing_scope(db: sqlite3.Connection, name_or_folder: str) -> str:
+    scope = scopes.for_writing(db, name_or_folder)
     if scope is None:
         raise limits.invalid("global", "is no project; records are moved out of it one by one")
     if registry.find(db, scope) is None:
-        known = column(db, "SELECT scope FROM ghostpaw_projects")
-        raise NotFoundError(
-            limits.unknown("project", given, known).message, recovery="`projects` lists them."
-        )
+        names = column(db, "SELECT scope FROM ghostpaw_projects")
+        message = limits.unknown("project", name_or_folder, names).message
+        raise NotFoundError(message, recovery="`projects` lists them.")
     return scope
 
 
-def _described(db: sqlite3.Connection, scope: str | None, records: Mapping[str, int]) -> Project:
+def _build_project(
+    db: sqlite3.Connection, scope: str | None, records: Mapping[str, int]
+) -> Project:
     if scope is None:
         return Project(name=scopes.GLOBAL, scope=scopes.GLOBAL, records=records)
-    known = registry.find(db, scope)
+    row = registry.find(db, scope)
+    origins = registry.marks_of(db, scope, "origin")
     return Project(
         name=scopes.label(db, scope),
         scope=scope,
         records=records,
-        folder=known["folder"] if known else None,
-        origin=next(iter(registry.marks_of(db, scope, "origin")), None),
+        folder=row["folder"] if row else None,
+        origin=min(origins, default=None),
         earlier_names=tuple(registry.marks_of(db, scope, "name")),
     )

@@ -7,14 +7,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-_SETTING = re.compile(
-    r'^\s*\[(\w+)(?: +"(.*)")?\]|^\s*(url|insteadof)\s*=\s*("[^"]*"|[^#;\n]*)', re.I | re.M
+# A line of git's config: a section such as `[remote "origin"]`, or `url = ...` or `insteadOf = ...`
+_CONFIG_LINE = re.compile(
+    r'^\s*\[(\w+)(?: +"(.*)")?\]|^\s*(?:url|insteadof)\s*=\s*("[^"]*"|[^#;\n]*)', re.I | re.M
 )
-_ADDRESS = re.compile(r"(?:[\w+]+://(?:.*@)?([^/:]*)(?::\d*)?|(?:[^/]*@)?([^/:]{2,}):)(.*)")
+# `https://user@host:443/path` or `user@host:path`. One letter before the colon is a Windows drive.
+_REMOTE_ADDRESS = re.compile(
+    r"(?:[\w+]+://(?:.*@)?(?P<url_host>[^/:]*)(?::\d*)?|(?:[^/]*@)?(?P<ssh_host>[^/:]{2,}):)"
+    r"(?P<path>.*)"
+)
 # The parts by which Azure's and Bitbucket's ssh and https addresses differ.
-_SPELLING = re.compile(r"^(?:v3|scm)/|_git/")
+_PROTOCOL_PARTS = re.compile(r"^(?:v3|scm)/|_git/")
 # Git writes these as it makes a repository, and never again.
-_AS_OLD_AS_THE_REPOSITORY = ("description", "hooks/pre-rebase.sample")
+_FILES_WRITTEN_ONCE = ("description", "hooks/pre-rebase.sample")
 
 
 class Checkout(NamedTuple):
@@ -31,84 +36,121 @@ class Checkout(NamedTuple):
     @property
     def home(self) -> Path:
         """The folder that people know the repository by."""
-        is_inside = self.store.name.startswith(".")
-        is_bare = not is_inside and self.store.parent.name != "modules"
-        return self.store.parent if is_inside else self.store if is_bare else self.top
+        if self.store.name.startswith("."):
+            return self.store.parent
+        is_submodule = self.store.parent.name == "modules"
+        if is_submodule:
+            return self.top
+        # A bare repository.
+        return self.store
 
     @property
-    def birth(self) -> int:
-        """When the repository was made. A move keeps this, even to another disk."""
-        for name in _AS_OLD_AS_THE_REPOSITORY:
+    def created_ns(self) -> int:
+        """When the repository was made, or 0. A move keeps this, even to another disk."""
+        for name in _FILES_WRITTEN_ONCE:
             with suppress(OSError):
                 return (self.store / name).stat().st_mtime_ns
         return 0
 
     @property
     def worktrees(self) -> set[Path]:
-        links = (_text(file) for file in self.store.glob("worktrees/*/gitdir"))
-        return {self.top, self.home, *(Path(link).parent for link in links if os.path.isabs(link))}
+        worktrees = {self.top, self.home}
+        for file in self.store.glob("worktrees/*/gitdir"):
+            link = _read_text(file)
+            if os.path.isabs(link):
+                worktrees.add(Path(link).parent)
+        return worktrees
 
     @property
     def origin(self) -> str | None:
         """The address of `origin`, or of the only remote, in one spelling for ssh and https."""
         remotes = self.remotes
-        address = remotes.get("origin") or (remotes.popitem()[1] if len(remotes) == 1 else None)
-        return address and plain_address(address, self.home)
+        address = remotes.get("origin")
+        if not address and len(remotes) == 1:
+            [address] = remotes.values()
+        if not address:
+            return address
+        return normalise_address(address, self.home)
 
     @property
     def remotes(self) -> dict[str, str]:
-        own = list(_settings(self.store / "config"))
-        remotes = {name: value for kind, name, value in reversed(own) if kind == "remote"}
-        for kind, long, short in [*own, *_settings(Path.home() / ".gitconfig")] if remotes else ():
+        """Each remote's first address, with shorthands such as `gh:` expanded."""
+        settings = list(_read_url_settings(self.store / "config"))
+        remotes = {name: url for section, name, url in reversed(settings) if section == "remote"}
+        if not remotes:
+            return remotes
+        settings.extend(_read_url_settings(Path.home() / ".gitconfig"))
+        for section, expansion, shorthand in settings:
+            if section != "url" or not shorthand.endswith(":"):
+                continue
             for name, address in remotes.items():
-                if kind == "url" and short.endswith(":") and address.startswith(short):
-                    remotes[name] = long + address.removeprefix(short)
+                if address.startswith(shorthand):
+                    remotes[name] = expansion + address.removeprefix(shorthand)
         return remotes
 
 
 def checkout_of(folder: Path) -> Checkout | None:
-    """The repository around a resolved path. One of dotfiles at ~ doesn't claim all below it."""
+    """The repository around a resolved path, if there is one."""
     for top in (folder, *folder.parents):
+        # A repository of dotfiles at ~ must not claim every folder below it.
         if top != folder and top == Path.home():
             break
-        if store := _store_of(top):
+        if store := _find_store(top):
             return Checkout(top, store)
     return None
 
 
-def plain_address(address: str, base: Path) -> str:
-    """Host and path, without the scheme, the port and any credentials."""
-    found = _ADDRESS.fullmatch(address)
-    host = found and (found[1] or found[2])
-    if not (found and host):
-        path = os.path.realpath(base / (found[3] if found else address))
-        return path.removesuffix(".git").rstrip("/")
-    path = _SPELLING.sub("", re.split("[?#]", found[3])[0].strip("/").removesuffix(".git"))
-    return f"{host.removeprefix('ssh.').removeprefix('www.')}/{path}".lower()
+def normalise_address(address: str, base: Path) -> str:
+    """A remote's host and path, without the scheme, the port and any credentials.
+
+    A remote on this machine becomes an absolute path. A relative one starts at `base`.
+    """
+    parts = _REMOTE_ADDRESS.fullmatch(address)
+    if parts is None:
+        return _normalise_local_path(base / address)
+    host = parts["url_host"] or parts["ssh_host"]
+    if not host:
+        return _normalise_local_path(base / parts["path"])
+    host = host.removeprefix("ssh.").removeprefix("www.")
+    path = re.split("[?#]", parts["path"])[0]
+    path = _PROTOCOL_PARTS.sub("", path.strip("/").removesuffix(".git"))
+    return f"{host}/{path}".lower()
 
 
-def _store_of(top: Path) -> Path | None:
-    link = top / ".git"
-    if os.path.isfile(link / "HEAD"):
-        return link.resolve()
-    if (pointer := _text(link)).startswith("gitdir:"):
-        own = (top / pointer.removeprefix("gitdir:").strip()).resolve()
-        return own.parent.parent if own.parent.name == "worktrees" else own
+def _normalise_local_path(path: Path) -> str:
+    return os.path.realpath(path).removesuffix(".git").rstrip("/")
+
+
+def _find_store(top: Path) -> Path | None:
+    """The shared `.git` folder, if `top` is the top of a worktree or a bare repository."""
+    dot_git = top / ".git"
+    if os.path.isfile(dot_git / "HEAD"):
+        return dot_git.resolve()
+    # In a linked worktree or a submodule, `.git` is a file that points to the real folder.
+    pointer = _read_text(dot_git)
+    if pointer.startswith("gitdir:"):
+        git_folder = (top / pointer.removeprefix("gitdir:").strip()).resolve()
+        if git_folder.parent.name == "worktrees":
+            return git_folder.parent.parent
+        return git_folder
     is_bare = os.path.isfile(top / "HEAD") and os.path.isdir(top / "objects")
     return top if is_bare else None
 
 
-def _settings(config: Path) -> Iterator[tuple[str, str, str]]:
-    """The kind and name of the section that each `url` or `insteadOf` is in, and its value."""
-    kind = name = ""
-    for section, subsection, _, value in _SETTING.findall(_text(config)):
-        if section:
-            kind, name = section.lower(), subsection
+def _read_url_settings(config: Path) -> Iterator[tuple[str, str, str]]:
+    """The section, subsection and value of each `url` or `insteadOf` in a config file."""
+    section = ""
+    subsection = ""
+    for new_section, new_subsection, value in _CONFIG_LINE.findall(_read_text(config)):
+        if new_section:
+            section = new_section.lower()
+            subsection = new_subsection
         else:
-            yield kind, name, value.strip().strip('"')
+            yield section, subsection, value.strip().strip('"')
 
 
-def _text(file: Path) -> str:
+def _read_text(file: Path) -> str:
+    """The file's text, which is empty if it can't be read."""
     try:
         return os.fsdecode(file.read_bytes()).strip()
     except OSError:

@@ -10,156 +10,225 @@ from pathlib import Path
 from ghostpaw_core import limits, notices
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.projects import registry
-from ghostpaw_core.projects.recognition import FOLDER_NAME, ProjectMatch, recognise
+from ghostpaw_core.projects.recognition import PATH_NAME, ProjectMatch, match_project
 from ghostpaw_core.projects.repository import checkout_of
 from ghostpaw_core.storage import atomic, rows, uncounted_changes, write_if_free
 
 VARIABLE = "GHOSTPAW_SCOPE"
 GLOBAL = "global"
 ALL = "all"
+# The code of the warning for a write that went to global from inside a project's folder.
 WENT_GLOBAL = "stored_globally"
 
-_chosen: ContextVar[str | None] = ContextVar("scope", default=None)
+_override: ContextVar[str | None] = ContextVar("scope", default=None)
 
 
 @contextmanager
 def use_scope(name: str | None) -> Iterator[None]:
     """Let `name`, if there is one, stand in for `GHOSTPAW_SCOPE` meanwhile."""
-    token = _chosen.set(name)
+    token = _override.set(name)
     try:
         yield
     finally:
-        _chosen.reset(token)
+        _override.reset(token)
 
 
 def current(db: sqlite3.Connection) -> str | None:
-    """The scope named by `GHOSTPAW_SCOPE`, if any."""
-    name = _seen(db, None).scope
+    """The scope named by `GHOSTPAW_SCOPE`, if any.
+
+    Like every look-up here, this also saves what is new about its folder, if the file isn't busy.
+    """
+    name = _resolve_scope(db, None).scope
     return None if name == ALL else name
 
 
 def for_writing(db: sqlite3.Connection, scope: str | None) -> str | None:
     """The value to store for a write that names `scope`, or names none."""
-    name = _seen(db, scope, writing=True).scope
-    if name == ALL and scope is not None:
+    name = _resolve_scope(db, scope, writing=True).scope
+    if name == GLOBAL:
+        return None
+    if name != ALL:
+        return name
+    if scope is not None:
         raise limits.invalid("scope", f"{ALL!r} is for reading; write to a name or to {GLOBAL!r}")
-    if name == ALL:
-        _tell_of_the_project_here(db)
-    return None if name in (GLOBAL, ALL) else name
+    _warn_if_inside_project(db)
+    return None
 
 
 def for_reading(db: sqlite3.Connection, scope: str | None) -> str | None:
     """The value to bind as `:scope` in `visible_sql`. None sees everything.
 
-    Until the file is free to join the parts of a project, this has all their names, as lines.
+    If a project's parts couldn't be merged because the file is busy, the value lists all their
+    names, each between two line breaks.
     """
-    seen = _seen(db, scope)
-    if seen.parts:
-        return "\n".join(["", seen.scope, *seen.parts, ""])
-    return None if seen.scope == ALL else seen.scope
+    match = _resolve_scope(db, scope)
+    if match.parts:
+        return "\n".join(["", match.scope, *match.parts, ""])
+    if match.scope == ALL:
+        return None
+    return match.scope
 
 
 def visible_sql(column: str = "scope") -> str:
     """The SQL condition for the rows that a reader in `:scope` sees."""
-    among_parts = f"unicode(:scope) = 10 AND instr(:scope, char(10) || {column} || char(10))"
-    return f"(:scope IS NULL OR {column} IS NULL OR {column} = :scope OR {among_parts})"
+    # A list of names from `for_reading` starts with a line break, which is character 10.
+    is_in_list = f"unicode(:scope) = 10 AND instr(:scope, char(10) || {column} || char(10))"
+    return f"(:scope IS NULL OR {column} IS NULL OR {column} = :scope OR {is_in_list})"
 
 
 def working_folder(db: sqlite3.Connection, stored: str | None) -> Path | None:
     """Where the files of the project stored as `stored` are: the caller's own worktree, if any."""
     if stored is None:
         return None
-    given = os.environ.get(VARIABLE, "").strip()
-    for here in map(_folder, [given, "."] if is_folder(given) else ["."]):
-        if here and here.is_dir() and recognise(db, here).scope == stored:
-            return (checkout_of(here) or (here,))[0]
-    known = registry.find(db, stored)
-    last_seen = Path(known["folder"]) if known and known["folder"] else None
-    is_there = last_seen and last_seen.is_dir() and recognise(db, last_seen).scope == stored
-    return last_seen if is_there else None
+    for folder in _caller_folders():
+        if _is_folder_of_project(db, folder, stored):
+            checkout = checkout_of(folder)
+            return checkout.top if checkout else folder
+    project = registry.find(db, stored)
+    if project and project["folder"]:
+        last_folder = Path(project["folder"])
+        if _is_folder_of_project(db, last_folder, stored):
+            return last_folder
+    return None
 
 
 def label(db: sqlite3.Connection, stored: str | None) -> str:
     """The name to show: `shop` for `shop-3fa9c1`, unless that could also mean another project."""
-    short = FOLDER_NAME.fullmatch(stored or "")
-    is_clear = short and not registry.find(db, short[1]) and _called(db, short[1]) == [stored]
-    return short[1] if short and is_clear else stored or GLOBAL
+    if not stored:
+        return GLOBAL
+    path_name = PATH_NAME.fullmatch(stored)
+    if path_name is None:
+        return stored
+    short_name = path_name[1]
+    if registry.find(db, short_name) or _find_by_short_name(db, short_name) != [stored]:
+        return stored
+    return short_name
 
 
 def is_folder(name: str) -> bool:
+    """Whether a scope is written as a path. `./app` is one, and `app` is a name."""
     return name in (".", "..") or name.startswith(("./", "../", "~/")) or os.path.isabs(name)
 
 
-def _seen(db: sqlite3.Connection, scope: str | None, *, writing: bool = False) -> ProjectMatch:
-    usual = _chosen.get() or os.environ.get(VARIABLE, "").strip() or ALL
-    given = usual if scope is None else scope
-    field = VARIABLE if scope is None else "scope"
-    name = limits.text(given, field, limits.SENTENCE)
+def _resolve_scope(
+    db: sqlite3.Connection, scope: str | None, *, writing: bool = False
+) -> ProjectMatch:
+    """The project that a name or a folder means. Without one, `GHOSTPAW_SCOPE` decides."""
+    field = "scope"
+    if scope is None:
+        field = VARIABLE
+        scope = _override.get() or os.environ.get(VARIABLE, "").strip() or ALL
+    name = limits.text(scope, field, limits.SENTENCE)
     if name.lower() in (GLOBAL, ALL):
         return ProjectMatch(name.lower(), is_known=True)
     if not is_folder(name):
-        return ProjectMatch(
-            _by_name(db, limits.text(name, field, limits.TITLE), writing), is_known=True
-        )
-    if not (folder := _folder(name)):
+        name = limits.text(name, field, limits.TITLE)
+        return ProjectMatch(_resolve_name(db, name), is_known=True)
+    folder = _resolve_path(name)
+    if folder is None:
         raise limits.invalid(field, f"is {name}, but the current folder no longer exists")
-    seen = recognise(db, folder)
-    if not seen.has_news or not (writing or seen.is_known or seen.parts):
-        return seen
+    return _resolve_folder(db, folder, writing=writing)
 
-    def learn() -> None:
-        # Looked at again under the lock, as another process may just have named it.
-        nonlocal seen
-        (seen := recognise(db, folder)).record(db)
+
+def _resolve_folder(db: sqlite3.Connection, folder: Path, *, writing: bool) -> ProjectMatch:
+    """Match the folder, and save what is new about it. A reader doesn't wait for the lock."""
+    match = match_project(db, folder)
+    if not match.has_updates:
+        return match
+    # Only a write registers a project that is wholly new.
+    if not (writing or match.is_known or match.parts):
+        return match
+
+    def save_match() -> None:
+        nonlocal match
+        # Match again under the lock, as another process may just have registered the project.
+        match = match_project(db, folder)
+        match.save(db)
 
     if writing:
         with uncounted_changes(db), atomic(db):
-            learn()
-    return ProjectMatch(seen.scope, is_known=True) if writing or write_if_free(db, learn) else seen
+            save_match()
+    elif not write_if_free(db, save_match):
+        return match
+    return ProjectMatch(match.scope, is_known=True)
 
 
-def _by_name(db: sqlite3.Connection, name: str, writing: bool) -> str:
-    known = registry.find(db, name)
-    meant = [known["scope"]] if known else _called(db, name) or [name]
-    if len(meant) > 1:
+def _resolve_name(db: sqlite3.Connection, name: str) -> str:
+    """The scope that a current, earlier or short name means. An unknown name is a new scope."""
+    if project := registry.find(db, name):
+        scopes = [str(project["scope"])]
+    else:
+        scopes = _find_by_short_name(db, name) or [name]
+    if len(scopes) > 1:
         raise ClarificationError(
             f"Several projects are called {name}. Which is meant?",
             reason="ambiguous_target",
             missing=["scope"],
-            options=meant,
+            options=scopes,
         )
-    beside = notices.are_collected() and os.path.isdir(name) and _folder(name)
-    if beside and recognise(db, beside).scope != meant[0]:
-        apart = f"The scope {name} is a name, and another place than the folder ./{name}."
-        notices.add("scope_is_not_the_folder", f"{apart} For the folder's project, give ./{name}.")
-    return str(meant[0])
+    _warn_if_folder_differs(db, name, scopes[0])
+    return scopes[0]
 
 
-def _called(db: sqlite3.Connection, name: str) -> list[str]:
-    """The projects that are named after a folder of this name; else those that once were."""
-    for names in (
-        "SELECT scope AS mark, scope FROM ghostpaw_projects",
-        "SELECT mark, scope FROM ghostpaw_project_marks WHERE kind = 'name'",
-    ):
+def _find_by_short_name(db: sqlite3.Connection, short_name: str) -> list[str]:
+    """The projects named like `shop-3fa9c1`, given `shop`; else those that once were."""
+    current_names = "SELECT scope AS mark, scope FROM ghostpaw_projects"
+    earlier_names = "SELECT mark, scope FROM ghostpaw_project_marks WHERE kind = 'name'"
+    for names in (current_names, earlier_names):
+        # The last seven characters are the dash and the six hex digits.
         sql = f"SELECT * FROM ({names}) WHERE substr(mark, 1, length(mark) - 7) = ?"
-        found = {scope for mark, scope in rows(db, sql, (name,)) if FOLDER_NAME.fullmatch(mark)}
-        if found:
-            return sorted(found)
+        candidates = rows(db, sql, (short_name,))
+        scopes = {scope for name, scope in candidates if PATH_NAME.fullmatch(name)}
+        if scopes:
+            return sorted(scopes)
     return []
 
 
-def _tell_of_the_project_here(db: sqlite3.Connection) -> None:
-    here = _folder(".") if notices.are_collected() else None
-    if here and ((seen := recognise(db, here)).is_known or seen.parts):
+def _warn_if_folder_differs(db: sqlite3.Connection, name: str, scope: str) -> None:
+    """Warn if the scope `app` was given, but the folder `./app` is another project."""
+    if not notices.are_collected() or not os.path.isdir(name):
+        return
+    folder = _resolve_path(name)
+    if folder and match_project(db, folder).scope != scope:
+        notices.add(
+            "scope_is_not_the_folder",
+            f"The scope {name} is a name, and another place than the folder ./{name}. "
+            f"For the folder's project, give ./{name}.",
+        )
+
+
+def _warn_if_inside_project(db: sqlite3.Connection) -> None:
+    """Warn that a write without a scope went to global, if the current folder has a project."""
+    if not notices.are_collected():
+        return
+    folder = _resolve_path(".")
+    if folder is None:
+        return
+    match = match_project(db, folder)
+    if match.is_known or match.parts:
         notices.add(
             WENT_GLOBAL,
-            f"This went to global, which every project sees, and not to {label(db, seen.scope)}. "
+            f"This went to global, which every project sees, and not to {label(db, match.scope)}. "
             f"To file it there, move it, or next time give --scope . or set {VARIABLE}=.",
         )
 
 
-def _folder(name: str) -> Path | None:
-    """None if the path is relative to a current folder that was deleted."""
+def _caller_folders() -> Iterator[Path]:
+    """The folder in `GHOSTPAW_SCOPE`, if it names one, and then the current folder."""
+    setting = os.environ.get(VARIABLE, "").strip()
+    for name in (setting, "."):
+        if not is_folder(name):
+            continue
+        if folder := _resolve_path(name):
+            yield folder
+
+
+def _is_folder_of_project(db: sqlite3.Connection, folder: Path, scope: str) -> bool:
+    return folder.is_dir() and match_project(db, folder).scope == scope
+
+
+def _resolve_path(name: str) -> Path | None:
+    """The absolute path, or None if it is relative to a current folder that was deleted."""
     try:
         return Path(os.path.expanduser(name)).resolve()
     except FileNotFoundError:
