@@ -15,10 +15,10 @@ from ghostpaw_core.embeddings.source import (
     first_line,
 )
 
-_loading = threading.Lock()
-_loaded: dict[FolderModel | HubModel, Embedder] = {}
-# Why files didn't load, by their fingerprint, so that they are tried again only once they change.
-_broken: dict[object, str] = {}
+_loading_lock = threading.Lock()
+_embedders: dict[FolderModel | HubModel, Embedder] = {}
+# Why a model's files didn't load, by their fingerprint. They are tried again once they change.
+_load_failures: dict[object, str] = {}
 
 
 def get_embedder() -> Embedder:
@@ -27,10 +27,12 @@ def get_embedder() -> Embedder:
     This waits for a model to load, once per process, and never uses the network.
     """
     source = configured_model()
-    with _loading:
+    with _loading_lock:
         from ghostpaw_core.embeddings.builtin import BuiltinEmbedder
 
-        return (source and _load(source)) or BuiltinEmbedder()
+        if source is None:
+            return BuiltinEmbedder()
+        return _load_model(source) or BuiltinEmbedder()
 
 
 def download_model() -> None:
@@ -54,17 +56,19 @@ def prepare(*, background: bool, load: bool = True) -> None:
         return
     # The interpreter aborts if it exits while a daemon thread is inside the ONNX runtime.
     atexit.register(_wait_for_loading)
-    work = _warm_up if load else _fetch_if_due
+    work = _fetch_and_load if load else _fetch_if_due
     threading.Thread(target=work, name="ghostpaw-model", daemon=True).start()
 
 
 def fallback_notice() -> str | None:
     """Say why the built-in embedder stands in for the configured model, or None if it doesn't."""
     source = configured_model()
-    if source is None or source in _loaded:
+    if source is None or source in _embedders:
         return None
-    files = source.files()
-    cause = _broken.get(_fingerprint(files)) if files else source.why_missing()
+    if files := source.files():
+        cause = _load_failures.get(_fingerprint(files))
+    else:
+        cause = source.why_missing()
     if cause is None:
         return None
     return (
@@ -83,45 +87,57 @@ def status() -> dict[str, str | bool]:
     if source:
         report["folder"] = str(source.folder)
     notice = fallback_notice()
-    return report | {"ready": notice is None} | ({"notice": notice} if notice else {})
+    report["ready"] = notice is None
+    if notice:
+        report["notice"] = notice
+    return report
 
 
-def _load(source: FolderModel | HubModel) -> Embedder | None:
-    if source not in _loaded and (files := source.files()):
-        fingerprint = _fingerprint(files)
-        if fingerprint in _broken:
-            return None
-        try:
-            from ghostpaw_core.embeddings.model import OnnxEmbedder
+def _load_model(source: FolderModel | HubModel) -> Embedder | None:
+    """Load the model once per process. None if its files are missing or damaged."""
+    if source in _embedders:
+        return _embedders[source]
+    files = source.files()
+    if files is None:
+        return None
+    fingerprint = _fingerprint(files)
+    if fingerprint in _load_failures:
+        return None
+    try:
+        from ghostpaw_core.embeddings.onnx_model import OnnxEmbedder
 
-            _loaded[source] = OnnxEmbedder(files)
-        except Exception as error:  # The runtime and the tokenizer raise bare exceptions.
-            remedy = "delete" if isinstance(source, HubModel) else "repair"
-            _broken[fingerprint] = (
-                f"its files are incomplete or damaged ({first_line(error)}); "
-                f"{remedy} {source.folder} and run again"
-            )
-    return _loaded.get(source)
+        _embedders[source] = OnnxEmbedder(files)
+    except Exception as error:  # The runtime and the tokenizer raise bare exceptions.
+        remedy = "delete" if isinstance(source, HubModel) else "repair"
+        _load_failures[fingerprint] = (
+            f"its files are incomplete or damaged ({first_line(error)}); "
+            f"{remedy} {source.folder} and run again"
+        )
+        return None
+    return _embedders[source]
 
 
 def _fingerprint(files: ModelFiles) -> object:
-    stats = (files.tokenizer.stat(), files.weights.stat())
-    return files, *((stat.st_size, stat.st_mtime_ns) for stat in stats)
+    """A value that changes when either file does."""
+    tokenizer = files.tokenizer.stat()
+    weights = files.weights.stat()
+    return files, tokenizer.st_size, tokenizer.st_mtime_ns, weights.st_size, weights.st_mtime_ns
 
 
 def _fetch_if_due() -> None:
     source = configured_model()
-    if isinstance(source, HubModel) and not source.files() and not source.recent_failure():
-        print(f"Downloading the embedding model {source.name}, once...", file=sys.stderr)
-        with suppress(ModelUnavailableError):  # `fallback_notice` reports it.
-            source.download()
+    if not isinstance(source, HubModel) or source.files() or source.recent_failure():
+        return
+    print(f"Downloading the embedding model {source.name}, once...", file=sys.stderr)
+    with suppress(ModelUnavailableError):  # `fallback_notice` reports it.
+        source.download()
 
 
-def _warm_up() -> None:
+def _fetch_and_load() -> None:
     _fetch_if_due()
     get_embedder()
 
 
 def _wait_for_loading() -> None:
-    with _loading:
+    with _loading_lock:
         pass

@@ -1,8 +1,8 @@
 """Stored vectors, kept in memory between calls and in step with the file.
 
-Vector rows are only appended, each with a random stamp. A copy in memory is good as long as the
-file has the first and the last row that it read, with the same stamps. That fails for another
-database, after a rollback, and after a deletion, which restamps the first row.
+Vector rows are only appended, each with a random stamp. The cache in memory is valid as long as the
+file still has the first and the last row that it read, with the same stamps. That check fails for
+another database, after a rollback, and after a deletion, which restamps the first row.
 """
 
 import math
@@ -19,15 +19,19 @@ from numpy.typing import NDArray
 
 from ghostpaw_core.embeddings.interface import Embedder, Floats
 from ghostpaw_core.embeddings.packing import PackedEmbedding, unpack_vectors
-from ghostpaw_core.embeddings.rows import VectorRows
+from ghostpaw_core.embeddings.vector_rows import VectorRows
 from ghostpaw_core.storage import execute, file_of, rows, scalar, snapshot, write_if_free
 
-# How much of a backlog one call works off at most, and how long it may go on starting chunks.
-BACKLOG_SECONDS = 0.4
+# The backlog is the records that have no vector yet. One read embeds at most this many of them,
+# a chunk at a time, and starts no further chunk after BACKLOG_SECONDS.
+_MODEL_BACKLOG = 512
+_BUILTIN_BACKLOG = 10_000
 _CHUNK_CHARACTERS = 4_000
-MODEL_BACKLOG = 512
-BUILTIN_BACKLOG = 10_000
-MAX_COPIES = 8
+BACKLOG_SECONDS = 0.4
+
+_MOST_CACHES = 8
+_MOST_UNSAVED = 2 * _BUILTIN_BACKLOG
+_ROWS_PER_FETCH = 2048
 
 _K = TypeVar("_K")
 _V = TypeVar("_V")
@@ -52,95 +56,112 @@ class VectorIndex:
         """Give the row of each id, or -1 if it has none."""
         if not self.ids.size:
             return np.full(len(ids), -1)
-        order, ordered = self._sorted
-        # Until a record is erased, the ids have no gaps, and need no searching.
-        has_gaps = ordered[-1] - ordered[0] >= len(order)
-        places = (np.searchsorted(ordered, ids) if has_gaps else ids - ordered[0]).clip(
-            0, len(order) - 1
-        )
-        return np.where(ordered[places] == ids, order[places], -1)
+        order, sorted_ids = self._order_and_sorted_ids
+        has_gaps = sorted_ids[-1] - sorted_ids[0] >= len(sorted_ids)
+        # Until a record is erased, the ids are consecutive, and subtracting is quicker.
+        places = np.searchsorted(sorted_ids, ids) if has_gaps else ids - sorted_ids[0]
+        places = places.clip(0, len(sorted_ids) - 1)
+        return np.where(sorted_ids[places] == ids, order[places], -1)
 
     def mask(self, ids: NDArray[np.int64]) -> NDArray[np.bool_]:
         """Say of each row whether its id is among these."""
-        found = np.zeros(len(self.ids) + 1, bool)
-        found[self.positions(ids)] = True
-        return found[:-1]
+        # An id that has no row has the position -1, which sets the spare last element.
+        is_listed = np.zeros(len(self.ids) + 1, bool)
+        is_listed[self.positions(ids)] = True
+        return is_listed[:-1]
 
     @cached_property
-    def _sorted(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def _order_and_sorted_ids(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         order = np.argsort(self.ids, kind="stable")
         return order, self.ids[order]
 
 
-class _Copy:
-    """One embedder's rows of one vector table."""
+class _VectorCache:
+    """One embedder's rows of one vector table, in arrays that have room to grow."""
 
     def __init__(self, table: VectorRows, embedder: Embedder) -> None:
-        self._table, self._embedder = table, embedder
+        self._table = table
+        self._embedder = embedder
         self._clear()
 
     def _clear(self) -> None:
         self._ids = np.empty(0, np.int64)
         self._matrix = np.empty((0, self._embedder.dimensions), np.float32)
         self._size = 0
-        self._first: tuple[int, ...] = (0, 0)
-        self._last = self._first
+        # The id and the stamp of the first and of the last row that was read.
+        self._first_row: tuple[int, ...] = (0, 0)
+        self._last_row: tuple[int, ...] = (0, 0)
+        # Every record up to this id is known to have a vector.
         self.complete_through = 0
-        self.view = VectorIndex(self._ids, self._matrix)
+        self.index = VectorIndex(self._ids, self._matrix)
 
-    def follow(self, db: sqlite3.Connection) -> None:
-        """Read the rows that were added since the last time, or all if the copy is no good."""
-        name = self._table.name
+    def refresh(self, db: sqlite3.Connection) -> None:
+        """Read the rows that were added since the last time, or all if the cache is invalid."""
         with snapshot(db):
-            marks = f"SELECT id, stamp FROM {name} WHERE id IN (?, ?)"
-            found = {tuple(row) for row in rows(db, marks, (self._first[0], self._last[0]))}
-            if found != {self._first, self._last}:
+            if not self._is_valid(db):
                 self._clear()
-            new = f"FROM {name} WHERE embedder = ? AND id > ?"
-            position = (self._embedder.name, self._last[0])
-            self._reserve(scalar(db, f"SELECT count(*) {new}", position))
-            cursor = execute(db, f"SELECT id, stamp, record_id, vector {new} ORDER BY id", position)
-            while chunk := cursor.fetchmany(2048):
+            new_rows = f"FROM {self._table.name} WHERE embedder = ? AND id > ?"
+            params = (self._embedder.name, self._last_row[0])
+            self._make_room(scalar(db, f"SELECT count(*) {new_rows}", params))
+            sql = f"SELECT id, stamp, record_id, vector {new_rows} ORDER BY id"
+            cursor = execute(db, sql, params)
+            while chunk := cursor.fetchmany(_ROWS_PER_FETCH):
                 self._append(chunk)
 
-    def _reserve(self, more: int) -> None:
-        if self._size + more > len(self._ids):
-            held, capacity = self.view, (self._size + more) * 3 // 2 + 64
-            self._ids = np.empty(capacity, np.int64)
-            self._matrix = np.empty((capacity, self._embedder.dimensions), np.float32)
-            self._ids[: self._size], self._matrix[: self._size] = held.ids, held.matrix
+    def _is_valid(self, db: sqlite3.Connection) -> bool:
+        sql = f"SELECT id, stamp FROM {self._table.name} WHERE id IN (?, ?)"
+        stored = rows(db, sql, (self._first_row[0], self._last_row[0]))
+        return {tuple(row) for row in stored} == {self._first_row, self._last_row}
+
+    def _make_room(self, new_count: int) -> None:
+        needed = self._size + new_count
+        if needed <= len(self._ids):
+            return
+        # Leave spare room, so that each new record doesn't copy the whole matrix.
+        capacity = needed * 3 // 2 + 64
+        self._ids = np.empty(capacity, np.int64)
+        self._matrix = np.empty((capacity, self._embedder.dimensions), np.float32)
+        self._ids[: self._size] = self.index.ids
+        self._matrix[: self._size] = self.index.matrix
 
     def _append(self, chunk: list[sqlite3.Row]) -> None:
-        span = slice(self._size, self._size + len(chunk))
-        self._ids[span] = [row[2] for row in chunk]
-        self._matrix[span] = unpack_vectors([row[3] for row in chunk], self._embedder.dimensions)
-        self._first = self._first if self._size else chunk[0][:2]
-        self._last, self._size = chunk[-1][:2], span.stop
-        self.view = VectorIndex(self._ids[: self._size], self._matrix[: self._size])
+        start = self._size
+        end = start + len(chunk)
+        self._ids[start:end] = [row["record_id"] for row in chunk]
+        vectors = [row["vector"] for row in chunk]
+        self._matrix[start:end] = unpack_vectors(vectors, self._embedder.dimensions)
+        if start == 0:
+            self._first_row = (chunk[0]["id"], chunk[0]["stamp"])
+        self._last_row = (chunk[-1]["id"], chunk[-1]["stamp"])
+        self._size = end
+        self.index = VectorIndex(self._ids[:end], self._matrix[:end])
 
 
 _lock = threading.RLock()
-_copies: dict[object, _Copy] = {}
-# Vectors that a busy or read-only file wouldn't take, so that they are computed only once.
+_caches: dict[object, _VectorCache] = {}
+# Vectors that a busy or read-only file wouldn't take, kept so that they are computed only once.
+# The key is the table, the embedder's name and the text.
 _unsaved: dict[tuple[VectorRows, str, str], PackedEmbedding] = {}
 
 
 def current_index(table: VectorRows, db: sqlite3.Connection, embedder: Embedder) -> VectorIndex:
-    """Bring this database's copy up to date, and add what could not be saved."""
-    # The key only spares reloading; the stamps decide whether a copy is good.
+    """The table's vectors as they are now, with as much of the backlog as one read embeds."""
+    # A wrong hit on this key does no harm, as the stamps decide whether a cache is valid.
     key: object = (table, embedder.name, file_of(db) or id(db))
     with _lock:
-        copy = _copies.pop(key, None) or _Copy(table, embedder)
-        _keep(_copies, {key: copy}, MAX_COPIES)
-        copy.follow(db)
-        limit = MODEL_BACKLOG if embedder.semantic else BUILTIN_BACKLOG
-        backlog = table.backlog(db, embedder, after=copy.complete_through, limit=limit)
+        # Taking it out and putting it back makes it the most recently used.
+        cache = _caches.pop(key, None) or _VectorCache(table, embedder)
+        _caches[key] = cache
+        _drop_oldest(_caches, keep=_MOST_CACHES)
+        cache.refresh(db)
+        limit = _MODEL_BACKLOG if embedder.semantic else _BUILTIN_BACKLOG
+        backlog = table.backlog(db, embedder, after=cache.complete_through, limit=limit)
         if not backlog:
-            copy.complete_through = int(copy.view.ids.max(initial=0))
-            return copy.view
+            cache.complete_through = int(cache.index.ids.max(initial=0))
+            return cache.index
         vectors = embed_backlog(table, db, embedder, backlog, BACKLOG_SECONDS)
-        copy.follow(db)
-        return _with_unsaved(copy.view, vectors)
+        cache.refresh(db)
+        return _add_missing_vectors(cache.index, vectors)
 
 
 def embed_backlog(
@@ -152,49 +173,66 @@ def embed_backlog(
 ) -> dict[int, PackedEmbedding]:
     """Embed records' texts for a reader, and save the vectors if that needs no waiting.
 
-    What isn't reached within `seconds` is left out.
+    `texts` and the result are by record id. What isn't reached within `seconds` is left out.
     """
     if not texts:
         return {}
     with _lock:
-        known = {
-            text: _unsaved.pop((table, embedder.name, text), None) for text in {*texts.values()}
-        }
-        found = {text: packed for text, packed in known.items() if packed}
-        deadline = monotonic() + seconds
-        for chunk in _chunks(text for text in dict.fromkeys(texts.values()) if text not in found):
-            found.update(zip(chunk, table.embed(embedder, chunk), strict=True))
-            if monotonic() > deadline:
-                break
-        vectors = {key: found[text] for key, text in texts.items() if text in found}
-        if not write_if_free(db, lambda: table.save(db, embedder, vectors)):
-            kept = {(table, embedder.name, text): packed for text, packed in found.items()}
-            _keep(_unsaved, kept, 2 * BUILTIN_BACKLOG)
-    return vectors
+        by_text = _embed_distinct_texts(table, embedder, texts.values(), seconds)
+        by_id = {record_id: by_text[text] for record_id, text in texts.items() if text in by_text}
+        if not write_if_free(db, lambda: table.save(db, embedder, by_id)):
+            for text, packed in by_text.items():
+                _unsaved[table, embedder.name, text] = packed
+            _drop_oldest(_unsaved, keep=_MOST_UNSAVED)
+    return by_id
 
 
-def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
-    chunk, size = [], 0
+def _embed_distinct_texts(
+    table: VectorRows, embedder: Embedder, texts: Iterable[str], seconds: float
+) -> dict[str, PackedEmbedding]:
+    """Take each text's vector out of `_unsaved`, or else compute it while time remains."""
+    by_text = {}
+    new_texts = []
+    for text in dict.fromkeys(texts):
+        if packed := _unsaved.pop((table, embedder.name, text), None):
+            by_text[text] = packed
+        else:
+            new_texts.append(text)
+    deadline = monotonic() + seconds
+    for chunk in _split_into_chunks(new_texts):
+        by_text.update(zip(chunk, table.embed(embedder, chunk), strict=True))
+        if monotonic() > deadline:
+            break
+    return by_text
+
+
+def _split_into_chunks(texts: Iterable[str]) -> Iterator[list[str]]:
+    chunk = []
+    characters = 0
     for text in texts:
         chunk.append(text)
-        if (size := size + len(text)) >= _CHUNK_CHARACTERS:
+        characters += len(text)
+        if characters >= _CHUNK_CHARACTERS:
             yield chunk
-            chunk, size = [], 0
+            chunk = []
+            characters = 0
     if chunk:
         yield chunk
 
 
-def _with_unsaved(index: VectorIndex, vectors: Mapping[int, PackedEmbedding]) -> VectorIndex:
+def _add_missing_vectors(index: VectorIndex, vectors: Mapping[int, PackedEmbedding]) -> VectorIndex:
+    """An index that also has those of the vectors that couldn't be saved."""
     ids = np.fromiter(vectors, np.int64)
-    absent = ids[index.positions(ids) < 0]
-    if not absent.size:
+    missing_ids = ids[index.positions(ids) < 0]
+    if not missing_ids.size:
         return index
-    more = unpack_vectors([vectors[key].vector for key in absent.tolist()], index.matrix.shape[1])
-    return VectorIndex(np.concatenate([index.ids, absent]), np.concatenate([index.matrix, more]))
+    packed = [vectors[record_id].vector for record_id in missing_ids.tolist()]
+    missing_matrix = unpack_vectors(packed, dimensions=index.matrix.shape[1])
+    return VectorIndex(
+        np.concatenate([index.ids, missing_ids]), np.concatenate([index.matrix, missing_matrix])
+    )
 
 
-def _keep(recent: dict[_K, _V], entries: Mapping[_K, _V], capacity: int) -> None:
-    """Add entries to a cache, and drop its oldest."""
-    recent.update(entries)
-    for key in list(recent)[:-capacity]:
-        del recent[key]
+def _drop_oldest(entries: dict[_K, _V], *, keep: int) -> None:
+    for key in list(entries)[:-keep]:
+        del entries[key]

@@ -36,7 +36,7 @@ class Embedder(Protocol):
 
     @property
     def multilingual(self) -> bool:
-        """Whether that holds for any script. Such a model puts unrelated texts nearer, too."""
+        """Whether the model reads every script. Such a model also puts unrelated texts nearer."""
         ...
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:

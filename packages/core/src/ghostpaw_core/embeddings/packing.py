@@ -1,5 +1,6 @@
 """The stored form of vectors: a byte a dimension for a text, and a bit a dimension for a token."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from ghostpaw_core.embeddings.builtin import unit_vectors
 from ghostpaw_core.embeddings.interface import Embedding, Floats
+
+_INT8_MAX = 127
 
 
 class PackedEmbedding(NamedTuple):
@@ -20,8 +23,10 @@ class PackedEmbedding(NamedTuple):
 def pack(text: str, embedding: Embedding, *, with_tokens: bool) -> PackedEmbedding:
     """Quantise an embedding. Its cosines change by less than 0.01."""
     peak = float(np.abs(embedding.vector).max()) or 1.0
-    vector = np.rint(embedding.vector * (127 / peak)).astype(np.int8)
-    tokens = np.packbits(embedding.tokens > 0, axis=1).tobytes() if with_tokens else b""
+    vector = np.rint(embedding.vector * (_INT8_MAX / peak)).astype(np.int8)
+    tokens = b""
+    if with_tokens:
+        tokens = np.packbits(embedding.tokens > 0, axis=1).tobytes()
     return PackedEmbedding(text, vector.tobytes(), tokens)
 
 
@@ -33,16 +38,22 @@ def unpack_vectors(vectors: Sequence[bytes], dimensions: int) -> Floats:
 
 def best_token_matches(tokens: Floats, texts: Sequence[PackedEmbedding]) -> Floats:
     """Give the cosine of each token vector (rows) with its nearest token in each text (columns)."""
-    count, dimensions = tokens.shape
-    width = -(-dimensions // 8)
-    sizes = np.array([len(text.tokens) // width for text in texts])
-    best = np.zeros((count, len(texts)), np.float32)
-    if count and sizes.any():
-        bits = np.frombuffer(b"".join(text.tokens for text in texts), np.uint8).reshape(-1, width)
-        ones = np.unpackbits(bits, axis=1, count=dimensions).astype(np.float32)
-        # A dot product with signs, from one with bits. Unlike @, vecdot wakes no thread pool.
-        dots = 2 * np.vecdot(ones[:, None], tokens) - tokens.sum(axis=1)
-        starts = (np.cumsum(sizes) - sizes)[sizes > 0]
-        # Reducing a vector to its signs scales its cosines by the root of 2 / pi.
-        best[:, sizes > 0] = np.maximum.reduceat(dots, starts).T / np.sqrt(dimensions * 2 / np.pi)
+    token_count, dimensions = tokens.shape
+    bytes_per_token = math.ceil(dimensions / 8)
+    text_lengths = np.array([len(text.tokens) // bytes_per_token for text in texts])
+    best = np.zeros((token_count, len(texts)), np.float32)
+    if not token_count or not text_lengths.any():
+        return best
+
+    # One row of zeros and ones for each token of all the texts, one text after another.
+    packed = np.frombuffer(b"".join(text.tokens for text in texts), np.uint8)
+    bits = np.unpackbits(packed.reshape(-1, bytes_per_token), axis=1, count=dimensions)
+    # Each bit stands for the sign 2 * bit - 1. Unlike @, vecdot starts no thread pool.
+    dots = 2 * np.vecdot(bits.astype(np.float32)[:, None], tokens) - tokens.sum(axis=1)
+
+    has_tokens = text_lengths > 0
+    text_starts = np.cumsum(text_lengths) - text_lengths
+    best_dots = np.maximum.reduceat(dots, text_starts[has_tokens]).T
+    # A vector of signs has length sqrt(dimensions), and sqrt(2 / pi) of the true cosines.
+    best[:, has_tokens] = best_dots / np.sqrt(dimensions * 2 / np.pi)
     return best

@@ -28,7 +28,10 @@ WEIGHT_FILES = (
 )
 RETRY_AFTER_SECONDS = 3600
 CONNECT_TIMEOUT_SECONDS = 5
+_LONGEST_CAUSE = 200
 
+_NICKNAMES = {"default": DEFAULT_MODEL, "multilingual": MULTILINGUAL_MODEL}
+# Such as `Xenova/all-MiniLM-L6-v2`.
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
@@ -44,9 +47,10 @@ class ModelFiles:
     weights: Path
 
     def checksum(self) -> str:
-        """Of the weights. That of the pinned default is known, which spares each start a read."""
-        is_default = self.weights.parts[-3:] == (DEFAULT_REVISION, "onnx", "model_quantized.onnx")
-        return _DEFAULT_CHECKSUM if is_default else f"{crc32(self.weights.read_bytes()):08x}"
+        """The weights' CRC. The default model's is a constant, so that no start has to read it."""
+        if self.weights.parts[-3:] == (DEFAULT_REVISION, "onnx", "model_quantized.onnx"):
+            return _DEFAULT_CHECKSUM
+        return f"{crc32(self.weights.read_bytes()):08x}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +62,7 @@ class FolderModel:
 
     def files(self) -> ModelFiles | None:
         """Find the model's files, if both are there."""
-        return _files_in(self.folder)
+        return _find_model_files(self.folder)
 
     def why_missing(self) -> str:
         """Explain why `files` found nothing."""
@@ -75,10 +79,10 @@ class HubModel:
     def files(self) -> ModelFiles | None:
         """Find the model's files in the cache, without the cost of importing the hub's client."""
         try:
-            commit = self._pinned or (self.folder / "refs" / "main").read_text().strip()
+            commit = self._pinned_revision or (self.folder / "refs/main").read_text().strip()
         except OSError:
             return None
-        return _files_in(self.folder / "snapshots" / commit)
+        return _find_model_files(self.folder / "snapshots" / commit)
 
     def why_missing(self) -> str:
         """Explain why `files` found nothing."""
@@ -89,21 +93,21 @@ class HubModel:
     def recent_failure(self) -> str | None:
         """Give the cause of a download that failed within the hour, in any process."""
         with suppress(OSError):
-            if time.time() - self._failure_note.stat().st_mtime < RETRY_AFTER_SECONDS:
-                return self._failure_note.read_text("utf-8")
+            if time.time() - self._failure_file.stat().st_mtime < RETRY_AFTER_SECONDS:
+                return self._failure_file.read_text("utf-8")
         return None
 
     def download(self) -> None:
         """Fetch whatever is missing. A failure is noted for `recent_failure`."""
         try:
-            self._failure_note.parent.mkdir(parents=True, exist_ok=True)
+            self._failure_file.parent.mkdir(parents=True, exist_ok=True)
             self._fetch()
         except Exception as error:  # The client's errors share no base class.
             cause = first_line(error)
             with suppress(OSError):
-                self._failure_note.write_text(cause, "utf-8")
+                self._failure_file.write_text(cause, "utf-8")
             raise ModelUnavailableError(f"Could not download {self.name}: {cause}") from error
-        self._failure_note.unlink(missing_ok=True)
+        self._failure_file.unlink(missing_ok=True)
 
     def _fetch(self) -> None:
         import huggingface_hub as hub
@@ -111,10 +115,10 @@ class HubModel:
 
         def fetch(file: str) -> None:
             # One quick request first: the download itself retries an absent network at length.
-            url = hub.hf_hub_url(self.name, file, revision=self._pinned)
+            url = hub.hf_hub_url(self.name, file, revision=self._pinned_revision)
             hub.get_hf_file_metadata(url, timeout=CONNECT_TIMEOUT_SECONDS)
             hub.hf_hub_download(
-                self.name, file, revision=self._pinned, cache_dir=self.folder.parent
+                self.name, file, revision=self._pinned_revision, cache_dir=self.folder.parent
             )
 
         fetch(TOKENIZER_FILE)
@@ -124,11 +128,11 @@ class HubModel:
         raise FileNotFoundError("it has no ONNX weights")
 
     @property
-    def _pinned(self) -> str | None:
+    def _pinned_revision(self) -> str | None:
         return _REVISIONS.get(self.name)
 
     @property
-    def _failure_note(self) -> Path:
+    def _failure_file(self) -> Path:
         # The hub's own tools ignore what is under .locks.
         return self.folder.parent / ".locks" / self.folder.name / "ghostpaw-failure.txt"
 
@@ -138,15 +142,17 @@ def configured_model() -> FolderModel | HubModel | None:
     name = os.environ.get("GHOSTPAW_MODEL", "").strip() or "default"
     if name.lower() == "builtin":
         return None
-    known = {"default": DEFAULT_MODEL, "multilingual": MULTILINGUAL_MODEL}.get(name.lower())
-    if known or (_HUB_NAME.fullmatch(name) and not Path(name).is_dir()):
-        return _hub_model(known or name, _hub_cache())
+    if name.lower() in _NICKNAMES:
+        return _hub_model(_NICKNAMES[name.lower()], _hub_cache())
+    if _HUB_NAME.fullmatch(name) and not Path(name).is_dir():
+        return _hub_model(name, _hub_cache())
     return FolderModel(name, Path(name).expanduser().absolute())
 
 
 def first_line(error: Exception) -> str:
     """Shorten another library's error to something that fits in a warning."""
-    return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+    message = str(error).strip() or type(error).__name__
+    return message.splitlines()[0][:_LONGEST_CAUSE]
 
 
 @lru_cache(maxsize=8)
@@ -156,13 +162,13 @@ def _hub_model(name: str, cache: str) -> HubModel:
 
 def _hub_cache() -> str:
     """Locate the cache by the same variables as the hub's client."""
-    setting = os.environ.get
-    home = setting("HF_HOME") or f"{setting('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
-    cache = setting("HF_HUB_CACHE") or setting("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
+    user_cache = os.getenv("XDG_CACHE_HOME") or "~/.cache"
+    home = os.getenv("HF_HOME") or f"{user_cache}/huggingface"
+    cache = os.getenv("HF_HUB_CACHE") or os.getenv("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
     return os.path.expanduser(os.path.expandvars(cache))  # noqa: PTH111
 
 
-def _files_in(folder: Path) -> ModelFiles | None:
+def _find_model_files(folder: Path) -> ModelFiles | None:
     with suppress(OSError):
         for name in WEIGHT_FILES:
             if (folder / name).is_file() and (folder / TOKENIZER_FILE).is_file():

@@ -17,18 +17,24 @@ def content_words(text: str) -> list[str]:
 
     A run of an unspaced script gives its pairs of characters.
     """
-    found = words(split_identifiers(text))
-    telling = [word for word in found if word not in STOP_WORDS] or found
+    all_words = words(split_identifiers(text))
+    kept_words = [word for word in all_words if word not in STOP_WORDS] or all_words
     if text.isascii():
-        return telling
-    return [
-        p
-        for word in telling
-        for p in (character_pairs(word) if is_unspaced(word) else [stem(word)])
-    ]
+        return kept_words
+    pieces = []
+    for word in kept_words:
+        if is_unspaced(word):
+            pieces.extend(character_pairs(word))
+        else:
+            pieces.append(stem(word))
+    return pieces
 
 
-def grams(word: str) -> list[str]:
+def character_grams(word: str) -> list[str]:
     """Give the word's runs of three and four characters, with its two ends marked."""
     marked = f"<{word[:_LONGEST_WORD]}>"
-    return [marked[at : at + size] for size in (3, 4) for at in range(len(marked) - size + 1)]
+    grams = []
+    for size in (3, 4):
+        for start in range(len(marked) - size + 1):
+            grams.append(marked[start : start + size])
+    return grams

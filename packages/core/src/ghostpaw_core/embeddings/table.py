@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from ghostpaw_core.embeddings.interface import Embedder
-from ghostpaw_core.embeddings.rows import CHUNK, VectorRows
+from ghostpaw_core.embeddings.vector_rows import TEXTS_PER_CHUNK, VectorRows
 from ghostpaw_core.storage import among, atomic, json_list, rows, uncounted_changes
 
 if TYPE_CHECKING:
@@ -42,15 +42,18 @@ class VectorTable(VectorRows):
 
         `progress` is given the size of each chunk that is done.
         """
-        done = after = 0
-        while texts := self.backlog(db, embedder, after=after, limit=CHUNK):
-            vectors = dict(zip(texts, self.embed(embedder, list(texts.values())), strict=True))
+        total = 0
+        last_id = 0
+        while texts := self.backlog(db, embedder, after=last_id, limit=TEXTS_PER_CHUNK):
+            embeddings = self.embed(embedder, list(texts.values()))
+            vectors = dict(zip(texts, embeddings, strict=True))
             with uncounted_changes(db), atomic(db):
                 self.save(db, embedder, vectors)
-            done, after = done + len(texts), max(texts)
+            total += len(texts)
+            last_id = max(texts)
             if progress:
                 progress(len(texts))
-        return done
+        return total
 
     def load(
         self,
@@ -64,13 +67,16 @@ class VectorTable(VectorRows):
         from ghostpaw_core.embeddings.index import embed_backlog
         from ghostpaw_core.embeddings.packing import PackedEmbedding
 
-        found = rows(
-            db,
+        sql = (
             f"SELECT r.id, r.{self.column}, v.vector, v.tokens FROM {self.records} AS r"
             f" LEFT JOIN {self.name} AS v ON v.record_id = r.id AND v.embedder = ?"
-            f" WHERE r.id {among()}",
-            (embedder.name, json_list(ids)),
+            f" WHERE r.id {among()}"
         )
-        stored = {row[0]: PackedEmbedding(*row[1:]) for row in found if row[2] is not None}
-        missing = {row[0]: row[1] for row in found if row[2] is None}
-        return stored | embed_backlog(self, db, embedder, missing, seconds)
+        stored = {}
+        backlog = {}
+        for record_id, text, vector, tokens in rows(db, sql, (embedder.name, json_list(ids))):
+            if vector is None:
+                backlog[record_id] = text
+            else:
+                stored[record_id] = PackedEmbedding(text, vector, tokens)
+        return stored | embed_backlog(self, db, embedder, backlog, seconds)

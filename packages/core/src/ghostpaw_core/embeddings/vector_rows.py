@@ -1,4 +1,4 @@
-"""The rows of a table of vectors: their definition, and making and saving them."""
+"""The SQL side of a table of vectors: its definition, its backlog, and saving to it."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ghostpaw_core.storage import execute_many, rows
 if TYPE_CHECKING:
     from ghostpaw_core.embeddings.packing import PackedEmbedding
 
-CHUNK = 256
+TEXTS_PER_CHUNK = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +28,11 @@ class VectorRows:
     @property
     def ddl(self) -> str:
         """The table and its triggers, for a migration."""
-        name, records, column = self.name, self.records, self.column
+        name = self.name
+        records = self.records
+        column = self.column
         drop = f"BEGIN DELETE FROM {name} WHERE record_id = old.id; END"
-        # A new stamp on the first row tells every process's index to start over.
+        # After a deletion, the first row's new stamp tells every process to reload its cache.
         return f"""
             CREATE TABLE {name} (
                 id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -56,8 +58,8 @@ class VectorRows:
         from ghostpaw_core.embeddings.packing import pack
 
         packed: list[PackedEmbedding] = []
-        for start in range(0, len(texts), CHUNK):
-            chunk = texts[start : start + CHUNK]
+        for start in range(0, len(texts), TEXTS_PER_CHUNK):
+            chunk = texts[start : start + TEXTS_PER_CHUNK]
             for text, embedding in zip(chunk, embedder.embed(chunk), strict=True):
                 packed.append(pack(text, embedding, with_tokens=self.with_tokens))
         return packed
@@ -66,12 +68,15 @@ class VectorRows:
         self, db: sqlite3.Connection, embedder: Embedder, vectors: Mapping[int, PackedEmbedding]
     ) -> None:
         """Store vectors by record id, skipping records that were erased or reworded meanwhile."""
-        execute_many(
-            db,
+        sql = (
             f"INSERT OR IGNORE INTO {self.name} (record_id, embedder, stamp, vector, tokens)"
-            f" SELECT id, ?, random(), ?, ? FROM {self.records} WHERE id = ? AND {self.column} = ?",
-            [(embedder.name, v.vector, v.tokens, key, v.text) for key, v in vectors.items()],
+            f" SELECT id, ?, random(), ?, ? FROM {self.records} WHERE id = ? AND {self.column} = ?"
         )
+        params = [
+            (embedder.name, packed.vector, packed.tokens, record_id, packed.text)
+            for record_id, packed in vectors.items()
+        ]
+        execute_many(db, sql, params)
 
     def backlog(
         self, db: sqlite3.Connection, embedder: Embedder, *, after: int = 0, limit: int = -1
@@ -82,4 +87,5 @@ class VectorRows:
             f" (SELECT 1 FROM {self.name} WHERE record_id = r.id AND embedder = ?)"
             " ORDER BY id LIMIT ?"
         )
-        return {row[0]: row[1] for row in rows(db, sql, (after, embedder.name, limit))}
+        records = rows(db, sql, (after, embedder.name, limit))
+        return {record["id"]: record[self.column] for record in records}
