@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from ghostpaw_core.errors import GhostPawError
-from ghostpaw_core.surfaces import Repository, drift, surfaces, write
+from ghostpaw_core.surfaces import Repository, find_stale_paths, generate_files, write_files
 from workspace import PRODUCTS, ROOT, cli_of
 
 
@@ -13,12 +13,13 @@ def main() -> None:
     parser.add_argument("--check", action="store_true", help="write nothing, and fail on drift")
     check = parser.parse_args().check
     try:
-        files = surfaces([cli_of(product) for product in PRODUCTS], Repository.at(ROOT))
+        files = generate_files([cli_of(product) for product in PRODUCTS], Repository.read(ROOT))
     except GhostPawError as error:
         sys.exit(error.message)
     if not check:
-        print(f"Updated {len(write(files, ROOT))} of {len(files)} files.")
-    elif stale := drift(files, ROOT):
+        changed = write_files(files, ROOT)
+        print(f"Updated {len(changed)} of {len(files)} files.")
+    elif stale := find_stale_paths(files, ROOT):
         sys.exit("\n  ".join(["Out of date; run `uv run scripts/generate_surfaces.py`:", *stale]))
 
 

@@ -1,6 +1,6 @@
 """Every file that is made from a product's declaration: skills, plugins, manifests and docs."""
 
-from ghostpaw_core.surfaces.generator import drift, surfaces, write
+from ghostpaw_core.surfaces.generator import find_stale_paths, generate_files, write_files
 from ghostpaw_core.surfaces.repository import Repository
 
-__all__ = ["Repository", "drift", "surfaces", "write"]
+__all__ = ["Repository", "find_stale_paths", "generate_files", "write_files"]

@@ -21,12 +21,14 @@ class Parameter(NamedTuple):
 
     @property
     def usage(self) -> str:
-        words = f"{' | '.join(self.flags)} {self.placeholder}".strip() + "..." * self.repeats
+        words = f"{' | '.join(self.flags)} {self.placeholder}".strip()
+        if self.repeats:
+            words += "..."
         return words if self.required else f"[{words}]"
 
 
 class Command(NamedTuple):
-    """The command itself has the `name` "", and the options that go anywhere."""
+    """A subcommand, or the program itself, whose `name` is empty and whose options go anywhere."""
 
     name: str
     help: str
@@ -34,25 +36,35 @@ class Command(NamedTuple):
 
 
 def commands_of(cli: Cli) -> list[Command]:
-    top: Any = typer.main.get_command(cli.whole_app)
+    """The program itself, and then all its subcommands, depth first."""
+    program: Any = typer.main.get_command(cli.whole_app)
 
     def walk(name: str, command: Any) -> Iterator[Command]:
-        own = [each for each in command.params if command is top or each not in top.shared]
-        yield Command(name, one_line(command.help or ""), [*map(_parameter, own)])
-        for word in command.list_commands(None) if hasattr(command, "commands") else ():
-            yield from walk(f"{name} {word}".strip(), command.get_command(None, word))
+        params = command.params
+        if command is not program:
+            params = [param for param in params if param not in program.shared]
+        parameters = [_read_parameter(param) for param in params]
+        yield Command(name, one_line(command.help or ""), parameters)
+        if hasattr(command, "commands"):
+            for word in command.list_commands(None):
+                yield from walk(f"{name} {word}".strip(), command.get_command(None, word))
 
-    return list(walk("", top))
+    return list(walk("", program))
 
 
-def _parameter(declared: Any) -> Parameter:
-    is_option = declared.param_type_name == "option"
-    placeholder = (declared.metavar or declared.name).strip("[]_.").upper()
+def _read_parameter(param: Any) -> Parameter:
+    flags = []
+    placeholder = (param.metavar or param.name).strip("[]_.").upper()
+    if param.param_type_name == "option":
+        flags = [*param.opts, *param.secondary_opts]
+        if param.is_flag:
+            placeholder = ""
     return Parameter(
-        flags=[*declared.opts, *declared.secondary_opts] if is_option else [],
-        placeholder="" if is_option and declared.is_flag else placeholder,
-        required=declared.required,
-        repeats=declared.multiple or declared.nargs == -1,
-        default=declared.default,
-        help=one_line(declared.help or "").replace("\\[", "["),
+        flags=flags,
+        placeholder=placeholder,
+        required=param.required,
+        repeats=param.multiple or param.nargs == -1,
+        default=param.default,
+        # The help escapes brackets for the terminal's markup.
+        help=one_line(param.help or "").replace("\\[", "["),
     )

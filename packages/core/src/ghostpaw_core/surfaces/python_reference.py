@@ -5,12 +5,19 @@ import re
 from collections.abc import Iterator
 from importlib import import_module
 from types import ModuleType, NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Any, ForwardRef, Literal, Union, get_args, get_origin
 
 from ghostpaw_core.product.declaration import Product
 
+# The `collections.abc.` of `collections.abc.Mapping`.
 _MODULE_PREFIX = re.compile(r"\b(?:[a-z_][a-z0-9_]*\.)+(?=[A-Za-z])")
+# A docstring's section: its heading, and the indented lines below that.
 _SECTION = re.compile(r"^(Raises|Args|Returns):\n((?:    .*\n?)+)", re.MULTILINE)
+# The start of an entry in such a section, as in `    NotFoundError:`.
+_SECTION_ENTRY = re.compile(r"^    (\w+):", re.MULTILINE)
+# Nearly every function has these, so their types aren't shown.
+_COMMON_PARAMETERS = ("db", "now")
+_LONGEST_ONE_LINE_PARAMETERS = 60
 
 
 def python_blocks(product: Product) -> Iterator[str]:
@@ -21,89 +28,128 @@ def python_blocks(product: Product) -> Iterator[str]:
         "can raise `InvalidInputError` for a malformed value, and `StorageError` if the file fails."
     )
     package = import_module(name)
-    members = [getattr(package, each) for each in package.__all__]
-    for module in [*filter(inspect.ismodule, members), import_module(f"{name}.mcp"), package]:
+    exports = [getattr(package, export) for export in package.__all__]
+    modules = [export for export in exports if inspect.ismodule(export)]
+    for module in [*modules, import_module(f"{name}.mcp"), package]:
         yield from _module_blocks(module)
 
 
 def _module_blocks(module: ModuleType) -> Iterator[str]:
     yield f"## {module.__name__}"
-    yield _prose(module)
-    own = [name for name, each in vars(module).items() if _is_defined_in(each, module)]
-    members = {name: getattr(module, name) for name in getattr(module, "__all__", own)}
-    for name in sorted(members, key=lambda name: inspect.isclass(members[name])):
+    yield _format_docstring(module)
+    members = {name: getattr(module, name) for name in _public_names(module)}
+    classes_last = sorted(members, key=lambda name: inspect.isclass(members[name]))
+    for name in classes_last:
         value = members[name]
-        if get_origin(value):
-            yield f"### {name}\n\n    {_spelled(value)}"
+        is_type_alias = get_origin(value) is not None
+        if is_type_alias:
+            yield f"### {name}\n\n    {_format_type(value)}"
         elif inspect.isclass(value):
             yield f"### {name}"
             yield "\n".join(f"    {line}" for line in _class_lines(name, value))
-            yield _prose(value)
+            yield _format_docstring(value)
         elif callable(value):
-            yield f"### {name}\n\n    {name}{_signature(value)}"
-            yield _prose(value)
+            yield f"### {name}\n\n    {name}{_format_signature(value)}"
+            yield _format_docstring(value)
 
 
-def _is_defined_in(value: object, module: ModuleType) -> bool:
-    is_public = not getattr(value, "__name__", "_").startswith("_")
-    return is_public and getattr(value, "__module__", None) == module.__name__
+def _public_names(module: ModuleType) -> list[str]:
+    """The module's `__all__`, or else the public functions and classes that it defines."""
+    if hasattr(module, "__all__"):
+        return list(module.__all__)
+    names = []
+    for name, value in vars(module).items():
+        is_public = not getattr(value, "__name__", "_").startswith("_")
+        if is_public and getattr(value, "__module__", None) == module.__name__:
+            names.append(name)
+    return names
 
 
-def _class_lines(name: str, kind: type) -> Iterator[str]:
-    bases = [base.__name__ for base in kind.__bases__ if base not in (object, tuple, dict)]
-    yield f"class {name}" + f"({', '.join(bases)})" * bool(bases)
-    ours = [base for base in reversed(kind.__mro__) if base.__module__.startswith("ghostpaw_")]
-    for base in [kind] if issubclass(kind, Exception) else ours:
-        for field, hint in inspect.get_annotations(base).items():
-            yield f"    {field}: {_spelled(hint)}"
-        for field, member in vars(base).items():
-            if isinstance(member, property) and member.fget:
-                yield f"    {field}: {_spelled(member.fget.__annotations__['return'])}"
+def _class_lines(name: str, cls: type) -> Iterator[str]:
+    bases = [base.__name__ for base in cls.__bases__ if base not in (object, tuple, dict)]
+    if bases:
+        yield f"class {name}({', '.join(bases)})"
+    else:
+        yield f"class {name}"
+    if issubclass(cls, Exception):
+        # The fields that all errors inherit aren't repeated for each.
+        yield from _field_lines(cls)
+        return
+    for base in reversed(cls.__mro__):
+        if base.__module__.startswith("ghostpaw_"):
+            yield from _field_lines(base)
 
 
-def _signature(function: Any) -> str:
-    """Without the types that repeat everywhere, and with one parameter a line if it is long."""
+def _field_lines(cls: type) -> Iterator[str]:
+    """The fields and properties that the class itself declares."""
+    for field, hint in inspect.get_annotations(cls).items():
+        yield f"    {field}: {_format_type(hint)}"
+    for field, member in vars(cls).items():
+        if isinstance(member, property) and member.fget:
+            yield f"    {field}: {_format_type(member.fget.__annotations__['return'])}"
+
+
+def _format_signature(function: Any) -> str:
+    """The parameters and the return type. A long list has one parameter on each line."""
     signature = inspect.signature(function)
     parts: list[str] = []
-    for name, each in signature.parameters.items():
-        if each.kind is each.KEYWORD_ONLY and "*" not in parts:
+    for parameter in signature.parameters.values():
+        if parameter.kind is parameter.KEYWORD_ONLY and "*" not in parts:
             parts.append("*")
-        hint = "" if name in ("db", "now") else f": {_spelled(each.annotation)}"
-        default = "" if each.default is each.empty else f" = {_value(each.default)}"
-        parts.append(f"{'**' * (each.kind is each.VAR_KEYWORD)}{name}{hint}{default}")
-    listed = ", ".join(parts)
-    if len(listed) > 60:
-        listed = "".join(f"\n        {part}," for part in parts) + "\n    "
-    return f"({listed}) -> {_spelled(signature.return_annotation)}"
+        parts.append(_format_parameter(parameter))
+    parameters = ", ".join(parts)
+    if len(parameters) > _LONGEST_ONE_LINE_PARAMETERS:
+        parameters = "".join(f"\n        {part}," for part in parts) + "\n    "
+    return f"({parameters}) -> {_format_type(signature.return_annotation)}"
 
 
-def _spelled(hint: Any) -> str:
-    """The same on every version of Python, which differ in how they print a union."""
-    if get_origin(hint) in (Union, UnionType):
-        return " | ".join(sorted(map(_spelled, get_args(hint)), key=lambda s: (s == "None", s)))
-    if get_origin(hint) is Literal:
-        return " | ".join(sorted(map(repr, get_args(hint))))
-    if origin := get_origin(hint):
-        return f"{_spelled(origin)}[{', '.join(map(_spelled, get_args(hint)))}]"
+def _format_parameter(parameter: inspect.Parameter) -> str:
+    text = parameter.name
+    if parameter.kind is parameter.VAR_KEYWORD:
+        text = f"**{text}"
+    if parameter.name not in _COMMON_PARAMETERS:
+        text += f": {_format_type(parameter.annotation)}"
+    if parameter.default is not parameter.empty:
+        text += f" = {_format_value(parameter.default)}"
+    return text
+
+
+def _format_type(hint: Any) -> str:
+    """A type hint's text, the same on every version of Python. They print unions differently."""
+    origin = get_origin(hint)
+    if origin in (Union, UnionType):
+        options = [_format_type(option) for option in get_args(hint)]
+        none_last = sorted(options, key=lambda option: (option == "None", option))
+        return " | ".join(none_last)
+    if origin is Literal:
+        return " | ".join(sorted(repr(value) for value in get_args(hint)))
+    if origin:
+        return _format_type(origin) + _format_type(list(get_args(hint)))
     if isinstance(hint, list):
-        return f"[{', '.join(map(_spelled, hint))}]"
-    if hint is ... or hint is NoneType:
-        return "..." if hint is ... else "None"
-    text = hint if isinstance(hint, str) else getattr(hint, "__forward_arg__", None) or _value(hint)
+        return f"[{', '.join(_format_type(item) for item in hint)}]"
+    if hint is ...:
+        return "..."
+    if hint is NoneType:
+        return "None"
+    if isinstance(hint, ForwardRef):
+        hint = hint.__forward_arg__
+    text = hint if isinstance(hint, str) else _format_value(hint)
     return _MODULE_PREFIX.sub("", text)
 
 
-def _value(value: object) -> str:
+def _format_value(value: object) -> str:
     return getattr(value, "__name__", None) or repr(value)
 
 
-def _prose(value: Any) -> str:
-    """The docstring, with its sections as lists. A dataclass's automatic one says nothing."""
+def _format_docstring(value: Any) -> str:
+    """The docstring as Markdown, with its sections as lists."""
     text = inspect.cleandoc(value.__doc__ or "")
+    # A dataclass without a docstring gets its signature as one, which says nothing new.
     if text.startswith(f"{value.__name__}("):
         return ""
+    return _SECTION.sub(_format_section, text)
 
-    def listed(section: re.Match[str]) -> str:
-        return f"{section[1]}:\n\n" + re.sub(r"^    (\w+):", r"- `\1`:", section[2], flags=re.M)
 
-    return _SECTION.sub(listed, text)
+def _format_section(section: re.Match[str]) -> str:
+    heading, entries = section.groups()
+    return f"{heading}:\n\n" + _SECTION_ENTRY.sub(r"- `\1`:", entries)

@@ -16,21 +16,24 @@ _EFFECTS = {"none": "Only reads.", "writes": "Writes.", "destroys": "Writes, and
 
 def commands_page(cli: Cli) -> str:
     product = cli.product
-    top, *commands = commands_of(cli)
-    tools = {tool.name for tool in product.tools}
-    return _page(
+    program, *commands = commands_of(cli)
+    tool_names = {tool.name for tool in product.tools}
+    sections = [
+        _command_section(product, command) for command in commands if command.name not in tool_names
+    ]
+    return _join_page(
         f"# `{product.command}` commands",
         f"Each [tool]({product.name}-tools.md) is a command too, with a flag for each field: "
         f"`{product.command} TOOL --field-name VALUE`. Tools and `call` print JSON when piped. The "
         "exit status is 0 for success, 1 for an error, 2 for wrong usage and 3 for a question.",
         "These options go before or after a command, except that `--version` stands alone.",
-        _parameter_table(top.parameters),
-        *(_command_section(product, each) for each in commands if each.name not in tools),
+        _parameter_table(program.parameters),
+        *sections,
     )
 
 
 def tools_page(product: Product) -> str:
-    return _page(
+    return _join_page(
         f"# `{product.command}` tools",
         f"Call them over MCP, with `{product.command} call TOOL 'JSON'`, or from Python. A `?` "
         "marks an optional field. Every tool also accepts `now`, to act as of another time.",
@@ -39,65 +42,85 @@ def tools_page(product: Product) -> str:
 
 
 def python_page(product: Product) -> str:
-    return _page(*python_blocks(product))
+    return _join_page(*python_blocks(product))
 
 
 def _command_section(product: Product, command: Command) -> str:
-    arguments = [each.usage for each in command.parameters if each.required or not each.flags]
-    options = ["[OPTIONS]"] if len(arguments) < len(command.parameters) else []
-    usage = " ".join([product.command, command.name, *arguments, *options])
-    explained = [each for each in command.parameters if each.flags or each.help]
-    return _blocks(f"## {command.name}", command.help, f"    {usage}", _parameter_table(explained))
+    usage = [product.command, command.name]
+    has_options = False
+    for parameter in command.parameters:
+        if parameter.flags and not parameter.required:
+            has_options = True
+        else:
+            usage.append(parameter.usage)
+    if has_options:
+        usage.append("[OPTIONS]")
+    listed = [parameter for parameter in command.parameters if parameter.flags or parameter.help]
+    return _join_blocks(
+        f"## {command.name}", command.help, f"    {' '.join(usage)}", _parameter_table(listed)
+    )
 
 
 def _parameter_table(parameters: Sequence[Parameter]) -> str:
-    def meaning(parameter: Parameter) -> str:
-        default = f"Default: `{parameter.default}`." if parameter.default else ""
-        return f"{parameter.help} {default if parameter.placeholder else ''}"
-
-    rows = ((f"`{each._replace(required=True).usage}`", meaning(each)) for each in parameters)
-    return _table(("Parameter", "Meaning"), rows)
+    rows = []
+    for parameter in parameters:
+        usage_without_brackets = parameter._replace(required=True).usage
+        meaning = parameter.help
+        if parameter.default and parameter.placeholder:
+            meaning += f" Default: `{parameter.default}`."
+        rows.append((f"`{usage_without_brackets}`", meaning))
+    return _format_table(("Parameter", "Meaning"), rows)
 
 
 def _tool_section(tool: Tool) -> str:
-    schema = tool.input_schema
+    properties = tool.input_schema["properties"]
     # The list of actions already says what the selector's description does.
-    fields = {name: each for name, each in schema["properties"].items() if name != tool.selector}
-    return _blocks(
+    fields = {name: schema for name, schema in properties.items() if name != tool.selector}
+    return _join_blocks(
         f"## {tool.name}",
         f"{tool.definition['description']} {_EFFECTS[tool.side_effects]}",
         "\n".join(action_lines(tool)),
-        _table(("Field", "Type", "Meaning"), _field_rows("", fields)),
+        _format_table(("Field", "Type", "Meaning"), _field_rows("", fields)),
     )
 
 
 def _field_rows(prefix: str, fields: Json) -> Iterator[tuple[str, str, str]]:
+    """A row for each field, followed by rows for those inside it, such as `quests[].title`."""
     for name, schema in fields.items():
-        yield f"`{prefix}{name}`", _type(schema), schema.get("description", "")
-        inner, path = (schema["items"], f"{name}[]") if "items" in schema else (schema, name)
-        yield from _field_rows(f"{prefix}{path}.", inner.get("properties", {}))
+        yield f"`{prefix}{name}`", _describe_type(schema), schema.get("description", "")
+        if "items" in schema:
+            yield from _field_rows(f"{prefix}{name}[].", schema["items"].get("properties", {}))
+        else:
+            yield from _field_rows(f"{prefix}{name}.", schema.get("properties", {}))
 
 
-def _type(schema: Json) -> str:
+def _describe_type(schema: Json) -> str:
     if "enum" in schema:
         return ", ".join(f"`{choice}`" for choice in schema["enum"])
     if "items" in schema:
-        return f"list of {_type(schema['items'])}"
-    bounds = f", {schema['minimum']:,} to {schema['maximum']:,}" if "minimum" in schema else ""
-    return f"{schema['type']}{bounds}"
+        return f"list of {_describe_type(schema['items'])}"
+    if "minimum" in schema:
+        return f"{schema['type']}, {schema['minimum']:,} to {schema['maximum']:,}"
+    return str(schema["type"])
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    def line(cells: Sequence[str]) -> str:
-        return "| " + " | ".join(cell.strip().replace("|", "\\|") for cell in cells) + " |"
-
-    body = [*map(line, rows)]
-    return "\n".join([line(headings), "|---" * len(headings) + "|", *body]) if body else ""
-
-
-def _page(*blocks: str) -> str:
-    return _blocks(_NOTICE, *blocks) + "\n"
+def _format_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """A Markdown table, or nothing if there are no rows."""
+    body = [_format_row(row) for row in rows]
+    if not body:
+        return ""
+    rule = "|---" * len(headings) + "|"
+    return "\n".join([_format_row(headings), rule, *body])
 
 
-def _blocks(*blocks: str) -> str:
-    return "\n\n".join(filter(None, blocks))
+def _format_row(cells: Sequence[str]) -> str:
+    escaped_cells = [cell.strip().replace("|", "\\|") for cell in cells]
+    return f"| {' | '.join(escaped_cells)} |"
+
+
+def _join_page(*blocks: str) -> str:
+    return _join_blocks(_NOTICE, *blocks) + "\n"
+
+
+def _join_blocks(*blocks: str) -> str:
+    return "\n\n".join(block for block in blocks if block)

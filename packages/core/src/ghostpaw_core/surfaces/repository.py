@@ -12,7 +12,7 @@ from ghostpaw_core.product.declaration import Product
 AUTHOR = {"name": "The GhostPaw contributors"}
 LICENSE = "MIT"
 
-_ADDRESS = re.compile(r"https://github\.com/([\w-]+)/[\w.-]+")
+_GITHUB_URL = re.compile(r"https://github\.com/([\w-]+)/[\w.-]+")
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,16 @@ class Repository:
     owner: str
 
     @classmethod
-    def at(cls, root: Path) -> Self:
+    def read(cls, root: Path) -> Self:
         """Read `tool.ghostpaw.repository` in the workspace's pyproject.toml."""
         settings = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))
         url = settings["tool"]["ghostpaw"]["repository"]
-        if not (address := _ADDRESS.fullmatch(url)):
+        match = _GITHUB_URL.fullmatch(url)
+        if match is None:
             raise limits.invalid(
                 "tool.ghostpaw.repository", "must be https://github.com/OWNER/NAME"
             )
-        return cls(root, url, address[1])
+        return cls(root, url, owner=match[1])
 
     def server_name(self, product: Product) -> str:
         """The product's name in the MCP registry, which ties it to the owner."""
