@@ -33,7 +33,10 @@ def any_embedder(request, monkeypatch):
     monkeypatch.setenv("GHOSTPAW_MODEL", "builtin")
     if request.param == "model":
         request.getfixturevalue("model_files")
-    return embeddings.get_embedder()
+    embedder = embeddings.get_embedder()
+    # A model that fails to load is replaced by the built-in embedder, which would pass for it.
+    assert embedder.semantic == (request.param == "model")
+    return embedder
 
 
 @pytest.fixture

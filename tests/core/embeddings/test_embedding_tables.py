@@ -104,8 +104,6 @@ def test_two_embedders_keep_their_own_vectors(db):
     other = BuiltinEmbedder()
     other.name = "other"
     add(db, "apples")
-    assert (VECTORS.fill(db, other), VECTORS.fill(db, other), VECTORS.fill(db, EMBEDDER)) == (
-        1,
-        0,
-        0,
-    )
+    assert VECTORS.fill(db, other) == 1
+    assert VECTORS.fill(db, other) == 0
+    assert VECTORS.fill(db, EMBEDDER) == 0

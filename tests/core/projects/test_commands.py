@@ -23,6 +23,7 @@ def say(product, tmp_path):
 
 
 def codes(reply):
+    assert reply["ok"], reply
     return [warning["code"] for warning in reply.get("warnings", ())]
 
 
@@ -36,15 +37,17 @@ def test_projects_are_listed_renamed_and_merged(product, say):
     assert say("projects", "rename", "blog", "Web shop")["error"]["code"] == "conflict"
     assert say("projects", "merge", "bolg", "Web shop")["error"]["code"] == "not_found"
     assert say("projects", "merge", "blog", "Web shop")["outcome"] == "success"
-    assert [each["name"] for each in say("projects")["data"]["items"]] == ["Web shop"]
+    assert [project["name"] for project in say("projects")["data"]["items"]] == ["Web shop"]
     for name in ("Web shop", "./blog", "./shop", shop["scope"], "shop"):
         assert say("--scope", name, "search", "deploy")["data"]["total"] == 2
 
 
 def test_an_empty_project_says_that_others_are_not(product, say, tmp_path):
     assert codes(say("--scope", "./blog", "search", "deploy")) == ["project_empty"]
-    assert "shop (1)" in run_cli(product, "--scope", tmp_path / "blog", "brief").stdout
-    assert "is empty" not in run_cli(product, "--scope", tmp_path / "shop", "brief").stdout
+    blog = run_cli(product, "--scope", tmp_path / "blog", "brief", check=True).stdout
+    shop = run_cli(product, "--scope", tmp_path / "shop", "brief", check=True).stdout
+    assert "is empty" in blog and "shop (1)" in blog
+    assert "is empty" not in shop
 
 
 def test_a_name_is_never_silently_another_place_than_its_folder(product, say):

@@ -81,21 +81,26 @@ def test_old_paths_and_stranded_worktrees_still_mean_a_renamed_project(project, 
     assert project(repository(shop)) != first == project(tmp_path / "store")
 
 
-@pytest.mark.parametrize(
-    "spellings",
-    [
-        (
-            "git@github.com:Acme/shop.git",
-            "https://github.com/acme/shop",
-            "https://ann:p%40ss/w@rd@GitHub.com/acme/shop.git/",
-            "ssh://git@ssh.github.com:443/acme/shop.git",
-        ),
-        ("git@ssh.dev.azure.com:v3/acme/web/shop", "https://acme@dev.azure.com/acme/web/_git/shop"),
-        ("/srv/git/shop.git", "file:///srv/git/shop", "../git/shop.git"),
-    ],
-)
-def test_an_origin_has_one_spelling(spellings):
-    assert len({normalise_address(address, Path("/srv/app")) for address in spellings}) == 1
+SPELLINGS = {
+    "github.com/acme/shop": (
+        "git@github.com:Acme/shop.git",
+        "https://github.com/acme/shop",
+        "https://ann:p%40ss/w@rd@GitHub.com/acme/shop.git/",
+        "ssh://git@ssh.github.com:443/acme/shop.git",
+    ),
+    "dev.azure.com/acme/web/shop": (
+        "git@ssh.dev.azure.com:v3/acme/web/shop",
+        "https://acme@dev.azure.com/acme/web/_git/shop",
+    ),
+    "/srv/git/shop": ("/srv/git/shop.git", "file:///srv/git/shop", "../git/shop.git"),
+}
+
+
+@pytest.mark.parametrize("origin", SPELLINGS)
+def test_an_origin_has_one_spelling(origin):
+    assert {normalise_address(address, Path("/srv/app")) for address in SPELLINGS[origin]} == {
+        origin
+    }
 
 
 def test_clones_of_one_origin_are_one_and_no_credentials_are_stored(db, project, tmp_path, path):
@@ -104,7 +109,9 @@ def test_clones_of_one_origin_are_one_and_no_credentials_are_stored(db, project,
     before = sorted(one.rglob("*"))
     assert project(one) == project(two)
     assert sorted(one.rglob("*")) == before
-    assert "hunter2" not in "".join(db.iterdump())
+    dump = "".join(db.iterdump())
+    assert "example.org/acme/shop" in dump
+    assert "hunter2" not in dump
 
 
 def test_a_remote_that_is_added_later_joins_two_projects(db, project, shop, tmp_path):

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ghostpaw_core.storage import match_all, match_any
+from ghostpaw_core.text.words import words
 from tests.core.notebook import SCHEMA, add_note, matching
 
 FINDS = {
@@ -61,7 +62,15 @@ def test_any_word_is_enough_for_a_question_in_chinese(notes):
 @given(st.text(st.sampled_from("\"'*^:()-+#. aNOT咖я\u0301_") | st.characters(codec="utf-8")))
 def test_no_query_is_syntax(notes, query):
     for match in (match_all(query), match_any(query)):
-        assert set(matching(notes, match)) <= set(FINDS)
+        assert (match is not None) == bool(words(query))
+        # FTS5 raises if it can't parse the query.
+        matching(notes, match)
+
+
+@pytest.mark.parametrize("query", ["rent OR panic", "rent NOT panic", "title:rent", "ren*"])
+def test_the_operators_of_fts5_have_no_effect(notes, query):
+    assert matching(notes, query) != []
+    assert matching(notes, match_all(query)) == []
 
 
 def test_another_sqlite_tool_keeps_the_index_right(db, path):

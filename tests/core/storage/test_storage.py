@@ -116,6 +116,7 @@ def secret_id(db):
 
 def test_erasure_leaves_no_bytes_while_another_connection_is_open(db, path, secret_id):
     with closing(PRODUCT.connect()):
+        assert holds(path.parent, b"zibarquux")
         assert "warnings" not in edit_note.handler(db, {"action": "erase", "noteId": secret_id})
         assert not holds(path.parent, b"zibarquux")
 
@@ -126,6 +127,7 @@ def test_erasure_behind_a_reader_warns_and_ends_with_the_next_write(db, path, se
             titles(reader)
             envelope = edit_note.handler(db, {"action": "erase", "noteId": secret_id})
             assert envelope["warnings"][0]["code"] == "erasure_delayed"
+            assert storage.erasure_pending(db)
         add_note(reader, "any write")
         assert not holds(path.parent, b"zibarquux")
         assert not storage.erasure_pending(db)
