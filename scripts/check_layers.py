@@ -1,4 +1,4 @@
-"""Check the import contracts in pyproject.toml, and what stands at the top of each product."""
+"""Check the import contracts in pyproject.toml, and what stands at the top of each package."""
 
 import sys
 from collections.abc import Iterator
@@ -7,27 +7,48 @@ from importlinter.cli import lint_imports
 
 from workspace import PRODUCTS, ROOT
 
-MOST_NAMES = 24
-_PUBLIC = {"py.typed", "read.py", "write.py", "mcp.py", "soul.py", "markers.py"}
+MOST_NAMES_IN_PRODUCT = 24
+MOST_LOOSE_MODULES_IN_CORE = 10
+_PUBLIC_FILES = {"py.typed", "read.py", "write.py", "mcp.py", "soul.py", "markers.py"}
 _PUBLIC_FOLDERS = {"tools", "skills", "ether"}
 
 
-def faults(product: str) -> Iterator[str]:
+def find_product_faults(product: str) -> Iterator[str]:
+    """Too many names at the product's top, and names that would be public by accident."""
     package = ROOT / "packages" / product / "src" / f"ghostpaw_{product}"
-    top = {path.name for path in package.iterdir()} - {"__pycache__"}
-    if len(top) > MOST_NAMES:
-        yield f"{package.name} has {len(top)} names at its top; the most is {MOST_NAMES}."
-    inner = [
-        f"{name}/{file.name}" for name in _PUBLIC_FOLDERS for file in package.glob(f"{name}/*.py")
-    ]
-    for name in sorted([*(top - _PUBLIC - _PUBLIC_FOLDERS), *inner]):
-        if not name.rpartition("/")[2].startswith("_"):
-            yield f"{package.name}/{name} would be public. Start its name with _."
+    names = {path.name for path in package.iterdir()} - {"__pycache__"}
+    if len(names) > MOST_NAMES_IN_PRODUCT:
+        yield (
+            f"{package.name} has {len(names)} names at its top; "
+            f"the most is {MOST_NAMES_IN_PRODUCT}."
+        )
+    private_paths = [package / name for name in names - _PUBLIC_FILES - _PUBLIC_FOLDERS]
+    for folder in _PUBLIC_FOLDERS:
+        private_paths.extend(package.glob(f"{folder}/*.py"))
+    for path in sorted(private_paths):
+        if not path.name.startswith("_"):
+            name = path.relative_to(package.parent).as_posix()
+            yield f"{name} would be public. Start its name with _."
+
+
+def find_core_faults() -> Iterator[str]:
+    package = ROOT / "packages/core/src/ghostpaw_core"
+    modules = sorted(file.stem for file in package.glob("*.py") if file.stem != "__init__")
+    if len(modules) > MOST_LOOSE_MODULES_IN_CORE:
+        yield (
+            f"{package.name} has {len(modules)} loose modules at its top; the most is "
+            f"{MOST_LOOSE_MODULES_IN_CORE}. Move one into a folder: {', '.join(modules)}."
+        )
 
 
 def main() -> None:
-    broken = lint_imports(str(ROOT / "pyproject.toml"), no_cache=True)
-    sys.exit("\n".join(fault for product in PRODUCTS for fault in faults(product)) or broken)
+    contracts_status = lint_imports(str(ROOT / "pyproject.toml"), no_cache=True)
+    faults = list(find_core_faults())
+    for product in PRODUCTS:
+        faults.extend(find_product_faults(product))
+    if faults:
+        sys.exit("\n".join(faults))
+    sys.exit(contracts_status)
 
 
 if __name__ == "__main__":
