@@ -42,8 +42,8 @@ def build_bundle(product: str, core: Path, wheel: Path, folder: Path) -> Path:
     with ZipFile(bundle, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
         for name in ("manifest.json", "README.md", "LICENSE"):
             archive.write(package / name, name)
-        for each in (core, wheel):
-            archive.write(each, f"wheels/{each.name}")
+        for file in (core, wheel):
+            archive.write(file, f"wheels/{file.name}")
         archive.writestr(manifest["server"]["entry_point"], _SERVER.format(product=product))
         project = _PROJECT.format(
             product=product, version=version, pythons=pythons, core=core, wheel=wheel
@@ -56,12 +56,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("product", nargs="?", choices=PRODUCTS, help="default: all")
     parser.add_argument("--out-dir", type=Path, default=ROOT / "dist", help="default: dist")
-    given = parser.parse_args()
-    given.out_dir.mkdir(parents=True, exist_ok=True)
+    options = parser.parse_args()
+    products = [options.product] if options.product else PRODUCTS
+    options.out_dir.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory() as scratch:
         wheels = build_wheels(Path(scratch))
-        for product in [given.product] if given.product else PRODUCTS:
-            print(build_bundle(product, wheels["core"], wheels[product], given.out_dir))
+        for product in products:
+            print(build_bundle(product, wheels["core"], wheels[product], options.out_dir))
 
 
 if __name__ == "__main__":

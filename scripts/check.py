@@ -24,23 +24,30 @@ STEPS = {
 }
 
 
-def passes(step: str) -> bool:
+def run_step(step: str) -> bool:
+    """Run one step, and return whether it passed."""
     print(f"== {step}", flush=True)
     started = time.monotonic()
     status = subprocess.call([sys.executable, *STEPS[step].split()], cwd=ROOT)
-    print(f"== {step} {'FAILED' if status else 'passed'} in {time.monotonic() - started:.0f} s")
-    return not status
+    verdict = "passed" if status == 0 else "FAILED"
+    print(f"== {step} {verdict} in {time.monotonic() - started:.0f} s")
+    return status == 0
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("steps", nargs="*", metavar="STEP", help=", ".join(STEPS))
     steps = parser.parse_args().steps or list(STEPS)
-    if unknown := [step for step in steps if step not in STEPS]:
-        parser.error(f"{unknown[0]} is not a step. Choose from {', '.join(STEPS)}.")
+    for step in steps:
+        if step not in STEPS:
+            parser.error(f"{step} is not a step. Choose from {', '.join(STEPS)}.")
     # The steps start hundreds of processes, and each would otherwise compile its imports anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    if failed := [step for step in steps if not passes(step)]:
+    failed = []
+    for step in steps:
+        if not run_step(step):
+            failed.append(step)
+    if failed:
         sys.exit(f"Failed: {', '.join(failed)}.")
     print("All passed.")
 

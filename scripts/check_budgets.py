@@ -23,7 +23,8 @@ _BASELINES = {
     "hook": "import sqlite3, json",
     "mcp": "import mcp.server",
 }
-_LEAST_RUNS, _MOST_RUNS = 2, 9
+_LEAST_RUNS = 2
+_MOST_RUNS = 9
 _FIRST_REQUEST = {
     "jsonrpc": "2.0",
     "id": 1,
@@ -39,7 +40,8 @@ _FIRST_REQUEST = {
 
 def wheel_bytes(limits: Limits, scratch: Path) -> Measures:
     wheels = build_wheels(scratch)
-    return ((package, wheels[package].stat().st_size) for package in limits)
+    for package in limits:
+        yield package, wheels[package].stat().st_size
 
 
 def tool_listing_bytes(limits: Limits, scratch: Path) -> Measures:
@@ -49,32 +51,34 @@ def tool_listing_bytes(limits: Limits, scratch: Path) -> Measures:
 
 
 def cold_start_ratio(limits: Limits, scratch: Path) -> Measures:
-    """The CPU time of a whole process, over its baseline's, timed in turn.
+    """The CPU time of a whole process divided by its baseline's. The two are run alternately.
 
     Noise and a cold cache only ever add time, so a start that is over its limit is timed again,
     and the quickest run of each side counts.
     """
     for name, limit in limits.items():
         product, command = name.split()
-        ours = ["-m", f"ghostpaw_{product}", "--db", str(scratch / f"{product}.db"), command]
-        bare, times = [], []
+        arguments = ["-m", f"ghostpaw_{product}", "--db", str(scratch / f"{product}.db"), command]
+        baseline_times = []
+        times = []
         for run in range(1, _MOST_RUNS + 1):
-            bare.append(_cpu_seconds("-c", _BASELINES[command]))
-            times.append(_cpu_seconds(*ours))
-            ratio = round(min(times) / min(bare), 2)
+            baseline_times.append(_cpu_seconds("-c", _BASELINES[command]))
+            times.append(_cpu_seconds(*arguments))
+            ratio = round(min(times) / min(baseline_times), 2)
             if run >= _LEAST_RUNS and ratio <= limit:
                 break
         yield name, ratio
 
 
 def _cpu_seconds(*arguments: str) -> float:
-    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    environment = os.environ | {"GHOSTPAW_MODEL": "builtin"}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run(
         [sys.executable, *arguments],
         input=f"{json.dumps(_FIRST_REQUEST)}\n".encode(),
         stdout=subprocess.DEVNULL,
-        env=environment | {"GHOSTPAW_MODEL": "builtin"},
+        env=environment,
         check=True,
     )
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -82,7 +86,9 @@ def _cpu_seconds(*arguments: str) -> float:
 
 
 MEASURES: dict[str, Callable[[Limits, Path], Measures]] = {
-    measure.__name__: measure for measure in (wheel_bytes, tool_listing_bytes, cold_start_ratio)
+    "wheel_bytes": wheel_bytes,
+    "tool_listing_bytes": tool_listing_bytes,
+    "cold_start_ratio": cold_start_ratio,
 }
 
 

@@ -16,16 +16,18 @@ ROOT = Path(__file__).resolve().parent.parent
 class Rule(NamedTuple):
     file: str
     tag: str
-    needs_tag: Callable[[Any, Any], bool]
+    # Gets the file's JSON before and after a change.
+    applies_to: Callable[[Any, Any], bool]
 
 
 def raises_a_budget(before: Any, after: Any) -> bool:
-    """Dropping a budget raises it without limit."""
-    return any(
-        after.get(kind, {}).get(name, float("inf")) > limit
-        for kind, limits in before.items()
-        for name, limit in limits.items()
-    )
+    """Whether a limit is higher than it was, or gone."""
+    for kind, old_limits in before.items():
+        new_limits = after.get(kind, {})
+        for name, old_limit in old_limits.items():
+            if name not in new_limits or new_limits[name] > old_limit:
+                return True
+    return False
 
 
 RULES = (
@@ -39,24 +41,24 @@ def git(*arguments: str, check: bool = True) -> str:
     return subprocess.run(command, capture_output=True, encoding="utf-8", check=check).stdout
 
 
-def content(revision: str, rule: Rule) -> Any:
-    """None where there is no such file, or no such commit, as before a shallow clone's first."""
+def read_json_at(revision: str, rule: Rule) -> Any:
+    """The rule's file at a revision. None if either is missing, as in a shallow clone."""
     return json.loads(git("show", f"{revision}:{rule.file}", check=False) or "null")
 
 
 def needs_tag(rule: Rule, before: Any, after: Any) -> bool:
-    return before is not None and rule.needs_tag(before, after or {})
+    return before is not None and rule.applies_to(before, after or {})
 
 
-def offenders(rule: Rule) -> list[str]:
+def find_untagged_commits(rule: Rule) -> list[str]:
     """The commits that need the tag, and are neither tagged nor followed by one that is."""
     tagged = git("rev-list", "--fixed-strings", f"--grep={rule.tag}", "HEAD").split()
     options = ["--no-merges", "--full-history", "HEAD", "--not", *tagged]
-    return [
-        git("log", "-1", "--format=%h (%s)", commit).strip()
-        for commit in git("rev-list", *options, "--", rule.file).split()
-        if needs_tag(rule, content(f"{commit}^", rule), content(commit, rule))
-    ]
+    untagged = []
+    for commit in git("rev-list", *options, "--", rule.file).split():
+        if needs_tag(rule, read_json_at(f"{commit}^", rule), read_json_at(commit, rule)):
+            untagged.append(git("log", "-1", "--format=%h (%s)", commit).strip())
+    return untagged
 
 
 def main() -> None:
@@ -65,9 +67,10 @@ def main() -> None:
         return
     problems = []
     for rule in RULES:
-        problems += [f"{each} needs {rule.tag} for {rule.file}." for each in offenders(rule)]
+        for commit in find_untagged_commits(rule):
+            problems.append(f"{commit} needs {rule.tag} for {rule.file}.")
         uncommitted = json.loads((ROOT / rule.file).read_text("utf-8"))
-        if needs_tag(rule, content("HEAD", rule), uncommitted):
+        if needs_tag(rule, read_json_at("HEAD", rule), uncommitted):
             print(f"The commit of your change to {rule.file} will need {rule.tag} in its message.")
     if problems:
         sys.exit("\n".join([*problems, "Amend the message, or approve it in a later commit's."]))

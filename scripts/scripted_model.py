@@ -49,57 +49,66 @@ class _Handler(BaseHTTPRequestHandler):
             return
         turn = self.server.next_turn(request)
         if "/messages" in self.path:
-            self._stream(_anthropic(turn))
+            self._stream(_anthropic_events(turn))
         elif "/responses" in self.path:
-            self._stream(_openai(turn))
+            self._stream(_openai_events(turn))
         elif "stream" in self.path:
-            self._stream([_gemini(turn)])
+            self._stream([_gemini_reply(turn)])
         else:
-            self._send("application/json", json.dumps(_gemini(turn)))
+            self._send("application/json", json.dumps(_gemini_reply(turn)))
 
     def log_message(self, *_: object) -> None:
         pass
 
     def _stream(self, events: Iterable[Json]) -> None:
-        blocks = (
-            (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}"
-            for event in events
-        )
-        self._send("text/event-stream", "".join(f"{block}\n\n" for block in blocks))
+        body = ""
+        for event in events:
+            if "type" in event:
+                body += f"event: {event['type']}\n"
+            body += f"data: {json.dumps(event)}\n\n"
+        self._send("text/event-stream", body)
 
-    def _send(self, kind: str, body: str) -> None:
+    def _send(self, content_type: str, body: str) -> None:
         self.send_response(200)
-        self.send_header("content-type", kind)
+        self.send_header("content-type", content_type)
         self.end_headers()
         self.wfile.write(body.encode())
 
 
-def _anthropic(turn: Turn) -> Iterator[Json]:
+def _anthropic_events(turn: Turn) -> Iterator[Json]:
     usage = {"input_tokens": 1, "output_tokens": 1}
     head = {"id": f"msg_{uuid4().hex}", "type": "message", "role": "assistant", "model": "scripted"}
     yield {"type": "message_start", "message": head | {"content": [], "usage": usage}}
     block: Json
     if isinstance(turn, str):
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": turn}
+        block = {"type": "text", "text": ""}
+        delta = {"type": "text_delta", "text": turn}
+        reason = "end_turn"
     else:
-        block = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": turn[0], "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(turn[1])}
+        tool, arguments = turn
+        block = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": tool, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+        reason = "tool_use"
     yield {"type": "content_block_start", "index": 0, "content_block": block}
     yield {"type": "content_block_delta", "index": 0, "delta": delta}
     yield {"type": "content_block_stop", "index": 0}
-    reason = "end_turn" if isinstance(turn, str) else "tool_use"
     yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}
     yield {"type": "message_stop"}
 
 
-def _openai(turn: Turn) -> Iterator[Json]:
+def _openai_events(turn: Turn) -> Iterator[Json]:
     content = [{"type": "output_text", "text": str(turn)}]
     item = {"type": "message", "role": "assistant", "id": f"msg_{uuid4().hex}", "content": content}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": f"resp_{uuid4().hex}"}}
 
 
-def _gemini(turn: Turn) -> Json:
-    call = {"functionCall": {"name": turn[0], "args": turn[1]}}
-    content = {"role": "model", "parts": [{"text": turn} if isinstance(turn, str) else call]}
+def _gemini_reply(turn: Turn) -> Json:
+    part: Json
+    if isinstance(turn, str):
+        part = {"text": turn}
+    else:
+        tool, arguments = turn
+        part = {"functionCall": {"name": tool, "args": arguments}}
+    content = {"role": "model", "parts": [part]}
     return {"candidates": [{"content": content, "finishReason": "STOP"}]}

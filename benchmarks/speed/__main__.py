@@ -1,4 +1,4 @@
-"""Time the three products on large files, each time against a baseline taken in turn with it.
+"""Time the three products on large files, alternating each measure with a baseline.
 
 Prints Markdown tables. Filling codex's largest file takes several minutes, so --keep it.
 """
@@ -19,8 +19,8 @@ PARTS = ("startup", "codex", "questlog", "souls")
 
 
 def main() -> None:
-    options = _options()
-    _isolate()
+    options = _parse_options()
+    _clear_settings()
     corpus = Corpus.read(options.locomo)
     bare_query = Baseline("B", corpus.baseline())
     print(
@@ -28,18 +28,22 @@ def main() -> None:
         f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
     )
     for part in options.only:
+        # Starting takes the same time at every size.
+        sizes = options.sizes[:1] if part == "startup" else options.sizes
         benches = []
-        for size in options.sizes[:1] if part == "startup" else options.sizes:
+        for size in sizes:
             with tempfile.TemporaryDirectory() as folder:
                 scratch = Path(folder)
                 kept = options.keep or scratch
                 kept.mkdir(parents=True, exist_ok=True)
-                benches.append(Bench(size, corpus, bare_query, kept, scratch, options.match))
-                import_module(f"benchmarks.speed.{part}").measure(benches[-1])
-        print(f"\n## {part}\n", *_timings(*benches), "", *_facts(benches), sep="\n", flush=True)
+                bench = Bench(size, corpus, bare_query, kept, scratch, options.match)
+                import_module(f"benchmarks.speed.{part}").measure(bench)
+                benches.append(bench)
+        lines = [f"\n## {part}\n", *_timings_table(*benches), "", *_facts_table(benches)]
+        print("\n".join(lines), flush=True)
 
 
-def _options() -> argparse.Namespace:
+def _parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("locomo", nargs="?", type=Path, help="a LoCoMo file, for its text")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
@@ -49,58 +53,72 @@ def _options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def _isolate() -> None:
+def _clear_settings() -> None:
     """The user's scope would hide records, and installed programs have their bytecode cached."""
     for name in ("GHOSTPAW_SCOPE", "GHOSTPAW_SOUL", "PYTHONDONTWRITEBYTECODE"):
         os.environ.pop(name, None)
 
 
-def _timings(first: Bench, *larger: Bench) -> Iterator[str]:
-    head = ["", "p50 ms", "p95 ms", "Baseline, ms", "Ratio", "Target"]
+def _timings_table(first: Bench, *larger: Bench) -> Iterator[str]:
+    headings = ["", "p50 ms", "p95 ms", "Baseline, ms", "Ratio", "Target"]
     for bench in larger:
-        head += [f"At {bench.size:,}: p50 ms", "p95 ms", "Growth"]
-    yield from _header(head)
+        headings += [f"At {bench.size:,}: p50 ms", "p95 ms", "Growth"]
+    yield from _header_lines(headings)
     for timing in first.timings:
-        cells = [timing.name, _ms(timing.p50), _ms(timing.p95)]
-        cells += [f"{timing.baseline}, {_ms(timing.baseline_p50)}", f"{timing.ratio:.2f}"]
-        cells.append(_verdict(timing))
+        cells = [
+            timing.name,
+            _format_ms(timing.p50),
+            _format_ms(timing.p95),
+            f"{timing.baseline}, {_format_ms(timing.baseline_p50)}",
+            f"{timing.ratio:.2f}",
+            _target_cell(timing),
+        ]
         for bench in larger:
-            cells += _grown(timing, bench)
-        yield _row(cells)
+            cells += _growth_cells(timing, bench)
+        yield _format_row(cells)
 
 
-def _verdict(timing: Timing) -> str:
+def _target_cell(timing: Timing) -> str:
     if timing.target is None:
         return ""
-    return f"{timing.target:g}" + (", missed" if timing.ratio > timing.target else "")
+    if timing.ratio > timing.target:
+        return f"{timing.target:g}, missed"
+    return f"{timing.target:g}"
 
 
-def _grown(timing: Timing, bench: Bench) -> list[str]:
-    later = next((each for each in bench.timings if each.name == timing.name), None)
-    if not later:
+def _growth_cells(timing: Timing, larger: Bench) -> list[str]:
+    """The same row's times at a larger size, and how many times slower that is."""
+    grown = next((other for other in larger.timings if other.name == timing.name), None)
+    if grown is None:
         return ["", "", ""]
     # B is the same work at every size, so it cancels the machine's changes of pace.
-    growth = later.ratio / timing.ratio if timing.baseline == "B" else later.p50 / timing.p50
-    return [_ms(later.p50), _ms(later.p95), f"{growth:.1f}×"]
+    growth = grown.ratio / timing.ratio if timing.baseline == "B" else grown.p50 / timing.p50
+    return [_format_ms(grown.p50), _format_ms(grown.p95), f"{growth:.1f}×"]
 
 
-def _facts(benches: list[Bench]) -> Iterator[str]:
-    if names := dict.fromkeys(name for bench in benches for name in bench.facts):
-        yield from _header(["", *(f"At {bench.size:,}" for bench in benches)])
-        for name in names:
-            yield _row([name, *(bench.facts.get(name, "") for bench in benches)])
+def _facts_table(benches: list[Bench]) -> Iterator[str]:
+    names = dict.fromkeys(name for bench in benches for name in bench.facts)
+    if not names:
+        return
+    yield from _header_lines(["", *(f"At {bench.size:,}" for bench in benches)])
+    for name in names:
+        yield _format_row([name, *(bench.facts.get(name, "") for bench in benches)])
 
 
-def _header(cells: list[str]) -> list[str]:
-    return [_row(cells), "|" + "---|" * len(cells)]
+def _header_lines(headings: list[str]) -> list[str]:
+    return [_format_row(headings), "|" + "---|" * len(headings)]
 
 
-def _row(cells: Iterable[str]) -> str:
+def _format_row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _ms(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.2g}" if value < 1 else f"{value:.1f}"
+def _format_ms(value: float) -> str:
+    if value >= 100:
+        return f"{value:,.0f}"
+    if value >= 1:
+        return f"{value:.1f}"
+    return f"{value:.2g}"
 
 
 if __name__ == "__main__":

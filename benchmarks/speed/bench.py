@@ -14,7 +14,7 @@ from typing import NamedTuple
 from benchmarks.speed.corpus import Corpus
 from benchmarks.speed.processes import command, python, whole_process
 
-# Gets the number of the repeat.
+# Does the timed work once. Its argument counts the repeats.
 Run = Callable[[int], object]
 
 _EMPTY_APP = """
@@ -34,7 +34,7 @@ EMPTY = {
 _QUESTIONS = 100
 _WARM_UPS = 2
 _FEWEST_REPEATS = 5
-_SECONDS_A_ROW = 6
+_SECONDS_PER_ROW = 6
 
 
 class Baseline(NamedTuple):
@@ -94,22 +94,26 @@ class Bench:
         target: float | None = None,
         repeats: int = _QUESTIONS,
     ) -> None:
-        """Time `run` in turn with a baseline, by default B. `target` is the highest ratio."""
+        """Time `run` in turn with a baseline, by default the bare query, which the tables call B.
+
+        `target` is the highest ratio of the two times that is acceptable.
+        """
         if not self.wants(name):
             return
         baseline = against or self.bare_query
-        own, bare = [], []
-        deadline = time.monotonic() + _SECONDS_A_ROW
+        times = []
+        baseline_times = []
+        deadline = time.monotonic() + _SECONDS_PER_ROW
         for number in range(_WARM_UPS + repeats):
             if number >= _WARM_UPS + _FEWEST_REPEATS and time.monotonic() > deadline:
                 break
-            bare.append(milliseconds(baseline.run, number))
-            own.append(milliseconds(run, number))
+            baseline_times.append(milliseconds(baseline.run, number))
+            times.append(milliseconds(run, number))
         if not against:
             # Questions differ in cost, so B is only the same work if it always has all of them.
-            rest = range(len(bare), _WARM_UPS + _QUESTIONS)
-            bare += [milliseconds(baseline.run, number) for number in rest]
-        self.record(name, own[_WARM_UPS:], baseline.name, bare[_WARM_UPS:], target)
+            for number in range(len(baseline_times), _WARM_UPS + _QUESTIONS):
+                baseline_times.append(milliseconds(baseline.run, number))
+        self.record(name, times[_WARM_UPS:], baseline.name, baseline_times[_WARM_UPS:], target)
 
     def command(self, name: str, *arguments: object, against: str, target: float | None) -> None:
         """Time a whole process, against one of the `EMPTY` programs."""
@@ -119,11 +123,18 @@ class Bench:
         )
 
     def record(
-        self, name: str, own: list[float], baseline: str, bare: list[float], target: float | None
+        self,
+        name: str,
+        times: list[float],
+        baseline: str,
+        baseline_times: list[float],
+        target: float | None,
     ) -> None:
         """Add a row from times that were taken elsewhere."""
-        p95 = sorted(own)[int(len(own) * 0.95)]
-        self.timings.append(Timing(name, median(own), p95, baseline, median(bare), target))
+        p95 = sorted(times)[int(len(times) * 0.95)]
+        self.timings.append(
+            Timing(name, median(times), p95, baseline, median(baseline_times), target)
+        )
 
 
 def milliseconds(run: Run, number: int = 0) -> float:

@@ -22,16 +22,15 @@ class Corpus:
         """A LoCoMo file's text, or else the few hundred sentences of the other benchmarks."""
         parts = list(recall.locomo(locomo)) if locomo else [recall.project_memory()]
         sentences = [claim for part in parts for claim in part.claims]
+        questions = [question.text for part in parts for question in part.questions]
         if not locomo:
-            sets = json.loads((recall.DATA / "observations.json").read_bytes())
-            themes = (theme for each in sets["sets"].values() for theme in each["themes"].values())
-            sentences += [observation for theme in themes for observation in theme]
-        return cls(sentences, [question.text for part in parts for question in part.questions])
+            sentences.extend(_read_observations())
+        return cls(sentences, questions)
 
     def sentence(self, number: int) -> str:
         """A different one for every number: they repeat with a numbered suffix."""
-        round_, position = divmod(number, len(self.sentences))
-        return f"{self.sentences[position]} ({round_ + 1})"
+        repeat, position = divmod(number, len(self.sentences))
+        return f"{self.sentences[position]} ({repeat + 1})"
 
     def question(self, number: int) -> str:
         # The stride spreads a short run over all the conversations.
@@ -50,3 +49,12 @@ class Corpus:
             return db.execute(sql, (words,)).fetchall()
 
         return query
+
+
+def _read_observations() -> list[str]:
+    data = json.loads((recall.DATA / "observations.json").read_bytes())
+    observations = []
+    for labelled_set in data["sets"].values():
+        for theme in labelled_set["themes"].values():
+            observations.extend(theme)
+    return observations

@@ -31,7 +31,7 @@ def whole_process(arguments: Sequence[str]) -> Callable[[int], object]:
 
 
 def succeeded(envelope: dict[str, Any]) -> dict[str, Any]:
-    """The time of a call that failed would mean nothing."""
+    """Return the envelope, or raise if the call failed, as its time would then mean nothing."""
     if not envelope["ok"]:
         raise RuntimeError(envelope["summary"])
     return envelope
@@ -62,16 +62,20 @@ class Server:
 
     def idle_cpu(self, seconds: float = 3) -> float:
         """The share of one core that the server uses while nothing is asked of it."""
-        before = sum(self._stats.cpu_times()[:2])
+        before = self._cpu_seconds()
         time.sleep(seconds)
-        return (sum(self._stats.cpu_times()[:2]) - before) / seconds
+        return (self._cpu_seconds() - before) / seconds
+
+    def _cpu_seconds(self) -> float:
+        times = self._stats.cpu_times()
+        return times.user + times.system
 
 
 @contextmanager
 def server(arguments: Sequence[str]) -> Iterator[Server]:
     """A server process that has answered the handshake."""
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        connected = Server(process)
-        connected.request("initialize", _HELLO)
-        connected.send(method="notifications/initialized")
-        yield connected
+        client = Server(process)
+        client.request("initialize", _HELLO)
+        client.send(method="notifications/initialized")
+        yield client

@@ -3,6 +3,7 @@
 import io
 import multiprocessing
 import os
+import sqlite3
 import sys
 import time
 from contextlib import closing
@@ -12,6 +13,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 CHANGES = 10
+BATCH = 1000
+RUNS = 3
 
 
 def store(package, db, texts):
@@ -25,64 +28,76 @@ def store(package, db, texts):
         package.write.drop_shards(db, [shard | {"sealed": True} for shard in shards])
 
 
-def seconds(function, *arguments):
+def time_call(function, *arguments):
+    """How many seconds the call takes."""
     started = time.perf_counter()
     function(*arguments)
     return time.perf_counter() - started
 
 
-def longest_wait(file, stop, longest):
-    """Another agent, which asks for the write lock again and again."""
-    import sqlite3
-
+def watch_write_lock(file, stop, longest_wait):
+    """Ask for the write lock again and again, as another agent would, and keep the longest wait."""
     with closing(sqlite3.connect(file, timeout=600, isolation_level=None)) as db:
         while not stop.wait(0.05):
-            longest.value = max(longest.value, seconds(db.execute, "BEGIN IMMEDIATE"))
+            wait = time_call(db.execute, "BEGIN IMMEDIATE")
+            longest_wait.value = max(longest_wait.value, wait)
             db.execute("COMMIT")
+
+
+def fill(package, db, size):
+    if package.__name__ == "ghostpaw_souls":
+        package.write.create_soul(db, name="Reviewer", essence="I read closely.")
+    for start in range(0, size, BATCH):
+        texts = [f"Service {n} answers on port {n * 7}" for n in range(start, start + BATCH)]
+        store(package, db, texts)
+
+
+def time_small_sync(package, sender, receiver, run):
+    """The seconds for an export, a sync with nothing new, and sending and taking a few changes."""
+    store(package, sender, [f"Change {run}.{n} was made" for n in range(CHANGES)])
+    sending = time_call(package.sync, sender)
+    receiving = time_call(package.sync, receiver)
+    package.sync(sender)
+    export = time_call(package.export, receiver, io.StringIO())
+    nothing_new = time_call(package.sync, receiver)
+    return export, nothing_new, sending, receiving
 
 
 def measure(name, size, folder):
     package = import_module(f"ghostpaw_{name}")
-    one, other = (package.connect(folder / each / f"{name}.db") for each in ("one", "other"))
-    if name == "souls":
-        package.write.create_soul(one, name="Reviewer", essence="I read closely.")
-    for start in range(0, size, 1000):
-        store(
-            package,
-            one,
-            [f"Service {n} answers on port {n * 7}" for n in range(start, start + 1000)],
-        )
-    for db in (one, other):
+    receiver_file = folder / "receiver" / f"{name}.db"
+    sender = package.connect(folder / "sender" / f"{name}.db")
+    receiver = package.connect(receiver_file)
+    fill(package, sender, size)
+    for db in (sender, receiver):
         package.add_place(db, "mine", str(folder / "place"), all=True)
-    package.sync(one)
-    stop, longest = multiprocessing.Event(), multiprocessing.Value("d")
-    agent = multiprocessing.Process(
-        target=longest_wait, args=(folder / "other" / f"{name}.db", stop, longest)
-    )
-    agent.start()
-    first = seconds(package.sync, other)
-    package.sync(one)
-    runs = []
-    for run in range(3):
-        store(package, one, [f"Change {run}.{n} was made" for n in range(CHANGES)])
-        sending, receiving = seconds(package.sync, one), seconds(package.sync, other)
-        package.sync(one)
-        export = seconds(package.export, other, io.StringIO())
-        runs.append((export, seconds(package.sync, other), sending, receiving))
+    package.sync(sender)
+
+    stop = multiprocessing.Event()
+    wait = multiprocessing.Value("d")
+    watcher = multiprocessing.Process(target=watch_write_lock, args=(receiver_file, stop, wait))
+    watcher.start()
+    first = time_call(package.sync, receiver)
+    package.sync(sender)
+    runs = [time_small_sync(package, sender, receiver, run) for run in range(RUNS)]
     stop.set()
-    agent.join()
-    export, *rest = map(median, zip(*runs, strict=True))
-    ratios = " | ".join(f"{each / export:.3f}" for each in rest)
-    print(
-        f"| {name} | {size:,} | {export:.2f} s | {ratios} | {first:.1f} s | {longest.value:.2f} s |"
-    )
+    watcher.join()
+
+    export, *syncs = [median(times) for times in zip(*runs, strict=True)]
+    ratios = " | ".join(f"{seconds / export:.3f}" for seconds in syncs)
+    print(f"| {name} | {size:,} | {export:.2f} s | {ratios} | {first:.1f} s | {wait.value:.2f} s |")
 
 
-if __name__ == "__main__":
+def main():
     multiprocessing.set_start_method("spawn")
     os.environ["GHOSTPAW_MODEL"] = "builtin"
+    sizes = [int(argument) for argument in sys.argv[1:]] or [10_000]
     print("| Product | Records | Export | Nothing new | Send 10 | Take 10 | First | Longest wait |")
-    for size in map(int, sys.argv[1:] or ["10000"]):
+    for size in sizes:
         for name in ("codex", "questlog", "souls"):
             with TemporaryDirectory() as scratch:
                 measure(name, size, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

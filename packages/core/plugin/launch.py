@@ -26,20 +26,25 @@ _KEPT_SETTINGS = re.compile(
 
 
 class Environment:
+    """The virtual environment that holds a product's dependencies."""
+
     def __init__(self, product: str) -> None:
-        self.product, self.name = product, f"ghostpaw-{product}"
+        self.product = product
+        self.name = f"ghostpaw-{product}"
         data = os.environ.get("CLAUDE_PLUGIN_DATA") or Path.home() / ".ghostpaw" / "plugins"
         self.folder = Path(data).absolute() / product
         self.log = self.folder / "install.log"
         self._venv = self.folder / "venv"
         self._python = self._venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-        self._wanted = (PACKAGES / product / ".claude-plugin" / "environment.toml").read_bytes()
+        self._project = (PACKAGES / product / ".claude-plugin" / "environment.toml").read_bytes()
+        # A copy of the project file, which is written once its install has succeeded.
         self._installed = self._venv / "installed.toml"
         self._installer: subprocess.Popen[bytes] | None = None
 
     def is_ready(self) -> bool:
-        is_there = self._python.exists() and self._installed.exists()
-        return is_there and self._installed.read_bytes() == self._wanted
+        if not self._python.exists() or not self._installed.exists():
+            return False
+        return self._installed.read_bytes() == self._project
 
     def is_installing(self) -> bool:
         return self._installer is not None and self._installer.poll() is None
@@ -64,23 +69,21 @@ class Environment:
             time.sleep(0.05)
 
     def install(self) -> int:
-        """The hook and the server may both do this at once. uv lets them take turns."""
-        settings = {
-            name: value
-            for name, value in os.environ.items()
-            if name != "VIRTUAL_ENV" and (name[:3] != "UV_" or _KEPT_SETTINGS.search(name))
-        }
+        """Run `uv sync`. The hook and the server may both do so at once: uv has its own lock."""
+        settings = {name: value for name, value in os.environ.items() if _is_kept_for_uv(name)}
         settings["UV_PROJECT_ENVIRONMENT"] = str(self._venv)
-        self._write(self.folder / "pyproject.toml")
+        self._write_project(self.folder / "pyproject.toml")
         command = [os.environ.get("UV", "uv"), "sync", "--project", str(self.folder)]
         status = subprocess.call(command, env=settings, cwd=self.folder)
-        if not status:
-            self._write(self._installed)
+        if status == 0:
+            self._write_project(self._installed)
         return status
 
     def command(self, args: list[str]) -> tuple[list[str], dict[str, str]]:
         """The product's command line, and its variables. Nothing is written beside its source."""
-        variables = {name: value for name, value in os.environ.items() if name[:6] != "PYTHON"}
+        variables = {
+            name: value for name, value in os.environ.items() if not name.startswith("PYTHON")
+        }
         sources = (str(PACKAGES / package / "src") for package in ("core", self.product))
         variables["PYTHONPATH"] = os.pathsep.join(sources)
         variables["PYTHONPYCACHEPREFIX"] = str(self.folder / "bytecode")
@@ -98,23 +101,31 @@ class Environment:
             "and then to reconnect it with /mcp or start again."
         )
 
-    def _write(self, file: Path) -> None:
+    def _write_project(self, file: Path) -> None:
+        """Write the project file atomically, as another installer may be reading it."""
         draft = file.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(self._wanted)
+        draft.write_bytes(self._project)
         draft.replace(file)
 
 
+def _is_kept_for_uv(variable: str) -> bool:
+    if variable.startswith("UV_"):
+        return bool(_KEPT_SETTINGS.search(variable))
+    return variable != "VIRTUAL_ENV"
+
+
 def main(product: str, *args: str) -> int:
+    subcommand = args[0]
     environment = Environment(product)
-    if args[0] == "install":
+    if subcommand == "install":
         return environment.install()
-    environment.prepare(_WAIT_SECONDS[args[0]])
+    environment.prepare(_WAIT_SECONDS[subcommand])
     if environment.is_ready():
         command, variables = environment.command(list(args))
         if os.name == "posix":
             os.execve(command[0], command, variables)
         return subprocess.call(command, env=variables)
-    if args[0] == "hook":
+    if subcommand == "hook":
         later = f"The brief will then be the resource ghostpaw://{product}/brief."
         print(environment.why_not_ready(), later)
         return 0
