@@ -19,7 +19,7 @@ from typing import Any
 from ghostpaw_codex import NewBelief, connect, download_model, write
 from ghostpaw_codex._hooks import HOOKS
 from ghostpaw_codex._product import PRODUCT
-from ghostpaw_core.hooks.dispatch import answer_call
+from ghostpaw_core.hooks.answers import answer_call
 
 DATA = Path(__file__).parent / "data"
 _LOGGED = (

@@ -80,7 +80,8 @@ def test_a_file_brings_its_beliefs_in_any_worktree(app, worktree, remember):
     (app / "src/pay.py").write_text("def bill(): ...\n")
     assert "[1, source changed]" in read(app / "src/pay.py", agent_id="a1")
     patch = {"command": "*** Begin Patch\n*** Update File: src/pay.py\n@@\n*** End Patch"}
-    assert "charge_card" in told("codex", "file", app, tool_input=patch, session_id="s2")
+    reply = printed("codex", "file", app, "--client", "codex-cli", tool_input=patch, session_id="2")
+    assert "charge_card" in context(reply, "PostToolUse")
 
 
 def test_each_subagent_gets_the_pinned_beliefs(app, remember):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ghostpaw_core.clients.jsonc import Document
+from ghostpaw_core.setup.jsonc import JsonDocument
 from tests.core.hooks.support import event
 from tests.support import run_cli
 
@@ -84,14 +84,37 @@ def test_the_written_hook_runs_and_doctor_tells_of_it(home, app, tmp_path):
 def test_what_the_user_added_to_our_entries_stays(home):
     setup("gemini")
     file = home / ".gemini/settings.json"
-    document = Document(file.read_bytes().decode())
+    document = JsonDocument(file.read_bytes().decode())
     document.put(("mcpServers", "ghostpaw-codex", "trust"), True)
     document.put(("hooks", "BeforeAgent", 0, "hooks", 1), {"command": "mine"})
     file.write_bytes(document.text.encode())
     assert setup("gemini")["outcome"] == "no_op"
     setup("gemini", "--remove")
-    hooks = Document(file.read_bytes().decode()).get(("hooks",))
+    hooks = JsonDocument(file.read_bytes().decode()).get(("hooks",))
     assert hooks == {"BeforeAgent": [{"hooks": [{"command": "mine"}]}]}
+
+
+@pytest.mark.parametrize("then_remove", [False, True])
+def test_a_hook_that_ends_with_or_true_is_still_ours(home, then_remove):
+    setup("cursor")
+    expected = files(home)
+    file = home / ".cursor/hooks.json"
+    assert "||" not in file.read_text()
+    file.write_text(file.read_text().replace("--client cursor", "--client cursor || true"))
+    if then_remove:
+        setup("cursor", "--remove")
+        assert files(home) == THEIRS
+    else:
+        assert setup("cursor")["data"]["files"] == [str(file)]
+        for name in expected:
+            if name.endswith(".json") and name.startswith(".cursor"):
+                assert json.loads((home / name).read_text()) == json.loads(expected[name])
+
+
+def test_a_later_setup_keeps_the_file_that_an_earlier_one_named(home, tmp_path):
+    setup("codex-cli", "--db", tmp_path / "own.db")
+    assert "own.db" in (home / ".codex/hooks.json").read_text()
+    assert setup("codex-cli")["outcome"] == "no_op"
 
 
 @pytest.mark.parametrize(
@@ -154,7 +177,7 @@ _VALUES = st.recursive(
 @given(st.dictionaries(st.text("ab/"), _VALUES), _VALUES, st.sampled_from(["", " // c,", "/*}*/"]))
 def test_an_edit_changes_only_its_own_value(settings, value, comment):
     text = json.dumps(settings, indent=2).replace("\n", f"{comment}\n")
-    document = Document(text)
+    document = JsonDocument(text)
     document.put(("new", "list", 0), value)
     assert document.get(()) == settings | {"new": {"list": [value]}}
     document.remove(("new", "list", 0))

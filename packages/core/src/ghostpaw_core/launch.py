@@ -5,30 +5,35 @@ import os
 import sys
 from importlib import import_module
 
+# Python's own threshold is 700 or 2,000 new objects.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OPTIONS_WITH_A_VALUE = ("--db", "--scope", "--client")
+
 
 def launch(commands: str, hooks: str | None = None) -> None:
-    """Run the `cli` of the module `commands`. A hook needs only the `HOOKS` of the module `hooks`.
-
-    Most of a short run is imports, whose objects are never garbage. Looking through them for some,
-    as they are made and again at exit, would take a sixth of its time.
-    """
-    gc.set_threshold(50_000)
+    """Run the `cli` of the module `commands`, or for a hook only the `HOOKS` of `hooks`."""
+    # Most of a short run is imports, whose objects never become garbage. Searching them for
+    # garbage, as they are made and again at exit, would take a sixth of the run's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Our matrices are small. On a busy machine, numpy's threads mostly wait for each other.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        if hooks and _is_hook(sys.argv[1:]):
+        if hooks and _asks_for_hook(sys.argv[1:]):
             from ghostpaw_core.hooks.command import main
 
             main(lambda: import_module(hooks).HOOKS, sys.argv[1:])
         else:
             import_module(commands).cli.main()
     finally:
+        # Spares the collection at exit.
         gc.freeze()
 
 
-def _is_hook(args: list[str]) -> bool:
+def _asks_for_hook(args: list[str]) -> bool:
     if "--help" in args or "-h" in args:
         return False
     while args and args[0].startswith("-"):
-        args = args[2:] if args[0] in ("--db", "--scope", "--client") else args[1:]
+        option, *args = args
+        if option in _OPTIONS_WITH_A_VALUE:
+            args = args[1:]
     return args[:1] == ["hook"]

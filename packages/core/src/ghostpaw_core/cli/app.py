@@ -6,21 +6,12 @@ import sys
 from functools import cached_property
 
 import typer
-from typer.models import CommandInfo
 
 from ghostpaw_core import notices
 from ghostpaw_core.cli.group import group_class
-from ghostpaw_core.cli.runner import Runner
+from ghostpaw_core.cli.runner import Runner, command_name
 from ghostpaw_core.errors import GhostPawError, StorageError, report_bug
 from ghostpaw_core.tools import failure
-
-
-def _asked_for(commands: list[CommandInfo], args: list[str]) -> list[CommandInfo]:
-    while args and args[0] in ("--db", "--scope"):
-        args = args[2:]
-    return [
-        one for one in commands if [one.name or getattr(one.callback, "__name__", "")] == args[:1]
-    ]
 
 
 class Cli(Runner):
@@ -41,39 +32,41 @@ class Cli(Runner):
 
         self.app.info.cls = group_class(self)
         if self.product.ui:
-            ui_command.register(self, self.product.ui)
+            ui_command.add_command(self, self.product.ui)
         if self.product.transfer:
-            data_commands.register(self, self.product.transfer)
+            data_commands.add_commands(self, self.product.transfer)
         if self.product.sync:
-            sync_commands.register(self, self.product.sync)
+            sync_commands.add_commands(self, self.product.sync)
         if self.product.projects:
-            project_commands.register(self, self.product.projects)
-        agent_commands.register(self)
-        hook_command.register(self)
-        setup_command.register(self)
+            project_commands.add_commands(self, self.product.projects)
+        agent_commands.add_commands(self)
+        hook_command.add_command(self)
+        setup_command.add_command(self)
         return self.app
 
-    def _app_for(self, args: list[str]) -> typer.Typer:
-        """With only the command that is asked for, as typer builds all before it runs one."""
-        commands = self.app.registered_commands
-        if _asked_for(commands, args):
-            self.app.info.cls = group_class(self)
+    def _app_for_command(self, name: str | None) -> typer.Typer:
+        """The app with as few commands as will do, as typer builds them all before it runs one."""
+        if name and self.has_command(name):
+            # It is one of the product's own, so core's needn't even be imported.
+            app = self.app
+            app.info.cls = group_class(self)
         else:
-            commands = self.whole_app.registered_commands
-        commands[:] = _asked_for(commands, args) or commands
-        return self.app
+            app = self.whole_app
+        matches = [command for command in app.registered_commands if command_name(command) == name]
+        if matches:
+            app.registered_commands = matches
+        return app
 
     def main(self) -> None:
-        for stream in (sys.stdin, sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                # Bad bytes in the input become lone surrogates, which validation then names.
-                errors = "surrogateescape" if stream is sys.stdin else "backslashreplace"
-                stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")
+        # Bad bytes in the input become lone surrogates, which validation then names.
+        _use_utf8(sys.stdin, errors="surrogateescape")
+        _use_utf8(sys.stdout, errors="backslashreplace")
+        _use_utf8(sys.stderr, errors="backslashreplace")
         # pydantic would search every installed distribution for plugins.
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
         try:
             with notices.collect_notices() as self.notices:
-                app = self._app_for(sys.argv[1:])
+                app = self._app_for_command(_find_command_name(sys.argv[1:]))
                 app(prog_name=self.product.command, windows_expand_args=False)
         except GhostPawError as error:
             self.show(failure(error))
@@ -81,3 +74,16 @@ class Cli(Runner):
             self.show(failure(StorageError(f"{error}.", recovery="Check the disk and the path.")))
         except Exception as error:
             self.show(failure(report_bug(self.product.command, error)))
+
+
+def _find_command_name(args: list[str]) -> str | None:
+    while args and args[0] in ("--db", "--scope"):
+        args = args[2:]
+    if not args:
+        return None
+    return args[0]
+
+
+def _use_utf8(stream: object, errors: str) -> None:
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")

@@ -1,27 +1,30 @@
 """The top-level command: the options that go anywhere, and a command for each tool."""
 
 import os
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from ghostpaw_core.cli.runner import Runner
-from ghostpaw_core.cli.tool_commands import command_of, tool_command, tool_help
+from ghostpaw_core.cli.runner import Runner, bind
+from ghostpaw_core.cli.tool_commands import build_command, build_tool_command, tool_help
 from ghostpaw_core.projects import scope
 
 
 def group_class(cli: Runner) -> type[TyperGroup]:
+    """The class of the top-level command. It is made here, as typer can pass it no `cli`."""
     tools = {tool.name: tool for tool in cli.product.tools}
 
     class Group(TyperGroup):
+        # True while the help is printed, which needs only each tool's summary.
         is_listing = False
 
         def __init__(self, **settings: Any) -> None:
             super().__init__(**settings)
-            version, *self.shared = _options(cli)
+            version, *self.shared = _build_shared_options(cli)
             self.params.append(version)
-            _share(self, self.shared)
+            _add_options(self, self.shared)
 
         def format_help(self, ctx: Any, formatter: Any) -> None:
             self.is_listing = True
@@ -32,65 +35,92 @@ def group_class(cli: Runner) -> type[TyperGroup]:
             return [*super().list_commands(ctx), *tools]
 
         def get_command(self, ctx: Any, cmd_name: str) -> Any:
+            tool = tools.get(cmd_name.replace("-", "_"))
+            if tool is None:
+                return super().get_command(ctx, cmd_name)
+            if self.is_listing:
+                return TyperCommand(tool.name, **tool_help(tool))
             # Made on demand: building them all would slow every start.
-            if tool := tools.get(cmd_name.replace("-", "_")):
-                if self.is_listing:
-                    return TyperCommand(tool.name, **tool_help(tool))
-                return _share(tool_command(cli, tool), self.shared)
-            return super().get_command(ctx, cmd_name)
+            command = build_tool_command(cli, tool)
+            _add_options(command, self.shared)
+            return command
 
     return Group
 
 
-def _share(command: Any, options: list[Any]) -> Any:
-    own = {flag for parameter in command.params for flag in parameter.opts}
-    command.params += [option for option in options if own.isdisjoint(option.opts)]
+def _add_options(command: Any, options: list[Any]) -> None:
+    """Give the options to a command and its subcommands, except where one has that flag itself."""
+    own_flags = set()
+    for parameter in command.params:
+        own_flags.update(parameter.opts)
+    for option in options:
+        if own_flags.isdisjoint(option.opts):
+            command.params.append(option)
     for subcommand in getattr(command, "commands", {}).values():
-        _share(subcommand, options)
-    return command
+        _add_options(subcommand, options)
 
 
-def _options(cli: Runner) -> list[Any]:
+def _build_shared_options(cli: Runner) -> list[Any]:
+    """`--version`, and then the options that go before or after any command."""
     product = cli.product
-
-    def print_version(asked: bool) -> None:
-        if asked:
-            print(product.version)
-            raise typer.Exit
-
-    def use_file(path: str | None) -> None:
-        if path == "":
-            raise typer.BadParameter("The path is empty.")
-        cli.db_path = path or cli.db_path
-
-    def use_json(asked: bool) -> None:
-        cli.wants_json |= asked
-
-    def use_scope(name: str | None) -> None:
-        if name is not None:
-            os.environ[scope.VARIABLE] = cli.scope_flag = name
-
-    def option(flag: str, callback: Any, text: str, metavar: str | None = None) -> Any:
-        return typer.Option(
-            flag, callback=callback, help=text, metavar=metavar, expose_value=False, is_eager=True
-        )
-
     default_file = f"$GHOSTPAW_{product.name.upper()}_DB or ~/.ghostpaw/{product.name}.db"
-    about_scope = f"The project: a name, or a folder such as `.`. Default: ${scope.VARIABLE}."
+    scope_help = f"The project: a name, or a folder such as `.`. Default: ${scope.VARIABLE}."
 
+    # typer makes options only from a function's parameters, so this function declares them.
     # The prefix keeps these apart from the parameters of the commands that they are added to.
-    def holder(
+    def declare_options(
         shared_version: Annotated[
-            bool, option("--version", print_version, "Print the version.")
+            bool, _option(cli, "--version", _print_version, "Print the version.")
         ] = False,
         shared_db: Annotated[
-            str | None, option("--db", use_file, f"The file. Default: {default_file}.", "PATH")
+            str | None,
+            _option(cli, "--db", _use_file, f"The file. Default: {default_file}.", "PATH"),
         ] = None,
-        shared_json: Annotated[bool, option("--json", use_json, "Print JSON.")] = False,
+        shared_json: Annotated[bool, _option(cli, "--json", _use_json, "Print JSON.")] = False,
         shared_scope: Annotated[
-            str | None, option("--scope", use_scope, about_scope, "NAME")
+            str | None, _option(cli, "--scope", _use_scope, scope_help, "NAME")
         ] = None,
     ) -> None: ...
 
-    options = list(command_of(holder).params)
-    return options if product.scoped else options[:-1]
+    options = list(build_command(declare_options).params)
+    if not product.scoped:
+        options.pop()  # That is `--scope`.
+    return options
+
+
+def _option(
+    cli: Runner, flag: str, callback: Callable[..., None], text: str, metavar: str | None = None
+) -> Any:
+    """An option that isn't passed to the command. `callback(cli, value)` gets it instead."""
+    return typer.Option(
+        flag,
+        callback=bind(callback, cli),
+        help=text,
+        metavar=metavar,
+        expose_value=False,
+        is_eager=True,
+    )
+
+
+def _print_version(cli: Runner, is_set: bool) -> None:
+    if is_set:
+        print(cli.product.version)
+        raise typer.Exit
+
+
+def _use_file(cli: Runner, path: str | None) -> None:
+    if path == "":
+        raise typer.BadParameter("The path is empty.")
+    if path is not None:
+        cli.db_path = path
+
+
+def _use_json(cli: Runner, is_set: bool) -> None:
+    if is_set:
+        cli.wants_json = True
+
+
+def _use_scope(cli: Runner, name: str | None) -> None:
+    if name is not None:
+        cli.scope_flag = name
+        os.environ[scope.VARIABLE] = name

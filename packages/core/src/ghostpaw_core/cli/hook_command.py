@@ -5,23 +5,26 @@ from typing import Annotated
 import typer
 
 from ghostpaw_core.cli.agent_commands import PANEL
-from ghostpaw_core.cli.runner import Runner
-from ghostpaw_core.hooks.command import Request, run
+from ghostpaw_core.cli.runner import Runner, bind
+from ghostpaw_core.clients import DEFAULT_CLIENT, list_clients
+from ghostpaw_core.hooks.command import HookRequest, run_request
 from ghostpaw_core.hooks.dispatch import Hooks
-from ghostpaw_core.hooks.events import CLAUDE_CODE, CLIENTS
 
 _KINDS = "start (the brief), prompt, file, subagent, stop or compact; or explain, with a prompt."
+_CLIENTS = ", ".join(client.name for client in list_clients())
 
 
-def register(cli: Runner) -> None:
+def add_command(cli: Runner) -> None:
+    cli.add_command("hook", bind(run_hook, cli), PANEL)
+
+
+def run_hook(
+    cli: Runner,
+    kind: Annotated[str, typer.Argument(help=_KINDS)] = "start",
+    prompt: Annotated[str, typer.Argument(help="Show what this would get, and why.")] = "",
+    client: Annotated[str, typer.Option(help=f"{_CLIENTS}.")] = DEFAULT_CLIENT,
+) -> None:
+    """Answer a client's event, which is read from standard input. This never fails."""
     product = cli.product
-
-    @cli.app.command(rich_help_panel=PANEL)
-    def hook(
-        kind: Annotated[str, typer.Argument(help=_KINDS)] = "start",
-        prompt: Annotated[str, typer.Argument(help="Show what this would get, and why.")] = "",
-        client: Annotated[str, typer.Option(help=f"{', '.join(CLIENTS)}.")] = CLAUDE_CODE,
-    ) -> None:
-        """Answer a client's event, which is read from standard input. This never fails."""
-        hooks = product.hooks or Hooks(product.schema, product.brief, product.brief_chars)
-        run(hooks, Request(kind, prompt, client, cli.db_path))
+    hooks = product.hooks or Hooks(product.schema, product.brief, product.brief_chars)
+    run_request(hooks, HookRequest(kind, prompt, client, cli.db_path))

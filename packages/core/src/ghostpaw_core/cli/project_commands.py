@@ -6,63 +6,84 @@ from typing import Annotated, Any
 import typer
 
 from ghostpaw_core.cli.data_commands import PANEL
-from ghostpaw_core.cli.runner import Runner
+from ghostpaw_core.cli.runner import Runner, bind
 from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.catalogue import ProjectCatalogue
 from ghostpaw_core.sync.settings import team_places
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import WriteReply, success, to_json, warning
 
-Name = Annotated[str, typer.Argument(help="A name that `projects` lists, or a folder such as `.`.")]
+ProjectName = Annotated[
+    str, typer.Argument(help="A name that `projects` lists, or a folder such as `.`.")
+]
 
 
-def register(cli: Runner, catalogue: ProjectCatalogue) -> None:
+def add_commands(cli: Runner, catalogue: ProjectCatalogue) -> None:
     group = typer.Typer(help="List the projects with their counts; rename and merge them.")
+    group.callback(invoke_without_command=True)(bind(_list_by_default, cli, catalogue))
+    group.command("list")(bind(list_projects, cli, catalogue))
+    group.command("rename")(bind(rename_project, cli, catalogue))
+    group.command("merge")(bind(merge_projects, cli, catalogue))
     cli.app.add_typer(group, name="projects", rich_help_panel=PANEL)
 
-    @group.callback(invoke_without_command=True)
-    def default(context: typer.Context) -> None:
-        if context.invoked_subcommand is None:
-            list_projects()
 
-    @group.command("list")
-    def list_projects() -> None:
-        """List the projects. This is the default."""
-        cli.wants_json = cli.piped
-        with cli.database() as db:
-            here = scope.for_reading(db, ".")
-            items = [
-                to_json(each)
-                | {"earlierNames": each.earlier_names or None, "here": each.scope == here or None}
-                for each in catalogue.list_projects(db)
-            ]
-        named = sum(item["scope"] != scope.GLOBAL for item in items)
-        data = {"items": items, "total": len(items)}
-        cli.reply(success(f"{format_count(named, 'project')}.", data), render=_print_projects)
-
-    @group.command()
-    def rename(project: Name, name: str) -> None:
-        """Give a project another name. The old one keeps working."""
-        with cli.database() as db:
-            reply, renamed = WriteReply(db), catalogue.rename_project(db, project, name)
-            said = f"The project is called {renamed.name}."
-            cli.show(reply.of(said, f"No change. {said}", data={"project": renamed}))
-
-    @group.command()
-    def merge(project: Name, into: Name) -> None:
-        """Move all of a project into another. This can't be undone."""
-        with cli.database() as db:
-            reply, merged = WriteReply(db), catalogue.merge_projects(db, project, into)
-            said = f"Merged {project} into {merged.name}, which has {_counts(merged.records)}."
-            if places := team_places(db, [merged.scope, *merged.earlier_names]):
-                leaving = f"The next sync sends all of {merged.name} to {' and '.join(places)}."
-                advice = "If some of it must stay here, move that out or `sync remove` first."
-                reply.warnings.append(warning("project_is_shared", f"{leaving} {advice}"))
-            cli.show(reply.of(said, "They are one project already.", data={"project": merged}))
+def _list_by_default(cli: Runner, catalogue: ProjectCatalogue, context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        list_projects(cli, catalogue)
 
 
-def _counts(records: Mapping[str, int]) -> str:
-    return ", ".join(format_count(count, kind) for kind, count in records.items()) or "no records"
+def list_projects(cli: Runner, catalogue: ProjectCatalogue) -> None:
+    """List the projects. This is the default."""
+    cli.use_json_if_piped()
+    with cli.database() as db:
+        scope_here = scope.for_reading(db, ".")
+        projects = list(catalogue.list_projects(db))
+    items = []
+    for project in projects:
+        item = to_json(project)
+        # None leaves a field out of the reply.
+        item["earlierNames"] = project.earlier_names or None
+        if project.scope == scope_here:
+            item["here"] = True
+        items.append(item)
+    count = sum(project.scope != scope.GLOBAL for project in projects)
+    envelope = success(f"{format_count(count, 'project')}.", {"items": items, "total": len(items)})
+    cli.exit_with_data(envelope, render=_print_projects)
+
+
+def rename_project(
+    cli: Runner, catalogue: ProjectCatalogue, project: ProjectName, name: str
+) -> None:
+    """Give a project another name. The old one keeps working."""
+    with cli.database() as db:
+        reply = WriteReply(db)
+        renamed = catalogue.rename_project(db, project, name)
+        summary = f"The project is called {renamed.name}."
+        cli.show(reply.of(summary, f"No change. {summary}", data={"project": renamed}))
+
+
+def merge_projects(
+    cli: Runner, catalogue: ProjectCatalogue, project: ProjectName, into: ProjectName
+) -> None:
+    """Move all of a project into another. This can't be undone."""
+    with cli.database() as db:
+        reply = WriteReply(db)
+        merged = catalogue.merge_projects(db, project, into)
+        if places := team_places(db, [merged.scope, *merged.earlier_names]):
+            message = (
+                f"The next sync sends all of {merged.name} to {' and '.join(places)}. "
+                "If some of it must stay here, move that out or `sync remove` first."
+            )
+            reply.warnings.append(warning("project_is_shared", message))
+        records = _format_record_counts(merged.records)
+        summary = f"Merged {project} into {merged.name}, which has {records}."
+        cli.show(reply.of(summary, "They are one project already.", data={"project": merged}))
+
+
+def _format_record_counts(records: Mapping[str, int]) -> str:
+    if not records:
+        return "no records"
+    return ", ".join(format_count(count, kind) for kind, count in records.items())
 
 
 def _print_projects(data: Mapping[str, Any]) -> None:
@@ -71,13 +92,12 @@ def _print_projects(data: Mapping[str, Any]) -> None:
     if not data["items"]:
         print("Nothing is stored yet.")
         return
-    print_rows(
-        [
-            {
-                "project": item["name"] + " (here)" * ("here" in item),
-                "records": _counts(item["records"]),
-                "where": item.get("origin") or item.get("folder", ""),
-            }
-            for item in data["items"]
-        ]
-    )
+    rows = []
+    for item in data["items"]:
+        name = item["name"]
+        if "here" in item:
+            name += " (here)"
+        records = _format_record_counts(item["records"])
+        where = item.get("origin") or item.get("folder", "")
+        rows.append({"project": name, "records": records, "where": where})
+    print_rows(rows)

@@ -7,9 +7,11 @@ from contextlib import closing, contextmanager
 from datetime import datetime
 from functools import partial
 from io import StringIO
-from typing import Any, Concatenate, NoReturn, ParamSpec, TextIO, TypeVar
+from types import MethodType
+from typing import Any, Concatenate, NoReturn, ParamSpec, TextIO
 
 import typer
+from typer.models import CommandInfo
 
 from ghostpaw_core import clock
 from ghostpaw_core.errors import GhostPawError
@@ -19,14 +21,27 @@ from ghostpaw_core.tools import Envelope, Tool, failure
 from ghostpaw_core.tools.envelope import add_notices, dumps
 
 P = ParamSpec("P")
-C = TypeVar("C", bound=Callable[..., None])
 Render = Callable[[Any], object]
 
-_STATUS = {"success": 0, "no_op": 0, "error": 1, "needs_clarification": 3}
+_EXIT_STATUS = {"success": 0, "no_op": 0, "error": 1, "needs_clarification": 3}
 
 
-class _Filtered(StringIO):
-    """Passes what is written on to standard output, and keeps nothing."""
+def bind(function: Callable[..., None], *first_arguments: object) -> Callable[..., None]:
+    """Fill in a command's first arguments, so that typer sees only the others.
+
+    Unlike a `partial`, a bound method keeps the docstring and annotations that typer reads.
+    """
+    for argument in first_arguments:
+        function = MethodType(function, argument)
+    return function
+
+
+def command_name(command: CommandInfo) -> str:
+    return command.name or getattr(command.callback, "__name__", "")
+
+
+class _CleanedOutput(StringIO):
+    """Cleans what is written and passes it on to standard output. It keeps nothing."""
 
     def __init__(self, clean: Callable[[str], str]) -> None:
         super().__init__()
@@ -45,6 +60,7 @@ class Runner:
         self.wants_json = False
         # The project that `--scope` named, as opposed to the variable's.
         self.scope_flag: str | None = None
+        # Warnings that came up while the command ran, by their code.
         self.notices: dict[str, str] = {}
         self.app = typer.Typer(
             # Without one, typer would make a lone command the whole program.
@@ -56,16 +72,11 @@ class Runner:
             context_settings={"help_option_names": ["-h", "--help"]},
         )
 
-    def default_command(self, panel: str) -> Callable[[C], C]:
-        """Register a command, unless the product has declared its own with more options."""
+    def add_command(self, name: str, function: Callable[..., None], panel: str) -> None:
+        self.app.command(name, rich_help_panel=panel)(function)
 
-        def register(function: C) -> C:
-            declared = (each.callback for each in self.app.registered_commands)
-            if not any(other and other.__name__ == function.__name__ for other in declared):
-                self.app.command(rich_help_panel=panel)(function)
-            return function
-
-        return register
+    def has_command(self, name: str) -> bool:
+        return any(command_name(command) == name for command in self.app.registered_commands)
 
     @contextmanager
     def database(self) -> Iterator[sqlite3.Connection]:
@@ -82,14 +93,14 @@ class Runner:
         """Run one of a tool's actions with Python values, which typer has checked already."""
         tool = next(tool for tool in self.product.tools if action in tool.actions.values())
 
-        def run(db: sqlite3.Connection) -> Envelope:
+        def run_action(db: sqlite3.Connection) -> Envelope:
             return tool.guarded(lambda: action(db, clock.now(), *args, **fields), fields, db)
 
-        return self._run(tool, run)
+        return self._run_with_db(tool, run_action)
 
-    def call(self, tool: Tool, given: object) -> Envelope:
+    def call(self, tool: Tool, arguments: object) -> Envelope:
         """Run a tool with JSON input."""
-        return self._run(tool, lambda db: tool.handler(db, given))
+        return self._run_with_db(tool, lambda db: tool.handler(db, arguments))
 
     def show(self, envelope: Envelope, render: Render | None = None) -> NoReturn:
         """End a command for people. `render(data)` prints a success in place of its summary."""
@@ -100,9 +111,9 @@ class Runner:
             from ghostpaw_core.cli.terminal import print_envelope
 
             print_envelope(envelope, render)
-        sys.exit(_STATUS[envelope["outcome"]])
+        sys.exit(_EXIT_STATUS[envelope["outcome"]])
 
-    def reply(
+    def exit_with_data(
         self, envelope: Envelope, status: int | None = None, render: Render | None = None
     ) -> NoReturn:
         """End a command for programs: JSON, unless a person is watching."""
@@ -113,7 +124,13 @@ class Runner:
             from ghostpaw_core.cli.terminal import print_data, print_envelope
 
             print_envelope(envelope, render or partial(print_data, envelope["summary"]))
-        sys.exit(_STATUS[envelope["outcome"]] if status is None else status)
+        if status is None:
+            status = _EXIT_STATUS[envelope["outcome"]]
+        sys.exit(status)
+
+    def use_json_if_piped(self) -> None:
+        """Call first in a command for programs, so that an error that it raises is JSON too."""
+        self.wants_json = self.piped
 
     def print_json(self, value: object) -> None:
         print(dumps(value), file=self.output(is_json=True))
@@ -122,18 +139,21 @@ class Runner:
         """Standard output for stored text: exact in a pipe, and harmless on a terminal."""
         if not sys.stdout.isatty():
             return sys.stdout
-        return _Filtered(printable_json if is_json else printable)
+        if is_json:
+            return _CleanedOutput(printable_json)
+        return _CleanedOutput(printable)
 
     def print_text(self, text: str) -> None:
         """Stored text, byte for byte, except that a terminal gets no control characters."""
-        print(
-            printable(text) if sys.stdout.isatty() else text, end="" if text[-1:] == "\n" else "\n"
-        )
+        print(text.removesuffix("\n"), file=self.output(is_json=False))
 
     def print_brief(self, brief: str, max_chars: int) -> None:
         """The line end counts too, so a brief that fills its size goes without one."""
-        shown = printable(brief) if sys.stdout.isatty() else brief
-        print(shown, end="\n" if len(shown) < max_chars else "")
+        if sys.stdout.isatty():
+            brief = printable(brief)
+        if len(brief) < max_chars:
+            brief += "\n"
+        sys.stdout.write(brief)
         self.print_notices()
 
     def print_notices(self) -> None:
@@ -141,21 +161,22 @@ class Runner:
         for message in self.notices.values():
             print(f"Warning: {printable(message)}", file=sys.stderr)
 
-    def prepare_model(self, needed: bool) -> None:
+    def prepare_model(self) -> None:
         """Wait for the embedding model's one download."""
-        if needed:
-            from ghostpaw_core.embeddings import prepare
+        from ghostpaw_core.embeddings import prepare
 
-            prepare(background=False)
+        prepare(background=False)
 
     @property
     def piped(self) -> bool:
+        """Whether a program reads the output: `--json` was given, or it is no terminal."""
         return self.wants_json or not sys.stdout.isatty()
 
-    def _run(self, tool: Tool, run: Callable[[sqlite3.Connection], Envelope]) -> Envelope:
+    def _run_with_db(self, tool: Tool, run: Callable[[sqlite3.Connection], Envelope]) -> Envelope:
         try:
             with self.database() as db:
-                self.prepare_model(tool.embeds)
+                if tool.embeds:
+                    self.prepare_model()
                 return run(db)
         except GhostPawError as error:
             return failure(error)

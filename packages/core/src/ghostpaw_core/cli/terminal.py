@@ -19,8 +19,9 @@ _PIPE_WIDTH = 10_000
 
 @cache
 def console(*, stderr: bool = False) -> Console:
-    sized = (sys.stderr if stderr else sys.stdout).isatty() or "COLUMNS" in os.environ
-    width = None if sized else _PIPE_WIDTH
+    stream = sys.stderr if stderr else sys.stdout
+    has_width = stream.isatty() or "COLUMNS" in os.environ
+    width = None if has_width else _PIPE_WIDTH
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
@@ -31,66 +32,74 @@ def plain(text: object, style: str = "") -> Text:
 
 def print_envelope(envelope: Envelope, render: Callable[[Any], object] | None) -> None:
     """A success goes to standard output; errors, questions and warnings to standard error."""
-    err = console(stderr=True)
+    errors = console(stderr=True)
     if error := envelope.get("error"):
         if envelope["data"]:
-            console().print(_rendered(envelope["data"]))
-        err.print(Text.assemble(("Error: ", "bold red"), printable(error["message"])))
-        err.print(plain(error["recovery"], "dim"))
+            console().print(_render_value(envelope["data"]))
+        errors.print(Text.assemble(("Error: ", "bold red"), printable(error["message"])))
+        errors.print(plain(error["recovery"], "dim"))
     elif clarification := envelope.get("clarification"):
-        err.print(plain(clarification["question"], "bold yellow"))
+        errors.print(plain(clarification["question"], "bold yellow"))
         for option in clarification["options"]:
-            parts = option.values() if isinstance(option, Mapping) else [option]
-            err.print(Text("  ") + plain(" ".join(map(str, parts))))
+            errors.print(Text("  ") + plain(_format_option(option)))
     elif render:
         render(envelope["data"])
     else:
         console().print(plain(envelope["summary"]))
     for warning in envelope.get("warnings", ()):
-        err.print(Text.assemble(("Warning: ", "bold yellow"), plain(warning["message"])))
+        errors.print(Text.assemble(("Warning: ", "bold yellow"), plain(warning["message"])))
 
 
 def print_data(summary: str, data: Mapping[str, Any]) -> None:
-    """Any tool's result."""
+    """Print any tool's result: its items as a table, and then its other fields."""
     console().print(plain(summary, "bold green"))
     if items := data.get("items"):
         print_rows(items)
-    if rest := {key: value for key, value in data.items() if key != "items"}:
-        console().print(_rendered(rest))
+    other_fields = {key: value for key, value in data.items() if key != "items"}
+    if other_fields:
+        console().print(_render_value(other_fields))
 
 
 def print_origin(data: Mapping[str, Any]) -> None:
     """After a record's details: its key, who made it elsewhere, and what it lost in a sync."""
-    author = f", by {data['author']}" if "author" in data else ""
-    console().print(plain(f"Key {data['key']}{author}", "dim"))
+    line = f"Key {data['key']}"
+    if "author" in data:
+        line += f", by {data['author']}"
+    console().print(plain(line, "dim"))
     for lost in data.get("lostInSync", ()):
         console().print(plain(f"Its {lost['field']} on another copy was: {lost['text']}", "dim"))
 
 
 def print_rows(rows: Sequence[Mapping[str, Any]]) -> None:
-    console().print(_table(rows))
+    console().print(_render_table(rows))
 
 
-def _table(rows: Sequence[Mapping[str, Any]]) -> Table:
+def _format_option(option: object) -> str:
+    if isinstance(option, Mapping):
+        return " ".join(str(value) for value in option.values())
+    return str(option)
+
+
+def _render_table(rows: Sequence[Mapping[str, Any]]) -> Table:
     names = list(dict.fromkeys(name for row in rows for name in row))
     table = Table(box=None, header_style="dim", pad_edge=False)
     for name in names:
         table.add_column(plain(name), overflow="fold")
     for row in rows:
-        table.add_row(*(_rendered(row.get(name, "")) for name in names))
+        table.add_row(*(_render_value(row.get(name, "")) for name in names))
     return table
 
 
-def _rendered(value: Any) -> RenderableType:
+def _render_value(value: Any) -> RenderableType:
     if isinstance(value, Mapping):
         grid = Table.grid(padding=(0, 2))
         grid.add_column(style="dim", no_wrap=True)
         grid.add_column(overflow="fold")
         for key, item in value.items():
-            grid.add_row(plain(key), _rendered(item))
+            grid.add_row(plain(key), _render_value(item))
         return grid
     if isinstance(value, list):
         if value and all(isinstance(item, Mapping) for item in value):
-            return _table(value)
+            return _render_table(value)
         return plain(", ".join(map(str, value)))
     return Text(printable(str(value)))

@@ -13,82 +13,122 @@ from ghostpaw_core.tools import Tool
 from ghostpaw_core.tools.envelope import Json
 
 
-def command_of(function: Callable[..., None], **settings: Any) -> Any:
+def build_command(function: Callable[..., None], **settings: Any) -> Any:
+    """typer's command for a function, outside any app."""
     app = typer.Typer(add_completion=False)
     app.command(**settings)(function)
     return typer.main.get_command(app)
 
 
-def tool_command(cli: Runner, tool: Tool) -> Any:
-    listed = tool.input_schema["properties"]
-    unlisted: Json = {name: {} for name in [*tool.fields(), "now"] if name not in listed}
-    # The shared `--scope` does what the field does, and also for actions that have no such field.
-    schemas = {name: schema for name, schema in (listed | unlisted).items() if name != "scope"}
-    switches = {
-        flag
-        for name, schema in schemas.items()
-        if schema.get("type") == "boolean"
-        for flag in _flags(name)
-    }
+def build_tool_command(cli: Runner, tool: Tool) -> Any:
+    schemas = _field_schemas(tool)
+    boolean_flags = set()
+    for name, schema in schemas.items():
+        if schema.get("type") == "boolean":
+            boolean_flags.update(_flag_spellings(name))
 
-    class Command(TyperCommand):
+    class ToolCommand(TyperCommand):
         def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-            return super().parse_args(ctx, _with_values(args, switches))
+            return super().parse_args(ctx, _add_true_to_bare_flags(args, boolean_flags))
 
-    def run(**flags: Any) -> None:
-        given = {name: flags[f"{name}_"] for name in schemas}
-        values = {name: _value(v, schemas[name]) for name, v in given.items() if v is not None}
-        cli.reply(cli.call(tool, values))
+    def call_tool(**parameters: Any) -> None:
+        arguments = {}
+        for name, schema in schemas.items():
+            value = parameters[_parameter_name(name)]
+            if value is not None:
+                arguments[name] = _field_value(value, schema)
+        cli.exit_with_data(cli.call(tool, arguments))
 
-    run.__annotations__ = {f"{name}_": _option(name, schema) for name, schema in schemas.items()}
-    run.__signature__ = Signature(  # type: ignore[attr-defined]
+    # typer reads the flags from a function's signature, so give it one with the tool's fields.
+    call_tool.__annotations__ = {
+        _parameter_name(name): _flag_annotation(name, schema) for name, schema in schemas.items()
+    }
+    call_tool.__signature__ = Signature(  # type: ignore[attr-defined]
         [
             Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-            for name, annotation in run.__annotations__.items()
+            for name, annotation in call_tool.__annotations__.items()
         ]
     )
-    return command_of(run, name=tool.name, cls=Command, **tool_help(tool))
+    return build_command(call_tool, name=tool.name, cls=ToolCommand, **tool_help(tool))
 
 
 def tool_help(tool: Tool) -> Json:
+    first_sentence = tool.description.split(". ")[0].rstrip(".")
     return {
         "help": f"{tool.description}\n\n{tool.when_to_use} {tool.when_not_to_use}",
-        "short_help": tool.description.split(". ")[0].rstrip(".") + ".",
+        "short_help": f"{first_sentence}.",
         "rich_help_panel": "Tools",
     }
 
 
-def _flags(name: str) -> list[str]:
-    return list(dict.fromkeys([f"--{kebab_case(name)}", f"--{name}"]))
+def _field_schemas(tool: Tool) -> dict[str, Json]:
+    """The schema of each field that gets a flag. It is empty for a field that isn't listed."""
+    schemas = dict(tool.input_schema["properties"])
+    for name in [*tool.fields(), "now"]:
+        schemas.setdefault(name, {})
+    # The shared `--scope` does what the field does, and also for actions that have no such field.
+    schemas.pop("scope", None)
+    return schemas
 
 
-def _option(name: str, schema: Json) -> Any:
-    kind = schema.get("type", "string")
-    notes = [
-        f"One of: {', '.join(schema['enum'])}." if "enum" in schema else "",
-        f"JSON with {', '.join(schema['properties'])}." if kind == "object" else "",
-        "A JSON list, or repeat the flag." if kind == "array" else "",
-        schema.get("description", "").replace("[", "\\["),
-    ]
-    about = " ".join(filter(None, notes))
-    option = typer.Option(*_flags(name), help=about, metavar=kind.upper(), hidden=not schema)
-    hint = list[str] if kind == "array" else str
-    return Annotated[hint | None, option]
+def _parameter_name(field: str) -> str:
+    """With a suffix, as a field may be called like a keyword, such as `from`."""
+    return f"{field}_"
 
 
-def _value(given: str | list[str], schema: Json) -> str | list[str]:
+def _flag_spellings(field: str) -> list[str]:
+    if kebab_case(field) == field:
+        return [f"--{field}"]
+    return [f"--{kebab_case(field)}", f"--{field}"]
+
+
+def _flag_annotation(field: str, schema: Json) -> Any:
+    json_type = schema.get("type", "string")
+    option = typer.Option(
+        *_flag_spellings(field),
+        help=_flag_help(schema),
+        metavar=json_type.upper(),
+        hidden=not schema,
+    )
+    if json_type == "array":
+        return Annotated[list[str] | None, option]
+    return Annotated[str | None, option]
+
+
+def _flag_help(schema: Json) -> str:
+    sentences = []
+    if "enum" in schema:
+        sentences.append(f"One of: {', '.join(schema['enum'])}.")
+    if schema.get("type") == "object":
+        sentences.append(f"JSON with {', '.join(schema['properties'])}.")
+    if schema.get("type") == "array":
+        sentences.append("A JSON list, or repeat the flag.")
+    if description := schema.get("description"):
+        # rich would read a bracket as markup.
+        sentences.append(description.replace("[", "\\["))
+    return " ".join(sentences)
+
+
+def _field_value(flag_value: str | list[str], schema: Json) -> str | list[str]:
     """Values stay text here. Validation decodes them, as it does for any client."""
-    if isinstance(given, str):
-        return given
-    if len(given) == 1 and given[0].lstrip().startswith("["):
-        return given[0]
-    return ",".join(given).split(",") if schema["items"]["type"] == "integer" else given
+    if isinstance(flag_value, str):
+        return flag_value
+    is_json_list = len(flag_value) == 1 and flag_value[0].lstrip().startswith("[")
+    if is_json_list:
+        return flag_value[0]
+    if schema["items"]["type"] == "integer":
+        # `--ids 1,2 --ids 3` gives three.
+        return ",".join(flag_value).split(",")
+    return flag_value
 
 
-def _with_values(args: list[str], switches: set[str]) -> list[str]:
+def _add_true_to_bare_flags(args: list[str], boolean_flags: set[str]) -> list[str]:
     """Let `--force` stand for `--force true`."""
-    following = [*args[1:], "--"]
-    return [
-        f"{arg}=true" if arg in switches and after.startswith("--") else arg
-        for arg, after in zip(args, following, strict=False)
-    ]
+    result = []
+    for index, arg in enumerate(args):
+        has_value = index + 1 < len(args) and not args[index + 1].startswith("--")
+        if arg in boolean_flags and not has_value:
+            result.append(f"{arg}=true")
+        else:
+            result.append(arg)
+    return result

@@ -9,7 +9,9 @@ from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.product.declaration import Ui
 
 
-def register(cli: Runner, pages: Ui) -> None:
+def add_command(cli: Runner, pages: Ui) -> None:
+    """It is declared here, as its usual port depends on the product."""
+
     @cli.app.command()
     def ui(
         port: Annotated[

@@ -1,5 +1,7 @@
-"""The `hook` command. It reads its own arguments: typer is slow, and exits with 2 at a wrong one,
-which makes a client discard the user's prompt.
+"""The `hook` command.
+
+It reads its own arguments. typer is slow, and exits with status 2 at a wrong argument, which makes
+a client discard the user's prompt.
 """
 
 import json
@@ -13,134 +15,166 @@ from typing import Any, NamedTuple
 
 from ghostpaw_core import limits
 from ghostpaw_core.caller import Caller
+from ghostpaw_core.clients import DEFAULT_CLIENT, HOOK_KINDS, Client, Event, load_client
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.hooks import quiet
-from ghostpaw_core.hooks.dispatch import HookContext, Hooks, answer, failed
-from ghostpaw_core.hooks.events import (
-    CLAUDE_CODE,
-    CLIENTS,
-    EVENT_NAMES,
-    PROJECT_VARIABLE,
-    Event,
-    read_event,
-)
+from ghostpaw_core.hooks.answers import answer_event, report_failure
+from ghostpaw_core.hooks.dispatch import HookContext, Hooks
 from ghostpaw_core.hooks.journal import open_journal
 from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import open_database
 from ghostpaw_core.text import printable
 
-EXPLAIN = "explain"
-
-# For a caller that leaves standard input open.
+_EXPLAIN = "explain"
+# How long to wait for the end of standard input, which a caller may leave open.
 _INPUT_SECONDS = 1
-_LONGEST_SECONDS = 8
+_READ_BYTES = 1024 * 1024
+# After this, a hook other than the brief gives up, as the user is waiting for it.
+_DEADLINE_SECONDS = 8
 
 
-class Request(NamedTuple):
-    kind: str = "start"
-    prompt: str = ""
-    client: str = CLAUDE_CODE
-    db: str | None = None
+class HookRequest(NamedTuple):
+    """The command's arguments. Only `explain` takes a prompt."""
 
-    def open(self, hooks: Hooks) -> closing[sqlite3.Connection]:
-        return closing(open_database(hooks.schema, self.db))
+    kind: str
+    prompt: str
+    client_name: str
+    db_path: str | None
+
+    def open_db(self, hooks: Hooks) -> closing[sqlite3.Connection]:
+        return closing(open_database(hooks.schema, self.db_path))
 
 
-def main(load: Callable[[], Hooks], args: Sequence[str]) -> None:
+def main(load_hooks: Callable[[], Hooks], args: Sequence[str]) -> None:
     """Run the command line `args`, and end with status 0 whatever happens."""
     try:
-        request = _parsed(args)
-        if request.kind not in ("start", EXPLAIN):
-            deadline = threading.Timer(_LONGEST_SECONDS, os._exit, [0])
+        request = _parse_arguments(args)
+        if request.kind not in ("start", _EXPLAIN):
+            deadline = threading.Timer(_DEADLINE_SECONDS, os._exit, [0])
             deadline.daemon = True
             deadline.start()
-        run(load(), request)
+        run_request(load_hooks(), request)
     except Exception as error:
         with suppress(OSError):
             print(f"The hook did nothing: {error}", file=sys.stderr)
 
 
-def run(hooks: Hooks, request: Request) -> None:
-    limits.choice(request.kind, "The kind", [*EVENT_NAMES, EXPLAIN])
-    limits.choice(request.client, "--client", CLIENTS)
-    text = _explained(hooks, request) if request.kind == EXPLAIN else _answered(hooks, request)
+def run_request(hooks: Hooks, request: HookRequest) -> None:
+    limits.choice(request.kind, "The kind", [*HOOK_KINDS, _EXPLAIN])
+    client = load_client(request.client_name)
+    if request.kind == _EXPLAIN:
+        text = _explain_prompt(hooks, request, client)
+    else:
+        text = _answer_standard_input(hooks, request, client)
     if text:
-        shown = printable(text) if sys.stdout.isatty() else text
-        # Unbuffered, so that a client that has stopped listening causes no failure at exit.
-        with open(sys.stdout.fileno(), "wb", closefd=False) as out:
-            out.write(shown.removesuffix("\n").encode(errors="backslashreplace") + b"\n")
+        _print_reply(text)
 
 
-def _parsed(args: Sequence[str]) -> Request:
-    words: list[str] = []
-    options: dict[str, str] = {}
-    rest = iter(args)
-    for arg in rest:
-        name, has_value, value = arg.partition("=")
-        if name in ("--db", "--scope", "--client"):
-            options[name] = value if has_value else next(rest, "")
-            if not options[name]:
-                raise InvalidInputError(f"{name} needs a value.")
-        elif arg != "--json":
-            words.append(arg)
-    _, kind, *prompt = words if len(words) > 1 else [*words, "start"]
-    if words[0] != "hook" or (prompt and kind != EXPLAIN):
+def _print_reply(text: str) -> None:
+    if sys.stdout.isatty():
+        text = printable(text)
+    # Not through `sys.stdout`, which would fail again at exit if the client has stopped listening.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+        output.write(text.removesuffix("\n").encode(errors="backslashreplace") + b"\n")
+
+
+def _parse_arguments(args: Sequence[str]) -> HookRequest:
+    """Read `hook [KIND [PROMPT...]]`, with options anywhere. `--scope` sets its variable."""
+    words, options = _split_options(args)
+    kind = words[1] if len(words) > 1 else "start"
+    prompt_words = words[2:]
+    if words[:1] != ["hook"] or (prompt_words and kind != _EXPLAIN):
         raise InvalidInputError(f"Can't read the arguments {' '.join(args)!r}. See `hook --help`.")
     if "--scope" in options:
         os.environ[scope.VARIABLE] = options["--scope"]
-    client = options.get("--client", CLAUDE_CODE)
-    return Request(kind, " ".join(prompt), client, options.get("--db"))
+    client_name = options.get("--client", DEFAULT_CLIENT)
+    return HookRequest(kind, " ".join(prompt_words), client_name, options.get("--db"))
 
 
-def _answered(hooks: Hooks, request: Request) -> str:
-    """The project is the one that the plugin's server gets as its scope, so that the two agree.
+def _split_options(args: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """The plain words, and the value of each `--name value` or `--name=value`."""
+    words = []
+    options = {}
+    remaining_args = iter(args)
+    for arg in remaining_args:
+        name, equals_sign, value = arg.partition("=")
+        if name in ("--db", "--scope", "--client"):
+            if not equals_sign:
+                value = next(remaining_args, "")
+            if not value:
+                raise InvalidInputError(f"{name} needs a value.")
+            options[name] = value
+        elif arg != "--json":
+            words.append(arg)
+    return words, options
 
-    The event's folder is only the last choice, as it follows the agent into subfolders.
-    """
-    project = os.environ.get(PROJECT_VARIABLE) or os.environ.get(scope.VARIABLE)
-    event = Event(request.kind, request.client)
+
+def _answer_standard_input(hooks: Hooks, request: HookRequest, client: Client) -> str:
+    project = _project_from_environment(client)
     try:
-        event = read_event(request.kind, request.client, _given())
+        event = client.read_event(request.kind, _read_event_fields())
     except InvalidInputError as error:
-        if request.kind != "start" or (hooks.needs_folder and not project):
-            return failed(hooks.command, event, error)
+        event = Event(request.kind, client)
+        # A brief needs nothing from the event but the folder.
+        lacks_folder = hooks.needs_folder and not project
+        if request.kind != "start" or lacks_folder:
+            return report_failure(hooks.command, event, error)
+    # The event's folder is only the second choice, as it follows the agent into subfolders.
     os.environ[scope.VARIABLE] = project or event.folder or "."
-    return answer(hooks, lambda: request.open(hooks), event, Caller.COMMAND)
+    return answer_event(hooks, lambda: request.open_db(hooks), event, Caller.COMMAND)
 
 
-def _given() -> dict[str, Any]:
+def _project_from_environment(client: Client) -> str | None:
+    """The client's variable comes first. A plugin's server gets it too, so the two agree."""
+    if client.project_variable and os.environ.get(client.project_variable):
+        return os.environ[client.project_variable]
+    return os.environ.get(scope.VARIABLE)
+
+
+def _read_event_fields() -> dict[str, Any]:
     try:
-        given = json.loads(_standard_input() or "{}")
+        fields = json.loads(_read_standard_input() or "{}")
     except (ValueError, RecursionError) as error:
         raise limits.invalid("The event", f"is not JSON: {error}") from None
-    if not isinstance(given, dict):
+    if not isinstance(fields, dict):
         raise limits.invalid("The event", "is not a JSON object")
-    return given
+    return fields
 
 
-def _standard_input() -> str:
+def _read_standard_input() -> str:
+    """What has arrived within `_INPUT_SECONDS`. A terminal isn't read."""
+    if os.isatty(0):
+        return ""
     chunks: list[bytes] = []
 
-    def read() -> None:
+    def read_chunks() -> None:
         with suppress(OSError):
-            while not os.isatty(0) and (chunk := os.read(0, 2**20)):
+            while chunk := os.read(0, _READ_BYTES):
                 chunks.append(chunk)
 
-    reader = threading.Thread(target=read, daemon=True)
+    reader = threading.Thread(target=read_chunks, daemon=True)
     reader.start()
     reader.join(_INPUT_SECONDS)
     return b"".join(chunks).decode("utf-8-sig", "replace").strip()
 
 
-def _explained(hooks: Hooks, request: Request) -> str:
+def _explain_prompt(hooks: Hooks, request: HookRequest, client: Client) -> str:
     """What the prompt would get in a conversation that has been told nothing, and why."""
     if not quiet.is_help_enabled("prompt"):
         return f"The agent would get nothing: {quiet.QUIET_VARIABLE} switches `prompt` off."
-    os.environ[scope.VARIABLE] = os.environ.get(scope.VARIABLE) or "."
-    typed = request.prompt if request.prompt not in ("", "-") else _standard_input()
-    event = read_event("prompt", request.client, {"prompt": typed})._replace(is_trial=True)
-    with request.open(hooks) as db, open_journal(None) as journal:
-        moment = HookContext(db, event, journal, Caller.COMMAND)
-        text = hooks.handlers["prompt"](moment) if "prompt" in hooks.handlers else ""
-    gets = f"The agent would get:\n\n{text}" if text else "The agent would get nothing."
-    return "\n".join([gets, "", "Why:", *(f"  {reason}" for reason in moment.reasons)])
+    if not os.environ.get(scope.VARIABLE):
+        os.environ[scope.VARIABLE] = "."
+    prompt = request.prompt
+    if prompt in ("", "-"):
+        prompt = _read_standard_input()
+    event = client.read_event("prompt", {"prompt": prompt})._replace(is_trial=True)
+
+    text = ""
+    with request.open_db(hooks) as db, open_journal(None) as journal:
+        context = HookContext(db, event, journal, Caller.COMMAND)
+        if "prompt" in hooks.handlers:
+            text = hooks.handlers["prompt"](context)
+
+    result = f"The agent would get:\n\n{text}" if text else "The agent would get nothing."
+    reasons = [f"  {reason}" for reason in context.reasons]
+    return "\n".join([result, "", "Why:", *reasons])

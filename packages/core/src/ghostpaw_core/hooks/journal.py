@@ -26,15 +26,16 @@ CREATE TABLE IF NOT EXISTS replies (
     worktree TEXT NOT NULL, conversation TEXT NOT NULL, text TEXT NOT NULL,
     said_at INTEGER NOT NULL, UNIQUE (worktree, conversation));
 """
-# No log, which would keep what was erased, and no waiting for the disk.
+# No rollback file, which would keep erased text, and no waiting for the disk.
 _SETTINGS = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
 # Only other hooks write here, each for about a millisecond.
 _WAIT_SECONDS = 0.25
 _KEPT_MS = 30 * clock.DAY_MS
 _REPLIES_KEPT = 3
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-class Run(NamedTuple):
+class HookRun(NamedTuple):
     """The last hook that a client ran."""
 
     client: str
@@ -53,40 +54,50 @@ class Journal:
         self._db = db
 
     def told_at(self, conversation: str) -> datetime | None:
+        """When the conversation last got a brief or an answer to a prompt."""
         sql = "SELECT told_at FROM conversations WHERE id = ?"
-        found: int | None = scalar(self._db, sql, (conversation,))
-        return clock.from_ms(found)
+        told_at_ms: int | None = scalar(self._db, sql, (conversation,))
+        return clock.from_ms(told_at_ms)
 
-    def untold(self, conversation: str, keys: Iterable[str]) -> list[str]:
-        asked = list(keys)
+    def set_told_at(self, conversation: str, now: datetime) -> None:
+        sql = "INSERT OR REPLACE INTO conversations VALUES (?, ?)"
+        execute(self._db, sql, (conversation, clock.to_ms(now)))
+
+    def add_conversation(self, conversation: str, now: datetime) -> None:
+        """As `set_told_at`, but a conversation that is already known keeps its time."""
+        sql = "INSERT OR IGNORE INTO conversations VALUES (?, ?)"
+        execute(self._db, sql, (conversation, clock.to_ms(now)))
+
+    def filter_untold(self, conversation: str, keys: Iterable[str]) -> list[str]:
+        keys = list(keys)
         sql = f"SELECT key FROM told WHERE conversation = ? AND key {among()}"
-        told = set(column(self._db, sql, (conversation, json_list(asked))))
-        return [key for key in asked if key not in told]
+        told_keys = set(column(self._db, sql, (conversation, json_list(keys))))
+        return [key for key in keys if key not in told_keys]
 
     def mark_told(self, conversation: str, keys: Iterable[str]) -> list[str]:
         """Returns the keys that were new. Of hooks that run at once, only one gets each."""
         sql = "INSERT OR IGNORE INTO told SELECT ?, value FROM json_each(?) RETURNING key"
         return column(self._db, sql, (conversation, json_list(keys)))
 
-    def note_telling(self, conversation: str, now: datetime, *, only_first: bool = False) -> None:
-        sql = f"INSERT OR {'IGNORE' if only_first else 'REPLACE'} INTO conversations VALUES (?, ?)"
-        execute(self._db, sql, (conversation, clock.to_ms(now)))
-
-    def forget(self, conversation: str, now: datetime) -> None:
-        """Forget what this conversation was told, and all that is a month old."""
-        long_ago = clock.to_ms(now) - _KEPT_MS
+    def forget_conversation(self, conversation: str, now: datetime) -> None:
+        """Forget what this conversation was told, and everything that is a month old."""
+        cutoff_ms = clock.to_ms(now) - _KEPT_MS
         sql = "DELETE FROM conversations WHERE id = ? OR told_at < ? RETURNING id"
-        ended = rows(self._db, sql, (conversation, long_ago))
-        execute_many(self._db, "DELETE FROM told WHERE conversation = ?", map(tuple, ended))
-        execute(self._db, "DELETE FROM replies WHERE said_at < ?", (long_ago,))
+        deleted_ids = column(self._db, sql, (conversation, cutoff_ms))
+        sql = "DELETE FROM told WHERE conversation = ?"
+        execute_many(self._db, sql, [(deleted_id,) for deleted_id in deleted_ids])
+        execute(self._db, "DELETE FROM replies WHERE said_at < ?", (cutoff_ms,))
 
-    def note_run(self, run: Run) -> None:
+    def record_run(self, run: HookRun) -> None:
         values = (run.client, run.kind, clock.to_ms(run.ran_at), run.failure)
         execute(self._db, "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?)", values)
 
-    def last_runs(self) -> dict[str, Run]:
-        found = rows(self._db, "SELECT * FROM runs")
-        return {name: Run(name, kind, clock.from_ms(at), why) for name, kind, at, why in found}
+    def last_runs(self) -> dict[str, HookRun]:
+        """By the client's name."""
+        runs = {}
+        for client, kind, ran_at_ms, failure in rows(self._db, "SELECT * FROM runs"):
+            runs[client] = HookRun(client, kind, clock.from_ms(ran_at_ms), failure)
+        return runs
 
     def keep_reply(self, worktree: str, conversation: str, reply: LastReply) -> None:
         """A worktree keeps the last reply of each of its latest few conversations."""
@@ -97,9 +108,12 @@ class Journal:
         execute(self._db, f"DELETE FROM replies WHERE rowid IN ({older})", (worktree,))
 
     def replies(self) -> list[tuple[str, LastReply]]:
-        """Each with its worktree, latest first."""
-        found = rows(self._db, "SELECT worktree, text, said_at FROM replies ORDER BY rowid DESC")
-        return [(worktree, LastReply(text, clock.from_ms(at))) for worktree, text, at in found]
+        """Each reply with its worktree, latest first."""
+        sql = "SELECT worktree, text, said_at FROM replies ORDER BY rowid DESC"
+        return [
+            (worktree, LastReply(text, clock.from_ms(said_at_ms)))
+            for worktree, text, said_at_ms in rows(self._db, sql)
+        ]
 
     def erase_replies(self) -> int:
         count = execute(self._db, "DELETE FROM replies").rowcount
@@ -110,9 +124,11 @@ class Journal:
 @contextmanager
 def open_journal(file: Path | None, *, create: bool = True) -> Iterator[Journal]:
     """The journal of a product's file. Where there is none, this is an empty one in memory."""
-    path = file and file.with_name(f"{file.name}-hooks")
+    path = None
+    if file:
+        path = file.with_name(f"{file.name}-hooks")
     try:
-        db = _open(path if path and (create or path.exists()) else None)
+        db = _connect_to_journal(path, create=create)
     except (OSError, sqlite3.Error) as error:
         raise StorageError(f"Can't use {path}: {error}.", recovery="Delete that file.") from error
     with closing(db):
@@ -130,19 +146,29 @@ def open_journal_or_empty(file: Path | None, *, create: bool = True) -> Iterator
         yield journal
 
 
-def _open(path: Path | None) -> sqlite3.Connection:
-    if path and not path.exists():
+def _connect_to_journal(path: Path | None, *, create: bool) -> sqlite3.Connection:
+    """A damaged journal is replaced by an empty one."""
+    if path is None:
+        return _connect(":memory:")
+    if not path.exists():
+        if not create:
+            return _connect(":memory:")
+        # Only its owner may read it, as it holds the agent's replies.
         os.close(os.open(path, os.O_CREAT, 0o600))
-    db = sqlite3.connect(path or ":memory:", timeout=_WAIT_SECONDS, isolation_level=None)
+    try:
+        return _connect(path)
+    except sqlite3.Error as error:
+        if error.sqlite_errorcode not in _DAMAGE_CODES:
+            raise
+    path.unlink()
+    return _connect_to_journal(path, create=True)
+
+
+def _connect(path: Path | str) -> sqlite3.Connection:
+    db = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
     try:
         db.executescript(_SETTINGS + _TABLES)
-    except sqlite3.Error as error:
+    except sqlite3.Error:
         db.close()
-        if not path or error.sqlite_errorcode not in (
-            sqlite3.SQLITE_CORRUPT,
-            sqlite3.SQLITE_NOTADB,
-        ):
-            raise
-        path.unlink()
-        return _open(path)
+        raise
     return db

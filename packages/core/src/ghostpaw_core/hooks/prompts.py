@@ -10,12 +10,18 @@ from ghostpaw_core.hooks.dispatch import HookContext
 # People type before or after what they paste. In between, only failures are looked for.
 _LINES_AT_EACH_END = 40
 _CHARS_AT_EACH_END = 200_000
-_LINE_CHARS = 4_000
+_CHARS_AT_EACH_END_OF_LINE = 2_000
+# How much of a sentence is searched for a lesson.
+_SENTENCE_CHARS = 1_000
+
 # What a client sends in the user's place, such as the result of a task in the background.
-_CLIENTS_OWN = (
+_SENT_BY_CLIENT = (
     r"(?s)<(task-notification|system-reminder|hook_context|local-command-\w+)>.*?(?:</\1>|\Z)"
 )
-_MACHINE_MADE = r"""(?x)
+# A line that was pasted, not typed. Row by row: it is indented or starts with a symbol; starts with
+# a time or an address; with a log level; with `SomeError:`; has `file:12` or ends like code; is a
+# definition or an import.
+_PASTED_LINE = r"""(?x)
     ^(?:\s{2,}(?![-*•]\s|\d+[.)]\s)|\t|\s?-->|[$>#+@|{}\[<]|-{2,}|={2,}|[-E]\s{2,}|at\s\S+\s?\(|Traceback\b)
     | ^\W*(?:\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d|[A-Z][a-z]{2}\s+\d+\s\d\d:|\d+\.\d+\.\d+\.\d+)
     | ^(?:npm\s)?(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERR(?:OR)?|FATAL|FAIL(?:ED)?|PASS(?:ED)?)\b
@@ -23,21 +29,28 @@ _MACHINE_MADE = r"""(?x)
     | ^\S+:\d+[:\s] | ^\S+::\S+ | [;{}]\s*$
     | ^(?:def|class)\s\w+.*:$ | ^(?:from\s\S+\s)?import\s\S+$ | ^(?:const|let|var)\s\w+\s=
 """
-_COMPLAINT = r"error|exception|fatal|panic|fail|denied|refused|err!"
-_STAMP = r"^[\W\d]*(?:T[\d:.,+Z-]+)?[\W\d]*"
+_FAILURE_WORD = r"error|exception|fatal|panic|fail|denied|refused|err!"
+# A traceback's frame, such as `  File "errors.py", line 3`, which only leads to the failure.
+_STACK_FRAME = r"\s+(?:File|at|raise) "
+# The start of a log's line, such as `[2026-01-05T10:00:00Z] `.
+_TIMESTAMP = r"^[\W\d]*(?:T[\d:.,+Z-]+)?[\W\d]*"
 _SENTENCE_END = r"(?<=[.?!])\s+|(?<=[。？！])"
 
-_OPENING = r"(?:^|[,;:—]\s*|\s-\s)(?:(?:and|also|but|please|just|ok|okay|oh|so|btw)\W+)*"
+_QUOTATION = r'"[^"]*"|`[^`]*`'
+# The start of a sentence or a clause, with fillers such as "ok, and please".
+_CLAUSE_START = r"(?:^|[,;:—]\s*|\s-\s)(?:(?:and|also|but|please|just|ok|okay|oh|so|btw)\W+)*"
+# As in "from now on, …", "never push to main" or "I prefer tabs".
 _STANDING_RULE = rf"""(?x)
     \b(?:from\snow\son|going\sforward|from\shere\son|in\s(?:the\s)?future(?!\s(?:versions|releases))
         |for\sfuture\sreference|as\sa\s(?:general\s)?rule|(?:new|house|team|general)\srule
         |(?:keep|bear)\sin\smind|next\stime,|next\stime\syou|(?:every\stime|whenever)\syou)(?!\w)
-    | {_OPENING}(?:always|never(?!\s(?:mind|seen|heard|had|been|knew))|(?:don'?t|do\snot)\sever
+    | {_CLAUSE_START}(?:always|never(?!\s(?:mind|seen|heard|had|been|knew))|(?:don'?t|do\snot)\sever
         |remember(?:\s(?:that|this|to|we|i)\b|[:,]))\s*\S
     | \b(?:we|you\s(?:should|must)|i\swant\syou\sto)\s(?:always|never)\s(?!\w+ed\b|got\b|had\b)
     | \bshould\s(?:always|never)\sbe\b | \bi\s(?:always\s|much\s|really\s)?prefer\b
     | \bour\s(?:convention|policy|rule)\sis\b
 """
+# As in "no, use pnpm", "that's wrong" or "I already told you".
 _CORRECTION = rf"""(?x)
     ^(?:no|nope)\W+(?:no\W+)*(?:not|don'?t|do\snot|never|stop|wrong|use|we|i\s(?:said|meant|asked)
         |you|it'?s\s(?!fine|ok|good|all)|it\s(?:is|should)|the\s.*\bnot)\b
@@ -48,7 +61,7 @@ _CORRECTION = rf"""(?x)
     | \bhow\smany\stimes\s(?:do|have)\si
     | \byou\s(?:keep\s\w+ing|forgot|ignored|shouldn'?t\shave|should\snot\shave|weren'?t\ssupposed)\b
     | \byou\b.*\b(?<!try\s)(?<=\s)(?:did|used|broke|added|skipped)\b.*\bagain\b
-    | {_OPENING}stop\s(?:\w+ing)\b | \bwe\s(?:don'?t|do\snot|no\slonger)\s(?:use|do)\b
+    | {_CLAUSE_START}stop\s(?:\w+ing)\b | \bwe\s(?:don'?t|do\snot|no\slonger)\s(?:use|do)\b
     | ^actually\W.*(?:,\snot\s|\sinstead\b) | \bwe\suse\s.*,\snot\s
 """
 
@@ -61,41 +74,64 @@ class ParsedPrompt(NamedTuple):
 
 
 def read_prompt(prompt: str) -> ParsedPrompt:
-    if len(prompt) > 2 * _CHARS_AT_EACH_END:
-        prompt = f"{prompt[:_CHARS_AT_EACH_END]} {prompt[-_CHARS_AT_EACH_END:]}"
-    lines = re.sub(_CLIENTS_OWN, "", prompt).strip().splitlines()
+    prompt = _keep_ends(prompt, _CHARS_AT_EACH_END)
+    lines = re.sub(_SENT_BY_CLIENT, "", prompt).strip().splitlines()
     sentences: list[str] = []
-    complaints, is_fenced = {}, False
-    for at, whole in enumerate(lines):
-        half = _LINE_CHARS // 2
-        line = whole if len(whole) <= _LINE_CHARS else f"{whole[:half]} {whole[-half:]}"
-        is_at_an_end = min(at, len(lines) - 1 - at) < _LINES_AT_EACH_END
-        if line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2:
-            is_fenced = not is_fenced
-        elif is_at_an_end and not is_fenced and not re.search(_MACHINE_MADE, line):
-            sentences += filter(None, re.split(_SENTENCE_END, line.strip()))
-        elif re.search(_COMPLAINT, line.lower()) and not re.match(r"\s+(?:File|at|raise) ", line):
-            # A log repeats itself with other numbers.
-            complaints[re.sub(r"\d+", "", line)] = re.sub(_STAMP, "", line).strip()
-    return ParsedPrompt(list(dict.fromkeys(sentences)), list(complaints.values()))
+    failure_lines = {}
+    is_in_code_block = False
+    for index, whole_line in enumerate(lines):
+        line = _keep_ends(whole_line, _CHARS_AT_EACH_END_OF_LINE)
+        is_near_an_end = min(index, len(lines) - 1 - index) < _LINES_AT_EACH_END
+        if _is_code_fence(line):
+            is_in_code_block = not is_in_code_block
+        elif is_near_an_end and not is_in_code_block and not re.search(_PASTED_LINE, line):
+            sentences.extend(_split_sentences(line))
+        elif re.search(_FAILURE_WORD, line.lower()) and not re.match(_STACK_FRAME, line):
+            # A log repeats a line with other numbers. Keep only one of those.
+            line_without_numbers = re.sub(r"\d+", "", line)
+            failure_lines[line_without_numbers] = re.sub(_TIMESTAMP, "", line).strip()
+    return ParsedPrompt(list(dict.fromkeys(sentences)), list(failure_lines.values()))
 
 
-def lesson_in(reading: ParsedPrompt) -> str | None:
+def remind_of_lesson(context: HookContext, prompt: ParsedPrompt, reminder: str) -> str:
+    """The reminder, if the prompt holds a lesson that is new to the conversation."""
+    if not quiet.is_help_enabled("lesson"):
+        return ""
+    words = _find_lesson_words(prompt)
+    if not words:
+        context.reasons.append("No correction and no standing rule.")
+        return ""
+    context.reasons.append(f"A correction or a standing rule, by the words {words!r}.")
+    key = f"lesson {zlib.crc32(context.event.prompt.encode())}"
+    if context.mark_told([key]):
+        return reminder
+    return ""
+
+
+def _find_lesson_words(prompt: ParsedPrompt) -> str | None:
     """The English words by which the user corrects the agent or gives a standing rule."""
-    for sentence in reading.sentences:
-        said = re.sub(r'"[^"]*"|`[^`]*`', "it", sentence[:1_000].lower().replace("’", "'"))
-        rule = None if said.endswith("?") else re.search(_STANDING_RULE, said)
-        if found := re.search(_CORRECTION, said) or rule:
-            return found[0].strip(" ,;:-—")
+    for sentence in prompt.sentences:
+        text = sentence[:_SENTENCE_CHARS].lower().replace("’", "'")
+        # What the user quotes is not what they say.
+        text = re.sub(_QUOTATION, "it", text)
+        match = re.search(_CORRECTION, text)
+        if not match and not text.endswith("?"):
+            match = re.search(_STANDING_RULE, text)
+        if match:
+            return match[0].strip(" ,;:-—")
     return None
 
 
-def remind_of_lesson(moment: HookContext, reading: ParsedPrompt, line: str) -> str:
-    """`line`, if the prompt holds a lesson that is new to the conversation."""
-    if not quiet.is_help_enabled("lesson"):
-        return ""
-    words = lesson_in(reading)
-    found = f"A correction or a standing rule, by the words {words!r}."
-    moment.reasons.append(found if words else "No correction and no standing rule.")
-    key = f"lesson {zlib.crc32(moment.event.prompt.encode())}"
-    return line if words and moment.tell([key]) else ""
+def _keep_ends(text: str, chars_at_each_end: int) -> str:
+    if len(text) <= 2 * chars_at_each_end:
+        return text
+    return f"{text[:chars_at_each_end]} {text[-chars_at_each_end:]}"
+
+
+def _is_code_fence(line: str) -> bool:
+    """Whether the line opens or closes a block of code, and not both."""
+    return line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2
+
+
+def _split_sentences(line: str) -> list[str]:
+    return [sentence for sentence in re.split(_SENTENCE_END, line.strip()) if sentence]

@@ -17,7 +17,8 @@ from mcp.shared.exceptions import MCPError
 from ghostpaw_core import limits
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError, InvalidInputError, report_bug
-from ghostpaw_core.hooks.dispatch import HOOK_TOOL, Hooks, answer_call
+from ghostpaw_core.hooks.answers import HOOK_TOOL, answer_call
+from ghostpaw_core.hooks.dispatch import Hooks
 from ghostpaw_core.mcp.framing import framed_stdio
 from ghostpaw_core.product.declaration import Product, Prompt
 from ghostpaw_core.storage import database_path
@@ -36,10 +37,10 @@ _HOOK_WAIT_SECONDS = 1
 
 def create_server(product: Product, db_path: DbPath = None) -> Server[Any]:
     """The SDK's server for the product. The file is opened by the first request that needs it."""
-    return _server(product, _Handlers(product, db_path))
+    return _build_server(product, _Handlers(product, db_path))
 
 
-def _server(product: Product, handlers: "_Handlers") -> Server[Any]:
+def _build_server(product: Product, handlers: "_Handlers") -> Server[Any]:
     return Server(
         product.command,
         version=product.version,
@@ -58,7 +59,7 @@ def _server(product: Product, handlers: "_Handlers") -> Server[Any]:
 def serve(product: Product, db_path: DbPath = None) -> None:
     """Serve on standard input and output until the input ends, or SIGTERM or SIGINT comes."""
     handlers = _Handlers(product, db_path)
-    server = _server(product, handlers)
+    server = _build_server(product, handlers)
 
     async def run() -> None:
         async with framed_stdio(handlers.close) as (incoming, outgoing):
@@ -74,12 +75,14 @@ def serve(product: Product, db_path: DbPath = None) -> None:
 class _Handlers:
     def __init__(self, product: Product, db_path: DbPath) -> None:
         self._product = product
-        path = database_path(product.name, db_path)
-        is_file = str(path) != MEMORY
-        self._path = path.absolute() if is_file else path
+        self._path = database_path(product.name, db_path)
+        self._sync: BackgroundSync | None = None
+        if str(self._path) != MEMORY:
+            self._path = self._path.absolute()
+            if product.sync:
+                self._sync = BackgroundSync(product.name, self._path)
         self._file = LiveFile(partial(product.connect, self._path))
-        self._sync = BackgroundSync(product.name, self._path) if product.sync and is_file else None
-        self._turn = anyio.Lock()
+        self._db_lock = anyio.Lock()
         self._brief_uri = f"ghostpaw://{product.name}/brief"
 
     @asynccontextmanager
@@ -89,7 +92,8 @@ class _Handlers:
         try:
             yield
         finally:
-            if not self._turn.locked():
+            # A request that is still at work keeps its connection.
+            if not self._db_lock.locked():
                 self.close()
 
     def close(self) -> None:
@@ -98,9 +102,10 @@ class _Handlers:
             self._sync.finish()
 
     def _start_syncing(self) -> None:
+        """Every use of the file starts a sync that is due, so use it once for nothing."""
         # The first tool call will say what is wrong with the file.
         with suppress(GhostPawError):
-            self._run(lambda db: None)
+            self._use_db(lambda db: None)
 
     async def list_tools(self, *_: object) -> types.ListToolsResult:
         tools = [types.Tool.model_validate(tool.definition) for tool in self._product.tools]
@@ -110,14 +115,14 @@ class _Handlers:
         self, _: object, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         if self._product.hooks and params.name == HOOK_TOOL:
-            text = await self._hook(self._product.hooks, params.arguments or {})
+            text = await self._answer_hook(self._product.hooks, params.arguments or {})
             return types.CallToolResult(content=[types.TextContent(type="text", text=text)])
         try:
             tool = self._product.tool(params.name)
         except InvalidInputError as error:
             raise _protocol_error(error) from None
         try:
-            envelope = await self._with_db(
+            envelope = await self._use_db_in_turn(
                 lambda db: tool.handler(db, params.arguments, caller=Caller.SERVER)
             )
         except GhostPawError as error:
@@ -129,22 +134,24 @@ class _Handlers:
         )
 
     async def list_prompts(self, *_: object) -> types.ListPromptsResult:
-        prompts = (await self._prompts()).values()
-        listed = [types.Prompt(name=each.name, description=each.description) for each in prompts]
-        return types.ListPromptsResult(prompts=listed)
+        prompts = await self._prompts_by_name()
+        return types.ListPromptsResult(
+            prompts=[
+                types.Prompt(name=prompt.name, description=prompt.description)
+                for prompt in prompts.values()
+            ]
+        )
 
     async def get_prompt(
         self, _: object, params: types.GetPromptRequestParams
     ) -> types.GetPromptResult:
-        prompts = await self._prompts()
+        prompts = await self._prompts_by_name()
         try:
             prompt = prompts[limits.choice(params.name, "prompt", prompts)]
-            is_stored = prompt.name not in self._product.workflows
-            text = (
-                await self._with_db(partial(self._stored_text, prompt.name))
-                if is_stored
-                else prompt.text()
-            )
+            if prompt.name in self._product.workflows:
+                text = prompt.text()
+            else:
+                text = await self._use_db_in_turn(partial(self._read_stored_prompt, prompt.name))
         except Exception as error:
             raise _protocol_error(error) from None
         message = types.PromptMessage(
@@ -153,9 +160,11 @@ class _Handlers:
         return types.GetPromptResult(description=prompt.description, messages=[message])
 
     async def list_resources(self, *_: object) -> types.ListResourcesResult:
-        about = "What an agent should know as it starts."
         brief = types.Resource(
-            uri=self._brief_uri, name="brief", description=about, mime_type=_MARKDOWN
+            uri=self._brief_uri,
+            name="brief",
+            description="What an agent should know as it starts.",
+            mime_type=_MARKDOWN,
         )
         return types.ListResourcesResult(resources=[brief])
 
@@ -168,7 +177,7 @@ class _Handlers:
         product = self._product
         try:
             uri = limits.choice(str(params.uri), "resource", [self._brief_uri])
-            text = await self._with_db(
+            text = await self._use_db_in_turn(
                 lambda db: product.brief(db, product.brief_chars, Caller.SERVER)
             )
         except Exception as error:
@@ -176,48 +185,51 @@ class _Handlers:
         contents = types.TextResourceContents(uri=uri, mime_type=_MARKDOWN, text=text)
         return types.ReadResourceResult(contents=[contents])
 
-    async def _prompts(self) -> dict[str, Prompt]:
+    async def _prompts_by_name(self) -> dict[str, Prompt]:
         workflows = self._product.workflows
         prompts = [
             Prompt(name, workflows.summary(name), partial(workflows.__getitem__, name))
             for name in workflows
         ]
-        if stored := self._product.stored_prompts:
+        if self._product.stored_prompts:
             # The workflows need no file, and the first tool call will say what is wrong with it.
             with suppress(GhostPawError):
-                prompts += await self._with_db(stored)
+                prompts += await self._use_db_in_turn(self._product.stored_prompts)
         return {prompt.name: prompt for prompt in prompts}
 
-    async def _hook(self, hooks: Hooks, given: dict[str, Any]) -> str:
-        """What the `hook` command would print. A call that is stuck before it isn't waited for."""
-        with anyio.move_on_after(_HOOK_WAIT_SECONDS) as patience:
-            async with self._turn:
-                patience.deadline = math.inf
-                return await anyio.to_thread.run_sync(answer_call, hooks, self._file.use, given)
+    async def _answer_hook(self, hooks: Hooks, arguments: dict[str, Any]) -> str:
+        """What the `hook` command would print, or nothing if another request holds the file."""
+        with anyio.move_on_after(_HOOK_WAIT_SECONDS) as timeout:
+            async with self._db_lock:
+                # Only the wait for the lock is limited.
+                timeout.deadline = math.inf
+                return await anyio.to_thread.run_sync(answer_call, hooks, self._file.use, arguments)
         return ""
 
-    def _stored_text(self, name: str, db: sqlite3.Connection) -> str:
-        """Listed anew, as a prompt reads from the connection that listed it."""
-        stored = self._product.stored_prompts
-        prompts = {prompt.name: prompt for prompt in (stored(db) if stored else ())}
+    def _read_stored_prompt(self, name: str, db: sqlite3.Connection) -> str:
+        """List the prompts again, as each reads its text from the connection that listed it."""
+        prompts = {}
+        if self._product.stored_prompts:
+            prompts = {prompt.name: prompt for prompt in self._product.stored_prompts(db)}
         return prompts[limits.choice(name, "prompt", prompts)].text()
 
-    async def _with_db(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    async def _use_db_in_turn(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Requests take turns on one connection, in order of arrival, off the event loop."""
+        async with self._db_lock:
+            return await anyio.to_thread.run_sync(self._use_db, work)
 
-        async with self._turn:
-            return await anyio.to_thread.run_sync(self._run, work)
-
-    def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    def _use_db(self, work: Callable[[sqlite3.Connection], T]) -> T:
         with self._file.use() as db:
             result = work(db)
-            with suppress(GhostPawError):
-                if self._sync:
+            if self._sync:
+                with suppress(GhostPawError):
                     self._sync.look(db)
             return result
 
 
-def _protocol_error(raised: Exception) -> MCPError:
-    error = raised if isinstance(raised, GhostPawError) else report_bug("The request", raised)
-    wrong_request = isinstance(error, InvalidInputError)
-    return MCPError(types.INVALID_PARAMS if wrong_request else types.INTERNAL_ERROR, error.message)
+def _protocol_error(error: Exception) -> MCPError:
+    if isinstance(error, InvalidInputError):
+        return MCPError(types.INVALID_PARAMS, error.message)
+    if isinstance(error, GhostPawError):
+        return MCPError(types.INTERNAL_ERROR, error.message)
+    return MCPError(types.INTERNAL_ERROR, report_bug("The request", error).message)

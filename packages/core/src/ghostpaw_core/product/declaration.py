@@ -33,7 +33,7 @@ class Prompt(NamedTuple):
 
 
 class Ui(NamedTuple):
-    """The module whose `site` holds the pages, which only `ui` imports, and their usual port."""
+    """The name of the module whose `site` has the pages, and their usual port."""
 
     module: str
     port: int
@@ -51,7 +51,7 @@ class Product:
     schema: Schema
     tools: Sequence[Tool]
     workflows: Workflows
-    # The module with its `TRANSFER` and `SYNC`, which few commands need.
+    # The name of the module with its `TRANSFER` and `SYNC`. Few commands import it.
     exchange: str | None = None
     ui: Ui | None = None
     brief: Callable[[sqlite3.Connection, int, Caller], str]
@@ -59,7 +59,7 @@ class Product:
     # Whether a server loads the model as it starts, and not when a call first needs it.
     preloads_model: bool = True
     hooks: Hooks | None = None
-    # Variables for the server of an agent that works in a project.
+    # Environment variables that the plugin and `setup` give to the server.
     agent_settings: Sequence[tuple[str, str]] = ()
     projects: ProjectCatalogue | None = None
     # Prompts made from the user's records, beside the workflows.
@@ -75,11 +75,16 @@ class Product:
 
     @property
     def transfer(self) -> "Transfer | None":
-        return import_module(self.exchange).TRANSFER if self.exchange else None
+        if not self.exchange:
+            return None
+        transfer: Transfer = import_module(self.exchange).TRANSFER
+        return transfer
 
     @property
     def sync(self) -> "Sync | None":
-        return getattr(import_module(self.exchange), "SYNC", None) if self.exchange else None
+        if not self.exchange:
+            return None
+        return getattr(import_module(self.exchange), "SYNC", None)
 
     @property
     def scoped(self) -> bool:
@@ -91,9 +96,9 @@ class Product:
 
     def connect(self, path: str | os.PathLike[str] | None = None) -> sqlite3.Connection:
         db = open_database(self.schema, path)
-        # Outside any transaction, the file can learn what is new about the current project.
-        with suppress(GhostPawError):
-            if self.scoped:
+        if self.scoped:
+            # Register the current project's folder now, as that can't be done inside a transaction.
+            with suppress(GhostPawError):
                 scope.current(db)
         return db
 

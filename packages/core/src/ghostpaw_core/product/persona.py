@@ -28,7 +28,13 @@ class Persona:
 
 def render_identity(name: str, description: str, essence: str, traits: Iterable[str]) -> str:
     """Markdown. Only the essence keeps its line breaks, so no other part can forge a heading."""
-    blocks = [f"# {one_line(name)}", f"*{one_line(description)}*" if description else "", essence]
-    if listed := "\n".join(f"- {one_line(trait)}" for trait in traits):
-        blocks += ["## Traits", listed]
-    return "\n\n".join(filter(None, blocks))
+    blocks = [f"# {one_line(name)}"]
+    if description:
+        blocks.append(f"*{one_line(description)}*")
+    if essence:
+        blocks.append(essence)
+    trait_lines = [f"- {one_line(trait)}" for trait in traits]
+    if trait_lines:
+        blocks.append("## Traits")
+        blocks.append("\n".join(trait_lines))
+    return "\n\n".join(blocks)

@@ -15,11 +15,14 @@ def skill_text(product: Product, references: str = "references") -> str:
         f"- [{name}]({references}/{name}.md): {product.workflows.summary(name)}"
         for name in product.workflows
     )
-    scoping = "\nAdd `--scope FOLDER`, the project's top folder, to keep projects apart."
+    scope_advice = ""
+    if product.scoped:
+        scope_advice = "\nAdd `--scope FOLDER`, the project's top folder, to keep projects apart."
+    description = json.dumps(f"{product.summary} {product.when_to_use}", ensure_ascii=False)
     return f"""\
 ---
 name: {product.name}
-description: {json.dumps(f"{product.summary} {product.when_to_use}", ensure_ascii=False)}
+description: {description}
 license: MIT
 compatibility: Needs the {command} MCP server or command.
 metadata:
@@ -34,7 +37,7 @@ metadata:
 
 Use the MCP tools if they are connected. Otherwise run `{command} call TOOL 'JSON'`, or
 `{command} call TOOL -` with the JSON on standard input. `{command} describe TOOL` gives a tool's
-schema, and `{command} brief` what to know as you start.{scoping if product.scoped else ""}
+schema, and `{command} brief` what to know as you start.{scope_advice}
 
 Read a reply's `outcome`: `success`, `no_op` (it already held), `needs_clarification` (answer the
 question and call again) or `error` (follow `error.recovery`). Heed `warnings`; `next` has ready
@@ -56,21 +59,30 @@ Read one when it applies, here or with `{command} skill NAME`.
 
 def action_lines(tool: Tool) -> list[str]:
     """A list item for each set of fields, with the actions that take it."""
-    actions: dict[str, list[str]] = {}
+    actions_by_fields: dict[str, list[str]] = {}
     for action in tool.actions:
-        label = f"`{action}`" + (" (default)" if action == tool.default else "")
-        actions.setdefault(_signature(tool.fields(action)), []).append(label)
-    return [
-        f"- {tool.selector} {', '.join(labels)}{fields and ': '}{fields}"
-        if tool.selector
-        else f"- {fields}"
-        for fields, labels in actions.items()
-    ]
+        label = f"`{action}`"
+        if action == tool.default:
+            label += " (default)"
+        actions_by_fields.setdefault(_format_fields(tool.fields(action)), []).append(label)
+
+    lines = []
+    for fields, labels in actions_by_fields.items():
+        if not tool.selector:
+            lines.append(f"- {fields}")
+        elif fields:
+            lines.append(f"- {tool.selector} {', '.join(labels)}: {fields}")
+        else:
+            lines.append(f"- {tool.selector} {', '.join(labels)}")
+    return lines
 
 
-def _signature(fields: Fields) -> str:
-    listed = ((name, field) for name, field in fields.items() if field.shape.listed)
-    return ", ".join(f"`{name}{'' if field.required else '?'}`" for name, field in listed)
+def _format_fields(fields: Fields) -> str:
+    names = []
+    for name, field in fields.items():
+        if field.shape.listed:
+            names.append(f"`{name}`" if field.required else f"`{name}?`")
+    return ", ".join(names)
 
 
 def _tool_section(tool: Tool) -> str:

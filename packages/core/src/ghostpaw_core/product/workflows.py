@@ -27,4 +27,6 @@ class Workflows(Mapping[str, str]):
         return len(self._texts)
 
     def summary(self, name: str) -> str:
-        return one_line(self[name].split("\n\n")[1])
+        """The paragraph after the title."""
+        paragraphs = self[name].split("\n\n")
+        return one_line(paragraphs[1])

@@ -5,8 +5,8 @@ import tomllib
 from collections.abc import Sequence
 from hashlib import sha256
 
-from ghostpaw_core.hooks.dispatch import HOOK_TOOL
-from ghostpaw_core.hooks.events import EVENT_NAMES, FILE_TOOLS, PROJECT_VARIABLE
+from ghostpaw_core.clients.claude_code import EVENT_NAMES, FILE_TOOLS, PROJECT_VARIABLE
+from ghostpaw_core.hooks.answers import HOOK_TOOL
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.projects import scope
 from ghostpaw_core.surfaces.repository import AUTHOR, LICENSE, Repository, folder_of

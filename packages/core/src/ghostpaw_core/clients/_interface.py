@@ -1,0 +1,166 @@
+"""What core needs to know about a client. The defaults are what most clients have in common."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+HOOK_KINDS = ("start", "prompt", "file", "subagent", "stop", "compact")
+
+Fields = Mapping[str, Any]
+
+
+class Event(NamedTuple):
+    """A client's event, in the same shape for every client. A field that it left out is empty."""
+
+    kind: str
+    client: "Client"
+    # The client's own name for the event.
+    name: str = ""
+    # A subagent has a context, and so a conversation, of its own.
+    conversation: str = ""
+    folder: str = ""
+    # Why a conversation starts: startup, resume, clear, compact or fork.
+    source: str = ""
+    prompt: str = ""
+    paths: tuple[str, ...] = ()
+    agent_type: str = ""
+    # The agent's last message.
+    reply: str = ""
+    # True for `hook explain`, which must leave no trace.
+    is_trial: bool = False
+
+
+class Client:
+    """A client that runs hooks: how to read its events, and how to reply to them."""
+
+    # For `--client` and `setup`. It is the module's name, with hyphens.
+    name: ClassVar[str]
+    title: ClassVar[str]
+    # Where it stands in lists.
+    position: ClassVar[int] = 100
+
+    # Its event for each of the `HOOK_KINDS` that it has.
+    event_names: ClassVar[Mapping[str, str]]
+    # The variable in which it gives a hook the project's folder.
+    project_variable: ClassVar[str | None] = None
+    # The names of some fields of its events.
+    session_fields: ClassVar[tuple[str, ...]] = ("session_id",)
+    path_fields: ClassVar[tuple[str, ...]] = ("file_path", "path")
+    reply_field: ClassVar[str] = "last_assistant_message"
+
+    # A brief stays below this many UTF-16 units. An emoji is two.
+    size_limit: ClassVar[int] = 10_000
+    # A pattern for the tags that clients put around a hook's text. Stored text can't use them.
+    wrapper_tags: ClassVar[str] = r"system[-_ ]reminder|hook_context|[\w-]+-hook"
+
+    def read_event(self, kind: str, fields: Fields) -> Event:
+        tool_input = fields.get("tool_input")
+        if not isinstance(tool_input, dict):
+            # Through the server, the tool's input comes beside the event's own fields.
+            tool_input = fields
+        return Event(
+            kind,
+            self,
+            name=read_field(fields, "hook_event_name"),
+            conversation=self.read_conversation(kind, fields),
+            folder=self.read_folder(fields),
+            source=read_field(fields, "source"),
+            prompt=read_field(fields, "prompt"),
+            paths=tuple(self.read_paths(tool_input)),
+            agent_type=read_field(fields, "agent_type"),
+            reply=read_field(fields, self.reply_field),
+        )
+
+    def read_conversation(self, kind: str, fields: Fields) -> str:
+        session = read_field(fields, *self.session_fields)
+        if not session:
+            return ""
+        agent = read_field(fields, "agent_id")
+        if kind == "subagent" and not agent:
+            # It must not be mistaken for the conversation that started it.
+            return ""
+        return f"{session}/{agent}"
+
+    def read_folder(self, fields: Fields) -> str:
+        return read_field(fields, "cwd")
+
+    def read_paths(self, tool_input: Fields) -> list[str]:
+        """The files that a tool read or changed."""
+        paths = [read_field(tool_input, name) for name in self.path_fields]
+        return [path for path in paths if path]
+
+    def format_reply(self, event: Event, text: str) -> str:
+        """What a hook prints so that the client's model gets `text`."""
+        event_name = self.event_names[event.kind]
+        if event.kind == "file" and "ToolUse" in event.name:
+            # The reply must name its own event, and a user may also run this hook on PreToolUse.
+            event_name = event.name
+        output = {"hookEventName": event_name, "additionalContext": text}
+        return json.dumps({"hookSpecificOutput": output})
+
+    def connection_files(self) -> list[Path]:
+        """The JSON files that may connect a product in another way than by `setup`."""
+        return []
+
+    def is_connected(self, settings: Fields, command: str) -> bool:
+        """Whether the `settings` of one of those files connect the product with this command."""
+        return False
+
+
+class SettingsFiles(NamedTuple):
+    """`servers` is JSON or TOML, `hooks` is JSON, and `skills` is a folder."""
+
+    servers: Path
+    hooks: Path
+    skills: Path
+
+
+class SetupClient(Client):
+    """A client whose settings the `setup` command writes."""
+
+    # What the client will ask the user to trust. `setup` says so, and never answers for them.
+    trust_notice: ClassVar[str]
+
+    # The key of its MCP servers, and how a server's arguments name the project's folder.
+    servers_key: ClassVar[str] = "mcpServers"
+    project_argument: ClassVar[str] = "."
+
+    # For the kinds of hook that only run on some of their events.
+    matchers: ClassVar[Mapping[str, str]] = {}
+    # In the client's own unit.
+    hook_timeout: ClassVar[int] = 15
+    # What its hooks file must hold beside the hooks.
+    hooks_file_header: ClassVar[Fields] = {}
+
+    def settings_files(self, project: Path | None) -> SettingsFiles:
+        """Those of a project's folder, or with None the user's own."""
+        raise NotImplementedError
+
+    def server_entry(self, command_line: list[str]) -> dict[str, Any]:
+        """The fields of a server's entry that `setup` always writes."""
+        return {"command": command_line[0], "args": command_line[1:]}
+
+    def server_arguments(self, entry: Fields) -> list[str]:
+        """The arguments in a server's entry, in which `setup` looks for `--db`."""
+        return list(entry.get("args") or [])
+
+    def server_defaults(
+        self, product_name: str, variables: Mapping[str, str]
+    ) -> dict[tuple[str, ...], Any]:
+        """What `setup` writes only where the entry lacks it, by the keys that lead to it."""
+        return {("env", name): value for name, value in variables.items()}
+
+    def hook_entry(self, command: str) -> dict[str, Any]:
+        """An item for an event's list of hooks. `setup` adds the matcher."""
+        return {"hooks": [{"type": "command", "command": command, "timeout": self.hook_timeout}]}
+
+
+def read_field(fields: Fields, *names: str) -> str:
+    """The text of the first of these fields that has any."""
+    for name in names:
+        value = fields.get(name)
+        if isinstance(value, str) and value:
+            # Half of a surrogate pair, as where a client cut an emoji, can't be stored or embedded.
+            return value.encode(errors="replace").decode().replace("\0", " ")
+    return ""

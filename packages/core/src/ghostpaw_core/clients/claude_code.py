@@ -1,0 +1,59 @@
+"""Claude Code. It is connected by a plugin, which `surfaces` generates, and not by `setup`."""
+
+import os
+from pathlib import Path
+
+from ghostpaw_core.clients._interface import Client, Event, Fields
+
+PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
+EVENT_NAMES = {
+    "start": "SessionStart",
+    "prompt": "UserPromptSubmit",
+    "file": "PostToolUse",
+    "subagent": "SubagentStart",
+    "stop": "Stop",
+    "compact": "PostCompact",
+}
+FILE_TOOLS = "Read|Edit|Write|MultiEdit|NotebookEdit"
+
+
+class ClaudeCode(Client):
+    name = "claude-code"
+    title = "Claude Code"
+    position = 1
+
+    event_names = EVENT_NAMES
+    project_variable = PROJECT_VARIABLE
+    path_fields = ("file_path", "notebook_path", "path")
+    # It diverts longer output to a file.
+    size_limit = 10_000
+
+    def format_reply(self, event: Event, text: str) -> str:
+        if event.kind == "start":
+            return text
+        return super().format_reply(event, text)
+
+    def connection_files(self) -> list[Path]:
+        if config_folder := os.environ.get("CLAUDE_CONFIG_DIR"):
+            user_files = [Path(config_folder, "settings.json"), Path(config_folder, ".claude.json")]
+        else:
+            user_files = [Path.home() / ".claude/settings.json", Path.home() / ".claude.json"]
+        return [
+            *user_files,
+            Path(".claude/settings.json"),
+            Path(".claude/settings.local.json"),
+            Path(".mcp.json"),
+        ]
+
+    def is_connected(self, settings: Fields, command: str) -> bool:
+        """As an enabled plugin, or as a server that the user added."""
+        plugins = settings.get("enabledPlugins", {})
+        enabled_plugins = [name for name, is_enabled in plugins.items() if is_enabled]
+        project = settings.get("projects", {}).get(str(Path.cwd()), {})
+        # A server may name the command anywhere: as its key, its program or an argument.
+        return command in str(
+            [enabled_plugins, settings.get("mcpServers"), project.get("mcpServers")]
+        )
+
+
+CLIENT = ClaudeCode()

@@ -1,0 +1,71 @@
+"""OpenAI's Codex CLI."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ghostpaw_core.clients._interface import Fields, SettingsFiles, SetupClient, read_field
+
+_EVENT_NAMES = {
+    "start": "SessionStart",
+    "prompt": "UserPromptSubmit",
+    "file": "PostToolUse",
+    "subagent": "SubagentStart",
+    "stop": "Stop",
+}
+_MATCHERS = {"file": "apply_patch"}
+# A line of a patch such as `*** Update File: src/pay.py`.
+_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
+# It gives a hook all of the user's variables, but a server only those that its entry lists.
+_SERVER_VARIABLES = (
+    "GHOSTPAW_MODEL",
+    "GHOSTPAW_TZ",
+    "GHOSTPAW_QUIET",
+    "GHOSTPAW_SOUL",
+    "GHOSTPAW_AUTHOR",
+)
+
+
+class CodexCli(SetupClient):
+    name = "codex-cli"
+    title = "Codex CLI"
+    position = 2
+
+    event_names = _EVENT_NAMES
+    matchers = _MATCHERS
+    # It doesn't set this itself, but passes it on from whatever started it.
+    project_variable = "CLAUDE_PROJECT_DIR"
+    # It cuts a hook's text at about 2,500 tokens.
+    size_limit = 8_000
+
+    servers_key = "mcp_servers"
+    trust_notice = (
+        "It skips the hooks until you trust them with /hooks, and reads a project's "
+        "settings only if you trust the project."
+    )
+
+    def read_paths(self, tool_input: Fields) -> list[str]:
+        patch = read_field(tool_input, "command")
+        return [*super().read_paths(tool_input), *re.findall(_PATCHED_FILE, patch)]
+
+    def settings_files(self, project: Path | None) -> SettingsFiles:
+        top = project or Path.home()
+        folder = top / ".codex"
+        if project is None:
+            folder = Path(os.environ.get("CODEX_HOME") or folder)
+        return SettingsFiles(folder / "config.toml", folder / "hooks.json", top / ".agents/skills")
+
+    def server_defaults(
+        self, product_name: str, variables: Mapping[str, str]
+    ) -> dict[tuple[str, ...], Any]:
+        defaults: dict[tuple[str, ...], Any] = {
+            ("env_vars",): [*_SERVER_VARIABLES, f"GHOSTPAW_{product_name.upper()}_DB"]
+        }
+        if variables:
+            defaults[("env",)] = dict(variables)
+        return defaults
+
+
+CLIENT = CodexCli()

@@ -1,0 +1,56 @@
+"""The Cursor editor."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ghostpaw_core.clients._interface import Event, Fields, SettingsFiles, SetupClient
+
+_EVENT_NAMES = {
+    "start": "sessionStart",
+    "prompt": "beforeSubmitPrompt",
+    "file": "postToolUse",
+    "stop": "afterAgentResponse",
+    "compact": "preCompact",
+}
+_MATCHERS = {"file": "Read|Write"}
+_HOOKS_FILE_HEADER = {"version": 1}
+
+
+class CursorEditor(SetupClient):
+    name = "cursor"
+    title = "Cursor"
+    position = 4
+
+    event_names = _EVENT_NAMES
+    matchers = _MATCHERS
+    project_variable = "CLAUDE_PROJECT_DIR"
+    session_fields = ("session_id", "conversation_id")
+    reply_field = "text"
+
+    project_argument = "${workspaceFolder}"
+    hooks_file_header = _HOOKS_FILE_HEADER
+    trust_notice = "It may ask you to enable the server and to trust the workspace."
+
+    def read_folder(self, fields: Fields) -> str:
+        if folder := super().read_folder(fields):
+            return folder
+        roots = fields.get("workspace_roots")
+        if isinstance(roots, list) and roots and isinstance(roots[0], str):
+            return roots[0]
+        return ""
+
+    def format_reply(self, event: Event, text: str) -> str:
+        if event.kind == "prompt":
+            return json.dumps({"continue": True, "additional_context": text})
+        return json.dumps({"additional_context": text})
+
+    def settings_files(self, project: Path | None) -> SettingsFiles:
+        folder = (project or Path.home()) / ".cursor"
+        return SettingsFiles(folder / "mcp.json", folder / "hooks.json", folder / "skills")
+
+    def hook_entry(self, command: str) -> dict[str, Any]:
+        return {"command": command, "timeout": self.hook_timeout}
+
+
+CLIENT = CursorEditor()

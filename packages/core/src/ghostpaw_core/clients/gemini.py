@@ -1,0 +1,50 @@
+"""Google's Gemini CLI."""
+
+import json
+import os
+from pathlib import Path
+
+from ghostpaw_core.clients._interface import Event, SettingsFiles, SetupClient
+
+_EVENT_NAMES = {
+    "start": "SessionStart",
+    "prompt": "BeforeAgent",
+    "file": "AfterTool",
+    "stop": "AfterAgent",
+    "compact": "PreCompress",
+}
+_MATCHERS = {
+    "file": "^(read_file|write_file|replace)$",
+    # The automatic PreCompress comes in every turn, whether or not anything is compressed.
+    "compact": "manual",
+}
+
+
+class GeminiCli(SetupClient):
+    name = "gemini"
+    title = "Gemini CLI"
+    position = 3
+
+    event_names = _EVENT_NAMES
+    matchers = _MATCHERS
+    project_variable = "CLAUDE_PROJECT_DIR"
+    path_fields = ("file_path", "absolute_path", "path")
+    reply_field = "prompt_response"
+
+    # In milliseconds.
+    hook_timeout = 15_000
+    trust_notice = (
+        "It asks you to trust the folder and the tools. Without a terminal, it offers the "
+        'tools only if you add "trust": true to the server.'
+    )
+
+    def format_reply(self, event: Event, text: str) -> str:
+        return json.dumps({"hookSpecificOutput": {"additionalContext": text}})
+
+    def settings_files(self, project: Path | None) -> SettingsFiles:
+        top = project or Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
+        settings = top / ".gemini/settings.json"
+        return SettingsFiles(servers=settings, hooks=settings, skills=top / ".gemini/skills")
+
+
+CLIENT = GeminiCli()

@@ -1,0 +1,134 @@
+"""Answering an event, in a command or in the server. Whatever goes wrong, nothing is raised."""
+
+import re
+import sqlite3
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, suppress
+from typing import Any
+
+from ghostpaw_core.caller import Caller
+from ghostpaw_core.clients import DEFAULT_CLIENT, Event, load_client
+from ghostpaw_core.errors import GhostPawError, report_bug
+from ghostpaw_core.hooks import quiet
+from ghostpaw_core.hooks.dispatch import HookContext, Hooks
+from ghostpaw_core.hooks.journal import HookRun, open_journal_or_empty
+from ghostpaw_core.projects import scope
+from ghostpaw_core.storage import file_of
+from ghostpaw_core.storage.checkpoints import busy_timeout
+from ghostpaw_core.storage.connection import opening_timeout
+from ghostpaw_core.text import clip, one_line
+
+# The server answers to this name, but doesn't list it, so it costs the model nothing.
+HOOK_TOOL = "hook"
+
+_FAILURE_CHARS = 1_000
+# A server that starts with the conversation may still be creating or upgrading the file.
+_START_WAIT_SECONDS = 1.0
+_WAIT_SECONDS = 0.05
+
+OpenDatabase = Callable[[], AbstractContextManager[sqlite3.Connection]]
+
+
+def answer_event(hooks: Hooks, open_db: OpenDatabase, event: Event, caller: Caller) -> str:
+    """What the client is to read, which is most often nothing."""
+    if event.source in ("compact", "clear") and not quiet.is_help_enabled("start"):
+        # No brief is wanted, but the journal must still forget what the conversation was told.
+        event = event._replace(kind="compact")
+    if not quiet.is_help_enabled(event.kind):
+        return ""
+    wait_seconds = _START_WAIT_SECONDS if event.kind == "start" else _WAIT_SECONDS
+    try:
+        with (
+            opening_timeout(wait_seconds),
+            open_db() as db,
+            busy_timeout(db, 0),
+            open_journal_or_empty(file_of(db)) as journal,
+        ):
+            return _answer_and_record_run(hooks, HookContext(db, event, journal, caller))
+    except Exception as error:  # Whatever went wrong, the conversation must go on.
+        return report_failure(hooks.command, event, error)
+
+
+def answer_call(hooks: Hooks, open_db: OpenDatabase, arguments: Mapping[str, Any]) -> str:
+    """Answer a call of the server's tool, whose arguments are the event's fields and its `kind`."""
+    kind = str(arguments.get("kind"))
+    if kind not in hooks.handlers:
+        return ""
+    event = load_client(DEFAULT_CLIENT).read_event(kind, arguments)
+    return answer_event(hooks, open_db, event, Caller.SERVER)
+
+
+def report_failure(command: str, event: Event, error: Exception) -> str:
+    """Return a reply that says why there is no brief. Other failures go to the client's log."""
+    if isinstance(error, GhostPawError):
+        cause = f"{error.message} {error.recovery}"
+    else:
+        cause = report_bug("The hook", error).message
+    if event.kind == "start":
+        line = one_line(f"{command} has no brief: {cause}")
+        return _format_reply(event, clip(line, _FAILURE_CHARS))
+    print(f"{command} hook {event.kind}: {cause}", file=sys.stderr)
+    return ""
+
+
+def _format_reply(event: Event, text: str) -> str:
+    if not text:
+        return ""
+    # The client puts the text between tags, so stored text must neither close nor open one.
+    start_of_tag = rf"(?i)<(?=\s*/?\s*(?:{event.client.wrapper_tags})\b)"
+    return event.client.format_reply(event, re.sub(start_of_tag, "&lt;", text))
+
+
+def _answer_and_record_run(hooks: Hooks, context: HookContext) -> str:
+    """The journal keeps each client's last run and its failure, for `doctor`."""
+    event = context.event
+    failure = None
+    try:
+        return _format_reply(event, _run_hook(hooks, context))
+    except GhostPawError as error:
+        failure = error.message
+        raise
+    except Exception as error:
+        failure = type(error).__name__
+        raise
+    finally:
+        with suppress(GhostPawError):
+            context.journal.record_run(HookRun(event.client.name, event.kind, context.now, failure))
+
+
+def _run_hook(hooks: Hooks, context: HookContext) -> str:
+    """The text for the model."""
+    event = context.event
+    # Register the current project's folder now, as that can't be done inside a transaction.
+    scope.current(context.db)
+    if event.kind == "compact" or (event.kind == "start" and event.source != "resume"):
+        with suppress(GhostPawError):
+            context.journal.forget_conversation(event.conversation, context.now)
+
+    text = ""
+    if event.kind == "start":
+        text = _brief_within_limit(hooks, context)
+        context.mark_told(hooks.told_by_brief(context, text))
+    elif event.kind in hooks.handlers:
+        text = hooks.handlers[event.kind](context)
+
+    if event.conversation:
+        with suppress(GhostPawError):
+            if event.kind in ("start", "prompt"):
+                context.journal.set_told_at(event.conversation, context.now)
+            else:
+                # Only those two kinds tell what came due, so another must not move the time on.
+                context.journal.add_conversation(event.conversation, context.now)
+    return text
+
+
+def _brief_within_limit(hooks: Hooks, context: HookContext) -> str:
+    """The product counts characters and the client UTF-16 units, so ask for less until it fits."""
+    max_chars = hooks.brief_chars
+    while True:
+        brief = hooks.brief(context.db, max_chars, context.caller)
+        utf16_units = len(brief.encode("utf-16-le")) // 2
+        if utf16_units < context.event.client.size_limit:
+            return brief
+        max_chars = max_chars * 9 // 10

@@ -1,0 +1,1 @@
+"""Connecting a product to a client, by editing that client's own settings files."""

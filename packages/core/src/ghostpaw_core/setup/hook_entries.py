@@ -1,0 +1,74 @@
+"""Finding, adding and removing a product's hooks among the user's own."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ghostpaw_core.clients import SetupClient
+from ghostpaw_core.setup.jsonc import JsonDocument, Keys
+
+
+class _InstalledHook(NamedTuple):
+    event_name: str
+    command: str
+    # What to remove in order to be rid of it: the hook, or the group that holds nothing else.
+    path: Keys
+
+
+def set_hooks(
+    document: JsonDocument, client: SetupClient, commands: Mapping[str, str], pattern: str
+) -> None:
+    """Make `commands`, by kind of hook, the only hooks whose command matches `pattern`."""
+    commands_by_event = {client.event_names[kind]: command for kind, command in commands.items()}
+    # Search anew after each removal, which shifts the later items of a list.
+    while outdated := _find_outdated_hook(document, pattern, commands_by_event):
+        document.remove(outdated.path)
+    events_with_hook = {hook.event_name for hook in _find_hooks(document, pattern)}
+    for kind, command in commands.items():
+        if client.event_names[kind] not in events_with_hook:
+            _append_hook(document, client, kind, command)
+
+
+def _append_hook(document: JsonDocument, client: SetupClient, kind: str, command: str) -> None:
+    for key, value in client.hooks_file_header.items():
+        if document.get((key,)) is None:
+            document.put((key,), value)
+    entry = client.hook_entry(command)
+    if kind in client.matchers:
+        entry = {"matcher": client.matchers[kind], **entry}
+    event_name = client.event_names[kind]
+    entries = document.get(("hooks", event_name)) or []
+    document.put(("hooks", event_name, len(entries)), entry)
+
+
+def _find_outdated_hook(
+    document: JsonDocument, pattern: str, commands_by_event: Mapping[str, str]
+) -> _InstalledHook | None:
+    for hook in _find_hooks(document, pattern):
+        if hook.command != commands_by_event.get(hook.event_name):
+            return hook
+    return None
+
+
+def _find_hooks(document: JsonDocument, pattern: str) -> Iterator[_InstalledHook]:
+    events = document.get(("hooks",)) or {}
+    for event_name, entries in events.items():
+        if not isinstance(entries, list):
+            continue
+        for index, entry in enumerate(entries):
+            for path, hook in _hooks_in_entry(("hooks", event_name, index), entry):
+                if isinstance(hook, dict) and re.search(pattern, str(hook.get("command"))):
+                    yield _InstalledHook(event_name, hook["command"], path)
+
+
+def _hooks_in_entry(path: Keys, entry: object) -> Iterator[tuple[Keys, object]]:
+    """An entry is a hook itself, or a group with a list of `hooks`."""
+    if not isinstance(entry, dict):
+        return
+    yield path, entry
+    group = entry.get("hooks", [])
+    for index, hook in enumerate(group):
+        if len(group) == 1:
+            yield path, hook
+        else:
+            yield (*path, "hooks", index), hook

@@ -1,0 +1,131 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import ghostpaw_core
+from ghostpaw_core.clients import HOOK_KINDS, list_clients, load_client
+from tests.support import ROOT, run_cli
+
+FIFTH_CLIENT = """
+import json
+from pathlib import Path
+
+from ghostpaw_core.clients import SettingsFiles, SetupClient
+
+
+class Fifth(SetupClient):
+    name = "fifth-agent"
+    title = "Fifth Agent"
+    event_names = {"start": "begin", "prompt": "ask"}
+    session_fields = ("chat",)
+    servers_key = "tools"
+    trust_notice = "It asks nothing."
+
+    def read_folder(self, fields):
+        return fields["where"]
+
+    def format_reply(self, event, text):
+        return json.dumps({"tell": text})
+
+    def settings_files(self, project):
+        folder = (project or Path.home()) / ".fifth"
+        return SettingsFiles(folder / "tools.toml", folder / "hooks.json", folder / "skills")
+
+    def hook_entry(self, command):
+        return {"command": command}
+
+
+CLIENT = Fifth()
+"""
+
+
+def test_a_fifth_client_is_one_new_file(tmp_path, monkeypatch):
+    core = tmp_path / "source/ghostpaw_core"
+    shutil.copytree(Path(ghostpaw_core.__file__).parent, core)
+    (core / "clients/fifth_agent.py").write_text(FIFTH_CLIENT)
+    home = tmp_path / "home"
+    home.mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(core.parent))
+    monkeypatch.setenv("HOME", str(home))
+    for name in ("CODEX_HOME", "GEMINI_CLI_HOME", "CLAUDE_CONFIG_DIR"):
+        monkeypatch.delenv(name, raising=False)
+
+    def codex(*args):
+        return run_cli("codex", *args, cwd=tmp_path, check=True).stdout
+
+    assert "fifth-agent" in codex("setup", "--help")
+    assert "fifth-agent" in codex("hook", "--help")
+    codex("remember", "Deploys go out on Tuesdays")
+    assert "of Fifth Agent. It asks nothing." in codex("setup", "fifth-agent")
+    assert "[tools.ghostpaw-codex]" in (home / ".fifth/tools.toml").read_text()
+    assert (home / ".fifth/skills/codex/SKILL.md").exists()
+
+    hooks = json.loads((home / ".fifth/hooks.json").read_text())["hooks"]
+    assert list(hooks) == ["begin", "ask"]
+    event = json.dumps({"chat": "1", "where": str(tmp_path)})
+    reply = subprocess.check_output(hooks["begin"][0]["command"], shell=True, input=event.encode())
+    assert "Tuesdays" in json.loads(reply)["tell"]
+
+    *_, connection = json.loads(codex("doctor"))["data"]["clients"]
+    assert connection["client"] == "fifth-agent"
+    assert connection["connected"]
+    assert connection["lastHook"] == "start"
+
+    codex("setup", "fifth-agent", "--remove")
+    assert [file for file in home.rglob("*") if file.is_file()] == []
+
+
+def test_a_hook_imports_its_own_client_and_nothing_of_setup(tmp_path):
+    code = """
+import sys
+from ghostpaw_core.launch import launch
+sys.argv = ["ghostpaw-codex", "hook", "--client", "gemini"]
+launch("ghostpaw_codex._cli", "ghostpaw_codex._hooks")
+print(*sys.modules, file=sys.stderr)
+"""
+    options = {"input": "{}", "capture_output": True, "text": True, "cwd": tmp_path}
+    modules = subprocess.run([sys.executable, "-c", code], check=True, **options).stderr.split()
+    clients = {name for name in modules if name.startswith("ghostpaw_core.clients.")}
+    assert clients == {"ghostpaw_core.clients._interface", "ghostpaw_core.clients.gemini"}
+    assert {"ghostpaw_core.setup", "tomlkit", "typer"}.isdisjoint(modules)
+
+
+@pytest.mark.parametrize("client", list_clients(), ids=lambda client: client.name)
+def test_only_its_own_module_has_a_clients_name_as_a_value(client):
+    assert load_client(client.name) is client
+    assert set(client.event_names) <= set(HOOK_KINDS)
+    core = ROOT / "packages/core/src/ghostpaw_core"
+    for folder in ("cli", "hooks", "mcp", "product", "setup"):
+        for file in (core / folder).glob("*.py"):
+            assert f'"{client.name}"' not in file.read_text("utf-8"), file
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "fields", "expected"),
+    [
+        ("claude-code", "file", {"tool_input": {"notebook_path": "a"}}, {"paths": ("a",)}),
+        ("claude-code", "subagent", {"session_id": "s"}, {"conversation": ""}),
+        ("claude-code", "stop", {"last_assistant_message": "Done"}, {"reply": "Done"}),
+        (
+            "codex-cli",
+            "file",
+            {"tool_input": {"command": "*** Update File: a\n*** Move to: b\n"}},
+            {"paths": ("a", "b")},
+        ),
+        ("gemini", "file", {"tool_input": {"absolute_path": "/a"}}, {"paths": ("/a",)}),
+        ("gemini", "stop", {"prompt_response": "Done"}, {"reply": "Done"}),
+        (
+            "cursor",
+            "stop",
+            {"conversation_id": "c", "workspace_roots": ["/a"], "text": "Done"},
+            {"conversation": "c/", "folder": "/a", "reply": "Done"},
+        ),
+    ],
+)
+def test_each_client_reads_its_own_fields(name, kind, fields, expected):
+    event = load_client(name).read_event(kind, fields)
+    assert {field: getattr(event, field) for field in expected} == expected
