@@ -16,12 +16,14 @@ MARKETPLACE = "ghostpaw"
 # The plugin that only installs the others.
 ALL_IN_ONE = ".claude-plugin/ghostpaw"
 
-_ABOUT = "Memory, tasks and identity for AI agents, in local files."
+_DESCRIPTION = "Memory, tasks and identity for AI agents, in local files."
 # Where `packages` is: for an installed plugin, and for `claude --plugin-dir packages/codex`.
-INSTALLED, IN_CLONE = "${CLAUDE_PLUGIN_ROOT}", "${CLAUDE_PLUGIN_ROOT}/.."
-_START_SECONDS, _CALL_SECONDS = 30, 10
-# The fields of each event that the server needs, beside the conversation's.
-_FIELDS = {
+INSTALLED = "${CLAUDE_PLUGIN_ROOT}"
+IN_CLONE = "${CLAUDE_PLUGIN_ROOT}/.."
+_START_TIMEOUT_SECONDS = 30
+_CALL_TIMEOUT_SECONDS = 10
+# The fields of each event that the server needs, besides the session's and the agent's id.
+_EVENT_FIELDS = {
     "prompt": ["prompt"],
     "file": ["cwd", "tool_input.file_path", "tool_input.notebook_path"],
     "subagent": ["agent_type"],
@@ -30,27 +32,27 @@ _FIELDS = {
 
 
 def marketplace(products: Sequence[Product], repository: Repository) -> Json:
-    """Installing copies a plugin's source, which must hold core, and not the clone's `.venv`."""
-    plugins = [
-        manifest(product, repository)
-        | {"version": f"{product.version}+{_digest(product, repository)}"}
-        | {"source": "./packages", "strict": False}
-        | {"skills": [f"./{product.name}/skills/{product.name}"]}
-        | servers(product, INSTALLED)
-        | hooks(product, INSTALLED)
-        for product in products
-    ]
-    whole = {"name": MARKETPLACE, "description": _ABOUT, "source": f"./{ALL_IN_ONE}"}
+    plugins = [_marketplace_entry(product, repository) for product in products]
+    plugins.append({"name": MARKETPLACE, "description": _DESCRIPTION, "source": f"./{ALL_IN_ONE}"})
+    return {"name": MARKETPLACE, "description": _DESCRIPTION, "owner": AUTHOR, "plugins": plugins}
+
+
+def _marketplace_entry(product: Product, repository: Repository) -> Json:
     return {
-        "name": MARKETPLACE,
-        "description": _ABOUT,
-        "owner": AUTHOR,
-        "plugins": [*plugins, whole],
+        **manifest(product, repository),
+        # A plugin is updated only when its version changes, so that must follow its code.
+        "version": f"{product.version}+{_source_digest(product, repository)}",
+        # Installing copies this folder. It must hold core, and must not hold the clone's `.venv`.
+        "source": "./packages",
+        "strict": False,
+        "skills": [f"./{product.name}/skills/{product.name}"],
+        **servers(product, INSTALLED),
+        **hooks(product, INSTALLED),
     }
 
 
 def codex_cli_marketplace() -> Json:
-    """Codex CLI reads this before ours for Claude Code, whose servers it fails to start."""
+    """An empty one, or Codex CLI would read Claude Code's, whose servers it fails to start."""
     return {"name": MARKETPLACE, "plugins": []}
 
 
@@ -66,56 +68,50 @@ def manifest(product: Product, repository: Repository) -> Json:
 
 
 def all_in_one(products: Sequence[Product], repository: Repository) -> Json:
-    own = {"name": MARKETPLACE, "description": _ABOUT}
-    needs = {"dependencies": [product.command for product in products]}
-    return manifest(products[0], repository) | own | needs
+    """The manifest of the plugin that only depends on the others."""
+    return {
+        **manifest(products[0], repository),
+        "name": MARKETPLACE,
+        "description": _DESCRIPTION,
+        "dependencies": [product.command for product in products],
+    }
 
 
 def servers(product: Product, packages: str) -> Json:
-    project = {scope.VARIABLE: f"${{{PROJECT_VARIABLE}}}"} if product.scoped else {}
-    command, *args = _launch(product, packages, "mcp")
-    server = {"command": command, "args": args, "env": project | dict(product.agent_settings)}
-    return {"mcpServers": {product.name: server}}
+    variables = {}
+    if product.scoped:
+        variables[scope.VARIABLE] = _placeholder(PROJECT_VARIABLE)
+    variables.update(product.agent_settings)
+    command, *args = _launch_command(product, packages, "mcp")
+    return {"mcpServers": {product.name: {"command": command, "args": args, "env": variables}}}
 
 
 def hooks(product: Product, packages: str) -> Json:
-    """The brief is a command, as no server runs yet. It goes through a shell to outlive uv."""
-    words = _launch(product, packages, "hook")
-    line = " ".join(f'"{word}"' if {"$", ">"} & {*word} else word for word in words)
-    otherwise = f"{product.command} has no brief: uv is not on the PATH, or could not start it."
-    start = {"type": "command", "command": f'{line} || echo "{otherwise}"'}
-    events: Json = {
-        EVENT_NAMES["start"]: [
-            {
-                "matcher": "startup|resume|clear|compact|fork",
-                "hooks": [start | {"timeout": _START_SECONDS}],
-            }
-        ]
+    start = {
+        "matcher": "startup|resume|clear|compact|fork",
+        "hooks": [_command_hook(product, packages)],
     }
-    for kind in product.hooks.handlers if product.hooks else ():
-        matcher = {"matcher": FILE_TOOLS} if kind == "file" else {}
-        events[EVENT_NAMES[kind]] = [matcher | {"hooks": [_call(product, kind)]}]
+    events: Json = {EVENT_NAMES["start"]: [start]}
+    if product.hooks:
+        for kind in product.hooks.handlers:
+            entry: Json = {}
+            if kind == "file":
+                entry["matcher"] = FILE_TOOLS
+            entry["hooks"] = [_tool_hook(product, kind)]
+            events[EVENT_NAMES[kind]] = [entry]
     return {"hooks": events}
 
 
 def environment(product: Product, repository: Repository) -> str:
     """The project that a plugin installs: all that the product and core depend on."""
-    own, core, workspace = (
-        tomllib.loads((repository.root / folder / "pyproject.toml").read_text("utf-8"))
-        for folder in (folder_of(product), "packages/core", ".")
-    )
-    needs = {*core["project"]["dependencies"]}
-    for need in own["project"]["dependencies"]:
-        extras = core["project"]["optional-dependencies"].items()
-        wanted = (each for name, more in extras if f"[{name}]" in need for each in more)
-        needs.update(wanted if need.startswith("ghostpaw-") else [need])
+    workspace = _read_pyproject(repository, ".")
     return f"""\
 # Generated by scripts/generate_surfaces.py.
 [project]
 name = "plugin-environment"
 version = "0"
 requires-python = "{workspace["project"]["requires-python"]}"
-dependencies = {json.dumps(sorted(needs), indent=4)}
+dependencies = {json.dumps(_outside_dependencies(product, repository), indent=4)}
 
 [tool.uv]
 package = false
@@ -130,39 +126,80 @@ def skill_folder(product: Product) -> str:
     return f"{folder_of(product)}/skills/{product.name}"
 
 
-def _digest(product: Product, repository: Repository) -> str:
-    """A plugin is updated only when its version changes, so that must follow all that it runs."""
+def _outside_dependencies(product: Product, repository: Repository) -> list[str]:
+    """The product's requirements, with `ghostpaw-core[extra]` replaced by what that requires."""
+    core = _read_pyproject(repository, "packages/core")["project"]
+    package = _read_pyproject(repository, folder_of(product))["project"]
+    requirements = set(core["dependencies"])
+    for requirement in package["dependencies"]:
+        if not requirement.startswith("ghostpaw-"):
+            requirements.add(requirement)
+            continue
+        for extra, extra_requirements in core["optional-dependencies"].items():
+            if f"[{extra}]" in requirement:
+                requirements.update(extra_requirements)
+    return sorted(requirements)
+
+
+def _read_pyproject(repository: Repository, folder: str) -> Json:
+    return tomllib.loads((repository.root / folder / "pyproject.toml").read_text("utf-8"))
+
+
+def _source_digest(product: Product, repository: Repository) -> str:
+    """A short hash of all that the plugin runs: its environment, core and the product."""
     digest = sha256(environment(product, repository).encode())
     for folder in ("packages/core/src", "packages/core/plugin", f"{folder_of(product)}/src"):
-        files = (file for file in (repository.root / folder).rglob("[!.]*") if file.is_file())
-        for name in sorted(file.relative_to(repository.root).as_posix() for file in files):
+        files = [file for file in (repository.root / folder).rglob("[!.]*") if file.is_file()]
+        names = [file.relative_to(repository.root).as_posix() for file in files]
+        for name in sorted(names):
             if "__pycache__" not in name:
                 content = (repository.root / name).read_bytes().replace(b"\r\n", b"\n")
                 digest.update(name.encode() + b"\0" + content)
     return digest.hexdigest()[:8]
 
 
-def _call(product: Product, kind: str) -> Json:
-    paths = ["session_id", "agent_id", *_FIELDS[kind]]
+def _command_hook(product: Product, packages: str) -> Json:
+    """The hook for a session's start. It runs a command, as no server is running yet."""
+    words = _launch_command(product, packages, "hook")
+    command = " ".join(_quote_for_shell(word) for word in words)
+    # It is a line for the shell, so that it can still say something if uv is missing.
+    fallback = f"{product.command} has no brief: uv is not on the PATH, or could not start it."
+    return {
+        "type": "command",
+        "command": f'{command} || echo "{fallback}"',
+        "timeout": _START_TIMEOUT_SECONDS,
+    }
+
+
+def _tool_hook(product: Product, kind: str) -> Json:
+    """A hook that passes the event's fields to a tool of the running server."""
+    arguments = {"kind": kind}
+    for path in ("session_id", "agent_id", *_EVENT_FIELDS[kind]):
+        name = path.split(".")[-1]
+        arguments[name] = _placeholder(path)
     return {
         "type": "mcp_tool",
         "server": f"plugin:{product.command}:{product.name}",
         "tool": HOOK_TOOL,
-        "input": {"kind": kind} | {path.rpartition(".")[2]: f"${{{path}}}" for path in paths},
-        "timeout": _CALL_SECONDS,
+        "input": arguments,
+        "timeout": _CALL_TIMEOUT_SECONDS,
     }
 
 
-def _launch(product: Product, packages: str, subcommand: str) -> list[str]:
-    """uv only finds a Python here. Nothing of the user's project or environment plays a part."""
-    apart = [
-        "--no-project",
-        "--frozen",
-        "--no-env-file",
-        "--project",
-        INSTALLED,
-        "--python",
-        ">=3.9",
-    ]
-    launcher = ["python", "-BEs", f"{packages}/core/plugin/launch.py"]
-    return ["uv", "run", "--quiet", *apart, *launcher, product.name, subcommand]
+def _launch_command(product: Product, packages: str, subcommand: str) -> list[str]:
+    """Run `launch.py`. uv only finds a Python, and ignores the user's project and environment."""
+    isolation = ["--no-project", "--frozen", "--no-env-file", "--project", INSTALLED]
+    uv = ["uv", "run", "--quiet", *isolation, "--python", ">=3.9"]
+    return [*uv, "python", "-BEs", f"{packages}/core/plugin/launch.py", product.name, subcommand]
+
+
+def _quote_for_shell(word: str) -> str:
+    """Double quotes, inside which a variable is still expanded."""
+    if "$" in word or ">" in word:
+        return f'"{word}"'
+    return word
+
+
+def _placeholder(name: str) -> str:
+    """`${name}`, which Claude Code replaces with its value."""
+    return "${" + name + "}"
