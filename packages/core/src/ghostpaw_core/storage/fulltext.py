@@ -117,7 +117,7 @@ def match_all(query: str) -> str | None:
     """
     chunks = [chunk for chunk in query.split() if words(chunk)]
     content_chunks = [chunk for chunk in chunks if not STOP_WORDS.issuperset(words(chunk))]
-    clauses = []
+    clauses: list[str] = []
     for chunk in content_chunks or chunks:
         clauses.extend(_chunk_clauses(chunk))
     return _join_distinct(" AND ", clauses) or None
@@ -127,7 +127,7 @@ def match_any(query: str) -> str | None:
     """An FTS5 query for rows that have any word of `query`; None if it has no words."""
     query_words = words(query) + words(split_identifiers(query))
     content_words = [word for word in query_words if word not in STOP_WORDS]
-    clauses = []
+    clauses: list[str] = []
     for word in content_words or query_words:
         if is_unspaced(word):
             clauses.extend(_phrase(_to_tokens([pair])) for pair in character_pairs(word))
