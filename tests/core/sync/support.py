@@ -3,8 +3,9 @@
 import json
 from importlib import import_module
 
-from ghostpaw_core.merge import lines, store
-from ghostpaw_core.merge.tables import layouts_of
+from ghostpaw_core.merge.loading import StoredEntries
+from ghostpaw_core.merge.serialization import entry_to_sync_json
+from ghostpaw_core.merge.tables import read_layouts
 
 
 class Copy:
@@ -34,10 +35,10 @@ class Copy:
 
     def records(self):
         """Every row, without what is local: ids, numbers and authors."""
-        layouts = layouts_of(self.db, self.product.transfer.tables)
+        layouts = read_layouts(self.db, self.product.transfer.tables)
         found = set()
-        for entry in store.Contents(self.db, layouts, None):
-            line = lines.as_json(entry) | {"madeBy": None, "number": None}
+        for entry in StoredEntries(self.db, layouts, None):
+            line = entry_to_sync_json(entry) | {"madeBy": None, "number": None}
             found.add(json.dumps(line, sort_keys=True))
         return found
 

@@ -1,6 +1,5 @@
 """Whatever goes wrong around a sync, nothing is lost, and it says why."""
 
-import io
 import json
 import signal
 import subprocess
@@ -11,15 +10,15 @@ from datetime import timedelta
 import anyio
 import pytest
 
-from ghostpaw_core.merge import lines
+from ghostpaw_core.merge.serialization import format_uid
 from ghostpaw_core.storage.uids import key_of, uid_of
 from ghostpaw_core.sync import state_file
-from ghostpaw_core.sync.settings import place_named
+from ghostpaw_core.sync.settings import get_place
 from ghostpaw_questlog import ConflictError, InvalidInputError
 from tests.core.projects.support import git, repository
 from tests.core.sync.support import Copy, settle
-from tests.released.support import RELEASE, released_file
-from tests.support import PRODUCTS, call, command, exported, mcp_client, run_cli
+from tests.released.support import released_file
+from tests.support import call, command, mcp_client, run_cli
 
 
 def titles(copy):
@@ -94,7 +93,7 @@ def test_a_projects_place_cannot_reach_a_record_outside_it(machine, tmp_path):
     me = machine("codex", "me", place=False)
     me.add_place("team", str(tmp_path / "place"), scope="shop")
     own = [me.remember("Mine alone"), me.remember("Another client's", scope="other")]
-    first, second = (lines.format_uid(uid_of(me.db, "belief", each.id)) for each in own)
+    first, second = (format_uid(uid_of(me.db, "belief", each.id)) for each in own)
     belief = {"type": "belief", "source": "explicit", "category": "fact", "certainty": 1}
     belief |= {"evidence": 1, "createdAt": 1, "verifiedAt": 1, "claim": "Planted"}
     forged = [
@@ -103,7 +102,7 @@ def test_a_projects_place_cannot_reach_a_record_outside_it(machine, tmp_path):
         belief | {"uid": "0" * 15 + "1", "scope": "other", "endedAt": 2, "supersededBy": second},
         {"type": "cue", "beliefId": second, "cue": "Planted"},
     ]
-    place = place_named(me.db, "codex", "team")
+    place = get_place(me.db, "codex", "team")
     body = [json.dumps(each).encode() for each in forged]
     (tmp_path / "place/codex").mkdir()
     data, _ = state_file.encode(me.product.schema, place, body, own[0].created_at)
@@ -164,47 +163,6 @@ def test_a_dry_run_changes_neither_side(pair, tmp_path):
     report = b.sync(dry_run=True)
     assert (report.added, report.sent) == ({"quest": 1}, {"quest": 1})
     assert (titles(b), file_of(b, tmp_path).exists()) == (["Two"], False)
-
-
-@pytest.mark.parametrize("product", PRODUCTS)
-def test_two_copies_of_one_released_file_are_the_same_records(machine, tmp_path, product):
-    for name in "ab":
-        released_file(product, tmp_path / name)
-    a, b = machine(product, "a"), machine(product, "b")
-    before = a.records()
-    assert settle(a, b) == []
-    assert a.records() == b.records() == before
-
-
-def test_an_old_export_neither_doubles_a_renamed_quest_nor_reopens_it(machine, tmp_path):
-    released_file("questlog", tmp_path / "a")
-    a = machine("questlog", "a", place=False)
-    first, second = a.list_open_quests()[:2]
-    a.finish_quest(first.id, "Done here")
-    old = list(map(json.loads, (RELEASE / "questlog.jsonl").read_text("utf-8").splitlines()))
-    there = next(each for each in old if (each.get("type"), each.get("id")) == ("quest", second.id))
-    later = there["updatedAt"] + 1000
-    there |= {"title": "Renamed", "state": "done", "outcome": "Done there"}
-    there |= {"updatedAt": later, "resolvedAt": later}
-    report = a.import_file(io.BytesIO("\n".join(map(json.dumps, old)).encode()))
-    assert (report.added, report.updated) == ((), {"changed": 1})
-    assert a.get_quest_detail(first.id).outcome == "Done here"
-    assert (a.get_quest_detail(second.id).title, a.get_quest_detail(second.id).state) == (
-        "Renamed",
-        "done",
-    )
-
-
-def test_an_old_export_does_not_bring_back_what_was_erased(machine, tmp_path):
-    released_file("codex", tmp_path / "a")
-    a = machine("codex", "a", place=False)
-    claim, newer = (
-        a.get_belief_detail(3).claim,
-        io.BytesIO(exported(a.package.export, a.db).encode()),
-    )
-    a.delete_belief(3)
-    assert a.import_file(RELEASE / "codex.jsonl").added == a.import_file(newer).added == ()
-    assert claim.encode() not in a.bytes_on_disk()
 
 
 def test_one_project_has_one_name_on_two_machines(pair, tmp_path):

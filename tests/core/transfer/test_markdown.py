@@ -40,6 +40,6 @@ def test_only_closed_comments_vanish():
 
 
 def test_too_many_blocks_are_refused(monkeypatch):
-    monkeypatch.setattr(markdown, "_MOST_TOKENS", 100)
+    monkeypatch.setattr(markdown, "_MAX_TOKENS", 100)
     with pytest.raises(InvalidInputError, match="too many items"):
         parse_blocks("- a\n" * 30)

@@ -13,7 +13,8 @@ from ghostpaw_core.storage import execute, insert, scalar
 from ghostpaw_core.storage.uids import key_of, uid_of
 from ghostpaw_core.tools.envelope import Json
 
-LATER_HOLDS = "The later change holds."
+# A stamp that is derived from a uid is at most this, far below any that comes from the clock.
+_DERIVED_STAMP_RANGE = 2**40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,92 +30,115 @@ class Clash:
     lost: str | None = None
 
     def __str__(self) -> str:
-        sides = "".join(
-            f" {side}: {text}." for side, text in (("Kept", self.kept), ("Lost", self.lost)) if text
-        )
-        subject = f"{self.kind.replace('_', ' ').capitalize()} {self.id}"
-        return f"{subject}, {self.field}: {self.settled}{sides}"
+        kind = self.kind.replace("_", " ").capitalize()
+        text = f"{kind} {self.id}, {self.field}: {self.settled}"
+        if self.kept:
+            text += f" Kept: {self.kept}."
+        if self.lost:
+            text += f" Lost: {self.lost}."
+        return text
 
 
 @dataclass
 class MergeBatch:
-    """What one transaction of a merge did, for the product to settle before it ends.
-
-    `touched` has the records that changed or whose parts did, `links` the links that came, and
-    `arrived` the records that are new since the merge began. In `contests`, references are ids.
-    """
+    """What one transaction of a merge wrote, for the product's rules to look at before it ends."""
 
     db: sqlite3.Connection
     now: datetime
+    # By kind, the records that are new since the merge began, also from earlier transactions.
     arrived: dict[str, set[int]]
+    # By kind, the records that this transaction wrote, or whose parts or links it did.
     touched: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    # By kind, the rows of the links that it added.
     links: dict[str, list[Values]] = field(default_factory=lambda: defaultdict(list))
-    contests: dict[tuple[str, int, str], Contest] = field(default_factory=dict)
+    # By kind, id and field. Their references are ids.
+    conflicts: dict[tuple[str, int, str], Contest] = field(default_factory=dict)
     clashes: list[Clash] = field(default_factory=list)
 
     def take(self, kind: str, name: str) -> list[tuple[int, Contest]]:
-        """The contests over one field, which the caller then settles and reports itself."""
-        keys = [key for key in self.contests if key[::2] == (kind, name)]
-        return [(key[1], self.contests.pop(key)) for key in keys]
+        """Remove the conflicts over one field, and return each with its record's id.
+
+        The caller resolves and reports them itself.
+        """
+        taken = []
+        for key in list(self.conflicts):
+            conflict_kind, record_id, conflict_field = key
+            if conflict_kind == kind and conflict_field == name:
+                taken.append((record_id, self.conflicts.pop(key)))
+        return taken
 
     def report(
-        self, kind: str, record_id: int, name: str, settled: str, **sides: str | None
+        self,
+        kind: str,
+        record_id: int,
+        name: str,
+        settled: str,
+        *,
+        kept: str | None = None,
+        lost: str | None = None,
     ) -> None:
         key = key_of(self.db, kind, record_id)
-        self.clashes.append(
-            Clash(kind=kind, id=record_id, key=key, field=name, settled=settled, **sides)
+        clash = Clash(
+            kind=kind, id=record_id, key=key, field=name, settled=settled, kept=kept, lost=lost
         )
+        self.clashes.append(clash)
 
     def uid(self, kind: str, record_id: int) -> int:
         return uid_of(self.db, kind, record_id) or 0
 
-    def holds(self, uid: int) -> bool:
-        return bool(scalar(self.db, "SELECT 1 FROM ghostpaw_uids WHERE uid = ?", (uid,)))
-
     def name(self, kind: str, record_id: int, uid: int) -> None:
-        """Give a new record the uid that every copy gives it when it settles the same."""
-        if not self.holds(uid):
+        """Give a record that a rule made the uid that every copy derives for it, if it is free."""
+        if not self._is_uid_taken(uid):
             sql = "UPDATE ghostpaw_uids SET uid = ? WHERE kind = ? AND id = ?"
             execute(self.db, sql, (uid, kind, record_id))
 
     def add_once(self, kind: str, table: str, uid: int, /, **values: Any) -> None:
-        if not self.holds(uid):
-            self.name(kind, insert(self.db, table, **values), uid)
+        """Insert a record with this uid, unless it is here already, as from another copy."""
+        if not self._is_uid_taken(uid):
+            record_id = insert(self.db, table, **values)
+            self.name(kind, record_id, uid)
 
     def count_once(
         self, kind: str, table: str, record_id: int, name: str, by: int, uid: int
     ) -> None:
-        """Add to a counter, under a stamp that every copy derives from the same `uid`."""
-        own = f"FROM ghostpaw_edits WHERE kind = ? AND a = ? AND b = '' AND field = '{name}'"
-        stamp, where = uid % 2**40 + 1, (kind, record_id)
-        if not scalar(self.db, f"SELECT 1 {own} AND stamp = ?", (*where, stamp)):
-            execute(
-                self.db, f"UPDATE {table} SET {name} = {name} + ? WHERE id = ?", (by, record_id)
-            )
-            latest = f"(kind, a, b, field, stamp) = (SELECT kind, a, b, field, max(stamp) {own})"
-            execute(self.db, f"UPDATE ghostpaw_edits SET stamp = ? WHERE {latest}", (stamp, *where))
+        """Add to a counter. It counts once, however many copies do it with the same `uid`."""
+        stamp = uid % _DERIVED_STAMP_RANGE + 1
+        params = {"kind": kind, "id": record_id, "field": name, "stamp": stamp}
+        of_counter = "kind = :kind AND a = :id AND b = '' AND field = :field"
+        sql = f"SELECT 1 FROM ghostpaw_edits WHERE {of_counter} AND stamp = :stamp"
+        if scalar(self.db, sql, params):
+            return
+        execute(self.db, f"UPDATE {table} SET {name} = {name} + ? WHERE id = ?", (by, record_id))
+        # The trigger has just stamped that edit from the clock. Give it the derived stamp instead.
+        latest = f"SELECT max(stamp) FROM ghostpaw_edits WHERE {of_counter}"
+        sql = f"UPDATE ghostpaw_edits SET stamp = :stamp WHERE {of_counter} AND stamp = ({latest})"
+        execute(self.db, sql, params)
+
+    def _is_uid_taken(self, uid: int) -> bool:
+        return bool(scalar(self.db, "SELECT 1 FROM ghostpaw_uids WHERE uid = ?", (uid,)))
 
 
 class MergeRules:
     """A product overrides what it needs."""
 
     def upgrade_lines(self, lines: Sequence[Json], version: int) -> list[Json]:
-        """Bring lines of an earlier format up to date, in place. Returns the lines that they lack.
+        """The upgrade step for lines of format `version`: change them in place.
 
-        An export comes whole. Sync, which began with format 2, brings one line at a time.
+        Returns further lines that they need. An export is given whole. Sync gives one line at a
+        time, and uses no further lines.
         """
         return []
 
     def rank(self, kind: str, name: str, values: Values) -> tuple[float, ...]:
-        """Of the rivals for a field, the highest shows; of equals, the later."""
+        """Rank one rival for the field `name`. The highest shows, and of equals the later."""
         return ()
 
-    def may_follow(self, db: sqlite3.Connection, ours: Entry, theirs: Entry) -> bool:
-        """Whether our record can be a later state of one from an export without stamps."""
-        return True
-
     def mend(self, db: sqlite3.Connection, kind: str, values: Values, held: Values | None) -> None:
-        """Check a row before it is written, fit its fields to each other, and add derived ones."""
+        """Check a row before it is written, make its columns agree, and add derived ones.
+
+        Change `values` in place. `held` is the row as it is stored, or None for a new one.
+        A column that is deleted from `held` is written even if its value is the same.
+        """
 
     def erase(self, db: sqlite3.Connection, kind: str, ids: list[int]) -> bool:
         """Erase records that another copy has erased. False leaves it to a plain DELETE."""
@@ -124,19 +148,24 @@ class MergeRules:
         """Restore the rules that span rows. What this changes counts as this copy's own edit."""
 
     def may_share(self, entry: Entry) -> bool:
-        """Whether a link may go to a team's place, or come from one."""
+        """Whether an entry may go to a team's place, or come from one."""
         return True
 
+    # The rest is for a product whose team places hold named records, instead of a project.
+
     def named(self, db: sqlite3.Connection, name: str) -> tuple[str, int] | None:
-        """For a product whose places take named records: the kind and id of one."""
+        """The kind and id of the record that has this name."""
         return None
 
     def members(self, db: sqlite3.Connection, named: IdsByKind) -> IdsByKind:
-        """The records that go with the named ones."""
+        """The named records, with the others that are shared along with them."""
         return named
 
     def admitted(
         self, db: sqlite3.Connection, entries: list[Entry], names: Sequence[str], uids: set[int]
     ) -> list[Entry]:
-        """What a place of named records may bring. Adds those that it newly names to `uids`."""
+        """The arriving entries that a place with these `names` may bring.
+
+        `uids` has the place's named records. Add each arriving record that has one of the names.
+        """
         return entries

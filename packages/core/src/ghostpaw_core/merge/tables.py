@@ -1,4 +1,4 @@
-"""How a product describes the tables that hold its users' data."""
+"""How a product declares the tables that hold its users' data, and how the file lays them out."""
 
 import sqlite3
 from collections.abc import Mapping, Sequence
@@ -8,40 +8,41 @@ from typing import NamedTuple
 from ghostpaw_core.storage import rows
 from ghostpaw_core.text import camel_case
 
-# A link's one field: whether it exists, together with all of its values.
+# The name of a link's only field: whether the link exists, together with all of its values.
 PRESENCE = "link"
-# Stands for every field, in a record that was last changed before edits had stamps.
+# A stamp under this name counts for every field of its record. Only the upgrade steps make one.
 EVERY_FIELD = "*"
 
 
 @dataclass(frozen=True)
 class Table:
-    """Its rows are lines of the type `kind`, which no other table of any product has.
+    """What a product declares about one table. No other table of any product has its `kind`.
 
     A row with an `id` is a record, and has a uid. A row with a key of two columns is a link.
+    A record with an `owner` is a part, such as a quest's note.
     """
 
     kind: str
     name: str
-    # The columns by which a record of an export without uids is recognised.
+    # For the upgrade steps: the columns by which an exported record without a uid is recognised.
     alike: tuple[str, ...] = ()
     _: KW_ONLY
-    # The column with the record that a row is part of. A link's is the first of its key.
+    # The column that refers to the record that a row is part of. A link's is the first of its key.
     owner: str | None = None
     # The key of a link whose table has another primary key.
     key: tuple[str, ...] = ()
-    # Columns that never change. With the id, they give a uid to a record from before uids. The
-    # owner alone says that it had only one such part.
+    # For the upgrade steps: columns that never change, from which, with the id, a missing uid is
+    # derived. If this is only the owner, the owner has one such part, and the id is left out.
     identity_columns: tuple[str, ...] = ("created_at",)
-    # Times that tell when such a record last changed.
+    # For the upgrade steps: the times that tell when a record without stamps last changed.
     touched: tuple[str, ...] = ()
-    # Columns that are left out of exports. They must have a default.
+    # Columns that are left out of exports and of sync. They must have a default.
     derived: tuple[str, ...] = ("terms",)
-    # Columns that a merge takes for a new record, and afterwards leaves to this copy.
+    # Columns that a merge takes for a new record, and never changes afterwards.
     local: tuple[str, ...] = ()
-    # Columns that change as one field, which goes by the first one's name.
+    # Groups of columns that change as one field, which has the first column's name.
     together: tuple[tuple[str, ...], ...] = ()
-    # Columns whose highest or lowest value is right, unless one was set back since.
+    # Columns whose highest or lowest value wins, unless a copy has since set it back.
     highest: tuple[str, ...] = ()
     lowest: tuple[str, ...] = ()
     # Columns that count: what each copy has added is summed.
@@ -50,17 +51,17 @@ class Table:
     prose: tuple[str, ...] = ()
     # Fields whose clashes aren't worth reporting.
     quiet: tuple[str, ...] = ()
-    # A column that repeats another until it is given a value of its own.
+    # {column: source}: the column repeats the source until it is given a value of its own.
     defaults_from: Mapping[str, str] = field(default_factory=dict, hash=False)
-    # A column that is cleared when the reference beside it can't be shown.
+    # {column: reference}: the column is cleared whenever the reference has to be.
     needs: Mapping[str, str] = field(default_factory=dict, hash=False)
-    # A reference and a time that make one record, whichever copies create it.
+    # A reference to a series, and a time. Every copy derives the same uid from the two.
     recurs: tuple[str, str] | None = None
-    # A link that only erasure removes needs no stamps.
+    # For a link that only an erasure removes. Adding it needs no stamp.
     append_only: bool = False
-    # A link between two records in no order. It is stored with the lower id first.
+    # For a link between two records in no order. It is stored with the lower id first.
     is_pair: bool = False
-    # A record that makes no sense unless all of its parts come with it.
+    # For a record that makes no sense without all of its parts: a secret in one holds back all.
     is_whole: bool = False
 
 
@@ -68,50 +69,85 @@ class Column(NamedTuple):
     json_name: str
     type: str
     required: bool
+    # The kind of record that it refers to.
     references: str | None
 
 
-class Layout:
-    """A table as the file has it. `columns` leaves out the id and what is derived."""
+class TableLayout:
+    """A product's declaration, `spec`, with the columns and keys that the file has for it."""
 
-    def __init__(self, db: sqlite3.Connection, table: Table, kinds: Mapping[str, str]) -> None:
-        sql = 'SELECT name, type, pk, "notnull" FROM pragma_table_info(?)'
-        described = rows(db, sql, (table.name,))
-        links = rows(db, 'SELECT "from", "table" FROM pragma_foreign_key_list(?)', (table.name,))
-        self.table, self.kind, self.name = table, table.kind, table.name
-        self.references: dict[str, str] = {link[0]: kinds[link[1]] for link in links}
-        key = table.key or tuple(
-            each[0] for each in sorted(described, key=lambda c: c[2]) if each[2]
-        )
-        self.is_link = key != ("id",)
-        self.key = key
-        self.owner = table.owner or (key[0] if self.is_link else None)
-        self.columns = {
-            name: Column(
-                camel_case(name), declared, bool(required or pk), self.references.get(name)
-            )
-            for name, declared, pk, required in described
-            if name not in (*table.derived, "id")
+    def __init__(self, db: sqlite3.Connection, spec: Table, kinds: Mapping[str, str]) -> None:
+        """`kinds` has the kind of each of the product's tables, by the table's name."""
+        self.spec = spec
+        self.kind = spec.kind
+        self.name = spec.name
+
+        sql = 'SELECT "from", "table" FROM pragma_foreign_key_list(?)'
+        # The kind of record that each foreign key refers to, by column.
+        self.references: dict[str, str] = {
+            name: kinds[table] for name, table in rows(db, sql, (spec.name,))
         }
-        self.by_json_name = {column.json_name: name for name, column in self.columns.items()}
-        self.fields = self._fields()
 
-    def _fields(self) -> dict[str, tuple[str, ...]]:
-        """The columns of each field that has stamps."""
-        table = self.table
-        unstamped = (*self.key, *table.local, *table.highest, *table.lowest, *table.counters)
-        stamped = tuple(name for name in self.columns if name not in unstamped)
+        sql = 'SELECT name, type, pk, "notnull" FROM pragma_table_info(?)'
+        table_info = rows(db, sql, (spec.name,))
+        self.key = spec.key or _primary_key(table_info)
+        self.is_link = self.key != ("id",)
+        self.owner = spec.owner
+        if self.is_link and not spec.owner:
+            self.owner = self.key[0]
+
+        # The columns that are exported and merged: all but the id and the derived ones.
+        self.columns: dict[str, Column] = {}
+        for name, sql_type, key_position, not_null in table_info:
+            if name != "id" and name not in spec.derived:
+                required = bool(not_null or key_position)
+                references = self.references.get(name)
+                self.columns[name] = Column(camel_case(name), sql_type, required, references)
+        self.by_json_name = {column.json_name: name for name, column in self.columns.items()}
+        self.fields = self._columns_by_field()
+
+    @property
+    def address_sql(self) -> tuple[str, str]:
+        """The two expressions that give a row's address: a link's key, or the id and ''."""
+        if self.is_link:
+            return self.key[0], self.key[1]
+        return "id", "''"
+
+    def sort_pair(self, values: dict[str, int]) -> None:
+        """If this table holds pairs, put the lower of the row's two ends first."""
+        if self.spec.is_pair:
+            first, second = self.key
+            values[first], values[second] = sorted([values[first], values[second]])
+
+    def _columns_by_field(self) -> dict[str, tuple[str, ...]]:
+        """A field is a column, or a group of them, that is stamped and can have rivals."""
+        spec = self.spec
+        in_no_field = (*self.key, *spec.local, *spec.highest, *spec.lowest, *spec.counters)
+        stamped = [name for name in self.columns if name not in in_no_field]
         if self.is_link:
             return {PRESENCE: (PRESENCE, *stamped)}
-        grouped = {name for group in table.together for name in group}
-        alone = [(name,) for name in stamped if name not in grouped]
-        return {group[0]: group for group in (*table.together, *alone)}
+        fields = {group[0]: group for group in spec.together}
+        grouped = {name for group in spec.together for name in group}
+        for name in stamped:
+            if name not in grouped:
+                fields[name] = (name,)
+        return fields
 
 
-Layouts = dict[str, Layout]
+Layouts = dict[str, TableLayout]
 
 
-def layouts_of(db: sqlite3.Connection, tables: Sequence[Table]) -> Layouts:
-    """By kind, in the order of `tables`, where a record comes before its parts."""
-    kinds = {table.name: table.kind for table in tables}
-    return {table.kind: Layout(db, table, kinds) for table in tables}
+def read_layouts(db: sqlite3.Connection, specs: Sequence[Table]) -> Layouts:
+    """By kind, in the order of `specs`, where a record comes before its parts."""
+    kinds = {spec.name: spec.kind for spec in specs}
+    return {spec.kind: TableLayout(db, spec, kinds) for spec in specs}
+
+
+def is_time_column(name: str) -> bool:
+    return name.endswith(("_at", "_until"))
+
+
+def _primary_key(table_info: Sequence[sqlite3.Row]) -> tuple[str, ...]:
+    key_columns = [column for column in table_info if column["pk"]]
+    key_columns.sort(key=lambda column: column["pk"])
+    return tuple(column["name"] for column in key_columns)

@@ -1,87 +1,100 @@
-"""The merge's statements."""
+"""Writing merged entries to this copy's tables."""
 
 import sqlite3
 from collections.abc import Sequence
+from typing import Any
 
-from ghostpaw_core.merge import lines
 from ghostpaw_core.merge.entries import Entry, Values
-from ghostpaw_core.merge.store import Address
-from ghostpaw_core.merge.tables import Layout
-from ghostpaw_core.merge.triggers import ANY_SCOPE
-from ghostpaw_core.projects import registry
-from ghostpaw_core.storage import among, execute, execute_many, insert, json_list, row, scalar
+from ghostpaw_core.merge.loading import Address
+from ghostpaw_core.merge.serialization import rivals_to_json
+from ghostpaw_core.merge.tables import TableLayout
+from ghostpaw_core.merge.triggers import count_change
+from ghostpaw_core.storage import among, execute, execute_many, insert, json_list, scalar
 from ghostpaw_core.tools.envelope import dumps
 
 
-def write(
-    db: sqlite3.Connection, entry: Entry, address: Address, values: Values, held: Values | None
+def write_entry(
+    db: sqlite3.Connection, entry: Entry, address: Address, row: Values, old_row: Values | None
 ) -> None:
-    """Store a row, and put its merged history in place of what the triggers made of that."""
-    layout, own = entry.layout, (entry.layout.kind, *address)
-    first, second = layout.key if layout.is_link else ("id", "''")
-    where = f"WHERE {first} = ? AND {second} = ?"
+    """Store the entry's `row` and its history. `old_row` is what the table has now, if anything."""
+    layout = entry.layout
     if not entry.exists:
-        execute(db, f"DELETE FROM {layout.name} {where}", address)
-    elif held is None:
-        given = {name: value for name, value in values.items() if value is not None}
-        insert(db, layout.name, **given, **({} if layout.is_link else {"id": address[0]}))
-    elif changed := {name: value for name, value in values.items() if value != held.get(name, ())}:
-        assignments = ", ".join(f"{name} = ?" for name in changed)
-        execute(
-            db, f"UPDATE {layout.name} SET {assignments} {where}", (*changed.values(), *address)
-        )
-    if held is None and not layout.is_link:
-        sql = "UPDATE ghostpaw_uids SET uid = ?, author = ? WHERE kind = ? AND id = ?"
-        execute(db, sql, (entry.uid, entry.author, *own[:2]))
+        execute(db, f"DELETE FROM {layout.name} {_where_address(layout)}", address)
+    elif old_row is None:
+        _insert_row(db, layout, address, row)
     else:
-        execute(db, "UPDATE ghostpaw_changes SET serial = serial + 1")
-        for table in ("edits", "rivals"):
-            execute(db, f"DELETE FROM ghostpaw_{table} WHERE kind = ? AND a = ? AND b = ?", own)
-    edits = [(*own, name, *edit) for name, seen in entry.edits.items() for edit in seen.items()]
-    rivals = [(*own, name, dumps(lines.rivals_json(entry, name))) for name in entry.rivals]
-    lost = [(*own[:2], *each) for each in entry.lost]
-    for table, kept in (("edits", edits), ("rivals", rivals), ("lost", lost)):
-        if kept:
-            marks = ", ".join("?" * len(kept[0]))
-            execute_many(db, f"INSERT OR REPLACE INTO ghostpaw_{table} VALUES ({marks})", kept)
+        _update_row(db, layout, address, row, old_row)
+
+    # The triggers took that for this copy's own change. Replace what they recorded.
+    if old_row is None and not layout.is_link:
+        sql = "UPDATE ghostpaw_uids SET uid = ?, author = ? WHERE kind = ? AND id = ?"
+        execute(db, sql, (entry.uid, entry.author, layout.kind, address[0]))
+    else:
+        # No trigger has counted the change if only the history differs.
+        count_change(db)
+        for table in ("ghostpaw_edits", "ghostpaw_rivals"):
+            sql = f"DELETE FROM {table} WHERE kind = ? AND a = ? AND b = ?"
+            execute(db, sql, (layout.kind, *address))
+    _insert_history(db, entry, address)
 
 
-def delete(db: sqlite3.Connection, layout: Layout, ids: Sequence[int]) -> None:
+def delete_records(db: sqlite3.Connection, layout: TableLayout, ids: Sequence[int]) -> None:
     execute(db, f"DELETE FROM {layout.name} WHERE id {among()}", (json_list(ids),))
 
 
-def note_erasure(
-    db: sqlite3.Connection, kind: str, uid: int, scope: str | None, *, hearsay: bool
-) -> None:
-    """Keep the uid of an erased record that this copy doesn't have, so that it never arrives."""
-    sql = """INSERT INTO ghostpaw_erased VALUES (?, ?, ?, ?)
-        ON CONFLICT (uid) DO UPDATE SET hearsay = 0 WHERE hearsay > excluded.hearsay"""
-    if execute(db, sql, (uid, kind, scope, hearsay)).rowcount:
-        execute(db, "UPDATE ghostpaw_changes SET serial = serial + 1")
-
-
-def spread_erasures(db: sqlite3.Connection, uids: Sequence[int]) -> None:
-    """Let every place hear of those that came without a project, as through another machine."""
-    sql = f"UPDATE ghostpaw_erased SET scope = ? WHERE scope IS NULL AND uid {among()}"
-    if execute(db, f"{sql} AND NOT hearsay", (ANY_SCOPE, json_list(uids))).rowcount:
-        execute(db, "UPDATE ghostpaw_changes SET serial = serial + 1")
-
-
-def was_erased(db: sqlite3.Connection, entry: Entry, scope: str | None) -> bool:
-    """Hearsay from a project's place counts only against a record of that project."""
-    found = row(db, "SELECT scope, hearsay FROM ghostpaw_erased WHERE uid = ?", (entry.uid,))
-    if found is None or not found["hearsay"] or "scope" not in entry.values:
-        return found is not None
-    said_of = registry.find_project_by_mark(db, "name", found["scope"]) or found["scope"]
-    return bool(said_of == (scope or entry.values["scope"]))
-
-
-def last_id(db: sqlite3.Connection, layout: Layout) -> int:
+def last_id(db: sqlite3.Connection, layout: TableLayout) -> int:
     """The highest id that the table ever gave out."""
     return scalar(db, "SELECT seq FROM sqlite_sequence WHERE name = ?", (layout.name,)) or 0
 
 
-def reserve_through(db: sqlite3.Connection, layout: Layout, last: int) -> None:
-    if not layout.is_link and last > last_id(db, layout):
+def reserve_ids_through(db: sqlite3.Connection, layout: TableLayout, highest_id: int) -> None:
+    """Keep the table from giving out any id up to this one."""
+    if not layout.is_link and highest_id > last_id(db, layout):
         execute(db, "DELETE FROM sqlite_sequence WHERE name = ?", (layout.name,))
-        insert(db, "sqlite_sequence", name=layout.name, seq=last)
+        insert(db, "sqlite_sequence", name=layout.name, seq=highest_id)
+
+
+def _where_address(layout: TableLayout) -> str:
+    first, second = layout.address_sql
+    return f"WHERE {first} = ? AND {second} = ?"
+
+
+def _insert_row(db: sqlite3.Connection, layout: TableLayout, address: Address, row: Values) -> None:
+    # A column that is left out gets its default.
+    values = {name: value for name, value in row.items() if value is not None}
+    if not layout.is_link:
+        values["id"] = address[0]
+    insert(db, layout.name, **values)
+
+
+def _update_row(
+    db: sqlite3.Connection, layout: TableLayout, address: Address, row: Values, old_row: Values
+) -> None:
+    changes = {
+        name: value for name, value in row.items() if name not in old_row or value != old_row[name]
+    }
+    if changes:
+        assignments = ", ".join(f"{name} = ?" for name in changes)
+        sql = f"UPDATE {layout.name} SET {assignments} {_where_address(layout)}"
+        execute(db, sql, (*changes.values(), *address))
+
+
+def _insert_history(db: sqlite3.Connection, entry: Entry, address: Address) -> None:
+    kind = entry.layout.kind
+    edit_rows = []
+    for name, edits in entry.edits.items():
+        for stamp, amount in edits.items():
+            edit_rows.append((kind, *address, name, stamp, amount))
+    rival_rows = [
+        (kind, *address, name, dumps(rivals_to_json(entry, name))) for name in entry.rivals
+    ]
+    lost_rows = [(kind, address[0], column, text) for column, text in entry.lost]
+    _replace_rows(db, "ghostpaw_edits", edit_rows)
+    _replace_rows(db, "ghostpaw_rivals", rival_rows)
+    _replace_rows(db, "ghostpaw_lost", lost_rows)
+
+
+def _replace_rows(db: sqlite3.Connection, table: str, rows: Sequence[tuple[Any, ...]]) -> None:
+    if rows:
+        placeholders = ", ".join("?" for _ in rows[0])
+        execute_many(db, f"INSERT OR REPLACE INTO {table} VALUES ({placeholders})", rows)

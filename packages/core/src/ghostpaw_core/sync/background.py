@@ -15,62 +15,65 @@ _DELAY_SECONDS = 3
 
 class BackgroundSync:
     def __init__(self, product: str, file: Path) -> None:
-        self._product, self._folder = product, file.parent
-        self._command = [
-            sys.executable,
-            "-m",
-            f"ghostpaw_{product}",
-            "--db",
-            str(file),
-            "sync",
-            "--auto",
-        ]
-        self._turn = threading.Lock()
-        self._timer: threading.Timer | None = None
-        self._running: subprocess.Popen[bytes] | None = None
+        self._product = product
+        self._file = file
+        # The file's change serial when it was last checked.
         self._serial: int | None = None
+        # Guards the timer and the process.
+        self._lock = threading.Lock()
+        self._timer: threading.Timer | None = None
+        self._process: subprocess.Popen[bytes] | None = None
 
     def look(self, db: sqlite3.Connection) -> None:
         """Call at the start, which syncs at once, and after each request."""
-        before, self._serial = self._serial, change_serial(db)
-        if before == self._serial:
+        previous_serial = self._serial
+        self._serial = change_serial(db)
+        if self._serial == previous_serial:
             return
-        places = [each for each in places_of(db, self._product) if each.auto]
-        if any(before is None or each.serial != self._serial for each in places):
-            with self._turn:
-                self._schedule(0 if before is None else _DELAY_SECONDS)
+        auto_places = [place for place in places_of(db, self._product) if place.auto]
+        if previous_serial is None and auto_places:
+            delay = 0
+        elif any(place.serial != self._serial for place in auto_places):
+            delay = _DELAY_SECONDS
+        else:
+            return
+        with self._lock:
+            self._start_timer(delay)
 
     def finish(self) -> None:
         """As the server ends, start the sync that was waiting. It outlives the server."""
-        with self._turn:
+        with self._lock:
             if self._timer:
                 self._timer.cancel()
-                self._start()
+                self._timer = None
+                self._start_process()
 
-    def _schedule(self, seconds: float) -> None:
+    def _start_timer(self, seconds: float) -> None:
         if self._timer is None:
-            self._timer = threading.Timer(seconds, self._when_due)
+            self._timer = threading.Timer(seconds, self._on_timer)
             self._timer.daemon = True
             self._timer.start()
 
-    def _when_due(self) -> None:
-        with self._turn:
+    def _on_timer(self) -> None:
+        with self._lock:
+            # The server may have ended, and started the sync, while this waited for the lock.
             if self._timer is None:
                 return
-            if self._running and self._running.poll() is None:
-                self._timer = None
-                self._schedule(_DELAY_SECONDS)
+            self._timer = None
+            if self._process and self._process.poll() is None:
+                self._start_timer(_DELAY_SECONDS)
             else:
-                self._start()
+                self._start_process()
 
-    def _start(self) -> None:
-        self._timer, silent = None, subprocess.DEVNULL
-        self._running = subprocess.Popen(
-            self._command,
-            stdin=silent,
-            stdout=silent,
-            stderr=silent,
+    def _start_process(self) -> None:
+        package = f"ghostpaw_{self._product}"
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", package, "--db", str(self._file), "sync", "--auto"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
             start_new_session=True,
-            cwd=self._folder,
+            cwd=self._file.parent,
         )
-        threading.Thread(target=self._running.wait, daemon=True).start()
+        # Waiting for it leaves no zombie process.
+        threading.Thread(target=self._process.wait, daemon=True).start()

@@ -15,27 +15,33 @@ from ghostpaw_core import limits
 from ghostpaw_core.errors import StorageError
 from ghostpaw_core.text import clip, one_line
 
-MAX_BYTES = 2 * limits.IMPORT_BYTES
-COPY_NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,60}")
+_MAX_FILE_BYTES = 2 * limits.IMPORT_BYTES
+# Such as `laptop-1f2e3d4c`. Files and refs with other names, as a file service makes, are ignored.
+_COPY_NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,60}")
 _FILE_IN_COMMIT = "state.jsonl"
-_GIT_SECONDS = 600
+_GIT_TIMEOUT_SECONDS = 600
+_MAX_GIT_ERROR_CHARS = 400
+# The `user:password@` of an address.
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
-# These would point git at the repository whose hook runs us.
-_OF_A_REPOSITORY = re.compile(
+# If one of git's hooks runs us, these variables would point git at the hook's repository.
+_REPOSITORY_VARIABLE = re.compile(
     "GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|.*OBJECT.*|QUARANTINE.*)"
 )
-_IDENTITY = {
-    f"GIT_{role}_{part}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for part, value in (("NAME", "GhostPaw"), ("EMAIL", "sync@ghostpaw.invalid"))
+_IDENTITY_VARIABLES = {
+    "GIT_AUTHOR_NAME": "GhostPaw",
+    "GIT_AUTHOR_EMAIL": "sync@ghostpaw.invalid",
+    "GIT_COMMITTER_NAME": "GhostPaw",
+    "GIT_COMMITTER_EMAIL": "sync@ghostpaw.invalid",
 }
-_NO_PROMPTS = {
+_NO_PROMPT_VARIABLES = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
     "GCM_INTERACTIVE": "never",
     "SSH_ASKPASS": "",
     "SSH_ASKPASS_REQUIRE": "never",
 }
+# The scratch repository needs no upkeep, and must not run the hooks of the user's global settings.
+_GIT_SETTINGS = ("gc.auto=0", "maintenance.auto=false", f"core.hooksPath={os.devnull}")
 
 
 class UnreachableError(StorageError):
@@ -43,152 +49,178 @@ class UnreachableError(StorageError):
 
 
 class Carrier(Protocol):
-    def versions(self) -> dict[str, str]:
+    def list_versions(self) -> dict[str, str]:
         """For each copy, a text that changes whenever its file does."""
 
     def read(self, copy: str) -> bytes: ...
 
     def write(self, copy: str, data: bytes) -> str:
-        """Replace the copy's file at once, and return its version."""
+        """Replace the copy's file atomically, and return its new version."""
 
     def remove(self, copy: str) -> None: ...
 
 
-class Folder:
-    """One file for each copy, in a folder of the product's name."""
+class FolderCarrier:
+    """One file for each copy, in a subfolder of the product's name."""
 
-    def __init__(self, folder: Path, product: str) -> None:
-        self._top, self._folder = folder, folder / product
+    def __init__(self, place_folder: Path, product: str) -> None:
+        self._place_folder = place_folder
+        self._folder = place_folder / product
 
-    def versions(self) -> dict[str, str]:
+    def list_versions(self) -> dict[str, str]:
         # A disk that isn't mounted must not be taken for an empty place.
-        if not self._top.is_dir():
-            raise UnreachableError(f"The folder {self._top} isn't there.")
-        with _explained(self._folder):
-            files = sorted(self._folder.glob("*.jsonl"))
-            return {
-                f.stem: self._version(f)
-                for f in files
-                if COPY_NAME.fullmatch(f.stem) and f.is_file()
-            }
+        if not self._place_folder.is_dir():
+            raise UnreachableError(f"The folder {self._place_folder} isn't there.")
+        versions = {}
+        with _unreachable_on_os_error(self._folder):
+            for file in sorted(self._folder.glob("*.jsonl")):
+                if _COPY_NAME.fullmatch(file.stem) and file.is_file():
+                    versions[file.stem] = _version_of_file(file)
+        return versions
 
     def read(self, copy: str) -> bytes:
-        with _explained(file := self._file(copy)):
+        file = self._file(copy)
+        with _unreachable_on_os_error(file):
             _check_size(file.stat().st_size)
             return file.read_bytes()
 
     def write(self, copy: str, data: bytes) -> str:
-        partial = self._folder / f".{copy}.partial"
-        with _explained(file := self._file(copy)):
+        file = self._file(copy)
+        partial_file = self._partial_file(copy)
+        with _unreachable_on_os_error(file):
             self._folder.mkdir(exist_ok=True)
-            partial.unlink(missing_ok=True)
+            partial_file.unlink(missing_ok=True)
             try:
-                with partial.open("xb") as out:
+                with partial_file.open("xb") as out:
                     out.write(data)
                     out.flush()
                     os.fsync(out.fileno())
-                partial.replace(file)
+                partial_file.replace(file)
             finally:
-                partial.unlink(missing_ok=True)
-            return self._version(file)
+                partial_file.unlink(missing_ok=True)
+            return _version_of_file(file)
 
     def remove(self, copy: str) -> None:
-        with _explained(file := self._file(copy)):
+        file = self._file(copy)
+        with _unreachable_on_os_error(file):
             file.unlink(missing_ok=True)
-            (self._folder / f".{copy}.partial").unlink(missing_ok=True)
+            self._partial_file(copy).unlink(missing_ok=True)
 
     def _file(self, copy: str) -> Path:
         return self._folder / f"{copy}.jsonl"
 
-    def _version(self, file: Path) -> str:
-        found = file.stat()
-        return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns} {found.st_ino}"
+    def _partial_file(self, copy: str) -> Path:
+        return self._folder / f".{copy}.partial"
 
 
-class Git:
+class GitCarrier:
     """One ref for each copy, with one commit that has no parents.
 
     Git works in `scratch`, which the caller deletes afterwards, so no erased text stays in it.
     """
 
     def __init__(self, address: str, product: str, scratch: Path, *, may_prompt: bool) -> None:
-        self._address, self._scratch, self._may_prompt = address, scratch, may_prompt
-        self._prefix = f"refs/ghostpaw/{product}/"
+        self._address = address
+        self._scratch = scratch
+        self._may_prompt = may_prompt
+        self._ref_prefix = f"refs/ghostpaw/{product}/"
 
-    def versions(self) -> dict[str, str]:
-        listed = self._git("ls-remote", "--", self._address, f"{self._prefix}*").decode().split()
-        named = zip(
-            (ref.removeprefix(self._prefix) for ref in listed[1::2]), listed[::2], strict=True
-        )
-        return {copy: commit for copy, commit in named if COPY_NAME.fullmatch(copy)}
+    def list_versions(self) -> dict[str, str]:
+        output = self._git("ls-remote", "--", self._address, f"{self._ref_prefix}*")
+        words = output.decode().split()
+        versions = {}
+        for commit, ref in zip(words[::2], words[1::2], strict=True):
+            copy = ref.removeprefix(self._ref_prefix)
+            if _COPY_NAME.fullmatch(copy):
+                versions[copy] = commit
+        return versions
 
     def read(self, copy: str) -> bytes:
-        ref = self._prefix + copy
+        ref = self._ref_prefix + copy
         self._git("fetch", "--quiet", "--no-tags", "--", self._address, f"+{ref}:{ref}")
-        _check_size(int(self._git("cat-file", "-s", f"{ref}:{_FILE_IN_COMMIT}")))
-        return self._git("cat-file", "blob", f"{ref}:{_FILE_IN_COMMIT}")
+        blob = f"{ref}:{_FILE_IN_COMMIT}"
+        _check_size(int(self._git("cat-file", "-s", blob)))
+        return self._git("cat-file", "blob", blob)
 
     def write(self, copy: str, data: bytes) -> str:
-        blob = self._git("hash-object", "-w", "--no-filters", "--stdin", stdin=data).strip()
-        tree = self._git("mktree", stdin=b"100644 blob %s\t%s\n" % (blob, _FILE_IN_COMMIT.encode()))
-        commit = (
-            self._git("commit-tree", "-m", "GhostPaw sync", tree.decode().strip()).decode().strip()
-        )
-        self._push(f"+{commit}:{self._prefix}{copy}")
+        blob = self._make_object("hash-object", "-w", "--no-filters", "--stdin", stdin=data)
+        listing = f"100644 blob {blob}\t{_FILE_IN_COMMIT}\n"
+        tree = self._make_object("mktree", stdin=listing.encode())
+        commit = self._make_object("commit-tree", "-m", "GhostPaw sync", tree)
+        self._push(f"+{commit}:{self._ref_prefix}{copy}")
         return commit
 
     def remove(self, copy: str) -> None:
-        self._push(f":{self._prefix}{copy}")
+        self._push(f":{self._ref_prefix}{copy}")
 
     def _push(self, refspec: str) -> None:
         self._git(
             "push", "--quiet", "--no-verify", "--no-follow-tags", "--", self._address, refspec
         )
 
+    def _make_object(self, *arguments: str, stdin: bytes = b"") -> str:
+        """Run a command that stores an object, and return that object's hash."""
+        return self._git(*arguments, stdin=stdin).decode().strip()
+
     @cached_property
-    def _repository(self) -> str:
-        run_git("init", "--quiet", "--bare", "--template=", str(self._scratch))
-        return f"--git-dir={self._scratch}"
+    def _repository(self) -> Path:
+        """The scratch repository, which is created at its first use."""
+        _run_git("init", "--quiet", "--bare", "--template=", str(self._scratch))
+        return self._scratch
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        settings = ("gc.auto=0", "maintenance.auto=false", f"core.hooksPath={os.devnull}")
-        quiet = (part for setting in settings for part in ("-c", setting))
-        return run_git(
-            self._repository, *quiet, *arguments, stdin=stdin, may_prompt=self._may_prompt
-        )
+        options = [f"--git-dir={self._repository}"]
+        for setting in _GIT_SETTINGS:
+            options.extend(["-c", setting])
+        return _run_git(*options, *arguments, stdin=stdin, may_prompt=self._may_prompt)
 
 
-def run_git(*arguments: str, stdin: bytes = b"", may_prompt: bool = False) -> bytes:
+def _run_git(*arguments: str, stdin: bytes = b"", may_prompt: bool = False) -> bytes:
     if not shutil.which("git"):
         raise UnreachableError("git is not installed.", recovery="Install it, or use a folder.")
-    own = {
-        name: value for name, value in os.environ.items() if not _OF_A_REPOSITORY.fullmatch(name)
-    }
     try:
-        done = subprocess.run(
+        process = subprocess.run(
             ["git", *arguments],
             input=stdin,
             capture_output=True,
-            env={**own, **_IDENTITY, **({} if may_prompt else _NO_PROMPTS)},
-            timeout=_GIT_SECONDS,
-            # Without a terminal, ssh can't ask either.
+            env=_git_environment(may_prompt),
+            timeout=_GIT_TIMEOUT_SECONDS,
+            # A new session has no terminal, so ssh can't ask for a password either.
             start_new_session=not may_prompt and sys.platform != "win32",
         )
     except subprocess.TimeoutExpired:
-        raise UnreachableError(f"git didn't finish in {_GIT_SECONDS} seconds.") from None
-    if done.returncode:
-        said = _CREDENTIALS.sub("", one_line(done.stderr.decode(errors="replace")))
-        raise UnreachableError(f"git failed: {clip(said, 400)}")
-    return done.stdout
+        raise UnreachableError(f"git didn't finish in {_GIT_TIMEOUT_SECONDS} seconds.") from None
+    if process.returncode:
+        cause = one_line(process.stderr.decode(errors="replace"))
+        cause = _CREDENTIALS.sub("", cause)
+        raise UnreachableError(f"git failed: {clip(cause, _MAX_GIT_ERROR_CHARS)}")
+    return process.stdout
+
+
+def _git_environment(may_prompt: bool) -> dict[str, str]:
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not _REPOSITORY_VARIABLE.fullmatch(name)
+    }
+    environment.update(_IDENTITY_VARIABLES)
+    if not may_prompt:
+        environment.update(_NO_PROMPT_VARIABLES)
+    return environment
+
+
+def _version_of_file(file: Path) -> str:
+    status = file.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
 def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise limits.invalid("Its file", f"is larger than {MAX_BYTES // 2**20} MB")
+    if size > _MAX_FILE_BYTES:
+        raise limits.invalid("Its file", f"is larger than {_MAX_FILE_BYTES // 2**20} MB")
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _unreachable_on_os_error(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -1,100 +1,80 @@
 """Telling what kind of place a location is, and opening it."""
 
 import re
-import shutil
-import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ghostpaw_core import limits
-from ghostpaw_core.errors import ConflictError, InvalidInputError
+from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.projects.repository import checkout_of
-from ghostpaw_core.storage import file_of
-from ghostpaw_core.storage.locks import hold_lock
-from ghostpaw_core.sync.carriers import Carrier, Folder, Git, UnreachableError
-from ghostpaw_core.sync.settings import Settings
+from ghostpaw_core.sync.carriers import Carrier, FolderCarrier, GitCarrier, UnreachableError
+from ghostpaw_core.sync.settings import StoredPlace
 
-# A letter and a colon is a drive.
+# `https://host/path` or `user@host:path`. Before the colon, a single letter is a Windows drive.
 _GIT_ADDRESS = re.compile(r"[\w+]+://.+|[^/\\:]{2,}:.*")
-_WITH_SECRET = re.compile(r"https?://[^/]*@|\w+://[^/]*:[^/]*@")
-_WAIT_SECONDS = 30
+# `https://token@host` or `ssh://user:password@host`, but not `ssh://git@host`.
+_ADDRESS_WITH_SECRET = re.compile(r"https?://[^/]*@|\w+://[^/]*:[^/]*@")
 
 
 class Location(NamedTuple):
     via: str
     address: str
+    # If `address` is the name of a git remote, the folder that has this remote.
     repository: str | None = None
 
 
-def locate(given: str, near: Path | None) -> Location:
-    """`near` is a folder of the project, whose remotes may be named."""
-    given = limits.text(given, "The location", limits.SENTENCE)
-    checkout = near and checkout_of(near)
-    if checkout and given in checkout.remotes:
-        address = _absolute(checkout.remotes[given], checkout.home)
-        # An address with credentials is never stored, but looked up each time.
-        is_secret = _WITH_SECRET.match(address)
-        return (
-            Location("remote", given, str(checkout.home)) if is_secret else Location("git", address)
-        )
-    if _WITH_SECRET.match(given):
+def parse_location(text: str, project_folder: Path) -> Location:
+    """`text` is the name of one of the project's remotes, a git address, or a path."""
+    text = limits.text(text, "The location", limits.SENTENCE)
+    checkout = checkout_of(project_folder)
+    if checkout and text in checkout.remotes:
+        address = _absolute_address(checkout.remotes[text], checkout.home)
+        if _ADDRESS_WITH_SECRET.match(address):
+            # Such an address is never stored, but looked up at each sync.
+            return Location("remote", text, str(checkout.home))
+        return Location("git", address)
+    if _ADDRESS_WITH_SECRET.match(text):
         raise InvalidInputError(
             "The address has a user or a password in it, which would be stored.",
             recovery="Leave them to git's credential helper, or give the name of the remote.",
         )
-    if _GIT_ADDRESS.fullmatch(given) and not given.startswith("-"):
-        return Location("git", given)
-    path = Path(given).expanduser().resolve()
-    if (found := checkout_of(path)) and found.top == path:
+    # Git could take a leading dash for an option.
+    if _GIT_ADDRESS.fullmatch(text) and not text.startswith("-"):
+        return Location("git", text)
+    return _parse_path(text)
+
+
+def open_carrier(place: StoredPlace, scratch: Path, *, may_prompt: bool) -> Carrier:
+    if place.via == "folder":
+        return FolderCarrier(Path(place.address), place.product)
+    address = place.address
+    if place.repository:
+        checkout = checkout_of(Path(place.repository))
+        if not checkout or address not in checkout.remotes:
+            raise UnreachableError(f"{place.repository} has no remote {address} any more.")
+        address = checkout.remotes[address]
+    scratch.mkdir(mode=0o700, exist_ok=True)
+    return GitCarrier(address, place.product, scratch / "git", may_prompt=may_prompt)
+
+
+def _parse_path(text: str) -> Location:
+    path = Path(text).expanduser().resolve()
+    checkout = checkout_of(path)
+    if checkout and checkout.top == path:
         return Location("git", str(path))
-    if not path.is_dir() and (path.exists() or path.suffix == ".git" or Path(given).name == given):
+    if path.is_dir():
+        return Location("folder", str(path))
+    # A bare word is more likely a mistyped remote than a folder to create.
+    is_bare_word = Path(text).name == text
+    if path.exists() or path.suffix == ".git" or is_bare_word:
         raise InvalidInputError(
-            f"{given} is no folder, no git repository and no remote of this project.",
+            f"{text} is no folder, no git repository and no remote of this project.",
             recovery="For a new folder give a path, such as ./name.",
         )
     return Location("folder", str(path))
 
 
-@contextmanager
-def exclusively(db: sqlite3.Connection) -> Iterator[Path]:
-    """One sync of a file at a time. Yields a folder to work in, which is gone afterwards."""
-    if db.in_transaction:
-        raise ConflictError("A transaction is open.", recovery="End it before the sync.")
-    if (file := file_of(db)) is None:
-        with TemporaryDirectory() as folder:
-            yield Path(folder)
-        return
-    scratch = Path(f"{file}.sync")
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(hold_lock(file, "sync", _WAIT_SECONDS))
-        except ConflictError:
-            busy = "Another sync of this file is running."
-            raise ConflictError(
-                busy, recovery="Nothing was lost. Try again when it ends."
-            ) from None
-        shutil.rmtree(scratch, ignore_errors=True)
-        try:
-            yield scratch
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-
-
-def carrier_of(place: Settings, scratch: Path, *, may_prompt: bool) -> Carrier:
-    if place.via == "folder":
-        return Folder(Path(place.address), place.product)
-    address = place.address
-    if place.repository:
-        checkout = checkout_of(Path(place.repository))
-        if not (checkout and address in checkout.remotes):
-            raise UnreachableError(f"{place.repository} has no remote {address} any more.")
-        address = checkout.remotes[address]
-    scratch.mkdir(mode=0o700, exist_ok=True)
-    return Git(address, place.product, scratch / "git", may_prompt=may_prompt)
-
-
-def _absolute(address: str, base: Path) -> str:
-    return address if _GIT_ADDRESS.fullmatch(address) else str((base / address).resolve())
+def _absolute_address(address: str, base: Path) -> str:
+    if _GIT_ADDRESS.fullmatch(address):
+        return address
+    return str((base / address).resolve())

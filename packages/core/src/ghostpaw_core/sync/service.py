@@ -1,13 +1,16 @@
-"""A product's sync, as the functions that its library exports."""
+"""A product's sync, as the functions that its library exports.
+
+They import most of what they need when they are called, so that other commands start quickly.
+"""
 
 import re
 import sqlite3
-from collections.abc import Iterable
-from contextlib import nullcontext, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import (
@@ -17,17 +20,29 @@ from ghostpaw_core.errors import (
     NotFoundError,
     StorageError,
 )
-from ghostpaw_core.merge import triggers
-from ghostpaw_core.merge.tables import layouts_of
+from ghostpaw_core.merge.triggers import change_serial
 from ghostpaw_core.projects import scope as scopes
-from ghostpaw_core.storage import atomic, file_of, scalar, snapshot
+from ghostpaw_core.storage import atomic, file_of
 from ghostpaw_core.storage.copies import scratch_copy
-from ghostpaw_core.sync import settings
-from ghostpaw_core.sync.reports import Copy, Place, SyncReport, Via
-from ghostpaw_core.sync.settings import Settings
+from ghostpaw_core.sync import known_copies, settings
+from ghostpaw_core.sync.reports import Place, SyncReport
+from ghostpaw_core.sync.settings import StoredPlace
 from ghostpaw_core.transfer import Transfer
 
-_NAME = re.compile(r"\w[\w.-]{0,39}")
+# One word of up to 40 characters, such as `laptop` or `team.shop`.
+_PLACE_NAME = re.compile(r"\w[\w.-]{0,39}")
+
+
+class _SyncRun(NamedTuple):
+    """What all places of one call of `sync` share."""
+
+    # In a dry run, a scratch copy of the file.
+    db: sqlite3.Connection
+    scratch: Path
+    file_identity: str
+    now: datetime
+    dry_run: bool
+    may_prompt: bool
 
 
 @dataclass(frozen=True)
@@ -64,41 +79,44 @@ class Sync:
         Raises:
             ConflictError: A place has that name or that location already.
         """
-        from ghostpaw_core.sync.locations import locate
+        from ghostpaw_core.sync.locations import parse_location
+        from ghostpaw_core.sync.status import describe_place
 
-        if not _NAME.fullmatch(limits.text(name, "name", limits.TITLE)):
+        if not _PLACE_NAME.fullmatch(limits.text(name, "name", limits.TITLE)):
             raise limits.invalid("The place's name", "must be one short word, such as laptop")
-        names = [limits.text(each, "souls", limits.TITLE) for each in limits.batch(souls, "souls")]
-        stored = self._project(db, all, scope, names)
-        found = locate(location, scopes.working_folder(db, stored) or Path.cwd())
-        author = limits.optional_text(author, "author", limits.TITLE) or settings.default_author()
-        place = Settings(
-            self._product, name, found.via, found.address, author, clock.to_ms(clock.now(now))
+        names = [limits.text(soul, "souls", limits.TITLE) for soul in limits.batch(souls, "souls")]
+        self._check_coverage(all, scope, names)
+        project = _resolve_project(db, scope)
+        parsed = parse_location(location, scopes.working_folder(db, project) or Path.cwd())
+        author = limits.optional_text(author, "author", limits.TITLE)
+        place = StoredPlace(
+            product=self._product,
+            name=name,
+            via=parsed.via,
+            address=parsed.address,
+            author=author or settings.default_author(),
+            added_at=clock.to_ms(clock.now(now)),
+            repository=parsed.repository,
+            scope=project,
+            names=names,
+            auto=auto,
         )
-        place.repository, place.scope, place.names, place.auto = (
-            found.repository,
-            stored,
-            names,
-            auto,
-        )
-        place.take_new_name(_home(db))
+        place.take_new_copy_name(_file_identity(db))
         with atomic(db):
-            described = self._described(db, place)
-            for other in settings.places_of(db, self._product):
-                if other.name == name or (other.address, other.repository) == found[1:]:
-                    raise ConflictError(
-                        f"The place {other.name} is at {other.address} already.",
-                        recovery="Remove it first, or choose another name and location.",
-                    )
+            description = describe_place(db, self.transfer, place)
+            _check_place_is_new(db, place)
             if not dry_run:
-                if found.via == "folder":
-                    _make_folder(Path(found.address))
-                place.save(db)
-        return described
+                if place.via == "folder":
+                    _make_folder(Path(place.address))
+                settings.save_place(db, place)
+        return description
 
     def list_places(self, db: sqlite3.Connection) -> list[Place]:
         """Each place as of its last sync. This doesn't reach out to any."""
-        return [self._described(db, each) for each in settings.places_of(db, self._product)]
+        from ghostpaw_core.sync.status import describe_place
+
+        places = settings.places_of(db, self._product)
+        return [describe_place(db, self.transfer, place) for place in places]
 
     def remove_place(self, db: sqlite3.Connection, name: str) -> Place:
         """Stop syncing with a place. The records stay here, and what was published stays there.
@@ -106,13 +124,14 @@ class Sync:
         Raises:
             NotFoundError: There is no such place.
         """
-        from ghostpaw_core.sync.locations import exclusively
+        from ghostpaw_core.sync.exclusive import hold_sync_lock
+        from ghostpaw_core.sync.status import describe_place
 
-        with exclusively(db):
-            place = settings.place_named(db, self._product, name)
-            described = self._described(db, place)
-            settings.forget(db, place)
-        return described
+        with hold_sync_lock(db):
+            place = settings.get_place(db, self._product, name)
+            description = describe_place(db, self.transfer, place)
+            settings.delete_place(db, place)
+        return description
 
     def drop_copy(
         self, db: sqlite3.Connection, name: str, copy: str, *, force: bool = False
@@ -123,21 +142,24 @@ class Sync:
             NotFoundError: There is no such place, or no such copy there.
             ConflictError: Its file couldn't be merged, and `force` isn't given.
         """
-        from ghostpaw_core.sync.locations import carrier_of, exclusively
+        from ghostpaw_core.sync.exclusive import hold_sync_lock
+        from ghostpaw_core.sync.locations import open_carrier
 
         [report] = self.sync(db, name)
-        if (problem := report.problem or report.skipped.get(copy)) and not force:
+        problem = report.problem or report.skipped.get(copy)
+        if problem and not force:
             raise ConflictError(
                 f"What {copy} holds may be lost. {problem}", recovery="Sync first, or use force."
             )
-        with exclusively(db) as scratch:
-            place = settings.place_named(db, self._product, name)
-            carrier = carrier_of(place, scratch, may_prompt=False)
-            if copy not in (copies := carrier.versions()):
-                unknown = limits.unknown("copy", copy, copies).message
-                raise NotFoundError(unknown, recovery="`sync status` lists the copies.")
+        with hold_sync_lock(db) as scratch:
+            place = settings.get_place(db, self._product, name)
+            carrier = open_carrier(place, scratch, may_prompt=False)
+            copies = carrier.list_versions()
+            if copy not in copies:
+                message = limits.unknown("copy", copy, copies).message
+                raise NotFoundError(message, recovery="`sync status` lists the copies.")
             carrier.remove(copy)
-            settings.forget(db, place, copy)
+            known_copies.forget_copy(db, place.key, copy)
 
     def sync(
         self,
@@ -157,110 +179,106 @@ class Sync:
             NotFoundError: There is no such place.
             ConflictError: Another sync of this file is still running after 30 seconds.
         """
-        from ghostpaw_core.sync.locations import exclusively
+        from ghostpaw_core.sync.exclusive import hold_sync_lock
 
-        home, moment = _home(db), clock.now(now)
-        with (
-            exclusively(db) as scratch,
-            scratch_copy(db) if dry_run else nullcontext(db) as working,
-        ):
-            run = _Run(scratch, home, moment, may_prompt)
-            named = [settings.place_named(working, self._product, name)] if name else None
-            places = named or settings.places_of(working, self._product)
-            chosen = [each for each in places if each.auto or not only_auto]
-            reports = {each.name: SyncReport(place=each.name, dry_run=dry_run) for each in chosen}
-            for place in chosen:
-                self._exchange(working, place, reports[place.name], run)
+        file_identity = _file_identity(db)
+        now = clock.now(now)
+        with ExitStack() as stack:
+            scratch = stack.enter_context(hold_sync_lock(db))
+            working_db = db
+            if dry_run:
+                working_db = stack.enter_context(scratch_copy(db))
+            run = _SyncRun(working_db, scratch, file_identity, now, dry_run, may_prompt)
+            reports = self._sync_places(run, self._choose_places(working_db, name, only_auto))
+        records_changed = any(report.added or report.changed or report.erased for report in reports)
+        if records_changed and not dry_run:
+            self.transfer.embed_new_records(db)
+        return reports
+
+    def _choose_places(
+        self, db: sqlite3.Connection, name: str | None, only_auto: bool
+    ) -> list[StoredPlace]:
+        if name:
+            places = [settings.get_place(db, self._product, name)]
+        else:
+            places = settings.places_of(db, self._product)
+        if only_auto:
+            return [place for place in places if place.auto]
+        return places
+
+    def _sync_places(self, run: _SyncRun, places: Sequence[StoredPlace]) -> list[SyncReport]:
+        reports = {
+            place.name: SyncReport(place=place.name, dry_run=run.dry_run) for place in places
+        }
+        for place in places:
+            self._sync_place(run, place, reports[place.name])
+        if not run.dry_run:
             # What came from a later place goes on to the earlier ones.
-            for place in chosen[:-1] if not dry_run else ():
-                if not place.problem and place.serial != triggers.change_serial(working):
-                    self._exchange(working, place, reports[place.name], run)
-        if not dry_run and any(
-            each.added or each.changed or each.erased for each in reports.values()
-        ):
-            self.transfer.catch_up(db)
+            for place in places[:-1]:
+                if not place.problem and place.serial != change_serial(run.db):
+                    self._sync_place(run, place, reports[place.name])
         return list(reports.values())
 
-    def _exchange(
-        self, db: sqlite3.Connection, place: Settings, report: SyncReport, run: "_Run"
-    ) -> None:
+    def _sync_place(self, run: _SyncRun, place: StoredPlace, report: SyncReport) -> None:
         from ghostpaw_core.sync.exchange import Exchange
-        from ghostpaw_core.sync.locations import carrier_of
+        from ghostpaw_core.sync.locations import open_carrier
 
         try:
-            carrier = carrier_of(place, run.scratch, may_prompt=run.may_prompt)
-            Exchange(db, self.transfer, place, carrier, run.now, report, run.home).run()
+            carrier = open_carrier(place, run.scratch, may_prompt=run.may_prompt)
+            exchange = Exchange(
+                run.db, self.transfer, place, carrier, run.now, report, run.file_identity
+            )
+            exchange.run()
             place.synced_at = clock.to_ms(run.now)
         except GhostPawError as error:
             report.problem = error.message
         place.problem = report.problem
-        with suppress(GhostPawError):  # Then the next sync has more to read, and no more.
-            place.save(db)
+        # If this can't be saved, nothing is lost: the next sync only repeats some work.
+        with suppress(GhostPawError):
+            settings.save_place(run.db, place)
 
-    def _project(
-        self, db: sqlite3.Connection, all: bool, scope: str | None, names: list[str]
-    ) -> str | None:
-        team, other = ("--soul NAME", scope) if self.named_kind else ("--scope .", names)
-        if other or [all, scope is not None, bool(names)].count(True) != 1:
+    def _check_coverage(self, everything: bool, scope: str | None, names: list[str]) -> None:
+        """A place holds exactly one of everything, a project or names, as the product allows."""
+        if self.named_kind:
+            team_option = "--soul NAME"
+            has_wrong_option = bool(scope)
+        else:
+            team_option = "--scope ."
+            has_wrong_option = bool(names)
+        choice_count = [everything, scope is not None, bool(names)].count(True)
+        if has_wrong_option or choice_count != 1:
             raise InvalidInputError(
-                f"Give either --all, for your own machines, or {team}, for a team.",
+                f"Give either --all, for your own machines, or {team_option}, for a team.",
                 recovery="It decides what leaves this machine.",
             )
-        stored = None if scope is None else scopes.for_writing(db, scope)
-        if scope is not None and stored is None:
-            raise limits.invalid("scope", "must be a project: global records go only with --all")
-        return stored
-
-    def _described(self, db: sqlite3.Connection, place: Settings) -> Place:
-        from ghostpaw_core.sync.exchange import records_inside
-
-        with snapshot(db):
-            layouts = layouts_of(db, self.transfer.tables)
-            inside = records_inside(db, self.transfer, layouts, place)
-            counts = {
-                kind: scalar(db, f"SELECT count(*) FROM {each.name}")
-                if inside is None
-                else len(inside[kind])
-                for kind, each in layouts.items()
-                if each.owner is None
-            }
-            memories, serial = settings.memories(db, place), triggers.change_serial(db)
-        return Place(
-            name=place.name,
-            via=cast(Via, place.via),
-            address=place.address,
-            scope=place.scope,
-            names=tuple(place.names),
-            auto=place.auto,
-            author=place.author,
-            copy=place.copy,
-            synced_at=clock.from_ms(place.synced_at),
-            problem=place.problem,
-            has_unsent_changes=place.serial != serial,
-            leaving={kind: count for kind, count in counts.items() if count},
-            copies=tuple(
-                Copy(
-                    name=copy,
-                    author=each.author,
-                    published_at=clock.from_ms(each.published_at),
-                    problem=each.problem,
-                )
-                for copy, each in memories.items()
-                if copy != place.copy
-            ),
-        )
 
 
-class _Run(NamedTuple):
-    scratch: Path
-    home: str
-    now: datetime
-    may_prompt: bool
+def _resolve_project(db: sqlite3.Connection, scope: str | None) -> str | None:
+    """The stored name of the project that `scope` means, if one is given."""
+    if scope is None:
+        return None
+    project = scopes.for_writing(db, scope)
+    if project is None:
+        raise limits.invalid("scope", "must be a project: global records go only with --all")
+    return project
 
 
-def _home(db: sqlite3.Connection) -> str:
+def _check_place_is_new(db: sqlite3.Connection, place: StoredPlace) -> None:
+    for other in settings.places_of(db, place.product):
+        is_same_location = other.address == place.address and other.repository == place.repository
+        if other.name == place.name or is_same_location:
+            raise ConflictError(
+                f"The place {other.name} is at {other.address} already.",
+                recovery="Remove it first, or choose another name and location.",
+            )
+
+
+def _file_identity(db: sqlite3.Connection) -> str:
+    """The file's path and inode, which no copy of it has. Empty for a database in memory."""
     file = file_of(db)
-    return ascii((str(file), file.stat().st_ino)) if file else ""
+    if file is None:
+        return ""
+    return ascii((str(file), file.stat().st_ino))
 
 
 def _make_folder(folder: Path) -> None:

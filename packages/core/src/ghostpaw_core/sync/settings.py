@@ -1,4 +1,4 @@
-"""The places that a file syncs with, and what it remembers of each."""
+"""The places that a file syncs with, as the file stores them."""
 
 import json
 import os
@@ -7,31 +7,27 @@ import sqlite3
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import NotFoundError
-from ghostpaw_core.storage import atomic, column, execute, rows, uncounted_changes
+from ghostpaw_core.storage import atomic, column, execute, uncounted_changes
+from ghostpaw_core.sync import known_copies
 from ghostpaw_core.text import clip, format_count, one_line
 
 AUTHOR_VARIABLE = "GHOSTPAW_AUTHOR"
-_LONG_AGO_DAYS = 3
-_OF_PLACE = "WHERE product = ? AND place = ?"
-_TABLES = (
-    """ghostpaw_places (
+_STALE_AFTER_DAYS = 3
+_MAX_CAUSE_CHARS = 120
+_MAX_MACHINE_CHARS = 30
+_PLACES_TABLE = """CREATE TABLE IF NOT EXISTS ghostpaw_places (
         product TEXT, name TEXT, settings TEXT NOT NULL, PRIMARY KEY (product, name)
-    )""",
-    # `hashes` has eight bytes for each line that needn't be read again.
-    """ghostpaw_copies (
-        product TEXT, place TEXT, copy TEXT, version TEXT, author TEXT, published_at INTEGER,
-        problem TEXT, hashes BLOB NOT NULL, PRIMARY KEY (product, place, copy)
-    )""",
-)
+    )"""
+# A place is stored as JSON, with its attributes' names as the keys, except for these.
+_JSON_KEYS = {"file_identity": "home"}
 
 
 @dataclass
-class Settings:
-    """`repository` is the folder whose remote `address` names, if it does."""
+class StoredPlace:
+    """A place's settings, and how this copy stands with it."""
 
     product: str
     name: str
@@ -39,135 +35,146 @@ class Settings:
     address: str
     author: str
     added_at: int
+    # If `address` is the name of a git remote, the folder that has this remote.
     repository: str | None = None
+    # What the place holds: one project, the records that have or had these names, or everything.
     scope: str | None = None
     names: list[str] = field(default_factory=list)
     uids: list[int] = field(default_factory=list)
     auto: bool = False
-    # This copy's name there, and the file that it was given to.
+    # This copy's name at the place, and the database file that took this name.
     copy: str = ""
-    home: str = ""
-    # What it last published: the place's version of that, its digest, and the file's serial.
+    file_identity: str = ""
+    # The carrier's version of what this copy last published, and its digest. There is a second
+    # digest while a new file is being written.
     version: str | None = None
     digests: list[str] = field(default_factory=list)
+    # The change serial at that time. While it is the file's, there is nothing to send.
     serial: int | None = None
+    # The kind and id of each record that wasn't published, as it seems to hold a secret.
     held_back: list[tuple[str, int]] = field(default_factory=list)
     synced_at: int | None = None
     problem: str | None = None
 
     @property
-    def holds(self) -> str:
-        return "one project" if self.scope else "named records" if self.names else "everything"
+    def key(self) -> known_copies.PlaceKey:
+        return self.product, self.name
 
-    def save(self, db: sqlite3.Connection) -> None:
-        values = (self.product, self.name, json.dumps(asdict(self)))
-        with uncounted_changes(db), atomic(db):
-            execute(db, "INSERT OR REPLACE INTO ghostpaw_places VALUES (?, ?, ?)", values)
+    @property
+    def coverage(self) -> str:
+        """What it holds. These words are in each state file, and all copies must agree on them."""
+        if self.scope:
+            return "one project"
+        if self.names:
+            return "named records"
+        return "everything"
 
-    def take_new_name(self, home: str) -> None:
-        import platform
-
-        machine = re.sub("[^a-z0-9]+", "-", platform.node().partition(".")[0].lower()).strip("-")
-        self.copy, self.home = f"{machine[:30] or 'copy'}-{os.urandom(4).hex()}", home
-        self.version, self.digests, self.serial = None, [], None
-
-
-class Memory(NamedTuple):
-    """Of one copy's file at a place."""
-
-    version: str | None = None
-    author: str | None = None
-    published_at: int | None = None
-    problem: str | None = None
+    def take_new_copy_name(self, file_identity: str) -> None:
+        """Become a new copy, which hasn't published anything."""
+        machine = re.sub("[^a-z0-9]+", "-", _machine_name().lower()).strip("-")
+        prefix = machine[:_MAX_MACHINE_CHARS] or "copy"
+        self.copy = f"{prefix}-{os.urandom(4).hex()}"
+        self.file_identity = file_identity
+        self.version = None
+        self.digests = []
+        self.serial = None
 
 
 def install(db: sqlite3.Connection) -> None:
-    for definition in _TABLES:
-        execute(db, f"CREATE TABLE IF NOT EXISTS {definition}")
+    """A schema's post-migration step, which creates sync's tables."""
+    execute(db, _PLACES_TABLE)
+    execute(db, known_copies.COPIES_TABLE)
 
 
-def places_of(db: sqlite3.Connection, product: str) -> list[Settings]:
+def places_of(db: sqlite3.Connection, product: str) -> list[StoredPlace]:
     sql = "SELECT settings FROM ghostpaw_places WHERE product = ? ORDER BY name"
-    return [Settings(**json.loads(each[0])) for each in rows(db, sql, (product,))]
+    return [_parse_place(text) for text in column(db, sql, (product,))]
+
+
+def get_place(db: sqlite3.Connection, product: str, name: str) -> StoredPlace:
+    places = {place.name: place for place in places_of(db, product)}
+    if name not in places:
+        message = limits.unknown("place", name, places).message
+        raise NotFoundError(message, recovery="`sync status` lists the places.")
+    return places[name]
 
 
 def team_places(db: sqlite3.Connection, scopes: Collection[str]) -> list[str]:
-    """The names of the places that were added for a project under one of these names."""
-    stored = (json.loads(each) for each in column(db, "SELECT settings FROM ghostpaw_places"))
-    return sorted({each["name"] for each in stored if each["scope"] in scopes})
+    """The names of any product's places that were added for one of these projects."""
+    places = map(_parse_place, column(db, "SELECT settings FROM ghostpaw_places"))
+    return sorted({place.name for place in places if place.scope in scopes})
 
 
-def place_named(db: sqlite3.Connection, product: str, name: str) -> Settings:
-    known = {each.name: each for each in places_of(db, product)}
-    if name not in known:
-        unknown = limits.unknown("place", name, known).message
-        raise NotFoundError(unknown, recovery="`sync status` lists the places.")
-    return known[name]
-
-
-def memories(db: sqlite3.Connection, place: Settings) -> dict[str, Memory]:
-    sql = f"SELECT copy, {', '.join(Memory._fields)} FROM ghostpaw_copies {_OF_PLACE} ORDER BY 1"
-    return {each[0]: Memory(*each[1:]) for each in rows(db, sql, (place.product, place.name))}
-
-
-def known_hashes(db: sqlite3.Connection, place: Settings) -> dict[str, set[bytes]]:
-    found = rows(
-        db, f"SELECT copy, hashes FROM ghostpaw_copies {_OF_PLACE}", (place.product, place.name)
-    )
-    return {copy: {blob[at : at + 8] for at in range(0, len(blob), 8)} for copy, blob in found}
-
-
-def remember(
-    db: sqlite3.Connection, place: Settings, copy: str, memory: Memory, hashes: set[bytes]
-) -> None:
-    values: tuple[Any, ...] = (place.product, place.name, copy, *memory, b"".join(hashes))
+def save_place(db: sqlite3.Connection, place: StoredPlace) -> None:
+    data = {_JSON_KEYS.get(name, name): value for name, value in asdict(place).items()}
+    sql = "INSERT OR REPLACE INTO ghostpaw_places VALUES (?, ?, ?)"
     with uncounted_changes(db), atomic(db):
-        execute(
-            db, "INSERT OR REPLACE INTO ghostpaw_copies VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values
-        )
+        execute(db, sql, (*place.key, json.dumps(data)))
 
 
-def forget(db: sqlite3.Connection, place: Settings, copy: str | None = None) -> None:
-    """One copy; or without one, the place itself."""
-    own = (place.product, place.name)
+def delete_place(db: sqlite3.Connection, place: StoredPlace) -> None:
     with atomic(db):
-        execute(
-            db,
-            f"DELETE FROM ghostpaw_copies {_OF_PLACE} AND copy = coalesce(?, copy)",
-            (*own, copy),
-        )
-        if copy is None:
-            execute(db, "DELETE FROM ghostpaw_places WHERE product = ? AND name = ?", own)
+        known_copies.forget_all_copies(db, place.key)
+        execute(db, "DELETE FROM ghostpaw_places WHERE product = ? AND name = ?", place.key)
 
 
 def default_author() -> str:
     import getpass
-    import platform
 
-    if given := os.environ.get(AUTHOR_VARIABLE, "").strip():
-        return given
-    machine = platform.node().partition(".")[0]
+    if author := os.environ.get(AUTHOR_VARIABLE, "").strip():
+        return author
     try:
-        return f"{getpass.getuser()}@{machine}"
+        return f"{getpass.getuser()}@{_machine_name()}"
     except (KeyError, OSError):  # A container's user may have no name.
-        return machine
+        return _machine_name()
 
 
 def describe_stale_places(db: sqlite3.Connection, product: str, now: datetime) -> str | None:
     """A line for the brief about places whose last sync is long ago, or skipped a copy."""
-    said = []
+    sentences = []
     for place in places_of(db, product):
-        days = (clock.to_ms(now) - (place.synced_at or place.added_at)) // clock.DAY_MS
-        if days >= _LONG_AGO_DAYS:
-            when = (
-                f"last worked {format_count(days, 'day')} ago"
-                if place.synced_at
-                else "has never worked"
-            )
-            cause = f" ({clip(place.problem.rstrip('.'), 120)})" if place.problem else ""
-            said.append(f"Sync with {place.name} {when}{cause}.")
-        elif causes := [each.problem for each in memories(db, place).values() if each.problem]:
-            skipped = format_count(len(causes), "copy", "copies")
-            cause = clip(one_line(causes[0]).rstrip("."), 120)
-            said.append(f"Sync with {place.name} skipped {skipped} ({cause}).")
-    return " ".join([*said, "What others changed since is missing here."]) if said else None
+        if sentence := _describe_long_failure(place, now) or _describe_skipped_copies(db, place):
+            sentences.append(sentence)
+    if not sentences:
+        return None
+    return " ".join([*sentences, "What others changed since is missing here."])
+
+
+def _describe_long_failure(place: StoredPlace, now: datetime) -> str | None:
+    since = place.synced_at or place.added_at
+    days = (clock.to_ms(now) - since) // clock.DAY_MS
+    if days < _STALE_AFTER_DAYS:
+        return None
+    if place.synced_at:
+        sentence = f"Sync with {place.name} last worked {format_count(days, 'day')} ago"
+    else:
+        sentence = f"Sync with {place.name} has never worked"
+    if place.problem:
+        sentence += f" ({_shorten_cause(place.problem)})"
+    return f"{sentence}."
+
+
+def _describe_skipped_copies(db: sqlite3.Connection, place: StoredPlace) -> str | None:
+    copies = known_copies.load_copies(db, place.key).values()
+    problems = [copy.problem for copy in copies if copy.problem]
+    if not problems:
+        return None
+    skipped = format_count(len(problems), "copy", "copies")
+    return f"Sync with {place.name} skipped {skipped} ({_shorten_cause(one_line(problems[0]))})."
+
+
+def _shorten_cause(problem: str) -> str:
+    return clip(problem.rstrip("."), _MAX_CAUSE_CHARS)
+
+
+def _parse_place(text: str) -> StoredPlace:
+    data = json.loads(text)
+    for name, key in _JSON_KEYS.items():
+        data[name] = data.pop(key)
+    return StoredPlace(**data)
+
+
+def _machine_name() -> str:
+    import platform
+
+    return platform.node().partition(".")[0]

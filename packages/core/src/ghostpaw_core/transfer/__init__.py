@@ -2,8 +2,9 @@
 
 from ghostpaw_core.merge.tables import Table
 from ghostpaw_core.transfer.checkup import Diagnosis
+from ghostpaw_core.transfer.formats import Reader, Writer
 from ghostpaw_core.transfer.import_job import Added, ImportJob, ImportReport, Progress, Remark
-from ghostpaw_core.transfer.service import Reader, Transfer, Writer
+from ghostpaw_core.transfer.service import Transfer
 from ghostpaw_core.transfer.source import Source
 
 __all__ = [

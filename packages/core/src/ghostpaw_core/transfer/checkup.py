@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ghostpaw_core.errors import StorageError
-from ghostpaw_core.storage import FullText, Schema, atomic, column, execute, rows
+from ghostpaw_core.merge.tables import Table
+from ghostpaw_core.storage import FullText, Schema, atomic, column, execute, rows, scalar
 from ghostpaw_core.text import format_count
 
 if TYPE_CHECKING:
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
     from ghostpaw_core.transfer.import_job import Progress
 
 OK = "ok"
-
-_CHECK = "'integrity-check', 1"
+# A diagnosis names at most so many.
+MAX_PROBLEMS = 5
 
 
 @dataclass(frozen=True)
@@ -40,30 +41,30 @@ class Diagnosis:
     wal_reset_race: bool = False
 
 
-def damage(db: sqlite3.Connection, schema: Schema) -> list[str]:
-    """What SQLite finds wrong with the file, and links of ours that lead nowhere."""
+def find_damage(db: sqlite3.Connection, schema: Schema) -> list[str]:
+    """What SQLite finds wrong with the file, and the product's references that lead nowhere."""
+    sql = 'SELECT "table", count(*) FROM pragma_foreign_key_check WHERE "table" GLOB ? GROUP BY 1'
     try:
-        found = [line for line in column(db, "PRAGMA integrity_check(5)") if line != OK]
-        broken = rows(
-            db,
-            'SELECT "table", count(*) FROM pragma_foreign_key_check'
-            ' WHERE "table" GLOB ? GROUP BY 1',
-            (f"{schema.product}_*",),
-        )
+        findings = column(db, f"PRAGMA integrity_check({MAX_PROBLEMS})")
+        broken_links = rows(db, sql, (f"{schema.product}_*",))
     except StorageError as error:
         return [error.message]
-    return found + [f"{table} has {format_count(count, 'broken link')}." for table, count in broken]
+    damage = [finding for finding in findings if finding != OK]
+    for table, count in broken_links:
+        damage.append(f"{table} has {format_count(count, 'broken link')}.")
+    return damage
 
 
-def index_state(db: sqlite3.Connection, indexes: Sequence[FullText]) -> tuple[bool, str]:
-    """Whether the indexes are sound as far as can be told, and that in words."""
+def check_indexes(db: sqlite3.Connection, indexes: Sequence[FullText]) -> tuple[bool, str]:
+    """Whether the search indexes are sound as far as can be told, and that in words."""
     for index in indexes:
+        # This is FTS5's command to compare an index with its table. It counts as a write.
+        sql = f"INSERT INTO {index.name} ({index.name}, rank) VALUES ('integrity-check', 1)"
         try:
             with atomic(db):
-                execute(db, f"INSERT INTO {index.name} ({index.name}, rank) VALUES ({_CHECK})")
+                execute(db, sql)
         except StorageError as error:
-            # FTS5's check counts as a write.
-            if getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_READONLY:
+            if sqlite_result_code(error) == sqlite3.SQLITE_READONLY:
                 return True, "not checked, as the file is read-only"
             return False, f"{index.name} doesn't match its records; rebuild it"
         if index.stale_terms(db):
@@ -71,11 +72,31 @@ def index_state(db: sqlite3.Connection, indexes: Sequence[FullText]) -> tuple[bo
     return True, OK
 
 
+def check_model(
+    db: sqlite3.Connection, vectors: Sequence["VectorTable"], embedder: Callable[[], "Embedder"]
+) -> tuple[Mapping[str, str | bool], int]:
+    """The embedder's status, and the number of records that wait for a vector."""
+    from ghostpaw_core.embeddings import status
+
+    return status(), sum(len(table.backlog(db, embedder())) for table in vectors)
+
+
+def count_rows(db: sqlite3.Connection, tables: Sequence[Table]) -> dict[str, int]:
+    return {table.kind: scalar(db, f"SELECT count(*) FROM {table.name}") for table in tables}
+
+
+def sqlite_result_code(error: StorageError) -> int:
+    """SQLite's primary result code for the error, or 0 if it didn't come from SQLite."""
+    extended_code: int = getattr(error.__cause__, "sqlite_errorcode", 0)
+    return extended_code & 0xFF
+
+
 def fill_vectors(
     db: sqlite3.Connection, table: "VectorTable", embedder: "Embedder", progress: "Progress"
 ) -> None:
     """Embed what has no vector yet. Other writers get their turn between chunks."""
-    total, done = len(table.backlog(db, embedder)), 0
+    total = len(table.backlog(db, embedder))
+    done = 0
 
     def advance(count: int) -> None:
         nonlocal done
@@ -83,14 +104,3 @@ def fill_vectors(
         progress("Embedding", min(done, total), total)
 
     table.fill(db, embedder, advance)
-
-
-def model_state(
-    db: sqlite3.Connection, vectors: Sequence["VectorTable"], embedder: Callable[[], "Embedder"]
-) -> tuple[Mapping[str, str | bool] | None, int | None]:
-    """The embedder's status and the number of records that wait for it."""
-    if not vectors:
-        return None, None
-    from ghostpaw_core.embeddings import status
-
-    return status(), sum(len(table.backlog(db, embedder())) for table in vectors)

@@ -5,21 +5,26 @@ its top-level keys here, and each value stays as it was written.
 """
 
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 from textwrap import dedent
 from typing import NamedTuple
 
 from ghostpaw_core.text import one_line
+from ghostpaw_core.transfer.line_counter import LineCounter
 
-# After a blank line or a comment the key must be lower case, or this is a rule above a heading.
+# A line of `---`, YAML that starts with a key (group 1), and another line of `---`.
 _FRONT_MATTER = re.compile(
-    r"\A\s*+---[ \t]*\n((?:(?:[ \t]*\n|#.*\n)++(?=[a-z]))?+[\w-]++[ \t]*:.*\n(?:.*\n)*?)"
+    r"\A\s*+---[ \t]*\n"
+    # Blank lines or comments may come first, but then the key must be in lower case. Otherwise
+    # this is more likely a horizontal rule above a heading.
+    r"((?:(?:[ \t]*\n|#.*\n)++(?=[a-z]))?+"
+    r"[\w-]++[ \t]*:.*\n(?:.*\n)*?)"
     r"---[ \t]*(?:\n|\Z)"
 )
-_KEY_OR_TAG = re.compile(r"^(?P<key>[\w-]++)[ \t]*:|<(?P<closing>/?)example>", re.MULTILINE)
-# These lines belong to the examples with which a subagent's description runs on.
-_IN_EXAMPLES = ("user", "assistant", "User", "Assistant", "Context", "Example", "Examples")
+# `name:` at the start of a line, `<example>` or `</example>`.
+_KEY_OR_EXAMPLE_TAG = re.compile(r"^(?P<key>[\w-]++)[ \t]*:|<(?P<closing>/?)example>", re.MULTILINE)
+# A subagent's description often runs on with examples, whose lines start with these words.
+_EXAMPLE_LABELS = ("user", "assistant", "User", "Assistant", "Context", "Example", "Examples")
 
 
 class Field(NamedTuple):
@@ -36,57 +41,75 @@ class Field(NamedTuple):
     @property
     def text(self) -> str:
         """The value on one line, without comment lines or the quotes around it."""
-        lines = (line for line in self.value.split("\n") if not line.lstrip().startswith("#"))
+        lines = [line for line in self.value.split("\n") if not line.lstrip().startswith("#")]
         text = one_line(" ".join(lines))
-        if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        is_quoted = len(text) > 1 and text[0] in "'\"" and text[-1] == text[0]
+        if is_quoted:
             return text[1:-1]
-        return "" if text in ("null", "~") else text
+        if text in ("null", "~"):
+            return ""
+        return text
 
     @property
     def fields(self) -> list["Field"]:
         """The keys that are indented under this one."""
-        return _cut(dedent(self.written.partition("\n")[2]), self.line + 1)
+        _, _, further_lines = self.written.partition("\n")
+        return _split_into_fields(dedent(further_lines), self.line + 1)
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
     """The YAML between the opening `---` lines, and the rest with its line numbers kept."""
-    found = _FRONT_MATTER.match(text)
-    if not found:
+    match = _FRONT_MATTER.match(text)
+    if not match:
         return "", text
-    return found[1], "\n" * found[0].count("\n") + text[found.end() :]
+    blank_lines = "\n" * match[0].count("\n")
+    return match[1], blank_lines + text[match.end() :]
 
 
 def fields_of(text: str) -> list[Field]:
     """The top-level keys of a document's front matter, in lower case and in their order."""
-    found = _FRONT_MATTER.match(text)
-    return _cut(found[1], text.count("\n", 0, found.start(1)) + 1) if found else []
+    match = _FRONT_MATTER.match(text)
+    if not match:
+        return []
+    first_line = LineCounter(text).line_at(match.start(1))
+    return _split_into_fields(match[1], first_line)
 
 
-def _cut(yaml: str, first_line: int) -> list[Field]:
-    keys = list(_keys(yaml))
-    fields, line, counted = [], first_line, 0
-    for (key, start), (_, end) in pairwise([*keys, ("", len(yaml))]):
-        line, counted = line + yaml.count("\n", counted, start), start
-        fields.append(Field(key.lower(), line, yaml[start:end]))
+def _split_into_fields(yaml: str, first_line: int) -> list[Field]:
+    counter = LineCounter(yaml, first_line)
+    end_marker = ("", len(yaml))
+    fields = []
+    for (key, start), (_, end) in pairwise([*_find_keys(yaml), end_marker]):
+        fields.append(Field(key.lower(), counter.line_at(start), yaml[start:end]))
     return fields
 
 
-def _keys(yaml: str) -> Iterator[tuple[str, int]]:
-    """Each key with its position. What stands in an `<example>` that is closed is no key."""
-    last_closing, last_key = yaml.rfind("</example>"), ""
-    inside: list[tuple[str, int]] | None = None
-    for found in _KEY_OR_TAG.finditer(yaml):
-        key, start = found["key"], found.start()
-        is_between_examples = key and start < last_closing and key[0].isupper()
+def _find_keys(yaml: str) -> list[tuple[str, int]]:
+    """Each key with its position.
+
+    What stands between `<example>` and `</example>` is no key. But an example that is never
+    closed must not hide a key such as `tools`.
+    """
+    examples_end = yaml.rfind("</example>")
+    keys: list[tuple[str, int]] = []
+    # They count only if the open example turns out never to be closed.
+    keys_in_example: list[tuple[str, int]] = []
+    is_in_example = False
+    is_in_description = False
+    for match in _KEY_OR_EXAMPLE_TAG.finditer(yaml):
+        key = match["key"]
         if not key:
-            # An example that another one follows unclosed must not hide a key such as `tools`.
-            yield from () if found["closing"] else inside or ()
-            inside = None if found["closing"] else []
-        elif last_key == "description" and (key in _IN_EXAMPLES or is_between_examples):
+            is_in_example = not match["closing"]
+            if is_in_example:
+                keys.extend(keys_in_example)
+            keys_in_example = []
             continue
-        elif inside is None:
-            last_key = key.lower()
-            yield key, start
+        is_prose_among_examples = match.start() < examples_end and key[0].isupper()
+        if is_in_description and (key in _EXAMPLE_LABELS or is_prose_among_examples):
+            continue
+        if is_in_example:
+            keys_in_example.append((key, match.start()))
         else:
-            inside.append((key, start))
-    yield from inside or ()
+            keys.append((key, match.start()))
+            is_in_description = key.lower() == "description"
+    return keys + keys_in_example

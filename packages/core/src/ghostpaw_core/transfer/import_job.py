@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 from ghostpaw_core.errors import GhostPawError, StorageError
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import secrets
+from ghostpaw_core.transfer.line_counter import LineCounter
 from ghostpaw_core.transfer.source import Source
 
 T = TypeVar("T")
@@ -64,7 +65,10 @@ class _DryRunError(Exception):
 
 @dataclass
 class ImportJob:
-    """What a format's reader works with. It parses first, then writes inside `writing()`."""
+    """What a format's reader works with. It parses first, then writes inside `writing()`.
+
+    The reader notes here what became of each line, and that makes the report.
+    """
 
     db: sqlite3.Connection
     source: Source
@@ -80,8 +84,15 @@ class ImportJob:
     left: list[Left] = field(default_factory=list)
     updated: Counter[str] = field(default_factory=Counter)
 
+    @property
+    def has_changes(self) -> bool:
+        return bool(self.added or self.updated)
+
     def add(self, line: int, kind: str, record_id: int | None) -> None:
-        self.added.append(Added(line, kind, None if self.dry_run else record_id))
+        """Note that the line gave a new record."""
+        if self.dry_run:
+            record_id = None
+        self.added.append(Added(line, kind, record_id))
 
     def skip(self, line: int, why: str) -> None:
         """Lines with the same words are reported together, so keep the record's text out of it."""
@@ -112,29 +123,38 @@ class ImportJob:
             raise self.source.error(line, error.message) from error
 
     def track(self, stage: str, items: Collection[T]) -> Iterator[T]:
+        """Yield the items, and report the progress after each."""
         for done, item in enumerate(items, 1):
             yield item
             self.progress(stage, done, len(items))
 
     def warn_of_secrets(self) -> None:
         """Name the lines with a secret, where they are part of a record that was added."""
-        added = {each.line for each in self.added}
-        starts = sorted({*added, *(each.line for each in self.skipped + self.unmapped)})
-        text = self.source.data.decode(errors="replace") if added else ""
-        line, counted, lines = 1, 0, set()
-        for position, _ in secrets.spans(text):
-            line, counted = line + text.count("\n", counted, position), position
-            if starts[max(0, bisect_right(starts, line) - 1)] in added:
-                lines.add(line)
-        for line in lines:
-            message = f"This seems to hold a key, token or password. {secrets.ADVICE}"
-            self.warn(line, secrets.WARNING_CODE, message)
+        if not self.added:
+            return
+        added_lines = {added.line for added in self.added}
+        other_lines = {remark.line for remark in self.skipped + self.unmapped}
+        record_starts = sorted(added_lines | other_lines)
+        message = f"This seems to hold a key, token or password. {secrets.ADVICE}"
+        for line in _lines_with_secrets(self.source.data.decode(errors="replace")):
+            # A line belongs to the last record that starts at or before it, or else to the first.
+            index = max(0, bisect_right(record_starts, line) - 1)
+            if record_starts[index] in added_lines:
+                self.warn(line, secrets.WARNING_CODE, message)
 
     def report(self, format_name: str) -> ImportReport:
-        skipped, unmapped, warnings = (
-            tuple(sorted(remarks)) for remarks in (self.skipped, self.unmapped, self.warnings)
-        )
-        added, left, updated = tuple(self.added), tuple(self.left), dict(self.updated)
         return ImportReport(
-            format_name, self.dry_run, added, skipped, unmapped, warnings, left, updated
+            format=format_name,
+            dry_run=self.dry_run,
+            added=tuple(self.added),
+            skipped=tuple(sorted(self.skipped)),
+            unmapped=tuple(sorted(self.unmapped)),
+            warnings=tuple(sorted(self.warnings)),
+            left=tuple(self.left),
+            updated=dict(self.updated),
         )
+
+
+def _lines_with_secrets(text: str) -> set[int]:
+    counter = LineCounter(text)
+    return {counter.line_at(start) for start, _ in secrets.spans(text)}

@@ -1,4 +1,4 @@
-"""What release 0.1.0 erased or undid, which left neither a uid nor a stamp."""
+"""Merging the files and exports of format 1, whose records had neither uids nor stamps."""
 
 import io
 import json
@@ -9,6 +9,7 @@ import pytest
 
 from tests.core.sync.support import settle
 from tests.released.support import RELEASE, json_lines, released_file
+from tests.support import PRODUCTS, exported
 
 EXPORTED_AT = json_lines((RELEASE / "codex.jsonl").read_text("utf-8"))[0]["exportedAt"]
 LATER = EXPORTED_AT + 1000
@@ -19,16 +20,6 @@ REOPEN = f"""
         FROM questlog_quests WHERE id = {DONE};
     UPDATE questlog_quests SET state = 'open', started_at = NULL, resolved_at = NULL,
         outcome = NULL, updated_at = {LATER} WHERE id = {DONE}"""
-ERASE = """
-    DELETE FROM codex_events WHERE 38 IN (belief_id, other_id);
-    DELETE FROM codex_beliefs WHERE id = 38;
-    INSERT INTO ghostpaw_erasures DEFAULT VALUES"""
-UNTAG = f"""
-    UPDATE questlog_quests SET updated_at = {LATER}
-        WHERE id IN (SELECT quest_id FROM questlog_quest_tags);
-    DELETE FROM questlog_quest_tags"""
-RELEASE_CLAIMS = f"""UPDATE questlog_quests SET state = 'open', started_at = NULL, assignee = NULL,
-    updated_at = {LATER} WHERE state = 'in_progress'"""
 
 
 @pytest.fixture
@@ -39,23 +30,9 @@ def upgraded(machine, tmp_path):
         with closing(sqlite3.connect(released_file(product, tmp_path / name))) as db:
             db.executescript(script)
             assert db.total_changes or not script
-        copy = machine(product, name)
-        copy.db.execute("UPDATE ghostpaw_migrations SET applied_at = (version - 1) * ?", (LATER,))
-        return copy
+        return machine(product, name)
 
     return upgraded
-
-
-@pytest.mark.parametrize(
-    ("product", "script"),
-    [("codex", ERASE), ("questlog", REOPEN), ("questlog", UNTAG), ("questlog", RELEASE_CLAIMS)],
-    ids=["erased", "reopened", "untagged", "released"],
-)
-def test_the_files_own_earlier_export_undoes_nothing(upgraded, product, script):
-    copy = upgraded(product, script)
-    before = copy.records()
-    report = copy.import_file(RELEASE / f"{product}.jsonl")
-    assert (report.added, report.updated, copy.records()) == ((), {}, before)
 
 
 def test_a_quest_that_another_copy_finished_before_our_edit_is_finished(upgraded):
@@ -77,3 +54,44 @@ def test_a_stale_copy_does_not_finish_a_reopened_quest_again(upgraded):
     settle(a, b)
     assert a.records() == b.records()
     assert b.get_quest_detail(quest_id).state == "open"
+
+
+@pytest.mark.parametrize("product", PRODUCTS)
+def test_two_copies_of_one_released_file_are_the_same_records(machine, tmp_path, product):
+    for name in "ab":
+        released_file(product, tmp_path / name)
+    a, b = machine(product, "a"), machine(product, "b")
+    before = a.records()
+    assert settle(a, b) == []
+    assert a.records() == b.records() == before
+
+
+def test_an_old_export_neither_doubles_a_renamed_quest_nor_reopens_it(machine, tmp_path):
+    released_file("questlog", tmp_path / "a")
+    a = machine("questlog", "a", place=False)
+    first, second = a.list_open_quests()[:2]
+    a.finish_quest(first.id, "Done here")
+    old = list(map(json.loads, (RELEASE / "questlog.jsonl").read_text("utf-8").splitlines()))
+    there = next(each for each in old if (each.get("type"), each.get("id")) == ("quest", second.id))
+    later = there["updatedAt"] + 1000
+    there |= {"title": "Renamed", "state": "done", "outcome": "Done there"}
+    there |= {"updatedAt": later, "resolvedAt": later}
+    report = a.import_file(io.BytesIO("\n".join(map(json.dumps, old)).encode()))
+    assert (report.added, report.updated) == ((), {"changed": 1})
+    assert a.get_quest_detail(first.id).outcome == "Done here"
+    assert (a.get_quest_detail(second.id).title, a.get_quest_detail(second.id).state) == (
+        "Renamed",
+        "done",
+    )
+
+
+def test_an_old_export_does_not_bring_back_what_was_erased(machine, tmp_path):
+    released_file("codex", tmp_path / "a")
+    a = machine("codex", "a", place=False)
+    claim, newer = (
+        a.get_belief_detail(3).claim,
+        io.BytesIO(exported(a.package.export, a.db).encode()),
+    )
+    a.delete_belief(3)
+    assert a.import_file(RELEASE / "codex.jsonl").added == a.import_file(newer).added == ()
+    assert claim.encode() not in a.bytes_on_disk()

@@ -1,0 +1,78 @@
+"""Which records a place covers, and whether another copy there holds the same project."""
+
+import sqlite3
+from collections import defaultdict
+from pathlib import Path
+
+from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.merge.store import IdsByKind, records_in_project, with_parts
+from ghostpaw_core.merge.tables import Layouts
+from ghostpaw_core.projects import registry
+from ghostpaw_core.storage import among, json_list, rows
+from ghostpaw_core.storage.uids import uid_of
+from ghostpaw_core.sync.settings import StoredPlace
+from ghostpaw_core.sync.state_file import StateFile, line_hash
+from ghostpaw_core.transfer import Transfer
+
+
+def records_inside(
+    db: sqlite3.Connection, transfer: Transfer, layouts: Layouts, place: StoredPlace
+) -> dict[str, set[int]] | None:
+    """The records that may go to the place, and be changed from it. None means everything.
+
+    This also brings the place's `scope` or `uids` up to date, without saving them.
+    """
+    if place.scope:
+        renamed_to = registry.find_project_by_mark(db, "name", place.scope)
+        place.scope = renamed_to or place.scope
+        return with_parts(db, layouts, records_in_project(db, layouts, place.scope))
+    if not place.names:
+        return None
+
+    # A record may get its name, or arrive through another place, after this one was added.
+    rules = transfer.rules()
+    uids = set(place.uids)
+    for name in place.names:
+        if record := rules.named(db, name):
+            kind, record_id = record
+            uids.add(uid_of(db, kind, record_id) or 0)
+    place.uids = sorted(uids)
+    return with_parts(db, layouts, rules.members(db, _records_with_uids(db, place.uids)))
+
+
+def origin_hashes(db: sqlite3.Connection, place: StoredPlace) -> list[str]:
+    """Hashes of the git origins of a folder's project, by which its copies recognise each other.
+
+    A git place needs none, as the repository itself says whose it is.
+    """
+    if not place.scope or place.via != "folder":
+        return []
+    project = registry.find(db, place.scope)
+    if project is None:
+        return []
+    hashes = []
+    for origin in registry.marks_of(db, project["scope"], "origin"):
+        # An origin that is a path differs from machine to machine.
+        if not Path(origin).is_absolute():
+            hashes.append(line_hash(origin.encode()).hex())
+    return hashes
+
+
+def check_same_project(db: sqlite3.Connection, place: StoredPlace, state: StateFile) -> None:
+    """Refuse the file if both sides know their project's origins, and share none."""
+    ours = origin_hashes(db, place)
+    theirs = state.header.get("origins")
+    if not ours or not theirs or not isinstance(theirs, list):
+        return
+    if not any(origin in theirs for origin in ours):
+        raise InvalidInputError(
+            "It holds a project with another origin. Give each project a folder of its own."
+        )
+
+
+def _records_with_uids(db: sqlite3.Connection, uids: list[int]) -> IdsByKind:
+    ids: dict[str, set[int]] = defaultdict(set)
+    sql = f"SELECT kind, id FROM ghostpaw_uids WHERE uid {among()}"
+    for kind, record_id in rows(db, sql, (json_list(uids),)):
+        ids[kind].add(record_id)
+    return dict(ids)

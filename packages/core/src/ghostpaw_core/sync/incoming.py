@@ -1,0 +1,156 @@
+"""Merging the file that another copy has published."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from ghostpaw_core import limits
+from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.merge import project_names, tombstones
+from ghostpaw_core.merge.entries import Entry
+from ghostpaw_core.merge.id_map import Boundary
+from ghostpaw_core.merge.merger import Merger
+from ghostpaw_core.merge.project_names import ProjectIdentity
+from ghostpaw_core.merge.rules import MergeRules
+from ghostpaw_core.merge.serialization import parse_entry, parse_tombstone
+from ghostpaw_core.merge.tables import Layouts
+from ghostpaw_core.merge.tombstones import Tombstone
+from ghostpaw_core.storage import atomic, snapshot
+from ghostpaw_core.sync import settings, state_file
+from ghostpaw_core.sync.boundary import records_inside
+from ghostpaw_core.sync.reports import SyncReport
+from ghostpaw_core.sync.settings import StoredPlace
+from ghostpaw_core.sync.turns import write_in_turns
+from ghostpaw_core.tools.envelope import Json
+from ghostpaw_core.transfer import Transfer
+
+
+@dataclass
+class _ParsedLines:
+    entries: list[Entry] = field(default_factory=list)
+    # Each with its line number.
+    tombstones: dict[Tombstone, int] = field(default_factory=dict)
+    projects: list[ProjectIdentity] = field(default_factory=list)
+
+
+@dataclass
+class Receiver:
+    """Merges other copies' lines from one place, and adds what happened to the `report`."""
+
+    db: sqlite3.Connection
+    transfer: Transfer
+    layouts: Layouts
+    place: StoredPlace
+    now: datetime
+    report: SyncReport
+
+    def merge_lines(self, header: Json, lines: Iterable[tuple[int, bytes]]) -> set[int]:
+        """Merge the numbered lines. Returns the numbers of those that were outside the place."""
+        parsed = self._parse_lines(header, lines)
+        if not (parsed.entries or parsed.tombstones or parsed.projects):
+            return set()
+
+        rules = self.transfer.rules()
+        boundary = self._find_boundary()
+        # A team must not rename or join this copy's projects.
+        if parsed.projects and boundary is None:
+            with atomic(self.db):
+                project_names.merge_projects(self.db, parsed.projects)
+        project_names.use_local_names(self.db, parsed.entries)
+        entries = parsed.entries
+        if boundary:
+            entries = self._admit_from_team(rules, entries)
+
+        indexes = self.transfer.schema.indexes
+        merger = Merger(self.db, self.layouts, rules, indexes, self.now, boundary)
+        erased = list(parsed.tombstones)
+        try:
+            with snapshot(self.db):
+                changes = merger.find_changes(entries, erased)
+            write_in_turns(self.db, merger, changes, erased, pause=not self.report.dry_run)
+        finally:
+            # The turns before a failure stay written.
+            self._add_to_report(merger)
+        if self.place.scope:
+            self._share_missed_erasures(merger)
+        return _lines_outside(parsed, merger)
+
+    def _parse_lines(self, header: Json, lines: Iterable[tuple[int, bytes]]) -> _ParsedLines:
+        """The entries come in the order of their tables, so owners are before their parts."""
+        parsed = _ParsedLines()
+        for number, line in lines:
+            try:
+                match data := state_file.parse_line(line):
+                    case {"type": "erased"}:
+                        tombstone = parse_tombstone(data.get("record"), self.layouts)
+                        parsed.tombstones[tombstone] = number
+                    case {"type": "project"}:
+                        parsed.projects.extend(project_names.parse_projects([data]))
+                    case _:
+                        parsed.entries.append(self._parse_entry(header, number, data))
+            except InvalidInputError as error:
+                error.details["line"] = number
+                raise
+        table_order = {kind: index for index, kind in enumerate(self.layouts)}
+        parsed.entries.sort(key=lambda entry: table_order[entry.layout.kind])
+        return parsed
+
+    def _parse_entry(self, header: Json, number: int, data: object) -> Entry:
+        if header["version"] < self.transfer.schema.version and isinstance(data, dict):
+            self.transfer.rules().upgrade_lines([data], header["version"])
+        entry = parse_entry(data, self.layouts)
+        if entry.uid is None and not entry.layout.is_link:
+            raise limits.invalid("uid", "is missing")
+        entry.line = number
+        entry.author = entry.author or header["author"]
+        return entry
+
+    def _find_boundary(self) -> Boundary | None:
+        inside = records_inside(self.db, self.transfer, self.layouts, self.place)
+        if inside is None:
+            return None
+        return Boundary(inside, self.place.scope)
+
+    def _admit_from_team(self, rules: MergeRules, entries: list[Entry]) -> list[Entry]:
+        """The entries that a team's place may bring."""
+        entries = [entry for entry in entries if rules.may_share(entry)]
+        if self.place.names:
+            uids = set(self.place.uids)
+            entries = rules.admitted(self.db, entries, self.place.names, uids)
+            self.place.uids = sorted(uids)
+            settings.save_place(self.db, self.place)
+        return entries
+
+    def _share_missed_erasures(self, merger: Merger) -> None:
+        """The team has sent records that are erased here, so it must get their tombstones."""
+        uids = []
+        for result in merger.results:
+            if result.status == "erased" and result.entry.uid:
+                uids.append(result.entry.uid)
+        if uids:
+            with atomic(self.db):
+                tombstones.share_with_all_projects(self.db, uids)
+
+    def _add_to_report(self, merger: Merger) -> None:
+        report = self.report
+        added = Counter(report.added)
+        changed = Counter(report.changed)
+        for result in merger.results:
+            if result.status == "added":
+                added[result.entry.layout.kind] += 1
+            elif result.status == "changed":
+                changed[result.entry.layout.kind] += 1
+        report.added = dict(added)
+        report.changed = dict(changed)
+        report.erased = dict(Counter(report.erased) + merger.erased_counts)
+        report.clashes.extend(merger.clashes)
+
+
+def _lines_outside(parsed: _ParsedLines, merger: Merger) -> set[int]:
+    """The lines that weren't admitted, or that the merger found to be outside the boundary."""
+    numbers = {entry.line for entry in parsed.entries}
+    numbers -= {result.entry.line for result in merger.results if result.status != "outside"}
+    numbers |= {parsed.tombstones[tombstone] for tombstone in merger.refused_tombstones}
+    return numbers
