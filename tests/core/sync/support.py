@@ -1,8 +1,10 @@
 """Copies of one product's store, and what must be the same in them."""
 
 import json
+import re
 from importlib import import_module
 
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.merge.loading import StoredEntries
 from ghostpaw_core.merge.serialization import entry_to_sync_json
 from ghostpaw_core.merge.tables import read_layouts
@@ -31,7 +33,7 @@ class Copy:
         return report
 
     def brief(self):
-        return self.product.brief(self.db, 4000)
+        return self.product.brief(self.db, 4000, Caller.COMMAND)
 
     def records(self):
         """Every row, without what is local: ids, numbers and authors."""
@@ -44,6 +46,11 @@ class Copy:
 
     def bytes_on_disk(self):
         return b"".join(each.read_bytes() for each in self.file.parent.rglob("*") if each.is_file())
+
+
+def as_newer_release(state_file):
+    """The bytes of a published file, with a format version that no release has yet."""
+    return re.sub(rb'"version":\d+', b'"version":99', state_file, count=1)
 
 
 def settle(*copies):

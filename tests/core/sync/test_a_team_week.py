@@ -105,6 +105,7 @@ def test_a_week_of_quests(team, tmp_path):
     assert len(ann.get_quest_detail(spawned).rewards) == 1
     told = bob.use("run_quest", action="claim_next", assignee="bob", scope=bob.scope)
     assert f"uest {b['Claimed']}" in " ".join(each["message"] for each in told["warnings"])
+    assert "Renamed" in published(tmp_path)
     assert "Dentist" not in published(tmp_path) and "Another client" not in published(tmp_path)
     assert bob.use("review_questlog", view="quests.resolved")["data"]["items"][0]["author"] == "ann"
     assert "by ann" in bob.brief()
@@ -128,6 +129,7 @@ def test_a_week_of_beliefs(team, tmp_path):
     bob.confirm_belief(b_tests, provenance="the dashboard")
     ann.remember("Deploys go out on Tuesdays", provenance="the calendar", scope=ann.scope)
     bob.remember("deploys go out on Tuesdays.", provenance="the handbook", scope=bob.scope)
+    assert b"zebra" in bob.bytes_on_disk()
     ann.delete_belief(key)
     bob.confirm_belief(b_key, provenance="a zebra")
     settle(ann, bob)
@@ -146,6 +148,7 @@ def test_a_week_of_beliefs(team, tmp_path):
         [deploys] = copy.recall("deploys tuesdays")
         assert (deploys.provenance, deploys.evidence) == ("the calendar; the handbook", 2)
         assert b"zebra" not in copy.bytes_on_disk()
+    assert "GraphQL" in published(tmp_path)
     assert not [word for word in ("zebra", "ghp_", 'tea"', "coffee") if word in published(tmp_path)]
 
 
@@ -190,4 +193,5 @@ def test_a_week_of_souls(team, tmp_path):
             "Day 0.",
             "Day 1.",
         ]
+    assert "Missed a bug" in published(tmp_path)
     assert not [word for word in ("Diary", "Private", "feelings") if word in published(tmp_path)]

@@ -37,17 +37,17 @@ def codex_calls(pick, text, chance):
 def questlog_calls(pick, text, chance):
     one, other, who = pick("questlog_quests"), pick("questlog_quests"), chance.choice("ab")
     day, duty = f"2027-04-{chance.randint(10, 20)}", pick("questlog_repeatables")
-    yield from 2 * [("shape_work", {"action": "create_quest", "quest": {"title": text}})]
+    yield from 5 * [("shape_work", {"action": "create_quest", "quest": {"title": text}})]
     for given in (
         {"action": "start", "assignee": who},
         {"action": "finish", "outcome": text, "force": True},
         {"action": "abandon", "outcome": text},
-        {"action": "note", "note": text},
         {"action": "log_effort", "effortSeconds": 60},
         {"action": "release"},
         {"action": "reopen"},
     ):
         yield "run_quest", {"questId": one} | given
+    yield from 2 * [("run_quest", {"action": "note", "questId": one, "note": text})]
     yield "run_quest", {"action": "claim_next", "assignee": who}
     yield "plan_quest", {"action": "update", "questId": one, "title": text}
     yield "plan_quest", {"action": "update", "questId": one, "priority": chance.randint(0, 4)}
@@ -61,7 +61,8 @@ def questlog_calls(pick, text, chance):
     yield "retire_work", {"action": chance.choice(["hide", "restore"]), "target": target}
     daily = {"title": text, "rrule": "FREQ=DAILY", "rewards": [{"kind": "xp", "name": who}]}
     yield "manage_repeatable", {"action": "create", "repeatableQuest": daily}
-    yield "manage_repeatable", {"action": "update", "repeatableQuestId": duty, "rewards": []}
+    without_rewards = {"repeatableQuestId": duty, "repeatableQuest": {"rewards": []}}
+    yield "manage_repeatable", {"action": "update"} | without_rewards
     yield "manage_repeatable", {"action": "skip", "repeatableQuestId": duty}
     yield "capture_rumor", {"title": text}
     for action in ("settle_rumor", "dismiss_rumor"):
@@ -120,7 +121,10 @@ def live(product, copies, chance, meet):
         before = set(column(copy.db, KEPT[product]))
         now = START + SKEWS[at] + timedelta(hours=step)
         reply = copy.use(tool, **given, now=now.isoformat())
-        assert reply.get("error", {}).get("kind") != "system", reply
+        # A rule may refuse a random call, but a misspelt one would test nothing.
+        error = reply.get("error", {})
+        assert error.get("kind") != "system", reply
+        assert "Unknown field" not in error.get("message", ""), reply
         after = set(column(copy.db, KEPT[product]))
         stored |= after
         if tool == "retire_belief" or given.get("action") == "delete":
@@ -133,6 +137,7 @@ def live(product, copies, chance, meet):
 def test_copies_end_with_the_same_records(machine, tmp_path, product, seed):
     copies = [machine(product, name) for name in "abc"]
     stored, erased = live(product, copies, random.Random(seed), lambda copy: copy.sync())
+    assert stored - erased, "No tool call stored anything."
     settle(*copies)
     assert copies[0].records() == copies[1].records() == copies[2].records()
     published = b"".join(each.read_bytes() for each in (tmp_path / "place").rglob("*.jsonl"))
@@ -153,7 +158,8 @@ def test_exports_carry_the_same_merge(machine, product, seed):
         report = copy.import_file(io.BytesIO(text.encode()))
         return report.added or report.updated
 
-    live(product, copies, chance, take)
+    stored, _ = live(product, copies, chance, take)
+    assert stored, "No tool call stored anything."
     for _ in range(4):
         moved = [take(copy, giver) for copy in copies for giver in copies]
     assert not any(moved)

@@ -11,12 +11,13 @@ import anyio
 import pytest
 
 from ghostpaw_core.merge.serialization import format_uid
+from ghostpaw_core.storage import scalar
 from ghostpaw_core.storage.uids import key_of, uid_of
 from ghostpaw_core.sync import state_file
 from ghostpaw_core.sync.settings import get_place
 from ghostpaw_questlog import ConflictError, InvalidInputError
 from tests.core.projects.support import git, repository
-from tests.core.sync.support import Copy, settle
+from tests.core.sync.support import Copy, as_newer_release, settle
 from tests.released.support import released_file
 from tests.support import call, command, mcp_client, run_cli
 
@@ -69,7 +70,7 @@ def test_a_refused_push_still_brings_what_came(machine, tmp_path):
         (lambda data: data[:-20], "incomplete"),
         (lambda data: data[:9], "incomplete"),
         (lambda data: b"", "incomplete"),
-        (lambda data: data.replace(b'"version":2', b'"version":99'), "newer release"),
+        (as_newer_release, "newer release"),
         (lambda data: data.replace(b"everything", b"one project"), "It holds one project"),
     ],
 )
@@ -144,10 +145,19 @@ def test_kills_and_syncs_at_once_lose_nothing(pair):
     a.sync()
     b.create_quest("From b")
     arguments = [*command("questlog"), "--db", str(b.file), "sync"]
+    # On a slow machine a fixed delay ends before the sync writes, so the first kill waits until
+    # the arriving quests have their ids.
+    last_quest_id = "SELECT seq FROM sqlite_sequence WHERE name = 'questlog_quests'"
+    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None and scalar(b.db, last_quest_id) < 901:
+            time.sleep(0.005)
+        process.send_signal(signal.SIGKILL)
+    assert process.returncode == -signal.SIGKILL
+    assert b.doctor().healthy
     for delay in (0.3, 0.5, 0.7, 0.9):
-        with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as doomed:
+        with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as process:
             time.sleep(delay)
-            doomed.send_signal(signal.SIGKILL)
+            process.send_signal(signal.SIGKILL)
         assert b.doctor().healthy
     twins = [subprocess.Popen(arguments, stdout=subprocess.DEVNULL) for _ in range(2)]
     assert [each.wait() for each in twins] == [0, 0]
@@ -211,7 +221,7 @@ def test_a_key_is_shown_and_taken_by_commands_and_search(machine, tmp_path, prod
     assert (shown["data"]["key"], shown["data"]["author"]) == (key, "a")
     assert key in run_cli(product, "--db", b.file, "show", key).stdout
     search = {"codex": "search_codex", "questlog": "search_questlog", "souls": "search_souls"}
-    assert say(search[product], "--query", key)["entities"][:1] == shown["entities"][:1]
+    assert say(search[product], "--query", key)["entities"][0] == shown["entities"][0]
 
 
 @pytest.mark.anyio

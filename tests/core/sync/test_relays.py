@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tests.core.projects.support import git, repository
-from tests.core.sync.support import settle
+from tests.core.sync.support import as_newer_release, settle
 from tests.support import run_cli
 
 
@@ -24,7 +24,10 @@ def test_an_erasure_takes_the_twin_that_was_merged_into_the_belief_elsewhere(mac
     a, b = machine("codex", "a"), machine("codex", "b")
     first = a.remember("The door code is zebra77")
     b.remember("The door code is zebra77")
-    a.sync(), b.sync()
+    a.sync()
+    [clash] = b.sync().clashes
+    assert "Both remembered it" in clash.settled
+    assert b"zebra77" in b.bytes_on_disk()
     a.delete_belief(first.id)
     settle(a, b)
     assert b"zebra77" not in a.bytes_on_disk() + b.bytes_on_disk()
@@ -92,7 +95,7 @@ def test_the_brief_tells_of_a_copy_that_is_skipped(machine, tmp_path):
     a.sync()
     [file] = (tmp_path / "place").rglob("*.jsonl")
     whole = file.read_bytes()
-    file.write_bytes(whole.replace(b'"version":2', b'"version":99'))
+    file.write_bytes(as_newer_release(whole))
     b.package.sync(b.db)
     assert "Sync with mine skipped 1 copy (A newer release made this." in b.brief()
     file.write_bytes(whole)
