@@ -47,7 +47,7 @@ class Client:
     # The names of some fields of its events.
     session_fields: ClassVar[tuple[str, ...]] = ("session_id",)
     path_fields: ClassVar[tuple[str, ...]] = ("file_path", "path")
-    reply_field: ClassVar[str] = "last_assistant_message"
+    reply_fields: ClassVar[tuple[str, ...]] = ("last_assistant_message",)
 
     # A brief stays below this many UTF-16 units. An emoji is two.
     size_limit: ClassVar[int] = 10_000
@@ -69,7 +69,7 @@ class Client:
             prompt=read_field(fields, "prompt"),
             paths=tuple(self.read_paths(tool_input)),
             agent_type=read_field(fields, "agent_type"),
-            reply=read_field(fields, self.reply_field),
+            reply=read_field(fields, *self.reply_fields),
         )
 
     def read_conversation(self, kind: str, fields: Fields) -> str:

@@ -25,8 +25,8 @@ class CursorEditor(SetupClient):
     event_names = _EVENT_NAMES
     matchers = _MATCHERS
     project_variable = "CLAUDE_PROJECT_DIR"
-    session_fields = ("session_id", "conversation_id")
-    reply_field = "text"
+    session_fields = (*SetupClient.session_fields, "conversation_id")
+    reply_fields = (*SetupClient.reply_fields, "text")
 
     project_argument = "${workspaceFolder}"
     hooks_file_header = _HOOKS_FILE_HEADER

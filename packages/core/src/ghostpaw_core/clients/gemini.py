@@ -29,7 +29,7 @@ class GeminiCli(SetupClient):
     matchers = _MATCHERS
     project_variable = "CLAUDE_PROJECT_DIR"
     path_fields = ("file_path", "absolute_path", "path")
-    reply_field = "prompt_response"
+    reply_fields = (*SetupClient.reply_fields, "prompt_response")
 
     # In milliseconds.
     hook_timeout = 15_000
