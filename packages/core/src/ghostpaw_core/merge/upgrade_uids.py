@@ -18,7 +18,7 @@ _TEXT_HASH_RANGE = 4096
 _STAMPS_PER_MS = 1000
 
 
-def derive_uid(layout: TableLayout, record_id: int, values: Mapping[str, Any]) -> int:
+def derive_record_uid(layout: TableLayout, record_id: int, values: Mapping[str, Any]) -> int:
     """The references in `values` must be uids."""
     spec = layout.spec
     if spec.recurs:
@@ -40,7 +40,7 @@ def derive_uid(layout: TableLayout, record_id: int, values: Mapping[str, Any]) -
     return uids.uid_from(layout.kind, *facts)
 
 
-def derive_stamp(layout: TableLayout, values: Mapping[str, Any]) -> int | None:
+def derive_record_stamp(layout: TableLayout, values: Mapping[str, Any]) -> int | None:
     """One stamp for all fields, from the record's last change. None if it was never changed."""
     changed_at: int = max((values[column] or 0 for column in layout.spec.touched), default=0)
     created_at = values.get("created_at") or 0
@@ -54,8 +54,9 @@ def add_missing_uids(db: sqlite3.Connection, layout: TableLayout) -> None:
     uid_rows = []
     stamp_rows = []
     for record in _records_without_uid(db, layout):
-        uid_rows.append((layout.kind, record["id"], derive_uid(layout, record["id"], record)))
-        if stamp := derive_stamp(layout, record):
+        uid = derive_record_uid(layout, record["id"], record)
+        uid_rows.append((layout.kind, record["id"], uid))
+        if stamp := derive_record_stamp(layout, record):
             stamp_rows.append((layout.kind, record["id"], EVERY_FIELD, stamp))
     execute_many(db, "INSERT INTO ghostpaw_uids VALUES (?, ?, ?, NULL)", uid_rows)
     execute_many(db, "INSERT INTO ghostpaw_edits VALUES (?, ?, '', ?, ?, NULL)", stamp_rows)

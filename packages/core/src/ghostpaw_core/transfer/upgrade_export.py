@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from ghostpaw_core.merge.entries import Entry, Values
 from ghostpaw_core.merge.loading import StoredEntries
 from ghostpaw_core.merge.tables import EVERY_FIELD, Layouts, TableLayout
-from ghostpaw_core.merge.upgrade_uids import derive_stamp, derive_uid
+from ghostpaw_core.merge.upgrade_uids import derive_record_stamp, derive_record_uid
 from ghostpaw_core.storage.uids import uid_from
 
 
@@ -42,10 +42,10 @@ class UidMatcher:
         values = dict(entry.values)
         for column, kind in layout.references.items():
             values[column] = uids.get(kind, {}).get(values[column])
-        if stamp := derive_stamp(layout, values):
+        if stamp := derive_record_stamp(layout, values):
             entry.edits.setdefault(EVERY_FIELD, {stamp: None})
 
-        derived_uid = derive_uid(layout, entry.id or 0, values)
+        derived_uid = derive_record_uid(layout, entry.id or 0, values)
         uid = self._find_stored_uid(_match_key(layout, values), derived_uid)
         if uid is None:
             uid = derived_uid
@@ -77,7 +77,7 @@ class UidMatcher:
             if entry.uid is None:
                 continue
             stored.by_match_key[_match_key(entry.layout, entry.values)].append(entry.uid)
-            derived_uid = derive_uid(entry.layout, entry.id or 0, entry.values)
+            derived_uid = derive_record_uid(entry.layout, entry.id or 0, entry.values)
             for uid in {entry.uid, derived_uid}:
                 stored.by_derived_uid[uid].append(entry.uid)
         return stored
