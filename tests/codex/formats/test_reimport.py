@@ -79,26 +79,6 @@ def test_a_file_of_the_same_name_elsewhere_is_another_file(db, file):
         load(db, BEFORE, update=True)
 
 
-@pytest.mark.parametrize("was_opened", [False, True])
-def test_what_was_imported_before_there_were_ties_follows_too(db, hold, file, was_opened):
-    hold(
-        "An agent's own note",
-        source="observed",
-        provenance="AGENTS.md",
-        now=LONG_AGO.replace(day=2),
-    )
-    db.executescript("DELETE FROM codex_ties; UPDATE codex_beliefs SET category = 'fact'")
-    if was_opened:
-        db.executescript("INSERT INTO codex_untied SELECT id FROM codex_beliefs")
-        render_brief(db, 4000)
-    file.write_text(AFTER)
-    assert {each.id for each in read.list_flags(db) if each.changed_files} == (
-        {1, 2} if was_opened else set()
-    )
-    assert [each.id for each in import_file(db, file, update=True).left] == [1, 2]
-    assert read.get_belief_detail(db, 3).category == "procedure"
-
-
 def test_the_command_reports_what_left(project):
     (file := project / "AGENTS.md").write_text(BEFORE)
     run_cli("codex", "import", file)

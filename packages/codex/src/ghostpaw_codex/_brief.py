@@ -10,7 +10,6 @@ from ghostpaw_codex._entities.beliefs.queries import list_pinned
 from ghostpaw_codex._entities.beliefs.relative_time import find_relative_time
 from ghostpaw_codex._entities.pairs.conflicts import Conflict, list_conflicts
 from ghostpaw_codex._entities.ties.file_checks import find_changed_files
-from ghostpaw_codex._entities.ties.new_ties import tie_older_beliefs
 from ghostpaw_codex._entities.ties.tie import imported_lines
 from ghostpaw_codex._views.recall.for_brief import RULE_CATEGORIES, select_brief_beliefs
 from ghostpaw_core import clock
@@ -40,7 +39,6 @@ _FIRST_FEW = 3
 def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None = None) -> str:
     """The pinned beliefs, then the user's word, the agent's and what was imported, as Markdown."""
     now = clock.now(now)
-    tie_older_beliefs(db)
     with snapshot(db):
         pinned = list_pinned(db, now=now)
         own, imported = select_brief_beliefs(db, max(1, max_chars // _SHORT_LINE_CHARS), now)

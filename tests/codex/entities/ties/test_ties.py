@@ -79,14 +79,6 @@ def test_a_global_belief_knows_its_file_from_anywhere(db, hold, auth, monkeypatc
     assert list(flagged(db)) == [1]
 
 
-def test_a_belief_from_before_ties_is_tied_once_its_project_is_open(db, hold, auth):
-    hold(CLAIM, provenance="src/auth.py")
-    db.executescript("DELETE FROM codex_ties; INSERT INTO codex_untied VALUES (1)")
-    assert flagged(db) == {}
-    auth.write_text("")
-    assert list(flagged(db)) == [1]
-
-
 @pytest.mark.parametrize("name", ["HTTPClient", "`Session.close`", "`Session::open(url)`"])
 def test_a_name_is_missed_also_where_the_claim_qualifies_it(db, hold, auth, name):
     auth.write_text("class HTTPClient: ...\nclass Session:\n    def close(self): ...\n")

@@ -3,7 +3,7 @@
 import math
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from ghostpaw_codex._changes import revision
 from ghostpaw_codex._entities.beliefs import lineage
@@ -12,6 +12,7 @@ from ghostpaw_codex._entities.beliefs.log import EventType
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs
 from ghostpaw_codex._entities.ties.file_checks import check_tied_files
 from ghostpaw_codex._entities.ties.tie import Tie, add_ties
+from ghostpaw_codex._schema.untied_imports import find_untied_imports
 from ghostpaw_core import clock
 from ghostpaw_core.storage import column, execute_many, rows
 from ghostpaw_core.text.secrets import mask_secrets
@@ -35,7 +36,8 @@ class Reimport:
         self, job: ImportJob, scope: str | None, path: str, said: Mapping[str, tuple[int, str]]
     ) -> None:
         self._job, self.path = job, path
-        earlier = [*_tied(job.db, scope, path), *_of_release_1(job, scope, path, said)]
+        earlier = _tied(job.db, scope, path)
+        earlier += find_untied_imports(job.db, scope, path, job.source.name, said)
         self._earlier = {each["id"] for each in earlier}
         self._left = {each["id"]: each for each in earlier if each["claim_key"] not in said}
         self._of_other_files = set(column(job.db, _OF_OTHER_FILES, (scope, path)))
@@ -93,28 +95,6 @@ _OF_OTHER_FILES = f"SELECT id FROM {_IMPORTED} AND path != ?"
 def _tied(db: sqlite3.Connection, scope: str | None, path: str) -> list[sqlite3.Row]:
     sql = f"SELECT id, claim, claim_key, line, created_at FROM {_IMPORTED} AND path = ?"
     return rows(db, sql, (scope, path))
-
-
-def _of_release_1(
-    job: ImportJob, scope: str | None, path: str, said: Mapping[str, object]
-) -> Iterator[sqlite3.Row]:
-    """What release 0.1.0 imported, which knew a file by its name alone.
-
-    The beliefs of one import share their time. It was of this file if a third of them still are.
-    """
-    sql = """SELECT id, claim, claim_key, 1 AS line, created_at FROM codex_beliefs b
-        WHERE ended_at IS NULL AND scope IS :scope AND source = 'observed'
-            AND instr(provenance || ' > ', :name || ' > ') = 1
-            AND created_at < (SELECT applied_at FROM ghostpaw_migrations
-                WHERE product = 'codex' AND version = 2)
-            AND NOT EXISTS (SELECT 1 FROM codex_ties
-                WHERE belief_id = b.id AND line IS NOT NULL AND (path != :path OR marks IS NULL))"""
-    imports = defaultdict(list)
-    for found in rows(job.db, sql, {"scope": scope, "path": path, "name": job.source.name}):
-        imports[found["created_at"]].append(found)
-    for beliefs in imports.values():
-        if 3 * sum(each["claim_key"] in said for each in beliefs) >= len(beliefs):
-            yield from beliefs
 
 
 def _rewordings(

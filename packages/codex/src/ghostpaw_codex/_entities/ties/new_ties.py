@@ -10,26 +10,21 @@ from pathlib import Path, PurePosixPath
 from ghostpaw_codex._entities.ties.project_files import (
     identifiers_in,
     is_outside_project,
-    line_marks,
     locate_file,
     read_contents,
     stored_path,
 )
 from ghostpaw_codex._entities.ties.tie import (
     Tie,
-    add_ties,
     ties_of,
 )
 from ghostpaw_core import limits
 from ghostpaw_core.projects import scope as scopes
-from ghostpaw_core.storage import among, execute, json_list, rows, write_if_free
 
 _MOST_PATHS = 20
 _MOST_WORDS_TRIED = 40
 # `src/app.py:42`, `src/app.py#L3` and `tests/test_app.py::test_start` all name a file.
 _PLACE_IN_FILE = r"(?::\d.*|::.*|#.*|[.:]+)$"
-# The dump of another program's memory, which nobody keeps.
-_IMPORTED_DUMP = r"[^>]+\.(?:jsonl?|ndjson)(?: > |$)"
 
 
 class ProjectLookup:
@@ -90,41 +85,6 @@ def inherit_ties(
     paths = dict.fromkeys(tie.path for tie in ties_of(db, ids))
     project = scopes.working_folder(db, scope) if paths else None
     return tuple(tie_to_file(path, claim, project) for path in paths)
-
-
-def tie_older_beliefs(db: sqlite3.Connection) -> None:
-    """Tie the current project's beliefs from before there were ties, unless the file is busy."""
-    sql = """SELECT b.id, claim, scope, provenance
-        FROM codex_untied CROSS JOIN codex_beliefs b ON b.id = belief_id WHERE scope = ?"""
-    scope = scopes.current(db)
-    waiting = rows(db, sql, (scope,)) if scope else []
-    projects = ProjectLookup(db)
-    if not waiting or not projects.folder(scope):
-        return
-    found = [
-        (key, _as_imported(tie, claim, provenance, projects.folder(stored)))
-        for key, claim, stored, provenance in waiting
-        if not re.match(_IMPORTED_DUMP, provenance or "")
-        for tie in ties_from_provenance(projects, claim, stored, provenance)
-    ]
-
-    def save() -> None:
-        add_ties(db, found)
-        done = json_list(each[0] for each in waiting)
-        execute(db, f"DELETE FROM codex_untied WHERE belief_id {among()}", (done,))
-
-    write_if_free(db, save)
-
-
-def _as_imported(tie: Tie, claim: str, provenance: str, project: Path | None) -> Tie:
-    """The tie to its line, if the belief was imported from the file and a line still says it."""
-    file = locate_file(tie.path, project) if provenance.startswith(f"{tie.path} > ") else None
-    contents = read_contents(file) if file else None
-    # What stands before a dash may be a heading that the claim took along.
-    for mark in line_marks([claim, claim.rpartition(" — ")[2]]):
-        if contents and mark in contents.line_numbers:
-            return Tie(tie.path, contents.line_numbers[mark], mark)
-    return tie
 
 
 def _as_stored(projects: ProjectLookup, path: str, scope: str | None) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import ACTIVE_SQL, STRONGEST_FIRST, page_of_beliefs
-from ghostpaw_codex._entities.ties.new_ties import tie_older_beliefs
 from ghostpaw_codex._entities.ties.tie import covering_paths
 from ghostpaw_core import limits
 from ghostpaw_core.projects import scope as scopes
@@ -31,7 +30,6 @@ def list_file_beliefs(
     itself are left out, unless `include_imported`. This needs no model.
     """
     file = Path(limits.text(os.fspath(path), "path", limits.SENTENCE))
-    tie_older_beliefs(db)
     reader = scopes.for_reading(db, scope)
     paths = json_list(covering_paths(db, file, reader or scopes.current(db)))
     tied = f"""{ACTIVE_SQL} AND id IN (SELECT belief_id FROM codex_ties

@@ -11,7 +11,6 @@ from ghostpaw_codex._entities.beliefs.queries import check_filters, check_period
 from ghostpaw_codex._entities.pairs import conflicts
 from ghostpaw_codex._entities.pairs.comparison_queue import compare_queued_briefly
 from ghostpaw_codex._entities.ties.file_checks import find_changed_files
-from ghostpaw_codex._entities.ties.new_ties import tie_older_beliefs
 from ghostpaw_core import clock, limits
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page, check_window
@@ -77,7 +76,6 @@ def recall(
         limits.number(min_score, "min_score"),
         as_of or clock.now(now),
     )
-    tie_older_beliefs(db)
     hits, maybe = selection.select_hits(db, request, limit, offset)
     compare_queued_briefly(db)
     ids = [hit.id for hit in (*hits, *maybe)]

@@ -12,7 +12,6 @@ from ghostpaw_codex._entities.beliefs.cues import cues_of
 from ghostpaw_codex._entities.beliefs.queries import ACTIVE_SQL, get_belief
 from ghostpaw_codex._entities.pairs import conflicts
 from ghostpaw_codex._entities.ties.file_checks import check_tied_files, find_changed_files
-from ghostpaw_codex._entities.ties.new_ties import tie_older_beliefs
 from ghostpaw_codex._entities.ties.tie import ties_of
 from ghostpaw_core import clock, limits
 from ghostpaw_core.projects import scope as scopes
@@ -100,7 +99,6 @@ def list_flags(
     has never enters.
     """
     moment = clock.now(now)
-    tie_older_beliefs(db)
     with snapshot(db):
         params = _params(db, scope, moment)
         verdicts = check_tied_files(db, scopes.visible_sql("b.scope"), params)
