@@ -135,8 +135,9 @@ def _absorb(
     """Give the first member the joined values. A merge verifies nothing anew."""
     key = members[0].id
     verified_at = clock.to_ms(max(member.verified_at for member in members))
-    names = ("source", "category", "certainty", "evidence", "provenance", "scope")
+    names = ("source", "certainty", "evidence", "provenance", "scope")
     values = {name: getattr(draft, name) for name in names}
+    values.update(draft.plain_values)
     if draft.pinned_at and not members[0].pinned:
         values["pinned_at"] = clock.to_ms(draft.pinned_at)
     drafts.add_cues_and_ties(db, [(key, draft)])

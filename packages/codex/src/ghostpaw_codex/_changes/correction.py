@@ -8,7 +8,7 @@ from typing import Unpack
 from ghostpaw_codex._changes import drafts
 from ghostpaw_codex._changes.drafts import BeliefDraft, Details
 from ghostpaw_codex._changes.write_result import Written, add_missing_files, compare_after_write
-from ghostpaw_codex._entities.beliefs.belief import Belief, Category
+from ghostpaw_codex._entities.beliefs.belief import Belief, Category, plain_values_of
 from ghostpaw_codex._entities.beliefs.cues import cues_of
 from ghostpaw_codex._entities.beliefs.lineage import end_belief
 from ghostpaw_codex._entities.beliefs.metrics import Source
@@ -119,10 +119,8 @@ def _with_the_record_of(
 
 def _changes_nothing(db: sqlite3.Connection, old: Belief, draft: BeliefDraft) -> bool:
     return (
-        all(
-            getattr(draft, n) == getattr(old, n)
-            for n in ("source", "category", "provenance", "scope")
-        )
+        (draft.source, draft.provenance, draft.scope) == (old.source, old.provenance, old.scope)
+        and draft.plain_values == plain_values_of(old)
         # Replies give three digits.
         and round(draft.certainty, 3) == round(old.certainty, 3)
         and {*draft.cues} == {*cues_of(db, [old.id])}
@@ -133,12 +131,12 @@ def _changes_nothing(db: sqlite3.Connection, old: Belief, draft: BeliefDraft) ->
 def successor_draft(
     db: sqlite3.Connection, earlier: Sequence[Belief], given: Mapping[str, object], now: datetime
 ) -> BeliefDraft:
-    """What is given; else the first's source, category and scope, and the cues and files of all."""
-    first, ids, own = earlier[0], [each.id for each in earlier], drafts.drop_none_values(given)
-    kept = {"source": first.source, "category": first.category}
-    draft = drafts.check_draft(
-        ProjectLookup(db), kept | {"scope": first.scope or scopes.GLOBAL} | own
-    )
+    """What is given; else the first's source, scope and plain fields, and all cues and files."""
+    first = earlier[0]
+    ids = [belief.id for belief in earlier]
+    own = drafts.drop_none_values(given)
+    kept = {"source": first.source, "scope": first.scope or scopes.GLOBAL, **plain_values_of(first)}
+    draft = drafts.check_draft(ProjectLookup(db), kept | own)
     inherited = () if "files" in own else inherit_ties(db, ids, draft.claim, draft.scope)
     return draft._replace(
         cues=draft.cues if "cues" in own else cues_of(db, ids),

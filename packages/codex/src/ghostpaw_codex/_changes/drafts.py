@@ -4,10 +4,10 @@ import json
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from ghostpaw_codex._entities.beliefs import log, metrics
-from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, SOURCES, Category, claim_key
+from ghostpaw_codex._entities.beliefs.belief import PLAIN_FIELDS, SOURCES, Category, claim_key
 from ghostpaw_codex._entities.beliefs.cues import add_cues, check_cues
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.ties.new_ties import (
@@ -18,19 +18,6 @@ from ghostpaw_codex._entities.ties.new_ties import (
 from ghostpaw_codex._entities.ties.tie import Tie, add_ties
 from ghostpaw_core import clock, limits
 from ghostpaw_core.storage import execute, extra_terms
-
-
-class NewBelief(TypedDict):
-    """One entry of `remember_many`, with the arguments of `remember`."""
-
-    claim: str
-    source: NotRequired[Source]
-    category: NotRequired[Category]
-    certainty: NotRequired[float | None]
-    provenance: NotRequired[str | None]
-    scope: NotRequired[str | None]
-    cues: NotRequired[Sequence[str] | None]
-    files: NotRequired[Sequence[str] | None]
 
 
 class Details(TypedDict, total=False):
@@ -45,12 +32,18 @@ class Details(TypedDict, total=False):
     files: Sequence[str] | None
 
 
+class NewBelief(Details):
+    """One entry of `remember_many`, with the arguments of `remember`."""
+
+    claim: str
+
+
 class BeliefDraft(NamedTuple):
     """A belief's checked values, before it has an id. Without times, it is as of its write."""
 
     claim: str
     source: Source
-    category: Category
+    plain_values: Mapping[str, Any]
     certainty: float
     provenance: str | None
     scope: str | None
@@ -71,8 +64,22 @@ class PreparedRow(NamedTuple):
     row_json: str
 
 
-_COLUMNS = """claim claim_key terms source category certainty evidence provenance scope
-    created_at verified_at deferred_until pinned_at""".split()  # noqa: SIM905
+_INPUT_FIELDS = ("claim", *Details.__annotations__)
+_COLUMNS = (
+    "claim",
+    "claim_key",
+    "terms",
+    "source",
+    "certainty",
+    "evidence",
+    "provenance",
+    "scope",
+    "created_at",
+    "verified_at",
+    "deferred_until",
+    "pinned_at",
+    *PLAIN_FIELDS,
+)
 
 
 def drop_none_values(details: Mapping[str, object]) -> dict[str, object]:
@@ -108,31 +115,47 @@ def check_draft(
 
 def check_fields(given: Mapping[str, object], prefix: str = "") -> BeliefDraft:
     """The draft has its scope as it was given, and no ties."""
-    for name in given.keys() - NewBelief.__annotations__.keys():
-        raise limits.unknown("field", name, NewBelief.__annotations__)
+    for name in given:
+        if name not in _INPUT_FIELDS:
+            raise limits.unknown("field", name, _INPUT_FIELDS)
     source = limits.choice(given.get("source", "explicit"), f"{prefix}source", SOURCES)
-    certainty, scope = given.get("certainty"), given.get("scope")
+    claim = limits.text(given.get("claim"), f"{prefix}claim", limits.SENTENCE)
+    plain_values = {}
+    for name, field in PLAIN_FIELDS.items():
+        plain_values[name] = field.check(given.get(name, field.default), prefix + name)
+    certainty = metrics.INITIAL_CERTAINTY[source]
+    if given.get("certainty") is not None:
+        certainty = metrics.check_certainty(given["certainty"], f"{prefix}certainty")
     return BeliefDraft(
-        limits.text(given.get("claim"), f"{prefix}claim", limits.SENTENCE),
+        claim,
         source,
-        limits.choice(given.get("category", "fact"), f"{prefix}category", CATEGORIES),
-        metrics.INITIAL_CERTAINTY[source]
-        if certainty is None
-        else metrics.check_certainty(certainty, f"{prefix}certainty"),
+        plain_values,
+        certainty,
         limits.optional_text(given.get("provenance"), f"{prefix}provenance", limits.SENTENCE),
-        limits.optional_text(scope, f"{prefix}scope", limits.SENTENCE),
+        limits.optional_text(given.get("scope"), f"{prefix}scope", limits.SENTENCE),
         check_cues(given.get("cues"), f"{prefix}cues"),
     )
 
 
 def prepare_row(draft: BeliefDraft, now: datetime) -> PreparedRow:
-    created = draft.created_at or draft.verified_at or now
-    times = (created, max(created, draft.verified_at or created), draft.deferred_until)
+    created_at = draft.created_at or draft.verified_at or now
+    verified_at = max(created_at, draft.verified_at or created_at)
     key = claim_key(draft.claim)
+    # In the order of `_COLUMNS`.
     row = (
-        *(draft.claim, key, extra_terms(draft.claim), draft.source, draft.category),
-        *(draft.certainty, draft.evidence, draft.provenance, draft.scope),
-        *map(clock.to_ms, (*times, draft.pinned_at)),
+        draft.claim,
+        key,
+        extra_terms(draft.claim),
+        draft.source,
+        draft.certainty,
+        draft.evidence,
+        draft.provenance,
+        draft.scope,
+        clock.to_ms(created_at),
+        clock.to_ms(verified_at),
+        clock.to_ms(draft.deferred_until),
+        clock.to_ms(draft.pinned_at),
+        *draft.plain_values.values(),
     )
     return PreparedRow(draft, key, json.dumps(row, ensure_ascii=False))
 

@@ -143,7 +143,10 @@ def _add(
         tied = ((key, Tie(edits.path, c.line, c.marks)) for key, c in own.items() if c.marks)
         add_ties(job.db, tied, renew=True)
         said = (kept | added).items()
-        edits.apply({key: c.line for key, c in said}, {key: c.draft.category for key, c in said})
+        edits.apply(
+            {key: c.line for key, c in said},
+            {key: c.draft.plain_values["category"] for key, c in said},
+        )
     return {key: claim.line for key, claim in added.items() if not claim.expired_at}
 
 

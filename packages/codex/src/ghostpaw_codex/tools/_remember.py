@@ -91,8 +91,15 @@ def remember(
         raise ClarificationError("What should be remembered?", missing=missing)
     if not source and not (beliefs and all("source" in entry for entry in beliefs)):
         raise ClarificationError("How is this known?", missing=["source"], options=SOURCES)
-    details = Details(source=source, category=category, certainty=certainty, scope=scope)
-    details |= Details(provenance=provenance, cues=cues, files=files)
+    details = Details(
+        source=source,
+        category=category,
+        certainty=certainty,
+        provenance=provenance,
+        cues=cues,
+        files=files,
+        scope=scope,
+    )
     reply, given = WriteReply(db), claim or cast("list[NewBelief]", beliefs)
     written = write.remember_and_compare(db, given, now=now, **details)
     return _batch_reply(reply, written) if beliefs else _single_reply(reply, written[0])

@@ -90,8 +90,15 @@ def correct(
     files: list[Title] | None = None,
     scope: Annotated[Scope | None, "Default: the belief's own"] = None,
 ) -> Envelope:
-    details = Details(source=source, category=category, certainty=certainty, scope=scope)
-    details |= Details(provenance=provenance, cues=cues, files=files)
+    details = Details(
+        source=source,
+        category=category,
+        certainty=certainty,
+        provenance=provenance,
+        cues=cues,
+        files=files,
+        scope=scope,
+    )
     reply = WriteReply(db)
     written = write.correct_and_compare(db, belief_id, claim, now=now, **details)
     summary = f"Corrected belief {belief_id}; its successor is {written.belief.id}."
@@ -115,8 +122,13 @@ def merge(
     scope: Scope | None = None,
 ) -> Envelope:
     reply, ids = WriteReply(db), _named(belief_id, belief_ids)
-    details = Details(source=source, category=category, certainty=certainty, scope=scope)
-    details |= Details(provenance=provenance)
+    details = Details(
+        source=source,
+        category=category,
+        certainty=certainty,
+        provenance=provenance,
+        scope=scope,
+    )
     written = write.merge_and_compare(db, ids, claim, successor_id=successor_id, now=now, **details)
     return belief_write_reply(reply, written, f"Merged into belief {written.belief.id}.", ended=ids)
 

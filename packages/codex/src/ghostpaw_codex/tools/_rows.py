@@ -4,11 +4,11 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
-from ghostpaw_codex._entities.beliefs.belief import Belief
+from ghostpaw_codex._entities.beliefs.belief import Belief, plain_values_of
 from ghostpaw_codex._entities.pairs.relations import Neighbour
 from ghostpaw_core import clock
 from ghostpaw_core.projects import scope as scopes
-from ghostpaw_core.text import clip
+from ghostpaw_core.text import camel_case, clip
 from ghostpaw_core.text.differences import Change
 from ghostpaw_core.tools import ref
 from ghostpaw_core.tools.envelope import Json
@@ -51,7 +51,9 @@ def date_and_project_fields(db: sqlite3.Connection, scope: str | None) -> Callab
 
 def full_row(belief: Belief) -> Json:
     """The subject of a write."""
+    plain_values = {camel_case(name): value for name, value in plain_values_of(belief).items()}
     return list_row(belief) | {
+        **plain_values,
         "evidence": belief.evidence,
         "provenance": belief.provenance and clip(belief.provenance, _PROVENANCE_CHARS),
         "deferredUntil": belief.deferred_until,

@@ -3,13 +3,14 @@
 import re
 import sqlite3
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from ghostpaw_codex._entities.beliefs import metrics
 from ghostpaw_codex._entities.beliefs.metrics import Source, Strength
-from ghostpaw_core import clock
+from ghostpaw_core import clock, limits
 
 Category = Literal["preference", "fact", "procedure", "capability", "custom"]
 Status = Literal["active", "superseded", "forgotten"]
@@ -49,6 +50,24 @@ class Belief:
         return self.status == "active"
 
 
+class PlainField(NamedTuple):
+    """`check` takes a caller's value and the field's name, and returns the value to store."""
+
+    default: object
+    check: Callable[[object, str], object]
+
+
+# The fields of `Belief` without rules of their own. Each is stored as it is given, in the column of
+# its name, and a successor keeps it unless it is given another value.
+PLAIN_FIELDS = {
+    "category": PlainField("fact", lambda value, field: limits.choice(value, field, CATEGORIES)),
+}
+
+
+def plain_values_of(belief: Belief) -> dict[str, Any]:
+    return {name: getattr(belief, name) for name in PLAIN_FIELDS}
+
+
 def claim_key(claim: str) -> str:
     """What is left of a claim without its case, spacing and closing punctuation."""
     key = " ".join(unicodedata.normalize("NFC", claim).casefold().split())
@@ -63,7 +82,6 @@ def belief_from_row(found: sqlite3.Row, now: int) -> Belief:
         id=found["id"],
         claim=found["claim"],
         source=found["source"],
-        category=found["category"],
         certainty=found["certainty"],
         evidence=found["evidence"],
         provenance=found["provenance"],
@@ -78,4 +96,5 @@ def belief_from_row(found: sqlite3.Row, now: int) -> Belief:
         recall_weight=weight,
         strength=metrics.strength(weight),
         pinned=found["pinned_at"] is not None and found["ended_at"] is None,
+        **{name: found[name] for name in PLAIN_FIELDS},
     )
