@@ -19,6 +19,7 @@ from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core import clock, limits
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic, update
 
@@ -79,9 +80,12 @@ def merge_and_compare(
         raise limits.invalid("beliefIds", "must name at least two different beliefs")
     claim = limits.optional_text(claim, "claim", limits.SENTENCE)
     if claim and named:
-        raise limits.invalid("claim", "can't go with successorId; give one or the other")
+        template = "can't go with {other}; give one or the other"
+        problem = Message("claim_and_successor", template, other=FieldName("successorId"))
+        raise limits.invalid("claim", problem)
     if not claim and not named:
-        question = "Merge into a new claim, or into one of the beliefs as successorId?"
+        template = "Merge into a new claim, or into one of the beliefs as {field}?"
+        question = Message("merge_target_missing", template, field=FieldName("successorId"))
         raise ClarificationError(question, missing=["claim", "successorId"], options=ids)
     embedder = get_embedder()
     vectors = VECTORS.embed(embedder, [claim] if claim else [])

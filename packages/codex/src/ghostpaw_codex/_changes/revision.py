@@ -22,6 +22,7 @@ from ghostpaw_codex._entities.ties.new_ties import ProjectLookup, ties_from_prov
 from ghostpaw_codex._entities.ties.tie import add_ties
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ConstraintError, InvalidStateError
+from ghostpaw_core.messages import Message
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic, update
 
@@ -144,7 +145,9 @@ def defer_belief(
     moment = clock.now(now)
     until = clock.to_ms(deferred_until, "deferredUntil")
     if until is not None and until <= clock.to_ms(moment):
-        raise limits.invalid("deferredUntil", f"must be after the present, {clock.iso(moment)}")
+        present = clock.time_in_message(moment)
+        problem = Message("not_in_future", "must be after the present, {now}", now=present)
+        raise limits.invalid("deferredUntil", problem)
     with atomic(db):
         belief = get_active_belief(db, belief_id, moment)
         if until != clock.to_ms(belief.deferred_until):

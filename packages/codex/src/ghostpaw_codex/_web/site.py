@@ -25,6 +25,12 @@ _FLAGS: dict[Flag, str] = {
     "low_trust": "Distilled or inferred, not stated or seen",
     "gap": "The only belief in its category",
 }
+# The pages' sentences in place of the tools', by message code.
+_WORDING = {
+    "claim_missing": "Fill in “Claim”.",
+    "merge_target_missing": "Fill in “Claim for both”.",
+    "belief_forgotten": "Forgot belief {id}{favour}. You can restore it on its page.",
+}
 
 site = Site(
     PRODUCT,
@@ -45,4 +51,5 @@ site = Site(
         "settlement_input": settlement_input,
         "may_replace": read.may_replace,
     },
+    wording=_WORDING,
 )

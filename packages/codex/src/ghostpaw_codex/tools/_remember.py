@@ -14,6 +14,7 @@ from ghostpaw_codex.tools._rows import belief_ref
 from ghostpaw_codex.tools._write_replies import belief_write_reply, neighbour_row, write_warnings
 from ghostpaw_core import limits
 from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
     UNLISTED,
@@ -83,12 +84,15 @@ def remember(
     ] = None,
 ) -> Envelope:
     if claim and beliefs is not None:
-        raise limits.invalid("claim", "can't go with beliefs; give one or the other")
+        template = "can't go with {other}; give one or the other"
+        problem = Message("claim_and_batch", template, other=FieldName("beliefs"))
+        raise limits.invalid("claim", problem)
     if beliefs == []:
         raise limits.invalid("beliefs", "must not be empty")
     if not (claim or beliefs):
         missing = ["claim"] if source else ["claim", "source"]
-        raise ClarificationError("What should be remembered?", missing=missing)
+        question = Message("claim_missing", "What should be remembered?")
+        raise ClarificationError(question, missing=missing)
     if not source and not (beliefs and all("source" in entry for entry in beliefs)):
         raise ClarificationError("How is this known?", missing=["source"], options=SOURCES)
     details = Details(

@@ -17,6 +17,7 @@ from ghostpaw_codex.tools._write_replies import (
 )
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.messages import Message
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import format_count
@@ -152,7 +153,8 @@ def forget(
         )
         reply.warnings.append(warning("successor_not_shared", lost))
     favour = f" in favour of {successor_id}" if successor_id else ""
-    summary = f"Forgot belief {belief_id}{favour}; restore undoes this."
+    template = "Forgot belief {id}{favour}; restore undoes this."
+    summary = Message("belief_forgotten", template, id=belief_id, favour=favour)
     return _about(reply, belief, summary, f"Belief {belief_id} was {belief.status} already.")
 
 
@@ -166,8 +168,12 @@ def defer(
 ) -> Envelope:
     reply = WriteReply(db)
     belief = write.defer_belief(db, belief_id, deferred_until, now=now)
-    state = f"deferred until {clock.iso(deferred_until)}" if deferred_until else "not deferred"
-    summary = f"The review of belief {belief_id} is {state}."
+    if deferred_until:
+        template = "The review of belief {id} is deferred until {until}."
+        until = clock.time_in_message(deferred_until)
+        summary: str = Message("belief_deferred", template, id=belief_id, until=until)
+    else:
+        summary = f"The review of belief {belief_id} is not deferred."
     return _about(reply, belief, summary, summary)
 
 

@@ -17,6 +17,7 @@ from ghostpaw_codex._entities.beliefs.belief import (
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidStateError, NotFoundError
+from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import among, json_list, page, row, rows, scalar, snapshot
@@ -101,7 +102,8 @@ def check_period(since: date | None, until: date | None) -> dict[str, int | None
     first = clock.to_ms(clock.start_of(since) if since else None, "since")
     last = clock.to_ms(clock.end_of(until) if until else None, "until")
     if first is not None and last is not None and first > last:
-        raise limits.invalid("since", "must not be after until")
+        problem = Message("period_reversed", "must not be after {other}", other=FieldName("until"))
+        raise limits.invalid("since", problem)
     return {"since": first, "until": last}
 
 

@@ -9,6 +9,7 @@ from ghostpaw_codex._entities.beliefs.queries import get_active_belief, get_beli
 from ghostpaw_codex._entities.pairs.conflicts import Conflict, conflict_between
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ConstraintError
+from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_core.storage import atomic, execute, row
 
 _FIRST_DISMISSAL_DAYS, _LONGEST_DISMISSAL_DAYS = 7, 90
@@ -47,7 +48,9 @@ def dismiss_proximity_pair(
     with atomic(db):
         low, high = sorted(get_belief(db, key, moment).id for key in (belief_a, belief_b))
         if low == high:
-            raise limits.invalid("beliefB", "must be another belief than beliefA")
+            template = "must be another belief than {other}"
+            problem = Message("same_belief", template, other=FieldName("beliefA"))
+            raise limits.invalid("beliefB", problem)
         pair = {"a": low, "b": high}
         sql = f"SELECT count, hidden_until FROM codex_dismissals WHERE {_PAIR}"
         count, until_ms = row(db, sql, pair) or (0, 0)
