@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from ghostpaw_codex._entities.beliefs import log, metrics
 from ghostpaw_codex._entities.beliefs.belief import PLAIN_FIELDS, SOURCES, Category, claim_key
@@ -20,11 +20,9 @@ from ghostpaw_core import clock, limits
 from ghostpaw_core.storage import execute, extra_terms
 
 
-class Details(TypedDict, total=False):
-    """The arguments of `remember` besides the claim. None means that one isn't given."""
+class _OptionalFields(TypedDict, total=False):
+    """The fields that may be None wherever a belief is given."""
 
-    source: Source | None
-    category: Category | None
     certainty: float | None
     provenance: str | None
     scope: str | None
@@ -32,10 +30,19 @@ class Details(TypedDict, total=False):
     files: Sequence[str] | None
 
 
-class NewBelief(Details):
+class Details(_OptionalFields, total=False):
+    """The arguments of `remember` besides the claim. None means that one isn't given."""
+
+    source: Source | None
+    category: Category | None
+
+
+class NewBelief(_OptionalFields):
     """One entry of `remember_many`, with the arguments of `remember`."""
 
     claim: str
+    source: NotRequired[Source]
+    category: NotRequired[Category]
 
 
 class BeliefDraft(NamedTuple):
@@ -64,7 +71,7 @@ class PreparedRow(NamedTuple):
     row_json: str
 
 
-_INPUT_FIELDS = ("claim", *Details.__annotations__)
+_INPUT_FIELDS = ("claim", "source", "category", *_OptionalFields.__annotations__)
 _COLUMNS = (
     "claim",
     "claim_key",
