@@ -78,7 +78,9 @@ def test_a_secret_is_masked_before_any_cut(db, hold):
     secret = "ghp_" + "q7Zk2Lm9Xw4Tb8Rn1Vc6Yh3Jd5Fg0PsAe2Uo"
     hold(f"{'word ' * 33}{secret}", "Another")
     write.dispute_beliefs(db, 1, 2)
-    assert "ghp_" not in render_brief(db, 4000)
+    brief = render_brief(db, 4000)
+    assert brief.count("[1] word word") == 2
+    assert "ghp_" not in brief
 
 
 def test_it_needs_neither_a_model_nor_the_tools():

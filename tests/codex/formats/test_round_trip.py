@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from ghostpaw_codex import CodexError, connect, doctor, export, read, write
@@ -61,6 +61,8 @@ def live(db, history):
     for at, (function, arguments, options) in enumerate(history):
         with suppress(CodexError):
             function(db, *arguments, **options, now=START + timedelta(hours=at // 2))
+    # Refusals are part of a history, but one of nothing else would prove nothing.
+    assume(read.list_log(db))
 
 
 def everything(db):

@@ -6,8 +6,6 @@ import pytest
 
 from ghostpaw_codex import read, tools, write
 
-VIEWS = ["flags", "status", "log", "trends", "beliefs", "conflicts"]
-
 
 def size(value):
     return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode())
@@ -35,12 +33,13 @@ def test_replies_stay_small(use, padding, limit, most):
         use("remember_belief", source="observed", claim=claims[0]["claim"] + " service"),
         use("search_codex", query="limit", limit=limit, explain=True),
         use("inspect_codex_item", beliefId=1),
-        *(
-            use("review_codex", view=view, limit=limit)
-            for view in set(VIEWS) - {"status", "trends"}
-        ),
         *(use("review_codex", view=view) for view in ("status", "trends")),
     ]
+    for view in ("flags", "log", "beliefs", "conflicts"):
+        # By then every belief is stale, so that the flags aren't an empty list.
+        reply = use("review_codex", view=view, limit=limit, now="2099-01-01")
+        assert reply["data"]["items"], view
+        replies.append(reply)
     assert max(map(size, replies)) < most
     assert "null" not in json.dumps(replies)
 

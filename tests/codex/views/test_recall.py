@@ -66,6 +66,7 @@ def test_the_project_memory_set_keeps_its_figures(either_embedder, request):
         if question.kind == "paraphrase" and "with maybe" in floors:
             outcomes["with maybe"].append(benchmark.is_right(question, results + maybe))
     shares = {kind: sum(right) / len(right) for kind, right in outcomes.items()}
+    assert shares.keys() == floors.keys()
     assert {kind: share for kind, share in shares.items() if share < floors[kind]} == {}
 
 
@@ -134,6 +135,15 @@ def test_a_short_result_is_filled_up_apart_from_its_items(hold, use, model):
     assert "maybe" not in use("search_codex", query="staging port", minScore=0.5)["data"]
 
 
+def test_a_secret_is_masked_in_a_belief_that_only_fills_up(hold, use):
+    secret = "ghp_" + "q7Zk2Lm9Xw4Tb8Rn1Vc6Yh3Jd5Fg0PsAe2Uo"
+    hold(*FEW, f"The token for staging is {secret}")
+    data = use("search_codex", query="the staging database listens on port 5433")["data"]
+    [row] = [row for row in data["maybe"] if row["id"] == 7]
+    assert row["claim"].startswith("The token for staging is")
+    assert "ghp_" not in row["claim"]
+
+
 def test_a_cue_finds_its_belief_and_outlives_a_correction(db, hold, either_embedder):
     hold(*FEW)
     write.remember(db, "Legal must see any GPL code", cues=["adding a dependency"])
@@ -152,10 +162,14 @@ def test_a_cue_is_matched_by_meaning(db, hold, model):
 
 
 def test_an_erased_cue_leaves_the_file(tmp_path):
+    def is_in_a_file():
+        return any(b"xylophon" in file.read_bytes() for file in tmp_path.glob("codex.db*"))
+
     with closing(connect()) as db:
         write.remember(db, "Ask Mara first", cues=["xylophonist"])
+        assert is_in_a_file()
         write.delete_belief(db, 1)
-    assert not any(b"xylophon" in file.read_bytes() for file in tmp_path.glob("codex.db*"))
+    assert not is_in_a_file()
 
 
 def test_a_word_is_found_inside_a_compound(db, hold):

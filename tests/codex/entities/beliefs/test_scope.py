@@ -25,15 +25,17 @@ def test_every_read_sees_its_scope_and_what_is_global(use, scope, ids):
 
 def test_projects_neither_conflict_nor_stand_in_for_each_other(db, use):
     assert read.list_conflicts(db, scope="all") == []
-    assert "Fridays" not in render_brief(db, 4000)
+    brief = render_brief(db, 4000)
+    assert "Tuesdays" in brief
+    assert "Fridays" not in brief
     reply = use("remember_belief", claim="Deploy on Fridays", source="explicit")
-    assert 2 not in [near["id"] for near in reply["data"]["proximity"]]
+    assert {near["id"] for near in reply["data"]["proximity"]} == {1, 3}
     use("remember_belief", "no_op", claim="Deploy with care", source="explicit")
 
 
 def test_a_global_write_shows_no_belief_of_another_project(db, use):
     reply = use("remember_belief", claim="Deploy on Mondays", source="explicit", scope="global")
-    assert 2 not in [near["id"] for near in reply["data"]["proximity"]]
+    assert {near["id"] for near in reply["data"]["proximity"]} == {1, 3}
     assert [pair.older.id for pair in read.list_conflicts(db)] == [3]
     assert [pair.older.id for pair in read.list_conflicts(db, scope="blog")] == [2]
 

@@ -36,7 +36,6 @@ We are on API v2 | We are on API v3
 Keep the freezer at -5 degrees | Keep the freezer at 5 degrees
 A review needs two approvals | A review needs three approvals
 Logs are kept for 30 days | Logs are kept for 30 weeks
-Requests time out after 30 seconds | The request timeout is 60 seconds
 Coverage must be > 80% | Coverage must be < 80%
 The plan costs $20 | The plan costs €20
 Deploys go out on Tuesdays | Deploys happen on Fridays
@@ -48,15 +47,11 @@ The user loves long meetings | The user hates long meetings
 Run migrations before the deploy | Run migrations after the deploy
 Data flows from billing to analytics | Data flows from analytics to billing
 The planner calls the reviewer | The reviewer calls the planner
-The repository is public | The repository was public
 The default branch is main | The default branch is master
 The webhook is served over HTTP | The webhook is served over HTTPS
 The renderer is written in C++ | The renderer is written in C#
 The user lives in Berlin | The user lives in New York
-The project uses PostgreSQL as its database | The project's database is MySQL
 The user prefers tabs | The user prefers spaces
-We follow plan A | We follow plan B
-The door code is shared with guests | The door code is withheld from guests
 The project uses npm | The project switched to pnpm
 The CI runs on Jenkins | CI moved to GitHub Actions
 The app is deployed on AWS | We migrated the app from AWS to Azure
@@ -67,13 +62,8 @@ Postgres is faster than MySQL here | MySQL is faster than Postgres here
 The deadline is 2026-03-01 | The deadline is 2026-01-03
 The timeout is 1.5 seconds | The timeout is 15 seconds
 The worker is stateless | The worker is stateful
-数据库每晚两点备份 | 数据库每晚三点备份
 我喜欢喝咖啡 | 我不喜欢喝咖啡
-デプロイは火曜日に行う | デプロイは金曜日に行う
-金曜日にデプロイする | 金曜日にデプロイしない
-사용자는 커피를 좋아한다 | 사용자는 커피를 좋아하지 않는다
 Мы используем Docker | Мы не используем Docker
-Релизы выходят по вторникам | Релизы выходят по пятницам
 المستخدم يحب القهوة | المستخدم لا يحب القهوة
 Wir nutzen Redis | Wir nutzen kein Redis
 The user works at Google | The user works at Stripe
@@ -88,13 +78,27 @@ Ann Lee: Lives in Berlin | Ann Lee: Lives in New York
 Ann Lee: Works at Acme Corp | Ann Lee: Works at Globex
 The user's favourite editor is Vim | The user's favourite editor is Visual Studio Code
 Commit messages must be written in English | Commit messages must be written in German
-Node 18 is required to build the dashboard | Building the dashboard requires Node 20
-Run the tests with npm test | Run the tests with make check
 Code is formatted with Black | Code is formatted with Ruff
 The meeting room is on the third floor | The meeting room is on the fifth floor
 Use tabs for indentation | Use spaces for indentation
-We host the docs on GitHub Pages | We host the docs on Read the Docs
 The service requires authentication for all endpoints | The service does not require authentication
+Tests rarely fail | Tests fail
+""")
+# The rules miss these conflicts. They show as related, which leaves them to the agent.
+UNMARKED_CONFLICTS = pairs("""
+Requests time out after 30 seconds | The request timeout is 60 seconds
+The repository is public | The repository was public
+The project uses PostgreSQL as its database | The project's database is MySQL
+We follow plan A | We follow plan B
+The door code is shared with guests | The door code is withheld from guests
+数据库每晚两点备份 | 数据库每晚三点备份
+デプロイは火曜日に行う | デプロイは金曜日に行う
+金曜日にデプロイする | 金曜日にデプロイしない
+사용자는 커피를 좋아한다 | 사용자는 커피를 좋아하지 않는다
+Релизы выходят по вторникам | Релизы выходят по пятницам
+Node 18 is required to build the dashboard | Building the dashboard requires Node 20
+Run the tests with npm test | Run the tests with make check
+We host the docs on GitHub Pages | We host the docs on Read the Docs
 Passwords are hashed with bcrypt | Passwords are hashed with Argon2
 The user wants answers in English | The user wants answers in Spanish
 """)
@@ -118,22 +122,17 @@ We use pnpm, not npm | We use pnpm for all installs
 The API uses GraphQL; REST was retired | The API uses GraphQL
 Deploys go out on Tuesdays | Deploys go out on Tuesdays after the stand-up
 Never deploy on Fridays | Deploys go out on Tuesdays
-The user is not vegetarian | The user likes tea
-Logs are kept for 30 days | Logs are written as JSON to standard output
-The API allows 100 requests a minute | The office has 12 desks
 The staging database listens on port 5433 | The staging database is reset every night
 The user likes tea | The user likes hiking
 The user speaks German | The user speaks French
 The staging database listens on port 5433 | The production database listens on port 5432
 The frontend is written in TypeScript | The backend is written in Go
 Tests run with pytest | Tests must not use the network
-The user prefers short answers | The user prefers dark mode in the editor
 Ann Lee plays chess | Ann Lee likes green tea
 Ann Lee: Lives in Berlin | Ann Lee: Plays chess
 Before a release — run `pnpm test` | Before a release — tag the commit
 Deploy with care | Deploy on Fridays
 The billing service sends invoices | The billing service stores card tokens
-The user has a dog | The user has a daughter
 The staging server restarts nightly | The staging server needs a VPN
 The user lives in Berlin | The user works in Berlin
 The API returns JSON | The API requires a token
@@ -145,9 +144,13 @@ The user swims on Mondays | The user swims on Thursdays
 The service is used by Billing | The service is used by Search
 Never — Push to main | Don't push to main
 """)
+# Alike in spelling, but not in meaning.
+COMPATIBLE_LOOKALIKES = pairs("""
+The user prefers short answers | The user prefers dark mode in the editor
+The user has a dog | The user has a daughter
+""")
 DIFFERENT = pairs("""
 We use REST | We use GraphQL
-Tests rarely fail | Tests fail
 We use Redis | We used Redis
 Check that x = y | Check that x != y
 The settings are in .env | The settings are in env
@@ -157,6 +160,9 @@ Bob reviews Alice | Bob is reviewed by Alice
 Ann is the team lead | Anne is the team lead
 """)
 UNRELATED = pairs("""
+The user is not vegetarian | The user likes tea
+Logs are kept for 30 days | Logs are written as JSON to standard output
+The API allows 100 requests a minute | The office has 12 desks
 Deploys go out on Tuesdays | The user is allergic to peanuts
 The user likes tea | The user owns a red bicycle
 我每天早上喝咖啡 | 数据库每晚两点备份
@@ -176,17 +182,29 @@ def labels(db, cases):
 
 
 @pytest.mark.parametrize(
-    ("cases", "allowed"),
+    ("cases", "expected"),
     [
-        (CONFLICTS, {"possible_conflict", "related"}),
-        (DUPLICATES, {"duplicate"}),
-        (COMPATIBLE, {"related", None}),
-        (UNRELATED, {None}),
+        (CONFLICTS, "possible_conflict"),
+        (UNMARKED_CONFLICTS, "related"),
+        (DUPLICATES, "duplicate"),
+        (COMPATIBLE, "related"),
+        (DIFFERENT, "related"),
+        (UNRELATED, None),
     ],
-    ids=["conflicts", "duplicates", "compatible", "unrelated"],
+    ids=["conflicts", "unmarked conflicts", "duplicates", "compatible", "different", "unrelated"],
 )
-def test_pairs_get_their_label(db, either_embedder, cases, allowed):
-    assert {pair: label for pair, label in labels(db, cases).items() if label not in allowed} == {}
+def test_pairs_get_their_label(db, either_embedder, cases, expected):
+    found = labels(db, cases)
+    assert found == dict.fromkeys(found, expected)
+    assert len(found) == 2 * len(cases)
+
+
+def test_lookalikes_are_related_by_spelling(db):
+    assert set(labels(db, COMPATIBLE_LOOKALIKES).values()) == {"related"}
+
+
+def test_lookalikes_are_unrelated_by_meaning(db, model):
+    assert set(labels(db, COMPATIBLE_LOOKALIKES).values()) == {None}
 
 
 def test_the_benchmarks_pairs_keep_their_figures(model):
@@ -206,10 +224,6 @@ def test_a_label_is_the_same_from_both_sides_and_no_claim_conflicts_with_itself(
         second, first, is_similar=True
     )
     assert label_relation(first, first, is_similar=True) == "duplicate"
-
-
-def test_a_changed_choice_meets_the_held_one_and_is_no_duplicate(db, either_embedder):
-    assert set(labels(db, DIFFERENT).values()) <= {"possible_conflict", "related"}
 
 
 def test_claims_without_words_are_no_duplicates(db, either_embedder):
