@@ -5,8 +5,6 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 
-import pytest
-
 from ghostpaw_souls import import_file, read, write
 from ghostpaw_souls._brief import brief
 from tests.souls.support import START, UNTESTED, observe_daily, use
@@ -39,12 +37,8 @@ def test_a_project_has_its_own_soul_and_else_the_default(db, soul, tmp_path, mon
     assert title(db) == "# Poet"
 
 
-@pytest.mark.parametrize("by_first_release", [False, True])
-def test_a_subagent_is_not_the_identity_by_being_alone(db, by_first_release):
+def test_a_subagent_is_not_the_identity_by_being_alone(db):
     import_file(db, io.BytesIO(SUBAGENT))
-    if by_first_release:
-        db.execute("UPDATE souls_souls SET subagent = NULL")
-        db.commit()
     assert "You are a philologist" not in brief(db, 9_000)
     import_file(db, io.BytesIO(b"# Nova\nI am curious."))
     assert title(db) == "# Nova"

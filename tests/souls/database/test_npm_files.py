@@ -126,6 +126,11 @@ def test_odd_data_loses_no_record_and_leaves_a_working_soul(adopt, script):
     assert_survives_export(db)
 
 
+def test_a_tag_loses_its_hash(adopt):
+    db = adopt("INSERT INTO shard_tags VALUES (1, '#Review'), (1, '#tone')")
+    assert read.get_shard(db, 1).tags == ("review", "tone")
+
+
 def test_a_soul_over_the_limit_keeps_all_its_traits(adopt):
     added = (f"(NULL, 1, 'Number {n}.', 'Seen.', 2, 'active', NULL, 1, 1)" for n in range(11))
     db = adopt(f"INSERT INTO soul_traits VALUES {', '.join(added)}")

@@ -124,11 +124,9 @@ def test_a_description_runs_on_over_its_examples_and_hides_no_tools(db, load, be
         assert (texts(copy), settings_of(copy)) == (texts(db), settings_of(db))
 
 
-def test_importing_a_subagent_again_restores_what_the_first_release_dropped(db, load):
+def test_a_soul_without_front_matter_takes_that_of_its_file_and_then_keeps_it(db, load):
     file = "---\nname: r\ndescription: Reads\ntools: Read\n---\nRead."
-    load(file, "r.md")
-    db.execute("UPDATE souls_souls SET subagent = NULL, front_matter = NULL")
-    db.commit()
+    load(file.replace("tools: Read\n", ""), "r.md")
     assert [added.kind for added in load(file, "r.md").added] == ["front_matter"]
     wider = load(file.replace("tools: Read", "tools: Bash"), "r.md")
     assert [each.code for each in wider.warnings] == ["front_matter_differs"]
@@ -156,7 +154,7 @@ def test_a_templates_heading_is_no_name(db, load, heading, body, name):
     assert [each.code for each in report.warnings] == ["name_guessed"]
 
 
-def test_a_soul_that_the_first_release_named_after_the_heading_is_not_founded_again(db, load):
+def test_a_soul_that_is_named_as_the_heading_is_not_founded_again(db, load):
     write.create_soul(db, name="SOUL.md - Who I Am", essence="I am curious.")
     assert not load("# SOUL.md - Who I Am\n\nI am curious.").added
 

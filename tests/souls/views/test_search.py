@@ -38,8 +38,9 @@ def test_the_start_of_a_name_finds_its_soul_once(db, query):
     assert found(db, "viewer") == []
 
 
-def test_a_tag_is_the_same_with_its_hash_also_as_the_first_release_stored_it(db):
-    db.execute("INSERT INTO souls_shard_tags VALUES (2, '#jargon'), (1, '#jargon')")
+def test_a_tag_is_the_same_with_its_hash(db, soul):
+    observe(db, soul, "More of it.", tags=["jargon", "#jargon"])
+    assert read.get_shard(db, 4).tags == ("jargon",)
     assert read.get_shard(db, 1).tags == ("c#", "jargon")
     assert read.shard_counts_by_tag(db, now=day(1)) == {"jargon": 2, "c#": 1}
     assert found(db, None, tags=["jargon"]) == found(db, None, tags=["#jargon"]) != []

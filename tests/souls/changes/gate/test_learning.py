@@ -175,7 +175,7 @@ def test_an_attunement_in_the_future_spends_only_what_it_saw(db, soul):
     assert not readiness(db, 9).ready
 
 
-def test_a_future_attunement_by_the_first_release_keeps_nothing_shut(db, soul):
+def test_a_future_attunement_keeps_nothing_shut_where_the_times_decide(db, soul):
     db.execute("UPDATE souls_souls SET last_attuned_at = ?", [day(365).timestamp() * 1000])
     db.commit()
     observe_daily(db, soul, FORMATTING)

@@ -13,7 +13,7 @@ from typing import get_args
 
 from ghostpaw_core import storage
 from ghostpaw_core.storage.queries import columns_of
-from ghostpaw_souls._entities.labels import fold_label
+from ghostpaw_souls._entities.labels import fold_label, fold_tag
 from ghostpaw_souls._entities.souls.soul_fields import make_slug, soul_text_columns
 from ghostpaw_souls._entities.souls.soul_record import DEFAULT_TRAIT_LIMIT, get_soul, next_free_name
 from ghostpaw_souls._entities.traits.citations import inherit_citations
@@ -127,7 +127,7 @@ def _adopt_shards(db: sqlite3.Connection) -> None:
         db,
         "INSERT OR IGNORE INTO souls_shard_tags SELECT id, ? FROM souls_shards WHERE id = ?",
         [
-            (fold_label(old["tag"]), old["shard_id"])
+            (fold_tag(old["tag"]), old["shard_id"])
             for old in read_npm_rows(db, "shard_tags")
             if old["tag"]
         ],

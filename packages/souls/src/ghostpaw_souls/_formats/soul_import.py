@@ -31,7 +31,7 @@ _Prompt = tuple[str, str, str, frozenset[str]]
 class ParsedSoul(NamedTuple):
     """A soul as a file describes it. `traits` are by their line.
 
-    `label` is a heading that is no name, though the first release took it for one.
+    `label` is a heading that is no name, such as "Who I Am".
     """
 
     line: int
@@ -59,7 +59,9 @@ def import_souls(job: ImportJob, drafts: Sequence[ParsedSoul]) -> None:
     with job.writing():
         held |= _past_prompts(job, drafts, searched)
         for draft, spelled, new in job.track("Writing", checked):
-            if soul_id := held.get(spelled) or held.get((fold_label(draft.label), *spelled[1:])):
+            # A soul that is named as the label has this file as its prompt too.
+            named_as_label = (fold_label(draft.label), *spelled[1:])
+            if soul_id := held.get(spelled) or held.get(named_as_label):
                 job.skip(draft.line, f"Soul {soul_id} has this prompt, or once had it.")
                 _compare_front_matter(job, draft, soul_id)
                 continue
@@ -79,13 +81,13 @@ def _check(job: ImportJob, draft: ParsedSoul) -> NewSoul:
 
 
 def _compare_front_matter(job: ImportJob, draft: ParsedSoul, soul_id: int) -> None:
-    """The first release dropped it, and an export would then give the subagent every tool."""
-    sql = "SELECT subagent, front_matter FROM souls_souls WHERE id = ?"
-    known, kept = storage.rows(job.db, sql, (soul_id,))[0]
-    if not draft.is_subagent or draft.origin_columns["front_matter"] == kept:
+    """A soul without front matter takes the file's, or its export would allow every tool."""
+    in_file = draft.origin_columns["front_matter"]
+    stored = storage.scalar(job.db, "SELECT front_matter FROM souls_souls WHERE id = ?", (soul_id,))
+    if not draft.is_subagent or in_file == stored:
         return
-    if known is None:
-        storage.update(job.db, "souls_souls", soul_id, **draft.origin_columns)
+    if stored is None:
+        storage.update(job.db, "souls_souls", soul_id, front_matter=in_file)
         job.add(draft.line, "front_matter", None)
     else:
         differs = f"Soul {soul_id} has other front matter than this file, and keeps its own."

@@ -16,19 +16,12 @@ from ghostpaw_souls._entities.labels import fold_label
 from ghostpaw_souls._entities.souls.soul_record import find_active_soul, get_soul
 from ghostpaw_souls._merging.integrity import find_violations
 from ghostpaw_souls._merging.settlement import settle_identity, settle_name
+from ghostpaw_souls._schema import upgrades
 
 
 class SoulsRules(MergeRules):
     def upgrade_lines(self, lines: Sequence[Json], version: int) -> list[Json]:
-        if version > 1:
-            return []
-        versions = [each for each in lines if each.get("type") == "version"]
-        versions.sort(
-            key=lambda each: number if isinstance(number := each.get("number"), int) else 0
-        )
-        heads = {ascii(each.get("soulId")): each.get("id") for each in versions}
-        for soul in (each for each in lines if each.get("type") == "soul"):
-            soul.setdefault("headId", heads.get(ascii(soul.get("id"))))
+        upgrades.upgrade_lines(lines, version)
         return []
 
     def rank(self, kind: str, name: str, values: Values) -> tuple[float, ...]:

@@ -8,7 +8,6 @@ from ghostpaw_core import clock, storage
 from ghostpaw_souls._entities.shards.shard import (
     EXHAUSTED_SQL,
     STATUS_SQL,
-    TAG,
     build_shard_filter,
     list_shards,
 )
@@ -39,7 +38,7 @@ def shard_counts_by_tag(
     Raises:
         NotFoundError: `soul_id` names no soul.
     """
-    return _counts(db, TAG, "JOIN souls_shard_tags ON shard_id = s.id", soul_id, now)
+    return _counts(db, "tag", "JOIN souls_shard_tags ON shard_id = s.id", soul_id, now)
 
 
 def shard_counts_by_source(

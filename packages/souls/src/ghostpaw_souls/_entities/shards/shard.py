@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.records.paging import Page
-from ghostpaw_souls._entities.labels import fold_label
+from ghostpaw_souls._entities.labels import fold_label, fold_tag
 from ghostpaw_souls._entities.shards.query_sql import matching_shards_sql
 from ghostpaw_souls._entities.souls.soul_record import get_soul
 
@@ -26,11 +26,9 @@ EXHAUSTED_SQL = f"""s.id IN (SELECT shard_id FROM souls_citations WHERE NOT inhe
 STATUS_SQL = f"""CASE WHEN s.faded_at IS NOT NULL OR {EXHAUSTED_SQL} THEN 'faded'
     WHEN s.created_at < :now - {EXPIRY_DAYS * clock.DAY_MS} THEN 'expired' ELSE 'pending' END"""
 
-# The first release kept the # of a tag.
-TAG = "coalesce(nullif(ltrim(tag, '# '), ''), tag)"
 _COLUMNS = f"""s.*, {STATUS_SQL} AS status,
     (SELECT json_group_array(soul_id) FROM souls_shard_souls WHERE shard_id = s.id) AS soul_ids,
-    (SELECT json_group_array({TAG}) FROM souls_shard_tags WHERE shard_id = s.id) AS tags,
+    (SELECT json_group_array(tag) FROM souls_shard_tags WHERE shard_id = s.id) AS tags,
     (SELECT json_group_array(trait_id) FROM souls_citations WHERE shard_id = s.id) AS cited_by"""
 
 
@@ -74,7 +72,7 @@ def build_shard_filter(
         clauses.append("s.id IN (SELECT shard_id FROM souls_shard_souls WHERE soul_id = :soul)")
         params["soul"] = get_soul(db, soul_id).id
     if wanted := check_tags(tags):
-        tagged = f"SELECT shard_id FROM souls_shard_tags WHERE {TAG} {storage.among(':tags')}"
+        tagged = f"SELECT shard_id FROM souls_shard_tags WHERE tag {storage.among(':tags')}"
         clauses.append(f"s.id IN ({tagged})")
         params["tags"] = storage.json_list(wanted)
     if query is not None:
@@ -86,8 +84,7 @@ def build_shard_filter(
 
 def check_tags(tags: Iterable[str] | None) -> list[str]:
     given = limits.batch(() if tags is None else tags, "tags")
-    folded = (fold_label(limits.text(tag, "tags", limits.TITLE)) for tag in given)
-    return sorted({tag.lstrip("# ") or tag for tag in folded})
+    return sorted({fold_tag(limits.text(tag, "tags", limits.TITLE)) for tag in given})
 
 
 def get_shard(db: sqlite3.Connection, shard_id: int, *, now: datetime | None = None) -> Shard:
@@ -173,7 +170,7 @@ def _shard(row: sqlite3.Row) -> Shard:
         content=row["content"],
         source=row["source"],
         soul_ids=tuple(json.loads(row["soul_ids"])),
-        tags=tuple(sorted(set(json.loads(row["tags"])))),
+        tags=tuple(sorted(json.loads(row["tags"]))),
         sealed=bool(row["sealed"]),
         status=row["status"],
         stance=row["stance"],

@@ -1,7 +1,6 @@
 """Which soul an agent takes on: the one chosen for its project, else the default."""
 
 import os
-import re
 import sqlite3
 from datetime import datetime
 
@@ -14,10 +13,6 @@ SOUL_VARIABLE = "GHOSTPAW_SOUL"
 
 _LAST = "ORDER BY created_at DESC, id DESC LIMIT 1"
 _LATEST = f"SELECT soul_id, created_at FROM souls_choices WHERE scope IS ? {_LAST}"
-_FOUNDINGS = """SELECT s.id, s.subagent, v.name, v.description, v.reason FROM souls_souls AS s
-    JOIN souls_versions AS v ON v.soul_id = s.id AND v.number = 1
-    WHERE s.retired_at IS NULL AND s.subagent IS NOT 1"""
-_AGENT_NAME = re.compile("[a-z0-9-]+")
 _MOST_OPTIONS = 20
 
 
@@ -72,8 +67,11 @@ def list_scopes_using(db: sqlite3.Connection, soul_id: int) -> list[str | None]:
 
 def find_only_main_soul(db: sqlite3.Connection) -> Soul | None:
     """The only active soul that isn't a subagent. Those are for one kind of task."""
-    own = [row["id"] for row in storage.rows(db, _FOUNDINGS) if not _was_subagent(row)]
-    return get_soul(db, own[0]) if len(own) == 1 else None
+    sql = "SELECT id FROM souls_souls WHERE retired_at IS NULL AND subagent IS NOT 1 LIMIT 2"
+    soul_ids = storage.column(db, sql)
+    if len(soul_ids) != 1:
+        return None
+    return get_soul(db, soul_ids[0])
 
 
 def resolve_soul(db: sqlite3.Connection, name: str | None) -> Soul:
@@ -96,12 +94,3 @@ def resolve_soul(db: sqlite3.Connection, name: str | None) -> Soul:
 
 def _or_this_folder(db: sqlite3.Connection, scope: str | None) -> str | None:
     return "." if scope is None and scopes.current(db) is None else scope
-
-
-def _was_subagent(founding: sqlite3.Row) -> bool:
-    """The first release didn't note it. But a subagent has a description and a name-like-this."""
-    if founding["subagent"] is not None:
-        return bool(founding["subagent"])
-    reason = founding["reason"]
-    is_imported = reason.startswith("Created: imported from ") and not reason.endswith(".json")
-    return bool(is_imported and founding["description"] and _AGENT_NAME.fullmatch(founding["name"]))

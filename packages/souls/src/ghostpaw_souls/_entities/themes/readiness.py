@@ -11,7 +11,7 @@ from ghostpaw_core import clock, storage
 from ghostpaw_core.records.paging import Page, page_of
 from ghostpaw_core.text import format_count
 from ghostpaw_souls._entities.shards.counts import shard_counts_per_soul
-from ghostpaw_souls._entities.shards.shard import TAG, list_shards
+from ghostpaw_souls._entities.shards.shard import list_shards
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul
 from ghostpaw_souls._entities.themes import group_cache
 from ghostpaw_souls._entities.themes.pending_shards import (
@@ -159,7 +159,7 @@ def assess_groups(db: sqlite3.Connection, soul: Soul, groups: Sequence[ShardGrou
 def _labelled_alike(db: sqlite3.Connection, pending: ShardGroup) -> list[ShardGroup]:
     """Those that an observer put together: under one tag, or as lapses from one trait."""
     shards = {shard.id: shard for shard in pending}
-    sql = f"SELECT DISTINCT {TAG}, shard_id FROM souls_shard_tags WHERE shard_id {storage.among()}"
+    sql = f"SELECT tag, shard_id FROM souls_shard_tags WHERE shard_id {storage.among()}"
     groups = defaultdict(list)
     for tag, shard_id in storage.rows(db, sql, (storage.json_list(shards),)):
         groups[tag].append(shards[shard_id])

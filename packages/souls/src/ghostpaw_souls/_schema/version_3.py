@@ -1,0 +1,47 @@
+"""Format version 3. It changes no table, and repairs what release 0.1.0 stored.
+
+`upgrades` makes the same repairs in the lines of exports and sync files.
+"""
+
+import re
+import sqlite3
+
+from ghostpaw_core import storage
+
+# Such as `code-reviewer`.
+_SUBAGENT_NAME = re.compile("[a-z0-9-]+")
+
+
+def tag_without_hash(tag: str) -> str:
+    """0.1.0 kept the `#` of `#jargon`. A tag that has nothing else stays as it is."""
+    return tag.lstrip("# ") or tag
+
+
+def was_imported_as_subagent(name: str, description: str, reason: str) -> bool:
+    """0.1.0 didn't note it, so this judges by the soul's first version."""
+    is_imported = reason.startswith("Created: imported from ")
+    is_character_card = reason.endswith(".json")
+    if not is_imported or is_character_card:
+        return False
+    return bool(description and _SUBAGENT_NAME.fullmatch(name))
+
+
+def _remove_hashes_from_tags(db: sqlite3.Connection) -> None:
+    for tag in storage.column(db, "SELECT DISTINCT tag FROM souls_shard_tags"):
+        repaired_tag = tag_without_hash(tag)
+        if repaired_tag != tag:
+            # REPLACE leaves one row where a shard has both spellings.
+            sql = "UPDATE OR REPLACE souls_shard_tags SET tag = ? WHERE tag = ?"
+            storage.execute(db, sql, (repaired_tag, tag))
+
+
+def _mark_subagents(db: sqlite3.Connection) -> None:
+    sql = """SELECT s.id, v.name, v.description, v.reason FROM souls_souls AS s
+        JOIN souls_versions AS v ON v.soul_id = s.id AND v.number = 1
+        WHERE s.subagent IS NULL"""
+    for soul_id, name, description, reason in storage.rows(db, sql):
+        if was_imported_as_subagent(name, description, reason):
+            storage.update(db, "souls_souls", soul_id, subagent=1)
+
+
+MIGRATION = (_remove_hashes_from_tags, _mark_subagents)
