@@ -2,7 +2,7 @@
 
 import sqlite3
 from datetime import datetime
-from typing import Annotated, Required, TypedDict, TypeVar
+from typing import Annotated, Required, TypedDict, TypeVar, cast
 
 from ghostpaw_core import limits
 from ghostpaw_core.errors import ClarificationError
@@ -107,18 +107,13 @@ def drop_batch(
     sealed: bool = False,
 ) -> Envelope:
     souls = _soul_list(soul_ids, soul_id)
-    observations = [
-        Observation(
-            content=shard["content"],
-            source=_require(shard.get("source", source), f"shards[{at}].source"),
-            soul_ids=_require(shard.get("soul_ids", souls), f"shards[{at}].soulIds"),
-            tags=shard.get("tags", tags),
-            sealed=shard.get("sealed", sealed),
-            stance=shard.get("stance"),
-            trait_id=shard.get("trait_id"),
-        )
-        for at, shard in enumerate(_require(shards, "shards"))
-    ]
+    defaults = {"source": source, "soul_ids": souls, "tags": tags, "sealed": sealed}
+    observations = []
+    for index, shard in enumerate(_require(shards, "shards")):
+        observation = cast("Observation", defaults | shard)
+        _require(observation["source"], f"shards[{index}].source")
+        _require(observation["soul_ids"], f"shards[{index}].soulIds")
+        observations.append(observation)
     deposit = write.drop_shards(db, observations, now=now)
     return _deposit_reply(db, f"Recorded {format_count(len(deposit.shards), 'shard')}", deposit)
 

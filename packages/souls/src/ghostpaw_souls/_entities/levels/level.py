@@ -5,7 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from ghostpaw_core import clock, storage
+from ghostpaw_core import storage
+from ghostpaw_souls._entities.rows import record_from_row
 from ghostpaw_souls._entities.souls.soul_record import get_soul
 from ghostpaw_souls._entities.versions.version import load_identity
 
@@ -66,17 +67,12 @@ def _level(db: sqlite3.Connection, row: sqlite3.Row, *, reverted: bool) -> Level
     sql = "SELECT fate, trait_id FROM souls_level_traits WHERE level_id = ? ORDER BY trait_id"
     for fate, trait_id in storage.rows(db, sql, (row["id"],)):
         fates[fate] += (trait_id,)
-    return Level(
-        id=row["id"],
-        soul_id=row["soul_id"],
-        level=row["level"],
-        version=row["version"],
-        essence_before=row["essence_before"],
-        essence_after=row["essence_after"],
+    return record_from_row(
+        Level,
+        row,
         consolidated_trait_ids=fates["consolidated"],
         promoted_trait_ids=fates["promoted"],
         carried_trait_ids=fates["carried"],
         merged_trait_ids=fates["merged"],
         reverted=reverted,
-        created_at=clock.from_ms(row["created_at"]),
     )

@@ -14,6 +14,9 @@ from ghostpaw_souls._entities.shards.shard import (
 from ghostpaw_souls._entities.souls.soul_record import get_active_soul
 from ghostpaw_souls._entities.traits.trait import get_trait
 
+# These have tables of their own. Every other key of an observation is a column of its shard.
+_LINKS = ("soul_ids", "tags")
+
 
 class Observation(TypedDict):
     """One shard of a batch, with the arguments of `drop_shard`."""
@@ -60,17 +63,9 @@ def insert_shard(db: sqlite3.Connection, observation: Observation, at: int) -> i
             f"Trait {trait_id} belongs to none of the observed souls.",
             recovery="Name one of their traits, or leave the stance out.",
         )
-    shard_id = storage.insert(
-        db,
-        "souls_shards",
-        content=observation["content"],
-        source=observation["source"],
-        sealed=observation["sealed"],
-        stance=observation["stance"],
-        trait_id=trait_id,
-        created_at=at,
-        terms=storage.extra_terms(observation["content"]),
-    )
+    columns = {name: value for name, value in observation.items() if name not in _LINKS}
+    terms = storage.extra_terms(observation["content"])
+    shard_id = storage.insert(db, "souls_shards", **columns, created_at=at, terms=terms)
     for soul_id in soul_ids:
         storage.insert(db, "souls_shard_souls", soul_id=soul_id, shard_id=shard_id)
     for tag in observation["tags"] or ():

@@ -11,6 +11,7 @@ from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.records.paging import Page
 from ghostpaw_souls._entities.labels import fold_label, fold_tag
+from ghostpaw_souls._entities.rows import record_from_row
 from ghostpaw_souls._entities.shards.query_sql import matching_shards_sql
 from ghostpaw_souls._entities.souls.soul_record import get_soul
 
@@ -165,18 +166,13 @@ def load_shards(db: sqlite3.Connection, ids: Iterable[int], now: datetime | None
 
 
 def _shard(row: sqlite3.Row) -> Shard:
-    return Shard(
-        id=row["id"],
-        content=row["content"],
-        source=row["source"],
+    return record_from_row(
+        Shard,
+        row,
         soul_ids=tuple(json.loads(row["soul_ids"])),
         tags=tuple(sorted(json.loads(row["tags"]))),
         sealed=bool(row["sealed"]),
-        status=row["status"],
-        stance=row["stance"],
-        trait_id=row["trait_id"],
         cited_by=tuple(json.loads(row["cited_by"])),
-        created_at=clock.from_ms(row["created_at"]),
     )
 
 

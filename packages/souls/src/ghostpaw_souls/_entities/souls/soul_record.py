@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 
-from ghostpaw_core import clock, limits, storage
+from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import ConflictError, InvalidStateError, NotFoundError
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import uids
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_souls._entities.labels import fold_label
+from ghostpaw_souls._entities.rows import record_from_row
 
 DEFAULT_TRAIT_LIMIT = 10
 
@@ -167,17 +168,4 @@ def _page(db: sqlite3.Connection, where: str, limit: int | None, offset: int) ->
 
 
 def _soul(row: sqlite3.Row) -> Soul:
-    return Soul(
-        id=row["id"],
-        name=row["name"],
-        slug=row["slug"],
-        description=row["description"],
-        essence=row["essence"],
-        level=row["level"],
-        version=row["version"],
-        trait_limit=row["trait_limit"],
-        created_at=clock.from_ms(row["created_at"]),
-        updated_at=clock.from_ms(row["updated_at"]),
-        last_attuned_at=clock.from_ms(row["last_attuned_at"]),
-        retired_at=clock.from_ms(row["retired_at"]),
-    )
+    return record_from_row(Soul, row)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, get_args
 
-from ghostpaw_core import clock, limits, storage
+from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import ConflictError, ConstraintError, InvalidStateError, NotFoundError
 from ghostpaw_core.records.paging import Page
 from ghostpaw_souls._entities.labels import fold_label
+from ghostpaw_souls._entities.rows import record_from_row
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_active_soul, get_soul, short_name
 
 TraitStatus = Literal["active", "consolidated", "promoted", "reverted"]
@@ -170,16 +171,4 @@ def check_principle_free(db: sqlite3.Connection, soul: Soul, principle: str, tra
 
 
 def _trait(row: sqlite3.Row) -> Trait:
-    return Trait(
-        id=row["id"],
-        soul_id=row["soul_id"],
-        principle=row["principle"],
-        provenance=row["provenance"],
-        generation=row["generation"],
-        status=row["status"],
-        merged_into=row["merged_into"],
-        citations=row["citations"],
-        last_evidence_at=clock.from_ms(row["last_evidence_at"]),
-        created_at=clock.from_ms(row["created_at"]),
-        updated_at=clock.from_ms(row["updated_at"]),
-    )
+    return record_from_row(Trait, row)

@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
-from ghostpaw_core import clock, limits, storage
+from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.records.paging import Page
+from ghostpaw_souls._entities.rows import record_from_row
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul, short_name
 from ghostpaw_souls._entities.traits.trait import TraitStatus
 
@@ -207,12 +208,4 @@ def _load(db: sqlite3.Connection, soul_id: int, number: int) -> Identity | None:
 
 
 def _version(row: sqlite3.Row) -> Version:
-    return Version(
-        id=row["id"],
-        soul_id=row["soul_id"],
-        number=row["number"],
-        level=row["level"],
-        reason=row["reason"],
-        forced=bool(row["forced"]),
-        created_at=clock.from_ms(row["created_at"]),
-    )
+    return record_from_row(Version, row, forced=bool(row["forced"]))
