@@ -61,6 +61,8 @@ def test_the_demos_links_all_work_and_junk_gets_a_proper_page(db, address):
 
     for missing in ("souls/99", "traits/999", "shards/999", "ether/99", f"souls/{'9' * 5000}"):
         assert fetch(address, f"/{missing}")[0] == 404
+    assert "No unsealed observation has the id 999" in fetch(address, "/shards/999")[1]
+    assert "(it has 2 of 3 pending observations)" in pages["/souls/3"]
     assert "no version 99" in fetch(address, "/souls/1/compare?old=99")[1]
     assert "no active trait 2" in fetch(address, "/souls/1/refine?trait=2")[1]
     targets = ["/", "/search", "/ether", "/maintenance", "/souls/1/compare"]

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.errors import ConflictError, InvalidInputError
+from ghostpaw_core.messages import for_programs, join
 from ghostpaw_souls._changes.attunement import mark_attuned
 from ghostpaw_souls._entities.levels.level import Level, get_level_history
 from ghostpaw_souls._entities.levels.plans import (
@@ -72,9 +73,10 @@ def level_up(
 
 def _check_applicable(db: sqlite3.Connection, soul: Soul, plan: LevelUpPlan) -> None:
     if _is_retry(db, soul, plan):
+        advice = for_programs("Inspect the soul before planning another.")
         raise ConflictError(
             f"{short_name(soul)} has just reached level {soul.level} with this essence.",
-            recovery="The level-up is done. Inspect the soul before planning another.",
+            recovery=join(["The level-up is done.", advice]),
         )
     verdict = validate_level_up_plan(db, soul.id, plan)
     if not verdict.valid:

@@ -88,7 +88,7 @@ def observations(visit: Visit, soul_id: int) -> dict[str, Any]:
 
 
 @site.builder
-def bearing(typed: PostedFields) -> dict[str, Any]:
+def stance_and_trait(typed: PostedFields) -> dict[str, Any]:
     """One menu picks both the stance and the trait, as in "supports 7"."""
     stance, _, trait_id = typed.get("_bearing", "").partition(" ")
     return {"stance": stance, "traitId": trait_id} if stance else {}

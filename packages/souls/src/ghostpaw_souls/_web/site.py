@@ -9,14 +9,14 @@ from ghostpaw_souls._product import PRODUCT
 from ghostpaw_souls._views.report.advice import describe_lapses
 from ghostpaw_souls._web.demo import fill_demo
 from ghostpaw_souls._web.sigil import draw_sigil
-from ghostpaw_souls._web.wording import in_page_words
+from ghostpaw_souls._web.wording import PAGE_WORDING
 
 site = Site(
     PRODUCT,
     Path(__file__).parent,
     {"Roster": "/", "Search": "/search", "Ether": "/ether", "Maintenance": "/maintenance"},
     fill_demo,
-    reword=in_page_words,
+    wording=PAGE_WORDING,
     helpers={
         "draw_sigil": draw_sigil,
         "min_pending": MIN_PENDING,

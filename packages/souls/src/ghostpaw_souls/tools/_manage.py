@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Annotated, TypedDict
 
 from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.messages import for_programs, join
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.text import format_count
@@ -127,15 +128,18 @@ def update(
         now=now,
     )
     reply.warnings += gate_warnings(check)
-    return _soul_reply(reply, check.soul_after, "Updated {}.", "{} is already so.")
+    soul = check.soul_after
+    return _soul_reply(
+        reply, soul, f"Updated {short_name(soul)}.", f"{short_name(soul)} is already so."
+    )
 
 
 @manage_soul.action("retire")
 def retire(db: sqlite3.Connection, now: datetime, *, soul_id: SoulId) -> Envelope:
     reply = WriteReply(db)
     soul = write.retire_soul(db, soul_id, now=now)
-    summary = "{} is dormant. It keeps everything, and can be awakened."
-    return _soul_reply(reply, soul, summary, "{} is already dormant.")
+    summary = f"{short_name(soul)} is dormant. It keeps everything, and can be awakened."
+    return _soul_reply(reply, soul, summary, f"{short_name(soul)} is already dormant.")
 
 
 @manage_soul.action("awaken")
@@ -144,8 +148,10 @@ def awaken(
 ) -> Envelope:
     reply = WriteReply(db)
     soul = write.awaken_soul(db, soul_id, name=name, now=now)
-    unchanged = "{} is already active. To rename it, use update."
-    return _soul_reply(reply, soul, "{} is awake.", unchanged)
+    unchanged = join(
+        [f"{short_name(soul)} is already active.", for_programs("To rename it, use update.")]
+    )
+    return _soul_reply(reply, soul, f"{short_name(soul)} is awake.", unchanged)
 
 
 @manage_soul.action("use")
@@ -158,7 +164,8 @@ def use(
     if (overriding := os.environ.get(SOUL_VARIABLE, "").strip()) and overriding != soul.name:
         notice = f"{SOUL_VARIABLE} is set, and a brief gives the soul that it names instead."
         reply.warnings.append(warning("soul_overridden", notice))
-    return _soul_reply(reply, soul, f"{{}} is now {place}.", f"{{}} is already {place}.")
+    name = short_name(soul)
+    return _soul_reply(reply, soul, f"{name} is now {place}.", f"{name} is already {place}.")
 
 
 @manage_soul.action("use_none")
@@ -185,8 +192,9 @@ def manifest(
     if reply.changed and len(soul.essence) > BRIEF_CHARS:
         size = f"Its essence has {len(soul.essence):,} characters, more than a brief shows."
         reply.warnings.append(warning("long_essence", size))
-    summary = "Manifested {}. A stranger wrote its essence: read it before you use it."
-    return _soul_reply(reply, soul, summary, "{} was already manifested from this prompt.")
+    name = short_name(soul)
+    summary = f"Manifested {name}. A stranger wrote its essence: read it before you use it."
+    return _soul_reply(reply, soul, summary, f"{name} was already manifested from this prompt.")
 
 
 def _place_in_words(db: sqlite3.Connection, scope: str | None) -> str:
@@ -195,6 +203,4 @@ def _place_in_words(db: sqlite3.Connection, scope: str | None) -> str:
 
 
 def _soul_reply(reply: WriteReply, soul: Soul, summary: str, unchanged: str) -> Envelope:
-    """In both texts, `{}` stands for the soul's name."""
-    name, entities = short_name(soul), [ref("soul", soul.id)]
-    return reply.of(summary.format(name), unchanged.format(name), entities, soul_data(soul))
+    return reply.of(summary, unchanged, [ref("soul", soul.id)], soul_data(soul))

@@ -5,8 +5,7 @@ from datetime import datetime
 from typing import Annotated, Required, TypedDict, TypeVar, cast
 
 from ghostpaw_core import limits
-from ghostpaw_core.errors import ClarificationError
-from ghostpaw_core.text import format_count
+from ghostpaw_core.messages import Message, join, term
 from ghostpaw_core.tools import (
     UNLISTED,
     Envelope,
@@ -25,6 +24,9 @@ from ghostpaw_souls._changes.observing import Deposit
 from ghostpaw_souls._entities.shards.observation import Observation
 from ghostpaw_souls._entities.shards.shard import Stance
 from ghostpaw_souls._entities.souls.soul_record import short_name
+from ghostpaw_souls._entities.terms import (
+    count_shards,
+)
 from ghostpaw_souls.tools._shared import suggest_reading_evidence
 
 SoulIds = Annotated[list[IdOrName], "Ids or names"]
@@ -89,9 +91,8 @@ def drop(
         trait_id=trait_id,
         now=now,
     )
-    return _deposit_reply(
-        db, f"{'Sealed' if sealed else 'Recorded'} shard {deposit.shard.id}", deposit
-    )
+    verb = "Sealed" if sealed else "Recorded"
+    return _deposit_reply(db, join([verb, term("shard"), str(deposit.shard.id)]), deposit)
 
 
 @observe_soul.action("drop_batch")
@@ -115,7 +116,7 @@ def drop_batch(
         _require(observation["soul_ids"], f"shards[{index}].soulIds")
         observations.append(observation)
     deposit = write.drop_shards(db, observations, now=now)
-    return _deposit_reply(db, f"Recorded {format_count(len(deposit.shards), 'shard')}", deposit)
+    return _deposit_reply(db, join(["Recorded", count_shards(len(deposit.shards))]), deposit)
 
 
 @observe_soul.action("reveal")
@@ -132,8 +133,8 @@ def reveal(
     reply = WriteReply(db)
     deposit = write.reveal_shards(db, shard_ids or (), soul_ids=souls, now=now)
     if not reply.changed:
-        return reply.of("", "None of those shards is sealed.")
-    return _deposit_reply(db, f"Revealed {format_count(len(deposit.shards), 'shard')}", deposit)
+        return reply.of("", join(["None of those", term("shards"), "is sealed."]))
+    return _deposit_reply(db, join(["Revealed", count_shards(len(deposit.shards))]), deposit)
 
 
 @observe_soul.action("set_stance")
@@ -146,12 +147,10 @@ def set_stance(
     trait_id: Id,
 ) -> Envelope:
     reply = WriteReply(db)
-    shards = format_count(
-        write.set_stance(db, _require(shard_ids, "shardIds"), stance, trait_id), "shard"
-    )
+    count = write.set_stance(db, _require(shard_ids, "shardIds"), stance, trait_id)
     meaning = "a lapse from" if stance == "contradicts" else "following"
     return reply.of(
-        f"Marked {shards} as {meaning} trait {trait_id}.",
+        join(["Marked", count_shards(count), f"as {meaning} trait {trait_id}."]),
         "They have that stance already.",
         [ref("shard", each) for each in shard_ids],
     )
@@ -161,7 +160,7 @@ def set_stance(
 def delete(db: sqlite3.Connection, now: datetime, *, shard_ids: list[Id]) -> Envelope:
     erased = write.delete_shards(db, _require(shard_ids, "shardIds"), now=now).shard_ids
     return success(
-        f"Erased {format_count(len(erased), 'shard')}.",
+        Message("erased_shards", "Erased {count}.", count=count_shards(len(erased))),
         entities=[ref("shard", shard_id) for shard_id in erased],
         warnings=erasure_warnings(db),
     )
@@ -173,15 +172,18 @@ def _soul_list(soul_ids: list[int | str] | None, soul_id: int | str | None) -> l
 
 def _require(value: T | None, field: str) -> T:
     if not value:
-        raise ClarificationError(f"What should {field} be?", missing=[field])
+        raise limits.missing([field])
     return value
 
 
 def _deposit_reply(db: sqlite3.Connection, what: str, deposit: Deposit) -> Envelope:
     ready = deposit.ready_soul_ids
     names = ", ".join(short_name(read.get_soul(db, soul_id)) for soul_id in ready[:_NAMED_READY])
+    summary = Message("deposited", "{what}.", what=what)
+    if ready:
+        summary = join([summary, f"Now ready to change: {names}."])
     return success(
-        f"{what}. Now ready to change: {names}." if ready else f"{what}.",
+        summary,
         {"readySoulIds": ready},
         entities=[ref("shard", shard.id) for shard in deposit.shards[: limits.BATCH]],
         next=map(suggest_reading_evidence, ready[:_NAMED_READY]),

@@ -4,14 +4,17 @@ import sqlite3
 from datetime import datetime
 from typing import Annotated, Literal
 
-from ghostpaw_core import storage
+from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import ClarificationError, InvalidInputError
-from ghostpaw_core.text import format_count
+from ghostpaw_core.messages import Message, for_programs, join, term
 from ghostpaw_core.tools import Envelope, Id, Sentence, Tool, WriteReply, ref, success, suggest
 from ghostpaw_souls import read, write
 from ghostpaw_souls._changes.gate import guarded_writes
 from ghostpaw_souls._changes.gate.evidence_check import GateCheck, theme_example
 from ghostpaw_souls._entities.souls.soul_record import short_name
+from ghostpaw_souls._entities.terms import (
+    count_shards,
+)
 from ghostpaw_souls._entities.traits.trait import Trait
 from ghostpaw_souls.tools._shared import Force, Reason, ShardIds, SoulId, excerpt, gate_warnings
 
@@ -54,8 +57,9 @@ def add_trait(
     )
     theme_note = _report_gate_check(reply, check)
     added = f"Added trait {trait.id} to {short_name(check.soul_after)}.{theme_note}"
-    uncited = " Nothing was cited: use cite_shard." if shard_ids else ""
-    held = f"Trait {trait.id} already holds that principle.{uncited}"
+    held = f"Trait {trait.id} already holds that principle."
+    if shard_ids:
+        held = join([held, Message("use_cite_shard", "Nothing was cited: use cite_shard.")])
     return _trait_reply(db, reply, trait, added, held)
 
 
@@ -126,7 +130,7 @@ def switch_citation(
 ) -> Envelope:
     ids = list(dict.fromkeys([*([shard_id] if shard_id else []), *(shard_ids or ())]))
     if not ids:
-        raise ClarificationError("What should shardId be?", missing=["shardId"])
+        raise limits.missing(["shardId"])
     switch = write.cite_shard if action == "cite_shard" else write.uncite_shard
     reply = WriteReply(db)
     with storage.atomic(db):
@@ -135,8 +139,11 @@ def switch_citation(
             switch(db, each, trait_id, now=now)
     verbs = ("now cites", "already cites")
     verbs = verbs if action == "cite_shard" else ("no longer cites", "doesn't cite")
-    shards = f"shard {ids[0]}" if len(ids) == 1 else f"these {format_count(len(ids), 'shard')}"
-    done, already = (f"Trait {trait_id} {verb} {shards}." for verb in verbs)
+    if len(ids) == 1:
+        shards = join([term("shard"), f"{ids[0]}."])
+    else:
+        shards = Message("these_shards", "these {count}.", count=count_shards(len(ids)))
+    done, already = (join([f"Trait {trait_id}", verb, shards]) for verb in verbs)
     return _trait_reply(db, reply, read.get_trait(db, trait_id), done, already)
 
 
@@ -158,7 +165,7 @@ def _trait_of(db: sqlite3.Connection, trait_id: int, soul_id: int | str | None) 
     if soul_id is not None and (soul := read.get_soul(db, soul_id)).id != trait.soul_id:
         raise InvalidInputError(
             f"Trait {trait_id} belongs to soul {trait.soul_id}, not to {short_name(soul)}.",
-            recovery="Inspect the soul to see its traits' ids.",
+            recovery=for_programs("Inspect the soul to see its traits' ids."),
         )
     return trait
 

@@ -4,12 +4,16 @@ import sqlite3
 from collections.abc import Sequence
 from datetime import datetime
 
+from ghostpaw_core.messages import Message, join
 from ghostpaw_core.records.paging import page_of
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import PAGE_SIZE, Cursor, Envelope, Limit, Tool, list_reply
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import read, write
 from ghostpaw_souls._entities.souls.soul_record import Soul, short_name
+from ghostpaw_souls._entities.terms import (
+    count_shards,
+)
 from ghostpaw_souls._entities.themes.readiness import Readiness
 from ghostpaw_souls._entities.versions.version import Version
 from ghostpaw_souls.tools._shared import SoulId, excerpt, suggest_reading_evidence
@@ -56,7 +60,7 @@ def run_maintenance(
     db: sqlite3.Connection, now: datetime, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0
 ) -> Envelope:
     done = write.run_maintenance(db, now=now)
-    faded = f"Faded {format_count(done.faded_shards, 'shard')}. "
+    faded = Message("faded_shards", "Faded {count}.", count=count_shards(done.faded_shards))
     return _ready_souls(faded, done.ready_souls, limit, cursor, {"fadedShards": done.faded_shards})
 
 
@@ -104,7 +108,7 @@ def _ready_souls(
 ) -> Envelope:
     page = page_of(ready, limit, cursor)
     return list_reply(
-        f"{preface}{format_count(page.total, 'soul')} ready to change.",
+        join([preface, f"{format_count(page.total, 'soul')} ready to change."]),
         page,
         lambda each: {
             "kind": "soul",

@@ -12,15 +12,28 @@ from typing import NamedTuple
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import ClarificationError, GhostPawError, InvalidStateError
+from ghostpaw_core.messages import Message, join, term
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_active_soul, get_soul, short_name
 from ghostpaw_souls._entities.themes.pending_shards import ShardGroup
 from ghostpaw_souls._entities.themes.readiness import Assessment, assess_soul, is_being_founded
 from ghostpaw_souls._entities.versions.version import mark_versions_forced
 
-NO_THEME_ADVICE = (
+_NO_THEME_ADVICE = Message(
+    "name_theme_or_force",
     "If one of these is meant, give its shardIds; else observe first. Use force only if the owner "
-    "asks for the change."
+    "asks for the change.",
+)
+_SEEMS_UNRELATED = Message(
+    "theme_mismatch",
+    "The change seems to be about something else than its {shards}. If so, undo it.",
+    shards=term("shards"),
+)
+_CANNOT_CHECK = Message(
+    "theme_unchecked",
+    "Without the model, it can't be checked that this change rests on the evidence. "
+    "Cite the {shards} that it rests on, or undo it.",
+    shards=term("shards"),
 )
 _NO_THEME = "a theme that this change is about"
 _THEMES_OFFERED = 5
@@ -30,9 +43,10 @@ _IDS_OFFERED = 12
 class NotReadyError(InvalidStateError):
     """The evidence doesn't yet allow a change of identity. `details["missing"]` says why."""
 
-    recovery = (
+    recovery = Message(
+        "observe_or_force",
         "Record what you see with observe_soul until the soul is ready. If its owner asks for "
-        "the change now, repeat the call with force: true."
+        "the change now, repeat the call with force: true.",
     )
 
 
@@ -109,7 +123,8 @@ def enforce_gate(db: sqlite3.Connection, check: GateCheck, *, force: bool) -> It
             raise _refusal(check)
         elif check.missing:
             mark_versions_forced(db, soul.id, after=soul.version)
-            forced = f"Forced, and marked in the history. It lacked {'; '.join(check.missing)}."
+            template = "Forced, and marked in the history. It lacked {needs}."
+            forced = Message("gate_forced", template, needs=join(check.missing, "; "))
             check.warnings.insert(0, GateWarning("gate_forced", forced))
 
 
@@ -127,18 +142,13 @@ def _match_theme(
         if not theme:
             check.missing = (_NO_THEME,)
         elif theme_matching.seems_unrelated(db, change.sentences, theme):
-            doubt = "The change seems to be about something else than its shards. If so, undo it."
-            check.warnings.append(GateWarning("theme_mismatch", doubt))
+            check.warnings.append(GateWarning("theme_mismatch", _SEEMS_UNRELATED))
         return
     check.matched_theme, certain = theme_matching.find_theme(
         db, assessment, change.sentences, change.trait_id
     )
     if not certain:
-        doubt = (
-            "Without the model, it can't be checked that this change rests on the evidence. "
-            "Cite the shards that it rests on, or undo it."
-        )
-        check.warnings.append(GateWarning("theme_unchecked", doubt))
+        check.warnings.append(GateWarning("theme_unchecked", _CANNOT_CHECK))
     elif not check.matched_theme:
         check.missing = (_NO_THEME,)
 
@@ -146,14 +156,17 @@ def _match_theme(
 def _refusal(check: GateCheck) -> GhostPawError:
     name, missing = short_name(check.soul_before), check.missing
     if missing != (_NO_THEME,) or not check.assessment:
+        template = "{name} is not ready to change. It needs {needs}."
         return NotReadyError(
-            f"{name} is not ready to change. It needs {'; '.join(missing)}.",
+            Message("not_ready", template, name=name, needs=join(missing, "; ")),
             details={"missing": list(missing)},
         )
     themes = {tuple(s.id for s in theme): theme for theme in check.assessment.open_themes}
+    question = (
+        f"Which evidence does this change rest on? It matches no theme on which {name} is ready."
+    )
     return ClarificationError(
-        f"Which evidence does this change rest on? It matches no theme on which {name} is ready. "
-        + NO_THEME_ADVICE,
+        join([question, _NO_THEME_ADVICE]),
         missing=["shardIds"],
         options=[
             {"shardIds": ids[-_IDS_OFFERED:], "example": clip(one_line(theme_example(theme)), 120)}

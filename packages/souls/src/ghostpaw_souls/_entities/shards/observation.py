@@ -6,6 +6,7 @@ from typing import NotRequired, TypedDict, get_args
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import ClarificationError, ConstraintError
+from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_souls._entities.labels import fold_label
 from ghostpaw_souls._entities.shards.shard import (
     Stance,
@@ -32,7 +33,9 @@ class Observation(TypedDict):
 
 def check_observation(given: Observation) -> Observation:
     if not isinstance(given, Mapping):
-        raise limits.invalid("shards", "must each have a content, a source and soul_ids")
+        template = "must each have a content, a source and {souls}"
+        problem = Message("not_an_observation", template, souls=FieldName("soul_ids"))
+        raise limits.invalid("shards", problem)
     for name in given.keys() - Observation.__annotations__.keys():
         raise limits.unknown("field", name, Observation.__annotations__)
     soul_ids = limits.batch(given.get("soul_ids", ()), "soul_ids")

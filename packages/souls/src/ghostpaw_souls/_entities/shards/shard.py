@@ -9,11 +9,15 @@ from typing import Any, Literal, NamedTuple
 
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import NotFoundError
+from ghostpaw_core.messages import Message, term
 from ghostpaw_core.records.paging import Page
 from ghostpaw_souls._entities.labels import fold_label, fold_tag
 from ghostpaw_souls._entities.rows import record_from_row
 from ghostpaw_souls._entities.shards.query_sql import matching_shards_sql
 from ghostpaw_souls._entities.souls.soul_record import get_soul
+from ghostpaw_souls._entities.terms import (
+    unsealed_shard_not_found,
+)
 
 Stance = Literal["supports", "contradicts"]
 ShardStatus = Literal["pending", "faded", "expired"]
@@ -96,7 +100,7 @@ def get_shard(db: sqlite3.Connection, shard_id: int, *, now: datetime | None = N
     """
     found = load_shards(db, [limits.integer(shard_id, "shard_id", -limits.MAX_INTEGER)], now)
     if not found or found[0].sealed:
-        raise NotFoundError(f"No unsealed shard has the id {shard_id}.")
+        raise unsealed_shard_not_found(shard_id)
     return found[0]
 
 
@@ -180,5 +184,6 @@ def check_shards_exist(db: sqlite3.Connection, shard_ids: Iterable[int]) -> list
     ids = {limits.integer(each, "shard_ids") for each in limits.batch(shard_ids, "shard_ids")}
     sql = f"SELECT id FROM souls_shards WHERE id {storage.among()}"
     if unknown := ids.difference(storage.column(db, sql, (storage.json_list(ids),))):
-        raise NotFoundError(f"No shard has the id {min(unknown)}.")
+        template = "No {shard} has the id {id}."
+        raise NotFoundError(Message("no_shard", template, shard=term("shard"), id=min(unknown)))
     return sorted(ids)

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple, overload
 
 from ghostpaw_core import clock, storage
+from ghostpaw_core.messages import Message, term
 from ghostpaw_core.records.paging import Page, page_of
 from ghostpaw_core.text import format_count
 from ghostpaw_souls._entities.shards.counts import shard_counts_per_soul
@@ -139,7 +140,17 @@ def assess_groups(db: sqlite3.Connection, soul: Soul, groups: Sequence[ShardGrou
     if len(unspent) < MIN_PENDING and (new or len(unspent) == len(pending)):
         more = format_count(MIN_PENDING - len(unspent), "more observation")
         kind = "pending" if len(unspent) == len(pending) else "unspent"
-        missing.append(f"{more} (it has {len(unspent)} of {MIN_PENDING} {kind} shards)")
+        missing.append(
+            Message(
+                "too_few_shards",
+                "{more} (it has {count} of {needed} {kind} {shards})",
+                more=more,
+                count=len(unspent),
+                needed=MIN_PENDING,
+                kind=kind,
+                shards=term("shards"),
+            )
+        )
     if soul.last_attuned_at and not new:
         missing.append("an observation newer than its last attunement")
     elif overall := missing_corroboration(unspent):

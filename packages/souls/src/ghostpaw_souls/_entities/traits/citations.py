@@ -4,8 +4,13 @@ import sqlite3
 from collections.abc import Iterable
 
 from ghostpaw_core import limits, storage
-from ghostpaw_core.errors import ConstraintError, NotFoundError
+from ghostpaw_core.errors import ConstraintError
+from ghostpaw_core.messages import join, term
 from ghostpaw_souls._entities.souls.soul_record import Soul, short_name
+from ghostpaw_souls._entities.terms import (
+    not_observed_message,
+    unsealed_shard_not_found,
+)
 
 
 def inherit_citations(db: sqlite3.Connection, merged_id: int, source_ids: Iterable[int]) -> None:
@@ -26,8 +31,8 @@ def insert_citations(
     for shard_id in shard_ids:
         if soul.id not in _observed_souls(db, shard_id):
             raise ConstraintError(
-                f"Shard {shard_id} is not an observation of {short_name(soul)}.",
-                recovery="Cite a shard from this soul's own evidence.",
+                not_observed_message(shard_id, short_name(soul)),
+                recovery=join(["Cite", term("a shard"), "from this soul's own evidence."]),
             )
         added += storage.execute(db, sql, (shard_id, trait_id)).rowcount
     return added
@@ -36,6 +41,6 @@ def insert_citations(
 def _observed_souls(db: sqlite3.Connection, shard_id: int) -> list[int]:
     limits.integer(shard_id, "shard_id", -limits.MAX_INTEGER)
     if not storage.scalar(db, "SELECT NOT sealed FROM souls_shards WHERE id = ?", (shard_id,)):
-        raise NotFoundError(f"No unsealed shard has the id {shard_id}.")
+        raise unsealed_shard_not_found(shard_id)
     sql = "SELECT soul_id FROM souls_shard_souls WHERE shard_id = ?"
     return storage.column(db, sql, (shard_id,))

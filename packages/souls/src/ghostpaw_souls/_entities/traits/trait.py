@@ -7,6 +7,7 @@ from typing import Literal, get_args
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import ConflictError, ConstraintError, InvalidStateError, NotFoundError
+from ghostpaw_core.messages import Message
 from ghostpaw_core.records.paging import Page
 from ghostpaw_souls._entities.labels import fold_label
 from ghostpaw_souls._entities.rows import record_from_row
@@ -57,7 +58,8 @@ def get_trait(db: sqlite3.Connection, trait_id: int) -> Trait:
     found = storage.row(db, f"SELECT {_COLUMNS} FROM souls_traits AS t WHERE id = ?", (trait_id,))
     if found is None:
         raise NotFoundError(
-            f"No trait has the id {trait_id}.", recovery="Inspect the soul to see its traits."
+            f"No trait has the id {trait_id}.",
+            recovery=Message("inspect_for_traits", "Inspect the soul to see its traits."),
         )
     return _trait(found)
 
