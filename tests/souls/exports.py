@@ -35,5 +35,7 @@ def assert_survives_export(db):
     with closing(ghostpaw_souls.connect(":memory:")) as copy:
         import_text(copy, text)
         assert (records(copy), prompts(copy)) == (records(db), prompts(db))
-        assert read.search_souls(copy, "text") == read.search_souls(db, "text")
+        for query in ("text", read.get_soul(db, 1).name):
+            assert read.search_souls(copy, query) == read.search_souls(db, query)
+        assert read.search_souls(copy, read.get_soul(db, 1).name)
         assert not import_text(copy, text).added

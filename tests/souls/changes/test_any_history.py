@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import suppress
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
@@ -89,7 +90,11 @@ class History(RuleBasedStateMachine):
 
     @rule()
     def roll_back(self):
-        with refusable:
+        if not self.undo_stack:
+            with pytest.raises(InvalidStateError, match="no level-up"):
+                write.revert_level_up(self.db, 1)
+            return
+        with suppress(ConstraintError, ConflictError):
             write.revert_level_up(self.db, 1)
             assert self.prompt() == self.prompts[self.undo_stack[-1]]
             self.undo_stack = self.undo_stack[:-1]

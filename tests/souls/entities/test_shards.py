@@ -110,6 +110,7 @@ def test_an_erased_shard_is_nowhere_in_the_folder(db, soul, tmp_path):
         assert not write.delete_shard(db, secret.id).pending
         assert read.format_evidence(other_process, soul.id, now=day(1)).themes == ()
         stored = b"".join(file.read_bytes() for file in tmp_path.glob("souls.db*"))
+    assert b"I look for the purpose first." in stored
     assert not any(word in stored for word in (b"xylophon", b"zebrafish", b"quokka"))
     assert [trait.id for trait in read.list_traits(db, soul.id)] == [first, second]
     again = use(db, "observe_soul", action="delete", shardIds=[secret.id])

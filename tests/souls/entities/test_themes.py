@@ -180,4 +180,6 @@ def test_repeating_every_observation_leaves_the_themes_as_they_were(db, soul, mo
         found = report(db, soul).themes
         return {frozenset(texts[(n - 1) % len(texts)] for n in each.shard_ids) for each in found}
 
-    assert after_another_round() == after_another_round() == after_another_round()
+    first = after_another_round()
+    assert 1 < len(first) < len(texts)
+    assert first == after_another_round() == after_another_round()

@@ -150,6 +150,7 @@ def test_a_picture_without_a_whole_card_is_refused_with_the_cause(load, content,
 @given(st.sampled_from([b"tEXt", b"zTXt", b"iTXt"]), st.integers(8, 330), st.binary(max_size=9))
 def test_a_damaged_picture_gives_its_card_or_is_refused(kind, at, noise):
     whole = picture(text_chunk(b"chara", V1, kind))
+    assert json.loads(png.extract_card(Source("a.png", whole)).text) == V1
     with suppress(InvalidInputError):
         found = png.extract_card(Source("a.png", whole[:at] + noise + whole[at + 3 :]))
         assert json.loads(found.text) == V1

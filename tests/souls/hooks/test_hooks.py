@@ -12,7 +12,7 @@ def test_a_subagent_gets_the_traits_of_the_soul_of_its_name(app):
         text = told("souls", "subagent", app, agent_type=name, agent_id=name)
         assert text.splitlines()[1:] == ["- Read the tests first"]
     for name in ("Explore", "1", ""):
-        assert told("souls", "subagent", app, agent_type=name) == ""
+        assert told("souls", "subagent", app, agent_type=name, agent_id=f"agent {name}") == ""
 
 
 def test_a_correction_is_to_be_observed_if_there_is_a_soul(app):
@@ -20,6 +20,6 @@ def test_a_correction_is_to_be_observed_if_there_is_a_soul(app):
     assert told("souls", "prompt", app, prompt=correction) == ""
     with closing(connect()) as db:
         write.create_soul(db, name="Ada", essence="You are brief.")
+    assert told("souls", "prompt", app, prompt="```\nI told you so\n```\nrun it") == ""
     assert "observe_soul" in told("souls", "prompt", app, prompt=correction)
     assert told("souls", "prompt", app, prompt=correction) == ""
-    assert told("souls", "prompt", app, prompt="```\nI told you so\n```\nrun it") == ""

@@ -41,7 +41,8 @@ class TestAfterATrait:
         (theme,) = found.themes
         assert (theme.relation, theme.role, theme.trait_id) == ("reinforcing", "evidence", 1)
         assert "**evidence for trait 1**" in found.markdown
-        assert not {"revert", "contradict", "novel", "Add a"} & {*found.markdown.split()}
+        for wrong_advice in ("revert", "contradict", "novel", "Add a"):
+            assert wrong_advice not in found.markdown
 
     def test_what_came_before_is_never_held_against_it(self, db, soul):
         observe(db, soul, LAPSE, on=3)
