@@ -19,7 +19,7 @@ RECORDED_IN = Path("/tmp/acme")
 NOW = datetime(2027, 3, 18, 11, tzinfo=UTC)
 ZONE = "Europe/Berlin"
 # Fields that a release exported and that are no longer stored: `(type, field)`, and why.
-DROPPED_FIELDS = {}
+DROPPED_FIELDS = {("quest", "effortSeconds"): "It repeated the sum of the effort lines."}
 
 
 def package_of(product):

@@ -13,13 +13,6 @@ from tests.support import PRODUCTS, exported
 
 EXPORTED_AT = json_lines((RELEASE / "codex.jsonl").read_text("utf-8"))[0]["exportedAt"]
 LATER = EXPORTED_AT + 1000
-DONE = "(SELECT min(id) FROM questlog_quests WHERE state = 'done')"
-REOPEN = f"""
-    INSERT INTO questlog_notes (quest_id, created_at, text)
-        SELECT id, {LATER}, 'Reopened. Was done: ' || outcome
-        FROM questlog_quests WHERE id = {DONE};
-    UPDATE questlog_quests SET state = 'open', started_at = NULL, resolved_at = NULL,
-        outcome = NULL, updated_at = {LATER} WHERE id = {DONE}"""
 
 
 @pytest.fixture
@@ -46,14 +39,6 @@ def test_a_quest_that_another_copy_finished_before_our_edit_is_finished(upgraded
     copy.import_file(io.BytesIO("\n".join(map(json.dumps, lines)).encode()))
     merged = copy.get_quest_detail(quest.id)
     assert (merged.state, merged.priority) == ("done", 0)
-
-
-def test_a_stale_copy_does_not_finish_a_reopened_quest_again(upgraded):
-    a, b = upgraded("questlog", REOPEN), upgraded("questlog", "", "b")
-    [(quest_id,)] = b.db.execute(f"SELECT {DONE}")
-    settle(a, b)
-    assert a.records() == b.records()
-    assert b.get_quest_detail(quest_id).state == "open"
 
 
 @pytest.mark.parametrize("product", PRODUCTS)

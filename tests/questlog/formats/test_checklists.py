@@ -127,26 +127,6 @@ def test_what_is_no_field_stays_and_what_is_lost_is_reported(db):
     assert [*quests(db)] == [*titles, "Wait"]
 
 
-def test_a_list_that_the_first_release_imported_is_known_again(db):
-    items = [
-        "Draft #work 🆔 a1",
-        "Send ⛔ a1 ➕ 2027-01-02",
-        "Call [priority:: high] [start:: 2031-01-10]",
-        "Water 🔁 every week",
-    ]
-    for title in items:
-        write.create_quest(db, title)
-    write.create_quest(db, "Pay ^b7", due_at=date(2031, 1, 5))
-    text = "".join(f"- [ ] {item}\n" for item in [*items, "Pay 📅 2031-01-05 ^b7"])
-    before = records(db)
-    assert lines(load(db, text, format="markdown").skipped) == [1, 2, 3, 4, 5]
-    assert records(db) == before
-
-    write.finish_quest(db, 4, "Watered")
-    load(db, text, format="markdown")
-    assert [one.title for one in read.list_repeatable_quests(db)] == ["Water"]
-
-
 def test_a_sign_before_an_unreadable_date_is_reported(db):
     report = load(db, "- [ ] Call ⏳ tomorrow\n- [ ] Write ➕ 2027-03\n- [ ] Salt ➕ pepper\n")
     assert lines(report.unmapped) == [1, 2]

@@ -1,5 +1,6 @@
 """The forms, beside a working agent."""
 
+import re
 from contextlib import closing
 from datetime import date, timedelta
 from urllib.parse import urljoin
@@ -120,6 +121,38 @@ def test_clearing_a_day_clears_its_time_and_an_hour_needs_a_day(page, db, visit)
     expect(page.get_by_role("status")).to_contain_text(["Planned", "A reminder won't ring"])
     quest = read.get_quest_detail(db, key)
     assert (quest.due_at, quest.reminders) == (None, (900, 86_400))
+
+
+@pytest.mark.parametrize(
+    ("typed", "refusal"),
+    [
+        ({"Due: time": "08:00"}, "“Due” has a time, but no day. Choose its day."),
+        ({"Waits for": "soon"}, "“Waits for” takes quest numbers, not 'soon'."),
+        (
+            {"Due: day": "2031-01-04", "Deferred until: day": "2031-01-05"},
+            "“Due” must not come before “Deferred until”.",
+        ),
+    ],
+)
+def test_a_refusal_names_the_forms_own_fields(page, visit, typed, refusal):
+    visit("/quests/new")
+    page.get_by_label("Title", exact=True).fill("Call")
+    for label, value in typed.items():
+        page.get_by_label(label).fill(value)
+    press(page, "Add the quest")
+    expect(page.get_by_role("alert")).to_have_text(refusal)
+
+
+def test_a_repeatable_is_a_duty_and_a_title_stays_as_typed(page, visit):
+    visit("/repeatables")
+    page.get_by_label("Title").fill("Check repeatable 3")
+    page.get_by_label("Rule").fill("FREQ=MONTHLY;BYMONTHDAY=32")
+    press(page, "Add the duty")
+    expect(page.get_by_role("alert")).to_contain_text("“Rule”: BYMONTHDAY takes 1 to 31")
+    page.get_by_label("Rule").fill("FREQ=MONTHLY;BYMONTHDAY=31")
+    press(page, "Add the duty")
+    created = re.compile(r'Created duty \d+ "Check repeatable 3"')
+    expect(page.get_by_role("status")).to_contain_text([created, "Try “every last day”."])
 
 
 def test_a_reminder_at_a_moment_is_shown_and_outlives_a_change(page, db, visit):

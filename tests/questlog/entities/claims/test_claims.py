@@ -128,14 +128,24 @@ def test_a_claim_from_a_wrong_clock_can_be_taken_and_finished(db, run):
     assert read.get_quest_detail(db, 1).resolved_at == NOW
 
 
-def test_the_first_releases_sql_keeps_claims_and_effort_true(db, add):
+def test_a_new_assignee_gets_a_claim_of_their_own(db, add):
     write.start_quest(db, add(), assignee="ada", worker=Worker("here"), now=berlin("2027-03-01"))
-    write.log_quest_effort(db, 1, 60)
-    stamp = int(NOW.timestamp() * 1000)
-    db.execute("UPDATE questlog_quests SET assignee = 'bo', updated_at = ?", (stamp,))
-    db.execute("UPDATE questlog_quests SET effort_seconds = 90")
+    write.update_quest(db, 1, assignee="bo", now=NOW)
     assert write.start_quest(db, 1, assignee="bo", worker=Worker("there")).claim.claimed_at == NOW
-    assert storage.column(db, "SELECT seconds FROM questlog_efforts") == [60, 30]
+
+
+@pytest.mark.parametrize("action", ["release", "finish", "abandon"])
+def test_nothing_of_a_claim_outlasts_it(db, add, run, action):
+    worker = Worker("here", "server")
+    write.start_quest(db, add(), assignee="ada", worker=worker, now=NOW)
+    write.add_quest_note(db, 1, "Half way", author="ada", worker=worker, now=NOW)
+    columns = "claimed_at, claim_renewed_at, claim_worktree, claim_process"
+    assert all(storage.row(db, f"SELECT {columns} FROM questlog_quests"))
+    if action == "release":
+        run(action, questId=1)
+    else:
+        run(action, questId=1, outcome="Over")
+    assert not any(storage.row(db, f"SELECT {columns} FROM questlog_quests"))
 
 
 def test_like_outcomes_come_with_a_claim_and_a_finish(db, add, run, monkeypatch):

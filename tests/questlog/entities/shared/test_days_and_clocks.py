@@ -68,14 +68,17 @@ def test_a_day_stays_that_day(db, travel, home, away):
     assert not write.spawn_due_repeatable_quests(db, clock.start_of(date(2027, 5, 6)))
 
 
-def test_a_day_of_the_first_release_has_no_zone_and_is_still_known(db, travel):
+@pytest.mark.parametrize(("version", "home"), [*((1, zone) for zone in ZONES), (2, ZONES[0])])
+def test_a_day_that_was_exported_without_its_zone_is_still_known(db, travel, version, home):
+    travel(home)
     fill(db)
-    lines = exported(export, db).splitlines()
-    old = "\n".join(re.sub(r',"\w+Zone":\d+', "", line) for line in lines)
+    old = re.sub(r',"\w+Zone":-?\d+', "", exported(export, db))
+    old = old.replace(f'"version":{SCHEMA.version}', f'"version":{version}')
     other = connect(":memory:")
     import_file(other, io.BytesIO(old.encode()))
-    travel("America/New_York")
-    assert days_shown(other) == [[], ["Holiday", "Rent", "Step", "Tax"], []]
+    for away in ("America/New_York", "Asia/Tokyo"):
+        travel(away)
+        assert days_shown(other) == [[], ["Holiday", "Rent", "Step", "Tax"], []]
 
 
 @pytest.mark.parametrize(

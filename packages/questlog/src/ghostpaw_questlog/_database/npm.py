@@ -12,7 +12,6 @@ from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.storage.queries import columns_of
 from ghostpaw_questlog._entities.quests.cycles import find_cycle_links
-from ghostpaw_questlog._entities.quests.effort import reconcile_effort
 from ghostpaw_questlog._entities.repeatables.repeatable import OFFSETS, RepeatableQuest
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
 from ghostpaw_questlog._entities.shared.plain_fields import (
@@ -75,6 +74,7 @@ def adopt(db: sqlite3.Connection) -> None:
         _attach_tags(db, owner, drafts[table])
         _attach_rewards(db, owner, drafts[table])
     unlocks = _unlocks(db, drafts[QUESTS])
+    efforts = {key: draft.columns.pop("effort_seconds") for key, draft in drafts[QUESTS].items()}
     # A follow-up may have a lower id than the quest that it follows.
     storage.execute(db, "PRAGMA defer_foreign_keys = ON")
     inserter = DraftInserter(db, now)
@@ -84,7 +84,7 @@ def adopt(db: sqlite3.Connection) -> None:
             inserter.add(PreparedDraft.from_draft(draft))
         _reserve_ids(db, _SOURCES[table], table.name)
     _reserve_ids(db, "quest_rewards", "questlog_rewards")
-    reconcile_effort(db)
+    _insert_efforts(db, efforts)
     for to, priors in unlocks.items():
         for prior, at in priors.items():
             inserter.add_unlock(prior, to, at)
@@ -225,6 +225,15 @@ def _unlocks(
         del after[to][prior]
         quests[to].add_note(f"No longer waits for quest {prior}, as that closed a cycle.")
     return after
+
+
+def _insert_efforts(db: sqlite3.Connection, seconds_by_quest: dict[int, int | None]) -> None:
+    """It kept only each quest's sum, which becomes one row."""
+    sql = """INSERT INTO questlog_efforts (quest_id, created_at, seconds)
+        SELECT id, created_at, ? FROM questlog_quests WHERE id = ?"""
+    for quest_id, seconds in seconds_by_quest.items():
+        if seconds:
+            storage.execute(db, sql, (seconds, quest_id))
 
 
 def _reserve_ids(db: sqlite3.Connection, theirs: str, ours: str) -> None:

@@ -67,8 +67,7 @@ class DraftLink(NamedTuple):
 class RecordDraft:
     """`columns` are as the table has them. `key` names the record in its file, and is kept as its
     `external_id`. `after` are a quest's prerequisites, and `series` is what spawned it. One
-    that has no lasting id in its file is also known `by_title`. `first_turn` is the plain quest
-    that the first release made of a recurring item.
+    that has no lasting id in its file is also known `by_title`.
     """
 
     table: RecordTable
@@ -83,7 +82,6 @@ class RecordDraft:
     questline: str | None = None
     series: str | None = None
     by_title: bool = False
-    first_turn: "RecordDraft | None" = None
     # Reported only if the record is added.
     unmapped: list[Remark] = field(default_factory=list)
     warnings: list[Remark] = field(default_factory=list)

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ghostpaw_core import clock, storage
@@ -20,7 +20,7 @@ from ghostpaw_questlog._entities.shared.record_table import (
     RecordTable,
 )
 from ghostpaw_questlog._entities.shared.tags import TAG_TABLES, names_by_tag
-from ghostpaw_questlog._formats.draft import RESOLVED_STATES, Columns, RecordDraft, export_key
+from ghostpaw_questlog._formats.draft import Columns, RecordDraft, export_key
 
 # A record comes after those that it points to.
 INSERT_ORDER = (RUMORS, QUESTLINES, REPEATABLES, QUESTS)
@@ -36,10 +36,7 @@ _SPAWNED = """SELECT id FROM questlog_quests
     WHERE spawned_from_repeatable_id = ? AND spawned_for_at = ?"""
 
 
-def save_drafts(
-    job: ImportJob, drafts: Sequence[RecordDraft], plain_title: Callable[[str], str] = str
-) -> None:
-    """`plain_title` turns a held title into the one that the reader would make of it."""
+def save_drafts(job: ImportJob, drafts: Sequence[RecordDraft]) -> None:
     now = clock.to_ms(job.now)
     for draft in drafts:
         with job.at(draft.line):
@@ -51,7 +48,7 @@ def save_drafts(
         for one in sorted(drafts, key=lambda one: INSERT_ORDER.index(one.table))
     ]
     with job.writing():
-        _Import(job, plain_title).run(prepared)
+        _Import(job).run(prepared)
 
 
 def _by_title(title: str, questline_id: int | None) -> object:
@@ -120,8 +117,9 @@ class DraftInserter:
 
 
 class _Import:
-    def __init__(self, job: ImportJob, plain_title: Callable[[str], str]) -> None:
-        self._job, self._db, self._plain_title = job, job.db, plain_title
+    def __init__(self, job: ImportJob) -> None:
+        self._job = job
+        self._db = job.db
         self._scope = scopes.for_writing(job.db, job.scope)
         self._inserter = DraftInserter(job.db, clock.to_ms(job.now))
         self._held = {table: self._held_by_key(table) for table in _COMPARED}
@@ -137,8 +135,6 @@ class _Import:
             draft = prepared.draft
             with self._job.at(draft.line):
                 record_id = self._known(draft)
-                if record_id is None and self._is_held_as_quest(draft):
-                    continue
                 if record_id is None:
                     record_id = self._add(prepared)
                     if draft.table is QUESTS:
@@ -155,8 +151,6 @@ class _Import:
             held[row["external_id"]].append(row)
             held[export_key(table, row["id"], row["created_at"])].append(row)
             held[_by_title(row["title"], row["line"])].append(row)
-            if (plain := self._plain_title(row["title"])) != row["title"]:
-                held[_by_title(plain, row["line"])].append(row)
         return held
 
     def _known(self, draft: RecordDraft) -> int | None:
@@ -183,27 +177,15 @@ class _Import:
             if row["title"] == columns["title"] or row["created_at"] == made:
                 yield row
         if draft.by_title:
-            yield from self._namesakes(draft, draft.questline)
+            yield from self._namesakes(draft)
 
-    def _namesakes(self, draft: RecordDraft, questline: str | None) -> Iterator[sqlite3.Row]:
-        columns, line = draft.columns, self._ids[QUESTLINES].get(questline or "")
+    def _namesakes(self, draft: RecordDraft) -> Iterator[sqlite3.Row]:
+        columns, line = draft.columns, self._ids[QUESTLINES].get(draft.questline or "")
         for row in self._held[draft.table].get(_by_title(columns["title"], line), ()):
             # Last month's rent is not this month's.
             dues = (row["due_at"], columns.get("due_at"))
             if None in dues or abs(row["due_at"] - columns["due_at"]) < _MINUTE_MS:
                 yield row
-
-    def _is_held_as_quest(self, draft: RecordDraft) -> bool:
-        """Whether a recurring item is an unresolved quest here, with its marks in its title."""
-        for row in self._namesakes(draft.first_turn, draft.questline) if draft.first_turn else ():
-            if (
-                row["state"] not in RESOLVED_STATES
-                and self._plain_title(row["title"]) != row["title"]
-            ):
-                held = f"Already held as quest {row['id']}, which doesn't recur."
-                self._job.skip(draft.line, f"{held} Once that is done, an import adds the rhythm.")
-                return True
-        return False
 
     def _is_same(self, draft: RecordDraft, row: sqlite3.Row) -> bool:
         sql = "SELECT occurrence_at FROM questlog_skips WHERE repeatable_id = ?"

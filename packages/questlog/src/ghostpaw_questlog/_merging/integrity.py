@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from ghostpaw_core import clock, storage
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_questlog._entities.quests.cycles import find_cycle_links
-from ghostpaw_questlog._entities.quests.effort import reconcile_effort
 from ghostpaw_questlog._entities.quests.unlocks import load_all_prerequisites
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
 from ghostpaw_questlog._entities.shared.record_table import QUESTS, RecordTable
@@ -26,8 +25,7 @@ def find_violations(db: sqlite3.Connection) -> Iterator[str]:
 
 
 def refresh_derived_columns(db: sqlite3.Connection) -> None:
-    """Repeat each record's tags and notes in its row, where search finds them, and its effort."""
-    reconcile_effort(db)
+    """Repeat each record's tags and notes in its row, where search finds them."""
     for table, (links, owner) in TAG_TABLES.items():
         _gather(db, table, "tag_names", f"SELECT {owner}, name FROM {links} ORDER BY tag")
     _gather(db, QUESTS, "note_text", "SELECT quest_id, text FROM questlog_notes ORDER BY id")

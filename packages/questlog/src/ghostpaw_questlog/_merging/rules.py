@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ghostpaw_core import clock, storage
-from ghostpaw_core.merge.entries import Contest, Entry, Values
+from ghostpaw_core.merge.entries import Contest, Values
 from ghostpaw_core.merge.rules import MergeBatch, MergeRules
 from ghostpaw_core.storage.uids import uid_from
 from ghostpaw_core.text import clip, one_line
@@ -14,6 +14,7 @@ from ghostpaw_questlog._entities.quests.unlocks import find_unlock_path
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
 from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES, RecordTable
 from ghostpaw_questlog._entities.shared.tags import TAG_TABLES
+from ghostpaw_questlog._schema import line_upgrades
 
 _PROGRESS = {"open": 0, "in_progress": 1, "abandoned": 2, "done": 3}
 # In each pair, the first time gives way if two copies have moved them past each other.
@@ -27,13 +28,7 @@ _PAIR = "questlog_unlocks WHERE from_quest_id = ? AND to_quest_id = ?"
 
 class QuestlogRules(MergeRules):
     def upgrade_lines(self, lines: Sequence[Json], version: int) -> list[Json]:
-        if version > 1:
-            return []
-        return [
-            {"type": "effort", "id": at, "questId": q.get("id"), "createdAt": q.get("createdAt")}
-            | {"seconds": q["effortSeconds"]}
-            for at, q in enumerate((q for q in lines if q.get("effortSeconds")), 1)
-        ]
+        return line_upgrades.upgrade_lines(lines, version)
 
     def rank(self, kind: str, name: str, values: Values) -> tuple[float, ...]:
         if name == "state":
@@ -45,11 +40,6 @@ class QuestlogRules(MergeRules):
         if name == "spawned_until":
             return (values[name] or 0,)
         return (values[name] is not None,) if name in ("settled_at", "claimed_at") else ()
-
-    def may_follow(self, db: sqlite3.Connection, ours: Entry, theirs: Entry) -> bool:
-        resolved_at = theirs.values.get("resolved_at")
-        is_known = resolved_at in (None, ours.values.get("resolved_at"))
-        return is_known or _was_reopened(db, ours.id or 0, theirs.values)
 
     def mend(self, db: sqlite3.Connection, kind: str, values: Values, held: Values | None) -> None:
         if kind == "repeatable_quest":
@@ -72,20 +62,10 @@ class QuestlogRules(MergeRules):
                 _repeat_parts(batch.db, table, record_id)
 
 
-def _was_reopened(db: sqlite3.Connection, quest_id: int, state: Values) -> bool:
-    """Where release 0.1.0 undid this ending, only its note says so."""
-    sql = "SELECT 1 FROM questlog_notes WHERE quest_id = ? AND created_at >= ? AND text = ?"
-    note = f"Reopened. Was {state['state']}: {state['outcome']}"
-    return bool(storage.scalar(db, sql, (quest_id, state["resolved_at"], note)))
-
-
 def _settle_state(batch: MergeBatch, quest_id: int, contest: Contest) -> None:
-    sides = [contest.kept, *contest.lost]
-    kept, *others = [side for side in sides if not _was_reopened(batch.db, quest_id, side)] or sides
-    if kept != contest.kept:
-        storage.update(batch.db, QUESTS.name, quest_id, **kept)
+    kept = contest.kept
     quest = batch.uid("quest", quest_id)
-    for lost in others:
+    for lost in contest.lost:
         if lost["outcome"] not in (None, kept["outcome"]):
             text = f"Also {lost['state']}, on another copy: {lost['outcome']}"
             note = {"text": text, "author": lost["assignee"], "created_at": lost["resolved_at"]}
@@ -171,15 +151,13 @@ def _report_twin_imports(batch: MergeBatch) -> None:
 
 
 def _repeat_parts(db: sqlite3.Connection, table: RecordTable, record_id: int) -> None:
-    """The columns in which a record repeats its tags, notes and effort."""
+    """The columns in which a record repeats its tags and notes."""
     (links, owner), own = TAG_TABLES[table], (record_id,)
     names = storage.column(db, f"SELECT name FROM {links} WHERE {owner} = ? ORDER BY tag", own)
     values: Values = {"tag_names": "\n".join(names)}
     if table is QUESTS:
         notes = "SELECT text FROM questlog_notes WHERE quest_id = ? ORDER BY id"
-        effort = "SELECT coalesce(sum(seconds), 0) FROM questlog_efforts WHERE quest_id = ?"
         values["note_text"] = "\n".join(storage.column(db, notes, own))
-        values["effort_seconds"] = storage.scalar(db, effort, own)
     row = table.fetch(db, record_id, hidden=True)
     values["terms"] = storage.extra_terms(*(values.get(c, row[c]) for c in table.index.columns))
     if changed := {name: value for name, value in values.items() if value != row[name]}:

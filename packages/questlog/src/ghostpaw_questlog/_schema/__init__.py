@@ -1,6 +1,6 @@
 """The tables as they are today, and the migrations that lead there."""
 
-from ghostpaw_questlog._schema import version_1, version_2
+from ghostpaw_questlog._schema import version_1, version_2, version_3
 from ghostpaw_questlog._schema.version_1 import (
     QUEST_INDEX,
     QUESTLINE_INDEX,
@@ -18,4 +18,4 @@ __all__ = [
 ]
 
 INDEXES = (RUMOR_INDEX, QUESTLINE_INDEX, REPEATABLE_INDEX, QUEST_INDEX)
-MIGRATIONS = (version_1.MIGRATION, version_2.MIGRATION)
+MIGRATIONS = (version_1.MIGRATION, version_2.MIGRATION, version_3.MIGRATION)

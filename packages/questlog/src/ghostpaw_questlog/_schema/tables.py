@@ -55,7 +55,6 @@ TABLES = (
         _MADE,
         derived=("terms", "tag_names", "note_text"),
         touched=_UPDATED,
-        local=("effort_seconds",),
         highest=(*_UPDATED, "claim_renewed_at", "missed_occurrences"),
         lowest=("created_at",),
         together=(

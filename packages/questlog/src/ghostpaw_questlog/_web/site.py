@@ -20,18 +20,17 @@ from ghostpaw_questlog._web.tag_field import join_tags
 HIGHLIGHT = ("\x02", "\x03")
 
 _QUESTLINES_OFFERED = 200
-# The tools' phrases that name a field or an action, as these pages have them.
+# The pages' own templates for the tools' messages, by code.
 _WORDING = {
-    r"Claim other work\. If its holder is gone, .*": "Open it to take it over.",
-    r"Claim other work\. To take this over, ": "To take it over, ",
-    r"; or use force to go ahead": "; or open it, and go ahead there",
-    r"^What should (quest|questline|repeatableQuest) be\?": "Fill in “Title”.",
-    r"\brepeatable(?= \d+)": "duty",
-    r"\bRepeatable(?= \d+)": "Duty",
-    r"^Unknown key in (blockedBy) ('.*?')\..*": r"\1 takes quest numbers, not \2.",
-    r"^Use one of: .*": "",
-    r"^rrule\b": "The rule",
-    r" For each month's last day, use BYMONTHDAY=-1\.": " Try “every last day”.",
+    "repeatable": "duty",
+    "Repeatable": "Duty",
+    "take_over": "Open it to take it over.",
+    "reassign": "To take it over, change its assignee.",
+    "force": "Finish the blockers or remove their unlocks; or open it, and go ahead there.",
+    "unknown_key": "{field} takes quest numbers, not {key!r}.",
+    "use_one_of": "",
+    "no_single_occurrence": "That time {problem} of {record}{hint}.",
+    "skips_short_months": "Months without that day are skipped. Try “every last day”.",
 }
 
 
@@ -60,12 +59,6 @@ def reminders_text(reminders: Iterable[int | datetime]) -> str:
         format_distance(-one) if isinstance(one, int) else f"{clock.local(one):%Y-%m-%d %H:%M}"
         for one in reminders
     )
-
-
-def reword(text: str) -> str:
-    for theirs, ours in _WORDING.items():
-        text = re.sub(theirs, ours, text)
-    return text
 
 
 def questline_title(visit: Visit, questline_id: int) -> str:
@@ -110,5 +103,6 @@ site = Site(
         "split_at_matches": re.compile("|".join(HIGHLIGHT)).split,
         "when": when,
     },
-    reword,
+    wording=_WORDING,
+    labels={"rrule": "Rule"},
 )

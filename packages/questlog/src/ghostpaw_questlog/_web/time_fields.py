@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_core.web import PostedFields
 
 _START, _END = "scheduledStartAt", "scheduledEndAt"
@@ -42,7 +43,8 @@ def changed_times(typed: PostedFields) -> list[tuple[str, str]]:
             fields.append((f"{prefix}allDay", "true" if is_all_day else "false"))
     for name in sorted(changed):
         if times[name].hour and not times[name].day:
-            raise InvalidInputError(f"{name} has a time, but no day.", recovery="Choose its day.")
+            message = Message("no_day", "{field} has a time, but no day.", field=FieldName(name))
+            raise InvalidInputError(message, recovery="Choose its day.")
         fields.append((f"{name}?", times[name].value))
     return fields
 

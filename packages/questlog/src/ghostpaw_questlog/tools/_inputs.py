@@ -63,14 +63,6 @@ class QuestShape(TypedDict, total=False):
     reminders: list[int] | None
 
 
-class QuestUpdateShape(TypedDict, total=False):
-    """What plan_quest's `update` changes."""
-
-    title: Title
-    priority: Priority
-    assignee: Title | None
-
-
 def with_reminder_times(fields: dict[str, Any]) -> dict[str, Any]:
     """A schema's list has one type, so reminders that are moments have a list of their own."""
     if moments := [clock.start_of(one) for one in fields.pop("reminders_at", None) or ()]:

@@ -5,6 +5,7 @@ from sqlite3 import Connection
 from typing import Annotated
 
 from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.messages import Message
 from ghostpaw_core.projects import scope
 from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.text import format_count
@@ -124,11 +125,17 @@ def move_to_project(
     reply, (kind, record_id) = RecordReply(db), (target["kind"], target["id"])
     moved = write.move_to_project(db, kind, record_id, to_scope, now=now)
     project = scope.label(db, TABLES_BY_KIND[kind].fetch(db, record_id)["scope"])
-    name = f"{TABLES_BY_KIND[kind].noun.lower()} {record_id}"
+    name = TABLES_BY_KIND[kind].name_in_message(record_id, lower=True)
     along = f", with {format_count(moved - 1, 'record')} under it" if moved > 1 else ""
     return reply.of(
-        f"Moved {name} to {project}{along}.",
-        f"No change: {name} is in {project}.",
+        Message(
+            "moved",
+            "Moved {record} to {project}{along}.",
+            record=name,
+            project=project,
+            along=along,
+        ),
+        Message("not_moved", "No change: {record} is in {project}.", record=name, project=project),
         [ref(kind, record_id)],
         {"project": project, "moved": moved},
     )

@@ -2,16 +2,16 @@
 
 from datetime import datetime
 from sqlite3 import Connection
-from typing import Annotated, Any, Unpack
+from typing import Annotated, Any
 
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.text import camel_case
-from ghostpaw_core.tools import Envelope, Id, LongText, When
+from ghostpaw_core.tools import Envelope, Id, LongText, Title, When
 from ghostpaw_questlog import write
 from ghostpaw_questlog._entities.shared.keywords import without_kept
 from ghostpaw_questlog.tools._inputs import (
-    QuestUpdateShape,
+    Priority,
     ReminderTimes,
     Seconds,
     with_reminder_times,
@@ -77,10 +77,16 @@ def revise_objective(
 
 @tool.action("update")
 def update(
-    db: Connection, now: datetime, *, quest_id: Id, **fields: Unpack[QuestUpdateShape]
+    db: Connection,
+    now: datetime,
+    *,
+    quest_id: Id,
+    title: Title | Keep = KEEP,
+    priority: Priority | Keep = KEEP,
+    assignee: Title | Keep | None = KEEP,
 ) -> Envelope:
     reply = RecordReply(db)
-    changes = require_changes(**{**dict.fromkeys(QuestUpdateShape.__annotations__, KEEP), **fields})
+    changes = require_changes(title=title, priority=priority, assignee=assignee)
     return reply.to_envelope(write.update_quest(db, quest_id, now=now, **changes), "Updated")
 
 

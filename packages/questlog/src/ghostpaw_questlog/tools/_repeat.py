@@ -4,8 +4,9 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import Annotated, Any, TypedDict
 
-from ghostpaw_core import clock
+from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.messages import Message, join
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import format_count
@@ -89,7 +90,7 @@ def create(
 ) -> Envelope:
     reply = RecordReply(db)
     if missing := [f"repeatableQuest.{n}" for n in ("title", "rrule") if n not in repeatable_quest]:
-        raise ClarificationError(f"What should {' and '.join(missing)} be?", missing=missing)
+        raise limits.missing(missing)
     fields = _parse_anchor(with_reminder_times(dict(repeatable_quest)), None)
     return repeatable_envelope(
         reply, write.create_repeatable_quest(db, scope=scope, now=now, **fields), "Created"
@@ -137,7 +138,8 @@ def skip(
             db, repeatable_quest_id, occurrence_at, now=now
         )
         repeatable = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
-    return repeatable_envelope(reply, repeatable, f"Skipped {clock.iso(at, 'minutes')} of")
+    did = join(["Skipped", clock.time_in_message(at, "minutes"), "of"])
+    return repeatable_envelope(reply, repeatable, did)
 
 
 @tool.action("resume")
@@ -199,7 +201,10 @@ def repeatable_envelope(reply: RecordReply, repeatable: RepeatableQuest, did: st
         "nextOccurrences": repeatable.next_occurrences,
     }
     if repeatable.skips_short_months:
-        short = "Months without that day are skipped. For each month's last day, use BYMONTHDAY=-1."
+        short = Message(
+            "skips_short_months",
+            "Months without that day are skipped. For each month's last day, use BYMONTHDAY=-1.",
+        )
         reply.warnings.append(warning("skips_short_months", short))
     waiting = repeatable.after_completion or repeatable.state == "archived"
     if not (repeatable.next_occurrences or waiting):

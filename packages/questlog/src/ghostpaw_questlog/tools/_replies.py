@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from ghostpaw_core.messages import Message, join, term
 from ghostpaw_core.text import clip
 from ghostpaw_core.tools import Envelope, ref
 from ghostpaw_core.tools.reply import WriteReply
@@ -22,8 +23,10 @@ class RecordReply(WriteReply):
         """The envelope, summed up as `did`, the subject's name, and `tail`."""
         shown = record_row(subject)
         entities = [ref(item["kind"], item["id"]) for item in (shown, *map(record_row, also))]
-        summary = f"{did} {format_record_name(subject)}{tail}."
-        return self.of(summary, f"No change to {format_record_name(subject)}.", entities, shown)
+        name = format_record_name(subject)
+        summary = Message("changed", "{did} {record}{tail}.", did=did, record=name, tail=tail)
+        unchanged = Message("unchanged", "No change to {record}.", record=name)
+        return self.of(summary, unchanged, entities, shown)
 
     def add_quests(self, name: str, quests: Sequence[Quest]) -> None:
         self.data |= fit_rows(name, map(record_row, quests), len(quests))
@@ -31,4 +34,4 @@ class RecordReply(WriteReply):
 
 def format_record_name(record: AnyRecord) -> str:
     noun = next(noun for kind, noun in _NOUNS.items() if isinstance(record, kind))
-    return f'{noun} {record.id} "{clip(record.title, 60)}"'
+    return join([term(noun), f'{record.id} "{clip(record.title, 60)}"'])

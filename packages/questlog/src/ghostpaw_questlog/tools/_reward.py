@@ -4,11 +4,13 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import TypedDict
 
+from ghostpaw_core.messages import Message, join
 from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools import Envelope, LongText, Title, ref
 from ghostpaw_questlog import write
 from ghostpaw_questlog._entities.rewards.quest_rewards import claim_all_rewards
 from ghostpaw_questlog._entities.rewards.reward import Reward
+from ghostpaw_questlog._entities.shared.record_table import REPEATABLES
 from ghostpaw_questlog.tools._inputs import (
     ActualTime,
     Quantity,
@@ -87,8 +89,13 @@ def replace_template(
     reply = RecordReply(db)
     owner = _id_of(target, "set the reward template of", "repeatable_quest")
     count = len(write.replace_repeatable_quest_rewards(db, owner, rewards, now=now))
-    summary = f"Each new quest of repeatable {owner} gets {format_count(count, 'reward')}."
-    return reply.of(summary, f"No change. {summary}", [ref("repeatable_quest", owner)], {})
+    summary = Message(
+        "reward_template",
+        "Each new quest of {record} gets {rewards}.",
+        record=REPEATABLES.name_in_message(owner, lower=True),
+        rewards=format_count(count, "reward"),
+    )
+    return reply.of(summary, join(["No change.", summary]), [ref("repeatable_quest", owner)], {})
 
 
 def restore(db: Connection, now: datetime, reward_id: int) -> Envelope:

@@ -9,10 +9,10 @@ from typing import Annotated, Any, TypedDict, Unpack
 from ghostpaw_core import clock, limits
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.messages import Message
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
-    UNLISTED,
     Envelope,
     Id,
     LongText,
@@ -36,8 +36,6 @@ from ghostpaw_questlog.tools._run_replies import (
 )
 from ghostpaw_questlog.tools._shape import as_plan
 from ghostpaw_questlog.tools._tool import Tool
-
-_Alias = Annotated[LongText | None, UNLISTED]
 
 tool = Tool(
     "run_quest",
@@ -116,8 +114,9 @@ def start(
             warning("forced", f"It is still blocked by {format_quest_names(quest.blockers)}.")
         )
     if quest.deferred and quest.not_before_at:
-        until = clock.iso(quest.not_before_at)
-        reply.warnings.append(warning("deferred", f"It was deferred until {until}."))
+        until = clock.time_in_message(quest.not_before_at)
+        message = Message("deferred", "It was deferred until {until}.", until=until)
+        reply.warnings.append(warning("deferred", message))
     return reply_to_start(db, now, reply, quest, "Started")
 
 
@@ -234,18 +233,13 @@ def add_note(
     caller: Caller = Caller.COMMAND,
     note: Annotated[LongText | None, "For note and release"] = None,
     assignee: Title | None = None,
-    text: _Alias = None,
-    outcome: _Alias = None,
-    author: Annotated[Title | None, UNLISTED] = None,
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
-    if not (said := _one_text(note, text, outcome)):
+    if not note:
         raise ClarificationError("What should the note say?", missing=["note"])
     with _working_on(db, now, **target) as chosen:
-        write.add_quest_note(
-            db, chosen, said, author=author or assignee, worker=worker_for(caller), now=now
-        )
+        write.add_quest_note(db, chosen, note, author=assignee, worker=worker_for(caller), now=now)
         return reply.to_envelope(read.get_quest_detail(db, chosen, now=now), "Added a note to")
 
 
@@ -341,10 +335,3 @@ def _working_on(
         else:
             missing = "repeatableQuestId" if occurrence_at else "questId"
             raise ClarificationError("Which quest?", missing=[missing])
-
-
-def _one_text(*spellings: str | None) -> str | None:
-    texts = {text for text in spellings if text}
-    if len(texts) > 1:
-        raise limits.invalid("note", "is given twice, under different names")
-    return next(iter(texts), None)

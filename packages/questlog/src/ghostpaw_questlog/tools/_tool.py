@@ -7,6 +7,7 @@ from sqlite3 import Connection
 from ghostpaw_core import clock, tools
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError
+from ghostpaw_core.messages import join
 from ghostpaw_core.tools import Envelope, warning
 from ghostpaw_questlog._entities.claims.losses import (
     describe_loss,
@@ -29,7 +30,7 @@ class Tool(tools.Tool):
         with suppress(GhostPawError):
             losses = list_untold_losses(db, caller, assignee)[:_MOST_TOLD]
             for loss in losses:
-                told = warning("claim_lost", f"{describe_loss(loss)} Stop working on it.")
+                told = warning("claim_lost", join([describe_loss(loss), "Stop working on it."]))
                 envelope.setdefault("warnings", []).append(told)
             mark_losses_told(db, losses, clock.now())
         return envelope

@@ -7,6 +7,7 @@ from ghostpaw_core.clock import from_ms
 from ghostpaw_core.records.frozen import record
 from ghostpaw_questlog._entities.shared.times import CLOCK_SKEW_MS
 
+# A quest that was imported in progress has no `claimed_at`.
 CLAIMED_AT = "coalesce(q.claimed_at, q.started_at)"
 _BY_HOLDER = f"""quest_id = q.id AND created_at <= :now + {CLOCK_SKEW_MS}
     AND (author IS NULL OR q.assignee IS NULL OR author = q.assignee)"""

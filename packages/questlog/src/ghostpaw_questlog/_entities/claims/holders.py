@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.errors import ConflictError
+from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_questlog._entities.claims.claim import LAST_SEEN
 from ghostpaw_questlog._entities.claims.losses import record_loss
 from ghostpaw_questlog._entities.claims.workers import (
@@ -149,15 +150,32 @@ def _is_holder(
 
 
 def _held_by_another_error(row: sqlite3.Row, asker: str | None) -> ConflictError:
-    holder, advice = row["assignee"], "Claim other work. To take this over, change its assignee."
+    holder = row["assignee"]
+    details = {}
+    if holder:
+        details["holder"] = holder
     if row["started_at"] is None:
-        message = f"Quest {row['id']} is assigned to {holder}."
-    else:
-        since = clock.iso(clock.from_ms(keep_first_time(row["claimed_at"], row["started_at"])))
-        who = f"another agent called {holder}" if holder and holder == asker else holder
-        message = f"Quest {row['id']} is held by {who or 'an unnamed worker'}, since {since}."
-        advice = "Claim other work. If its holder is gone, start it with take_over_after_seconds."
-    return ConflictError(message, recovery=advice, details={"holder": holder} if holder else {})
+        advice = Message("reassign", "Claim other work. To take this over, change its assignee.")
+        assigned = f"Quest {row['id']} is assigned to {holder}."
+        return ConflictError(assigned, recovery=advice, details=details)
+
+    who = holder or "an unnamed worker"
+    if holder and holder == asker:
+        who = f"another agent called {holder}"
+    claimed_at = clock.from_ms(keep_first_time(row["claimed_at"], row["started_at"]))
+    message = Message(
+        "held",
+        "Quest {id} is held by {holder}, since {since}.",
+        id=row["id"],
+        holder=who,
+        since=clock.time_in_message(claimed_at),
+    )
+    advice = Message(
+        "take_over",
+        "Claim other work. If its holder is gone, start it with {field}.",
+        field=FieldName("take_over_after_seconds"),
+    )
+    return ConflictError(message, recovery=advice, details=details)
 
 
 def _new_claim_columns(db: sqlite3.Connection, worker: Worker | None, at: int) -> dict[str, Any]:

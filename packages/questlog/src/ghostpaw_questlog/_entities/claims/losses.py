@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.caller import Caller
+from ghostpaw_core.messages import Message
 from ghostpaw_core.records.frozen import record
 from ghostpaw_core.text import clip
 from ghostpaw_core.text.secrets import mask_secrets
@@ -106,7 +107,9 @@ def describe_loss(loss: LostClaim) -> str:
         "sync": f"gave way to an earlier one of {other}, made on another machine",
     }[loss.cause]
     quest = f'quest {loss.quest_id} "{clip(mask_secrets(loss.quest_title), 60)}"'
-    return f"{whose} on {quest} {how}, at {clock.iso(loss.lost_at, 'minutes')}."
+    at = clock.time_in_message(loss.lost_at, "minutes")
+    template = "{whose} on {quest} {how}, at {at}."
+    return Message("claim_lost", template, whose=whose, quest=quest, how=how, at=at)
 
 
 def _is_callers(

@@ -7,6 +7,7 @@ from typing import Any
 
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import InvalidStateError
+from ghostpaw_core.messages import Message
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._entities.claims import holders
 from ghostpaw_questlog._entities.claims.workers import Worker
@@ -233,7 +234,9 @@ def _check_unblocked(quest: Quest) -> None:
     if quest.blockers:
         raise InvalidStateError(
             f"Quest {quest.id} is blocked by {format_quest_names(quest.blockers)}.",
-            recovery="Finish the blockers or remove their unlocks; or use force to go ahead.",
+            recovery=Message(
+                "force", "Finish the blockers or remove their unlocks; or use force to go ahead."
+            ),
             details={"blockedBy": [blocker.id for blocker in quest.blockers[: limits.BATCH]]},
         )
 

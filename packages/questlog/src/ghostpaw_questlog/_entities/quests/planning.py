@@ -6,10 +6,12 @@ from datetime import datetime
 from typing import Any, Unpack
 
 from ghostpaw_core import clock, limits
-from ghostpaw_core.errors import InvalidStateError
+from ghostpaw_core.errors import InvalidInputError, InvalidStateError
+from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.storage import atomic
+from ghostpaw_core.text import clip
 from ghostpaw_questlog._entities.claims import holders
 from ghostpaw_questlog._entities.quests import unlocks
 from ghostpaw_questlog._entities.quests.quest import (
@@ -43,6 +45,7 @@ from ghostpaw_questlog._entities.shared.times import (
 
 _TIMES = tuple(QuestTimes.__annotations__)
 _START, _END = "scheduled_start_at", "scheduled_end_at"
+_KEYS_OFFERED = 20
 _DEADLINE = ("not_before_at", "due_at")
 
 
@@ -252,7 +255,15 @@ def _resolve_reference(reference: int | str, names: Mapping[str, list[int]]) -> 
         return names[name][0]
     if name.removeprefix("#").isdecimal():
         return int(name.removeprefix("#"))
-    raise limits.unknown("key in blocked_by", name, list(names)[-20:])
+    error = limits.unknown("key in blocked_by", name, list(names)[-_KEYS_OFFERED:])
+    message = Message(
+        "unknown_key",
+        "{unknown}",
+        unknown=error.message,
+        field=FieldName("blocked_by"),
+        key=clip(name, limits.QUOTED_CHARS),
+    )
+    raise InvalidInputError(message, recovery=error.recovery)
 
 
 def _time_columns(times: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any]:

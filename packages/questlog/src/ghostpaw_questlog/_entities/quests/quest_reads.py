@@ -23,7 +23,7 @@ from ghostpaw_questlog._entities.shared.times import now_ms
 _QUESTS = f"""
     SELECT q.*, {quest_sql.OWN_DUE} AS due_at, {quest_sql.NOT_BEFORE} AS not_before_at,
         {quest_sql.SLOT_START} AS scheduled_start_at, {quest_sql.SLOT_END} AS scheduled_end_at,
-        {quest_sql.OCCURRENCE} AS spawned_for_at,
+        {quest_sql.OCCURRENCE} AS spawned_for_at, {quest_sql.EFFORT} AS effort_seconds,
         iif(q.state = 'in_progress', json_array({CLAIMED_AT}, {LAST_SEEN}, (
             SELECT text FROM questlog_notes WHERE quest_id = q.id
             ORDER BY created_at DESC, id DESC LIMIT 1)), NULL) AS claim,

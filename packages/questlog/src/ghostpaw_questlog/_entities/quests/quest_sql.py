@@ -36,6 +36,9 @@ SCHEDULE_END = (
     f"coalesce({SLOT_END}, q.scheduled_start_at + coalesce(q.estimate_seconds, 0) * 1000)"
 )
 
+# Unlike `sum`, `total` can't overflow.
+EFFORT = "(SELECT CAST(total(seconds) AS INTEGER) FROM questlog_efforts WHERE quest_id = q.id)"
+
 MOST_PRESSING_FIRST = f"coalesce({DUE} >= :now, 1), q.priority, {DUE} NULLS LAST"
 
 QUEST_MARKER = f"""CASE

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, Unpack
 
 from ghostpaw_core import clock, limits
+from ghostpaw_core.messages import Message
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.storage import atomic
@@ -186,7 +187,9 @@ def _rhythm(stated: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any
         anchor = anchor.replace(tzinfo=zone)
     values["anchor_at"] = first = clock.to_ms(anchor, "anchor_at") // 1000 * 1000
     if next(Schedule(rule, first, zone).between(first), None) is None:
-        raise limits.invalid("rrule", f"{rule.text} never fires from {clock.iso(anchor)} on")
+        at = clock.time_in_message(anchor)
+        problem = Message("never_fires", "{rule} never fires from {at} on", rule=rule.text, at=at)
+        raise limits.invalid("rrule", problem)
     return values
 
 

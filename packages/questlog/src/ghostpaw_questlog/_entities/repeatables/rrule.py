@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.messages import FieldName, Message
 
 WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 FREQUENCIES = ("HOURLY", "DAILY", "WEEKLY", "MONTHLY", "YEARLY")
@@ -89,7 +90,9 @@ def parse_rule(text: str) -> Rule:
 
 
 def _refused(reason: str) -> InvalidInputError:
-    return InvalidInputError(f"rrule: {reason}.")
+    return InvalidInputError(
+        Message("bad_rrule", "{field}: {reason}.", field=FieldName("rrule"), reason=reason)
+    )
 
 
 def _one_of(what: str, value: str, known: tuple[str, ...]) -> str:

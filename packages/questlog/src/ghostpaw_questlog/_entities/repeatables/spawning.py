@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from ghostpaw_core import clock, limits, storage
-from ghostpaw_core.errors import InvalidStateError
+from ghostpaw_core.errors import InvalidInputError, InvalidStateError
+from ghostpaw_core.messages import Message, join
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._entities.quests.quest import Quest
@@ -196,7 +197,8 @@ def _check_spawnable(series: Series, at: int) -> None:
         raise _nothing_left(series)
     if _is_skipped(series, at):
         raise InvalidStateError(
-            f"Repeatable {series.id} skips {_iso(at)}.", recovery="Resume that occurrence first."
+            _state_message(series, "skipped", "skips {at}.", at=_time_in_message(at)),
+            recovery="Resume that occurrence first.",
         )
 
 
@@ -219,9 +221,23 @@ def _find_occurrence(series: Series, when: When) -> int:
     if series.row["after_completion"]:
         # The times after the next are only expected: they depend on when that one is finished.
         near = near[:1]
-    problem = "fits several occurrences" if found else "is no occurrence"
-    hint = f"; try {' or '.join(map(_iso, dict.fromkeys(near)))}" if near else ""
-    raise limits.invalid("occurrence_at", f"{problem} of repeatable {series.id}{hint}")
+    raise _no_single_occurrence_error(series, near, is_ambiguous=bool(found))
+
+
+def _no_single_occurrence_error(
+    series: Series, suggestions: list[int], *, is_ambiguous: bool
+) -> InvalidInputError:
+    problem = "is no occurrence"
+    if is_ambiguous:
+        problem = "fits several occurrences"
+    hint = ""
+    if suggestions:
+        times = join(map(_time_in_message, dict.fromkeys(suggestions)), " or ")
+        hint = join(["; try", times])
+    name = REPEATABLES.name_in_message(series.id, lower=True)
+    template = "{problem} of {record}{hint}"
+    message = Message("no_single_occurrence", template, problem=problem, record=name, hint=hint)
+    return limits.invalid("occurrence_at", message)
 
 
 def _current_occurrence(series: Series) -> int:
@@ -237,8 +253,14 @@ def _current_occurrence(series: Series) -> int:
     # Saying "done" twice must not finish tomorrow's as well.
     if at > tonight and (quest_id := storage.scalar(series.db, sql, (series.id, today, tonight))):
         raise InvalidStateError(
-            f"Repeatable {series.id} was already dealt with today, as quest {quest_id}.",
-            recovery=f"To act on the next occurrence, name its time: {_iso(at)}.",
+            _state_message(
+                series, "done_today", "was already dealt with today, as quest {id}.", id=quest_id
+            ),
+            recovery=Message(
+                "name_next",
+                "To act on the next occurrence, name its time: {at}.",
+                at=_time_in_message(at),
+            ),
         )
     return at
 
@@ -251,9 +273,17 @@ def _first_free(series: Series) -> int:
 
 def _nothing_left(series: Series) -> InvalidStateError:
     if series.is_running:
-        return InvalidStateError(f"Repeatable {series.id} has no next occurrence.")
-    return InvalidStateError(f"Repeatable {series.id} is archived.", recovery="Resume it first.")
+        return InvalidStateError(_state_message(series, "ended", "has no next occurrence."))
+    return InvalidStateError(
+        _state_message(series, "archived", "is archived."), recovery="Resume it first."
+    )
 
 
-def _iso(at: int) -> str:
-    return clock.iso(clock.from_ms(at))
+def _state_message(series: Series, code: str, predicate: str, **values: object) -> Message:
+    """The sentence "Repeatable <id> <predicate>"."""
+    name = REPEATABLES.name_in_message(series.id)
+    return Message(code, "{record} " + predicate, record=name, **values)
+
+
+def _time_in_message(at: int) -> str:
+    return clock.time_in_message(clock.from_ms(at))

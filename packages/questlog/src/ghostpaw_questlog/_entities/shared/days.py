@@ -19,8 +19,6 @@ _HOUR_MS = 3_600_000
 WIDEST_SHIFT_MS = 27 * _HOUR_MS
 # Every zone's days begin on a quarter of an hour.
 _QUARTER_MS = 900_000
-# The first release stored no offset. Its days are taken to be from a zone between -11 and +13.
-_MOST_EAST_MS = 13 * _HOUR_MS
 _FIRST_DAY = date(1970, 1, 1)
 _STARTS = ("not_before_at", "starts_at", "scheduled_start_at")
 _ENDS = ("due_at", "scheduled_end_at")
@@ -104,14 +102,11 @@ def _rezoned_for_reader(at: int | None, zone_name: str | None) -> int | None:
 @lru_cache(maxsize=4096)
 def _day_edge(edge: int, offset: int | None, zone: tzinfo) -> int:
     """Where `edge` was a midnight at `offset`, that midnight in `zone`. Else it stays."""
-    if offset is not None:
-        days, past_midnight = divmod(edge + offset * 1000, clock.DAY_MS)
-        if past_midnight or abs(offset) >= 86_400:
-            return edge
-    elif edge == _first_instant(clock.from_ms(edge).astimezone(zone).date(), zone):
+    if offset is None or abs(offset) * 1000 >= clock.DAY_MS:
         return edge
-    else:
-        days = (edge + _MOST_EAST_MS) // clock.DAY_MS
+    days, past_midnight = divmod(edge + offset * 1000, clock.DAY_MS)
+    if past_midnight:
+        return edge
     return _first_instant(_FIRST_DAY + timedelta(days), zone)
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import NotFoundError
+from ghostpaw_core.messages import Message, join, term
 from ghostpaw_questlog import _schema
 from ghostpaw_questlog._entities.shared import days
 from ghostpaw_questlog._entities.shared.keywords import without_none
@@ -24,14 +25,28 @@ class RecordTable:
     def name(self) -> str:
         return self.index.table
 
+    def name_in_message(self, record_id: int, *, lower: bool = False) -> Message:
+        """Such as "Repeatable 3". The pages may have another noun."""
+        noun = self.noun
+        if lower:
+            noun = noun.lower()
+        return join([term(noun), str(record_id)])
+
     def fetch(self, db: sqlite3.Connection, record_id: int, *, hidden: bool = False) -> sqlite3.Row:
         """The row. A hidden one counts as missing, unless `hidden` allows it."""
         limits.integer(record_id, f"{self.kind}_id", -limits.MAX_INTEGER)
         row = storage.row(db, f"SELECT * FROM {self.name} WHERE id = ?", (record_id,))
         if row is None:
-            raise NotFoundError(f"{self.noun} {record_id} does not exist.")
+            raise NotFoundError(
+                Message(
+                    "no_record", "{record} does not exist.", record=self.name_in_message(record_id)
+                )
+            )
         if row["deleted_at"] is not None and not hidden:
-            raise NotFoundError(f"{self.noun} {record_id} is hidden.", recovery="Restore it first.")
+            message = Message(
+                "hidden", "{record} is hidden.", record=self.name_in_message(record_id)
+            )
+            raise NotFoundError(message, recovery="Restore it first.")
         return row
 
     def add(self, db: sqlite3.Connection, now: int, /, **values: Any) -> int:

@@ -8,6 +8,7 @@ from itertools import permutations
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ClarificationError, InvalidInputError
+from ghostpaw_core.messages import FieldName, Message, for_programs
 from ghostpaw_core.text import clip
 from ghostpaw_questlog._entities.shared.calendar_words import (
     CLOCK,
@@ -36,8 +37,10 @@ def parse_when(text: str, option: str, now: datetime) -> When:
     now, said = clock.local(now), normalize_phrase(text).removeprefix("on ")
     if (hours := _HOURS.search(said)) and not _is_day_then_hour(said, hours):
         raise InvalidInputError(
-            f"{option} {clip(text, 60)!r} is not one time.",
-            recovery="A slot is `--at 22:00 to 2:00`, and an offset `2027-01-05T14:00-05:00`.",
+            _problem_with("not_one_time", option, text, "is not one time."),
+            recovery=for_programs(
+                "A slot is `--at 22:00 to 2:00`, and an offset `2027-01-05T14:00-05:00`."
+            ),
         )
     with suppress(ValueError, OverflowError):
         if (found := _relative(said, now) or _day_and_time(said, now)) is not None:
@@ -45,8 +48,13 @@ def parse_when(text: str, option: str, now: datetime) -> When:
             return found
     if len(readings := _day_and_month(said.partition(" ")[0], now.date())) > 1:
         raise ClarificationError(
-            f"{option} {clip(said, 60)!r} is ambiguous, as day and month come in either order. "
-            "Write it as year-month-day, or name the month.",
+            _problem_with(
+                "ambiguous_date",
+                option,
+                said,
+                "is ambiguous, as day and month come in either order. "
+                "Write it as year-month-day, or name the month.",
+            ),
             reason="ambiguous_date",
             missing=[option],
             options=[f"{day} ({day.day} {day:%B})" for day in readings],
@@ -54,7 +62,7 @@ def parse_when(text: str, option: str, now: datetime) -> When:
     if re.match(r"\d{4}-\d\d-\d\d|\d{8}", said):
         return clock.parse(text, option)
     raise InvalidInputError(
-        f"{option} {clip(text, 60)!r} is not a time that can be read.",
+        _problem_with("unreadable_time", option, text, "is not a time that can be read."),
         recovery="Try friday, tomorrow 9:00, +3d, +2h, +1mo, eom, jan 5 or 2027-01-05.",
     )
 
@@ -125,6 +133,12 @@ def format_distance(seconds: int) -> str:
     return (
         f"{format_length(abs(seconds))} {'after' if seconds > 0 else 'before'}" if seconds else "0"
     )
+
+
+def _problem_with(code: str, option: str, text: str, problem: str) -> Message:
+    """The sentence "<option> '<text>' <problem>"."""
+    template = "{field} {text!r} " + problem
+    return Message(code, template, field=FieldName(option), text=clip(text, limits.QUOTED_CHARS))
 
 
 def _is_day_then_hour(said: str, found: re.Match[str]) -> bool:

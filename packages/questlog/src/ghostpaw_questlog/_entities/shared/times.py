@@ -7,6 +7,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from ghostpaw_core import clock, limits
+from ghostpaw_core.messages import FieldName, Message
 
 # Processes' clocks may differ by this much. A stamp further ahead was made by a wrong clock.
 CLOCK_SKEW_MS = 300_000
@@ -47,12 +48,14 @@ def is_day(when: object) -> bool:
 def check_order(values: Mapping[str, Any], earlier: str, later: str) -> None:
     first, second = values.get(earlier), values.get(later)
     if first is not None and second is not None and second < first:
-        raise limits.invalid(later, f"must not come before {earlier}")
+        raise limits.invalid(
+            later, Message("out_of_order", "must not come before {other}", other=FieldName(earlier))
+        )
 
 
 def check_span(values: Mapping[str, Any], start: str, end: str) -> None:
     if values.get(end) is not None and values.get(start) is None:
-        raise limits.invalid(end, f"needs {start}")
+        raise limits.invalid(end, Message("needs_start", "needs {other}", other=FieldName(start)))
     check_order(values, start, end)
 
 

@@ -1,7 +1,6 @@
 """The dates, priority, links and tags in a checklist item, in our spelling and in Obsidian's."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -43,7 +42,6 @@ _PRIORITY = re.compile(
 )
 _TAG = re.compile(r"#[^\W\d][\w/-]*")
 _BLOCK_ID = re.compile(r" \^[a-zA-Z0-9-]+$")
-_MAY_BE_MARKED = re.compile(r"[📆🗓⌛❌➕🆔⛔🔁🏁^]|::|priority", re.IGNORECASE)
 _UNREAD = re.compile(
     r"\bdue:|[(@]due\b|[📅📆🗓🛫🔁🆔]|[(\[][\w -]{1,30}::|[⏳⌛➕]\ufe0f? ?(?:\d|today|tomorrow)",
     re.IGNORECASE,
@@ -112,14 +110,6 @@ def read_marks(text: str, typed: str, now: datetime) -> Marks:
         )
     marks.title = " ".join(words) or text
     return marks
-
-
-def without_marks(title: str, now: datetime) -> str:
-    """A title that the first release stored, which left most of Obsidian's fields in it."""
-    if _MAY_BE_MARKED.search(title):
-        with suppress(InvalidInputError):
-            return read_marks(_BLOCK_ID.sub("", title), "", now).title
-    return title
 
 
 def _take_rhythm(marks: Marks) -> None:

@@ -15,7 +15,7 @@ from ghostpaw_questlog._formats.checklist.items import (
     quest_draft,
     repeatable_draft,
 )
-from ghostpaw_questlog._formats.checklist.marks import read_marks, without_marks
+from ghostpaw_questlog._formats.checklist.marks import read_marks
 from ghostpaw_questlog._formats.draft import (
     RESOLVED_STATES,
     DraftLink,
@@ -49,7 +49,7 @@ def load(job: ImportJob) -> None:
     checklist.link_by_ids()
     checklist.place_other_text()
     drafts = [*checklist.questlines.values(), *checklist.quests]
-    save_drafts(job, drafts, plain_title=lambda title: without_marks(title, job.now))
+    save_drafts(job, drafts)
 
 
 class _Checklist:
@@ -110,7 +110,6 @@ class _Checklist:
             # Obsidian leaves each finished turn of a duty behind, with its rhythm.
             if marks.rrule and state not in RESOLVED_STATES:
                 duty = repeatable_draft(line, marks, marks.rrule, self._job.now)
-                duty.first_turn = drafts[0]
                 drafts = [*drafts, duty] if begins_off_its_rule(duty, marks) else [duty]
         for draft in drafts:
             draft.questline = above.questline if above else self._questline(block)

@@ -1,0 +1,87 @@
+"""Format version 3: effort is stored only as rows, and every day has its zone's offset.
+
+These repairs use nothing but the stored values, so every copy of a log makes the same ones.
+"""
+
+import json
+import sqlite3
+from typing import Any
+
+from ghostpaw_core import clock, storage
+
+_QUARTER_HOUR_MS = 900_000
+_MOST_EAST_MS = 13 * 3_600_000
+
+# The times that format 2 read as days even without an offset. An end lies one millisecond before
+# its midnight.
+MS_TO_MIDNIGHT = {"due": 1, "scheduled_start": 0, "scheduled_end": 1}
+# A field's rival is a list of its stamp and its columns. These index a time and its offset in it.
+_PLACES_IN_RIVAL = {
+    "due_at": {"due": (1, 2)},
+    "scheduled_start_at": {"scheduled_start": (1, 4), "scheduled_end": (2, 5)},
+}
+
+# They completed what a server of format 1 wrote.
+_DROP_TRIGGERS = """
+DROP TRIGGER questlog_quests_claim_ends;
+DROP TRIGGER questlog_quests_effort_grows;
+"""
+
+# A quest that such a server inserted has a sum without rows. A quest may have only one row whose
+# uid is derived from its own, so the rest goes to its first row, if it has one.
+_EFFORT = """
+UPDATE questlog_efforts SET seconds = seconds + unlogged
+FROM (
+    SELECT min(e.id) AS first_id, q.effort_seconds - sum(e.seconds) AS unlogged
+    FROM questlog_quests q JOIN questlog_efforts e ON e.quest_id = q.id GROUP BY q.id
+) WHERE id = first_id AND unlogged > 0;
+INSERT INTO questlog_efforts (quest_id, created_at, seconds)
+    SELECT id, created_at, effort_seconds FROM questlog_quests
+    WHERE effort_seconds > 0 AND id NOT IN (SELECT quest_id FROM questlog_efforts) ORDER BY id;
+ALTER TABLE questlog_quests DROP COLUMN effort_seconds;
+"""
+
+
+def guess_offset(name: str, at: object) -> int | None:
+    """The offset above -11 and up to +13 hours at which the time `name` begins or ends a day."""
+    if not isinstance(at, int):
+        return None
+    midnight = at + MS_TO_MIDNIGHT[name]
+    if midnight % _QUARTER_HOUR_MS:
+        return None
+    return (_MOST_EAST_MS - (midnight + _MOST_EAST_MS) % clock.DAY_MS) // 1000
+
+
+def add_offsets_to_rival(field: str, rival: list[Any]) -> None:
+    for name, (time_index, offset_index) in _PLACES_IN_RIVAL.get(field, {}).items():
+        if offset_index < len(rival) and rival[offset_index] is None:
+            rival[offset_index] = guess_offset(name, rival[time_index])
+
+
+def _store_offsets(db: sqlite3.Connection) -> None:
+    times = [("questlog_quests", name) for name in MS_TO_MIDNIGHT]
+    times.append(("questlog_questlines", "due"))
+    for table, name in times:
+        sql = f"SELECT id, {name}_at FROM {table} WHERE {name}_at NOT NULL AND {name}_zone IS NULL"
+        for record_id, at in storage.rows(db, sql):
+            offset = guess_offset(name, at)
+            if offset is not None:
+                storage.update(db, table, record_id, **{f"{name}_zone": offset})
+
+
+def _store_offsets_of_rivals(db: sqlite3.Connection) -> None:
+    """A value that lost a clash is kept, and may show again after a later merge."""
+    if not storage.scalar(db, "SELECT 1 FROM sqlite_master WHERE name = 'ghostpaw_rivals'"):
+        return
+    select = """SELECT kind, a, field, rivals FROM ghostpaw_rivals
+        WHERE kind IN ('quest', 'questline') AND field IN ('due_at', 'scheduled_start_at')"""
+    update = "UPDATE ghostpaw_rivals SET rivals = ? WHERE kind = ? AND a = ? AND field = ?"
+    for kind, record_id, field, text in storage.rows(db, select):
+        rivals = json.loads(text)
+        for rival in rivals:
+            add_offsets_to_rival(field, rival)
+        repaired = json.dumps(rivals, separators=(",", ":"))
+        storage.execute(db, update, (repaired, kind, record_id, field))
+
+
+MIGRATION = (_DROP_TRIGGERS, _EFFORT, _store_offsets, _store_offsets_of_rivals)
