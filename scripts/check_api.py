@@ -116,7 +116,7 @@ def _class_entries(kind: type, path: str) -> Entries:
 
 def _positional_fields(kind: type) -> list[str]:
     if is_dataclass(kind):
-        return [each.name for each in fields(kind) if not each.kw_only]
+        return [field.name for field in fields(kind) if not field.kw_only]
     return list(getattr(kind, "_fields", ()))
 
 
@@ -127,7 +127,7 @@ def _required_fields(kind: Any) -> set[str]:
     if not (is_dataclass(kind) or hasattr(kind, "_fields")):
         return set()
     parameters = inspect.signature(kind).parameters.values()
-    return {each.name for each in parameters if each.default is each.empty}
+    return {param.name for param in parameters if param.default is param.empty}
 
 
 def _member_entries(kind: type, path: str) -> Entries:
@@ -213,8 +213,8 @@ def _is_ours(kind: type) -> bool:
 def _command_entries(product: str) -> Entries:
     for command in commands_of(cli_of(product)):
         path = f"ghostpaw-{product} {command.name}".strip()
-        arguments = [each for each in command.parameters if not each.flags]
-        options = [each for each in command.parameters if each.flags]
+        arguments = [parameter for parameter in command.parameters if not parameter.flags]
+        options = [parameter for parameter in command.parameters if parameter.flags]
         yield path, " ".join(argument.usage for argument in arguments)
         for option in options:
             declaration = option.usage

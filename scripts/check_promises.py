@@ -77,7 +77,7 @@ def find_problems(released: Surface, today: Surface, notes: str) -> list[str]:
     for step in steps:
         if not step.instruction:
             problems.append(f"{RELEASE_NOTES.name}: `{step.name}` has no upgrade step.")
-        if not any(step.covers(each.name) for each in breaks):
+        if not any(step.covers(name) for name, _ in breaks):
             problems.append(f"{RELEASE_NOTES.name}: `{step.name}` names nothing that broke.")
     return problems
 

@@ -30,7 +30,7 @@ class _SyncGroup(TyperGroup):
 
 
 class _CommandWithSoulHidden(TyperCommand):
-    """For a product that has no souls to share."""
+    """Hides `--soul` from the help of a product that has no souls to share."""
 
     def __init__(self, *args: Any, **settings: Any) -> None:
         super().__init__(*args, **settings)

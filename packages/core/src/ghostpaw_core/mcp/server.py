@@ -102,7 +102,7 @@ class _Handlers:
             self._sync.finish()
 
     def _start_syncing(self) -> None:
-        """Every use of the file starts a sync that is due, so use it once for nothing."""
+        """Each use of the file starts a sync if one is due, so an empty use starts the first."""
         # The first tool call will say what is wrong with the file.
         with suppress(GhostPawError):
             self._use_db(lambda db: None)

@@ -72,7 +72,7 @@ def _replace_file(file: Path, text: str) -> None:
 def _delete_file(file: Path) -> None:
     file.unlink()
     if file.suffix == ".md":
-        # The last file of a skill takes its two folders along. `rmdir` fails on any other.
+        # Remove the skill's folders too. `rmdir` fails while they hold other files.
         with suppress(OSError):
             file.parent.rmdir()
             file.parent.parent.rmdir()

@@ -40,7 +40,7 @@ class SetupPlanner:
         self._hook_pattern = rf"{self._product_pattern}\S* hook( \w+)? --client {client.name}\b"
 
     def plan_install(self, db_path: str | None) -> list[FileEdit]:
-        """`db_path` is a file other than the usual one. Without it, an earlier choice stays."""
+        """`db_path` is a file other than the usual one. Without it, the entry's `--db` stays."""
         files = self._files
         program = _find_program(self._product, is_for_project=self._project is not None)
         texts: _Texts = {}
