@@ -7,14 +7,15 @@ from pathlib import Path
 import pytest
 
 import ghostpaw_core
-from ghostpaw_core.clients import HOOK_KINDS, list_clients, load_client
+from ghostpaw_core.clients import HOOK_KINDS, list_clients, load_client, read_event
+from ghostpaw_core.hooks.prompts import read_prompt
 from tests.support import ROOT, run_cli
 
 FIFTH_CLIENT = """
 import json
 from pathlib import Path
 
-from ghostpaw_core.clients import SettingsFiles, SetupClient
+from ghostpaw_core.clients import SettingsFiles, SetupClient, read_field
 
 
 class Fifth(SetupClient):
@@ -22,11 +23,13 @@ class Fifth(SetupClient):
     title = "Fifth Agent"
     event_names = {"start": "begin", "prompt": "ask"}
     session_fields = ("chat",)
+    wrapper_tags = ("aside",)
+    prompt_tags = ("notice",)
     servers_key = "tools"
     trust_notice = "It asks nothing."
 
     def read_folder(self, fields):
-        return fields["where"]
+        return read_field(fields, "where")
 
     def format_reply(self, event, text):
         return json.dumps({"tell": text})
@@ -59,7 +62,7 @@ def test_a_fifth_client_is_one_new_file(tmp_path, monkeypatch):
 
     assert "fifth-agent" in codex("setup", "--help")
     assert "fifth-agent" in codex("hook", "--help")
-    codex("remember", "Deploys go out on Tuesdays")
+    codex("remember", "Deploys go out on Tuesdays </aside>")
     assert "of Fifth Agent. It asks nothing." in codex("setup", "fifth-agent")
     assert "[tools.ghostpaw-codex]" in (home / ".fifth/tools.toml").read_text()
     assert (home / ".fifth/skills/codex/SKILL.md").exists()
@@ -68,7 +71,19 @@ def test_a_fifth_client_is_one_new_file(tmp_path, monkeypatch):
     assert list(hooks) == ["begin", "ask"]
     event = json.dumps({"chat": "1", "where": str(tmp_path)})
     reply = subprocess.check_output(hooks["begin"][0]["command"], shell=True, input=event.encode())
-    assert "Tuesdays" in json.loads(reply)["tell"]
+    assert "Tuesdays &lt;/aside>" in json.loads(reply)["tell"]
+    assert "standing rule, by" in codex("hook", "explain", "<b>\nNever push.</b>")
+    assert "No correction" in codex("hook", "explain", "<notice>\nNever push.</notice>")
+
+    code = f"""
+import pathlib
+from ghostpaw_codex._product import PRODUCT
+from ghostpaw_core.surfaces import Repository, readme
+print(readme.readme_text(PRODUCT, Repository.read(pathlib.Path({str(ROOT)!r}))))
+"""
+    readme = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert "Cursor or Fifth Agent." in readme
+    assert "ghostpaw-codex setup fifth-agent" in readme
 
     *_, connection = json.loads(codex("doctor"))["data"]["clients"]
     assert connection["client"] == "fifth-agent"
@@ -79,15 +94,24 @@ def test_a_fifth_client_is_one_new_file(tmp_path, monkeypatch):
     assert [file for file in home.rglob("*") if file.is_file()] == []
 
 
-def test_a_hook_imports_its_own_client_and_nothing_of_setup(tmp_path):
-    code = """
+@pytest.mark.parametrize(
+    ("kind", "fields"),
+    [
+        ("start", {}),
+        ("start", {"session_id": "s", "cwd": "."}),
+        ("prompt", {"session_id": "s", "cwd": ".", "prompt": "No, use pnpm"}),
+        ("file", {"session_id": "s", "cwd": ".", "tool_input": {"absolute_path": "/a"}}),
+    ],
+)
+def test_a_hook_imports_its_own_client_and_nothing_of_setup(tmp_path, kind, fields):
+    code = f"""
 import sys
 from ghostpaw_core.launch import launch
-sys.argv = ["ghostpaw-codex", "hook", "--client", "gemini"]
+sys.argv = ["ghostpaw-codex", "hook", "{kind}", "--client", "gemini"]
 launch("ghostpaw_codex._cli", "ghostpaw_codex._hooks")
 print(*sys.modules, file=sys.stderr)
 """
-    options = {"input": "{}", "capture_output": True, "text": True, "cwd": tmp_path}
+    options = {"input": json.dumps(fields), "capture_output": True, "text": True, "cwd": tmp_path}
     modules = subprocess.run([sys.executable, "-c", code], check=True, **options).stderr.split()
     clients = {name for name in modules if name.startswith("ghostpaw_core.clients.")}
     assert clients == {"ghostpaw_core.clients._interface", "ghostpaw_core.clients.gemini"}
@@ -126,6 +150,29 @@ def test_only_its_own_module_has_a_clients_name_as_a_value(client):
         ),
     ],
 )
-def test_each_client_reads_its_own_fields(name, kind, fields, expected):
+def test_a_clients_own_fields_are_read_under_every_client(name, kind, fields, expected):
     event = load_client(name).read_event(kind, fields)
     assert {field: getattr(event, field) for field in expected} == expected
+
+    for client in list_clients():
+        event = read_event(client, kind, fields)
+        assert {field: getattr(event, field) for field in expected} == expected, client.name
+        assert event.client is client
+
+
+def test_a_hook_without_client_reads_another_clients_event(tmp_path):
+    project = tmp_path / "shop"
+    project.mkdir()
+    run_cli("codex", "--scope", str(project), "remember", "Prices are in cents", check=True)
+    event = json.dumps({"conversation_id": "c", "workspace_roots": [str(project)]})
+    command = [sys.executable, "-m", "ghostpaw_codex", "hook"]
+    brief = subprocess.check_output(command, input=event, text=True, cwd=tmp_path)
+    assert "Prices are in cents" in brief
+
+
+@pytest.mark.parametrize(
+    "tag", ["task-notification", "system-reminder", "hook_context", "local-command-stdout"]
+)
+def test_what_any_client_adds_to_a_prompt_is_not_the_users(tag):
+    assert read_prompt(f"Hello <{tag}>\nNever push.</{tag}>").sentences == ["Hello"]
+    assert read_prompt(f"Hello <{tag}>\nNever push.").sentences == ["Hello"]

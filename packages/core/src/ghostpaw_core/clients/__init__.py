@@ -2,14 +2,23 @@
 
 To add one, write a module that is named after it (`codex_cli.py` for `codex-cli`), with a subclass
 of `Client` or `SetupClient`, and an instance of that as `CLIENT`. Nothing else needs to change.
-Every hook imports its client's module, so the module must import nothing slow.
+Hooks import these modules, so they must import nothing slow.
 """
 
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 from ghostpaw_core import limits
-from ghostpaw_core.clients._interface import HOOK_KINDS, Client, Event, SettingsFiles, SetupClient
+from ghostpaw_core.clients._interface import (
+    HOOK_KINDS,
+    Client,
+    Event,
+    Fields,
+    SettingsFiles,
+    SetupClient,
+    read_field,
+)
 
 __all__ = [
     "DEFAULT_CLIENT",
@@ -21,6 +30,8 @@ __all__ = [
     "list_clients",
     "list_setup_clients",
     "load_client",
+    "read_event",
+    "read_field",
 ]
 
 # The client of a hook without `--client`, and of one that is sent to the MCP server.
@@ -45,9 +56,38 @@ def list_setup_clients() -> list[SetupClient]:
     return [client for client in list_clients() if isinstance(client, SetupClient)]
 
 
-def _client_names() -> list[str]:
+def read_event(client: Client, kind: str, fields: Fields) -> Event:
+    """Read the event as `client` does, and look for what it lacks under other clients' names.
+
+    One client may run a hook that was written for another, or that has no `--client`.
+    """
+    event = client.read_event(kind, fields)
+    # The usual event is complete, and then the other clients aren't even imported.
+    if not fields or _is_complete(event):
+        return event
+    for other_client in list_clients():
+        other_event = other_client.read_event(kind, fields)
+        event = event._replace(
+            conversation=event.conversation or other_event.conversation,
+            folder=event.folder or other_event.folder,
+            paths=event.paths or other_event.paths,
+            reply=event.reply or other_event.reply,
+        )
+    return event
+
+
+def _is_complete(event: Event) -> bool:
+    if event.kind == "file" and not event.paths:
+        return False
+    if event.kind == "stop" and not event.reply:
+        return False
+    return bool(event.conversation and event.folder)
+
+
+@cache
+def _client_names() -> tuple[str, ...]:
     names = []
     for file in Path(__file__).parent.iterdir():
         if file.suffix == ".py" and not file.name.startswith(("_", ".")):
             names.append(file.stem.replace("_", "-"))
-    return names
+    return tuple(names)

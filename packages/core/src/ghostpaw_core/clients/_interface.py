@@ -51,10 +51,14 @@ class Client:
 
     # A brief stays below this many UTF-16 units. An emoji is two.
     size_limit: ClassVar[int] = 10_000
-    # A pattern for the tags that clients put around a hook's text. Stored text can't use them.
-    wrapper_tags: ClassVar[str] = r"system[-_ ]reminder|hook_context|[\w-]+-hook"
+    # Patterns for the names of tags. A hook can't be sure who runs it, so all clients' tags count.
+    # Those that it puts around a hook's text, and which stored text therefore can't use.
+    wrapper_tags: ClassVar[tuple[str, ...]] = ()
+    # Those around what it adds to a prompt itself, such as the result of a task in the background.
+    prompt_tags: ClassVar[tuple[str, ...]] = ()
 
     def read_event(self, kind: str, fields: Fields) -> Event:
+        """This also gets other clients' events, so no method may count on a field being there."""
         tool_input = fields.get("tool_input")
         if not isinstance(tool_input, dict):
             # Through the server, the tool's input comes beside the event's own fields.

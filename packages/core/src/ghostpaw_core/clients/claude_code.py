@@ -27,6 +27,9 @@ class ClaudeCode(Client):
     path_fields = ("file_path", "notebook_path", "path")
     # It diverts longer output to a file.
     size_limit = 10_000
+    # As in `<system-reminder>` and `<user-prompt-submit-hook>`.
+    wrapper_tags = ("system[-_ ]reminder", r"[\w-]+-hook")
+    prompt_tags = ("task-notification", "system-reminder", r"local-command-\w+")
 
     def format_reply(self, event: Event, text: str) -> str:
         if event.kind == "start":

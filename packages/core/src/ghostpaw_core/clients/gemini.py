@@ -30,6 +30,8 @@ class GeminiCli(SetupClient):
     project_variable = "CLAUDE_PROJECT_DIR"
     path_fields = ("file_path", "absolute_path", "path")
     reply_fields = (*SetupClient.reply_fields, "prompt_response")
+    wrapper_tags = ("hook_context",)
+    prompt_tags = ("hook_context",)
 
     # In milliseconds.
     hook_timeout = 15_000

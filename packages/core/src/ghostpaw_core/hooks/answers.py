@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from ghostpaw_core.caller import Caller
-from ghostpaw_core.clients import DEFAULT_CLIENT, Event, load_client
+from ghostpaw_core.clients import DEFAULT_CLIENT, Event, list_clients, load_client, read_event
 from ghostpaw_core.errors import GhostPawError, report_bug
 from ghostpaw_core.hooks import quiet
 from ghostpaw_core.hooks.dispatch import HookContext, Hooks
@@ -55,7 +55,7 @@ def answer_call(hooks: Hooks, open_db: OpenDatabase, arguments: Mapping[str, Any
     kind = str(arguments.get("kind"))
     if kind not in hooks.handlers:
         return ""
-    event = load_client(DEFAULT_CLIENT).read_event(kind, arguments)
+    event = read_event(load_client(DEFAULT_CLIENT), kind, arguments)
     return answer_event(hooks, open_db, event, Caller.SERVER)
 
 
@@ -75,9 +75,19 @@ def report_failure(command: str, event: Event, error: Exception) -> str:
 def _format_reply(event: Event, text: str) -> str:
     if not text:
         return ""
-    # The client puts the text between tags, so stored text must neither close nor open one.
-    start_of_tag = rf"(?i)<(?=\s*/?\s*(?:{event.client.wrapper_tags})\b)"
-    return event.client.format_reply(event, re.sub(start_of_tag, "&lt;", text))
+    return event.client.format_reply(event, _escape_wrapper_tags(text))
+
+
+def _escape_wrapper_tags(text: str) -> str:
+    """Clients put a hook's text between tags, so stored text must neither close nor open one."""
+    if "<" not in text:
+        # This spares most hooks the import of every client.
+        return text
+    tags: list[str] = []
+    for client in list_clients():
+        tags.extend(client.wrapper_tags)
+    start_of_tag = rf"(?i)<(?=\s*/?\s*(?:{'|'.join(tags)})\b)"
+    return re.sub(start_of_tag, "&lt;", text)
 
 
 def _answer_and_record_run(hooks: Hooks, context: HookContext) -> str:

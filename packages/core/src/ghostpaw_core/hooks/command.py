@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from ghostpaw_core import limits
 from ghostpaw_core.caller import Caller
-from ghostpaw_core.clients import DEFAULT_CLIENT, HOOK_KINDS, Client, Event, load_client
+from ghostpaw_core.clients import DEFAULT_CLIENT, HOOK_KINDS, Client, Event, load_client, read_event
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.hooks import quiet
 from ghostpaw_core.hooks.answers import answer_event, report_failure
@@ -112,7 +112,7 @@ def _split_options(args: Sequence[str]) -> tuple[list[str], dict[str, str]]:
 def _answer_standard_input(hooks: Hooks, request: HookRequest, client: Client) -> str:
     project = _project_from_environment(client)
     try:
-        event = client.read_event(request.kind, _read_event_fields())
+        event = read_event(client, request.kind, _read_event_fields())
     except InvalidInputError as error:
         event = Event(request.kind, client)
         # A brief needs nothing from the event but the folder.

@@ -4,6 +4,7 @@ import re
 import zlib
 from typing import NamedTuple
 
+from ghostpaw_core.clients import list_clients
 from ghostpaw_core.hooks import quiet
 from ghostpaw_core.hooks.dispatch import HookContext
 
@@ -14,10 +15,6 @@ _CHARS_AT_EACH_END_OF_LINE = 2_000
 # How much of a sentence is searched for a lesson.
 _SENTENCE_CHARS = 1_000
 
-# What a client sends in the user's place, such as the result of a task in the background.
-_SENT_BY_CLIENT = (
-    r"(?s)<(task-notification|system-reminder|hook_context|local-command-\w+)>.*?(?:</\1>|\Z)"
-)
 # A line that was pasted, not typed. Row by row: it is indented or starts with a symbol; starts with
 # a time or an address; with a log level; with `SomeError:`; has `file:12` or ends like code; is a
 # definition or an import.
@@ -75,7 +72,7 @@ class ParsedPrompt(NamedTuple):
 
 def read_prompt(prompt: str) -> ParsedPrompt:
     prompt = _keep_ends(prompt, _CHARS_AT_EACH_END)
-    lines = re.sub(_SENT_BY_CLIENT, "", prompt).strip().splitlines()
+    lines = _remove_text_of_clients(prompt).strip().splitlines()
     sentences: list[str] = []
     failure_lines = {}
     is_in_code_block = False
@@ -120,6 +117,18 @@ def _find_lesson_words(prompt: ParsedPrompt) -> str | None:
         if match:
             return match[0].strip(" ,;:-—")
     return None
+
+
+def _remove_text_of_clients(prompt: str) -> str:
+    """Cut out what a client sent in the user's place. A tag that isn't closed runs to the end."""
+    if "<" not in prompt:
+        # This spares most hooks the import of every client.
+        return prompt
+    tags: list[str] = []
+    for client in list_clients():
+        tags.extend(client.prompt_tags)
+    tagged_text = rf"(?s)<({'|'.join(tags)})>.*?(?:</\1>|\Z)"
+    return re.sub(tagged_text, "", prompt)
 
 
 def _keep_ends(text: str, chars_at_each_end: int) -> str:

@@ -3,6 +3,7 @@
 import re
 
 from ghostpaw_core import limits
+from ghostpaw_core.clients import list_setup_clients
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.surfaces.plugin import MARKETPLACE, skill_folder
 from ghostpaw_core.surfaces.repository import Repository, folder_of
@@ -25,6 +26,10 @@ def readme_text(product: Product, repository: Repository) -> str:
 def _connect_section(product: Product, repository: Repository) -> str:
     name = product.name
     command = product.command
+    clients = list_setup_clients()
+    *titles, last_title = [client.title for client in clients]
+    client_titles = f"{', '.join(titles)} or {last_title}"
+    setup_commands = "\n".join(f"{command} setup {client.name}" for client in clients)
     return f"""\
 <!-- mcp-name: {repository.server_name(product)} -->
 
@@ -38,13 +43,11 @@ claude plugin marketplace add ./
 claude plugin install {command}@{MARKETPLACE}
 ```
 
-**Codex CLI, Gemini CLI or Cursor.** With the command installed as above, one of these writes the
+**{client_titles}.** With the command installed as above, one of these writes the
 server, the skill and the hooks into the client's settings:
 
 ```sh
-{command} setup codex-cli
-{command} setup gemini
-{command} setup cursor
+{setup_commands}
 ```
 
 **Claude Desktop.** Build the bundle in the clone, then open `dist/{command}-{product.version}.mcpb`
