@@ -101,8 +101,6 @@ class Site:
     fill_demo: Callable[[sqlite3.Connection, datetime], None]
     # Further names that the templates may use.
     helpers: Mapping[str, Any] = field(default_factory=dict)
-    # Puts a tool's summary, warning or refusal into the pages' own terms.
-    reword: Callable[[str], str] = str
     # The pages' own templates for the tools' messages, by code.
     wording: Mapping[str, str] = field(default_factory=dict)
     # What to call a field of a tool that has no label in the posted form, by its path.

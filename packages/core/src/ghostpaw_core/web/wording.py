@@ -30,7 +30,7 @@ def in_words(site: Site, text: str, form: Form | None = None) -> str:
         return path
 
     reworded = messages.reword(text, name_field, {**_WORDING, **site.wording})
-    return printable(site.reword(reworded)).strip()
+    return printable(reworded).strip()
 
 
 def refusal_in_words(site: Site, envelope: Envelope, form: Form | None = None) -> str:
