@@ -69,16 +69,21 @@ class Entry:
         self.rivals.pop(name, None)
 
     def convert_column(self, column: str, convert: Callable[[Any], Any]) -> None:
-        """Replace each value of the column, also in the rivals. `convert` never gets None."""
-        self._convert(self.values, column, convert)
+        """Replace each value of the column, also in the rivals. `convert` never gets None.
+
+        Where it returns None, the columns that the table clears with this one are cleared too.
+        """
+        self._convert_and_clear_dependents(self.values, column, convert)
         for name, rivals in self.rivals.items():
             columns = self.layout.fields[name]
             for index, rival in enumerate(rivals):
                 values = dict(zip(columns, rival.values, strict=True))
-                self._convert(values, column, convert)
+                self._convert_and_clear_dependents(values, column, convert)
                 rivals[index] = Rival(rival.stamp, tuple(values[key] for key in columns))
 
-    def _convert(self, values: Values, column: str, convert: Callable[[Any], Any]) -> None:
+    def _convert_and_clear_dependents(
+        self, values: Values, column: str, convert: Callable[[Any], Any]
+    ) -> None:
         if values.get(column) is None:
             return
         values[column] = convert(values[column])

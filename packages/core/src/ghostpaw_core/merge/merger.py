@@ -318,4 +318,7 @@ class Merger:
 def _status_of_write(merged: Entry, new_row: Values, old_row: Values | None) -> EntryStatus:
     if old_row is None:
         return "added" if merged.exists else "unchanged"
-    return "unchanged" if new_row == old_row else "changed"
+    # A removed link keeps its key, so its row may look the same as before.
+    if merged.exists and new_row == old_row:
+        return "unchanged"
+    return "changed"

@@ -198,7 +198,7 @@ def _parse_edits(name: str, data: Any) -> Edits:
             stamp = edit
             amount = None
         stamp = limits.integer(stamp, "A stamp", 1)
-        if amount:
+        if amount is not None:
             amount = limits.integer(amount, name, -_MAX_COUNTER_STEP, _MAX_COUNTER_STEP)
         edits[stamp] = amount
     return edits

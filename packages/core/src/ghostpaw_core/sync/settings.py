@@ -101,8 +101,9 @@ def get_place(db: sqlite3.Connection, product: str, name: str) -> StoredPlace:
 
 def team_places(db: sqlite3.Connection, scopes: Collection[str]) -> list[str]:
     """The names of any product's places that were added for one of these projects."""
-    places = map(_parse_place, column(db, "SELECT settings FROM ghostpaw_places"))
-    return sorted({place.name for place in places if place.scope in scopes})
+    # Not `_parse_place`: another product in this file may be newer, and have further settings.
+    places = map(json.loads, column(db, "SELECT settings FROM ghostpaw_places"))
+    return sorted({place["name"] for place in places if place["scope"] in scopes})
 
 
 def save_place(db: sqlite3.Connection, place: StoredPlace) -> None:

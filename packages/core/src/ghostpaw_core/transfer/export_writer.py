@@ -19,9 +19,10 @@ from ghostpaw_core.transfer.header import format_name
 
 
 class ProjectSelection(NamedTuple):
-    """The records to export of the project `scope`, or for None of the global ones."""
+    """The records to export of one project, or of the global ones."""
 
-    scope: str | None
+    # Empty for the global records. A project that is yet to be joined from several has several.
+    scopes: list[str]
     records: IdsByKind
 
 
@@ -83,7 +84,8 @@ def _tombstones_to_export(
 ) -> list[Tombstone]:
     if selection is None:
         return list_tombstones(db, layouts)
-    if selection.scope:
-        return list_tombstones(db, layouts, selection.scope)
-    # A tombstone without a project may be a global record's, or have come from another copy.
-    return []
+    # The global records get none, as a tombstone without a project may also be from another copy.
+    tombstones: set[Tombstone] = set()
+    for scope in selection.scopes:
+        tombstones.update(list_tombstones(db, layouts, scope))
+    return sorted(tombstones, key=lambda tombstone: tombstone.uid)

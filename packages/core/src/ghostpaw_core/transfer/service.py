@@ -206,7 +206,6 @@ class Transfer:
         # A project that is yet to be joined from several has each of their names on a line.
         names = [name for name in project.split("\n") if name]
         records: dict[str, set[int]] = defaultdict(set)
-        scope = None
         for name in names:
             scope = None if name == scopes.GLOBAL else name
             for kind, ids in self.project_records(db, layouts, scope).items():
@@ -215,7 +214,7 @@ class Transfer:
             raise InvalidInputError(
                 f"The project {only} has no records.", recovery="`projects` lists them."
             )
-        return ProjectSelection(scope, records)
+        return ProjectSelection([name for name in names if name != scopes.GLOBAL], records)
 
     def _read_own_export(self, job: ImportJob) -> None:
         from ghostpaw_core.merge.merger import Merger
