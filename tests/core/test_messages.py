@@ -1,11 +1,14 @@
 import copy
 import pickle
+from datetime import UTC, datetime
+from importlib.resources import files
+from zoneinfo import ZoneInfo
 
 import pytest
 
-from ghostpaw_core import limits
+from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidInputError, NotFoundError
-from ghostpaw_core.messages import FieldName, Message
+from ghostpaw_core.messages import FieldName, Message, for_programs, join, reword
 from ghostpaw_core.tools import success
 from tests.core.notebook import edit_note
 
@@ -56,3 +59,30 @@ def test_a_shortened_summary_keeps_its_code_and_values():
     assert summary.startswith("Added two lines two")
     assert len(summary) <= 300
     assert (summary.code, summary.values) == ("added", {"title": title})
+
+
+def test_an_error_with_a_time_pickles_where_the_systems_zone_has_no_name(monkeypatch):
+    # tzlocal reads an /etc/localtime that is no link like this, and such a zone can't be pickled.
+    with (files("tzdata.zoneinfo") / "UTC").open("rb") as file:
+        nameless_zone = ZoneInfo.from_file(file, key="local")
+    monkeypatch.delenv("GHOSTPAW_TZ", raising=False)
+    monkeypatch.setattr("tzlocal.get_localzone", lambda: nameless_zone)
+    due = clock.time_in_message(datetime(2027, 3, 22, 9, tzinfo=UTC))
+    error = InvalidInputError(Message("late", "It was due at {due}.", due=due))
+
+    assert str(pickle.loads(pickle.dumps(error))) == "It was due at 2027-03-22T09:00:00+00:00."
+
+
+@pytest.mark.parametrize("text", ["{", "}", "{field}", "{0.__class__}", 'it\'s "due_at"'])
+def test_a_users_text_is_never_taken_for_a_template_or_a_field(text):
+    with pytest.raises(InvalidInputError) as not_a_time:
+        clock.parse(text, "due_at")
+    sentences = [
+        (not_a_time.value.message, repr(text)),
+        (limits.unknown("state", text, ["open"]).message, repr(text)),
+        (limits.invalid("due_at", f"is {text}").message, text),
+        (join(["Added", text]), text),
+        (for_programs(text), text),
+    ]
+    for sentence, users_text in sentences:
+        assert users_text in reword(sentence, str.upper)

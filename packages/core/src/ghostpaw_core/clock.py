@@ -100,7 +100,9 @@ def iso(moment: datetime, timespec: str = "seconds") -> str:
 
 def time_in_message(moment: datetime, timespec: str = "seconds") -> Message:
     """A value for a message: `iso(moment)` for programs, and "2027-03-22 09:00" on a page."""
-    return Message("time", "{iso}", iso=iso(moment, timespec), local=local(moment))
+    # Without its zone: one that was read from /etc/localtime can't be pickled or deep-copied.
+    wall_clock = local(moment).replace(tzinfo=None)
+    return Message("time", "{iso}", iso=iso(moment, timespec), local=wall_clock)
 
 
 def day_name(day: date, today: date, *, near: bool = True) -> str:
