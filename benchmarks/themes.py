@@ -23,64 +23,82 @@ START = datetime(2027, 1, 4, tzinfo=UTC)
 TRIPLES = 200
 
 
-def observed(texts):
+def create_observed_soul(texts):
     """A database with one soul, which is told each text by another source on another day."""
     db = sqlite3.connect(":memory:")
     init_souls_tables(db)
     soul = write.create_soul(db, name="Agent", essence="I help.", now=START)
     for day, text in enumerate(texts):
-        when = START + timedelta(days=day % 30)
-        write.drop_shard(db, content=text, source=f"source {day}", soul_ids=[soul.id], now=when)
+        observed_at = START + timedelta(days=day % 30)
+        write.drop_shard(
+            db, content=text, source=f"source {day}", soul_ids=[soul.id], now=observed_at
+        )
     return db, soul.id, START + timedelta(days=30)
 
 
-def pairs(groups):
+def pairs_within(groups):
     return {frozenset(pair) for group in groups for pair in combinations(group, 2)}
 
 
 def pairwise_f1(labelled):
     """F1 over the pairs of observations that share a theme, stored in a shuffled order."""
     themes = labelled["themes"].values()
-    texts = [*(text for theme in themes for text in theme), *labelled["unrelated"]]
+    texts = [text for theme in themes for text in theme]
+    texts += labelled["unrelated"]
     random.Random(0).shuffle(texts)
-    db, soul_id, now = observed(texts)
+    db, soul_id, now = create_observed_soul(texts)
     report = read.format_evidence(db, soul_id, now=now)
-    found = pairs([texts[shard_id - 1] for shard_id in each.shard_ids] for each in report.themes)
-    wanted = pairs(themes)
-    return 2 * len(found & wanted) / (len(found) + len(wanted))
+    reported_themes = []
+    for theme in report.themes:
+        reported_themes.append([texts[shard_id - 1] for shard_id in theme.shard_ids])
+    reported_pairs = pairs_within(reported_themes)
+    true_pairs = pairs_within(themes)
+    return 2 * len(reported_pairs & true_pairs) / (len(reported_pairs) + len(true_pairs))
 
 
 def is_ready(texts):
-    db, soul_id, now = observed(texts)
+    db, soul_id, now = create_observed_soul(texts)
     return read.crystallization_readiness(db, soul_id, now=now).ready
 
 
 def gate_rates(sets, junk):
     """The share of random triples that open the gate, for three kinds of triple."""
-    draw = random.Random(0)
+    rng = random.Random(0)
     domains = [list(labelled["themes"].values()) for labelled in sets]
     themes = [theme for domain in domains for theme in domain if len(theme) >= 3]
+
+    def draw_from_one_theme():
+        return rng.sample(rng.choice(themes), 3)
+
+    def draw_from_different_themes():
+        three_themes = rng.sample(rng.choice(domains), 3)
+        return [rng.choice(theme) for theme in three_themes]
+
+    def draw_junk():
+        return rng.sample(junk, 3)
+
     kinds = {
-        "of one theme": lambda: draw.sample(draw.choice(themes), 3),
-        "of different themes": lambda: map(draw.choice, draw.sample(draw.choice(domains), 3)),
-        "of junk": lambda: draw.sample(junk, 3),
+        "of one theme": draw_from_one_theme,
+        "of different themes": draw_from_different_themes,
+        "of junk": draw_junk,
     }
-    return {
-        f"Ready after three observations {name}": mean(is_ready(triple()) for _ in range(TRIPLES))
-        for name, triple in kinds.items()
-    }
+    rates = {}
+    for kind, draw_triple in kinds.items():
+        outcomes = [is_ready(draw_triple()) for _ in range(TRIPLES)]
+        rates[f"Ready after three observations {kind}"] = mean(outcomes)
+    return rates
 
 
 def is_admitted(texts, principle):
-    db, soul_id, now = observed(texts)
-    given = {"soulId": soul_id, "principle": principle, "provenance": "Seen."}
+    db, soul_id, now = create_observed_soul(texts)
+    fields = {"soulId": soul_id, "principle": principle, "provenance": "Seen."}
     tool = tools.get_souls_tool_by_name("refine_soul")
-    return tool.handler(db, {"action": "add_trait", "now": now.isoformat(), **given})["ok"]
+    return tool.handler(db, {"action": "add_trait", "now": now.isoformat(), **fields})["ok"]
 
 
 def role_after_trait(evidence, principle, text):
     """What the report makes of an observation that states no stance."""
-    db, soul_id, now = observed(evidence)
+    db, soul_id, now = create_observed_soul(evidence)
     ids = range(1, len(evidence) + 1)
     write.add_trait(db, soul_id, principle=principle, provenance="Seen.", shard_ids=ids, now=now)
     now += timedelta(days=1)
@@ -92,31 +110,50 @@ def role_after_trait(evidence, principle, text):
 def learning_rates(sets):
     """With the gate open on one theme: which changes pass, and how later shards are read."""
     outcomes = defaultdict(list)
-    for labelled in (each for each in sets if "principles" in each):
-        for name, texts in labelled["themes"].items():
-            own = labelled["principles"][name]
-            others = [each for each in labelled["principles"].values() if each != own]
-            changes = {"its trait": [own], "another's trait": others, "a whim": labelled["whims"]}
-            for kind, principles in changes.items() if is_ready(texts) else ():
-                outcomes[f"An open theme admits {kind}"] += (
-                    is_admitted(texts, each) for each in principles
-                )
-            for kind, text in (("lapse", texts[-1]), ("success", labelled["followed"][name])):
-                role = role_after_trait(texts[:-1], own, text)
-                for shown in ("lapse", "unclear"):
-                    outcomes[f"A {kind} with no stance is shown as {shown}"].append(role == shown)
-    return {name: mean(values) for name, values in outcomes.items()}
+    for labelled in sets:
+        if "principles" not in labelled:
+            continue
+        for theme_name, texts in labelled["themes"].items():
+            if is_ready(texts):
+                record_admissions(outcomes, labelled, theme_name)
+            record_roles(outcomes, labelled, theme_name)
+    return {label: mean(values) for label, values in outcomes.items()}
+
+
+def record_admissions(outcomes, labelled, theme_name):
+    """Add to `outcomes` whether the open theme admits its own trait, the others' and the whims."""
+    texts = labelled["themes"][theme_name]
+    own_principle = labelled["principles"][theme_name]
+    other_principles = [text for text in labelled["principles"].values() if text != own_principle]
+    changes = {
+        "its trait": [own_principle],
+        "another's trait": other_principles,
+        "a whim": labelled["whims"],
+    }
+    for kind, principles in changes.items():
+        for principle in principles:
+            outcomes[f"An open theme admits {kind}"].append(is_admitted(texts, principle))
+
+
+def record_roles(outcomes, labelled, theme_name):
+    """Add to `outcomes` how a lapse and a success are read, once the theme has its trait."""
+    *evidence, lapse = labelled["themes"][theme_name]
+    principle = labelled["principles"][theme_name]
+    for kind, text in (("lapse", lapse), ("success", labelled["followed"][theme_name])):
+        role = role_after_trait(evidence, principle, text)
+        for shown_role in ("lapse", "unclear"):
+            outcomes[f"A {kind} with no stance is shown as {shown_role}"].append(role == shown_role)
 
 
 def main(path=OBSERVATIONS):
     data = json.loads(Path(path).read_text("utf-8"))
     embeddings.prepare(background=False)
     print(embeddings.fallback_notice() or f"Embedder: {embeddings.status()['model']}")
-    kinds = defaultdict(list)
+    sets_by_kind = defaultdict(list)
     for labelled in data["sets"].values():
         vocabulary = "shared" if labelled.get("sharedVocabulary") else "distinct"
-        kinds[labelled["split"], vocabulary].append(labelled)
-    for (split, vocabulary), sets in sorted(kinds.items()):
+        sets_by_kind[labelled["split"], vocabulary].append(labelled)
+    for (split, vocabulary), sets in sorted(sets_by_kind.items()):
         scores = list(map(pairwise_f1, sets))
         print(f"\n{len(sets)} sets, {split}, whose themes have {vocabulary} vocabulary")
         print(f"  Mean F1 {mean(scores):.2f} ({min(scores):.2f} to {max(scores):.2f})")

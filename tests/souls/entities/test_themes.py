@@ -10,7 +10,7 @@ from ghostpaw_core.embeddings.builtin import unit_vectors
 from ghostpaw_core.tools.envelope import dumps
 from ghostpaw_souls import read, write
 from ghostpaw_souls._entities.themes import clustering
-from ghostpaw_souls._entities.themes.vectors import _MODEL
+from ghostpaw_souls._entities.themes.vectors import _MODEL_CALIBRATION
 from ghostpaw_souls._views.report.polarity import goes_against
 from tests.souls.support import FORMATTING, add_traits, carry_all, day, observe, observe_daily, use
 
@@ -59,7 +59,7 @@ def test_thousands_of_vectors_fall_into_their_themes_across_blocks(noise):
     vectors = draw.normal(size=(12, 384))[np.arange(3_000) % 12]
     vectors = unit_vectors((vectors + noise * draw.normal(size=vectors.shape)).astype(np.float32))
     groups = clustering.cluster_texts(
-        clustering.TextVectors(vectors, vectors[:, :0]), _MODEL.clustering
+        clustering.TextVectors(vectors, vectors[:, :0]), _MODEL_CALIBRATION.clustering
     )
     assert sorted(groups) == [list(range(start, 3_000, 12)) for start in range(12)]
 

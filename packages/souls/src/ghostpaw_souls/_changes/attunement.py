@@ -22,16 +22,16 @@ def stamp_attuned(
         NotFoundError: `soul_id` names no soul.
         InvalidStateError: The soul is dormant.
     """
-    at = clock.to_ms(clock.now(now))
+    now_ms = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         soul = get_active_soul(db, soul_id)
-        mark_attuned(db, soul.id, at)
+        mark_attuned(db, soul.id, now_ms)
         return get_soul(db, soul.id)
 
 
-def mark_attuned(db: sqlite3.Connection, soul_id: int, at: int) -> None:
-    """The shards themselves are marked, so that a wrong clock can't take in later ones."""
-    storage.update(db, "souls_souls", soul_id, last_attuned_at=at)
+def mark_attuned(db: sqlite3.Connection, soul_id: int, now_ms: int) -> None:
+    """Each shard is marked as weighed too, so that a wrong clock can't make later ones count."""
+    storage.update(db, "souls_souls", soul_id, last_attuned_at=now_ms)
     sql = """UPDATE souls_shard_souls SET weighed = 1 WHERE soul_id = ? AND weighed IS NOT 1
         AND (SELECT NOT sealed AND created_at <= ? FROM souls_shards WHERE id = shard_id)"""
-    storage.execute(db, sql, (soul_id, at))
+    storage.execute(db, sql, (soul_id, now_ms))

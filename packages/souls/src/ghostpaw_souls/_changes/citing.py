@@ -29,9 +29,10 @@ def uncite_shard(
         NotFoundError: There is no such trait, or no such unsealed shard.
         InvalidStateError: The soul is dormant.
     """
-    at = clock.to_ms(clock.now(now))
+    now_ms = clock.to_ms(clock.now(now))
     with storage.atomic(db):
-        shard, trait = get_shard(db, shard_id), get_trait(db, trait_id)
+        shard = get_shard(db, shard_id)
+        trait = get_trait(db, trait_id)
         soul = get_active_soul(db, trait.soul_id)
         if trait.id not in shard.cited_by:
             return False
@@ -40,7 +41,7 @@ def uncite_shard(
         sql = f"UPDATE souls_shards AS s SET faded_at = NULL WHERE id = ? AND NOT {EXHAUSTED_SQL}"
         storage.execute(db, sql, (shard.id,))
         change = f"Reordered traits as trait {trait.id} lost a citation"
-        record_version(db, soul.id, change, at, reranked_ids=[trait.id])
+        record_version(db, soul.id, change, now_ms, reranked_ids=[trait.id])
         return True
 
 
@@ -59,18 +60,18 @@ def set_stance(
     stance = limits.choice(stance, "stance", get_args(Stance))
     with storage.atomic(db):
         soul = get_active_soul(db, get_trait(db, trait_id).soul_id)
-        shards = {get_shard(db, each) for each in limits.batch(shard_ids, "shard_ids")}
-        changed = [
+        shards = {get_shard(db, shard_id) for shard_id in limits.batch(shard_ids, "shard_ids")}
+        changed_shards = [
             shard for shard in shards if (shard.stance, shard.trait_id) != (stance, trait_id)
         ]
-        for shard in changed:
+        for shard in changed_shards:
             if soul.id not in shard.soul_ids:
                 raise ConstraintError(
                     not_observed_message(shard.id, short_name(soul)),
                     recovery="Name a trait of the soul that was observed.",
                 )
             storage.update(db, "souls_shards", shard.id, stance=stance, trait_id=trait_id)
-    return len(changed)
+    return len(changed_shards)
 
 
 def cite_shard(
@@ -85,11 +86,11 @@ def cite_shard(
         ConstraintError: The shard is no observation of the trait's soul.
         InvalidStateError: The trait isn't active, or its soul is dormant.
     """
-    at = clock.to_ms(clock.now(now))
+    now_ms = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         soul, trait = get_active_trait(db, trait_id)
         if not insert_citations(db, soul, trait.id, [shard_id]):
             return False
         change = f"Reordered traits by a citation for trait {trait.id}"
-        record_version(db, soul.id, change, at, reranked_ids=[trait.id])
+        record_version(db, soul.id, change, now_ms, reranked_ids=[trait.id])
         return True

@@ -14,6 +14,11 @@ from ghostpaw_souls._entities.versions.version import record_version
 from ghostpaw_souls._schema import SHARD_TEXT
 from ghostpaw_souls._schema.npm_tables import erase_npm_shards
 
+_CITING_TRAITS_SQL = f"""SELECT DISTINCT s.id AS soul_id, t.id AS trait_id FROM souls_citations AS c
+    JOIN souls_traits AS t ON t.id = c.trait_id
+    JOIN souls_souls AS s ON s.id = t.soul_id
+    WHERE retired_at IS NULL AND shard_id {storage.among()}"""
+
 
 @dataclass(frozen=True, slots=True)
 class Erasure:
@@ -44,22 +49,15 @@ def delete_shards(
     Raises:
         NotFoundError: One of the ids is no shard's.
     """
-    at = clock.to_ms(clock.now(now))
+    now_ms = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         ids = check_shards_exist(db, shard_ids)
-        params = (storage.json_list(ids),)
-        citing = storage.rows(
-            db,
-            f"""SELECT DISTINCT s.id, t.id FROM souls_citations
-            JOIN souls_traits AS t ON t.id = trait_id
-            JOIN souls_souls AS s ON s.id = t.soul_id
-            WHERE retired_at IS NULL AND shard_id {storage.among()}""",
-            params,
-        )
+        citing_traits = storage.rows(db, _CITING_TRAITS_SQL, (storage.json_list(ids),))
+        trait_ids = [row["trait_id"] for row in citing_traits]
         erase_shard_rows(db, ids)
-        for soul_id in sorted({row[0] for row in citing}):
+        for soul_id in sorted({row["soul_id"] for row in citing_traits}):
             change = "Reordered traits after cited evidence was erased"
-            record_version(db, soul_id, change, at, reranked_ids=[row[1] for row in citing])
+            record_version(db, soul_id, change, now_ms, reranked_ids=trait_ids)
     return Erasure(tuple(ids), storage.erasure_pending(db), storage.find_npm_copy(db))
 
 

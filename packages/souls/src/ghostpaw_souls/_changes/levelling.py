@@ -41,11 +41,11 @@ def level_up(
         ConflictError: The same plan was just applied.
         InvalidStateError: The soul is dormant.
     """
-    at = clock.to_ms(clock.now(now))
+    now_ms = clock.to_ms(clock.now(now))
     plan = check_plan(plan)
     with storage.atomic(db):
         soul = get_active_soul(db, soul_id)
-        _check_applicable(db, soul, plan)
+        _check_plan_applies(db, soul, plan)
         level = soul.level + 1
         level_id = storage.insert(
             db,
@@ -55,67 +55,78 @@ def level_up(
             level=level,
             essence_before=soul.essence,
             essence_after=plan.new_essence,
-            created_at=at,
+            created_at=now_ms,
         )
         for group in plan.consolidations:
-            _consolidate(db, level_id, soul, group, at)
+            _consolidate_traits(db, level_id, soul, group, now_ms)
         for trait_id in plan.promoted_trait_ids:
-            _place(db, level_id, trait_id, "promoted", status="promoted")
+            _record_fate(db, level_id, trait_id, "promoted", status="promoted")
         for trait_id in plan.carried_trait_ids:
-            _place(db, level_id, trait_id, "carried", generation=level)
+            _record_fate(db, level_id, trait_id, "carried", generation=level)
         columns = soul_text_columns(soul.name, soul.description, plan.new_essence)
         storage.update(db, "souls_souls", soul.id, **columns, level=level)
-        mark_attuned(db, soul.id, at)
+        mark_attuned(db, soul.id, now_ms)
         change = format_reason(f"Levelled up to {level}", reason)
-        record_version(db, soul.id, change, at, level_id=level_id)
+        record_version(db, soul.id, change, now_ms, level_id=level_id)
         return get_level_history(db, soul.id)[-1]
 
 
-def _check_applicable(db: sqlite3.Connection, soul: Soul, plan: LevelUpPlan) -> None:
+def _check_plan_applies(db: sqlite3.Connection, soul: Soul, plan: LevelUpPlan) -> None:
     if _is_retry(db, soul, plan):
         advice = for_programs("Inspect the soul before planning another.")
         raise ConflictError(
             f"{short_name(soul)} has just reached level {soul.level} with this essence.",
             recovery=join(["The level-up is done.", advice]),
         )
-    verdict = validate_level_up_plan(db, soul.id, plan)
-    if not verdict.valid:
+    validation = validate_level_up_plan(db, soul.id, plan)
+    if not validation.valid:
         raise InvalidInputError(
-            f"The plan is not valid. {' '.join(verdict.problems)}",
+            f"The plan is not valid. {' '.join(validation.problems)}",
             recovery="Consolidate, promote or carry every active trait, each exactly once.",
-            details=misplaced_trait_ids(verdict),
+            details=misplaced_trait_ids(validation),
         )
 
 
 def _is_retry(db: sqlite3.Connection, soul: Soul, plan: LevelUpPlan) -> bool:
-    """A plan that only carries traits stays valid once applied, so validation can't tell."""
+    """Whether this plan was the soul's last change, with nothing observed since.
+
+    Validation can't tell, since a plan that only carries traits stays valid once applied.
+    """
     history = get_level_history(db, soul.id)
-    if not history or history[-1].version != soul.version or plan.new_essence != soul.essence:
+    if not history:
         return False
-    last = history[-1]
-    asked = set(plan.consolidated_trait_ids), set(plan.promoted_trait_ids)
-    if asked != (set(last.consolidated_trait_ids), set(last.promoted_trait_ids)):
+    last_level = history[-1]
+    repeats_last_level_up = (
+        last_level.version == soul.version
+        and plan.new_essence == soul.essence
+        and set(plan.consolidated_trait_ids) == set(last_level.consolidated_trait_ids)
+        and set(plan.promoted_trait_ids) == set(last_level.promoted_trait_ids)
+    )
+    if not repeats_last_level_up:
         return False
-    observed_since = """SELECT 1 FROM souls_shard_souls JOIN souls_shards ON id = shard_id
+    observed_since_sql = """SELECT 1 FROM souls_shard_souls JOIN souls_shards ON id = shard_id
         WHERE soul_id = ? AND NOT sealed AND (created_at > ? OR weighed = 0) LIMIT 1"""
-    return not storage.scalar(db, observed_since, (soul.id, clock.to_ms(last.created_at)))
+    return not storage.scalar(db, observed_since_sql, (soul.id, clock.to_ms(last_level.created_at)))
 
 
-def _consolidate(
-    db: sqlite3.Connection, level_id: int, soul: Soul, group: Consolidation, at: int
+def _consolidate_traits(
+    db: sqlite3.Connection, level_id: int, soul: Soul, group: Consolidation, now_ms: int
 ) -> None:
     merged_id = insert_trait(
-        db, soul.id, group.merged_principle, group.merged_provenance, soul.level + 1, at
+        db, soul.id, group.merged_principle, group.merged_provenance, soul.level + 1, now_ms
     )
-    _place(db, level_id, merged_id, "merged")
+    _record_fate(db, level_id, merged_id, "merged")
     for trait_id in group.source_trait_ids:
-        _place(db, level_id, trait_id, "consolidated", status="consolidated", merged_into=merged_id)
+        _record_fate(
+            db, level_id, trait_id, "consolidated", status="consolidated", merged_into=merged_id
+        )
     inherit_citations(db, merged_id, group.source_trait_ids)
 
 
-def _place(
+def _record_fate(
     db: sqlite3.Connection, level_id: int, trait_id: int, fate: str, **changes: object
 ) -> None:
+    """Record what a level-up did with a trait, and apply `changes` to the trait's columns."""
     storage.insert(db, "souls_level_traits", level_id=level_id, trait_id=trait_id, fate=fate)
     if changes:
         storage.update(db, "souls_traits", trait_id, **changes)

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple, TypedDict
 
@@ -31,6 +32,8 @@ from ghostpaw_souls._entities.traits.trait import (
 )
 from ghostpaw_souls._entities.versions.version import format_reason, record_version
 
+_VERSIONED_FIELDS = ("name", "description", "essence")
+
 
 class FoundingTrait(TypedDict):
     """A trait that a soul starts with."""
@@ -46,7 +49,7 @@ class NewSoul(NamedTuple):
     trait_texts: list[tuple[str, str]]
 
     def with_name(self, name: str) -> "NewSoul":
-        """A number adds no search terms."""
+        """For numbering a name, as in "Poet (2)". The search terms stay: a number adds none."""
         return self._replace(columns=self.columns | {"name": name, "name_key": fold_label(name)})
 
 
@@ -71,10 +74,12 @@ def create_soul(
         ConflictError: An active soul has the name, in any letter case.
         ConstraintError: There are more `traits` than `trait_limit`.
     """
-    at = clock.to_ms(clock.now(now))
-    new = check_new_soul(name, description, essence, traits)
+    now_ms = clock.to_ms(clock.now(now))
+    new_soul = check_new_soul(name, description, essence, traits)
     with storage.atomic(db):
-        return insert_soul(db, new, slug=slug, trait_limit=trait_limit, reason=reason, at=at)
+        return insert_soul(
+            db, new_soul, slug=slug, trait_limit=trait_limit, reason=reason, at=now_ms
+        )
 
 
 def check_new_soul(
@@ -84,33 +89,35 @@ def check_new_soul(
     columns = soul_text_columns(
         check_name(name), check_description(description), check_essence(essence)
     )
-    return NewSoul(columns, _distinct_wordings(traits))
+    return NewSoul(columns, _check_founding_traits(traits))
 
 
 def insert_soul(
     db: sqlite3.Connection,
-    new: NewSoul,
+    new_soul: NewSoul,
     *,
     slug: str | None,
     trait_limit: int,
     reason: str | None,
     at: int,
 ) -> Soul:
-    name = new.columns["name"]
+    name = new_soul.columns["name"]
     check_name_free(db, name)
+    if slug is None:
+        slug = name
     soul_id = storage.insert(
         db,
         "souls_souls",
-        **new.columns,
-        slug=check_slug(name if slug is None else slug),
+        **new_soul.columns,
+        slug=check_slug(slug),
         trait_limit=check_trait_limit(trait_limit),
         subagent=False,
         created_at=at,
         updated_at=at,
     )
-    check_traits_fit(get_soul(db, soul_id), len(new.trait_texts))
-    for principle, provenance in new.trait_texts:
-        insert_trait(db, soul_id, principle, provenance, 1, at)
+    check_traits_fit(get_soul(db, soul_id), len(new_soul.trait_texts))
+    for principle, provenance in new_soul.trait_texts:
+        insert_trait(db, soul_id, principle, provenance, generation=1, now_ms=at)
     record_version(db, soul_id, format_reason("Created", reason), at)
     return get_soul(db, soul_id)
 
@@ -137,28 +144,39 @@ def update_soul(
         ConstraintError: `trait_limit` is below the number of active traits.
         InvalidStateError: The soul is dormant.
     """
-    at = clock.to_ms(clock.now(now))
+    now_ms = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         soul = get_active_soul(db, soul_id)
-        columns = soul_text_columns(
-            soul.name if name is None else check_name(name),
-            soul.description if description is None else check_description(description),
-            soul.essence if essence is None else check_essence(essence),
+        updated = soul
+        if name is not None:
+            updated = replace(updated, name=check_name(name))
+        if description is not None:
+            updated = replace(updated, description=check_description(description))
+        if essence is not None:
+            updated = replace(updated, essence=check_essence(essence))
+        check_name_free(db, updated.name, soul.id)
+        if slug is not None:
+            updated = replace(updated, slug=check_slug(slug))
+        if trait_limit is not None:
+            updated = replace(updated, trait_limit=check_trait_limit(trait_limit))
+        if updated == soul:
+            return soul
+
+        storage.update(
+            db,
+            "souls_souls",
+            soul.id,
+            **soul_text_columns(updated.name, updated.description, updated.essence),
+            slug=updated.slug,
+            trait_limit=updated.trait_limit,
         )
-        check_name_free(db, columns["name"], soul.id)
-        settings = {
-            "slug": soul.slug if slug is None else check_slug(slug),
-            "trait_limit": soul.trait_limit
-            if trait_limit is None
-            else check_trait_limit(trait_limit),
-        }
-        fields = ("name", "description", "essence")
-        changed = [field for field in fields if columns[field] != getattr(soul, field)]
-        if changed or any(value != getattr(soul, field) for field, value in settings.items()):
-            storage.update(db, "souls_souls", soul.id, **columns, **settings)
-            check_traits_fit(get_soul(db, soul.id), count_active_traits(db, soul.id))
-        if changed:
-            record_version(db, soul.id, format_reason(f"Changed {', '.join(changed)}", reason), at)
+        check_traits_fit(updated, count_active_traits(db, soul.id))
+        changed_fields = [
+            field for field in _VERSIONED_FIELDS if getattr(updated, field) != getattr(soul, field)
+        ]
+        if changed_fields:
+            change = format_reason(f"Changed {', '.join(changed_fields)}", reason)
+            record_version(db, soul.id, change, now_ms)
         return get_soul(db, soul.id)
 
 
@@ -168,11 +186,11 @@ def retire_soul(db: sqlite3.Connection, soul_id: int | str, *, now: datetime | N
     Raises:
         NotFoundError: `soul_id` names no soul.
     """
-    at = clock.to_ms(clock.now(now))
+    now_ms = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         soul = get_soul(db, soul_id)
         if not soul.dormant:
-            storage.update(db, "souls_souls", soul.id, retired_at=at, updated_at=at)
+            storage.update(db, "souls_souls", soul.id, retired_at=now_ms, updated_at=now_ms)
         return get_soul(db, soul.id)
 
 
@@ -189,25 +207,28 @@ def awaken_soul(
         NotFoundError: `soul_id` names no soul.
         ConflictError: Another active soul has the name.
     """
-    at = clock.to_ms(clock.now(now))
+    now_ms = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         soul = get_soul(db, soul_id)
-        if soul.dormant:
-            columns = soul_text_columns(
-                soul.name if name is None else check_name(name), soul.description, soul.essence
-            )
-            check_name_free(db, columns["name"])
-            storage.update(db, "souls_souls", soul.id, **columns, retired_at=None, updated_at=at)
-            if columns["name"] != soul.name:
-                record_version(db, soul.id, "Awakened under a new name", at)
+        if not soul.dormant:
+            return soul
+        new_name = soul.name
+        if name is not None:
+            new_name = check_name(name)
+        check_name_free(db, new_name)
+        columns = soul_text_columns(new_name, soul.description, soul.essence)
+        storage.update(db, "souls_souls", soul.id, **columns, retired_at=None, updated_at=now_ms)
+        if new_name != soul.name:
+            record_version(db, soul.id, "Awakened under a new name", now_ms)
         return get_soul(db, soul.id)
 
 
-def _distinct_wordings(traits: Iterable[FoundingTrait]) -> list[tuple[str, str]]:
-    wordings: dict[str, tuple[str, str]] = {}
+def _check_founding_traits(traits: Iterable[FoundingTrait]) -> list[tuple[str, str]]:
+    """Each trait's principle and provenance. A repeated principle is dropped."""
+    texts_by_key: dict[str, tuple[str, str]] = {}
     for trait in limits.batch(traits, "traits"):
         if not isinstance(trait, Mapping):
             raise limits.invalid("traits", "must each have a principle and a provenance")
-        wording = check_trait_texts(trait.get("principle"), trait.get("provenance"))
-        wordings.setdefault(principle_key(wording[0]), wording)
-    return list(wordings.values())
+        principle, provenance = check_trait_texts(trait.get("principle"), trait.get("provenance"))
+        texts_by_key.setdefault(principle_key(principle), (principle, provenance))
+    return list(texts_by_key.values())

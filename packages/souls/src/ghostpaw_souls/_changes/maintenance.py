@@ -31,5 +31,5 @@ def fade_exhausted_shards(db: sqlite3.Connection, *, now: datetime | None = None
 
 def run_maintenance(db: sqlite3.Connection, *, now: datetime | None = None) -> Maintenance:
     """Fade spent shards, and list the souls that are ready."""
-    faded = fade_exhausted_shards(db, now=now)
-    return Maintenance(faded, tuple(crystallization_readiness(db, now=now)))
+    faded_count = fade_exhausted_shards(db, now=now)
+    return Maintenance(faded_count, tuple(crystallization_readiness(db, now=now)))

@@ -13,7 +13,7 @@ from ghostpaw_souls._entities.shards.shard import (
     check_shards_exist,
     load_shards,
 )
-from ghostpaw_souls._entities.souls.soul_record import get_soul
+from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul
 from ghostpaw_souls._entities.themes.group_cache import current_groups
 from ghostpaw_souls._entities.themes.pending_shards import list_pending_shards
 from ghostpaw_souls._entities.themes.readiness import (
@@ -89,15 +89,19 @@ def drop_shards(
     from ghostpaw_souls._entities.themes.vectors import get_subject_embedder
 
     now = clock.now(now)
-    checked = [check_observation(observation) for observation in limits.batch(shards, "shards")]
+    observations = [
+        check_observation(observation) for observation in limits.batch(shards, "shards")
+    ]
     embedder = get_subject_embedder()
-    vectors = SHARD_VECTORS.embed(embedder, [observation["content"] for observation in checked])
+    vectors = SHARD_VECTORS.embed(
+        embedder, [observation["content"] for observation in observations]
+    )
     with storage.atomic(db):
-        ids = [insert_shard(db, observation, clock.to_ms(now)) for observation in checked]
+        ids = [insert_shard(db, observation, clock.to_ms(now)) for observation in observations]
         SHARD_VECTORS.save(db, embedder, dict(zip(ids, vectors, strict=True)))
         _mark_unweighed(db, ids)
-        stored = load_shards(db, ids, now)
-    return _deposit(db, stored, now)
+        stored_shards = load_shards(db, ids, now)
+    return _build_deposit(db, stored_shards, now)
 
 
 def reveal_shards(
@@ -113,36 +117,48 @@ def reveal_shards(
         NotFoundError: There is no such shard or soul.
     """
     with storage.atomic(db):
-        named = storage.json_list(check_shards_exist(db, shard_ids))
-        souls = storage.json_list(get_soul(db, s).id for s in limits.batch(soul_ids, "soul_ids"))
-        revealed = storage.column(
+        named_shard_ids = check_shards_exist(db, shard_ids)
+        souls = [get_soul(db, soul_id) for soul_id in limits.batch(soul_ids, "soul_ids")]
+        revealed_ids = storage.column(
             db,
             f"""UPDATE souls_shards SET sealed = 0 WHERE sealed AND (id {storage.among()} OR id IN
                 (SELECT shard_id FROM souls_shard_souls WHERE soul_id {storage.among()}))
             RETURNING id""",
-            (named, souls),
+            (storage.json_list(named_shard_ids), storage.json_list(soul.id for soul in souls)),
         )
-        _mark_unweighed(db, revealed)
-        shards = load_shards(db, revealed, now)
-    return _deposit(db, shards, clock.now(now))
+        _mark_unweighed(db, revealed_ids)
+        shards = load_shards(db, revealed_ids, now)
+    return _build_deposit(db, shards, clock.now(now))
 
 
 def _mark_unweighed(db: sqlite3.Connection, shard_ids: list[int]) -> None:
-    """Shards that only now come to light are new, even if they are dated before an attunement."""
+    """Shards that were just stored or revealed are new, even if dated before an attunement."""
     sql = f"""UPDATE souls_shard_souls SET weighed = 0 WHERE shard_id {storage.among()}
         AND (SELECT last_attuned_at FROM souls_souls WHERE id = soul_id)
             >= (SELECT created_at FROM souls_shards WHERE id = shard_id)"""
     storage.execute(db, sql, (storage.json_list(shard_ids),))
 
 
-def _deposit(db: sqlite3.Connection, shards: list[Shard], now: datetime) -> Deposit:
-    """Called once the lock is released, since finding who became ready needs clustering."""
-    new_ids = {shard.id for shard in shards}
-    touched = sorted({each for shard in shards if not shard.sealed for each in shard.soul_ids})
-    ready = []
-    for soul in (get_soul(db, each) for each in touched):
-        earlier = [each for each in list_pending_shards(db, soul.id, now) if each.id not in new_ids]
-        before = assess_groups(db, soul, current_groups(db, soul.id, earlier)).readiness
-        if assess_soul(db, soul, now).readiness.ready and not before.ready:
-            ready.append(soul.id)
-    return Deposit(tuple(shards), tuple(ready))
+def _build_deposit(db: sqlite3.Connection, shards: list[Shard], now: datetime) -> Deposit:
+    """Call this after the lock is released, since finding who became ready needs clustering."""
+    new_shard_ids = {shard.id for shard in shards}
+    observed_soul_ids: set[int] = set()
+    for shard in shards:
+        if not shard.sealed:
+            observed_soul_ids.update(shard.soul_ids)
+    ready_soul_ids = []
+    for soul_id in sorted(observed_soul_ids):
+        if _became_ready(db, get_soul(db, soul_id), new_shard_ids, now):
+            ready_soul_ids.append(soul_id)
+    return Deposit(tuple(shards), tuple(ready_soul_ids))
+
+
+def _became_ready(
+    db: sqlite3.Connection, soul: Soul, new_shard_ids: set[int], now: datetime
+) -> bool:
+    """Whether the soul is ready with the new shards, and wasn't without them."""
+    pending = list_pending_shards(db, soul.id, now)
+    earlier_shards = [shard for shard in pending if shard.id not in new_shard_ids]
+    before = assess_groups(db, soul, current_groups(db, soul.id, earlier_shards))
+    after = assess_soul(db, soul, now)
+    return after.readiness.ready and not before.readiness.ready

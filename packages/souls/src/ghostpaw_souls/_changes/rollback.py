@@ -40,7 +40,7 @@ def revert_level_up(
         ConstraintError: The old traits no longer fit the trait limit.
         InvalidStateError: The soul has no level-up, or is dormant.
     """
-    at = clock.to_ms(clock.now(now))
+    now_ms = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         soul = get_active_soul(db, soul_id)
         history = get_level_history(db, soul.id)
@@ -51,7 +51,7 @@ def revert_level_up(
             )
         number = version_before_level_up(db, history[-1])
         change = format_reason(f"Rolled back level {soul.level} to version {number}", reason)
-        _become(db, soul, load_identity(db, soul, number), change, at)
+        _restore_identity(db, soul, load_identity(db, soul, number), change, now_ms)
         return get_soul(db, soul.id)
 
 
@@ -73,20 +73,26 @@ def restore_version(
         ConstraintError: The old traits no longer fit the trait limit.
         InvalidStateError: The soul is dormant.
     """
-    at = clock.to_ms(clock.now(now))
+    now_ms = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         soul = get_active_soul(db, soul_id)
         identity = load_identity(db, soul, version)
         if identity != load_identity(db, soul):
-            _become(db, soul, identity, format_reason(f"Restored version {version}", reason), at)
+            _restore_identity(
+                db, soul, identity, format_reason(f"Restored version {version}", reason), now_ms
+            )
         return get_soul(db, soul.id)
 
 
-def _become(db: sqlite3.Connection, soul: Soul, identity: Identity, reason: str, at: int) -> None:
+def _restore_identity(
+    db: sqlite3.Connection, soul: Soul, identity: Identity, reason: str, now_ms: int
+) -> None:
+    """Rewrite the rows of the soul and its traits to match `identity`, as a new version."""
     check_name_free(db, identity.name, soul.id)
     check_traits_fit(soul, len(identity.active_traits))
     columns = soul_text_columns(identity.name, identity.description, identity.essence)
     storage.update(db, "souls_souls", soul.id, **columns, level=identity.level)
+    # Revert all traits first. The loop brings back those that the identity has.
     sql = "UPDATE souls_traits SET status = 'reverted', merged_into = NULL WHERE soul_id = ?"
     storage.execute(db, sql, (soul.id,))
     for trait in identity.traits:
@@ -99,4 +105,4 @@ def _become(db: sqlite3.Connection, soul: Soul, identity: Identity, reason: str,
             status=trait.status,
             merged_into=trait.merged_into,
         )
-    append_version(db, soul.id, identity, reason, at)
+    append_version(db, soul.id, identity, reason, now_ms)

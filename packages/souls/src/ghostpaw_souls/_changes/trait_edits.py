@@ -43,17 +43,18 @@ def add_trait(
         ConstraintError: The soul is at its trait limit, or a shard is another soul's.
         InvalidStateError: The soul is dormant.
     """
-    at = clock.to_ms(clock.now(now))
+    now_ms = clock.to_ms(clock.now(now))
     principle, provenance = check_trait_texts(principle, provenance)
-    cited = limits.batch(shard_ids, "shard_ids")
+    cited_ids = limits.batch(shard_ids, "shard_ids")
     with storage.atomic(db):
         soul = get_active_soul(db, soul_id)
-        if held := find_trait_by_principle(db, soul, principle):
-            return held
+        existing_trait = find_trait_by_principle(db, soul, principle)
+        if existing_trait:
+            return existing_trait
         check_traits_fit(soul, count_active_traits(db, soul.id) + 1)
-        trait_id = insert_trait(db, soul.id, principle, provenance, soul.level, at)
-        insert_citations(db, soul, trait_id, cited)
-        record_version(db, soul.id, format_reason(f"Added trait {trait_id}", reason), at)
+        trait_id = insert_trait(db, soul.id, principle, provenance, soul.level, now_ms)
+        insert_citations(db, soul, trait_id, cited_ids)
+        record_version(db, soul.id, format_reason(f"Added trait {trait_id}", reason), now_ms)
         return get_trait(db, trait_id)
 
 
@@ -75,20 +76,24 @@ def revise_trait(
         ConstraintError: A shard is no observation of the trait's soul.
         InvalidStateError: The trait isn't active, or its soul is dormant.
     """
-    at = clock.to_ms(clock.now(now))
-    cited = limits.batch(shard_ids, "shard_ids")
+    now_ms = clock.to_ms(clock.now(now))
+    cited_ids = limits.batch(shard_ids, "shard_ids")
     with storage.atomic(db):
         soul, trait = get_active_trait(db, trait_id)
-        principle, provenance = check_trait_texts(
-            trait.principle if principle is None else principle,
-            trait.provenance if provenance is None else provenance,
-        )
-        reranked_ids = [trait.id] if insert_citations(db, soul, trait.id, cited) else []
+        if principle is None:
+            principle = trait.principle
+        if provenance is None:
+            provenance = trait.provenance
+        principle, provenance = check_trait_texts(principle, provenance)
+        new_citation_count = insert_citations(db, soul, trait.id, cited_ids)
+        reranked_ids = []
+        if new_citation_count:
+            reranked_ids.append(trait.id)
         if (principle, provenance) != (trait.principle, trait.provenance):
             check_principle_free(db, soul, principle, trait.id)
-            update_trait_texts(db, trait.id, principle, provenance, updated_at=at)
+            update_trait_texts(db, trait.id, principle, provenance, updated_at=now_ms)
         change = format_reason(f"Revised trait {trait.id}", reason)
-        record_version(db, soul.id, change, at, reranked_ids=reranked_ids)
+        record_version(db, soul.id, change, now_ms, reranked_ids=reranked_ids)
         return get_trait(db, trait.id)
 
 
@@ -101,12 +106,12 @@ def revert_trait(
         NotFoundError: No trait has that id.
         InvalidStateError: The trait is promoted or consolidated, or its soul is dormant.
     """
-    at = clock.to_ms(clock.now(now))
+    now_ms = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         if get_trait(db, trait_id).status != "reverted":
             soul, _ = get_active_trait(db, trait_id)
             storage.update(db, "souls_traits", trait_id, status="reverted")
-            record_version(db, soul.id, format_reason(f"Reverted trait {trait_id}", reason), at)
+            record_version(db, soul.id, format_reason(f"Reverted trait {trait_id}", reason), now_ms)
         return get_trait(db, trait_id)
 
 
@@ -121,7 +126,7 @@ def reactivate_trait(
         ConstraintError: The soul is at its trait limit.
         InvalidStateError: The soul is dormant.
     """
-    at = clock.to_ms(clock.now(now))
+    now_ms = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         trait = get_trait(db, trait_id)
         soul = get_active_soul(db, trait.soul_id)
@@ -130,5 +135,5 @@ def reactivate_trait(
             check_traits_fit(soul, count_active_traits(db, soul.id) + 1)
             storage.update(db, "souls_traits", trait.id, status="active", merged_into=None)
             change = format_reason(f"Reactivated trait {trait.id}", reason)
-            record_version(db, soul.id, change, at)
+            record_version(db, soul.id, change, now_ms)
         return get_trait(db, trait.id)

@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def record_from_row(record_type: type[T], row: sqlite3.Row, **values: Any) -> T:
-    """Each field that `values` doesn't give is the column of its name. `*_at` is a time."""
+    """Fields that `values` lacks come from the column of the same name. `*_at` become datetimes."""
     for name in record_type.__annotations__:
         if name in values:
             continue

@@ -40,9 +40,10 @@ class SoulProfile:
     @property
     def health(self) -> float:
         """From 0 to 1: high with current traits, room to grow, and evidence coming in."""
-        current = 1 - len(self.stale_trait_ids) / max(1, len(self.traits))
-        room = self.free_slots / self.soul.trait_limit
-        return current * room * min(1, self.pending_shards / MIN_PENDING)
+        current_share = 1 - len(self.stale_trait_ids) / max(1, len(self.traits))
+        free_share = self.free_slots / self.soul.trait_limit
+        evidence_share = min(1, self.pending_shards / MIN_PENDING)
+        return current_share * free_share * evidence_share
 
 
 def get_soul_profile(
@@ -61,5 +62,5 @@ def build_profile(db: sqlite3.Connection, readiness: Readiness, now: datetime) -
     with storage.snapshot(db):
         soul = get_soul(db, readiness.soul_id)
         traits = tuple(list_traits(db, soul.id))
-        stale = tuple(trait.id for trait in traits if trait.is_stale(now))
-        return SoulProfile(soul, traits, stale, readiness, is_being_founded(db, soul))
+        stale_ids = tuple(trait.id for trait in traits if trait.is_stale(now))
+        return SoulProfile(soul, traits, stale_ids, readiness, is_being_founded(db, soul))

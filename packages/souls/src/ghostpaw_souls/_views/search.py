@@ -15,15 +15,18 @@ from ghostpaw_souls._entities.shards.shard import STATUS_SQL, build_shard_filter
 from ghostpaw_souls._entities.souls.soul_record import get_soul
 from ghostpaw_souls._entities.traits.trait import get_trait
 
-_SOULS = """SELECT 0 AS part, bm25(souls_souls_fts, 8, 3) AS score, 'soul' AS kind, s.id,
-    s.name AS text, iif(retired_at IS NULL, 'active', 'dormant') AS status,
+# Hits are sorted by `part`: 0 for souls, 1 for active traits, 2 for other traits and 3 for shards.
+# Within a part, a lower `score` is better. A match in a soul's name counts most.
+_SOUL_HITS_SQL = """SELECT 0 AS part, bm25(souls_souls_fts, 8, 3) AS score, 'soul' AS kind,
+    s.id, s.name AS text, iif(retired_at IS NULL, 'active', 'dormant') AS status,
     NULL AS soul_id, NULL AS source
     FROM souls_souls_fts(:match) AS f CROSS JOIN souls_souls AS s ON s.id = f.rowid
     WHERE s.id = coalesce(:soul, s.id)"""
-_SOULS_BY_START = f"""SELECT 0, 0, 'soul', id, name, iif(retired_at IS NULL, 'active', 'dormant'),
-    NULL, NULL FROM souls_souls WHERE id {storage.among(":started")} AND id = coalesce(:soul, id)
+_SOUL_PREFIX_HITS_SQL = f"""SELECT 0, 0, 'soul', id, name,
+    iif(retired_at IS NULL, 'active', 'dormant'), NULL, NULL FROM souls_souls
+    WHERE id {storage.among(":prefix_ids")} AND id = coalesce(:soul, id)
     AND id NOT IN (SELECT rowid FROM souls_souls_fts(:match))"""
-_TRAITS = """SELECT 1 + (status != 'active'), f.rank, 'trait', t.id, t.principle, status,
+_TRAIT_HITS_SQL = """SELECT 1 + (status != 'active'), f.rank, 'trait', t.id, t.principle, status,
     soul_id, NULL
     FROM souls_traits_fts(:match) AS f CROSS JOIN souls_traits AS t ON t.id = f.rowid
     WHERE soul_id = coalesce(:soul, soul_id)"""
@@ -60,57 +63,71 @@ def search_souls(
     Raises:
         NotFoundError: `soul_id` names no soul.
     """
-    if query and uids.is_key(query) and (keyed := uids.find_by_key(db, query)):
-        return page_of(_named_by_key(db, *keyed, now), limit, offset)
+    if query and uids.is_key(query):
+        record = uids.find_by_key(db, query)
+        if record:
+            kind, record_id = record
+            return page_of(_hits_for_record(db, kind, record_id, now), limit, offset)
+
     where, params = build_shard_filter(db, soul_id, now, tags=tags, include_spent=True)
-    if ids := [limits.integer(each, "shard_ids") for each in shard_ids or ()]:
+    wanted_ids = [limits.integer(shard_id, "shard_ids") for shard_id in shard_ids or ()]
+    if wanted_ids:
         where += f" AND s.id {storage.among(':ids')}"
-        params["ids"] = storage.json_list(ids)
+        params["ids"] = storage.json_list(wanted_ids)
+
+    selects = []
     if query is None:
-        score, shards = "-s.created_at", "souls_shards AS s"
+        selects.append(_shard_hits_sql("souls_shards AS s", where, score="-s.created_at"))
     else:
-        matches, bound = matching_shards_sql(db, query)
-        started = storage.json_list(_find_souls_by_prefix(db, query))
-        params |= bound | {"soul": params.get("soul"), "started": started}
-        score, shards = "f.rank", f"{matches} AS f CROSS JOIN souls_shards AS s ON s.id = f.id"
-    parts = [] if query is None or ids or "tags" in params else [_SOULS, _SOULS_BY_START, _TRAITS]
-    parts.append(
-        f"""SELECT 3 AS part, {score} AS score, 'shard' AS kind, s.id, s.content AS text,
-        {STATUS_SQL} AS status, NULL AS soul_id, s.source FROM {shards} WHERE {where}"""
-    )
-    found = storage.page(
+        matches_sql, match_params = matching_shards_sql(db, query)
+        params |= match_params
+        if not wanted_ids and "tags" not in params:
+            params.setdefault("soul", None)
+            params["prefix_ids"] = storage.json_list(_find_souls_by_prefix(db, query))
+            selects += [_SOUL_HITS_SQL, _SOUL_PREFIX_HITS_SQL, _TRAIT_HITS_SQL]
+        tables = f"{matches_sql} AS f CROSS JOIN souls_shards AS s ON s.id = f.id"
+        selects.append(_shard_hits_sql(tables, where, score="f.rank"))
+
+    page = storage.page(
         db,
         "kind, id, text, status, soul_id, source",
-        f"({' UNION ALL '.join(parts)})",
+        f"({' UNION ALL '.join(selects)})",
         params,
         order_by="part, score, id DESC",
         limit=limit,
         offset=offset,
     )
-    return found.map(lambda row: SearchHit(*row))
+    return page.map(lambda row: SearchHit(*row))
 
 
-def _named_by_key(
+def _shard_hits_sql(tables: str, where: str, *, score: str) -> str:
+    return f"""SELECT 3 AS part, {score} AS score, 'shard' AS kind, s.id, s.content AS text,
+        {STATUS_SQL} AS status, NULL AS soul_id, s.source FROM {tables} WHERE {where}"""
+
+
+def _hits_for_record(
     db: sqlite3.Connection, kind: str, record_id: int, now: datetime | None
 ) -> list[SearchHit]:
     if kind == "soul":
         soul = get_soul(db, record_id)
-        return [
-            SearchHit(
-                "soul", soul.id, soul.name, "dormant" if soul.dormant else "active", None, None
-            )
-        ]
+        status = "dormant" if soul.dormant else "active"
+        return [SearchHit("soul", soul.id, soul.name, status, soul_id=None, source=None)]
     if kind == "trait":
         trait = get_trait(db, record_id)
         return [SearchHit("trait", trait.id, trait.principle, trait.status, trait.soul_id, None)]
-    return search_souls(db, shard_ids=[record_id], now=now) if kind == "shard" else []
+    if kind == "shard":
+        return search_souls(db, shard_ids=[record_id], now=now)
+    return []
 
 
 def _find_souls_by_prefix(db: sqlite3.Connection, query: str) -> list[int]:
     """The souls in whose name each of the query's words starts a word."""
-    starts = words(query)
-    return [
-        soul_id
-        for soul_id, name in storage.rows(db, "SELECT id, name FROM souls_souls")
-        if starts and all(any(word.startswith(start) for word in words(name)) for start in starts)
-    ]
+    prefixes = words(query)
+    if not prefixes:
+        return []
+    soul_ids = []
+    for soul_id, name in storage.rows(db, "SELECT id, name FROM souls_souls"):
+        name_words = words(name)
+        if all(any(word.startswith(prefix) for word in name_words) for prefix in prefixes):
+            soul_ids.append(soul_id)
+    return soul_ids

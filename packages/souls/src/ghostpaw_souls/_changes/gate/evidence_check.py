@@ -38,6 +38,7 @@ _CANNOT_CHECK = Message(
 _NO_THEME = "a theme that this change is about"
 _THEMES_OFFERED = 5
 _IDS_OFFERED = 12
+_EXAMPLE_CHARS = 120
 
 
 class NotReadyError(InvalidStateError):
@@ -84,8 +85,9 @@ class GateCheck:
 
     @property
     def shard_ids_to_cite(self) -> list[int]:
-        """A second citation would fade a shard, which only the caller should decide."""
-        return [shard.id for shard in self.matched_theme if shard.cited_by is None][-limits.BATCH :]
+        """The matched theme's uncited shards. Citing the others would fade them unasked."""
+        uncited_ids = [shard.id for shard in self.matched_theme if shard.cited_by is None]
+        return uncited_ids[-limits.BATCH :]
 
 
 def check_evidence(
@@ -109,8 +111,10 @@ def enforce_gate(db: sqlite3.Connection, check: GateCheck, *, force: bool) -> It
     With `force` the change stays, marked in the history. A write that changes nothing passes.
     """
     with storage.atomic(db):
-        weighed, soul = check.soul_before, get_active_soul(db, check.soul_before.id)
-        if (soul.level, soul.last_attuned_at) != (weighed.level, weighed.last_attuned_at):
+        # The evidence was checked before the lock, so another writer may have spent it since.
+        checked_soul = check.soul_before
+        soul = get_active_soul(db, checked_soul.id)
+        if soul.level != checked_soul.level or soul.last_attuned_at != checked_soul.last_attuned_at:
             check.missing = (
                 "an observation newer than the attunement that another writer just made",
             )
@@ -120,12 +124,12 @@ def enforce_gate(db: sqlite3.Connection, check: GateCheck, *, force: bool) -> It
         if not check.has_changed:
             check.warnings.clear()
         elif check.missing and not force:
-            raise _refusal(check)
+            raise _refusal_error(check)
         elif check.missing:
             mark_versions_forced(db, soul.id, after=soul.version)
             template = "Forced, and marked in the history. It lacked {needs}."
-            forced = Message("gate_forced", template, needs=join(check.missing, "; "))
-            check.warnings.insert(0, GateWarning("gate_forced", forced))
+            message = Message("gate_forced", template, needs=join(check.missing, "; "))
+            check.warnings.insert(0, GateWarning("gate_forced", message))
 
 
 def theme_example(theme: ShardGroup) -> str:
@@ -135,6 +139,7 @@ def theme_example(theme: ShardGroup) -> str:
 def _match_theme(
     db: sqlite3.Connection, check: GateCheck, assessment: Assessment, change: ProposedChange
 ) -> None:
+    """Record in `check` the theme that the change rests on, or that it has none."""
     from ghostpaw_souls._changes.gate import theme_matching
 
     if change.shard_ids:
@@ -144,32 +149,37 @@ def _match_theme(
         elif theme_matching.seems_unrelated(db, change.sentences, theme):
             check.warnings.append(GateWarning("theme_mismatch", _SEEMS_UNRELATED))
         return
-    check.matched_theme, certain = theme_matching.find_theme(
+    check.matched_theme, is_certain = theme_matching.find_theme(
         db, assessment, change.sentences, change.trait_id
     )
-    if not certain:
+    if not is_certain:
         check.warnings.append(GateWarning("theme_unchecked", _CANNOT_CHECK))
     elif not check.matched_theme:
         check.missing = (_NO_THEME,)
 
 
-def _refusal(check: GateCheck) -> GhostPawError:
-    name, missing = short_name(check.soul_before), check.missing
-    if missing != (_NO_THEME,) or not check.assessment:
-        template = "{name} is not ready to change. It needs {needs}."
-        return NotReadyError(
-            Message("not_ready", template, name=name, needs=join(missing, "; ")),
-            details={"missing": list(missing)},
-        )
-    themes = {tuple(s.id for s in theme): theme for theme in check.assessment.open_themes}
+def _refusal_error(check: GateCheck) -> GhostPawError:
+    """A question if the soul is ready and only the theme is unclear, else `NotReadyError`."""
+    name = short_name(check.soul_before)
+    if check.assessment and check.missing == (_NO_THEME,):
+        return _which_theme_error(name, check.assessment.open_themes)
+    template = "{name} is not ready to change. It needs {needs}."
+    return NotReadyError(
+        Message("not_ready", template, name=name, needs=join(check.missing, "; ")),
+        details={"missing": list(check.missing)},
+    )
+
+
+def _which_theme_error(name: str, open_themes: Sequence[ShardGroup]) -> ClarificationError:
+    # A cluster and a tag may hold the same shards. They are offered once.
+    themes_by_ids = {tuple(shard.id for shard in theme): theme for theme in open_themes}
+    options = []
+    for shard_ids, theme in list(themes_by_ids.items())[:_THEMES_OFFERED]:
+        example = clip(one_line(theme_example(theme)), _EXAMPLE_CHARS)
+        options.append({"shardIds": shard_ids[-_IDS_OFFERED:], "example": example})
     question = (
         f"Which evidence does this change rest on? It matches no theme on which {name} is ready."
     )
     return ClarificationError(
-        join([question, _NO_THEME_ADVICE]),
-        missing=["shardIds"],
-        options=[
-            {"shardIds": ids[-_IDS_OFFERED:], "example": clip(one_line(theme_example(theme)), 120)}
-            for ids, theme in list(themes.items())[:_THEMES_OFFERED]
-        ],
+        join([question, _NO_THEME_ADVICE]), missing=["shardIds"], options=options
     )

@@ -19,11 +19,11 @@ from ghostpaw_souls._entities.levels.level import Level
 from ghostpaw_souls._entities.levels.plans import LevelUpPlan, validate_level_up_plan
 from ghostpaw_souls._entities.souls.essence import added_sentences, nearest_sentences
 from ghostpaw_souls._entities.souls.soul_record import get_active_soul
-from ghostpaw_souls._entities.traits import trait
-from ghostpaw_souls._entities.traits.trait import Trait
+from ghostpaw_souls._entities.traits.trait import Trait, list_traits
 
 # Shorter sentences, such as "I have grown.", say too little to be judged.
-_WORDS_IN_A_RULE = 4
+_MIN_WORDS_IN_A_RULE = 4
+_QUOTE_CHARS = 120
 
 
 class UnguardedFields(TypedDict):
@@ -74,23 +74,29 @@ def revise_trait(
     now: datetime,
 ) -> tuple[Trait, GateCheck]:
     """A new provenance needs a ready soul but no theme, and citations alone need neither."""
-    wording = [principle] if principle and principle != trait.principle else []
-    if not wording and provenance in (None, trait.provenance):
+    new_principle = None
+    sentences = []
+    if principle and principle != trait.principle:
+        new_principle = principle
+        sentences.append(principle)
+    has_new_provenance = provenance is not None and provenance != trait.provenance
+    if new_principle or has_new_provenance:
+        change = ProposedChange(sentences, shard_ids, trait.id)
+        check = check_evidence(db, trait.soul_id, change, now)
+    else:
         soul = get_active_soul(db, trait.soul_id)
         check = GateCheck(soul, soul)
-    else:
-        check = check_evidence(db, trait.soul_id, ProposedChange(wording, shard_ids, trait.id), now)
     with enforce_gate(db, check, force=force):
-        revised = trait_edits.revise_trait(
+        revised_trait = trait_edits.revise_trait(
             db,
             trait.id,
-            principle=principle if wording else None,
+            principle=new_principle,
             provenance=provenance,
             shard_ids=shard_ids or check.shard_ids_to_cite,
             reason=reason,
             now=now,
         )
-    return revised, check
+    return revised_trait, check
 
 
 def update_soul(
@@ -101,21 +107,22 @@ def update_soul(
     shard_ids: Sequence[int],
     force: bool,
     now: datetime,
-    **record: Unpack[UnguardedFields],
+    **other_fields: Unpack[UnguardedFields],
 ) -> GateCheck:
     """A new essence is about what it adds, or if it adds nothing, about what it drops."""
     soul = get_active_soul(db, soul_id)
     if essence is None or essence == soul.essence:
-        essence, check = None, GateCheck(soul, soul)
+        essence = None
+        check = GateCheck(soul, soul)
     else:
         added = added_sentences(soul.essence, essence)
-        wording = added or added_sentences(essence, soul.essence)
-        check = check_evidence(db, soul.id, ProposedChange(wording, shard_ids), now)
+        sentences = added or added_sentences(essence, soul.essence)
+        check = check_evidence(db, soul.id, ProposedChange(sentences, shard_ids), now)
         # One sentence on an open theme admits the essence, and must not hide the others.
-        if len(added) > 1 and not (check.missing or check.warnings):
-            check.warnings += _warn_of_unsupported_rules(db, check, added)
+        if len(added) > 1 and not check.missing and not check.warnings:
+            check.warnings += _unsupported_rule_warnings(db, check, added)
     with enforce_gate(db, check, force=force):
-        lifecycle.update_soul(db, soul.id, essence=essence, now=now, **record)
+        lifecycle.update_soul(db, soul.id, essence=essence, now=now, **other_fields)
     return check
 
 
@@ -125,11 +132,12 @@ def check_level_up_evidence(
     """A level-up rearranges what the soul holds, so any open theme admits it."""
     check = check_evidence(db, soul_id, ProposedChange(), now)
     soul = check.soul_before
-    checked = validate_level_up_plan(db, soul.id, plan)
-    check.warnings += (GateWarning("promotion_unsaid", each) for each in checked.warnings)
-    merged = [group.merged_principle for group in plan.consolidations]
-    added = [*added_sentences(soul.essence, plan.new_essence), *merged]
-    check.warnings += _warn_of_unsupported_rules(db, check, added)
+    validation = validate_level_up_plan(db, soul.id, plan)
+    for warning in validation.warnings:
+        check.warnings.append(GateWarning("promotion_unsaid", warning))
+    merged_principles = [group.merged_principle for group in plan.consolidations]
+    added = [*added_sentences(soul.essence, plan.new_essence), *merged_principles]
+    check.warnings += _unsupported_rule_warnings(db, check, added)
     return check
 
 
@@ -148,20 +156,22 @@ def level_up(
     return level, check
 
 
-def _warn_of_unsupported_rules(
+def _unsupported_rule_warnings(
     db: sqlite3.Connection, check: GateCheck, added: Sequence[str]
 ) -> list[GateWarning]:
-    """A caution if a ready soul gains a rule that comes from nowhere."""
-    soul, assessment = check.soul_before, check.assessment
-    if not (assessment and assessment.readiness.ready):
+    """At most one warning, if a ready soul gains a rule that has no source."""
+    assessment = check.assessment
+    if assessment is None or not assessment.readiness.ready:
         return []
     from ghostpaw_souls._changes.gate.theme_matching import unsupported_sentences
 
-    rules = [each for each in added if len(content_words(each)) >= _WORDS_IN_A_RULE]
-    held = [trait.principle for trait in trait.list_traits(db, soul.id)]
-    held += nearest_sentences(soul.essence, rules)
-    doubt = "seems to come from no trait, no open theme and not the old essence."
-    return [
-        GateWarning("theme_mismatch", f"“{clip(one_line(sentence), 120)}” {doubt}")
-        for sentence in unsupported_sentences(db, assessment, rules, held)[:1]
-    ]
+    soul = check.soul_before
+    rules = [sentence for sentence in added if len(content_words(sentence)) >= _MIN_WORDS_IN_A_RULE]
+    existing_texts = [trait.principle for trait in list_traits(db, soul.id)]
+    existing_texts += nearest_sentences(soul.essence, rules)
+    unsupported = unsupported_sentences(db, assessment, rules, existing_texts)
+    if not unsupported:
+        return []
+    quote = clip(one_line(unsupported[0]), _QUOTE_CHARS)
+    message = f"“{quote}” seems to come from no trait, no open theme and not the old essence."
+    return [GateWarning("theme_mismatch", message)]

@@ -15,7 +15,7 @@ from ghostpaw_souls._entities.themes.vectors import (
 
 # A change that is this much nearer to other shards than to any open theme is about those.
 _CLEARLY_NEARER = 0.15
-_MOST_SENTENCES = 20
+_MAX_SENTENCES = 20
 
 
 class ThemeMatch(NamedTuple):
@@ -26,61 +26,73 @@ class ThemeMatch(NamedTuple):
 
 
 def find_theme(
-    db: sqlite3.Connection, assessment: Assessment, wording: Sequence[str], trait_id: int | None
+    db: sqlite3.Connection, assessment: Assessment, sentences: Sequence[str], trait_id: int | None
 ) -> ThemeMatch:
     """The open theme that one of the sentences is about, or else the lapses from `trait_id`."""
     embedder = get_subject_embedder()
-    nearness = _nearness(db, wording, [*assessment.open_themes, *assessment.groups])
-    near, best = max(zip(nearness, assessment.open_themes, strict=False), key=lambda pair: pair[0])
-    if near >= max(embedder.calibration.change_to_theme, max(nearness) - _CLEARLY_NEARER):
-        return ThemeMatch(best, embedder.semantic)
-    for theme in assessment.open_themes if trait_id else ():
-        if all(shard.trait_id == trait_id for shard in theme):
-            return ThemeMatch(theme, embedder.semantic)
+    open_themes = assessment.open_themes
+    cosines = _group_cosines(db, sentences, [*open_themes, *assessment.groups])
+    best_open_cosine = max(cosines[: len(open_themes)])
+    threshold = max(embedder.calibration.change_to_theme, max(cosines) - _CLEARLY_NEARER)
+    if best_open_cosine >= threshold:
+        return ThemeMatch(open_themes[cosines.index(best_open_cosine)], embedder.semantic)
+    if trait_id:
+        for theme in open_themes:
+            if all(shard.trait_id == trait_id for shard in theme):
+                return ThemeMatch(theme, embedder.semantic)
     return ThemeMatch((), embedder.semantic)
 
 
 def cited_theme(assessment: Assessment, shard_ids: Collection[int]) -> ShardGroup:
     """The unspent shards among those named, if they are of an open theme or would make one."""
-    named = [s for group in assessment.groups for s in group if s.id in shard_ids and not s.spent]
-    is_open = any(shard.id in shard_ids for theme in assessment.open_themes for shard in theme)
-    is_new = not all(shard.weighed for shard in named)
-    return named if is_open or (is_new and is_corroborated(named)) else ()
+    pending = [shard for group in assessment.groups for shard in group]
+    cited = [shard for shard in pending if shard.id in shard_ids and not shard.is_spent]
+    if any(shard.id in shard_ids for theme in assessment.open_themes for shard in theme):
+        return cited
+    has_new_shard = any(not shard.weighed for shard in cited)
+    if has_new_shard and is_corroborated(cited):
+        return cited
+    return ()
 
 
-def seems_unrelated(db: sqlite3.Connection, wording: Sequence[str], theme: ShardGroup) -> bool:
-    """Only a model can tell, as other words may say the same."""
+def seems_unrelated(db: sqlite3.Connection, sentences: Sequence[str], theme: ShardGroup) -> bool:
+    """Whether no sentence is about the theme. False without a model: other words may mean it."""
     embedder = get_subject_embedder()
-    return (
-        embedder.semantic
-        and _nearness(db, wording, [theme])[0] < embedder.calibration.change_to_theme
-    )
+    if not embedder.semantic:
+        return False
+    return _group_cosines(db, sentences, [theme])[0] < embedder.calibration.change_to_theme
 
 
 def unsupported_sentences(
-    db: sqlite3.Connection, assessment: Assessment, added: Sequence[str], held: Sequence[str]
+    db: sqlite3.Connection, assessment: Assessment, added: Sequence[str], existing: Sequence[str]
 ) -> list[str]:
-    """Those of `added` that are about neither an open theme nor anything that is `held` already."""
+    """The `added` sentences that are about neither an open theme nor an `existing` text."""
     embedder = get_subject_embedder()
-    added = added[:_MOST_SENTENCES]
-    if not (embedder.semantic and added):
+    added = added[:_MAX_SENTENCES]
+    if not embedder.semantic or not added:
         return []
-    to_held = text_vectors(embedder, tuple(added)) @ text_vectors(embedder, tuple(held)).T
-    return [
-        sentence
-        for sentence, cosines in zip(added, to_held, strict=True)
-        if max([*cosines, *_nearness(db, [sentence], assessment.open_themes)], default=0)
-        < embedder.calibration.change_to_theme
-    ]
+    cosines = text_vectors(embedder, tuple(added)) @ text_vectors(embedder, tuple(existing)).T
+    unsupported = []
+    for sentence, text_cosines in zip(added, cosines, strict=True):
+        theme_cosines = _group_cosines(db, [sentence], assessment.open_themes)
+        best_cosine = max([*text_cosines, *theme_cosines], default=0)
+        if best_cosine < embedder.calibration.change_to_theme:
+            unsupported.append(sentence)
+    return unsupported
 
 
-def _nearness(
-    db: sqlite3.Connection, wording: Sequence[str], groups: Sequence[ShardGroup]
+def _group_cosines(
+    db: sqlite3.Connection, sentences: Sequence[str], groups: Sequence[ShardGroup]
 ) -> list[float]:
     """For each group, the cosine between its centre and the nearest sentence."""
     embedder = get_subject_embedder()
-    sentences = text_vectors(embedder, tuple(wording[:_MOST_SENTENCES]))
-    ids = sorted({shard.id for group in groups for shard in group})
-    vectors, row_of = shard_vectors(db, embedder, ids), {each: at for at, each in enumerate(ids)}
-    centres = (centroid(vectors[[row_of[shard.id] for shard in group]]) for group in groups)
-    return [float((sentences @ centre).max()) for centre in centres]
+    sentence_vectors = text_vectors(embedder, tuple(sentences[:_MAX_SENTENCES]))
+    shard_ids = sorted({shard.id for group in groups for shard in group})
+    vectors = shard_vectors(db, embedder, shard_ids)
+    row_of = {shard_id: row for row, shard_id in enumerate(shard_ids)}
+    cosines = []
+    for group in groups:
+        rows = [row_of[shard.id] for shard in group]
+        centre = centroid(vectors[rows])
+        cosines.append(float((sentence_vectors @ centre).max()))
+    return cosines

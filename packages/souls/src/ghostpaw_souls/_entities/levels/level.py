@@ -10,6 +10,11 @@ from ghostpaw_souls._entities.rows import record_from_row
 from ghostpaw_souls._entities.souls.soul_record import get_soul
 from ghostpaw_souls._entities.versions.version import load_identity
 
+_LEVELS_SQL = """SELECT *,
+    (SELECT min(number) FROM souls_versions WHERE soul_id = l.soul_id AND level_id = l.id)
+        AS version
+    FROM souls_levels AS l WHERE soul_id = ? ORDER BY id"""
+
 
 @dataclass(frozen=True, slots=True)
 class Level:
@@ -39,19 +44,9 @@ def get_level_history(
     """
     with storage.snapshot(db):
         soul = get_soul(db, soul_id)
-        found = storage.rows(
-            db,
-            """SELECT *, (SELECT min(number) FROM souls_versions
-                          WHERE soul_id = l.soul_id AND level_id = l.id) AS version
-            FROM souls_levels AS l WHERE soul_id = ? ORDER BY id""",
-            (soul.id,),
-        )
-        built_on = {row["id"]: row["previous_id"] for row in found}
-        in_force, level_id = set(), load_identity(db, soul).level_id
-        while level_id is not None:
-            in_force.add(level_id)
-            level_id = built_on[level_id]
-        levels = [_level(db, row, reverted=row["id"] not in in_force) for row in found]
+        rows = storage.rows(db, _LEVELS_SQL, (soul.id,))
+        ids_in_force = _level_and_ancestor_ids(load_identity(db, soul).level_id, rows)
+        levels = [_load_level(db, row, reverted=row["id"] not in ids_in_force) for row in rows]
     return [level for level in levels if include_reverted or not level.reverted]
 
 
@@ -62,7 +57,7 @@ def version_before_level_up(db: sqlite3.Connection, level: Level) -> int:
     return storage.scalar(db, sql, (level.soul_id, level.version, level.id)) or level.version - 1
 
 
-def _level(db: sqlite3.Connection, row: sqlite3.Row, *, reverted: bool) -> Level:
+def _load_level(db: sqlite3.Connection, row: sqlite3.Row, *, reverted: bool) -> Level:
     fates: dict[str, tuple[int, ...]] = defaultdict(tuple)
     sql = "SELECT fate, trait_id FROM souls_level_traits WHERE level_id = ? ORDER BY trait_id"
     for fate, trait_id in storage.rows(db, sql, (row["id"],)):
@@ -76,3 +71,13 @@ def _level(db: sqlite3.Connection, row: sqlite3.Row, *, reverted: bool) -> Level
         merged_trait_ids=fates["merged"],
         reverted=reverted,
     )
+
+
+def _level_and_ancestor_ids(level_id: int | None, rows: list[sqlite3.Row]) -> set[int]:
+    """The id of a level-up, and the ids of all those that it was built on."""
+    previous_id_of = {row["id"]: row["previous_id"] for row in rows}
+    level_ids = set()
+    while level_id is not None:
+        level_ids.add(level_id)
+        level_id = previous_id_of[level_id]
+    return level_ids

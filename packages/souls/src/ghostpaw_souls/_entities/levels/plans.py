@@ -11,6 +11,8 @@ from ghostpaw_souls._entities.souls.essence import added_sentences, states_princ
 from ghostpaw_souls._entities.souls.soul_record import get_active_soul
 from ghostpaw_souls._entities.traits.trait import list_traits, principle_key
 
+_ID_LIST_CHARS = 300
+
 
 @dataclass(frozen=True, slots=True)
 class Consolidation:
@@ -53,14 +55,14 @@ class PlanValidation:
         return not self.problems
 
 
-def misplaced_trait_ids(verdict: PlanValidation) -> dict[str, list[int]]:
-    """The ids that a verdict names, as JSON."""
-    named = {
-        "missingTraitIds": verdict.missing_trait_ids,
-        "repeatedTraitIds": verdict.repeated_trait_ids,
-        "foreignTraitIds": verdict.foreign_trait_ids,
+def misplaced_trait_ids(validation: PlanValidation) -> dict[str, list[int]]:
+    """The missing, repeated and foreign trait ids, as an error's details."""
+    ids_by_key = {
+        "missingTraitIds": validation.missing_trait_ids,
+        "repeatedTraitIds": validation.repeated_trait_ids,
+        "foreignTraitIds": validation.foreign_trait_ids,
     }
-    return {key: list(ids) for key, ids in named.items() if ids}
+    return {key: list(ids) for key, ids in ids_by_key.items() if ids}
 
 
 def validate_level_up_plan(
@@ -75,81 +77,98 @@ def validate_level_up_plan(
     plan = check_plan(plan)
     soul = get_active_soul(db, soul_id)
     principles = {trait.id: trait.principle for trait in list_traits(db, soul.id)}
-    placed = Counter(
+    placements = Counter(
         [*plan.consolidated_trait_ids, *plan.promoted_trait_ids, *plan.carried_trait_ids]
     )
-    missing = tuple(sorted(principles.keys() - placed.keys()))
-    repeated = tuple(sorted(trait_id for trait_id, times in placed.items() if times > 1))
-    foreign = tuple(sorted(placed.keys() - principles.keys()))
+    missing = tuple(sorted(principles.keys() - placements.keys()))
+    repeated = tuple(sorted(trait_id for trait_id, times in placements.items() if times > 1))
+    foreign = tuple(sorted(placements.keys() - principles.keys()))
     misplaced = {
         "Active traits missing from the plan": missing,
         "Traits placed more than once": repeated,
         "Not active traits of this soul": foreign,
     }
-    problems = [
-        f"{what}: {clip(', '.join(map(str, ids)), 300)}." for what, ids in misplaced.items() if ids
-    ]
-    problems += _bad_merges(plan, principles)
-    warnings = _unsaid_promotions(plan, soul.essence, principles)
+    problems = []
+    for label, trait_ids in misplaced.items():
+        if trait_ids:
+            id_list = ", ".join(map(str, trait_ids))
+            problems.append(f"{label}: {clip(id_list, _ID_LIST_CHARS)}.")
+    problems += _consolidation_problems(plan, principles)
+    warnings = _promotion_warnings(plan, soul.essence, principles)
     return PlanValidation(missing, repeated, foreign, tuple(problems), warnings)
 
 
 def check_plan(plan: LevelUpPlan) -> LevelUpPlan:
     if not isinstance(plan, LevelUpPlan):
         raise limits.invalid("plan", f"must be a LevelUpPlan, not {type(plan).__name__}")
-    checked = LevelUpPlan(
+    checked_plan = LevelUpPlan(
         limits.text(plan.new_essence, "new_essence", limits.LONG_TEXT),
-        [_checked_group(group) for group in limits.batch(plan.consolidations, "consolidations")],
-        _checked_ids(plan.promoted_trait_ids, "promoted_trait_ids"),
-        _checked_ids(plan.carried_trait_ids, "carried_trait_ids"),
+        [
+            _check_consolidation(group)
+            for group in limits.batch(plan.consolidations, "consolidations")
+        ],
+        _check_trait_ids(plan.promoted_trait_ids, "promoted_trait_ids"),
+        _check_trait_ids(plan.carried_trait_ids, "carried_trait_ids"),
     )
-    limits.batch(checked.consolidated_trait_ids, "source_trait_ids")
-    return checked
+    limits.batch(checked_plan.consolidated_trait_ids, "source_trait_ids")
+    return checked_plan
 
 
-def _checked_group(group: Consolidation) -> Consolidation:
+def _check_consolidation(group: Consolidation) -> Consolidation:
     if not isinstance(group, Consolidation):
         raise limits.invalid("consolidations", "must each be a Consolidation")
     return Consolidation(
-        _checked_ids(group.source_trait_ids, "source_trait_ids"),
+        _check_trait_ids(group.source_trait_ids, "source_trait_ids"),
         limits.text(group.merged_principle, "merged_principle", limits.SENTENCE),
         limits.text(group.merged_provenance, "merged_provenance", limits.SENTENCE),
     )
 
 
-def _checked_ids(ids: Sequence[int], field: str) -> list[int]:
-    return [limits.integer(each, field) for each in limits.batch(ids, field)]
+def _check_trait_ids(ids: Sequence[int], field: str) -> list[int]:
+    return [limits.integer(trait_id, field) for trait_id in limits.batch(ids, field)]
 
 
-def _bad_merges(plan: LevelUpPlan, principles: dict[int, str]) -> list[str]:
+def _consolidation_problems(plan: LevelUpPlan, principles: dict[int, str]) -> list[str]:
     problems = []
     if any(len(group.source_trait_ids) < 2 for group in plan.consolidations):
         problems.append("A consolidation needs at least two source traits.")
-    merged = [principle_key(group.merged_principle) for group in plan.consolidations]
-    carried = {principle_key(principles.get(each, "")) for each in plan.carried_trait_ids}
-    if len(set(merged) - carried) < len(merged):
+    merged_keys = [principle_key(group.merged_principle) for group in plan.consolidations]
+    carried_keys = {
+        principle_key(principles.get(trait_id, "")) for trait_id in plan.carried_trait_ids
+    }
+    if len(set(merged_keys) - carried_keys) < len(merged_keys):
         problems.append("A merged principle repeats another merged or carried one.")
     return problems
 
 
-def _unsaid_promotions(
+def _promotion_warnings(
     plan: LevelUpPlan, old_essence: str, principles: dict[int, str]
 ) -> tuple[str, ...]:
-    """A promoted trait leaves the list, so the prompt loses it unless the essence says it."""
-    added = word_stems(" ".join(added_sentences(old_essence, plan.new_essence)))
-    promoted = {each: principles[each] for each in plan.promoted_trait_ids if each in principles}
-    said = {each for each, rule in promoted.items() if states_principle(plan.new_essence, rule)}
-    # The words that say one trait are no sign of another.
-    spare = added.difference(*(word_stems(promoted[each]) for each in said))
-    unsaid = [
-        str(each)
-        for each, rule in promoted.items()
-        if each not in said and spare.isdisjoint(word_stems(rule))
+    """Warn of promoted traits that the new essence doesn't state: the prompt would lose them."""
+    added_stems = word_stems(" ".join(added_sentences(old_essence, plan.new_essence)))
+    unexplained_stems = set(added_stems)
+    unstated: dict[int, str] = {}
+    for trait_id in plan.promoted_trait_ids:
+        if trait_id not in principles:
+            continue
+        principle = principles[trait_id]
+        if states_principle(plan.new_essence, principle):
+            # The words that state this trait can't count as a paraphrase of another.
+            unexplained_stems -= word_stems(principle)
+        else:
+            unstated[trait_id] = principle
+
+    lost_ids = [
+        str(trait_id)
+        for trait_id, principle in unstated.items()
+        if unexplained_stems.isdisjoint(word_stems(principle))
     ]
-    if not unsaid:
+    if not lost_ids:
         return ()
-    cause = "the new essence doesn't seem to say it" if added else "the essence gains nothing"
+    cause = "the essence gains nothing"
+    if added_stems:
+        cause = "the new essence doesn't seem to say it"
     return (
-        f"Promoting trait {', '.join(unsaid)} takes its rule out of the prompt, and {cause}. "
+        f"Promoting trait {', '.join(lost_ids)} takes its rule out of the prompt, and {cause}. "
         "Say the rule in the essence, or carry the trait.",
     )

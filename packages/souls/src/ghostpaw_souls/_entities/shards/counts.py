@@ -27,7 +27,7 @@ def pending_shard_count(
 
 def shard_counts_per_soul(db: sqlite3.Connection, *, now: datetime | None = None) -> dict[int, int]:
     """Pending shards by soul id, most first. Souls that have none are left out."""
-    return _counts(db, "soul_id", "JOIN souls_shard_souls ON shard_id = s.id", None, now)
+    return _count_pending_by(db, "soul_id", "JOIN souls_shard_souls ON shard_id = s.id", None, now)
 
 
 def shard_counts_by_tag(
@@ -38,7 +38,7 @@ def shard_counts_by_tag(
     Raises:
         NotFoundError: `soul_id` names no soul.
     """
-    return _counts(db, "tag", "JOIN souls_shard_tags ON shard_id = s.id", soul_id, now)
+    return _count_pending_by(db, "tag", "JOIN souls_shard_tags ON shard_id = s.id", soul_id, now)
 
 
 def shard_counts_by_source(
@@ -49,7 +49,7 @@ def shard_counts_by_source(
     Raises:
         NotFoundError: `soul_id` names no soul.
     """
-    return _counts(db, "source", "", soul_id, now)
+    return _count_pending_by(db, "source", "", soul_id, now)
 
 
 def count_sealed_shards(db: sqlite3.Connection, soul_id: int | str | None = None) -> int:
@@ -60,7 +60,9 @@ def count_sealed_shards(db: sqlite3.Connection, soul_id: int | str | None = None
     """
     sql = """SELECT count(DISTINCT id) FROM souls_shards JOIN souls_shard_souls ON shard_id = id
         WHERE sealed AND soul_id = coalesce(?, soul_id)"""
-    return int(storage.scalar(db, sql, (None if soul_id is None else get_soul(db, soul_id).id,)))
+    if soul_id is not None:
+        soul_id = get_soul(db, soul_id).id
+    return int(storage.scalar(db, sql, (soul_id,)))
 
 
 def shard_counts_by_stage(db: sqlite3.Connection, now: datetime) -> dict[str, int]:
@@ -71,10 +73,10 @@ def shard_counts_by_stage(db: sqlite3.Connection, now: datetime) -> dict[str, in
     return dict.fromkeys(("pending", "fading", "faded", "expired"), 0) | counts
 
 
-def _counts(
-    db: sqlite3.Connection, key: str, join: str, soul_id: int | str | None, now: datetime | None
+def _count_pending_by(
+    db: sqlite3.Connection, column: str, join: str, soul_id: int | str | None, now: datetime | None
 ) -> dict[Any, int]:
     where, params = build_shard_filter(db, soul_id, now)
-    sql = f"""SELECT {key}, count(DISTINCT s.id) FROM souls_shards AS s {join} WHERE {where}
+    sql = f"""SELECT {column}, count(DISTINCT s.id) FROM souls_shards AS s {join} WHERE {where}
         GROUP BY 1 ORDER BY 2 DESC, 1"""
-    return {found[0]: found[1] for found in storage.rows(db, sql, params)}
+    return {row[0]: row[1] for row in storage.rows(db, sql, params)}

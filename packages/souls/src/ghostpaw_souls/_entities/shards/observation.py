@@ -16,7 +16,8 @@ from ghostpaw_souls._entities.souls.soul_record import get_active_soul
 from ghostpaw_souls._entities.traits.trait import get_trait
 
 # These have tables of their own. Every other key of an observation is a column of its shard.
-_LINKS = ("soul_ids", "tags")
+_LINK_KEYS = ("soul_ids", "tags")
+_STANCE_QUESTION = "Which trait does the observation bear on, and does it support or contradict it?"
 
 
 class Observation(TypedDict):
@@ -31,44 +32,51 @@ class Observation(TypedDict):
     trait_id: NotRequired[int | None]
 
 
-def check_observation(given: Observation) -> Observation:
-    if not isinstance(given, Mapping):
+def check_observation(observation: Observation) -> Observation:
+    if not isinstance(observation, Mapping):
         template = "must each have a content, a source and {souls}"
         problem = Message("not_an_observation", template, souls=FieldName("soul_ids"))
         raise limits.invalid("shards", problem)
-    for name in given.keys() - Observation.__annotations__.keys():
+    for name in observation.keys() - Observation.__annotations__.keys():
         raise limits.unknown("field", name, Observation.__annotations__)
-    soul_ids = limits.batch(given.get("soul_ids", ()), "soul_ids")
+    soul_ids = limits.batch(observation.get("soul_ids", ()), "soul_ids")
     if not soul_ids:
         raise limits.invalid("soul_ids", "must name at least one soul")
-    stance, trait_id = given.get("stance"), given.get("trait_id")
-    if (stance is None) != (trait_id is None):
-        raise ClarificationError(
-            "Which trait does the observation bear on, and does it support or contradict it?",
-            missing=["stance" if stance is None else "traitId"],
-        )
+    stance = observation.get("stance")
+    trait_id = observation.get("trait_id")
+    if stance is None and trait_id is not None:
+        raise ClarificationError(_STANCE_QUESTION, missing=["stance"])
+    if stance is not None and trait_id is None:
+        raise ClarificationError(_STANCE_QUESTION, missing=["traitId"])
     return Observation(
-        content=limits.text(given.get("content"), "content", limits.SENTENCE),
-        source=fold_label(limits.text(given.get("source"), "source", limits.TITLE)),
+        content=limits.text(observation.get("content"), "content", limits.SENTENCE),
+        source=fold_label(limits.text(observation.get("source"), "source", limits.TITLE)),
         soul_ids=soul_ids,
-        tags=check_tags(given.get("tags")),
-        sealed=bool(given.get("sealed")),
-        stance=None if stance is None else limits.choice(stance, "stance", get_args(Stance)),
+        tags=check_tags(observation.get("tags")),
+        sealed=bool(observation.get("sealed")),
+        stance=_check_stance(stance),
         trait_id=trait_id,
     )
 
 
-def insert_shard(db: sqlite3.Connection, observation: Observation, at: int) -> int:
-    soul_ids = {get_active_soul(db, each).id for each in observation["soul_ids"]}
+def _check_stance(stance: Stance | None) -> Stance | None:
+    if stance is None:
+        return None
+    checked_stance: Stance = limits.choice(stance, "stance", get_args(Stance))
+    return checked_stance
+
+
+def insert_shard(db: sqlite3.Connection, observation: Observation, now_ms: int) -> int:
+    soul_ids = {get_active_soul(db, soul_id).id for soul_id in observation["soul_ids"]}
     trait_id = observation["trait_id"]
     if trait_id is not None and get_trait(db, trait_id).soul_id not in soul_ids:
         raise ConstraintError(
             f"Trait {trait_id} belongs to none of the observed souls.",
             recovery="Name one of their traits, or leave the stance out.",
         )
-    columns = {name: value for name, value in observation.items() if name not in _LINKS}
+    columns = {name: value for name, value in observation.items() if name not in _LINK_KEYS}
     terms = storage.extra_terms(observation["content"])
-    shard_id = storage.insert(db, "souls_shards", **columns, created_at=at, terms=terms)
+    shard_id = storage.insert(db, "souls_shards", **columns, created_at=now_ms, terms=terms)
     for soul_id in soul_ids:
         storage.insert(db, "souls_shard_souls", soul_id=soul_id, shard_id=shard_id)
     for tag in observation["tags"] or ():

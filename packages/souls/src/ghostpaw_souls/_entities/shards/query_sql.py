@@ -5,9 +5,10 @@ import sqlite3
 from ghostpaw_core import limits, storage
 from ghostpaw_core.text.words import STOP_WORDS, words
 
-_IN_TEXT = "SELECT rowid AS id, rank FROM souls_shards_fts(:match)"
-# Each further word costs a subquery, and so long a query is a quotation.
-_MOST_WORDS = 12
+_TEXT_MATCHES_SQL = "SELECT rowid AS id, rank FROM souls_shards_fts(:match)"
+_LABELS_SQL = "SELECT tag FROM souls_shard_tags UNION SELECT source FROM souls_shards"
+# Each word costs a subquery. A longer query is taken for a quotation, and matches only the text.
+_MAX_QUERY_WORDS = 12
 
 
 def _match_expression(query: str) -> str:
@@ -21,21 +22,38 @@ def matching_shards_sql(db: sqlite3.Connection, query: str) -> tuple[str, dict[s
     Those that need a tag or their source for a word rank last.
     """
     params = {"match": _match_expression(query)}
-    chunks = [chunk for chunk in query.split() if not STOP_WORDS.issuperset(words(chunk))]
-    sql = "SELECT tag FROM souls_shard_tags UNION SELECT source FROM souls_shards"
-    labels = {label: set(words(label)) for label in storage.column(db, sql)}
-    clauses, names_a_label = [], False
-    for at, chunk in enumerate(chunks if len(chunks) <= _MOST_WORDS else ()):
-        named = [label for label, held in labels.items() if held.issuperset(words(chunk))]
-        names_a_label |= bool(named)
-        params |= {f"word{at}": _match_expression(chunk), f"labels{at}": storage.json_list(named)}
-        among = storage.among(f":labels{at}")
-        clauses.append(
-            f"""(source {among} OR id IN (SELECT shard_id FROM souls_shard_tags WHERE tag {among})
-            OR id IN (SELECT rowid FROM souls_shards_fts(:word{at})))"""
-        )
+    text_only_sql = f"({_TEXT_MATCHES_SQL})"
+    query_words = [word for word in query.split() if not STOP_WORDS.issuperset(words(word))]
+    if len(query_words) > _MAX_QUERY_WORDS:
+        return text_only_sql, params
+
+    words_by_label = {label: set(words(label)) for label in storage.column(db, _LABELS_SQL)}
+    conditions = []
+    names_a_label = False
+    for index, query_word in enumerate(query_words):
+        labels = _labels_containing(query_word, words_by_label)
+        if labels:
+            names_a_label = True
+        params[f"word{index}"] = _match_expression(query_word)
+        params[f"labels{index}"] = storage.json_list(labels)
+        conditions.append(_word_condition(index))
     if not names_a_label:
-        return f"({_IN_TEXT})", params
-    by_label = f"""SELECT id, 0 FROM souls_shards WHERE {" AND ".join(clauses)}
+        return text_only_sql, params
+
+    label_matches_sql = f"""SELECT id, 0 FROM souls_shards WHERE {" AND ".join(conditions)}
         AND id NOT IN (SELECT rowid FROM souls_shards_fts(:match))"""
-    return f"({_IN_TEXT} UNION ALL {by_label})", params
+    return f"({_TEXT_MATCHES_SQL} UNION ALL {label_matches_sql})", params
+
+
+def _labels_containing(query_word: str, words_by_label: dict[str, set[str]]) -> list[str]:
+    """The tags and sources that have every part of a word such as `code-review`."""
+    parts = words(query_word)
+    return [label for label, label_words in words_by_label.items() if label_words.issuperset(parts)]
+
+
+def _word_condition(index: int) -> str:
+    """SQL for: the query's word at `index` is in the shard's source, tags or text."""
+    in_labels = storage.among(f":labels{index}")
+    return f"""(source {in_labels}
+        OR id IN (SELECT shard_id FROM souls_shard_tags WHERE tag {in_labels})
+        OR id IN (SELECT rowid FROM souls_shards_fts(:word{index})))"""

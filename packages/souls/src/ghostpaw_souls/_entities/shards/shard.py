@@ -71,25 +71,30 @@ def build_shard_filter(
     include_spent: bool = False,
 ) -> ShardFilter:
     """Unsealed shards: of one soul or all, with any of `tags`, and that match `query`."""
-    clauses = ["NOT s.sealed"] + ([] if include_spent else [f"{STATUS_SQL} = 'pending'"])
+    clauses = ["NOT s.sealed"]
+    if not include_spent:
+        clauses.append(f"{STATUS_SQL} = 'pending'")
     params: dict[str, Any] = {"now": clock.to_ms(clock.now(now))}
     if soul_id is not None:
         clauses.append("s.id IN (SELECT shard_id FROM souls_shard_souls WHERE soul_id = :soul)")
         params["soul"] = get_soul(db, soul_id).id
-    if wanted := check_tags(tags):
-        tagged = f"SELECT shard_id FROM souls_shard_tags WHERE tag {storage.among(':tags')}"
-        clauses.append(f"s.id IN ({tagged})")
-        params["tags"] = storage.json_list(wanted)
+    wanted_tags = check_tags(tags)
+    if wanted_tags:
+        tagged_sql = f"SELECT shard_id FROM souls_shard_tags WHERE tag {storage.among(':tags')}"
+        clauses.append(f"s.id IN ({tagged_sql})")
+        params["tags"] = storage.json_list(wanted_tags)
     if query is not None:
-        matches, bound = matching_shards_sql(db, query)
-        clauses.append(f"s.id IN (SELECT id FROM {matches})")
-        params |= bound
+        matches_sql, match_params = matching_shards_sql(db, query)
+        clauses.append(f"s.id IN (SELECT id FROM {matches_sql})")
+        params |= match_params
     return ShardFilter(" AND ".join(clauses), params)
 
 
 def check_tags(tags: Iterable[str] | None) -> list[str]:
-    given = limits.batch(() if tags is None else tags, "tags")
-    return sorted({fold_tag(limits.text(tag, "tags", limits.TITLE)) for tag in given})
+    if tags is None:
+        return []
+    texts = [limits.text(tag, "tags", limits.TITLE) for tag in limits.batch(tags, "tags")]
+    return sorted({fold_tag(text) for text in texts})
 
 
 def get_shard(db: sqlite3.Connection, shard_id: int, *, now: datetime | None = None) -> Shard:
@@ -98,10 +103,10 @@ def get_shard(db: sqlite3.Connection, shard_id: int, *, now: datetime | None = N
     Raises:
         NotFoundError: No shard has that id, or it is sealed.
     """
-    found = load_shards(db, [limits.integer(shard_id, "shard_id", -limits.MAX_INTEGER)], now)
-    if not found or found[0].sealed:
+    shards = load_shards(db, [limits.integer(shard_id, "shard_id", -limits.MAX_INTEGER)], now)
+    if not shards or shards[0].sealed:
         raise unsealed_shard_not_found(shard_id)
-    return found[0]
+    return shards[0]
 
 
 def list_shards(
@@ -130,9 +135,10 @@ def list_shards(
     if cited_by is not None:
         where += " AND s.id IN (SELECT shard_id FROM souls_citations WHERE trait_id = :trait)"
         params["trait"] = limits.integer(cited_by, "cited_by")
-    tables, order = f"souls_shards AS s WHERE {where}", "s.created_at DESC, s.id DESC"
-    found = storage.page(db, _COLUMNS, tables, params, order_by=order, limit=limit, offset=offset)
-    return found.map(_shard)
+    tables = f"souls_shards AS s WHERE {where}"
+    order = "s.created_at DESC, s.id DESC"
+    page = storage.page(db, _COLUMNS, tables, params, order_by=order, limit=limit, offset=offset)
+    return page.map(_shard_from_row)
 
 
 def search_shards(
@@ -154,22 +160,22 @@ def search_shards(
         NotFoundError: `soul_id` names no soul.
     """
     where, params = build_shard_filter(db, soul_id, now, tags=tags, include_spent=include_spent)
-    matches, bound = matching_shards_sql(db, query)
-    params |= bound
-    tables = f"{matches} AS f CROSS JOIN souls_shards AS s ON s.id = f.id AND {where}"
+    matches_sql, match_params = matching_shards_sql(db, query)
+    params |= match_params
+    tables = f"{matches_sql} AS f CROSS JOIN souls_shards AS s ON s.id = f.id AND {where}"
     order = "f.rank, s.id"
-    found = storage.page(db, _COLUMNS, tables, params, order_by=order, limit=limit, offset=offset)
-    return found.map(_shard)
+    page = storage.page(db, _COLUMNS, tables, params, order_by=order, limit=limit, offset=offset)
+    return page.map(_shard_from_row)
 
 
 def load_shards(db: sqlite3.Connection, ids: Iterable[int], now: datetime | None) -> list[Shard]:
     """Shards by id, sealed or not: for answering the write that named them."""
     sql = f"SELECT {_COLUMNS} FROM souls_shards AS s WHERE id {storage.among(':ids')} ORDER BY id"
     params = {"ids": storage.json_list(ids), "now": clock.to_ms(clock.now(now))}
-    return [_shard(found) for found in storage.rows(db, sql, params)]
+    return [_shard_from_row(row) for row in storage.rows(db, sql, params)]
 
 
-def _shard(row: sqlite3.Row) -> Shard:
+def _shard_from_row(row: sqlite3.Row) -> Shard:
     return record_from_row(
         Shard,
         row,
@@ -181,9 +187,12 @@ def _shard(row: sqlite3.Row) -> Shard:
 
 
 def check_shards_exist(db: sqlite3.Connection, shard_ids: Iterable[int]) -> list[int]:
-    ids = {limits.integer(each, "shard_ids") for each in limits.batch(shard_ids, "shard_ids")}
+    ids = {
+        limits.integer(shard_id, "shard_ids") for shard_id in limits.batch(shard_ids, "shard_ids")
+    }
     sql = f"SELECT id FROM souls_shards WHERE id {storage.among()}"
-    if unknown := ids.difference(storage.column(db, sql, (storage.json_list(ids),))):
+    unknown_ids = ids.difference(storage.column(db, sql, (storage.json_list(ids),)))
+    if unknown_ids:
         template = "No {shard} has the id {id}."
-        raise NotFoundError(Message("no_shard", template, shard=term("shard"), id=min(unknown)))
+        raise NotFoundError(Message("no_shard", template, shard=term("shard"), id=min(unknown_ids)))
     return sorted(ids)

@@ -11,9 +11,11 @@ from ghostpaw_souls._entities.souls.soul_record import Soul, get_active_soul, ge
 
 SOUL_VARIABLE = "GHOSTPAW_SOUL"
 
-_LAST = "ORDER BY created_at DESC, id DESC LIMIT 1"
-_LATEST = f"SELECT soul_id, created_at FROM souls_choices WHERE scope IS ? {_LAST}"
-_MOST_OPTIONS = 20
+_LATEST_ONLY = "ORDER BY created_at DESC, id DESC LIMIT 1"
+_LATEST_CHOICE_SQL = (
+    f"SELECT soul_id, created_at FROM souls_choices WHERE scope IS ? {_LATEST_ONLY}"
+)
+_MAX_OPTIONS = 20
 
 
 def use_soul(
@@ -32,16 +34,25 @@ def use_soul(
         NotFoundError: `soul_id` names no soul.
         InvalidStateError: The soul is dormant.
     """
-    at = clock.to_ms(clock.now(now))
+    now_ms = clock.to_ms(clock.now(now))
     with storage.atomic(db):
-        chosen = None if soul_id is None else get_active_soul(db, soul_id).id
-        stored = scopes.for_writing(db, _or_this_folder(db, scope))
-        held, since = storage.row(db, _LATEST, (stored,)) or (None, at - 1)
-        if held != chosen:
-            # The new row must be the latest, also if a wrong clock dated the last one.
-            at = max(at, since + 1)
-            storage.insert(db, "souls_choices", scope=stored, soul_id=chosen, created_at=at)
-        return bool(held != chosen)
+        chosen_id = None
+        if soul_id is not None:
+            chosen_id = get_active_soul(db, soul_id).id
+        stored_scope = scopes.for_writing(db, _scope_or_current_folder(db, scope))
+        current_id = None
+        created_at = now_ms
+        latest = storage.row(db, _LATEST_CHOICE_SQL, (stored_scope,))
+        if latest is not None:
+            current_id = latest["soul_id"]
+            # The new row must be the latest, even if a wrong clock dated the last one.
+            created_at = max(now_ms, latest["created_at"] + 1)
+        if chosen_id == current_id:
+            return False
+        storage.insert(
+            db, "souls_choices", scope=stored_scope, soul_id=chosen_id, created_at=created_at
+        )
+        return True
 
 
 def get_soul_in_use(db: sqlite3.Connection, *, scope: str | None = None) -> Soul | None:
@@ -51,18 +62,26 @@ def get_soul_in_use(db: sqlite3.Connection, *, scope: str | None = None) -> Soul
     """
     if not storage.scalar(db, "SELECT 1 FROM souls_choices LIMIT 1"):
         return None
-    here = {"scope": scopes.for_reading(db, _or_this_folder(db, scope)) or scopes.GLOBAL}
-    own = f"""SELECT soul_id FROM souls_choices WHERE scope NOT NULL AND {scopes.visible_sql()}
-        {_LAST}"""
-    soul_id = storage.scalar(db, own, here) or storage.scalar(db, _LATEST, (None,))
-    return get_soul(db, soul_id) if soul_id else None
+    project_scope = scopes.for_reading(db, _scope_or_current_folder(db, scope)) or scopes.GLOBAL
+    project_choice_sql = f"""SELECT soul_id FROM souls_choices
+        WHERE scope NOT NULL AND {scopes.visible_sql()} {_LATEST_ONLY}"""
+    soul_id = storage.scalar(db, project_choice_sql, {"scope": project_scope})
+    if not soul_id:
+        soul_id = storage.scalar(db, _LATEST_CHOICE_SQL, (None,))
+    if not soul_id:
+        return None
+    return get_soul(db, soul_id)
 
 
 def list_scopes_using(db: sqlite3.Connection, soul_id: int) -> list[str | None]:
     """The stored scopes whose soul this is. None stands for the default."""
     sql = "SELECT DISTINCT scope FROM souls_choices WHERE soul_id = ? ORDER BY scope"
-    once = storage.column(db, sql, (soul_id,))
-    return [each for each in once if storage.scalar(db, _LATEST, (each,)) == soul_id]
+    past_scopes = storage.column(db, sql, (soul_id,))
+    return [
+        scope
+        for scope in past_scopes
+        if storage.scalar(db, _LATEST_CHOICE_SQL, (scope,)) == soul_id
+    ]
 
 
 def find_only_main_soul(db: sqlite3.Connection) -> Soul | None:
@@ -76,11 +95,13 @@ def find_only_main_soul(db: sqlite3.Connection) -> Soul | None:
 
 def resolve_soul(db: sqlite3.Connection, name: str | None) -> Soul:
     """The named soul, else that of `GHOSTPAW_SOUL`, else the one in use, else the only one."""
-    if name := name or os.environ.get(SOUL_VARIABLE, "").strip():
+    name = name or soul_name_from_environment()
+    if name:
         return get_soul(db, name)
-    if used := get_soul_in_use(db):
-        return used
-    souls = list_souls(db, limit=_MOST_OPTIONS)
+    soul_in_use = get_soul_in_use(db)
+    if soul_in_use:
+        return soul_in_use
+    souls = list_souls(db, limit=_MAX_OPTIONS)
     if not souls:
         raise NotFoundError("No soul is active.", recovery="Create one, or name a dormant one.")
     if len(souls) > 1:
@@ -92,5 +113,13 @@ def resolve_soul(db: sqlite3.Connection, name: str | None) -> Soul:
     return souls[0]
 
 
-def _or_this_folder(db: sqlite3.Connection, scope: str | None) -> str | None:
-    return "." if scope is None and scopes.current(db) is None else scope
+def soul_name_from_environment() -> str:
+    """The value of `GHOSTPAW_SOUL`, or "" if it isn't set."""
+    return os.environ.get(SOUL_VARIABLE, "").strip()
+
+
+def _scope_or_current_folder(db: sqlite3.Connection, scope: str | None) -> str | None:
+    """Returning None leaves the choice to the configured scope."""
+    if scope is None and scopes.current(db) is None:
+        return "."
+    return scope

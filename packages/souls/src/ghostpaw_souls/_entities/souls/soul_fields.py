@@ -31,7 +31,9 @@ def check_name(name: str) -> str:
 
 
 def check_description(description: str) -> str:
-    return "" if description == "" else limits.text(description, "description", DESCRIPTION_CHARS)
+    if description == "":
+        return ""
+    return limits.text(description, "description", DESCRIPTION_CHARS)
 
 
 def check_essence(essence: str) -> str:

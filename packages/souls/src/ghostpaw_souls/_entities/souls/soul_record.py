@@ -3,7 +3,6 @@
 import sqlite3
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import count
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import ConflictError, InvalidStateError, NotFoundError
@@ -16,7 +15,8 @@ from ghostpaw_souls._entities.rows import record_from_row
 DEFAULT_TRAIT_LIMIT = 10
 
 _COLUMNS = "*, (SELECT max(number) FROM souls_versions WHERE soul_id = souls_souls.id) AS version"
-_ID_DIGITS = 15
+_MAX_ID_DIGITS = 15
+_SHORT_NAME_CHARS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,17 +47,12 @@ def get_soul(db: sqlite3.Connection, soul_id: int | str) -> Soul:
     Raises:
         NotFoundError: `soul_id` names no soul.
     """
-    if not isinstance(soul_id, str):
-        found = _select_souls(db, "id = ?", limits.integer(soul_id, "soul_id", -limits.MAX_INTEGER))
-        if not found:
-            raise _not_found(f"id {soul_id}")
-        return found[0]
-    spelled = soul_id.strip()
-    if (keyed := uids.is_key(spelled) and uids.find_by_key(db, spelled)) and keyed[0] == "soul":
-        return get_soul(db, keyed[1])
-    is_id = spelled.isdecimal() and len(spelled) <= _ID_DIGITS
-    found = _select_souls(db, "id = ?", int(spelled)) if is_id else []
-    return found[0] if found else get_soul_by_name(db, soul_id)
+    if isinstance(soul_id, str):
+        return _find_soul_by_key_or_id(db, soul_id.strip()) or get_soul_by_name(db, soul_id)
+    soul = _find_soul(db, "id = ?", limits.integer(soul_id, "soul_id", -limits.MAX_INTEGER))
+    if soul is None:
+        raise _soul_not_found(f"id {soul_id}")
+    return soul
 
 
 def get_soul_by_name(db: sqlite3.Connection, name: str) -> Soul:
@@ -69,28 +64,30 @@ def get_soul_by_name(db: sqlite3.Connection, name: str) -> Soul:
         NotFoundError: No soul has that name.
     """
     name = limits.text(name, "name", limits.TITLE)
-    if active := find_active_soul(db, name):
-        return active
-    if dormant := _select_souls(
+    active_soul = find_active_soul(db, name)
+    if active_soul:
+        return active_soul
+    dormant_soul = _find_soul(
         db, "name_key = ? ORDER BY retired_at DESC, id DESC", fold_label(name)
-    ):
-        return dormant[0]
-    by_slug = _select_souls(db, "slug = ?", name)
-    if len(by_slug) != 1:
-        raise _not_found(f"name {clip(name, 60)!r}")
-    return by_slug[0]
+    )
+    if dormant_soul:
+        return dormant_soul
+    souls_with_slug = _select_souls(db, "slug = ?", name)
+    if len(souls_with_slug) != 1:
+        raise _soul_not_found(f"name {clip(name, _SHORT_NAME_CHARS)!r}")
+    return souls_with_slug[0]
 
 
 def list_souls(db: sqlite3.Connection, *, limit: int | None = None, offset: int = 0) -> Page[Soul]:
     """The active souls, oldest first."""
-    return _page(db, "retired_at IS NULL", limit, offset)
+    return _page_of_souls(db, "retired_at IS NULL", limit, offset)
 
 
 def list_dormant_souls(
     db: sqlite3.Connection, *, limit: int | None = None, offset: int = 0
 ) -> Page[Soul]:
     """The retired souls, oldest first."""
-    return _page(db, "retired_at IS NOT NULL", limit, offset)
+    return _page_of_souls(db, "retired_at IS NOT NULL", limit, offset)
 
 
 def get_trait_limit(db: sqlite3.Connection | None = None, soul_id: int | str | None = None) -> int:
@@ -114,8 +111,7 @@ def get_active_soul(db: sqlite3.Connection, soul_id: int | str) -> Soul:
 
 
 def find_active_soul(db: sqlite3.Connection, name: str) -> Soul | None:
-    found = _select_souls(db, "name_key = ? AND retired_at IS NULL", fold_label(name))
-    return found[0] if found else None
+    return _find_soul(db, "name_key = ? AND retired_at IS NULL", fold_label(name))
 
 
 def check_name_free(db: sqlite3.Connection, name: str, soul_id: int | None = None) -> None:
@@ -139,33 +135,62 @@ def next_free_name(
 
     The numbers before `first_number` are known to be taken.
     """
-    for number in count(first_number):
-        suffix = f" ({number})"
-        numbered = name if number == 1 else clip(name, limits.TITLE - len(suffix)) + suffix
-        if not (holder := find_active_soul(db, numbered)) or holder.essence == reuse_for_essence:
-            break
-    return numbered
+    number = first_number
+    while True:
+        candidate = _numbered_name(name, number)
+        holder = find_active_soul(db, candidate)
+        if holder is None or holder.essence == reuse_for_essence:
+            return candidate
+        number += 1
 
 
 def short_name(soul: Soul) -> str:
     """The soul's name, as it fits into a message."""
-    return clip(one_line(soul.name), 60)
+    return clip(one_line(soul.name), _SHORT_NAME_CHARS)
 
 
-def _not_found(what: str) -> NotFoundError:
-    return NotFoundError(f"No soul has the {what}.", recovery="List the souls to find it.")
+def _numbered_name(name: str, number: int) -> str:
+    if number == 1:
+        return name
+    suffix = f" ({number})"
+    return clip(name, limits.TITLE - len(suffix)) + suffix
+
+
+def _find_soul_by_key_or_id(db: sqlite3.Connection, text: str) -> Soul | None:
+    if uids.is_key(text):
+        record = uids.find_by_key(db, text)
+        if record:
+            kind, record_id = record
+            if kind == "soul":
+                return get_soul(db, record_id)
+    if text.isdecimal() and len(text) <= _MAX_ID_DIGITS:
+        return _find_soul(db, "id = ?", int(text))
+    return None
+
+
+def _find_soul(db: sqlite3.Connection, where: str, value: int | str) -> Soul | None:
+    souls = _select_souls(db, where, value)
+    if not souls:
+        return None
+    return souls[0]
+
+
+def _soul_not_found(identifier: str) -> NotFoundError:
+    return NotFoundError(f"No soul has the {identifier}.", recovery="List the souls to find it.")
 
 
 def _select_souls(db: sqlite3.Connection, where: str, value: int | str) -> list[Soul]:
     sql = f"SELECT {_COLUMNS} FROM souls_souls WHERE {where}"
-    return [_soul(found) for found in storage.rows(db, sql, (value,))]
+    return [_soul_from_row(row) for row in storage.rows(db, sql, (value,))]
 
 
-def _page(db: sqlite3.Connection, where: str, limit: int | None, offset: int) -> Page[Soul]:
+def _page_of_souls(
+    db: sqlite3.Connection, where: str, limit: int | None, offset: int
+) -> Page[Soul]:
     source = f"souls_souls WHERE {where}"
-    found = storage.page(db, _COLUMNS, source, {}, order_by="id", limit=limit, offset=offset)
-    return found.map(_soul)
+    page = storage.page(db, _COLUMNS, source, {}, order_by="id", limit=limit, offset=offset)
+    return page.map(_soul_from_row)
 
 
-def _soul(row: sqlite3.Row) -> Soul:
+def _soul_from_row(row: sqlite3.Row) -> Soul:
     return record_from_row(Soul, row)

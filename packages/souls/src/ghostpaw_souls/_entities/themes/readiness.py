@@ -71,14 +71,23 @@ def crystallization_readiness(
     now = clock.now(now)
     if soul_id is not None:
         return assess_soul(db, get_soul(db, soul_id), now).readiness
-    assessments = (
-        Readiness(*counts[:-1], ())
-        if counts.ready
-        else crystallization_readiness(db, counts[0], now=now)
-        for counts in group_cache.count_pending_by_soul(db, now)
-        if counts.ready or (counts.ready is None and counts.pending >= MIN_PENDING and counts.new)
-    )
-    return [assessment for assessment in assessments if assessment.ready]
+    return _list_ready_souls(db, now)
+
+
+def _list_ready_souls(db: sqlite3.Connection, now: datetime) -> list[Readiness]:
+    """A soul is assessed again only if its cached result is stale, and it could be ready."""
+    ready_souls = []
+    for counts in group_cache.count_pending_by_soul(db, now):
+        if counts.ready:
+            readiness = Readiness(
+                counts.soul_id, counts.name, counts.pending, counts.new, counts.sources, missing=()
+            )
+            ready_souls.append(readiness)
+        elif counts.ready is None and counts.pending >= MIN_PENDING and counts.new:
+            readiness = assess_soul(db, get_soul(db, counts.soul_id), now).readiness
+            if readiness.ready:
+                ready_souls.append(readiness)
+    return ready_souls
 
 
 def list_souls_by_readiness(
@@ -90,11 +99,15 @@ def list_souls_by_readiness(
 ) -> Page[Soul]:
     """The active souls: the ready ones first, then by pending shards, then oldest first."""
     now = clock.now(now)
-    ready = {assessment.soul_id for assessment in crystallization_readiness(db, now=now)}
-    pending = shard_counts_per_soul(db, now=now)
-    ids = storage.column(db, "SELECT id FROM souls_souls WHERE retired_at IS NULL")
-    ids.sort(key=lambda each: (each not in ready, -pending.get(each, 0), each))
-    return page_of(ids, limit, offset).map(lambda each: get_soul(db, each))
+    ready_ids = {readiness.soul_id for readiness in _list_ready_souls(db, now)}
+    pending_counts = shard_counts_per_soul(db, now=now)
+
+    def sort_key(soul_id: int) -> tuple[bool, int, int]:
+        return soul_id not in ready_ids, -pending_counts.get(soul_id, 0), soul_id
+
+    soul_ids = storage.column(db, "SELECT id FROM souls_souls WHERE retired_at IS NULL")
+    soul_ids.sort(key=sort_key)
+    return page_of(soul_ids, limit, offset).map(lambda soul_id: get_soul(db, soul_id))
 
 
 def is_being_founded(db: sqlite3.Connection, soul: Soul) -> bool:
@@ -118,57 +131,84 @@ def assess_from_cache(db: sqlite3.Connection, soul: Soul, now: datetime) -> Asse
 
 
 def assess_all_souls(db: sqlite3.Connection) -> None:
-    """For after records came from elsewhere, so that briefs know of them."""
+    """Refresh the cached groups after an import or a sync, since briefs read only those."""
     now = clock.now()
     for counts in group_cache.count_pending_by_soul(db, now):
         assess_soul(db, get_soul(db, counts.soul_id), now)
 
 
 def assess_groups(db: sqlite3.Connection, soul: Soul, groups: Sequence[ShardGroup]) -> Assessment:
+    """Judge a soul by its pending shards, which are already grouped by theme."""
     pending = [shard for group in groups for shard in group]
-    unspent = [shard for shard in pending if not shard.spent]
-    new = sum(not shard.weighed for shard in pending)
-    themes = [[shard for shard in group if not shard.spent] for group in groups]
-    growing = [
-        theme
-        for theme in (*themes, *_labelled_alike(db, unspent))
-        if len(theme) > 1 and not all(shard.weighed for shard in theme)
-    ]
-    lacks = [missing_corroboration(theme) for theme in growing]
+    unspent = [shard for shard in pending if not shard.is_spent]
+    new_count = sum(not shard.weighed for shard in pending)
+    themes = _growing_themes(db, groups, unspent)
+    needs_by_theme = [missing_corroboration(theme) for theme in themes]
 
-    missing = ["to be awakened"] if soul.dormant else []
-    if len(unspent) < MIN_PENDING and (new or len(unspent) == len(pending)):
-        more = format_count(MIN_PENDING - len(unspent), "more observation")
-        kind = "pending" if len(unspent) == len(pending) else "unspent"
-        missing.append(
-            Message(
-                "too_few_shards",
-                "{more} (it has {count} of {needed} {kind} {shards})",
-                more=more,
-                count=len(unspent),
-                needed=MIN_PENDING,
-                kind=kind,
-                shards=term("shards"),
-            )
-        )
-    if soul.last_attuned_at and not new:
+    missing = []
+    if soul.dormant:
+        missing.append("to be awakened")
+    if len(unspent) < MIN_PENDING:
+        if len(unspent) == len(pending):
+            missing.append(_too_few_shards_message(len(unspent), "pending"))
+        elif new_count:
+            missing.append(_too_few_shards_message(len(unspent), "unspent"))
+    if soul.last_attuned_at and not new_count:
         missing.append("an observation newer than its last attunement")
-    elif overall := missing_corroboration(unspent):
-        missing += overall
-    elif lacks:
-        missing += [f"{lack} within one theme or tag" for lack in min(lacks, key=len)]
     else:
-        which = "no new one shares" if new < len(pending) else "no two share"
-        missing.append(f"observations that agree: {which} a theme or a tag")
+        missing += _missing_agreement(unspent, needs_by_theme, all_new=new_count == len(pending))
 
-    sources = len({shard.source for shard in pending})
-    readiness = Readiness(soul.id, soul.name, len(pending), new, sources, tuple(missing))
-    opened = [theme for theme, lack in zip(growing, lacks, strict=True) if not (lack or missing)]
-    return Assessment(readiness, groups, sorted(opened, key=len, reverse=True))
+    open_themes = []
+    if not missing:
+        open_themes = [
+            theme for theme, needs in zip(themes, needs_by_theme, strict=True) if not needs
+        ]
+    source_count = len({shard.source for shard in pending})
+    readiness = Readiness(soul.id, soul.name, len(pending), new_count, source_count, tuple(missing))
+    return Assessment(readiness, groups, sorted(open_themes, key=len, reverse=True))
 
 
-def _labelled_alike(db: sqlite3.Connection, pending: ShardGroup) -> list[ShardGroup]:
-    """Those that an observer put together: under one tag, or as lapses from one trait."""
+def _growing_themes(
+    db: sqlite3.Connection, groups: Sequence[ShardGroup], unspent: ShardGroup
+) -> list[ShardGroup]:
+    """The clusters and labelled groups that have several unspent shards, one of them new."""
+    themes: list[ShardGroup] = [
+        [shard for shard in group if not shard.is_spent] for group in groups
+    ]
+    themes += _group_by_label(db, unspent)
+    return [
+        theme for theme in themes if len(theme) > 1 and any(not shard.weighed for shard in theme)
+    ]
+
+
+def _too_few_shards_message(count: int, kind: str) -> str:
+    return Message(
+        "too_few_shards",
+        "{more} (it has {count} of {needed} {kind} {shards})",
+        more=format_count(MIN_PENDING - count, "more observation"),
+        count=count,
+        needed=MIN_PENDING,
+        kind=kind,
+        shards=term("shards"),
+    )
+
+
+def _missing_agreement(
+    unspent: ShardGroup, needs_by_theme: list[list[str]], *, all_new: bool
+) -> list[str]:
+    """What the shards lack as a whole, or else what the theme that is closest to ready lacks."""
+    overall_needs = missing_corroboration(unspent)
+    if overall_needs:
+        return overall_needs
+    if needs_by_theme:
+        return [f"{need} within one theme or tag" for need in min(needs_by_theme, key=len)]
+    if all_new:
+        return ["observations that agree: no two share a theme or a tag"]
+    return ["observations that agree: no new one shares a theme or a tag"]
+
+
+def _group_by_label(db: sqlite3.Connection, pending: ShardGroup) -> list[ShardGroup]:
+    """The shards that an observer put together: under one tag, or as lapses from one trait."""
     shards = {shard.id: shard for shard in pending}
     sql = f"SELECT tag, shard_id FROM souls_shard_tags WHERE shard_id {storage.among()}"
     groups = defaultdict(list)

@@ -27,18 +27,19 @@ def insert_citations(
 ) -> int:
     """Returns how many of the citations are new."""
     sql = "INSERT OR IGNORE INTO souls_citations (shard_id, trait_id) VALUES (?, ?)"
-    added = 0
+    added_count = 0
     for shard_id in shard_ids:
-        if soul.id not in _observed_souls(db, shard_id):
+        if soul.id not in _observed_soul_ids(db, shard_id):
             raise ConstraintError(
                 not_observed_message(shard_id, short_name(soul)),
                 recovery=join(["Cite", term("a shard"), "from this soul's own evidence."]),
             )
-        added += storage.execute(db, sql, (shard_id, trait_id)).rowcount
-    return added
+        added_count += storage.execute(db, sql, (shard_id, trait_id)).rowcount
+    return added_count
 
 
-def _observed_souls(db: sqlite3.Connection, shard_id: int) -> list[int]:
+def _observed_soul_ids(db: sqlite3.Connection, shard_id: int) -> list[int]:
+    """The ids of the souls that an unsealed shard is about."""
     limits.integer(shard_id, "shard_id", -limits.MAX_INTEGER)
     if not storage.scalar(db, "SELECT NOT sealed FROM souls_shards WHERE id = ?", (shard_id,)):
         raise unsealed_shard_not_found(shard_id)

@@ -21,6 +21,7 @@ _COLUMNS = """t.*,
     (SELECT count(*) FROM souls_citations WHERE trait_id = t.id) AS citations,
     (SELECT max(created_at) FROM souls_citations JOIN souls_shards ON id = shard_id
      WHERE souls_citations.trait_id = t.id) AS last_evidence_at"""
+# Active traits come first, at their positions in the soul's latest version.
 _PROMPT_ORDER = """t.status != 'active', (
     SELECT position FROM souls_version_traits WHERE trait_id = t.id AND t.status = 'active'
     AND version_id = (SELECT id FROM souls_versions WHERE soul_id = :soul ORDER BY number DESC)
@@ -45,7 +46,10 @@ class Trait:
 
     def is_stale(self, now: datetime) -> bool:
         """Whether its wording and all the evidence that it cites are over 90 days old."""
-        return now - max(self.updated_at, self.last_evidence_at or self.updated_at) > STALE_AFTER
+        last_activity = self.updated_at
+        if self.last_evidence_at is not None:
+            last_activity = max(last_activity, self.last_evidence_at)
+        return now - last_activity > STALE_AFTER
 
 
 def get_trait(db: sqlite3.Connection, trait_id: int) -> Trait:
@@ -55,13 +59,13 @@ def get_trait(db: sqlite3.Connection, trait_id: int) -> Trait:
         NotFoundError: No trait has that id.
     """
     limits.integer(trait_id, "trait_id", -limits.MAX_INTEGER)
-    found = storage.row(db, f"SELECT {_COLUMNS} FROM souls_traits AS t WHERE id = ?", (trait_id,))
-    if found is None:
+    row = storage.row(db, f"SELECT {_COLUMNS} FROM souls_traits AS t WHERE id = ?", (trait_id,))
+    if row is None:
         raise NotFoundError(
             f"No trait has the id {trait_id}.",
             recovery=Message("inspect_for_traits", "Inspect the soul to see its traits."),
         )
-    return _trait(found)
+    return _trait_from_row(row)
 
 
 def list_traits(
@@ -79,7 +83,7 @@ def list_traits(
     """
     if status is not None:
         limits.choice(status, "status", get_args(TraitStatus))
-    found = storage.page(
+    page = storage.page(
         db,
         _COLUMNS,
         "souls_traits AS t WHERE soul_id = :soul AND status = coalesce(:status, status)",
@@ -88,7 +92,7 @@ def list_traits(
         limit=limit,
         offset=offset,
     )
-    return found.map(_trait)
+    return page.map(_trait_from_row)
 
 
 def count_active_traits(db: sqlite3.Connection, soul_id: int | str) -> int:
@@ -112,10 +116,10 @@ def principle_key(principle: str) -> str:
     return fold_label(principle).rstrip(".!。 ")
 
 
-def check_traits_fit(soul: Soul, active: int) -> None:
-    if active > soul.trait_limit:
+def check_traits_fit(soul: Soul, active_count: int) -> None:
+    if active_count > soul.trait_limit:
         raise ConstraintError(
-            f"{short_name(soul)} would have {active} active traits; "
+            f"{short_name(soul)} would have {active_count} active traits; "
             f"its limit is {soul.trait_limit}.",
             recovery="Make room with a level-up or by reverting a trait, or raise the limit.",
             details={"traitLimit": soul.trait_limit},
@@ -123,7 +127,12 @@ def check_traits_fit(soul: Soul, active: int) -> None:
 
 
 def insert_trait(
-    db: sqlite3.Connection, soul_id: int, principle: str, provenance: str, generation: int, at: int
+    db: sqlite3.Connection,
+    soul_id: int,
+    principle: str,
+    provenance: str,
+    generation: int,
+    now_ms: int,
 ) -> int:
     return storage.insert(
         db,
@@ -132,18 +141,18 @@ def insert_trait(
         principle=principle,
         provenance=provenance,
         generation=generation,
-        created_at=at,
-        updated_at=at,
+        created_at=now_ms,
+        updated_at=now_ms,
         terms=storage.extra_terms(principle, provenance),
     )
 
 
 def update_trait_texts(
-    db: sqlite3.Connection, trait_id: int, principle: str, provenance: str, **others: object
+    db: sqlite3.Connection, trait_id: int, principle: str, provenance: str, **other_columns: object
 ) -> None:
     terms = storage.extra_terms(principle, provenance)
-    wording = {"principle": principle, "provenance": provenance, "terms": terms}
-    storage.update(db, "souls_traits", trait_id, **wording, **others)
+    text_columns = {"principle": principle, "provenance": provenance, "terms": terms}
+    storage.update(db, "souls_traits", trait_id, **text_columns, **other_columns)
 
 
 def get_active_trait(db: sqlite3.Connection, trait_id: int) -> tuple[Soul, Trait]:
@@ -159,18 +168,21 @@ def get_active_trait(db: sqlite3.Connection, trait_id: int) -> tuple[Soul, Trait
 
 def find_trait_by_principle(db: sqlite3.Connection, soul: Soul, principle: str) -> Trait | None:
     key = principle_key(principle)
-    return next((t for t in list_traits(db, soul.id) if principle_key(t.principle) == key), None)
+    for trait in list_traits(db, soul.id):
+        if principle_key(trait.principle) == key:
+            return trait
+    return None
 
 
 def check_principle_free(db: sqlite3.Connection, soul: Soul, principle: str, trait_id: int) -> None:
-    held = find_trait_by_principle(db, soul, principle)
-    if held and held.id != trait_id:
+    duplicate = find_trait_by_principle(db, soul, principle)
+    if duplicate and duplicate.id != trait_id:
         raise ConflictError(
-            f"Trait {held.id} already holds that principle.",
+            f"Trait {duplicate.id} already holds that principle.",
             recovery="Keep that trait, or revert it first.",
-            details={"traitId": held.id},
+            details={"traitId": duplicate.id},
         )
 
 
-def _trait(row: sqlite3.Row) -> Trait:
+def _trait_from_row(row: sqlite3.Row) -> Trait:
     return record_from_row(Trait, row)

@@ -57,13 +57,18 @@ def fit_soul(
     Raises:
         NotFoundError: There is no such soul or version.
     """
-    budget = limits.MAX_INTEGER if max_chars is None else limits.integer(max_chars, "max_chars", 1)
+    budget = limits.MAX_INTEGER
+    if max_chars is not None:
+        budget = limits.integer(max_chars, "max_chars", 1)
     identity = load_identity(db, get_soul(db, soul_id), version)
     traits = identity.active_traits
-    kept = len(traits)
-    while len(text := _prompt(identity, traits[:kept], include_provenance)) > budget and kept:
-        kept -= 1
-    return Rendering(text, tuple(trait.id for trait in traits[kept:]), len(text) <= budget)
+    kept_count = len(traits)
+    text = _render_prompt(identity, traits, include_provenance)
+    while len(text) > budget and kept_count > 0:
+        kept_count -= 1
+        text = _render_prompt(identity, traits[:kept_count], include_provenance)
+    dropped_ids = tuple(trait.id for trait in traits[kept_count:])
+    return Rendering(text, dropped_ids, fits=len(text) <= budget)
 
 
 def diff_versions(db: sqlite3.Connection, soul_id: int | str, old: int, new: int) -> str:
@@ -75,18 +80,26 @@ def diff_versions(db: sqlite3.Connection, soul_id: int | str, old: int, new: int
         NotFoundError: There is no such soul or version.
     """
     soul = get_soul(db, soul_id)
-    pair = [load_identity(db, soul, number) for number in (old, new)]
+    old_identity = load_identity(db, soul, old)
+    new_identity = load_identity(db, soul, new)
     for with_provenance in (False, True):
-        before, after = (_prompt(each, each.active_traits, with_provenance) for each in pair)
-        if before != after:
+        old_prompt = _render_prompt(old_identity, old_identity.active_traits, with_provenance)
+        new_prompt = _render_prompt(new_identity, new_identity.active_traits, with_provenance)
+        if old_prompt != new_prompt:
             break
-    titles = f"version {old} (level {pair[0].level})", f"version {new} (level {pair[1].level})"
-    return "\n".join(unified_diff(before.split("\n"), after.split("\n"), *titles, lineterm=""))
-
-
-def _prompt(identity: Identity, traits: Sequence[TraitState], with_provenance: bool) -> str:
-    lines = (
-        f"{trait.principle} (Evidence: {trait.provenance})" if with_provenance else trait.principle
-        for trait in traits
+    lines = unified_diff(
+        old_prompt.split("\n"),
+        new_prompt.split("\n"),
+        fromfile=f"version {old} (level {old_identity.level})",
+        tofile=f"version {new} (level {new_identity.level})",
+        lineterm="",
     )
+    return "\n".join(lines)
+
+
+def _render_prompt(identity: Identity, traits: Sequence[TraitState], with_provenance: bool) -> str:
+    if with_provenance:
+        lines = [f"{trait.principle} (Evidence: {trait.provenance})" for trait in traits]
+    else:
+        lines = [trait.principle for trait in traits]
     return render_identity(identity.name, identity.description, identity.essence, lines)

@@ -70,7 +70,7 @@ def list_versions(
     Raises:
         NotFoundError: `soul_id` names no soul.
     """
-    found = storage.page(
+    page = storage.page(
         db,
         "id, soul_id, number, level, reason, forced, created_at",
         "souls_versions WHERE soul_id = :soul",
@@ -79,13 +79,16 @@ def list_versions(
         limit=limit,
         offset=offset,
     )
-    return found.map(_version)
+    return page.map(_version_from_row)
 
 
 def load_identity(db: sqlite3.Connection, soul: Soul, number: int | None = None) -> Identity:
     """The identity in version `number`, by default the current one."""
-    number = soul.version if number is None else limits.integer(number, "version")
-    identity = _load(db, soul.id, number)
+    if number is None:
+        number = soul.version
+    else:
+        limits.integer(number, "version")
+    identity = _find_identity(db, soul.id, number)
     if identity is None:
         raise NotFoundError(
             f"{short_name(soul)} has no version {number}; its versions are 1 to {soul.version}.",
@@ -95,7 +98,7 @@ def load_identity(db: sqlite3.Connection, soul: Soul, number: int | None = None)
 
 
 def identity_from_rows(db: sqlite3.Connection, soul: Soul) -> Identity:
-    """The soul and its traits as their own rows have them, which name no level-up."""
+    """The identity in the soul's and traits' own rows, most cited first. `level_id` is None."""
     traits = storage.rows(
         db,
         f"""SELECT id, {_TRAIT_COLUMNS} FROM souls_traits AS t
@@ -112,7 +115,7 @@ def record_version(
     db: sqlite3.Connection,
     soul_id: int,
     reason: str,
-    at: int,
+    now_ms: int,
     *,
     level_id: int | None = None,
     reranked_ids: Collection[int] = (),
@@ -123,27 +126,28 @@ def record_version(
     """
     soul = get_soul(db, soul_id)
     identity = replace(identity_from_rows(db, soul), level_id=level_id)
-    latest = _load(db, soul_id, soul.version)
+    latest = _find_identity(db, soul_id, soul.version)
     if latest:
-        settled = [trait.id for trait in latest.active_traits if trait.id not in reranked_ids]
-        identity = replace(identity, traits=_keep_order(identity, settled))
-    if latest and level_id is None:
-        identity = replace(identity, level_id=latest.level_id)
-    if not (latest and _same(identity, latest)):
-        append_version(db, soul_id, identity, reason, at)
+        unmoved_ids = [trait.id for trait in latest.active_traits if trait.id not in reranked_ids]
+        identity = replace(identity, traits=_keep_previous_order(identity, unmoved_ids))
+        if level_id is None:
+            identity = replace(identity, level_id=latest.level_id)
+        if _is_same_identity(identity, latest):
+            return
+    append_version(db, soul_id, identity, reason, now_ms)
 
 
 def append_version(
-    db: sqlite3.Connection, soul_id: int, identity: Identity, reason: str, at: int
+    db: sqlite3.Connection, soul_id: int, identity: Identity, reason: str, now_ms: int
 ) -> None:
-    last = "SELECT coalesce(max(number), 0) FROM souls_versions WHERE soul_id = ?"
+    last_number_sql = "SELECT coalesce(max(number), 0) FROM souls_versions WHERE soul_id = ?"
     version_id = storage.insert(
         db,
         "souls_versions",
         soul_id=soul_id,
-        number=storage.scalar(db, last, (soul_id,)) + 1,
+        number=storage.scalar(db, last_number_sql, (soul_id,)) + 1,
         reason=reason,
-        created_at=at,
+        created_at=now_ms,
         level=identity.level,
         level_id=identity.level_id,
         name=identity.name,
@@ -156,7 +160,7 @@ def append_version(
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         [(version_id, position, *trait) for position, trait in enumerate(identity.traits)],
     )
-    storage.update(db, "souls_souls", soul_id, updated_at=at)
+    storage.update(db, "souls_souls", soul_id, updated_at=now_ms)
 
 
 def mark_versions_forced(db: sqlite3.Connection, soul_id: int, *, after: int) -> None:
@@ -166,31 +170,37 @@ def mark_versions_forced(db: sqlite3.Connection, soul_id: int, *, after: int) ->
 
 def format_reason(change: str, reason: str | None) -> str:
     """A version's reason: what changed, then the caller's own words, if any."""
-    given = limits.optional_text(reason, "reason", limits.SENTENCE)
-    return f"{change}: {given}" if given else change
+    reason = limits.optional_text(reason, "reason", limits.SENTENCE)
+    if not reason:
+        return change
+    return f"{change}: {reason}"
 
 
-def _keep_order(standing: Identity, settled: list[int]) -> tuple[TraitState, ...]:
-    """The settled traits share the places that they have by citations, in the order they had.
+def _keep_previous_order(identity: Identity, unmoved_ids: list[int]) -> tuple[TraitState, ...]:
+    """The identity's traits, with those in `unmoved_ids` put back into that order.
 
-    That order differs only after a version was restored.
+    They swap places only among themselves. This matters only after a version was restored, when
+    the prompt's order may not be the order by citations.
     """
-    active = {trait.id: trait for trait in standing.active_traits}
-    staying = [active[each] for each in settled if each in active]
-    queue = iter(staying)
-    return tuple(next(queue) if trait in staying else trait for trait in standing.traits)
+    active_by_id = {trait.id: trait for trait in identity.active_traits}
+    unmoved = [active_by_id[trait_id] for trait_id in unmoved_ids if trait_id in active_by_id]
+    traits = list(identity.traits)
+    positions = [position for position, trait in enumerate(traits) if trait in unmoved]
+    for position, trait in zip(positions, unmoved, strict=True):
+        traits[position] = trait
+    return tuple(traits)
 
 
-def _same(one: Identity, other: Identity) -> bool:
+def _is_same_identity(first: Identity, second: Identity) -> bool:
     # Only the order of the active traits shows in a prompt.
     return (
-        replace(one, traits=()) == replace(other, traits=())
-        and set(one.traits) == set(other.traits)
-        and one.active_traits == other.active_traits
+        replace(first, traits=()) == replace(second, traits=())
+        and set(first.traits) == set(second.traits)
+        and first.active_traits == second.active_traits
     )
 
 
-def _load(db: sqlite3.Connection, soul_id: int, number: int) -> Identity | None:
+def _find_identity(db: sqlite3.Connection, soul_id: int, number: int) -> Identity | None:
     sql = "SELECT * FROM souls_versions WHERE soul_id = ? AND number = ?"
     row = storage.row(db, sql, (soul_id, number))
     if row is None:
@@ -207,5 +217,5 @@ def _load(db: sqlite3.Connection, soul_id: int, number: int) -> Identity | None:
     )
 
 
-def _version(row: sqlite3.Row) -> Version:
+def _version_from_row(row: sqlite3.Row) -> Version:
     return record_from_row(Version, row, forced=bool(row["forced"]))

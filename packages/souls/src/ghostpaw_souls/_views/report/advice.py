@@ -1,6 +1,6 @@
 """The report in words: suggested actions, and all of it as Markdown."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from ghostpaw_core.text import clip, format_count, one_line
 from ghostpaw_souls._entities.souls.soul_record import short_name
@@ -9,7 +9,12 @@ from ghostpaw_souls._views.report.findings import Findings, Lapses, Role, Theme,
 _THEMES_SHOWN = 12
 _THEMES_ACTED_ON = 4
 _PAIRS_SHOWN = 3
-_ROLES: dict[Role, str] = {
+_EXAMPLES_SHOWN = 2
+_IDS_SHOWN = 12
+_SHARD_IDS_IN_ACTION = 5
+_EXAMPLE_CHARS = 140
+_PRINCIPLE_CHARS = 80
+_ROLE_PHRASES: dict[Role, str] = {
     "evidence": "evidence for",
     "lapse": "lapse from",
     "followed": "following",
@@ -23,22 +28,19 @@ def suggested_actions(report: Findings) -> list[str]:
     if profile.readiness.missing and not profile.founding:
         actions.append("Keep observing: changes must wait until the soul is ready.")
     for signal in report.traits:
-        actions += _actions_on_lapses(signal, report.themes)
-    corroborated = [theme for theme in report.themes if theme.corroborated]
-    actions += [*filter(None, map(_action_for, corroborated))][:_THEMES_ACTED_ON]
-    actions += (
-        f"Settle the tension between traits {one} and {other}."
-        for one, other in report.tensions[:_PAIRS_SHOWN]
-    )
-    actions += (
-        f"Consolidate traits {_ids(group)} at the next level-up."
-        for group in report.consolidations[:_PAIRS_SHOWN]
-    )
+        actions += _actions_on_trait(signal, report.themes)
+    actions += _actions_on_themes(report.themes)[:_THEMES_ACTED_ON]
+    for first_id, second_id in report.tensions[:_PAIRS_SHOWN]:
+        actions.append(f"Settle the tension between traits {first_id} and {second_id}.")
+    for trait_ids in report.consolidations[:_PAIRS_SHOWN]:
+        actions.append(f"Consolidate traits {_format_ids(trait_ids)} at the next level-up.")
     if report.promotions:
-        actions.append(f"Consider promoting into the essence: trait {_ids(report.promotions)}.")
+        actions.append(
+            f"Consider promoting into the essence: trait {_format_ids(report.promotions)}."
+        )
     if profile.stale_trait_ids:
         actions.append(
-            f"Find evidence for, or revert, stale trait {_ids(profile.stale_trait_ids)}."
+            f"Find evidence for, or revert, stale trait {_format_ids(profile.stale_trait_ids)}."
         )
     if not profile.free_slots:
         actions.append("Every trait slot is taken: plan a level-up.")
@@ -47,15 +49,19 @@ def suggested_actions(report: Findings) -> list[str]:
 
 def format_markdown(report: Findings) -> str:
     """Stored text stays on one line of a list, so that it can't forge a heading."""
-    profile, velocity = report.profile, report.velocity
-    missing = "; ".join(profile.readiness.missing)
-    state = f"Not ready: it needs {missing}" if missing else "Ready to change"
-    themes = [_theme_item(theme) for theme in report.themes[:_THEMES_SHOWN]]
-    if rest := len(report.themes[_THEMES_SHOWN:]):
-        themes.append(f"{format_count(rest, 'lighter theme')} left out.")
+    profile = report.profile
+    velocity = report.velocity
+    if profile.readiness.ready:
+        state = "Ready to change"
+    else:
+        state = f"Not ready: it needs {'; '.join(profile.readiness.missing)}"
+    themes = [_format_theme(theme) for theme in report.themes[:_THEMES_SHOWN]]
+    omitted_count = len(report.themes) - len(themes)
+    if omitted_count:
+        themes.append(f"{format_count(omitted_count, 'lighter theme')} left out.")
     sections = {
         "Themes": themes,
-        "Traits": [_trait_item(signal) for signal in report.traits],
+        "Traits": [_format_trait(signal) for signal in report.traits],
         "Suggested actions": suggested_actions(report),
     }
     blocks = [
@@ -70,88 +76,118 @@ def format_markdown(report: Findings) -> str:
 
 
 def describe_role(role: Role | None, trait_id: int | None) -> str:
-    return f"{_ROLES[role]} trait {trait_id}" if role else "novel"
+    if role is None:
+        return "novel"
+    return f"{_ROLE_PHRASES[role]} trait {trait_id}"
 
 
 def describe_lapses(lapses: Lapses) -> str:
-    days = format_count(lapses.days_since, "day") if lapses.days_since else "hours"
-    since = f"{format_count(lapses.since, 'lapse')} in the {days} since"
-    unclear = f" (and {lapses.unclear} unclear)" if lapses.unclear else ""
-    if not lapses.trend:
-        return since + unclear
-    before = f"{lapses.before} in the {lapses.days_before} days before"
-    return f"{since}{unclear}, against {before}: {lapses.trend}"
+    period = "hours"
+    if lapses.days_since:
+        period = format_count(lapses.days_since, "day")
+    text = f"{format_count(lapses.since, 'lapse')} in the {period} since"
+    if lapses.unclear:
+        text += f" (and {lapses.unclear} unclear)"
+    if lapses.trend:
+        text += f", against {lapses.before} in the {lapses.days_before} days before: {lapses.trend}"
+    return text
 
 
-def _actions_on_lapses(signal: TraitSignal, themes: Sequence[Theme]) -> Iterator[str]:
-    """A lapse shows that a trait wasn't followed, and says nothing on whether it is right."""
+def _actions_on_trait(signal: TraitSignal, themes: Sequence[Theme]) -> list[str]:
+    """What to do about a trait's lapses, and about shards that may be lapses."""
     trait_id = signal.trait.id
-    own = [theme for theme in themes if theme.trait_id == trait_id]
-    if lapsed := [theme for theme in own if theme.role == "lapse"]:
-        is_stated = all(theme.stated for theme in lapsed)
-        was = "was" if is_stated else "was probably"
-        found = f"Trait {trait_id} {was} not followed in {_shards_of(lapsed)}: a lapse."
-        if signal.lapses and signal.lapses.trend == "rarer":
-            yield f"{found} Lapses have become rarer, so keep the trait."
-        elif is_stated and not (signal.lapses and signal.lapses.before):
-            # Observers also give this stance for harm, and no known mistake says otherwise.
-            yield f"{found} Make it more concrete, unless they show that following it did harm."
-        else:
-            yield f"{found} If lapses go on, make the trait more concrete."
-    if unclear := [theme for theme in own if theme.role == "unclear"]:
-        yield (
-            f"Read {_shards_of(unclear)}: was trait {trait_id} followed, or is it a lapse? "
+    trait_themes = [theme for theme in themes if theme.trait_id == trait_id]
+    lapse_themes = [theme for theme in trait_themes if theme.role == "lapse"]
+    unclear_themes = [theme for theme in trait_themes if theme.role == "unclear"]
+    actions = []
+    if lapse_themes:
+        actions.append(_lapse_advice(signal, lapse_themes))
+    if unclear_themes:
+        shards = _format_shards_of(unclear_themes)
+        actions.append(
+            f"Read {shards}: was trait {trait_id} followed, or is it a lapse? "
             "Say which with set_stance."
         )
+    return actions
 
 
-def _action_for(theme: Theme) -> str | None:
-    shards = _shards(theme.uncited_shard_ids)
-    if theme.role is None:
-        return f"Add a trait for the theme of {shards}."
-    if theme.role in ("evidence", "followed") and theme.uncited_shard_ids:
-        return f"Cite {shards} for trait {theme.trait_id}."
-    return None
+def _lapse_advice(signal: TraitSignal, lapse_themes: Sequence[Theme]) -> str:
+    """A lapse shows that a trait wasn't followed, and says nothing on whether it is right."""
+    is_stated = all(theme.stated for theme in lapse_themes)
+    verb = "was" if is_stated else "was probably"
+    shards = _format_shards_of(lapse_themes)
+    finding = f"Trait {signal.trait.id} {verb} not followed in {shards}: a lapse."
+    if signal.lapses and signal.lapses.trend == "rarer":
+        return f"{finding} Lapses have become rarer, so keep the trait."
+    was_seen_before = signal.lapses is not None and signal.lapses.before > 0
+    if is_stated and not was_seen_before:
+        # Observers also say `contradicts` when following a trait did harm. Without the mistake
+        # having been seen before the trait, that can't be ruled out.
+        return f"{finding} Make it more concrete, unless they show that following it did harm."
+    return f"{finding} If lapses go on, make the trait more concrete."
 
 
-def _shards_of(themes: Sequence[Theme]) -> str:
-    return _shards(sorted(each for theme in themes for each in theme.shard_ids))
+def _actions_on_themes(themes: Sequence[Theme]) -> list[str]:
+    """For each corroborated theme: add a trait for it, or cite it for the trait that it backs."""
+    actions = []
+    for theme in themes:
+        if not theme.corroborated:
+            continue
+        shards = _format_shard_ids(theme.uncited_shard_ids)
+        if theme.role is None:
+            actions.append(f"Add a trait for the theme of {shards}.")
+        elif theme.role in ("evidence", "followed") and theme.uncited_shard_ids:
+            actions.append(f"Cite {shards} for trait {theme.trait_id}.")
+    return actions
 
 
-def _shards(ids: Sequence[int]) -> str:
-    return f"{'shard' if len(ids) == 1 else 'shards'} {_ids(ids, 5)}"
+def _format_shards_of(themes: Sequence[Theme]) -> str:
+    return _format_shard_ids(sorted(shard_id for theme in themes for shard_id in theme.shard_ids))
 
 
-def _theme_item(theme: Theme) -> str:
-    bearing = describe_role(theme.role, theme.trait_id)
-    others = theme.shared_with_soul_ids
-    facts = (
-        f"**{bearing}**, weight {theme.weight:.1f}: {format_count(len(theme.shard_ids), 'shard')} "
-        f"({_ids(theme.shard_ids)}) from {format_count(len(theme.sources), 'source')}"
-        + (f"; shared with soul {_ids(others)}" if others else "")
-    )
-    return facts + "".join(f"\n  - “{_quote_text(example)}”" for example in theme.examples[:2])
+def _format_shard_ids(ids: Sequence[int]) -> str:
+    if len(ids) == 1:
+        return f"shard {ids[0]}"
+    return f"shards {_format_ids(ids, _SHARD_IDS_IN_ACTION)}"
 
 
-def _trait_item(signal: TraitSignal) -> str:
+def _format_theme(theme: Theme) -> str:
+    role = describe_role(theme.role, theme.trait_id)
+    shards = f"{format_count(len(theme.shard_ids), 'shard')} ({_format_ids(theme.shard_ids)})"
+    sources = format_count(len(theme.sources), "source")
+    item = f"**{role}**, weight {theme.weight:.1f}: {shards} from {sources}"
+    if theme.shared_with_soul_ids:
+        item += f"; shared with soul {_format_ids(theme.shared_with_soul_ids)}"
+    for example in theme.examples[:_EXAMPLES_SHOWN]:
+        item += f"\n  - {_quote_text(example, _EXAMPLE_CHARS)}"
+    return item
+
+
+def _format_trait(signal: TraitSignal) -> str:
     facts = [
         f"held {format_count(int(signal.tenure_days), 'day')}",
         f"{format_count(signal.trait.citations, 'citation')} "
         f"({signal.citations_per_day:.2f} a day)",
         f"essence overlap {signal.essence_overlap:.0%}",
         f"survived {format_count(signal.levels_survived, 'level-up')}",
-        f"supported by {signal.supports}" if signal.supports else "",
-        describe_lapses(signal.lapses) if signal.lapses else "",
-        "**stale**" if signal.stale else "",
     ]
-    principle = _quote_text(signal.trait.principle, 80)
-    return f"Trait {signal.trait.id}, “{principle}”: {', '.join(filter(None, facts))}"
+    if signal.supports:
+        facts.append(f"supported by {signal.supports}")
+    if signal.lapses:
+        facts.append(describe_lapses(signal.lapses))
+    if signal.stale:
+        facts.append("**stale**")
+    principle = _quote_text(signal.trait.principle, _PRINCIPLE_CHARS)
+    return f"Trait {signal.trait.id}, {principle}: {', '.join(facts)}"
 
 
-def _quote_text(text: str, limit: int = 140) -> str:
-    return clip(one_line(text), limit)
+def _quote_text(text: str, max_chars: int) -> str:
+    return f"“{clip(one_line(text), max_chars)}”"
 
 
-def _ids(ids: Iterable[int], most: int = 12) -> str:
-    spelled = list(map(str, ids))
-    return ", ".join(spelled[:most] + ["…"] * (len(spelled) > most))
+def _format_ids(ids: Sequence[int], max_count: int = _IDS_SHOWN) -> str:
+    """As in "1, 2, 3, …"."""
+    parts = [str(record_id) for record_id in ids[:max_count]]
+    if len(ids) > max_count:
+        parts.append("…")
+    return ", ".join(parts)

@@ -6,12 +6,17 @@ tests" (none) and against "approved without tests" (one).
 
 import re
 from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
 
 from ghostpaw_core.text.words import NEGATIONS, fold, is_unspaced, words
 from ghostpaw_souls._entities.souls.essence import word_stems
 
+_MAX_CLAUSE_SPLITS = 8
+# Punctuation or a conjunction: "ran it, forgot the tests and left" has three clauses.
 _CLAUSE_END = re.compile(r"[,;:.!?](?:\s|$)|[，。；]|\s(?:and|but|because|so|until|unless|when)\s")
-# Beside core's negations: contractions, endings, and the verbs that deny what follows them.
+# Negations that core's list lacks: "didn't", Japanese endings, "untested", and verbs that deny
+# what follows them, as in "skipped the tests".
 _DENIAL = re.compile(
     r"""n['’]t\b | ない | ません | \b(?:
         cannot | un(?!der|it)\w{3,}ed
@@ -26,11 +31,16 @@ _NEGATIONS = frozenset(map(fold, NEGATIONS))
 _COMPLAINT = re.compile(r"\b(?:too \w+|violat\w+|complain\w+)")
 
 
-def are_opposed(one: str, other: str) -> bool:
+class _Clause(NamedTuple):
+    stems: frozenset[str]
+    is_negated: bool
+
+
+def are_opposed(first_text: str, second_text: str) -> bool:
     """Whether exactly one of the texts is negated, in the clauses where they are most alike."""
-    pairs = ((a, b) for a in _clauses(one) for b in _clauses(other))
-    first, second = max(pairs, key=lambda pair: len(pair[0][0] & pair[1][0]))
-    return first[1] != second[1]
+    pairs = product(_split_clauses(first_text), _split_clauses(second_text))
+    first, second = max(pairs, key=lambda pair: len(pair[0].stems & pair[1].stems))
+    return first.is_negated != second.is_negated
 
 
 def goes_against(observation: str, principle: str) -> bool:
@@ -38,14 +48,19 @@ def goes_against(observation: str, principle: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _clauses(text: str) -> list[tuple[frozenset[str], bool]]:
-    """Each clause's word stems, and whether it is negated."""
+def _split_clauses(text: str) -> list[_Clause]:
     return [
-        (word_stems(clause), _negations_in(clause) % 2 == 1)
-        for clause in _CLAUSE_END.split(fold(text), maxsplit=8)
+        _Clause(word_stems(clause), is_negated=_count_negations(clause) % 2 == 1)
+        for clause in _CLAUSE_END.split(fold(text), maxsplit=_MAX_CLAUSE_SPLITS)
     ]
 
 
-def _negations_in(clause: str) -> int:
-    pieces = (piece for word in words(clause) for piece in (word if is_unspaced(word) else [word]))
-    return sum(piece in _NEGATIONS for piece in pieces) + len(_DENIAL.findall(clause))
+def _count_negations(clause: str) -> int:
+    count = len(_DENIAL.findall(clause))
+    for word in words(clause):
+        if is_unspaced(word):
+            # In scripts without spaces, such as Chinese, a negation is one character of a run.
+            count += sum(character in _NEGATIONS for character in word)
+        elif word in _NEGATIONS:
+            count += 1
+    return count

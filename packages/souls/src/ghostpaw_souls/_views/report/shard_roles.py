@@ -34,7 +34,7 @@ class CitedShard(NamedTuple):
 
 
 class TraitInForce(NamedTuple):
-    """A trait in force, whether listed or promoted. `worded_at` is when it got its wording."""
+    """An active or promoted trait. `worded_at` is when it got its wording."""
 
     trait: Trait
     worded_at: int
@@ -42,77 +42,118 @@ class TraitInForce(NamedTuple):
 
 
 class TraitLink(NamedTuple):
+    """What a shard is to which trait. Both are None if it bears on no trait."""
+
     role: Role | None = None
     trait_id: int | None = None
 
 
 class TraitIndex:
-    """A soul's rules, and which of them a group of shards is about."""
+    """A soul's traits in force, and which of them a group of shards is about."""
 
     def __init__(self, db: sqlite3.Connection, embedder: SubjectEmbedder, soul_id: int) -> None:
         traits = list_traits(db, soul_id, status=None)
-        self.by_id = _load_rules(db, [t for t in traits if t.status in ("active", "promoted")])
+        self.by_id = _load_traits_in_force(db, traits)
         self._merged_into = {trait.id: trait.merged_into for trait in traits}
-        self._related = embedder.calibration.same_subject
-        principles = tuple(rule.trait.principle for rule in self.by_id.values())
-        self._subjects = text_vectors(embedder, principles).copy()
-        for subject, rule in zip(self._subjects, self.by_id.values(), strict=True):
-            if ids := [each.id for each in rule.cited_shards[-_EVIDENCE_COMPARED:]]:
-                evidence = centroid(shard_vectors(db, embedder, ids))
-                subject[:] = centroid(np.stack([subject, evidence]))
+        self._min_cosine = embedder.calibration.same_subject
+        self._subjects = _subject_vectors(db, embedder, list(self.by_id.values()))
 
     def links_for(self, group: ShardGroup, centre: Floats) -> list[TraitLink]:
-        """One for each member. Those that name no trait themselves are about the group's."""
-        named = [self.by_id.get(shard.cited_by or 0) or self._stated(shard) for shard in group]
-        votes = Counter(rule.trait.id for rule in named if rule)
-        common = self.by_id[votes.most_common(1)[0][0]] if votes else self._nearest(centre)
-        return [
-            TraitLink(self._role(shard, rule), rule.trait.id)
-            if (rule := own or common)
-            else TraitLink()
-            for shard, own in zip(group, named, strict=True)
-        ]
+        """A link for each shard. One that names no trait itself takes the group's trait."""
+        own_traits = [self._own_trait(shard) for shard in group]
+        votes = Counter(own_trait.trait.id for own_trait in own_traits if own_trait)
+        if votes:
+            most_named_id, _ = votes.most_common(1)[0]
+            group_trait = self.by_id.get(most_named_id)
+        else:
+            group_trait = self._nearest_trait(centre)
 
-    def _role(self, shard: PendingShard, rule: TraitInForce) -> Role:
-        if shard.cited_by == rule.trait.id or shard.created_at < rule.worded_at:
+        links = []
+        for shard, own_trait in zip(group, own_traits, strict=True):
+            linked_trait = own_trait or group_trait
+            if linked_trait is None:
+                links.append(TraitLink())
+            else:
+                links.append(TraitLink(self._role(shard, linked_trait), linked_trait.trait.id))
+        return links
+
+    def _role(self, shard: PendingShard, linked_trait: TraitInForce) -> Role:
+        if shard.cited_by == linked_trait.trait.id or shard.created_at < linked_trait.worded_at:
             return "evidence"
-        if self._stated(shard) is rule:
-            return "lapse" if shard.stance == "contradicts" else "followed"
+        if self._trait_of_stance(shard) is linked_trait:
+            if shard.stance == "contradicts":
+                return "lapse"
+            return "followed"
         # Wording shows some lapses, but can't show that a trait was followed.
-        return "lapse" if goes_against(shard.content, rule.trait.principle) else "unclear"
+        if goes_against(shard.content, linked_trait.trait.principle):
+            return "lapse"
+        return "unclear"
 
-    def _stated(self, shard: PendingShard) -> TraitInForce | None:
+    def _own_trait(self, shard: PendingShard) -> TraitInForce | None:
+        """The trait that cites the shard, else the one that its stance is about."""
+        if shard.cited_by is not None and shard.cited_by in self.by_id:
+            return self.by_id[shard.cited_by]
+        return self._trait_of_stance(shard)
+
+    def _trait_of_stance(self, shard: PendingShard) -> TraitInForce | None:
+        """The trait that the shard's stance names, or the one that this was merged into."""
         trait_id = shard.trait_id
-        for _ in self._merged_into:
-            if trait_id is None or trait_id in self.by_id:
-                break
+        # The steps are limited, so that a circle of merges can't loop for ever.
+        for _ in range(len(self._merged_into) + 1):
+            if trait_id is None:
+                return None
+            if trait_id in self.by_id:
+                return self.by_id[trait_id]
             trait_id = self._merged_into.get(trait_id)
-        return self.by_id.get(trait_id or 0)
+        return None
 
-    def _nearest(self, centre: Floats) -> TraitInForce | None:
+    def _nearest_trait(self, centre: Floats) -> TraitInForce | None:
         cosines = self._subjects @ centre
-        is_near = cosines.max(initial=0) >= self._related
-        return list(self.by_id.values())[cosines.argmax()] if is_near else None
+        if cosines.max(initial=0) >= self._min_cosine:
+            return list(self.by_id.values())[cosines.argmax()]
+        return None
 
 
-def _load_rules(db: sqlite3.Connection, traits: Sequence[Trait]) -> dict[int, TraitInForce]:
-    cited = defaultdict(list)
+def _subject_vectors(
+    db: sqlite3.Connection, embedder: SubjectEmbedder, traits: Sequence[TraitInForce]
+) -> Floats:
+    """A row for each trait: halfway between its principle and the latest shards that it cites."""
+    principles = tuple(trait_in_force.trait.principle for trait_in_force in traits)
+    subjects = text_vectors(embedder, principles).copy()
+    for row, trait_in_force in enumerate(traits):
+        shard_ids = [shard.id for shard in trait_in_force.cited_shards[-_EVIDENCE_COMPARED:]]
+        if shard_ids:
+            evidence = centroid(shard_vectors(db, embedder, shard_ids))
+            subjects[row] = centroid(np.stack([subjects[row], evidence]))
+    return subjects
+
+
+def _load_traits_in_force(
+    db: sqlite3.Connection, all_traits: Sequence[Trait]
+) -> dict[int, TraitInForce]:
+    traits = [trait for trait in all_traits if trait.status in ("active", "promoted")]
     sql = f"""SELECT c.trait_id, s.id, s.created_at, s.content, s.stance FROM souls_citations AS c
         JOIN souls_shards AS s ON s.id = shard_id
         WHERE c.trait_id {storage.among()} ORDER BY s.id"""
-    for trait_id, *shard in storage.rows(db, sql, (storage.json_list(t.id for t in traits),)):
-        cited[trait_id].append(CitedShard(*shard))
+    trait_ids = storage.json_list(trait.id for trait in traits)
+    cited_shards = defaultdict(list)
+    for trait_id, *shard_columns in storage.rows(db, sql, (trait_ids,)):
+        cited_shards[trait_id].append(CitedShard(*shard_columns))
     return {
-        trait.id: TraitInForce(trait, _worded_at(db, trait), cited[trait.id]) for trait in traits
+        trait.id: TraitInForce(trait, _worded_at(db, trait), cited_shards[trait.id])
+        for trait in traits
     }
 
 
 def _worded_at(db: sqlite3.Connection, trait: Trait) -> int:
-    """A new provenance leaves the rule as it was."""
+    """When the trait's principle last changed. A new provenance doesn't count."""
     sql = """SELECT principle, created_at FROM souls_versions AS v
         JOIN souls_version_traits ON version_id = v.id
         WHERE soul_id = ? AND trait_id = ? ORDER BY number"""
-    since, held = clock.to_ms(trait.created_at), None
+    worded_at = clock.to_ms(trait.created_at)
+    previous_principle = None
     for principle, created_at in storage.rows(db, sql, (trait.soul_id, trait.id)):
-        since, held = since if held in (None, principle) else created_at, principle
-    return since
+        if previous_principle is not None and principle != previous_principle:
+            worded_at = created_at
+        previous_principle = principle
+    return worded_at

@@ -13,12 +13,12 @@ from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_souls._entities.shards.shard import build_shard_filter
 from ghostpaw_souls._entities.themes.pending_shards import PendingShard, ShardGroup, is_corroborated
 from ghostpaw_souls._entities.themes.vectors import SubjectEmbedder, centroid, shard_vectors
-from ghostpaw_souls._views.report.findings import Relation, Theme
+from ghostpaw_souls._views.report.findings import Relation, Role, Theme
 from ghostpaw_souls._views.report.shard_roles import TraitIndex, TraitLink
 
 HALF_LIFE_DAYS = 60
-_EXAMPLES = 3
-_OTHER_SOULS_SHARDS = 1_000
+_MAX_EXAMPLES = 3
+_MAX_OTHER_SOULS_SHARDS = 1_000
 
 
 class ThemePart(NamedTuple):
@@ -32,29 +32,37 @@ class ThemePart(NamedTuple):
 def split_by_role(
     db: sqlite3.Connection,
     embedder: SubjectEmbedder,
-    rules: TraitIndex,
+    trait_index: TraitIndex,
     groups: Sequence[ShardGroup],
 ) -> list[ThemePart]:
-    """A trait's evidence and the lapses from it are alike, and must not be told as one."""
-    ids = [shard.id for group in groups for shard in group]
-    vectors, row_of = shard_vectors(db, embedder, ids), {each: at for at, each in enumerate(ids)}
+    """Divide each group by what its shards are to the traits.
+
+    A trait's evidence and the lapses from it read alike, and must not be reported as one theme.
+    """
+    shard_ids = [shard.id for group in groups for shard in group]
+    vectors = shard_vectors(db, embedder, shard_ids)
+    row_of = {shard_id: row for row, shard_id in enumerate(shard_ids)}
 
     def vectors_of(group: ShardGroup) -> Floats:
         return vectors[[row_of[shard.id] for shard in group]]
 
-    members = defaultdict[tuple[int, TraitLink], list[PendingShard]](list)
-    for at, group in enumerate(groups):
-        citing = {shard.cited_by for shard in group}
-        trait_links = rules.links_for(group, centroid(vectors_of(group)))
+    members = defaultdict[tuple[int | None, TraitLink], list[PendingShard]](list)
+    for group_index, group in enumerate(groups):
+        citing_trait_ids = {shard.cited_by for shard in group}
+        trait_links = trait_index.links_for(group, centroid(vectors_of(group)))
         for shard, trait_link in zip(group, trait_links, strict=True):
-            # What a trait cites is one theme, wherever clustering put it.
-            is_cited = trait_link.role == "evidence" and trait_link.trait_id in citing
-            members[-1 if is_cited else at, trait_link].append(shard)
+            if trait_link.role == "evidence" and trait_link.trait_id in citing_trait_ids:
+                # What a trait cites is one theme, whichever groups clustering put it in.
+                members[None, trait_link].append(shard)
+            else:
+                members[group_index, trait_link].append(shard)
+
     parts = []
     for (_, trait_link), shards in members.items():
-        mean = (own := vectors_of(shards)).mean(axis=0)
-        typical_first = np.argsort(-np.vecdot(own, mean), kind="stable").tolist()
-        parts.append(ThemePart(trait_link, [shards[at] for at in typical_first], mean))
+        member_vectors = vectors_of(shards)
+        mean = member_vectors.mean(axis=0)
+        typical_first = np.argsort(-np.vecdot(member_vectors, mean), kind="stable").tolist()
+        parts.append(ThemePart(trait_link, [shards[index] for index in typical_first], mean))
     return parts
 
 
@@ -66,30 +74,44 @@ def summarize_themes(
     now: datetime,
 ) -> list[Theme]:
     """A theme for each part, heaviest first."""
-    sharers = _sharers(db, embedder, soul_id, parts, now) if parts else []
-    themes = [_theme(*pair, clock.to_ms(now)) for pair in zip(parts, sharers, strict=True)]
+    if not parts:
+        return []
+    sharing_souls = _find_sharing_souls(db, embedder, soul_id, parts, now)
+    themes = [
+        _build_theme(part, soul_ids, clock.to_ms(now))
+        for part, soul_ids in zip(parts, sharing_souls, strict=True)
+    ]
     return sorted(themes, key=lambda theme: (-theme.weight, theme.shard_ids[0]))
 
 
-def _theme(part: ThemePart, sharers: set[int], now_ms: int) -> Theme:
-    (role, trait_id), members = part.trait_link, part.members
+def _build_theme(part: ThemePart, sharing_soul_ids: set[int], now_ms: int) -> Theme:
+    role, trait_id = part.trait_link
+    members = part.members
     sources = tuple(sorted({shard.source for shard in members}))
     freshness = sum(_freshness(shard, now_ms) for shard in members) / len(members)
-    relation: Relation = "contradicting" if role == "lapse" else "reinforcing" if role else "novel"
+    distinct_texts = tuple(dict.fromkeys(shard.content for shard in members))
     return Theme(
         shard_ids=tuple(sorted(shard.id for shard in members)),
-        examples=tuple(dict.fromkeys(shard.content for shard in members))[:_EXAMPLES],
+        examples=distinct_texts[:_MAX_EXAMPLES],
         sources=sources,
         freshness=freshness,
         weight=len(members) * len(sources) * freshness,
         corroborated=is_corroborated(members),
-        relation=relation,
+        relation=_relation_of(role),
         trait_id=trait_id,
         stated=role is not None and any(shard.stance for shard in members),
-        shared_with_soul_ids=tuple(sorted(sharers)),
+        shared_with_soul_ids=tuple(sorted(sharing_soul_ids)),
         role=role,
         uncited_shard_ids=tuple(sorted(shard.id for shard in members if not shard.cited_by)),
     )
+
+
+def _relation_of(role: Role | None) -> Relation:
+    if role is None:
+        return "novel"
+    if role == "lapse":
+        return "contradicting"
+    return "reinforcing"
 
 
 def _freshness(shard: PendingShard, now_ms: int) -> float:
@@ -97,29 +119,34 @@ def _freshness(shard: PendingShard, now_ms: int) -> float:
     return float(0.5 ** (age_days / HALF_LIFE_DAYS))
 
 
-def _sharers(
+def _find_sharing_souls(
     db: sqlite3.Connection,
     embedder: SubjectEmbedder,
     soul_id: int,
     parts: Sequence[ThemePart],
     now: datetime,
 ) -> list[set[int]]:
-    """For each group, the other active souls that have one of its shards, or a recent like one."""
-    group_of = {shard.id: at for at, part in enumerate(parts) for shard in part.members}
-    means = np.stack([part.mean for part in parts])
+    """For each part, the other active souls that have one of its shards, or a similar one."""
+    part_of = {shard.id: index for index, part in enumerate(parts) for shard in part.members}
     where, params = build_shard_filter(db, None, now)
-    params |= {"soul": soul_id, "ours": storage.json_list(group_of)}
-    links = f"""SELECT s.id, other.id FROM souls_shards AS s
-        CROSS JOIN souls_shard_souls ON shard_id = s.id
-        CROSS JOIN souls_souls AS other ON other.id = soul_id
-        WHERE other.id != :soul AND retired_at IS NULL AND {where} AND s.id"""
-    ours = storage.among(":ours")
-    sharers: list[set[int]] = [set() for _ in parts]
-    for shard_id, other in storage.rows(db, f"{links} {ours}", params):
-        sharers[group_of[shard_id]].add(other)
-    latest = f"{links} NOT {ours} ORDER BY s.id DESC LIMIT {_OTHER_SOULS_SHARDS}"
-    if theirs := storage.rows(db, latest, params):
-        cosines = means @ shard_vectors(db, embedder, [link[0] for link in theirs]).T
-        for group, at in np.argwhere(cosines >= embedder.calibration.same_subject).tolist():
-            sharers[group].add(theirs[at][1])
-    return sharers
+    params |= {"soul": soul_id, "ours": storage.json_list(part_of)}
+    links_sql = f"""SELECT s.id AS shard_id, other.id AS soul_id FROM souls_shards AS s
+        CROSS JOIN souls_shard_souls AS link ON link.shard_id = s.id
+        CROSS JOIN souls_souls AS other ON other.id = link.soul_id
+        WHERE other.id != :soul AND retired_at IS NULL AND {where}"""
+    among_ours = storage.among(":ours")
+
+    soul_ids_by_part: list[set[int]] = [set() for _ in parts]
+    for link in storage.rows(db, f"{links_sql} AND s.id {among_ours}", params):
+        soul_ids_by_part[part_of[link["shard_id"]]].add(link["soul_id"])
+
+    recent_links_sql = f"""{links_sql} AND s.id NOT {among_ours}
+        ORDER BY s.id DESC LIMIT {_MAX_OTHER_SOULS_SHARDS}"""
+    recent_links = storage.rows(db, recent_links_sql, params)
+    if recent_links:
+        means = np.stack([part.mean for part in parts])
+        recent_vectors = shard_vectors(db, embedder, [link["shard_id"] for link in recent_links])
+        is_similar = means @ recent_vectors.T >= embedder.calibration.same_subject
+        for part_index, link_index in np.argwhere(is_similar).tolist():
+            soul_ids_by_part[part_index].add(recent_links[link_index]["soul_id"])
+    return soul_ids_by_part
