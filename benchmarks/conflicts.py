@@ -23,15 +23,15 @@ SHOWN = 5
 
 class Pair(NamedTuple):
     kind: str
-    held: str
+    stored: str
     new: str
 
     @property
     def is_held_out(self) -> bool:
-        return crc32(f"{self.held} | {self.new}".encode()) % 3 == 0
+        return crc32(f"{self.stored} | {self.new}".encode()) % 3 == 0
 
 
-def pairs() -> Iterator[Pair]:
+def read_pairs() -> Iterator[Pair]:
     kind = ""
     for line in PAIRS.read_text("utf-8").splitlines():
         if line.startswith("["):
@@ -40,40 +40,42 @@ def pairs() -> Iterator[Pair]:
             yield Pair(kind, *line.split(" | "))
 
 
-def labels(cases: list[Pair]) -> Iterator[Relation | None]:
-    """The label that each held claim gets beside its new one, among all the other held claims."""
+def label_pairs(pairs: list[Pair]) -> Iterator[Relation | None]:
+    """The label that each stored claim gets beside its new one, among all the stored claims."""
+    claims = dict.fromkeys(pair.stored for pair in pairs)
     with closing(connect(":memory:")) as db:
-        write.remember_many(
-            db, [{"claim": claim} for claim in dict.fromkeys(p.held for p in cases)]
-        )
-        for pair in cases:
-            near = read.list_claim_proximity(db, pair.new, limit=SHOWN)
-            yield next((each.relation for each in near if each.claim == pair.held), None)
+        write.remember_many(db, [{"claim": claim} for claim in claims])
+        for pair in pairs:
+            neighbours = read.list_claim_proximity(db, pair.new, limit=SHOWN)
+            yield next((near.relation for near in neighbours if near.claim == pair.stored), None)
 
 
 def report_pairs(show_misses: bool) -> None:
-    cases, found = list(pairs()), defaultdict(list)
-    for pair, label in zip(cases, labels(cases), strict=True):
-        found["held out" if pair.is_held_out else "tuning", pair.kind].append(label)
-        is_marked = label == "possible_conflict"
-        if show_misses and not pair.is_held_out and is_marked != (pair.kind == "conflict"):
-            print(f"{pair.kind} as {label}: {pair.held} | {pair.new}")
+    pairs = list(read_pairs())
+    labels_by_group = defaultdict(list)
+    for pair, label in zip(pairs, label_pairs(pairs), strict=True):
+        part = "held out" if pair.is_held_out else "tuning"
+        labels_by_group[part, pair.kind].append(label)
+        is_miss = (label == "possible_conflict") != (pair.kind == "conflict")
+        if show_misses and is_miss and not pair.is_held_out:
+            print(f"{pair.kind} as {label}: {pair.stored} | {pair.new}")
     print(f"{'':22}{'pairs':>6}{'marked':>8}{'duplicate':>11}{'shown':>7}")
-    for (part, kind), given in sorted(found.items()):
-        marked, same = (
-            given.count(each) / len(given) for each in ("possible_conflict", "duplicate")
-        )
-        shown = mean(label is not None for label in given)
-        print(f"{part:10}{kind:12}{len(given):6}{marked:8.0%}{same:11.0%}{shown:7.0%}")
+    for (part, kind), labels in sorted(labels_by_group.items()):
+        marked = labels.count("possible_conflict") / len(labels)
+        duplicate = labels.count("duplicate") / len(labels)
+        shown = mean(label is not None for label in labels)
+        print(f"{part:10}{kind:12}{len(labels):6}{marked:8.0%}{duplicate:11.0%}{shown:7.0%}")
 
 
 def report_file(file: Path, show_misses: bool) -> None:
     """The rules of one file are taken to agree with each other."""
     with closing(connect(":memory:")) as db:
-        added, conflicts = import_file(db, file).added, read.list_conflicts(db)
+        added = import_file(db, file).added
+        conflicts = read.list_conflicts(db)
     print(f"{file.name}: {len(conflicts)} conflicts among {len(added)} beliefs")
-    for conflict in conflicts if show_misses else ():
-        print(f"  {conflict.older.claim} | {conflict.newer.claim}")
+    if show_misses:
+        for conflict in conflicts:
+            print(f"  {conflict.older.claim} | {conflict.newer.claim}")
 
 
 def main() -> None:

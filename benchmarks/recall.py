@@ -48,16 +48,20 @@ def locomo(path: Path) -> Iterator[Corpus]:
             for speaker in session.values()
             for observation in speaker
         ]
-        cited = [turns(evidence) for _, evidence in observations]
+        cited = [cited_turns(evidence) for _, evidence in observations]
         questions = []
         for qa in conversation["qa"]:
-            answers = {at for at, own in enumerate(cited) if own & turns(qa["evidence"])}
+            answers = {
+                position
+                for position, claim_turns in enumerate(cited)
+                if claim_turns & cited_turns(qa["evidence"])
+            }
             if answers and qa["category"] != ADVERSARIAL:
                 questions.append(Question("LoCoMo", qa["question"], answers))
         yield Corpus([claim for claim, _ in observations], questions)
 
 
-def turns(evidence: object) -> set[str]:
+def cited_turns(evidence: object) -> set[str]:
     return set(re.findall(r"D\d+:\d+", str(evidence)))
 
 
@@ -65,8 +69,8 @@ def project_memory(file: str = "project-memory.json", prefix: str = "") -> Corpu
     data = json.loads((DATA / file).read_bytes())
     claims = [belief.pop("claim") for belief in data["beliefs"]]
     questions = [
-        Question(prefix + kind, text, {at})
-        for at, belief in enumerate(data["beliefs"])
+        Question(prefix + kind, text, {position})
+        for position, belief in enumerate(data["beliefs"])
         for kind, texts in belief.items()
         for text in texts
     ]
@@ -74,7 +78,7 @@ def project_memory(file: str = "project-memory.json", prefix: str = "") -> Corpu
     return Corpus(claims, questions + unanswered)
 
 
-def ask(corpus: Corpus) -> Iterator[tuple[Question, list[int], list[int]]]:
+def ask_questions(corpus: Corpus) -> Iterator[tuple[Question, list[int], list[int]]]:
     """Each question with the positions of its first five results, and of its `maybe`."""
     entries = [NewBelief(claim=claim, source="distilled") for claim in corpus.claims]
     with closing(connect(":memory:")) as db:
@@ -84,12 +88,13 @@ def ask(corpus: Corpus) -> Iterator[tuple[Question, list[int], list[int]]]:
             for belief in write.remember_many(db, entries[start : start + limits.BATCH])
         ]
         for question in corpus.questions:
-            found = read.recall(db, question.text, limit=5)
-            items, maybe = ([ids.index(each.id) for each in part] for part in (found, found.maybe))
-            yield question, items, maybe
+            results = read.recall(db, question.text, limit=5)
+            matches = [ids.index(belief.id) for belief in results]
+            maybe = [ids.index(belief.id) for belief in results.maybe]
+            yield question, matches, maybe
 
 
-def conflicts(corpus: Corpus) -> int:
+def count_conflicts(corpus: Corpus) -> int:
     """How many pairs are marked when the claims arrive one by one."""
     with closing(connect(":memory:")) as db:
         for claim in corpus.claims:
@@ -98,7 +103,9 @@ def conflicts(corpus: Corpus) -> int:
 
 
 def is_right(question: Question, results: list[int]) -> bool:
-    return bool(question.answers.intersection(results)) if question.answers else not results
+    if not question.answers:
+        return not results
+    return not question.answers.isdisjoint(results)
 
 
 def main() -> None:
@@ -113,10 +120,14 @@ def main() -> None:
         sys.exit(str(status["notice"]))
 
     outcomes = defaultdict(list)
-    conversations = list(locomo(arguments.locomo)) if arguments.locomo else []
-    held_out = [] if arguments.tuning else [project_memory("team-memory.json", HELD_OUT)]
-    for corpus in [*conversations, project_memory(), *held_out]:
-        for question, results, maybe in ask(corpus):
+    conversations = []
+    if arguments.locomo:
+        conversations = list(locomo(arguments.locomo))
+    corpora = [*conversations, project_memory()]
+    if not arguments.tuning:
+        corpora.append(project_memory("team-memory.json", HELD_OUT))
+    for corpus in corpora:
+        for question, results, maybe in ask_questions(corpus):
             right = is_right(question, results)
             outcomes[question.kind].append(
                 (is_right(question, results[:1]), right, is_right(question, results + maybe))
@@ -130,8 +141,9 @@ def main() -> None:
     for kind, scored in outcomes.items():
         at_one, at_five, filled = map(mean, zip(*scored, strict=True))
         print(f"{kind:24}{len(scored):10}{at_one:8.3f}{at_five:8.3f}{filled:12.3f}")
-    if claims := sum(len(corpus.claims) for corpus in conversations):
-        pairs = sum(map(conflicts, conversations))
+    claims = sum(len(corpus.claims) for corpus in conversations)
+    if claims:
+        pairs = sum(map(count_conflicts, conversations))
         print(f"Possible conflicts among LoCoMo's {claims:,} observations: {pairs:,} pairs.")
 
 

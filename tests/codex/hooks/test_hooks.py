@@ -196,9 +196,9 @@ async def test_a_hook_does_not_queue_behind_a_write_that_waits_for_the_lock(app,
 
 @pytest.mark.parametrize("name", ["shop", "lab"])
 def test_prompts_get_the_beliefs_that_they_need_and_others_none(model, name):
-    data = prompts.load(name)
+    data = prompts.load_set(name)
     with closing(prompts.memory_of(data)) as db:
-        results = prompts.judge(db, data).values()
+        results = prompts.judge_prompts(db, data).values()
     needy, others, _, no_lessons = (sum(each.values()) / len(each) for each in results)
     assert needy >= 0.85
     assert others >= 0.93

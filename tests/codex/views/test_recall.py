@@ -61,7 +61,7 @@ def test_the_project_memory_set_keeps_its_figures(either_embedder, request):
     if "model" in request.node.name:
         floors |= {"paraphrase": 0.78, "with maybe": 0.84}
     outcomes = defaultdict(list)
-    for question, results, maybe in benchmark.ask(benchmark.project_memory()):
+    for question, results, maybe in benchmark.ask_questions(benchmark.project_memory()):
         outcomes[question.kind].append(benchmark.is_right(question, results))
         if question.kind == "paraphrase" and "with maybe" in floors:
             outcomes["with maybe"].append(benchmark.is_right(question, results + maybe))

@@ -31,35 +31,45 @@ _CONFLICT_CLAIM_CHARS = 180
 _SHORT_LINE_CHARS = 30
 # The title, a heading and the last line.
 _FRAME_CHARS = 160
-# Who gets room first. The first few lines of a section go a step ahead, so that none starves.
-_PINNED, _USERS, _AGENTS, _IMPORTED_RULES, _IMPORTED_REST, _OUTDATED = 0, 2, 4, 5, 6, 7
+_AUTHOR_CHARS = 40
+_FILE_NAME_CHARS = 80
+_RIVALS_NAMED = 3
+
+# Lines of a lower rank get room first. The first few lines of a section rank a step ahead of the
+# rest, so that one long section can't crowd out the others.
 _FIRST_FEW = 3
+_PINNED_RANK = 0
+_FIRST_USER_RANK = 1
+_USER_RANK = 2
+_FIRST_AGENT_RANK = 3
+_AGENT_RANK = 4
+_IMPORTED_RULE_RANK = 5
+_IMPORTED_REST_RANK = 6
+_OUTDATED_RANK = 7
 
 
 def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None = None) -> str:
     """The pinned beliefs, then the user's word, the agent's and what was imported, as Markdown."""
     now = clock.now(now)
+    most_lines = max(1, max_chars // _SHORT_LINE_CHARS)
     with snapshot(db):
         pinned = list_pinned(db, now=now)
-        own, imported = select_brief_beliefs(db, max(1, max_chars // _SHORT_LINE_CHARS), now)
-        pairs = list_conflicts(db, compare_pending=False, limit=_CONFLICTS_SHOWN, now=now)
-        shown = [*pinned, *imported, *(belief for page in own.values() for belief in page)]
-        changed = find_changed_files(db, (belief.id for belief in shown))
+        own, imported = select_brief_beliefs(db, most_lines, now)
+        conflicts = list_conflicts(db, compare_pending=False, limit=_CONFLICTS_SHOWN, now=now)
+        ids = [belief.id for page in (pinned, imported, *own.values()) for belief in page]
+        changed = find_changed_files(db, ids)
         places = imported_lines(db, (belief.id for belief in imported))
-        authors = uids.authors_of(db, "belief", (belief.id for belief in shown))
-    line = partial(belief_line, db, changed=changed, authors=authors)
+        authors = uids.authors_of(db, "belief", ids)
+    format_line = partial(belief_line, db, changed=changed, authors=authors)
 
-    sections = [_pinned_section(pinned.map(line), max_chars)]
+    sections = [_pinned_section(pinned.map(format_line), max_chars)]
     for category, heading in _HEADINGS.items():
-        found = own[category]
-        ranks = [_rank(belief, at, changed) for at, belief in enumerate(found)]
-        sections.append(Section(heading, LazyLines(found, line), found.total, ranks))
+        beliefs = own[category]
+        ranks = [_rank_own_belief(belief, index, changed) for index, belief in enumerate(beliefs)]
+        sections.append(Section(heading, LazyLines(beliefs, format_line), beliefs.total, ranks))
         if category == "fact":
-            ranks = [_USERS - 1 if at < _FIRST_FEW else _AGENTS for at in range(len(pairs))]
-            sections.append(
-                Section("Open conflicts", pairs.map(_conflict_line), pairs.total, ranks)
-            )
-    sections += _file_sections(imported, places, changed, line)
+            sections.append(_conflict_section(conflicts))
+    sections += _file_sections(imported, places, changed, format_line)
     return compose_brief(
         "Codex: what is believed",
         sections,
@@ -76,74 +86,109 @@ def belief_line(
     authors: Mapping[int, str],
     rivals: Sequence[int] = (),
 ) -> str:
-    """What is in doubt comes before the claim, which may be cut. Secrets are masked."""
-    notes: list[str] = [belief.source] if belief.source in ("distilled", "inferred") else []
-    notes += [] if belief.strength == "strong" else [belief.strength]
-    notes += ["source changed"] if belief.id in changed else []
-    notes += [f"by {clip(one_line(authors[belief.id]), 40)}"] if belief.id in authors else []
-    notes += [f"conflicts with {' and '.join(map(str, rivals[:3]))}"] if rivals else []
+    """A line such as "[12, inferred, fading] The claim", with secrets masked.
+
+    The doubts come before the claim, because the line's end may be cut.
+    """
+    notes = [str(belief.id)]
+    if belief.source in ("distilled", "inferred"):
+        notes.append(belief.source)
+    if belief.strength != "strong":
+        notes.append(belief.strength)
+    if belief.id in changed:
+        notes.append("source changed")
+    if belief.id in authors:
+        notes.append(f"by {clip(one_line(authors[belief.id]), _AUTHOR_CHARS)}")
+    if rivals:
+        rival_ids = " and ".join(str(rival) for rival in rivals[:_RIVALS_NAMED])
+        notes.append(f"conflicts with {rival_ids}")
     if find_relative_time(belief.claim):
-        notes.append(f"said {clock.local(_first_said(db, belief)):%Y-%m-%d}")
-    return f"[{', '.join([str(belief.id), *notes])}] {one_line(mask_secrets(belief.claim))}"
+        notes.append(f"said {clock.local(_first_stated_at(db, belief)):%Y-%m-%d}")
+    return f"[{', '.join(notes)}] {one_line(mask_secrets(belief.claim))}"
 
 
-def _first_said(db: sqlite3.Connection, belief: Belief) -> datetime:
-    """A correction of its details alone doesn't move "tomorrow" to another day."""
+def _first_stated_at(db: sqlite3.Connection, belief: Belief) -> datetime:
+    """When the earliest version with the same claim was made: the day "tomorrow" counts from."""
     sql = """WITH RECURSIVE same (id, claim_key, created_at) AS (
             SELECT id, claim_key, created_at FROM codex_beliefs WHERE id = ?
             UNION SELECT b.id, b.claim_key, b.created_at FROM same JOIN codex_beliefs b
                 ON b.claim_key = same.claim_key AND b.superseded_by = same.id
         ) SELECT min(created_at) FROM same"""
-    first = scalar(db, sql, (belief.id,))
-    return belief.created_at if first is None else clock.from_ms(first)
+    earliest_ms: int | None = scalar(db, sql, (belief.id,))
+    if earliest_ms is None:
+        return belief.created_at
+    return clock.from_ms(earliest_ms)
 
 
 def _pinned_section(lines: Page[str], max_chars: int) -> Section:
     """Where the pins alone overfill the brief, the longest are cut so that each keeps a line."""
-    room, sizes = max_chars - _FRAME_CHARS - len("\n- ") * len(lines), sorted(map(len, lines))
-    longest = max_chars
-    for done, size in enumerate(sizes):
-        if size > (share := room // (len(sizes) - done)):
-            longest = max(share, _SHORT_LINE_CHARS)
-            break
+    line_chars = _longest_line_that_fits(lines, max_chars)
+    clipped = [clip(line, line_chars) for line in lines]
+    return Section("Pinned", clipped, lines.total, [_PINNED_RANK] * len(lines))
+
+
+def _longest_line_that_fits(lines: Sequence[str], max_chars: int) -> int:
+    """Short lines stay whole, and the others share the room that is left equally."""
+    room = max_chars - _FRAME_CHARS - len("\n- ") * len(lines)
+    for index, size in enumerate(sorted(len(line) for line in lines)):
+        share = room // (len(lines) - index)
+        if size > share:
+            return max(share, _SHORT_LINE_CHARS)
         room -= size
-    cut = [clip(line, longest) for line in lines]
-    return Section("Pinned", cut, lines.total, [_PINNED] * len(lines))
+    return max_chars
 
 
-def _rank(belief: Belief, position: int, changed: Collection[int]) -> int:
+def _rank_own_belief(belief: Belief, index: int, changed: Collection[int]) -> int:
     if belief.source == "explicit":
-        return _USERS - (position < _FIRST_FEW)
-    return _IMPORTED_REST if belief.id in changed else _AGENTS - (position < _FIRST_FEW)
+        return _FIRST_USER_RANK if index < _FIRST_FEW else _USER_RANK
+    if belief.id in changed:
+        return _IMPORTED_REST_RANK
+    return _FIRST_AGENT_RANK if index < _FIRST_FEW else _AGENT_RANK
+
+
+def _rank_imported_belief(belief: Belief, changed: Collection[int]) -> int:
+    if belief.id in changed:
+        return _OUTDATED_RANK
+    if belief.category in RULE_CATEGORIES:
+        return _IMPORTED_RULE_RANK
+    return _IMPORTED_REST_RANK
 
 
 def _file_sections(
     imported: Page[Belief],
     places: dict[int, tuple[str, int]],
     changed: Collection[int],
-    line: Callable[[Belief], str],
+    format_line: Callable[[Belief], str],
 ) -> Iterator[Section]:
-    def place(belief: Belief) -> tuple[str, int]:
-        return places.get(belief.id) or ((belief.provenance or "").split(" > ")[0], 0)
+    """A section for each file that beliefs were imported from, in the order of its lines."""
 
-    def rank(belief: Belief) -> int:
-        if belief.id in changed:
-            return _OUTDATED
-        return _IMPORTED_RULES if belief.category in RULE_CATEGORIES else _IMPORTED_REST
+    def file_and_line(belief: Belief) -> tuple[str, int]:
+        if belief.id in places:
+            return places[belief.id]
+        file_name, _, _ = (belief.provenance or "").partition(" > ")
+        return file_name, 0
 
     by_file: dict[str, list[Belief]] = {}
-    for belief in sorted(imported, key=lambda belief: (place(belief), belief.id)):
-        by_file.setdefault(place(belief)[0], []).append(belief)
-    for name, beliefs in by_file.items():
-        lines = LazyLines(beliefs, line)
-        heading = f"From {clip(one_line(mask_secrets(name)), 80)}"
-        yield Section(heading, lines, len(lines), list(map(rank, beliefs)))
+    for belief in sorted(imported, key=lambda belief: (file_and_line(belief), belief.id)):
+        file_name, _ = file_and_line(belief)
+        by_file.setdefault(file_name, []).append(belief)
+    for file_name, beliefs in by_file.items():
+        heading = f"From {clip(one_line(mask_secrets(file_name)), _FILE_NAME_CHARS)}"
+        ranks = [_rank_imported_belief(belief, changed) for belief in beliefs]
+        yield Section(heading, LazyLines(beliefs, format_line), len(beliefs), ranks)
+    # A section without lines, so that the brief also counts the beliefs that weren't loaded.
     yield Section("", [], imported.total - len(imported))
 
 
+def _conflict_section(conflicts: Page[Conflict]) -> Section:
+    ranks = [
+        _FIRST_USER_RANK if index < _FIRST_FEW else _AGENT_RANK for index in range(len(conflicts))
+    ]
+    return Section("Open conflicts", conflicts.map(_conflict_line), conflicts.total, ranks)
+
+
 def _conflict_line(conflict: Conflict) -> str:
-    pair = (conflict.older, conflict.newer)
-    sides = (
-        f"[{each.id}] {clip(mask_secrets(each.claim), _CONFLICT_CLAIM_CHARS)}" for each in pair
+    return " vs ".join(
+        f"[{belief.id}] {clip(mask_secrets(belief.claim), _CONFLICT_CLAIM_CHARS)}"
+        for belief in (conflict.older, conflict.newer)
     )
-    return " vs ".join(sides)

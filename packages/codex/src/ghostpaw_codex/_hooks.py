@@ -25,99 +25,124 @@ _REMEMBER = (
     "or revise the belief that was wrong."
 )
 _MORE = "search_codex finds more."
-_MOST_READ = 100
-# A line of the brief that was cut shorter than this hasn't told its belief.
-_TELLING_CHARS = 300
+_MOST_BELIEFS_READ = 100
+_TRIAL_LINE_CHARS = 90
+# A belief whose line in the brief was cut shorter than this may be given again.
+_ENOUGH_LINE_CHARS = 300
+# The ids in "- [12, fading] A claim" and in "- [12] A claim vs [15] Another".
+_ID_IN_BRIEF_LINE = r"(?:^-| vs) \[(\d+)[],]"
 
 
-def _brief(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
+def _render_brief_with_notes(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
     notes = [PROJECTS.emptiness(db), describe_stale_sync(db)]
     return with_notes(lambda room: render_brief(db, room), notes, max_chars)
 
 
-def _told_by_brief(_: HookContext, brief: str) -> Iterator[str]:
+def _ids_in_brief(_: HookContext, brief: str) -> Iterator[str]:
+    """The ids of the beliefs that the brief has given, and that the hooks needn't repeat."""
     for line in brief.splitlines():
-        if line.startswith("- [") and (len(line) > _TELLING_CHARS or not line.endswith("…")):
-            yield from re.findall(r"(?:^-| vs) \[(\d+)[],]", line)
+        is_cut_short = line.endswith("…") and len(line) <= _ENOUGH_LINE_CHARS
+        if line.startswith("- [") and not is_cut_short:
+            yield from re.findall(_ID_IN_BRIEF_LINE, line)
 
 
-def _on_prompt(moment: HookContext) -> str:
+def _on_prompt(context: HookContext) -> str:
     from ghostpaw_core.hooks.prompts import read_prompt, remind_of_lesson
 
-    reading = read_prompt(moment.event.prompt)
-    lines = _lines(moment, _bearing_on(moment, reading.sentences, reading.complaints))
-    cue = remind_of_lesson(moment, reading, _REMEMBER)
-    heading, room = "Codex: beliefs that may bear on this.", MOST_CHARS - len(cue) - 1
-    return join_paragraphs([moment.listing(heading, lines, chars=room), cue])
+    reading = read_prompt(context.event.prompt)
+    beliefs = _find_relevant_beliefs(context, reading.sentences, reading.complaints)
+    lines = _lines_by_id(context, beliefs)
+    reminder = remind_of_lesson(context, reading, _REMEMBER)
+    room = MOST_CHARS - len(reminder) - 1
+    listing = context.listing("Codex: beliefs that may bear on this.", lines, chars=room)
+    return join_paragraphs([listing, reminder])
 
 
-def _bearing_on(moment: HookContext, sentences: list[str], complaints: list[str]) -> list[Belief]:
+def _find_relevant_beliefs(
+    context: HookContext, sentences: list[str], complaints: list[str]
+) -> list[Belief]:
+    """The beliefs that bear on a prompt. A trial also records why each near one does or doesn't."""
     from ghostpaw_codex._views.recall.passages import topical_passages
 
     passages = topical_passages(sentences, complaints)
-    if not passages or not scalar(moment.db, "SELECT 1 FROM codex_beliefs LIMIT 1"):
-        moment.reasons.append("Nothing is remembered." if passages else "It names no topic.")
+    if not passages:
+        context.reasons.append("It names no topic.")
+        return []
+    if not scalar(context.db, "SELECT 1 FROM codex_beliefs LIMIT 1"):
+        context.reasons.append("Nothing is remembered.")
         return []
     from ghostpaw_codex._views.recall.prompt_matching import match_prompt
 
-    # Lesser ones don't move up for those that were told already.
-    nearest = match_prompt(moment.db, passages, MOST_ITEMS)
-    weighed = [one for one in nearest if one.is_relevant or moment.event.is_trial]
-    found = get_beliefs(moment.db, [one.id for one in weighed], moment.now)
+    # Take the top few before dropping those already told, or weaker matches would replace them.
+    matches = match_prompt(context.db, passages, MOST_ITEMS)
+    if not context.event.is_trial:
+        matches = [match for match in matches if match.is_relevant]
+    beliefs = get_beliefs(context.db, [match.id for match in matches], context.now)
     # Another process may have erased one meanwhile.
-    pairs = [(one, found[one.id]) for one in weighed if one.id in found]
-    for one, belief in pairs if moment.event.is_trial else ():
-        moment.reasons += [clip(belief_line(moment.db, belief, (), {}), 90), f"  {one.explanation}"]
-    return [belief for one, belief in pairs if one.is_relevant]
+    matches = [match for match in matches if match.id in beliefs]
+    if context.event.is_trial:
+        for match in matches:
+            line = belief_line(context.db, beliefs[match.id], changed=(), authors={})
+            context.reasons.append(clip(line, _TRIAL_LINE_CHARS))
+            context.reasons.append(f"  {match.explanation}")
+    return [beliefs[match.id] for match in matches if match.is_relevant]
 
 
-def _on_file(moment: HookContext) -> str:
-    project = scope.working_folder(moment.db, scope.current(moment.db))
-    files = (_within(project, Path(moment.event.folder, path)) for path in moment.event.paths)
-    tied = [
-        belief
-        for file in files
-        for belief in list_file_beliefs(moment.db, file, limit=_MOST_READ, now=moment.now)
-    ]
-    return moment.listing("Codex: beliefs about this file.", _lines(moment, tied), more=_MORE)
+def _on_file(context: HookContext) -> str:
+    project = scope.working_folder(context.db, scope.current(context.db))
+    beliefs: list[Belief] = []
+    for path in context.event.paths:
+        file = _path_in_project(project, Path(context.event.folder, path))
+        beliefs += list_file_beliefs(context.db, file, limit=_MOST_BELIEFS_READ, now=context.now)
+    lines = _lines_by_id(context, beliefs)
+    return context.listing("Codex: beliefs about this file.", lines, more=_MORE)
 
 
-def _on_subagent(moment: HookContext) -> str:
-    pinned = list_pinned(moment.db, limit=_MOST_READ, now=moment.now)
-    return moment.listing(
+def _on_subagent(context: HookContext) -> str:
+    pinned = list_pinned(context.db, limit=_MOST_BELIEFS_READ, now=context.now)
+    return context.listing(
         "Codex: the pinned beliefs.",
-        _lines(moment, pinned),
-        items=_MOST_READ,
+        _lines_by_id(context, pinned),
+        items=_MOST_BELIEFS_READ,
         chars=DEFAULT_CHARS,
         more=_MORE,
     )
 
 
-def _within(project: Path | None, file: Path) -> Path:
-    """An agent may have moved on to another worktree of the project that it was started in."""
-    own = project and checkout_of(project)
-    found = own and file.is_absolute() and checkout_of(file.parent.resolve())
-    if own and found and found.store == own.store:
-        return (file.parent.resolve() / file.name).relative_to(found.top)
-    return file
+def _path_in_project(project: Path | None, file: Path) -> Path:
+    """The file's path from the top of its worktree, if that is of the project's repository.
+
+    An agent may have moved on to another worktree than the one that it was started in.
+    """
+    if project is None or not file.is_absolute():
+        return file
+    project_checkout = checkout_of(project)
+    if not project_checkout:
+        return file
+    folder = file.parent.resolve()
+    file_checkout = checkout_of(folder)
+    if not file_checkout or file_checkout.store != project_checkout.store:
+        return file
+    return (folder / file.name).relative_to(file_checkout.top)
 
 
-def _lines(moment: HookContext, beliefs: Sequence[Belief]) -> dict[str, str]:
-    """By id, each with its doubts."""
-    if not (ids := [belief.id for belief in beliefs]):
+def _lines_by_id(context: HookContext, beliefs: Sequence[Belief]) -> dict[str, str]:
+    if not beliefs:
         return {}
-    changed = find_changed_files(moment.db, ids)
-    authors = uids.authors_of(moment.db, "belief", ids)
-    rivals = rivals_of(moment.db, ids, scope.for_reading(moment.db, None), moment.now)
+    db = context.db
+    ids = [belief.id for belief in beliefs]
+    changed = find_changed_files(db, ids)
+    authors = uids.authors_of(db, "belief", ids)
+    rivals = rivals_of(db, ids, scope.for_reading(db, None), context.now)
     return {
-        str(one.id): belief_line(moment.db, one, changed, authors, rivals.get(one.id, ()))
-        for one in beliefs
+        str(belief.id): belief_line(db, belief, changed, authors, rivals.get(belief.id, ()))
+        for belief in beliefs
     }
 
 
 HOOKS = Hooks(
     SCHEMA,
-    _brief,
-    told_by_brief=_told_by_brief,
+    _render_brief_with_notes,
+    told_by_brief=_ids_in_brief,
     handlers={"prompt": _on_prompt, "file": _on_file, "subagent": _on_subagent},
 )

@@ -208,8 +208,8 @@ def test_lookalikes_are_unrelated_by_meaning(db, model):
 
 
 def test_the_benchmarks_pairs_keep_their_figures(model):
-    cases, found = list(benchmark.pairs()), defaultdict(list)
-    for pair, label in zip(cases, benchmark.labels(cases), strict=True):
+    cases, found = list(benchmark.read_pairs()), defaultdict(list)
+    for pair, label in zip(cases, benchmark.label_pairs(cases), strict=True):
         found[pair.kind].append(label)
     marked = {kind: given.count("possible_conflict") / len(given) for kind, given in found.items()}
     assert marked["conflict"] >= 0.55

@@ -18,8 +18,9 @@ Status = Literal["active", "superseded", "forgotten"]
 SOURCES: tuple[Source, ...] = get_args(Source)
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 
-_CLOSING = " .!?;,:…。、؟۔।"
-_SPACE_BY_WIDE_CHARACTER = re.compile(r"(?<=[\u3000-\u9fff]) | (?=[\u3000-\u9fff])| (?=[,;:] )")
+_CLOSING_PUNCTUATION = " .!?;,:…。、؟۔।！？"
+# A space beside a Chinese or Japanese character, or before a comma, semicolon or colon.
+_MEANINGLESS_SPACE = re.compile(r"(?<=[\u3000-\u9fff]) | (?=[\u3000-\u9fff])| (?=[,;:] )")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,30 +72,39 @@ def plain_values_of(belief: Belief) -> dict[str, Any]:
 def claim_key(claim: str) -> str:
     """What is left of a claim without its case, spacing and closing punctuation."""
     key = " ".join(unicodedata.normalize("NFC", claim).casefold().split())
-    return _SPACE_BY_WIDE_CHARACTER.sub("", key).rstrip(_CLOSING + "！？") or key
+    stripped = _MEANINGLESS_SPACE.sub("", key).rstrip(_CLOSING_PUNCTUATION)
+    # A claim that is all punctuation keeps it.
+    return stripped or key
 
 
-def belief_from_row(found: sqlite3.Row, now: int) -> Belief:
-    fresh = metrics.freshness(found["verified_at"], found["evidence"], now)
-    weight = metrics.recall_weight(found["certainty"], fresh, found["evidence"])
-    ending: Status = "forgotten" if found["superseded_by"] is None else "superseded"
+def _status_of(row: sqlite3.Row) -> Status:
+    if row["ended_at"] is None:
+        return "active"
+    if row["superseded_by"] is None:
+        return "forgotten"
+    return "superseded"
+
+
+def belief_from_row(row: sqlite3.Row, now: int) -> Belief:
+    freshness = metrics.freshness(row["verified_at"], row["evidence"], now)
+    weight = metrics.recall_weight(row["certainty"], freshness, row["evidence"])
     return Belief(
-        id=found["id"],
-        claim=found["claim"],
-        source=found["source"],
-        certainty=found["certainty"],
-        evidence=found["evidence"],
-        provenance=found["provenance"],
-        scope=found["scope"],
-        status="active" if found["ended_at"] is None else ending,
-        superseded_by=found["superseded_by"],
-        created_at=clock.from_ms(found["created_at"]),
-        verified_at=clock.from_ms(found["verified_at"]),
-        ended_at=clock.from_ms(found["ended_at"]),
-        deferred_until=clock.from_ms(found["deferred_until"]),
-        freshness=fresh,
+        id=row["id"],
+        claim=row["claim"],
+        source=row["source"],
+        certainty=row["certainty"],
+        evidence=row["evidence"],
+        provenance=row["provenance"],
+        scope=row["scope"],
+        status=_status_of(row),
+        superseded_by=row["superseded_by"],
+        created_at=clock.from_ms(row["created_at"]),
+        verified_at=clock.from_ms(row["verified_at"]),
+        ended_at=clock.from_ms(row["ended_at"]),
+        deferred_until=clock.from_ms(row["deferred_until"]),
+        freshness=freshness,
         recall_weight=weight,
         strength=metrics.strength(weight),
-        pinned=found["pinned_at"] is not None and found["ended_at"] is None,
-        **{name: found[name] for name in PLAIN_FIELDS},
+        pinned=row["pinned_at"] is not None and row["ended_at"] is None,
+        **{name: row[name] for name in PLAIN_FIELDS},
     )

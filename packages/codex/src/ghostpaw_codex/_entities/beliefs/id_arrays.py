@@ -13,8 +13,8 @@ Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 
-def parse_ids(listed: str | None) -> Ids:
-    return np.fromstring(listed or "", np.int64, sep=",")
+def parse_ids(comma_separated: str | None) -> Ids:
+    return np.fromstring(comma_separated or "", np.int64, sep=",")
 
 
 def ids_where(db: sqlite3.Connection, condition: str, params: Mapping[str, object]) -> Ids:

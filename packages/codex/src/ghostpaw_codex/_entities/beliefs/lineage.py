@@ -37,19 +37,21 @@ def get_belief_lineage(
     Raises:
         NotFoundError: No belief has that id.
     """
-    moment = clock.now(now)
+    now = clock.now(now)
     with snapshot(db):
-        window = page_of(lineage_ids(db, get_belief(db, belief_id, moment).id), limit, offset)
-        found = get_beliefs(db, window, moment)
-        successors = {each.superseded_by for each in found.values() if each.superseded_by}
-        found |= get_beliefs(db, successors - found.keys(), moment)
+        get_belief(db, belief_id, now)
+        ids = page_of(lineage_ids(db, belief_id), limit, offset)
+        beliefs = get_beliefs(db, ids, now)
+        successors = {belief.superseded_by for belief in beliefs.values() if belief.superseded_by}
+        beliefs |= get_beliefs(db, successors - beliefs.keys(), now)
+    return ids.map(lambda version_id: _as_version(beliefs[version_id], beliefs))
 
-    def version(belief: Belief) -> BeliefVersion:
-        successor = found.get(belief.superseded_by or 0)
-        diff = word_diff(belief.claim, successor.claim) if successor else ()
-        return BeliefVersion(**vars(belief), diff=diff)
 
-    return window.map(lambda key: version(found[key]))
+def _as_version(belief: Belief, beliefs: dict[int, Belief]) -> BeliefVersion:
+    diff: tuple[Change, ...] = ()
+    if belief.superseded_by in beliefs:
+        diff = word_diff(belief.claim, beliefs[belief.superseded_by].claim)
+    return BeliefVersion(**vars(belief), diff=diff)
 
 
 def lineage_ids(db: sqlite3.Connection, belief_id: int) -> list[int]:

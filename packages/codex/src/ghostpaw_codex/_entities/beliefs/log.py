@@ -28,14 +28,17 @@ EventType = Literal[
     "moved",
 ]
 
-_LAST_TURN = """SELECT action FROM codex_events
+_LAST_STATUS_EVENT_SQL = """SELECT action FROM codex_events
     WHERE belief_id = {id} AND action IN ('corrected', 'merged', 'forgotten', 'restored') {when}
     ORDER BY id DESC LIMIT 1"""
-_LAST_TURN_THEN = _LAST_TURN.format(id="codex_beliefs.id", when="AND happened_at <= :as_of")
+_STATUS_EVENT_AS_OF_SQL = _LAST_STATUS_EVENT_SQL.format(
+    id="codex_beliefs.id", when="AND happened_at <= :as_of"
+)
 
-# The condition on `codex_beliefs` for those that were active at `:as_of`.
+# The condition on `codex_beliefs` for those that were active at `:as_of`. The log is needed for
+# one that had ended then, and was restored later.
 ACTIVE_AS_OF_SQL = f"""(created_at <= :as_of AND coalesce(ended_at > :as_of, 1)
-    AND coalesce(({_LAST_TURN_THEN}), 'restored') = 'restored')"""
+    AND coalesce(({_STATUS_EVENT_AS_OF_SQL}), 'restored') = 'restored')"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,8 +78,8 @@ def list_log(
     elif params["scope"]:
         source += f" WHERE {scopes.visible_sql()}"
     order = "happened_at DESC, e.id DESC"
-    found = page(db, "e.*, b.claim", source, params, order_by=order, limit=limit, offset=offset)
-    return found.map(_from_row)
+    rows = page(db, "e.*, b.claim", source, params, order_by=order, limit=limit, offset=offset)
+    return rows.map(_entry_from_row)
 
 
 def add_event(
@@ -104,16 +107,17 @@ def add_creation_events(db: sqlite3.Connection, first_id: int) -> None:
 
 def last_status_event(db: sqlite3.Connection, belief_id: int) -> EventType | None:
     """The latest event that ended or restored the belief."""
-    event: EventType | None = scalar(db, _LAST_TURN.format(id="?", when=""), (belief_id,))
+    sql = _LAST_STATUS_EVENT_SQL.format(id="?", when="")
+    event: EventType | None = scalar(db, sql, (belief_id,))
     return event
 
 
-def _from_row(found: sqlite3.Row) -> LogEntry:
+def _entry_from_row(row: sqlite3.Row) -> LogEntry:
     return LogEntry(
-        id=found["id"],
-        type=found["action"],
-        at=clock.from_ms(found["happened_at"]),
-        belief_id=found["belief_id"],
-        other_id=found["other_id"],
-        claim=found["claim"],
+        id=row["id"],
+        type=row["action"],
+        at=clock.from_ms(row["happened_at"]),
+        belief_id=row["belief_id"],
+        other_id=row["other_id"],
+        claim=row["claim"],
     )

@@ -17,8 +17,11 @@ INITIAL_CERTAINTY: dict[Source, float] = {
     "distilled": 0.6,
     "inferred": 0.5,
 }
-MIN_CERTAINTY, MAX_CERTAINTY = 0.1, 0.99
-STRONG_FROM, FADING_FROM = 0.7, 0.4
+MIN_CERTAINTY = 0.1
+MAX_CERTAINTY = 0.99
+# The least recall weight of a strong belief, and of a fading one.
+STRONG_FROM = 0.7
+FADING_FROM = 0.4
 
 _DECAY_MS = 90.0 * DAY_MS
 
@@ -26,15 +29,16 @@ FRESHNESS_SQL = f"exp(min(0, verified_at - :now) / ({_DECAY_MS} * sqrt(evidence)
 WEIGHT_SQL = f"(certainty * max({FRESHNESS_SQL}, 1 - exp(-evidence / 5.0)))"
 
 
-# Most old beliefs are so, and faint whatever their certainty. Testing this costs no function.
-UNCONFIRMED_AND_STALE_SQL = (
-    f"(evidence = 1 AND verified_at < :now - {math.ceil(_DECAY_MS * -math.log(FADING_FROM))})"
-)
+_STALE_AFTER_MS = math.ceil(_DECAY_MS * -math.log(FADING_FROM))
+# True of most old beliefs, which are then faint whatever their certainty. Queries test this first
+# because it calls no SQL function.
+UNCONFIRMED_AND_STALE_SQL = f"(evidence = 1 AND verified_at < :now - {_STALE_AFTER_MS})"
 
 
 def less_fresh_sql(bound: float) -> str:
-    """`FRESHNESS_SQL < bound`, solved for the age, which spares each row two functions."""
-    age, limit = "(:now - verified_at)", _DECAY_MS * -math.log(bound)
+    """`FRESHNESS_SQL < bound`, solved for the age so that no row calls `exp` or `sqrt`."""
+    age = "(:now - verified_at)"
+    limit = _DECAY_MS * -math.log(bound)
     return f"({age} > {limit} AND 1.0 * {age} * {age} > {limit**2} * evidence)"
 
 
@@ -47,7 +51,11 @@ def recall_weight(certainty: float, fresh: float, evidence: int) -> float:
 
 
 def strength(weight: float) -> Strength:
-    return "strong" if weight >= STRONG_FROM else "fading" if weight >= FADING_FROM else "faint"
+    if weight >= STRONG_FROM:
+        return "strong"
+    if weight >= FADING_FROM:
+        return "fading"
+    return "faint"
 
 
 def certainty_after_confirming(certainty: float) -> float:

@@ -6,8 +6,12 @@ _SEPARATOR = "; "
 
 
 def split_provenances(provenances: Iterable[str | None]) -> list[str]:
-    parts = (part for text in provenances if text for part in text.split(_SEPARATOR))
-    return list(dict.fromkeys(parts))
+    """The distinct places that the provenances list, in order."""
+    places: list[str] = []
+    for provenance in provenances:
+        if provenance:
+            places.extend(provenance.split(_SEPARATOR))
+    return list(dict.fromkeys(places))
 
 
 def join_provenances(provenances: Iterable[str | None]) -> str | None:

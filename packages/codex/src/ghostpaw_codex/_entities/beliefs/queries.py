@@ -52,13 +52,18 @@ def list_beliefs(
     """
     orders = {"newest": "id DESC", "strongest": STRONGEST_FIRST}
     filters = check_filters(db, category, source, scope) | check_period(since, until)
-    # Spelled out, the category narrows the index instead of being tested on each entry.
-    tests = ["category = :category"] if category else []
-    tests += ["source = :source"] if source else []
-    tests += [PERIOD_SQL] if since or until else []
-    held = f"codex_beliefs WHERE {scopes.visible_sql()}" if include_history else ACTIVE_SQL
+    selection = ACTIVE_SQL
+    if include_history:
+        selection = f"codex_beliefs WHERE {scopes.visible_sql()}"
+    # Not `FILTERS_SQL`: only a plain `category = ?` lets SQLite use the index.
+    if category:
+        selection += " AND category = :category"
+    if source:
+        selection += " AND source = :source"
+    if since or until:
+        selection += f" AND {PERIOD_SQL}"
     order_by = orders[limits.choice(order, "order", orders)]
-    return page_of_beliefs(db, " AND ".join([held, *tests]), filters, order_by, limit, offset, now)
+    return page_of_beliefs(db, selection, filters, order_by, limit, offset, now)
 
 
 def list_pinned(
@@ -84,23 +89,29 @@ def page_of_beliefs(
     offset: int,
     now: datetime | None,
 ) -> Page[Belief]:
-    """Only ids are sorted, which an index can give."""
-    moment = clock.now(now)
+    """One page of the beliefs that the FROM clause `source` selects."""
+    now = clock.now(now)
     metrics.ensure_sql_math(db)
-    bound = {**params, "now": clock.to_ms(moment)}
+    params = {**params, "now": clock.to_ms(now)}
     with snapshot(db):
-        found = page(db, "id", source, bound, order_by=order_by, limit=limit, offset=offset)
-        by_id = get_beliefs(db, (each["id"] for each in found), moment)
-    return found.map(lambda each: by_id[each["id"]])
+        # Sorting ids alone is quick, because an index can give them.
+        id_rows = page(db, "id", source, params, order_by=order_by, limit=limit, offset=offset)
+        ids = id_rows.map(lambda id_row: id_row["id"])
+        beliefs = get_beliefs(db, ids, now)
+    return ids.map(lambda belief_id: beliefs[belief_id])
 
 
 def check_period(since: date | None, until: date | None) -> dict[str, int | None]:
     """The checked values for `PERIOD_SQL`."""
-    for field, given in (("since", since), ("until", until)):
-        if not isinstance(given, date | None):
+    for field, value in (("since", since), ("until", until)):
+        if not isinstance(value, date | None):
             raise limits.invalid(field, "must be a date or a datetime")
-    first = clock.to_ms(clock.start_of(since) if since else None, "since")
-    last = clock.to_ms(clock.end_of(until) if until else None, "until")
+    first = None
+    if since:
+        first = clock.to_ms(clock.start_of(since), "since")
+    last = None
+    if until:
+        last = clock.to_ms(clock.end_of(until), "until")
     if first is not None and last is not None and first > last:
         problem = Message("period_reversed", "must not be after {other}", other=FieldName("until"))
         raise limits.invalid("since", problem)
@@ -111,19 +122,21 @@ def check_filters(
     db: sqlite3.Connection, category: object, source: object, scope: str | None
 ) -> dict[str, str | None]:
     """The checked values for `FILTERS_SQL` and for the reader's scope."""
-    return {
-        "category": None if category is None else limits.choice(category, "category", CATEGORIES),
-        "source": None if source is None else limits.choice(source, "source", SOURCES),
-        "scope": scopes.for_reading(db, scope),
-    }
+    filters: dict[str, str | None] = {"category": None, "source": None}
+    if category is not None:
+        filters["category"] = limits.choice(category, "category", CATEGORIES)
+    if source is not None:
+        filters["source"] = limits.choice(source, "source", SOURCES)
+    filters["scope"] = scopes.for_reading(db, scope)
+    return filters
 
 
 def get_belief(db: sqlite3.Connection, belief_id: int, now: datetime) -> Belief:
     limits.integer(belief_id, "belief_id")
-    found = row(db, "SELECT * FROM codex_beliefs WHERE id = ?", (belief_id,))
-    if found is None:
+    record = row(db, "SELECT * FROM codex_beliefs WHERE id = ?", (belief_id,))
+    if record is None:
         raise NotFoundError(f"There is no belief {belief_id}.", details={"beliefId": belief_id})
-    return belief_from_row(found, clock.to_ms(now))
+    return belief_from_row(record, clock.to_ms(now))
 
 
 def get_active_belief(db: sqlite3.Connection, belief_id: int, now: datetime) -> Belief:
@@ -141,9 +154,9 @@ def get_active_belief(db: sqlite3.Connection, belief_id: int, now: datetime) -> 
 
 
 def get_beliefs(db: sqlite3.Connection, ids: Iterable[int], now: datetime) -> dict[int, Belief]:
-    found = rows(db, f"SELECT * FROM codex_beliefs WHERE id {among()}", (json_list(ids),))
+    records = rows(db, f"SELECT * FROM codex_beliefs WHERE id {among()}", (json_list(ids),))
     now_ms = clock.to_ms(now)
-    return {each["id"]: belief_from_row(each, now_ms) for each in found}
+    return {record["id"]: belief_from_row(record, now_ms) for record in records}
 
 
 def latest_version_ids(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, int]:
@@ -154,9 +167,12 @@ def latest_version_ids(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, 
             UNION SELECT b.id, b.superseded_by FROM chain JOIN codex_beliefs b ON b.id = successor
         ) SELECT id, successor FROM chain"""
     starts = list(ids)
-    successors = {each[0]: each[1] for each in rows(db, sql, (json_list(starts),))}
+    chain = rows(db, sql, (json_list(starts),))
+    successors = {link["id"]: link["successor"] for link in chain}
     latest = {}
-    for start in filter(successors.__contains__, starts):
+    for start in starts:
+        if start not in successors:
+            continue
         end = start
         # Bounded, because a file that was written by other tools could hold a cycle.
         for _ in successors:
@@ -171,5 +187,5 @@ def find_id_by_claim(db: sqlite3.Connection, claim: str, scope: str | None) -> i
     """The active belief with the same claim, in this stored scope or global."""
     sql = """SELECT min(id) FROM codex_beliefs
         WHERE claim_key = ? AND ended_at IS NULL AND (scope IS NULL OR scope = ?)"""
-    held: int | None = scalar(db, sql, (claim_key(claim), scope))
-    return held
+    belief_id: int | None = scalar(db, sql, (claim_key(claim), scope))
+    return belief_id

@@ -6,7 +6,7 @@ _SPANS = """week|weekend|month|quarter|year|sprint|morning|afternoon|evening|nig
     |autumn|fall|winter|(?:mon|tues|wednes|thurs|fri|satur|sun)day"""
 _AMOUNT = r"(?:\d+|an?|one|two|three|four|five|six|ten|a\ few)\ (?:hour|day|week|month|year)s?"
 # "The next day" and "every last Friday" count from something else than now.
-_RELATIVE = rf"""(?xi) \b(?:
+_RELATIVE_TIME = rf"""(?xi) \b(?:
       today | tonight | tomorrow | yesterday
     | (?<!the\ )(?<!every\ )(?:next|last|this|this\ coming)\ (?:{_SPANS})(?!\ of\b)
     | {_AMOUNT}\ (?:ago|from\ now)
@@ -15,11 +15,15 @@ _RELATIVE = rf"""(?xi) \b(?:
     | (?:nächste|letzte|diese)[nrs]?\ (?:woche|monat|jahr)
     | demain | aujourd['’]hui | ayer | hoy | сегодня | завтра | вчера
     )\b"""
+# 2027-01-04 or 4.1.2027
 _DATE = r"\d{4}-\d\d-\d\d|\d\.\d\d?\.\d{4}"
+_CODE_SPAN = r"`[^`]*`"
 
 
 def find_relative_time(claim: str) -> str | None:
-    """The words, unless the claim gives a date beside them."""
-    prose = re.sub(r"`[^`]*`", "", claim)
-    found = re.search(_RELATIVE, prose)
-    return found[0] if found and not re.search(_DATE, prose) else None
+    """The claim's first such words, unless it also gives a date."""
+    prose = re.sub(_CODE_SPAN, "", claim)
+    match = re.search(_RELATIVE_TIME, prose)
+    if not match or re.search(_DATE, prose):
+        return None
+    return match[0]

@@ -17,4 +17,6 @@ _MULTILINGUAL = Thresholds(related=0.42, baseline=0.1)
 
 
 def thresholds_of(embedder: Embedder) -> Thresholds:
-    return _MULTILINGUAL if embedder.multilingual else _ENGLISH
+    if embedder.multilingual:
+        return _MULTILINGUAL
+    return _ENGLISH

@@ -1,12 +1,12 @@
 """Word lists for finding beliefs: which words say little, and which stand for each other."""
 
 
-def word_set(spelled: str) -> frozenset[str]:
-    return frozenset(spelled.split())
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
 
 
-def word_groups(spelled: str) -> list[list[str]]:
-    return [group.split() for group in spelled.split(",")]
+def word_groups(text: str) -> list[list[str]]:
+    return [group.split() for group in text.split(",")]
 
 
 # Words that say little about the topic of a question or a claim.

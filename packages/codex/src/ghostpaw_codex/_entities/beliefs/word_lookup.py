@@ -18,7 +18,8 @@ from ghostpaw_core.text.words import (
 
 MAX_TERMS = 128
 _SHORTEST_MISSPELLING = 5
-_ALIKE_FROM = 0.82
+_LEAST_TYPO_SIMILARITY = 0.82
+_FIRST_HAN_CHARACTER = "\u3400"
 _OTHER_FORMS = {word: " ".join(group) for group in IRREGULAR_FORMS + SYNONYMS for word in group}
 
 
@@ -32,27 +33,43 @@ class Term(NamedTuple):
 
 def terms_of(text: str) -> list[Term]:
     """The distinct words without stop words. An identifier counts whole and by its parts."""
+    spellings = _spellings_by_word(text)
+    chosen = [word for word in spellings if word not in STOP_WORDS]
+    if not chosen:
+        chosen = list(spellings)
+    chosen = chosen[:MAX_TERMS]
+    weights = [_topic_weight(word) for word in chosen]
+    if not any(weights):
+        weights = [1] * len(chosen)
+
+    terms = []
+    for word, weight in zip(chosen, weights, strict=True):
+        fts_query = match_any(spellings[word])
+        if fts_query:
+            terms.append(Term(word, fts_query, weight))
+    return terms
+
+
+def _spellings_by_word(text: str) -> dict[str, str]:
+    """For each word of the text, the words that count as a match for it, between spaces."""
     spellings: dict[str, str] = {}
     for chunk in text.split():
-        whole = words(chunk)
-        for word in whole:
-            for piece in character_pairs(word) if is_unspaced(word) else [word]:
+        whole_words = words(chunk)
+        for word in whole_words:
+            pieces: Iterable[str] = [word]
+            if is_unspaced(word):
+                pieces = character_pairs(word)
+            for piece in pieces:
                 spellings[piece] = _OTHER_FORMS.get(piece, piece)
         for part in words(split_identifiers(chunk)):
-            if part not in whole:
-                within = next((word for word in whole if part in word), part)
-                spellings.setdefault(part, f"{part} {within}")
-    chosen = ([word for word in spellings if word not in STOP_WORDS] or [*spellings])[:MAX_TERMS]
-    worths = [_worth(word) for word in chosen]
-    return [
-        Term(word, match, worth if any(worths) else 1)
-        for word, worth in zip(chosen, worths, strict=True)
-        if (match := match_any(spellings[word]))
-    ]
+            if part not in whole_words:
+                identifier = next((word for word in whole_words if part in word), part)
+                spellings.setdefault(part, f"{part} {identifier}")
+    return spellings
 
 
 def match_claims(db: sqlite3.Connection, match: str, limit: int = -1) -> str:
-    """The ids of the beliefs that match, between commas: many rows cost one Python object."""
+    """The ids of the beliefs that match, as one string with commas, which is quick to read."""
     matching = f"SELECT rowid AS id FROM {SEARCH.name} WHERE {SEARCH.name} MATCH ? LIMIT ?"
     return scalar(db, f"SELECT group_concat(id) FROM ({matching})", (match, limit)) or ""
 
@@ -75,19 +92,33 @@ def spelling_similarity(word: str, others: Iterable[str]) -> float:
         if other[0] != word[0] or not may_be_misspelled(other):
             continue
         if other.startswith(word) or word.startswith(other):
-            best = max(best, _ALIKE_FROM)
-        elif abs(len(word) - len(other)) <= 2 and len({*word} ^ {*other}) <= 3:
+            best = max(best, _LEAST_TYPO_SIMILARITY)
+        elif _may_be_typo_of(word, other):
             best = max(best, SequenceMatcher(None, word, other).ratio())
-    return best if best >= _ALIKE_FROM else 0
+    if best < _LEAST_TYPO_SIMILARITY:
+        return 0
+    return best
 
 
-def _worth(word: str) -> float:
+def _may_be_typo_of(word: str, other: str) -> bool:
+    """A quick test before the slow comparison: about as long, and of about the same letters."""
+    return abs(len(word) - len(other)) <= 2 and len(set(word) ^ set(other)) <= 3
+
+
+def _topic_weight(word: str) -> float:
     if word in VAGUE_WORDS:
         return 0
     if not is_unspaced(word):
-        return 0 if len(word) <= 2 and word.isalpha() and not word.isascii() else 1
-    # A pair of hiragana is grammar. A pair of Han or Hangul characters is often a whole word, and
-    # stands among as many pairs that are none. In other scripts, a pair is a part of a word.
+        # In other languages, so short a word is mostly a preposition or a particle.
+        if len(word) <= 2 and word.isalpha() and not word.isascii():
+            return 0
+        return 1
+    # A pair of hiragana is grammar.
     if all("ぁ" <= character <= "ゟ" for character in word):
         return 0
-    return 2 if min(word) >= "\u3400" else 0.5
+    # A pair of Han or Hangul characters is often a whole word. It counts double, to make up for
+    # the pairs that straddle two words and never match.
+    if min(word) >= _FIRST_HAN_CHARACTER:
+        return 2
+    # In other scripts, a pair is only a part of a word.
+    return 0.5

@@ -27,7 +27,10 @@ from ghostpaw_core.storage import (
     write_if_free,
 )
 
-_BRIEF_ROUNDS, _BRIEF_BATCH, _BRIEF_SECONDS = 8, 8, 0.1
+# The most that a search spends on the queue.
+_BRIEF_ROUNDS = 8
+_BRIEF_BATCH = 8
+_BRIEF_SECONDS = 0.1
 
 
 def compare_beliefs(
@@ -40,12 +43,12 @@ def compare_beliefs(
     """
     from ghostpaw_codex._entities.pairs.neighbour_search import find_neighbours
 
-    found: dict[int, list[Neighbour]] = {}
+    neighbours_by_id: dict[int, list[Neighbour]] = {}
     with suppress(GhostPawError):
-        found = find_neighbours(db, written)
+        neighbours_by_id = find_neighbours(db, written)
         with uncounted_changes(db), atomic(db):
-            _note(db, found)
-    return found
+            _record_conflicts(db, neighbours_by_id)
+    return neighbours_by_id
 
 
 def compare_queued(db: sqlite3.Connection, limit: int) -> int:
@@ -55,8 +58,11 @@ def compare_queued(db: sqlite3.Connection, limit: int) -> int:
         return 0
     from ghostpaw_codex._entities.pairs.neighbour_search import find_neighbours
 
-    found = find_neighbours(db, list(get_beliefs(db, queued, clock.now()).values()))
-    return len(found) if write_if_free(db, lambda: _note(db, found)) else 0
+    beliefs = get_beliefs(db, queued, clock.now())
+    neighbours_by_id = find_neighbours(db, list(beliefs.values()))
+    if write_if_free(db, lambda: _record_conflicts(db, neighbours_by_id)):
+        return len(neighbours_by_id)
+    return 0
 
 
 def compare_queued_briefly(db: sqlite3.Connection) -> None:
@@ -66,7 +72,10 @@ def compare_queued_briefly(db: sqlite3.Connection) -> None:
         WHERE record_id = (SELECT max(belief_id) FROM codex_uncompared) AND embedder = ?"""
     for _ in range(_BRIEF_ROUNDS):
         is_embedded = scalar(db, sql, (get_embedder().name,))
-        if not (is_embedded and compare_queued(db, _BRIEF_BATCH)) or monotonic() > deadline:
+        if not is_embedded:
+            return
+        compared_count = compare_queued(db, _BRIEF_BATCH)
+        if not compared_count or monotonic() > deadline:
             return
 
 
@@ -75,15 +84,22 @@ def count_uncompared(db: sqlite3.Connection) -> int:
     return int(scalar(db, "SELECT count(*) FROM codex_uncompared"))
 
 
-def _note(db: sqlite3.Connection, found: Mapping[int, Sequence[Neighbour]]) -> None:
+def _record_conflicts(
+    db: sqlite3.Connection, neighbours_by_id: Mapping[int, Sequence[Neighbour]]
+) -> None:
+    """Store the possible conflicts, and take the compared beliefs off the queue."""
     pairs = {
-        (min(key, near.id), max(key, near.id))
-        for key, neighbours in found.items()
-        for near in neighbours
-        if near.relation == "possible_conflict"
+        (min(belief_id, neighbour.id), max(belief_id, neighbour.id))
+        for belief_id, neighbours in neighbours_by_id.items()
+        for neighbour in neighbours
+        if neighbour.relation == "possible_conflict"
     }
     sql = """INSERT OR IGNORE INTO codex_conflicts
         SELECT a.id, b.id, coalesce(a.scope, b.scope) FROM codex_beliefs a, codex_beliefs b
         WHERE a.id = ? AND b.id = ? AND a.ended_at IS NULL AND b.ended_at IS NULL"""
     execute_many(db, sql, pairs)
-    execute(db, f"DELETE FROM codex_uncompared WHERE belief_id {among()}", (json_list(found),))
+    execute(
+        db,
+        f"DELETE FROM codex_uncompared WHERE belief_id {among()}",
+        (json_list(neighbours_by_id),),
+    )

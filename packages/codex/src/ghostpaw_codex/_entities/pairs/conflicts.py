@@ -27,7 +27,7 @@ from ghostpaw_core.text.differences import Change, word_diff
 
 _COMPARED_PER_LISTING = 1000
 
-_OPEN = f"""codex_conflicts c WHERE {scopes.visible_sql()} AND NOT EXISTS (
+_OPEN_CONFLICTS_SQL = f"""codex_conflicts c WHERE {scopes.visible_sql()} AND NOT EXISTS (
     SELECT 1 FROM codex_dismissals d
     WHERE d.belief_a = c.belief_a AND d.belief_b = c.belief_b AND hidden_until > :now)"""
 
@@ -62,44 +62,49 @@ def list_conflicts(
     order = "belief_b DESC, belief_a DESC"
     with snapshot(db):
         pairs = page(
-            db, "belief_a, belief_b", _OPEN, params, order_by=order, limit=limit, offset=offset
+            db,
+            "belief_a, belief_b",
+            _OPEN_CONFLICTS_SQL,
+            params,
+            order_by=order,
+            limit=limit,
+            offset=offset,
         )
-        found = get_beliefs(db, {key for pair in pairs for key in pair}, now)
-    return pairs.map(lambda pair: conflict_between(found[pair[0]], found[pair[1]]))
+        beliefs = get_beliefs(db, {belief_id for pair in pairs for belief_id in pair}, now)
+    return pairs.map(lambda pair: conflict_between(beliefs[pair[0]], beliefs[pair[1]]))
 
 
 def rivals_of(
     db: sqlite3.Connection, ids: Iterable[int], scope: str | None, now: datetime
 ) -> dict[int, list[int]]:
     """For each of the beliefs, those that it has an open conflict with."""
-    sql = f"""SELECT belief_a, belief_b FROM {_OPEN} AND belief_a {among(":ids")}
-        UNION ALL SELECT belief_b, belief_a FROM {_OPEN} AND belief_b {among(":ids")}
+    sql = f"""SELECT belief_a, belief_b FROM {_OPEN_CONFLICTS_SQL} AND belief_a {among(":ids")}
+        UNION ALL SELECT belief_b, belief_a FROM {_OPEN_CONFLICTS_SQL} AND belief_b {among(":ids")}
         ORDER BY 2 DESC"""
     rivals: dict[int, list[int]] = {}
-    for own, other in rows(
-        db, sql, {"ids": json_list(ids), "scope": scope, "now": clock.to_ms(now)}
-    ):
-        rivals.setdefault(own, []).append(other)
+    params = {"ids": json_list(ids), "scope": scope, "now": clock.to_ms(now)}
+    for belief_id, rival_id in rows(db, sql, params):
+        rivals.setdefault(belief_id, []).append(rival_id)
     return rivals
 
 
 def agreeing_beliefs(
     db: sqlite3.Connection, members: Sequence[Belief], claim: str | None, now: datetime
 ) -> list[Belief]:
-    """Those of the beliefs that speak for a new claim or, without one, for the first of them."""
+    """Those of the beliefs that agree with a new claim or, without one, with the first of them."""
     from ghostpaw_codex._entities.pairs.wording.labels import label_relation
 
     ids = {member.id for member in members}
     rivals = rivals_of(db, ids, None, now)
     if claim is None:
-        return [each for each in members if each.id not in rivals.get(members[0].id, ())]
-    labels = ((each, label_relation(claim, each.claim, is_similar=True)) for each in members)
-    # Of two that conflict, only one that the claim repeats is known to speak for it.
-    return [
-        each
-        for each, label in labels
-        if label == "duplicate" or ids.isdisjoint(rivals.get(each.id, ()))
-    ]
+        return [member for member in members if member.id not in rivals.get(members[0].id, ())]
+    agreeing = []
+    for member in members:
+        is_contested = not ids.isdisjoint(rivals.get(member.id, ()))
+        # Of two that conflict, only one that the claim repeats is known to agree with it.
+        if not is_contested or label_relation(claim, member.claim, is_similar=True) == "duplicate":
+            agreeing.append(member)
+    return agreeing
 
 
 def conflict_between(older: Belief, newer: Belief) -> Conflict:

@@ -12,9 +12,10 @@ from ghostpaw_core.errors import ConstraintError
 from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_core.storage import atomic, execute, row
 
-_FIRST_DISMISSAL_DAYS, _LONGEST_DISMISSAL_DAYS = 7, 90
+_FIRST_DISMISSAL_DAYS = 7
+_LONGEST_DISMISSAL_DAYS = 90
 _FOR_GOOD = datetime(8999, 1, 1, tzinfo=UTC)
-_PAIR = "belief_a = :a AND belief_b = :b"
+_PAIR_SQL = "belief_a = :a AND belief_b = :b"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,27 +45,37 @@ def dismiss_proximity_pair(
         NotFoundError: No belief has one of the ids.
         InvalidInputError: The two ids are the same.
     """
-    moment = clock.now(now)
+    now = clock.now(now)
     with atomic(db):
-        low, high = sorted(get_belief(db, key, moment).id for key in (belief_a, belief_b))
-        if low == high:
+        first = get_belief(db, belief_a, now)
+        second = get_belief(db, belief_b, now)
+        older_id, newer_id = sorted([first.id, second.id])
+        if older_id == newer_id:
             template = "must be another belief than {other}"
             problem = Message("same_belief", template, other=FieldName("beliefA"))
             raise limits.invalid("beliefB", problem)
-        pair = {"a": low, "b": high}
-        sql = f"SELECT count, hidden_until FROM codex_dismissals WHERE {_PAIR}"
+        pair = {"a": older_id, "b": newer_id}
+        sql = f"SELECT count, hidden_until FROM codex_dismissals WHERE {_PAIR_SQL}"
         count, until_ms = row(db, sql, pair) or (0, 0)
         until = clock.from_ms(until_ms)
         if until < _FOR_GOOD:
-            days = min(_LONGEST_DISMISSAL_DAYS, _FIRST_DISMISSAL_DAYS * 2**count)
-            count, until = count + 1, _FOR_GOOD if permanent else moment + timedelta(days=days)
+            if permanent:
+                until = _FOR_GOOD
+            else:
+                days = min(_LONGEST_DISMISSAL_DAYS, _FIRST_DISMISSAL_DAYS * 2**count)
+                until = now + timedelta(days=days)
+            count += 1
             sql = """INSERT INTO codex_dismissals VALUES (:a, :b, :count, :until)
                 ON CONFLICT (belief_a, belief_b)
                 DO UPDATE SET count = :count, hidden_until = :until"""
             execute(db, sql, pair | {"count": count, "until": clock.to_ms(until)})
-            log.add_event(db, "dismissed", low, moment, high)
+            log.add_event(db, "dismissed", older_id, now, newer_id)
     return Dismissal(
-        belief_a=low, belief_b=high, count=count, hidden_until=until, permanent=until >= _FOR_GOOD
+        belief_a=older_id,
+        belief_b=newer_id,
+        count=count,
+        hidden_until=until,
+        permanent=until >= _FOR_GOOD,
     )
 
 
@@ -80,29 +91,33 @@ def dispute_beliefs(
         InvalidStateError: One of them was forgotten or superseded.
         ConstraintError: The two are the same belief, or belong to two different projects.
     """
-    moment = clock.now(now)
+    now = clock.now(now)
     with atomic(db):
-        beliefs = (get_active_belief(db, key, moment) for key in (belief_a, belief_b))
+        beliefs = (get_active_belief(db, belief_id, now) for belief_id in (belief_a, belief_b))
         older, newer = sorted(beliefs, key=lambda belief: belief.id)
         if older.id == newer.id:
             raise ConstraintError(f"Belief {older.id} can't conflict with itself.")
         if older.scope and newer.scope and older.scope != newer.scope:
             raise ConstraintError("Beliefs of two different projects never conflict.")
-        pair = {"a": older.id, "b": newer.id, "now": clock.to_ms(moment)}
-        statements = (
-            "INSERT OR IGNORE INTO codex_disputes (belief_a, belief_b) VALUES (:a, :b)",
-            f"""UPDATE codex_dismissals SET hidden_until = :now
-                WHERE {_PAIR} AND hidden_until > :now""",
-        )
-        if sum(execute(db, statement, pair).rowcount for statement in statements):
-            log.add_event(db, "disputed", older.id, moment, newer.id)
+        pair = {"a": older.id, "b": newer.id, "now": clock.to_ms(now)}
+        add_dispute = "INSERT OR IGNORE INTO codex_disputes (belief_a, belief_b) VALUES (:a, :b)"
+        end_dismissal = f"""UPDATE codex_dismissals SET hidden_until = :now
+            WHERE {_PAIR_SQL} AND hidden_until > :now"""
+        changed_rows = execute(db, add_dispute, pair).rowcount
+        changed_rows += execute(db, end_dismissal, pair).rowcount
+        if changed_rows:
+            log.add_event(db, "disputed", older.id, now, newer.id)
     return conflict_between(older, newer)
 
 
 def copy_decisions(db: sqlite3.Connection, old_id: int, new_id: int) -> None:
     """Give a new belief the verdicts on the old one, which had the same claim."""
-    for table, rest in (("codex_disputes", ""), ("codex_dismissals", ", count, hidden_until")):
-        sql = f"""INSERT INTO {table} (belief_a, belief_b{rest})
-            SELECT belief_a + belief_b - :old, :new{rest} FROM {table}
+    for table, more_columns in (
+        ("codex_disputes", ""),
+        ("codex_dismissals", ", count, hidden_until"),
+    ):
+        # The sum less the old id is the pair's other id. The new id is the higher, and comes last.
+        sql = f"""INSERT INTO {table} (belief_a, belief_b{more_columns})
+            SELECT belief_a + belief_b - :old, :new{more_columns} FROM {table}
             WHERE belief_a = :old OR belief_b = :old"""
         execute(db, sql, {"old": old_id, "new": new_id})

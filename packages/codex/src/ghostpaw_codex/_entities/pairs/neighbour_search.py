@@ -23,17 +23,21 @@ from ghostpaw_core.storage import among, json_list, rows
 # Up to this many beliefs are each looked at thoroughly. A larger batch must keep pace with the
 # embedder, and looks only at each one's nearest few, unless it denies something.
 _SMALL_BATCH = 50
-_THOROUGH, _QUICK = 12, 3
-_QUICK_FROM = 0.3
+_THOROUGH_CANDIDATES = 12
+_QUICK_CANDIDATES = 3
+_QUICK_LEAST_COSINE = 0.3
+# A word is rare if at most this many other beliefs have it.
 _RARE_WORD_HOLDERS = 3
 _ROWS_AT_ONCE = 64
-_URGENCY = {"possible_conflict": 0, "duplicate": 1, "related": 2}
+_RELATION_ORDER = {"possible_conflict": 0, "duplicate": 1, "related": 2}
 
 
 class _Subject(NamedTuple):
+    """A claim whose neighbours are sought. One that isn't stored has the id 0."""
+
     id: int
     scope: str | None
-    packed: PackedEmbedding
+    embedding: PackedEmbedding
 
 
 def find_neighbours(
@@ -43,90 +47,129 @@ def find_neighbours(
 
     Beliefs of two different projects are never neighbours.
     """
-    stored = VECTORS.load(db, get_embedder(), (belief.id for belief in beliefs))
-    subjects = [_Subject(b.id, b.scope, stored[b.id]) for b in beliefs if b.id in stored]
-    return {belief.id: [] for belief in beliefs} | _near(db, subjects)
+    embeddings = VECTORS.load(db, get_embedder(), (belief.id for belief in beliefs))
+    subjects = [
+        _Subject(belief.id, belief.scope, embeddings[belief.id])
+        for belief in beliefs
+        if belief.id in embeddings
+    ]
+    return {belief.id: [] for belief in beliefs} | _search_neighbours(db, subjects)
 
 
 def find_claim_neighbours(db: sqlite3.Connection, claim: str, scope: str | None) -> list[Neighbour]:
     """What `find_neighbours` would give for a claim, were it stored."""
-    [packed] = VECTORS.embed(get_embedder(), [claim])
-    return _near(db, [_Subject(0, scope, packed)])[0]
+    [embedding] = VECTORS.embed(get_embedder(), [claim])
+    subject = _Subject(0, scope, embedding)
+    return _search_neighbours(db, [subject])[subject.id]
 
 
-def _near(db: sqlite3.Connection, subjects: Sequence[_Subject]) -> dict[int, list[Neighbour]]:
-    disputed = _disputed(db, subjects)
-    candidates = dict(_candidates(db, subjects, disputed))
-    ids = json_list({key for found in candidates.values() for key in found})
+def _search_neighbours(
+    db: sqlite3.Connection, subjects: Sequence[_Subject]
+) -> dict[int, list[Neighbour]]:
+    disputes = _load_disputes(db, subjects)
+    candidates = _find_candidates(db, subjects, disputes)
+    ids = {belief_id for cosines in candidates.values() for belief_id in cosines}
     sql = f"""SELECT id, claim, scope, source FROM codex_beliefs
         WHERE id {among()} AND ended_at IS NULL"""
-    held = {each[0]: each for each in rows(db, sql, (ids,))}
-    similar_from = thresholds_of(get_embedder()).related
-
-    def labelled(subject: _Subject) -> Iterator[Neighbour]:
-        for key, similarity in candidates.get(subject.id, {}).items():
-            if key in held:
-                _, claim, scope, source = held[key]
-                relation = label_relation(
-                    subject.packed.text, claim, is_similar=similarity >= similar_from
-                )
-                if relation := "possible_conflict" if key in disputed[subject.id] else relation:
-                    yield Neighbour(key, claim, scope, source, relation, similarity)
-
+    active_rows = {row["id"]: row for row in rows(db, sql, (json_list(ids),))}
     return {
-        subject.id: sorted(labelled(subject), key=lambda n: (_URGENCY[n.relation], -n.similarity))
+        subject.id: _label_candidates(
+            subject, candidates[subject.id], active_rows, disputes[subject.id]
+        )
         for subject in subjects
     }
 
 
-def _disputed(db: sqlite3.Connection, subjects: Sequence[_Subject]) -> dict[int, list[int]]:
+def _label_candidates(
+    subject: _Subject,
+    cosines: dict[int, float],
+    active_rows: dict[int, sqlite3.Row],
+    disputed_ids: list[int],
+) -> list[Neighbour]:
+    """The candidates that relate to the subject, in the order of `find_neighbours`."""
+    similar_from = thresholds_of(get_embedder()).related
+    neighbours = []
+    for belief_id, cosine in cosines.items():
+        if belief_id not in active_rows:
+            continue
+        _, claim, scope, source = active_rows[belief_id]
+        relation = label_relation(subject.embedding.text, claim, is_similar=cosine >= similar_from)
+        if belief_id in disputed_ids:
+            relation = "possible_conflict"
+        if relation:
+            neighbours.append(Neighbour(belief_id, claim, scope, source, relation, cosine))
+    neighbours.sort(key=lambda near: (_RELATION_ORDER[near.relation], -near.similarity))
+    return neighbours
+
+
+def _load_disputes(db: sqlite3.Connection, subjects: Sequence[_Subject]) -> dict[int, list[int]]:
+    """For each subject, the beliefs that someone has marked as in conflict with it."""
     sql = f"""SELECT belief_a, belief_b FROM codex_disputes WHERE belief_a {among(":ids")}
         UNION SELECT belief_b, belief_a FROM codex_disputes WHERE belief_b {among(":ids")}"""
-    found: dict[int, list[int]] = {subject.id: [] for subject in subjects}
-    for own, other in rows(db, sql, {"ids": json_list(found)}):
-        found[own].append(other)
-    return found
+    disputes: dict[int, list[int]] = {subject.id: [] for subject in subjects}
+    for subject_id, rival_id in rows(db, sql, {"ids": json_list(disputes)}):
+        disputes[subject_id].append(rival_id)
+    return disputes
 
 
-def _candidates(
-    db: sqlite3.Connection, subjects: Sequence[_Subject], disputed: dict[int, list[int]]
-) -> Iterator[tuple[int, dict[int, float]]]:
+def _find_candidates(
+    db: sqlite3.Connection, subjects: Sequence[_Subject], disputes: dict[int, list[int]]
+) -> dict[int, dict[int, float]]:
+    """For each subject, the ids of the beliefs that are worth labelling, with their cosines."""
     embedder = get_embedder()
-    vectors = unpack_vectors([each.packed.vector for each in subjects], embedder.dimensions)
+    packed_vectors = [subject.embedding.vector for subject in subjects]
+    vectors = unpack_vectors(packed_vectors, embedder.dimensions)
     index = VECTORS.index(db, embedder)
-    eligible = {scope: _eligible(db, index, scope) for scope in {each.scope for each in subjects}}
-    thorough = len(subjects) <= _SMALL_BATCH
-    for subject, cosines in zip(subjects, _cosines(index, vectors, thorough), strict=True):
+    scopes = {subject.scope for subject in subjects}
+    eligible = {scope: _eligible_mask(db, index, scope) for scope in scopes}
+    is_small_batch = len(subjects) <= _SMALL_BATCH
+
+    candidates = {}
+    for subject, cosines in zip(subjects, _cosine_rows(index, vectors), strict=True):
         others = eligible[subject.scope] & (index.ids != subject.id)
-        if thorough or parse_claim(subject.packed.text).denied_clauses:
-            sharing = np.flatnonzero(others & _share_a_rare_word(db, index, subject))
-            chosen = np.union1d(top_positions(cosines, others, _THOROUGH), sharing)
+        if is_small_batch or parse_claim(subject.embedding.text).denied_clauses:
+            nearest = top_positions(cosines, others, _THOROUGH_CANDIDATES)
+            with_rare_word = np.flatnonzero(others & _rare_word_mask(db, index, subject))
+            positions = np.union1d(nearest, with_rare_word)
         else:
-            chosen = top_positions(cosines, others & (cosines >= _QUICK_FROM), _QUICK)
-        if rivals := disputed[subject.id]:
-            chosen = np.union1d(chosen, np.flatnonzero(others & index.mask(np.array(rivals))))
-        found = zip(index.ids[chosen].tolist(), cosines[chosen].tolist(), strict=True)
-        yield subject.id, dict(found)
+            near_enough = others & (cosines >= _QUICK_LEAST_COSINE)
+            positions = top_positions(cosines, near_enough, _QUICK_CANDIDATES)
+        if disputes[subject.id]:
+            disputed = others & index.mask(np.array(disputes[subject.id]))
+            positions = np.union1d(positions, np.flatnonzero(disputed))
+        ids = index.ids[positions].tolist()
+        candidates[subject.id] = dict(zip(ids, cosines[positions].tolist(), strict=True))
+    return candidates
 
 
-def _cosines(index: VectorIndex, vectors: Floats, few: bool) -> Iterator[Floats]:
-    if few:
+def _cosine_rows(index: VectorIndex, vectors: Floats) -> Iterator[Floats]:
+    """For each vector, its cosines with all beliefs."""
+    if len(vectors) <= _SMALL_BATCH:
         yield from map(index.similarities, vectors)
     else:
         for start in range(0, len(vectors), _ROWS_AT_ONCE):
             yield from vectors[start : start + _ROWS_AT_ONCE] @ index.matrix.T
 
 
-def _eligible(db: sqlite3.Connection, index: VectorIndex, scope: str | None) -> Mask:
+def _eligible_mask(db: sqlite3.Connection, index: VectorIndex, scope: str | None) -> Mask:
+    """The active beliefs, less those of other projects."""
     left_out = [ids_where(db, "ended_at IS NOT NULL", {})]
     if scope is not None:
         left_out.append(ids_where(db, "ended_at IS NULL AND scope != :scope", {"scope": scope}))
     return ~index.mask(np.concatenate(left_out))
 
 
-def _share_a_rare_word(db: sqlite3.Connection, index: VectorIndex, subject: _Subject) -> Mask:
-    """Lets "REST was retired" meet the one claim that names REST, however unlike the two are."""
-    terms = (term for term in terms_of(subject.packed.text) if term.topic_weight)
-    found = (parse_ids(match_claims(db, term.fts_query, _RARE_WORD_HOLDERS + 2)) for term in terms)
-    rare = [ids for ids in found if np.count_nonzero(ids != subject.id) <= _RARE_WORD_HOLDERS]
-    return index.mask(np.concatenate([index.ids[:0], *rare]))
+def _rare_word_mask(db: sqlite3.Connection, index: VectorIndex, subject: _Subject) -> Mask:
+    """The beliefs that share a rare word with the subject.
+
+    This lets "REST was retired" meet the one claim that names REST, however unlike the two are.
+    """
+    holders = [np.empty(0, np.int64)]
+    for term in terms_of(subject.embedding.text):
+        if not term.topic_weight:
+            continue
+        # Two more than the limit: the subject itself, and one to show that the word isn't rare.
+        ids = parse_ids(match_claims(db, term.fts_query, _RARE_WORD_HOLDERS + 2))
+        if np.count_nonzero(ids != subject.id) <= _RARE_WORD_HOLDERS:
+            holders.append(ids)
+    return index.mask(np.concatenate(holders))

@@ -44,13 +44,14 @@ def list_belief_proximity(
         find_neighbours,
     )
 
-    moment = clock.now(now)
-    belief = get_belief(db, belief_id, moment)
-    near = visible_neighbours(db, [belief], find_neighbours(db, [belief]), moment, scope)[belief.id]
+    now = clock.now(now)
+    belief = get_belief(db, belief_id, now)
+    neighbours_by_id = find_neighbours(db, [belief])
+    neighbours = visible_neighbours(db, [belief], neighbours_by_id, now, scope)[belief.id]
     if not belief.is_active:
         latest = latest_version_ids(db, [belief.id]).get(belief.id)
-        near = [each for each in near if each.id != latest]
-    return _with_records(db, belief.claim, page_of(near, limit, offset), moment)
+        neighbours = [neighbour for neighbour in neighbours if neighbour.id != latest]
+    return _load_near_beliefs(db, belief.claim, page_of(neighbours, limit, offset), now)
 
 
 def list_claim_proximity(
@@ -67,53 +68,57 @@ def list_claim_proximity(
         find_claim_neighbours,
     )
 
-    claim, own = limits.text(claim, "claim", limits.SENTENCE), scopes.for_writing(db, scope)
-    reader = scopes.for_reading(db, None)
-    near = [
-        each for each in find_claim_neighbours(db, claim, own) if _is_visible(each, own, reader)
+    claim = limits.text(claim, "claim", limits.SENTENCE)
+    claim_scope = scopes.for_writing(db, scope)
+    reader_scope = scopes.for_reading(db, None)
+    neighbours = [
+        neighbour
+        for neighbour in find_claim_neighbours(db, claim, claim_scope)
+        if _is_visible(neighbour, claim_scope, reader_scope)
     ]
-    return _with_records(db, claim, page_of(near, limit, offset), clock.now(now))
+    return _load_near_beliefs(db, claim, page_of(neighbours, limit, offset), clock.now(now))
 
 
 def visible_neighbours(
     db: sqlite3.Connection,
     subjects: Sequence[Belief],
-    found: Mapping[int, Sequence[Neighbour]],
+    neighbours_by_id: Mapping[int, Sequence[Neighbour]],
     now: datetime,
     scope: str | None = None,
 ) -> dict[int, list[Neighbour]]:
     """Each subject's neighbours, less those that are dismissed or belong to another project."""
     sql = f"""SELECT belief_a, belief_b FROM codex_dismissals
         WHERE (belief_a {among(":ids")} OR belief_b {among(":ids")}) AND hidden_until > :now"""
-    pairs = rows(db, sql, {"ids": json_list(found), "now": clock.to_ms(now)})
-    dismissed, reader = {frozenset(pair) for pair in pairs}, scopes.for_reading(db, scope)
-    return {
-        subject.id: [
-            near
-            for near in found.get(subject.id, ())
-            if _is_visible(near, subject.scope, reader)
-            and frozenset((subject.id, near.id)) not in dismissed
+    pairs = rows(db, sql, {"ids": json_list(neighbours_by_id), "now": clock.to_ms(now)})
+    dismissed = {frozenset(pair) for pair in pairs}
+    reader_scope = scopes.for_reading(db, scope)
+    visible: dict[int, list[Neighbour]] = {}
+    for subject in subjects:
+        visible[subject.id] = [
+            neighbour
+            for neighbour in neighbours_by_id.get(subject.id, ())
+            if _is_visible(neighbour, subject.scope, reader_scope)
+            and frozenset((subject.id, neighbour.id)) not in dismissed
         ]
-        for subject in subjects
-    }
+    return visible
 
 
-def _with_records(
-    db: sqlite3.Connection, claim: str, near: Page[Neighbour], now: datetime
+def _load_near_beliefs(
+    db: sqlite3.Connection, claim: str, neighbours: Page[Neighbour], now: datetime
 ) -> Page[NearBelief]:
-    records = get_beliefs(db, (each.id for each in near), now)
-    described = (
+    beliefs = get_beliefs(db, (neighbour.id for neighbour in neighbours), now)
+    near_beliefs = (
         NearBelief(
-            **vars(records[each.id]),
-            relation=each.relation,
-            similarity=each.similarity,
-            diff=word_diff(each.claim, claim),
+            **vars(beliefs[neighbour.id]),
+            relation=neighbour.relation,
+            similarity=neighbour.similarity,
+            diff=word_diff(neighbour.claim, claim),
         )
-        for each in near
-        if each.id in records
+        for neighbour in neighbours
+        if neighbour.id in beliefs
     )
-    return Page(described, near.total, near.offset)
+    return Page(near_beliefs, neighbours.total, neighbours.offset)
 
 
-def _is_visible(near: Neighbour, subject_scope: str | None, reader_scope: str | None) -> bool:
-    return near.scope in (None, subject_scope) or reader_scope in (None, near.scope)
+def _is_visible(neighbour: Neighbour, subject_scope: str | None, reader_scope: str | None) -> bool:
+    return neighbour.scope in (None, subject_scope) or reader_scope in (None, neighbour.scope)

@@ -27,12 +27,22 @@ def propose_settlement(
     """
     older, newer = sorted((first, second), key=lambda belief: belief.id)
     if relation == "duplicate":
-        ended, kept = (newer, older) if may_replace(older, newer) else (older, newer)
-        return Settlement("merge", ended.id, kept.id)
-    for ended, kept in ((older, newer), (newer, older)) if relation != "related" else ():
-        if may_replace(kept, ended) and (ended.source in _GUESSES or kept.source not in _GUESSES):
-            return Settlement("forget", ended.id, kept.id)
+        if may_replace(older, newer):
+            return Settlement("merge", ended_id=newer.id, kept_id=older.id)
+        return Settlement("merge", ended_id=older.id, kept_id=newer.id)
+    if relation == "related":
+        return None
+    if _may_overrule(newer, older):
+        return Settlement("forget", ended_id=older.id, kept_id=newer.id)
+    if _may_overrule(older, newer):
+        return Settlement("forget", ended_id=newer.id, kept_id=older.id)
     return None
+
+
+def _may_overrule(kept: Belief | Neighbour, ended: Belief | Neighbour) -> bool:
+    if kept.source in _GUESSES and ended.source not in _GUESSES:
+        return False
+    return may_replace(kept, ended)
 
 
 def may_replace(kept: Belief | Neighbour, ended: Belief | Neighbour) -> bool:

@@ -25,20 +25,21 @@ class FileCheck(NamedTuple):
 
 
 def transfer_imported_lines(db: sqlite3.Connection, old_id: int, new_id: int) -> None:
-    """A successor with the same claim follows the imported lines that their files still have."""
-    changed = find_changed_files(db, [old_id]).get(old_id, ())
-    kept = {tie.path for tie in ties_of(db, [new_id])}.difference(changed)
+    """Hand the imported lines that are still in their files to a successor with the same claim."""
+    changed_paths = find_changed_files(db, [old_id]).get(old_id, ())
+    intact_paths = {tie.path for tie in ties_of(db, [new_id])}.difference(changed_paths)
     for tie in ties_of(db, [old_id]):
-        if tie.line and tie.marks and tie.path in kept:
+        if tie.line and tie.marks and tie.path in intact_paths:
             add_ties(db, [(new_id, tie), (old_id, tie._replace(marks=None))], renew=True)
 
 
 def refresh_ties(db: sqlite3.Connection, belief_id: int, claim: str, scope: str | None) -> None:
-    """The belief was found to hold, so its files are judged from here on as they are now."""
-    found = check_tied_files(db, f"b.id {among(':ids')}", {"ids": json_list([belief_id])})
-    unseen = (tie.path for tie in ties_of(db, [belief_id]) if tie.marks is None)
-    paths = {*found.changed_files.get(belief_id, ()), *unseen}
-    project = scopes.working_folder(db, scope) if paths else None
+    """Take a confirmed belief's files as they are now, so that only later changes flag it."""
+    paths = set(find_changed_files(db, [belief_id]).get(belief_id, ()))
+    paths.update(tie.path for tie in ties_of(db, [belief_id]) if tie.marks is None)
+    if not paths:
+        return
+    project = scopes.working_folder(db, scope)
     add_ties(db, ((belief_id, tie_to_file(path, claim, project)) for path in paths), renew=True)
 
 
@@ -54,22 +55,33 @@ def check_tied_files(
     sql = f"""SELECT b.id, b.scope, t.path, t.line, t.marks
         FROM codex_ties t CROSS JOIN codex_beliefs b ON b.id = t.belief_id
         WHERE t.marks IS NOT NULL AND b.ended_at IS NULL AND {condition}"""
-    project_of = ProjectLookup(db).folder
+    projects = ProjectLookup(db)
 
     @cache
-    def look_at(scope: str | None, path: str) -> tuple[bool, FileContents | None]:
-        file = locate_file(path, project_of(scope))
-        return bool(file), read_contents(file) if file else None
+    def read_file(scope: str | None, path: str) -> tuple[bool, FileContents | None]:
+        """Whether the file's project is on this machine, and the file's contents if it exists."""
+        file = locate_file(path, projects.folder(scope))
+        if file is None:
+            return False, None
+        return True, read_contents(file)
 
-    verdicts = FileCheck({}, set())
-    for key, scope, path, line, marks in rows(db, sql, params):
-        is_here, contents = look_at(scope, path)
-        # An imported file outside any project may have been a download, or be another machine's.
-        if not is_here or (line and not contents and is_outside_project(path)):
+    check = FileCheck(changed_files={}, intact_ids=set())
+    for belief_id, scope, path, line, marks in rows(db, sql, params):
+        is_project_here, contents = read_file(scope, path)
+        if not is_project_here:
             continue
-        holds = contents and (contents.has_line if line else contents.has_name)
-        if not (holds and all(map(holds, marks.splitlines()))):
-            verdicts.changed_files.setdefault(key, []).append(path)
-        elif line:
-            verdicts.intact_ids.add(key)
-    return verdicts
+        is_imported = bool(line)
+        # An imported file outside any project may have been a download, or be another machine's.
+        if is_imported and contents is None and is_outside_project(path):
+            continue
+        if contents is None or not _has_marks(contents, marks.splitlines(), is_imported):
+            check.changed_files.setdefault(belief_id, []).append(path)
+        elif is_imported:
+            check.intact_ids.add(belief_id)
+    return check
+
+
+def _has_marks(contents: FileContents, marks: list[str], is_imported: bool) -> bool:
+    if is_imported:
+        return all(map(contents.has_line, marks))
+    return all(map(contents.has_name, marks))

@@ -13,10 +13,10 @@ from ghostpaw_core.storage import among, execute_many, json_list, rows
 
 
 class Tie(NamedTuple):
-    """`marks` is what the file held of the belief when that was last verified, one a line.
+    """A belief's link to a file. `marks` lists what the file must still contain, one a line.
 
-    They are the checksums of its lines if it was imported from `line`, and else the identifiers
-    that the claim names. None means that the file had nothing of it, which can't change any more.
+    They are the checksums of the belief's lines if it was imported from `line`, and else the
+    identifiers that the claim names. A tie whose `marks` is None isn't checked.
     """
 
     path: str
@@ -28,28 +28,33 @@ def add_ties(
     db: sqlite3.Connection, ties: Iterable[tuple[int, Tie]], *, renew: bool = False
 ) -> None:
     """Give each belief its tie. One that it has to that path stays as it is, unless `renew`."""
-    renewal = """UPDATE SET line = excluded.line, marks = excluded.marks
-        WHERE line IS NOT excluded.line OR marks IS NOT excluded.marks"""
+    on_conflict = "NOTHING"
+    if renew:
+        on_conflict = """UPDATE SET line = excluded.line, marks = excluded.marks
+            WHERE line IS NOT excluded.line OR marks IS NOT excluded.marks"""
     sql = f"""INSERT INTO codex_ties (belief_id, path, line, marks) VALUES (?, ?, ?, ?)
-        ON CONFLICT (belief_id, path) DO {renewal if renew else "NOTHING"}"""
-    execute_many(db, sql, ((key, *tie) for key, tie in ties))
+        ON CONFLICT (belief_id, path) DO {on_conflict}"""
+    execute_many(db, sql, ((belief_id, *tie) for belief_id, tie in ties))
 
 
 def ties_of(db: sqlite3.Connection, ids: Iterable[int]) -> list[Tie]:
     sql = f"SELECT path, line, marks FROM codex_ties WHERE belief_id {among()} ORDER BY path"
-    return [Tie(*found) for found in rows(db, sql, (json_list(ids),))]
+    return [Tie(*row) for row in rows(db, sql, (json_list(ids),))]
 
 
 def imported_lines(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, tuple[str, int]]:
     """The path and the line of those beliefs that were imported."""
     sql = f"""SELECT belief_id, path, line FROM codex_ties
         WHERE belief_id {among()} AND line IS NOT NULL ORDER BY path DESC"""
-    return {key: (path, line) for key, path, line in rows(db, sql, (json_list(ids),))}
+    return {belief_id: (path, line) for belief_id, path, line in rows(db, sql, (json_list(ids),))}
 
 
 def covering_paths(db: sqlite3.Connection, file: Path, scope: str | None) -> Iterator[str]:
     """The stored paths that cover the file: its own, and those of the folders that it is in."""
     project = scopes.working_folder(db, scope)
-    whole = (project or Path.cwd()) / file
-    for path in dict.fromkeys(stored_path(whole, base) for base in (project, None)):
-        yield from (path, *map(str, PurePosixPath(path).parents))
+    full_path = (project or Path.cwd()) / file
+    # A project's belief stores the path from the project's folder, and a global one doesn't.
+    for path in dict.fromkeys([stored_path(full_path, project), stored_path(full_path, None)]):
+        yield path
+        for folder in PurePosixPath(path).parents:
+            yield str(folder)

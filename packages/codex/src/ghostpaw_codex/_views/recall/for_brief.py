@@ -10,10 +10,10 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
 
 # An import names its place as "CLAUDE.md > Testing".
-_IMPORTED = """(source != 'explicit' AND provenance IS NOT NULL AND (provenance GLOB '*.* > *'
-    OR provenance GLOB 'the input*'
+_IS_IMPORTED_SQL = """(source != 'explicit' AND provenance IS NOT NULL AND (
+    provenance GLOB '*.* > *' OR provenance GLOB 'the input*'
     OR id IN (SELECT belief_id FROM codex_ties WHERE line IS NOT NULL)))"""
-_FILE_ORDER = """(SELECT min(line) FROM codex_ties WHERE belief_id = codex_beliefs.id), id"""
+_FILE_ORDER_SQL = "(SELECT min(line) FROM codex_ties WHERE belief_id = codex_beliefs.id), id"
 RULE_CATEGORIES: tuple[Category, ...] = ("preference", "procedure")
 
 
@@ -26,17 +26,14 @@ class BriefBeliefs(NamedTuple):
 
 def select_brief_beliefs(db: sqlite3.Connection, limit: int, now: datetime) -> BriefBeliefs:
     """Up to `limit` of each kind. The user's word comes before the agent's, then the strongest."""
-    held = f"{ACTIVE_SQL} AND id NOT IN (SELECT id FROM {ACTIVE_SQL} AND pinned_at IS NOT NULL)"
+    unpinned = f"{ACTIVE_SQL} AND id NOT IN (SELECT id FROM {ACTIVE_SQL} AND pinned_at IS NOT NULL)"
 
-    def select(condition: str, order: str, **params: object) -> Page[Belief]:
+    def select_page(condition: str, order: str, **params: object) -> Page[Belief]:
         params["scope"] = scopes.for_reading(db, None)
-        return page_of_beliefs(db, f"{held} AND {condition}", params, order, limit, 0, now)
+        return page_of_beliefs(db, f"{unpinned} AND {condition}", params, order, limit, 0, now)
 
-    own, order = (
-        f"category = :category AND NOT {_IMPORTED}",
-        f"source != 'explicit', {STRONGEST_FIRST}",
-    )
-    return BriefBeliefs(
-        {category: select(own, order, category=category) for category in CATEGORIES},
-        select(_IMPORTED, f"category NOT IN {RULE_CATEGORIES}, {_FILE_ORDER}"),
-    )
+    is_own = f"category = :category AND NOT {_IS_IMPORTED_SQL}"
+    users_first = f"source != 'explicit', {STRONGEST_FIRST}"
+    rules_first = f"category NOT IN {RULE_CATEGORIES}, {_FILE_ORDER_SQL}"
+    own = {category: select_page(is_own, users_first, category=category) for category in CATEGORIES}
+    return BriefBeliefs(own, imported=select_page(_IS_IMPORTED_SQL, rules_first))

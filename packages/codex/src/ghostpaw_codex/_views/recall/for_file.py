@@ -30,10 +30,10 @@ def list_file_beliefs(
     itself are left out, unless `include_imported`. This needs no model.
     """
     file = Path(limits.text(os.fspath(path), "path", limits.SENTENCE))
-    reader = scopes.for_reading(db, scope)
-    paths = json_list(covering_paths(db, file, reader or scopes.current(db)))
+    reader_scope = scopes.for_reading(db, scope)
+    paths = json_list(covering_paths(db, file, reader_scope or scopes.current(db)))
     tied = f"""{ACTIVE_SQL} AND id IN (SELECT belief_id FROM codex_ties
         WHERE path {among(":paths")} AND (:imported OR line IS NULL))"""
-    params = {"scope": reader, "paths": paths, "imported": bool(include_imported)}
+    params = {"scope": reader_scope, "paths": paths, "imported": bool(include_imported)}
     order = f"pinned_at IS NULL, {STRONGEST_FIRST}"
     return page_of_beliefs(db, tied, params, order, limit, offset, now)

@@ -16,42 +16,60 @@ from ghostpaw_codex._schema import CUE_VECTORS
 from ghostpaw_core.embeddings import Embedder, Embedding
 from ghostpaw_core.embeddings.index import VectorIndex
 from ghostpaw_core.embeddings.interface import Floats
-from ghostpaw_core.storage import among, json_list, rows
+from ghostpaw_core.storage import among, json_list, rows, scalar
 
 _NEAREST_CUES = 60
 
 
-def match_claims_and_cues(db: sqlite3.Connection, match: str, has_cues: bool) -> Ids:
-    found = parse_ids(match_claims(db, match))
-    return np.append(found, parse_ids(match_cues(db, match))) if has_cues else found
+def has_any_cues(db: sqlite3.Connection) -> bool:
+    return bool(scalar(db, "SELECT 1 FROM codex_cues LIMIT 1"))
+
+
+def match_claims_and_cues(db: sqlite3.Connection, fts_query: str, has_cues: bool) -> Ids:
+    """The ids of the beliefs whose claim or cue matches. An id may come more than once."""
+    ids = parse_ids(match_claims(db, fts_query))
+    if has_cues:
+        return np.append(ids, parse_ids(match_cues(db, fts_query)))
+    return ids
 
 
 def raise_cosines_by_cues(
-    db: sqlite3.Connection, embedder: Embedder, text: Embedding, beliefs: VectorIndex, own: Floats
+    db: sqlite3.Connection,
+    embedder: Embedder,
+    text: Embedding,
+    belief_index: VectorIndex,
+    belief_cosines: Floats,
 ) -> None:
-    """Raise the beliefs' `own` cosines with the text to those of their cues."""
-    index = CUE_VECTORS.index(db, embedder)
-    cosines = index.similarities(text.vector)
-    nearest = top_positions(cosines, np.ones(len(cosines), bool), _NEAREST_CUES)
+    """Where a belief's cue is nearer to the text than its claim, put that in `belief_cosines`."""
+    cue_index = CUE_VECTORS.index(db, embedder)
+    all_cosines = cue_index.similarities(text.vector)
+    nearest = top_positions(all_cosines, np.ones(len(all_cosines), bool), _NEAREST_CUES)
     sql = f"SELECT id, belief_id FROM codex_cues WHERE id {among()}"
-    found = rows(db, sql, (json_list(index.ids[nearest].tolist()),))
-    cues, owners = np.array([tuple(each) for each in found], np.int64).reshape(-1, 2).T
-    places = beliefs.positions(owners)
-    np.maximum.at(own, places[places >= 0], cosines[index.positions(cues)][places >= 0])
+    cue_rows = rows(db, sql, (json_list(cue_index.ids[nearest].tolist()),))
+    cue_ids = np.array([row["id"] for row in cue_rows], np.int64)
+    belief_ids = np.array([row["belief_id"] for row in cue_rows], np.int64)
+    cue_cosines = all_cosines[cue_index.positions(cue_ids)]
+    positions = belief_index.positions(belief_ids)
+    is_indexed = positions >= 0
+    np.maximum.at(belief_cosines, positions[is_indexed], cue_cosines[is_indexed])
 
 
 def embed_in_background(embedder: Embedder, texts: list[str]) -> Callable[[], list[Embedding]]:
-    """The model runs without Python's lock, so it can work while SQLite does."""
-    made: list[Embedding] = []
+    """Start embedding in a thread, and return the function that waits for the result.
+
+    The model runs without Python's lock, so it can work while SQLite does.
+    """
+    embeddings: list[Embedding] = []
 
     def embed() -> None:
-        with suppress(Exception):  # `result` tries again, and raises it where it can be caught.
-            made.extend(embedder.embed(texts))
+        # After a failure, `wait_for_result` tries again, and so raises in the caller's thread.
+        with suppress(Exception):
+            embeddings.extend(embedder.embed(texts))
 
-    def result() -> list[Embedding]:
+    def wait_for_result() -> list[Embedding]:
         worker.join()
-        return made or embedder.embed(texts)
+        return embeddings or embedder.embed(texts)
 
     worker = Thread(target=embed, name="ghostpaw-question")
     worker.start()
-    return result
+    return wait_for_result

@@ -10,7 +10,10 @@ from ghostpaw_core.text.words import STOP_WORDS
 
 T = TypeVar("T")
 
-_MOST_SENTENCES, _MOST_COMPLAINTS = 6, 4
+_MOST_SENTENCES = 6
+_MOST_COMPLAINTS = 4
+# Many texts have no topic, so this many are read for each passage that is wanted.
+_TEXTS_PER_PASSAGE = 4
 _PASSAGE_CHARS = 400
 _MOST_TERMS = 24
 
@@ -24,34 +27,42 @@ class PromptPassage(NamedTuple):
 
 
 def topical_passages(sentences: Sequence[str], complaints: Sequence[str]) -> list[PromptPassage]:
-    """Those that have a topic. "Yes, fix that" has none, and so needs no model."""
-    return [
-        *_ends(_with_topic(_ends(sentences, 4 * _MOST_SENTENCES), False), _MOST_SENTENCES),
-        *_ends(_with_topic(_ends(complaints, 4 * _MOST_COMPLAINTS), True), _MOST_COMPLAINTS),
-    ]
+    """The passages that have a topic. "Yes, fix that" has none, and so needs no model."""
+    typed = _select_passages(sentences, _MOST_SENTENCES, is_pasted=False)
+    pasted = _select_passages(complaints, _MOST_COMPLAINTS, is_pasted=True)
+    return [*typed, *pasted]
 
 
-def _ends(items: Sequence[T], count: int) -> Sequence[T]:
-    return items if len(items) <= count else [*items[: count // 2], *items[-count // 2 :]]
+def _select_passages(
+    texts: Sequence[str], count: int, *, is_pasted: bool
+) -> Sequence[PromptPassage]:
+    passages = []
+    for text in _keep_both_ends(texts, _TEXTS_PER_PASSAGE * count):
+        for piece in textwrap.wrap(text, _PASSAGE_CHARS):
+            terms = [term for term in terms_of(piece) if _names_a_topic(term)]
+            if terms:
+                passages.append(PromptPassage(piece, terms[:_MOST_TERMS], is_pasted))
+    return _keep_both_ends(passages, count)
 
 
-def _with_topic(texts: Sequence[str], is_pasted: bool) -> list[PromptPassage]:
-    pieces = (piece for text in texts for piece in textwrap.wrap(text, _PASSAGE_CHARS))
-    found = (
-        PromptPassage(piece, list(filter(_names_a_topic, terms_of(piece)))[:_MOST_TERMS], is_pasted)
-        for piece in pieces
-    )
-    return [passage for passage in found if passage.terms]
+def _keep_both_ends(items: Sequence[T], count: int) -> Sequence[T]:
+    """At most `count` items: the first and the last ones, where a long prompt makes its point."""
+    if len(items) <= count:
+        return items
+    return [*items[: count // 2], *items[-count // 2 :]]
 
 
 def _names_a_topic(term: Term) -> bool:
     word = term.word
-    if (
-        not term.topic_weight
-        or word in STOP_WORDS
-        or len(word) < (3 if word.isdigit() else 1 + word.isascii())
-    ):
+    if not term.topic_weight or word in STOP_WORDS or _is_too_short(word):
         return False
     stems = {word.removesuffix(ending) for ending in ("", "s", "es", "d", "ed", "ing")}
     stems.add(word.removesuffix("ing") + "e")
     return stems.isdisjoint(GENERIC_CODING_WORDS) and stems.isdisjoint(VAGUE_WORDS)
+
+
+def _is_too_short(word: str) -> bool:
+    """A number needs three digits, as 404 has. Outside ASCII, one character can be a word."""
+    if word.isdigit():
+        return len(word) < 3
+    return word.isascii() and len(word) < 2

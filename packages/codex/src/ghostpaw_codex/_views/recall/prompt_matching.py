@@ -12,31 +12,35 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ghostpaw_codex._entities.beliefs.id_arrays import ids_where, top_positions
+from ghostpaw_codex._entities.beliefs.id_arrays import Mask, ids_where, top_positions
 from ghostpaw_codex._entities.beliefs.thresholds import thresholds_of
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_codex._views.recall.lookups import (
     embed_in_background,
+    has_any_cues,
     match_claims_and_cues,
     raise_cosines_by_cues,
 )
 from ghostpaw_codex._views.recall.passages import PromptPassage
 from ghostpaw_core.embeddings import get_embedder
+from ghostpaw_core.embeddings.index import VectorIndex
+from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.projects import scope
-from ghostpaw_core.storage import scalar
 from ghostpaw_core.text import clip
 
-_BAR = 0.43
-_PER_CHANCE = 0.04
-_PER_SHARED_WORD = 0.1
+_BASE_THRESHOLD = 0.43
+_THRESHOLD_GROWTH = 0.04
+_BONUS_PER_SHARED_WORD = 0.1
 _MOST_SHARED_WORDS = 3
 # The more topics a passage has, the less near it can be to a belief about one of them.
-_PER_DOUBLING = 0.06
+_BONUS_PER_DOUBLING_OF_TOPICS = 0.06
 _MOST_TOPICS = 8
-# Any failure is near any belief about failures.
+# Pasted error output is near any belief about errors.
 _PASTED_DISCOUNT = 0.1
-# A belief this far behind the best is noise beside it.
-_BEHIND_THE_BEST = 0.25
+# A belief further behind the passage's best than this is noise.
+_MOST_BEHIND_BEST = 0.25
+# Added to the number of beliefs, so that a word which a few of them share is rare in a tiny memory.
+_RARITY_PADDING = 20
 
 
 class PromptMatch(NamedTuple):
@@ -55,14 +59,14 @@ class PromptMatch(NamedTuple):
 
     @property
     def explanation(self) -> str:
-        words = (
-            f"shares {', '.join(self.shared_words)}"
-            if self.shared_words
-            else "shares no topic word"
-        )
+        verdict = "too far"
+        if self.is_relevant:
+            verdict = "bears on it"
+        words = "no topic word"
+        if self.shared_words:
+            words = ", ".join(self.shared_words)
         return (
-            f"{'bears on it' if self.is_relevant else 'too far'}: scores {self.score:.2f}, needs "
-            f"{self.threshold:.2f}; {words}; "
+            f"{verdict}: scores {self.score:.2f}, needs {self.threshold:.2f}; shares {words}; "
             f"cosine {self.cosine:.2f} with {clip(self.passage, 40)!r}"
         )
 
@@ -72,48 +76,73 @@ def match_prompt(
 ) -> list[PromptMatch]:
     """The few active beliefs of the current project that are nearest, best first."""
     embedder = get_embedder()
-    embedded = embed_in_background(embedder, [passage.text for passage in passages])
+    wait_for_embeddings = embed_in_background(embedder, [passage.text for passage in passages])
     index = VECTORS.index(db, embedder)
-    params = {"scope": scope.for_reading(db, None)}
-    wanted = ~index.mask(ids_where(db, "ended_at IS NOT NULL", params))
-    if params["scope"]:
-        wanted &= ~index.mask(
-            ids_where(db, f"ended_at IS NULL AND NOT {scope.visible_sql()}", params)
-        )
-    has_cues = bool(scalar(db, "SELECT 1 FROM codex_cues LIMIT 1"))
-    holds = {
-        match: wanted & index.mask(match_claims_and_cues(db, match, has_cues))
-        for match in {term.fts_query for passage in passages for term in passage.terms}
+    visible = _visible_mask(db, index)
+    belief_count = int(visible.sum())
+    has_cues = has_any_cues(db)
+    queries = {term.fts_query for passage in passages for term in passage.terms}
+    holders = {
+        query: visible & index.mask(match_claims_and_cues(db, query, has_cues)) for query in queries
     }
-    count, baseline = int(wanted.sum()), thresholds_of(embedder).baseline
-    rarity = {
-        match: 1 - math.log(max(1, int(held.sum()))) / math.log(count + 20)
-        for match, held in holds.items()
-    }
+    rarities = {query: _rarity(mask, belief_count) for query, mask in holders.items()}
+    baseline = thresholds_of(embedder).baseline
+
     best: dict[int, PromptMatch] = {}
-    for passage, embedding in zip(passages, embedded(), strict=True):
+    for passage, embedding in zip(passages, wait_for_embeddings(), strict=True):
         cosines = index.similarities(embedding.vector)
         if has_cues:
             raise_cosines_by_cues(db, embedder, embedding, index, cosines)
-        shared = sum(
-            np.float32(rarity[term.fts_query]) * holds[term.fts_query] for term in passage.terms
-        )
-        scores = (
-            (cosines - baseline) / (1 - baseline)
-            + _PER_SHARED_WORD * np.minimum(shared, _MOST_SHARED_WORDS)
-            + _PER_DOUBLING * math.log2(min(len(passage.terms), _MOST_TOPICS))
-            - _PASTED_DISCOUNT * passage.is_pasted
-        ).astype(np.float32)
-        for at in top_positions(scores, wanted, limit).tolist():
-            if at not in best or scores[at] > best[at].score:
-                words = tuple(term.word for term in passage.terms if holds[term.fts_query][at])
-                bar = max(_bar(count), float(scores[wanted].max()) - _BEHIND_THE_BEST)
-                best[at] = PromptMatch(
-                    int(index.ids[at]), float(scores[at]), bar, cosines[at], words, passage.text
-                )
-    return sorted(best.values(), key=lambda one: (not one.is_relevant, -one.score))[:limit]
+        nearness = (cosines - baseline) / (1 - baseline)
+        scores = _score_passage(passage, nearness, holders, rarities)
+        for position in top_positions(scores, visible, limit).tolist():
+            if position in best and scores[position] <= best[position].score:
+                continue
+            words = [term.word for term in passage.terms if holders[term.fts_query][position]]
+            best[position] = PromptMatch(
+                id=int(index.ids[position]),
+                score=float(scores[position]),
+                threshold=_threshold(belief_count, float(scores[visible].max())),
+                cosine=cosines[position],
+                shared_words=tuple(words),
+                passage=passage.text,
+            )
+    return sorted(best.values(), key=lambda match: (not match.is_relevant, -match.score))[:limit]
 
 
-def _bar(count: int) -> float:
-    """The greatest of n random draws grows as the root of 2 ln n."""
-    return _BAR + _PER_CHANCE * max(0, math.sqrt(2 * math.log(count + 1)) - 3)
+def _visible_mask(db: sqlite3.Connection, index: VectorIndex) -> Mask:
+    """The active beliefs that the current project sees."""
+    params = {"scope": scope.for_reading(db, None)}
+    visible = ~index.mask(ids_where(db, "ended_at IS NOT NULL", params))
+    if params["scope"]:
+        hidden_ids = ids_where(db, f"ended_at IS NULL AND NOT {scope.visible_sql()}", params)
+        visible &= ~index.mask(hidden_ids)
+    return visible
+
+
+def _rarity(holders: Mask, belief_count: int) -> float:
+    """1 for a word that one belief has, and toward 0 for one that all have."""
+    holder_count = max(1, int(holders.sum()))
+    return 1 - math.log(holder_count) / math.log(belief_count + _RARITY_PADDING)
+
+
+def _score_passage(
+    passage: PromptPassage, nearness: Floats, holders: dict[str, Mask], rarities: dict[str, float]
+) -> Floats:
+    """Each belief's score. `holders` and `rarities` are by a term's FTS5 query."""
+    queries = [term.fts_query for term in passage.terms]
+    shared_words = sum(np.float32(rarities[query]) * holders[query] for query in queries)
+    scores: Floats = nearness + _BONUS_PER_SHARED_WORD * np.minimum(
+        shared_words, _MOST_SHARED_WORDS
+    )
+    scores += _BONUS_PER_DOUBLING_OF_TOPICS * math.log2(min(len(queries), _MOST_TOPICS))
+    if passage.is_pasted:
+        scores -= _PASTED_DISCOUNT
+    return scores.astype(np.float32)
+
+
+def _threshold(belief_count: int, best_score: float) -> float:
+    # A larger memory has closer chance matches, so the threshold rises with sqrt(2 ln n), from
+    # about 90 beliefs on.
+    growth = max(0, math.sqrt(2 * math.log(belief_count + 1)) - 3)
+    return max(_BASE_THRESHOLD + _THRESHOLD_GROWTH * growth, best_score - _MOST_BEHIND_BEST)

@@ -67,44 +67,49 @@ def recall(
     from ghostpaw_codex._views.recall import selection
 
     check_window(limit, offset)
-    then = clock.to_ms(as_of, "as_of")
+    as_of_ms = clock.to_ms(as_of, "as_of")
     request = selection.SearchRequest(
-        limits.text(query, "query", limits.SENTENCE),
-        check_filters(db, category, source, scope) | check_period(since, until),
-        then,
-        include_history,
-        limits.number(min_score, "min_score"),
-        as_of or clock.now(now),
+        query=limits.text(query, "query", limits.SENTENCE),
+        filters=check_filters(db, category, source, scope) | check_period(since, until),
+        as_of=as_of_ms,
+        include_history=include_history,
+        min_score=limits.number(min_score, "min_score"),
+        now=as_of or clock.now(now),
     )
     hits, maybe = selection.select_hits(db, request, limit, offset)
     compare_queued_briefly(db)
     ids = [hit.id for hit in (*hits, *maybe)]
     with snapshot(db):
-        if then is None:
-            found, changed = get_beliefs(db, ids, request.now), find_changed_files(db, ids)
+        if as_of_ms is None:
+            beliefs = get_beliefs(db, ids, request.now)
+            changed = find_changed_files(db, ids)
             rivals = conflicts.rivals_of(db, ids, scopes.for_reading(db, scope), request.now)
         else:
-            found, changed, rivals = _as_they_were(db, ids, then), {}, {}
+            beliefs = _get_beliefs_as_of(db, ids, as_of_ms)
+            changed = {}
+            rivals = {}
 
-    def with_records(chosen: Iterable[selection.SearchHit]) -> Iterable[RecalledBelief]:
-        return (
-            RecalledBelief(
-                **vars(found[hit.id]) | hit._asdict(),
+    def to_results(chosen: Iterable[selection.SearchHit]) -> Iterable[RecalledBelief]:
+        for hit in chosen:
+            belief = beliefs.get(hit.id)
+            # Another process may have erased or ended it meanwhile.
+            if belief is None or not (belief.is_active or include_history or as_of):
+                continue
+            fields = vars(belief) | hit._asdict()
+            yield RecalledBelief(
+                **fields,
                 conflicts_with=tuple(rivals.get(hit.id, ())),
                 changed_files=tuple(changed.get(hit.id, ())),
             )
-            for hit in chosen
-            # Another process may have erased or ended it meanwhile.
-            if hit.id in found and (found[hit.id].is_active or include_history or as_of)
-        )
 
-    results = Recall(with_records(hits), hits.total, offset)
-    results.maybe = tuple(with_records(maybe))
+    results = Recall(to_results(hits), hits.total, offset)
+    results.maybe = tuple(to_results(maybe))
     return results
 
 
-def _as_they_were(db: sqlite3.Connection, ids: Iterable[int], then: int) -> dict[int, Belief]:
-    # A row gives the first column of a name, so the logged values hide today's.
+def _get_beliefs_as_of(db: sqlite3.Connection, ids: Iterable[int], then: int) -> dict[int, Belief]:
+    """The beliefs with the certainty, evidence and freshness that the log shows for that time."""
+    # Of two columns with one name, a row gives the first: the logged value, not that in `b.*`.
     sql = f"""
         SELECT coalesce(e.certainty, b.certainty) AS certainty,
             coalesce(e.evidence, b.evidence) AS evidence,
@@ -115,5 +120,5 @@ def _as_they_were(db: sqlite3.Connection, ids: Iterable[int], then: int) -> dict
             SELECT max(id) FROM codex_events WHERE belief_id = b.id AND happened_at <= :then
                 AND action IN ('created', 'confirmed', 'absorbed'))
         WHERE b.id {among(":ids")}"""
-    found = rows(db, sql, {"ids": json_list(ids), "then": then})
-    return {each["id"]: belief_from_row(each, then) for each in found}
+    params = {"ids": json_list(ids), "then": then}
+    return {row["id"]: belief_from_row(row, then) for row in rows(db, sql, params)}

@@ -26,7 +26,9 @@ _SUCCESSOR_DISCOUNT = 0.8
 _WEIGHT_SHARE = 0.05
 # A result this far below the best is noise beside it.
 _SHARE_OF_BEST = 0.3
+# Fewer matches than this are filled up with the next nearest beliefs, as `maybe`.
 _FILLED_UP_TO = 5
+# Without any match, the question must have this `domain_margin` to get a `maybe`.
 _MAYBE_FROM_MARGIN = -0.01
 
 
@@ -48,102 +50,157 @@ class SearchRequest(NamedTuple):
     now: datetime
 
 
+class _Scores(NamedTuple):
+    """Arrays in the order of the ranking's ids.
+
+    `nearness` is the ranking's relevance. `relevance` and `final` are 0 where a belief is no match.
+    `via` leads from a belief's position to that of the earlier version which matched.
+    """
+
+    nearness: Floats
+    relevance: Floats
+    final: Floats
+    via: dict[int, int]
+
+
 def select_hits(
     db: sqlite3.Connection, request: SearchRequest, limit: int | None, offset: int
 ) -> tuple[Page[SearchHit], list[SearchHit]]:
     """One window of the matches, best first; and if they are few, the next nearest beliefs."""
     ranking = Ranking(db, get_embedder(), request.query)
-    wanted, superseded = _eligible(db, ranking, request)
-    current = ranking.shortlist(wanted, _SHORTLIST)
-    earlier = ranking.shortlist(superseded, _SUPERSEDED_SHORTLIST)
-    ranking.refine_scores(np.union1d(current, earlier))
+    eligible, superseded = _eligible_masks(db, ranking, request)
+    shortlist = ranking.shortlist(eligible, _SHORTLIST)
+    superseded_shortlist = ranking.shortlist(superseded, _SUPERSEDED_SHORTLIST)
+    ranking.refine_scores(np.union1d(shortlist, superseded_shortlist))
 
-    margin, nearness = ranking.domain_margin(wanted), ranking.relevance
-    matching = nearness * ranking.on_topic_mask(is_in_domain=margin >= 0)
-    relevance = matching * wanted
-    via: dict[int, int] = {}
-    for old, new in _successors(db, ranking.ids, earlier[matching[earlier] > 0]):
-        if wanted[new] and _SUCCESSOR_DISCOUNT * matching[old] > relevance[new]:
-            relevance[new], via[new] = _SUCCESSOR_DISCOUNT * matching[old], old
+    margin = ranking.domain_margin(eligible)
+    nearness = ranking.relevance
+    on_topic = nearness * ranking.on_topic_mask(is_in_domain=margin >= 0)
+    relevance, via = _credit_successors(db, ranking.ids, on_topic, eligible, superseded_shortlist)
+    weighted = np.array(sorted({*shortlist.tolist(), *via}), np.int64)
+    weights = _load_recall_weights(db, ranking.ids[weighted], request.now)
+    final = relevance * (1 - _WEIGHT_SHARE)
+    final[weighted] += _WEIGHT_SHARE * relevance[weighted] * weights
+    scores = _Scores(nearness, relevance, final, via)
 
-    scores = relevance * (1 - _WEIGHT_SHARE)
-    close = np.array(sorted({*current.tolist(), *via}), np.int64)
-    scores[close] += _WEIGHT_SHARE * relevance[close] * _weights(db, ranking.ids[close], request)
-    floor = max(request.min_score, _SHARE_OF_BEST * float(scores.max(initial=0)))
-    kept = np.flatnonzero((scores > 0) & (scores >= floor))
+    least_score = max(request.min_score, _SHARE_OF_BEST * float(final.max(initial=0)))
+    matches = np.flatnonzero((final > 0) & (final >= least_score))
+    end = len(matches)
+    room = _FILLED_UP_TO - len(matches)
+    if limit is not None:
+        end = offset + limit
+        room = min(room, limit - len(matches))
+    window = _best_first(matches, final, ranking.ids, end)[offset:]
+    hits = [_make_hit(ranking, scores, position) for position in window]
 
-    def hit(at: int) -> SearchHit:
-        matched = via.get(at, at)
-        return SearchHit(
-            int(ranking.ids[at]),
-            float(scores[at] or nearness[at] * (1 - _WEIGHT_SHARE)),
-            float(relevance[at] or nearness[at]),
-            float(ranking.coverage[matched]),
-            float(ranking.cosine[matched]),
-            int(ranking.ids[matched]) if at in via else None,
-        )
+    maybe = []
+    if room > 0 and not offset:
+        is_promising = bool(matches.size) or margin >= _MAYBE_FROM_MARGIN
+        candidates = _maybe_candidates(ranking, request, shortlist, is_promising)
+        for position in _best_first(np.setdiff1d(candidates, matches), nearness, ranking.ids, room):
+            hit = _make_hit(ranking, scores, position)
+            if hit.score >= request.min_score:
+                maybe.append(hit)
+    return Page(hits, len(matches), offset), maybe
 
-    room = min(_FILLED_UP_TO, _FILLED_UP_TO if limit is None else limit) - len(kept)
+
+def _maybe_candidates(
+    ranking: Ranking, request: SearchRequest, shortlist: Ids, is_promising: bool
+) -> Ids:
     # "What did we decide" is near no claim, and yet a period says which are meant.
     has_period = request.filters["since"] is not None or request.filters["until"] is not None
-    is_vague = has_period and not ranking.is_gibberish()
-    maybe: list[SearchHit] = []
-    if room > 0 and not offset and (kept.size or margin >= _MAYBE_FROM_MARGIN or is_vague):
-        rest = np.setdiff1d(
-            current if is_vague else current[ranking.plausible_mask()[current]], kept
-        )
-        nearest = map(hit, _best_first(rest, nearness, ranking.ids, room))
-        maybe = [each for each in nearest if each.score >= request.min_score]
-    end = len(kept) if limit is None else offset + limit
-    window = _best_first(kept, scores, ranking.ids, end)[offset:]
-    return Page(map(hit, window), len(kept), offset), maybe
+    if has_period and not ranking.is_gibberish():
+        return shortlist
+    if not is_promising:
+        return np.empty(0, np.int64)
+    return shortlist[ranking.plausible_mask()[shortlist]]
+
+
+def _make_hit(ranking: Ranking, scores: _Scores, position: int) -> SearchHit:
+    matched = position
+    via_id = None
+    if position in scores.via:
+        matched = scores.via[position]
+        via_id = int(ranking.ids[matched])
+    # A belief that is only a `maybe` has no score of its own, and shows its nearness.
+    nearness = scores.nearness[position]
+    return SearchHit(
+        id=int(ranking.ids[position]),
+        score=float(scores.final[position] or nearness * (1 - _WEIGHT_SHARE)),
+        relevance=float(scores.relevance[position] or nearness),
+        coverage=float(ranking.coverage[matched]),
+        similarity=float(ranking.cosine[matched]),
+        via=via_id,
+    )
 
 
 def _best_first(positions: Ids, scores: Floats, ids: Ids, count: int) -> list[int]:
     """The first `count` by score, and of equals the newest. Only those are sorted."""
     if 0 < count < len(positions):
-        own = scores[positions]
-        positions = positions[own >= np.partition(own, -count)[-count]]
+        candidate_scores = scores[positions]
+        cutoff = np.partition(candidate_scores, -count)[-count]
+        positions = positions[candidate_scores >= cutoff]
     order = np.lexsort((-ids[positions], -scores[positions]))
     return list(positions[order[:count]].tolist())
 
 
-def _eligible(
+def _eligible_masks(
     db: sqlite3.Connection, ranking: Ranking, request: SearchRequest
 ) -> tuple[Mask, Mask]:
     """Which beliefs may be results, and which may lead to their successors."""
     params: dict[str, Any] = {**request.filters, "as_of": request.as_of}
 
-    def where(condition: str) -> Mask:
+    def mask_where(condition: str) -> Mask:
         return ranking.mask(ids_where(db, condition, params))
 
-    passes = f"{scope.visible_sql()} AND {FILTERS_SQL} AND {PERIOD_SQL}"
+    passes_filters = f"{scope.visible_sql()} AND {FILTERS_SQL} AND {PERIOD_SQL}"
     if request.as_of is not None:
-        held = "created_at <= :as_of" if request.include_history else log.ACTIVE_AS_OF_SQL
-        return where(f"{passes} AND {held}"), np.zeros(len(ranking.ids), bool)
-    ended = "ended_at IS NOT NULL"
+        in_time = "created_at <= :as_of" if request.include_history else log.ACTIVE_AS_OF_SQL
+        return mask_where(f"{passes_filters} AND {in_time}"), np.zeros(len(ranking.ids), bool)
+
     # Listing the few that are left out is quicker than listing the many that pass.
-    wanted = ~where(f"{ended} AND NOT ({passes})" if request.include_history else ended)
+    has_ended = "ended_at IS NOT NULL"
+    if request.include_history:
+        left_out = mask_where(f"{has_ended} AND NOT ({passes_filters})")
+    else:
+        left_out = mask_where(has_ended)
     if any(value is not None for value in request.filters.values()):
-        wanted &= ~where(f"ended_at IS NULL AND NOT ({passes})")
-    return wanted, where(f"{ended} AND superseded_by IS NOT NULL AND {scope.visible_sql()}")
+        left_out |= mask_where(f"ended_at IS NULL AND NOT ({passes_filters})")
+    superseded = mask_where(f"{has_ended} AND superseded_by IS NOT NULL AND {scope.visible_sql()}")
+    return ~left_out, superseded
 
 
-def _successors(db: sqlite3.Connection, ids: Ids, positions: Ids) -> list[tuple[int, int]]:
+def _credit_successors(
+    db: sqlite3.Connection, ids: Ids, on_topic: Floats, eligible: Mask, superseded: Ids
+) -> tuple[Floats, dict[int, int]]:
+    """The eligible beliefs' relevance, raised by their earlier versions' matches; and `via`."""
+    relevance = on_topic * eligible
+    via = {}
+    for old, new in _pair_with_successors(db, ids, superseded[on_topic[superseded] > 0]):
+        inherited = _SUCCESSOR_DISCOUNT * on_topic[old]
+        if eligible[new] and inherited > relevance[new]:
+            relevance[new] = inherited
+            via[new] = old
+    return relevance, via
+
+
+def _pair_with_successors(
+    db: sqlite3.Connection, ids: Ids, positions: Ids
+) -> list[tuple[int, int]]:
     """Pair each position with that of the belief's latest version."""
     if not positions.size:
         return []
-    latest = latest_version_ids(db, ids[positions].tolist())
-    return [
-        (old, new)
-        for old in positions.tolist()
-        for new in np.flatnonzero(ids == latest.get(int(ids[old]), 0)).tolist()
-    ]
+    latest_ids = latest_version_ids(db, ids[positions].tolist())
+    pairs: list[tuple[int, int]] = []
+    for old in positions.tolist():
+        latest_id = latest_ids.get(int(ids[old]), 0)
+        pairs.extend((old, new) for new in np.flatnonzero(ids == latest_id).tolist())
+    return pairs
 
 
-def _weights(db: sqlite3.Connection, ids: Ids, request: SearchRequest) -> Floats:
+def _load_recall_weights(db: sqlite3.Connection, ids: Ids, now: datetime) -> Floats:
     metrics.ensure_sql_math(db)
-    sql = f"SELECT id, {metrics.WEIGHT_SQL} FROM codex_beliefs WHERE id {among(':ids')}"
-    params = {"ids": json_list(ids.tolist()), "now": clock.to_ms(request.now)}
-    weights = {found[0]: found[1] for found in rows(db, sql, params)}
-    return np.array([weights.get(key, 0) for key in ids.tolist()], np.float32)
+    sql = f"SELECT id, {metrics.WEIGHT_SQL} AS weight FROM codex_beliefs WHERE id {among(':ids')}"
+    params = {"ids": json_list(ids.tolist()), "now": clock.to_ms(now)}
+    weights = {row["id"]: row["weight"] for row in rows(db, sql, params)}
+    return np.array([weights.get(belief_id, 0) for belief_id in ids.tolist()], np.float32)

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ghostpaw_codex._entities.beliefs import lineage, log, metrics
 from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, Belief, belief_from_row
@@ -22,42 +22,58 @@ Flag = Literal[
     "stale", "unstable", "fading", "single_evidence", "low_trust", "gap", "source_changed"
 ]
 
-_FRESHNESS = metrics.FRESHNESS_SQL
-_STALE, _FADED = metrics.less_fresh_sql(0.4), metrics.less_fresh_sql(0.7)
-# The comparison spares each row the look-up, where there are no such beliefs.
-_CHANGED, _UPHELD = (
-    f"(:{name} != '[]' AND id {among(f':{name}')})" for name in ("changed", "upheld")
-)
-_UNANSWERED = "evidence = 1 AND verified_at = created_at"
-# A lineage is longer than two where two beliefs led to one, or one that had a predecessor did.
+# Conditions on a row of `codex_beliefs`.
+_STALE = metrics.less_fresh_sql(0.4)
+_FADED = metrics.less_fresh_sql(0.7)
+_NEVER_CONFIRMED = "evidence = 1 AND verified_at = created_at"
+# Comparing with '[]' first spares each row the look-up when the list is empty.
+_FILE_CHANGED = f"(:changed != '[]' AND id {among(':changed')})"
+_LINE_INTACT = f"(:intact != '[]' AND id {among(':intact')})"
+# It has at least two earlier versions: two direct predecessors, or one that has its own.
 UNSTABLE_SQL = """id IN (
     SELECT superseded_by FROM codex_beliefs WHERE superseded_by IS NOT NULL GROUP BY superseded_by
     HAVING count(*) > 1 OR min(id) IN (
         SELECT superseded_by FROM codex_beliefs WHERE superseded_by IS NOT NULL))"""
+_ALONE_IN_CATEGORY = ":lone_categories != '' AND instr(:lone_categories, category) > 0"
+# In a smaller memory, being alone in a category means nothing.
+_LEAST_BELIEFS_FOR_GAP = 5
 
-# Each flag's weight and condition.
-_FLAGS: dict[Flag, tuple[float, str]] = {
-    "stale": (1.0, _STALE),
-    "unstable": (0.9, f"{_UNANSWERED} AND {UNSTABLE_SQL}"),
-    "fading": (0.8, f"{_FADED} AND NOT {_STALE}"),
-    "single_evidence": (0.7, "evidence = 1"),
-    "low_trust": (0.6, f"{_UNANSWERED} AND source IN ('distilled', 'inferred')"),
-    "gap": (0.5, f"{_UNANSWERED} AND :alone != '' AND instr(:alone, category) > 0"),
+
+class _FlagRule(NamedTuple):
+    weight: float
+    condition: str
+
+
+_FLAG_RULES: dict[Flag, _FlagRule] = {
+    "stale": _FlagRule(1.0, _STALE),
+    "unstable": _FlagRule(0.9, f"{_NEVER_CONFIRMED} AND {UNSTABLE_SQL}"),
+    "fading": _FlagRule(0.8, f"{_FADED} AND NOT {_STALE}"),
+    "single_evidence": _FlagRule(0.7, "evidence = 1"),
+    "low_trust": _FlagRule(0.6, f"{_NEVER_CONFIRMED} AND source IN ('distilled', 'inferred')"),
+    "gap": _FlagRule(0.5, f"{_NEVER_CONFIRMED} AND {_ALONE_IN_CATEGORY}"),
 }
 _MAX_WEIGHT = 1.5
-# A changed file is news, and comes before any age.
+# More than `_MAX_WEIGHT`, so that a changed file comes before any age.
 _CHANGE_PRIORITY = 2
-_REST_MS = 7 * clock.DAY_MS
+
 # Unlike a product, a CASE stops at the first part of a condition that fails.
-_SUM = " + ".join(f"CASE WHEN {t} THEN {weight} ELSE 0 END" for weight, t in _FLAGS.values())
-# Most stale beliefs reach the limit with one more flag.
-_WEIGHT = f"iif({metrics.UNCONFIRMED_AND_STALE_SQL}, {_MAX_WEIGHT}, min({_MAX_WEIGHT}, {_SUM}))"
-_PRIORITY = f"(1 - {_FRESHNESS}) * {_WEIGHT} + iif({_CHANGED}, {_CHANGE_PRIORITY}, 0)"
-# A file that still has the imported line vouches for it. A doubt gets a week to settle itself.
-_DUE = f"""(({metrics.UNCONFIRMED_AND_STALE_SQL} OR {_STALE}
-    OR {_UNANSWERED} AND verified_at <= :now - {_REST_MS}
-        AND (source = 'inferred' OR source = 'distilled' AND {_FADED} OR {UNSTABLE_SQL}))
-    AND NOT {_UPHELD} OR {_CHANGED})"""
+_WEIGHT_SUM_SQL = " + ".join(
+    f"CASE WHEN {rule.condition} THEN {rule.weight} ELSE 0 END" for rule in _FLAG_RULES.values()
+)
+# A shortcut for most old beliefs: `stale` and `single_evidence` alone exceed the maximum.
+_WEIGHT_SQL = f"""iif({metrics.UNCONFIRMED_AND_STALE_SQL}, {_MAX_WEIGHT},
+    min({_MAX_WEIGHT}, {_WEIGHT_SUM_SQL}))"""
+_PRIORITY_SQL = f"""(1 - {metrics.FRESHNESS_SQL}) * {_WEIGHT_SQL}
+    + iif({_FILE_CHANGED}, {_CHANGE_PRIORITY}, 0)"""
+
+# A doubtful belief gets a week to be confirmed before it is queued.
+_GRACE_MS = 7 * clock.DAY_MS
+_DOUBTFUL = f"""({_NEVER_CONFIRMED} AND verified_at <= :now - {_GRACE_MS}
+    AND (source = 'inferred' OR (source = 'distilled' AND {_FADED}) OR {UNSTABLE_SQL}))"""
+_NEEDS_CONFIRMING = f"({metrics.UNCONFIRMED_AND_STALE_SQL} OR {_STALE} OR {_DOUBTFUL})"
+# A file that still has the imported line vouches for it.
+_IS_DUE = f"(({_NEEDS_CONFIRMING} AND NOT {_LINE_INTACT}) OR {_FILE_CHANGED})"
+_NOT_DEFERRED = "(deferred_until IS NULL OR deferred_until <= :now)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,25 +114,25 @@ def list_flags(
     One that is confirmed, corrected or deferred leaves, and an imported line that its file still
     has never enters.
     """
-    moment = clock.now(now)
+    now = clock.now(now)
     with snapshot(db):
-        params = _params(db, scope, moment)
-        verdicts = check_tied_files(db, scopes.visible_sql("b.scope"), params)
+        params = _flag_params(db, scope, now)
+        file_check = check_tied_files(db, scopes.visible_sql("b.scope"), params)
         params |= {
-            "changed": json_list(verdicts.changed_files),
-            "upheld": json_list(verdicts.intact_ids),
+            "changed": json_list(file_check.changed_files),
+            "intact": json_list(file_check.intact_ids),
         }
-        found = page(
+        id_rows = page(
             db,
             "id",
-            f"{ACTIVE_SQL} AND (deferred_until IS NULL OR deferred_until <= :now) AND {_DUE}",
+            f"{ACTIVE_SQL} AND {_NOT_DEFERRED} AND {_IS_DUE}",
             params,
-            order_by=f"{_PRIORITY} DESC, id",
+            order_by=f"{_PRIORITY_SQL} DESC, id",
             limit=limit,
             offset=offset,
         )
-        flagged = _flagged(db, [each["id"] for each in found], params, moment)
-    return found.map(lambda each: flagged[each["id"]])
+        flagged = _load_flagged_beliefs(db, [row["id"] for row in id_rows], params, now)
+    return id_rows.map(lambda row: flagged[row["id"]])
 
 
 def get_belief_detail(
@@ -142,50 +158,72 @@ def list_belief_details(
     now: datetime | None = None,
 ) -> list[BeliefDetail]:
     """What `get_belief_detail` gives, for up to 1,000 ids and in their order, less unknown ones."""
-    moment = clock.now(now)
-    ids = [limits.integer(key, "belief_ids") for key in limits.batch(belief_ids, "belief_ids")]
+    now = clock.now(now)
+    ids = [
+        limits.integer(belief_id, "belief_ids")
+        for belief_id in limits.batch(belief_ids, "belief_ids")
+    ]
     with snapshot(db):
-        flagged = _flagged(db, ids, _params(db, scope, moment), moment)
-        rivals = conflicts.rivals_of(db, ids, scopes.for_reading(db, scope), moment)
+        flagged = _load_flagged_beliefs(db, ids, _flag_params(db, scope, now), now)
+        rivals = conflicts.rivals_of(db, ids, scopes.for_reading(db, scope), now)
         return [
-            BeliefDetail(
-                **vars(belief),
-                lineage_length=len(lineage.lineage_ids(db, key)),
-                conflicts_with=tuple(rivals.get(key, ())),
-                cues=cues_of(db, [key]),
-                files=tuple(tie.path for tie in ties_of(db, [key])),
-                restorable=belief.status == "forgotten"
-                or log.last_status_event(db, key) == "forgotten",
-            )
-            for key in ids
-            if (belief := flagged.get(key))
+            _add_details(db, flagged[belief_id], rivals.get(belief_id, ()))
+            for belief_id in ids
+            if belief_id in flagged
         ]
 
 
-def _params(db: sqlite3.Connection, scope: str | None, now: datetime) -> dict[str, object]:
+def _add_details(
+    db: sqlite3.Connection, belief: FlaggedBelief, rivals: Iterable[int]
+) -> BeliefDetail:
+    was_forgotten = (
+        belief.status == "forgotten" or log.last_status_event(db, belief.id) == "forgotten"
+    )
+    return BeliefDetail(
+        **vars(belief),
+        lineage_length=len(lineage.lineage_ids(db, belief.id)),
+        conflicts_with=tuple(rivals),
+        cues=cues_of(db, [belief.id]),
+        files=tuple(tie.path for tie in ties_of(db, [belief.id])),
+        restorable=was_forgotten,
+    )
+
+
+def _flag_params(db: sqlite3.Connection, scope: str | None, now: datetime) -> dict[str, object]:
+    """The values that the conditions of `_FLAG_RULES` need."""
     metrics.ensure_sql_math(db)
     params: dict[str, object] = {"scope": scopes.for_reading(db, scope), "now": clock.to_ms(now)}
-    sql = f"SELECT count(*) FROM (SELECT 1 FROM {ACTIVE_SQL} AND category = :category LIMIT 5)"
-    counts = {each: scalar(db, sql, params | {"category": each}) for each in CATEGORIES}
-    alone = [each for each, count in counts.items() if count == 1 and sum(counts.values()) >= 5]
-    return params | {"alone": " ".join(alone)}
+    return params | {"lone_categories": " ".join(_find_lone_categories(db, params))}
 
 
-def _flagged(
+def _find_lone_categories(db: sqlite3.Connection, params: dict[str, object]) -> list[str]:
+    """The categories that have exactly one belief."""
+    sql = f"""SELECT count(*) FROM (
+        SELECT 1 FROM {ACTIVE_SQL} AND category = :category LIMIT {_LEAST_BELIEFS_FOR_GAP})"""
+    counts = {category: scalar(db, sql, params | {"category": category}) for category in CATEGORIES}
+    if sum(counts.values()) < _LEAST_BELIEFS_FOR_GAP:
+        return []
+    return [category for category, count in counts.items() if count == 1]
+
+
+def _load_flagged_beliefs(
     db: sqlite3.Connection, ids: list[int], params: dict[str, object], now: datetime
 ) -> dict[int, FlaggedBelief]:
-    tests = ", ".join(
-        f"ended_at IS NULL AND {test} AS {flag}" for flag, (_, test) in _FLAGS.items()
+    flag_columns = ", ".join(
+        f"ended_at IS NULL AND {rule.condition} AS {flag}" for flag, rule in _FLAG_RULES.items()
     )
-    sql = f"SELECT *, {tests} FROM codex_beliefs WHERE id {among(':ids')}"
-    flagged, changed = {}, find_changed_files(db, ids)
-    for found in rows(db, sql, params | {"ids": json_list(ids)}):
-        belief = belief_from_row(found, clock.to_ms(now))
-        flags = tuple(flag for flag in _FLAGS if found[flag])
-        weight = min(_MAX_WEIGHT, sum(_FLAGS[flag][0] for flag in flags))
-        files = tuple(changed.get(belief.id, ()))
-        priority = (1 - belief.freshness) * weight + _CHANGE_PRIORITY * bool(files)
-        flags = ("source_changed", *flags) if files else flags
+    sql = f"SELECT *, {flag_columns} FROM codex_beliefs WHERE id {among(':ids')}"
+    changed_files = find_changed_files(db, ids)
+    flagged = {}
+    for row in rows(db, sql, params | {"ids": json_list(ids)}):
+        belief = belief_from_row(row, clock.to_ms(now))
+        flags = tuple(flag for flag in _FLAG_RULES if row[flag])
+        weight = min(_MAX_WEIGHT, sum(_FLAG_RULES[flag].weight for flag in flags))
+        priority = (1 - belief.freshness) * weight
+        files = tuple(changed_files.get(belief.id, ()))
+        if files:
+            flags = ("source_changed", *flags)
+            priority += _CHANGE_PRIORITY
         flagged[belief.id] = FlaggedBelief(
             **vars(belief), flags=flags, priority=priority, changed_files=files
         )

@@ -72,25 +72,26 @@ def get_status(
     db: sqlite3.Connection, *, scope: str | None = None, now: datetime | None = None
 ) -> CodexStatus:
     """Count the beliefs by strength, source, category and evidence. This needs no model."""
-    params = _params(db, scope, now)
+    params = _query_params(db, scope, now)
     metrics.ensure_sql_math(db)
-    old = metrics.UNCONFIRMED_AND_STALE_SQL
-    grouped = f"""SELECT category, source, evidence, count(*) AS count,
-            sum(iif({old}, 0, {metrics.WEIGHT_SQL} >= {metrics.STRONG_FROM})) AS strong,
-            sum(iif({old}, 1, {metrics.WEIGHT_SQL} < {metrics.FADING_FROM})) AS faint
+    is_old = metrics.UNCONFIRMED_AND_STALE_SQL
+    active_sql = f"""SELECT category, source, evidence, count(*) AS count,
+            sum(iif({is_old}, 0, {metrics.WEIGHT_SQL} >= {metrics.STRONG_FROM})) AS strong,
+            sum(iif({is_old}, 1, {metrics.WEIGHT_SQL} < {metrics.FADING_FROM})) AS faint
         FROM {ACTIVE_SQL} GROUP BY category, source, evidence"""
-    ended = f"""SELECT count(*), count(superseded_by) FROM codex_beliefs
+    ended_sql = f"""SELECT count(*), count(superseded_by) FROM codex_beliefs
         WHERE ended_at IS NOT NULL AND {scopes.visible_sql()}"""
     with snapshot(db):
-        groups = rows(db, grouped, params)
-        [(inactive, superseded)] = rows(db, ended, params)
+        groups = rows(db, active_sql, params)
+        [(inactive, superseded)] = rows(db, ended_sql, params)
     counts: Counter[str] = Counter()
     for group in groups:
-        evidence = str(group["evidence"]) if group["evidence"] < 3 else "3+"
-        names = ("active", group["category"], group["source"], evidence)
-        counts.update(dict.fromkeys(names, group["count"]))
-        counts.update(strong=group["strong"], faint=group["faint"])
-    active, strong, faint = counts["active"], counts["strong"], counts["faint"]
+        counts[group["category"]] += group["count"]
+        counts[group["source"]] += group["count"]
+        counts[_evidence_label(group["evidence"])] += group["count"]
+    active = sum(group["count"] for group in groups)
+    strong = sum(group["strong"] for group in groups)
+    faint = sum(group["faint"] for group in groups)
     return CodexStatus(
         active=active,
         superseded=superseded,
@@ -107,7 +108,7 @@ def get_trends(
     db: sqlite3.Connection, *, scope: str | None = None, now: datetime | None = None
 ) -> CodexTrends:
     """Which categories grow, which beliefs keep changing, and how well certainty was placed."""
-    params = _params(db, scope, now)
+    params = _query_params(db, scope, now)
     with snapshot(db):
         return CodexTrends(
             growing_categories=_growing_categories(db, params),
@@ -116,7 +117,15 @@ def get_trends(
         )
 
 
-def _params(db: sqlite3.Connection, scope: str | None, now: datetime | None) -> dict[str, object]:
+def _evidence_label(evidence: int) -> str:
+    if evidence >= 3:
+        return "3+"
+    return str(evidence)
+
+
+def _query_params(
+    db: sqlite3.Connection, scope: str | None, now: datetime | None
+) -> dict[str, object]:
     return {"scope": scopes.for_reading(db, scope), "now": clock.to_ms(clock.now(now))}
 
 
@@ -128,7 +137,7 @@ def _growing_categories(
             sum(created_at <= :now - {span}) AS before
         FROM {ACTIVE_SQL} AND created_at BETWEEN :now - {2 * span} AND :now
         GROUP BY category HAVING recent > before ORDER BY recent - before DESC, category"""
-    return tuple(CategoryGrowth(**dict(found)) for found in rows(db, sql, params))
+    return tuple(CategoryGrowth(**dict(row)) for row in rows(db, sql, params))
 
 
 def _repeated_revisions(
@@ -143,15 +152,15 @@ def _repeated_revisions(
         SELECT latest AS id, (SELECT claim FROM codex_beliefs WHERE id = latest) AS claim,
             count(*) - 1 AS revisions
         FROM version GROUP BY latest ORDER BY revisions DESC, latest DESC LIMIT {_MOST_REVISED}"""
-    return tuple(RepeatedRevision(**dict(found)) for found in rows(db, sql, params))
+    return tuple(RepeatedRevision(**dict(row)) for row in rows(db, sql, params))
 
 
 def _calibration(db: sqlite3.Connection, params: Mapping[str, object]) -> Calibration:
-    sure = f"certainty >= {HIGH_CERTAINTY}"
+    is_sure = f"certainty >= {HIGH_CERTAINTY}"
     sql = f"""SELECT count(*), count(*) FILTER (WHERE EXISTS (
             SELECT 1 FROM codex_events WHERE belief_id = b.id AND action = 'corrected'))
-        FROM codex_beliefs b WHERE ended_at IS NOT NULL AND {scopes.visible_sql()} AND {sure}"""
+        FROM codex_beliefs b WHERE ended_at IS NOT NULL AND {scopes.visible_sql()} AND {is_sure}"""
     [(ended, corrected)] = rows(db, sql, params)
-    held = ended + scalar(db, f"SELECT count(*) FROM {ACTIVE_SQL} AND {sure}", params)
-    rate = corrected / held if held else 0.0
-    return Calibration(high_certainty=held, corrected=corrected, correction_rate=rate)
+    total = ended + scalar(db, f"SELECT count(*) FROM {ACTIVE_SQL} AND {is_sure}", params)
+    rate = corrected / total if total else 0.0
+    return Calibration(high_certainty=total, corrected=corrected, correction_rate=rate)

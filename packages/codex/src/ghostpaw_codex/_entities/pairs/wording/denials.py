@@ -1,58 +1,73 @@
 """Whether one claim denies the very statement that another makes."""
 
+from itertools import pairwise
+
 from ghostpaw_codex._entities.pairs.wording import english
 from ghostpaw_codex._entities.pairs.wording.parsing import Clause, ParsedClaim, topic_of
 
-# How many more telling words a statement may have than a denial that covers it.
-_MOST_ADDED = 2
-_LONGEST_NAME = 2
-_USING = english.VALUE_PREPOSITIONS | {"use", "uses", "is"}
-_EXCEPTIONS = ("without", "except")
+# How many more topic words a statement may have than a denial that covers it.
+_MOST_ADDED_WORDS = 2
+_MOST_WORDS_IN_NAME = 2
+# What follows one of these is in use: "use REST", "runs on Heroku".
+_WORDS_BEFORE_USED_THING = english.VALUE_PREPOSITIONS | {"use", "uses", "is"}
+_WORDS_OF_ENDED_USE = english.DISUSE_WORDS | {"use"}
+_EXCEPTION_WORDS = ("without", "except")
 
 
-def denies(a: ParsedClaim, b: ParsedClaim) -> bool:
-    """Whether `a` denies what `b` affirms.
+def denies(claim: ParsedClaim, other: ParsedClaim) -> bool:
+    """Whether `claim` denies what `other` affirms.
 
     A wider denial does: "Never mock the database" denies "Mock the database in unit tests". A
     narrower one is an exception, and one about something else is just another rule.
     """
-    if a.denied_clauses and not b.denied_clauses and _say_the_same_but_for_it(a, b):
+    if _differs_only_by_denial(claim, other):
         return True
-    return any(
-        _is_among(clause, b.affirmed_clauses, a) or _is_given_up(clause, b, a)
-        for clause in a.denied_clauses
-        if clause.topic
-        and clause.words[0] not in _EXCEPTIONS
-        and not any({*clause.topic} & {*other.topic} for other in b.denied_clauses)
-    )
+    for denial in claim.denied_clauses:
+        if not denial.topic or denial.words[0] in _EXCEPTION_WORDS:
+            continue
+        if _denies_part_of_topic(other, denial.topic):
+            continue
+        if _covers_first_clause(denial, claim, other) or _ends_use(denial, claim, other):
+            return True
+    return False
 
 
-def _say_the_same_but_for_it(a: ParsedClaim, b: ParsedClaim) -> bool:
-    own = {*a.core_words} - {*b.core_words} - english.DENIALS, {*b.core_words} - {*a.core_words}
-    return len(a.denied_clauses) == 1 and a.topic == b.topic and max(map(len, own)) <= 1
+def _denies_part_of_topic(claim: ParsedClaim, topic: tuple[str, ...]) -> bool:
+    return any(set(topic) & set(clause.topic) for clause in claim.denied_clauses)
 
 
-def _is_among(denied: Clause, affirmed: tuple[Clause, ...], whole: ParsedClaim) -> bool:
-    """Whether a clause starts with all that the denial, which is its claim's first, speaks of."""
-    if len(denied.topic) < 2 or denied.words[0] != whole.words[0] or not affirmed:
+def _differs_only_by_denial(claim: ParsedClaim, other: ParsedClaim) -> bool:
+    """Whether `claim` is `other` with one denial added, give or take a word on each side."""
+    if len(claim.denied_clauses) != 1 or other.denied_clauses or claim.topic != other.topic:
         return False
-    topic = affirmed[0].topic
-    is_alike = {*topic} == {*denied.topic} or topic[: len(denied.topic)] == denied.topic
-    return is_alike and len(topic) <= len(denied.topic) + _MOST_ADDED
+    only_in_claim = set(claim.core_words) - set(other.core_words) - english.DENIALS
+    only_in_other = set(other.core_words) - set(claim.core_words)
+    return len(only_in_claim) <= 1 and len(only_in_other) <= 1
 
 
-def _is_given_up(denied: Clause, other: ParsedClaim, whole: ParsedClaim) -> bool:
+def _covers_first_clause(denial: Clause, claim: ParsedClaim, other: ParsedClaim) -> bool:
+    """Whether the denial opens its claim, and the first clause of `other` starts with its topic."""
+    if len(denial.topic) < 2 or denial.words[0] != claim.words[0] or not other.affirmed_clauses:
+        return False
+    topic = other.affirmed_clauses[0].topic
+    if len(topic) > len(denial.topic) + _MOST_ADDED_WORDS:
+        return False
+    return set(topic) == set(denial.topic) or topic[: len(denial.topic)] == denial.topic
+
+
+def _ends_use(denial: Clause, claim: ParsedClaim, other: ParsedClaim) -> bool:
     """Whether the denial ends the use of what `other` uses, as "REST was retired" may."""
-    ends_use = denied.words[0] == "not" or not {"use", *english.DISUSE_WORDS}.isdisjoint(
-        denied.words
-    )
-    if not ends_use or len(denied.topic) > _LONGEST_NAME or len(other.affirmed_clauses) != 1:
+    if denial.words[0] != "not" and _WORDS_OF_ENDED_USE.isdisjoint(denial.words):
+        return False
+    if len(denial.topic) > _MOST_WORDS_IN_NAME or len(other.affirmed_clauses) != 1:
         return False
     # What else the claim is about narrows the denial: "In scripts, use sh, not bash".
-    if len(whole.topic - other.topic) > 2 * _LONGEST_NAME:
+    if len(claim.topic - other.topic) > 2 * _MOST_WORDS_IN_NAME:
         return False
     [clause] = other.affirmed_clauses
-    places = [at for at, word in enumerate(clause.words) if topic_of([word]) == denied.topic[:1]]
-    return {*denied.topic} <= {*clause.topic} and any(
-        at and clause.words[at - 1] in _USING for at in places
+    if not set(denial.topic) <= set(clause.topic):
+        return False
+    return any(
+        previous in _WORDS_BEFORE_USED_THING and topic_of([word]) == denial.topic[:1]
+        for previous, word in pairwise(clause.words)
     )

@@ -83,24 +83,31 @@ NUMBERED_NOUNS = word_set("bug issue ticket pr rfc commit step phase chapter roo
 # Such a word describes a thing, where a name would say which it is.
 DESCRIBING_ENDINGS = ("ed", "ing", "ly", "ble", "ful", "ive", "ous", "less")
 
+_CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve"
+_ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth"
+# "First" and "second" more often mean something other than a number.
 NUMBER_WORDS = {
     word: str(value)
-    for series in (
-        "zero one two three four five six seven eight nine ten eleven twelve",
-        "zeroth first second third fourth fifth sixth seventh eighth ninth tenth",
-    )
+    for series in (_CARDINALS, _ORDINALS)
     for value, word in enumerate(series.split())
     if word not in ("first", "second")
-} | {"twenty": "20", "thirty": "30", "sixty": "60", "ninety": "90", "hundred": "100"}
-# Each unit, as a multiple of the smallest of its kind.
+}
+NUMBER_WORDS |= {"twenty": "20", "thirty": "30", "sixty": "60", "ninety": "90", "hundred": "100"}
+# What each unit measures, and its size in seconds or bytes.
 UNITS: dict[str, tuple[str, float]] = {
-    name: (kind, size)
-    for kind, sizes in {
-        "time": {"ms": 0.001, "second": 1, "minute": 60, "hour": 3_600, "day": 86_400}
-        | {"week": 604_800, "month": 2_592_000, "year": 31_536_000},
-        "size": {"byte": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
-    }.items()
-    for name, size in sizes.items()
+    "ms": ("time", 0.001),
+    "second": ("time", 1),
+    "minute": ("time", 60),
+    "hour": ("time", 3_600),
+    "day": ("time", 86_400),
+    "week": ("time", 604_800),
+    "month": ("time", 2_592_000),
+    "year": ("time", 31_536_000),
+    "byte": ("size", 1),
+    "kb": ("size", 1e3),
+    "mb": ("size", 1e6),
+    "gb": ("size", 1e9),
+    "tb": ("size", 1e12),
 }
 # Two claims that bound a number from opposite sides can both hold.
 LOWER_BOUNDS = word_set("least minimum min above over more > ≥")
@@ -113,6 +120,7 @@ DAYS_AND_MONTHS = word_groups("""
     monday tuesday wednesday thursday friday saturday sunday,
     january february march april may june july august september october november december
 """)
+DATE_WORDS = frozenset(word for group in DAYS_AND_MONTHS for word in group)
 EXCLUSIVE_VALUES = DAYS_AND_MONTHS + word_groups("""
     hourly daily weekly monthly quarterly yearly, nightly hourly weekly monthly,
     morning afternoon evening night, am pm, second minute hour day week month year, kb mb gb tb,
