@@ -20,13 +20,13 @@ STORED = 10_000
 
 def measure(bench: Bench) -> None:
     embeddings.prepare(background=False)
-    path = bench.file("codex", partial(_fill, bench))
+    path = bench.file("codex", partial(_fill_file, bench))
     size = path.stat().st_size
     bench.facts["File"] = f"{megabytes(size)}, {size / bench.size / 1000:.1f} KB a belief"
-    _server(bench, path)
-    _storing(bench)
+    _measure_server(bench, path)
+    _measure_storing(bench)
     with closing(ghostpaw_codex.connect(path)) as db:
-        _lineage(bench, db)
+        _measure_lineage(bench, db)
     codex = ("codex", "--db", path)
     bench.command("hook", *codex, "hook", against="bare Python", target=4)
     with_model = "the same with the model's libraries"
@@ -35,7 +35,7 @@ def measure(bench: Bench) -> None:
     )
 
 
-def _server(bench: Bench, path: Path) -> None:
+def _measure_server(bench: Bench, path: Path) -> None:
     corpus = bench.corpus
     with processes.server(processes.command("codex", "mcp", "--db", path)) as server:
         calls = {
@@ -46,8 +46,12 @@ def _server(bench: Bench, path: Path) -> None:
             },
             "inspect_codex_item": lambda n: {"beliefId": 1 + n * 97 % bench.size},
         }
-        for tool, given in calls.items():
-            bench.time(tool, lambda n, t=tool, g=given: server.call(t, **g(n)), target=0.8)
+        for tool, make_input in calls.items():
+            bench.time(
+                tool,
+                lambda n, tool=tool, make_input=make_input: server.call(tool, **make_input(n)),
+                target=0.8,
+            )
         for view in VIEWS:
             review = partial(server.call, "review_codex", view=view)
             bench.time(f"review_codex {view}", lambda _, review=review: review(), target=0.8)
@@ -55,21 +59,23 @@ def _server(bench: Bench, path: Path) -> None:
         bench.facts["Idle server's CPU"] = f"{server.idle_cpu():.0%}"
 
 
-def _storing(bench: Bench) -> None:
+def _measure_storing(bench: Bench) -> None:
     name = f"Storing {STORED:,} in batches"
     if bench.size > STORED or not bench.wants(name):
         return
-    embedder, own, bare = embeddings.get_embedder(), 0.0, 0.0
+    embedder = embeddings.get_embedder()
+    storing_ms = 0.0
+    embedding_ms = 0.0
     with closing(ghostpaw_codex.connect(bench.scratch / "stored.db")) as db:
         for start in range(0, STORED, limits.BATCH):
-            batch = _batch(bench, start)
+            batch = _make_batch(bench, start)
             claims = [belief["claim"] for belief in batch]
-            bare += milliseconds(lambda _, claims=claims: embedder.embed(claims))
-            own += milliseconds(lambda _, batch=batch: write.remember_many(db, batch))
-    bench.record(name, [own], "embedding alone", [bare], 1.3)
+            embedding_ms += milliseconds(lambda _, claims=claims: embedder.embed(claims))
+            storing_ms += milliseconds(lambda _, batch=batch: write.remember_many(db, batch))
+    bench.record(name, [storing_ms], "embedding alone", [embedding_ms], 1.3)
 
 
-def _lineage(bench: Bench, db: sqlite3.Connection) -> None:
+def _measure_lineage(bench: Bench, db: sqlite3.Connection) -> None:
     name = "Lineage of one correction in 100 beliefs"
     if not bench.wants(name):
         return
@@ -79,16 +85,16 @@ def _lineage(bench: Bench, db: sqlite3.Connection) -> None:
     bench.time(name, lambda _: read.get_belief_lineage(db, latest.id), repeats=20)
 
 
-def _fill(bench: Bench, path: Path) -> None:
+def _fill_file(bench: Bench, path: Path) -> None:
     """The beliefs were stored over a year, so that review has something to weigh."""
     now = datetime.now(UTC)
     with closing(ghostpaw_codex.connect(path)) as db:
         for start in range(0, bench.size, limits.BATCH):
             then = now - timedelta(days=365 * (1 - start / bench.size))
-            write.remember_many(db, _batch(bench, start), now=then)
+            write.remember_many(db, _make_batch(bench, start), now=then)
 
 
-def _batch(bench: Bench, start: int) -> list[NewBelief]:
+def _make_batch(bench: Bench, start: int) -> list[NewBelief]:
     return [
         NewBelief(claim=bench.corpus.sentence(n), source=SOURCES[n % 4], category=CATEGORIES[n % 5])
         for n in range(start, min(start + limits.BATCH, bench.size))

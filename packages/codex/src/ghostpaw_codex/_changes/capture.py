@@ -40,9 +40,16 @@ def remember(
     Raises:
         InvalidInputError: A path leads out of the project.
     """
-    given: dict[str, object] = {"claim": claim, "source": source, "category": category}
-    given |= {"certainty": certainty, "provenance": provenance, "scope": scope}
-    draft = drafts.check_draft(ProjectLookup(db), given | {"cues": cues, "files": files})
+    details = Details(
+        source=source,
+        category=category,
+        certainty=certainty,
+        provenance=provenance,
+        scope=scope,
+        cues=cues,
+        files=files,
+    )
+    draft = drafts.check_draft(ProjectLookup(db), {"claim": claim, **details})
     return _store(db, [draft], clock.now(now))[0].belief
 
 
@@ -77,51 +84,55 @@ def remember_and_compare(
         InvalidInputError: An entry is invalid. The message gives its position.
     """
     if isinstance(beliefs, str):
-        checked = [
-            drafts.check_draft(
-                ProjectLookup(db), drafts.drop_none_values(defaults) | {"claim": beliefs}
-            )
-        ]
+        fields = drafts.drop_none_values(defaults) | {"claim": beliefs}
+        checked = [drafts.check_draft(ProjectLookup(db), fields)]
     else:
         checked = drafts.check_batch(db, beliefs, defaults)
-    written = _store(db, checked, clock.now(now), unless_held=True)
-    return [add_missing_files(*pair) for pair in zip(written, checked, strict=True)]
+    written = _store(db, checked, clock.now(now), skip_existing=True)
+    return [
+        add_missing_files(result, draft) for result, draft in zip(written, checked, strict=True)
+    ]
 
 
 def _store(
     db: sqlite3.Connection,
-    checked: Sequence[BeliefDraft],
+    batch: Sequence[BeliefDraft],
     now: datetime,
     *,
-    unless_held: bool = False,
+    skip_existing: bool = False,
 ) -> list[Written]:
     """Store the drafts in one transaction, and then find what is near each."""
     embedder = get_embedder()
-    vectors = VECTORS.embed(embedder, [draft.claim for draft in checked])
-    insertions = [drafts.prepare_row(draft, now) for draft in checked]
+    vectors = VECTORS.embed(embedder, [draft.claim for draft in batch])
+    prepared = [drafts.prepare_row(draft, now) for draft in batch]
     with atomic(db):
-        fresh = _not_held(db, insertions) if unless_held else range(len(insertions))
-        added = dict(
-            zip(fresh, drafts.insert_beliefs(db, [insertions[at] for at in fresh]), strict=True)
-        )
-        VECTORS.save(db, embedder, {key: vectors[at] for at, key in added.items()})
-        ids = [
-            added.get(at) or find_id_by_claim(db, d.claim, d.scope) or 0
-            for at, d in enumerate(checked)
-        ]
-        drafts.add_cues_and_ties(
-            db, [(key, checked[at]) for at, key in enumerate(ids) if at not in added]
-        )
-        records = get_beliefs(db, ids, now)
-    compared = compare_after_write(db, [records[key] for key in added.values()], now)
-    new = dict(zip(added, compared, strict=True))
-    return [new.get(at) or Written(records[key], new=False) for at, key in enumerate(ids)]
+        new_indexes = list(range(len(batch)))
+        if skip_existing:
+            new_indexes = _indexes_of_new_claims(db, prepared)
+        new_ids = drafts.insert_beliefs(db, [prepared[index] for index in new_indexes])
+        id_by_index = dict(zip(new_indexes, new_ids, strict=True))
+        VECTORS.save(db, embedder, {id_by_index[index]: vectors[index] for index in new_indexes})
+
+        repeats = []
+        for index, draft in enumerate(batch):
+            if index not in id_by_index:
+                id_by_index[index] = find_id_by_claim(db, draft.claim, draft.scope) or 0
+                repeats.append((id_by_index[index], draft))
+        drafts.add_cues_and_ties(db, repeats)
+        beliefs = get_beliefs(db, id_by_index.values(), now)
+
+    results = [Written(beliefs[id_by_index[index]], new=False) for index in range(len(batch))]
+    compared = compare_after_write(db, [beliefs[belief_id] for belief_id in new_ids], now)
+    for index, written in zip(new_indexes, compared, strict=True):
+        results[index] = written
+    return results
 
 
-def _not_held(db: sqlite3.Connection, insertions: Sequence[PreparedRow]) -> list[int]:
+def _indexes_of_new_claims(db: sqlite3.Connection, prepared: Sequence[PreparedRow]) -> list[int]:
     """The positions of the claims that neither the file nor an earlier entry holds."""
-    fresh: dict[tuple[str, str | None], int] = {}
-    for at, (draft, key, _) in enumerate(insertions):
-        if (key, None) not in fresh and not find_id_by_claim(db, draft.claim, draft.scope):
-            fresh.setdefault((key, draft.scope), at)
-    return list(fresh.values())
+    first_index: dict[tuple[str, str | None], int] = {}
+    for index, (draft, claim_key, _) in enumerate(prepared):
+        repeats_global_entry = (claim_key, None) in first_index
+        if not repeats_global_entry and not find_id_by_claim(db, draft.claim, draft.scope):
+            first_index.setdefault((claim_key, draft.scope), index)
+    return list(first_index.values())

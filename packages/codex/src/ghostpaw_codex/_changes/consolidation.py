@@ -49,11 +49,13 @@ def merge_beliefs(
         ClarificationError: Neither `claim` nor `successor_id` is given, or a new claim would join
             beliefs of different scopes and `scope` isn't.
     """
-    details = Details(source=source, category=category, certainty=certainty)
-    details |= Details(provenance=provenance, scope=scope)
-    return merge_and_compare(
+    details = Details(
+        source=source, category=category, certainty=certainty, provenance=provenance, scope=scope
+    )
+    written = merge_and_compare(
         db, belief_ids, claim, successor_id=successor_id, now=now, **details
-    ).belief
+    )
+    return written.belief
 
 
 def merge_and_compare(
@@ -73,79 +75,89 @@ def merge_and_compare(
         ClarificationError: As for `merge_beliefs`.
     """
     now = clock.now(now)
-    named = [] if successor_id is None else [successor_id]
-    listed = named + limits.batch(belief_ids, "beliefIds")
-    ids = list(dict.fromkeys(limits.integer(key, "beliefIds") for key in listed))
-    if len(ids) < 2:
-        raise limits.invalid("beliefIds", "must name at least two different beliefs")
+    ids = _check_member_ids(belief_ids, successor_id)
     claim = limits.optional_text(claim, "claim", limits.SENTENCE)
-    if claim and named:
+    if claim and successor_id is not None:
         template = "can't go with {other}; give one or the other"
         problem = Message("claim_and_successor", template, other=FieldName("successorId"))
         raise limits.invalid("claim", problem)
-    if not claim and not named:
+    if not claim and successor_id is None:
         template = "Merge into a new claim, or into one of the beliefs as {field}?"
         question = Message("merge_target_missing", template, field=FieldName("successorId"))
         raise ClarificationError(question, missing=["claim", "successorId"], options=ids)
     embedder = get_embedder()
     vectors = VECTORS.embed(embedder, [claim] if claim else [])
     with atomic(db):
-        members = [get_active_belief(db, key, now) for key in ids]
+        members = [get_active_belief(db, belief_id, now) for belief_id in ids]
         agreeing = conflicts.agreeing_beliefs(db, members, claim, now)
-        draft = _joined(db, members, agreeing, {**given, "claim": claim}, now)
+        draft = _merged_draft(db, members, agreeing, {**given, "claim": claim}, now)
         if claim:
             _check_one_scope(members, given)
-            key = drafts.insert_belief(db, draft, now)
-            VECTORS.save(db, embedder, {key: vectors[0]})
+            merged_id = drafts.insert_belief(db, draft, now)
+            VECTORS.save(db, embedder, {merged_id: vectors[0]})
         else:
-            key = _absorb(db, agreeing, draft, now)
+            merged_id = _merge_into_first(db, agreeing, draft, now)
         for member in members:
-            if member.id != key:
-                lineage.end_belief(db, member.id, "merged", now, key)
-        merged = get_belief(db, key, now)
+            if member.id != merged_id:
+                lineage.end_belief(db, member.id, "merged", now, merged_id)
+        merged = get_belief(db, merged_id, now)
     return compare_after_write(db, [merged], now)[0]
 
 
-def _joined(
+def _check_member_ids(belief_ids: Iterable[int], successor_id: int | None) -> list[int]:
+    """The distinct ids of the beliefs to merge, the successor's first."""
+    listed_ids = limits.batch(belief_ids, "beliefIds")
+    if successor_id is not None:
+        listed_ids = [successor_id, *listed_ids]
+    checked_ids = [limits.integer(belief_id, "beliefIds") for belief_id in listed_ids]
+    ids = list(dict.fromkeys(checked_ids))
+    if len(ids) < 2:
+        raise limits.invalid("beliefIds", "must name at least two different beliefs")
+    return ids
+
+
+def _merged_draft(
     db: sqlite3.Connection,
     members: Sequence[Belief],
     agreeing: Sequence[Belief],
-    given: Mapping[str, object],
+    fields: Mapping[str, object],
     now: datetime,
 ) -> BeliefDraft:
-    best: dict[str, object] = {
+    """The merged belief. Only the members that agree with it add trust, evidence and provenance."""
+    sources = [member.source for member in agreeing or members]
+    defaults: dict[str, object] = {
         "claim": members[0].claim,
-        "source": min((each.source for each in agreeing or members), key=SOURCES.index),
-        "certainty": max((each.certainty for each in agreeing), default=None),
+        "source": min(sources, key=SOURCES.index),
+        "certainty": max((member.certainty for member in agreeing), default=None),
     }
-    draft = successor_draft(db, members, best | drafts.drop_none_values(given), now)
-    provenances = [*(member.provenance for member in agreeing), draft.provenance]
+    draft = successor_draft(db, members, defaults | drafts.drop_none_values(fields), now)
+    provenances = [member.provenance for member in agreeing]
     return draft._replace(
         evidence=sum(member.evidence for member in agreeing) or 1,
-        provenance=join_provenances(provenances),
+        provenance=join_provenances([*provenances, draft.provenance]),
     )
 
 
-def _check_one_scope(members: Sequence[Belief], given: Mapping[str, object]) -> None:
+def _check_one_scope(members: Sequence[Belief], fields: Mapping[str, object]) -> None:
     names = sorted({member.scope or scopes.GLOBAL for member in members})
-    if len(names) > 1 and given.get("scope") is None:
+    if len(names) > 1 and fields.get("scope") is None:
         question = "The beliefs have different scopes. Which should the merged one have?"
         raise ClarificationError(question, missing=["scope"], options=names)
 
 
-def _absorb(
+def _merge_into_first(
     db: sqlite3.Connection, members: Sequence[Belief], draft: BeliefDraft, now: datetime
 ) -> int:
-    """Give the first member the joined values. A merge verifies nothing anew."""
-    key = members[0].id
+    """Give the first member the merged values, and return its id. This verifies nothing."""
+    merged_id = members[0].id
     verified_at = clock.to_ms(max(member.verified_at for member in members))
     names = ("source", "certainty", "evidence", "provenance", "scope")
     values = {name: getattr(draft, name) for name in names}
     values.update(draft.plain_values)
     if draft.pinned_at and not members[0].pinned:
         values["pinned_at"] = clock.to_ms(draft.pinned_at)
-    drafts.add_cues_and_ties(db, [(key, draft)])
-    # Setting `ended_at` has its conflicts worked out again, as its scope may have changed.
-    update(db, "codex_beliefs", key, **values, verified_at=verified_at, ended_at=None)
-    log.add_event(db, "absorbed", key, now)
-    return key
+    drafts.add_cues_and_ties(db, [(merged_id, draft)])
+    # The scope may have changed. Writing `ended_at` fires the trigger that queues a comparison.
+    update(db, "codex_beliefs", merged_id, **values, verified_at=verified_at, ended_at=None)
+    log.add_event(db, "absorbed", merged_id, now)
+    return merged_id

@@ -50,10 +50,17 @@ def correct_belief(
         NotFoundError: No belief has that id.
         InvalidStateError: It was forgotten or superseded.
     """
-    given: dict[str, object] = {"claim": claim, "source": source, "category": category}
-    given |= {"certainty": certainty, "provenance": provenance, "scope": scope}
-    given |= {"cues": cues, "files": files}
-    return _correct(db, belief_id, given, clock.now(now), may_keep=False).belief
+    details = Details(
+        source=source,
+        category=category,
+        certainty=certainty,
+        provenance=provenance,
+        scope=scope,
+        cues=cues,
+        files=files,
+    )
+    fields = {"claim": claim, **details}
+    return _correct(db, belief_id, fields, clock.now(now), detect_same_claim=False).belief
 
 
 def correct_and_compare(
@@ -73,73 +80,85 @@ def correct_and_compare(
         NotFoundError: No belief has that id.
         InvalidStateError: It was forgotten or superseded.
     """
-    return _correct(db, belief_id, {**details, "claim": claim}, clock.now(now), may_keep=True)
+    fields = {**details, "claim": claim}
+    return _correct(db, belief_id, fields, clock.now(now), detect_same_claim=True)
 
 
 def _correct(
     db: sqlite3.Connection,
     belief_id: int,
-    given: Mapping[str, object],
+    fields: Mapping[str, object],
     now: datetime,
     *,
-    may_keep: bool,
+    detect_same_claim: bool,
 ) -> Written:
-    claim, embedder = limits.text(given["claim"], "claim", limits.SENTENCE), get_embedder()
+    claim = limits.text(fields["claim"], "claim", limits.SENTENCE)
+    embedder = get_embedder()
     [vector] = VECTORS.embed(embedder, [claim])
     with atomic(db):
         old = get_active_belief(db, belief_id, now)
-        draft = successor_draft(db, [old], given, now)
-        # A form sends its line ends as CR LF.
-        if is_same := may_keep and claim.split() == old.claim.split():
-            draft = _with_the_record_of(old, draft, given)
+        draft = successor_draft(db, [old], fields, now)
+        # Whitespace doesn't count, because a form sends its line ends as CR LF.
+        is_same_claim = detect_same_claim and claim.split() == old.claim.split()
+        if is_same_claim:
+            draft = _inherit_evidence(old, draft, fields)
             if _changes_nothing(db, old, draft):
                 return Written(old, new=False)
-        key = drafts.insert_belief(db, draft, now)
-        VECTORS.save(db, embedder, {key: vector})
-        if is_same and (draft.source, draft.scope) == (old.source, old.scope):
-            transfer_imported_lines(db, old.id, key)
-        end_belief(db, old.id, "corrected", now, key)
-        if is_same:
-            decisions.copy_decisions(db, old.id, key)
-        successor = get_belief(db, key, now)
+        successor_id = drafts.insert_belief(db, draft, now)
+        VECTORS.save(db, embedder, {successor_id: vector})
+        if is_same_claim and draft.source == old.source and draft.scope == old.scope:
+            transfer_imported_lines(db, old.id, successor_id)
+        end_belief(db, old.id, "corrected", now, successor_id)
+        if is_same_claim:
+            decisions.copy_decisions(db, old.id, successor_id)
+        successor = get_belief(db, successor_id, now)
     [written] = compare_after_write(db, [successor], now)
-    return add_missing_files(written, draft) if given.get("files") else written
+    if fields.get("files"):
+        return add_missing_files(written, draft)
+    return written
 
 
-def _with_the_record_of(
-    old: Belief, draft: BeliefDraft, given: Mapping[str, object]
-) -> BeliefDraft:
-    has_own_certainty = given.get("certainty") is not None or draft.source != old.source
-    return draft._replace(
-        certainty=draft.certainty if has_own_certainty else old.certainty,
-        evidence=old.evidence,
-        provenance=draft.provenance or old.provenance,
-    )
+def _inherit_evidence(old: Belief, draft: BeliefDraft, fields: Mapping[str, object]) -> BeliefDraft:
+    """Keep the old evidence, and the certainty and provenance unless the caller changed them."""
+    if fields.get("certainty") is None and draft.source == old.source:
+        draft = draft._replace(certainty=old.certainty)
+    return draft._replace(evidence=old.evidence, provenance=draft.provenance or old.provenance)
 
 
 def _changes_nothing(db: sqlite3.Connection, old: Belief, draft: BeliefDraft) -> bool:
     return (
         (draft.source, draft.provenance, draft.scope) == (old.source, old.provenance, old.scope)
         and draft.plain_values == plain_values_of(old)
-        # Replies give three digits.
+        # Replies round to three digits, and a caller may send that value back.
         and round(draft.certainty, 3) == round(old.certainty, 3)
-        and {*draft.cues} == {*cues_of(db, [old.id])}
+        and set(draft.cues) == set(cues_of(db, [old.id]))
         and {tie.path for tie in draft.ties} == {tie.path for tie in ties_of(db, [old.id])}
     )
 
 
 def successor_draft(
-    db: sqlite3.Connection, earlier: Sequence[Belief], given: Mapping[str, object], now: datetime
+    db: sqlite3.Connection,
+    predecessors: Sequence[Belief],
+    fields: Mapping[str, object],
+    now: datetime,
 ) -> BeliefDraft:
-    """What is given; else the first's source, scope and plain fields, and all cues and files."""
-    first = earlier[0]
-    ids = [belief.id for belief in earlier]
-    own = drafts.drop_none_values(given)
-    kept = {"source": first.source, "scope": first.scope or scopes.GLOBAL, **plain_values_of(first)}
-    draft = drafts.check_draft(ProjectLookup(db), kept | own)
-    inherited = () if "files" in own else inherit_ties(db, ids, draft.claim, draft.scope)
-    return draft._replace(
-        cues=draft.cues if "cues" in own else cues_of(db, ids),
-        ties=draft.ties + inherited,
-        pinned_at=now if any(each.pinned for each in earlier) else None,
-    )
+    """A draft of `fields` that inherits what they leave out.
+
+    It takes the first predecessor's source, scope and plain fields, and the cues and files of all.
+    """
+    first = predecessors[0]
+    ids = [belief.id for belief in predecessors]
+    overrides = drafts.drop_none_values(fields)
+    inherited = {
+        "source": first.source,
+        "scope": first.scope or scopes.GLOBAL,
+        **plain_values_of(first),
+    }
+    draft = drafts.check_draft(ProjectLookup(db), inherited | overrides)
+    if "files" not in overrides:
+        draft = draft._replace(ties=draft.ties + inherit_ties(db, ids, draft.claim, draft.scope))
+    if "cues" not in overrides:
+        draft = draft._replace(cues=cues_of(db, ids))
+    if any(belief.pinned for belief in predecessors):
+        draft = draft._replace(pinned_at=now)
+    return draft

@@ -1,4 +1,4 @@
-"""A new belief: as a caller gives it, as it is once checked, and its way into the tables."""
+"""Checking a caller's fields for a new belief, and inserting the resulting draft."""
 
 import json
 import sqlite3
@@ -46,7 +46,7 @@ class NewBelief(_OptionalFields):
 
 
 class BeliefDraft(NamedTuple):
-    """A belief's checked values, before it has an id. Without times, it is as of its write."""
+    """A belief's checked values, before it has an id. Its times default to that of the write."""
 
     claim: str
     source: Source
@@ -64,7 +64,7 @@ class BeliefDraft(NamedTuple):
 
 
 class PreparedRow(NamedTuple):
-    """A draft with its row worked out, which takes time that no lock should be held for."""
+    """A draft with its row. Building the row is slow, so it is done before taking the lock."""
 
     draft: BeliefDraft
     claim_key: str
@@ -96,51 +96,48 @@ def drop_none_values(details: Mapping[str, object]) -> dict[str, object]:
 def check_batch(
     db: sqlite3.Connection, entries: Iterable[Mapping[str, object]], defaults: Mapping[str, object]
 ) -> list[BeliefDraft]:
-    drafts, projects = [], ProjectLookup(db)
-    for at, entry in enumerate(limits.batch(entries, "beliefs")):
+    projects = ProjectLookup(db)
+    drafts = []
+    for index, entry in enumerate(limits.batch(entries, "beliefs")):
         if not isinstance(entry, Mapping):
-            raise limits.invalid(f"beliefs[{at}]", "must be a mapping with a claim")
-        drafts.append(
-            check_draft(
-                projects, drop_none_values(defaults) | drop_none_values(entry), f"beliefs[{at}]."
-            )
-        )
+            raise limits.invalid(f"beliefs[{index}]", "must be a mapping with a claim")
+        fields = drop_none_values(defaults) | drop_none_values(entry)
+        drafts.append(check_draft(projects, fields, f"beliefs[{index}]."))
     return drafts
 
 
 def check_draft(
-    projects: ProjectLookup, given: Mapping[str, object], prefix: str = ""
+    projects: ProjectLookup, fields: Mapping[str, object], prefix: str = ""
 ) -> BeliefDraft:
-    """In its scope, with ties to its `files` and to those that its provenance names."""
-    draft = check_fields(given, prefix)
-    claim, scope = draft.claim, projects.stored_scope(draft.scope)
-    own = ties_from_paths(projects, claim, scope, given.get("files"), f"{prefix}files")
-    return draft._replace(
-        scope=scope, ties=own + ties_from_provenance(projects, claim, scope, draft.provenance)
-    )
+    """Check the fields, resolve the scope, and tie the draft to the files that it names."""
+    draft = check_fields(fields, prefix)
+    scope = projects.stored_scope(draft.scope)
+    file_ties = ties_from_paths(projects, draft.claim, scope, fields.get("files"), f"{prefix}files")
+    provenance_ties = ties_from_provenance(projects, draft.claim, scope, draft.provenance)
+    return draft._replace(scope=scope, ties=file_ties + provenance_ties)
 
 
-def check_fields(given: Mapping[str, object], prefix: str = "") -> BeliefDraft:
-    """The draft has its scope as it was given, and no ties."""
-    for name in given:
+def check_fields(fields: Mapping[str, object], prefix: str = "") -> BeliefDraft:
+    """Check the fields without resolving the scope or files. Errors put `prefix` before a name."""
+    for name in fields:
         if name not in _INPUT_FIELDS:
             raise limits.unknown("field", name, _INPUT_FIELDS)
-    source = limits.choice(given.get("source", "explicit"), f"{prefix}source", SOURCES)
-    claim = limits.text(given.get("claim"), f"{prefix}claim", limits.SENTENCE)
+    source = limits.choice(fields.get("source", "explicit"), f"{prefix}source", SOURCES)
+    claim = limits.text(fields.get("claim"), f"{prefix}claim", limits.SENTENCE)
     plain_values = {}
     for name, field in PLAIN_FIELDS.items():
-        plain_values[name] = field.check(given.get(name, field.default), prefix + name)
+        plain_values[name] = field.check(fields.get(name, field.default), prefix + name)
     certainty = metrics.INITIAL_CERTAINTY[source]
-    if given.get("certainty") is not None:
-        certainty = metrics.check_certainty(given["certainty"], f"{prefix}certainty")
+    if fields.get("certainty") is not None:
+        certainty = metrics.check_certainty(fields["certainty"], f"{prefix}certainty")
     return BeliefDraft(
         claim,
         source,
         plain_values,
         certainty,
-        limits.optional_text(given.get("provenance"), f"{prefix}provenance", limits.SENTENCE),
-        limits.optional_text(given.get("scope"), f"{prefix}scope", limits.SENTENCE),
-        check_cues(given.get("cues"), f"{prefix}cues"),
+        limits.optional_text(fields.get("provenance"), f"{prefix}provenance", limits.SENTENCE),
+        limits.optional_text(fields.get("scope"), f"{prefix}scope", limits.SENTENCE),
+        check_cues(fields.get("cues"), f"{prefix}cues"),
     )
 
 
@@ -167,17 +164,20 @@ def prepare_row(draft: BeliefDraft, now: datetime) -> PreparedRow:
     return PreparedRow(draft, key, json.dumps(row, ensure_ascii=False))
 
 
-def insert_beliefs(db: sqlite3.Connection, insertions: Sequence[PreparedRow]) -> range:
+def insert_beliefs(db: sqlite3.Connection, prepared: Sequence[PreparedRow]) -> range:
     """Insert beliefs and log them, within the caller's transaction. Returns their ids."""
-    if not insertions:
+    if not prepared:
         return range(0)
-    # One statement, as the search index writes itself out after each.
-    values = ", ".join(f"json_extract(value, '$[{at}]')" for at in range(len(_COLUMNS)))
+    # One statement for all rows, because the search index is flushed after every statement.
+    values = ", ".join(f"json_extract(value, '$[{index}]')" for index in range(len(_COLUMNS)))
     sql = f"INSERT INTO codex_beliefs ({', '.join(_COLUMNS)}) SELECT {values} FROM json_each(?)"
-    last = execute(db, sql, (f"[{','.join(each.row_json for each in insertions)}]",)).lastrowid or 0
-    ids = range(last - len(insertions) + 1, last + 1)
+    rows_json = "[" + ",".join(row.row_json for row in prepared) + "]"
+    last_id = execute(db, sql, (rows_json,)).lastrowid or 0
+    ids = range(last_id - len(prepared) + 1, last_id + 1)
     log.add_creation_events(db, ids.start)
-    add_cues_and_ties(db, [(key, each.draft) for key, each in zip(ids, insertions, strict=True)])
+    add_cues_and_ties(
+        db, [(belief_id, row.draft) for belief_id, row in zip(ids, prepared, strict=True)]
+    )
     return ids
 
 
@@ -187,5 +187,5 @@ def insert_belief(db: sqlite3.Connection, draft: BeliefDraft, now: datetime) -> 
 
 def add_cues_and_ties(db: sqlite3.Connection, drafts: Sequence[tuple[int, BeliefDraft]]) -> None:
     """Give each belief the cues and ties of a draft."""
-    add_cues(db, ((key, cue) for key, draft in drafts for cue in draft.cues))
-    add_ties(db, ((key, tie) for key, draft in drafts for tie in draft.ties))
+    add_cues(db, ((belief_id, cue) for belief_id, draft in drafts for cue in draft.cues))
+    add_ties(db, ((belief_id, tie) for belief_id, draft in drafts for tie in draft.ties))

@@ -58,33 +58,50 @@ def delete_belief(
     Raises:
         NotFoundError: No belief has that id.
     """
-    moment = clock.now(now)
-    with snapshot(db) if dry_run else atomic(db):
-        belief = get_belief(db, belief_id, moment)
-        latest = latest_version_ids(db, [belief.id])[belief.id]
-        ids = lineage.lineage_ids_up_to(db, latest if include_successors else belief.id)
-        forgotten = _forgotten_among(db, ids, lineage_of=belief)
+    now = clock.now(now)
+    transaction = snapshot(db) if dry_run else atomic(db)
+    with transaction:
+        belief = get_belief(db, belief_id, now)
+        latest_id = latest_version_ids(db, [belief.id])[belief.id]
+        last_erased_id = latest_id if include_successors else belief.id
+        ids = lineage.lineage_ids_up_to(db, last_erased_id)
+        forgotten_ids = _forgotten_rival_ids(db, ids, belief.id)
         if spare_forgotten:
-            spared = {key for each in forgotten for key in lineage.lineage_ids_up_to(db, each)}
-            ids = [key for key in ids if key not in spared]
+            ids = _without_lineages(db, ids, forgotten_ids)
         if not dry_run:
-            if latest not in ids:
-                withdraw_provenance(db, belief, moment)
+            if latest_id not in ids:
+                withdraw_provenance(db, belief, now)
             erase_rows(db, ids)
-            log.add_event(db, "erased", None, moment)
+            log.add_event(db, "erased", None, now)
     return Erasure(
         belief_ids=tuple(ids),
-        spared_id=None if latest in ids else latest,
+        spared_id=None if latest_id in ids else latest_id,
         dry_run=dry_run,
         pending=not dry_run and erasure_pending(db),
-        forgotten_ids=forgotten,
+        forgotten_ids=forgotten_ids,
     )
 
 
-def _forgotten_among(db: sqlite3.Connection, ids: list[int], lineage_of: Belief) -> tuple[int, ...]:
-    """Those that lost to another of the ids, apart from the belief itself and its successors."""
-    forgotten = (key for key in ids[:-1] if log.last_status_event(db, key) == "forgotten")
-    return tuple(k for k in forgotten if lineage_of.id not in lineage.lineage_ids_up_to(db, k))
+def _forgotten_rival_ids(
+    db: sqlite3.Connection, lineage_ids: list[int], belief_id: int
+) -> tuple[int, ...]:
+    """The beliefs forgotten in favour of another, except `belief_id` and its successors."""
+    rival_ids = []
+    for version_id in lineage_ids[:-1]:
+        was_forgotten = log.last_status_event(db, version_id) == "forgotten"
+        if was_forgotten and belief_id not in lineage.lineage_ids_up_to(db, version_id):
+            rival_ids.append(version_id)
+    return tuple(rival_ids)
+
+
+def _without_lineages(
+    db: sqlite3.Connection, ids: list[int], spared_ids: tuple[int, ...]
+) -> list[int]:
+    """`ids` without the spared beliefs and their earlier versions."""
+    excluded_ids: set[int] = set()
+    for spared_id in spared_ids:
+        excluded_ids.update(lineage.lineage_ids_up_to(db, spared_id))
+    return [belief_id for belief_id in ids if belief_id not in excluded_ids]
 
 
 def erase_rows(db: sqlite3.Connection, ids: list[int]) -> None:
@@ -104,11 +121,14 @@ def erase_rows(db: sqlite3.Connection, ids: list[int]) -> None:
 
 
 def withdraw_provenance(db: sqlite3.Connection, erased: Belief, now: datetime) -> None:
-    """A merge copied the belief's provenance into its successors, which must give that up."""
-    parts, belief = set(split_provenances([erased.provenance])), erased
-    siblings = "SELECT provenance FROM codex_beliefs WHERE superseded_by = ? AND id != ?"
+    """Remove the erased belief's provenance from the successors that merges copied it into."""
+    siblings_sql = "SELECT provenance FROM codex_beliefs WHERE superseded_by = ? AND id != ?"
+    parts = set(split_provenances([erased.provenance]))
+    belief = erased
     while parts and belief.superseded_by and log.last_status_event(db, belief.id) == "merged":
-        parts -= set(split_provenances(column(db, siblings, (belief.superseded_by, belief.id))))
+        # A part stays if another belief of the same merge brought it too.
+        sibling_provenances = column(db, siblings_sql, (belief.superseded_by, belief.id))
+        parts -= set(split_provenances(sibling_provenances))
         belief = get_belief(db, belief.superseded_by, now)
-        kept = (part for part in split_provenances([belief.provenance]) if part not in parts)
-        update(db, "codex_beliefs", belief.id, provenance=join_provenances(kept))
+        remaining = [part for part in split_provenances([belief.provenance]) if part not in parts]
+        update(db, "codex_beliefs", belief.id, provenance=join_provenances(remaining))

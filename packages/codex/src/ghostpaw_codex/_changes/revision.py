@@ -44,26 +44,26 @@ def confirm_belief(
         NotFoundError: No belief has that id.
         InvalidStateError: It was forgotten or superseded.
     """
-    moment = clock.now(now)
-    witness = limits.choice(source or SOURCES[-1], "source", SOURCES)
+    now = clock.now(now)
+    new_source = limits.choice(source or SOURCES[-1], "source", SOURCES)
     provenance = limits.optional_text(provenance, "provenance", limits.SENTENCE)
     with atomic(db):
-        belief = get_active_belief(db, belief_id, moment)
+        belief = get_active_belief(db, belief_id, now)
         update(
             db,
             "codex_beliefs",
             belief.id,
             certainty=metrics.certainty_after_confirming(belief.certainty),
             evidence=belief.evidence + 1,
-            verified_at=clock.to_ms(max(moment, belief.verified_at)),
-            source=min(belief.source, witness, key=SOURCES.index),
+            verified_at=clock.to_ms(max(now, belief.verified_at)),
+            source=min(belief.source, new_source, key=SOURCES.index),
             provenance=join_provenances([belief.provenance, provenance]),
         )
         refresh_ties(db, belief.id, belief.claim, belief.scope)
-        named = ties_from_provenance(ProjectLookup(db), belief.claim, belief.scope, provenance)
-        add_ties(db, ((belief.id, tie) for tie in named))
-        log.add_event(db, "confirmed", belief.id, moment)
-        return get_belief(db, belief.id, moment)
+        new_ties = ties_from_provenance(ProjectLookup(db), belief.claim, belief.scope, provenance)
+        add_ties(db, ((belief.id, tie) for tie in new_ties))
+        log.add_event(db, "confirmed", belief.id, now)
+        return get_belief(db, belief.id, now)
 
 
 def forget_belief(
@@ -80,13 +80,13 @@ def forget_belief(
         InvalidStateError: One of the two was forgotten or superseded.
         ConstraintError: The belief would be its own successor.
     """
-    moment = clock.now(now)
+    now = clock.now(now)
     with atomic(db):
-        belief = get_active_belief(db, belief_id, moment)
-        if successor_id is not None and get_active_belief(db, successor_id, moment).id == belief.id:
+        belief = get_active_belief(db, belief_id, now)
+        if successor_id is not None and get_active_belief(db, successor_id, now).id == belief.id:
             raise ConstraintError(f"Belief {belief.id} can't be its own successor.")
-        end_belief(db, belief.id, "forgotten", moment, successor_id)
-        return get_belief(db, belief.id, moment)
+        end_belief(db, belief.id, "forgotten", now, successor_id)
+        return get_belief(db, belief.id, now)
 
 
 def restore_belief(
@@ -116,11 +116,11 @@ def restore_and_compare(
         if belief.is_active:
             return Written(belief, new=False)
         if belief.status == "superseded" and log.last_status_event(db, belief.id) != "forgotten":
-            latest = latest_version_ids(db, [belief.id])[belief.id]
+            latest_id = latest_version_ids(db, [belief.id])[belief.id]
             raise InvalidStateError(
                 f"Belief {belief.id} wasn't forgotten: it was corrected or merged.",
-                recovery=f"To go back to its claim, correct belief {latest} with it.",
-                details={"successorId": latest},
+                recovery=f"To go back to its claim, correct belief {latest_id} with it.",
+                details={"successorId": latest_id},
             )
         update(db, "codex_beliefs", belief.id, ended_at=None, superseded_by=None)
         log.add_event(db, "restored", belief.id, now)
@@ -142,18 +142,18 @@ def defer_belief(
         InvalidStateError: It was forgotten or superseded.
         InvalidInputError: The time isn't in the future.
     """
-    moment = clock.now(now)
+    now = clock.now(now)
     until = clock.to_ms(deferred_until, "deferredUntil")
-    if until is not None and until <= clock.to_ms(moment):
-        present = clock.time_in_message(moment)
+    if until is not None and until <= clock.to_ms(now):
+        present = clock.time_in_message(now)
         problem = Message("not_in_future", "must be after the present, {now}", now=present)
         raise limits.invalid("deferredUntil", problem)
     with atomic(db):
-        belief = get_active_belief(db, belief_id, moment)
+        belief = get_active_belief(db, belief_id, now)
         if until != clock.to_ms(belief.deferred_until):
             update(db, "codex_beliefs", belief.id, deferred_until=until)
-            log.add_event(db, "deferred", belief.id, moment)
-        return get_belief(db, belief.id, moment)
+            log.add_event(db, "deferred", belief.id, now)
+        return get_belief(db, belief.id, now)
 
 
 def pin_belief(db: sqlite3.Connection, belief_id: int, *, now: datetime | None = None) -> Belief:
@@ -179,9 +179,12 @@ def unpin_belief(db: sqlite3.Connection, belief_id: int, *, now: datetime | None
 def _set_pin(db: sqlite3.Connection, belief_id: int, now: datetime, *, pinned: bool) -> Belief:
     with atomic(db):
         belief = get_active_belief(db, belief_id, now)
-        if belief.pinned != pinned:
-            update(db, "codex_beliefs", belief.id, pinned_at=clock.to_ms(now) if pinned else None)
-            log.add_event(db, "pinned" if pinned else "unpinned", belief.id, now)
+        if pinned and not belief.pinned:
+            update(db, "codex_beliefs", belief.id, pinned_at=clock.to_ms(now))
+            log.add_event(db, "pinned", belief.id, now)
+        elif belief.pinned and not pinned:
+            update(db, "codex_beliefs", belief.id, pinned_at=None)
+            log.add_event(db, "unpinned", belief.id, now)
         return get_belief(db, belief.id, now)
 
 
@@ -193,19 +196,20 @@ def move_belief(
     Raises:
         NotFoundError: No belief has that id.
     """
-    moment = clock.now(now)
+    now = clock.now(now)
     target = scopes.for_writing(db, limits.text(scope, "scope", limits.SENTENCE))
     with atomic(db):
-        belief = get_belief(db, belief_id, moment)
+        belief = get_belief(db, belief_id, now)
         if belief.scope == target:
             return belief
-        versions = get_beliefs(db, lineage_ids(db, belief.id), moment).values()
-        moved = [each for each in versions if each.scope == belief.scope]
-        for each in moved:
-            # Setting `ended_at` has its conflicts worked out again.
-            update(db, "codex_beliefs", each.id, scope=target, ended_at=clock.to_ms(each.ended_at))
-        log.add_event(db, "moved", belief.id, moment)
-        active = get_beliefs(db, (each.id for each in moved if each.is_active), moment)
-        belief = get_belief(db, belief.id, moment)
-    compare_after_write(db, list(active.values()), moment)
+        versions = get_beliefs(db, lineage_ids(db, belief.id), now).values()
+        moved = [version for version in versions if version.scope == belief.scope]
+        for version in moved:
+            # Writing `ended_at` fires the trigger that queues a comparison.
+            ended_at = clock.to_ms(version.ended_at)
+            update(db, "codex_beliefs", version.id, scope=target, ended_at=ended_at)
+        log.add_event(db, "moved", belief.id, now)
+        active = get_beliefs(db, [version.id for version in moved if version.is_active], now)
+        belief = get_belief(db, belief.id, now)
+    compare_after_write(db, list(active.values()), now)
     return belief

@@ -29,10 +29,11 @@ def add_missing_files(written: Written, draft: BeliefDraft) -> Written:
 
 
 def compare_after_write(
-    db: sqlite3.Connection, written: Sequence[Belief], now: datetime
+    db: sqlite3.Connection, beliefs: Sequence[Belief], now: datetime
 ) -> list[Written]:
-    """Check the proximity of beliefs whose write has ended."""
-    if not written:
+    """Find each belief's neighbours. This is slow, so call it after the transaction."""
+    if not beliefs:
         return []
-    near = proximity.visible_neighbours(db, written, compare_beliefs(db, written), now)
-    return [Written(belief, near[belief.id]) for belief in written]
+    all_neighbours = compare_beliefs(db, beliefs)
+    neighbours = proximity.visible_neighbours(db, beliefs, all_neighbours, now)
+    return [Written(belief, neighbours[belief.id]) for belief in beliefs]

@@ -15,6 +15,7 @@ from ghostpaw_core.tools import Envelope
 
 cli = Cli(PRODUCT)
 
+_DEFAULT_LIMIT = 10
 _SOURCES = f"One of: {', '.join(SOURCES)}."
 _CATEGORIES = f"One of: {', '.join(CATEGORIES)}."
 
@@ -41,11 +42,20 @@ def remember(
     file: Annotated[list[str] | None, typer.Option(help="A file it is about. Repeatable.")] = None,
 ) -> None:
     """Remember a claim, and see which beliefs are near it."""
-    # A shell's paths start where it stands, which may be below the project's folder.
-    files = file and [str(Path(each).absolute()) if Path(each).exists() else each for each in file]
-    given: dict[str, object] = {"source": source, "category": category, "certainty": certainty}
-    given |= {"cues": cue, "files": files}
-    _run("remember_belief", "written", claim=" ".join(claim), provenance=provenance, **given)
+    files = None
+    if file:
+        files = [_resolve_shell_path(path) for path in file]
+    _run_tool_and_exit(
+        "remember_belief",
+        "written",
+        claim=" ".join(claim),
+        provenance=provenance,
+        source=source,
+        category=category,
+        certainty=certainty,
+        cues=cue,
+        files=files,
+    )
 
 
 @cli.app.command()
@@ -61,17 +71,17 @@ def search(
 ) -> None:
     """Find beliefs by meaning and by words."""
     # Called directly, the action spares the command pydantic's import.
-    given: dict[str, Any] = {"category": category, "source": source, "include_history": history}
+    fields: dict[str, Any] = {"category": category, "source": source, "include_history": history}
     for name, when in (("as_of", as_of), ("since", since), ("until", until)):
-        given[name] = when and clock.parse(when, f"--{kebab_case(name)}")
-    given["limit"] = 10 if limit is None else limits.integer(limit, "--limit", 1, 100)
-    _show(cli.run(search_tool.search, query=" ".join(query), **given), "beliefs")
+        fields[name] = when and clock.parse(when, f"--{kebab_case(name)}")
+    fields["limit"] = _DEFAULT_LIMIT if limit is None else limits.integer(limit, "--limit", 1, 100)
+    _show_and_exit(cli.run(search_tool.search, query=" ".join(query), **fields), "beliefs")
 
 
 @cli.app.command()
 def show(belief_id: BeliefId) -> None:
     """Show a belief with its history and the beliefs near it."""
-    _run("inspect_codex_item", "detail", beliefId=belief_id)
+    _run_tool_and_exit("inspect_codex_item", "detail", beliefId=belief_id)
 
 
 @cli.app.command()
@@ -84,30 +94,40 @@ def review(
     until: Until = None,
 ) -> None:
     """See the memory's health, its open conflicts and what needs a look; or one view."""
-    view = view or ("beliefs" if since or until else None)
+    if not view and (since or until):
+        view = "beliefs"
     if view or cli.wants_json:
-        _run("review_codex", view or "flags", view=view, limit=limit, since=since, until=until)
+        _run_tool_and_exit(
+            "review_codex",
+            view or "flags",
+            view=view or None,
+            limit=limit,
+            since=since,
+            until=until,
+        )
     from ghostpaw_codex._cli import layouts
 
-    for each in ("status", "conflicts", "flags"):
-        window = None if each == "status" else limit or 10
-        envelope = cli.call(PRODUCT.tool("review_codex"), {"view": each, "limit": window})
+    for section in ("status", "conflicts", "flags"):
+        section_limit = None if section == "status" else limit or _DEFAULT_LIMIT
+        envelope = cli.call(PRODUCT.tool("review_codex"), {"view": section, "limit": section_limit})
         if not envelope["ok"]:
             cli.show(envelope)
-        layouts.print_overview_section(each, envelope)
+        layouts.print_overview_section(section, envelope)
 
 
 @cli.app.command()
 def confirm(belief_id: BeliefId, provenance: Provenance = None) -> None:
     """Say that a belief still holds."""
-    _run("revise_belief", "written", action="confirm", beliefId=belief_id, provenance=provenance)
+    _run_tool_and_exit(
+        "revise_belief", "written", action="confirm", beliefId=belief_id, provenance=provenance
+    )
 
 
 @cli.app.command()
 def correct(belief_id: BeliefId, claim: Words, provenance: Provenance = None) -> None:
     """Replace a belief's claim, keeping the old one as history."""
-    given = {"beliefId": belief_id, "claim": " ".join(claim), "provenance": provenance}
-    _run("revise_belief", "written", action="correct", source="explicit", **given)
+    fields = {"beliefId": belief_id, "claim": " ".join(claim), "provenance": provenance}
+    _run_tool_and_exit("revise_belief", "written", action="correct", source="explicit", **fields)
 
 
 @cli.app.command()
@@ -116,25 +136,27 @@ def forget(
     successor: Annotated[str | None, typer.Option(help="The belief that replaces it.")] = None,
 ) -> None:
     """Take a belief out of recall. It can be restored."""
-    _run("revise_belief", "written", action="forget", beliefId=belief_id, successorId=successor)
+    _run_tool_and_exit(
+        "revise_belief", "written", action="forget", beliefId=belief_id, successorId=successor
+    )
 
 
 @cli.app.command()
 def restore(belief_id: BeliefId) -> None:
     """Bring a forgotten belief back."""
-    _run("revise_belief", "written", action="restore", beliefId=belief_id)
+    _run_tool_and_exit("revise_belief", "written", action="restore", beliefId=belief_id)
 
 
 @cli.app.command()
 def pin(belief_id: BeliefId) -> None:
     """Keep a belief in every brief."""
-    _run("revise_belief", "written", action="pin", beliefId=belief_id)
+    _run_tool_and_exit("revise_belief", "written", action="pin", beliefId=belief_id)
 
 
 @cli.app.command()
 def unpin(belief_id: BeliefId) -> None:
     """Take a belief's pin away."""
-    _run("revise_belief", "written", action="unpin", beliefId=belief_id)
+    _run_tool_and_exit("revise_belief", "written", action="unpin", beliefId=belief_id)
 
 
 @cli.app.command()
@@ -143,14 +165,21 @@ def move(
     project: Annotated[str, typer.Argument(help="A name, a folder such as ., or global.")],
 ) -> None:
     """File a belief in another project, with its history."""
-    _run("revise_belief", "written", action="move", beliefId=belief_id, scope=project)
+    _run_tool_and_exit("revise_belief", "written", action="move", beliefId=belief_id, scope=project)
 
 
-def _run(tool: str, layout: str, /, **given: object) -> NoReturn:
-    _show(cli.call(PRODUCT.tool(tool), given), layout)
+def _resolve_shell_path(path: str) -> str:
+    """Make an existing path absolute, because the shell may be below the project's folder."""
+    if Path(path).exists():
+        return str(Path(path).absolute())
+    return path
 
 
-def _show(envelope: Envelope, layout: str) -> NoReturn:
+def _run_tool_and_exit(tool: str, layout: str, /, **fields: object) -> NoReturn:
+    _show_and_exit(cli.call(PRODUCT.tool(tool), fields), layout)
+
+
+def _show_and_exit(envelope: Envelope, layout: str) -> NoReturn:
     def render(_: object) -> None:
         from ghostpaw_codex._cli import layouts
 

@@ -21,58 +21,66 @@ _COLOURS = {
     "related": "dim",
 }
 _BAR_WIDTH = 20
-_REMOVED, _ADDED = r"\[-(.+?)-\]", r"\{\+(.+?)\+\}"
+# The marks of a word diff: "[-100-] {+500+}".
+_REMOVED = r"\[-(.+?)-\]"
+_ADDED = r"\{\+(.+?)\+\}"
 
 
 def print_overview_section(view: str, envelope: Envelope) -> None:
     """One part of the overview. A list with nothing in it is left out."""
     if view == "status":
-        _status(envelope)
+        _print_status(envelope)
     elif envelope["data"]["total"]:
         console().print()
         LAYOUTS[view](envelope)
 
 
-def _written(envelope: Envelope) -> None:
+def _print_write_result(envelope: Envelope) -> None:
     console().print(plain(envelope["summary"], "bold green"))
     _print_grid([_belief_cells(envelope["data"]["belief"])])
-    _near(envelope["data"].get("proximity", ()))
+    _print_neighbours(envelope["data"].get("proximity", ()))
 
 
-def _beliefs(envelope: Envelope) -> None:
-    _listed(envelope, map(_belief_cells, envelope["data"]["items"]))
+def _print_beliefs(envelope: Envelope) -> None:
+    _print_list(envelope, map(_belief_cells, envelope["data"]["items"]))
     if maybe := envelope["data"].get("maybe"):
         console().print(Text("\nMaybe", "bold"))
-        _print_grid((_id(each), plain(each["claim"]) + _note(each["date"])) for each in maybe)
+        _print_grid((_id_cell(item), plain(item["claim"]) + _note(item["date"])) for item in maybe)
 
 
-def _flags(envelope: Envelope) -> None:
+def _print_flags(envelope: Envelope) -> None:
     rows = (
-        (_id(item), plain(item["claim"]) + _note(_spoken_flags(item), "yellow"))
+        (_id_cell(item), plain(item["claim"]) + _note(_describe_flags(item), "yellow"))
         for item in envelope["data"]["items"]
     )
-    _listed(envelope, rows)
+    _print_list(envelope, rows)
 
 
-def _conflicts(envelope: Envelope) -> None:
+def _print_conflicts(envelope: Envelope) -> None:
     rows: list[Sequence[RenderableType]] = []
     for item in envelope["data"]["items"]:
-        rows += [("", "")] if rows else []
-        rows.append((_id(item["other"]), _with_marks(item["other"]["claim"], item, _REMOVED)))
-        rows.append((_id(item), _with_marks(item["claim"], item, _ADDED)))
-    _listed(envelope, rows)
+        if rows:
+            rows.append(("", ""))
+        rows.append(
+            (
+                _id_cell(item["other"]),
+                _underline_differences(item["other"]["claim"], item, _REMOVED),
+            )
+        )
+        rows.append((_id_cell(item), _underline_differences(item["claim"], item, _ADDED)))
+    _print_list(envelope, rows)
 
 
-def _log(envelope: Envelope) -> None:
+def _print_log(envelope: Envelope) -> None:
     def cells(event: Json) -> Sequence[RenderableType]:
         ids = " → ".join(f"#{event[key]}" for key in ("beliefId", "otherId") if key in event)
         when = Text(event["at"][:16].replace("T", " "), "dim")
         return when, plain(event["type"]), Text(ids, "cyan"), plain(event.get("claim", ""))
 
-    _listed(envelope, map(cells, envelope["data"]["items"]))
+    _print_list(envelope, map(cells, envelope["data"]["items"]))
 
 
-def _status(envelope: Envelope) -> None:
+def _print_status(envelope: Envelope) -> None:
     data = envelope["data"]
     console().print(plain(envelope["summary"], "bold"))
     if data["active"]:
@@ -86,20 +94,22 @@ def _status(envelope: Envelope) -> None:
         _print_grid(rows)
 
 
-def _detail(envelope: Envelope) -> None:
-    data, belief = envelope["data"], envelope["data"]["belief"]
-    _print_grid([(_id(belief), Text(printable(belief["claim"]), "bold"))])
+def _print_detail(envelope: Envelope) -> None:
+    data = envelope["data"]
+    belief = data["belief"]
+    _print_grid([(_id_cell(belief), Text(printable(belief["claim"]), "bold"))])
     console().print()
     evidence = format_count(belief["evidence"], "piece") + " of evidence"
+    kind = f"{belief['category']}, {belief['source']}"
+    if "pinned" in belief:
+        kind += ", pinned"
     facts = {
-        "state": _state(belief),
-        "kind": plain(
-            f"{belief['category']}, {belief['source']}" + ", pinned" * ("pinned" in belief)
-        ),
+        "state": _state_text(belief),
+        "kind": plain(kind),
         "certainty": _bar(belief["certainty"], "cyan") + f" {belief['certainty']:.0%}, {evidence}",
         "freshness": _bar(belief["freshness"], "cyan")
         + f" {belief['freshness']:.0%}, verified {belief['verifiedAt'][:10]}",
-        "flags": plain(_spoken_flags(belief), "yellow"),
+        "flags": plain(_describe_flags(belief), "yellow"),
         "cues": plain("; ".join(belief.get("cues", ()))),
         "files": plain(", ".join(belief.get("files", ()))),
         "provenance": plain(belief.get("provenance", "")),
@@ -109,70 +119,76 @@ def _detail(envelope: Envelope) -> None:
     _print_grid((Text(name, "dim"), value) for name, value in facts.items() if value)
     print_origin(data)
     if len(data["lineage"]) > 1:
-        earlier = f" (and {data['earlierVersions']:,} earlier)" if "earlierVersions" in data else ""
-        console().print(Text(f"\nHistory{earlier}", "bold"))
+        title = "\nHistory"
+        if "earlierVersions" in data:
+            title += f" (and {data['earlierVersions']:,} earlier)"
+        console().print(Text(title, "bold"))
         _print_grid(
-            (_id(each), Text(each["createdAt"][:10], "dim"), _diff(each.get("diff", each["claim"])))
-            for each in data["lineage"]
+            (
+                _id_cell(item),
+                Text(item["createdAt"][:10], "dim"),
+                _colour_diff(item.get("diff", item["claim"])),
+            )
+            for item in data["lineage"]
         )
-    _near(data["proximity"])
+    _print_neighbours(data["proximity"])
 
 
-def _near(near: Sequence[Json]) -> None:
+def _print_neighbours(near: Sequence[Json]) -> None:
     if near:
         console().print(Text("\nNear it", "bold"))
         _print_grid(
             (
-                _id(each),
-                Text(_spoken(each["relation"]), _COLOURS[each["relation"]]),
-                _with_marks(each["claim"], each, _REMOVED),
+                _id_cell(item),
+                Text(_with_spaces(item["relation"]), _COLOURS[item["relation"]]),
+                _underline_differences(item["claim"], item, _REMOVED),
             )
-            for each in near
+            for item in near
         )
 
 
-def _listed(envelope: Envelope, rows: Iterable[Sequence[RenderableType]]) -> None:
+def _print_list(envelope: Envelope, rows: Iterable[Sequence[RenderableType]]) -> None:
     console().print(plain(envelope["summary"], "bold"))
     _print_grid(rows)
-    if more := envelope["data"]["total"] - len(envelope["data"]["items"]):
+    more = envelope["data"]["total"] - len(envelope["data"]["items"])
+    if more:
         console().print(Text(f"… and {more:,} more; --limit shows up to 100.", "dim"))
 
 
 def _belief_cells(belief: Json) -> Sequence[RenderableType]:
-    notes = [
-        belief["category"],
-        belief["source"],
-        f"{belief['certainty']:.0%}",
-        belief.get("date"),
-        "pinned" if "pinned" in belief else None,
-        belief.get("project"),
-    ]
-    line = plain(belief["claim"]) + _note(" · ".join(filter(None, notes)) + " ·") + " "
-    line += _state(belief)
+    notes = [belief["category"], belief["source"], f"{belief['certainty']:.0%}"]
+    if belief.get("date"):
+        notes.append(belief["date"])
+    if "pinned" in belief:
+        notes.append("pinned")
+    if belief.get("project"):
+        notes.append(belief["project"])
+    line = plain(belief["claim"]) + _note(" · ".join(notes) + " ·") + " "
+    line += _state_text(belief)
     if "flags" in belief:
-        line += Text(" ") + plain(f"· {_spoken_flags(belief)}", "yellow")
+        line += Text(" ") + plain(f"· {_describe_flags(belief)}", "yellow")
     if "via" in belief:
         line += Text(f" · replaced #{belief['via']}", "dim")
     if rivals := belief.get("conflictsWith"):
         line += Text(f" · may conflict with {', '.join(f'#{key}' for key in rivals)}", "red")
-    return _id(belief), line
+    return _id_cell(belief), line
 
 
-def _state(belief: Json) -> Text:
+def _state_text(belief: Json) -> Text:
     if "supersededBy" in belief:
         return Text(f"superseded by #{belief['supersededBy']}", "magenta")
     state = belief.get("status") or belief["strength"]
     return Text(state, _COLOURS.get(state, "magenta"))
 
 
-def _diff(marked: str) -> Text:
+def _colour_diff(marked: str) -> Text:
     text = plain(marked)
     text.highlight_regex(_REMOVED, "red")
     text.highlight_regex(_ADDED, "green")
     return text
 
 
-def _with_marks(claim: str, row: Json, side: str) -> Text:
+def _underline_differences(claim: str, row: Json, side: str) -> Text:
     """The claim, with those of its words underlined that the other claim lacks."""
     text = plain(claim)
     if row.get("relation") != "related":
@@ -182,13 +198,13 @@ def _with_marks(claim: str, row: Json, side: str) -> Text:
 
 def _print_grid(rows: Iterable[Sequence[RenderableType]]) -> None:
     """Rows whose last cell wraps."""
-    listed = list(rows)
-    if listed:
+    all_rows = list(rows)
+    if all_rows:
         grid = Table.grid(padding=(0, 2))
-        for _ in listed[0][:-1]:
+        for _ in all_rows[0][:-1]:
             grid.add_column(no_wrap=True)
         grid.add_column(overflow="fold")
-        for row in listed:
+        for row in all_rows:
             grid.add_row(*row)
         console().print(grid)
 
@@ -198,7 +214,7 @@ def _bar(share: float, colour: str) -> Text:
     return Text.assemble(("█" * filled, colour), ("░" * (_BAR_WIDTH - filled), "dim"))
 
 
-def _id(record: Json) -> Text:
+def _id_cell(record: Json) -> Text:
     return Text(f"#{record['id']}", "cyan")
 
 
@@ -207,22 +223,27 @@ def _note(text: str, style: str = "dim") -> Text:
     return Text("\n" if console().is_terminal else "  ") + plain(text, style)
 
 
-def _spoken_flags(belief: Json) -> str:
-    files = {"source_changed": f" ({', '.join(belief.get('changedFiles', ()))})"}
-    return ", ".join(_spoken(flag) + files.get(flag, "") for flag in belief.get("flags", ()))
+def _describe_flags(belief: Json) -> str:
+    descriptions = []
+    for flag in belief.get("flags", ()):
+        description = _with_spaces(flag)
+        if flag == "source_changed":
+            description += f" ({', '.join(belief.get('changedFiles', ()))})"
+        descriptions.append(description)
+    return ", ".join(descriptions)
 
 
-def _spoken(name: str) -> str:
+def _with_spaces(name: str) -> str:
     return name.replace("_", " ")
 
 
 LAYOUTS: dict[str, Callable[[Envelope], None]] = {
-    "written": _written,
-    "detail": _detail,
-    "beliefs": _beliefs,
-    "flags": _flags,
-    "conflicts": _conflicts,
-    "log": _log,
-    "status": _status,
+    "written": _print_write_result,
+    "detail": _print_detail,
+    "beliefs": _print_beliefs,
+    "flags": _print_flags,
+    "conflicts": _print_conflicts,
+    "log": _print_log,
+    "status": _print_status,
     "trends": lambda envelope: print_data(envelope["summary"], envelope["data"]),
 }

@@ -33,10 +33,12 @@ from ghostpaw_core.storage import (
 
 # A successor that was created this close to a belief's end was made for it.
 _SAME_CALL_MS = 1_000
+# Times stay this far inside the clock's range, so that they are valid in every zone.
+_RANGE_MARGIN_MS = 3 * clock.DAY_MS
 
 
 @dataclass
-class _Belief:
+class _AdoptedBelief:
     id: int
     claim: str
     source: Source
@@ -53,13 +55,14 @@ class _Belief:
 
 def adopt_npm_tables(db: sqlite3.Connection) -> None:
     now = clock.to_ms(clock.now())
-    beliefs = {old["id"]: _belief(old, now) for old in original_beliefs(db)}
+    beliefs = {old["id"]: _read_belief(old, now) for old in original_beliefs(db)}
     pairs = original_rows(
         db, "dismissals", ("belief_a", "belief_b", "dismiss_count", "resurface_after")
     )
-    used = [*beliefs, *(belief.superseded_by for belief in beliefs.values())]
-    used += (_whole(pair[side]) for pair in pairs for side in ("belief_a", "belief_b"))
-    _settle_endings(beliefs)
+    used_ids = [*beliefs, *(belief.superseded_by for belief in beliefs.values())]
+    for pair in pairs:
+        used_ids += [_read_integer(pair["belief_a"]), _read_integer(pair["belief_b"])]
+    _infer_endings(beliefs)
     execute(db, "PRAGMA defer_foreign_keys = ON")
     for belief in beliefs.values():
         derived = {"claim_key": claim_key(belief.claim), "terms": extra_terms(belief.claim)}
@@ -68,38 +71,46 @@ def adopt_npm_tables(db: sqlite3.Connection) -> None:
         db,
         """INSERT INTO codex_events (happened_at, action, belief_id, other_id, certainty, evidence)
         VALUES (?, ?, ?, ?, ?, ?)""",
-        sorted(_events(beliefs), key=lambda event: event[0]),
+        sorted(_infer_events(beliefs), key=lambda event: event[0]),
     )
     execute_many(
-        db, "INSERT OR REPLACE INTO codex_dismissals VALUES (?, ?, ?, ?)", _pairs(pairs, beliefs)
+        db,
+        "INSERT OR REPLACE INTO codex_dismissals VALUES (?, ?, ?, ?)",
+        _dismissal_rows(pairs, beliefs),
     )
-    used.append(scalar(db, "SELECT seq FROM sqlite_sequence WHERE name = 'beliefs'"))
+    # An id that the package used must not be given out again, even if its belief is gone.
+    used_ids.append(scalar(db, "SELECT seq FROM sqlite_sequence WHERE name = 'beliefs'"))
+    highest_id = max((used_id for used_id in used_ids if used_id), default=0)
     execute(db, "DELETE FROM sqlite_sequence WHERE name = 'codex_beliefs'")
-    insert(db, "sqlite_sequence", name="codex_beliefs", seq=max(filter(None, used), default=0))
+    insert(db, "sqlite_sequence", name="codex_beliefs", seq=highest_id)
 
 
-def _belief(old: sqlite3.Row, now: int) -> _Belief:
+def _read_belief(old: sqlite3.Row, now: int) -> _AdoptedBelief:
     source = next((name for name in SOURCES if name == decode_text(old["source"])), SOURCES[-1])
-    category, certainty = decode_text(old["category"]), old["certainty"]
+    category = decode_text(old["category"])
+    certainty = old["certainty"]
     if not isinstance(certainty, int | float):
         certainty = metrics.INITIAL_CERTAINTY[source]
-    times = [ms for name in ("created_at", "verified_at") if (ms := _time(old[name])) is not None]
-    return _Belief(
+    stored_times = [_read_time(old["created_at"]), _read_time(old["verified_at"])]
+    times = [time for time in stored_times if time is not None]
+    if not times:
+        times = [now]
+    return _AdoptedBelief(
         id=old["id"],
         claim=original_claim(old),
         source=source,
         category=category if category in CATEGORIES else "custom",
         provenance=decode_text(old["provenance"]),
         certainty=min(1.0, max(0.0, certainty)),
-        evidence=max(1, _whole(old["evidence"]) or 1),
-        created_at=times[0] if times else now,
-        verified_at=times[-1] if times else now,
-        deferred_until=_time(old["deferred_until"]),
-        superseded_by=_whole(old["superseded_by"]),
+        evidence=max(1, _read_integer(old["evidence"]) or 1),
+        created_at=times[0],
+        verified_at=times[-1],
+        deferred_until=_read_time(old["deferred_until"]),
+        superseded_by=_read_integer(old["superseded_by"]),
     )
 
 
-def _settle_endings(beliefs: Mapping[int, _Belief]) -> None:
+def _infer_endings(beliefs: Mapping[int, _AdoptedBelief]) -> None:
     """Date each ending. A belief is forgotten if its successor is gone, or leads back to it."""
     reached_from: dict[int, int] = {}
     for belief in beliefs.values():
@@ -117,49 +128,68 @@ def _settle_endings(beliefs: Mapping[int, _Belief]) -> None:
             belief = successor
 
 
-def _events(beliefs: Mapping[int, _Belief]) -> Iterator[tuple[int, str, int, *tuple[Any, ...]]]:
+def _infer_events(
+    beliefs: Mapping[int, _AdoptedBelief],
+) -> Iterator[tuple[int, str, int, *tuple[Any, ...]]]:
     """What is known to have happened. Of several confirmations, only the last has a time."""
-    for each in beliefs.values():
-        state = (each.certainty, each.evidence)
-        stamped_otherwise = each.ended_at is not None or each.deferred_until is not None
-        if each.evidence > 1 and each.verified_at > each.created_at and not stamped_otherwise:
-            first = min(each.certainty, metrics.INITIAL_CERTAINTY[each.source])
-            yield each.created_at, "created", each.id, None, first, 1
-            yield each.verified_at, "confirmed", each.id, None, *state
+    for belief in beliefs.values():
+        state = (belief.certainty, belief.evidence)
+        was_ended_or_deferred = belief.ended_at is not None or belief.deferred_until is not None
+        if (
+            belief.evidence > 1
+            and belief.verified_at > belief.created_at
+            and not was_ended_or_deferred
+        ):
+            first_certainty = min(belief.certainty, metrics.INITIAL_CERTAINTY[belief.source])
+            yield belief.created_at, "created", belief.id, None, first_certainty, 1
+            yield belief.verified_at, "confirmed", belief.id, None, *state
         else:
-            yield each.created_at, "created", each.id, None, *state
-        if each.deferred_until is not None and each.ended_at is None:
-            yield max(each.created_at, each.verified_at), "deferred", each.id, None, *state
-    together = Counter((each.superseded_by, each.ended_at) for each in beliefs.values())
-    for each in beliefs.values():
-        if each.ended_at is None:
+            yield belief.created_at, "created", belief.id, None, *state
+        if belief.deferred_until is not None and belief.ended_at is None:
+            yield max(belief.created_at, belief.verified_at), "deferred", belief.id, None, *state
+    ending_counts = Counter((belief.superseded_by, belief.ended_at) for belief in beliefs.values())
+    for belief in beliefs.values():
+        if belief.ended_at is None:
             continue
-        if each.superseded_by is None:
-            how = "forgotten"
-        elif together[each.superseded_by, each.ended_at] > 1:
-            how = "merged"
+        if belief.superseded_by is None:
+            action = "forgotten"
+        elif ending_counts[belief.superseded_by, belief.ended_at] > 1:
+            action = "merged"
         else:
-            made_for_it = beliefs[each.superseded_by].created_at == each.ended_at
-            how = "corrected" if made_for_it else "forgotten"
-        yield each.ended_at, how, each.id, each.superseded_by, each.certainty, each.evidence
+            made_for_it = beliefs[belief.superseded_by].created_at == belief.ended_at
+            action = "corrected" if made_for_it else "forgotten"
+        yield (
+            belief.ended_at,
+            action,
+            belief.id,
+            belief.superseded_by,
+            belief.certainty,
+            belief.evidence,
+        )
 
 
-def _pairs(pairs: list[sqlite3.Row], beliefs: Mapping[int, _Belief]) -> Iterator[tuple[int, ...]]:
-    for a, b, count, until in pairs:
-        if a != b and a in beliefs and b in beliefs:
-            yield min(a, b), max(a, b), max(1, _whole(count) or 1), _time(until) or 0
+def _dismissal_rows(
+    pairs: list[sqlite3.Row], beliefs: Mapping[int, _AdoptedBelief]
+) -> Iterator[tuple[int, ...]]:
+    for id_a, id_b, stored_count, stored_until in pairs:
+        if id_a != id_b and id_a in beliefs and id_b in beliefs:
+            count = max(1, _read_integer(stored_count) or 1)
+            hidden_until = _read_time(stored_until) or 0
+            yield min(id_a, id_b), max(id_a, id_b), count, hidden_until
 
 
-def _whole(stored: object) -> int | None:
+def _read_integer(stored: object) -> int | None:
     if not isinstance(stored, int | float):
         return None
     return int(min(limits.MAX_INTEGER, max(-limits.MAX_INTEGER, stored)))
 
 
-def _time(stored: object) -> int | None:
+def _read_time(stored: object) -> int | None:
     if isinstance(stored, str):
         with suppress(InvalidInputError):
             return clock.to_ms(clock.start_of(clock.parse(stored, "time", UTC), UTC))
-    ms, (first, last) = _whole(stored), clock.MS_RANGE
-    # A few days inside the range, so that the time is a valid one in every zone.
-    return None if ms is None else min(last - 3 * clock.DAY_MS, max(first + 3 * clock.DAY_MS, ms))
+    ms = _read_integer(stored)
+    if ms is None:
+        return None
+    earliest, latest = clock.MS_RANGE
+    return min(latest - _RANGE_MARGIN_MS, max(earliest + _RANGE_MARGIN_MS, ms))

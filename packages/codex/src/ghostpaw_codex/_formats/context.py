@@ -1,4 +1,4 @@
-"""Telling a line that stands alone from one that leans on its heading or parent, in English."""
+"""Telling a line that stands alone from one that depends on its heading or parent, in English."""
 
 import re
 from collections.abc import Sequence
@@ -11,17 +11,27 @@ LONGEST_LABEL = 200
 COLONS = (":", "：")
 SENTENCE_ENDS = tuple(".!?。！？")
 
-_SEPARATOR = " — "
-_PAIR = re.compile(r"([^:：=]{1,40})(?:: |：| = )(.+)")
-_RULE = re.compile(r"(?:use|prefer|avoid|run|always|never|no) ", re.IGNORECASE)
-# Such a line has its own sense, which a "Never" before it would turn round.
+SEPARATOR = " — "
+_MOST_LABEL_WORDS = 2
+_MOST_KEY_WORDS = 3
+_MOST_VALUE_WORDS = 4
+_FEWEST_SENTENCE_WORDS = 4
+_MOST_SHORT_HEADING_WORDS = 4
+# "Port: 5433" or "timeout = 30".
+_KEY_AND_VALUE = re.compile(r"([^:：=]{1,40})(?:: |：| = )(.+)")
+_RULE_OPENING = re.compile(r"(?:use|prefer|avoid|run|always|never|no) ", re.IGNORECASE)
+# Other ways to write "not": "Don'ts", "Donts", "Anti-patterns", or a sign.
+_OTHER_SPELLINGS_OF_NOT = re.compile(r"n['’]ts?\b|(?<=do)nts?\b|anti-?(?=pattern)|[❌🚫⛔]")
+# "No-code tools" and "Non-interactive mode" are topics, while "Non-goals" and "No-go" deny.
+_TOPIC_PREFIX = re.compile(r"\bnon?-(?!goal|go\b)")
+# A line that itself says what to do or avoid. A "Never" before it would reverse its meaning.
 _SELF_STANDING = re.compile(
     r"""(?ix) ^\W*(?:never|no|not|don['’]?t|do\ not|avoid|always|prefer|instead|exceptions?)\b
     | ^✅ | \b(?:must|should)(?:\b|n['’]t) | \binstead\b(?!\ of)
     | \b(?:is|are)\ (?:not|never|fine|ok|allowed)\b"""
 )
-# A heading of what to do, or of both kinds.
-_AFFIRMS = re.compile(
+# A heading that says what to do: "Always", "Allowed", or also "Do's and don'ts".
+_AFFIRMING_HEADING = re.compile(
     r"(?i)\bdo['’]?s\b|\bdo\b(?! not| this| these| it)(?<!to do)|^do th|✅"
     r"|\b(?:always|instead|good|allowed|exceptions?|alternatives?)\b"
 )
@@ -32,12 +42,12 @@ _DENIED_WORD = re.compile(
 # Where a heading goes on to say where or when it holds.
 _CIRCUMSTANCE = re.compile(r"\b(?:in|on|at|with|without|for|when|while|if|during|under)\b|[(:—–]")
 # A line that opens with one of these has its subject elsewhere.
-_LEANING = frozenset(
+_SUBJECTLESS_OPENERS = frozenset(
     """it its they their he his she her except unless otherwise because also then but only
     is was has uses runs needs requires listens lives works likes prefers""".split()  # noqa: SIM905
 )
 # A heading of only these words says nothing about what stands under it.
-_GENERIC = STOP_WORDS | frozenset(
+_GENERIC_WORDS = STOP_WORDS | frozenset(
     """memory memories note notes fact facts preference preferences procedures capabilities
     project projects general misc miscellaneous other important key overview summary context
     info information details things remember learnings lessons learned decisions instructions
@@ -56,25 +66,28 @@ def is_label(text: str) -> bool:
     """Whether the text only names or introduces what stands under it."""
     if text.endswith(COLONS):
         return len(text) <= LONGEST_LABEL
-    return word_count(text) <= 2 and not (
-        text.endswith(SENTENCE_ENDS) or is_pair(text) or _RULE.match(text)
-    )
+    if text.endswith(SENTENCE_ENDS) or is_pair(text) or _RULE_OPENING.match(text):
+        return False
+    return word_count(text) <= _MOST_LABEL_WORDS
 
 
 def is_pair(text: str) -> bool:
-    found = _PAIR.fullmatch(text)
-    return found is not None and word_count(found[1]) <= 3
+    pair = _KEY_AND_VALUE.fullmatch(text)
+    return pair is not None and word_count(pair[1]) <= _MOST_KEY_WORDS
 
 
 def is_sentence(text: str) -> bool:
-    return word_count(text) >= 4 and not (
-        text[0].islower() or text.endswith(COLONS) or _leans(text)
-    )
+    if word_count(text) < _FEWEST_SENTENCE_WORDS:
+        return False
+    return not (text[0].islower() or text.endswith(COLONS) or _lacks_subject(text))
 
 
 def is_generic(heading: str) -> bool:
-    telling = set(words(heading)) - _GENERIC
-    return not _denies(heading) and telling <= ({"user"} if "prefer" in heading.lower() else set())
+    """Whether the heading, such as "Project notes", adds nothing to the lines under it."""
+    specific_words = set(words(heading)) - _GENERIC_WORDS
+    if "prefer" in heading.lower():
+        specific_words.discard("user")
+    return not specific_words and not _denies(heading)
 
 
 def forbidding_heading(headings: Sequence[str]) -> str | None:
@@ -88,7 +101,7 @@ def forbidding_heading(headings: Sequence[str]) -> str | None:
 
 
 def affirms(heading: str) -> bool:
-    return bool(_AFFIRMS.search(_DENIED_WORD.sub("not", heading)))
+    return bool(_AFFIRMING_HEADING.search(_DENIED_WORD.sub("not", heading)))
 
 
 def stands_alone(text: str) -> bool:
@@ -97,27 +110,36 @@ def stands_alone(text: str) -> bool:
 
 def context_from_headings(text: str, headings: Sequence[str], *, may_be_forbidden: bool) -> str:
     """What the text needs of its headings: "Port: 5433" its subject, "Push to main" its "Never"."""
-    ban = forbidding_heading(headings) if may_be_forbidden and not stands_alone(text) else None
-    needed = (
-        each
-        for each in headings
-        if each == ban or (_leans(text) and not is_generic(each) and not _denies(each))
-    )
-    return _SEPARATOR.join(heading.rstrip(":： ") for heading in needed)
+    ban = None
+    if may_be_forbidden and not stands_alone(text):
+        ban = forbidding_heading(headings)
+    needed = []
+    for heading in headings:
+        gives_subject = _lacks_subject(text) and not is_generic(heading) and not _denies(heading)
+        if heading == ban or gives_subject:
+            needed.append(heading.rstrip(":： "))
+    return SEPARATOR.join(needed)
 
 
 def join_context(context: str, text: str) -> str:
-    """The text after what it leans on, as in "Staging — Port: 5433"."""
+    """The text with its context before it, as in "Staging — Port: 5433"."""
     if not context:
         return text
-    return clip(context, 2 * LONGEST_LABEL).rstrip(".:： ") + _SEPARATOR + text
+    return clip(context, 2 * LONGEST_LABEL).rstrip(".:： ") + SEPARATOR + text
 
 
-def _leans(text: str) -> bool:
-    pair = _PAIR.fullmatch(text)
-    if pair and word_count(pair[1]) <= 3 and word_count(pair[2]) <= 4 and not _is_remark(pair[1]):
+def _lacks_subject(text: str) -> bool:
+    """Whether the text doesn't say what it is about, as "Port: 5433" and "Runs nightly" don't."""
+    pair = _KEY_AND_VALUE.fullmatch(text)
+    if pair:
+        key, value = pair.groups()
+        is_short = word_count(key) <= _MOST_KEY_WORDS and word_count(value) <= _MOST_VALUE_WORDS
+        if is_short and not _is_remark(key):
+            return True
+    if word_count(text) <= 1:
         return True
-    return word_count(text) <= 1 or text.split()[0].lower().removesuffix("'s") in _LEANING
+    first_word = text.split()[0].lower().removesuffix("'s")
+    return first_word in _SUBJECTLESS_OPENERS
 
 
 def _is_remark(key: str) -> bool:
@@ -125,14 +147,15 @@ def _is_remark(key: str) -> bool:
 
 
 def _denies(heading: str) -> bool:
-    """A long heading does if its denial leaves the object to the list: "What you must not run"."""
-    spelled = re.sub(
-        r"n['’]ts?\b|(?<=do)nts?\b|anti-?(?=pattern)|[❌🚫⛔]", " not ", heading.lower()
-    )
-    # "No-code tools" and "Non-interactive mode" are topics.
-    spelled = re.sub(r"\bnon?-(?!goal|go\b)", "", spelled)
-    if word_count(heading) <= 4:
-        return not DENIALS.isdisjoint(words(spelled))
-    main = words(_CIRCUMSTANCE.split(spelled)[0])
-    telling = [word for word in main if word in DENIALS or word not in STOP_WORDS]
-    return not DENIALS.isdisjoint(telling[-2:])
+    """Whether the heading forbids what is listed under it."""
+    text = _OTHER_SPELLINGS_OF_NOT.sub(" not ", heading.lower())
+    text = _TOPIC_PREFIX.sub("", text)
+    if word_count(heading) <= _MOST_SHORT_HEADING_WORDS:
+        return not DENIALS.isdisjoint(words(text))
+    # In a long heading, the denial must come at the end, so that the list is its object:
+    # "What you must not run".
+    main_clause = _CIRCUMSTANCE.split(text)[0]
+    content_words = [
+        word for word in words(main_clause) if word in DENIALS or word not in STOP_WORDS
+    ]
+    return not DENIALS.isdisjoint(content_words[-2:])

@@ -16,24 +16,29 @@ from ghostpaw_codex._entities.ties.tie import Tie, add_ties
 from ghostpaw_codex._formats.pair_report import (
     report_new_pairs,
 )
-from ghostpaw_codex._formats.reimport import Reimport
+from ghostpaw_codex._formats.reimport import FileLine, Reimport
 from ghostpaw_core import limits
 from ghostpaw_core.storage import among, json_list, rows
 from ghostpaw_core.storage.failures import translate_sqlite_error
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import ImportJob
 
-_WHY_SKIPPED = (
+# A claim's key and its scope.
+_ScopedKey = tuple[str, str | None]
+
+# By the state of the belief that has the claim: active, forgotten or superseded.
+_SKIP_REASONS = (
     "Already held.",
     "Was held, and has been forgotten since.",
     "Was held, and has been superseded since.",
 )
+_ACTIVE = 0
 
 
 class ImportedClaim(NamedTuple):
-    """A belief as a file gives it, whose draft has its scope as given.
+    """A belief read from a file. Its draft's scope isn't resolved yet.
 
-    `marks` are those of its lines, in a file that people go on editing.
+    `marks` identify its lines, if the file is one that people go on editing.
     """
 
     line: int
@@ -42,19 +47,18 @@ class ImportedClaim(NamedTuple):
     expired_at: datetime | None = None
 
 
-class _Held(NamedTuple):
-    """`state` is a position in `_WHY_SKIPPED`."""
+class _ExistingBelief(NamedTuple):
+    """`state` is a position in `_SKIP_REASONS`."""
 
     state: int
     id: int
 
 
-def check_claim(job: ImportJob, line: int, text: object, **given: object) -> ImportedClaim:
+def check_claim(job: ImportJob, line: int, text: object, **details: object) -> ImportedClaim:
     """Check a claim and the other arguments of `remember`."""
     with job.at(line):
-        return ImportedClaim(
-            line, drafts.check_fields({"claim": text, "scope": job.scope, **given})
-        )
+        draft = drafts.check_fields({"claim": text, "scope": job.scope, **details})
+    return ImportedClaim(line, draft)
 
 
 def file_provenance(job: ImportJob, *places: str) -> str:
@@ -71,22 +75,25 @@ def store_claims(
     """
     if job.update and not job.source.path:
         raise limits.invalid("update", "needs the file's path, by which its beliefs are known")
-    with _rehearsed(job) as run:
-        projects, edits = ProjectLookup(run.db), None
-        placed = [
+    with _copy_for_dry_run(job) as run:
+        projects = ProjectLookup(run.db)
+        scoped_drafts = [
             claim.draft._replace(scope=projects.stored_scope(claim.draft.scope)) for claim in claims
         ]
-        insertions = [drafts.prepare_row(draft, job.now) for draft in job.track("Checking", placed)]
+        prepared = [
+            drafts.prepare_row(draft, job.now) for draft in job.track("Checking", scoped_drafts)
+        ]
+        reimport = None
         if follows_edits and job.source.path:
             scope = projects.stored_scope(job.scope)
             path = stored_path(job.source.path, projects.folder(scope))
-            said = {
-                each.claim_key: (c.line, c.draft.claim)
-                for c, each in zip(claims, insertions, strict=True)
+            file_lines = {
+                row.claim_key: FileLine(claim.line, claim.draft.claim)
+                for claim, row in zip(claims, prepared, strict=True)
             }
-            edits = Reimport(run, scope, path, said)
+            reimport = Reimport(run, scope, path, file_lines)
         with run.writing():
-            lines = _add(run, claims, insertions, edits)
+            lines = _write_claims(run, claims, prepared, reimport)
             if run.dry_run:
                 report_new_pairs(run, lines)
         if not run.dry_run:
@@ -94,7 +101,7 @@ def store_claims(
 
 
 @contextmanager
-def _rehearsed(job: ImportJob) -> Iterator[ImportJob]:
+def _copy_for_dry_run(job: ImportJob) -> Iterator[ImportJob]:
     """A dry run embeds before it rolls back, so it works on a copy and locks no writer out."""
     if not job.dry_run or job.db.in_transaction:
         yield job
@@ -107,56 +114,96 @@ def _rehearsed(job: ImportJob) -> Iterator[ImportJob]:
         yield replace(job, db=copy)
 
 
-def _add(
+def _write_claims(
     job: ImportJob,
     claims: Sequence[ImportedClaim],
-    insertions: Sequence[PreparedRow],
-    edits: Reimport | None,
+    prepared: Sequence[PreparedRow],
+    reimport: Reimport | None,
 ) -> dict[int, int]:
-    """Returns the line of each new belief that is active."""
-    held = _held(job.db, insertions)
-    fresh: dict[tuple[str, str | None], tuple[ImportedClaim, PreparedRow]] = {}
-    kept: dict[int, ImportedClaim] = {}
-    for claim, insertion in zip(claims, insertions, strict=True):
-        places = [(insertion.claim_key, scope) for scope in (insertion.draft.scope, None)]
-        found = min((held[place] for place in places if place in held), default=None)
-        if twin := next((fresh[place] for place in places if place in fresh), None):
-            job.skip(claim.line, f"A duplicate of line {twin[0].line}.")
-        elif found is None:
-            fresh[places[0]] = claim, insertion
-        else:
-            job.skip(claim.line, _WHY_SKIPPED[found.state])
-            if not found.state and claim.expired_at:
-                lineage.end_belief(job.db, found.id, "forgotten", job.now, None)
-                job.updated["forgotten"] += 1
-            elif not found.state:
-                kept.setdefault(found.id, claim)
-    ids = drafts.insert_beliefs(job.db, [insertion for _, insertion in fresh.values()])
-    added = dict(zip(ids, (claim for claim, _ in fresh.values()), strict=True))
-    for key, claim in added.items():
-        job.add(claim.line, "belief", key)
+    """Write the file's claims, and return the line of each new active belief by its id."""
+    new_claims, matched = _match_existing_beliefs(job, claims, prepared)
+    ids = drafts.insert_beliefs(job.db, [row for _, row in new_claims])
+    added = {}
+    for belief_id, (claim, _) in zip(ids, new_claims, strict=True):
+        added[belief_id] = claim
+        job.add(claim.line, "belief", belief_id)
         if claim.expired_at:
-            lineage.end_belief(job.db, key, "forgotten", claim.expired_at, None)
+            lineage.end_belief(job.db, belief_id, "forgotten", claim.expired_at, None)
     job.progress("Writing", len(claims), len(claims))
-    if edits:
-        own = added | {key: claim for key, claim in kept.items() if edits.may_tie(key)}
-        tied = ((key, Tie(edits.path, c.line, c.marks)) for key, c in own.items() if c.marks)
-        add_ties(job.db, tied, renew=True)
-        said = (kept | added).items()
-        edits.apply(
-            {key: c.line for key, c in said},
-            {key: c.draft.plain_values["category"] for key, c in said},
-        )
-    return {key: claim.line for key, claim in added.items() if not claim.expired_at}
+    if reimport:
+        _follow_edits(job, reimport, added, matched)
+    return {belief_id: claim.line for belief_id, claim in added.items() if not claim.expired_at}
 
 
-def _held(
-    db: sqlite3.Connection, insertions: Sequence[PreparedRow]
-) -> dict[tuple[str, str | None], _Held]:
-    """By key and scope, an active belief before an ended one. A line that left may come back."""
+def _match_existing_beliefs(
+    job: ImportJob, claims: Sequence[ImportedClaim], prepared: Sequence[PreparedRow]
+) -> tuple[list[tuple[ImportedClaim, PreparedRow]], dict[int, ImportedClaim]]:
+    """Skip the claims that are held or repeated, and forget the held ones that have expired.
+
+    Returns the new claims, and by belief id those that an active belief already has.
+    """
+    existing = _find_existing_beliefs(job.db, prepared)
+    new_claims: dict[_ScopedKey, tuple[ImportedClaim, PreparedRow]] = {}
+    matched: dict[int, ImportedClaim] = {}
+    for claim, row in zip(claims, prepared, strict=True):
+        own_key = (row.claim_key, row.draft.scope)
+        global_key = (row.claim_key, None)
+        earlier_entry = new_claims.get(own_key) or new_claims.get(global_key)
+        if earlier_entry:
+            earlier_claim, _ = earlier_entry
+            job.skip(claim.line, f"A duplicate of line {earlier_claim.line}.")
+            continue
+        candidates = [existing[key] for key in (own_key, global_key) if key in existing]
+        if not candidates:
+            new_claims[own_key] = (claim, row)
+            continue
+        belief = min(candidates)
+        job.skip(claim.line, _SKIP_REASONS[belief.state])
+        if belief.state != _ACTIVE:
+            continue
+        if claim.expired_at:
+            lineage.end_belief(job.db, belief.id, "forgotten", job.now, None)
+            job.updated["forgotten"] += 1
+        else:
+            matched.setdefault(belief.id, claim)
+    return list(new_claims.values()), matched
+
+
+def _follow_edits(
+    job: ImportJob,
+    reimport: Reimport,
+    added: dict[int, ImportedClaim],
+    matched: dict[int, ImportedClaim],
+) -> None:
+    """Tie the beliefs to their lines, and deal with those whose lines have left the file."""
+    ties = []
+    for belief_id, claim in (added | matched).items():
+        if claim.marks and (belief_id in added or reimport.may_tie(belief_id)):
+            ties.append((belief_id, Tie(reimport.path, claim.line, claim.marks)))
+    add_ties(job.db, ties, renew=True)
+
+    lines = {}
+    categories = {}
+    for belief_id, claim in (matched | added).items():
+        lines[belief_id] = claim.line
+        categories[belief_id] = claim.draft.plain_values["category"]
+    reimport.apply(lines, categories)
+
+
+def _find_existing_beliefs(
+    db: sqlite3.Connection, prepared: Sequence[PreparedRow]
+) -> dict[_ScopedKey, _ExistingBelief]:
+    """The beliefs that have these claims, preferring an active one to an ended one.
+
+    A belief that ended because its line left a file is ignored, so that the line can come back.
+    """
     sql = f"""SELECT claim_key, scope, (ended_at IS NOT NULL) + (superseded_by IS NOT NULL), id
         FROM codex_beliefs b WHERE claim_key {among()} AND (ended_at IS NULL OR NOT EXISTS (
             SELECT 1 FROM codex_ties WHERE belief_id = b.id AND line IS NOT NULL AND marks IS NULL))
         ORDER BY 3 DESC, id DESC"""
-    found = rows(db, sql, (json_list(each.claim_key for each in insertions),))
-    return {(key, scope): _Held(state, belief_id) for key, scope, state, belief_id in found}
+    claim_keys = json_list(row.claim_key for row in prepared)
+    existing = {}
+    # The preferred belief comes last, and overwrites the others.
+    for claim_key, scope, state, belief_id in rows(db, sql, (claim_keys,)):
+        existing[claim_key, scope] = _ExistingBelief(state, belief_id)
+    return existing

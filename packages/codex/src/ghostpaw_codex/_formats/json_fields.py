@@ -11,14 +11,16 @@ from ghostpaw_core.transfer import ImportJob
 
 
 def read_time(record: Mapping[str, Any], field: str) -> datetime | None:
-    given = record.get(field)
-    return None if is_blank(given) else clock.start_of(clock.parse(given, field))
+    value = record.get(field)
+    if is_blank(value):
+        return None
+    return clock.start_of(clock.parse(value, field))
 
 
-def check_record(given: object) -> Mapping[str, Any]:
-    if not isinstance(given, dict):
+def check_record(value: object) -> Mapping[str, Any]:
+    if not isinstance(value, dict):
         raise InvalidInputError("A record must be a JSON object.")
-    return given
+    return value
 
 
 def read_text(record: Mapping[str, Any], field: str, limit: int = limits.TITLE) -> str:
@@ -27,8 +29,8 @@ def read_text(record: Mapping[str, Any], field: str, limit: int = limits.TITLE) 
     return limits.text(record[field], field, limit)
 
 
-def is_blank(given: object) -> bool:
-    return given is None or not str(given).strip()
+def is_blank(value: object) -> bool:
+    return value is None or not str(value).strip()
 
 
 def report_other_fields(

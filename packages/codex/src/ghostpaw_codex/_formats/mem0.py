@@ -30,20 +30,24 @@ _PAGE_FIELDS = ("results", "count", "next", "previous")
 
 def recognizes(source: Source) -> bool:
     first = source.first_record
-    if isinstance(results := first.get("results"), list):
-        return not results or any(isinstance(each, dict) and "memory" in each for each in results)
+    results = first.get("results")
+    if isinstance(results, list):
+        return not results or any(
+            isinstance(entry, dict) and "memory" in entry for entry in results
+        )
     return "memory" in first or source.text.strip() == "[]"
 
 
 def load(job: ImportJob) -> None:
-    if "results" in (page := job.source.first_record):
+    page = job.source.first_record
+    if "results" in page:
         report_other_fields(job, 1, page, _PAGE_FIELDS)
         if page.get("next"):
             job.warn(1, "one_page", "This is one page of a longer list. Import the others too.")
     memories = []
-    for line, given in job.source.records("results"):
+    for line, value in job.source.records("results"):
         with job.at(line):
-            memories.append((line, check_record(given)))
+            memories.append((line, check_record(value)))
     users = {claim_key(str(memory["user_id"])) for _, memory in memories if memory.get("user_id")}
     claims = []
     for line, memory in memories:
@@ -51,24 +55,29 @@ def load(job: ImportJob) -> None:
             job.skip(line, "An empty memory.")
             continue
         with job.at(line):
-            claims.append(_claim(job, line, memory, shared=len(users) > 1))
+            claims.append(_read_claim(job, line, memory, has_several_users=len(users) > 1))
     store_claims(job, claims)
 
 
-def _claim(job: ImportJob, line: int, memory: Mapping[str, Any], shared: bool) -> ImportedClaim:
-    """In a file that several users share, "Is vegetarian" must say who is."""
+def _read_claim(
+    job: ImportJob, line: int, memory: Mapping[str, Any], has_several_users: bool
+) -> ImportedClaim:
+
     text = read_text(memory, "memory", limits.SENTENCE)
     report_other_fields(job, line, memory, _FIELDS)
-    expires_at = _expiry(job, line, memory)
+    expires_at = _read_expiry(job, line, memory)
     if expires_at:
         text += f" (until {expires_at - timedelta(days=1):%Y-%m-%d})"
+    if has_several_users:
+        # "Is vegetarian" must say who is.
+        text = context.join_context(str(memory.get("user_id") or ""), text)
     claim = check_claim(
         job,
         line,
-        context.join_context(str(memory.get("user_id") or "") if shared else "", text),
+        text,
         source="distilled",
-        category=_category(memory),
-        provenance=_provenance(job, line, memory),
+        category=_read_category(memory),
+        provenance=_read_provenance(job, line, memory),
     )
     draft = claim.draft._replace(
         created_at=read_time(memory, "created_at"),
@@ -82,12 +91,13 @@ def _claim(job: ImportJob, line: int, memory: Mapping[str, Any], shared: bool) -
     return claim._replace(draft=draft, expired_at=max(expires_at, created_at))
 
 
-def _expiry(job: ImportJob, line: int, memory: Mapping[str, Any]) -> datetime | None:
+def _read_expiry(job: ImportJob, line: int, memory: Mapping[str, Any]) -> datetime | None:
     """mem0 shows a memory through its last day in UTC, and for ever if it can't read that."""
-    if is_blank(given := memory.get("expiration_date")):
+    value = memory.get("expiration_date")
+    if is_blank(value):
         return None
     try:
-        when = clock.parse(given, "expiration_date", UTC)
+        when = clock.parse(value, "expiration_date", UTC)
     except InvalidInputError:
         job.cannot_map(line, "An expiration_date that is no day. The memory doesn't expire.")
         return None
@@ -95,25 +105,31 @@ def _expiry(job: ImportJob, line: int, memory: Mapping[str, Any]) -> datetime | 
     return clock.start_of(day + timedelta(days=1), UTC)
 
 
-def _category(memory: Mapping[str, Any]) -> Category:
+def _read_category(memory: Mapping[str, Any]) -> Category:
     metadata = memory.get("metadata")
-    labels = [memory.get("categories"), isinstance(metadata, dict) and metadata.get("category")]
-    return next((name for name in CATEGORIES if _names(labels, name)), "fact")
+    labels = [memory.get("categories")]
+    if isinstance(metadata, dict):
+        labels.append(metadata.get("category"))
+    for category in CATEGORIES:
+        if _mentions_category(labels, category):
+            return category
+    return "fact"
 
 
-def _names(labels: object, category: str) -> bool:
+def _mentions_category(labels: object, category: str) -> bool:
     """Whether a label such as `user_preferences` names the category."""
     return bool(re.search(rf"(?<![a-z]){category}s?(?![a-z])", str(labels).lower()))
 
 
-def _provenance(job: ImportJob, line: int, memory: Mapping[str, Any]) -> str:
+def _read_provenance(job: ImportJob, line: int, memory: Mapping[str, Any]) -> str:
     details = []
     for name in (*_ORIGIN, *_LABELS):
-        if (value := memory.get(name)) in (None, "", [], {}):
+        value = memory.get(name)
+        if value in (None, "", [], {}):
             continue
-        shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        if len(shown) > limits.TITLE:
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        if len(text) > limits.TITLE:
             job.cannot_map(line, f"The field {name!r}, of more than {limits.TITLE} characters.")
         else:
-            details.append(f"{name} {shown}")
+            details.append(f"{name} {text}")
     return file_provenance(job, ", ".join(["mem0", *details]))

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from ghostpaw_codex._changes.write_result import compare_after_write
+from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs
 from ghostpaw_codex._entities.pairs.comparison_queue import compare_queued, count_uncompared
+from ghostpaw_codex._entities.pairs.relations import Neighbour
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.errors import ConflictError, StorageError
@@ -19,22 +21,31 @@ from ghostpaw_core.transfer.checkup import fill_vectors
 # Each claim is compared with every belief, so without a bound the time would grow by the square.
 MOST_COMPARED = 5_000
 # Small batches are compared thoroughly, and large ones quickly.
-_THOROUGH_UP_TO, _SMALL_BATCH, _LARGE_BATCH = 1_000, 50, 500
+_THOROUGH_UP_TO = 1_000
+_SMALL_BATCH = 50
+_LARGE_BATCH = 500
 _WORDING = {"possible_conflict": "may conflict with", "duplicate": "seems to repeat"}
-_MOST_REPORTED_EACH = 3
-_QUOTED = 80
+_MOST_PAIRS_PER_BELIEF = 3
+_QUOTED_CHARS = 80
 
 
 def compare_after_restore(db: sqlite3.Connection, progress: Progress) -> None:
     """Look for the conflicts of the beliefs that a restored export or a rebuild has queued."""
-    total, done = min(count_uncompared(db), MOST_COMPARED), 0
-    while done < total and (count := compare_queued(db, _batch_size(total))):
+    total = min(count_uncompared(db), MOST_COMPARED)
+    done = 0
+    while done < total:
+        count = compare_queued(db, _batch_size(total))
+        if not count:
+            break
         done = min(done + count, total)
         progress("Comparing", done, total)
 
 
 def report_new_pairs(job: ImportJob, lines: Mapping[int, int]) -> None:
-    """Embed the new beliefs and compare them. A busy or full file can no longer fail the import."""
+    """Embed and compare the new beliefs. `lines` has their lines by their ids.
+
+    The beliefs are stored by now, so a busy or full file gives a warning and not an error.
+    """
     if not lines:
         return
     with suppress(StorageError, ConflictError):
@@ -56,19 +67,26 @@ def _report_pairs(job: ImportJob, lines: Mapping[int, int]) -> None:
     seen: set[frozenset[int]] = set()
     for start in range(0, len(ids), size):
         batch = list(get_beliefs(job.db, ids[start : start + size], job.now).values())
-        for belief, near, *_ in compare_after_write(job.db, batch, job.now):
-            for other in [each for each in near if each.relation in _WORDING][:_MOST_REPORTED_EACH]:
-                if (pair := frozenset((belief.id, other.id))) in seen:
-                    continue
-                seen.add(pair)
-                (first, first_claim), (last, last_claim) = sorted(
-                    [(other.id, other.claim), (belief.id, belief.claim)],
-                    key=lambda side: (side[0] in lines, side[0]),
-                )
-                place = f"line {lines[first]}" if first in lines else f"belief {first}"
-                message = f"{_quote(last_claim)} {_WORDING[other.relation]} {place}"
-                job.warn(lines[last], other.relation, f"{message}, {_quote(first_claim)}.")
+        for written in compare_after_write(job.db, batch, job.now):
+            neighbours = [near for near in written.near if near.relation in _WORDING]
+            for neighbour in neighbours[:_MOST_PAIRS_PER_BELIEF]:
+                pair = frozenset((written.belief.id, neighbour.id))
+                if pair not in seen:
+                    seen.add(pair)
+                    _warn_of_pair(job, lines, written.belief, neighbour)
         job.progress("Comparing", min(start + size, len(ids)), len(ids))
+
+
+def _warn_of_pair(
+    job: ImportJob, lines: Mapping[int, int], belief: Belief, neighbour: Neighbour
+) -> None:
+    """Warn at the line of whichever was imported later."""
+    sides: list[Belief | Neighbour] = [neighbour, belief]
+    earlier, later = sorted(sides, key=lambda side: (side.id in lines, side.id))
+    place = f"line {lines[earlier.id]}" if earlier.id in lines else f"belief {earlier.id}"
+    verb = _WORDING[neighbour.relation]
+    message = f"{_quote(later.claim)} {verb} {place}, {_quote(earlier.claim)}."
+    job.warn(lines[later.id], neighbour.relation, message)
 
 
 def _batch_size(total: int) -> int:
@@ -76,4 +94,4 @@ def _batch_size(total: int) -> int:
 
 
 def _quote(claim: str) -> str:
-    return f"“{clip(one_line(mask_secrets(claim)), _QUOTED)}”"
+    return f"“{clip(one_line(mask_secrets(claim)), _QUOTED_CHARS)}”"

@@ -4,6 +4,7 @@ import math
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from ghostpaw_codex._changes import revision
 from ghostpaw_codex._entities.beliefs import lineage
@@ -22,113 +23,144 @@ from ghostpaw_core.transfer.import_job import Left
 
 # The share of their words that a line and its rewording have in common.
 _REWORDED_FROM = 0.5
-# A word that more lines have says little about which of them is meant.
+# A word that is in more lines than this doesn't help to find the right one.
 _MOST_LINES_PER_WORD = 200
+
+_IMPORTED_BELIEFS = """codex_ties t JOIN codex_beliefs b ON b.id = t.belief_id
+    WHERE line IS NOT NULL AND marks IS NOT NULL AND ended_at IS NULL AND scope IS ?"""
+_BELIEFS_OF_FILE = (
+    f"SELECT id, claim, claim_key, line, created_at FROM {_IMPORTED_BELIEFS} AND path = ?"
+)
+_IDS_OF_OTHER_FILES = f"SELECT id FROM {_IMPORTED_BELIEFS} AND path != ?"
+# The category follows the line's heading, unless someone has corrected the belief's details.
+_VERIFY_BELIEF = """UPDATE codex_beliefs AS b SET verified_at = max(verified_at, ?), category =
+    iif(EXISTS (SELECT 1 FROM codex_beliefs
+        WHERE claim_key = b.claim_key AND superseded_by = b.id), category, ?)
+    WHERE id = ?"""
+
+
+class FileLine(NamedTuple):
+    number: int
+    claim: str
 
 
 class Reimport:
-    """Made before the import's transaction, as telling rewordings takes time, and applied in it.
+    """The differences between a file and the beliefs that were imported from it before.
 
-    `said` has the line and the text of each claim in the file, by its key.
+    Finding rewordings is slow, so create this before the transaction, and call `apply` within it.
+    `file_lines` has the file's present lines by their claims' keys.
     """
 
     def __init__(
-        self, job: ImportJob, scope: str | None, path: str, said: Mapping[str, tuple[int, str]]
+        self, job: ImportJob, scope: str | None, path: str, file_lines: Mapping[str, FileLine]
     ) -> None:
-        self._job, self.path = job, path
-        earlier = _tied(job.db, scope, path)
-        earlier += find_untied_imports(job.db, scope, path, job.source.name, said)
-        self._earlier = {each["id"] for each in earlier}
-        self._left = {each["id"]: each for each in earlier if each["claim_key"] not in said}
-        self._of_other_files = set(column(job.db, _OF_OTHER_FILES, (scope, path)))
-        since = {each["claim_key"]: each["created_at"] for each in earlier}
-        self._new_lines = _rewordings(self._left, said, since)
+        self._job = job
+        self.path = path
+        earlier = rows(job.db, _BELIEFS_OF_FILE, (scope, path))
+        earlier += find_untied_imports(job.db, scope, path, job.source.name, file_lines)
+        self._earlier_ids = {belief["id"] for belief in earlier}
+        self._removed = {
+            belief["id"]: belief for belief in earlier if belief["claim_key"] not in file_lines
+        }
+        self._ids_of_other_files = set(column(job.db, _IDS_OF_OTHER_FILES, (scope, path)))
+        import_times = {belief["claim_key"]: belief["created_at"] for belief in earlier}
+        self._reworded_lines = _find_rewordings(self._removed, file_lines, import_times)
 
     def may_tie(self, belief_id: int) -> bool:
-        """A belief that someone stated doesn't come to depend on a file that says the same."""
-        return belief_id in self._earlier or belief_id in self._of_other_files
+        """Only an imported belief is tied. One that someone stated mustn't depend on a file."""
+        return belief_id in self._earlier_ids or belief_id in self._ids_of_other_files
 
     def apply(self, lines: Mapping[int, int], categories: Mapping[int, str]) -> None:
-        """Report what left, and with `update` settle it. Both are of the file's active beliefs."""
-        job, db = self._job, self._job.db
-        at_line = {line: key for key, line in lines.items()}
-        for key, belief in get_beliefs(db, self._left, job.now).items():
+        """Report the removed lines. With `update`, end their beliefs and verify the others.
+
+        `lines` and `categories` are those of the file's active beliefs, by id.
+        """
+        job = self._job
+        id_by_line = {line: belief_id for belief_id, line in lines.items()}
+        for belief in get_beliefs(job.db, self._removed, job.now).values():
             if not belief.is_active:
                 continue
-            successor = at_line.get(self._new_lines.get(key, 0))
-            job.left.append(
-                Left("belief", key, mask_secrets(belief.claim), lines.get(successor or 0))
-            )
+            successor_id = None
+            if belief.id in self._reworded_lines:
+                successor_id = id_by_line.get(self._reworded_lines[belief.id])
+            new_line = lines[successor_id] if successor_id else None
+            job.left.append(Left("belief", belief.id, mask_secrets(belief.claim), new_line))
             if job.update:
-                self._settle(key, successor, pinned=belief.pinned)
-        if job.update and (unchanged := lines.keys() & self._earlier):
-            # A line may have moved under another heading, but corrected details stay.
-            sql = """UPDATE codex_beliefs AS b SET verified_at = max(verified_at, ?), category =
-                iif(EXISTS (SELECT 1 FROM codex_beliefs
-                    WHERE claim_key = b.claim_key AND superseded_by = b.id), category, ?)
-                WHERE id = ?"""
-            now = clock.to_ms(job.now)
-            execute_many(db, sql, ((now, categories[key], key) for key in unchanged))
-            job.updated["verified"] += len(unchanged)
+                self._end_belief(belief.id, successor_id, pinned=belief.pinned)
 
-    def _settle(self, key: int, successor: int | None, *, pinned: bool) -> None:
-        job, db = self._job, self._job.db
-        # Without marks, the tie says that the line left, and so may be imported again.
-        add_ties(db, [(key, Tie(self.path, self._left[key]["line"], None))], renew=True)
-        if key in check_tied_files(db, "b.id = :id", {"id": key}).intact_ids:
+        unchanged_ids = lines.keys() & self._earlier_ids
+        if job.update and unchanged_ids:
+            now = clock.to_ms(job.now)
+            updates = [(now, categories[belief_id], belief_id) for belief_id in unchanged_ids]
+            execute_many(job.db, _VERIFY_BELIEF, updates)
+            job.updated["verified"] += len(unchanged_ids)
+
+    def _end_belief(self, belief_id: int, successor_id: int | None, *, pinned: bool) -> None:
+        """Correct or forget a belief whose line was removed, unless another file still has it."""
+        job = self._job
+        # A tie without marks records that the line left, so that it may be imported again.
+        tie = Tie(self.path, self._removed[belief_id]["line"], None)
+        add_ties(job.db, [(belief_id, tie)], renew=True)
+        if belief_id in check_tied_files(job.db, "b.id = :id", {"id": belief_id}).intact_ids:
             job.updated["kept for another file"] += 1
             return
-        how: EventType = "corrected" if successor else "forgotten"
-        lineage.end_belief(db, key, how, job.now, successor)
-        job.updated[how] += 1
-        if successor:
-            add_cues(db, ((successor, cue) for cue in cues_of(db, [key])))
-        if successor and pinned:
-            revision.pin_belief(db, successor, now=job.now)
+        action: EventType = "corrected" if successor_id else "forgotten"
+        lineage.end_belief(job.db, belief_id, action, job.now, successor_id)
+        job.updated[action] += 1
+        if successor_id:
+            add_cues(job.db, [(successor_id, cue) for cue in cues_of(job.db, [belief_id])])
+            if pinned:
+                revision.pin_belief(job.db, successor_id, now=job.now)
 
 
-_IMPORTED = """codex_ties t JOIN codex_beliefs b ON b.id = t.belief_id
-    WHERE line IS NOT NULL AND marks IS NOT NULL AND ended_at IS NULL AND scope IS ?"""
-_OF_OTHER_FILES = f"SELECT id FROM {_IMPORTED} AND path != ?"
-
-
-def _tied(db: sqlite3.Connection, scope: str | None, path: str) -> list[sqlite3.Row]:
-    sql = f"SELECT id, claim, claim_key, line, created_at FROM {_IMPORTED} AND path = ?"
-    return rows(db, sql, (scope, path))
-
-
-def _rewordings(
-    left: Mapping[int, sqlite3.Row], said: Mapping[str, tuple[int, str]], since: Mapping[str, int]
+def _find_rewordings(
+    removed: Mapping[int, sqlite3.Row],
+    file_lines: Mapping[str, FileLine],
+    import_times: Mapping[str, int],
 ) -> dict[int, int]:
-    """For each belief that left, the later line that is most like it. No line serves two."""
-    lines_with, sizes, held_since = defaultdict(list), {}, {}
-    for claim_key, (line, text) in said.items() if left else ():
-        telling = _telling(text)
-        sizes[line], held_since[line] = len(telling), since.get(claim_key, math.inf)
-        for word in telling:
-            lines_with[word].append(line)
-    scored = []
-    for key, belief in left.items():
-        telling = _telling(belief["claim"])
-        holders = (lines_with.get(word, ()) for word in telling)
-        shared = Counter(
-            line for lines in holders if len(lines) <= _MOST_LINES_PER_WORD for line in lines
-        )
-        scored += [
-            (-share, key, line)
-            for line, count in shared.items()
-            if (share := 2 * count / (len(telling) + sizes[line])) >= _REWORDED_FROM
-            # A line that is as old as the belief stood beside it, not in its place.
-            and held_since[line] > belief["created_at"]
-        ]
-    paired: dict[int, int] = {}
-    taken = set()
-    for _, key, line in sorted(scored):
-        if key not in paired and line not in taken:
-            paired[key] = line
-            taken.add(line)
-    return paired
+    """By the id of a removed belief, the newer line that is most like it. No line is used twice."""
+    if not removed:
+        return {}
+    candidates = _rewording_candidates(removed, file_lines, import_times)
+    line_by_id: dict[int, int] = {}
+    used_lines = set()
+    for _, belief_id, line in sorted(candidates):
+        if belief_id not in line_by_id and line not in used_lines:
+            line_by_id[belief_id] = line
+            used_lines.add(line)
+    return line_by_id
 
 
-def _telling(text: str) -> set[str]:
-    return {*words(text)} - STOP_WORDS
+def _rewording_candidates(
+    removed: Mapping[int, sqlite3.Row],
+    file_lines: Mapping[str, FileLine],
+    import_times: Mapping[str, int],
+) -> list[tuple[float, int, int]]:
+    """(Negated similarity, belief id, line) for all similar pairs, so that the best sorts first."""
+    lines_by_word = defaultdict(list)
+    word_counts = {}
+    imported_at = {}
+    for claim_key, (line, claim) in file_lines.items():
+        line_words = _content_words(claim)
+        word_counts[line] = len(line_words)
+        imported_at[line] = import_times.get(claim_key, math.inf)
+        for word in line_words:
+            lines_by_word[word].append(line)
+
+    candidates = []
+    for belief_id, belief in removed.items():
+        belief_words = _content_words(belief["claim"])
+        shared_counts: Counter[int] = Counter()
+        for word in belief_words:
+            if len(lines_by_word[word]) <= _MOST_LINES_PER_WORD:
+                shared_counts.update(lines_by_word[word])
+        for line, shared_count in shared_counts.items():
+            similarity = 2 * shared_count / (len(belief_words) + word_counts[line])
+            # A line that is as old as the belief stood beside it, so it isn't its replacement.
+            if similarity >= _REWORDED_FROM and imported_at[line] > belief["created_at"]:
+                candidates.append((-similarity, belief_id, line))
+    return candidates
+
+
+def _content_words(text: str) -> set[str]:
+    return set(words(text)) - STOP_WORDS

@@ -1,4 +1,4 @@
-"""What the tables can't keep true themselves, and so an import or an edit by hand can break."""
+"""Rules that no SQL constraint enforces, so that an import or a manual edit can break them."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from ghostpaw_codex._entities.beliefs.log import EventType
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core.storage import among, execute, execute_many, json_list, rows, scalar
 
-# What breaks a rule, and the query for the first record that does.
+# The message for a broken rule, and the query (after SELECT) for the ids that break it.
 _RULES = {
     "Belief {} has a blank claim.": "id FROM codex_beliefs WHERE claim = ''",
     "Belief {} has a successor, but no end.": """id FROM codex_beliefs
@@ -28,16 +28,21 @@ _RULES = {
 
 def find_violations(db: sqlite3.Connection) -> Iterator[str]:
     for message, query in _RULES.items():
-        found = scalar(db, f"SELECT {query} LIMIT 1", {"actions": json_list(get_args(EventType))})
-        if found is not None:
-            yield message.format(found)
+        record_id = scalar(
+            db, f"SELECT {query} LIMIT 1", {"actions": json_list(get_args(EventType))}
+        )
+        if record_id is not None:
+            yield message.format(record_id)
 
 
 def rebuild_derived_data(db: sqlite3.Connection) -> None:
     """Renew the claims' keys, and queue the active beliefs that have no vector for comparison."""
-    stored = rows(db, "SELECT id, claim, claim_key FROM codex_beliefs")
-    stale = [(new, key) for key, claim, old in stored if (new := claim_key(claim)) != old]
-    execute_many(db, "UPDATE codex_beliefs SET claim_key = ? WHERE id = ?", stale)
+    new_keys = []
+    for belief_id, claim, stored_key in rows(db, "SELECT id, claim, claim_key FROM codex_beliefs"):
+        key = claim_key(claim)
+        if key != stored_key:
+            new_keys.append((key, belief_id))
+    execute_many(db, "UPDATE codex_beliefs SET claim_key = ? WHERE id = ?", new_keys)
     unembedded = f"""SELECT id FROM codex_beliefs
         WHERE ended_at IS NULL AND id NOT IN (SELECT record_id FROM {VECTORS.name})"""
     execute(db, f"DELETE FROM codex_conflicts WHERE belief_b IN ({unembedded})")

@@ -18,6 +18,8 @@ from ghostpaw_core.storage import among, column, execute, json_list, row, rows, 
 from ghostpaw_core.storage.uids import uid_from
 
 _BELIEFS = "codex_beliefs"
+# Such as "/etc/passwd", "~/notes", "C:\notes" or "docs/../../notes".
+_PATH_OUTSIDE_PROJECT = re.compile(r"^[/\\~]|^\w:|(^|[/\\])\.\.([/\\]|$)")
 
 
 class CodexRules(MergeRules):
@@ -25,8 +27,13 @@ class CodexRules(MergeRules):
         if name == "ended_at":
             return (values["superseded_by"] is not None,)
         if name == "source":
-            return (-SOURCES.index(values[name]) if values[name] in SOURCES else -len(SOURCES),)
-        return (values[name] or 0,) if name == "certainty" else ()
+            # SOURCES has the most trusted first, and an unknown source ranks below them all.
+            if values[name] not in SOURCES:
+                return (-len(SOURCES),)
+            return (-SOURCES.index(values[name]),)
+        if name == "certainty":
+            return (values[name] or 0,)
+        return ()
 
     def mend(self, db: sqlite3.Connection, kind: str, values: Values, held: Values | None) -> None:
         if kind == "event" and values["action"] not in get_args(EventType):
@@ -42,126 +49,155 @@ class CodexRules(MergeRules):
         if not held or held["claim"] != values["claim"]:
             values["claim_key"] = claim_key(values["claim"])
         if held and held["scope"] != values["scope"]:
-            # Setting its end has its conflicts worked out again.
+            # This makes the merge write `ended_at`, whose trigger queues a comparison.
             del held["ended_at"]
 
     def erase(self, db: sqlite3.Connection, kind: str, ids: list[int]) -> bool:
-        if kind == "belief":
-            now, ids = clock.now(), _with_twins(db, ids)
-            for belief in get_beliefs(db, ids, now).values():
-                withdraw_provenance(db, belief, now)
-            erase_rows(db, ids)
-        return kind == "belief"
+        if kind != "belief":
+            return False
+        now = clock.now()
+        ids = _with_merged_duplicates(db, ids)
+        for belief in get_beliefs(db, ids, now).values():
+            withdraw_provenance(db, belief, now)
+        erase_rows(db, ids)
+        return True
 
     def may_share(self, entry: Entry) -> bool:
-        """A tie has its file read, so a teammate's must stay within the project."""
-        path = entry.values["path"] if entry.layout.kind == "tie" else ""
-        return not re.search(r"^[/\\~]|^\w:|(^|[/\\])\.\.([/\\]|$)", path)
+        """We read the file that a tie names, so a teammate's tie must stay within the project."""
+        if entry.layout.kind != "tie":
+            return True
+        return not _PATH_OUTSIDE_PROJECT.search(entry.values["path"])
 
     def settle(self, batch: MergeBatch) -> None:
         for belief_id, contest in batch.take("belief", "provenance"):
-            every = (side["provenance"] for side in (contest.kept, *contest.lost))
-            update(batch.db, _BELIEFS, belief_id, provenance=join_provenances(every))
-        _open_circles(batch)
-        _join_twins(batch)
+            provenances = (side["provenance"] for side in (contest.kept, *contest.lost))
+            update(batch.db, _BELIEFS, belief_id, provenance=join_provenances(provenances))
+        _break_successor_cycles(batch)
+        _merge_duplicates(batch)
         _mark_rival_successors(batch)
 
 
-def _with_twins(db: sqlite3.Connection, ids: list[int]) -> list[int]:
-    """The erasing copy may not have known of beliefs that say the same and live on in these."""
-    sql = f"""WITH RECURSIVE doomed AS (
+def _with_merged_duplicates(db: sqlite3.Connection, ids: list[int]) -> list[int]:
+    """Add the predecessors with the same claim, which the erasing copy may not have known."""
+    sql = f"""WITH RECURSIVE erased AS (
         SELECT id, claim_key FROM {_BELIEFS} WHERE id {among()}
-        UNION SELECT b.id, b.claim_key FROM doomed JOIN {_BELIEFS} b
-            ON b.superseded_by = doomed.id AND b.claim_key = doomed.claim_key
-    ) SELECT id FROM doomed"""
+        UNION SELECT b.id, b.claim_key FROM erased JOIN {_BELIEFS} b
+            ON b.superseded_by = erased.id AND b.claim_key = erased.claim_key
+    ) SELECT id FROM erased"""
     return column(db, sql, (json_list(ids),))
 
 
-def _open_circles(batch: MergeBatch) -> None:
+def _break_successor_cycles(batch: MergeBatch) -> None:
     """Where each of two beliefs was forgotten for the other, the later forgetting is undone."""
-    cleared: set[int] = set()
     sql = f"SELECT superseded_by, ended_at FROM {_BELIEFS} WHERE id = ? AND superseded_by NOT NULL"
-    for start in sorted(batch.touched["belief"]):
-        chain: dict[int, int] = {}
-        at = start
-        while at not in chain and at not in cleared and (link := row(batch.db, sql, (at,))):
-            chain[at], at = link["ended_at"], link["superseded_by"]
-        cleared |= chain.keys()
-        if at not in chain:
-            continue
-        circle = list(chain)[list(chain).index(at) :]
-        if batch.arrived["belief"].issuperset(circle):
-            raise ConstraintError(f"The successors of belief {at} go round in a circle.")
-        latest = max(circle, key=lambda each: (chain[each], batch.uid("belief", each)))
-        update(batch.db, _BELIEFS, latest, ended_at=None, superseded_by=None)
-        _log_once(batch, "restored", latest, chain[latest])
-        batch.report(
-            "belief", latest, "status", "It and another each gave way to the other. It stays."
-        )
+    visited: set[int] = set()
+    for start_id in sorted(batch.touched["belief"]):
+        # The beliefs on the way from `start_id` through its successors, in order.
+        end_times: dict[int, int] = {}
+        belief_id = start_id
+        while belief_id not in visited:
+            link = row(batch.db, sql, (belief_id,))
+            if not link:
+                break
+            visited.add(belief_id)
+            end_times[belief_id] = link["ended_at"]
+            belief_id = link["superseded_by"]
+        if belief_id in end_times:
+            chain = list(end_times)
+            cycle = chain[chain.index(belief_id) :]
+            _restore_last_ended(batch, cycle, end_times)
 
 
-def _join_twins(batch: MergeBatch) -> None:
+def _restore_last_ended(batch: MergeBatch, cycle: list[int], end_times: dict[int, int]) -> None:
+    if batch.arrived["belief"].issuperset(cycle):
+        # The merge didn't cause this cycle: the other copy is damaged.
+        raise ConstraintError(f"The successors of belief {cycle[0]} go round in a circle.")
+    last_id = max(cycle, key=lambda member: (end_times[member], batch.uid("belief", member)))
+    update(batch.db, _BELIEFS, last_id, ended_at=None, superseded_by=None)
+    _log_once(batch, "restored", last_id, end_times[last_id])
+    outcome = "It and another each gave way to the other. It stays."
+    batch.report("belief", last_id, "status", outcome)
+
+
+def _merge_duplicates(batch: MergeBatch) -> None:
     """A claim that was remembered on both copies lives on in the earlier of the two beliefs."""
     arrived = batch.arrived["belief"]
-    twins = f"""SELECT a.id, b.id FROM {_BELIEFS} a CROSS JOIN {_BELIEFS} b
+    duplicates_sql = f"""SELECT a.id, b.id FROM {_BELIEFS} a CROSS JOIN {_BELIEFS} b
         WHERE a.id {among()} AND b.claim_key = a.claim_key AND b.scope IS a.scope
             AND a.ended_at IS NULL AND b.ended_at IS NULL ORDER BY 1, 2"""
-    active = f"SELECT * FROM {_BELIEFS} WHERE id IN (?, ?) AND ended_at IS NULL"
-    for new, held in rows(batch.db, twins, (json_list(arrived & batch.touched["belief"]),)):
-        if held not in arrived and len(pair := rows(batch.db, active, (new, held))) == 2:
-            pair.sort(key=lambda each: (each["created_at"], batch.uid("belief", each["id"])))
-            _absorb(batch, *pair)
+    active_sql = f"SELECT * FROM {_BELIEFS} WHERE id IN (?, ?) AND ended_at IS NULL"
+    new_ids = arrived & batch.touched["belief"]
+    for new_id, other_id in rows(batch.db, duplicates_sql, (json_list(new_ids),)):
+        if other_id in arrived:
+            continue
+        # An earlier turn of this loop may have ended one of the two.
+        pair = rows(batch.db, active_sql, (new_id, other_id))
+        if len(pair) == 2:
+            pair.sort(key=lambda belief: (belief["created_at"], batch.uid("belief", belief["id"])))
+            _merge_later_into_first(batch, *pair)
 
 
-def _absorb(batch: MergeBatch, first: sqlite3.Row, later: sqlite3.Row) -> None:
-    db, ids = batch.db, (first["id"], later["id"])
+def _merge_later_into_first(batch: MergeBatch, first: sqlite3.Row, later: sqlite3.Row) -> None:
+    db = batch.db
+    first_id = first["id"]
+    later_id = later["id"]
     update(
         db,
         _BELIEFS,
-        first["id"],
+        first_id,
         provenance=join_provenances([first["provenance"], later["provenance"]]),
         source=min(first["source"], later["source"], key=SOURCES.index),
         pinned_at=first["pinned_at"] or later["pinned_at"],
-        **{name: max(first[name], later[name]) for name in ("certainty", "verified_at")},
+        certainty=max(first["certainty"], later["certainty"]),
+        verified_at=max(first["verified_at"], later["verified_at"]),
     )
-    # Only its own evidence: what it absorbed, another copy may have given to the first directly.
-    confirmed = "SELECT id FROM codex_events WHERE belief_id = ? AND action = 'confirmed'"
-    own = 1 + len(column(db, confirmed, ids[1:]))
-    batch.count_once("belief", _BELIEFS, ids[0], "evidence", own, batch.uid("belief", ids[1]))
-    for table, names in (("codex_cues", "cue, terms"), ("codex_ties", "path, line, marks")):
-        copy = f"INSERT OR IGNORE INTO {table} (belief_id, {names}) SELECT ?, {names} FROM {table}"
-        execute(db, f"{copy} WHERE belief_id = ?", ids)
-    update(db, _BELIEFS, ids[1], ended_at=later["created_at"], superseded_by=ids[0])
-    _log_once(batch, "merged", ids[1], later["created_at"], ids[0])
-    batch.report(
-        "belief", ids[0], "claim", f"Both remembered it. Belief {ids[1]} was merged into it."
-    )
+    # Count only the later belief's own evidence. What it gained by merges, another copy may have
+    # added to the first belief already.
+    confirmations_sql = "SELECT id FROM codex_events WHERE belief_id = ? AND action = 'confirmed'"
+    own_evidence = 1 + len(column(db, confirmations_sql, (later_id,)))
+    later_uid = batch.uid("belief", later_id)
+    batch.count_once("belief", _BELIEFS, first_id, "evidence", own_evidence, later_uid)
+    for table, columns in (("codex_cues", "cue, terms"), ("codex_ties", "path, line, marks")):
+        copy_sql = f"""INSERT OR IGNORE INTO {table} (belief_id, {columns})
+            SELECT ?, {columns} FROM {table} WHERE belief_id = ?"""
+        execute(db, copy_sql, (first_id, later_id))
+    update(db, _BELIEFS, later_id, ended_at=later["created_at"], superseded_by=first_id)
+    _log_once(batch, "merged", later_id, later["created_at"], first_id)
+    outcome = f"Both remembered it. Belief {later_id} was merged into it."
+    batch.report("belief", first_id, "claim", outcome)
 
 
 def _mark_rival_successors(batch: MergeBatch) -> None:
-    active = f"SELECT id FROM {_BELIEFS} WHERE id {among()} AND ended_at IS NULL ORDER BY id"
+    """Report the beliefs that the copies ended differently, and dispute their successors."""
+    active_sql = f"SELECT id FROM {_BELIEFS} WHERE id {among()} AND ended_at IS NULL ORDER BY id"
     for belief_id, contest in batch.take("belief", "ended_at"):
         sides = (contest.kept, *contest.lost)
-        named = filter(None, (side["superseded_by"] for side in sides))
-        successors = column(batch.db, active, (json_list(named),))
-        for pair in combinations(successors, 2):
+        successor_ids = [side["superseded_by"] for side in sides if side["superseded_by"]]
+        rival_ids = column(batch.db, active_sql, (json_list(successor_ids),))
+        for pair in combinations(rival_ids, 2):
             execute(batch.db, "INSERT OR IGNORE INTO codex_disputes VALUES (?, ?)", pair)
-        if len(successors) > 1:
-            both = " and ".join(map(str, successors))
-            settled = f"It was corrected in two ways. Beliefs {both} are active, as a conflict."
-            batch.report("belief", belief_id, "claim", settled)
-        elif len(states := list(dict.fromkeys(map(_status, sides)))) > 1:
-            settled = "A successor beats forgetting, and otherwise the later change holds."
-            batch.report("belief", belief_id, "status", settled, kept=states[0], lost=states[1])
+        statuses = list(dict.fromkeys(_status(side) for side in sides))
+        if len(rival_ids) > 1:
+            rivals = " and ".join(map(str, rival_ids))
+            outcome = f"It was corrected in two ways. Beliefs {rivals} are active, as a conflict."
+            batch.report("belief", belief_id, "claim", outcome)
+        elif len(statuses) > 1:
+            outcome = "A successor beats forgetting, and otherwise the later change holds."
+            batch.report("belief", belief_id, "status", outcome, kept=statuses[0], lost=statuses[1])
 
 
 def _status(side: Values) -> str:
-    return "superseded" if side["superseded_by"] else "forgotten" if side["ended_at"] else "active"
+    if side["superseded_by"]:
+        return "superseded"
+    if side["ended_at"]:
+        return "forgotten"
+    return "active"
 
 
 def _log_once(
-    batch: MergeBatch, action: EventType, belief_id: int, at: int, other_id: int | None = None
+    batch: MergeBatch, action: EventType, belief_id: int, time_ms: int, other_id: int | None = None
 ) -> None:
-    uid = uid_from(action, batch.uid("belief", belief_id), at)
-    event = {"action": action, "happened_at": at, "belief_id": belief_id, "other_id": other_id}
+    """Log an event under a uid that every copy derives alike, so that sync doesn't double it."""
+    uid = uid_from(action, batch.uid("belief", belief_id), time_ms)
+    event = {"action": action, "happened_at": time_ms, "belief_id": belief_id, "other_id": other_id}
     batch.add_once("event", "codex_events", uid, **event)

@@ -21,23 +21,28 @@ def erase_originals(db: sqlite3.Connection, ids: list[int]) -> None:
     if not has_columns(db, IDENTIFYING_COLUMNS):
         return
     sql = f"SELECT id, claim FROM codex_beliefs WHERE id {among()}"
-    ours = {each["id"]: each["claim"] for each in rows(db, sql, _bound(ids))}
+    claims = {belief["id"]: belief["claim"] for belief in rows(db, sql, _ids_parameter(ids))}
     # If that package went on writing, one of its ids may stand for another belief than ours.
-    doomed = [
-        old["id"] for old in original_beliefs(db, ids) if original_claim(old) == ours[old["id"]]
+    erased_ids = [
+        old["id"] for old in original_beliefs(db, ids) if original_claim(old) == claims[old["id"]]
     ]
-    if not doomed:
+    if not erased_ids:
         return
     execute(db, "PRAGMA defer_foreign_keys = ON")
-    links = """SELECT t.name, k."from" FROM sqlite_master t, pragma_foreign_key_list(t.name) k
+    foreign_keys_sql = """SELECT t.name, k."from"
+        FROM sqlite_master t, pragma_foreign_key_list(t.name) k
         WHERE t.type = 'table' AND k."table" = 'beliefs' AND t.name != 'beliefs'"""
-    for table, key in [*rows(db, links), ("beliefs", "id")]:
-        execute(db, f"DELETE FROM {_quoted(table)} WHERE {_quoted(key)} {among()}", _bound(doomed))
-    orphans = f"UPDATE beliefs SET superseded_by = id WHERE superseded_by {among()}"
-    execute(db, orphans, _bound(doomed))
-    indexes = """SELECT name FROM sqlite_master
+    for table, key in [*rows(db, foreign_keys_sql), ("beliefs", "id")]:
+        execute(
+            db,
+            f"DELETE FROM {_quote_identifier(table)} WHERE {_quote_identifier(key)} {among()}",
+            _ids_parameter(erased_ids),
+        )
+    forget_orphans_sql = f"UPDATE beliefs SET superseded_by = id WHERE superseded_by {among()}"
+    execute(db, forget_orphans_sql, _ids_parameter(erased_ids))
+    indexes_sql = """SELECT name FROM sqlite_master
         WHERE name GLOB 'belief*' AND sql LIKE 'CREATE VIRTUAL TABLE%USING fts5%'"""
-    for index in map(_quoted, column(db, indexes)):
+    for index in map(_quote_identifier, column(db, indexes_sql)):
         execute(db, f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
 
 
@@ -49,16 +54,21 @@ def original_rows(
     db: sqlite3.Connection, table: str, names: tuple[str, ...], ids: list[int] | None = None
 ) -> list[sqlite3.Row]:
     """A missing column is NULL. Text comes as bytes, as JavaScript's need not be valid UTF-8."""
-    if not (present := columns_of(db, table)):
+    present = columns_of(db, table)
+    if not present:
         return []
-    values = (f"CAST({name} AS BLOB)" if name in _TEXTS else name for name in names)
-    listed = ", ".join(
-        f"{value if name in present else 'NULL'} AS {name}"
-        for name, value in zip(names, values, strict=True)
-    )
+    expressions = []
+    for name in names:
+        if name not in present:
+            expressions.append(f"NULL AS {name}")
+        elif name in _TEXTS:
+            expressions.append(f"CAST({name} AS BLOB) AS {name}")
+        else:
+            expressions.append(name)
+    selection = ", ".join(expressions)
     if ids is None:
-        return rows(db, f"SELECT {listed} FROM {table}")
-    return rows(db, f"SELECT {listed} FROM {table} WHERE id {among()}", _bound(ids))
+        return rows(db, f"SELECT {selection} FROM {table}")
+    return rows(db, f"SELECT {selection} FROM {table} WHERE id {among()}", _ids_parameter(ids))
 
 
 def original_claim(old: sqlite3.Row) -> str:
@@ -72,9 +82,9 @@ def decode_text(stored: bytes | None) -> str | None:
     return None
 
 
-def _bound(ids: list[int]) -> tuple[str]:
+def _ids_parameter(ids: list[int]) -> tuple[str]:
     return (json_list(ids),)
 
 
-def _quoted(name: str) -> str:
+def _quote_identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'

@@ -20,7 +20,8 @@ _LATEST_EVENTS = 6
 
 @site.page("/", "beliefs.html")
 def belief_list(visit: Visit) -> dict[str, Any]:
-    db, now = visit.db, visit.now
+    db = visit.db
+    now = visit.now
     options: dict[str, Any] = {
         "category": visit.param("category"),
         "source": visit.param("source"),
@@ -28,19 +29,19 @@ def belief_list(visit: Visit) -> dict[str, Any]:
         "now": now,
         **visit.window(),
     }
-    found: Page[Any]
+    beliefs: Page[Any]
     maybe: Sequence[Belief] = ()
     if query := visit.param("q"):
-        found = read.recall(db, query, **options)
-        maybe = found.maybe
+        beliefs = read.recall(db, query, **options)
+        maybe = beliefs.maybe
     else:
         strongest = visit.param("show") == "strongest"
-        found = read.list_beliefs(db, order="strongest" if strongest else "newest", **options)
-    details = read.list_belief_details(db, (each.id for each in (*found, *maybe)), now=now)
+        beliefs = read.list_beliefs(db, order="strongest" if strongest else "newest", **options)
+    details = read.list_belief_details(db, (belief.id for belief in (*beliefs, *maybe)), now=now)
     return {
-        "beliefs": found,
+        "beliefs": beliefs,
         "maybe": maybe,
-        "details": {each.id: each for each in details},
+        "details": {belief.id: belief for belief in details},
         "status": read.get_status(db, now=now),
         "conflicts": read.list_conflicts(db, compare_pending=False, limit=1, now=now),
     }
@@ -64,7 +65,8 @@ def capture(visit: Visit) -> dict[str, Any]:
 
 @site.page("/beliefs/{belief_id:int}", "belief.html")
 def belief_page(visit: Visit, belief_id: int) -> dict[str, Any]:
-    db, now = visit.db, visit.now
+    db = visit.db
+    now = visit.now
     return {
         "belief": read.get_belief_detail(db, belief_id, now=now),
         "lineage": read.get_belief_lineage(db, belief_id, now=now, **visit.window()),
@@ -75,12 +77,21 @@ def belief_page(visit: Visit, belief_id: int) -> dict[str, Any]:
 
 @site.page("/beliefs/{belief_id:int}/erase", "erase.html")
 def erase(visit: Visit, belief_id: int) -> dict[str, Any]:
-    whole, spare = visit.param("extent") == "all", visit.param("forgotten") != "too"
+    include_successors = visit.param("extent") == "all"
+    spare_forgotten = visit.param("forgotten") != "too"
     erasure = write.delete_belief(
-        visit.db, belief_id, include_successors=whole, spare_forgotten=spare, dry_run=True
+        visit.db,
+        belief_id,
+        include_successors=include_successors,
+        spare_forgotten=spare_forgotten,
+        dry_run=True,
     )
     doomed = read.list_belief_details(visit.db, erasure.belief_ids[-PAGE_SIZE:], now=visit.now)
-    extent = {"beliefId": belief_id, "includeSuccessors": whole, "spareForgotten": spare}
+    extent = {
+        "beliefId": belief_id,
+        "includeSuccessors": include_successors,
+        "spareForgotten": spare_forgotten,
+    }
     return {"belief_id": belief_id, "extent": extent, "erasure": erasure, "doomed": doomed}
 
 
@@ -88,8 +99,13 @@ def erase(visit: Visit, belief_id: int) -> dict[str, Any]:
 def with_lists(typed: PostedFields) -> Json:
     """Cues and files are typed one a line. An edit sends only those that were changed."""
     changed = typed.getlist("_changed")
-    lists = {
-        name: [line.strip() for line in typed.get(f"_{name}", "").splitlines() if line.strip()]
-        for name in ("cues", "files")
-    }
-    return {n: lines for n, lines in lists.items() if (f"_{n}" in changed if changed else lines)}
+    lists = {}
+    for name in ("cues", "files"):
+        text = typed.get(f"_{name}", "")
+        lines = [line.strip() for line in text.splitlines() if line.strip()]
+        if changed:
+            if f"_{name}" in changed:
+                lists[name] = lines
+        elif lines:
+            lists[name] = lines
+    return lists

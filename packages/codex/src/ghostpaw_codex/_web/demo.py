@@ -9,7 +9,7 @@ from ghostpaw_codex._entities.beliefs.belief import Category
 from ghostpaw_codex._entities.beliefs.metrics import Source
 
 
-class _Held(NamedTuple):
+class _Example(NamedTuple):
     """`age` and `confirmed` are in days before now."""
 
     age: float
@@ -32,9 +32,9 @@ _STAGING = "The staging cluster runs in Frankfurt"
 _PRODUCTION = "The production cluster runs in Dublin"
 
 _BELIEFS = (
-    _Held(240, "procedure", "explicit", _DEPLOYS, "docs/releasing.md"),
-    _Held(236, "fact", "observed", _POSTGRES, "compose.yaml"),
-    _Held(
+    _Example(240, "procedure", "explicit", _DEPLOYS, "docs/releasing.md"),
+    _Example(236, "fact", "observed", _POSTGRES, "compose.yaml"),
+    _Example(
         230,
         "preference",
         "explicit",
@@ -42,16 +42,16 @@ _BELIEFS = (
         "first conversation",
         (180, 120, 60, 9),
     ),
-    _Held(221, "fact", "observed", _JENKINS, "ci/Jenkinsfile"),
-    _Held(
+    _Example(221, "fact", "observed", _JENKINS, "ci/Jenkinsfile"),
+    _Example(
         205, "fact", "inferred", "The mobile app probably shares its session store with the shop"
     ),
-    _Held(190, "preference", "explicit", _PNPM, "CONTRIBUTING.md", (140, 30)),
-    _Held(
+    _Example(190, "preference", "explicit", _PNPM, "CONTRIBUTING.md", (140, 30)),
+    _Example(
         176, "fact", "distilled", "Most failed payments come from expired cards", "support inbox"
     ),
-    _Held(160, "fact", "observed", _LOCKFILE, "pnpm-lock.yaml"),
-    _Held(
+    _Example(160, "fact", "observed", _LOCKFILE, "pnpm-lock.yaml"),
+    _Example(
         151,
         "capability",
         "observed",
@@ -59,7 +59,7 @@ _BELIEFS = (
         "a refused request",
         (70,),
     ),
-    _Held(
+    _Example(
         133,
         "procedure",
         "explicit",
@@ -67,14 +67,16 @@ _BELIEFS = (
         "incident review",
         (88, 41, 6),
     ),
-    _Held(120, "fact", "observed", "The API rate limit is 100 requests a minute", "gateway.yaml"),
-    _Held(112, "preference", "inferred", "The team prefers tabs over spaces", "legacy/cart.js"),
-    _Held(
+    _Example(
+        120, "fact", "observed", "The API rate limit is 100 requests a minute", "gateway.yaml"
+    ),
+    _Example(112, "preference", "inferred", "The team prefers tabs over spaces", "legacy/cart.js"),
+    _Example(
         97, "fact", "explicit", "Prices are stored in cents, as integers", "design review", (20,)
     ),
-    _Held(90, "fact", "inferred", _INVOICES, "planning notes"),
-    _Held(84, "fact", "observed", "The search service exposes a REST endpoint", "openapi.json"),
-    _Held(
+    _Example(90, "fact", "inferred", _INVOICES, "planning notes"),
+    _Example(84, "fact", "observed", "The search service exposes a REST endpoint", "openapi.json"),
+    _Example(
         75,
         "procedure",
         "distilled",
@@ -82,10 +84,12 @@ _BELIEFS = (
         "six failed builds",
         (33,),
     ),
-    _Held(61, "fact", "observed", _STAGING, "infra/staging.tf", (12,)),
-    _Held(60, "fact", "observed", _PRODUCTION, "infra/production.tf", (12,)),
-    _Held(48, "custom", "explicit", "German emails say Sie, never du", "localisation guide", (10,)),
-    _Held(
+    _Example(61, "fact", "observed", _STAGING, "infra/staging.tf", (12,)),
+    _Example(60, "fact", "observed", _PRODUCTION, "infra/production.tf", (12,)),
+    _Example(
+        48, "custom", "explicit", "German emails say Sie, never du", "localisation guide", (10,)
+    ),
+    _Example(
         40,
         "preference",
         "explicit",
@@ -93,7 +97,7 @@ _BELIEFS = (
         "a review comment",
         (22, 4),
     ),
-    _Held(
+    _Example(
         33,
         "capability",
         "observed",
@@ -101,10 +105,10 @@ _BELIEFS = (
         "Makefile",
         (8,),
     ),
-    _Held(
+    _Example(
         27, "fact", "observed", "Product photos are served from the CDN as AVIF", "images.config.ts"
     ),
-    _Held(
+    _Example(
         21,
         "procedure",
         "explicit",
@@ -112,10 +116,12 @@ _BELIEFS = (
         "finance handbook",
         (5,),
     ),
-    _Held(16, "preference", "explicit", _DEPENDENCIES, "pull request 412", (3,)),
-    _Held(12, "fact", "distilled", "Traffic peaks on Sunday evenings", "eight weeks of dashboards"),
-    _Held(9, "preference", "explicit", "The team prefers spaces over tabs", ".editorconfig"),
-    _Held(
+    _Example(16, "preference", "explicit", _DEPENDENCIES, "pull request 412", (3,)),
+    _Example(
+        12, "fact", "distilled", "Traffic peaks on Sunday evenings", "eight weeks of dashboards"
+    ),
+    _Example(9, "preference", "explicit", "The team prefers spaces over tabs", ".editorconfig"),
+    _Example(
         6,
         "procedure",
         "observed",
@@ -123,18 +129,20 @@ _BELIEFS = (
         "docs/flags.md",
         (1,),
     ),
-    _Held(
+    _Example(
         4, "fact", "explicit", "The search service no longer exposes a REST endpoint", "changelog"
     ),
-    _Held(2, "fact", "observed", "The API rate limit is 500 requests a minute", "response headers"),
-    _Held(
+    _Example(
+        2, "fact", "observed", "The API rate limit is 500 requests a minute", "response headers"
+    ),
+    _Example(
         1,
         "fact",
         "inferred",
         "The slow order export is caused by a missing index on customer_id",
         "query plan",
     ),
-    _Held(
+    _Example(
         0.2,
         "procedure",
         "explicit",
@@ -150,17 +158,17 @@ def fill_demo(db: sqlite3.Connection, now: datetime) -> None:
         return now - timedelta(days=days, minutes=days * 47 % 240)
 
     ids = {}
-    for held in _BELIEFS:
-        ids[held.claim] = write.remember(
+    for example in _BELIEFS:
+        ids[example.claim] = write.remember(
             db,
-            held.claim,
-            source=held.source,
-            category=held.category,
-            provenance=held.provenance,
-            now=ago(held.age),
+            example.claim,
+            source=example.source,
+            category=example.category,
+            provenance=example.provenance,
+            now=ago(example.age),
         ).id
-        for days in held.confirmed:
-            write.confirm_belief(db, ids[held.claim], now=ago(days))
+        for days in example.confirmed:
+            write.confirm_belief(db, ids[example.claim], now=ago(days))
 
     write.forget_belief(db, ids[_JENKINS], now=ago(100))
     write.dismiss_proximity_pair(db, ids[_STAGING], ids[_PRODUCTION], now=ago(1))

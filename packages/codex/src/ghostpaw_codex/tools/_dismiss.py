@@ -38,24 +38,42 @@ def dismiss(
     pairs: list[Pair] | None = None,
     permanent: Annotated[bool, "Else for 7 days, doubling each time to 90"] = False,
 ) -> Envelope:
-    named = [(pair["belief_a"], pair["belief_b"]) for pair in pairs or ()]
-    if belief_a and belief_b:
-        named.append((belief_a, belief_b))
-    elif belief_a or belief_b or not named:
-        missing = [name for name, key in (("beliefA", belief_a), ("beliefB", belief_b)) if not key]
-        raise ClarificationError("Which two beliefs?", missing=missing)
-    reply, distinct = WriteReply(db), {frozenset(pair): pair for pair in named}.values()
+    id_pairs = _check_pairs(belief_a, belief_b, pairs or [])
+    # (1, 2) and (2, 1) are the same pair.
+    distinct_pairs = {frozenset(pair): pair for pair in id_pairs}.values()
+    reply = WriteReply(db)
     with atomic(db):
         dismissals = [
             write.dismiss_proximity_pair(db, *pair, permanent=permanent, now=now)
-            for pair in distinct
+            for pair in distinct_pairs
         ]
-    first = min(dismissals, key=lambda each: each.hidden_until)
-    span = "for good" if first.permanent else f"for {(first.hidden_until - now).days} days"
+    shortest = min(dismissals, key=lambda dismissal: dismissal.hidden_until)
     if len(dismissals) > 1:
-        who, reply.data = format_count(len(dismissals), "pair"), {"pairs": len(dismissals)}
+        subject = format_count(len(dismissals), "pair")
+        reply.data = {"pairs": len(dismissals)}
     else:
-        who, reply.data = "Beliefs {} and {}".format(*named[0]), {"count": first.count}
-    reply.data |= {"permanent": True} if first.permanent else {"hiddenUntil": first.hidden_until}
-    ids = [*dict.fromkeys(key for pair in named for key in pair)][:_IDS_SHOWN]
-    return reply.of(f"{who} stay apart {span}.", f"{who} are apart already.", map(belief_ref, ids))
+        subject = "Beliefs {} and {}".format(*id_pairs[0])
+        reply.data = {"count": shortest.count}
+    if shortest.permanent:
+        duration = "for good"
+        reply.data["permanent"] = True
+    else:
+        duration = f"for {(shortest.hidden_until - now).days} days"
+        reply.data["hiddenUntil"] = shortest.hidden_until
+    ids = list(dict.fromkeys(belief_id for pair in id_pairs for belief_id in pair))
+    entities = map(belief_ref, ids[:_IDS_SHOWN])
+    return reply.of(f"{subject} stay apart {duration}.", f"{subject} are apart already.", entities)
+
+
+def _check_pairs(
+    belief_a: int | None, belief_b: int | None, pairs: list[Pair]
+) -> list[tuple[int, int]]:
+    """All pairs of the call. There must be one, and no half of one."""
+    id_pairs = [(pair["belief_a"], pair["belief_b"]) for pair in pairs]
+    if belief_a and belief_b:
+        id_pairs.append((belief_a, belief_b))
+    elif belief_a or belief_b or not id_pairs:
+        fields = {"beliefA": belief_a, "beliefB": belief_b}
+        missing = [name for name, belief_id in fields.items() if not belief_id]
+        raise ClarificationError("Which two beliefs?", missing=missing)
+    return id_pairs

@@ -59,7 +59,7 @@ def inspect(
             "belief": full_row(belief) | metrics,
             "lineage": versions.map(_version_row),
             "earlierVersions": skipped or None,
-            "proximity": [neighbour_row(belief, each) for each in near],
+            "proximity": [neighbour_row(belief, neighbour) for neighbour in near],
         },
         entities=[belief_ref(belief.id)],
     )

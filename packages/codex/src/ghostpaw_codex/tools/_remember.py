@@ -8,8 +8,9 @@ from typing import Annotated, Required, TypedDict, cast
 from ghostpaw_codex import write
 from ghostpaw_codex._changes.drafts import Details, NewBelief
 from ghostpaw_codex._changes.write_result import Written
-from ghostpaw_codex._entities.beliefs.belief import SOURCES, Category
+from ghostpaw_codex._entities.beliefs.belief import SOURCES, Belief, Category
 from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex._entities.pairs.relations import Neighbour
 from ghostpaw_codex.tools._rows import belief_ref
 from ghostpaw_codex.tools._write_replies import belief_write_reply, neighbour_row, write_warnings
 from ghostpaw_core import limits
@@ -104,46 +105,61 @@ def remember(
         files=files,
         scope=scope,
     )
-    reply, given = WriteReply(db), claim or cast("list[NewBelief]", beliefs)
-    written = write.remember_and_compare(db, given, now=now, **details)
-    return _batch_reply(reply, written) if beliefs else _single_reply(reply, written[0])
+    reply = WriteReply(db)
+    if claim:
+        [written] = write.remember_and_compare(db, claim, now=now, **details)
+        return _single_reply(reply, written)
+    entries = cast("list[NewBelief]", beliefs)
+    return _batch_reply(reply, write.remember_and_compare(db, entries, now=now, **details))
 
 
 def _single_reply(reply: WriteReply, written: Written) -> Envelope:
-    key = written.belief.id
+    belief_id = written.belief.id
     if written.new:
-        return belief_write_reply(reply, written, f"Remembered as belief {key}.")
-    confirm = {"action": "confirm", "beliefId": key}
+        return belief_write_reply(reply, written, f"Remembered as belief {belief_id}.")
+    confirm = {"action": "confirm", "beliefId": belief_id}
     reply.next.append(suggest("revise_belief", "If this is new evidence for it.", confirm))
-    held = f"Already held as belief {key}"
+    held = f"Already held as belief {belief_id}"
     return belief_write_reply(reply, written, f"{held}, which gained cues or files.", f"{held}.")
 
 
 def _batch_reply(reply: WriteReply, written: Sequence[Written]) -> Envelope:
     """`entities` has each entry's belief, in order. The rest is only what needs attention."""
-    held = [each.belief.id for each in written if not each.new]
-    created = len(written) - len(held)
-    # A pair within the batch is told once, from its later belief. A conflict that the words don't
-    # show is most likely with the nearest related belief, so that is told while there is room.
-    pairs = [
-        (each.belief, near)
-        for each in written
-        for near in each.near
-        if near.id < each.belief.id and (near.relation != "related" or near is each.near[0])
-    ]
+    held_ids = [result.belief.id for result in written if not result.new]
+    created = len(written) - len(held_ids)
+    pairs = _pairs_to_report(written)
     urgent = sum(near.relation != "related" for _, near in pairs)
+    rows = _proximity_rows(pairs)
+    reply.warnings += write_warnings(written, (near.relation for _, near in pairs))
+    reply.data = {
+        "created": created,
+        "alreadyHeld": held_ids[:_HELD_SHOWN] or None,
+        "proximity": rows,
+        "proximityLeftOut": max(0, urgent - len(rows)) or None,
+    }
+    summary = f"Remembered {format_count(created, 'belief')}; {len(held_ids):,} already held."
+    return reply.of(summary, summary, (belief_ref(result.belief.id) for result in written))
+
+
+def _pairs_to_report(written: Sequence[Written]) -> list[tuple[Belief, Neighbour]]:
+    pairs = []
+    for result in written:
+        for near in result.near:
+            # A pair within the batch is reported once, from its later belief.
+            if near.id >= result.belief.id:
+                continue
+            # The nearest related belief is included, as the likeliest undetected conflict.
+            if near.relation != "related" or near is result.near[0]:
+                pairs.append((result.belief, near))
+    return pairs
+
+
+def _proximity_rows(pairs: Sequence[tuple[Belief, Neighbour]]) -> list[Json]:
+    """As many pairs as fit the reply, the most urgent first."""
     rows: list[Json] = []
     for belief, near in sorted(pairs, key=lambda pair: _URGENCY.index(pair[1].relation)):
         row = {"beliefId": belief.id} | neighbour_row(belief, near)
         if len(dumps(to_json([*rows, row])).encode()) > _PROXIMITY_BYTES:
             break
         rows.append(row)
-    reply.warnings += write_warnings(written, (near.relation for _, near in pairs))
-    reply.data = {
-        "created": created,
-        "alreadyHeld": held[:_HELD_SHOWN] or None,
-        "proximity": rows,
-        "proximityLeftOut": max(0, urgent - len(rows)) or None,
-    }
-    summary = f"Remembered {format_count(created, 'belief')}; {len(held):,} already held."
-    return reply.of(summary, summary, (belief_ref(each.belief.id) for each in written))
+    return rows

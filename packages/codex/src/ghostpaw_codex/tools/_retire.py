@@ -48,21 +48,27 @@ def retire(
         now=now,
     )
     ids = list(dict.fromkeys([belief_id, *erasure.belief_ids]))
-    count, entities = format_count(len(ids), "belief"), map(belief_ref, ids[:_IDS_SHOWN])
+    count = format_count(len(ids), "belief")
+    entities = map(belief_ref, ids[:_IDS_SHOWN])
     data = {"count": len(ids), "sparedId": erasure.spared_id}
-    spared = f"Its later version, belief {erasure.spared_id}, stays and may say much the same."
-    warnings = [warning("successor_spared", spared)] if erasure.spared_id else []
+    warnings = []
+    if erasure.spared_id:
+        message = f"Its later version, belief {erasure.spared_id}, stays and may say much the same."
+        warnings.append(warning("successor_spared", message))
     if not dry_run:
         warnings += erasure_warnings(db)
         return success(f"Erased {count}.", data, entities=entities, warnings=warnings)
-    doomed = read.list_belief_details(db, sorted(ids[:PAGE_SIZE]), now=now)
-    preview = {"dryRun": True, "beliefs": [mention_row(belief) for belief in doomed]}
-    again = {"beliefId": belief_id, "includeSuccessors": include_successors or None}
-    again["spareForgotten"] = spare_forgotten or None
+    affected = read.list_belief_details(db, sorted(ids[:PAGE_SIZE]), now=now)
+    preview = {"dryRun": True, "beliefs": [mention_row(belief) for belief in affected]}
+    erase_input = {
+        "beliefId": belief_id,
+        "includeSuccessors": include_successors or None,
+        "spareForgotten": spare_forgotten or None,
+    }
     return success(
         f"Would erase {count}. Nothing was changed.",
         data | preview | {"forgottenIds": erasure.forgotten_ids[:_IDS_SHOWN] or None},
         entities=entities,
         warnings=warnings,
-        next=[suggest(tool.name, "Erase for good.", again)],
+        next=[suggest(tool.name, "Erase for good.", erase_input)],
     )

@@ -58,19 +58,17 @@ def flags(
     cursor: Cursor = 0,
     scope: Scope | None = None,
 ) -> Envelope:
-    found = read.list_flags(db, scope=scope, limit=limit, offset=cursor, now=now)
-    summary, origin = (
-        f"{format_count(found.total, 'belief')} flagged.",
-        date_and_project_fields(db, scope),
-    )
-    return list_reply(summary, found, lambda belief: _flagged_row(belief) | origin(belief))
+    page = read.list_flags(db, scope=scope, limit=limit, offset=cursor, now=now)
+    summary = f"{format_count(page.total, 'belief')} flagged."
+    origin_fields = date_and_project_fields(db, scope)
+    return list_reply(summary, page, lambda belief: _flagged_row(belief) | origin_fields(belief))
 
 
 @tool.action("status")
 def status(db: sqlite3.Connection, now: datetime, *, scope: Scope | None = None) -> Envelope:
-    found = read.get_status(db, scope=scope, now=now)
-    summary = f"{format_count(found.active, 'active belief')}; integrity {found.integrity:.0%}."
-    return success(summary, replace(found, integrity=round(found.integrity, 3)))
+    health = read.get_status(db, scope=scope, now=now)
+    summary = f"{format_count(health.active, 'active belief')}; integrity {health.integrity:.0%}."
+    return success(summary, replace(health, integrity=round(health.integrity, 3)))
 
 
 @tool.action("log")
@@ -83,25 +81,24 @@ def log(
     cursor: Cursor = 0,
     scope: Scope | None = None,
 ) -> Envelope:
-    found = read.list_log(db, belief_id=belief_id, scope=scope, limit=limit, offset=cursor)
-    return list_reply(f"{format_count(found.total, 'event')}, newest first.", found, _event_row)
+    page = read.list_log(db, belief_id=belief_id, scope=scope, limit=limit, offset=cursor)
+    return list_reply(f"{format_count(page.total, 'event')}, newest first.", page, _event_row)
 
 
 @tool.action("trends")
 def trends(db: sqlite3.Connection, now: datetime, *, scope: Scope | None = None) -> Envelope:
-    found = read.get_trends(db, scope=scope, now=now)
-    calibration = found.calibration
-    revised = (replace(r, claim=clip(r.claim, MENTION_CHARS)) for r in found.repeated_revisions)
-    return success(
-        f"{calibration.corrected:,} of "
-        f"{format_count(calibration.high_certainty, 'belief')} held with "
-        "high certainty had to be corrected.",
-        replace(
-            found,
-            repeated_revisions=tuple(revised),
-            calibration=replace(calibration, correction_rate=round(calibration.correction_rate, 3)),
-        ),
+    report = read.get_trends(db, scope=scope, now=now)
+    revisions = tuple(
+        replace(revision, claim=clip(revision.claim, MENTION_CHARS))
+        for revision in report.repeated_revisions
     )
+    rate = round(report.calibration.correction_rate, 3)
+    calibration = replace(report.calibration, correction_rate=rate)
+    summary = (
+        f"{calibration.corrected:,} of {format_count(calibration.high_certainty, 'belief')} "
+        "held with high certainty had to be corrected."
+    )
+    return success(summary, replace(report, repeated_revisions=revisions, calibration=calibration))
 
 
 @tool.action("beliefs")
@@ -118,7 +115,7 @@ def beliefs(
     cursor: Cursor = 0,
     scope: Scope | None = None,
 ) -> Envelope:
-    found = read.list_beliefs(
+    page = read.list_beliefs(
         db,
         category=category,
         source=source,
@@ -130,9 +127,11 @@ def beliefs(
         offset=cursor,
         now=now,
     )
-    origin = date_and_project_fields(db, scope)
+    origin_fields = date_and_project_fields(db, scope)
     return list_reply(
-        f"{format_count(found.total, 'belief')}.", found, lambda b: list_row(b) | origin(b)
+        f"{format_count(page.total, 'belief')}.",
+        page,
+        lambda belief: list_row(belief) | origin_fields(belief),
     )
 
 
@@ -145,18 +144,17 @@ def conflicts(
     cursor: Cursor = 0,
     scope: Scope | None = None,
 ) -> Envelope:
-    found = read.list_conflicts(db, scope=scope, limit=limit, offset=cursor, now=now)
-    waiting = read.count_uncompared(db)
-    behind = (
-        f"Not compared yet: {format_count(waiting, 'belief')}. Each call of this view does more."
-    )
-    return list_reply(
-        f"{format_count(found.total, 'open conflict')}.",
-        found,
-        _conflict_row,
-        warnings=[warning("comparison_pending", behind)] if waiting else (),
-        next=settlement_steps("possible_conflict", found[0].older, found[0].newer) if found else (),
-    )
+    page = read.list_conflicts(db, scope=scope, limit=limit, offset=cursor, now=now)
+    warnings = []
+    if uncompared := read.count_uncompared(db):
+        count = format_count(uncompared, "belief")
+        message = f"Not compared yet: {count}. Each call of this view does more."
+        warnings.append(warning("comparison_pending", message))
+    steps = []
+    if page:
+        steps = settlement_steps("possible_conflict", page[0].older, page[0].newer)
+    summary = f"{format_count(page.total, 'open conflict')}."
+    return list_reply(summary, page, _conflict_row, warnings=warnings, next=steps)
 
 
 def _flagged_row(belief: FlaggedBelief) -> Json:

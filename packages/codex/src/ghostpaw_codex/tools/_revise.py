@@ -58,11 +58,11 @@ def confirm(
     source: Source | None = None,
     provenance: Sentence | None = None,
 ) -> Envelope:
-    ids = _named(belief_id, belief_ids)
+    ids = _collect_ids(belief_id, belief_ids)
     with atomic(db):
         confirmed = [
-            write.confirm_belief(db, key, source=source, provenance=provenance, now=now)
-            for key in ids
+            write.confirm_belief(db, confirmed_id, source=source, provenance=provenance, now=now)
+            for confirmed_id in ids
         ]
     if len(ids) > 1:
         return success(
@@ -122,7 +122,8 @@ def merge(
     provenance: Sentence | None = None,
     scope: Scope | None = None,
 ) -> Envelope:
-    reply, ids = WriteReply(db), _named(belief_id, belief_ids)
+    reply = WriteReply(db)
+    ids = _collect_ids(belief_id, belief_ids)
     details = Details(
         source=source,
         category=category,
@@ -148,14 +149,16 @@ def forget(
         and successor_id
         and not read.may_replace(read.get_belief_detail(db, successor_id), belief)
     ):
-        lost = (
+        message = (
             f"Projects that saw belief {belief_id} can't see {successor_id}, so they have neither."
         )
-        reply.warnings.append(warning("successor_not_shared", lost))
+        reply.warnings.append(warning("successor_not_shared", message))
     favour = f" in favour of {successor_id}" if successor_id else ""
     template = "Forgot belief {id}{favour}; restore undoes this."
     summary = Message("belief_forgotten", template, id=belief_id, favour=favour)
-    return _about(reply, belief, summary, f"Belief {belief_id} was {belief.status} already.")
+    return _reply_with_belief(
+        reply, belief, summary, f"Belief {belief_id} was {belief.status} already."
+    )
 
 
 @tool.action("defer")
@@ -174,7 +177,7 @@ def defer(
         summary: str = Message("belief_deferred", template, id=belief_id, until=until)
     else:
         summary = f"The review of belief {belief_id} is not deferred."
-    return _about(reply, belief, summary, summary)
+    return _reply_with_belief(reply, belief, summary, summary)
 
 
 @tool.action("restore")
@@ -189,10 +192,12 @@ def restore(db: sqlite3.Connection, now: datetime, *, belief_id: Id) -> Envelope
 def dispute(
     db: sqlite3.Connection, now: datetime, *, belief_ids: list[Id], belief_id: Id | None = None
 ) -> Envelope:
-    reply, ids = WriteReply(db), _named(belief_id, belief_ids)
+    reply = WriteReply(db)
+    ids = _collect_ids(belief_id, belief_ids)
     if len(ids) != 2:
         raise limits.invalid("beliefIds", "must name two different beliefs")
     conflict = write.dispute_beliefs(db, *ids, now=now)
+    # Leave out the last step, which suggests dismissing the pair that was just disputed.
     reply.next += settlement_steps("possible_conflict", conflict.older, conflict.newer)[:-1]
     pair = f"Beliefs {conflict.older.id} and {conflict.newer.id} are marked as a conflict"
     data = {"differs": format_differences(conflict.diff)}
@@ -204,9 +209,13 @@ def pin(
     db: sqlite3.Connection, now: datetime, *, action: Literal["pin", "unpin"], belief_id: Id
 ) -> Envelope:
     reply = WriteReply(db)
-    belief = (write.pin_belief if action == "pin" else write.unpin_belief)(db, belief_id, now=now)
-    state = f"Belief {belief_id} is {'pinned' if belief.pinned else 'not pinned'}"
-    return _about(reply, belief, f"{state}.", f"{state} already.")
+    if action == "pin":
+        belief = write.pin_belief(db, belief_id, now=now)
+        state = f"Belief {belief_id} is pinned"
+    else:
+        belief = write.unpin_belief(db, belief_id, now=now)
+        state = f"Belief {belief_id} is not pinned"
+    return _reply_with_belief(reply, belief, f"{state}.", f"{state} already.")
 
 
 @tool.action("move")
@@ -214,18 +223,23 @@ def move(db: sqlite3.Connection, now: datetime, *, belief_id: Id, scope: Scope) 
     reply = WriteReply(db)
     belief = write.move_belief(db, belief_id, scope, now=now)
     near = read.list_belief_proximity(db, belief_id, scope=scope, limit=NEIGHBOURS_SHOWN, now=now)
-    reply.data["proximity"] = [neighbour_row(belief, each) for each in near]
+    reply.data["proximity"] = [neighbour_row(belief, neighbour) for neighbour in near]
     project = scopes.label(db, belief.scope)
     summary = f"Moved belief {belief_id} to {project}, with its history."
-    return _about(reply, belief, summary, f"Belief {belief_id} is in {project} already.")
+    return _reply_with_belief(
+        reply, belief, summary, f"Belief {belief_id} is in {project} already."
+    )
 
 
-def _named(belief_id: int | None, belief_ids: list[int] | None) -> list[int]:
-    ids = list(dict.fromkeys(filter(None, [belief_id, *(belief_ids or ())])))
+def _collect_ids(belief_id: int | None, belief_ids: list[int] | None) -> list[int]:
+    """The distinct ids in both fields. There must be at least one."""
+    ids = list(belief_ids or [])
+    if belief_id:
+        ids.insert(0, belief_id)
     if not ids:
         raise ClarificationError("Which belief?", missing=["beliefId"])
-    return ids
+    return list(dict.fromkeys(ids))
 
 
-def _about(reply: WriteReply, belief: Belief, summary: str, unchanged: str) -> Envelope:
+def _reply_with_belief(reply: WriteReply, belief: Belief, summary: str, unchanged: str) -> Envelope:
     return reply.of(summary, unchanged, [belief_ref(belief.id)], {"belief": full_row(belief)})

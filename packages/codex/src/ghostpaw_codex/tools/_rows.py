@@ -18,7 +18,6 @@ RIVALS_SHOWN = 5
 MENTION_CHARS = 300
 _PROVENANCE_CHARS = 4_000
 _CONTEXT_CHARS = 60
-_MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 
 
 def belief_ref(belief_id: int) -> Json:
@@ -42,15 +41,18 @@ def list_row(belief: Belief) -> Json:
 
 def date_and_project_fields(db: sqlite3.Connection, scope: str | None) -> Callable[[Belief], Json]:
     """For rows: the local day of each belief, and its project unless that is the one read."""
-    reader, label = scopes.for_reading(db, scope), cache(partial(scopes.label, db))
-    return lambda belief: {
-        "date": clock.local(belief.created_at).date(),
-        "project": None if belief.scope == reader else label(belief.scope),
-    }
+    reading_scope = scopes.for_reading(db, scope)
+    project_label = cache(partial(scopes.label, db))
+
+    def fields_of(belief: Belief) -> Json:
+        project = None if belief.scope == reading_scope else project_label(belief.scope)
+        return {"date": clock.local(belief.created_at).date(), "project": project}
+
+    return fields_of
 
 
 def full_row(belief: Belief) -> Json:
-    """The subject of a write."""
+    """The row of the belief that a call wrote or inspected."""
     plain_values = {camel_case(name): value for name, value in plain_values_of(belief).items()}
     return list_row(belief) | {
         **plain_values,
@@ -66,7 +68,14 @@ def mention_row(belief: Belief | Neighbour) -> Json:
 
 def format_diff(diff: Sequence[Change]) -> str | None:
     """A word diff as text: `The limit is [-100-] {+500+}`."""
-    stretches = (_MARKS[op].format(_shortened(text) if op == "same" else text) for op, text in diff)
+    stretches = []
+    for operation, text in diff:
+        if operation == "removed":
+            stretches.append(f"[-{text}-]")
+        elif operation == "added":
+            stretches.append("{+" + text + "+}")
+        else:
+            stretches.append(_elide_middle(text))
     return clip(" ".join(stretches), MENTION_CHARS) or None
 
 
@@ -75,6 +84,8 @@ def format_differences(diff: Sequence[Change]) -> str | None:
     return format_diff([change for change in diff if change.op != "same"])
 
 
-def _shortened(text: str) -> str:
+def _elide_middle(text: str) -> str:
+    if len(text) <= _CONTEXT_CHARS:
+        return text
     half = _CONTEXT_CHARS // 2
-    return text if len(text) <= _CONTEXT_CHARS else f"{text[:half]}…{text[-half:]}"
+    return f"{text[:half]}…{text[-half:]}"

@@ -63,12 +63,12 @@ def search(
     scope: Scope | None = None,
     cursor: Cursor = 0,
 ) -> Envelope:
-    if keyed := uids.is_key(query) and uids.find_by_key(db, query):
-        named = [read.get_belief_detail(db, keyed[1], now=now)] if keyed[0] == "belief" else []
-        return list_reply(
-            f"Found {format_count(len(named), 'belief')} by its key.", Page(named), list_row
-        )
-    found = read.recall(
+    if uids.is_key(query):
+        record = uids.find_by_key(db, query)
+        if record:
+            kind, record_id = record
+            return _reply_to_key(db, kind, record_id, now)
+    matches = read.recall(
         db,
         query,
         limit=limit,
@@ -83,33 +83,42 @@ def search(
         scope=scope,
         now=now,
     )
-    summary = (
-        f"Found {format_count(found.total, 'belief')}." if found.total else "No belief matches."
-    )
-    if not found.total:
+    steps = []
+    if matches.total:
+        summary = f"Found {format_count(matches.total, 'belief')}."
+    else:
+        summary = "No belief matches."
         PROJECTS.tell_of_emptiness(db, scope)
-    origin = date_and_project_fields(db, scope)
-    maybe = [_maybe_row(belief) | origin(belief) for belief in found.maybe]
-    summary += f" {len(maybe)} more may be near." if maybe else ""
-    # "What did we decide last week" names no subject to match.
-    period = _period(since, until, scope) if (since or until) and not found.total else []
+        if since or until:
+            # "What did we decide last week" names no subject to match.
+            listing = {"view": "beliefs", "since": since, "until": until, "scope": scope}
+            steps.append(suggest("review_codex", "For all that was remembered then.", listing))
+    origin_fields = date_and_project_fields(db, scope)
+    maybe = [_maybe_row(belief) | origin_fields(belief) for belief in matches.maybe]
+    if maybe:
+        summary += f" {len(maybe)} more may be near."
     return list_reply(
         summary,
-        found,
-        lambda each: _row(each, explain) | origin(each),
+        matches,
+        lambda belief: _match_row(belief, explain) | origin_fields(belief),
         extra={"maybe": maybe or None},
-        next=period,
+        next=steps,
     )
 
 
-def _period(since: When | None, until: When | None, scope: str | None) -> list[Json]:
-    given = {"view": "beliefs", "since": since, "until": until, "scope": scope}
-    return [suggest("review_codex", "For all that was remembered then.", given)]
+def _reply_to_key(db: sqlite3.Connection, kind: str, record_id: int, now: datetime) -> Envelope:
+    beliefs = []
+    if kind == "belief":
+        beliefs.append(read.get_belief_detail(db, record_id, now=now))
+    summary = f"Found {format_count(len(beliefs), 'belief')} by its key."
+    return list_reply(summary, Page(beliefs), list_row)
 
 
-def _row(belief: RecalledBelief, explain: bool) -> Json:
-    scoring = {"score": round(belief.score, 2), "explain": _explained(belief) if explain else None}
-    return list_row(belief) | _cautions(belief) | scoring
+def _match_row(belief: RecalledBelief, explain: bool) -> Json:
+    row = list_row(belief) | _cautions(belief) | {"score": round(belief.score, 2)}
+    if explain:
+        row["explain"] = _score_parts(belief)
+    return row
 
 
 def _maybe_row(belief: RecalledBelief) -> Json:
@@ -128,7 +137,7 @@ def _cautions(belief: RecalledBelief) -> Json:
     }
 
 
-def _explained(belief: RecalledBelief) -> Json:
+def _score_parts(belief: RecalledBelief) -> Json:
     parts = {
         "relevance": belief.relevance,
         "coverage": belief.coverage,

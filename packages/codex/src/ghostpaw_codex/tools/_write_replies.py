@@ -1,5 +1,6 @@
 """What a reply says of the beliefs near a written one, and of the write itself."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ghostpaw_codex import read
@@ -15,22 +16,25 @@ from ghostpaw_core.tools import Envelope, WriteReply, suggest, warning
 from ghostpaw_core.tools.envelope import Json
 
 NEIGHBOURS_SHOWN = 5
-_NAMED = 5
+_NAMES_SHOWN = 5
+_PATH_CHARS = 100
 
 
 def neighbour_row(subject: Belief, near: NearBelief | Neighbour) -> Json:
+    suggested_input = None
+    if subject.is_active:
+        suggested_input = settlement_input(near.relation, subject, near)
     return mention_row(near) | {
         "relation": near.relation,
         "differs": format_differences(word_diff(near.claim, subject.claim)),
-        "suggestedInput": settlement_input(near.relation, subject, near)
-        if subject.is_active
-        else None,
+        "suggestedInput": suggested_input,
     }
 
 
 def settlement_input(relation: Relation, first: Belief, second: Belief | Neighbour) -> Json | None:
     """The proposed settlement, as an input of `revise_belief`."""
-    if not (proposed := read.propose_settlement(relation, first, second)):
+    proposed = read.propose_settlement(relation, first, second)
+    if not proposed:
         return None
     if proposed.action == "merge":
         ids = sorted((first.id, second.id))
@@ -42,33 +46,42 @@ def settlement_steps(relation: Relation, first: Belief, second: Belief | Neighbo
     if relation == "related":
         return []
     pair = {"beliefA": first.id, "beliefB": second.id, "permanent": True}
-    steps = [suggest("dismiss_proximity", "If both hold.", pair)]
-    if settle := settlement_input(relation, first, second):
-        true_one = f"If {settle['successorId']} is the true one."
-        when = "If they say the same." if relation == "duplicate" else true_one
-        steps.insert(0, suggest("revise_belief", when, settle))
-    return steps
+    dismissal = suggest("dismiss_proximity", "If both hold.", pair)
+    settlement = settlement_input(relation, first, second)
+    if not settlement:
+        return [dismissal]
+    if relation == "duplicate":
+        condition = "If they say the same."
+    else:
+        condition = f"If {settlement['successorId']} is the true one."
+    return [suggest("revise_belief", condition, settlement), dismissal]
 
 
 def write_warnings(written: Sequence[Written], relations: Iterable[Relation]) -> list[Json]:
-    """Of duplicates and conflicts, of words that age, and of files that aren't there."""
-    found = list(relations)
-    nouns = {"possible_conflict": "possible conflict", "duplicate": "duplicate"}
-    warnings = [
-        warning(
-            relation, f"{format_count(count, noun)} among the beliefs held; nothing was dropped."
-        )
-        for relation, noun in nouns.items()
-        if (count := sum(each == relation for each in found))
-    ]
-    new = (each.belief for each in written if each.new)
-    if ageing := [
-        f"“{w}” in belief {each.id}" for each in new if (w := find_relative_time(each.claim))
-    ]:
-        message = f"{_first_few(ageing)} will mislead on a later day. Correct it to the date."
+    """Warnings of conflicts, duplicates, relative times such as "tomorrow", and missing files."""
+    warnings = []
+    counts: Counter[str] = Counter(relations)
+    for relation, noun in (("possible_conflict", "possible conflict"), ("duplicate", "duplicate")):
+        if counts[relation]:
+            count = format_count(counts[relation], noun)
+            message = f"{count} among the beliefs held; nothing was dropped."
+            warnings.append(warning(relation, message))
+
+    relative_times = []
+    missing_files: list[str] = []
+    for result in written:
+        missing_files.extend(clip(path, _PATH_CHARS) for path in result.missing_files)
+        if not result.new:
+            continue
+        if phrase := find_relative_time(result.belief.claim):
+            relative_times.append(f"“{phrase}” in belief {result.belief.id}")
+    if relative_times:
+        phrases = _join_first_few(relative_times)
+        message = f"{phrases} will mislead on a later day. Correct it to the date."
         warnings.append(warning("relative_time", message))
-    if missing := [*dict.fromkeys(clip(p, 100) for each in written for p in each.missing_files)]:
-        message = f"There is no {_first_few(missing)} here, so no change to it can be noticed."
+    if missing_files:
+        paths = _join_first_few(list(dict.fromkeys(missing_files)))
+        message = f"There is no {paths} here, so no change to it can be noticed."
         warnings.append(warning("file_not_found", message))
     return warnings
 
@@ -81,14 +94,20 @@ def belief_write_reply(
     ended: Iterable[int] = (),
 ) -> Envelope:
     """The reply to a write that may have put a claim into recall."""
-    belief, near = written.belief, written.near[:NEIGHBOURS_SHOWN]
-    reply.warnings += write_warnings([written], (each.relation for each in written.near))
-    reply.next += settlement_steps(near[0].relation, belief, near[0]) if near else ()
-    rows = [neighbour_row(belief, each) for each in near] if written.new else None
+    belief = written.belief
+    neighbours = written.near[:NEIGHBOURS_SHOWN]
+    reply.warnings += write_warnings([written], (near.relation for near in written.near))
+    if neighbours:
+        reply.next += settlement_steps(neighbours[0].relation, belief, neighbours[0])
+    rows = None
+    if written.new:
+        rows = [neighbour_row(belief, near) for near in neighbours]
     entities = map(belief_ref, dict.fromkeys([belief.id, *ended]))
     return reply.of(summary, unchanged, entities, {"belief": full_row(belief), "proximity": rows})
 
 
-def _first_few(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else ""
-    return ", ".join(names[:_NAMED]) + more
+def _join_first_few(names: Sequence[str]) -> str:
+    text = ", ".join(names[:_NAMES_SHOWN])
+    if len(names) > _NAMES_SHOWN:
+        text += f" and {len(names) - _NAMES_SHOWN:,} more"
+    return text

@@ -30,7 +30,9 @@ _IMPERATIVES = word_set("""
 # Where an order can start: the text, a sentence, or what follows a label or a condition.
 _CONDITION = r"(?:if|when|before|after|for|in|on)\b[^,.]*, "
 _OPENINGS = rf"(?:^|[.;:—] )(?:{_CONDITION})?(?:only |please )?(?=([a-z]+) (\S+))"
+# "`src/app.py`: the entry point".
 _DESCRIBES_CODE = r"(?:^|— )`[^`]+` ?[-:–—] "
+# "Tests: `npm test`".
 _GIVES_COMMAND = r": `(?:[a-z][\w-]* [^`=]|\./)[^`]*`"
 # After these, the first word was a noun: "Build is slow".
 _AFTER_NOUNS = word_set("is are was were has have of")
@@ -40,17 +42,23 @@ def category_of(text: str, headings: Sequence[str], *, is_command: bool = False)
     """A heading that names a category decides. Else a rule is a procedure or a preference."""
     if is_command:
         return "procedure"
-    # A list of files stays one, however far above it the word "Commands" stands.
-    for heading in reversed(headings[-1:] if re.search(_DESCRIBES_CODE, text) else headings):
+    if re.search(_DESCRIBES_CODE, text):
+        # The description of a file is no procedure just because an outer heading is "Commands".
+        headings = headings[-1:]
+    for heading in reversed(headings):
         for category, pattern in _HEADINGS.items():
             if re.search(rf"\b(?:{pattern})\b", heading.lower()):
                 return category
     prose = re.sub(r"`[^`]*`", "code", text.lower())
     if re.search(_PREFERS, prose):
         return "preference"
-    orders = (
-        verb in _IMPERATIVES and following not in _AFTER_NOUNS
-        for verb, following in re.findall(_OPENINGS, prose)
-    )
-    is_rule = re.search(_OBLIGES, prose) or any(orders) or re.search(_GIVES_COMMAND, text)
-    return "procedure" if is_rule else "fact"
+    if re.search(_OBLIGES, prose) or _has_imperative(prose) or re.search(_GIVES_COMMAND, text):
+        return "procedure"
+    return "fact"
+
+
+def _has_imperative(prose: str) -> bool:
+    for word, next_word in re.findall(_OPENINGS, prose):
+        if word in _IMPERATIVES and next_word not in _AFTER_NOUNS:
+            return True
+    return False

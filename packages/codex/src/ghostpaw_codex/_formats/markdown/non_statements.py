@@ -2,8 +2,10 @@
 
 import re
 
+# "{{name}}", "{NAME}", "[your name]" or "<name>".
 _BRACKETED = r"\{\{[^{}]*\}\}|\{[A-Z_]+\}|\[[^\[\]]{2,}\]|<[^<>@/]+>"
 _BLANK = rf"(?:{_BRACKETED}|\.{{3}}|…|_{{3,}}+|TODO|TBD|FIXME|N/A|[Xx]{{3,9}}\b)"
+# "Owner: TBD", "Add your rules here" or "None yet".
 _PLACEHOLDER = rf"""(?:[^:`]{{1,40}}:\ )?(?:{_BLANK}[\s.,:;—–-]*+)+
     |(?i:(?:todo:?\ )?(?:add|insert|describe|put|write|list|fill\ in)\b.{{,80}}\bhere\W*
         |(?:none|nothing)(?:\ here)?(?:\ yet)?\.?|coming\ soon\W*|lorem\ ipsum.*)"""
@@ -36,5 +38,7 @@ def is_source_code(line: str) -> bool:
 
 def unwrap_code_text(line: str) -> str | None:
     """The words within a line such as `// Keep it short` or `"Keep it short",`."""
-    found = re.fullmatch(_WRAPPED, line)
-    return found and found[found.lastindex or 0]
+    match = re.fullmatch(_WRAPPED, line)
+    if not match:
+        return None
+    return match[1] or match[2] or match[3]

@@ -15,7 +15,7 @@ from ghostpaw_core.transfer import ImportJob, Source
 _TEXT_SUFFIXES = ("", ".md", ".markdown", ".mdc", ".mdx", ".txt")
 _LIST_ITEM = re.compile(r"^ *(?:[-*+]|\d+[.)]) +\S", re.MULTILINE)
 _OTHER_FORMAT = re.compile(r"\s*(?:BEGIN:VCALENDAR|<\?xml|<!doctype|<html|%PDF)", re.IGNORECASE)
-_RECORD = re.compile(r"<!-- codex (\{[^<>]*\}) -->\s*$")
+_EXPORT_COMMENT = re.compile(r"<!-- codex (\{[^<>]*\}) -->\s*$")
 
 
 def recognizes(source: Source) -> bool:
@@ -28,36 +28,44 @@ def load(job: ImportJob) -> None:
     from ghostpaw_codex._formats.markdown.outline import Outline
 
     lines = job.source.text.split("\n")
-    records = {at: found[1] for at, line in enumerate(lines, 1) if (found := _RECORD.search(line))}
-    outline = Outline(job, verbatim=records)
+    comments = {}
+    for number, line_text in enumerate(lines, 1):
+        if match := _EXPORT_COMMENT.search(line_text):
+            comments[number] = match[1]
+    outline = Outline(job, verbatim=comments)
     claims = []
     for numbers, text, headings, is_command in outline.statements():
         line = numbers[0]
-        given = {
-            "source": "observed",
-            "category": category_of(text, (outline.memory_type, *headings), is_command=is_command),
-            "provenance": file_provenance(job, *headings),
-        }
+        category = category_of(text, (outline.memory_type, *headings), is_command=is_command)
+        provenance = file_provenance(job, *headings)
         with job.at(line):
-            if line in records:
-                claims.append(_recorded(job, line, text, given["category"], records[line]))
-            else:
-                marks = "\n".join(line_marks(lines[number - 1] for number in numbers))
-                claims.append(check_claim(job, line, text, **given)._replace(marks=marks))
+            if line in comments:
+                claims.append(_read_exported_claim(job, line, text, category, comments[line]))
+                continue
+            marks = "\n".join(line_marks(lines[number - 1] for number in numbers))
+            claim = check_claim(
+                job, line, text, source="observed", category=category, provenance=provenance
+            )
+            claims.append(claim._replace(marks=marks))
     store_claims(job, claims, follows_edits=True)
 
 
-def _recorded(job: ImportJob, line: int, text: str, category: str, comment: str) -> ImportedClaim:
+def _read_exported_claim(
+    job: ImportJob, line: int, text: str, category: str, comment: str
+) -> ImportedClaim:
     """The belief that was exported to this line. If its text was edited, the edit counts."""
     try:
         record = json.loads(comment)
     except (ValueError, RecursionError):
         raise InvalidInputError("The comment is not valid JSON; correct or remove it.") from None
-    exact = str(record.get("claim"))
+    exported_claim = str(record.get("claim"))
+    if one_line(exported_claim) == text:
+        # The line is unedited, and the comment has the claim with its line breaks.
+        text = exported_claim
     draft = check_claim(
         job,
         line,
-        exact if one_line(exact) == text else text,
+        text,
         source=record.get("source", "observed"),
         category=category,
         scope=record.get("scope", job.scope),
@@ -68,7 +76,7 @@ def _recorded(job: ImportJob, line: int, text: str, category: str, comment: str)
         draft._replace(
             certainty=limits.number(record.get("certainty", draft.certainty), "certainty", 0, 1),
             evidence=limits.integer(record.get("evidence", 1), "evidence", 1),
-            # That of a merged belief can be longer than any that was given.
+            # A merged belief's provenance can exceed the limit for a caller's.
             provenance=limits.optional_text(
                 record.get("provenance"), "provenance", limits.IMPORT_BYTES
             ),

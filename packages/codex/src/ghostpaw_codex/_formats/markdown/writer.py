@@ -28,40 +28,49 @@ def write_markdown(db: sqlite3.Connection, scope: str | None, now: datetime) -> 
 
     yield "# Memory\n"
     for category, heading in _HEADINGS.items():
-        if held := list_beliefs(db, category=category, scope=scope, now=now):
+        beliefs = list_beliefs(db, category=category, scope=scope, now=now)
+        if beliefs:
             yield f"\n## {heading}\n\n"
-            yield from (
-                f"- {escape_markdown(each.claim)} {_comment(db, each)}\n" for each in reversed(held)
-            )
+        for belief in reversed(beliefs):
+            yield f"- {escape_markdown(belief.claim)} {_export_comment(db, belief)}\n"
 
 
-def _comment(db: sqlite3.Connection, belief: Belief) -> str:
-    times = {
-        "created": belief.created_at,
-        "verified": belief.verified_at if belief.verified_at != belief.created_at else None,
-        "deferred": belief.deferred_until,
-    }
-    record = {
-        "source": belief.source,
-        "certainty": belief.certainty,
-        "evidence": belief.evidence if belief.evidence > 1 else None,
-        **{name: time and _stamp(time) for name, time in times.items()},
-        "pinned": belief.pinned or None,
-        "cues": cues_of(db, [belief.id]) or None,
-        "scope": belief.scope,
-        "provenance": belief.provenance,
-        "claim": belief.claim if belief.claim != one_line(belief.claim) else None,
-    }
-    given = {name: value for name, value in record.items() if value is not None}
-    spelled = json.dumps(given, ensure_ascii=False, separators=(",", ":"))
-    # Nothing in a value may end the comment or the line.
-    safe = "".join(c if c.isprintable() and c not in "<>" else _escape(c) for c in spelled)
-    return f"<!-- codex {safe.replace('--', '-' + _escape('-'))} -->"
+def _export_comment(db: sqlite3.Connection, belief: Belief) -> str:
+    """An HTML comment with those of the belief's fields that an import couldn't assume."""
+    record: dict[str, object] = {"source": belief.source, "certainty": belief.certainty}
+    if belief.evidence > 1:
+        record["evidence"] = belief.evidence
+    record["created"] = _format_time(belief.created_at)
+    if belief.verified_at != belief.created_at:
+        record["verified"] = _format_time(belief.verified_at)
+    if belief.deferred_until:
+        record["deferred"] = _format_time(belief.deferred_until)
+    if belief.pinned:
+        record["pinned"] = True
+    if cues := cues_of(db, [belief.id]):
+        record["cues"] = cues
+    if belief.scope is not None:
+        record["scope"] = belief.scope
+    if belief.provenance is not None:
+        record["provenance"] = belief.provenance
+    if belief.claim != one_line(belief.claim):
+        record["claim"] = belief.claim
+    text = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
+    return f"<!-- codex {_escape_for_comment(text)} -->"
 
 
-def _escape(character: str) -> str:
-    return f"\\u{ord(character):04x}" if character.isascii() else json.dumps(character)[1:-1]
+def _escape_for_comment(json_text: str) -> str:
+    """Replace by JSON escapes whatever could end the comment or the line."""
+    pieces = []
+    for character in json_text:
+        if character.isprintable() and character not in "<>":
+            pieces.append(character)
+        elif character.isascii():
+            pieces.append(f"\\u{ord(character):04x}")
+        else:
+            pieces.append(json.dumps(character).strip('"'))
+    return "".join(pieces).replace("--", "-\\u002d")
 
 
-def _stamp(time: datetime) -> str:
+def _format_time(time: datetime) -> str:
     return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
