@@ -98,6 +98,27 @@ def test_every_copy_stores_the_same_offsets_and_no_edit(tmp_path, monkeypatch, z
         assert not storage.column(db, edits, (row["id"],))
 
 
+@pytest.mark.parametrize(
+    ("zone", "hours"),
+    [("Pacific/Pago_Pago", -11), ("Pacific/Kiritimati", 14), ("Pacific/Tongatapu", 13)],
+)
+def test_a_day_near_the_date_line_stays_its_users_day(tmp_path, monkeypatch, zone, hours):
+    monkeypatch.setenv("GHOSTPAW_TZ", zone)
+    start, end = clock.to_ms(clock.start_of(DAY)), clock.to_ms(clock.end_of(DAY))
+    offset = hours * 3600
+    for version in (1, 2):
+        line = {"type": "quest", "dueAt": end, "rivals": {"due_at": [[7, end, None]]}}
+        upgrade_lines([line], version)
+        assert line["dueZone"] == offset
+        assert line["rivals"] == {"due_at": [[7, end, offset]]}
+    script = OLD_QUEST.replace(str(DAY_START), str(start)).replace(str(DAY_END), str(end))
+    with upgraded(tmp_path, script) as db:
+        quest_id = storage.scalar(db, "SELECT id FROM questlog_quests WHERE title = 'Old'")
+        quest = read.get_quest_detail(db, quest_id)
+        assert quest.scheduled_start_at == clock.start_of(DAY)
+        assert quest.due_at == quest.scheduled_end_at == clock.end_of(DAY)
+
+
 def test_a_day_that_lost_a_clash_gets_its_offsets_too(tmp_path):
     rivals = {
         "due_at": [[7, DAY_END, None], [8, None, None], [9, DAY_END, -3600]],

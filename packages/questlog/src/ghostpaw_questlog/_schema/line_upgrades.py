@@ -5,9 +5,7 @@ The lines aren't checked yet. A malformed value is left as it is, for the reader
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, time
 
-from ghostpaw_core import clock
 from ghostpaw_core.text import camel_case
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog._schema import version_3
@@ -19,33 +17,17 @@ def upgrade_lines(lines: Sequence[Json], version: int) -> list[Json]:
         return []
     for line in lines:
         if line.get("type") in ("quest", "questline"):
-            _add_offsets(line, version)
+            _add_offsets(line)
             _add_offsets_to_rivals(line)
     return _move_effort_into_rows(lines)
 
 
-def _add_offsets(line: Json, version: int) -> None:
-    for name, ms_to_midnight in version_3.MS_TO_MIDNIGHT.items():
-        at = line.get(camel_case(f"{name}_at"))
+def _add_offsets(line: Json) -> None:
+    for name in version_3.MS_TO_MIDNIGHT:
         offset_key = camel_case(f"{name}_zone")
-        offset = version_3.guess_offset(name, at)
-        if offset is None or not isinstance(at, int) or line.get(offset_key) is not None:
-            continue
-        if version == 1:
-            # As in migration 2, the user's zone comes first: the guess fails near the date line.
-            offset = _local_midnight_offset(at + ms_to_midnight, default=offset)
-        line[offset_key] = offset
-
-
-def _local_midnight_offset(at: int, default: int) -> int:
-    """The user's offset, if `at` is a midnight for them."""
-    earliest, latest = clock.MS_RANGE
-    if not earliest <= at <= latest:
-        return default
-    local = clock.local(clock.from_ms(at))
-    if local.time() != time.min:
-        return default
-    return int((local.replace(tzinfo=UTC) - local).total_seconds())
+        offset = version_3.guess_offset(name, line.get(camel_case(f"{name}_at")))
+        if offset is not None and line.get(offset_key) is None:
+            line[offset_key] = offset
 
 
 def _add_offsets_to_rivals(line: Json) -> None:

@@ -1,10 +1,11 @@
 """Format version 3: effort is stored only as rows, and every day has its zone's offset.
 
-These repairs use nothing but the stored values, so every copy of a log makes the same ones.
+Every copy of a log makes the same repairs, except near the date line: see `guess_offset`.
 """
 
 import json
 import sqlite3
+from datetime import UTC
 from typing import Any
 
 from ghostpaw_core import clock, storage
@@ -16,12 +17,12 @@ _MOST_EAST_MS = 13 * 3_600_000
 # its midnight.
 MS_TO_MIDNIGHT = {"due": 1, "scheduled_start": 0, "scheduled_end": 1}
 # A field's rival is a list of its stamp and its columns. These index a time and its offset in it.
-_PLACES_IN_RIVAL = {
+_INDEXES_IN_RIVAL = {
     "due_at": {"due": (1, 2)},
     "scheduled_start_at": {"scheduled_start": (1, 4), "scheduled_end": (2, 5)},
 }
 
-# They completed what a server of format 1 wrote.
+# These triggers completed what a server of format 1 wrote.
 _DROP_TRIGGERS = """
 DROP TRIGGER questlog_quests_claim_ends;
 DROP TRIGGER questlog_quests_effort_grows;
@@ -43,17 +44,35 @@ ALTER TABLE questlog_quests DROP COLUMN effort_seconds;
 
 
 def guess_offset(name: str, at: object) -> int | None:
-    """The offset above -11 and up to +13 hours at which the time `name` begins or ends a day."""
+    """The UTC offset, in seconds, at which the time `name` begins or ends a day.
+
+    Near the date line two offsets fit, a day apart. Format 2 read the day in the user's own zone if
+    that fitted, and else at the offset above -11 and up to +13 hours.
+    """
     if not isinstance(at, int):
         return None
     midnight = at + MS_TO_MIDNIGHT[name]
     if midnight % _QUARTER_HOUR_MS:
         return None
+    own_offset = _users_offset_if_day_begins(midnight)
+    if own_offset is not None:
+        return own_offset
     return (_MOST_EAST_MS - (midnight + _MOST_EAST_MS) % clock.DAY_MS) // 1000
 
 
+def _users_offset_if_day_begins(at: int) -> int | None:
+    earliest, latest = clock.MS_RANGE
+    if not earliest <= at <= latest:
+        return None
+    moment = clock.from_ms(at)
+    day = clock.local(moment).date()
+    if clock.start_of(day) != moment:
+        return None
+    return int((clock.start_of(day, UTC) - moment).total_seconds())
+
+
 def add_offsets_to_rival(field: str, rival: list[Any]) -> None:
-    for name, (time_index, offset_index) in _PLACES_IN_RIVAL.get(field, {}).items():
+    for name, (time_index, offset_index) in _INDEXES_IN_RIVAL.get(field, {}).items():
         if offset_index < len(rival) and rival[offset_index] is None:
             rival[offset_index] = guess_offset(name, rival[time_index])
 
