@@ -17,15 +17,17 @@ _NPM_TABLES = NpmTables(
     {"quests": ("id", "title", "objective", "resolved_at"), "questlines": ("id", "title")},
     lazy_function("ghostpaw_questlog._database.npm", "adopt"),
 )
-_SCOPED = {kind: f"questlog_{kind}s" for kind in ("quest", "questline", "repeatable", "rumor")}
+_SCOPED_TABLES = {
+    kind: f"questlog_{kind}s" for kind in ("quest", "questline", "repeatable", "rumor")
+}
 _POST_MIGRATION_STEPS = (
-    registry.scope_triggers(*_SCOPED.values()),
+    registry.scope_triggers(*_SCOPED_TABLES.values()),
     tracking_triggers(TABLES),
     settings.install,
 )
 SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS)
 PROJECTS = ProjectCatalogue(
-    {kind: f"{table} WHERE deleted_at IS NULL" for kind, table in _SCOPED.items()}
+    {kind: f"{table} WHERE deleted_at IS NULL" for kind, table in _SCOPED_TABLES.items()}
 )
 
 list_projects = PROJECTS.list_projects

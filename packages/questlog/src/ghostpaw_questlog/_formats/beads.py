@@ -1,229 +1,184 @@
 """What beads' `bd export` writes. An issue that isn't ready there isn't available here."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.text import clip
-from ghostpaw_core.transfer import ImportJob, Remark
-from ghostpaw_questlog._entities.quests.cycles import find_cycle_links
+from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, QUESTS
-from ghostpaw_questlog._formats.draft import SOMEDAY, Columns, DraftLink, RecordDraft
+from ghostpaw_questlog._formats.beads_graph import IssueGraph
+from ghostpaw_questlog._formats.draft import (
+    SOMEDAY,
+    Columns,
+    DraftLink,
+    RecordDraft,
+    join_paragraphs,
+)
 from ghostpaw_questlog._formats.json_entries import JsonEntry, latest_entries_by_id, read_entries
 from ghostpaw_questlog._formats.saving import save_drafts
 
 _STATES = {
-    **dict.fromkeys(("", "open"), "open"),
-    **dict.fromkeys(("in_progress", "hooked"), "in_progress"),
+    "": "open",
+    "open": "open",
+    "in_progress": "in_progress",
+    "hooked": "in_progress",
     "closed": "done",
 }
-_DELETED = ("tombstone", "deleted")
+_DELETED_STATUSES = ("tombstone", "deleted")
 # Issues with these flags are not for picking up.
-_SET_ASIDE = ("pinned", "is_template", "ephemeral")
+_SET_ASIDE_FLAGS = ("pinned", "is_template", "ephemeral")
 # Nor are those of these types, which beads keeps for its own workflows.
-_NO_WORK = ("gate", "molecule", "merge_request", "message", "agent", "role", "rig")
-_SECTIONS = {"description": "", "design": "Design:\n", "acceptance_criteria": "Accepted when:\n"}
+_WORKFLOW_TYPES = ("gate", "molecule", "merge_request", "message", "agent", "role", "rig")
+_SECTION_LABELS = {
+    "description": "",
+    "design": "Design:\n",
+    "acceptance_criteria": "Accepted when:\n",
+}
 _PRIORITIES = ("0", "1", "2", "3", "4")
-_KNOWN = {
-    *("_type", "id", "title", *_SECTIONS, "notes", "status", "priority", "issue_type", "comments"),
+# Any other field is reported as lost.
+_COMMON_FIELDS = {
+    *(
+        "_type",
+        "id",
+        "title",
+        *_SECTION_LABELS,
+        "notes",
+        "status",
+        "priority",
+        "issue_type",
+        "comments",
+    ),
     *("created_at", "updated_at", "started_at", "closed_at", "close_reason", "external_ref"),
     *("due_at", "defer_until", "dependencies", "content_hash", "source_repo", "compaction_level"),
-    *("dependency_count", "dependent_count", "comment_count", *_SET_ASIDE),
+    *("dependency_count", "dependent_count", "comment_count", *_SET_ASIDE_FLAGS),
 }
-_KNOWN_OF_QUESTS = {*_KNOWN, "assignee", "estimated_minutes", "labels"}
+_QUEST_FIELDS = {*_COMMON_FIELDS, "assignee", "estimated_minutes", "labels"}
 
 
 def load(job: ImportJob) -> None:
     issues = latest_entries_by_id(
-        job, _issues(job), id_field="id", title="title", changed="updated_at"
+        job, _read_issues(job), id_field="id", title_field="title", time_field="updated_at"
     )
     for key, issue in list(issues.items()):
-        if issue.word("status") in _DELETED:
-            job.skip(issues.pop(key).line, "Deleted in beads.")
-    graph = _Graph(job, issues)
+        if issue.word("status") in _DELETED_STATUSES:
+            del issues[key]
+            job.skip(issue.line, "Deleted in beads.")
+    graph = IssueGraph(job, issues)
+    now = clock.to_ms(job.now)
     drafts: list[RecordDraft] = []
     for key, issue in job.track("Reading", issues.items()):
         with job.at(issue.line):
-            own = list(_drafts(key, issue, graph))
-        own[-1].unmapped += graph.unmapped[key]
-        drafts += own
+            drafts += _drafts_of_issue(key, graph, now)
+        drafts[-1].unmapped += graph.unmapped[key]
     save_drafts(job, drafts)
 
 
-def _issues(job: ImportJob) -> Iterator[JsonEntry]:
+def _read_issues(job: ImportJob) -> Iterator[JsonEntry]:
     for entry in read_entries(job, "issues"):
         with job.at(entry.line):
-            kind, _ = entry.word("_type"), entry.word("status")
+            kind = entry.word("_type")
+            entry.word("status")  # Refuse a bad status here, where the error gets its line.
         if kind in ("", "issue"):
             yield entry
         else:
-            job.cannot_map(
-                entry.line, f"A record of the type {clip(kind, 60)!r}, which is no task."
-            )
+            problem = f"A record of the type {clip(kind, 60)!r}, which is no task."
+            job.cannot_map(entry.line, problem)
 
 
-class _Graph:
-    """Who waits for whom, and who belongs to whom."""
-
-    def __init__(self, job: ImportJob, issues: dict[str, JsonEntry]) -> None:
-        self.issues = issues
-        self.blockers: dict[str, list[DraftLink]] = defaultdict(list)
-        self.parents: dict[str, str] = {}
-        self.unmapped: dict[str, list[Remark]] = defaultdict(list)
-        self.now = clock.to_ms(job.now)
-        self._gates: list[tuple[str, DraftLink]] = []
-        for key, issue in issues.items():
-            with job.at(issue.line):
-                for dependency in issue.entries("dependencies"):
-                    self._read(key, dependency)
-        for key, _, _ in list(find_cycle_links({key: [one] for key, one in self.parents.items()})):
-            del self.parents[key]
-            self._drop(key, "A parent that closes a cycle.")
-        self.children: dict[str, list[str]] = defaultdict(list)
-        for key, parent in self.parents.items():
-            self.children[parent].append(key)
-        for key, gate in self._gates:
-            awaited = (one for one in self.children.get(gate.key, ()) if one != key)
-            self.blockers[key] += [
-                DraftLink(gate.line, one) for one in awaited if self.is_open(one)
-            ]
-        self.blocking = {link.key for links in self.blockers.values() for link in links}
-        self.inherited = self._inherited()
-
-    def is_open(self, key: str) -> bool:
-        return key in self.issues and self.issues[key].word("status") not in ("closed", "pinned")
-
-    def deferral(self, key: str) -> int | None:
-        """Until when an issue is deferred, by itself or by one that it stands under."""
-        times = []
-        for one in (key, *self._ancestors(key)):
-            until = self.issues[one].time("defer_until")
-            is_open_ended = self.issues[one].word("status") == "deferred" and until is None
-            times.append(SOMEDAY if is_open_ended else until)
-        return max(filter(None, times), default=None)
-
-    def _ancestors(self, key: str) -> Iterator[str]:
-        while (key := self.parents.get(key, "")) in self.issues:
-            if self.is_open(key):
-                yield key
-
-    def _read(self, holder: str, dependency: JsonEntry) -> None:
-        key, other = dependency.text("issue_id"), dependency.required("depends_on_id")
-        key = key if key is not None and key in self.issues else holder
-        kind = dependency.word("type") or "blocks"
-        is_pinned = other in self.issues and self.issues[other].word("status") == "pinned"
-        if kind in ("blocks", "conditional_blocks") and is_pinned:
-            self._drop(key, "A link to a pinned issue, which blocks nothing.")
-        elif kind in ("blocks", "conditional_blocks"):
-            self.blockers[key].append(DraftLink(dependency.line, other))
-            if kind == "conditional_blocks":
-                self._drop(key, "The condition of a link: the quest waits for any finish.")
-        elif kind == "waits_for":
-            self._gates.append((key, DraftLink(dependency.line, other)))
-        elif kind != "parent_child":
-            self._drop(key, f"A link of the type {clip(dependency.required('type'), 60)!r}.")
-        elif self.parents.setdefault(key, other) != other:
-            self._drop(key, "A second parent.")
-
-    def _drop(self, key: str, what: str) -> None:
-        self.unmapped[key].append(Remark(self.issues[key].line, what))
-
-    def _inherited(self) -> dict[str, list[DraftLink]]:
-        """In beads, what blocks a parent from outside also blocks everything under it."""
-        inherited: dict[str, list[DraftLink]] = defaultdict(list)
-        for parent in filter(self.blockers.get, list(self.children)):
-            under = list(self.children[parent])
-            for key in under:
-                under += self.children.get(key, ())
-            family = {parent, *under}
-            outside = [one for one in self.blockers[parent] if one.key not in family]
-            for key in under:
-                inherited[key] += [one for one in outside if self.is_open(one.key)]
-        return inherited
-
-
-def _drafts(key: str, issue: JsonEntry, graph: _Graph) -> Iterator[RecordDraft]:
+def _drafts_of_issue(key: str, graph: IssueGraph, now: int) -> list[RecordDraft]:
     """An epic or a parent is a questline. An epic is a quest too only if an unlock needs that."""
-    children, is_epic = graph.children.get(key, []), issue.word("issue_type") == "epic"
-    after = graph.blockers.get(key, [])
-    is_quest = not is_epic or key in graph.blocking or (after and not children)
-    if is_epic or children:
-        yield (questline := _questline(key, issue))
-        if not is_quest:
-            _add_notes(issue, questline)
-            issue.report_others(_KNOWN, questline)
-            if key in graph.parents:
-                questline.cannot_map("The parent of an epic, as questlines don't nest.")
-            for link in after:
-                if link.key not in graph.issues:
-                    questline.cannot_map(f"A link to {link.key!r:.60}, which isn't in the file.")
-            return
-    quest = _quest(key, issue)
-    quest.questline = graph.parents.get(key, key if is_epic or children else None)
-    quest.after = after + graph.inherited.get(key, [])
+    issue = graph.issues[key]
+    is_epic = issue.word("issue_type") == "epic"
+    has_children = bool(graph.children.get(key))
+    blockers = graph.blockers.get(key, [])
+    # An epic with children needs no quest for its blockers, as the children inherit them.
+    needs_quest = key in graph.blocking_keys or (bool(blockers) and not has_children)
+    if is_epic and not needs_quest:
+        return [_draft_epic_without_quest(key, graph)]
+
+    drafts = []
+    own_questline = None
+    if is_epic or has_children:
+        drafts.append(_draft_questline(key, issue))
+        own_questline = key
+    quest = _draft_quest(key, issue)
+    quest.questline = graph.parents.get(key, own_questline)
+    quest.after = blockers + graph.inherited_blockers.get(key, [])
     if is_epic:
-        quest.after += [DraftLink(issue.line, one) for one in _members(key, graph)]
+        quest.after += [DraftLink(issue.line, member) for member in graph.members_of_epic(key)]
     if quest.columns["state"] == "open":
-        _hold_back(key, quest, graph)
-    yield quest
+        _defer_unless_ready(quest, graph)
+        _drop_due_time_before_deferral(quest, now)
+    return [*drafts, quest]
 
 
-def _members(epic: str, graph: _Graph) -> Iterator[str]:
-    """The quests under an epic, also those in epics of their own, unless they wait for it."""
-    pending = list(graph.children.get(epic, ()))
-    for key in pending:
-        if graph.issues[key].word("issue_type") == "epic" and key not in graph.blocking:
-            pending += graph.children.get(key, ())
-        elif graph.issues[key].word("status") == "pinned":
-            continue
-        elif all(link.key != epic for link in graph.blockers.get(key, ())):
-            yield key
+def _draft_epic_without_quest(key: str, graph: IssueGraph) -> RecordDraft:
+    epic = graph.issues[key]
+    questline = _draft_questline(key, epic)
+    _add_notes(epic, questline)
+    epic.report_unknown_fields(_COMMON_FIELDS, questline)
+    if key in graph.parents:
+        questline.cannot_map("The parent of an epic, as questlines don't nest.")
+    for link in graph.blockers.get(key, []):
+        if link.key not in graph.issues:
+            questline.cannot_map(f"A link to {link.key!r:.60}, which isn't in the file.")
+    return questline
 
 
-def _shared(issue: JsonEntry) -> Columns:
+def _draft_questline(key: str, issue: JsonEntry) -> RecordDraft:
+    columns = _common_columns(issue)
+    columns["description"] = _long_text(issue)
+    columns["starts_at"] = issue.time("defer_until")
+    draft = RecordDraft(QUESTLINES, issue.line, key, columns)
+    if issue.word("status") == "closed":
+        closed_at = issue.time("closed_at") or columns["updated_at"] or columns["created_at"]
+        columns["archived_at"] = closed_at or None
+        if reason := issue.text("close_reason"):
+            draft.add_text(f"Closed: {reason}")
+    return draft
+
+
+def _draft_quest(key: str, issue: JsonEntry) -> RecordDraft:
+    minutes = issue.integer("estimated_minutes")
+    # It may be written as `1`, `P1` or `1.0`.
+    priority = (issue.word("priority") or "2").lstrip("p").removesuffix(".0")
+    columns = _common_columns(issue) | {
+        "objective": _long_text(issue),
+        "state": _STATES.get(issue.word("status"), "open"),
+        "priority": int(limits.choice(priority, "priority", _PRIORITIES)),
+        "assignee": issue.text("assignee"),
+        "not_before_at": issue.time("defer_until"),
+        "started_at": issue.time("started_at"),
+        "resolved_at": issue.time("closed_at"),
+        "outcome": issue.text("close_reason") or "Closed in beads.",
+    }
+    if minutes is not None:
+        columns["estimate_seconds"] = minutes * 60
+    tags = issue.names("labels")
+    issue_type = issue.word("issue_type")
+    if issue_type not in ("", "task"):
+        tags.append(issue_type)
+    draft = RecordDraft(QUESTS, issue.line, key, columns, tags)
+    _add_notes(issue, draft)
+    issue.report_unknown_fields(_QUEST_FIELDS, draft)
+    return draft
+
+
+def _common_columns(issue: JsonEntry) -> Columns:
     return {
-        "title": issue.required("title"),
+        "title": issue.required_text("title"),
         "created_at": issue.time("created_at"),
         "updated_at": issue.time("updated_at"),
         "due_at": issue.time("due_at", end_of_day=True),
     }
 
 
-def _body(issue: JsonEntry) -> str | None:
-    texts = (label + text for name, label in _SECTIONS.items() if (text := issue.text(name)))
-    return "\n\n".join(texts) or None
-
-
-def _questline(key: str, issue: JsonEntry) -> RecordDraft:
-    columns = _shared(issue) | {"description": _body(issue), "starts_at": issue.time("defer_until")}
-    draft = RecordDraft(QUESTLINES, issue.line, key, columns)
-    if issue.word("status") == "closed":
-        times = map(issue.time, ("closed_at", "updated_at", "created_at"))
-        columns["archived_at"] = next(filter(None, times), None)
-        if reason := issue.text("close_reason"):
-            draft.add_text(f"Closed: {reason}")
-    return draft
-
-
-def _quest(key: str, issue: JsonEntry) -> RecordDraft:
-    minutes, kind = issue.integer("estimated_minutes"), issue.word("issue_type")
-    said = (issue.word("priority") or "2").lstrip("p").removesuffix(".0")
-    columns = _shared(issue) | {
-        "objective": _body(issue),
-        "state": _STATES.get(issue.word("status"), "open"),
-        "priority": int(limits.choice(said, "priority", _PRIORITIES)),
-        "assignee": issue.text("assignee"),
-        "estimate_seconds": minutes and minutes * 60,
-        "not_before_at": issue.time("defer_until"),
-        "started_at": issue.time("started_at"),
-        "resolved_at": issue.time("closed_at"),
-        "outcome": issue.text("close_reason") or "Closed in beads.",
-    }
-    tags = issue.names("labels") + [kind] * (kind not in ("", "task"))
-    draft = RecordDraft(QUESTS, issue.line, key, columns, tags)
-    _add_notes(issue, draft)
-    issue.report_others(_KNOWN_OF_QUESTS, draft)
-    return draft
+def _long_text(issue: JsonEntry) -> str | None:
+    sections = []
+    for name, label in _SECTION_LABELS.items():
+        if text := issue.text(name):
+            sections.append(label + text)
+    return join_paragraphs(*sections) or None
 
 
 def _add_notes(issue: JsonEntry, draft: RecordDraft) -> None:
@@ -235,24 +190,40 @@ def _add_notes(issue: JsonEntry, draft: RecordDraft) -> None:
             draft.add_note(text, comment.text("author"), comment.time("created_at"))
 
 
-def _hold_back(key: str, quest: RecordDraft, graph: _Graph) -> None:
-    """Ours are blocked only by an unlock and deferred only until a time. So defer the others."""
-    issue, until = graph.issues[key], graph.deferral(key)
+def _defer_unless_ready(quest: RecordDraft, graph: IssueGraph) -> None:
+    """Only unlocks and deferrals make a quest unavailable, so other reasons become a deferral."""
+    issue = graph.issues[quest.key]
+    quest.columns["not_before_at"] = graph.deferred_until(quest.key)
+    reasons = [name for name in _SET_ASIDE_FLAGS if issue.flag(name)]
+    if not _expresses_status(quest, graph):
+        reasons.append(issue.word("status"))
+    issue_type = issue.word("issue_type")
+    if reasons:
+        cause = f"The status {clip(reasons[-1], 60)!r}"
+    elif issue_type in _WORKFLOW_TYPES:
+        cause = f"The type {issue_type!r}"
+    else:
+        return
+    quest.columns["not_before_at"] = SOMEDAY
+    quest.tags += reasons
+    quest.cannot_map(f"{cause}: the quest has that as a tag, and is deferred until 2999.")
+
+
+def _expresses_status(quest: RecordDraft, graph: IssueGraph) -> bool:
+    """Whether the quest's state, unlocks or deferral already say what its issue's status does."""
+    issue = graph.issues[quest.key]
     status = issue.word("status")
-    explained = {
-        "blocked": any(graph.is_open(link.key) for link in quest.after),
-        "deferred": "defer_until" in issue,
-    }
-    reasons = [name for name in _SET_ASIDE if issue.flag(name)]
-    reasons += [status] * (status not in _STATES and not explained.get(status))
-    is_work = (kind := issue.word("issue_type")) not in _NO_WORK
-    if reasons or not is_work:
-        until = SOMEDAY
-        quest.tags += reasons
-        said = f"The status {clip(reasons[-1], 60)!r}" if reasons else f"The type {kind!r}"
-        quest.cannot_map(f"{said}: the quest has that as a tag, and is deferred until 2999.")
-    quest.columns["not_before_at"] = until
+    if status == "blocked":
+        return any(graph.is_open(link.key) for link in quest.after)
+    if status == "deferred":
+        return "defer_until" in issue
+    return status in _STATES
+
+
+def _drop_due_time_before_deferral(quest: RecordDraft, now: int) -> None:
+    until = quest.columns["not_before_at"]
     due = quest.columns["due_at"]
-    if until and due and until > max(due, graph.now):
+    if until and due and until > max(due, now):
+        del quest.columns["due_at"]
         quest.cannot_map("A due time before the deferral ends, which is kept as a note.")
-        quest.add_note(f"Due in beads: {clock.iso(clock.from_ms(quest.columns.pop('due_at')))}")
+        quest.add_note(f"Due in beads: {clock.iso(clock.from_ms(due))}")

@@ -1,4 +1,4 @@
-"""A record on its way in, with links by key instead of by id."""
+"""A record that was read from a file and isn't stored yet. Its links are keys, not ids."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import Remark
 from ghostpaw_questlog._entities.questlines.questline import Questline
 from ghostpaw_questlog._entities.quests.quest import Quest
-from ghostpaw_questlog._entities.repeatables.repeatable import OFFSETS, RepeatableQuest
+from ghostpaw_questlog._entities.repeatables.repeatable import RepeatableQuest
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
 from ghostpaw_questlog._entities.repeatables.schedule import Schedule
 from ghostpaw_questlog._entities.rewards.reward import REWARD_COLUMNS, Reward
@@ -20,6 +20,7 @@ from ghostpaw_questlog._entities.shared.checks import (
     check_long_text,
     check_optional_name,
 )
+from ghostpaw_questlog._entities.shared.keywords import without_none
 from ghostpaw_questlog._entities.shared.plain_fields import (
     check_columns,
     to_column,
@@ -49,9 +50,14 @@ BODY_COLUMN = {
 }
 
 _NO_OUTCOME = "No outcome was recorded before the import."
-_RECORDS = {QUESTS: Quest, REPEATABLES: RepeatableQuest, QUESTLINES: Questline, RUMORS: Rumor}
-# Pairs that must be in order, and the one that gives way when they aren't.
-_ORDERS = (
+_RECORD_CLASSES = {
+    QUESTS: Quest,
+    REPEATABLES: RepeatableQuest,
+    QUESTLINES: Questline,
+    RUMORS: Rumor,
+}
+# The earlier time, the later one, the one to drop if they are out of order, and the report's words.
+_TIME_ORDERS = (
     ("not_before_at", "due_at", "not_before_at", "A deferral past the due time"),
     ("starts_at", "due_at", "starts_at", "A start after the due time"),
     ("scheduled_start_at", "scheduled_end_at", "scheduled_end_at", "An end before its start"),
@@ -59,15 +65,20 @@ _ORDERS = (
 
 
 class DraftLink(NamedTuple):
+    """The key of another record, and the line of the file that links to it."""
+
     line: int
     key: str
 
 
 @dataclass(eq=False)
 class RecordDraft:
-    """`columns` are as the table has them. `key` names the record in its file, and is kept as its
-    `external_id`. `after` are a quest's prerequisites, and `series` is what spawned it. One
-    that has no lasting id in its file is also known `by_title`.
+    """A record to import, with its parts and links.
+
+    `columns` are named as in the table. `key` names the record in its file, and is stored as its
+    `external_id`. `after` are a quest's prerequisites, and `series` is the key of the repeatable
+    that spawned it. With `by_title`, a stored record of the same title counts as the same record:
+    that is for files that have no lasting ids.
     """
 
     table: RecordTable
@@ -96,41 +107,37 @@ class RecordDraft:
 
     def add_text(self, text: str) -> None:
         """Append a paragraph to the record's long text."""
-        name = BODY_COLUMN[self.table]
-        self.columns[name] = "\n\n".join(filter(None, (self.columns.get(name), text)))
+        column = BODY_COLUMN[self.table]
+        self.columns[column] = join_paragraphs(self.columns.get(column), text)
 
     def add_note(self, text: str, author: str | None = None, at: int | None = None) -> None:
         """Only quests have notes. The other kinds keep them in their long text."""
         if self.table is QUESTS:
             self.notes.append({"text": text, "author": author, "created_at": at})
+        elif author:
+            self.add_text(f"{author}: {text}")
         else:
-            self.add_text(f"{author}: {text}" if author else text)
+            self.add_text(text)
 
     def fill_defaults(self, now: int) -> None:
-        """Fill in what our model needs and other programs don't, and settle what it forbids."""
-        columns = self.columns = {k: v for k, v in self.columns.items() if v is not None}
-        columns.setdefault("updated_at", now)
+        """Add the values that we need and other programs don't, and drop times out of order."""
+        self.columns = without_none(self.columns)
+        self.columns.setdefault("updated_at", now)
         if BODY_COLUMN[self.table] == "objective":
-            columns.setdefault("objective", columns["title"])
+            self.columns.setdefault("objective", self.columns["title"])
         if self.table is QUESTS:
-            _complete_state(columns)
-        for earlier, later, loser, what in _ORDERS:
-            if earlier in columns and columns.get(later, columns[earlier]) < columns[earlier]:
-                self.cannot_map(f"{what}, which is kept as a note.")
-                self.add_note(f"{what}: {clock.iso(clock.from_ms(columns.pop(loser)))}")
+            _fit_columns_to_state(self.columns)
+        self._drop_times_out_of_order()
 
     def check_limits(self) -> None:
-        """Hold the values to the library's limits. A title that is too long goes into the text."""
-        columns, body = self.columns, BODY_COLUMN[self.table]
-        title = limits.text(columns["title"], "title", limits.LONG_TEXT)
-        if len(title) > limits.TITLE:
-            columns[body] = "\n\n".join(dict.fromkeys((title, columns.get(body, title))))
-            columns["title"] = clip(one_line(title), limits.TITLE)
-        columns |= check_columns(_RECORDS[self.table], columns)
+        """Refuse what the library would refuse, except for a long title, which is shortened."""
+        self._shorten_long_title()
+        columns = self.columns
+        columns |= check_columns(_RECORD_CLASSES[self.table], columns)
         check_external_id(self.key, "external_id")
         check_span(columns, "scheduled_start_at", "scheduled_end_at")
-        check_span(columns, *OFFSETS[2:])
-        names_by_tag(self.tags)
+        check_span(columns, "scheduled_start_offset_seconds", "scheduled_end_offset_seconds")
+        names_by_tag(self.tags)  # Called only for its checks.
         for note in self.notes:
             note["text"] = check_long_text(note["text"], "note")
             note["author"] = check_optional_name(note.get("author"), "author")
@@ -138,23 +145,51 @@ class RecordDraft:
             for name in REWARD_COLUMNS:
                 reward[name] = to_column(Reward, name, reward.get(name))
         if self.table is REPEATABLES:
-            if missing := {"rrule", "anchor_at"} - columns.keys():
-                raise limits.invalid(min(missing), "is missing")
+            for name in ("anchor_at", "rrule"):
+                if name not in columns:
+                    raise limits.invalid(name, "is missing")
             columns["rrule"] = self.schedule.rule.text
+
+    def _drop_times_out_of_order(self) -> None:
+        columns = self.columns
+        for earlier, later, dropped, problem in _TIME_ORDERS:
+            if earlier in columns and later in columns and columns[later] < columns[earlier]:
+                dropped_time = clock.from_ms(columns.pop(dropped))
+                self.cannot_map(f"{problem}, which is kept as a note.")
+                self.add_note(f"{problem}: {clock.iso(dropped_time)}")
+
+    def _shorten_long_title(self) -> None:
+        """The whole title becomes the first paragraph of the long text."""
+        title = limits.text(self.columns["title"], "title", limits.LONG_TEXT)
+        if len(title) <= limits.TITLE:
+            return
+        body_column = BODY_COLUMN[self.table]
+        body = self.columns.get(body_column, title)
+        if body != title:
+            body = f"{title}\n\n{body}"
+        self.columns[body_column] = body
+        self.columns["title"] = clip(one_line(title), limits.TITLE)
 
 
 class KeyMaker:
-    """Keys for records that have no id in their file. Equal ones are told apart by their turn."""
+    """Makes keys for records that have no id in their file."""
 
     def __init__(self) -> None:
-        self._seen: Counter[str] = Counter()
+        self._uses: Counter[str] = Counter()
 
     def make_unique(self, key: str) -> str:
-        self._seen[key] += 1
-        return key if self._seen[key] == 1 else f"{key}~{self._seen[key]}"
+        """`key` the first time, then `key~2`, `key~3` and so on."""
+        self._uses[key] += 1
+        if self._uses[key] == 1:
+            return key
+        return f"{key}~{self._uses[key]}"
 
     def from_content(self, *content: object) -> str:
         return self.make_unique(content_key(*content))
+
+
+def join_paragraphs(*paragraphs: str | None) -> str:
+    return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
 
 
 def content_key(*content: object) -> str:
@@ -162,11 +197,12 @@ def content_key(*content: object) -> str:
 
 
 def export_key(table: RecordTable, record_id: int, created_at: int) -> str:
-    """The key under which a record that was made here is written out, and known again."""
+    """A record's id in an exported file. Importing that file finds the record by it."""
     return f"{table.kind}-{record_id}-{created_at}@ghostpaw"
 
 
-def _complete_state(columns: Columns) -> None:
+def _fit_columns_to_state(columns: Columns) -> None:
+    """Give a quest the times and outcome that its state needs, and drop those it can't have."""
     state = columns.setdefault("state", "open")
     if state in RESOLVED_STATES:
         columns.setdefault("outcome", _NO_OUTCOME)

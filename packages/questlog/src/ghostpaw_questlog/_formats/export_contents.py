@@ -15,7 +15,7 @@ from ghostpaw_questlog._entities.shared.building import build_record
 
 
 class ExportContents:
-    """Everything in a scope that isn't hidden, and of the repeatables those that run."""
+    """A scope's records, without the hidden ones and the repeatables that no longer run."""
 
     def __init__(self, db: sqlite3.Connection, scope: str | None, now: datetime) -> None:
         selection = SeriesSelection(db, scope=scope, now=now)

@@ -13,34 +13,35 @@ from ghostpaw_questlog._formats.draft import SOMEDAY, KeyMaker, RecordDraft
 
 # How Go writes a time that was never set.
 _NO_TIME = "0001-01-01"
-# Such as Taskwarrior's `someday`.
-_SOMEDAY = re.compile(r"9999-?12-?3[01]")
-_WHOLE = re.compile(r"\s*-?[0-9]{1,15}(\.0*)?\s*")
+# The last day that programs can write, such as Taskwarrior's `someday`.
+_END_OF_TIME = re.compile(r"9999-?12-?3[01]")
+# Such as `30` or `30.0`.
+_WHOLE_NUMBER = re.compile(r"\s*-?[0-9]{1,15}(\.0*)?\s*")
 
 
 class JsonEntry:
-    """Names are in lower case. A null or empty field counts as missing."""
+    """One JSON object. Its names are read in lower case, and an empty field counts as missing."""
 
-    def __init__(self, line: int, given: object, what: str = "A task") -> None:
-        if not isinstance(given, dict):
-            raise InvalidInputError(f"{what} must be a JSON object, not {type(given).__name__}.")
+    def __init__(self, line: int, fields: object, what: str = "A task") -> None:
+        if not isinstance(fields, dict):
+            raise InvalidInputError(f"{what} must be a JSON object, not {type(fields).__name__}.")
         self.line = line
         self._values = {
-            name.strip().lower(): value
-            for name, value in given.items()
-            if value not in (None, [], {}) and not (isinstance(value, str) and not value.strip())
+            name.strip().lower(): value for name, value in fields.items() if not _is_empty(value)
         }
 
     def __contains__(self, name: str) -> bool:
         return name in self._values
 
     def text(self, name: str) -> str | None:
-        return _text(self._values[name], name) if name in self else None
+        if name not in self:
+            return None
+        return _check_text(self._values[name], name)
 
-    def required(self, name: str) -> str:
+    def required_text(self, name: str) -> str:
         if name not in self:
             raise limits.invalid(name, "is missing or blank")
-        return _text(self._values[name], name)
+        return _check_text(self._values[name], name)
 
     def flag(self, name: str) -> bool:
         return self._values.get(name) in (True, "true")
@@ -50,66 +51,94 @@ class JsonEntry:
         return re.sub("[ -]", "_", self.text(name) or "").lower()
 
     def integer(self, name: str) -> int | None:
-        value = self._values.get(name)
-        if isinstance(value, str | float) and _WHOLE.fullmatch(str(value)):
+        if name not in self:
+            return None
+        value = self._values[name]
+        if isinstance(value, str | float) and _WHOLE_NUMBER.fullmatch(str(value)):
             value = int(float(value))
-        return None if value is None else limits.integer(value, name)
+        return limits.integer(value, name)
 
     def time(self, name: str, *, end_of_day: bool = False) -> int | None:
-        if name not in self or str(self._values[name]).startswith(_NO_TIME):
+        """A time in milliseconds. A bare day gives its start, or with `end_of_day` its end."""
+        if name not in self:
             return None
-        if _SOMEDAY.match(str(self._values[name])):
+        value = self._values[name]
+        if str(value).startswith(_NO_TIME):
+            return None
+        if _END_OF_TIME.match(str(value)):
             return SOMEDAY
-        when = clock.parse(self._values[name], name)
-        return (last_ms if end_of_day else first_ms)(when, name)
+        when = clock.parse(value, name)
+        if end_of_day:
+            return last_ms(when, name)
+        return first_ms(when, name)
 
     def names(self, name: str) -> list[str]:
-        """A list of texts, which may also come as one with commas."""
+        """A list of texts, which may also come as one text with commas."""
         value = self._values.get(name)
-        items = value.split(",") if isinstance(value, str) else self._list(name)
-        return [_text(item, name) for item in items if str(item).strip()]
+        items = value.split(",") if isinstance(value, str) else self._items(name)
+        return [_check_text(item, name) for item in items if str(item).strip()]
 
     def entries(self, name: str) -> list["JsonEntry"]:
-        return [JsonEntry(self.line, item, f"Each of {name}") for item in self._list(name)]
+        return [JsonEntry(self.line, item, f"Each of {name}") for item in self._items(name)]
 
-    def report_others(self, known: Collection[str], draft: RecordDraft) -> None:
+    def report_unknown_fields(self, known: Collection[str], draft: RecordDraft) -> None:
         for name, value in self._values.items():
             if name not in known and value is not False:
                 draft.cannot_map(f"The field {clip(name, 60)!r}.")
 
-    def _list(self, name: str) -> list[Any]:
+    def _items(self, name: str) -> list[Any]:
+        """A field as a list without nulls. A single value is a list of one."""
         value = self._values.get(name, [])
-        return [
-            item for item in (value if isinstance(value, list) else [value]) if item is not None
-        ]
+        if not isinstance(value, list):
+            return [value]
+        return [item for item in value if item is not None]
 
 
 def read_entries(job: ImportJob, within: str) -> Iterator[JsonEntry]:
-    for line, given in job.source.records(within):
+    for line, fields in job.source.records(within):
         with job.at(line):
-            entry = JsonEntry(line, given)
+            entry = JsonEntry(line, fields)
         yield entry
 
 
 def latest_entries_by_id(
-    job: ImportJob, entries: Iterable[JsonEntry], *, id_field: str, title: str, changed: str
+    job: ImportJob,
+    entries: Iterable[JsonEntry],
+    *,
+    id_field: str,
+    title_field: str,
+    time_field: str,
 ) -> dict[str, JsonEntry]:
-    """Of the versions of one record, as a merge leaves them, only the latest is taken."""
-    found: dict[str, JsonEntry] = {}
+    """The latest version of each record, by `time_field`. A merged file can hold several."""
+    latest: dict[str, JsonEntry] = {}
     keys = KeyMaker()
     for entry in entries:
         with job.at(entry.line):
-            key = entry.text(id_field) or keys.from_content(
-                entry.required(title), entry.text("project")
-            )
-            entry.time(changed)
-            if other := found.get(key):
-                older, entry = sorted((other, entry), key=lambda one: one.time(changed) or 0)
-                job.skip(older.line, f"Line {entry.line} has the same {id_field}, and was taken.")
-            found[key] = entry
-    return found
+            key = entry.text(id_field)
+            if not key:
+                key = keys.from_content(entry.required_text(title_field), entry.text("project"))
+            changed_at = entry.time(time_field) or 0
+            other = latest.get(key)
+            if other is None:
+                latest[key] = entry
+                continue
+            dropped = entry
+            if changed_at >= (other.time(time_field) or 0):
+                latest[key] = entry
+                dropped = other
+            reason = f"Line {latest[key].line} has the same {id_field}, and was taken."
+            job.skip(dropped.line, reason)
+    return latest
 
 
-def _text(value: object, name: str) -> str:
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return limits.text(str(value) if is_number else value, name, limits.LONG_TEXT)
+def _is_empty(value: object) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return value in (None, [], {})
+
+
+def _check_text(value: object, name: str) -> str:
+    """A number is taken as text too."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        value = str(value)
+    return limits.text(value, name, limits.LONG_TEXT)

@@ -6,16 +6,30 @@ from ghostpaw_core import clock
 from ghostpaw_questlog._entities.repeatables.rrule import WEEKDAYS, parse_rule
 from ghostpaw_questlog._entities.repeatables.schedule import Schedule
 
+_CENTURY_MS = 100 * 365 * clock.DAY_MS
+
+
+def whole_second(at: int) -> int:
+    """`at` without its milliseconds, as rules and offsets count in seconds."""
+    return at // 1000 * 1000
+
 
 def wall_seconds(first: int, second: int, zone: tzinfo) -> int:
     """How far the zone's clock moves between two instants, which is what an offset counts."""
-    earlier, later = (clock.from_ms(at).astimezone(zone) for at in (first, second))
-    return round((later - earlier) / timedelta(seconds=1))
+    start = clock.from_ms(first).astimezone(zone)
+    end = clock.from_ms(second).astimezone(zone)
+    return round((end - start) / timedelta(seconds=1))
 
 
 def split_rule(rule: str) -> dict[str, str]:
-    parts = "".join(rule.upper().split()).removeprefix("RRULE:").split(";")
-    return {name: value for name, _, value in (part.partition("=") for part in parts if part)}
+    """`RRULE:FREQ=DAILY;COUNT=2` gives `{"FREQ": "DAILY", "COUNT": "2"}`."""
+    text = "".join(rule.upper().split()).removeprefix("RRULE:")
+    parts = {}
+    for part in text.split(";"):
+        if part:
+            name, _, value = part.partition("=")
+            parts[name] = value
+    return parts
 
 
 def join_rule(parts: dict[str, str]) -> str:
@@ -23,30 +37,51 @@ def join_rule(parts: dict[str, str]) -> str:
 
 
 def keep_earlier_end(rule: str, anchor: int, zone: tzinfo) -> str:
-    """A rule may not have both COUNT and UNTIL, but some do. The one that comes first holds."""
+    """Of a rule's COUNT and UNTIL, keep the one that ends it first. Some programs write both."""
     parts = split_rule(rule)
-    if not {"COUNT", "UNTIL"} <= parts.keys():
+    if "COUNT" not in parts or "UNTIL" not in parts:
         return rule
-    counted, dated = (
-        parse_rule(join_rule({name: one for name, one in parts.items() if name != other}))
-        for other in ("UNTIL", "COUNT")
-    )
-    fires = Schedule(dated, anchor, zone).count(anchor, anchor + 100 * 365 * clock.DAY_MS)
-    return (dated if fires < (counted.count or 0) else counted).text
+    rule_with_count = parse_rule(_join_rule_without(parts, "UNTIL"))
+    rule_with_until = parse_rule(_join_rule_without(parts, "COUNT"))
+    occurrences = Schedule(rule_with_until, anchor, zone).count(anchor, anchor + _CENTURY_MS)
+    if occurrences < (rule_with_count.count or 0):
+        return rule_with_until.text
+    return rule_with_count.text
 
 
 def shift_rule_to_day_before(parts: dict[str, str], first: date) -> dict[str, str]:
-    """The rule that fires on the eve of each of its days, where the common forms allow one."""
-    rule, moved = parse_rule(join_rule(parts)), dict(parts)
-    days = rule.month_days
+    """The rule that fires a day earlier. It is right only for the common forms, so check it."""
+    rule = parse_rule(join_rule(parts))
+    shifted = dict(parts)
+    month_days = rule.month_days
     if rule.freq == "MONTHLY" and not rule.names_days:
-        days = (first.day,)
+        month_days = (first.day,)
     if rule.weekdays:
-        moved["BYDAY"] = ",".join(WEEKDAYS[day - 1] for day, _ in rule.weekdays)
-        moved["WKST"] = WEEKDAYS[rule.week_start - 1]
-        if len(rule.weekdays) == 1 and 0 < abs(nth := rule.weekdays[0][1]) < 5:
-            week = 7 * nth - 6 if nth > 0 else 7 * nth
-            days = tuple(range(week, week + 7))
-    if days:
-        moved["BYMONTHDAY"] = ",".join(str(max(day - 1, -31) or -1) for day in days)
-    return moved
+        shifted["BYDAY"] = ",".join(WEEKDAYS[weekday - 1] for weekday, _ in rule.weekdays)
+        shifted["WKST"] = WEEKDAYS[rule.week_start - 1]
+    if len(rule.weekdays) == 1:
+        _, nth = rule.weekdays[0]
+        if 1 <= abs(nth) <= 4:
+            month_days = _month_days_of_nth_weekday(nth)
+    if month_days:
+        shifted["BYMONTHDAY"] = ",".join(str(_month_day_before(day)) for day in month_days)
+    return shifted
+
+
+def _join_rule_without(parts: dict[str, str], left_out: str) -> str:
+    return join_rule({name: value for name, value in parts.items() if name != left_out})
+
+
+def _month_days_of_nth_weekday(nth: int) -> tuple[int, ...]:
+    """The second Monday is one of the days 8 to 14, and the last one of -7 to -1."""
+    first_day = 7 * nth
+    if nth > 0:
+        first_day -= 6
+    return tuple(range(first_day, first_day + 7))
+
+
+def _month_day_before(day: int) -> int:
+    """Negative days count from the month's end, so the day before 1 is -1."""
+    if day == 1:
+        return -1
+    return max(day - 1, -31)

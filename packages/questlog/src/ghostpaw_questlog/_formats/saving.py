@@ -1,39 +1,38 @@
-"""Storing drafts: what is held already stays as it is, and the rest goes in with its links."""
+"""Saving an import's drafts. Records that are stored already stay as they are."""
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog._entities.quests.cycles import find_cycle_links
-from ghostpaw_questlog._entities.shared import days
-from ghostpaw_questlog._entities.shared.keywords import without_none
 from ghostpaw_questlog._entities.shared.record_table import (
     QUESTLINES,
     QUESTS,
     REPEATABLES,
-    RUMORS,
     RecordTable,
 )
-from ghostpaw_questlog._entities.shared.tags import TAG_TABLES, names_by_tag
-from ghostpaw_questlog._formats.draft import Columns, RecordDraft, export_key
+from ghostpaw_questlog._formats.draft import RecordDraft, export_key
+from ghostpaw_questlog._formats.inserting import (
+    INSERT_ORDER,
+    DraftInserter,
+    PreparedDraft,
+    prepare_draft,
+)
 
-# A record comes after those that it points to.
-INSERT_ORDER = (RUMORS, QUESTLINES, REPEATABLES, QUESTS)
-
-_COMPARED = {
+# If one of these differs, the report says that the stored record is in another state.
+_COMPARED_COLUMNS = {
     QUESTLINES: ("title", "due_at"),
     REPEATABLES: ("title", "rrule", "anchor_at"),
     QUESTS: ("title", "state", "due_at", "scheduled_start_at"),
 }
 _MINUTE_MS = 60_000
-_SPELLINGS = " UNION ".join(f"SELECT tag, name FROM {links}" for links, _ in TAG_TABLES.values())
-_SPAWNED = """SELECT id FROM questlog_quests
+_SELECT_QUEST_OF_OCCURRENCE = """SELECT id FROM questlog_quests
     WHERE spawned_from_repeatable_id = ? AND spawned_for_at = ?"""
+_SELECT_SKIPS = "SELECT occurrence_at FROM questlog_skips WHERE repeatable_id = ?"
 
 
 def save_drafts(job: ImportJob, drafts: Sequence[RecordDraft]) -> None:
@@ -42,196 +41,154 @@ def save_drafts(job: ImportJob, drafts: Sequence[RecordDraft]) -> None:
         with job.at(draft.line):
             draft.fill_defaults(now)
             draft.check_limits()
-    # Other writers wait from here on, so all that needs no look at the file is done before.
-    prepared = [
-        PreparedDraft.from_draft(one)
-        for one in sorted(drafts, key=lambda one: INSERT_ORDER.index(one.table))
-    ]
+    # Prepare the rows before taking the write lock, as other writers wait for it.
+    in_order = sorted(drafts, key=lambda draft: INSERT_ORDER.index(draft.table))
+    prepared = [prepare_draft(draft) for draft in in_order]
     with job.writing():
-        _Import(job).run(prepared)
+        _DraftSaver(job).save(prepared)
 
 
-def _by_title(title: str, questline_id: int | None) -> object:
+def _title_key(title: str, questline_id: int | None) -> object:
     return one_line(title).casefold(), questline_id
 
 
-class PreparedDraft(NamedTuple):
-    """A draft with its row, and with its tags by their keys."""
-
-    draft: RecordDraft
-    row: Columns
-    tags: dict[str, str]
-
-    @classmethod
-    def from_draft(
-        cls, draft: RecordDraft, spellings: Mapping[str, str] | None = None
-    ) -> "PreparedDraft":
-        named = {tag: name for given in draft.tags for tag, name in names_by_tag([given]).items()}
-        tags = {tag: (spellings or named)[tag] for tag in sorted(named)}
-        row: Columns = days.zone_columns_for(draft.columns) | draft.columns
-        row["tag_names"] = "\n".join(tags.values()) or None
-        row["note_text"] = "\n".join(note["text"] for note in draft.notes) or None
-        row["terms"] = storage.extra_terms(*map(row.get, draft.table.index.columns))
-        return cls(draft, without_none(row), tags)
-
-
-class DraftInserter:
-    """Writes a draft's row with its tags, notes, rewards and skips, without the library's reads."""
-
-    def __init__(self, db: sqlite3.Connection, now: int) -> None:
-        self._db, self._now = db, now
-        self._spellings = {row[0]: row[1] for row in storage.rows(db, _SPELLINGS)}
-
-    def add(self, prepared: PreparedDraft, **more: object) -> int:
-        in_use = {tag: self._spellings.setdefault(tag, name) for tag, name in prepared.tags.items()}
-        draft, row, tags = (
-            prepared
-            if in_use == prepared.tags
-            else PreparedDraft.from_draft(prepared.draft, in_use)
-        )
-        table = draft.table
-        record_id = self._dated(table.name, row | more)
-        for tag, name in tags.items():
-            links, owner = TAG_TABLES[table]
-            storage.insert(self._db, links, tag=tag, name=name, **{owner: record_id})
-        for note in draft.notes:
-            self._dated("questlog_notes", note, quest_id=record_id)
-        for reward in draft.rewards:
-            if table is QUESTS:
-                self._dated("questlog_rewards", reward, quest_id=record_id)
-            else:
-                template = {**reward, "repeatable_id": record_id}
-                storage.insert(self._db, "questlog_repeatable_rewards", **template)
-        for at in set(draft.skips):
-            self._dated("questlog_skips", {}, repeatable_id=record_id, occurrence_at=at)
-        return record_id
-
-    def add_unlock(self, from_id: int, to_id: int, at: int | None = None) -> None:
-        self._dated(
-            "questlog_unlocks", {"created_at": at}, from_quest_id=from_id, to_quest_id=to_id
-        )
-
-    def _dated(self, table: str, values: Columns, /, **more: object) -> int:
-        row = {"created_at": self._now, **without_none(values), **more}
-        return storage.insert(self._db, table, **row)
-
-
-class _Import:
+class _DraftSaver:
     def __init__(self, job: ImportJob) -> None:
         self._job = job
         self._db = job.db
         self._scope = scopes.for_writing(job.db, job.scope)
         self._inserter = DraftInserter(job.db, clock.to_ms(job.now))
-        self._held = {table: self._held_by_key(table) for table in _COMPARED}
+        self._stored_rows = {table: self._load_rows_by_key(table) for table in _COMPARED_COLUMNS}
+        # A stored record stands for one draft at most.
         self._matched: set[tuple[RecordTable, int]] = set()
-        self._ids = {
-            table: {key: rows[0]["id"] for key, rows in held.items()}
-            for table, held in self._held.items()
-        }
+        self._ids_by_key: dict[RecordTable, dict[object, int]] = {}
+        for table, rows_by_key in self._stored_rows.items():
+            self._ids_by_key[table] = {key: rows[0]["id"] for key, rows in rows_by_key.items()}
 
-    def run(self, records: Sequence[PreparedDraft]) -> None:
-        quests: dict[int, RecordDraft] = {}
+    def save(self, records: Sequence[PreparedDraft]) -> None:
+        new_quests: dict[int, RecordDraft] = {}
         for prepared in self._job.track("Writing", records):
             draft = prepared.draft
             with self._job.at(draft.line):
-                record_id = self._known(draft)
+                record_id = self._match_stored_record(draft)
                 if record_id is None:
-                    record_id = self._add(prepared)
+                    record_id = self._add_record(prepared)
                     if draft.table is QUESTS:
-                        quests[record_id] = draft
-                self._ids[draft.table][draft.key] = record_id
-        self._unlock(quests)
+                        new_quests[record_id] = draft
+                self._ids_by_key[draft.table][draft.key] = record_id
+        self._add_unlocks(new_quests)
 
-    def _held_by_key(self, table: RecordTable) -> dict[object, list[sqlite3.Row]]:
-        sql = f"""SELECT id, created_at, external_id, {", ".join(_COMPARED[table])},
-                {"questline_id" if table is QUESTS else "NULL"} AS line
+    def _load_rows_by_key(self, table: RecordTable) -> dict[object, list[sqlite3.Row]]:
+        """The stored records, newest first, under their external ids, export keys and titles."""
+        questline = "questline_id" if table is QUESTS else "NULL"
+        sql = f"""SELECT id, created_at, external_id, {", ".join(_COMPARED_COLUMNS[table])},
+                {questline} AS questline_id
             FROM {table.name} WHERE {scopes.visible_sql()} ORDER BY id DESC"""
-        held: dict[object, list[sqlite3.Row]] = defaultdict(list)
+        rows_by_key: dict[object, list[sqlite3.Row]] = defaultdict(list)
         for row in storage.rows(self._db, sql, {"scope": self._scope}):
-            held[row["external_id"]].append(row)
-            held[export_key(table, row["id"], row["created_at"])].append(row)
-            held[_by_title(row["title"], row["line"])].append(row)
-        return held
+            rows_by_key[row["external_id"]].append(row)
+            rows_by_key[export_key(table, row["id"], row["created_at"])].append(row)
+            rows_by_key[_title_key(row["title"], row["questline_id"])].append(row)
+        return rows_by_key
 
-    def _known(self, draft: RecordDraft) -> int | None:
-        """The id of the record that the draft stands for, if the file holds it."""
-        columns = draft.columns
-        for row in self._candidates(draft):
-            if (draft.table, row["id"]) not in self._matched:
-                self._matched.add((draft.table, row["id"]))
-                changed = "" if self._is_same(draft, row) else ", in another state, which was kept"
-                self._job.skip(draft.line, f"Already held{changed}.")
-                return int(row["id"])
-        if series := self._ids[REPEATABLES].get(draft.series or ""):
-            spawned = storage.scalar(self._db, _SPAWNED, (series, columns.get("spawned_for_at")))
-            if spawned is not None:
-                self._job.skip(draft.line, "That occurrence has its quest already, which was kept.")
-                return int(spawned)
-        return None
+    def _match_stored_record(self, draft: RecordDraft) -> int | None:
+        """If the draft is stored already, report it as skipped and return that record's id."""
+        for row in self._candidate_rows(draft):
+            if (draft.table, row["id"]) in self._matched:
+                continue
+            self._matched.add((draft.table, row["id"]))
+            if self._is_unchanged(draft, row):
+                self._job.skip(draft.line, "Already held.")
+            else:
+                self._job.skip(draft.line, "Already held, in another state, which was kept.")
+            return int(row["id"])
 
-    def _candidates(self, draft: RecordDraft) -> Iterator[sqlite3.Row]:
-        columns, held = draft.columns, self._held[draft.table]
-        for row in held.get(draft.key, ()):
+        series_id = self._find_id(REPEATABLES, draft.series)
+        if not series_id:
+            return None
+        occurrence = (series_id, draft.columns.get("spawned_for_at"))
+        quest_id = storage.scalar(self._db, _SELECT_QUEST_OF_OCCURRENCE, occurrence)
+        if quest_id is None:
+            return None
+        self._job.skip(draft.line, "That occurrence has its quest already, which was kept.")
+        return int(quest_id)
+
+    def _candidate_rows(self, draft: RecordDraft) -> Iterator[sqlite3.Row]:
+        for row in self._stored_rows[draft.table].get(draft.key, ()):
             # Two trackers may give one id to different things.
-            made = columns.get("created_at", row["created_at"])
-            if row["title"] == columns["title"] or row["created_at"] == made:
+            created_at = draft.columns.get("created_at", row["created_at"])
+            if row["title"] == draft.columns["title"] or row["created_at"] == created_at:
                 yield row
         if draft.by_title:
-            yield from self._namesakes(draft)
+            yield from self._rows_with_same_title(draft)
 
-    def _namesakes(self, draft: RecordDraft) -> Iterator[sqlite3.Row]:
-        columns, line = draft.columns, self._ids[QUESTLINES].get(draft.questline or "")
-        for row in self._held[draft.table].get(_by_title(columns["title"], line), ()):
-            # Last month's rent is not this month's.
-            dues = (row["due_at"], columns.get("due_at"))
-            if None in dues or abs(row["due_at"] - columns["due_at"]) < _MINUTE_MS:
+    def _rows_with_same_title(self, draft: RecordDraft) -> Iterator[sqlite3.Row]:
+        key = _title_key(draft.columns["title"], self._find_id(QUESTLINES, draft.questline))
+        due = draft.columns.get("due_at")
+        for row in self._stored_rows[draft.table].get(key, ()):
+            # Different due times mean different quests, such as the rent of two months.
+            if due is None or row["due_at"] is None or abs(row["due_at"] - due) < _MINUTE_MS:
                 yield row
 
-    def _is_same(self, draft: RecordDraft, row: sqlite3.Row) -> bool:
-        sql = "SELECT occurrence_at FROM questlog_skips WHERE repeatable_id = ?"
-        if draft.skips and set(draft.skips) - set(storage.column(self._db, sql, (row["id"],))):
-            return False
-        return all(row[name] == draft.columns.get(name) for name in _COMPARED[draft.table])
+    def _is_unchanged(self, draft: RecordDraft, row: sqlite3.Row) -> bool:
+        if draft.skips:
+            stored_skips = storage.column(self._db, _SELECT_SKIPS, (row["id"],))
+            if not set(draft.skips).issubset(stored_skips):
+                return False
+        return all(row[name] == draft.columns.get(name) for name in _COMPARED_COLUMNS[draft.table])
 
-    def _add(self, prepared: PreparedDraft) -> int:
+    def _add_record(self, prepared: PreparedDraft) -> int:
         draft = prepared.draft
-        series = self._linked(REPEATABLES, draft.series, draft.line)
-        at = draft.columns.get("spawned_for_at")
+        series_id = self._resolve_link(REPEATABLES, draft.series, draft.line)
+        occurrence_at = draft.columns.get("spawned_for_at")
+        # The table takes both or neither.
+        if series_id is None or occurrence_at is None:
+            series_id = None
+            occurrence_at = None
         record_id = self._inserter.add(
             prepared,
             scope=self._scope,
             external_id=draft.key,
-            questline_id=self._linked(QUESTLINES, draft.questline, draft.line),
-            spawned_from_repeatable_id=None if at is None else series,
-            spawned_for_at=None if series is None else at,
+            questline_id=self._resolve_link(QUESTLINES, draft.questline, draft.line),
+            spawned_from_repeatable_id=series_id,
+            spawned_for_at=occurrence_at,
         )
         self._job.add(draft.line, draft.table.kind, record_id)
         self._job.unmapped += draft.unmapped
         self._job.warnings += draft.warnings
         return record_id
 
-    def _linked(self, table: RecordTable, key: str | None, line: int) -> int | None:
-        if key is not None and key not in self._ids[table]:
-            what = f"{table.noun.lower()} {clip(key, 60)!r}"
-            self._job.cannot_map(line, f"A link to {what}, which isn't in the file.")
-        return self._ids[table].get(key or "")
+    def _find_id(self, table: RecordTable, key: str | None) -> int | None:
+        return self._ids_by_key[table].get(key or "")
 
-    def _unlock(self, quests: dict[int, RecordDraft]) -> None:
+    def _resolve_link(self, table: RecordTable, key: str | None, line: int) -> int | None:
+        """The id of the record with that key. An unknown key is reported."""
+        if key is not None and key not in self._ids_by_key[table]:
+            target = f"{table.noun.lower()} {clip(key, 60)!r}"
+            self._job.cannot_map(line, f"A link to {target}, which isn't in the file.")
+        return self._find_id(table, key)
+
+    def _add_unlocks(self, new_quests: dict[int, RecordDraft]) -> None:
         """Only new quests get prerequisites, so a cycle can only lie among them."""
-        after = {
-            quest_id: {
-                prior: link.line
-                for link in draft.after
-                if (prior := self._linked(QUESTS, link.key, link.line)) is not None
-            }
-            for quest_id, draft in quests.items()
+        prerequisites = {
+            quest_id: self._link_lines_by_prerequisite(draft)
+            for quest_id, draft in new_quests.items()
         }
-        for to, prior, cycle in list(find_cycle_links(after)):
-            lines = [str(quests[step].line) for step in cycle]
-            if cycle[-1] != to:
-                lines += ["…", str(quests[to].line)]
+        for quest_id, prior_id, cycle in list(find_cycle_links(prerequisites)):
+            lines = [str(new_quests[step].line) for step in cycle]
+            if cycle[-1] != quest_id:
+                lines += ["…", str(new_quests[quest_id].line)]
             path = " -> ".join([*lines, lines[0]])
-            self._job.cannot_map(after[to].pop(prior), f"A link that closes a cycle: lines {path}.")
-        for to, priors in after.items():
-            for prior in priors:
-                self._inserter.add_unlock(prior, to)
+            link_line = prerequisites[quest_id].pop(prior_id)
+            self._job.cannot_map(link_line, f"A link that closes a cycle: lines {path}.")
+        for quest_id, prior_ids in prerequisites.items():
+            for prior_id in prior_ids:
+                self._inserter.add_unlock(prior_id, quest_id)
+
+    def _link_lines_by_prerequisite(self, draft: RecordDraft) -> dict[int, int]:
+        lines = {}
+        for link in draft.after:
+            prior_id = self._resolve_link(QUESTS, link.key, link.line)
+            if prior_id is not None:
+                lines[prior_id] = link.line
+        return lines

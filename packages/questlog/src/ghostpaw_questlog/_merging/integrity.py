@@ -1,4 +1,4 @@
-"""What the tables can't keep true themselves: no cycles, readable rules, and the repeated text."""
+"""What SQL's constraints can't ensure: no cycles, readable rules, and current derived columns."""
 
 import sqlite3
 from collections import defaultdict
@@ -14,8 +14,8 @@ from ghostpaw_questlog._entities.shared.tags import TAG_TABLES
 
 
 def find_violations(db: sqlite3.Connection) -> Iterator[str]:
-    for to, prior, _ in find_cycle_links(load_all_prerequisites(db)):
-        yield f"The unlock from quest {prior} to quest {to} closes a cycle."
+    for quest_id, prior_id, _ in find_cycle_links(load_all_prerequisites(db)):
+        yield f"The unlock from quest {prior_id} to quest {quest_id} closes a cycle."
     for row in storage.rows(db, "SELECT id, rrule, timezone FROM questlog_repeatables"):
         try:
             parse_rule(row["rrule"])
@@ -26,15 +26,35 @@ def find_violations(db: sqlite3.Connection) -> Iterator[str]:
 
 def refresh_derived_columns(db: sqlite3.Connection) -> None:
     """Repeat each record's tags and notes in its row, where search finds them."""
-    for table, (links, owner) in TAG_TABLES.items():
-        _gather(db, table, "tag_names", f"SELECT {owner}, name FROM {links} ORDER BY tag")
-    _gather(db, QUESTS, "note_text", "SELECT quest_id, text FROM questlog_notes ORDER BY id")
+    for table, (tag_table, owner_column) in TAG_TABLES.items():
+        select_tags = f"SELECT {owner_column}, name FROM {tag_table} ORDER BY tag"
+        _refresh_column(db, table, "tag_names", select_tags)
+    select_notes = "SELECT quest_id, text FROM questlog_notes ORDER BY id"
+    _refresh_column(db, QUESTS, "note_text", select_notes)
 
 
-def _gather(db: sqlite3.Connection, table: RecordTable, column: str, source: str) -> None:
-    lines: dict[int, list[str]] = defaultdict(list)
-    for owner, line in storage.rows(db, source):
-        lines[owner].append(line)
-    for record_id, held in storage.rows(db, f"SELECT id, {column} FROM {table.name}"):
-        if (text := "\n".join(lines.get(record_id, ()))) != held:
-            storage.update(db, table.name, record_id, **{column: text})
+def refresh_record(db: sqlite3.Connection, table: RecordTable, record_id: int) -> None:
+    """Repeat one record's tags and notes in its row, and bring its search terms up to date."""
+    tag_table, owner_column = TAG_TABLES[table]
+    select_tags = f"SELECT name FROM {tag_table} WHERE {owner_column} = ? ORDER BY tag"
+    values = {"tag_names": "\n".join(storage.column(db, select_tags, (record_id,)))}
+    if table is QUESTS:
+        select_notes = "SELECT text FROM questlog_notes WHERE quest_id = ? ORDER BY id"
+        values["note_text"] = "\n".join(storage.column(db, select_notes, (record_id,)))
+    row = table.fetch(db, record_id, hidden=True)
+    searched_texts = [values.get(column, row[column]) for column in table.index.columns]
+    values["terms"] = storage.extra_terms(*searched_texts)
+    changed = {name: value for name, value in values.items() if value != row[name]}
+    if changed:
+        storage.update(db, table.name, record_id, **changed)
+
+
+def _refresh_column(db: sqlite3.Connection, table: RecordTable, column: str, select: str) -> None:
+    """Set `column` to the texts that `select` gives for each record's id, one a line."""
+    texts_by_id: dict[int, list[str]] = defaultdict(list)
+    for record_id, text in storage.rows(db, select):
+        texts_by_id[record_id].append(text)
+    for record_id, stored in storage.rows(db, f"SELECT id, {column} FROM {table.name}"):
+        joined = "\n".join(texts_by_id.get(record_id, ()))
+        if joined != stored:
+            storage.update(db, table.name, record_id, **{column: joined})

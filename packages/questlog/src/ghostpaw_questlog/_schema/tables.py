@@ -2,9 +2,9 @@
 
 from ghostpaw_core.merge.tables import Table
 
-_MADE = ("created_at", "title")
-_UPDATED = ("updated_at",)
-# A quest's way through life is one field, so that no merge can mix two claims or two endings.
+_CREATED_AT_AND_TITLE = ("created_at", "title")
+_UPDATED_AT = ("updated_at",)
+# These merge as one field, so that no merge can mix two claims or two endings.
 _STATE = (
     *("state", "assignee", "started_at", "resolved_at", "outcome"),
     *("claimed_at", "claim_worktree", "claim_process"),
@@ -19,28 +19,28 @@ TABLES = (
     Table(
         "rumor",
         "questlog_rumors",
-        _MADE,
-        touched=_UPDATED,
-        highest=_UPDATED,
+        _CREATED_AT_AND_TITLE,
+        touched=_UPDATED_AT,
+        highest=_UPDATED_AT,
         together=(("settled_at", "dismissed_at"),),
         prose=("title", "details"),
     ),
     Table(
         "questline",
         "questlog_questlines",
-        _MADE,
-        touched=_UPDATED,
-        highest=_UPDATED,
+        _CREATED_AT_AND_TITLE,
+        touched=_UPDATED_AT,
+        highest=_UPDATED_AT,
         together=(("starts_at", "starts_zone"), ("due_at", "due_zone")),
         prose=("title", "description"),
     ),
     Table(
         "repeatable_quest",
         "questlog_repeatables",
-        _MADE,
+        _CREATED_AT_AND_TITLE,
         derived=("terms", "tag_names"),
-        touched=_UPDATED,
-        highest=_UPDATED,
+        touched=_UPDATED_AT,
+        highest=_UPDATED_AT,
         together=(
             ("rrule", "anchor_at", "timezone", "all_day"),
             ("scheduled_start_offset_seconds", "scheduled_end_offset_seconds"),
@@ -52,10 +52,10 @@ TABLES = (
     Table(
         "quest",
         "questlog_quests",
-        _MADE,
+        _CREATED_AT_AND_TITLE,
         derived=("terms", "tag_names", "note_text"),
-        touched=_UPDATED,
-        highest=(*_UPDATED, "claim_renewed_at", "missed_occurrences"),
+        touched=_UPDATED_AT,
+        highest=(*_UPDATED_AT, "claim_renewed_at", "missed_occurrences"),
         lowest=("created_at",),
         together=(
             _STATE,
@@ -78,7 +78,7 @@ TABLES = (
         owner="quest_id",
         identity_columns=("quest_id", "created_at", "text"),
     ),
-    # What a quest had before effort came in rows is one row.
+    # The row that an upgrade makes from a quest's sum is known by its quest, on every copy.
     Table(
         "effort",
         "questlog_efforts",
@@ -93,7 +93,7 @@ TABLES = (
         ("quest_id", "claimed_at", "lost_at"),
         owner="quest_id",
         identity_columns=("quest_id", "lost_at"),
-        # Who was told is this copy's own business, and may change with any call.
+        # Each copy tells its own workers, and any call may change this, so it isn't synced.
         derived=("told_at",),
         lowest=("lost_at",),
         quiet=("lost_to",),

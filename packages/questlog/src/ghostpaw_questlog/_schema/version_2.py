@@ -27,12 +27,13 @@ CREATE INDEX questlog_quests_state ON questlog_quests
      not_before_zone, due_zone, scheduled_start_zone, scheduled_end_zone);
 """
 
-# Words such as `900`, for so many seconds before, and `@1798761600000`, for a moment.
 # A merge looks up the tags of one record.
 _TAGS = """
 CREATE INDEX questlog_quest_tags_owner ON questlog_quest_tags (quest_id);
 CREATE INDEX questlog_repeatable_tags_owner ON questlog_repeatable_tags (repeatable_id);
 """
+
+# Words such as `900`, for so many seconds before, and `@1798761600000`, for a moment.
 _REMINDERS = """
 ALTER TABLE questlog_quests ADD COLUMN reminders TEXT;
 ALTER TABLE questlog_repeatables ADD COLUMN reminders TEXT;
@@ -100,8 +101,8 @@ END;
 """
 
 
-def _note_zones(db: sqlite3.Connection) -> None:
-    """Store the zone of the days that their instant alone doesn't give away.
+def _store_offsets(db: sqlite3.Connection) -> None:
+    """Store the zone of each day whose zone can't be guessed from its instant.
 
     The end of a day shows by its last millisecond, and so does its zone, except near the date line.
     A start is a day's if it is a midnight for the user, or in a zone that such ends show.
@@ -113,7 +114,8 @@ def _note_zones(db: sqlite3.Connection) -> None:
         at % clock.DAY_MS
         for at in storage.column(db, f"SELECT at FROM ({ends}) WHERE at % 900000 = 0")
     }
-    for table, name, is_end, is_plain in (
+    # A time that `is_guessed` was read as a day even without an offset.
+    for table, name, ms_to_midnight, is_guessed in (
         ("quests", "not_before", 0, False),
         ("quests", "due", 1, True),
         ("quests", "scheduled_start", 0, True),
@@ -121,15 +123,19 @@ def _note_zones(db: sqlite3.Connection) -> None:
         ("questlines", "starts", 0, False),
         ("questlines", "due", 1, True),
     ):
-        sql = f"SELECT id, {name}_at + {is_end} AS at FROM questlog_{table} WHERE at % 900000 = 0"
+        sql = f"""SELECT id, {name}_at + {ms_to_midnight} AS at FROM questlog_{table}
+            WHERE at % 900000 = 0"""
         for record_id, at in storage.rows(db, sql):
             guess = (_MOST_EAST_MS - (at + _MOST_EAST_MS) % clock.DAY_MS) // 1000
             local = clock.local(clock.from_ms(at))
-            offset = guess if at % clock.DAY_MS in midnights else None
             if local.time() == time.min:
                 offset = int((local.replace(tzinfo=UTC) - local).total_seconds())
-            if offset is not None and not (is_plain and offset == guess):
+            elif at % clock.DAY_MS in midnights:
+                offset = guess
+            else:
+                continue
+            if not (is_guessed and offset == guess):
                 storage.update(db, f"questlog_{table}", record_id, **{f"{name}_zone": offset})
 
 
-MIGRATION = (_DAYS, _note_zones, _TAGS, _REMINDERS, _CLAIMS, _EFFORT)
+MIGRATION = (_DAYS, _store_offsets, _TAGS, _REMINDERS, _CLAIMS, _EFFORT)

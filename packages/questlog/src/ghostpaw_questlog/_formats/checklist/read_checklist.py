@@ -15,7 +15,7 @@ from ghostpaw_questlog._formats.checklist.items import (
     quest_draft,
     repeatable_draft,
 )
-from ghostpaw_questlog._formats.checklist.marks import read_marks
+from ghostpaw_questlog._formats.checklist.marks import Marks, read_marks
 from ghostpaw_questlog._formats.draft import (
     RESOLVED_STATES,
     DraftLink,
@@ -25,14 +25,17 @@ from ghostpaw_questlog._formats.draft import (
 )
 from ghostpaw_questlog._formats.saving import save_drafts
 
+# A box and its text, such as `- [x] Buy milk` or `☐ Buy milk`, but not the link `[x](url)`.
 _BOX = re.compile(
-    r"(?:(?:[-*+•]|\d+[.)])\s*)?(\[\s*+[xX✓✔/-]?\s*+\](?!\()|[☐☑☒]\ufe0f?)\s*(.*)",
+    r"(?:(?:[-*+•]|\d+[.)])\s*)?(?P<box>\[\s*+[xX✓✔/-]?\s*+\](?!\()|[☐☑☒]\ufe0f?)\s*(?P<text>.*)",
 )
-_STATES = {box.strip(): state for state, box in BOXES.items()} | {"☐": "open"}
-_MOST_OF_ONE_ID = 20
-_LABELLED = re.compile(r"(Objective|Outcome|Note): (.+)", re.DOTALL)
-# Headings that say what the file is, or how far its items are.
-_NO_AIM = re.compile(
+_BLOCKS_WITH_BOXES = ("item", "paragraph")
+# Any other sign in a box means done.
+_STATES_BY_SIGN = {sign.strip(): state for state, sign in BOXES.items()} | {"☐": "open"}
+_MOST_LINKS_PER_ID = 20
+_LABELLED_DETAIL = re.compile(r"(Objective|Outcome|Note): (.+)", re.DOTALL)
+# Headings such as "To do" or "Done", which name no questline.
+_GENERIC_HEADING = re.compile(
     r"\W*(my )?(to[ -]?dos?( list)?|tasks?( list)?|checklist|questlog|inbox|backlog|open|doing"
     r"|in progress|done|completed)\W*",
     re.IGNORECASE,
@@ -43,127 +46,152 @@ def load(job: ImportJob) -> None:
     checklist = _Checklist(job)
     for block in job.track("Reading", parse_blocks(job.source.text)):
         with job.at(block.line):
-            checklist.read(block)
-    if not checklist.quests:
+            checklist.read_block(block)
+    if not checklist.items:
         raise limits.invalid(job.source.name, "has no checklist items, such as `- [ ] Buy milk`")
     checklist.link_by_ids()
     checklist.place_other_text()
-    drafts = [*checklist.questlines.values(), *checklist.quests]
-    save_drafts(job, drafts)
+    save_drafts(job, [*checklist.questlines.values(), *checklist.items])
 
 
 class _Checklist:
     def __init__(self, job: ImportJob) -> None:
-        self._job, self._keys = job, KeyMaker()
-        self._typed = job.source.text.split("\n")
-        self.quests: list[RecordDraft] = []
+        self._job = job
+        self._keys = KeyMaker()
+        self._source_lines = job.source.text.split("\n")
+        # The quests and repeatables.
+        self.items: list[RecordDraft] = []
         self.questlines: dict[str, RecordDraft] = {}
-        # By the line of the list item that holds the quest.
-        self._owners: dict[int, RecordDraft] = {}
-        self._other: list[Block] = []
-        self._groups: set[int] = set()
-        self._by_id: dict[str, list[RecordDraft]] = defaultdict(list)
-        self._waiting: list[tuple[RecordDraft, str]] = []
-        # Worked out once, as one long heading may stand over many items.
-        self._aim = cache(_aim)
-        self._line_under: dict[str, RecordDraft] = {}
+        self._items_by_line: dict[int, RecordDraft] = {}
+        self._items_by_id: dict[str, list[RecordDraft]] = defaultdict(list)
+        self._awaited_ids: list[tuple[RecordDraft, str]] = []
+        self._other_text: list[Block] = []
+        # The lines of the list items that have no box, and group those under them.
+        self._group_lines: set[int] = set()
+        # Both save work, as one long heading may stand over many items.
+        self._questline_heading = cache(_questline_heading)
+        self._questlines_by_text: dict[str, RecordDraft] = {}
 
-    def read(self, block: Block) -> None:
+    def read_block(self, block: Block) -> None:
         if block.kind == "heading":
             return
-        above = self._owner(block)
-        for line, text in _entries(block):
-            if found := _BOX.fullmatch(text) if block.kind in ("item", "paragraph") else None:
-                if found[2].strip():
-                    self._owners[line] = self._quest(block, line, found[1], found[2], above)
+        parent = self._find_parent_item(block)
+        for line, text in _split_at_boxes(block):
+            match = _BOX.fullmatch(text)
+            if match and block.kind in _BLOCKS_WITH_BOXES:
+                if match["text"].strip():
+                    self._add_item(block, line, match, parent)
                 else:
                     self._job.skip(line, "A box without text.")
-            elif above:
-                _add_detail(above, text)
+            elif parent:
+                _add_detail(parent, text)
             else:
-                self._other.append(block._replace(line=line, text=text))
+                self._other_text.append(block._replace(line=line, text=text))
 
     def link_by_ids(self) -> None:
-        for draft, wanted in self._waiting:
-            if wanted not in self._by_id:
-                draft.cannot_map(f"A link to {clip(wanted, 60)!r}, which isn't in the file.")
-            for prerequisite in self._by_id.get(wanted, [])[:_MOST_OF_ONE_ID]:
-                _wait_for(draft, prerequisite, draft.line)
+        for draft, item_id in self._awaited_ids:
+            if item_id not in self._items_by_id:
+                draft.cannot_map(f"A link to {clip(item_id, 60)!r}, which isn't in the file.")
+                continue
+            for prerequisite in self._items_by_id[item_id][:_MOST_LINKS_PER_ID]:
+                _add_prerequisite(draft, prerequisite, draft.line)
 
     def place_other_text(self) -> None:
-        """A paragraph under a questline's heading describes it."""
-        for block in self._other:
-            line = self._line_under.get(self._aim(block.headings))
-            if line and block.kind == "paragraph":
-                line.add_text(block.text)
-            elif block.line not in self._groups:
+        """A paragraph under a questline's heading describes it. Other text is reported."""
+        for block in self._other_text:
+            questline = self._questlines_by_text.get(self._questline_heading(block.headings))
+            if questline and block.kind == "paragraph":
+                questline.add_text(block.text)
+            elif block.line not in self._group_lines:
                 self._job.cannot_map(block.line, "Text that is no checklist item.")
 
-    def _quest(
-        self, block: Block, line: int, box: str, text: str, above: RecordDraft | None
-    ) -> RecordDraft:
-        state = _STATES.get(box.strip("[]\ufe0f").strip(), "done")
+    def _add_item(
+        self, block: Block, line: int, match: re.Match[str], parent: RecordDraft | None
+    ) -> None:
+        sign = match["box"].strip("[]\ufe0f").strip()
         with self._job.at(line):
-            title = limits.text(one_line(text), "The item", limits.LONG_TEXT)
-            marks = read_marks(title, self._typed[line - 1], self._job.now)
-            drafts = [quest_draft(line, state, marks)]
-            # Obsidian leaves each finished turn of a duty behind, with its rhythm.
-            if marks.rrule and state not in RESOLVED_STATES:
-                duty = repeatable_draft(line, marks, marks.rrule, self._job.now)
-                drafts = [*drafts, duty] if begins_off_its_rule(duty, marks) else [duty]
+            text = limits.text(one_line(match["text"]), "The item", limits.LONG_TEXT)
+            marks = read_marks(text, self._source_lines[line - 1], self._job.now)
+            drafts = self._drafts_of_item(line, _STATES_BY_SIGN.get(sign, "done"), marks)
+        questline = parent.questline if parent else self._find_or_add_questline(block)
         for draft in drafts:
-            draft.questline = above.questline if above else self._questline(block)
-            draft.by_title = draft.table is QUESTS
-            due = draft.columns.get("due_at") if draft.by_title else "recurs"
-            draft.key = self._keys.from_content(draft.questline, marks.title, due)
-        self.quests += drafts
-        if above:
-            _wait_for(above, drafts[0], line)
-        if marks.id:
-            self._by_id[marks.id].append(drafts[0])
-        self._waiting += ((drafts[0], wanted) for wanted in marks.after)
-        return drafts[-1]
+            draft.questline = questline
+            if draft.table is QUESTS:
+                draft.by_title = True
+                due = draft.columns.get("due_at")
+                draft.key = self._keys.from_content(questline, marks.title, due)
+            else:
+                draft.key = self._keys.from_content(questline, marks.title, "recurs")
+        self.items += drafts
 
-    def _questline(self, block: Block) -> str | None:
-        """An item without a box groups the boxes under it, as a heading does."""
+        # Of a quest and a repeatable, links go to the quest, and indented text to the repeatable.
+        self._items_by_line[line] = drafts[-1]
+        if parent:
+            _add_prerequisite(parent, drafts[0], line)
+        if marks.id:
+            self._items_by_id[marks.id].append(drafts[0])
+        for item_id in marks.after:
+            self._awaited_ids.append((drafts[0], item_id))
+
+    def _drafts_of_item(self, line: int, state: str, marks: Marks) -> list[RecordDraft]:
+        quest = quest_draft(line, state, marks)
+        # Obsidian leaves the rhythm on each finished occurrence, which doesn't recur itself.
+        if not marks.rrule or state in RESOLVED_STATES:
+            return [quest]
+        repeatable = repeatable_draft(line, marks, marks.rrule, self._job.now)
+        if begins_off_its_rule(repeatable, marks):
+            return [quest, repeatable]
+        return [repeatable]
+
+    def _find_or_add_questline(self, block: Block) -> str | None:
+        """The key of a block's questline: the item without a box above it, or else its heading."""
         if block.parent:
-            self._groups.add(block.parent.line)
-        text = block.parent.text if block.parent else self._aim(block.headings)
-        if text not in self._line_under:
+            self._group_lines.add(block.parent.line)
+            text = block.parent.text
+        else:
+            text = self._questline_heading(block.headings)
+        if text not in self._questlines_by_text:
             title = one_line(text).rstrip(":") if block.parent else text
             if not title:
                 return None
             name = title.casefold()
-            new = RecordDraft(
+            questline = RecordDraft(
                 QUESTLINES, block.line, content_key(name), {"title": title}, by_title=True
             )
-            self._line_under[text] = self.questlines.setdefault(name, new)
-        return self._line_under[text].key
+            self._questlines_by_text[text] = self.questlines.setdefault(name, questline)
+        return self._questlines_by_text[text].key
 
-    def _owner(self, block: Block) -> RecordDraft | None:
-        parent = block.parent
-        while parent and parent.line not in self._owners:
-            parent = parent.parent
-        return self._owners[parent.line] if parent else None
+    def _find_parent_item(self, block: Block) -> RecordDraft | None:
+        ancestor = block.parent
+        while ancestor:
+            if ancestor.line in self._items_by_line:
+                return self._items_by_line[ancestor.line]
+            ancestor = ancestor.parent
+        return None
 
 
-def _entries(block: Block) -> list[tuple[int, str]]:
+def _split_at_boxes(block: Block) -> list[tuple[int, str]]:
     """A block's text, cut where a line begins with a box that Markdown took for running text."""
-    if block.kind not in ("item", "paragraph"):
+    if block.kind not in _BLOCKS_WITH_BOXES:
         return [(block.line, block.text)]
-    entries: list[tuple[int, list[str]]] = []
+    pieces: list[tuple[int, list[str]]] = []
     for line, text in enumerate(block.text.split("\n"), block.line):
-        if not entries or _BOX.match(text):
-            entries.append((line, []))
-        entries[-1][1].append(text)
-    return [(line, " ".join(parts)) for line, parts in entries]
+        if not pieces or _BOX.match(text):
+            pieces.append((line, []))
+        _, texts = pieces[-1]
+        texts.append(text)
+    return [(line, " ".join(texts)) for line, texts in pieces]
 
 
-def _aim(headings: tuple[str, ...]) -> str:
-    return next((one_line(one) for one in reversed(headings) if not _NO_AIM.fullmatch(one)), "")
+def _questline_heading(headings: tuple[str, ...]) -> str:
+    """The innermost heading that isn't generic. Empty if there is none."""
+    for heading in reversed(headings):
+        if not _GENERIC_HEADING.fullmatch(heading):
+            return one_line(heading)
+    return ""
 
 
-def _wait_for(draft: RecordDraft, prerequisite: RecordDraft, line: int) -> None:
+def _add_prerequisite(draft: RecordDraft, prerequisite: RecordDraft, line: int) -> None:
     """What was cancelled blocks nothing in a checklist, but an abandoned quest would."""
     if draft.table is not QUESTS or prerequisite.table is not QUESTS:
         draft.cannot_map("A link to or from a recurring item.", line)
@@ -171,11 +199,19 @@ def _wait_for(draft: RecordDraft, prerequisite: RecordDraft, line: int) -> None:
         draft.after.append(DraftLink(line, prerequisite.key))
 
 
-def _add_detail(quest: RecordDraft, text: str) -> None:
-    label, said = found.groups() if (found := _LABELLED.fullmatch(text)) else ("Note", text)
+def _add_detail(item: RecordDraft, text: str) -> None:
+    """Text under an item is a note, unless its label makes it the objective or the outcome."""
+    match = _LABELLED_DETAIL.fullmatch(text)
+    if match is None:
+        item.add_note(text)
+        return
+    label, detail = match.groups()
     if label == "Objective":
-        quest.add_text(said)
-    elif label == "Outcome" and quest.columns.get("outcome"):
-        quest.columns["outcome"] = said
+        item.add_text(detail)
+    elif label == "Note":
+        item.add_note(detail)
+    elif item.columns.get("outcome"):
+        item.columns["outcome"] = detail
     else:
-        quest.add_note(said if label == "Note" else text)
+        # Only a resolved quest can have an outcome.
+        item.add_note(text)

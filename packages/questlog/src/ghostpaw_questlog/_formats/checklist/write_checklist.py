@@ -15,55 +15,87 @@ from ghostpaw_questlog._entities.shared.checks import (
 from ghostpaw_questlog._formats.checklist import BOXES
 from ghostpaw_questlog._formats.export_contents import ExportContents
 
+# A hash after a space, outside code, would be read as a tag or as the close of a heading.
+_HASH_TO_ESCAPE = re.compile(r"(?<= )#(?=[^`]*$)")
+
 
 def write(db: sqlite3.Connection, scope: str | None, now: datetime) -> Iterator[str]:
     contents = ExportContents(db, scope, now)
-    by_line: dict[int | None, list[str]] = defaultdict(list)
+    lines_by_questline: dict[int, list[str]] = defaultdict(list)
+    loose_lines: list[str] = []
     for quest in contents.quests:
-        line_id = quest.questline_id if quest.questline_id in contents.questlines else None
-        by_line[line_id] += _item(quest, contents)
+        if quest.questline_id is not None and quest.questline_id in contents.questlines:
+            lines_by_questline[quest.questline_id] += _quest_lines(quest, contents)
+        else:
+            loose_lines += _quest_lines(quest, contents)
+
     yield "# Questlog\n"
-    yield from _section("", by_line[None])
-    for line in contents.questlines.values():
-        yield f"\n## {_text(line.title)}\n"
-        yield from _section(
-            "", [f"{escape_markdown(line.description)}\n"] if line.description else []
-        )
-        yield from _section("", by_line[line.id])
-    rules = [f"- {_text(one.row['title'])}: `{one.row['rrule']}`\n" for one in contents.series]
-    yield from _section("\n## Recurring\n", rules)
-    yield from _section("\n## Rumors\n", [f"- {_text(one.title)}\n" for one in contents.rumors])
-
-
-def _section(heading: str, lines: list[str]) -> list[str]:
-    return [heading, "\n", *lines] if lines else []
-
-
-def _item(quest: Quest, contents: ExportContents) -> Iterator[str]:
-    times = {
-        "due": quest.effective_due_at,
-        "scheduled": quest.scheduled_start_at,
-        "wait": quest.not_before_at,
-    }
-    marks = [f"({label} {_when(at, label == 'due')})" for label, at in times.items() if at]
-    marks += [f"(priority {quest.priority})"] * (quest.priority != DEFAULT_PRIORITY)
-    # Spacing doesn't matter in a tag.
-    marks += [f"#{escape_markdown(tag).replace(' ', '')}" for tag in quest.tags]
-    yield f"- [{BOXES[quest.state]}] {' '.join([_text(quest.title), *marks])}\n"
-    details = [
-        ("Objective", quest.objective if quest.objective != quest.title else None),
-        ("Outcome", quest.outcome),
-        *(("Note", note.text) for note in contents.notes[quest.id]),
+    yield from _section(loose_lines)
+    for questline in contents.questlines.values():
+        yield f"\n## {_escape_title(questline.title)}\n"
+        if questline.description:
+            yield f"\n{escape_markdown(questline.description)}\n"
+        yield from _section(lines_by_questline[questline.id])
+    rules = [
+        f"- {_escape_title(series.row['title'])}: `{series.row['rrule']}`\n"
+        for series in contents.series
     ]
-    yield from (f"  - {label}: {escape_markdown(text)}\n" for label, text in details if text)
+    yield from _section(rules, heading="Recurring")
+    rumors = [f"- {_escape_title(rumor.title)}\n" for rumor in contents.rumors]
+    yield from _section(rumors, heading="Rumors")
 
 
-def _text(text: str) -> str:
-    """A hash towards the end would be read as a tag, or as the close of a heading."""
-    return re.sub(r"(?<= )#(?=[^`]*$)", r"\\#", escape_markdown(text))
+def _section(lines: list[str], heading: str = "") -> Iterator[str]:
+    if not lines:
+        return
+    if heading:
+        yield f"\n## {heading}\n"
+    yield "\n"
+    yield from lines
 
 
-def _when(at: datetime, is_due: bool) -> str:
-    local = clock.local(at)
-    whole_day = at == clock.end_of(local.date()) if is_due else local.time() == time.min
-    return f"{local:%Y-%m-%d}" if whole_day else f"{local:%Y-%m-%d %H:%M}"
+def _quest_lines(quest: Quest, contents: ExportContents) -> Iterator[str]:
+    text = " ".join([_escape_title(quest.title), *_format_marks(quest)])
+    yield f"- [{BOXES[quest.state]}] {text}\n"
+    details = []
+    if quest.objective != quest.title:
+        details.append(("Objective", quest.objective))
+    if quest.outcome:
+        details.append(("Outcome", quest.outcome))
+    for note in contents.notes[quest.id]:
+        details.append(("Note", note.text))
+    for label, detail in details:
+        if detail:
+            yield f"  - {label}: {escape_markdown(detail)}\n"
+
+
+def _format_marks(quest: Quest) -> Iterator[str]:
+    if quest.effective_due_at:
+        yield f"(due {_format_due(quest.effective_due_at)})"
+    if quest.scheduled_start_at:
+        yield f"(scheduled {_format_start(quest.scheduled_start_at)})"
+    if quest.not_before_at:
+        yield f"(wait {_format_start(quest.not_before_at)})"
+    if quest.priority != DEFAULT_PRIORITY:
+        yield f"(priority {quest.priority})"
+    for tag in quest.tags:
+        # Spacing doesn't matter in a tag.
+        yield "#" + escape_markdown(tag).replace(" ", "")
+
+
+def _escape_title(title: str) -> str:
+    return _HASH_TO_ESCAPE.sub(r"\\#", escape_markdown(title))
+
+
+def _format_due(due: datetime) -> str:
+    local = clock.local(due)
+    if due == clock.end_of(local.date()):
+        return f"{local:%Y-%m-%d}"
+    return f"{local:%Y-%m-%d %H:%M}"
+
+
+def _format_start(start: datetime) -> str:
+    local = clock.local(start)
+    if local.time() == time.min:
+        return f"{local:%Y-%m-%d}"
+    return f"{local:%Y-%m-%d %H:%M}"

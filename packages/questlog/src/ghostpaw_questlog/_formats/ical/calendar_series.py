@@ -12,69 +12,101 @@ from ghostpaw_questlog._formats.rule_conversion import (
     join_rule,
     shift_rule_to_day_before,
     split_rule,
+    whole_second,
 )
 
 # How many occurrences are compared before a rule is trusted, or are listed in its place.
-HORIZON = 500
+_HORIZON = 500
 _MINUTE_MS = 60_000
+_DAY_SECONDS = 86_400
 
 
 class CalendarSeries:
+    """A series from its first open occurrence on.
+
+    One with a slot is an event, and one with only a deferral or a due time is a to-do. A duty has
+    none of these, and is written as an event too.
+    """
+
     def __init__(self, series: Series) -> None:
         self._series = series
         not_before, due, start, _ = series.offsets
-        self.is_todo = start is None and (due, not_before) != (None, None)
+        self.is_todo = start is None and (due is not None or not_before is not None)
         self.is_duty = start is None and not self.is_todo
         self.first = next(series.open_between(-limits.MAX_INTEGER), None)
 
-    def start(self, at: int) -> int:
-        """Where the calendar has the occurrence at `at`."""
-        not_before, due, start, _ = self._series.quest_times(at)
-        if self.is_todo and due is not None and self.needs_start(at):
-            first, last = whole_day_range(due, zone=self._series.zone)
-            return self._series.add_offset(first, -86_400) if due == last else due - _MINUTE_MS
-        times = (start, not_before if self.is_todo else None, due)
-        return next(moment for moment in times if moment is not None)
+    def start_of(self, occurrence: int) -> int:
+        """When an occurrence starts in the calendar."""
+        not_before, due, start, _ = self._series.quest_times(occurrence)
+        if self.is_todo and due is not None and self.lacks_start(occurrence):
+            return self._start_before(due)
+        if start is not None:
+            return start
+        if self.is_todo and not_before is not None:
+            return not_before
+        assert due is not None  # A quest without other times is due at its occurrence.
+        return due
 
-    def needs_start(self, at: int) -> bool:
-        """Whether a to-do has no start of its own. A rule needs one, before it is due."""
-        not_before, due, _, _ = self._series.quest_times(at)
-        if due is None or not_before is None:
-            return due is not None
-        return not_before >= due or (not_before, due) == whole_day_range(
-            due, zone=self._series.zone
-        )
+    def lacks_start(self, occurrence: int) -> bool:
+        """Whether a to-do has no start before its due time. A calendar's rule needs one."""
+        not_before, due, _, _ = self._series.quest_times(occurrence)
+        if due is None:
+            return False
+        if not_before is None or not_before >= due:
+            return True
+        return (not_before, due) == whole_day_range(due, zone=self._series.zone)
 
-    def rule(self, whole_days: bool) -> str | None:
-        """The rule from the first start on, unless an offset takes the starts off it."""
-        series, first = self._series, self.first
-        if first is None or series.row["after_completion"]:
+    def find_rule(self, whole_days: bool) -> str | None:
+        """A rule that gives the starts. None if an offset moves them to where no rule does."""
+        series = self._series
+        if self.first is None or series.row["after_completion"]:
             return None
-        schedule, parts = series.schedule, split_rule(series.row["rrule"])
-        starts = [self._moment(at, whole_days) for at in islice(schedule.between(first), HORIZON)]
-        if schedule.rule.count:
-            parts["COUNT"] = str(schedule.rule.count - schedule.count(schedule.anchor, first - 1))
-        elif schedule.rule.until:
-            last = clock.from_ms(self.start(next(schedule.latest_first(first, clock.MS_RANGE[1]))))
-            day, moment = last.astimezone(series.zone), last.astimezone(UTC)
-            parts["UNTIL"] = f"{day:%Y%m%d}" if whole_days else f"{moment:%Y%m%dT%H%M%SZ}"
-        for rule in map(
-            join_rule, (parts, shift_rule_to_day_before(parts, day_of(first, series.zone)))
-        ):
-            moved = Schedule(parse_rule(rule), starts[0], series.zone)
-            if list(islice(moved.between(starts[0]), HORIZON)) == starts:
+        occurrences = islice(series.schedule.between(self.first), _HORIZON)
+        starts = [self._rounded_start(occurrence, whole_days) for occurrence in occurrences]
+        parts = split_rule(series.row["rrule"]) | self._rule_end(self.first, whole_days)
+        day_before = shift_rule_to_day_before(parts, day_of(self.first, series.zone))
+        for candidate in (parts, day_before):
+            rule = join_rule(candidate)
+            schedule = Schedule(parse_rule(rule), starts[0], series.zone)
+            if list(islice(schedule.between(starts[0]), _HORIZON)) == starts:
                 return rule
         return None
 
     def taken_occurrences(self) -> list[int]:
         """The later occurrences that are skipped, or have a quest."""
+        if self.first is None:
+            return []
         schedule = self._series.schedule
-        taken = () if self.first is None else self._series.taken_from(self.first)
-        return sorted(at for at in taken if schedule.count(at, at))
+        return sorted(at for at in self._series.taken_from(self.first) if schedule.count(at, at))
 
     def further_occurrences(self) -> list[int]:
-        return list(islice(self._series.open_between(-limits.MAX_INTEGER), 1, HORIZON))
+        """The open occurrences after the first."""
+        return list(islice(self._series.open_between(-limits.MAX_INTEGER), 1, _HORIZON))
 
-    def _moment(self, at: int, whole_days: bool) -> int:
-        start = self.start(at) // 1000 * 1000
-        return whole_day_range(start, zone=self._series.zone)[0] if whole_days else start
+    def _start_before(self, due: int) -> int:
+        """The day before a due day, or the minute before a due time."""
+        day_start, day_end = whole_day_range(due, zone=self._series.zone)
+        if due == day_end:
+            return self._series.add_offset(day_start, -_DAY_SECONDS)
+        return due - _MINUTE_MS
+
+    def _rule_end(self, first: int, whole_days: bool) -> dict[str, str]:
+        """The COUNT or UNTIL for a rule that gives the starts from `first` on."""
+        schedule = self._series.schedule
+        if schedule.rule.count:
+            used = schedule.count(schedule.anchor, first - 1)
+            return {"COUNT": str(schedule.rule.count - used)}
+        if not schedule.rule.until:
+            return {}
+        _, end_of_time = clock.MS_RANGE
+        last_occurrence = next(schedule.latest_first(first, end_of_time))
+        last_start = clock.from_ms(self.start_of(last_occurrence))
+        if whole_days:
+            return {"UNTIL": f"{last_start.astimezone(self._series.zone):%Y%m%d}"}
+        return {"UNTIL": f"{last_start.astimezone(UTC):%Y%m%dT%H%M%SZ}"}
+
+    def _rounded_start(self, occurrence: int, whole_days: bool) -> int:
+        start = whole_second(self.start_of(occurrence))
+        if whole_days:
+            start, _ = whole_day_range(start, zone=self._series.zone)
+        return start

@@ -13,12 +13,14 @@ from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import Source
 
 # A line, with the lines that continue it.
-_FOLDED = re.compile(r"^\S.*(?:\n+[ \t].*)*", re.MULTILINE)
+_FOLDED_LINE = re.compile(r"^\S.*(?:\n+[ \t].*)*", re.MULTILINE)
 _FOLD = re.compile(r"\n+[ \t]")
 # Lines are folded by bytes, and RFC 5545 has readers put up with a fold within a character.
 _FOLD_IN_CHARACTER = re.compile(rb"(?<=[\x80-\xff])([\r\n]++[ \t])([\x80-\xbf]+)")
 _NO_PARAMETERS = Parameters()
-_START = re.compile(r"^[ \t]*BEGIN:V(?:CALENDAR|EVENT|TODO)\b", re.IGNORECASE | re.MULTILINE)
+_CALENDAR_START = re.compile(
+    r"^[ \t]*BEGIN:V(?:CALENDAR|EVENT|TODO)\b", re.IGNORECASE | re.MULTILINE
+)
 
 
 class Property(NamedTuple):
@@ -33,12 +35,14 @@ class Property(NamedTuple):
 
     def parameter(self, name: str) -> str:
         value = self.parameters.get(name, "")
-        return ", ".join(value) if isinstance(value, list) else str(value)
+        if isinstance(value, list):
+            return ", ".join(value)
+        return str(value)
 
 
 @dataclass
 class Component:
-    """An empty property counts as missing. `text` is a time zone as it stands in the file."""
+    """All from a BEGIN to its END. Empty properties are left out. Only a time zone has `text`."""
 
     name: str
     line: int
@@ -53,53 +57,62 @@ class Component:
         return next(iter(self.find_all(name)), None)
 
     def value(self, name: str) -> str | None:
-        found = self.first(name)
-        return (found.text or None) if found else None
+        prop = self.first(name)
+        if prop is None:
+            return None
+        return prop.text or None
 
 
 def parse_calendars(source: Source) -> Iterator[Component]:
     """Each VCALENDAR. An event or to-do that stands alone gets one around it."""
     source = Source(source.name, _FOLD_IN_CHARACTER.sub(rb"\2\1", source.data))
-    opened: list[tuple[Component, int]] = []
-    for line, found in _lines(source):
-        if not opened and not _START.match(found[0]):
-            _check_outside(source, line, found[0])
+    # The components that have begun and not ended, and where each begins in the text.
+    stack: list[Component] = []
+    start_positions: list[int] = []
+    for line, match in _numbered_lines(source):
+        if not stack and not _CALENDAR_START.match(match[0]):
+            _check_text_outside_calendar(source, line, match[0])
             continue
-        prop = _property(source, line, found[0])
+        prop = _parse_property(source, line, match[0])
         name = prop.raw.strip().upper()
         if prop.name == "BEGIN":
-            opened.append((Component(name, line), found.start()))
+            stack.append(Component(name, line))
+            start_positions.append(match.start())
         elif prop.name == "END":
-            component, start = opened.pop()
+            component = stack.pop()
+            start = start_positions.pop()
             if component.name != name:
-                raise _unclosed(source, component)
+                raise _missing_end_error(source, component)
             if name == "VTIMEZONE":
-                component.text = source.text[start : found.end()]
-            if opened:
-                opened[-1][0].parts.append(component)
+                component.text = source.text[start : match.end()]
+            if stack:
+                stack[-1].parts.append(component)
+            elif name == "VCALENDAR":
+                yield component
             else:
-                yield component if name == "VCALENDAR" else Component("", line, parts=[component])
+                yield Component("", line, parts=[component])
         elif name:
-            opened[-1][0].properties[prop.name].append(prop)
-    if opened:
-        raise _unclosed(source, opened[-1][0])
+            stack[-1].properties[prop.name].append(prop)
+    if stack:
+        raise _missing_end_error(source, stack[-1])
 
 
-def _lines(source: Source) -> Iterator[tuple[int, re.Match[str]]]:
-    start = _START.search(source.text)
+def _numbered_lines(source: Source) -> Iterator[tuple[int, re.Match[str]]]:
+    start = _CALENDAR_START.search(source.text)
     if start is None:
         raise source.error(1, "This is no calendar, as it has no BEGIN:VCALENDAR.")
-    if start[0][0].isspace():
+    if source.text[start.start()].isspace():
         line = source.text.count("\n", 0, start.start()) + 1
         raise source.error(line, "The calendar is indented, which joins each line to the last.")
-    line, counted = 1, 0
-    for found in _FOLDED.finditer(source.text):
-        line += source.text.count("\n", counted, found.start())
-        counted = found.start()
-        yield line, found
+    line = 1
+    counted_to = 0
+    for match in _FOLDED_LINE.finditer(source.text):
+        line += source.text.count("\n", counted_to, match.start())
+        counted_to = match.start()
+        yield line, match
 
 
-def _property(source: Source, line: int, folded: str) -> Property:
+def _parse_property(source: Source, line: int, folded: str) -> Property:
     text = _FOLD.sub("", folded)
     try:
         name, parameters, raw = Contentline(text).raw_parts()
@@ -108,12 +121,12 @@ def _property(source: Source, line: int, folded: str) -> Property:
     return Property(line, intern(name.upper()), parameters or _NO_PARAMETERS, raw)
 
 
-def _check_outside(source: Source, line: int, text: str) -> None:
-    """Words around a calendar are passed over, but not the remains of one."""
+def _check_text_outside_calendar(source: Source, line: int, text: str) -> None:
+    """Text around a calendar is ignored, unless it is a part of a broken one."""
     if re.match(r"(BEGIN|END):V", text, re.IGNORECASE):
         raise source.error(line, f"{clip(text, 60)!r} stands outside a calendar.")
 
 
-def _unclosed(source: Source, component: Component) -> Exception:
+def _missing_end_error(source: Source, component: Component) -> Exception:
     name = clip(component.name, 40)
     return source.error(component.line, f"This {name} has no END:{name}.")

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from typing import NamedTuple
+from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from ghostpaw_core import clock, limits
@@ -16,196 +15,178 @@ from ghostpaw_questlog._entities.shared.times import (
     When,
     first_ms,
     is_day,
-    last_ms,
-    whole_day_range,
     zone_name,
 )
 from ghostpaw_questlog._formats.draft import RESOLVED_STATES, Columns, RecordDraft
 from ghostpaw_questlog._formats.ical import OWN_PREFIX
 from ghostpaw_questlog._formats.ical.components import Component, Property
+from ghostpaw_questlog._formats.ical.entry_span import EntrySpan, zone_of
 from ghostpaw_questlog._formats.ical.time_reader import TimeReader
 from ghostpaw_questlog._formats.rule_conversion import (
     join_rule,
     keep_earlier_end,
     split_rule,
-    wall_seconds,
+    whole_second,
 )
 
-_SHARED = (*INHERITED_FIELDS, "created_at", "updated_at")
-
-
-class EntrySpan(NamedTuple):
-    """An event's start and end, or the time from which a to-do can be done and its due time."""
-
-    is_event: bool
-    start: When | None
-    end: When | None
-
-    def columns(self) -> Columns:
-        start = first_ms(self.start, "DTSTART") if self.start else None
-        if not self.is_event:
-            due = self.end and last_ms(self.end, "DUE")
-            return {"not_before_at": None if self.start == self.end else start, "due_at": due}
-        end = first_ms(self.end, "DTEND") if self.end else None
-        if is_day(self.start) and start is not None and end is not None and end >= start:
-            start, end = whole_day_range(start, end)
-        all_day = int(is_day(self.start))
-        return {"scheduled_start_at": start, "scheduled_end_at": end, "all_day": all_day}
-
-    def offsets(self, anchor: int, zone: tzinfo) -> Columns:
-        all_day = all(is_day(when) for when in (self.start, self.end) if when)
-        to_ms = first_ms if all_day or self.is_event else last_ms
-        length = self.end and wall_seconds(anchor, to_ms(self.end, "The end") // 1000 * 1000, zone)
-        if self.is_event:
-            names = ("scheduled_start_offset_seconds", "scheduled_end_offset_seconds")
-            return {names[0]: 0, names[1]: length, "all_day": int(is_day(self.start))}
-        return {
-            "not_before_offset_seconds": 0 if self.start and self.start != self.end else None,
-            "due_offset_seconds": length,
-            "all_day": int(all_day),
-        }
-
-    def moved(self, start: When, end: When | None) -> "EntrySpan":
-        first = self.start or self.end
-        if isinstance(first, datetime) and not isinstance(start, datetime):
-            start = datetime.combine(start, first.timetz())
-        elif is_day(first) and isinstance(start, datetime):
-            start = start.date()
-        if self.start is None:
-            return self._replace(end=start)
-        if end is None and self.end is not None:
-            end = start + (_wall(self.end, self.start) - _wall(self.start, self.start))
-        return EntrySpan(self.is_event, start, end)
+_COLUMNS_KEPT_BY_REPEATABLE = (*INHERITED_FIELDS, "created_at", "updated_at")
 
 
 class RecurringEntry:
-    """Turns the draft of an entry's first occurrence into all that the entry stands for."""
+    """Turns the draft of an entry's first occurrence into all that the entry stands for.
+
+    With a rule, that draft becomes a repeatable. Each date outside the rule gets a quest.
+    """
 
     def __init__(
         self,
         job: ImportJob,
         draft: RecordDraft,
         span: EntrySpan,
-        part: Component,
+        component: Component,
         times: TimeReader,
     ):
-        self._job, self._draft, self._span, self._part = job, draft, span, part
-        self._once = replace(draft, columns=dict(draft.columns))
+        self._job = job
+        self._draft = draft
+        self._span = span
+        self._component = component
+        self._single_quest = replace(draft, columns=dict(draft.columns), skips=[])
         self._first = span.start or span.end
-        self._zone = _zone_of(self._first)
-        self._left_out = [
-            at for prop in part.find_all("EXDATE") for at, _ in times.read_periods(prop)
-        ]
-        self._further = [
-            found for prop in part.find_all("RDATE") for found in times.read_periods(prop)
-        ]
-        self._recurs = False
-        if rules := part.find_all("RRULE"):
+        self._zone = zone_of(self._first)
+        self._excluded: list[When] = []
+        for prop in component.find_all("EXDATE"):
+            self._excluded += [start for start, _ in times.read_periods(prop)]
+        self._extra_periods: list[tuple[When, When | None]] = []
+        for prop in component.find_all("RDATE"):
+            self._extra_periods += times.read_periods(prop)
+
+        if rules := component.find_all("RRULE"):
             with job.at(rules[0].line):
-                self._take_rule(rules[0])
+                self._make_repeatable(rules[0])
         for prop in rules[1:]:
             draft.cannot_map("A second RRULE.", prop.line)
 
-    def drafts(self, changed: set[When]) -> Iterator[RecordDraft]:
-        """`changed` are the occurrences that have an entry of their own."""
+    def drafts(self, overridden: set[When]) -> Iterator[RecordDraft]:
+        """`overridden` are the occurrences that have an entry of their own."""
         if self._first is None:
             yield self._draft
             return
-        gone = {*self._left_out, *changed}
+        left_out = {*self._excluded, *overridden}
         if self._recurs:
-            self._draft.skips = [at for when in self._left_out for at in self._fired(when)]
+            for when in self._excluded:
+                self._draft.skips += self._occurrences_at(when)
             yield self._draft
-        elif not self._is_among(self._first, gone):
+        elif not self._is_among(self._first, left_out):
             yield self._draft
-        elif self._is_among(self._first, set(self._left_out)):
+        elif self._is_among(self._first, set(self._excluded)):
             self._job.skip(self._draft.line, "Its first time is left out by an EXDATE.")
-        seen = set() if self._recurs else {self._first}
-        for start, end in [(self._first, None), *self._further]:
-            if start in seen or self._is_among(start, gone) or self._is_regular(start):
+
+        seen = set()
+        if not self._recurs:
+            seen.add(self._first)
+        for start, end in [(self._first, None), *self._extra_periods]:
+            if start in seen or self._is_among(start, left_out) or self._is_covered_by_rule(start):
                 continue
             seen.add(start)
-            key = f"{self._once.key}@{first_ms(start, 'RDATE')}"
-            columns = self._once.columns | self._span.moved(start, end).columns()
-            yield replace(self._once, key=key, columns=columns, after=[], unmapped=[], warnings=[])
+            yield self._draft_extra_quest(start, end)
 
-    def replace(self, occurrence: When, draft: RecordDraft) -> bool:
+    def override(self, when: When, draft: RecordDraft) -> bool:
         """Let `draft` stand for one occurrence. False if it only cancels that one."""
-        fired = self._fired(occurrence) if self._recurs else []
-        if fired and draft.columns["state"] == "abandoned":
-            self._draft.skips += fired
+        if not self._recurs:
+            return True
+        occurrences = self._occurrences_at(when)
+        if not occurrences:
+            return True
+        if draft.columns["state"] == "abandoned":
+            self._draft.skips += occurrences
             return False
-        if fired:
-            draft.series, draft.columns["spawned_for_at"] = self._draft.key, fired[0]
+        draft.series = self._draft.key
+        draft.columns["spawned_for_at"] = occurrences[0]
         return True
 
-    def _take_rule(self, prop: Property) -> None:
+    @property
+    def _recurs(self) -> bool:
+        return self._draft.table is REPEATABLES
+
+    def _draft_extra_quest(self, start: When, end: When | None) -> RecordDraft:
+        quest = self._single_quest
+        key = f"{quest.key}@{first_ms(start, 'RDATE')}"
+        columns = quest.columns | self._span.move_to(start, end).quest_columns()
+        return replace(quest, key=key, columns=columns, after=[], unmapped=[], warnings=[])
+
+    def _make_repeatable(self, rrule: Property) -> None:
         if self._first is None:
             raise limits.invalid("RRULE", "needs a DTSTART or a DUE")
-        draft, parts = self._draft, split_rule(prop.text)
+        draft = self._draft
+        parts = split_rule(rrule.text)
         if parts.get("FREQ") in ("MINUTELY", "SECONDLY") or "RSCALE" in parts:
             draft.cannot_map("A rule that is finer than hourly or not Gregorian: added once.")
             return
         if not isinstance(self._zone, ZoneInfo) and self._zone != clock.zone():
             raise InvalidInputError("It recurs in a time zone that no IANA zone matches.")
-        anchor = first_ms(self._first, "DTSTART") // 1000 * 1000
+        anchor = whole_second(first_ms(self._first, "DTSTART"))
         if is_day(self._first) and "UNTIL" in parts:
-            parts["UNTIL"] = f"{_last_day(parts['UNTIL']):%Y%m%d}"
-        rule = join_rule({name: one for name, one in parts.items() if not name.startswith("X-")})
-        ended = draft.columns["state"] in RESOLVED_STATES
-        usual = "none" if self._span.is_event else "latest"
+            last_day = _intended_day(clock.parse(parts["UNTIL"], "UNTIL", UTC))
+            parts["UNTIL"] = f"{last_day:%Y%m%d}"
+        standard_parts = {name: value for name, value in parts.items() if not name.startswith("X-")}
+        draft.columns = self._repeatable_columns(join_rule(standard_parts), anchor)
         draft.table = REPEATABLES
-        draft.columns = {
-            **{name: draft.columns.get(name) for name in _SHARED},
-            **self._span.offsets(anchor, self._zone),
+        # A repeatable has no notes, so adding them again moves them into its long text.
+        notes = draft.notes
+        draft.notes = []
+        for note in notes:
+            draft.add_note(note["text"])
+
+    def _repeatable_columns(self, rule: str, anchor: int) -> Columns:
+        quest_columns = self._draft.columns
+        usual_catch_up = "none" if self._span.is_event else "latest"
+        columns = {
+            **{name: quest_columns.get(name) for name in _COLUMNS_KEPT_BY_REPEATABLE},
+            **self._span.repeatable_columns(anchor, self._zone),
             "rrule": parse_rule(keep_earlier_end(rule, anchor, self._zone)).text,
             "anchor_at": anchor,
             "timezone": zone_name(self._zone),
-            "catch_up": self._part.value(f"{OWN_PREFIX}CATCH-UP") or usual,
-            "archived_at": clock.to_ms(self._job.now) if ended else None,
+            "catch_up": self._component.value(f"{OWN_PREFIX}CATCH-UP") or usual_catch_up,
         }
-        if self._part.first(f"{OWN_PREFIX}DUTY"):
-            draft.columns["scheduled_start_offset_seconds"] = None
-            draft.columns["scheduled_end_offset_seconds"] = None
-        notes, draft.notes = draft.notes, []
-        for note in notes:
-            draft.add_note(note["text"])
-        self._recurs = True
+        if quest_columns["state"] in RESOLVED_STATES:
+            columns["archived_at"] = clock.to_ms(self._job.now)
+        # Our export writes a repeatable without a slot as an event, and marks it so.
+        if self._component.first(f"{OWN_PREFIX}DUTY"):
+            columns["scheduled_start_offset_seconds"] = None
+            columns["scheduled_end_offset_seconds"] = None
+        return columns
 
-    def _fired(self, when: When) -> list[int]:
+    def _occurrences_at(self, when: When) -> list[int]:
         """The rule's occurrences at a time, or on a day."""
-        if isinstance(when, datetime) and is_day(self._first):
-            when = _day_meant(when)
-        first, last = clock.start_of(when, self._zone), clock.end_of(when, self._zone)
-        return list(self._draft.schedule.between(clock.to_ms(first), clock.to_ms(last)))
+        if is_day(self._first):
+            when = _intended_day(when)
+        first = clock.to_ms(clock.start_of(when, self._zone))
+        last = clock.to_ms(clock.end_of(when, self._zone))
+        return list(self._draft.schedule.between(first, last))
 
-    def _is_regular(self, when: When) -> bool:
-        """A first time that the rule doesn't have still counts, unless the rule had ended."""
+    def _is_covered_by_rule(self, when: When) -> bool:
+        """A first time outside the rule needs its own quest, unless the rule never fires."""
         if not self._recurs:
             return False
-        ended = next(self._draft.schedule.between(self._draft.columns["anchor_at"]), None) is None
-        return bool(self._fired(when)) or (ended and when == self._first)
+        if self._occurrences_at(when):
+            return True
+        if when != self._first:
+            return False
+        occurrences = self._draft.schedule.between(self._draft.columns["anchor_at"])
+        return next(occurrences, None) is None
 
     def _is_among(self, when: When, others: set[When]) -> bool:
-        day = when.astimezone(self._zone).date() if isinstance(when, datetime) else when
-        return when in others or day in others
+        """Whether `others` has that time, or its day."""
+        if when in others:
+            return True
+        return isinstance(when, datetime) and when.astimezone(self._zone).date() in others
 
 
-def _zone_of(when: When | None) -> tzinfo:
-    return (when.tzinfo if isinstance(when, datetime) else None) or clock.zone()
-
-
-def _wall(when: When, beside: When) -> datetime:
-    zone = _zone_of(beside)
-    return clock.start_of(when, zone).astimezone(zone).replace(tzinfo=None)
-
-
-def _last_day(until: str) -> date:
-    when = clock.parse(until, "UNTIL", UTC)
-    return _day_meant(when) if isinstance(when, datetime) else when
-
-
-def _day_meant(when: datetime) -> date:
+def _intended_day(when: When) -> date:
     """The day of a time that stands for a whole one. Outlook writes local midnight in UTC."""
+    if not isinstance(when, datetime):
+        return when
     local = clock.local(when)
-    is_midnight = local.time() == time.min and when.utcoffset() == timedelta(0)
-    return local.date() if is_midnight else when.date()
+    if local.time() == time.min and when.utcoffset() == timedelta(0):
+        return local.date()
+    return when.date()

@@ -18,53 +18,62 @@ from ghostpaw_questlog._entities.shared.checks import (
 from ghostpaw_questlog._entities.shared.times import When
 from ghostpaw_questlog._formats.ical.components import Component, Property
 
+_DAYS_COMPARED = 2 * 365
+_MOST_PREFIX_SEGMENTS = 8
+
 
 class TimeReader:
-    """Reads the times of one calendar. Those without a zone are in its own, else the user's."""
+    """Reads the times of one calendar. One without a zone is in the calendar's, or the user's."""
 
     def __init__(self, job: ImportJob, calendar: Component) -> None:
         self._job = job
-        self._defined = {
+        self._definitions = {
             part.value("TZID"): part for part in calendar.parts if part.name == "VTIMEZONE"
         }
         self._zones: dict[str, tzinfo] = {}
-        self._own: tzinfo | None = None
-        if own := calendar.first("X-WR-TIMEZONE"):
-            with job.at(own.line):
-                self._own = self._zone(own.text)
+        self._calendar_zone: tzinfo | None = None
+        if prop := calendar.first("X-WR-TIMEZONE"):
+            with job.at(prop.line):
+                self._calendar_zone = self._find_zone(prop.text)
 
     def read_time(self, prop: Property | None) -> When | None:
         if prop is None:
             return None
         with self._job.at(prop.line):
-            return self._read(prop, prop.raw)
+            return self._parse_time(prop, prop.raw)
 
     def read_periods(self, prop: Property) -> list[tuple[When, When | None]]:
         """A list of times, each with its end if it is given as a period."""
-        found: list[tuple[When, When | None]] = []
         with self._job.at(prop.line):
-            for item in filter(str.strip, prop.raw.split(",")):
-                first, _, rest = item.partition("/")
-                start = self._read(prop, first)
-                if "P" in rest.upper():
-                    found.append((start, add_duration(start, parse_duration(rest))))
-                else:
-                    found.append((start, self._read(prop, rest) if rest else None))
-        return found
+            return [self._parse_period(prop, text) for text in prop.raw.split(",") if text.strip()]
 
-    def _read(self, prop: Property, text: str) -> When:
-        name = prop.parameter("TZID") if "T" in text.upper() else ""
-        when = clock.parse(text, prop.name, self._zone(name) if name else self._own)
+    def _parse_period(self, prop: Property, text: str) -> tuple[When, When | None]:
+        """Read `start`, `start/end` or `start/duration`."""
+        start_text, _, end_text = text.partition("/")
+        start = self._parse_time(prop, start_text)
+        if not end_text:
+            return start, None
+        if "P" in end_text.upper():
+            return start, add_duration(start, parse_duration(end_text))
+        return start, self._parse_time(prop, end_text)
+
+    def _parse_time(self, prop: Property, text: str) -> When:
+        zone = self._calendar_zone
+        has_time_of_day = "T" in text.upper()
+        if has_time_of_day and prop.parameter("TZID"):
+            zone = self._find_zone(prop.parameter("TZID"))
+        when = clock.parse(text, prop.name, zone)
         # Google writes UTC for what recurs on the wall clock of the calendar's own zone.
         if isinstance(when, datetime) and when.tzinfo is UTC:
-            return when.astimezone(self._own or ZoneInfo("UTC"))
+            return when.astimezone(self._calendar_zone or ZoneInfo("UTC"))
         return when
 
-    def _zone(self, name: str) -> tzinfo:
+    def _find_zone(self, name: str) -> tzinfo:
         if name not in self._zones:
-            zone = _known_zone(name)
-            if zone is None and name in self._defined:
-                zone = _named_zone_like(_defined_zone(self._defined[name]), self._job.now)
+            zone = _find_zone_by_name(name)
+            if zone is None and name in self._definitions:
+                defined_zone = _parse_zone_definition(self._definitions[name])
+                zone = _prefer_named_zone(defined_zone, self._job.now)
             if zone is None:
                 raise InvalidInputError(
                     f"The time zone {clip(name, 60)!r} is unknown, and the file doesn't define it."
@@ -91,22 +100,31 @@ def add_duration(start: When, duration: timedelta) -> When:
 
 
 @cache
-def _names() -> dict[str, str]:
+def _iana_names_by_lower_case() -> dict[str, str]:
     return {name.lower(): name for name in sorted(available_timezones() - {"localtime"})}
 
 
-def _known_zone(name: str) -> tzinfo | None:
+def _find_zone_by_name(name: str) -> tzinfo | None:
     """An IANA name in any letter case, a Windows name, or either behind a vendor's prefix.
 
-    Not by icalendar's look-up, which keeps the zones of every calendar that the process has read.
+    icalendar's look-up won't do: it keeps the zones of every calendar that the process has read.
     """
-    parts = name.strip().lower().split("/", 8)
-    endings = ("/".join(parts[at:]).strip("/") for at in range(1 if parts[0] else len(parts)))
-    known = {windows.lower(): iana for windows, iana in WINDOWS_TO_OLSON.items()} | _names()
-    return next((ZoneInfo(known[ending]) for ending in endings if ending in known), None)
+    iana_names = {
+        windows.lower(): iana for windows, iana in WINDOWS_TO_OLSON.items()
+    } | _iana_names_by_lower_case()
+    name = name.strip().lower()
+    candidates = [name]
+    # A prefix begins with a slash, as in `/mozilla.org/20050126_1/Europe/Berlin`.
+    if name.startswith("/"):
+        segments = name.split("/", _MOST_PREFIX_SEGMENTS)
+        candidates = ["/".join(segments[start:]) for start in range(len(segments))]
+    for candidate in candidates:
+        if iana_name := iana_names.get(candidate.strip("/")):
+            return ZoneInfo(iana_name)
+    return None
 
 
-def _defined_zone(component: Component) -> tzinfo:
+def _parse_zone_definition(component: Component) -> tzinfo:
     try:
         definition: Any = Timezone.from_ical(component.text)
         zone: tzinfo = definition.to_tz(lookup_tzid=False)
@@ -117,12 +135,12 @@ def _defined_zone(component: Component) -> tzinfo:
     return zone
 
 
-def _named_zone_like(zone: tzinfo, now: datetime) -> tzinfo:
-    """A named zone whose clocks agree with it for two years, the user's if that one does."""
+def _prefer_named_zone(zone: tzinfo, now: datetime) -> tzinfo:
+    """A named zone that agrees with `zone` for two years, the user's first. Else `zone` itself."""
     noon = now.replace(hour=12, tzinfo=None)
-    days = [noon + timedelta(days=ahead) for ahead in range(730)]
+    days = [noon + timedelta(days=ahead) for ahead in range(_DAYS_COMPARED)]
     offsets = [zone.utcoffset(day) for day in days]
-    for other in (clock.zone(), *map(ZoneInfo, _names().values())):
+    for other in (clock.zone(), *map(ZoneInfo, _iana_names_by_lower_case().values())):
         if all(other.utcoffset(day) == offset for day, offset in zip(days, offsets, strict=True)):
             return other
     return zone

@@ -32,157 +32,215 @@ _STATUSES = {
 
 def write(db: sqlite3.Connection, scope: str | None, now: datetime) -> Iterator[str]:
     contents = ExportContents(db, scope, now)
-    writer = _Writer(contents, now)
+    writer = _EntryWriter(contents, now)
     calendar = Calendar()
     calendar.add("VERSION", "2.0")
     calendar.add("PRODID", f"-//GhostPaw//Questlog {__version__}//EN")
-    calendar.subcomponents += filter(None, map(writer.recurring, contents.series))
+    for series in contents.series:
+        entry = writer.series_entry(series)
+        if entry is not None:
+            calendar.add_component(entry)
+    # Only series need zones, as quests are written in UTC.
     calendar.add_missing_timezones()
-    calendar.subcomponents += map(writer.single, contents.quests)
+    for quest in contents.quests:
+        calendar.add_component(writer.quest_entry(quest))
     yield calendar.to_ical().decode()
 
 
-class _Writer:
+class _EntryWriter:
     def __init__(self, contents: ExportContents, now: datetime) -> None:
-        self._contents, self._now = contents, now
-        self._taken: set[str] = set()
-        self._uids = {
-            quest.id: self._uid(QUESTS, quest.id, quest.external_id, clock.to_ms(quest.created_at))
-            for quest in contents.quests
-        }
+        self._contents = contents
+        self._now = now
+        self._used_uids: set[str] = set()
+        self._quest_uids: dict[int, str] = {}
+        for quest in contents.quests:
+            created_at = clock.to_ms(quest.created_at)
+            uid = self._choose_uid(QUESTS, quest.id, quest.external_id, created_at)
+            self._quest_uids[quest.id] = uid
 
-    def single(self, quest: Quest) -> Component:
-        """What has a slot is an event, unless it was settled beforehand; the rest are to-dos."""
-        start, end = quest.scheduled_start_at, _end(quest)
-        took_place = quest.state == "done" and start and (end or start) < self._now
-        entry: Component = Event() if start and (took_place or not quest.resolved_at) else Todo()
-        self._describe(entry, self._uids[quest.id], quest)
+    def quest_entry(self, quest: Quest) -> Component:
+        entry: Component = Event() if self._is_event(quest) else Todo()
+        self._add_description(entry, self._quest_uids[quest.id], quest)
         entry.add("CREATED", quest.created_at)
         entry.add("LAST-MODIFIED", quest.updated_at)
         if isinstance(entry, Event):
-            _add_times(entry, quest, UTC, clock.zone())
-            _add_ours(entry, "STATE", _STATUSES[quest.state])
-            due = quest.effective_due_at
-            _add_ours(entry, "DUE", _day_if_whole(due, clock.zone()).isoformat() if due else None)
+            _add_event_times(entry, quest, UTC, clock.zone())
+            _add_own_property(entry, "STATE", _STATUSES[quest.state])
+            if quest.effective_due_at:
+                due = _day_if_whole(quest.effective_due_at, clock.zone())
+                _add_own_property(entry, "DUE", due.isoformat())
         else:
-            _add_deadline(entry, quest, UTC, clock.zone())
+            _add_todo_times(entry, quest, UTC, clock.zone())
             entry.add("STATUS", _STATUSES[quest.state])
             if quest.state == "done":
                 entry.add("COMPLETED", quest.resolved_at)
-        _add_ours(entry, "OUTCOME", quest.outcome)
-        add_alarms(entry, quest.title, () if quest.resolved_at else quest.reminders)
+        _add_own_property(entry, "OUTCOME", quest.outcome)
+        if not quest.resolved_at:
+            add_alarms(entry, quest.title, quest.reminders)
         for note in self._contents.notes[quest.id]:
-            entry.add("COMMENT", printable(f"{note.author}: " * bool(note.author) + note.text))
-        for prior in self._contents.prerequisites[quest.id]:
-            if prior in self._uids:
-                entry.add("RELATED-TO", self._uids[prior], {"RELTYPE": "DEPENDS-ON"})
+            comment = f"{note.author}: {note.text}" if note.author else note.text
+            entry.add("COMMENT", printable(comment))
+        for prior_id in self._contents.prerequisites[quest.id]:
+            if prior_id in self._quest_uids:
+                entry.add("RELATED-TO", self._quest_uids[prior_id], {"RELTYPE": "DEPENDS-ON"})
         return entry
 
-    def recurring(self, series: Series) -> Component | None:
-        """From the first occurrence that is still open. Those with a quest are entries apart."""
-        projection = CalendarSeries(series)
-        if projection.first is None:
+    def series_entry(self, series: Series) -> Component | None:
+        """An entry for the occurrences that are still open. Those with a quest have their own."""
+        calendar_series = CalendarSeries(series)
+        first_at = calendar_series.first
+        if first_at is None:
             return None
-        row, first = series.row, series.occurrence(projection.first)
-        zone = series.zone if row["timezone"] else None
-        entry: Component = Todo() if projection.is_todo else Event()
-        uid = self._uid(REPEATABLES, series.id, row["external_id"], row["created_at"])
-        self._describe(entry, uid, first)
-        if projection.is_todo and first.due_at and projection.needs_start(projection.first):
-            start = clock.from_ms(projection.start(projection.first))
-            due = _day_if_whole(first.due_at, series.zone)
-            entry.add(
-                "DTSTART",
-                day_of(clock.to_ms(start), series.zone) if is_day(due) else _in(start, zone),
-            )
-            entry.add("DUE", due if is_day(due) else _in(first.due_at, zone))
+        first = series.occurrence(first_at)
+        zone = _written_zone(series)
+        entry: Component = Todo() if calendar_series.is_todo else Event()
+        row = series.row
+        uid = self._choose_uid(REPEATABLES, series.id, row["external_id"], row["created_at"])
+        self._add_description(entry, uid, first)
+        if not calendar_series.is_todo:
+            _add_event_times(entry, first, zone, series.zone)
+        elif first.due_at and calendar_series.lacks_start(first_at):
+            _add_start_and_due(entry, calendar_series.start_of(first_at), first.due_at, series)
         else:
-            (_add_deadline if projection.is_todo else _add_times)(entry, first, zone, series.zone)
+            _add_todo_times(entry, first, zone, series.zone)
         add_alarms(entry, first.title, first.reminders)
-        whole_days = is_day(entry.decoded("DTSTART"))
-
-        def shown(at: int) -> date:
-            start = projection.start(at)
-            return day_of(start, series.zone) if whole_days else _in(clock.from_ms(start), zone)
-
-        if rule := projection.rule(whole_days):
-            entry.add("RRULE", vRecur.from_ical(rule))
-            _add_ours(entry, "CATCH-UP", row["catch_up"])
-            _add_ours(entry, "DUTY", "TRUE" if projection.is_duty else None)
-            name, times = "EXDATE", projection.taken_occurrences()
-        else:
-            name, times = "RDATE", projection.further_occurrences()
-        for at in times:
-            entry.add(name, shown(at), {"VALUE": "DATE"} if whole_days else {})
+        _add_recurrence(entry, series, calendar_series)
         return entry
 
-    def _uid(
-        self, table: RecordTable, record_id: int, external: str | None, created_at: int
+    def _is_event(self, quest: Quest) -> bool:
+        """A quest with a slot is an event, unless it was abandoned, or done ahead of its slot."""
+        if not quest.scheduled_start_at:
+            return False
+        if not quest.resolved_at:
+            return True
+        end = _slot_end(quest) or quest.scheduled_start_at
+        return quest.state == "done" and end < self._now
+
+    def _choose_uid(
+        self, table: RecordTable, record_id: int, external_id: str | None, created_at: int
     ) -> str:
-        usable = external and external.isprintable() and external not in self._taken
-        uid = external if external and usable else export_key(table, record_id, created_at)
-        self._taken.add(uid)
+        if external_id and external_id.isprintable() and external_id not in self._used_uids:
+            uid = external_id
+        else:
+            uid = export_key(table, record_id, created_at)
+        self._used_uids.add(uid)
         return uid
 
-    def _describe(self, entry: Component, uid: str, work: Work) -> None:
+    def _add_description(self, entry: Component, uid: str, work: Work) -> None:
         entry.add("UID", uid)
         entry.add("DTSTAMP", self._now)
         entry.add("SUMMARY", printable(work.title))
         if work.objective != work.title:
             entry.add("DESCRIPTION", printable(work.objective))
         if work.priority != DEFAULT_PRIORITY:
+            # Our 0 to 4 become the calendar's 1 to 9.
             entry.add("PRIORITY", 2 * work.priority + 1)
         if work.tags:
             entry.add("CATEGORIES", [printable(tag) for tag in work.tags])
-        _add_ours(entry, "ASSIGNEE", work.assignee)
-        line = self._contents.questlines.get(work.questline_id or 0)
-        _add_ours(entry, "QUESTLINE", line.title if line else None)
+        _add_own_property(entry, "ASSIGNEE", work.assignee)
+        if questline := self._contents.questlines.get(work.questline_id or 0):
+            _add_own_property(entry, "QUESTLINE", questline.title)
 
 
-def _add_ours(entry: Component, name: str, text: str | None) -> None:
+def _add_own_property(entry: Component, name: str, text: str | None) -> None:
     if text:
         entry[OWN_PREFIX + name] = vText(printable(text))
 
 
-def _add_times(entry: Component, work: Work, zone: tzinfo | None, home: tzinfo) -> None:
+def _add_recurrence(entry: Component, series: Series, calendar_series: CalendarSeries) -> None:
+    """Add a rule and its exceptions, or where no rule fits, a list of dates."""
+    whole_days = is_day(entry.decoded("DTSTART"))
+    if rule := calendar_series.find_rule(whole_days):
+        entry.add("RRULE", vRecur.from_ical(rule))
+        _add_own_property(entry, "CATCH-UP", series.row["catch_up"])
+        if calendar_series.is_duty:
+            _add_own_property(entry, "DUTY", "TRUE")
+        name = "EXDATE"
+        occurrences = calendar_series.taken_occurrences()
+    else:
+        name = "RDATE"
+        occurrences = calendar_series.further_occurrences()
+    zone = _written_zone(series)
+    for occurrence in occurrences:
+        start = calendar_series.start_of(occurrence)
+        if whole_days:
+            entry.add(name, day_of(start, series.zone), {"VALUE": "DATE"})
+        else:
+            entry.add(name, _in_zone(clock.from_ms(start), zone), {})
+
+
+def _add_event_times(entry: Component, work: Work, zone: tzinfo | None, day_zone: tzinfo) -> None:
+    """Times are written in `zone`, and days are those of `day_zone`."""
     start: Any = work.scheduled_start_at or work.due_at
-    end = _end(work)
+    end = _slot_end(work)
     if work.all_day:
-        entry.add("DTSTART", start.astimezone(home).date())
-        entry.add("DTEND", (end or start).astimezone(home).date() + timedelta(days=1))
+        last_day = (end or start).astimezone(day_zone).date()
+        entry.add("DTSTART", start.astimezone(day_zone).date())
+        entry.add("DTEND", last_day + timedelta(days=1))
         return
-    entry.add("DTSTART", _in(start, zone))
+    entry.add("DTSTART", _in_zone(start, zone))
     if end and end > start:
-        entry.add("DTEND", _in(end, zone))
+        entry.add("DTEND", _in_zone(end, zone))
 
 
-def _add_deadline(entry: Component, work: Work, zone: tzinfo | None, home: tzinfo) -> None:
-    """The two times must be of one type, so they are days only if both can be."""
-    start, due = work.not_before_at, work.effective_due_at
+def _add_todo_times(entry: Component, work: Work, zone: tzinfo | None, day_zone: tzinfo) -> None:
+    """The start and the due time must be of one type, so they are days only if both can be."""
+    start = work.not_before_at
+    due = work.effective_due_at
     if start and due and start >= due:
         start = None
-    starts_a_day = start is None or start.astimezone(home).time() == time.min
-    as_days = starts_a_day and not (due and isinstance(_day_if_whole(due, home), datetime))
-    if as_days and start and due and start.astimezone(home).date() == due.astimezone(home).date():
-        # The format wants a start before the due time.
-        _add_ours(entry, "WAIT", start.astimezone(home).date().isoformat())
-        start = None
+    start_can_be_day = start is None or start.astimezone(day_zone).time() == time.min
+    due_can_be_day = due is None or is_day(_day_if_whole(due, day_zone))
+    as_days = start_can_be_day and due_can_be_day
+    if as_days and start and due:
+        start_day = start.astimezone(day_zone).date()
+        # The format wants DTSTART before DUE, so a start on the due day needs our own property.
+        if start_day == due.astimezone(day_zone).date():
+            _add_own_property(entry, "WAIT", start_day.isoformat())
+            start = None
     for name, moment in (("DTSTART", start), ("DUE", due)):
-        if moment:
-            entry.add(name, moment.astimezone(home).date() if as_days else _in(moment, zone))
+        if moment is None:
+            continue
+        if as_days:
+            entry.add(name, moment.astimezone(day_zone).date())
+        else:
+            entry.add(name, _in_zone(moment, zone))
 
 
-def _end(work: Work) -> datetime | None:
+def _add_start_and_due(entry: Component, start: int, due: datetime, series: Series) -> None:
+    due_day = _day_if_whole(due, series.zone)
+    if is_day(due_day):
+        entry.add("DTSTART", day_of(start, series.zone))
+        entry.add("DUE", due_day)
+    else:
+        zone = _written_zone(series)
+        entry.add("DTSTART", _in_zone(clock.from_ms(start), zone))
+        entry.add("DUE", _in_zone(due, zone))
+
+
+def _written_zone(series: Series) -> tzinfo | None:
+    """None for a series that follows the user's zone."""
+    if series.row["timezone"]:
+        return series.zone
+    return None
+
+
+def _slot_end(work: Work) -> datetime | None:
     if work.scheduled_start_at and work.estimate_seconds and not work.scheduled_end_at:
         return work.scheduled_start_at + timedelta(seconds=work.estimate_seconds)
     return work.scheduled_end_at
 
 
 def _day_if_whole(due: datetime, zone: tzinfo) -> date:
+    """The day that `due` is the end of, or else `due` itself."""
     day = due.astimezone(zone).date()
-    return day if clock.end_of(day, zone) == due else due
+    if clock.end_of(day, zone) == due:
+        return day
+    return due
 
 
-def _in(moment: datetime, zone: tzinfo | None) -> datetime:
+def _in_zone(moment: datetime, zone: tzinfo | None) -> datetime:
     """Without a zone, the time floats on the user's wall clock."""
-    return moment.astimezone(zone) if zone else clock.local(moment).replace(tzinfo=None)
+    if zone is None:
+        return clock.local(moment).replace(tzinfo=None)
+    return moment.astimezone(zone)
