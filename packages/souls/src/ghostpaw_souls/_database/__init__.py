@@ -20,9 +20,11 @@ _POST_MIGRATION_STEPS = (
     settings.install,
 )
 SCHEMA = Schema("souls", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS)
-_CHOSEN = """soul_id NOT NULL AND id = (SELECT id FROM souls_choices AS other
+
+# The latest choice of its scope, unless it chose no soul.
+_IS_CURRENT_CHOICE = """soul_id NOT NULL AND id = (SELECT id FROM souls_choices AS other
     WHERE other.scope IS souls_choices.scope ORDER BY created_at DESC, id DESC)"""
-PROJECTS = ProjectCatalogue({"soul": f"souls_choices WHERE {_CHOSEN}"})
+PROJECTS = ProjectCatalogue({"soul": f"souls_choices WHERE {_IS_CURRENT_CHOICE}"})
 
 list_projects = PROJECTS.list_projects
 rename_project = PROJECTS.rename_project

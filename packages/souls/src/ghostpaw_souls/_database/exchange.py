@@ -1,4 +1,4 @@
-"""Moving data in and out: import, export, backup and sync. Hooks do without it."""
+"""Moving data in and out: import, export, backup and sync. Hooks never import this."""
 
 from ghostpaw_core.embeddings import Embedder
 from ghostpaw_core.sync.service import Sync
@@ -13,7 +13,7 @@ from ghostpaw_souls._schema import SHARD_VECTORS
 from ghostpaw_souls._schema.tables import TABLES
 
 
-def _embedder() -> Embedder:
+def _load_embedder() -> Embedder:
     from ghostpaw_souls._entities.themes.vectors import get_subject_embedder
 
     return get_subject_embedder()
@@ -28,7 +28,7 @@ TRANSFER = Transfer(
     },
     writers={"markdown": prompt_export.write_prompt, "subagent": prompt_export.write_subagent},
     vectors=(SHARD_VECTORS,),
-    embedder=_embedder,
+    embedder=_load_embedder,
     derive=derive_name_keys,
     finish=lambda db, progress: assess_all_souls(db),
     rules=rules.SoulsRules,

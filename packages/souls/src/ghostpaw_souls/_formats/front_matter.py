@@ -9,8 +9,11 @@ from ghostpaw_core.transfer.front_matter import Field, fields_of
 
 _ONLY_IN_SUBAGENTS = {"tools", "disallowedtools"}
 _IDENTITY_FILES = ("soul.md", "identity.md")
-# A stream, a document and a mapping, each opened and closed, around one key and its value.
-_EVENTS = 8
+_QUOTE_AND_BLOCK_MARKS = ("'", '"', "|", ">")
+# YAML parses `key: value` into eight events: a stream, a document and a mapping start, then come
+# the key and the value, and then the three end.
+_YAML_EVENT_COUNT = 8
+_VALUE_EVENT_INDEX = 4
 
 
 class FrontMatter(NamedTuple):
@@ -25,34 +28,46 @@ class FrontMatter(NamedTuple):
 def read_front_matter(source: Source) -> FrontMatter:
     fields: dict[str, Field] = {}
     for field in fields_of(source.text):
-        if fields.setdefault(field.key, field) is not field:
+        if field.key in fields:
             raise source.error(field.line, f"The front matter has {clip(field.key, 60)} twice.")
-    is_described = fields.keys() >= {"name", "description"}
-    is_subagent = not _ONLY_IN_SUBAGENTS.isdisjoint(fields) or (
-        is_described and source.name.lower() not in _IDENTITY_FILES
-    )
-    name = _text_of(source, fields.pop("name" if "name" in fields else "title", None))
-    description = _text_of(source, fields.pop("description", None))
+        fields[field.key] = field
+    is_subagent = _is_subagent_file(source, fields)
+    name_key = "name" if "name" in fields else "title"
+    name = _field_text(source, fields.pop(name_key, None))
+    description = _field_text(source, fields.pop("description", None))
     return FrontMatter(name, description, list(fields.values()), is_subagent)
 
 
-def _text_of(source: Source, field: Field | None) -> str:
-    """Only a quoted or block value goes through YAML.
+def _is_subagent_file(source: Source, fields: dict[str, Field]) -> bool:
+    if any(key in fields for key in _ONLY_IN_SUBAGENTS):
+        return True
+    if source.name.lower() in _IDENTITY_FILES:
+        return False
+    return "name" in fields and "description" in fields
 
-    Plain ones often hold a colon, which YAML refuses and Claude Code accepts.
-    """
-    if field is None or not field.value.lstrip().startswith(("'", '"', "|", ">")):
-        return field.text if field else ""
+
+def _field_text(source: Source, field: Field | None) -> str:
+    if field is None:
+        return ""
+    if field.value.lstrip().startswith(_QUOTE_AND_BLOCK_MARKS):
+        return _parse_yaml_value(source, field)
+    # A plain value often holds a colon, which YAML refuses and Claude Code accepts.
+    return field.text
+
+
+def _parse_yaml_value(source: Source, field: Field) -> str:
     import yaml
 
-    # Parsed, and not loaded: nothing is made a date, and nothing nests.
+    # Unlike `yaml.load`, `yaml.parse` makes no dates and builds no nested values.
     try:
-        events = list(islice(yaml.parse(f"value: {field.value}", yaml.BaseLoader), _EVENTS))
+        parser = yaml.parse(f"value: {field.value}", yaml.BaseLoader)
+        events = list(islice(parser, _YAML_EVENT_COUNT))
         if isinstance(events[-1], yaml.StreamEndEvent):
-            return one_line(events[4].value)
+            return one_line(events[_VALUE_EVENT_INDEX].value)
         cause = "more follows it"
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         cause = getattr(error, "problem", None) or "it has a character that YAML doesn't allow"
+    # A subagent's description with examples is often not valid YAML, and is taken as written.
     if "<example>" in field.value:
         return one_line(field.value).lstrip("|>+- ")
     raise source.error(field.line, f"This value is not valid YAML: {cause}.")

@@ -3,13 +3,20 @@
 import re
 from zlib import crc32
 
+# `{{`, `}}`, or a name in the older style, such as `<bot>`.
 _TOKEN = re.compile(r"(\{\{(?!\{)|\}\}|<(?:bot|char|user)>)", re.IGNORECASE)
-_CALL = re.compile(r"\s*(//|\w+)\s*(?:(::?)|(?<=//)|(?<=\s)|$)(.*)", re.DOTALL)
-_COMMA = re.compile(r"(?<!\\),")
-_DICE = re.compile(r"(?:(\d{0,2})d)?([1-9]\d{0,8})([+-]\d{1,9})?", re.IGNORECASE)
-# `original` stands for a chat program's own prompt.
-_VANISHING = ("//", "comment", "hidden_key", "original")
-_DEEPEST = 16
+# What stands between the braces, such as `char`, `roll d6`, `pick::a::b` or `// a comment`.
+_CALL = re.compile(
+    r"\s*(?P<name>//|\w+)\s*(?:(?P<colons>::?)|(?<=//)|(?<=\s)|$)(?P<argument>.*)", re.DOTALL
+)
+_UNESCAPED_COMMA = re.compile(r"(?<!\\),")
+# Such as `6`, `d6` or `2d6+1`.
+_DICE = re.compile(
+    r"(?:(?P<count>\d{0,2})d)?(?P<sides>[1-9]\d{0,8})(?P<bonus>[+-]\d{1,9})?", re.IGNORECASE
+)
+# These expand to nothing. `original` stands for a chat program's own prompt.
+_EMPTY_MACROS = ("//", "comment", "hidden_key", "original")
+_MAX_DEPTH = 16
 
 
 class Macros:
@@ -23,39 +30,62 @@ class Macros:
         self.draw_count = 0
 
     def expand(self, text: str) -> str:
-        """Inner macros come first. An unknown or unclosed one stays as it is written."""
-        opened: list[list[str]] = [[]]
-        for at, piece in enumerate(_TOKEN.split(text)):
-            is_token = at % 2 == 1
-            if is_token and piece == "{{" and len(opened) < _DEEPEST:
-                opened.append([])
-            elif is_token and piece == "}}" and len(opened) > 1:
-                inside = "".join(opened.pop())
-                value = self._value(inside)
-                opened[-1].append(f"{{{{{inside}}}}}" if value is None else value)
+        """Replace the macros, inner ones first. An unknown or unclosed one stays as written."""
+        # The pieces of the outer text, and then those of each macro that is still open.
+        stack: list[list[str]] = [[]]
+        for index, piece in enumerate(_TOKEN.split(text)):
+            is_token = index % 2 == 1
+            if is_token and piece == "{{" and len(stack) < _MAX_DEPTH:
+                stack.append([])
+            elif is_token and piece == "}}" and len(stack) > 1:
+                macro = "".join(stack.pop())
+                value = self._evaluate(macro)
+                if value is None:
+                    value = "{{" + macro + "}}"
+                stack[-1].append(value)
             elif is_token and piece.startswith("<"):
-                opened[-1].append(self._names.get(piece[1:-1].lower(), piece))
+                stack[-1].append(self._names.get(piece.strip("<>").lower(), piece))
             else:
-                opened[-1].append(piece)
-        return "{{".join(map("".join, opened)).strip()
+                stack[-1].append(piece)
+        texts = ["".join(pieces) for pieces in stack]
+        return "{{".join(texts).strip()
 
-    def _value(self, inside: str) -> str | None:
-        if not (call := _CALL.fullmatch(inside)):
+    def _evaluate(self, macro: str) -> str | None:
+        """The value of a macro, given without its braces. None if it is unknown."""
+        call = _CALL.fullmatch(macro)
+        if not call:
             return None
-        name, colons, argument = call[1].lower(), call[2], call[3].strip()
-        if name in _VANISHING:
+        name = call["name"].lower()
+        argument = call["argument"].strip()
+        if name in _EMPTY_MACROS:
             return ""
         if name == "reverse":
             return argument[::-1]
-        if name in ("random", "pick") and argument:
-            is_doubled = colons == "::" and "::" in argument
-            options = argument.split("::") if is_doubled else _COMMA.split(argument)
-            return options[self._draw(inside, len(options))].replace("\\,", ",").strip()
-        if name == "roll" and (dice := _DICE.fullmatch(argument.replace(" ", ""))):
-            throws = (self._draw(inside, int(dice[2])) + 1 for _ in range(int(dice[1] or 1)))
-            return str(sum(throws) + int(dice[3] or 0))
-        return None if argument else self._names.get(name)
+        if not argument:
+            return self._names.get(name)
+        if name in ("random", "pick"):
+            return self._pick_option(macro, call["colons"], argument)
+        if name == "roll":
+            return self._roll_dice(macro, argument)
+        return None
 
-    def _draw(self, macro: str, choices: int) -> int:
+    def _pick_option(self, macro: str, colons: str | None, argument: str) -> str:
+        if colons == "::" and "::" in argument:
+            options = argument.split("::")
+        else:
+            options = _UNESCAPED_COMMA.split(argument)
+        option = options[self._draw_index(macro, len(options))]
+        return option.replace("\\,", ",").strip()
+
+    def _roll_dice(self, macro: str, argument: str) -> str | None:
+        dice = _DICE.fullmatch(argument.replace(" ", ""))
+        if not dice:
+            return None
+        total = int(dice["bonus"] or 0)
+        for _ in range(int(dice["count"] or 1)):
+            total += self._draw_index(macro, int(dice["sides"])) + 1
+        return str(total)
+
+    def _draw_index(self, macro: str, choice_count: int) -> int:
         self.draw_count += 1
-        return crc32(f"{self.draw_count} {macro}".encode()) % choices
+        return crc32(f"{self.draw_count} {macro}".encode()) % choice_count

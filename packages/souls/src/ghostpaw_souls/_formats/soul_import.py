@@ -1,6 +1,7 @@
 """Founding a soul on what a file says, unless that was done before."""
 
 import re
+import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,9 +24,17 @@ from ghostpaw_souls._entities.souls.soul_record import (
 )
 from ghostpaw_souls._entities.traits.trait import list_traits, principle_key
 
-_NUMBERED = re.compile(r" \(\d+\)$")
+# The ` (2)` of `Poet (2)`.
+_NUMBER_SUFFIX = re.compile(r" \(\d+\)$")
 
-_Prompt = tuple[str, str, str, frozenset[str]]
+
+class _PromptKey(NamedTuple):
+    """What a prompt shows of a soul, in a form that ignores the order of its traits."""
+
+    name: str
+    description: str
+    essence: str
+    principles: frozenset[str]
 
 
 class ParsedSoul(NamedTuple):
@@ -44,116 +53,150 @@ class ParsedSoul(NamedTuple):
     is_subagent: bool = False
 
     @property
-    def origin_columns(self) -> dict[str, object]:
-        """The columns that say where a soul came from."""
-        kept = "".join(field.written for field in self.front_matter) if self.is_subagent else ""
-        return {"subagent": self.is_subagent, "front_matter": kept or None}
+    def principles(self) -> list[str]:
+        return [trait["principle"] for trait in self.traits.values()]
+
+    @property
+    def front_matter_to_store(self) -> str | None:
+        """A subagent's other fields as they were written, so that an export can repeat them."""
+        if not self.is_subagent:
+            return None
+        return "".join(field.written for field in self.front_matter) or None
 
 
-def import_souls(job: ImportJob, drafts: Sequence[ParsedSoul]) -> None:
-    """A draft is held already if any soul has, or once had, that prompt."""
-    # The history is searched before the lock is taken, and under it only what came since.
-    searched = storage.scalar(job.db, "SELECT coalesce(max(id), 0) FROM souls_versions")
-    held, namesakes = _past_prompts(job, drafts, 0), Counter[str]()
-    checked = [(draft, _prompt_of(draft), _check(job, draft)) for draft in drafts]
+def import_souls(job: ImportJob, parsed_souls: Sequence[ParsedSoul]) -> None:
+    """Create the souls, skipping each whose prompt some soul has or once had."""
+    # Search the history before taking the lock. Under it, search only the versions made since.
+    last_version_id = storage.scalar(job.db, "SELECT coalesce(max(id), 0) FROM souls_versions")
+    soul_ids = _find_stored_prompts(job.db, parsed_souls, after_version_id=0)
+    checked_souls = []
+    for parsed in parsed_souls:
+        key = _prompt_key(parsed.name, parsed.description, parsed.essence, parsed.principles)
+        checked_souls.append((parsed, key, _check_soul(job, parsed)))
+    name_counts = Counter[str]()
     with job.writing():
-        held |= _past_prompts(job, drafts, searched)
-        for draft, spelled, new in job.track("Writing", checked):
-            # A soul that is named as the label has this file as its prompt too.
-            named_as_label = (fold_label(draft.label), *spelled[1:])
-            if soul_id := held.get(spelled) or held.get(named_as_label):
-                job.skip(draft.line, f"Soul {soul_id} has this prompt, or once had it.")
-                _compare_front_matter(job, draft, soul_id)
+        soul_ids |= _find_stored_prompts(job.db, parsed_souls, after_version_id=last_version_id)
+        for parsed, key, new_soul in job.track("Writing", checked_souls):
+            # A soul whose name is the file's heading, such as "Who I Am", has this prompt too.
+            label_key = key._replace(name=fold_label(parsed.label))
+            soul_id = soul_ids.get(key) or soul_ids.get(label_key)
+            if soul_id:
+                job.skip(parsed.line, f"Soul {soul_id} has this prompt, or once had it.")
+                _reconcile_front_matter(job, parsed, soul_id)
                 continue
-            namesakes[spelled[0]] += 1
-            with job.at(draft.line):
+            name_counts[key.name] += 1
+            with job.at(parsed.line):
                 name = next_free_name(
-                    job.db, new.columns["name"], first_number=namesakes[spelled[0]]
+                    job.db, new_soul.columns["name"], first_number=name_counts[key.name]
                 )
-                held[spelled] = held[_unnumbered(spelled)] = _create_soul(
-                    job, draft, new.with_name(name)
-                )
+                soul_id = _create_soul(job, parsed, new_soul.with_name(name))
+            _remember_prompt(soul_ids, key, soul_id)
 
 
-def _check(job: ImportJob, draft: ParsedSoul) -> NewSoul:
-    with job.at(draft.line):
-        return check_new_soul(draft.name, draft.description, draft.essence, draft.traits.values())
+def load_front_matter(db: sqlite3.Connection, soul_id: int) -> str | None:
+    """The other fields of the subagent file that the soul came from."""
+    sql = "SELECT front_matter FROM souls_souls WHERE id = ?"
+    front_matter: str | None = storage.scalar(db, sql, (soul_id,))
+    return front_matter
 
 
-def _compare_front_matter(job: ImportJob, draft: ParsedSoul, soul_id: int) -> None:
+def normalize_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def without_number_suffix(name: str) -> str:
+    """`Poet` for `Poet (2)`, which is how a soul is named when its name is taken."""
+    return _NUMBER_SUFFIX.sub("", name)
+
+
+def _check_soul(job: ImportJob, parsed: ParsedSoul) -> NewSoul:
+    with job.at(parsed.line):
+        return check_new_soul(
+            parsed.name, parsed.description, parsed.essence, parsed.traits.values()
+        )
+
+
+def _reconcile_front_matter(job: ImportJob, parsed: ParsedSoul, soul_id: int) -> None:
     """A soul without front matter takes the file's, or its export would allow every tool."""
-    in_file = draft.origin_columns["front_matter"]
-    stored = storage.scalar(job.db, "SELECT front_matter FROM souls_souls WHERE id = ?", (soul_id,))
-    if not draft.is_subagent or in_file == stored:
+    in_file = parsed.front_matter_to_store
+    in_database = load_front_matter(job.db, soul_id)
+    if not parsed.is_subagent or in_file == in_database:
         return
-    if stored is None:
+    if in_database is None:
         storage.update(job.db, "souls_souls", soul_id, front_matter=in_file)
-        job.add(draft.line, "front_matter", None)
+        job.add(parsed.line, "front_matter", None)
     else:
-        differs = f"Soul {soul_id} has other front matter than this file, and keeps its own."
-        job.warn(draft.line, "front_matter_differs", differs)
+        message = f"Soul {soul_id} has other front matter than this file, and keeps its own."
+        job.warn(parsed.line, "front_matter_differs", message)
 
 
-def _create_soul(job: ImportJob, draft: ParsedSoul, new: NewSoul) -> int:
+def _create_soul(job: ImportJob, parsed: ParsedSoul, new_soul: NewSoul) -> int:
     soul = insert_soul(
         job.db,
-        new,
+        new_soul,
         slug=None,
-        trait_limit=max(DEFAULT_TRAIT_LIMIT, len(draft.traits)),
+        trait_limit=max(DEFAULT_TRAIT_LIMIT, len(parsed.traits)),
         reason=f"imported from {job.source.name}",
         at=clock.to_ms(job.now),
     )
-    if draft.is_subagent:
-        storage.update(job.db, "souls_souls", soul.id, **draft.origin_columns)
-    job.add(draft.line, "soul", soul.id)
-    new_ids = {principle_key(trait.principle): trait.id for trait in list_traits(job.db, soul.id)}
-    for line, trait in draft.traits.items():
-        if trait_id := new_ids.pop(principle_key(trait["principle"]), None):
-            job.add(line, "trait", trait_id)
-        else:
-            job.skip(line, "This trait is listed twice.")
-    if soul.name != draft.name:
-        renamed = (
+    if parsed.is_subagent:
+        front_matter = parsed.front_matter_to_store
+        storage.update(job.db, "souls_souls", soul.id, subagent=True, front_matter=front_matter)
+    job.add(parsed.line, "soul", soul.id)
+    _report_traits(job, parsed, soul.id)
+    if soul.name != parsed.name:
+        message = (
             f"A different soul has this name and is unchanged. This one is {short_name(soul)}."
         )
-        job.warn(draft.line, "name_taken", renamed)
+        job.warn(parsed.line, "name_taken", message)
     if soul.trait_limit > DEFAULT_TRAIT_LIMIT:
-        raised = f"Its trait limit is {soul.trait_limit}, so that all its traits fit."
-        job.warn(draft.line, "trait_limit_raised", raised)
+        message = f"Its trait limit is {soul.trait_limit}, so that all its traits fit."
+        job.warn(parsed.line, "trait_limit_raised", message)
     return soul.id
 
 
-def _past_prompts(job: ImportJob, drafts: Sequence[ParsedSoul], after: int) -> dict[_Prompt, int]:
-    """The soul of each version that has a draft's essence. Line ends may differ from a file's."""
-    essences = {draft.essence for draft in drafts}
+def _report_traits(job: ImportJob, parsed: ParsedSoul, soul_id: int) -> None:
+    unreported_ids = {
+        principle_key(trait.principle): trait.id for trait in list_traits(job.db, soul_id)
+    }
+    for line, trait in parsed.traits.items():
+        trait_id = unreported_ids.pop(principle_key(trait["principle"]), None)
+        if trait_id:
+            job.add(line, "trait", trait_id)
+        else:
+            job.skip(line, "This trait is listed twice.")
+
+
+def _find_stored_prompts(
+    db: sqlite3.Connection, parsed_souls: Sequence[ParsedSoul], after_version_id: int
+) -> dict[_PromptKey, int]:
+    """The prompt of each version that has one of these souls' essences, with its soul's id."""
+    essences = {parsed.essence for parsed in parsed_souls}
     versions = {}
     sql = "SELECT id, soul_id, name, description, essence FROM souls_versions WHERE id > ?"
-    for version_id, soul_id, name, description, stored in storage.execute(job.db, sql, (after,)):
-        if (essence := stored.replace("\r\n", "\n").replace("\r", "\n")) in essences:
-            versions[version_id] = soul_id, name, description, essence
+    rows = storage.execute(db, sql, (after_version_id,))
+    for version_id, soul_id, name, description, stored_essence in rows:
+        essence = normalize_line_ends(stored_essence)
+        if essence in essences:
+            versions[version_id] = (soul_id, name, description, essence)
     principles = defaultdict(list)
     sql = f"""SELECT version_id, principle FROM souls_version_traits
         WHERE status = 'active' AND version_id {storage.among()}"""
-    for version_id, principle in storage.rows(job.db, sql, (storage.json_list(versions),)):
+    for version_id, principle in storage.rows(db, sql, (storage.json_list(versions),)):
         principles[version_id].append(principle)
-    held = {}
+    soul_ids: dict[_PromptKey, int] = {}
     for version_id, (soul_id, name, description, essence) in versions.items():
-        spelled = _prompt(name, description, essence, principles[version_id])
-        held[spelled] = held[_unnumbered(spelled)] = soul_id
-    return held
+        key = _prompt_key(name, description, essence, principles[version_id])
+        _remember_prompt(soul_ids, key, soul_id)
+    return soul_ids
 
 
-def _prompt_of(draft: ParsedSoul) -> _Prompt:
-    principles = [trait["principle"] for trait in draft.traits.values()]
-    return _prompt(draft.name, draft.description, draft.essence, principles)
+def _prompt_key(name: str, description: str, essence: str, principles: list[str]) -> _PromptKey:
+    principle_keys = frozenset(principle_key(one_line(principle)) for principle in principles)
+    return _PromptKey(fold_label(one_line(name)), one_line(description), essence, principle_keys)
 
 
-def _prompt(name: str, description: str, essence: str, principles: list[str]) -> _Prompt:
-    """What a prompt shows of a soul, apart from the order of its traits."""
-    keys = frozenset(principle_key(one_line(principle)) for principle in principles)
-    return fold_label(one_line(name)), one_line(description), essence, keys
-
-
-def _unnumbered(prompt: _Prompt) -> _Prompt:
-    """An earlier import may have found the name taken."""
-    return _NUMBERED.sub("", prompt[0]), *prompt[1:]
+def _remember_prompt(soul_ids: dict[_PromptKey, int], key: _PromptKey, soul_id: int) -> None:
+    soul_ids[key] = soul_id
+    # An earlier import may have found the name taken, and added a number that the file lacks.
+    soul_ids[key._replace(name=without_number_suffix(key.name))] = soul_id

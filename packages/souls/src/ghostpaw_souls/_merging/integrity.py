@@ -7,32 +7,36 @@ from ghostpaw_core import storage
 from ghostpaw_souls._entities.labels import fold_label
 from ghostpaw_souls._entities.souls.soul_record import check_name_free
 
-_CURRENT = """souls_souls AS s JOIN souls_versions AS v ON v.soul_id = s.id
+_SOULS_WITH_LATEST_VERSION = """souls_souls AS s JOIN souls_versions AS v ON v.soul_id = s.id
     AND v.number = (SELECT max(number) FROM souls_versions WHERE soul_id = s.id)"""
-_WORDING = "principle, provenance, status"
+_TRAIT_COLUMNS = "principle, provenance, status"
 
 # Each query finds the souls that break a rule.
-_RULES = {
+_VIOLATION_QUERIES = {
+    # Versions are numbered from 1, so without gaps their count is their highest number.
     "lacks some of its versions": """SELECT s.id FROM souls_souls AS s
         LEFT JOIN souls_versions ON soul_id = s.id
         GROUP BY s.id HAVING count(number) IS NOT max(number)""",
     "has a blank name or essence": "SELECT id FROM souls_souls WHERE '' IN (name, essence)",
     "has more active traits than its limit": """SELECT id FROM souls_souls AS s WHERE trait_limit <
         (SELECT count(*) FROM souls_traits WHERE soul_id = s.id AND status = 'active')""",
-    "differs from its latest version, which is its prompt": f"""SELECT s.id FROM {_CURRENT}
+    "differs from its latest version, which is its prompt": f"""SELECT s.id
+        FROM {_SOULS_WITH_LATEST_VERSION}
         WHERE (s.name, s.description, s.essence, s.level)
             != (v.name, v.description, v.essence, v.level)""",
     "has traits that differ from those in its latest version": f"""WITH
-        held AS (SELECT soul_id, id, {_WORDING} FROM souls_traits WHERE status != 'reverted'),
-        copied AS (SELECT s.id, trait_id, {_WORDING} FROM {_CURRENT}
-                   JOIN souls_version_traits ON version_id = v.id)
-        SELECT soul_id FROM (SELECT * FROM held EXCEPT SELECT * FROM copied)
-        UNION SELECT id FROM (SELECT * FROM copied EXCEPT SELECT * FROM held)""",
+        in_rows AS (SELECT soul_id, id, {_TRAIT_COLUMNS} FROM souls_traits
+                    WHERE status != 'reverted'),
+        in_version AS (SELECT s.id, trait_id, {_TRAIT_COLUMNS} FROM {_SOULS_WITH_LATEST_VERSION}
+                       JOIN souls_version_traits ON version_id = v.id)
+        SELECT soul_id FROM (SELECT * FROM in_rows EXCEPT SELECT * FROM in_version)
+        UNION SELECT id FROM (SELECT * FROM in_version EXCEPT SELECT * FROM in_rows)""",
     "has a version with a trait or level-up of another soul": """SELECT v.soul_id
         FROM souls_versions AS v LEFT JOIN souls_levels AS l ON l.id = v.level_id
         LEFT JOIN souls_version_traits ON version_id = v.id
         LEFT JOIN souls_traits AS t ON t.id = trait_id
         WHERE l.soul_id != v.soul_id OR t.soul_id != v.soul_id""",
+    # It builds on another soul's or on a later one, or it has no version, or it made the first.
     "has a level-up that is out of place in its history": """SELECT l.soul_id
         FROM souls_levels AS l LEFT JOIN souls_levels AS p ON p.id = l.previous_id
         WHERE p.soul_id != l.soul_id OR p.id >= l.id OR coalesce((SELECT min(number)
@@ -41,13 +45,17 @@ _RULES = {
 
 
 def find_violations(db: sqlite3.Connection) -> Iterator[str]:
-    for problem, sql in _RULES.items():
+    for problem, sql in _VIOLATION_QUERIES.items():
         for soul_id in storage.column(db, f"{sql} LIMIT 1"):
             yield f"Soul {soul_id} {problem}."
 
 
 def derive_name_keys(db: sqlite3.Connection) -> None:
-    """Raises `ConflictError` if two active souls turn out to have one name."""
+    """Make each soul's `name_key` match its name.
+
+    Raises:
+        ConflictError: Two active souls turn out to have one name.
+    """
     sql = "SELECT id, name, name_key, retired_at FROM souls_souls"
     for soul_id, name, key, retired_at in storage.rows(db, sql):
         if key != fold_label(name):

@@ -1,6 +1,5 @@
 """How two copies of the souls become one. Each side's identity stays as a version."""
 
-import re
 import sqlite3
 from collections.abc import Sequence
 
@@ -14,6 +13,7 @@ from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls._changes.erasure import erase_shard_rows
 from ghostpaw_souls._entities.labels import fold_label
 from ghostpaw_souls._entities.souls.soul_record import find_active_soul, get_soul
+from ghostpaw_souls._formats.soul_import import without_number_suffix
 from ghostpaw_souls._merging.integrity import find_violations
 from ghostpaw_souls._merging.settlement import settle_identity, settle_name
 from ghostpaw_souls._schema import upgrades
@@ -25,20 +25,22 @@ class SoulsRules(MergeRules):
         return []
 
     def rank(self, kind: str, name: str, values: Values) -> tuple[float, ...]:
-        return (values[name] or 0,) if name == "last_attuned_at" else ()
+        if name == "last_attuned_at":
+            return (values[name] or 0,)
+        return ()
 
-    def mend(self, db: sqlite3.Connection, kind: str, values: Values, held: Values | None) -> None:
-        if kind == "soul" and not (
-            held and all(held[n] == values[n] for n in ("name", "retired_at"))
-        ):
-            # Two souls may have one name until they are settled.
+    def mend(
+        self, db: sqlite3.Connection, kind: str, values: Values, old_row: Values | None
+    ) -> None:
+        if kind == "soul" and _may_name_clash(values, old_row):
+            # Without a key, the unique index lets two souls share a name until `settle_name` runs.
             values["name_key"] = None
-        if kind == "version" and not held:
+        if kind == "version" and not old_row:
+            # While this row exists, the trigger doesn't make a new version its soul's head.
             storage.execute(db, "INSERT OR IGNORE INTO souls_merging VALUES (1)")
-            last = "SELECT coalesce(max(number), 0) FROM souls_versions WHERE soul_id = ?"
-            values["number"] = max(
-                values["number"] or 0, storage.scalar(db, last, (values["soul_id"],)) + 1
-            )
+            sql = "SELECT coalesce(max(number), 0) FROM souls_versions WHERE soul_id = ?"
+            last_number = storage.scalar(db, sql, (values["soul_id"],))
+            values["number"] = max(values["number"] or 0, last_number + 1)
 
     def erase(self, db: sqlite3.Connection, kind: str, ids: list[int]) -> bool:
         if kind != "shard":
@@ -49,50 +51,68 @@ class SoulsRules(MergeRules):
     def settle(self, batch: MergeBatch) -> None:
         storage.execute(batch.db, "DELETE FROM souls_merging")
         contests = dict(batch.take("soul", "head_id"))
-        if not (touched := batch.touched["soul"]):
+        touched_ids = batch.touched["soul"]
+        if not touched_ids:
             return
-        for soul_id in sorted(touched - batch.arrived["soul"]):
+        for soul_id in sorted(touched_ids - batch.arrived["soul"]):
             settle_identity(batch, get_soul(batch.db, soul_id), contests.get(soul_id))
         for violation in find_violations(batch.db):
             raise ConstraintError(violation, recovery="Nothing of it was merged.")
-        for soul_id in storage.column(
-            batch.db, "SELECT id FROM souls_souls WHERE name_key IS NULL"
-        ):
+        sql = "SELECT id FROM souls_souls WHERE name_key IS NULL"
+        for soul_id in storage.column(batch.db, sql):
             settle_name(batch, get_soul(batch.db, soul_id))
 
     def named(self, db: sqlite3.Connection, name: str) -> tuple[str, int] | None:
         soul = find_active_soul(db, name)
-        return ("soul", soul.id) if soul else None
+        if soul is None:
+            return None
+        return "soul", soul.id
 
     def members(self, db: sqlite3.Connection, named: IdsByKind) -> IdsByKind:
-        souls = named.get("soul", set())
-        sql = f"""SELECT id FROM souls_shard_souls JOIN souls_shards ON id = shard_id
-            WHERE NOT sealed AND soul_id {storage.among()}"""
-        return {"soul": souls, "shard": set(storage.column(db, sql, (storage.json_list(souls),)))}
+        return _with_unsealed_shards(db, named.get("soul", set()))
 
     def admitted(
         self, db: sqlite3.Connection, entries: list[Entry], names: Sequence[str], uids: set[int]
     ) -> list[Entry]:
-        def is_held(entry: Entry) -> bool:
-            return bool(
-                storage.scalar(db, "SELECT 1 FROM ghostpaw_uids WHERE uid = ?", (entry.uid,))
-            )
-
-        wanted = set(map(fold_label, names))
-        for soul in (each for each in entries if each.layout.kind == "soul" and not is_held(each)):
-            name = fold_label(soul.values["name"] or "")
-            if name in wanted or re.sub(r" \(\d+\)$", "", name) in wanted:
-                uids.add(soul.uid or 0)
-        links = (each.values for each in entries if each.layout.kind == "shard_soul")
-        shared = uids | {link["shard_id"] for link in links if link["soul_id"] in uids}
+        shared_names = {fold_label(name) for name in names}
+        for entry in entries:
+            if entry.layout.kind == "soul" and not _is_stored(db, entry):
+                name = fold_label(entry.values["name"] or "")
+                if name in shared_names or without_number_suffix(name) in shared_names:
+                    uids.add(entry.uid or 0)
+        shared_uids = set(uids)
+        for entry in entries:
+            if entry.layout.kind == "shard_soul" and entry.values["soul_id"] in uids:
+                shared_uids.add(entry.values["shard_id"])
         return [
-            each for each in entries if each.layout.owner or each.uid in shared or is_held(each)
+            entry
+            for entry in entries
+            if entry.layout.owner or entry.uid in shared_uids or _is_stored(db, entry)
         ]
 
 
 def project_records(db: sqlite3.Connection, layouts: Layouts, scope: str | None) -> IdsByKind:
     """The soul that a project uses, with its observations."""
     sql = "SELECT id, soul_id FROM souls_choices WHERE scope IS ? ORDER BY created_at DESC, id DESC"
-    choices = [each for each in storage.rows(db, sql, (scope,))[:1] if each[1]]
-    souls = {"soul": {each[1] for each in choices}}
-    return {"choice": {each[0] for each in choices}, **SoulsRules().members(db, souls)}
+    choice = storage.row(db, sql, (scope,))
+    if choice is None or not choice["soul_id"]:
+        return {"choice": set(), "soul": set(), "shard": set()}
+    return {"choice": {choice["id"]}} | _with_unsealed_shards(db, {choice["soul_id"]})
+
+
+def _with_unsealed_shards(db: sqlite3.Connection, soul_ids: set[int]) -> IdsByKind:
+    sql = f"""SELECT id FROM souls_shard_souls JOIN souls_shards ON id = shard_id
+        WHERE NOT sealed AND soul_id {storage.among()}"""
+    shard_ids = storage.column(db, sql, (storage.json_list(soul_ids),))
+    return {"soul": soul_ids, "shard": set(shard_ids)}
+
+
+def _may_name_clash(values: Values, old_row: Values | None) -> bool:
+    """Whether the soul is new here, or has been renamed, retired or awakened."""
+    if not old_row:
+        return True
+    return any(old_row[column] != values[column] for column in ("name", "retired_at"))
+
+
+def _is_stored(db: sqlite3.Connection, entry: Entry) -> bool:
+    return bool(storage.scalar(db, "SELECT 1 FROM ghostpaw_uids WHERE uid = ?", (entry.uid,)))

@@ -25,103 +25,163 @@ from ghostpaw_souls._entities.versions.version import (
     load_identity,
 )
 
+_LOST_TRAITS_CHARS = 400
+
 
 def settle_identity(batch: MergeBatch, soul: Soul, contest: Contest | None) -> None:
-    """Become the version that the merge has made the head, with what the other side added."""
+    """Give the soul the identity of its head version, plus the traits that the other side added."""
     db = batch.db
-    head = storage.scalar(db, "SELECT head_id FROM souls_souls WHERE id = ?", (soul.id,))
-    identity = load_identity(db, soul, _number_of(db, soul, head))
-    others = [_number_of(db, soul, side["head_id"]) for side in contest.lost] if contest else []
-    rivals = {n: other for n in others if (other := load_identity(db, soul, n)) != identity}
-    added = _added_traits(batch, identity, list(rivals.values()))
-    kept = added[: max(0, soul.trait_limit - len(identity.active_traits))]
-    _write_identity(
-        batch, soul, replace(identity, traits=(*identity.traits, *kept)), "Merged with another copy"
-    )
-    for number in rivals:
-        settled = f"The later identity holds, and version {number} keeps the other."
-        settled += f" {format_count(len(kept), 'trait')} that it added stayed." * bool(kept)
-        left_out = "; ".join(trait.principle for trait in added[len(kept) :])
-        batch.report("soul", soul.id, "identity", settled, lost=clip(left_out, 400) or None)
+    head_number = _version_number(db, soul, _head_id(db, soul.id))
+    winner = load_identity(db, soul, head_number)
+    losers = _losing_identities(db, soul, contest, winner)
+    added_traits = _traits_added_by_losers(batch, winner, list(losers.values()))
+    free_slots = max(0, soul.trait_limit - len(winner.active_traits))
+    kept_traits = added_traits[:free_slots]
+    merged_identity = replace(winner, traits=(*winner.traits, *kept_traits))
+    _write_identity(batch, soul, merged_identity, "Merged with another copy")
+
+    lost_principles = "; ".join(trait.principle for trait in added_traits[free_slots:])
+    lost = clip(lost_principles, _LOST_TRAITS_CHARS) or None
+    for number in losers:
+        outcome = f"The later identity holds, and version {number} keeps the other."
+        if kept_traits:
+            outcome += f" {format_count(len(kept_traits), 'trait')} that it added stayed."
+        batch.report("soul", soul.id, "identity", outcome, lost=lost)
 
 
-def _number_of(db: sqlite3.Connection, soul: Soul, version_id: int | None) -> int:
+def settle_name(batch: MergeBatch, soul: Soul) -> None:
+    """Give the soul its `name_key` back. Of two active souls with one name, number the later."""
+    db = batch.db
+    if not soul.dormant:
+        namesake = find_active_soul(db, soul.name)
+        if namesake:
+            _number_later_soul(batch, namesake, soul)
+    final_name = get_soul(db, soul.id).name
+    storage.update(db, "souls_souls", soul.id, name_key=fold_label(final_name))
+
+
+def _head_id(db: sqlite3.Connection, soul_id: int) -> int:
+    head_id: int = storage.scalar(db, "SELECT head_id FROM souls_souls WHERE id = ?", (soul_id,))
+    return head_id
+
+
+def _version_number(db: sqlite3.Connection, soul: Soul, version_id: int | None) -> int:
+    """The number of this version, or of the latest if the soul has no such version."""
     sql = "SELECT number FROM souls_versions WHERE id = ? AND soul_id = ?"
     return storage.scalar(db, sql, (version_id, soul.id)) or soul.version
 
 
-def _added_traits(
-    batch: MergeBatch, later: Identity, others: Sequence[Identity]
+def _losing_identities(
+    db: sqlite3.Connection, soul: Soul, contest: Contest | None, winner: Identity
+) -> dict[int, Identity]:
+    """The heads that lost the contest and differ from the winner, by version number."""
+    if not contest:
+        return {}
+    losers = {}
+    for side in contest.lost:
+        number = _version_number(db, soul, side["head_id"])
+        identity = load_identity(db, soul, number)
+        if identity != winner:
+            losers[number] = identity
+    return losers
+
+
+def _traits_added_by_losers(
+    batch: MergeBatch, winner: Identity, losers: Sequence[Identity]
 ) -> list[TraitState]:
-    """The others' traits that the later identity never had, oldest first."""
-    known = {trait.id for trait in later.traits}
-    said = {principle_key(trait.principle) for trait in later.active_traits}
-    # A trait that the later side reverted is no longer active in its own row.
+    """The losers' active traits that the winner never had, oldest first and without repeats."""
+    winner_ids = {trait.id for trait in winner.traits}
+    candidates = {}
+    for loser in losers:
+        for trait in loser.active_traits:
+            if trait.id not in winner_ids:
+                candidates[trait.id] = trait
+    # This leaves out a trait that the winning side reverted: its own row is no longer active.
     sql = (
         f"SELECT id, created_at FROM souls_traits WHERE status = 'active' AND id {storage.among()}"
     )
-    traits = {t.id: t for other in others for t in other.active_traits if t.id not in known}
-    found = storage.rows(batch.db, sql, (storage.json_list(traits),))
-    added = []
-    for trait_id, _ in sorted(found, key=lambda each: (each[1], batch.uid("trait", each[0]))):
-        if (key := principle_key(traits[trait_id].principle)) not in said:
-            said.add(key)
-            added.append(traits[trait_id])
-    return added
+    rows = storage.rows(batch.db, sql, (storage.json_list(candidates),))
+    principle_keys = {principle_key(trait.principle) for trait in winner.active_traits}
+    added_traits = []
+    for row in sorted(rows, key=lambda row: (row["created_at"], batch.uid("trait", row["id"]))):
+        trait = candidates[row["id"]]
+        key = principle_key(trait.principle)
+        if key not in principle_keys:
+            principle_keys.add(key)
+            added_traits.append(trait)
+    return added_traits
 
 
-def settle_name(batch: MergeBatch, soul: Soul) -> None:
-    """Of two active souls with one name, the later one is numbered."""
+def _number_later_soul(batch: MergeBatch, first: Soul, second: Soul) -> None:
+    """Rename whichever was created later, as in "Poet (2)"."""
     db = batch.db
-    holder = None if soul.dormant else find_active_soul(db, soul.name)
-    if holder:
-        later = max(holder, soul, key=lambda each: (each.created_at, batch.uid("soul", each.id)))
-        name = next_free_name(db, later.name)
-        _write_identity(
-            batch,
-            later,
-            replace(load_identity(db, later), name=name),
-            "Numbered, as another copy had a soul of this name",
-        )
-        storage.update(db, "souls_souls", later.id, name_key=fold_label(name))
-        batch.report(
-            "soul", later.id, "name", "Two souls had one name, so the later is numbered.", kept=name
-        )
-    storage.update(db, "souls_souls", soul.id, name_key=fold_label(get_soul(db, soul.id).name))
+    later = max(first, second, key=lambda soul: (soul.created_at, batch.uid("soul", soul.id)))
+    name = next_free_name(db, later.name)
+    identity = replace(load_identity(db, later), name=name)
+    _write_identity(batch, later, identity, "Numbered, as another copy had a soul of this name")
+    storage.update(db, "souls_souls", later.id, name_key=fold_label(name))
+    outcome = "Two souls had one name, so the later is numbered."
+    batch.report("soul", later.id, "name", outcome, kept=name)
 
 
 def _write_identity(batch: MergeBatch, soul: Soul, identity: Identity, reason: str) -> None:
-    """Write only what differs, and make a version only if the latest isn't this identity."""
-    db = batch.db
+    """Make the soul's rows match the identity, and add a version unless the latest matches too."""
+    _write_soul_row(batch.db, soul, identity)
+    _write_trait_rows(batch.db, soul, identity)
+    if identity != load_identity(batch.db, soul):
+        _append_merged_version(batch, soul, identity, reason)
+
+
+def _write_soul_row(db: sqlite3.Connection, soul: Soul, identity: Identity) -> None:
     columns: Values = soul_text_columns(identity.name, identity.description, identity.essence)
-    columns |= {
-        "level": identity.level,
-        "trait_limit": max(soul.trait_limit, len(identity.active_traits)),
-    }
-    if columns.pop("name_key") != fold_label(soul.name):
+    columns["level"] = identity.level
+    columns["trait_limit"] = max(soul.trait_limit, len(identity.active_traits))
+    # A new name may be taken, so its key is left for `settle_name` to set.
+    name_key = columns.pop("name_key")
+    if name_key != fold_label(soul.name):
         columns["name_key"] = None
     storage.update(db, "souls_souls", soul.id, **columns)
-    wanted = {trait.id: trait for trait in identity.traits}
+
+
+def _write_trait_rows(db: sqlite3.Connection, soul: Soul, identity: Identity) -> None:
+    """Update the traits that differ from the identity's, and revert those that it lacks."""
+    traits_by_id = {trait.id: trait for trait in identity.traits}
     sql = f"SELECT {', '.join(TraitState._fields)} FROM souls_traits WHERE soul_id = ?"
-    for held in map(TraitState._make, storage.rows(db, sql, (soul.id,))):
-        trait = wanted.get(held.id) or held._replace(status="reverted", merged_into=None)
-        if trait != held:
-            rest = {
-                "generation": trait.generation,
-                "status": trait.status,
-                "merged_into": trait.merged_into,
-            }
-            update_trait_texts(db, trait.id, trait.principle, trait.provenance, **rest)
-    if identity != load_identity(db, soul):
-        versions = storage.rows(
-            db, "SELECT id, created_at FROM souls_versions WHERE soul_id = ?", (soul.id,)
+    for row in storage.rows(db, sql, (soul.id,)):
+        old_trait = TraitState(*row)
+        trait = traits_by_id.get(old_trait.id)
+        if trait is None:
+            trait = old_trait._replace(status="reverted", merged_into=None)
+        if trait != old_trait:
+            update_trait_texts(
+                db,
+                trait.id,
+                trait.principle,
+                trait.provenance,
+                generation=trait.generation,
+                status=trait.status,
+                merged_into=trait.merged_into,
+            )
+
+
+def _append_merged_version(batch: MergeBatch, soul: Soul, identity: Identity, reason: str) -> None:
+    """Add a version whose time and uid follow from its content and the versions before it.
+
+    Copies that settle the same versions in the same way then make one version, not one each.
+    """
+    db = batch.db
+    sql = "SELECT id, created_at FROM souls_versions WHERE soul_id = ?"
+    earlier_versions = storage.rows(db, sql, (soul.id,))
+    created_at = max(version["created_at"] for version in earlier_versions)
+    append_version(db, soul.id, identity, reason, created_at)
+    earlier_uids = sorted(batch.uid("version", version["id"]) for version in earlier_versions)
+    traits = []
+    for trait in identity.traits:
+        trait_uid = batch.uid("trait", trait.id)
+        traits.append(
+            (trait_uid, trait.principle, trait.provenance, trait.generation, trait.status)
         )
-        append_version(db, soul.id, identity, reason, max(each[1] for each in versions))
-        # Copies that settle the same versions in the same way make one version of it.
-        before = sorted(batch.uid("version", each[0]) for each in versions)
-        texts = [(batch.uid("trait", t.id), *t[1:-1]) for t in identity.traits]
-        made = storage.scalar(db, "SELECT head_id FROM souls_souls WHERE id = ?", (soul.id,))
-        uid = uid_from(
-            before, identity.name, identity.description, identity.essence, identity.level, texts
-        )
-        batch.name("version", made, uid)
+    uid = uid_from(
+        earlier_uids, identity.name, identity.description, identity.essence, identity.level, traits
+    )
+    batch.name("version", _head_id(db, soul.id), uid)

@@ -10,7 +10,8 @@ ALTER TABLE souls_souls ADD COLUMN subagent INTEGER CHECK (subagent IN (0, 1));
 # Whether an attunement has taken the shard into account. Where it is NULL, their times decide.
 _WEIGHING = "ALTER TABLE souls_shard_souls ADD COLUMN weighed INTEGER CHECK (weighed IN (0, 1));"
 
-# Only ever appended: a scope's latest row holds. No scope is the default, and no soul undoes it.
+# Rows are only appended, and a scope's latest one counts. A NULL scope sets the default for all
+# projects, and a NULL soul undoes the choice.
 _CHOICES = """
 CREATE TABLE souls_choices (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
