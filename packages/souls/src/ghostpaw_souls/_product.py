@@ -1,7 +1,6 @@
 """What souls declares about itself, for the command line, the server and the manifests."""
 
 import sqlite3
-from collections import Counter
 from functools import partial
 
 from ghostpaw_core.product.declaration import Product, Prompt, Ui
@@ -12,6 +11,8 @@ from ghostpaw_souls._hooks import HOOKS
 from ghostpaw_souls.skills import souls_skills
 from ghostpaw_souls.tools import souls_tools
 from ghostpaw_souls.tools._shared import excerpt
+
+_PROMPT_DESCRIPTION_CHARS = 200
 
 _INSTRUCTIONS = """\
 A soul is an agent's identity: an essence and a few traits, rendered as a system prompt. It \
@@ -34,12 +35,16 @@ the few changes that the themes support with `refine_soul`, and then `stamp_attu
 def _soul_prompts(db: sqlite3.Connection) -> list[Prompt]:
     """A prompt for each active soul. Of two with one slug, the later gets its id added."""
     prompts = []
-    seen = Counter[str]()
+    used_slugs = set()
     for soul in read.list_souls(db):
-        seen[soul.slug] += 1
-        name = f"soul-{soul.slug}" if seen[soul.slug] == 1 else f"soul-{soul.slug}.{soul.id}"
-        about = excerpt(f"Take on the identity of {soul.name}. {soul.description}", 200)
-        prompts.append(Prompt(name, about, partial(read.render_soul, db, soul.id)))
+        name = f"soul-{soul.slug}"
+        if soul.slug in used_slugs:
+            name += f".{soul.id}"
+        used_slugs.add(soul.slug)
+        description = excerpt(
+            f"Take on the identity of {soul.name}. {soul.description}", _PROMPT_DESCRIPTION_CHARS
+        )
+        prompts.append(Prompt(name, description, partial(read.render_soul, db, soul.id)))
     return prompts
 
 

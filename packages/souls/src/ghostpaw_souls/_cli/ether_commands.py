@@ -24,7 +24,7 @@ app = typer.Typer(help="Browse open system prompts, and found souls on them.", n
 SourceId = Annotated[str, typer.Argument(metavar="ID", help="The source's name.")]
 EntryId = Annotated[int, typer.Argument(metavar="ENTRY", help="An id from `ether search`.")]
 
-_SKIPS_NAMED = 3
+_SKIPPED_ROWS_SHOWN = 3
 
 
 @app.command()
@@ -36,22 +36,25 @@ def refresh(
     """Fetch the sources. If you have added none, the two public catalogues are."""
     from ghostpaw_souls._cli import layouts
 
-    with _catalogue() as db, layouts.show_spinner("Refreshing the ether"):
+    with _open_or_create_ether() as db, layouts.show_spinner("Refreshing the ether"):
         _register_wanted_defaults(db, source_id)
         if source_id is None:
             results = ether.refresh_all(db, force=force, timeout=timeout)
         else:
             results = [ether.refresh_source(db, source_id, force=force, timeout=timeout)]
-    done = [result for result in results if not result.error]
-    lines = [_outcome(result) for result in done]
+    successes = [result for result in results if not result.error]
+    errors = [result.error for result in results if result.error]
+    lines = [_describe_refresh(result) for result in successes]
+    warnings = [_skipped_rows_warning(result) for result in successes if result.skipped]
     data = {"sources": [to_json(result) | {"skipped": len(result.skipped)} for result in results]}
-    warnings = [_skips(result) for result in done if result.skipped]
-    if errors := [result.error for result in results if result.error]:
-        failed = failure(ether.SourceError("\n".join([*errors, *lines]), details=data))
-        cli.show(failed | ({"warnings": warnings} if warnings else {}))
-    cli.show(
-        success(" ".join(lines), data, warnings=warnings), lambda _: layouts.print_lines(lines)
-    )
+    if errors:
+        envelope = failure(ether.SourceError("\n".join(errors + lines), details=data))
+        if warnings:
+            envelope["warnings"] = warnings
+        cli.show(envelope)
+    else:
+        envelope = success(" ".join(lines), data, warnings=warnings)
+        cli.show(envelope, lambda _: layouts.print_lines(lines))
 
 
 @app.command()
@@ -66,7 +69,7 @@ def search(
     from ghostpaw_souls._cli import layouts
 
     query = " ".join(words) if words else None
-    found = cli.run(
+    envelope = cli.run(
         search_tool.search_ether,
         query=query,
         source=source,
@@ -74,7 +77,7 @@ def search(
         limit=limit,
         cursor=skip,
     )
-    cli.show(found, layouts.print_entries)
+    cli.show(envelope, layouts.print_entries)
 
 
 @app.command()
@@ -85,11 +88,11 @@ def show(entry_id: EntryId) -> None:
     with cli.database() as souls, open_ether(souls) as db:
         entry = ether.get_entry(db, entry_id)
 
-    def render(_: Json) -> None:
+    def print_entry(_: Json) -> None:
         layouts.print_entry_heading(entry)
         cli.print_text(entry.prompt)
 
-    cli.show(success(entry.name, entry, entities=[ref("ether_entry", entry.id)]), render)
+    cli.show(success(entry.name, entry, entities=[ref("ether_entry", entry.id)]), print_entry)
 
 
 @app.command()
@@ -109,7 +112,7 @@ def add_source(
     ],
 ) -> None:
     """Add a source, or give one a new location. Nothing is fetched yet."""
-    with _catalogue() as db:
+    with _open_or_create_ether() as db:
         source = ether.register(db, source_id, location)
     cli.show(success(f"Registered {source.id}. `ether refresh` loads its prompts.", source))
 
@@ -117,9 +120,11 @@ def add_source(
 @app.command()
 def remove_source(source_id: SourceId) -> None:
     """Remove a source and its entries. Souls that were manifested from it stay."""
-    with _catalogue() as db:
+    with _open_or_create_ether() as db:
         source = ether.remove_source(db, source_id)
-    cli.show(success(f"Removed {source.id} and its {_entries(source.entry_count)}.", source))
+    cli.show(
+        success(f"Removed {source.id} and its {_format_entry_count(source.entry_count)}.", source)
+    )
 
 
 @app.command()
@@ -127,15 +132,15 @@ def sources() -> None:
     """List the sources, and how their last refresh went."""
     from ghostpaw_souls._cli import layouts
 
-    with _catalogue() as db:
-        found = Page(ether.list_sources(db))
-    summary = f"{format_count(found.total, 'source')}."
-    rows = list_reply(summary, found, lambda source: {"kind": "ether_source"} | to_json(source))
-    cli.show(rows, layouts.print_sources)
+    with _open_or_create_ether() as db:
+        page = Page(ether.list_sources(db))
+    summary = f"{format_count(page.total, 'source')}."
+    envelope = list_reply(summary, page, lambda source: {"kind": "ether_source"} | to_json(source))
+    cli.show(envelope, layouts.print_sources)
 
 
 @contextmanager
-def _catalogue() -> Iterator[sqlite3.Connection]:
+def _open_or_create_ether() -> Iterator[sqlite3.Connection]:
     with cli.database() as souls, closing(ether.connect(ether.path_beside(souls))) as db:
         yield db
 
@@ -149,17 +154,18 @@ def _register_wanted_defaults(db: sqlite3.Connection, source_id: str | None) -> 
         ether.register(db, source_id, DEFAULT_SOURCES[source_id])
 
 
-def _outcome(result: ether.Refresh) -> str:
-    changes = f"{result.added:,} added, {result.changed:,} changed, {result.removed:,} removed"
-    state = changes if result.status == "updated" else "unchanged"
-    return f"{result.source_id}: {_entries(result.entry_count)} ({state})."
+def _describe_refresh(result: ether.Refresh) -> str:
+    changes = "unchanged"
+    if result.status == "updated":
+        changes = f"{result.added:,} added, {result.changed:,} changed, {result.removed:,} removed"
+    return f"{result.source_id}: {_format_entry_count(result.entry_count)} ({changes})."
 
 
-def _skips(result: ether.Refresh) -> Json:
-    first = " ".join(result.skipped[:_SKIPS_NAMED])
-    skipped = format_count(len(result.skipped), "row")
-    return warning("rows_skipped", f"{result.source_id}: skipped {skipped}, such as {first}")
+def _skipped_rows_warning(result: ether.Refresh) -> Json:
+    examples = " ".join(result.skipped[:_SKIPPED_ROWS_SHOWN])
+    rows = format_count(len(result.skipped), "row")
+    return warning("rows_skipped", f"{result.source_id}: skipped {rows}, such as {examples}")
 
 
-def _entries(count: int) -> str:
+def _format_entry_count(count: int) -> str:
     return format_count(count, "entry", "entries")

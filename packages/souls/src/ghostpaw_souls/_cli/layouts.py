@@ -21,6 +21,8 @@ from ghostpaw_souls.ether import Entry
 
 _SHEET_WIDTH = 100
 _ESSENCE_CHARS = 1_200
+_ENTRY_NAME_CHARS = 40
+_ENTRY_DESCRIPTION_CHARS = 100
 _THEMES_SHOWN = 6
 _BAR_CELLS = 10
 _RELATION_STYLES = {"novel": "cyan", "reinforcing": "green", "contradicting": "red"}
@@ -28,48 +30,40 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def print_roster(data: Json) -> None:
-    table = _table(
-        _number("id"),
-        _words("name", "bold"),
-        *map(_number, ("level", "traits", "pending")),
+    table = _plain_table(
+        _number_column("id"),
+        _text_column("name", "bold"),
+        _number_column("level"),
+        _number_column("traits"),
+        _number_column("pending"),
         Column("state", no_wrap=True),
-        _words("description", "dim"),
+        _text_column("description", "dim"),
     )
     for row in data["items"]:
-        state = "dormant" if "retiredAt" in row else "gathering"
         table.add_row(
             str(row["id"]),
             plain(row["name"]),
             str(row["level"]),
             f"{row['activeTraits']}/{row['traitLimit']}",
             str(row.get("pendingShards", "")),
-            Text("✦ ready", "bold yellow")
-            if row.get("crystallizationReady")
-            else Text(state, "dim"),
+            _roster_state(row),
             plain(row.get("description", "")),
         )
     _print_page(table, data, "No souls here. `create` founds one, and so does `ether manifest`.")
 
 
 def print_sheet(soul: Soul, traits: Sequence[Trait], profile: Json, evidence: Json) -> None:
-    essence = Text(printable(clip(soul.essence, _ESSENCE_CHARS)))
-    if len(soul.essence) > _ESSENCE_CHARS:
-        essence.append(f"\n`render` prints all {len(soul.essence):,} characters.", "dim")
-    stale = {trait["id"] for trait in profile["traits"] if trait.get("stale")}
-    parts: list[RenderableType] = (
-        [plain(soul.description, "italic"), ""] if soul.description else []
-    )
-    parts += [_stats(soul, profile), *_section("Essence", essence)]
+    parts: list[RenderableType] = []
+    if soul.description:
+        parts += [plain(soul.description, "italic"), ""]
+    parts.append(_stats_grid(soul, profile))
+    parts += _section("Essence", _essence_text(soul))
     if traits:
-        lapses = {each["id"]: each["lapses"] for each in evidence["traits"] if "lapses" in each}
-        parts += _section("Traits", _traits(traits, stale, lapses))
+        parts += _section("Traits", _traits_grid(traits, profile, evidence))
     if evidence["clusters"]:
-        parts += _section("Themes", _themes(evidence["clusters"]))
-    if steps := evidence["suggestedActions"]:
-        bullets = Table.grid(padding=(0, 1))
-        for step in steps:
-            bullets.add_row("•", Text(step))
-        parts += _section("Next", bullets)
+        parts += _section("Themes", _themes_grid(evidence["clusters"]))
+    if evidence["suggestedActions"]:
+        parts += _section("Next", _bullet_list(evidence["suggestedActions"]))
     panel = Panel(
         Group(*parts),
         title=Text.assemble(plain(soul.name, "bold"), (f"  Level {soul.level}", "bold yellow")),
@@ -84,12 +78,17 @@ def print_sheet(soul: Soul, traits: Sequence[Trait], profile: Json, evidence: Js
 
 
 def print_history(data: Json) -> None:
-    table = _table(_number("version"), _number("level"), Column("when", style="dim", no_wrap=True))
-    table.add_column("change", overflow="fold")
+    table = _plain_table(
+        _number_column("version"),
+        _number_column("level"),
+        Column("when", style="dim", no_wrap=True),
+        _text_column("change"),
+    )
     for row in data["items"]:
-        mark = Text(" (forced)" if row.get("forced") else "", "bold red")
-        reason = Text.assemble(plain(row["reason"]), mark)
-        table.add_row(str(row["version"]), str(row["level"]), _minute(row["at"]), reason)
+        reason = plain(row["reason"])
+        if row.get("forced"):
+            reason = Text.assemble(reason, (" (forced)", "bold red"))
+        table.add_row(str(row["version"]), str(row["level"]), _format_to_minute(row["at"]), reason)
     _print_page(table, data, "No versions here.")
 
 
@@ -99,15 +98,23 @@ def print_diff(data: Json) -> None:
 
 
 def print_entries(data: Json) -> None:
-    table = _table(_number("id"), _words("name", "bold"), _number("size"), _words("about", "dim"))
+    table = _plain_table(
+        _number_column("id"),
+        _text_column("name", "bold"),
+        _number_column("size"),
+        _text_column("about", "dim"),
+    )
     for row in data["items"]:
-        size, about = f"{row['chars']:,}", plain(clip(row["description"], 100))
-        table.add_row(str(row["id"]), plain(clip(row["name"], 40)), size, about)
+        name = clip(row["name"], _ENTRY_NAME_CHARS)
+        description = clip(row["description"], _ENTRY_DESCRIPTION_CHARS)
+        table.add_row(str(row["id"]), plain(name), f"{row['chars']:,}", plain(description))
     _print_page(table, data, "No prompt matches.")
 
 
 def print_entry_heading(entry: Entry) -> None:
-    facts = ", ".join(filter(None, [f"entry {entry.id}", entry.source_id, entry.category]))
+    facts = f"entry {entry.id}, {entry.source_id}"
+    if entry.category:
+        facts += f", {entry.category}"
     console().print(Text.assemble(plain(entry.name, "bold"), "  ", plain(facts, "dim")))
     if entry.description:
         console().print(plain(entry.description, "italic"))
@@ -115,11 +122,14 @@ def print_entry_heading(entry: Entry) -> None:
 
 
 def print_sources(data: Json) -> None:
-    table = _table(
-        _words("id", "bold"), _number("entries"), _words("refreshed"), _words("location")
+    table = _plain_table(
+        _text_column("id", "bold"),
+        _number_column("entries"),
+        _text_column("refreshed"),
+        _text_column("location"),
     )
     for row in data["items"]:
-        state = plain(_minute(row.get("refreshedAt", "never")))
+        state = plain(_format_to_minute(row.get("refreshedAt", "never")))
         if error := row.get("lastError"):
             state = Text.assemble(state, " ", plain(f"(failed: {error})", "red"))
         table.add_row(plain(row["id"]), f"{row['entryCount']:,}", state, plain(row["location"]))
@@ -136,21 +146,46 @@ def show_spinner(label: str) -> AbstractContextManager[object]:
     return console(stderr=True).status(label)
 
 
-def _stats(soul: Soul, profile: Json) -> Table:
-    health, used = profile["health"], len(profile["traits"])
-    filled = round(health * _BAR_CELLS)
-    bar = Text.assemble(("█" * filled, "green"), ("░" * (_BAR_CELLS - filled), "dim"))
-    slots = Text.assemble(("◆" * used, "cyan"), ("◇" * (soul.trait_limit - used), "dim"))
+def _roster_state(row: Json) -> Text:
+    if row.get("crystallizationReady"):
+        return Text("✦ ready", "bold yellow")
+    if "retiredAt" in row:
+        return Text("dormant", "dim")
+    return Text("gathering", "dim")
+
+
+def _essence_text(soul: Soul) -> Text:
+    text = Text(printable(clip(soul.essence, _ESSENCE_CHARS)))
+    if len(soul.essence) > _ESSENCE_CHARS:
+        text.append(f"\n`render` prints all {len(soul.essence):,} characters.", "dim")
+    return text
+
+
+def _stats_grid(soul: Soul, profile: Json) -> Table:
     grid = Table.grid(Column(style="dim", no_wrap=True), Column(), padding=(0, 2))
-    measured = Text.assemble(bar, f"  {health:.0%}")
-    grid.add_row("Health", Text("Not observed yet", "dim") if profile.get("founding") else measured)
-    grid.add_row("Slots", Text.assemble(slots, f"  {used} of {soul.trait_limit}"))
+    grid.add_row("Health", _health_bar(profile))
+    grid.add_row("Slots", _slots_bar(len(profile["traits"]), soul.trait_limit))
     grid.add_row("Evidence", format_count(profile["pendingShards"], "pending shard"))
-    grid.add_row("Gate", _gate(soul, profile))
+    grid.add_row("Gate", _gate_state(soul, profile))
     return grid
 
 
-def _gate(soul: Soul, profile: Json) -> Text:
+def _health_bar(profile: Json) -> Text:
+    if profile.get("founding"):
+        return Text("Not observed yet", "dim")
+    health = profile["health"]
+    full_count = round(health * _BAR_CELLS)
+    empty_count = _BAR_CELLS - full_count
+    return Text.assemble(("█" * full_count, "green"), ("░" * empty_count, "dim"), f"  {health:.0%}")
+
+
+def _slots_bar(used_count: int, limit: int) -> Text:
+    free_count = limit - used_count
+    label = f"  {used_count} of {limit}"
+    return Text.assemble(("◆" * used_count, "cyan"), ("◇" * free_count, "dim"), label)
+
+
+def _gate_state(soul: Soul, profile: Json) -> Text:
     if soul.dormant:
         return Text("Dormant: it can't be changed.", "dim")
     if profile.get("founding"):
@@ -160,32 +195,51 @@ def _gate(soul: Soul, profile: Json) -> Text:
     return Text(f"Closed. It needs {'; '.join(profile['missing'])}.")
 
 
-def _traits(traits: Sequence[Trait], stale: set[int], lapses: dict[int, Json]) -> Table:
-    grid = Table.grid(_number("", "dim"), Column(ratio=1), _number(""), padding=(0, 2), expand=True)
+def _traits_grid(traits: Sequence[Trait], profile: Json, evidence: Json) -> Table:
+    stale_ids = {row["id"] for row in profile["traits"] if row.get("stale")}
+    lapses_by_id = {row["id"]: row.get("lapses") for row in evidence["traits"]}
+    grid = Table.grid(
+        _number_column("", "dim"), Column(ratio=1), _number_column(""), padding=(0, 2), expand=True
+    )
     for trait in traits:
-        cited = Text(f"{trait.citations} cited", "cyan" if trait.citations else "dim")
         wording = Text.assemble(plain(trait.principle), "\n", plain(trait.provenance, "dim"))
-        if seen := lapses.get(trait.id):
-            given: Json = {each.name: seen.get(camel_case(each.name)) for each in fields(Lapses)}
-            record = Lapses(**given)
-            wording.append(f"\n{describe_lapses(record)}", "yellow")
-        flag = Text("\nstale" if trait.id in stale else "", "yellow")
-        grid.add_row(str(trait.id), wording, Text.assemble(cited, flag))
+        if lapses := lapses_by_id.get(trait.id):
+            wording.append(f"\n{describe_lapses(_lapses_from_json(lapses))}", "yellow")
+        citation_style = "cyan" if trait.citations else "dim"
+        status = Text.assemble((f"{trait.citations} cited", citation_style))
+        if trait.id in stale_ids:
+            status.append("\nstale", "yellow")
+        grid.add_row(str(trait.id), wording, status)
     return grid
 
 
-def _themes(clusters: Sequence[Json]) -> Table:
-    grid = Table.grid(_number(""), Column(ratio=1), padding=(0, 2), expand=True)
-    for theme in clusters[:_THEMES_SHOWN]:
-        relation = theme["relation"]
-        bearing = describe_role(theme.get("role"), theme.get("traitId"))
+def _lapses_from_json(data: Json) -> Lapses:
+    values: Json = {field.name: data.get(camel_case(field.name)) for field in fields(Lapses)}
+    return Lapses(**values)
+
+
+def _themes_grid(themes: Sequence[Json]) -> Table:
+    grid = Table.grid(_number_column(""), Column(ratio=1), padding=(0, 2), expand=True)
+    for theme in themes[:_THEMES_SHOWN]:
+        role = describe_role(theme.get("role"), theme.get("traitId"))
         shards = format_count(theme.get("size", len(theme["shardIds"])), "shard")
-        facts = f", {shards} from {format_count(theme['sourceCount'], 'source')}"
-        example = plain(theme["examples"][0])
-        about = Text.assemble(example, "\n", (bearing, _RELATION_STYLES[relation]), (facts, "dim"))
-        grid.add_row(f"{theme['weight']:.1f}", about)
-    if clusters[_THEMES_SHOWN:]:
+        sources = format_count(theme["sourceCount"], "source")
+        description = Text.assemble(
+            plain(theme["examples"][0]),
+            "\n",
+            (role, _RELATION_STYLES[theme["relation"]]),
+            (f", {shards} from {sources}", "dim"),
+        )
+        grid.add_row(f"{theme['weight']:.1f}", description)
+    if len(themes) > _THEMES_SHOWN:
         grid.add_row("", Text("Lighter themes are left out.", "dim"))
+    return grid
+
+
+def _bullet_list(texts: Iterable[str]) -> Table:
+    grid = Table.grid(padding=(0, 1))
+    for text in texts:
+        grid.add_row("•", Text(text))
     return grid
 
 
@@ -193,23 +247,26 @@ def _section(title: str, body: RenderableType) -> list[RenderableType]:
     return ["", Rule(Text(title, "bold"), align="left", style="dim"), body]
 
 
-def _table(*columns: Column) -> Table:
+def _plain_table(*columns: Column) -> Table:
     return Table(*columns, box=None, header_style="dim", pad_edge=False)
 
 
-def _number(header: str, style: str = "") -> Column:
+def _number_column(header: str, style: str = "") -> Column:
     return Column(header, style=style, justify="right", no_wrap=True)
 
 
-def _words(header: str, style: str = "") -> Column:
+def _text_column(header: str, style: str = "") -> Column:
     return Column(header, style=style, overflow="fold")
 
 
-def _minute(iso: str) -> str:
+def _format_to_minute(iso: str) -> str:
     return iso[: len("2027-03-22T09:00")].replace("T", " ")
 
 
-def _print_page(table: Table, data: Json, empty: str) -> None:
-    console().print(table if data["items"] else empty)
+def _print_page(table: Table, data: Json, if_empty: str) -> None:
+    if data["items"]:
+        console().print(table)
+    else:
+        console().print(if_empty)
     if cursor := data.get("nextCursor"):
         console().print(Text(f"{data['total']:,} in all; --skip {cursor} shows the next.", "dim"))

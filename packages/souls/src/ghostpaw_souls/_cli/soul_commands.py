@@ -7,7 +7,7 @@ import typer
 from ghostpaw_core import limits
 from ghostpaw_core.brief import with_notes
 from ghostpaw_core.cli import Cli, agent_commands, data_commands
-from ghostpaw_core.tools import success
+from ghostpaw_core.tools import Envelope, success
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer.service import NATIVE
 from ghostpaw_souls import _brief, read
@@ -25,7 +25,7 @@ from ghostpaw_souls.tools._shared import soul_data
 cli = Cli(PRODUCT)
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The soul's name or id.")]
-Chosen = Annotated[
+SoulOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="Default: $GHOSTPAW_SOUL, or the one in use.")
 ]
 Limit = Annotated[int, typer.Option(min=1, max=100, help="The most rows to show.")]
@@ -53,7 +53,7 @@ def show(name: Name) -> None:
 
     envelope = cli.run(inspect_tool.inspect, soul_id=name, include_evidence=True)
 
-    def sheet(data: Json) -> None:
+    def print_sheet(data: Json) -> None:
         # The reply has only excerpts of the texts, and a sheet shows them whole.
         with cli.database() as db:
             soul = read.get_soul(db, data["profile"]["id"])
@@ -61,7 +61,7 @@ def show(name: Name) -> None:
         layouts.print_sheet(soul, traits, data["profile"], data["evidence"])
         terminal.print_origin(data)
 
-    cli.show(envelope, sheet)
+    cli.show(envelope, print_sheet)
 
 
 @cli.app.command()
@@ -87,14 +87,20 @@ def use(
     if name and none:
         raise typer.BadParameter("Give a name or --none, not both.")
     if name:
-        cli.show(cli.run(manage_tool.use, soul_id=name, scope=scope))
-    if none:
-        cli.show(cli.run(manage_tool.use_none, scope=scope))
+        envelope = cli.run(manage_tool.use, soul_id=name, scope=scope)
+    elif none:
+        envelope = cli.run(manage_tool.use_none, scope=scope)
+    else:
+        envelope = _soul_in_use_reply(scope)
+    cli.show(envelope)
+
+
+def _soul_in_use_reply(scope: str | None) -> Envelope:
     with cli.database() as db:
         soul = read.get_soul_in_use(db, scope=scope)
-    if soul:
-        cli.show(success(f"{short_name(soul)} is in use.", soul_data(soul)))
-    cli.show(success("No soul is chosen. `use NAME` chooses one."))
+    if soul is None:
+        return success("No soul is chosen. `use NAME` chooses one.")
+    return success(f"{short_name(soul)} is in use.", soul_data(soul))
 
 
 @cli.app.command()
@@ -133,20 +139,25 @@ def observe(
     """Record an observation of a soul."""
     if supports is not None and contradicts is not None:
         raise typer.BadParameter("Give --supports or --contradicts, not both.")
-    trait_id = contradicts if supports is None else supports
-    stance: Stance = "contradicts" if supports is None else "supports"
-    cli.show(
-        cli.run(
-            observe_tool.drop,
-            content=content,
-            source=source,
-            soul_ids=[name],
-            tags=tag,
-            sealed=sealed,
-            stance=None if trait_id is None else stance,
-            trait_id=trait_id,
-        )
+    stance: Stance | None = None
+    trait_id = None
+    if supports is not None:
+        stance = "supports"
+        trait_id = supports
+    elif contradicts is not None:
+        stance = "contradicts"
+        trait_id = contradicts
+    envelope = cli.run(
+        observe_tool.drop,
+        content=content,
+        source=source,
+        soul_ids=[name],
+        tags=tag,
+        sealed=sealed,
+        stance=stance,
+        trait_id=trait_id,
     )
+    cli.show(envelope)
 
 
 @cli.app.command()
@@ -171,14 +182,18 @@ def diff(
 
     with cli.database() as db:
         soul = read.get_soul(db, name)
-        changes = read.diff_versions(db, soul.id, old, soul.version if new is None else new)
-    summary = "The prompts differ." if changes else "The two versions have the same prompt."
-    cli.show(success(summary, {"diff": changes}), layouts.print_diff if changes else None)
+        if new is None:
+            new = soul.version
+        changes = read.diff_versions(db, soul.id, old, new)
+    if changes:
+        cli.show(success("The prompts differ.", {"diff": changes}), layouts.print_diff)
+    else:
+        cli.show(success("The two versions have the same prompt.", {"diff": changes}))
 
 
 @cli.app.command(rich_help_panel=agent_commands.PANEL)
 def brief(
-    soul: Chosen = None,
+    soul: SoulOption = None,
     max_chars: Annotated[
         int, typer.Option("--max-chars", "--maxChars", min=1)
     ] = _brief.BRIEF_CHARS,
@@ -196,7 +211,7 @@ def export(
     format: Annotated[
         str, typer.Option(help="jsonl holds everything; markdown and subagent hold one soul.")
     ] = "jsonl",
-    soul: Chosen = None,
+    soul: SoulOption = None,
 ) -> None:
     """Write your data to standard output."""
     with cli.database() as db:

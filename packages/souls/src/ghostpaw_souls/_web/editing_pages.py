@@ -11,15 +11,17 @@ from ghostpaw_souls import read
 from ghostpaw_souls._entities.levels.level import version_before_level_up
 from ghostpaw_souls._entities.souls.soul_record import short_name
 from ghostpaw_souls._views.report.evidence_report import EvidenceReport
+from ghostpaw_souls._views.report.findings import Theme
 from ghostpaw_souls._web.preview import build_preview
 from ghostpaw_souls._web.sheet_pages import header_context
 from ghostpaw_souls._web.site import site
 
 # site.css shows a merge's fields once a trait is put into it, and knows these letters.
-_MERGES = ascii_uppercase[:5]
-_CITABLE = 12
-_FATE = "_fate"
-_FOUNDING_ROWS = "123"
+_MERGE_LETTERS = ascii_uppercase[:5]
+_CITABLE_SHARDS_SHOWN = 12
+_SHARING_SOULS_SHOWN = 3
+_FATE_PREFIX = "_fate"
+_FOUNDING_ROWS = ("1", "2", "3")
 
 
 @site.page("/new", "new.html")
@@ -29,53 +31,85 @@ def new_soul(visit: Visit) -> dict[str, Any]:
 
 @site.builder
 def founding_traits(typed: PostedFields) -> dict[str, Any]:
-    parts = ("principle", "provenance")
-    begun = (n for n in _FOUNDING_ROWS if any(typed.get(f"_{p}{n}", "").strip() for p in parts))
-    return {"traits": [{p: _wording(typed, p, "trait", n) for p in parts} for n in begun]}
+    """The traits of the form for a new soul. A row that was left blank is skipped."""
+    traits = []
+    for row in _FOUNDING_ROWS:
+        row_text = typed.get(f"_principle{row}", "") + typed.get(f"_provenance{row}", "")
+        if row_text.strip():
+            principle = _require_text(typed, "principle", "trait", row)
+            provenance = _require_text(typed, "provenance", "trait", row)
+            traits.append({"principle": principle, "provenance": provenance})
+    return {"traits": traits}
 
 
 @site.page("/souls/{soul_id:int}/refine", "refine.html")
 def refine(visit: Visit, soul_id: int) -> dict[str, Any]:
-    """`trait` names one to revise, `theme` a shard of the theme to cite, `edit` the essence."""
-    db, now = visit.db, visit.now
-    report = read.format_evidence(db, soul_id, query=visit.param("q"), now=now)
-    soul, trait_id = report.profile.soul, visit.number("trait")
-    traits = {trait.id: trait for trait in report.profile.traits}
-    if trait_id and trait_id not in traits:
+    """The page that adds a trait. `?trait=7` revises one instead, and `?edit=essence` the essence.
+
+    `?theme=12` chooses the theme to cite, by one of its shards.
+    """
+    db = visit.db
+    report = read.format_evidence(db, soul_id, query=visit.param("q"), now=visit.now)
+    soul = report.profile.soul
+    trait_id = visit.number("trait")
+    active_traits = {trait.id: trait for trait in report.profile.traits}
+    if trait_id and trait_id not in active_traits:
         raise NotFoundError(
             f"{short_name(soul)} has no active trait {trait_id}.", recovery="Its sheet lists them."
         )
-    theme = next((t for t in report.themes if visit.number("theme") in t.shard_ids), None)
-    if theme and trait_id and theme.trait_id != trait_id:
-        theme = None
+    chosen_theme = _find_chosen_theme(visit, report, trait_id)
+    citable_shards = []
+    if chosen_theme:
+        shard_ids = chosen_theme.shard_ids[-_CITABLE_SHARDS_SHOWN:]
+        citable_shards = [read.get_shard(db, shard_id, now=visit.now) for shard_id in shard_ids]
     themes = page_of(report.themes, **visit.window())
+    sharer_ids: set[int] = set()
+    for theme in themes:
+        sharer_ids.update(theme.shared_with_soul_ids[:_SHARING_SOULS_SHOWN])
     is_essence = visit.param("edit") == "essence"
-    unfinished = {} if trait_id or is_essence else {"principle": "…", "provenance": "…"}
-    citable = theme.shard_ids[-_CITABLE:] if theme else ()
-    sharers = {each for shown in themes for each in shown.shared_with_soul_ids[:3]}
+    placeholders = {}
+    if not trait_id and not is_essence:
+        placeholders = {"principle": "…", "provenance": "…"}
     return header_context(report.profile) | {
         "report": report,
         "themes": themes,
-        "traits": {each.id: each for each in read.list_traits(db, soul.id, status=None)},
-        "sharers": {each: read.get_soul(db, each) for each in sharers},
-        "revised": traits.get(trait_id or 0),
+        "traits": {trait.id: trait for trait in read.list_traits(db, soul.id, status=None)},
+        "sharers": {sharer_id: read.get_soul(db, sharer_id) for sharer_id in sharer_ids},
+        "revised": active_traits.get(trait_id or 0),
         "is_essence": is_essence,
-        "chosen": theme,
-        "citable": [read.get_shard(db, each, now=now) for each in citable],
-        "preview": build_preview(visit, soul, force=True, **unfinished),
+        "chosen": chosen_theme,
+        "citable": citable_shards,
+        "preview": build_preview(visit, soul, force=True, **placeholders),
     }
+
+
+def _find_chosen_theme(visit: Visit, report: EvidenceReport, trait_id: int | None) -> Theme | None:
+    """The theme that `?theme=` names, unless it isn't about the trait that is being revised."""
+    for theme in report.themes:
+        if visit.number("theme") in theme.shard_ids:
+            if trait_id and theme.trait_id != trait_id:
+                return None
+            return theme
+    return None
 
 
 @site.page("/souls/{soul_id:int}/level-up", "level_up.html")
 def level_up(visit: Visit, soul_id: int) -> dict[str, Any]:
     report = read.format_evidence(visit.db, soul_id, now=visit.now)
     levels = read.get_level_history(visit.db, soul_id)
+    last_level = None
+    rollback_version = None
+    if levels:
+        last_level = levels[-1]
+        rollback_version = version_before_level_up(visit.db, last_level)
+    # A merge takes at least two traits.
+    max_merges = len(report.traits) // 2
     return header_context(report.profile) | {
         "report": report,
-        "merges": _MERGES[: len(report.traits) // 2],
+        "merges": _MERGE_LETTERS[:max_merges],
         "suggested": _suggested_fates(report),
-        "last_level": levels[-1] if levels else None,
-        "rollback_to": version_before_level_up(visit.db, levels[-1]) if levels else None,
+        "last_level": last_level,
+        "rollback_to": rollback_version,
         "preview": build_preview(visit, report.profile.soul, force=True),
     }
 
@@ -83,37 +117,43 @@ def level_up(visit: Visit, soul_id: int) -> dict[str, Any]:
 @site.builder
 def plan(typed: PostedFields) -> dict[str, Any]:
     """Each trait has a field such as `_fate7`: "carry", "promote", or the letter of a merge."""
-    placed = defaultdict(list)
+    trait_ids_by_fate = defaultdict(list)
     for name, fate in typed.items():
-        if name.startswith(_FATE):
-            placed[fate].append(name.removeprefix(_FATE))
+        if name.startswith(_FATE_PREFIX):
+            trait_ids_by_fate[fate].append(name.removeprefix(_FATE_PREFIX))
     merges = [
         {
-            "sourceTraitIds": placed[letter],
-            "mergedPrinciple": _wording(typed, "principle", "merge", letter),
-            "mergedProvenance": _wording(typed, "provenance", "merge", letter),
+            "sourceTraitIds": trait_ids_by_fate[letter],
+            "mergedPrinciple": _require_text(typed, "principle", "merge", letter),
+            "mergedProvenance": _require_text(typed, "provenance", "merge", letter),
         }
-        for letter in _MERGES
-        if letter in placed
+        for letter in _MERGE_LETTERS
+        if letter in trait_ids_by_fate
     ]
     return {
         "plan": {
             "newEssence": typed.get("_essence"),
             "consolidations": merges,
-            "promotedTraitIds": placed["promote"],
-            "carriedTraitIds": placed["carry"],
+            "promotedTraitIds": trait_ids_by_fate["promote"],
+            "carriedTraitIds": trait_ids_by_fate["carry"],
         }
     }
 
 
-def _wording(typed: PostedFields, part: str, kind: str, label: str) -> str:
-    """Asked for here, since the tool would name the field by its index and not by its label."""
-    if not (text := typed.get(f"_{part}{label}", "")).strip():
+def _require_text(typed: PostedFields, part: str, kind: str, label: str) -> str:
+    """The text of a field such as `_principleA`, which must not be blank.
+
+    The tool checks this too, but would name the field by its index and not by its label.
+    """
+    text = typed.get(f"_{part}{label}", "")
+    if not text.strip():
         raise ClarificationError(f"What should the {part} of {kind} {label} be?")
     return text
 
 
 def _suggested_fates(report: EvidenceReport) -> dict[int, str]:
-    groups = zip(_MERGES, report.consolidations, strict=False)
-    merged = {trait_id: letter for letter, group in groups for trait_id in group}
-    return dict.fromkeys(report.promotions, "promote") | merged
+    fates = dict.fromkeys(report.promotions, "promote")
+    for letter, trait_ids in zip(_MERGE_LETTERS, report.consolidations, strict=False):
+        for trait_id in trait_ids:
+            fates[trait_id] = letter
+    return fates

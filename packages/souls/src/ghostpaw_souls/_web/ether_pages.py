@@ -12,17 +12,18 @@ from ghostpaw_souls.tools._shared import open_ether
 
 @site.page("/ether", "ether.html")
 def entries(visit: Visit) -> dict[str, Any]:
-    if not (path := ether.path_beside(visit.db)).exists():
+    path = ether.path_beside(visit.db)
+    if not path.exists():
         return {"entries": Page(), "sources": []}
     with closing(ether.connect(path)) as catalogue:
-        found = ether.search(
+        page = ether.search(
             catalogue,
             visit.param("q"),
             source_id=visit.param("source"),
             category=visit.param("category"),
             **visit.window(),
         )
-        return {"entries": found, "sources": ether.list_sources(catalogue)}
+        return {"entries": page, "sources": ether.list_sources(catalogue)}
 
 
 @site.page("/ether/{entry_id:int}", "entry.html")

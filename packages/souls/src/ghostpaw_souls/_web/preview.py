@@ -9,37 +9,55 @@ from ghostpaw_souls import read
 from ghostpaw_souls._entities.souls.soul_record import Soul
 from ghostpaw_souls._web.prompt_diffs import prompt_changes
 
-_ENDS_CHARS = 500
-_DOUBTS = ("promotion_unsaid", "theme_mismatch")
+_KEPT_END_CHARS = 500
+_SHOWN_WARNING_CODES = ("promotion_unsaid", "theme_mismatch")
 
 
 class Preview(NamedTuple):
-    """`outcome` is the tool's answer, once a form is posted. A refusal leaves `pieces` as now."""
+    """The prompt's changes, and the tool's answer if a form was posted.
+
+    If the tool refused, `pieces` are the current prompt, unchanged.
+    """
 
     pieces: list[Change]
     outcome: Envelope | None = None
 
     @property
     def warnings(self) -> list[str]:
-        warnings = self.outcome.get("warnings", ()) if self.outcome else ()
-        return [each["message"] for each in warnings if each["code"] in _DOUBTS]
+        if not self.outcome:
+            return []
+        return [
+            warning["message"]
+            for warning in self.outcome.get("warnings", ())
+            if warning["code"] in _SHOWN_WARNING_CODES
+        ]
 
 
-def build_preview(visit: Visit, soul: Soul | None, **unfinished: object) -> Preview:
-    """`unfinished` stands in for fields that are still blank. `soul` is None for a new one."""
-    before = after = read.render_soul(visit.db, soul.id) if soul else ""
+def build_preview(visit: Visit, soul: Soul | None, **placeholders: object) -> Preview:
+    """Run the posted form without saving it, and compare the prompts before and after.
+
+    `placeholders` stand in for fields that are still blank. `soul` is None for a new one.
+    """
+    before = ""
+    if soul:
+        before = read.render_soul(visit.db, soul.id)
+    after = before
     outcome = None
     if visit.typed:
-        with visit.rehearsal(**unfinished) as outcome:
+        with visit.rehearsal(**placeholders) as outcome:
             if outcome["ok"]:
-                after = read.render_soul(visit.db, soul.id if soul else outcome["data"]["id"])
-    return Preview(list(map(_fold_unchanged, prompt_changes(before or after, after))), outcome)
+                soul_id = soul.id if soul else outcome["data"]["id"]
+                after = read.render_soul(visit.db, soul_id)
+    # A new soul's prompt is compared with itself, so that it isn't all marked as added.
+    changes = prompt_changes(before or after, after)
+    return Preview([_shorten_unchanged_text(change) for change in changes], outcome)
 
 
-def _fold_unchanged(piece: Change) -> Change:
-    """Only the ends of a long unchanged passage, so that the change stays in sight."""
+def _shorten_unchanged_text(piece: Change) -> Change:
+    """Keep only the ends of a long unchanged passage, so that the change stays in sight."""
     kind, text = piece
-    if kind != "same" or (hidden := len(text) - 2 * _ENDS_CHARS) < _ENDS_CHARS:
+    hidden_chars = len(text) - 2 * _KEPT_END_CHARS
+    if kind != "same" or hidden_chars < _KEPT_END_CHARS:
         return piece
-    gap = f"\n[… {hidden:,} unchanged characters …]\n"
-    return Change(kind, text[:_ENDS_CHARS] + gap + text[-_ENDS_CHARS:])
+    gap = f"\n[… {hidden_chars:,} unchanged characters …]\n"
+    return Change(kind, text[:_KEPT_END_CHARS] + gap + text[-_KEPT_END_CHARS:])

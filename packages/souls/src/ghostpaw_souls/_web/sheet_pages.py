@@ -3,16 +3,19 @@
 from typing import Any
 
 from ghostpaw_core.projects import scope
+from ghostpaw_core.records.paging import Page
 from ghostpaw_core.text import clip
 from ghostpaw_core.web import PostedFields, Visit
 from ghostpaw_souls import read
 from ghostpaw_souls._entities.souls.choices import list_scopes_using
+from ghostpaw_souls._entities.traits.trait import Trait
 from ghostpaw_souls._views.profile import SoulProfile
 from ghostpaw_souls._web.prompt_diffs import short_changes_by_version
 from ghostpaw_souls._web.site import site
 
-_GLIMPSE = 3
+_CITED_SHARDS_SHOWN = 3
 _RECENT_VERSIONS = 4
+_MENU_PRINCIPLE_CHARS = 80
 
 
 def header_context(profile: SoulProfile) -> dict[str, Any]:
@@ -26,34 +29,53 @@ def load_header_context(visit: Visit, soul_id: int) -> dict[str, Any]:
 
 def project_labels(visit: Visit, soul_id: int) -> dict[str, str]:
     """The label of each scope whose soul this is."""
-    used = list_scopes_using(visit.db, soul_id)
-    return {each or scope.GLOBAL: scope.label(visit.db, each) for each in used}
+    labels = {}
+    for scope_key in list_scopes_using(visit.db, soul_id):
+        labels[scope_key or scope.GLOBAL] = scope.label(visit.db, scope_key)
+    return labels
+
+
+def tag_filter(visit: Visit) -> list[str] | None:
+    """The page's `?tag=`, in the form that `read` takes."""
+    tag = visit.param("tag")
+    if not tag:
+        return None
+    return [tag]
 
 
 @site.page("/souls/{soul_id:int}", "sheet.html")
 def sheet(visit: Visit, soul_id: int) -> dict[str, Any]:
-    db, now = visit.db, visit.now
-    report = read.format_evidence(db, soul_id, now=now)
+    db = visit.db
+    report = read.format_evidence(db, soul_id, now=visit.now)
     profile = report.profile
-    window = visit.window()
-    window["offset"] += len(profile.traits)
-    former = read.list_traits(db, soul_id, status=None, **window)
-    # The active traits come first in that list, and are shown above it.
-    former.total, former.offset = (n - len(profile.traits) for n in (former.total, former.offset))
+    cited_shards = {}
+    for trait in profile.traits:
+        cited_shards[trait.id] = read.list_shards(
+            db, cited_by=trait.id, include_spent=True, limit=_CITED_SHARDS_SHOWN, now=visit.now
+        )
+    lapse_counts = {}
+    for signal in report.traits:
+        lapse_counts[signal.trait.id] = signal.lapses.since if signal.lapses else None
     versions = read.list_versions(db, soul_id, newest_first=True, limit=_RECENT_VERSIONS)
     return header_context(profile) | {
-        "cited": {
-            trait.id: read.list_shards(
-                db, cited_by=trait.id, include_spent=True, limit=_GLIMPSE, now=now
-            )
-            for trait in profile.traits
-        },
+        "cited": cited_shards,
         "places": project_labels(visit, soul_id),
-        "lapses": {each.trait.id: each.lapses and each.lapses.since for each in report.traits},
-        "former": former,
+        "lapses": lapse_counts,
+        "former": _former_traits(visit, soul_id, active_count=len(profile.traits)),
         "versions": versions,
         "changes": short_changes_by_version(visit, versions),
     }
+
+
+def _former_traits(visit: Visit, soul_id: int, active_count: int) -> Page[Trait]:
+    """A page of the traits that are no longer active."""
+    # The list of all traits starts with the active ones, so skip those and don't count them.
+    window = visit.window()
+    window["offset"] += active_count
+    page = read.list_traits(visit.db, soul_id, status=None, **window)
+    page.total -= active_count
+    page.offset -= active_count
+    return page
 
 
 @site.page("/souls/{soul_id:int}/prompt", "prompt.html")
@@ -70,11 +92,12 @@ def settings(visit: Visit, soul_id: int) -> dict[str, Any]:
 
 @site.page("/souls/{soul_id:int}/observations", "observations.html")
 def observations(visit: Visit, soul_id: int) -> dict[str, Any]:
-    db, now, tag = visit.db, visit.now, visit.param("tag")
+    db = visit.db
+    now = visit.now
     shards = read.list_shards(
         db,
         soul_id,
-        tags=[tag] if tag else None,
+        tags=tag_filter(visit),
         source=visit.param("source"),
         include_spent=visit.param("show") == "all",
         now=now,
@@ -91,38 +114,44 @@ def observations(visit: Visit, soul_id: int) -> dict[str, Any]:
 def stance_and_trait(typed: PostedFields) -> dict[str, Any]:
     """One menu picks both the stance and the trait, as in "supports 7"."""
     stance, _, trait_id = typed.get("_bearing", "").partition(" ")
-    return {"stance": stance, "traitId": trait_id} if stance else {}
+    if not stance:
+        return {}
+    return {"stance": stance, "traitId": trait_id}
 
 
 @site.page("/traits/{trait_id:int}", "trait.html")
-def trait(visit: Visit, trait_id: int) -> dict[str, Any]:
+def trait_page(visit: Visit, trait_id: int) -> dict[str, Any]:
     db = visit.db
-    found = read.get_trait(db, trait_id)
-    consolidated = read.list_traits(db, found.soul_id, status="consolidated")
-    return load_header_context(visit, found.soul_id) | {
-        "trait": found,
-        "merged_from": [each for each in consolidated if each.merged_into == found.id],
+    trait = read.get_trait(db, trait_id)
+    consolidated = read.list_traits(db, trait.soul_id, status="consolidated")
+    return load_header_context(visit, trait.soul_id) | {
+        "trait": trait,
+        "merged_from": [source for source in consolidated if source.merged_into == trait.id],
         "shards": read.list_shards(
-            db, cited_by=found.id, include_spent=True, now=visit.now, **visit.window()
+            db, cited_by=trait.id, include_spent=True, now=visit.now, **visit.window()
         ),
     }
 
 
 @site.page("/shards/{shard_id:int}", "shard.html")
-def shard(visit: Visit, shard_id: int) -> dict[str, Any]:
+def shard_page(visit: Visit, shard_id: int) -> dict[str, Any]:
     db = visit.db
-    found = read.get_shard(db, shard_id, now=visit.now)
-    souls = [read.get_soul(db, each) for each in found.soul_ids]
-    traits = {
-        each.id: clip(each.principle, 80)
-        for soul in souls
-        if not soul.dormant
-        for each in read.list_traits(db, soul.id)
+    shard = read.get_shard(db, shard_id, now=visit.now)
+    souls = [read.get_soul(db, soul_id) for soul_id in shard.soul_ids]
+    principles = {}
+    for soul in souls:
+        if not soul.dormant:
+            for trait in read.list_traits(db, soul.id):
+                principles[trait.id] = clip(trait.principle, _MENU_PRINCIPLE_CHARS)
+    could_cite = {
+        trait_id: principle
+        for trait_id, principle in principles.items()
+        if trait_id not in shard.cited_by
     }
     return {
-        "shard": found,
+        "shard": shard,
         "souls": souls,
-        "citing": [read.get_trait(db, each) for each in found.cited_by],
-        "traits": traits,
-        "could_cite": {each: text for each, text in traits.items() if each not in found.cited_by},
+        "citing": [read.get_trait(db, trait_id) for trait_id in shard.cited_by],
+        "traits": principles,
+        "could_cite": could_cite,
     }

@@ -38,12 +38,19 @@ def init_ether_tables(db: sqlite3.Connection) -> None:
 
 def connect(path: str | os.PathLike[str] | None = None) -> sqlite3.Connection:
     """Open `path`, else `ether.db` beside the default souls file, ready to use."""
-    return storage.open_database(SCHEMA, path_beside() if path is None else path)
+    if path is None:
+        path = path_beside()
+    return storage.open_database(SCHEMA, path)
 
 
 def path_beside(souls_db: sqlite3.Connection | None = None) -> Path:
     """Where the ether of a souls database is. One in memory uses the default file's."""
-    souls_file = (souls_db and storage.file_of(souls_db)) or storage.database_path("souls")
-    # A souls "file" of `:memory:` is in no folder.
-    folder = souls_file.parent if souls_file.is_absolute() else Path.home() / ".ghostpaw"
-    return folder / "ether.db"
+    souls_file = None
+    if souls_db is not None:
+        souls_file = storage.file_of(souls_db)
+    if not souls_file:
+        souls_file = storage.database_path("souls")
+    # The default path may be set to `:memory:`, which is in no folder.
+    if not souls_file.is_absolute():
+        return Path.home() / ".ghostpaw" / "ether.db"
+    return souls_file.parent / "ether.db"

@@ -13,6 +13,7 @@ from ghostpaw_souls.ether._sources import get_source
 _COLUMNS = "e.id, e.source_id, e.name, e.category, e.description, e.prompt"
 _FILTER = """source_id = coalesce(:source, source_id)
     AND (:category IS NULL OR category = :category)"""
+_MATCHING_ENTRIES = "ether_prompts_fts(:match) AS f CROSS JOIN ether_prompts AS e ON e.id = f.rowid"
 # A word counts most in the name, then in the description.
 _RANK = "bm25(ether_prompts_fts, 10, 3), e.id"
 _SUMMARY_CHARS = 160
@@ -51,22 +52,24 @@ def search(
     Raises:
         NotFoundError: No source has that id.
     """
-    params = _filter(db, source_id, category)
+    params = _filter_params(db, source_id, category)
 
-    def page(source: str, order_by: str) -> Page[Entry]:
-        found = storage.page(
-            db, _COLUMNS, source, params, order_by=order_by, limit=limit, offset=offset
+    def select_page(from_sql: str, order_by: str) -> Page[Entry]:
+        rows = storage.page(
+            db, _COLUMNS, from_sql, params, order_by=order_by, limit=limit, offset=offset
         )
-        return found.map(lambda row: Entry(*row))
+        return rows.map(lambda row: Entry(*row))
 
     if query is None:
-        return page(f"ether_prompts AS e WHERE {_FILTER}", "e.name COLLATE NOCASE, e.id")
+        return select_page(f"ether_prompts AS e WHERE {_FILTER}", "e.name COLLATE NOCASE, e.id")
     query = limits.text(query, "query", limits.SENTENCE)
-    matches = "ether_prompts_fts(:match) AS f CROSS JOIN ether_prompts AS e ON e.id = f.rowid"
-    for match in filter(None, (storage.match_all(query), storage.match_any(query))):
+    for match in (storage.match_all(query), storage.match_any(query)):
+        if not match:
+            continue
         params["match"] = match
-        if (found := page(f"{matches} WHERE {_FILTER}", _RANK)).total:
-            return found
+        entries = select_page(f"{_MATCHING_ENTRIES} WHERE {_FILTER}", _RANK)
+        if entries.total:
+            return entries
     return Page()
 
 
@@ -77,12 +80,12 @@ def get_entry(db: sqlite3.Connection, entry_id: int) -> Entry:
         NotFoundError: No entry has that id.
     """
     limits.integer(entry_id, "entry_id", -limits.MAX_INTEGER)
-    found = storage.row(db, f"SELECT {_COLUMNS} FROM ether_prompts AS e WHERE id = ?", (entry_id,))
-    if found is None:
+    row = storage.row(db, f"SELECT {_COLUMNS} FROM ether_prompts AS e WHERE id = ?", (entry_id,))
+    if row is None:
         raise NotFoundError(
             f"The ether has no entry {entry_id}.", recovery="Search the ether to find its id."
         )
-    return Entry(*found)
+    return Entry(*row)
 
 
 def count_entries(
@@ -94,14 +97,15 @@ def count_entries(
         NotFoundError: No source has that id.
     """
     sql = f"SELECT count(*) FROM ether_prompts WHERE {_FILTER}"
-    return int(storage.scalar(db, sql, _filter(db, source_id, category)))
+    return int(storage.scalar(db, sql, _filter_params(db, source_id, category)))
 
 
-def _filter(
+def _filter_params(
     db: sqlite3.Connection, source_id: str | None, category: str | None
 ) -> dict[str, str | None]:
     category = limits.optional_text(category, "category", limits.TITLE)
-    return {
-        "source": None if source_id is None else get_source(db, source_id).id,
-        "category": category and fold_label(category),
-    }
+    if category:
+        category = fold_label(category)
+    if source_id is not None:
+        source_id = get_source(db, source_id).id
+    return {"source": source_id, "category": category}

@@ -11,7 +11,7 @@ from urllib.error import HTTPError, URLError
 
 from ghostpaw_souls.ether._sources import Source, SourceError, is_address
 
-_CHUNK = 64 * 1024
+_CHUNK_BYTES = 64 * 1024
 
 
 class Download(NamedTuple):
@@ -28,7 +28,8 @@ def fetch_source(
             etag = source.etag if conditional else None
             return _download(source.location, etag, timeout, max_bytes)
         with Path(source.location).open("rb") as file:
-            return Download(_read(file, time.monotonic() + timeout, max_bytes), None)
+            content = _read_within_limits(file, time.monotonic() + timeout, max_bytes)
+        return Download(content, etag=None)
     except (OSError, HTTPException, ValueError) as error:
         cause = error.reason if isinstance(error, URLError) else error
         if isinstance(cause, TimeoutError):
@@ -38,9 +39,12 @@ def fetch_source(
 
 def _download(address: str, etag: str | None, timeout: float, max_bytes: int) -> Download | None:
     deadline = time.monotonic() + timeout
-    headers = {"User-Agent": "ghostpaw-souls"} | ({"If-None-Match": etag} if etag else {})
+    headers = {"User-Agent": "ghostpaw-souls"}
+    if etag:
+        headers["If-None-Match"] = etag
+    request = urllib.request.Request(address, headers=headers)
     try:
-        response = _opener().open(urllib.request.Request(address, headers=headers), timeout=timeout)
+        response = _http_only_opener().open(request, timeout=timeout)
     except HTTPError as error:
         error.close()
         if etag and error.code == HTTPStatus.NOT_MODIFIED:
@@ -49,14 +53,15 @@ def _download(address: str, etag: str | None, timeout: float, max_bytes: int) ->
         raise SourceError(f"The server answered {error.code} {reason}.") from None
     with response:
         if (response.length or 0) > max_bytes:
-            raise _too_large(max_bytes)
-        content = _read(response, deadline, max_bytes)
+            raise _too_large_error(max_bytes)
+        content = _read_within_limits(response, deadline, max_bytes)
+        # `length` counts down as the body is read, so by now it is what never arrived.
         if response.length:
             raise SourceError(f"The reply was cut off {response.length:,} bytes before its end.")
         return Download(content, response.headers.get("ETag"))
 
 
-def _opener() -> urllib.request.OpenerDirector:
+def _http_only_opener() -> urllib.request.OpenerDirector:
     """Unlike the default opener, this follows no redirect out of HTTP(S)."""
     opener = urllib.request.OpenerDirector()
     for handler in (
@@ -72,17 +77,17 @@ def _opener() -> urllib.request.OpenerDirector:
     return opener
 
 
-def _read(stream: io.BufferedIOBase, deadline: float, max_bytes: int) -> bytes:
+def _read_within_limits(stream: io.BufferedIOBase, deadline: float, max_bytes: int) -> bytes:
     content = bytearray()
     # `read1` returns what has arrived, so a reply that trickles in still meets the deadline.
-    while chunk := stream.read1(_CHUNK):
+    while chunk := stream.read1(_CHUNK_BYTES):
         content += chunk
         if len(content) > max_bytes:
-            raise _too_large(max_bytes)
+            raise _too_large_error(max_bytes)
         if time.monotonic() > deadline:
             raise TimeoutError
     return bytes(content)
 
 
-def _too_large(max_bytes: int) -> SourceError:
+def _too_large_error(max_bytes: int) -> SourceError:
     return SourceError(f"It is larger than the limit of {max_bytes:,} bytes.")

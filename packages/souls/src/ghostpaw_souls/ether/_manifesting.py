@@ -29,20 +29,25 @@ def manifest(
     with storage.atomic(souls_db):
         if name is None:
             name = next_free_name(souls_db, entry.name, reuse_for_essence=entry.prompt)
-        holder = find_active_soul(souls_db, limits.text(name, "name", limits.TITLE))
-        if holder and holder.essence == entry.prompt:
-            return holder
+        namesake = find_active_soul(souls_db, limits.text(name, "name", limits.TITLE))
+        if namesake and namesake.essence == entry.prompt:
+            return namesake
+        if description is None:
+            description = _description_for_soul(entry)
         return create_soul(
             souls_db,
             name=name,
             essence=entry.prompt,
-            description=_own_description(entry) if description is None else description,
+            description=description,
             reason=f"manifested from {entry.source_id}",
             now=now,
         )
 
 
-def _own_description(entry: Entry) -> str:
-    """Some catalogues give the start of the prompt as its description, which would say it twice."""
-    start = one_line(entry.description or "").rstrip(".… ")
-    return "" if one_line(entry.prompt).startswith(start) else entry.description or ""
+def _description_for_soul(entry: Entry) -> str:
+    """The entry's description, unless it only repeats the start of the prompt."""
+    description = entry.description or ""
+    without_ellipsis = one_line(description).rstrip(".… ")
+    if one_line(entry.prompt).startswith(without_ellipsis):
+        return ""
+    return description

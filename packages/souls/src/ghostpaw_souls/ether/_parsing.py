@@ -34,8 +34,10 @@ class ParsedCatalogue(NamedTuple):
     skipped: list[str]
 
 
-class _Row(NamedTuple):
-    place: str
+class _RawRow(NamedTuple):
+    """A row whose values are not checked yet. `position` is such as "line 3" or "entry 3"."""
+
+    position: str
     name: object
     category: object
     description: object
@@ -44,86 +46,120 @@ class _Row(NamedTuple):
 
 def parse_catalogue(content: bytes) -> ParsedCatalogue:
     """Raises `SourceError` unless `content` is a whole catalogue with at least one prompt."""
+    entries = []
+    skipped = []
+    for row in _read_rows(_decode_text(content)):
+        try:
+            entries.append(_check_row(row))
+        except InvalidInputError as error:
+            skipped.append(f"{row.position}: {error.message}")
+    if not entries:
+        message = "It holds no usable prompt."
+        if skipped:
+            message += f" {skipped[0]}"
+        raise SourceError(message)
+    return ParsedCatalogue(entries, skipped)
+
+
+def _decode_text(content: bytes) -> str:
     try:
-        text = content.decode("utf-8-sig")
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise SourceError(f"Line {line} is not UTF-8 text; save the file as UTF-8.") from None
-    start = text.lstrip()[:1]
-    if not start:
+
+
+def _read_rows(text: str) -> Iterator[_RawRow]:
+    first_character = text.lstrip()[:1]
+    if not first_character:
         raise SourceError("It is empty.")
-    if start == "<":
+    if first_character == "<":
         raise SourceError("It is a web page, perhaps a login, and not a CSV or JSON catalogue.")
-    catalogue = ParsedCatalogue([], [])
-    for row in _json_rows(text) if start in "{[" else _csv_rows(text):
-        try:
-            catalogue.entries.append(_draft(row))
-        except InvalidInputError as error:
-            catalogue.skipped.append(f"{row.place}: {error.message}")
-    if not catalogue.entries:
-        raise SourceError(" ".join(["It holds no usable prompt.", *catalogue.skipped[:1]]))
-    return catalogue
+    if first_character in "{[":
+        return _json_rows(text)
+    return _csv_rows(text)
 
 
-def _draft(row: _Row) -> ParsedEntry:
-    category = _label(row.category, limits.TITLE)
+def _check_row(row: _RawRow) -> ParsedEntry:
+    category = _clean_label(row.category, limits.TITLE)
+    if category:
+        category = fold_label(category)
     return ParsedEntry(
-        one_line(limits.text(row.name or "", "name", limits.TITLE)),
-        category and fold_label(category),
-        _label(row.description, limits.SENTENCE),
-        limits.text(row.prompt or "", "prompt", limits.LONG_TEXT),
+        name=one_line(limits.text(row.name or "", "name", limits.TITLE)),
+        category=category,
+        description=_clean_label(row.description, limits.SENTENCE),
+        prompt=limits.text(row.prompt or "", "prompt", limits.LONG_TEXT),
     )
 
 
-def _label(value: object, limit: int) -> str | None:
-    """A prompt isn't lost over a label: one that is too long is cut, and a blank one dropped."""
-    return clip(one_line(value), limit) or None if isinstance(value, str) else None
+def _clean_label(value: object, limit: int) -> str | None:
+    """Cut a label that is too long and drop a blank one, so that its prompt is still kept."""
+    if not isinstance(value, str):
+        return None
+    return clip(one_line(value), limit) or None
 
 
-def _csv_rows(text: str) -> Iterator[_Row]:
+def _csv_rows(text: str) -> Iterator[_RawRow]:
     # The limit is global to the process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     lines = io.StringIO(text, newline=None)
-    header_line, delimiter, columns = _header(lines)
+    header_line, delimiter, columns = _read_header(lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = header_line + 1
     try:
         for cells in reader:
-            if any(map(str.strip, cells[len(columns) :])):
+            if _has_text(cells[len(columns) :]):
                 raise SourceError(f"Line {line} has more fields than the header; quote its text.")
-            if any(map(str.strip, cells)) and not _repeats(columns, cells):
+            if _has_text(cells) and not _is_repeated_header(columns, cells):
                 yield _csv_row(line, dict(zip(columns, cells, strict=False)))
             line = header_line + reader.line_num + 1
     except csv.Error as error:
         raise SourceError(f"The row at line {line} is cut off or badly quoted: {error}.") from None
 
 
-def _header(lines: io.StringIO) -> tuple[int, str, list[str]]:
-    """Read up to the line that names the columns, which also shows what separates them."""
+def _read_header(lines: io.StringIO) -> tuple[int, str, list[str]]:
+    """Read through the header line. Returns its number, its delimiter and the columns' names."""
     for number, line in enumerate(islice(lines, _HEADER_WITHIN_LINES), 1):
         for delimiter in _DELIMITERS:
             cells = csv.reader([line[:_HEADER_CHARS]], delimiter=delimiter, skipinitialspace=True)
             columns = [fold_label(cell) for cell in next(cells)]
             if "prompt" in columns and ("act" in columns or "name" in columns):
-                if repeated := [c for c in ("act", "name", "prompt") if columns.count(c) > 1]:
-                    raise SourceError(f"Line {number} names the column {repeated[0]} twice.")
+                _check_columns_unique(number, columns)
                 return number, delimiter, columns
     raise SourceError("It is neither JSON nor a CSV file with the columns act and prompt.")
 
 
-def _repeats(columns: list[str], cells: list[str]) -> bool:
+def _check_columns_unique(line: int, columns: list[str]) -> None:
+    for column in ("act", "name", "prompt"):
+        if columns.count(column) > 1:
+            raise SourceError(f"Line {line} names the column {column} twice.")
+
+
+def _has_text(cells: list[str]) -> bool:
+    return any(cell.strip() for cell in cells)
+
+
+def _is_repeated_header(columns: list[str], cells: list[str]) -> bool:
     """Files that were joined end to end have their header more than once."""
-    return fold_label(cells[0]) == columns[0] and list(map(fold_label, cells)) == columns
+    # The first cell rules out most rows, without folding their long prompts.
+    if fold_label(cells[0]) != columns[0]:
+        return False
+    return [fold_label(cell) for cell in cells] == columns
 
 
-def _csv_row(line: int, cells: Mapping[str, str]) -> _Row:
-    for_devs = cells.get("for_devs", "").strip().lower() in ("true", "yes", "1")
-    category = cells.get("category") or ("developer" if for_devs else cells.get("type"))
+def _csv_row(line: int, cells: Mapping[str, str]) -> _RawRow:
+    category: str | None
+    if cells.get("category"):
+        category = cells["category"]
+    elif cells.get("for_devs", "").strip().lower() in ("true", "yes", "1"):
+        category = "developer"
+    else:
+        category = cells.get("type")
     name = cells.get("act", cells.get("name"))
-    return _Row(f"line {line}", name, category, cells.get("description"), cells.get("prompt"))
+    return _RawRow(f"line {line}", name, category, cells.get("description"), cells.get("prompt"))
 
 
-def _json_rows(text: str) -> Iterator[_Row]:
+def _json_rows(text: str) -> Iterator[_RawRow]:
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -131,16 +167,22 @@ def _json_rows(text: str) -> Iterator[_Row]:
     prompts = document.get("prompts") if isinstance(document, dict) else document
     if not isinstance(prompts, list):
         raise SourceError('Its JSON has no list called "prompts".')
-    for number, item in enumerate(map(_object, prompts), 1):
-        is_agent = _object(item.get("features")).get("is_agent")
-        yield _Row(
-            f"entry {number}",
-            item.get("agent_name") or item.get("act") or item.get("name"),
-            item.get("category") or ("agent" if is_agent is True else "assistant"),
-            item.get("description"),
-            _object(item.get("full_data")).get("System Prompt") or item.get("prompt"),
-        )
+    for number, item in enumerate(prompts, 1):
+        yield _json_row(number, _as_dict(item))
 
 
-def _object(value: object) -> dict[str, Any]:
+def _json_row(number: int, item: dict[str, Any]) -> _RawRow:
+    features = _as_dict(item.get("features"))
+    full_data = _as_dict(item.get("full_data"))
+    default_category = "agent" if features.get("is_agent") is True else "assistant"
+    return _RawRow(
+        position=f"entry {number}",
+        name=item.get("agent_name") or item.get("act") or item.get("name"),
+        category=item.get("category") or default_category,
+        description=item.get("description"),
+        prompt=full_data.get("System Prompt") or item.get("prompt"),
+    )
+
+
+def _as_dict(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}

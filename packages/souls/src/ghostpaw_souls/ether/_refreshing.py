@@ -14,12 +14,14 @@ from ghostpaw_souls.ether._sources import Source, SourceError, get_source, list_
 
 TIMEOUT_SECONDS = 30.0
 MAX_BYTES = 32 * 1024 * 1024
+_MIN_TIMEOUT_SECONDS = 0.001
+_MAX_TIMEOUT_SECONDS = 86_400
 
-# Names repeat and rows move, so a row is recognised by the most that it shares with an old one.
-_LIKENESSES: tuple[Callable[[ParsedEntry], object], ...] = (
-    lambda draft: (draft.name, draft.prompt),
-    lambda draft: draft.name,
-    lambda draft: draft.prompt,
+# Names repeat and rows move, so a fetched entry is matched to an old one by these keys, in turn.
+_MATCH_KEYS: tuple[Callable[[ParsedEntry], object], ...] = (
+    lambda entry: (entry.name, entry.prompt),
+    lambda entry: entry.name,
+    lambda entry: entry.prompt,
 )
 
 
@@ -57,11 +59,15 @@ def refresh_source(
     from ghostpaw_souls.ether._fetching import fetch_source
 
     source = get_source(db, source_id)
-    timeout = limits.number(timeout, "timeout", 0.001, 86_400)
+    timeout = limits.number(timeout, "timeout", _MIN_TIMEOUT_SECONDS, _MAX_TIMEOUT_SECONDS)
     max_bytes = limits.integer(max_bytes, "max_bytes", 1)
+    catalogue = None
+    etag = source.etag
     try:
-        fetched = fetch_source(source, timeout=timeout, max_bytes=max_bytes, conditional=not force)
-        catalogue = fetched and parse_catalogue(fetched.content)
+        download = fetch_source(source, timeout=timeout, max_bytes=max_bytes, conditional=not force)
+        if download:
+            catalogue = parse_catalogue(download.content)
+            etag = download.etag
     except SourceError as error:
         with storage.atomic(db):
             sql = "UPDATE ether_catalogues SET last_error = ? WHERE id = ?"
@@ -74,7 +80,7 @@ def refresh_source(
             db,
             "UPDATE ether_catalogues SET etag = ?, refreshed_at = ?, last_error = NULL"
             " WHERE id = ?",
-            (fetched.etag if fetched else source.etag, clock.to_ms(clock.now(now)), source.id),
+            (etag, clock.to_ms(clock.now(now)), source.id),
         )
         if catalogue is None:
             return Refresh(source.id, "unchanged", source.entry_count)
@@ -105,47 +111,53 @@ def refresh_all(
 def _replace_entries(db: sqlite3.Connection, source: Source, catalogue: ParsedCatalogue) -> Refresh:
     columns = ", ".join(ParsedEntry._fields)
     sql = f"SELECT id, {columns} FROM ether_prompts WHERE source_id = ? ORDER BY id"
-    old = {row[0]: ParsedEntry(*row[1:]) for row in storage.rows(db, sql, (source.id,))}
-    kept, added = _recognised(old, catalogue.entries)
-    changed = {entry_id: draft for entry_id, draft in kept.items() if draft != old[entry_id]}
-    removed = old.keys() - kept.keys()
-    storage.execute(
-        db, f"DELETE FROM ether_prompts WHERE id {storage.among()}", (storage.json_list(removed),)
-    )
-    for entry_id, draft in changed.items():
-        storage.update(db, "ether_prompts", entry_id, **_columns(draft))
-    for draft in added:
-        storage.insert(db, "ether_prompts", source_id=source.id, **_columns(draft))
+    old_entries = {}
+    for entry_id, *values in storage.rows(db, sql, (source.id,)):
+        old_entries[entry_id] = ParsedEntry(*values)
+    matches, new_entries = _match_entries(old_entries, catalogue.entries)
+
+    removed_ids = old_entries.keys() - matches.keys()
+    sql = f"DELETE FROM ether_prompts WHERE id {storage.among()}"
+    storage.execute(db, sql, (storage.json_list(removed_ids),))
+    changed_count = 0
+    for entry_id, entry in matches.items():
+        if entry != old_entries[entry_id]:
+            storage.update(db, "ether_prompts", entry_id, **_entry_columns(entry))
+            changed_count += 1
+    for entry in new_entries:
+        storage.insert(db, "ether_prompts", source_id=source.id, **_entry_columns(entry))
     return Refresh(
         source.id,
-        "updated" if added or changed or removed else "unchanged",
-        len(catalogue.entries),
-        len(added),
-        len(changed),
-        len(removed),
-        tuple(catalogue.skipped),
+        status="updated" if new_entries or changed_count or removed_ids else "unchanged",
+        entry_count=len(catalogue.entries),
+        added=len(new_entries),
+        changed=changed_count,
+        removed=len(removed_ids),
+        skipped=tuple(catalogue.skipped),
     )
 
 
-def _recognised(
-    old: dict[int, ParsedEntry], drafts: list[ParsedEntry]
+def _match_entries(
+    old_entries: dict[int, ParsedEntry], fetched_entries: list[ParsedEntry]
 ) -> tuple[dict[int, ParsedEntry], list[ParsedEntry]]:
-    """The drafts that continue an old entry, by its id, and those that are new."""
-    kept: dict[int, ParsedEntry] = {}
-    for likeness in _LIKENESSES:
-        free = defaultdict[object, deque[int]](deque)
-        for entry_id in sorted(old.keys() - kept.keys()):
-            free[likeness(old[entry_id])].append(entry_id)
-        unmatched = []
-        for draft in drafts:
-            if ids := free.get(likeness(draft)):
-                kept[ids.popleft()] = draft
+    """The fetched entries that continue an old one, by its id, and those that are new."""
+    matches: dict[int, ParsedEntry] = {}
+    unmatched = fetched_entries
+    for match_key in _MATCH_KEYS:
+        free_ids_by_key = defaultdict[object, deque[int]](deque)
+        for entry_id in sorted(old_entries.keys() - matches.keys()):
+            free_ids_by_key[match_key(old_entries[entry_id])].append(entry_id)
+        still_unmatched = []
+        for entry in unmatched:
+            free_ids = free_ids_by_key.get(match_key(entry))
+            if free_ids:
+                matches[free_ids.popleft()] = entry
             else:
-                unmatched.append(draft)
-        drafts = unmatched
-    return kept, drafts
+                still_unmatched.append(entry)
+        unmatched = still_unmatched
+    return matches, unmatched
 
 
-def _columns(draft: ParsedEntry) -> dict[str, str | None]:
-    terms = storage.extra_terms(draft.name, draft.description, draft.prompt)
-    return draft._asdict() | {"terms": terms}
+def _entry_columns(entry: ParsedEntry) -> dict[str, str | None]:
+    terms = storage.extra_terms(entry.name, entry.description, entry.prompt)
+    return entry._asdict() | {"terms": terms}

@@ -18,8 +18,10 @@ DEFAULT_SOURCES = {
     ),
 }
 
+# The `https://` of an address. It needs two characters, so that `C://` is a path.
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
-_SELECT = """SELECT *, (SELECT count(*) FROM ether_prompts WHERE source_id = c.id) AS entry_count
+_SELECT_SOURCES = """SELECT *,
+    (SELECT count(*) FROM ether_prompts WHERE source_id = c.id) AS entry_count
     FROM ether_catalogues AS c"""
 
 
@@ -50,7 +52,7 @@ def register(db: sqlite3.Connection, source_id: str, location: str | os.PathLike
             """INSERT INTO ether_catalogues (id, location) VALUES (?, ?) ON CONFLICT (id)
             DO UPDATE SET location = excluded.location, etag = NULL, last_error = NULL
             WHERE location != excluded.location""",
-            (source_id, _checked_location(location)),
+            (source_id, _check_location(location)),
         )
         return get_source(db, source_id)
 
@@ -65,7 +67,7 @@ def register_defaults(db: sqlite3.Connection) -> list[Source]:
 
 def list_sources(db: sqlite3.Connection) -> list[Source]:
     """Every registered source, by id."""
-    return [_source(row) for row in storage.rows(db, f"{_SELECT} ORDER BY id")]
+    return [_source_from_row(row) for row in storage.rows(db, f"{_SELECT_SOURCES} ORDER BY id")]
 
 
 def get_source(db: sqlite3.Connection, source_id: str) -> Source:
@@ -75,13 +77,13 @@ def get_source(db: sqlite3.Connection, source_id: str) -> Source:
         NotFoundError: No source has that id.
     """
     source_id = limits.text(source_id, "source_id", limits.TITLE)
-    found = storage.row(db, f"{_SELECT} WHERE id = ?", (source_id,))
-    if found is None:
-        known = ", ".join(source.id for source in list_sources(db)) or "none"
+    row = storage.row(db, f"{_SELECT_SOURCES} WHERE id = ?", (source_id,))
+    if row is None:
+        source_ids = ", ".join(source.id for source in list_sources(db)) or "none"
         raise NotFoundError(
-            f"The ether has no source {source_id!r}.", recovery=f"Its sources: {known}."
+            f"The ether has no source {source_id!r}.", recovery=f"Its sources: {source_ids}."
         )
-    return _source(found)
+    return _source_from_row(row)
 
 
 def remove_source(db: sqlite3.Connection, source_id: str) -> Source:
@@ -101,19 +103,21 @@ def is_address(location: str) -> bool:
     return bool(_SCHEME.match(location))
 
 
-def _checked_location(location: str | os.PathLike[str]) -> str:
-    given = os.fspath(location) if isinstance(location, os.PathLike) else location
-    given = limits.text(given, "location", limits.SENTENCE)
-    scheme = _SCHEME.match(given)
+def _check_location(location: str | os.PathLike[str]) -> str:
+    """An HTTP(S) address as it is, or a file's path made absolute."""
+    if isinstance(location, os.PathLike):
+        location = os.fspath(location)
+    location = limits.text(location, "location", limits.SENTENCE)
+    scheme = _SCHEME.match(location)
     if scheme is None:
         # A refresh may run in any folder. Unlike `Path.expanduser`, this can't raise.
-        return os.path.abspath(os.path.expanduser(given))  # noqa: PTH100, PTH111
+        return os.path.abspath(os.path.expanduser(location))  # noqa: PTH100, PTH111
     if scheme[1].lower() not in ("http", "https"):
         raise limits.invalid("location", "must be an http or https address, or a file's path")
-    return given
+    return location
 
 
-def _source(row: sqlite3.Row) -> Source:
+def _source_from_row(row: sqlite3.Row) -> Source:
     return Source(
         id=row["id"],
         location=row["location"],

@@ -26,7 +26,10 @@ souls_tools = (
 
 def get_souls_tool_by_name(name: str) -> Tool | None:
     """The tool of this name, if there is one."""
-    return next((tool for tool in souls_tools if tool.name == name), None)
+    for tool in souls_tools:
+        if tool.name == name:
+            return tool
+    return None
 
 
 def list_souls_tool_definitions() -> list[dict[str, Any]]:

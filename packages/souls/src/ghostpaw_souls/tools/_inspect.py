@@ -1,4 +1,4 @@
-"""inspect_souls_item"""
+"""The tool `inspect_souls_item`: one soul's prompt, profile and evidence."""
 
 import sqlite3
 from datetime import datetime
@@ -16,11 +16,15 @@ from ghostpaw_souls._views.report.findings import Theme, TraitSignal
 from ghostpaw_souls.tools._shared import SoulId, excerpt, soul_data, suggest_reading_evidence
 
 # Together these keep a report well under 40 KB, however many shards are pending.
-_THEMES = 100
+_MAX_THEMES = 100
 _THEMES_WITH_EXAMPLES = 12
-_SHARD_IDS = 1_000
-_MOST_NAMED = 10
+_MAX_SHARD_IDS = 1_000
+_MAX_LIST_ITEMS = 10
 _DIFF_CHARS = 8_000
+_EXAMPLES_PER_THEME = 2
+_EXAMPLE_CHARS = 120
+# Enough to tell which of the prompt's traits it is.
+_PRINCIPLE_CHARS = 80
 
 inspect_souls_item = Tool(
     "inspect_souls_item",
@@ -53,65 +57,74 @@ def inspect(
     markdown: Annotated[bool, "Evidence as Markdown"] = False,
     cursor: Cursor = 0,
 ) -> Envelope:
-    evidence = None
+    evidence: Json | None = None
     if include_evidence or tags or query or markdown:
         report = read.format_evidence(db, soul_id, tags=tags, query=query, now=now)
         profile = report.profile
-        evidence = {"markdown": report.markdown} if markdown else _evidence(report)
+        evidence = {"markdown": report.markdown} if markdown else _evidence_data(report)
     else:
         profile = read.get_soul_profile(db, soul_id, now=now)
     soul = profile.soul
-    shown = version or soul.version
+    shown_version = version or soul.version
     rendering = read.fit_soul(
-        db, soul.id, max_chars, include_provenance=include_provenance, version=shown
+        db, soul.id, max_chars, include_provenance=include_provenance, version=shown_version
     )
-    diff = read.diff_versions(db, soul.id, compare_to, shown) if compare_to else None
+    warnings = size_warnings(rendering)
+    diff = None
+    if compare_to:
+        diff = read.diff_versions(db, soul.id, compare_to, shown_version)
+        if len(diff) > _DIFF_CHARS:
+            message = "The diff is cut; `ghostpaw-souls diff` shows all of it."
+            warnings.append(warning("diff_cut", message))
+        diff = clip(diff, _DIFF_CHARS)
+    next_steps = []
+    if profile.crystallization_ready and evidence is None:
+        next_steps.append(suggest_reading_evidence(soul.id))
     data = {
         "renderedIdentity": rendering.text,
         "renderedVersion": version,
         "droppedTraitIds": rendering.dropped_trait_ids or None,
-        "diff": clip(diff, _DIFF_CHARS) if diff else diff,
-        "profile": _profile(profile),
+        "diff": diff,
+        "profile": _profile_data(profile),
         "evidence": evidence,
     }
-    unread = profile.crystallization_ready and evidence is None
     return success(
-        _summary(profile),
+        f"{short_name(soul)}, level {soul.level}: {_describe_state(profile)}.",
         data,
         entities=[ref("soul", soul.id)],
-        warnings=size_warnings(rendering, diff),
-        next=[suggest_reading_evidence(soul.id)] if unread else [],
+        warnings=warnings,
+        next=next_steps,
     )
 
 
-def _summary(profile: SoulProfile) -> str:
-    soul = profile.soul
-    if soul.dormant or profile.founding:
-        state = "dormant" if soul.dormant else "being founded, so free to change"
-    else:
-        state = "ready to change" if profile.crystallization_ready else "not ready to change"
-    return f"{short_name(soul)}, level {soul.level}: {state}."
-
-
-def size_warnings(rendering: Rendering, diff: str | None = None) -> list[Json]:
-    found = []
-    if dropped := rendering.dropped_trait_ids:
-        found.append(warning("traits_dropped", f"Left out {format_count(len(dropped), 'trait')}."))
+def size_warnings(rendering: Rendering) -> list[Json]:
+    """What the caller should know if the prompt didn't fit into the size that it asked for."""
+    warnings = []
+    if rendering.dropped_trait_ids:
+        traits = format_count(len(rendering.dropped_trait_ids), "trait")
+        warnings.append(warning("traits_dropped", f"Left out {traits}."))
     if not rendering.fits:
-        size = f"The essence is never cut, so the prompt has {len(rendering.text):,} characters."
-        found.append(warning("over_budget", size))
-    if len(diff or "") > _DIFF_CHARS:
-        found.append(warning("diff_cut", "The diff is cut; `ghostpaw-souls diff` shows all of it."))
-    return found
+        message = f"The essence is never cut, so the prompt has {len(rendering.text):,} characters."
+        warnings.append(warning("over_budget", message))
+    return warnings
 
 
-def _profile(profile: SoulProfile) -> Json:
+def _describe_state(profile: SoulProfile) -> str:
+    if profile.soul.dormant:
+        return "dormant"
+    if profile.founding:
+        return "being founded, so free to change"
+    if profile.crystallization_ready:
+        return "ready to change"
+    return "not ready to change"
+
+
+def _profile_data(profile: SoulProfile) -> Json:
     soul = profile.soul
     traits = [
         {
             "id": trait.id,
-            # Enough to tell which of the prompt's traits it is.
-            "principle": excerpt(trait.principle, 80),
+            "principle": excerpt(trait.principle, _PRINCIPLE_CHARS),
             "citations": trait.citations,
             "stale": trait.id in profile.stale_trait_ids or None,
         }
@@ -131,18 +144,20 @@ def _profile(profile: SoulProfile) -> Json:
     }
 
 
-def _evidence(report: EvidenceReport) -> Json:
-    themes = report.themes[:_THEMES]
-    ids_each = _SHARD_IDS // len(themes) if report.shard_count > _SHARD_IDS else _SHARD_IDS
+def _evidence_data(report: EvidenceReport) -> Json:
+    themes = report.themes[:_MAX_THEMES]
+    ids_per_theme = _MAX_SHARD_IDS
+    if report.shard_count > _MAX_SHARD_IDS:
+        ids_per_theme = _MAX_SHARD_IDS // len(themes)
     return {
         "shards": report.shard_count,
         "clusters": [
-            _cluster(theme, ids_each, described=rank < _THEMES_WITH_EXAMPLES)
+            _theme_row(theme, ids_per_theme, with_examples=rank < _THEMES_WITH_EXAMPLES)
             for rank, theme in enumerate(themes)
         ],
         "clustersLeftOut": len(report.themes) - len(themes) or None,
-        "traits": [_signal(signal) for signal in report.traits],
-        "tensions": report.tensions[:_MOST_NAMED] or None,
+        "traits": [_trait_signal_row(signal) for signal in report.traits],
+        "tensions": report.tensions[:_MAX_LIST_ITEMS] or None,
         "consolidate": report.consolidations or None,
         "promote": report.promotions or None,
         "velocity": {"last14Days": report.velocity.recent, "before": report.velocity.earlier},
@@ -150,25 +165,24 @@ def _evidence(report: EvidenceReport) -> Json:
     }
 
 
-def _cluster(theme: Theme, most_ids: int, *, described: bool) -> Json:
-    row = {
-        "shardIds": theme.shard_ids[-most_ids:],
-        "size": len(theme.shard_ids) if len(theme.shard_ids) > most_ids else None,
+def _theme_row(theme: Theme, max_ids: int, *, with_examples: bool) -> Json:
+    row: Json = {
+        "shardIds": theme.shard_ids[-max_ids:],
+        "size": len(theme.shard_ids) if len(theme.shard_ids) > max_ids else None,
         "weight": round(theme.weight, 2),
         "relation": theme.relation,
         "role": theme.role,
         "traitId": theme.trait_id,
     }
-    if not described:
-        return row
-    return row | {
-        "sourceCount": len(theme.sources),
-        "sharedWithSoulIds": theme.shared_with_soul_ids[:_MOST_NAMED] or None,
-        "examples": [excerpt(example, 120) for example in theme.examples[:2]],
-    }
+    if with_examples:
+        examples = theme.examples[:_EXAMPLES_PER_THEME]
+        row["sourceCount"] = len(theme.sources)
+        row["sharedWithSoulIds"] = theme.shared_with_soul_ids[:_MAX_LIST_ITEMS] or None
+        row["examples"] = [excerpt(example, _EXAMPLE_CHARS) for example in examples]
+    return row
 
 
-def _signal(signal: TraitSignal) -> Json:
+def _trait_signal_row(signal: TraitSignal) -> Json:
     """What the profile doesn't already say about a trait."""
     return {
         "id": signal.trait.id,

@@ -1,4 +1,4 @@
-"""level_up_soul"""
+"""The tool `level_up_soul`: restructuring a soul, and undoing changes to it."""
 
 import sqlite3
 from datetime import datetime
@@ -56,17 +56,21 @@ def validate(
     db: sqlite3.Connection, now: datetime, *, soul_id: SoulId, plan: PlanInput, force: Force = False
 ) -> Envelope:
     soul = read.get_soul(db, soul_id)
-    verdict = read.validate_level_up_plan(db, soul.id, _plan(plan))
-    check = guarded_writes.check_level_up_evidence(db, soul.id, _plan(plan), now)
-    missing, doubts = () if force else check.missing, gate_warnings(check)
-    valid = "The plan can be applied, but see the warning." if doubts else "The plan is valid."
-    closed = warning("not_ready", f"execute would be refused: it needs {'; '.join(missing)}.")
-    return success(
-        valid if verdict.valid else f"Not valid. {' '.join(verdict.problems)}",
-        {"valid": verdict.valid} | misplaced_trait_ids(verdict),
-        entities=[ref("soul", soul.id)],
-        warnings=[closed, *doubts] if missing else doubts,
-    )
+    level_up_plan = _plan_from_input(plan)
+    verdict = read.validate_level_up_plan(db, soul.id, level_up_plan)
+    check = guarded_writes.check_level_up_evidence(db, soul.id, level_up_plan, now)
+    warnings = gate_warnings(check)
+    if not verdict.valid:
+        summary = f"Not valid. {' '.join(verdict.problems)}"
+    elif warnings:
+        summary = "The plan can be applied, but see the warning."
+    else:
+        summary = "The plan is valid."
+    if check.missing and not force:
+        message = f"execute would be refused: it needs {'; '.join(check.missing)}."
+        warnings.insert(0, warning("not_ready", message))
+    data = {"valid": verdict.valid} | misplaced_trait_ids(verdict)
+    return success(summary, data, entities=[ref("soul", soul.id)], warnings=warnings)
 
 
 @level_up_soul.action("execute")
@@ -80,19 +84,20 @@ def execute(
     force: Force = False,
 ) -> Envelope:
     level, check = guarded_writes.level_up(
-        db, soul_id, _plan(plan), reason=reason, force=force, now=now
+        db, soul_id, _plan_from_input(plan), reason=reason, force=force, now=now
     )
     soul = check.soul_after
+    trait_refs = [ref("trait", trait_id) for trait_id in level.merged_trait_ids]
     return success(
         f"{short_name(soul)} reached level {soul.level}. "
         "The gate is closed until new evidence comes.",
         soul_data(soul) | {"mergedTraitIds": level.merged_trait_ids or None},
-        entities=[ref("soul", soul.id), *(ref("trait", each) for each in level.merged_trait_ids)],
+        entities=[ref("soul", soul.id), *trait_refs],
         warnings=gate_warnings(check),
     )
 
 
-# Undoing is never gated, so `force` has nothing to overcome and is simply allowed.
+# Undoing is never gated. The actions below accept `force`, and ignore it.
 
 
 @level_up_soul.action("revert")
@@ -125,23 +130,26 @@ def restore_version(
 
 
 def _rollback_reply(reply: WriteReply, soul: Soul, when: str) -> Envelope:
-    name, undone = short_name(soul), soul.version - 1
+    """`when` says what the soul went back to, such as "in version 3"."""
+    name = short_name(soul)
+    undone_version = soul.version - 1
     if reply.changed:
-        reply.data["undoneVersion"] = undone
-        given = {"action": "restore_version", "soulId": str(soul.id), "version": undone}
-        reply.next.append(suggest("level_up_soul", "Only if you want back what was undone.", given))
+        reply.data["undoneVersion"] = undone_version
+        arguments = {"action": "restore_version", "soulId": str(soul.id), "version": undone_version}
+        advice = "Only if you want back what was undone."
+        reply.next.append(suggest("level_up_soul", advice, arguments))
     return reply.of(
-        f"{name} is again as it was {when}. Version {undone} keeps what was undone.",
+        f"{name} is again as it was {when}. Version {undone_version} keeps what was undone.",
         f"{name} is already as {when}.",
         [ref("soul", soul.id)],
         soul_data(soul),
     )
 
 
-def _plan(given: PlanInput) -> LevelUpPlan:
+def _plan_from_input(plan: PlanInput) -> LevelUpPlan:
     return LevelUpPlan(
-        given["new_essence"],
-        [Consolidation(**group) for group in given.get("consolidations", ())],
-        given.get("promoted_trait_ids", ()),
-        given.get("carried_trait_ids", ()),
+        plan["new_essence"],
+        [Consolidation(**group) for group in plan.get("consolidations", ())],
+        plan.get("promoted_trait_ids", ()),
+        plan.get("carried_trait_ids", ()),
     )

@@ -1,4 +1,4 @@
-"""manage_soul"""
+"""The tool `manage_soul`: creating, editing, retiring and choosing souls."""
 
 import os
 import sqlite3
@@ -89,9 +89,9 @@ def create(
         reason=reason,
         now=now,
     )
-    founded = [ref("trait", trait.id) for trait in read.list_traits(db, soul.id)]
-    summary = f"Created {short_name(soul)} with {format_count(len(founded), 'trait')}."
-    return success(summary, soul_data(soul), entities=[ref("soul", soul.id), *founded])
+    trait_refs = [ref("trait", trait.id) for trait in read.list_traits(db, soul.id)]
+    summary = f"Created {short_name(soul)} with {format_count(len(trait_refs), 'trait')}."
+    return success(summary, soul_data(soul), entities=[ref("soul", soul.id), *trait_refs])
 
 
 @manage_soul.action("update")
@@ -113,13 +113,17 @@ def update(
     if description is KEEP and not (name or essence or trait_limit or slug):
         fields = ["name", "essence", "description", "traitLimit"]
         raise ClarificationError("What should change?", missing=fields)
+    # To `update_soul`, None keeps the description and an empty text clears it.
+    new_description = None
+    if description is not KEEP:
+        new_description = description or ""
     reply = WriteReply(db)
     check = guarded_writes.update_soul(
         db,
         before.id,
         name=name,
         essence=essence,
-        description=None if description is KEEP else description or "",
+        description=new_description,
         slug=slug,
         trait_limit=trait_limit,
         shard_ids=shard_ids or (),
@@ -148,10 +152,10 @@ def awaken(
 ) -> Envelope:
     reply = WriteReply(db)
     soul = write.awaken_soul(db, soul_id, name=name, now=now)
-    unchanged = join(
+    if_unchanged = join(
         [f"{short_name(soul)} is already active.", for_programs("To rename it, use update.")]
     )
-    return _soul_reply(reply, soul, f"{short_name(soul)} is awake.", unchanged)
+    return _soul_reply(reply, soul, f"{short_name(soul)} is awake.", if_unchanged)
 
 
 @manage_soul.action("use")
@@ -160,20 +164,22 @@ def use(
 ) -> Envelope:
     reply = WriteReply(db)
     write.use_soul(db, soul_id, scope=scope, now=now)
-    soul, place = read.get_soul(db, soul_id), _place_in_words(db, scope)
-    if (overriding := os.environ.get(SOUL_VARIABLE, "").strip()) and overriding != soul.name:
+    soul = read.get_soul(db, soul_id)
+    role = _describe_soul_role(db, scope)
+    name_in_environment = os.environ.get(SOUL_VARIABLE, "").strip()
+    if name_in_environment and name_in_environment != soul.name:
         notice = f"{SOUL_VARIABLE} is set, and a brief gives the soul that it names instead."
         reply.warnings.append(warning("soul_overridden", notice))
     name = short_name(soul)
-    return _soul_reply(reply, soul, f"{name} is now {place}.", f"{name} is already {place}.")
+    return _soul_reply(reply, soul, f"{name} is now {role}.", f"{name} is already {role}.")
 
 
 @manage_soul.action("use_none")
 def use_none(db: sqlite3.Connection, now: datetime, *, scope: Project = None) -> Envelope:
     reply = WriteReply(db)
     write.use_soul(db, None, scope=scope, now=now)
-    place = _place_in_words(db, scope)
-    return reply.of(f"No soul is chosen as {place} any more.", f"No soul was chosen as {place}.")
+    role = _describe_soul_role(db, scope)
+    return reply.of(f"No soul is chosen as {role} any more.", f"No soul was chosen as {role}.")
 
 
 @manage_soul.action("manifest")
@@ -190,17 +196,20 @@ def manifest(
     reply = WriteReply(db)
     soul = ether.manifest(db, entry, name=name, description=description, now=now)
     if reply.changed and len(soul.essence) > BRIEF_CHARS:
-        size = f"Its essence has {len(soul.essence):,} characters, more than a brief shows."
-        reply.warnings.append(warning("long_essence", size))
+        message = f"Its essence has {len(soul.essence):,} characters, more than a brief shows."
+        reply.warnings.append(warning("long_essence", message))
     name = short_name(soul)
     summary = f"Manifested {name}. A stranger wrote its essence: read it before you use it."
     return _soul_reply(reply, soul, summary, f"{name} was already manifested from this prompt.")
 
 
-def _place_in_words(db: sqlite3.Connection, scope: str | None) -> str:
-    is_default = scopes.for_reading(db, scope) == scopes.GLOBAL
-    return "the default soul" if is_default else f"{'that' if scope else 'this'} project's soul"
+def _describe_soul_role(db: sqlite3.Connection, scope: str | None) -> str:
+    if scopes.for_reading(db, scope) == scopes.GLOBAL:
+        return "the default soul"
+    if scope:
+        return "that project's soul"
+    return "this project's soul"
 
 
-def _soul_reply(reply: WriteReply, soul: Soul, summary: str, unchanged: str) -> Envelope:
-    return reply.of(summary, unchanged, [ref("soul", soul.id)], soul_data(soul))
+def _soul_reply(reply: WriteReply, soul: Soul, summary: str, if_unchanged: str) -> Envelope:
+    return reply.of(summary, if_unchanged, [ref("soul", soul.id)], soul_data(soul))

@@ -1,4 +1,4 @@
-"""observe_soul"""
+"""The tool `observe_soul`: recording, revealing and erasing shards."""
 
 import sqlite3
 from datetime import datetime
@@ -24,9 +24,7 @@ from ghostpaw_souls._changes.observing import Deposit
 from ghostpaw_souls._entities.shards.observation import Observation
 from ghostpaw_souls._entities.shards.shard import Stance
 from ghostpaw_souls._entities.souls.soul_record import short_name
-from ghostpaw_souls._entities.terms import (
-    count_shards,
-)
+from ghostpaw_souls._entities.terms import count_shards
 from ghostpaw_souls.tools._shared import suggest_reading_evidence
 
 SoulIds = Annotated[list[IdOrName], "Ids or names"]
@@ -36,8 +34,8 @@ OneSoul = Annotated[IdOrName | None, UNLISTED]
 
 T = TypeVar("T")
 
-_NAMED_READY = 3
-_STANCE = "supports: traitId was followed. contradicts: a lapse from it"
+_MAX_READY_SOULS_NAMED = 3
+_STANCE_HELP = "supports: traitId was followed. contradicts: a lapse from it"
 
 
 class ShardInput(TypedDict, total=False):
@@ -77,14 +75,14 @@ def drop(
     soul_id: OneSoul = None,
     tags: list[Title] | None = None,
     sealed: Annotated[bool, "Hidden until revealed"] = False,
-    stance: Annotated[Stance | None, _STANCE] = None,
+    stance: Annotated[Stance | None, _STANCE_HELP] = None,
     trait_id: Id | None = None,
 ) -> Envelope:
     deposit = write.drop_shard(
         db,
         content=content,
         source=source,
-        soul_ids=_require(_soul_list(soul_ids, soul_id), "soulIds"),
+        soul_ids=_require(_combine_soul_ids(soul_ids, soul_id), "soulIds"),
         tags=tags,
         sealed=sealed,
         stance=stance,
@@ -107,7 +105,7 @@ def drop_batch(
     tags: list[Title] | None = None,
     sealed: bool = False,
 ) -> Envelope:
-    souls = _soul_list(soul_ids, soul_id)
+    souls = _combine_soul_ids(soul_ids, soul_id)
     defaults = {"source": source, "soul_ids": souls, "tags": tags, "sealed": sealed}
     observations = []
     for index, shard in enumerate(_require(shards, "shards")):
@@ -128,7 +126,7 @@ def reveal(
     soul_ids: SoulIds | None = None,
     soul_id: OneSoul = None,
 ) -> Envelope:
-    souls = _soul_list(soul_ids, soul_id)
+    souls = _combine_soul_ids(soul_ids, soul_id)
     _require(shard_ids or souls, "shardIds")
     reply = WriteReply(db)
     deposit = write.reveal_shards(db, shard_ids or (), soul_ids=souls, now=now)
@@ -143,7 +141,7 @@ def set_stance(
     now: datetime,
     *,
     shard_ids: list[Id],
-    stance: Annotated[Stance, _STANCE],
+    stance: Annotated[Stance, _STANCE_HELP],
     trait_id: Id,
 ) -> Envelope:
     reply = WriteReply(db)
@@ -152,22 +150,27 @@ def set_stance(
     return reply.of(
         join(["Marked", count_shards(count), f"as {meaning} trait {trait_id}."]),
         "They have that stance already.",
-        [ref("shard", each) for each in shard_ids],
+        [ref("shard", shard_id) for shard_id in shard_ids],
     )
 
 
 @observe_soul.action("delete")
 def delete(db: sqlite3.Connection, now: datetime, *, shard_ids: list[Id]) -> Envelope:
-    erased = write.delete_shards(db, _require(shard_ids, "shardIds"), now=now).shard_ids
+    erased_ids = write.delete_shards(db, _require(shard_ids, "shardIds"), now=now).shard_ids
     return success(
-        Message("erased_shards", "Erased {count}.", count=count_shards(len(erased))),
-        entities=[ref("shard", shard_id) for shard_id in erased],
+        Message("erased_shards", "Erased {count}.", count=count_shards(len(erased_ids))),
+        entities=[ref("shard", shard_id) for shard_id in erased_ids],
         warnings=erasure_warnings(db),
     )
 
 
-def _soul_list(soul_ids: list[int | str] | None, soul_id: int | str | None) -> list[int | str]:
-    return [*(soul_ids or ()), *([] if soul_id is None else [soul_id])]
+def _combine_soul_ids(
+    soul_ids: list[int | str] | None, soul_id: int | str | None
+) -> list[int | str]:
+    souls = list(soul_ids or ())
+    if soul_id is not None:
+        souls.append(soul_id)
+    return souls
 
 
 def _require(value: T | None, field: str) -> T:
@@ -177,14 +180,14 @@ def _require(value: T | None, field: str) -> T:
 
 
 def _deposit_reply(db: sqlite3.Connection, what: str, deposit: Deposit) -> Envelope:
-    ready = deposit.ready_soul_ids
-    names = ", ".join(short_name(read.get_soul(db, soul_id)) for soul_id in ready[:_NAMED_READY])
+    named_ids = deposit.ready_soul_ids[:_MAX_READY_SOULS_NAMED]
     summary = Message("deposited", "{what}.", what=what)
-    if ready:
+    if named_ids:
+        names = ", ".join(short_name(read.get_soul(db, soul_id)) for soul_id in named_ids)
         summary = join([summary, f"Now ready to change: {names}."])
     return success(
         summary,
-        {"readySoulIds": ready},
+        {"readySoulIds": deposit.ready_soul_ids},
         entities=[ref("shard", shard.id) for shard in deposit.shards[: limits.BATCH]],
-        next=map(suggest_reading_evidence, ready[:_NAMED_READY]),
+        next=[suggest_reading_evidence(soul_id) for soul_id in named_ids],
     )

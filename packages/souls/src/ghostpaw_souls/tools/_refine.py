@@ -1,4 +1,4 @@
-"""refine_soul"""
+"""The tool `refine_soul`: changes to a soul's traits and their citations."""
 
 import sqlite3
 from datetime import datetime
@@ -12,11 +12,11 @@ from ghostpaw_souls import read, write
 from ghostpaw_souls._changes.gate import guarded_writes
 from ghostpaw_souls._changes.gate.evidence_check import GateCheck, theme_example
 from ghostpaw_souls._entities.souls.soul_record import short_name
-from ghostpaw_souls._entities.terms import (
-    count_shards,
-)
+from ghostpaw_souls._entities.terms import count_shards
 from ghostpaw_souls._entities.traits.trait import Trait
 from ghostpaw_souls.tools._shared import Force, Reason, ShardIds, SoulId, excerpt, gate_warnings
+
+_THEME_EXAMPLE_CHARS = 100
 
 refine_soul = Tool(
     "refine_soul",
@@ -56,11 +56,13 @@ def add_trait(
         now=now,
     )
     theme_note = _report_gate_check(reply, check)
-    added = f"Added trait {trait.id} to {short_name(check.soul_after)}.{theme_note}"
-    held = f"Trait {trait.id} already holds that principle."
+    summary = f"Added trait {trait.id} to {short_name(check.soul_after)}.{theme_note}"
+    if_unchanged = f"Trait {trait.id} already holds that principle."
     if shard_ids:
-        held = join([held, Message("use_cite_shard", "Nothing was cited: use cite_shard.")])
-    return _trait_reply(db, reply, trait, added, held)
+        if_unchanged = join(
+            [if_unchanged, Message("use_cite_shard", "Nothing was cited: use cite_shard.")]
+        )
+    return _trait_reply(db, reply, trait, summary, if_unchanged)
 
 
 @refine_soul.action("revise_trait")
@@ -76,7 +78,8 @@ def revise_trait(
     reason: Reason = None,
     force: Force = False,
 ) -> Envelope:
-    reply, before = WriteReply(db), _trait_of(db, trait_id, soul_id)
+    reply = WriteReply(db)
+    before = _get_trait_of_soul(db, trait_id, soul_id)
     if principle is None and provenance is None:
         raise ClarificationError(
             "What should the principle or its provenance be?", missing=["principle"]
@@ -91,11 +94,12 @@ def revise_trait(
         force=force,
         now=now,
     )
-    revised = f"Revised trait {trait.id}.{_report_gate_check(reply, check)}"
-    return _trait_reply(db, reply, trait, revised, f"Trait {trait.id} already reads so.")
+    theme_note = _report_gate_check(reply, check)
+    summary = f"Revised trait {trait.id}.{theme_note}"
+    return _trait_reply(db, reply, trait, summary, f"Trait {trait.id} already reads so.")
 
 
-# The actions below are never gated, so `force` has nothing to overcome and is simply allowed.
+# The actions below are never gated. They accept `force`, and ignore it.
 
 
 @refine_soul.action("revert_trait", "reactivate_trait")
@@ -109,11 +113,14 @@ def switch_trait(
     reason: Reason = None,
     force: Force = False,
 ) -> Envelope:
-    switch = write.revert_trait if action == "revert_trait" else write.reactivate_trait
     reply = WriteReply(db)
-    trait = switch(db, _trait_of(db, trait_id, soul_id).id, reason=reason, now=now)
-    done, already = (f"Trait {trait.id} is {when} {trait.status}." for when in ("now", "already"))
-    return _trait_reply(db, reply, trait, done, already)
+    trait = _get_trait_of_soul(db, trait_id, soul_id)
+    if action == "revert_trait":
+        trait = write.revert_trait(db, trait.id, reason=reason, now=now)
+    else:
+        trait = write.reactivate_trait(db, trait.id, reason=reason, now=now)
+    summary = f"Trait {trait.id} is now {trait.status}."
+    return _trait_reply(db, reply, trait, summary, f"Trait {trait.id} is already {trait.status}.")
 
 
 @refine_soul.action("cite_shard", "uncite_shard")
@@ -128,23 +135,29 @@ def switch_citation(
     soul_id: SoulId | None = None,
     force: Force = False,
 ) -> Envelope:
-    ids = list(dict.fromkeys([*([shard_id] if shard_id else []), *(shard_ids or ())]))
-    if not ids:
+    all_shard_ids = _distinct_shard_ids(shard_id, shard_ids)
+    if not all_shard_ids:
         raise limits.missing(["shardId"])
-    switch = write.cite_shard if action == "cite_shard" else write.uncite_shard
+    if action == "cite_shard":
+        change_citation = write.cite_shard
+        verb = "now cites"
+        verb_if_unchanged = "already cites"
+    else:
+        change_citation = write.uncite_shard
+        verb = "no longer cites"
+        verb_if_unchanged = "doesn't cite"
     reply = WriteReply(db)
     with storage.atomic(db):
-        _trait_of(db, trait_id, soul_id)
-        for each in ids:
-            switch(db, each, trait_id, now=now)
-    verbs = ("now cites", "already cites")
-    verbs = verbs if action == "cite_shard" else ("no longer cites", "doesn't cite")
-    if len(ids) == 1:
-        shards = join([term("shard"), f"{ids[0]}."])
+        _get_trait_of_soul(db, trait_id, soul_id)
+        for cited_id in all_shard_ids:
+            change_citation(db, cited_id, trait_id, now=now)
+    if len(all_shard_ids) == 1:
+        shards = join([term("shard"), f"{all_shard_ids[0]}."])
     else:
-        shards = Message("these_shards", "these {count}.", count=count_shards(len(ids)))
-    done, already = (join([f"Trait {trait_id}", verb, shards]) for verb in verbs)
-    return _trait_reply(db, reply, read.get_trait(db, trait_id), done, already)
+        shards = Message("these_shards", "these {count}.", count=count_shards(len(all_shard_ids)))
+    summary = join([f"Trait {trait_id}", verb, shards])
+    if_unchanged = join([f"Trait {trait_id}", verb_if_unchanged, shards])
+    return _trait_reply(db, reply, read.get_trait(db, trait_id), summary, if_unchanged)
 
 
 @refine_soul.action("stamp_attuned")
@@ -159,10 +172,20 @@ def stamp_attuned(
     )
 
 
-def _trait_of(db: sqlite3.Connection, trait_id: int, soul_id: int | str | None) -> Trait:
+def _distinct_shard_ids(shard_id: int | None, shard_ids: list[int] | None) -> list[int]:
+    all_ids = list(shard_ids or ())
+    if shard_id:
+        all_ids.insert(0, shard_id)
+    return list(dict.fromkeys(all_ids))
+
+
+def _get_trait_of_soul(db: sqlite3.Connection, trait_id: int, soul_id: int | str | None) -> Trait:
     """The trait, which must be the named soul's if one is named."""
     trait = read.get_trait(db, trait_id)
-    if soul_id is not None and (soul := read.get_soul(db, soul_id)).id != trait.soul_id:
+    if soul_id is None:
+        return trait
+    soul = read.get_soul(db, soul_id)
+    if soul.id != trait.soul_id:
         raise InvalidInputError(
             f"Trait {trait_id} belongs to soul {trait.soul_id}, not to {short_name(soul)}.",
             recovery=for_programs("Inspect the soul to see its traits' ids."),
@@ -171,16 +194,17 @@ def _trait_of(db: sqlite3.Connection, trait_id: int, soul_id: int | str | None) 
 
 
 def _report_gate_check(reply: WriteReply, check: GateCheck) -> str:
-    """Put the gate's findings into the reply, and name the theme that it chose."""
+    """Put the gate's findings into the reply. Returns a sentence about the theme that it chose."""
     reply.warnings += gate_warnings(check)
     if not (check.has_changed and check.matched_theme):
         return ""
     reply.data["citedShardIds"] = check.shard_ids_to_cite or None
-    return f" It rests on the theme of “{excerpt(theme_example(check.matched_theme), 100)}”"
+    example = excerpt(theme_example(check.matched_theme), _THEME_EXAMPLE_CHARS)
+    return f" It rests on the theme of “{example}”"
 
 
 def _trait_reply(
-    db: sqlite3.Connection, reply: WriteReply, trait: Trait, summary: str, unchanged: str
+    db: sqlite3.Connection, reply: WriteReply, trait: Trait, summary: str, if_unchanged: str
 ) -> Envelope:
     entities = [ref("trait", trait.id)]
     if reply.changed:
@@ -192,7 +216,7 @@ def _trait_reply(
             "freeSlots": soul.trait_limit - read.count_active_traits(db, soul.id),
             "version": soul.version,
         }
-        given = {"action": "stamp_attuned", "soulId": str(soul.id)}
+        arguments = {"action": "stamp_attuned", "soulId": str(soul.id)}
         advice = "When you have finished refining, close the gate."
-        reply.next.append(suggest("refine_soul", advice, given))
-    return reply.of(summary, unchanged, entities, {"id": trait.id})
+        reply.next.append(suggest("refine_soul", advice, arguments))
+    return reply.of(summary, if_unchanged, entities, {"id": trait.id})

@@ -1,22 +1,22 @@
-"""review_souls"""
+"""The tool `review_souls`: lists of souls, and of one soul's versions."""
 
 import sqlite3
-from collections.abc import Sequence
 from datetime import datetime
 
 from ghostpaw_core.messages import Message, join
-from ghostpaw_core.records.paging import page_of
+from ghostpaw_core.records.paging import Page, page_of
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import PAGE_SIZE, Cursor, Envelope, Limit, Tool, list_reply
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import read, write
 from ghostpaw_souls._entities.souls.soul_record import Soul, short_name
-from ghostpaw_souls._entities.terms import (
-    count_shards,
-)
+from ghostpaw_souls._entities.terms import count_shards
 from ghostpaw_souls._entities.themes.readiness import Readiness
 from ghostpaw_souls._entities.versions.version import Version
 from ghostpaw_souls.tools._shared import SoulId, excerpt, suggest_reading_evidence
+
+_DESCRIPTION_CHARS = 100
+_REASON_CHARS = 240
 
 review_souls = Tool(
     "review_souls",
@@ -52,16 +52,21 @@ def list_active(
 def list_ready(
     db: sqlite3.Connection, now: datetime, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0
 ) -> Envelope:
-    return _ready_souls("", read.crystallization_readiness(db, now=now), limit, cursor, {})
+    ready_souls = read.crystallization_readiness(db, now=now)
+    return _ready_souls_reply(page_of(ready_souls, limit, cursor), preface="", extra={})
 
 
 @review_souls.action("maintenance")
 def run_maintenance(
     db: sqlite3.Connection, now: datetime, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0
 ) -> Envelope:
-    done = write.run_maintenance(db, now=now)
-    faded = Message("faded_shards", "Faded {count}.", count=count_shards(done.faded_shards))
-    return _ready_souls(faded, done.ready_souls, limit, cursor, {"fadedShards": done.faded_shards})
+    maintenance = write.run_maintenance(db, now=now)
+    faded_count = maintenance.faded_shards
+    return _ready_souls_reply(
+        page_of(maintenance.ready_souls, limit, cursor),
+        preface=Message("faded_shards", "Faded {count}.", count=count_shards(faded_count)),
+        extra={"fadedShards": faded_count},
+    )
 
 
 @review_souls.action("dormant")
@@ -96,31 +101,30 @@ def _soul_row(db: sqlite3.Connection, soul: Soul) -> Json:
         "kind": "soul",
         "id": soul.id,
         "name": soul.name,
-        "description": excerpt(soul.description, 100) or None,
+        "description": excerpt(soul.description, _DESCRIPTION_CHARS) or None,
         "level": soul.level,
         "activeTraits": read.count_active_traits(db, soul.id),
         "traitLimit": soul.trait_limit,
     }
 
 
-def _ready_souls(
-    preface: str, ready: Sequence[Readiness], limit: int, cursor: int, extra: Json
-) -> Envelope:
-    page = page_of(ready, limit, cursor)
-    return list_reply(
-        join([preface, f"{format_count(page.total, 'soul')} ready to change."]),
-        page,
-        lambda each: {
-            "kind": "soul",
-            "id": each.soul_id,
-            "name": each.name,
-            "pendingShards": each.pending_shards,
-            "newShards": each.new_shards,
-            "sources": each.sources,
-        },
-        extra=extra,
-        next=[suggest_reading_evidence(each.soul_id) for each in page[:1]],
-    )
+def _ready_souls_reply(page: Page[Readiness], *, preface: str, extra: Json) -> Envelope:
+    summary = join([preface, f"{format_count(page.total, 'soul')} ready to change."])
+    next_steps = []
+    if page:
+        next_steps.append(suggest_reading_evidence(page[0].soul_id))
+    return list_reply(summary, page, _readiness_row, extra=extra, next=next_steps)
+
+
+def _readiness_row(readiness: Readiness) -> Json:
+    return {
+        "kind": "soul",
+        "id": readiness.soul_id,
+        "name": readiness.name,
+        "pendingShards": readiness.pending_shards,
+        "newShards": readiness.new_shards,
+        "sources": readiness.sources,
+    }
 
 
 def _version_row(version: Version) -> Json:
@@ -130,7 +134,7 @@ def _version_row(version: Version) -> Json:
         "id": version.number,
         "version": version.number,
         "level": version.level,
-        "reason": excerpt(version.reason, 240),
+        "reason": excerpt(version.reason, _REASON_CHARS),
         "forced": version.forced or None,
         "at": version.created_at,
     }

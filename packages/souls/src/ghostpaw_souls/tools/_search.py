@@ -1,4 +1,4 @@
-"""search_souls"""
+"""The tool `search_souls`: finding records, or prompts in the ether, by their words."""
 
 import sqlite3
 from datetime import datetime
@@ -61,7 +61,7 @@ def search_records(
         now=now,
     )
     summary = f"{format_count(hits.total, 'match', 'matches')}."
-    return list_reply(summary, hits, lambda hit: _hit_row(hit, whole=bool(shard_ids)))
+    return list_reply(summary, hits, lambda hit: _hit_row(hit, in_full=bool(shard_ids)))
 
 
 @search_souls.action("ether")
@@ -95,11 +95,11 @@ def _entry_row(entry: ether.Entry) -> Json:
     }
 
 
-def _hit_row(hit: SearchHit, *, whole: bool) -> Json:
+def _hit_row(hit: SearchHit, *, in_full: bool) -> Json:
     return {
         "kind": hit.kind,
         "id": hit.id,
-        _TEXT_FIELD[hit.kind]: hit.text if whole else excerpt(hit.text, _PREVIEW_CHARS),
+        _TEXT_FIELD[hit.kind]: hit.text if in_full else excerpt(hit.text, _PREVIEW_CHARS),
         "soulId": hit.soul_id,
         "source": hit.source,
         "status": None if hit.status in ("active", "pending") else hit.status,

@@ -28,12 +28,12 @@ def soul_data(soul: Soul) -> Json:
 
 
 def suggest_reading_evidence(soul_id: int) -> Json:
-    given = {"soulId": str(soul_id), "includeEvidence": True}
-    return suggest("inspect_souls_item", "The soul is ready: read its evidence.", given)
+    arguments = {"soulId": str(soul_id), "includeEvidence": True}
+    return suggest("inspect_souls_item", "The soul is ready: read its evidence.", arguments)
 
 
 def gate_warnings(check: GateCheck) -> list[Json]:
-    return [warning(*caution) for caution in check.warnings]
+    return [warning(code, message) for code, message in check.warnings]
 
 
 @contextmanager
