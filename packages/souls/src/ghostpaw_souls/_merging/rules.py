@@ -1,7 +1,7 @@
 """How two copies of the souls become one. Each side's identity stays as a version."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from ghostpaw_core import storage
 from ghostpaw_core.errors import ConstraintError
@@ -97,10 +97,10 @@ def project_records(db: sqlite3.Connection, layouts: Layouts, scope: str | None)
     choice = storage.row(db, sql, (scope,))
     if choice is None or not choice["soul_id"]:
         return {"choice": set(), "soul": set(), "shard": set()}
-    return {"choice": {choice["id"]}} | _with_unsealed_shards(db, {choice["soul_id"]})
+    return {"choice": {choice["id"]}, **_with_unsealed_shards(db, {choice["soul_id"]})}
 
 
-def _with_unsealed_shards(db: sqlite3.Connection, soul_ids: set[int]) -> IdsByKind:
+def _with_unsealed_shards(db: sqlite3.Connection, soul_ids: Set[int]) -> IdsByKind:
     sql = f"""SELECT id FROM souls_shard_souls JOIN souls_shards ON id = shard_id
         WHERE NOT sealed AND soul_id {storage.among()}"""
     shard_ids = storage.column(db, sql, (storage.json_list(soul_ids),))
