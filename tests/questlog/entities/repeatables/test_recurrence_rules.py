@@ -235,3 +235,27 @@ def test_any_window_agrees_with_walking_the_rule_from_its_start(rule, anchor, na
 def test_a_daily_time_keeps_its_hour_across_clock_changes(anchor, name, hour):
     found = first("FREQ=DAILY", f"{anchor:%Y-%m-%d}T{hour:02}:15", 10, ZoneInfo(name))
     assert found == [f"{anchor + timedelta(days=n):%Y-%m-%d} {hour:02}:15" for n in range(10)]
+
+
+@pytest.mark.parametrize(
+    ("rule", "name", "anchor", "end", "expected"),
+    [
+        # Nuuk skips 23:00 to 00:00 on 27 March 2027.
+        ("FREQ=HOURLY", "America/Nuuk", "2027-03-27T00:00", "2027-03-29T00:00", 48),
+        ("FREQ=DAILY;BYHOUR=0,23", "America/Nuuk", "2027-03-20T00:00", "2027-04-04T00:00", 30),
+        (
+            "FREQ=WEEKLY;BYDAY=SA,SU;BYHOUR=0,23;BYSETPOS=2,3",
+            "America/Nuuk",
+            "2027-03-20T00:00",
+            "2027-04-10T00:00",
+            5,
+        ),
+        # Samoa skipped 30 December 2011.
+        ("FREQ=DAILY", "Pacific/Apia", "2011-12-20T09:00", "2012-01-10T09:00", 21),
+    ],
+)
+def test_a_skipped_time_that_lands_on_the_next_days_counts_once(rule, name, anchor, end, expected):
+    zone = ZoneInfo(name)
+    made = schedule(rule, anchor, zone)
+    assert len(list(made.between(made.anchor, at(end, zone)))) == expected
+    assert made.count(made.anchor, at(end, zone)) == expected

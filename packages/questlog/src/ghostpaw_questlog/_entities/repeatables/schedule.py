@@ -22,6 +22,7 @@ SILENT_YEARS = 100
 
 _PERIOD_DAYS = {"YEARLY": 366, "MONTHLY": 31, "WEEKLY": 7}
 _FIRST_ORDINAL = date(1970, 1, 1).toordinal()
+_LAST_SECOND = time(23, 59, 59)
 _Day = tuple[date, Sequence[time]]
 
 
@@ -57,21 +58,47 @@ class Schedule:
                     yield (previous := instant)
 
     def count(self, first: int, last: int) -> int:
-        """Count the occurrences from `first` through `last`, a whole day at a time."""
+        """Count what `between` yields, a whole day at a time where the clocks allow it."""
         last = self._limit(last)
+        plain_days = self._days_that_count_once(first, last)
         total = 0
-        # Well inside the range, a day's one time counts whatever the clocks do.
-        inside = range(first // clock.DAY_MS + 2, last // clock.DAY_MS - 2)
+        # A time that a clock change skips can land on the next day's times, and then counts once.
+        previous = first - 1
         for day, times in self._days_around(first, last):
-            if len(times) == 1 and day.toordinal() - _FIRST_ORDINAL in inside:
+            if not times:
+                continue
+            if day.toordinal() in plain_days:
                 total += 1
                 continue
-            start, end = self._instant(day, time.min), self._instant(day, time(23, 59, 59))
-            if first <= start and end <= last and end - start == 86_399_000:
+            start = self._instant(day, time.min)
+            end = self._instant(day, _LAST_SECOND)
+            has_24_hours = end - start == clock.DAY_MS - 1000
+            if has_24_hours and previous < start and end <= last:
                 total += len(times)
-            else:
-                total += sum(first <= instant <= last for instant in self._instants(day, times))
+                previous = self._instant(day, times[-1])
+                continue
+            for instant in self._instants(day, times):
+                if previous < instant <= last:
+                    total += 1
+                previous = max(previous, instant)
         return total
+
+    def _days_that_count_once(self, first: int, last: int) -> range:
+        """The ordinals of the days on which firing means one occurrence, whatever the clocks do.
+
+        They lie well inside the range, and the rule must have a single time of day.
+        """
+        first = max(first, self._start)
+        if len(self._times) != 1 or first > last:
+            return range(0)
+        wall_length = self._wall(last) - self._wall(first)
+        clock_gain = wall_length - timedelta(milliseconds=last - first)
+        if clock_gain > timedelta(hours=12):
+            # The zone crossed the date line, and skipped a whole day.
+            return range(0)
+        first_day = _FIRST_ORDINAL + first // clock.DAY_MS
+        last_day = _FIRST_ORDINAL + last // clock.DAY_MS
+        return range(first_day + 2, last_day - 2)
 
     def latest_first(self, first: int, last: int) -> Iterator[int]:
         """Yield the occurrences from `last` back to `first`."""
