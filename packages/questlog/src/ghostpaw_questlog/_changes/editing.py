@@ -31,9 +31,10 @@ from ghostpaw_questlog._entities.repeatables.rrule import clamp_to_month_end
 from ghostpaw_questlog._entities.shared.record_table import QUESTS
 from ghostpaw_questlog._entities.shared.times import When, is_day, now_ms
 
-_TIMES = tuple(QuestTimes.__annotations__)
+_TIME_FIELDS = tuple(QuestTimes.__annotations__)
 # The times that a repeatable has for each occurrence, as distances from it.
 _RECURRING_TIMES = ("due_at", "not_before_at", "scheduled_start_at")
+_OPTIONS_BY_TIME = {"due_at": "--due", "not_before_at": "--wait", "scheduled_start_at": "--at"}
 
 
 def edit_quest(
@@ -47,21 +48,23 @@ def edit_quest(
 ) -> Quest:
     """Apply `changes`, named as in `QuestInput`, all or none. A moved slot keeps its length."""
     rest = dict(changes)
-    times: Any = {name: rest.pop(name) for name in _TIMES if name in rest}
+    times: Any = {name: rest.pop(name) for name in _TIME_FIELDS if name in rest}
     with atomic(db):
         QUESTS.fetch(db, quest_id)
         if times:
-            held = load_quest(db, quest_id, now_ms(now))
-            plan_quest_time(db, quest_id, now=now, **_end_of_moved_slot(held, times) | times)
+            quest = load_quest(db, quest_id, now_ms(now))
+            times = _end_of_moved_slot(quest, times) | times
+            plan_quest_time(db, quest_id, now=now, **times)
         if "objective" in rest:
             revise_quest_objective(db, quest_id, rest.pop("objective"), now=now)
         for prerequisite in rest.pop("blocked_by", ()):
             add_unlock(db, prerequisite, quest_id, now=now)
         if "questline_id" in rest:
-            if (line := rest.pop("questline_id")) is None:
+            questline_id = rest.pop("questline_id")
+            if questline_id is None:
                 detach_quest_from_questline(db, quest_id, now=now)
             else:
-                move_quest_to_questline(db, quest_id, line, now=now)
+                move_quest_to_questline(db, quest_id, questline_id, now=now)
         tag_quest(db, quest_id, tags, now=now)
         untag_quest(db, quest_id, untags, now=now)
         return update_quest(db, quest_id, now=now, **rest)
@@ -83,7 +86,10 @@ def edit_repeatable(
         untag_repeatable_quest(db, repeatable_id, untags, now=now)
         if "anchor_at" in values:
             values["anchor_at"] = clock.parse(values["anchor_at"], "anchor_at")
-            values |= _moved_offsets(load_repeatables(db, [repeatable_id], now_ms(now))[0], values)
+            repeatable = load_repeatables(db, [repeatable_id], now_ms(now))[0]
+            _check_all_times_restated(repeatable, values)
+            if "scheduled_end_offset_seconds" not in values:
+                values["scheduled_end_offset_seconds"] = _end_offset_after_move(repeatable, values)
         return update_repeatable_quest(db, repeatable_id, now=now, **values)
 
 
@@ -104,47 +110,71 @@ def repeatable_fields_from_quest(
     if anchor is None:
         raise limits.invalid("A recurring quest's times", "need --due or --at, for the first one")
     if rrule and is_spoken:
-        repeatable["rrule"] = clamp_to_month_end(rrule, _wall(anchor))
+        repeatable["rrule"] = clamp_to_month_end(rrule, _wall_time(anchor))
     if "scheduled_end_at" in repeatable:
         times["scheduled_end_at"] = repeatable.pop("scheduled_end_at")
     all_day = all(is_day(moment) for moment in times.values() if moment)
     for name, moment in times.items():
-        if name == "scheduled_end_at" and moment and is_day(moment):
-            moment += timedelta(days=1)
-        elif moment and name == "due_at" and not all_day:
-            moment = clock.end_of(moment)
-        offset = moment and (_wall(moment) - _wall(anchor)) // timedelta(seconds=1)
-        repeatable[_offset_of(name)] = offset
-    # A meeting that was missed isn't owed.
-    catch_up = "latest" if times.get("due_at") else "none"
+        repeatable[_offset_field_of(name)] = _offset_from_anchor(
+            name, moment, anchor, all_day=all_day
+        )
+    # Work that was due is still owed, but a meeting that was missed isn't.
+    catch_up = "none"
+    if times.get("due_at"):
+        catch_up = "latest"
     return repeatable | {"anchor_at": anchor.isoformat(), "all_day": all_day, "catch_up": catch_up}
 
 
-def _end_of_moved_slot(held: Quest, times: Mapping[str, Any]) -> Any:
-    start, old_start = times.get("scheduled_start_at"), held.scheduled_start_at
-    if not (start and old_start and held.scheduled_end_at) or held.all_day:
+def _offset_from_anchor(
+    name: str, moment: When | None, anchor: When, *, all_day: bool
+) -> int | None:
+    """The seconds on the wall clock from the anchor to the quest's time `name`."""
+    if moment is None:
+        return None
+    if name == "scheduled_end_at" and is_day(moment):
+        moment += timedelta(days=1)
+    elif name == "due_at" and not all_day:
+        moment = clock.end_of(moment)
+    return (_wall_time(moment) - _wall_time(anchor)) // timedelta(seconds=1)
+
+
+def _end_of_moved_slot(quest: Quest, times: Mapping[str, Any]) -> Any:
+    """The change to the slot's end that a new start implies, if any."""
+    new_start = times.get("scheduled_start_at")
+    old_start = quest.scheduled_start_at
+    old_end = quest.scheduled_end_at
+    if not new_start or not old_start or not old_end or quest.all_day:
         return {}
-    is_kept = not is_day(start) and "estimate_seconds" not in times
-    return {"scheduled_end_at": start + (held.scheduled_end_at - old_start) if is_kept else None}
+    if is_day(new_start) or "estimate_seconds" in times:
+        return {"scheduled_end_at": None}
+    return {"scheduled_end_at": new_start + (old_end - old_start)}
 
 
-def _moved_offsets(held: RepeatableQuest, changes: Mapping[str, Any]) -> dict[str, int | None]:
-    for time, option in zip(_RECURRING_TIMES, ("--due", "--wait", "--at"), strict=True):
-        if getattr(held, _offset_of(time)) is not None and _offset_of(time) not in changes:
+def _check_all_times_restated(repeatable: RepeatableQuest, changes: Mapping[str, Any]) -> None:
+    """A new anchor would silently move each time that the changes leave out, so ask for it."""
+    for time_field, option in _OPTIONS_BY_TIME.items():
+        offset_field = _offset_field_of(time_field)
+        if getattr(repeatable, offset_field) is not None and offset_field not in changes:
             raise ClarificationError(
                 f"It also has a {option} time. Give that too, or `{option} none`.", missing=[option]
             )
-    if "scheduled_end_offset_seconds" in changes:
-        return {}
-    start, end = held.scheduled_start_offset_seconds, held.scheduled_end_offset_seconds
-    has_slot = changes.get("scheduled_start_offset_seconds") is not None
-    kept = has_slot and changes["all_day"] == held.all_day and "estimate_seconds" not in changes
-    return {"scheduled_end_offset_seconds": end - (start or 0) if end and kept else None}
 
 
-def _offset_of(time: str) -> str:
-    return time.removesuffix("_at") + "_offset_seconds"
+def _end_offset_after_move(repeatable: RepeatableQuest, changes: Mapping[str, Any]) -> int | None:
+    """The end offset with which a slot that now starts at the anchor keeps its length."""
+    if changes.get("scheduled_start_offset_seconds") is None:
+        return None
+    if changes["all_day"] != repeatable.all_day or "estimate_seconds" in changes:
+        return None
+    end = repeatable.scheduled_end_offset_seconds
+    if not end:
+        return None
+    return end - (repeatable.scheduled_start_offset_seconds or 0)
 
 
-def _wall(moment: When) -> datetime:
+def _offset_field_of(time_field: str) -> str:
+    return time_field.removesuffix("_at") + "_offset_seconds"
+
+
+def _wall_time(moment: When) -> datetime:
     return clock.local(clock.start_of(moment)).replace(tzinfo=None)

@@ -119,10 +119,11 @@ def _set_hidden(
     *,
     hidden: bool,
 ) -> R:
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with atomic(db):
         row = table.fetch(db, record_id, hidden=True)
-        table.change(
-            db, row, at, deleted_at=keep_first_time(row["deleted_at"], at) if hidden else None
-        )
-        return load(db, [record_id], at)[0]
+        deleted_at = None
+        if hidden:
+            deleted_at = keep_first_time(row["deleted_at"], timestamp)
+        table.change(db, row, timestamp, deleted_at=deleted_at)
+        return load(db, [record_id], timestamp)[0]

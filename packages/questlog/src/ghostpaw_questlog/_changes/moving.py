@@ -37,25 +37,29 @@ def move_to_project(
     Raises:
         NotFoundError: The record doesn't exist, or is hidden.
     """
-    at, table = now_ms(now), TABLES_BY_KIND[limits.choice(kind, "kind", TABLES_BY_KIND)]
+    timestamp = now_ms(now)
+    table = TABLES_BY_KIND[limits.choice(kind, "kind", TABLES_BY_KIND)]
     with atomic(db):
         target = scopes.for_writing(db, limits.text(scope, "scope", limits.SENTENCE))
         row = table.fetch(db, record_id)
         if row["scope"] == target:
             return 0
         moving = {(table, record_id): row}
-        _gather(db, table, row, moving)
-        for (its_table, _), one in moving.items():
-            its_table.change(db, one, at, scope=target)
+        _collect_belongings(db, table, row, moving)
+        for (owned_table, _), moving_row in moving.items():
+            owned_table.change(db, moving_row, timestamp, scope=target)
         return len(moving)
 
 
 _Rows = dict[tuple[RecordTable, int], sqlite3.Row]
 
 
-def _gather(db: sqlite3.Connection, table: RecordTable, row: sqlite3.Row, moving: _Rows) -> None:
-    for its_table, column in _BELONGINGS[table]:
-        sql = f"SELECT * FROM {its_table.name} WHERE {column} = ? AND scope IS ?"
-        for belonging in storage.rows(db, sql, (row["id"], row["scope"])):
-            moving[its_table, belonging["id"]] = belonging
-            _gather(db, its_table, belonging, moving)
+def _collect_belongings(
+    db: sqlite3.Connection, table: RecordTable, row: sqlite3.Row, moving: _Rows
+) -> None:
+    """Add to `moving` all that belongs to the record and is in the same project."""
+    for owned_table, column in _BELONGINGS[table]:
+        sql = f"SELECT * FROM {owned_table.name} WHERE {column} = ? AND scope IS ?"
+        for owned_row in storage.rows(db, sql, (row["id"], row["scope"])):
+            moving[owned_table, owned_row["id"]] = owned_row
+            _collect_belongings(db, owned_table, owned_row, moving)

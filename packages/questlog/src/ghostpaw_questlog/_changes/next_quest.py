@@ -60,7 +60,8 @@ def claim_next_quest(
     Raises:
         NotFoundError: The questline doesn't exist.
     """
-    now, assignee = clock.now(now), check_optional_name(assignee, "assignee")
+    now = clock.now(now)
+    assignee = check_optional_name(assignee, "assignee")
     idle_ms = optional_length_ms(take_over_after_seconds, "take_over_after_seconds")
     with atomic(db):
         selection = SeriesSelection(
@@ -68,17 +69,37 @@ def claim_next_quest(
         )
         params = claimant_params(selection, assignee, scope)
         if idle_ms is not None:
-            idle: Any = {"idle_ms": idle_ms, "process": worker and worker.process}
-            condition = f"{HOLDER_IS_IDLE} AND {OF_PROJECT} AND {NO_LATER_SLOT}"
-            for quest_id in most_urgent_ids(selection, condition, 1, **params, **idle):
-                row = QUESTS.fetch(db, quest_id)
-                taken = holders.take_over(db, row, assignee, worker, selection.now)
-                return change_quest(db, row, selection.now, **taken)
-        spawn_due([one for one in selection.series if is_of_project(one.row, params)])
-        condition = f"{quest_sql.OPEN} AND {UNASSIGNED_OR_MINE} AND {OF_PROJECT}"
-        for quest_id in most_urgent_ids(selection, f"{condition} AND {NO_LATER_SLOT}", 1, **params):
-            return start_quest(db, quest_id, assignee=assignee, worker=worker, now=now)
+            taken_over = _take_over_idle_quest(selection, params, assignee, worker, idle_ms)
+            if taken_over is not None:
+                return taken_over
+        spawn_due([series for series in selection.series if is_of_project(series.row, params)])
+        condition = (
+            f"{quest_sql.OPEN} AND {UNASSIGNED_OR_MINE} AND {OF_PROJECT} AND {NO_LATER_SLOT}"
+        )
+        ids = most_urgent_ids(selection, condition, 1, **params)
+        if not ids:
+            return None
+        return start_quest(db, ids[0], assignee=assignee, worker=worker, now=now)
+
+
+def _take_over_idle_quest(
+    selection: SeriesSelection,
+    params: dict[str, Any],
+    assignee: str | None,
+    worker: Worker | None,
+    idle_ms: int,
+) -> Quest | None:
+    """Take over the most urgent quest whose holder has been idle for `idle_ms`, if any."""
+    process = None
+    if worker is not None:
+        process = worker.process
+    condition = f"{HOLDER_IS_IDLE} AND {OF_PROJECT} AND {NO_LATER_SLOT}"
+    ids = most_urgent_ids(selection, condition, 1, idle_ms=idle_ms, process=process, **params)
+    if not ids:
         return None
+    row = QUESTS.fetch(selection.db, ids[0])
+    columns = holders.take_over(selection.db, row, assignee, worker, selection.now)
+    return change_quest(selection.db, row, selection.now, **columns)
 
 
 def count_passed_over(
@@ -86,8 +107,10 @@ def count_passed_over(
 ) -> PassedOver:
     selection = SeriesSelection(db, scope=scope, **filters)
     selection.params |= claimant_params(selection, assignee, scope)
-    counts, condition = [], quest_sql.OPEN
-    for test in (UNASSIGNED_OR_MINE, OF_PROJECT, NO_LATER_SLOT):
-        counts.append(count_available(selection, f"{condition} AND ({test}) IS NOT TRUE"))
-        condition += f" AND {test}"
+    counts = []
+    # A quest counts only for the first requirement that it fails.
+    condition = quest_sql.OPEN
+    for requirement in (UNASSIGNED_OR_MINE, OF_PROJECT, NO_LATER_SLOT):
+        counts.append(count_available(selection, f"{condition} AND ({requirement}) IS NOT TRUE"))
+        condition += f" AND {requirement}"
     return PassedOver(*counts)

@@ -20,7 +20,7 @@ def tag_quest(
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden.
     """
-    return _retag(db, QUESTS, quest_id, tag_names, _adding, now)
+    return _retag(db, QUESTS, quest_id, tag_names, _add_tags, now)
 
 
 def untag_quest(
@@ -33,7 +33,7 @@ def untag_quest(
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden.
     """
-    return _retag(db, QUESTS, quest_id, tag_names, _removing, now)
+    return _retag(db, QUESTS, quest_id, tag_names, _remove_tags, now)
 
 
 def replace_quest_tags(
@@ -44,7 +44,7 @@ def replace_quest_tags(
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden.
     """
-    return _retag(db, QUESTS, quest_id, tag_names, _replacing, now)
+    return _retag(db, QUESTS, quest_id, tag_names, _replace_tags, now)
 
 
 def tag_repeatable_quest(
@@ -61,7 +61,7 @@ def tag_repeatable_quest(
     Raises:
         NotFoundError: The repeatable doesn't exist, or is hidden.
     """
-    return _retag(db, REPEATABLES, repeatable_quest_id, tag_names, _adding, now)
+    return _retag(db, REPEATABLES, repeatable_quest_id, tag_names, _add_tags, now)
 
 
 def untag_repeatable_quest(
@@ -78,7 +78,7 @@ def untag_repeatable_quest(
     Raises:
         NotFoundError: The repeatable doesn't exist, or is hidden.
     """
-    return _retag(db, REPEATABLES, repeatable_quest_id, tag_names, _removing, now)
+    return _retag(db, REPEATABLES, repeatable_quest_id, tag_names, _remove_tags, now)
 
 
 def replace_repeatable_quest_tags(
@@ -95,18 +95,18 @@ def replace_repeatable_quest_tags(
     Raises:
         NotFoundError: The repeatable doesn't exist, or is hidden.
     """
-    return _retag(db, REPEATABLES, repeatable_quest_id, tag_names, _replacing, now)
+    return _retag(db, REPEATABLES, repeatable_quest_id, tag_names, _replace_tags, now)
 
 
-def _adding(held: _Tags, named: _Tags) -> _Tags:
-    return named | held
+def _add_tags(current: _Tags, named: _Tags) -> _Tags:
+    return named | current
 
 
-def _removing(held: _Tags, named: _Tags) -> _Tags:
-    return {tag: name for tag, name in held.items() if tag not in named}
+def _remove_tags(current: _Tags, named: _Tags) -> _Tags:
+    return {tag: name for tag, name in current.items() if tag not in named}
 
 
-def _replacing(_held: _Tags, named: _Tags) -> _Tags:
+def _replace_tags(_current: _Tags, named: _Tags) -> _Tags:
     return named
 
 
@@ -119,7 +119,7 @@ def _retag(
     now: datetime | None,
 ) -> tuple[str, ...]:
     with atomic(db):
-        held = names_by_tag(split_tag_names(table.fetch(db, record_id)["tag_names"]))
-        return set_tags(
-            db, table, record_id, combine(held, names_by_tag(names)).values(), now_ms(now)
-        )
+        row = table.fetch(db, record_id)
+        current = names_by_tag(split_tag_names(row["tag_names"]))
+        wanted = combine(current, names_by_tag(names))
+        return set_tags(db, table, record_id, wanted.values(), now_ms(now))

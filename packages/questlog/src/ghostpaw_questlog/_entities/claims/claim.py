@@ -9,6 +9,7 @@ from ghostpaw_questlog._entities.shared.times import CLOCK_SKEW_MS
 
 # A quest that was imported in progress has no `claimed_at`.
 CLAIMED_AT = "coalesce(q.claimed_at, q.started_at)"
+# A note or an effort that may be the holder's. Times in the future came from a wrong clock.
 _BY_HOLDER = f"""quest_id = q.id AND created_at <= :now + {CLOCK_SKEW_MS}
     AND (author IS NULL OR q.assignee IS NULL OR author = q.assignee)"""
 # The holder's last sign of life: the claim, a start again, or a note or effort of theirs.

@@ -26,17 +26,25 @@ def claimant_params(
 ) -> dict[str, Any]:
     setting = os.environ.get(CLAIM_VARIABLE, "").strip().lower() or "all"
     project_only = limits.choice(setting, CLAIM_VARIABLE, ("project", "all")) == "project"
-    visible = selection.params["scope"]
+    visible_scopes = selection.params["scope"]
+    if scope and visible_scopes is None:
+        # A caller who names the scope "all" means it.
+        project_only = False
+    project = None
+    if visible_scopes and visible_scopes != scopes.GLOBAL:
+        # The scopes come one a line, and the caller's own project is the first.
+        project = visible_scopes.strip().split("\n")[0]
+    _, tonight = whole_day_range(selection.now)
     return {
         "claimant": assignee,
-        "tonight": whole_day_range(selection.now)[1],
-        "project": None if visible == scopes.GLOBAL else visible and visible.strip().split("\n")[0],
-        # A caller who names the scope "all" means it.
-        "project_only": project_only and not (scope and visible is None),
+        "tonight": tonight,
+        "project": project,
+        "project_only": project_only,
     }
 
 
 def is_of_project(repeatable: Mapping[str, Any], params: Mapping[str, Any]) -> bool:
     """`OF_PROJECT`, for a repeatable's row."""
-    is_assigned = params["claimant"] and repeatable["assignee"] == params["claimant"]
-    return not params["project_only"] or repeatable["scope"] == params["project"] or is_assigned
+    if not params["project_only"] or repeatable["scope"] == params["project"]:
+        return True
+    return bool(params["claimant"]) and repeatable["assignee"] == params["claimant"]

@@ -14,6 +14,7 @@ from ghostpaw_questlog._entities.claims.claim import LAST_SEEN
 from ghostpaw_questlog._entities.claims.losses import record_loss
 from ghostpaw_questlog._entities.claims.workers import (
     Worker,
+    has_server,
     is_server_running,
     mark_server_running,
     was_made_by,
@@ -25,9 +26,9 @@ from ghostpaw_questlog._entities.shared.times import keep_first_time
 
 NO_CLAIM = dict.fromkeys(("claimed_at", "claim_renewed_at", "claim_worktree", "claim_process"))
 
-_LOST_SINCE = """SELECT * FROM questlog_lost_claims
+_LOSSES_SINCE_CLAIM = """SELECT * FROM questlog_lost_claims
     WHERE quest_id = :id AND lost_at >= coalesce(:claimed_at, :started_at)"""
-_HELD = """SELECT id, claim_worktree, claim_process FROM questlog_quests q
+_QUESTS_HELD_BY_WORKERS = """SELECT id, claim_worktree, claim_process FROM questlog_quests q
     WHERE state = 'in_progress' AND deleted_at IS NULL
     AND coalesce(claim_worktree, claim_process) IS NOT NULL"""
 
@@ -93,15 +94,19 @@ def check_may_end(
     """Refuse one agent to finish or release another's quest. A person, who has no name, may."""
     if assignee is not None and row["assignee"] not in (None, assignee):
         raise _held_by_another_error(row, assignee)
-    if worker is None or row["state"] != "in_progress" or not _is_elsewhere(db, row, worker):
+    if (
+        worker is None
+        or row["state"] != "in_progress"
+        or not _is_held_by_other_worker(db, row, worker)
+    ):
         return
-    losses = storage.rows(db, _LOST_SINCE, row_to_dict(row))
+    losses = storage.rows(db, _LOSSES_SINCE_CLAIM, row_to_dict(row))
     if any(loss["assignee"] == assignee and was_made_by(db, loss, worker) for loss in losses):
         raise _held_by_another_error(row, assignee)
     # An agent may claim through its server and finish with a command, and a person finishes what
     # is global from any folder.
     other_server = worker.process and is_server_running(db, row["claim_process"])
-    other_worktree = row["scope"] and _in_other_worktree(row, worker)
+    other_worktree = row["scope"] and _is_held_in_other_worktree(row, worker)
     if assignee is not None and assignee == row["assignee"] and (other_server or other_worktree):
         raise _held_by_another_error(row, assignee)
 
@@ -126,12 +131,15 @@ def list_claims_here(selection: Selection, worker: Worker) -> ClaimsHere:
     """The quests in progress that were claimed by this worker, or in its worktree."""
     own: list[int] = []
     running: list[int] = []
-    for row in storage.rows(
-        selection.db, f"{_HELD} AND {selection.where(QUESTS)}", selection.params
-    ):
-        is_here = row["claim_worktree"] and worker.works_in(row["claim_worktree"])
-        if is_here or (worker.process and row["claim_process"] == worker.process):
-            (own if was_made_by(selection.db, row, worker) else running).append(row["id"])
+    sql = f"{_QUESTS_HELD_BY_WORKERS} AND {selection.where(QUESTS)}"
+    for row in storage.rows(selection.db, sql, selection.params):
+        is_in_worktree = row["claim_worktree"] and worker.works_in(row["claim_worktree"])
+        if not is_in_worktree and not has_server(worker, row["claim_process"]):
+            continue
+        if was_made_by(selection.db, row, worker):
+            own.append(row["id"])
+        else:
+            running.append(row["id"])
     return ClaimsHere(own, running)
 
 
@@ -146,7 +154,9 @@ def _is_holder(
     db: sqlite3.Connection, row: sqlite3.Row, assignee: str | None, worker: Worker | None
 ) -> bool:
     """Whether a quest in progress is held by this very caller."""
-    return assignee == row["assignee"] and not (worker and _is_elsewhere(db, row, worker))
+    if assignee != row["assignee"]:
+        return False
+    return worker is None or not _is_held_by_other_worker(db, row, worker)
 
 
 def _held_by_another_error(row: sqlite3.Row, asker: str | None) -> ConflictError:
@@ -178,8 +188,10 @@ def _held_by_another_error(row: sqlite3.Row, asker: str | None) -> ConflictError
     return ConflictError(message, recovery=advice, details=details)
 
 
-def _new_claim_columns(db: sqlite3.Connection, worker: Worker | None, at: int) -> dict[str, Any]:
-    return NO_CLAIM | {"claimed_at": at} | _worker_columns(db, worker)
+def _new_claim_columns(
+    db: sqlite3.Connection, worker: Worker | None, claimed_at: int
+) -> dict[str, Any]:
+    return NO_CLAIM | {"claimed_at": claimed_at} | _worker_columns(db, worker)
 
 
 def _idle_ms(db: sqlite3.Connection, row: sqlite3.Row, now: int) -> int:
@@ -194,15 +206,20 @@ def _worker_columns(db: sqlite3.Connection, worker: Worker | None) -> dict[str, 
     return {"claim_worktree": worker.worktree, "claim_process": worker.process}
 
 
-def _is_elsewhere(db: sqlite3.Connection, row: sqlite3.Row, worker: Worker) -> bool:
-    if worker.process and row["claim_process"] == worker.process:
+def _is_held_by_other_worker(db: sqlite3.Connection, row: sqlite3.Row, worker: Worker) -> bool:
+    """Whether the quest is held by a worker other than this one, whatever their names."""
+    if has_server(worker, row["claim_process"]):
         return False
-    if _in_other_worktree(row, worker) or is_server_running(db, row["claim_process"]):
+    if _is_held_in_other_worktree(row, worker) or is_server_running(db, row["claim_process"]):
         return True
-    losses = storage.rows(db, _LOST_SINCE, row_to_dict(row)) if worker.process else ()
-    return any(loss["claim_process"] == worker.process for loss in losses)
+    if not worker.process:
+        return False
+    # A server that has lost this quest is not the restarted holder.
+    losses = storage.rows(db, _LOSSES_SINCE_CLAIM, row_to_dict(row))
+    return any(has_server(worker, loss["claim_process"]) for loss in losses)
 
 
-def _in_other_worktree(row: sqlite3.Row, worker: Worker) -> bool:
-    theirs = row["claim_worktree"]
-    return bool(worker.worktree and theirs) and not worker.works_in(theirs)
+def _is_held_in_other_worktree(row: sqlite3.Row, worker: Worker) -> bool:
+    if not worker.worktree or not row["claim_worktree"]:
+        return False
+    return not worker.works_in(row["claim_worktree"])

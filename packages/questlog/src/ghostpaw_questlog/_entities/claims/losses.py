@@ -26,7 +26,7 @@ Cause = Literal["taken_over", "released", "sync"]
 
 # A loss that its holder was told of stays in the brief for this long.
 _RECENT_MS = clock.DAY_MS
-_LOST = """SELECT c.*, q.title AS quest_title FROM questlog_lost_claims c
+_LOST_CLAIMS = """SELECT c.*, q.title AS quest_title FROM questlog_lost_claims c
     CROSS JOIN questlog_quests q ON q.id = c.quest_id WHERE q.deleted_at IS NULL"""
 
 
@@ -70,25 +70,26 @@ def list_untold_losses(
     if caller is Caller.PERSON and assignee is None:
         return []
     worker = worker_for(caller)
-    lost = storage.rows(db, f"{_LOST} AND c.told_at IS NULL ORDER BY c.lost_at")
-    return [build_record(LostClaim, row) for row in lost if _is_callers(db, row, worker, assignee)]
+    rows = storage.rows(db, f"{_LOST_CLAIMS} AND c.told_at IS NULL ORDER BY c.lost_at")
+    return [
+        build_record(LostClaim, row) for row in rows if _is_callers_loss(db, row, worker, assignee)
+    ]
 
 
 def list_recent_losses(selection: Selection, worker: Worker) -> list[LostClaim]:
     """For a brief, which may not know its reader: what was lost in the worktree, latest first."""
-    sql = f"""{_LOST} AND {selection.where(QUESTS)} AND (c.lost_at > :now - {_RECENT_MS}
+    sql = f"""{_LOST_CLAIMS} AND {selection.where(QUESTS)} AND (c.lost_at > :now - {_RECENT_MS}
         OR c.told_at IS NULL AND q.resolved_at IS NULL) ORDER BY c.lost_at DESC"""
-    lost = storage.rows(selection.db, sql, selection.params)
-    return [
-        build_record(LostClaim, row)
-        for row in lost
-        if (row["claim_worktree"] is None or worker.works_in(row["claim_worktree"]))
-        and not _is_regained(selection.db, row)
-    ]
+    losses = []
+    for row in storage.rows(selection.db, sql, selection.params):
+        was_here = row["claim_worktree"] is None or worker.works_in(row["claim_worktree"])
+        if was_here and not _is_regained(selection.db, row):
+            losses.append(build_record(LostClaim, row))
+    return losses
 
 
 def mark_losses_told(db: sqlite3.Connection, losses: Sequence[LostClaim], now: datetime) -> None:
-    """If the file is busy, they are told once more."""
+    """Record that their holder has heard of them. If the file is busy, they are told again."""
     sql = f"UPDATE questlog_lost_claims SET told_at = ? WHERE id {storage.among()}"
     params = (clock.to_ms(now), storage.json_list(loss.id for loss in losses))
     if losses:
@@ -97,8 +98,12 @@ def mark_losses_told(db: sqlite3.Connection, losses: Sequence[LostClaim], now: d
 
 def describe_loss(loss: LostClaim) -> str:
     """One sentence for its former holder."""
-    whose = f"The claim of {clip(loss.assignee, 40)}" if loss.assignee else "The claim"
-    other = clip(loss.lost_to, 40) if loss.lost_to else "another worker"
+    whose = "The claim"
+    if loss.assignee:
+        whose = f"The claim of {clip(loss.assignee, 40)}"
+    other = "another worker"
+    if loss.lost_to:
+        other = clip(loss.lost_to, 40)
     if loss.lost_to and loss.lost_to == loss.assignee:
         other = f"another agent called {other}"
     how = {
@@ -107,12 +112,12 @@ def describe_loss(loss: LostClaim) -> str:
         "sync": f"gave way to an earlier one of {other}, made on another machine",
     }[loss.cause]
     quest = f'quest {loss.quest_id} "{clip(mask_secrets(loss.quest_title), 60)}"'
-    at = clock.time_in_message(loss.lost_at, "minutes")
+    lost_at = clock.time_in_message(loss.lost_at, "minutes")
     template = "{whose} on {quest} {how}, at {at}."
-    return Message("claim_lost", template, whose=whose, quest=quest, how=how, at=at)
+    return Message("claim_lost", template, whose=whose, quest=quest, how=how, at=lost_at)
 
 
-def _is_callers(
+def _is_callers_loss(
     db: sqlite3.Connection, loss: sqlite3.Row, worker: Worker, assignee: str | None
 ) -> bool:
     if assignee is not None and loss["assignee"] not in (None, assignee):
@@ -133,9 +138,9 @@ def _is_callers(
 def _is_regained(db: sqlite3.Connection, loss: sqlite3.Row) -> bool:
     """Whether the quest is held again under that name in that worktree."""
     quest = QUESTS.fetch(db, loss["quest_id"], hidden=True)
-    is_same = quest["state"] == "in_progress" and quest["assignee"] == loss["assignee"]
-    if loss["claim_process"] != quest["claim_process"] and is_server_running(
-        db, loss["claim_process"]
-    ):
+    if quest["state"] != "in_progress" or quest["assignee"] != loss["assignee"]:
         return False
-    return is_same and Worker(loss["claim_worktree"]).works_in(quest["claim_worktree"])
+    losing_server = loss["claim_process"]
+    if losing_server != quest["claim_process"] and is_server_running(db, losing_server):
+        return False
+    return Worker(loss["claim_worktree"]).works_in(quest["claim_worktree"])

@@ -14,9 +14,10 @@ from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.repository import checkout_of
 
 # A server keeps a file beside the database locked, which shows others that it still runs.
-_SIGN = "{}-server-{}"
+# Its name is made of the database's name and the server's process key.
+_LOCK_FILE_NAME = "{}-server-{}"
 _PROCESS = os.urandom(8).hex()
-_signs: dict[Path, sqlite3.Connection] = {}
+_held_locks: dict[Path, sqlite3.Connection] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +30,13 @@ class Worker:
     @classmethod
     def current(cls) -> "Worker":
         """The caller: in the folder of `GHOSTPAW_SCOPE`, else in the worktree that it runs in."""
-        named = os.environ.get(scope.VARIABLE, "").strip()
-        is_folder = scope.is_folder(named)
+        setting = os.environ.get(scope.VARIABLE, "").strip()
+        is_folder = scope.is_folder(setting)
+        folder = Path()
+        if is_folder:
+            folder = Path(setting)
         try:
-            folder = Path(named if is_folder else ".").expanduser().absolute()
-            worktree = _worktree_key(folder, is_folder)
+            worktree = _worktree_key(folder.expanduser().absolute(), is_folder)
         except (OSError, RuntimeError):
             worktree = None
         return cls(worktree)
@@ -56,49 +59,66 @@ def worker_for(caller: Caller) -> Worker:
 
 def mark_server_running(db: sqlite3.Connection, worker: Worker) -> None:
     """Let others see that the worker's server runs, until it ends. Needs the write lock."""
-    sign = _sign_of(db, _PROCESS) if worker.process == _PROCESS else None
-    if sign is None or (sign in _signs and sign.exists()):
+    if worker.process != _PROCESS:
+        return
+    lock_file = _lock_file_of(db, _PROCESS)
+    if lock_file is None or (lock_file in _held_locks and lock_file.exists()):
         return
     with suppress(OSError, sqlite3.Error):
-        for other in sign.parent.iterdir():
-            name, _, process = other.name.rpartition("-")
-            if name == sign.name.rpartition("-")[0] and _is_left_over(db, process):
-                other.unlink()
-        lock = sqlite3.connect(sign, isolation_level=None, check_same_thread=False)
+        _delete_left_over_lock_files(db, lock_file)
+        lock = sqlite3.connect(lock_file, isolation_level=None, check_same_thread=False)
         lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        _signs[sign] = lock
-        atexit.register(_withdraw, sign)
+        _held_locks[lock_file] = lock
+        atexit.register(_release_lock_file, lock_file)
 
 
 def is_server_running(db: sqlite3.Connection, process: str | None) -> bool:
     """Whether that server still has this file in use."""
-    sign = _sign_of(db, process)
-    if sign is None:
+    lock_file = _lock_file_of(db, process)
+    if lock_file is None:
         return False
     try:
-        with closing(sqlite3.connect(f"{sign.as_uri()}?mode=ro", uri=True, timeout=0)) as probe:
+        with closing(
+            sqlite3.connect(f"{lock_file.as_uri()}?mode=ro", uri=True, timeout=0)
+        ) as probe:
             probe.execute("PRAGMA schema_version")
     except sqlite3.Error as error:
         return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
     return False
 
 
+def _delete_left_over_lock_files(db: sqlite3.Connection, own_lock_file: Path) -> None:
+    """Delete the lock files of this database's servers that ended without cleaning up."""
+    own_prefix = own_lock_file.name.rpartition("-")[0]
+    for path in own_lock_file.parent.iterdir():
+        prefix, _, process = path.name.rpartition("-")
+        if prefix == own_prefix and _is_left_over(db, process):
+            path.unlink()
+
+
 def _is_left_over(db: sqlite3.Connection, process: str) -> bool:
-    sign = _sign_of(db, process)
-    return sign is not None and sign.stat().st_size == 0 and not is_server_running(db, process)
+    lock_file = _lock_file_of(db, process)
+    return (
+        lock_file is not None
+        and lock_file.stat().st_size == 0
+        and not is_server_running(db, process)
+    )
 
 
-def _sign_of(db: sqlite3.Connection, process: str | None) -> Path | None:
-    # The name may have come from another copy of the store.
-    is_ours = process and len(process) == len(_PROCESS) and process.isalnum()
-    file = storage.file_of(db) if is_ours else None
-    return file and file.with_name(_SIGN.format(file.name, process))
+def _lock_file_of(db: sqlite3.Connection, process: str | None) -> Path | None:
+    # The key may have come from another copy of the store, so check it before it goes in a path.
+    if not process or len(process) != len(_PROCESS) or not process.isalnum():
+        return None
+    database_file = storage.file_of(db)
+    if database_file is None:
+        return None
+    return database_file.with_name(_LOCK_FILE_NAME.format(database_file.name, process))
 
 
-def _withdraw(sign: Path) -> None:
-    _signs[sign].close()
+def _release_lock_file(lock_file: Path) -> None:
+    _held_locks[lock_file].close()
     with suppress(OSError):
-        sign.unlink()
+        lock_file.unlink()
 
 
 # Cached, so that a server still knows its worktree after that was renamed.
@@ -107,19 +127,26 @@ def _worktree_key(folder: Path, is_named: bool) -> str | None:
     """Digests of the worktree's path and of its place on the disk. Either one identifies it."""
     from hashlib import sha256
 
-    checkout = checkout_of(folder.resolve())
-    if checkout is None and not is_named:
+    top = folder.resolve()
+    checkout = checkout_of(top)
+    if checkout is not None:
+        top = checkout.top
+    elif not is_named:
         return None
-    top = checkout.top if checkout else folder.resolve()
     status = top.stat()
-    marks = (os.fsencode(top), f"{status.st_dev}:{status.st_ino}".encode())
-    return " ".join(sha256(mark).hexdigest()[:12] for mark in marks)
+    identifiers = (os.fsencode(top), f"{status.st_dev}:{status.st_ino}".encode())
+    return " ".join(sha256(identifier).hexdigest()[:12] for identifier in identifiers)
 
 
 def was_made_by(db: sqlite3.Connection, claim: sqlite3.Row, worker: Worker) -> bool:
     """Whether a claim came through the worker's server, or one that ran in its worktree before."""
-    if worker.process and claim["claim_process"] == worker.process:
+    if has_server(worker, claim["claim_process"]):
         return True
-    return worker.works_in(claim["claim_worktree"]) and not is_server_running(
-        db, claim["claim_process"]
-    )
+    if not worker.works_in(claim["claim_worktree"]):
+        return False
+    return not is_server_running(db, claim["claim_process"])
+
+
+def has_server(worker: Worker, process: str | None) -> bool:
+    """Whether the worker works through the server with that process key."""
+    return bool(worker.process) and process == worker.process

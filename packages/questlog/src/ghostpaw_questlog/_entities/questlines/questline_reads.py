@@ -17,10 +17,11 @@ from ghostpaw_questlog._entities.shared.building import (
     extend_record,
     fetch_rows_by_id,
 )
-from ghostpaw_questlog._entities.shared.record_table import QUESTLINES
+from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, archive_state
 from ghostpaw_questlog._entities.shared.selection import ListOptions, Selection
 from ghostpaw_questlog._entities.shared.times import now_ms
 
+# The counts of the questline `l`, in the order of the fields of `Progress`.
 _PROGRESS = f"""
     SELECT json_array(count(*), total(q.state = 'open'), total(q.state = 'in_progress'),
         total(q.state = 'done'), total(q.state = 'abandoned'),
@@ -32,6 +33,7 @@ _QUESTLINES = f"""
         ({_PROGRESS}) AS progress
     FROM json_each(:ids) wanted CROSS JOIN questlog_questlines l WHERE l.id = wanted.value"""
 
+# The questline `q` is not archived, and has an unresolved quest or no quests at all.
 _LIVE = """q.archived_at IS NULL AND (
     SELECT coalesce(max(state IN ('open', 'in_progress')), TRUE) FROM questlog_quests
     WHERE questline_id = q.id AND deleted_at IS NULL)"""
@@ -42,7 +44,7 @@ def load_questlines(db: sqlite3.Connection, ids: Iterable[int], now: int) -> lis
         build_record(
             Questline,
             row,
-            state="active" if row["archived_at"] is None else "archived",
+            state=archive_state(row),
             progress=Progress(*map(int, json.loads(row["progress"]))),
         )
         for row in fetch_rows_by_id(db, _QUESTLINES, ids, now)
@@ -62,13 +64,13 @@ def get_questline_detail(
     Raises:
         NotFoundError: The questline doesn't exist, or is hidden without `include_deleted`.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with snapshot(db):
         QUESTLINES.fetch(db, questline_id, hidden=include_deleted)
         order_by = "resolved_at IS NOT NULL, id"
-        quests = load_quests_of(db, "questline_id", questline_id, at, order_by, limit)
+        quests = load_quests_of(db, "questline_id", questline_id, timestamp, order_by, limit)
         return extend_record(
-            QuestlineDetail, load_questlines(db, [questline_id], at)[0], quests=quests
+            QuestlineDetail, load_questlines(db, [questline_id], timestamp)[0], quests=quests
         )
 
 
@@ -88,4 +90,7 @@ def list_questlines(
     """
     order_by = f"q.archived_at IS NOT NULL, {quest_sql.OWN_DUE} NULLS LAST"
     selection = Selection(db, questline_id=questline_id, **options)
-    return selection.page(QUESTLINES, load_questlines, _LIVE if only_live else "TRUE", order_by)
+    condition = "TRUE"
+    if only_live:
+        condition = _LIVE
+    return selection.page(QUESTLINES, load_questlines, condition, order_by)

@@ -19,9 +19,7 @@ from ghostpaw_questlog._entities.quests.quest import QuestInput
 from ghostpaw_questlog._entities.quests.quest_reads import load_quests
 from ghostpaw_questlog._entities.shared.building import extend_record, times_in_ms
 from ghostpaw_questlog._entities.shared.keywords import check_field_names, without_kept
-from ghostpaw_questlog._entities.shared.plain_fields import (
-    to_columns,
-)
+from ghostpaw_questlog._entities.shared.plain_fields import to_columns
 from ghostpaw_questlog._entities.shared.record_table import QUESTLINES
 from ghostpaw_questlog._entities.shared.times import (
     When,
@@ -51,7 +49,8 @@ def create_questline(
         InvalidStateError: A questline that it names is archived.
         ConstraintError: The unlocks would close a cycle, whose path is in `details`.
     """
-    at, stored_scope = now_ms(now), scopes.for_writing(db, scope)
+    timestamp = now_ms(now)
+    stored_scope = scopes.for_writing(db, scope)
     questline = QuestlineInput(
         title=title,
         description=description,
@@ -60,10 +59,12 @@ def create_questline(
         external_id=external_id,
     )
     with atomic(db):
-        questline_id = insert_questline(db, questline, at, scope=stored_scope)
-        ids = insert_plan(db, quests, at, scope=stored_scope, questline_id=questline_id)
-        made = load_questlines(db, [questline_id], at)[0]
-        return extend_record(QuestlineDetail, made, quests=tuple(load_quests(db, ids, at)))
+        questline_id = insert_questline(db, questline, timestamp, scope=stored_scope)
+        ids = insert_plan(db, quests, timestamp, scope=stored_scope, questline_id=questline_id)
+        new_questline = load_questlines(db, [questline_id], timestamp)[0]
+        return extend_record(
+            QuestlineDetail, new_questline, quests=tuple(load_quests(db, ids, timestamp))
+        )
 
 
 def update_questline(
@@ -86,9 +87,9 @@ def update_questline(
     values = to_columns(Questline, changes)
     with atomic(db):
         row = QUESTLINES.fetch(db, questline_id)
-        order = ("starts_at", "due_at")
-        seen = times_in_ms(load_questlines(db, [questline_id], now_ms(now))[0], *order)
-        keep_stored_order(values, row, seen, *order)
+        questline = load_questlines(db, [questline_id], now_ms(now))[0]
+        local_times = times_in_ms(questline, "starts_at", "due_at")
+        keep_stored_order(values, row, local_times, "starts_at", "due_at")
         return _change_questline(db, row, now_ms(now), **values)
 
 
@@ -100,10 +101,12 @@ def archive_questline(
     Raises:
         NotFoundError: The questline doesn't exist, or is hidden.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with atomic(db):
         row = QUESTLINES.fetch(db, questline_id)
-        return _change_questline(db, row, at, archived_at=keep_first_time(row["archived_at"], at))
+        return _change_questline(
+            db, row, timestamp, archived_at=keep_first_time(row["archived_at"], timestamp)
+        )
 
 
 def unarchive_questline(
@@ -123,8 +126,8 @@ def unarchive_questline(
 def insert_questline(
     db: sqlite3.Connection, questline: QuestlineInput, now: int, **origin: Any
 ) -> int:
-    stated = check_field_names(questline, QuestlineInput.__annotations__, "questline")
-    values = to_columns(Questline, {"title": None, **stated})
+    fields = check_field_names(questline, QuestlineInput.__annotations__, "questline")
+    values = to_columns(Questline, {"title": None, **fields})
     check_order(values, "starts_at", "due_at")
     return QUESTLINES.add(db, now, **values, **origin)
 

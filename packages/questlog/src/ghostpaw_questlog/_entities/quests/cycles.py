@@ -8,22 +8,32 @@ N = TypeVar("N", bound=Hashable)
 _SHOWN_STEPS = 10
 
 
-def find_cycle_links(after: Mapping[N, Iterable[N]]) -> Iterator[tuple[N, N, list[N]]]:
-    """Links without which no cycle is left: who waits, for whom, and how that cycle begins."""
+def find_cycle_links(prerequisites: Mapping[N, Iterable[N]]) -> Iterator[tuple[N, N, list[N]]]:
+    """Links without which no cycle is left: who waits, for whom, and how that cycle begins.
+
+    This is a depth-first search with a stack of its own, as a chain may be too long to recurse.
+    """
     finished: set[N] = set()
-    for root in after:
+    for root in prerequisites:
         if root in finished:
             continue
-        path, place, pending = [root], {root: 0}, [iter(after[root])]
+        path = [root]
+        index_in_path = {root: 0}
+        # For each node of the path, the prerequisites that are still to be visited.
+        unvisited = [iter(prerequisites[root])]
         while path:
-            for node in pending[-1]:
-                if node in place:
-                    yield path[-1], node, path[place[node] : place[node] + _SHOWN_STEPS]
+            for node in unvisited[-1]:
+                if node in index_in_path:
+                    cycle_start = index_in_path[node]
+                    yield path[-1], node, path[cycle_start : cycle_start + _SHOWN_STEPS]
                 elif node not in finished:
-                    place[node] = len(path)
+                    index_in_path[node] = len(path)
                     path.append(node)
-                    pending.append(iter(after.get(node, ())))
+                    unvisited.append(iter(prerequisites.get(node, ())))
                     break
             else:
-                finished.add(done := path.pop())
-                del place[done], pending[-1]
+                # The last node has no prerequisite left to visit, so step back.
+                node = path.pop()
+                finished.add(node)
+                del index_in_path[node]
+                unvisited.pop()

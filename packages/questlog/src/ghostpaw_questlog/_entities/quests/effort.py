@@ -29,10 +29,15 @@ def log_quest_effort(
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden.
     """
-    at, spent = now_ms(now), check_seconds(effort_seconds, "effort_seconds", 1)
-    effort = {"seconds": spent, "author": check_optional_name(author, "author"), "created_at": at}
+    timestamp = now_ms(now)
+    seconds = check_seconds(effort_seconds, "effort_seconds", 1)
+    effort = {
+        "seconds": seconds,
+        "author": check_optional_name(author, "author"),
+        "created_at": timestamp,
+    }
     with atomic(db):
         QUESTS.fetch(db, quest_id)
         storage.insert(db, "questlog_efforts", quest_id=quest_id, **effort)
-        QUESTS.touch(db, quest_id, at)
-        return load_quest(db, quest_id, at)
+        QUESTS.touch(db, quest_id, timestamp)
+        return load_quest(db, quest_id, timestamp)

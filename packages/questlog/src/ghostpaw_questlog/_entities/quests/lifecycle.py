@@ -52,20 +52,22 @@ def start_quest(
         ConflictError: Someone else holds it or is assigned to it. The message names them.
         InvalidStateError: It is resolved, or blocked without `allow_blocked`.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     assignee = check_optional_name(assignee, "assignee")
     idle_ms = optional_length_ms(take_over_after_seconds, "take_over_after_seconds")
     with atomic(db):
         row = fetch_unresolved(db, quest_id)
         if row["state"] == "in_progress":
-            holders.renew_or_take_over(db, row, assignee, worker, idle_ms, at)
-            return load_quest(db, quest_id, at)
+            holders.renew_or_take_over(db, row, assignee, worker, idle_ms, timestamp)
+            return load_quest(db, quest_id, timestamp)
         holders.check_may_end(db, row, assignee, worker)
         if not allow_blocked:
-            _check_unblocked(load_quest(db, quest_id, at))
-        began = at if started_at is None else clock.to_ms(started_at, "started_at")
-        holders.start_claim(db, row, assignee, worker, began, at)
-        return load_quest(db, quest_id, at)
+            _check_unblocked(load_quest(db, quest_id, timestamp))
+        start = timestamp
+        if started_at is not None:
+            start = clock.to_ms(started_at, "started_at")
+        holders.start_claim(db, row, assignee, worker, start, timestamp)
+        return load_quest(db, quest_id, timestamp)
 
 
 def release_quest(
@@ -83,11 +85,12 @@ def release_quest(
         ConflictError: Someone other than `assignee` holds it.
         InvalidStateError: It is resolved.
     """
-    at, assignee = now_ms(now), check_optional_name(assignee, "assignee")
+    timestamp = now_ms(now)
+    assignee = check_optional_name(assignee, "assignee")
     with atomic(db):
         row = fetch_unresolved(db, quest_id)
-        holders.release_claim(db, row, assignee, worker, at)
-        return load_quest(db, quest_id, at)
+        holders.release_claim(db, row, assignee, worker, timestamp)
+        return load_quest(db, quest_id, timestamp)
 
 
 def finish_quest(
@@ -110,13 +113,13 @@ def finish_quest(
         ConflictError: Someone other than `assignee` holds it.
         InvalidStateError: It is resolved, or blocked without `allow_blocked`.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with atomic(db):
         row = fetch_unresolved(db, quest_id)
         if not allow_blocked:
-            _check_unblocked(load_quest(db, quest_id, at))
+            _check_unblocked(load_quest(db, quest_id, timestamp))
         _check_may_resolve(db, row, assignee, worker)
-        return _resolve(db, row, "done", outcome, assignee, resolved_at, at)
+        return _resolve_quest(db, row, "done", outcome, assignee, resolved_at, timestamp)
 
 
 def abandon_quest(
@@ -139,7 +142,7 @@ def abandon_quest(
     with atomic(db):
         row = fetch_unresolved(db, quest_id)
         _check_may_resolve(db, row, assignee, worker)
-        return _resolve(db, row, "abandoned", outcome, assignee, resolved_at, now_ms(now))
+        return _resolve_quest(db, row, "abandoned", outcome, assignee, resolved_at, now_ms(now))
 
 
 def abandon_quest_and_spawn_followups(
@@ -163,20 +166,24 @@ def abandon_quest_and_spawn_followups(
         InvalidStateError: It is done, or has follow-ups already.
         ConstraintError: The unlocks would close a cycle, whose path is in `details`.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with atomic(db):
         row = QUESTS.fetch(db, quest_id)
         if row["state"] != "abandoned" or _has_followups(db, quest_id):
             _check_may_resolve(db, fetch_unresolved(db, quest_id), assignee, worker)
-            _resolve(db, row, "abandoned", outcome, assignee, resolved_at, at)
-        elif (text := check_long_text(outcome, "outcome")) != row["outcome"]:
-            append_note(db, row, text, check_optional_name(assignee, "assignee"), at)
+            _resolve_quest(db, row, "abandoned", outcome, assignee, resolved_at, timestamp)
+        else:
+            outcome = check_long_text(outcome, "outcome")
+            if outcome != row["outcome"]:
+                append_note(db, row, outcome, check_optional_name(assignee, "assignee"), timestamp)
         inherited = {name: row[name] for name in ("scope", "questline_id", "priority")}
-        ids = insert_plan(db, followups, at, spawned_by_quest_id=quest_id, **inherited)
+        ids = insert_plan(db, followups, timestamp, spawned_by_quest_id=quest_id, **inherited)
         if not ids:
             raise limits.invalid("followups", "needs at least one quest")
-        unlocks.hand_over_dependents(db, quest_id, ids, at)
-        return Succession(load_quest(db, quest_id, at), tuple(load_quests(db, ids, at)))
+        unlocks.hand_over_dependents(db, quest_id, ids, timestamp)
+        return Succession(
+            load_quest(db, quest_id, timestamp), tuple(load_quests(db, ids, timestamp))
+        )
 
 
 def reopen_quest(
@@ -188,18 +195,18 @@ def reopen_quest(
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with atomic(db):
         row = QUESTS.fetch(db, quest_id)
         if row["resolved_at"] is None:
-            return load_quest(db, quest_id, at)
-        was = f"Reopened. Was {row['state']}: {row['outcome']}"
-        append_note(db, row, was, check_optional_name(author, "author"), at)
+            return load_quest(db, quest_id, timestamp)
+        note = f"Reopened. Was {row['state']}: {row['outcome']}"
+        append_note(db, row, note, check_optional_name(author, "author"), timestamp)
         cleared = dict.fromkeys(("outcome", "resolved_at", "started_at", "assignee"))
-        return change_quest(db, QUESTS.fetch(db, quest_id), at, state="open", **cleared)
+        return change_quest(db, QUESTS.fetch(db, quest_id), timestamp, state="open", **cleared)
 
 
-def _resolve(
+def _resolve_quest(
     db: sqlite3.Connection,
     row: sqlite3.Row,
     state: str,

@@ -30,12 +30,13 @@ def add_quest_note(
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden.
     """
-    at = now_ms(now)
-    text, author = check_long_text(note, "note"), check_optional_name(author, "author")
+    timestamp = now_ms(now)
+    text = check_long_text(note, "note")
+    author = check_optional_name(author, "author")
     with atomic(db):
         row = QUESTS.fetch(db, quest_id)
-        holders.renew_if_holder(db, row, author, worker, at)
-        return append_note(db, row, text, author, at)
+        holders.renew_if_holder(db, row, author, worker, timestamp)
+        return append_note(db, row, text, author, timestamp)
 
 
 def append_note(

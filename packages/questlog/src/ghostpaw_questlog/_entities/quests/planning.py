@@ -25,7 +25,11 @@ from ghostpaw_questlog._entities.quests.quest_reads import load_quest
 from ghostpaw_questlog._entities.rewards import quest_rewards
 from ghostpaw_questlog._entities.shared.building import times_in_ms
 from ghostpaw_questlog._entities.shared.checks import check_long_text
-from ghostpaw_questlog._entities.shared.keywords import check_field_names, without_kept
+from ghostpaw_questlog._entities.shared.keywords import (
+    check_field_names,
+    without_kept,
+    without_none,
+)
 from ghostpaw_questlog._entities.shared.plain_fields import (
     plain_fields,
     to_column,
@@ -43,10 +47,11 @@ from ghostpaw_questlog._entities.shared.times import (
     whole_day_range,
 )
 
-_TIMES = tuple(QuestTimes.__annotations__)
-_START, _END = "scheduled_start_at", "scheduled_end_at"
+_TIME_FIELDS = tuple(QuestTimes.__annotations__)
+_START = "scheduled_start_at"
+_END = "scheduled_end_at"
 _KEYS_OFFERED = 20
-_DEADLINE = ("not_before_at", "due_at")
+_NOT_BEFORE_AND_DUE = ("not_before_at", "due_at")
 
 
 def create_quest(
@@ -65,10 +70,12 @@ def create_quest(
         NotFoundError: A questline or prerequisite that it names doesn't exist, or is hidden.
         InvalidStateError: A questline that it names is archived.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with atomic(db):
-        ids = insert_plan(db, [{"title": title, **quest}], at, scope=scopes.for_writing(db, scope))
-        return load_quest(db, ids[0], at)
+        ids = insert_plan(
+            db, [{"title": title, **quest}], timestamp, scope=scopes.for_writing(db, scope)
+        )
+        return load_quest(db, ids[0], timestamp)
 
 
 def update_quest(
@@ -88,7 +95,7 @@ def update_quest(
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     check_field_names(fields, FreeQuestFields.__annotations__, "quest")
     changes = without_kept(title=title, priority=priority, assignee=assignee, **fields)
     values = to_columns(Quest, changes)
@@ -98,8 +105,8 @@ def update_quest(
             values["objective"] = values["title"]
         holder = values.get("assignee", row["assignee"])
         if row["state"] == "in_progress" and holder != row["assignee"]:
-            values |= holders.take_over(db, row, holder, None, at)
-        return change_quest(db, row, at, **values)
+            values |= holders.take_over(db, row, holder, None, timestamp)
+        return change_quest(db, row, timestamp, **values)
 
 
 def revise_quest_objective(
@@ -136,15 +143,17 @@ def plan_quest_time(
         InvalidStateError: It is resolved.
         InvalidInputError: It would be deferred past its due time, or end before it starts.
     """
-    at = now_ms(now)
-    check_field_names(times, _TIMES, "time")
+    timestamp = now_ms(now)
+    check_field_names(times, _TIME_FIELDS, "time")
     with atomic(db):
         row = fetch_unresolved(db, quest_id)
-        quest = load_quest(db, quest_id, at)
-        seen = times_in_ms(quest, *_DEADLINE, _START, _END) | {"all_day": row["all_day"]}
-        values = _time_columns(times, seen)
-        keep_stored_order(values, row, seen, *_DEADLINE)
-        return change_quest(db, row, at, **values)
+        quest = load_quest(db, quest_id, timestamp)
+        local_times = times_in_ms(quest, *_NOT_BEFORE_AND_DUE, _START, _END) | {
+            "all_day": row["all_day"]
+        }
+        values = _time_columns(times, local_times)
+        keep_stored_order(values, row, local_times, *_NOT_BEFORE_AND_DUE)
+        return change_quest(db, row, timestamp, **values)
 
 
 def move_quest_to_questline(
@@ -198,39 +207,46 @@ def check_questline_takes_work(db: sqlite3.Connection, questline_id: int) -> Non
 
 
 def insert_plan(
-    db: sqlite3.Connection, quests: Iterable[Mapping[str, Any]], now: int, **shared: Any
+    db: sqlite3.Connection, quests: Iterable[Mapping[str, Any]], now: int, **defaults: Any
 ) -> list[int]:
-    """Insert quests that may wait for each other. `shared` holds defaults for their columns."""
+    """Insert quests that may wait for each other. `defaults` holds defaults for their columns."""
     known = QuestInput.__annotations__
     plan = [check_field_names(quest, known, "quest") for quest in limits.batch(quests, "quests")]
-    ids = [_add(db, quest, now, shared) for quest in plan]
-    waiting = {to: q["blocked_by"] for to, q in zip(ids, plan, strict=True) if q.get("blocked_by")}
-    if waiting:
-        names = _ids_by_name(plan, ids)
-        after = {
-            to: [_resolve_reference(one, names) for one in limits.batch(blocked_by, "blocked_by")]
-            for to, blocked_by in waiting.items()
-        }
-        unlocks.link_new_quests(db, after, now)
+    ids = [_insert_quest(db, quest, now, defaults) for quest in plan]
+    if any(quest.get("blocked_by") for quest in plan):
+        unlocks.link_new_quests(db, _resolve_prerequisites(plan, ids), now)
     return ids
 
 
-def _add(
-    db: sqlite3.Connection, quest: Mapping[str, Any], now: int, shared: Mapping[str, Any]
+def _resolve_prerequisites(plan: list[Mapping[str, Any]], ids: list[int]) -> dict[int, list[int]]:
+    """The ids that each quest's `blocked_by` stands for, by the id of the quest that waits."""
+    ids_by_name = _ids_by_name(plan, ids)
+    prerequisites = {}
+    for quest, quest_id in zip(plan, ids, strict=True):
+        if quest.get("blocked_by"):
+            references = limits.batch(quest["blocked_by"], "blocked_by")
+            prerequisites[quest_id] = [
+                _resolve_reference(reference, ids_by_name) for reference in references
+            ]
+    return prerequisites
+
+
+def _insert_quest(
+    db: sqlite3.Connection, quest: Mapping[str, Any], now: int, defaults: Mapping[str, Any]
 ) -> int:
     title = to_column(Quest, "title", quest.get("title"))
-    stated = {name: value for name, value in quest.items() if value is not None}
-    names = [name for name in plain_fields(Quest) if name in stated and name not in _TIMES]
-    values = to_columns(Quest, {name: stated[name] for name in names})
+    fields = without_none(quest)
+    names = [name for name in plain_fields(Quest) if name in fields and name not in _TIME_FIELDS]
+    values = to_columns(Quest, {name: fields[name] for name in names})
     if "questline_id" in values:
         check_questline_takes_work(db, values["questline_id"])
-    values |= _time_columns({name: stated[name] for name in _TIMES if name in stated}, {})
-    check_order(values, *_DEADLINE)
-    quest_id = QUESTS.add(db, now, **{"objective": title, **shared, **values})
-    if "tags" in stated:
-        set_tags(db, QUESTS, quest_id, stated["tags"], now)
-    if "rewards" in stated:
-        quest_rewards.insert_rewards(db, quest_id, stated["rewards"], now)
+    values |= _time_columns({name: fields[name] for name in _TIME_FIELDS if name in fields}, {})
+    check_order(values, *_NOT_BEFORE_AND_DUE)
+    quest_id = QUESTS.add(db, now, **{"objective": title, **defaults, **values})
+    if "tags" in fields:
+        set_tags(db, QUESTS, quest_id, fields["tags"], now)
+    if "rewards" in fields:
+        quest_rewards.insert_rewards(db, quest_id, fields["rewards"], now)
     return quest_id
 
 
@@ -246,6 +262,7 @@ def _ids_by_name(plan: list[Mapping[str, Any]], ids: list[int]) -> dict[str, lis
 
 
 def _resolve_reference(reference: int | str, names: Mapping[str, list[int]]) -> int:
+    """The id that an entry of `blocked_by` means: an id, a key or title of the plan, or `#12`."""
     if not isinstance(reference, str):
         return limits.integer(reference, "quest_id", -limits.MAX_INTEGER)
     name = limits.text(reference, "blocked_by", limits.TITLE)
@@ -266,28 +283,33 @@ def _resolve_reference(reference: int | str, names: Mapping[str, list[int]]) -> 
     raise InvalidInputError(message, recovery=error.recovery)
 
 
-def _time_columns(times: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any]:
+def _time_columns(times: Mapping[str, Any], stored: Mapping[str, Any]) -> dict[str, Any]:
     """The time columns after a change. An all-day schedule covers whole local days."""
     values = to_columns(Quest, times)
     if _START in times:
         if times[_START] is None:
             values.setdefault(_END, None)
         values.setdefault("all_day", int(is_day(times[_START])))
-        if held.get("all_day") and _END not in times:
+        if stored.get("all_day") and _END not in times:
             # That end only marked the close of the old day, or of the old run of days.
-            values[_END] = _moved_end(held, values[_START]) if values["all_day"] else None
-    merged = {**held, **values}
+            values[_END] = None
+            if values["all_day"]:
+                values[_END] = _end_of_moved_days(stored, values[_START])
+    merged = {**stored, **values}
     check_span(merged, _START, _END)
-    if not values.keys().isdisjoint((_START, _END, "all_day")):
-        slot = merged.get(_START), merged.get(_END)
-        if merged.get("all_day") and slot[0] is not None:
-            slot = whole_day_range(slot[0], slot[1])
-        values[_START], values[_END] = slot
+    if any(name in values for name in (_START, _END, "all_day")):
+        start = merged.get(_START)
+        end = merged.get(_END)
+        if merged.get("all_day") and start is not None:
+            start, end = whole_day_range(start, end)
+        values[_START] = start
+        values[_END] = end
     return values
 
 
-def _moved_end(held: Mapping[str, Any], start: int | None) -> int | None:
-    if start is None or held[_START] is None or held[_END] is None:
+def _end_of_moved_days(stored: Mapping[str, Any], start: int | None) -> int | None:
+    """The end of an all-day slot that moves to `start`, and keeps its number of days."""
+    if start is None or stored[_START] is None or stored[_END] is None:
         return None
-    first, last, new = map(day_of, (held[_START], held[_END], start))
-    return clock.to_ms(clock.end_of(new + (last - first)))
+    length = day_of(stored[_END]) - day_of(stored[_START])
+    return clock.to_ms(clock.end_of(day_of(start) + length))

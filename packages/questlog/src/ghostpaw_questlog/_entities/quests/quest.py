@@ -29,7 +29,7 @@ from ghostpaw_questlog.markers import MarkerId
 
 QuestState = Literal["open", "in_progress", "done", "abandoned"]
 
-_NAMED = 5
+_MOST_NAMED_QUESTS = 5
 
 
 @record
@@ -174,10 +174,14 @@ class QuestInput(QuestFields, total=False):
 
 def format_quest_names(quests: Iterable[Quest | QuestRef]) -> str:
     """Quests for a message: the first few by id and title."""
-    listed = list(quests)
-    names = [
-        f'#{quest.id} "{clip(quest.title, 60)}"' + " (abandoned)" * (quest.state == "abandoned")
-        for quest in listed[:_NAMED]
-    ]
-    rest = len(listed) - len(names)
-    return ", ".join(names) + (f" and {rest:,} more" if rest else "")
+    all_quests = list(quests)
+    names = []
+    for quest in all_quests[:_MOST_NAMED_QUESTS]:
+        name = f'#{quest.id} "{clip(quest.title, 60)}"'
+        if quest.state == "abandoned":
+            name += " (abandoned)"
+        names.append(name)
+    text = ", ".join(names)
+    if len(all_quests) > _MOST_NAMED_QUESTS:
+        text += f" and {len(all_quests) - _MOST_NAMED_QUESTS:,} more"
+    return text

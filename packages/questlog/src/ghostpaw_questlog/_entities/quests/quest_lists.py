@@ -44,10 +44,11 @@ def list_blocked_quests(
         NotFoundError: The questline to filter by doesn't exist.
     """
     condition = f"q.resolved_at IS NULL AND q.id IN {quest_sql.BLOCKED_IDS}"
-    stuck = f"NOT EXISTS (SELECT 1 FROM {quest_sql.BLOCKERS} AND p.state = 'abandoned'), "
-    return page_of_quests(
-        Selection(db, **filters), condition, stuck * stuck_first + quest_sql.MOST_PRESSING_FIRST
-    )
+    order_by = quest_sql.MOST_PRESSING_FIRST
+    if stuck_first:
+        is_stuck = f"EXISTS (SELECT 1 FROM {quest_sql.BLOCKERS} AND p.state = 'abandoned')"
+        order_by = f"NOT {is_stuck}, {order_by}"
+    return page_of_quests(Selection(db, **filters), condition, order_by)
 
 
 def list_deferred_quests(db: sqlite3.Connection, **filters: Unpack[Filters]) -> Page[Quest]:

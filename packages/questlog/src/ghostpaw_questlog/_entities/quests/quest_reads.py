@@ -2,8 +2,9 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
+from typing import Any
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core.storage import snapshot
@@ -20,6 +21,10 @@ from ghostpaw_questlog._entities.shared.record_table import QUESTS
 from ghostpaw_questlog._entities.shared.tags import split_tag_names
 from ghostpaw_questlog._entities.shared.times import now_ms
 
+_NOTES = "SELECT * FROM questlog_notes WHERE quest_id = ? ORDER BY created_at, id"
+_IS_PREREQUISITE = "id IN (SELECT from_quest_id FROM questlog_unlocks WHERE to_quest_id = ?)"
+_IS_DEPENDENT = "id IN (SELECT to_quest_id FROM questlog_unlocks WHERE from_quest_id = ?)"
+# The stored times are selected again as the reader's zone has them, and these later columns count.
 _QUESTS = f"""
     SELECT q.*, {quest_sql.OWN_DUE} AS due_at, {quest_sql.NOT_BEFORE} AS not_before_at,
         {quest_sql.SLOT_START} AS scheduled_start_at, {quest_sql.SLOT_END} AS scheduled_end_at,
@@ -36,18 +41,22 @@ _QUESTS = f"""
 
 
 def load_quests(db: sqlite3.Connection, ids: Iterable[int], now: int) -> list[Quest]:
-    return [
-        build_record(
-            Quest,
-            row,
-            tags=split_tag_names(row["tag_names"]),
-            overdue=bool(row["overdue"]),
-            deferred=bool(row["deferred"]),
-            blockers=tuple(QuestRef(*blocker) for blocker in json.loads(row["blockers"])),
-            claim=row["claim"] and build_claim(*json.loads(row["claim"])),
-        )
-        for row in fetch_rows_by_id(db, _QUESTS, ids, now)
-    ]
+    return [_build_quest(row) for row in fetch_rows_by_id(db, _QUESTS, ids, now)]
+
+
+def _build_quest(row: Mapping[str, Any]) -> Quest:
+    claim = None
+    if row["claim"]:
+        claim = build_claim(*json.loads(row["claim"]))
+    return build_record(
+        Quest,
+        row,
+        tags=split_tag_names(row["tag_names"]),
+        overdue=bool(row["overdue"]),
+        deferred=bool(row["deferred"]),
+        blockers=tuple(QuestRef(*blocker) for blocker in json.loads(row["blockers"])),
+        claim=claim,
+    )
 
 
 def load_quest(db: sqlite3.Connection, quest_id: int, now: int) -> Quest:
@@ -66,18 +75,16 @@ def get_quest_detail(
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden without `include_deleted`.
     """
-    linked = "id IN (SELECT {}_quest_id FROM questlog_unlocks WHERE {}_quest_id = ?)".format
-    notes = "SELECT * FROM questlog_notes WHERE quest_id = ? ORDER BY created_at, id"
     with snapshot(db):
         QUESTS.fetch(db, quest_id, hidden=include_deleted)
         return extend_record(
             QuestDetail,
             load_quest(db, quest_id, now_ms(now)),
-            prerequisites=_load_refs(db, linked("from", "to"), quest_id),
-            dependents=_load_refs(db, linked("to", "from"), quest_id),
+            prerequisites=_load_refs(db, _IS_PREREQUISITE, quest_id),
+            dependents=_load_refs(db, _IS_DEPENDENT, quest_id),
             followups=_load_refs(db, "spawned_by_quest_id = ?", quest_id),
             rewards=load_rewards(db, quest_id),
-            notes=tuple(build_record(Note, row) for row in storage.rows(db, notes, (quest_id,))),
+            notes=tuple(build_record(Note, row) for row in storage.rows(db, _NOTES, (quest_id,))),
         )
 
 
@@ -90,7 +97,11 @@ def _load_refs(db: sqlite3.Connection, condition: str, quest_id: int) -> tuple[Q
 def load_quests_of(
     db: sqlite3.Connection, column: str, owner: int, now: int, order_by: str, limit: int | None
 ) -> tuple[Quest, ...]:
+    """The visible quests whose `column` names the record `owner`."""
     sql = f"""SELECT id FROM questlog_quests WHERE {column} = ? AND deleted_at IS NULL
         ORDER BY {order_by} LIMIT ?"""
-    most = -1 if limit is None else limits.integer(limit, "limit")
-    return tuple(load_quests(db, storage.column(db, sql, (owner, most)), now))
+    row_limit = quest_sql.NO_LIMIT
+    if limit is not None:
+        row_limit = limits.integer(limit, "limit")
+    ids = storage.column(db, sql, (owner, row_limit))
+    return tuple(load_quests(db, ids, now))

@@ -5,9 +5,12 @@ from ghostpaw_questlog._entities.shared import days
 QUESTS_IN_LINES = """questlog_quests q
     LEFT JOIN questlog_questlines l ON l.id = q.questline_id AND l.deleted_at IS NULL"""
 
+# What SQLite takes for a LIMIT that lets every row through.
+NO_LIMIT = -1
+
 OPEN = "q.state = 'open'"
 ACTIVE = "q.state IN ('open', 'in_progress')"
-# These need `days.add_functions`.
+# These need `days.add_sql_functions`.
 OWN_DUE = days.end_sql("q.due_at")
 LINE_DUE = days.end_sql("l.due_at")
 NOT_BEFORE = days.start_sql("q.not_before_at")

@@ -3,7 +3,6 @@
 import sqlite3
 from collections import Counter
 from datetime import datetime
-from itertools import chain
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core.projects import scope as scopes
@@ -15,12 +14,13 @@ from ghostpaw_questlog._entities.shared.times import now_ms
 
 _MOST_WORDS = 12
 # A word in more titles than this says nothing about what a quest is about.
-_COMMON = 200
+_MOST_TITLES_WITH_WORD = 200
 # Titles are alike if they share two words, and this much of the shorter one.
-_SHARE = 0.4
+_SHARED_WORDS = 2
+_SHARED_FRACTION = 0.4
 
 _WITH_WORD = f"""SELECT rowid FROM questlog_quests_fts WHERE questlog_quests_fts MATCH ?
-    ORDER BY rowid DESC LIMIT {_COMMON + 1}"""
+    ORDER BY rowid DESC LIMIT {_MOST_TITLES_WITH_WORD + 1}"""
 _RESOLVED = f"""SELECT id, title FROM questlog_quests
     WHERE id {storage.among(":ids")} AND resolved_at IS NOT NULL AND deleted_at IS NULL
     AND {scopes.visible_sql()} ORDER BY resolved_at DESC"""
@@ -43,26 +43,42 @@ def list_similar_quests(
     with storage.snapshot(db):
         row = QUESTS.fetch(db, quest_id)
         ids = storage.column(db, _LAST_OF_REPEATABLE, (row["spawned_from_repeatable_id"], quest_id))
-        return load_quests(db, (ids or _alike(db, row))[:limit], now_ms(now))
+        if not ids:
+            ids = _find_similar_ids(db, row)
+        return load_quests(db, ids[:limit], now_ms(now))
 
 
-def _alike(db: sqlite3.Connection, quest: sqlite3.Row) -> list[int]:
-    own = _telling_words(quest["title"])[:_MOST_WORDS]
-    shared = Counter[int]()
-    for word in own:
-        found = storage.column(db, _WITH_WORD, (f"{{title terms}} : ({storage.match_any(word)})",))
-        shared.update(found if len(found) <= _COMMON else ())
-    wanted = (one for one, count in shared.items() if count >= min(2, len(own)))
-    params = {"ids": storage.json_list(wanted), "scope": quest["scope"] or scopes.GLOBAL}
-    alike = [
-        other
-        for other, title in storage.rows(db, _RESOLVED, params)
-        if other != quest["id"]
-        and shared[other] >= _SHARE * min(len(own), len(_telling_words(title)))
-    ]
-    return sorted(alike, key=shared.__getitem__, reverse=True)
+def _find_similar_ids(db: sqlite3.Connection, quest: sqlite3.Row) -> list[int]:
+    keywords = _extract_keywords(quest["title"])[:_MOST_WORDS]
+    shared_counts = _count_shared_words(db, keywords)
+    needed = min(_SHARED_WORDS, len(keywords))
+    candidates = [quest_id for quest_id, count in shared_counts.items() if count >= needed]
+    params = {"ids": storage.json_list(candidates), "scope": quest["scope"] or scopes.GLOBAL}
+    similar_ids = []
+    for quest_id, title in storage.rows(db, _RESOLVED, params):
+        shorter_length = min(len(keywords), len(_extract_keywords(title)))
+        if quest_id != quest["id"] and shared_counts[quest_id] >= _SHARED_FRACTION * shorter_length:
+            similar_ids.append(quest_id)
+    return sorted(similar_ids, key=lambda quest_id: shared_counts[quest_id], reverse=True)
 
 
-def _telling_words(title: str) -> list[str]:
-    pieces = (character_pairs(word) if is_unspaced(word) else [word] for word in words(title))
-    return [word for word in dict.fromkeys(chain.from_iterable(pieces)) if word not in STOP_WORDS]
+def _count_shared_words(db: sqlite3.Connection, keywords: list[str]) -> Counter[int]:
+    """How many of the keywords each quest's title has, by the quest's id."""
+    counts = Counter[int]()
+    for word in keywords:
+        query = f"{{title terms}} : ({storage.match_any(word)})"
+        ids = storage.column(db, _WITH_WORD, (query,))
+        if len(ids) <= _MOST_TITLES_WITH_WORD:
+            counts.update(ids)
+    return counts
+
+
+def _extract_keywords(title: str) -> list[str]:
+    """A title's distinct words without stop words. Unspaced scripts give character pairs."""
+    pieces: list[str] = []
+    for word in words(title):
+        if is_unspaced(word):
+            pieces.extend(character_pairs(word))
+        else:
+            pieces.append(word)
+    return [word for word in dict.fromkeys(pieces) if word not in STOP_WORDS]

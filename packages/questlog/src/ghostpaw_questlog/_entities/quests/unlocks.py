@@ -19,7 +19,7 @@ _DEPENDENTS = "SELECT to_quest_id FROM questlog_unlocks WHERE from_quest_id = ?"
 _PREREQUISITES = "SELECT from_quest_id FROM questlog_unlocks WHERE to_quest_id = ?"
 _PAIR = "questlog_unlocks WHERE from_quest_id = ? AND to_quest_id = ?"
 # A longer cycle is reported by its two ends.
-_PATH_END = 25
+_STEPS_SHOWN_AT_EACH_END = 25
 
 
 def add_unlock(
@@ -31,11 +31,11 @@ def add_unlock(
         NotFoundError: Either quest doesn't exist, or is hidden.
         ConstraintError: The unlocks would close a cycle, whose path is in `details`.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with atomic(db):
         QUESTS.fetch(db, to_quest_id)
-        _link(db, from_quest_id, to_quest_id, at)
-        return load_quest(db, to_quest_id, at)
+        _add_link(db, from_quest_id, to_quest_id, timestamp)
+        return load_quest(db, to_quest_id, timestamp)
 
 
 def remove_unlock(
@@ -46,12 +46,12 @@ def remove_unlock(
     Raises:
         NotFoundError: Either quest doesn't exist.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with atomic(db):
         QUESTS.fetch(db, from_quest_id, hidden=True)
         QUESTS.fetch(db, to_quest_id, hidden=True)
-        _unlink(db, from_quest_id, to_quest_id, at)
-        return load_quest(db, to_quest_id, at)
+        _remove_link(db, from_quest_id, to_quest_id, timestamp)
+        return load_quest(db, to_quest_id, timestamp)
 
 
 def replace_unlocks(
@@ -67,56 +67,61 @@ def replace_unlocks(
         NotFoundError: One of the quests doesn't exist, or is hidden.
         ConstraintError: The unlocks would close a cycle, whose path is in `details`.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     wanted = limits.batch(from_quest_ids, "from_quest_ids")
     with atomic(db):
         QUESTS.fetch(db, to_quest_id)
         for from_id in wanted:
-            _link(db, from_id, to_quest_id, at)
+            _add_link(db, from_id, to_quest_id, timestamp)
         for from_id in set(storage.column(db, _PREREQUISITES, (to_quest_id,))) - set(wanted):
-            _unlink(db, from_id, to_quest_id, at)
-        return load_quest(db, to_quest_id, at)
+            _remove_link(db, from_id, to_quest_id, timestamp)
+        return load_quest(db, to_quest_id, timestamp)
 
 
-def _link(db: sqlite3.Connection, from_id: int, to_id: int, now: int) -> None:
+def _add_link(db: sqlite3.Connection, from_id: int, to_id: int, now: int) -> None:
     QUESTS.fetch(db, from_id)
     if storage.scalar(db, f"SELECT 1 FROM {_PAIR}", (from_id, to_id)):
         return
-    if path := find_unlock_path(db, to_id, from_id):
-        raise _cycle([from_id, *path])
+    path = find_unlock_path(db, to_id, from_id)
+    if path:
+        raise _cycle_error([from_id, *path])
     storage.insert(db, "questlog_unlocks", from_quest_id=from_id, to_quest_id=to_id, created_at=now)
     QUESTS.touch(db, to_id, now)
 
 
-def link_new_quests(db: sqlite3.Connection, after: Mapping[int, Iterable[int]], now: int) -> None:
+def link_new_quests(
+    db: sqlite3.Connection, prerequisites: Mapping[int, Iterable[int]], now: int
+) -> None:
     """Give quests that were just made their prerequisites.
 
     Nothing older waits for them, so one look at these links alone finds any cycle.
     """
-    for from_id in set(chain.from_iterable(after.values())) - after.keys():
+    for from_id in set(chain.from_iterable(prerequisites.values())) - prerequisites.keys():
         QUESTS.fetch(db, from_id)
     try:
-        TopologicalSorter(after).prepare()
+        TopologicalSorter(prerequisites).prepare()
     except CycleError as error:
-        raise _cycle(error.args[1]) from None
-    storage.execute_many(
-        db,
-        "INSERT INTO questlog_unlocks (from_quest_id, to_quest_id, created_at) VALUES (?, ?, ?)",
-        ((from_id, to_id, now) for to_id, priors in after.items() for from_id in set(priors)),
-    )
+        raise _cycle_error(error.args[1]) from None
+    links: list[tuple[int, int, int]] = []
+    for to_id, from_ids in prerequisites.items():
+        links.extend((from_id, to_id, now) for from_id in set(from_ids))
+    sql = "INSERT INTO questlog_unlocks (from_quest_id, to_quest_id, created_at) VALUES (?, ?, ?)"
+    storage.execute_many(db, sql, links)
 
 
-def hand_over_dependents(db: sqlite3.Connection, from_id: int, heirs: list[int], now: int) -> None:
-    """Make the unresolved quests that wait for `from_id` wait for its heirs instead."""
+def hand_over_dependents(
+    db: sqlite3.Connection, from_id: int, followup_ids: list[int], now: int
+) -> None:
+    """Make the unresolved quests that wait for `from_id` wait for its follow-ups instead."""
     for to_id in storage.column(db, _DEPENDENTS, (from_id,)):
         if QUESTS.fetch(db, to_id, hidden=True)["resolved_at"] is None:
-            _unlink(db, from_id, to_id, now)
-            for heir in heirs:
-                if heir != to_id:
-                    _link(db, heir, to_id, now)
+            _remove_link(db, from_id, to_id, now)
+            for followup_id in followup_ids:
+                if followup_id != to_id:
+                    _add_link(db, followup_id, to_id, now)
 
 
-def _unlink(db: sqlite3.Connection, from_id: int, to_id: int, now: int) -> None:
+def _remove_link(db: sqlite3.Connection, from_id: int, to_id: int, now: int) -> None:
     if storage.execute(db, f"DELETE FROM {_PAIR}", (from_id, to_id)).rowcount:
         QUESTS.touch(db, to_id, now)
 
@@ -129,35 +134,49 @@ def find_unlock_path(db: sqlite3.Connection, start: int, goal: int) -> list[int]
     """
     ahead: dict[int, int | None] = {start: None}
     behind: dict[int, int | None] = {goal: None}
-    searches = _search(db, _DEPENDENTS, ahead), _search(db, _PREREQUISITES, behind)
+    searches = (
+        _search_breadth_first(db, _DEPENDENTS, ahead),
+        _search_breadth_first(db, _PREREQUISITES, behind),
+    )
     for reached in zip(*searches, strict=False):
         for quest_id in reached:
             if quest_id in ahead and quest_id in behind:
-                return _trail(ahead, quest_id)[::-1] + _trail(behind, quest_id)[1:]
+                back_to_start = _trace_back(ahead, quest_id)
+                on_to_goal = _trace_back(behind, quest_id)
+                return back_to_start[::-1] + on_to_goal[1:]
     return []
 
 
-def _search(db: sqlite3.Connection, sql: str, came_from: dict[int, int | None]) -> Iterator[int]:
+def _search_breadth_first(
+    db: sqlite3.Connection, sql: str, came_from: dict[int, int | None]
+) -> Iterator[int]:
+    """Yield the quests that `sql` leads to, nearest first, and note each in `came_from`."""
     queue = deque(came_from)
     while queue:
-        yield (current := queue.popleft())
+        current = queue.popleft()
+        yield current
         for neighbour in storage.column(db, sql, (current,)):
             if neighbour not in came_from:
                 came_from[neighbour] = current
                 queue.append(neighbour)
 
 
-def _trail(came_from: dict[int, int | None], quest_id: int) -> list[int]:
-    trail = [quest_id]
-    while (previous := came_from[trail[-1]]) is not None:
-        trail.append(previous)
-    return trail
+def _trace_back(came_from: dict[int, int | None], quest_id: int) -> list[int]:
+    """The path from a quest back to where its search began."""
+    path = [quest_id]
+    previous = came_from[quest_id]
+    while previous is not None:
+        path.append(previous)
+        previous = came_from[previous]
+    return path
 
 
-def _cycle(path: list[int]) -> ConstraintError:
+def _cycle_error(path: list[int]) -> ConstraintError:
     steps: list[int | str] = [*path]
-    if len(path) > 2 * _PATH_END + 1:
-        steps[_PATH_END:-_PATH_END] = [f"{len(path) - 2 * _PATH_END:,} more"]
+    if len(path) > 2 * _STEPS_SHOWN_AT_EACH_END + 1:
+        steps[_STEPS_SHOWN_AT_EACH_END:-_STEPS_SHOWN_AT_EACH_END] = [
+            f"{len(path) - 2 * _STEPS_SHOWN_AT_EACH_END:,} more"
+        ]
     return ConstraintError(
         f"That unlock would close a cycle: {' -> '.join(map(str, steps))}.",
         recovery="Remove one of the unlocks on that path first, or leave this one out.",
@@ -166,7 +185,9 @@ def _cycle(path: list[int]) -> ConstraintError:
 
 
 def load_all_prerequisites(db: sqlite3.Connection) -> dict[int, list[int]]:
-    after: dict[int, list[int]] = defaultdict(list)
-    for to, prior in storage.rows(db, "SELECT to_quest_id, from_quest_id FROM questlog_unlocks"):
-        after[to].append(prior)
-    return after
+    prerequisites: dict[int, list[int]] = defaultdict(list)
+    for to_id, from_id in storage.rows(
+        db, "SELECT to_quest_id, from_quest_id FROM questlog_unlocks"
+    ):
+        prerequisites[to_id].append(from_id)
+    return prerequisites

@@ -1,7 +1,7 @@
 """Available quests by urgency: overdue first, then by priority, due time and what they unlock.
 
 Asking each of many quests whether it is blocked takes long. So a page is filled from the overdue
-ones and then one priority at a time, and the total is found by taking the blocked ones away.
+ones and then from those that an index puts near the top. The total subtracts the blocked ones.
 """
 
 import sqlite3
@@ -16,17 +16,19 @@ from ghostpaw_questlog._entities.shared.days import WIDEST_SHIFT_MS
 from ghostpaw_questlog._entities.shared.record_table import QUESTS
 from ghostpaw_questlog._entities.shared.selection import Filters, Selection
 
-_DEPENDENTS = """(SELECT count(*)
+_DEPENDENT_COUNT = """(SELECT count(*)
     FROM questlog_unlocks u CROSS JOIN questlog_quests d ON d.id = u.to_quest_id
     WHERE u.from_quest_id = q.id AND d.state IN ('open', 'in_progress') AND d.deleted_at IS NULL)"""
-_ORDER = f"q.priority, {quest_sql.DUE} NULLS LAST, {_DEPENDENTS} DESC, q.id"
+_ORDER = f"q.priority, {quest_sql.DUE} NULLS LAST, {_DEPENDENT_COUNT} DESC, q.id"
 _LATE = f"""({quest_sql.OWN_DUE} < :now OR q.due_at IS NULL AND q.questline_id IN (
     SELECT id FROM questlog_questlines l
     WHERE {quest_sql.LINE_DUE} < :now AND deleted_at IS NULL))"""
 
+_LARGEST_LIMIT = 2**62
 
-# Only these need their true due time and their dependents worked out.
-_COULD_BEAT_RIVAL = f"""q.priority <= :priority AND (q.priority < :priority
+# The quests that may rank before the one with `:priority` and `:due_at`. Only these need their due
+# time in the reader's zone and their dependents worked out.
+_MAY_PRECEDE_CUTOFF = f"""q.priority <= :priority AND (q.priority < :priority
     OR q.due_at <= :due_at + {2 * WIDEST_SHIFT_MS} OR q.due_at IS NULL AND q.questline_id IN (
         SELECT id FROM questlog_questlines WHERE due_at <= :due_at + {2 * WIDEST_SHIFT_MS}))"""
 
@@ -41,9 +43,13 @@ def list_available_quests(
         NotFoundError: The questline to filter by doesn't exist.
     """
     selection = Selection(db, **filters)
-    condition = quest_sql.ACTIVE if include_started else quest_sql.OPEN
+    condition = quest_sql.OPEN
+    if include_started:
+        condition = quest_sql.ACTIVE
+    wanted = None
+    if selection.limit is not None:
+        wanted = selection.offset + selection.limit
     with storage.snapshot(db):
-        wanted = None if selection.limit is None else selection.offset + selection.limit
         ids = most_urgent_ids(selection, condition, wanted)[selection.offset :]
         return Page(
             load_quests(db, ids, selection.now),
@@ -61,25 +67,37 @@ def most_urgent_ids(
     **params: Any,
 ) -> list[int]:
     """The ids of the first available quests that meet `condition`."""
+    tiers = ["TRUE"]
+    if may_be_late:
+        tiers = [_LATE, f"{_LATE} IS NOT TRUE"]
     ids: list[int] = []
-    for tier in (_LATE, f"{_LATE} IS NOT TRUE") if may_be_late else ("TRUE",):
-        test = f"""{selection.where(QUESTS)} AND {tier}
+    for tier in tiers:
+        where = f"""{selection.where(QUESTS)} AND {tier}
             AND {condition} AND {quest_sql.UNDEFERRED} AND NOT {quest_sql.BLOCKED}"""
-        left = -1 if wanted is None else min(wanted - len(ids), 2**62)
-        values = selection.params | params | {"limit": left}
-        if left > 0 and tier != _LATE and (rival := _last_by_index(selection, test, values)):
-            test, values = f"{_COULD_BEAT_RIVAL} AND {test}", values | dict(rival)
-        sql = f"SELECT q.id FROM {quest_sql.QUESTS_IN_LINES} WHERE {test} ORDER BY {_ORDER}"
+        limit = quest_sql.NO_LIMIT
+        if wanted is not None:
+            limit = min(wanted - len(ids), _LARGEST_LIMIT)
+        values = selection.params | params | {"limit": limit}
+        if limit > 0 and tier != _LATE:
+            cutoff = _find_page_cutoff(selection, where, values)
+            if cutoff is not None:
+                where = f"{_MAY_PRECEDE_CUTOFF} AND {where}"
+                values |= dict(cutoff)
+        sql = f"SELECT q.id FROM {quest_sql.QUESTS_IN_LINES} WHERE {where} ORDER BY {_ORDER}"
         ids += storage.column(selection.db, f"{sql} LIMIT :limit", values)
     return ids
 
 
-def _last_by_index(selection: Selection, test: str, values: dict[str, Any]) -> sqlite3.Row | None:
-    """The end of the page in the index's order, which is nearly the true one and costs nothing."""
-    sql = f"""SELECT q.priority, q.due_at FROM {quest_sql.QUESTS_IN_LINES} WHERE {test}
+def _find_page_cutoff(
+    selection: Selection, where: str, values: dict[str, Any]
+) -> sqlite3.Row | None:
+    """The page's last quest in the index's order, which is nearly the true order and is cheap."""
+    sql = f"""SELECT q.priority, q.due_at FROM {quest_sql.QUESTS_IN_LINES} WHERE {where}
         ORDER BY q.priority, q.due_at NULLS LAST LIMIT 1 OFFSET :limit - 1"""
-    rival = storage.row(selection.db, sql, values)
-    return rival if rival and rival["due_at"] is not None else None
+    cutoff = storage.row(selection.db, sql, values)
+    if cutoff is None or cutoff["due_at"] is None:
+        return None
+    return cutoff
 
 
 def count_available(selection: Selection, condition: str) -> int:

@@ -23,7 +23,8 @@ _LATEST_QUESTS = 5
 
 
 def load_repeatables(db: sqlite3.Connection, ids: Iterable[int], now: int) -> list[RepeatableQuest]:
-    return [Series(db, REPEATABLES.fetch(db, one, hidden=True), now).to_record() for one in ids]
+    rows = [REPEATABLES.fetch(db, repeatable_id, hidden=True) for repeatable_id in ids]
+    return [Series(db, row, now).to_record() for row in rows]
 
 
 def get_repeatable_quest_detail(
@@ -38,18 +39,27 @@ def get_repeatable_quest_detail(
     Raises:
         NotFoundError: The repeatable doesn't exist, or is hidden without `include_deleted`.
     """
-    at = now_ms(now)
-    skips = "SELECT occurrence_at FROM questlog_skips WHERE repeatable_id = ? ORDER BY 1"
+    timestamp = now_ms(now)
+    skips_sql = "SELECT occurrence_at FROM questlog_skips WHERE repeatable_id = ? ORDER BY 1"
     with snapshot(db):
-        series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id, hidden=include_deleted), at)
-        skipped = map(series.from_stored, storage.column(db, skips, (series.id,)))
-        origin, order_by = "spawned_from_repeatable_id", "spawned_for_at DESC"
+        series = Series(
+            db, REPEATABLES.fetch(db, repeatable_quest_id, hidden=include_deleted), timestamp
+        )
+        skipped = map(series.from_stored, storage.column(db, skips_sql, (series.id,)))
+        quests = load_quests_of(
+            db,
+            "spawned_from_repeatable_id",
+            series.id,
+            timestamp,
+            "spawned_for_at DESC",
+            _LATEST_QUESTS,
+        )
         return extend_record(
             RepeatableQuestDetail,
             series.to_record(),
             due=tuple(map(series.occurrence, series.due)),
             skipped=tuple(map(clock.from_ms, skipped)),
-            quests=load_quests_of(db, origin, series.id, at, order_by, _LATEST_QUESTS),
+            quests=quests,
         )
 
 

@@ -23,10 +23,12 @@ from ghostpaw_questlog._entities.repeatables.series import Series
 from ghostpaw_questlog._entities.repeatables.spawning import add_skip, remove_skip
 from ghostpaw_questlog._entities.rewards.reward_templates import set_reward_templates
 from ghostpaw_questlog._entities.shared.building import row_to_dict
-from ghostpaw_questlog._entities.shared.keywords import check_field_names, without_kept
-from ghostpaw_questlog._entities.shared.plain_fields import (
-    to_columns,
+from ghostpaw_questlog._entities.shared.keywords import (
+    check_field_names,
+    without_kept,
+    without_none,
 )
+from ghostpaw_questlog._entities.shared.plain_fields import to_columns
 from ghostpaw_questlog._entities.shared.record_table import REPEATABLES
 from ghostpaw_questlog._entities.shared.tags import set_tags
 from ghostpaw_questlog._entities.shared.times import (
@@ -41,8 +43,8 @@ from ghostpaw_questlog._entities.shared.times import (
     zone_name,
 )
 
-_RHYTHM = ("rrule", "anchor_at", "timezone")
-_NOT_PLAIN = (*_RHYTHM, "tags", "rewards")
+_RHYTHM_FIELDS = ("rrule", "anchor_at", "timezone")
+_SPECIAL_FIELDS = (*_RHYTHM_FIELDS, "tags", "rewards")
 
 
 def create_repeatable_quest(
@@ -62,15 +64,18 @@ def create_repeatable_quest(
         NotFoundError: The questline doesn't exist, or is hidden.
         InvalidStateError: The questline is archived.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     check_field_names(repeatable, RepeatableFields.__annotations__, "repeatable")
-    stated: dict[str, Any] = {name: one for name, one in repeatable.items() if one is not None}
-    stated = {"objective": title, "timezone": None, **stated, "title": title, "rrule": rrule}
-    stated.setdefault("anchor_at", day_of(at, clock.zone(_check_zone_name(stated["timezone"]))))
+    fields = without_none(repeatable) | {"title": title, "rrule": rrule}
+    fields = {"objective": title, "timezone": None} | fields
+    zone = clock.zone(_check_zone_name(fields["timezone"]))
+    fields.setdefault("anchor_at", day_of(timestamp, zone))
     with atomic(db):
-        values = _columns(db, stated, {})
-        repeatable_id = REPEATABLES.add(db, at, scope=scopes.for_writing(db, scope), **values)
-        return _with_lists(db, repeatable_id, stated, at)
+        values = _check_fields(db, fields, {})
+        repeatable_id = REPEATABLES.add(
+            db, timestamp, scope=scopes.for_writing(db, scope), **values
+        )
+        return _set_lists_and_load(db, repeatable_id, fields, timestamp)
 
 
 def update_repeatable_quest(
@@ -91,22 +96,26 @@ def update_repeatable_quest(
         NotFoundError: The repeatable or the questline doesn't exist, or is hidden.
         InvalidStateError: The new questline is archived.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     check_field_names(repeatable, RepeatableFields.__annotations__, "repeatable")
-    stated = without_kept(title=title, rrule=rrule, **repeatable)
+    fields = without_kept(title=title, rrule=rrule, **repeatable)
     with atomic(db):
         row = REPEATABLES.fetch(db, repeatable_quest_id)
-        if stated.get("objective", row["objective"]) in (None, row["title"]):
-            stated["objective"] = stated.get("title", row["title"])
-        held = row_to_dict(row)
-        values = _columns(db, stated, held)
-        if any(values.get(name, held[name]) != held[name] for name in _RHYTHM):
-            old, new = Series(db, held, at), Series(db, {**held, **values}, at)
+        # An objective that is cleared, or only echoed the title, follows the title.
+        if fields.get("objective", row["objective"]) in (None, row["title"]):
+            fields["objective"] = fields.get("title", row["title"])
+        stored = row_to_dict(row)
+        values = _check_fields(db, fields, stored)
+        if any(values.get(name, stored[name]) != stored[name] for name in _RHYTHM_FIELDS):
+            old = Series(db, stored, timestamp)
+            new = Series(db, {**stored, **values}, timestamp)
             until = _settled_until(old)
-            values["spawned_until"] = until and new.to_stored(until)
-            _carry_over(old, new, until)
-        REPEATABLES.change(db, row, at, **values)
-        return _with_lists(db, repeatable_quest_id, stated, at)
+            values["spawned_until"] = until
+            if until:
+                values["spawned_until"] = new.to_stored(until)
+            _carry_over_taken(old, new, until)
+        REPEATABLES.change(db, row, timestamp, **values)
+        return _set_lists_and_load(db, repeatable_quest_id, fields, timestamp)
 
 
 def archive_repeatable_quest(
@@ -117,11 +126,13 @@ def archive_repeatable_quest(
     Raises:
         NotFoundError: The repeatable doesn't exist, or is hidden.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with atomic(db):
         row = REPEATABLES.fetch(db, repeatable_quest_id)
-        REPEATABLES.change(db, row, at, archived_at=keep_first_time(row["archived_at"], at))
-        return load_repeatables(db, [repeatable_quest_id], at)[0]
+        REPEATABLES.change(
+            db, row, timestamp, archived_at=keep_first_time(row["archived_at"], timestamp)
+        )
+        return load_repeatables(db, [repeatable_quest_id], timestamp)[0]
 
 
 def resume_repeatable_quest(
@@ -132,63 +143,83 @@ def resume_repeatable_quest(
     Raises:
         NotFoundError: The repeatable doesn't exist, or is hidden.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with atomic(db):
         row = REPEATABLES.fetch(db, repeatable_quest_id)
         if row["archived_at"] is not None:
-            series = Series(db, row, at)
-            back = whole_day_range(at, zone=series.zone)[0] if row["all_day"] else at
-            paused = series.schedule.count(row["archived_at"] + 1, back - 1)
-            until = row["spawned_until"]
-            if paused:
-                until = series.to_stored(max(back - 1, series.spawned_until or 0))
-            REPEATABLES.change(db, row, at, archived_at=None, spawned_until=until)
-        return load_repeatables(db, [repeatable_quest_id], at)[0]
+            until = _spawned_until_after_pause(Series(db, row, timestamp))
+            REPEATABLES.change(db, row, timestamp, archived_at=None, spawned_until=until)
+        return load_repeatables(db, [repeatable_quest_id], timestamp)[0]
 
 
-def _columns(
-    db: sqlite3.Connection, stated: Mapping[str, Any], held: Mapping[str, Any]
+def _spawned_until_after_pause(series: Series) -> int | None:
+    """The `spawned_until` that gives up the occurrences since the repeatable was archived."""
+    pause_end = series.now
+    if series.row["all_day"]:
+        pause_end, _ = whole_day_range(series.now, zone=series.zone)
+    if series.schedule.count(series.row["archived_at"] + 1, pause_end - 1):
+        return series.to_stored(max(pause_end - 1, series.spawned_until or 0))
+    unchanged: int | None = series.row["spawned_until"]
+    return unchanged
+
+
+def _check_fields(
+    db: sqlite3.Connection, fields: Mapping[str, Any], stored: Mapping[str, Any]
 ) -> dict[str, Any]:
-    values = to_columns(
-        RepeatableQuest, {name: one for name, one in stated.items() if name not in _NOT_PLAIN}
-    )
-    if values.get("questline_id") not in (None, held.get("questline_id")):
+    """Check a caller's fields, and return the columns to write. A new record has none `stored`."""
+    plain_values = {name: value for name, value in fields.items() if name not in _SPECIAL_FIELDS}
+    values = to_columns(RepeatableQuest, plain_values)
+    if values.get("questline_id") not in (None, stored.get("questline_id")):
         check_questline_takes_work(db, values["questline_id"])
     not_before, due, start, end = OFFSETS
     if start in values and values[start] is None:
         values.setdefault(end, None)
-    check_order({**held, **values}, not_before, due)
-    check_span({**held, **values}, start, end)
-    if not stated.keys().isdisjoint(_RHYTHM):
-        values = _rhythm(stated, held) | values
-    changed = {**held, **values} if "anchor_at" in stated else values
-    if "all_day" not in stated and _has_times_of_day(changed):
+    check_order({**stored, **values}, not_before, due)
+    check_span({**stored, **values}, start, end)
+    if any(name in fields for name in _RHYTHM_FIELDS):
+        values = _rhythm_columns(fields, stored) | values
+    # A new anchor decides `all_day` afresh, so then the stored offsets count as well.
+    deciding_values = values
+    if "anchor_at" in fields:
+        deciding_values = {**stored, **values}
+    if "all_day" not in fields and _has_times_of_day(deciding_values):
         values["all_day"] = 0
     return values
 
 
 def _has_times_of_day(values: Mapping[str, Any]) -> bool:
     """Whether the rule or an offset names a time that an all-day repeatable would ignore."""
-    within_a_day = any((values.get(name) or 0) % 86_400 for name in OFFSETS[1:])
-    return within_a_day or ("rrule" in values and parse_rule(values["rrule"]).names_times)
+    _, due, start, end = OFFSETS
+    for name in (due, start, end):
+        offset_ms = (values.get(name) or 0) * 1000
+        if offset_ms % clock.DAY_MS:
+            return True
+    return "rrule" in values and parse_rule(values["rrule"]).names_times
 
 
-def _rhythm(stated: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any]:
+def _rhythm_columns(fields: Mapping[str, Any], stored: Mapping[str, Any]) -> dict[str, Any]:
     """The columns that say when it fires, once it is sure that it ever does."""
-    rule = parse_rule(limits.text(stated.get("rrule", held.get("rrule")), "rrule", limits.SENTENCE))
-    name = _check_zone_name(stated["timezone"]) if "timezone" in stated else held["timezone"]
+    rule = parse_rule(
+        limits.text(fields.get("rrule", stored.get("rrule")), "rrule", limits.SENTENCE)
+    )
+    name = stored.get("timezone")
+    if "timezone" in fields:
+        name = _check_zone_name(fields["timezone"])
     zone = clock.zone(name)
     values: dict[str, Any] = {"rrule": rule.text, "timezone": name}
-    if "anchor_at" in stated:
-        anchor = clock.start_of(check_time(stated["anchor_at"], "anchor_at"), zone)
-        values["all_day"] = int(is_day(stated["anchor_at"]))
+    if "anchor_at" in fields:
+        anchor = clock.start_of(check_time(fields["anchor_at"], "anchor_at"), zone)
+        values["all_day"] = int(is_day(fields["anchor_at"]))
     else:
-        anchor = clock.from_ms(held["anchor_at"]).astimezone(clock.zone(held["timezone"]))
+        anchor = clock.from_ms(stored["anchor_at"]).astimezone(clock.zone(stored["timezone"]))
         anchor = anchor.replace(tzinfo=zone)
-    values["anchor_at"] = first = clock.to_ms(anchor, "anchor_at") // 1000 * 1000
+    first = clock.to_ms(anchor, "anchor_at") // 1000 * 1000
+    values["anchor_at"] = first
     if next(Schedule(rule, first, zone).between(first), None) is None:
-        at = clock.time_in_message(anchor)
-        problem = Message("never_fires", "{rule} never fires from {at} on", rule=rule.text, at=at)
+        start = clock.time_in_message(anchor)
+        problem = Message(
+            "never_fires", "{rule} never fires from {at} on", rule=rule.text, at=start
+        )
         raise limits.invalid("rrule", problem)
     return values
 
@@ -197,35 +228,37 @@ def _check_zone_name(name: str | None) -> str | None:
     return zone_name(clock.zone(limits.optional_text(name, "timezone", limits.TITLE)))
 
 
-def _with_lists(
-    db: sqlite3.Connection, repeatable_id: int, stated: Mapping[str, Any], now: int
+def _set_lists_and_load(
+    db: sqlite3.Connection, repeatable_id: int, fields: Mapping[str, Any], now: int
 ) -> RepeatableQuest:
-    if "tags" in stated:
-        set_tags(db, REPEATABLES, repeatable_id, stated["tags"] or (), now)
-    if "rewards" in stated:
-        set_reward_templates(db, repeatable_id, stated["rewards"] or (), now)
+    if "tags" in fields:
+        set_tags(db, REPEATABLES, repeatable_id, fields["tags"] or (), now)
+    if "rewards" in fields:
+        set_reward_templates(db, repeatable_id, fields["rewards"] or (), now)
     return load_repeatables(db, [repeatable_id], now)[0]
 
 
 def _settled_until(old: Series) -> int | None:
-    """Up to when a new rhythm must stay silent: the days that the old one has dealt with."""
+    """Up to when a new rhythm must not fire, as the old one has dealt with those days."""
     until = old.spawned_until
-    if until is None and not old.taken:
+    if until is None and not old.taken_occurrences:
         return None
     if not old.due:
         return max(old.now, until or 0)
-    return max(whole_day_range(old.due[0], zone=old.zone)[0] - 1, until or 0)
+    due_day_start, _ = whole_day_range(old.due[0], zone=old.zone)
+    return max(due_day_start - 1, until or 0)
 
 
-def _carry_over(old: Series, new: Series, settled_until: int | None) -> None:
+def _carry_over_taken(old: Series, new: Series, settled_until: int | None) -> None:
     """Where a taken occurrence only moves within its day, it stays taken."""
     if settled_until is None:
         return
     first = whole_day_range(min(old.now, settled_until), zone=old.zone)[0]
     still_taken = new.taken_from(first - clock.DAY_MS)
-    for at in old.taken_from(first):
-        day = day_of(at, old.zone)
-        before, after = old.occurrences_on(day), new.occurrences_on(day)
-        if before == [at] and len(after) == 1 and after[0] not in still_taken:
-            remove_skip(old, at)
+    for instant in old.taken_from(first):
+        day = day_of(instant, old.zone)
+        before = old.occurrences_on(day)
+        after = new.occurrences_on(day)
+        if before == [instant] and len(after) == 1 and after[0] not in still_taken:
+            remove_skip(old, instant)
             add_skip(new, after[0])

@@ -1,5 +1,6 @@
 """Read an RRULE strictly, so that a slip is refused instead of meaning something else."""
 
+import math
 import re
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -26,8 +27,17 @@ _RANGES = {
 }
 _PARTS = ("FREQ", "INTERVAL", "COUNT", "UNTIL", "WKST", "BYDAY", *_RANGES)
 _NUMBER = re.compile(r"[+-]?[0-9]{1,9}")
+# "MO", "2TU" or "-1FR".
 _WEEKDAY = re.compile(rf"([+-]?[0-9]{{1,2}})?({'|'.join(WEEKDAYS)})")
+# "20270110", "20270110T090000" or "20270110T090000Z".
 _UNTIL = re.compile(r"[0-9]{8}(T[0-9]{6}Z?)?")
+_MOST_WEEKS_IN_A_YEAR = 53
+# The parts that pick the 29th, 30th or 31st, or else the last day of a shorter month.
+_LATE_MONTH_DAYS = {
+    29: "BYMONTHDAY=28,29;BYSETPOS=-1",
+    30: "BYMONTHDAY=28,29,30;BYSETPOS=-1",
+    31: "BYMONTHDAY=-1",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,129 +77,150 @@ class Rule:
 @lru_cache(maxsize=1024)
 def parse_rule(text: str) -> Rule:
     """Parse an RRULE, in any letter case and with or without its `RRULE:` prefix."""
-    parts = _split(text)
+    parts = _split_parts(text)
     rule = Rule(
         text=";".join(f"{name}={value}" for name, value in parts.items()),
-        freq=_frequency(parts.get("FREQ")),
-        interval=_positive(parts, "INTERVAL") or 1,
-        count=_positive(parts, "COUNT"),
-        until=_until(parts["UNTIL"]) if "UNTIL" in parts else None,
-        week_start=WEEKDAYS.index(_one_of("WKST", parts.get("WKST", "MO"), WEEKDAYS)),
-        months=_numbers(parts, "BYMONTH"),
-        weeks=_numbers(parts, "BYWEEKNO"),
-        year_days=_numbers(parts, "BYYEARDAY"),
-        month_days=_numbers(parts, "BYMONTHDAY"),
-        weekdays=tuple(sorted({_weekday(item) for item in _items(parts, "BYDAY")})),
-        hours=_numbers(parts, "BYHOUR"),
-        minutes=_numbers(parts, "BYMINUTE"),
-        seconds=_numbers(parts, "BYSECOND"),
-        positions=_numbers(parts, "BYSETPOS"),
+        freq=_check_frequency(parts.get("FREQ")),
+        interval=_parse_positive_number(parts, "INTERVAL") or 1,
+        count=_parse_positive_number(parts, "COUNT"),
+        until=_parse_until(parts.get("UNTIL")),
+        week_start=WEEKDAYS.index(_check_choice("WKST", parts.get("WKST", "MO"), WEEKDAYS)),
+        months=_parse_numbers(parts, "BYMONTH"),
+        weeks=_parse_numbers(parts, "BYWEEKNO"),
+        year_days=_parse_numbers(parts, "BYYEARDAY"),
+        month_days=_parse_numbers(parts, "BYMONTHDAY"),
+        weekdays=tuple(sorted({_parse_weekday(item) for item in _split_items(parts, "BYDAY")})),
+        hours=_parse_numbers(parts, "BYHOUR"),
+        minutes=_parse_numbers(parts, "BYMINUTE"),
+        seconds=_parse_numbers(parts, "BYSECOND"),
+        positions=_parse_numbers(parts, "BYSETPOS"),
     )
     _check_combination(rule)
     return rule
 
 
-def _refused(reason: str) -> InvalidInputError:
+def _rule_error(reason: str) -> InvalidInputError:
     return InvalidInputError(
         Message("bad_rrule", "{field}: {reason}.", field=FieldName("rrule"), reason=reason)
     )
 
 
-def _one_of(what: str, value: str, known: tuple[str, ...]) -> str:
+def _check_choice(what: str, value: str, known: tuple[str, ...]) -> str:
     if value in known:
         return value
-    near = get_close_matches(value, known, n=1)
-    hint = f"did you mean {near[0]}" if near else f"use one of {', '.join(known)}"
-    raise _refused(f"unknown {what} {value[:40]!r} ({hint})")
+    hint = f"use one of {', '.join(known)}"
+    close_matches = get_close_matches(value, known, n=1)
+    if close_matches:
+        hint = f"did you mean {close_matches[0]}"
+    raise _rule_error(f"unknown {what} {value[:40]!r} ({hint})")
 
 
-def _split(text: str) -> dict[str, str]:
+def _split_parts(text: str) -> dict[str, str]:
     parts: dict[str, str] = {}
-    for part in filter(None, "".join(text.upper().split()).removeprefix("RRULE:").split(";")):
+    compact = "".join(text.upper().split()).removeprefix("RRULE:")
+    for part in compact.split(";"):
+        if not part:
+            continue
         name, equals, value = part.partition("=")
         if name.startswith("DTSTART"):
-            raise _refused("leave DTSTART out, and give the first time as the anchor")
+            raise _rule_error("leave DTSTART out, and give the first time as the anchor")
         if not (equals and value):
-            raise _refused(f"{part[:40]!r} is not NAME=VALUE, as in FREQ=WEEKLY;BYDAY=MO")
-        if _one_of("part", name, _PARTS) in parts:
-            raise _refused(f"{name} is given twice")
+            raise _rule_error(f"{part[:40]!r} is not NAME=VALUE, as in FREQ=WEEKLY;BYDAY=MO")
+        if _check_choice("part", name, _PARTS) in parts:
+            raise _rule_error(f"{name} is given twice")
         parts[name] = value
     return parts
 
 
-def _frequency(value: str | None) -> str:
+def _check_frequency(value: str | None) -> str:
     if value is None:
-        raise _refused("FREQ is missing, as in FREQ=WEEKLY;BYDAY=MO")
+        raise _rule_error("FREQ is missing, as in FREQ=WEEKLY;BYDAY=MO")
     if value in ("MINUTELY", "SECONDLY"):
-        raise _refused(f"FREQ={value} is too frequent; HOURLY is the shortest")
-    return _one_of("FREQ", value, FREQUENCIES)
+        raise _rule_error(f"FREQ={value} is too frequent; HOURLY is the shortest")
+    return _check_choice("FREQ", value, FREQUENCIES)
 
 
-def _positive(parts: dict[str, str], name: str) -> int | None:
+def _parse_positive_number(parts: dict[str, str], name: str) -> int | None:
     if name not in parts:
         return None
     if not _NUMBER.fullmatch(parts[name]) or int(parts[name]) < 1:
-        raise _refused(f"{name} must be a whole number from 1 to 999999999")
+        raise _rule_error(f"{name} must be a whole number from 1 to 999999999")
     return int(parts[name])
 
 
-def _items(parts: dict[str, str], name: str) -> list[str]:
-    return parts[name].split(",") if name in parts else []
+def _split_items(parts: dict[str, str], name: str) -> list[str]:
+    if name not in parts:
+        return []
+    return parts[name].split(",")
 
 
-def _numbers(parts: dict[str, str], name: str) -> tuple[int, ...]:
+def _parse_numbers(parts: dict[str, str], name: str) -> tuple[int, ...]:
+    return tuple(sorted({_parse_number(item, name) for item in _split_items(parts, name)}))
+
+
+def _parse_number(item: str, name: str) -> int:
     low, high = _RANGES[name]
-    items = _items(parts, name)
-    for item in items:
-        if not _NUMBER.fullmatch(item) or not low <= int(item) <= high or int(item) == 0 > low:
-            allowed = f"1 to {high} or -1 to {low}" if low < 0 else f"{low} to {high}"
-            raise _refused(f"{name} takes {allowed}, not {item[:40]!r}")
-    return tuple(sorted(set(map(int, items))))
+    is_in_range = _NUMBER.fullmatch(item) and low <= int(item) <= high
+    if low < 0 and (not is_in_range or int(item) == 0):
+        raise _rule_error(f"{name} takes 1 to {high} or -1 to {low}, not {item[:40]!r}")
+    if not is_in_range:
+        raise _rule_error(f"{name} takes {low} to {high}, not {item[:40]!r}")
+    return int(item)
 
 
-def _weekday(item: str) -> tuple[int, int]:
+def _parse_weekday(item: str) -> tuple[int, int]:
     match = _WEEKDAY.fullmatch(item)
-    if not match or (match[1] and not 1 <= abs(int(match[1])) <= 53):
-        raise _refused(f"BYDAY takes days such as MO, 2TU or -1FR, not {item[:40]!r}")
+    if not match or (match[1] and not 1 <= abs(int(match[1])) <= _MOST_WEEKS_IN_A_YEAR):
+        raise _rule_error(f"BYDAY takes days such as MO, 2TU or -1FR, not {item[:40]!r}")
     return WEEKDAYS.index(match[2]), int(match[1] or 0)
 
 
-def _until(value: str) -> datetime:
+def _parse_until(value: str | None) -> datetime | None:
+    if value is None:
+        return None
     compact = value.replace("-", "").replace(":", "")
     if not _UNTIL.fullmatch(compact):
-        raise _refused(f"UNTIL takes 20270110 or 20270110T090000Z, not {value[:40]!r}")
+        raise _rule_error(f"UNTIL takes 20270110 or 20270110T090000Z, not {value[:40]!r}")
+    if "T" not in compact:
+        compact += "T235959"
     try:
-        return datetime.fromisoformat(compact if "T" in compact else f"{compact}T235959")
+        return datetime.fromisoformat(compact)
     except ValueError as error:
-        raise _refused(f"UNTIL={value} is no real time ({error})") from None
+        raise _rule_error(f"UNTIL={value} is no real time ({error})") from None
 
 
 def _check_combination(rule: Rule) -> None:
-    ordinal = max((abs(nth) for _, nth in rule.weekdays), default=0)
-    hours = len(rule.hours) or (-(-24 // rule.interval) if rule.freq == "HOURLY" else 1)
-    times = hours * (len(rule.minutes) or 1) * (len(rule.seconds) or 1)
-    faults = {
-        "give COUNT or UNTIL, not both": rule.count and rule.until,
-        "BYWEEKNO needs FREQ=YEARLY": rule.weeks and rule.freq != "YEARLY",
-        "a numbered BYDAY such as -1FR needs FREQ=MONTHLY, or FREQ=YEARLY without BYWEEKNO": (
-            ordinal and (rule.freq not in ("MONTHLY", "YEARLY") or rule.weeks)
-        ),
-        "no month has more than five of one weekday": (
-            ordinal > 5 and (rule.freq == "MONTHLY" or rule.months)
-        ),
-        f"it may fire at most {MAX_TIMES_A_DAY} times a day": times > MAX_TIMES_A_DAY,
-    }
-    for reason, broken in faults.items():
-        if broken:
-            raise _refused(reason)
+    if rule.count and rule.until:
+        raise _rule_error("give COUNT or UNTIL, not both")
+    if rule.weeks and rule.freq != "YEARLY":
+        raise _rule_error("BYWEEKNO needs FREQ=YEARLY")
+    highest_ordinal = max((abs(ordinal) for _, ordinal in rule.weekdays), default=0)
+    if highest_ordinal and (rule.freq not in ("MONTHLY", "YEARLY") or rule.weeks):
+        raise _rule_error(
+            "a numbered BYDAY such as -1FR needs FREQ=MONTHLY, or FREQ=YEARLY without BYWEEKNO"
+        )
+    if highest_ordinal > 5 and (rule.freq == "MONTHLY" or rule.months):
+        raise _rule_error("no month has more than five of one weekday")
+    if _count_times_a_day(rule) > MAX_TIMES_A_DAY:
+        raise _rule_error(f"it may fire at most {MAX_TIMES_A_DAY} times a day")
+
+
+def _count_times_a_day(rule: Rule) -> int:
+    hours = 1
+    if rule.hours:
+        hours = len(rule.hours)
+    elif rule.freq == "HOURLY":
+        hours = math.ceil(24 / rule.interval)
+    return hours * max(len(rule.minutes), 1) * max(len(rule.seconds), 1)
 
 
 def clamp_to_month_end(rule: str, first: date) -> str:
     """A plain monthly or yearly rule as people mean it: a month too short has its last day."""
-    frequency = "" if "BY" in rule else rule.split(";")[0]
+    if "BY" in rule:
+        return rule
+    frequency = rule.split(";")[0]
     if frequency == "FREQ=YEARLY" and (first.month, first.day) == (2, 29):
         return f"{rule};BYMONTH=2;BYMONTHDAY=-1"
-    if frequency == "FREQ=MONTHLY" and first.day > 28:
-        days = {29: "28,29;BYSETPOS=-1", 30: "28,29,30;BYSETPOS=-1", 31: "-1"}
-        return f"{rule};BYMONTHDAY={days[first.day]}"
+    if frequency == "FREQ=MONTHLY" and first.day in _LATE_MONTH_DAYS:
+        return f"{rule};{_LATE_MONTH_DAYS[first.day]}"
     return rule

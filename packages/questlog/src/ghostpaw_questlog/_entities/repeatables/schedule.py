@@ -17,12 +17,15 @@ from typing import NamedTuple
 from ghostpaw_core import clock
 from ghostpaw_questlog._entities.repeatables.rrule import Rule
 
-# A rule that stays silent for this long has ended.
+# A rule that doesn't fire for this long is taken to have ended.
 SILENT_YEARS = 100
 
 _PERIOD_DAYS = {"YEARLY": 366, "MONTHLY": 31, "WEEKLY": 7}
 _FIRST_ORDINAL = date(1970, 1, 1).toordinal()
 _LAST_SECOND = time(23, 59, 59)
+_SHORTEST_MONTH = 28
+_COMMON_YEAR = 2001
+# A day on which the rule fires, and its times on that day.
 _Day = tuple[date, Sequence[time]]
 
 
@@ -49,17 +52,19 @@ class Schedule:
 
     def between(self, first: int, last: int | None = None) -> Iterator[int]:
         """Yield the occurrences from `first` through `last`, in order."""
-        previous, limit = first - 1, self._limit(last)
+        previous = first - 1
+        limit = self._clamp_to_end(last)
         for day, times in self._days_around(first, last):
             for instant in self._instants(day, times):
                 if instant > limit:
                     return
                 if instant > previous:
-                    yield (previous := instant)
+                    previous = instant
+                    yield instant
 
     def count(self, first: int, last: int) -> int:
         """Count what `between` yields, a whole day at a time where the clocks allow it."""
-        last = self._limit(last)
+        last = self._clamp_to_end(last)
         plain_days = self._days_that_count_once(first, last)
         total = 0
         # A time that a clock change skips can land on the next day's times, and then counts once.
@@ -91,7 +96,7 @@ class Schedule:
         first = max(first, self._start)
         if len(self._times) != 1 or first > last:
             return range(0)
-        wall_length = self._wall(last) - self._wall(first)
+        wall_length = self._wall_time(last) - self._wall_time(first)
         clock_gain = wall_length - timedelta(milliseconds=last - first)
         if clock_gain > timedelta(hours=12):
             # The zone crossed the date line, and skipped a whole day.
@@ -102,40 +107,41 @@ class Schedule:
 
     def latest_first(self, first: int, last: int) -> Iterator[int]:
         """Yield the occurrences from `last` back to `first`."""
-        first, last = max(first, self._start), self._limit(last)
-        span = clock.DAY_MS * (1 if self.rule.names_times else _PERIOD_DAYS.get(self.rule.freq, 1))
+        first = max(first, self._start)
+        last = self._clamp_to_end(last)
+        # A rule can only be walked forwards, so go back in windows that grow.
+        window = clock.DAY_MS
+        if not self.rule.names_times:
+            window *= _PERIOD_DAYS.get(self.rule.freq, 1)
         while last >= first:
-            yield from reversed(list(self.between(max(first, last - span + 1), last)))
-            last, span = last - span, span * 4
+            instants = list(self.between(max(first, last - window + 1), last))
+            yield from reversed(instants)
+            last -= window
+            window *= 4
 
     def next_after_finish(self, finished: int) -> int | None:
         """The next occurrence when the rule starts afresh on the day of `finished`."""
-        rule = replace(self.rule, count=None)
-        start = self._wall(finished)
-        if rule.freq == "HOURLY":
-            passed = finished
+        start = self._wall_time(finished)
+        if self.rule.freq == "HOURLY":
+            done_until = finished
         else:
             start = datetime.combine(start, self._origin.time())
-            passed = self._instant(start.date(), time(23, 59, 59))
-        if rule.freq in ("MONTHLY", "YEARLY") and not (rule.names_days or rule.weeks):
-            # A month after the 31st is the end of the next month, not the next 31st.
-            months = rule.months or ((start.month,) if rule.freq == "YEARLY" else ())
-            if start.day > 28 and len(months) < 2:
-                days = tuple(range(28, start.day + 1))
-                rule = replace(rule, months=months, month_days=days, positions=(-1,))
-        afresh = Schedule(rule, self._instant(start.date(), start.time()), self.zone)
-        return next(afresh.between(passed + 1), None)
+            done_until = self._instant(start.date(), _LAST_SECOND)
+        rule = _rule_restarted_on(self.rule, start)
+        restarted = Schedule(rule, self._instant(start.date(), start.time()), self.zone)
+        return next(restarted.between(done_until + 1), None)
 
     def skips_short_months(self) -> bool:
         """Whether the rule is tied to a day that some of its months don't have."""
-        days = self._filter.month_days
-        months = self._filter.months or range(1, 13)
-        shortest = min(monthrange(2001, month)[1] for month in months)
+        days = self._day_filter.month_days
+        months = self._day_filter.months or range(1, 13)
+        shortest = min(monthrange(_COMMON_YEAR, month)[1] for month in months)
         return bool(days) and min(days) > shortest
 
     @cached_property
     def _origin(self) -> datetime:
-        return self._wall(self.anchor)
+        """The anchor on the wall clock."""
+        return self._wall_time(self.anchor)
 
     @cached_property
     def _start(self) -> int:
@@ -145,34 +151,46 @@ class Schedule:
     def _end(self) -> int:
         """No rule goes on past the times that a file can hold."""
         latest = clock.MS_RANGE[1] - 2 * clock.DAY_MS
-        if not (until := self.rule.until):
+        until = self.rule.until
+        if until is None:
             return latest
-        return min(latest, int(until.replace(tzinfo=until.tzinfo or self.zone).timestamp()) * 1000)
+        if until.tzinfo is None:
+            until = until.replace(tzinfo=self.zone)
+        return min(latest, int(until.timestamp()) * 1000)
 
     @cached_property
-    def _filter(self) -> _DayFilter:
+    def _day_filter(self) -> _DayFilter:
         """The rule's day filters as a yearly rule has them, with what the anchor implies."""
-        rule, origin = self.rule, self._origin
-        months, month_days, weekdays = rule.months, rule.month_days, rule.weekdays
+        rule = self.rule
+        origin = self._origin
+        months = rule.months
+        month_days = rule.month_days
+        weekdays = rule.weekdays
         if rule.freq == "MONTHLY":
             months = months or tuple(range(1, 13))
         if not rule.names_days:
             if rule.freq == "WEEKLY" or rule.weeks:
                 weekdays = ((origin.weekday(), 0),)
             elif rule.freq in ("MONTHLY", "YEARLY"):
-                months, month_days = months or (origin.month,), (origin.day,)
+                months = months or (origin.month,)
+                month_days = (origin.day,)
         return _DayFilter(months, rule.weeks, rule.year_days, month_days, weekdays, rule.week_start)
 
     @cached_property
     def _times(self) -> list[time]:
         """The times of a day on which the rule fires."""
-        rule, origin = self.rule, self._origin
-        hourly = rule.freq == "HOURLY"
-        hours = rule.hours or (range(24) if hourly else (origin.hour,))
-        within = list(product(rule.minutes or (origin.minute,), rule.seconds or (origin.second,)))
-        if hourly and rule.positions:
-            within = [within[index] for index in self._chosen(len(within))]
-        return [time(hour, minute, second) for hour in hours for minute, second in within]
+        rule = self.rule
+        hours: Sequence[int] = rule.hours or (self._origin.hour,)
+        minutes = rule.minutes or (self._origin.minute,)
+        seconds = rule.seconds or (self._origin.second,)
+        within_hour = list(product(minutes, seconds))
+        if rule.freq == "HOURLY":
+            hours = rule.hours or range(24)
+            if rule.positions:
+                within_hour = [
+                    within_hour[index] for index in self._position_indexes(len(within_hour))
+                ]
+        return [time(hour, minute, second) for hour in hours for minute, second in within_hour]
 
     @cached_property
     def _times_by_phase(self) -> dict[int, list[time]]:
@@ -182,7 +200,7 @@ class Schedule:
             phases.setdefault(moment.hour % self.rule.interval, []).append(moment)
         return phases
 
-    def _wall(self, instant: int) -> datetime:
+    def _wall_time(self, instant: int) -> datetime:
         return datetime.fromtimestamp(instant // 1000, self.zone).replace(tzinfo=None, fold=0)
 
     def _instant(self, day: date, moment: time) -> int:
@@ -193,15 +211,22 @@ class Schedule:
             return [self._instant(day, times[0])]
         return sorted({self._instant(day, moment) for moment in times})
 
-    def _limit(self, last: int | None) -> int:
-        return self._end if last is None else min(last, self._end)
+    def _clamp_to_end(self, last: int | None) -> int:
+        if last is None:
+            return self._end
+        return min(last, self._end)
 
-    def _chosen(self, size: int) -> list[int]:
+    def _position_indexes(self, size: int) -> list[int]:
         """The indexes that BYSETPOS picks from a period of `size` candidates."""
-        picks = (at - 1 if at > 0 else size + at for at in self.rule.positions)
-        return sorted({index for index in picks if 0 <= index < size})
+        indexes = set()
+        for position in self.rule.positions:
+            if 0 < position <= size:
+                indexes.add(position - 1)
+            elif -size <= position < 0:
+                indexes.add(size + position)
+        return sorted(indexes)
 
-    def _period(self, day: date) -> int:
+    def _period_number(self, day: date) -> int:
         if self.rule.freq == "YEARLY":
             return day.year
         if self.rule.freq == "MONTHLY":
@@ -212,66 +237,102 @@ class Schedule:
 
     def _days_around(self, first: int, last: int | None) -> Iterator[_Day]:
         """The firing days that can hold an instant of the range, within the anchor and COUNT."""
-        first, last = max(first, self._start), self._limit(last)
+        first = max(first, self._start)
+        last = self._clamp_to_end(last)
         if first > last:
             return
         # A skipped evening time fires on the next day, so begin a day early.
-        start, end = self._wall(first).date() - timedelta(days=1), self._wall(last).date()
-        origin, left = self._origin, self.rule.count
-        for day, times in self._firing_days(origin.date() if left else start, end):
+        start = self._wall_time(first).date() - timedelta(days=1)
+        end = self._wall_time(last).date()
+        origin = self._origin
+        remaining = self.rule.count
+        walk_from = start
+        if remaining:
+            # COUNT is used up from the anchor on.
+            walk_from = origin.date()
+        for day, times in self._firing_days(walk_from, end):
             if day <= origin.date():
-                times = [at for at in times if datetime.combine(day, at) >= origin]
-            if left is not None:
-                times = times[:left]
-                left -= len(times)
+                times = [moment for moment in times if datetime.combine(day, moment) >= origin]
+            if remaining is not None:
+                times = times[:remaining]
+                remaining -= len(times)
             if day >= start:
                 yield day, times
-            if left == 0:
+            if remaining == 0:
                 return
 
     def _firing_days(self, start: date, end: date) -> Iterator[_Day]:
-        """Walk the years, until the rule has been silent for too long."""
-        heard = start.year
+        """Walk the years, and give up after `SILENT_YEARS` without a firing day."""
+        last_firing_year = start.year
         for year in range(start.year, end.year + 1):
-            if year - heard > SILENT_YEARS:
+            if year - last_firing_year > SILENT_YEARS:
                 return
-            for day, times in self._year(
-                max(start, date(year, 1, 1)), min(end, date(year, 12, 31))
-            ):
-                heard = year
+            first_day = max(start, date(year, 1, 1))
+            last_day = min(end, date(year, 12, 31))
+            for day, times in self._firing_days_in_year(first_day, last_day):
+                last_firing_year = year
                 yield day, times
 
-    def _year(self, start: date, end: date) -> Iterator[_Day]:
-        rule = self.rule
-        if rule.interval == 1 and not rule.positions:
-            yield from ((day, self._times) for day in _passing(self._filter, start, end))
-            return
-        if rule.freq == "HOURLY":
-            for day in _passing(self._filter, start, end):
-                phase = (self._origin.hour - (day - self._origin.date()).days * 24) % rule.interval
-                if phase in self._times_by_phase:
-                    yield day, self._times_by_phase[phase]
-            return
-        # A position counts within its whole period, which may reach past both ends.
-        margin = timedelta(days=_PERIOD_DAYS.get(rule.freq, 0) if rule.positions else 0)
-        first = self._period(self._origin.date())
-        days = _passing(self._filter, start - margin, end + margin)
-        for period, members in groupby(days, self._period):
-            if (period - first) % rule.interval == 0:
-                yield from (one for one in self._expand(list(members)) if start <= one[0] <= end)
+    def _firing_days_in_year(self, start: date, end: date) -> Iterator[_Day]:
+        if self.rule.interval == 1 and not self.rule.positions:
+            return ((day, self._times) for day in _matching_days(self._day_filter, start, end))
+        if self.rule.freq == "HOURLY":
+            return self._hourly_firing_days(start, end)
+        return self._firing_days_by_period(start, end)
 
-    def _expand(self, days: list[date]) -> Iterator[_Day]:
-        """Give one period's days their times."""
+    def _hourly_firing_days(self, start: date, end: date) -> Iterator[_Day]:
+        for day in _matching_days(self._day_filter, start, end):
+            days_since_anchor = (day - self._origin.date()).days
+            phase = (self._origin.hour - days_since_anchor * 24) % self.rule.interval
+            if phase in self._times_by_phase:
+                yield day, self._times_by_phase[phase]
+
+    def _firing_days_by_period(self, start: date, end: date) -> Iterator[_Day]:
+        """Apply INTERVAL and BYSETPOS, which both go by whole days, weeks, months or years."""
+        margin = timedelta()
+        if self.rule.positions:
+            # A position counts within its whole period, which may reach past both ends.
+            margin = timedelta(days=_PERIOD_DAYS.get(self.rule.freq, 0))
+        first_period = self._period_number(self._origin.date())
+        days = _matching_days(self._day_filter, start - margin, end + margin)
+        for period, days_of_period in groupby(days, self._period_number):
+            if (period - first_period) % self.rule.interval != 0:
+                continue
+            for day, times in self._assign_times(list(days_of_period)):
+                if start <= day <= end:
+                    yield day, times
+
+    def _assign_times(self, days: list[date]) -> Iterator[_Day]:
+        """Give one period's days their times. BYSETPOS picks among all times of all its days."""
         if not self.rule.positions:
-            return ((day, self._times) for day in days)
-        each = len(self._times)
-        picks = groupby(self._chosen(len(days) * each), lambda index: index // each)
-        return ((days[at], [self._times[index % each] for index in group]) for at, group in picks)
+            for day in days:
+                yield day, self._times
+            return
+        times_a_day = len(self._times)
+        times_by_day: dict[date, list[time]] = {}
+        for index in self._position_indexes(len(days) * times_a_day):
+            day_index, time_index = divmod(index, times_a_day)
+            times_by_day.setdefault(days[day_index], []).append(self._times[time_index])
+        yield from times_by_day.items()
 
 
-def _passing(wanted: _DayFilter, start: date, end: date) -> Iterator[date]:
+def _rule_restarted_on(rule: Rule, start: date) -> Rule:
+    """The rule without its COUNT. A month after the 31st is then the next month's last day."""
+    rule = replace(rule, count=None)
+    if rule.freq not in ("MONTHLY", "YEARLY") or rule.names_days or rule.weeks:
+        return rule
+    if start.day <= _SHORTEST_MONTH or len(rule.months) > 1:
+        return rule
+    months = rule.months
+    if rule.freq == "YEARLY" and not months:
+        months = (start.month,)
+    late_days = tuple(range(_SHORTEST_MONTH, start.day + 1))
+    return replace(rule, months=months, month_days=late_days, positions=(-1,))
+
+
+def _matching_days(day_filter: _DayFilter, start: date, end: date) -> Iterator[date]:
     for year in range(start.year, end.year + 1):
-        days = _days_of_year(wanted, year)
+        days = _days_of_year(day_filter, year)
         for index in range(bisect_left(days, start), len(days)):
             if days[index] > end:
                 return
@@ -279,26 +340,26 @@ def _passing(wanted: _DayFilter, start: date, end: date) -> Iterator[date]:
 
 
 @lru_cache(maxsize=512)
-def _days_of_year(wanted: _DayFilter, year: int) -> list[date]:
+def _days_of_year(day_filter: _DayFilter, year: int) -> list[date]:
     from dateutil import rrule
 
     # dateutil intersects plain and numbered weekdays (MO,-1FR), where the RFC unites them.
-    plain = [rrule.weekday(day) for day, nth in wanted.weekdays if not nth]
-    numbered = [rrule.weekday(day, nth) for day, nth in wanted.weekdays if nth]
+    plain = [rrule.weekday(day) for day, nth in day_filter.weekdays if not nth]
+    numbered = [rrule.weekday(day, nth) for day, nth in day_filter.weekdays if nth]
     groups = [group for group in (plain, numbered) if group] or [list(rrule.weekdays)]
-    found = {
+    days = {
         moment.date()
         for weekdays in groups
         for moment in rrule.rrule(
             rrule.YEARLY,
             dtstart=date(year, 1, 1),
             interval=MAXYEAR,
-            wkst=wanted.week_start,
-            bymonth=wanted.months or None,
-            byweekno=wanted.weeks or None,
-            byyearday=wanted.year_days or None,
-            bymonthday=wanted.month_days or None,
+            wkst=day_filter.week_start,
+            bymonth=day_filter.months or None,
+            byweekno=day_filter.weeks or None,
+            byyearday=day_filter.year_days or None,
+            bymonthday=day_filter.month_days or None,
             byweekday=weekdays,
         )
     }
-    return sorted(found)
+    return sorted(days)

@@ -15,7 +15,7 @@ from ghostpaw_questlog._entities.repeatables.schedule import Schedule
 from ghostpaw_questlog._entities.rewards.reward_templates import load_reward_templates
 from ghostpaw_questlog._entities.shared import days
 from ghostpaw_questlog._entities.shared.building import build_record, row_to_dict
-from ghostpaw_questlog._entities.shared.record_table import REPEATABLES
+from ghostpaw_questlog._entities.shared.record_table import REPEATABLES, archive_state
 from ghostpaw_questlog._entities.shared.selection import Selection
 from ghostpaw_questlog._entities.shared.tags import split_tag_names
 from ghostpaw_questlog._entities.shared.times import CLOCK_SKEW_MS, whole_day_range
@@ -23,17 +23,20 @@ from ghostpaw_questlog.markers import MarkerId
 
 MAX_SPAWNS = 100
 
+# The occurrences that have a quest or are skipped, and since when.
 _TAKEN = """
     SELECT spawned_for_at, created_at FROM questlog_quests
     WHERE spawned_from_repeatable_id = :id AND spawned_for_at >= :first
     UNION ALL SELECT occurrence_at, created_at FROM questlog_skips
     WHERE repeatable_id = :id AND occurrence_at >= :first"""
-# One that ended in the future was ended by a wrong clock, and nothing is counted from it.
+# The unresolved quest if there is one, else the one that ended last. One that ended in the future
+# was ended by a wrong clock, and is left out.
 _LAST_QUEST = f"""
     SELECT spawned_for_at, coalesce(resolved_at, deleted_at) AS ended_at FROM questlog_quests
     WHERE spawned_from_repeatable_id = ? AND coalesce(ended_at <= ? + {CLOCK_SKEW_MS}, TRUE)
     ORDER BY ended_at DESC NULLS FIRST, id DESC LIMIT 1"""
-_EVER = -(2**62)
+_BEGINNING_OF_TIME = -(2**62)
+_NEXT_OCCURRENCES_SHOWN = 3
 
 
 # A schedule keeps what it has worked out about its rule.
@@ -58,19 +61,26 @@ class OccurrenceTimes(NamedTuple):
 class Series:
     """An occurrence is *taken* once it has a quest or is skipped. Instants are epoch ms.
 
-    An all-day repeatable runs in the reader's `zone`. The file has its times in its own.
+    One that has neither is *open*, until it is given up in favour of a later one.
+    An all-day repeatable runs in the reader's `zone`, but its times are stored in its own zone.
     """
 
     def __init__(self, db: sqlite3.Connection, row: sqlite3.Row | Mapping[str, Any], now: int):
-        self.db, self.row, self.now = db, row_to_dict(row), now
+        self.db = db
+        self.row = row_to_dict(row)
+        self.now = now
         self.id: int = self.row["id"]
         self._own_zone = clock.zone(self.row["timezone"])
-        self.zone = clock.zone() if self.row["all_day"] else self._own_zone
+        self.zone = self._own_zone
+        if self.row["all_day"]:
+            self.zone = clock.zone()
         self.anchor = self.from_stored(self.row["anchor_at"])
         self.is_running = self.row["archived_at"] is None and self.row["deleted_at"] is None
         self.offsets = [self.row[name] for name in OFFSETS]
-        # A quest that begins before its occurrence has to exist by then.
-        self.horizon = self.add_offset(now, -min(0, *(offset or 0 for offset in self.offsets)))
+        # A quest that begins before its occurrence has to exist by then. So occurrences are due
+        # up to the horizon, which lies ahead of now by the longest such lead.
+        earliest_offset = min(offset or 0 for offset in self.offsets)
+        self.horizon = self.add_offset(now, max(0, -earliest_offset))
 
     @cached_property
     def schedule(self) -> Schedule:
@@ -80,11 +90,11 @@ class Series:
             rule = replace(rule, until=until.replace(tzinfo=None))
         return _shared_schedule(rule, self.anchor, self.zone)
 
-    def from_stored(self, at: int) -> int:
-        return days.move_to_zone(at, self._own_zone, self.zone)
+    def from_stored(self, instant: int) -> int:
+        return days.move_to_zone(instant, self._own_zone, self.zone)
 
-    def to_stored(self, at: int) -> int:
-        return days.move_to_zone(at, self.zone, self._own_zone)
+    def to_stored(self, instant: int) -> int:
+        return days.move_to_zone(instant, self.zone, self._own_zone)
 
     @cached_property
     def spawned_until(self) -> int | None:
@@ -92,11 +102,14 @@ class Series:
         if self.row["spawned_until"] is None:
             return None
         until = self.from_stored(self.row["spawned_until"])
-        if until > self.horizon:
-            taken = self.taken_from(_EVER)
-            if max([self.row["updated_at"], *taken.values()]) > self.now + CLOCK_SKEW_MS:
-                return max((at for at in taken if at <= self.now), default=None)
-        return until
+        if until <= self.horizon:
+            return until
+        taken = self.taken_from(_BEGINNING_OF_TIME)
+        last_write = max([self.row["updated_at"], *taken.values()])
+        if last_write <= self.now + CLOCK_SKEW_MS:
+            return until
+        # A clock that ran ahead set it, so trust only the occurrences that have come.
+        return max((instant for instant in taken if instant <= self.now), default=None)
 
     @cached_property
     def due(self) -> list[int]:
@@ -104,106 +117,146 @@ class Series:
         if not self.is_running:
             return []
         if self.row["after_completion"]:
-            return [at for at in self._after_completion() if at <= self.horizon]
+            return [instant for instant in self._next_after_completion() if instant <= self.horizon]
         if self.row["catch_up"] == "all":
-            return list(islice(self._free(self._floor, self.horizon), MAX_SPAWNS))
-        past = self._untaken(self.schedule.latest_first(self._floor, self.now))
-        latest = [at for at in islice(past, 1) if not self._lapsed(at)]
-        return latest + list(islice(self._free(self.now + 1, self.horizon), MAX_SPAWNS - 1))
+            return list(
+                islice(self._untaken_between(self._earliest_open, self.horizon), MAX_SPAWNS)
+            )
+        due = []
+        past = self._without_taken(self.schedule.latest_first(self._earliest_open, self.now))
+        latest = next(past, None)
+        if latest is not None and not self._has_lapsed(latest):
+            due.append(latest)
+        ahead = self._untaken_between(self.now + 1, self.horizon)
+        due.extend(islice(ahead, MAX_SPAWNS - 1))
+        return due
 
     def open_between(self, first: int, last: int | None = None) -> Iterator[int]:
         """The occurrences in a range that have no quest yet and haven't been given up."""
         if not self.is_running:
             return
         if self.row["after_completion"]:
-            known = self._after_completion()
+            yield from _within_range(self._next_after_completion(), first, last)
         elif self.row["catch_up"] == "latest" and first <= self.now:
-            known = [at for at in self.due if at <= self.now]
+            # Of the past ones, only the due one is still open.
+            past = [instant for instant in self.due if instant <= self.now]
+            yield from _within_range(past, first, last)
+            yield from self._untaken_between(self.now + 1, last)
         else:
-            yield from self._free(first, last)
-            return
-        yield from (at for at in known if first <= at and (last is None or at <= last))
-        if not self.row["after_completion"]:
-            yield from self._free(self.now + 1, last)
+            yield from self._untaken_between(first, last)
 
     def next_occurrences(self, count: int) -> list[int]:
         """The next times. After completion, they assume that each is finished on its day."""
-        if not self.row["after_completion"]:
-            today = whole_day_range(self.now, zone=self.zone)[0]
-            return list(
-                islice(self.open_between(today if self.row["all_day"] else self.now), count)
-            )
-        times = self._after_completion() if self.is_running else []
-        if total := self.schedule.rule.count:
-            count = min(count, total - len(self.taken))
-        while 0 < len(times) < count and (
-            at := self.schedule.next_after_finish(max(times[-1], self.now))
-        ):
-            times.append(at)
-        return times
+        if self.row["after_completion"]:
+            return self._expected_after_completion(count)
+        first = self.now
+        if self.row["all_day"]:
+            first, _ = whole_day_range(self.now, zone=self.zone)
+        return list(islice(self.open_between(first), count))
+
+    def _expected_after_completion(self, count: int) -> list[int]:
+        if not self.is_running:
+            return []
+        instants = self._next_after_completion()
+        if self.schedule.rule.count:
+            count = min(count, self.schedule.rule.count - len(self.taken_occurrences))
+        while instants and len(instants) < count:
+            instant = self.schedule.next_after_finish(max(instants[-1], self.now))
+            if not instant:
+                break
+            instants.append(instant)
+        return instants
 
     def occurrences_on(self, day: date) -> list[int]:
         """Every time that the rule fires on one of its own days, taken or not."""
-        first, last = clock.start_of(day, self.zone), clock.end_of(day, self.zone)
-        return list(self.schedule.between(clock.to_ms(first), clock.to_ms(last)))
+        first = clock.to_ms(clock.start_of(day, self.zone))
+        last = clock.to_ms(clock.end_of(day, self.zone))
+        return list(self.schedule.between(first, last))
 
-    def missed_before(self, at: int) -> int:
-        """How many occurrences are given up when the one at `at` gets its quest."""
+    def missed_before(self, instant: int) -> int:
+        """How many occurrences are given up when the one at `instant` gets its quest."""
         skips_ahead = self.row["catch_up"] == "latest" and not self.row["after_completion"]
-        if not skips_ahead or at > self.now or at not in self.due:
+        if not skips_ahead or instant > self.now or instant not in self.due:
             return 0
-        return self.count_free(self._floor, at - 1)
+        return self.count_free(self._earliest_open, instant - 1)
 
     def backlog(self) -> int:
         """How many due occurrences one spawn would leave over."""
-        is_cut = len(self.due) >= MAX_SPAWNS - 1
-        return self.count_free(self.due[-1] + 1, self.horizon) if is_cut else 0
+        if len(self.due) < MAX_SPAWNS - 1:
+            return 0
+        return self.count_free(self.due[-1] + 1, self.horizon)
 
-    def quest_times(self, at: int) -> OccurrenceTimes:
+    def quest_times(self, instant: int) -> OccurrenceTimes:
+        """The times of an occurrence's quest. Without offsets, it is due at the occurrence."""
         not_before, due, start, end = (
-            None if offset is None else self.add_offset(at, offset) for offset in self.offsets
+            self._offset_time(instant, offset) for offset in self.offsets
         )
-        if due is None and start is None and (not_before or at) <= at:
-            due = at
+        is_deferred = not_before is not None and not_before > instant
+        if due is None and start is None and not is_deferred:
+            due = instant
         if self.row["all_day"]:
-            due = None if due is None else whole_day_range(due, zone=self.zone)[1]
+            if due is not None:
+                _, due = whole_day_range(due, zone=self.zone)
             if start is not None:
                 start, end = whole_day_range(start, end, self.zone)
         # A time that a clock change skips can overtake a later one.
-        return OccurrenceTimes(_not_after(not_before, due), due, _not_after(start, end), end)
+        return OccurrenceTimes(
+            _clamp_to_later(not_before, due), due, _clamp_to_later(start, end), end
+        )
 
-    def add_offset(self, at: int, seconds: int) -> int:
+    def _offset_time(self, instant: int, seconds: int | None) -> int | None:
+        if seconds is None:
+            return None
+        return self.add_offset(instant, seconds)
+
+    def add_offset(self, instant: int, seconds: int) -> int:
+        """Add seconds on the wall clock, so that a day later is the same time of day."""
         if not seconds:
-            return at
-        return clock.to_ms(clock.from_ms(at).astimezone(self.zone) + timedelta(seconds=seconds))
+            return instant
+        return clock.to_ms(
+            clock.from_ms(instant).astimezone(self.zone) + timedelta(seconds=seconds)
+        )
 
-    def occurrence(self, at: int) -> Occurrence:
-        times = self.quest_times(at)
-        due = bool(self.due) and self.due[0] <= at <= self.horizon
-        state = "due" if due else "upcoming" if at > self.now else "past"
+    def occurrence(self, instant: int) -> Occurrence:
+        times = self.quest_times(instant)
+        is_due = bool(self.due) and self.due[0] <= instant <= self.horizon
+        if is_due:
+            state = "due"
+        elif instant > self.now:
+            state = "upcoming"
+        else:
+            state = "past"
+        backlog = 0
+        if self.due and instant == self.due[-1]:
+            backlog = self.backlog()
         return build_record(
             Occurrence,
             self.row,
             **times._asdict(),
             id=None,
             repeatable_quest_id=self.id,
-            occurrence_at=at,
+            occurrence_at=instant,
             state=state,
             marker_id=_MARKERS.get(state),
             tags=split_tag_names(self.row["tag_names"]),
             effective_due_at=times.due_at,
-            overdue=due and times.due_at is not None and times.due_at < self.now,
-            missed_occurrences=self.missed_before(at),
-            backlog=self.backlog() if [at] == self.due[-1:] else 0,
+            overdue=is_due and times.due_at is not None and times.due_at < self.now,
+            missed_occurrences=self.missed_before(instant),
+            backlog=backlog,
         )
 
     def to_record(self) -> RepeatableQuest:
-        upcoming = self.next_occurrences(3)
+        upcoming = self.next_occurrences(_NEXT_OCCURRENCES_SHOWN)
+        marker_id = None
+        if self.due:
+            marker_id = _MARKERS["due"]
+        elif upcoming:
+            marker_id = _MARKERS["upcoming"]
         return build_record(
             RepeatableQuest,
             self.row,
-            state="active" if self.row["archived_at"] is None else "archived",
-            marker_id=_MARKERS["due"] if self.due else _MARKERS["upcoming"] if upcoming else None,
+            state=archive_state(self.row),
+            marker_id=marker_id,
             next_occurrences=tuple(map(clock.from_ms, upcoming)),
             skips_short_months=(
                 not self.row["after_completion"] and self.schedule.skips_short_months()
@@ -216,51 +269,72 @@ class Series:
     def taken_from(self, first: int) -> dict[int, int]:
         """When each taken occurrence was taken."""
         params = {"id": self.id, "first": first - days.WIDEST_SHIFT_MS}
-        found = ((self.from_stored(at), when) for at, when in storage.rows(self.db, _TAKEN, params))
-        return {at: when for at, when in found if at >= first}
+        taken = {}
+        for stored_instant, taken_at in storage.rows(self.db, _TAKEN, params):
+            instant = self.from_stored(stored_instant)
+            if instant >= first:
+                taken[instant] = taken_at
+        return taken
 
     @cached_property
-    def taken(self) -> dict[int, int]:
-        return self.taken_from(_EVER if self.row["after_completion"] else self._floor)
+    def taken_occurrences(self) -> dict[int, int]:
+        """The taken occurrences that still matter, and when each was taken."""
+        if self.row["after_completion"]:
+            return self.taken_from(_BEGINNING_OF_TIME)
+        return self.taken_from(self._earliest_open)
 
     @cached_property
-    def _floor(self) -> int:
+    def _earliest_open(self) -> int:
         """The earliest occurrence that may still be open."""
-        first, until = self.anchor // 1000 * 1000, self.spawned_until
-        return first if until is None else max(first, until + 1)
+        first = self.anchor // 1000 * 1000
+        if self.spawned_until is None:
+            return first
+        return max(first, self.spawned_until + 1)
 
-    def _untaken(self, instants: Iterable[int]) -> Iterator[int]:
-        return (at for at in instants if at not in self.taken)
+    def _without_taken(self, instants: Iterable[int]) -> Iterator[int]:
+        return (instant for instant in instants if instant not in self.taken_occurrences)
 
-    def _free(self, first: int, last: int | None) -> Iterator[int]:
-        return self._untaken(self.schedule.between(max(first, self._floor), last))
+    def _untaken_between(self, first: int, last: int | None) -> Iterator[int]:
+        return self._without_taken(self.schedule.between(max(first, self._earliest_open), last))
 
     def count_free(self, first: int, last: int) -> int:
-        taken = (at for at in self.taken if first <= at <= last)
-        return self.schedule.count(first, last) - sum(self.schedule.count(at, at) for at in taken)
+        """How many occurrences in a range are not taken."""
+        count = self.schedule.count(first, last)
+        for instant in self.taken_occurrences:
+            if first <= instant <= last:
+                # It counts only if the present rule still fires then.
+                count -= self.schedule.count(instant, instant)
+        return count
 
-    def _lapsed(self, at: int) -> bool:
+    def _has_lapsed(self, instant: int) -> bool:
         """Whether an occurrence that is never caught up on is over."""
         if self.row["catch_up"] != "none":
             return False
-        times = self.quest_times(at)
-        end = times.scheduled_end_at or whole_day_range(at, zone=self.zone)[1]
+        times = self.quest_times(instant)
+        end = times.scheduled_end_at or whole_day_range(instant, zone=self.zone)[1]
         return max(end, times.due_at or end) < self.now
 
-    def _after_completion(self) -> list[int]:
+    def _next_after_completion(self) -> list[int]:
         """The one next occurrence, unless a quest is still unresolved or the rule has ended."""
-        last = storage.row(self.db, _LAST_QUEST, (self.id, self.now))
-        count = self.schedule.rule.count
-        if (last and last["ended_at"] is None) or (count and len(self.taken) >= count):
+        last_quest = storage.row(self.db, _LAST_QUEST, (self.id, self.now))
+        if last_quest and last_quest["ended_at"] is None:
             return []
-        if last and last["spawned_for_at"] >= self.row["anchor_at"]:
-            at = self.schedule.next_after_finish(last["ended_at"])
+        count = self.schedule.rule.count
+        if count and len(self.taken_occurrences) >= count:
+            return []
+        if last_quest and last_quest["spawned_for_at"] >= self.row["anchor_at"]:
+            instant = self.schedule.next_after_finish(last_quest["ended_at"])
         else:
-            at = next(self.schedule.between(self.anchor), None)
-        while at is not None and at in self.taken:
-            is_sound = self.taken[at] <= self.now + CLOCK_SKEW_MS
-            at = self.schedule.next_after_finish(max(at, self.taken[at]) if is_sound else at)
-        return [] if at is None else [at]
+            instant = next(self.schedule.between(self.anchor), None)
+        # A skip counts as a finish, at the time of skipping unless a wrong clock recorded that.
+        while instant is not None and instant in self.taken_occurrences:
+            finished = instant
+            if self.taken_occurrences[instant] <= self.now + CLOCK_SKEW_MS:
+                finished = max(instant, self.taken_occurrences[instant])
+            instant = self.schedule.next_after_finish(finished)
+        if instant is None:
+            return []
+        return [instant]
 
 
 class SeriesSelection(Selection):
@@ -274,5 +348,13 @@ class SeriesSelection(Selection):
         return [Series(self.db, row, self.now) for row in storage.rows(self.db, sql, self.params)]
 
 
-def _not_after(earlier: int | None, later: int | None) -> int | None:
-    return earlier if earlier is None or later is None else min(earlier, later)
+def _clamp_to_later(earlier: int | None, later: int | None) -> int | None:
+    if earlier is None or later is None:
+        return earlier
+    return min(earlier, later)
+
+
+def _within_range(instants: list[int], first: int, last: int | None) -> list[int]:
+    return [
+        instant for instant in instants if first <= instant and (last is None or instant <= last)
+    ]

@@ -18,7 +18,7 @@ from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES
 from ghostpaw_questlog._entities.shared.tags import set_tags, split_tag_names
 from ghostpaw_questlog._entities.shared.times import When, check_time, now_ms, whole_day_range
 
-_SPAWNED = "questlog_quests WHERE spawned_from_repeatable_id = ?"
+_SPAWNED_QUESTS = "questlog_quests WHERE spawned_from_repeatable_id = ?"
 _SKIP = "questlog_skips WHERE repeatable_id = ? AND occurrence_at = ?"
 
 
@@ -31,9 +31,11 @@ def spawn_due_repeatable_quests(
     with atomic(db):
         selection = SeriesSelection(db, scope=scope, now=now)
         ids = spawn_due(selection.series)
-        after = SeriesSelection(db, scope=scope, now=clock.from_ms(selection.now))
-        left = sum(len(series.due) + series.backlog() for series in after.series)
-        return Page(load_quests(db, ids, selection.now), len(ids) + left)
+        selection_afterwards = SeriesSelection(db, scope=scope, now=clock.from_ms(selection.now))
+        still_due = sum(
+            len(series.due) + series.backlog() for series in selection_afterwards.series
+        )
+        return Page(load_quests(db, ids, selection.now), len(ids) + still_due)
 
 
 def spawn_occurrence(
@@ -54,15 +56,15 @@ def spawn_occurrence(
     """
     with atomic(db):
         series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id), now_ms(now))
-        at = (
-            _current_occurrence(series)
-            if occurrence_at is None
-            else _find_occurrence(series, occurrence_at)
-        )
-        if (quest_id := _quest_of(series, at)) is None:
-            _check_spawnable(series, at)
-            quest_id = _spawn(series, at)
-            _give_up_earlier(series, at)
+        if occurrence_at is None:
+            instant = _current_occurrence(series)
+        else:
+            instant = _find_occurrence(series, occurrence_at)
+        quest_id = _find_quest_id(series, instant)
+        if quest_id is None:
+            _check_spawnable(series, instant)
+            quest_id = _spawn_quest(series, instant)
+            _give_up_earlier(series, instant)
         QUESTS.fetch(db, quest_id)
         return load_quest(db, quest_id, series.now)
 
@@ -83,21 +85,21 @@ def skip_occurrence(
     """
     with atomic(db):
         series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id), now_ms(now))
-        at = (
-            _first_free(series)
-            if occurrence_at is None
-            else _find_occurrence(series, occurrence_at)
-        )
-        if (quest_id := _quest_of(series, at)) is not None:
+        if occurrence_at is None:
+            instant = _due_or_next_occurrence(series)
+        else:
+            instant = _find_occurrence(series, occurrence_at)
+        quest_id = _find_quest_id(series, instant)
+        if quest_id is not None:
             raise InvalidStateError(
                 f"That occurrence is already quest {quest_id}.",
                 recovery="Abandon or hide that quest instead.",
             )
-        if not _is_skipped(series, at):
-            _give_up_earlier(series, at)
-            add_skip(series, at)
+        if not _is_skipped(series, instant):
+            _give_up_earlier(series, instant)
+            add_skip(series, instant)
             REPEATABLES.touch(db, series.id, series.now)
-        return clock.from_ms(at)
+        return clock.from_ms(instant)
 
 
 def unskip_occurrence(
@@ -115,113 +117,129 @@ def unskip_occurrence(
     """
     with atomic(db):
         series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id), now_ms(now))
-        at = _find_occurrence(series, occurrence_at)
-        if remove_skip(series, at):
+        instant = _find_occurrence(series, occurrence_at)
+        if remove_skip(series, instant):
             REPEATABLES.touch(db, series.id, series.now)
-            if series.spawned_until == at:
-                until = series.to_stored(at) - 1
+            if series.spawned_until == instant:
+                until = series.to_stored(instant) - 1
                 storage.update(db, REPEATABLES.name, series.id, spawned_until=until)
-        return clock.from_ms(at)
+        return clock.from_ms(instant)
 
 
-def add_skip(series: Series, at: int) -> None:
-    skip = {"occurrence_at": series.to_stored(at), "created_at": series.now}
+def add_skip(series: Series, instant: int) -> None:
+    skip = {"occurrence_at": series.to_stored(instant), "created_at": series.now}
     storage.insert(series.db, "questlog_skips", repeatable_id=series.id, **skip)
 
 
-def remove_skip(series: Series, at: int) -> bool:
-    """Says whether there was one."""
-    key = (series.id, series.to_stored(at))
+def remove_skip(series: Series, instant: int) -> bool:
+    """Delete the skip of an occurrence, and return whether there was one."""
+    key = (series.id, series.to_stored(instant))
     return bool(storage.execute(series.db, f"DELETE FROM {_SKIP}", key).rowcount)
 
 
-def spawn_due(every: Iterable[Series]) -> list[int]:
+def spawn_due(all_series: Iterable[Series]) -> list[int]:
+    """Make a quest of each due occurrence, and return the quests' ids."""
     ids: list[int] = []
     allowance = MAX_SPAWNS
-    for series in every:
+    for series in all_series:
         due = series.due
         if series.row["catch_up"] == "all":
             due = due[:allowance]
             allowance -= len(due)
-        if due:
-            caught_up = due == series.due and not series.backlog()
-            ids += [_spawn(series, at) for at in due]
-            # Past occurrences of an event stay on the calendar, so it keeps no mark.
-            if series.row["catch_up"] != "none":
-                _advance(series, series.horizon if caught_up else due[-1])
+        if not due:
+            continue
+        spawned_until = due[-1]
+        if due == series.due and not series.backlog():
+            spawned_until = series.horizon
+        ids.extend(_spawn_quest(series, instant) for instant in due)
+        # Without catching up, nothing is given up: past occurrences stay on the calendar.
+        if series.row["catch_up"] != "none":
+            _advance_spawned_until(series, spawned_until)
     return ids
 
 
-def _spawn(series: Series, at: int) -> int:
+def _spawn_quest(series: Series, instant: int) -> int:
     quest_id = QUESTS.add(
         series.db,
         series.now,
         **{name: series.row[name] for name in INHERITED_FIELDS},
         scope=series.row["scope"],
-        **series.quest_times(at)._asdict(),
+        **series.quest_times(instant)._asdict(),
         spawned_from_repeatable_id=series.id,
-        spawned_for_at=series.to_stored(at),
-        missed_occurrences=series.missed_before(at),
+        spawned_for_at=series.to_stored(instant),
+        missed_occurrences=series.missed_before(instant),
     )
     set_tags(series.db, QUESTS, quest_id, split_tag_names(series.row["tag_names"]), series.now)
     copy_reward_templates(series.db, series.id, quest_id, series.now)
     return quest_id
 
 
-def _advance(series: Series, until: int) -> None:
+def _advance_spawned_until(series: Series, until: int) -> None:
+    """Record that every occurrence up to `until` is spawned or given up."""
     if series.spawned_until is None or until > series.spawned_until:
         stored = series.to_stored(until)
         storage.update(series.db, REPEATABLES.name, series.id, spawned_until=stored)
 
 
-def _give_up_earlier(series: Series, at: int) -> None:
+def _give_up_earlier(series: Series, instant: int) -> None:
     """Taking the latest occurrence must not make the one before it due."""
-    if series.row["catch_up"] == "latest" and at <= series.now and at in series.due:
-        _advance(series, at)
+    if series.row["catch_up"] == "latest" and instant <= series.now and instant in series.due:
+        _advance_spawned_until(series, instant)
 
 
-def _quest_of(series: Series, at: int) -> int | None:
-    sql = f"SELECT id FROM {_SPAWNED} AND spawned_for_at = ?"
-    quest_id: int | None = storage.scalar(series.db, sql, (series.id, series.to_stored(at)))
+def _find_quest_id(series: Series, instant: int) -> int | None:
+    sql = f"SELECT id FROM {_SPAWNED_QUESTS} AND spawned_for_at = ?"
+    quest_id: int | None = storage.scalar(series.db, sql, (series.id, series.to_stored(instant)))
     return quest_id
 
 
-def _is_skipped(series: Series, at: int) -> bool:
+def _is_skipped(series: Series, instant: int) -> bool:
     return bool(
-        storage.scalar(series.db, f"SELECT 1 FROM {_SKIP}", (series.id, series.to_stored(at)))
+        storage.scalar(series.db, f"SELECT 1 FROM {_SKIP}", (series.id, series.to_stored(instant)))
     )
 
 
-def _check_spawnable(series: Series, at: int) -> None:
+def _check_spawnable(series: Series, instant: int) -> None:
     if not series.is_running:
-        raise _nothing_left(series)
-    if _is_skipped(series, at):
+        raise _nothing_left_error(series)
+    if _is_skipped(series, instant):
         raise InvalidStateError(
-            _state_message(series, "skipped", "skips {at}.", at=_time_in_message(at)),
+            _state_message(series, "skipped", "skips {at}.", at=_time_in_message(instant)),
             recovery="Resume that occurrence first.",
         )
 
 
 def _find_occurrence(series: Series, when: When) -> int:
     """The occurrence at a time, or the only one of a day."""
-    when = check_time(when, "occurrence_at")
+    matches = _occurrences_at(series, check_time(when, "occurrence_at"))
+    if len(matches) == 1:
+        return matches.pop()
+    suggestions = sorted(matches)[:3]
+    if not suggestions:
+        suggestions = series.due[:1] + series.next_occurrences(2)
+    if series.row["after_completion"]:
+        # The times after the next are only expected: they depend on when that one is finished.
+        suggestions = suggestions[:1]
+    raise _no_single_occurrence_error(series, suggestions, is_ambiguous=bool(matches))
+
+
+def _occurrences_at(series: Series, when: When) -> set[int]:
+    """The occurrences in that second or on that day: the rule's, else those that were taken."""
     first = clock.to_ms(clock.start_of(when, series.zone), "occurrence_at") // 1000 * 1000
     last = clock.to_ms(clock.end_of(when, series.zone))
     if series.row["after_completion"]:
-        found = set(series.open_between(first, last))
+        matches = set(series.open_between(first, last))
     else:
-        found = set(series.schedule.between(first, last))
-    found = found or {at for at in series.taken_from(first) if at <= last}
-    if not found and first == last // 1000 * 1000 and series.from_stored(first) != first:
-        # An all-day occurrence, by its time in the repeatable's own zone.
-        found = set(series.schedule.between(series.from_stored(first), series.from_stored(first)))
-    if len(found) == 1:
-        return found.pop()
-    near = sorted(found)[:3] or [*series.due[:1], *series.next_occurrences(2)]
-    if series.row["after_completion"]:
-        # The times after the next are only expected: they depend on when that one is finished.
-        near = near[:1]
-    raise _no_single_occurrence_error(series, near, is_ambiguous=bool(found))
+        matches = set(series.schedule.between(first, last))
+    if not matches:
+        matches = {instant for instant in series.taken_from(first) if instant <= last}
+    is_moment = last - first < 1000
+    if not matches and is_moment:
+        # An all-day occurrence may be named by its time in the repeatable's own zone.
+        local_instant = series.from_stored(first)
+        if local_instant != first:
+            matches = set(series.schedule.between(local_instant, local_instant))
+    return matches
 
 
 def _no_single_occurrence_error(
@@ -241,17 +259,21 @@ def _no_single_occurrence_error(
 
 
 def _current_occurrence(series: Series) -> int:
-    sql = f"""SELECT spawned_for_at, state FROM {_SPAWNED}
+    """The occurrence that a caller means who names none: in progress, due, open or the next."""
+    sql = f"""SELECT spawned_for_at, state FROM {_SPAWNED_QUESTS}
         AND resolved_at IS NULL AND deleted_at IS NULL
         ORDER BY state = 'in_progress' DESC, abs(spawned_for_at - ?) LIMIT 1"""
-    held = storage.row(series.db, sql, (series.id, series.now))
-    if held and (held["state"] == "in_progress" or not series.due):
-        return series.from_stored(held["spawned_for_at"])
-    at = _first_free(series)
+    unresolved = storage.row(series.db, sql, (series.id, series.now))
+    if unresolved and (unresolved["state"] == "in_progress" or not series.due):
+        return series.from_stored(unresolved["spawned_for_at"])
+    instant = _due_or_next_occurrence(series)
     today, tonight = whole_day_range(series.now, zone=series.zone)
-    sql = f"SELECT max(id) FROM {_SPAWNED} AND resolved_at BETWEEN ? AND ?"
+    if instant <= tonight:
+        return instant
     # Saying "done" twice must not finish tomorrow's as well.
-    if at > tonight and (quest_id := storage.scalar(series.db, sql, (series.id, today, tonight))):
+    sql = f"SELECT max(id) FROM {_SPAWNED_QUESTS} AND resolved_at BETWEEN ? AND ?"
+    quest_id = storage.scalar(series.db, sql, (series.id, today, tonight))
+    if quest_id:
         raise InvalidStateError(
             _state_message(
                 series, "done_today", "was already dealt with today, as quest {id}.", id=quest_id
@@ -259,19 +281,20 @@ def _current_occurrence(series: Series) -> int:
             recovery=Message(
                 "name_next",
                 "To act on the next occurrence, name its time: {at}.",
-                at=_time_in_message(at),
+                at=_time_in_message(instant),
             ),
         )
-    return at
+    return instant
 
 
-def _first_free(series: Series) -> int:
-    for at in series.due or series.next_occurrences(1):
-        return at
-    raise _nothing_left(series)
+def _due_or_next_occurrence(series: Series) -> int:
+    instants = series.due or series.next_occurrences(1)
+    if not instants:
+        raise _nothing_left_error(series)
+    return instants[0]
 
 
-def _nothing_left(series: Series) -> InvalidStateError:
+def _nothing_left_error(series: Series) -> InvalidStateError:
     if series.is_running:
         return InvalidStateError(_state_message(series, "ended", "has no next occurrence."))
     return InvalidStateError(
@@ -285,5 +308,5 @@ def _state_message(series: Series, code: str, predicate: str, **values: object) 
     return Message(code, "{record} " + predicate, record=name, **values)
 
 
-def _time_in_message(at: int) -> str:
-    return clock.time_in_message(clock.from_ms(at))
+def _time_in_message(instant: int) -> str:
+    return clock.time_in_message(clock.from_ms(instant))

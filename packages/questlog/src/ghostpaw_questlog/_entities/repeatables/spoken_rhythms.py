@@ -20,6 +20,7 @@ from ghostpaw_questlog._entities.shared.calendar_words import (
     find_name_index,
     normalize_phrase,
     parse_time_of_day,
+    remove_match,
 )
 
 MONTH_END = "FREQ=MONTHLY;BYMONTHDAY=-1"
@@ -42,11 +43,26 @@ _SHORTHANDS = {
 }
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "last": -1}
 _FILLERS = ("every", "each", "on", "the", "and", "&", "of", "in")
+# " for 5 times".
 _COUNT = r" (?:for )?(\d{1,6}) times?$"
-# The year is needed, so that a rhythm in a file means the same on whatever day it is read.
+# " until 2027-06-30" or " until june 30 2027". The year is needed, so that a rhythm in a file
+# means the same on whatever day it is read.
 _UNTIL = r" until (\d{4}-\d\d-\d\d|\w+ \w+ \d{4})$"
+_OF_THE_MONTH = r" of (?:the |every |each )?month\b"
+# "mon-fri" or "monday to friday".
+_WEEKDAY_RANGE = r"\b([a-z]{3,})(?:-| to )([a-z]{3,})\b"
+# "2weeks", but not "2nd".
+_NUMBER_WITH_UNIT = r"\b(\d+)(?!st|nd|rd|th)([a-z]+)"
+# "2nd last" or "second-to-last".
+_NTH_LAST = r"\b(\w+)[ -](?:to[ -])?last\b"
+# "last weekday" or "first working day".
+_WORKING_DAY = r"\b(first|1st|last) (?:week|work|working |business )day\b"
+_SHORTEST_MONTH = 28
+_MONDAY_TO_FRIDAY = tuple((day, 0) for day in range(5))
+_ORDINAL_SUFFIXES = {1: "st", 2: "nd", 3: "rd"}
 
-_Parts = dict[str, Sequence[object]]
+# The parts of an RRULE that pick its days, such as {"BYDAY": ["MO", "TH"]}.
+_DayParts = dict[str, Sequence[object]]
 
 
 def parse_rhythm(text: str, option: str) -> str:
@@ -54,7 +70,7 @@ def parse_rhythm(text: str, option: str) -> str:
     if "=" in text:
         return text
     try:
-        return _rule(normalize_phrase(text))
+        return _build_rrule(normalize_phrase(text))
     except (ValueError, InvalidInputError):
         raise InvalidInputError(
             f"{option} {clip(text, 60)!r} is not a rhythm that can be read.",
@@ -66,151 +82,261 @@ def parse_rhythm(text: str, option: str) -> str:
 def format_rhythm(text: str) -> str:
     """An RRULE as `parse_rhythm` takes it, or as it is where words would say something else."""
     rule = parse_rule(text)
-    said = _words(rule)
+    phrase = _describe_rule(rule)
     with suppress(InvalidInputError):
-        if replace(parse_rule(parse_rhythm(said, "")), text=rule.text) == rule:
-            return said
+        reread_rule = parse_rule(parse_rhythm(phrase, ""))
+        if replace(reread_rule, text=rule.text) == rule:
+            return phrase
     return rule.text
 
 
-def _rule(said: str) -> str:
-    endings: list[str] = []
-    if found := re.search(_UNTIL, said):
-        last = spoken_times.parse_when(found[1], "", clock.now())
-        said, endings = said[: found.start()], [f"UNTIL={last:%Y%m%d}"]
-    if found := re.search(_COUNT, said):
-        said, endings = said[: found.start()], [*endings, f"COUNT={found[1]}"]
-    if found := re.search(CLOCK, said):
-        at = parse_time_of_day(found[1])
-        said = f"{said[: found.start()]} {said[found.end() :]}"
-        endings.insert(0, f"BYHOUR={at.hour};BYMINUTE={at.minute}")
-    said, is_monthly = re.subn(r" of (?:the |every |each )?month\b", "", said)
-    said = re.sub(r"\b([a-z]{3,})(?:-| to )([a-z]{3,})\b", _days_between, said)
-    said = re.sub(r"\b(\d+)(?!st|nd|rd|th)([a-z]+)", r"\1 \2", said)
-    said = re.sub(r"\b(\w+)[ -](?:to[ -])?last\b", _counted_from_the_end, said)
-    said, position = _take_working_day(said)
-    words = [w for word in said.split() for w in _SHORTHANDS.get(word, word).split()]
-    words = [word for word in words if word not in _FILLERS]
-    interval, unit = (1, "month") if is_monthly else _take_step(words)
-    days = _days(words)
-    if position and unit in (None, "month") and not days:
-        unit, days = "month", {"BYDAY": WEEKDAYS[:5], "BYSETPOS": [position]}
-    elif position:
-        raise ValueError(said)
-    frequency = _frequency(unit, days)
-    parts = [f"{name}={','.join(map(str, values))}" for name, values in days.items()]
-    return ";".join(
-        [f"FREQ={frequency}", *[f"INTERVAL={interval}"] * (interval != 1), *parts, *endings]
-    )
+def _build_rrule(phrase: str) -> str:
+    """Raises `ValueError` for a phrase that is no rhythm."""
+    phrase, closing_parts = _take_time_and_end(phrase)
+    phrase, is_monthly = re.subn(_OF_THE_MONTH, "", phrase)
+    phrase = re.sub(_WEEKDAY_RANGE, _expand_weekday_range, phrase)
+    phrase = re.sub(_NUMBER_WITH_UNIT, r"\1 \2", phrase)
+    phrase = re.sub(_NTH_LAST, _to_negative_ordinal, phrase)
+    phrase, working_day = _take_working_day(phrase)
+    words = _split_words(phrase)
+
+    interval = 1
+    unit: str | None = "month"
+    if not is_monthly:
+        interval = _take_interval(words)
+        unit = _take_unit(words)
+    day_parts = _parse_days(words)
+    if working_day:
+        if day_parts or unit not in (None, "month"):
+            raise ValueError(phrase)
+        unit = "month"
+        day_parts = {"BYDAY": WEEKDAYS[:5], "BYSETPOS": [working_day]}
+
+    parts = [f"FREQ={_choose_frequency(unit, day_parts)}"]
+    if interval != 1:
+        parts.append(f"INTERVAL={interval}")
+    for name, values in day_parts.items():
+        parts.append(f"{name}={','.join(map(str, values))}")
+    return ";".join(parts + closing_parts)
 
 
-def _counted_from_the_end(found: re.Match[str]) -> str:
-    """`2nd last friday` is one Friday, where `2nd and last friday` are two."""
-    place = _ordinal(found[1]) or 0
-    return f"-{place}th" if 1 < place < 6 else found[0]
+def _take_time_and_end(phrase: str) -> tuple[str, list[str]]:
+    """Take out `at 9:00`, `until <date>` and `5 times`. Returns the rest, and their RRULE parts."""
+    parts = []
+    match = re.search(_UNTIL, phrase)
+    if match:
+        last_day = spoken_times.parse_when(match[1], "", clock.now())
+        parts.append(f"UNTIL={last_day:%Y%m%d}")
+        phrase = phrase[: match.start()]
+    match = re.search(_COUNT, phrase)
+    if match:
+        parts.append(f"COUNT={match[1]}")
+        phrase = phrase[: match.start()]
+    match = re.search(CLOCK, phrase)
+    if match:
+        time_of_day = parse_time_of_day(match[1])
+        parts.insert(0, f"BYHOUR={time_of_day.hour};BYMINUTE={time_of_day.minute}")
+        phrase = remove_match(match)
+    return phrase, parts
 
 
-def _take_working_day(said: str) -> tuple[str, int | None]:
-    """Take out `last weekday` or `first working day`, which are of the month."""
-    found = re.search(r"\b(first|1st|last) (?:week|work|working |business )day\b", said)
-    return (said.replace(found[0], ""), _ordinal(found[1])) if found else (said, None)
-
-
-def _days_between(found: re.Match[str]) -> str:
-    first, last = (find_name_index(word, DAYS) for word in found.groups())
+def _expand_weekday_range(match: re.Match[str]) -> str:
+    """Turn `mon-wed` into `monday tuesday wednesday`."""
+    first = find_name_index(match[1], DAYS)
+    last = find_name_index(match[2], DAYS)
     if first is None or last is None:
-        return found[0]
-    return " ".join(DAYS[(first + later) % 7] for later in range((last - first) % 7 + 1))
+        return match[0]
+    day_count = (last - first) % 7 + 1
+    return " ".join(DAYS[(first + step) % 7] for step in range(day_count))
 
 
-def _take_step(words: list[str]) -> tuple[int, str | None]:
-    """Take `2 weeks`, `other day`, `3rd month` or `year` off the front."""
-    first, second = [*words, "", ""][:2]
-    interval = {"other": 2, **NUMBERS}.get(first)
-    if first.isdecimal() and find_name_index(second, MONTHS) is None:
+def _to_negative_ordinal(match: re.Match[str]) -> str:
+    """Turn `2nd last` into `-2th`. As two words, it would be read as `2nd and last`."""
+    position = _parse_ordinal(match[1])
+    if 2 <= position <= 5:
+        return f"-{position}th"
+    return match[0]
+
+
+def _take_working_day(phrase: str) -> tuple[str, int | None]:
+    """Take out `last weekday` or `first working day`. Returns the rest, and -1 or 1."""
+    match = re.search(_WORKING_DAY, phrase)
+    if not match:
+        return phrase, None
+    return phrase.replace(match[0], ""), _parse_ordinal(match[1])
+
+
+def _split_words(phrase: str) -> list[str]:
+    """The words that carry meaning, with shorthands such as `quarterly` written out."""
+    words = []
+    for word in phrase.split():
+        words.extend(_SHORTHANDS.get(word, word).split())
+    return [word for word in words if word not in _FILLERS]
+
+
+def _take_interval(words: list[str]) -> int:
+    """Take the count off the front of `2 weeks`, `other day` or `3rd month`. Without one, 1."""
+    if not words:
+        return 1
+    first = words[0]
+    second = ""
+    if len(words) > 1:
+        second = words[1]
+    if first == "other":
+        interval = 2
+    elif first in NUMBERS:
+        interval = NUMBERS[first]
+    elif first.isdecimal() and find_name_index(second, MONTHS) is None:
         interval = int(first)
-    elif second in UNITS and (_ordinal(first) or 0) > 1:
-        interval = _ordinal(first)
-    if interval is not None:
-        del words[0]
-    unit = UNITS[words.pop(0)] if words and words[0] in UNITS else None
-    return 1 if interval is None else interval, unit
+    elif second in UNITS and _parse_ordinal(first) > 1:
+        interval = _parse_ordinal(first)
+    else:
+        return 1
+    del words[0]
+    return interval
 
 
-def _days(words: list[str]) -> _Parts:
+def _take_unit(words: list[str]) -> str | None:
+    """Take a unit such as `weeks` off the front."""
+    if words and words[0] in UNITS:
+        return UNITS[words.pop(0)]
+    return None
+
+
+def _parse_days(words: list[str]) -> _DayParts:
     """`mon thu`, `2nd 4th wed`, `1st 15th`, `last day`, `30th or last day` or `march 5`."""
-    months = [find_name_index(word, MONTHS) for word in words]
-    parts: _Parts = {"BYMONTH": [month + 1 for month in months if month is not None]}
-    words = [word for word, month in zip(words, months, strict=True) if month is None]
-    if words[1:] == ["or", "last", "day"] and (latest := _ordinal(words[0]) or 0) > 28:
-        words, parts = [], parts | {"BYMONTHDAY": range(28, latest + 1), "BYSETPOS": [-1]}
-    weekdays: list[str] = []
-    places: list[int] = []
-    for word in words[:-1] if words[1:] and words[-1] == "day" else words:
-        if (weekday := find_name_index(word.removesuffix("s"), DAYS)) is not None:
-            weekdays += [f"{place or ''}{WEEKDAYS[weekday]}" for place in places or [0]]
-            places = []
-        elif place := int(word) if word.isdecimal() and parts["BYMONTH"] else _ordinal(word):
-            places.append(place)
+    months = []
+    day_words = []
+    for word in words:
+        month_index = find_name_index(word, MONTHS)
+        if month_index is None:
+            day_words.append(word)
         else:
-            raise ValueError(word)
-    if weekdays and (places or len({day[0].isalpha() for day in weekdays}) > 1):
-        raise ValueError(words)
-    parts = {"BYDAY": weekdays, **parts} | ({"BYMONTHDAY": places} if places else {})
+            months.append(month_index + 1)
+
+    parts: _DayParts
+    if day_words[1:] == ["or", "last", "day"] and _parse_ordinal(day_words[0]) > _SHORTEST_MONTH:
+        candidates = range(_SHORTEST_MONTH, _parse_ordinal(day_words[0]) + 1)
+        parts = {"BYMONTH": months, "BYMONTHDAY": candidates, "BYSETPOS": [-1]}
+    else:
+        weekdays, month_days = _parse_weekdays_or_month_days(day_words, has_month=bool(months))
+        parts = {"BYDAY": weekdays, "BYMONTH": months, "BYMONTHDAY": month_days}
     return {name: values for name, values in parts.items() if values}
 
 
-def _frequency(unit: str | None, days: _Parts) -> str:
-    """That of the unit, which must suit the days; without a unit, the one that they imply."""
-    is_weekly = "BYDAY" in days and str(days["BYDAY"][0]).isalpha() and "BYSETPOS" not in days
-    implied = "week" if is_weekly else "year" if "BYMONTH" in days else "month" if days else unit
-    if unit not in (None, implied) or implied not in _FREQUENCIES:
+def _parse_weekdays_or_month_days(
+    words: list[str], *, has_month: bool
+) -> tuple[list[str], list[int]]:
+    """The values of BYDAY and of BYMONTHDAY. Only one of the two may have any."""
+    if len(words) > 1 and words[-1] == "day":
+        words = words[:-1]
+    plain_weekdays: list[str] = []
+    numbered_weekdays: list[str] = []
+    # These belong to the weekday that follows them. If none does, they are days of the month.
+    numbers: list[int] = []
+    for word in words:
+        weekday = find_name_index(word.removesuffix("s"), DAYS)
+        if weekday is None:
+            numbers.append(_parse_day_number(word, has_month=has_month))
+        elif numbers:
+            numbered_weekdays.extend(f"{number}{WEEKDAYS[weekday]}" for number in numbers)
+            numbers = []
+        else:
+            plain_weekdays.append(WEEKDAYS[weekday])
+    weekdays = plain_weekdays + numbered_weekdays
+    if (weekdays and numbers) or (plain_weekdays and numbered_weekdays):
+        raise ValueError(words)
+    return weekdays, numbers
+
+
+def _parse_day_number(word: str, *, has_month: bool) -> int:
+    """Read `5th` or `last`. A bare `5` is a day only beside a month."""
+    number = _parse_ordinal(word)
+    if has_month and word.isdecimal():
+        number = int(word)
+    if not number:
+        raise ValueError(word)
+    return number
+
+
+def _choose_frequency(unit: str | None, day_parts: _DayParts) -> str:
+    """The FREQ that the days imply, which the unit must agree with. Without days, the unit's."""
+    has_plain_weekdays = "BYDAY" in day_parts and day_parts["BYDAY"][0] in WEEKDAYS
+    implied_unit = unit
+    if has_plain_weekdays and "BYSETPOS" not in day_parts:
+        implied_unit = "week"
+    elif "BYMONTH" in day_parts:
+        implied_unit = "year"
+    elif day_parts:
+        implied_unit = "month"
+    if unit not in (None, implied_unit) or implied_unit not in _FREQUENCIES:
         raise ValueError(unit)
-    return _FREQUENCIES[implied]
+    return _FREQUENCIES[implied_unit]
 
 
-def _ordinal(word: str) -> int | None:
-    """`-2th` stands for the second last."""
-    return int(word[:-2]) if re.fullmatch(f"-?{NTH}", word) else _ORDINALS.get(word)
+def _parse_ordinal(word: str) -> int:
+    """2 for `2nd` or `second`, -1 for `last`, -2 for `-2th`, and 0 for any other word."""
+    if re.fullmatch(f"-?{NTH}", word):
+        return int(word[:-2])
+    return _ORDINALS.get(word, 0)
 
 
-def _words(rule: Rule) -> str:
-    unit = next(unit for unit, frequency in _FREQUENCIES.items() if frequency == rule.freq)
-    said = f"every {unit}" if rule.interval == 1 else f"every {rule.interval} {unit}s"
-    on_weekdays = rule.weekdays == tuple((day, 0) for day in range(5))
-    if on_weekdays and said == "every week":
-        said = "every weekday"
-    elif on_weekdays and rule.positions:
-        said += f" on the {_nth(rule.positions[0])} weekday"
-    elif days := _named_days(rule):
-        said += f" on {' and '.join(days) if len(days) < 3 else ', '.join(days)}"
+def _describe_rule(rule: Rule) -> str:
+    """The rule in words, which may leave out some of what it says."""
+    phrase = _describe_interval_and_days(rule)
     if rule.months:
-        said += f" {'of' if rule.names_days else 'in'} "
-        said += " and ".join(MONTHS[month - 1].title() for month in rule.months)
+        months = " and ".join(MONTHS[month - 1].title() for month in rule.months)
+        if rule.names_days:
+            phrase += f" of {months}"
+        else:
+            phrase += f" in {months}"
     if rule.hours and rule.minutes:
-        said += f" at {rule.hours[0]}:{rule.minutes[0]:02}"
+        phrase += f" at {rule.hours[0]}:{rule.minutes[0]:02}"
     if rule.until:
-        said += f" until {rule.until.date()}"
-    return f"{said}, {rule.count} times" if rule.count else said
+        phrase += f" until {rule.until.date()}"
+    if rule.count:
+        phrase += f", {rule.count} times"
+    return phrase
 
 
-def _named_days(rule: Rule) -> list[str]:
+def _describe_interval_and_days(rule: Rule) -> str:
+    unit = next(unit for unit, frequency in _FREQUENCIES.items() if frequency == rule.freq)
+    interval = f"every {unit}"
+    if rule.interval != 1:
+        interval = f"every {rule.interval} {unit}s"
+    if rule.weekdays == _MONDAY_TO_FRIDAY:
+        if interval == "every week":
+            return "every weekday"
+        if rule.positions:
+            return f"{interval} on the {_format_ordinal(rule.positions[0])} weekday"
+    days = _list_day_names(rule)
+    if not days:
+        return interval
+    if len(days) <= 2:
+        return f"{interval} on {' and '.join(days)}"
+    return f"{interval} on {', '.join(days)}"
+
+
+def _list_day_names(rule: Rule) -> list[str]:
+    """Such as `Monday` or `the 15th`. Days that count from the end come last."""
     if rule.positions and rule.month_days:
-        return [f"the {_nth(rule.month_days[-1])} or last day"]
-    return [
-        *(
-            f"the {_nth(nth)} " * bool(nth) + DAYS[day].title()
-            for day, nth in sorted(rule.weekdays, key=lambda one: one[1] < 0)
-        ),
-        *(
-            f"the {_nth(day)}" + " day" * (day < 0)
-            for day in sorted(rule.month_days, key=lambda d: d < 0)
-        ),
-    ]
+        return [f"the {_format_ordinal(rule.month_days[-1])} or last day"]
+    names = []
+    for day, ordinal in sorted(rule.weekdays, key=lambda weekday: weekday[1] < 0):
+        if ordinal:
+            names.append(f"the {_format_ordinal(ordinal)} {DAYS[day].title()}")
+        else:
+            names.append(DAYS[day].title())
+    names.extend(f"the {_format_ordinal(day)}" for day in rule.month_days if day > 0)
+    names.extend(f"the {_format_ordinal(day)} day" for day in rule.month_days if day < 0)
+    return names
 
 
-def _nth(number: int) -> str:
+def _format_ordinal(number: int) -> str:
+    if number == -1:
+        return "last"
     if number < 0:
-        return "last" if number == -1 else f"{_nth(-number)} last"
-    suffix = "th" if 10 < number < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
-    return f"{number}{suffix}"
+        return f"{_format_ordinal(-number)} last"
+    if number in (11, 12, 13):
+        return f"{number}th"
+    return f"{number}{_ORDINAL_SUFFIXES.get(number % 10, 'th')}"

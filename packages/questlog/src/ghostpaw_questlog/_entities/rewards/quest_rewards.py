@@ -16,9 +16,7 @@ from ghostpaw_questlog._entities.rewards.reward import (
 )
 from ghostpaw_questlog._entities.shared.building import build_record, row_to_dict
 from ghostpaw_questlog._entities.shared.keywords import without_kept
-from ghostpaw_questlog._entities.shared.plain_fields import (
-    to_columns,
-)
+from ghostpaw_questlog._entities.shared.plain_fields import to_columns
 from ghostpaw_questlog._entities.shared.record_table import QUESTS
 from ghostpaw_questlog._entities.shared.times import keep_first_time, now_ms
 
@@ -39,13 +37,14 @@ def add_quest_reward(
         NotFoundError: The quest doesn't exist, or is hidden.
         InvalidStateError: The quest was abandoned.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     reward = RewardInput(kind=kind, name=name, description=description, quantity=quantity)
     with atomic(db):
         if QUESTS.fetch(db, quest_id)["state"] == "abandoned":
             raise InvalidStateError(f"Quest {quest_id} was abandoned, so it earns no reward.")
-        QUESTS.touch(db, quest_id, at)
-        return build_record(Reward, _fetch(db, insert_rewards(db, quest_id, [reward], at)[0]))
+        QUESTS.touch(db, quest_id, timestamp)
+        [reward_id] = insert_rewards(db, quest_id, [reward], timestamp)
+        return build_record(Reward, _fetch_reward(db, reward_id))
 
 
 def update_quest_reward(
@@ -68,7 +67,8 @@ def update_quest_reward(
         Reward, without_kept(kind=kind, name=name, description=description, quantity=quantity)
     )
     with atomic(db):
-        return _change(db, _check_unclaimed(_fetch(db, reward_id)), now_ms(now), values)
+        row = _check_unclaimed(_fetch_reward(db, reward_id))
+        return _change_reward(db, row, now_ms(now), values)
 
 
 def remove_quest_reward(
@@ -80,10 +80,12 @@ def remove_quest_reward(
         NotFoundError: The reward doesn't exist, or its quest is hidden.
         InvalidStateError: It is claimed.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with atomic(db):
-        row = _check_unclaimed(_fetch(db, reward_id, hidden=True))
-        return _change(db, row, at, {"deleted_at": keep_first_time(row["deleted_at"], at)})
+        row = _check_unclaimed(_fetch_reward(db, reward_id, hidden=True))
+        return _change_reward(
+            db, row, timestamp, {"deleted_at": keep_first_time(row["deleted_at"], timestamp)}
+        )
 
 
 def restore_quest_reward(
@@ -95,7 +97,9 @@ def restore_quest_reward(
         NotFoundError: The reward doesn't exist, or its quest is hidden.
     """
     with atomic(db):
-        return _change(db, _fetch(db, reward_id, hidden=True), now_ms(now), {"deleted_at": None})
+        return _change_reward(
+            db, _fetch_reward(db, reward_id, hidden=True), now_ms(now), {"deleted_at": None}
+        )
 
 
 def claim_quest_reward(
@@ -107,9 +111,9 @@ def claim_quest_reward(
         NotFoundError: The reward doesn't exist or was removed, or its quest is hidden.
         InvalidStateError: It is claimed, or its quest isn't done.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with atomic(db):
-        row = _check_unclaimed(_fetch(db, reward_id))
+        row = _check_unclaimed(_fetch_reward(db, reward_id))
         quest = QUESTS.fetch(db, row["quest_id"])
         if quest["state"] != "done":
             raise InvalidStateError(
@@ -117,14 +121,14 @@ def claim_quest_reward(
                 f"{quest['state']}, not done.",
                 recovery="Finish the quest first.",
             )
-        return _change(db, row, at, {"claimed_at": at})
+        return _change_reward(db, row, timestamp, {"claimed_at": timestamp})
 
 
 def claim_all_rewards(db: sqlite3.Connection, quest_id: int, now: datetime) -> list[Reward]:
     with atomic(db):
         QUESTS.fetch(db, quest_id)
-        waiting = [reward for reward in load_rewards(db, quest_id) if not reward.claimed_at]
-        return [claim_quest_reward(db, reward.id, now=now) for reward in waiting]
+        unclaimed = [reward for reward in load_rewards(db, quest_id) if not reward.claimed_at]
+        return [claim_quest_reward(db, reward.id, now=now) for reward in unclaimed]
 
 
 def insert_rewards(
@@ -141,7 +145,7 @@ def load_rewards(db: sqlite3.Connection, quest_id: int) -> tuple[Reward, ...]:
     return tuple(build_record(Reward, row) for row in storage.rows(db, sql, (quest_id,)))
 
 
-def _fetch(db: sqlite3.Connection, reward_id: int, *, hidden: bool = False) -> sqlite3.Row:
+def _fetch_reward(db: sqlite3.Connection, reward_id: int, *, hidden: bool = False) -> sqlite3.Row:
     limits.integer(reward_id, "reward_id", -limits.MAX_INTEGER)
     row = storage.row(db, "SELECT * FROM questlog_rewards WHERE id = ?", (reward_id,))
     if row is None:
@@ -159,7 +163,9 @@ def _check_unclaimed(row: sqlite3.Row) -> sqlite3.Row:
     return row
 
 
-def _change(db: sqlite3.Connection, row: sqlite3.Row, now: int, values: dict[str, Any]) -> Reward:
+def _change_reward(
+    db: sqlite3.Connection, row: sqlite3.Row, now: int, values: dict[str, Any]
+) -> Reward:
     QUESTS.fetch(db, row["quest_id"])
     if any(row[name] != value for name, value in values.items()):
         storage.update(db, "questlog_rewards", row["id"], **values)

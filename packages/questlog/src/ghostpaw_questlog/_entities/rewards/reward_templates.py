@@ -38,17 +38,16 @@ def replace_repeatable_quest_rewards(
 
 
 def load_reward_templates(db: sqlite3.Connection, repeatable_id: int) -> tuple[RewardTemplate, ...]:
-    found = storage.rows(db, f"SELECT * FROM {_TEMPLATES} ORDER BY id", (repeatable_id,))
-    return tuple(build_record(RewardTemplate, row) for row in found)
+    rows = storage.rows(db, f"SELECT * FROM {_TEMPLATES} ORDER BY id", (repeatable_id,))
+    return tuple(build_record(RewardTemplate, row) for row in rows)
 
 
 def set_reward_templates(
     db: sqlite3.Connection, repeatable_id: int, rewards: Iterable[RewardInput], now: int
 ) -> None:
     wanted = reward_columns(rewards)
-    if tuple(RewardTemplate(**reward) for reward in wanted) == load_reward_templates(
-        db, repeatable_id
-    ):
+    wanted_templates = tuple(RewardTemplate(**reward) for reward in wanted)
+    if wanted_templates == load_reward_templates(db, repeatable_id):
         return
     storage.execute(db, f"DELETE FROM {_TEMPLATES}", (repeatable_id,))
     for reward in wanted:

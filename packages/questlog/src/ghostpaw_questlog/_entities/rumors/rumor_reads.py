@@ -25,6 +25,9 @@ RUMOR_STATE = """CASE WHEN q.settled_at IS NOT NULL THEN 'settled'
 RUMOR_MARKER = """CASE WHEN coalesce(q.settled_at, q.dismissed_at, q.deleted_at) IS NULL
     THEN 'attention.available' END"""
 
+_QUESTLINE_IDS = (
+    "SELECT id FROM questlog_questlines WHERE source_rumor_id = ? AND deleted_at IS NULL"
+)
 _RUMORS = f"""
     SELECT q.*, {RUMOR_STATE} AS state, {RUMOR_MARKER} AS marker_id
     FROM json_each(:ids) wanted CROSS JOIN questlog_rumors q WHERE q.id = wanted.value"""
@@ -46,14 +49,15 @@ def get_rumor_detail(
     Raises:
         NotFoundError: The rumor doesn't exist, or is hidden without `include_deleted`.
     """
-    at = now_ms(now)
-    lines = "SELECT id FROM questlog_questlines WHERE source_rumor_id = ? AND deleted_at IS NULL"
+    timestamp = now_ms(now)
     with snapshot(db):
         RUMORS.fetch(db, rumor_id, hidden=include_deleted)
-        questlines = load_questlines(db, storage.column(db, lines, (rumor_id,)), at)
-        quests = load_quests_of(db, "source_rumor_id", rumor_id, at, "id", None)
+        questlines = load_questlines(db, storage.column(db, _QUESTLINE_IDS, (rumor_id,)), timestamp)
+        quests = load_quests_of(db, "source_rumor_id", rumor_id, timestamp, "id", None)
         outputs = RumorOutputs(next(iter(questlines), None), quests)
-        return extend_record(RumorDetail, load_rumors(db, [rumor_id], at)[0], outputs=outputs)
+        return extend_record(
+            RumorDetail, load_rumors(db, [rumor_id], timestamp)[0], outputs=outputs
+        )
 
 
 def get_rumor_outputs(

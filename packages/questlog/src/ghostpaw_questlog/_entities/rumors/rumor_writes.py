@@ -18,9 +18,7 @@ from ghostpaw_questlog._entities.quests.quest_reads import load_quests
 from ghostpaw_questlog._entities.rumors.rumor import Rumor, Settlement
 from ghostpaw_questlog._entities.rumors.rumor_reads import load_rumors
 from ghostpaw_questlog._entities.shared.keywords import without_kept
-from ghostpaw_questlog._entities.shared.plain_fields import (
-    to_columns,
-)
+from ghostpaw_questlog._entities.shared.plain_fields import to_columns
 from ghostpaw_questlog._entities.shared.record_table import RUMORS
 from ghostpaw_questlog._entities.shared.times import keep_first_time, now_ms
 
@@ -34,11 +32,11 @@ def capture_rumor(
     now: datetime | None = None,
 ) -> Rumor:
     """Write down something that may become work, without deciding yet."""
-    at = now_ms(now)
+    timestamp = now_ms(now)
     values = to_columns(Rumor, {"title": title, "details": details})
     with atomic(db):
-        rumor_id = RUMORS.add(db, at, scope=scopes.for_writing(db, scope), **values)
-        return load_rumors(db, [rumor_id], at)[0]
+        rumor_id = RUMORS.add(db, timestamp, scope=scopes.for_writing(db, scope), **values)
+        return load_rumors(db, [rumor_id], timestamp)[0]
 
 
 def update_rumor(
@@ -78,21 +76,27 @@ def settle_rumor(
         InvalidStateError: It is settled or dismissed, or a quest names an archived questline.
         ConstraintError: The unlocks would close a cycle, whose path is in `details`.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with atomic(db):
         row = _fetch_unsettled(db, rumor_id)
         if row["dismissed_at"] is not None:
             raise InvalidStateError(f"Rumor {rumor_id} was dismissed.", recovery="Reopen it first.")
-        stored_scope = (
-            scopes.for_writing(db, scope) if scope or scopes.current(db) else row["scope"]
-        )
+        stored_scope = row["scope"]
+        if scope or scopes.current(db):
+            stored_scope = scopes.for_writing(db, scope)
         origin = {"scope": stored_scope, "source_rumor_id": rumor_id}
-        line_id = None if questline is None else insert_questline(db, questline, at, **origin)
-        ids = insert_plan(db, quests, at, questline_id=line_id, **origin)
+        questline_id = None
+        if questline is not None:
+            questline_id = insert_questline(db, questline, timestamp, **origin)
+        ids = insert_plan(db, quests, timestamp, questline_id=questline_id, **origin)
+        new_questline = None
+        if questline_id is not None:
+            # Loaded after its quests were added, as its progress counts them.
+            new_questline = load_questlines(db, [questline_id], timestamp)[0]
         return Settlement(
-            questline=None if line_id is None else load_questlines(db, [line_id], at)[0],
-            quests=tuple(load_quests(db, ids, at)),
-            rumor=_change_rumor(db, row, at, settled_at=at),
+            questline=new_questline,
+            quests=tuple(load_quests(db, ids, timestamp)),
+            rumor=_change_rumor(db, row, timestamp, settled_at=timestamp),
         )
 
 
@@ -103,10 +107,12 @@ def dismiss_rumor(db: sqlite3.Connection, rumor_id: int, *, now: datetime | None
         NotFoundError: The rumor doesn't exist, or is hidden.
         InvalidStateError: It is settled.
     """
-    at = now_ms(now)
+    timestamp = now_ms(now)
     with atomic(db):
         row = _fetch_unsettled(db, rumor_id)
-        return _change_rumor(db, row, at, dismissed_at=keep_first_time(row["dismissed_at"], at))
+        return _change_rumor(
+            db, row, timestamp, dismissed_at=keep_first_time(row["dismissed_at"], timestamp)
+        )
 
 
 def reopen_rumor(db: sqlite3.Connection, rumor_id: int, *, now: datetime | None = None) -> Rumor:

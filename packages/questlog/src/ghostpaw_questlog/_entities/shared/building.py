@@ -32,11 +32,12 @@ def build_record(record: type[R], row: sqlite3.Row | Mapping[str, Any], /, **com
             values[name] = from_ms(values[name])
     for name, load in loaders:
         values[name] = load(values[name])
-    return record(*map(values.__getitem__, positional), **{name: values[name] for name in keywords})
+    arguments = map(values.__getitem__, positional)
+    return record(*arguments, **{name: values[name] for name in keywords})
 
 
 def times_in_ms(record: object, *names: str) -> dict[str, int | None]:
-    """A record's times as this zone has them, in the form of columns."""
+    """The named times of a record, in epoch milliseconds as columns hold them."""
     return {name: to_ms(getattr(record, name)) for name in names}
 
 
@@ -46,19 +47,25 @@ def extend_record(record: type[R], base: Any, /, **more: Any) -> R:
 
 
 def row_to_dict(row: sqlite3.Row | Mapping[str, Any]) -> Mapping[str, Any]:
-    # `dict(row)` looks each name up by scanning the columns.
-    return dict(zip(row.keys(), row, strict=True)) if isinstance(row, sqlite3.Row) else row
+    if not isinstance(row, sqlite3.Row):
+        return row
+    # Faster than `dict(row)`, which looks each name up by scanning the columns.
+    return dict(zip(row.keys(), row, strict=True))
 
 
 def fetch_rows_by_id(
     db: sqlite3.Connection, sql: str, ids: Iterable[int], now: int
 ) -> Iterable[Mapping[str, Any]]:
+    """Run a query that takes `:ids` and `:now`. Of two columns of one name, the later counts.
+
+    To get the rows in the order of `ids`, the query must CROSS JOIN from `json_each(:ids)`.
+    """
     days.add_sql_functions(db)
-    # CROSS JOIN fixes the loop order, so rows come back in the order of `ids`.
-    found = storage.rows(db, sql, {"ids": storage.json_list(ids), "now": now})
-    names = found[0].keys() if found else []
-    # Of two columns of one name, the later counts.
-    return [dict(zip(names, row, strict=True)) for row in found]
+    rows = storage.rows(db, sql, {"ids": storage.json_list(ids), "now": now})
+    if not rows:
+        return []
+    names = rows[0].keys()
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 @cache

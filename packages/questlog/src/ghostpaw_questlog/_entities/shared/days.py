@@ -1,4 +1,4 @@
-"""A day is a day in any zone.
+"""Storing a day, so that it is the same calendar day in every zone.
 
 It is stored as its first or last instant in the writer's zone, beside that zone's offset. Reading
 moves it to the same day in the reader's zone.
@@ -30,11 +30,18 @@ def zone_column(time_column: str) -> str:
 
 def zone_columns_for(values: Mapping[str, Any]) -> dict[str, int | None]:
     """The offset to store beside each of the times among `values`."""
-    return {
-        zone_column(name): None if at is None else _offset_at_edge(at + (name in _ENDS))
-        for name, at in values.items()
-        if name in _STARTS or name in _ENDS
-    }
+    offsets: dict[str, int | None] = {}
+    for name, instant in values.items():
+        if name not in _STARTS and name not in _ENDS:
+            continue
+        if instant is None:
+            offsets[zone_column(name)] = None
+        elif name in _ENDS:
+            # A day's last instant is one millisecond before midnight.
+            offsets[zone_column(name)] = _offset_at_edge(instant + 1)
+        else:
+            offsets[zone_column(name)] = _offset_at_edge(instant)
+    return offsets
 
 
 def zone_columns_of_moments(values: Mapping[str, Any]) -> dict[str, None]:
@@ -60,8 +67,11 @@ def end_sql(column: str) -> str:
 
 def slot_sql(column: str) -> str:
     """SQL for the start or the end of the slot of the quest `q`, as the reader has it."""
-    ends = int(column == "q.scheduled_end_at")
-    moved = f"questlog_day_edge({column} + {ends}, {zone_column(column)}) - {ends}"
+    to_midnight_ms = 0
+    if column == "q.scheduled_end_at":
+        to_midnight_ms = 1
+    zone = zone_column(column)
+    moved = f"questlog_day_edge({column} + {to_midnight_ms}, {zone}) - {to_midnight_ms}"
     return f"iif(q.all_day AND (q.scheduled_end_at + 1) % {_QUARTER_MS} = 0, {moved}, {column})"
 
 
@@ -71,14 +81,14 @@ def add_sql_functions(db: sqlite3.Connection) -> None:
         storage.execute(db, "SELECT questlog_rezoned(NULL, NULL)")
     except StorageError:
         db.create_function("questlog_day_edge", 2, _day_edge_for_reader)
-        db.create_function("questlog_rezoned", 2, _rezoned_for_reader)
+        db.create_function("questlog_rezoned", 2, _move_to_readers_zone)
 
 
-def move_to_zone(at: int, source: tzinfo, target: tzinfo) -> int:
-    """The instant at which the clocks of `target` show what those of `source` show at `at`."""
+def move_to_zone(instant: int, source: tzinfo, target: tzinfo) -> int:
+    """The instant at which the clocks of `target` show what those of `source` show at `instant`."""
     if source is target:
-        return at
-    wall = clock.from_ms(at).astimezone(source)
+        return instant
+    wall = clock.from_ms(instant).astimezone(source)
     # Where a clock change skips midnight, the day begins at one.
     if clock.start_of(wall.date(), source).timestamp() == wall.timestamp():
         return _first_instant(wall.date(), target)
@@ -86,17 +96,21 @@ def move_to_zone(at: int, source: tzinfo, target: tzinfo) -> int:
 
 
 def _offset_at_edge(edge: int) -> int | None:
+    """The local offset in seconds just before `edge`, or None if that is no zone's midnight."""
     if edge % _QUARTER_MS:
         return None
-    return (clock.local(clock.from_ms(edge - 1)).utcoffset() or timedelta()) // timedelta(seconds=1)
+    offset = clock.local(clock.from_ms(edge - 1)).utcoffset() or timedelta()
+    return offset // timedelta(seconds=1)
 
 
 def _day_edge_for_reader(edge: int, offset: int | None) -> int:
     return _day_edge(edge, offset, clock.zone())
 
 
-def _rezoned_for_reader(at: int | None, zone_name: str | None) -> int | None:
-    return None if at is None else move_to_zone(at, clock.zone(zone_name), clock.zone())
+def _move_to_readers_zone(instant: int | None, zone_name: str | None) -> int | None:
+    if instant is None:
+        return None
+    return move_to_zone(instant, clock.zone(zone_name), clock.zone())
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,7 @@
 """Rows of the four searchable tables: fetching, adding and changing them."""
 
 import sqlite3
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,6 +14,13 @@ from ghostpaw_questlog._entities.shared.keywords import without_none
 
 Kind = Literal["quest", "questline", "repeatable_quest", "rumor"]
 ARCHIVE_STATE = "CASE WHEN q.archived_at IS NULL THEN 'active' ELSE 'archived' END"
+
+
+def archive_state(row: Mapping[str, Any]) -> str:
+    """`ARCHIVE_STATE`, for the row of a questline or a repeatable."""
+    if row["archived_at"] is None:
+        return "active"
+    return "archived"
 
 
 @dataclass(frozen=True)
@@ -50,17 +58,18 @@ class RecordTable:
         return row
 
     def add(self, db: sqlite3.Connection, now: int, /, **values: Any) -> int:
+        """Insert a row with its zone offsets and search terms, and return its id."""
         # Binding None costs `sqlite3` far more than leaving the column out.
-        given = without_none(days.zone_columns_for(values) | values)
-        terms = storage.extra_terms(*map(given.get, self.index.columns))
-        return storage.insert(db, self.name, created_at=now, updated_at=now, terms=terms, **given)
+        columns = without_none(days.zone_columns_for(values) | values)
+        terms = storage.extra_terms(*map(columns.get, self.index.columns))
+        return storage.insert(db, self.name, created_at=now, updated_at=now, terms=terms, **columns)
 
     def change(self, db: sqlite3.Connection, row: sqlite3.Row, now: int, /, **values: Any) -> None:
         """Write the values that differ from `row`. If none does, nothing is written."""
         changed = {name: value for name, value in values.items() if value != row[name]}
-        changed |= {
-            name: one for name, one in days.zone_columns_for(changed).items() if name not in values
-        }
+        for name, offset in days.zone_columns_for(changed).items():
+            if name not in values:
+                changed[name] = offset
         if not changed.keys().isdisjoint(self.index.columns):
             texts = (changed.get(name, row[name]) for name in self.index.columns)
             changed["terms"] = storage.extra_terms(*texts)

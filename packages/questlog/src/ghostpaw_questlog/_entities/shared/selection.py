@@ -10,7 +10,12 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page, check_window
 from ghostpaw_questlog._entities.shared import days
 from ghostpaw_questlog._entities.shared.checks import check_optional_name
-from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, RecordTable
+from ghostpaw_questlog._entities.shared.record_table import (
+    QUESTLINES,
+    QUESTS,
+    REPEATABLES,
+    RecordTable,
+)
 from ghostpaw_questlog._entities.shared.tags import TAG_TABLES, names_by_tag
 from ghostpaw_questlog._entities.shared.times import now_ms
 
@@ -55,7 +60,10 @@ class Selection:
         days.add_sql_functions(db)
         if questline_id is not None:
             QUESTLINES.fetch(db, questline_id, hidden=True)
-        self.db, self.limit, self.offset, self.now = db, limit, offset, now_ms(now)
+        self.db = db
+        self.limit = limit
+        self.offset = offset
+        self.now = now_ms(now)
         self._include_deleted = include_deleted
         self._tags = names_by_tag(tag_names)
         self.params: dict[str, Any] = {
@@ -68,18 +76,18 @@ class Selection:
 
     def where(self, table: RecordTable) -> str:
         """The condition on a row `q`. A filter that the table has no column for matches none."""
-        tests = [] if self._include_deleted else ["q.deleted_at IS NULL"]
+        conditions = []
+        if not self._include_deleted:
+            conditions.append("q.deleted_at IS NULL")
         if self.params["scope"] is not None:
-            tests.append(scopes.visible_sql("q.scope"))
-        work = table in TAG_TABLES
+            conditions.append(scopes.visible_sql("q.scope"))
         if self.params["questline_id"] is not None:
-            column = "q.questline_id" if work else "q.id" if table is QUESTLINES else "NULL"
-            tests.append(f"{column} = :questline_id")
+            conditions.append(_questline_condition(table))
         if self.params["assignee"] is not None:
-            tests.append("q.assignee = :assignee" if work else "FALSE")
+            conditions.append(_assignee_condition(table))
         if self._tags:
-            tests.append(self._tagged(*TAG_TABLES[table]) if work else "FALSE")
-        return " AND ".join(tests) or "TRUE"
+            conditions.append(_tags_condition(table, len(self._tags)))
+        return " AND ".join(conditions) or "TRUE"
 
     def page(
         self,
@@ -93,7 +101,7 @@ class Selection:
         """One window of records. `source` is the SQL that joins `q` to other tables, if any."""
         source = source or f"{table.name} q"
         with storage.snapshot(self.db):
-            found = storage.page(
+            id_rows = storage.page(
                 self.db,
                 "q.id",
                 f"{source} WHERE {self.where(table)} AND {condition}",
@@ -102,9 +110,30 @@ class Selection:
                 limit=self.limit,
                 offset=self.offset,
             )
-            records = load(self.db, (row[0] for row in found), self.now)
-        return Page(records, found.total, self.offset)
+            records = load(self.db, (row[0] for row in id_rows), self.now)
+        return Page(records, id_rows.total, self.offset)
 
-    def _tagged(self, links: str, owner: str) -> str:
-        having = f"GROUP BY {owner} HAVING count(*) = {len(self._tags)}" * (len(self._tags) > 1)
-        return f"q.id IN (SELECT {owner} FROM {links} WHERE tag {storage.among(':tags')} {having})"
+
+def _questline_condition(table: RecordTable) -> str:
+    if table in (QUESTS, REPEATABLES):
+        return "q.questline_id = :questline_id"
+    if table is QUESTLINES:
+        return "q.id = :questline_id"
+    return "FALSE"
+
+
+def _assignee_condition(table: RecordTable) -> str:
+    if table in (QUESTS, REPEATABLES):
+        return "q.assignee = :assignee"
+    return "FALSE"
+
+
+def _tags_condition(table: RecordTable, tag_count: int) -> str:
+    """The row has every tag of `:tags`."""
+    if table not in TAG_TABLES:
+        return "FALSE"
+    tag_table, owner_column = TAG_TABLES[table]
+    owners = f"SELECT {owner_column} FROM {tag_table} WHERE tag {storage.among(':tags')}"
+    if tag_count > 1:
+        owners += f" GROUP BY {owner_column} HAVING count(*) = {tag_count}"
+    return f"q.id IN ({owners})"

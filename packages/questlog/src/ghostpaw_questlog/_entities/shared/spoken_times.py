@@ -1,10 +1,8 @@
 """Times and durations as people type them. What could mean two things is asked about."""
 
 import re
-from calendar import monthrange
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
-from itertools import permutations
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ClarificationError, InvalidInputError
@@ -12,46 +10,80 @@ from ghostpaw_core.messages import FieldName, Message, for_programs
 from ghostpaw_core.text import clip
 from ghostpaw_questlog._entities.shared.calendar_words import (
     CLOCK,
-    DAYS,
     MONTHS,
-    NTH,
     NUMBERS,
     TIME_OF_DAY,
     UNITS,
     find_name_index,
     normalize_phrase,
     parse_time_of_day,
+    remove_match,
+)
+from ghostpaw_questlog._entities.shared.spoken_days import (
+    last_day_of_month,
+    list_numeric_date_readings,
+    parse_date_with_month_name,
+    parse_day,
 )
 from ghostpaw_questlog._entities.shared.times import When
 
-_TO = "to|until|till|through|thru"
-_UNTIL = rf" ?[-–—] ?| (?:{_TO}) "
-_HALF_A_DAY = r"(?:[1-9]|1[0-2])(?::\d\d)?"
-_HOURS = re.compile(
-    rf"(?:^|\s)(?:at |from )?({TIME_OF_DAY}|\d\d?)(?:{_UNTIL})({TIME_OF_DAY})(?=\s|$)"
+_DAY_SECONDS = 86_400
+_SECONDS_BY_UNIT_LETTER = {"w": 7 * _DAY_SECONDS, "d": _DAY_SECONDS, "h": 3_600, "m": 60}
+# "1.5h" or "30mins". The groups are the count and the unit.
+_LENGTH_PART = r"(\d{1,6}(?:\.\d+)?)(weeks?|w|days?|d|hours?|hrs?|h|minutes?|mins?|m)"
+
+_COUNT_WORDS = NUMBERS | {"a": 1, "an": 1}
+# "+3d", "in two weeks", "an hour ago" or "3 days from now".
+_RELATIVE_TIME = (
+    rf"(?:in )?(?P<count>[+-]?\d+|(?:{'|'.join(_COUNT_WORDS)})(?= )) ?(?P<unit>[a-z]+)"
+    r"(?:(?P<ago> ago)| from (?:now|today))?"
 )
+_ISO_DATE = r"\d{4}-\d\d-\d\d|\d{8}"
+
+_TO = "to|until|till|through|thru"
+# "2" or "9:30", which may be before or after noon.
+_TWELVE_HOUR_TIME = r"(?:[1-9]|1[0-2])(?::\d\d)?"
+# "14:00-15:00" or "from 2 to 3pm" within a phrase. The groups are the two times.
+_HOUR_RANGE = re.compile(
+    rf"(?:^|\s)(?:at |from )?({TIME_OF_DAY}|\d\d?)(?: ?[-–—] ?| (?:{_TO}) )({TIME_OF_DAY})(?=\s|$)"
+)
+# "2027-01-05 14:00-05:00", whose end may be a time or a zone's offset.
+_RANGE_OR_OFFSET = r"[\d-]{10} \d\d:\d\d-\d\d:\d\d"
+# "from friday to monday" or "friday..monday". The groups are the two ends.
+_RANGE = rf"(?:from )?(.+?)(?: (?:{_TO}|[-–—]) |\.\.)(.+)"
+# "jan 4-6" or "mon-fri".
+_SHORT_RANGE = r"([a-z]+ \d\d?|[a-z]+)[-–](\d\d?|[a-z]+)"
+# "4-6 jan".
+_DAYS_BEFORE_MONTH = r"^(\d\d?)[-–](\d\d?) ([a-z]{3,})\b"
+# How "+3d", "in a week", "tomorrow", "next friday" and "eom" begin.
+_COUNTS_FROM_NOW = r"[+]|in |to|next |eo"
 
 
 def parse_when(text: str, option: str, now: datetime) -> When:
     """A day, or a moment if `text` has a time of day. `jan 5` is the coming January 5."""
-    now, said = clock.local(now), normalize_phrase(text).removeprefix("on ")
-    if (hours := _HOURS.search(said)) and not _is_day_then_hour(said, hours):
+    now = clock.local(now)
+    phrase = normalize_phrase(text).removeprefix("on ")
+    if _find_hour_range(phrase):
         raise InvalidInputError(
-            _problem_with("not_one_time", option, text, "is not one time."),
+            _problem_message("not_one_time", option, text, "is not one time."),
             recovery=for_programs(
                 "A slot is `--at 22:00 to 2:00`, and an offset `2027-01-05T14:00-05:00`."
             ),
         )
     with suppress(ValueError, OverflowError):
-        if (found := _relative(said, now) or _day_and_time(said, now)) is not None:
-            clock.to_ms(clock.start_of(found), option)
-            return found
-    if len(readings := _day_and_month(said.partition(" ")[0], now.date())) > 1:
+        when = _parse_relative_time(phrase, now) or _parse_day_and_time(phrase, now)
+        if when is not None:
+            # Refuses a time that a file can't hold.
+            clock.to_ms(clock.start_of(when), option)
+            return when
+    first_word = phrase.partition(" ")[0]
+    readings = list_numeric_date_readings(first_word, now.date())
+    if len(readings) > 1:
         raise ClarificationError(
-            _problem_with(
+            _problem_message(
                 "ambiguous_date",
                 option,
-                said,
+                phrase,
                 "is ambiguous, as day and month come in either order. "
                 "Write it as year-month-day, or name the month.",
             ),
@@ -59,222 +91,203 @@ def parse_when(text: str, option: str, now: datetime) -> When:
             missing=[option],
             options=[f"{day} ({day.day} {day:%B})" for day in readings],
         )
-    if re.match(r"\d{4}-\d\d-\d\d|\d{8}", said):
+    if re.match(_ISO_DATE, phrase):
         return clock.parse(text, option)
     raise InvalidInputError(
-        _problem_with("unreadable_time", option, text, "is not a time that can be read."),
+        _problem_message("unreadable_time", option, text, "is not a time that can be read."),
         recovery="Try friday, tomorrow 9:00, +3d, +2h, +1mo, eom, jan 5 or 2027-01-05.",
     )
 
 
 def parse_slot(text: str, option: str, now: datetime) -> tuple[When, When | None]:
     """A start, and its end if `text` has one: `friday 14:00-15:00`, `2-3pm` or `jan 4 to jan 6`."""
-    said = re.sub(
-        r"\bbetween (.+) and ", r"\1 to ", normalize_phrase(text).removesuffix(" all day")
-    )
-    said = re.sub(r"^(\d\d?)[-–](\d\d?) ([a-z]{3,})\b", _days_of_a_month, said)
-    if lasting := re.fullmatch(r"(.+) for (\d.*)", said):
-        return _lasting(
-            parse_when(lasting[1], option, now), parse_length(lasting[2], option), option
-        )
-    if (found := _HOURS.search(said)) and not _is_day_then_hour(said, found):
+    phrase = normalize_phrase(text).removesuffix(" all day")
+    phrase = re.sub(r"\bbetween (.+) and ", r"\1 to ", phrase)
+    phrase = re.sub(_DAYS_BEFORE_MONTH, _repeat_month_for_both_days, phrase)
+    match = re.fullmatch(r"(.+) for (\d.*)", phrase)
+    if match:
+        start = parse_when(match[1], option, now)
+        return start, _end_after_length(start, parse_length(match[2], option), option)
+    match = _find_hour_range(phrase)
+    if match:
         with suppress(ValueError):
-            first, last = _hours(*found.groups())
-            if re.fullmatch(r"[\d-]{10} \d\d:\d\d-\d\d:\d\d", said) and last <= min(
-                first, time(12)
-            ):
-                raise ValueError("Either a night or an offset")
-            day = f"{said[: found.start()]} {said[found.end() :]}"
-            start = clock.start_of(parse_when(f"{day} {first:%H:%M}", option, now))
-            return start, datetime.combine(start + timedelta(last <= first), last, start.tzinfo)
-    parts = re.fullmatch(rf"(?:from )?(.+?)(?: (?:{_TO}|[-–—]) |\.\.)(.+)", said)
-    parts = parts or re.fullmatch(r"([a-z]+ \d\d?|[a-z]+)[-–](\d\d?|[a-z]+)", said)
-    if not parts:
+            return _parse_slot_with_hours(phrase, match, option, now)
+
+    match = re.fullmatch(_RANGE, phrase) or re.fullmatch(_SHORT_RANGE, phrase)
+    if not match:
         return parse_when(re.sub("(?i) all day$", "", text), option, now), None
-    begin = parse_when(parts[1], option, now)
-    closing = f"{parts[2]}th" if parts[2].isdecimal() else parts[2]
-    # `friday to monday` counts from that Friday, and `today to tomorrow` from now.
-    is_named = re.match(r"[+]|in |to|next |eo", closing)
-    end = parse_when(closing, option, now if is_named else clock.start_of(begin))
-    if re.search(r" \d{4}\b", closing) and _day_of_month(parts[1], date.min):
-        # In `jan 4 to jan 6 2028`, the year is that of both.
-        begin = parse_when(parts[1], option, clock.end_of(end) - timedelta(days=364))
-    if clock.end_of(end) < clock.start_of(begin):
+    start, end = _parse_both_ends(match[1], match[2], option, now)
+    if clock.end_of(end) < clock.start_of(start):
         raise limits.invalid(option, f"{clip(text, 60)!r} ends before it starts")
-    return clock.start_of(begin) if isinstance(end, datetime) else begin, end
+    if isinstance(end, datetime):
+        start = clock.start_of(start)
+    return start, end
 
 
 def parse_length(text: str, option: str) -> int:
-    """A length of time such as `45m`, `1.5h` or `1h30m`."""
-    units = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60}
-    part = r"(\d{1,6}(?:\.\d+)?)(weeks?|w|days?|d|hours?|hrs?|h|minutes?|mins?|m)"
-    said = "".join(text.lower().split())
-    if not re.fullmatch(f"(?:{part})+", said):
+    """The seconds in a length of time such as `45m`, `1.5h` or `1h30m`."""
+    phrase = "".join(text.lower().split())
+    if not re.fullmatch(f"(?:{_LENGTH_PART})+", phrase):
         raise limits.invalid(option, f"{clip(text, 60)!r} is not a length such as 45m or 1h30m")
-    return round(sum(float(count) * units[unit[0]] for count, unit in re.findall(part, said)))
+    parts = re.findall(_LENGTH_PART, phrase)
+    return round(sum(float(count) * _SECONDS_BY_UNIT_LETTER[unit[0]] for count, unit in parts))
 
 
 def parse_distance(text: str, option: str, usually: str = "after") -> int:
     """Seconds such as `3d before`, which are negative, or `1h after`."""
-    said = normalize_phrase(text)
-    side = next((word for word in ("before", "after") if said.endswith(word)), usually)
-    length = said.removesuffix(side).strip()
-    return 0 if length == "0" else parse_length(length, option) * (-1 if side == "before" else 1)
+    phrase = normalize_phrase(text)
+    side = usually
+    if phrase.endswith("before"):
+        side = "before"
+    elif phrase.endswith("after"):
+        side = "after"
+    length = phrase.removesuffix(side).strip()
+    if length == "0":
+        return 0
+    if side == "before":
+        return -parse_length(length, option)
+    return parse_length(length, option)
 
 
 def format_length(seconds: int) -> str:
     hours, minutes = divmod(round(seconds / 60), 60)
-    if hours and not (minutes or hours % 24):
-        return f"{hours // 24}d"
-    return f"{hours}h" * bool(hours) + f"{minutes}m" * bool(minutes or not hours)
+    if not hours:
+        return f"{minutes}m"
+    if minutes:
+        return f"{hours}h{minutes}m"
+    if hours % 24:
+        return f"{hours}h"
+    return f"{hours // 24}d"
 
 
 def format_distance(seconds: int) -> str:
-    return (
-        f"{format_length(abs(seconds))} {'after' if seconds > 0 else 'before'}" if seconds else "0"
-    )
+    if seconds > 0:
+        return f"{format_length(seconds)} after"
+    if seconds < 0:
+        return f"{format_length(-seconds)} before"
+    return "0"
 
 
-def _problem_with(code: str, option: str, text: str, problem: str) -> Message:
+def _problem_message(code: str, option: str, text: str, problem: str) -> Message:
     """The sentence "<option> '<text>' <problem>"."""
     template = "{field} {text!r} " + problem
     return Message(code, template, field=FieldName(option), text=clip(text, limits.QUOTED_CHARS))
 
 
-def _is_day_then_hour(said: str, found: re.Match[str]) -> bool:
-    """Whether the bare number in `jan 5 - 9:00` is the day."""
-    before = said[: found.start()].rpartition(" ")[2]
-    return found[1].isdecimal() and find_name_index(before, MONTHS) is not None
+def _find_hour_range(phrase: str) -> re.Match[str] | None:
+    match = _HOUR_RANGE.search(phrase)
+    if not match:
+        return None
+    word_before = phrase[: match.start()].rpartition(" ")[2]
+    if match[1].isdecimal() and find_name_index(word_before, MONTHS) is not None:
+        # The bare number in `jan 5 - 9:00` is the day, not an hour.
+        return None
+    return match
 
 
-def _days_of_a_month(found: re.Match[str]) -> str:
-    """`4-6 jan`."""
-    first, last, month = found.groups()
-    return (
-        found[0] if find_name_index(month, MONTHS) is None else f"{first} {month} to {last} {month}"
-    )
+def _repeat_month_for_both_days(match: re.Match[str]) -> str:
+    """Turn `4-6 jan` into `4 jan to 6 jan`."""
+    first, last, month = match.groups()
+    if find_name_index(month, MONTHS) is None:
+        return match[0]
+    return f"{first} {month} to {last} {month}"
 
 
-def _lasting(start: When, length: int, option: str) -> tuple[When, When]:
+def _end_after_length(start: When, seconds: int, option: str) -> When:
     if isinstance(start, datetime):
-        return start, clock.now(start) + timedelta(seconds=length)
-    if not length or length % 86_400:
+        return clock.now(start) + timedelta(seconds=seconds)
+    if not seconds or seconds % _DAY_SECONDS:
         raise limits.invalid(option, "needs a time of day for a length that isn't whole days")
-    return start, start + timedelta(seconds=length - 1)
+    return start + timedelta(days=seconds // _DAY_SECONDS - 1)
 
 
-def _hours(first: str, last: str) -> tuple[time, time]:
+def _parse_slot_with_hours(
+    phrase: str, hour_range: re.Match[str], option: str, now: datetime
+) -> tuple[datetime, datetime]:
+    """Read `friday 14:00-15:00`. Raises `ValueError` if the hours aren't surely a range."""
+    start_time, end_time = _parse_hour_range(hour_range[1], hour_range[2])
+    if re.fullmatch(_RANGE_OR_OFFSET, phrase) and end_time <= min(start_time, time(12)):
+        raise ValueError("Either a night or an offset")
+    day_phrase = remove_match(hour_range)
+    start = clock.start_of(parse_when(f"{day_phrase} {start_time:%H:%M}", option, now))
+    end_day = start.date()
+    if end_time <= start_time:
+        end_day += timedelta(days=1)
+    return start, datetime.combine(end_day, end_time, start.tzinfo)
+
+
+def _parse_hour_range(first: str, last: str) -> tuple[time, time]:
     """`2-3pm` begins in the afternoon and `11-1pm` in the morning; `9:00-5:00` ends at 17:00."""
-    if last.endswith("m") and re.fullmatch(_HALF_A_DAY, first):
-        end, starts = (
-            parse_time_of_day(last),
-            [parse_time_of_day(first + half) for half in ("am", "pm")],
-        )
-        return max((start for start in starts if start < end), default=starts[1]), end
-    start, end = parse_time_of_day(first), parse_time_of_day(last)
-    if end < start and re.fullmatch(_HALF_A_DAY, last) and parse_time_of_day(f"{last}pm") > start:
-        return start, parse_time_of_day(f"{last}pm")
+    end = parse_time_of_day(last)
+    if last.endswith(("am", "pm")) and re.fullmatch(_TWELVE_HOUR_TIME, first):
+        morning_start = parse_time_of_day(f"{first}am")
+        afternoon_start = parse_time_of_day(f"{first}pm")
+        if morning_start < end <= afternoon_start:
+            return morning_start, end
+        return afternoon_start, end
+    start = parse_time_of_day(first)
+    if end < start and re.fullmatch(_TWELVE_HOUR_TIME, last):
+        afternoon_end = parse_time_of_day(f"{last}pm")
+        if afternoon_end > start:
+            return start, afternoon_end
     return start, end
 
 
-def _relative(said: str, now: datetime) -> When | None:
-    if said == "now":
+def _parse_both_ends(
+    start_phrase: str, end_phrase: str, option: str, now: datetime
+) -> tuple[When, When]:
+    start = parse_when(start_phrase, option, now)
+    if end_phrase.isdecimal():
+        end_phrase += "th"
+    # `today to tomorrow` counts from now, and `friday to monday` from that Friday.
+    if re.match(_COUNTS_FROM_NOW, end_phrase):
+        end = parse_when(end_phrase, option, now)
+    else:
+        end = parse_when(end_phrase, option, clock.start_of(start))
+    if re.search(r" \d{4}\b", end_phrase) and parse_date_with_month_name(start_phrase, date.min):
+        # In `jan 4 to jan 6 2028`, the year is that of both.
+        year_before_end = clock.end_of(end) - timedelta(days=364)
+        start = parse_when(start_phrase, option, year_before_end)
+    return start, end
+
+
+def _parse_relative_time(phrase: str, now: datetime) -> When | None:
+    """Read `now`, `+3d` or `two weeks ago`. Minutes and hours give a moment, the rest a day."""
+    if phrase == "now":
         return now
-    counts = NUMBERS | {"a": 1, "an": 1}
-    number = rf"[+-]?\d+|(?:{'|'.join(counts)})(?= )"
-    found = re.fullmatch(rf"(?:in )?({number}) ?([a-z]+)(?:( ago)| from (?:now|today))?", said)
-    if not found or found[2] not in UNITS:
+    match = re.fullmatch(_RELATIVE_TIME, phrase)
+    if not match or match["unit"] not in UNITS:
         return None
-    count, unit, today = counts.get(found[1]) or int(found[1]), UNITS[found[2]], now.date()
-    count = -abs(count) if found[3] else count
+    count = _COUNT_WORDS.get(match["count"]) or int(match["count"])
+    if match["ago"]:
+        count = -abs(count)
+    unit = UNITS[match["unit"]]
     if unit in ("minute", "hour"):
         return clock.now(now) + timedelta(**{f"{unit}s": count})
+    today = now.date()
     if unit in ("day", "week"):
         return today + timedelta(**{f"{unit}s": count})
-    last = _month_end(today, count * (12 if unit == "year" else 1))
-    return last.replace(day=min(today.day, last.day))
+    months = count
+    if unit == "year":
+        months = count * 12
+    month_end = last_day_of_month(today, months)
+    return month_end.replace(day=min(today.day, month_end.day))
 
 
-def _day_and_time(said: str, now: datetime) -> When | None:
+def _parse_day_and_time(phrase: str, now: datetime) -> When | None:
+    """Read `friday`, `9:00` or `friday 9:00`."""
     today = now.date()
-    found = re.search(CLOCK, said)
-    if not found:
-        return _day(said, today, today)
-    moment = parse_time_of_day(found[1])
-    rest = f"{said[: found.start()]} {said[found.end() :]}".strip()
-    earliest = today + timedelta(days=moment < now.time())
-    day = _relative(rest, now) or _day(rest, today, earliest) if rest else earliest
+    match = re.search(CLOCK, phrase)
+    if not match:
+        return parse_day(phrase, today, today)
+    time_of_day = parse_time_of_day(match[1])
+    earliest = today
+    if time_of_day < now.time():
+        earliest += timedelta(days=1)
+    day_phrase = remove_match(match).strip()
+    if not day_phrase:
+        return datetime.combine(earliest, time_of_day, now.tzinfo)
+    day = _parse_relative_time(day_phrase, now) or parse_day(day_phrase, today, earliest)
     if day is None or isinstance(day, datetime):
         return None
-    return datetime.combine(day, moment, now.tzinfo)
-
-
-def _day(said: str, today: date, earliest: date) -> date | None:
-    next_monday = today + timedelta(days=7 - today.weekday())
-    named = {
-        "yesterday": today - timedelta(days=1),
-        "today": today,
-        "tomorrow": today + timedelta(days=1),
-        "day after tomorrow": today + timedelta(days=2),
-        "eod": today,
-        "eow": next_monday - timedelta(days=1),
-        "eom": _month_end(today, 0),
-        "eoy": date(today.year, 12, 31),
-        "next week": next_monday,
-        "next month": _month_end(today, 0) + timedelta(days=1),
-    }
-    said = re.sub(r"^the |(?<=\d(?:st|nd|rd|th)) of(?= )", "", said)
-    said = re.sub(r"^end of (?:the )?([dwmy])(?:ay|eek|onth|ear)$", r"eo\1", said)
-    if said in named:
-        return named[said]
-    said = re.sub(r"^(?:([a-z]+) next week|next week (?:on )?([a-z]+))$", r"next \1\2", said)
-    if (weekday := find_name_index(re.sub("^(next|this|last) ", "", said), DAYS)) is not None:
-        from_when = {"next": next_monday, "last": today - timedelta(days=7)}
-        first = from_when.get(said.partition(" ")[0], earliest)
-        return first + timedelta(days=(weekday - first.weekday()) % 7)
-    name, _, rest = said.partition(" ")
-    if rest and (weekday := find_name_index(name, DAYS)) is not None:
-        # `friday jan 8` must be a Friday.
-        day = _day(rest, today, earliest) if re.search(r"\d", rest) else None
-        return day if day and day.weekday() == weekday else None
-    if re.fullmatch(r"\d{4}[-/.]\d\d?[-/.]\d\d?", said):
-        return date(*map(int, re.split("[-/.]", said)))
-    if len(readings := _day_and_month(said, earliest)) == 1:
-        return readings[0]
-    if nth := re.fullmatch(NTH, said):
-        return _coming(earliest, int(nth[1]))
-    return _day_of_month(said, earliest)
-
-
-def _day_of_month(said: str, earliest: date) -> date | None:
-    day, name = rf"(?:{NTH}|(\d\d?))", r"([a-z]+)\.?"
-    found = re.fullmatch(rf"(?:{name} {day}|{day} {name})(?: (\d{{4}}))?", said)
-    if not found or (month := find_name_index(found[1] or found[6], MONTHS)) is None:
-        return None
-    number = int(found[2] or found[3] or found[4] or found[5])
-    if found[7]:
-        return date(int(found[7]), month + 1, number)
-    return _coming(earliest, number, month + 1)
-
-
-def _coming(earliest: date, day: int, month: int | None = None) -> date | None:
-    # February 29 can be eight years away.
-    ends = (_month_end(earliest, ahead) for ahead in range(8 * 12 + 1))
-    fitting = (end for end in ends if 1 <= day <= end.day and month in (None, end.month))
-    return next((end.replace(day=day) for end in fitting if end.replace(day=day) >= earliest), None)
-
-
-def _month_end(day: date, months_ahead: int) -> date:
-    year, month = divmod(day.year * 12 + day.month - 1 + months_ahead, 12)
-    return date(year, month + 1, monthrange(year, month + 1)[1])
-
-
-def _day_and_month(said: str, earliest: date) -> list[date]:
-    """The days that `3/4`, `25.12.` or `3/4/2027` can mean."""
-    found = re.fullmatch(r"(\d\d?)[/.-](\d\d?)(?:[/.-](\d{4})?)?", said)
-    readings = set()
-    for day, month in permutations(map(int, found.group(1, 2))) if found else ():
-        with suppress(ValueError):
-            year = found and found[3]
-            readings.add(date(int(year), month, day) if year else _coming(earliest, day, month))
-    return sorted(filter(None, readings))
+    return datetime.combine(day, time_of_day, now.tzinfo)

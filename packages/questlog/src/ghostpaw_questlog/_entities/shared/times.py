@@ -17,12 +17,16 @@ When = datetime | date
 
 def now_ms(now: datetime | None) -> int:
     """`now`, or the present, in epoch milliseconds."""
-    return clock.to_ms(clock.now() if now is None else now, "now")
+    if now is None:
+        now = clock.now()
+    return clock.to_ms(now, "now")
 
 
 def keep_first_time(stamp: int | None, now: int) -> int:
     """Keep the time at which something first happened, so that doing it again changes nothing."""
-    return now if stamp is None else stamp
+    if stamp is None:
+        return now
+    return stamp
 
 
 def first_ms(when: When, field: str) -> int:
@@ -46,11 +50,13 @@ def is_day(when: object) -> bool:
 
 
 def check_order(values: Mapping[str, Any], earlier: str, later: str) -> None:
-    first, second = values.get(earlier), values.get(later)
-    if first is not None and second is not None and second < first:
-        raise limits.invalid(
-            later, Message("out_of_order", "must not come before {other}", other=FieldName(earlier))
-        )
+    if _is_reversed(values.get(earlier), values.get(later)):
+        problem = Message("out_of_order", "must not come before {other}", other=FieldName(earlier))
+        raise limits.invalid(later, problem)
+
+
+def _is_reversed(earlier: int | None, later: int | None) -> bool:
+    return earlier is not None and later is not None and later < earlier
 
 
 def check_span(values: Mapping[str, Any], start: str, end: str) -> None:
@@ -67,33 +73,47 @@ def whole_day_range(
     start: int, end: int | None = None, zone: tzinfo | None = None
 ) -> tuple[int, int]:
     """The first and last instants of the local days that a span touches. Midnight ends a day."""
-    first, last = day_of(start, zone), day_of(max(start, (end or start) - 1), zone)
-    return clock.to_ms(clock.start_of(first, zone)), clock.to_ms(clock.end_of(last, zone))
+    last_instant = max(start, (end or start) - 1)
+    day_start = clock.start_of(day_of(start, zone), zone)
+    day_end = clock.end_of(day_of(last_instant, zone), zone)
+    return clock.to_ms(day_start), clock.to_ms(day_end)
 
 
 def range_ms(start: When | None, end: When | None) -> tuple[int, int]:
     """A range of time, open where an end is missing. A date covers its whole local day."""
-    first = -limits.MAX_INTEGER if start is None else first_ms(start, "start")
-    last = limits.MAX_INTEGER if end is None else last_ms(end, "end")
+    first = -limits.MAX_INTEGER
+    if start is not None:
+        first = first_ms(start, "start")
+    last = limits.MAX_INTEGER
+    if end is not None:
+        last = last_ms(end, "end")
     if last < first:
         raise limits.invalid("The end of the range", "must not come before its start")
     return first, last
 
 
 def keep_stored_order(
-    values: dict[str, Any], row: sqlite3.Row, seen: Mapping[str, Any], earlier: str, later: str
+    values: dict[str, Any],
+    row: sqlite3.Row,
+    local_times: Mapping[str, Any],
+    earlier: str,
+    later: str,
 ) -> None:
-    """Check the order of two times after a change. `seen` has them as this zone did before it.
+    """Check that two times are still in order once `values` are written to `row`.
 
-    Days from two zones can be in order while their instants aren't. Then both are stored anew.
+    `local_times` are the row's times as read in this zone. Days set in two zones can be in order
+    while their stored instants aren't. Then both are added to `values`, to be stored in this zone.
     """
-    if earlier in values or later in values:
-        check_order({**seen, **values}, earlier, later)
-        first, second = (values.get(name, row[name]) for name in (earlier, later))
-        if first is not None and second is not None and second < first:
-            values |= {name: values.get(name, seen[name]) for name in (earlier, later)}
+    if earlier not in values and later not in values:
+        return
+    check_order({**local_times, **values}, earlier, later)
+    if _is_reversed(values.get(earlier, row[earlier]), values.get(later, row[later])):
+        values.setdefault(earlier, local_times[earlier])
+        values.setdefault(later, local_times[later])
 
 
 def zone_name(zone: tzinfo) -> str | None:
     """The zone's IANA name. None stands for a system zone that has no name."""
-    return zone.key if isinstance(zone, ZoneInfo) and zone.key != "local" else None
+    if isinstance(zone, ZoneInfo) and zone.key != "local":
+        return zone.key
+    return None
