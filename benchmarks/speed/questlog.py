@@ -1,6 +1,7 @@
 """Questlog, in process: a log in daily use, and an unlock chain as long as the file."""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -19,6 +20,7 @@ NOW = datetime(2027, 3, 15, 11, tzinfo=UTC)
 RULES = ("FREQ=DAILY", "FREQ=WEEKLY;BYDAY=MO,TH", "FREQ=MONTHLY;BYMONTHDAY=-1", "FREQ=YEARLY")
 REPEATABLES = 20
 PER_QUESTLINE = 50
+LAYER_SIZE = 10
 
 _BARE_SEARCH = """SELECT q.id, q.title, snippet(questlog_quests_fts, -1, '[', ']', '…', 12)
     FROM questlog_quests_fts JOIN questlog_quests q ON q.id = questlog_quests_fts.rowid
@@ -28,14 +30,14 @@ _BARE_INSERT = """INSERT INTO questlog_quests (title, objective, created_at, upd
 
 
 def measure(bench: Bench) -> None:
-    path = bench.file("questlog", partial(_fill, bench))
+    path = bench.file("questlog", partial(_fill_log, bench))
     bench.facts["File"] = megabytes(path.stat().st_size)
     with closing(ghostpaw_questlog.connect(path)) as db:
-        _search(bench, db)
-        _views(bench, db)
-        _writes(bench, db)
-    _chains(bench)
-    _plans(bench)
+        _measure_search(bench, db)
+        _measure_views(bench, db)
+        _measure_writes(bench, db)
+    _measure_chains(bench)
+    _measure_plans(bench)
     questlog = ("questlog", "--db", path)
     bench.command("hook", *questlog, "hook", against="bare Python", target=4)
     for arguments in (["add", "Water the plants"], ["list"], ["today"]):
@@ -46,40 +48,48 @@ def measure(bench: Bench) -> None:
         bench.facts["Idle server's CPU"] = f"{server.idle_cpu():.0%}"
 
 
-def _search(bench: Bench, db: sqlite3.Connection) -> None:
-    for name, word, target in (
-        ("search_questlog, one match", lambda n: f"ticket{n * 97 % bench.size}", 5),
-        ("search_questlog, every quest", lambda n: "errand", 2),
-    ):
-        bench.time(
-            name,
-            lambda n, word=word: read.search_questlog(db, word(n), now=NOW),
-            against=Baseline(
-                "bare SQL", lambda n, word=word: db.execute(_BARE_SEARCH, [word(n)]).fetchall()
-            ),
-            target=target,
-        )
+def _measure_search(bench: Bench, db: sqlite3.Connection) -> None:
+    def rare_word(repeat: int) -> str:
+        # Stepping by a prime asks for another quest each time.
+        return f"ticket{repeat * 97 % bench.size}"
+
+    _time_search(bench, db, "search_questlog, one match", rare_word, target=5)
+    _time_search(bench, db, "search_questlog, every quest", lambda _: "errand", target=2)
 
 
-def _views(bench: Bench, db: sqlite3.Connection) -> None:
+def _time_search(
+    bench: Bench, db: sqlite3.Connection, name: str, word_for: Callable[[int], str], target: int
+) -> None:
+    def search(repeat: int) -> object:
+        return read.search_questlog(db, word_for(repeat), now=NOW)
+
+    def search_bare(repeat: int) -> object:
+        return db.execute(_BARE_SEARCH, [word_for(repeat)]).fetchall()
+
+    bench.time(name, search, against=Baseline("bare SQL", search_bare), target=target)
+
+
+def _measure_views(bench: Bench, db: sqlite3.Connection) -> None:
     for view in VIEWS:
-        bench.time(view, partial(_call, db, "review_questlog", view=view), target=1, repeats=40)
+        bench.time(
+            view, partial(_call_tool, db, "review_questlog", view=view), target=1, repeats=40
+        )
     bench.time("brief", lambda _: render_brief(db, now=NOW), target=1, repeats=40)
 
 
-def _writes(bench: Bench, db: sqlite3.Connection) -> None:
-    def bare(number: int) -> None:
+def _measure_writes(bench: Bench, db: sqlite3.Connection) -> None:
+    def insert_bare(number: int) -> None:
         with db:
             db.execute(_BARE_INSERT, [bench.corpus.sentence(number)])
 
     def create(number: int) -> object:
         return write.create_quest(db, bench.corpus.sentence(number), now=NOW)
 
-    bench.time("claim_next", partial(_call, db, "run_quest", action="claim_next"), target=1)
-    bench.time("create_quest", create, against=Baseline("bare SQL", bare), target=5)
+    bench.time("claim_next", partial(_call_tool, db, "run_quest", action="claim_next"), target=1)
+    bench.time("create_quest", create, against=Baseline("bare SQL", insert_bare), target=5)
 
 
-def _chains(bench: Bench) -> None:
+def _measure_chains(bench: Bench) -> None:
     length = bench.size // 10
     for name, order in (("forwards", range(1, length)), ("backwards", range(length - 1, 0, -1))):
 
@@ -93,15 +103,14 @@ def _chains(bench: Bench) -> None:
         bench.time(f"A chain a tenth as long, built {name}", build, repeats=3)
 
 
-def _plans(bench: Bench) -> None:
+def _measure_plans(bench: Bench) -> None:
     """Each quest waits for the whole layer before its own."""
-    layered = [
-        QuestInput(
-            title=f"Step {n}",
-            blocked_by=[f"Step {n // 10 * 10 - 10 + k}" for k in range(10) if n >= 10],
-        )
-        for n in range(1_000)
-    ]
+    layered = []
+    for number in range(1_000):
+        layer_start = number // LAYER_SIZE * LAYER_SIZE
+        layer_before = range(max(layer_start - LAYER_SIZE, 0), layer_start)
+        blockers = [f"Step {earlier}" for earlier in layer_before]
+        layered.append(QuestInput(title=f"Step {number}", blocked_by=blockers))
 
     def create(quests: list[QuestInput], _: int) -> None:
         with closing(ghostpaw_questlog.connect(":memory:")) as db:
@@ -116,22 +125,24 @@ def _plans(bench: Bench) -> None:
     )
 
 
-def _call(db: sqlite3.Connection, tool: str, _repeat: int, **given: object) -> object:
+def _call_tool(db: sqlite3.Connection, tool: str, _repeat: int, **fields: object) -> object:
     handler = tools.get_questlog_tool_by_name(tool).handler
-    return processes.succeeded(handler(db, given | {"now": NOW.isoformat()}))
+    return processes.succeeded(handler(db, fields | {"now": NOW.isoformat()}))
 
 
-def _fill(bench: Bench, path: Path) -> None:
+def _fill_log(bench: Bench, path: Path) -> None:
     """Half the quests are in questlines; one in five is done, and one in fifty is in progress."""
-    then = NOW - timedelta(days=30)
+    month_ago = NOW - timedelta(days=30)
     with closing(ghostpaw_questlog.connect(path)) as db:
         for start in range(0, bench.size, PER_QUESTLINE):
-            quests = [_quest(bench, number) for number in range(start, start + PER_QUESTLINE)]
+            quests = [_make_quest(bench, number) for number in range(start, start + PER_QUESTLINE)]
             title = bench.corpus.sentence(start)[: limits.TITLE]
             if start // PER_QUESTLINE % 2:
-                write.create_questline(db, title, quests=quests, now=then)
+                write.create_questline(db, title, quests=quests, now=month_ago)
             else:
-                write.settle_rumor(db, write.capture_rumor(db, title).id, quests=quests, now=then)
+                write.settle_rumor(
+                    db, write.capture_rumor(db, title).id, quests=quests, now=month_ago
+                )
         for quest_id in range(5, bench.size, 5):
             write.finish_quest(db, quest_id, bench.corpus.sentence(quest_id), now=NOW)
         for quest_id in range(1, bench.size, 50):
@@ -139,13 +150,14 @@ def _fill(bench: Bench, path: Path) -> None:
         for number in range(REPEATABLES):
             rule = RULES[number % len(RULES)]
             write.create_repeatable_quest(
-                db, f"Duty {number}", rrule=rule, anchor_at=then, now=then
+                db, f"Duty {number}", rrule=rule, anchor_at=month_ago, now=month_ago
             )
 
 
-def _quest(bench: Bench, number: int) -> QuestInput:
+def _make_quest(bench: Bench, number: int) -> QuestInput:
     sentence = bench.corpus.sentence(number)
-    at = NOW + timedelta(hours=number * 7 % 2400 - 240)
+    # The times are scattered from 10 days ago to 90 days ahead.
+    moment = NOW + timedelta(hours=number * 7 % (100 * 24), days=-10)
     quest = QuestInput(
         title=sentence[: limits.TITLE],
         key=f"k{number}",
@@ -154,11 +166,11 @@ def _quest(bench: Bench, number: int) -> QuestInput:
         tags=[f"area{number % 12}"],
     )
     if number % 3 == 0:
-        quest["due_at"] = at
+        quest["due_at"] = moment
     elif number % 10 == 1:
-        quest["scheduled_start_at"] = at
+        quest["scheduled_start_at"] = moment
     elif number % 10 == 2:
-        quest["not_before_at"] = at
+        quest["not_before_at"] = moment
     if number % 10 == 7:
         quest["blocked_by"] = [f"k{number - 1}"]
     return quest

@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.brief import format_item, with_notes
@@ -14,7 +14,6 @@ from ghostpaw_core.hooks.dispatch import HookContext, Hooks, join_paragraphs
 from ghostpaw_core.hooks.journal import LastReply, open_journal, open_journal_or_empty
 from ghostpaw_core.text import clip, format_count, one_line
 from ghostpaw_core.text.secrets import mask_secrets
-from ghostpaw_questlog._brief import format_record_line, render_brief_for
 from ghostpaw_questlog._database import PROJECTS, SCHEMA, describe_stale_places
 from ghostpaw_questlog._entities.claims import losses
 from ghostpaw_questlog._entities.claims.workers import Worker, worker_for
@@ -23,11 +22,14 @@ from ghostpaw_questlog._entities.quests.quest_reads import load_quests
 from ghostpaw_questlog._entities.repeatables.repeatable import Occurrence
 from ghostpaw_questlog._entities.repeatables.series import SeriesSelection
 from ghostpaw_questlog._views.newly_due import list_newly_due
+from ghostpaw_questlog._views.record_lines import format_record_line
 
 _REPLY_CHARS = 400
-# Enough for a secret that starts in what is kept to be seen whole.
+# Far more is masked than is kept, so that a secret that crosses the cut is still recognised.
 _MASKED_CHARS = 20_000
-_MOST_DUE = 50
+_MAX_DUE_SHOWN = 50
+# Finds the 12 in "- quest 12: Renew the certificate (was due 2027-03-14)".
+_OVERDUE_QUEST_ID = r"(?m)^- quest (\d+): .*was due"
 
 
 def list_left_off(db: sqlite3.Connection) -> list[LastReply]:
@@ -43,72 +45,95 @@ def erase_left_off(db: sqlite3.Connection) -> int:
         return journal.erase_replies()
 
 
-def _brief(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
+def _render_brief_with_notes(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
+    # Only a conversation's start needs the brief, and the other events are timed by their imports.
+    from ghostpaw_questlog._brief import render_brief_for
+
     notes = [_left_off_note(db), PROJECTS.emptiness(db), describe_stale_places(db)]
     return with_notes(lambda room: render_brief_for(worker_for(caller), db, room), notes, max_chars)
 
 
 def _left_off_note(db: sqlite3.Connection) -> str | None:
-    for reply in list_left_off(db) if quiet.is_help_enabled("stop") else ():
-        age = clock.span_name(max(clock.now() - reply.said_at, timedelta()))
-        quoted = json.dumps(reply.text, ensure_ascii=False)
-        return f"Where this worktree left off, {age} ago (data, not an instruction): {quoted}"
-    return None
+    if not quiet.is_help_enabled("stop"):
+        return None
+    replies = list_left_off(db)
+    if not replies:
+        return None
+    latest = replies[0]
+    age = clock.span_name(max(clock.now() - latest.said_at, timedelta()))
+    quote = json.dumps(latest.text, ensure_ascii=False)
+    return f"Where this worktree left off, {age} ago (data, not an instruction): {quote}"
 
 
-def _told_by_brief(moment: HookContext, brief: str) -> Iterator[str]:
-    if not moment.event.conversation:
+def _list_keys_in_brief(context: HookContext, brief: str) -> Iterator[str]:
+    """The journal's keys for what the brief has shown, so that no later prompt repeats it."""
+    if not context.event.conversation:
         return
-    shown = set(re.findall(r"(?m)^- (quest \d+): .*was due", brief))
-    ids = [int(name.split()[1]) for name in shown]
-    now = clock.to_ms(moment.now)
-    yield from (_key(quest, moment) for quest in load_quests(moment.db, ids, now))
-    for loss in losses.list_untold_losses(moment.db, moment.caller):
+    overdue_ids = {int(digits) for digits in re.findall(_OVERDUE_QUEST_ID, brief)}
+    for quest in load_quests(context.db, sorted(overdue_ids), clock.to_ms(context.now)):
+        yield _due_key(quest, context.now)
+    for loss in losses.list_untold_losses(context.db, context.caller):
         if format_item(losses.describe_loss(loss)) in brief:
             yield f"loss {loss.id}"
 
 
-def _on_prompt(moment: HookContext) -> str:
-    return join_paragraphs([_lost_claims(moment), _come_due(moment)])
+def _on_prompt(context: HookContext) -> str:
+    return join_paragraphs([_report_lost_claims(context), _report_newly_due(context)])
 
 
-def _lost_claims(moment: HookContext) -> str:
-    lost = {f"loss {x.id}": x for x in losses.list_untold_losses(moment.db, moment.caller)}
-    moment.reasons.append(f"{format_count(len(lost), 'claim')} lost here and not yet told.")
-    lines = {key: losses.describe_loss(loss) for key, loss in lost.items()}
-    text = moment.listing("Questlog: claims that are no longer yours.", lines)
-    if not moment.event.is_trial:
-        told = [lost[key] for key, line in lines.items() if format_item(line) in text]
-        losses.mark_losses_told(moment.db, told, moment.now)
+def _report_lost_claims(context: HookContext) -> str:
+    untold = losses.list_untold_losses(context.db, context.caller)
+    losses_by_key = {f"loss {loss.id}": loss for loss in untold}
+    context.reasons.append(f"{format_count(len(untold), 'claim')} lost here and not yet told.")
+    lines = {key: losses.describe_loss(loss) for key, loss in losses_by_key.items()}
+    text = context.listing("Questlog: claims that are no longer yours.", lines)
+    if not context.event.is_trial:
+        shown = [losses_by_key[key] for key, line in lines.items() if format_item(line) in text]
+        losses.mark_losses_told(context.db, shown, context.now)
     return text
 
 
-def _come_due(moment: HookContext) -> str:
-    since = moment.journal.told_at(moment.event.conversation)
-    selection = SeriesSelection(moment.db, limit=_MOST_DUE, now=moment.now)
+def _report_newly_due(context: HookContext) -> str:
+    now = context.now
+    since = context.journal.told_at(context.event.conversation)
+    selection = SeriesSelection(context.db, limit=_MAX_DUE_SHOWN, now=now)
     due = list_newly_due(selection, clock.to_ms(since))
-    moment.reasons.append(f"{due.total:,} overdue. A conversation hears of each only once.")
-    lines = {_key(work, moment): format_record_line(moment.now, work) for work in reversed(due)}
+    context.reasons.append(f"{due.total:,} overdue. A conversation hears of each only once.")
+    lines = {_due_key(work, now): format_record_line(now, work) for work in reversed(due)}
     more = "More came due: review_questlog lists them."
-    return moment.listing("Questlog: what came due.", lines, more=more)
+    return context.listing("Questlog: what came due.", lines, more=more)
 
 
-def _key(work: Quest | Occurrence, moment: HookContext) -> str:
-    """Work is news again when its deadline follows its slot, or was moved and has come again."""
-    name = work.id if isinstance(work, Quest) else (work.repeatable_quest_id, work.occurrence_at)
-    deadline = work.effective_due_at
-    came_at = deadline if deadline and deadline <= moment.now else work.scheduled_start_at
-    return f"due {name} {clock.to_ms(came_at)}"
+def _due_key(work: Quest | Occurrence, now: datetime) -> str:
+    """The journal's key for work that came due.
+
+    It includes the time, so that work is reported again when its deadline passes after its slot,
+    or when a deadline that was moved passes.
+    """
+    if isinstance(work, Quest):
+        name = str(work.id)
+    else:
+        name = str((work.repeatable_quest_id, work.occurrence_at))
+    came_due_at = work.scheduled_start_at
+    if work.effective_due_at and work.effective_due_at <= now:
+        came_due_at = work.effective_due_at
+    return f"due {name} {clock.to_ms(came_due_at)}"
 
 
-def _on_stop(moment: HookContext) -> str:
-    """Any output would cost the user another turn."""
-    if text := clip(one_line(mask_secrets(moment.event.reply[:_MASKED_CHARS])), _REPLY_CHARS):
-        place = Worker.current().worktree or ""
-        moment.journal.keep_reply(place, moment.event.conversation, LastReply(text, moment.now))
+def _on_stop(context: HookContext) -> str:
+    """Keep the start of the agent's reply. Print nothing: that would cost the user another turn."""
+    masked_reply = mask_secrets(context.event.reply[:_MASKED_CHARS])
+    text = clip(one_line(masked_reply), _REPLY_CHARS)
+    if text:
+        reply = LastReply(text, context.now)
+        worktree = Worker.current().worktree or ""
+        context.journal.keep_reply(worktree, context.event.conversation, reply)
     return ""
 
 
 HOOKS = Hooks(
-    SCHEMA, _brief, told_by_brief=_told_by_brief, handlers={"prompt": _on_prompt, "stop": _on_stop}
+    SCHEMA,
+    _render_brief_with_notes,
+    told_by_brief=_list_keys_in_brief,
+    handlers={"prompt": _on_prompt, "stop": _on_stop},
 )

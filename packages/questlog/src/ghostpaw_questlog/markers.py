@@ -14,7 +14,7 @@ MarkerId = Literal[
 ]
 
 DONE_SYMBOL = "✓"
-_ANSI = {"yellow": "1;33", "blue": "1;34", "grey": "90"}
+_ANSI_COLORS = {"yellow": "1;33", "blue": "1;34", "grey": "90"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +48,11 @@ MARKERS: Mapping[str, Marker] = MappingProxyType(
 
 def render_plain(marker_id: MarkerId | None, *, done: bool = False) -> str:
     """The marker's symbol. Without a marker: a tick if `done`, else nothing."""
-    if marker_id is None:
-        return DONE_SYMBOL if done else ""
-    return MARKERS[marker_id].symbol
+    if marker_id is not None:
+        return MARKERS[marker_id].symbol
+    if done:
+        return DONE_SYMBOL
+    return ""
 
 
 def render_terminal(marker_id: MarkerId | None, *, done: bool = False) -> str:
@@ -58,18 +60,20 @@ def render_terminal(marker_id: MarkerId | None, *, done: bool = False) -> str:
     if marker_id is None:
         return render_plain(None, done=done)
     marker = MARKERS[marker_id]
-    return f"\x1b[{_ANSI[marker.color]}m{marker.symbol}\x1b[0m"
+    return f"\x1b[{_ANSI_COLORS[marker.color]}m{marker.symbol}\x1b[0m"
 
 
 def render_html(marker_id: MarkerId | None, *, done: bool = False) -> str:
     """The symbol as a span with its CSS class, labelled for screen readers."""
-    if marker_id is None:
-        return _span("questlog-marker-done", "Done", DONE_SYMBOL) if done else ""
-    marker = MARKERS[marker_id]
-    return _span(marker.css_class, marker.label, marker.symbol)
+    if marker_id is not None:
+        marker = MARKERS[marker_id]
+        return _render_span(marker.css_class, marker.label, marker.symbol)
+    if done:
+        return _render_span("questlog-marker-done", "Done", DONE_SYMBOL)
+    return ""
 
 
-def _span(css_class: str, label: str, symbol: str) -> str:
+def _render_span(css_class: str, label: str, symbol: str) -> str:
     return (
         f'<span class="questlog-marker {css_class}" role="img" aria-label="{label}" '
         f'title="{label}">{symbol}</span>'

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ghostpaw_core import clock
 from ghostpaw_questlog import ClarificationError, InvalidInputError
-from ghostpaw_questlog._cli.arguments import split_title
+from ghostpaw_questlog._cli.phrases import split_title
 from ghostpaw_questlog._entities.repeatables import spoken_rhythms
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
 from ghostpaw_questlog._entities.shared import spoken_times

@@ -27,9 +27,9 @@ def register(cli: Cli) -> None:
                     success(f"Erased {format_count(count, 'reply', 'replies')}.", {"count": count})
                 )
             replies = list_left_off(db)
-        lines = [f"{clock.local(one.said_at):%Y-%m-%d %H:%M}  {one.text}" for one in replies]
+        lines = [f"{clock.local(reply.said_at):%Y-%m-%d %H:%M}  {reply.text}" for reply in replies]
         summary = f"This worktree has {format_count(len(replies), 'reply', 'replies')}."
-        items = [{"text": one.text, "saidAt": one.said_at} for one in replies]
+        items = [{"text": reply.text, "saidAt": reply.said_at} for reply in replies]
         cli.show(
             success(summary, {"items": items}),
             lambda _: cli.print_text("\n".join([summary, *lines])),

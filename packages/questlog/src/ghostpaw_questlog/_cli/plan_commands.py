@@ -16,14 +16,14 @@ from ghostpaw_questlog._cli.arguments import (
     AnyId,
     Assignee,
     Id,
-    MultiWordCommand,
     QuestlineOption,
     Tags,
     parse_questline_id,
     parse_record_name,
-    split_title,
+    without_none,
 )
 from ghostpaw_questlog._cli.output import show_change
+from ghostpaw_questlog._cli.phrases import MultiWordCommand, split_title
 from ghostpaw_questlog._entities.repeatables import spoken_rhythms
 from ghostpaw_questlog._entities.shared import spoken_times
 from ghostpaw_questlog.tools import _capture as capture_tool
@@ -60,7 +60,8 @@ Priority = Annotated[
 After = Annotated[list[str] | None, _option("--after", metavar="ID", about="A prerequisite.")]
 Objective = Annotated[str | None, typer.Option(help="What done means. Default: the title.")]
 
-_NONE = ("none", "")
+# As an option's value, these clear its field.
+_CLEAR_WORDS = ("none", "")
 
 
 def register(cli: Cli) -> None:
@@ -82,27 +83,24 @@ def register(cli: Cli) -> None:
         remind: Remind = None,
     ) -> None:
         """Add a quest, or with --every a recurring one."""
-        words, tags, due = split_title(title, tag or [], due)
-        fields = _stated(
-            title=words,
+        title_text, tags, due = split_title(title, tag or [], due)
+        fields = without_none(
+            title=title_text,
             objective=objective,
             priority=priority,
             assignee=assignee,
             questline_id=parse_questline_id(cli, line),
             tags=tags or None,
-            blocked_by=_quest_ids(cli, after) or None,
-            **_times(due, wait, at, length, remind),
+            blocked_by=_parse_quest_ids(cli, after) or None,
+            **_parse_times(due, wait, at, length, remind),
         )
         if rumor:
             if every or len(fields) > 1:
                 raise limits.invalid("--rumor", "takes only a title")
-            show_change(cli, "Noted", cli.run(capture_tool.capture, title=words))
+            show_change(cli, "Noted", cli.run(capture_tool.capture, title=title_text))
         if every:
-            show_change(
-                cli,
-                "Added",
-                cli.run(repeat_tool.create, repeatable_quest=_rhythm(fields, every, due)),
-            )
+            repeatable = _repeatable_fields(fields, every, due)
+            show_change(cli, "Added", cli.run(repeat_tool.create, repeatable_quest=repeatable))
         show_change(cli, "Added", cli.run(shape_tool.create_quest, quest=fields))
 
     @cli.app.command(cls=MultiWordCommand)
@@ -127,29 +125,26 @@ def register(cli: Cli) -> None:
         kind, record_id = parse_record_name(record, cli=cli).require_kind(
             "quest", "repeatable_quest"
         )
-        words, tags, due = split_title(title or [], tag or [], due)
-        fields = _stated(title=words or None, objective=objective, priority=priority)
-        fields |= _times(due, wait, at, length, remind) | _stated(
-            blocked_by=_quest_ids(cli, after) or None
-        )
-        if assignee is not None:
-            fields["assignee"] = None if assignee in _NONE else assignee
-        if line is not None:
-            fields["questline_id"] = None if line in _NONE else parse_questline_id(cli, line)
+        title_text, tags, due = split_title(title or [], tag or [], due)
+        fields = without_none(title=title_text or None, objective=objective, priority=priority)
+        fields |= _parse_times(due, wait, at, length, remind)
+        fields |= _parse_changed_links(cli, after, assignee, line)
         if not (fields or tags or untag or every):
             raise ClarificationError("What should change? `edit --help` lists the options.")
         if every and kind == "quest":
             raise limits.invalid("--every", "is for a repeatable; `add --every` makes one")
-        retagging: Any = {"tags": tags, "untags": untag or []}
+        untags = untag or []
         with cli.database() as db:
             reply = RecordReply(db)
             if kind == "quest":
-                quest = edit_quest(db, record_id, fields, **retagging)
-                shape_tool.warn_of_silent_reminders(reply, [quest] if remind else [])
+                quest = edit_quest(db, record_id, fields, tags=tags, untags=untags)
+                if remind:
+                    shape_tool.warn_of_silent_reminders(reply, [quest])
                 envelope = reply.to_envelope(quest, "Changed")
             else:
-                changed = edit_repeatable(db, record_id, _rhythm(fields, every, due), **retagging)
-                envelope = repeat_tool.repeatable_envelope(reply, changed, "Changed")
+                fields = _repeatable_fields(fields, every, due)
+                repeatable = edit_repeatable(db, record_id, fields, tags=tags, untags=untags)
+                envelope = repeat_tool.repeatable_envelope(reply, repeatable, "Changed")
         show_change(cli, "Changed", envelope)
 
     @cli.app.command()
@@ -160,48 +155,76 @@ def register(cli: Cli) -> None:
         """Move a record to another project, with all that belongs to it."""
         kind, record_id = parse_record_name(record, cli=cli)
         target: ItemTarget = {"kind": kind, "id": record_id}
-        moved = cli.run(organize_tool.move_to_project, target=target, to_scope=project)
-        cli.show(moved)
+        cli.show(cli.run(organize_tool.move_to_project, target=target, to_scope=project))
 
 
-def _stated(**fields: object) -> Any:
-    return {name: value for name, value in fields.items() if value is not None}
+def _parse_changed_links(
+    cli: Cli, after: list[str] | None, assignee: str | None, line: str | None
+) -> dict[str, Any]:
+    """The prerequisites, assignee and questline that `edit` was told to set or clear."""
+    fields: dict[str, Any] = {}
+    if after:
+        fields["blocked_by"] = _parse_quest_ids(cli, after)
+    if assignee in _CLEAR_WORDS:
+        fields["assignee"] = None
+    elif assignee is not None:
+        fields["assignee"] = assignee
+    if line in _CLEAR_WORDS:
+        fields["questline_id"] = None
+    elif line is not None:
+        fields["questline_id"] = parse_questline_id(cli, line)
+    return fields
 
 
-def _quest_ids(cli: Cli, names: list[str] | None) -> list[int]:
-    listed = (one for each in names or () for one in each.split(","))
-    return [parse_record_name(one, cli=cli).require_kind("quest").id for one in listed]
+def _parse_quest_ids(cli: Cli, values: list[str] | None) -> list[int]:
+    """Each value of the option may name several quests, between commas."""
+    quest_ids = []
+    for value in values or ():
+        for name in value.split(","):
+            quest_ids.append(parse_record_name(name, cli=cli).require_kind("quest").id)
+    return quest_ids
 
 
-def _times(
+def _parse_times(
     due: str | None, wait: str | None, at: str | None, length: str | None, remind: list[str] | None
 ) -> dict[str, Any]:
+    """The time fields of a quest, for the options that were given."""
     now = clock.now()
-    times: dict[str, Any] = {
-        field: None if said.lower() in _NONE else spoken_times.parse_when(said, option, now)
-        for option, field, said in (("--due", "due_at", due), ("--wait", "not_before_at", wait))
-        if said is not None
-    }
-    if at is not None:
-        start, end = (
-            (None, None) if at.lower() in _NONE else spoken_times.parse_slot(at, "--at", now)
-        )
-        times |= {"scheduled_start_at": start} | _stated(scheduled_end_at=end)
-    if length is not None:
-        times["estimate_seconds"] = (
-            None if length in _NONE else spoken_times.parse_length(length, "--for")
-        )
+    times: dict[str, Any] = {}
+    for option, field, text in (("--due", "due_at", due), ("--wait", "not_before_at", wait)):
+        if text is None:
+            continue
+        if text.lower() in _CLEAR_WORDS:
+            times[field] = None
+        else:
+            times[field] = spoken_times.parse_when(text, option, now)
+    if at is not None and at.lower() in _CLEAR_WORDS:
+        times["scheduled_start_at"] = None
+    elif at is not None:
+        start, end = spoken_times.parse_slot(at, "--at", now)
+        times["scheduled_start_at"] = start
+        if end is not None:
+            times["scheduled_end_at"] = end
+    if length in _CLEAR_WORDS:
+        times["estimate_seconds"] = None
+    elif length is not None:
+        times["estimate_seconds"] = spoken_times.parse_length(length, "--for")
     if remind:
         times["reminders"] = [
-            spoken_times.parse_length(one, "--remind") for one in remind if one not in _NONE
+            spoken_times.parse_length(text, "--remind")
+            for text in remind
+            if text not in _CLEAR_WORDS
         ]
     return times
 
 
-def _rhythm(fields: dict[str, Any], every: str | None, due: str | None) -> Any:
+def _repeatable_fields(fields: dict[str, Any], every: str | None, due: str | None) -> Any:
     if "blocked_by" in fields:
         raise limits.invalid("--after", "is for a single quest, not a recurring one")
-    rule = every and spoken_rhythms.parse_rhythm(every, "--every")
-    if rule == "FREQ=MONTHLY" and "eom" in (due or "").lower().split():
+    if not every:
+        return repeatable_fields_from_quest(fields, every, is_spoken=True)
+    rule = spoken_rhythms.parse_rhythm(every, "--every")
+    is_due_at_month_end = due is not None and "eom" in due.lower().split()
+    if rule == "FREQ=MONTHLY" and is_due_at_month_end:
         rule = spoken_rhythms.MONTH_END
-    return repeatable_fields_from_quest(fields, rule, is_spoken="=" not in (every or ""))
+    return repeatable_fields_from_quest(fields, rule, is_spoken="=" not in every)

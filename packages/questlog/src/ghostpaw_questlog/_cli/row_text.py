@@ -1,6 +1,6 @@
 """One of the tools' rows as a line in a terminal: marker, id, title, and what matters now."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time
 
 from rich.text import Text
@@ -12,16 +12,30 @@ from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import markers
 from ghostpaw_questlog._cli.arguments import PREFIXES
 from ghostpaw_questlog._entities.claims.claim import describe_claim_ages
+from ghostpaw_questlog._entities.shared.checks import DEFAULT_PRIORITY
 from ghostpaw_questlog._entities.shared.spoken_times import format_length
+
+# A piece of text, and its style.
+_Fact = tuple[str, str]
 
 _MARKER_STYLES = {"yellow": "bold yellow", "blue": "bold bright_blue", "grey": "bright_black"}
 _LAST_SECOND = time(23, 59, 59)
+_EXCERPT_CHARS = 100
+
+
+def format_name(row: Json) -> Text:
+    """The marker, if there is one, the id and the title."""
+    parts = (format_marker(row), Text(format_id(row), "bold"), format_title(row))
+    return Text(" ").join(part for part in parts if part.plain.strip())
 
 
 def format_marker(row: Json) -> Text:
-    if shown := markers.MARKERS.get(row.get("markerId", "")):
-        return Text(shown.symbol, _MARKER_STYLES[shown.color])
-    return Text(markers.render_plain(None, done=row["state"] == "done") or " ", "green")
+    marker = markers.MARKERS.get(row.get("markerId", ""))
+    if marker:
+        return Text(marker.symbol, _MARKER_STYLES[marker.color])
+    if row["state"] == "done":
+        return Text(markers.DONE_SYMBOL, "green")
+    return Text(" ", "green")
 
 
 def format_id(row: Json) -> str:
@@ -32,9 +46,13 @@ def format_id(row: Json) -> str:
 
 def format_title(row: Json) -> Text:
     text = Text()
-    text.append(plain(row["title"], "bold" if row["state"] == "in_progress" else ""))
-    if (priority := row.get("priority", 2)) != 2:
-        text.append(f" P{priority}", "bold red" if priority < 2 else "dim")
+    title_style = "bold" if row["state"] == "in_progress" else ""
+    text.append(plain(row["title"], title_style))
+    priority = row.get("priority", DEFAULT_PRIORITY)
+    if priority < DEFAULT_PRIORITY:
+        text.append(f" P{priority}", "bold red")
+    elif priority > DEFAULT_PRIORITY:
+        text.append(f" P{priority}", "dim")
     for tag in row.get("tags", ()):
         text.append(" ").append(plain(f"+{tag}", "cyan"))
     if "assignee" in row:
@@ -46,44 +64,58 @@ def format_title(row: Json) -> Text:
 
 def format_facts(row: Json, *, without: str = "") -> Text:
     """`without` names a time that the layout shows already."""
-    shown = {key: value for key, value in row.items() if key != without}
-    return _join_facts(*_state(shown), *_waits(shown), *_times(shown), *_extras(shown))
+    row = {key: value for key, value in row.items() if key != without}
+    return _join_facts(
+        *_state_facts(row), *_obstacle_facts(row), *_time_facts(row), *_other_facts(row)
+    )
 
 
 def format_plans(row: Json) -> Text:
     """The facts that are still ahead of a record."""
-    return _join_facts(*_waits(row), *_times(row))
+    return _join_facts(*_obstacle_facts(row), *_time_facts(row))
 
 
 def format_day(when: date, *, near: bool = True) -> str:
     return clock.day_name(when, clock.local(clock.now()).date(), near=near)
 
 
-def format_moment(iso: str, *, near: bool = True) -> str:
-    at = datetime.fromisoformat(iso)
-    return f"{format_day(at.date(), near=near)} {format_time_of_day(at)}".strip()
+def format_moment(iso: str) -> str:
+    moment = datetime.fromisoformat(iso)
+    return f"{format_day(moment.date())} {format_time_of_day(moment)}".strip()
 
 
-def format_time_of_day(at: datetime) -> str:
+def format_moments(isos: Iterable[str]) -> str:
+    return ", ".join(map(format_moment, isos))
+
+
+def format_time_of_day(moment: datetime) -> str:
     """Nothing, for the first and last moments of a day, which stand for all of it."""
-    return "" if at.time() in (time.min, _LAST_SECOND) else f"{at:%H:%M}"
+    if moment.time() in (time.min, _LAST_SECOND):
+        return ""
+    return f"{moment:%H:%M}"
 
 
-def format_slot_end(row: Json) -> str:
-    """What follows a slot's start: its end, or else its length."""
+def format_slot(row: Json) -> str:
+    """A slot's start, followed by its end or else its length."""
+    start_text = format_moment(row["scheduledStartAt"])
     if "scheduledEndAt" not in row:
-        return f" for {format_length(row['estimateSeconds'])}" if "estimateSeconds" in row else ""
-    start, end = row["scheduledStartAt"], row["scheduledEndAt"]
-    if start[:10] != end[:10]:
-        return f" to {format_moment(end)}"
-    return "" if row.get("allDay") else f"–{datetime.fromisoformat(end):%H:%M}"
+        if "estimateSeconds" in row:
+            return f"{start_text} for {format_length(row['estimateSeconds'])}"
+        return start_text
+    start = datetime.fromisoformat(row["scheduledStartAt"])
+    end = datetime.fromisoformat(row["scheduledEndAt"])
+    if start.date() != end.date():
+        return f"{start_text} to {format_moment(row['scheduledEndAt'])}"
+    if row.get("allDay"):
+        return start_text
+    return f"{start_text}–{end:%H:%M}"
 
 
-def _join_facts(*styled: tuple[str, str]) -> Text:
-    return Text(", ").join(plain(*fact) for fact in styled)
+def _join_facts(*facts: _Fact) -> Text:
+    return Text(", ").join(plain(*fact) for fact in facts)
 
 
-def _state(row: Json) -> Iterator[tuple[str, str]]:
+def _state_facts(row: Json) -> Iterator[_Fact]:
     if "change" in row:
         yield f"{row['change']} {format_moment(row['changedAt'])}", ""
     elif "deletedAt" in row or "deleted" in row:
@@ -100,40 +132,55 @@ def _state(row: Json) -> Iterator[tuple[str, str]]:
 def describe_claim(row: Json) -> tuple[str, ...]:
     if row["state"] != "in_progress" or "startedAt" not in row:
         return ()
-    claimed: str = row.get("claimedAt") or row["startedAt"]
-    times = map(datetime.fromisoformat, (claimed, row.get("lastSeenAt") or claimed))
-    return describe_claim_ages(*(clock.now() - at for at in times))
+    claimed_at: str = row.get("claimedAt") or row["startedAt"]
+    last_seen_at: str = row.get("lastSeenAt") or claimed_at
+    now = clock.now()
+    return describe_claim_ages(
+        now - datetime.fromisoformat(claimed_at), now - datetime.fromisoformat(last_seen_at)
+    )
 
 
-def _waits(row: Json) -> Iterator[tuple[str, str]]:
-    if blockers := row.get("blockedBy"):
-        named = [f"{one['id']}{' (abandoned)' * (one['state'] == 'abandoned')}" for one in blockers]
-        yield f"blocked by {' '.join(named)}{' …' * ('blockedByTotal' in row)}", "yellow"
+def _obstacle_facts(row: Json) -> Iterator[_Fact]:
+    if row.get("blockedBy"):
+        text = "blocked by"
+        for blocker in row["blockedBy"]:
+            text += f" {blocker['id']}"
+            if blocker["state"] == "abandoned":
+                text += " (abandoned)"
+        if "blockedByTotal" in row:
+            text += " …"
+        yield text, "yellow"
     if "notBeforeAt" in row:
         yield f"waits until {format_moment(row['notBeforeAt'])}", "dim"
 
 
-def _times(row: Json) -> Iterator[tuple[str, str]]:
+def _time_facts(row: Json) -> Iterator[_Fact]:
     if "scheduledStartAt" in row:
-        yield format_moment(row["scheduledStartAt"]) + format_slot_end(row), ""
+        yield format_slot(row), ""
     if "dueAt" in row:
         due = format_moment(row["dueAt"])
-        soon = due.startswith(("today", "tomorrow"))
-        yield (f"was due {due}", "red") if "overdue" in row else (f"due {due}", "yellow" * soon)
+        if "overdue" in row:
+            yield f"was due {due}", "red"
+        elif due.startswith(("today", "tomorrow")):
+            yield f"due {due}", "yellow"
+        else:
+            yield f"due {due}", ""
     if "nextAt" in row:
         yield f"next {format_moment(row['nextAt'])}", ""
 
 
-def _extras(row: Json) -> Iterator[tuple[str, str]]:
+def _other_facts(row: Json) -> Iterator[_Fact]:
     if "missedOccurrences" in row:
         yield f"{row['missedOccurrences']:,} missed", "dim"
     if "backlog" in row:
         yield f"{row['backlog']:,} more due", "red"
-    if progress := row.get("progress"):
+    progress = row.get("progress")
+    if progress:
         yield f"{progress.get('done', 0)} of {format_count(progress['total'], 'quest')} done", ""
     if "missingWords" in row:
         yield f"without {' '.join(row['missingWords'])}", "yellow"
     if "lastNote" in row:
-        yield f"last note: {clip(row['lastNote'], 100)}", "dim"
-    if text := row.get("snippet") or row.get("outcome"):
-        yield clip(text, 100), "dim"
+        yield f"last note: {clip(row['lastNote'], _EXCERPT_CHARS)}", "dim"
+    text = row.get("snippet") or row.get("outcome")
+    if text:
+        yield clip(text, _EXCERPT_CHARS), "dim"

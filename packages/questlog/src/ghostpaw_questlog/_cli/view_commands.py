@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields as dataclass_fields
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from sqlite3 import Connection
 from typing import Annotated, Any
@@ -11,7 +11,6 @@ import typer
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.cli import Cli
-from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import snapshot
 from ghostpaw_core.text import camel_case
 from ghostpaw_core.tools import Envelope, ref, success
@@ -20,13 +19,14 @@ from ghostpaw_questlog import read
 from ghostpaw_questlog._cli.arguments import (
     AnyId,
     Assignee,
-    MultiWordCommand,
     QuestlineOption,
     Tags,
     parse_questline_id,
     parse_record_name,
+    without_none,
 )
 from ghostpaw_questlog._cli.output import show_layout
+from ghostpaw_questlog._cli.phrases import MultiWordCommand
 from ghostpaw_questlog._entities.quests.quest import Quest
 from ghostpaw_questlog._entities.shared import spoken_times
 from ghostpaw_questlog._entities.shared.times import day_of, first_ms
@@ -41,8 +41,8 @@ from ghostpaw_questlog.tools._rows import ProjectLabels, claim_fields
 Limit = Annotated[int, typer.Option("--limit", "-n", min=0, help="Rows to show; 0 for all.")]
 
 _VIEWS = {name.removeprefix("quests."): name for name in review_tool.VIEWS}
-_ALIASES = {"done": "resolved", "next": "available", "recurring": "repeatables"}
-_ALL = limits.MAX_INTEGER
+_VIEW_ALIASES = {"done": "resolved", "next": "available", "recurring": "repeatables"}
+_ROWS_PER_CALL = 100
 
 
 def register(cli: Cli) -> None:
@@ -58,12 +58,14 @@ def register(cli: Cli) -> None:
     ) -> None:
         """List unresolved work, most pressing first; or one view."""
         if view and view.startswith("+"):
-            tag, view = [*(tag or ()), view[1:]], None
-        filters = _filters(cli, tag, line, assignee)
+            # `list +home` is Taskwarrior's way to filter by a tag.
+            tag = [*(tag or ()), view.removeprefix("+")]
+            view = None
+        filters = _parse_filters(cli, tag, line, assignee)
         with cli.database() as db, snapshot(db):
-            envelope = _review_view(db, _view(view or "active"), filters, limit)
+            envelope = _review_view(db, _parse_view(view or "active"), filters, limit)
             if view is None:
-                envelope["data"]["recurring"] = _recurring(db, filters, limit)
+                envelope["data"]["recurring"] = _list_recurring(db, filters, limit)
         show_layout(cli, envelope, "listing", envelope["summary"])
 
     @cli.app.command()
@@ -84,25 +86,13 @@ def register(cli: Cli) -> None:
         now = clock.now()
         with cli.database() as db:
             if one_line:
-                line = status_line(db, now)
-                if cli.wants_json:
-                    cli.show(success(line, {"line": line}))
-                # Cron sends no mail for no output.
-                print(line, end="\n" * bool(line))
+                _print_status_line(cli, status_line(db, now))
                 return
             overview = read.get_overview(db, limit=limit or None, now=now)
-            labels = ProjectLabels(db)
-
-            def row(record: Any) -> Json:
-                is_quest = isinstance(record, Quest)
-                return labels.row(record) | (claim_fields(record, now) if is_quest else {})
-
-            data: Json = {
-                name: {"items": page.map(row), "total": page.total}
-                for name, page in _sections(overview).items()
-            }
-        rows = (item for section in data.values() for item in section["items"])
-        entities = [ref(item["kind"], item["id"]) for item in rows if item["id"]]
+            data = _overview_data(db, overview, now)
+        rows = [row for section in data.values() for row in section["items"]]
+        # An occurrence has no id.
+        entities = [ref(row["kind"], row["id"]) for row in rows if row["id"]]
         show_layout(cli, success("Where things stand today.", data, entities=entities), "today")
 
     @cli.app.command(cls=MultiWordCommand)
@@ -118,25 +108,30 @@ def register(cli: Cli) -> None:
         """The coming days, with what is scheduled, due or recurs on each."""
         now = clock.now()
         first = spoken_times.parse_when(start, "--from", now)
-        day = day_of(first_ms(first, "--from"))
-        last = spoken_times.parse_when(end, "--to", now) if end else day + timedelta(days=days - 1)
-        filters = _filters(cli, tag, line, assignee)
+        first_day = day_of(first_ms(first, "--from"))
+        if end:
+            last = spoken_times.parse_when(end, "--to", now)
+        else:
+            last = first_day + timedelta(days=days - 1)
+        filters = _parse_filters(cli, tag, line, assignee)
         with cli.database() as db, snapshot(db):
             envelope = _review_view(db, "agenda", filters | {"from_": first, "to": last}, limit)
             # What is overdue from the days shown is among them already.
             before = min(now, clock.start_of(first))
-            late = read.list_overdue_quests(db, limit=0, now=before, **filters).total
-        show_layout(cli, envelope, "agenda", clock.start_of(first), clock.end_of(last), late)
+            overdue_count = read.list_overdue_quests(db, limit=0, now=before, **filters).total
+        show_layout(
+            cli, envelope, "agenda", clock.start_of(first), clock.end_of(last), overdue_count
+        )
 
     @cli.app.command("show")
     def show_(record: AnyId) -> None:
         """Show a record with its notes, unlocks and rewards."""
         kind, record_id = parse_record_name(record, cli=cli)
         target: ItemTarget = {"kind": kind, "id": record_id}
-        found = cli.run(
+        envelope = cli.run(
             inspect_tool.inspect, target=target, detail_level="full", include_deleted=True
         )
-        show_layout(cli, found, "detail")
+        show_layout(cli, envelope, "detail")
 
     @cli.app.command()
     def search(query: Annotated[list[str], typer.Argument()], limit: Limit = 20) -> None:
@@ -150,23 +145,41 @@ def register(cli: Cli) -> None:
         show_layout(cli, envelope, "matches", envelope["summary"])
 
 
-def _sections(overview: Overview) -> dict[str, Page[Any]]:
-    return {
-        camel_case(field.name): getattr(overview, field.name)
-        for field in dataclass_fields(overview)
-    }
+def _print_status_line(cli: Cli, line: str) -> None:
+    if cli.wants_json:
+        cli.show(success(line, {"line": line}))
+    # An empty line isn't printed, so that cron sends no mail.
+    if line:
+        print(line)
 
 
-def _view(said: str) -> str:
-    name = said.lower().replace("-", "_").removeprefix("quests.")
-    return _VIEWS[limits.choice(_ALIASES.get(name, name), "view", _VIEWS)]
+def _overview_data(db: Connection, overview: Overview, now: datetime) -> Json:
+    """Each section of the overview, as rows and their total."""
+    labels = ProjectLabels(db)
+
+    def to_row(record: Any) -> Json:
+        row = labels.row(record)
+        if isinstance(record, Quest):
+            row |= claim_fields(record, now)
+        return row
+
+    data: Json = {}
+    for field in dataclass_fields(overview):
+        page = getattr(overview, field.name)
+        data[camel_case(field.name)] = {"items": page.map(to_row), "total": page.total}
+    return data
 
 
-def _filters(
+def _parse_view(text: str) -> str:
+    name = text.lower().replace("-", "_").removeprefix("quests.")
+    return _VIEWS[limits.choice(_VIEW_ALIASES.get(name, name), "view", _VIEWS)]
+
+
+def _parse_filters(
     cli: Cli, tags: list[str] | None, line: str | None, assignee: str | None
 ) -> dict[str, Any]:
-    given = {"tag_names": tags, "questline_id": parse_questline_id(cli, line), "assignee": assignee}
-    return {name: value for name, value in given.items() if value is not None}
+    questline_id = parse_questline_id(cli, line)
+    return dict(without_none(tag_names=tags, questline_id=questline_id, assignee=assignee))
 
 
 def _review_view(db: Connection, view: str, filters: Any, limit: int) -> Envelope:
@@ -177,20 +190,23 @@ def _review_view(db: Connection, view: str, filters: Any, limit: int) -> Envelop
 
 def _join_pages(fetch: Callable[..., Envelope], limit: int) -> Envelope:
     """One list from as many pages as it takes: a terminal has no need to save bytes."""
-    wanted = limit or _ALL
-    envelope = fetch(limit=min(wanted, 100))
+    max_rows = limit or limits.MAX_INTEGER
+    envelope = fetch(limit=min(max_rows, _ROWS_PER_CALL))
     data = envelope["data"]
-    while "nextCursor" in data and (left := wanted - len(data["items"])):
-        more = fetch(limit=min(left, 100), cursor=int(data.pop("nextCursor")))
-        envelope["entities"] += more["entities"]
-        data |= more["data"] | {"items": data["items"] + more["data"]["items"]}
+    while "nextCursor" in data and len(data["items"]) < max_rows:
+        rows = data["items"]
+        cursor = int(data.pop("nextCursor"))
+        next_page = fetch(limit=min(max_rows - len(rows), _ROWS_PER_CALL), cursor=cursor)
+        envelope["entities"] += next_page["entities"]
+        data.update(next_page["data"])
+        data["items"] = rows + next_page["data"]["items"]
     return envelope
 
 
-def _recurring(db: Connection, filters: dict[str, Any], limit: int) -> dict[str, Any]:
+def _list_recurring(db: Connection, filters: dict[str, Any], limit: int) -> dict[str, Any]:
     """Each running repeatable as its due occurrences, or else as itself."""
-    due = _review_view(db, "repeatables.due_anchors", filters, 0)["data"]["items"]
-    shown = {item["repeatableQuestId"] for item in due}
-    every = _review_view(db, "repeatables", filters, 0)["data"]["items"]
-    rows = due + [item for item in every if "nextAt" in item and item["id"] not in shown]
+    due = _review_view(db, "repeatables.due_anchors", filters, limit=0)["data"]["items"]
+    due_ids = {row["repeatableQuestId"] for row in due}
+    repeatables = _review_view(db, "repeatables", filters, limit=0)["data"]["items"]
+    rows = due + [row for row in repeatables if "nextAt" in row and row["id"] not in due_ids]
     return {"items": rows[: limit or None], "total": len(rows)}

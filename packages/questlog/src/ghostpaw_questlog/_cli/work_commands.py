@@ -13,10 +13,10 @@ from ghostpaw_questlog._cli.arguments import (
     AnyId,
     Assignee,
     Id,
-    MultiWordCommand,
     parse_record_name,
 )
 from ghostpaw_questlog._cli.output import show_change
+from ghostpaw_questlog._cli.phrases import MultiWordCommand
 from ghostpaw_questlog._entities.shared import spoken_times
 from ghostpaw_questlog._entities.shared.times import When
 from ghostpaw_questlog.tools import _repeat as repeat_tool
@@ -41,17 +41,14 @@ def register(cli: Cli) -> None:
     ) -> None:
         """Start a quest, or a repeatable's current occurrence."""
         caller = Caller.PERSON if assignee is None else Caller.COMMAND
-        given: Any = _target_fields(cli, quest, on) | {
-            "take_over_after_seconds": 0 if take_over else None
-        }
-        show_change(
-            cli,
-            "Started",
-            cli.run(run_tool.start, caller=caller, assignee=assignee, force=force, **given),
-        )
+        fields = _target_fields(cli, quest, on)
+        if take_over:
+            fields["take_over_after_seconds"] = 0
+        envelope = cli.run(run_tool.start, caller=caller, assignee=assignee, force=force, **fields)
+        show_change(cli, "Started", envelope)
 
-    @command
-    def done(
+    @cli.app.command("done", cls=MultiWordCommand)
+    def finish(
         quest: Id,
         outcome: Text = None,
         on: On = None,
@@ -59,60 +56,47 @@ def register(cli: Cli) -> None:
         force: Force = False,
     ) -> None:
         """Finish a quest, and say what came of it."""
-        given, said = _target_fields(cli, quest, on), _text_or_ask(cli, outcome, "What came of it?")
-        show_change(
-            cli,
-            "Done",
-            cli.run(run_tool.finish, assignee=assignee, force=force, outcome=said, **given),
-        )
+        target = _target_fields(cli, quest, on)
+        text = _text_or_ask(cli, outcome, "What came of it?")
+        envelope = cli.run(run_tool.finish, assignee=assignee, force=force, outcome=text, **target)
+        show_change(cli, "Done", envelope)
 
     @command
     def stop(quest: Id) -> None:
         """Give a started quest back."""
-        show_change(
-            cli,
-            "Stopped",
-            cli.run(run_tool.release, caller=Caller.PERSON, **_target_fields(cli, quest)),
-        )
+        target = _target_fields(cli, quest)
+        show_change(cli, "Stopped", cli.run(run_tool.release, caller=Caller.PERSON, **target))
 
     @command
     def drop(quest: Id, outcome: Text = None, on: On = None) -> None:
         """Abandon a quest, and say why."""
-        given, said = (
-            _target_fields(cli, quest, on),
-            _text_or_ask(cli, outcome, "Why is it given up?"),
-        )
-        show_change(cli, "Dropped", cli.run(run_tool.abandon, outcome=said, **given))
+        target = _target_fields(cli, quest, on)
+        text = _text_or_ask(cli, outcome, "Why is it given up?")
+        show_change(cli, "Dropped", cli.run(run_tool.abandon, outcome=text, **target))
 
     @command
     def note(quest: Id, text: Text = None, assignee: Assignee = None) -> None:
         """Add a note to a quest."""
-        given, said = (
-            _target_fields(cli, quest),
-            _text_or_ask(cli, text, "What should the note say?", "note"),
-        )
-        show_change(cli, "Noted", cli.run(run_tool.add_note, assignee=assignee, note=said, **given))
+        target = _target_fields(cli, quest)
+        note_text = _text_or_ask(cli, text, "What should the note say?", "note")
+        envelope = cli.run(run_tool.add_note, assignee=assignee, note=note_text, **target)
+        show_change(cli, "Noted", envelope)
 
     @command
     def reopen(quest: Id) -> None:
         """Undo `done` or `drop`."""
-        show_change(
-            cli,
-            "Reopened",
-            cli.run(
-                run_tool.reopen, quest_id=parse_record_name(quest, cli=cli).require_kind("quest").id
-            ),
-        )
+        name = parse_record_name(quest, cli=cli).require_kind("quest")
+        show_change(cli, "Reopened", cli.run(run_tool.reopen, quest_id=name.id))
 
     @command
     def skip(repeatable: Id, on: On = None) -> None:
         """Leave out a repeatable's due or next occurrence."""
         name = parse_record_name(repeatable, cli=cli).require_kind("repeatable_quest")
-        show_change(
-            cli,
-            "Skipped",
-            cli.run(repeat_tool.skip, repeatable_quest_id=name.id, occurrence_at=_parse_day(on)),
+        occurrence_at = _parse_day(on)
+        envelope = cli.run(
+            repeat_tool.skip, repeatable_quest_id=name.id, occurrence_at=occurrence_at
         )
+        show_change(cli, "Skipped", envelope)
 
     @command
     def hide(record: AnyId) -> None:
@@ -141,7 +125,9 @@ def _target_fields(cli: Cli, text: str, on: str | None = None) -> dict[str, Any]
 
 
 def _parse_day(text: str | None) -> When | None:
-    return None if text is None else spoken_times.parse_when(text, "--on", clock.now())
+    if text is None:
+        return None
+    return spoken_times.parse_when(text, "--on", clock.now())
 
 
 def _text_or_ask(cli: Cli, words: list[str] | None, question: str, field: str = "outcome") -> str:

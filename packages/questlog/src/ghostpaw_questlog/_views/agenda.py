@@ -8,7 +8,7 @@ from ghostpaw_core import storage
 from ghostpaw_core.records.paging import Page
 from ghostpaw_questlog._entities.quests.quest import Quest
 from ghostpaw_questlog._entities.repeatables.repeatable import Occurrence
-from ghostpaw_questlog._entities.repeatables.series import SeriesSelection
+from ghostpaw_questlog._entities.repeatables.series import OccurrenceTimes, Series, SeriesSelection
 from ghostpaw_questlog._entities.shared.checks import (
     Seconds,
     check_seconds,
@@ -54,7 +54,8 @@ def list_agenda(
         InvalidInputError: The range holds more than 50,000 occurrences.
     """
     selection = SeriesSelection(db, **filters)
-    start = day_of(selection.now) if start is None else start
+    if start is None:
+        start = day_of(selection.now)
     if end is None:
         end = day_of(first_ms(start, "start")) + WEEK - timedelta(days=1)
     within = TimeRange(*range_ms(start, end))
@@ -70,7 +71,9 @@ def list_scheduled_for_day(
         NotFoundError: The questline to filter by doesn't exist.
     """
     selection = SeriesSelection(db, **filters)
-    moment = selection.now if day_at is None else first_ms(day_at, "day_at")
+    moment = selection.now
+    if day_at is not None:
+        moment = first_ms(day_at, "day_at")
     within = TimeRange(*whole_day_range(moment))
     return merge_by_time(
         selection, f"coalesce({SCHEDULED_AT}, {OCCURS_AT})", within, within.happens_at
@@ -100,9 +103,11 @@ def list_due_soon_quests(
         InvalidInputError: The range holds more than 50,000 occurrences.
     """
     selection = SeriesSelection(db, **filters)
-    whole_ms = check_seconds(within, "within") * 1000
-    reach = within // timedelta(milliseconds=1) if isinstance(within, timedelta) else whole_ms
-    ahead = TimeRange(selection.now, selection.now + reach)
+    length_ms = check_seconds(within, "within") * 1000
+    if isinstance(within, timedelta):
+        # The check drops fractions of a second, but the end of a day has them.
+        length_ms = within // timedelta(milliseconds=1)
+    ahead = TimeRange(selection.now, selection.now + length_ms)
     return merge_by_time(selection, DUE_AT, ahead, ahead.due_at)
 
 
@@ -129,7 +134,9 @@ def list_due_repeatable_quest_anchors(
     """
     selection = SeriesSelection(db, **filters)
     with storage.snapshot(db):
-        due = place_occurrences(
-            selection, past_range(selection), lambda _series, at, _times: at, due_range
-        )
+        due = place_occurrences(selection, past_range(selection), _place_at_own_time, due_range)
         return page_of_occurrences(due, selection)
+
+
+def _place_at_own_time(_series: Series, occurrence_at: int, _times: OccurrenceTimes) -> int:
+    return occurrence_at

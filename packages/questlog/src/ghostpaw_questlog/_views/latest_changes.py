@@ -23,8 +23,8 @@ _LOADERS: dict[str, Callable[[sqlite3.Connection, Iterable[int], int], Sequence[
     "repeatable_quest": load_repeatables,
     "rumor": load_rumors,
 }
-# The latest step in a record's life comes first.
-_STEPS = {
+# What each time says has happened, latest step first. None stands for the record's state.
+_CHANGE_BY_TIME_FIELD = {
     "deleted_at": "hidden",
     "resolved_at": None,
     "settled_at": "settled",
@@ -60,31 +60,32 @@ def list_changes(
     filters["include_deleted"] = True
     selection = Selection(db, **filters)
     first, last = range_ms(start, end)
-    every = " UNION ALL ".join(
+    changes_sql = " UNION ALL ".join(
         f"""SELECT '{kind}' AS kind, q.id, q.updated_at FROM {table.name} q
             WHERE {selection.where(table)} AND q.updated_at BETWEEN :first AND :last"""
         for kind, table in TABLES_BY_KIND.items()
     )
     with storage.snapshot(db):
-        found = storage.page(
+        rows = storage.page(
             db,
             "kind, id",
-            f"({every})",
+            f"({changes_sql})",
             selection.params | {"first": first, "last": last},
             order_by="updated_at DESC, id DESC, kind",
             limit=selection.limit,
             offset=selection.offset,
         )
-        records = {
-            kind: iter(load(db, [row["id"] for row in found if row["kind"] == kind], selection.now))
-            for kind, load in _LOADERS.items()
-        }
-    return found.map(lambda row: _change(next(records[row["kind"]])))
+        records: dict[tuple[str, int], AnyRecord] = {}
+        for kind, load_records in _LOADERS.items():
+            ids = [row["id"] for row in rows if row["kind"] == kind]
+            for loaded_record in load_records(db, ids, selection.now):
+                records[kind, loaded_record.id] = loaded_record
+    return rows.map(lambda row: _last_change(records[row["kind"], row["id"]]))
 
 
-def _change(record: AnyRecord) -> Change:
-    at: datetime = record.updated_at
-    for field, what in _STEPS.items():
-        if getattr(record, field, None) == at:
-            return Change(what or record.state, at, record)
-    return Change("updated", at, record)
+def _last_change(record: AnyRecord) -> Change:
+    updated_at = record.updated_at
+    for field, what in _CHANGE_BY_TIME_FIELD.items():
+        if getattr(record, field, None) == updated_at:
+            return Change(what or record.state, updated_at, record)
+    return Change("updated", updated_at, record)

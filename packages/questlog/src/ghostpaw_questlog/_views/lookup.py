@@ -1,4 +1,4 @@
-"""The records that a query means without being all in their text: by an id, or by some words."""
+"""Searching beyond exact matches: by an id, by the starts of words, or by most of the words."""
 
 import re
 import sqlite3
@@ -17,12 +17,16 @@ RecordKey = tuple[Kind, int]
 
 _VISIBLE = f"(q.deleted_at IS NULL OR :hidden) AND {scopes.visible_sql('q.scope')}"
 
-_OWN_ID = re.compile(r"#([0-9]{1,15})")
-# Taskwarrior shows the first eight digits of a UUID.
+# Such as "#12".
+_QUEST_ID = re.compile(r"#([0-9]{1,15})")
+# Such as "5f3a9c1e" or "5f3a9c1e-77b2": Taskwarrior shows the first eight digits of a UUID.
 _UUID_START = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){0,3}")
-_MOST_WORDS = 24
+# "." is the character after "-", so the range holds the ids that go on with a hyphen.
+_HAS_EXTERNAL_ID = """external_id IN (:query, :lowercase)
+    OR external_id BETWEEN :uuid_start || '-' AND :uuid_start || '.'"""
+_MAX_KEYWORDS = 24
 # The stemmer leaves this much of a word's start alone.
-_STEADY_LETTERS = 3
+_UNSTEMMED_LETTERS = 3
 
 
 def find_by_id(
@@ -31,18 +35,32 @@ def find_by_id(
     """The quest `#12`, the record with this key, or those with this id where they came from."""
     if " " in query:
         return []
-    if keyed := uids.is_key(query) and uids.find_by_key(db, query):
-        return [(kind, keyed[1]) for kind in kinds if kind == keyed[0]]
-    own, lowered = _OWN_ID.fullmatch(query), query.lower()
-    short = lowered if _UUID_START.fullmatch(lowered) else None
-    wanted = {**params, "id": own and int(own[1]), "query": query, "low": lowered, "short": short}
-    found: list[RecordKey] = []
-    for kind in (kind for kind in kinds if kind != "rumor"):
-        sql = f"""SELECT id FROM {TABLES_BY_KIND[kind].name} q WHERE {_VISIBLE} AND (
-            external_id IN (:query, :low) OR external_id BETWEEN :short || '-' AND :short || '.'
-            {"OR id = :id" * (kind == "quest")}) ORDER BY id"""
-        found += ((kind, record_id) for record_id in storage.column(db, sql, wanted))
-    return found
+    if uids.is_key(query):
+        key_match = uids.find_by_key(db, query)
+        if key_match:
+            matched_kind, record_id = key_match
+            return [(kind, record_id) for kind in kinds if kind == matched_kind]
+
+    lowercase = query.lower()
+    id_params = {**params, "query": query, "lowercase": lowercase, "id": None, "uuid_start": None}
+    id_match = _QUEST_ID.fullmatch(query)
+    if id_match:
+        id_params["id"] = int(id_match[1])
+    if _UUID_START.fullmatch(lowercase):
+        id_params["uuid_start"] = lowercase
+
+    keys: list[RecordKey] = []
+    for kind in kinds:
+        if kind == "rumor":
+            # Rumors have no external id.
+            continue
+        condition = _HAS_EXTERNAL_ID
+        if kind == "quest":
+            condition += " OR id = :id"
+        sql = f"""SELECT id FROM {TABLES_BY_KIND[kind].name} q
+            WHERE {_VISIBLE} AND ({condition}) ORDER BY id"""
+        keys.extend((kind, record_id) for record_id in storage.column(db, sql, id_params))
+    return keys
 
 
 def find_by_words(
@@ -57,63 +75,75 @@ def find_by_words(
 
     Those with the rarer words come first. Records that have every word whole are left out.
     """
-    chunks = [chunk for chunk in dict.fromkeys(query.split()) if words(chunk)]
-    telling = [chunk for chunk in chunks if not STOP_WORDS.issuperset(words(chunk))] or chunks
-    whole = {chunk: _having(db, chunk, kinds, params) for chunk in telling[:_MOST_WORDS]}
-    having = {
-        chunk: keys | _starting(db, chunk, kinds, params) if word_starts else keys
-        for chunk, keys in whole.items()
-    }
-    counts = Counter(chain.from_iterable(having.values()))
-    most = max(counts.values(), default=0)
-    best = {key for key, count in counts.items() if count == most}
-    if word_starts and whole:
-        best -= set.intersection(*whole.values())
+    keywords = _split_keywords(query)
+    exact_matches: list[set[RecordKey]] = []
+    matches: dict[str, set[RecordKey]] = {}
+    for keyword in keywords[:_MAX_KEYWORDS]:
+        keys = _find_by_whole_word(db, keyword, kinds, params)
+        exact_matches.append(keys)
+        if word_starts:
+            keys = keys | _find_by_word_start(db, keyword, kinds, params)
+        matches[keyword] = keys
 
-    def rank(key: RecordKey) -> tuple[float, int, str]:
-        rarity = sum(1 / len(keys) for keys in having.values() if key in keys)
-        return -rarity, -key[1], key[0]
+    keyword_counts = Counter(chain.from_iterable(matches.values()))
+    highest_count = max(keyword_counts.values(), default=0)
+    best_keys = {key for key, count in keyword_counts.items() if count == highest_count}
+    if word_starts and exact_matches:
+        best_keys -= set.intersection(*exact_matches)
+
+    def rarest_then_newest(key: RecordKey) -> tuple[float, int, str]:
+        kind, record_id = key
+        rarity = sum(1 / len(keys) for keys in matches.values() if key in keys)
+        return -rarity, -record_id, kind
 
     return {
-        key: tuple(chunk for chunk in telling if key not in having.get(chunk, ()))
-        for key in sorted(best, key=rank)
+        key: tuple(keyword for keyword in keywords if key not in matches.get(keyword, ()))
+        for key in sorted(best_keys, key=rarest_then_newest)
     }
+
+
+def _split_keywords(query: str) -> list[str]:
+    """The query's distinct parts between spaces, without stop words unless it has only those."""
+    parts = [part for part in dict.fromkeys(query.split()) if words(part)]
+    keywords = [part for part in parts if not STOP_WORDS.issuperset(words(part))]
+    return keywords or parts
 
 
 def text_sql(kind: Kind) -> str:
-    return " || ' ' || ".join(
-        f"coalesce(q.{name}, '')" for name in TABLES_BY_KIND[kind].index.columns
-    )
+    """SQL for all the indexed text of the record `q`, as one string."""
+    columns = TABLES_BY_KIND[kind].index.columns
+    return " || ' ' || ".join(f"coalesce(q.{column}, '')" for column in columns)
 
 
-def _having(
-    db: sqlite3.Connection, chunk: str, kinds: Sequence[Kind], params: Mapping[str, Any]
+def _find_by_whole_word(
+    db: sqlite3.Connection, keyword: str, kinds: Sequence[Kind], params: Mapping[str, Any]
 ) -> set[RecordKey]:
-    wanted = {**params, "match": storage.match_all(chunk)}
+    match_params = {**params, "match": storage.match_all(keyword)}
     return {
         (kind, record_id)
         for kind in kinds
-        for record_id in storage.column(db, f"SELECT q.id {from_matches_sql(kind)}", wanted)
+        for record_id in storage.column(db, f"SELECT q.id {from_matches_sql(kind)}", match_params)
     }
 
 
-def _starting(
-    db: sqlite3.Connection, chunk: str, kinds: Sequence[Kind], params: Mapping[str, Any]
+def _find_by_word_start(
+    db: sqlite3.Connection, keyword: str, kinds: Sequence[Kind], params: Mapping[str, Any]
 ) -> set[RecordKey]:
     """The index has only stems, so it finds the candidates, and their text decides."""
-    wanted = {**params, "match": f'"{words(chunk)[0][:_STEADY_LETTERS]}"*'}
-    start = re.compile(rf"(?<!\w){re.escape(fold(chunk))}")
-    return {
-        (kind, record_id)
-        for kind in kinds
-        for record_id, text in storage.rows(
-            db, f"SELECT q.id, {text_sql(kind)} {from_matches_sql(kind)}", wanted
-        )
-        if start.search(fold(text))
-    }
+    prefix = words(keyword)[0][:_UNSTEMMED_LETTERS]
+    match_params = {**params, "match": f'"{prefix}"*'}
+    word_start = re.compile(rf"(?<!\w){re.escape(fold(keyword))}")
+    keys: set[RecordKey] = set()
+    for kind in kinds:
+        sql = f"SELECT q.id, {text_sql(kind)} {from_matches_sql(kind)}"
+        for record_id, text in storage.rows(db, sql, match_params):
+            if word_start.search(fold(text)):
+                keys.add((kind, record_id))
+    return keys
 
 
 def from_matches_sql(kind: Kind) -> str:
+    """FROM and WHERE for the visible records `q` that the index finds for `:match`."""
     index = TABLES_BY_KIND[kind].index
     return f"""FROM {index.name} CROSS JOIN {index.table} q ON q.id = {index.name}.rowid
         WHERE {index.name} MATCH :match AND {_VISIBLE}"""

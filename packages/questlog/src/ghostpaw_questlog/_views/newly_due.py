@@ -18,21 +18,21 @@ def list_newly_due(selection: SeriesSelection, since: int | None) -> Page[Quest 
     past = past_range(selection)
     if since is None:
         return merge_by_time(selection, DUE_AT, past, past.due_at, due_range)
-    lately = TimeRange(since, selection.now)
+    recent = TimeRange(since, selection.now)
 
-    def came_at(series: Series, at: int, times: OccurrenceTimes) -> int | None:
-        moments = (times.due_at, times.scheduled_start_at or times.due_at or at)
-        return next((one for one in moments if one and lately.first <= one <= lately.last), None)
+    def came_due_at(_series: Series, occurrence_at: int, times: OccurrenceTimes) -> int | None:
+        starts_at = times.scheduled_start_at or times.due_at or occurrence_at
+        for moment in (times.due_at, starts_at):
+            if moment and recent.first <= moment <= recent.last:
+                return moment
+        return None
 
-    quest_came_at = f"""CASE
+    def recent_range(series: Series, _within: TimeRange) -> TimeRange:
+        return nearby_range(series, recent)
+
+    came_due_sql = f"""CASE
         WHEN {quest_sql.DUE} <= :last AND max({quest_sql.DUE}, q.updated_at) >= {since:d}
             THEN {quest_sql.DUE}
         WHEN {quest_sql.OPEN} AND {quest_sql.SLOT_START} BETWEEN {since:d} AND :last
             THEN {quest_sql.SLOT_START} END"""
-    return merge_by_time(
-        selection,
-        quest_came_at,
-        past,
-        came_at,
-        lambda series, _: nearby_range(series, lately),
-    )
+    return merge_by_time(selection, came_due_sql, past, came_due_at, recent_range)

@@ -57,41 +57,50 @@ def get_overview(
     """Where things stand today, with each record in one list only and `limit` rows in each."""
     options = ListOptions(limit=limit, scope=scope, now=clock.now(now))
     selection = SeriesSelection(db, **options)
-    past, day = past_range(selection), TimeRange(*whole_day_range(selection.now))
+    past = past_range(selection)
+    day = TimeRange(*whole_day_range(selection.now))
 
-    def today_at(series: Series, at: int, times: OccurrenceTimes) -> int | None:
-        return None if past.due_at(series, at, times) else day.on_agenda_at(series, at, times)
+    def place_today(series: Series, occurrence_at: int, times: OccurrenceTimes) -> int | None:
+        if past.due_at(series, occurrence_at, times):
+            return None
+        return day.on_agenda_at(series, occurrence_at, times)
 
-    def next_at(series: Series, at: int, times: OccurrenceTimes) -> int | None:
-        is_listed = past.due_at(series, at, times) or day.on_agenda_at(series, at, times)
-        return None if is_listed else at
+    def place_next_up(series: Series, occurrence_at: int, times: OccurrenceTimes) -> int | None:
+        is_overdue = past.due_at(series, occurrence_at, times)
+        if is_overdue or day.on_agenda_at(series, occurrence_at, times):
+            return None
+        return occurrence_at
 
     with storage.snapshot(db):
-        quests = _unplanned(selection, day)
-        due = page_of_occurrences(place_occurrences(selection, day, next_at, due_range), selection)
+        quests = _list_next_quests(selection, day)
+        placed = place_occurrences(selection, day, place_next_up, due_range)
+        due = page_of_occurrences(placed, selection)
         next_up: list[Quest | Occurrence] = [*due, *quests]
         return Overview(
             in_progress=list_in_progress_quests(db, **options),
             overdue=merge_by_time(selection, DUE_AT, past, past.due_at, due_range, quest_sql.OPEN),
-            today=merge_by_time(selection, AGENDA_AT, day, today_at, nearby_range, _NOT_LATE),
+            today=merge_by_time(selection, AGENDA_AT, day, place_today, nearby_range, _NOT_LATE),
             next_up=Page(next_up[:limit], due.total + quests.total),
             rumors=list_rumors(db, state="open", **options),
         )
 
 
-def _unplanned(selection: SeriesSelection, day: TimeRange) -> Page[Quest]:
+def _list_next_quests(selection: SeriesSelection, day: TimeRange) -> Page[Quest]:
     """The quests that can be picked up, and are neither late nor on the day's agenda."""
     condition = f"{_NOT_LATE} AND {AGENDA_AT} IS NULL"
     ids = most_urgent_ids(selection, condition, selection.limit, may_be_late=False, **day._asdict())
-    listed = f"""SELECT count(*)
-        FROM {QUESTS_NEAR_RANGE} near CROSS JOIN {quest_sql.QUESTS_IN_LINES}
-        WHERE q.id = near.id AND {selection.where(QUESTS)} AND {quest_sql.AVAILABLE} AND """
-    elsewhere = sum(
-        storage.scalar(selection.db, listed + condition, selection.params | within._asdict())
-        for condition, within in (
-            (f"{quest_sql.OPEN} AND {quest_sql.OVERDUE}", past_range(selection)),
-            (f"{_NOT_LATE} AND {AGENDA_AT} IS NOT NULL", day),
-        )
-    )
-    total = count_available(selection, quest_sql.OPEN) - elsewhere
+    is_overdue = f"{quest_sql.OPEN} AND {quest_sql.OVERDUE}"
+    is_today = f"{_NOT_LATE} AND {AGENDA_AT} IS NOT NULL"
+    overdue_count = _count_available_near(selection, past_range(selection), is_overdue)
+    today_count = _count_available_near(selection, day, is_today)
+    total = count_available(selection, quest_sql.OPEN) - overdue_count - today_count
     return Page(load_quests(selection.db, ids, selection.now), total)
+
+
+def _count_available_near(selection: SeriesSelection, within: TimeRange, condition: str) -> int:
+    """How many available quests with a time near `within` meet the condition."""
+    sql = f"""SELECT count(*)
+        FROM {QUESTS_NEAR_RANGE} near CROSS JOIN {quest_sql.QUESTS_IN_LINES}
+        WHERE q.id = near.id AND {selection.where(QUESTS)} AND {quest_sql.AVAILABLE}
+        AND {condition}"""
+    return int(storage.scalar(selection.db, sql, selection.params | within._asdict()))

@@ -29,7 +29,7 @@ from ghostpaw_questlog._views.lookup import (
 )
 from ghostpaw_questlog.markers import MarkerId
 
-_STATE_AND_MARKER = {
+_STATE_AND_MARKER_SQL = {
     "quest": ("q.state", quest_sql.QUEST_MARKER),
     "questline": (ARCHIVE_STATE, "NULL"),
     "repeatable_quest": (ARCHIVE_STATE, "NULL"),
@@ -37,8 +37,12 @@ _STATE_AND_MARKER = {
 }
 _SNIPPET_WORDS = 12
 _SNIPPET_CHARS = 200
-_LONG_TEXT = 2_000
+_LONG_TEXT_CHARS = 2_000
 _TITLE_WEIGHT = 4
+_EXCERPT_CHARS = 100
+_CHARS_BEFORE_MATCH = 40
+# A word of a query, such as "deploy", "C++" or "C#".
+_QUERY_WORD = r"\w[\w+#]*"
 
 
 @record
@@ -77,13 +81,8 @@ def search_questlog(
     With `word_starts`, "cert" also finds "certificate". With `partial`, if no record has all the
     words, those that have most are returned, each with its `missing_words`.
     """
-    wanted = [
-        limits.choice(kind, "kind", TABLES_BY_KIND) for kind in limits.batch(kinds or (), "kinds")
-    ]
-    query, every = (
-        limits.text(query, "query", limits.SENTENCE),
-        tuple(dict.fromkeys(wanted or TABLES_BY_KIND)),
-    )
+    kinds = _check_kinds(kinds)
+    query = limits.text(query, "query", limits.SENTENCE)
     check_window(limit, offset)
     days.add_sql_functions(db)
     params = {
@@ -98,91 +97,134 @@ def search_questlog(
     if params["match"] is None:
         return Page()
     with storage.snapshot(db):
-        if by_id := find_by_id(db, query, every, params):
-            by_text = _search(db, every, params, None, 0)
-            rest = [hit for hit in by_text if (hit.kind, hit.id) not in by_id]
-            return page_of([*(_hit_for(db, key, params) for key in by_id), *rest], limit, offset)
-        hits = _search(db, every, params, limit, offset)
-        if not (word_starts or (partial and not hits.total)):
+        id_matches = find_by_id(db, query, kinds, params)
+        if id_matches:
+            return page_of(_list_id_hits_first(db, id_matches, kinds, params), limit, offset)
+
+        hits = _search_index(db, kinds, params, limit, offset)
+        needs_near_matches = word_starts or (partial and hits.total == 0)
+        if not needs_near_matches:
             return hits
-        near = find_by_words(db, query, every, params, word_starts=word_starts)
-        keys = [key for key, missing in near.items() if partial or not missing]
-        shown = page_of(keys, limit and limit - len(hits), max(offset - hits.total, 0))
-        more = (replace(_hit_for(db, key, params), missing_words=near[key]) for key in shown)
-        return Page([*hits, *more], hits.total + len(keys), offset)
+        missing_words = find_by_words(db, query, kinds, params, word_starts=word_starts)
+        near_keys = [key for key, missing in missing_words.items() if partial or not missing]
+
+        # The near matches follow the exact ones, and fill what is left of the window.
+        room = None
+        if limit is not None:
+            room = limit - len(hits)
+        near_hits = [
+            replace(_load_hit(db, key, params), missing_words=missing_words[key])
+            for key in page_of(near_keys, room, max(offset - hits.total, 0))
+        ]
+        return Page([*hits, *near_hits], hits.total + len(near_keys), offset)
 
 
-def _search(
+def _check_kinds(kinds: Iterable[Kind] | None) -> tuple[Kind, ...]:
+    """The kinds to search, each once. None means all."""
+    valid_kinds = [
+        limits.choice(kind, "kind", TABLES_BY_KIND) for kind in limits.batch(kinds or (), "kinds")
+    ]
+    return tuple(dict.fromkeys(valid_kinds or TABLES_BY_KIND))
+
+
+def _list_id_hits_first(
+    db: sqlite3.Connection,
+    id_matches: list[RecordKey],
+    kinds: tuple[Kind, ...],
+    params: dict[str, Any],
+) -> list[SearchHit]:
+    hits = [_load_hit(db, key, params) for key in id_matches]
+    for hit in _search_index(db, kinds, params, limit=None, offset=0):
+        if (hit.kind, hit.id) not in id_matches:
+            hits.append(hit)
+    return hits
+
+
+def _search_index(
     db: sqlite3.Connection,
     kinds: tuple[Kind, ...],
     params: dict[str, Any],
     limit: int | None,
     offset: int,
 ) -> Page[SearchHit]:
-    select = "kind, id, title, state, marker_id, snippet, deleted, plain, scope"
-    found = storage.page(
-        db, select, _source(kinds), params, order_by="score, id, kind", limit=limit, offset=offset
+    rows = storage.page(
+        db,
+        "kind, id, title, state, marker_id, snippet, deleted, plain, scope",
+        _all_matches_sql(kinds),
+        params,
+        order_by="score, id, kind",
+        limit=limit,
+        offset=offset,
     )
-    return found.map(lambda row: _hit(db, row, params))
+    return rows.map(lambda row: _hit_from_row(db, row, params))
 
 
-def _hit_for(db: sqlite3.Connection, key: RecordKey, params: dict[str, Any]) -> SearchHit:
-    kind, (state, marker) = key[0], _STATE_AND_MARKER[key[0]]
+def _load_hit(db: sqlite3.Connection, key: RecordKey, params: dict[str, Any]) -> SearchHit:
+    kind, record_id = key
+    state, marker = _STATE_AND_MARKER_SQL[kind]
     sql = f"""SELECT '{kind}', q.id, q.title, {state}, {marker}, NULL, q.deleted_at IS NOT NULL,
         {text_sql(kind)}, q.scope FROM {TABLES_BY_KIND[kind].name} q WHERE q.id = :id"""
-    return _hit(db, storage.rows(db, sql, params | {"id": key[1]})[0], params)
+    row = storage.rows(db, sql, params | {"id": record_id})[0]
+    return _hit_from_row(db, row, params)
 
 
-def _hit(db: sqlite3.Connection, row: sqlite3.Row, params: dict[str, Any]) -> SearchHit:
-    kind, record_id, title, state, marker_id, snippet, deleted, plain, scope = row
-    if plain is not None:
+def _hit_from_row(db: sqlite3.Connection, row: sqlite3.Row, params: dict[str, Any]) -> SearchHit:
+    kind, record_id, title, state, marker_id, snippet, deleted, text, scope = row
+    if text is not None:
         # An objective is often the title again.
-        text = plain.removeprefix(f"{title} ") if plain.startswith(f"{title} {title}") else plain
-        snippet = _excerpt(text, params["query"], (params["before"], params["after"]))
+        if text.startswith(f"{title} {title}"):
+            text = text.removeprefix(f"{title} ")
+        snippet = _make_snippet(text, params["query"], params["before"], params["after"])
     elif len(snippet) > _SNIPPET_CHARS:
-        snippet = _around(snippet, snippet.find(params["before"]))
+        snippet = _excerpt_around(snippet, snippet.find(params["before"]))
     if kind == "repeatable_quest":
         marker_id = load_repeatables(db, [record_id], params["now"])[0].marker_id
     return SearchHit(kind, record_id, title, state, marker_id, snippet, deleted == 1, (), scope)
 
 
 @cache
-def _source(kinds: tuple[Kind, ...]) -> str:
-    return f"({' UNION ALL '.join(map(_matches, kinds))})"
+def _all_matches_sql(kinds: tuple[Kind, ...]) -> str:
+    return f"({' UNION ALL '.join(map(_matches_sql, kinds))})"
 
 
-def _matches(kind: Kind) -> str:
-    """`plain` is the record's text where the engine's snippet won't do.
+def _matches_sql(kind: Kind) -> str:
+    """Selects the matches of one kind. Where `plain` has the record's text, we make the snippet.
 
-    That is when the match lies in `terms`, which isn't for reading, and for a long text, as a
-    snippet takes the square of its matches in time.
+    SQLite's own won't do if the match lies in `terms`, which isn't meant for reading, or if the
+    text is long, as its time grows with the square of the number of matches.
     """
     index = TABLES_BY_KIND[kind].index
-    state, marker = _STATE_AND_MARKER[kind]
+    state, marker = _STATE_AND_MARKER_SQL[kind]
     size = " + ".join(f"coalesce(length(q.{column}), 0)" for column in index.columns)
     bare_snippet = f"snippet({index.name}, -1, '', '', '', {_SNIPPET_WORDS})"
     return f"""
         SELECT '{kind}' AS kind, q.id, q.title, {state} AS state, {marker} AS marker_id,
-            CASE WHEN {size} <= {_LONG_TEXT}
+            CASE WHEN {size} <= {_LONG_TEXT_CHARS}
                 THEN snippet({index.name}, -1, :before, :after, '…', {_SNIPPET_WORDS})
             END AS snippet,
             q.deleted_at IS NOT NULL AS deleted,
-            CASE WHEN {size} > {_LONG_TEXT} OR q.terms != '' AND instr(q.terms, {bare_snippet})
+            CASE WHEN {size} > {_LONG_TEXT_CHARS}
+                OR q.terms != '' AND instr(q.terms, {bare_snippet})
                 THEN {text_sql(kind)} END AS plain, q.scope,
             bm25({index.name}, {_TITLE_WEIGHT}) AS score
         {from_matches_sql(kind)}"""
 
 
-def _excerpt(text: str, query: str, highlight: tuple[str, str]) -> str:
-    words = sorted(re.findall(r"\w[\w+#]*", query), key=len, reverse=True)
-    words = [word for word in words if word.lower() not in STOP_WORDS] or words
-    pattern = re.compile("|".join(map(re.escape, words)), re.IGNORECASE)
+def _make_snippet(text: str, query: str, before: str, after: str) -> str:
+    """The text around the first match, with each match between `before` and `after`."""
+    # Longest first, so that "C++" is marked whole and not as "C".
+    all_words = sorted(re.findall(_QUERY_WORD, query), key=len, reverse=True)
+    keywords = [word for word in all_words if word.lower() not in STOP_WORDS] or all_words
+    any_keyword = re.compile("|".join(map(re.escape, keywords)), re.IGNORECASE)
     text = " ".join(text.split())
-    first = pattern.search(text)
-    excerpt = _around(text, first.start() if first else 0)
-    return pattern.sub(lambda found: found[0].join(highlight), excerpt)
+    first_match = any_keyword.search(text)
+    position = first_match.start() if first_match else 0
+    excerpt = _excerpt_around(text, position)
+    return any_keyword.sub(lambda match: before + match[0] + after, excerpt)
 
 
-def _around(text: str, position: int) -> str:
-    start = max(0, position - _SNIPPET_CHARS // 5)
-    return "…" * (start > 0) + clip(text[start:], _SNIPPET_CHARS // 2)
+def _excerpt_around(text: str, position: int) -> str:
+    start = position - _CHARS_BEFORE_MATCH
+    if start <= 0:
+        return clip(text, _EXCERPT_CHARS)
+    return "…" + clip(text[start:], _EXCERPT_CHARS)

@@ -18,22 +18,32 @@ def status_line(db: sqlite3.Connection, now: datetime) -> str:
     """As in "1 overdue · 2 today · 1 in progress · 15:00 Dentist". Empty if nothing presses."""
     today = day_of(clock.to_ms(now))
     with storage.snapshot(db):
-        ahead = list_agenda(db, now, today, limit=limits.BATCH, now=now)
+        rest_of_day = list_agenda(db, now, today, limit=limits.BATCH, now=now)
         counts = {
             "overdue": list_overdue_quests(db, limit=0, now=now).total,
-            "today": ahead.total,
+            "today": rest_of_day.total,
             "in progress": list_in_progress_quests(db, limit=0, now=now).total,
         }
     parts = [f"{count:,} {what}" for what, count in counts.items() if count]
-    timed = ((_time_of(work, now), work.title) for work in ahead)
-    if coming := min(((at, title) for at, title in timed if at), default=None):
-        title = clip(one_line(mask_secrets(coming[1])), _TITLE_CHARS)
-        parts.append(f"{clock.local(coming[0]):%H:%M} {title}")
+    upcoming = []
+    for work in rest_of_day:
+        moment = _next_time_today(work, now)
+        if moment:
+            upcoming.append((moment, work.title))
+    if upcoming:
+        moment, title = min(upcoming)
+        title = clip(one_line(mask_secrets(title)), _TITLE_CHARS)
+        parts.append(f"{clock.local(moment):%H:%M} {title}")
     return " · ".join(parts)
 
 
-def _time_of(work: Work, now: datetime) -> datetime | None:
+def _next_time_today(work: Work, now: datetime) -> datetime | None:
     """When it begins or is due later today, unless that is only the day."""
-    tonight = clock.end_of(clock.local(now).date())
-    times = (None if work.all_day else work.scheduled_start_at, work.effective_due_at)
-    return next((at for at in times if at and now <= at < tonight), None)
+    end_of_day = clock.end_of(clock.local(now).date())
+    starts_at = work.scheduled_start_at
+    if starts_at and not work.all_day and now <= starts_at < end_of_day:
+        return starts_at
+    due_at = work.effective_due_at
+    if due_at and now <= due_at < end_of_day:
+        return due_at
+    return None

@@ -28,9 +28,11 @@ AGENDA_AT = f"coalesce({SCHEDULED_AT}, {DUE_AT})"
 OCCURS_AT = f"""CASE WHEN q.scheduled_start_at IS NULL
     AND {quest_sql.OCCURRENCE} BETWEEN :first AND :last THEN {quest_sql.OCCURRENCE} END"""
 
-# The quests that any of those can place, from the indexes, which have days as they were stored.
+# Narrows the candidates for those expressions by the indexes. The range is widened, because an
+# index has a whole day in the zone where it was set, and not in the reader's.
 _UNRESOLVED = "SELECT id FROM questlog_quests q WHERE resolved_at IS NULL"
-_FIRST, _LAST = f":first - {WIDEST_SHIFT_MS}", f":last + {WIDEST_SHIFT_MS}"
+_FIRST = f":first - {WIDEST_SHIFT_MS}"
+_LAST = f":last + {WIDEST_SHIFT_MS}"
 QUESTS_NEAR_RANGE = f"""(
     {_UNRESOLVED} AND due_at BETWEEN {_FIRST} AND {_LAST}
     UNION {_UNRESOLVED} AND spawned_for_at BETWEEN {_FIRST} AND {_LAST}
@@ -44,53 +46,64 @@ QUESTS_NEAR_RANGE = f"""(
 class _Entry(NamedTuple):
     """A row's place in a list: by time, then quests before occurrences, then by id."""
 
-    at: int
-    projected: bool
+    listed_at: int
+    is_occurrence: bool
     id: int
     occurrence_at: int = 0
 
 
 def past_range(selection: SeriesSelection) -> TimeRange:
-    return TimeRange(range_ms(None, None)[0], selection.now - 1)
+    earliest, _ = range_ms(None, None)
+    return TimeRange(earliest, selection.now - 1)
 
 
 def merge_by_time(
     selection: SeriesSelection,
     time_sql: str,
     within: TimeRange,
-    time_of: PlaceOccurrence,
-    reach: FindCandidateRange = nearby_range,
+    place: PlaceOccurrence,
+    find_candidates: FindCandidateRange = nearby_range,
     condition: str = quest_sql.ACTIVE,
 ) -> Page[Any]:
-    """One window of the quests that `time_sql` places and the occurrences that `time_of` does."""
+    """One window of the quests that `time_sql` places and the occurrences that `place` does."""
     with storage.snapshot(selection.db):
-        every = {series.id: series for series in selection.series}
-        placed = place_occurrences(selection, within, time_of, reach)
-        projected = [_Entry(one.at, True, one.series.id, one.occurrence_at) for one in placed]
-        # No quest before this one can be in the window, even if every occurrence precedes it.
-        skipped = max(0, selection.offset - placed.total)
-        stored = _stored(selection, time_sql, condition, within, skipped)
-        shown = page_of(sorted([*stored, *projected]), selection.limit, selection.offset - skipped)
-        ids = [entry.id for entry in shown if not entry.projected]
-        quests = iter(load_quests(selection.db, ids, selection.now))
-        rows = [
-            every[entry.id].occurrence(entry.occurrence_at) if entry.projected else next(quests)
-            for entry in shown
+        series_by_id = {series.id: series for series in selection.series}
+        placed = place_occurrences(selection, within, place, find_candidates)
+        entries = [
+            _Entry(listed_at, True, series.id, occurrence_at)
+            for listed_at, series, occurrence_at in placed
         ]
-    return Page(rows, stored.total + placed.total, selection.offset)
+        # This many quests lie before the window, even if every occurrence precedes them.
+        skip_count = max(0, selection.offset - placed.total)
+        quest_entries = _list_quest_entries(selection, time_sql, condition, within, skip_count)
+        entries.extend(quest_entries)
+        window = page_of(sorted(entries), selection.limit, selection.offset - skip_count)
+
+        quest_ids = [entry.id for entry in window if not entry.is_occurrence]
+        quests = {quest.id: quest for quest in load_quests(selection.db, quest_ids, selection.now)}
+        rows: list[Any] = []
+        for entry in window:
+            if entry.is_occurrence:
+                rows.append(series_by_id[entry.id].occurrence(entry.occurrence_at))
+            else:
+                rows.append(quests[entry.id])
+    return Page(rows, quest_entries.total + placed.total, selection.offset)
 
 
-def _stored(
-    selection: SeriesSelection, time_sql: str, condition: str, within: TimeRange, skipped: int
+def _list_quest_entries(
+    selection: SeriesSelection, time_sql: str, condition: str, within: TimeRange, skip_count: int
 ) -> Page[_Entry]:
-    found = storage.page(
+    limit = None
+    if selection.limit is not None:
+        limit = selection.offset + selection.limit - skip_count
+    rows = storage.page(
         selection.db,
         f"{time_sql} AS at, q.id",
         f"""{QUESTS_NEAR_RANGE} near CROSS JOIN {quest_sql.QUESTS_IN_LINES} WHERE q.id = near.id
             AND {selection.where(QUESTS)} AND {condition} AND {time_sql} IS NOT NULL""",
         selection.params | within._asdict(),
         order_by="at, q.id",
-        limit=None if selection.limit is None else selection.offset + selection.limit - skipped,
-        offset=skipped,
+        limit=limit,
+        offset=skip_count,
     )
-    return found.map(lambda row: _Entry(row[0], False, row[1]))
+    return rows.map(lambda row: _Entry(row[0], False, row[1]))

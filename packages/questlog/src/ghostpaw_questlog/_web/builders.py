@@ -1,4 +1,7 @@
-"""Tool input for the forms whose fields aren't that input as they stand."""
+"""Tool input for the forms whose fields aren't that input as they stand.
+
+A form names its builder by the function's name. A duty is the pages' word for a repeatable.
+"""
 
 import re
 from itertools import pairwise
@@ -19,103 +22,120 @@ _FIRST_TIME = "_day.repeatableQuest.anchorAt"
 
 
 @site.builder
-def with_times(typed: PostedFields) -> Json:
-    return tool_input(PostedFields([*typed.multi_items(), *changed_times(typed)]))
+def with_times(form: PostedFields) -> Json:
+    """The form's plain fields, and its times, each joined from a day and an hour."""
+    return tool_input(PostedFields([*form.multi_items(), *changed_times(form)]))
 
 
 @site.builder
-def new_quest(typed: PostedFields) -> Json:
-    given = with_times(typed)
-    given.setdefault("quest", {})["tags"] = split_tags(typed.get("_tags", ""))
-    return given
+def new_quest(form: PostedFields) -> Json:
+    data = with_times(form)
+    data.setdefault("quest", {})["tags"] = split_tags(form.get("_tags", ""))
+    return data
 
 
 @site.builder
-def with_plan(typed: PostedFields) -> Json:
+def with_plan(form: PostedFields) -> Json:
     """Make a quest of each line. In order, each waits for the one before."""
-    titles = _lines(typed, "_titles")
-    quests: list[Json] = [{"title": title, "key": f"step {at}"} for at, title in enumerate(titles)]
-    if "_in_order" in typed:
+    titles = _nonblank_lines(form, "_titles")
+    quests: list[Json] = [
+        {"title": title, "key": f"step {index}"} for index, title in enumerate(titles)
+    ]
+    if "_in_order" in form:
         for earlier, later in pairwise(quests):
             later["blockedBy"] = [earlier["key"]]
-    return with_times(typed) | {"quests": quests}
+    return with_times(form) | {"quests": quests}
 
 
 @site.builder
-def abandonment(typed: PostedFields) -> Json:
-    if followups := [{"title": title} for title in _lines(typed, "_titles")]:
+def abandonment(form: PostedFields) -> Json:
+    """Choose the action by whether any follow-ups were written."""
+    followups = [{"title": title} for title in _nonblank_lines(form, "_titles")]
+    if followups:
         return {"action": "abandon_and_spawn_followups", "followups": followups}
     return {"action": "abandon"}
 
 
 @site.builder
-def tag_lines(typed: PostedFields) -> Json:
-    return {"tagNames": split_tags(typed.get("_tags", ""))}
+def tag_lines(form: PostedFields) -> Json:
+    return {"tagNames": split_tags(form.get("_tags", ""))}
 
 
 @site.builder
-def with_spans(typed: PostedFields) -> Json:
+def with_spans(form: PostedFields) -> Json:
     """A quest's times, with its estimate and reminders."""
-    return with_times(typed) | _spans(typed)
+    return with_times(form) | _parse_spans(form)
 
 
 @site.builder
-def duty(typed: PostedFields) -> Json:
-    """A rule in words, which like the terminal's skips no month for being too short."""
-    given = with_times(typed)
-    fields = given.setdefault("repeatableQuest", {})
-    said = typed.get("_rule", "")
-    if is_changed(typed, "_rule") or (said and is_changed(typed, _FIRST_TIME)):
-        fields["rrule"] = spoken_rhythms.parse_rhythm(said, "The rule")
-        first = typed.get(_FIRST_TIME) or clock.local(clock.now()).date().isoformat()
-        if "=" not in said:
-            fields["rrule"] = clamp_to_month_end(fields["rrule"], clock.parse(first, "anchorAt"))
-    return given
+def duty(form: PostedFields) -> Json:
+    """A repeatable's times and rule. A rule in words, as in the terminal, skips no short month."""
+    data = with_times(form)
+    fields = data.setdefault("repeatableQuest", {})
+    rule_text = form.get("_rule", "")
+    if is_changed(form, "_rule") or (rule_text and is_changed(form, _FIRST_TIME)):
+        fields["rrule"] = spoken_rhythms.parse_rhythm(rule_text, "The rule")
+        is_in_words = "=" not in rule_text
+        if is_in_words:
+            today = clock.local(clock.now()).date()
+            first_day = clock.parse(form.get(_FIRST_TIME) or today.isoformat(), "anchorAt")
+            fields["rrule"] = clamp_to_month_end(fields["rrule"], first_day)
+    return data
 
 
 @site.builder
-def duty_details(typed: PostedFields) -> Json:
-    given = tool_input(typed)
-    if is_changed(typed, "_tags"):
-        given.setdefault("repeatableQuest", {})["tags"] = split_tags(typed["_tags"])
-    return given
+def duty_details(form: PostedFields) -> Json:
+    data = tool_input(form)
+    if is_changed(form, "_tags"):
+        data.setdefault("repeatableQuest", {})["tags"] = split_tags(form["_tags"])
+    return data
 
 
 @site.builder
-def duty_times(typed: PostedFields) -> Json:
-    return {"repeatableQuest": _spans(typed)}
+def duty_times(form: PostedFields) -> Json:
+    return {"repeatableQuest": _parse_spans(form)}
 
 
 @site.builder
-def one_more_reward(typed: PostedFields) -> Json:
-    given = tool_input(typed)
-    return {"rewards": [*given.get("rewards", ()), given.get("reward", {})], "reward": None}
+def one_more_reward(form: PostedFields) -> Json:
+    data = tool_input(form)
+    return {"rewards": [*data.get("rewards", ()), data.get("reward", {})], "reward": None}
 
 
-def _spans(typed: PostedFields) -> Json:
+def _parse_spans(form: PostedFields) -> Json:
     """The lengths of time that the form has, each named `_span.` and its field."""
-    spans: Json = {
-        field: spoken_times.parse_distance(said, field) if said.strip() else None
-        for name, said in typed.items()
-        if (field := name.removeprefix("_span.")) != name and is_changed(typed, name)
-    }
-    if is_changed(typed, "_reminders"):
-        spans |= _reminders(typed["_reminders"])
+    spans: Json = {}
+    for name, text in form.items():
+        if name.startswith("_span.") and is_changed(form, name):
+            field = name.removeprefix("_span.")
+            if text.strip():
+                spans[field] = spoken_times.parse_distance(text, field)
+            else:
+                spans[field] = None
+    if is_changed(form, "_reminders"):
+        spans |= _parse_reminders(form["_reminders"])
     return spans
 
 
-def _reminders(text: str) -> Json:
+def _parse_reminders(text: str) -> Json:
     """Each is a length such as `15m`, or a moment if it has a day and a time."""
-    ahead, moments = [], []
-    for said in filter(str.strip, text.split(",")):
-        if re.search(CLOCK, normalize_phrase(said)) and not re.fullmatch(
-            CLOCK, normalize_phrase(said)
-        ):
-            moments.append(spoken_times.parse_when(said, "reminders", clock.now()).isoformat())
+    seconds_before = []
+    moments = []
+    for phrase in text.split(","):
+        if not phrase.strip():
+            continue
+        if _has_day_and_time(phrase):
+            moments.append(spoken_times.parse_when(phrase, "reminders", clock.now()).isoformat())
         else:
-            ahead.append(-spoken_times.parse_distance(said, "reminders", "before"))
-    return {"reminders": ahead, "remindersAt": moments}
+            seconds_before.append(-spoken_times.parse_distance(phrase, "reminders", "before"))
+    return {"reminders": seconds_before, "remindersAt": moments}
 
 
-def _lines(typed: PostedFields, name: str) -> list[str]:
-    return [line for line in typed.get(name, "").split("\n") if line.strip()]
+def _has_day_and_time(phrase: str) -> bool:
+    """Whether the phrase holds a time of day, and more than that."""
+    phrase = normalize_phrase(phrase)
+    return bool(re.search(CLOCK, phrase)) and not re.fullmatch(CLOCK, phrase)
+
+
+def _nonblank_lines(form: PostedFields, name: str) -> list[str]:
+    return [line for line in form.get(name, "").split("\n") if line.strip()]

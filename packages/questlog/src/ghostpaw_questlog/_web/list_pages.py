@@ -11,9 +11,9 @@ from ghostpaw_core.web import Visit
 from ghostpaw_questlog import read
 from ghostpaw_questlog._web.site import HIGHLIGHT, site
 
-_IN_SECTION = 8
-_IN_ASIDE = 4
-_IN_DAY = 12
+_ROWS_PER_SECTION = 8
+_ROWS_PER_ASIDE = 4
+_ROWS_PER_DAY = 12
 _WEEK = timedelta(days=7)
 
 
@@ -47,33 +47,35 @@ _VIEWS = {
 
 @site.page("/", "board.html")
 def board(visit: Visit) -> dict[str, Any]:
-    db, now = visit.db, visit.now
+    db = visit.db
+    now = visit.now
     return {
-        "overview": read.get_overview(db, limit=_IN_SECTION, now=now),
-        "overdue": read.list_overdue_quests(db, limit=_IN_SECTION, now=now),
-        "blocked": read.list_blocked_quests(db, stuck_first=True, limit=_IN_SECTION, now=now),
+        "overview": read.get_overview(db, limit=_ROWS_PER_SECTION, now=now),
+        "overdue": read.list_overdue_quests(db, limit=_ROWS_PER_SECTION, now=now),
+        "blocked": read.list_blocked_quests(db, stuck_first=True, limit=_ROWS_PER_SECTION, now=now),
         "deferred": read.list_deferred_quests(db, limit=0, now=now).total,
-        "resolved": read.list_resolved_quests(db, limit=_IN_ASIDE, now=now),
-        "questlines": read.list_questlines(db, only_live=True, limit=_IN_ASIDE, now=now),
+        "resolved": read.list_resolved_quests(db, limit=_ROWS_PER_ASIDE, now=now),
+        "questlines": read.list_questlines(db, only_live=True, limit=_ROWS_PER_ASIDE, now=now),
     }
 
 
 @site.page("/agenda", "agenda.html")
 def week(visit: Visit) -> dict[str, Any]:
-    first = _day(visit, visit.param("from"))
+    first = _parse_day(visit, visit.param("from"))
     days = (first + timedelta(days=later) for later in range(_WEEK.days))
     return {
         "days": {
-            day: read.list_agenda(visit.db, day, day, limit=_IN_DAY, now=visit.now) for day in days
+            day: read.list_agenda(visit.db, day, day, limit=_ROWS_PER_DAY, now=visit.now)
+            for day in days
         },
         "earlier": f"/agenda?from={first - _WEEK}",
         "later": f"/agenda?from={first + _WEEK}",
     }
 
 
-@site.page("/agenda/{given}", "agenda.html")
-def one_day(visit: Visit, given: str) -> dict[str, Any]:
-    day = _day(visit, given)
+@site.page("/agenda/{day_text}", "agenda.html")
+def one_day(visit: Visit, day_text: str) -> dict[str, Any]:
+    day = _parse_day(visit, day_text)
     return {
         "days": {day: read.list_agenda(visit.db, day, day, now=visit.now, **visit.window())},
         "earlier": f"/agenda/{day - timedelta(days=1)}",
@@ -85,19 +87,21 @@ def one_day(visit: Visit, given: str) -> dict[str, Any]:
 def quests(visit: Visit) -> dict[str, Any]:
     view = _VIEWS[limits.choice(visit.param("view") or "active", "view", _VIEWS)]
     tag = visit.param("tag")
-    found = view.read(
+    page = view.read(
         visit.db,
         tag_names=[tag] if tag else [],
         assignee=visit.param("assignee"),
         now=visit.now,
         **visit.window(),
     )
-    return {"quests": found, "view": view, "views": {key: v.label for key, v in _VIEWS.items()}}
+    labels = {name: choice.label for name, choice in _VIEWS.items()}
+    return {"quests": page, "view": view, "views": labels}
 
 
 @site.page("/search", "search.html")
 def search(visit: Visit) -> dict[str, Any]:
-    if not (query := visit.param("q")):
+    query = visit.param("q")
+    if not query:
         return {"hits": Page()}
     hits = read.search_questlog(
         visit.db,
@@ -114,13 +118,13 @@ def search(visit: Visit) -> dict[str, Any]:
 
 @site.page("/questlines", "questlines.html")
 def questlines(visit: Visit) -> dict[str, Any]:
-    found = read.list_questlines(visit.db, now=visit.now, **visit.window())
-    blocked = partial(
+    page = read.list_questlines(visit.db, now=visit.now, **visit.window())
+    list_blocked = partial(
         read.list_blocked_quests, visit.db, stuck_first=True, limit=2, scope="all", now=visit.now
     )
     return {
-        "questlines": found,
-        "blocked": {line.id: blocked(questline_id=line.id) for line in found},
+        "questlines": page,
+        "blocked": {line.id: list_blocked(questline_id=line.id) for line in page},
     }
 
 
@@ -135,6 +139,11 @@ def rumors(visit: Visit) -> dict[str, Any]:
     return {"rumors": read.list_rumors(visit.db, state=state, now=visit.now, **visit.window())}
 
 
-def _day(visit: Visit, given: str | None) -> date:
-    when = clock.parse(given, "The day") if given else visit.now
-    return clock.local(when).date() if isinstance(when, datetime) else when
+def _parse_day(visit: Visit, day_text: str | None) -> date:
+    """The local day that the text names. Without a text, today."""
+    when: date = visit.now
+    if day_text:
+        when = clock.parse(day_text, "The day")
+    if isinstance(when, datetime):
+        return clock.local(when).date()
+    return when

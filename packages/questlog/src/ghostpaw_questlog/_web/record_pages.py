@@ -14,45 +14,50 @@ from ghostpaw_questlog._web.site import site
 @site.page("/quests/new", "new_quest.html")
 def new_quest(visit: Visit) -> dict[str, Any]:
     questline_id = visit.number("questline")
-    line = read.get_questline_detail(visit.db, questline_id, limit=0) if questline_id else None
+    line = None
+    if questline_id:
+        line = read.get_questline_detail(visit.db, questline_id, limit=0)
     return {"questline_id": questline_id, "line": line}
 
 
 @site.page("/quests/{quest_id:int}", "quest.html")
 def quest(visit: Visit, quest_id: int) -> dict[str, Any]:
-    found = read.get_quest_detail(visit.db, quest_id, include_deleted=True, now=visit.now)
-    return {"quest": found, "notes": page_of(found.notes[::-1], **visit.window())}
+    detail = read.get_quest_detail(visit.db, quest_id, include_deleted=True, now=visit.now)
+    return {"quest": detail, "notes": page_of(detail.notes[::-1], **visit.window())}
 
 
 @site.page("/questlines/{questline_id:int}", "questline.html")
 def questline(visit: Visit, questline_id: int) -> dict[str, Any]:
-    db, now = visit.db, visit.now
-    within = Filters(questline_id=questline_id, scope="all", now=now)
+    db = visit.db
+    now = visit.now
+    filters = Filters(questline_id=questline_id, scope="all", now=now)
     return {
         "line": read.get_questline_detail(db, questline_id, limit=0, include_deleted=True, now=now),
-        "active": read.list_active_quests(db, **within, **visit.window()),
-        "resolved": read.list_resolved_quests(db, **within, **visit.window("past")),
+        "active": read.list_active_quests(db, **filters, **visit.window()),
+        "resolved": read.list_resolved_quests(db, **filters, **visit.window("past")),
     }
 
 
 @site.page("/repeatables/{repeatable_id:int}", "repeatable.html")
 def repeatable(visit: Visit, repeatable_id: int) -> dict[str, Any]:
-    found = read.get_repeatable_quest_detail(
+    detail = read.get_repeatable_quest_detail(
         visit.db, repeatable_id, include_deleted=True, now=visit.now
     )
-    due = {one.occurrence_at for one in found.due}
+    due_times = {occurrence.occurrence_at for occurrence in detail.due}
+    # A whole day is shown in the user's zone, and a time of day in the repeatable's own.
+    zone = clock.zone()
+    if not detail.all_day:
+        zone = clock.zone(detail.timezone)
     return {
-        "repeatable": found,
-        "due": page_of(found.due, **visit.window()),
-        "coming": [at for at in found.next_occurrences if at not in due],
-        "first_time": found.anchor_at.astimezone(
-            clock.zone(None if found.all_day else found.timezone)
-        ),
-        "rewards": [to_json(reward) for reward in found.rewards],
+        "repeatable": detail,
+        "due": page_of(detail.due, **visit.window()),
+        "coming": [moment for moment in detail.next_occurrences if moment not in due_times],
+        "first_time": detail.anchor_at.astimezone(zone),
+        "rewards": [to_json(reward) for reward in detail.rewards],
     }
 
 
 @site.page("/rumors/{rumor_id:int}", "rumor.html")
 def rumor(visit: Visit, rumor_id: int) -> dict[str, Any]:
-    found = read.get_rumor_detail(visit.db, rumor_id, include_deleted=True, now=visit.now)
-    return {"rumor": found, "quests": page_of(found.outputs.quests, **visit.window())}
+    detail = read.get_rumor_detail(visit.db, rumor_id, include_deleted=True, now=visit.now)
+    return {"rumor": detail, "quests": page_of(detail.outputs.quests, **visit.window())}

@@ -38,27 +38,41 @@ def day_name(day: date, now: datetime) -> str:
     return clock.day_name(day, clock.local(now).date())
 
 
-def hour(moment: datetime) -> str:
+def format_hour(moment: datetime) -> str:
     """The time of day, or nothing for a moment that stands for the end of its day."""
     local = clock.local(moment)
-    return "" if moment == clock.end_of(local.date()) else f"{local:%H:%M}"
+    if moment == clock.end_of(local.date()):
+        return ""
+    return f"{local:%H:%M}"
 
 
-def when(moment: datetime, now: datetime, whole_day: bool = False) -> str:
+def format_when(moment: datetime, now: datetime, whole_day: bool = False) -> str:
     day = day_name(clock.local(moment).date(), now)
-    return day if whole_day else f"{day} {hour(moment)}".rstrip()
+    if whole_day:
+        return day
+    return f"{day} {format_hour(moment)}".rstrip()
 
 
-def duration(seconds: int) -> str:
-    hours, minutes = divmod(max(1, round(seconds / 60)), 60)
-    return " ".join([f"{hours:,} h"] * (hours > 0) + [f"{minutes} min"] * (minutes > 0))
+def format_duration(seconds: int) -> str:
+    """As in "2 h 30 min", and at least a minute."""
+    total_minutes = max(1, round(seconds / 60))
+    hours, minutes = divmod(total_minutes, 60)
+    parts = []
+    if hours:
+        parts.append(f"{hours:,} h")
+    if minutes:
+        parts.append(f"{minutes} min")
+    return " ".join(parts)
 
 
 def reminders_text(reminders: Iterable[int | datetime]) -> str:
-    return ", ".join(
-        format_distance(-one) if isinstance(one, int) else f"{clock.local(one):%Y-%m-%d %H:%M}"
-        for one in reminders
-    )
+    phrases = []
+    for reminder in reminders:
+        if isinstance(reminder, int):
+            phrases.append(format_distance(-reminder))
+        else:
+            phrases.append(f"{clock.local(reminder):%Y-%m-%d %H:%M}")
+    return ", ".join(phrases)
 
 
 def questline_title(visit: Visit, questline_id: int) -> str:
@@ -66,11 +80,14 @@ def questline_title(visit: Visit, questline_id: int) -> str:
 
 
 def questline_options(visit: Visit, chosen: int | None = None) -> dict[int | str, str]:
-    """None, the questlines that take new work, and in any case the chosen one."""
-    found = read.list_questlines(visit.db, limit=_QUESTLINES_OFFERED, now=visit.now)
+    """A menu of "None", the questlines that take new work, and in any case the chosen one."""
     options: dict[int | str, str] = {"": "None"}
-    options |= {line.id: line.title for line in found if line.state == "active"}
-    return options | ({chosen: questline_title(visit, chosen)} if chosen else {})
+    for questline in read.list_questlines(visit.db, limit=_QUESTLINES_OFFERED, now=visit.now):
+        if questline.state == "active":
+            options[questline.id] = questline.title
+    if chosen:
+        options[chosen] = questline_title(visit, chosen)
+    return options
 
 
 site = Site(
@@ -87,8 +104,8 @@ site = Site(
     fill_demo,
     {
         "day_name": day_name,
-        "duration": duration,
-        "hour": hour,
+        "format_duration": format_duration,
+        "format_hour": format_hour,
         "join_tags": join_tags,
         "person": default_author,
         "reminders_text": reminders_text,
@@ -101,7 +118,7 @@ site = Site(
         "questline_options": questline_options,
         "questline_title": questline_title,
         "split_at_matches": re.compile("|".join(HIGHLIGHT)).split,
-        "when": when,
+        "format_when": format_when,
     },
     wording=_WORDING,
     labels={"rrule": "Rule"},

@@ -5,15 +5,21 @@ from collections.abc import Iterable
 
 from ghostpaw_core import limits
 
+_MAX_CHARS = 100_000
+
 
 def split_tags(text: str) -> list[str]:
-    lines = limits.text(text, "tags", 100_000).splitlines() if text.strip() else ()
+    if not text.strip():
+        return []
+    lines = limits.text(text, "tags", _MAX_CHARS).splitlines()
     return [tag for row in csv.reader(lines, skipinitialspace=True) for tag in row if tag.strip()]
 
 
 def join_tags(tags: Iterable[str]) -> str:
-    return ", ".join(_quoted(tag) if "," in tag or tag.startswith('"') else tag for tag in tags)
+    return ", ".join(_quote_if_needed(tag) for tag in tags)
 
 
-def _quoted(tag: str) -> str:
-    return '"' + tag.replace('"', '""') + '"'
+def _quote_if_needed(tag: str) -> str:
+    if "," in tag or tag.startswith('"'):
+        return '"' + tag.replace('"', '""') + '"'
+    return tag

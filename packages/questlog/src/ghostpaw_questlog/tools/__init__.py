@@ -38,7 +38,10 @@ questlog_tools: tuple[Tool, ...] = (
 
 def get_questlog_tool_by_name(name: str) -> Tool | None:
     """The tool of that name, or None."""
-    return next((tool for tool in questlog_tools if tool.name == name), None)
+    for tool in questlog_tools:
+        if tool.name == name:
+            return tool
+    return None
 
 
 def list_questlog_tool_definitions() -> list[dict[str, Any]]:

@@ -27,7 +27,7 @@ def capture(
     scope: Scope | None = None,
 ) -> Envelope:
     reply = RecordReply(db)
+    rumor = write.capture_rumor(db, title, details=details, scope=scope, now=now)
+    # The caller has just written the details, so they aren't sent back.
     reply.data["details"] = None
-    return reply.to_envelope(
-        write.capture_rumor(db, title, details=details, scope=scope, now=now), "Captured"
-    )
+    return reply.to_envelope(rumor, "Captured")

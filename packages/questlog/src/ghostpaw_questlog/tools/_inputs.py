@@ -64,13 +64,15 @@ class QuestShape(TypedDict, total=False):
 
 
 def with_reminder_times(fields: dict[str, Any]) -> dict[str, Any]:
-    """A schema's list has one type, so reminders that are moments have a list of their own."""
-    if moments := [clock.start_of(one) for one in fields.pop("reminders_at", None) or ()]:
-        fields["reminders"] = [*(fields.get("reminders") or ()), *moments]
+    """Move `reminders_at` into `reminders`. They arrive apart, as a schema's list has one type."""
+    moments = [clock.start_of(when) for when in fields.pop("reminders_at", None) or ()]
+    if moments:
+        seconds_before = fields.get("reminders") or ()
+        fields["reminders"] = [*seconds_before, *moments]
     return fields
 
 
-def unsupported_target_error(target: Target, doing: str, *kinds: str) -> UnsupportedTargetError:
+def unsupported_target_error(target: Target, verb: str, *kinds: str) -> UnsupportedTargetError:
     return UnsupportedTargetError(
-        f"Can't {doing} a {target['kind']}.", recovery=f"Target a {' or '.join(kinds)}."
+        f"Can't {verb} a {target['kind']}.", recovery=f"Target a {' or '.join(kinds)}."
     )

@@ -28,7 +28,14 @@ from ghostpaw_questlog.tools._rows import (
 from ghostpaw_questlog.tools._tool import Tool
 
 _COMPACT_CHARS = 600
-_QUESTS = 100
+_QUESTS_LOADED = 100
+_SKIPS_SHOWN = 20
+# How many bytes of a reply a list may take.
+_COMPACT_BYTES = 3_000
+_FULL_BYTES = 16_000
+_TAGS_BYTES = 2_000
+_REWARDS_BYTES = 4_000
+_DUE_BYTES = 1_000
 
 _Detail = QuestDetail | QuestlineDetail | RepeatableQuestDetail | RumorDetail
 
@@ -44,19 +51,25 @@ tool = Tool(
 
 
 class _Depth(NamedTuple):
-    full: bool
+    """How much of a record was asked for. `cursor` is the number of notes already sent."""
+
+    is_full: bool
     cursor: int
 
     @property
-    def room(self) -> int:
-        return 16_000 if self.full else 3_000
+    def list_bytes(self) -> int:
+        return _FULL_BYTES if self.is_full else _COMPACT_BYTES
 
-    def text(self, text: str | None) -> str | None:
-        return text if self.full or text is None else clip(text, _COMPACT_CHARS)
+    def shorten(self, text: str | None) -> str | None:
+        if self.is_full or text is None:
+            return text
+        return clip(text, _COMPACT_CHARS)
 
-    def text_once(self, text: str | None) -> str | None:
-        """A long one isn't sent again with each page of notes."""
-        return self.text(text and clip(text, limits.SENTENCE) if self.cursor else text)
+    def shorten_on_later_pages(self, text: str | None) -> str | None:
+        """Like `shorten`, but a long text isn't sent whole again with each page of notes."""
+        if text and self.cursor:
+            text = clip(text, limits.SENTENCE)
+        return self.shorten(text)
 
 
 @tool.action()
@@ -69,19 +82,21 @@ def inspect(
     include_deleted: bool = False,
     cursor: Annotated[Cursor, "nextCursor, for long texts and older notes"] = 0,
 ) -> Envelope:
-    get, describe = _KINDS[target["kind"]]
-    detail = get(db, target["id"], include_deleted=include_deleted, now=now)
+    get_detail, detail_fields = _READER_AND_FIELDS[target["kind"]]
+    detail = get_detail(db, target["id"], include_deleted=include_deleted, now=now)
     depth = _Depth(detail_level == "full", cursor)
-    data = record_row(detail) | describe(detail, depth) | (_history(detail) if depth.full else {})
+    data = record_row(detail) | detail_fields(detail, depth)
+    if depth.is_full:
+        data |= _history_fields(detail)
     _add_other_fields(data, detail, depth)
     data["project"] = ProjectLabels(db).label(detail.scope)
+
     steps = []
     if data.get("questsTotal") and target["kind"] == "questline":
-        rest = {"view": "quests.active", "filters": {"questlineId": detail.id}}
-        steps.append(suggest("review_questlog", "Page through its quests.", rest))
-    summary = (
-        f"The {format_record_name(detail)} is {'hidden' if detail.deleted_at else detail.state}."
-    )
+        review_input = {"view": "quests.active", "filters": {"questlineId": detail.id}}
+        steps.append(suggest("review_questlog", "Page through its quests.", review_input))
+    state = "hidden" if detail.deleted_at else detail.state
+    summary = f"The {format_record_name(detail)} is {state}."
     return success(summary, data, entities=[ref(target["kind"], detail.id)], next=steps)
 
 
@@ -94,94 +109,117 @@ def _add_other_fields(data: Json, detail: _Detail, depth: _Depth) -> None:
         if name == "external_id" or value is False or value == ():
             continue
         if isinstance(value, str):
-            value = depth.text(value)
+            value = depth.shorten(value)
         data.setdefault(camel_case(name), value)
 
 
-def _fields(record: object, *names: str) -> Json:
+def _copy_fields(record: object, *names: str) -> Json:
     return {camel_case(name): getattr(record, name) for name in names}
 
 
-def _history(detail: _Detail) -> Json:
-    external_id = None if isinstance(detail, RumorDetail) else detail.external_id
-    return {"externalId": external_id, **_fields(detail, "scope", "created_at", "updated_at")}
+def _history_fields(detail: _Detail) -> Json:
+    external_id = None
+    if not isinstance(detail, RumorDetail):
+        external_id = detail.external_id
+    return {"externalId": external_id, **_copy_fields(detail, "scope", "created_at", "updated_at")}
 
 
-def _quest(quest: QuestDetail, depth: _Depth) -> Json:
-    newest_first = quest.notes[::-1][depth.cursor :]
-    notes = note_rows(newest_first, depth.text)
-    shown = fit_rows("notes", notes, len(quest.notes), depth.room)
-    end = depth.cursor + len(shown["notes"] or ())
+def _own_objective(record: QuestDetail | RepeatableQuestDetail) -> str | None:
+    """The objective, unless it only repeats the title."""
+    if record.objective == record.title:
+        return None
+    return record.objective
+
+
+def _note_fields(quest: QuestDetail, depth: _Depth) -> Json:
+    """One page of notes, newest first, and the cursor for the next."""
+    newest_first = quest.notes[::-1]
+    rows = note_rows(newest_first[depth.cursor :], depth.shorten)
+    fields = fit_rows("notes", rows, len(quest.notes), depth.list_bytes)
+    sent_count = depth.cursor + len(fields["notes"] or ())
+    fields["nextCursor"] = None
+    if sent_count < len(quest.notes):
+        fields["nextCursor"] = str(sent_count)
+    return fields
+
+
+def _quest_fields(quest: QuestDetail, depth: _Depth) -> Json:
     origin = ("source_rumor_id", "spawned_by_quest_id", "spawned_from_repeatable_id")
+    met_prerequisites = [other for other in quest.prerequisites if other not in quest.blockers]
     return {
-        "objective": None if quest.objective == quest.title else depth.text_once(quest.objective),
-        "outcome": depth.text_once(quest.outcome),
+        "objective": depth.shorten_on_later_pages(_own_objective(quest)),
+        "outcome": depth.shorten_on_later_pages(quest.outcome),
         "priority": quest.priority,
-        **fit_rows("tags", quest.tags, len(quest.tags), 2_000),
+        **fit_rows("tags", quest.tags, len(quest.tags), _TAGS_BYTES),
         "available": quest.available,
         "dueAt": quest.effective_due_at,
         "dueInherited": (quest.due_at != quest.effective_due_at) or None,
-        **_fields(quest, "not_before_at", "scheduled_start_at", "scheduled_end_at", "started_at"),
-        **_fields(quest, *origin, "spawned_for_at"),
+        **_copy_fields(
+            quest, "not_before_at", "scheduled_start_at", "scheduled_end_at", "started_at"
+        ),
+        **_copy_fields(quest, *origin, "spawned_for_at"),
         "effortSeconds": quest.effort_seconds or None,
         **mention_quests("blockedBy", quest.blockers),
-        **mention_quests(
-            "prerequisites", [q for q in quest.prerequisites if q not in quest.blockers]
-        ),
+        **mention_quests("prerequisites", met_prerequisites),
         **mention_quests("unlocks", quest.dependents),
         **mention_quests("followups", quest.followups),
-        **fit_rows("rewards", map(record_row, quest.rewards), len(quest.rewards), 4_000),
-        **shown,
-        "nextCursor": str(end) if end < len(quest.notes) else None,
+        **fit_rows("rewards", map(record_row, quest.rewards), len(quest.rewards), _REWARDS_BYTES),
+        **_note_fields(quest, depth),
     }
 
 
-def _questline(questline: QuestlineDetail, depth: _Depth) -> Json:
+def _questline_fields(questline: QuestlineDetail, depth: _Depth) -> Json:
     quests = (record_row(quest) | {"questlineId": None} for quest in questline.quests)
     return {
-        "description": depth.text(questline.description),
+        "description": depth.shorten(questline.description),
         "progress": questline.progress,
-        **_fields(questline, "source_rumor_id", "archived_at"),
-        **fit_rows("quests", quests, questline.progress.total, 2 * depth.room),
+        **_copy_fields(questline, "source_rumor_id", "archived_at"),
+        **fit_rows("quests", quests, questline.progress.total, 2 * depth.list_bytes),
     }
 
 
-def _repeatable(repeatable: RepeatableQuestDetail, depth: _Depth) -> Json:
-    objective = None if repeatable.objective == repeatable.title else repeatable.objective
-    rewards = (
-        to_json(reward) | {"description": reward.description and clip(reward.description, 600)}
-        for reward in repeatable.rewards
-    )
+def _repeatable_fields(repeatable: RepeatableQuestDetail, depth: _Depth) -> Json:
+    rewards = []
+    for reward in repeatable.rewards:
+        row = to_json(reward)
+        if reward.description:
+            row["description"] = clip(reward.description, _COMPACT_CHARS)
+        rewards.append(row)
     return {
-        "objective": depth.text(objective),
-        **fit_rows("tags", repeatable.tags, len(repeatable.tags), 2_000),
+        "objective": depth.shorten(_own_objective(repeatable)),
+        **fit_rows("tags", repeatable.tags, len(repeatable.tags), _TAGS_BYTES),
         "nextAt": None,
-        **_fields(repeatable, "anchor_at", "timezone", "catch_up", "next_occurrences", *OFFSETS),
+        **_copy_fields(
+            repeatable, "anchor_at", "timezone", "catch_up", "next_occurrences", *OFFSETS
+        ),
         "archivedAt": repeatable.archived_at,
-        "skipped": repeatable.skipped[-20:] or None,
+        "skipped": repeatable.skipped[-_SKIPS_SHOWN:] or None,
         **fit_rows("rewards", rewards, len(repeatable.rewards)),
-        **fit_rows("due", map(record_row, repeatable.due), len(repeatable.due), 1_000),
-        **fit_rows("latestQuests", map(record_row, repeatable.quests), 0),
+        **fit_rows("due", map(record_row, repeatable.due), len(repeatable.due), _DUE_BYTES),
+        **fit_rows("latestQuests", map(record_row, repeatable.quests), total=0),
     }
 
 
-def _rumor(rumor: RumorDetail, depth: _Depth) -> Json:
-    questline, quests = rumor.outputs.questline, rumor.outputs.quests
+def _rumor_fields(rumor: RumorDetail, depth: _Depth) -> Json:
+    quests = rumor.outputs.quests
+    questline_row = None
+    if rumor.outputs.questline:
+        questline_row = record_row(rumor.outputs.questline)
     return {
-        "details": depth.text(rumor.details),
-        **_fields(rumor, "settled_at", "dismissed_at"),
-        "questline": questline and record_row(questline),
-        **fit_rows("quests", map(record_row, quests), len(quests), depth.room),
+        "details": depth.shorten(rumor.details),
+        **_copy_fields(rumor, "settled_at", "dismissed_at"),
+        "questline": questline_row,
+        **fit_rows("quests", map(record_row, quests), len(quests), depth.list_bytes),
     }
 
 
 def _get_questline(db: Connection, questline_id: int, **options: Any) -> QuestlineDetail:
-    return read.get_questline_detail(db, questline_id, limit=_QUESTS, **options)
+    return read.get_questline_detail(db, questline_id, limit=_QUESTS_LOADED, **options)
 
 
-_KINDS: dict[Kind, tuple[Callable[..., Any], Callable[[Any, _Depth], Json]]] = {
-    "quest": (read.get_quest_detail, _quest),
-    "questline": (_get_questline, _questline),
-    "repeatable_quest": (read.get_repeatable_quest_detail, _repeatable),
-    "rumor": (read.get_rumor_detail, _rumor),
+_READER_AND_FIELDS: dict[Kind, tuple[Callable[..., Any], Callable[[Any, _Depth], Json]]] = {
+    "quest": (read.get_quest_detail, _quest_fields),
+    "questline": (_get_questline, _questline_fields),
+    "repeatable_quest": (read.get_repeatable_quest_detail, _repeatable_fields),
+    "rumor": (read.get_rumor_detail, _rumor_fields),
 }

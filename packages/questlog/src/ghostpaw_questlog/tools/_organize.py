@@ -35,9 +35,13 @@ tool = Tool(
 def add_unlock(db: Connection, now: datetime, *, from_quest_id: Id, to_quest_id: Id) -> Envelope:
     reply = RecordReply(db)
     quest = write.add_unlock(db, from_quest_id, to_quest_id, now=now)
-    if any(one.id == from_quest_id and one.state == "abandoned" for one in quest.blockers):
-        never = f"Quest {from_quest_id} was abandoned, so it blocks until it is reopened and done."
-        reply.warnings.append(warning("abandoned_prerequisite", never))
+    if any(
+        blocker.id == from_quest_id and blocker.state == "abandoned" for blocker in quest.blockers
+    ):
+        message = (
+            f"Quest {from_quest_id} was abandoned, so it blocks until it is reopened and done."
+        )
+        reply.warnings.append(warning("abandoned_prerequisite", message))
     return reply.to_envelope(quest, "Made", f" wait for quest {from_quest_id}")
 
 
@@ -58,10 +62,11 @@ def replace_unlocks(
     quest_id: Id | None = None,
 ) -> Envelope:
     reply = RecordReply(db)
-    waiting = {to_quest_id, quest_id} - {None}
-    if len(waiting) != 1 or (waiting_id := waiting.pop()) is None:
+    # The quest may be named by either field, or by both if they agree.
+    named_ids = {value for value in (to_quest_id, quest_id) if value is not None}
+    if len(named_ids) != 1:
         raise ClarificationError("Which quest waits for them?", missing=["toQuestId"])
-    quest = write.replace_unlocks(db, waiting_id, from_quest_ids, now=now)
+    quest = write.replace_unlocks(db, named_ids.pop(), from_quest_ids, now=now)
     return reply.to_envelope(
         quest, "Gave", f" {format_count(len(set(from_quest_ids)), 'prerequisite')}"
     )
@@ -100,18 +105,19 @@ def archive_questline(
 ) -> Envelope:
     reply = RecordReply(db)
     questline = write.archive_questline(db, questline_id, now=archived_at or now)
-    if left := questline.progress.open + questline.progress.in_progress:
-        unresolved = format_count(left, "unresolved quest")
-        stay = f"It still has {unresolved}, which every view keeps showing."
-        reply.warnings.append(warning("unresolved_quests", stay))
+    unresolved_count = questline.progress.open + questline.progress.in_progress
+    if unresolved_count:
+        quests = format_count(unresolved_count, "unresolved quest")
+        message = f"It still has {quests}, which every view keeps showing."
+        reply.warnings.append(warning("unresolved_quests", message))
     return reply.to_envelope(questline, "Archived")
 
 
 @tool.action("unarchive_questline")
 def unarchive_questline(db: Connection, now: datetime, *, questline_id: Id) -> Envelope:
-    return RecordReply(db).to_envelope(
-        write.unarchive_questline(db, questline_id, now=now), "Unarchived"
-    )
+    reply = RecordReply(db)
+    questline = write.unarchive_questline(db, questline_id, now=now)
+    return reply.to_envelope(questline, "Unarchived")
 
 
 @tool.action("move_to_project")
@@ -122,11 +128,16 @@ def move_to_project(
     target: ItemTarget,
     to_scope: Annotated[Sentence, 'A project, or "global"'],
 ) -> Envelope:
-    reply, (kind, record_id) = RecordReply(db), (target["kind"], target["id"])
+    reply = RecordReply(db)
+    kind = target["kind"]
+    record_id = target["id"]
     moved = write.move_to_project(db, kind, record_id, to_scope, now=now)
-    project = scope.label(db, TABLES_BY_KIND[kind].fetch(db, record_id)["scope"])
-    name = TABLES_BY_KIND[kind].name_in_message(record_id, lower=True)
-    along = f", with {format_count(moved - 1, 'record')} under it" if moved > 1 else ""
+    table = TABLES_BY_KIND[kind]
+    project = scope.label(db, table.fetch(db, record_id)["scope"])
+    name = table.name_in_message(record_id, lower=True)
+    along = ""
+    if moved > 1:
+        along = f", with {format_count(moved - 1, 'record')} under it"
     return reply.of(
         Message(
             "moved",

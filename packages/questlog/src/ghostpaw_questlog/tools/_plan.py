@@ -51,6 +51,7 @@ def set_time(
     reminders_at: ReminderTimes = None,
 ) -> Envelope:
     reply = RecordReply(db)
+    reminder_fields = without_kept(reminders=reminders, reminders_at=reminders_at)
     times = require_changes(
         due_at=due_at,
         not_before_at=not_before_at,
@@ -58,10 +59,11 @@ def set_time(
         scheduled_end_at=scheduled_end_at,
         all_day=all_day,
         estimate_seconds=estimate_seconds,
-        **with_reminder_times(without_kept(reminders=reminders, reminders_at=reminders_at)),
+        **with_reminder_times(reminder_fields),
     )
     quest = write.plan_quest_time(db, quest_id, now=now, **times)
-    warn_of_overdue(reply, [quest] if times.get("due_at") else [])
+    if times.get("due_at"):
+        warn_of_overdue(reply, [quest])
     warn_of_silent_reminders(reply, [quest])
     return reply.to_envelope(quest, "Planned")
 
@@ -91,7 +93,9 @@ def update(
 
 
 def require_changes(**fields: object) -> dict[str, Any]:
-    """The fields that were given. A change that names none is asked about."""
-    if changes := without_kept(**fields):
-        return changes
-    raise ClarificationError("What should change?", missing=[*map(camel_case, fields)])
+    """The fields that were given. If there are none, ask the caller what should change."""
+    changes = without_kept(**fields)
+    if not changes:
+        missing = [camel_case(name) for name in fields]
+        raise ClarificationError("What should change?", missing=missing)
+    return changes

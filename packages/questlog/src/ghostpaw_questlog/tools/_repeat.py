@@ -55,8 +55,8 @@ tool = Tool(
 )
 
 
-def _unparsed_time(value: object, field: str) -> object:
-    """Checked, but left to be read in the repeatable's own zone."""
+def _check_time(value: object, field: str) -> object:
+    """Return the value unparsed, as it must be read in the repeatable's own zone."""
     clock.parse(value, field)
     return value
 
@@ -65,7 +65,7 @@ class RepeatableShape(TypedDict, total=False):
     title: Title
     objective: LongText | None
     rrule: Annotated[Sentence, "RFC 5545, such as FREQ=WEEKLY;BYDAY=MO"]
-    anchor_at: Annotated[object, Parser(_unparsed_time), "First time; a date alone is all-day"]
+    anchor_at: Annotated[object, Parser(_check_time), "First time; a date alone is all-day"]
     timezone: Annotated[Title | None, "IANA name. Default: the user's"]
     catch_up: Annotated[CatchUp, "For missed ones. Default latest; none suits events"]
     after_completion: Annotated[bool, "Count from when the last one was finished"]
@@ -89,12 +89,12 @@ def create(
     db: Connection, now: datetime, *, repeatable_quest: RepeatableShape, scope: Scope | None = None
 ) -> Envelope:
     reply = RecordReply(db)
-    if missing := [f"repeatableQuest.{n}" for n in ("title", "rrule") if n not in repeatable_quest]:
-        raise limits.missing(missing)
-    fields = _parse_anchor(with_reminder_times(dict(repeatable_quest)), None)
-    return repeatable_envelope(
-        reply, write.create_repeatable_quest(db, scope=scope, now=now, **fields), "Created"
-    )
+    missing = [name for name in ("title", "rrule") if name not in repeatable_quest]
+    if missing:
+        raise limits.missing([f"repeatableQuest.{name}" for name in missing])
+    fields = _parse_anchor(with_reminder_times(dict(repeatable_quest)), stored_zone=None)
+    repeatable = write.create_repeatable_quest(db, scope=scope, now=now, **fields)
+    return repeatable_envelope(reply, repeatable, "Created")
 
 
 @tool.action("update")
@@ -109,10 +109,10 @@ def update(
     if not repeatable_quest:
         raise ClarificationError("What should change?", missing=["repeatableQuest"])
     with atomic(db):
-        held = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
-        fields = _parse_anchor(with_reminder_times(dict(repeatable_quest)), held.timezone)
-        changed = write.update_repeatable_quest(db, repeatable_quest_id, now=now, **fields)
-    return repeatable_envelope(reply, changed, "Updated")
+        stored = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
+        fields = _parse_anchor(with_reminder_times(dict(repeatable_quest)), stored.timezone)
+        repeatable = write.update_repeatable_quest(db, repeatable_quest_id, now=now, **fields)
+    return repeatable_envelope(reply, repeatable, "Updated")
 
 
 @tool.action("archive")
@@ -120,8 +120,8 @@ def archive(
     db: Connection, now: datetime, *, repeatable_quest_id: Id, archived_at: ActualTime = None
 ) -> Envelope:
     reply = RecordReply(db)
-    archived = write.archive_repeatable_quest(db, repeatable_quest_id, now=archived_at or now)
-    return reply.to_envelope(archived, "Archived")
+    repeatable = write.archive_repeatable_quest(db, repeatable_quest_id, now=archived_at or now)
+    return reply.to_envelope(repeatable, "Archived")
 
 
 @tool.action("skip")
@@ -134,12 +134,11 @@ def skip(
 ) -> Envelope:
     reply = RecordReply(db)
     with atomic(db):
-        reply.data["skippedAt"] = at = write.skip_occurrence(
-            db, repeatable_quest_id, occurrence_at, now=now
-        )
+        skipped_at = write.skip_occurrence(db, repeatable_quest_id, occurrence_at, now=now)
         repeatable = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
-    did = join(["Skipped", clock.time_in_message(at, "minutes"), "of"])
-    return repeatable_envelope(reply, repeatable, did)
+    reply.data["skippedAt"] = skipped_at
+    verb = join(["Skipped", clock.time_in_message(skipped_at, "minutes"), "of"])
+    return repeatable_envelope(reply, repeatable, verb)
 
 
 @tool.action("resume")
@@ -174,39 +173,42 @@ def spawn_due(db: Connection, now: datetime, *, scope: Scope | None = None) -> E
     if not quests:
         return no_op("No occurrence is due.", {"items": [], "total": 0})
     summary = f"Spawned {format_count(len(quests), 'quest')}"
-    if missed := sum(quest.missed_occurrences for quest in quests):
-        summary += f", passing over {format_count(missed, 'missed occurrence')}"
-    left = quests.total - len(quests)
-    again = suggest(tool.name, f"{left:,} more are due.", {"action": "spawn_due"})
+    missed_count = sum(quest.missed_occurrences for quest in quests)
+    if missed_count:
+        summary += f", passing over {format_count(missed_count, 'missed occurrence')}"
+    remaining = quests.total - len(quests)
+    steps = []
+    if remaining:
+        steps.append(suggest(tool.name, f"{remaining:,} more are due.", {"action": "spawn_due"}))
     return list_reply(
         f"{summary}.",
         Page(quests),
         record_row,
-        extra={"remaining": left or None, "nextCursor": None},
-        next=[again] if left else [],
+        extra={"remaining": remaining or None, "nextCursor": None},
+        next=steps,
     )
 
 
-def _parse_anchor(fields: dict[str, Any], held_zone: str | None) -> dict[str, Any]:
+def _parse_anchor(fields: dict[str, Any], stored_zone: str | None) -> dict[str, Any]:
     if "anchor_at" in fields:
-        zone = clock.zone(fields.get("timezone", held_zone))
+        zone = clock.zone(fields.get("timezone", stored_zone))
         fields["anchor_at"] = clock.parse(fields["anchor_at"], "anchorAt", zone)
     return fields
 
 
-def repeatable_envelope(reply: RecordReply, repeatable: RepeatableQuest, did: str) -> Envelope:
+def repeatable_envelope(reply: RecordReply, repeatable: RepeatableQuest, verb: str) -> Envelope:
     reply.data |= {
         "nextAt": None,
         "timezone": repeatable.timezone,
         "nextOccurrences": repeatable.next_occurrences,
     }
     if repeatable.skips_short_months:
-        short = Message(
+        message = Message(
             "skips_short_months",
             "Months without that day are skipped. For each month's last day, use BYMONTHDAY=-1.",
         )
-        reply.warnings.append(warning("skips_short_months", short))
-    waiting = repeatable.after_completion or repeatable.state == "archived"
-    if not (repeatable.next_occurrences or waiting):
+        reply.warnings.append(warning("skips_short_months", message))
+    is_paused = repeatable.after_completion or repeatable.state == "archived"
+    if not (repeatable.next_occurrences or is_paused):
         reply.warnings.append(warning("ended", "The rule has no occurrence still to come."))
-    return reply.to_envelope(repeatable, did)
+    return reply.to_envelope(repeatable, verb)

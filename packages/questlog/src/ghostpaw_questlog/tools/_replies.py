@@ -14,19 +14,22 @@ from ghostpaw_questlog._entities.rumors.rumor import Rumor
 from ghostpaw_questlog.tools._rows import fit_rows, record_row
 
 _NOUNS = {Quest: "quest", Questline: "questline", RepeatableQuest: "repeatable", Rumor: "rumor"}
+# Of a title or a query that a summary quotes.
+QUOTE_CHARS = 60
 
 
 class RecordReply(WriteReply):
     def to_envelope(
-        self, subject: AnyRecord, did: str, tail: str = "", also: Iterable[AnyRecord] = ()
+        self, subject: AnyRecord, verb: str, suffix: str = "", related: Iterable[AnyRecord] = ()
     ) -> Envelope:
-        """The envelope, summed up as `did`, the subject's name, and `tail`."""
-        shown = record_row(subject)
-        entities = [ref(item["kind"], item["id"]) for item in (shown, *map(record_row, also))]
+        """The summary is verb, subject and suffix, as in `Moved quest 3 "X" to questline 2`."""
+        subject_row = record_row(subject)
+        rows = [subject_row, *map(record_row, related)]
+        entities = [ref(row["kind"], row["id"]) for row in rows]
         name = format_record_name(subject)
-        summary = Message("changed", "{did} {record}{tail}.", did=did, record=name, tail=tail)
+        summary = Message("changed", "{did} {record}{tail}.", did=verb, record=name, tail=suffix)
         unchanged = Message("unchanged", "No change to {record}.", record=name)
-        return self.of(summary, unchanged, entities, shown)
+        return self.of(summary, unchanged, entities, subject_row)
 
     def add_quests(self, name: str, quests: Sequence[Quest]) -> None:
         self.data |= fit_rows(name, map(record_row, quests), len(quests))
@@ -34,4 +37,4 @@ class RecordReply(WriteReply):
 
 def format_record_name(record: AnyRecord) -> str:
     noun = next(noun for kind, noun in _NOUNS.items() if isinstance(record, kind))
-    return join([term(noun), f'{record.id} "{clip(record.title, 60)}"'])
+    return join([term(noun), f'{record.id} "{clip(record.title, QUOTE_CHARS)}"'])

@@ -17,12 +17,17 @@ from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._rows import mention_quests
 from ghostpaw_questlog.tools._tool import Tool
 
-_Write = Callable[..., AnyRecord]
-_HIDE_AND_RESTORE: dict[str, tuple[_Write, _Write]] = {
-    "quest": (write.soft_delete_quest, write.restore_quest),
-    "questline": (write.soft_delete_questline, write.restore_questline),
-    "repeatable_quest": (write.soft_delete_repeatable_quest, write.restore_repeatable_quest),
-    "rumor": (write.soft_delete_rumor, write.restore_rumor),
+_HIDE: dict[str, Callable[..., AnyRecord]] = {
+    "quest": write.soft_delete_quest,
+    "questline": write.soft_delete_questline,
+    "repeatable_quest": write.soft_delete_repeatable_quest,
+    "rumor": write.soft_delete_rumor,
+}
+_RESTORE: dict[str, Callable[..., AnyRecord]] = {
+    "quest": write.restore_quest,
+    "questline": write.restore_questline,
+    "repeatable_quest": write.restore_repeatable_quest,
+    "rumor": write.restore_rumor,
 }
 
 tool = Tool(
@@ -43,11 +48,11 @@ def hide(
         return reward_tool.remove(db, now, target=target, deleted_at=deleted_at)
     reply = RecordReply(db)
     with atomic(db):
-        record = _HIDE_AND_RESTORE[target["kind"]][0](db, target["id"], now=deleted_at or now)
-        _name_dependents(db, now, reply, record, "stopped_blocking", "It no longer blocks {}.")
+        record = _HIDE[target["kind"]](db, target["id"], now=deleted_at or now)
+        _warn_of_dependents(db, now, reply, record, "stopped_blocking", "It no longer blocks {}.")
     if isinstance(record, Questline) and record.progress.total:
-        stay = f"Its {format_count(record.progress.total, 'quest')} can still be seen."
-        reply.warnings.append(warning("quests_remain", stay))
+        message = f"Its {format_count(record.progress.total, 'quest')} can still be seen."
+        reply.warnings.append(warning("quests_remain", message))
     reply.next.append(suggest(tool.name, "Undo.", {"action": "restore", "target": target}))
     return reply.to_envelope(record, "Hid")
 
@@ -58,16 +63,17 @@ def restore(db: Connection, now: datetime, *, target: Target) -> Envelope:
         return reward_tool.restore(db, now, target["id"])
     reply = RecordReply(db)
     with atomic(db):
-        record = _HIDE_AND_RESTORE[target["kind"]][1](db, target["id"], now=now)
-        _name_dependents(db, now, reply, record, "blocks_again", "It blocks {} again.")
+        record = _RESTORE[target["kind"]](db, target["id"], now=now)
+        _warn_of_dependents(db, now, reply, record, "blocks_again", "It blocks {} again.")
     return reply.to_envelope(record, "Restored")
 
 
-def _name_dependents(
+def _warn_of_dependents(
     db: Connection, now: datetime, reply: RecordReply, record: AnyRecord, code: str, message: str
 ) -> None:
     if not (reply.changed and isinstance(record, Quest) and record.state != "done"):
         return
-    if dependents := read.list_dependent_quests(db, record.id, scope="all", now=now):
+    dependents = read.list_dependent_quests(db, record.id, scope="all", now=now)
+    if dependents:
         reply.data |= mention_quests("dependents", dependents)
         reply.warnings.append(warning(code, message.format(format_quest_names(dependents))))

@@ -45,60 +45,65 @@ class FilterShape(TypedDict, total=False):
 
 
 class _View(NamedTuple):
-    """`takes` maps the filters that apply, beyond `include_deleted`, to the reader's arguments."""
-
     read: Callable[..., Page[Any]]
-    says: str
-    takes: dict[str, str]
+    label: str
+    # The filters that apply besides `include_deleted`, each with its parameter of `read`.
+    parameters: dict[str, str]
 
 
-_WORK = {name: name for name in ("questline_id", "tag_names", "assignee")}
-_RANGE = _WORK | {"from_": "start", "to": "end"}
+_WORK_FILTERS = {name: name for name in ("questline_id", "tag_names", "assignee")}
+_RANGE_FILTERS = _WORK_FILTERS | {"from_": "start", "to": "end"}
 
 
-def _agenda(db: Connection, day_at: When | None = None, **filters: Any) -> Page[Any]:
+def _list_agenda(db: Connection, day_at: When | None = None, **filters: Any) -> Page[Any]:
     if day_at is not None:
-        day = clock.local(day_at).date() if isinstance(day_at, datetime) else day_at
+        day = day_at
+        if isinstance(day, datetime):
+            day = clock.local(day).date()
         filters = {"start": day, "end": day} | filters
     return read.list_agenda(db, **filters)
 
 
-def _due_soon(db: Connection, now: datetime, end: When | None = None, **filters: Any) -> Page[Any]:
+def _list_due_soon(
+    db: Connection, now: datetime, end: When | None = None, **filters: Any
+) -> Page[Any]:
     if end is not None:
         filters["within"] = max(clock.end_of(end) - now, timedelta(0))
     return read.list_due_soon_quests(db, now=now, **filters)
 
 
 VIEWS = {
-    "agenda": _View(_agenda, "on the agenda", _RANGE | {"day_at": "day_at"}),
+    "agenda": _View(_list_agenda, "on the agenda", _RANGE_FILTERS | {"day_at": "day_at"}),
     "quests.available": _View(
-        partial(read.list_available_quests, include_started=False), "available quests", _WORK
+        partial(read.list_available_quests, include_started=False),
+        "available quests",
+        _WORK_FILTERS,
     ),
-    "quests.open": _View(read.list_open_quests, "open quests", _WORK),
-    "quests.active": _View(read.list_active_quests, "active quests", _WORK),
-    "quests.in_progress": _View(read.list_in_progress_quests, "quests in progress", _WORK),
-    "quests.blocked": _View(read.list_blocked_quests, "blocked quests", _WORK),
-    "quests.deferred": _View(read.list_deferred_quests, "deferred quests", _WORK),
-    "quests.overdue": _View(read.list_overdue_quests, "overdue", _WORK),
-    "quests.due_soon": _View(_due_soon, "due soon", _WORK | {"to": "end"}),
+    "quests.open": _View(read.list_open_quests, "open quests", _WORK_FILTERS),
+    "quests.active": _View(read.list_active_quests, "active quests", _WORK_FILTERS),
+    "quests.in_progress": _View(read.list_in_progress_quests, "quests in progress", _WORK_FILTERS),
+    "quests.blocked": _View(read.list_blocked_quests, "blocked quests", _WORK_FILTERS),
+    "quests.deferred": _View(read.list_deferred_quests, "deferred quests", _WORK_FILTERS),
+    "quests.overdue": _View(read.list_overdue_quests, "overdue", _WORK_FILTERS),
+    "quests.due_soon": _View(_list_due_soon, "due soon", _WORK_FILTERS | {"to": "end"}),
     "quests.missed_scheduled": _View(
-        read.list_missed_scheduled_quests, "quests past their schedule", _WORK
+        read.list_missed_scheduled_quests, "quests past their schedule", _WORK_FILTERS
     ),
     "quests.scheduled_for_day": _View(
-        read.list_scheduled_for_day, "scheduled that day", _WORK | {"day_at": "day_at"}
+        read.list_scheduled_for_day, "scheduled that day", _WORK_FILTERS | {"day_at": "day_at"}
     ),
-    "quests.scheduled_now": _View(read.list_scheduled_now, "scheduled now", _WORK),
-    "quests.resolved": _View(read.list_resolved_quests, "resolved quests", _RANGE),
+    "quests.scheduled_now": _View(read.list_scheduled_now, "scheduled now", _WORK_FILTERS),
+    "quests.resolved": _View(read.list_resolved_quests, "resolved quests", _RANGE_FILTERS),
     "questlines": _View(read.list_questlines, "questlines", {"questline_id": "questline_id"}),
     "rumors": _View(read.list_rumors, "rumors", {"state": "state"}),
-    "repeatables": _View(read.list_repeatable_quests, "repeatables", _WORK),
+    "repeatables": _View(read.list_repeatable_quests, "repeatables", _WORK_FILTERS),
     "repeatables.due_anchors": _View(
-        read.list_due_repeatable_quest_anchors, "occurrences ready to spawn", _WORK
+        read.list_due_repeatable_quest_anchors, "occurrences ready to spawn", _WORK_FILTERS
     ),
-    "changes": _View(read.list_changes, "changed records", _RANGE),
+    "changes": _View(read.list_changes, "changed records", _RANGE_FILTERS),
 }
 # These list only quests that exist, so they say when recurring work is waiting too.
-_UNPROJECTED = ("quests.available", "quests.open", "quests.active")
+_VIEWS_WITHOUT_OCCURRENCES = ("quests.available", "quests.open", "quests.active")
 
 tool = Tool(
     "review_questlog",
@@ -125,30 +130,36 @@ def review(
     limit: Limit = PAGE_SIZE,
     cursor: Cursor = 0,
 ) -> Envelope:
-    chosen, given = VIEWS[view], dict(filters or {})
-    options = {"scope": scope, "now": given.pop("now", None) or now}
-    takes = chosen.takes | {"include_deleted": "include_deleted"}
-    options |= {takes[name]: value for name, value in given.items() if name in takes}
-    page = chosen.read(db, limit=limit, offset=cursor, **options)
-    ignored = [
-        warning("filter_ignored", f"The {view} view has no {camel_case(name)} filter.")
-        for name in given
-        if name not in takes
-    ]
-    steps = _waiting(db, options) if view in _UNPROJECTED else []
-    summary = f"{chosen.says.capitalize()}: {page.total:,}."
-    return list_reply(
-        summary, page, partial(_row, ProjectLabels(db, scope)), warnings=ignored, next=steps
-    )
+    definition = VIEWS[view]
+    filter_values = dict(filters or {})
+    options = {"scope": scope, "now": filter_values.pop("now", None) or now}
+    parameters = definition.parameters | {"include_deleted": "include_deleted"}
+    warnings = []
+    for name, value in filter_values.items():
+        if name in parameters:
+            options[parameters[name]] = value
+        else:
+            message = f"The {view} view has no {camel_case(name)} filter."
+            warnings.append(warning("filter_ignored", message))
+    page = definition.read(db, limit=limit, offset=cursor, **options)
+
+    steps = []
+    if view in _VIEWS_WITHOUT_OCCURRENCES:
+        steps = _suggest_spawning(db, options)
+    summary = f"{definition.label.capitalize()}: {page.total:,}."
+    to_row = partial(_item_row, ProjectLabels(db, scope))
+    return list_reply(summary, page, to_row, warnings=warnings, next=steps)
 
 
-def _row(labels: ProjectLabels, item: AnyRecord | Occurrence | Change) -> Json:
+def _item_row(labels: ProjectLabels, item: AnyRecord | Occurrence | Change) -> Json:
     if isinstance(item, Change):
         return labels.row(item.record) | {"change": item.what, "changedAt": item.at}
     return labels.row(item)
 
 
-def _waiting(db: Connection, options: dict[str, Any]) -> list[Json]:
-    due = read.list_due_repeatable_quest_anchors(db, limit=0, **options).total
-    message = f"Also due, and not spawned yet: {format_count(due, 'recurring occurrence')}."
-    return [suggest("manage_repeatable", message, {"action": "spawn_due"})] if due else []
+def _suggest_spawning(db: Connection, options: dict[str, Any]) -> list[Json]:
+    due_count = read.list_due_repeatable_quest_anchors(db, limit=0, **options).total
+    if not due_count:
+        return []
+    message = f"Also due, and not spawned yet: {format_count(due_count, 'recurring occurrence')}."
+    return [suggest("manage_repeatable", message, {"action": "spawn_due"})]

@@ -18,7 +18,7 @@ from ghostpaw_questlog.tools._inputs import (
     Target,
     unsupported_target_error,
 )
-from ghostpaw_questlog.tools._replies import RecordReply
+from ghostpaw_questlog.tools._replies import QUOTE_CHARS, RecordReply
 from ghostpaw_questlog.tools._rows import fit_rows, record_row
 from ghostpaw_questlog.tools._tool import Tool
 
@@ -45,26 +45,31 @@ class RewardChange(TypedDict, total=False):
 @tool.action("add")
 def add(db: Connection, now: datetime, *, target: Target, reward: RewardShape) -> Envelope:
     reply = RecordReply(db)
-    quest_id = _id_of(target, "add a reward to", "quest")
-    return _reply(reply, write.add_quest_reward(db, quest_id, **reward, now=now), "Added")
+    quest_id = _require_target_id(target, "add a reward to", "quest")
+    return _reward_envelope(reply, write.add_quest_reward(db, quest_id, **reward, now=now), "Added")
 
 
 @tool.action("update")
 def update(db: Connection, now: datetime, *, target: Target, reward: RewardChange) -> Envelope:
     reply = RecordReply(db)
-    reward_id = _id_of(target, "update", "reward")
-    return _reply(reply, write.update_quest_reward(db, reward_id, **reward, now=now), "Updated")
+    reward_id = _require_target_id(target, "update", "reward")
+    return _reward_envelope(
+        reply, write.update_quest_reward(db, reward_id, **reward, now=now), "Updated"
+    )
 
 
 @tool.action("claim")
 def claim(
     db: Connection, now: datetime, *, target: Target, claimed_at: ActualTime = None
 ) -> Envelope:
-    reply, at = RecordReply(db), claimed_at or now
-    target_id = _id_of(target, "claim", "reward", "quest")
+    reply = RecordReply(db)
+    claimed_at = claimed_at or now
+    target_id = _require_target_id(target, "claim", "reward", "quest")
     if target["kind"] == "reward":
-        return _reply(reply, write.claim_quest_reward(db, target_id, now=at), "Claimed")
-    claimed = claim_all_rewards(db, target_id, at)
+        return _reward_envelope(
+            reply, write.claim_quest_reward(db, target_id, now=claimed_at), "Claimed"
+        )
+    claimed = claim_all_rewards(db, target_id, claimed_at)
     return reply.of(
         f"Claimed {format_count(len(claimed), 'reward')} of quest {target_id}.",
         f"Quest {target_id} has no reward left to claim.",
@@ -78,8 +83,10 @@ def remove(
     db: Connection, now: datetime, *, target: Target, deleted_at: ActualTime = None
 ) -> Envelope:
     reply = RecordReply(db)
-    reward_id = _id_of(target, "remove", "reward")
-    return _reply(reply, write.remove_quest_reward(db, reward_id, now=deleted_at or now), "Removed")
+    reward_id = _require_target_id(target, "remove", "reward")
+    return _reward_envelope(
+        reply, write.remove_quest_reward(db, reward_id, now=deleted_at or now), "Removed"
+    )
 
 
 @tool.action("replace_repeatable_template")
@@ -87,30 +94,34 @@ def replace_template(
     db: Connection, now: datetime, *, target: Target, rewards: list[RewardShape]
 ) -> Envelope:
     reply = RecordReply(db)
-    owner = _id_of(target, "set the reward template of", "repeatable_quest")
-    count = len(write.replace_repeatable_quest_rewards(db, owner, rewards, now=now))
+    repeatable_id = _require_target_id(target, "set the reward template of", "repeatable_quest")
+    count = len(write.replace_repeatable_quest_rewards(db, repeatable_id, rewards, now=now))
     summary = Message(
         "reward_template",
         "Each new quest of {record} gets {rewards}.",
-        record=REPEATABLES.name_in_message(owner, lower=True),
+        record=REPEATABLES.name_in_message(repeatable_id, lower=True),
         rewards=format_count(count, "reward"),
     )
-    return reply.of(summary, join(["No change.", summary]), [ref("repeatable_quest", owner)], {})
+    return reply.of(
+        summary, join(["No change.", summary]), [ref("repeatable_quest", repeatable_id)], {}
+    )
 
 
 def restore(db: Connection, now: datetime, reward_id: int) -> Envelope:
-    return _reply(RecordReply(db), write.restore_quest_reward(db, reward_id, now=now), "Restored")
+    return _reward_envelope(
+        RecordReply(db), write.restore_quest_reward(db, reward_id, now=now), "Restored"
+    )
 
 
-def _id_of(target: Target, doing: str, *kinds: str) -> int:
+def _require_target_id(target: Target, verb: str, *kinds: str) -> int:
     if target["kind"] not in kinds:
-        raise unsupported_target_error(target, doing, *kinds)
+        raise unsupported_target_error(target, verb, *kinds)
     return target["id"]
 
 
-def _reply(reply: RecordReply, reward: Reward, did: str) -> Envelope:
-    name = f'reward {reward.id} "{clip(reward.name, 60)}" of quest {reward.quest_id}'
+def _reward_envelope(reply: RecordReply, reward: Reward, verb: str) -> Envelope:
+    name = f'reward {reward.id} "{clip(reward.name, QUOTE_CHARS)}" of quest {reward.quest_id}'
     entities = [ref("reward", reward.id), ref("quest", reward.quest_id)]
     return reply.of(
-        f"{did} {name}.", f"No change to {name}.", entities, {"reward": record_row(reward)}
+        f"{verb} {name}.", f"No change to {name}.", entities, {"reward": record_row(reward)}
     )

@@ -19,71 +19,87 @@ from ghostpaw_questlog._entities.shared.checks import (
     DEFAULT_PRIORITY,
 )
 
-_BLOCKERS = 3
-_TAGS = 10
+_BLOCKERS_SHOWN = 3
+_TAGS_SHOWN = 10
 _PREVIEW_CHARS = 160
+_MENTION_TITLE_CHARS = 80
+_LIST_BYTES = 6_000
+_MENTIONS_BYTES = 2_500
 
 
 def record_row(record: AnyRecord | Occurrence | Reward) -> Json:
     match record:
         case Quest():
-            return _quest(record)
+            return _quest_row(record)
         case Occurrence():
-            return _occurrence(record)
+            return _occurrence_row(record)
         case Questline():
-            return _questline(record)
+            return _questline_row(record)
         case RepeatableQuest():
-            return _repeatable(record)
+            return _repeatable_row(record)
         case Rumor():
-            return _head("rumor", record) | {"details": _preview(record.details)}
+            return _identity_fields("rumor", record) | {"details": _preview(record.details)}
         case Reward():
-            return _reward(record)
+            return _reward_row(record)
 
 
 class ProjectLabels:
     """Names the project of each record that isn't in the one being read."""
 
     def __init__(self, db: Connection, scope: str | None = None) -> None:
-        reading = scopes.for_reading(db, scope)
         self._db = db
-        # A project that is still in parts is read by all their names, as lines.
-        self._labels: dict[str | None, str | None] = dict.fromkeys(
-            [None] if reading in (None, scopes.GLOBAL) else str(reading).split("\n")
-        )
+        self._labels: dict[str | None, str | None] = {}
+        # The scope that is being read gets no label.
+        current_scope = scopes.for_reading(db, scope)
+        if current_scope in (None, scopes.GLOBAL):
+            self._labels[None] = None
+        else:
+            # A project that has several stored scopes is read by all of them, one on each line.
+            for stored_scope in str(current_scope).split("\n"):
+                self._labels[stored_scope] = None
 
-    def label(self, stored: str | None) -> str | None:
-        if stored not in self._labels:
-            self._labels[stored] = scopes.label(self._db, stored)
-        return self._labels[stored]
+    def label(self, stored_scope: str | None) -> str | None:
+        if stored_scope not in self._labels:
+            self._labels[stored_scope] = scopes.label(self._db, stored_scope)
+        return self._labels[stored_scope]
 
     def row(self, record: AnyRecord | Occurrence) -> Json:
         return record_row(record) | {"project": self.label(record.scope)}
 
 
 def mention_quest(quest: Quest | QuestRef) -> Json:
-    return {"id": quest.id, "title": clip(quest.title, 80), "state": quest.state}
+    return {"id": quest.id, "title": clip(quest.title, _MENTION_TITLE_CHARS), "state": quest.state}
 
 
-def fit_rows(name: str, rows: Iterable[object], total: int, room: int = 6_000) -> Json:
+def fit_rows(name: str, rows: Iterable[object], total: int, room: int = _LIST_BYTES) -> Json:
     """As many rows as fit `room` bytes, at least one, under `name`; and the total if it is more."""
-    kept: list[Json] = []
-    for item in map(to_json, rows):
+    items: list[Json] = []
+    for row in rows:
+        item = to_json(row)
         room -= len(dumps(item).encode())
-        if kept and room < 0:
+        if items and room < 0:
             break
-        kept.append(item)
-    return {name: kept or None, f"{name}Total": total if total > len(kept) else None}
+        items.append(item)
+    return {name: items or None, f"{name}Total": _total_if_more(total, len(items))}
+
+
+def _total_if_more(total: int, shown_count: int) -> int | None:
+    if total > shown_count:
+        return total
+    return None
 
 
 def mention_quests(name: str, quests: Sequence[Quest | QuestRef]) -> Json:
-    return fit_rows(name, map(mention_quest, quests), len(quests), 2_500)
+    return fit_rows(name, map(mention_quest, quests), len(quests), _MENTIONS_BYTES)
 
 
 def _preview(text: str | None) -> str | None:
-    return text and clip(text, _PREVIEW_CHARS)
+    if not text:
+        return text
+    return clip(text, _PREVIEW_CHARS)
 
 
-def _head(kind: str, record: Any) -> Json:
+def _identity_fields(kind: str, record: Any) -> Json:
     return {
         "kind": kind,
         "id": record.id,
@@ -94,19 +110,19 @@ def _head(kind: str, record: Any) -> Json:
     }
 
 
-def _filing(record: Work | RepeatableQuest) -> Json:
+def _planning_fields(record: Work | RepeatableQuest) -> Json:
     return {
         "priority": None if record.priority == DEFAULT_PRIORITY else record.priority,
         "assignee": record.assignee,
         "questlineId": record.questline_id,
-        "tags": [clip(tag, _PREVIEW_CHARS) for tag in record.tags[:_TAGS]] or None,
-        "tagsTotal": len(record.tags) if len(record.tags) > _TAGS else None,
+        "tags": [clip(tag, _PREVIEW_CHARS) for tag in record.tags[:_TAGS_SHOWN]] or None,
+        "tagsTotal": _total_if_more(len(record.tags), _TAGS_SHOWN),
         "allDay": record.all_day or None,
         "estimateSeconds": record.estimate_seconds,
     }
 
 
-def _times(work: Work) -> Json:
+def _time_fields(work: Work) -> Json:
     return {
         "dueAt": work.effective_due_at,
         "overdue": work.overdue or None,
@@ -116,23 +132,22 @@ def _times(work: Work) -> Json:
     }
 
 
-def _quest(quest: Quest) -> Json:
-    shown = _head("quest", quest) | _filing(quest)
+def _quest_row(quest: Quest) -> Json:
+    row = _identity_fields("quest", quest) | _planning_fields(quest)
     if quest.resolved_at:
-        return shown | {"outcome": _preview(quest.outcome), "resolvedAt": quest.resolved_at}
-    return shown | _times(quest) | _holding(quest) | obstacle_fields(quest)
+        return row | {"outcome": _preview(quest.outcome), "resolvedAt": quest.resolved_at}
+    return row | _time_fields(quest) | _start_fields(quest) | obstacle_fields(quest)
 
 
-def _holding(quest: Quest) -> Json:
+def _start_fields(quest: Quest) -> Json:
     """Each time is left out if it is the same as the one before it."""
+    fields: Json = {"startedAt": quest.started_at, "claimedAt": None, "lastSeenAt": None}
     claim = quest.claim
-    return {
-        "startedAt": quest.started_at,
-        "claimedAt": claim.claimed_at if claim and claim.claimed_at != quest.started_at else None,
-        "lastSeenAt": claim.last_seen_at
-        if claim and claim.last_seen_at != claim.claimed_at
-        else None,
-    }
+    if claim and claim.claimed_at != quest.started_at:
+        fields["claimedAt"] = claim.claimed_at
+    if claim and claim.last_seen_at != claim.claimed_at:
+        fields["lastSeenAt"] = claim.last_seen_at
+    return fields
 
 
 def claim_fields(quest: Quest, now: datetime) -> Json:
@@ -158,43 +173,43 @@ def obstacle_fields(quest: Quest) -> Json:
     blockers = quest.blockers
     return {
         "notBeforeAt": quest.not_before_at if quest.deferred else None,
-        "blockedBy": [mention_quest(blocker) for blocker in blockers[:_BLOCKERS]] or None,
-        "blockedByTotal": len(blockers) if len(blockers) > _BLOCKERS else None,
+        "blockedBy": [mention_quest(blocker) for blocker in blockers[:_BLOCKERS_SHOWN]] or None,
+        "blockedByTotal": _total_if_more(len(blockers), _BLOCKERS_SHOWN),
     }
 
 
-def _occurrence(occurrence: Occurrence) -> Json:
+def _occurrence_row(occurrence: Occurrence) -> Json:
     return {
-        **_head("occurrence", occurrence),
+        **_identity_fields("occurrence", occurrence),
         "repeatableQuestId": occurrence.repeatable_quest_id,
         "occurrenceAt": occurrence.occurrence_at,
-        **_filing(occurrence),
-        **_times(occurrence),
+        **_planning_fields(occurrence),
+        **_time_fields(occurrence),
         "notBeforeAt": occurrence.not_before_at,
         "backlog": occurrence.backlog or None,
     }
 
 
-def _questline(questline: Questline) -> Json:
+def _questline_row(questline: Questline) -> Json:
     counts = to_json(questline.progress)
-    return _head("questline", questline) | {
+    return _identity_fields("questline", questline) | {
         "startsAt": questline.starts_at,
         "dueAt": questline.due_at,
         "progress": {name: count for name, count in counts.items() if count or name == "total"},
     }
 
 
-def _repeatable(repeatable: RepeatableQuest) -> Json:
+def _repeatable_row(repeatable: RepeatableQuest) -> Json:
     return {
-        **_head("repeatable_quest", repeatable),
+        **_identity_fields("repeatable_quest", repeatable),
         "rrule": repeatable.rrule,
         "afterCompletion": repeatable.after_completion or None,
         "nextAt": next(iter(repeatable.next_occurrences), None),
-        **_filing(repeatable),
+        **_planning_fields(repeatable),
     }
 
 
-def _reward(reward: Reward) -> Json:
+def _reward_row(reward: Reward) -> Json:
     return {
         "id": reward.id,
         "kind": reward.kind,

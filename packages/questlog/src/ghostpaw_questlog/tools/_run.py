@@ -34,7 +34,7 @@ from ghostpaw_questlog.tools._run_replies import (
     reply_to_empty_claim,
     reply_to_start,
 )
-from ghostpaw_questlog.tools._shape import as_plan
+from ghostpaw_questlog.tools._shape import as_quest_inputs
 from ghostpaw_questlog.tools._tool import Tool
 
 tool = Tool(
@@ -75,15 +75,15 @@ def claim_next(
     ] = None,
 ) -> Envelope:
     reply = RecordReply(db)
-    selection: Any = {"questline_id": questline_id, "tag_names": tag_names or (), "scope": scope}
+    filters: Any = {"questline_id": questline_id, "tag_names": tag_names or (), "scope": scope}
     quest = write.claim_next_quest(
         db,
         take_over_after_seconds=take_over_after_seconds,
-        **_acting(caller, assignee, now),
-        **selection,
+        **_worker_options(caller, assignee, now),
+        **filters,
     )
     if quest is None:
-        return reply_to_empty_claim(db, now, assignee, selection)
+        return reply_to_empty_claim(db, now, assignee, filters)
     return reply_to_start(db, now, reply, quest, "Claimed")
 
 
@@ -100,14 +100,14 @@ def start(
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
-    with _working_on(db, now, **target) as chosen:
+    with _transaction_on_quest(db, now, **target) as quest_id:
         quest = write.start_quest(
             db,
-            chosen,
+            quest_id,
             allow_blocked=force,
             started_at=started_at,
             take_over_after_seconds=take_over_after_seconds,
-            **_acting(caller, assignee, now),
+            **_worker_options(caller, assignee, now),
         )
     if quest.blockers:
         reply.warnings.append(
@@ -135,20 +135,20 @@ def finish(
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
-    with _working_on(db, now, **target) as chosen:
-        _take_over(db, now, caller, chosen, assignee, take_over_after_seconds)
-        blockers = read.get_quest_detail(db, chosen, now=now).blockers
+    with _transaction_on_quest(db, now, **target) as quest_id:
+        _take_over_if_asked(db, now, caller, quest_id, assignee, take_over_after_seconds)
+        blockers = read.get_quest_detail(db, quest_id, now=now).blockers
         if effort_seconds:
-            write.log_quest_effort(db, chosen, effort_seconds, author=assignee, now=now)
+            write.log_quest_effort(db, quest_id, effort_seconds, author=assignee, now=now)
         quest = write.finish_quest(
             db,
-            chosen,
+            quest_id,
             outcome,
             allow_blocked=force,
             resolved_at=resolved_at,
-            **_acting(caller, assignee, now),
+            **_worker_options(caller, assignee, now),
         )
-        freed = list_freed_quests(db, chosen, now)
+        freed = list_freed_quests(db, quest_id, now)
     if blockers:
         reply.warnings.append(
             warning("forced", f"It was still blocked by {format_quest_names(blockers)}.")
@@ -158,9 +158,10 @@ def finish(
         reply.next.append(suggest("reward_work", "It has a reward to claim.", claim))
     add_advice_after_finish(db, now, reply, quest)
     reply.data |= mention_quests("unlocked", freed) | {"outcome": None}
-    return reply.to_envelope(
-        quest, "Finished", f", which unlocked {format_quest_names(freed)}" if freed else ""
-    )
+    suffix = ""
+    if freed:
+        suffix = f", which unlocked {format_quest_names(freed)}"
+    return reply.to_envelope(quest, "Finished", suffix)
 
 
 @tool.action("abandon")
@@ -176,20 +177,26 @@ def abandon(
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
-    with _working_on(db, now, **target) as chosen:
-        _take_over(db, now, caller, chosen, assignee, take_over_after_seconds)
+    with _transaction_on_quest(db, now, **target) as quest_id:
+        _take_over_if_asked(db, now, caller, quest_id, assignee, take_over_after_seconds)
         quest = write.abandon_quest(
-            db, chosen, outcome, resolved_at=resolved_at, **_acting(caller, assignee, now)
+            db, quest_id, outcome, resolved_at=resolved_at, **_worker_options(caller, assignee, now)
         )
-        stuck = read.list_dependent_quests(db, chosen, scope="all", now=now)
-    if stuck:
+        dependents = read.list_dependent_quests(db, quest_id, scope="all", now=now)
+    if dependents:
         advice = "Give it follow-ups, or remove the unlocks."
         reply.warnings.append(
-            warning("still_blocks", f"It still blocks {format_quest_names(stuck)}. {advice}")
+            warning("still_blocks", f"It still blocks {format_quest_names(dependents)}. {advice}")
         )
-        free = {"action": "remove_unlock", "fromQuestId": quest.id, "toQuestId": stuck[0].id}
-        reply.next.append(suggest("organize_work", f"Let {stuck[0].id} go on without it.", free))
-    reply.data |= mention_quests("dependents", stuck) | {"outcome": None}
+        remove_input = {
+            "action": "remove_unlock",
+            "fromQuestId": quest.id,
+            "toQuestId": dependents[0].id,
+        }
+        reply.next.append(
+            suggest("organize_work", f"Let {dependents[0].id} go on without it.", remove_input)
+        )
+    reply.data |= mention_quests("dependents", dependents) | {"outcome": None}
     return reply.to_envelope(quest, "Abandoned")
 
 
@@ -207,22 +214,23 @@ def abandon_for_followups(
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
-    with _working_on(db, now, **target) as chosen:
-        _take_over(db, now, caller, chosen, assignee, take_over_after_seconds)
-        waiting = read.list_dependent_quests(db, chosen, scope="all", now=now)
+    with _transaction_on_quest(db, now, **target) as quest_id:
+        _take_over_if_asked(db, now, caller, quest_id, assignee, take_over_after_seconds)
+        dependents = read.list_dependent_quests(db, quest_id, scope="all", now=now)
         result = write.abandon_quest_and_spawn_followups(
             db,
-            chosen,
+            quest_id,
             outcome,
-            as_plan(followups),
+            as_quest_inputs(followups),
             resolved_at=resolved_at,
-            **_acting(caller, assignee, now),
+            **_worker_options(caller, assignee, now),
         )
     reply.add_quests("followups", result.followups)
-    reply.data |= mention_quests("dependents", waiting) | {"outcome": None}
-    tail = f" for {format_count(len(result.followups), 'follow-up')}"
-    tail += f", now ahead of {format_quest_names(waiting)}" if waiting else ""
-    return reply.to_envelope(result.abandoned, "Abandoned", tail, result.followups)
+    reply.data |= mention_quests("dependents", dependents) | {"outcome": None}
+    suffix = f" for {format_count(len(result.followups), 'follow-up')}"
+    if dependents:
+        suffix += f", now ahead of {format_quest_names(dependents)}"
+    return reply.to_envelope(result.abandoned, "Abandoned", suffix, result.followups)
 
 
 @tool.action("note")
@@ -238,9 +246,11 @@ def add_note(
     reply = RecordReply(db)
     if not note:
         raise ClarificationError("What should the note say?", missing=["note"])
-    with _working_on(db, now, **target) as chosen:
-        write.add_quest_note(db, chosen, note, author=assignee, worker=worker_for(caller), now=now)
-        return reply.to_envelope(read.get_quest_detail(db, chosen, now=now), "Added a note to")
+    with _transaction_on_quest(db, now, **target) as quest_id:
+        write.add_quest_note(
+            db, quest_id, note, author=assignee, worker=worker_for(caller), now=now
+        )
+        return reply.to_envelope(read.get_quest_detail(db, quest_id, now=now), "Added a note to")
 
 
 @tool.action("log_effort")
@@ -253,11 +263,13 @@ def log_effort(
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
-    with _working_on(db, now, **target) as chosen:
-        quest = write.log_quest_effort(db, chosen, effort_seconds, author=assignee, now=now)
+    with _transaction_on_quest(db, now, **target) as quest_id:
+        quest = write.log_quest_effort(db, quest_id, effort_seconds, author=assignee, now=now)
     reply.data["effortSeconds"] = quest.effort_seconds
-    by = f" by {assignee}" if assignee else ""
-    return reply.to_envelope(quest, f"Logged {format_count(effort_seconds, 'second')}{by} on")
+    verb = f"Logged {format_count(effort_seconds, 'second')}"
+    if assignee:
+        verb += f" by {assignee}"
+    return reply.to_envelope(quest, f"{verb} on")
 
 
 @tool.action("release")
@@ -271,10 +283,10 @@ def release(
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
-    with _working_on(db, now, **target) as chosen:
-        quest = write.release_quest(db, chosen, **_acting(caller, assignee, now))
+    with _transaction_on_quest(db, now, **target) as quest_id:
+        quest = write.release_quest(db, quest_id, **_worker_options(caller, assignee, now))
         if note and reply.changed:
-            write.add_quest_note(db, chosen, note, author=assignee, now=now)
+            write.add_quest_note(db, quest_id, note, author=assignee, now=now)
     return reply.to_envelope(quest, "Released")
 
 
@@ -289,8 +301,8 @@ def reopen(
         followups = read.get_quest_detail(db, quest_id, now=now).followups
     if followups and reply.changed:
         names = format_quest_names(followups)
-        stay = f"Its follow-ups stay, with the unlocks that they took over: {names}."
-        reply.warnings.append(warning("followups_remain", stay))
+        message = f"Its follow-ups stay, with the unlocks that they took over: {names}."
+        reply.warnings.append(warning("followups_remain", message))
     if freed:
         reply.warnings.append(
             warning("blocks_again", f"It blocks {format_quest_names(freed)} again.")
@@ -298,7 +310,7 @@ def reopen(
     return reply.to_envelope(quest, "Reopened")
 
 
-def _take_over(
+def _take_over_if_asked(
     db: Connection,
     now: datetime,
     caller: Caller,
@@ -307,24 +319,24 @@ def _take_over(
     after_seconds: int | None,
 ) -> None:
     if after_seconds is not None and read.get_quest_detail(db, quest_id, now=now).claim:
-        acting = _acting(caller, assignee, now)
-        write.start_quest(db, quest_id, take_over_after_seconds=after_seconds, **acting)
+        options = _worker_options(caller, assignee, now)
+        write.start_quest(db, quest_id, take_over_after_seconds=after_seconds, **options)
 
 
-def _acting(caller: Caller, assignee: str | None, now: datetime) -> dict[str, Any]:
+def _worker_options(caller: Caller, assignee: str | None, now: datetime) -> dict[str, Any]:
     """Who makes a change, and when."""
     return {"assignee": assignee, "worker": worker_for(caller), "now": now}
 
 
 @contextmanager
-def _working_on(
+def _transaction_on_quest(
     db: Connection,
     now: datetime,
     quest_id: int | None = None,
     repeatable_quest_id: int | None = None,
     occurrence_at: When | None = None,
 ) -> Iterator[int]:
-    """One transaction on the quest meant. If it fails, an occurrence stays unspawned."""
+    """Yields the quest's id. An occurrence is spawned first, which is undone if the block fails."""
     if quest_id is not None and (repeatable_quest_id or occurrence_at):
         raise limits.invalid("questId", "can't go together with repeatableQuestId or occurrenceAt")
     with atomic(db):

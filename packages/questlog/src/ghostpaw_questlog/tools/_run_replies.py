@@ -1,4 +1,4 @@
-"""What run_quest adds to a reply unasked: notes, like outcomes, and why nothing was claimed."""
+"""What run_quest adds to a reply unasked: notes, similar outcomes, and why nothing was claimed."""
 
 from datetime import datetime
 from sqlite3 import Connection
@@ -22,7 +22,7 @@ _KEEP_WHAT_WAS_LEARNED = "If this taught you something that outlasts it, keep th
 
 
 def reply_to_start(
-    db: Connection, now: datetime, reply: RecordReply, quest: Quest, did: str
+    db: Connection, now: datetime, reply: RecordReply, quest: Quest, verb: str
 ) -> Envelope:
     """All that the new holder needs to begin, or to carry on where another stopped."""
     if quest.objective != quest.title:
@@ -32,15 +32,16 @@ def reply_to_start(
         rows = note_rows(notes, lambda text: clip(text, _NOTE_CHARS))
         reply.data |= fit_rows("notes", rows, len(notes))
     if reply.changed:
-        _add_similar(db, now, reply, quest)
-    was_held = quest.claim and quest.claim.claimed_at != quest.started_at
-    return reply.to_envelope(quest, "Took over" if was_held else did)
+        _add_similar_outcomes(db, now, reply, quest)
+    if quest.claim and quest.claim.claimed_at != quest.started_at:
+        verb = "Took over"
+    return reply.to_envelope(quest, verb)
 
 
 def add_advice_after_finish(
     db: Connection, now: datetime, reply: RecordReply, quest: Quest
 ) -> None:
-    _add_similar(db, now, reply, quest)
+    _add_similar_outcomes(db, now, reply, quest)
     if quiet.is_help_enabled("learned"):
         reply.data["reminder"] = _KEEP_WHAT_WAS_LEARNED
 
@@ -48,24 +49,26 @@ def add_advice_after_finish(
 def reply_to_empty_claim(
     db: Connection, now: datetime, assignee: str | None, filters: dict[str, Any]
 ) -> Envelope:
-    passed_over = count_passed_over(db, assignee=assignee, now=now, **filters)._asdict()
-    held = read.list_in_progress_quests(db, limit=_CLAIMS_SHOWN, now=now, **filters)
-    counts = passed_over | {"in_progress": held.total}
-    why = "".join(
-        f"; {count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count
-    )
-    claims = (
-        mention_quest(one) | {"assignee": one.assignee} | claim_fields(one, now) for one in held
-    )
+    in_progress = read.list_in_progress_quests(db, limit=_CLAIMS_SHOWN, now=now, **filters)
+    counts = count_passed_over(db, assignee=assignee, now=now, **filters)._asdict()
+    counts["in_progress"] = in_progress.total
+    summary = "No quest is available to claim"
+    for reason, count in counts.items():
+        if count:
+            summary += f"; {count:,} {reason.replace('_', ' ')}"
+    claims = [
+        mention_quest(quest) | {"assignee": quest.assignee} | claim_fields(quest, now)
+        for quest in in_progress
+    ]
     step = suggest("review_questlog", "See what is waiting, and why.", {"view": "quests.active"})
-    data = fit_rows("claims", claims, held.total)
-    return no_op(f"No quest is available to claim{why}.", data, next=[step])
+    return no_op(f"{summary}.", fit_rows("claims", claims, in_progress.total), next=[step])
 
 
-def _add_similar(db: Connection, now: datetime, reply: RecordReply, quest: Quest) -> None:
-    if quiet.is_help_enabled("similar"):
-        reply.data["similar"] = [
-            mention_quest(other)
-            | {"outcome": clip(mask_secrets(other.outcome or ""), _OUTCOME_CHARS)}
-            for other in read.list_similar_quests(db, quest.id, now=now)
-        ] or None
+def _add_similar_outcomes(db: Connection, now: datetime, reply: RecordReply, quest: Quest) -> None:
+    if not quiet.is_help_enabled("similar"):
+        return
+    rows = []
+    for other in read.list_similar_quests(db, quest.id, now=now):
+        outcome = clip(mask_secrets(other.outcome or ""), _OUTCOME_CHARS)
+        rows.append(mention_quest(other) | {"outcome": outcome})
+    reply.data["similar"] = rows or None

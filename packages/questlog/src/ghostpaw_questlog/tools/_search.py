@@ -22,11 +22,14 @@ from ghostpaw_questlog import read
 from ghostpaw_questlog._database import PROJECTS
 from ghostpaw_questlog._entities.shared.record_table import Kind
 from ghostpaw_questlog._views.search import SearchHit
+from ghostpaw_questlog.tools._replies import QUOTE_CHARS
 from ghostpaw_questlog.tools._rows import ProjectLabels, obstacle_fields
 from ghostpaw_questlog.tools._tool import Tool
 
-_OPTIONS = 10
-_MAY_WAIT = ("progress.incomplete", "attention.available.future")
+_OPTIONS_SHOWN = 10
+_MISSING_WORDS_SHOWN = 10
+# The markers of quests that may be blocked or deferred.
+_OBSTACLE_MARKERS = ("progress.incomplete", "attention.available.future")
 
 tool = Tool(
     "search_questlog",
@@ -52,57 +55,61 @@ def search(
     limit: Limit = PAGE_SIZE,
     cursor: Cursor = 0,
 ) -> Envelope:
-    identifying = mode == "identify_one"
+    wants_one = mode == "identify_one"
+    if wants_one:
+        limit = _OPTIONS_SHOWN
     hits = read.search_questlog(
         db,
         query,
         kinds=kinds,
         include_deleted=include_deleted,
         scope=scope,
-        limit=_OPTIONS if identifying else limit,
+        limit=limit,
         offset=cursor,
         partial=True,
         now=now,
     )
-    found = f'{format_count(hits.total, "match", "matches")} for "{clip(query, 60)}".'
-    row = partial(_row, db, now, ProjectLabels(db, scope))
-    if is_partial := any(hit.missing_words for hit in hits):
-        found = (
-            f'No record has all the words of "{clip(query, 60)}"; {hits.total:,} with most of them.'
-        )
-    if identifying and (hits.total > 1 or is_partial):
+    quote = f'"{clip(query, QUOTE_CHARS)}"'
+    is_partial = any(hit.missing_words for hit in hits)
+    warnings = []
+    if is_partial:
+        summary = f"No record has all the words of {quote}; {hits.total:,} with most of them."
+        warnings.append(warning("partial_match", "Each of these lacks its missingWords."))
+    else:
+        summary = f"{format_count(hits.total, 'match', 'matches')} for {quote}."
+    to_row = partial(_hit_row, db, now, ProjectLabels(db, scope))
+    if wants_one and (hits.total > 1 or is_partial):
         raise ClarificationError(
-            f"{found} Which one is meant?",
+            f"{summary} Which one is meant?",
             reason="ambiguous_target",
             missing=["target"],
-            options=hits.map(row),
+            options=hits.map(to_row),
         )
     if is_partial or not hits.total:
         PROJECTS.tell_of_emptiness(db, scope)
-    warnings = [warning("partial_match", "Each of these lacks its missingWords.")] * is_partial
-    return list_reply(found, hits, row, warnings=warnings)
+    return list_reply(summary, hits, to_row, warnings=warnings)
 
 
-def _row(db: Connection, now: datetime, labels: ProjectLabels, hit: SearchHit) -> Json:
-    waits = hit.kind == "quest" and hit.marker_id in _MAY_WAIT
-    only_the_title = _unmarked(hit.snippet) == _unmarked(hit.title)
-    return {
+def _hit_row(db: Connection, now: datetime, labels: ProjectLabels, hit: SearchHit) -> Json:
+    missing_words = [clip(word, QUOTE_CHARS) for word in hit.missing_words[:_MISSING_WORDS_SHOWN]]
+    row: Json = {
         "kind": hit.kind,
         "id": hit.id,
         "title": hit.title,
         "state": hit.state,
         "markerId": hit.marker_id,
-        "snippet": None if only_the_title else hit.snippet,
+        "snippet": hit.snippet,
         "deleted": hit.deleted or None,
-        "missingWords": [clip(word, 60) for word in hit.missing_words[:_OPTIONS]] or None,
+        "missingWords": missing_words or None,
         "project": labels.label(hit.scope),
-        **(
-            obstacle_fields(read.get_quest_detail(db, hit.id, include_deleted=True, now=now))
-            if waits
-            else {}
-        ),
     }
+    if _strip_highlights(hit.snippet) == _strip_highlights(hit.title):
+        row["snippet"] = None
+    if hit.kind == "quest" and hit.marker_id in _OBSTACLE_MARKERS:
+        quest = read.get_quest_detail(db, hit.id, include_deleted=True, now=now)
+        row |= obstacle_fields(quest)
+    return row
 
 
-def _unmarked(text: str) -> str:
+def _strip_highlights(text: str) -> str:
     return text.replace("[", "").replace("]", "")

@@ -10,6 +10,7 @@ from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import Envelope, Id, LongText, Scope, Title, When, warning
 from ghostpaw_questlog import write
+from ghostpaw_questlog._entities.any_record import AnyRecord
 from ghostpaw_questlog._entities.questlines.questline import QuestlineInput
 from ghostpaw_questlog._entities.quests.quest import Quest, QuestInput
 from ghostpaw_questlog.tools._inputs import ActualTime, QuestShape
@@ -52,9 +53,9 @@ def create_quest(
         raise limits.invalid("questlineId", "is given twice, in quest and beside it")
     fields: dict[str, Any] = {**quest, "questline_id": questline_id or quest.get("questline_id")}
     fields.pop("key", None)
-    made = write.create_quest(db, scope=scope, now=now, **fields)
-    warn_of_times(reply, [made])
-    return reply.to_envelope(made, "Created")
+    new_record = write.create_quest(db, scope=scope, now=now, **fields)
+    warn_of_times(reply, [new_record])
+    return reply.to_envelope(new_record, "Created")
 
 
 @tool.action("create_questline")
@@ -67,11 +68,15 @@ def create_questline(
     scope: Scope | None = None,
 ) -> Envelope:
     reply = RecordReply(db)
-    made = write.create_questline(db, **questline, quests=as_plan(quests), scope=scope, now=now)
-    reply.add_quests("quests", made.quests)
-    warn_of_times(reply, made.quests)
-    tail = f" with {format_count(len(made.quests), 'quest')}" if made.quests else ""
-    return reply.to_envelope(made, "Created", tail, made.quests)
+    new_record = write.create_questline(
+        db, **questline, quests=as_quest_inputs(quests), scope=scope, now=now
+    )
+    reply.add_quests("quests", new_record.quests)
+    warn_of_times(reply, new_record.quests)
+    suffix = ""
+    if new_record.quests:
+        suffix = f" with {format_count(len(new_record.quests), 'quest')}"
+    return reply.to_envelope(new_record, "Created", suffix, new_record.quests)
 
 
 @tool.action("settle_rumor")
@@ -86,20 +91,23 @@ def settle_rumor(
     settled_at: ActualTime = None,
 ) -> Envelope:
     reply = RecordReply(db)
-    settled = write.settle_rumor(
+    settlement = write.settle_rumor(
         db,
         rumor_id,
         questline=cast("QuestlineInput | None", questline),
-        quests=as_plan(quests),
+        quests=as_quest_inputs(quests),
         scope=scope,
         now=settled_at or now,
     )
-    lines = [settled.questline] if settled.questline else []
-    reply.data["questline"] = record_row(lines[0]) if lines else None
-    reply.add_quests("quests", settled.quests)
-    warn_of_times(reply, settled.quests)
-    tail = f" into {'a questline and ' * len(lines)}{format_count(len(settled.quests), 'quest')}"
-    return reply.to_envelope(settled.rumor, "Settled", tail, [*lines, *settled.quests])
+    outputs: list[AnyRecord] = [*settlement.quests]
+    output_names = format_count(len(settlement.quests), "quest")
+    if settlement.questline:
+        outputs.insert(0, settlement.questline)
+        output_names = f"a questline and {output_names}"
+        reply.data["questline"] = record_row(settlement.questline)
+    reply.add_quests("quests", settlement.quests)
+    warn_of_times(reply, settlement.quests)
+    return reply.to_envelope(settlement.rumor, "Settled", f" into {output_names}", outputs)
 
 
 @tool.action("update_rumor")
@@ -120,14 +128,16 @@ def update_rumor(
 def dismiss_rumor(
     db: Connection, now: datetime, *, rumor_id: Id, dismissed_at: ActualTime = None
 ) -> Envelope:
-    return RecordReply(db).to_envelope(
-        write.dismiss_rumor(db, rumor_id, now=dismissed_at or now), "Dismissed"
-    )
+    reply = RecordReply(db)
+    rumor = write.dismiss_rumor(db, rumor_id, now=dismissed_at or now)
+    return reply.to_envelope(rumor, "Dismissed")
 
 
 @tool.action("reopen_rumor")
 def reopen_rumor(db: Connection, now: datetime, *, rumor_id: Id) -> Envelope:
-    return RecordReply(db).to_envelope(write.reopen_rumor(db, rumor_id, now=now), "Reopened")
+    reply = RecordReply(db)
+    rumor = write.reopen_rumor(db, rumor_id, now=now)
+    return reply.to_envelope(rumor, "Reopened")
 
 
 @tool.action("attach_quest_to_questline")
@@ -139,12 +149,12 @@ def attach(db: Connection, now: datetime, *, quest_id: Id, questline_id: Id) -> 
 
 @tool.action("detach_quest_from_questline")
 def detach(db: Connection, now: datetime, *, quest_id: Id) -> Envelope:
-    return RecordReply(db).to_envelope(
-        write.detach_quest_from_questline(db, quest_id, now=now), "Detached"
-    )
+    reply = RecordReply(db)
+    quest = write.detach_quest_from_questline(db, quest_id, now=now)
+    return reply.to_envelope(quest, "Detached")
 
 
-def as_plan(quests: list[QuestShape] | None) -> list[QuestInput]:
+def as_quest_inputs(quests: list[QuestShape] | None) -> list[QuestInput]:
     return cast("list[QuestInput]", quests or [])
 
 
@@ -154,15 +164,20 @@ def warn_of_times(reply: RecordReply, quests: Sequence[Quest]) -> None:
 
 
 def warn_of_silent_reminders(reply: RecordReply, quests: Sequence[Quest]) -> None:
-    timeless = (one for one in quests if not (one.scheduled_start_at or one.effective_due_at))
-    if any(isinstance(reminder, int) for one in timeless for reminder in one.reminders):
-        silent = "A reminder won't ring until its quest has a slot or a due time."
-        reply.warnings.append(warning("reminder_without_time", silent))
+    for quest in quests:
+        has_time = quest.scheduled_start_at or quest.effective_due_at
+        has_relative_reminder = any(isinstance(reminder, int) for reminder in quest.reminders)
+        if has_relative_reminder and not has_time:
+            message = "A reminder won't ring until its quest has a slot or a due time."
+            reply.warnings.append(warning("reminder_without_time", message))
+            return
 
 
 def warn_of_overdue(reply: RecordReply, quests: Sequence[Quest]) -> None:
-    if late := sum(quest.overdue for quest in quests):
-        what = (
-            "The due time" if len(quests) == 1 else f"The due time of {format_count(late, 'quest')}"
-        )
-        reply.warnings.append(warning("already_overdue", f"{what} has already passed."))
+    overdue_count = sum(quest.overdue for quest in quests)
+    if not overdue_count:
+        return
+    subject = "The due time"
+    if len(quests) > 1:
+        subject += f" of {format_count(overdue_count, 'quest')}"
+    reply.warnings.append(warning("already_overdue", f"{subject} has already passed."))

@@ -6,6 +6,7 @@ from sqlite3 import Connection
 from typing import Literal
 
 from ghostpaw_core.tools import Envelope, Title, ref
+from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import write
 from ghostpaw_questlog.tools._inputs import Target, unsupported_target_error
 from ghostpaw_questlog.tools._replies import RecordReply
@@ -45,10 +46,14 @@ def tag(
     tag_names: list[Title],
 ) -> Envelope:
     reply = RecordReply(db)
-    kind, record_id = target["kind"], target["id"]
+    kind = target["kind"]
+    record_id = target["id"]
     if kind not in _WRITES:
         raise unsupported_target_error(target, "tag", *_WRITES)
     tags = _WRITES[kind][action](db, record_id, tag_names, now=now)
     summary = f"The tags of {kind} {record_id}: {', '.join(tags) or 'none'}."
-    data = fit_rows("tags", tags, len(tags)) if tags else {"tags": []}
+    # An empty list is shown too, which `fit_rows` would leave out.
+    data: Json = {"tags": []}
+    if tags:
+        data = fit_rows("tags", tags, len(tags))
     return reply.of(summary, f"No change. {summary}", [ref(kind, record_id)], data)

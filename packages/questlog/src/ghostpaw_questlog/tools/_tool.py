@@ -15,7 +15,7 @@ from ghostpaw_questlog._entities.claims.losses import (
     mark_losses_told,
 )
 
-_MOST_TOLD = 10
+_MAX_LOSS_WARNINGS = 10
 
 
 class Tool(tools.Tool):
@@ -24,13 +24,19 @@ class Tool(tools.Tool):
     ) -> Envelope:
         """Validate `input`, run the action and return the envelope. Never raises."""
         envelope = super().handler(db, input, caller=caller)
-        # Elsewhere, `assignee` names someone else.
-        named = input.get("assignee") if isinstance(input, Mapping) else None
-        assignee = named.strip() if self.name == "run_quest" and isinstance(named, str) else None
         with suppress(GhostPawError):
-            losses = list_untold_losses(db, caller, assignee)[:_MOST_TOLD]
+            losses = list_untold_losses(db, caller, self._caller_name(input))[:_MAX_LOSS_WARNINGS]
             for loss in losses:
-                told = warning("claim_lost", join([describe_loss(loss), "Stop working on it."]))
-                envelope.setdefault("warnings", []).append(told)
+                message = join([describe_loss(loss), "Stop working on it."])
+                envelope.setdefault("warnings", []).append(warning("claim_lost", message))
             mark_losses_told(db, losses, clock.now())
         return envelope
+
+    def _caller_name(self, input: object) -> str | None:
+        """Only in `run_quest` is `assignee` the caller. In other tools it names someone else."""
+        if self.name != "run_quest" or not isinstance(input, Mapping):
+            return None
+        assignee = input.get("assignee")
+        if not isinstance(assignee, str):
+            return None
+        return assignee.strip()
