@@ -182,7 +182,7 @@ def test_counting_agrees_with_walking(due, start, length, kind):
         return [(page, page.total) for page in pages]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(placed_occurrences, "_FEW", 10_000)
+        patch.setattr(placed_occurrences, "_MAX_TESTED_SINGLY", 10_000)
         walked = lists()
-        patch.setattr(placed_occurrences, "_FEW", 1)
+        patch.setattr(placed_occurrences, "_MAX_TESTED_SINGLY", 1)
         assert lists() == walked
