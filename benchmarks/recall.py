@@ -115,7 +115,7 @@ def main() -> None:
     parser.add_argument("--tuning", action="store_true", help="leave out the held-out memory")
     arguments = parser.parse_args()
     download_model()
-    status = embeddings.status()
+    status = embeddings.model_status()
     if not status["ready"]:
         sys.exit(str(status["notice"]))
 

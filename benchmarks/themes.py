@@ -147,8 +147,8 @@ def record_roles(outcomes, labelled, theme_name):
 
 def main(path=OBSERVATIONS):
     data = json.loads(Path(path).read_text("utf-8"))
-    embeddings.prepare(background=False)
-    print(embeddings.fallback_notice() or f"Embedder: {embeddings.status()['model']}")
+    embeddings.prepare_model(background=False)
+    print(embeddings.fallback_notice() or f"Embedder: {embeddings.model_status()['model']}")
     sets_by_kind = defaultdict(list)
     for labelled in data["sets"].values():
         vocabulary = "shared" if labelled.get("sharedVocabulary") else "distinct"

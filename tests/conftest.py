@@ -57,7 +57,7 @@ def unavailable(why):
 @pytest.fixture
 def model(monkeypatch):
     monkeypatch.delenv("GHOSTPAW_MODEL")
-    embeddings.prepare(background=False)
+    embeddings.prepare_model(background=False)
     if not embeddings.get_embedder().semantic:
         unavailable(embeddings.fallback_notice())
 

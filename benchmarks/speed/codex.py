@@ -19,7 +19,7 @@ STORED = 10_000
 
 
 def measure(bench: Bench) -> None:
-    embeddings.prepare(background=False)
+    embeddings.prepare_model(background=False)
     path = bench.file("codex", partial(_fill_file, bench))
     size = path.stat().st_size
     bench.facts["File"] = f"{megabytes(size)}, {size / bench.size / 1000:.1f} KB a belief"

@@ -30,7 +30,7 @@ def whole_process(arguments: Sequence[str]) -> Callable[[int], object]:
     return lambda _: subprocess.run(arguments, input=b"", check=True, capture_output=True)
 
 
-def succeeded(envelope: dict[str, Any]) -> dict[str, Any]:
+def require_success(envelope: dict[str, Any]) -> dict[str, Any]:
     """Return the envelope, or raise if the call failed, as its time would then mean nothing."""
     if not envelope["ok"]:
         raise RuntimeError(envelope["summary"])
@@ -46,7 +46,7 @@ class Server:
 
     def call(self, tool: str, **arguments: object) -> dict[str, Any]:
         result = self.request("tools/call", {"name": tool, "arguments": arguments})
-        return succeeded(result["structuredContent"])
+        return require_success(result["structuredContent"])
 
     def request(self, method: str, params: object) -> Any:
         self.send(id=1, method=method, params=params)

@@ -127,7 +127,7 @@ def _measure_plans(bench: Bench) -> None:
 
 def _call_tool(db: sqlite3.Connection, tool: str, _repeat: int, **fields: object) -> object:
     handler = tools.get_questlog_tool_by_name(tool).handler
-    return processes.succeeded(handler(db, fields | {"now": NOW.isoformat()}))
+    return processes.require_success(handler(db, fields | {"now": NOW.isoformat()}))
 
 
 def _fill_log(bench: Bench, path: Path) -> None:

@@ -27,7 +27,7 @@ SOURCES = 7
 
 
 def measure(bench: Bench) -> None:
-    embeddings.prepare(background=False)
+    embeddings.prepare_model(background=False)
     path = bench.file("souls", partial(_fill_file, bench))
     bench.facts["File"] = megabytes(path.stat().st_size)
     with closing(ghostpaw_souls.connect(path)) as db:

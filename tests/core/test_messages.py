@@ -46,9 +46,9 @@ def test_a_tool_names_its_fields_in_camel_case_and_leaves_the_users_text_alone()
             title="due_at {0}",
             other=FieldName("seen_at"),
         )
-        raise limits.invalid("notes[2].due_at", problem)
+        raise limits.invalid_field("notes[2].due_at", problem)
 
-    error = edit_note.guarded(refuse)["error"]
+    error = edit_note.run_guarded(refuse)["error"]
     assert error["message"] == "notes[2].dueAt of due_at {0} clashes with seenAt."
     assert error["details"] == {"field": "notes[2].dueAt"}
 
@@ -79,8 +79,8 @@ def test_a_users_text_is_never_taken_for_a_template_or_a_field(text):
         clock.parse(text, "due_at")
     sentences = [
         (not_a_time.value.message, repr(text)),
-        (limits.unknown("state", text, ["open"]).message, repr(text)),
-        (limits.invalid("due_at", f"is {text}").message, text),
+        (limits.unknown_name("state", text, ["open"]).message, repr(text)),
+        (limits.invalid_field("due_at", f"is {text}").message, text),
         (join(["Added", text]), text),
         (for_programs(text), text),
     ]

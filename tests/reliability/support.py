@@ -48,7 +48,7 @@ class Subject(NamedTuple):
         with closing(self.connect(path)) as db:
             diagnosis = self.product.transfer.doctor(db)
             assert diagnosis.healthy, diagnosis
-            return storage.column(db, self.texts)
+            return storage.fetch_column(db, self.texts)
 
     def contents(self, db):
         """Every record, without the export's header."""

@@ -8,7 +8,7 @@ from time import sleep
 import pytest
 from playwright.sync_api import expect
 
-from ghostpaw_core.embeddings.source import DEFAULT_REVISION, configured_model
+from ghostpaw_core.embeddings.model_files import DEFAULT_REVISION, configured_model
 from tests.pages import fetch, press
 from tests.support import serving
 

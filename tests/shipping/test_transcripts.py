@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from ghostpaw_core.embeddings.source import configured_model
+from ghostpaw_core.embeddings.model_files import configured_model
 from tests.shipping.support import run
 from tests.support import ROOT
 

@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 
 from ghostpaw_core import embeddings
-from ghostpaw_core.embeddings.source import DEFAULT_REVISION, configured_model
+from ghostpaw_core.embeddings.model_files import DEFAULT_REVISION, configured_model
 
 PREPARE = """
 from ghostpaw_core import embeddings
-embeddings.prepare(background=False)
+embeddings.prepare_model(background=False)
 print(embeddings.get_embedder().name, embeddings.fallback_notice())
 """
 
@@ -24,7 +24,7 @@ print(embeddings.get_embedder().name, embeddings.fallback_notice())
 @pytest.fixture
 def model_files(monkeypatch):
     monkeypatch.delenv("GHOSTPAW_MODEL", raising=False)
-    embeddings.prepare(background=False)
+    embeddings.prepare_model(background=False)
     return configured_model().files() or pytest.skip(embeddings.fallback_notice())
 
 
@@ -119,13 +119,13 @@ def test_a_damaged_model_is_named_and_used_once_repaired(model_files, tmp_path, 
     assert str(tmp_path) in embeddings.fallback_notice()
 
     shutil.copy(model_files.weights, tmp_path / "model.onnx")
-    assert embeddings.status()["embedder"] == default
+    assert embeddings.model_status()["embedder"] == default
     assert embeddings.fallback_notice() is None
 
 
 def test_a_missing_folder_is_explained(tmp_path, monkeypatch):
     monkeypatch.setenv("GHOSTPAW_MODEL", str(tmp_path / "absent"))
-    assert embeddings.status()["ready"] is False
+    assert embeddings.model_status()["ready"] is False
     with pytest.raises(embeddings.ModelUnavailableError, match="no folder with tokenizer"):
         embeddings.download_model()
 
@@ -133,13 +133,14 @@ def test_a_missing_folder_is_explained(tmp_path, monkeypatch):
 def test_choosing_the_builtin_embedder_gives_no_notice(monkeypatch):
     monkeypatch.setenv("GHOSTPAW_MODEL", "builtin")
     assert embeddings.fallback_notice() is None
-    assert embeddings.status() == {"model": "builtin", "embedder": "builtin-1", "ready": True}
+    assert embeddings.model_status() == {"model": "builtin", "embedder": "builtin-1", "ready": True}
 
 
 def test_the_library_downloads_nothing_unasked_and_imports_lightly(hub):
     done = hub.run(
-        "import sys; from ghostpaw_core import embeddings; import ghostpaw_core.embeddings.table\n"
-        "print('numpy' in sys.modules, embeddings.status()['notice'])"
+        "import sys; from ghostpaw_core import embeddings\n"
+        "import ghostpaw_core.embeddings.vector_table\n"
+        "print('numpy' in sys.modules, embeddings.model_status()['notice'])"
     )
     assert done.stdout.startswith("False")
     assert "not been downloaded" in done.stdout

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from ghostpaw_core.embeddings.builtin import BuiltinEmbedder
-from ghostpaw_core.embeddings.table import VectorTable
+from ghostpaw_core.embeddings.vector_table import VectorTable
 from ghostpaw_core.storage import Schema, open_database
 
 VECTORS = VectorTable("notes_vectors", "notes", "text")

@@ -31,12 +31,12 @@ from ghostpaw_core.tools import (
     ref,
     success,
 )
-from ghostpaw_core.transfer import Reader, Table, Transfer
+from ghostpaw_core.transfer import Reader, TableSpec, Transfer
 
 INDEX = storage.FullText("notebook_notes", ("title",))
 TABLES = [
-    Table("note", "notebook_notes", ("title",), identity_columns=("title",)),
-    Table("tag", "notebook_tags"),
+    TableSpec("note", "notebook_notes", ("title",), identity_columns=("title",)),
+    TableSpec("tag", "notebook_tags"),
 ]
 SCHEMA = storage.Schema(
     "notebook",
@@ -64,7 +64,9 @@ def add_note(db, title, due_at=None, scope=None):
 def matching(db, match):
     if not match:
         return []
-    return storage.column(db, "SELECT title FROM notebook_notes_fts(?) ORDER BY rank", (match,))
+    return storage.fetch_column(
+        db, "SELECT title FROM notebook_notes_fts(?) ORDER BY rank", (match,)
+    )
 
 
 class Note(TypedDict, total=False):
@@ -93,7 +95,7 @@ def add(db, now, *, note: Note, scope: Scope | None = None):
 
 def _project_for_writing(db, name):
     """Outside `add`, whose field `scope` hides the module."""
-    return scope.for_writing(db, name)
+    return scope.resolve_for_writing(db, name)
 
 
 @edit_note.action("change")
@@ -170,8 +172,10 @@ def list_all(db, now, *, limit: Limit = PAGE_SIZE, cursor: Cursor = 0):
 
 def notes_page(db, limit, offset):
     source = f"notebook_notes WHERE {scope.visible_sql()}"
-    params = {"scope": scope.for_reading(db, None)}
-    return storage.page(db, "id, title", source, params, order_by="id", limit=limit, offset=offset)
+    params = {"scope": scope.resolve_for_reading(db, None)}
+    return storage.fetch_page(
+        db, "id, title", source, params, order_by="id", limit=limit, offset=offset
+    )
 
 
 def _brief(db, max_chars, caller):
@@ -183,9 +187,9 @@ def _brief(db, max_chars, caller):
 
 
 def _load_lines(job):
-    with job.writing():
+    with job.transaction():
         for line, title in enumerate(job.source.text.splitlines(), 1):
-            with job.at(line):
+            with job.at_line(line):
                 job.add(line, "note", add_note(job.db, limits.text(title, "title", limits.TITLE)))
 
 

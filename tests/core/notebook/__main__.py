@@ -7,7 +7,7 @@ cli = Cli(notebook.PRODUCT)
 @cli.app.command()
 def add(title: str):
     """Add a note."""
-    cli.show(cli.run(notebook.add, note={"title": title}))
+    cli.exit_with_summary(cli.run_action(notebook.add, note={"title": title}))
 
 
 cli.main()

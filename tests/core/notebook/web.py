@@ -22,7 +22,7 @@ def notes(visit):
 @site.page("/notes/{note_id:int}", "note.html")
 def note(visit, note_id):
     sql = "SELECT *, name AS tag FROM notebook_notes LEFT JOIN notebook_tags ON note_id = id"
-    rows = storage.rows(visit.db, f"{sql} WHERE id = ?", (note_id,))
+    rows = storage.fetch_rows(visit.db, f"{sql} WHERE id = ?", (note_id,))
     if not rows:
         raise NotFoundError(f"There is no note {note_id}.")
     if rows[0]["title"] == "Crash":

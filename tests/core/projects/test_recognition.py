@@ -10,15 +10,15 @@ import pytest
 from ghostpaw_core import storage
 from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.catalogue import ProjectCatalogue
+from ghostpaw_core.projects.checkout import normalise_address
 from ghostpaw_core.projects.recognition import name_by_path
-from ghostpaw_core.projects.repository import normalise_address
 from tests.core.notebook import add_note
 from tests.core.projects.support import git, repository
 
 
 @pytest.fixture
 def project(db):
-    return lambda folder: scope.for_writing(db, str(folder))
+    return lambda folder: scope.resolve_for_writing(db, str(folder))
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def shop(tmp_path):
 
 def titles(db, folder):
     sql = f"SELECT title FROM notebook_notes WHERE {scope.visible_sql()} ORDER BY id"
-    return storage.column(db, sql, {"scope": scope.for_reading(db, str(folder))})
+    return storage.fetch_column(db, sql, {"scope": scope.resolve_for_reading(db, str(folder))})
 
 
 def test_subfolders_worktrees_and_links_are_the_repository(project, shop, tmp_path):

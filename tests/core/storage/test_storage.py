@@ -12,13 +12,13 @@ from tests.support import at_once
 
 
 def titles(db):
-    return storage.column(db, "SELECT title FROM notebook_notes")
+    return storage.fetch_column(db, "SELECT title FROM notebook_notes")
 
 
 def test_a_new_file_is_private_and_in_wal_mode(db, path):
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
-    assert storage.scalar(db, "PRAGMA journal_mode") == "wal"
-    assert storage.scalar(db, "PRAGMA foreign_keys") == 1
+    assert storage.fetch_value(db, "PRAGMA journal_mode") == "wal"
+    assert storage.fetch_value(db, "PRAGMA foreign_keys") == 1
 
 
 def test_the_path_comes_from_the_argument_the_variable_or_home(monkeypatch, tmp_path):
@@ -60,7 +60,7 @@ def test_a_migration_is_all_or_nothing_and_a_newer_file_is_refused(db, path):
 
     with pytest.raises(StorageError):
         release("CREATE TABLE half (x); NOT SQL;").install(db)
-    assert not storage.rows(db, "SELECT 1 FROM sqlite_master WHERE name = 'half'")
+    assert not storage.fetch_rows(db, "SELECT 1 FROM sqlite_master WHERE name = 'half'")
     release("CREATE TABLE whole (x DEFAULT ';')").install(db)
     db.close()
     before = path.read_bytes()
@@ -87,7 +87,7 @@ def test_a_file_that_cannot_be_used_is_refused_untouched(db, path, damage, cause
 
 
 def test_a_full_disk_and_a_read_only_file_are_named(db, path):
-    db.execute(f"PRAGMA max_page_count = {storage.scalar(db, 'PRAGMA page_count')}")
+    db.execute(f"PRAGMA max_page_count = {storage.fetch_value(db, 'PRAGMA page_count')}")
     with pytest.raises(StorageError, match="disk is full"):
         add_note(db, "x" * 100_000)
     assert not db.in_transaction
@@ -141,4 +141,4 @@ def test_a_migration_runs_its_scripts_and_functions_in_order(db):
 
     steps = ("ALTER TABLE notebook_notes ADD COLUMN size INTEGER", measure)
     dataclasses.replace(SCHEMA, migrations=[*SCHEMA.migrations, steps]).install(db)
-    assert storage.column(db, "SELECT size FROM notebook_notes") == [3]
+    assert storage.fetch_column(db, "SELECT size FROM notebook_notes") == [3]

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from ghostpaw_core.storage import column
+from ghostpaw_core.storage import fetch_column
 from tests.core.sync.support import settle
 from tests.support import PRODUCTS, exported
 
@@ -114,18 +114,18 @@ def live(product, copies, chance, meet):
             continue
 
         def pick(table, every=False, copy=copy):
-            ids = column(copy.db, f"SELECT id FROM {table}")
+            ids = fetch_column(copy.db, f"SELECT id FROM {table}")
             return ids if every else chance.choice(ids[:4] or [1])
 
         tool, given = chance.choice(list(CALLS[product](pick, f"text{step:03}x", chance)))
-        before = set(column(copy.db, KEPT[product]))
+        before = set(fetch_column(copy.db, KEPT[product]))
         now = START + SKEWS[at] + timedelta(hours=step)
         reply = copy.use(tool, **given, now=now.isoformat())
         # A rule may refuse a random call, but a misspelt one would test nothing.
         error = reply.get("error", {})
         assert error.get("kind") != "system", reply
         assert "Unknown field" not in error.get("message", ""), reply
-        after = set(column(copy.db, KEPT[product]))
+        after = set(fetch_column(copy.db, KEPT[product]))
         stored |= after
         if tool == "retire_belief" or given.get("action") == "delete":
             erased |= before - after

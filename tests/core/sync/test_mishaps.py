@@ -11,7 +11,7 @@ import anyio
 import pytest
 
 from ghostpaw_core.merge.serialization import format_uid
-from ghostpaw_core.storage import scalar
+from ghostpaw_core.storage import fetch_value
 from ghostpaw_core.storage.uids import key_of, uid_of
 from ghostpaw_core.sync import state_file
 from ghostpaw_core.sync.settings import get_place
@@ -149,7 +149,7 @@ def test_kills_and_syncs_at_once_lose_nothing(pair):
     # the arriving quests have their ids.
     last_quest_id = "SELECT seq FROM sqlite_sequence WHERE name = 'questlog_quests'"
     with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None and scalar(b.db, last_quest_id) < 901:
+        while process.poll() is None and fetch_value(b.db, last_quest_id) < 901:
             time.sleep(0.005)
         process.send_signal(signal.SIGKILL)
     assert process.returncode == -signal.SIGKILL

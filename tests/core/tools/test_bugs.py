@@ -14,7 +14,7 @@ def test_a_bug_is_named_as_one_and_logged_with_its_traceback(db, caplog):
 
 
 def test_faulty_sql_is_a_bug_and_a_full_disk_is_not(db, caplog):
-    reply = edit_note.guarded(lambda: storage.execute(db, "SELEKT 1"))
+    reply = edit_note.run_guarded(lambda: storage.execute(db, "SELEKT 1"))
     assert "This is a bug" in reply["error"]["message"]
     db.execute("PRAGMA max_page_count = 1")
     reply = edit_note.handler(db, {"action": "add", "note": {"title": "x " * 50_000}})

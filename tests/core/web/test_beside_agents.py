@@ -19,7 +19,7 @@ def agent_changes(**fields):
 
 def stored(db):
     sql = "SELECT title, name FROM notebook_notes LEFT JOIN notebook_tags"
-    return [tuple(row) for row in storage.rows(db, sql)]
+    return [tuple(row) for row in storage.fetch_rows(db, sql)]
 
 
 @pytest.fixture
@@ -127,7 +127,7 @@ def test_a_form_writes_to_the_project_of_its_own_tab(page, db):
         press(page, "Add")
         expect(page.get_by_role("status")).to_be_visible()
         expect(page.get_by_role("listitem")).to_contain_text(["In the shop", "New"])
-    assert storage.scalar(db, "SELECT scope FROM notebook_notes WHERE title = 'New'") == "shop"
+    assert storage.fetch_value(db, "SELECT scope FROM notebook_notes WHERE title = 'New'") == "shop"
 
 
 def test_a_bug_gets_a_page_and_the_others_go_on(note_page):

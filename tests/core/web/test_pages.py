@@ -8,7 +8,7 @@ from starlette.datastructures import ImmutableMultiDict
 
 from ghostpaw_core import clock
 from ghostpaw_core.web import Visit
-from ghostpaw_core.web.forms import tool_input
+from ghostpaw_core.web.form_input import tool_input
 from tests.core.notebook import notes_page
 from tests.core.notebook.web import site
 from tests.support import run_cli, serving
@@ -99,6 +99,6 @@ def test_the_demo_pages_through_a_throwaway_file(page, path, tmp_path):
 def test_a_rehearsal_shows_the_effect_and_saves_nothing(db):
     typed = ImmutableMultiDict({"_tool": "edit_note", "note.title": "Draft"})
     visit = Visit(site, db, clock.now(), ImmutableMultiDict(), typed)
-    with visit.rehearsal(action="add") as envelope:
+    with visit.dry_run(action="add") as envelope:
         assert (envelope["outcome"], notes_page(db, limit=5, offset=0).total) == ("success", 1)
     assert (notes_page(db, limit=5, offset=0).total, db.in_transaction) == (0, False)

@@ -23,13 +23,13 @@ def refusal(error, on=site):
 
 def test_a_field_is_named_by_its_label_however_the_error_spells_its_path():
     for path in ("note.dueAt", "dueAt", "due_at"):
-        error = limits.invalid(path, "has a time, but no day")
+        error = limits.invalid_field(path, "has a time, but no day")
         assert refusal(error) == "“Due” has a time, but no day."
 
 
 def test_the_site_labels_a_field_that_the_form_does_not():
     labelled_site = replace(site, labels={"note.title": "Title", "note.dueAt": "Deadline"})
-    error = limits.missing(["note.title", "note.dueAt"])
+    error = limits.missing_fields(["note.title", "note.dueAt"])
     assert refusal(error, labelled_site) == "Fill in “Title” and “Due”."
 
 

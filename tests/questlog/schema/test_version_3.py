@@ -89,13 +89,13 @@ def test_every_copy_stores_the_same_offsets_and_no_edit(tmp_path, monkeypatch, z
     upgrade_lines([line], 2)
     assert line["dueZone"] == line["scheduledStartZone"] == BERLIN_SUMMER
     with upgraded(tmp_path, OLD_QUEST) as db:
-        row = storage.row(db, "SELECT * FROM questlog_quests WHERE title = 'Old'")
+        row = storage.fetch_row(db, "SELECT * FROM questlog_quests WHERE title = 'Old'")
         offsets = {row["due_zone"], row["scheduled_start_zone"], row["scheduled_end_zone"]}
         assert offsets == {BERLIN_SUMMER}
         quest = read.get_quest_detail(db, row["id"])
         assert (quest.scheduled_start_at, quest.due_at) == (clock.start_of(DAY), clock.end_of(DAY))
         edits = "SELECT field FROM ghostpaw_edits WHERE kind = 'quest' AND a = ?"
-        assert not storage.column(db, edits, (row["id"],))
+        assert not storage.fetch_column(db, edits, (row["id"],))
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_a_day_near_the_date_line_stays_its_users_day(tmp_path, monkeypatch, zon
         assert line["rivals"] == {"due_at": [[7, end, offset]]}
     script = OLD_QUEST.replace(str(DAY_START), str(start)).replace(str(DAY_END), str(end))
     with upgraded(tmp_path, script) as db:
-        quest_id = storage.scalar(db, "SELECT id FROM questlog_quests WHERE title = 'Old'")
+        quest_id = storage.fetch_value(db, "SELECT id FROM questlog_quests WHERE title = 'Old'")
         quest = read.get_quest_detail(db, quest_id)
         assert quest.scheduled_start_at == clock.start_of(DAY)
         assert quest.due_at == quest.scheduled_end_at == clock.end_of(DAY)

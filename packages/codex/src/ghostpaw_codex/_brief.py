@@ -15,7 +15,7 @@ from ghostpaw_codex._views.recall.for_brief import RULE_CATEGORIES, select_brief
 from ghostpaw_core import clock
 from ghostpaw_core.brief import LazyLines, Section, compose_brief
 from ghostpaw_core.records.paging import Page
-from ghostpaw_core.storage import scalar, snapshot, uids
+from ghostpaw_core.storage import fetch_value, snapshot, uids
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.text.secrets import mask_secrets
 
@@ -103,7 +103,7 @@ def belief_line(
         rival_ids = " and ".join(str(rival) for rival in rivals[:_RIVALS_NAMED])
         notes.append(f"conflicts with {rival_ids}")
     if find_relative_time(belief.claim):
-        notes.append(f"said {clock.local(_first_stated_at(db, belief)):%Y-%m-%d}")
+        notes.append(f"said {clock.to_local(_first_stated_at(db, belief)):%Y-%m-%d}")
     return f"[{', '.join(notes)}] {one_line(mask_secrets(belief.claim))}"
 
 
@@ -114,7 +114,7 @@ def _first_stated_at(db: sqlite3.Connection, belief: Belief) -> datetime:
             UNION SELECT b.id, b.claim_key, b.created_at FROM same JOIN codex_beliefs b
                 ON b.claim_key = same.claim_key AND b.superseded_by = same.id
         ) SELECT min(created_at) FROM same"""
-    earliest_ms: int | None = scalar(db, sql, (belief.id,))
+    earliest_ms: int | None = fetch_value(db, sql, (belief.id,))
     if earliest_ms is None:
         return belief.created_at
     return clock.from_ms(earliest_ms)

@@ -14,10 +14,16 @@ from ghostpaw_codex._entities.ties.file_checks import find_changed_files
 from ghostpaw_codex._views.recall.for_file import list_file_beliefs
 from ghostpaw_core.brief import DEFAULT_CHARS, with_notes
 from ghostpaw_core.caller import Caller
-from ghostpaw_core.hooks.dispatch import MOST_CHARS, MOST_ITEMS, HookContext, Hooks, join_paragraphs
+from ghostpaw_core.hooks.context import (
+    MOST_CHARS,
+    MOST_ITEMS,
+    HookContext,
+    Hooks,
+    join_nonempty_lines,
+)
 from ghostpaw_core.projects import scope
-from ghostpaw_core.projects.repository import checkout_of
-from ghostpaw_core.storage import scalar, uids
+from ghostpaw_core.projects.checkout import checkout_of
+from ghostpaw_core.storage import fetch_value, uids
 from ghostpaw_core.text import clip
 
 _REMEMBER = (
@@ -34,7 +40,7 @@ _ID_IN_BRIEF_LINE = r"(?:^-| vs) \[(\d+)[],]"
 
 
 def _render_brief_with_notes(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
-    notes = [PROJECTS.emptiness(db), describe_stale_sync(db)]
+    notes = [PROJECTS.describe_if_empty(db), describe_stale_sync(db)]
     return with_notes(lambda room: render_brief(db, room), notes, max_chars)
 
 
@@ -50,25 +56,25 @@ def _on_prompt(context: HookContext) -> str:
     from ghostpaw_core.hooks.prompts import read_prompt, remind_of_lesson
 
     reading = read_prompt(context.event.prompt)
-    beliefs = _find_relevant_beliefs(context, reading.sentences, reading.complaints)
+    beliefs = _find_relevant_beliefs(context, reading.sentences, reading.failure_lines)
     lines = _lines_by_id(context, beliefs)
     reminder = remind_of_lesson(context, reading, _REMEMBER)
     room = MOST_CHARS - len(reminder) - 1
-    listing = context.listing("Codex: beliefs that may bear on this.", lines, chars=room)
-    return join_paragraphs([listing, reminder])
+    listing = context.list_untold("Codex: beliefs that may bear on this.", lines, chars=room)
+    return join_nonempty_lines([listing, reminder])
 
 
 def _find_relevant_beliefs(
-    context: HookContext, sentences: list[str], complaints: list[str]
+    context: HookContext, sentences: list[str], failure_lines: list[str]
 ) -> list[Belief]:
     """The beliefs that bear on a prompt. A trial also records why each near one does or doesn't."""
     from ghostpaw_codex._views.recall.passages import topical_passages
 
-    passages = topical_passages(sentences, complaints)
+    passages = topical_passages(sentences, failure_lines)
     if not passages:
         context.reasons.append("It names no topic.")
         return []
-    if not scalar(context.db, "SELECT 1 FROM codex_beliefs LIMIT 1"):
+    if not fetch_value(context.db, "SELECT 1 FROM codex_beliefs LIMIT 1"):
         context.reasons.append("Nothing is remembered.")
         return []
     from ghostpaw_codex._views.recall.prompt_matching import match_prompt
@@ -89,18 +95,18 @@ def _find_relevant_beliefs(
 
 
 def _on_file(context: HookContext) -> str:
-    project = scope.working_folder(context.db, scope.current(context.db))
+    project = scope.working_folder(context.db, scope.current_scope(context.db))
     beliefs: list[Belief] = []
     for path in context.event.paths:
         file = _path_in_project(project, Path(context.event.folder, path))
         beliefs += list_file_beliefs(context.db, file, limit=_MOST_BELIEFS_READ, now=context.now)
     lines = _lines_by_id(context, beliefs)
-    return context.listing("Codex: beliefs about this file.", lines, more=_MORE)
+    return context.list_untold("Codex: beliefs about this file.", lines, more=_MORE)
 
 
 def _on_subagent(context: HookContext) -> str:
     pinned = list_pinned(context.db, limit=_MOST_BELIEFS_READ, now=context.now)
-    return context.listing(
+    return context.list_untold(
         "Codex: the pinned beliefs.",
         _lines_by_id(context, pinned),
         items=_MOST_BELIEFS_READ,
@@ -133,7 +139,7 @@ def _lines_by_id(context: HookContext, beliefs: Sequence[Belief]) -> dict[str, s
     ids = [belief.id for belief in beliefs]
     changed = find_changed_files(db, ids)
     authors = uids.authors_of(db, "belief", ids)
-    rivals = rivals_of(db, ids, scope.for_reading(db, None), context.now)
+    rivals = rivals_of(db, ids, scope.resolve_for_reading(db, None), context.now)
     return {
         str(belief.id): belief_line(db, belief, changed, authors, rivals.get(belief.id, ()))
         for belief in beliefs
@@ -143,6 +149,6 @@ def _lines_by_id(context: HookContext, beliefs: Sequence[Belief]) -> dict[str, s
 HOOKS = Hooks(
     SCHEMA,
     _render_brief_with_notes,
-    told_by_brief=_ids_in_brief,
+    keys_in_brief=_ids_in_brief,
     handlers={"prompt": _on_prompt, "file": _on_file, "subagent": _on_subagent},
 )

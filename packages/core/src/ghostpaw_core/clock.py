@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import overload
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from ghostpaw_core.limits import QUOTED_CHARS, invalid
+from ghostpaw_core.limits import QUOTED_CHARS, invalid_field
 from ghostpaw_core.messages import Message
 from ghostpaw_core.text import clip, format_count
 
@@ -41,8 +41,8 @@ def zone(name: str | None = None, field: str = "timezone") -> tzinfo:
     except (ZoneInfoNotFoundError, ValueError, OSError):
         problem = "is not an IANA zone such as Europe/Berlin"
         if name:
-            raise invalid(field, f"{clip(name, QUOTED_CHARS)!r} {problem}") from None
-        raise invalid(field, f"must be set, as the system's zone {problem}") from None
+            raise invalid_field(field, f"{clip(name, QUOTED_CHARS)!r} {problem}") from None
+        raise invalid_field(field, f"must be set, as the system's zone {problem}") from None
 
 
 def now(moment: datetime | None = None) -> datetime:
@@ -60,7 +60,7 @@ def to_ms(moment: datetime | None, field: str = "time") -> int | None:
     if moment is None:
         return None
     if not isinstance(moment, datetime) or moment.utcoffset() is None:
-        raise invalid(field, "must be a datetime with a time zone")
+        raise invalid_field(field, "must be a datetime with a time zone")
     _check_year(moment, field)
     return (moment - _EPOCH) // _MILLISECOND
 
@@ -75,7 +75,7 @@ def from_ms(ms: int | None) -> datetime | None:
     return _EPOCH + _MILLISECOND * ms
 
 
-def local(moment: datetime) -> datetime:
+def to_local(moment: datetime) -> datetime:
     return moment.astimezone(zone())
 
 
@@ -95,13 +95,13 @@ def end_of(when: date, tz: tzinfo | None = None) -> datetime:
 
 def iso(moment: datetime, timespec: str = "seconds") -> str:
     """ISO 8601 in the user's zone, with the offset."""
-    return local(moment).isoformat(timespec=timespec)
+    return to_local(moment).isoformat(timespec=timespec)
 
 
 def time_in_message(moment: datetime, timespec: str = "seconds") -> Message:
     """A value for a message: `iso(moment)` for programs, and "2027-03-22 09:00" on a page."""
     # Without its zone: one that was read from /etc/localtime can't be pickled or deep-copied.
-    wall_clock = local(moment).replace(tzinfo=None)
+    wall_clock = to_local(moment).replace(tzinfo=None)
     return Message("time", "{iso}", iso=iso(moment, timespec), local=wall_clock)
 
 
@@ -130,7 +130,7 @@ def span_name(span: timedelta) -> str:
 def parse(value: object, field: str, tz: tzinfo | None = None) -> datetime | date:
     """Read ISO 8601 or epoch milliseconds. A day alone stays a `date`; no offset means `tz`."""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise invalid(field, f"must be ISO 8601, {_EXAMPLES}, or epoch milliseconds")
+        raise invalid_field(field, f"must be ISO 8601, {_EXAMPLES}, or epoch milliseconds")
     if not isinstance(value, str):
         return _parse_epoch_ms(value, field)
     text = value.strip().upper()
@@ -139,7 +139,7 @@ def parse(value: object, field: str, tz: tzinfo | None = None) -> datetime | dat
         if _NUMBER.fullmatch(text):
             return _parse_epoch_ms(float(text), field)
         template = "{text!r} is not an ISO 8601 time, " + _EXAMPLES
-        raise invalid(field, Message("not_a_time", template, text=clip(value, QUOTED_CHARS)))
+        raise invalid_field(field, Message("not_a_time", template, text=clip(value, QUOTED_CHARS)))
     _check_year(when, field)
     if isinstance(when, datetime) and when.tzinfo is None:
         return when.replace(tzinfo=tz or zone())
@@ -160,15 +160,17 @@ def _parse_iso(text: str) -> datetime | date | None:
 
 def _parse_epoch_ms(value: float, field: str) -> datetime:
     if abs(value) < _MIN_PLAUSIBLE_MS:
-        raise invalid(field, f"{value:.0f} looks like seconds; give milliseconds or ISO 8601")
+        raise invalid_field(field, f"{value:.0f} looks like seconds; give milliseconds or ISO 8601")
     if value >= _MAX_PLAUSIBLE_MS:
-        raise invalid(field, "looks like microseconds or nanoseconds; give milliseconds")
+        raise invalid_field(field, "looks like microseconds or nanoseconds; give milliseconds")
     # Not `value <= 0`, which would let NaN pass.
     if not value > 0:
-        raise invalid(field, "is not a time in epoch milliseconds; before 1973, give ISO 8601")
+        raise invalid_field(
+            field, "is not a time in epoch milliseconds; before 1973, give ISO 8601"
+        )
     return from_ms(int(value))
 
 
 def _check_year(when: date, field: str) -> None:
     if when.year not in _YEARS:
-        raise invalid(field, f"must lie in the years {_YEARS[0]} to {_YEARS[-1]}")
+        raise invalid_field(field, f"must lie in the years {_YEARS[0]} to {_YEARS[-1]}")

@@ -35,14 +35,14 @@ def text(value: object, field: str, limit: int) -> str:
         raise _wrong_type(field, "text", value)
     if len(value) > limit:
         template = "has {length:,} characters; the limit is {limit:,}"
-        raise invalid(field, Message("too_long", template, length=len(value), limit=limit))
+        raise invalid_field(field, Message("too_long", template, length=len(value), limit=limit))
     if not _VISIBLE.search(value):
-        raise invalid(field, Message("blank", "must not be blank"))
+        raise invalid_field(field, Message("blank", "must not be blank"))
     if match := _UNSTORABLE.search(value):
         character = "a NUL character" if match[0] == "\0" else "a lone surrogate"
         template = "contains {character} at position {position}"
         problem = Message("unstorable", template, character=character, position=match.start())
-        raise invalid(field, problem)
+        raise invalid_field(field, problem)
     return value.strip()
 
 
@@ -65,7 +65,7 @@ def number(
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise _wrong_type(field, "a number", value)
     if isinstance(value, float) and not math.isfinite(value):
-        raise invalid(field, Message("not_finite", "must be a finite number"))
+        raise invalid_field(field, Message("not_finite", "must be a finite number"))
     _check_range(value, field, low, high)
     return float(value)
 
@@ -74,7 +74,7 @@ def choice(value: object, field: str, options: Collection[S]) -> S:
     for option in options:
         if option == value:
             return option
-    raise unknown(field, value, options)
+    raise unknown_name(field, value, options)
 
 
 def batch(values: Iterable[T], field: str) -> list[T]:
@@ -84,11 +84,11 @@ def batch(values: Iterable[T], field: str) -> list[T]:
     items = list(islice(values, BATCH + 1))
     if len(items) > BATCH:
         template = "has more than {limit:,} entries; send them in several calls"
-        raise invalid(field, Message("too_many", template, limit=BATCH))
+        raise invalid_field(field, Message("too_many", template, limit=BATCH))
     return items
 
 
-def invalid(field: str, problem: str) -> InvalidInputError:
+def invalid_field(field: str, problem: str) -> InvalidInputError:
     """The error "<field> <problem>." If `problem` is a message, it gives the code and values."""
     if not isinstance(problem, Message):
         problem = Message("invalid_value", "{problem}", problem=problem)
@@ -97,7 +97,7 @@ def invalid(field: str, problem: str) -> InvalidInputError:
     return InvalidInputError(message, details={"field": field})
 
 
-def unknown(what: str, value: object, options: Collection[str]) -> InvalidInputError:
+def unknown_name(what: str, value: object, options: Collection[str]) -> InvalidInputError:
     """The error for a name that isn't among `options`. It offers the nearest one."""
     from difflib import get_close_matches
 
@@ -117,7 +117,7 @@ def unknown(what: str, value: object, options: Collection[str]) -> InvalidInputE
     )
 
 
-def missing(fields: Sequence[str]) -> ClarificationError:
+def missing_fields(fields: Sequence[str]) -> ClarificationError:
     """The question for required fields that were left out."""
     names = join(map(FieldName, fields), " and ")
     question = Message("missing_fields", "What should {fields} be?", fields=names)
@@ -127,10 +127,10 @@ def missing(fields: Sequence[str]) -> ClarificationError:
 def _wrong_type(field: str, expected: str, value: object) -> InvalidInputError:
     template = "must be {expected}, not {actual}"
     problem = Message("wrong_type", template, expected=expected, actual=type(value).__name__)
-    return invalid(field, problem)
+    return invalid_field(field, problem)
 
 
 def _check_range(value: float, field: str, low: float, high: float) -> None:
     if not low <= value <= high:
         template = "must be between {low:,} and {high:,}"
-        raise invalid(field, Message("out_of_range", template, low=low, high=high))
+        raise invalid_field(field, Message("out_of_range", template, low=low, high=high))

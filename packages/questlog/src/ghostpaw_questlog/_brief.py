@@ -58,7 +58,7 @@ def render_brief_for(
                 break
             row_limit = row_limit * max_chars // chars + 1
 
-    title = f"Questlog, {clock.local(now):%a %Y-%m-%d %H:%M %Z}"
+    title = f"Questlog, {clock.to_local(now):%a %Y-%m-%d %H:%M %Z}"
     if chars == 0 and (resolved or losses):
         # Core says this by itself only when every section is empty.
         title += f"\n{_EMPTY}"

@@ -10,7 +10,7 @@ from ghostpaw_core import clock, storage
 from ghostpaw_core.brief import format_item, with_notes
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.hooks import quiet
-from ghostpaw_core.hooks.dispatch import HookContext, Hooks, join_paragraphs
+from ghostpaw_core.hooks.context import HookContext, Hooks, join_nonempty_lines
 from ghostpaw_core.hooks.journal import LastReply, open_journal, open_journal_or_empty
 from ghostpaw_core.text import clip, format_count, one_line
 from ghostpaw_core.text.secrets import mask_secrets
@@ -36,7 +36,7 @@ def list_left_off(db: sqlite3.Connection) -> list[LastReply]:
     """How the latest conversations in this worktree ended, latest first."""
     with open_journal_or_empty(storage.file_of(db), create=False) as journal:
         worker = Worker.current()
-        return [reply for place, reply in journal.replies() if worker.works_in(place or None)]
+        return [reply for place, reply in journal.list_replies() if worker.works_in(place or None)]
 
 
 def erase_left_off(db: sqlite3.Connection) -> int:
@@ -49,7 +49,7 @@ def _render_brief_with_notes(db: sqlite3.Connection, max_chars: int, caller: Cal
     # Only a conversation's start needs the brief, and the other events are timed by their imports.
     from ghostpaw_questlog._brief import render_brief_for
 
-    notes = [_left_off_note(db), PROJECTS.emptiness(db), describe_stale_places(db)]
+    notes = [_left_off_note(db), PROJECTS.describe_if_empty(db), describe_stale_places(db)]
     return with_notes(lambda room: render_brief_for(worker_for(caller), db, room), notes, max_chars)
 
 
@@ -78,7 +78,7 @@ def _list_keys_in_brief(context: HookContext, brief: str) -> Iterator[str]:
 
 
 def _on_prompt(context: HookContext) -> str:
-    return join_paragraphs([_report_lost_claims(context), _report_newly_due(context)])
+    return join_nonempty_lines([_report_lost_claims(context), _report_newly_due(context)])
 
 
 def _report_lost_claims(context: HookContext) -> str:
@@ -86,7 +86,7 @@ def _report_lost_claims(context: HookContext) -> str:
     losses_by_key = {f"loss {loss.id}": loss for loss in untold}
     context.reasons.append(f"{format_count(len(untold), 'claim')} lost here and not yet told.")
     lines = {key: losses.describe_loss(loss) for key, loss in losses_by_key.items()}
-    text = context.listing("Questlog: claims that are no longer yours.", lines)
+    text = context.list_untold("Questlog: claims that are no longer yours.", lines)
     if not context.event.is_trial:
         shown = [losses_by_key[key] for key, line in lines.items() if format_item(line) in text]
         losses.mark_losses_told(context.db, shown, context.now)
@@ -95,13 +95,13 @@ def _report_lost_claims(context: HookContext) -> str:
 
 def _report_newly_due(context: HookContext) -> str:
     now = context.now
-    since = context.journal.told_at(context.event.conversation)
+    since = context.journal.last_told_at(context.event.conversation)
     selection = SeriesSelection(context.db, limit=_MAX_DUE_SHOWN, now=now)
     due = list_newly_due(selection, clock.to_ms(since))
     context.reasons.append(f"{due.total:,} overdue. A conversation hears of each only once.")
     lines = {_due_key(work, now): format_record_line(now, work) for work in reversed(due)}
     more = "More came due: review_questlog lists them."
-    return context.listing("Questlog: what came due.", lines, more=more)
+    return context.list_untold("Questlog: what came due.", lines, more=more)
 
 
 def _due_key(work: Quest | Occurrence, now: datetime) -> str:
@@ -134,6 +134,6 @@ def _on_stop(context: HookContext) -> str:
 HOOKS = Hooks(
     SCHEMA,
     _render_brief_with_notes,
-    told_by_brief=_list_keys_in_brief,
+    keys_in_brief=_list_keys_in_brief,
     handlers={"prompt": _on_prompt, "stop": _on_stop},
 )

@@ -40,6 +40,6 @@ PRODUCT = Product(
     ui=Ui("ghostpaw_questlog._web", 7779),
     brief=HOOKS.brief,
     hooks=HOOKS,
-    agent_settings=[("GHOSTPAW_CLAIM", "project")],
+    server_variables=[("GHOSTPAW_CLAIM", "project")],
     projects=PROJECTS,
 )

@@ -5,7 +5,7 @@ import sqlite3
 from ghostpaw_core.brief import with_notes
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import InvalidInputError, NotFoundError
-from ghostpaw_core.hooks.dispatch import HookContext, Hooks
+from ghostpaw_core.hooks.context import HookContext, Hooks
 from ghostpaw_core.text import one_line
 from ghostpaw_souls import _brief
 from ghostpaw_souls._database import SCHEMA, stale_sync_note
@@ -43,7 +43,7 @@ def _on_subagent(context: HookContext) -> str:
     if soul is None:
         return ""
     traits = list_traits(context.db, soul.id)
-    return context.listing(
+    return context.list_untold(
         f"Souls: the traits that you have learned as {one_line(short_name(soul))}.",
         {f"trait {trait.id}": trait.principle for trait in traits},
         items=len(traits),

@@ -140,12 +140,12 @@ def test_nothing_of_a_claim_outlasts_it(db, add, run, action):
     write.start_quest(db, add(), assignee="ada", worker=worker, now=NOW)
     write.add_quest_note(db, 1, "Half way", author="ada", worker=worker, now=NOW)
     columns = "claimed_at, claim_renewed_at, claim_worktree, claim_process"
-    assert all(storage.row(db, f"SELECT {columns} FROM questlog_quests"))
+    assert all(storage.fetch_row(db, f"SELECT {columns} FROM questlog_quests"))
     if action == "release":
         run(action, questId=1)
     else:
         run(action, questId=1, outcome="Over")
-    assert not any(storage.row(db, f"SELECT {columns} FROM questlog_quests"))
+    assert not any(storage.fetch_row(db, f"SELECT {columns} FROM questlog_quests"))
 
 
 def test_like_outcomes_come_with_a_claim_and_a_finish(db, add, run, monkeypatch):

@@ -80,7 +80,7 @@ def merge_and_compare(
     if claim and successor_id is not None:
         template = "can't go with {other}; give one or the other"
         problem = Message("claim_and_successor", template, other=FieldName("successorId"))
-        raise limits.invalid("claim", problem)
+        raise limits.invalid_field("claim", problem)
     if not claim and successor_id is None:
         template = "Merge into a new claim, or into one of the beliefs as {field}?"
         question = Message("merge_target_missing", template, field=FieldName("successorId"))
@@ -112,7 +112,7 @@ def _check_member_ids(belief_ids: Iterable[int], successor_id: int | None) -> li
     checked_ids = [limits.integer(belief_id, "beliefIds") for belief_id in listed_ids]
     ids = list(dict.fromkeys(checked_ids))
     if len(ids) < 2:
-        raise limits.invalid("beliefIds", "must name at least two different beliefs")
+        raise limits.invalid_field("beliefIds", "must name at least two different beliefs")
     return ids
 
 

@@ -100,7 +100,7 @@ def check_batch(
     drafts = []
     for index, entry in enumerate(limits.batch(entries, "beliefs")):
         if not isinstance(entry, Mapping):
-            raise limits.invalid(f"beliefs[{index}]", "must be a mapping with a claim")
+            raise limits.invalid_field(f"beliefs[{index}]", "must be a mapping with a claim")
         fields = drop_none_values(defaults) | drop_none_values(entry)
         drafts.append(check_draft(projects, fields, f"beliefs[{index}]."))
     return drafts
@@ -121,7 +121,7 @@ def check_fields(fields: Mapping[str, object], prefix: str = "") -> BeliefDraft:
     """Check the fields without resolving the scope or files. Errors put `prefix` before a name."""
     for name in fields:
         if name not in _INPUT_FIELDS:
-            raise limits.unknown("field", name, _INPUT_FIELDS)
+            raise limits.unknown_name("field", name, _INPUT_FIELDS)
     source = limits.choice(fields.get("source", "explicit"), f"{prefix}source", SOURCES)
     claim = limits.text(fields.get("claim"), f"{prefix}claim", limits.SENTENCE)
     plain_values = {}

@@ -12,11 +12,11 @@ from ghostpaw_codex._schema import INDEXES
 from ghostpaw_codex._schema.npm_tables import erase_originals
 from ghostpaw_core import clock
 from ghostpaw_core.storage import (
-    among,
     atomic,
-    column,
     erasure_pending,
     execute,
+    fetch_column,
+    in_json_list,
     json_list,
     mark_erased,
     snapshot,
@@ -106,7 +106,7 @@ def _without_lineages(
 
 def erase_rows(db: sqlite3.Connection, ids: list[int]) -> None:
     erase_originals(db, ids)
-    erased = among(":ids")
+    erased = in_json_list(":ids")
     for statement in (
         f"DELETE FROM codex_events WHERE belief_id {erased} OR other_id {erased}"
         " AND action IN ('dismissed', 'disputed')",
@@ -127,7 +127,7 @@ def withdraw_provenance(db: sqlite3.Connection, erased: Belief, now: datetime) -
     belief = erased
     while parts and belief.superseded_by and log.last_status_event(db, belief.id) == "merged":
         # A part stays if another belief of the same merge brought it too.
-        sibling_provenances = column(db, siblings_sql, (belief.superseded_by, belief.id))
+        sibling_provenances = fetch_column(db, siblings_sql, (belief.superseded_by, belief.id))
         parts -= set(split_provenances(sibling_provenances))
         belief = get_belief(db, belief.superseded_by, now)
         remaining = [part for part in split_provenances([belief.provenance]) if part not in parts]

@@ -147,7 +147,7 @@ def defer_belief(
     if until is not None and until <= clock.to_ms(now):
         present = clock.time_in_message(now)
         problem = Message("not_in_future", "must be after the present, {now}", now=present)
-        raise limits.invalid("deferredUntil", problem)
+        raise limits.invalid_field("deferredUntil", problem)
     with atomic(db):
         belief = get_active_belief(db, belief_id, now)
         if until != clock.to_ms(belief.deferred_until):
@@ -197,7 +197,7 @@ def move_belief(
         NotFoundError: No belief has that id.
     """
     now = clock.now(now)
-    target = scopes.for_writing(db, limits.text(scope, "scope", limits.SENTENCE))
+    target = scopes.resolve_for_writing(db, limits.text(scope, "scope", limits.SENTENCE))
     with atomic(db):
         belief = get_belief(db, belief_id, now)
         if belief.scope == target:

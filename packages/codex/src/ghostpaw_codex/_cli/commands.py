@@ -75,7 +75,7 @@ def search(
     for name, when in (("as_of", as_of), ("since", since), ("until", until)):
         fields[name] = when and clock.parse(when, f"--{kebab_case(name)}")
     fields["limit"] = _DEFAULT_LIMIT if limit is None else limits.integer(limit, "--limit", 1, 100)
-    _show_and_exit(cli.run(search_tool.search, query=" ".join(query), **fields), "beliefs")
+    _show_and_exit(cli.run_action(search_tool.search, query=" ".join(query), **fields), "beliefs")
 
 
 @cli.app.command()
@@ -109,9 +109,11 @@ def review(
 
     for section in ("status", "conflicts", "flags"):
         section_limit = None if section == "status" else limit or _DEFAULT_LIMIT
-        envelope = cli.call(PRODUCT.tool("review_codex"), {"view": section, "limit": section_limit})
+        envelope = cli.call_tool(
+            PRODUCT.tool("review_codex"), {"view": section, "limit": section_limit}
+        )
         if not envelope["ok"]:
-            cli.show(envelope)
+            cli.exit_with_summary(envelope)
         layouts.print_overview_section(section, envelope)
 
 
@@ -176,7 +178,7 @@ def _resolve_shell_path(path: str) -> str:
 
 
 def _run_tool_and_exit(tool: str, layout: str, /, **fields: object) -> NoReturn:
-    _show_and_exit(cli.call(PRODUCT.tool(tool), fields), layout)
+    _show_and_exit(cli.call_tool(PRODUCT.tool(tool), fields), layout)
 
 
 def _show_and_exit(envelope: Envelope, layout: str) -> NoReturn:
@@ -185,4 +187,4 @@ def _show_and_exit(envelope: Envelope, layout: str) -> NoReturn:
 
         layouts.LAYOUTS[layout](envelope)
 
-    cli.show(envelope, render)
+    cli.exit_with_summary(envelope, render)

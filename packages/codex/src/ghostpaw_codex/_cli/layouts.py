@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ghostpaw_core.cli.terminal import console, plain, print_data, print_origin
+from ghostpaw_core.cli.terminal import console, plain_text, print_data, print_origin
 from ghostpaw_core.text import format_count, printable
 from ghostpaw_core.tools import Envelope
 from ghostpaw_core.tools.envelope import Json
@@ -36,7 +36,7 @@ def print_overview_section(view: str, envelope: Envelope) -> None:
 
 
 def _print_write_result(envelope: Envelope) -> None:
-    console().print(plain(envelope["summary"], "bold green"))
+    console().print(plain_text(envelope["summary"], "bold green"))
     _print_grid([_belief_cells(envelope["data"]["belief"])])
     _print_neighbours(envelope["data"].get("proximity", ()))
 
@@ -45,12 +45,14 @@ def _print_beliefs(envelope: Envelope) -> None:
     _print_list(envelope, map(_belief_cells, envelope["data"]["items"]))
     if maybe := envelope["data"].get("maybe"):
         console().print(Text("\nMaybe", "bold"))
-        _print_grid((_id_cell(item), plain(item["claim"]) + _note(item["date"])) for item in maybe)
+        _print_grid(
+            (_id_cell(item), plain_text(item["claim"]) + _note(item["date"])) for item in maybe
+        )
 
 
 def _print_flags(envelope: Envelope) -> None:
     rows = (
-        (_id_cell(item), plain(item["claim"]) + _note(_describe_flags(item), "yellow"))
+        (_id_cell(item), plain_text(item["claim"]) + _note(_describe_flags(item), "yellow"))
         for item in envelope["data"]["items"]
     )
     _print_list(envelope, rows)
@@ -75,14 +77,19 @@ def _print_log(envelope: Envelope) -> None:
     def cells(event: Json) -> Sequence[RenderableType]:
         ids = " → ".join(f"#{event[key]}" for key in ("beliefId", "otherId") if key in event)
         when = Text(event["at"][:16].replace("T", " "), "dim")
-        return when, plain(event["type"]), Text(ids, "cyan"), plain(event.get("claim", ""))
+        return (
+            when,
+            plain_text(event["type"]),
+            Text(ids, "cyan"),
+            plain_text(event.get("claim", "")),
+        )
 
     _print_list(envelope, map(cells, envelope["data"]["items"]))
 
 
 def _print_status(envelope: Envelope) -> None:
     data = envelope["data"]
-    console().print(plain(envelope["summary"], "bold"))
+    console().print(plain_text(envelope["summary"], "bold"))
     if data["active"]:
         rows = [
             (Text(name, "dim"), _bar(count / data["active"], _COLOURS[name]) + f" {count:,}")
@@ -105,16 +112,16 @@ def _print_detail(envelope: Envelope) -> None:
         kind += ", pinned"
     facts = {
         "state": _state_text(belief),
-        "kind": plain(kind),
+        "kind": plain_text(kind),
         "certainty": _bar(belief["certainty"], "cyan") + f" {belief['certainty']:.0%}, {evidence}",
         "freshness": _bar(belief["freshness"], "cyan")
         + f" {belief['freshness']:.0%}, verified {belief['verifiedAt'][:10]}",
-        "flags": plain(_describe_flags(belief), "yellow"),
-        "cues": plain("; ".join(belief.get("cues", ()))),
-        "files": plain(", ".join(belief.get("files", ()))),
-        "provenance": plain(belief.get("provenance", "")),
-        "scope": plain(belief.get("scope", "")),
-        "deferred to": plain(belief.get("deferredUntil", "")[:10]),
+        "flags": plain_text(_describe_flags(belief), "yellow"),
+        "cues": plain_text("; ".join(belief.get("cues", ()))),
+        "files": plain_text(", ".join(belief.get("files", ()))),
+        "provenance": plain_text(belief.get("provenance", "")),
+        "scope": plain_text(belief.get("scope", "")),
+        "deferred to": plain_text(belief.get("deferredUntil", "")[:10]),
     }
     _print_grid((Text(name, "dim"), value) for name, value in facts.items() if value)
     print_origin(data)
@@ -148,7 +155,7 @@ def _print_neighbours(near: Sequence[Json]) -> None:
 
 
 def _print_list(envelope: Envelope, rows: Iterable[Sequence[RenderableType]]) -> None:
-    console().print(plain(envelope["summary"], "bold"))
+    console().print(plain_text(envelope["summary"], "bold"))
     _print_grid(rows)
     more = envelope["data"]["total"] - len(envelope["data"]["items"])
     if more:
@@ -163,10 +170,10 @@ def _belief_cells(belief: Json) -> Sequence[RenderableType]:
         notes.append("pinned")
     if belief.get("project"):
         notes.append(belief["project"])
-    line = plain(belief["claim"]) + _note(" · ".join(notes) + " ·") + " "
+    line = plain_text(belief["claim"]) + _note(" · ".join(notes) + " ·") + " "
     line += _state_text(belief)
     if "flags" in belief:
-        line += Text(" ") + plain(f"· {_describe_flags(belief)}", "yellow")
+        line += Text(" ") + plain_text(f"· {_describe_flags(belief)}", "yellow")
     if "via" in belief:
         line += Text(f" · replaced #{belief['via']}", "dim")
     if rivals := belief.get("conflictsWith"):
@@ -182,7 +189,7 @@ def _state_text(belief: Json) -> Text:
 
 
 def _colour_diff(marked: str) -> Text:
-    text = plain(marked)
+    text = plain_text(marked)
     text.highlight_regex(_REMOVED, "red")
     text.highlight_regex(_ADDED, "green")
     return text
@@ -190,7 +197,7 @@ def _colour_diff(marked: str) -> Text:
 
 def _underline_differences(claim: str, row: Json, side: str) -> Text:
     """The claim, with those of its words underlined that the other claim lacks."""
-    text = plain(claim)
+    text = plain_text(claim)
     if row.get("relation") != "related":
         text.highlight_words(re.findall(side, row.get("differs", "")), "bold underline")
     return text
@@ -220,7 +227,7 @@ def _id_cell(record: Json) -> Text:
 
 def _note(text: str, style: str = "dim") -> Text:
     """A second line on a terminal. In a pipe, a record stays on one."""
-    return Text("\n" if console().is_terminal else "  ") + plain(text, style)
+    return Text("\n" if console().is_terminal else "  ") + plain_text(text, style)
 
 
 def _describe_flags(belief: Json) -> str:

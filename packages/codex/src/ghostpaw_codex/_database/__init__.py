@@ -24,7 +24,7 @@ _NPM_TABLES = NpmTables(
 _POST_MIGRATION_STEPS = (
     registry.scope_triggers("codex_beliefs", "codex_conflicts"),
     tracking_triggers(TABLES),
-    settings.install,
+    settings.create_sync_tables,
 )
 SCHEMA = Schema("codex", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS)
 PROJECTS = ProjectCatalogue({"belief": "codex_beliefs WHERE ended_at IS NULL"})

@@ -23,10 +23,10 @@ TRANSFER = Transfer(
     },
     writers={"markdown": markdown_writer.write_markdown},
     vectors=(VECTORS, CUE_VECTORS),
-    derive=integrity.rebuild_derived_data,
-    finish=pair_report.compare_after_restore,
-    rules=rules.CodexRules,
-    violations=integrity.find_violations,
+    rebuild_derived=integrity.rebuild_derived_data,
+    after_embedding=pair_report.compare_after_restore,
+    make_rules=rules.CodexRules,
+    find_violations=integrity.find_violations,
 )
 
 SYNC = Sync(TRANSFER)

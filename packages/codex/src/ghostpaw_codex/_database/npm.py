@@ -27,8 +27,8 @@ from ghostpaw_core.storage import (
     execute,
     execute_many,
     extra_terms,
+    fetch_value,
     insert,
-    scalar,
 )
 
 # A successor that was created this close to a belief's end was made for it.
@@ -79,7 +79,7 @@ def adopt_npm_tables(db: sqlite3.Connection) -> None:
         _dismissal_rows(pairs, beliefs),
     )
     # An id that the package used must not be given out again, even if its belief is gone.
-    used_ids.append(scalar(db, "SELECT seq FROM sqlite_sequence WHERE name = 'beliefs'"))
+    used_ids.append(fetch_value(db, "SELECT seq FROM sqlite_sequence WHERE name = 'beliefs'"))
     highest_id = max((used_id for used_id in used_ids if used_id), default=0)
     execute(db, "DELETE FROM sqlite_sequence WHERE name = 'codex_beliefs'")
     insert(db, "sqlite_sequence", name="codex_beliefs", seq=highest_id)

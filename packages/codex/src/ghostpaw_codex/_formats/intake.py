@@ -18,7 +18,7 @@ from ghostpaw_codex._formats.pair_report import (
 )
 from ghostpaw_codex._formats.reimport import FileLine, Reimport
 from ghostpaw_core import limits
-from ghostpaw_core.storage import among, json_list, rows
+from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
 from ghostpaw_core.storage.failures import translate_sqlite_error
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import ImportJob
@@ -56,7 +56,7 @@ class _ExistingBelief(NamedTuple):
 
 def check_claim(job: ImportJob, line: int, text: object, **details: object) -> ImportedClaim:
     """Check a claim and the other arguments of `remember`."""
-    with job.at(line):
+    with job.at_line(line):
         draft = drafts.check_fields({"claim": text, "scope": job.scope, **details})
     return ImportedClaim(line, draft)
 
@@ -74,14 +74,17 @@ def store_claims(
     With `follows_edits`, the beliefs are tied to the file, and what has left it is reported.
     """
     if job.update and not job.source.path:
-        raise limits.invalid("update", "needs the file's path, by which its beliefs are known")
+        raise limits.invalid_field(
+            "update", "needs the file's path, by which its beliefs are known"
+        )
     with _copy_for_dry_run(job) as run:
         projects = ProjectLookup(run.db)
         scoped_drafts = [
             claim.draft._replace(scope=projects.stored_scope(claim.draft.scope)) for claim in claims
         ]
         prepared = [
-            drafts.prepare_row(draft, job.now) for draft in job.track("Checking", scoped_drafts)
+            drafts.prepare_row(draft, job.now)
+            for draft in job.with_progress("Checking", scoped_drafts)
         ]
         reimport = None
         if follows_edits and job.source.path:
@@ -92,7 +95,7 @@ def store_claims(
                 for claim, row in zip(claims, prepared, strict=True)
             }
             reimport = Reimport(run, scope, path, file_lines)
-        with run.writing():
+        with run.transaction():
             lines = _write_claims(run, claims, prepared, reimport)
             if run.dry_run:
                 report_new_pairs(run, lines)
@@ -198,12 +201,12 @@ def _find_existing_beliefs(
     A belief that ended because its line left a file is ignored, so that the line can come back.
     """
     sql = f"""SELECT claim_key, scope, (ended_at IS NOT NULL) + (superseded_by IS NOT NULL), id
-        FROM codex_beliefs b WHERE claim_key {among()} AND (ended_at IS NULL OR NOT EXISTS (
+        FROM codex_beliefs b WHERE claim_key {in_json_list()} AND (ended_at IS NULL OR NOT EXISTS (
             SELECT 1 FROM codex_ties WHERE belief_id = b.id AND line IS NOT NULL AND marks IS NULL))
         ORDER BY 3 DESC, id DESC"""
     claim_keys = json_list(row.claim_key for row in prepared)
     existing = {}
     # The preferred belief comes last, and overwrites the others.
-    for claim_key, scope, state, belief_id in rows(db, sql, (claim_keys,)):
+    for claim_key, scope, state, belief_id in fetch_rows(db, sql, (claim_keys,)):
         existing[claim_key, scope] = _ExistingBelief(state, belief_id)
     return existing

@@ -25,7 +25,7 @@ def check_record(value: object) -> Mapping[str, Any]:
 
 def read_text(record: Mapping[str, Any], field: str, limit: int = limits.TITLE) -> str:
     if record.get(field) is None:
-        raise limits.invalid(field, "is missing")
+        raise limits.invalid_field(field, "is missing")
     return limits.text(record[field], field, limit)
 
 

@@ -46,7 +46,7 @@ def load(job: ImportJob) -> None:
             job.warn(1, "one_page", "This is one page of a longer list. Import the others too.")
     memories = []
     for line, value in job.source.records("results"):
-        with job.at(line):
+        with job.at_line(line):
             memories.append((line, check_record(value)))
     users = {claim_key(str(memory["user_id"])) for _, memory in memories if memory.get("user_id")}
     claims = []
@@ -54,7 +54,7 @@ def load(job: ImportJob) -> None:
         if "memory" in memory and is_blank(memory["memory"]):
             job.skip(line, "An empty memory.")
             continue
-        with job.at(line):
+        with job.at_line(line):
             claims.append(_read_claim(job, line, memory, has_several_users=len(users) > 1))
     store_claims(job, claims)
 

@@ -12,7 +12,7 @@ from ghostpaw_codex._entities.pairs.relations import Neighbour
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.errors import ConflictError, StorageError
-from ghostpaw_core.storage import among, column, json_list
+from ghostpaw_core.storage import fetch_column, in_json_list, json_list
 from ghostpaw_core.text import clip, format_count, one_line
 from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.transfer import ImportJob, Progress
@@ -51,8 +51,8 @@ def report_new_pairs(job: ImportJob, lines: Mapping[int, int]) -> None:
     with suppress(StorageError, ConflictError):
         fill_vectors(job.db, VECTORS, get_embedder(), job.progress)
         _report_pairs(job, lines)
-    sql = f"SELECT belief_id FROM codex_uncompared WHERE belief_id {among()} ORDER BY 1"
-    if waiting := column(job.db, sql, (json_list(lines),)):
+    sql = f"SELECT belief_id FROM codex_uncompared WHERE belief_id {in_json_list()} ORDER BY 1"
+    if waiting := fetch_column(job.db, sql, (json_list(lines),)):
         message = (
             f"{format_count(len(waiting), 'claim')} from here on "
             "may have duplicates and conflicts that "

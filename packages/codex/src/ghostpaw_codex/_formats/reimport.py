@@ -15,7 +15,7 @@ from ghostpaw_codex._entities.ties.file_checks import check_tied_files
 from ghostpaw_codex._entities.ties.tie import Tie, add_ties
 from ghostpaw_codex._schema.untied_imports import find_untied_imports
 from ghostpaw_core import clock
-from ghostpaw_core.storage import column, execute_many, rows
+from ghostpaw_core.storage import execute_many, fetch_column, fetch_rows
 from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.text.words import STOP_WORDS, words
 from ghostpaw_core.transfer import ImportJob
@@ -56,13 +56,13 @@ class Reimport:
     ) -> None:
         self._job = job
         self.path = path
-        earlier = rows(job.db, _BELIEFS_OF_FILE, (scope, path))
+        earlier = fetch_rows(job.db, _BELIEFS_OF_FILE, (scope, path))
         earlier += find_untied_imports(job.db, scope, path, job.source.name, file_lines)
         self._earlier_ids = {belief["id"] for belief in earlier}
         self._removed = {
             belief["id"]: belief for belief in earlier if belief["claim_key"] not in file_lines
         }
-        self._ids_of_other_files = set(column(job.db, _IDS_OF_OTHER_FILES, (scope, path)))
+        self._ids_of_other_files = set(fetch_column(job.db, _IDS_OF_OTHER_FILES, (scope, path)))
         import_times = {belief["claim_key"]: belief["created_at"] for belief in earlier}
         self._reworded_lines = _find_rewordings(self._removed, file_lines, import_times)
 

@@ -33,7 +33,7 @@ def recognizes(source: Source) -> bool:
 def load(job: ImportJob) -> None:
     claims: list[ImportedClaim] = []
     for line, value, listed_as in _read_records(job.source):
-        with job.at(line):
+        with job.at_line(line):
             record = check_record(value)
             kind = listed_as or read_text(record, "type").lower()
             if kind not in _FIELDS:
@@ -64,7 +64,7 @@ def _entity_claims(job: ImportJob, line: int, entity: Mapping[str, Any]) -> Iter
     kind = limits.optional_text(entity.get("entityType") or None, "entityType", limits.TITLE)
     observations = entity.get("observations") or []
     if not isinstance(observations, list):
-        raise limits.invalid("observations", "must be a list")
+        raise limits.invalid_field("observations", "must be a list")
     texts = []
     for index, value in enumerate(observations):
         if is_blank(value):

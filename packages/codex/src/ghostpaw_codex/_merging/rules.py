@@ -14,8 +14,16 @@ from ghostpaw_core import clock
 from ghostpaw_core.errors import ConstraintError, InvalidInputError
 from ghostpaw_core.merge.entries import Entry, Values
 from ghostpaw_core.merge.rules import MergeBatch, MergeRules
-from ghostpaw_core.storage import among, column, execute, json_list, row, rows, update
-from ghostpaw_core.storage.uids import uid_from
+from ghostpaw_core.storage import (
+    execute,
+    fetch_column,
+    fetch_row,
+    fetch_rows,
+    in_json_list,
+    json_list,
+    update,
+)
+from ghostpaw_core.storage.uids import derive_uid
 
 _BELIEFS = "codex_beliefs"
 # Such as "/etc/passwd", "~/notes", "C:\notes" or "docs/../../notes".
@@ -23,7 +31,7 @@ _PATH_OUTSIDE_PROJECT = re.compile(r"^[/\\~]|^\w:|(^|[/\\])\.\.([/\\]|$)")
 
 
 class CodexRules(MergeRules):
-    def rank(self, kind: str, name: str, values: Values) -> tuple[float, ...]:
+    def rank_rival(self, kind: str, name: str, values: Values) -> tuple[float, ...]:
         if name == "ended_at":
             return (values["superseded_by"] is not None,)
         if name == "source":
@@ -35,7 +43,9 @@ class CodexRules(MergeRules):
             return (values[name] or 0,)
         return ()
 
-    def mend(self, db: sqlite3.Connection, kind: str, values: Values, held: Values | None) -> None:
+    def prepare_row(
+        self, db: sqlite3.Connection, kind: str, values: Values, old_row: Values | None
+    ) -> None:
         if kind == "event" and values["action"] not in get_args(EventType):
             raise InvalidInputError("The event has an unknown action.")
         if kind == "dismissal" and (values["count"] or 0) < 1:
@@ -46,13 +56,13 @@ class CodexRules(MergeRules):
             raise InvalidInputError("The belief has a blank claim.")
         if values["superseded_by"] is not None and values["ended_at"] is None:
             raise InvalidInputError("The belief has a successor, but no end.")
-        if not held or held["claim"] != values["claim"]:
+        if not old_row or old_row["claim"] != values["claim"]:
             values["claim_key"] = claim_key(values["claim"])
-        if held and held["scope"] != values["scope"]:
+        if old_row and old_row["scope"] != values["scope"]:
             # This makes the merge write `ended_at`, whose trigger queues a comparison.
-            del held["ended_at"]
+            del old_row["ended_at"]
 
-    def erase(self, db: sqlite3.Connection, kind: str, ids: list[int]) -> bool:
+    def erase_records(self, db: sqlite3.Connection, kind: str, ids: list[int]) -> bool:
         if kind != "belief":
             return False
         now = clock.now()
@@ -68,8 +78,8 @@ class CodexRules(MergeRules):
             return True
         return not _PATH_OUTSIDE_PROJECT.search(entry.values["path"])
 
-    def settle(self, batch: MergeBatch) -> None:
-        for belief_id, contest in batch.take("belief", "provenance"):
+    def restore_invariants(self, batch: MergeBatch) -> None:
+        for belief_id, contest in batch.take_conflicts("belief", "provenance"):
             provenances = (side["provenance"] for side in (contest.kept, *contest.lost))
             update(batch.db, _BELIEFS, belief_id, provenance=join_provenances(provenances))
         _break_successor_cycles(batch)
@@ -80,23 +90,23 @@ class CodexRules(MergeRules):
 def _with_merged_duplicates(db: sqlite3.Connection, ids: list[int]) -> list[int]:
     """Add the predecessors with the same claim, which the erasing copy may not have known."""
     sql = f"""WITH RECURSIVE erased AS (
-        SELECT id, claim_key FROM {_BELIEFS} WHERE id {among()}
+        SELECT id, claim_key FROM {_BELIEFS} WHERE id {in_json_list()}
         UNION SELECT b.id, b.claim_key FROM erased JOIN {_BELIEFS} b
             ON b.superseded_by = erased.id AND b.claim_key = erased.claim_key
     ) SELECT id FROM erased"""
-    return column(db, sql, (json_list(ids),))
+    return fetch_column(db, sql, (json_list(ids),))
 
 
 def _break_successor_cycles(batch: MergeBatch) -> None:
     """Where each of two beliefs was forgotten for the other, the later forgetting is undone."""
     sql = f"SELECT superseded_by, ended_at FROM {_BELIEFS} WHERE id = ? AND superseded_by NOT NULL"
     visited: set[int] = set()
-    for start_id in sorted(batch.touched["belief"]):
+    for start_id in sorted(batch.changed_ids["belief"]):
         # The beliefs on the way from `start_id` through its successors, in order.
         end_times: dict[int, int] = {}
         belief_id = start_id
         while belief_id not in visited:
-            link = row(batch.db, sql, (belief_id,))
+            link = fetch_row(batch.db, sql, (belief_id,))
             if not link:
                 break
             visited.add(belief_id)
@@ -109,31 +119,33 @@ def _break_successor_cycles(batch: MergeBatch) -> None:
 
 
 def _restore_last_ended(batch: MergeBatch, cycle: list[int], end_times: dict[int, int]) -> None:
-    if batch.arrived["belief"].issuperset(cycle):
+    if batch.new_ids["belief"].issuperset(cycle):
         # The merge didn't cause this cycle: the other copy is damaged.
         raise ConstraintError(f"The successors of belief {cycle[0]} go round in a circle.")
-    last_id = max(cycle, key=lambda member: (end_times[member], batch.uid("belief", member)))
+    last_id = max(cycle, key=lambda member: (end_times[member], batch.uid_of("belief", member)))
     update(batch.db, _BELIEFS, last_id, ended_at=None, superseded_by=None)
     _log_once(batch, "restored", last_id, end_times[last_id])
     outcome = "It and another each gave way to the other. It stays."
-    batch.report("belief", last_id, "status", outcome)
+    batch.report_clash("belief", last_id, "status", outcome)
 
 
 def _merge_duplicates(batch: MergeBatch) -> None:
     """A claim that was remembered on both copies lives on in the earlier of the two beliefs."""
-    arrived = batch.arrived["belief"]
+    arrived = batch.new_ids["belief"]
     duplicates_sql = f"""SELECT a.id, b.id FROM {_BELIEFS} a CROSS JOIN {_BELIEFS} b
-        WHERE a.id {among()} AND b.claim_key = a.claim_key AND b.scope IS a.scope
+        WHERE a.id {in_json_list()} AND b.claim_key = a.claim_key AND b.scope IS a.scope
             AND a.ended_at IS NULL AND b.ended_at IS NULL ORDER BY 1, 2"""
     active_sql = f"SELECT * FROM {_BELIEFS} WHERE id IN (?, ?) AND ended_at IS NULL"
-    new_ids = arrived & batch.touched["belief"]
-    for new_id, other_id in rows(batch.db, duplicates_sql, (json_list(new_ids),)):
+    new_ids = arrived & batch.changed_ids["belief"]
+    for new_id, other_id in fetch_rows(batch.db, duplicates_sql, (json_list(new_ids),)):
         if other_id in arrived:
             continue
         # An earlier turn of this loop may have ended one of the two.
-        pair = rows(batch.db, active_sql, (new_id, other_id))
+        pair = fetch_rows(batch.db, active_sql, (new_id, other_id))
         if len(pair) == 2:
-            pair.sort(key=lambda belief: (belief["created_at"], batch.uid("belief", belief["id"])))
+            pair.sort(
+                key=lambda belief: (belief["created_at"], batch.uid_of("belief", belief["id"]))
+            )
             _merge_later_into_first(batch, *pair)
 
 
@@ -154,9 +166,9 @@ def _merge_later_into_first(batch: MergeBatch, first: sqlite3.Row, later: sqlite
     # Count only the later belief's own evidence. What it gained by merges, another copy may have
     # added to the first belief already.
     confirmations_sql = "SELECT id FROM codex_events WHERE belief_id = ? AND action = 'confirmed'"
-    own_evidence = 1 + len(column(db, confirmations_sql, (later_id,)))
-    later_uid = batch.uid("belief", later_id)
-    batch.count_once("belief", _BELIEFS, first_id, "evidence", own_evidence, later_uid)
+    own_evidence = 1 + len(fetch_column(db, confirmations_sql, (later_id,)))
+    later_uid = batch.uid_of("belief", later_id)
+    batch.increment_once("belief", _BELIEFS, first_id, "evidence", own_evidence, later_uid)
     for table, columns in (("codex_cues", "cue, terms"), ("codex_ties", "path, line, marks")):
         copy_sql = f"""INSERT OR IGNORE INTO {table} (belief_id, {columns})
             SELECT ?, {columns} FROM {table} WHERE belief_id = ?"""
@@ -164,26 +176,30 @@ def _merge_later_into_first(batch: MergeBatch, first: sqlite3.Row, later: sqlite
     update(db, _BELIEFS, later_id, ended_at=later["created_at"], superseded_by=first_id)
     _log_once(batch, "merged", later_id, later["created_at"], first_id)
     outcome = f"Both remembered it. Belief {later_id} was merged into it."
-    batch.report("belief", first_id, "claim", outcome)
+    batch.report_clash("belief", first_id, "claim", outcome)
 
 
 def _mark_rival_successors(batch: MergeBatch) -> None:
     """Report the beliefs that the copies ended differently, and dispute their successors."""
-    active_sql = f"SELECT id FROM {_BELIEFS} WHERE id {among()} AND ended_at IS NULL ORDER BY id"
-    for belief_id, contest in batch.take("belief", "ended_at"):
+    active_sql = (
+        f"SELECT id FROM {_BELIEFS} WHERE id {in_json_list()} AND ended_at IS NULL ORDER BY id"
+    )
+    for belief_id, contest in batch.take_conflicts("belief", "ended_at"):
         sides = (contest.kept, *contest.lost)
         successor_ids = [side["superseded_by"] for side in sides if side["superseded_by"]]
-        rival_ids = column(batch.db, active_sql, (json_list(successor_ids),))
+        rival_ids = fetch_column(batch.db, active_sql, (json_list(successor_ids),))
         for pair in combinations(rival_ids, 2):
             execute(batch.db, "INSERT OR IGNORE INTO codex_disputes VALUES (?, ?)", pair)
         statuses = list(dict.fromkeys(_status(side) for side in sides))
         if len(rival_ids) > 1:
             rivals = " and ".join(map(str, rival_ids))
             outcome = f"It was corrected in two ways. Beliefs {rivals} are active, as a conflict."
-            batch.report("belief", belief_id, "claim", outcome)
+            batch.report_clash("belief", belief_id, "claim", outcome)
         elif len(statuses) > 1:
             outcome = "A successor beats forgetting, and otherwise the later change holds."
-            batch.report("belief", belief_id, "status", outcome, kept=statuses[0], lost=statuses[1])
+            batch.report_clash(
+                "belief", belief_id, "status", outcome, kept=statuses[0], lost=statuses[1]
+            )
 
 
 def _status(side: Values) -> str:
@@ -198,6 +214,6 @@ def _log_once(
     batch: MergeBatch, action: EventType, belief_id: int, time_ms: int, other_id: int | None = None
 ) -> None:
     """Log an event under a uid that every copy derives alike, so that sync doesn't double it."""
-    uid = uid_from(action, batch.uid("belief", belief_id), time_ms)
+    uid = derive_uid(action, batch.uid_of("belief", belief_id), time_ms)
     event = {"action": action, "happened_at": time_ms, "belief_id": belief_id, "other_id": other_id}
-    batch.add_once("event", "codex_events", uid, **event)
+    batch.insert_once("event", "codex_events", uid, **event)

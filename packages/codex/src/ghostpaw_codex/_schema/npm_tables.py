@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.storage import among, column, execute, json_list, rows
+from ghostpaw_core.storage import execute, fetch_column, fetch_rows, in_json_list, json_list
 from ghostpaw_core.storage.queries import columns_of, has_columns
 
 IDENTIFYING_COLUMNS = {
@@ -20,8 +20,8 @@ def erase_originals(db: sqlite3.Connection, ids: list[int]) -> None:
     """Take beliefs that are about to be erased out of the npm package's tables too."""
     if not has_columns(db, IDENTIFYING_COLUMNS):
         return
-    sql = f"SELECT id, claim FROM codex_beliefs WHERE id {among()}"
-    claims = {belief["id"]: belief["claim"] for belief in rows(db, sql, _ids_parameter(ids))}
+    sql = f"SELECT id, claim FROM codex_beliefs WHERE id {in_json_list()}"
+    claims = {belief["id"]: belief["claim"] for belief in fetch_rows(db, sql, _ids_parameter(ids))}
     # If that package went on writing, one of its ids may stand for another belief than ours.
     erased_ids = [
         old["id"] for old in original_beliefs(db, ids) if original_claim(old) == claims[old["id"]]
@@ -32,17 +32,20 @@ def erase_originals(db: sqlite3.Connection, ids: list[int]) -> None:
     foreign_keys_sql = """SELECT t.name, k."from"
         FROM sqlite_master t, pragma_foreign_key_list(t.name) k
         WHERE t.type = 'table' AND k."table" = 'beliefs' AND t.name != 'beliefs'"""
-    for table, key in [*rows(db, foreign_keys_sql), ("beliefs", "id")]:
+    for table, key in [*fetch_rows(db, foreign_keys_sql), ("beliefs", "id")]:
         execute(
             db,
-            f"DELETE FROM {_quote_identifier(table)} WHERE {_quote_identifier(key)} {among()}",
+            f"DELETE FROM {_quote_identifier(table)} "
+            f"WHERE {_quote_identifier(key)} {in_json_list()}",
             _ids_parameter(erased_ids),
         )
-    forget_orphans_sql = f"UPDATE beliefs SET superseded_by = id WHERE superseded_by {among()}"
+    forget_orphans_sql = (
+        f"UPDATE beliefs SET superseded_by = id WHERE superseded_by {in_json_list()}"
+    )
     execute(db, forget_orphans_sql, _ids_parameter(erased_ids))
     indexes_sql = """SELECT name FROM sqlite_master
         WHERE name GLOB 'belief*' AND sql LIKE 'CREATE VIRTUAL TABLE%USING fts5%'"""
-    for index in map(_quote_identifier, column(db, indexes_sql)):
+    for index in map(_quote_identifier, fetch_column(db, indexes_sql)):
         execute(db, f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
 
 
@@ -67,8 +70,10 @@ def original_rows(
             expressions.append(name)
     selection = ", ".join(expressions)
     if ids is None:
-        return rows(db, f"SELECT {selection} FROM {table}")
-    return rows(db, f"SELECT {selection} FROM {table} WHERE id {among()}", _ids_parameter(ids))
+        return fetch_rows(db, f"SELECT {selection} FROM {table}")
+    return fetch_rows(
+        db, f"SELECT {selection} FROM {table} WHERE id {in_json_list()}", _ids_parameter(ids)
+    )
 
 
 def original_claim(old: sqlite3.Row) -> str:

@@ -8,7 +8,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Container
 
-from ghostpaw_core.storage import rows
+from ghostpaw_core.storage import fetch_rows
 
 # The line isn't known. Any number marks the tie as an import's.
 _CANDIDATES = """SELECT id, claim, claim_key, 1 AS line, created_at FROM codex_beliefs b
@@ -27,7 +27,7 @@ def find_untied_imports(
     """The beliefs that came from the file with this path and name, which has `claim_keys` now."""
     # The beliefs of one import share their time.
     beliefs_by_import = defaultdict(list)
-    for belief in rows(db, _CANDIDATES, {"scope": scope, "path": path, "name": name}):
+    for belief in fetch_rows(db, _CANDIDATES, {"scope": scope, "path": path, "name": name}):
         beliefs_by_import[belief["created_at"]].append(belief)
     from_this_file = []
     for beliefs in beliefs_by_import.values():

@@ -1,6 +1,6 @@
 """Format version 1. It is released, so it never changes."""
 
-from ghostpaw_core.embeddings.table import VectorTable
+from ghostpaw_core.embeddings.vector_table import VectorTable
 from ghostpaw_core.storage import FullText
 
 SEARCH = FullText("codex_beliefs", ("claim",))

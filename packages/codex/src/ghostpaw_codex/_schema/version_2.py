@@ -1,6 +1,6 @@
 """Format version 2: pins, cues, ties to files, and conflicts that were marked by hand."""
 
-from ghostpaw_core.embeddings.table import VectorTable
+from ghostpaw_core.embeddings.vector_table import VectorTable
 from ghostpaw_core.storage import FullText
 
 CUE_SEARCH = FullText("codex_cues", ("cue",))

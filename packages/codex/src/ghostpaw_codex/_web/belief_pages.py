@@ -11,7 +11,7 @@ from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.web import Visit
-from ghostpaw_core.web.forms import PostedFields
+from ghostpaw_core.web.form_input import PostedFields
 from ghostpaw_core.web.site import PAGE_SIZE
 
 _NEAR_SHOWN = 6

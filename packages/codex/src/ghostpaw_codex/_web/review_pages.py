@@ -16,7 +16,7 @@ def review(visit: Visit) -> dict[str, Any]:
     return {
         "conflicts": read.list_conflicts(visit.db, now=visit.now, **visit.window("pairs")),
         "uncompared": read.count_uncompared(visit.db),
-        "in_a_month": clock.local(visit.now + _DEFERRAL).date(),
+        "in_a_month": clock.to_local(visit.now + _DEFERRAL).date(),
         "flagged": read.list_flags(visit.db, now=visit.now, **visit.window()),
     }
 

@@ -62,7 +62,9 @@ def dismiss(
         reply.data["hiddenUntil"] = shortest.hidden_until
     ids = list(dict.fromkeys(belief_id for pair in id_pairs for belief_id in pair))
     entities = map(belief_ref, ids[:_IDS_SHOWN])
-    return reply.of(f"{subject} stay apart {duration}.", f"{subject} are apart already.", entities)
+    return reply.build_envelope(
+        f"{subject} stay apart {duration}.", f"{subject} are apart already.", entities
+    )
 
 
 def _check_pairs(

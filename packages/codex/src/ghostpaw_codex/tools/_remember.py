@@ -87,9 +87,9 @@ def remember(
     if claim and beliefs is not None:
         template = "can't go with {other}; give one or the other"
         problem = Message("claim_and_batch", template, other=FieldName("beliefs"))
-        raise limits.invalid("claim", problem)
+        raise limits.invalid_field("claim", problem)
     if beliefs == []:
-        raise limits.invalid("beliefs", "must not be empty")
+        raise limits.invalid_field("beliefs", "must not be empty")
     if not (claim or beliefs):
         missing = ["claim"] if source else ["claim", "source"]
         question = Message("claim_missing", "What should be remembered?")
@@ -138,7 +138,9 @@ def _batch_reply(reply: WriteReply, written: Sequence[Written]) -> Envelope:
         "proximityLeftOut": max(0, urgent - len(rows)) or None,
     }
     summary = f"Remembered {format_count(created, 'belief')}; {len(held_ids):,} already held."
-    return reply.of(summary, summary, (belief_ref(result.belief.id) for result in written))
+    return reply.build_envelope(
+        summary, summary, (belief_ref(result.belief.id) for result in written)
+    )
 
 
 def _pairs_to_report(written: Sequence[Written]) -> list[tuple[Belief, Neighbour]]:

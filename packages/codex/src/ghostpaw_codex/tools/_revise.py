@@ -145,7 +145,7 @@ def forget(
         if belief.is_active or belief.superseded_by != successor_id:
             belief = write.forget_belief(db, belief_id, successor_id=successor_id, now=now)
     if (
-        reply.changed
+        reply.has_changed
         and successor_id
         and not read.may_replace(read.get_belief_detail(db, successor_id), belief)
     ):
@@ -195,13 +195,13 @@ def dispute(
     reply = WriteReply(db)
     ids = _collect_ids(belief_id, belief_ids)
     if len(ids) != 2:
-        raise limits.invalid("beliefIds", "must name two different beliefs")
+        raise limits.invalid_field("beliefIds", "must name two different beliefs")
     conflict = write.dispute_beliefs(db, *ids, now=now)
     # Leave out the last step, which suggests dismissing the pair that was just disputed.
     reply.next += settlement_steps("possible_conflict", conflict.older, conflict.newer)[:-1]
     pair = f"Beliefs {conflict.older.id} and {conflict.newer.id} are marked as a conflict"
     data = {"differs": format_differences(conflict.diff)}
-    return reply.of(f"{pair}.", f"{pair} already.", map(belief_ref, ids), data)
+    return reply.build_envelope(f"{pair}.", f"{pair} already.", map(belief_ref, ids), data)
 
 
 @tool.action("pin", "unpin")
@@ -224,7 +224,7 @@ def move(db: sqlite3.Connection, now: datetime, *, belief_id: Id, scope: Scope) 
     belief = write.move_belief(db, belief_id, scope, now=now)
     near = read.list_belief_proximity(db, belief_id, scope=scope, limit=NEIGHBOURS_SHOWN, now=now)
     reply.data["proximity"] = [neighbour_row(belief, neighbour) for neighbour in near]
-    project = scopes.label(db, belief.scope)
+    project = scopes.display_name(db, belief.scope)
     summary = f"Moved belief {belief_id} to {project}, with its history."
     return _reply_with_belief(
         reply, belief, summary, f"Belief {belief_id} is in {project} already."
@@ -242,4 +242,6 @@ def _collect_ids(belief_id: int | None, belief_ids: list[int] | None) -> list[in
 
 
 def _reply_with_belief(reply: WriteReply, belief: Belief, summary: str, unchanged: str) -> Envelope:
-    return reply.of(summary, unchanged, [belief_ref(belief.id)], {"belief": full_row(belief)})
+    return reply.build_envelope(
+        summary, unchanged, [belief_ref(belief.id)], {"belief": full_row(belief)}
+    )

@@ -41,12 +41,12 @@ def list_row(belief: Belief) -> Json:
 
 def date_and_project_fields(db: sqlite3.Connection, scope: str | None) -> Callable[[Belief], Json]:
     """For rows: the local day of each belief, and its project unless that is the one read."""
-    reading_scope = scopes.for_reading(db, scope)
-    project_label = cache(partial(scopes.label, db))
+    reading_scope = scopes.resolve_for_reading(db, scope)
+    project_label = cache(partial(scopes.display_name, db))
 
     def fields_of(belief: Belief) -> Json:
         project = None if belief.scope == reading_scope else project_label(belief.scope)
-        return {"date": clock.local(belief.created_at).date(), "project": project}
+        return {"date": clock.to_local(belief.created_at).date(), "project": project}
 
     return fields_of
 

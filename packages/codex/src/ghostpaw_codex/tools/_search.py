@@ -88,7 +88,7 @@ def search(
         summary = f"Found {format_count(matches.total, 'belief')}."
     else:
         summary = "No belief matches."
-        PROJECTS.tell_of_emptiness(db, scope)
+        PROJECTS.warn_if_empty(db, scope)
         if since or until:
             # "What did we decide last week" names no subject to match.
             listing = {"view": "beliefs", "since": since, "until": until, "scope": scope}

@@ -103,7 +103,9 @@ def belief_write_reply(
     if written.new:
         rows = [neighbour_row(belief, near) for near in neighbours]
     entities = map(belief_ref, dict.fromkeys([belief.id, *ended]))
-    return reply.of(summary, unchanged, entities, {"belief": full_row(belief), "proximity": rows})
+    return reply.build_envelope(
+        summary, unchanged, entities, {"belief": full_row(belief), "proximity": rows}
+    )
 
 
 def _join_first_few(names: Sequence[str]) -> str:

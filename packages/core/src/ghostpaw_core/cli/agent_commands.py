@@ -35,7 +35,7 @@ def add_commands(cli: Runner) -> None:
 def list_tools(cli: Runner) -> None:
     """List the tools."""
     tools = cli.product.tools
-    if cli.piped:
+    if cli.is_piped:
         print(dumps([tool.definition for tool in tools]))
         return
     from ghostpaw_core.cli.terminal import print_rows
@@ -46,7 +46,7 @@ def list_tools(cli: Runner) -> None:
 def describe_tool(cli: Runner, name: ToolName) -> None:
     """Show a tool's description and input schema."""
     definition = _find_tool_or_exit(cli, name).definition
-    if cli.piped:
+    if cli.is_piped:
         print(dumps(definition))
     else:
         print(json.dumps(definition, indent=2))
@@ -74,7 +74,7 @@ def call_tool(
         arguments = _parse_input(text)
     except InvalidInputError as error:
         cli.exit_with_data(failure(error), _USAGE_ERROR_STATUS)
-    cli.exit_with_data(cli.call(tool, arguments))
+    cli.exit_with_data(cli.call_tool(tool, arguments))
 
 
 def serve_mcp(cli: Runner) -> None:
@@ -90,7 +90,7 @@ def _add_brief_command(cli: Runner) -> None:
 
     def brief(max_chars: Annotated[int, max_chars_option] = cli.product.brief_chars) -> None:
         """Print what an agent should know as it starts."""
-        with cli.database() as db:
+        with cli.open_database() as db:
             cli.print_brief(cli.product.brief(db, max_chars, Caller.COMMAND), max_chars)
 
     cli.add_command("brief", brief, PANEL)
@@ -105,8 +105,8 @@ def _find_tool_or_exit(cli: Runner, name: str) -> Tool:
 
 def _parse_input(text: str) -> object:
     if len(text) > _MAX_INPUT_CHARS:
-        raise limits.invalid("The input", f"has more than {_MAX_INPUT_CHARS:,} characters")
+        raise limits.invalid_field("The input", f"has more than {_MAX_INPUT_CHARS:,} characters")
     try:
         return json.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
-        raise limits.invalid("The input", f"is not JSON: {error}") from None
+        raise limits.invalid_field("The input", f"is not JSON: {error}") from None

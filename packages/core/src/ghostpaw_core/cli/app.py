@@ -69,11 +69,13 @@ class Cli(Runner):
                 app = self._app_for_command(_find_command_name(sys.argv[1:]))
                 app(prog_name=self.product.command, windows_expand_args=False)
         except GhostPawError as error:
-            self.show(failure(error))
+            self.exit_with_summary(failure(error))
         except OSError as error:
-            self.show(failure(StorageError(f"{error}.", recovery="Check the disk and the path.")))
+            self.exit_with_summary(
+                failure(StorageError(f"{error}.", recovery="Check the disk and the path."))
+            )
         except Exception as error:
-            self.show(failure(report_bug(self.product.command, error)))
+            self.exit_with_summary(failure(report_bug(self.product.command, error)))
 
 
 def _find_command_name(args: list[str]) -> str | None:

@@ -16,7 +16,7 @@ from ghostpaw_core.tools import Envelope, failure, success, warning
 from ghostpaw_core.tools.envelope import to_json
 from ghostpaw_core.transfer import Diagnosis, Transfer
 from ghostpaw_core.transfer.checkup import OK
-from ghostpaw_core.transfer.service import NATIVE
+from ghostpaw_core.transfer.service import OWN_EXPORT_FORMAT
 
 PANEL = "Your data"
 
@@ -32,7 +32,7 @@ def add_commands(cli: Runner, transfer: Transfer) -> None:
 
 def _add_import_command(cli: Runner, transfer: Transfer) -> None:
     """It is declared here, as its options depend on the product's formats."""
-    formats = ", ".join([NATIVE, *transfer.readers])
+    formats = ", ".join([OWN_EXPORT_FORMAT, *transfer.readers])
     format_option = typer.Option(help=f"Told from the file, or one of: {formats}.")
     dry_run_option = typer.Option("--dry-run", "--dryRun", help="Only report.")
     update_option = typer.Option(
@@ -50,7 +50,7 @@ def _add_import_command(cli: Runner, transfer: Transfer) -> None:
         """Add a file's records, all or nothing."""
         cli.use_json_if_piped()
         source = sys.stdin.buffer if file == "-" else file
-        with cli.database() as db:
+        with cli.open_database() as db:
             if transfer.vectors:
                 cli.prepare_model()
             report = transfer.import_file(
@@ -63,12 +63,14 @@ def _add_import_command(cli: Runner, transfer: Transfer) -> None:
 
 
 def _add_export_command(cli: Runner, transfer: Transfer) -> None:
-    formats = ", ".join([NATIVE, *transfer.writers])
+    formats = ", ".join([OWN_EXPORT_FORMAT, *transfer.writers])
 
-    def export(format: Annotated[str, typer.Option(help=f"One of: {formats}.")] = NATIVE) -> None:
+    def export(
+        format: Annotated[str, typer.Option(help=f"One of: {formats}.")] = OWN_EXPORT_FORMAT,
+    ) -> None:
         """Write your data to standard output. With --scope, only that project's."""
-        with cli.database() as db:
-            output = cli.output(is_json=format == NATIVE)
+        with cli.open_database() as db:
+            output = cli.output(is_json=format == OWN_EXPORT_FORMAT)
             transfer.export(db, output, format=format, only=cli.scope_flag)
         cli.print_notices()
 
@@ -83,7 +85,7 @@ def save_backup(
 ) -> None:
     """Save a consistent copy of the database, also while it is in use."""
     cli.use_json_if_piped()
-    with cli.database() as db:
+    with cli.open_database() as db:
         backup_file = transfer.backup(db, file, overwrite=overwrite)
     data = {"file": backup_file, "bytes": backup_file.stat().st_size}
     cli.exit_with_data(success(f"Saved a copy as {backup_file}.", data))
@@ -101,7 +103,7 @@ def restore_backup(cli: Runner, transfer: Transfer, file: str) -> None:
         products = " and ".join(result.products)
         message = f"The file holds {products}, and all went back to the backup."
         warnings.append(warning("shared_file", message))
-    cli.show(success(summary, result, warnings=warnings))
+    cli.exit_with_summary(success(summary, result, warnings=warnings))
 
 
 def run_doctor(
@@ -121,7 +123,7 @@ def run_doctor(
         diagnosis = transfer.doctor(db, rebuild=rebuild, progress=ProgressLine())
     envelope = _doctor_envelope(diagnosis)
     connections = list_connections(cli.product, diagnosis.file)
-    if cli.piped:
+    if cli.is_piped:
         envelope["data"]["clients"] = to_json(connections)
     else:
         for connection in connections:

@@ -83,7 +83,7 @@ def _build_shared_options(cli: Runner) -> list[Any]:
     ) -> None: ...
 
     options = list(build_command(declare_options).params)
-    if not product.scoped:
+    if not product.has_projects:
         options.pop()  # That is `--scope`.
     return options
 

@@ -8,7 +8,7 @@ from ghostpaw_core.cli.agent_commands import PANEL
 from ghostpaw_core.cli.runner import Runner, bind
 from ghostpaw_core.clients import DEFAULT_CLIENT, list_clients
 from ghostpaw_core.hooks.command import HookRequest, run_request
-from ghostpaw_core.hooks.dispatch import Hooks
+from ghostpaw_core.hooks.context import Hooks
 
 _KINDS = "start (the brief), prompt, file, subagent, stop or compact; or explain, with a prompt."
 _CLIENTS = ", ".join(client.name for client in list_clients())

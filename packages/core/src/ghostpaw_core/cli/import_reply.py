@@ -47,20 +47,20 @@ def import_envelope(report: ImportReport) -> Envelope:
 
 def print_import(summary: str, data: Mapping[str, Any]) -> None:
     """Show the envelope's summary and data on a terminal."""
-    from ghostpaw_core.cli.terminal import console, plain
+    from ghostpaw_core.cli.terminal import console, plain_text
 
-    console().print(plain(summary, "bold green"))
+    console().print(plain_text(summary, "bold green"))
     for left in data.get("left", ()):
         # The last item may be the message on how many more there are.
         record = left.get("message") or f"#{left['id']} {left['text']}"
         new_line = ""
         if "replacedByLine" in left:
             new_line = f"Now line {left['replacedByLine']}"
-        console().print(plain(f"Left the file: {record}"), plain(new_line, "dim"))
+        console().print(plain_text(f"Left the file: {record}"), plain_text(new_line, "dim"))
     for key, label in (("skipped", "Skipped"), ("unmapped", "Not mapped")):
         for group in data.get(key, ()):
-            message = plain(f"{label}: {group['message']}")
-            console().print(message, plain(_format_line_numbers(group), "dim"))
+            message = plain_text(f"{label}: {group['message']}")
+            console().print(message, plain_text(_format_line_numbers(group), "dim"))
 
 
 def _summarize_import(report: ImportReport, added_counts: Counter[str]) -> str:

@@ -9,7 +9,7 @@ from ghostpaw_core.cli.data_commands import PANEL
 from ghostpaw_core.cli.runner import Runner, bind
 from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.catalogue import ProjectCatalogue
-from ghostpaw_core.sync.settings import team_places
+from ghostpaw_core.sync.settings import team_place_names
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import WriteReply, success, to_json, warning
 
@@ -35,8 +35,8 @@ def _list_by_default(cli: Runner, catalogue: ProjectCatalogue, context: typer.Co
 def list_projects(cli: Runner, catalogue: ProjectCatalogue) -> None:
     """List the projects. This is the default."""
     cli.use_json_if_piped()
-    with cli.database() as db:
-        scope_here = scope.for_reading(db, ".")
+    with cli.open_database() as db:
+        scope_here = scope.resolve_for_reading(db, ".")
         projects = list(catalogue.list_projects(db))
     items = []
     for project in projects:
@@ -55,21 +55,23 @@ def rename_project(
     cli: Runner, catalogue: ProjectCatalogue, project: ProjectName, name: str
 ) -> None:
     """Give a project another name. The old one keeps working."""
-    with cli.database() as db:
+    with cli.open_database() as db:
         reply = WriteReply(db)
         renamed = catalogue.rename_project(db, project, name)
         summary = f"The project is called {renamed.name}."
-        cli.show(reply.of(summary, f"No change. {summary}", data={"project": renamed}))
+        cli.exit_with_summary(
+            reply.build_envelope(summary, f"No change. {summary}", data={"project": renamed})
+        )
 
 
 def merge_projects(
     cli: Runner, catalogue: ProjectCatalogue, project: ProjectName, into: ProjectName
 ) -> None:
     """Move all of a project into another. This can't be undone."""
-    with cli.database() as db:
+    with cli.open_database() as db:
         reply = WriteReply(db)
         merged = catalogue.merge_projects(db, project, into)
-        if places := team_places(db, [merged.scope, *merged.earlier_names]):
+        if places := team_place_names(db, [merged.scope, *merged.earlier_names]):
             message = (
                 f"The next sync sends all of {merged.name} to {' and '.join(places)}. "
                 "If some of it must stay here, move that out or `sync remove` first."
@@ -77,7 +79,9 @@ def merge_projects(
             reply.warnings.append(warning("project_is_shared", message))
         records = _format_record_counts(merged.records)
         summary = f"Merged {project} into {merged.name}, which has {records}."
-        cli.show(reply.of(summary, "They are one project already.", data={"project": merged}))
+        cli.exit_with_summary(
+            reply.build_envelope(summary, "They are one project already.", data={"project": merged})
+        )
 
 
 def _format_record_counts(records: Mapping[str, int]) -> str:

@@ -79,11 +79,11 @@ class Runner:
         return any(command_name(command) == name for command in self.app.registered_commands)
 
     @contextmanager
-    def database(self) -> Iterator[sqlite3.Connection]:
+    def open_database(self) -> Iterator[sqlite3.Connection]:
         with closing(self.product.connect(self.db_path)) as db:
             yield db
 
-    def run(
+    def run_action(
         self,
         action: Callable[Concatenate[sqlite3.Connection, datetime, P], Envelope],
         /,
@@ -94,15 +94,15 @@ class Runner:
         tool = next(tool for tool in self.product.tools if action in tool.actions.values())
 
         def run_action(db: sqlite3.Connection) -> Envelope:
-            return tool.guarded(lambda: action(db, clock.now(), *args, **fields), fields, db)
+            return tool.run_guarded(lambda: action(db, clock.now(), *args, **fields), fields, db)
 
         return self._run_with_db(tool, run_action)
 
-    def call(self, tool: Tool, arguments: object) -> Envelope:
+    def call_tool(self, tool: Tool, arguments: object) -> Envelope:
         """Run a tool with JSON input."""
         return self._run_with_db(tool, lambda db: tool.handler(db, arguments))
 
-    def show(self, envelope: Envelope, render: Render | None = None) -> NoReturn:
+    def exit_with_summary(self, envelope: Envelope, render: Render | None = None) -> NoReturn:
         """End a command for people. `render(data)` prints a success in place of its summary."""
         add_notices(envelope, self.notices)
         if self.wants_json:
@@ -118,7 +118,7 @@ class Runner:
     ) -> NoReturn:
         """End a command for programs: JSON, unless a person is watching."""
         add_notices(envelope, self.notices)
-        if self.piped:
+        if self.is_piped:
             self.print_json(envelope)
         else:
             from ghostpaw_core.cli.terminal import print_data, print_envelope
@@ -130,7 +130,7 @@ class Runner:
 
     def use_json_if_piped(self) -> None:
         """Call first in a command for programs, so that an error that it raises is JSON too."""
-        self.wants_json = self.piped
+        self.wants_json = self.is_piped
 
     def print_json(self, value: object) -> None:
         print(dumps(value), file=self.output(is_json=True))
@@ -163,18 +163,18 @@ class Runner:
 
     def prepare_model(self) -> None:
         """Wait for the embedding model's one download."""
-        from ghostpaw_core.embeddings import prepare
+        from ghostpaw_core.embeddings import prepare_model
 
-        prepare(background=False)
+        prepare_model(background=False)
 
     @property
-    def piped(self) -> bool:
+    def is_piped(self) -> bool:
         """Whether a program reads the output: `--json` was given, or it is no terminal."""
         return self.wants_json or not sys.stdout.isatty()
 
     def _run_with_db(self, tool: Tool, run: Callable[[sqlite3.Connection], Envelope]) -> Envelope:
         try:
-            with self.database() as db:
+            with self.open_database() as db:
                 if tool.embeds:
                     self.prepare_model()
                 return run(db)

@@ -47,9 +47,11 @@ def set_up_client(
 
     data = {"files": [edit.file for edit in edits], "dryRun": dry_run}
     if not edits and remove:
-        cli.show(no_op(f"{target.title} has nothing of {cli.product.command}.", data))
+        cli.exit_with_summary(no_op(f"{target.title} has nothing of {cli.product.command}.", data))
     if not edits:
-        cli.show(no_op(f"{target.title} is already set up for {cli.product.command}.", data))
+        cli.exit_with_summary(
+            no_op(f"{target.title} is already set up for {cli.product.command}.", data)
+        )
     if not dry_run:
         for edit in edits:
             edit.apply()
@@ -59,7 +61,7 @@ def set_up_client(
     if not remove:
         summary += f" {target.trust_notice}"
     lines = [summary, *_describe_edits(edits, with_changes=dry_run)]
-    cli.show(success(summary, data), lambda _: cli.print_text("\n".join(lines)))
+    cli.exit_with_summary(success(summary, data), lambda _: cli.print_text("\n".join(lines)))
 
 
 def _describe_edits(edits: "list[FileEdit]", *, with_changes: bool) -> list[str]:

@@ -64,7 +64,7 @@ def run_sync(
     """Sync now. `sync` alone does the same."""
     cli.use_json_if_piped()
     may_prompt = sys.stdin.isatty() and not auto
-    with cli.database() as db:
+    with cli.open_database() as db:
         reports = service.sync(db, name, dry_run=dry_run, only_auto=auto, may_prompt=may_prompt)
     if not reports and not auto:
         raise InvalidStateError("There is no place to sync with.", recovery="`sync add` adds one.")
@@ -93,7 +93,7 @@ def add_place(
 ) -> None:
     """Add a place: with --all for your own machines, or with --scope or --soul for a team."""
     cli.use_json_if_piped()
-    with cli.database() as db:
+    with cli.open_database() as db:
         place = service.add_place(
             db,
             name,
@@ -120,7 +120,7 @@ def print_status(cli: Runner, service: Sync) -> None:
     """List the places, when each last worked, and the copies there."""
     cli.use_json_if_piped()
     lines = []
-    with cli.database() as db:
+    with cli.open_database() as db:
         places = service.list_places(db)
         for place in places:
             lines.extend(sync_replies.status_lines(db, place))
@@ -131,7 +131,7 @@ def print_status(cli: Runner, service: Sync) -> None:
 def remove_place(cli: Runner, service: Sync, name: PlaceName) -> None:
     """Stop syncing with a place. Your records stay here."""
     cli.use_json_if_piped()
-    with cli.database() as db:
+    with cli.open_database() as db:
         place = service.remove_place(db, name)
     summary = f"Removed {name}. What was published stays there, as the copy {place.copy}."
     _exit_with_lines(cli, success(summary))
@@ -146,7 +146,7 @@ def drop_copy(
 ) -> None:
     """Delete a retired machine's file from a place, after taking over what it holds."""
     cli.use_json_if_piped()
-    with cli.database() as db:
+    with cli.open_database() as db:
         service.drop_copy(db, name, copy, force=force)
     _exit_with_lines(cli, success(f"Dropped {copy} from {name}."))
 
@@ -156,7 +156,7 @@ def _exit_with_lines(cli: Runner, envelope: Envelope, lines: Sequence[str] = ())
     if not lines:
         cli.exit_with_data(envelope, render=lambda _: print(envelope["summary"]))
     # Not left to `render`, which isn't called if one of the places has failed.
-    if not cli.piped:
+    if not cli.is_piped:
         for line in lines:
             print(one_line(line))
     cli.exit_with_data(envelope, render=lambda _: None)

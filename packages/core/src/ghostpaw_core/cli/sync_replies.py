@@ -69,7 +69,7 @@ def status_lines(db: sqlite3.Connection, place: Place) -> list[str]:
 def describe_contents(db: sqlite3.Connection, place: Place) -> str:
     """What is sent to the place."""
     if place.scope:
-        return f"the project {scope.label(db, place.scope)}"
+        return f"the project {scope.display_name(db, place.scope)}"
     if place.names:
         return f"{', '.join(place.names)} with the observations"
     return "everything"

@@ -25,7 +25,7 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
-def plain(text: object, style: str = "") -> Text:
+def plain_text(text: object, style: str = "") -> Text:
     """Stored text on one line, safe for a terminal."""
     return Text(one_line(str(text)), style)
 
@@ -37,22 +37,22 @@ def print_envelope(envelope: Envelope, render: Callable[[Any], object] | None) -
         if envelope["data"]:
             console().print(_render_value(envelope["data"]))
         errors.print(Text.assemble(("Error: ", "bold red"), printable(error["message"])))
-        errors.print(plain(error["recovery"], "dim"))
+        errors.print(plain_text(error["recovery"], "dim"))
     elif clarification := envelope.get("clarification"):
-        errors.print(plain(clarification["question"], "bold yellow"))
+        errors.print(plain_text(clarification["question"], "bold yellow"))
         for option in clarification["options"]:
-            errors.print(Text("  ") + plain(_format_option(option)))
+            errors.print(Text("  ") + plain_text(_format_option(option)))
     elif render:
         render(envelope["data"])
     else:
-        console().print(plain(envelope["summary"]))
+        console().print(plain_text(envelope["summary"]))
     for warning in envelope.get("warnings", ()):
-        errors.print(Text.assemble(("Warning: ", "bold yellow"), plain(warning["message"])))
+        errors.print(Text.assemble(("Warning: ", "bold yellow"), plain_text(warning["message"])))
 
 
 def print_data(summary: str, data: Mapping[str, Any]) -> None:
     """Print any tool's result: its items as a table, and then its other fields."""
-    console().print(plain(summary, "bold green"))
+    console().print(plain_text(summary, "bold green"))
     if items := data.get("items"):
         print_rows(items)
     other_fields = {key: value for key, value in data.items() if key != "items"}
@@ -65,9 +65,11 @@ def print_origin(data: Mapping[str, Any]) -> None:
     line = f"Key {data['key']}"
     if "author" in data:
         line += f", by {data['author']}"
-    console().print(plain(line, "dim"))
+    console().print(plain_text(line, "dim"))
     for lost in data.get("lostInSync", ()):
-        console().print(plain(f"Its {lost['field']} on another copy was: {lost['text']}", "dim"))
+        console().print(
+            plain_text(f"Its {lost['field']} on another copy was: {lost['text']}", "dim")
+        )
 
 
 def print_rows(rows: Sequence[Mapping[str, Any]]) -> None:
@@ -84,7 +86,7 @@ def _render_table(rows: Sequence[Mapping[str, Any]]) -> Table:
     names = list(dict.fromkeys(name for row in rows for name in row))
     table = Table(box=None, header_style="dim", pad_edge=False)
     for name in names:
-        table.add_column(plain(name), overflow="fold")
+        table.add_column(plain_text(name), overflow="fold")
     for row in rows:
         table.add_row(*(_render_value(row.get(name, "")) for name in names))
     return table
@@ -96,10 +98,10 @@ def _render_value(value: Any) -> RenderableType:
         grid.add_column(style="dim", no_wrap=True)
         grid.add_column(overflow="fold")
         for key, item in value.items():
-            grid.add_row(plain(key), _render_value(item))
+            grid.add_row(plain_text(key), _render_value(item))
         return grid
     if isinstance(value, list):
         if value and all(isinstance(item, Mapping) for item in value):
             return _render_table(value)
-        return plain(", ".join(map(str, value)))
+        return plain_text(", ".join(map(str, value)))
     return Text(printable(str(value)))

@@ -37,7 +37,7 @@ def build_tool_command(cli: Runner, tool: Tool) -> Any:
             value = parameters[_parameter_name(name)]
             if value is not None:
                 arguments[name] = _field_value(value, schema)
-        cli.exit_with_data(cli.call(tool, arguments))
+        cli.exit_with_data(cli.call_tool(tool, arguments))
 
     # typer reads the flags from a function's signature, so give it one with the tool's fields.
     call_tool.__annotations__ = {

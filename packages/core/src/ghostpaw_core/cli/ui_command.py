@@ -24,7 +24,7 @@ def add_command(cli: Runner, pages: Ui) -> None:
         from ghostpaw_core.web.server import serve
 
         if cli.product.embeds:
-            from ghostpaw_core.embeddings import prepare
+            from ghostpaw_core.embeddings import prepare_model
 
-            prepare(background=True)
+            prepare_model(background=True)
         serve(import_module(pages.module).site, cli.db_path, port=port, demo=demo, browser=browser)

@@ -1,18 +1,18 @@
 """Text as vectors, from a small ONNX model or from the built-in embedder.
 
 Importing this package loads neither numpy nor a model. Vectors kept in a database are the job
-of `ghostpaw_core.embeddings.table`.
+of `ghostpaw_core.embeddings.vector_table`.
 """
 
 from ghostpaw_core.embeddings.choice import (
     download_model,
     fallback_notice,
     get_embedder,
-    prepare,
-    status,
+    model_status,
+    prepare_model,
 )
 from ghostpaw_core.embeddings.interface import Embedder, Embedding
-from ghostpaw_core.embeddings.source import ModelUnavailableError
+from ghostpaw_core.embeddings.model_files import ModelUnavailableError
 
 __all__ = [
     "Embedder",
@@ -21,6 +21,6 @@ __all__ = [
     "download_model",
     "fallback_notice",
     "get_embedder",
-    "prepare",
-    "status",
+    "model_status",
+    "prepare_model",
 ]

@@ -6,7 +6,7 @@ import threading
 from contextlib import suppress
 
 from ghostpaw_core.embeddings.interface import Embedder
-from ghostpaw_core.embeddings.source import (
+from ghostpaw_core.embeddings.model_files import (
     FolderModel,
     HubModel,
     ModelFiles,
@@ -45,7 +45,7 @@ def download_model() -> None:
     source.download()
 
 
-def prepare(*, background: bool, load: bool = True) -> None:
+def prepare_model(*, background: bool, load: bool = True) -> None:
     """Fetch the model if it is missing and no recent attempt failed. This never raises.
 
     In the foreground it waits, with progress on standard error. In the background it returns at
@@ -77,7 +77,7 @@ def fallback_notice() -> str | None:
     )
 
 
-def status() -> dict[str, str | bool]:
+def model_status() -> dict[str, str | bool]:
     """Describe the configured model and the embedder in use. This never downloads."""
     source = configured_model()
     report: dict[str, str | bool] = {

@@ -20,7 +20,14 @@ from numpy.typing import NDArray
 from ghostpaw_core.embeddings.interface import Embedder, Floats
 from ghostpaw_core.embeddings.packing import PackedEmbedding, unpack_vectors
 from ghostpaw_core.embeddings.vector_rows import VectorRows
-from ghostpaw_core.storage import execute, file_of, rows, scalar, snapshot, write_if_free
+from ghostpaw_core.storage import (
+    execute,
+    fetch_rows,
+    fetch_value,
+    file_of,
+    snapshot,
+    write_unless_busy,
+)
 
 # The backlog is the records that have no vector yet. One read embeds at most this many of them,
 # a chunk at a time, and starts no further chunk after BACKLOG_SECONDS.
@@ -102,7 +109,7 @@ class _VectorCache:
                 self._clear()
             new_rows = f"FROM {self._table.name} WHERE embedder = ? AND id > ?"
             params = (self._embedder.name, self._last_row[0])
-            self._make_room(scalar(db, f"SELECT count(*) {new_rows}", params))
+            self._make_room(fetch_value(db, f"SELECT count(*) {new_rows}", params))
             sql = f"SELECT id, stamp, record_id, vector {new_rows} ORDER BY id"
             cursor = execute(db, sql, params)
             while chunk := cursor.fetchmany(_ROWS_PER_FETCH):
@@ -110,7 +117,7 @@ class _VectorCache:
 
     def _is_valid(self, db: sqlite3.Connection) -> bool:
         sql = f"SELECT id, stamp FROM {self._table.name} WHERE id IN (?, ?)"
-        stored = rows(db, sql, (self._first_row[0], self._last_row[0]))
+        stored = fetch_rows(db, sql, (self._first_row[0], self._last_row[0]))
         return {tuple(row) for row in stored} == {self._first_row, self._last_row}
 
     def _make_room(self, new_count: int) -> None:
@@ -180,7 +187,7 @@ def embed_backlog(
     with _lock:
         by_text = _embed_distinct_texts(table, embedder, texts.values(), seconds)
         by_id = {record_id: by_text[text] for record_id, text in texts.items() if text in by_text}
-        if not write_if_free(db, lambda: table.save(db, embedder, by_id)):
+        if not write_unless_busy(db, lambda: table.save(db, embedder, by_id)):
             for text, packed in by_text.items():
                 _unsaved[table, embedder.name, text] = packed
             _drop_oldest(_unsaved, keep=_MOST_UNSAVED)

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer, Truncation
 
 from ghostpaw_core.embeddings.builtin import hash_words, unit_vectors
 from ghostpaw_core.embeddings.interface import Embedding, Floats
-from ghostpaw_core.embeddings.source import ModelFiles
+from ghostpaw_core.embeddings.model_files import ModelFiles
 from ghostpaw_core.embeddings.spelling import content_words
 
 MAX_TOKENS = 256

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ghostpaw_core.embeddings.interface import Embedder
-from ghostpaw_core.storage import execute_many, rows
+from ghostpaw_core.storage import execute_many, fetch_rows
 
 if TYPE_CHECKING:
     from ghostpaw_core.embeddings.packing import PackedEmbedding
@@ -87,5 +87,5 @@ class VectorRows:
             f" (SELECT 1 FROM {self.name} WHERE record_id = r.id AND embedder = ?)"
             " ORDER BY id LIMIT ?"
         )
-        records = rows(db, sql, (after, embedder.name, limit))
+        records = fetch_rows(db, sql, (after, embedder.name, limit))
         return {record["id"]: record[self.column] for record in records}

@@ -11,7 +11,7 @@ from ghostpaw_core.caller import Caller
 from ghostpaw_core.clients import DEFAULT_CLIENT, Event, list_clients, load_client, read_event
 from ghostpaw_core.errors import GhostPawError, report_bug
 from ghostpaw_core.hooks import quiet
-from ghostpaw_core.hooks.dispatch import HookContext, Hooks
+from ghostpaw_core.hooks.context import HookContext, Hooks
 from ghostpaw_core.hooks.journal import HookRun, open_journal_or_empty
 from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import file_of
@@ -111,7 +111,7 @@ def _run_hook(hooks: Hooks, context: HookContext) -> str:
     """The text for the model."""
     event = context.event
     # Register the current project's folder now, as that can't be done inside a transaction.
-    scope.current(context.db)
+    scope.current_scope(context.db)
     if event.kind == "compact" or (event.kind == "start" and event.source != "resume"):
         with suppress(GhostPawError):
             context.journal.forget_conversation(event.conversation, context.now)
@@ -119,14 +119,14 @@ def _run_hook(hooks: Hooks, context: HookContext) -> str:
     text = ""
     if event.kind == "start":
         text = _brief_within_limit(hooks, context)
-        context.mark_told(hooks.told_by_brief(context, text))
+        context.mark_told(hooks.keys_in_brief(context, text))
     elif event.kind in hooks.handlers:
         text = hooks.handlers[event.kind](context)
 
     if event.conversation:
         with suppress(GhostPawError):
             if event.kind in ("start", "prompt"):
-                context.journal.set_told_at(event.conversation, context.now)
+                context.journal.set_last_told_at(event.conversation, context.now)
             else:
                 # Only those two kinds tell what came due, so another must not move the time on.
                 context.journal.add_conversation(event.conversation, context.now)

@@ -19,7 +19,7 @@ from ghostpaw_core.clients import DEFAULT_CLIENT, HOOK_KINDS, Client, Event, loa
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.hooks import quiet
 from ghostpaw_core.hooks.answers import answer_event, report_failure
-from ghostpaw_core.hooks.dispatch import HookContext, Hooks
+from ghostpaw_core.hooks.context import HookContext, Hooks
 from ghostpaw_core.hooks.journal import open_journal
 from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import open_database
@@ -135,9 +135,9 @@ def _read_event_fields() -> dict[str, Any]:
     try:
         fields = json.loads(_read_standard_input() or "{}")
     except (ValueError, RecursionError) as error:
-        raise limits.invalid("The event", f"is not JSON: {error}") from None
+        raise limits.invalid_field("The event", f"is not JSON: {error}") from None
     if not isinstance(fields, dict):
-        raise limits.invalid("The event", "is not a JSON object")
+        raise limits.invalid_field("The event", "is not a JSON object")
     return fields
 
 

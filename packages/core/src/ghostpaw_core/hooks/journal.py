@@ -14,7 +14,15 @@ from typing import NamedTuple
 
 from ghostpaw_core import clock
 from ghostpaw_core.errors import GhostPawError, StorageError
-from ghostpaw_core.storage import among, column, execute, execute_many, json_list, rows, scalar
+from ghostpaw_core.storage import (
+    execute,
+    execute_many,
+    fetch_column,
+    fetch_rows,
+    fetch_value,
+    in_json_list,
+    json_list,
+)
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS conversations (id TEXT PRIMARY KEY, told_at INTEGER NOT NULL);
@@ -53,37 +61,37 @@ class Journal:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def told_at(self, conversation: str) -> datetime | None:
+    def last_told_at(self, conversation: str) -> datetime | None:
         """When the conversation last got a brief or an answer to a prompt."""
         sql = "SELECT told_at FROM conversations WHERE id = ?"
-        told_at_ms: int | None = scalar(self._db, sql, (conversation,))
+        told_at_ms: int | None = fetch_value(self._db, sql, (conversation,))
         return clock.from_ms(told_at_ms)
 
-    def set_told_at(self, conversation: str, now: datetime) -> None:
+    def set_last_told_at(self, conversation: str, now: datetime) -> None:
         sql = "INSERT OR REPLACE INTO conversations VALUES (?, ?)"
         execute(self._db, sql, (conversation, clock.to_ms(now)))
 
     def add_conversation(self, conversation: str, now: datetime) -> None:
-        """As `set_told_at`, but a conversation that is already known keeps its time."""
+        """As `set_last_told_at`, but a conversation that is already known keeps its time."""
         sql = "INSERT OR IGNORE INTO conversations VALUES (?, ?)"
         execute(self._db, sql, (conversation, clock.to_ms(now)))
 
     def filter_untold(self, conversation: str, keys: Iterable[str]) -> list[str]:
         keys = list(keys)
-        sql = f"SELECT key FROM told WHERE conversation = ? AND key {among()}"
-        told_keys = set(column(self._db, sql, (conversation, json_list(keys))))
+        sql = f"SELECT key FROM told WHERE conversation = ? AND key {in_json_list()}"
+        told_keys = set(fetch_column(self._db, sql, (conversation, json_list(keys))))
         return [key for key in keys if key not in told_keys]
 
     def mark_told(self, conversation: str, keys: Iterable[str]) -> list[str]:
         """Returns the keys that were new. Of hooks that run at once, only one gets each."""
         sql = "INSERT OR IGNORE INTO told SELECT ?, value FROM json_each(?) RETURNING key"
-        return column(self._db, sql, (conversation, json_list(keys)))
+        return fetch_column(self._db, sql, (conversation, json_list(keys)))
 
     def forget_conversation(self, conversation: str, now: datetime) -> None:
         """Forget what this conversation was told, and everything that is a month old."""
         cutoff_ms = clock.to_ms(now) - _KEPT_MS
         sql = "DELETE FROM conversations WHERE id = ? OR told_at < ? RETURNING id"
-        deleted_ids = column(self._db, sql, (conversation, cutoff_ms))
+        deleted_ids = fetch_column(self._db, sql, (conversation, cutoff_ms))
         sql = "DELETE FROM told WHERE conversation = ?"
         execute_many(self._db, sql, [(deleted_id,) for deleted_id in deleted_ids])
         execute(self._db, "DELETE FROM replies WHERE said_at < ?", (cutoff_ms,))
@@ -95,7 +103,7 @@ class Journal:
     def last_runs(self) -> dict[str, HookRun]:
         """By the client's name."""
         runs = {}
-        for client, kind, ran_at_ms, failure in rows(self._db, "SELECT * FROM runs"):
+        for client, kind, ran_at_ms, failure in fetch_rows(self._db, "SELECT * FROM runs"):
             runs[client] = HookRun(client, kind, clock.from_ms(ran_at_ms), failure)
         return runs
 
@@ -107,12 +115,12 @@ class Journal:
             ORDER BY rowid DESC LIMIT -1 OFFSET {_REPLIES_KEPT}"""
         execute(self._db, f"DELETE FROM replies WHERE rowid IN ({older})", (worktree,))
 
-    def replies(self) -> list[tuple[str, LastReply]]:
+    def list_replies(self) -> list[tuple[str, LastReply]]:
         """Each reply with its worktree, latest first."""
         sql = "SELECT worktree, text, said_at FROM replies ORDER BY rowid DESC"
         return [
             (worktree, LastReply(text, clock.from_ms(said_at_ms)))
-            for worktree, text, said_at_ms in rows(self._db, sql)
+            for worktree, text, said_at_ms in fetch_rows(self._db, sql)
         ]
 
     def erase_replies(self) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ghostpaw_core.clients import list_clients
 from ghostpaw_core.hooks import quiet
-from ghostpaw_core.hooks.dispatch import HookContext
+from ghostpaw_core.hooks.context import HookContext
 
 # People type before or after what they paste. In between, only failures are looked for.
 _LINES_AT_EACH_END = 40
@@ -67,7 +67,7 @@ class ParsedPrompt(NamedTuple):
     """The `sentences` that were typed, and of what was pasted the lines that report a failure."""
 
     sentences: list[str]
-    complaints: list[str]
+    failure_lines: list[str]
 
 
 def read_prompt(prompt: str) -> ParsedPrompt:

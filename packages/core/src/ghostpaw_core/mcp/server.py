@@ -18,7 +18,7 @@ from ghostpaw_core import limits
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError, InvalidInputError, report_bug
 from ghostpaw_core.hooks.answers import HOOK_TOOL, answer_call
-from ghostpaw_core.hooks.dispatch import Hooks
+from ghostpaw_core.hooks.context import Hooks
 from ghostpaw_core.mcp.framing import framed_stdio
 from ghostpaw_core.product.declaration import Product, Prompt
 from ghostpaw_core.storage import database_path
@@ -64,9 +64,9 @@ def serve(product: Product, db_path: DbPath = None) -> None:
     async def run() -> None:
         async with framed_stdio(handlers.close) as (incoming, outgoing):
             if product.embeds:
-                from ghostpaw_core.embeddings import prepare
+                from ghostpaw_core.embeddings import prepare_model
 
-                prepare(background=True, load=product.preloads_model)
+                prepare_model(background=True, load=product.preloads_model)
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     anyio.run(run)
@@ -99,7 +99,7 @@ class _Handlers:
     def close(self) -> None:
         self._file.close()
         if self._sync:
-            self._sync.finish()
+            self._sync.flush()
 
     def _start_syncing(self) -> None:
         """Each use of the file starts a sync if one is due, so an empty use starts the first."""
@@ -223,7 +223,7 @@ class _Handlers:
             result = work(db)
             if self._sync:
                 with suppress(GhostPawError):
-                    self._sync.look(db)
+                    self._sync.schedule_if_changed(db)
             return result
 
 

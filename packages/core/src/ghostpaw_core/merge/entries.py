@@ -20,7 +20,7 @@ class Rival(NamedTuple):
     values: tuple[Any, ...]
 
 
-class Contest(NamedTuple):
+class FieldConflict(NamedTuple):
     """A field that two copies changed independently: the value that shows, and the others."""
 
     field: str
@@ -88,7 +88,7 @@ class Entry:
             return
         values[column] = convert(values[column])
         if values[column] is None:
-            for dependent, reference in self.layout.spec.needs.items():
+            for dependent, reference in self.layout.spec.cleared_with.items():
                 if reference == column:
                     values[dependent] = None
 

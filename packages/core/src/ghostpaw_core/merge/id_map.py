@@ -8,7 +8,7 @@ from ghostpaw_core.merge.entries import Entry, Values, with_defaults
 from ghostpaw_core.merge.loading import Address
 from ghostpaw_core.merge.serialization import format_uid
 from ghostpaw_core.merge.tables import TableLayout
-from ghostpaw_core.storage import row
+from ghostpaw_core.storage import fetch_row
 
 # The id of a new record until one is reserved for it. Unlike None, it means that the record exists.
 PENDING_ID = 0
@@ -38,7 +38,7 @@ class IdMap:
 
     def stored_id(self, kind: str, uid: int) -> int | None:
         """The record's id, if it is in the file now."""
-        stored = row(self.db, "SELECT kind, id FROM ghostpaw_uids WHERE uid = ?", (uid,))
+        stored = fetch_row(self.db, "SELECT kind, id FROM ghostpaw_uids WHERE uid = ?", (uid,))
         if stored is None:
             return None
         stored_kind: str = stored[0]

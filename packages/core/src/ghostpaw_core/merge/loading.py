@@ -8,11 +8,11 @@ from functools import partial
 from typing import Any
 
 from ghostpaw_core.merge.entries import Edits, Entry, Values, clear_defaults
+from ghostpaw_core.merge.selection import IdsByKind
 from ghostpaw_core.merge.serialization import parse_rivals
-from ghostpaw_core.merge.store import IdsByKind
-from ghostpaw_core.merge.tables import PRESENCE, Layouts, TableLayout
+from ghostpaw_core.merge.tables import PRESENCE, LayoutsByKind, TableLayout
 from ghostpaw_core.projects import registry
-from ghostpaw_core.storage import rows
+from ghostpaw_core.storage import fetch_rows
 from ghostpaw_core.storage.uids import uid_of
 
 # Where a row is in this copy: a record's id and "", or a link's key.
@@ -32,14 +32,16 @@ class StoredEntries:
     Other records don't show at all: a reference to one is cleared.
     """
 
-    def __init__(self, db: sqlite3.Connection, layouts: Layouts, inside: IdsByKind | None) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, layouts: LayoutsByKind, inside: IdsByKind | None
+    ) -> None:
         self._db = db
         self._layouts = layouts
         self._uids: dict[str, dict[int, int]] = {kind: {} for kind in layouts}
         self.ids_by_uid: dict[int, int] = {}
         sql = "SELECT id, uid FROM ghostpaw_uids WHERE kind = ?"
         for kind, uids_by_id in self._uids.items():
-            for record_id, uid in rows(db, sql, (kind,)):
+            for record_id, uid in fetch_rows(db, sql, (kind,)):
                 if inside is None or record_id in inside[kind]:
                     uids_by_id[record_id] = uid
                     self.ids_by_uid[uid] = record_id
@@ -135,8 +137,8 @@ class _TableReader:
         first, second = layout.address_sql
         sql = f"SELECT {first}, {second}, {', '.join(layout.columns)} FROM {layout.name}"
         if self._only:
-            return rows(self._db, f"{sql} WHERE {first} = ? AND {second} = ?", self._only)
-        return rows(self._db, f"{sql} ORDER BY 1, 2")
+            return fetch_rows(self._db, f"{sql} WHERE {first} = ? AND {second} = ?", self._only)
+        return fetch_rows(self._db, f"{sql} ORDER BY 1, 2")
 
     def _select_history(self, sql: str, row_condition: str) -> list[sqlite3.Row]:
         """Run `sql` for this kind. When one row is read, `row_condition` is added."""
@@ -144,7 +146,7 @@ class _TableReader:
         if self._only:
             sql += f" AND {row_condition}"
             params["a"], params["b"] = self._only
-        return rows(self._db, sql, params)
+        return fetch_rows(self._db, sql, params)
 
     def _load_edits(self) -> dict[Address, dict[str, Edits]]:
         sql = "SELECT a, b, field, stamp, added FROM ghostpaw_edits WHERE kind = :kind"
@@ -163,7 +165,7 @@ class _TableReader:
         return rivals
 
     def _load_lost_texts(self) -> dict[int, set[tuple[str, str]]]:
-        if not self._layout.spec.prose:
+        if not self._layout.spec.keep_lost_text:
             return {}
         sql = "SELECT a, field, text FROM ghostpaw_lost WHERE kind = :kind"
         texts: dict[int, set[tuple[str, str]]] = defaultdict(set)

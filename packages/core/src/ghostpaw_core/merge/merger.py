@@ -11,14 +11,14 @@ from typing import Literal, NamedTuple
 from ghostpaw_core.errors import GhostPawError, InvalidInputError, StorageError
 from ghostpaw_core.merge import tombstones, writing
 from ghostpaw_core.merge.clash_reports import report_remaining_conflicts
-from ghostpaw_core.merge.entries import Contest, Entry, Values
+from ghostpaw_core.merge.entries import Entry, FieldConflict, Values
 from ghostpaw_core.merge.id_map import PENDING_ID, Boundary, IdMap
 from ghostpaw_core.merge.loading import load_entry
 from ghostpaw_core.merge.resolution import merge_entries
 from ghostpaw_core.merge.rules import Clash, MergeBatch, MergeRules
-from ghostpaw_core.merge.tables import Layouts, TableLayout
+from ghostpaw_core.merge.tables import LayoutsByKind, TableLayout
 from ghostpaw_core.merge.tombstones import Tombstone
-from ghostpaw_core.storage import FullText, atomic, execute, extra_terms, row
+from ghostpaw_core.storage import FullText, atomic, execute, extra_terms, fetch_row
 
 # "erased": it or its owner is erased here. "outside": it is beyond the place's boundary, or needs a
 # record that is, or that this copy doesn't have.
@@ -44,7 +44,7 @@ class Merger:
     def __init__(
         self,
         db: sqlite3.Connection,
-        layouts: Layouts,
+        layouts: LayoutsByKind,
         rules: MergeRules,
         indexes: Sequence[FullText],
         now: datetime,
@@ -111,7 +111,7 @@ class Merger:
             ids = ids_to_erase[kind]
             if not ids:
                 continue
-            if not self.rules.erase(self._db, kind, ids):
+            if not self.rules.erase_records(self._db, kind, ids):
                 writing.delete_records(self._db, layout, ids)
             if layout.owner is None:
                 self.erased_counts[kind] += len(ids)
@@ -155,7 +155,7 @@ class Merger:
                 raise
             except GhostPawError as error:
                 raise InvalidInputError(error.message, details={"line": entry.line}) from error
-        self.rules.settle(batch)
+        self.rules.restore_invariants(batch)
         report_remaining_conflicts(batch, self.layouts)
         self.results.extend(results)
         self.clashes.extend(batch.clashes)
@@ -221,7 +221,7 @@ class Merger:
         merged, _ = self._merge(ours, theirs)
         return ours if merged == ours else None
 
-    def _merge(self, ours: Entry, theirs: Entry) -> tuple[Entry, list[Contest]]:
+    def _merge(self, ours: Entry, theirs: Entry) -> tuple[Entry, list[FieldConflict]]:
         layout = ours.layout
         # A rival may still refer to a record that has since been erased.
         if ours.rivals:
@@ -231,11 +231,11 @@ class Merger:
         if self._boundary and "scope" in layout.columns:
             theirs.values["scope"] = ours.values["scope"]
             theirs.rivals["scope"] = ours.candidates("scope")
-        return merge_entries(ours, theirs, self.rules.rank)
+        return merge_entries(ours, theirs, self.rules.rank_rival)
 
     def _save_tombstone(self, tombstone: Tombstone) -> None:
         # Where a record of another kind has the uid, the tombstone is a forgery.
-        if row(self._db, "SELECT 1 FROM ghostpaw_uids WHERE uid = ?", (tombstone.uid,)):
+        if fetch_row(self._db, "SELECT 1 FROM ghostpaw_uids WHERE uid = ?", (tombstone.uid,)):
             return
         from_team = self._boundary is not None
         tombstones.save_tombstone(self._db, tombstone, self._place_scope, unconfirmed=from_team)
@@ -252,7 +252,7 @@ class Merger:
             ours = load_entry(self._db, layout, address)
 
         merged = theirs
-        conflicts: list[Contest] = []
+        conflicts: list[FieldConflict] = []
         old_row = None
         if ours:
             merged, conflicts = self._merge(ours, theirs)
@@ -266,14 +266,14 @@ class Merger:
 
         status = _status_of_write(merged, new_row, old_row)
         if layout.owner and new_row[layout.owner]:
-            batch.touched[layout.references[layout.owner]].add(new_row[layout.owner])
+            batch.changed_ids[layout.references[layout.owner]].add(new_row[layout.owner])
         if layout.is_link:
             if status == "added":
-                batch.links[layout.kind].append(new_row)
+                batch.new_links[layout.kind].append(new_row)
             return EntryResult(theirs, status)
 
         record_id = address[0]
-        batch.touched[layout.kind].add(record_id)
+        batch.changed_ids[layout.kind].add(record_id)
         if status == "added":
             self._register_new_record(layout.kind, record_id)
         for conflict in conflicts:
@@ -284,7 +284,7 @@ class Merger:
     def _apply_row_rules(self, entry: Entry, new_row: Values, old_row: Values | None) -> None:
         """Let the product check and adjust the row. A field that it changes counts as edited."""
         before = dict(new_row)
-        self.rules.mend(self._db, entry.layout.kind, new_row, old_row)
+        self.rules.prepare_row(self._db, entry.layout.kind, new_row, old_row)
         if new_row == before:
             return
         for name, columns in entry.layout.fields.items():
@@ -309,10 +309,10 @@ class Merger:
         if self._boundary:
             self._boundary.inside[kind].add(record_id)
 
-    def _conflict_with_ids(self, layout: TableLayout, conflict: Contest) -> Contest:
+    def _conflict_with_ids(self, layout: TableLayout, conflict: FieldConflict) -> FieldConflict:
         kept = self._ids.with_ids(layout, conflict.kept)
         lost = [self._ids.with_ids(layout, values) for values in conflict.lost]
-        return Contest(conflict.field, kept, lost)
+        return FieldConflict(conflict.field, kept, lost)
 
 
 def _status_of_write(merged: Entry, new_row: Values, old_row: Values | None) -> EntryStatus:

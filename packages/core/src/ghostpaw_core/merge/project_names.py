@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ghostpaw_core import clock, limits
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.projects import registry
-from ghostpaw_core.storage import rows, uncounted_changes
+from ghostpaw_core.storage import fetch_rows, uncounted_changes
 from ghostpaw_core.tools.envelope import Json
 
 
@@ -28,7 +28,7 @@ def projects_to_json(db: sqlite3.Connection, scopes: Iterable[str | None]) -> li
     wanted = set(scopes)
     sql = "SELECT scope, renamed_at FROM ghostpaw_projects ORDER BY 1"
     projects = []
-    for scope, renamed_at in rows(db, sql):
+    for scope, renamed_at in fetch_rows(db, sql):
         if scope not in wanted:
             continue
         details: Json = {}
@@ -45,7 +45,7 @@ def projects_to_json(db: sqlite3.Connection, scopes: Iterable[str | None]) -> li
 
 def parse_projects(data: object) -> list[ProjectIdentity]:
     if not isinstance(data, list) or not all(isinstance(item, dict) for item in data):
-        raise limits.invalid("projects", "must be a list of objects")
+        raise limits.invalid_field("projects", "must be a list of objects")
     return [_parse_project(item) for item in data]
 
 
@@ -62,16 +62,16 @@ def merge_projects(db: sqlite3.Connection, projects: Sequence[ProjectIdentity]) 
         with uncounted_changes(db):
             for name in rename_times:
                 if name != latest_name:
-                    registry.absorb(db, name, latest_name)
-            registry.enter(db, latest_name, marks, renamed_at=rename_times[latest_name])
+                    registry.move_project(db, name, latest_name)
+            registry.save_project(db, latest_name, marks, renamed_at=rename_times[latest_name])
             if project.origins:
-                registry.enter(db, latest_name, is_repository=1)
+                registry.save_project(db, latest_name, is_repository=1)
 
 
 def use_local_names(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
     """Give the entries' projects the names that they now have here."""
     sql = "SELECT mark, scope FROM ghostpaw_project_marks WHERE kind = 'name'"
-    current_names = {row["mark"]: row["scope"] for row in rows(db, sql)}
+    current_names = {row["mark"]: row["scope"] for row in fetch_rows(db, sql)}
     if not current_names:
         return
     for entry in entries:
@@ -105,7 +105,7 @@ def _rename_times_of_matches(db: sqlite3.Connection, project: ProjectIdentity) -
 
     rename_times: dict[str, int] = {}
     for name in names:
-        if match := registry.find(db, name):
+        if match := registry.find_project(db, name):
             rename_times[match["scope"]] = match["renamed_at"]
     rename_times[project.scope] = max(project.renamed_at, rename_times.get(project.scope, 0))
     return rename_times

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from ghostpaw_core.merge.entries import Contest, Edits, Entry, Rival, Values
+from ghostpaw_core.merge.entries import Edits, Entry, FieldConflict, Rival, Values
 from ghostpaw_core.merge.tables import PRESENCE, TableLayout
 
 # Gives a rival's rank from its table's kind, its field's name and its values. The highest shows.
 Rank = Callable[[str, str, Values], tuple[float, ...]]
 
 
-def merge_entries(ours: Entry, theirs: Entry, rank: Rank) -> tuple[Entry, list[Contest]]:
+def merge_entries(ours: Entry, theirs: Entry, rank: Rank) -> tuple[Entry, list[FieldConflict]]:
     """The merged entry, and the conflicts in it that are new to `ours`.
 
     The merged entry is the same in whatever order, and however often, the states are merged.
@@ -110,7 +110,7 @@ def _is_partial_view(rival: Rival, other: Rival) -> bool:
     return all(value is None or value == other_value for value, other_value in pairs)
 
 
-def _set_field(entry: Entry, name: str, rivals: list[Rival], rank: Rank) -> Contest | None:
+def _set_field(entry: Entry, name: str, rivals: list[Rival], rank: Rank) -> FieldConflict | None:
     """Show the best of the rivals. Returns the conflict, if the others have different values."""
     layout = entry.layout
     # A field without rivals is taken to have the latest stamp, so a lone survivor with an
@@ -129,9 +129,9 @@ def _set_field(entry: Entry, name: str, rivals: list[Rival], rank: Rank) -> Cont
         return None
     for values in lost:
         for column, text in values.items():
-            if column in layout.spec.prose and text not in (None, kept[column]):
+            if column in layout.spec.keep_lost_text and text not in (None, kept[column]):
                 entry.lost.add((column, text))
-    return Contest(name, kept, lost)
+    return FieldConflict(name, kept, lost)
 
 
 def _priority(layout: TableLayout, name: str, rival: Rival, rank: Rank) -> tuple[Any, ...]:

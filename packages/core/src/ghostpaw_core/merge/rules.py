@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from ghostpaw_core.merge.entries import Contest, Entry, Values
-from ghostpaw_core.merge.store import IdsByKind
-from ghostpaw_core.storage import execute, insert, scalar
+from ghostpaw_core.merge.entries import Entry, FieldConflict, Values
+from ghostpaw_core.merge.selection import IdsByKind
+from ghostpaw_core.storage import execute, fetch_value, insert
 from ghostpaw_core.storage.uids import key_of, uid_of
 from ghostpaw_core.tools.envelope import Json
 
@@ -46,16 +46,16 @@ class MergeBatch:
     db: sqlite3.Connection
     now: datetime
     # By kind, the records that are new since the merge began, also from earlier transactions.
-    arrived: dict[str, set[int]]
+    new_ids: dict[str, set[int]]
     # By kind, the records that this transaction wrote, or whose parts or links it did.
-    touched: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    changed_ids: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     # By kind, the rows of the links that it added.
-    links: dict[str, list[Values]] = field(default_factory=lambda: defaultdict(list))
+    new_links: dict[str, list[Values]] = field(default_factory=lambda: defaultdict(list))
     # By kind, id and field. Their references are ids.
-    conflicts: dict[tuple[str, int, str], Contest] = field(default_factory=dict)
+    conflicts: dict[tuple[str, int, str], FieldConflict] = field(default_factory=dict)
     clashes: list[Clash] = field(default_factory=list)
 
-    def take(self, kind: str, name: str) -> list[tuple[int, Contest]]:
+    def take_conflicts(self, kind: str, name: str) -> list[tuple[int, FieldConflict]]:
         """Remove the conflicts over one field, and return each with its record's id.
 
         The caller resolves and reports them itself.
@@ -67,7 +67,7 @@ class MergeBatch:
                 taken.append((record_id, self.conflicts.pop(key)))
         return taken
 
-    def report(
+    def report_clash(
         self,
         kind: str,
         record_id: int,
@@ -83,22 +83,22 @@ class MergeBatch:
         )
         self.clashes.append(clash)
 
-    def uid(self, kind: str, record_id: int) -> int:
+    def uid_of(self, kind: str, record_id: int) -> int:
         return uid_of(self.db, kind, record_id) or 0
 
-    def name(self, kind: str, record_id: int, uid: int) -> None:
+    def assign_uid(self, kind: str, record_id: int, uid: int) -> None:
         """Give a record that a rule made the uid that every copy derives for it, if it is free."""
         if not self._is_uid_taken(uid):
             sql = "UPDATE ghostpaw_uids SET uid = ? WHERE kind = ? AND id = ?"
             execute(self.db, sql, (uid, kind, record_id))
 
-    def add_once(self, kind: str, table: str, uid: int, /, **values: Any) -> None:
+    def insert_once(self, kind: str, table: str, uid: int, /, **values: Any) -> None:
         """Insert a record with this uid, unless it is here already, as from another copy."""
         if not self._is_uid_taken(uid):
             record_id = insert(self.db, table, **values)
-            self.name(kind, record_id, uid)
+            self.assign_uid(kind, record_id, uid)
 
-    def count_once(
+    def increment_once(
         self, kind: str, table: str, record_id: int, name: str, by: int, uid: int
     ) -> None:
         """Add to a counter. It counts once, however many copies do it with the same `uid`."""
@@ -106,7 +106,7 @@ class MergeBatch:
         params = {"kind": kind, "id": record_id, "field": name, "stamp": stamp}
         of_counter = "kind = :kind AND a = :id AND b = '' AND field = :field"
         sql = f"SELECT 1 FROM ghostpaw_edits WHERE {of_counter} AND stamp = :stamp"
-        if scalar(self.db, sql, params):
+        if fetch_value(self.db, sql, params):
             return
         execute(self.db, f"UPDATE {table} SET {name} = {name} + ? WHERE id = ?", (by, record_id))
         # The trigger has just stamped that edit from the clock. Give it the derived stamp instead.
@@ -115,7 +115,7 @@ class MergeBatch:
         execute(self.db, sql, params)
 
     def _is_uid_taken(self, uid: int) -> bool:
-        return bool(scalar(self.db, "SELECT 1 FROM ghostpaw_uids WHERE uid = ?", (uid,)))
+        return bool(fetch_value(self.db, "SELECT 1 FROM ghostpaw_uids WHERE uid = ?", (uid,)))
 
 
 class MergeRules:
@@ -129,22 +129,24 @@ class MergeRules:
         """
         return []
 
-    def rank(self, kind: str, name: str, values: Values) -> tuple[float, ...]:
+    def rank_rival(self, kind: str, name: str, values: Values) -> tuple[float, ...]:
         """Rank one rival for the field `name`. The highest shows, and of equals the later."""
         return ()
 
-    def mend(self, db: sqlite3.Connection, kind: str, values: Values, held: Values | None) -> None:
+    def prepare_row(
+        self, db: sqlite3.Connection, kind: str, values: Values, old_row: Values | None
+    ) -> None:
         """Check a row before it is written, make its columns agree, and add derived ones.
 
-        Change `values` in place. `held` is the row as it is stored, or None for a new one.
-        A column that is deleted from `held` is written even if its value is the same.
+        Change `values` in place. `old_row` is the row as it is stored, or None for a new one.
+        A column that is deleted from `old_row` is written even if its value is the same.
         """
 
-    def erase(self, db: sqlite3.Connection, kind: str, ids: list[int]) -> bool:
+    def erase_records(self, db: sqlite3.Connection, kind: str, ids: list[int]) -> bool:
         """Erase records that another copy has erased. False leaves it to a plain DELETE."""
         return False
 
-    def settle(self, batch: MergeBatch) -> None:
+    def restore_invariants(self, batch: MergeBatch) -> None:
         """Restore the rules that span rows. What this changes counts as this copy's own edit."""
 
     def may_share(self, entry: Entry) -> bool:
@@ -153,15 +155,15 @@ class MergeRules:
 
     # The rest is for a product whose team places hold named records, instead of a project.
 
-    def named(self, db: sqlite3.Connection, name: str) -> tuple[str, int] | None:
+    def find_named_record(self, db: sqlite3.Connection, name: str) -> tuple[str, int] | None:
         """The kind and id of the record that has this name."""
         return None
 
-    def members(self, db: sqlite3.Connection, named: IdsByKind) -> IdsByKind:
+    def with_shared_records(self, db: sqlite3.Connection, named: IdsByKind) -> IdsByKind:
         """The named records, with the others that are shared along with them."""
         return named
 
-    def admitted(
+    def admit_entries(
         self, db: sqlite3.Connection, entries: list[Entry], names: Sequence[str], uids: set[int]
     ) -> list[Entry]:
         """The arriving entries that a place with these `names` may bring.

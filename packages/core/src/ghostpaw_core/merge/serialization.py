@@ -7,7 +7,13 @@ from typing import Any
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.merge.entries import Edits, Entry, Rival, clear_defaults, with_defaults
-from ghostpaw_core.merge.tables import EVERY_FIELD, PRESENCE, Layouts, TableLayout, is_time_column
+from ghostpaw_core.merge.tables import (
+    EVERY_FIELD,
+    PRESENCE,
+    LayoutsByKind,
+    TableLayout,
+    is_time_column,
+)
 from ghostpaw_core.merge.tombstones import Tombstone
 from ghostpaw_core.storage.uids import UID_RANGE
 from ghostpaw_core.tools.envelope import Json, dumps
@@ -123,18 +129,18 @@ def parse_uid(data: object, name: str) -> int:
         uid = int(data, 16)
         if uid < UID_RANGE:
             return uid
-    raise limits.invalid(name, "is not a uid")
+    raise limits.invalid_field(name, "is not a uid")
 
 
-def parse_tombstone(data: object, layouts: Layouts) -> Tombstone:
+def parse_tombstone(data: object, layouts: LayoutsByKind) -> Tombstone:
     if not isinstance(data, list) or len(data) != 2:
-        raise limits.invalid("erased", "must be a kind and a uid")
+        raise limits.invalid_field("erased", "must be a kind and a uid")
     kind, uid = data
     return Tombstone(limits.choice(kind, "record type", layouts), parse_uid(uid, "erased"))
 
 
 def parse_entry(
-    data: object, layouts: Layouts, parse_reference: ParseReference = parse_uid
+    data: object, layouts: LayoutsByKind, parse_reference: ParseReference = parse_uid
 ) -> Entry:
     """The entry's `id` and `line` are left to the caller."""
     if not isinstance(data, dict):
@@ -142,7 +148,7 @@ def parse_entry(
     layout = layouts[limits.choice(data.get("type"), "record type", layouts)]
     unknown_keys = data.keys() - layout.by_json_name.keys() - _RESERVED_KEYS
     if unknown_keys:
-        raise limits.unknown(f"{layout.kind} field", min(unknown_keys), layout.by_json_name)
+        raise limits.unknown_name(f"{layout.kind} field", min(unknown_keys), layout.by_json_name)
 
     values = {
         name: _parse_value(layout, name, data.get(column.json_name), parse_reference)
@@ -185,7 +191,7 @@ def _parse_history(entry: Entry, data: Json) -> None:
         if rivals:
             entry.rivals[name] = parse_rivals(layout, name, rivals)
     for name, text in data.get("lost", ()):
-        column = limits.choice(name, "lost field", layout.spec.prose)
+        column = limits.choice(name, "lost field", layout.spec.keep_lost_text)
         entry.lost.add((column, _parse_text(text, name)))
 
 
@@ -212,7 +218,7 @@ def _parse_value(
     column = layout.columns[name]
     if value is None:
         if name in layout.key:
-            raise limits.invalid(column.json_name, "is missing")
+            raise limits.invalid_field(column.json_name, "is missing")
         return None
     if column.references:
         return parse_reference(value, column.json_name)

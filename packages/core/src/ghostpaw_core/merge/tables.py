@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import NamedTuple
 
-from ghostpaw_core.storage import rows
+from ghostpaw_core.storage import fetch_rows
 from ghostpaw_core.text import camel_case
 
 # The name of a link's only field: whether the link exists, together with all of its values.
@@ -15,7 +15,7 @@ EVERY_FIELD = "*"
 
 
 @dataclass(frozen=True)
-class Table:
+class TableSpec:
     """What a product declares about one table. No other table of any product has its `kind`.
 
     A row with an `id` is a record, and has a uid. A row with a key of two columns is a link.
@@ -25,7 +25,7 @@ class Table:
     kind: str
     name: str
     # For the upgrade steps: the columns by which an exported record without a uid is recognised.
-    alike: tuple[str, ...] = ()
+    match_columns: tuple[str, ...] = ()
     _: KW_ONLY
     # The column that refers to the record that a row is part of. A link's is the first of its key.
     owner: str | None = None
@@ -35,34 +35,34 @@ class Table:
     # derived. If this is only the owner, the owner has one such part, and the id is left out.
     identity_columns: tuple[str, ...] = ("created_at",)
     # For the upgrade steps: the times that tell when a record without stamps last changed.
-    touched: tuple[str, ...] = ()
+    change_times: tuple[str, ...] = ()
     # Columns that are left out of exports and of sync. They must have a default.
     derived: tuple[str, ...] = ("terms",)
     # Columns that a merge takes for a new record, and never changes afterwards.
     local: tuple[str, ...] = ()
     # Groups of columns that change as one field, which has the first column's name.
-    together: tuple[tuple[str, ...], ...] = ()
+    field_groups: tuple[tuple[str, ...], ...] = ()
     # Columns whose highest or lowest value wins, unless a copy has since set it back.
     highest: tuple[str, ...] = ()
     lowest: tuple[str, ...] = ()
     # Columns that count: what each copy has added is summed.
     counters: tuple[str, ...] = ()
     # Columns whose text is kept when it loses a clash.
-    prose: tuple[str, ...] = ()
+    keep_lost_text: tuple[str, ...] = ()
     # Fields whose clashes aren't worth reporting.
-    quiet: tuple[str, ...] = ()
+    unreported_fields: tuple[str, ...] = ()
     # {column: source}: the column repeats the source until it is given a value of its own.
     defaults_from: Mapping[str, str] = field(default_factory=dict, hash=False)
     # {column: reference}: the column is cleared whenever the reference has to be.
-    needs: Mapping[str, str] = field(default_factory=dict, hash=False)
+    cleared_with: Mapping[str, str] = field(default_factory=dict, hash=False)
     # A reference to a series, and a time. Every copy derives the same uid from the two.
-    recurs: tuple[str, str] | None = None
+    occurrence_key: tuple[str, str] | None = None
     # For a link that only an erasure removes. Adding it needs no stamp.
     append_only: bool = False
     # For a link between two records in no order. It is stored with the lower id first.
     is_pair: bool = False
     # For a record that makes no sense without all of its parts: a secret in one holds back all.
-    is_whole: bool = False
+    is_indivisible: bool = False
 
 
 class Column(NamedTuple):
@@ -76,7 +76,7 @@ class Column(NamedTuple):
 class TableLayout:
     """A product's declaration, `spec`, with the columns and keys that the file has for it."""
 
-    def __init__(self, db: sqlite3.Connection, spec: Table, kinds: Mapping[str, str]) -> None:
+    def __init__(self, db: sqlite3.Connection, spec: TableSpec, kinds: Mapping[str, str]) -> None:
         """`kinds` has the kind of each of the product's tables, by the table's name."""
         self.spec = spec
         self.kind = spec.kind
@@ -85,11 +85,11 @@ class TableLayout:
         sql = 'SELECT "from", "table" FROM pragma_foreign_key_list(?)'
         # The kind of record that each foreign key refers to, by column.
         self.references: dict[str, str] = {
-            name: kinds[table] for name, table in rows(db, sql, (spec.name,))
+            name: kinds[table] for name, table in fetch_rows(db, sql, (spec.name,))
         }
 
         sql = 'SELECT name, type, pk, "notnull" FROM pragma_table_info(?)'
-        table_info = rows(db, sql, (spec.name,))
+        table_info = fetch_rows(db, sql, (spec.name,))
         self.key = spec.key or _primary_key(table_info)
         self.is_link = self.key != ("id",)
         self.owner = spec.owner
@@ -126,18 +126,18 @@ class TableLayout:
         stamped = [name for name in self.columns if name not in in_no_field]
         if self.is_link:
             return {PRESENCE: (PRESENCE, *stamped)}
-        fields = {group[0]: group for group in spec.together}
-        grouped = {name for group in spec.together for name in group}
+        fields = {group[0]: group for group in spec.field_groups}
+        grouped = {name for group in spec.field_groups for name in group}
         for name in stamped:
             if name not in grouped:
                 fields[name] = (name,)
         return fields
 
 
-Layouts = dict[str, TableLayout]
+LayoutsByKind = dict[str, TableLayout]
 
 
-def read_layouts(db: sqlite3.Connection, specs: Sequence[Table]) -> Layouts:
+def read_layouts(db: sqlite3.Connection, specs: Sequence[TableSpec]) -> LayoutsByKind:
     """By kind, in the order of `specs`, where a record comes before its parts."""
     kinds = {spec.name: spec.kind for spec in specs}
     return {spec.kind: TableLayout(db, spec, kinds) for spec in specs}

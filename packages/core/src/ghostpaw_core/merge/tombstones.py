@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ghostpaw_core.merge.entries import Entry
-from ghostpaw_core.merge.tables import Layouts
+from ghostpaw_core.merge.tables import LayoutsByKind
 from ghostpaw_core.merge.triggers import ANY_SCOPE, count_change
 from ghostpaw_core.projects import registry
-from ghostpaw_core.storage import among, execute, json_list, row, rows
+from ghostpaw_core.storage import execute, fetch_row, fetch_rows, in_json_list, json_list
 
 
 class Tombstone(NamedTuple):
@@ -21,18 +21,18 @@ class Tombstone(NamedTuple):
 
 
 def list_tombstones(
-    db: sqlite3.Connection, layouts: Layouts, scope: str | None = None
+    db: sqlite3.Connection, layouts: LayoutsByKind, scope: str | None = None
 ) -> list[Tombstone]:
     """Those of one project, under any name that it has had. Without one, all confirmed ones."""
     params = {"kinds": json_list(layouts)}
     if scope:
-        condition = f"scope {among(':scopes')}"
+        condition = f"scope {in_json_list(':scopes')}"
         params["scopes"] = json_list([ANY_SCOPE, scope, *registry.marks_of(db, scope, "name")])
     else:
         condition = "NOT hearsay"
     sql = f"""SELECT kind, uid FROM ghostpaw_erased
-        WHERE kind {among(":kinds")} AND {condition} ORDER BY uid"""
-    return [Tombstone(kind, uid) for kind, uid in rows(db, sql, params)]
+        WHERE kind {in_json_list(":kinds")} AND {condition} ORDER BY uid"""
+    return [Tombstone(kind, uid) for kind, uid in fetch_rows(db, sql, params)]
 
 
 def save_tombstone(
@@ -53,7 +53,7 @@ def share_with_all_projects(db: sqlite3.Connection, uids: Sequence[int]) -> None
     record, or the team would never learn of the erasure.
     """
     sql = f"""UPDATE ghostpaw_erased SET scope = ?
-        WHERE scope IS NULL AND uid {among()} AND NOT hearsay"""
+        WHERE scope IS NULL AND uid {in_json_list()} AND NOT hearsay"""
     cursor = execute(db, sql, (ANY_SCOPE, json_list(uids)))
     if cursor.rowcount:
         count_change(db)
@@ -61,7 +61,9 @@ def share_with_all_projects(db: sqlite3.Connection, uids: Sequence[int]) -> None
 
 def was_erased(db: sqlite3.Connection, entry: Entry, place_scope: str | None) -> bool:
     """`place_scope` is the project of the place that the entry came from, if that has one."""
-    tombstone = row(db, "SELECT scope, hearsay FROM ghostpaw_erased WHERE uid = ?", (entry.uid,))
+    tombstone = fetch_row(
+        db, "SELECT scope, hearsay FROM ghostpaw_erased WHERE uid = ?", (entry.uid,)
+    )
     if tombstone is None:
         return False
     if not tombstone["hearsay"] or "scope" not in entry.values:

@@ -9,12 +9,12 @@ from collections.abc import Callable, Sequence
 from ghostpaw_core.merge.tables import (
     EVERY_FIELD,
     PRESENCE,
-    Layouts,
-    Table,
+    LayoutsByKind,
     TableLayout,
+    TableSpec,
     read_layouts,
 )
-from ghostpaw_core.storage import execute, scalar, uids
+from ghostpaw_core.storage import execute, fetch_value, uids
 from ghostpaw_core.storage.migrations import TRACKING_SUFFIX
 
 # A tombstone's project, if the places of all projects should get it.
@@ -58,7 +58,7 @@ _DEFINITIONS = (
 )
 
 
-def tracking_triggers(tables: Sequence[Table]) -> Callable[[sqlite3.Connection], None]:
+def tracking_triggers(tables: Sequence[TableSpec]) -> Callable[[sqlite3.Connection], None]:
     """A schema's post-migration step. It makes the triggers anew, as they list the columns."""
 
     def install(db: sqlite3.Connection) -> None:
@@ -79,7 +79,7 @@ def tracking_triggers(tables: Sequence[Table]) -> Callable[[sqlite3.Connection],
 
 def change_serial(db: sqlite3.Connection) -> int:
     """A number that grows with every change to the records."""
-    return int(scalar(db, "SELECT serial FROM ghostpaw_changes"))
+    return int(fetch_value(db, "SELECT serial FROM ghostpaw_changes"))
 
 
 def count_change(db: sqlite3.Connection) -> None:
@@ -87,7 +87,9 @@ def count_change(db: sqlite3.Connection) -> None:
     execute(db, _COUNT_CHANGE)
 
 
-def _create_record_triggers(db: sqlite3.Connection, layout: TableLayout, layouts: Layouts) -> None:
+def _create_record_triggers(
+    db: sqlite3.Connection, layout: TableLayout, layouts: LayoutsByKind
+) -> None:
     _create_trigger(db, layout, "INSERT", [_assign_uid_sql(layout)])
     _create_trigger(db, layout, "UPDATE", [_stamp_edits_sql(layout, "new.id, ''")])
     on_delete = [_leave_tombstone_sql(layout, layouts), *_delete_history_sql(layout, layouts)]
@@ -119,8 +121,8 @@ def _create_trigger(
 def _assign_uid_sql(layout: TableLayout) -> str:
     """A random uid. An occurrence gets the one that its series and time give, if that is free."""
     uid = f"random() & {uids.UID_RANGE - 1}"
-    if layout.spec.recurs:
-        series_column, time_column = layout.spec.recurs
+    if layout.spec.occurrence_key:
+        series_column, time_column = layout.spec.occurrence_key
         occurrence_uid = uids.recurring_uid_sql("uid", f"new.{time_column}")
         uid = f"""coalesce((SELECT one FROM (
             SELECT {occurrence_uid} AS one FROM ghostpaw_uids
@@ -153,7 +155,7 @@ def _stamp_edits_sql(layout: TableLayout, address: str) -> str:
         FROM (VALUES {", ".join(candidates)}) WHERE column3"""
 
 
-def _has_changed_sql(spec: Table, column: str) -> str:
+def _has_changed_sql(spec: TableSpec, column: str) -> str:
     if source := spec.defaults_from.get(column):
         # Following its source is no change of its own.
         return f"nullif(old.{column}, old.{source}) IS NOT nullif(new.{column}, new.{source})"
@@ -170,14 +172,14 @@ def _was_set_back_sql(column: str, backwards: str) -> str:
     return f"old.{column} NOT NULL AND coalesce(new.{column} {backwards} old.{column}, 1)"
 
 
-def _leave_tombstone_sql(layout: TableLayout, layouts: Layouts) -> str:
+def _leave_tombstone_sql(layout: TableLayout, layouts: LayoutsByKind) -> str:
     scope = _tombstone_scope_sql(layout, layouts)
     is_record = f"{_is_kind_sql(layout)} AND id = old.id"
     return f"""INSERT OR REPLACE INTO ghostpaw_erased
         SELECT uid, kind, {scope}, 0 FROM ghostpaw_uids WHERE {is_record}"""
 
 
-def _tombstone_scope_sql(layout: TableLayout, layouts: Layouts) -> str:
+def _tombstone_scope_sql(layout: TableLayout, layouts: LayoutsByKind) -> str:
     """The project whose places should learn that the record was erased."""
     if "scope" in layout.columns:
         # A record that was ever moved may have been published in any project.
@@ -190,7 +192,7 @@ def _tombstone_scope_sql(layout: TableLayout, layouts: Layouts) -> str:
     return "NULL"
 
 
-def _delete_history_sql(layout: TableLayout, layouts: Layouts) -> list[str]:
+def _delete_history_sql(layout: TableLayout, layouts: LayoutsByKind) -> list[str]:
     """Delete a record's uid and history, and the history of the links that start at it."""
     kinds = [layout.kind]
     for other in layouts.values():

@@ -11,7 +11,7 @@ from typing import Any
 from zlib import crc32
 
 from ghostpaw_core.merge.tables import EVERY_FIELD, TableLayout
-from ghostpaw_core.storage import execute_many, rows, uids
+from ghostpaw_core.storage import execute_many, fetch_rows, uids
 
 # A uid outlives an erasure, so it takes too little from a text to confirm a guess at that text.
 _TEXT_HASH_RANGE = 4096
@@ -21,8 +21,8 @@ _STAMPS_PER_MS = 1000
 def derive_record_uid(layout: TableLayout, record_id: int, values: Mapping[str, Any]) -> int:
     """The references in `values` must be uids."""
     spec = layout.spec
-    if spec.recurs:
-        series_column, time_column = spec.recurs
+    if spec.occurrence_key:
+        series_column, time_column = spec.occurrence_key
         series_uid = values.get(series_column)
         occurs_at = values.get(time_column)
         if series_uid is not None and occurs_at is not None:
@@ -37,12 +37,12 @@ def derive_record_uid(layout: TableLayout, record_id: int, values: Mapping[str, 
     is_only_part = spec.identity_columns == (layout.owner,)
     if not is_only_part:
         facts.append(record_id)
-    return uids.uid_from(layout.kind, *facts)
+    return uids.derive_uid(layout.kind, *facts)
 
 
 def derive_record_stamp(layout: TableLayout, values: Mapping[str, Any]) -> int | None:
     """One stamp for all fields, from the record's last change. None if it was never changed."""
-    changed_at: int = max((values[column] or 0 for column in layout.spec.touched), default=0)
+    changed_at: int = max((values[column] or 0 for column in layout.spec.change_times), default=0)
     created_at = values.get("created_at") or 0
     if changed_at <= max(0, created_at):
         return None
@@ -65,9 +65,9 @@ def add_missing_uids(db: sqlite3.Connection, layout: TableLayout) -> None:
 def _records_without_uid(db: sqlite3.Connection, layout: TableLayout) -> list[dict[str, Any]]:
     """The columns that a uid and a stamp are derived from, with references as uids."""
     spec = layout.spec
-    needed = {"created_at", *spec.identity_columns, *spec.touched}
-    if spec.recurs:
-        needed.update(spec.recurs)
+    needed = {"created_at", *spec.identity_columns, *spec.change_times}
+    if spec.occurrence_key:
+        needed.update(spec.occurrence_key)
     selected = ["id"]
     for column in needed & layout.columns.keys():
         if kind := layout.references.get(column):
@@ -77,4 +77,4 @@ def _records_without_uid(db: sqlite3.Connection, layout: TableLayout) -> list[di
             selected.append(column)
     sql = f"""SELECT {", ".join(selected)} FROM {layout.name} AS record
         WHERE id NOT IN (SELECT id FROM ghostpaw_uids WHERE kind = ?)"""
-    return [dict(row) for row in rows(db, sql, (layout.kind,))]
+    return [dict(row) for row in fetch_rows(db, sql, (layout.kind,))]

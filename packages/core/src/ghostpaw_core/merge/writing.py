@@ -9,7 +9,14 @@ from ghostpaw_core.merge.loading import Address
 from ghostpaw_core.merge.serialization import rivals_to_json
 from ghostpaw_core.merge.tables import TableLayout
 from ghostpaw_core.merge.triggers import count_change
-from ghostpaw_core.storage import among, execute, execute_many, insert, json_list, scalar
+from ghostpaw_core.storage import (
+    execute,
+    execute_many,
+    fetch_value,
+    in_json_list,
+    insert,
+    json_list,
+)
 from ghostpaw_core.tools.envelope import dumps
 
 
@@ -39,12 +46,12 @@ def write_entry(
 
 
 def delete_records(db: sqlite3.Connection, layout: TableLayout, ids: Sequence[int]) -> None:
-    execute(db, f"DELETE FROM {layout.name} WHERE id {among()}", (json_list(ids),))
+    execute(db, f"DELETE FROM {layout.name} WHERE id {in_json_list()}", (json_list(ids),))
 
 
 def last_id(db: sqlite3.Connection, layout: TableLayout) -> int:
     """The highest id that the table ever gave out."""
-    return scalar(db, "SELECT seq FROM sqlite_sequence WHERE name = ?", (layout.name,)) or 0
+    return fetch_value(db, "SELECT seq FROM sqlite_sequence WHERE name = ?", (layout.name,)) or 0
 
 
 def reserve_ids_through(db: sqlite3.Connection, layout: TableLayout, highest_id: int) -> None:

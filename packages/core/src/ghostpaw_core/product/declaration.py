@@ -12,7 +12,7 @@ from ghostpaw_core import limits
 from ghostpaw_core.brief import DEFAULT_CHARS
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError
-from ghostpaw_core.hooks.dispatch import Hooks
+from ghostpaw_core.hooks.context import Hooks
 from ghostpaw_core.product.workflows import Workflows
 from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.catalogue import ProjectCatalogue
@@ -60,7 +60,7 @@ class Product:
     preloads_model: bool = True
     hooks: Hooks | None = None
     # Environment variables that the plugin and `setup` give to the server.
-    agent_settings: Sequence[tuple[str, str]] = ()
+    server_variables: Sequence[tuple[str, str]] = ()
     projects: ProjectCatalogue | None = None
     # Prompts made from the user's records, beside the workflows.
     stored_prompts: Callable[[sqlite3.Connection], Sequence[Prompt]] | None = None
@@ -87,7 +87,7 @@ class Product:
         return getattr(import_module(self.exchange), "SYNC", None)
 
     @property
-    def scoped(self) -> bool:
+    def has_projects(self) -> bool:
         return self.projects is not None
 
     @property
@@ -96,10 +96,10 @@ class Product:
 
     def connect(self, path: str | os.PathLike[str] | None = None) -> sqlite3.Connection:
         db = open_database(self.schema, path)
-        if self.scoped:
+        if self.has_projects:
             # Register the current project's folder now, as that can't be done inside a transaction.
             with suppress(GhostPawError):
-                scope.current(db)
+                scope.current_scope(db)
         return db
 
     def tool(self, name: str) -> Tool:

@@ -16,7 +16,7 @@ def skill_text(product: Product, references: str = "references") -> str:
         for name in product.workflows
     )
     scope_advice = ""
-    if product.scoped:
+    if product.has_projects:
         scope_advice = "\nAdd `--scope FOLDER`, the project's top folder, to keep projects apart."
     description = json.dumps(f"{product.summary} {product.when_to_use}", ensure_ascii=False)
     return f"""\

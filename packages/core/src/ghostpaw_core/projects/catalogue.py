@@ -10,7 +10,7 @@ from ghostpaw_core import clock, limits, notices
 from ghostpaw_core.errors import ConflictError, NotFoundError
 from ghostpaw_core.projects import registry
 from ghostpaw_core.projects import scope as scopes
-from ghostpaw_core.storage import atomic, column, rows, scalar, snapshot
+from ghostpaw_core.storage import atomic, fetch_column, fetch_rows, fetch_value, snapshot
 from ghostpaw_core.text import clip, format_count
 
 _MOST_PROJECTS_NAMED = 3
@@ -41,11 +41,13 @@ class ProjectCatalogue:
     def list_projects(self, db: sqlite3.Connection) -> list[Project]:
         """The projects that have records, the largest first, and "global" if it has any."""
         # This first saves what is new about the caller's folder, which may merge projects.
-        scopes.current(db)
+        scopes.current_scope(db)
         counts: dict[str | None, Counter[str]] = defaultdict(Counter)
         with snapshot(db):
             for kind, source in self.kinds.items():
-                for scope, count in rows(db, f"SELECT scope, count(*) FROM {source} GROUP BY 1"):
+                for scope, count in fetch_rows(
+                    db, f"SELECT scope, count(*) FROM {source} GROUP BY 1"
+                ):
                     counts[scope][kind] = count
             projects = [_build_project(db, scope, dict(counts[scope])) for scope in counts]
         return sorted(projects, key=lambda project: (-_record_count(project), project.name))
@@ -61,7 +63,7 @@ class ProjectCatalogue:
         """
         name = limits.text(name, "name", limits.TITLE)
         if scopes.is_folder(name) or name.lower() in (scopes.GLOBAL, scopes.ALL):
-            raise limits.invalid("name", 'must not be a path, "global" or "all"')
+            raise limits.invalid_field("name", 'must not be a path, "global" or "all"')
         with atomic(db):
             old_name = _get_existing_scope(db, project)
             if self._is_name_taken(db, name, except_by=old_name):
@@ -69,8 +71,8 @@ class ProjectCatalogue:
                     f"Another project is called {name}.", recovery="Merge them, or choose another."
                 )
             if name != old_name:
-                registry.absorb(db, old_name, name)
-                registry.enter(db, name, renamed_at=clock.to_ms(clock.now(now)))
+                registry.move_project(db, old_name, name)
+                registry.save_project(db, name, renamed_at=clock.to_ms(clock.now(now)))
             return self._get_project(db, name)
 
     def merge_projects(self, db: sqlite3.Connection, project: str, into: str) -> Project:
@@ -83,21 +85,21 @@ class ProjectCatalogue:
             source = _get_existing_scope(db, project)
             if scopes.is_folder(into):
                 # A folder's project may be new.
-                target = scopes.for_writing(db, into) or source
+                target = scopes.resolve_for_writing(db, into) or source
             else:
                 target = _get_existing_scope(db, into)
             if source != target:
-                registry.absorb(db, source, target)
+                registry.move_project(db, source, target)
             return self._get_project(db, target)
 
-    def tell_of_emptiness(self, db: sqlite3.Connection, scope: str | None) -> None:
+    def warn_if_empty(self, db: sqlite3.Connection, scope: str | None) -> None:
         """After a search that found nothing, warn if the project is empty and others aren't."""
-        if message := self.emptiness(db, scope):
+        if message := self.describe_if_empty(db, scope):
             notices.add("project_empty", message)
 
-    def emptiness(self, db: sqlite3.Connection, scope: str | None = None) -> str | None:
+    def describe_if_empty(self, db: sqlite3.Connection, scope: str | None = None) -> str | None:
         """The message for a project that has no records while others have some, or else None."""
-        reader_scope = scopes.for_reading(db, scope)
+        reader_scope = scopes.resolve_for_reading(db, scope)
         if reader_scope in (None, scopes.GLOBAL) or self._has_records(db, reader_scope):
             return None
         others = [project for project in self.list_projects(db) if project.scope != scopes.GLOBAL]
@@ -120,13 +122,13 @@ class ProjectCatalogue:
         condition = f"scope NOT NULL AND {scopes.visible_sql()}"
         for source in self.kinds.values():
             sql = f"SELECT 1 FROM (SELECT scope FROM {source}) WHERE {condition} LIMIT 1"
-            if scalar(db, sql, {"scope": reader_scope}):
+            if fetch_value(db, sql, {"scope": reader_scope}):
                 return True
         return False
 
     def _is_name_taken(self, db: sqlite3.Connection, name: str, *, except_by: str) -> bool:
         """Whether a project has this as its current, earlier or short name."""
-        owner = registry.find(db, name)
+        owner = registry.find_project(db, name)
         if owner and owner["scope"] != except_by:
             return True
         projects = self.list_projects(db)
@@ -144,12 +146,14 @@ def _record_count(project: Project) -> int:
 
 
 def _get_existing_scope(db: sqlite3.Connection, name_or_folder: str) -> str:
-    scope = scopes.for_writing(db, name_or_folder)
+    scope = scopes.resolve_for_writing(db, name_or_folder)
     if scope is None:
-        raise limits.invalid("global", "is no project; records are moved out of it one by one")
-    if registry.find(db, scope) is None:
-        names = column(db, "SELECT scope FROM ghostpaw_projects")
-        message = limits.unknown("project", name_or_folder, names).message
+        raise limits.invalid_field(
+            "global", "is no project; records are moved out of it one by one"
+        )
+    if registry.find_project(db, scope) is None:
+        names = fetch_column(db, "SELECT scope FROM ghostpaw_projects")
+        message = limits.unknown_name("project", name_or_folder, names).message
         raise NotFoundError(message, recovery="`projects` lists them.")
     return scope
 
@@ -159,10 +163,10 @@ def _build_project(
 ) -> Project:
     if scope is None:
         return Project(name=scopes.GLOBAL, scope=scopes.GLOBAL, records=records)
-    row = registry.find(db, scope)
+    row = registry.find_project(db, scope)
     origins = registry.marks_of(db, scope, "origin")
     return Project(
-        name=scopes.label(db, scope),
+        name=scopes.display_name(db, scope),
         scope=scope,
         records=records,
         folder=row["folder"] if row else None,

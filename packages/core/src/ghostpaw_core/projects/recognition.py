@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ghostpaw_core.projects import registry
+from ghostpaw_core.projects.checkout import Checkout, checkout_of
 from ghostpaw_core.projects.registry import Mark, find_project_by_mark
-from ghostpaw_core.projects.repository import Checkout, checkout_of
-from ghostpaw_core.storage.queries import rows
+from ghostpaw_core.storage.queries import fetch_rows
 
 # What `name_by_path` returns, such as `shop-3fa9c1`. The group is the folder's name.
 PATH_NAME = re.compile(r"(.*)-[0-9a-f]{6}", re.DOTALL)
@@ -35,9 +35,9 @@ class ProjectMatch:
         return bool(self.parts or self.marks or self.columns)
 
     def save(self, db: sqlite3.Connection) -> None:
-        registry.enter(db, self.scope, self.marks, **self.columns)
+        registry.save_project(db, self.scope, self.marks, **self.columns)
         for part in self.parts:
-            registry.absorb(db, part, self.scope)
+            registry.move_project(db, part, self.scope)
 
 
 def name_by_path(folder: Path, salt: str = "") -> str:
@@ -68,7 +68,7 @@ def match_project(db: sqlite3.Connection, folder: Path) -> ProjectMatch:
 
 def _match_plain_folder(db: sqlite3.Connection, folder: Path) -> ProjectMatch:
     name = name_by_path(folder)
-    project = registry.find(db, name)
+    project = registry.find_project(db, name)
     if project is None:
         return ProjectMatch(name, is_known=False, columns={"folder": _path_text(folder)})
     match = ProjectMatch(project["scope"], is_known=True)
@@ -100,7 +100,7 @@ def _match_repository(db: sqlite3.Connection, folder: Path, checkout: Checkout) 
         scope = scope_by_origin or scope_by_id or _name_new_project(db, checkout, repository_id)
         marks.extend(("left", former_origin) for former_origin in former_origins)
 
-    project = registry.find(db, scope)
+    project = registry.find_project(db, scope)
     match = ProjectMatch(scope, is_known=project is not None)
     match.marks = _missing_marks(db, scope, marks)
     if match.marks or not _has_repository_folder(project):
@@ -151,7 +151,7 @@ def _is_copy_of_template(
 def _name_new_project(db: sqlite3.Connection, checkout: Checkout, salt: str) -> str:
     """Name it by its main folder's path, with `salt` if an earlier repository there has that."""
     name = name_by_path(checkout.home)
-    project = registry.find(db, name)
+    project = registry.find_project(db, name)
     if project is None:
         return name
     if project["is_repository"]:
@@ -205,7 +205,7 @@ def _find_folder_projects(
     The folders that count are the caller's, the top of its worktree, and those that are recorded.
     """
     sql = "SELECT scope, folder FROM ghostpaw_projects WHERE NOT is_repository AND scope != ?"
-    projects = [row for row in rows(db, sql, (scope,)) if PATH_NAME.fullmatch(row["scope"])]
+    projects = [row for row in fetch_rows(db, sql, (scope,)) if PATH_NAME.fullmatch(row["scope"])]
     if not projects:
         return []
     recorded_folders = [project["folder"] for project in projects if project["folder"]]

@@ -14,7 +14,13 @@ A project's records all carry its one current name as `scope`. The kinds of mark
 import sqlite3
 from collections.abc import Callable, Iterable
 
-from ghostpaw_core.storage.queries import column, execute, execute_many, row, scalar
+from ghostpaw_core.storage.queries import (
+    execute,
+    execute_many,
+    fetch_column,
+    fetch_row,
+    fetch_value,
+)
 
 _TABLES = (
     """CREATE TABLE IF NOT EXISTS ghostpaw_projects (
@@ -82,24 +88,26 @@ def _current_name_sql(earlier_name: str) -> str:
 
 def find_project_by_mark(db: sqlite3.Connection, kind: str, mark: str | None) -> str | None:
     sql = "SELECT scope FROM ghostpaw_project_marks WHERE kind = ? AND mark = ?"
-    scope: str | None = scalar(db, sql, (kind, mark))
+    scope: str | None = fetch_value(db, sql, (kind, mark))
     return scope
 
 
 def marks_of(db: sqlite3.Connection, scope: str, kind: str) -> list[str]:
     sql = "SELECT mark FROM ghostpaw_project_marks WHERE kind = ? AND scope = ? ORDER BY 1"
-    return column(db, sql, (kind, scope))
+    return fetch_column(db, sql, (kind, scope))
 
 
-def find(db: sqlite3.Connection, name: str) -> sqlite3.Row | None:
+def find_project(db: sqlite3.Connection, name: str) -> sqlite3.Row | None:
     """The project that has this name, or had it."""
     sql = f"SELECT * FROM ghostpaw_projects WHERE scope IN (:name, {_current_name_sql(':name')})"
-    return row(db, sql, {"name": name})
+    return fetch_row(db, sql, {"name": name})
 
 
-def enter(db: sqlite3.Connection, scope: str, marks: Iterable[Mark] = (), **values: object) -> None:
+def save_project(
+    db: sqlite3.Connection, scope: str, marks: Iterable[Mark] = (), **values: object
+) -> None:
     """Register the project if it is new, add the marks, and set the columns in `values`."""
-    if find(db, scope) is None:
+    if find_project(db, scope) is None:
         execute(db, "INSERT INTO ghostpaw_projects (scope) VALUES (?)", (scope,))
     for name, value in values.items():
         execute(db, f"UPDATE ghostpaw_projects SET {name} = ? WHERE scope = ?", (value, scope))
@@ -107,7 +115,7 @@ def enter(db: sqlite3.Connection, scope: str, marks: Iterable[Mark] = (), **valu
     execute_many(db, sql, [(*mark, scope) for mark in marks])
 
 
-def absorb(db: sqlite3.Connection, source: str, target: str) -> None:
+def move_project(db: sqlite3.Connection, source: str, target: str) -> None:
     """Move the records and marks of `source` to `target`, which may be a new name.
 
     `source` becomes an earlier name of `target`.
@@ -129,5 +137,5 @@ def absorb(db: sqlite3.Connection, source: str, target: str) -> None:
     for statement in statements:
         execute(db, statement, names)
     scoped_tables = f"SELECT tbl_name FROM sqlite_master WHERE name GLOB '*{_TRIGGER_SUFFIX}'"
-    for table in column(db, scoped_tables):
+    for table in fetch_column(db, scoped_tables):
         execute(db, f"UPDATE {table} SET scope = :target WHERE scope = :source", names)

@@ -10,15 +10,15 @@ from pathlib import Path
 from ghostpaw_core import limits, notices
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.projects import registry
+from ghostpaw_core.projects.checkout import checkout_of
 from ghostpaw_core.projects.recognition import PATH_NAME, ProjectMatch, match_project
-from ghostpaw_core.projects.repository import checkout_of
-from ghostpaw_core.storage import atomic, rows, uncounted_changes, write_if_free
+from ghostpaw_core.storage import atomic, fetch_rows, uncounted_changes, write_unless_busy
 
 VARIABLE = "GHOSTPAW_SCOPE"
 GLOBAL = "global"
 ALL = "all"
 # The code of the warning for a write that went to global from inside a project's folder.
-WENT_GLOBAL = "stored_globally"
+STORED_GLOBALLY_CODE = "stored_globally"
 
 _override: ContextVar[str | None] = ContextVar("scope", default=None)
 
@@ -33,7 +33,7 @@ def use_scope(name: str | None) -> Iterator[None]:
         _override.reset(token)
 
 
-def current(db: sqlite3.Connection) -> str | None:
+def current_scope(db: sqlite3.Connection) -> str | None:
     """The scope named by `GHOSTPAW_SCOPE`, if any.
 
     Like every look-up here, this also saves what is new about its folder, if the file isn't busy.
@@ -42,7 +42,7 @@ def current(db: sqlite3.Connection) -> str | None:
     return None if name == ALL else name
 
 
-def for_writing(db: sqlite3.Connection, scope: str | None) -> str | None:
+def resolve_for_writing(db: sqlite3.Connection, scope: str | None) -> str | None:
     """The value to store for a write that names `scope`, or names none."""
     name = _resolve_scope(db, scope, writing=True).scope
     if name == GLOBAL:
@@ -50,12 +50,14 @@ def for_writing(db: sqlite3.Connection, scope: str | None) -> str | None:
     if name != ALL:
         return name
     if scope is not None:
-        raise limits.invalid("scope", f"{ALL!r} is for reading; write to a name or to {GLOBAL!r}")
+        raise limits.invalid_field(
+            "scope", f"{ALL!r} is for reading; write to a name or to {GLOBAL!r}"
+        )
     _warn_if_inside_project(db)
     return None
 
 
-def for_reading(db: sqlite3.Connection, scope: str | None) -> str | None:
+def resolve_for_reading(db: sqlite3.Connection, scope: str | None) -> str | None:
     """The value to bind as `:scope` in `visible_sql`. None sees everything.
 
     If a project's parts couldn't be merged because the file is busy, the value lists all their
@@ -71,7 +73,7 @@ def for_reading(db: sqlite3.Connection, scope: str | None) -> str | None:
 
 def visible_sql(column: str = "scope") -> str:
     """The SQL condition for the rows that a reader in `:scope` sees."""
-    # A list of names from `for_reading` starts with a line break, which is character 10.
+    # A list of names from `resolve_for_reading` starts with a line break, which is character 10.
     is_in_list = f"unicode(:scope) = 10 AND instr(:scope, char(10) || {column} || char(10))"
     return f"(:scope IS NULL OR {column} IS NULL OR {column} = :scope OR {is_in_list})"
 
@@ -84,7 +86,7 @@ def working_folder(db: sqlite3.Connection, stored: str | None) -> Path | None:
         if _is_folder_of_project(db, folder, stored):
             checkout = checkout_of(folder)
             return checkout.top if checkout else folder
-    project = registry.find(db, stored)
+    project = registry.find_project(db, stored)
     if project and project["folder"]:
         last_folder = Path(project["folder"])
         if _is_folder_of_project(db, last_folder, stored):
@@ -92,7 +94,7 @@ def working_folder(db: sqlite3.Connection, stored: str | None) -> Path | None:
     return None
 
 
-def label(db: sqlite3.Connection, stored: str | None) -> str:
+def display_name(db: sqlite3.Connection, stored: str | None) -> str:
     """The name to show: `shop` for `shop-3fa9c1`, unless that could also mean another project."""
     if not stored:
         return GLOBAL
@@ -100,7 +102,7 @@ def label(db: sqlite3.Connection, stored: str | None) -> str:
     if path_name is None:
         return stored
     short_name = path_name[1]
-    if registry.find(db, short_name) or _find_by_short_name(db, short_name) != [stored]:
+    if registry.find_project(db, short_name) or _find_by_short_name(db, short_name) != [stored]:
         return stored
     return short_name
 
@@ -126,7 +128,7 @@ def _resolve_scope(
         return ProjectMatch(_resolve_name(db, name), is_known=True)
     folder = _resolve_path(name)
     if folder is None:
-        raise limits.invalid(field, f"is {name}, but the current folder no longer exists")
+        raise limits.invalid_field(field, f"is {name}, but the current folder no longer exists")
     return _resolve_folder(db, folder, writing=writing)
 
 
@@ -148,14 +150,14 @@ def _resolve_folder(db: sqlite3.Connection, folder: Path, *, writing: bool) -> P
     if writing:
         with uncounted_changes(db), atomic(db):
             save_match()
-    elif not write_if_free(db, save_match):
+    elif not write_unless_busy(db, save_match):
         return match
     return ProjectMatch(match.scope, is_known=True)
 
 
 def _resolve_name(db: sqlite3.Connection, name: str) -> str:
     """The scope that a current, earlier or short name means. An unknown name is a new scope."""
-    if project := registry.find(db, name):
+    if project := registry.find_project(db, name):
         scopes = [str(project["scope"])]
     else:
         scopes = _find_by_short_name(db, name) or [name]
@@ -177,7 +179,7 @@ def _find_by_short_name(db: sqlite3.Connection, short_name: str) -> list[str]:
     for names in (current_names, earlier_names):
         # The last seven characters are the dash and the six hex digits.
         sql = f"SELECT * FROM ({names}) WHERE substr(mark, 1, length(mark) - 7) = ?"
-        candidates = rows(db, sql, (short_name,))
+        candidates = fetch_rows(db, sql, (short_name,))
         scopes = {scope for name, scope in candidates if PATH_NAME.fullmatch(name)}
         if scopes:
             return sorted(scopes)
@@ -207,8 +209,9 @@ def _warn_if_inside_project(db: sqlite3.Connection) -> None:
     match = match_project(db, folder)
     if match.is_known or match.parts:
         notices.add(
-            WENT_GLOBAL,
-            f"This went to global, which every project sees, and not to {label(db, match.scope)}. "
+            STORED_GLOBALLY_CODE,
+            f"This went to global, which every project sees, and not to "
+            f"{display_name(db, match.scope)}. "
             f"To file it there, move it, or next time give --scope . or set {VARIABLE}=.",
         )
 

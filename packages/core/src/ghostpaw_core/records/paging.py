@@ -30,7 +30,7 @@ def check_window(limit: int | None, offset: int) -> None:
 
 
 def page_of(items: Sequence[T], limit: int | None, offset: int) -> Page[T]:
-    """A window of rows that are already in memory. Prefer `storage.page`, which pages in SQL."""
+    """A window of rows that are in memory. Prefer `storage.fetch_page`, which pages in SQL."""
     check_window(limit, offset)
     if limit is None:
         limit = len(items)

@@ -48,7 +48,7 @@ def describe_connection(connection: Connection) -> str:
     if connection.connected:
         text = f"connected by {connection.settings[0]}"
     if connection.last_hook_at:
-        ran_at = clock.local(connection.last_hook_at)
+        ran_at = clock.to_local(connection.last_hook_at)
         text += f"; its {connection.last_hook} hook last ran {ran_at:%Y-%m-%d %H:%M}"
         if connection.failure:
             text += f", and failed: {connection.failure}"

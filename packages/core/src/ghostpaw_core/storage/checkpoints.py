@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.storage.locks import hold_lock
-from ghostpaw_core.storage.queries import execute, file_of, scalar
+from ghostpaw_core.storage.queries import execute, fetch_value, file_of
 
 _LONG_LOG_BYTES = 4 * 2**20
 # SQLite's own checkpoints stay as a last resort. The unusual number marks a connection as ours.
@@ -32,9 +32,9 @@ def has_reset_race(version: tuple[int, ...] = sqlite3.sqlite_version_info) -> bo
 def take_over_checkpoints(db: sqlite3.Connection) -> None:
     """Where SQLite has the race, leave this connection's checkpoints to `checkpoint_if_long`."""
     if has_reset_race():
-        scalar(db, f"PRAGMA wal_autocheckpoint = {_LAST_RESORT_PAGES}")
+        fetch_value(db, f"PRAGMA wal_autocheckpoint = {_LAST_RESORT_PAGES}")
         # The log then shrinks when it restarts, so its size tells how much it holds.
-        scalar(db, f"PRAGMA journal_size_limit = {_LONG_LOG_BYTES}")
+        fetch_value(db, f"PRAGMA journal_size_limit = {_LONG_LOG_BYTES}")
 
 
 def checkpoint_if_long(db: sqlite3.Connection) -> None:
@@ -43,7 +43,7 @@ def checkpoint_if_long(db: sqlite3.Connection) -> None:
     if time.monotonic() < _last_check_time + _SECONDS_BETWEEN_CHECKS:
         return
     _last_check_time = time.monotonic()
-    if scalar(db, "PRAGMA wal_autocheckpoint") != _LAST_RESORT_PAGES:
+    if fetch_value(db, "PRAGMA wal_autocheckpoint") != _LAST_RESORT_PAGES:
         return
     file = file_of(db)
     if file is None:
@@ -56,28 +56,28 @@ def checkpoint_if_long(db: sqlite3.Connection) -> None:
 def checkpoint(db: sqlite3.Connection, mode: str, wait_ms: int) -> bool:
     """Move the log into the file, and return whether that could finish."""
     file = file_of(db)
-    can_race = has_reset_race() and scalar(db, "PRAGMA journal_mode") == "wal"
+    can_race = has_reset_race() and fetch_value(db, "PRAGMA journal_mode") == "wal"
     with busy_timeout(db, wait_ms):
         if file is None or not can_race:
             return _run_checkpoint(db, mode)
         with hold_lock(file, "log", wait_ms / 1000):
             # Setting this to its own value adds a page to the log, and changes nothing.
-            user_version = scalar(db, "PRAGMA user_version")
+            user_version = fetch_value(db, "PRAGMA user_version")
             execute(db, f"PRAGMA user_version = {user_version}")
             return _run_checkpoint(db, mode)
 
 
 def _run_checkpoint(db: sqlite3.Connection, mode: str) -> bool:
-    was_blocked = scalar(db, f"PRAGMA wal_checkpoint({mode})")
+    was_blocked = fetch_value(db, f"PRAGMA wal_checkpoint({mode})")
     return not was_blocked
 
 
 @contextmanager
 def busy_timeout(db: sqlite3.Connection, ms: int) -> Iterator[None]:
     """Inside the block, wait at most `ms` for a lock."""
-    previous_ms = scalar(db, "PRAGMA busy_timeout")
-    scalar(db, f"PRAGMA busy_timeout = {ms}")
+    previous_ms = fetch_value(db, "PRAGMA busy_timeout")
+    fetch_value(db, f"PRAGMA busy_timeout = {ms}")
     try:
         yield
     finally:
-        scalar(db, f"PRAGMA busy_timeout = {previous_ms}")
+        fetch_value(db, f"PRAGMA busy_timeout = {previous_ms}")

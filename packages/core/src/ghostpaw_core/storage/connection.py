@@ -13,7 +13,7 @@ from ghostpaw_core.storage.checkpoints import take_over_checkpoints
 from ghostpaw_core.storage.failures import translate_sqlite_error
 from ghostpaw_core.storage.locks import hold_lock
 from ghostpaw_core.storage.migrations import Schema
-from ghostpaw_core.storage.queries import execute, scalar
+from ghostpaw_core.storage.queries import execute, fetch_value
 
 MEMORY = ":memory:"
 
@@ -61,7 +61,7 @@ def open_database(
     except GhostPawError as error:
         db.close()
         raise _add_file_name(file, error) from error
-    scalar(db, f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+    fetch_value(db, f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
     return db
 
 
@@ -134,7 +134,7 @@ def _prepare_connection(
 
 
 def _check_integrity(db: sqlite3.Connection) -> None:
-    verdict = scalar(db, "PRAGMA quick_check(1)")
+    verdict = fetch_value(db, "PRAGMA quick_check(1)")
     if verdict != "ok":
         error = sqlite3.DatabaseError(verdict.splitlines()[-1])
         error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
@@ -148,7 +148,7 @@ def _switch_to_wal(db: sqlite3.Connection) -> None:
         try:
             # A read-only file keeps its mode, and can still be read.
             with suppress(StorageError):
-                scalar(db, "PRAGMA journal_mode = WAL")
+                fetch_value(db, "PRAGMA journal_mode = WAL")
             return
         except ConflictError:
             if time.monotonic() > deadline:

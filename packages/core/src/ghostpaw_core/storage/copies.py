@@ -14,7 +14,7 @@ from ghostpaw_core.storage.queries import file_of
 BEFORE_RESTORE = ".before-restore-"
 
 
-def replaced_states(db: sqlite3.Connection) -> list[Path]:
+def copies_before_restore(db: sqlite3.Connection) -> list[Path]:
     """The copies that `restore-backup` has kept beside the file."""
     file = file_of(db)
     if file is None:

@@ -13,7 +13,7 @@ from ghostpaw_core.errors import ConflictError, GhostPawError, StorageError
 from ghostpaw_core.storage.changes import uncounted_changes
 from ghostpaw_core.storage.checkpoints import checkpoint
 from ghostpaw_core.storage.fulltext import FullText
-from ghostpaw_core.storage.queries import execute, row, scalar
+from ghostpaw_core.storage.queries import execute, fetch_row, fetch_value
 
 ERASURES_TABLE = """
 CREATE TABLE IF NOT EXISTS ghostpaw_erasures (
@@ -22,8 +22,8 @@ CREATE TABLE IF NOT EXISTS ghostpaw_erasures (
 )"""
 
 # The code of the warning that erased text is still in the file, and its usual message.
-DELAYED = "erasure_delayed"
-STILL_READ = "An open transaction keeps erased text in the file until the next write after it."
+DELAY_CODE = "erasure_delayed"
+DELAY_MESSAGE = "An open transaction keeps erased text in the file until the next write after it."
 # The first try waits out ordinary reads. Later ones must not slow every write down.
 _FIRST_WAIT_MS = 2_000
 _LATER_WAIT_MS = 50
@@ -38,7 +38,7 @@ def mark_erased(db: sqlite3.Connection, *indexes: FullText) -> None:
 
 def erasure_pending(db: sqlite3.Connection) -> bool:
     """Whether erased text may still lie in the file: a transaction is open, or the disk is full."""
-    return bool(scalar(db, "SELECT count(*) FROM ghostpaw_erasures"))
+    return bool(fetch_value(db, "SELECT count(*) FROM ghostpaw_erasures"))
 
 
 def finish_erasure(db: sqlite3.Connection) -> None:
@@ -47,20 +47,20 @@ def finish_erasure(db: sqlite3.Connection) -> None:
         with uncounted_changes(db):
             if _clear_erased_text(db):
                 return
-        cause = STILL_READ
+        cause = DELAY_MESSAGE
     except ConflictError:
-        cause = STILL_READ
+        cause = DELAY_MESSAGE
     except GhostPawError as error:
         cause = (
             f"Erased text is still in the file, which couldn't be rewritten without it. "
             f"{error.message} Rewriting needs twice the file's size free; every write tries again."
         )
-    notices.add(DELAYED, cause)
+    notices.add(DELAY_CODE, cause)
 
 
 def _clear_erased_text(db: sqlite3.Connection) -> bool:
     """Rewrite the file and empty its log. Returns whether no erasure is left pending."""
-    newest = row(db, "SELECT id, vacuumed FROM ghostpaw_erasures ORDER BY id DESC LIMIT 1")
+    newest = fetch_row(db, "SELECT id, vacuumed FROM ghostpaw_erasures ORDER BY id DESC LIMIT 1")
     if newest is None:
         return True
     if db.in_transaction:

@@ -11,7 +11,7 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ghostpaw_core.storage.queries import execute, execute_many, rows
+from ghostpaw_core.storage.queries import execute, execute_many, fetch_rows
 from ghostpaw_core.text.words import (
     STOP_WORDS,
     character_pairs,
@@ -72,7 +72,7 @@ class FullText:
         """The right `terms` and the id of each row that was written without them."""
         sql = f"SELECT id, terms, {', '.join(self.columns)} FROM {self.table}"
         stale = []
-        for record_id, stored_terms, *texts in rows(db, sql):
+        for record_id, stored_terms, *texts in fetch_rows(db, sql):
             terms = extra_terms(*texts)
             if terms != stored_terms:
                 stale.append((terms, record_id))

@@ -16,7 +16,7 @@ from pathlib import Path
 from ghostpaw_core.errors import GhostPawError, StorageError
 from ghostpaw_core.storage.checkpoints import busy_timeout
 from ghostpaw_core.storage.connection import log_files
-from ghostpaw_core.storage.queries import file_of, scalar
+from ghostpaw_core.storage.queries import fetch_value, file_of
 
 _IDLE_SECONDS = 0.5
 _CHECKPOINT_WAIT_MS = 1_000
@@ -78,7 +78,7 @@ class LiveFile:
         if self._file is None:
             return db
         self._file_id = _read_file_id(self._file)
-        if scalar(db, "PRAGMA journal_mode") == "wal":
+        if fetch_value(db, "PRAGMA journal_mode") == "wal":
             self._log_ids = {log: _read_file_id(log) for log in log_files(self._file)}
         threading.Thread(target=self._close_when_idle, args=[db], daemon=True).start()
         return db
@@ -121,7 +121,7 @@ class LiveFile:
                     os.truncate(log, 0)
         else:
             with suppress(GhostPawError), busy_timeout(db, _CHECKPOINT_WAIT_MS):
-                scalar(db, "PRAGMA wal_checkpoint(TRUNCATE)")
+                fetch_value(db, "PRAGMA wal_checkpoint(TRUNCATE)")
         for log in old_logs:
             log.unlink(missing_ok=True)
 
@@ -129,7 +129,7 @@ class LiveFile:
 def _read_schema_version(db: sqlite3.Connection) -> int:
     """A number that changes when a backup is restored or the file is migrated; -1 on failure."""
     try:
-        return int(scalar(db, "PRAGMA schema_version"))
+        return int(fetch_value(db, "PRAGMA schema_version"))
     except GhostPawError:
         return -1
 

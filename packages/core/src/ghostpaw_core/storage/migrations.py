@@ -11,13 +11,13 @@ from ghostpaw_core.storage.copies import copy_file
 from ghostpaw_core.storage.erasure import ERASURES_TABLE
 from ghostpaw_core.storage.fulltext import FullText
 from ghostpaw_core.storage.queries import (
-    column,
     columns_of,
     execute,
+    fetch_column,
+    fetch_value,
     file_of,
     has_columns,
     insert,
-    scalar,
 )
 from ghostpaw_core.storage.transactions import atomic
 
@@ -65,7 +65,7 @@ class Schema:
         if not columns_of(db, "ghostpaw_migrations"):
             return 0
         sql = "SELECT coalesce(max(version), 0) FROM ghostpaw_migrations WHERE product = ?"
-        file_version: int = scalar(db, sql, (self.product,))
+        file_version: int = fetch_value(db, sql, (self.product,))
         if file_version > self.version:
             raise StorageError(
                 f"The file has {self.product} format {file_version}, which is newer than this "
@@ -110,7 +110,7 @@ class Schema:
         A post-migration step creates the triggers again.
         """
         sql = "SELECT name FROM sqlite_master WHERE type = 'trigger' AND name GLOB ?"
-        for name in column(db, sql, (f"{self.product}_*{TRACKING_SUFFIX}",)):
+        for name in fetch_column(db, sql, (f"{self.product}_*{TRACKING_SUFFIX}",)):
             execute(db, f"DROP TRIGGER {name}")
 
     def _run_migration(self, db: sqlite3.Connection, version: int) -> None:

@@ -31,33 +31,33 @@ def execute_many(db: sqlite3.Connection, sql: str, params: Iterable[Params]) -> 
         raise translate_sqlite_error(error) from error
 
 
-def rows(db: sqlite3.Connection, sql: str, params: Params = ()) -> list[sqlite3.Row]:
+def fetch_rows(db: sqlite3.Connection, sql: str, params: Params = ()) -> list[sqlite3.Row]:
     try:
         return execute(db, sql, params).fetchall()
     except FAILURES as error:
         raise translate_sqlite_error(error) from error
 
 
-def row(db: sqlite3.Connection, sql: str, params: Params = ()) -> sqlite3.Row | None:
+def fetch_row(db: sqlite3.Connection, sql: str, params: Params = ()) -> sqlite3.Row | None:
     """The row of a query that has at most one, or None."""
-    results = rows(db, sql, params)
+    results = fetch_rows(db, sql, params)
     return results[0] if results else None
 
 
-def scalar(db: sqlite3.Connection, sql: str, params: Params = ()) -> Any:
+def fetch_value(db: sqlite3.Connection, sql: str, params: Params = ()) -> Any:
     """The first value of the first row, or None."""
-    results = rows(db, sql, params)
+    results = fetch_rows(db, sql, params)
     if not results:
         return None
     return results[0][0]
 
 
-def column(db: sqlite3.Connection, sql: str, params: Params = ()) -> list[Any]:
+def fetch_column(db: sqlite3.Connection, sql: str, params: Params = ()) -> list[Any]:
     """The first value of every row."""
-    return [result[0] for result in rows(db, sql, params)]
+    return [result[0] for result in fetch_rows(db, sql, params)]
 
 
-def page(
+def fetch_page(
     db: sqlite3.Connection,
     select: str,
     source: str,
@@ -71,11 +71,11 @@ def page(
     check_window(limit, offset)
     sql = f"SELECT {select} FROM {source} ORDER BY {order_by} LIMIT :limit OFFSET :offset"
     sql_limit = _NO_LIMIT if limit is None else limit
-    results = rows(db, sql, {**params, "limit": sql_limit, "offset": offset})
+    results = fetch_rows(db, sql, {**params, "limit": sql_limit, "offset": offset})
     is_full = len(results) == limit
     is_past_the_end = offset > 0 and not results
     if is_full or is_past_the_end:
-        total = scalar(db, f"SELECT count(*) FROM {source}", params)
+        total = fetch_value(db, f"SELECT count(*) FROM {source}", params)
         return Page(results, total, offset)
     # This is the last page, so the total follows without a second query.
     return Page(results, offset=offset)
@@ -94,7 +94,7 @@ def update(db: sqlite3.Connection, table: str, record_id: int, /, **values: Any)
     execute(db, f"UPDATE {table} SET {assignments} WHERE id = ?", (*values.values(), record_id))
 
 
-def among(parameter: str = "?") -> str:
+def in_json_list(parameter: str = "?") -> str:
     """The SQL `IN (...)` for a parameter that holds a `json_list`, which may be of any length."""
     return f"IN (SELECT value FROM json_each({parameter}))"
 
@@ -105,7 +105,7 @@ def json_list(values: Iterable[int | str]) -> str:
 
 def columns_of(db: sqlite3.Connection, table: str) -> list[str]:
     """The table's column names; none if there is no such table."""
-    return column(db, "SELECT name FROM pragma_table_info(?)", (table,))
+    return fetch_column(db, "SELECT name FROM pragma_table_info(?)", (table,))
 
 
 def has_columns(db: sqlite3.Connection, tables: Mapping[str, Sequence[str]]) -> bool:
@@ -115,5 +115,5 @@ def has_columns(db: sqlite3.Connection, tables: Mapping[str, Sequence[str]]) -> 
 
 def file_of(db: sqlite3.Connection) -> Path | None:
     """The database's file, or None if it lives in memory."""
-    name = rows(db, "PRAGMA database_list")[0]["file"]
+    name = fetch_rows(db, "PRAGMA database_list")[0]["file"]
     return Path(name) if name else None

@@ -52,7 +52,7 @@ def snapshot(db: sqlite3.Connection) -> Iterator[None]:
             execute(db, "COMMIT")
 
 
-def write_if_free(db: sqlite3.Connection, write: Callable[[], object]) -> bool:
+def write_unless_busy(db: sqlite3.Connection, write: Callable[[], object]) -> bool:
     """Let a reader save derived data, unless the file is busy or read-only. Says whether it did."""
     # A read must not turn the caller's transaction into a writing one.
     if db.in_transaction:

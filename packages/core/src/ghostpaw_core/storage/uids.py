@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 
 from ghostpaw_core.errors import ConflictError, NotFoundError
-from ghostpaw_core.storage.queries import among, json_list, rows, scalar
+from ghostpaw_core.storage.queries import fetch_rows, fetch_value, in_json_list, json_list
 
 UID_RANGE = 2**62
 # A key such as `q-7m2x9qdk` is the first letter of the record's kind, and the top 40 bits of its
@@ -20,7 +20,7 @@ _TIME_SHIFT_MS = 2_300_000_000_000
 _UIDS_PER_SECOND = 15_485_863
 
 
-def uid_from(*facts: object) -> int:
+def derive_uid(*facts: object) -> int:
     """The uid that any copy works out from the same facts."""
     from hashlib import blake2b
 
@@ -42,7 +42,7 @@ def recurring_uid_sql(series_uid: str, time_ms: str) -> str:
 
 def uid_of(db: sqlite3.Connection, kind: str, record_id: int) -> int | None:
     sql = "SELECT uid FROM ghostpaw_uids WHERE kind = ? AND id = ?"
-    uid: int | None = scalar(db, sql, (kind, record_id))
+    uid: int | None = fetch_value(db, sql, (kind, record_id))
     return uid
 
 
@@ -65,7 +65,7 @@ def find_by_key(db: sqlite3.Connection, key: str) -> tuple[str, int] | None:
     first_uid = top_bits << _BITS_NOT_IN_KEY
     end_uid = (top_bits + 1) << _BITS_NOT_IN_KEY
     sql = "SELECT kind, id FROM ghostpaw_uids WHERE uid >= ? AND uid < ? AND kind GLOB ? || '*'"
-    records = rows(db, sql, (first_uid, end_uid, letter))
+    records = fetch_rows(db, sql, (first_uid, end_uid, letter))
     if not records:
         return None
     if len(records) > 1:
@@ -87,14 +87,14 @@ def get_by_key(db: sqlite3.Connection, key: str) -> tuple[str, int]:
 def authors_of(db: sqlite3.Connection, kind: str, ids: Iterable[int]) -> dict[int, str]:
     """Who made each of these records, if it came from another copy."""
     sql = f"""SELECT id, author FROM ghostpaw_uids
-        WHERE kind = ? AND id {among()} AND author NOT NULL"""
-    return {row["id"]: row["author"] for row in rows(db, sql, (kind, json_list(ids)))}
+        WHERE kind = ? AND id {in_json_list()} AND author NOT NULL"""
+    return {row["id"]: row["author"] for row in fetch_rows(db, sql, (kind, json_list(ids)))}
 
 
 def lost_texts(db: sqlite3.Connection, kind: str, record_id: int) -> list[tuple[str, str]]:
     """The field and text of each edit to the record that lost against another copy's edit."""
     sql = "SELECT field, text FROM ghostpaw_lost WHERE kind = ? AND a = ? ORDER BY 1, 2"
-    return [(row["field"], row["text"]) for row in rows(db, sql, (kind, record_id))]
+    return [(row["field"], row["text"]) for row in fetch_rows(db, sql, (kind, record_id))]
 
 
 def _to_base32(number: int) -> str:

@@ -11,7 +11,7 @@ _IMAGE = "python:3.13-slim"
 def server_json(product: Product, repository: Repository) -> Json:
     name = product.name
     variables = {f"GHOSTPAW_{name.upper()}_DB": f"The file. Default: ~/.ghostpaw/{name}.db."}
-    if product.scoped:
+    if product.has_projects:
         variables["GHOSTPAW_SCOPE"] = "The current project: a name or a folder."
     if product.embeds:
         variables["GHOSTPAW_MODEL"] = "The embedding model: builtin, a hub name or a folder."

@@ -79,9 +79,9 @@ def all_in_one(products: Sequence[Product], repository: Repository) -> Json:
 
 def servers(product: Product, packages: str) -> Json:
     variables = {}
-    if product.scoped:
+    if product.has_projects:
         variables[scope.VARIABLE] = _placeholder(PROJECT_VARIABLE)
-    variables.update(product.agent_settings)
+    variables.update(product.server_variables)
     command, *args = _launch_command(product, packages, "mcp")
     return {"mcpServers": {product.name: {"command": command, "args": args, "env": variables}}}
 

@@ -18,7 +18,7 @@ def readme_text(product: Product, repository: Repository) -> str:
     text = (repository.root / path).read_text("utf-8")
     parts = re.split(f"{_START}.*{_END}", text, flags=re.DOTALL)
     if len(parts) != 2:
-        raise limits.invalid(path, f"needs the lines {_START} and {_END}")
+        raise limits.invalid_field(path, f"needs the lines {_START} and {_END}")
     before, after = parts
     return f"{before}{_START}\n{_connect_section(product, repository)}\n{_END}{after}"
 

@@ -28,7 +28,7 @@ class Repository:
         url = settings["tool"]["ghostpaw"]["repository"]
         match = _GITHUB_URL.fullmatch(url)
         if match is None:
-            raise limits.invalid(
+            raise limits.invalid_field(
                 "tool.ghostpaw.repository", "must be https://github.com/OWNER/NAME"
             )
         return cls(root, url, owner=match[1])

@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 
 from ghostpaw_core.merge.triggers import change_serial
-from ghostpaw_core.sync.settings import places_of
+from ghostpaw_core.sync.settings import load_places
 
 # Writes come in bursts, and one sync serves a whole burst.
 _DELAY_SECONDS = 3
@@ -24,13 +24,13 @@ class BackgroundSync:
         self._timer: threading.Timer | None = None
         self._process: subprocess.Popen[bytes] | None = None
 
-    def look(self, db: sqlite3.Connection) -> None:
+    def schedule_if_changed(self, db: sqlite3.Connection) -> None:
         """Call at the start, which syncs at once, and after each request."""
         previous_serial = self._serial
         self._serial = change_serial(db)
         if self._serial == previous_serial:
             return
-        auto_places = [place for place in places_of(db, self._product) if place.auto]
+        auto_places = [place for place in load_places(db, self._product) if place.auto]
         if previous_serial is None and auto_places:
             delay = 0
         elif any(place.serial != self._serial for place in auto_places):
@@ -40,7 +40,7 @@ class BackgroundSync:
         with self._lock:
             self._start_timer(delay)
 
-    def finish(self) -> None:
+    def flush(self) -> None:
         """As the server ends, start the sync that was waiting. It outlives the server."""
         with self._lock:
             if self._timer:

@@ -5,10 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.merge.store import IdsByKind, records_in_project, with_parts
-from ghostpaw_core.merge.tables import Layouts
+from ghostpaw_core.merge.selection import IdsByKind, records_in_project, with_parts
+from ghostpaw_core.merge.tables import LayoutsByKind
 from ghostpaw_core.projects import registry
-from ghostpaw_core.storage import among, json_list, rows
+from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
 from ghostpaw_core.storage.uids import uid_of
 from ghostpaw_core.sync.settings import StoredPlace
 from ghostpaw_core.sync.state_file import StateFile, line_hash
@@ -16,7 +16,7 @@ from ghostpaw_core.transfer import Transfer
 
 
 def records_inside(
-    db: sqlite3.Connection, transfer: Transfer, layouts: Layouts, place: StoredPlace
+    db: sqlite3.Connection, transfer: Transfer, layouts: LayoutsByKind, place: StoredPlace
 ) -> dict[str, set[int]] | None:
     """The records that may go to the place, and be changed from it. None means everything.
 
@@ -30,14 +30,16 @@ def records_inside(
         return None
 
     # A record may get its name, or arrive through another place, after this one was added.
-    rules = transfer.rules()
+    rules = transfer.make_rules()
     uids = set(place.uids)
     for name in place.names:
-        if record := rules.named(db, name):
+        if record := rules.find_named_record(db, name):
             kind, record_id = record
             uids.add(uid_of(db, kind, record_id) or 0)
     place.uids = sorted(uids)
-    return with_parts(db, layouts, rules.members(db, _records_with_uids(db, place.uids)))
+    return with_parts(
+        db, layouts, rules.with_shared_records(db, _records_with_uids(db, place.uids))
+    )
 
 
 def origin_hashes(db: sqlite3.Connection, place: StoredPlace) -> list[str]:
@@ -47,7 +49,7 @@ def origin_hashes(db: sqlite3.Connection, place: StoredPlace) -> list[str]:
     """
     if not place.scope or place.via != "folder":
         return []
-    project = registry.find(db, place.scope)
+    project = registry.find_project(db, place.scope)
     if project is None:
         return []
     hashes = []
@@ -72,7 +74,7 @@ def check_same_project(db: sqlite3.Connection, place: StoredPlace, state: StateF
 
 def _records_with_uids(db: sqlite3.Connection, uids: list[int]) -> IdsByKind:
     ids: dict[str, set[int]] = defaultdict(set)
-    sql = f"SELECT kind, id FROM ghostpaw_uids WHERE uid {among()}"
-    for kind, record_id in rows(db, sql, (json_list(uids),)):
+    sql = f"SELECT kind, id FROM ghostpaw_uids WHERE uid {in_json_list()}"
+    for kind, record_id in fetch_rows(db, sql, (json_list(uids),)):
         ids[kind].add(record_id)
     return dict(ids)

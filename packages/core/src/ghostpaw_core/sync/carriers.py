@@ -216,7 +216,7 @@ def _version_of_file(file: Path) -> str:
 
 def _check_size(size: int) -> None:
     if size > _MAX_FILE_BYTES:
-        raise limits.invalid("Its file", f"is larger than {_MAX_FILE_BYTES // 2**20} MB")
+        raise limits.invalid_field("Its file", f"is larger than {_MAX_FILE_BYTES // 2**20} MB")
 
 
 @contextmanager

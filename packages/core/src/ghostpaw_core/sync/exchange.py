@@ -9,7 +9,7 @@ from functools import cached_property
 
 from ghostpaw_core import clock
 from ghostpaw_core.errors import ConstraintError, InvalidInputError
-from ghostpaw_core.merge.tables import Layouts, read_layouts
+from ghostpaw_core.merge.tables import LayoutsByKind, read_layouts
 from ghostpaw_core.merge.triggers import change_serial
 from ghostpaw_core.storage import snapshot
 from ghostpaw_core.sync import boundary, known_copies, settings, state_file
@@ -52,7 +52,7 @@ class Exchange:
         self.report.held_back = [(kind, record_id) for kind, record_id in place.held_back]
 
     @cached_property
-    def _layouts(self) -> Layouts:
+    def _layouts(self) -> LayoutsByKind:
         return read_layouts(self.db, self.transfer.tables)
 
     @cached_property

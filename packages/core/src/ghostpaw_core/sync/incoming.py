@@ -15,7 +15,7 @@ from ghostpaw_core.merge.merger import Merger
 from ghostpaw_core.merge.project_names import ProjectIdentity
 from ghostpaw_core.merge.rules import MergeRules
 from ghostpaw_core.merge.serialization import parse_entry, parse_tombstone
-from ghostpaw_core.merge.tables import Layouts
+from ghostpaw_core.merge.tables import LayoutsByKind
 from ghostpaw_core.merge.tombstones import Tombstone
 from ghostpaw_core.storage import atomic, snapshot
 from ghostpaw_core.sync import settings, state_file
@@ -41,7 +41,7 @@ class Receiver:
 
     db: sqlite3.Connection
     transfer: Transfer
-    layouts: Layouts
+    layouts: LayoutsByKind
     place: StoredPlace
     now: datetime
     report: SyncReport
@@ -52,7 +52,7 @@ class Receiver:
         if not (parsed.entries or parsed.tombstones or parsed.projects):
             return set()
 
-        rules = self.transfer.rules()
+        rules = self.transfer.make_rules()
         boundary = self._find_boundary()
         # A team must not rename or join this copy's projects.
         if parsed.projects and boundary is None:
@@ -99,10 +99,10 @@ class Receiver:
 
     def _parse_entry(self, header: Json, number: int, data: object) -> Entry:
         if header["version"] < self.transfer.schema.version and isinstance(data, dict):
-            self.transfer.rules().upgrade_lines([data], header["version"])
+            self.transfer.make_rules().upgrade_lines([data], header["version"])
         entry = parse_entry(data, self.layouts)
         if entry.uid is None and not entry.layout.is_link:
-            raise limits.invalid("uid", "is missing")
+            raise limits.invalid_field("uid", "is missing")
         entry.line = number
         entry.author = entry.author or header["author"]
         return entry
@@ -118,7 +118,7 @@ class Receiver:
         entries = [entry for entry in entries if rules.may_share(entry)]
         if self.place.names:
             uids = set(self.place.uids)
-            entries = rules.admitted(self.db, entries, self.place.names, uids)
+            entries = rules.admit_entries(self.db, entries, self.place.names, uids)
             self.place.uids = sorted(uids)
             settings.save_place(self.db, self.place)
         return entries

@@ -3,7 +3,7 @@
 import sqlite3
 from typing import NamedTuple
 
-from ghostpaw_core.storage import atomic, execute, rows, uncounted_changes
+from ghostpaw_core.storage import atomic, execute, fetch_rows, uncounted_changes
 
 LINE_HASH_BYTES = 8
 # `hashes` has the hash of each of the copy's lines that needn't be read again.
@@ -30,13 +30,15 @@ def load_copies(db: sqlite3.Connection, place: PlaceKey) -> dict[str, KnownCopy]
     """By the copies' names. This file's own copy is among them."""
     sql = f"""SELECT copy, version, author, published_at, problem
         FROM ghostpaw_copies {_OF_PLACE} ORDER BY copy"""
-    return {copy: KnownCopy(*details) for copy, *details in rows(db, sql, place)}
+    return {copy: KnownCopy(*details) for copy, *details in fetch_rows(db, sql, place)}
 
 
 def load_line_hashes(db: sqlite3.Connection, place: PlaceKey) -> dict[str, set[bytes]]:
     """By the copies' names."""
     hashes = {}
-    for copy, packed in rows(db, f"SELECT copy, hashes FROM ghostpaw_copies {_OF_PLACE}", place):
+    for copy, packed in fetch_rows(
+        db, f"SELECT copy, hashes FROM ghostpaw_copies {_OF_PLACE}", place
+    ):
         starts = range(0, len(packed), LINE_HASH_BYTES)
         hashes[copy] = {packed[start : start + LINE_HASH_BYTES] for start in starts}
     return hashes

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.projects.repository import checkout_of
+from ghostpaw_core.projects.checkout import checkout_of
 from ghostpaw_core.sync.carriers import Carrier, FolderCarrier, GitCarrier, UnreachableError
 from ghostpaw_core.sync.settings import StoredPlace
 

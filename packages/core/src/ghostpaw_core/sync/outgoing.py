@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.loading import StoredEntries
 from ghostpaw_core.merge.project_names import projects_to_json
-from ghostpaw_core.merge.store import IdsByKind, with_parts
-from ghostpaw_core.merge.tables import Layouts
+from ghostpaw_core.merge.selection import IdsByKind, with_parts
+from ghostpaw_core.merge.tables import LayoutsByKind
 from ghostpaw_core.merge.tombstones import list_tombstones
 from ghostpaw_core.sync.boundary import records_inside
 from ghostpaw_core.sync.settings import StoredPlace
@@ -25,7 +25,7 @@ class OutgoingState(NamedTuple):
 
 
 def collect_state(
-    db: sqlite3.Connection, transfer: Transfer, layouts: Layouts, place: StoredPlace
+    db: sqlite3.Connection, transfer: Transfer, layouts: LayoutsByKind, place: StoredPlace
 ) -> OutgoingState:
     """Call this in a snapshot."""
     inside = records_inside(db, transfer, layouts, place)
@@ -35,7 +35,7 @@ def collect_state(
         held_back: list[tuple[str, int]] = []
     else:
         entries, held_back = _load_without_secrets(db, layouts, inside)
-        rules = transfer.rules()
+        rules = transfer.make_rules()
         entries = [entry for entry in entries if rules.may_share(entry)]
         # A team isn't told what the project is called here, or where else a record has been.
         projects = []
@@ -51,7 +51,7 @@ def collect_state(
 
 
 def _load_without_secrets(
-    db: sqlite3.Connection, layouts: Layouts, inside: IdsByKind
+    db: sqlite3.Connection, layouts: LayoutsByKind, inside: IdsByKind
 ) -> tuple[list[Entry], list[tuple[str, int]]]:
     """The entries inside, less those with a secret and all that depends on them.
 
@@ -68,7 +68,7 @@ def _load_without_secrets(
     for entry in with_secret:
         top = _top_owner(entry, entries_by_uid)
         held_back.add((top.layout.kind, top.id or 0))
-        if top.layout.spec.is_whole:
+        if top.layout.spec.is_indivisible:
             safe_ids[top.layout.kind].discard(top.id or 0)
         elif entry.id is not None:
             safe_ids[entry.layout.kind].discard(entry.id)

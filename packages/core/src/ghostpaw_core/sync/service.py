@@ -83,7 +83,7 @@ class Sync:
         from ghostpaw_core.sync.status import describe_place
 
         if not _PLACE_NAME.fullmatch(limits.text(name, "name", limits.TITLE)):
-            raise limits.invalid("The place's name", "must be one short word, such as laptop")
+            raise limits.invalid_field("The place's name", "must be one short word, such as laptop")
         names = [limits.text(soul, "souls", limits.TITLE) for soul in limits.batch(souls, "souls")]
         self._check_coverage(all, scope, names)
         project = _resolve_project(db, scope)
@@ -115,7 +115,7 @@ class Sync:
         """Each place as of its last sync. This doesn't reach out to any."""
         from ghostpaw_core.sync.status import describe_place
 
-        places = settings.places_of(db, self._product)
+        places = settings.load_places(db, self._product)
         return [describe_place(db, self.transfer, place) for place in places]
 
     def remove_place(self, db: sqlite3.Connection, name: str) -> Place:
@@ -156,7 +156,7 @@ class Sync:
             carrier = open_carrier(place, scratch, may_prompt=False)
             copies = carrier.list_versions()
             if copy not in copies:
-                message = limits.unknown("copy", copy, copies).message
+                message = limits.unknown_name("copy", copy, copies).message
                 raise NotFoundError(message, recovery="`sync status` lists the copies.")
             carrier.remove(copy)
             known_copies.forget_copy(db, place.key, copy)
@@ -201,7 +201,7 @@ class Sync:
         if name:
             places = [settings.get_place(db, self._product, name)]
         else:
-            places = settings.places_of(db, self._product)
+            places = settings.load_places(db, self._product)
         if only_auto:
             return [place for place in places if place.auto]
         return places
@@ -257,14 +257,14 @@ def _resolve_project(db: sqlite3.Connection, scope: str | None) -> str | None:
     """The stored name of the project that `scope` means, if one is given."""
     if scope is None:
         return None
-    project = scopes.for_writing(db, scope)
+    project = scopes.resolve_for_writing(db, scope)
     if project is None:
-        raise limits.invalid("scope", "must be a project: global records go only with --all")
+        raise limits.invalid_field("scope", "must be a project: global records go only with --all")
     return project
 
 
 def _check_place_is_new(db: sqlite3.Connection, place: StoredPlace) -> None:
-    for other in settings.places_of(db, place.product):
+    for other in settings.load_places(db, place.product):
         is_same_location = other.address == place.address and other.repository == place.repository
         if other.name == place.name or is_same_location:
             raise ConflictError(

@@ -10,7 +10,7 @@ from datetime import datetime
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import NotFoundError
-from ghostpaw_core.storage import atomic, column, execute, uncounted_changes
+from ghostpaw_core.storage import atomic, execute, fetch_column, uncounted_changes
 from ghostpaw_core.sync import known_copies
 from ghostpaw_core.text import clip, format_count, one_line
 
@@ -80,29 +80,29 @@ class StoredPlace:
         self.serial = None
 
 
-def install(db: sqlite3.Connection) -> None:
+def create_sync_tables(db: sqlite3.Connection) -> None:
     """A schema's post-migration step, which creates sync's tables."""
     execute(db, _PLACES_TABLE)
     execute(db, known_copies.COPIES_TABLE)
 
 
-def places_of(db: sqlite3.Connection, product: str) -> list[StoredPlace]:
+def load_places(db: sqlite3.Connection, product: str) -> list[StoredPlace]:
     sql = "SELECT settings FROM ghostpaw_places WHERE product = ? ORDER BY name"
-    return [_parse_place(text) for text in column(db, sql, (product,))]
+    return [_parse_place(text) for text in fetch_column(db, sql, (product,))]
 
 
 def get_place(db: sqlite3.Connection, product: str, name: str) -> StoredPlace:
-    places = {place.name: place for place in places_of(db, product)}
+    places = {place.name: place for place in load_places(db, product)}
     if name not in places:
-        message = limits.unknown("place", name, places).message
+        message = limits.unknown_name("place", name, places).message
         raise NotFoundError(message, recovery="`sync status` lists the places.")
     return places[name]
 
 
-def team_places(db: sqlite3.Connection, scopes: Collection[str]) -> list[str]:
+def team_place_names(db: sqlite3.Connection, scopes: Collection[str]) -> list[str]:
     """The names of any product's places that were added for one of these projects."""
     # Not `_parse_place`: another product in this file may be newer, and have further settings.
-    places = map(json.loads, column(db, "SELECT settings FROM ghostpaw_places"))
+    places = map(json.loads, fetch_column(db, "SELECT settings FROM ghostpaw_places"))
     return sorted({place["name"] for place in places if place["scope"] in scopes})
 
 
@@ -133,7 +133,7 @@ def default_author() -> str:
 def describe_stale_places(db: sqlite3.Connection, product: str, now: datetime) -> str | None:
     """A line for the brief about places whose last sync is long ago, or skipped a copy."""
     sentences = []
-    for place in places_of(db, product):
+    for place in load_places(db, product):
         if sentence := _describe_long_failure(place, now) or _describe_skipped_copies(db, place):
             sentences.append(sentence)
     if not sentences:

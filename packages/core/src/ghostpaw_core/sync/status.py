@@ -6,7 +6,7 @@ from typing import cast
 from ghostpaw_core import clock
 from ghostpaw_core.merge.tables import read_layouts
 from ghostpaw_core.merge.triggers import change_serial
-from ghostpaw_core.storage import scalar, snapshot
+from ghostpaw_core.storage import fetch_value, snapshot
 from ghostpaw_core.sync.boundary import records_inside
 from ghostpaw_core.sync.known_copies import load_copies
 from ghostpaw_core.sync.reports import Copy, Place, Via
@@ -47,7 +47,7 @@ def _count_records_inside(
         if layout.owner is not None:
             continue
         if inside is None:
-            count = scalar(db, f"SELECT count(*) FROM {layout.name}")
+            count = fetch_value(db, f"SELECT count(*) FROM {layout.name}")
         else:
             count = len(inside[kind])
         if count:

@@ -91,14 +91,14 @@ def mask_secrets(text: str) -> str:
     """The text with `MASK` in the place of each secret. Mask before you cut a text short."""
     pieces = []
     position = 0
-    for start, end in spans(text):
+    for start, end in secret_spans(text):
         if start >= position:
             pieces += [text[position:start], MASK]
         position = max(position, end)
     return "".join(pieces) + text[position:]
 
 
-def spans(text: str) -> list[Span]:
+def secret_spans(text: str) -> list[Span]:
     """Where each secret starts and ends, in order. Two may overlap."""
     return sorted(_find_secrets(text))
 

@@ -112,7 +112,7 @@ def add_notices(envelope: Envelope, messages_by_code: Mapping[str, str]) -> None
     """Add the call's notices as warnings, unless the action has already done so."""
     for code, message in messages_by_code.items():
         # Which project a record went to only matters if it was stored.
-        if code == scope.WENT_GLOBAL and envelope["outcome"] != "success":
+        if code == scope.STORED_GLOBALLY_CODE and envelope["outcome"] != "success":
             continue
         if warning(code, message) not in envelope.get("warnings", ()):
             add_warning(envelope, code, message)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ghostpaw_core import limits
-from ghostpaw_core.storage import column, uids
+from ghostpaw_core.storage import fetch_column, uids
 from ghostpaw_core.tools.envelope import Json
 
 # The fields that take an id though their names don't end in "Id" or "Ids".
@@ -45,14 +45,14 @@ def _resolve_key(db: sqlite3.Connection, field: str, key: str, siblings: Mapping
     # `toQuestId` names its kind, and `id` has it in the field beside it.
     expected_kind = siblings.get("kind") if field == "id" else _kind_named_by(db, field)
     if expected_kind not in (None, kind):
-        raise limits.invalid(field, f"is the key of a {kind}, not of a {expected_kind}")
+        raise limits.invalid_field(field, f"is the key of a {kind}, not of a {expected_kind}")
     return record_id
 
 
 def _kind_named_by(db: sqlite3.Connection, field: str) -> str | None:
     """The longest kind with which the name ends: `repeatable_quest` for `repeatableQuestId`."""
     subject = field.lower().removesuffix("s").removesuffix("id")
-    kinds = column(db, "SELECT DISTINCT kind FROM ghostpaw_uids")
+    kinds = fetch_column(db, "SELECT DISTINCT kind FROM ghostpaw_uids")
     matching: list[str] = [kind for kind in kinds if subject.endswith(kind.replace("_", ""))]
     if matching:
         return max(matching, key=len)

@@ -18,14 +18,14 @@ class WriteReply:
         self.next: list[Json] = []
 
     @property
-    def changed(self) -> bool:
+    def has_changed(self) -> bool:
         return change_count(self._db) != self._changes_before
 
-    def of(
+    def build_envelope(
         self, summary: str, unchanged: str, entities: Iterable[Json] = (), data: Json | None = None
     ) -> Envelope:
         """The envelope, summed up as `summary`, or as `unchanged` if nothing had to change."""
         data = (data or {}) | self.data
-        if self.changed:
+        if self.has_changed:
             return success(summary, data, entities=entities, warnings=self.warnings, next=self.next)
         return no_op(unchanged, data, entities=entities, warnings=self.warnings, next=self.next)

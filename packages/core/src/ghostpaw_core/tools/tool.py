@@ -113,10 +113,10 @@ class Tool:
 
         if self.in_parts:
             # `_dispatch` adds the origins, before it cuts the reply.
-            return self.guarded(run, input)
-        return self.guarded(run, input, db)
+            return self.run_guarded(run, input)
+        return self.run_guarded(run, input, db)
 
-    def guarded(
+    def run_guarded(
         self,
         run: Callable[[], Envelope],
         tool_input: object = None,
@@ -171,7 +171,7 @@ class Tool:
             tool_input = {}
         tool_input = decode_value(tool_input)
         if not isinstance(tool_input, Mapping):
-            raise limits.invalid("The input", "must be a JSON object")
+            raise limits.invalid_field("The input", "must be a JSON object")
         values = replace_keys_with_ids(db, tool_input)
         now = _parse_now(values.pop("now", None))
         name = self._choose_action(values)
@@ -205,7 +205,7 @@ class Tool:
             known_fields.insert(0, self.selector)
         for name in values:
             if name not in known_fields:
-                raise limits.unknown("field", name, known_fields)
+                raise limits.unknown_name("field", name, known_fields)
 
         if not self.selector:
             return _ONLY_ACTION

@@ -28,7 +28,7 @@ def _parse_id_or_name(value: object, field: str) -> int | str:
 def _parse_cursor(value: object, field: str) -> int:
     digits = str(value) or "0"
     if not (digits.isascii() and digits.isdigit() and len(digits) <= _MAX_CURSOR_DIGITS):
-        raise limits.invalid(field, "must be the nextCursor of an earlier page")
+        raise limits.invalid_field(field, "must be the nextCursor of an earlier page")
     return int(digits)
 
 

@@ -90,7 +90,7 @@ def _value_type(shape: Shape) -> Any:
 def _prepare_list(value: object) -> list[Any]:
     items = decode_value(value)
     if not isinstance(items, list):
-        raise limits.invalid(_THIS_FIELD, "must be a list")
+        raise limits.invalid_field(_THIS_FIELD, "must be a list")
     return limits.batch(items, _THIS_FIELD)
 
 
@@ -98,11 +98,11 @@ def _prepare_object(fields: Fields, value: object) -> dict[str, Any]:
     """Refuse unknown fields, and leave out the nulls of fields that can't be null."""
     values = decode_value(value)
     if not isinstance(values, Mapping):
-        raise limits.invalid(_THIS_FIELD, "must be an object")
+        raise limits.invalid_field(_THIS_FIELD, "must be an object")
     result = {}
     for name, item in values.items():
         if name not in fields:
-            raise limits.unknown(f"{_THIS_FIELD} field", name, fields)
+            raise limits.unknown_name(f"{_THIS_FIELD} field", name, fields)
         shape = fields[name].shape
         is_text = shape.parser is not None and shape.parser.is_text
         is_null = item is None or (not is_text and item == "null")
@@ -118,7 +118,7 @@ def _translate_problems(problems: list[ErrorDetails]) -> GhostPawError:
     for problem in problems:
         if problem["type"] != "missing":
             return _wrong_value_error(problem)
-    return limits.missing([_path_of(problem) for problem in problems[:_MAX_MISSING_NAMED]])
+    return limits.missing_fields([_path_of(problem) for problem in problems[:_MAX_MISSING_NAMED]])
 
 
 def _wrong_value_error(problem: ErrorDetails) -> InvalidInputError:
@@ -128,7 +128,7 @@ def _wrong_value_error(problem: ErrorDetails) -> InvalidInputError:
         message = messages.reword(cause.message, lambda field: field.replace(_THIS_FIELD, path))
         return InvalidInputError(message, recovery=cause.recovery, details={"field": path})
     # pydantic's own messages read like "Input should be a valid integer".
-    return limits.invalid(path, problem["msg"].removeprefix("Input "))
+    return limits.invalid_field(path, problem["msg"].removeprefix("Input "))
 
 
 def _path_of(problem: ErrorDetails) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from ghostpaw_core import notices
 from ghostpaw_core.storage import erasure, erasure_pending, find_npm_copy
-from ghostpaw_core.storage.copies import replaced_states
+from ghostpaw_core.storage.copies import copies_before_restore
 from ghostpaw_core.text import camel_case, secrets
 from ghostpaw_core.tools.envelope import Envelope, Json, add_warning, warning
 
@@ -17,14 +17,14 @@ def erasure_warnings(db: sqlite3.Connection) -> list[Json]:
     """Where erased text may still be found. Call after the erasure's transaction."""
     warnings = []
     if erasure_pending(db):
-        message = notices.message_of(erasure.DELAYED) or erasure.STILL_READ
-        warnings.append(warning(erasure.DELAYED, message))
+        message = notices.message_of(erasure.DELAY_CODE) or erasure.DELAY_MESSAGE
+        warnings.append(warning(erasure.DELAY_CODE, message))
     if copy := find_npm_copy(db):
         message = (
             f"The copy of the npm package's database at {copy} may still hold it; delete that."
         )
         warnings.append(warning("backup_copy_exists", message))
-    for copy in replaced_states(db)[-_MAX_COPIES_NAMED:]:
+    for copy in copies_before_restore(db)[-_MAX_COPIES_NAMED:]:
         message = f"What a restore replaced, at {copy}, may still hold it; delete that."
         warnings.append(warning("backup_copy_exists", message))
     return warnings

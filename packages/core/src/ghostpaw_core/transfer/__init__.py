@@ -1,6 +1,6 @@
 """Moving data in and out: import, export, backup and the check-up."""
 
-from ghostpaw_core.merge.tables import Table
+from ghostpaw_core.merge.tables import TableSpec
 from ghostpaw_core.transfer.checkup import Diagnosis
 from ghostpaw_core.transfer.formats import Reader, Writer
 from ghostpaw_core.transfer.import_job import Added, ImportJob, ImportReport, Progress, Remark
@@ -16,7 +16,7 @@ __all__ = [
     "Reader",
     "Remark",
     "Source",
-    "Table",
+    "TableSpec",
     "Transfer",
     "Writer",
 ]

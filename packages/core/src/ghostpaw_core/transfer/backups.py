@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from ghostpaw_core import clock, limits, notices
 from ghostpaw_core.errors import ConflictError, GhostPawError, InvalidInputError, StorageError
-from ghostpaw_core.storage import Schema, column, execute, file_of, open_database, scalar
+from ghostpaw_core.storage import Schema, execute, fetch_column, fetch_value, file_of, open_database
 from ghostpaw_core.storage.connection import log_files
 from ghostpaw_core.storage.copies import BEFORE_RESTORE, copy_database, copy_file
 from ghostpaw_core.storage.failures import translate_sqlite_error
@@ -37,7 +37,7 @@ def save_backup(db: sqlite3.Connection, target: Path, *, overwrite: bool) -> Non
     if file := file_of(db):
         own_paths = [f"{file.resolve()}{suffix}" for suffix in ("", "-wal", "-shm")]
         if str(target) in own_paths:
-            raise limits.invalid("The backup's path", "is the database itself")
+            raise limits.invalid_field("The backup's path", "is the database itself")
     if target.exists() and not overwrite:
         raise ConflictError(f"{target} exists.", recovery="Name a new file, or overwrite it.")
     if Path(f"{target}-wal").exists():
@@ -49,7 +49,7 @@ def restore_backup(schema: Schema, backup: Path, file: Path, now: datetime) -> R
     if not backup.is_file():
         raise InvalidInputError(f"There is no file {backup}.", recovery="Check the path.")
     if file.exists() and backup.samefile(file):
-        raise limits.invalid("The backup", "is the database itself")
+        raise limits.invalid_field("The backup", "is the database itself")
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     old_state_path = _path_for_old_state(file, now)
     with _open_checked_copy(schema, backup, file.parent) as staged:
@@ -125,13 +125,13 @@ def _overwrite_database(
                 f"{file} also holds {names}, which the backup lacks.",
                 recovery=f"{_NOTHING_CHANGED} Restore it to another file, with --db.",
             )
-        _set_page_size(staged, scalar(live, "PRAGMA page_size"))
+        _set_page_size(staged, fetch_value(live, "PRAGMA page_size"))
         _warn_of_sync_places(_list_places(live), _list_places(staged))
         try:
             # With a write-ahead log, the old state can be read while the new one is written.
-            scalar(live, "PRAGMA journal_mode = WAL")
+            fetch_value(live, "PRAGMA journal_mode = WAL")
             # Half at a time, so that `after_step` runs once before the commit.
-            pages_per_step = scalar(staged, "PRAGMA page_count") // 2
+            pages_per_step = fetch_value(staged, "PRAGMA page_count") // 2
             staged.backup(live, pages=pages_per_step, progress=after_step)
         except sqlite3.Error as error:
             raise translate_sqlite_error(error) from error
@@ -149,7 +149,7 @@ def _replace_damaged_file(file: Path, staged: sqlite3.Connection, old_state_path
 
 def _set_page_size(db: sqlite3.Connection, size: int) -> None:
     """SQLite copies into a file with a write-ahead log only if their page sizes are equal."""
-    if scalar(db, "PRAGMA page_size") != size:
+    if fetch_value(db, "PRAGMA page_size") != size:
         for statement in ("PRAGMA journal_mode = DELETE", f"PRAGMA page_size = {size}", "VACUUM"):
             execute(db, statement).fetchall()
 
@@ -157,13 +157,13 @@ def _set_page_size(db: sqlite3.Connection, size: int) -> None:
 def _list_products(db: sqlite3.Connection) -> list[str]:
     if not columns_of(db, "ghostpaw_migrations"):
         return []
-    return column(db, "SELECT DISTINCT product FROM ghostpaw_migrations ORDER BY 1")
+    return fetch_column(db, "SELECT DISTINCT product FROM ghostpaw_migrations ORDER BY 1")
 
 
 def _list_places(db: sqlite3.Connection) -> set[str]:
     if not columns_of(db, "ghostpaw_places"):
         return set()
-    return set(column(db, "SELECT name FROM ghostpaw_places"))
+    return set(fetch_column(db, "SELECT name FROM ghostpaw_places"))
 
 
 def _warn_of_sync_places(before: set[str], after: set[str]) -> None:
@@ -181,7 +181,7 @@ def _warn_of_sync_places(before: set[str], after: set[str]) -> None:
 
 def _path_for_old_state(file: Path, now: datetime) -> Path:
     """A path beside the file that doesn't exist yet."""
-    name = f"{file}{BEFORE_RESTORE}{clock.local(now):%Y%m%d-%H%M%S}"
+    name = f"{file}{BEFORE_RESTORE}{clock.to_local(now):%Y%m%d-%H%M%S}"
     path = Path(name)
     number = 1
     while path.exists():

@@ -7,13 +7,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ghostpaw_core.errors import StorageError
-from ghostpaw_core.merge.tables import Table
-from ghostpaw_core.storage import FullText, Schema, atomic, column, execute, rows, scalar
+from ghostpaw_core.merge.tables import TableSpec
+from ghostpaw_core.storage import (
+    FullText,
+    Schema,
+    atomic,
+    execute,
+    fetch_column,
+    fetch_rows,
+    fetch_value,
+)
 from ghostpaw_core.text import format_count
 
 if TYPE_CHECKING:
     from ghostpaw_core.embeddings import Embedder
-    from ghostpaw_core.embeddings.table import VectorTable
+    from ghostpaw_core.embeddings.vector_table import VectorTable
     from ghostpaw_core.transfer.import_job import Progress
 
 OK = "ok"
@@ -45,8 +53,8 @@ def find_damage(db: sqlite3.Connection, schema: Schema) -> list[str]:
     """What SQLite finds wrong with the file, and the product's references that lead nowhere."""
     sql = 'SELECT "table", count(*) FROM pragma_foreign_key_check WHERE "table" GLOB ? GROUP BY 1'
     try:
-        findings = column(db, f"PRAGMA integrity_check({MAX_PROBLEMS})")
-        broken_links = rows(db, sql, (f"{schema.product}_*",))
+        findings = fetch_column(db, f"PRAGMA integrity_check({MAX_PROBLEMS})")
+        broken_links = fetch_rows(db, sql, (f"{schema.product}_*",))
     except StorageError as error:
         return [error.message]
     damage = [finding for finding in findings if finding != OK]
@@ -76,13 +84,13 @@ def check_model(
     db: sqlite3.Connection, vectors: Sequence["VectorTable"], embedder: Callable[[], "Embedder"]
 ) -> tuple[Mapping[str, str | bool], int]:
     """The embedder's status, and the number of records that wait for a vector."""
-    from ghostpaw_core.embeddings import status
+    from ghostpaw_core.embeddings import model_status
 
-    return status(), sum(len(table.backlog(db, embedder())) for table in vectors)
+    return model_status(), sum(len(table.backlog(db, embedder())) for table in vectors)
 
 
-def count_rows(db: sqlite3.Connection, tables: Sequence[Table]) -> dict[str, int]:
-    return {table.kind: scalar(db, f"SELECT count(*) FROM {table.name}") for table in tables}
+def count_rows(db: sqlite3.Connection, tables: Sequence[TableSpec]) -> dict[str, int]:
+    return {table.kind: fetch_value(db, f"SELECT count(*) FROM {table.name}") for table in tables}
 
 
 def sqlite_result_code(error: StorageError) -> int:

@@ -40,7 +40,7 @@ class ExportReader:
 
         records = job.source.records()
         header_line, header_data = next(records, (1, None))
-        with job.at(header_line):
+        with job.at_line(header_line):
             header = check_header(header_data, schema)
             lines = list(records)
             _check_record_count(header, len(lines))
@@ -73,7 +73,7 @@ class ExportReader:
         merger.apply_tombstones(self._tombstones)
         merger.reserve_ids(self._changes)
         try:
-            merger.write_entries(job.track("Writing", self._changes))
+            merger.write_entries(job.with_progress("Writing", self._changes))
         except InvalidInputError as error:
             raise job.source.error(error.details.get("line", 1), error.message) from error
         # The ids of erased records stay used.
@@ -84,8 +84,8 @@ class ExportReader:
     def _parse_entries(self, lines: Sequence[_Line]) -> list[Entry]:
         """In the order of their tables and ids. Their references are still the export's ids."""
         entries = []
-        for number, data in self._job.track("Reading", lines):
-            with self._job.at(number):
+        for number, data in self._job.with_progress("Reading", lines):
+            with self._job.at_line(number):
                 entries.append(self._parse_entry(number, data))
         table_order = {kind: index for index, kind in enumerate(self._layouts)}
         entries.sort(key=lambda entry: (table_order[entry.layout.kind], entry.id or 0))
@@ -97,7 +97,7 @@ class ExportReader:
         layout = entry.layout
         if not layout.is_link:
             if data.get("id") is None:
-                raise limits.invalid("id", "is missing")
+                raise limits.invalid_field("id", "is missing")
             entry.id = limits.integer(data["id"], "id", 1)
         if layout.spec.is_pair:
             first, second = layout.key
@@ -167,12 +167,12 @@ def _check_record_count(header: Json, count: int) -> None:
 def _parse_last_ids(header: Json) -> dict[str, int]:
     last_ids = header.get("lastIds", {})
     if not isinstance(last_ids, dict):
-        raise limits.invalid("lastIds", "must be an object")
+        raise limits.invalid_field("lastIds", "must be an object")
     return {kind: limits.integer(last_id, "lastIds") for kind, last_id in last_ids.items()}
 
 
 def _header_list(header: Json, key: str) -> list[Any]:
     items = header.get(key, [])
     if not isinstance(items, list):
-        raise limits.invalid(key, "must be a list")
+        raise limits.invalid_field(key, "must be a list")
     return items

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ghostpaw_core import clock
 from ghostpaw_core.merge.loading import StoredEntries
 from ghostpaw_core.merge.project_names import projects_to_json
+from ghostpaw_core.merge.selection import IdsByKind, with_parts
 from ghostpaw_core.merge.serialization import entry_to_export_json, format_line, tombstone_to_json
-from ghostpaw_core.merge.store import IdsByKind, with_parts
-from ghostpaw_core.merge.tables import Layouts
+from ghostpaw_core.merge.tables import LayoutsByKind
 from ghostpaw_core.merge.tombstones import Tombstone, list_tombstones
 from ghostpaw_core.merge.writing import last_id
 from ghostpaw_core.storage import Schema
@@ -29,7 +29,7 @@ class ProjectSelection(NamedTuple):
 def export_lines(
     db: sqlite3.Connection,
     schema: Schema,
-    layouts: Layouts,
+    layouts: LayoutsByKind,
     now: datetime,
     selection: ProjectSelection | None = None,
 ) -> Iterator[str]:
@@ -69,7 +69,7 @@ def export_lines(
     yield from body
 
 
-def _last_ids(db: sqlite3.Connection, layouts: Layouts) -> dict[str, int]:
+def _last_ids(db: sqlite3.Connection, layouts: LayoutsByKind) -> dict[str, int]:
     last_ids = {}
     for kind, layout in layouts.items():
         if layout.is_link:
@@ -80,7 +80,7 @@ def _last_ids(db: sqlite3.Connection, layouts: Layouts) -> dict[str, int]:
 
 
 def _tombstones_to_export(
-    db: sqlite3.Connection, layouts: Layouts, selection: ProjectSelection | None
+    db: sqlite3.Connection, layouts: LayoutsByKind, selection: ProjectSelection | None
 ) -> list[Tombstone]:
     if selection is None:
         return list_tombstones(db, layouts)

@@ -54,9 +54,9 @@ def _size_limit(start: Source, format: str | None, readers: Mapping[str, Reader]
 
 
 def _detect_format(source: Source, readers: Mapping[str, Reader]) -> str:
-    # `opening` is tried first, as `text` fails for a binary format.
-    if not source.opening.strip() and not source.text.strip():
-        raise limits.invalid(source.name, "is empty")
+    # `head_text` is tried first, as `text` fails for a binary format.
+    if not source.head_text.strip() and not source.text.strip():
+        raise limits.invalid_field(source.name, "is empty")
     for name, reader in readers.items():
         if reader.recognizes(source):
             return name

@@ -27,16 +27,16 @@ _KEY_OR_EXAMPLE_TAG = re.compile(r"^(?P<key>[\w-]++)[ \t]*:|<(?P<closing>/?)exam
 _EXAMPLE_LABELS = ("user", "assistant", "User", "Assistant", "Context", "Example", "Examples")
 
 
-class Field(NamedTuple):
-    """`written` is all of the field's lines, and `value` what follows the colon."""
+class FrontMatterField(NamedTuple):
+    """`source_text` is all of the field's lines, and `value` what follows the colon."""
 
     key: str
     line: int
-    written: str
+    source_text: str
 
     @property
     def value(self) -> str:
-        return self.written.partition(":")[2]
+        return self.source_text.partition(":")[2]
 
     @property
     def text(self) -> str:
@@ -51,9 +51,9 @@ class Field(NamedTuple):
         return text
 
     @property
-    def fields(self) -> list["Field"]:
+    def fields(self) -> list["FrontMatterField"]:
         """The keys that are indented under this one."""
-        _, _, further_lines = self.written.partition("\n")
+        _, _, further_lines = self.source_text.partition("\n")
         return _split_into_fields(dedent(further_lines), self.line + 1)
 
 
@@ -66,7 +66,7 @@ def split_front_matter(text: str) -> tuple[str, str]:
     return match[1], blank_lines + text[match.end() :]
 
 
-def fields_of(text: str) -> list[Field]:
+def parse_front_matter(text: str) -> list[FrontMatterField]:
     """The top-level keys of a document's front matter, in lower case and in their order."""
     match = _FRONT_MATTER.match(text)
     if not match:
@@ -75,12 +75,12 @@ def fields_of(text: str) -> list[Field]:
     return _split_into_fields(match[1], first_line)
 
 
-def _split_into_fields(yaml: str, first_line: int) -> list[Field]:
+def _split_into_fields(yaml: str, first_line: int) -> list[FrontMatterField]:
     counter = LineCounter(yaml, first_line)
     end_marker = ("", len(yaml))
     fields = []
     for (key, start), (_, end) in pairwise([*_find_keys(yaml), end_marker]):
-        fields.append(Field(key.lower(), counter.line_at(start), yaml[start:end]))
+        fields.append(FrontMatterField(key.lower(), counter.line_at(start), yaml[start:end]))
     return fields
 
 

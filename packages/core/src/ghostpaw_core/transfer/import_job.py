@@ -65,7 +65,7 @@ class _DryRunError(Exception):
 
 @dataclass
 class ImportJob:
-    """What a format's reader works with. It parses first, then writes inside `writing()`.
+    """What a format's reader works with. It parses first, then writes inside `transaction()`.
 
     The reader notes here what became of each line, and that makes the report.
     """
@@ -105,7 +105,7 @@ class ImportJob:
         self.warnings.append(Remark(line, message, code))
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def transaction(self) -> Iterator[None]:
         """The import's one transaction, which a dry run rolls back."""
         with suppress(_DryRunError), atomic(self.db):
             yield
@@ -113,7 +113,7 @@ class ImportJob:
                 raise _DryRunError
 
     @contextmanager
-    def at(self, line: int) -> Iterator[None]:
+    def at_line(self, line: int) -> Iterator[None]:
         """Name the line in any error that a record's values cause."""
         try:
             yield
@@ -122,7 +122,7 @@ class ImportJob:
                 raise
             raise self.source.error(line, error.message) from error
 
-    def track(self, stage: str, items: Collection[T]) -> Iterator[T]:
+    def with_progress(self, stage: str, items: Collection[T]) -> Iterator[T]:
         """Yield the items, and report the progress after each."""
         for done, item in enumerate(items, 1):
             yield item
@@ -157,4 +157,4 @@ class ImportJob:
 
 def _lines_with_secrets(text: str) -> set[int]:
     counter = LineCounter(text)
-    return {counter.line_at(start) for start, _ in secrets.spans(text)}
+    return {counter.line_at(start) for start, _ in secrets.secret_spans(text)}

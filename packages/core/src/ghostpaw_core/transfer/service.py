@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, TextIO
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import ConflictError, ConstraintError, InvalidInputError, StorageError
 from ghostpaw_core.merge.rules import MergeRules
-from ghostpaw_core.merge.store import IdsByKind, records_in_project
-from ghostpaw_core.merge.tables import Layouts, Table, read_layouts
+from ghostpaw_core.merge.selection import IdsByKind, records_in_project
+from ghostpaw_core.merge.tables import LayoutsByKind, TableSpec, read_layouts
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import Schema, atomic
 from ghostpaw_core.storage.checkpoints import has_reset_race
@@ -28,10 +28,10 @@ from ghostpaw_core.transfer.source import FileOrPath
 
 if TYPE_CHECKING:
     from ghostpaw_core.embeddings import Embedder
-    from ghostpaw_core.embeddings.table import VectorTable
+    from ghostpaw_core.embeddings.vector_table import VectorTable
 
 # The name of the format of a product's own export.
-NATIVE = "jsonl"
+OWN_EXPORT_FORMAT = "jsonl"
 
 
 def _quiet(stage: str, done: int, total: int) -> None:
@@ -49,22 +49,22 @@ class Transfer:
     """A product's tables, formats and rules, from which these functions are made."""
 
     schema: Schema
-    tables: Sequence[Table]
+    tables: Sequence[TableSpec]
     # By format name. The first that recognizes a file reads it.
     readers: Mapping[str, Reader] = field(default_factory=dict)
     writers: Mapping[str, Writer] = field(default_factory=dict)
     vectors: Sequence["VectorTable"] = ()
     embedder: Callable[[], "Embedder"] = _default_embedder
     # Rebuilds the derived data that is neither a search index nor a vector.
-    derive: Callable[[sqlite3.Connection], None] = lambda db: None
+    rebuild_derived: Callable[[sqlite3.Connection], None] = lambda db: None
     # Works out what needs the vectors, once they are made. It runs outside any transaction.
-    finish: Callable[[sqlite3.Connection, Progress], None] = lambda db, progress: None
+    after_embedding: Callable[[sqlite3.Connection, Progress], None] = lambda db, progress: None
     # Describes what breaks the product's rules, among those that the tables can't enforce.
-    violations: Callable[[sqlite3.Connection], Iterable[str]] = lambda db: ()
+    find_violations: Callable[[sqlite3.Connection], Iterable[str]] = lambda db: ()
     # What the product adds to a merge.
-    rules: Callable[[], MergeRules] = MergeRules
+    make_rules: Callable[[], MergeRules] = MergeRules
     # The records that an export of one project holds, where that isn't simply those in it.
-    project_records: Callable[[sqlite3.Connection, Layouts, str | None], IdsByKind] = (
+    project_records: Callable[[sqlite3.Connection, LayoutsByKind, str | None], IdsByKind] = (
         records_in_project
     )
 
@@ -87,11 +87,11 @@ class Transfer:
         records of an earlier import follow the file's edits.
         """
         own_reader = Reader(is_own_export, self._read_own_export, limits.IMPORT_BYTES)
-        readers = {NATIVE: own_reader, **self.readers}
+        readers = {OWN_EXPORT_FORMAT: own_reader, **self.readers}
         source, format_name = read_source(file, format, readers)
         reader = readers[format_name]
         if update and not reader.updates:
-            raise limits.invalid("update", f"doesn't apply to the format {format_name}")
+            raise limits.invalid_field("update", f"doesn't apply to the format {format_name}")
         job = ImportJob(db, source, clock.now(now), scope, dry_run, progress, update=update)
         reader.load(job)
         job.warn_of_secrets()
@@ -104,7 +104,7 @@ class Transfer:
         db: sqlite3.Connection,
         out: TextIO,
         *,
-        format: str = NATIVE,
+        format: str = OWN_EXPORT_FORMAT,
         only: str | None = None,
         now: datetime | None = None,
     ) -> None:
@@ -113,7 +113,7 @@ class Transfer:
         "jsonl" holds everything, or with `only` one project alone, and imports whole. The other
         formats are for reading elsewhere, and `only` picks their scope or soul.
         """
-        writers = {NATIVE: self._write_own_export, **self.writers}
+        writers = {OWN_EXPORT_FORMAT: self._write_own_export, **self.writers}
         write = writers[limits.choice(format, "format", writers)]
         with storage.snapshot(db):
             out.writelines(write(db, only, clock.now(now)))
@@ -153,7 +153,7 @@ class Transfer:
             self._rebuild_derived_data(db, progress)
         storage.finish_erasure(db)
         damage = checkup.find_damage(db, self.schema)
-        problems = damage or list(self.violations(db))
+        problems = damage or list(self.find_violations(db))
         index_is_sound, index_description = checkup.check_indexes(db, self.schema.indexes)
 
         # Reading the rows of a damaged file could fail.
@@ -197,10 +197,10 @@ class Transfer:
         return export_lines(db, self.schema, layouts, now, selection)
 
     def _select_project(
-        self, db: sqlite3.Connection, layouts: Layouts, only: str
+        self, db: sqlite3.Connection, layouts: LayoutsByKind, only: str
     ) -> ProjectSelection | None:
         """None if `only` asks for all projects."""
-        project = scopes.for_reading(db, only)
+        project = scopes.resolve_for_reading(db, only)
         if project is None:
             return None
         # A project that is yet to be joined from several has each of their names on a line.
@@ -221,15 +221,15 @@ class Transfer:
         from ghostpaw_core.transfer.export_reader import ExportReader
 
         layouts = read_layouts(job.db, self.tables)
-        merger = Merger(job.db, layouts, self.rules(), self.schema.indexes, job.now)
+        merger = Merger(job.db, layouts, self.make_rules(), self.schema.indexes, job.now)
         reader = ExportReader(job, self.schema, merger)
-        with job.writing():
+        with job.transaction():
             reader.write()
             if job.has_changes:
                 self._refuse_violations(job.db)
 
     def _refuse_violations(self, db: sqlite3.Connection) -> None:
-        violation = next(iter(self.violations(db)), None)
+        violation = next(iter(self.find_violations(db)), None)
         if violation is not None:
             raise ConstraintError(violation, recovery="Nothing was imported.")
 
@@ -239,7 +239,7 @@ class Transfer:
                 index.rebuild(db)
             for table in self.vectors:
                 storage.execute(db, f"DELETE FROM {table.name}")
-            self.derive(db)
+            self.rebuild_derived(db)
             # The terms come last, as they may draw on derived columns.
             for index in self.schema.indexes:
                 index.refresh_terms(db)
@@ -248,4 +248,4 @@ class Transfer:
     def _fill_vectors(self, db: sqlite3.Connection, progress: Progress) -> None:
         for table in self.vectors:
             checkup.fill_vectors(db, table, self.embedder(), progress)
-        self.finish(db, progress)
+        self.after_embedding(db, progress)

@@ -41,7 +41,7 @@ class SizeLimit(NamedTuple):
         problem = f"is larger than {self.max_bytes / _MB:g} MB"
         if self.format:
             problem += f", the limit for {self.format}"
-        raise limits.invalid(name, f"{problem}; split it")
+        raise limits.invalid_field(name, f"{problem}; split it")
 
 
 # Is given the start of a large file, so that one that is too large is never read whole.
@@ -87,7 +87,7 @@ class Source:
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
     @cached_property
-    def opening(self) -> str:
+    def head_text(self) -> str:
         """The start as text, whatever its bytes, for telling formats apart."""
         return self.data[:_OPENING_BYTES].decode("utf-8-sig", "replace")
 
@@ -97,7 +97,7 @@ class Source:
 
     @property
     def looks_like_json(self) -> bool:
-        return self.suffix in _JSON_SUFFIXES or bool(_JSON_START.match(self.opening))
+        return self.suffix in _JSON_SUFFIXES or bool(_JSON_START.match(self.head_text))
 
     @cached_property
     def first_record(self) -> dict[str, Any]:

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from ghostpaw_core.merge.entries import Entry, Values
 from ghostpaw_core.merge.loading import StoredEntries
-from ghostpaw_core.merge.tables import EVERY_FIELD, Layouts, TableLayout
+from ghostpaw_core.merge.tables import EVERY_FIELD, LayoutsByKind, TableLayout
 from ghostpaw_core.merge.upgrade_uids import derive_record_stamp, derive_record_uid
-from ghostpaw_core.storage.uids import uid_from
+from ghostpaw_core.storage.uids import derive_uid
 
 
 class _StoredUids(NamedTuple):
@@ -28,7 +28,7 @@ class _StoredUids(NamedTuple):
 class UidMatcher:
     """Serves one export, and never gives two of its records the same uid."""
 
-    def __init__(self, db: sqlite3.Connection, layouts: Layouts) -> None:
+    def __init__(self, db: sqlite3.Connection, layouts: LayoutsByKind) -> None:
         self._db = db
         self._layouts = layouts
         self._used_uids: set[int] = set()
@@ -50,7 +50,7 @@ class UidMatcher:
         if uid is None:
             uid = derived_uid
             if uid in self._used_uids:
-                uid = uid_from(derived_uid, entry.id)
+                uid = derive_uid(derived_uid, entry.id)
         self._used_uids.add(uid)
         return uid
 
@@ -84,4 +84,4 @@ class UidMatcher:
 
 
 def _match_key(layout: TableLayout, values: Values) -> tuple[Any, ...]:
-    return layout.kind, *(values[column] for column in layout.spec.alike)
+    return layout.kind, *(values[column] for column in layout.spec.match_columns)

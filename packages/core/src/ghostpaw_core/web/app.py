@@ -26,7 +26,7 @@ from ghostpaw_core.storage import erasure
 from ghostpaw_core.storage.live import LiveFile
 from ghostpaw_core.tools.envelope import Envelope, failure, no_op
 from ghostpaw_core.web.edits import changes_to_submit
-from ghostpaw_core.web.forms import PostedFields, parse_body
+from ghostpaw_core.web.form_input import PostedFields, parse_body
 from ghostpaw_core.web.guard import Guard
 from ghostpaw_core.web.rendering import PageRequest, Renderer, with_query
 from ghostpaw_core.web.site import MAX_DIGITS, PageView, Site, Visit
@@ -173,7 +173,7 @@ class _RequestHandler:
             envelope["warnings"] = [
                 warning
                 for warning in envelope.get("warnings", ())
-                if warning["code"] != erasure.DELAYED
+                if warning["code"] != erasure.DELAY_CODE
             ]
         return envelope
 

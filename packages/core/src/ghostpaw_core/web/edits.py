@@ -1,8 +1,8 @@
 """A form changes only what the person changed, and not what somebody else changed meanwhile."""
 
 from ghostpaw_core.errors import ConflictError
+from ghostpaw_core.web.form_input import PostedFields
 from ghostpaw_core.web.form_state import Form
-from ghostpaw_core.web.forms import PostedFields
 
 _HAS_CHANGED = "has changed since you opened the page, so nothing was saved."
 

@@ -18,12 +18,12 @@ _SECONDS_BY_UNIT = (
 def day(when: date) -> str:
     """As in "22 Mar 2027"."""
     if isinstance(when, datetime):
-        when = clock.local(when)
+        when = clock.to_local(when)
     return f"{when.day} {when:%b %Y}"
 
 
 def time_of_day(moment: datetime) -> str:
-    return f"{clock.local(moment):%H:%M}"
+    return f"{clock.to_local(moment):%H:%M}"
 
 
 def relative_time(moment: datetime, now: datetime) -> str:

@@ -12,7 +12,7 @@ from hashlib import sha256
 from urllib.parse import parse_qsl, urlencode
 
 from ghostpaw_core.tools.envelope import Envelope, Json, dumps, to_json
-from ghostpaw_core.web.forms import PostedFields, input_path
+from ghostpaw_core.web.form_input import PostedFields, input_path
 
 # What the shell puts into a form, as against what a person types.
 _CONTROL_FIELDS = {

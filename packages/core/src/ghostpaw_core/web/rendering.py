@@ -17,8 +17,8 @@ from ghostpaw_core.projects import scope
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.tools.envelope import SUMMARY_CHARS, Envelope
 from ghostpaw_core.web.filters import FILTERS
+from ghostpaw_core.web.form_input import PostedFields
 from ghostpaw_core.web.form_state import Form, FormFactory
-from ghostpaw_core.web.forms import PostedFields
 from ghostpaw_core.web.site import PAGE_SIZE, PageView, Site, Visit
 from ghostpaw_core.web.surroundings import Surroundings
 from ghostpaw_core.web.wording import in_words, refusal_in_words

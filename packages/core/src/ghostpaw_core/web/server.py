@@ -36,10 +36,10 @@ def serve(site: Site, db_path: str | Path | None, *, port: int, demo: bool, brow
         with file.use() as db:
             if demo:
                 site.fill_demo(db, clock.now())
-            if site.product.scoped:
+            if site.product.has_projects:
                 # Register this folder's project now, so that forms offer it before it has records.
                 with suppress(GhostPawError):
-                    scope.for_writing(db, None)
+                    scope.resolve_for_writing(db, None)
 
         bound_port = listener.getsockname()[1]
         guard = Guard(bound_port)

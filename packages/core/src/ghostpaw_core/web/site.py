@@ -15,7 +15,7 @@ from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.tools.envelope import Envelope, Json, failure
-from ghostpaw_core.web.forms import PostedFields, tool_input
+from ghostpaw_core.web.form_input import PostedFields, tool_input
 
 PAGE_SIZE = 25
 # The longest number in an address. It keeps ids and offsets within what SQLite takes.
@@ -66,7 +66,7 @@ class Visit:
             return failure(error)
 
     @contextmanager
-    def rehearsal(self, **defaults: object) -> Iterator[Envelope]:
+    def dry_run(self, **defaults: object) -> Iterator[Envelope]:
         """Submit the form, so that a preview can read its true effect, and then undo that."""
         # Deferred, so the tool's slow work comes before the write lock, as in a real call.
         storage.execute(self.db, "BEGIN")

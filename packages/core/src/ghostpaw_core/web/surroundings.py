@@ -29,11 +29,11 @@ class Surroundings:
     @cached_property
     def projects(self) -> dict[str, str]:
         """The label of each project by its stored name, with "global" first."""
-        if not self.product.scoped:
+        if not self.product.has_projects:
             return {}
-        names = storage.column(self.db, "SELECT scope FROM ghostpaw_projects")
+        names = storage.fetch_column(self.db, "SELECT scope FROM ghostpaw_projects")
         names.append(self.project)
-        labels = {name: scope.label(self.db, name) for name in names if name}
+        labels = {name: scope.display_name(self.db, name) for name in names if name}
         labels.pop(scope.GLOBAL, None)
         sorted_labels = dict(sorted(labels.items(), key=lambda item: item[1]))
         return {scope.GLOBAL: scope.GLOBAL} | sorted_labels
@@ -41,9 +41,9 @@ class Surroundings:
     @property
     def project(self) -> str | None:
         """The project that the pages show. None for all."""
-        if not self.product.scoped:
+        if not self.product.has_projects:
             return None
-        return scope.current(self.db)
+        return scope.current_scope(self.db)
 
     def label(self, stored: str | None) -> str:
         name = stored or scope.GLOBAL
@@ -81,5 +81,5 @@ class Surroundings:
                 has_unsent_changes=place.serial != triggers.change_serial(self.db),
                 problem=place.problem,
             )
-            for place in settings.places_of(self.db, self.product.name)
+            for place in settings.load_places(self.db, self.product.name)
         ]

@@ -108,7 +108,9 @@ def repeatable_fields_from_quest(
         return repeatable
     anchor = times.get("scheduled_start_at") or times.get("due_at")
     if anchor is None:
-        raise limits.invalid("A recurring quest's times", "need --due or --at, for the first one")
+        raise limits.invalid_field(
+            "A recurring quest's times", "need --due or --at, for the first one"
+        )
     if rrule and is_spoken:
         repeatable["rrule"] = clamp_to_month_end(rrule, _wall_time(anchor))
     if "scheduled_end_at" in repeatable:
@@ -177,4 +179,4 @@ def _offset_field_of(time_field: str) -> str:
 
 
 def _wall_time(moment: When) -> datetime:
-    return clock.local(clock.start_of(moment)).replace(tzinfo=None)
+    return clock.to_local(clock.start_of(moment)).replace(tzinfo=None)

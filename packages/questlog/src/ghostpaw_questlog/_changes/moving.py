@@ -40,7 +40,7 @@ def move_to_project(
     timestamp = now_ms(now)
     table = TABLES_BY_KIND[limits.choice(kind, "kind", TABLES_BY_KIND)]
     with atomic(db):
-        target = scopes.for_writing(db, limits.text(scope, "scope", limits.SENTENCE))
+        target = scopes.resolve_for_writing(db, limits.text(scope, "scope", limits.SENTENCE))
         row = table.fetch(db, record_id)
         if row["scope"] == target:
             return 0
@@ -60,6 +60,6 @@ def _collect_belongings(
     """Add to `moving` all that belongs to the record and is in the same project."""
     for owned_table, column in _BELONGINGS[table]:
         sql = f"SELECT * FROM {owned_table.name} WHERE {column} = ? AND scope IS ?"
-        for owned_row in storage.rows(db, sql, (row["id"], row["scope"])):
+        for owned_row in storage.fetch_rows(db, sql, (row["id"], row["scope"])):
             moving[owned_table, owned_row["id"]] = owned_row
             _collect_belongings(db, owned_table, owned_row, moving)

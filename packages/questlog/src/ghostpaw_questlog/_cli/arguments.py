@@ -67,8 +67,8 @@ def without_none(**fields: object) -> Any:
 
 
 def _find_by_other_id(cli: Cli, text: str, preferred_kind: Kind) -> RecordName:
-    with cli.database() as db:
-        params = {"hidden": True, "scope": scope.for_reading(db, None)}
+    with cli.open_database() as db:
+        params = {"hidden": True, "scope": scope.resolve_for_reading(db, None)}
         keys = find_by_id(db, text.strip(), list(PREFIXES), params)
     # An imported epic may have become a quest and a questline. Two of one kind are ambiguous.
     ids_by_kind = dict(keys)

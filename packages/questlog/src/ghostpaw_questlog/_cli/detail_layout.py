@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from ghostpaw_core.cli.terminal import plain, print_origin
+from ghostpaw_core.cli.terminal import plain_text, print_origin
 from ghostpaw_core.text import printable
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog._cli import row_text
@@ -75,7 +75,7 @@ def _print_rewards(rewards: list[Json]) -> None:
         facts = reward["kind"]
         if "claimedAt" in reward:
             facts += ", claimed"
-        print_hanging(Text("  "), plain(f"{name} ({facts})"))
+        print_hanging(Text("  "), plain_text(f"{name} ({facts})"))
 
 
 def _print_notes(notes: list[Json], total: int) -> None:
@@ -84,7 +84,7 @@ def _print_notes(notes: list[Json], total: int) -> None:
         byline = row_text.format_moment(note["createdAt"])
         if "author" in note:
             byline += f", {note['author']}"
-        print_hanging(Text("  "), plain(byline, "dim"))
+        print_hanging(Text("  "), plain_text(byline, "dim"))
         print_hanging(Text("    "), Text(printable(note["text"])))
     print_left_out(notes, total, "older notes")
 

@@ -76,7 +76,7 @@ def _print_matches(data: Json, summary: str) -> None:
 
 
 def _print_today(data: Json) -> None:
-    now = clock.local(clock.now())
+    now = clock.to_local(clock.now())
     print_heading(f"{now:%A} {now.day} {now:%B %Y}", "underline", gap=False)
     grid = RowGrid([row for section in data.values() for row in section["items"]])
     for key, heading, style, command in _TODAY_SECTIONS:
@@ -104,8 +104,8 @@ def _print_agenda(data: Json, first: datetime, last: datetime, overdue_count: in
             facts = row_text.format_facts(entry.row, without=entry.label_field)
             grid.print_row(entry.row, prefix, facts)
     if not rows:
-        first_day = row_text.format_day(clock.local(first).date())
-        last_day = row_text.format_day(clock.local(last).date())
+        first_day = row_text.format_day(clock.to_local(first).date())
+        last_day = row_text.format_day(clock.to_local(last).date())
         print_hint(f"Nothing is scheduled or due from {first_day} to {last_day}.")
     print_left_out(rows, data["total"], _SHOW_ALL_HINT)
     if overdue_count:
@@ -146,7 +146,7 @@ def _slot_end(row: Json, start: datetime) -> datetime:
 
 
 def _make_slot_entry(row: Json, start: datetime, end: datetime, first: datetime) -> _AgendaEntry:
-    day = clock.local(max(start, first)).date()
+    day = clock.to_local(max(start, first)).date()
     if row.get("allDay"):
         label = "all day"
     elif start >= first:

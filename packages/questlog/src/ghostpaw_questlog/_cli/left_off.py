@@ -20,17 +20,19 @@ def register(cli: Cli) -> None:
         ] = False,
     ) -> None:
         """Show how the agent's latest conversations in this worktree ended."""
-        with cli.database() as db:
+        with cli.open_database() as db:
             if erase:
                 count = erase_left_off(db)
-                cli.show(
+                cli.exit_with_summary(
                     success(f"Erased {format_count(count, 'reply', 'replies')}.", {"count": count})
                 )
             replies = list_left_off(db)
-        lines = [f"{clock.local(reply.said_at):%Y-%m-%d %H:%M}  {reply.text}" for reply in replies]
+        lines = [
+            f"{clock.to_local(reply.said_at):%Y-%m-%d %H:%M}  {reply.text}" for reply in replies
+        ]
         summary = f"This worktree has {format_count(len(replies), 'reply', 'replies')}."
         items = [{"text": reply.text, "saidAt": reply.said_at} for reply in replies]
-        cli.show(
+        cli.exit_with_summary(
             success(summary, {"items": items}),
             lambda _: cli.print_text("\n".join([summary, *lines])),
         )

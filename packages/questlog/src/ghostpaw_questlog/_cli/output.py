@@ -14,7 +14,7 @@ def show_layout(cli: Cli, envelope: Envelope, layout: str, *arguments: Any) -> N
 
         layouts.LAYOUTS[layout](data, *arguments)
 
-    cli.show(envelope, render)
+    cli.exit_with_summary(envelope, render)
 
 
 def show_change(cli: Cli, verb: str, envelope: Envelope) -> NoReturn:

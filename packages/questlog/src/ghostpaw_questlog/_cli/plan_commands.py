@@ -96,12 +96,14 @@ def register(cli: Cli) -> None:
         )
         if rumor:
             if every or len(fields) > 1:
-                raise limits.invalid("--rumor", "takes only a title")
-            show_change(cli, "Noted", cli.run(capture_tool.capture, title=title_text))
+                raise limits.invalid_field("--rumor", "takes only a title")
+            show_change(cli, "Noted", cli.run_action(capture_tool.capture, title=title_text))
         if every:
             repeatable = _repeatable_fields(fields, every, due)
-            show_change(cli, "Added", cli.run(repeat_tool.create, repeatable_quest=repeatable))
-        show_change(cli, "Added", cli.run(shape_tool.create_quest, quest=fields))
+            show_change(
+                cli, "Added", cli.run_action(repeat_tool.create, repeatable_quest=repeatable)
+            )
+        show_change(cli, "Added", cli.run_action(shape_tool.create_quest, quest=fields))
 
     @cli.app.command(cls=MultiWordCommand)
     def edit(
@@ -132,9 +134,9 @@ def register(cli: Cli) -> None:
         if not (fields or tags or untag or every):
             raise ClarificationError("What should change? `edit --help` lists the options.")
         if every and kind == "quest":
-            raise limits.invalid("--every", "is for a repeatable; `add --every` makes one")
+            raise limits.invalid_field("--every", "is for a repeatable; `add --every` makes one")
         untags = untag or []
-        with cli.database() as db:
+        with cli.open_database() as db:
             reply = RecordReply(db)
             if kind == "quest":
                 quest = edit_quest(db, record_id, fields, tags=tags, untags=untags)
@@ -155,7 +157,9 @@ def register(cli: Cli) -> None:
         """Move a record to another project, with all that belongs to it."""
         kind, record_id = parse_record_name(record, cli=cli)
         target: ItemTarget = {"kind": kind, "id": record_id}
-        cli.show(cli.run(organize_tool.move_to_project, target=target, to_scope=project))
+        cli.exit_with_summary(
+            cli.run_action(organize_tool.move_to_project, target=target, to_scope=project)
+        )
 
 
 def _parse_changed_links(
@@ -220,7 +224,7 @@ def _parse_times(
 
 def _repeatable_fields(fields: dict[str, Any], every: str | None, due: str | None) -> Any:
     if "blocked_by" in fields:
-        raise limits.invalid("--after", "is for a single quest, not a recurring one")
+        raise limits.invalid_field("--after", "is for a single quest, not a recurring one")
     if not every:
         return repeatable_fields_from_quest(fields, every, is_spoken=True)
     rule = spoken_rhythms.parse_rhythm(every, "--every")

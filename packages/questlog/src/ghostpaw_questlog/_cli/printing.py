@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from ghostpaw_core.cli.terminal import console, plain
+from ghostpaw_core.cli.terminal import console, plain_text
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog._cli import row_text
 
@@ -64,7 +64,7 @@ def print_heading(text: str, style: str = "", *, gap: bool = True) -> None:
 
 
 def print_hint(text: str) -> None:
-    console().print(plain(text, "dim"))
+    console().print(plain_text(text, "dim"))
 
 
 def print_left_out(rows: Sequence[Json], total: int, hint: str = "") -> None:

@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 from rich.text import Text
 
 from ghostpaw_core import clock
-from ghostpaw_core.cli.terminal import plain
+from ghostpaw_core.cli.terminal import plain_text
 from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import markers
@@ -47,18 +47,18 @@ def format_id(row: Json) -> str:
 def format_title(row: Json) -> Text:
     text = Text()
     title_style = "bold" if row["state"] == "in_progress" else ""
-    text.append(plain(row["title"], title_style))
+    text.append(plain_text(row["title"], title_style))
     priority = row.get("priority", DEFAULT_PRIORITY)
     if priority < DEFAULT_PRIORITY:
         text.append(f" P{priority}", "bold red")
     elif priority > DEFAULT_PRIORITY:
         text.append(f" P{priority}", "dim")
     for tag in row.get("tags", ()):
-        text.append(" ").append(plain(f"+{tag}", "cyan"))
+        text.append(" ").append(plain_text(f"+{tag}", "cyan"))
     if "assignee" in row:
-        text.append(" ").append(plain(f"@{row['assignee']}", "magenta"))
+        text.append(" ").append(plain_text(f"@{row['assignee']}", "magenta"))
     if "project" in row:
-        text.append(" ").append(plain(f"[{row['project']}]", "blue"))
+        text.append(" ").append(plain_text(f"[{row['project']}]", "blue"))
     return text
 
 
@@ -76,7 +76,7 @@ def format_plans(row: Json) -> Text:
 
 
 def format_day(when: date, *, near: bool = True) -> str:
-    return clock.day_name(when, clock.local(clock.now()).date(), near=near)
+    return clock.day_name(when, clock.to_local(clock.now()).date(), near=near)
 
 
 def format_moment(iso: str) -> str:
@@ -112,7 +112,7 @@ def format_slot(row: Json) -> str:
 
 
 def _join_facts(*facts: _Fact) -> Text:
-    return Text(", ").join(plain(*fact) for fact in facts)
+    return Text(", ").join(plain_text(*fact) for fact in facts)
 
 
 def _state_facts(row: Json) -> Iterator[_Fact]:

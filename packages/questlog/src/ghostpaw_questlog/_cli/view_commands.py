@@ -62,7 +62,7 @@ def register(cli: Cli) -> None:
             tag = [*(tag or ()), view.removeprefix("+")]
             view = None
         filters = _parse_filters(cli, tag, line, assignee)
-        with cli.database() as db, snapshot(db):
+        with cli.open_database() as db, snapshot(db):
             envelope = _review_view(db, _parse_view(view or "active"), filters, limit)
             if view is None:
                 envelope["data"]["recurring"] = _list_recurring(db, filters, limit)
@@ -84,7 +84,7 @@ def register(cli: Cli) -> None:
     ) -> None:
         """What is in progress, overdue, planned for today and next up."""
         now = clock.now()
-        with cli.database() as db:
+        with cli.open_database() as db:
             if one_line:
                 _print_status_line(cli, status_line(db, now))
                 return
@@ -114,7 +114,7 @@ def register(cli: Cli) -> None:
         else:
             last = first_day + timedelta(days=days - 1)
         filters = _parse_filters(cli, tag, line, assignee)
-        with cli.database() as db, snapshot(db):
+        with cli.open_database() as db, snapshot(db):
             envelope = _review_view(db, "agenda", filters | {"from_": first, "to": last}, limit)
             # What is overdue from the days shown is among them already.
             before = min(now, clock.start_of(first))
@@ -128,7 +128,7 @@ def register(cli: Cli) -> None:
         """Show a record with its notes, unlocks and rewards."""
         kind, record_id = parse_record_name(record, cli=cli)
         target: ItemTarget = {"kind": kind, "id": record_id}
-        envelope = cli.run(
+        envelope = cli.run_action(
             inspect_tool.inspect, target=target, detail_level="full", include_deleted=True
         )
         show_layout(cli, envelope, "detail")
@@ -136,7 +136,7 @@ def register(cli: Cli) -> None:
     @cli.app.command()
     def search(query: Annotated[list[str], typer.Argument()], limit: Limit = 20) -> None:
         """Find records by words in their text, outcome, notes or tags."""
-        with cli.database() as db, snapshot(db):
+        with cli.open_database() as db, snapshot(db):
             envelope = _join_pages(
                 partial(search_tool.search, db, clock.now(), query=" ".join(query)), limit
             )
@@ -147,7 +147,7 @@ def register(cli: Cli) -> None:
 
 def _print_status_line(cli: Cli, line: str) -> None:
     if cli.wants_json:
-        cli.show(success(line, {"line": line}))
+        cli.exit_with_summary(success(line, {"line": line}))
     # An empty line isn't printed, so that cron sends no mail.
     if line:
         print(line)

@@ -44,7 +44,9 @@ def register(cli: Cli) -> None:
         fields = _target_fields(cli, quest, on)
         if take_over:
             fields["take_over_after_seconds"] = 0
-        envelope = cli.run(run_tool.start, caller=caller, assignee=assignee, force=force, **fields)
+        envelope = cli.run_action(
+            run_tool.start, caller=caller, assignee=assignee, force=force, **fields
+        )
         show_change(cli, "Started", envelope)
 
     @cli.app.command("done", cls=MultiWordCommand)
@@ -58,42 +60,46 @@ def register(cli: Cli) -> None:
         """Finish a quest, and say what came of it."""
         target = _target_fields(cli, quest, on)
         text = _text_or_ask(cli, outcome, "What came of it?")
-        envelope = cli.run(run_tool.finish, assignee=assignee, force=force, outcome=text, **target)
+        envelope = cli.run_action(
+            run_tool.finish, assignee=assignee, force=force, outcome=text, **target
+        )
         show_change(cli, "Done", envelope)
 
     @command
     def stop(quest: Id) -> None:
         """Give a started quest back."""
         target = _target_fields(cli, quest)
-        show_change(cli, "Stopped", cli.run(run_tool.release, caller=Caller.PERSON, **target))
+        show_change(
+            cli, "Stopped", cli.run_action(run_tool.release, caller=Caller.PERSON, **target)
+        )
 
     @command
     def drop(quest: Id, outcome: Text = None, on: On = None) -> None:
         """Abandon a quest, and say why."""
         target = _target_fields(cli, quest, on)
         text = _text_or_ask(cli, outcome, "Why is it given up?")
-        show_change(cli, "Dropped", cli.run(run_tool.abandon, outcome=text, **target))
+        show_change(cli, "Dropped", cli.run_action(run_tool.abandon, outcome=text, **target))
 
     @command
     def note(quest: Id, text: Text = None, assignee: Assignee = None) -> None:
         """Add a note to a quest."""
         target = _target_fields(cli, quest)
         note_text = _text_or_ask(cli, text, "What should the note say?", "note")
-        envelope = cli.run(run_tool.add_note, assignee=assignee, note=note_text, **target)
+        envelope = cli.run_action(run_tool.add_note, assignee=assignee, note=note_text, **target)
         show_change(cli, "Noted", envelope)
 
     @command
     def reopen(quest: Id) -> None:
         """Undo `done` or `drop`."""
         name = parse_record_name(quest, cli=cli).require_kind("quest")
-        show_change(cli, "Reopened", cli.run(run_tool.reopen, quest_id=name.id))
+        show_change(cli, "Reopened", cli.run_action(run_tool.reopen, quest_id=name.id))
 
     @command
     def skip(repeatable: Id, on: On = None) -> None:
         """Leave out a repeatable's due or next occurrence."""
         name = parse_record_name(repeatable, cli=cli).require_kind("repeatable_quest")
         occurrence_at = _parse_day(on)
-        envelope = cli.run(
+        envelope = cli.run_action(
             repeat_tool.skip, repeatable_quest_id=name.id, occurrence_at=occurrence_at
         )
         show_change(cli, "Skipped", envelope)
@@ -103,7 +109,7 @@ def register(cli: Cli) -> None:
         """Delete a record, in a way that `restore` undoes."""
         kind, record_id = parse_record_name(record, cli=cli)
         show_change(
-            cli, "Hidden", cli.run(retire_tool.hide, target={"kind": kind, "id": record_id})
+            cli, "Hidden", cli.run_action(retire_tool.hide, target={"kind": kind, "id": record_id})
         )
 
     @command
@@ -111,7 +117,9 @@ def register(cli: Cli) -> None:
         """Bring a hidden record back."""
         kind, record_id = parse_record_name(record, cli=cli)
         show_change(
-            cli, "Restored", cli.run(retire_tool.restore, target={"kind": kind, "id": record_id})
+            cli,
+            "Restored",
+            cli.run_action(retire_tool.restore, target={"kind": kind, "id": record_id}),
         )
 
 
@@ -120,7 +128,7 @@ def _target_fields(cli: Cli, text: str, on: str | None = None) -> dict[str, Any]
     if kind == "repeatable_quest":
         return {"repeatable_quest_id": record_id, "occurrence_at": _parse_day(on)}
     if on is not None:
-        raise limits.invalid("--on", "is for a repeatable, such as r3")
+        raise limits.invalid_field("--on", "is for a repeatable, such as r3")
     return {"quest_id": record_id}
 
 
@@ -134,6 +142,6 @@ def _text_or_ask(cli: Cli, words: list[str] | None, question: str, field: str = 
     """The text that was typed. If there is none, a person at a terminal is asked for it."""
     if words:
         return " ".join(words)
-    if sys.stdin.isatty() and not cli.piped:
+    if sys.stdin.isatty() and not cli.is_piped:
         return str(typer.prompt(question, prompt_suffix=" "))
     raise ClarificationError(f"{question} Write the {field} after the id.", missing=[field])

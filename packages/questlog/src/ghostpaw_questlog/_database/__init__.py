@@ -23,7 +23,7 @@ _SCOPED_TABLES = {
 _POST_MIGRATION_STEPS = (
     registry.scope_triggers(*_SCOPED_TABLES.values()),
     tracking_triggers(TABLES),
-    settings.install,
+    settings.create_sync_tables,
 )
 SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS)
 PROJECTS = ProjectCatalogue(

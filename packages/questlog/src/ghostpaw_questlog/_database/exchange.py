@@ -31,7 +31,7 @@ def _lazy_call(module: str, function: str) -> Callable[..., Any]:
 def _is_calendar(source: Source) -> bool:
     if source.suffix in _MARKDOWN_SUFFIXES:
         return False
-    start = _CALENDAR_START.search(source.opening, 0, _CALENDAR_START_WITHIN)
+    start = _CALENDAR_START.search(source.head_text, 0, _CALENDAR_START_WITHIN)
     return start is not None or source.suffix in (".ics", ".ical")
 
 
@@ -71,9 +71,9 @@ TRANSFER = Transfer(
         "ical": _lazy_call("_formats.ical.write_calendar", "write"),
         "markdown": _lazy_call("_formats.checklist.write_checklist", "write"),
     },
-    derive=_lazy_call("_merging.integrity", "refresh_derived_columns"),
-    rules=_lazy_call("_merging.rules", "QuestlogRules"),
-    violations=_lazy_call("_merging.integrity", "find_violations"),
+    rebuild_derived=_lazy_call("_merging.integrity", "refresh_derived_columns"),
+    make_rules=_lazy_call("_merging.rules", "QuestlogRules"),
+    find_violations=_lazy_call("_merging.integrity", "find_violations"),
 )
 
 SYNC = Sync(TRANSFER)

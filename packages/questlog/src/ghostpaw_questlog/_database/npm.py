@@ -98,7 +98,7 @@ def _read_rows(
         return
     # Text is read as bytes, since invalid UTF-8 would end the reading.
     selected = [f"iif(typeof({name}) = 'text', CAST({name} AS BLOB), {name})" for name in names]
-    for row in storage.rows(db, f"SELECT {', '.join(selected)} FROM {table} ORDER BY 1"):
+    for row in storage.fetch_rows(db, f"SELECT {', '.join(selected)} FROM {table} ORDER BY 1"):
         values: Columns = dict.fromkeys(columns)
         remarks = []
         for name, value in zip(names, row, strict=True):
@@ -283,6 +283,6 @@ def _insert_efforts(db: sqlite3.Connection, seconds_by_quest: dict[int, int | No
 def _reserve_ids(db: sqlite3.Connection, npm_table: str, our_table: str) -> None:
     """Let our ids go on after the last that the npm package gave out, so none is used twice."""
     sql = "SELECT max(seq) FROM sqlite_sequence WHERE name IN (?, ?)"
-    if last_id := storage.scalar(db, sql, (npm_table, our_table)):
+    if last_id := storage.fetch_value(db, sql, (npm_table, our_table)):
         storage.execute(db, "DELETE FROM sqlite_sequence WHERE name = ?", (our_table,))
         storage.insert(db, "sqlite_sequence", name=our_table, seq=last_id)

@@ -66,8 +66,8 @@ def load(job: ImportJob) -> None:
     graph = IssueGraph(job, issues)
     now = clock.to_ms(job.now)
     drafts: list[RecordDraft] = []
-    for key, issue in job.track("Reading", issues.items()):
-        with job.at(issue.line):
+    for key, issue in job.with_progress("Reading", issues.items()):
+        with job.at_line(issue.line):
             drafts += _drafts_of_issue(key, graph, now)
         drafts[-1].unmapped += graph.unmapped[key]
     save_drafts(job, drafts)
@@ -75,7 +75,7 @@ def load(job: ImportJob) -> None:
 
 def _read_issues(job: ImportJob) -> Iterator[JsonEntry]:
     for entry in read_entries(job, "issues"):
-        with job.at(entry.line):
+        with job.at_line(entry.line):
             kind = entry.word("_type")
             entry.word("status")  # Refuse a bad status here, where the error gets its line.
         if kind in ("", "issue"):

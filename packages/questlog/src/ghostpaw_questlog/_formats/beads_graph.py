@@ -23,7 +23,7 @@ class IssueGraph:
         self._waits_for_children: list[tuple[str, DraftLink]] = []
 
         for key, issue in issues.items():
-            with job.at(issue.line):
+            with job.at_line(issue.line):
                 for dependency in issue.entries("dependencies"):
                     self._read_dependency(key, dependency)
         self._break_parent_cycles()

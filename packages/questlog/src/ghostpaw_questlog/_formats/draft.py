@@ -147,7 +147,7 @@ class RecordDraft:
         if self.table is REPEATABLES:
             for name in ("anchor_at", "rrule"):
                 if name not in columns:
-                    raise limits.invalid(name, "is missing")
+                    raise limits.invalid_field(name, "is missing")
             columns["rrule"] = self.schedule.rule.text
 
     def _drop_times_out_of_order(self) -> None:

@@ -24,6 +24,6 @@ class ExportContents:
         self.questlines = {line.id: line for line in list_questlines(db, scope=scope, now=now)}
         self.rumors = list_rumors(db, state="open", scope=scope, now=now)
         self.notes: dict[int, list[Note]] = defaultdict(list)
-        for row in storage.rows(db, "SELECT * FROM questlog_notes ORDER BY created_at, id"):
+        for row in storage.fetch_rows(db, "SELECT * FROM questlog_notes ORDER BY created_at, id"):
             self.notes[row["quest_id"]].append(build_record(Note, row))
         self.prerequisites = load_all_prerequisites(db)

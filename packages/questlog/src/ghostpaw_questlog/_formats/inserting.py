@@ -49,7 +49,7 @@ class DraftInserter:
     def __init__(self, db: sqlite3.Connection, now: int) -> None:
         self._db = db
         self._now = now
-        self._spellings = {row[0]: row[1] for row in storage.rows(db, _SELECT_TAG_SPELLINGS)}
+        self._spellings = {row[0]: row[1] for row in storage.fetch_rows(db, _SELECT_TAG_SPELLINGS)}
 
     def add(self, prepared: PreparedDraft, **more_columns: object) -> int:
         """Insert one record, and return its id."""

@@ -40,7 +40,7 @@ class JsonEntry:
 
     def required_text(self, name: str) -> str:
         if name not in self:
-            raise limits.invalid(name, "is missing or blank")
+            raise limits.invalid_field(name, "is missing or blank")
         return _check_text(self._values[name], name)
 
     def flag(self, name: str) -> bool:
@@ -96,7 +96,7 @@ class JsonEntry:
 
 def read_entries(job: ImportJob, within: str) -> Iterator[JsonEntry]:
     for line, fields in job.source.records(within):
-        with job.at(line):
+        with job.at_line(line):
             entry = JsonEntry(line, fields)
         yield entry
 
@@ -113,7 +113,7 @@ def latest_entries_by_id(
     latest: dict[str, JsonEntry] = {}
     keys = KeyMaker()
     for entry in entries:
-        with job.at(entry.line):
+        with job.at_line(entry.line):
             key = entry.text(id_field)
             if not key:
                 key = keys.from_content(entry.required_text(title_field), entry.text("project"))

@@ -38,13 +38,13 @@ _SELECT_SKIPS = "SELECT occurrence_at FROM questlog_skips WHERE repeatable_id = 
 def save_drafts(job: ImportJob, drafts: Sequence[RecordDraft]) -> None:
     now = clock.to_ms(job.now)
     for draft in drafts:
-        with job.at(draft.line):
+        with job.at_line(draft.line):
             draft.fill_defaults(now)
             draft.check_limits()
     # Prepare the rows before taking the write lock, as other writers wait for it.
     in_order = sorted(drafts, key=lambda draft: INSERT_ORDER.index(draft.table))
     prepared = [prepare_draft(draft) for draft in in_order]
-    with job.writing():
+    with job.transaction():
         _DraftSaver(job).save(prepared)
 
 
@@ -56,7 +56,7 @@ class _DraftSaver:
     def __init__(self, job: ImportJob) -> None:
         self._job = job
         self._db = job.db
-        self._scope = scopes.for_writing(job.db, job.scope)
+        self._scope = scopes.resolve_for_writing(job.db, job.scope)
         self._inserter = DraftInserter(job.db, clock.to_ms(job.now))
         self._stored_rows = {table: self._load_rows_by_key(table) for table in _COMPARED_COLUMNS}
         # A stored record stands for one draft at most.
@@ -67,9 +67,9 @@ class _DraftSaver:
 
     def save(self, records: Sequence[PreparedDraft]) -> None:
         new_quests: dict[int, RecordDraft] = {}
-        for prepared in self._job.track("Writing", records):
+        for prepared in self._job.with_progress("Writing", records):
             draft = prepared.draft
-            with self._job.at(draft.line):
+            with self._job.at_line(draft.line):
                 record_id = self._match_stored_record(draft)
                 if record_id is None:
                     record_id = self._add_record(prepared)
@@ -85,7 +85,7 @@ class _DraftSaver:
                 {questline} AS questline_id
             FROM {table.name} WHERE {scopes.visible_sql()} ORDER BY id DESC"""
         rows_by_key: dict[object, list[sqlite3.Row]] = defaultdict(list)
-        for row in storage.rows(self._db, sql, {"scope": self._scope}):
+        for row in storage.fetch_rows(self._db, sql, {"scope": self._scope}):
             rows_by_key[row["external_id"]].append(row)
             rows_by_key[export_key(table, row["id"], row["created_at"])].append(row)
             rows_by_key[_title_key(row["title"], row["questline_id"])].append(row)
@@ -107,7 +107,7 @@ class _DraftSaver:
         if not series_id:
             return None
         occurrence = (series_id, draft.columns.get("spawned_for_at"))
-        quest_id = storage.scalar(self._db, _SELECT_QUEST_OF_OCCURRENCE, occurrence)
+        quest_id = storage.fetch_value(self._db, _SELECT_QUEST_OF_OCCURRENCE, occurrence)
         if quest_id is None:
             return None
         self._job.skip(draft.line, "That occurrence has its quest already, which was kept.")
@@ -132,7 +132,7 @@ class _DraftSaver:
 
     def _is_unchanged(self, draft: RecordDraft, row: sqlite3.Row) -> bool:
         if draft.skips:
-            stored_skips = storage.column(self._db, _SELECT_SKIPS, (row["id"],))
+            stored_skips = storage.fetch_column(self._db, _SELECT_SKIPS, (row["id"],))
             if not set(draft.skips).issubset(stored_skips):
                 return False
         return all(row[name] == draft.columns.get(name) for name in _COMPARED_COLUMNS[draft.table])

@@ -60,8 +60,8 @@ def load(job: ImportJob) -> None:
     drafts: dict[str, RecordDraft] = {}
     questlines: dict[str, RecordDraft] = {}
     children: dict[str, list[_Child]] = defaultdict(list)
-    for key, task in job.track("Reading", tasks.items()):
-        with job.at(task.line):
+    for key, task in job.with_progress("Reading", tasks.items()):
+        with job.at_line(task.line):
             draft = _draft_task(key, task, clock.to_ms(job.now))
             drafts[key] = draft
             if project := task.text("project"):
@@ -71,13 +71,13 @@ def load(job: ImportJob) -> None:
             if parent := task.text("parent"):
                 children[parent].append((task, draft))
     for key, draft in drafts.items():
-        with job.at(draft.line):
+        with job.at_line(draft.line):
             if draft.table is REPEATABLES:
                 _link_children(tasks[key], draft, children.pop(key, []))
             _drop_deleted_prerequisites(draft, drafts)
     # The template of these children isn't in the file, but an earlier import may have brought it.
     for task, draft in chain.from_iterable(children.values()):
-        with job.at(draft.line):
+        with job.at_line(draft.line):
             draft.series = task.text("parent")
             draft.columns["spawned_for_at"] = task.time("due")
     save_drafts(job, [*questlines.values(), *drafts.values()])
@@ -138,7 +138,7 @@ def _repeatable_columns(task: JsonEntry, status: str, now: int) -> Columns | Non
     until = task.time("until", end_of_day=True)
     if due is None:
         return None
-    rule = _recur_to_rule(task.text("recur") or "", clock.local(clock.from_ms(due)))
+    rule = _recur_to_rule(task.text("recur") or "", clock.to_local(clock.from_ms(due)))
     if not rule:
         return None
     if until is not None:

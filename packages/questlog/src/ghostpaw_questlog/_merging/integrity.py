@@ -16,7 +16,7 @@ from ghostpaw_questlog._entities.shared.tags import TAG_TABLES
 def find_violations(db: sqlite3.Connection) -> Iterator[str]:
     for quest_id, prior_id, _ in find_cycle_links(load_all_prerequisites(db)):
         yield f"The unlock from quest {prior_id} to quest {quest_id} closes a cycle."
-    for row in storage.rows(db, "SELECT id, rrule, timezone FROM questlog_repeatables"):
+    for row in storage.fetch_rows(db, "SELECT id, rrule, timezone FROM questlog_repeatables"):
         try:
             parse_rule(row["rrule"])
             clock.zone(row["timezone"] or "UTC")
@@ -37,10 +37,10 @@ def refresh_record(db: sqlite3.Connection, table: RecordTable, record_id: int) -
     """Repeat one record's tags and notes in its row, and bring its search terms up to date."""
     tag_table, owner_column = TAG_TABLES[table]
     select_tags = f"SELECT name FROM {tag_table} WHERE {owner_column} = ? ORDER BY tag"
-    values = {"tag_names": "\n".join(storage.column(db, select_tags, (record_id,)))}
+    values = {"tag_names": "\n".join(storage.fetch_column(db, select_tags, (record_id,)))}
     if table is QUESTS:
         select_notes = "SELECT text FROM questlog_notes WHERE quest_id = ? ORDER BY id"
-        values["note_text"] = "\n".join(storage.column(db, select_notes, (record_id,)))
+        values["note_text"] = "\n".join(storage.fetch_column(db, select_notes, (record_id,)))
     row = table.fetch(db, record_id, hidden=True)
     searched_texts = [values.get(column, row[column]) for column in table.index.columns]
     values["terms"] = storage.extra_terms(*searched_texts)
@@ -52,9 +52,9 @@ def refresh_record(db: sqlite3.Connection, table: RecordTable, record_id: int) -
 def _refresh_column(db: sqlite3.Connection, table: RecordTable, column: str, select: str) -> None:
     """Set `column` to the texts that `select` gives for each record's id, one a line."""
     texts_by_id: dict[int, list[str]] = defaultdict(list)
-    for record_id, text in storage.rows(db, select):
+    for record_id, text in storage.fetch_rows(db, select):
         texts_by_id[record_id].append(text)
-    for record_id, stored in storage.rows(db, f"SELECT id, {column} FROM {table.name}"):
+    for record_id, stored in storage.fetch_rows(db, f"SELECT id, {column} FROM {table.name}"):
         joined = "\n".join(texts_by_id.get(record_id, ()))
         if joined != stored:
             storage.update(db, table.name, record_id, **{column: joined})

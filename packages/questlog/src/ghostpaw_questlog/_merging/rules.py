@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ghostpaw_core import clock, storage
-from ghostpaw_core.merge.entries import Contest, Values
+from ghostpaw_core.merge.entries import FieldConflict, Values
 from ghostpaw_core.merge.rules import MergeBatch, MergeRules
-from ghostpaw_core.storage.uids import uid_from
+from ghostpaw_core.storage.uids import derive_uid
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog._entities.quests.unlocks import find_unlock_path
@@ -35,7 +35,7 @@ class QuestlogRules(MergeRules):
     def upgrade_lines(self, lines: Sequence[Json], version: int) -> list[Json]:
         return line_upgrades.upgrade_lines(lines, version)
 
-    def rank(self, kind: str, name: str, values: Values) -> tuple[float, ...]:
+    def rank_rival(self, kind: str, name: str, values: Values) -> tuple[float, ...]:
         """Of two clashing values, the higher rank wins. With equal ranks, the later edit does."""
         if name == "state":
             progress = _STATE_RANKS.get(values[name], -1)
@@ -49,31 +49,33 @@ class QuestlogRules(MergeRules):
             return (values[name] is not None,)
         return ()
 
-    def mend(self, db: sqlite3.Connection, kind: str, values: Values, held: Values | None) -> None:
+    def prepare_row(
+        self, db: sqlite3.Connection, kind: str, values: Values, old_row: Values | None
+    ) -> None:
         if kind == "repeatable_quest":
             # These refuse a rule or a zone that can't be read.
             parse_rule(values["rrule"] or "")
             clock.zone(values["timezone"] or "UTC")
-        if held and kind in _ORDERED_TIMES:
+        if old_row and kind in _ORDERED_TIMES:
             first_name, second_name = _ORDERED_TIMES[kind]
             first = values[first_name]
             second = values[second_name]
             if first is not None and second is not None and second < first:
                 values[first_name] = None
 
-    def settle(self, batch: MergeBatch) -> None:
-        for quest_id, contest in batch.take("quest", "state"):
+    def restore_invariants(self, batch: MergeBatch) -> None:
+        for quest_id, contest in batch.take_conflicts("quest", "state"):
             _settle_state(batch, quest_id, contest)
-        for unlock in batch.links["unlock"]:
+        for unlock in batch.new_links["unlock"]:
             _break_cycles(batch, unlock["from_quest_id"], unlock["to_quest_id"])
         _drop_duplicate_rewards(batch)
         _report_duplicate_imports(batch)
         for table in (QUESTS, REPEATABLES):
-            for record_id in batch.touched[table.kind]:
+            for record_id in batch.changed_ids[table.kind]:
                 refresh_record(batch.db, table, record_id)
 
 
-def _settle_state(batch: MergeBatch, quest_id: int, contest: Contest) -> None:
+def _settle_state(batch: MergeBatch, quest_id: int, contest: FieldConflict) -> None:
     """Keep a trace of each state that lost a clash, and report it."""
     kept = contest.kept
     for lost in contest.lost:
@@ -90,7 +92,7 @@ def _settle_state(batch: MergeBatch, quest_id: int, contest: Contest) -> None:
             rule = "Work that has begun holds, or else the later change."
         else:
             continue
-        batch.report(
+        batch.report_clash(
             "quest", quest_id, "state", rule, kept=_format_state(kept), lost=_format_state(lost)
         )
 
@@ -99,16 +101,16 @@ def _note_lost_outcome(batch: MergeBatch, quest_id: int, lost: Values) -> None:
     text = f"Also {lost['state']}, on another copy: {lost['outcome']}"
     note = {"text": text, "author": lost["assignee"], "created_at": lost["resolved_at"]}
     # Every copy derives the same uid, so the note exists only once.
-    uid = uid_from("outcome", batch.uid("quest", quest_id), *note.values())
-    batch.add_once("note", "questlog_notes", uid, quest_id=quest_id, **note)
+    uid = derive_uid("outcome", batch.uid_of("quest", quest_id), *note.values())
+    batch.insert_once("note", "questlog_notes", uid, quest_id=quest_id, **note)
 
 
 def _record_lost_claim(batch: MergeBatch, quest_id: int, kept: Values, lost: Values) -> None:
     claim = {name: lost[name] for name in ("assignee", "claim_worktree", "claim_process")}
     claim["claimed_at"] = lost["claimed_at"] or lost["started_at"]
     loss = {"cause": "sync", "lost_to": kept["assignee"], "lost_at": clock.to_ms(batch.now)}
-    uid = uid_from("claim", batch.uid("quest", quest_id), *claim.values())
-    batch.add_once("lost_claim", "questlog_lost_claims", uid, quest_id=quest_id, **claim, **loss)
+    uid = derive_uid("claim", batch.uid_of("quest", quest_id), *claim.values())
+    batch.insert_once("lost_claim", "questlog_lost_claims", uid, quest_id=quest_id, **claim, **loss)
 
 
 def _is_same_claim(kept: Values, lost: Values) -> bool:
@@ -134,28 +136,30 @@ def _break_cycles(batch: MergeBatch, from_id: int, to_id: int) -> None:
     db = batch.db
 
     def creation_order(quest_ids: tuple[int, int]) -> tuple[int, ...]:
-        created_at = storage.scalar(db, f"SELECT created_at FROM {_UNLOCK_ROW}", quest_ids)
+        created_at = storage.fetch_value(db, f"SELECT created_at FROM {_UNLOCK_ROW}", quest_ids)
         # Uids break a tie in the same way on every copy.
-        uids = [batch.uid("quest", quest_id) for quest_id in quest_ids]
+        uids = [batch.uid_of("quest", quest_id) for quest_id in quest_ids]
         return created_at, *uids
 
-    while storage.scalar(db, f"SELECT 1 FROM {_UNLOCK_ROW}", (from_id, to_id)):
+    while storage.fetch_value(db, f"SELECT 1 FROM {_UNLOCK_ROW}", (from_id, to_id)):
         path_back = find_unlock_path(db, to_id, from_id)
         if not path_back:
             return
         prior_id, waiting_id = max(pairwise([from_id, *path_back]), key=creation_order)
         storage.execute(db, f"DELETE FROM {_UNLOCK_ROW}", (prior_id, waiting_id))
         rule = "Unlocks made a cycle, so the latest of them was dropped."
-        batch.report("quest", waiting_id, "blockedBy", rule, lost=f"waits for quest {prior_id}")
+        batch.report_clash(
+            "quest", waiting_id, "blockedBy", rule, lost=f"waits for quest {prior_id}"
+        )
 
 
 def _drop_duplicate_rewards(batch: MergeBatch) -> None:
     """An occurrence that two copies spawned got the repeatable's rewards from each."""
 
     def keeping_order(reward: sqlite3.Row) -> tuple[int, int]:
-        return reward["claimed"], batch.uid("reward", reward["id"])
+        return reward["claimed"], batch.uid_of("reward", reward["id"])
 
-    for quest_id in batch.touched["quest"] - batch.arrived["quest"]:
+    for quest_id in batch.changed_ids["quest"] - batch.new_ids["quest"]:
         for pair in _pair_equal_rewards(batch, quest_id):
             if any(reward["spawned"] for reward in pair):
                 duplicate_id = min(pair, key=keeping_order)["id"]
@@ -167,9 +171,9 @@ def _pair_equal_rewards(batch: MergeBatch, quest_id: int) -> list[tuple[sqlite3.
     """Pair a spawned quest's rewards that just arrived with equal ones that it had before."""
     arrived: dict[tuple[object, ...], list[sqlite3.Row]] = defaultdict(list)
     stored: dict[tuple[object, ...], list[sqlite3.Row]] = defaultdict(list)
-    for reward in storage.rows(batch.db, _SELECT_REWARDS_OF_OCCURRENCE, (quest_id,)):
+    for reward in storage.fetch_rows(batch.db, _SELECT_REWARDS_OF_OCCURRENCE, (quest_id,)):
         content = (reward["kind"], reward["name"], reward["quantity"], reward["description"])
-        if reward["id"] in batch.arrived["reward"]:
+        if reward["id"] in batch.new_ids["reward"]:
             arrived[content].append(reward)
         else:
             stored[content].append(reward)
@@ -181,12 +185,12 @@ def _pair_equal_rewards(batch: MergeBatch, quest_id: int) -> list[tuple[sqlite3.
 
 def _report_duplicate_imports(batch: MergeBatch) -> None:
     """Report each quest that arrived with the external id of one that was here already."""
-    arrived = batch.arrived["quest"]
+    arrived = batch.new_ids["quest"]
     sql = f"""SELECT a.id, b.id FROM questlog_quests a CROSS JOIN questlog_quests b
-        WHERE a.id {storage.among()} AND b.external_id = a.external_id AND b.scope IS a.scope
+        WHERE a.id {storage.in_json_list()} AND b.external_id = a.external_id AND b.scope IS a.scope
             AND a.deleted_at IS NULL AND b.deleted_at IS NULL"""
-    new_ids = storage.json_list(arrived & batch.touched["quest"])
-    for new_id, other_id in storage.rows(batch.db, sql, (new_ids,)):
+    new_ids = storage.json_list(arrived & batch.changed_ids["quest"])
+    for new_id, other_id in storage.fetch_rows(batch.db, sql, (new_ids,)):
         if other_id not in arrived:
             advice = f"Both imported it, so it is quest {other_id} too. Hide one of the two."
-            batch.report("quest", new_id, "externalId", advice)
+            batch.report_clash("quest", new_id, "externalId", advice)

@@ -1,6 +1,6 @@
 """The tables that hold the user's data, as exports and merges see them."""
 
-from ghostpaw_core.merge.tables import Table
+from ghostpaw_core.merge.tables import TableSpec
 
 _CREATED_AT_AND_TITLE = ("created_at", "title")
 _UPDATED_AT = ("updated_at",)
@@ -16,62 +16,62 @@ _SLOT = (
 _REWARD_PROSE = ("name", "description")
 
 TABLES = (
-    Table(
+    TableSpec(
         "rumor",
         "questlog_rumors",
         _CREATED_AT_AND_TITLE,
-        touched=_UPDATED_AT,
+        change_times=_UPDATED_AT,
         highest=_UPDATED_AT,
-        together=(("settled_at", "dismissed_at"),),
-        prose=("title", "details"),
+        field_groups=(("settled_at", "dismissed_at"),),
+        keep_lost_text=("title", "details"),
     ),
-    Table(
+    TableSpec(
         "questline",
         "questlog_questlines",
         _CREATED_AT_AND_TITLE,
-        touched=_UPDATED_AT,
+        change_times=_UPDATED_AT,
         highest=_UPDATED_AT,
-        together=(("starts_at", "starts_zone"), ("due_at", "due_zone")),
-        prose=("title", "description"),
+        field_groups=(("starts_at", "starts_zone"), ("due_at", "due_zone")),
+        keep_lost_text=("title", "description"),
     ),
-    Table(
+    TableSpec(
         "repeatable_quest",
         "questlog_repeatables",
         _CREATED_AT_AND_TITLE,
         derived=("terms", "tag_names"),
-        touched=_UPDATED_AT,
+        change_times=_UPDATED_AT,
         highest=_UPDATED_AT,
-        together=(
+        field_groups=(
             ("rrule", "anchor_at", "timezone", "all_day"),
             ("scheduled_start_offset_seconds", "scheduled_end_offset_seconds"),
         ),
-        prose=("title", "objective"),
+        keep_lost_text=("title", "objective"),
         defaults_from={"objective": "title"},
-        quiet=("spawned_until",),
+        unreported_fields=("spawned_until",),
     ),
-    Table(
+    TableSpec(
         "quest",
         "questlog_quests",
         _CREATED_AT_AND_TITLE,
         derived=("terms", "tag_names", "note_text"),
-        touched=_UPDATED_AT,
+        change_times=_UPDATED_AT,
         highest=(*_UPDATED_AT, "claim_renewed_at", "missed_occurrences"),
         lowest=("created_at",),
-        together=(
+        field_groups=(
             _STATE,
             _SLOT,
             ("due_at", "due_zone"),
             ("not_before_at", "not_before_zone"),
             ("spawned_from_repeatable_id", "spawned_for_at"),
         ),
-        prose=("title", "objective"),
+        keep_lost_text=("title", "objective"),
         defaults_from={"objective": "title"},
-        needs={"spawned_for_at": "spawned_from_repeatable_id"},
-        recurs=("spawned_from_repeatable_id", "spawned_for_at"),
+        cleared_with={"spawned_for_at": "spawned_from_repeatable_id"},
+        occurrence_key=("spawned_from_repeatable_id", "spawned_for_at"),
     ),
-    Table("skip", "questlog_skips"),
-    Table("unlock", "questlog_unlocks"),
-    Table(
+    TableSpec("skip", "questlog_skips"),
+    TableSpec("unlock", "questlog_unlocks"),
+    TableSpec(
         "note",
         "questlog_notes",
         ("quest_id", "created_at", "text"),
@@ -79,7 +79,7 @@ TABLES = (
         identity_columns=("quest_id", "created_at", "text"),
     ),
     # The row that an upgrade makes from a quest's sum is known by its quest, on every copy.
-    Table(
+    TableSpec(
         "effort",
         "questlog_efforts",
         ("quest_id", "created_at", "seconds"),
@@ -87,7 +87,7 @@ TABLES = (
         identity_columns=("quest_id",),
         highest=("seconds",),
     ),
-    Table(
+    TableSpec(
         "lost_claim",
         "questlog_lost_claims",
         ("quest_id", "claimed_at", "lost_at"),
@@ -96,25 +96,25 @@ TABLES = (
         # Each copy tells its own workers, and any call may change this, so it isn't synced.
         derived=("told_at",),
         lowest=("lost_at",),
-        quiet=("lost_to",),
+        unreported_fields=("lost_to",),
     ),
-    Table(
+    TableSpec(
         "reward",
         "questlog_rewards",
         ("quest_id", "created_at"),
         owner="quest_id",
         identity_columns=("quest_id", "created_at"),
-        touched=("claimed_at", "deleted_at"),
-        together=(("claimed_at", "deleted_at"),),
-        prose=_REWARD_PROSE,
+        change_times=("claimed_at", "deleted_at"),
+        field_groups=(("claimed_at", "deleted_at"),),
+        keep_lost_text=_REWARD_PROSE,
     ),
-    Table(
+    TableSpec(
         "repeatable_reward",
         "questlog_repeatable_rewards",
         ("repeatable_id", "name"),
         owner="repeatable_id",
         identity_columns=("repeatable_id", "name"),
     ),
-    Table("quest_tag", "questlog_quest_tags", key=("quest_id", "tag")),
-    Table("repeatable_tag", "questlog_repeatable_tags", key=("repeatable_id", "tag")),
+    TableSpec("quest_tag", "questlog_quest_tags", key=("quest_id", "tag")),
+    TableSpec("repeatable_tag", "questlog_repeatable_tags", key=("repeatable_id", "tag")),
 )

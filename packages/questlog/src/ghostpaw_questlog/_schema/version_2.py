@@ -112,7 +112,7 @@ def _store_offsets(db: sqlite3.Connection) -> None:
         UNION SELECT due_at + 1 FROM questlog_questlines"""
     midnights = {
         at % clock.DAY_MS
-        for at in storage.column(db, f"SELECT at FROM ({ends}) WHERE at % 900000 = 0")
+        for at in storage.fetch_column(db, f"SELECT at FROM ({ends}) WHERE at % 900000 = 0")
     }
     # A time that `is_guessed` was read as a day even without an offset.
     for table, name, ms_to_midnight, is_guessed in (
@@ -125,9 +125,9 @@ def _store_offsets(db: sqlite3.Connection) -> None:
     ):
         sql = f"""SELECT id, {name}_at + {ms_to_midnight} AS at FROM questlog_{table}
             WHERE at % 900000 = 0"""
-        for record_id, at in storage.rows(db, sql):
+        for record_id, at in storage.fetch_rows(db, sql):
             guess = (_MOST_EAST_MS - (at + _MOST_EAST_MS) % clock.DAY_MS) // 1000
-            local = clock.local(clock.from_ms(at))
+            local = clock.to_local(clock.from_ms(at))
             if local.time() == time.min:
                 offset = int((local.replace(tzinfo=UTC) - local).total_seconds())
             elif at % clock.DAY_MS in midnights:

@@ -65,7 +65,7 @@ def _users_offset_if_day_begins(at: int) -> int | None:
     if not earliest <= at <= latest:
         return None
     moment = clock.from_ms(at)
-    day = clock.local(moment).date()
+    day = clock.to_local(moment).date()
     if clock.start_of(day) != moment:
         return None
     return int((clock.start_of(day, UTC) - moment).total_seconds())
@@ -82,7 +82,7 @@ def _store_offsets(db: sqlite3.Connection) -> None:
     times.append(("questlog_questlines", "due"))
     for table, name in times:
         sql = f"SELECT id, {name}_at FROM {table} WHERE {name}_at NOT NULL AND {name}_zone IS NULL"
-        for record_id, at in storage.rows(db, sql):
+        for record_id, at in storage.fetch_rows(db, sql):
             offset = guess_offset(name, at)
             if offset is not None:
                 storage.update(db, table, record_id, **{f"{name}_zone": offset})
@@ -90,12 +90,12 @@ def _store_offsets(db: sqlite3.Connection) -> None:
 
 def _store_offsets_of_rivals(db: sqlite3.Connection) -> None:
     """A value that lost a clash is kept, and may show again after a later merge."""
-    if not storage.scalar(db, "SELECT 1 FROM sqlite_master WHERE name = 'ghostpaw_rivals'"):
+    if not storage.fetch_value(db, "SELECT 1 FROM sqlite_master WHERE name = 'ghostpaw_rivals'"):
         return
     select = """SELECT kind, a, field, rivals FROM ghostpaw_rivals
         WHERE kind IN ('quest', 'questline') AND field IN ('due_at', 'scheduled_start_at')"""
     update = "UPDATE ghostpaw_rivals SET rivals = ? WHERE kind = ? AND a = ? AND field = ?"
-    for kind, record_id, field, text in storage.rows(db, select):
+    for kind, record_id, field, text in storage.fetch_rows(db, select):
         rivals = json.loads(text)
         for rival in rivals:
             add_offsets_to_rival(field, rival)

@@ -66,7 +66,7 @@ def list_changes(
         for kind, table in TABLES_BY_KIND.items()
     )
     with storage.snapshot(db):
-        rows = storage.page(
+        rows = storage.fetch_page(
             db,
             "kind, id",
             f"({changes_sql})",

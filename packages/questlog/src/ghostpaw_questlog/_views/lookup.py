@@ -59,7 +59,7 @@ def find_by_id(
             condition += " OR id = :id"
         sql = f"""SELECT id FROM {TABLES_BY_KIND[kind].name} q
             WHERE {_VISIBLE} AND ({condition}) ORDER BY id"""
-        keys.extend((kind, record_id) for record_id in storage.column(db, sql, id_params))
+        keys.extend((kind, record_id) for record_id in storage.fetch_column(db, sql, id_params))
     return keys
 
 
@@ -122,7 +122,9 @@ def _find_by_whole_word(
     return {
         (kind, record_id)
         for kind in kinds
-        for record_id in storage.column(db, f"SELECT q.id {from_matches_sql(kind)}", match_params)
+        for record_id in storage.fetch_column(
+            db, f"SELECT q.id {from_matches_sql(kind)}", match_params
+        )
     }
 
 
@@ -136,7 +138,7 @@ def _find_by_word_start(
     keys: set[RecordKey] = set()
     for kind in kinds:
         sql = f"SELECT q.id, {text_sql(kind)} {from_matches_sql(kind)}"
-        for record_id, text in storage.rows(db, sql, match_params):
+        for record_id, text in storage.fetch_rows(db, sql, match_params):
             if word_start.search(fold(text)):
                 keys.add((kind, record_id))
     return keys

@@ -103,4 +103,4 @@ def _count_available_near(selection: SeriesSelection, within: TimeRange, conditi
         FROM {QUESTS_NEAR_RANGE} near CROSS JOIN {quest_sql.QUESTS_IN_LINES}
         WHERE q.id = near.id AND {selection.where(QUESTS)} AND {quest_sql.AVAILABLE}
         AND {condition}"""
-    return int(storage.scalar(selection.db, sql, selection.params | within._asdict()))
+    return int(storage.fetch_value(selection.db, sql, selection.params | within._asdict()))

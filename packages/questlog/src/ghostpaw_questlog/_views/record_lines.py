@@ -88,7 +88,7 @@ def _shorten(text: str, max_chars: int) -> str:
 
 
 def _format_moment(moment: datetime) -> str:
-    local = clock.local(moment)
+    local = clock.to_local(moment)
     stands_for_day = local.time() == time.min or local.time() >= _LAST_SECOND
     if stands_for_day:
         return f"{local:%Y-%m-%d}"

@@ -91,7 +91,7 @@ def search_questlog(
         "before": highlight[0],
         "after": highlight[1],
         "hidden": include_deleted,
-        "scope": scopes.for_reading(db, scope),
+        "scope": scopes.resolve_for_reading(db, scope),
         "now": now_ms(now),
     }
     if params["match"] is None:
@@ -147,7 +147,7 @@ def _search_index(
     limit: int | None,
     offset: int,
 ) -> Page[SearchHit]:
-    rows = storage.page(
+    rows = storage.fetch_page(
         db,
         "kind, id, title, state, marker_id, snippet, deleted, plain, scope",
         _all_matches_sql(kinds),
@@ -164,7 +164,7 @@ def _load_hit(db: sqlite3.Connection, key: RecordKey, params: dict[str, Any]) ->
     state, marker = _STATE_AND_MARKER_SQL[kind]
     sql = f"""SELECT '{kind}', q.id, q.title, {state}, {marker}, NULL, q.deleted_at IS NOT NULL,
         {text_sql(kind)}, q.scope FROM {TABLES_BY_KIND[kind].name} q WHERE q.id = :id"""
-    row = storage.rows(db, sql, params | {"id": record_id})[0]
+    row = storage.fetch_rows(db, sql, params | {"id": record_id})[0]
     return _hit_from_row(db, row, params)
 
 

@@ -33,13 +33,13 @@ def status_line(db: sqlite3.Connection, now: datetime) -> str:
     if upcoming:
         moment, title = min(upcoming)
         title = clip(one_line(mask_secrets(title)), _TITLE_CHARS)
-        parts.append(f"{clock.local(moment):%H:%M} {title}")
+        parts.append(f"{clock.to_local(moment):%H:%M} {title}")
     return " · ".join(parts)
 
 
 def _next_time_today(work: Work, now: datetime) -> datetime | None:
     """When it begins or is due later today, unless that is only the day."""
-    end_of_day = clock.end_of(clock.local(now).date())
+    end_of_day = clock.end_of(clock.to_local(now).date())
     starts_at = work.scheduled_start_at
     if starts_at and not work.all_day and now <= starts_at < end_of_day:
         return starts_at

@@ -96,7 +96,7 @@ def _list_quest_entries(
     limit = None
     if selection.limit is not None:
         limit = selection.offset + selection.limit - skip_count
-    rows = storage.page(
+    rows = storage.fetch_page(
         selection.db,
         f"{time_sql} AS at, q.id",
         f"""{QUESTS_NEAR_RANGE} near CROSS JOIN {quest_sql.QUESTS_IN_LINES} WHERE q.id = near.id

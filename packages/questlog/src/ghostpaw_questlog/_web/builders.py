@@ -9,11 +9,11 @@ from itertools import pairwise
 from ghostpaw_core import clock
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.web import PostedFields
-from ghostpaw_core.web.forms import tool_input
+from ghostpaw_core.web.form_input import tool_input
 from ghostpaw_questlog._entities.repeatables import spoken_rhythms
 from ghostpaw_questlog._entities.repeatables.rrule import clamp_to_month_end
 from ghostpaw_questlog._entities.shared import spoken_times
-from ghostpaw_questlog._entities.shared.calendar_words import CLOCK, normalize_phrase
+from ghostpaw_questlog._entities.shared.calendar_words import TIME_IN_PHRASE, normalize_phrase
 from ghostpaw_questlog._web.site import site
 from ghostpaw_questlog._web.tag_field import split_tags
 from ghostpaw_questlog._web.time_fields import changed_times, is_changed
@@ -77,7 +77,7 @@ def duty(form: PostedFields) -> Json:
         fields["rrule"] = spoken_rhythms.parse_rhythm(rule_text, "The rule")
         is_in_words = "=" not in rule_text
         if is_in_words:
-            today = clock.local(clock.now()).date()
+            today = clock.to_local(clock.now()).date()
             first_day = clock.parse(form.get(_FIRST_TIME) or today.isoformat(), "anchorAt")
             fields["rrule"] = clamp_to_month_end(fields["rrule"], first_day)
     return data
@@ -134,7 +134,7 @@ def _parse_reminders(text: str) -> Json:
 def _has_day_and_time(phrase: str) -> bool:
     """Whether the phrase holds a time of day, and more than that."""
     phrase = normalize_phrase(phrase)
-    return bool(re.search(CLOCK, phrase)) and not re.fullmatch(CLOCK, phrase)
+    return bool(re.search(TIME_IN_PHRASE, phrase)) and not re.fullmatch(TIME_IN_PHRASE, phrase)
 
 
 def _nonblank_lines(form: PostedFields, name: str) -> list[str]:

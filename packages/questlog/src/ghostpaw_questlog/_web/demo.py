@@ -21,7 +21,7 @@ class _Calendar:
         return self._now - timedelta(days=days)
 
     def day(self, days_ahead: int) -> date:
-        return clock.local(self._now).date() + timedelta(days=days_ahead)
+        return clock.to_local(self._now).date() + timedelta(days=days_ahead)
 
     def at(self, days_ahead: int, hour: int, minute: int = 0) -> datetime:
         return datetime.combine(self.day(days_ahead), time(hour, minute), clock.zone())

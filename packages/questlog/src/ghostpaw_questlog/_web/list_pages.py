@@ -145,5 +145,5 @@ def _parse_day(visit: Visit, day_text: str | None) -> date:
     if day_text:
         when = clock.parse(day_text, "The day")
     if isinstance(when, datetime):
-        return clock.local(when).date()
+        return clock.to_local(when).date()
     return when

@@ -35,19 +35,19 @@ _WORDING = {
 
 
 def day_name(day: date, now: datetime) -> str:
-    return clock.day_name(day, clock.local(now).date())
+    return clock.day_name(day, clock.to_local(now).date())
 
 
 def format_hour(moment: datetime) -> str:
     """The time of day, or nothing for a moment that stands for the end of its day."""
-    local = clock.local(moment)
+    local = clock.to_local(moment)
     if moment == clock.end_of(local.date()):
         return ""
     return f"{local:%H:%M}"
 
 
 def format_when(moment: datetime, now: datetime, whole_day: bool = False) -> str:
-    day = day_name(clock.local(moment).date(), now)
+    day = day_name(clock.to_local(moment).date(), now)
     if whole_day:
         return day
     return f"{day} {format_hour(moment)}".rstrip()
@@ -71,7 +71,7 @@ def reminders_text(reminders: Iterable[int | datetime]) -> str:
         if isinstance(reminder, int):
             phrases.append(format_distance(-reminder))
         else:
-            phrases.append(f"{clock.local(reminder):%Y-%m-%d %H:%M}")
+            phrases.append(f"{clock.to_local(reminder):%Y-%m-%d %H:%M}")
     return ", ".join(phrases)
 
 
@@ -112,7 +112,7 @@ site = Site(
         "rule_in_words": spoken_rhythms.format_rhythm,
         "format_distance": format_distance,
         "format_length": format_length,
-        "local": clock.local,
+        "local": clock.to_local,
         "markers": markers,
         "priorities": {0: "P0, highest", 1: "P1, high", 2: "P2", 3: "P3, low", 4: "P4, lowest"},
         "questline_options": questline_options,

@@ -133,12 +133,12 @@ def move_to_project(
     record_id = target["id"]
     moved = write.move_to_project(db, kind, record_id, to_scope, now=now)
     table = TABLES_BY_KIND[kind]
-    project = scope.label(db, table.fetch(db, record_id)["scope"])
+    project = scope.display_name(db, table.fetch(db, record_id)["scope"])
     name = table.name_in_message(record_id, lower=True)
     along = ""
     if moved > 1:
         along = f", with {format_count(moved - 1, 'record')} under it"
-    return reply.of(
+    return reply.build_envelope(
         Message(
             "moved",
             "Moved {record} to {project}{along}.",

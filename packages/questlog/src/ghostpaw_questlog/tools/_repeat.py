@@ -91,7 +91,7 @@ def create(
     reply = RecordReply(db)
     missing = [name for name in ("title", "rrule") if name not in repeatable_quest]
     if missing:
-        raise limits.missing([f"repeatableQuest.{name}" for name in missing])
+        raise limits.missing_fields([f"repeatableQuest.{name}" for name in missing])
     fields = _parse_anchor(with_reminder_times(dict(repeatable_quest)), stored_zone=None)
     repeatable = write.create_repeatable_quest(db, scope=scope, now=now, **fields)
     return repeatable_envelope(reply, repeatable, "Created")

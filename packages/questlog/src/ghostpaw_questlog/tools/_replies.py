@@ -29,7 +29,7 @@ class RecordReply(WriteReply):
         name = format_record_name(subject)
         summary = Message("changed", "{did} {record}{tail}.", did=verb, record=name, tail=suffix)
         unchanged = Message("unchanged", "No change to {record}.", record=name)
-        return self.of(summary, unchanged, entities, subject_row)
+        return self.build_envelope(summary, unchanged, entities, subject_row)
 
     def add_quests(self, name: str, quests: Sequence[Quest]) -> None:
         self.data |= fit_rows(name, map(record_row, quests), len(quests))

@@ -71,7 +71,7 @@ def restore(db: Connection, now: datetime, *, target: Target) -> Envelope:
 def _warn_of_dependents(
     db: Connection, now: datetime, reply: RecordReply, record: AnyRecord, code: str, message: str
 ) -> None:
-    if not (reply.changed and isinstance(record, Quest) and record.state != "done"):
+    if not (reply.has_changed and isinstance(record, Quest) and record.state != "done"):
         return
     dependents = read.list_dependent_quests(db, record.id, scope="all", now=now)
     if dependents:

@@ -59,7 +59,7 @@ def _list_agenda(db: Connection, day_at: When | None = None, **filters: Any) -> 
     if day_at is not None:
         day = day_at
         if isinstance(day, datetime):
-            day = clock.local(day).date()
+            day = clock.to_local(day).date()
         filters = {"start": day, "end": day} | filters
     return read.list_agenda(db, **filters)
 

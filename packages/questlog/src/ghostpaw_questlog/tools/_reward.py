@@ -70,7 +70,7 @@ def claim(
             reply, write.claim_quest_reward(db, target_id, now=claimed_at), "Claimed"
         )
     claimed = claim_all_rewards(db, target_id, claimed_at)
-    return reply.of(
+    return reply.build_envelope(
         f"Claimed {format_count(len(claimed), 'reward')} of quest {target_id}.",
         f"Quest {target_id} has no reward left to claim.",
         [ref("quest", target_id), *(ref("reward", reward.id) for reward in claimed)],
@@ -102,7 +102,7 @@ def replace_template(
         record=REPEATABLES.name_in_message(repeatable_id, lower=True),
         rewards=format_count(count, "reward"),
     )
-    return reply.of(
+    return reply.build_envelope(
         summary, join(["No change.", summary]), [ref("repeatable_quest", repeatable_id)], {}
     )
 
@@ -122,6 +122,6 @@ def _require_target_id(target: Target, verb: str, *kinds: str) -> int:
 def _reward_envelope(reply: RecordReply, reward: Reward, verb: str) -> Envelope:
     name = f'reward {reward.id} "{clip(reward.name, QUOTE_CHARS)}" of quest {reward.quest_id}'
     entities = [ref("reward", reward.id), ref("quest", reward.quest_id)]
-    return reply.of(
+    return reply.build_envelope(
         f"{verb} {name}.", f"No change to {name}.", entities, {"reward": record_row(reward)}
     )

@@ -50,7 +50,7 @@ class ProjectLabels:
         self._db = db
         self._labels: dict[str | None, str | None] = {}
         # The scope that is being read gets no label.
-        current_scope = scopes.for_reading(db, scope)
+        current_scope = scopes.resolve_for_reading(db, scope)
         if current_scope in (None, scopes.GLOBAL):
             self._labels[None] = None
         else:
@@ -60,7 +60,7 @@ class ProjectLabels:
 
     def label(self, stored_scope: str | None) -> str | None:
         if stored_scope not in self._labels:
-            self._labels[stored_scope] = scopes.label(self._db, stored_scope)
+            self._labels[stored_scope] = scopes.display_name(self._db, stored_scope)
         return self._labels[stored_scope]
 
     def row(self, record: AnyRecord | Occurrence) -> Json:

@@ -285,7 +285,7 @@ def release(
     reply = RecordReply(db)
     with _transaction_on_quest(db, now, **target) as quest_id:
         quest = write.release_quest(db, quest_id, **_worker_options(caller, assignee, now))
-        if note and reply.changed:
+        if note and reply.has_changed:
             write.add_quest_note(db, quest_id, note, author=assignee, now=now)
     return reply.to_envelope(quest, "Released")
 
@@ -299,7 +299,7 @@ def reopen(
         freed = list_freed_quests(db, quest_id, now)
         quest = write.reopen_quest(db, quest_id, author=assignee, now=now)
         followups = read.get_quest_detail(db, quest_id, now=now).followups
-    if followups and reply.changed:
+    if followups and reply.has_changed:
         names = format_quest_names(followups)
         message = f"Its follow-ups stay, with the unlocks that they took over: {names}."
         reply.warnings.append(warning("followups_remain", message))
@@ -338,7 +338,9 @@ def _transaction_on_quest(
 ) -> Iterator[int]:
     """Yields the quest's id. An occurrence is spawned first, which is undone if the block fails."""
     if quest_id is not None and (repeatable_quest_id or occurrence_at):
-        raise limits.invalid("questId", "can't go together with repeatableQuestId or occurrenceAt")
+        raise limits.invalid_field(
+            "questId", "can't go together with repeatableQuestId or occurrenceAt"
+        )
     with atomic(db):
         if repeatable_quest_id is not None:
             yield write.spawn_occurrence(db, repeatable_quest_id, occurrence_at, now=now).id

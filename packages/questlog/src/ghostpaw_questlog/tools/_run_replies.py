@@ -31,7 +31,7 @@ def reply_to_start(
         notes = read.get_quest_detail(db, quest.id, now=now).notes[::-1]
         rows = note_rows(notes, lambda text: clip(text, _NOTE_CHARS))
         reply.data |= fit_rows("notes", rows, len(notes))
-    if reply.changed:
+    if reply.has_changed:
         _add_similar_outcomes(db, now, reply, quest)
     if quest.claim and quest.claim.claimed_at != quest.started_at:
         verb = "Took over"

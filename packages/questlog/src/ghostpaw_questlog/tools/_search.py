@@ -86,7 +86,7 @@ def search(
             options=hits.map(to_row),
         )
     if is_partial or not hits.total:
-        PROJECTS.tell_of_emptiness(db, scope)
+        PROJECTS.warn_if_empty(db, scope)
     return list_reply(summary, hits, to_row, warnings=warnings)
 
 

@@ -50,7 +50,7 @@ def create_quest(
 ) -> Envelope:
     reply = RecordReply(db)
     if questline_id is not None and quest.get("questline_id") not in (None, questline_id):
-        raise limits.invalid("questlineId", "is given twice, in quest and beside it")
+        raise limits.invalid_field("questlineId", "is given twice, in quest and beside it")
     fields: dict[str, Any] = {**quest, "questline_id": questline_id or quest.get("questline_id")}
     fields.pop("key", None)
     new_record = write.create_quest(db, scope=scope, now=now, **fields)

@@ -56,4 +56,4 @@ def tag(
     data: Json = {"tags": []}
     if tags:
         data = fit_rows("tags", tags, len(tags))
-    return reply.of(summary, f"No change. {summary}", [ref(kind, record_id)], data)
+    return reply.build_envelope(summary, f"No change. {summary}", [ref(kind, record_id)], data)

@@ -17,7 +17,7 @@ from ghostpaw_souls._schema.npm_tables import erase_npm_shards
 _CITING_TRAITS_SQL = f"""SELECT DISTINCT s.id AS soul_id, t.id AS trait_id FROM souls_citations AS c
     JOIN souls_traits AS t ON t.id = c.trait_id
     JOIN souls_souls AS s ON s.id = t.soul_id
-    WHERE retired_at IS NULL AND shard_id {storage.among()}"""
+    WHERE retired_at IS NULL AND shard_id {storage.in_json_list()}"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ def delete_shards(
     now_ms = clock.to_ms(clock.now(now))
     with storage.atomic(db):
         ids = check_shards_exist(db, shard_ids)
-        citing_traits = storage.rows(db, _CITING_TRAITS_SQL, (storage.json_list(ids),))
+        citing_traits = storage.fetch_rows(db, _CITING_TRAITS_SQL, (storage.json_list(ids),))
         trait_ids = [row["trait_id"] for row in citing_traits]
         erase_shard_rows(db, ids)
         for soul_id in sorted({row["soul_id"] for row in citing_traits}):
@@ -65,6 +65,6 @@ def erase_shard_rows(db: sqlite3.Connection, ids: list[int]) -> None:
     params = (storage.json_list(ids),)
     erase_npm_shards(db, ids)
     for table in ("souls_citations", "souls_shard_tags", "souls_shard_souls"):
-        storage.execute(db, f"DELETE FROM {table} WHERE shard_id {storage.among()}", params)
-    storage.execute(db, f"DELETE FROM souls_shards WHERE id {storage.among()}", params)
+        storage.execute(db, f"DELETE FROM {table} WHERE shard_id {storage.in_json_list()}", params)
+    storage.execute(db, f"DELETE FROM souls_shards WHERE id {storage.in_json_list()}", params)
     storage.mark_erased(db, SHARD_TEXT)

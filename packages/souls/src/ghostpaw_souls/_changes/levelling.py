@@ -106,7 +106,9 @@ def _is_retry(db: sqlite3.Connection, soul: Soul, plan: LevelUpPlan) -> bool:
         return False
     observed_since_sql = """SELECT 1 FROM souls_shard_souls JOIN souls_shards ON id = shard_id
         WHERE soul_id = ? AND NOT sealed AND (created_at > ? OR weighed = 0) LIMIT 1"""
-    return not storage.scalar(db, observed_since_sql, (soul.id, clock.to_ms(last_level.created_at)))
+    return not storage.fetch_value(
+        db, observed_since_sql, (soul.id, clock.to_ms(last_level.created_at))
+    )
 
 
 def _consolidate_traits(

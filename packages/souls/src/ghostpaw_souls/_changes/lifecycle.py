@@ -228,7 +228,7 @@ def _check_founding_traits(traits: Iterable[FoundingTrait]) -> list[tuple[str, s
     texts_by_key: dict[str, tuple[str, str]] = {}
     for trait in limits.batch(traits, "traits"):
         if not isinstance(trait, Mapping):
-            raise limits.invalid("traits", "must each have a principle and a provenance")
+            raise limits.invalid_field("traits", "must each have a principle and a provenance")
         principle, provenance = check_trait_texts(trait.get("principle"), trait.get("provenance"))
         texts_by_key.setdefault(principle_key(principle), (principle, provenance))
     return list(texts_by_key.values())

@@ -119,10 +119,11 @@ def reveal_shards(
     with storage.atomic(db):
         named_shard_ids = check_shards_exist(db, shard_ids)
         souls = [get_soul(db, soul_id) for soul_id in limits.batch(soul_ids, "soul_ids")]
-        revealed_ids = storage.column(
+        revealed_ids = storage.fetch_column(
             db,
-            f"""UPDATE souls_shards SET sealed = 0 WHERE sealed AND (id {storage.among()} OR id IN
-                (SELECT shard_id FROM souls_shard_souls WHERE soul_id {storage.among()}))
+            f"""UPDATE souls_shards SET sealed = 0
+            WHERE sealed AND (id {storage.in_json_list()} OR id IN
+                (SELECT shard_id FROM souls_shard_souls WHERE soul_id {storage.in_json_list()}))
             RETURNING id""",
             (storage.json_list(named_shard_ids), storage.json_list(soul.id for soul in souls)),
         )
@@ -133,7 +134,7 @@ def reveal_shards(
 
 def _mark_unweighed(db: sqlite3.Connection, shard_ids: list[int]) -> None:
     """Shards that were just stored or revealed are new, even if dated before an attunement."""
-    sql = f"""UPDATE souls_shard_souls SET weighed = 0 WHERE shard_id {storage.among()}
+    sql = f"""UPDATE souls_shard_souls SET weighed = 0 WHERE shard_id {storage.in_json_list()}
         AND (SELECT last_attuned_at FROM souls_souls WHERE id = soul_id)
             >= (SELECT created_at FROM souls_shards WHERE id = shard_id)"""
     storage.execute(db, sql, (storage.json_list(shard_ids),))

@@ -51,10 +51,10 @@ def refresh(
         envelope = failure(ether.SourceError("\n".join(errors + lines), details=data))
         if warnings:
             envelope["warnings"] = warnings
-        cli.show(envelope)
+        cli.exit_with_summary(envelope)
     else:
         envelope = success(" ".join(lines), data, warnings=warnings)
-        cli.show(envelope, lambda _: layouts.print_lines(lines))
+        cli.exit_with_summary(envelope, lambda _: layouts.print_lines(lines))
 
 
 @app.command()
@@ -69,7 +69,7 @@ def search(
     from ghostpaw_souls._cli import layouts
 
     query = " ".join(words) if words else None
-    envelope = cli.run(
+    envelope = cli.run_action(
         search_tool.search_ether,
         query=query,
         source=source,
@@ -77,7 +77,7 @@ def search(
         limit=limit,
         cursor=skip,
     )
-    cli.show(envelope, layouts.print_entries)
+    cli.exit_with_summary(envelope, layouts.print_entries)
 
 
 @app.command()
@@ -85,14 +85,16 @@ def show(entry_id: EntryId) -> None:
     """Print an entry's whole prompt."""
     from ghostpaw_souls._cli import layouts
 
-    with cli.database() as souls, open_ether(souls) as db:
+    with cli.open_database() as souls, open_ether(souls) as db:
         entry = ether.get_entry(db, entry_id)
 
     def print_entry(_: Json) -> None:
         layouts.print_entry_heading(entry)
         cli.print_text(entry.prompt)
 
-    cli.show(success(entry.name, entry, entities=[ref("ether_entry", entry.id)]), print_entry)
+    cli.exit_with_summary(
+        success(entry.name, entry, entities=[ref("ether_entry", entry.id)]), print_entry
+    )
 
 
 @app.command()
@@ -101,7 +103,7 @@ def manifest(
     name: Annotated[str | None, typer.Option(help="Default: the entry's.")] = None,
 ) -> None:
     """Found a soul on an entry's prompt."""
-    cli.show(cli.run(manage_tool.manifest, entry_id=entry_id, name=name))
+    cli.exit_with_summary(cli.run_action(manage_tool.manifest, entry_id=entry_id, name=name))
 
 
 @app.command()
@@ -114,7 +116,9 @@ def add_source(
     """Add a source, or give one a new location. Nothing is fetched yet."""
     with _open_or_create_ether() as db:
         source = ether.register(db, source_id, location)
-    cli.show(success(f"Registered {source.id}. `ether refresh` loads its prompts.", source))
+    cli.exit_with_summary(
+        success(f"Registered {source.id}. `ether refresh` loads its prompts.", source)
+    )
 
 
 @app.command()
@@ -122,7 +126,7 @@ def remove_source(source_id: SourceId) -> None:
     """Remove a source and its entries. Souls that were manifested from it stay."""
     with _open_or_create_ether() as db:
         source = ether.remove_source(db, source_id)
-    cli.show(
+    cli.exit_with_summary(
         success(f"Removed {source.id} and its {_format_entry_count(source.entry_count)}.", source)
     )
 
@@ -136,12 +140,12 @@ def sources() -> None:
         page = Page(ether.list_sources(db))
     summary = f"{format_count(page.total, 'source')}."
     envelope = list_reply(summary, page, lambda source: {"kind": "ether_source"} | to_json(source))
-    cli.show(envelope, layouts.print_sources)
+    cli.exit_with_summary(envelope, layouts.print_sources)
 
 
 @contextmanager
 def _open_or_create_ether() -> Iterator[sqlite3.Connection]:
-    with cli.database() as souls, closing(ether.connect(ether.path_beside(souls))) as db:
+    with cli.open_database() as souls, closing(ether.connect(ether.path_beside(souls))) as db:
         yield db
 
 

@@ -10,7 +10,7 @@ from rich.rule import Rule
 from rich.table import Column, Table
 from rich.text import Text
 
-from ghostpaw_core.cli.terminal import console, plain
+from ghostpaw_core.cli.terminal import console, plain_text
 from ghostpaw_core.text import camel_case, clip, format_count, printable
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls._entities.souls.soul_record import Soul
@@ -42,12 +42,12 @@ def print_roster(data: Json) -> None:
     for row in data["items"]:
         table.add_row(
             str(row["id"]),
-            plain(row["name"]),
+            plain_text(row["name"]),
             str(row["level"]),
             f"{row['activeTraits']}/{row['traitLimit']}",
             str(row.get("pendingShards", "")),
             _roster_state(row),
-            plain(row.get("description", "")),
+            plain_text(row.get("description", "")),
         )
     _print_page(table, data, "No souls here. `create` founds one, and so does `ether manifest`.")
 
@@ -55,7 +55,7 @@ def print_roster(data: Json) -> None:
 def print_sheet(soul: Soul, traits: Sequence[Trait], profile: Json, evidence: Json) -> None:
     parts: list[RenderableType] = []
     if soul.description:
-        parts += [plain(soul.description, "italic"), ""]
+        parts += [plain_text(soul.description, "italic"), ""]
     parts.append(_stats_grid(soul, profile))
     parts += _section("Essence", _essence_text(soul))
     if traits:
@@ -66,7 +66,9 @@ def print_sheet(soul: Soul, traits: Sequence[Trait], profile: Json, evidence: Js
         parts += _section("Next", _bullet_list(evidence["suggestedActions"]))
     panel = Panel(
         Group(*parts),
-        title=Text.assemble(plain(soul.name, "bold"), (f"  Level {soul.level}", "bold yellow")),
+        title=Text.assemble(
+            plain_text(soul.name, "bold"), (f"  Level {soul.level}", "bold yellow")
+        ),
         subtitle=Text(f"soul {soul.id}, version {soul.version}", "dim"),
         title_align="left",
         subtitle_align="right",
@@ -85,7 +87,7 @@ def print_history(data: Json) -> None:
         _text_column("change"),
     )
     for row in data["items"]:
-        reason = plain(row["reason"])
+        reason = plain_text(row["reason"])
         if row.get("forced"):
             reason = Text.assemble(reason, (" (forced)", "bold red"))
         table.add_row(str(row["version"]), str(row["level"]), _format_to_minute(row["at"]), reason)
@@ -107,7 +109,9 @@ def print_entries(data: Json) -> None:
     for row in data["items"]:
         name = clip(row["name"], _ENTRY_NAME_CHARS)
         description = clip(row["description"], _ENTRY_DESCRIPTION_CHARS)
-        table.add_row(str(row["id"]), plain(name), f"{row['chars']:,}", plain(description))
+        table.add_row(
+            str(row["id"]), plain_text(name), f"{row['chars']:,}", plain_text(description)
+        )
     _print_page(table, data, "No prompt matches.")
 
 
@@ -115,9 +119,9 @@ def print_entry_heading(entry: Entry) -> None:
     facts = f"entry {entry.id}, {entry.source_id}"
     if entry.category:
         facts += f", {entry.category}"
-    console().print(Text.assemble(plain(entry.name, "bold"), "  ", plain(facts, "dim")))
+    console().print(Text.assemble(plain_text(entry.name, "bold"), "  ", plain_text(facts, "dim")))
     if entry.description:
-        console().print(plain(entry.description, "italic"))
+        console().print(plain_text(entry.description, "italic"))
     console().print()
 
 
@@ -129,16 +133,18 @@ def print_sources(data: Json) -> None:
         _text_column("location"),
     )
     for row in data["items"]:
-        state = plain(_format_to_minute(row.get("refreshedAt", "never")))
+        state = plain_text(_format_to_minute(row.get("refreshedAt", "never")))
         if error := row.get("lastError"):
-            state = Text.assemble(state, " ", plain(f"(failed: {error})", "red"))
-        table.add_row(plain(row["id"]), f"{row['entryCount']:,}", state, plain(row["location"]))
+            state = Text.assemble(state, " ", plain_text(f"(failed: {error})", "red"))
+        table.add_row(
+            plain_text(row["id"]), f"{row['entryCount']:,}", state, plain_text(row["location"])
+        )
     _print_page(table, data, "No sources. `ether refresh` adds the two public catalogues.")
 
 
 def print_lines(texts: Iterable[str]) -> None:
     for text in texts:
-        console().print(plain(text))
+        console().print(plain_text(text))
 
 
 def show_spinner(label: str) -> AbstractContextManager[object]:
@@ -202,7 +208,9 @@ def _traits_grid(traits: Sequence[Trait], profile: Json, evidence: Json) -> Tabl
         _number_column("", "dim"), Column(ratio=1), _number_column(""), padding=(0, 2), expand=True
     )
     for trait in traits:
-        wording = Text.assemble(plain(trait.principle), "\n", plain(trait.provenance, "dim"))
+        wording = Text.assemble(
+            plain_text(trait.principle), "\n", plain_text(trait.provenance, "dim")
+        )
         if lapses := lapses_by_id.get(trait.id):
             wording.append(f"\n{describe_lapses(_lapses_from_json(lapses))}", "yellow")
         citation_style = "cyan" if trait.citations else "dim"
@@ -225,7 +233,7 @@ def _themes_grid(themes: Sequence[Json]) -> Table:
         shards = format_count(theme.get("size", len(theme["shardIds"])), "shard")
         sources = format_count(theme["sourceCount"], "source")
         description = Text.assemble(
-            plain(theme["examples"][0]),
+            plain_text(theme["examples"][0]),
             "\n",
             (role, _RELATION_STYLES[theme["relation"]]),
             (f", {shards} from {sources}", "dim"),

@@ -9,7 +9,7 @@ from ghostpaw_core.brief import with_notes
 from ghostpaw_core.cli import Cli, agent_commands, data_commands
 from ghostpaw_core.tools import Envelope, success
 from ghostpaw_core.tools.envelope import Json
-from ghostpaw_core.transfer.service import NATIVE
+from ghostpaw_core.transfer.service import OWN_EXPORT_FORMAT
 from ghostpaw_souls import _brief, read
 from ghostpaw_souls._database import stale_sync_note
 from ghostpaw_souls._database.exchange import TRANSFER
@@ -42,7 +42,7 @@ def list_souls(
     from ghostpaw_souls._cli import layouts
 
     view = review_tool.list_dormant if dormant else review_tool.list_active
-    cli.show(cli.run(view, limit=limit, cursor=skip), layouts.print_roster)
+    cli.exit_with_summary(cli.run_action(view, limit=limit, cursor=skip), layouts.print_roster)
 
 
 @cli.app.command()
@@ -51,17 +51,17 @@ def show(name: Name) -> None:
     from ghostpaw_core.cli import terminal
     from ghostpaw_souls._cli import layouts
 
-    envelope = cli.run(inspect_tool.inspect, soul_id=name, include_evidence=True)
+    envelope = cli.run_action(inspect_tool.inspect, soul_id=name, include_evidence=True)
 
     def print_sheet(data: Json) -> None:
         # The reply has only excerpts of the texts, and a sheet shows them whole.
-        with cli.database() as db:
+        with cli.open_database() as db:
             soul = read.get_soul(db, data["profile"]["id"])
             traits = read.list_traits(db, soul.id)
         layouts.print_sheet(soul, traits, data["profile"], data["evidence"])
         terminal.print_origin(data)
 
-    cli.show(envelope, print_sheet)
+    cli.exit_with_summary(envelope, print_sheet)
 
 
 @cli.app.command()
@@ -71,7 +71,9 @@ def create(
     description: Annotated[str | None, typer.Option(help="One line about it.")] = None,
 ) -> None:
     """Found a soul."""
-    cli.show(cli.run(manage_tool.create, name=name, essence=essence, description=description))
+    cli.exit_with_summary(
+        cli.run_action(manage_tool.create, name=name, essence=essence, description=description)
+    )
 
 
 @cli.app.command()
@@ -87,16 +89,16 @@ def use(
     if name and none:
         raise typer.BadParameter("Give a name or --none, not both.")
     if name:
-        envelope = cli.run(manage_tool.use, soul_id=name, scope=scope)
+        envelope = cli.run_action(manage_tool.use, soul_id=name, scope=scope)
     elif none:
-        envelope = cli.run(manage_tool.use_none, scope=scope)
+        envelope = cli.run_action(manage_tool.use_none, scope=scope)
     else:
         envelope = _soul_in_use_reply(scope)
-    cli.show(envelope)
+    cli.exit_with_summary(envelope)
 
 
 def _soul_in_use_reply(scope: str | None) -> Envelope:
-    with cli.database() as db:
+    with cli.open_database() as db:
         soul = read.get_soul_in_use(db, scope=scope)
     if soul is None:
         return success("No soul is chosen. `use NAME` chooses one.")
@@ -115,11 +117,11 @@ def render(
     ] = None,
 ) -> None:
     """Print a soul's system prompt."""
-    with cli.database() as db:
+    with cli.open_database() as db:
         prompt = read.fit_soul(db, name, max_chars, include_provenance=provenance, version=version)
     data = {"renderedIdentity": prompt.text, "droppedTraitIds": prompt.dropped_trait_ids or None}
     envelope = success("The prompt.", data, warnings=inspect_tool.size_warnings(prompt))
-    cli.show(envelope, lambda _: cli.print_text(prompt.text))
+    cli.exit_with_summary(envelope, lambda _: cli.print_text(prompt.text))
 
 
 @cli.app.command()
@@ -147,7 +149,7 @@ def observe(
     elif contradicts is not None:
         stance = "contradicts"
         trait_id = contradicts
-    envelope = cli.run(
+    envelope = cli.run_action(
         observe_tool.drop,
         content=content,
         source=source,
@@ -157,7 +159,7 @@ def observe(
         stance=stance,
         trait_id=trait_id,
     )
-    cli.show(envelope)
+    cli.exit_with_summary(envelope)
 
 
 @cli.app.command()
@@ -165,8 +167,8 @@ def history(name: Name, limit: Limit = 100, skip: Skip = 0) -> None:
     """List a soul's versions, newest first."""
     from ghostpaw_souls._cli import layouts
 
-    cli.show(
-        cli.run(review_tool.list_history, soul_id=name, limit=limit, cursor=skip),
+    cli.exit_with_summary(
+        cli.run_action(review_tool.list_history, soul_id=name, limit=limit, cursor=skip),
         layouts.print_history,
     )
 
@@ -180,15 +182,15 @@ def diff(
     """Show what changed between two versions."""
     from ghostpaw_souls._cli import layouts
 
-    with cli.database() as db:
+    with cli.open_database() as db:
         soul = read.get_soul(db, name)
         if new is None:
             new = soul.version
         changes = read.diff_versions(db, soul.id, old, new)
     if changes:
-        cli.show(success("The prompts differ.", {"diff": changes}), layouts.print_diff)
+        cli.exit_with_summary(success("The prompts differ.", {"diff": changes}), layouts.print_diff)
     else:
-        cli.show(success("The two versions have the same prompt.", {"diff": changes}))
+        cli.exit_with_summary(success("The two versions have the same prompt.", {"diff": changes}))
 
 
 @cli.app.command(rich_help_panel=agent_commands.PANEL)
@@ -199,7 +201,7 @@ def brief(
     ] = _brief.BRIEF_CHARS,
 ) -> None:
     """Print the identity that an agent should take on as it starts."""
-    with cli.database() as db:
+    with cli.open_database() as db:
         text = with_notes(
             lambda room: _brief.brief(db, room, soul), [stale_sync_note(db)], max_chars
         )
@@ -214,10 +216,12 @@ def export(
     soul: SoulOption = None,
 ) -> None:
     """Write your data to standard output."""
-    with cli.database() as db:
-        if format == NATIVE and soul:
-            raise limits.invalid(
-                "--soul", f"is for one soul's prompt; a {NATIVE} export holds everything"
+    with cli.open_database() as db:
+        if format == OWN_EXPORT_FORMAT and soul:
+            raise limits.invalid_field(
+                "--soul", f"is for one soul's prompt; a {OWN_EXPORT_FORMAT} export holds everything"
             )
-        only = cli.scope_flag if format == NATIVE else soul
-        TRANSFER.export(db, cli.output(is_json=format == NATIVE), format=format, only=only)
+        only = cli.scope_flag if format == OWN_EXPORT_FORMAT else soul
+        TRANSFER.export(
+            db, cli.output(is_json=format == OWN_EXPORT_FORMAT), format=format, only=only
+        )

@@ -17,7 +17,7 @@ _NPM_TABLES = NpmTables(npm_tables.TABLES, lazy_function("ghostpaw_souls._databa
 _POST_MIGRATION_STEPS = (
     registry.scope_triggers("souls_choices"),
     tracking_triggers(TABLES),
-    settings.install,
+    settings.create_sync_tables,
 )
 SCHEMA = Schema("souls", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS)
 

@@ -29,11 +29,11 @@ TRANSFER = Transfer(
     writers={"markdown": prompt_export.write_prompt, "subagent": prompt_export.write_subagent},
     vectors=(SHARD_VECTORS,),
     embedder=_load_embedder,
-    derive=derive_name_keys,
-    finish=lambda db, progress: assess_all_souls(db),
-    rules=rules.SoulsRules,
+    rebuild_derived=derive_name_keys,
+    after_embedding=lambda db, progress: assess_all_souls(db),
+    make_rules=rules.SoulsRules,
     project_records=rules.project_records,
-    violations=find_violations,
+    find_violations=find_violations,
 )
 
 SYNC = Sync(TRANSFER, named_kind="soul")

@@ -151,7 +151,7 @@ def _inherit_merged_citations(db: sqlite3.Connection) -> None:
     """Let each merged trait cite what the traits that went into it cited."""
     sql = """SELECT merged_into, json_group_array(id) FROM souls_traits
         WHERE merged_into IS NOT NULL GROUP BY 1 ORDER BY 1"""
-    for merged_id, source_ids in storage.rows(db, sql):
+    for merged_id, source_ids in storage.fetch_rows(db, sql):
         inherit_citations(db, merged_id, json.loads(source_ids))
 
 
@@ -162,7 +162,7 @@ def _rebuild_history(
     soul_id = soul["id"]
     current = identity_from_rows(db, get_soul(db, soul_id))
     sql = f"SELECT {', '.join(TraitState._fields)} FROM souls_traits WHERE soul_id = ?"
-    traits = {row["id"]: TraitState(*row) for row in storage.rows(db, sql, (soul_id,))}
+    traits = {row["id"]: TraitState(*row) for row in storage.fetch_rows(db, sql, (soul_id,))}
     identity_by_level: dict[int, Identity] = {}
     history: list[Identity] = []
     for row in levels:
@@ -258,7 +258,7 @@ def _in_prompt_order(
         if trait.status != "active":
             return 0, trait.id
         sql = "SELECT count(*) FROM souls_citations WHERE trait_id = ?"
-        citation_count = storage.scalar(db, sql, (trait.id,))
+        citation_count = storage.fetch_value(db, sql, (trait.id,))
         return -citation_count, trait.id
 
     used_up = [trait for trait in base.traits if trait.status != "active"]
@@ -291,7 +291,7 @@ def _reserve_ids(db: sqlite3.Connection) -> None:
             continue
         sql = f"""SELECT max(id) FROM (SELECT max(id) AS id FROM {npm_table}
             UNION SELECT seq FROM sqlite_sequence WHERE name = ?)"""
-        last_id = storage.scalar(db, sql, (npm_table,))
+        last_id = storage.fetch_value(db, sql, (npm_table,))
         storage.execute(db, "DELETE FROM sqlite_sequence WHERE name = ?", (our_table,))
         if last_id:
             storage.insert(db, "sqlite_sequence", name=our_table, seq=last_id)

@@ -52,7 +52,7 @@ def load(job: ImportJob) -> None:
         source = png.extract_card(source)
     parsed_souls = []
     for line, card in source.records():
-        with job.at(line):
+        with job.at_line(line):
             if not isinstance(card, dict):
                 raise InvalidInputError("A character card must be a JSON object.")
             fields = _card_fields(_with_lowercase_keys(card))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import Source
-from ghostpaw_core.transfer.front_matter import Field, fields_of
+from ghostpaw_core.transfer.front_matter import FrontMatterField, parse_front_matter
 
 _ONLY_IN_SUBAGENTS = {"tools", "disallowedtools"}
 _IDENTITY_FILES = ("soul.md", "identity.md")
@@ -21,13 +21,13 @@ class FrontMatter(NamedTuple):
 
     name: str
     description: str
-    other_fields: list[Field]
+    other_fields: list[FrontMatterField]
     is_subagent: bool
 
 
 def read_front_matter(source: Source) -> FrontMatter:
-    fields: dict[str, Field] = {}
-    for field in fields_of(source.text):
+    fields: dict[str, FrontMatterField] = {}
+    for field in parse_front_matter(source.text):
         if field.key in fields:
             raise source.error(field.line, f"The front matter has {clip(field.key, 60)} twice.")
         fields[field.key] = field
@@ -38,7 +38,7 @@ def read_front_matter(source: Source) -> FrontMatter:
     return FrontMatter(name, description, list(fields.values()), is_subagent)
 
 
-def _is_subagent_file(source: Source, fields: dict[str, Field]) -> bool:
+def _is_subagent_file(source: Source, fields: dict[str, FrontMatterField]) -> bool:
     if any(key in fields for key in _ONLY_IN_SUBAGENTS):
         return True
     if source.name.lower() in _IDENTITY_FILES:
@@ -46,7 +46,7 @@ def _is_subagent_file(source: Source, fields: dict[str, Field]) -> bool:
     return "name" in fields and "description" in fields
 
 
-def _field_text(source: Source, field: Field | None) -> str:
+def _field_text(source: Source, field: FrontMatterField | None) -> str:
     if field is None:
         return ""
     if field.value.lstrip().startswith(_QUOTE_AND_BLOCK_MARKS):
@@ -55,7 +55,7 @@ def _field_text(source: Source, field: Field | None) -> str:
     return field.text
 
 
-def _parse_yaml_value(source: Source, field: Field) -> str:
+def _parse_yaml_value(source: Source, field: FrontMatterField) -> str:
     import yaml
 
     # Unlike `yaml.load`, `yaml.parse` makes no dates and builds no nested values.

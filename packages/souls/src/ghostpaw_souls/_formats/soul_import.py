@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ghostpaw_core import clock, storage
 from ghostpaw_core.text import one_line
 from ghostpaw_core.transfer import ImportJob
-from ghostpaw_core.transfer.front_matter import Field
+from ghostpaw_core.transfer.front_matter import FrontMatterField
 from ghostpaw_souls._changes.lifecycle import (
     FoundingTrait,
     NewSoul,
@@ -49,7 +49,7 @@ class ParsedSoul(NamedTuple):
     essence: str
     traits: dict[int, FoundingTrait]
     label: str = ""
-    front_matter: Sequence[Field] = ()
+    front_matter: Sequence[FrontMatterField] = ()
     is_subagent: bool = False
 
     @property
@@ -61,22 +61,22 @@ class ParsedSoul(NamedTuple):
         """A subagent's other fields as they were written, so that an export can repeat them."""
         if not self.is_subagent:
             return None
-        return "".join(field.written for field in self.front_matter) or None
+        return "".join(field.source_text for field in self.front_matter) or None
 
 
 def import_souls(job: ImportJob, parsed_souls: Sequence[ParsedSoul]) -> None:
     """Create the souls, skipping each whose prompt some soul has or once had."""
     # Search the history before taking the lock. Under it, search only the versions made since.
-    last_version_id = storage.scalar(job.db, "SELECT coalesce(max(id), 0) FROM souls_versions")
+    last_version_id = storage.fetch_value(job.db, "SELECT coalesce(max(id), 0) FROM souls_versions")
     soul_ids = _find_stored_prompts(job.db, parsed_souls, after_version_id=0)
     checked_souls = []
     for parsed in parsed_souls:
         key = _prompt_key(parsed.name, parsed.description, parsed.essence, parsed.principles)
         checked_souls.append((parsed, key, _check_soul(job, parsed)))
     name_counts = Counter[str]()
-    with job.writing():
+    with job.transaction():
         soul_ids |= _find_stored_prompts(job.db, parsed_souls, after_version_id=last_version_id)
-        for parsed, key, new_soul in job.track("Writing", checked_souls):
+        for parsed, key, new_soul in job.with_progress("Writing", checked_souls):
             # A soul whose name is the file's heading, such as "Who I Am", has this prompt too.
             label_key = key._replace(name=fold_label(parsed.label))
             soul_id = soul_ids.get(key) or soul_ids.get(label_key)
@@ -85,7 +85,7 @@ def import_souls(job: ImportJob, parsed_souls: Sequence[ParsedSoul]) -> None:
                 _reconcile_front_matter(job, parsed, soul_id)
                 continue
             name_counts[key.name] += 1
-            with job.at(parsed.line):
+            with job.at_line(parsed.line):
                 name = next_free_name(
                     job.db, new_soul.columns["name"], first_number=name_counts[key.name]
                 )
@@ -96,7 +96,7 @@ def import_souls(job: ImportJob, parsed_souls: Sequence[ParsedSoul]) -> None:
 def load_front_matter(db: sqlite3.Connection, soul_id: int) -> str | None:
     """The other fields of the subagent file that the soul came from."""
     sql = "SELECT front_matter FROM souls_souls WHERE id = ?"
-    front_matter: str | None = storage.scalar(db, sql, (soul_id,))
+    front_matter: str | None = storage.fetch_value(db, sql, (soul_id,))
     return front_matter
 
 
@@ -110,7 +110,7 @@ def without_number_suffix(name: str) -> str:
 
 
 def _check_soul(job: ImportJob, parsed: ParsedSoul) -> NewSoul:
-    with job.at(parsed.line):
+    with job.at_line(parsed.line):
         return check_new_soul(
             parsed.name, parsed.description, parsed.essence, parsed.traits.values()
         )
@@ -181,8 +181,8 @@ def _find_stored_prompts(
             versions[version_id] = (soul_id, name, description, essence)
     principles = defaultdict(list)
     sql = f"""SELECT version_id, principle FROM souls_version_traits
-        WHERE status = 'active' AND version_id {storage.among()}"""
-    for version_id, principle in storage.rows(db, sql, (storage.json_list(versions),)):
+        WHERE status = 'active' AND version_id {storage.in_json_list()}"""
+    for version_id, principle in storage.fetch_rows(db, sql, (storage.json_list(versions),)):
         principles[version_id].append(principle)
     soul_ids: dict[_PromptKey, int] = {}
     for version_id, (soul_id, name, description, essence) in versions.items():

@@ -46,7 +46,7 @@ _VIOLATION_QUERIES = {
 
 def find_violations(db: sqlite3.Connection) -> Iterator[str]:
     for problem, sql in _VIOLATION_QUERIES.items():
-        for soul_id in storage.column(db, f"{sql} LIMIT 1"):
+        for soul_id in storage.fetch_column(db, f"{sql} LIMIT 1"):
             yield f"Soul {soul_id} {problem}."
 
 
@@ -57,7 +57,7 @@ def derive_name_keys(db: sqlite3.Connection) -> None:
         ConflictError: Two active souls turn out to have one name.
     """
     sql = "SELECT id, name, name_key, retired_at FROM souls_souls"
-    for soul_id, name, key, retired_at in storage.rows(db, sql):
+    for soul_id, name, key, retired_at in storage.fetch_rows(db, sql):
         if key != fold_label(name):
             if retired_at is None:
                 check_name_free(db, name, soul_id)

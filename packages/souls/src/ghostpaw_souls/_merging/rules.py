@@ -7,8 +7,8 @@ from ghostpaw_core import storage
 from ghostpaw_core.errors import ConstraintError
 from ghostpaw_core.merge.entries import Entry, Values
 from ghostpaw_core.merge.rules import MergeBatch, MergeRules
-from ghostpaw_core.merge.store import IdsByKind
-from ghostpaw_core.merge.tables import Layouts
+from ghostpaw_core.merge.selection import IdsByKind
+from ghostpaw_core.merge.tables import LayoutsByKind
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls._changes.erasure import erase_shard_rows
 from ghostpaw_souls._entities.labels import fold_label
@@ -24,12 +24,12 @@ class SoulsRules(MergeRules):
         upgrades.upgrade_lines(lines, version)
         return []
 
-    def rank(self, kind: str, name: str, values: Values) -> tuple[float, ...]:
+    def rank_rival(self, kind: str, name: str, values: Values) -> tuple[float, ...]:
         if name == "last_attuned_at":
             return (values[name] or 0,)
         return ()
 
-    def mend(
+    def prepare_row(
         self, db: sqlite3.Connection, kind: str, values: Values, old_row: Values | None
     ) -> None:
         if kind == "soul" and _may_name_clash(values, old_row):
@@ -39,39 +39,39 @@ class SoulsRules(MergeRules):
             # While this row exists, the trigger doesn't make a new version its soul's head.
             storage.execute(db, "INSERT OR IGNORE INTO souls_merging VALUES (1)")
             sql = "SELECT coalesce(max(number), 0) FROM souls_versions WHERE soul_id = ?"
-            last_number = storage.scalar(db, sql, (values["soul_id"],))
+            last_number = storage.fetch_value(db, sql, (values["soul_id"],))
             values["number"] = max(values["number"] or 0, last_number + 1)
 
-    def erase(self, db: sqlite3.Connection, kind: str, ids: list[int]) -> bool:
+    def erase_records(self, db: sqlite3.Connection, kind: str, ids: list[int]) -> bool:
         if kind != "shard":
             raise ConstraintError(f"A {kind} can't be erased; only observations can.")
         erase_shard_rows(db, ids)
         return True
 
-    def settle(self, batch: MergeBatch) -> None:
+    def restore_invariants(self, batch: MergeBatch) -> None:
         storage.execute(batch.db, "DELETE FROM souls_merging")
-        contests = dict(batch.take("soul", "head_id"))
-        touched_ids = batch.touched["soul"]
+        contests = dict(batch.take_conflicts("soul", "head_id"))
+        touched_ids = batch.changed_ids["soul"]
         if not touched_ids:
             return
-        for soul_id in sorted(touched_ids - batch.arrived["soul"]):
+        for soul_id in sorted(touched_ids - batch.new_ids["soul"]):
             settle_identity(batch, get_soul(batch.db, soul_id), contests.get(soul_id))
         for violation in find_violations(batch.db):
             raise ConstraintError(violation, recovery="Nothing of it was merged.")
         sql = "SELECT id FROM souls_souls WHERE name_key IS NULL"
-        for soul_id in storage.column(batch.db, sql):
+        for soul_id in storage.fetch_column(batch.db, sql):
             settle_name(batch, get_soul(batch.db, soul_id))
 
-    def named(self, db: sqlite3.Connection, name: str) -> tuple[str, int] | None:
+    def find_named_record(self, db: sqlite3.Connection, name: str) -> tuple[str, int] | None:
         soul = find_active_soul(db, name)
         if soul is None:
             return None
         return "soul", soul.id
 
-    def members(self, db: sqlite3.Connection, named: IdsByKind) -> IdsByKind:
+    def with_shared_records(self, db: sqlite3.Connection, named: IdsByKind) -> IdsByKind:
         return _with_unsealed_shards(db, named.get("soul", set()))
 
-    def admitted(
+    def admit_entries(
         self, db: sqlite3.Connection, entries: list[Entry], names: Sequence[str], uids: set[int]
     ) -> list[Entry]:
         shared_names = {fold_label(name) for name in names}
@@ -91,10 +91,10 @@ class SoulsRules(MergeRules):
         ]
 
 
-def project_records(db: sqlite3.Connection, layouts: Layouts, scope: str | None) -> IdsByKind:
+def project_records(db: sqlite3.Connection, layouts: LayoutsByKind, scope: str | None) -> IdsByKind:
     """The soul that a project uses, with its observations."""
     sql = "SELECT id, soul_id FROM souls_choices WHERE scope IS ? ORDER BY created_at DESC, id DESC"
-    choice = storage.row(db, sql, (scope,))
+    choice = storage.fetch_row(db, sql, (scope,))
     if choice is None or not choice["soul_id"]:
         return {"choice": set(), "soul": set(), "shard": set()}
     return {"choice": {choice["id"]}, **_with_unsealed_shards(db, {choice["soul_id"]})}
@@ -102,8 +102,8 @@ def project_records(db: sqlite3.Connection, layouts: Layouts, scope: str | None)
 
 def _with_unsealed_shards(db: sqlite3.Connection, soul_ids: Set[int]) -> IdsByKind:
     sql = f"""SELECT id FROM souls_shard_souls JOIN souls_shards ON id = shard_id
-        WHERE NOT sealed AND soul_id {storage.among()}"""
-    shard_ids = storage.column(db, sql, (storage.json_list(soul_ids),))
+        WHERE NOT sealed AND soul_id {storage.in_json_list()}"""
+    shard_ids = storage.fetch_column(db, sql, (storage.json_list(soul_ids),))
     return {"soul": soul_ids, "shard": set(shard_ids)}
 
 
@@ -115,4 +115,4 @@ def _may_name_clash(values: Values, old_row: Values | None) -> bool:
 
 
 def _is_stored(db: sqlite3.Connection, entry: Entry) -> bool:
-    return bool(storage.scalar(db, "SELECT 1 FROM ghostpaw_uids WHERE uid = ?", (entry.uid,)))
+    return bool(storage.fetch_value(db, "SELECT 1 FROM ghostpaw_uids WHERE uid = ?", (entry.uid,)))

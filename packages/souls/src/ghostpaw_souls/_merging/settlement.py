@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ghostpaw_core import storage
-from ghostpaw_core.merge.entries import Contest, Values
+from ghostpaw_core.merge.entries import FieldConflict, Values
 from ghostpaw_core.merge.rules import MergeBatch
-from ghostpaw_core.storage.uids import uid_from
+from ghostpaw_core.storage.uids import derive_uid
 from ghostpaw_core.text import clip, format_count
 from ghostpaw_souls._entities.labels import fold_label
 from ghostpaw_souls._entities.souls.soul_fields import soul_text_columns
@@ -28,7 +28,7 @@ from ghostpaw_souls._entities.versions.version import (
 _LOST_TRAITS_CHARS = 400
 
 
-def settle_identity(batch: MergeBatch, soul: Soul, contest: Contest | None) -> None:
+def settle_identity(batch: MergeBatch, soul: Soul, contest: FieldConflict | None) -> None:
     """Give the soul the identity of its head version, plus the traits that the other side added."""
     db = batch.db
     head_number = _version_number(db, soul, _head_id(db, soul.id))
@@ -46,7 +46,7 @@ def settle_identity(batch: MergeBatch, soul: Soul, contest: Contest | None) -> N
         outcome = f"The later identity holds, and version {number} keeps the other."
         if kept_traits:
             outcome += f" {format_count(len(kept_traits), 'trait')} that it added stayed."
-        batch.report("soul", soul.id, "identity", outcome, lost=lost)
+        batch.report_clash("soul", soul.id, "identity", outcome, lost=lost)
 
 
 def settle_name(batch: MergeBatch, soul: Soul) -> None:
@@ -61,18 +61,20 @@ def settle_name(batch: MergeBatch, soul: Soul) -> None:
 
 
 def _head_id(db: sqlite3.Connection, soul_id: int) -> int:
-    head_id: int = storage.scalar(db, "SELECT head_id FROM souls_souls WHERE id = ?", (soul_id,))
+    head_id: int = storage.fetch_value(
+        db, "SELECT head_id FROM souls_souls WHERE id = ?", (soul_id,)
+    )
     return head_id
 
 
 def _version_number(db: sqlite3.Connection, soul: Soul, version_id: int | None) -> int:
     """The number of this version, or of the latest if the soul has no such version."""
     sql = "SELECT number FROM souls_versions WHERE id = ? AND soul_id = ?"
-    return storage.scalar(db, sql, (version_id, soul.id)) or soul.version
+    return storage.fetch_value(db, sql, (version_id, soul.id)) or soul.version
 
 
 def _losing_identities(
-    db: sqlite3.Connection, soul: Soul, contest: Contest | None, winner: Identity
+    db: sqlite3.Connection, soul: Soul, contest: FieldConflict | None, winner: Identity
 ) -> dict[int, Identity]:
     """The heads that lost the contest and differ from the winner, by version number."""
     if not contest:
@@ -97,13 +99,12 @@ def _traits_added_by_losers(
             if trait.id not in winner_ids:
                 candidates[trait.id] = trait
     # This leaves out a trait that the winning side reverted: its own row is no longer active.
-    sql = (
-        f"SELECT id, created_at FROM souls_traits WHERE status = 'active' AND id {storage.among()}"
-    )
-    rows = storage.rows(batch.db, sql, (storage.json_list(candidates),))
+    sql = f"""SELECT id, created_at FROM souls_traits
+        WHERE status = 'active' AND id {storage.in_json_list()}"""
+    rows = storage.fetch_rows(batch.db, sql, (storage.json_list(candidates),))
     principle_keys = {principle_key(trait.principle) for trait in winner.active_traits}
     added_traits = []
-    for row in sorted(rows, key=lambda row: (row["created_at"], batch.uid("trait", row["id"]))):
+    for row in sorted(rows, key=lambda row: (row["created_at"], batch.uid_of("trait", row["id"]))):
         trait = candidates[row["id"]]
         key = principle_key(trait.principle)
         if key not in principle_keys:
@@ -115,13 +116,13 @@ def _traits_added_by_losers(
 def _number_later_soul(batch: MergeBatch, first: Soul, second: Soul) -> None:
     """Rename whichever was created later, as in "Poet (2)"."""
     db = batch.db
-    later = max(first, second, key=lambda soul: (soul.created_at, batch.uid("soul", soul.id)))
+    later = max(first, second, key=lambda soul: (soul.created_at, batch.uid_of("soul", soul.id)))
     name = next_free_name(db, later.name)
     identity = replace(load_identity(db, later), name=name)
     _write_identity(batch, later, identity, "Numbered, as another copy had a soul of this name")
     storage.update(db, "souls_souls", later.id, name_key=fold_label(name))
     outcome = "Two souls had one name, so the later is numbered."
-    batch.report("soul", later.id, "name", outcome, kept=name)
+    batch.report_clash("soul", later.id, "name", outcome, kept=name)
 
 
 def _write_identity(batch: MergeBatch, soul: Soul, identity: Identity, reason: str) -> None:
@@ -147,7 +148,7 @@ def _write_trait_rows(db: sqlite3.Connection, soul: Soul, identity: Identity) ->
     """Update the traits that differ from the identity's, and revert those that it lacks."""
     traits_by_id = {trait.id: trait for trait in identity.traits}
     sql = f"SELECT {', '.join(TraitState._fields)} FROM souls_traits WHERE soul_id = ?"
-    for row in storage.rows(db, sql, (soul.id,)):
+    for row in storage.fetch_rows(db, sql, (soul.id,)):
         old_trait = TraitState(*row)
         trait = traits_by_id.get(old_trait.id)
         if trait is None:
@@ -171,17 +172,17 @@ def _append_merged_version(batch: MergeBatch, soul: Soul, identity: Identity, re
     """
     db = batch.db
     sql = "SELECT id, created_at FROM souls_versions WHERE soul_id = ?"
-    earlier_versions = storage.rows(db, sql, (soul.id,))
+    earlier_versions = storage.fetch_rows(db, sql, (soul.id,))
     created_at = max(version["created_at"] for version in earlier_versions)
     append_version(db, soul.id, identity, reason, created_at)
-    earlier_uids = sorted(batch.uid("version", version["id"]) for version in earlier_versions)
+    earlier_uids = sorted(batch.uid_of("version", version["id"]) for version in earlier_versions)
     traits = []
     for trait in identity.traits:
-        trait_uid = batch.uid("trait", trait.id)
+        trait_uid = batch.uid_of("trait", trait.id)
         traits.append(
             (trait_uid, trait.principle, trait.provenance, trait.generation, trait.status)
         )
-    uid = uid_from(
+    uid = derive_uid(
         earlier_uids, identity.name, identity.description, identity.essence, identity.level, traits
     )
-    batch.name("version", _head_id(db, soul.id), uid)
+    batch.assign_uid("version", _head_id(db, soul.id), uid)

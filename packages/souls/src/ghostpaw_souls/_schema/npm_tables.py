@@ -22,8 +22,8 @@ def erase_npm_shards(db: sqlite3.Connection, shard_ids: list[int]) -> None:
     """
     if not (has_columns(db, TABLES) and columns_of(db, "soul_shards")):
         return
-    sql = f"SELECT id, content FROM souls_shards WHERE id {storage.among()}"
-    our_shards = storage.rows(db, sql, (storage.json_list(shard_ids),))
+    sql = f"SELECT id, content FROM souls_shards WHERE id {storage.in_json_list()}"
+    our_shards = storage.fetch_rows(db, sql, (storage.json_list(shard_ids),))
     our_content_by_id = {shard["id"]: shard["content"] for shard in our_shards}
     # If that package went on writing, one of its ids may stand for another shard than ours.
     for row in read_npm_rows(db, "soul_shards"):
@@ -46,7 +46,7 @@ def read_npm_rows(db: sqlite3.Connection, table: str) -> list[NpmRow]:
         sql += " ORDER BY id"
     now = clock.to_ms(clock.now())
     rows = []
-    for values in storage.rows(db, sql):
+    for values in storage.fetch_rows(db, sql):
         row: NpmRow = defaultdict(lambda: None)
         for column, value in zip(columns, values, strict=True):
             row[column] = _clean_value(column, value)

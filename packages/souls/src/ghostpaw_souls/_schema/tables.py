@@ -1,62 +1,62 @@
 """The tables that hold the user's data, as exports and merges see them."""
 
-from ghostpaw_core.merge.tables import Table
+from ghostpaw_core.merge.tables import TableSpec
 
 _UPDATED = ("updated_at",)
 
 TABLES = (
-    Table(
+    TableSpec(
         "soul",
         "souls_souls",
         # Unlike the name, the slug stays when a soul is renamed.
         ("slug", "created_at"),
         derived=("terms", "name_key"),
-        touched=_UPDATED,
+        change_times=_UPDATED,
         highest=_UPDATED,
-        together=(("head_id", "name", "description", "essence", "level"),),
-        quiet=("last_attuned_at",),
-        is_whole=True,
+        field_groups=(("head_id", "name", "description", "essence", "level"),),
+        unreported_fields=("last_attuned_at",),
+        is_indivisible=True,
     ),
     # The soul's latest version decides what its traits are, so their own clashes don't matter.
-    Table(
+    TableSpec(
         "trait",
         "souls_traits",
         ("soul_id", "created_at"),
         owner="soul_id",
         identity_columns=("soul_id", "created_at"),
-        touched=_UPDATED,
+        change_times=_UPDATED,
         highest=_UPDATED,
-        together=(("principle", "provenance"), ("status", "merged_into")),
-        quiet=("principle", "status", "generation"),
+        field_groups=(("principle", "provenance"), ("status", "merged_into")),
+        unreported_fields=("principle", "status", "generation"),
     ),
-    Table(
+    TableSpec(
         "shard",
         "souls_shards",
         ("content", "source", "created_at"),
         identity_columns=("created_at", "content"),
         lowest=("sealed",),
-        together=(("trait_id", "stance"),),
-        needs={"stance": "trait_id"},
-        quiet=("faded_at",),
+        field_groups=(("trait_id", "stance"),),
+        cleared_with={"stance": "trait_id"},
+        unreported_fields=("faded_at",),
     ),
-    Table(
+    TableSpec(
         "shard_soul",
         "souls_shard_souls",
         key=("shard_id", "soul_id"),
         highest=("weighed",),
         append_only=True,
     ),
-    Table("shard_tag", "souls_shard_tags", append_only=True),
-    Table("citation", "souls_citations"),
-    Table(
+    TableSpec("shard_tag", "souls_shard_tags", append_only=True),
+    TableSpec("citation", "souls_citations"),
+    TableSpec(
         "level",
         "souls_levels",
         ("soul_id", "level", "created_at"),
         owner="soul_id",
         identity_columns=("soul_id", "created_at"),
     ),
-    Table("level_trait", "souls_level_traits", append_only=True),
-    Table(
+    TableSpec("level_trait", "souls_level_traits", append_only=True),
+    TableSpec(
         "version",
         "souls_versions",
         ("soul_id", "number", "created_at"),
@@ -66,6 +66,6 @@ TABLES = (
         highest=("forced",),
         lowest=("created_at",),
     ),
-    Table("version_trait", "souls_version_traits", append_only=True),
-    Table("choice", "souls_choices", ("scope", "created_at")),
+    TableSpec("version_trait", "souls_version_traits", append_only=True),
+    TableSpec("choice", "souls_choices", ("scope", "created_at")),
 )

@@ -1,7 +1,7 @@
 """Format version 1. It is released, so it never changes."""
 
 from ghostpaw_core import storage
-from ghostpaw_core.embeddings.table import VectorTable
+from ghostpaw_core.embeddings.vector_table import VectorTable
 
 SOUL_TEXT = storage.FullText("souls_souls", ("name", "description", "essence"))
 TRAIT_TEXT = storage.FullText("souls_traits", ("principle", "provenance"))

@@ -27,7 +27,7 @@ def was_imported_as_subagent(name: str, description: str, reason: str) -> bool:
 
 
 def _remove_hashes_from_tags(db: sqlite3.Connection) -> None:
-    for tag in storage.column(db, "SELECT DISTINCT tag FROM souls_shard_tags"):
+    for tag in storage.fetch_column(db, "SELECT DISTINCT tag FROM souls_shard_tags"):
         repaired_tag = tag_without_hash(tag)
         if repaired_tag != tag:
             # REPLACE leaves one row where a shard has both spellings.
@@ -39,7 +39,7 @@ def _mark_subagents(db: sqlite3.Connection) -> None:
     sql = """SELECT s.id, v.name, v.description, v.reason FROM souls_souls AS s
         JOIN souls_versions AS v ON v.soul_id = s.id AND v.number = 1
         WHERE s.subagent IS NULL"""
-    for soul_id, name, description, reason in storage.rows(db, sql):
+    for soul_id, name, description, reason in storage.fetch_rows(db, sql):
         if was_imported_as_subagent(name, description, reason):
             storage.update(db, "souls_souls", soul_id, subagent=1)
 

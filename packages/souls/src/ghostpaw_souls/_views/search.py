@@ -24,7 +24,7 @@ _SOUL_HITS_SQL = """SELECT 0 AS part, bm25(souls_souls_fts, 8, 3) AS score, 'sou
     WHERE s.id = coalesce(:soul, s.id)"""
 _SOUL_PREFIX_HITS_SQL = f"""SELECT 0, 0, 'soul', id, name,
     iif(retired_at IS NULL, 'active', 'dormant'), NULL, NULL FROM souls_souls
-    WHERE id {storage.among(":prefix_ids")} AND id = coalesce(:soul, id)
+    WHERE id {storage.in_json_list(":prefix_ids")} AND id = coalesce(:soul, id)
     AND id NOT IN (SELECT rowid FROM souls_souls_fts(:match))"""
 _TRAIT_HITS_SQL = """SELECT 1 + (status != 'active'), f.rank, 'trait', t.id, t.principle, status,
     soul_id, NULL
@@ -72,7 +72,7 @@ def search_souls(
     where, params = build_shard_filter(db, soul_id, now, tags=tags, include_spent=True)
     wanted_ids = [limits.integer(shard_id, "shard_ids") for shard_id in shard_ids or ()]
     if wanted_ids:
-        where += f" AND s.id {storage.among(':ids')}"
+        where += f" AND s.id {storage.in_json_list(':ids')}"
         params["ids"] = storage.json_list(wanted_ids)
 
     selects = []
@@ -88,7 +88,7 @@ def search_souls(
         tables = f"{matches_sql} AS f CROSS JOIN souls_shards AS s ON s.id = f.id"
         selects.append(_shard_hits_sql(tables, where, score="f.rank"))
 
-    page = storage.page(
+    page = storage.fetch_page(
         db,
         "kind, id, text, status, soul_id, source",
         f"({' UNION ALL '.join(selects)})",
@@ -126,7 +126,7 @@ def _find_souls_by_prefix(db: sqlite3.Connection, query: str) -> list[int]:
     if not prefixes:
         return []
     soul_ids = []
-    for soul_id, name in storage.rows(db, "SELECT id, name FROM souls_souls"):
+    for soul_id, name in storage.fetch_rows(db, "SELECT id, name FROM souls_souls"):
         name_words = words(name)
         if all(any(word.startswith(prefix) for word in name_words) for prefix in prefixes):
             soul_ids.append(soul_id)

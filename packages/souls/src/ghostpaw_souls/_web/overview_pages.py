@@ -21,7 +21,7 @@ def roster(visit: Visit) -> dict[str, Any]:
     db = visit.db
     now = visit.now
     soul_in_use = None
-    if scope.current(db):
+    if scope.current_scope(db):
         soul_in_use = read.get_soul_in_use(db)
     dormant = visit.param("show") == "dormant"
     if dormant:

@@ -44,7 +44,7 @@ def build_preview(visit: Visit, soul: Soul | None, **placeholders: object) -> Pr
     after = before
     outcome = None
     if visit.typed:
-        with visit.rehearsal(**placeholders) as outcome:
+        with visit.dry_run(**placeholders) as outcome:
             if outcome["ok"]:
                 soul_id = soul.id if soul else outcome["data"]["id"]
                 after = read.render_soul(visit.db, soul_id)

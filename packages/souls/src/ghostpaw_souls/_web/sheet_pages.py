@@ -31,7 +31,7 @@ def project_labels(visit: Visit, soul_id: int) -> dict[str, str]:
     """The label of each scope whose soul this is."""
     labels = {}
     for scope_key in list_scopes_using(visit.db, soul_id):
-        labels[scope_key or scope.GLOBAL] = scope.label(visit.db, scope_key)
+        labels[scope_key or scope.GLOBAL] = scope.display_name(visit.db, scope_key)
     return labels
 
 

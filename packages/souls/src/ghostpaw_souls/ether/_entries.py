@@ -55,7 +55,7 @@ def search(
     params = _filter_params(db, source_id, category)
 
     def select_page(from_sql: str, order_by: str) -> Page[Entry]:
-        rows = storage.page(
+        rows = storage.fetch_page(
             db, _COLUMNS, from_sql, params, order_by=order_by, limit=limit, offset=offset
         )
         return rows.map(lambda row: Entry(*row))
@@ -80,7 +80,9 @@ def get_entry(db: sqlite3.Connection, entry_id: int) -> Entry:
         NotFoundError: No entry has that id.
     """
     limits.integer(entry_id, "entry_id", -limits.MAX_INTEGER)
-    row = storage.row(db, f"SELECT {_COLUMNS} FROM ether_prompts AS e WHERE id = ?", (entry_id,))
+    row = storage.fetch_row(
+        db, f"SELECT {_COLUMNS} FROM ether_prompts AS e WHERE id = ?", (entry_id,)
+    )
     if row is None:
         raise NotFoundError(
             f"The ether has no entry {entry_id}.", recovery="Search the ether to find its id."
@@ -97,7 +99,7 @@ def count_entries(
         NotFoundError: No source has that id.
     """
     sql = f"SELECT count(*) FROM ether_prompts WHERE {_FILTER}"
-    return int(storage.scalar(db, sql, _filter_params(db, source_id, category)))
+    return int(storage.fetch_value(db, sql, _filter_params(db, source_id, category)))
 
 
 def _filter_params(

@@ -112,12 +112,12 @@ def _replace_entries(db: sqlite3.Connection, source: Source, catalogue: ParsedCa
     columns = ", ".join(ParsedEntry._fields)
     sql = f"SELECT id, {columns} FROM ether_prompts WHERE source_id = ? ORDER BY id"
     old_entries = {}
-    for entry_id, *values in storage.rows(db, sql, (source.id,)):
+    for entry_id, *values in storage.fetch_rows(db, sql, (source.id,)):
         old_entries[entry_id] = ParsedEntry(*values)
     matches, new_entries = _match_entries(old_entries, catalogue.entries)
 
     removed_ids = old_entries.keys() - matches.keys()
-    sql = f"DELETE FROM ether_prompts WHERE id {storage.among()}"
+    sql = f"DELETE FROM ether_prompts WHERE id {storage.in_json_list()}"
     storage.execute(db, sql, (storage.json_list(removed_ids),))
     changed_count = 0
     for entry_id, entry in matches.items():

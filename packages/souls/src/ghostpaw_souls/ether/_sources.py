@@ -67,7 +67,9 @@ def register_defaults(db: sqlite3.Connection) -> list[Source]:
 
 def list_sources(db: sqlite3.Connection) -> list[Source]:
     """Every registered source, by id."""
-    return [_source_from_row(row) for row in storage.rows(db, f"{_SELECT_SOURCES} ORDER BY id")]
+    return [
+        _source_from_row(row) for row in storage.fetch_rows(db, f"{_SELECT_SOURCES} ORDER BY id")
+    ]
 
 
 def get_source(db: sqlite3.Connection, source_id: str) -> Source:
@@ -77,7 +79,7 @@ def get_source(db: sqlite3.Connection, source_id: str) -> Source:
         NotFoundError: No source has that id.
     """
     source_id = limits.text(source_id, "source_id", limits.TITLE)
-    row = storage.row(db, f"{_SELECT_SOURCES} WHERE id = ?", (source_id,))
+    row = storage.fetch_row(db, f"{_SELECT_SOURCES} WHERE id = ?", (source_id,))
     if row is None:
         source_ids = ", ".join(source.id for source in list_sources(db)) or "none"
         raise NotFoundError(
@@ -113,7 +115,7 @@ def _check_location(location: str | os.PathLike[str]) -> str:
         # A refresh may run in any folder. Unlike `Path.expanduser`, this can't raise.
         return os.path.abspath(os.path.expanduser(location))  # noqa: PTH100, PTH111
     if scheme[1].lower() not in ("http", "https"):
-        raise limits.invalid("location", "must be an http or https address, or a file's path")
+        raise limits.invalid_field("location", "must be an http or https address, or a file's path")
     return location
 
 

@@ -133,12 +133,12 @@ def _rollback_reply(reply: WriteReply, soul: Soul, when: str) -> Envelope:
     """`when` says what the soul went back to, such as "in version 3"."""
     name = short_name(soul)
     undone_version = soul.version - 1
-    if reply.changed:
+    if reply.has_changed:
         reply.data["undoneVersion"] = undone_version
         arguments = {"action": "restore_version", "soulId": str(soul.id), "version": undone_version}
         advice = "Only if you want back what was undone."
         reply.next.append(suggest("level_up_soul", advice, arguments))
-    return reply.of(
+    return reply.build_envelope(
         f"{name} is again as it was {when}. Version {undone_version} keeps what was undone.",
         f"{name} is already as {when}.",
         [ref("soul", soul.id)],

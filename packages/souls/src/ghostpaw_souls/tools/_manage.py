@@ -179,7 +179,9 @@ def use_none(db: sqlite3.Connection, now: datetime, *, scope: Project = None) ->
     reply = WriteReply(db)
     write.use_soul(db, None, scope=scope, now=now)
     role = _describe_soul_role(db, scope)
-    return reply.of(f"No soul is chosen as {role} any more.", f"No soul was chosen as {role}.")
+    return reply.build_envelope(
+        f"No soul is chosen as {role} any more.", f"No soul was chosen as {role}."
+    )
 
 
 @manage_soul.action("manifest")
@@ -195,7 +197,7 @@ def manifest(
         entry = ether.get_entry(catalogue, entry_id)
     reply = WriteReply(db)
     soul = ether.manifest(db, entry, name=name, description=description, now=now)
-    if reply.changed and len(soul.essence) > BRIEF_CHARS:
+    if reply.has_changed and len(soul.essence) > BRIEF_CHARS:
         message = f"Its essence has {len(soul.essence):,} characters, more than a brief shows."
         reply.warnings.append(warning("long_essence", message))
     name = short_name(soul)
@@ -204,7 +206,7 @@ def manifest(
 
 
 def _describe_soul_role(db: sqlite3.Connection, scope: str | None) -> str:
-    if scopes.for_reading(db, scope) == scopes.GLOBAL:
+    if scopes.resolve_for_reading(db, scope) == scopes.GLOBAL:
         return "the default soul"
     if scope:
         return "that project's soul"
@@ -212,4 +214,4 @@ def _describe_soul_role(db: sqlite3.Connection, scope: str | None) -> str:
 
 
 def _soul_reply(reply: WriteReply, soul: Soul, summary: str, if_unchanged: str) -> Envelope:
-    return reply.of(summary, if_unchanged, [ref("soul", soul.id)], soul_data(soul))
+    return reply.build_envelope(summary, if_unchanged, [ref("soul", soul.id)], soul_data(soul))

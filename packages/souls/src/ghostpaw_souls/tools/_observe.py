@@ -130,8 +130,8 @@ def reveal(
     _require(shard_ids or souls, "shardIds")
     reply = WriteReply(db)
     deposit = write.reveal_shards(db, shard_ids or (), soul_ids=souls, now=now)
-    if not reply.changed:
-        return reply.of("", join(["None of those", term("shards"), "is sealed."]))
+    if not reply.has_changed:
+        return reply.build_envelope("", join(["None of those", term("shards"), "is sealed."]))
     return _deposit_reply(db, join(["Revealed", count_shards(len(deposit.shards))]), deposit)
 
 
@@ -147,7 +147,7 @@ def set_stance(
     reply = WriteReply(db)
     count = write.set_stance(db, _require(shard_ids, "shardIds"), stance, trait_id)
     meaning = "a lapse from" if stance == "contradicts" else "following"
-    return reply.of(
+    return reply.build_envelope(
         join(["Marked", count_shards(count), f"as {meaning} trait {trait_id}."]),
         "They have that stance already.",
         [ref("shard", shard_id) for shard_id in shard_ids],
@@ -175,7 +175,7 @@ def _combine_soul_ids(
 
 def _require(value: T | None, field: str) -> T:
     if not value:
-        raise limits.missing([field])
+        raise limits.missing_fields([field])
     return value
 
 

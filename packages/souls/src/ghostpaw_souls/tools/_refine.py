@@ -137,7 +137,7 @@ def switch_citation(
 ) -> Envelope:
     all_shard_ids = _distinct_shard_ids(shard_id, shard_ids)
     if not all_shard_ids:
-        raise limits.missing(["shardId"])
+        raise limits.missing_fields(["shardId"])
     if action == "cite_shard":
         change_citation = write.cite_shard
         verb = "now cites"
@@ -207,7 +207,7 @@ def _trait_reply(
     db: sqlite3.Connection, reply: WriteReply, trait: Trait, summary: str, if_unchanged: str
 ) -> Envelope:
     entities = [ref("trait", trait.id)]
-    if reply.changed:
+    if reply.has_changed:
         soul = read.get_soul(db, trait.soul_id)
         entities.append(ref("soul", soul.id))
         reply.data |= {
@@ -219,4 +219,4 @@ def _trait_reply(
         arguments = {"action": "stamp_attuned", "soulId": str(soul.id)}
         advice = "When you have finished refining, close the gate."
         reply.next.append(suggest("refine_soul", advice, arguments))
-    return reply.of(summary, if_unchanged, entities, {"id": trait.id})
+    return reply.build_envelope(summary, if_unchanged, entities, {"id": trait.id})

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 
 from ghostpaw_core import limits
-from ghostpaw_core.storage import among, column, execute_many, extra_terms, json_list
+from ghostpaw_core.storage import execute_many, extra_terms, fetch_column, in_json_list, json_list
 
 _MOST_CUES = 8
 _MOST_CUE_CHARS = 200
@@ -17,7 +17,7 @@ def check_cues(value: object, field: str) -> tuple[str, ...]:
     phrases = limits.batch(value, field)  # type: ignore[arg-type, var-annotated]
     cues = tuple(dict.fromkeys(limits.text(phrase, field, _MOST_CUE_CHARS) for phrase in phrases))
     if len(cues) > _MOST_CUES:
-        raise limits.invalid(field, f"has {len(cues):,} phrases; the limit is {_MOST_CUES}")
+        raise limits.invalid_field(field, f"has {len(cues):,} phrases; the limit is {_MOST_CUES}")
     return cues
 
 
@@ -30,5 +30,5 @@ def add_cues(db: sqlite3.Connection, cues: Iterable[tuple[int, str]]) -> None:
 
 
 def cues_of(db: sqlite3.Connection, ids: Iterable[int]) -> tuple[str, ...]:
-    sql = f"SELECT cue FROM codex_cues WHERE belief_id {among()} ORDER BY id"
-    return tuple(dict.fromkeys(column(db, sql, (json_list(ids),))))
+    sql = f"SELECT cue FROM codex_cues WHERE belief_id {in_json_list()} ORDER BY id"
+    return tuple(dict.fromkeys(fetch_column(db, sql, (json_list(ids),))))

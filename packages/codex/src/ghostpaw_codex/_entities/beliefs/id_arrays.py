@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ghostpaw_core.embeddings.interface import Floats
-from ghostpaw_core.storage import scalar
+from ghostpaw_core.storage import fetch_value
 
 Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -19,7 +19,7 @@ def parse_ids(comma_separated: str | None) -> Ids:
 
 def ids_where(db: sqlite3.Connection, condition: str, params: Mapping[str, object]) -> Ids:
     sql = f"SELECT group_concat(id) FROM codex_beliefs WHERE {condition}"
-    return parse_ids(scalar(db, sql, params))
+    return parse_ids(fetch_value(db, sql, params))
 
 
 def top_positions(scores: Floats, among: Mask, count: int) -> Ids:

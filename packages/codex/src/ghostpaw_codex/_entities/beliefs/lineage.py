@@ -13,7 +13,7 @@ from ghostpaw_codex._entities.beliefs.queries import (
 )
 from ghostpaw_core import clock
 from ghostpaw_core.records.paging import Page, page_of
-from ghostpaw_core.storage import column, snapshot, update
+from ghostpaw_core.storage import fetch_column, snapshot, update
 from ghostpaw_core.text.differences import Change, word_diff
 
 
@@ -66,7 +66,7 @@ def lineage_ids_up_to(db: sqlite3.Connection, belief_id: int) -> list[int]:
             SELECT ?
             UNION SELECT b.id FROM earlier JOIN codex_beliefs b ON superseded_by = earlier.id
         ) SELECT id FROM earlier"""
-    return column(db, sql, (belief_id,))[::-1]
+    return fetch_column(db, sql, (belief_id,))[::-1]
 
 
 def end_belief(

@@ -9,7 +9,7 @@ from ghostpaw_codex._entities.beliefs.queries import get_belief
 from ghostpaw_core import clock
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
-from ghostpaw_core.storage import execute, page, scalar
+from ghostpaw_core.storage import execute, fetch_page, fetch_value
 
 EventType = Literal[
     "created",
@@ -70,7 +70,7 @@ def list_log(
     Raises:
         NotFoundError: No belief has that id.
     """
-    params = {"scope": scopes.for_reading(db, scope), "id": belief_id}
+    params = {"scope": scopes.resolve_for_reading(db, scope), "id": belief_id}
     source = "codex_events e LEFT JOIN codex_beliefs b ON b.id = e.belief_id"
     if belief_id is not None:
         get_belief(db, belief_id, clock.now(now))
@@ -78,7 +78,9 @@ def list_log(
     elif params["scope"]:
         source += f" WHERE {scopes.visible_sql()}"
     order = "happened_at DESC, e.id DESC"
-    rows = page(db, "e.*, b.claim", source, params, order_by=order, limit=limit, offset=offset)
+    rows = fetch_page(
+        db, "e.*, b.claim", source, params, order_by=order, limit=limit, offset=offset
+    )
     return rows.map(_entry_from_row)
 
 
@@ -108,7 +110,7 @@ def add_creation_events(db: sqlite3.Connection, first_id: int) -> None:
 def last_status_event(db: sqlite3.Connection, belief_id: int) -> EventType | None:
     """The latest event that ended or restored the belief."""
     sql = _LAST_STATUS_EVENT_SQL.format(id="?", when="")
-    event: EventType | None = scalar(db, sql, (belief_id,))
+    event: EventType | None = fetch_value(db, sql, (belief_id,))
     return event
 
 

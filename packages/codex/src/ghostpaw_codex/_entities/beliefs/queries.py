@@ -20,7 +20,15 @@ from ghostpaw_core.errors import InvalidStateError, NotFoundError
 from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
-from ghostpaw_core.storage import among, json_list, page, row, rows, scalar, snapshot
+from ghostpaw_core.storage import (
+    fetch_page,
+    fetch_row,
+    fetch_rows,
+    fetch_value,
+    in_json_list,
+    json_list,
+    snapshot,
+)
 
 # The active beliefs that a reader in `:scope` sees, as a FROM clause.
 ACTIVE_SQL = f"codex_beliefs WHERE ended_at IS NULL AND {scopes.visible_sql()}"
@@ -75,7 +83,7 @@ def list_pinned(
     now: datetime | None = None,
 ) -> Page[Belief]:
     """The active beliefs that are pinned, in the order in which they were. This needs no model."""
-    params = {"scope": scopes.for_reading(db, scope)}
+    params = {"scope": scopes.resolve_for_reading(db, scope)}
     pinned = f"{ACTIVE_SQL} AND pinned_at IS NOT NULL"
     return page_of_beliefs(db, pinned, params, "pinned_at, id", limit, offset, now)
 
@@ -95,7 +103,9 @@ def page_of_beliefs(
     params = {**params, "now": clock.to_ms(now)}
     with snapshot(db):
         # Sorting ids alone is quick, because an index can give them.
-        id_rows = page(db, "id", source, params, order_by=order_by, limit=limit, offset=offset)
+        id_rows = fetch_page(
+            db, "id", source, params, order_by=order_by, limit=limit, offset=offset
+        )
         ids = id_rows.map(lambda id_row: id_row["id"])
         beliefs = get_beliefs(db, ids, now)
     return ids.map(lambda belief_id: beliefs[belief_id])
@@ -105,7 +115,7 @@ def check_period(since: date | None, until: date | None) -> dict[str, int | None
     """The checked values for `PERIOD_SQL`."""
     for field, value in (("since", since), ("until", until)):
         if not isinstance(value, date | None):
-            raise limits.invalid(field, "must be a date or a datetime")
+            raise limits.invalid_field(field, "must be a date or a datetime")
     first = None
     if since:
         first = clock.to_ms(clock.start_of(since), "since")
@@ -114,7 +124,7 @@ def check_period(since: date | None, until: date | None) -> dict[str, int | None
         last = clock.to_ms(clock.end_of(until), "until")
     if first is not None and last is not None and first > last:
         problem = Message("period_reversed", "must not be after {other}", other=FieldName("until"))
-        raise limits.invalid("since", problem)
+        raise limits.invalid_field("since", problem)
     return {"since": first, "until": last}
 
 
@@ -127,13 +137,13 @@ def check_filters(
         filters["category"] = limits.choice(category, "category", CATEGORIES)
     if source is not None:
         filters["source"] = limits.choice(source, "source", SOURCES)
-    filters["scope"] = scopes.for_reading(db, scope)
+    filters["scope"] = scopes.resolve_for_reading(db, scope)
     return filters
 
 
 def get_belief(db: sqlite3.Connection, belief_id: int, now: datetime) -> Belief:
     limits.integer(belief_id, "belief_id")
-    record = row(db, "SELECT * FROM codex_beliefs WHERE id = ?", (belief_id,))
+    record = fetch_row(db, "SELECT * FROM codex_beliefs WHERE id = ?", (belief_id,))
     if record is None:
         raise NotFoundError(f"There is no belief {belief_id}.", details={"beliefId": belief_id})
     return belief_from_row(record, clock.to_ms(now))
@@ -154,7 +164,9 @@ def get_active_belief(db: sqlite3.Connection, belief_id: int, now: datetime) -> 
 
 
 def get_beliefs(db: sqlite3.Connection, ids: Iterable[int], now: datetime) -> dict[int, Belief]:
-    records = rows(db, f"SELECT * FROM codex_beliefs WHERE id {among()}", (json_list(ids),))
+    records = fetch_rows(
+        db, f"SELECT * FROM codex_beliefs WHERE id {in_json_list()}", (json_list(ids),)
+    )
     now_ms = clock.to_ms(now)
     return {record["id"]: belief_from_row(record, now_ms) for record in records}
 
@@ -163,11 +175,11 @@ def latest_version_ids(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, 
     """For each belief, the end of its chain of successors, which may be itself."""
     sql = f"""
         WITH RECURSIVE chain (id, successor) AS (
-            SELECT id, superseded_by FROM codex_beliefs WHERE id {among()}
+            SELECT id, superseded_by FROM codex_beliefs WHERE id {in_json_list()}
             UNION SELECT b.id, b.superseded_by FROM chain JOIN codex_beliefs b ON b.id = successor
         ) SELECT id, successor FROM chain"""
     starts = list(ids)
-    chain = rows(db, sql, (json_list(starts),))
+    chain = fetch_rows(db, sql, (json_list(starts),))
     successors = {link["id"]: link["successor"] for link in chain}
     latest = {}
     for start in starts:
@@ -187,5 +199,5 @@ def find_id_by_claim(db: sqlite3.Connection, claim: str, scope: str | None) -> i
     """The active belief with the same claim, in this stored scope or global."""
     sql = """SELECT min(id) FROM codex_beliefs
         WHERE claim_key = ? AND ended_at IS NULL AND (scope IS NULL OR scope = ?)"""
-    belief_id: int | None = scalar(db, sql, (claim_key(claim), scope))
+    belief_id: int | None = fetch_value(db, sql, (claim_key(claim), scope))
     return belief_id

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ghostpaw_codex._entities.beliefs.vocabulary import IRREGULAR_FORMS, SYNONYMS, VAGUE_WORDS
 from ghostpaw_codex._schema import CUE_SEARCH, SEARCH
-from ghostpaw_core.storage import match_any, scalar
+from ghostpaw_core.storage import fetch_value, match_any
 from ghostpaw_core.text.words import (
     STOP_WORDS,
     character_pairs,
@@ -71,14 +71,14 @@ def _spellings_by_word(text: str) -> dict[str, str]:
 def match_claims(db: sqlite3.Connection, match: str, limit: int = -1) -> str:
     """The ids of the beliefs that match, as one string with commas, which is quick to read."""
     matching = f"SELECT rowid AS id FROM {SEARCH.name} WHERE {SEARCH.name} MATCH ? LIMIT ?"
-    return scalar(db, f"SELECT group_concat(id) FROM ({matching})", (match, limit)) or ""
+    return fetch_value(db, f"SELECT group_concat(id) FROM ({matching})", (match, limit)) or ""
 
 
 def match_cues(db: sqlite3.Connection, match: str) -> str:
     """As `match_claims`, for the beliefs with a cue that matches."""
     matching = f"SELECT rowid FROM {CUE_SEARCH.name} WHERE {CUE_SEARCH.name} MATCH ?"
     sql = f"SELECT group_concat(belief_id) FROM codex_cues WHERE id IN ({matching})"
-    return scalar(db, sql, (match,)) or ""
+    return fetch_value(db, sql, (match,)) or ""
 
 
 def may_be_misspelled(word: str) -> bool:

@@ -16,15 +16,15 @@ from ghostpaw_core import clock
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.storage import (
-    among,
     atomic,
-    column,
     execute,
     execute_many,
+    fetch_column,
+    fetch_value,
+    in_json_list,
     json_list,
-    scalar,
     uncounted_changes,
-    write_if_free,
+    write_unless_busy,
 )
 
 # The most that a search spends on the queue.
@@ -53,14 +53,16 @@ def compare_beliefs(
 
 def compare_queued(db: sqlite3.Connection, limit: int) -> int:
     """Compare up to `limit` queued beliefs without waiting for the lock. Returns how many."""
-    queued = column(db, "SELECT belief_id FROM codex_uncompared ORDER BY 1 DESC LIMIT ?", (limit,))
+    queued = fetch_column(
+        db, "SELECT belief_id FROM codex_uncompared ORDER BY 1 DESC LIMIT ?", (limit,)
+    )
     if not queued or db.in_transaction:
         return 0
     from ghostpaw_codex._entities.pairs.neighbour_search import find_neighbours
 
     beliefs = get_beliefs(db, queued, clock.now())
     neighbours_by_id = find_neighbours(db, list(beliefs.values()))
-    if write_if_free(db, lambda: _record_conflicts(db, neighbours_by_id)):
+    if write_unless_busy(db, lambda: _record_conflicts(db, neighbours_by_id)):
         return len(neighbours_by_id)
     return 0
 
@@ -71,7 +73,7 @@ def compare_queued_briefly(db: sqlite3.Connection) -> None:
     sql = f"""SELECT 1 FROM {VECTORS.name}
         WHERE record_id = (SELECT max(belief_id) FROM codex_uncompared) AND embedder = ?"""
     for _ in range(_BRIEF_ROUNDS):
-        is_embedded = scalar(db, sql, (get_embedder().name,))
+        is_embedded = fetch_value(db, sql, (get_embedder().name,))
         if not is_embedded:
             return
         compared_count = compare_queued(db, _BRIEF_BATCH)
@@ -81,7 +83,7 @@ def compare_queued_briefly(db: sqlite3.Connection) -> None:
 
 def count_uncompared(db: sqlite3.Connection) -> int:
     """How many beliefs wait to be compared, so that their conflicts aren't known yet."""
-    return int(scalar(db, "SELECT count(*) FROM codex_uncompared"))
+    return int(fetch_value(db, "SELECT count(*) FROM codex_uncompared"))
 
 
 def _record_conflicts(
@@ -100,6 +102,6 @@ def _record_conflicts(
     execute_many(db, sql, pairs)
     execute(
         db,
-        f"DELETE FROM codex_uncompared WHERE belief_id {among()}",
+        f"DELETE FROM codex_uncompared WHERE belief_id {in_json_list()}",
         (json_list(neighbours_by_id),),
     )

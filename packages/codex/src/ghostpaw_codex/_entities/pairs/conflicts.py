@@ -17,10 +17,10 @@ from ghostpaw_core import clock
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import (
-    among,
+    fetch_page,
+    fetch_rows,
+    in_json_list,
     json_list,
-    page,
-    rows,
     snapshot,
 )
 from ghostpaw_core.text.differences import Change, word_diff
@@ -58,10 +58,10 @@ def list_conflicts(
     if compare_pending:
         compare_queued(db, _COMPARED_PER_LISTING)
     now = clock.now(now)
-    params = {"scope": scopes.for_reading(db, scope), "now": clock.to_ms(now)}
+    params = {"scope": scopes.resolve_for_reading(db, scope), "now": clock.to_ms(now)}
     order = "belief_b DESC, belief_a DESC"
     with snapshot(db):
-        pairs = page(
+        pairs = fetch_page(
             db,
             "belief_a, belief_b",
             _OPEN_CONFLICTS_SQL,
@@ -78,12 +78,14 @@ def rivals_of(
     db: sqlite3.Connection, ids: Iterable[int], scope: str | None, now: datetime
 ) -> dict[int, list[int]]:
     """For each of the beliefs, those that it has an open conflict with."""
-    sql = f"""SELECT belief_a, belief_b FROM {_OPEN_CONFLICTS_SQL} AND belief_a {among(":ids")}
-        UNION ALL SELECT belief_b, belief_a FROM {_OPEN_CONFLICTS_SQL} AND belief_b {among(":ids")}
+    sql = f"""
+        SELECT belief_a, belief_b FROM {_OPEN_CONFLICTS_SQL} AND belief_a {in_json_list(":ids")}
+        UNION ALL
+        SELECT belief_b, belief_a FROM {_OPEN_CONFLICTS_SQL} AND belief_b {in_json_list(":ids")}
         ORDER BY 2 DESC"""
     rivals: dict[int, list[int]] = {}
     params = {"ids": json_list(ids), "scope": scope, "now": clock.to_ms(now)}
-    for belief_id, rival_id in rows(db, sql, params):
+    for belief_id, rival_id in fetch_rows(db, sql, params):
         rivals.setdefault(belief_id, []).append(rival_id)
     return rivals
 

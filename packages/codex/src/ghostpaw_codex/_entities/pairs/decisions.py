@@ -10,7 +10,7 @@ from ghostpaw_codex._entities.pairs.conflicts import Conflict, conflict_between
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ConstraintError
 from ghostpaw_core.messages import FieldName, Message
-from ghostpaw_core.storage import atomic, execute, row
+from ghostpaw_core.storage import atomic, execute, fetch_row
 
 _FIRST_DISMISSAL_DAYS = 7
 _LONGEST_DISMISSAL_DAYS = 90
@@ -53,10 +53,10 @@ def dismiss_proximity_pair(
         if older_id == newer_id:
             template = "must be another belief than {other}"
             problem = Message("same_belief", template, other=FieldName("beliefA"))
-            raise limits.invalid("beliefB", problem)
+            raise limits.invalid_field("beliefB", problem)
         pair = {"a": older_id, "b": newer_id}
         sql = f"SELECT count, hidden_until FROM codex_dismissals WHERE {_PAIR_SQL}"
-        count, until_ms = row(db, sql, pair) or (0, 0)
+        count, until_ms = fetch_row(db, sql, pair) or (0, 0)
         until = clock.from_ms(until_ms)
         if until < _FOR_GOOD:
             if permanent:

@@ -18,7 +18,7 @@ from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.embeddings.index import VectorIndex
 from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.embeddings.packing import PackedEmbedding, unpack_vectors
-from ghostpaw_core.storage import among, json_list, rows
+from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
 
 # Up to this many beliefs are each looked at thoroughly. A larger batch must keep pace with the
 # embedder, and looks only at each one's nearest few, unless it denies something.
@@ -70,8 +70,8 @@ def _search_neighbours(
     candidates = _find_candidates(db, subjects, disputes)
     ids = {belief_id for cosines in candidates.values() for belief_id in cosines}
     sql = f"""SELECT id, claim, scope, source FROM codex_beliefs
-        WHERE id {among()} AND ended_at IS NULL"""
-    active_rows = {row["id"]: row for row in rows(db, sql, (json_list(ids),))}
+        WHERE id {in_json_list()} AND ended_at IS NULL"""
+    active_rows = {row["id"]: row for row in fetch_rows(db, sql, (json_list(ids),))}
     return {
         subject.id: _label_candidates(
             subject, candidates[subject.id], active_rows, disputes[subject.id]
@@ -104,10 +104,10 @@ def _label_candidates(
 
 def _load_disputes(db: sqlite3.Connection, subjects: Sequence[_Subject]) -> dict[int, list[int]]:
     """For each subject, the beliefs that someone has marked as in conflict with it."""
-    sql = f"""SELECT belief_a, belief_b FROM codex_disputes WHERE belief_a {among(":ids")}
-        UNION SELECT belief_b, belief_a FROM codex_disputes WHERE belief_b {among(":ids")}"""
+    sql = f"""SELECT belief_a, belief_b FROM codex_disputes WHERE belief_a {in_json_list(":ids")}
+        UNION SELECT belief_b, belief_a FROM codex_disputes WHERE belief_b {in_json_list(":ids")}"""
     disputes: dict[int, list[int]] = {subject.id: [] for subject in subjects}
-    for subject_id, rival_id in rows(db, sql, {"ids": json_list(disputes)}):
+    for subject_id, rival_id in fetch_rows(db, sql, {"ids": json_list(disputes)}):
         disputes[subject_id].append(rival_id)
     return disputes
 

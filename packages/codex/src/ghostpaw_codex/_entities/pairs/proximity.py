@@ -11,7 +11,7 @@ from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation
 from ghostpaw_core import clock, limits
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page, page_of
-from ghostpaw_core.storage import among, json_list, rows
+from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
 from ghostpaw_core.text.differences import Change, word_diff
 
 
@@ -69,8 +69,8 @@ def list_claim_proximity(
     )
 
     claim = limits.text(claim, "claim", limits.SENTENCE)
-    claim_scope = scopes.for_writing(db, scope)
-    reader_scope = scopes.for_reading(db, None)
+    claim_scope = scopes.resolve_for_writing(db, scope)
+    reader_scope = scopes.resolve_for_reading(db, None)
     neighbours = [
         neighbour
         for neighbour in find_claim_neighbours(db, claim, claim_scope)
@@ -88,10 +88,11 @@ def visible_neighbours(
 ) -> dict[int, list[Neighbour]]:
     """Each subject's neighbours, less those that are dismissed or belong to another project."""
     sql = f"""SELECT belief_a, belief_b FROM codex_dismissals
-        WHERE (belief_a {among(":ids")} OR belief_b {among(":ids")}) AND hidden_until > :now"""
-    pairs = rows(db, sql, {"ids": json_list(neighbours_by_id), "now": clock.to_ms(now)})
+        WHERE (belief_a {in_json_list(":ids")} OR belief_b {in_json_list(":ids")})
+            AND hidden_until > :now"""
+    pairs = fetch_rows(db, sql, {"ids": json_list(neighbours_by_id), "now": clock.to_ms(now)})
     dismissed = {frozenset(pair) for pair in pairs}
-    reader_scope = scopes.for_reading(db, scope)
+    reader_scope = scopes.resolve_for_reading(db, scope)
     visible: dict[int, list[Neighbour]] = {}
     for subject in subjects:
         visible[subject.id] = [

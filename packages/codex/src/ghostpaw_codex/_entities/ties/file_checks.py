@@ -14,7 +14,7 @@ from ghostpaw_codex._entities.ties.project_files import (
 )
 from ghostpaw_codex._entities.ties.tie import add_ties, ties_of
 from ghostpaw_core.projects import scope as scopes
-from ghostpaw_core.storage import among, json_list, rows
+from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
 
 
 class FileCheck(NamedTuple):
@@ -45,7 +45,9 @@ def refresh_ties(db: sqlite3.Connection, belief_id: int, claim: str, scope: str 
 
 def find_changed_files(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, list[str]]:
     """For those of the beliefs that have any, the files that no longer bear them out."""
-    return check_tied_files(db, f"b.id {among(':ids')}", {"ids": json_list(ids)}).changed_files
+    return check_tied_files(
+        db, f"b.id {in_json_list(':ids')}", {"ids": json_list(ids)}
+    ).changed_files
 
 
 def check_tied_files(
@@ -66,7 +68,7 @@ def check_tied_files(
         return True, read_contents(file)
 
     check = FileCheck(changed_files={}, intact_ids=set())
-    for belief_id, scope, path, line, marks in rows(db, sql, params):
+    for belief_id, scope, path, line, marks in fetch_rows(db, sql, params):
         is_project_here, contents = read_file(scope, path)
         if not is_project_here:
             continue

@@ -36,9 +36,9 @@ class ProjectLookup:
     """Where scopes and their folders are, asked once for all the beliefs of a call."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
-        self.stored_scope = cache(partial(scopes.for_writing, db))
+        self.stored_scope = cache(partial(scopes.resolve_for_writing, db))
         self.folder = cache(partial(scopes.working_folder, db))
-        self.current_scope = cache(partial(scopes.current, db))
+        self.current_scope = cache(partial(scopes.current_scope, db))
 
 
 def ties_from_paths(
@@ -50,12 +50,14 @@ def ties_from_paths(
     values = limits.batch(files, field)  # type: ignore[arg-type, var-annotated]
     names = [limits.text(value, field, limits.TITLE) for value in values]
     if len(names) > _MOST_PATHS:
-        raise limits.invalid(field, f"has {len(names):,} paths; the limit is {_MOST_PATHS}")
+        raise limits.invalid_field(field, f"has {len(names):,} paths; the limit is {_MOST_PATHS}")
     project = projects.folder(scope)
     paths = [_path_to_store(projects, name, scope) for name in names]
     for path in paths:
         if project and is_outside_project(path):
-            raise limits.invalid(field, f"names {path}, which is outside the project at {project}")
+            raise limits.invalid_field(
+                field, f"names {path}, which is outside the project at {project}"
+            )
     return _tie_to_files(paths, claim, project)
 
 

@@ -9,7 +9,7 @@ from ghostpaw_codex._entities.ties.project_files import (
     stored_path,
 )
 from ghostpaw_core.projects import scope as scopes
-from ghostpaw_core.storage import among, execute_many, json_list, rows
+from ghostpaw_core.storage import execute_many, fetch_rows, in_json_list, json_list
 
 
 class Tie(NamedTuple):
@@ -38,15 +38,17 @@ def add_ties(
 
 
 def ties_of(db: sqlite3.Connection, ids: Iterable[int]) -> list[Tie]:
-    sql = f"SELECT path, line, marks FROM codex_ties WHERE belief_id {among()} ORDER BY path"
-    return [Tie(*row) for row in rows(db, sql, (json_list(ids),))]
+    sql = f"SELECT path, line, marks FROM codex_ties WHERE belief_id {in_json_list()} ORDER BY path"
+    return [Tie(*row) for row in fetch_rows(db, sql, (json_list(ids),))]
 
 
 def imported_lines(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, tuple[str, int]]:
     """The path and the line of those beliefs that were imported."""
     sql = f"""SELECT belief_id, path, line FROM codex_ties
-        WHERE belief_id {among()} AND line IS NOT NULL ORDER BY path DESC"""
-    return {belief_id: (path, line) for belief_id, path, line in rows(db, sql, (json_list(ids),))}
+        WHERE belief_id {in_json_list()} AND line IS NOT NULL ORDER BY path DESC"""
+    return {
+        belief_id: (path, line) for belief_id, path, line in fetch_rows(db, sql, (json_list(ids),))
+    }
 
 
 def covering_paths(db: sqlite3.Connection, file: Path, scope: str | None) -> Iterator[str]:

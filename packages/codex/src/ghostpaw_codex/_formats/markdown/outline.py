@@ -10,7 +10,7 @@ from ghostpaw_codex._formats.markdown import non_statements
 from ghostpaw_codex._formats.markdown.shell_commands import CommandGroup, find_command_groups
 from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob
-from ghostpaw_core.transfer.front_matter import fields_of, split_front_matter
+from ghostpaw_core.transfer.front_matter import parse_front_matter, split_front_matter
 from ghostpaw_core.transfer.markdown import Block, normalize_pasted_text, parse_blocks
 
 LONGEST_PARAGRAPH = 600
@@ -98,7 +98,7 @@ class Outline:
             block.headings for block in blocks if block.kind in _LIST_KINDS
         }
         neighbours = zip([None, *blocks], blocks, [*blocks[1:], None], strict=False)
-        for before, block, after in self._job.track("Reading", list(neighbours)):
+        for before, block, after in self._job.with_progress("Reading", list(neighbours)):
             parent_line = block.parent.line if block.parent else None
             level = self._levels[parent_line]
             if block.kind not in _LIST_KINDS:
@@ -438,7 +438,7 @@ class Outline:
 def _read_front_matter(text: str) -> dict[str, str]:
     """The front matter's values by key. Those under `metadata` count as top-level ones."""
     values = {}
-    for field in fields_of(text):
+    for field in parse_front_matter(text):
         if field.key == "metadata":
             values.update({nested.key: nested.text for nested in field.fields})
         else:

@@ -38,7 +38,7 @@ def load(job: ImportJob) -> None:
         line = numbers[0]
         category = category_of(text, (outline.memory_type, *headings), is_command=is_command)
         provenance = file_provenance(job, *headings)
-        with job.at(line):
+        with job.at_line(line):
             if line in comments:
                 claims.append(_read_exported_claim(job, line, text, category, comments[line]))
                 continue

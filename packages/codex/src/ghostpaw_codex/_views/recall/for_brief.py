@@ -29,7 +29,7 @@ def select_brief_beliefs(db: sqlite3.Connection, limit: int, now: datetime) -> B
     unpinned = f"{ACTIVE_SQL} AND id NOT IN (SELECT id FROM {ACTIVE_SQL} AND pinned_at IS NOT NULL)"
 
     def select_page(condition: str, order: str, **params: object) -> Page[Belief]:
-        params["scope"] = scopes.for_reading(db, None)
+        params["scope"] = scopes.resolve_for_reading(db, None)
         return page_of_beliefs(db, f"{unpinned} AND {condition}", params, order, limit, 0, now)
 
     is_own = f"category = :category AND NOT {_IS_IMPORTED_SQL}"

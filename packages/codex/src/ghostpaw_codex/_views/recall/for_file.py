@@ -11,7 +11,7 @@ from ghostpaw_codex._entities.ties.tie import covering_paths
 from ghostpaw_core import limits
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
-from ghostpaw_core.storage import among, json_list
+from ghostpaw_core.storage import in_json_list, json_list
 
 
 def list_file_beliefs(
@@ -30,10 +30,10 @@ def list_file_beliefs(
     itself are left out, unless `include_imported`. This needs no model.
     """
     file = Path(limits.text(os.fspath(path), "path", limits.SENTENCE))
-    reader_scope = scopes.for_reading(db, scope)
-    paths = json_list(covering_paths(db, file, reader_scope or scopes.current(db)))
+    reader_scope = scopes.resolve_for_reading(db, scope)
+    paths = json_list(covering_paths(db, file, reader_scope or scopes.current_scope(db)))
     tied = f"""{ACTIVE_SQL} AND id IN (SELECT belief_id FROM codex_ties
-        WHERE path {among(":paths")} AND (:imported OR line IS NULL))"""
+        WHERE path {in_json_list(":paths")} AND (:imported OR line IS NULL))"""
     params = {"scope": reader_scope, "paths": paths, "imported": bool(include_imported)}
     order = f"pinned_at IS NULL, {STRONGEST_FIRST}"
     return page_of_beliefs(db, tied, params, order, limit, offset, now)

@@ -16,13 +16,13 @@ from ghostpaw_codex._schema import CUE_VECTORS
 from ghostpaw_core.embeddings import Embedder, Embedding
 from ghostpaw_core.embeddings.index import VectorIndex
 from ghostpaw_core.embeddings.interface import Floats
-from ghostpaw_core.storage import among, json_list, rows, scalar
+from ghostpaw_core.storage import fetch_rows, fetch_value, in_json_list, json_list
 
 _NEAREST_CUES = 60
 
 
 def has_any_cues(db: sqlite3.Connection) -> bool:
-    return bool(scalar(db, "SELECT 1 FROM codex_cues LIMIT 1"))
+    return bool(fetch_value(db, "SELECT 1 FROM codex_cues LIMIT 1"))
 
 
 def match_claims_and_cues(db: sqlite3.Connection, fts_query: str, has_cues: bool) -> Ids:
@@ -44,8 +44,8 @@ def raise_cosines_by_cues(
     cue_index = CUE_VECTORS.index(db, embedder)
     all_cosines = cue_index.similarities(text.vector)
     nearest = top_positions(all_cosines, np.ones(len(all_cosines), bool), _NEAREST_CUES)
-    sql = f"SELECT id, belief_id FROM codex_cues WHERE id {among()}"
-    cue_rows = rows(db, sql, (json_list(cue_index.ids[nearest].tolist()),))
+    sql = f"SELECT id, belief_id FROM codex_cues WHERE id {in_json_list()}"
+    cue_rows = fetch_rows(db, sql, (json_list(cue_index.ids[nearest].tolist()),))
     cue_ids = np.array([row["id"] for row in cue_rows], np.int64)
     belief_ids = np.array([row["belief_id"] for row in cue_rows], np.int64)
     cue_cosines = all_cosines[cue_index.positions(cue_ids)]

@@ -26,10 +26,10 @@ class PromptPassage(NamedTuple):
     is_pasted: bool
 
 
-def topical_passages(sentences: Sequence[str], complaints: Sequence[str]) -> list[PromptPassage]:
+def topical_passages(sentences: Sequence[str], failure_lines: Sequence[str]) -> list[PromptPassage]:
     """The passages that have a topic. "Yes, fix that" has none, and so needs no model."""
     typed = _select_passages(sentences, _MOST_SENTENCES, is_pasted=False)
-    pasted = _select_passages(complaints, _MOST_COMPLAINTS, is_pasted=True)
+    pasted = _select_passages(failure_lines, _MOST_COMPLAINTS, is_pasted=True)
     return [*typed, *pasted]
 
 

@@ -112,7 +112,7 @@ def match_prompt(
 
 def _visible_mask(db: sqlite3.Connection, index: VectorIndex) -> Mask:
     """The active beliefs that the current project sees."""
-    params = {"scope": scope.for_reading(db, None)}
+    params = {"scope": scope.resolve_for_reading(db, None)}
     visible = ~index.mask(ids_where(db, "ended_at IS NOT NULL", params))
     if params["scope"]:
         hidden_ids = ids_where(db, f"ended_at IS NULL AND NOT {scope.visible_sql()}", params)

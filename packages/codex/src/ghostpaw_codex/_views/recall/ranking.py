@@ -31,7 +31,7 @@ from ghostpaw_core.embeddings import Embedder
 from ghostpaw_core.embeddings.index import VectorIndex
 from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.embeddings.packing import PackedEmbedding, best_token_matches, unpack_vectors
-from ghostpaw_core.storage import among, json_list, rows
+from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
 from ghostpaw_core.text.words import fold, is_unspaced, split_identifiers, words
 
 # The part of relevance that comes from the vectors. It is less with the built-in embedder, which
@@ -197,8 +197,8 @@ class Ranking:
         claims = VECTORS.load(self._db, self._embedder, ids, seconds=_EMBEDDING_SECONDS)
         texts = {belief_id: [claim] for belief_id, claim in claims.items()}
         if self._has_cues:
-            sql = f"SELECT id, belief_id FROM codex_cues WHERE belief_id {among()}"
-            cue_rows = rows(self._db, sql, (json_list(texts),))
+            sql = f"SELECT id, belief_id FROM codex_cues WHERE belief_id {in_json_list()}"
+            cue_rows = fetch_rows(self._db, sql, (json_list(texts),))
             owners = {row["id"]: row["belief_id"] for row in cue_rows}
             for cue_id, cue in CUE_VECTORS.load(self._db, self._embedder, owners).items():
                 texts[owners[cue_id]].append(cue)

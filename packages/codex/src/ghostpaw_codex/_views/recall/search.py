@@ -14,7 +14,7 @@ from ghostpaw_codex._entities.ties.file_checks import find_changed_files
 from ghostpaw_core import clock, limits
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page, check_window
-from ghostpaw_core.storage import among, json_list, rows, snapshot
+from ghostpaw_core.storage import fetch_rows, in_json_list, json_list, snapshot
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +83,9 @@ def recall(
         if as_of_ms is None:
             beliefs = get_beliefs(db, ids, request.now)
             changed = find_changed_files(db, ids)
-            rivals = conflicts.rivals_of(db, ids, scopes.for_reading(db, scope), request.now)
+            rivals = conflicts.rivals_of(
+                db, ids, scopes.resolve_for_reading(db, scope), request.now
+            )
         else:
             beliefs = _get_beliefs_as_of(db, ids, as_of_ms)
             changed = {}
@@ -119,6 +121,6 @@ def _get_beliefs_as_of(db: sqlite3.Connection, ids: Iterable[int], then: int) ->
         FROM codex_beliefs b LEFT JOIN codex_events e ON e.id = (
             SELECT max(id) FROM codex_events WHERE belief_id = b.id AND happened_at <= :then
                 AND action IN ('created', 'confirmed', 'absorbed'))
-        WHERE b.id {among(":ids")}"""
+        WHERE b.id {in_json_list(":ids")}"""
     params = {"ids": json_list(ids), "then": then}
-    return {row["id"]: belief_from_row(row, then) for row in rows(db, sql, params)}
+    return {row["id"]: belief_from_row(row, then) for row in fetch_rows(db, sql, params)}

@@ -16,7 +16,7 @@ from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.projects import scope
 from ghostpaw_core.records.paging import Page
-from ghostpaw_core.storage import among, json_list, rows
+from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
 
 _SHORTLIST = 45
 _SUPERSEDED_SHORTLIST = 9
@@ -200,7 +200,8 @@ def _pair_with_successors(
 
 def _load_recall_weights(db: sqlite3.Connection, ids: Ids, now: datetime) -> Floats:
     metrics.ensure_sql_math(db)
-    sql = f"SELECT id, {metrics.WEIGHT_SQL} AS weight FROM codex_beliefs WHERE id {among(':ids')}"
+    sql = f"""SELECT id, {metrics.WEIGHT_SQL} AS weight FROM codex_beliefs
+        WHERE id {in_json_list(":ids")}"""
     params = {"ids": json_list(ids.tolist()), "now": clock.to_ms(now)}
-    weights = {row["id"]: row["weight"] for row in rows(db, sql, params)}
+    weights = {row["id"]: row["weight"] for row in fetch_rows(db, sql, params)}
     return np.array([weights.get(belief_id, 0) for belief_id in ids.tolist()], np.float32)

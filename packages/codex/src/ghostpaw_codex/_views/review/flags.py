@@ -16,7 +16,14 @@ from ghostpaw_codex._entities.ties.tie import ties_of
 from ghostpaw_core import clock, limits
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
-from ghostpaw_core.storage import among, json_list, page, rows, scalar, snapshot
+from ghostpaw_core.storage import (
+    fetch_page,
+    fetch_rows,
+    fetch_value,
+    in_json_list,
+    json_list,
+    snapshot,
+)
 
 Flag = Literal[
     "stale", "unstable", "fading", "single_evidence", "low_trust", "gap", "source_changed"
@@ -27,8 +34,8 @@ _STALE = metrics.less_fresh_sql(0.4)
 _FADED = metrics.less_fresh_sql(0.7)
 _NEVER_CONFIRMED = "evidence = 1 AND verified_at = created_at"
 # Comparing with '[]' first spares each row the look-up when the list is empty.
-_FILE_CHANGED = f"(:changed != '[]' AND id {among(':changed')})"
-_LINE_INTACT = f"(:intact != '[]' AND id {among(':intact')})"
+_FILE_CHANGED = f"(:changed != '[]' AND id {in_json_list(':changed')})"
+_LINE_INTACT = f"(:intact != '[]' AND id {in_json_list(':intact')})"
 # It has at least two earlier versions: two direct predecessors, or one that has its own.
 UNSTABLE_SQL = """id IN (
     SELECT superseded_by FROM codex_beliefs WHERE superseded_by IS NOT NULL GROUP BY superseded_by
@@ -122,7 +129,7 @@ def list_flags(
             "changed": json_list(file_check.changed_files),
             "intact": json_list(file_check.intact_ids),
         }
-        id_rows = page(
+        id_rows = fetch_page(
             db,
             "id",
             f"{ACTIVE_SQL} AND {_NOT_DEFERRED} AND {_IS_DUE}",
@@ -165,7 +172,7 @@ def list_belief_details(
     ]
     with snapshot(db):
         flagged = _load_flagged_beliefs(db, ids, _flag_params(db, scope, now), now)
-        rivals = conflicts.rivals_of(db, ids, scopes.for_reading(db, scope), now)
+        rivals = conflicts.rivals_of(db, ids, scopes.resolve_for_reading(db, scope), now)
         return [
             _add_details(db, flagged[belief_id], rivals.get(belief_id, ()))
             for belief_id in ids
@@ -192,7 +199,10 @@ def _add_details(
 def _flag_params(db: sqlite3.Connection, scope: str | None, now: datetime) -> dict[str, object]:
     """The values that the conditions of `_FLAG_RULES` need."""
     metrics.ensure_sql_math(db)
-    params: dict[str, object] = {"scope": scopes.for_reading(db, scope), "now": clock.to_ms(now)}
+    params: dict[str, object] = {
+        "scope": scopes.resolve_for_reading(db, scope),
+        "now": clock.to_ms(now),
+    }
     return params | {"lone_categories": " ".join(_find_lone_categories(db, params))}
 
 
@@ -200,7 +210,9 @@ def _find_lone_categories(db: sqlite3.Connection, params: dict[str, object]) -> 
     """The categories that have exactly one belief."""
     sql = f"""SELECT count(*) FROM (
         SELECT 1 FROM {ACTIVE_SQL} AND category = :category LIMIT {_LEAST_BELIEFS_FOR_GAP})"""
-    counts = {category: scalar(db, sql, params | {"category": category}) for category in CATEGORIES}
+    counts = {
+        category: fetch_value(db, sql, params | {"category": category}) for category in CATEGORIES
+    }
     if sum(counts.values()) < _LEAST_BELIEFS_FOR_GAP:
         return []
     return [category for category, count in counts.items() if count == 1]
@@ -212,10 +224,10 @@ def _load_flagged_beliefs(
     flag_columns = ", ".join(
         f"ended_at IS NULL AND {rule.condition} AS {flag}" for flag, rule in _FLAG_RULES.items()
     )
-    sql = f"SELECT *, {flag_columns} FROM codex_beliefs WHERE id {among(':ids')}"
+    sql = f"SELECT *, {flag_columns} FROM codex_beliefs WHERE id {in_json_list(':ids')}"
     changed_files = find_changed_files(db, ids)
     flagged = {}
-    for row in rows(db, sql, params | {"ids": json_list(ids)}):
+    for row in fetch_rows(db, sql, params | {"ids": json_list(ids)}):
         belief = belief_from_row(row, clock.to_ms(now))
         flags = tuple(flag for flag in _FLAG_RULES if row[flag])
         weight = min(_MAX_WEIGHT, sum(_FLAG_RULES[flag].weight for flag in flags))

@@ -13,7 +13,7 @@ from ghostpaw_codex._entities.beliefs.queries import ACTIVE_SQL
 from ghostpaw_codex._views.review.flags import UNSTABLE_SQL
 from ghostpaw_core import clock
 from ghostpaw_core.projects import scope as scopes
-from ghostpaw_core.storage import rows, scalar, snapshot
+from ghostpaw_core.storage import fetch_rows, fetch_value, snapshot
 
 TREND_DAYS = 30
 HIGH_CERTAINTY = 0.8
@@ -82,8 +82,8 @@ def get_status(
     ended_sql = f"""SELECT count(*), count(superseded_by) FROM codex_beliefs
         WHERE ended_at IS NOT NULL AND {scopes.visible_sql()}"""
     with snapshot(db):
-        groups = rows(db, active_sql, params)
-        [(inactive, superseded)] = rows(db, ended_sql, params)
+        groups = fetch_rows(db, active_sql, params)
+        [(inactive, superseded)] = fetch_rows(db, ended_sql, params)
     counts: Counter[str] = Counter()
     for group in groups:
         counts[group["category"]] += group["count"]
@@ -126,7 +126,7 @@ def _evidence_label(evidence: int) -> str:
 def _query_params(
     db: sqlite3.Connection, scope: str | None, now: datetime | None
 ) -> dict[str, object]:
-    return {"scope": scopes.for_reading(db, scope), "now": clock.to_ms(clock.now(now))}
+    return {"scope": scopes.resolve_for_reading(db, scope), "now": clock.to_ms(clock.now(now))}
 
 
 def _growing_categories(
@@ -137,7 +137,7 @@ def _growing_categories(
             sum(created_at <= :now - {span}) AS before
         FROM {ACTIVE_SQL} AND created_at BETWEEN :now - {2 * span} AND :now
         GROUP BY category HAVING recent > before ORDER BY recent - before DESC, category"""
-    return tuple(CategoryGrowth(**dict(row)) for row in rows(db, sql, params))
+    return tuple(CategoryGrowth(**dict(row)) for row in fetch_rows(db, sql, params))
 
 
 def _repeated_revisions(
@@ -152,7 +152,7 @@ def _repeated_revisions(
         SELECT latest AS id, (SELECT claim FROM codex_beliefs WHERE id = latest) AS claim,
             count(*) - 1 AS revisions
         FROM version GROUP BY latest ORDER BY revisions DESC, latest DESC LIMIT {_MOST_REVISED}"""
-    return tuple(RepeatedRevision(**dict(row)) for row in rows(db, sql, params))
+    return tuple(RepeatedRevision(**dict(row)) for row in fetch_rows(db, sql, params))
 
 
 def _calibration(db: sqlite3.Connection, params: Mapping[str, object]) -> Calibration:
@@ -160,7 +160,7 @@ def _calibration(db: sqlite3.Connection, params: Mapping[str, object]) -> Calibr
     sql = f"""SELECT count(*), count(*) FILTER (WHERE EXISTS (
             SELECT 1 FROM codex_events WHERE belief_id = b.id AND action = 'corrected'))
         FROM codex_beliefs b WHERE ended_at IS NOT NULL AND {scopes.visible_sql()} AND {is_sure}"""
-    [(ended, corrected)] = rows(db, sql, params)
-    total = ended + scalar(db, f"SELECT count(*) FROM {ACTIVE_SQL} AND {is_sure}", params)
+    [(ended, corrected)] = fetch_rows(db, sql, params)
+    total = ended + fetch_value(db, f"SELECT count(*) FROM {ACTIVE_SQL} AND {is_sure}", params)
     rate = corrected / total if total else 0.0
     return Calibration(high_certainty=total, corrected=corrected, correction_rate=rate)

@@ -100,7 +100,7 @@ def check_may_end(
         or not _is_held_by_other_worker(db, row, worker)
     ):
         return
-    losses = storage.rows(db, _LOSSES_SINCE_CLAIM, row_to_dict(row))
+    losses = storage.fetch_rows(db, _LOSSES_SINCE_CLAIM, row_to_dict(row))
     if any(loss["assignee"] == assignee and was_made_by(db, loss, worker) for loss in losses):
         raise _held_by_another_error(row, assignee)
     # An agent may claim through its server and finish with a command, and a person finishes what
@@ -132,7 +132,7 @@ def list_claims_here(selection: Selection, worker: Worker) -> ClaimsHere:
     own: list[int] = []
     running: list[int] = []
     sql = f"{_QUESTS_HELD_BY_WORKERS} AND {selection.where(QUESTS)}"
-    for row in storage.rows(selection.db, sql, selection.params):
+    for row in storage.fetch_rows(selection.db, sql, selection.params):
         is_in_worktree = row["claim_worktree"] and worker.works_in(row["claim_worktree"])
         if not is_in_worktree and not has_server(worker, row["claim_process"]):
             continue
@@ -196,7 +196,7 @@ def _new_claim_columns(
 
 def _idle_ms(db: sqlite3.Connection, row: sqlite3.Row, now: int) -> int:
     sql = f"SELECT :now - {LAST_SEEN} FROM questlog_quests q WHERE q.id = :id"
-    return int(storage.scalar(db, sql, {"id": row["id"], "now": now}))
+    return int(storage.fetch_value(db, sql, {"id": row["id"], "now": now}))
 
 
 def _worker_columns(db: sqlite3.Connection, worker: Worker | None) -> dict[str, str | None]:
@@ -215,7 +215,7 @@ def _is_held_by_other_worker(db: sqlite3.Connection, row: sqlite3.Row, worker: W
     if not worker.process:
         return False
     # A server that has lost this quest is not the restarted holder.
-    losses = storage.rows(db, _LOSSES_SINCE_CLAIM, row_to_dict(row))
+    losses = storage.fetch_rows(db, _LOSSES_SINCE_CLAIM, row_to_dict(row))
     return any(has_server(worker, loss["claim_process"]) for loss in losses)
 
 

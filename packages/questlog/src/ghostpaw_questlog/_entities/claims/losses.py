@@ -70,7 +70,7 @@ def list_untold_losses(
     if caller is Caller.PERSON and assignee is None:
         return []
     worker = worker_for(caller)
-    rows = storage.rows(db, f"{_LOST_CLAIMS} AND c.told_at IS NULL ORDER BY c.lost_at")
+    rows = storage.fetch_rows(db, f"{_LOST_CLAIMS} AND c.told_at IS NULL ORDER BY c.lost_at")
     return [
         build_record(LostClaim, row) for row in rows if _is_callers_loss(db, row, worker, assignee)
     ]
@@ -81,7 +81,7 @@ def list_recent_losses(selection: Selection, worker: Worker) -> list[LostClaim]:
     sql = f"""{_LOST_CLAIMS} AND {selection.where(QUESTS)} AND (c.lost_at > :now - {_RECENT_MS}
         OR c.told_at IS NULL AND q.resolved_at IS NULL) ORDER BY c.lost_at DESC"""
     losses = []
-    for row in storage.rows(selection.db, sql, selection.params):
+    for row in storage.fetch_rows(selection.db, sql, selection.params):
         was_here = row["claim_worktree"] is None or worker.works_in(row["claim_worktree"])
         if was_here and not _is_regained(selection.db, row):
             losses.append(build_record(LostClaim, row))
@@ -90,10 +90,10 @@ def list_recent_losses(selection: Selection, worker: Worker) -> list[LostClaim]:
 
 def mark_losses_told(db: sqlite3.Connection, losses: Sequence[LostClaim], now: datetime) -> None:
     """Record that their holder has heard of them. If the file is busy, they are told again."""
-    sql = f"UPDATE questlog_lost_claims SET told_at = ? WHERE id {storage.among()}"
+    sql = f"UPDATE questlog_lost_claims SET told_at = ? WHERE id {storage.in_json_list()}"
     params = (clock.to_ms(now), storage.json_list(loss.id for loss in losses))
     if losses:
-        storage.write_if_free(db, lambda: storage.execute(db, sql, params))
+        storage.write_unless_busy(db, lambda: storage.execute(db, sql, params))
 
 
 def describe_loss(loss: LostClaim) -> str:

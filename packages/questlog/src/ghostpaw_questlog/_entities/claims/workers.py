@@ -11,7 +11,7 @@ from pathlib import Path
 from ghostpaw_core import storage
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.projects import scope
-from ghostpaw_core.projects.repository import checkout_of
+from ghostpaw_core.projects.checkout import checkout_of
 
 # A server keeps a file beside the database locked, which shows others that it still runs.
 # Its name is made of the database's name and the server's process key.

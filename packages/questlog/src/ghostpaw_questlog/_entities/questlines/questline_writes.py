@@ -50,7 +50,7 @@ def create_questline(
         ConstraintError: The unlocks would close a cycle, whose path is in `details`.
     """
     timestamp = now_ms(now)
-    stored_scope = scopes.for_writing(db, scope)
+    stored_scope = scopes.resolve_for_writing(db, scope)
     questline = QuestlineInput(
         title=title,
         description=description,

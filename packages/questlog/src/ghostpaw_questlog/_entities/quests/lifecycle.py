@@ -179,7 +179,7 @@ def abandon_quest_and_spawn_followups(
         inherited = {name: row[name] for name in ("scope", "questline_id", "priority")}
         ids = insert_plan(db, followups, timestamp, spawned_by_quest_id=quest_id, **inherited)
         if not ids:
-            raise limits.invalid("followups", "needs at least one quest")
+            raise limits.invalid_field("followups", "needs at least one quest")
         unlocks.hand_over_dependents(db, quest_id, ids, timestamp)
         return Succession(
             load_quest(db, quest_id, timestamp), tuple(load_quests(db, ids, timestamp))
@@ -234,7 +234,7 @@ def _resolve_quest(
 
 def _has_followups(db: sqlite3.Connection, quest_id: int) -> bool:
     sql = "SELECT count(*) FROM questlog_quests WHERE spawned_by_quest_id = ?"
-    return bool(storage.scalar(db, sql, (quest_id,)))
+    return bool(storage.fetch_value(db, sql, (quest_id,)))
 
 
 def _check_unblocked(quest: Quest) -> None:

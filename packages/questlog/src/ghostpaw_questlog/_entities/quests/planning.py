@@ -73,7 +73,7 @@ def create_quest(
     timestamp = now_ms(now)
     with atomic(db):
         ids = insert_plan(
-            db, [{"title": title, **quest}], timestamp, scope=scopes.for_writing(db, scope)
+            db, [{"title": title, **quest}], timestamp, scope=scopes.resolve_for_writing(db, scope)
         )
         return load_quest(db, ids[0], timestamp)
 
@@ -267,12 +267,14 @@ def _resolve_reference(reference: int | str, names: Mapping[str, list[int]]) -> 
         return limits.integer(reference, "quest_id", -limits.MAX_INTEGER)
     name = limits.text(reference, "blocked_by", limits.TITLE)
     if len(names.get(name, ())) > 1:
-        raise limits.invalid("blocked_by", f"{name!r} fits several quests; give each its own key")
+        raise limits.invalid_field(
+            "blocked_by", f"{name!r} fits several quests; give each its own key"
+        )
     if name in names:
         return names[name][0]
     if name.removeprefix("#").isdecimal():
         return int(name.removeprefix("#"))
-    error = limits.unknown("key in blocked_by", name, list(names)[-_KEYS_OFFERED:])
+    error = limits.unknown_name("key in blocked_by", name, list(names)[-_KEYS_OFFERED:])
     message = Message(
         "unknown_key",
         "{unknown}",

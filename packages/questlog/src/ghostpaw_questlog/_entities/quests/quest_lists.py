@@ -105,7 +105,7 @@ def list_latest_outcomes(selection: Selection, count: int) -> list[Quest]:
         WHERE q.resolved_at <= :now + {CLOCK_SKEW_MS} AND {selection.where(QUESTS)}
         ORDER BY q.resolved_at DESC LIMIT {count}"""
     return load_quests(
-        selection.db, storage.column(selection.db, sql, selection.params), selection.now
+        selection.db, storage.fetch_column(selection.db, sql, selection.params), selection.now
     )
 
 

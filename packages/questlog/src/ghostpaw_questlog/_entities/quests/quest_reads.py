@@ -84,14 +84,16 @@ def get_quest_detail(
             dependents=_load_refs(db, _IS_DEPENDENT, quest_id),
             followups=_load_refs(db, "spawned_by_quest_id = ?", quest_id),
             rewards=load_rewards(db, quest_id),
-            notes=tuple(build_record(Note, row) for row in storage.rows(db, _NOTES, (quest_id,))),
+            notes=tuple(
+                build_record(Note, row) for row in storage.fetch_rows(db, _NOTES, (quest_id,))
+            ),
         )
 
 
 def _load_refs(db: sqlite3.Connection, condition: str, quest_id: int) -> tuple[QuestRef, ...]:
     sql = f"""SELECT id, title, state FROM questlog_quests
         WHERE {condition} AND deleted_at IS NULL ORDER BY id"""
-    return tuple(QuestRef(*row) for row in storage.rows(db, sql, (quest_id,)))
+    return tuple(QuestRef(*row) for row in storage.fetch_rows(db, sql, (quest_id,)))
 
 
 def load_quests_of(
@@ -103,5 +105,5 @@ def load_quests_of(
     row_limit = quest_sql.NO_LIMIT
     if limit is not None:
         row_limit = limits.integer(limit, "limit")
-    ids = storage.column(db, sql, (owner, row_limit))
+    ids = storage.fetch_column(db, sql, (owner, row_limit))
     return tuple(load_quests(db, ids, now))

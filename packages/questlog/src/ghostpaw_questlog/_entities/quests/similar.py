@@ -22,7 +22,7 @@ _SHARED_FRACTION = 0.4
 _WITH_WORD = f"""SELECT rowid FROM questlog_quests_fts WHERE questlog_quests_fts MATCH ?
     ORDER BY rowid DESC LIMIT {_MOST_TITLES_WITH_WORD + 1}"""
 _RESOLVED = f"""SELECT id, title FROM questlog_quests
-    WHERE id {storage.among(":ids")} AND resolved_at IS NOT NULL AND deleted_at IS NULL
+    WHERE id {storage.in_json_list(":ids")} AND resolved_at IS NOT NULL AND deleted_at IS NULL
     AND {scopes.visible_sql()} ORDER BY resolved_at DESC"""
 _LAST_OF_REPEATABLE = """SELECT id FROM questlog_quests
     WHERE spawned_from_repeatable_id = ? AND id != ? AND resolved_at IS NOT NULL
@@ -42,7 +42,9 @@ def list_similar_quests(
     limits.integer(limit, "limit")
     with storage.snapshot(db):
         row = QUESTS.fetch(db, quest_id)
-        ids = storage.column(db, _LAST_OF_REPEATABLE, (row["spawned_from_repeatable_id"], quest_id))
+        ids = storage.fetch_column(
+            db, _LAST_OF_REPEATABLE, (row["spawned_from_repeatable_id"], quest_id)
+        )
         if not ids:
             ids = _find_similar_ids(db, row)
         return load_quests(db, ids[:limit], now_ms(now))
@@ -55,7 +57,7 @@ def _find_similar_ids(db: sqlite3.Connection, quest: sqlite3.Row) -> list[int]:
     candidates = [quest_id for quest_id, count in shared_counts.items() if count >= needed]
     params = {"ids": storage.json_list(candidates), "scope": quest["scope"] or scopes.GLOBAL}
     similar_ids = []
-    for quest_id, title in storage.rows(db, _RESOLVED, params):
+    for quest_id, title in storage.fetch_rows(db, _RESOLVED, params):
         shorter_length = min(len(keywords), len(_extract_keywords(title)))
         if quest_id != quest["id"] and shared_counts[quest_id] >= _SHARED_FRACTION * shorter_length:
             similar_ids.append(quest_id)
@@ -67,7 +69,7 @@ def _count_shared_words(db: sqlite3.Connection, keywords: list[str]) -> Counter[
     counts = Counter[int]()
     for word in keywords:
         query = f"{{title terms}} : ({storage.match_any(word)})"
-        ids = storage.column(db, _WITH_WORD, (query,))
+        ids = storage.fetch_column(db, _WITH_WORD, (query,))
         if len(ids) <= _MOST_TITLES_WITH_WORD:
             counts.update(ids)
     return counts

@@ -73,14 +73,14 @@ def replace_unlocks(
         QUESTS.fetch(db, to_quest_id)
         for from_id in wanted:
             _add_link(db, from_id, to_quest_id, timestamp)
-        for from_id in set(storage.column(db, _PREREQUISITES, (to_quest_id,))) - set(wanted):
+        for from_id in set(storage.fetch_column(db, _PREREQUISITES, (to_quest_id,))) - set(wanted):
             _remove_link(db, from_id, to_quest_id, timestamp)
         return load_quest(db, to_quest_id, timestamp)
 
 
 def _add_link(db: sqlite3.Connection, from_id: int, to_id: int, now: int) -> None:
     QUESTS.fetch(db, from_id)
-    if storage.scalar(db, f"SELECT 1 FROM {_PAIR}", (from_id, to_id)):
+    if storage.fetch_value(db, f"SELECT 1 FROM {_PAIR}", (from_id, to_id)):
         return
     path = find_unlock_path(db, to_id, from_id)
     if path:
@@ -113,7 +113,7 @@ def hand_over_dependents(
     db: sqlite3.Connection, from_id: int, followup_ids: list[int], now: int
 ) -> None:
     """Make the unresolved quests that wait for `from_id` wait for its follow-ups instead."""
-    for to_id in storage.column(db, _DEPENDENTS, (from_id,)):
+    for to_id in storage.fetch_column(db, _DEPENDENTS, (from_id,)):
         if QUESTS.fetch(db, to_id, hidden=True)["resolved_at"] is None:
             _remove_link(db, from_id, to_id, now)
             for followup_id in followup_ids:
@@ -155,7 +155,7 @@ def _search_breadth_first(
     while queue:
         current = queue.popleft()
         yield current
-        for neighbour in storage.column(db, sql, (current,)):
+        for neighbour in storage.fetch_column(db, sql, (current,)):
             if neighbour not in came_from:
                 came_from[neighbour] = current
                 queue.append(neighbour)
@@ -186,7 +186,7 @@ def _cycle_error(path: list[int]) -> ConstraintError:
 
 def load_all_prerequisites(db: sqlite3.Connection) -> dict[int, list[int]]:
     prerequisites: dict[int, list[int]] = defaultdict(list)
-    for to_id, from_id in storage.rows(
+    for to_id, from_id in storage.fetch_rows(
         db, "SELECT to_quest_id, from_quest_id FROM questlog_unlocks"
     ):
         prerequisites[to_id].append(from_id)

@@ -84,7 +84,7 @@ def most_urgent_ids(
                 where = f"{_MAY_PRECEDE_CUTOFF} AND {where}"
                 values |= dict(cutoff)
         sql = f"SELECT q.id FROM {quest_sql.QUESTS_IN_LINES} WHERE {where} ORDER BY {_ORDER}"
-        ids += storage.column(selection.db, f"{sql} LIMIT :limit", values)
+        ids += storage.fetch_column(selection.db, f"{sql} LIMIT :limit", values)
     return ids
 
 
@@ -94,7 +94,7 @@ def _find_page_cutoff(
     """The page's last quest in the index's order, which is nearly the true order and is cheap."""
     sql = f"""SELECT q.priority, q.due_at FROM {quest_sql.QUESTS_IN_LINES} WHERE {where}
         ORDER BY q.priority, q.due_at NULLS LAST LIMIT 1 OFFSET :limit - 1"""
-    cutoff = storage.row(selection.db, sql, values)
+    cutoff = storage.fetch_row(selection.db, sql, values)
     if cutoff is None or cutoff["due_at"] is None:
         return None
     return cutoff
@@ -105,4 +105,4 @@ def count_available(selection: Selection, condition: str) -> int:
     sql = f"""SELECT (SELECT count(*) FROM questlog_quests q WHERE {where})
         - (SELECT count(*) FROM {quest_sql.BLOCKED_IDS} blocked CROSS JOIN questlog_quests q
             WHERE q.id = blocked.id AND {where})"""
-    return int(storage.scalar(selection.db, sql, selection.params))
+    return int(storage.fetch_value(selection.db, sql, selection.params))

@@ -45,7 +45,7 @@ def get_repeatable_quest_detail(
         series = Series(
             db, REPEATABLES.fetch(db, repeatable_quest_id, hidden=include_deleted), timestamp
         )
-        skipped = map(series.from_stored, storage.column(db, skips_sql, (series.id,)))
+        skipped = map(series.from_stored, storage.fetch_column(db, skips_sql, (series.id,)))
         quests = load_quests_of(
             db,
             "spawned_from_repeatable_id",

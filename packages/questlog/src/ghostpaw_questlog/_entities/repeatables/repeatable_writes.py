@@ -73,7 +73,7 @@ def create_repeatable_quest(
     with atomic(db):
         values = _check_fields(db, fields, {})
         repeatable_id = REPEATABLES.add(
-            db, timestamp, scope=scopes.for_writing(db, scope), **values
+            db, timestamp, scope=scopes.resolve_for_writing(db, scope), **values
         )
         return _set_lists_and_load(db, repeatable_id, fields, timestamp)
 
@@ -220,7 +220,7 @@ def _rhythm_columns(fields: Mapping[str, Any], stored: Mapping[str, Any]) -> dic
         problem = Message(
             "never_fires", "{rule} never fires from {at} on", rule=rule.text, at=start
         )
-        raise limits.invalid("rrule", problem)
+        raise limits.invalid_field("rrule", problem)
     return values
 
 

@@ -270,7 +270,7 @@ class Series:
         """When each taken occurrence was taken."""
         params = {"id": self.id, "first": first - days.WIDEST_SHIFT_MS}
         taken = {}
-        for stored_instant, taken_at in storage.rows(self.db, _TAKEN, params):
+        for stored_instant, taken_at in storage.fetch_rows(self.db, _TAKEN, params):
             instant = self.from_stored(stored_instant)
             if instant >= first:
                 taken[instant] = taken_at
@@ -316,7 +316,7 @@ class Series:
 
     def _next_after_completion(self) -> list[int]:
         """The one next occurrence, unless a quest is still unresolved or the rule has ended."""
-        last_quest = storage.row(self.db, _LAST_QUEST, (self.id, self.now))
+        last_quest = storage.fetch_row(self.db, _LAST_QUEST, (self.id, self.now))
         if last_quest and last_quest["ended_at"] is None:
             return []
         count = self.schedule.rule.count
@@ -345,7 +345,9 @@ class SeriesSelection(Selection):
         """The running repeatables that pass the filters, as they were when first asked for."""
         sql = f"""SELECT * FROM questlog_repeatables q WHERE {self.where(REPEATABLES)}
             AND archived_at IS NULL AND deleted_at IS NULL ORDER BY id"""
-        return [Series(self.db, row, self.now) for row in storage.rows(self.db, sql, self.params)]
+        return [
+            Series(self.db, row, self.now) for row in storage.fetch_rows(self.db, sql, self.params)
+        ]
 
 
 def _clamp_to_later(earlier: int | None, later: int | None) -> int | None:

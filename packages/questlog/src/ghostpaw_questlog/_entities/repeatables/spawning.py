@@ -189,13 +189,17 @@ def _give_up_earlier(series: Series, instant: int) -> None:
 
 def _find_quest_id(series: Series, instant: int) -> int | None:
     sql = f"SELECT id FROM {_SPAWNED_QUESTS} AND spawned_for_at = ?"
-    quest_id: int | None = storage.scalar(series.db, sql, (series.id, series.to_stored(instant)))
+    quest_id: int | None = storage.fetch_value(
+        series.db, sql, (series.id, series.to_stored(instant))
+    )
     return quest_id
 
 
 def _is_skipped(series: Series, instant: int) -> bool:
     return bool(
-        storage.scalar(series.db, f"SELECT 1 FROM {_SKIP}", (series.id, series.to_stored(instant)))
+        storage.fetch_value(
+            series.db, f"SELECT 1 FROM {_SKIP}", (series.id, series.to_stored(instant))
+        )
     )
 
 
@@ -255,7 +259,7 @@ def _no_single_occurrence_error(
     name = REPEATABLES.name_in_message(series.id, lower=True)
     template = "{problem} of {record}{hint}"
     message = Message("no_single_occurrence", template, problem=problem, record=name, hint=hint)
-    return limits.invalid("occurrence_at", message)
+    return limits.invalid_field("occurrence_at", message)
 
 
 def _current_occurrence(series: Series) -> int:
@@ -263,7 +267,7 @@ def _current_occurrence(series: Series) -> int:
     sql = f"""SELECT spawned_for_at, state FROM {_SPAWNED_QUESTS}
         AND resolved_at IS NULL AND deleted_at IS NULL
         ORDER BY state = 'in_progress' DESC, abs(spawned_for_at - ?) LIMIT 1"""
-    unresolved = storage.row(series.db, sql, (series.id, series.now))
+    unresolved = storage.fetch_row(series.db, sql, (series.id, series.now))
     if unresolved and (unresolved["state"] == "in_progress" or not series.due):
         return series.from_stored(unresolved["spawned_for_at"])
     instant = _due_or_next_occurrence(series)
@@ -272,7 +276,7 @@ def _current_occurrence(series: Series) -> int:
         return instant
     # Saying "done" twice must not finish tomorrow's as well.
     sql = f"SELECT max(id) FROM {_SPAWNED_QUESTS} AND resolved_at BETWEEN ? AND ?"
-    quest_id = storage.scalar(series.db, sql, (series.id, today, tonight))
+    quest_id = storage.fetch_value(series.db, sql, (series.id, today, tonight))
     if quest_id:
         raise InvalidStateError(
             _state_message(

@@ -11,12 +11,12 @@ from ghostpaw_core.text import clip
 from ghostpaw_questlog._entities.repeatables.rrule import WEEKDAYS, Rule, parse_rule
 from ghostpaw_questlog._entities.shared import spoken_times
 from ghostpaw_questlog._entities.shared.calendar_words import (
-    CLOCK,
-    DAYS,
-    MONTHS,
+    MONTH_NAMES,
     NTH,
     NUMBERS,
+    TIME_IN_PHRASE,
     UNITS,
+    WEEKDAY_NAMES,
     find_name_index,
     normalize_phrase,
     parse_time_of_day,
@@ -132,7 +132,7 @@ def _take_time_and_end(phrase: str) -> tuple[str, list[str]]:
     if match:
         parts.append(f"COUNT={match[1]}")
         phrase = phrase[: match.start()]
-    match = re.search(CLOCK, phrase)
+    match = re.search(TIME_IN_PHRASE, phrase)
     if match:
         time_of_day = parse_time_of_day(match[1])
         parts.insert(0, f"BYHOUR={time_of_day.hour};BYMINUTE={time_of_day.minute}")
@@ -142,12 +142,12 @@ def _take_time_and_end(phrase: str) -> tuple[str, list[str]]:
 
 def _expand_weekday_range(match: re.Match[str]) -> str:
     """Turn `mon-wed` into `monday tuesday wednesday`."""
-    first = find_name_index(match[1], DAYS)
-    last = find_name_index(match[2], DAYS)
+    first = find_name_index(match[1], WEEKDAY_NAMES)
+    last = find_name_index(match[2], WEEKDAY_NAMES)
     if first is None or last is None:
         return match[0]
     day_count = (last - first) % 7 + 1
-    return " ".join(DAYS[(first + step) % 7] for step in range(day_count))
+    return " ".join(WEEKDAY_NAMES[(first + step) % 7] for step in range(day_count))
 
 
 def _to_negative_ordinal(match: re.Match[str]) -> str:
@@ -186,7 +186,7 @@ def _take_interval(words: list[str]) -> int:
         interval = 2
     elif first in NUMBERS:
         interval = NUMBERS[first]
-    elif first.isdecimal() and find_name_index(second, MONTHS) is None:
+    elif first.isdecimal() and find_name_index(second, MONTH_NAMES) is None:
         interval = int(first)
     elif second in UNITS and _parse_ordinal(first) > 1:
         interval = _parse_ordinal(first)
@@ -208,7 +208,7 @@ def _parse_days(words: list[str]) -> _DayParts:
     months = []
     day_words = []
     for word in words:
-        month_index = find_name_index(word, MONTHS)
+        month_index = find_name_index(word, MONTH_NAMES)
         if month_index is None:
             day_words.append(word)
         else:
@@ -235,7 +235,7 @@ def _parse_weekdays_or_month_days(
     # These belong to the weekday that follows them. If none does, they are days of the month.
     numbers: list[int] = []
     for word in words:
-        weekday = find_name_index(word.removesuffix("s"), DAYS)
+        weekday = find_name_index(word.removesuffix("s"), WEEKDAY_NAMES)
         if weekday is None:
             numbers.append(_parse_day_number(word, has_month=has_month))
         elif numbers:
@@ -285,7 +285,7 @@ def _describe_rule(rule: Rule) -> str:
     """The rule in words, which may leave out some of what it says."""
     phrase = _describe_interval_and_days(rule)
     if rule.months:
-        months = " and ".join(MONTHS[month - 1].title() for month in rule.months)
+        months = " and ".join(MONTH_NAMES[month - 1].title() for month in rule.months)
         if rule.names_days:
             phrase += f" of {months}"
         else:
@@ -324,9 +324,9 @@ def _list_day_names(rule: Rule) -> list[str]:
     names = []
     for day, ordinal in sorted(rule.weekdays, key=lambda weekday: weekday[1] < 0):
         if ordinal:
-            names.append(f"the {_format_ordinal(ordinal)} {DAYS[day].title()}")
+            names.append(f"the {_format_ordinal(ordinal)} {WEEKDAY_NAMES[day].title()}")
         else:
-            names.append(DAYS[day].title())
+            names.append(WEEKDAY_NAMES[day].title())
     names.extend(f"the {_format_ordinal(day)}" for day in rule.month_days if day > 0)
     names.extend(f"the {_format_ordinal(day)} day" for day in rule.month_days if day < 0)
     return names

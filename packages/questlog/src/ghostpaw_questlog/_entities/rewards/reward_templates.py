@@ -38,7 +38,7 @@ def replace_repeatable_quest_rewards(
 
 
 def load_reward_templates(db: sqlite3.Connection, repeatable_id: int) -> tuple[RewardTemplate, ...]:
-    rows = storage.rows(db, f"SELECT * FROM {_TEMPLATES} ORDER BY id", (repeatable_id,))
+    rows = storage.fetch_rows(db, f"SELECT * FROM {_TEMPLATES} ORDER BY id", (repeatable_id,))
     return tuple(build_record(RewardTemplate, row) for row in rows)
 
 

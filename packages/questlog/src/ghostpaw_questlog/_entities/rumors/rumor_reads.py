@@ -52,7 +52,9 @@ def get_rumor_detail(
     timestamp = now_ms(now)
     with snapshot(db):
         RUMORS.fetch(db, rumor_id, hidden=include_deleted)
-        questlines = load_questlines(db, storage.column(db, _QUESTLINE_IDS, (rumor_id,)), timestamp)
+        questlines = load_questlines(
+            db, storage.fetch_column(db, _QUESTLINE_IDS, (rumor_id,)), timestamp
+        )
         quests = load_quests_of(db, "source_rumor_id", rumor_id, timestamp, "id", None)
         outputs = RumorOutputs(next(iter(questlines), None), quests)
         return extend_record(

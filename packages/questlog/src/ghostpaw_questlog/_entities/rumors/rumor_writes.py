@@ -35,7 +35,7 @@ def capture_rumor(
     timestamp = now_ms(now)
     values = to_columns(Rumor, {"title": title, "details": details})
     with atomic(db):
-        rumor_id = RUMORS.add(db, timestamp, scope=scopes.for_writing(db, scope), **values)
+        rumor_id = RUMORS.add(db, timestamp, scope=scopes.resolve_for_writing(db, scope), **values)
         return load_rumors(db, [rumor_id], timestamp)[0]
 
 
@@ -82,8 +82,8 @@ def settle_rumor(
         if row["dismissed_at"] is not None:
             raise InvalidStateError(f"Rumor {rumor_id} was dismissed.", recovery="Reopen it first.")
         stored_scope = row["scope"]
-        if scope or scopes.current(db):
-            stored_scope = scopes.for_writing(db, scope)
+        if scope or scopes.current_scope(db):
+            stored_scope = scopes.resolve_for_writing(db, scope)
         origin = {"scope": stored_scope, "source_rumor_id": rumor_id}
         questline_id = None
         if questline is not None:

@@ -61,7 +61,7 @@ def fetch_rows_by_id(
     To get the rows in the order of `ids`, the query must CROSS JOIN from `json_each(:ids)`.
     """
     days.add_sql_functions(db)
-    rows = storage.rows(db, sql, {"ids": storage.json_list(ids), "now": now})
+    rows = storage.fetch_rows(db, sql, {"ids": storage.json_list(ids), "now": now})
     if not rows:
         return []
     names = rows[0].keys()

@@ -3,8 +3,8 @@
 import re
 from datetime import time
 
-DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-MONTHS = (
+WEEKDAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+MONTH_NAMES = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
 )
@@ -28,7 +28,7 @@ NUMBERS = {word: number for number, word in enumerate(_NUMBER_WORDS.split(), 1)}
 # "noon", "14:00", "2:30 pm", "2pm" or "2.30pm".
 TIME_OF_DAY = r"noon|\d\d?:\d\d(?: ?[ap]m)?|\d\d?(?:\.\d\d)? ?[ap]m"
 # A time of day within a phrase, such as " at 9:00". Group 1 is the time.
-CLOCK = rf"(?:^|\s)(?:at |by |@ ?)?({TIME_OF_DAY})(?=\s|$)"
+TIME_IN_PHRASE = rf"(?:^|\s)(?:at |by |@ ?)?({TIME_OF_DAY})(?=\s|$)"
 # "1st" or "22nd". Group 1 is the number.
 NTH = r"(\d\d?)(?:st|nd|rd|th)"
 # Words that occur in times and rhythms, but are no sign of one by themselves.
@@ -60,7 +60,7 @@ def is_only_about_time(text: str) -> bool:
 def _is_time_word(word: str) -> bool:
     if word in UNITS or word in NUMBERS or _TIME_WORD.fullmatch(word):
         return True
-    return find_name_index(word.removesuffix("s"), DAYS + MONTHS) is not None
+    return find_name_index(word.removesuffix("s"), WEEKDAY_NAMES + MONTH_NAMES) is not None
 
 
 def normalize_phrase(text: str) -> str:

@@ -34,7 +34,7 @@ def check_priority(value: object, field: str) -> int:
 
 def check_flag(value: object, field: str) -> int:
     if not isinstance(value, bool):
-        raise limits.invalid(field, f"must be true or false, not {type(value).__name__}")
+        raise limits.invalid_field(field, f"must be true or false, not {type(value).__name__}")
     return int(value)
 
 

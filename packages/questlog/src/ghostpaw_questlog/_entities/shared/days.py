@@ -99,7 +99,7 @@ def _offset_at_edge(edge: int) -> int | None:
     """The local offset in seconds just before `edge`, or None if that is no zone's midnight."""
     if edge % _QUARTER_MS:
         return None
-    offset = clock.local(clock.from_ms(edge - 1)).utcoffset() or timedelta()
+    offset = clock.to_local(clock.from_ms(edge - 1)).utcoffset() or timedelta()
     return offset // timedelta(seconds=1)
 
 

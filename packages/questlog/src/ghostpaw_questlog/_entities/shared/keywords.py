@@ -19,8 +19,8 @@ def without_none(values: Mapping[str, Any]) -> dict[str, Any]:
 def check_field_names(fields: object, known: Collection[str], what: str) -> Mapping[str, Any]:
     """A nested input, once it is sure that no key of it would be ignored."""
     if not isinstance(fields, Mapping):
-        raise limits.invalid(what, f"must be a mapping, not {type(fields).__name__}")
+        raise limits.invalid_field(what, f"must be a mapping, not {type(fields).__name__}")
     for name in fields:
         if name not in known:
-            raise limits.unknown(f"{what} field", name, known)
+            raise limits.unknown_name(f"{what} field", name, known)
     return fields

@@ -43,7 +43,7 @@ class RecordTable:
     def fetch(self, db: sqlite3.Connection, record_id: int, *, hidden: bool = False) -> sqlite3.Row:
         """The row. A hidden one counts as missing, unless `hidden` allows it."""
         limits.integer(record_id, f"{self.kind}_id", -limits.MAX_INTEGER)
-        row = storage.row(db, f"SELECT * FROM {self.name} WHERE id = ?", (record_id,))
+        row = storage.fetch_row(db, f"SELECT * FROM {self.name} WHERE id = ?", (record_id,))
         if row is None:
             raise NotFoundError(
                 Message(

@@ -21,7 +21,7 @@ def check_reminders(
     words = [_format_reminder(reminder, field) for reminder in limits.batch(reminders, field)]
     distinct_words = dict.fromkeys(words)
     if len(distinct_words) > MOST_REMINDERS:
-        raise limits.invalid(field, f"has more than {MOST_REMINDERS} entries")
+        raise limits.invalid_field(field, f"has more than {MOST_REMINDERS} entries")
     return " ".join(distinct_words) or None
 
 

@@ -68,7 +68,7 @@ class Selection:
         self._tags = names_by_tag(tag_names)
         self.params: dict[str, Any] = {
             "now": self.now,
-            "scope": scopes.for_reading(db, scope),
+            "scope": scopes.resolve_for_reading(db, scope),
             "questline_id": questline_id,
             "assignee": check_optional_name(assignee, "assignee"),
             "tags": storage.json_list(self._tags),
@@ -101,7 +101,7 @@ class Selection:
         """One window of records. `source` is the SQL that joins `q` to other tables, if any."""
         source = source or f"{table.name} q"
         with storage.snapshot(self.db):
-            id_rows = storage.page(
+            id_rows = storage.fetch_page(
                 self.db,
                 "q.id",
                 f"{source} WHERE {self.where(table)} AND {condition}",
@@ -133,7 +133,7 @@ def _tags_condition(table: RecordTable, tag_count: int) -> str:
     if table not in TAG_TABLES:
         return "FALSE"
     tag_table, owner_column = TAG_TABLES[table]
-    owners = f"SELECT {owner_column} FROM {tag_table} WHERE tag {storage.among(':tags')}"
+    owners = f"SELECT {owner_column} FROM {tag_table} WHERE tag {storage.in_json_list(':tags')}"
     if tag_count > 1:
         owners += f" GROUP BY {owner_column} HAVING count(*) = {tag_count}"
     return f"q.id IN ({owners})"

@@ -5,7 +5,12 @@ from calendar import monthrange
 from contextlib import suppress
 from datetime import date, timedelta
 
-from ghostpaw_questlog._entities.shared.calendar_words import DAYS, MONTHS, NTH, find_name_index
+from ghostpaw_questlog._entities.shared.calendar_words import (
+    MONTH_NAMES,
+    NTH,
+    WEEKDAY_NAMES,
+    find_name_index,
+)
 
 # February 29 can be eight years away.
 _MONTHS_TO_SEARCH = 8 * 12 + 1
@@ -33,7 +38,7 @@ def parse_day(phrase: str, today: date, earliest: date) -> date | None:
 
     phrase = re.sub(_DAY_OF_NEXT_WEEK, r"next \1\2", phrase)
     first_word, _, rest = phrase.partition(" ")
-    weekday = find_name_index(re.sub("^(next|this|last) ", "", phrase), DAYS)
+    weekday = find_name_index(re.sub("^(next|this|last) ", "", phrase), WEEKDAY_NAMES)
     if weekday is not None:
         if first_word == "next":
             earliest = named_days["next week"]
@@ -41,7 +46,7 @@ def parse_day(phrase: str, today: date, earliest: date) -> date | None:
             earliest = today - timedelta(days=7)
         return earliest + timedelta(days=(weekday - earliest.weekday()) % 7)
 
-    weekday = find_name_index(first_word, DAYS)
+    weekday = find_name_index(first_word, WEEKDAY_NAMES)
     if not rest or weekday is None:
         return _parse_date(phrase, earliest)
     # `friday jan 8` must be a date, and a Friday.
@@ -60,7 +65,7 @@ def parse_date_with_month_name(phrase: str, earliest: date) -> date | None:
         match = re.fullmatch(f"{_DAY} {_MONTH}{_OPTIONAL_YEAR}", phrase)
     if not match:
         return None
-    month_index = find_name_index(match["month"], MONTHS)
+    month_index = find_name_index(match["month"], MONTH_NAMES)
     if month_index is None:
         return None
     if match["year"]:

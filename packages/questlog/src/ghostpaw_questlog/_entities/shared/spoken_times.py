@@ -9,9 +9,9 @@ from ghostpaw_core.errors import ClarificationError, InvalidInputError
 from ghostpaw_core.messages import FieldName, Message, for_programs
 from ghostpaw_core.text import clip
 from ghostpaw_questlog._entities.shared.calendar_words import (
-    CLOCK,
-    MONTHS,
+    MONTH_NAMES,
     NUMBERS,
+    TIME_IN_PHRASE,
     TIME_OF_DAY,
     UNITS,
     find_name_index,
@@ -61,7 +61,7 @@ _COUNTS_FROM_NOW = r"[+]|in |to|next |eo"
 
 def parse_when(text: str, option: str, now: datetime) -> When:
     """A day, or a moment if `text` has a time of day. `jan 5` is the coming January 5."""
-    now = clock.local(now)
+    now = clock.to_local(now)
     phrase = normalize_phrase(text).removeprefix("on ")
     if _find_hour_range(phrase):
         raise InvalidInputError(
@@ -118,7 +118,7 @@ def parse_slot(text: str, option: str, now: datetime) -> tuple[When, When | None
         return parse_when(re.sub("(?i) all day$", "", text), option, now), None
     start, end = _parse_both_ends(match[1], match[2], option, now)
     if clock.end_of(end) < clock.start_of(start):
-        raise limits.invalid(option, f"{clip(text, 60)!r} ends before it starts")
+        raise limits.invalid_field(option, f"{clip(text, 60)!r} ends before it starts")
     if isinstance(end, datetime):
         start = clock.start_of(start)
     return start, end
@@ -128,7 +128,9 @@ def parse_length(text: str, option: str) -> int:
     """The seconds in a length of time such as `45m`, `1.5h` or `1h30m`."""
     phrase = "".join(text.lower().split())
     if not re.fullmatch(f"(?:{_LENGTH_PART})+", phrase):
-        raise limits.invalid(option, f"{clip(text, 60)!r} is not a length such as 45m or 1h30m")
+        raise limits.invalid_field(
+            option, f"{clip(text, 60)!r} is not a length such as 45m or 1h30m"
+        )
     parts = re.findall(_LENGTH_PART, phrase)
     return round(sum(float(count) * _SECONDS_BY_UNIT_LETTER[unit[0]] for count, unit in parts))
 
@@ -179,7 +181,7 @@ def _find_hour_range(phrase: str) -> re.Match[str] | None:
     if not match:
         return None
     word_before = phrase[: match.start()].rpartition(" ")[2]
-    if match[1].isdecimal() and find_name_index(word_before, MONTHS) is not None:
+    if match[1].isdecimal() and find_name_index(word_before, MONTH_NAMES) is not None:
         # The bare number in `jan 5 - 9:00` is the day, not an hour.
         return None
     return match
@@ -188,7 +190,7 @@ def _find_hour_range(phrase: str) -> re.Match[str] | None:
 def _repeat_month_for_both_days(match: re.Match[str]) -> str:
     """Turn `4-6 jan` into `4 jan to 6 jan`."""
     first, last, month = match.groups()
-    if find_name_index(month, MONTHS) is None:
+    if find_name_index(month, MONTH_NAMES) is None:
         return match[0]
     return f"{first} {month} to {last} {month}"
 
@@ -197,7 +199,7 @@ def _end_after_length(start: When, seconds: int, option: str) -> When:
     if isinstance(start, datetime):
         return clock.now(start) + timedelta(seconds=seconds)
     if not seconds or seconds % _DAY_SECONDS:
-        raise limits.invalid(option, "needs a time of day for a length that isn't whole days")
+        raise limits.invalid_field(option, "needs a time of day for a length that isn't whole days")
     return start + timedelta(days=seconds // _DAY_SECONDS - 1)
 
 
@@ -277,7 +279,7 @@ def _parse_relative_time(phrase: str, now: datetime) -> When | None:
 def _parse_day_and_time(phrase: str, now: datetime) -> When | None:
     """Read `friday`, `9:00` or `friday 9:00`."""
     today = now.date()
-    match = re.search(CLOCK, phrase)
+    match = re.search(TIME_IN_PHRASE, phrase)
     if not match:
         return parse_day(phrase, today, today)
     time_of_day = parse_time_of_day(match[1])

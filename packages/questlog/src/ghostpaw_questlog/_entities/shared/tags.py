@@ -47,7 +47,7 @@ def set_tags(
     for tag in current.keys() - wanted.keys():
         storage.execute(db, delete_sql, (tag, record_id))
     for tag in wanted.keys() - current.keys():
-        current[tag] = storage.scalar(db, _SPELLING_IN_USE, {"tag": tag}) or wanted[tag]
+        current[tag] = storage.fetch_value(db, _SPELLING_IN_USE, {"tag": tag}) or wanted[tag]
         storage.insert(db, tag_table, tag=tag, name=current[tag], **{owner_column: record_id})
     tag_names = tuple(current[tag] for tag in sorted(wanted))
     table.change(db, row, now, tag_names="\n".join(tag_names))

@@ -41,7 +41,9 @@ def last_ms(when: When, field: str) -> int:
 
 def check_time(when: object, field: str) -> When:
     if not isinstance(when, date):
-        raise limits.invalid(field, f"must be a date or a datetime, not {type(when).__name__}")
+        raise limits.invalid_field(
+            field, f"must be a date or a datetime, not {type(when).__name__}"
+        )
     return when
 
 
@@ -52,7 +54,7 @@ def is_day(when: object) -> bool:
 def check_order(values: Mapping[str, Any], earlier: str, later: str) -> None:
     if _is_reversed(values.get(earlier), values.get(later)):
         problem = Message("out_of_order", "must not come before {other}", other=FieldName(earlier))
-        raise limits.invalid(later, problem)
+        raise limits.invalid_field(later, problem)
 
 
 def _is_reversed(earlier: int | None, later: int | None) -> bool:
@@ -61,7 +63,9 @@ def _is_reversed(earlier: int | None, later: int | None) -> bool:
 
 def check_span(values: Mapping[str, Any], start: str, end: str) -> None:
     if values.get(end) is not None and values.get(start) is None:
-        raise limits.invalid(end, Message("needs_start", "needs {other}", other=FieldName(start)))
+        raise limits.invalid_field(
+            end, Message("needs_start", "needs {other}", other=FieldName(start))
+        )
     check_order(values, start, end)
 
 
@@ -88,7 +92,7 @@ def range_ms(start: When | None, end: When | None) -> tuple[int, int]:
     if end is not None:
         last = last_ms(end, "end")
     if last < first:
-        raise limits.invalid("The end of the range", "must not come before its start")
+        raise limits.invalid_field("The end of the range", "must not come before its start")
     return first, last
 
 

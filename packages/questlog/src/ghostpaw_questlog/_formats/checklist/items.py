@@ -38,7 +38,7 @@ def quest_draft(line: int, state: str, marks: Marks) -> RecordDraft:
 
 def repeatable_draft(line: int, marks: Marks, rrule: str, now: datetime) -> RecordDraft:
     plans = {name: marks.times[name] for name in _PLANNED_TIMES if name in marks.times}
-    first: When = next(iter(plans.values()), clock.local(now).date())
+    first: When = next(iter(plans.values()), clock.to_local(now).date())
     anchor = first_ms(first, "The date")
     zone = clock.zone()
     all_day = all(map(is_day, plans.values())) and not parse_rule(rrule).names_times

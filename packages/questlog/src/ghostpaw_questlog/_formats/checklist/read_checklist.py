@@ -44,11 +44,13 @@ _GENERIC_HEADING = re.compile(
 
 def load(job: ImportJob) -> None:
     checklist = _Checklist(job)
-    for block in job.track("Reading", parse_blocks(job.source.text)):
-        with job.at(block.line):
+    for block in job.with_progress("Reading", parse_blocks(job.source.text)):
+        with job.at_line(block.line):
             checklist.read_block(block)
     if not checklist.items:
-        raise limits.invalid(job.source.name, "has no checklist items, such as `- [ ] Buy milk`")
+        raise limits.invalid_field(
+            job.source.name, "has no checklist items, such as `- [ ] Buy milk`"
+        )
     checklist.link_by_ids()
     checklist.place_other_text()
     save_drafts(job, [*checklist.questlines.values(), *checklist.items])
@@ -109,7 +111,7 @@ class _Checklist:
         self, block: Block, line: int, match: re.Match[str], parent: RecordDraft | None
     ) -> None:
         sign = match["box"].strip("[]\ufe0f").strip()
-        with self._job.at(line):
+        with self._job.at_line(line):
             text = limits.text(one_line(match["text"]), "The item", limits.LONG_TEXT)
             marks = read_marks(text, self._source_lines[line - 1], self._job.now)
             drafts = self._drafts_of_item(line, _STATES_BY_SIGN.get(sign, "done"), marks)

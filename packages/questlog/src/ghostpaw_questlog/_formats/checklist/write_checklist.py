@@ -88,14 +88,14 @@ def _escape_title(title: str) -> str:
 
 
 def _format_due(due: datetime) -> str:
-    local = clock.local(due)
+    local = clock.to_local(due)
     if due == clock.end_of(local.date()):
         return f"{local:%Y-%m-%d}"
     return f"{local:%Y-%m-%d %H:%M}"
 
 
 def _format_start(start: datetime) -> str:
-    local = clock.local(start)
+    local = clock.to_local(start)
     if local.time() == time.min:
         return f"{local:%Y-%m-%d}"
     return f"{local:%Y-%m-%d %H:%M}"

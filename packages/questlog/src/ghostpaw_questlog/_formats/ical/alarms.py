@@ -61,7 +61,7 @@ def add_alarms(entry: Entry, title: str, wanted: Iterable[Reminder]) -> None:
 def _reminders_of_alarm(alarm: Component, span: EntrySpan, times: TimeReader) -> list[Reminder]:
     trigger = alarm.first("TRIGGER")
     if trigger is None:
-        raise limits.invalid("TRIGGER", "is missing")
+        raise limits.invalid_field("TRIGGER", "is missing")
     delays = _repeat_delays(alarm)
     is_duration = "P" in trigger.raw.upper()
     if is_duration:
@@ -90,7 +90,7 @@ def _lead_time(trigger: Property, span: EntrySpan) -> timedelta:
     trigger_base = end if trigger.parameter("RELATED").upper() == "END" else start
     reminder_base = span.start if span.is_event else end
     if trigger_base is None or reminder_base is None:
-        raise limits.invalid("TRIGGER", "has no time to count from")
+        raise limits.invalid_field("TRIGGER", "has no time to count from")
     offset = parse_duration(trigger.raw.strip(" +-"))
     if trigger.raw.strip().startswith("-"):
         offset = -offset

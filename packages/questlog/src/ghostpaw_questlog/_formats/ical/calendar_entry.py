@@ -57,7 +57,7 @@ class CalendarEntry:
         self.is_foreign_event = self.is_event and not component.first(f"{OWN_PREFIX}STATE")
         # The occurrence of a series that this entry stands for, if any.
         self.overrides = self._read_time("RECURRENCE-ID")
-        with job.at(self.line):
+        with job.at_line(self.line):
             self.span = self._read_span()
 
     @property
@@ -118,7 +118,7 @@ class CalendarEntry:
         start = self._read_time("DTSTART")
         end = self._read_time("DTEND" if self.is_event else "DUE")
         if self.is_event and start is None:
-            raise limits.invalid("DTSTART", "is missing from this event")
+            raise limits.invalid_field("DTSTART", "is missing from this event")
         duration = self.component.value("DURATION")
         if start and duration and not end:
             end = add_duration(start, parse_duration(duration))
@@ -130,7 +130,7 @@ class CalendarEntry:
     def _read_priority(self) -> int:
         text = self.component.value("PRIORITY") or "0"
         if not re.fullmatch("0?[0-9]", text):
-            raise limits.invalid("PRIORITY", f"must be 0 to 9, not {clip(text, 20)!r}")
+            raise limits.invalid_field("PRIORITY", f"must be 0 to 9, not {clip(text, 20)!r}")
         return _PRIORITIES[int(text)]
 
     def _state_columns(self) -> Columns:

@@ -29,8 +29,8 @@ def load(job: ImportJob) -> None:
         if drop_far_dates(job, component):
             entries.append(CalendarEntry(job, component, times))
     entries_by_uid: dict[str, list[CalendarEntry]] = defaultdict(list)
-    for entry in job.track("Reading", entries):
-        with job.at(entry.line):
+    for entry in job.with_progress("Reading", entries):
+        with job.at_line(entry.line):
             entry.fill_draft()
             entries_by_uid[entry.uid].append(entry)
     keys = KeyMaker()
@@ -61,13 +61,13 @@ def _drafts_of_uid(
     series = None
     for entry in latest:
         if entry.overrides is None:
-            with job.at(entry.line):
+            with job.at_line(entry.line):
                 entry.draft.key = keys.make_unique(uid)
                 series = RecurringEntry(job, entry.draft, entry.span, entry.component, entry.times)
                 yield from series.drafts(overridden)
     for entry in latest:
         if entry.overrides is not None:
-            with job.at(entry.line):
+            with job.at_line(entry.line):
                 occurrence = first_ms(entry.overrides, "RECURRENCE-ID")
                 entry.draft.key = keys.make_unique(f"{uid}@{occurrence}")
                 if series is None or series.override(entry.overrides, entry.draft):

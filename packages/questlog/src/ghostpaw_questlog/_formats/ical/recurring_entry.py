@@ -61,7 +61,7 @@ class RecurringEntry:
             self._extra_periods += times.read_periods(prop)
 
         if rules := component.find_all("RRULE"):
-            with job.at(rules[0].line):
+            with job.at_line(rules[0].line):
                 self._make_repeatable(rules[0])
         for prop in rules[1:]:
             draft.cannot_map("A second RRULE.", prop.line)
@@ -116,7 +116,7 @@ class RecurringEntry:
 
     def _make_repeatable(self, rrule: Property) -> None:
         if self._first is None:
-            raise limits.invalid("RRULE", "needs a DTSTART or a DUE")
+            raise limits.invalid_field("RRULE", "needs a DTSTART or a DUE")
         draft = self._draft
         parts = split_rule(rrule.text)
         if parts.get("FREQ") in ("MINUTELY", "SECONDLY") or "RSCALE" in parts:
@@ -186,7 +186,7 @@ def _intended_day(when: When) -> date:
     """The day of a time that stands for a whole one. Outlook writes local midnight in UTC."""
     if not isinstance(when, datetime):
         return when
-    local = clock.local(when)
+    local = clock.to_local(when)
     if local.time() == time.min and when.utcoffset() == timedelta(0):
         return local.date()
     return when.date()

@@ -33,18 +33,18 @@ class TimeReader:
         self._zones: dict[str, tzinfo] = {}
         self._calendar_zone: tzinfo | None = None
         if prop := calendar.first("X-WR-TIMEZONE"):
-            with job.at(prop.line):
+            with job.at_line(prop.line):
                 self._calendar_zone = self._find_zone(prop.text)
 
     def read_time(self, prop: Property | None) -> When | None:
         if prop is None:
             return None
-        with self._job.at(prop.line):
+        with self._job.at_line(prop.line):
             return self._parse_time(prop, prop.raw)
 
     def read_periods(self, prop: Property) -> list[tuple[When, When | None]]:
         """A list of times, each with its end if it is given as a period."""
-        with self._job.at(prop.line):
+        with self._job.at_line(prop.line):
             return [self._parse_period(prop, text) for text in prop.raw.split(",") if text.strip()]
 
     def _parse_period(self, prop: Property, text: str) -> tuple[When, When | None]:
@@ -86,7 +86,9 @@ def parse_duration(text: str) -> timedelta:
     try:
         duration: timedelta = vDuration.from_ical(text.strip().upper())
     except (ValueError, OverflowError):
-        raise limits.invalid("DURATION", f"{clip(text, 60)!r} is not one such as PT1H") from None
+        raise limits.invalid_field(
+            "DURATION", f"{clip(text, 60)!r} is not one such as PT1H"
+        ) from None
     return timedelta(seconds=check_seconds(duration, "DURATION"))
 
 

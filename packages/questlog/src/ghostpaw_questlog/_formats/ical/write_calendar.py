@@ -242,5 +242,5 @@ def _day_if_whole(due: datetime, zone: tzinfo) -> date:
 def _in_zone(moment: datetime, zone: tzinfo | None) -> datetime:
     """Without a zone, the time floats on the user's wall clock."""
     if zone is None:
-        return clock.local(moment).replace(tzinfo=None)
+        return clock.to_local(moment).replace(tzinfo=None)
     return moment.astimezone(zone)

@@ -44,7 +44,7 @@ def get_level_history(
     """
     with storage.snapshot(db):
         soul = get_soul(db, soul_id)
-        rows = storage.rows(db, _LEVELS_SQL, (soul.id,))
+        rows = storage.fetch_rows(db, _LEVELS_SQL, (soul.id,))
         ids_in_force = _level_and_ancestor_ids(load_identity(db, soul).level_id, rows)
         levels = [_load_level(db, row, reverted=row["id"] not in ids_in_force) for row in rows]
     return [level for level in levels if include_reverted or not level.reverted]
@@ -54,13 +54,15 @@ def version_before_level_up(db: sqlite3.Connection, level: Level) -> int:
     """Where a level-up began. After a sync, another copy's versions may lie in between."""
     sql = """SELECT max(number) FROM souls_versions WHERE soul_id = ? AND number < ?
         AND level_id IS (SELECT previous_id FROM souls_levels WHERE id = ?)"""
-    return storage.scalar(db, sql, (level.soul_id, level.version, level.id)) or level.version - 1
+    return (
+        storage.fetch_value(db, sql, (level.soul_id, level.version, level.id)) or level.version - 1
+    )
 
 
 def _load_level(db: sqlite3.Connection, row: sqlite3.Row, *, reverted: bool) -> Level:
     fates: dict[str, tuple[int, ...]] = defaultdict(tuple)
     sql = "SELECT fate, trait_id FROM souls_level_traits WHERE level_id = ? ORDER BY trait_id"
-    for fate, trait_id in storage.rows(db, sql, (row["id"],)):
+    for fate, trait_id in storage.fetch_rows(db, sql, (row["id"],)):
         fates[fate] += (trait_id,)
     return record_from_row(
         Level,

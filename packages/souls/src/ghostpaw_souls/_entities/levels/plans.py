@@ -100,7 +100,7 @@ def validate_level_up_plan(
 
 def check_plan(plan: LevelUpPlan) -> LevelUpPlan:
     if not isinstance(plan, LevelUpPlan):
-        raise limits.invalid("plan", f"must be a LevelUpPlan, not {type(plan).__name__}")
+        raise limits.invalid_field("plan", f"must be a LevelUpPlan, not {type(plan).__name__}")
     checked_plan = LevelUpPlan(
         limits.text(plan.new_essence, "new_essence", limits.LONG_TEXT),
         [
@@ -116,7 +116,7 @@ def check_plan(plan: LevelUpPlan) -> LevelUpPlan:
 
 def _check_consolidation(group: Consolidation) -> Consolidation:
     if not isinstance(group, Consolidation):
-        raise limits.invalid("consolidations", "must each be a Consolidation")
+        raise limits.invalid_field("consolidations", "must each be a Consolidation")
     return Consolidation(
         _check_trait_ids(group.source_trait_ids, "source_trait_ids"),
         limits.text(group.merged_principle, "merged_principle", limits.SENTENCE),

@@ -62,14 +62,14 @@ def count_sealed_shards(db: sqlite3.Connection, soul_id: int | str | None = None
         WHERE sealed AND soul_id = coalesce(?, soul_id)"""
     if soul_id is not None:
         soul_id = get_soul(db, soul_id).id
-    return int(storage.scalar(db, sql, (soul_id,)))
+    return int(storage.fetch_value(db, sql, (soul_id,)))
 
 
 def shard_counts_by_stage(db: sqlite3.Connection, now: datetime) -> dict[str, int]:
     """All unsealed shards by status. Those that maintenance has yet to mark count as "fading"."""
     sql = f"""SELECT iif(s.faded_at IS NULL AND {EXHAUSTED_SQL}, 'fading', {STATUS_SQL}), count(*)
         FROM souls_shards AS s WHERE NOT sealed GROUP BY 1"""
-    counts = {row[0]: row[1] for row in storage.rows(db, sql, {"now": clock.to_ms(now)})}
+    counts = {row[0]: row[1] for row in storage.fetch_rows(db, sql, {"now": clock.to_ms(now)})}
     return dict.fromkeys(("pending", "fading", "faded", "expired"), 0) | counts
 
 
@@ -79,4 +79,4 @@ def _count_pending_by(
     where, params = build_shard_filter(db, soul_id, now)
     sql = f"""SELECT {column}, count(DISTINCT s.id) FROM souls_shards AS s {join} WHERE {where}
         GROUP BY 1 ORDER BY 2 DESC, 1"""
-    return {row[0]: row[1] for row in storage.rows(db, sql, params)}
+    return {row[0]: row[1] for row in storage.fetch_rows(db, sql, params)}

@@ -36,12 +36,12 @@ def check_observation(observation: Observation) -> Observation:
     if not isinstance(observation, Mapping):
         template = "must each have a content, a source and {souls}"
         problem = Message("not_an_observation", template, souls=FieldName("soul_ids"))
-        raise limits.invalid("shards", problem)
+        raise limits.invalid_field("shards", problem)
     for name in observation.keys() - Observation.__annotations__.keys():
-        raise limits.unknown("field", name, Observation.__annotations__)
+        raise limits.unknown_name("field", name, Observation.__annotations__)
     soul_ids = limits.batch(observation.get("soul_ids", ()), "soul_ids")
     if not soul_ids:
-        raise limits.invalid("soul_ids", "must name at least one soul")
+        raise limits.invalid_field("soul_ids", "must name at least one soul")
     stance = observation.get("stance")
     trait_id = observation.get("trait_id")
     if stance is None and trait_id is not None:

@@ -27,7 +27,7 @@ def matching_shards_sql(db: sqlite3.Connection, query: str) -> tuple[str, dict[s
     if len(query_words) > _MAX_QUERY_WORDS:
         return text_only_sql, params
 
-    words_by_label = {label: set(words(label)) for label in storage.column(db, _LABELS_SQL)}
+    words_by_label = {label: set(words(label)) for label in storage.fetch_column(db, _LABELS_SQL)}
     conditions = []
     names_a_label = False
     for index, query_word in enumerate(query_words):
@@ -53,7 +53,7 @@ def _labels_containing(query_word: str, words_by_label: dict[str, set[str]]) -> 
 
 def _word_condition(index: int) -> str:
     """SQL for: the query's word at `index` is in the shard's source, tags or text."""
-    in_labels = storage.among(f":labels{index}")
+    in_labels = storage.in_json_list(f":labels{index}")
     return f"""(source {in_labels}
         OR id IN (SELECT shard_id FROM souls_shard_tags WHERE tag {in_labels})
         OR id IN (SELECT rowid FROM souls_shards_fts(:word{index})))"""

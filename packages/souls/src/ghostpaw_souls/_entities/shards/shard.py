@@ -80,7 +80,9 @@ def build_shard_filter(
         params["soul"] = get_soul(db, soul_id).id
     wanted_tags = check_tags(tags)
     if wanted_tags:
-        tagged_sql = f"SELECT shard_id FROM souls_shard_tags WHERE tag {storage.among(':tags')}"
+        tagged_sql = (
+            f"SELECT shard_id FROM souls_shard_tags WHERE tag {storage.in_json_list(':tags')}"
+        )
         clauses.append(f"s.id IN ({tagged_sql})")
         params["tags"] = storage.json_list(wanted_tags)
     if query is not None:
@@ -137,7 +139,9 @@ def list_shards(
         params["trait"] = limits.integer(cited_by, "cited_by")
     tables = f"souls_shards AS s WHERE {where}"
     order = "s.created_at DESC, s.id DESC"
-    page = storage.page(db, _COLUMNS, tables, params, order_by=order, limit=limit, offset=offset)
+    page = storage.fetch_page(
+        db, _COLUMNS, tables, params, order_by=order, limit=limit, offset=offset
+    )
     return page.map(_shard_from_row)
 
 
@@ -164,15 +168,18 @@ def search_shards(
     params |= match_params
     tables = f"{matches_sql} AS f CROSS JOIN souls_shards AS s ON s.id = f.id AND {where}"
     order = "f.rank, s.id"
-    page = storage.page(db, _COLUMNS, tables, params, order_by=order, limit=limit, offset=offset)
+    page = storage.fetch_page(
+        db, _COLUMNS, tables, params, order_by=order, limit=limit, offset=offset
+    )
     return page.map(_shard_from_row)
 
 
 def load_shards(db: sqlite3.Connection, ids: Iterable[int], now: datetime | None) -> list[Shard]:
     """Shards by id, sealed or not: for answering the write that named them."""
-    sql = f"SELECT {_COLUMNS} FROM souls_shards AS s WHERE id {storage.among(':ids')} ORDER BY id"
+    sql = f"""SELECT {_COLUMNS} FROM souls_shards AS s
+        WHERE id {storage.in_json_list(":ids")} ORDER BY id"""
     params = {"ids": storage.json_list(ids), "now": clock.to_ms(clock.now(now))}
-    return [_shard_from_row(row) for row in storage.rows(db, sql, params)]
+    return [_shard_from_row(row) for row in storage.fetch_rows(db, sql, params)]
 
 
 def _shard_from_row(row: sqlite3.Row) -> Shard:
@@ -190,8 +197,8 @@ def check_shards_exist(db: sqlite3.Connection, shard_ids: Iterable[int]) -> list
     ids = {
         limits.integer(shard_id, "shard_ids") for shard_id in limits.batch(shard_ids, "shard_ids")
     }
-    sql = f"SELECT id FROM souls_shards WHERE id {storage.among()}"
-    unknown_ids = ids.difference(storage.column(db, sql, (storage.json_list(ids),)))
+    sql = f"SELECT id FROM souls_shards WHERE id {storage.in_json_list()}"
+    unknown_ids = ids.difference(storage.fetch_column(db, sql, (storage.json_list(ids),)))
     if unknown_ids:
         template = "No {shard} has the id {id}."
         raise NotFoundError(Message("no_shard", template, shard=term("shard"), id=min(unknown_ids)))

@@ -39,10 +39,10 @@ def use_soul(
         chosen_id = None
         if soul_id is not None:
             chosen_id = get_active_soul(db, soul_id).id
-        stored_scope = scopes.for_writing(db, _scope_or_current_folder(db, scope))
+        stored_scope = scopes.resolve_for_writing(db, _scope_or_current_folder(db, scope))
         current_id = None
         created_at = now_ms
-        latest = storage.row(db, _LATEST_CHOICE_SQL, (stored_scope,))
+        latest = storage.fetch_row(db, _LATEST_CHOICE_SQL, (stored_scope,))
         if latest is not None:
             current_id = latest["soul_id"]
             # The new row must be the latest, even if a wrong clock dated the last one.
@@ -60,14 +60,16 @@ def get_soul_in_use(db: sqlite3.Connection, *, scope: str | None = None) -> Soul
 
     The project is `scope`, else `GHOSTPAW_SCOPE`, else the current folder's.
     """
-    if not storage.scalar(db, "SELECT 1 FROM souls_choices LIMIT 1"):
+    if not storage.fetch_value(db, "SELECT 1 FROM souls_choices LIMIT 1"):
         return None
-    project_scope = scopes.for_reading(db, _scope_or_current_folder(db, scope)) or scopes.GLOBAL
+    project_scope = (
+        scopes.resolve_for_reading(db, _scope_or_current_folder(db, scope)) or scopes.GLOBAL
+    )
     project_choice_sql = f"""SELECT soul_id FROM souls_choices
         WHERE scope NOT NULL AND {scopes.visible_sql()} {_LATEST_ONLY}"""
-    soul_id = storage.scalar(db, project_choice_sql, {"scope": project_scope})
+    soul_id = storage.fetch_value(db, project_choice_sql, {"scope": project_scope})
     if not soul_id:
-        soul_id = storage.scalar(db, _LATEST_CHOICE_SQL, (None,))
+        soul_id = storage.fetch_value(db, _LATEST_CHOICE_SQL, (None,))
     if not soul_id:
         return None
     return get_soul(db, soul_id)
@@ -76,18 +78,18 @@ def get_soul_in_use(db: sqlite3.Connection, *, scope: str | None = None) -> Soul
 def list_scopes_using(db: sqlite3.Connection, soul_id: int) -> list[str | None]:
     """The stored scopes whose soul this is. None stands for the default."""
     sql = "SELECT DISTINCT scope FROM souls_choices WHERE soul_id = ? ORDER BY scope"
-    past_scopes = storage.column(db, sql, (soul_id,))
+    past_scopes = storage.fetch_column(db, sql, (soul_id,))
     return [
         scope
         for scope in past_scopes
-        if storage.scalar(db, _LATEST_CHOICE_SQL, (scope,)) == soul_id
+        if storage.fetch_value(db, _LATEST_CHOICE_SQL, (scope,)) == soul_id
     ]
 
 
 def find_only_main_soul(db: sqlite3.Connection) -> Soul | None:
     """The only active soul that isn't a subagent. Those are for one kind of task."""
     sql = "SELECT id FROM souls_souls WHERE retired_at IS NULL AND subagent IS NOT 1 LIMIT 2"
-    soul_ids = storage.column(db, sql)
+    soul_ids = storage.fetch_column(db, sql)
     if len(soul_ids) != 1:
         return None
     return get_soul(db, soul_ids[0])
@@ -120,6 +122,6 @@ def soul_name_from_environment() -> str:
 
 def _scope_or_current_folder(db: sqlite3.Connection, scope: str | None) -> str | None:
     """Returning None leaves the choice to the configured scope."""
-    if scope is None and scopes.current(db) is None:
+    if scope is None and scopes.current_scope(db) is None:
         return "."
     return scope

@@ -181,14 +181,14 @@ def _soul_not_found(identifier: str) -> NotFoundError:
 
 def _select_souls(db: sqlite3.Connection, where: str, value: int | str) -> list[Soul]:
     sql = f"SELECT {_COLUMNS} FROM souls_souls WHERE {where}"
-    return [_soul_from_row(row) for row in storage.rows(db, sql, (value,))]
+    return [_soul_from_row(row) for row in storage.fetch_rows(db, sql, (value,))]
 
 
 def _page_of_souls(
     db: sqlite3.Connection, where: str, limit: int | None, offset: int
 ) -> Page[Soul]:
     source = f"souls_souls WHERE {where}"
-    page = storage.page(db, _COLUMNS, source, {}, order_by="id", limit=limit, offset=offset)
+    page = storage.fetch_page(db, _COLUMNS, source, {}, order_by="id", limit=limit, offset=offset)
     return page.map(_soul_from_row)
 
 

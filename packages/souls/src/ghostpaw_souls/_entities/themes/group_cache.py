@@ -81,13 +81,13 @@ def save_groups(
     evidence = ",".join(_fingerprint(shard) for shard in shards)
     id_groups = [[shard.id for shard in group] for group in groups]
     new_row = (soul_id, _clustering_method(), evidence, int(ready), json.dumps(id_groups))
-    old_row = storage.row(db, "SELECT * FROM souls_groupings WHERE soul_id = ?", (soul_id,))
+    old_row = storage.fetch_row(db, "SELECT * FROM souls_groupings WHERE soul_id = ?", (soul_id,))
     if old_row is None and not shards:
         return
     if old_row is not None and tuple(old_row) == new_row:
         return
     sql = "INSERT OR REPLACE INTO souls_groupings VALUES (?, ?, ?, ?, ?)"
-    storage.write_if_free(db, lambda: storage.execute(db, sql, new_row))
+    storage.write_unless_busy(db, lambda: storage.execute(db, sql, new_row))
 
 
 def count_pending_by_soul(db: sqlite3.Connection, now: datetime) -> list[PendingCounts]:
@@ -99,7 +99,7 @@ def count_pending_by_soul(db: sqlite3.Connection, now: datetime) -> list[Pending
                 group_concat({_FINGERPRINT_SQL}) AS evidence
             FROM {PENDING_SQL} AND soul.retired_at IS NULL GROUP BY link.soul_id) AS tally
         LEFT JOIN souls_groupings AS g ON g.soul_id = tally.id ORDER BY pending DESC, id"""
-    rows = storage.rows(db, sql, {"now": clock.to_ms(now), "method": _clustering_method()})
+    rows = storage.fetch_rows(db, sql, {"now": clock.to_ms(now), "method": _clustering_method()})
     return list(map(PendingCounts._make, rows))
 
 
@@ -117,7 +117,7 @@ def _ids_to_shards(id_groups: list[list[int]], shards: Sequence[PendingShard]) -
 def _load_grouping(db: sqlite3.Connection, soul_id: int) -> tuple[str | None, list[list[int]]]:
     """The method of the soul's last clustering, and the groups of shard ids that it made."""
     sql = "SELECT method, groups FROM souls_groupings WHERE soul_id = ?"
-    row = storage.row(db, sql, (soul_id,))
+    row = storage.fetch_row(db, sql, (soul_id,))
     if row is None:
         return None, []
     return row["method"], json.loads(row["groups"])
@@ -126,7 +126,7 @@ def _load_grouping(db: sqlite3.Connection, soul_id: int) -> tuple[str | None, li
 def _clustering_method() -> str:
     """Names the embedder that would be used, without loading it."""
     from ghostpaw_core.embeddings import fallback_notice
-    from ghostpaw_core.embeddings.source import configured_model
+    from ghostpaw_core.embeddings.model_files import configured_model
 
     if not fallback_notice():
         model = configured_model()

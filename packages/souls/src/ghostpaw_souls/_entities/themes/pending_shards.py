@@ -52,7 +52,7 @@ ShardGroup = Sequence[PendingShard]
 def list_pending_shards(db: sqlite3.Connection, soul_id: int, now: datetime) -> list[PendingShard]:
     sql = f"""SELECT s.id, s.source, s.created_at, s.content, s.stance, s.trait_id, {WEIGHED_SQL},
         {CITED_BY_SQL} FROM {PENDING_SQL} AND link.soul_id = :soul ORDER BY link.shard_id"""
-    rows = storage.rows(db, sql, {"soul": soul_id, "now": clock.to_ms(now)})
+    rows = storage.fetch_rows(db, sql, {"soul": soul_id, "now": clock.to_ms(now)})
     return list(map(PendingShard._make, rows))
 
 
@@ -77,4 +77,4 @@ def missing_corroboration(group: ShardGroup) -> list[str]:
 
 
 def _local_day(shard: PendingShard) -> int:
-    return clock.local(clock.from_ms(shard.created_at)).toordinal()
+    return clock.to_local(clock.from_ms(shard.created_at)).toordinal()

@@ -105,7 +105,7 @@ def list_souls_by_readiness(
     def sort_key(soul_id: int) -> tuple[bool, int, int]:
         return soul_id not in ready_ids, -pending_counts.get(soul_id, 0), soul_id
 
-    soul_ids = storage.column(db, "SELECT id FROM souls_souls WHERE retired_at IS NULL")
+    soul_ids = storage.fetch_column(db, "SELECT id FROM souls_souls WHERE retired_at IS NULL")
     soul_ids.sort(key=sort_key)
     return page_of(soul_ids, limit, offset).map(lambda soul_id: get_soul(db, soul_id))
 
@@ -210,9 +210,9 @@ def _missing_agreement(
 def _group_by_label(db: sqlite3.Connection, pending: ShardGroup) -> list[ShardGroup]:
     """The shards that an observer put together: under one tag, or as lapses from one trait."""
     shards = {shard.id: shard for shard in pending}
-    sql = f"SELECT tag, shard_id FROM souls_shard_tags WHERE shard_id {storage.among()}"
+    sql = f"SELECT tag, shard_id FROM souls_shard_tags WHERE shard_id {storage.in_json_list()}"
     groups = defaultdict(list)
-    for tag, shard_id in storage.rows(db, sql, (storage.json_list(shards),)):
+    for tag, shard_id in storage.fetch_rows(db, sql, (storage.json_list(shards),)):
         groups[tag].append(shards[shard_id])
     for shard in pending:
         if shard.stance == "contradicts":

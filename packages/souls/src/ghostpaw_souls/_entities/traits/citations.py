@@ -17,7 +17,7 @@ def inherit_citations(db: sqlite3.Connection, merged_id: int, source_ids: Iterab
     storage.execute(
         db,
         "INSERT OR IGNORE INTO souls_citations (shard_id, trait_id, inherited)"
-        f" SELECT shard_id, ?, 1 FROM souls_citations WHERE trait_id {storage.among()}",
+        f" SELECT shard_id, ?, 1 FROM souls_citations WHERE trait_id {storage.in_json_list()}",
         (merged_id, storage.json_list(source_ids)),
     )
 
@@ -41,7 +41,7 @@ def insert_citations(
 def _observed_soul_ids(db: sqlite3.Connection, shard_id: int) -> list[int]:
     """The ids of the souls that an unsealed shard is about."""
     limits.integer(shard_id, "shard_id", -limits.MAX_INTEGER)
-    if not storage.scalar(db, "SELECT NOT sealed FROM souls_shards WHERE id = ?", (shard_id,)):
+    if not storage.fetch_value(db, "SELECT NOT sealed FROM souls_shards WHERE id = ?", (shard_id,)):
         raise unsealed_shard_not_found(shard_id)
     sql = "SELECT soul_id FROM souls_shard_souls WHERE shard_id = ?"
-    return storage.column(db, sql, (shard_id,))
+    return storage.fetch_column(db, sql, (shard_id,))

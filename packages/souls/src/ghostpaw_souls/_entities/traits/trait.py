@@ -59,7 +59,9 @@ def get_trait(db: sqlite3.Connection, trait_id: int) -> Trait:
         NotFoundError: No trait has that id.
     """
     limits.integer(trait_id, "trait_id", -limits.MAX_INTEGER)
-    row = storage.row(db, f"SELECT {_COLUMNS} FROM souls_traits AS t WHERE id = ?", (trait_id,))
+    row = storage.fetch_row(
+        db, f"SELECT {_COLUMNS} FROM souls_traits AS t WHERE id = ?", (trait_id,)
+    )
     if row is None:
         raise NotFoundError(
             f"No trait has the id {trait_id}.",
@@ -83,7 +85,7 @@ def list_traits(
     """
     if status is not None:
         limits.choice(status, "status", get_args(TraitStatus))
-    page = storage.page(
+    page = storage.fetch_page(
         db,
         _COLUMNS,
         "souls_traits AS t WHERE soul_id = :soul AND status = coalesce(:status, status)",

@@ -70,7 +70,7 @@ def list_versions(
     Raises:
         NotFoundError: `soul_id` names no soul.
     """
-    page = storage.page(
+    page = storage.fetch_page(
         db,
         "id, soul_id, number, level, reason, forced, created_at",
         "souls_versions WHERE soul_id = :soul",
@@ -99,7 +99,7 @@ def load_identity(db: sqlite3.Connection, soul: Soul, number: int | None = None)
 
 def identity_from_rows(db: sqlite3.Connection, soul: Soul) -> Identity:
     """The identity in the soul's and traits' own rows, most cited first. `level_id` is None."""
-    traits = storage.rows(
+    traits = storage.fetch_rows(
         db,
         f"""SELECT id, {_TRAIT_COLUMNS} FROM souls_traits AS t
         WHERE soul_id = ? AND status != 'reverted'
@@ -145,7 +145,7 @@ def append_version(
         db,
         "souls_versions",
         soul_id=soul_id,
-        number=storage.scalar(db, last_number_sql, (soul_id,)) + 1,
+        number=storage.fetch_value(db, last_number_sql, (soul_id,)) + 1,
         reason=reason,
         created_at=now_ms,
         level=identity.level,
@@ -202,10 +202,10 @@ def _is_same_identity(first: Identity, second: Identity) -> bool:
 
 def _find_identity(db: sqlite3.Connection, soul_id: int, number: int) -> Identity | None:
     sql = "SELECT * FROM souls_versions WHERE soul_id = ? AND number = ?"
-    row = storage.row(db, sql, (soul_id, number))
+    row = storage.fetch_row(db, sql, (soul_id, number))
     if row is None:
         return None
-    traits = storage.rows(
+    traits = storage.fetch_rows(
         db,
         f"SELECT trait_id, {_TRAIT_COLUMNS} FROM souls_version_traits"
         " WHERE version_id = ? ORDER BY position",

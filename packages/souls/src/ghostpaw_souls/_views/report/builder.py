@@ -76,7 +76,7 @@ def _narrow_groups(
 ) -> Sequence[ShardGroup]:
     """Cluster again, with only the shards that pass the filter."""
     sql = f"SELECT id FROM souls_shards AS s WHERE {shard_filter.where}"
-    wanted_ids = set(storage.column(db, sql, shard_filter.params))
+    wanted_ids = set(storage.fetch_column(db, sql, shard_filter.params))
     shards = [shard for group in groups for shard in group if shard.id in wanted_ids]
     return cluster_without_cache(db, sorted(shards))
 
@@ -201,7 +201,7 @@ def _measure_velocity(db: sqlite3.Connection, soul_id: int, now: datetime) -> Ve
     where, params = build_shard_filter(db, soul_id, now, include_spent=True)
     sql = f"""SELECT count(*) FILTER (WHERE created_at > :now - {_VELOCITY_WINDOW_MS}), count(*)
         FROM souls_shards AS s WHERE {where} AND created_at > :now - {2 * _VELOCITY_WINDOW_MS}"""
-    recent, total = storage.rows(db, sql, params)[0]
+    recent, total = storage.fetch_rows(db, sql, params)[0]
     return Velocity(recent, total - recent)
 
 

@@ -27,7 +27,7 @@ _DENIAL = re.compile(
     re.VERBOSE,
 )
 _NEGATIONS = frozenset(map(fold, NEGATIONS))
-# "Too long" and "too much jargon" are complaints, however the trait is phrased.
+# "Too long" and "too much jargon" are failure_lines, however the trait is phrased.
 _COMPLAINT = re.compile(r"\b(?:too \w+|violat\w+|complain\w+)")
 
 

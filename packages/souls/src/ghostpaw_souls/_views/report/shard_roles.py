@@ -134,10 +134,10 @@ def _load_traits_in_force(
     traits = [trait for trait in all_traits if trait.status in ("active", "promoted")]
     sql = f"""SELECT c.trait_id, s.id, s.created_at, s.content, s.stance FROM souls_citations AS c
         JOIN souls_shards AS s ON s.id = shard_id
-        WHERE c.trait_id {storage.among()} ORDER BY s.id"""
+        WHERE c.trait_id {storage.in_json_list()} ORDER BY s.id"""
     trait_ids = storage.json_list(trait.id for trait in traits)
     cited_shards = defaultdict(list)
-    for trait_id, *shard_columns in storage.rows(db, sql, (trait_ids,)):
+    for trait_id, *shard_columns in storage.fetch_rows(db, sql, (trait_ids,)):
         cited_shards[trait_id].append(CitedShard(*shard_columns))
     return {
         trait.id: TraitInForce(trait, _worded_at(db, trait), cited_shards[trait.id])
@@ -152,7 +152,7 @@ def _worded_at(db: sqlite3.Connection, trait: Trait) -> int:
         WHERE soul_id = ? AND trait_id = ? ORDER BY number"""
     worded_at = clock.to_ms(trait.created_at)
     previous_principle = None
-    for principle, created_at in storage.rows(db, sql, (trait.soul_id, trait.id)):
+    for principle, created_at in storage.fetch_rows(db, sql, (trait.soul_id, trait.id)):
         if previous_principle is not None and principle != previous_principle:
             worded_at = created_at
         previous_principle = principle

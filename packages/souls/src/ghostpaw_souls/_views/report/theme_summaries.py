@@ -134,15 +134,15 @@ def _find_sharing_souls(
         CROSS JOIN souls_shard_souls AS link ON link.shard_id = s.id
         CROSS JOIN souls_souls AS other ON other.id = link.soul_id
         WHERE other.id != :soul AND retired_at IS NULL AND {where}"""
-    among_ours = storage.among(":ours")
+    among_ours = storage.in_json_list(":ours")
 
     soul_ids_by_part: list[set[int]] = [set() for _ in parts]
-    for link in storage.rows(db, f"{links_sql} AND s.id {among_ours}", params):
+    for link in storage.fetch_rows(db, f"{links_sql} AND s.id {among_ours}", params):
         soul_ids_by_part[part_of[link["shard_id"]]].add(link["soul_id"])
 
     recent_links_sql = f"""{links_sql} AND s.id NOT {among_ours}
         ORDER BY s.id DESC LIMIT {_MAX_OTHER_SOULS_SHARDS}"""
-    recent_links = storage.rows(db, recent_links_sql, params)
+    recent_links = storage.fetch_rows(db, recent_links_sql, params)
     if recent_links:
         means = np.stack([part.mean for part in parts])
         recent_vectors = shard_vectors(db, embedder, [link["shard_id"] for link in recent_links])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ghostpaw_core.embeddings.interface import Embedder
 from ghostpaw_core.embeddings.vector_rows import TEXTS_PER_CHUNK, VectorRows
-from ghostpaw_core.storage import among, atomic, json_list, rows, uncounted_changes
+from ghostpaw_core.storage import atomic, fetch_rows, in_json_list, json_list, uncounted_changes
 
 if TYPE_CHECKING:
     from ghostpaw_core.embeddings.index import VectorIndex
@@ -70,11 +70,11 @@ class VectorTable(VectorRows):
         sql = (
             f"SELECT r.id, r.{self.column}, v.vector, v.tokens FROM {self.records} AS r"
             f" LEFT JOIN {self.name} AS v ON v.record_id = r.id AND v.embedder = ?"
-            f" WHERE r.id {among()}"
+            f" WHERE r.id {in_json_list()}"
         )
         stored = {}
         backlog = {}
-        for record_id, text, vector, tokens in rows(db, sql, (embedder.name, json_list(ids))):
+        for record_id, text, vector, tokens in fetch_rows(db, sql, (embedder.name, json_list(ids))):
             if vector is None:
                 backlog[record_id] = text
             else:

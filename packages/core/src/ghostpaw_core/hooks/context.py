@@ -41,7 +41,7 @@ class HookContext:
             return self.journal.mark_told(self.event.conversation, keys)
         return keys
 
-    def listing(
+    def list_untold(
         self,
         heading: str,
         lines: Mapping[str, str],
@@ -82,7 +82,7 @@ class Hooks(NamedTuple):
     brief: Callable[[sqlite3.Connection, int, Caller], str]
     brief_chars: int = DEFAULT_CHARS
     # Finds the keys of the records in a brief, so that no later hook tells them again.
-    told_by_brief: Callable[[HookContext, str], Iterable[str]] = lambda context, brief: ()
+    keys_in_brief: Callable[[HookContext, str], Iterable[str]] = lambda context, brief: ()
     # By kind of hook. `start` has none, as it gives the brief.
     handlers: Mapping[str, Callable[[HookContext], str]] = {}
     # Whether a brief would be another project's if the event's folder can't be read.
@@ -93,5 +93,5 @@ class Hooks(NamedTuple):
         return f"ghostpaw-{self.schema.product}"
 
 
-def join_paragraphs(parts: Sequence[str]) -> str:
+def join_nonempty_lines(parts: Sequence[str]) -> str:
     return "\n".join(part for part in parts if part)
