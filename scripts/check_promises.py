@@ -29,6 +29,8 @@ Surface = Mapping[str, str]
 _SEPARATORS = ". (["
 _UPGRADING_SECTION = re.compile(r"^### Upgrading\n(.*?)(?=^#{1,3} |\Z)", re.MULTILINE | re.DOTALL)
 _UPGRADE_TABLE = re.compile(r"^\| *Changed *\| *Do instead *\|\n.*\n((?:\|.*\n?)*)", re.MULTILINE)
+# The name in `/quests/{quest_id:int}`.
+_ROUTE_PARAMETER_NAME = re.compile(r"(?<=\{)\w+")
 _TUPLE = re.compile(r"tuple\[(.*), \.\.\.\]")
 
 
@@ -95,7 +97,19 @@ def read_upgrade_steps(notes: str) -> Iterator[UpgradeStep]:
                     yield UpgradeStep(name, instruction.strip("| "))
 
 
+def _without_route_parameter_names(surface: Surface) -> Surface:
+    """An address is the same whatever its view calls the parts."""
+    entries = {}
+    for name, declaration in surface.items():
+        if name.startswith("route "):
+            name = _ROUTE_PARAMETER_NAME.sub("", name)
+        entries[name] = declaration
+    return entries
+
+
 def find_breaks(released: Surface, today: Surface) -> Iterator[Break]:
+    released = _without_route_parameter_names(released)
+    today = _without_route_parameter_names(today)
     for name, was in released.items():
         if name not in today:
             # A record whose fields all have defaults requires nothing.
