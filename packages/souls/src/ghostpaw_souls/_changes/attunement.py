@@ -4,11 +4,7 @@ import sqlite3
 from datetime import datetime
 
 from ghostpaw_core import clock, storage
-from ghostpaw_souls._entities.souls.soul_record import (
-    Soul,
-    get_active_soul,
-    get_soul,
-)
+from ghostpaw_souls._entities.souls.soul_record import Soul, get_active_soul, get_soul
 
 
 def stamp_attuned(

@@ -9,9 +9,7 @@ from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import ConstraintError
 from ghostpaw_souls._entities.shards.shard import EXHAUSTED_SQL, Stance, get_shard
 from ghostpaw_souls._entities.souls.soul_record import get_active_soul, short_name
-from ghostpaw_souls._entities.terms import (
-    not_observed_message,
-)
+from ghostpaw_souls._entities.terms import not_observed_message
 from ghostpaw_souls._entities.traits.citations import insert_citations
 from ghostpaw_souls._entities.traits.trait import get_active_trait, get_trait
 from ghostpaw_souls._entities.versions.version import record_version

@@ -7,9 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ghostpaw_core import clock, storage
-from ghostpaw_souls._entities.shards.shard import (
-    check_shards_exist,
-)
+from ghostpaw_souls._entities.shards.shard import check_shards_exist
 from ghostpaw_souls._entities.versions.version import record_version
 from ghostpaw_souls._schema import SHARD_TEXT
 from ghostpaw_souls._schema.npm_tables import erase_npm_shards

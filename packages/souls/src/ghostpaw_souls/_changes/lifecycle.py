@@ -78,7 +78,7 @@ def create_soul(
     new_soul = check_new_soul(name, description, essence, traits)
     with storage.atomic(db):
         return insert_soul(
-            db, new_soul, slug=slug, trait_limit=trait_limit, reason=reason, at=now_ms
+            db, new_soul, slug=slug, trait_limit=trait_limit, reason=reason, now_ms=now_ms
         )
 
 
@@ -99,7 +99,7 @@ def insert_soul(
     slug: str | None,
     trait_limit: int,
     reason: str | None,
-    at: int,
+    now_ms: int,
 ) -> Soul:
     name = new_soul.columns["name"]
     check_name_free(db, name)
@@ -112,13 +112,13 @@ def insert_soul(
         slug=check_slug(slug),
         trait_limit=check_trait_limit(trait_limit),
         subagent=False,
-        created_at=at,
-        updated_at=at,
+        created_at=now_ms,
+        updated_at=now_ms,
     )
     check_traits_fit(get_soul(db, soul_id), len(new_soul.trait_texts))
     for principle, provenance in new_soul.trait_texts:
-        insert_trait(db, soul_id, principle, provenance, generation=1, now_ms=at)
-    record_version(db, soul_id, format_reason("Created", reason), at)
+        insert_trait(db, soul_id, principle, provenance, generation=1, now_ms=now_ms)
+    record_version(db, soul_id, format_reason("Created", reason), now_ms)
     return get_soul(db, soul_id)
 
 

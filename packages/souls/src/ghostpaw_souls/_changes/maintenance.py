@@ -5,13 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ghostpaw_core import clock, storage
-from ghostpaw_souls._entities.shards.shard import (
-    EXHAUSTED_SQL,
-)
-from ghostpaw_souls._entities.themes.readiness import (
-    Readiness,
-    crystallization_readiness,
-)
+from ghostpaw_souls._entities.shards.shard import EXHAUSTED_SQL
+from ghostpaw_souls._entities.themes.readiness import Readiness, crystallization_readiness
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,19 +7,11 @@ from datetime import datetime
 
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_souls._entities.shards.observation import Observation, check_observation, insert_shard
-from ghostpaw_souls._entities.shards.shard import (
-    Shard,
-    Stance,
-    check_shards_exist,
-    load_shards,
-)
+from ghostpaw_souls._entities.shards.shard import Shard, Stance, check_shards_exist, load_shards
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul
 from ghostpaw_souls._entities.themes.group_cache import current_groups
 from ghostpaw_souls._entities.themes.pending_shards import list_pending_shards
-from ghostpaw_souls._entities.themes.readiness import (
-    assess_groups,
-    assess_soul,
-)
+from ghostpaw_souls._entities.themes.readiness import assess_groups, assess_soul
 from ghostpaw_souls._schema import SHARD_VECTORS
 
 

@@ -10,12 +10,7 @@ from ghostpaw_core import clock, storage
 from ghostpaw_core.text import one_line
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_core.transfer.front_matter import FrontMatterField
-from ghostpaw_souls._changes.lifecycle import (
-    FoundingTrait,
-    NewSoul,
-    check_new_soul,
-    insert_soul,
-)
+from ghostpaw_souls._changes.lifecycle import FoundingTrait, NewSoul, check_new_soul, insert_soul
 from ghostpaw_souls._entities.labels import fold_label
 from ghostpaw_souls._entities.souls.soul_record import (
     DEFAULT_TRAIT_LIMIT,
@@ -137,7 +132,7 @@ def _create_soul(job: ImportJob, parsed: ParsedSoul, new_soul: NewSoul) -> int:
         slug=None,
         trait_limit=max(DEFAULT_TRAIT_LIMIT, len(parsed.traits)),
         reason=f"imported from {job.source.name}",
-        at=clock.to_ms(job.now),
+        now_ms=clock.to_ms(job.now),
     )
     if parsed.is_subagent:
         front_matter = parsed.front_matter_to_store

@@ -1,6 +1,5 @@
 """The tool `manage_soul`: creating, editing, retiring and choosing souls."""
 
-import os
 import sqlite3
 from datetime import datetime
 from typing import Annotated, TypedDict
@@ -27,7 +26,7 @@ from ghostpaw_core.tools import (
 from ghostpaw_souls import ether, read, write
 from ghostpaw_souls._brief import BRIEF_CHARS
 from ghostpaw_souls._changes.gate import guarded_writes
-from ghostpaw_souls._entities.souls.choices import SOUL_VARIABLE
+from ghostpaw_souls._entities.souls.choices import SOUL_VARIABLE, soul_name_from_environment
 from ghostpaw_souls._entities.souls.soul_fields import MAX_TRAIT_LIMIT
 from ghostpaw_souls._entities.souls.soul_record import DEFAULT_TRAIT_LIMIT, Soul, short_name
 from ghostpaw_souls.tools._shared import (
@@ -166,7 +165,7 @@ def use(
     write.use_soul(db, soul_id, scope=scope, now=now)
     soul = read.get_soul(db, soul_id)
     role = _describe_soul_role(db, scope)
-    name_in_environment = os.environ.get(SOUL_VARIABLE, "").strip()
+    name_in_environment = soul_name_from_environment()
     if name_in_environment and name_in_environment != soul.name:
         notice = f"{SOUL_VARIABLE} is set, and a brief gives the soul that it names instead."
         reply.warnings.append(warning("soul_overridden", notice))

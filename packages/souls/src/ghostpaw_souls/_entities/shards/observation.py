@@ -8,10 +8,7 @@ from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import ClarificationError, ConstraintError
 from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_souls._entities.labels import fold_label
-from ghostpaw_souls._entities.shards.shard import (
-    Stance,
-    check_tags,
-)
+from ghostpaw_souls._entities.shards.shard import Stance, check_tags
 from ghostpaw_souls._entities.souls.soul_record import get_active_soul
 from ghostpaw_souls._entities.traits.trait import get_trait
 

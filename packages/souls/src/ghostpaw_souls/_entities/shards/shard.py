@@ -15,9 +15,7 @@ from ghostpaw_souls._entities.labels import fold_label, fold_tag
 from ghostpaw_souls._entities.rows import record_from_row
 from ghostpaw_souls._entities.shards.query_sql import matching_shards_sql
 from ghostpaw_souls._entities.souls.soul_record import get_soul
-from ghostpaw_souls._entities.terms import (
-    unsealed_shard_not_found,
-)
+from ghostpaw_souls._entities.terms import unsealed_shard_not_found
 
 Stance = Literal["supports", "contradicts"]
 ShardStatus = Literal["pending", "faded", "expired"]

@@ -16,11 +16,7 @@ from ghostpaw_core.embeddings.packing import unpack_vectors
 from ghostpaw_core.embeddings.spelling import content_words
 from ghostpaw_core.text.words import words
 from ghostpaw_souls._entities.souls.essence import word_stems
-from ghostpaw_souls._entities.themes.clustering import (
-    TextVectors,
-    Thresholds,
-    cluster_texts,
-)
+from ghostpaw_souls._entities.themes.clustering import TextVectors, Thresholds, cluster_texts
 from ghostpaw_souls._entities.themes.pending_shards import PendingShard
 from ghostpaw_souls._schema import SHARD_VECTORS
 

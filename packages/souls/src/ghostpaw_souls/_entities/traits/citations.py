@@ -7,10 +7,7 @@ from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import ConstraintError
 from ghostpaw_core.messages import join, term
 from ghostpaw_souls._entities.souls.soul_record import Soul, short_name
-from ghostpaw_souls._entities.terms import (
-    not_observed_message,
-    unsealed_shard_not_found,
-)
+from ghostpaw_souls._entities.terms import not_observed_message, unsealed_shard_not_found
 
 
 def inherit_citations(db: sqlite3.Connection, merged_id: int, source_ids: Iterable[int]) -> None:
