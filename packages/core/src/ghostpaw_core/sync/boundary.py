@@ -1,17 +1,14 @@
-"""Which records a place covers, and whether another copy there holds the same project."""
+"""Which records a place covers."""
 
 import sqlite3
 from collections import defaultdict
-from pathlib import Path
 
-from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.merge.selection import IdsByKind, records_in_project, with_parts
 from ghostpaw_core.merge.tables import LayoutsByKind
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
 from ghostpaw_core.storage.uids import uid_of
 from ghostpaw_core.sync.settings import StoredPlace
-from ghostpaw_core.sync.state_file import StateFile, line_hash
 from ghostpaw_core.transfer import Transfer
 
 
@@ -40,36 +37,6 @@ def records_inside(
     return with_parts(
         db, layouts, rules.with_shared_records(db, _records_with_uids(db, place.uids))
     )
-
-
-def origin_hashes(db: sqlite3.Connection, place: StoredPlace) -> list[str]:
-    """Hashes of the git origins of a folder's project, by which its copies recognise each other.
-
-    A git place needs none, as the repository itself says whose it is.
-    """
-    if not place.scope or place.via != "folder":
-        return []
-    project = registry.find_project(db, place.scope)
-    if project is None:
-        return []
-    hashes = []
-    for origin in registry.marks_of(db, project["scope"], "origin"):
-        # An origin that is a path differs from machine to machine.
-        if not Path(origin).is_absolute():
-            hashes.append(line_hash(origin.encode()).hex())
-    return hashes
-
-
-def check_same_project(db: sqlite3.Connection, place: StoredPlace, state: StateFile) -> None:
-    """Refuse the file if both sides know their project's origins, and share none."""
-    ours = origin_hashes(db, place)
-    theirs = state.header.get("origins")
-    if not ours or not theirs or not isinstance(theirs, list):
-        return
-    if not any(origin in theirs for origin in ours):
-        raise InvalidInputError(
-            "It holds a project with another origin. Give each project a folder of its own."
-        )
 
 
 def _records_with_uids(db: sqlite3.Connection, uids: list[int]) -> IdsByKind:

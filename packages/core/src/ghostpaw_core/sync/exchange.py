@@ -12,7 +12,7 @@ from ghostpaw_core.errors import ConstraintError, InvalidInputError
 from ghostpaw_core.merge.tables import LayoutsByKind, read_layouts
 from ghostpaw_core.merge.triggers import change_serial
 from ghostpaw_core.storage import snapshot
-from ghostpaw_core.sync import boundary, known_copies, settings, state_file
+from ghostpaw_core.sync import admission, known_copies, settings, state_file
 from ghostpaw_core.sync.carriers import Carrier, UnreachableError
 from ghostpaw_core.sync.incoming import Receiver
 from ghostpaw_core.sync.known_copies import KnownCopy
@@ -131,7 +131,7 @@ class Exchange:
     def _merge_file(self, copy: str, version: str) -> tuple[KnownCopy, set[bytes]]:
         """Returns what to remember of the file, and the lines that needn't be read again."""
         state = self._read_state(copy)
-        boundary.check_same_project(self.db, self.place, state)
+        admission.check_same_project(self.db, self.place, state)
         hashes = [line_hash(line) for line in state.body]
         known_hashes = self._all_line_hashes()
         new_lines = (
@@ -155,7 +155,7 @@ class Exchange:
         with snapshot(self.db):
             serial = change_serial(self.db)
             body, place.held_back = collect_state(self.db, self.transfer, self._layouts, place)
-            origins = boundary.origin_hashes(self.db, place)
+            origins = admission.origin_hashes(self.db, place)
         data, digest = state_file.encode(self.transfer.schema, place, body, self.now, origins)
         # The changes may all have been outside the place.
         if not is_published or place.digests != [digest]:

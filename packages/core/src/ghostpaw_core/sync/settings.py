@@ -63,10 +63,10 @@ class StoredPlace:
     @property
     def coverage(self) -> str:
         """What it holds. These words are in each state file, and all copies must agree on them."""
-        if self.scope:
-            return "one project"
         if self.names:
             return "named records"
+        if self.scope:
+            return "one project"
         return "everything"
 
     def take_new_copy_name(self, file_identity: str) -> None:
