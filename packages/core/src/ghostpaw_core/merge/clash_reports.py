@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ghostpaw_core import clock
 from ghostpaw_core.merge.entries import Values
 from ghostpaw_core.merge.rules import MergeBatch
-from ghostpaw_core.merge.tables import LayoutsByKind, is_time_column
+from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind, is_time_column
 from ghostpaw_core.text import camel_case, clip, one_line
 
 _LATER_HOLDS = "The later change holds."
@@ -15,7 +15,7 @@ _MAX_SHOWN_CHARS = 200
 def report_remaining_conflicts(batch: MergeBatch, layouts: LayoutsByKind) -> None:
     """Add a clash for each conflict that the product's rules didn't take."""
     for (kind, record_id, name), conflict in batch.conflicts.items():
-        if name in layouts[kind].spec.unreported_fields:
+        if name == PRIVATE or name in layouts[kind].spec.unreported_fields:
             continue
         kept = _format_sides([conflict.kept])
         lost = _format_sides(conflict.lost)

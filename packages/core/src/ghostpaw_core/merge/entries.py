@@ -62,6 +62,16 @@ class Entry:
         values = tuple(self.values[column] for column in self.layout.fields[name])
         return [Rival(max(self.seen_stamps(name)), values)]
 
+    def list_texts(self) -> list[tuple[str, str]]:
+        """The column and the text of each text in it: those that show, rivals, and lost ones."""
+        text_columns = self.layout.text_columns
+        pairs = [(column, self.values[column]) for column in text_columns]
+        for name, rivals in self.rivals.items():
+            for rival in rivals:
+                pairs.extend(zip(self.layout.fields[name], rival.values, strict=True))
+        pairs.extend(sorted(self.lost))
+        return [(column, text) for column, text in pairs if text and column in text_columns]
+
     def reset_field(self, name: str, value: object = None) -> None:
         """Set a field of one column, and drop its history."""
         self.values[name] = value

@@ -1,24 +1,26 @@
 """Bringing another copy's entries into this one."""
 
 import sqlite3
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from typing import Literal, NamedTuple
 
 from ghostpaw_core.errors import GhostPawError, InvalidInputError, StorageError
-from ghostpaw_core.merge import tombstones, writing
+from ghostpaw_core.merge import masking, text_limits, tombstones, writing
 from ghostpaw_core.merge.clash_reports import report_remaining_conflicts
 from ghostpaw_core.merge.entries import Entry, FieldConflict, Values
 from ghostpaw_core.merge.id_map import PENDING_ID, Boundary, IdMap
 from ghostpaw_core.merge.loading import load_entry
 from ghostpaw_core.merge.resolution import merge_entries
 from ghostpaw_core.merge.rules import Clash, MergeBatch, MergeRules
-from ghostpaw_core.merge.tables import LayoutsByKind, TableLayout
+from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind, TableLayout
+from ghostpaw_core.merge.teammate_moves import undo_hiding
 from ghostpaw_core.merge.tombstones import Tombstone
 from ghostpaw_core.storage import FullText, atomic, execute, extra_terms, fetch_row
+from ghostpaw_core.storage.uids import key_of
 
 # "erased": it or its owner is erased here. "outside": it is beyond the place's boundary, or needs a
 # record that is, or that this copy doesn't have.
@@ -32,6 +34,12 @@ class EntryResult(NamedTuple):
     status: EntryStatus
     # The record's id in this copy.
     id: int | None = None
+
+
+class ErasedRecord(NamedTuple):
+    kind: str
+    id: int
+    key: str | None
 
 
 class Merger:
@@ -54,8 +62,10 @@ class Merger:
         self.rules = rules
         self.results: list[EntryResult] = []
         self.clashes: list[Clash] = []
-        # By kind, without the records' parts.
-        self.erased_counts: Counter[str] = Counter()
+        # Without the records' parts.
+        self.erased_records: list[ErasedRecord] = []
+        # One for each entry that was left out, as a text in it is too long.
+        self.length_errors: list[InvalidInputError] = []
         # The tombstones that weren't applied, as their records are outside the boundary.
         self.refused_tombstones: set[Tombstone] = set()
         self._db = db
@@ -77,6 +87,9 @@ class Merger:
             if status := self._refusal_status(entry):
                 self.results.append(EntryResult(entry, status))
                 continue
+            if error := self._length_error(entry):
+                self.length_errors.append(error)
+                continue
             kind = entry.layout.kind
             if entry.uid is not None and self._ids.stored_id(kind, entry.uid) is None:
                 self._ids.new_records[entry.uid] = (kind, PENDING_ID)
@@ -97,24 +110,28 @@ class Merger:
 
     def apply_tombstones(self, erased: Sequence[Tombstone]) -> None:
         """Erase the records that are here, and keep the others from ever arriving."""
-        ids_to_erase: dict[str, list[int]] = defaultdict(list)
+        # With their ids: those whose records are in the tombstone's project here, and the others.
+        in_place: dict[Tombstone, int] = {}
+        others: dict[Tombstone, int] = {}
         for tombstone in erased:
             record_id = self._ids.stored_id(tombstone.kind, tombstone.uid)
             if record_id is None:
-                self._save_tombstone(tombstone)
-            elif self._ids.is_inside(tombstone.kind, record_id):
-                ids_to_erase[tombstone.kind].append(record_id)
-            else:
-                self.refused_tombstones.add(tombstone)
-
-        for kind, layout in self.layouts.items():
-            ids = ids_to_erase[kind]
-            if not ids:
                 continue
-            if not self.rules.erase_records(self._db, kind, ids):
-                writing.delete_records(self._db, layout, ids)
-            if layout.owner is None:
-                self.erased_counts[kind] += len(ids)
+            if not self._ids.is_inside(tombstone.kind, record_id):
+                self.refused_tombstones.add(tombstone)
+            elif self._boundary or self._is_shared_in(tombstone, record_id):
+                in_place[tombstone] = record_id
+            else:
+                others[tombstone] = record_id
+
+        self._erase_records(in_place)
+        if others:
+            # The other copy may have moved them, or made them private, before it erased them.
+            # Their tombstones get the project that it gives, and not the one that they have here.
+            with tombstones.erasing_for_no_team(self._db):
+                self._erase_records(others)
+        for tombstone in erased:
+            self._save_tombstone(tombstone)
 
     def reserve_ids(self, entries: Sequence[Entry]) -> None:
         """Give the new records ids, in their order. An export's own are kept if they are free."""
@@ -187,6 +204,17 @@ class Merger:
             return "outside"
         return None
 
+    def _length_error(self, entry: Entry) -> InvalidInputError | None:
+        """A text that this copy holds already may have any length."""
+        long_texts = text_limits.find_long_texts(entry)
+        if not long_texts:
+            return None
+        if ours := load_entry(self._db, entry.layout, self._ids.address_of(entry)):
+            long_texts -= text_limits.find_long_texts(ours)
+        if not long_texts:
+            return None
+        return text_limits.too_long_error(entry, *min(long_texts))
+
     def _confine_to_boundary(self, entry: Entry) -> bool:
         """Put the entry in the place's project, and clear the references that it may not make.
 
@@ -195,6 +223,8 @@ class Merger:
         layout = entry.layout
         if self._boundary and "scope" in layout.columns:
             entry.reset_field("scope", self._boundary.scope)
+            if PRIVATE in layout.columns:
+                entry.reset_field(PRIVATE)
         for column, kind in layout.references.items():
             had_value = entry.values[column] is not None
             if had_value or entry.rivals:
@@ -229,16 +259,50 @@ class Merger:
                 ours.convert_column(column, partial(self._uid_if_present, kind))
         # Only this copy decides which project its record is in, so a team's agrees with ours.
         if self._boundary and "scope" in layout.columns:
-            theirs.values["scope"] = ours.values["scope"]
-            theirs.rivals["scope"] = ours.candidates("scope")
+            _agree_on_field(theirs, ours, "scope")
+        # Nor does a team say whether it is private, or a line from before there was such a column.
+        if PRIVATE in layout.columns and theirs.values[PRIVATE] is None:
+            _agree_on_field(theirs, ours, PRIVATE)
+        if self._boundary:
+            masking.restore_secrets(theirs, ours)
         return merge_entries(ours, theirs, self.rules.rank_rival)
 
+    def _is_shared_in(self, tombstone: Tombstone, record_id: int) -> bool:
+        """Whether the record is in the tombstone's project here, and isn't private."""
+        layout = self.layouts[tombstone.kind]
+        if "scope" not in layout.columns or tombstone.scope is None:
+            return False
+        sql = f"SELECT 1 FROM {layout.name} WHERE id = ? AND scope = ?"
+        if PRIVATE in layout.columns:
+            sql += f" AND NOT {PRIVATE}"
+        return fetch_row(self._db, sql, (record_id, tombstone.scope)) is not None
+
+    def _erase_records(self, ids_by_tombstone: Mapping[Tombstone, int]) -> None:
+        for kind, layout in self.layouts.items():
+            ids = [
+                record_id
+                for tombstone, record_id in ids_by_tombstone.items()
+                if tombstone.kind == kind
+            ]
+            if not ids:
+                continue
+            records = [
+                ErasedRecord(kind, record_id, key_of(self._db, kind, record_id))
+                for record_id in ids
+            ]
+            if not self.rules.erase_records(self._db, kind, ids):
+                writing.delete_records(self._db, layout, ids)
+            if layout.owner is None:
+                self.erased_records.extend(records)
+
     def _save_tombstone(self, tombstone: Tombstone) -> None:
-        # Where a record of another kind has the uid, the tombstone is a forgery.
+        # A record that still has the uid is outside the boundary, or is of another kind.
         if fetch_row(self._db, "SELECT 1 FROM ghostpaw_uids WHERE uid = ?", (tombstone.uid,)):
             return
         from_team = self._boundary is not None
-        tombstones.save_tombstone(self._db, tombstone, self._place_scope, unconfirmed=from_team)
+        if from_team:
+            tombstone = tombstone._replace(scope=self._place_scope)
+        tombstones.save_tombstone(self._db, tombstone, unconfirmed=from_team)
 
     def _write_entry(self, theirs: Entry, batch: MergeBatch) -> EntryResult:
         # Since `find_changes`, another writer may have erased it, or a record that it needs.
@@ -284,6 +348,7 @@ class Merger:
     def _apply_row_rules(self, entry: Entry, new_row: Values, old_row: Values | None) -> None:
         """Let the product check and adjust the row. A field that it changes counts as edited."""
         before = dict(new_row)
+        undo_hiding(entry, new_row)
         self.rules.prepare_row(self._db, entry.layout.kind, new_row, old_row)
         if new_row == before:
             return
@@ -313,6 +378,11 @@ class Merger:
         kept = self._ids.with_ids(layout, conflict.kept)
         lost = [self._ids.with_ids(layout, values) for values in conflict.lost]
         return FieldConflict(conflict.field, kept, lost)
+
+
+def _agree_on_field(theirs: Entry, ours: Entry, name: str) -> None:
+    theirs.values[name] = ours.values[name]
+    theirs.rivals[name] = ours.candidates(name)
 
 
 def _status_of_write(merged: Entry, new_row: Values, old_row: Values | None) -> EntryStatus:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.merge.entries import Entry
+from ghostpaw_core.merge.tombstones import Tombstone
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import fetch_rows, uncounted_changes
 from ghostpaw_core.tools.envelope import Json
@@ -77,6 +78,15 @@ def use_local_names(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
     for entry in entries:
         if "scope" in entry.layout.columns:
             entry.convert_column("scope", lambda name: current_names.get(name, name))
+
+
+def with_local_names(db: sqlite3.Connection, tombstones: Iterable[Tombstone]) -> list[Tombstone]:
+    """The tombstones, with the names that their projects now have here."""
+    renamed = []
+    for tombstone in tombstones:
+        name = registry.find_project_by_mark(db, "name", tombstone.scope)
+        renamed.append(tombstone._replace(scope=name or tombstone.scope))
+    return renamed
 
 
 def _parse_project(data: Json) -> ProjectIdentity:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ghostpaw_core.merge.entries import Edits, Entry, FieldConflict, Rival, Values
-from ghostpaw_core.merge.tables import PRESENCE, TableLayout
+from ghostpaw_core.merge.masking import is_masked_form, without_masked_forms
+from ghostpaw_core.merge.tables import PRESENCE, PRIVATE, TableLayout
 
 # Gives a rival's rank from its table's kind, its field's name and its values. The highest shows.
 Rank = Callable[[str, str, Values], tuple[float, ...]]
@@ -41,6 +42,8 @@ def merge_entries(ours: Entry, theirs: Entry, rank: Rank) -> tuple[Entry, list[F
         conflict = _set_field(merged, name, rivals, rank)
         if conflict and set(rivals) != set(ours.candidates(name)):
             conflicts.append(conflict)
+    if merged.lost:
+        merged.lost = without_masked_forms(merged.lost)
     return merged, conflicts
 
 
@@ -103,11 +106,13 @@ def _not_replaced_by(entry: Entry, name: str, rivals: list[Rival]) -> set[Rival]
 
 
 def _is_partial_view(rival: Rival, other: Rival) -> bool:
-    """Whether `rival` is the same edit as `other`, less references that its copy wasn't sent."""
+    """Whether `rival` is the same edit as `other`, less references and secrets that weren't sent."""
     if rival == other or rival.stamp != other.stamp:
         return False
-    pairs = zip(rival.values, other.values, strict=True)
-    return all(value is None or value == other_value for value, other_value in pairs)
+    return all(
+        value is None or value == other_value or is_masked_form(value, other_value)
+        for value, other_value in zip(rival.values, other.values, strict=True)
+    )
 
 
 def _set_field(entry: Entry, name: str, rivals: list[Rival], rank: Rank) -> FieldConflict | None:
@@ -140,4 +145,7 @@ def _priority(layout: TableLayout, name: str, rival: Rival, rank: Rank) -> tuple
     if layout.is_link:
         # Adding a link beats removing it.
         return bool(values[PRESENCE]), rival.stamp, ascii(rival.values)
+    if name == PRIVATE:
+        # Keeping a record private beats sharing it.
+        return bool(values[PRIVATE]), rival.stamp, ascii(rival.values)
     return rank(layout.kind, name, values), rival.stamp, ascii(rival.values)

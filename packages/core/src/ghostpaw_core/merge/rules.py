@@ -13,8 +13,13 @@ from ghostpaw_core.storage import execute, fetch_value, insert
 from ghostpaw_core.storage.uids import key_of, uid_of
 from ghostpaw_core.tools.envelope import Json
 
-# A stamp that is derived from a uid is at most this, far below any that comes from the clock.
+# A derived stamp is at most this, far below any that comes from the clock.
 _DERIVED_STAMP_RANGE = 2**40
+
+
+def derive_stamp(number: int) -> int:
+    """The stamp for an edit that every copy makes alike, from a number that all of them know."""
+    return number % _DERIVED_STAMP_RANGE + 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +107,7 @@ class MergeBatch:
         self, kind: str, table: str, record_id: int, name: str, by: int, uid: int
     ) -> None:
         """Add to a counter. It counts once, however many copies do it with the same `uid`."""
-        stamp = uid % _DERIVED_STAMP_RANGE + 1
+        stamp = derive_stamp(uid)
         params = {"kind": kind, "id": record_id, "field": name, "stamp": stamp}
         of_counter = "kind = :kind AND a = :id AND b = '' AND field = :field"
         sql = f"SELECT 1 FROM ghostpaw_edits WHERE {of_counter} AND stamp = :stamp"
@@ -124,8 +129,8 @@ class MergeRules:
     def upgrade_lines(self, lines: Sequence[Json], version: int) -> list[Json]:
         """The upgrade step for lines of format `version`: change them in place.
 
-        Returns further lines that they need. An export is given whole. Sync gives one line at a
-        time, and uses no further lines.
+        Returns further lines that they need. An export is given whole. Sync gives the lines of a
+        file that are new to this copy, and uses no further lines.
         """
         return []
 

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Mapping, Set
 
-from ghostpaw_core.merge.tables import LayoutsByKind
+from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind
 from ghostpaw_core.storage import fetch_column, fetch_rows
 
 # The ids of some records, by their kind.
@@ -20,6 +20,19 @@ def records_in_project(
             ids[kind] = set(
                 fetch_column(db, f"SELECT id FROM {layout.name} WHERE scope IS ?", (scope,))
             )
+    return ids
+
+
+def shared_in_project(db: sqlite3.Connection, layouts: LayoutsByKind, scope: str) -> IdsByKind:
+    """A project's own records that aren't private, without their parts."""
+    ids = {}
+    for kind, layout in layouts.items():
+        if "scope" not in layout.columns:
+            continue
+        sql = f"SELECT id FROM {layout.name} WHERE scope = ?"
+        if PRIVATE in layout.columns:
+            sql += f" AND NOT {PRIVATE}"
+        ids[kind] = set(fetch_column(db, sql, (scope,)))
     return ids
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.merge.entries import Edits, Entry, Rival, clear_defaults, with_defaults
+from ghostpaw_core.merge.moves import Move
 from ghostpaw_core.merge.tables import (
     EVERY_FIELD,
     PRESENCE,
@@ -42,7 +43,15 @@ def format_uid(uid: int) -> str:
 
 
 def tombstone_to_json(tombstone: Tombstone) -> list[str]:
-    return [tombstone.kind, format_uid(tombstone.uid)]
+    data = [tombstone.kind, format_uid(tombstone.uid)]
+    if tombstone.scope:
+        data.append(tombstone.scope)
+    return data
+
+
+def move_to_json(move: Move) -> Json:
+    line_type = "arrived" if move.is_arrival else "left"
+    return {"type": line_type, "record": [move.kind, format_uid(move.uid)], "stamp": move.stamp}
 
 
 def entry_to_sync_json(entry: Entry) -> Json:
@@ -133,10 +142,25 @@ def parse_uid(data: object, name: str) -> int:
 
 
 def parse_tombstone(data: object, layouts: LayoutsByKind) -> Tombstone:
+    match data:
+        case [kind, uid, str() as scope]:
+            record = _parse_record([kind, uid], "erased", layouts)
+            return Tombstone(*record, _parse_text(scope, "scope"))
+        case _:
+            return Tombstone(*_parse_record(data, "erased", layouts))
+
+
+def parse_move(data: Json, layouts: LayoutsByKind) -> Move:
+    kind, uid = _parse_record(data.get("record"), data["type"], layouts)
+    stamp = limits.integer(data.get("stamp"), "A stamp", 1)
+    return Move(kind, uid, stamp, is_arrival=data["type"] == "arrived")
+
+
+def _parse_record(data: object, name: str, layouts: LayoutsByKind) -> tuple[str, int]:
     if not isinstance(data, list) or len(data) != 2:
-        raise limits.invalid_field("erased", "must be a kind and a uid")
+        raise limits.invalid_field(name, "must be a kind and a uid")
     kind, uid = data
-    return Tombstone(limits.choice(kind, "record type", layouts), parse_uid(uid, "erased"))
+    return limits.choice(kind, "record type", layouts), parse_uid(uid, name)
 
 
 def parse_entry(

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import NamedTuple
 
+from ghostpaw_core import limits
 from ghostpaw_core.storage import fetch_rows
 from ghostpaw_core.text import camel_case
 
@@ -12,6 +13,10 @@ from ghostpaw_core.text import camel_case
 PRESENCE = "link"
 # A stamp under this name counts for every field of its record. Only the upgrade steps make one.
 EVERY_FIELD = "*"
+# A table with a `scope` may have this column. A record that has 1 there is in no team's place.
+PRIVATE = "private"
+# The fields that decide which teams' places a record is in.
+MOVE_FIELDS = ("scope", PRIVATE)
 
 
 @dataclass(frozen=True)
@@ -61,8 +66,10 @@ class TableSpec:
     append_only: bool = False
     # For a link between two records in no order. It is stored with the lower id first.
     is_pair: bool = False
-    # For a record that makes no sense without all of its parts: a secret in one holds back all.
-    is_indivisible: bool = False
+    # The time that hides a record, and that is set when a teammate moves it out of the project.
+    hidden_column: str | None = None
+    # The most characters that an arriving text may have, by column. Else it is `limits.LONG_TEXT`.
+    max_lengths: Mapping[str, int] = field(default_factory=dict, hash=False)
 
 
 class Column(NamedTuple):
@@ -105,6 +112,12 @@ class TableLayout:
                 self.columns[name] = Column(camel_case(name), sql_type, required, references)
         self.by_json_name = {column.json_name: name for name, column in self.columns.items()}
         self.fields = self._columns_by_field()
+        # The columns that hold text, each with its limit.
+        self.text_columns = {
+            name: spec.max_lengths.get(name, limits.LONG_TEXT)
+            for name, column in self.columns.items()
+            if column.type == "TEXT"
+        }
 
     @property
     def address_sql(self) -> tuple[str, str]:
@@ -141,6 +154,13 @@ def read_layouts(db: sqlite3.Connection, specs: Sequence[TableSpec]) -> LayoutsB
     """By kind, in the order of `specs`, where a record comes before its parts."""
     kinds = {spec.name: spec.kind for spec in specs}
     return {spec.kind: TableLayout(db, spec, kinds) for spec in specs}
+
+
+def top_owner(layouts: LayoutsByKind, layout: TableLayout) -> TableLayout:
+    """The table of the records that this table's rows belong to, or else the table itself."""
+    while layout.owner:
+        layout = layouts[layout.references[layout.owner]]
+    return layout
 
 
 def is_time_column(name: str) -> bool:

@@ -1,23 +1,39 @@
 """What remains of an erased record: its kind and uid, so that no merge brings it back.
 
+It also has the project that the record was shared in when it was erased. Only that project's teams
+get it, from any of the user's copies.
+
 A tombstone is unconfirmed (the column `hearsay`) if it came from a team's place, and this copy
 never had the record. A team may only erase its own records, so it counts only in that project.
 """
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.tables import LayoutsByKind
-from ghostpaw_core.merge.triggers import ANY_SCOPE, count_change
+from ghostpaw_core.merge.triggers import count_change
 from ghostpaw_core.projects import registry
-from ghostpaw_core.storage import execute, fetch_row, fetch_rows, in_json_list, json_list
+from ghostpaw_core.storage import (
+    execute,
+    fetch_column,
+    fetch_row,
+    fetch_rows,
+    in_json_list,
+    json_list,
+)
+
+# Upgrade step: format 2 noted this as the project of an erased record that had ever been moved.
+_UNKNOWN_SCOPE = "*"
 
 
 class Tombstone(NamedTuple):
     kind: str
     uid: int
+    # The project whose teams are told. None if the record was global or private when it was erased.
+    scope: str | None = None
 
 
 def list_tombstones(
@@ -26,37 +42,37 @@ def list_tombstones(
     """Those of one project, under any name that it has had. Without one, all confirmed ones."""
     params = {"kinds": json_list(layouts)}
     if scope:
-        condition = f"scope {in_json_list(':scopes')}"
-        params["scopes"] = json_list([ANY_SCOPE, scope, *registry.marks_of(db, scope, "name")])
+        condition = f"e.scope {in_json_list(':scopes')}"
+        params["scopes"] = json_list([scope, *registry.marks_of(db, scope, "name")])
     else:
         condition = "NOT hearsay"
-    sql = f"""SELECT kind, uid FROM ghostpaw_erased
-        WHERE kind {in_json_list(":kinds")} AND {condition} ORDER BY uid"""
-    return [Tombstone(kind, uid) for kind, uid in fetch_rows(db, sql, params)]
+    sql = f"""SELECT e.kind, uid, coalesce(renamed.scope, nullif(e.scope, '{_UNKNOWN_SCOPE}'))
+        FROM ghostpaw_erased AS e LEFT JOIN ghostpaw_project_marks AS renamed
+            ON renamed.kind = 'name' AND renamed.mark = e.scope
+        WHERE e.kind {in_json_list(":kinds")} AND {condition} ORDER BY uid"""
+    return [Tombstone(*row) for row in fetch_rows(db, sql, params)]
 
 
-def save_tombstone(
-    db: sqlite3.Connection, tombstone: Tombstone, scope: str | None, *, unconfirmed: bool
-) -> None:
-    """For a record that this copy doesn't have. A delete trigger does it for those that it has."""
-    sql = """INSERT INTO ghostpaw_erased VALUES (?, ?, ?, ?)
-        ON CONFLICT (uid) DO UPDATE SET hearsay = 0 WHERE hearsay > excluded.hearsay"""
-    cursor = execute(db, sql, (tombstone.uid, tombstone.kind, scope, unconfirmed))
-    if cursor.rowcount:
-        count_change(db)
+def save_tombstone(db: sqlite3.Connection, tombstone: Tombstone, *, unconfirmed: bool) -> None:
+    """For a record that this copy doesn't have. A delete trigger does it for those that it has.
 
-
-def share_with_all_projects(db: sqlite3.Connection, uids: Sequence[int]) -> None:
-    """Have these tombstones published at every project's place, if they have no project.
-
-    One that came from the user's other machine has none. Call this when a team still sends the
-    record, or the team would never learn of the erasure.
+    A confirmed one confirms one that is here, and gives it its project if it has none.
     """
-    sql = f"""UPDATE ghostpaw_erased SET scope = ?
-        WHERE scope IS NULL AND uid {in_json_list()} AND NOT hearsay"""
-    cursor = execute(db, sql, (ANY_SCOPE, json_list(uids)))
+    sql = """INSERT INTO ghostpaw_erased VALUES (?, ?, ?, ?)
+        ON CONFLICT (uid) DO UPDATE SET hearsay = 0, scope = coalesce(excluded.scope, scope)
+        WHERE NOT excluded.hearsay AND (hearsay OR (scope IS NULL AND excluded.scope NOT NULL))"""
+    cursor = execute(db, sql, (tombstone.uid, tombstone.kind, tombstone.scope, unconfirmed))
     if cursor.rowcount:
         count_change(db)
+
+
+@contextmanager
+def erasing_for_no_team(db: sqlite3.Connection) -> Iterator[None]:
+    """The tombstones that are left within this have no project."""
+    earlier_uids = json_list(fetch_column(db, "SELECT uid FROM ghostpaw_erased"))
+    yield
+    sql = f"UPDATE ghostpaw_erased SET scope = NULL WHERE NOT uid {in_json_list()}"
+    execute(db, sql, (earlier_uids,))
 
 
 def was_erased(db: sqlite3.Connection, entry: Entry, place_scope: str | None) -> bool:

@@ -8,7 +8,9 @@ from collections.abc import Callable, Sequence
 
 from ghostpaw_core.merge.tables import (
     EVERY_FIELD,
+    MOVE_FIELDS,
     PRESENCE,
+    PRIVATE,
     LayoutsByKind,
     TableLayout,
     TableSpec,
@@ -16,9 +18,6 @@ from ghostpaw_core.merge.tables import (
 )
 from ghostpaw_core.storage import execute, fetch_value, uids
 from ghostpaw_core.storage.migrations import TRACKING_SUFFIX
-
-# A tombstone's project, if the places of all projects should get it.
-ANY_SCOPE = "*"
 
 _COUNT_CHANGE = "UPDATE ghostpaw_changes SET serial = serial + 1"
 _OF_THE_FIELD = "kind = new.kind AND a = new.a AND b = new.b AND field = new.field"
@@ -41,6 +40,16 @@ _DEFINITIONS = (
     """TABLE IF NOT EXISTS ghostpaw_erased (
         uid INTEGER PRIMARY KEY, kind TEXT NOT NULL, scope TEXT, hearsay INTEGER NOT NULL DEFAULT 0
     )""",
+    # The projects that records have left, for the module `moves`.
+    """TABLE IF NOT EXISTS ghostpaw_departures (
+        uid INTEGER, scope TEXT, kind TEXT NOT NULL, stamp INTEGER NOT NULL,
+        PRIMARY KEY (uid, scope)
+    ) WITHOUT ROWID""",
+    # The moves that teams' places have told of, for the module `teammate_moves`.
+    """TABLE IF NOT EXISTS ghostpaw_teammate_moves (
+        uid INTEGER, scope TEXT, kind TEXT NOT NULL, stamp INTEGER NOT NULL,
+        is_arrival INTEGER NOT NULL, is_handled INTEGER NOT NULL, PRIMARY KEY (uid, scope)
+    ) WITHOUT ROWID""",
     "TABLE IF NOT EXISTS ghostpaw_changes AS SELECT 0 AS serial",
     # A trigger can't call a procedure. Inserting into this view serves as one, and stamps an edit.
     "VIEW IF NOT EXISTS ghostpaw_editing AS SELECT kind, a, b, field, added FROM ghostpaw_edits",
@@ -91,7 +100,10 @@ def _create_record_triggers(
     db: sqlite3.Connection, layout: TableLayout, layouts: LayoutsByKind
 ) -> None:
     _create_trigger(db, layout, "INSERT", [_assign_uid_sql(layout)])
-    _create_trigger(db, layout, "UPDATE", [_stamp_edits_sql(layout, "new.id, ''")])
+    on_update = [_stamp_edits_sql(layout, "new.id, ''")]
+    if "scope" in layout.columns:
+        on_update.append(_note_departure_sql(layout))
+    _create_trigger(db, layout, "UPDATE", on_update)
     on_delete = [_leave_tombstone_sql(layout, layouts), *_delete_history_sql(layout, layouts)]
     _create_trigger(db, layout, "DELETE", on_delete)
 
@@ -172,6 +184,18 @@ def _was_set_back_sql(column: str, backwards: str) -> str:
     return f"old.{column} NOT NULL AND coalesce(new.{column} {backwards} old.{column}, 1)"
 
 
+def _note_departure_sql(layout: TableLayout) -> str:
+    """Note that a record has left its project's teams. The edit must have its stamp already."""
+    has_left = f"({_has_changed_sql(layout.spec, 'scope')})"
+    if PRIVATE in layout.columns:
+        has_left = f"NOT old.{PRIVATE} AND (new.{PRIVATE} OR {has_left})"
+    stamp = f"""SELECT max(stamp) FROM ghostpaw_edits
+        WHERE {_is_kind_sql(layout)} AND a = old.id AND field IN {MOVE_FIELDS}"""
+    return f"""INSERT OR REPLACE INTO ghostpaw_departures
+        SELECT uid, old.scope, kind, ({stamp}) FROM ghostpaw_uids
+        WHERE old.scope NOT NULL AND {has_left} AND {_is_kind_sql(layout)} AND id = old.id"""
+
+
 def _leave_tombstone_sql(layout: TableLayout, layouts: LayoutsByKind) -> str:
     scope = _tombstone_scope_sql(layout, layouts)
     is_record = f"{_is_kind_sql(layout)} AND id = old.id"
@@ -182,14 +206,20 @@ def _leave_tombstone_sql(layout: TableLayout, layouts: LayoutsByKind) -> str:
 def _tombstone_scope_sql(layout: TableLayout, layouts: LayoutsByKind) -> str:
     """The project whose places should learn that the record was erased."""
     if "scope" in layout.columns:
-        # A record that was ever moved may have been published in any project.
-        edits = f"SELECT 1 FROM ghostpaw_edits WHERE {_is_kind_sql(layout)} AND a = old.id"
-        return f"iif(EXISTS ({edits} AND field = 'scope'), '{ANY_SCOPE}', old.scope)"
+        return _shared_scope_sql(layout, "old")
     if layout.owner:
         owner = layouts[layout.references[layout.owner]]
         if "scope" in owner.columns:
-            return f"(SELECT scope FROM {owner.name} WHERE id = old.{layout.owner})"
+            scope = _shared_scope_sql(owner, owner.name)
+            return f"(SELECT {scope} FROM {owner.name} WHERE id = old.{layout.owner})"
     return "NULL"
+
+
+def _shared_scope_sql(layout: TableLayout, row: str) -> str:
+    """The row's project, or NULL if the row is private."""
+    if PRIVATE in layout.columns:
+        return f"iif({row}.{PRIVATE}, NULL, {row}.scope)"
+    return f"{row}.scope"
 
 
 def _delete_history_sql(layout: TableLayout, layouts: LayoutsByKind) -> list[str]:

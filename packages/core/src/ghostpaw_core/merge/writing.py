@@ -6,8 +6,9 @@ from typing import Any
 
 from ghostpaw_core.merge.entries import Entry, Values
 from ghostpaw_core.merge.loading import Address
+from ghostpaw_core.merge.moves import restamp_departure
 from ghostpaw_core.merge.serialization import rivals_to_json
-from ghostpaw_core.merge.tables import TableLayout
+from ghostpaw_core.merge.tables import MOVE_FIELDS, PRIVATE, TableLayout
 from ghostpaw_core.merge.triggers import count_change
 from ghostpaw_core.storage import (
     execute,
@@ -43,6 +44,8 @@ def write_entry(
             sql = f"DELETE FROM {table} WHERE kind = ? AND a = ? AND b = ?"
             execute(db, sql, (layout.kind, *address))
     _insert_history(db, entry, address)
+    if old_row and _has_left_project(row, old_row):
+        restamp_departure(db, entry, old_row["scope"])
 
 
 def delete_records(db: sqlite3.Connection, layout: TableLayout, ids: Sequence[int]) -> None:
@@ -59,6 +62,12 @@ def reserve_ids_through(db: sqlite3.Connection, layout: TableLayout, highest_id:
     if not layout.is_link and highest_id > last_id(db, layout):
         execute(db, "DELETE FROM sqlite_sequence WHERE name = ?", (layout.name,))
         insert(db, "sqlite_sequence", name=layout.name, seq=highest_id)
+
+
+def _has_left_project(row: Values, old_row: Values) -> bool:
+    if not old_row.get("scope") or old_row.get(PRIVATE):
+        return False
+    return any(row.get(name) != old_row.get(name) for name in MOVE_FIELDS)
 
 
 def _where_address(layout: TableLayout) -> str:

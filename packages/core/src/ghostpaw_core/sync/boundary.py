@@ -3,7 +3,7 @@
 import sqlite3
 from collections import defaultdict
 
-from ghostpaw_core.merge.selection import IdsByKind, records_in_project, with_parts
+from ghostpaw_core.merge.selection import IdsByKind, shared_in_project, with_parts
 from ghostpaw_core.merge.tables import LayoutsByKind
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
@@ -19,13 +19,25 @@ def records_inside(
 
     This also brings the place's `scope` or `uids` up to date, without saving them.
     """
+    if not place.scope and not place.names:
+        return None
+    shared: IdsByKind = {}
     if place.scope:
         renamed_to = registry.find_project_by_mark(db, "name", place.scope)
         place.scope = renamed_to or place.scope
-        return with_parts(db, layouts, records_in_project(db, layouts, place.scope))
+        shared = shared_in_project(db, layouts, place.scope)
     if not place.names:
-        return None
+        return with_parts(db, layouts, shared)
 
+    records = dict(_named_records(db, transfer, place))
+    for kind, ids in records.items():
+        if "scope" in layouts[kind].columns:
+            records[kind] = ids & shared.get(kind, set())
+    return with_parts(db, layouts, records)
+
+
+def _named_records(db: sqlite3.Connection, transfer: Transfer, place: StoredPlace) -> IdsByKind:
+    """The records that have the place's names, and those that the product shares with them."""
     # A record may get its name, or arrive through another place, after this one was added.
     rules = transfer.make_rules()
     uids = set(place.uids)
@@ -34,9 +46,7 @@ def records_inside(
             kind, record_id = record
             uids.add(uid_of(db, kind, record_id) or 0)
     place.uids = sorted(uids)
-    return with_parts(
-        db, layouts, rules.with_shared_records(db, _records_with_uids(db, place.uids))
-    )
+    return rules.with_shared_records(db, _records_with_uids(db, place.uids))
 
 
 def _records_with_uids(db: sqlite3.Connection, uids: list[int]) -> IdsByKind:

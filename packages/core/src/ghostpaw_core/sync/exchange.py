@@ -154,7 +154,9 @@ class Exchange:
         place = self.place
         with snapshot(self.db):
             serial = change_serial(self.db)
-            body, place.held_back = collect_state(self.db, self.transfer, self._layouts, place)
+            state = collect_state(self.db, self.transfer, self._layouts, place)
+            body = state.body
+            place.held_back = state.held_back
             origins = admission.origin_hashes(self.db, place)
         data, digest = state_file.encode(self.transfer.schema, place, body, self.now, origins)
         # The changes may all have been outside the place.
@@ -184,7 +186,7 @@ class Exchange:
             if digest in known_hashes:
                 continue
             line_type = state_file.type_of_own_line(line)
-            if line_type == "project":
+            if line_type in ("project", "arrived"):
                 continue
             # An erased record counts once, without its parts.
             if line_type == "erased" and self._is_tombstone_of_part(line):

@@ -1,25 +1,27 @@
 """Merging the file that another copy has published."""
 
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.merge import project_names, tombstones
+from ghostpaw_core.merge import project_names, teammate_moves
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.id_map import Boundary
 from ghostpaw_core.merge.merger import Merger
+from ghostpaw_core.merge.moves import Move, end_clashes
 from ghostpaw_core.merge.project_names import ProjectIdentity
 from ghostpaw_core.merge.rules import MergeRules
-from ghostpaw_core.merge.serialization import parse_entry, parse_tombstone
-from ghostpaw_core.merge.tables import LayoutsByKind
+from ghostpaw_core.merge.serialization import parse_entry, parse_move, parse_tombstone
+from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind
 from ghostpaw_core.merge.tombstones import Tombstone
 from ghostpaw_core.storage import atomic, snapshot
 from ghostpaw_core.sync import settings, state_file
 from ghostpaw_core.sync.boundary import records_inside
+from ghostpaw_core.sync.changed_records import ChangeReporter
 from ghostpaw_core.sync.reports import SyncReport
 from ghostpaw_core.sync.settings import StoredPlace
 from ghostpaw_core.sync.turns import write_in_turns
@@ -33,6 +35,7 @@ class _ParsedLines:
     # Each with its line number.
     tombstones: dict[Tombstone, int] = field(default_factory=dict)
     projects: list[ProjectIdentity] = field(default_factory=list)
+    moves: list[Move] = field(default_factory=list)
 
 
 @dataclass
@@ -49,8 +52,17 @@ class Receiver:
     def merge_lines(self, header: Json, lines: Iterable[tuple[int, bytes]]) -> set[int]:
         """Merge the numbered lines. Returns the numbers of those that were outside the place."""
         parsed = self._parse_lines(header, lines)
-        if not (parsed.entries or parsed.tombstones or parsed.projects):
+        if not (parsed.entries or parsed.tombstones or parsed.projects or parsed.moves):
             return set()
+
+        reporter = ChangeReporter(
+            self.db, self.layouts, self.transfer.schema.indexes, self.report, header["author"]
+        )
+        if parsed.moves and self.place.scope:
+            with atomic(self.db):
+                teammate_moves.save_moves(self.db, self.place.scope, parsed.moves)
+                # First, so that the entries of a record that has arrived here are inside.
+                self._react_to_departures(reporter)
 
         rules = self.transfer.make_rules()
         boundary = self._find_boundary()
@@ -66,6 +78,8 @@ class Receiver:
         indexes = self.transfer.schema.indexes
         merger = Merger(self.db, self.layouts, rules, indexes, self.now, boundary)
         erased = list(parsed.tombstones)
+        if boundary is None:
+            erased = project_names.with_local_names(self.db, erased)
         try:
             with snapshot(self.db):
                 changes = merger.find_changes(entries, erased)
@@ -73,13 +87,21 @@ class Receiver:
         finally:
             # The turns before a failure stay written.
             self._add_to_report(merger)
-        if self.place.scope:
-            self._share_missed_erasures(merger)
+            if boundary:
+                reporter.add_merge(merger)
+        if boundary:
+            # Again, for a record that came after the word that it has left.
+            self._react_to_departures(reporter)
+        if merger.length_errors:
+            # The file counts as skipped, so that the user learns what is missing.
+            raise merger.length_errors[0]
         return _lines_outside(parsed, merger)
 
     def _parse_lines(self, header: Json, lines: Iterable[tuple[int, bytes]]) -> _ParsedLines:
         """The entries come in the order of their tables, so owners are before their parts."""
         parsed = _ParsedLines()
+        is_outdated = header["version"] < self.transfer.schema.version
+        outdated_lines: dict[int, object] = {}
         for number, line in lines:
             try:
                 match data := state_file.parse_line(line):
@@ -88,18 +110,35 @@ class Receiver:
                         parsed.tombstones[tombstone] = number
                     case {"type": "project"}:
                         parsed.projects.extend(project_names.parse_projects([data]))
+                    case {"type": "left" | "arrived"}:
+                        parsed.moves.append(parse_move(data, self.layouts))
+                    case _ if is_outdated:
+                        outdated_lines[number] = data
                     case _:
                         parsed.entries.append(self._parse_entry(header, number, data))
             except InvalidInputError as error:
                 error.details["line"] = number
                 raise
+        if outdated_lines:
+            parsed.entries = self._upgrade_entries(header, outdated_lines)
         table_order = {kind: index for index, kind in enumerate(self.layouts)}
         parsed.entries.sort(key=lambda entry: table_order[entry.layout.kind])
         return parsed
 
+    def _upgrade_entries(self, header: Json, lines: dict[int, object]) -> list[Entry]:
+        """The lines are upgraded together, as one may depend on another."""
+        objects = [data for data in lines.values() if isinstance(data, dict)]
+        self.transfer.make_rules().upgrade_lines(objects, header["version"])
+        entries = []
+        for number, data in lines.items():
+            try:
+                entries.append(self._parse_entry(header, number, data))
+            except InvalidInputError as error:
+                error.details["line"] = number
+                raise
+        return entries
+
     def _parse_entry(self, header: Json, number: int, data: object) -> Entry:
-        if header["version"] < self.transfer.schema.version and isinstance(data, dict):
-            self.transfer.make_rules().upgrade_lines([data], header["version"])
         entry = parse_entry(data, self.layouts)
         if entry.uid is None and not entry.layout.is_link:
             raise limits.invalid_field("uid", "is missing")
@@ -115,7 +154,7 @@ class Receiver:
 
     def _admit_from_team(self, rules: MergeRules, entries: list[Entry]) -> list[Entry]:
         """The entries that a team's place may bring."""
-        entries = [entry for entry in entries if rules.may_share(entry)]
+        entries = [entry for entry in entries if self._may_come_from_team(rules, entry)]
         if self.place.names:
             uids = set(self.place.uids)
             entries = rules.admit_entries(self.db, entries, self.place.names, uids)
@@ -123,15 +162,35 @@ class Receiver:
             settings.save_place(self.db, self.place)
         return entries
 
-    def _share_missed_erasures(self, merger: Merger) -> None:
-        """The team has sent records that are erased here, so it must get their tombstones."""
-        uids = []
-        for result in merger.results:
-            if result.status == "erased" and result.entry.uid:
-                uids.append(result.entry.uid)
-        if uids:
-            with atomic(self.db):
-                tombstones.share_with_all_projects(self.db, uids)
+    def _may_come_from_team(self, rules: MergeRules, entry: Entry) -> bool:
+        if entry.values.get(PRIVATE):
+            return False
+        # It would be global, and so show in every project.
+        if "scope" in entry.values and not self.place.scope:
+            return False
+        return rules.may_share(entry)
+
+    def _react_to_departures(self, reporter: ChangeReporter) -> None:
+        """Hide each record that a teammate has moved out, or follow it to its new project."""
+        departures = teammate_moves.list_open_departures(self.db, self.layouts)
+        if not departures:
+            return
+        # No boundary: these edits are this copy's own, and may take a record across one.
+        indexes = self.transfer.schema.indexes
+        merger = Merger(self.db, self.layouts, self.transfer.make_rules(), indexes, self.now)
+        reactions = []
+        with atomic(self.db):
+            for departure in departures:
+                if reaction := teammate_moves.handle_departure(self.db, self.layouts, departure):
+                    reactions.append(reaction)
+            merger.write_entries(merger.find_changes([entry for _, entry in reactions], []))
+            moved_ids: dict[str, set[int]] = defaultdict(set)
+            for change, entry in reactions:
+                if change == "moved":
+                    moved_ids[entry.layout.kind].add(entry.id or 0)
+            end_clashes(self.db, self.layouts, moved_ids)
+        self._add_to_report(merger)
+        reporter.add_reactions(reactions)
 
     def _add_to_report(self, merger: Merger) -> None:
         report = self.report
@@ -142,9 +201,10 @@ class Receiver:
                 added[result.entry.layout.kind] += 1
             elif result.status == "changed":
                 changed[result.entry.layout.kind] += 1
+        erased = Counter(record.kind for record in merger.erased_records)
         report.added = dict(added)
         report.changed = dict(changed)
-        report.erased = dict(Counter(report.erased) + merger.erased_counts)
+        report.erased = dict(Counter(report.erased) + erased)
         report.clashes.extend(merger.clashes)
 
 

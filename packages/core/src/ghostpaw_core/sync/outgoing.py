@@ -1,108 +1,131 @@
 """Choosing what this copy publishes at a place."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Set
+from typing import NamedTuple
 
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.loading import StoredEntries
+from ghostpaw_core.merge.masking import mask_entry
+from ghostpaw_core.merge.moves import Move, list_moves, move_stamps
 from ghostpaw_core.merge.project_names import projects_to_json
-from ghostpaw_core.merge.selection import IdsByKind, with_parts
-from ghostpaw_core.merge.tables import LayoutsByKind
-from ghostpaw_core.merge.tombstones import list_tombstones
+from ghostpaw_core.merge.tables import MOVE_FIELDS, LayoutsByKind, top_owner
+from ghostpaw_core.merge.tombstones import Tombstone, list_tombstones
 from ghostpaw_core.sync.boundary import records_inside
 from ghostpaw_core.sync.settings import StoredPlace
-from ghostpaw_core.sync.state_file import format_body
-from ghostpaw_core.text import secrets
+from ghostpaw_core.sync.state_file import format_body, line_hash
+from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer import Transfer
+
+
+class RecordTexts(NamedTuple):
+    """A record's texts as they are published, with those of its parts and links."""
+
+    kind: str
+    id: int
+    texts: list[str]
 
 
 class OutgoingState(NamedTuple):
     # The lines of the state file, after its header.
     body: list[bytes]
-    # The kind and id of each record that was left out, whole or in part, because of a secret.
+    # The kind and id of each record that goes without a secret that it holds.
     held_back: list[tuple[str, int]]
+    # What the last lines of `body` are made from.
+    entries: list[Entry]
+
+    def texts(self, known_hashes: Set[bytes]) -> Iterator[RecordTexts]:
+        """By record, the texts in the lines that don't have one of these hashes."""
+        entries_by_uid = {entry.uid: entry for entry in self.entries}
+        entry_lines = self.body[len(self.body) - len(self.entries) :]
+        texts_by_record: dict[tuple[str, int], list[str]] = defaultdict(list)
+        for entry, line in zip(self.entries, entry_lines, strict=True):
+            if line_hash(line) in known_hashes:
+                continue
+            record = _record_of(entry, entries_by_uid)
+            texts = texts_by_record[record.layout.kind, record.id or 0]
+            texts.extend(text for column, text in entry.list_texts() if column != "scope")
+        for (kind, record_id), texts in texts_by_record.items():
+            yield RecordTexts(kind, record_id, list(dict.fromkeys(texts)))
 
 
 def collect_state(
     db: sqlite3.Connection, transfer: Transfer, layouts: LayoutsByKind, place: StoredPlace
 ) -> OutgoingState:
-    """Call this in a snapshot."""
+    """Call this in a snapshot. It writes nothing."""
     inside = records_inside(db, transfer, layouts, place)
+    entries = list(StoredEntries(db, layouts, inside))
+    projects: list[Json] = []
+    moves: list[Move] = []
+    held_back: list[tuple[str, int]] = []
     if inside is None:
-        entries = list(StoredEntries(db, layouts, None))
-        projects = projects_to_json(db, (entry.values.get("scope") for entry in entries))
-        held_back: list[tuple[str, int]] = []
+        tombstones = list_tombstones(db, layouts)
+        scopes = {entry.values.get("scope") for entry in entries}
+        scopes.update(tombstone.scope for tombstone in tombstones)
+        projects = projects_to_json(db, scopes)
     else:
-        entries, held_back = _load_without_secrets(db, layouts, inside)
         rules = transfer.make_rules()
         entries = [entry for entry in entries if rules.may_share(entry)]
-        # A team isn't told what the project is called here, or where else a record has been.
-        projects = []
-        for entry in entries:
-            if "scope" in entry.values:
-                entry.reset_field("scope")
+        _remove_earlier_history(entries)
+        entries, held_back = _withhold_secrets(entries)
+        tombstones = _tombstones_for_team(db, layouts, place)
+        if place.scope:
+            moves = list_moves(db, layouts, place.scope, inside)
 
     for entry in entries:
         if not entry.layout.is_link and not entry.author:
             entry.author = place.author
-    tombstones = list_tombstones(db, layouts, place.scope)
-    return OutgoingState(format_body(projects, tombstones, entries), held_back)
+    return OutgoingState(format_body(projects, tombstones, moves, entries), held_back, entries)
 
 
-def _load_without_secrets(
-    db: sqlite3.Connection, layouts: LayoutsByKind, inside: IdsByKind
-) -> tuple[list[Entry], list[tuple[str, int]]]:
-    """The entries inside, less those with a secret and all that depends on them.
-
-    Also returns the kind and id of each record that is reported for it.
-    """
-    entries = list(StoredEntries(db, layouts, inside))
-    with_secret = [entry for entry in entries if _holds_secret(entry)]
-    if not with_secret:
-        return entries, []
-
+def _remove_earlier_history(entries: list[Entry]) -> None:
+    """A team isn't told the project's name here, where else a record was, or what it said there."""
     entries_by_uid = {entry.uid: entry for entry in entries}
-    safe_ids = {kind: set(ids) for kind, ids in inside.items()}
-    held_back = set()
-    for entry in with_secret:
-        top = _top_owner(entry, entries_by_uid)
-        held_back.add((top.layout.kind, top.id or 0))
-        if top.layout.spec.is_indivisible:
-            safe_ids[top.layout.kind].discard(top.id or 0)
-        elif entry.id is not None:
-            safe_ids[entry.layout.kind].discard(entry.id)
+    for entry in entries:
+        if entry.lost and move_stamps(_record_of(entry, entries_by_uid)):
+            entry.lost = set()
+    for entry in entries:
+        for name in MOVE_FIELDS:
+            if name in entry.values:
+                entry.reset_field(name)
 
-    # `with_parts` drops the parts of what was dropped, but adds back a part with a secret.
-    for kind, ids in with_parts(db, layouts, safe_ids).items():
-        safe_ids[kind] &= ids
-    # Loading anew also clears every reference to what was dropped.
+
+def _withhold_secrets(entries: list[Entry]) -> tuple[list[Entry], list[tuple[str, int]]]:
+    """The entries with their secrets masked, and the kind and id of each record that had one."""
+    entries_by_uid = {entry.uid: entry for entry in entries}
     safe_entries = []
-    for entry in StoredEntries(db, layouts, safe_ids):
-        # A link has no id by which to drop it.
-        if not (entry.layout.is_link and _holds_secret(entry)):
+    held_back = set()
+    for entry in entries:
+        masked_columns = mask_entry(entry)
+        if masked_columns:
+            record = _record_of(entry, entries_by_uid)
+            held_back.add((record.layout.kind, record.id or 0))
+        # With a masked key it would be another link, and come back as a second one.
+        if masked_columns.isdisjoint(entry.layout.key):
             safe_entries.append(entry)
     return safe_entries, sorted(held_back)
 
 
-def _top_owner(entry: Entry, entries_by_uid: Mapping[int | None, Entry]) -> Entry:
+def _tombstones_for_team(
+    db: sqlite3.Connection, layouts: LayoutsByKind, place: StoredPlace
+) -> list[Tombstone]:
+    """Those of the place's project, without its name, and those of kinds that have no project."""
+    tombstones = []
+    if place.scope:
+        tombstones.extend(list_tombstones(db, layouts, place.scope))
+    if place.names:
+        without_project = {
+            kind: layout
+            for kind, layout in layouts.items()
+            if "scope" not in top_owner(layouts, layout).columns
+        }
+        tombstones.extend(list_tombstones(db, without_project))
+    return [Tombstone(tombstone.kind, tombstone.uid) for tombstone in tombstones]
+
+
+def _record_of(entry: Entry, entries_by_uid: Mapping[int | None, Entry]) -> Entry:
     """The record that the entry is a part or a link of, or the entry itself if there is none."""
-    while entry.layout.owner:
+    while entry.layout.owner and entry.values[entry.layout.owner] is not None:
         entry = entries_by_uid[entry.values[entry.layout.owner]]
     return entry
-
-
-def _holds_secret(entry: Entry) -> bool:
-    for value in _published_values(entry):
-        if isinstance(value, str) and secrets.looks_secret(value):
-            return True
-    return False
-
-
-def _published_values(entry: Entry) -> Iterator[Any]:
-    yield from entry.values.values()
-    for rivals in entry.rivals.values():
-        for rival in rivals:
-            yield from rival.values
-    for _, text in entry.lost:
-        yield text

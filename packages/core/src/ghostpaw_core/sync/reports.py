@@ -8,6 +8,8 @@ from typing import Literal
 from ghostpaw_core.merge.rules import Clash
 
 Via = Literal["folder", "git", "remote"]
+# "left": it was moved out of the project. "moved": this copy shares its new project too.
+RecordChange = Literal["changed", "erased", "left", "moved"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +44,21 @@ class Place:
     copies: tuple[Copy, ...]
 
 
+@dataclass(frozen=True, kw_only=True)
+class ChangedRecord:
+    """A record that was here before, and that a teammate's file has changed.
+
+    `author` has published that file. The `title` is masked, and an erased record has none.
+    """
+
+    kind: str
+    id: int
+    key: str | None
+    change: RecordChange
+    author: str
+    title: str | None
+
+
 @dataclass(kw_only=True)
 class SyncReport:
     """One place's sync. Counts are by kind. With a `problem`, it stopped, and nothing was lost.
@@ -56,6 +73,7 @@ class SyncReport:
     changed: dict[str, int] = field(default_factory=dict)
     erased: dict[str, int] = field(default_factory=dict)
     sent: dict[str, int] = field(default_factory=dict)
+    changed_records: list[ChangedRecord] = field(default_factory=list)
     clashes: list[Clash] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     held_back: list[tuple[str, int]] = field(default_factory=list)

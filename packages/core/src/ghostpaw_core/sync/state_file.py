@@ -1,6 +1,6 @@
 """The file that a copy publishes: a header with a digest of the rest, and then JSON Lines.
 
-A line is a project, a tombstone or an entry.
+A line is a project, a tombstone, a move or an entry.
 """
 
 import json
@@ -12,7 +12,13 @@ from typing import Any, NamedTuple
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.merge.entries import Entry
-from ghostpaw_core.merge.serialization import entry_to_sync_json, format_line, tombstone_to_json
+from ghostpaw_core.merge.moves import Move
+from ghostpaw_core.merge.serialization import (
+    entry_to_sync_json,
+    format_line,
+    move_to_json,
+    tombstone_to_json,
+)
 from ghostpaw_core.merge.tombstones import Tombstone
 from ghostpaw_core.storage import Schema
 from ghostpaw_core.sync.known_copies import LINE_HASH_BYTES
@@ -38,11 +44,17 @@ def line_hash(line: bytes) -> bytes:
 
 
 def format_body(
-    projects: Iterable[Json], tombstones: Iterable[Tombstone], entries: Iterable[Entry]
+    projects: Iterable[Json],
+    tombstones: Iterable[Tombstone],
+    moves: Iterable[Move],
+    entries: Iterable[Entry],
 ) -> list[bytes]:
+    """The entries come last, one a line."""
     body = [_encode_line({"type": "project", **project}) for project in projects]
     for tombstone in tombstones:
         body.append(_encode_line({"type": "erased", "record": tombstone_to_json(tombstone)}))
+    for move in moves:
+        body.append(_encode_line(move_to_json(move)))
     for entry in entries:
         body.append(_encode_line(entry_to_sync_json(entry)))
     return body

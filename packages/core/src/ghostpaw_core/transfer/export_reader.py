@@ -62,6 +62,9 @@ class ExportReader:
                 self._replace_ids_with_uids(entry, uids)
             project_names.use_local_names(job.db, entries)
             self._changes = merger.find_changes(entries, self._tombstones)
+        if merger.length_errors:
+            error = merger.length_errors[0]
+            raise job.source.error(error.details["line"], error.message)
 
     def write(self) -> None:
         """Merge what is new, and tell the job of it. Call this in the job's transaction."""
@@ -70,7 +73,7 @@ class ExportReader:
         project_names.merge_projects(job.db, self._projects)
         # That may have renamed projects.
         project_names.use_local_names(job.db, self._changes)
-        merger.apply_tombstones(self._tombstones)
+        merger.apply_tombstones(project_names.with_local_names(job.db, self._tombstones))
         merger.reserve_ids(self._changes)
         try:
             merger.write_entries(job.with_progress("Writing", self._changes))
@@ -148,7 +151,7 @@ class ExportReader:
                 job.updated["changed"] += 1
             elif entry.exists:
                 job.skip(entry.line, _SKIP_REASONS[status])
-        if erased_count := merger.erased_counts.total():
+        if erased_count := len(merger.erased_records):
             job.updated["erased"] += erased_count
         for clash in merger.clashes:
             line = line_of_record.get((clash.kind, clash.id), 1)

@@ -59,11 +59,13 @@ def export_lines(
     if selection is None:
         header["lastIds"] = _last_ids(db, layouts)
     # What is no row goes into the header, where a program that reads the rows won't meet it.
+    tombstones = _tombstones_to_export(db, layouts, selection)
+    scopes.update(tombstone.scope for tombstone in tombstones)
     if projects := projects_to_json(db, scopes):
         header["projects"] = projects
     if removed_links:
         header["removed"] = removed_links
-    if tombstones := _tombstones_to_export(db, layouts, selection):
+    if tombstones:
         header["erased"] = [tombstone_to_json(tombstone) for tombstone in tombstones]
     yield format_line(header)
     yield from body

@@ -15,7 +15,6 @@ TABLES = (
         highest=_UPDATED,
         field_groups=(("head_id", "name", "description", "essence", "level"),),
         unreported_fields=("last_attuned_at",),
-        is_indivisible=True,
     ),
     # The soul's latest version decides what its traits are, so their own clashes don't matter.
     TableSpec(
