@@ -106,7 +106,7 @@ def _not_replaced_by(entry: Entry, name: str, rivals: list[Rival]) -> set[Rival]
 
 
 def _is_partial_view(rival: Rival, other: Rival) -> bool:
-    """Whether `rival` is the same edit as `other`, less references and secrets that weren't sent."""
+    """Whether `rival` is the same edit as `other`, less references or secrets not sent to it."""
     if rival == other or rival.stamp != other.stamp:
         return False
     return all(

@@ -195,5 +195,5 @@ class Exchange:
         return counts
 
     def _is_tombstone_of_part(self, line: bytes) -> bool:
-        kind, _ = state_file.parse_line(line)["record"]
+        kind = state_file.parse_line(line)["record"][0]
         return self._layouts[kind].owner is not None

@@ -1,0 +1,336 @@
+"""What reaches a team and what doesn't: private records, erasures, moves, secrets, long texts."""
+
+import json
+import random
+from itertools import permutations
+
+import pytest
+
+from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.merge.masking import is_masked_form
+from ghostpaw_core.merge.tables import read_layouts
+from ghostpaw_core.storage.uids import key_of, lost_texts
+from ghostpaw_core.sync import settings
+from ghostpaw_core.sync.outgoing import collect_state
+from ghostpaw_core.sync.state_file import line_hash
+from tests.core.sync.board import MAX_TITLE, SYNC, TABLES, TRANSFER, Board, settle_boards
+
+TOKEN = "ghp_" + "aB3dE5fG7h" * 4
+
+
+@pytest.fixture
+def board(tmp_path):
+    made = []
+
+    def board(name, *places):
+        made.append(Board(tmp_path, name, places))
+        return made[-1]
+
+    yield board
+    for copy in made:
+        copy.db.close()
+
+
+@pytest.fixture
+def published(tmp_path):
+    def published(place):
+        files = (tmp_path / "places" / place).rglob("*.jsonl")
+        return "".join(file.read_text(encoding="utf-8") for file in files)
+
+    return published
+
+
+def test_a_private_record_reaches_only_the_users_own_machines(board, published):
+    ann, desktop, bob = board("ann", "shop", "mine"), board("desktop", "mine"), board("bob", "shop")
+    diary = ann.add("Diary", private=1)
+    ann.remark(diary, "Dear diary")
+    ann.label(diary, "diary")
+    ann.add("Ship", after_id=diary)
+    settle_boards(ann, desktop, bob)
+
+    assert "iary" not in published("shop") and "private" not in published("shop")
+    assert (bob.visible(), bob.column("after_id")) == ({"Ship": "shop"}, [None])
+    assert ann.column("after_id") == [None, diary]
+    assert desktop.column("private") == [1, 0]
+
+    ann.edit(diary, private=0)
+    settle_boards(ann, desktop, bob)
+    assert bob.column("text", "board_remarks") == ["Dear diary"]
+    assert desktop.column("private") == [0, 0]
+
+
+def test_a_team_can_neither_change_nor_erase_a_private_record(board):
+    ann, bob = board("ann", "shop"), board("bob", "shop")
+    ann.add("One"), ann.add("Two")
+    settle_boards(ann, bob)
+    ann.edit(1, private=1), ann.edit(2, private=1)
+    bob.edit(1, title="Bob's"), bob.remark(1, "Hello"), bob.erase(2)
+    settle_boards(bob, ann)
+
+    assert ann.visible() == {"One": "shop", "Two": "shop"}
+    assert ann.column("text", "board_remarks") == []
+
+
+def test_private_wins_between_the_users_machines(board):
+    laptop, desktop = board("laptop", "mine"), board("desktop", "mine")
+    laptop.add("Diary")
+    settle_boards(laptop, desktop)
+    laptop.edit(1, private=1)
+    desktop.edit(1, private=1), desktop.edit(1, private=0)
+
+    assert settle_boards(laptop, desktop) == []
+    assert laptop.column("private") == desktop.column("private") == [1]
+
+
+def test_a_line_that_does_not_say_leaves_a_record_private(board):
+    ann = board("ann")
+    ann.add("Diary", private=1)
+    header, line = ann.export().splitlines()
+    card = json.loads(line)
+    del card["private"]
+    ann.import_text(f"{header}\n{json.dumps(card | {'edits': {'*': [5]}})}")
+    assert ann.column("private") == [1]
+
+
+@pytest.mark.parametrize("leave", [{"scope": "blog"}, {"scope": None}, {"private": 1}])
+@pytest.mark.parametrize("way", ["directly", "by sync", "by export"])
+def test_a_record_that_is_erased_after_it_left_stays_for_the_team(board, leave, way):
+    laptop, desktop = board("laptop", "shop", "mine"), board("desktop", "shop", "mine")
+    bob = board("bob", "shop")
+    laptop.remark(laptop.add("Ship"), "Soon")
+    settle_boards(laptop, desktop, bob)
+    laptop.edit(1, **leave)
+    laptop.erase(1)
+    if way == "by sync":
+        laptop.sync("mine"), desktop.sync("mine"), desktop.sync("shop")
+    if way == "by export":
+        desktop.import_text(laptop.export()), desktop.sync("shop")
+    settle_boards(laptop, desktop, bob)
+
+    assert desktop.column("title") == []
+    assert (bob.column("title"), bob.column("text", "board_remarks")) == (["Ship"], ["Soon"])
+    assert bob.visible() == {}
+
+
+def test_an_erasure_in_the_project_reaches_its_team_through_another_machine(board, published):
+    laptop, desktop = board("laptop", "mine"), board("desktop", "mine", "shop", "blog")
+    bob = board("bob", "shop")
+    laptop.add("Ship", scope="blog")
+    laptop.edit(1, scope="shop")
+    settle_boards(laptop, desktop, bob)
+    laptop.erase(1)
+    settle_boards(laptop, desktop, bob)
+
+    assert bob.column("title") == []
+    assert '"erased"' not in published("blog") and "shop" not in published("shop")
+
+
+def test_a_record_that_has_left_is_hidden_until_it_returns(board, published):
+    ann, bob, cat = (board(name, "shop") for name in ("ann", "bob", "cat"))
+    ann.add("Ship")
+    settle_boards(ann, bob, cat)
+    for _ in range(2):
+        ann.edit(1, scope="acme")
+        assert ann.sync().sent == {"left": 1}
+        [record] = bob.sync().changed_records
+        assert (record.change, record.author, record.title) == ("left", "ann", "Ship")
+        assert settle_boards(ann, bob, cat) == []
+        assert bob.visible() == cat.visible() == {}
+        assert "acme" not in published("shop")
+
+        ann.edit(1, scope="shop")
+        assert settle_boards(ann, bob, cat) == []
+        assert ann.visible() == bob.visible() == cat.visible() == {"Ship": "shop"}
+
+
+def test_a_restored_record_stays_with_its_team(board, published):
+    ann, bob, late = board("ann", "shop", "blog"), board("bob", "shop"), board("late", "shop")
+    ann.add("Ship")
+    settle_boards(ann, bob, late)
+    ann.edit(1, scope="blog")
+    settle_boards(ann, bob)
+    bob.edit(1, hidden_at=None)
+    bob.remark(1, "For the shop")
+    settle_boards(bob, late, ann, both := board("both", "shop", "blog"))
+
+    assert bob.visible() == late.visible() == both.visible() == {"Ship": "shop"}
+    assert "For the shop" not in published("blog")
+
+
+def test_a_newcomer_hides_a_record_that_comes_after_the_word_that_it_left(board):
+    ann, bob = board("ann", "shop"), board("bob", "shop")
+    ann.add("Ship")
+    settle_boards(ann, bob)
+    ann.edit(1, scope=None)
+    ann.sync()
+    newcomer = board("newcomer", "shop")
+    newcomer.sync()
+    assert (newcomer.column("title"), newcomer.visible()) == (["Ship"], {})
+
+
+@pytest.mark.parametrize("order", list(permutations(["shop", "blog"])))
+@pytest.mark.parametrize("is_stepwise", [False, True])
+def test_a_teammate_in_both_projects_follows_the_record(board, order, is_stepwise):
+    ann, bob = board("ann", "shop", "blog"), board("bob", *order)
+    shop_only, blog_only = board("shop_only", "shop"), board("blog_only", "blog")
+    everyone = (ann, bob, shop_only, blog_only)
+    ann.add("Ship")
+    settle_boards(*everyone)
+    for scope, title in (("blog", "Post"), ("shop", "Sell")):
+        ann.edit(1, scope=scope, title=title)
+        if is_stepwise:
+            ann.sync(order[0]), bob.sync(order[0])
+        assert settle_boards(*everyone) == []
+        assert ann.visible() == bob.visible() == {title: scope}
+        assert shop_only.visible() | blog_only.visible() == {title: scope}
+
+
+def test_a_move_does_not_hide_the_record_on_the_movers_other_machine(board):
+    laptop, desktop = board("laptop", "shop", "mine"), board("desktop", "shop", "mine")
+    laptop.add("Ship")
+    settle_boards(laptop, desktop)
+    laptop.edit(1, private=1)
+    laptop.sync("shop"), desktop.sync("shop"), desktop.sync("mine")
+
+    assert settle_boards(laptop, desktop) == []
+    assert laptop.visible() == desktop.visible() == {"Ship": "shop"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_moves_of_one_user_end_alike_for_everyone(board, seed):
+    chance = random.Random(seed)
+    ann, desktop = board("ann", "shop", "blog", "mine"), board("desktop", "shop", "blog", "mine")
+    everyone = (ann, desktop, board("bob", "shop", "blog"), board("cat", "shop"))
+    for title in "ABC":
+        ann.add(title)
+    for _ in range(60):
+        if chance.random() < 0.25:
+            ann.edit(chance.randint(1, 3), scope=chance.choice(["shop", "blog", None]))
+        else:
+            copy = chance.choice(everyone)
+            copy.sync(chance.choice(copy.places))
+    settle_boards(*everyone)
+
+    cards = ann.visible()
+    assert len(cards) == 3
+    for copy in everyone[1:]:
+        shown = {title for title in cards if cards[title] in copy.places or copy is desktop}
+        assert copy.visible() == {title: cards[title] for title in shown}
+
+
+@pytest.mark.parametrize("before", [{"scope": None}, {"private": 1}])
+def test_a_record_that_comes_in_brings_only_its_present_wording(board, published, before):
+    laptop, desktop = board("laptop", "mine", "shop"), board("desktop", "mine", "shop")
+    laptop.add("Draft", **before)
+    settle_boards(laptop, desktop)
+    laptop.edit(1, title="Rude one"), desktop.edit(1, title="Rude two")
+    settle_boards(laptop, desktop)
+    [shown] = laptop.column("title")
+    laptop.edit(1, scope="shop", private=0)
+    settle_boards(laptop, desktop)
+
+    assert published("shop").count("Rude") == published("shop").count(shown) == 2
+    assert len(lost_texts(laptop.db, "card", 1)) == 1
+
+
+def test_a_secret_goes_masked_and_its_writer_keeps_it(board, published):
+    ann, desktop = board("ann", "shop", "mine"), board("desktop", "shop", "mine")
+    bob = board("bob", "shop")
+    ann.add("Rotate")
+    settle_boards(ann, desktop, bob)
+    ann.edit(1, state="done", outcome=f"It is {TOKEN} now")
+    ann.remark(1, f"Use {TOKEN}")
+    ann.label(1, TOKEN)
+    assert ann.sync().held_back == [("card", 1)]
+    desktop.sync("shop")
+    assert settle_boards(ann, desktop, bob) == []
+    assert (bob.column("state"), bob.column("outcome")) == (["done"], ["It is [masked] now"])
+    assert bob.column("name", "board_labels") == []
+
+    bob.edit(1, state="checked")
+    assert settle_boards(bob, ann, desktop) == []
+    for copy in (ann, desktop):
+        assert copy.column("state || ': ' || outcome") == [f"checked: It is {TOKEN} now"]
+        assert copy.column("text", "board_remarks") == [f"Use {TOKEN}"]
+    assert TOKEN not in published("shop")
+
+
+def test_a_secret_in_a_text_that_lost_is_masked_too(board, published):
+    ann, bob = board("ann", "shop"), board("bob", "shop")
+    ann.add("Rotate")
+    settle_boards(ann, bob)
+    (
+        ann.edit(1, title=f"Use {TOKEN}"),
+        bob.edit(1, title="Use the vault"),
+        bob.edit(1, title="Vault"),
+    )
+    settle_boards(ann, bob)
+
+    assert TOKEN not in published("shop")
+    assert lost_texts(ann.db, "card", 1) == [("title", f"Use {TOKEN}")]
+    assert lost_texts(bob.db, "card", 1) == [("title", "Use [masked]")]
+
+
+@pytest.mark.parametrize(
+    ("masked", "whole", "expected"),
+    [
+        ("a [masked] b [masked]", "a 1 b 2", True),
+        ("a [masked] b [masked]", "a [masked] b 2", True),
+        ("a [masked] b", "a 1 c", False),
+        ("ab[masked]ba", "aba", False),
+        ("[masked]", "[masked]", False),
+        ("[masked]", "[masked][masked]", False),
+    ],
+)
+def test_a_masked_form(masked, whole, expected):
+    assert is_masked_form(masked, whole) is expected
+
+
+def test_a_text_over_its_limit_is_refused_and_the_rest_arrives(board):
+    ann, bob = board("ann", "shop"), board("bob", "shop")
+    ann.remark(ann.add("x" * (MAX_TITLE + 1)), "Part of it")
+    ann.add("Ship")
+    ann.sync()
+
+    [report] = SYNC.sync(bob.db)
+    assert list(report.skipped.values()) == ["Line 2: title has 101 characters; the limit is 100."]
+    assert bob.visible() == {"Ship": "shop"}
+    with pytest.raises(InvalidInputError, match="line 2: title has 101 characters"):
+        bob.import_text(ann.export())
+    assert not ann.import_text(ann.export()).added
+
+
+def test_a_mask_does_not_take_a_text_over_its_limit(board):
+    ann, bob = board("ann", "shop"), board("bob", "shop")
+    ann.add("password=hunt3r ".ljust(MAX_TITLE, "x"))
+    settle_boards(ann, bob)
+    assert bob.column("length(title)") == [MAX_TITLE + 2]
+
+
+def test_a_sync_names_what_a_teammate_changed(board):
+    ann, bob = board("ann", "shop"), board("bob", "shop")
+    for title in ("Edited", f"Noted {TOKEN}", "Erased", "Untouched"):
+        ann.add(title)
+    settle_boards(ann, bob)
+    keys = [key_of(ann.db, "card", card_id) for card_id in (1, 2, 3)]
+    bob.edit(1, state="done"), bob.label(1, "ok"), bob.remark(2, "Seen"), bob.erase(3)
+    bob.remark(bob.add("New"), "Also new")
+    bob.sync()
+
+    assert [(r.id, r.key, r.change, r.author, r.title) for r in ann.sync().changed_records] == [
+        (1, keys[0], "changed", "bob", "Edited"),
+        (2, keys[1], "changed", "bob", "Noted [masked]"),
+        (3, keys[2], "erased", "bob", None),
+    ]
+
+
+def test_the_texts_that_would_leave(board):
+    ann = board("ann", "shop")
+    ann.add("Sent"), ann.add("Diary", private=1)
+    place = settings.get_place(ann.db, "board", "shop")
+    layouts = read_layouts(ann.db, TABLES)
+    known = set(map(line_hash, collect_state(ann.db, TRANSFER, layouts, place).body))
+    ann.remark(ann.add("Ship"), f"Use {TOKEN}")
+
+    texts = collect_state(ann.db, TRANSFER, layouts, place).texts(known)
+    assert list(texts) == [("card", 3, ["Ship", "Use [masked]"])]
