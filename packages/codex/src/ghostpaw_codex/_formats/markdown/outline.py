@@ -7,6 +7,8 @@ from typing import NamedTuple
 from ghostpaw_codex._formats import context
 from ghostpaw_codex._formats.context import COLONS, SENTENCE_ENDS
 from ghostpaw_codex._formats.markdown import non_statements
+from ghostpaw_codex._formats.markdown.markup import Markup
+from ghostpaw_codex._formats.markdown.paragraphs import ASIDE, split_paragraph
 from ghostpaw_codex._formats.markdown.shell_commands import CommandGroup, find_command_groups
 from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob
@@ -17,20 +19,12 @@ LONGEST_PARAGRAPH = 600
 _LONGEST_SCRIPT = 3 * LONGEST_PARAGRAPH
 _COMMANDS_PER_CLAIM = 6
 _MOST_TITLE_WORDS = 4
-_FEWEST_SEPARATE_LINES = 3
 _LIST_KINDS = ("item", "row")
 
 # Markdown reads nothing inside `<rules>` or `<details>` as a list, up to the next empty line.
 _LONE_TAG = re.compile(r"^[ \t]*</?[A-Za-z][\w-]*(?: [^<>\n]*)?/?>[ \t]*$", re.MULTILINE)
 _CHECKBOX = re.compile(r"\[([ xX])\] +")
-_FENCE = re.compile(r"(?:```|~~~)[`~]*\s*([\w+-]*)")
 _ONE_LINE_OF_CODE = re.compile(r"[\w./~][^\n`]{0,200}")
-# A line of an index such as MEMORY.md: a link to a file, and a hint of what it holds.
-_INDEX_LINE = re.compile(r"\s*[-*+]\s+\**\[[^\[\]]*\]\([^\s():#]+\.md\)\**\s*(?:[—–:-].*)?")
-# In MEMORY.md itself, so is any line that opens with a file.
-_POINTER = re.compile(r"(?i)\W*(?:\d+\W+)?(?:see\W+)?(?:[^\[\]]*\]\()?[\w./-]+\.md\b")
-_LINKED_FILE = re.compile(r"\[[^\[\]]*\]\(([^\s():#]+\.md)\)")
-_IMAGE = re.compile(r"\[?!\[[^\[\]]*\]\([^()]*\)(?:\]\([^()]*\))?")
 # A sentence that is incomplete without the code after it: "Run the following", "Start it with:".
 _POINTS_AHEAD = re.compile(
     r"(?i)\b(?:this|these|following|follows|below|here|example|e\.g)\b|\b\w{1,4}[:：]$"
@@ -39,9 +33,6 @@ _POINTS_AHEAD = re.compile(
 _WARNS_OF_WHAT_FOLLOWS = re.compile(
     r"(?i)\b(?:never|not|avoid|don['’]t)\b[^.]{0,60}\b(?:this|these|following|below)\b[^.]*\.?$"
 )
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
-# Claude Code's memory files follow a rule with these two.
-_ASIDE = re.compile(r"(?:why|how to apply):", re.IGNORECASE)
 
 
 class Statement(NamedTuple):
@@ -76,7 +67,7 @@ class Outline:
     def __init__(self, job: ImportJob, verbatim: Collection[int]) -> None:
         self._job = job
         self._verbatim = verbatim
-        self._lines = job.source.text.split("\n")
+        self._markup = Markup(job.source.text)
         self._body = split_front_matter(job.source.text)[1]
         self._fields = _read_front_matter(job.source.text)
         title = self._fields.get("name") or self._fields.get("title")
@@ -109,7 +100,7 @@ class Outline:
             match block.kind:
                 case "heading":
                     self._read_heading(block, after)
-                case "paragraph" if self._has_only_images(block):
+                case "paragraph" if self._markup.has_only_images(block):
                     self._job.cannot_map(block.line, "An image.")
                 case "paragraph":
                     yield from self._read_paragraph(block, after, level)
@@ -125,12 +116,12 @@ class Outline:
     def _report_what_blocks_omit(self) -> None:
         if self._fields.keys() - {"name", "title", "type"}:
             self._job.cannot_map(1, "Front matter other than the name and the type.")
-        for number, line in enumerate(self._lines, 1):
-            if line.startswith("<!--"):
+        for number in self._markup.line_numbers:
+            if self._markup.is_comment(number):
                 self._job.cannot_map(number, "A comment.")
-            link = _LINKED_FILE.search(line)
-            if link and number not in self._verbatim:
-                self._job.cannot_map(number, f"The linked file {link[1]}. Import it too.")
+            linked_file = self._markup.linked_file(number)
+            if linked_file and number not in self._verbatim:
+                self._job.cannot_map(number, f"The linked file {linked_file}. Import it too.")
 
     def _read_heading(self, block: Block, after: Block | None) -> None:
         self._last_rule = ""
@@ -142,7 +133,7 @@ class Outline:
     def _read_paragraph(
         self, block: Block, after: Block | None, level: _Level
     ) -> Iterator[Statement]:
-        parts = self._split_paragraph(block)
+        parts = split_paragraph(self._job, block)
         if not parts:
             return
         for lines, text in parts[:-1]:
@@ -187,7 +178,7 @@ class Outline:
         """The text may be completed by the code, introduce it, or be a statement of its own."""
         has_commands = bool(self._command_groups(code))
         if completion := self._completing_code(block, code):
-            all_lines = [*lines, *self._lines_of(code)]
+            all_lines = [*lines, *self._markup.lines_of(code)]
             yield from self._make_statement_if_short(
                 block, all_lines, f"{text} {completion}", level, is_command=has_commands
             )
@@ -206,7 +197,7 @@ class Outline:
 
     def _read_item(self, block: Block, after: Block | None, level: _Level) -> Iterator[Statement]:
         text = _item_text(block)
-        lines = self._lines_of(block)
+        lines = self._markup.lines_of(block)
         if block.line in self._verbatim:
             self._levels[block.line] = _Level(text)
             yield Statement(lines, text, block.headings)
@@ -225,7 +216,7 @@ class Outline:
 
         if after:
             if completion := self._completing_code(block, after):
-                all_lines = [*lines, *self._lines_of(after)]
+                all_lines = [*lines, *self._markup.lines_of(after)]
                 yield from self._make_statement(
                     block, all_lines, f"{text} {completion}", level, is_command=True
                 )
@@ -243,7 +234,7 @@ class Outline:
         groups = self._command_groups(block)
         if not groups:
             self._job.cannot_map(block.line, "A code block.")
-        first_line = self._lines_of(block)[0]
+        first_line = self._markup.lines_of(block)[0]
         lead = self._lead_of_code(block, before, level)
         for purpose, commands in groups:
             if purpose:
@@ -279,8 +270,8 @@ class Outline:
     def _read_row(self, block: Block, before: Block | None, level: _Level) -> Iterator[Statement]:
         # The parser drops the cells that the line above the first row has no column for.
         if not (before and before.kind == "row" and before.line == block.line - 1):
-            self._table_width = _count_cells(self._lines[block.line - 2])
-        if _count_cells(self._lines[block.line - 1]) > self._table_width:
+            self._table_width = self._markup.count_cells(block.line - 1)
+        if self._markup.count_cells(block.line) > self._table_width:
             self._job.cannot_map(block.line, "A table row with more cells than its header.")
         else:
             yield from self._make_statement_if_short(block, [block.line], block.text, level)
@@ -297,14 +288,14 @@ class Outline:
     def _make_statement(
         self, block: Block, lines: Sequence[int], text: str, level: _Level, is_command: bool = False
     ) -> Iterator[Statement]:
-        problem = non_statements.non_statement_kind(text) or self._ambiguity_warning(
-            block, text, level
-        )
+        problem = non_statements.non_statement_kind(text)
+        if not problem:
+            problem = self._ambiguity_warning(block, text, level)
         if problem:
             self._job.cannot_map(lines[0], problem)
             return
         claim = context.join_context(self._context_before(block, text, level), text)
-        if not _ASIDE.match(text):
+        if not ASIDE.match(text):
             self._last_rule = claim
         yield Statement(
             lines, claim, (*self._document_title, *block.headings, *level.title), is_command
@@ -318,9 +309,8 @@ class Outline:
         if block.kind == "paragraph":
             if block.parent or block.headings in self._sections_with_lists:
                 return None
-            is_later = block.headings in self._sections_with_prose or self._follows_forbidden_list(
-                block
-            )
+            follows_prose = block.headings in self._sections_with_prose
+            is_later = follows_prose or self._follows_forbidden_list(block)
             self._sections_with_prose.add(block.headings)
             warning = "A paragraph that its heading may or may not forbid. Make it a list."
         else:
@@ -344,7 +334,7 @@ class Outline:
 
     def _context_before(self, block: Block, text: str, level: _Level) -> str:
         """What must go before the text for it to stand alone."""
-        if _ASIDE.match(text) and self._last_rule:
+        if ASIDE.match(text) and self._last_rule:
             return self._last_rule
         if level.lead:
             return level.lead
@@ -371,8 +361,7 @@ class Outline:
         return context.join_context(inherited, text)
 
     def _command_groups(self, code: Block) -> list[CommandGroup]:
-        fence = _FENCE.search(self._lines[code.line - 1])
-        return find_command_groups(code.text, fence[1].lower() if fence else "")
+        return find_command_groups(code.text, self._markup.language_of(code))
 
     def _completing_code(self, block: Block, after: Block) -> str | None:
         """The one line of code that completes "Run the tests with:"."""
@@ -383,55 +372,19 @@ class Outline:
         line = after.text.removeprefix("$ ")
         return f"`{line}`" if _ONE_LINE_OF_CODE.fullmatch(line) else None
 
-    def _lines_of(self, block: Block) -> range:
-        is_fenced = block.kind == "code" and _FENCE.search(self._lines[block.line - 1])
-        first = block.line + 1 if is_fenced else block.line
-        return range(first, first + block.text.count("\n") + 1)
-
     def _skip_as_index_line(self, item: Block) -> bool:
         """Whether the item only points to another file. If so, make sure that it is reported."""
-        line = self._lines[item.line - 1]
-        if self._job.source.name.lower() != "memory.md" or not _POINTER.match(line):
-            return bool(_INDEX_LINE.fullmatch(line))
-        if not _LINKED_FILE.search(line):
+        is_index_file = self._job.source.name.lower() == "memory.md"
+        if not (is_index_file and self._markup.opens_with_file(item.line)):
+            return self._markup.is_index_line(item.line)
+        if not self._markup.linked_file(item.line):
             self._job.cannot_map(item.line, "A line of the index. Import its file too.")
         return True
 
-    def _split_paragraph(self, paragraph: Block) -> list[tuple[range, str]]:
-        """A paragraph is one statement, unless its lines were plainly written one by one."""
-        lines = [" ".join(line.split()) for line in paragraph.text.split("\n")]
-        if any(_is_code_scrap(line) for line in lines):
-            return self._sentences_among_code(lines, paragraph.line)
-        are_separate = _are_separate_statements(lines)
-        parts: list[tuple[range, str]] = []
-        for number, line in enumerate(lines, paragraph.line):
-            if are_separate or not parts or _ASIDE.match(line):
-                parts.append((range(number, number + 1), line))
-            else:
-                numbers, text = parts[-1]
-                parts[-1] = (range(numbers.start, number + 1), f"{text} {line}")
-        return parts
-
-    def _sentences_among_code(self, lines: list[str], first_line: int) -> list[tuple[range, str]]:
-        """Keep the lines that are prose, and report the others."""
-        parts = []
-        for number, line in enumerate(lines, first_line):
-            text = non_statements.unwrap_code_text(line) or line
-            if _is_prose(text):
-                parts.append((range(number, number + 1), text))
-            else:
-                self._job.cannot_map(number, "A scrap of code.")
-        return parts
-
-    def _has_only_images(self, block: Block) -> bool:
-        lines = self._lines[block.line - 1 : block.line + block.text.count("\n")]
-        return not _IMAGE.sub("", "".join(lines)).strip()
-
     def _is_bold_title(self, line: int, text: str) -> bool:
-        is_bold = self._lines[line - 1].strip() == f"**{text}**"
-        is_title = context.word_count(text) <= _MOST_TITLE_WORDS or bool(
-            context.forbidding_heading([text])
-        )
+        is_bold = self._markup.is_bold(line, text)
+        is_short = context.word_count(text) <= _MOST_TITLE_WORDS
+        is_title = is_short or bool(context.forbidding_heading([text]))
         return is_bold and is_title and not text.endswith(SENTENCE_ENDS)
 
 
@@ -453,35 +406,5 @@ def _item_text(item: Block) -> str:
     return " ".join(text.split())
 
 
-def _is_code_scrap(line: str) -> bool:
-    return non_statements.is_source_code(line) or bool(non_statements.unwrap_code_text(line))
-
-
-def _are_separate_statements(lines: list[str]) -> bool:
-    if all(context.is_pair(line) for line in lines):
-        return True
-    if len(lines) < _FEWEST_SEPARATE_LINES:
-        return False
-    all_start_sentences = all(line[:1].isupper() for line in lines)
-    return all_start_sentences or all(line.endswith(SENTENCE_ENDS) for line in lines)
-
-
 def _is_introduction(text: str) -> bool:
     return text.endswith(COLONS) or context.is_label(text)
-
-
-def _is_prose(line: str) -> bool:
-    """Whether a line among source code is a sentence. A title in a comment isn't."""
-    return (
-        context.is_sentence(line)
-        and not non_statements.is_source_code(line)
-        and not _is_title(line)
-    )
-
-
-def _is_title(line: str) -> bool:
-    return all(word[0].isupper() or not word.isalpha() or len(word) <= 3 for word in line.split())
-
-
-def _count_cells(row: str) -> int:
-    return len(_CELL_BORDER.split(row.strip().strip("|")))
