@@ -19,6 +19,7 @@ def pairs(spelled):
 
 CONFLICTS = pairs("""
 The limit is 100 | The limit is 500
+The backup starts at 12 am | The backup starts at 12:00
 The user prefers tabs over spaces | The user prefers spaces over tabs
 We use REST | REST was retired
 The API uses REST. | The API uses GraphQL; REST was retired.

@@ -55,6 +55,8 @@ def _normalize_amount(number: str, unit: str) -> str | float:
     hour = int(time["hour"])
     if unit == "pm":
         hour = hour % 12 + 12
+    elif unit == "am":
+        hour = hour % 12
     return f"{hour}:{time['minute'] or '00'}"
 
 
