@@ -60,7 +60,7 @@ def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None
         changed = find_changed_files(db, ids)
         places = imported_lines(db, (belief.id for belief in imported))
         authors = uids.authors_of(db, "belief", ids)
-    format_line = partial(belief_line, db, changed=changed, authors=authors)
+    format_line = partial(format_belief_line, db, changed=changed, authors=authors)
 
     sections = [_pinned_section(pinned.map(format_line), max_chars)]
     for category, heading in _HEADINGS.items():
@@ -79,7 +79,7 @@ def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None
     )
 
 
-def belief_line(
+def format_belief_line(
     db: sqlite3.Connection,
     belief: Belief,
     changed: Collection[int],

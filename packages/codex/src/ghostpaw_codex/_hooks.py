@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ghostpaw_codex._brief import belief_line, render_brief
+from ghostpaw_codex._brief import format_belief_line, render_brief
 from ghostpaw_codex._database import PROJECTS, SCHEMA, describe_stale_sync
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs, list_pinned
@@ -88,7 +88,7 @@ def _find_relevant_beliefs(
     matches = [match for match in matches if match.id in beliefs]
     if context.event.is_trial:
         for match in matches:
-            line = belief_line(context.db, beliefs[match.id], changed=(), authors={})
+            line = format_belief_line(context.db, beliefs[match.id], changed=(), authors={})
             context.reasons.append(clip(line, _TRIAL_LINE_CHARS))
             context.reasons.append(f"  {match.explanation}")
     return [beliefs[match.id] for match in matches if match.is_relevant]
@@ -141,7 +141,7 @@ def _lines_by_id(context: HookContext, beliefs: Sequence[Belief]) -> dict[str, s
     authors = uids.authors_of(db, "belief", ids)
     rivals = rivals_of(db, ids, scope.resolve_for_reading(db, None), context.now)
     return {
-        str(belief.id): belief_line(db, belief, changed, authors, rivals.get(belief.id, ()))
+        str(belief.id): format_belief_line(db, belief, changed, authors, rivals.get(belief.id, ()))
         for belief in beliefs
     }
 

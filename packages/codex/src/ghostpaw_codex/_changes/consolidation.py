@@ -89,7 +89,7 @@ def merge_and_compare(
     vectors = VECTORS.embed(embedder, [claim] if claim else [])
     with atomic(db):
         members = [get_active_belief(db, belief_id, now) for belief_id in ids]
-        agreeing = conflicts.agreeing_beliefs(db, members, claim, now)
+        agreeing = conflicts.select_agreeing_beliefs(db, members, claim, now)
         draft = _merged_draft(db, members, agreeing, {**given, "claim": claim}, now)
         if claim:
             _check_one_scope(members, given)

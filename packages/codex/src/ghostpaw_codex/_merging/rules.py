@@ -79,8 +79,8 @@ class CodexRules(MergeRules):
         return not _PATH_OUTSIDE_PROJECT.search(entry.values["path"])
 
     def restore_invariants(self, batch: MergeBatch) -> None:
-        for belief_id, contest in batch.take_conflicts("belief", "provenance"):
-            provenances = (side["provenance"] for side in (contest.kept, *contest.lost))
+        for belief_id, conflict in batch.take_conflicts("belief", "provenance"):
+            provenances = (side["provenance"] for side in (conflict.kept, *conflict.lost))
             update(batch.db, _BELIEFS, belief_id, provenance=join_provenances(provenances))
         _break_successor_cycles(batch)
         _merge_duplicates(batch)
@@ -184,8 +184,8 @@ def _mark_rival_successors(batch: MergeBatch) -> None:
     active_sql = (
         f"SELECT id FROM {_BELIEFS} WHERE id {in_json_list()} AND ended_at IS NULL ORDER BY id"
     )
-    for belief_id, contest in batch.take_conflicts("belief", "ended_at"):
-        sides = (contest.kept, *contest.lost)
+    for belief_id, conflict in batch.take_conflicts("belief", "ended_at"):
+        sides = (conflict.kept, *conflict.lost)
         successor_ids = [side["superseded_by"] for side in sides if side["superseded_by"]]
         rival_ids = fetch_column(batch.db, active_sql, (json_list(successor_ids),))
         for pair in combinations(rival_ids, 2):

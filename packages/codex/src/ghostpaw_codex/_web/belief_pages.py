@@ -86,13 +86,13 @@ def erase(visit: Visit, belief_id: int) -> dict[str, Any]:
         spare_forgotten=spare_forgotten,
         dry_run=True,
     )
-    doomed = read.list_belief_details(visit.db, erasure.belief_ids[-PAGE_SIZE:], now=visit.now)
+    to_erase = read.list_belief_details(visit.db, erasure.belief_ids[-PAGE_SIZE:], now=visit.now)
     extent = {
         "beliefId": belief_id,
         "includeSuccessors": include_successors,
         "spareForgotten": spare_forgotten,
     }
-    return {"belief_id": belief_id, "extent": extent, "erasure": erasure, "doomed": doomed}
+    return {"belief_id": belief_id, "extent": extent, "erasure": erasure, "to_erase": to_erase}
 
 
 @site.builder

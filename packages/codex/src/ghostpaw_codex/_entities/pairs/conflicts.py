@@ -90,7 +90,7 @@ def rivals_of(
     return rivals
 
 
-def agreeing_beliefs(
+def select_agreeing_beliefs(
     db: sqlite3.Connection, members: Sequence[Belief], claim: str | None, now: datetime
 ) -> list[Belief]:
     """Those of the beliefs that agree with a new claim or, without one, with the first of them."""
