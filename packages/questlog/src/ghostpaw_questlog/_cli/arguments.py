@@ -61,7 +61,7 @@ def parse_questline_id(cli: Cli, text: str | None) -> int | None:
     return parse_record_name(text, "questline", cli=cli).require_kind("questline").id
 
 
-def without_none(**fields: object) -> Any:
+def passed_options(**fields: object) -> Any:
     """The fields whose option was given."""
     return {name: value for name, value in fields.items() if value is not None}
 

@@ -20,7 +20,7 @@ from ghostpaw_questlog._cli.arguments import (
     Tags,
     parse_questline_id,
     parse_record_name,
-    without_none,
+    passed_options,
 )
 from ghostpaw_questlog._cli.output import show_change
 from ghostpaw_questlog._cli.phrases import MultiWordCommand, split_title
@@ -84,7 +84,7 @@ def register(cli: Cli) -> None:
     ) -> None:
         """Add a quest, or with --every a recurring one."""
         title_text, tags, due = split_title(title, tag or [], due)
-        fields = without_none(
+        fields = passed_options(
             title=title_text,
             objective=objective,
             priority=priority,
@@ -128,7 +128,7 @@ def register(cli: Cli) -> None:
             "quest", "repeatable_quest"
         )
         title_text, tags, due = split_title(title or [], tag or [], due)
-        fields = without_none(title=title_text or None, objective=objective, priority=priority)
+        fields = passed_options(title=title_text or None, objective=objective, priority=priority)
         fields |= _parse_times(due, wait, at, length, remind)
         fields |= _parse_changed_links(cli, after, assignee, line)
         if not (fields or tags or untag or every):

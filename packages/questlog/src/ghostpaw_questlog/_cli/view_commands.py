@@ -23,7 +23,7 @@ from ghostpaw_questlog._cli.arguments import (
     Tags,
     parse_questline_id,
     parse_record_name,
-    without_none,
+    passed_options,
 )
 from ghostpaw_questlog._cli.output import show_layout
 from ghostpaw_questlog._cli.phrases import MultiWordCommand
@@ -179,7 +179,7 @@ def _parse_filters(
     cli: Cli, tags: list[str] | None, line: str | None, assignee: str | None
 ) -> dict[str, Any]:
     questline_id = parse_questline_id(cli, line)
-    return dict(without_none(tag_names=tags, questline_id=questline_id, assignee=assignee))
+    return dict(passed_options(tag_names=tags, questline_id=questline_id, assignee=assignee))
 
 
 def _review_view(db: Connection, view: str, filters: Any, limit: int) -> Envelope:

@@ -9,12 +9,7 @@ from ghostpaw_core import clock, limits
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.cli import Cli
 from ghostpaw_core.errors import ClarificationError
-from ghostpaw_questlog._cli.arguments import (
-    AnyId,
-    Assignee,
-    Id,
-    parse_record_name,
-)
+from ghostpaw_questlog._cli.arguments import AnyId, Assignee, Id, parse_record_name
 from ghostpaw_questlog._cli.output import show_change
 from ghostpaw_questlog._cli.phrases import MultiWordCommand
 from ghostpaw_questlog._entities.shared import spoken_times

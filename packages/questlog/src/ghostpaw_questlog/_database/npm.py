@@ -13,9 +13,7 @@ from ghostpaw_core.storage.queries import columns_of
 from ghostpaw_questlog._entities.quests.cycles import find_cycle_links
 from ghostpaw_questlog._entities.repeatables.repeatable import OFFSETS, RepeatableQuest
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
-from ghostpaw_questlog._entities.shared.plain_fields import (
-    to_column,
-)
+from ghostpaw_questlog._entities.shared.plain_fields import to_column
 from ghostpaw_questlog._entities.shared.record_table import (
     QUESTLINES,
     QUESTS,

@@ -21,10 +21,7 @@ from ghostpaw_questlog._entities.shared.checks import (
     check_optional_name,
 )
 from ghostpaw_questlog._entities.shared.keywords import without_none
-from ghostpaw_questlog._entities.shared.plain_fields import (
-    check_columns,
-    to_column,
-)
+from ghostpaw_questlog._entities.shared.plain_fields import check_columns, to_column
 from ghostpaw_questlog._entities.shared.record_table import (
     QUESTLINES,
     QUESTS,

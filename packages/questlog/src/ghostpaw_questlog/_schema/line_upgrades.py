@@ -56,7 +56,7 @@ def _move_effort_into_rows(lines: Sequence[Json]) -> list[Json]:
         if quest.get("type") != "quest" or not _has_integers(quest, "effortSeconds"):
             continue
         total = quest.pop("effortSeconds")
-        # A line of a sync file has no id. It comes alone, and the quest's rows come by themselves.
+        # A line of a sync file has no id. The other copy sends the quest's rows itself.
         if not _has_integers(quest, "id"):
             continue
         rows = rows_by_quest[quest["id"]]

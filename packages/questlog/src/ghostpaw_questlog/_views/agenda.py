@@ -9,10 +9,7 @@ from ghostpaw_core.records.paging import Page
 from ghostpaw_questlog._entities.quests.quest import Quest
 from ghostpaw_questlog._entities.repeatables.repeatable import Occurrence
 from ghostpaw_questlog._entities.repeatables.series import OccurrenceTimes, Series, SeriesSelection
-from ghostpaw_questlog._entities.shared.checks import (
-    Seconds,
-    check_seconds,
-)
+from ghostpaw_questlog._entities.shared.checks import Seconds, check_seconds
 from ghostpaw_questlog._entities.shared.selection import Filters
 from ghostpaw_questlog._entities.shared.times import (
     When,

@@ -159,7 +159,7 @@ def _place_uniform_piece(
     moments = _first_moments(series, piece, needed)
     rest_count = 0
     if len(moments) == needed:
-        rest_count = series.count_free(moments[-1] + 1, piece.last)
+        rest_count = series.count_untaken(moments[-1] + 1, piece.last)
     return _place_moments(series, moments, place), rest_count
 
 

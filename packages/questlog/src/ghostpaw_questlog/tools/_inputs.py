@@ -5,16 +5,7 @@ from typing import Annotated, Any, Literal, Required, TypedDict
 from ghostpaw_core import clock
 from ghostpaw_core.errors import UnsupportedTargetError
 from ghostpaw_core.limits import MAX_INTEGER
-from ghostpaw_core.tools import (
-    UNLISTED,
-    Between,
-    Id,
-    IdOrName,
-    Instant,
-    LongText,
-    Title,
-    When,
-)
+from ghostpaw_core.tools import UNLISTED, Between, Id, IdOrName, Instant, LongText, Title, When
 from ghostpaw_questlog._entities.shared.record_table import Kind
 
 Priority = Annotated[int, Between(0, 4)]

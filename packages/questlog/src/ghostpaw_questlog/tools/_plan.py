@@ -10,12 +10,7 @@ from ghostpaw_core.text import camel_case
 from ghostpaw_core.tools import Envelope, Id, LongText, Title, When
 from ghostpaw_questlog import write
 from ghostpaw_questlog._entities.shared.keywords import without_kept
-from ghostpaw_questlog.tools._inputs import (
-    Priority,
-    ReminderTimes,
-    Seconds,
-    with_reminder_times,
-)
+from ghostpaw_questlog.tools._inputs import Priority, ReminderTimes, Seconds, with_reminder_times
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._shape import warn_of_overdue, warn_of_silent_reminders
 from ghostpaw_questlog.tools._tool import Tool

@@ -15,9 +15,7 @@ from ghostpaw_questlog._entities.quests.quest import Note, Quest, QuestRef, Work
 from ghostpaw_questlog._entities.repeatables.repeatable import Occurrence, RepeatableQuest
 from ghostpaw_questlog._entities.rewards.reward import Reward
 from ghostpaw_questlog._entities.rumors.rumor import Rumor
-from ghostpaw_questlog._entities.shared.checks import (
-    DEFAULT_PRIORITY,
-)
+from ghostpaw_questlog._entities.shared.checks import DEFAULT_PRIORITY
 
 _BLOCKERS_SHOWN = 3
 _TAGS_SHOWN = 10

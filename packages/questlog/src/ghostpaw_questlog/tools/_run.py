@@ -12,16 +12,7 @@ from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.messages import Message
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import format_count
-from ghostpaw_core.tools import (
-    Envelope,
-    Id,
-    LongText,
-    Scope,
-    Title,
-    When,
-    suggest,
-    warning,
-)
+from ghostpaw_core.tools import Envelope, Id, LongText, Scope, Title, When, suggest, warning
 from ghostpaw_questlog import read, write
 from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.quests.quest import format_quest_names

@@ -1,6 +1,9 @@
 """A claim as the library returns it, and the SQL that reads it from a quest `q`."""
 
+import sqlite3
+from collections.abc import Mapping
 from datetime import datetime, timedelta
+from typing import Any
 
 from ghostpaw_core import clock
 from ghostpaw_core.clock import from_ms
@@ -29,6 +32,13 @@ class Claim:
     claimed_at: datetime
     last_seen_at: datetime
     last_note: str | None
+
+
+def claim_time_of(row: sqlite3.Row | Mapping[str, Any]) -> int:
+    """`CLAIMED_AT`, for a quest's row."""
+    if row["claimed_at"] is None:
+        return int(row["started_at"])
+    return int(row["claimed_at"])
 
 
 def build_claim(claimed_at: int, last_seen_at: int, last_note: str | None) -> Claim:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ghostpaw_core import clock, storage
 from ghostpaw_core.errors import ConflictError
 from ghostpaw_core.messages import FieldName, Message
-from ghostpaw_questlog._entities.claims.claim import LAST_SEEN
+from ghostpaw_questlog._entities.claims.claim import LAST_SEEN, claim_time_of
 from ghostpaw_questlog._entities.claims.losses import record_loss
 from ghostpaw_questlog._entities.claims.workers import (
     Worker,
@@ -22,7 +22,6 @@ from ghostpaw_questlog._entities.claims.workers import (
 from ghostpaw_questlog._entities.shared.building import row_to_dict
 from ghostpaw_questlog._entities.shared.record_table import QUESTS
 from ghostpaw_questlog._entities.shared.selection import Selection
-from ghostpaw_questlog._entities.shared.times import keep_first_time
 
 NO_CLAIM = dict.fromkeys(("claimed_at", "claim_renewed_at", "claim_worktree", "claim_process"))
 
@@ -172,7 +171,7 @@ def _held_by_another_error(row: sqlite3.Row, asker: str | None) -> ConflictError
     who = holder or "an unnamed worker"
     if holder and holder == asker:
         who = f"another agent called {holder}"
-    claimed_at = clock.from_ms(keep_first_time(row["claimed_at"], row["started_at"]))
+    claimed_at = clock.from_ms(claim_time_of(row))
     message = Message(
         "held",
         "Quest {id} is held by {holder}, since {since}.",

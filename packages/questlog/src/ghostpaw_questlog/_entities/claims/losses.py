@@ -11,6 +11,7 @@ from ghostpaw_core.messages import Message
 from ghostpaw_core.records.frozen import record
 from ghostpaw_core.text import clip
 from ghostpaw_core.text.secrets import mask_secrets
+from ghostpaw_questlog._entities.claims.claim import claim_time_of
 from ghostpaw_questlog._entities.claims.workers import (
     Worker,
     is_server_running,
@@ -20,7 +21,6 @@ from ghostpaw_questlog._entities.claims.workers import (
 from ghostpaw_questlog._entities.shared.building import build_record
 from ghostpaw_questlog._entities.shared.record_table import QUESTS
 from ghostpaw_questlog._entities.shared.selection import Selection
-from ghostpaw_questlog._entities.shared.times import keep_first_time
 
 Cause = Literal["taken_over", "released", "sync"]
 
@@ -55,7 +55,7 @@ def record_loss(
         db,
         "questlog_lost_claims",
         quest_id=row["id"],
-        claimed_at=keep_first_time(row["claimed_at"], row["started_at"]),
+        claimed_at=claim_time_of(row),
         **{name: row[name] for name in ("assignee", "claim_worktree", "claim_process")},
         cause=cause,
         lost_to=lost_to,

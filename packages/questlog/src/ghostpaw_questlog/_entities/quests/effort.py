@@ -7,11 +7,7 @@ from ghostpaw_core import storage
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._entities.quests.quest import Quest
 from ghostpaw_questlog._entities.quests.quest_reads import load_quest
-from ghostpaw_questlog._entities.shared.checks import (
-    Seconds,
-    check_optional_name,
-    check_seconds,
-)
+from ghostpaw_questlog._entities.shared.checks import Seconds, check_optional_name, check_seconds
 from ghostpaw_questlog._entities.shared.record_table import QUESTS
 from ghostpaw_questlog._entities.shared.times import now_ms
 

@@ -30,11 +30,7 @@ from ghostpaw_questlog._entities.shared.keywords import (
     without_kept,
     without_none,
 )
-from ghostpaw_questlog._entities.shared.plain_fields import (
-    plain_fields,
-    to_column,
-    to_columns,
-)
+from ghostpaw_questlog._entities.shared.plain_fields import plain_fields, to_column, to_columns
 from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, QUESTS
 from ghostpaw_questlog._entities.shared.tags import set_tags
 from ghostpaw_questlog._entities.shared.times import (

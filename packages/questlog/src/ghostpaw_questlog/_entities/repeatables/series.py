@@ -173,18 +173,18 @@ class Series:
         last = clock.to_ms(clock.end_of(day, self.zone))
         return list(self.schedule.between(first, last))
 
-    def missed_before(self, instant: int) -> int:
+    def count_missed_before(self, instant: int) -> int:
         """How many occurrences are given up when the one at `instant` gets its quest."""
         skips_ahead = self.row["catch_up"] == "latest" and not self.row["after_completion"]
         if not skips_ahead or instant > self.now or instant not in self.due:
             return 0
-        return self.count_free(self._earliest_open, instant - 1)
+        return self.count_untaken(self._earliest_open, instant - 1)
 
-    def backlog(self) -> int:
+    def count_backlog(self) -> int:
         """How many due occurrences one spawn would leave over."""
         if len(self.due) < MAX_SPAWNS - 1:
             return 0
-        return self.count_free(self.due[-1] + 1, self.horizon)
+        return self.count_untaken(self.due[-1] + 1, self.horizon)
 
     def quest_times(self, instant: int) -> OccurrenceTimes:
         """The times of an occurrence's quest. Without offsets, it is due at the occurrence."""
@@ -228,7 +228,7 @@ class Series:
             state = "past"
         backlog = 0
         if self.due and instant == self.due[-1]:
-            backlog = self.backlog()
+            backlog = self.count_backlog()
         return build_record(
             Occurrence,
             self.row,
@@ -241,7 +241,7 @@ class Series:
             tags=split_tag_names(self.row["tag_names"]),
             effective_due_at=times.due_at,
             overdue=is_due and times.due_at is not None and times.due_at < self.now,
-            missed_occurrences=self.missed_before(instant),
+            missed_occurrences=self.count_missed_before(instant),
             backlog=backlog,
         )
 
@@ -297,7 +297,7 @@ class Series:
     def _untaken_between(self, first: int, last: int | None) -> Iterator[int]:
         return self._without_taken(self.schedule.between(max(first, self._earliest_open), last))
 
-    def count_free(self, first: int, last: int) -> int:
+    def count_untaken(self, first: int, last: int) -> int:
         """How many occurrences in a range are not taken."""
         count = self.schedule.count(first, last)
         for instant in self.taken_occurrences:

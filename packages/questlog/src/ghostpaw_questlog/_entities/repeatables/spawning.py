@@ -33,7 +33,7 @@ def spawn_due_repeatable_quests(
         ids = spawn_due(selection.series)
         selection_afterwards = SeriesSelection(db, scope=scope, now=clock.from_ms(selection.now))
         still_due = sum(
-            len(series.due) + series.backlog() for series in selection_afterwards.series
+            len(series.due) + series.count_backlog() for series in selection_afterwards.series
         )
         return Page(load_quests(db, ids, selection.now), len(ids) + still_due)
 
@@ -149,7 +149,7 @@ def spawn_due(all_series: Iterable[Series]) -> list[int]:
         if not due:
             continue
         spawned_until = due[-1]
-        if due == series.due and not series.backlog():
+        if due == series.due and not series.count_backlog():
             spawned_until = series.horizon
         ids.extend(_spawn_quest(series, instant) for instant in due)
         # Without catching up, nothing is given up: past occurrences stay on the calendar.
@@ -167,7 +167,7 @@ def _spawn_quest(series: Series, instant: int) -> int:
         **series.quest_times(instant)._asdict(),
         spawned_from_repeatable_id=series.id,
         spawned_for_at=series.to_stored(instant),
-        missed_occurrences=series.missed_before(instant),
+        missed_occurrences=series.count_missed_before(instant),
     )
     set_tags(series.db, QUESTS, quest_id, split_tag_names(series.row["tag_names"]), series.now)
     copy_reward_templates(series.db, series.id, quest_id, series.now)

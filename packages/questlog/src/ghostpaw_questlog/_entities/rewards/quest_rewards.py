@@ -9,11 +9,7 @@ from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import InvalidStateError, NotFoundError
 from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.storage import atomic
-from ghostpaw_questlog._entities.rewards.reward import (
-    Reward,
-    RewardInput,
-    reward_columns,
-)
+from ghostpaw_questlog._entities.rewards.reward import Reward, RewardInput, reward_columns
 from ghostpaw_questlog._entities.shared.building import build_record, row_to_dict
 from ghostpaw_questlog._entities.shared.keywords import without_kept
 from ghostpaw_questlog._entities.shared.plain_fields import to_columns

@@ -7,10 +7,7 @@ from typing import Any, Required, TypedDict
 
 from ghostpaw_core import limits
 from ghostpaw_core.records.frozen import record
-from ghostpaw_questlog._entities.shared.checks import (
-    check_long_text,
-    check_short_text,
-)
+from ghostpaw_questlog._entities.shared.checks import check_long_text, check_short_text
 from ghostpaw_questlog._entities.shared.keywords import check_field_names
 from ghostpaw_questlog._entities.shared.plain_fields import plain, plain_fields, to_columns
 

@@ -7,10 +7,7 @@ from typing import Literal
 from ghostpaw_core.records.frozen import record
 from ghostpaw_questlog._entities.questlines.questline import Questline
 from ghostpaw_questlog._entities.quests.quest import Quest
-from ghostpaw_questlog._entities.shared.checks import (
-    check_long_text,
-    check_short_text,
-)
+from ghostpaw_questlog._entities.shared.checks import check_long_text, check_short_text
 from ghostpaw_questlog._entities.shared.plain_fields import plain
 from ghostpaw_questlog.markers import MarkerId
 

@@ -9,9 +9,7 @@ from datetime import datetime, time
 from ghostpaw_core import clock
 from ghostpaw_core.transfer.markdown import escape_markdown
 from ghostpaw_questlog._entities.quests.quest import Quest
-from ghostpaw_questlog._entities.shared.checks import (
-    DEFAULT_PRIORITY,
-)
+from ghostpaw_questlog._entities.shared.checks import DEFAULT_PRIORITY
 from ghostpaw_questlog._formats.checklist import BOXES
 from ghostpaw_questlog._formats.export_contents import ExportContents
 

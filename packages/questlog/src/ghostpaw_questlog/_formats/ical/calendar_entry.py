@@ -9,19 +9,8 @@ from ghostpaw_core import limits
 from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog._entities.shared.record_table import QUESTS
-from ghostpaw_questlog._entities.shared.times import (
-    When,
-    first_ms,
-    is_day,
-    last_ms,
-)
-from ghostpaw_questlog._formats.draft import (
-    UNTITLED,
-    Columns,
-    DraftLink,
-    RecordDraft,
-    content_key,
-)
+from ghostpaw_questlog._entities.shared.times import When, first_ms, is_day, last_ms
+from ghostpaw_questlog._formats.draft import UNTITLED, Columns, DraftLink, RecordDraft, content_key
 from ghostpaw_questlog._formats.ical import OWN_PREFIX
 from ghostpaw_questlog._formats.ical.alarms import read_alarms
 from ghostpaw_questlog._formats.ical.components import Component

@@ -8,11 +8,7 @@ from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.transfer import ImportJob, Remark
 from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, QUESTS
 from ghostpaw_questlog._entities.shared.times import first_ms, whole_day_range
-from ghostpaw_questlog._formats.draft import (
-    DraftLink,
-    KeyMaker,
-    RecordDraft,
-)
+from ghostpaw_questlog._formats.draft import DraftLink, KeyMaker, RecordDraft
 from ghostpaw_questlog._formats.ical.calendar_entry import QUESTLINE_PREFIX, CalendarEntry
 from ghostpaw_questlog._formats.ical.components import Component, parse_calendars
 from ghostpaw_questlog._formats.ical.far_years import drop_far_dates

@@ -11,12 +11,7 @@ from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog._entities.repeatables.repeatable import INHERITED_FIELDS
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
 from ghostpaw_questlog._entities.shared.record_table import REPEATABLES
-from ghostpaw_questlog._entities.shared.times import (
-    When,
-    first_ms,
-    is_day,
-    zone_name,
-)
+from ghostpaw_questlog._entities.shared.times import When, first_ms, is_day, zone_name
 from ghostpaw_questlog._formats.draft import RESOLVED_STATES, Columns, RecordDraft
 from ghostpaw_questlog._formats.ical import OWN_PREFIX
 from ghostpaw_questlog._formats.ical.components import Component, Property

@@ -12,9 +12,7 @@ from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob
-from ghostpaw_questlog._entities.shared.checks import (
-    check_seconds,
-)
+from ghostpaw_questlog._entities.shared.checks import check_seconds
 from ghostpaw_questlog._entities.shared.times import When
 from ghostpaw_questlog._formats.ical.components import Component, Property
 

@@ -11,9 +11,7 @@ from ghostpaw_core import __version__, clock
 from ghostpaw_core.text import printable
 from ghostpaw_questlog._entities.quests.quest import Quest, Work
 from ghostpaw_questlog._entities.repeatables.series import Series
-from ghostpaw_questlog._entities.shared.checks import (
-    DEFAULT_PRIORITY,
-)
+from ghostpaw_questlog._entities.shared.checks import DEFAULT_PRIORITY
 from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES, RecordTable
 from ghostpaw_questlog._entities.shared.times import day_of, is_day
 from ghostpaw_questlog._formats.draft import export_key
