@@ -10,7 +10,7 @@ from ghostpaw_questlog._entities.shared.plain_fields import plain_fields
 def test_the_inputs_take_every_plain_field():
     assert plain_fields(Quest).keys() - QuestInput.__annotations__.keys() == {"outcome"}
     untyped = plain_fields(RepeatableQuest).keys() - RepeatableFields.__annotations__.keys()
-    assert untyped == {"title"}
+    assert untyped == {"title", "private"}
 
 
 def test_a_repeatable_hands_on_all_but_its_external_id(db):

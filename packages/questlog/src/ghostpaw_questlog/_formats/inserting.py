@@ -8,15 +8,11 @@ from ghostpaw_core import storage
 from ghostpaw_questlog._entities.shared import days
 from ghostpaw_questlog._entities.shared.keywords import without_none
 from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, QUESTS, REPEATABLES, RUMORS
-from ghostpaw_questlog._entities.shared.tags import TAG_TABLES, names_by_tag
+from ghostpaw_questlog._entities.shared.tags import SPELLINGS_IN_USE, TAG_TABLES, names_by_tag
 from ghostpaw_questlog._formats.draft import Columns, RecordDraft
 
 # A record comes after those that it points to.
 INSERT_ORDER = (RUMORS, QUESTLINES, REPEATABLES, QUESTS)
-
-_SELECT_TAG_SPELLINGS = " UNION ".join(
-    f"SELECT tag, name FROM {tag_table}" for tag_table, _ in TAG_TABLES.values()
-)
 
 
 class PreparedDraft(NamedTuple):
@@ -46,14 +42,16 @@ def prepare_draft(draft: RecordDraft, spellings: Mapping[str, str] | None = None
 class DraftInserter:
     """Inserts records with their tags, notes, rewards and skips."""
 
-    def __init__(self, db: sqlite3.Connection, now: int) -> None:
+    def __init__(self, db: sqlite3.Connection, now: int, scope: str | None = None) -> None:
         self._db = db
         self._now = now
-        self._spellings = {row[0]: row[1] for row in storage.fetch_rows(db, _SELECT_TAG_SPELLINGS)}
+        rows = storage.fetch_rows(db, SPELLINGS_IN_USE, {"scope": scope, "private": 0})
+        self._shared_spellings = {row["tag"]: row["name"] for row in rows}
+        self._private_spellings = dict(self._shared_spellings)
 
     def add(self, prepared: PreparedDraft, **more_columns: object) -> int:
         """Insert one record, and return its id."""
-        draft, row, tags = self._use_stored_spellings(prepared)
+        draft, row, tags = self._use_stored_spellings(prepared, bool(more_columns.get("private")))
         record_id = self._insert(draft.table.name, row | more_columns)
         for tag, name in tags.items():
             tag_table, owner_column = TAG_TABLES[draft.table]
@@ -74,11 +72,14 @@ class DraftInserter:
         unlock = {"created_at": at, "from_quest_id": from_id, "to_quest_id": to_id}
         self._insert("questlog_unlocks", unlock)
 
-    def _use_stored_spellings(self, prepared: PreparedDraft) -> PreparedDraft:
-        """A tag keeps the spelling with which it was first stored."""
+    def _use_stored_spellings(self, prepared: PreparedDraft, is_private: bool) -> PreparedDraft:
+        """A tag keeps the spelling with which it was first stored in the project."""
+        stored_spellings = self._shared_spellings
+        if is_private:
+            stored_spellings = self._private_spellings
         spellings = {}
         for tag, name in prepared.tags.items():
-            spellings[tag] = self._spellings.setdefault(tag, name)
+            spellings[tag] = stored_spellings.setdefault(tag, name)
         if spellings == prepared.tags:
             return prepared
         return prepare_draft(prepared.draft, spellings)

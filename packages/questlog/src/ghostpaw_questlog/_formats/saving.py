@@ -9,6 +9,7 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog._entities.quests.cycles import find_cycle_links
+from ghostpaw_questlog._entities.quests.planning import is_private_questline
 from ghostpaw_questlog._entities.shared.record_table import (
     QUESTLINES,
     QUESTS,
@@ -30,6 +31,8 @@ _COMPARED_COLUMNS = {
     QUESTS: ("title", "state", "due_at", "scheduled_start_at"),
 }
 _MINUTE_MS = 60_000
+# By convention, such a file is kept out of its repository.
+_OWN_FILE_SUFFIX = ".local.md"
 _SELECT_QUEST_OF_OCCURRENCE = """SELECT id FROM questlog_quests
     WHERE spawned_from_repeatable_id = ? AND spawned_for_at = ?"""
 _SELECT_SKIPS = "SELECT occurrence_at FROM questlog_skips WHERE repeatable_id = ?"
@@ -57,7 +60,7 @@ class _DraftSaver:
         self._job = job
         self._db = job.db
         self._scope = scopes.resolve_for_writing(job.db, job.scope)
-        self._inserter = DraftInserter(job.db, clock.to_ms(job.now))
+        self._inserter = DraftInserter(job.db, clock.to_ms(job.now), self._scope)
         self._stored_rows = {table: self._load_rows_by_key(table) for table in _COMPARED_COLUMNS}
         # A stored record stands for one draft at most.
         self._matched: set[tuple[RecordTable, int]] = set()
@@ -145,11 +148,13 @@ class _DraftSaver:
         if series_id is None or occurrence_at is None:
             series_id = None
             occurrence_at = None
+        questline_id = self._resolve_link(QUESTLINES, draft.questline, draft.line)
         record_id = self._inserter.add(
             prepared,
             scope=self._scope,
             external_id=draft.key,
-            questline_id=self._resolve_link(QUESTLINES, draft.questline, draft.line),
+            private=self._is_private(draft, questline_id, series_id),
+            questline_id=questline_id,
             spawned_from_repeatable_id=series_id,
             spawned_for_at=occurrence_at,
         )
@@ -157,6 +162,16 @@ class _DraftSaver:
         self._job.unmapped += draft.unmapped
         self._job.warnings += draft.warnings
         return record_id
+
+    def _is_private(
+        self, draft: RecordDraft, questline_id: int | None, series_id: int | None
+    ) -> bool:
+        """Whether its file says so, or it joins a private questline or repeatable."""
+        if draft.columns.get("private") or self._job.source.name.lower().endswith(_OWN_FILE_SUFFIX):
+            return True
+        if series_id and REPEATABLES.fetch(self._db, series_id, hidden=True)["private"]:
+            return True
+        return is_private_questline(self._db, questline_id)
 
     def _find_id(self, table: RecordTable, key: str | None) -> int | None:
         return self._ids_by_key[table].get(key or "")

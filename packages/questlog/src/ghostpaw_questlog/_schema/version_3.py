@@ -1,4 +1,4 @@
-"""Format version 3: effort is stored only as rows, and every day has its zone's offset.
+"""Format version 3: effort only as rows, an offset for every day, and private records.
 
 Every copy of a log makes the same repairs, except near the date line: see `guess_offset`.
 """
@@ -41,6 +41,14 @@ INSERT INTO questlog_efforts (quest_id, created_at, seconds)
     WHERE effort_seconds > 0 AND id NOT IN (SELECT quest_id FROM questlog_efforts) ORDER BY id;
 ALTER TABLE questlog_quests DROP COLUMN effort_seconds;
 """
+
+
+_PRIVATE = "".join(
+    f"""ALTER TABLE questlog_{name}
+        ADD COLUMN private INTEGER NOT NULL DEFAULT 0 CHECK (private IN (0, 1));
+    """
+    for name in ("rumors", "questlines", "repeatables", "quests")
+)
 
 
 def guess_offset(name: str, at: object) -> int | None:
@@ -103,4 +111,4 @@ def _store_offsets_of_rivals(db: sqlite3.Connection) -> None:
         storage.execute(db, update, (repaired, kind, record_id, field))
 
 
-MIGRATION = (_DROP_TRIGGERS, _EFFORT, _store_offsets, _store_offsets_of_rivals)
+MIGRATION = (_DROP_TRIGGERS, _EFFORT, _store_offsets, _store_offsets_of_rivals, _PRIVATE)

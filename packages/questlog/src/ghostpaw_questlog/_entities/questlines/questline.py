@@ -12,6 +12,7 @@ from ghostpaw_questlog._entities.shared.checks import (
     check_short_text,
 )
 from ghostpaw_questlog._entities.shared.plain_fields import plain
+from ghostpaw_questlog._entities.shared.privacy import PRIVATE
 from ghostpaw_questlog._entities.shared.times import When, first_ms, last_ms
 
 
@@ -46,6 +47,7 @@ class Questline:
     updated_at: datetime
     archived_at: datetime | None
     deleted_at: datetime | None
+    private: bool = field(default=False, kw_only=True, metadata=PRIVATE)
 
 
 @record

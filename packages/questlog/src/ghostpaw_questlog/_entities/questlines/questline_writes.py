@@ -18,6 +18,7 @@ from ghostpaw_questlog._entities.quests.planning import insert_plan
 from ghostpaw_questlog._entities.quests.quest import QuestInput
 from ghostpaw_questlog._entities.quests.quest_reads import load_quests
 from ghostpaw_questlog._entities.shared.building import extend_record, times_in_ms
+from ghostpaw_questlog._entities.shared.checks import check_flag
 from ghostpaw_questlog._entities.shared.keywords import check_field_names, without_kept
 from ghostpaw_questlog._entities.shared.plain_fields import to_columns
 from ghostpaw_questlog._entities.shared.record_table import QUESTLINES
@@ -39,6 +40,7 @@ def create_questline(
     due_at: When | None = None,
     quests: Iterable[QuestInput] = (),
     external_id: str | None = None,
+    private: bool = False,
     scope: str | None = None,
     now: datetime | None = None,
 ) -> QuestlineDetail:
@@ -50,7 +52,8 @@ def create_questline(
         ConstraintError: The unlocks would close a cycle, whose path is in `details`.
     """
     timestamp = now_ms(now)
-    stored_scope = scopes.resolve_for_writing(db, scope)
+    origin: dict[str, Any] = {"private": check_flag(private, "private")}
+    origin["scope"] = scopes.resolve_for_writing(db, scope)
     questline = QuestlineInput(
         title=title,
         description=description,
@@ -59,8 +62,8 @@ def create_questline(
         external_id=external_id,
     )
     with atomic(db):
-        questline_id = insert_questline(db, questline, timestamp, scope=stored_scope)
-        ids = insert_plan(db, quests, timestamp, scope=stored_scope, questline_id=questline_id)
+        questline_id = insert_questline(db, questline, timestamp, **origin)
+        ids = insert_plan(db, quests, timestamp, questline_id=questline_id, **origin)
         new_questline = load_questlines(db, [questline_id], timestamp)[0]
         return extend_record(
             QuestlineDetail, new_questline, quests=tuple(load_quests(db, ids, timestamp))

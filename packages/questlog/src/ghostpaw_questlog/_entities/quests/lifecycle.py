@@ -176,7 +176,7 @@ def abandon_quest_and_spawn_followups(
             outcome = check_long_text(outcome, "outcome")
             if outcome != row["outcome"]:
                 append_note(db, row, outcome, check_optional_name(assignee, "assignee"), timestamp)
-        inherited = {name: row[name] for name in ("scope", "questline_id", "priority")}
+        inherited = {name: row[name] for name in ("scope", "questline_id", "priority", "private")}
         ids = insert_plan(db, followups, timestamp, spawned_by_quest_id=quest_id, **inherited)
         if not ids:
             raise limits.invalid_field("followups", "needs at least one quest")

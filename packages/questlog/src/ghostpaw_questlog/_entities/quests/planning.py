@@ -155,7 +155,7 @@ def plan_quest_time(
 def move_quest_to_questline(
     db: sqlite3.Connection, quest_id: int, questline_id: int, *, now: datetime | None = None
 ) -> Quest:
-    """Put a quest into a questline, and so out of any other.
+    """Put a quest into a questline, and so out of any other. In a private one, it becomes private.
 
     Raises:
         NotFoundError: The quest or the questline doesn't exist, or is hidden.
@@ -164,7 +164,10 @@ def move_quest_to_questline(
     with atomic(db):
         row = QUESTS.fetch(db, quest_id)
         check_questline_takes_work(db, questline_id)
-        return change_quest(db, row, now_ms(now), questline_id=questline_id)
+        values = {"questline_id": questline_id}
+        if questline_id != row["questline_id"] and is_private_questline(db, questline_id):
+            values["private"] = 1
+        return change_quest(db, row, now_ms(now), **values)
 
 
 def detach_quest_from_questline(
@@ -200,6 +203,12 @@ def check_questline_takes_work(db: sqlite3.Connection, questline_id: int) -> Non
             f"Questline {questline_id} is archived and takes no new work.",
             recovery="Unarchive it, or choose another.",
         )
+
+
+def is_private_questline(db: sqlite3.Connection, questline_id: int | None) -> bool:
+    if questline_id is None:
+        return False
+    return bool(QUESTLINES.fetch(db, questline_id, hidden=True)["private"])
 
 
 def insert_plan(
@@ -238,7 +247,10 @@ def _insert_quest(
         check_questline_takes_work(db, values["questline_id"])
     values |= _time_columns({name: fields[name] for name in _TIME_FIELDS if name in fields}, {})
     check_order(values, *_NOT_BEFORE_AND_DUE)
-    quest_id = QUESTS.add(db, now, **{"objective": title, **defaults, **values})
+    columns = {"objective": title, **defaults, **values}
+    if defaults.get("private") or is_private_questline(db, columns.get("questline_id")):
+        columns["private"] = 1
+    quest_id = QUESTS.add(db, now, **columns)
     if "tags" in fields:
         set_tags(db, QUESTS, quest_id, fields["tags"], now)
     if "rewards" in fields:

@@ -23,6 +23,7 @@ from ghostpaw_questlog._entities.shared.checks import (
     check_short_text,
 )
 from ghostpaw_questlog._entities.shared.plain_fields import plain
+from ghostpaw_questlog._entities.shared.privacy import PRIVATE
 from ghostpaw_questlog._entities.shared.reminders import REMINDERS
 from ghostpaw_questlog._entities.shared.times import When, first_ms, last_ms
 from ghostpaw_questlog.markers import MarkerId
@@ -66,6 +67,7 @@ class Work:
     missed_occurrences: int
     scope: str | None
     reminders: tuple[int | datetime, ...] = field(default=(), kw_only=True, metadata=REMINDERS)
+    private: bool = field(default=False, kw_only=True, metadata=PRIVATE)
 
 
 @record
@@ -156,7 +158,10 @@ class FreeQuestFields(TypedDict, total=False):
 
 
 class QuestFields(QuestTimes, FreeQuestFields, total=False):
-    """`blocked_by` holds quest ids and, within one plan, the `key` or title of another quest."""
+    """`blocked_by` holds quest ids and, within one plan, the `key` or title of another quest.
+
+    A quest is `private` anyway if its questline, its rumor or the quest that it follows is.
+    """
 
     objective: str | None
     priority: int
@@ -165,6 +170,7 @@ class QuestFields(QuestTimes, FreeQuestFields, total=False):
     tags: Sequence[str]
     rewards: Sequence[RewardInput]
     blocked_by: Sequence[int | str]
+    private: bool
 
 
 class QuestInput(QuestFields, total=False):

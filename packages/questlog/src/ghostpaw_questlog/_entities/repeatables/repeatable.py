@@ -20,6 +20,7 @@ from ghostpaw_questlog._entities.shared.checks import (
     check_short_text,
 )
 from ghostpaw_questlog._entities.shared.plain_fields import plain, plain_fields
+from ghostpaw_questlog._entities.shared.privacy import PRIVATE
 from ghostpaw_questlog._entities.shared.reminders import REMINDERS
 from ghostpaw_questlog._entities.shared.times import When
 from ghostpaw_questlog.markers import MarkerId
@@ -86,6 +87,7 @@ class RepeatableQuest:
     archived_at: datetime | None
     deleted_at: datetime | None
     reminders: tuple[int | datetime, ...] = field(default=(), kw_only=True, metadata=REMINDERS)
+    private: bool = field(default=False, kw_only=True, metadata=PRIVATE)
 
 
 # What a repeatable gives each of its quests.

@@ -10,7 +10,10 @@ from ghostpaw_core.messages import Message
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.storage import atomic
-from ghostpaw_questlog._entities.quests.planning import check_questline_takes_work
+from ghostpaw_questlog._entities.quests.planning import (
+    check_questline_takes_work,
+    is_private_questline,
+)
 from ghostpaw_questlog._entities.repeatables.repeatable import (
     OFFSETS,
     RepeatableFields,
@@ -52,6 +55,7 @@ def create_repeatable_quest(
     title: str,
     *,
     rrule: str,
+    private: bool = False,
     scope: str | None = None,
     now: datetime | None = None,
     **repeatable: Unpack[RepeatableFields],
@@ -66,7 +70,7 @@ def create_repeatable_quest(
     """
     timestamp = now_ms(now)
     check_field_names(repeatable, RepeatableFields.__annotations__, "repeatable")
-    fields = without_none(repeatable) | {"title": title, "rrule": rrule}
+    fields = without_none(repeatable) | {"title": title, "rrule": rrule, "private": private}
     fields = {"objective": title, "timezone": None} | fields
     zone = clock.zone(_check_zone_name(fields["timezone"]))
     fields.setdefault("anchor_at", day_of(timestamp, zone))
@@ -171,6 +175,8 @@ def _check_fields(
     values = to_columns(RepeatableQuest, plain_values)
     if values.get("questline_id") not in (None, stored.get("questline_id")):
         check_questline_takes_work(db, values["questline_id"])
+        if is_private_questline(db, values["questline_id"]):
+            values["private"] = 1
     not_before, due, start, end = OFFSETS
     if start in values and values[start] is None:
         values.setdefault(end, None)

@@ -9,6 +9,7 @@ from ghostpaw_questlog._entities.questlines.questline import Questline
 from ghostpaw_questlog._entities.quests.quest import Quest
 from ghostpaw_questlog._entities.shared.checks import check_long_text, check_short_text
 from ghostpaw_questlog._entities.shared.plain_fields import plain
+from ghostpaw_questlog._entities.shared.privacy import PRIVATE
 from ghostpaw_questlog.markers import MarkerId
 
 RumorState = Literal["open", "settled", "dismissed"]
@@ -29,6 +30,7 @@ class Rumor:
     settled_at: datetime | None
     dismissed_at: datetime | None
     deleted_at: datetime | None
+    private: bool = field(default=False, kw_only=True, metadata=PRIVATE)
 
 
 @record

@@ -17,6 +17,7 @@ from ghostpaw_questlog._entities.quests.quest import QuestInput
 from ghostpaw_questlog._entities.quests.quest_reads import load_quests
 from ghostpaw_questlog._entities.rumors.rumor import Rumor, Settlement
 from ghostpaw_questlog._entities.rumors.rumor_reads import load_rumors
+from ghostpaw_questlog._entities.shared.checks import check_flag
 from ghostpaw_questlog._entities.shared.keywords import without_kept
 from ghostpaw_questlog._entities.shared.plain_fields import to_columns
 from ghostpaw_questlog._entities.shared.record_table import RUMORS
@@ -28,12 +29,13 @@ def capture_rumor(
     title: str,
     *,
     details: str | None = None,
+    private: bool = False,
     scope: str | None = None,
     now: datetime | None = None,
 ) -> Rumor:
     """Write down something that may become work, without deciding yet."""
     timestamp = now_ms(now)
-    values = to_columns(Rumor, {"title": title, "details": details})
+    values = to_columns(Rumor, {"title": title, "details": details, "private": private})
     with atomic(db):
         rumor_id = RUMORS.add(db, timestamp, scope=scopes.resolve_for_writing(db, scope), **values)
         return load_rumors(db, [rumor_id], timestamp)[0]
@@ -64,12 +66,14 @@ def settle_rumor(
     *,
     questline: QuestlineInput | None = None,
     quests: Iterable[QuestInput] = (),
+    private: bool = False,
     scope: str | None = None,
     now: datetime | None = None,
 ) -> Settlement:
     """Turn an open rumor into a questline, quests, both or nothing, at once and only once.
 
-    With no scope named or current, what comes of it stays in the rumor's.
+    With no scope named or current, what comes of it stays in the rumor's. It is private with
+    `private`, or if the rumor is.
 
     Raises:
         NotFoundError: The rumor, or a record that a quest names, doesn't exist or is hidden.
@@ -84,7 +88,8 @@ def settle_rumor(
         stored_scope = row["scope"]
         if scope or scopes.current_scope(db):
             stored_scope = scopes.resolve_for_writing(db, scope)
-        origin = {"scope": stored_scope, "source_rumor_id": rumor_id}
+        is_private = check_flag(private, "private") or row["private"]
+        origin = {"scope": stored_scope, "source_rumor_id": rumor_id, "private": is_private}
         questline_id = None
         if questline is not None:
             questline_id = insert_questline(db, questline, timestamp, **origin)

@@ -13,9 +13,14 @@ TAG_TABLES = {
     REPEATABLES: ("questlog_repeatable_tags", "repeatable_id"),
 }
 
-_SPELLING_IN_USE = """
-    SELECT name FROM questlog_quest_tags WHERE tag = :tag
-    UNION ALL SELECT name FROM questlog_repeatable_tags WHERE tag = :tag LIMIT 1"""
+# A spelling is text too, so it comes only from the record's own project, and not from a private
+# record to a shared one.
+SPELLINGS_IN_USE = " UNION ALL ".join(
+    f"""SELECT tag, name FROM {tag_table} CROSS JOIN {table.name} r ON r.id = {owner_column}
+        WHERE r.scope IS :scope AND r.private <= :private"""
+    for table, (tag_table, owner_column) in TAG_TABLES.items()
+)
+_SPELLING_OF_TAG = f"SELECT name FROM ({SPELLINGS_IN_USE}) WHERE tag = :tag LIMIT 1"
 
 
 def names_by_tag(names: Iterable[str]) -> dict[str, str]:
@@ -38,7 +43,7 @@ def split_tag_names(stored: str) -> tuple[str, ...]:
 def set_tags(
     db: sqlite3.Connection, table: RecordTable, record_id: int, names: Iterable[str], now: int
 ) -> tuple[str, ...]:
-    """Give the record exactly these tags, each spelled as it is already in use."""
+    """Give the record exactly these tags, each spelled as its project already does."""
     tag_table, owner_column = TAG_TABLES[table]
     row = table.fetch(db, record_id)
     current = names_by_tag(split_tag_names(row["tag_names"]))
@@ -47,7 +52,8 @@ def set_tags(
     for tag in current.keys() - wanted.keys():
         storage.execute(db, delete_sql, (tag, record_id))
     for tag in wanted.keys() - current.keys():
-        current[tag] = storage.fetch_value(db, _SPELLING_IN_USE, {"tag": tag}) or wanted[tag]
+        params = {"tag": tag, "scope": row["scope"], "private": row["private"]}
+        current[tag] = storage.fetch_value(db, _SPELLING_OF_TAG, params) or wanted[tag]
         storage.insert(db, tag_table, tag=tag, name=current[tag], **{owner_column: record_id})
     tag_names = tuple(current[tag] for tag in sorted(wanted))
     table.change(db, row, now, tag_names="\n".join(tag_names))

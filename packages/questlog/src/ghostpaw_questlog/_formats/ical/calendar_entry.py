@@ -72,6 +72,7 @@ class CalendarEntry:
             "title": self.title,
             "priority": self._read_priority(),
             "assignee": component.value(f"{OWN_PREFIX}ASSIGNEE"),
+            "private": (component.value("CLASS") or "PUBLIC").upper() != "PUBLIC",
             "created_at": self._read_stamp("CREATED"),
             "updated_at": self._read_stamp("LAST-MODIFIED"),
             **self._state_columns(),

@@ -127,10 +127,15 @@ def _close_past_events(
 
 
 def _draft_questlines(drafts: list[RecordDraft]) -> list[RecordDraft]:
+    """A questline is private if all of its entries are."""
     questlines: dict[str, RecordDraft] = {}
     for draft in drafts:
         key = draft.questline
-        if key and key not in questlines:
-            columns = {"title": key.removeprefix(QUESTLINE_PREFIX)}
+        if not key:
+            continue
+        if key not in questlines:
+            columns = {"title": key.removeprefix(QUESTLINE_PREFIX), "private": True}
             questlines[key] = RecordDraft(QUESTLINES, draft.line, key, columns, by_title=True)
+        if not draft.columns.get("private"):
+            questlines[key].columns["private"] = False
     return list(questlines.values())

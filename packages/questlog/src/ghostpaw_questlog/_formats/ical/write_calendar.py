@@ -133,6 +133,8 @@ class _EntryWriter:
         if work.priority != DEFAULT_PRIORITY:
             # Our 0 to 4 become the calendar's 1 to 9.
             entry.add("PRIORITY", 2 * work.priority + 1)
+        if work.private:
+            entry.add("CLASS", "PRIVATE")
         if work.tags:
             entry.add("CATEGORIES", [printable(tag) for tag in work.tags])
         _add_own_property(entry, "ASSIGNEE", work.assignee)
