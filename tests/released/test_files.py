@@ -59,9 +59,11 @@ def assert_exports_the_release(product, release, db):
     released_header, *released_records = read_json_lines(release / f"{product}.jsonl")
     for record in map(without_dropped_fields, released_records):
         assert any(record.items() <= each.items() for each in records), record
-    for part in ("projects", "erased"):
-        for entry in released_header.get(part, []):
-            assert entry in header[part]
+    for project in released_header.get("projects", []):
+        assert project in header["projects"]
+    # A tombstone's kind and uid may now be followed by its project.
+    for tombstone in released_header.get("erased", []):
+        assert tombstone in [erased[:2] for erased in header["erased"]]
     for kind, last_id in released_header["lastIds"].items():
         assert header["lastIds"][kind] >= last_id
 
