@@ -1,10 +1,11 @@
 """Projects as a person meets them."""
 
 import json
+import re
 
 import pytest
 
-from tests.core.projects.support import repository
+from tests.core.projects.support import repository, set_origin
 from tests.support import run_cli
 
 ADD = {"codex": "remember", "questlog": "add"}
@@ -67,8 +68,17 @@ def test_the_flag_exports_one_project_whole_and_the_variable_everything(product,
     shop = str(tmp_path / "shop")
     assert "client" in run_cli(product, "export", env={"GHOSTPAW_SCOPE": shop}).stdout
     alone = run_cli(product, "--scope", shop, "export").stdout
-    assert not [word for word in ("client", "private", "blog") if word in alone]
+    assert not [word for word in ("client", "private matter", "blog") if word in alone]
     other = ("--db", tmp_path / "other.db")
     run_cli(product, *other, "import", "-", stdin=alone)
     clone = repository(tmp_path / "clone", origin="https://example.org/acme/shop")
     assert say(*other, "--scope", clone, "search", "deploy")["data"]["total"] == 1
+
+
+def test_the_brief_gives_the_command_that_brings_an_earlier_project_along(product, say, tmp_path):
+    shop = set_origin(tmp_path / "shop", "store")
+    assert codes(say("--scope", shop, "search", "deploy")) == ["earlier_project"]
+    brief = run_cli(product, "--scope", shop, "brief", check=True).stdout
+    [command] = re.findall(f"`ghostpaw-{product} (projects merge .*?)`", brief)
+    assert codes(say(*command.split(), within="shop")) == ["origins_joined"]
+    assert say("--scope", shop, "search", "deploy")["data"]["total"] == 1

@@ -1,19 +1,14 @@
 """Which folders are one project."""
 
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from ghostpaw_core import storage
 from ghostpaw_core.projects import scope
-from ghostpaw_core.projects.catalogue import ProjectCatalogue
 from ghostpaw_core.projects.checkout import normalise_address
-from ghostpaw_core.projects.recognition import name_by_path
 from tests.core.notebook import add_note
-from tests.core.projects.support import git, repository
+from tests.core.projects.support import git, hint, repository, titles
 
 
 @pytest.fixture
@@ -26,17 +21,12 @@ def shop(tmp_path):
     return repository(tmp_path / "shop")
 
 
-def titles(db, folder):
-    sql = f"SELECT title FROM notebook_notes WHERE {scope.visible_sql()} ORDER BY id"
-    return storage.fetch_column(db, sql, {"scope": scope.resolve_for_reading(db, str(folder))})
-
-
 def test_subfolders_worktrees_and_links_are_the_repository(project, shop, tmp_path):
     (shop / "src/api").mkdir(parents=True)
     git(shop, "worktree", "add", tmp_path / "feature")
     (tmp_path / "link").symlink_to(shop / "src")
     folders = [tmp_path / "feature", shop / "src/api", tmp_path / "link", shop / ".git", shop]
-    assert set(map(project, folders)) == {name_by_path(shop)}
+    assert set(map(project, folders)) == {project(shop)}
 
 
 def test_the_worktrees_of_a_bare_repository_are_one(project, shop, tmp_path):
@@ -47,30 +37,32 @@ def test_the_worktrees_of_a_bare_repository_are_one(project, shop, tmp_path):
     assert project(tmp_path / "one") == project(tmp_path / "two") == project(tmp_path / "bare.git")
 
 
-def test_a_repository_stays_one_project_all_its_life(project, tmp_path):
-    folder = tmp_path / "draft"
-    folder.mkdir()
+def test_a_repository_keeps_its_project_through_a_move_and_its_first_origin(project, tmp_path):
+    folder = repository(tmp_path / "draft", commit=False)
     first = project(folder)
-    assert project(repository(folder, commit=False)) == first
     git(folder, "commit", "--allow-empty", "-m", "First")
     folder = folder.rename(tmp_path / "shop")
     assert project(folder) == first
-    for change in (
-        "add origin git@example.org:acme/shop.git",
-        "rename origin upstream",
-        "set-url upstream git@example.org:acme/store.git",
-        "remove upstream",
-    ):
-        git(folder, "remote", *change.split())
-        assert project(folder) == first
+    moved = shutil.copytree(folder, tmp_path / "disk/shop")
+    shutil.rmtree(folder)
+    for change in ("add origin git@example.org:acme/shop.git", "rename origin upstream"):
+        git(moved, "remote", *change.split())
+        assert project(moved) == first
 
 
-def test_a_move_to_another_disk_is_the_same_project_and_a_copy_is_not(project, shop, tmp_path):
-    first = project(shop)
-    assert project(shutil.copytree(shop, tmp_path / "copy")) != first
-    moved = shutil.copytree(shop, tmp_path / "disk/shop")
-    shutil.rmtree(shop)
-    assert project(moved) == first
+def test_a_copy_without_an_origin_has_the_same_id_and_project(project, shop, tmp_path):
+    assert project(shop) == project(shutil.copytree(shop, tmp_path / "copy"))
+
+
+def test_reading_writes_nothing_into_a_repository(db, shop):
+    before = sorted(shop.rglob("*"))
+    assert titles(db, shop) == []
+    assert sorted(shop.rglob("*")) == before
+
+
+def test_a_name_that_was_only_read_still_means_its_folder_for_a_write(db, project, shop):
+    name = scope.resolve_for_reading(db, str(shop))
+    assert scope.resolve_for_writing(db, name) == project(shop)
 
 
 def test_old_paths_and_stranded_worktrees_still_mean_a_renamed_project(project, shop, tmp_path):
@@ -79,6 +71,7 @@ def test_old_paths_and_stranded_worktrees_still_mean_a_renamed_project(project, 
     shop.rename(tmp_path / "store")
     assert {project(shop), project(shop / "src"), project(tmp_path / "feature")} == {first}
     assert project(repository(shop)) != first == project(tmp_path / "store")
+    assert project(tmp_path / "feature") != project(shop)
 
 
 SPELLINGS = {
@@ -131,59 +124,42 @@ def test_what_only_looks_alike_is_apart(project, shop, tmp_path):
     assert len({*map(project, [*folders, shop / "vendor"])}) == 5
 
 
-def test_a_new_repository_in_the_place_of_a_deleted_one_is_new(project, shop):
+@pytest.mark.parametrize("origin", [None, "git@example.org:acme/new.git"])
+def test_a_new_repository_in_the_place_of_a_deleted_one_is_new(db, project, shop, origin):
     first = project(shop)
+    add_note(db, "Old", None, first)
     shutil.rmtree(shop)
-    assert project(repository(shop)) != first
+    repository(shop, origin=origin)
+    assert titles(db, shop) == []
+    assert project(shop) != first
+    assert f"`projects merge {first} .`" in hint(db, shop)
 
 
-def test_dotfiles_at_home_claim_no_other_folder(project, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(repository(tmp_path / "home")))
+@pytest.mark.parametrize("home", ["home", "link"])
+def test_dotfiles_at_home_claim_no_other_folder(project, tmp_path, monkeypatch, home):
+    (tmp_path / "link").symlink_to(repository(tmp_path / "home"))
+    monkeypatch.setenv("HOME", str(tmp_path / home))
     (tmp_path / "home/notes").mkdir()
-    assert project(tmp_path / "home/notes") != project(tmp_path / "home")
+    assert project(tmp_path / home / "notes") != project(tmp_path / home)
 
 
-@pytest.mark.parametrize("busy", [False, True])
-def test_folders_that_were_used_before_git_init_join_the_repository(
-    db, project, tmp_path, path, busy
-):
-    shop, feature = tmp_path / "shop", tmp_path / "feature"
-    inside = [shop, shop / "src/api", feature, feature / "docs"]
-    for folder in [*inside, tmp_path / "api", tmp_path / "shop-two", shop / "nested"]:
-        add_note(db, folder.name, None, project(folder))
-    git(repository(shop), "worktree", "add", feature)
+def test_folders_that_were_used_before_git_init_are_named_and_not_joined(db, project, tmp_path):
+    shop = tmp_path / "shop"
+    names = []
+    for folder in (shop, shop / "api", shop / "nested", tmp_path / "shop-two"):
+        folder.mkdir()
+        names.append(project(folder))
+        add_note(db, folder.name, None, names[-1])
+    repository(shop)
     repository(shop / "nested")
-    with closing(sqlite3.connect(path)) as other:
-        other.execute("BEGIN IMMEDIATE" if busy else "SELECT 1")
-        assert titles(db, shop) == [folder.name for folder in inside]
-    assert titles(db, feature) == titles(db, shop / "src") == [folder.name for folder in inside]
-    # A write under the name of a part goes to the whole project.
-    add_note(db, "later", None, name_by_path(shop / "src/api"))
-    assert titles(db, shop)[-1] == titles(db, name_by_path(feature))[-1] == "later"
+    add_note(db, "new", None, project(shop))
+    assert titles(db, shop) == ["new"]
+    assert [name in hint(db, shop) for name in names] == [True, True, False, False]
 
 
-def test_a_project_with_no_recorded_folder_joins_only_from_its_folder_or_by_a_merge(db, shop):
-    for folder in (shop, shop / "api", shop / "docs"):
-        folder.mkdir(exist_ok=True)
-        add_note(db, folder.name, None, name_by_path(folder))
-    assert titles(db, shop) == ["shop"]
-    assert titles(db, shop / "api") == titles(db, shop) == ["shop", "api"]
-
-    catalogue = ProjectCatalogue({"notes": "notebook_notes"})
-    assert [project.name for project in catalogue.list_projects(db)] == ["shop", "docs"]
-    catalogue.merge_projects(db, "docs", str(shop))
-    assert titles(db, shop) == ["shop", "api", "docs"]
-
-
-def test_clones_of_a_template_part_as_they_get_their_own_origins(project, tmp_path):
-    def point(folder, name):
-        git(folder, "remote", "set-url", "origin", f"git@example.org:me/{name}.git")
-        return project(folder)
-
-    origin = "git@example.org:acme/template.git"
-    shop, blog, twin = (repository(tmp_path / n, origin=origin) for n in ("shop", "blog", "twin"))
-    [first] = set(map(project, (shop, blog, twin)))
-    assert point(shop, "shop") == point(twin, "shop") == first
-    assert point(blog, "blog") == name_by_path(blog)
-    assert point(twin, "store") == point(shop, "store") == first
-    assert project(blog) == name_by_path(blog)
+def test_a_repository_that_cannot_be_written_to_goes_by_its_path(db, project, shop, monkeypatch):
+    # Root may write anywhere, so permissions can't stand for a read-only mount.
+    monkeypatch.setattr("os.access", lambda path, mode: False)
+    add_note(db, "Kept", None, project(shop))
+    assert titles(db, shop) == ["Kept"]
+    assert not (shop / ".git/ghostpaw-id").exists()

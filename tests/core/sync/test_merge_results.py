@@ -10,7 +10,7 @@ import pytest
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.storage import execute
 from ghostpaw_core.sync.settings import team_place_names
-from tests.core.projects.support import repository
+from tests.core.projects.support import git, repository
 from tests.core.sync.support import settle
 
 
@@ -61,21 +61,21 @@ def test_the_export_of_a_project_that_is_yet_to_be_joined_has_all_its_erasures(m
     a, b = machine("codex", "a", place=False), machine("codex", "b", place=False)
     shop = tmp_path / "shop"
     doomed = []
-    for folder in (shop, shop / "api", shop / "docs"):
-        folder.mkdir()
+    origin = "git@example.org:acme/shop.git"
+    for folder in (repository(shop), repository(tmp_path / "clone", origin=origin)):
         a.remember(f"Keep the notes on {folder.name}", scope=str(folder))
         doomed.append(a.remember(f"The client behind {folder.name} is Acme", scope=str(folder)))
     import_text(b, export_of(a))
     for belief in doomed:
         a.delete_belief(belief.id)
-    repository(shop)
+    git(shop, "remote", "add", "origin", origin)
 
-    # While another writer has the file, a reader can't join the folders into the repository.
+    # While another writer has the file, a reader can't move the records to the first origin.
     with closing(sqlite3.connect(a.file)) as other:
         other.execute("BEGIN IMMEDIATE")
         export = export_of(a, only=str(shop))
-    assert export.count("Keep the notes") == 3
-    assert import_text(b, export).updated == {"erased": 3}
+    assert export.count("Keep the notes") == 2
+    assert import_text(b, export).updated == {"erased": 2}
     assert "Acme" not in export_of(b)
 
 

@@ -140,7 +140,9 @@ def test_two_projects_that_were_given_one_folder_do_not_mix(teammate, tmp_path):
     assert (report.added, "another origin" in str(report.skipped)) == ({}, True)
     git(folder, "remote", "set-url", "origin", "https://example.org/acme/shop")
     copy.list_active_quests(scope=folder)
-    assert copy.sync().added == {"quest": 1}
+    # The place stays bound to the project that it was added for.
+    [report] = copy.package.sync(copy.db)
+    assert (report.added, report.sent) == ({}, {})
 
 
 def test_options_take_keys(machine):

@@ -8,7 +8,7 @@ from ghostpaw_core.errors import InvalidInputError, NotFoundError
 from ghostpaw_core.hooks.context import HookContext, Hooks
 from ghostpaw_core.text import one_line
 from ghostpaw_souls import _brief
-from ghostpaw_souls._database import SCHEMA, stale_sync_note
+from ghostpaw_souls._database import PROJECTS, SCHEMA, stale_sync_note
 from ghostpaw_souls._entities.souls.choices import (
     find_only_main_soul,
     get_soul_in_use,
@@ -20,8 +20,9 @@ from ghostpaw_souls._entities.traits.trait import list_traits
 _TRAITS_CHARS = 6_000
 
 
-def _brief_with_sync_note(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
-    return with_notes(lambda room: _brief.brief(db, room), [stale_sync_note(db)], max_chars)
+def _brief_with_notes(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
+    notes = [PROJECTS.describe_earlier_projects(db), stale_sync_note(db)]
+    return with_notes(lambda room: _brief.brief(db, room), notes, max_chars)
 
 
 def _on_prompt(context: HookContext) -> str:
@@ -78,7 +79,7 @@ def _find_main_soul(db: sqlite3.Connection) -> Soul | None:
 
 HOOKS = Hooks(
     SCHEMA,
-    _brief_with_sync_note,
+    _brief_with_notes,
     _brief.BRIEF_CHARS,
     handlers={"prompt": _on_prompt, "subagent": _on_subagent},
     needs_folder=False,

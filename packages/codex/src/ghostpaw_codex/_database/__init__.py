@@ -24,10 +24,11 @@ _NPM_TABLES = NpmTables(
 _POST_MIGRATION_STEPS = (
     registry.scope_triggers("codex_beliefs", "codex_conflicts"),
     tracking_triggers(TABLES),
+    lazy_function("ghostpaw_core.projects.upgrade_projects", "upgrade_projects"),
     settings.create_sync_tables,
 )
 SCHEMA = Schema("codex", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS)
-PROJECTS = ProjectCatalogue({"belief": "codex_beliefs WHERE ended_at IS NULL"})
+PROJECTS = ProjectCatalogue({"belief": "codex_beliefs WHERE ended_at IS NULL"}, "ghostpaw-codex")
 
 list_projects = PROJECTS.list_projects
 rename_project = PROJECTS.rename_project

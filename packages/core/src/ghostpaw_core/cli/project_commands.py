@@ -7,7 +7,7 @@ import typer
 
 from ghostpaw_core.cli.data_commands import PANEL
 from ghostpaw_core.cli.runner import Runner, bind
-from ghostpaw_core.projects import scope
+from ghostpaw_core.projects import registry, scope
 from ghostpaw_core.projects.catalogue import ProjectCatalogue
 from ghostpaw_core.sync.settings import team_place_names
 from ghostpaw_core.text import format_count
@@ -77,6 +77,10 @@ def merge_projects(
                 "If some of it must stay here, move that out or `sync remove` first."
             )
             reply.warnings.append(warning("project_is_shared", message))
+        origins = registry.origins_of(db, merged.scope)
+        if len(origins) > 1:
+            message = f"From now on, every clone of {' or '.join(origins)} is this project."
+            reply.warnings.append(warning("origins_joined", message))
         records = _format_record_counts(merged.records)
         summary = f"Merged {project} into {merged.name}, which has {records}."
         cli.exit_with_summary(

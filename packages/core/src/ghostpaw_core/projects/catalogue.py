@@ -10,6 +10,7 @@ from ghostpaw_core import clock, limits, notices
 from ghostpaw_core.errors import ConflictError, NotFoundError
 from ghostpaw_core.projects import registry
 from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.projects.earlier_projects import find_earlier_projects
 from ghostpaw_core.storage import atomic, fetch_column, fetch_rows, fetch_value, snapshot
 from ghostpaw_core.text import clip, format_count
 
@@ -37,6 +38,8 @@ class ProjectCatalogue:
     """A product's projects. `kinds` maps each kind of record to the SQL that follows `FROM`."""
 
     kinds: Mapping[str, str]
+    # The product's command, such as `ghostpaw-codex`.
+    command: str = ""
 
     def list_projects(self, db: sqlite3.Connection) -> list[Project]:
         """The projects that have records, the largest first, and "global" if it has any."""
@@ -89,16 +92,52 @@ class ProjectCatalogue:
             else:
                 target = _get_existing_scope(db, into)
             if source != target:
-                registry.move_project(db, source, target)
+                registry.merge_project(db, source, target, registry.random_key())
             return self._get_project(db, target)
 
     def warn_if_empty(self, db: sqlite3.Connection, scope: str | None) -> None:
-        """After a search that found nothing, warn if the project is empty and others aren't."""
-        if message := self.describe_if_empty(db, scope):
+        """After a search that found nothing, say where else the records may be."""
+        if self.warn_of_earlier_projects(db, scope):
+            return
+        if message := self._describe_other_projects(db, scope):
             notices.add("project_empty", message)
 
+    def warn_of_earlier_projects(self, db: sqlite3.Connection, scope: str | None = None) -> bool:
+        """Returns whether there are any."""
+        message = self.describe_earlier_projects(db, scope)
+        if message:
+            notices.add("earlier_project", message)
+        return message is not None
+
     def describe_if_empty(self, db: sqlite3.Connection, scope: str | None = None) -> str | None:
-        """The message for a project that has no records while others have some, or else None."""
+        """A brief's note on where else the project's records may be, or None."""
+        earlier = self.describe_earlier_projects(db, scope)
+        return earlier or self._describe_other_projects(db, scope)
+
+    def describe_earlier_projects(
+        self, db: sqlite3.Connection, scope: str | None = None
+    ) -> str | None:
+        """Name the projects that the folder was in before, while they have records."""
+        earlier = find_earlier_projects(db, scopes.match_scope(db, scope))
+        earlier = [name for name in earlier if self._has_records(db, name)]
+        if not earlier:
+            return None
+        # Imported here, as few briefs need it.
+        import shlex
+
+        earlier = earlier[:_MOST_PROJECTS_NAMED]
+        commands = []
+        for name in earlier:
+            command = f"{self.command} projects merge {shlex.quote(name)} ."
+            commands.append(f"`{command.strip()}`")
+        return (
+            f"This folder was in another project before: {', '.join(earlier)}. "
+            f"If the user says that it is the same one, {' or '.join(commands)} "
+            "brings its records along."
+        )
+
+    def _describe_other_projects(self, db: sqlite3.Connection, scope: str | None) -> str | None:
+        """The message for a project that has no records while others have some."""
         reader_scope = scopes.resolve_for_reading(db, scope)
         if reader_scope in (None, scopes.GLOBAL) or self._has_records(db, reader_scope):
             return None

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,20 +17,22 @@ _REMOTE_ADDRESS = re.compile(
 )
 # The parts by which Azure's and Bitbucket's ssh and https addresses differ.
 _PROTOCOL_PARTS = re.compile(r"^(?:v3|scm)/|_git/")
-# Git writes these as it makes a repository, and never again.
-_FILES_WRITTEN_ONCE = ("description", "hooks/pre-rebase.sample")
 
 
 class Checkout(NamedTuple):
-    """`top` is the worktree that holds a folder, and `store` the `.git` that all of them share."""
+    """`top` is the worktree that holds a folder, and `store` the `.git` that all of them share.
+
+    `git_folder` is the worktree's own part of that, which for the main worktree is all of it.
+    """
 
     top: Path
     store: Path
+    git_folder: Path
 
     @property
     def is_intact(self) -> bool:
         """False for a worktree whose main folder was moved, until `git worktree repair`."""
-        return (self.store / "HEAD").is_file()
+        return (self.git_folder / "HEAD").is_file()
 
     @property
     def home(self) -> Path:
@@ -45,18 +46,10 @@ class Checkout(NamedTuple):
         return self.store
 
     @property
-    def created_ns(self) -> int:
-        """When the repository was made, or 0. A move keeps this, even to another disk."""
-        for name in _FILES_WRITTEN_ONCE:
-            with suppress(OSError):
-                return (self.store / name).stat().st_mtime_ns
-        return 0
-
-    @property
     def worktrees(self) -> set[Path]:
         worktrees = {self.top, self.home}
         for file in self.store.glob("worktrees/*/gitdir"):
-            link = _read_text(file)
+            link = read_text(file)
             if os.path.isabs(link):
                 worktrees.add(Path(link).parent)
         return worktrees
@@ -91,12 +84,17 @@ class Checkout(NamedTuple):
 
 def checkout_of(folder: Path) -> Checkout | None:
     """The repository around a resolved path, if there is one."""
+    home = Path(os.path.realpath(Path.home()))
     for top in (folder, *folder.parents):
         # A repository of dotfiles at ~ must not claim every folder below it.
-        if top != folder and top == Path.home():
+        if top != folder and top == home:
             break
-        if store := _find_store(top):
-            return Checkout(top, store)
+        git_folder = _find_git_folder(top)
+        if git_folder is None:
+            continue
+        if git_folder.parent.name == "worktrees" and git_folder.name != ".git":
+            return Checkout(top, git_folder.parent.parent, git_folder)
+        return Checkout(top, git_folder, git_folder)
     return None
 
 
@@ -121,18 +119,15 @@ def _normalise_local_path(path: Path) -> str:
     return os.path.realpath(path).removesuffix(".git").rstrip("/")
 
 
-def _find_store(top: Path) -> Path | None:
-    """The shared `.git` folder, if `top` is the top of a worktree or a bare repository."""
+def _find_git_folder(top: Path) -> Path | None:
+    """Git's own folder, if `top` is the top of a worktree or a bare repository."""
     dot_git = top / ".git"
     if os.path.isfile(dot_git / "HEAD"):
         return dot_git.resolve()
     # In a linked worktree or a submodule, `.git` is a file that points to the real folder.
-    pointer = _read_text(dot_git)
+    pointer = read_text(dot_git)
     if pointer.startswith("gitdir:"):
-        git_folder = (top / pointer.removeprefix("gitdir:").strip()).resolve()
-        if git_folder.parent.name == "worktrees":
-            return git_folder.parent.parent
-        return git_folder
+        return (top / pointer.removeprefix("gitdir:").strip()).resolve()
     is_bare = os.path.isfile(top / "HEAD") and os.path.isdir(top / "objects")
     return top if is_bare else None
 
@@ -141,7 +136,7 @@ def _read_url_settings(config: Path) -> Iterator[tuple[str, str, str]]:
     """The section, subsection and value of each `url` or `insteadOf` in a config file."""
     section = ""
     subsection = ""
-    for new_section, new_subsection, value in _CONFIG_LINE.findall(_read_text(config)):
+    for new_section, new_subsection, value in _CONFIG_LINE.findall(read_text(config)):
         if new_section:
             section = new_section.lower()
             subsection = new_subsection
@@ -149,7 +144,12 @@ def _read_url_settings(config: Path) -> Iterator[tuple[str, str, str]]:
             yield section, subsection, value.strip().strip('"')
 
 
-def _read_text(file: Path) -> str:
+def path_text(path: Path | str) -> str:
+    """The path as text that SQLite can store: bytes that aren't UTF-8 are replaced."""
+    return os.fsencode(path).decode(errors="replace")
+
+
+def read_text(file: Path) -> str:
     """The file's text, which is empty if it can't be read."""
     try:
         return os.fsdecode(file.read_bytes()).strip()

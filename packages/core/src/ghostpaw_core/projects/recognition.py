@@ -1,233 +1,231 @@
-"""Which project a folder belongs to."""
+"""Which project a folder belongs to: its origin's, else its repository id's, else its own.
+
+This is on every hook's path. For a known folder it reads a few files and runs a few queries.
+"""
 
 import os
-import re
 import sqlite3
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from ghostpaw_core.projects import registry
-from ghostpaw_core.projects.checkout import Checkout, checkout_of
+from ghostpaw_core.errors import StorageError
+from ghostpaw_core.projects import first_origin, naming, registry
+from ghostpaw_core.projects.checkout import Checkout, checkout_of, path_text
+from ghostpaw_core.projects.checkout_ids import ensure_repository_id, read_repository_id
+from ghostpaw_core.projects.folder_history import record_change_of_project
 from ghostpaw_core.projects.registry import Mark, find_project_by_mark
-from ghostpaw_core.storage.queries import fetch_rows
+from ghostpaw_core.projects.upgrade_claims import find_unclaimed_projects, release_claim
 
-# What `name_by_path` returns, such as `shop-3fa9c1`. The group is the folder's name.
-PATH_NAME = re.compile(r"(.*)-[0-9a-f]{6}", re.DOTALL)
-_LONGEST_FOLDER_NAME = 100
+# Keeps the name for a folder that has no key yet the same within a process, and random beyond it.
+_NAME_SALT = registry.random_key()
 
 
 @dataclass
 class ProjectMatch:
-    """A folder's project, and the updates that the registry needs for it.
-
-    `parts` are other projects that turn out to belong to this one, such as that of a subfolder
-    that was used before `git init`. `columns` are new values for the project's row.
-    """
+    """A folder's project, and the updates that the registry needs for it."""
 
     scope: str
     is_known: bool
+    folder: Path | None = None
+    # Other projects whose records are about to join this one.
     parts: list[str] = field(default_factory=list)
+    # Projects that the folder turns out to have left.
+    earlier: list[str] = field(default_factory=list)
+    # Whether even a reader should register the project, to remember where its folder came from.
+    is_worth_saving: bool = False
     marks: list[Mark] = field(default_factory=list)
+    # New values for the project's row.
     columns: dict[str, object] = field(default_factory=dict)
+    # What to do once the marks and columns are saved.
+    steps: list[Callable[[], None]] = field(default_factory=list)
 
     @property
     def has_updates(self) -> bool:
-        return bool(self.parts or self.marks or self.columns)
+        return bool(self.marks or self.columns or self.steps)
 
     def save(self, db: sqlite3.Connection) -> None:
         registry.save_project(db, self.scope, self.marks, **self.columns)
-        for part in self.parts:
-            registry.move_project(db, part, self.scope)
+        for step in self.steps:
+            step()
+        if any(kind in registry.KEY_KINDS for kind, _ in self.marks):
+            registry.count_change(db)
 
 
-def name_by_path(folder: Path, salt: str = "") -> str:
-    """A short name that still tells two folders called `app` apart."""
-    from hashlib import sha256
+def match_project(db: sqlite3.Connection, folder: Path, *, writing: bool = False) -> ProjectMatch:
+    """Find a folder's project, without changing the database. `folder` is resolved.
 
-    digest = sha256(os.fsencode(f"{folder}{salt}")).hexdigest()
-    return f"{_path_text(folder.name)[:_LONGEST_FOLDER_NAME]}-{digest[:6]}"
-
-
-def match_project(db: sqlite3.Connection, folder: Path) -> ProjectMatch:
-    """Find a folder's project without writing. `folder` is resolved, and need not exist."""
+    For a writer, a repository without an origin is given its id.
+    """
     checkout = checkout_of(folder)
     if checkout and checkout.is_intact:
-        return _match_repository(db, folder, checkout)
-
-    if checkout:
-        # This is a worktree whose main folder was moved.
-        old_paths = [checkout.top, checkout.store]
+        match = _match_repository(db, folder, checkout, writing=writing)
+    elif scope := _find_moved_project(db, folder, checkout):
+        match = ProjectMatch(scope, is_known=True)
     else:
-        # The folder may have been renamed while a server was running in it.
-        old_paths = [path for path in (folder, *folder.parents) if not os.path.exists(path)]
-    for path in old_paths:
-        if scope := find_project_by_mark(db, "folder", _path_text(path)):
-            return ProjectMatch(scope, is_known=True)
-    return _match_plain_folder(db, folder)
-
-
-def _match_plain_folder(db: sqlite3.Connection, folder: Path) -> ProjectMatch:
-    name = name_by_path(folder)
-    project = registry.find_project(db, name)
-    if project is None:
-        return ProjectMatch(name, is_known=False, columns={"folder": _path_text(folder)})
-    match = ProjectMatch(project["scope"], is_known=True)
-    if not project["folder"]:
-        match.columns["folder"] = _path_text(folder)
-    return match
-
-
-def _match_repository(db: sqlite3.Connection, folder: Path, checkout: Checkout) -> ProjectMatch:
-    origin = checkout.origin
-    created_ns = checkout.created_ns
-    # A deleted repository's inode is soon reused, so the creation time is part of the id.
-    repository_id = f"{checkout.store.stat().st_ino}:{created_ns}"
-    scope_by_id = find_project_by_mark(db, "repository", repository_id)
-    if not scope_by_id:
-        scope_by_id = _find_moved_project(db, checkout, origin)
-
-    scope_by_origin = None
-    former_origins = []
-    if origin:
-        scope_by_origin = find_project_by_mark(db, "origin", _path_text(origin))
-        if scope_by_id and not scope_by_origin:
-            former_origins = _former_origins(db, scope_by_id, repository_id)
-
-    marks = _repository_marks(db, checkout, repository_id, origin, created_ns)
-    if _is_copy_of_template(db, scope_by_id, former_origins):
-        scope = _name_new_project(db, checkout, salt=f"{repository_id}{origin}")
-    else:
-        scope = scope_by_origin or scope_by_id or _name_new_project(db, checkout, repository_id)
-        marks.extend(("left", former_origin) for former_origin in former_origins)
-
-    project = registry.find_project(db, scope)
-    match = ProjectMatch(scope, is_known=project is not None)
-    match.marks = _missing_marks(db, scope, marks)
-    if match.marks or not _has_repository_folder(project):
-        match.columns = {"folder": _path_text(checkout.home), "is_repository": 1}
-    # A repository that had no origin, and now has another project's, joins that project.
-    if scope_by_id and scope_by_id != scope and not registry.marks_of(db, scope_by_id, "origin"):
-        match.parts.append(scope_by_id)
-    match.parts.extend(_find_folder_projects(db, scope, folder, checkout))
+        match = _match_path(db, folder, folder, [folder])
+        _note_folder(db, match, folder, {folder}, is_repository=False)
+    match.folder = folder
     return match
 
 
 def _find_moved_project(
-    db: sqlite3.Connection, checkout: Checkout, origin: str | None
+    db: sqlite3.Connection, folder: Path, checkout: Checkout | None
 ) -> str | None:
-    """The project of a repository that was moved from another disk, which changed its inode."""
-    created_ns = checkout.created_ns
-    if not created_ns:
-        return None
-    scope = find_project_by_mark(db, "birth", str(created_ns))
-    if scope is None or (origin and registry.marks_of(db, scope, "origin")):
-        return None
-    for folder in registry.marks_of(db, scope, "folder"):
-        original = Checkout(Path(folder), Path(folder))
-        if original.store != checkout.store and original.created_ns == created_ns:
-            # The original is still there, so this is a copy.
-            return None
-    return scope
+    """The project that was last seen at a path which has since been moved."""
+    if checkout:
+        # This is a worktree whose main folder was moved. Another repository may be there by now.
+        old_paths = [checkout.top]
+        if not os.path.exists(checkout.store):
+            old_paths.append(checkout.store)
+    else:
+        # The folder may have been renamed while a server was running in it.
+        old_paths = [path for path in (folder, *folder.parents) if not os.path.exists(path)]
+    for path in old_paths:
+        scope = find_project_by_mark(db, "folder", path_text(path))
+        # A folder outside git doesn't claim those below it.
+        if scope and scope != find_project_by_mark(db, "plain", path_text(path)):
+            return scope
+    return None
 
 
-def _former_origins(db: sqlite3.Connection, scope: str, repository_id: str) -> list[str]:
-    """Those of the project's origins that this repository has had."""
-    return [
-        origin
-        for origin in registry.marks_of(db, scope, "origin")
-        if find_project_by_mark(db, "clone", f"{repository_id} {origin}")
-    ]
+def _match_repository(
+    db: sqlite3.Connection, folder: Path, checkout: Checkout, *, writing: bool
+) -> ProjectMatch:
+    folders = [checkout.home, checkout.top, folder]
+    repository_id = read_repository_id(checkout.store)
+    if origin := checkout.origin:
+        match = _match_origin(db, checkout, path_text(origin), repository_id, folders)
+    elif repository_id is None and not os.access(checkout.store, os.W_OK):
+        # It can't be given an id.
+        match = _match_path(db, checkout.store, checkout.home, folders)
+    else:
+        if repository_id is None and (writing or find_unclaimed_projects(db, folders)):
+            repository_id = _give_id(checkout)
+        match = _match_id(db, checkout, repository_id, folders)
+
+    paths = {checkout.home, checkout.top, checkout.store}
+    _note_folder(db, match, checkout.home, paths, is_repository=True)
+    if origin and match.earlier:
+        match.is_worth_saving = True
+    return match
 
 
-def _is_copy_of_template(
-    db: sqlite3.Connection, scope: str | None, former_origins: list[str]
-) -> bool:
-    """Whether another clone already left these origins for its own, and kept the project."""
-    if not former_origins:
-        return False
-    return all(find_project_by_mark(db, "left", origin) == scope for origin in former_origins)
+def _give_id(checkout: Checkout) -> str:
+    repository_id = ensure_repository_id(checkout.store)
+    if repository_id is None:
+        raise StorageError(
+            f"The repository has no origin, and its id can't be written to {checkout.store}.",
+            recovery="Make that folder writable, or give the project a name as its scope.",
+        )
+    return repository_id
 
 
-def _name_new_project(db: sqlite3.Connection, checkout: Checkout, salt: str) -> str:
-    """Name it by its main folder's path, with `salt` if an earlier repository there has that."""
-    name = name_by_path(checkout.home)
-    project = registry.find_project(db, name)
-    if project is None:
-        return name
-    if project["is_repository"]:
-        return name_by_path(checkout.home, salt)
-    return str(project["scope"])
-
-
-def _repository_marks(
+def _match_origin(
     db: sqlite3.Connection,
     checkout: Checkout,
-    repository_id: str,
-    origin: str | None,
-    created_ns: int,
-) -> list[Mark]:
-    marks = [
-        ("repository", repository_id),
-        ("folder", str(checkout.top)),
-        ("folder", str(checkout.store)),
-    ]
-    if origin:
-        marks.append(("origin", origin))
-        marks.append(("clone", f"{repository_id} {origin}"))
-    # A copy has its original's creation time, and must not take that mark from it.
-    if not find_project_by_mark(db, "birth", str(created_ns)):
-        marks.append(("birth", str(created_ns)))
-    return marks
+    origin: str,
+    repository_id: str | None,
+    folders: list[Path],
+) -> ProjectMatch:
+    key = ("origin", origin)
+    scope = find_project_by_mark(db, *key)
+    change = first_origin.find_first_origin(db, checkout.store, repository_id, origin)
+    if change is None or change.source == scope:
+        return _match_key(db, key, scope, checkout.home, folders)
+
+    if not change.may_follow(into=scope):
+        match = _match_key(db, key, scope, checkout.home, folders)
+        match.earlier.append(change.source)
+        match.steps.append(change.leave_records)
+    elif scope is None:
+        match = _match_key(db, key, change.source, checkout.home, folders)
+        match.steps.append(change.hand_over_project)
+    else:
+        match = _match_key(db, key, scope, checkout.home, folders)
+        match.parts.append(change.source)
+        match.steps.append(partial(change.move_records, scope))
+    return match
 
 
-def _missing_marks(db: sqlite3.Connection, scope: str, marks: list[Mark]) -> list[Mark]:
-    """The marks that don't lead to the project yet, in the form in which they are stored."""
-    missing = []
-    for kind, value in marks:
-        mark = _path_text(value)
-        if find_project_by_mark(db, kind, mark) != scope:
-            missing.append((kind, mark))
-    return missing
+def _match_id(
+    db: sqlite3.Connection, checkout: Checkout, repository_id: str | None, folders: list[Path]
+) -> ProjectMatch:
+    if repository_id is None:
+        name = naming.unused_name(db, path_text(checkout.home.name), (_NAME_SALT, checkout.store))
+        return ProjectMatch(name, is_known=False)
+    key = ("id", repository_id)
+    match = _match_key(db, key, find_project_by_mark(db, *key), checkout.home, folders)
+    if not first_origin.is_checkout_known(db, checkout.store, repository_id):
+        match.steps.append(
+            partial(first_origin.record_checkout, db, match.scope, checkout.store, repository_id)
+        )
+    return match
 
 
-def _has_repository_folder(project: sqlite3.Row | None) -> bool:
-    """Whether the project is recorded as a repository, in a folder that still exists."""
-    if project is None or not project["is_repository"]:
+def _match_path(
+    db: sqlite3.Connection, path: Path, home: Path, folders: list[Path]
+) -> ProjectMatch:
+    """The project of what has nothing but its path. Other machines know it by a random key."""
+    mark = ("plain", path_text(path))
+    scope = find_project_by_mark(db, *mark)
+    match = _match_key(db, mark, scope, home, folders)
+    if scope is None:
+        match.marks.append(("key", registry.random_key()))
+    return match
+
+
+def _match_key(
+    db: sqlite3.Connection, key: Mark, scope: str | None, home: Path, folders: list[Path]
+) -> ProjectMatch:
+    """The project `scope`, or else a new one, which `key` is to lead to."""
+    unclaimed = find_unclaimed_projects(db, folders)
+    if scope:
+        match = ProjectMatch(scope, is_known=True)
+    elif unclaimed:
+        match = ProjectMatch(unclaimed[0], is_known=True)
+    else:
+        kind, _ = key
+        seed = (_NAME_SALT, key) if kind == "plain" else key
+        match = ProjectMatch(naming.unused_name(db, path_text(home.name), seed), is_known=False)
+
+    if find_project_by_mark(db, *key) != match.scope:
+        match.marks.append(key)
+    for project in unclaimed:
+        match.steps.append(partial(release_claim, db, project, match.scope))
+        if project != match.scope:
+            match.parts.append(project)
+    return match
+
+
+def _note_folder(
+    db: sqlite3.Connection,
+    match: ProjectMatch,
+    home: Path,
+    paths: set[Path],
+    *,
+    is_repository: bool,
+) -> None:
+    """Add what is new about where the project is, and which project was there before."""
+    for path in sorted(map(path_text, paths)):
+        if find_project_by_mark(db, "folder", path) != match.scope:
+            match.marks.append(("folder", path))
+    if match.marks or not _has_folder(db, match.scope):
+        match.columns = {"folder": path_text(home), "is_repository": int(is_repository)}
+
+    previous = find_project_by_mark(db, "folder", path_text(home))
+    if previous and previous != match.scope and previous not in match.parts:
+        match.earlier.insert(0, previous)
+    if match.earlier:
+        match.steps.append(partial(record_change_of_project, db, home, match.scope, match.earlier))
+
+
+def _has_folder(db: sqlite3.Connection, scope: str) -> bool:
+    """Whether the folder that is recorded for the project is still its own."""
+    project = registry.find_project(db, scope)
+    if project is None or not project["folder"]:
         return False
-    return os.path.isdir(project["folder"] or "")
-
-
-def _find_folder_projects(
-    db: sqlite3.Connection, scope: str, folder: Path, checkout: Checkout
-) -> list[str]:
-    """The projects that are named by the path of a folder in this repository.
-
-    The folders that count are the caller's, the top of its worktree, and those that are recorded.
-    """
-    sql = "SELECT scope, folder FROM ghostpaw_projects WHERE NOT is_repository AND scope != ?"
-    projects = [row for row in fetch_rows(db, sql, (scope,)) if PATH_NAME.fullmatch(row["scope"])]
-    if not projects:
-        return []
-    recorded_folders = [project["folder"] for project in projects if project["folder"]]
-    folders = [folder, checkout.top, *_folders_in_repository(recorded_folders, checkout)]
-    names = {name_by_path(path) for path in folders}
-    return [project["scope"] for project in projects if project["scope"] in names]
-
-
-def _folders_in_repository(folders: list[str], checkout: Checkout) -> list[Path]:
-    if not folders:
-        return []
-    # This runs on every call, so folders are ruled out by their text before any file is read.
-    worktrees = tuple(str(worktree) for worktree in checkout.worktrees)
-    inside = []
-    for folder in folders:
-        if folder.startswith(worktrees):
-            nearest = checkout_of(Path(folder))
-            if nearest and nearest.store == checkout.store:
-                inside.append(Path(folder))
-    return inside
-
-
-def _path_text(path: Path | str) -> str:
-    """The path as text that SQLite can store: bytes that aren't UTF-8 are replaced."""
-    return os.fsencode(path).decode(errors="replace")
+    folder = project["folder"]
+    is_gone = project["is_repository"] and not os.path.isdir(folder)
+    return not is_gone and find_project_by_mark(db, "folder", folder) == scope

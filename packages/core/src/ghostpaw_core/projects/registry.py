@@ -1,24 +1,40 @@
 """The projects that a file knows, and the marks by which each is recognised.
 
-A project's records all carry its one current name as `scope`. The kinds of mark are:
+A project's records all carry its one current name as `scope`. A mark has a kind and a value, and
+belongs to one project. The keys say which project it is, in every copy:
 
-    name        an earlier name of the project
-    origin      the address of a remote
-    repository  the id of a repository on this machine: its inode and creation time
-    birth       that creation time alone, which survives a move to another disk
-    folder      a path where the repository was seen
-    clone       a repository's id together with an origin that it has had
-    left        an origin that one of the project's repositories gave up for another
+    origin    the plain address of a remote
+    id        the id of a repository without an origin
+    key       a random key, for a folder outside git
+    chosen    a name that the user chose; a project without any key has its name as this one
+
+These travel with the keys:
+
+    name      an earlier name of the project
+    merge     an id for each time that another project's records were joined with its own
+    holder    a token for each copy on whose machine a checkout has the project's `id`
+    handed    a `holder` or `key` that the project gave up when it got its first origin
+
+The others stay on this machine:
+
+    folder    a path, and the project that was last seen there
+    plain     the path of a folder outside git
+    earlier   a folder and a project that it was in before, for `earlier_projects`
+
+`first_origin` and `upgrade_projects` explain the further kinds that they use.
 """
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterable
 
 from ghostpaw_core.storage.queries import (
+    columns_of,
     execute,
     execute_many,
     fetch_column,
     fetch_row,
+    fetch_rows,
     fetch_value,
 )
 
@@ -39,6 +55,9 @@ _TABLES = (
 )
 # Ends the name of the insert trigger, by which the tables that have a scope are found.
 _TRIGGER_SUFFIX = "_project_noted"
+_KEY_BYTES = 12
+
+KEY_KINDS = ("origin", "id", "key", "chosen")
 
 # The kind of mark, and its value.
 Mark = tuple[str, str]
@@ -103,6 +122,50 @@ def find_project(db: sqlite3.Connection, name: str) -> sqlite3.Row | None:
     return fetch_row(db, sql, {"name": name})
 
 
+def current_name(db: sqlite3.Connection, name: str) -> str:
+    """The name that a project has now, after any renames and merges."""
+    return find_project_by_mark(db, "name", name) or name
+
+
+def keys_of(db: sqlite3.Connection, scope: str) -> list[Mark]:
+    keys = [(kind, mark) for kind in KEY_KINDS for mark in marks_of(db, scope, kind)]
+    if keys or marks_of(db, scope, "handed"):
+        return keys
+    return [("chosen", scope)]
+
+
+def find_project_by_key(db: sqlite3.Connection, key: Mark) -> str | None:
+    if scope := find_project_by_mark(db, *key):
+        return scope
+    kind, name = key
+    if kind == "chosen" and find_project(db, name) and keys_of(db, current_name(db, name)) == [key]:
+        return current_name(db, name)
+    return None
+
+
+def list_marks(db: sqlite3.Connection, kind: str) -> dict[str, str]:
+    """Every mark of that kind, with its project."""
+    sql = "SELECT mark, scope FROM ghostpaw_project_marks WHERE kind = ? ORDER BY 1"
+    return {row["mark"]: row["scope"] for row in fetch_rows(db, sql, (kind,))}
+
+
+def origins_of(db: sqlite3.Connection, scope: str) -> list[str]:
+    return marks_of(db, current_name(db, scope), "origin")
+
+
+def all_origins(db: sqlite3.Connection) -> list[str]:
+    return list(list_marks(db, "origin"))
+
+
+def merge_ids(db: sqlite3.Connection, scope: str) -> list[str]:
+    """One id for each time that another project's records were joined with this one's."""
+    return marks_of(db, current_name(db, scope), "merge")
+
+
+def random_key() -> str:
+    return os.urandom(_KEY_BYTES).hex()
+
+
 def save_project(
     db: sqlite3.Connection, scope: str, marks: Iterable[Mark] = (), **values: object
 ) -> None:
@@ -115,11 +178,53 @@ def save_project(
     execute_many(db, sql, [(*mark, scope) for mark in marks])
 
 
+def delete_marks(db: sqlite3.Connection, scope: str, *kinds: str) -> None:
+    sql = "DELETE FROM ghostpaw_project_marks WHERE kind = ? AND scope = ?"
+    execute_many(db, sql, [(kind, scope) for kind in kinds])
+
+
+def delete_mark(db: sqlite3.Connection, kind: str, mark: str) -> None:
+    execute(db, "DELETE FROM ghostpaw_project_marks WHERE kind = ? AND mark = ?", (kind, mark))
+
+
+def count_change(db: sqlite3.Connection) -> None:
+    """Have the next sync publish, after a change of what other copies are told of a project."""
+    if columns_of(db, "ghostpaw_changes"):
+        execute(db, "UPDATE ghostpaw_changes SET serial = serial + 1")
+
+
+def scoped_tables(db: sqlite3.Connection) -> list[str]:
+    """The tables that have a scope, of every product in the file."""
+    sql = f"SELECT tbl_name FROM sqlite_master WHERE name GLOB '*{_TRIGGER_SUFFIX}' ORDER BY 1"
+    return fetch_column(db, sql)
+
+
+def team_places(db: sqlite3.Connection) -> list[tuple[str, str]]:
+    """The project and the address of each place that is bound to a project, for any product."""
+    if not columns_of(db, "ghostpaw_places"):
+        return []
+    sql = """SELECT json_extract(settings, '$.scope') AS scope, json_extract(settings, '$.address')
+        FROM ghostpaw_places WHERE scope NOT NULL"""
+    return [(current_name(db, scope), address) for scope, address in fetch_rows(db, sql)]
+
+
+def merge_project(db: sqlite3.Connection, source: str, target: str, merge_id: str) -> None:
+    """Join two projects. The id stops their teams' places from sending until that is confirmed."""
+    move_project(db, source, target)
+    save_project(db, target, [("merge", merge_id)])
+
+
 def move_project(db: sqlite3.Connection, source: str, target: str) -> None:
     """Move the records and marks of `source` to `target`, which may be a new name.
 
     `source` becomes an earlier name of `target`.
     """
+    # A chosen name stays a key, whatever the project is called from now on.
+    for scope in (source, target):
+        project = find_project(db, scope)
+        if project and project["scope"] == scope:
+            save_project(db, scope, keys_of(db, scope))
+
     names = {"source": source, "target": target}
     statements = (
         "DELETE FROM ghostpaw_project_marks WHERE kind = 'name' AND mark = :target",
@@ -136,6 +241,6 @@ def move_project(db: sqlite3.Connection, source: str, target: str) -> None:
     )
     for statement in statements:
         execute(db, statement, names)
-    scoped_tables = f"SELECT tbl_name FROM sqlite_master WHERE name GLOB '*{_TRIGGER_SUFFIX}'"
-    for table in fetch_column(db, scoped_tables):
+    for table in scoped_tables(db):
         execute(db, f"UPDATE {table} SET scope = :target WHERE scope = :source", names)
+    count_change(db)

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from ghostpaw_core import limits, notices
 from ghostpaw_core.errors import ClarificationError
-from ghostpaw_core.projects import registry
+from ghostpaw_core.projects import naming, registry
 from ghostpaw_core.projects.checkout import checkout_of
-from ghostpaw_core.projects.recognition import PATH_NAME, ProjectMatch, match_project
-from ghostpaw_core.storage import atomic, fetch_rows, uncounted_changes, write_unless_busy
+from ghostpaw_core.projects.recognition import ProjectMatch, match_project
+from ghostpaw_core.storage import atomic, uncounted_changes, write_unless_busy
 
 VARIABLE = "GHOSTPAW_SCOPE"
 GLOBAL = "global"
@@ -21,6 +21,9 @@ ALL = "all"
 STORED_GLOBALLY_CODE = "stored_globally"
 
 _override: ContextVar[str | None] = ContextVar("scope", default=None)
+# The folders whose projects were read before they were registered, by the name that they were
+# given. A page or a function may pass such a name back for a write.
+_unregistered_folders: dict[str, Path] = {}
 
 
 @contextmanager
@@ -98,13 +101,17 @@ def display_name(db: sqlite3.Connection, stored: str | None) -> str:
     """The name to show: `shop` for `shop-3fa9c1`, unless that could also mean another project."""
     if not stored:
         return GLOBAL
-    path_name = PATH_NAME.fullmatch(stored)
-    if path_name is None:
+    short_name = naming.short_name(stored)
+    if short_name is None or registry.find_project(db, short_name):
         return stored
-    short_name = path_name[1]
-    if registry.find_project(db, short_name) or _find_by_short_name(db, short_name) != [stored]:
+    if naming.find_by_short_name(db, short_name) != [stored]:
         return stored
     return short_name
+
+
+def match_scope(db: sqlite3.Connection, scope: str | None) -> ProjectMatch:
+    """What is known of a reader's project, with its folder if the scope is given as one."""
+    return _resolve_scope(db, scope)
 
 
 def is_folder(name: str) -> bool:
@@ -125,6 +132,8 @@ def _resolve_scope(
         return ProjectMatch(name.lower(), is_known=True)
     if not is_folder(name):
         name = limits.text(name, field, limits.TITLE)
+        if name in _unregistered_folders and not registry.find_project(db, name):
+            return _resolve_folder(db, _unregistered_folders[name], writing=writing)
         return ProjectMatch(_resolve_name(db, name), is_known=True)
     folder = _resolve_path(name)
     if folder is None:
@@ -134,17 +143,19 @@ def _resolve_scope(
 
 def _resolve_folder(db: sqlite3.Connection, folder: Path, *, writing: bool) -> ProjectMatch:
     """Match the folder, and save what is new about it. A reader doesn't wait for the lock."""
-    match = match_project(db, folder)
+    match = match_project(db, folder, writing=writing)
     if not match.has_updates:
         return match
+    if not match.is_known:
+        _unregistered_folders[match.scope] = folder
     # Only a write registers a project that is wholly new.
-    if not (writing or match.is_known or match.parts):
+    if not (writing or match.is_known or match.is_worth_saving):
         return match
 
     def save_match() -> None:
         nonlocal match
         # Match again under the lock, as another process may just have registered the project.
-        match = match_project(db, folder)
+        match = match_project(db, folder, writing=writing)
         match.save(db)
 
     if writing:
@@ -152,7 +163,7 @@ def _resolve_folder(db: sqlite3.Connection, folder: Path, *, writing: bool) -> P
             save_match()
     elif not write_unless_busy(db, save_match):
         return match
-    return ProjectMatch(match.scope, is_known=True)
+    return ProjectMatch(match.scope, is_known=True, folder=folder)
 
 
 def _resolve_name(db: sqlite3.Connection, name: str) -> str:
@@ -160,7 +171,7 @@ def _resolve_name(db: sqlite3.Connection, name: str) -> str:
     if project := registry.find_project(db, name):
         scopes = [str(project["scope"])]
     else:
-        scopes = _find_by_short_name(db, name) or [name]
+        scopes = naming.find_by_short_name(db, name) or [name]
     if len(scopes) > 1:
         raise ClarificationError(
             f"Several projects are called {name}. Which is meant?",
@@ -170,20 +181,6 @@ def _resolve_name(db: sqlite3.Connection, name: str) -> str:
         )
     _warn_if_folder_differs(db, name, scopes[0])
     return scopes[0]
-
-
-def _find_by_short_name(db: sqlite3.Connection, short_name: str) -> list[str]:
-    """The projects named like `shop-3fa9c1`, given `shop`; else those that once were."""
-    current_names = "SELECT scope AS mark, scope FROM ghostpaw_projects"
-    earlier_names = "SELECT mark, scope FROM ghostpaw_project_marks WHERE kind = 'name'"
-    for names in (current_names, earlier_names):
-        # The last seven characters are the dash and the six hex digits.
-        sql = f"SELECT * FROM ({names}) WHERE substr(mark, 1, length(mark) - 7) = ?"
-        candidates = fetch_rows(db, sql, (short_name,))
-        scopes = {scope for name, scope in candidates if PATH_NAME.fullmatch(name)}
-        if scopes:
-            return sorted(scopes)
-    return []
 
 
 def _warn_if_folder_differs(db: sqlite3.Connection, name: str, scope: str) -> None:

@@ -142,7 +142,7 @@ class Exchange:
         receiver = Receiver(
             self.db, self.transfer, self._layouts, self.place, self.now, self.report
         )
-        lines_outside = receiver.merge_lines(state.header, new_lines)
+        lines_outside = receiver.merge_lines(state, new_lines)
 
         if lines_outside:
             version += _PARTLY_MERGED

@@ -8,12 +8,12 @@ from datetime import datetime
 
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.merge import project_names, teammate_moves
+from ghostpaw_core.merge import project_lines, project_names, teammate_moves
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.id_map import Boundary
 from ghostpaw_core.merge.merger import Merger
 from ghostpaw_core.merge.moves import Move, end_clashes
-from ghostpaw_core.merge.project_names import ProjectIdentity
+from ghostpaw_core.merge.project_lines import ProjectLine
 from ghostpaw_core.merge.rules import MergeRules
 from ghostpaw_core.merge.serialization import parse_entry, parse_move, parse_tombstone
 from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind
@@ -24,6 +24,7 @@ from ghostpaw_core.sync.boundary import records_inside
 from ghostpaw_core.sync.changed_records import ChangeReporter
 from ghostpaw_core.sync.reports import SyncReport
 from ghostpaw_core.sync.settings import StoredPlace
+from ghostpaw_core.sync.state_file import FIRST_BODY_LINE, StateFile
 from ghostpaw_core.sync.turns import write_in_turns
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer import Transfer
@@ -34,7 +35,7 @@ class _ParsedLines:
     entries: list[Entry] = field(default_factory=list)
     # Each with its line number.
     tombstones: dict[Tombstone, int] = field(default_factory=dict)
-    projects: list[ProjectIdentity] = field(default_factory=list)
+    projects: list[ProjectLine] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
 
 
@@ -49,8 +50,9 @@ class Receiver:
     now: datetime
     report: SyncReport
 
-    def merge_lines(self, header: Json, lines: Iterable[tuple[int, bytes]]) -> set[int]:
+    def merge_lines(self, state: StateFile, lines: Iterable[tuple[int, bytes]]) -> set[int]:
         """Merge the numbered lines. Returns the numbers of those that were outside the place."""
+        header = state.header
         parsed = self._parse_lines(header, lines)
         if not (parsed.entries or parsed.tombstones or parsed.projects or parsed.moves):
             return set()
@@ -66,20 +68,18 @@ class Receiver:
 
         rules = self.transfer.make_rules()
         boundary = self._find_boundary()
-        # A team must not rename or join this copy's projects.
-        if parsed.projects and boundary is None:
-            with atomic(self.db):
-                project_names.merge_projects(self.db, parsed.projects)
-        project_names.use_local_names(self.db, parsed.entries)
         entries = parsed.entries
+        erased = list(parsed.tombstones)
         if boundary:
+            # A team must not rename or join this copy's projects, so its project lines are unused.
             entries = self._admit_from_team(rules, entries)
+        else:
+            names = self._merge_projects(state, parsed)
+            project_names.use_local_names(self.db, entries, names)
+            erased = project_names.with_local_names(erased, names)
 
         indexes = self.transfer.schema.indexes
         merger = Merger(self.db, self.layouts, rules, indexes, self.now, boundary)
-        erased = list(parsed.tombstones)
-        if boundary is None:
-            erased = project_names.with_local_names(self.db, erased)
         try:
             with snapshot(self.db):
                 changes = merger.find_changes(entries, erased)
@@ -97,6 +97,21 @@ class Receiver:
             raise merger.length_errors[0]
         return _lines_outside(parsed, merger)
 
+    def _merge_projects(self, state: StateFile, parsed: _ParsedLines) -> dict[str, str]:
+        """The names here of all the file's projects, also of those whose lines aren't new."""
+        lines = list(enumerate(state.body, FIRST_BODY_LINE))
+        entries = parsed.entries
+        if state.header["version"] < self.transfer.schema.version:
+            # Its projects may have to be matched by their records.
+            whole_file = self._parse_lines(state.header, lines)
+            projects = whole_file.projects
+            entries = whole_file.entries
+        else:
+            lines = [(number, line) for number, line in lines if state_file.is_project(line)]
+            projects = [*self._parse_lines(state.header, lines).projects, *parsed.projects]
+        with atomic(self.db):
+            return project_names.merge_projects(self.db, projects, entries)
+
     def _parse_lines(self, header: Json, lines: Iterable[tuple[int, bytes]]) -> _ParsedLines:
         """The entries come in the order of their tables, so owners are before their parts."""
         parsed = _ParsedLines()
@@ -109,7 +124,8 @@ class Receiver:
                         tombstone = parse_tombstone(data.get("record"), self.layouts)
                         parsed.tombstones[tombstone] = number
                     case {"type": "project"}:
-                        parsed.projects.extend(project_names.parse_projects([data]))
+                        projects = project_lines.parse_projects([data], header["version"])
+                        parsed.projects.extend(projects)
                     case {"type": "left" | "arrived"}:
                         parsed.moves.append(parse_move(data, self.layouts))
                     case _ if is_outdated:

@@ -9,7 +9,7 @@ from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.loading import StoredEntries
 from ghostpaw_core.merge.masking import mask_entry
 from ghostpaw_core.merge.moves import Move, list_moves, move_stamps
-from ghostpaw_core.merge.project_names import projects_to_json
+from ghostpaw_core.merge.project_lines import projects_to_json, scopes_in
 from ghostpaw_core.merge.tables import MOVE_FIELDS, LayoutsByKind, top_owner
 from ghostpaw_core.merge.tombstones import Tombstone, list_tombstones
 from ghostpaw_core.sync.boundary import records_inside
@@ -61,8 +61,8 @@ def collect_state(
     held_back: list[tuple[str, int]] = []
     if inside is None:
         tombstones = list_tombstones(db, layouts)
-        scopes = {entry.values.get("scope") for entry in entries}
-        scopes.update(tombstone.scope for tombstone in tombstones)
+        scopes = {scope for entry in entries for scope in scopes_in(entry)}
+        scopes.update(tombstone.scope for tombstone in tombstones if tombstone.scope)
         projects = projects_to_json(db, scopes)
     else:
         rules = transfer.make_rules()

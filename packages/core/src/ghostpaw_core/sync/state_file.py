@@ -60,6 +60,10 @@ def format_body(
     return body
 
 
+def is_project(line: bytes) -> bool:
+    return line.startswith(_LINE_START + b'project"')
+
+
 def type_of_own_line(line: bytes) -> str:
     """The type of a line from `format_body`, without the cost of parsing it."""
     start = len(_LINE_START)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.merge import project_names, writing
+from ghostpaw_core.merge import project_lines, project_names, writing
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.merger import Merger
 from ghostpaw_core.merge.serialization import parse_entry, parse_tombstone
@@ -45,7 +45,9 @@ class ExportReader:
             lines = list(records)
             _check_record_count(header, len(lines))
             self._last_ids = _parse_last_ids(header)
-            self._projects = project_names.parse_projects(header.get("projects", []))
+            self._projects = project_lines.parse_projects(
+                header.get("projects", []), header["version"]
+            )
             self._tombstones = [
                 parse_tombstone(data, self._layouts) for data in _header_list(header, "erased")
             ]
@@ -56,11 +58,11 @@ class ExportReader:
                 lines.extend((header_line, data) for data in further_lines)
 
         entries = self._parse_entries(lines)
+        self._entries = entries
         with snapshot(job.db):
             uids = self._collect_uids(entries)
             for entry in entries:
                 self._replace_ids_with_uids(entry, uids)
-            project_names.use_local_names(job.db, entries)
             self._changes = merger.find_changes(entries, self._tombstones)
         if merger.length_errors:
             error = merger.length_errors[0]
@@ -70,10 +72,9 @@ class ExportReader:
         """Merge what is new, and tell the job of it. Call this in the job's transaction."""
         job = self._job
         merger = self._merger
-        project_names.merge_projects(job.db, self._projects)
-        # That may have renamed projects.
-        project_names.use_local_names(job.db, self._changes)
-        merger.apply_tombstones(project_names.with_local_names(job.db, self._tombstones))
+        names = project_names.merge_projects(job.db, self._projects, self._entries)
+        project_names.use_local_names(job.db, self._changes, names)
+        merger.apply_tombstones(project_names.with_local_names(self._tombstones, names))
         merger.reserve_ids(self._changes)
         try:
             merger.write_entries(job.with_progress("Writing", self._changes))

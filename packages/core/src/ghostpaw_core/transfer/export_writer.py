@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ghostpaw_core import clock
 from ghostpaw_core.merge.loading import StoredEntries
-from ghostpaw_core.merge.project_names import projects_to_json
+from ghostpaw_core.merge.project_lines import projects_to_json, scopes_in
 from ghostpaw_core.merge.selection import IdsByKind, with_parts
 from ghostpaw_core.merge.serialization import entry_to_export_json, format_line, tombstone_to_json
 from ghostpaw_core.merge.tables import LayoutsByKind
@@ -40,10 +40,10 @@ def export_lines(
     entries = StoredEntries(db, layouts, inside)
     body = []
     removed_links = []
-    scopes = set()
+    scopes: set[str] = set()
     for entry in entries:
         data = entry_to_export_json(entry, entries.ids_by_uid)
-        scopes.add(entry.values.get("scope"))
+        scopes.update(scopes_in(entry))
         if entry.exists:
             body.append(format_line(data))
         else:
@@ -60,7 +60,7 @@ def export_lines(
         header["lastIds"] = _last_ids(db, layouts)
     # What is no row goes into the header, where a program that reads the rows won't meet it.
     tombstones = _tombstones_to_export(db, layouts, selection)
-    scopes.update(tombstone.scope for tombstone in tombstones)
+    scopes.update(tombstone.scope for tombstone in tombstones if tombstone.scope)
     if projects := projects_to_json(db, scopes):
         header["projects"] = projects
     if removed_links:

@@ -23,11 +23,13 @@ _SCOPED_TABLES = {
 _POST_MIGRATION_STEPS = (
     registry.scope_triggers(*_SCOPED_TABLES.values()),
     tracking_triggers(TABLES),
+    lazy_function("ghostpaw_core.projects.upgrade_projects", "upgrade_projects"),
     settings.create_sync_tables,
 )
 SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS)
 PROJECTS = ProjectCatalogue(
-    {kind: f"{table} WHERE deleted_at IS NULL" for kind, table in _SCOPED_TABLES.items()}
+    {kind: f"{table} WHERE deleted_at IS NULL" for kind, table in _SCOPED_TABLES.items()},
+    "ghostpaw-questlog",
 )
 
 list_projects = PROJECTS.list_projects

@@ -19,6 +19,7 @@ from ghostpaw_core.tools import (
 )
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import ether, read
+from ghostpaw_souls._database import PROJECTS
 from ghostpaw_souls._views.search import SearchHit
 from ghostpaw_souls.tools._shared import SoulId, excerpt, open_ether
 
@@ -60,6 +61,8 @@ def search_records(
         offset=cursor,
         now=now,
     )
+    if not hits.total:
+        PROJECTS.warn_of_earlier_projects(db)
     summary = f"{format_count(hits.total, 'match', 'matches')}."
     return list_reply(summary, hits, lambda hit: _hit_row(hit, in_full=bool(shard_ids)))
 
