@@ -62,7 +62,7 @@ if TYPE_CHECKING:
     from ghostpaw_core.records.keep import KEEP
     from ghostpaw_core.records.paging import Page
     from ghostpaw_core.storage.uids import find_by_key, key_of
-    from ghostpaw_core.sync.reports import Copy, Place, SyncReport
+    from ghostpaw_core.sync.reports import ChangedRecord, Copy, LeavingRecord, Place, SyncReport
     from ghostpaw_core.text.differences import Change
     from ghostpaw_core.transfer import Diagnosis, ImportReport
     from ghostpaw_core.transfer.backups import Restored
@@ -80,6 +80,7 @@ __all__ = [
     "Category",
     "CategoryGrowth",
     "Change",
+    "ChangedRecord",
     "ClarificationError",
     "Clash",
     "CodexError",
@@ -99,6 +100,7 @@ __all__ = [
     "ImportReport",
     "InvalidInputError",
     "InvalidStateError",
+    "LeavingRecord",
     "LogEntry",
     "NearBelief",
     "Neighbour",

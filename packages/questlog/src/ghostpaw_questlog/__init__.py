@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ghostpaw_core.records.keep import KEEP
     from ghostpaw_core.records.paging import Page
     from ghostpaw_core.storage.uids import find_by_key, key_of
-    from ghostpaw_core.sync.reports import Copy, Place, SyncReport
+    from ghostpaw_core.sync.reports import ChangedRecord, Copy, LeavingRecord, Place, SyncReport
     from ghostpaw_core.transfer import Diagnosis, ImportReport
     from ghostpaw_core.transfer.backups import Restored
     from ghostpaw_questlog import markers, read, skills, soul, tools, write
@@ -86,6 +86,7 @@ __all__ = [
     "KEEP",
     "CatchUp",
     "Change",
+    "ChangedRecord",
     "Claim",
     "ClarificationError",
     "Clash",
@@ -97,6 +98,7 @@ __all__ = [
     "ImportReport",
     "InvalidInputError",
     "InvalidStateError",
+    "LeavingRecord",
     "NotFoundError",
     "Note",
     "Occurrence",

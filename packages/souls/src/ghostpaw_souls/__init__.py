@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ghostpaw_core.records.keep import KEEP
     from ghostpaw_core.records.paging import Page
     from ghostpaw_core.storage.uids import find_by_key, key_of
-    from ghostpaw_core.sync.reports import Copy, Place, SyncReport
+    from ghostpaw_core.sync.reports import ChangedRecord, Copy, LeavingRecord, Place, SyncReport
     from ghostpaw_core.transfer import Diagnosis, ImportReport
     from ghostpaw_core.transfer.backups import Restored
     from ghostpaw_souls import ether, read, skills, soul, tools, write
@@ -68,6 +68,7 @@ __version__ = "0.3.0"
 
 __all__ = [
     "KEEP",
+    "ChangedRecord",
     "ClarificationError",
     "Clash",
     "ConflictError",
@@ -84,6 +85,7 @@ __all__ = [
     "InvalidInputError",
     "InvalidStateError",
     "Lapses",
+    "LeavingRecord",
     "Level",
     "LevelUpPlan",
     "Maintenance",

@@ -1,6 +1,7 @@
 """The commands that list, rename and merge projects."""
 
-from collections.abc import Mapping
+import sqlite3
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 import typer
@@ -8,10 +9,11 @@ import typer
 from ghostpaw_core.cli.data_commands import PANEL
 from ghostpaw_core.cli.runner import Runner, bind
 from ghostpaw_core.projects import registry, scope
-from ghostpaw_core.projects.catalogue import ProjectCatalogue
-from ghostpaw_core.sync.settings import team_place_names
+from ghostpaw_core.projects.catalogue import Project, ProjectCatalogue
+from ghostpaw_core.sync import settings
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import WriteReply, success, to_json, warning
+from ghostpaw_core.tools.envelope import Json
 
 ProjectName = Annotated[
     str, typer.Argument(help="A name that `projects` lists, or a folder such as `.`.")
@@ -71,12 +73,7 @@ def merge_projects(
     with cli.open_database() as db:
         reply = WriteReply(db)
         merged = catalogue.merge_projects(db, project, into)
-        if places := team_place_names(db, [merged.scope, *merged.earlier_names]):
-            message = (
-                f"The next sync sends all of {merged.name} to {' and '.join(places)}. "
-                "If some of it must stay here, move that out or `sync remove` first."
-            )
-            reply.warnings.append(warning("project_is_shared", message))
+        reply.warnings.extend(_warn_of_team_places(db, merged))
         origins = registry.origins_of(db, merged.scope)
         if len(origins) > 1:
             message = f"From now on, every clone of {' or '.join(origins)} is this project."
@@ -86,6 +83,30 @@ def merge_projects(
         cli.exit_with_summary(
             reply.build_envelope(summary, "They are one project already.", data={"project": merged})
         )
+
+
+def _warn_of_team_places(db: sqlite3.Connection, merged: Project) -> Iterator[Json]:
+    sending = set()
+    stopped = set()
+    for place in settings.load_team_places(db):
+        if place.scope not in (merged.scope, *merged.earlier_names):
+            continue
+        if settings.has_unconfirmed_merge(db, place):
+            stopped.add(place.name)
+        else:
+            sending.add(place.name)
+    if sending:
+        message = (
+            f"The next sync sends all of {merged.name} to {' and '.join(sorted(sending))}. "
+            "If some of it must stay here, move that out or `sync remove` first."
+        )
+        yield warning("project_is_shared", message)
+    if stopped:
+        message = (
+            f"Nothing more is sent to {' and '.join(sorted(stopped))} until the user confirms, "
+            "with `sync PLACE --confirm`. `sync --dry-run` shows what would leave."
+        )
+        yield warning("place_stopped", message)
 
 
 def _format_record_counts(records: Mapping[str, int]) -> str:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -10,15 +11,20 @@ from typer.core import TyperCommand, TyperGroup
 from ghostpaw_core.cli import sync_replies
 from ghostpaw_core.cli.data_commands import PANEL
 from ghostpaw_core.cli.runner import Runner, bind
-from ghostpaw_core.errors import InvalidStateError
+from ghostpaw_core.errors import ClarificationError, InvalidStateError
+from ghostpaw_core.sync.reports import LeavingRecord
 from ghostpaw_core.sync.service import Sync
+from ghostpaw_core.sync.settings import CONFIRMATION_REQUIRED
 from ghostpaw_core.text import format_count, one_line
-from ghostpaw_core.tools import Envelope, success
+from ghostpaw_core.tools import Envelope, no_op, success
 
 PlaceName = Annotated[
     str, typer.Argument(metavar="PLACE", help="Your name for it, such as laptop.")
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only report.")]
+Confirm = Annotated[
+    bool, typer.Option("--confirm", help="The user's yes: this project's records may go there.")
+]
 
 
 class _SyncGroup(TyperGroup):
@@ -60,12 +66,20 @@ def run_sync(
     name: Annotated[str | None, typer.Argument(metavar="[PLACE]", help="Default: all.")] = None,
     dry_run: DryRun = False,
     auto: Annotated[bool, typer.Option("--auto", help="Only those added with --auto.")] = False,
+    confirm: Confirm = False,
 ) -> None:
     """Sync now. `sync` alone does the same."""
     cli.use_json_if_piped()
     may_prompt = sys.stdin.isatty() and not auto
     with cli.open_database() as db:
-        reports = service.sync(db, name, dry_run=dry_run, only_auto=auto, may_prompt=may_prompt)
+        sync = partial(service.sync, db, dry_run=dry_run, may_prompt=may_prompt)
+        reports = sync(name, only_auto=auto, confirm=confirm)
+        if _is_interactive(cli) and not (auto or dry_run):
+            for index, report in enumerate(reports):
+                question = f"{report.place}: {report.problem}"
+                if report.needs_confirmation and _ask(question, report.leaving):
+                    [reports[index]] = sync(report.place, confirm=True)
+                report.leaving = []
     if not reports and not auto:
         raise InvalidStateError("There is no place to sync with.", recovery="`sync add` adds one.")
     lines = []
@@ -89,12 +103,14 @@ def add_place(
     author: Annotated[
         str | None, typer.Option("--as", metavar="NAME", help="What others see on your records.")
     ] = None,
+    confirm: Confirm = False,
     dry_run: DryRun = False,
 ) -> None:
     """Add a place: with --all for your own machines, or with --scope or --soul for a team."""
     cli.use_json_if_piped()
     with cli.open_database() as db:
-        place = service.add_place(
+        add = partial(
+            service.add_place,
             db,
             name,
             location,
@@ -105,6 +121,13 @@ def add_place(
             author=author,
             dry_run=dry_run,
         )
+        try:
+            place = add(confirm=confirm)
+        except ClarificationError as question:
+            if question.reason != CONFIRMATION_REQUIRED:
+                raise
+            _exit_unless_confirmed(cli, question)
+            place = add(confirm=True)
         contents = sync_replies.describe_contents(db, place)
     verb = "Would add" if dry_run else "Added"
     counts = sync_replies.format_counts(place.leaving) or "nothing"
@@ -144,11 +167,30 @@ def drop_copy(
     copy: Annotated[str, typer.Argument(help="As `sync status` lists it.")],
     force: Annotated[bool, typer.Option("--force", help="Although it can't be read.")] = False,
 ) -> None:
-    """Delete a retired machine's file from a place, after taking over what it holds."""
+    """Delete a retired machine's file from a place after merging it, or a conflict copy."""
     cli.use_json_if_piped()
     with cli.open_database() as db:
         service.drop_copy(db, name, copy, force=force)
     _exit_with_lines(cli, success(f"Dropped {copy} from {name}."))
+
+
+def _is_interactive(cli: Runner) -> bool:
+    return sys.stdin.isatty() and not cli.is_piped
+
+
+def _ask(question: str, leaving: Sequence[LeavingRecord]) -> bool:
+    for line in [question, *sync_replies.leaving_lines(leaving)]:
+        print(one_line(line))
+    return typer.confirm("Confirm?")
+
+
+def _exit_unless_confirmed(cli: Runner, question: ClarificationError) -> None:
+    leaving = question.details["leaving"]
+    if not _is_interactive(cli):
+        envelope = sync_replies.question_envelope(question.message, leaving)
+        _exit_with_lines(cli, envelope, sync_replies.leaving_lines(leaving))
+    if not _ask(question.message, leaving):
+        _exit_with_lines(cli, no_op("Nothing was added."))
 
 
 def _exit_with_lines(cli: Runner, envelope: Envelope, lines: Sequence[str] = ()) -> NoReturn:

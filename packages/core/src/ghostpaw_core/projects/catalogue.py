@@ -92,7 +92,10 @@ class ProjectCatalogue:
             else:
                 target = _get_existing_scope(db, into)
             if source != target:
-                registry.merge_project(db, source, target, registry.random_key())
+                merge_id = registry.random_key()
+                new_merge_ids = [*registry.merge_ids(db, source), merge_id]
+                registry.accept_merge_at_places(db, target, new_merge_ids)
+                registry.merge_project(db, source, target, merge_id)
             return self._get_project(db, target)
 
     def warn_if_empty(self, db: sqlite3.Connection, scope: str | None) -> None:

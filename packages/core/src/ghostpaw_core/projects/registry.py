@@ -24,6 +24,7 @@ The others stay on this machine:
 `first_origin` and `upgrade_projects` explain the further kinds that they use.
 """
 
+import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable
@@ -206,6 +207,21 @@ def team_places(db: sqlite3.Connection) -> list[tuple[str, str]]:
     sql = """SELECT json_extract(settings, '$.scope') AS scope, json_extract(settings, '$.address')
         FROM ghostpaw_places WHERE scope NOT NULL"""
     return [(current_name(db, scope), address) for scope, address in fetch_rows(db, sql)]
+
+
+def accept_merge_at_places(db: sqlite3.Connection, scope: str, new_merge_ids: list[str]) -> None:
+    """Let the places that the project has in this file, for any product, go on sending."""
+    if not columns_of(db, "ghostpaw_places"):
+        return
+    select = """SELECT product, name, json_extract(settings, '$.scope') AS scope,
+        coalesce(json_extract(settings, '$.merge_ids'), '[]') FROM ghostpaw_places
+        WHERE scope NOT NULL"""
+    update = """UPDATE ghostpaw_places SET settings = json_set(settings, '$.merge_ids', json(?))
+        WHERE product = ? AND name = ?"""
+    for product, name, place_scope, accepted in fetch_rows(db, select):
+        if current_name(db, place_scope) == scope:
+            all_accepted = sorted({*json.loads(accepted), *new_merge_ids})
+            execute(db, update, (json.dumps(all_accepted), product, name))
 
 
 def merge_project(db: sqlite3.Connection, source: str, target: str, merge_id: str) -> None:

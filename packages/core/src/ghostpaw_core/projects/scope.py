@@ -85,7 +85,7 @@ def working_folder(db: sqlite3.Connection, stored: str | None) -> Path | None:
     """Where the files of the project stored as `stored` are: the caller's own worktree, if any."""
     if stored is None:
         return None
-    for folder in _caller_folders():
+    for folder in caller_folders():
         if _is_folder_of_project(db, folder, stored):
             checkout = checkout_of(folder)
             return checkout.top if checkout else folder
@@ -213,7 +213,7 @@ def _warn_if_inside_project(db: sqlite3.Connection) -> None:
         )
 
 
-def _caller_folders() -> Iterator[Path]:
+def caller_folders() -> Iterator[Path]:
     """The folder in `GHOSTPAW_SCOPE`, if it names one, and then the current folder."""
     setting = os.environ.get(VARIABLE, "").strip()
     for name in (setting, "."):

@@ -5,21 +5,24 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
 from ghostpaw_core import limits
 from ghostpaw_core.errors import StorageError
+from ghostpaw_core.sync import permissions
 from ghostpaw_core.text import clip, one_line
 
 _MAX_FILE_BYTES = 2 * limits.IMPORT_BYTES
-# Such as `laptop-1f2e3d4c`. Files and refs with other names, as a file service makes, are ignored.
+# Such as `laptop-1f2e3d4c`. Files and refs with other names, as a file service makes, aren't read.
 _COPY_NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,60}")
 _FILE_IN_COMMIT = "state.jsonl"
-_GIT_TIMEOUT_SECONDS = 600
+GIT_TIMEOUT_SECONDS = 600
+# Stands for an address that git must not rewrite. It is no path that could exist.
+_ADDRESS_ALIAS = "/dev/null/ghostpaw-place"
 _MAX_GIT_ERROR_CHARS = 400
 # The `user:password@` of an address.
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
@@ -59,12 +62,21 @@ class Carrier(Protocol):
 
     def remove(self, copy: str) -> None: ...
 
+    def list_conflict_copies(self) -> list[str]:
+        """The names of the files that a file service has made of a copy's file."""
+
+    def remove_conflict_copy(self, name: str) -> None: ...
+
+    def restrict_access(self) -> None:
+        """Keep other accounts from reading the files that are there."""
+
 
 class FolderCarrier:
     """One file for each copy, in a subfolder of the product's name."""
 
-    def __init__(self, place_folder: Path, product: str) -> None:
+    def __init__(self, place_folder: Path, product: str, *, is_for_team: bool) -> None:
         self._place_folder = place_folder
+        self._is_for_team = is_for_team
         self._folder = place_folder / product
 
     def list_versions(self) -> dict[str, str]:
@@ -88,10 +100,14 @@ class FolderCarrier:
         file = self._file(copy)
         partial_file = self._partial_file(copy)
         with _unreachable_on_os_error(file):
-            self._folder.mkdir(exist_ok=True)
+            access = self._choose_access()
+            self._folder.mkdir(mode=permissions.OWNER_ONLY.folder_mode, exist_ok=True)
+            permissions.apply_access(self._folder, access)
             partial_file.unlink(missing_ok=True)
             try:
-                with partial_file.open("xb") as out:
+                partial_file.touch(mode=permissions.OWNER_ONLY.file_mode, exist_ok=False)
+                permissions.apply_access(partial_file, access)
+                with partial_file.open("r+b") as out:
                     out.write(data)
                     out.flush()
                     os.fsync(out.fileno())
@@ -106,6 +122,30 @@ class FolderCarrier:
             file.unlink(missing_ok=True)
             self._partial_file(copy).unlink(missing_ok=True)
 
+    def list_conflict_copies(self) -> list[str]:
+        names = []
+        with suppress(OSError):
+            # Hidden files are a file service's placeholders, or are still being written.
+            for file in sorted(self._folder.glob("[!.]*.jsonl*")):
+                is_copy = file.suffix == ".jsonl" and _COPY_NAME.fullmatch(file.stem)
+                if not is_copy and file.is_file():
+                    names.append(file.name)
+        return names
+
+    def remove_conflict_copy(self, name: str) -> None:
+        file = self._folder / name
+        with _unreachable_on_os_error(file):
+            file.unlink(missing_ok=True)
+
+    def restrict_access(self) -> None:
+        with suppress(OSError):
+            access = self._choose_access()
+            for path in [self._folder, *self._folder.glob("*.jsonl*")]:
+                permissions.apply_access(path, access)
+
+    def _choose_access(self) -> permissions.Access:
+        return permissions.choose_access(self._place_folder, is_for_team=self._is_for_team)
+
     def _file(self, copy: str) -> Path:
         return self._folder / f"{copy}.jsonl"
 
@@ -117,10 +157,25 @@ class GitCarrier:
     """One ref for each copy, with one commit that has no parents.
 
     Git works in `scratch`, which the caller deletes afterwards, so no erased text stays in it.
+    Without `may_rewrite`, git's `insteadOf` and `pushInsteadOf` don't apply to the address.
     """
 
-    def __init__(self, address: str, product: str, scratch: Path, *, may_prompt: bool) -> None:
+    def __init__(
+        self,
+        address: str,
+        product: str,
+        scratch: Path,
+        *,
+        may_prompt: bool,
+        may_rewrite: bool,
+        timeout: int,
+    ) -> None:
         self._address = address
+        self._variables: dict[str, str] = {}
+        if not may_rewrite:
+            self._address = _ADDRESS_ALIAS
+            self._variables = _alias_variables(address)
+        self._timeout = timeout
         self._scratch = scratch
         self._may_prompt = may_prompt
         self._ref_prefix = f"refs/ghostpaw/{product}/"
@@ -153,6 +208,15 @@ class GitCarrier:
     def remove(self, copy: str) -> None:
         self._push(f":{self._ref_prefix}{copy}")
 
+    def list_conflict_copies(self) -> list[str]:
+        return []
+
+    def remove_conflict_copy(self, name: str) -> None:
+        """Git makes none."""
+
+    def restrict_access(self) -> None:
+        """The repository's owner decides who reads it."""
+
     def _push(self, refspec: str) -> None:
         self._git(
             "push", "--quiet", "--no-verify", "--no-follow-tags", "--", self._address, refspec
@@ -165,17 +229,46 @@ class GitCarrier:
     @cached_property
     def _repository(self) -> Path:
         """The scratch repository, which is created at its first use."""
-        _run_git("init", "--quiet", "--bare", "--template=", str(self._scratch))
+        create_bare_repository(self._scratch)
         return self._scratch
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         options = [f"--git-dir={self._repository}"]
         for setting in _GIT_SETTINGS:
             options.extend(["-c", setting])
-        return _run_git(*options, *arguments, stdin=stdin, may_prompt=self._may_prompt)
+        return run_git(
+            *options,
+            *arguments,
+            stdin=stdin,
+            may_prompt=self._may_prompt,
+            variables=self._variables,
+            timeout=self._timeout,
+        )
 
 
-def _run_git(*arguments: str, stdin: bytes = b"", may_prompt: bool = False) -> bytes:
+def _alias_variables(address: str) -> dict[str, str]:
+    """The settings that turn the alias into the address. Git rewrites an address only once."""
+    count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    variables = {}
+    for setting in ("insteadOf", "pushInsteadOf"):
+        variables[f"GIT_CONFIG_KEY_{count}"] = f"url.{address}.{setting}"
+        variables[f"GIT_CONFIG_VALUE_{count}"] = _ADDRESS_ALIAS
+        count += 1
+    variables["GIT_CONFIG_COUNT"] = str(count)
+    return variables
+
+
+def create_bare_repository(folder: Path) -> None:
+    run_git("init", "--quiet", "--bare", "--template=", str(folder))
+
+
+def run_git(
+    *arguments: str,
+    stdin: bytes = b"",
+    may_prompt: bool = False,
+    variables: Mapping[str, str] | None = None,
+    timeout: int = GIT_TIMEOUT_SECONDS,
+) -> bytes:
     if not shutil.which("git"):
         raise UnreachableError("git is not installed.", recovery="Install it, or use a folder.")
     try:
@@ -183,13 +276,13 @@ def _run_git(*arguments: str, stdin: bytes = b"", may_prompt: bool = False) -> b
             ["git", *arguments],
             input=stdin,
             capture_output=True,
-            env=_git_environment(may_prompt),
-            timeout=_GIT_TIMEOUT_SECONDS,
+            env={**_git_environment(may_prompt), **(variables or {})},
+            timeout=timeout,
             # A new session has no terminal, so ssh can't ask for a password either.
             start_new_session=not may_prompt and sys.platform != "win32",
         )
     except subprocess.TimeoutExpired:
-        raise UnreachableError(f"git didn't finish in {_GIT_TIMEOUT_SECONDS} seconds.") from None
+        raise UnreachableError(f"git didn't finish in {timeout} seconds.") from None
     if process.returncode:
         cause = one_line(process.stderr.decode(errors="replace"))
         cause = _CREDENTIALS.sub("", cause)

@@ -2,8 +2,8 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from ghostpaw_core.errors import ConstraintError, InvalidInputError
 from ghostpaw_core.merge.tables import LayoutsByKind, read_layouts
 from ghostpaw_core.merge.triggers import change_serial
 from ghostpaw_core.storage import snapshot
-from ghostpaw_core.sync import admission, known_copies, settings, state_file
+from ghostpaw_core.sync import admission, known_copies, preview, settings, state_file
 from ghostpaw_core.sync.carriers import Carrier, UnreachableError
 from ghostpaw_core.sync.incoming import Receiver
 from ghostpaw_core.sync.known_copies import KnownCopy
@@ -20,6 +20,7 @@ from ghostpaw_core.sync.outgoing import collect_state
 from ghostpaw_core.sync.reports import SyncReport
 from ghostpaw_core.sync.settings import StoredPlace
 from ghostpaw_core.sync.state_file import FIRST_BODY_LINE, StateFile, line_hash
+from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer import Transfer
 
 # Is appended to the remembered version of a file that had lines outside the place. Such a file is
@@ -39,17 +40,57 @@ class Exchange:
     report: SyncReport
     # Tells this database file from a copy of it.
     file_identity: str
+    _last_file: dict[str, bytes] = field(default_factory=dict, init=False)
 
-    def run(self) -> None:
+    def run(self, *, confirm: bool) -> None:
+        """`confirm` is the user's yes to whatever would stop the sync."""
         place = self.place
+        if not self.report.dry_run:
+            self.carrier.restrict_access()
         versions = self.carrier.list_versions()
+        self.report.conflict_copies = self.carrier.list_conflict_copies()
         self._ensure_own_copy_name(versions)
-        for copy in self._copies_to_read(versions):
+        copies = self._copies_to_read(versions)
+        self._check_admission(copies, confirm=confirm)
+        if place.doubt:
+            return
+        for copy in copies:
             self._receive(copy, versions[copy])
         is_published = place.copy in versions
-        if not is_published or place.serial != change_serial(self.db):
-            self._publish(is_published=is_published)
+        has_same_origins = place.published_origins == admission.origins_to_publish(self.db, place)
+        is_header_current = is_published and has_same_origins
+        if not is_header_current or place.serial != change_serial(self.db):
+            self._publish(is_header_current=is_header_current)
         self.report.held_back = [(kind, record_id) for kind, record_id in place.held_back]
+
+    def _check_admission(self, copies: list[str], *, confirm: bool) -> None:
+        """Set the place's `doubt`, or accept what was in doubt."""
+        place = self.place
+        headers: Iterable[Json] = ()
+        if not self._has_accepted_copy(except_for=copies):
+            headers = state_file.read_headers(self._read_file, copies)
+        doubts = admission.find_doubts(self.db, place, headers)
+        place.doubt = None
+        if not confirm:
+            place.doubt = " ".join(doubts.reasons) or None
+        elif doubts.reasons or settings.has_unconfirmed_merge(self.db, place):
+            admission.accept_doubts(self.db, place, doubts)
+            settings.accept_merges(self.db, place)
+        else:
+            # Nothing was asked, so the yes is for the copies that are skipped for their origin.
+            for header in state_file.read_headers(self._read_file, copies):
+                admission.join_origins(self.db, place, admission.origins_in_header(header))
+
+    def _has_accepted_copy(self, *, except_for: list[str]) -> bool:
+        """Whether another copy's file was merged, and hasn't changed since."""
+        known = known_copies.load_copies(self.db, self.place.key)
+        return bool(known.keys() - {self.place.copy, *except_for})
+
+    def _read_file(self, copy: str) -> bytes:
+        """The last file is kept, as the one whose header admits this copy is merged next."""
+        if copy not in self._last_file:
+            self._last_file = {copy: self.carrier.read(copy)}
+        return self._last_file[copy]
 
     @cached_property
     def _layouts(self) -> LayoutsByKind:
@@ -64,7 +105,7 @@ class Exchange:
         return set().union(*self._line_hashes.values())
 
     def _read_state(self, copy: str) -> StateFile:
-        return state_file.decode(self.transfer.schema, self.place, self.carrier.read(copy))
+        return state_file.decode(self.transfer.schema, self.place, self._read_file(copy))
 
     def _ensure_own_copy_name(self, versions: dict[str, str]) -> None:
         """A copied or restored file takes a new name, or it would overwrite its original's file."""
@@ -131,7 +172,7 @@ class Exchange:
     def _merge_file(self, copy: str, version: str) -> tuple[KnownCopy, set[bytes]]:
         """Returns what to remember of the file, and the lines that needn't be read again."""
         state = self._read_state(copy)
-        admission.check_same_project(self.db, self.place, state)
+        admission.check_same_project(self.db, self.place, state.header)
         hashes = [line_hash(line) for line in state.body]
         known_hashes = self._all_line_hashes()
         new_lines = (
@@ -150,21 +191,26 @@ class Exchange:
         hashes_outside = {hashes[number - FIRST_BODY_LINE] for number in lines_outside}
         return details, set(hashes) - hashes_outside
 
-    def _publish(self, *, is_published: bool) -> None:
+    def _publish(self, *, is_header_current: bool) -> None:
         place = self.place
         with snapshot(self.db):
+            if settings.has_unconfirmed_merge(self.db, place):
+                return
             serial = change_serial(self.db)
             state = collect_state(self.db, self.transfer, self._layouts, place)
-            body = state.body
-            place.held_back = state.held_back
-            origins = admission.origin_hashes(self.db, place)
+            origins = admission.origins_to_publish(self.db, place)
+        body = state.body
+        place.held_back = state.held_back
         data, digest = state_file.encode(self.transfer.schema, place, body, self.now, origins)
         # The changes may all have been outside the place.
-        if not is_published or place.digests != [digest]:
+        if not is_header_current or place.digests != [digest]:
             hashes = [line_hash(line) for line in body]
             sent = self._count_new_lines(body, hashes)
-            if not self.report.dry_run:
+            if self.report.dry_run:
+                self.report.leaving = preview.list_texts(state, self._all_line_hashes())
+            else:
                 self._write_file(data, digest, set(hashes))
+                place.published_origins = origins
             self.report.sent = dict(Counter(self.report.sent) + sent)
         place.serial = serial
 

@@ -23,10 +23,21 @@ class Copy:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Place:
-    """Where copies meet. It holds the project `scope`, the souls `names`, or with neither, all.
+class LeavingRecord:
+    """The texts that a sync would publish of a record and its parts, as they would go."""
 
-    `copy` is this file's name there. `leaving` counts what a sync publishes, by kind.
+    kind: str
+    id: int
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    """Where copies meet. It holds the project `scope`, the souls `names` with that project's
+    observations, or with neither, all.
+
+    `copy` is this file's name there. `leaving` counts what a sync publishes, by kind. While there
+    is a `question`, nothing is sent. `conflict_copies` are files that a file service has made.
     """
 
     name: str
@@ -42,6 +53,8 @@ class Place:
     has_unsent_changes: bool
     leaving: Mapping[str, int]
     copies: tuple[Copy, ...]
+    question: str | None = None
+    conflict_copies: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +77,9 @@ class SyncReport:
     """One place's sync. Counts are by kind. With a `problem`, it stopped, and nothing was lost.
 
     `skipped` has the cause for each copy that couldn't be read, and `held_back` the kind and id
-    of each record with a secret in it.
+    of each record that goes without a secret that it holds. With `needs_confirmation`, the `problem` is a question for
+    the user. Then, and in a dry run, `leaving` has the texts that would be sent. A place of
+    souls that `lacks_project` syncs no observations.
     """
 
     place: str
@@ -78,3 +93,7 @@ class SyncReport:
     skipped: dict[str, str] = field(default_factory=dict)
     held_back: list[tuple[str, int]] = field(default_factory=list)
     problem: str | None = None
+    needs_confirmation: bool = False
+    lacks_project: bool = False
+    leaving: list[LeavingRecord] = field(default_factory=list)
+    conflict_copies: list[str] = field(default_factory=list)

@@ -4,20 +4,22 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Collection
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import NotFoundError
+from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import atomic, execute, fetch_column, uncounted_changes
 from ghostpaw_core.sync import known_copies
 from ghostpaw_core.text import clip, format_count, one_line
 
 AUTHOR_VARIABLE = "GHOSTPAW_AUTHOR"
+# The code of the question before a copy joins a place, or sends a merged project there.
+CONFIRMATION_REQUIRED = "confirmation_required"
 _STALE_AFTER_DAYS = 3
 _MAX_CAUSE_CHARS = 120
-_MAX_MACHINE_CHARS = 30
+_MAX_AUTHOR_CHARS = 30
 _PLACES_TABLE = """CREATE TABLE IF NOT EXISTS ghostpaw_places (
         product TEXT, name TEXT, settings TEXT NOT NULL, PRIMARY KEY (product, name)
     )"""
@@ -35,13 +37,23 @@ class StoredPlace:
     address: str
     author: str
     added_at: int
-    # If `address` is the name of a git remote, the folder that has this remote.
+    # The plain forms of a git address, before and after git's `insteadOf`.
+    spellings: list[str] = field(default_factory=list)
+    # The folder that has a remote with the credentials for the address.
     repository: str | None = None
-    # What the place holds: one project, the records that have or had these names, or everything.
+    # What the place holds: one project, the records that have or had these names together with
+    # that project's records about them, or with neither, everything.
     scope: str | None = None
     names: list[str] = field(default_factory=list)
     uids: list[int] = field(default_factory=list)
     auto: bool = False
+    # What its user has confirmed: an address that is another project's, the hashes of other
+    # origins, and the merges that made the project what it is.
+    is_address_confirmed: bool = False
+    joined_origins: list[str] = field(default_factory=list)
+    merge_ids: list[str] = field(default_factory=list)
+    # Why the last sync stopped for its user's confirmation. A merge is found anew each time.
+    doubt: str | None = None
     # This copy's name at the place, and the database file that took this name.
     copy: str = ""
     file_identity: str = ""
@@ -49,6 +61,7 @@ class StoredPlace:
     # digest while a new file is being written.
     version: str | None = None
     digests: list[str] = field(default_factory=list)
+    published_origins: list[str] | None = None
     # The change serial at that time. While it is the file's, there is nothing to send.
     serial: int | None = None
     # The kind and id of each record that wasn't published, as it seems to hold a secret.
@@ -61,6 +74,14 @@ class StoredPlace:
         return self.product, self.name
 
     @property
+    def is_for_team(self) -> bool:
+        return bool(self.scope or self.names)
+
+    @property
+    def lacks_project(self) -> bool:
+        return bool(self.names) and not self.scope
+
+    @property
     def coverage(self) -> str:
         """What it holds. These words are in each state file, and all copies must agree on them."""
         if self.names:
@@ -71,8 +92,8 @@ class StoredPlace:
 
     def take_new_copy_name(self, file_identity: str) -> None:
         """Become a new copy, which hasn't published anything."""
-        machine = re.sub("[^a-z0-9]+", "-", _machine_name().lower()).strip("-")
-        prefix = machine[:_MAX_MACHINE_CHARS] or "copy"
+        author = re.sub("[^a-z0-9]+", "-", self.author.lower())
+        prefix = author[:_MAX_AUTHOR_CHARS].strip("-") or "copy"
         self.copy = f"{prefix}-{os.urandom(4).hex()}"
         self.file_identity = file_identity
         self.version = None
@@ -99,11 +120,35 @@ def get_place(db: sqlite3.Connection, product: str, name: str) -> StoredPlace:
     return places[name]
 
 
-def team_place_names(db: sqlite3.Connection, scopes: Collection[str]) -> list[str]:
-    """The names of any product's places that were added for one of these projects."""
-    # Not `_parse_place`: another product in this file may be newer, and have further settings.
-    places = map(json.loads, fetch_column(db, "SELECT settings FROM ghostpaw_places"))
-    return sorted({place["name"] for place in places if place["scope"] in scopes})
+def load_team_places(db: sqlite3.Connection) -> list[StoredPlace]:
+    """Those of every product in the file. Don't save another's: it may have further settings."""
+    texts = fetch_column(db, "SELECT settings FROM ghostpaw_places ORDER BY name")
+    return [place for place in map(_parse_place, texts) if place.is_for_team]
+
+
+def has_unconfirmed_merge(db: sqlite3.Connection, place: StoredPlace) -> bool:
+    if place.scope is None:
+        return False
+    return not set(registry.merge_ids(db, place.scope)).issubset(place.merge_ids)
+
+
+def accept_merges(db: sqlite3.Connection, place: StoredPlace) -> None:
+    """Let the place have its project as that is now. This doesn't save the place."""
+    if place.scope:
+        place.merge_ids = registry.merge_ids(db, place.scope)
+
+
+def pending_question(db: sqlite3.Connection, place: StoredPlace) -> str | None:
+    """What the place's user must confirm before anything more is sent, if anything."""
+    reasons = []
+    if place.doubt:
+        reasons.append(place.doubt)
+    if has_unconfirmed_merge(db, place):
+        reasons.append("Its project was merged with another, whose records would go there too.")
+    if not reasons:
+        return None
+    way_out = f"Nothing is sent until the user confirms, with `sync {place.name} --confirm`."
+    return " ".join([*reasons, way_out])
 
 
 def save_place(db: sqlite3.Connection, place: StoredPlace) -> None:
@@ -131,14 +176,17 @@ def default_author() -> str:
 
 
 def describe_stale_places(db: sqlite3.Connection, product: str, now: datetime) -> str | None:
-    """A line for the brief about places whose last sync is long ago, or skipped a copy."""
-    sentences = []
+    """A line for the brief about places that wait for their user, fail, or skipped a copy."""
+    waiting = []
+    failing = []
     for place in load_places(db, product):
-        if sentence := _describe_long_failure(place, now) or _describe_skipped_copies(db, place):
-            sentences.append(sentence)
-    if not sentences:
-        return None
-    return " ".join([*sentences, "What others changed since is missing here."])
+        if question := pending_question(db, place):
+            waiting.append(f"Sync with {place.name} has stopped. {question}")
+        elif sentence := _describe_long_failure(place, now) or _describe_skipped_copies(db, place):
+            failing.append(sentence)
+    if failing:
+        failing.append("What others changed since is missing here.")
+    return " ".join([*waiting, *failing]) or None
 
 
 def _describe_long_failure(place: StoredPlace, now: datetime) -> str | None:
@@ -172,7 +220,9 @@ def _parse_place(text: str) -> StoredPlace:
     data = json.loads(text)
     for name, key in _JSON_KEYS.items():
         data[name] = data.pop(key)
-    return StoredPlace(**data)
+    # Another product in this file may be newer, and have further settings.
+    known_names = {attribute.name for attribute in fields(StoredPlace)}
+    return StoredPlace(**{name: value for name, value in data.items() if name in known_names})
 
 
 def _machine_name() -> str:

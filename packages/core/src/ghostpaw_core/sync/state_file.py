@@ -4,13 +4,13 @@ A line is a project, a tombstone, a move or an entry.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from ghostpaw_core import clock, limits
-from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.errors import GhostPawError, InvalidInputError
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.moves import Move
 from ghostpaw_core.merge.serialization import (
@@ -106,6 +106,17 @@ def decode(schema: Schema, place: StoredPlace, data: bytes) -> StateFile:
     limits.integer(header.get("publishedAt"), "publishedAt", *clock.MS_RANGE)
     # The last line ends with a line feed too.
     return StateFile(header, body_bytes.split(b"\n")[:-1])
+
+
+def read_headers(read: Callable[[str], bytes], copies: Iterable[str]) -> Iterator[Json]:
+    """Unchecked, since a file that is still arriving or too new also says whose the place is."""
+    for copy in copies:
+        try:
+            header = parse_line(read(copy).partition(b"\n")[0])
+        except GhostPawError:
+            continue
+        if isinstance(header, dict):
+            yield header
 
 
 def parse_line(line: bytes) -> Any:

@@ -1,6 +1,7 @@
-"""Describing a place for its user, from what the file knows. Nothing here reaches out to it."""
+"""Describing a place for its user, from what the file knows. Nothing here runs git."""
 
 import sqlite3
+from pathlib import Path
 from typing import cast
 
 from ghostpaw_core import clock
@@ -8,9 +9,10 @@ from ghostpaw_core.merge.tables import read_layouts
 from ghostpaw_core.merge.triggers import change_serial
 from ghostpaw_core.storage import fetch_value, snapshot
 from ghostpaw_core.sync.boundary import records_inside
+from ghostpaw_core.sync.carriers import FolderCarrier
 from ghostpaw_core.sync.known_copies import load_copies
 from ghostpaw_core.sync.reports import Copy, Place, Via
-from ghostpaw_core.sync.settings import StoredPlace
+from ghostpaw_core.sync.settings import StoredPlace, pending_question
 from ghostpaw_core.transfer import Transfer
 
 
@@ -19,6 +21,7 @@ def describe_place(db: sqlite3.Connection, transfer: Transfer, place: StoredPlac
         leaving = _count_records_inside(db, transfer, place)
         other_copies = _list_other_copies(db, place)
         serial = change_serial(db)
+        question = pending_question(db, place)
     return Place(
         name=place.name,
         via=cast(Via, place.via),
@@ -33,7 +36,16 @@ def describe_place(db: sqlite3.Connection, transfer: Transfer, place: StoredPlac
         has_unsent_changes=place.serial != serial,
         leaving=leaving,
         copies=tuple(other_copies),
+        question=question,
+        conflict_copies=tuple(_list_conflict_copies(place)),
     )
+
+
+def _list_conflict_copies(place: StoredPlace) -> list[str]:
+    if place.via != "folder":
+        return []
+    carrier = FolderCarrier(Path(place.address), place.product, is_for_team=place.is_for_team)
+    return carrier.list_conflict_copies()
 
 
 def _count_records_inside(

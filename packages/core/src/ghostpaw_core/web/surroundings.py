@@ -19,6 +19,7 @@ class SyncState(NamedTuple):
     synced_at: datetime | None
     has_unsent_changes: bool
     problem: str | None
+    question: str | None
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ class Surroundings:
                 synced_at=clock.from_ms(place.synced_at),
                 has_unsent_changes=place.serial != triggers.change_serial(self.db),
                 problem=place.problem,
+                question=settings.pending_question(self.db, place),
             )
             for place in settings.load_places(self.db, self.product.name)
         ]
