@@ -9,7 +9,7 @@ import pytest
 
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.storage import execute
-from ghostpaw_core.sync.settings import team_place_names
+from ghostpaw_core.sync.settings import load_team_places
 from tests.core.projects.support import git, repository
 from tests.core.sync.support import settle
 
@@ -86,4 +86,4 @@ def test_a_projects_places_are_found_among_those_of_a_newer_product(machine, tmp
         SELECT 'questlog', name, json_set(settings, '$.laterSetting', 1) FROM ghostpaw_places"""
     execute(copy.db, sql)
 
-    assert team_place_names(copy.db, ["shop"]) == ["team"]
+    assert [place.scope for place in load_team_places(copy.db)] == ["shop", "shop"]

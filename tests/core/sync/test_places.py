@@ -383,6 +383,18 @@ def test_conflict_copies_are_listed_warned_of_and_dropped(machine, tmp_path):
     assert "blue" not in in_folder(tmp_path / "place")
 
 
+def test_a_sync_names_what_a_teammate_changed(machine, tmp_path):
+    ann, bob = machine("questlog", "ann", place=False), machine("questlog", "bob", place=False)
+    for name, copy in (("ann", ann), ("bob", bob)):
+        copy.add_place("team", str(tmp_path / "team"), scope="shop", author=name)
+    quest = ann.create_quest("Ship", scope="shop")
+    settle(ann, bob)
+    ann.update_quest(quest.id, title="Ship on Friday")
+    ann.sync()
+    [change] = say(bob, "sync")["data"]["places"][0]["changedRecords"]
+    assert (change["author"], change["title"]) == ("ann", "Ship on Friday")
+
+
 def test_a_dry_run_shows_the_texts_that_would_leave(machine, tmp_path):
     me = machine("questlog", "me", place=False)
     me.add_place("team", str(tmp_path / "team"), scope="shop")

@@ -85,9 +85,17 @@ def test_a_file_that_both_imported_is_reported(machine):
 def test_merging_a_shared_project_says_what_will_leave(teammate):
     me = teammate("questlog", "me")
     me.create_quest("Ours", scope="shop"), me.create_quest("Mine", scope="private")
+    merged = run_cli("questlog", "--db", me.file, "--json", "projects", "merge", "private", "shop")
+    [warning] = json.loads(merged.stdout)["warnings"]
+    assert warning["message"].startswith("The next sync sends all of shop to team.")
+
+
+def test_merging_a_shared_project_into_another_says_that_its_place_stops(teammate):
+    me = teammate("questlog", "me")
+    me.create_quest("Ours", scope="shop"), me.create_quest("Mine", scope="private")
     merged = run_cli("questlog", "--db", me.file, "--json", "projects", "merge", "shop", "private")
     [warning] = json.loads(merged.stdout)["warnings"]
-    assert warning["message"].startswith("The next sync sends all of private to team.")
+    assert warning["message"].startswith("Nothing more is sent to team")
 
 
 def test_the_brief_tells_of_a_copy_that_is_skipped(machine, tmp_path):
@@ -136,13 +144,14 @@ def test_two_projects_that_were_given_one_folder_do_not_mix(teammate, tmp_path):
         folder = str(repository(tmp_path / name / "work", origin=origin))
         copies.append(copy := teammate("questlog", name, scope=folder))
         copy.create_quest(name, scope=folder)
-        [report] = copy.package.sync(copy.db)
-    assert (report.added, "another origin" in str(report.skipped)) == ({}, True)
+    copies[0].sync()
+    [report] = copy.package.sync(copy.db)
+    assert (report.added, report.sent, "another origin" in report.problem) == ({}, {}, True)
+    # The place stays the blog's, whatever becomes of its folder.
     git(folder, "remote", "set-url", "origin", "https://example.org/acme/shop")
     copy.list_active_quests(scope=folder)
-    # The place stays bound to the project that it was added for.
     [report] = copy.package.sync(copy.db)
-    assert (report.added, report.sent) == ({}, {})
+    assert (report.added, report.sent, report.needs_confirmation) == ({}, {}, True)
 
 
 def test_options_take_keys(machine):

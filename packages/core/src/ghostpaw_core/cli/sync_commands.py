@@ -76,10 +76,13 @@ def run_sync(
         reports = sync(name, only_auto=auto, confirm=confirm)
         if _is_interactive(cli) and not (auto or dry_run):
             for index, report in enumerate(reports):
-                question = f"{report.place}: {report.problem}"
-                if report.needs_confirmation and _ask(question, report.leaving):
+                if not report.needs_confirmation:
+                    continue
+                if _ask([*sync_replies.report_lines(report), str(report.problem)]):
                     [reports[index]] = sync(report.place, confirm=True)
-                report.leaving = []
+                else:
+                    # They have just been shown.
+                    report.leaving = []
     if not reports and not auto:
         raise InvalidStateError("There is no place to sync with.", recovery="`sync add` adds one.")
     lines = []
@@ -178,8 +181,8 @@ def _is_interactive(cli: Runner) -> bool:
     return sys.stdin.isatty() and not cli.is_piped
 
 
-def _ask(question: str, leaving: Sequence[LeavingRecord]) -> bool:
-    for line in [question, *sync_replies.leaving_lines(leaving)]:
+def _ask(lines: Sequence[str]) -> bool:
+    for line in lines:
         print(one_line(line))
     return typer.confirm("Confirm?")
 
@@ -189,7 +192,7 @@ def _exit_unless_confirmed(cli: Runner, question: ClarificationError) -> None:
     if not _is_interactive(cli):
         envelope = sync_replies.question_envelope(question.message, leaving)
         _exit_with_lines(cli, envelope, sync_replies.leaving_lines(leaving))
-    if not _ask(question.message, leaving):
+    if not _ask([*sync_replies.leaving_lines(leaving), question.message]):
         _exit_with_lines(cli, no_op("Nothing was added."))
 
 

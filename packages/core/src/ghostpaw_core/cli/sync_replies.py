@@ -8,7 +8,7 @@ from ghostpaw_core import clock
 from ghostpaw_core.errors import ClarificationError, GhostPawError, StorageError
 from ghostpaw_core.projects import scope
 from ghostpaw_core.sync.reports import ChangedRecord, LeavingRecord, Place, SyncReport
-from ghostpaw_core.sync.settings import CONFIRMATION_REQUIRED
+from ghostpaw_core.sync.settings import CONFIRMATION_REQUIRED, describe_missing_project
 from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools import Envelope, failure, no_op, success, to_json, warning
 from ghostpaw_core.tools.envelope import Json, dumps
@@ -213,10 +213,7 @@ def _report_warnings(report: SyncReport) -> list[Json]:
         )
         warnings.append(warning("erased_text_remains", message))
     if report.lacks_project:
-        message = (
-            f"{report.place} has no project, so no observations are synced. "
-            "Repeat its `sync add` in the project's folder."
-        )
+        message = describe_missing_project(report.place)
         warnings.append(warning("place_without_project", message))
     if report.held_back:
         first_records = report.held_back[:_MOST_IN_WARNING]

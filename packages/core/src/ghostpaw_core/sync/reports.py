@@ -33,9 +33,9 @@ class LeavingRecord:
 
 @dataclass(frozen=True, kw_only=True)
 class Place:
-    """Where copies meet. It holds the project `scope`, the souls `names` with that project's
-    observations, or with neither, all.
+    """Where copies meet. It holds the project `scope`, or with none, all.
 
+    With `names`, it holds those souls, and only that project's observations of them.
     `copy` is this file's name there. `leaving` counts what a sync publishes, by kind. While there
     is a `question`, nothing is sent. `conflict_copies` are files that a file service has made.
     """
@@ -77,9 +77,9 @@ class SyncReport:
     """One place's sync. Counts are by kind. With a `problem`, it stopped, and nothing was lost.
 
     `skipped` has the cause for each copy that couldn't be read, and `held_back` the kind and id
-    of each record that goes without a secret that it holds. With `needs_confirmation`, the `problem` is a question for
-    the user. Then, and in a dry run, `leaving` has the texts that would be sent. A place of
-    souls that `lacks_project` syncs no observations.
+    of each record that goes without a secret that it holds. With `needs_confirmation`, the
+    `problem` is a question for the user. Then, and in a dry run, `leaving` has the texts that
+    would be sent. A place of souls that `lacks_project` syncs no observations.
     """
 
     place: str

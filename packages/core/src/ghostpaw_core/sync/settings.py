@@ -151,6 +151,13 @@ def pending_question(db: sqlite3.Connection, place: StoredPlace) -> str | None:
     return " ".join([*reasons, way_out])
 
 
+def describe_missing_project(place_name: str) -> str:
+    return (
+        f"The place {place_name} has no project, so no observations are synced. "
+        "The user can repeat its `sync add` in the project's folder."
+    )
+
+
 def save_place(db: sqlite3.Connection, place: StoredPlace) -> None:
     data = {_JSON_KEYS.get(name, name): value for name, value in asdict(place).items()}
     sql = "INSERT OR REPLACE INTO ghostpaw_places VALUES (?, ?, ?)"
@@ -182,7 +189,10 @@ def describe_stale_places(db: sqlite3.Connection, product: str, now: datetime) -
     for place in load_places(db, product):
         if question := pending_question(db, place):
             waiting.append(f"Sync with {place.name} has stopped. {question}")
-        elif sentence := _describe_long_failure(place, now) or _describe_skipped_copies(db, place):
+            continue
+        if place.lacks_project:
+            waiting.append(describe_missing_project(place.name))
+        if sentence := _describe_long_failure(place, now) or _describe_skipped_copies(db, place):
             failing.append(sentence)
     if failing:
         failing.append("What others changed since is missing here.")
