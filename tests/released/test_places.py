@@ -45,11 +45,12 @@ class Copy:
         self.db = db
 
     def join(self, place):
-        holds = {"scope": "store"}
+        # The team's project has an origin, and this copy's has only a name.
+        holds = {"scope": "store", "confirm": True}
         if place.name == "all":
             holds = {"all": True}
         elif self.product == "souls":
-            holds = {"souls": ["Shopkeeper"]}
+            holds["souls"] = ["Shopkeeper"]
         self.package.add_place(self.db, place.name, str(place), author="cy", now=LATER, **holds)
         self.sync()
 
@@ -148,6 +149,9 @@ def test_the_upgraded_file_finds_nothing_new_and_keeps_its_name(laptop, places):
 
 @pytest.mark.parametrize("place", ["all", "team"])
 def test_the_upgraded_file_goes_on_syncing(laptop, places, place, open_copy, tmp_path):
+    if place == "team" and laptop.product == "souls":
+        # Only a place with a project syncs observations.
+        laptop.join(places / place)
     new = open_copy(tmp_path / "new.db")
     new.join(places / place)
     new.write("Gift wrap costs two euros")

@@ -12,7 +12,6 @@ from ghostpaw_core.cli import sync_replies
 from ghostpaw_core.cli.data_commands import PANEL
 from ghostpaw_core.cli.runner import Runner, bind
 from ghostpaw_core.errors import ClarificationError, InvalidStateError
-from ghostpaw_core.sync.reports import LeavingRecord
 from ghostpaw_core.sync.service import Sync
 from ghostpaw_core.sync.settings import CONFIRMATION_REQUIRED
 from ghostpaw_core.text import format_count, one_line
