@@ -236,6 +236,33 @@ def test_a_repository_whose_files_name_no_origin_is_asked_about_once(person, bar
     assert bob.sync().sent == {"quest": 1}
 
 
+def test_teammates_may_spell_their_origin_differently(person, bare, tmp_path, global_settings):
+    shop = bare("shop")
+    global_settings(f"url.{tmp_path}/.insteadOf", "https://example.invalid/")
+    ann, bob = person("ann", shop), person("bob", "https://example.invalid/shop.git")
+    for copy in (ann, bob):
+        copy.add_place("team", "origin", scope=copy.folder)
+    settle(ann, bob)
+    assert titles(ann) == titles(bob) == ["From ann", "From bob"]
+
+
+@posix_only
+def test_an_ssh_alias_of_the_host_is_the_same_team(person, bare, tmp_path, monkeypatch):
+    bare("shop")
+    # Stands in for ssh: it runs git's command here, whatever the host.
+    ssh = tmp_path / "fake-ssh"
+    ssh.write_text(f'#!/bin/sh\ncd {tmp_path} && exec sh -c "$2"\n')
+    ssh.chmod(0o755)
+    monkeypatch.setenv("GIT_SSH_COMMAND", str(ssh))
+    monkeypatch.setenv("GIT_SSH_VARIANT", "simple")
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "ssh")
+    ann, bob = person("ann", "git@example.invalid:shop.git"), person("bob", "work.invalid:shop.git")
+    for copy in (ann, bob):
+        copy.add_place("team", "origin", scope=copy.folder)
+    settle(ann, bob)
+    assert titles(ann) == titles(bob) == ["From ann", "From bob"]
+
+
 def test_a_later_sync_that_finds_another_origin_stops_and_asks(person, bare):
     shop = bare("shop")
     ann, bob = person("ann", shop), person("bob", bare("blog"))

@@ -145,8 +145,9 @@ def _is_new_at_unknown_repository(db: sqlite3.Connection, place: StoredPlace) ->
 
 
 def _is_at_own_origin(db: sqlite3.Connection, place: StoredPlace) -> bool:
-    own_origins = _own_origins(db, place)
-    return any(_hash_origin(spelling) in own_origins for spelling in place.spellings)
+    if place.scope is None:
+        return False
+    return not set(place.spellings).isdisjoint(registry.origins_of(db, place.scope))
 
 
 def _accepted_origins(db: sqlite3.Connection, place: StoredPlace) -> set[str]:
@@ -156,8 +157,21 @@ def _accepted_origins(db: sqlite3.Connection, place: StoredPlace) -> set[str]:
 def _own_origins(db: sqlite3.Connection, place: StoredPlace) -> set[str]:
     if place.scope is None:
         return set()
-    hashes = {_hash_origin(origin) for origin in registry.origins_of(db, place.scope)}
-    return hashes or {_NO_ORIGIN}
+    origins = set(registry.origins_of(db, place.scope))
+    if not origins:
+        return {_NO_ORIGIN}
+    if _is_at_own_origin(db, place):
+        # Teammates may reach this one repository by other names, such as an ssh alias of its host.
+        for spelling in place.spellings:
+            origins.add(spelling)
+            origins.add(_without_host(spelling))
+    return {_hash_origin(origin) for origin in origins}
+
+
+def _without_host(plain_address: str) -> str:
+    """`/acme/shop` for `example.org/acme/shop`. A path on this machine stays as it is."""
+    _host, slash, path = plain_address.partition("/")
+    return slash + path
 
 
 def _hash_origin(origin: str) -> str:
