@@ -1,5 +1,7 @@
 """The commands that move a product's data in and out, and check its file."""
 
+import os
+import shlex
 import sys
 from contextlib import closing
 from functools import partial
@@ -10,7 +12,8 @@ import typer
 from ghostpaw_core.cli.import_reply import import_envelope, print_import
 from ghostpaw_core.cli.progress import ProgressLine
 from ghostpaw_core.cli.runner import Runner, bind
-from ghostpaw_core.errors import StorageError
+from ghostpaw_core.errors import ClarificationError, StorageError
+from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import open_database
 from ghostpaw_core.tools import Envelope, failure, success, warning
 from ghostpaw_core.tools.envelope import to_json
@@ -19,6 +22,7 @@ from ghostpaw_core.transfer.checkup import OK
 from ghostpaw_core.transfer.service import OWN_EXPORT_FORMAT
 
 PANEL = "Your data"
+AllProjects = Annotated[bool, typer.Option("--all", help="Every project, whichever is current.")]
 
 
 def add_commands(cli: Runner, transfer: Transfer) -> None:
@@ -50,13 +54,27 @@ def _add_import_command(cli: Runner, transfer: Transfer) -> None:
         """Add a file's records, all or nothing."""
         cli.use_json_if_piped()
         source = sys.stdin.buffer if file == "-" else file
+
+        def run_import() -> Envelope:
+            try:
+                report = transfer.import_file(
+                    db,
+                    source,
+                    format=format,
+                    dry_run=dry_run,
+                    update=update,
+                    keep_secret=cli.keeps_secret,
+                    progress=ProgressLine(),
+                )
+            except ClarificationError as question:
+                return failure(question)
+            return import_envelope(report)
+
         with cli.open_database() as db:
             if transfer.vectors:
                 cli.prepare_model()
-            report = transfer.import_file(
-                db, source, format=format, dry_run=dry_run, update=update, progress=ProgressLine()
-            )
-        envelope = import_envelope(report)
+            # A pipe can't be read a second time.
+            envelope = cli.run_asking(run_import, can_repeat=file != "-" and os.path.isfile(file))
         cli.exit_with_data(envelope, render=partial(print_import, envelope["summary"]))
 
     cli.add_command("import", import_file, PANEL)
@@ -67,14 +85,35 @@ def _add_export_command(cli: Runner, transfer: Transfer) -> None:
 
     def export(
         format: Annotated[str, typer.Option(help=f"One of: {formats}.")] = OWN_EXPORT_FORMAT,
+        all_projects: AllProjects = False,
     ) -> None:
         """Write your data to standard output. With --scope, only that project's."""
+        only = choose_export_scope(cli, format, all_projects)
         with cli.open_database() as db:
             output = cli.output(is_json=format == OWN_EXPORT_FORMAT)
-            transfer.export(db, output, format=format, only=cli.scope_flag)
+            transfer.export(db, output, format=format, only=only)
         cli.print_notices()
 
     cli.add_command("export", export, PANEL)
+
+
+def choose_export_scope(cli: Runner, format: str, all_projects: bool) -> str | None:
+    """The `only` of an export. Other formats than our own follow the variable, as lists do."""
+    if all_projects:
+        if cli.scope_flag is not None:
+            raise typer.BadParameter("Give --scope or --all, not both.")
+        return scope.ALL
+    if cli.scope_flag is not None or format != OWN_EXPORT_FORMAT:
+        return cli.scope_flag
+    # The export may be meant as a whole backup, or to be handed to this project's people.
+    current = os.environ.get(scope.VARIABLE, "").strip()
+    if current and current.lower() != scope.ALL:
+        raise ClarificationError(
+            f"{scope.VARIABLE} is set. Export only that project, or every project?",
+            missing=["scope"],
+            options=[f"--scope {shlex.quote(current)}", "--all"],
+        )
+    return None
 
 
 def save_backup(
@@ -83,10 +122,9 @@ def save_backup(
     file: str,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
 ) -> None:
-    """Save a consistent copy of the database, also while it is in use."""
+    """Save a consistent copy of the database, also while it is in use, in the format it has."""
     cli.use_json_if_piped()
-    with cli.open_database() as db:
-        backup_file = transfer.backup(db, file, overwrite=overwrite)
+    backup_file = transfer.backup(cli.db_path, file, overwrite=overwrite)
     data = {"file": backup_file, "bytes": backup_file.stat().st_size}
     cli.exit_with_data(success(f"Saved a copy as {backup_file}.", data))
 

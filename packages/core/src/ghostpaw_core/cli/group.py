@@ -77,6 +77,9 @@ def _build_shared_options(cli: Runner) -> list[Any]:
             _option(cli, "--db", _use_file, f"The file. Default: {default_file}.", "PATH"),
         ] = None,
         shared_json: Annotated[bool, _option(cli, "--json", _use_json, "Print JSON.")] = False,
+        shared_keep_secret: Annotated[
+            bool, _option(cli, "--keep-secret", _keep_secret, "Store a secret.", hidden=True)
+        ] = False,
         shared_scope: Annotated[
             str | None, _option(cli, "--scope", _use_scope, scope_help, "NAME")
         ] = None,
@@ -89,7 +92,13 @@ def _build_shared_options(cli: Runner) -> list[Any]:
 
 
 def _option(
-    cli: Runner, flag: str, callback: Callable[..., None], text: str, metavar: str | None = None
+    cli: Runner,
+    flag: str,
+    callback: Callable[..., None],
+    text: str,
+    metavar: str | None = None,
+    *,
+    hidden: bool = False,
 ) -> Any:
     """An option that isn't passed to the command. `callback(cli, value)` gets it instead."""
     return typer.Option(
@@ -97,6 +106,7 @@ def _option(
         callback=bind(callback, cli),
         help=text,
         metavar=metavar,
+        hidden=hidden,
         expose_value=False,
         is_eager=True,
     )
@@ -118,6 +128,11 @@ def _use_file(cli: Runner, path: str | None) -> None:
 def _use_json(cli: Runner, is_set: bool) -> None:
     if is_set:
         cli.wants_json = True
+
+
+def _keep_secret(cli: Runner, is_set: bool) -> None:
+    if is_set:
+        cli.keeps_secret = True
 
 
 def _use_scope(cli: Runner, name: str | None) -> None:

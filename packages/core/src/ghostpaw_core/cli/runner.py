@@ -13,17 +13,22 @@ from typing import Any, Concatenate, NoReturn, ParamSpec, TextIO
 import typer
 from typer.models import CommandInfo
 
-from ghostpaw_core import clock
+from ghostpaw_core import clock, messages
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.text import printable, printable_json
 from ghostpaw_core.tools import Envelope, Tool, failure
 from ghostpaw_core.tools.envelope import add_notices, dumps
+from ghostpaw_core.tools.secret_check import ANSWER_CODE, asks_about_secret, keeping_secrets
 
 P = ParamSpec("P")
 Render = Callable[[Any], object]
 
 _EXIT_STATUS = {"success": 0, "no_op": 0, "error": 1, "needs_clarification": 3}
+_KEEP_SECRET_ADVICE = (
+    "Leave it out, or say where it is kept. If it is no secret, or is meant to be stored, add "
+    "--keep-secret."
+)
 
 
 def bind(function: Callable[..., None], *first_arguments: object) -> Callable[..., None]:
@@ -58,6 +63,7 @@ class Runner:
         self.product = product
         self.db_path: str | None = None
         self.wants_json = False
+        self.keeps_secret = False
         # The project that `--scope` named, as opposed to the variable's.
         self.scope_flag: str | None = None
         # Warnings that came up while the command ran, by their code.
@@ -94,13 +100,31 @@ class Runner:
         tool = next(tool for tool in self.product.tools if action in tool.actions.values())
 
         def run_action(db: sqlite3.Connection) -> Envelope:
-            return tool.run_guarded(lambda: action(db, clock.now(), *args, **fields), fields, db)
+            return tool.run_guarded(lambda: tool.run_action(action, db, clock.now(), fields), db)
 
         return self._run_with_db(tool, run_action)
 
     def call_tool(self, tool: Tool, arguments: object) -> Envelope:
         """Run a tool with JSON input."""
         return self._run_with_db(tool, lambda db: tool.handler(db, arguments))
+
+    def run_asking(self, run: Callable[[], Envelope], *, can_repeat: bool = True) -> Envelope:
+        """Call `run`. If it asks about a secret, and a person at the terminal agrees, repeat it."""
+        with keeping_secrets(self.keeps_secret):
+            envelope = run()
+        if not asks_about_secret(envelope):
+            return envelope
+        question = envelope["clarification"]["question"]
+        if can_repeat and not self.is_piped and sys.stdin.isatty():
+            finding = messages.reword(question, str, {ANSWER_CODE: ""}).strip()
+            if not typer.confirm(f"{printable(finding)} Store it all the same?", err=True):
+                sys.exit(_EXIT_STATUS["needs_clarification"])
+            self.keeps_secret = True
+            return self.run_asking(run, can_repeat=False)
+        question = messages.reword(question, str, {ANSWER_CODE: _KEEP_SECRET_ADVICE})
+        envelope["summary"] = question
+        envelope["clarification"]["question"] = question
+        return envelope
 
     def exit_with_summary(self, envelope: Envelope, render: Render | None = None) -> NoReturn:
         """End a command for people. `render(data)` prints a success in place of its summary."""
@@ -177,6 +201,6 @@ class Runner:
             with self.open_database() as db:
                 if tool.embeds:
                     self.prepare_model()
-                return run(db)
+                return self.run_asking(lambda: run(db))
         except GhostPawError as error:
             return failure(error)

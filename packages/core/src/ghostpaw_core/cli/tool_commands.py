@@ -11,6 +11,7 @@ from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.text import kebab_case
 from ghostpaw_core.tools import Tool
 from ghostpaw_core.tools.envelope import Json
+from ghostpaw_core.tools.secret_check import KEEP_SECRET
 
 
 def build_command(function: Callable[..., None], **settings: Any) -> Any:
@@ -22,7 +23,7 @@ def build_command(function: Callable[..., None], **settings: Any) -> Any:
 
 def build_tool_command(cli: Runner, tool: Tool) -> Any:
     schemas = _field_schemas(tool)
-    boolean_flags = set()
+    boolean_flags = set(_flag_spellings(KEEP_SECRET))
     for name, schema in schemas.items():
         if schema.get("type") == "boolean":
             boolean_flags.update(_flag_spellings(name))
@@ -66,6 +67,8 @@ def _field_schemas(tool: Tool) -> dict[str, Json]:
     schemas = dict(tool.input_schema["properties"])
     for name in [*tool.fields(), "now"]:
         schemas.setdefault(name, {})
+    if tool.side_effects != "none":
+        schemas[KEEP_SECRET] = {}
     # The shared `--scope` does what the field does, and also for actions that have no such field.
     schemas.pop("scope", None)
     return schemas

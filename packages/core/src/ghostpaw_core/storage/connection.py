@@ -65,6 +65,28 @@ def open_database(
     return db
 
 
+def open_unchanged(schema: Schema, file: Path) -> sqlite3.Connection:
+    """Open a sound file for reading, in whichever format it has. Nothing is created or migrated."""
+    if not file.is_file():
+        raise InvalidInputError(f"There is no database at {file}.", recovery="Check the path.")
+    file = file.resolve()
+    # On closing, a writable connection would move a log into the file, and a read-only one would
+    # leave an empty log behind.
+    mode = "ro" if log_files(file)[0].exists() else "rw"
+    try:
+        db = sqlite3.connect(f"{file.as_uri()}?mode={mode}", uri=True, timeout=_BUSY_SECONDS)
+    except sqlite3.Error as error:
+        raise _add_file_name(file, translate_sqlite_error(error)) from error
+    try:
+        _check_size(file.stat().st_size)
+        schema.version_in(db)  # This refuses a newer format.
+        _check_integrity(db)
+    except GhostPawError as error:
+        db.close()
+        raise _add_file_name(file, error) from error
+    return db
+
+
 @contextmanager
 def opening_timeout(seconds: float) -> Iterator[None]:
     """Inside the block, `open_database` waits at most this long for a locked file."""
@@ -119,9 +141,7 @@ def _drop_orphaned_log(file: Path) -> None:
 def _prepare_connection(
     db: sqlite3.Connection, schema: Schema, size: int, refuse_damage: bool
 ) -> None:
-    # SQLite would take a one-byte file for an empty database, and overwrite it.
-    if 0 < size < _SMALLEST_PAGE_BYTES:
-        raise StorageError("The file is not a SQLite database.", recovery="Name another file.")
+    _check_size(size)
     is_current = schema.version_in(db) == schema.version
     if (refuse_damage and size <= _ALWAYS_CHECKED_BYTES) or not is_current:
         _check_integrity(db)
@@ -131,6 +151,12 @@ def _prepare_connection(
     take_over_checkpoints(db)
     if not is_current:
         schema.install(db)
+
+
+def _check_size(size: int) -> None:
+    # SQLite would take a one-byte file for an empty database, and overwrite it.
+    if 0 < size < _SMALLEST_PAGE_BYTES:
+        raise StorageError("The file is not a SQLite database.", recovery="Name another file.")
 
 
 def _check_integrity(db: sqlite3.Connection) -> None:

@@ -1,15 +1,19 @@
-"""Spotting keys, tokens and passwords in text, so that they can be warned of and masked.
+"""Spotting keys, tokens and passwords in text, so that they can be asked about and masked.
 
-A secret is known by its issuer's format, or by the words that announce it: "the password is …".
+A secret is known by its issuer's format, by the words that announce it ("the password is …"), or
+by its place in a table or a command line.
 A random string alone is not one, as it is more often a commit or an id.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+from ghostpaw_core.text.secret_commands import find_password_arguments
+from ghostpaw_core.text.secret_tables import LabelledCell, find_labelled_cells
 
 MASK = "[masked]"
 WARNING_CODE = "possible_secret"
-ADVICE = "Briefs mask it, but the file holds it as it is. If it is real, erase it and replace it."
+ADVICE = "Briefs and teams get it masked, but the file holds it as it is."
 
 # The patterns stay strings, so that only a text with one of their hints pays for compiling them.
 # Each has the secret in its group `secret`.
@@ -41,25 +45,53 @@ _PRIVATE_KEY = (
 _PASSWORD_IN_URL = r"://[^\s:/@]{0,100}:(?P<secret>[^\s/]{1,200})@(?=[\w\[])"
 # As in "Authorization: Bearer SECRET".
 _TOKEN_IN_HEADER = r"(?i)\b(?:bearer|authorization: ?(?:basic|token)) (?P<secret>[\w.~+/=-]{16,})"
-_ANNOUNCEMENT_HINTS = "pass|pwd|secret|token|key|credential|kennwort|contraseña|senha|пароль|密码"
-# A word such as "password", what links it to a value, and the value: "the token for CI is SECRET".
+# As in "CREATE USER app IDENTIFIED BY 'SECRET'" and "ALTER ROLE app WITH PASSWORD 'SECRET'".
+_PASSWORD_IN_SQL = r"""(?xi)
+    \b(?: identified\ (?:with\ \w{1,40}\ )?by | (?:with|login|encrypted)\ password )
+    \ '(?P<secret>[^'\n]{1,200})'"""
+_LABEL_HINTS = "pass|pwd|secret|token|key|credential|kennwort|contraseña|senha|пароль|密码"
 # The word is in `password` for what a person chooses, and in `token` for what a service issues.
-# The link is in `assignment` if it is "=" or the like, and in `space` if it is only a space.
-_ANNOUNCEMENT = r"""(?xi)
+_LABEL = r"""
     (?: (?P<password> pass(?:word|wd|wort|phrase|code) | (?<![a-z])pwd | _pass
                   | kennwort | mot\ de\ passe | contraseña | senha | пароль | 密码 )
-      | (?P<token> secret | token | credentials? | (?:api|access)[\ _-]?key ) | key )
-    (?: ["'`]?\ ?(?P<assignment>=>?|:=)\ ? | ["'`]?\ ?[:：]\ ? | 是
-      | (?:\ (?:for|of|to|on|in|für)(?:\ \S{1,40}){1,5}?)?
-        (?: : | \ (?:is|was|ist|lautet|est|es|é|—|(?:changed|set|reset)\ to)(?:\ now)?:? )\ +
-      | (?P<space>\ ) )
-    (?= (?P<quote>["'`“‘])? (?P<secret> (?(quote) [^"'`”’\n]{1,200} | [^\s"'`]{1,2000} ) ) )"""
-# What stands for a secret, or says where it is kept: `$TOKEN`, `<your key>`, `xxxxx`, `~/.netrc`.
+      | (?P<token> secret | token | credentials? | (?:api|access)[\ _-]?key ) | key )"""
+# Emphasis that opens or closes, in Markdown or in HTML.
+_EMPHASIS = r"(?: \*{1,3}+ | _{1,2}+ | </?(?:b|strong|em|i|code)> )?"
+# What may close a label: the `**` of "**Password**", or a quote.
+_LABEL_END = rf"""["'`]?{_EMPHASIS}"""
+# What a label is for: " for the staging database", or " (staging)".
+_PURPOSE = r"(?: \ (?:for|of|to|on|in|für)(?:\ \S{1,40}){1,5}? | \ \([^()\n]{1,40}\) )"
+_GAP = r"[\ \t\u00a0]{0,40}+"
+# A label, what links it to a value, and the value: "the token for CI is SECRET".
+# The link is in `assignment` if it is "=" or the like, and in `space` if it is only a space.
+_ANNOUNCEMENT = rf"""(?xi) {_LABEL} {_LABEL_END}
+    (?: {_GAP} (?P<assignment>=>?|:=) | \ ?[:：] | 是
+      | {_PURPOSE}? {_LABEL_END}
+        (?: : | \ (?:is|was|ist|lautet|est|es|é|[—–→-]|->|(?:changed|set|reset)\ to)(?:\ now)?:? )
+        (?= {_LABEL_END} [\ \t] )
+      | (?P<space>[\ \t]) )
+    (?: {_LABEL_END} (?=[\ \t]) )? {_GAP} (?P<emphasis>{_EMPHASIS})
+    (?= (?P<quote>``?|["'“‘])?
+        (?P<secret> (?(quote) (?![\s),;])[^"'`”’\n]{{1,200}} | [^\s"'`]{{1,2000}} ) ) )"""
+# A label that ends its line, and a value alone on the next: bare, in a list, or in a code fence.
+_VALUE_BELOW_LABEL = rf"""(?xi) {_LABEL} {_LABEL_END} {_PURPOSE}? {_LABEL_END}
+    (?P<link> \ is:? | \ ?[:：=] )? {_EMPHASIS} (?:\ [|>]-?)? {_GAP} \r?\n
+    (?= \s{{0,80}}+ (?P<fence> (?:```|~~~)[\w`~]{{0,20}} {_GAP} \r?\n \s{{0,80}}+ )?
+        (?:[-*+>:]\ )? (?P<emphasis>\*{{0,3}}+) (?P<quote>["'`])?
+        (?P<secret> (?(quote) [^"'`\n]{{1,200}}+ | [^\s"'`]{{1,2000}}? ) )
+        (?(quote) (?P=quote) | (?P=emphasis) \.? {_GAP} (?:[\r\n]|$) ) )"""
+# A table's cell that ends with a label, as in "**Admin password** (staging)".
+_LABEL_CELL = rf"(?xi) {_LABEL} s? {_LABEL_END} {_PURPOSE}? :? {_LABEL_END} $"
+# What stands for a secret, or says where or how it is kept: `$TOKEN`, `<your key>`, `xxxxx`,
+# `~/.netrc`, `varchar`, `bcrypt`, or the day on which it was changed.
 _PLACEHOLDER = r"""(?x)
-    [$<{%\[(*~/…] | \.{1,3}/ | \w+:// | [\w.]+[(\[] | [A-Z]+[0-9]?(?:_[A-Z]+[0-9]?)+$
-    | (?i: (?:your|my|the|example|dummy|fake|sample)[-_] | .*(?:x{5}|\*{3}|\.{3}|…)
-         | (?:pass(?:word)?|secret|none|null|true|false|str|string)$ | 1password
-         | (?:sha|md|aes|argon|pbkdf|utf|base|ed|rsa)-?\d+\w{0,2}$ | \d+-[a-z]+$ )
+    [<{%\[(*~/…] | \$(?!\w+[!@\#%&$]) | \.{1,3}/ | \w+:// | [\w.]+[(\[]
+    | [A-Z]+[0-9]?(?:_[A-Z]+[0-9]?)+$ | \d{4}-\d\d-\d\d$
+    | (?i: (?:your|my|the|example|dummy|fake|sample)[-_] | .*(?:x{5}|\*{3}|\.{3}|…) | x+$
+         | (?: (?:your|my)?pass(?:word|wd)? | pwd | secret | token | api_?key | none | null | true
+             | false | str | string | varchar | boolean | required | optional | redacted | hidden
+             | undefined | [bs]crypt )$
+         | 1password | (?:sha|md|aes|argon|pbkdf|utf|base|ed|rsa)-?\d+\w{0,2}$ | \d+-[a-z]+$ )
     | [A-Za-z_.-]*(?:[./][A-Za-z_-]+)+$"""
 # "The password is required" describes one. "The password is sunshine" gives it away.
 _DESCRIPTION = r"""(?ix).*(?:ed|ing|al|ble|ive|ory|ary|ent|less|ly|own|id|ure|ate|where|[\W_].*)$
@@ -71,8 +103,14 @@ _LETTERS_AND_DIGITS = r"[A-Za-z]\S*\d|\d[A-Za-z]"
 _UNLIKE_A_WORD = r"\d|.[!@#$%^&*+]|[a-z][A-Z]|(?:-\w+){3}"
 # A letter beside a digit, or a capital after a small letter unless it starts a word: "aB3".
 _CHANGE_OF_KIND = r"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z](?![a-z]{2}))"
+_SENTENCE_END = r"[*_]{0,3}(?:\.\s|\.?[ \t]{0,40}(?:[\r\n]|$))"
+# A command, the key of a mapping, an assignment or a call.
+_STARTS_SOMETHING_ELSE = r"\s|[:,;{(]$|^[A-Za-z_]{1,60}=[^=]"
+_PUNCTUATION = ".,;:)?\\。，"
 
 _MIN_PASSWORD_CHARS = 6
+# Where only a password can stand, a shorter one counts too.
+_MIN_ARGUMENT_CHARS = 4
 _MIN_TOKEN_CHARS = 8
 _MIN_KEY_CHARS = 16
 _MIN_CHANGES_IF_RANDOM = 3
@@ -98,9 +136,21 @@ def mask_secrets(text: str) -> str:
     return "".join(pieces) + text[position:]
 
 
+def secrets_in(text: str) -> set[str]:
+    """The keys, tokens and passwords themselves."""
+    return {text[start:end] for start, end in _find_secrets(text)}
+
+
+def secrets_in_all(texts: Iterable[str]) -> set[str]:
+    values: set[str] = set()
+    for text in texts:
+        values |= secrets_in(text)
+    return values
+
+
 def secret_spans(text: str) -> list[Span]:
     """Where each secret starts and ends, in order. Two may overlap."""
-    return sorted(_find_secrets(text))
+    return sorted(set(_find_secrets(text)))
 
 
 def _find_secrets(text: str) -> Iterator[Span]:
@@ -116,51 +166,122 @@ def _find_secrets(text: str) -> Iterator[Span]:
         for start, end in _find_real_values(_TOKEN_IN_HEADER, text):
             if _looks_random(text[start:end]):
                 yield start, end
-    if any(hint in lowercase for hint in _ANNOUNCEMENT_HINTS.split("|")):
-        yield from _find_announced_secrets(text)
+    if "identified " in lowercase or "password '" in lowercase:
+        yield from _find_real_values(_PASSWORD_IN_SQL, text)
+    for start, end in find_password_arguments(text):
+        if end - start >= _MIN_ARGUMENT_CHARS and not _is_placeholder(text[start:end]):
+            yield start, end
+    if any(hint in lowercase for hint in _LABEL_HINTS.split("|")):
+        yield from _find_labelled_secrets(text)
 
 
 def _find_real_values(pattern: str, text: str) -> Iterator[Span]:
     """The pattern's secrets, without those that are only placeholders."""
     for match in re.finditer(pattern, text):
-        if not re.match(_PLACEHOLDER, match["secret"]):
+        if not _is_placeholder(match["secret"]):
             yield match.span("secret")
 
 
-def _find_announced_secrets(text: str) -> Iterator[Span]:
+def _find_labelled_secrets(text: str) -> Iterator[Span]:
     for match in re.finditer(_ANNOUNCEMENT, text):
-        value = match["secret"]
-        if not match["quote"]:
-            value = value.rstrip(".,;:)?\\。，")
-        if _is_announced_secret(value[:_MAX_JUDGED_CHARS], match):
+        value = _announced_value(match)
+        if _is_announced_secret(value, match):
             start = match.start("secret")
             yield start, start + len(value)
+    if "\n" in text:
+        for match in re.finditer(_VALUE_BELOW_LABEL, text):
+            if _is_secret_below_label(match):
+                yield match.span("secret")
+    if "|" in text:
+        for cell in find_labelled_cells(text, _LABEL_CELL):
+            if _is_secret_cell(cell):
+                yield cell.value.span("secret")
+
+
+def _announced_value(announcement: re.Match[str]) -> str:
+    """Without the punctuation and the emphasis that follow it."""
+    value = announcement["secret"]
+    if announcement["quote"]:
+        return value
+    value = value.partition("</")[0].rstrip(_PUNCTUATION)
+    # In "**Password: SECRET**", the emphasis opened before the label.
+    closing_emphasis = announcement["emphasis"] or "**"
+    return value.removesuffix(closing_emphasis).rstrip(_PUNCTUATION)
 
 
 def _is_announced_secret(value: str, announcement: re.Match[str]) -> bool:
-    if len(value) < _MIN_PASSWORD_CHARS or re.match(_PLACEHOLDER, value):
+    if not _could_be_secret(value):
         return False
-    if announcement["password"]:
-        return _looks_like_password(value, announcement)
-    return _looks_like_token(value, announcement)
-
-
-def _looks_like_password(value: str, announcement: re.Match[str]) -> bool:
-    """A person chose it, so it may be any word."""
+    if not announcement["password"]:
+        is_named_token = bool(announcement["token"]) and not announcement["space"]
+        return _looks_like_token(value, is_named_token)
     if announcement["space"]:
-        return bool(re.search(_LETTERS_AND_DIGITS, value)) and " " not in value
-    if announcement["quote"] or announcement["assignment"] or re.search(_UNLIKE_A_WORD, value):
+        return _has_letters_and_digits(value)
+    # A person chose it, so it may be any word.
+    if announcement["quote"] or announcement["assignment"] or _is_unlike_a_word(value):
         return True
     end = announcement.start("secret") + len(value)
-    ends_sentence = announcement.string[end : end + 2].rstrip() in ("", ".")
-    return ends_sentence and not re.match(_DESCRIPTION, value)
+    ends_sentence = re.compile(_SENTENCE_END).match(announcement.string, end)
+    return bool(ends_sentence) and not _is_description(value)
 
 
-def _looks_like_token(value: str, announcement: re.Match[str]) -> bool:
+def _is_secret_below_label(match: re.Match[str]) -> bool:
+    """The line may just as well start something else, such as a command or the next key."""
+    value = match["secret"]
+    if not _could_be_secret(value) or re.search(_STARTS_SOMETHING_ELSE, value):
+        return False
+    if not match["password"]:
+        return _looks_like_token(value, bool(match["token"] and match["link"]))
+    is_set_apart = bool(match["fence"] or match["quote"])
+    if match["link"] or is_set_apart:
+        return _looks_like_lone_password(value)
+    return _has_letters_and_digits(value)
+
+
+def _is_secret_cell(cell: LabelledCell) -> bool:
+    value = cell.value["secret"]
+    if not _could_be_secret(value):
+        return False
+    if not cell.label["password"]:
+        return _looks_like_token(value, bool(cell.label["token"]) and cell.is_adjacent)
+    if not cell.is_adjacent:
+        return _has_letters_and_digits(value)
+    if cell.value["quote"]:
+        return True
+    return _looks_like_lone_password(value)
+
+
+def _could_be_secret(value: str) -> bool:
+    return len(value) >= _MIN_PASSWORD_CHARS and not _is_placeholder(value)
+
+
+def _is_placeholder(value: str) -> bool:
+    return bool(re.match(_PLACEHOLDER, value[:_MAX_JUDGED_CHARS]))
+
+
+def _is_description(value: str) -> bool:
+    return bool(re.match(_DESCRIPTION, value[:_MAX_JUDGED_CHARS]))
+
+
+def _is_unlike_a_word(value: str) -> bool:
+    return bool(re.search(_UNLIKE_A_WORD, value[:_MAX_JUDGED_CHARS]))
+
+
+def _has_letters_and_digits(value: str) -> bool:
+    return " " not in value and bool(re.search(_LETTERS_AND_DIGITS, value[:_MAX_JUDGED_CHARS]))
+
+
+def _looks_like_lone_password(value: str) -> bool:
+    """Alone in a line or a cell, a word with a capital is a heading or a name."""
+    return _is_unlike_a_word(value) or (value.islower() and not _is_description(value))
+
+
+def _looks_like_token(value: str, is_named_token: bool) -> bool:
     """It must look random. After "the token is" or "secret=", a few digits are enough."""
+    value = value[:_MAX_JUDGED_CHARS]
     if len(value) >= _MIN_KEY_CHARS and _looks_random(value):
         return True
-    if not announcement["token"] or announcement["space"]:
+    if not is_named_token:
         return False
     return len(value) >= _MIN_TOKEN_CHARS and bool(re.fullmatch(_TOKEN_WITH_DIGITS, value))
 

@@ -18,7 +18,8 @@ from ghostpaw_core.tools.fields import Fields, all_names, fields_of, takes_calle
 from ghostpaw_core.tools.keys import replace_keys_with_ids
 from ghostpaw_core.tools.origins import add_origins
 from ghostpaw_core.tools.schema import merge_schemas, object_schema
-from ghostpaw_core.tools.warnings import warn_of_missing_model, warn_of_secrets
+from ghostpaw_core.tools.secret_check import KEEP_SECRET, keeping_secrets, run_checked
+from ghostpaw_core.tools.warnings import warn_of_missing_model
 
 Action = Callable[..., Envelope]
 A = TypeVar("A", bound=Action)
@@ -49,17 +50,21 @@ class Tool:
     # Whether a reply past 40 KB comes in parts. The tool's action must then have a `cursor`.
     in_parts: bool = False
     actions: dict[str, Action] = field(default_factory=dict, init=False, repr=False)
+    _actions_without_text: set[Action] = field(default_factory=set, init=False, repr=False)
 
-    def action(self, *names: str) -> Callable[[A], A]:
+    def action(self, *names: str, stores_text: bool = True) -> Callable[[A], A]:
         """Register `function(db, now, *, fields…)`. Its annotations declare the fields.
 
         A function that serves several names gets the chosen one if it has a parameter named as the
-        selector. One with a `caller` parameter is told who calls.
+        selector. One with a `caller` parameter is told who calls. Without `stores_text`, it is
+        not asked about a secret in its fields.
         """
 
         def register(function: A) -> A:
             for name in names or [_ONLY_ACTION]:
                 self.actions[name] = function
+            if not stores_text:
+                self._actions_without_text.add(function)
             return function
 
         return register
@@ -113,18 +118,27 @@ class Tool:
 
         if self.in_parts:
             # `_dispatch` adds the origins, before it cuts the reply.
-            return self.run_guarded(run, input)
-        return self.run_guarded(run, input, db)
+            return self.run_guarded(run)
+        return self.run_guarded(run, db)
+
+    def run_action(
+        self,
+        action: Action,
+        db: sqlite3.Connection,
+        now: datetime,
+        arguments: Mapping[str, object],
+    ) -> Envelope:
+        """Run one of the actions with valid arguments. It asks before it stores a secret."""
+        if self.side_effects == "none" or action in self._actions_without_text:
+            return action(db, now, **arguments)
+        return run_checked(db, lambda: action(db, now, **arguments), arguments)
 
     def run_guarded(
-        self,
-        run: Callable[[], Envelope],
-        tool_input: object = None,
-        db: sqlite3.Connection | None = None,
+        self, run: Callable[[], Envelope], db: sqlite3.Connection | None = None
     ) -> Envelope:
         """Call `run` and add the common warnings to its envelope, or turn its error into one.
 
-        `tool_input` is searched for secrets. With `db`, the records' origins are added.
+        With `db`, the records' origins are added.
         """
         try:
             with notices.collect_notices() as call_notices:
@@ -132,8 +146,6 @@ class Tool:
             add_notices(envelope, call_notices)
             if db:
                 add_origins(db, envelope, in_detail=self.in_detail)
-            if self.side_effects != "none" and envelope["outcome"] == "success":
-                warn_of_secrets(envelope, tool_input)
             if self.embeds:
                 warn_of_missing_model(envelope)
         except GhostPawError as error:
@@ -174,6 +186,7 @@ class Tool:
             raise limits.invalid_field("The input", "must be a JSON object")
         values = replace_keys_with_ids(db, tool_input)
         now = _parse_now(values.pop("now", None))
+        keeps_secret = _parse_keep_secret(decode_value(values.pop(KEEP_SECRET, None)))
         name = self._choose_action(values)
         action = self.actions[name]
         values = self._values_for_action(name, values)
@@ -188,7 +201,8 @@ class Tool:
         arguments = validate_arguments(action, values)
         if takes_caller(action):
             arguments["caller"] = caller
-        envelope = action(db, now, **arguments)
+        with keeping_secrets(keeps_secret):
+            envelope = self.run_action(action, db, now, arguments)
         if not self.in_parts:
             return envelope
 
@@ -266,6 +280,12 @@ class Tool:
             ]
             sentences.append(f"Required fields: {'; '.join(signatures)}")
         return " ".join(sentences)
+
+
+def _parse_keep_secret(value: object) -> bool:
+    if value is not None and not isinstance(value, bool):
+        raise limits.invalid_field(KEEP_SECRET, "must be true or false")
+    return bool(value)
 
 
 def _parse_now(value: object) -> datetime:

@@ -1,16 +1,13 @@
 """The warnings that the tools of every product may give."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping
 
 from ghostpaw_core import notices
 from ghostpaw_core.storage import erasure, erasure_pending, find_npm_copy
 from ghostpaw_core.storage.copies import copies_before_restore
-from ghostpaw_core.text import camel_case, secrets
 from ghostpaw_core.tools.envelope import Envelope, Json, add_warning, warning
 
 _MAX_COPIES_NAMED = 3
-_MAX_FIELDS_NAMED = 5
 
 
 def erasure_warnings(db: sqlite3.Connection) -> list[Json]:
@@ -35,27 +32,3 @@ def warn_of_missing_model(envelope: Envelope) -> None:
 
     if notice := fallback_notice():
         add_warning(envelope, "model_unavailable", notice)
-
-
-def warn_of_secrets(envelope: Envelope, tool_input: object) -> None:
-    """Name the fields that seem to hold a secret, without repeating it."""
-    paths = [path for path, text in _texts_by_path(tool_input, "") if secrets.looks_secret(text)]
-    if not paths:
-        return
-    names = ", ".join(paths[:_MAX_FIELDS_NAMED])
-    if len(paths) > _MAX_FIELDS_NAMED:
-        names += f" and {len(paths) - _MAX_FIELDS_NAMED:,} more"
-    message = f"A key, token or password seems to be in {names}. {secrets.ADVICE}"
-    add_warning(envelope, secrets.WARNING_CODE, message)
-
-
-def _texts_by_path(value: object, path: str) -> Iterator[tuple[str, str]]:
-    """Each string within the value, after its path, such as `beliefs[2].claim`."""
-    if isinstance(value, str):
-        yield path.removeprefix(".") or "the input", value
-    elif isinstance(value, Mapping):
-        for name, item in value.items():
-            yield from _texts_by_path(item, f"{path}.{camel_case(str(name))}")
-    elif isinstance(value, list | tuple):
-        for index, item in enumerate(value):
-            yield from _texts_by_path(item, f"{path}[{index}]")

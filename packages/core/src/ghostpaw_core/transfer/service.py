@@ -4,7 +4,7 @@ import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +18,7 @@ from ghostpaw_core.merge.tables import LayoutsByKind, TableSpec, read_layouts
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import Schema, atomic
 from ghostpaw_core.storage.checkpoints import has_reset_race
+from ghostpaw_core.storage.connection import open_unchanged
 from ghostpaw_core.transfer import backups, checkup
 from ghostpaw_core.transfer.backups import Restored
 from ghostpaw_core.transfer.checkup import Diagnosis
@@ -76,6 +77,7 @@ class Transfer:
         format: str | None = None,
         dry_run: bool = False,
         update: bool = False,
+        keep_secret: bool = True,
         scope: str | None = None,
         progress: Progress = _quiet,
         now: datetime | None = None,
@@ -84,7 +86,11 @@ class Transfer:
 
         The format is told from the file unless it is given. The product's own export keeps the
         scopes in it; other formats go to `scope`. With `update`, in a format that has it, the
-        records of an earlier import follow the file's edits.
+        records of an earlier import follow the file's edits. What seems to be a secret is stored
+        with a warning.
+
+        Raises:
+            ClarificationError: `keep_secret` is false, and another program's file holds a secret.
         """
         own_reader = Reader(is_own_export, self._read_own_export, limits.IMPORT_BYTES)
         readers = {OWN_EXPORT_FORMAT: own_reader, **self.readers}
@@ -93,6 +99,9 @@ class Transfer:
         if update and not reader.updates:
             raise limits.invalid_field("update", f"doesn't apply to the format {format_name}")
         job = ImportJob(db, source, clock.now(now), scope, dry_run, progress, update=update)
+        if not (keep_secret or dry_run or reader is own_reader):
+            job.refuses_secrets = True
+            job.derived_columns = {name for table in self.tables for name in table.derived}
         reader.load(job)
         job.warn_of_secrets()
         if job.has_changes and not dry_run:
@@ -119,11 +128,24 @@ class Transfer:
             out.writelines(write(db, only, clock.now(now)))
 
     def backup(
-        self, db: sqlite3.Connection, path: str | os.PathLike[str], *, overwrite: bool = False
+        self,
+        db: sqlite3.Connection | str | os.PathLike[str] | None,
+        path: str | os.PathLike[str],
+        *,
+        overwrite: bool = False,
     ) -> Path:
-        """Save a consistent copy of the whole file, also while others write. Returns its path."""
+        """Save a consistent copy of the whole file, also while others write. Returns its path.
+
+        `db` is a connection, a database's path, or None for the usual one. Connecting upgrades a
+        file, so for a copy that the release which wrote it can open, don't pass a connection.
+        """
         target = Path(path).expanduser().resolve()
-        backups.save_backup(db, target, overwrite=overwrite)
+        if isinstance(db, sqlite3.Connection):
+            backups.save_backup(db, target, overwrite=overwrite)
+        else:
+            file = storage.database_path(self.schema.product, db)
+            with closing(open_unchanged(self.schema, file)) as source:
+                backups.save_backup(source, target, overwrite=overwrite)
         return target
 
     def restore_backup(

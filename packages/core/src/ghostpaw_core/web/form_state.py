@@ -12,6 +12,7 @@ from hashlib import sha256
 from urllib.parse import parse_qsl, urlencode
 
 from ghostpaw_core.tools.envelope import Envelope, Json, dumps, to_json
+from ghostpaw_core.tools.secret_check import KEEP_SECRET, asks_about_secret
 from ghostpaw_core.web.form_input import PostedFields, input_path
 
 # What the shell puts into a form, as against what a person types.
@@ -25,6 +26,7 @@ _CONTROL_FIELDS = {
     "_seen",
     "_project",
     "_instead",
+    KEEP_SECRET,
 }
 # Where `_seen` has the digest of the form's guard.
 _GUARD_KEY = "_guard"
@@ -95,6 +97,14 @@ class Form:
         if not any(self._is_outdated(member) for member in group):
             return False
         return any(self._would_change_stored_value(member) for member in group)
+
+    @property
+    def asks_about_secret(self) -> bool:
+        return self.refusal is not None and asks_about_secret(self.refusal)
+
+    @property
+    def keeps_secret(self) -> bool:
+        return self.typed is not None and KEEP_SECRET in self.typed
 
     @property
     def guard_holds(self) -> bool:

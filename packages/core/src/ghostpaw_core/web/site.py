@@ -15,6 +15,7 @@ from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.tools.envelope import Envelope, Json, failure
+from ghostpaw_core.tools.secret_check import keeping_secrets
 from ghostpaw_core.web.form_input import PostedFields, tool_input
 
 PAGE_SIZE = 25
@@ -71,7 +72,10 @@ class Visit:
         # Deferred, so the tool's slow work comes before the write lock, as in a real call.
         storage.execute(self.db, "BEGIN")
         try:
-            yield self.submit(**defaults)
+            # Nothing stays, so the question about a secret can wait until the form is saved.
+            with keeping_secrets(True):
+                envelope = self.submit(**defaults)
+            yield envelope
         finally:
             self.db.rollback()
 

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 
 from ghostpaw_core import messages
 from ghostpaw_core.text import printable
-from ghostpaw_core.tools import Envelope
+from ghostpaw_core.tools import Envelope, secret_check
 from ghostpaw_core.web.form_state import Form
 from ghostpaw_core.web.site import Site
 
 # The pages' templates for core's messages, by code. A site's `wording` adds to them.
 _WORDING = {
     messages.FOR_PROGRAMS: "",
+    secret_check.ANSWER_CODE: "Take it out, or tick the box below and send the form again.",
     "missing_fields": "Fill in {fields}.",
     "not_a_time": "{field} {text!r} is not a day or a time, such as 2027-03-22 or "
     "2027-03-22 09:00.",
