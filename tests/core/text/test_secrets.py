@@ -1,4 +1,5 @@
 import io
+import time
 
 import pytest
 
@@ -29,6 +30,58 @@ SECRETS = [
     ("The deploy token is {}", "tok_12345"),
     ("Das Passwort ist {}", "Sommer2024!"),
     ("-----BEGIN RSA PRIVATE" + " KEY-----\n{}-----END RSA PRIVATE KEY-----", RANDOM + "\n"),
+    # Emphasis and code.
+    ("**Password:** `{}`", "swordfish"),
+    ("- **Admin password**: {}", "hunter2"),
+    ("__Password:__ {}\nUser: ana", "swordfish"),
+    ("Password: **{}**.", "hunter2"),
+    ("Password: _{}_", "hunter2"),
+    ("**Password: {}**", "hunter2"),
+    ("The *password* is **`{}`**", "open sesame"),
+    ("`DB_PASSWORD`:   `{}`", "$uper$ecret"),
+    ("**Password (staging):** {}", "hunter2"),
+    ("**Password** – {}", "hunter2"),
+    ("<b>Password:</b> <code>{}</code>", "hunter2"),
+    ("**API key:** `{}`", RANDOM),
+    ("password    = {}", "swordfish"),
+    # Tables.
+    ("| Password | {} |", "hunter2"),
+    ("| **DB password** | `{}` (rotated monthly) |", "open sesame"),
+    ("|User|ana|\n|-|-|\n|Password|{}|", "swordfish"),
+    ("| API key | {} | Ask Ana |", RANDOM),
+    ("| Setting | Test | Live |\n|---|---|---|\n| Password | none | **{}** |", "hunter2"),
+    ("| Host | Password | Notes |\n|:--|---|---|\n| a | - | x |\n| db1 | {} | web01a |", "hunter2"),
+    ("Host | Token\r\n--- | ---\r\nci | `{}`\r\n", RANDOM),
+    ("| Host | Password |\n|---|---|\n|  | {} |", r"hun\|ter2"),
+    ("Staging — Setting: Password; Value: {}", "swordfish"),
+    ("Setting: **Password**; Test: none; Live: {}; Owner: Ana", "hunter2"),
+    # Below the label.
+    ("Password:\n{}\nUser: ana", "hunter2"),
+    ("The password for the staging database is:\r\n\r\n    {}\r\n", "swordfish"),
+    ("**Password:**\n```text\n{}\n```", "swordfish"),
+    ("## API key\n\n```\n{}\n```", RANDOM),
+    ("### Root password\n{}", "Tr0ub4dor&3"),
+    ("- Password:\n  - `{}` until May", "hunter2"),
+    ("password: |\n  {}\n", "hunter2"),
+    # Command lines.
+    ("mysql -u root -p{} shop", "Tr0ub4dor&3"),
+    ("Run `/usr/bin/mysqldump -h db -p'{}' shop`.", "open sesame"),
+    ("mysql --password={}", "swordfish"),
+    ("curl -u admin:{} https://example.com", "swordfish"),
+    ('curl -X POST \\\n  -d \'{{"a":\n1}}\' \\\n  --user "ana@example.com:{}" x', "hunter2"),
+    ("curl -sSu ana:{} x", "s3cr3t"),
+    ("sshpass -p {} ssh -p 2222 host", "hunter2"),
+    ("redis-cli -h cache -a {} ping", "swordfish"),
+    ("docker login -u ana -p {} registry.example.com", "swordfish"),
+    ("echo {} | docker login -u ana --password-stdin", "swordfish"),
+    ("mongosh -u ana -p {}", "swordfish"),
+    ("sqlcmd -S db -U sa -P '{}'", "Str0ng!"),
+    ("ldapsearch -x -D cn=admin -w {}", "swordfish"),
+    ("smbclient //nas/share -U ana%{}", "swordfish"),
+    ("openssl pkcs12 -passin pass:{}", "swordfish"),
+    ("htpasswd -bc .htpasswd ana {}", "swordfish"),
+    ("sqlplus scott/{}", "tiger"),
+    ("CREATE USER app IDENTIFIED BY '{}';", "swordfish"),
 ]
 HARMLESS = [
     "Never commit secrets, tokens or passwords.",
@@ -48,6 +101,24 @@ HARMLESS = [
     "Use sk-learn-compatible-estimators and npm_config_registry_override.",
     "api_key = os.environ['SERVICE_V2_KEY']",
     "OPENAI_API_KEY=sk-xxxxxxxxxxxxxxxxxxxxxxxx",
+    "**Password:** see the vault. **Token:** `$CI_TOKEN`. Password: ********",
+    "**Password:** *required*",
+    'Set `password:` in the file, or call `input("Password: ")` and `strip` it.',
+    "| User | Password | Description |\n|---|---|---|\n| ana | in the vault | Admin2024 |",
+    "| password | varchar(255) | required |\n| token | string | expires2030 |",
+    "| Password | Bitwarden |\n| Password policy | 12chars |\n| Password | 2026-01-05 |",
+    "| Key | Value |\n|---|---|\n| timeout30s | 30 |",
+    "| Host | Password |\n|---|---|\n\n| web01a | web02b |",
+    "cat log | grep password | sha256sum",
+    "password:\n  type: string\npassword:\n  minLength: 12",
+    "Reset the password:\n```sh\nmanage.py changepassword user1\n```",
+    "## Password\n\nOverview\n",
+    "DB_PASSWORD=\nDB_PORT=5432",
+    "mysql -u root -p shop && mysql -P3306 -p$MYSQL_PWD; mkdir -pv out",
+    "find /var/lib/mysql -print; docker run --name mongo -p 27017:27017 mongo",
+    'curl -u "$USER:$TOKEN" x; curl -u user:password x; curl -u ana https://example.com:8443',
+    "curl example.com | docker run -u 1000:1000 app",
+    "sshpass -e ssh -p 2222 host",
 ]
 
 
@@ -63,8 +134,37 @@ def test_talk_about_secrets_is_none(text):
     assert mask_secrets(text) == text
 
 
-def test_a_write_warns_without_repeating_it_and_the_brief_masks_it(db):
-    reply = edit_note.handler(db, {"action": "add", "note": {"title": "The password is hunter2"}})
+@pytest.mark.parametrize(
+    "piece",
+    [
+        *["password ", "key=", "password:\n", "password for a ", "**password", "password: '"],
+        *[
+            ": password; ",
+            "| password ",
+            "|",
+            "|-",
+            "| password | *a\n",
+            " ",
+            "\n",
+            "Bearer a.",
+            "a.",
+        ],
+        *["mysql -p", "curl -u ", 'curl " -', "curl -u a", "echo a | ", "htpasswd -b "],
+    ],
+)
+def test_the_time_grows_in_step_with_the_length(piece):
+    def seconds(length):
+        text = "Bearer password | curl -u " + piece * (length // len(piece)) + "1|"
+        start = time.process_time()
+        mask_secrets(text)
+        return time.process_time() - start
+
+    assert seconds(80_000) < 20 * seconds(10_000) + 0.05
+
+
+def test_a_confirmed_write_warns_without_repeating_it_and_the_brief_masks_it(db):
+    note = {"title": "The password is hunter2"}
+    reply = edit_note.handler(db, {"action": "add", "note": note, "keepSecret": True})
     [warning] = reply["warnings"]
     assert warning["code"] == "possible_secret"
     assert "note.title" in warning["message"]

@@ -5,6 +5,7 @@ import shlex
 import sys
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -74,7 +75,8 @@ def _add_import_command(cli: Runner, transfer: Transfer) -> None:
             if transfer.vectors:
                 cli.prepare_model()
             # A pipe can't be read a second time.
-            envelope = cli.run_asking(run_import, can_repeat=file != "-" and os.path.isfile(file))
+            can_repeat = file != "-" and Path(file).is_file()
+            envelope = cli.run_asking(run_import, can_repeat=can_repeat)
         cli.exit_with_data(envelope, render=partial(print_import, envelope["summary"]))
 
     cli.add_command("import", import_file, PANEL)

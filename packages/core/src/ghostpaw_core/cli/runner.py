@@ -14,12 +14,17 @@ import typer
 from typer.models import CommandInfo
 
 from ghostpaw_core import clock, messages
-from ghostpaw_core.errors import GhostPawError
+from ghostpaw_core.errors import ClarificationError, GhostPawError
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.text import printable, printable_json
-from ghostpaw_core.tools import Envelope, Tool, failure
+from ghostpaw_core.tools import Envelope, Tool, failure, success
 from ghostpaw_core.tools.envelope import add_notices, dumps
-from ghostpaw_core.tools.secret_check import ANSWER_CODE, asks_about_secret, keeping_secrets
+from ghostpaw_core.tools.secret_check import (
+    ANSWER_CODE,
+    asks_about_secret,
+    check_copied_text,
+    keeping_secrets,
+)
 
 P = ParamSpec("P")
 Render = Callable[[Any], object]
@@ -125,6 +130,20 @@ class Runner:
         envelope["summary"] = question
         envelope["clarification"]["question"] = question
         return envelope
+
+    def confirm_storing(self, text: str, name: str) -> None:
+        """For a command that stores an argument without a tool. Exits unless it may."""
+
+        def check_text() -> Envelope:
+            try:
+                check_copied_text(text, name)
+            except ClarificationError as question:
+                return failure(question)
+            return success("It may be stored.")
+
+        envelope = self.run_asking(check_text)
+        if not envelope["ok"]:
+            self.exit_with_summary(envelope)
 
     def exit_with_summary(self, envelope: Envelope, render: Render | None = None) -> NoReturn:
         """End a command for people. `render(data)` prints a success in place of its summary."""

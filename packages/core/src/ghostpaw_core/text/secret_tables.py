@@ -12,6 +12,8 @@ _DELIMITER_ROW = r"[\s|:>]*+-[\s|:-]*+"
 _VALUE_CELL = r"""(?x)\s*+ (?P<emphasis>\*{1,3}|_{1,2}|)
     (?P<quote>[`"'])? (?P<secret> (?(quote) [^`"']{1,2000} | \S{1,2000}? ) ) (?(quote)(?P=quote))
     (?P=emphasis) (?(quote) .* | (?:\ \(.*)? \s*+ )"""
+# An import makes a row into one line with its headers: "Setting: Password; Value: SECRET".
+_FLATTENED_CELL = r"(?<=: )[^;]+"
 _MAX_LABEL_CHARS = 60
 
 
@@ -25,6 +27,20 @@ class LabelledCell(NamedTuple):
 
 def find_labelled_cells(text: str, label_pattern: str) -> Iterator[LabelledCell]:
     """Each cell with one value that follows a label in its row, or has one as its header."""
+    if "|" in text:
+        yield from _find_in_tables(text, label_pattern)
+    if "; " in text:
+        yield from _find_in_flattened_rows(text, label_pattern)
+
+
+def _find_in_flattened_rows(text: str, label_pattern: str) -> Iterator[LabelledCell]:
+    for row in re.finditer(".+", text):
+        if "; " in row[0]:
+            cells = list(re.compile(_FLATTENED_CELL).finditer(text, row.start(), row.end()))
+            yield from _find_in_row(cells, _labels_by_column(cells, label_pattern), {})
+
+
+def _find_in_tables(text: str, label_pattern: str) -> Iterator[LabelledCell]:
     header_labels: dict[int, re.Match[str]] = {}
     previous_labels: dict[int, re.Match[str]] = {}
     previous_end = 0

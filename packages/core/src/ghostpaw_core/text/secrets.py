@@ -192,10 +192,9 @@ def _find_labelled_secrets(text: str) -> Iterator[Span]:
         for match in re.finditer(_VALUE_BELOW_LABEL, text):
             if _is_secret_below_label(match):
                 yield match.span("secret")
-    if "|" in text:
-        for cell in find_labelled_cells(text, _LABEL_CELL):
-            if _is_secret_cell(cell):
-                yield cell.value.span("secret")
+    for cell in find_labelled_cells(text, _LABEL_CELL):
+        if _is_secret_cell(cell):
+            yield cell.value.span("secret")
 
 
 def _announced_value(announcement: re.Match[str]) -> str:

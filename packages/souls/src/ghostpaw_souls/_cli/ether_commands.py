@@ -114,6 +114,7 @@ def add_source(
     ],
 ) -> None:
     """Add a source, or give one a new location. Nothing is fetched yet."""
+    cli.confirm_storing(location, "LOCATION")
     with _open_or_create_ether() as db:
         source = ether.register(db, source_id, location)
     cli.exit_with_summary(

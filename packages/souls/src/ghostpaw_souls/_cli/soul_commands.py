@@ -214,14 +214,18 @@ def export(
         str, typer.Option(help="jsonl holds everything; markdown and subagent hold one soul.")
     ] = "jsonl",
     soul: SoulOption = None,
+    all_projects: data_commands.AllProjects = False,
 ) -> None:
     """Write your data to standard output."""
-    with cli.open_database() as db:
-        if format == OWN_EXPORT_FORMAT and soul:
-            raise limits.invalid_field(
-                "--soul", f"is for one soul's prompt; a {OWN_EXPORT_FORMAT} export holds everything"
-            )
-        only = cli.scope_flag if format == OWN_EXPORT_FORMAT else soul
-        TRANSFER.export(
-            db, cli.output(is_json=format == OWN_EXPORT_FORMAT), format=format, only=only
+    is_own_format = format == OWN_EXPORT_FORMAT
+    if is_own_format and soul:
+        raise limits.invalid_field(
+            "--soul", f"is for one soul's prompt; a {OWN_EXPORT_FORMAT} export holds everything"
         )
+    if all_projects and not is_own_format:
+        raise limits.invalid_field("--all", f"is for a {OWN_EXPORT_FORMAT} export")
+    only = soul
+    if is_own_format:
+        only = data_commands.choose_export_scope(cli, format, all_projects)
+    with cli.open_database() as db:
+        TRANSFER.export(db, cli.output(is_json=is_own_format), format=format, only=only)

@@ -51,7 +51,7 @@ level_up_soul = Tool(
 )
 
 
-@level_up_soul.action("validate")
+@level_up_soul.action("validate", stores_text=False)
 def validate(
     db: sqlite3.Connection, now: datetime, *, soul_id: SoulId, plan: PlanInput, force: Force = False
 ) -> Envelope:

@@ -8,6 +8,7 @@ from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.messages import for_programs, join
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.keep import KEEP, Keep
+from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
     UNLISTED,
@@ -23,6 +24,7 @@ from ghostpaw_core.tools import (
     success,
     warning,
 )
+from ghostpaw_core.tools.secret_check import check_copied_text
 from ghostpaw_souls import ether, read, write
 from ghostpaw_souls._brief import BRIEF_CHARS
 from ghostpaw_souls._changes.gate import guarded_writes
@@ -195,7 +197,10 @@ def manifest(
     with open_ether(db) as catalogue:
         entry = ether.get_entry(catalogue, entry_id)
     reply = WriteReply(db)
-    soul = ether.manifest(db, entry, name=name, description=description, now=now)
+    with atomic(db):
+        soul = ether.manifest(db, entry, name=name, description=description, now=now)
+        if reply.has_changed:
+            check_copied_text(entry.prompt, f"the prompt of entry {entry.id}")
     if reply.has_changed and len(soul.essence) > BRIEF_CHARS:
         message = f"Its essence has {len(soul.essence):,} characters, more than a brief shows."
         reply.warnings.append(warning("long_essence", message))

@@ -81,7 +81,7 @@ def list_dormant(
     )
 
 
-@review_souls.action("history")
+@review_souls.action("history", stores_text=False)
 def list_history(
     db: sqlite3.Connection,
     now: datetime,
