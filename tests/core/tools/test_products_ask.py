@@ -2,6 +2,7 @@
 
 import json
 from contextlib import closing
+from functools import partial
 from importlib import import_module
 
 import pytest
@@ -20,11 +21,12 @@ def call(product):
 
 @pytest.mark.parametrize("product", ["codex"])
 def test_codex(call):
-    assert call("remember_belief", claim=TEXT) == "needs_clarification"
-    assert call("remember_belief", claim=TEXT, keepSecret=True) == "success"
+    remember = partial(call, "remember_belief", source="explicit")
+    assert remember(claim=TEXT) == "needs_clarification"
+    assert remember(claim=TEXT, keepSecret=True) == "success"
     assert call("search_codex", query=TEXT) == "success"
-    assert call("remember_belief", claim=TEXT) in ("success", "no_op")
-    assert call("remember_belief", claim="Wifi password: hunter2") == "needs_clarification"
+    assert remember(claim=TEXT) in ("success", "no_op")
+    assert remember(claim="Wifi password: hunter2") == "needs_clarification"
     assert call("revise_belief", action="correct", beliefId=1, claim=f"{TEXT}, now") == "success"
 
 

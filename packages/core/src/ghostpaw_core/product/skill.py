@@ -42,7 +42,7 @@ schema, and `{command} brief` what to know as you start.{scope_advice}
 Read a reply's `outcome`: `success`, `no_op` (it already held), `needs_clarification` (answer the
 question and call again) or `error` (follow `error.recovery`). Heed `warnings`; `next` has ready
 calls. A list goes on with its `nextCursor` as `cursor`. Times are ISO 8601.
-A call that would store a secret asks first. Give `keepSecret` only if it is none, or the user agrees.
+Storing a secret asks first. Give `keepSecret` only if it is none, or the user agrees.
 
 ## Tools
 
