@@ -10,6 +10,7 @@ from random import Random
 import jsonschema
 import pytest
 
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.tools.envelope import dumps
 from tests.reliability.inputs import broken, plausible
 from tests.reliability.support import SCALE, SUBJECTS
@@ -49,7 +50,7 @@ def test_every_action_of_every_tool(subject, seed):
                         assert records == before, context
                     succeeded |= {(tool, action)} if reply["ok"] else set()
         assert product.transfer.doctor(db).healthy
-        assert product.brief(db, 4000)
+        assert product.brief(db, 4000, Caller.COMMAND)
         check_export_comes_back(subject, db)
     # Otherwise the inputs would only be testing the validation.
     assert len(succeeded) > 0.7 * len(actions)

@@ -12,6 +12,7 @@ import pytest
 
 import ghostpaw_codex as codex
 from ghostpaw_core import limits, storage
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import StorageError
 from tests.reliability.support import SUBJECTS
 from tests.support import at_once, run_cli
@@ -90,11 +91,11 @@ def on_a_read_only_copy(path, folder_mode, use):
 def test_a_read_only_file_can_be_read_and_refuses_writes(subject, path):
     def use(copy):
         with closing(subject.connect(copy)) as db:
-            return subject.product.brief(db, 1000), subject.store(db, "Refused")
+            return subject.product.brief(db, 1000, Caller.COMMAND), subject.store(db, "Refused")
 
     subject.create(["Kept"])
     with closing(subject.connect()) as db:
-        brief = subject.product.brief(db, 1000)
+        brief = subject.product.brief(db, 1000, Caller.COMMAND)
     read, refusal = on_a_read_only_copy(path, 0o777, use)
     assert read == brief
     assert "read-only" in refusal["error"]["message"]

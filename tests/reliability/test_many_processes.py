@@ -6,6 +6,7 @@ from subprocess import PIPE, Popen
 
 import pytest
 
+from ghostpaw_core.caller import Caller
 from tests.reliability.support import SCALE, SUBJECTS
 from tests.support import at_once
 
@@ -21,7 +22,7 @@ def test_eight_processes_on_a_new_file_lose_nothing(subject, repeat):
             replies = []
             for text in texts(worker):
                 replies.append(subject.store(db, text))
-                subject.product.brief(db, 1000)
+                subject.product.brief(db, 1000, Caller.COMMAND)
             return [reply["summary"] for reply in replies if reply["outcome"] != "success"]
 
     assert at_once(work, range(8)) == [[]] * 8

@@ -34,9 +34,9 @@ class SetupPlanner:
         self._project = project
         self._files = client.settings_files(project)
         self._server_path = (client.servers_key, product.command)
-        # The product's command or its module, as in `ghostpaw-codex` and `-m ghostpaw_codex`.
+        # The product's command or its module, as in `ghostpaw-NAME` and `-m ghostpaw_NAME`.
         self._product_pattern = rf"\bghostpaw[-_]{product.name}\b"
-        # As in `/bin/ghostpaw-codex hook prompt --client NAME`, whatever follows.
+        # As in `/bin/ghostpaw-NAME hook prompt --client CLIENT`, whatever follows.
         self._hook_pattern = rf"{self._product_pattern}\S* hook( \w+)? --client {client.name}\b"
 
     def plan_install(self, db_path: str | None) -> list[FileEdit]:
