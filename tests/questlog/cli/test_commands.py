@@ -117,3 +117,17 @@ def test_a_row_of_another_project_is_labelled_and_can_be_moved():
     assert "Rent [global]" in said("--scope", "shop", "today")
     assert "Moved quest 1 to shop" in said("move", 1, "shop")
     assert "[" not in said("--scope", "shop", "list")
+
+
+def test_a_record_is_kept_private_shared_and_erased():
+    assert "(private)" in said("add", "Ask about a raise", "--private")
+    assert "is now shared" in said("share", 1)
+    assert "(private)" not in said("list")
+    assert "is now private" in said("unshare", 1)
+    said("note", 1, "Zebra")
+    assert ", n1" in said("show", 1)
+    assert "note 1: Zebra" in said("erase", "n1", "--dry-run")
+    assert "--yes" in said("erase", "n1", status=3)
+    assert "Erased note 1" in said("erase", "n1", "--yes")
+    assert "Erased quest 1" in said("erase", 1, "--yes")
+    assert "does not exist" in said("erase", 1, status=1)

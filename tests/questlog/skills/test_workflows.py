@@ -36,8 +36,8 @@ def test_every_call_that_a_workflow_shows_succeeds(use, name):
         assert use(tool, **given, now="2030-01-15T09:00")["data"].get("total") != 0
 
 
-def test_the_twenty_five_are_short_distinct_and_cover_every_tool():
-    assert len({WORKFLOWS.summary(name) for name in WORKFLOWS}) == 25
+def test_the_twenty_six_are_short_distinct_and_cover_every_tool():
+    assert len({WORKFLOWS.summary(name) for name in WORKFLOWS}) == 26
     assert max(map(len, WORKFLOWS.values())) < 1500
     shown = {tool for text in WORKFLOWS.values() for tool, _ in shown_calls(text)}
     assert shown == {tool.name for tool in tools.questlog_tools}

@@ -81,3 +81,26 @@ def test_an_outcome_survives_losing_the_race_to_an_agent(page, db, address):
     press(page, "Finish the quest")
     expect(page.get_by_role("alert")).to_contain_text("already done")
     assert "My long account" in page.content()
+
+
+def test_a_private_quest_is_shared_and_then_erased_after_a_confirmation(page, db, address):
+    page.goto(address)
+    page.get_by_role("link", name="Add one with times").click()
+    page.get_by_label("Title", exact=True).fill("Ask about a raise")
+    page.get_by_label("Private").check()
+    press(page, "Add the quest")
+    expect(page.get_by_text("· private")).to_be_visible()
+    page.get_by_text("Share", exact=True).click()
+    press(page, "Share it")
+    assert not read.get_quest_detail(db, 1).private
+
+    write.add_quest_note(db, 1, "Zebra")
+    page.reload()
+    page.get_by_role("region", name="Notes").get_by_role("link", name="Erase").click()
+    expect(page.get_by_role("list", name="To be erased")).to_contain_text("Zebra")
+    press(page, "Erase for good")
+    assert read.get_quest_detail(db, 1).notes == ()
+    page.get_by_role("link", name="Erase for good").click()
+    assert len(read.list_open_quests(db)) == 1
+    press(page, "Erase for good")
+    expect(page.get_by_text("The board is empty")).to_be_visible()

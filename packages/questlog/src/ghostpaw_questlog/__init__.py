@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ghostpaw_core.transfer import Diagnosis, ImportReport
     from ghostpaw_core.transfer.backups import Restored
     from ghostpaw_questlog import markers, read, skills, soul, tools, write
+    from ghostpaw_questlog._changes.erasure import Erasure
     from ghostpaw_questlog._database import (
         connect,
         init_questlog_tables,
@@ -94,6 +95,7 @@ __all__ = [
     "ConstraintError",
     "Copy",
     "Diagnosis",
+    "Erasure",
     "GhostPawError",
     "ImportReport",
     "InvalidInputError",

@@ -1,5 +1,6 @@
 """Every change to a questlog. Each function is all or nothing, also across processes."""
 
+from ghostpaw_questlog._changes.erasure import erase_record
 from ghostpaw_questlog._changes.hiding import (
     restore_quest,
     restore_questline,
@@ -10,7 +11,7 @@ from ghostpaw_questlog._changes.hiding import (
     soft_delete_repeatable_quest,
     soft_delete_rumor,
 )
-from ghostpaw_questlog._changes.moving import move_to_project
+from ghostpaw_questlog._changes.moving import move_to_project, share_record, unshare_record
 from ghostpaw_questlog._changes.next_quest import claim_next_quest
 from ghostpaw_questlog._changes.tagging import (
     replace_quest_tags,
@@ -89,6 +90,7 @@ __all__ = [
     "create_repeatable_quest",
     "detach_quest_from_questline",
     "dismiss_rumor",
+    "erase_record",
     "finish_quest",
     "log_quest_effort",
     "move_quest_to_questline",
@@ -111,6 +113,7 @@ __all__ = [
     "resume_repeatable_quest",
     "revise_quest_objective",
     "settle_rumor",
+    "share_record",
     "skip_occurrence",
     "soft_delete_quest",
     "soft_delete_questline",
@@ -122,6 +125,7 @@ __all__ = [
     "tag_quest",
     "tag_repeatable_quest",
     "unarchive_questline",
+    "unshare_record",
     "unskip_occurrence",
     "untag_quest",
     "untag_repeatable_quest",

@@ -6,7 +6,7 @@ locked. Nothing depends on it: the user may delete it at any time.
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -123,8 +123,12 @@ class Journal:
             for worktree, text, said_at_ms in fetch_rows(self._db, sql)
         ]
 
-    def erase_replies(self) -> int:
-        count = execute(self._db, "DELETE FROM replies").rowcount
+    def erase_replies(self, is_chosen: Callable[[str], bool] = lambda text: True) -> int:
+        """Erase all replies, or those whose text is chosen. Returns how many."""
+        replies = fetch_rows(self._db, "SELECT rowid, text FROM replies")
+        rowids = json_list(rowid for rowid, text in replies if is_chosen(text))
+        sql = f"DELETE FROM replies WHERE rowid {in_json_list()}"
+        count = execute(self._db, sql, (rowids,)).rowcount
         execute(self._db, "VACUUM")
         return count
 

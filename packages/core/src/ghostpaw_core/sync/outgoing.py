@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.loading import StoredEntries
 from ghostpaw_core.merge.masking import mask_entry
-from ghostpaw_core.merge.moves import Move, list_moves, move_stamps
+from ghostpaw_core.merge.moves import Move, departure_stamps, list_moves, move_stamps
 from ghostpaw_core.merge.project_lines import projects_to_json, scopes_in
-from ghostpaw_core.merge.tables import MOVE_FIELDS, LayoutsByKind, top_owner
+from ghostpaw_core.merge.tables import MOVE_FIELDS, PRESENCE, LayoutsByKind, top_owner
 from ghostpaw_core.merge.tombstones import Tombstone, list_tombstones
 from ghostpaw_core.sync.boundary import records_inside
 from ghostpaw_core.sync.settings import StoredPlace
@@ -67,6 +67,8 @@ def collect_state(
     else:
         rules = transfer.make_rules()
         entries = [entry for entry in entries if rules.may_share(entry)]
+        if place.scope:
+            entries = _without_earlier_tags(entries, departure_stamps(db, place.scope))
         _remove_earlier_history(entries)
         entries, held_back = _withhold_secrets(entries)
         tombstones = _tombstones_for_team(db, layouts, place)
@@ -77,6 +79,25 @@ def collect_state(
         if not entry.layout.is_link and not entry.author:
             entry.author = place.author
     return OutgoingState(format_body(projects, tombstones, moves, entries), held_back, entries)
+
+
+def _without_earlier_tags(entries: list[Entry], departures: Mapping[int, int]) -> list[Entry]:
+    """Leave out the tags that a record gained and lost before it came to the project's teams.
+
+    A removed link still has its key, and a tag's key is its text.
+    """
+    entries_by_uid = {entry.uid: entry for entry in entries}
+    kept = []
+    for entry in entries:
+        if not entry.exists and not entry.layout.text_columns.keys().isdisjoint(entry.layout.key):
+            record = _record_of(entry, entries_by_uid)
+            left_at = departures.get(record.uid or 0, -1)
+            arrived_at = max(move_stamps(record), default=0)
+            stamps = entry.edits.get(PRESENCE, ())
+            if stamps and all(left_at < stamp < arrived_at for stamp in stamps):
+                continue
+        kept.append(entry)
+    return kept
 
 
 def _remove_earlier_history(entries: list[Entry]) -> None:

@@ -75,7 +75,10 @@ def _print_rewards(rewards: list[Json]) -> None:
         facts = reward["kind"]
         if "claimedAt" in reward:
             facts += ", claimed"
-        print_hanging(Text("  "), plain_text(f"{name} ({facts})"))
+        line = plain_text(f"{name} ({facts})")
+        if "id" in reward:
+            line.append(f"  w{reward['id']}", "dim")
+        print_hanging(Text("  "), line)
 
 
 def _print_notes(notes: list[Json], total: int) -> None:
@@ -84,6 +87,7 @@ def _print_notes(notes: list[Json], total: int) -> None:
         byline = row_text.format_moment(note["createdAt"])
         if "author" in note:
             byline += f", {note['author']}"
+        byline += f", n{note['id']}"
         print_hanging(Text("  "), plain_text(byline, "dim"))
         print_hanging(Text("    "), Text(printable(note["text"])))
     print_left_out(notes, total, "older notes")

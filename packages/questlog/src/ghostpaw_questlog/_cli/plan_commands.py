@@ -26,6 +26,7 @@ from ghostpaw_questlog._cli.output import show_change
 from ghostpaw_questlog._cli.phrases import MultiWordCommand, split_title
 from ghostpaw_questlog._entities.repeatables import spoken_rhythms
 from ghostpaw_questlog._entities.shared import spoken_times
+from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES
 from ghostpaw_questlog.tools import _capture as capture_tool
 from ghostpaw_questlog.tools import _organize as organize_tool
 from ghostpaw_questlog.tools import _repeat as repeat_tool
@@ -81,6 +82,7 @@ def register(cli: Cli) -> None:
         objective: Objective = None,
         rumor: Annotated[bool, typer.Option("--rumor", help="Only note it, as intake.")] = False,
         remind: Remind = None,
+        private: Annotated[bool, typer.Option("--private", help="Keep it from the team.")] = False,
     ) -> None:
         """Add a quest, or with --every a recurring one."""
         title_text, tags, due = split_title(title, tag or [], due)
@@ -97,13 +99,21 @@ def register(cli: Cli) -> None:
         if rumor:
             if every or len(fields) > 1:
                 raise limits.invalid_field("--rumor", "takes only a title")
-            show_change(cli, "Noted", cli.run_action(capture_tool.capture, title=title_text))
+            show_change(
+                cli,
+                "Noted",
+                cli.run_action(capture_tool.capture, title=title_text, private=private),
+            )
         if every:
             repeatable = _repeatable_fields(fields, every, due)
             show_change(
-                cli, "Added", cli.run_action(repeat_tool.create, repeatable_quest=repeatable)
+                cli,
+                "Added",
+                cli.run_action(repeat_tool.create, repeatable_quest=repeatable, private=private),
             )
-        show_change(cli, "Added", cli.run_action(shape_tool.create_quest, quest=fields))
+        show_change(
+            cli, "Added", cli.run_action(shape_tool.create_quest, quest=fields, private=private)
+        )
 
     @cli.app.command(cls=MultiWordCommand)
     def edit(
@@ -139,13 +149,15 @@ def register(cli: Cli) -> None:
         with cli.open_database() as db:
             reply = RecordReply(db)
             if kind == "quest":
-                quest = edit_quest(db, record_id, fields, tags=tags, untags=untags)
+                with shape_tool.warning_if_made_private(db, reply, QUESTS, record_id):
+                    quest = edit_quest(db, record_id, fields, tags=tags, untags=untags)
                 if remind:
                     shape_tool.warn_of_silent_reminders(reply, [quest])
                 envelope = reply.to_envelope(quest, "Changed")
             else:
                 fields = _repeatable_fields(fields, every, due)
-                repeatable = edit_repeatable(db, record_id, fields, tags=tags, untags=untags)
+                with shape_tool.warning_if_made_private(db, reply, REPEATABLES, record_id):
+                    repeatable = edit_repeatable(db, record_id, fields, tags=tags, untags=untags)
                 envelope = repeat_tool.repeatable_envelope(reply, repeatable, "Changed")
         show_change(cli, "Changed", envelope)
 

@@ -57,6 +57,8 @@ def format_title(row: Json) -> Text:
         text.append(" ").append(plain_text(f"+{tag}", "cyan"))
     if "assignee" in row:
         text.append(" ").append(plain_text(f"@{row['assignee']}", "magenta"))
+    if "private" in row:
+        text.append(" (private)", "dim")
     if "project" in row:
         text.append(" ").append(plain_text(f"[{row['project']}]", "blue"))
     return text

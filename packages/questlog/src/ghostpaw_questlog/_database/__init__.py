@@ -11,10 +11,11 @@ from ghostpaw_core.projects.catalogue import ProjectCatalogue
 from ghostpaw_core.storage import NpmTables, Schema, open_database
 from ghostpaw_core.sync import settings
 from ghostpaw_questlog._schema import INDEXES, MIGRATIONS
+from ghostpaw_questlog._schema.npm_tables import IDENTIFYING_COLUMNS
 from ghostpaw_questlog._schema.tables import TABLES
 
 _NPM_TABLES = NpmTables(
-    {"quests": ("id", "title", "objective", "resolved_at"), "questlines": ("id", "title")},
+    IDENTIFYING_COLUMNS,
     lazy_function("ghostpaw_questlog._database.npm", "adopt"),
 )
 _SCOPED_TABLES = {

@@ -10,11 +10,13 @@ from ghostpaw_core.merge.entries import FieldConflict, Values
 from ghostpaw_core.merge.rules import MergeBatch, MergeRules
 from ghostpaw_core.storage.uids import derive_uid
 from ghostpaw_core.text import clip, one_line
+from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.tools.envelope import Json
+from ghostpaw_questlog._changes.erased_rows import PART_TABLES, erase_rows
 from ghostpaw_questlog._entities.quests.unlocks import find_unlock_path
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
-from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES
-from ghostpaw_questlog._merging.integrity import refresh_record
+from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES, TABLES_BY_KIND
+from ghostpaw_questlog._entities.shared.searched_text import refresh_record
 from ghostpaw_questlog._schema import line_upgrades
 
 _STATE_RANKS = {"open": 0, "in_progress": 1, "abandoned": 2, "done": 3}
@@ -25,6 +27,11 @@ _ORDERED_TIMES = {
     "repeatable_quest": ("not_before_offset_seconds", "due_offset_seconds"),
 }
 _UNLOCK_ROW = "questlog_unlocks WHERE from_quest_id = ? AND to_quest_id = ?"
+_QUESTS_IN_SAME_TEAM = f"""SELECT q.id
+    FROM questlog_repeatables r JOIN questlog_quests q ON q.spawned_from_repeatable_id = r.id
+    WHERE r.id {storage.in_json_list()} AND q.scope IS r.scope AND q.private = r.private"""
+_IS_UNSHARED_UNLOCK = """SELECT a.private OR b.private OR a.scope IS NOT b.scope
+    FROM questlog_quests a, questlog_quests b WHERE a.id = ? AND b.id = ?"""
 _SELECT_REWARDS_OF_OCCURRENCE = """SELECT r.id, kind, name, quantity, description,
         r.created_at = q.created_at AS spawned, r.claimed_at NOT NULL AS claimed
     FROM questlog_rewards r JOIN questlog_quests q ON q.id = quest_id
@@ -63,6 +70,17 @@ class QuestlogRules(MergeRules):
             if first is not None and second is not None and second < first:
                 values[first_name] = None
 
+    def erase_records(self, db: sqlite3.Connection, kind: str, ids: list[int]) -> bool:
+        if kind not in TABLES_BY_KIND and kind not in PART_TABLES:
+            return False
+        now = clock.to_ms(clock.now())
+        if kind == "repeatable_quest":
+            # This copy may have spawned quests that the erasing one didn't know.
+            quest_ids = storage.fetch_column(db, _QUESTS_IN_SAME_TEAM, (storage.json_list(ids),))
+            erase_rows(db, "quest", quest_ids, now)
+        erase_rows(db, kind, ids, now)
+        return True
+
     def restore_invariants(self, batch: MergeBatch) -> None:
         for quest_id, contest in batch.take_conflicts("quest", "state"):
             _settle_state(batch, quest_id, contest)
@@ -100,9 +118,14 @@ def _settle_state(batch: MergeBatch, quest_id: int, contest: FieldConflict) -> N
 def _note_lost_outcome(batch: MergeBatch, quest_id: int, lost: Values) -> None:
     text = f"Also {lost['state']}, on another copy: {lost['outcome']}"
     note = {"text": text, "author": lost["assignee"], "created_at": lost["resolved_at"]}
-    # Every copy derives the same uid, so the note exists only once.
-    uid = derive_uid("outcome", batch.uid_of("quest", quest_id), *note.values())
+    # Every copy derives the same uid, also one that got the outcome masked, so there is one note.
+    masked_note = note | {"text": mask_secrets(text)}
+    uid = derive_uid("outcome", batch.uid_of("quest", quest_id), *masked_note.values())
     batch.insert_once("note", "questlog_notes", uid, quest_id=quest_id, **note)
+    if masked_note != note:
+        # A teammate's note may have come first, and must not replace the writer's whole text.
+        sql = "UPDATE questlog_notes SET text = ? WHERE quest_id = ? AND text = ?"
+        storage.execute(batch.db, sql, (text, quest_id, masked_note["text"]))
 
 
 def _record_lost_claim(batch: MergeBatch, quest_id: int, kept: Values, lost: Values) -> None:
@@ -132,20 +155,24 @@ def _format_state(values: Values) -> str:
 
 
 def _break_cycles(batch: MergeBatch, from_id: int, to_id: int) -> None:
-    """Drop the latest unlock of each cycle that runs through the given one."""
+    """Drop the latest unlock of each cycle that runs through the given one.
+
+    One that no team sees goes first, as a private quest must not change what a team has.
+    """
     db = batch.db
 
-    def creation_order(quest_ids: tuple[int, int]) -> tuple[int, ...]:
+    def dropping_order(quest_ids: tuple[int, int]) -> tuple[int, ...]:
         created_at = storage.fetch_value(db, f"SELECT created_at FROM {_UNLOCK_ROW}", quest_ids)
         # Uids break a tie in the same way on every copy.
         uids = [batch.uid_of("quest", quest_id) for quest_id in quest_ids]
-        return created_at, *uids
+        is_unshared = storage.fetch_value(db, _IS_UNSHARED_UNLOCK, quest_ids)
+        return is_unshared, created_at, *uids
 
     while storage.fetch_value(db, f"SELECT 1 FROM {_UNLOCK_ROW}", (from_id, to_id)):
         path_back = find_unlock_path(db, to_id, from_id)
         if not path_back:
             return
-        prior_id, waiting_id = max(pairwise([from_id, *path_back]), key=creation_order)
+        prior_id, waiting_id = max(pairwise([from_id, *path_back]), key=dropping_order)
         storage.execute(db, f"DELETE FROM {_UNLOCK_ROW}", (prior_id, waiting_id))
         rule = "Unlocks made a cycle, so the latest of them was dropped."
         batch.report_clash(

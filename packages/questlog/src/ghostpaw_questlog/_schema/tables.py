@@ -1,5 +1,6 @@
 """The tables that hold the user's data, as exports and merges see them."""
 
+from ghostpaw_core import limits
 from ghostpaw_core.merge.tables import TableSpec
 
 _CREATED_AT_AND_TITLE = ("created_at", "title")
@@ -15,6 +16,16 @@ _SLOT = (
 )
 _REWARD_PROSE = ("name", "description")
 
+# The limits on arriving texts. A column without one has `limits.LONG_TEXT`.
+# The npm package took titles and names of any length, so these leave more room than a write does.
+_TITLE_LENGTH = {"title": limits.SENTENCE}
+_REWARD_LENGTHS = {"kind": limits.SENTENCE, "name": limits.SENTENCE}
+_IMPORTED_LENGTHS = {**_TITLE_LENGTH, "external_id": limits.SENTENCE}
+_WORK_LENGTHS = {**_IMPORTED_LENGTHS, "assignee": limits.TITLE, "reminders": limits.SENTENCE}
+_HOLDER_LENGTHS = dict.fromkeys(("assignee", "claim_worktree", "claim_process"), limits.TITLE)
+# A note may be a whole outcome after a few words, such as "Reopened. Was done: ".
+_NOTE_LENGTH = limits.LONG_TEXT + 100
+
 TABLES = (
     TableSpec(
         "rumor",
@@ -24,6 +35,8 @@ TABLES = (
         highest=_UPDATED_AT,
         field_groups=(("settled_at", "dismissed_at"),),
         keep_lost_text=("title", "details"),
+        hidden_column="deleted_at",
+        max_lengths=_TITLE_LENGTH,
     ),
     TableSpec(
         "questline",
@@ -33,6 +46,8 @@ TABLES = (
         highest=_UPDATED_AT,
         field_groups=(("starts_at", "starts_zone"), ("due_at", "due_zone")),
         keep_lost_text=("title", "description"),
+        hidden_column="deleted_at",
+        max_lengths=_IMPORTED_LENGTHS,
     ),
     TableSpec(
         "repeatable_quest",
@@ -48,6 +63,8 @@ TABLES = (
         keep_lost_text=("title", "objective"),
         defaults_from={"objective": "title"},
         unreported_fields=("spawned_until",),
+        hidden_column="deleted_at",
+        max_lengths={**_WORK_LENGTHS, "rrule": limits.SENTENCE, "timezone": limits.TITLE},
     ),
     TableSpec(
         "quest",
@@ -68,6 +85,8 @@ TABLES = (
         defaults_from={"objective": "title"},
         cleared_with={"spawned_for_at": "spawned_from_repeatable_id"},
         occurrence_key=("spawned_from_repeatable_id", "spawned_for_at"),
+        hidden_column="deleted_at",
+        max_lengths=_WORK_LENGTHS | _HOLDER_LENGTHS,
     ),
     TableSpec("skip", "questlog_skips"),
     TableSpec("unlock", "questlog_unlocks"),
@@ -77,6 +96,7 @@ TABLES = (
         ("quest_id", "created_at", "text"),
         owner="quest_id",
         identity_columns=("quest_id", "created_at", "text"),
+        max_lengths={"author": limits.TITLE, "text": _NOTE_LENGTH},
     ),
     # The row that an upgrade makes from a quest's sum is known by its quest, on every copy.
     TableSpec(
@@ -86,6 +106,7 @@ TABLES = (
         owner="quest_id",
         identity_columns=("quest_id",),
         highest=("seconds",),
+        max_lengths={"author": limits.TITLE},
     ),
     TableSpec(
         "lost_claim",
@@ -97,6 +118,7 @@ TABLES = (
         derived=("told_at",),
         lowest=("lost_at",),
         unreported_fields=("lost_to",),
+        max_lengths={**_HOLDER_LENGTHS, "lost_to": limits.TITLE},
     ),
     TableSpec(
         "reward",
@@ -107,6 +129,7 @@ TABLES = (
         change_times=("claimed_at", "deleted_at"),
         field_groups=(("claimed_at", "deleted_at"),),
         keep_lost_text=_REWARD_PROSE,
+        max_lengths=_REWARD_LENGTHS,
     ),
     TableSpec(
         "repeatable_reward",
@@ -114,7 +137,18 @@ TABLES = (
         ("repeatable_id", "name"),
         owner="repeatable_id",
         identity_columns=("repeatable_id", "name"),
+        max_lengths=_REWARD_LENGTHS,
     ),
-    TableSpec("quest_tag", "questlog_quest_tags", key=("quest_id", "tag")),
-    TableSpec("repeatable_tag", "questlog_repeatable_tags", key=("repeatable_id", "tag")),
+    TableSpec(
+        "quest_tag",
+        "questlog_quest_tags",
+        key=("quest_id", "tag"),
+        max_lengths={"name": limits.TITLE},
+    ),
+    TableSpec(
+        "repeatable_tag",
+        "questlog_repeatable_tags",
+        key=("repeatable_id", "tag"),
+        max_lengths={"name": limits.TITLE},
+    ),
 )

@@ -25,7 +25,8 @@ _LAST_SECOND = time(23, 59, 59)
 def format_record_line(now: datetime, record: Quest | Occurrence | Rumor) -> str:
     """As in "quest 12: Renew the certificate (priority 0, was due 2027-03-14)"."""
     if isinstance(record, Rumor):
-        return f"rumor {record.id}: {_shorten(record.title, _TITLE_CHARS)}"
+        title = _shorten(record.title, _TITLE_CHARS)
+        return _join_line(f"rumor {record.id}", title, _privacy_facts(record))
     if isinstance(record, Occurrence):
         name = f"repeatable {record.repeatable_quest_id} at {clock.iso(record.occurrence_at)}"
         return _join_line(name, _shorten(record.title, _TITLE_CHARS), _work_facts(record))
@@ -64,8 +65,14 @@ def _join_line(name: str, title: str, facts: list[str]) -> str:
     return f"{name}: {title} ({', '.join(facts)})"
 
 
+def _privacy_facts(record: Quest | Occurrence | Rumor) -> list[str]:
+    if record.private:
+        return ["private"]
+    return []
+
+
 def _work_facts(work: Quest | Occurrence) -> list[str]:
-    facts = []
+    facts = _privacy_facts(work)
     if work.assignee:
         facts.append(clip(work.assignee, NAME_CHARS))
     if work.priority != DEFAULT_PRIORITY:

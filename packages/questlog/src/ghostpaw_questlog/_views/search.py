@@ -58,6 +58,7 @@ class SearchHit:
     deleted: bool
     missing_words: tuple[str, ...] = ()
     scope: str | None = None
+    private: bool = False
 
 
 def search_questlog(
@@ -149,7 +150,7 @@ def _search_index(
 ) -> Page[SearchHit]:
     rows = storage.fetch_page(
         db,
-        "kind, id, title, state, marker_id, snippet, deleted, plain, scope",
+        "kind, id, title, state, marker_id, snippet, deleted, plain, scope, private",
         _all_matches_sql(kinds),
         params,
         order_by="score, id, kind",
@@ -163,13 +164,14 @@ def _load_hit(db: sqlite3.Connection, key: RecordKey, params: dict[str, Any]) ->
     kind, record_id = key
     state, marker = _STATE_AND_MARKER_SQL[kind]
     sql = f"""SELECT '{kind}', q.id, q.title, {state}, {marker}, NULL, q.deleted_at IS NOT NULL,
-        {text_sql(kind)}, q.scope FROM {TABLES_BY_KIND[kind].name} q WHERE q.id = :id"""
+        {text_sql(kind)}, q.scope, q.private
+        FROM {TABLES_BY_KIND[kind].name} q WHERE q.id = :id"""
     row = storage.fetch_rows(db, sql, params | {"id": record_id})[0]
     return _hit_from_row(db, row, params)
 
 
 def _hit_from_row(db: sqlite3.Connection, row: sqlite3.Row, params: dict[str, Any]) -> SearchHit:
-    kind, record_id, title, state, marker_id, snippet, deleted, text, scope = row
+    kind, record_id, title, state, marker_id, snippet, deleted, text, scope, private = row
     if text is not None:
         # An objective is often the title again.
         if text.startswith(f"{title} {title}"):
@@ -179,7 +181,9 @@ def _hit_from_row(db: sqlite3.Connection, row: sqlite3.Row, params: dict[str, An
         snippet = _excerpt_around(snippet, snippet.find(params["before"]))
     if kind == "repeatable_quest":
         marker_id = load_repeatables(db, [record_id], params["now"])[0].marker_id
-    return SearchHit(kind, record_id, title, state, marker_id, snippet, deleted == 1, (), scope)
+    return SearchHit(
+        kind, record_id, title, state, marker_id, snippet, deleted == 1, (), scope, private == 1
+    )
 
 
 @cache
@@ -205,7 +209,7 @@ def _matches_sql(kind: Kind) -> str:
             q.deleted_at IS NOT NULL AS deleted,
             CASE WHEN {size} > {_LONG_TEXT_CHARS}
                 OR q.terms != '' AND instr(q.terms, {bare_snippet})
-                THEN {text_sql(kind)} END AS plain, q.scope,
+                THEN {text_sql(kind)} END AS plain, q.scope, q.private,
             bm25({index.name}, {_TITLE_WEIGHT}) AS score
         {from_matches_sql(kind)}"""
 

@@ -4,9 +4,11 @@ from typing import Any
 
 from ghostpaw_core import clock
 from ghostpaw_core.records.paging import page_of
-from ghostpaw_core.tools import to_json
+from ghostpaw_core.tools import PAGE_SIZE, to_json
 from ghostpaw_core.web import Visit
-from ghostpaw_questlog import read
+from ghostpaw_questlog import read, write
+from ghostpaw_questlog._changes.erased_rows import PART_TABLES
+from ghostpaw_questlog._changes.erasure import ErasableKind, fetch_part, title_of
 from ghostpaw_questlog._entities.shared.selection import Filters
 from ghostpaw_questlog._web.site import site
 
@@ -61,3 +63,25 @@ def repeatable(visit: Visit, repeatable_id: int) -> dict[str, Any]:
 def rumor(visit: Visit, rumor_id: int) -> dict[str, Any]:
     detail = read.get_rumor_detail(visit.db, rumor_id, include_deleted=True, now=visit.now)
     return {"rumor": detail, "quests": page_of(detail.outputs.quests, **visit.window())}
+
+
+@site.page("/erase/{kind}/{record_id:int}", "erase.html")
+def erase(visit: Visit, kind: ErasableKind, record_id: int) -> dict[str, Any]:
+    db = visit.db
+    include_quests = visit.param("extent") == "all"
+    erasure = write.erase_record(db, kind, record_id, include_quests=include_quests, dry_run=True)
+    if kind in PART_TABLES:
+        back = f"/quests/{fetch_part(db, kind, record_id)['quest_id']}"
+        afterwards = back
+    else:
+        back = f"/{kind.removesuffix('_quest')}s/{record_id}"
+        afterwards = "/"
+    titles = {record: title_of(db, *record) for record in erasure.records[:PAGE_SIZE]}
+    target = {"kind": kind, "id": record_id}
+    return {
+        "erasure": erasure,
+        "titles": titles,
+        "erase_input": {"action": "erase", "target": target, "includeQuests": include_quests},
+        "back": back,
+        "afterwards": afterwards,
+    }

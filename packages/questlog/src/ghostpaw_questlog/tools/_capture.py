@@ -3,15 +3,16 @@
 from datetime import datetime
 from sqlite3 import Connection
 
-from ghostpaw_core.tools import Envelope, LongText, Scope, Title
+from ghostpaw_core.tools import Envelope, LongText, Title
 from ghostpaw_questlog import write
+from ghostpaw_questlog.tools._inputs import NewScope
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._tool import Tool
 
 tool = Tool(
     "capture_rumor",
     description="Write down something that may become work.",
-    when_to_use="Use it when it isn't yet clear what to do, or whether to.",
+    when_to_use="Use it when it's unclear what to do, or whether to.",
     when_not_to_use="For clear work, use shape_work.",
     side_effects="writes",
 )
@@ -24,10 +25,11 @@ def capture(
     *,
     title: Title,
     details: LongText | None = None,
-    scope: Scope | None = None,
+    private: bool = False,
+    scope: NewScope | None = None,
 ) -> Envelope:
     reply = RecordReply(db)
-    rumor = write.capture_rumor(db, title, details=details, scope=scope, now=now)
+    rumor = write.capture_rumor(db, title, details=details, private=private, scope=scope, now=now)
     # The caller has just written the details, so they aren't sent back.
     reply.data["details"] = None
     return reply.to_envelope(rumor, "Captured")

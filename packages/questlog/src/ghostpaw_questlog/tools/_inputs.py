@@ -5,7 +5,17 @@ from typing import Annotated, Any, Literal, Required, TypedDict
 from ghostpaw_core import clock
 from ghostpaw_core.errors import UnsupportedTargetError
 from ghostpaw_core.limits import MAX_INTEGER
-from ghostpaw_core.tools import UNLISTED, Between, Id, IdOrName, Instant, LongText, Title, When
+from ghostpaw_core.tools import (
+    UNLISTED,
+    Between,
+    Id,
+    IdOrName,
+    Instant,
+    LongText,
+    Sentence,
+    Title,
+    When,
+)
 from ghostpaw_questlog._entities.shared.record_table import Kind
 
 Priority = Annotated[int, Between(0, 4)]
@@ -13,6 +23,7 @@ Seconds = Annotated[int, Between(0, MAX_INTEGER)]
 Quantity = Annotated[float, Between(0, MAX_INTEGER)]
 # When a change really happened, if that was not now.
 ActualTime = Annotated[Instant | None, UNLISTED]
+NewScope = Annotated[Sentence, 'Another project, or "global"']
 
 
 class Target(TypedDict):
@@ -38,7 +49,7 @@ ReminderTimes = Annotated[list[When] | None, UNLISTED]
 class QuestShape(TypedDict, total=False):
     tags: list[Title]
     rewards: list[RewardShape]
-    blocked_by: Annotated[list[IdOrName], "Prerequisites: quest ids, or keys from this call"]
+    blocked_by: Annotated[list[IdOrName], "Quest ids, or keys from this call"]
     title: Required[Title]
     key: IdOrName
     objective: Annotated[LongText | None, "What done means. Default: the title"]
@@ -52,6 +63,7 @@ class QuestShape(TypedDict, total=False):
     all_day: bool
     estimate_seconds: Seconds | None
     reminders: list[int] | None
+    private: Annotated[bool, UNLISTED]
 
 
 def with_reminder_times(fields: dict[str, Any]) -> dict[str, Any]:

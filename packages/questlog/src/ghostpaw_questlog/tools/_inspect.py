@@ -80,7 +80,7 @@ def inspect(
     target: ItemTarget,
     detail_level: Literal["compact", "full"] = "compact",
     include_deleted: bool = False,
-    cursor: Annotated[Cursor, "nextCursor, for long texts and older notes"] = 0,
+    cursor: Annotated[Cursor, "nextCursor, for more text and notes"] = 0,
 ) -> Envelope:
     get_detail, detail_fields = _READER_AND_FIELDS[target["kind"]]
     detail = get_detail(db, target["id"], include_deleted=include_deleted, now=now)
@@ -134,7 +134,11 @@ def _own_objective(record: QuestDetail | RepeatableQuestDetail) -> str | None:
 def _note_fields(quest: QuestDetail, depth: _Depth) -> Json:
     """One page of notes, newest first, and the cursor for the next."""
     newest_first = quest.notes[::-1]
-    rows = note_rows(newest_first[depth.cursor :], depth.shorten)
+    notes = newest_first[depth.cursor :]
+    rows = note_rows(notes, depth.shorten)
+    if depth.is_full:
+        # A note's id is only needed to erase it.
+        rows = (row | {"id": note.id} for note, row in zip(notes, rows, strict=True))
     fields = fit_rows("notes", rows, len(quest.notes), depth.list_bytes)
     sent_count = depth.cursor + len(fields["notes"] or ())
     fields["nextCursor"] = None

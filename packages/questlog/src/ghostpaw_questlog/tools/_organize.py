@@ -21,8 +21,8 @@ from ghostpaw_questlog.tools._tool import Tool
 tool = Tool(
     "organize_work",
     description=(
-        "Order and group existing work. An unlock blocks toQuestId until fromQuestId is done; "
-        "cycles are refused."
+        "Order and group work. An unlock blocks toQuestId until fromQuestId is done; "
+        "cycles are refused. unshare makes private; share only if asked."
     ),
     when_to_use="Use it for prerequisites, questlines and projects.",
     when_not_to_use="To create work, use shape_work.",
@@ -88,7 +88,7 @@ def set_questline_fields(
     title: Title | Keep = KEEP,
     description: LongText | Keep | None = KEEP,
     starts_at: When | Keep | None = KEEP,
-    due_at: Annotated[When | Keep | None, "Inherited by its quests that have none"] = KEEP,
+    due_at: Annotated[When | Keep | None, "For its quests that have none"] = KEEP,
 ) -> Envelope:
     reply = RecordReply(db)
     changes = require_changes(
@@ -135,9 +135,7 @@ def move_to_project(
     table = TABLES_BY_KIND[kind]
     project = scope.display_name(db, table.fetch(db, record_id)["scope"])
     name = table.name_in_message(record_id, lower=True)
-    along = ""
-    if moved > 1:
-        along = f", with {format_count(moved - 1, 'record')} under it"
+    along = _describe_belongings(moved)
     return reply.build_envelope(
         Message(
             "moved",
@@ -150,3 +148,39 @@ def move_to_project(
         [ref(kind, record_id)],
         {"project": project, "moved": moved},
     )
+
+
+@tool.action("share")
+def share(db: Connection, now: datetime, *, target: ItemTarget) -> Envelope:
+    reply = RecordReply(db)
+    count = write.share_record(db, target["kind"], target["id"], now=now)
+    return _privacy_envelope(reply, target, count, "shared")
+
+
+@tool.action("unshare")
+def unshare(db: Connection, now: datetime, *, target: ItemTarget) -> Envelope:
+    reply = RecordReply(db)
+    count = write.unshare_record(db, target["kind"], target["id"], now=now)
+    if count:
+        message = "Teammates who have synced it keep a hidden copy of what it said."
+        reply.warnings.append(warning("copies_remain", message))
+    return _privacy_envelope(reply, target, count, "private")
+
+
+def _privacy_envelope(reply: RecordReply, target: ItemTarget, count: int, state: str) -> Envelope:
+    name = TABLES_BY_KIND[target["kind"]].name_in_message(target["id"])
+    template = "{record} is now {state}{along}."
+    along = _describe_belongings(count)
+    return reply.build_envelope(
+        Message("privacy_changed", template, record=name, state=state, along=along),
+        Message("privacy_kept", "{record} is {state} already.", record=name, state=state),
+        [ref(target["kind"], target["id"])],
+        {"private": state == "private", "count": count},
+    )
+
+
+def _describe_belongings(count: int) -> str:
+    """`count` includes the record that they belong to."""
+    if count <= 1:
+        return ""
+    return f", with {format_count(count - 1, 'record')} under it"

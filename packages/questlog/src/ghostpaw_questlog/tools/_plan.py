@@ -18,7 +18,7 @@ from ghostpaw_questlog.tools._tool import Tool
 tool = Tool(
     "plan_quest",
     description=(
-        "Change a quest: set_time, revise_objective (until it starts), or update its title, "
+        "set_time, revise_objective (until it starts), or update a quest's title, "
         "priority or assignee. A field left out is kept; null clears it."
     ),
     when_to_use="Use it to defer, schedule or reassign.",

@@ -29,6 +29,7 @@ from ghostpaw_core.tools import (
 )
 from ghostpaw_questlog import read, write
 from ghostpaw_questlog._entities.repeatables.repeatable import CatchUp, RepeatableQuest
+from ghostpaw_questlog._entities.shared.record_table import REPEATABLES
 from ghostpaw_questlog.tools._inputs import (
     ActualTime,
     Priority,
@@ -40,6 +41,7 @@ from ghostpaw_questlog.tools._inputs import (
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._review import review
 from ghostpaw_questlog.tools._rows import record_row
+from ghostpaw_questlog.tools._shape import warning_if_made_private
 from ghostpaw_questlog.tools._tool import Tool
 
 tool = Tool(
@@ -66,7 +68,7 @@ class RepeatableShape(TypedDict, total=False):
     objective: LongText | None
     rrule: Annotated[Sentence, "RFC 5545, such as FREQ=WEEKLY;BYDAY=MO"]
     anchor_at: Annotated[object, Parser(_check_time), "First time; a date alone is all-day"]
-    timezone: Annotated[Title | None, "IANA name. Default: the user's"]
+    timezone: Annotated[Title | None, "IANA. Default: the user's"]
     catch_up: Annotated[CatchUp, "For missed ones. Default latest; none suits events"]
     after_completion: Annotated[bool, "Count from when the last one was finished"]
     not_before_offset_seconds: int | None
@@ -86,14 +88,19 @@ class RepeatableShape(TypedDict, total=False):
 
 @tool.action("create")
 def create(
-    db: Connection, now: datetime, *, repeatable_quest: RepeatableShape, scope: Scope | None = None
+    db: Connection,
+    now: datetime,
+    *,
+    repeatable_quest: RepeatableShape,
+    private: bool = False,
+    scope: Scope | None = None,
 ) -> Envelope:
     reply = RecordReply(db)
     missing = [name for name in ("title", "rrule") if name not in repeatable_quest]
     if missing:
         raise limits.missing_fields([f"repeatableQuest.{name}" for name in missing])
     fields = _parse_anchor(with_reminder_times(dict(repeatable_quest)), stored_zone=None)
-    repeatable = write.create_repeatable_quest(db, scope=scope, now=now, **fields)
+    repeatable = write.create_repeatable_quest(db, private=private, scope=scope, now=now, **fields)
     return repeatable_envelope(reply, repeatable, "Created")
 
 
@@ -108,7 +115,7 @@ def update(
     reply = RecordReply(db)
     if not repeatable_quest:
         raise ClarificationError("What should change?", missing=["repeatableQuest"])
-    with atomic(db):
+    with warning_if_made_private(db, reply, REPEATABLES, repeatable_quest_id):
         stored = read.get_repeatable_quest_detail(db, repeatable_quest_id, now=now)
         fields = _parse_anchor(with_reminder_times(dict(repeatable_quest)), stored.timezone)
         repeatable = write.update_repeatable_quest(db, repeatable_quest_id, now=now, **fields)

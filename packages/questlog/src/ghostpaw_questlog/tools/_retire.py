@@ -3,17 +3,31 @@
 from collections.abc import Callable
 from datetime import datetime
 from sqlite3 import Connection
+from typing import Annotated, TypedDict
 
-from ghostpaw_core.storage import atomic
-from ghostpaw_core.text import format_count
-from ghostpaw_core.tools import Envelope, suggest, warning
+from ghostpaw_core.errors import UnsupportedTargetError
+from ghostpaw_core.storage import atomic, snapshot
+from ghostpaw_core.text import clip, format_count
+from ghostpaw_core.text.secrets import mask_secrets
+from ghostpaw_core.tools import (
+    PAGE_SIZE,
+    Envelope,
+    Id,
+    erasure_warnings,
+    ref,
+    success,
+    suggest,
+    warning,
+)
+from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import read, write
+from ghostpaw_questlog._changes.erasure import ErasableKind, Erasure, title_of
 from ghostpaw_questlog._entities.any_record import AnyRecord
 from ghostpaw_questlog._entities.questlines.questline import Questline
 from ghostpaw_questlog._entities.quests.quest import Quest, format_quest_names
 from ghostpaw_questlog.tools import _reward as reward_tool
-from ghostpaw_questlog.tools._inputs import ActualTime, Target
-from ghostpaw_questlog.tools._replies import RecordReply
+from ghostpaw_questlog.tools._inputs import ActualTime
+from ghostpaw_questlog.tools._replies import QUOTE_CHARS, RecordReply
 from ghostpaw_questlog.tools._rows import mention_quests
 from ghostpaw_questlog.tools._tool import Tool
 
@@ -29,23 +43,35 @@ _RESTORE: dict[str, Callable[..., AnyRecord]] = {
     "repeatable_quest": write.restore_repeatable_quest,
     "rumor": write.restore_rumor,
 }
+_SPARED_NAMED = 10
 
 tool = Tool(
     "retire_work",
-    description="Hide a record, or restore it. A hidden quest stops blocking others.",
-    when_to_use="Use it for mistakes and duplicates.",
-    when_not_to_use="Real work that is given up gets abandoned, with run_quest.",
+    description=(
+        "Hide, restore, or erase for good (a repeatable with its quests). "
+        "A hidden quest stops blocking."
+    ),
+    when_to_use="Hide mistakes; erase secrets and personal data.",
+    when_not_to_use="Abandon real work with run_quest.",
     side_effects="destroys",
     selector="action",
 )
 
 
+class RetiredTarget(TypedDict):
+    kind: ErasableKind
+    id: Id
+
+
 @tool.action("hide")
 def hide(
-    db: Connection, now: datetime, *, target: Target, deleted_at: ActualTime = None
+    db: Connection, now: datetime, *, target: RetiredTarget, deleted_at: ActualTime = None
 ) -> Envelope:
+    _refuse_note(target)
     if target["kind"] == "reward":
-        return reward_tool.remove(db, now, target=target, deleted_at=deleted_at)
+        return reward_tool.remove(
+            db, now, target={"kind": "reward", "id": target["id"]}, deleted_at=deleted_at
+        )
     reply = RecordReply(db)
     with atomic(db):
         record = _HIDE[target["kind"]](db, target["id"], now=deleted_at or now)
@@ -58,7 +84,8 @@ def hide(
 
 
 @tool.action("restore")
-def restore(db: Connection, now: datetime, *, target: Target) -> Envelope:
+def restore(db: Connection, now: datetime, *, target: RetiredTarget) -> Envelope:
+    _refuse_note(target)
     if target["kind"] == "reward":
         return reward_tool.restore(db, now, target["id"])
     reply = RecordReply(db)
@@ -66,6 +93,93 @@ def restore(db: Connection, now: datetime, *, target: Target) -> Envelope:
         record = _RESTORE[target["kind"]](db, target["id"], now=now)
         _warn_of_dependents(db, now, reply, record, "blocks_again", "It blocks {} again.")
     return reply.to_envelope(record, "Restored")
+
+
+@tool.action("erase")
+def erase(
+    db: Connection,
+    now: datetime,
+    *,
+    target: RetiredTarget,
+    include_quests: Annotated[bool, "Erase a questline's or rumor's too"] = False,
+    dry_run: bool = False,
+) -> Envelope:
+    kind = target["kind"]
+    record_id = target["id"]
+    if dry_run:
+        return _preview_erasure(db, now, target, include_quests)
+    with atomic(db):
+        warnings = _warn_of_freed_quests(db, now, target)
+        erasure = write.erase_record(db, kind, record_id, include_quests=include_quests, now=now)
+    return success(
+        f"Erased {_describe_extent(erasure)}.",
+        {"count": len(erasure.records)},
+        entities=[ref(*record) for record in erasure.records[:PAGE_SIZE]],
+        warnings=[*warnings, *_warn_of_spared(erasure), *erasure_warnings(db)],
+    )
+
+
+def _preview_erasure(
+    db: Connection, now: datetime, target: RetiredTarget, include_quests: bool
+) -> Envelope:
+    with snapshot(db):
+        erasure = write.erase_record(
+            db, target["kind"], target["id"], include_quests=include_quests, dry_run=True, now=now
+        )
+        rows = []
+        for kind, record_id in erasure.records[:PAGE_SIZE]:
+            title = clip(mask_secrets(title_of(db, kind, record_id)), QUOTE_CHARS)
+            rows.append({"kind": kind, "id": record_id, "title": title})
+        warnings = _warn_of_freed_quests(db, now, target)
+    erase_input = {"action": "erase", "target": target, "includeQuests": include_quests or None}
+    return success(
+        f"Would erase {_describe_extent(erasure)}. Nothing was changed.",
+        {"count": len(erasure.records), "dryRun": True, "records": rows},
+        entities=[ref(*record) for record in erasure.records[:PAGE_SIZE]],
+        warnings=[*warnings, *_warn_of_spared(erasure)],
+        next=[suggest(tool.name, "Erase for good.", erase_input)],
+    )
+
+
+def _describe_extent(erasure: Erasure) -> str:
+    """Without any title, which may be the very text that has to go."""
+    (kind, record_id), *others = erasure.records
+    name = f"{kind.removesuffix('_quest')} {record_id}"
+    if others:
+        return f"{name}, with {format_count(len(others), 'record')} under it"
+    return name
+
+
+def _warn_of_spared(erasure: Erasure) -> list[Json]:
+    if not erasure.spared:
+        return []
+    names = [f"{kind} {record_id}" for kind, record_id in erasure.spared[:_SPARED_NAMED]]
+    if len(erasure.spared) > _SPARED_NAMED:
+        names.append(f"{len(erasure.spared) - _SPARED_NAMED:,} more")
+    return [warning("quests_remain", f"Spared, and may say much the same: {', '.join(names)}.")]
+
+
+def _warn_of_freed_quests(db: Connection, now: datetime, target: RetiredTarget) -> list[Json]:
+    """Call this before the erasure."""
+    if target["kind"] != "quest":
+        return []
+    dependents = [
+        quest
+        for quest in read.list_dependent_quests(db, target["id"], scope="all", now=now)
+        if any(blocker.id == target["id"] for blocker in quest.blockers)
+    ]
+    if not dependents:
+        return []
+    return [
+        warning(
+            "stopped_blocking", f"Erased, it no longer blocks {format_quest_names(dependents)}."
+        )
+    ]
+
+
+def _refuse_note(target: RetiredTarget) -> None:
+    if target["kind"] == "note":
+        raise UnsupportedTargetError("A note can only be erased.", recovery="Or add another note.")
 
 
 def _warn_of_dependents(

@@ -109,10 +109,10 @@ tool = Tool(
     "review_questlog",
     description=(
         "List work. quests.available is what can be picked up, most urgent first; agenda and "
-        "due_soon cover 7 days. Views by time include recurring occurrences that have no id yet: "
+        "due_soon cover 7 days. Views by time include occurrences without an id: "
         "run_quest takes their repeatableQuestId and occurrenceAt."
     ),
-    when_to_use="Use it to decide what to do, or to report.",
+    when_to_use="Use it to choose work, or to report.",
     when_not_to_use="Not for finding by words.",
     side_effects="none",
     selector="view",

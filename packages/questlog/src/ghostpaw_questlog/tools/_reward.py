@@ -25,8 +25,8 @@ from ghostpaw_questlog.tools._tool import Tool
 tool = Tool(
     "reward_work",
     description=(
-        "Rewards: add to a quest; update, remove or claim a reward (or claim all of a quest's); "
-        "set a repeatable_quest's template. Claimable once the quest is done, then fixed."
+        "Add a reward to a quest; update, remove or claim it (or claim all of a quest's); "
+        "set a repeatable_quest's template. Claimable once the quest is done."
     ),
     when_to_use="Use it for what finishing earns.",
     when_not_to_use="Not for outcomes.",

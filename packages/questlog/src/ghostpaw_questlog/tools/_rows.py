@@ -104,6 +104,7 @@ def _identity_fields(kind: str, record: Any) -> Json:
         "title": record.title,
         "state": record.state,
         "markerId": getattr(record, "marker_id", None),
+        "private": record.private or None,
         "deletedAt": getattr(record, "deleted_at", None),
     }
 

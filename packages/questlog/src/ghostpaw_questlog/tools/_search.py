@@ -100,6 +100,7 @@ def _hit_row(db: Connection, now: datetime, labels: ProjectLabels, hit: SearchHi
         "markerId": hit.marker_id,
         "snippet": hit.snippet,
         "deleted": hit.deleted or None,
+        "private": hit.private or None,
         "missingWords": missing_words or None,
         "project": labels.label(hit.scope),
     }

@@ -1,19 +1,22 @@
 """shape_work."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from sqlite3 import Connection
 from typing import Annotated, Any, Required, TypedDict, cast
 
 from ghostpaw_core import limits
 from ghostpaw_core.records.keep import KEEP, Keep
+from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import format_count
-from ghostpaw_core.tools import Envelope, Id, LongText, Scope, Title, When, warning
+from ghostpaw_core.tools import Envelope, Id, LongText, Title, When, warning
 from ghostpaw_questlog import write
 from ghostpaw_questlog._entities.any_record import AnyRecord
 from ghostpaw_questlog._entities.questlines.questline import QuestlineInput
 from ghostpaw_questlog._entities.quests.quest import Quest, QuestInput
-from ghostpaw_questlog.tools._inputs import ActualTime, QuestShape
+from ghostpaw_questlog._entities.shared.record_table import QUESTS, RecordTable
+from ghostpaw_questlog.tools._inputs import ActualTime, NewScope, QuestShape
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._rows import record_row
 from ghostpaw_questlog.tools._tool import Tool
@@ -46,13 +49,16 @@ def create_quest(
     *,
     quest: QuestShape,
     questline_id: Id | None = None,
-    scope: Scope | None = None,
+    private: Annotated[bool, "Keep from the team"] = False,
+    scope: NewScope | None = None,
 ) -> Envelope:
     reply = RecordReply(db)
     if questline_id is not None and quest.get("questline_id") not in (None, questline_id):
         raise limits.invalid_field("questlineId", "is given twice, in quest and beside it")
     fields: dict[str, Any] = {**quest, "questline_id": questline_id or quest.get("questline_id")}
     fields.pop("key", None)
+    if private:
+        fields["private"] = True
     new_record = write.create_quest(db, scope=scope, now=now, **fields)
     warn_of_times(reply, [new_record])
     return reply.to_envelope(new_record, "Created")
@@ -65,11 +71,12 @@ def create_questline(
     *,
     questline: QuestlineShape,
     quests: list[QuestShape] | None = None,
-    scope: Scope | None = None,
+    private: bool = False,
+    scope: NewScope | None = None,
 ) -> Envelope:
     reply = RecordReply(db)
     new_record = write.create_questline(
-        db, **questline, quests=as_quest_inputs(quests), scope=scope, now=now
+        db, **questline, quests=as_quest_inputs(quests), private=private, scope=scope, now=now
     )
     reply.add_quests("quests", new_record.quests)
     warn_of_times(reply, new_record.quests)
@@ -87,7 +94,8 @@ def settle_rumor(
     rumor_id: Id,
     questline: QuestlineShape | None = None,
     quests: list[QuestShape] | None = None,
-    scope: Scope | None = None,
+    private: bool = False,
+    scope: NewScope | None = None,
     settled_at: ActualTime = None,
 ) -> Envelope:
     reply = RecordReply(db)
@@ -96,6 +104,7 @@ def settle_rumor(
         rumor_id,
         questline=cast("QuestlineInput | None", questline),
         quests=as_quest_inputs(quests),
+        private=private,
         scope=scope,
         now=settled_at or now,
     )
@@ -116,7 +125,7 @@ def update_rumor(
     now: datetime,
     *,
     rumor_id: Id,
-    title: Annotated[Title | Keep, "For update_rumor"] = KEEP,
+    title: Annotated[Title | Keep, "A rumor's"] = KEEP,
     details: LongText | Keep | None = KEEP,
 ) -> Envelope:
     reply = RecordReply(db)
@@ -143,7 +152,8 @@ def reopen_rumor(db: Connection, now: datetime, *, rumor_id: Id) -> Envelope:
 @tool.action("attach_quest_to_questline")
 def attach(db: Connection, now: datetime, *, quest_id: Id, questline_id: Id) -> Envelope:
     reply = RecordReply(db)
-    quest = write.move_quest_to_questline(db, quest_id, questline_id, now=now)
+    with warning_if_made_private(db, reply, QUESTS, quest_id):
+        quest = write.move_quest_to_questline(db, quest_id, questline_id, now=now)
     return reply.to_envelope(quest, "Moved", f" to questline {questline_id}")
 
 
@@ -152,6 +162,19 @@ def detach(db: Connection, now: datetime, *, quest_id: Id) -> Envelope:
     reply = RecordReply(db)
     quest = write.detach_quest_from_questline(db, quest_id, now=now)
     return reply.to_envelope(quest, "Detached")
+
+
+@contextmanager
+def warning_if_made_private(
+    db: Connection, reply: RecordReply, table: RecordTable, record_id: int
+) -> Iterator[None]:
+    """A transaction around a change that may put the record into a private questline."""
+    with atomic(db):
+        was_private = table.fetch(db, record_id)["private"]
+        yield
+        if table.fetch(db, record_id)["private"] and not was_private:
+            message = "It is now private, as its questline is, until it is shared."
+            reply.warnings.append(warning("made_private", message))
 
 
 def as_quest_inputs(quests: list[QuestShape] | None) -> list[QuestInput]:

@@ -28,7 +28,7 @@ _WRITES: dict[str, dict[str, Callable[..., tuple[str, ...]]]] = {
 
 tool = Tool(
     "tag_work",
-    description="Tag a quest or repeatable_quest. Case and spacing don't matter.",
+    description="Tag a quest or repeatable_quest. Case is ignored.",
     when_to_use="Use it for facets to filter by.",
     when_not_to_use="Not for state, priority or owner.",
     side_effects="destroys",

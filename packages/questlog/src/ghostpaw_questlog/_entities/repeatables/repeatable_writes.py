@@ -70,7 +70,8 @@ def create_repeatable_quest(
     """
     timestamp = now_ms(now)
     check_field_names(repeatable, RepeatableFields.__annotations__, "repeatable")
-    fields = without_none(repeatable) | {"title": title, "rrule": rrule, "private": private}
+    fields = without_none({**repeatable, "private": private})
+    fields.update(title=title, rrule=rrule)
     fields = {"objective": title, "timezone": None} | fields
     zone = clock.zone(_check_zone_name(fields["timezone"]))
     fields.setdefault("anchor_at", day_of(timestamp, zone))

@@ -9,6 +9,7 @@ from ghostpaw_core.errors import InvalidInputError, InvalidStateError
 from ghostpaw_core.messages import Message, join
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import atomic
+from ghostpaw_core.storage.uids import derive_uid, uid_of
 from ghostpaw_questlog._entities.quests.quest import Quest
 from ghostpaw_questlog._entities.quests.quest_reads import load_quest, load_quests
 from ghostpaw_questlog._entities.repeatables.repeatable import INHERITED_FIELDS
@@ -169,9 +170,21 @@ def _spawn_quest(series: Series, instant: int) -> int:
         spawned_for_at=series.to_stored(instant),
         missed_occurrences=series.count_missed_before(instant),
     )
+    _replace_erased_uid(series.db, quest_id)
     set_tags(series.db, QUESTS, quest_id, split_tag_names(series.row["tag_names"]), series.now)
     copy_reward_templates(series.db, series.id, quest_id, series.now)
     return quest_id
+
+
+def _replace_erased_uid(db: sqlite3.Connection, quest_id: int) -> None:
+    """An erased occurrence that is resumed needs another uid, or no copy would take its quest."""
+    first_uid = uid_of(db, "quest", quest_id)
+    uid = first_uid
+    while storage.fetch_value(db, "SELECT 1 FROM ghostpaw_erased WHERE uid = ?", (uid,)):
+        uid = derive_uid("spawned again", uid)
+    if uid != first_uid:
+        sql = "UPDATE OR IGNORE ghostpaw_uids SET uid = ? WHERE uid = ?"
+        storage.execute(db, sql, (uid, first_uid))
 
 
 def _advance_spawned_until(series: Series, until: int) -> None:
