@@ -131,3 +131,12 @@ def test_a_record_is_kept_private_shared_and_erased():
     assert "Erased note 1" in said("erase", "n1", "--yes")
     assert "Erased quest 1" in said("erase", 1, "--yes")
     assert "does not exist" in said("erase", 1, status=1)
+
+
+def test_an_edit_asks_before_it_stores_a_secret():
+    secret = "ghp_" + "a1B2c3" * 6
+    said("add", "Rotate")
+    assert secret not in said("edit", 1, "--objective", secret, status=3)
+    assert secret not in said("show", 1)
+    said("edit", 1, "--objective", secret, "--keep-secret")
+    assert secret in said("show", 1)

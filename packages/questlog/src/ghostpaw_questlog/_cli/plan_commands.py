@@ -145,6 +145,8 @@ def register(cli: Cli) -> None:
             raise ClarificationError("What should change? `edit --help` lists the options.")
         if every and kind == "quest":
             raise limits.invalid_field("--every", "is for a repeatable; `add --every` makes one")
+        texts = [title_text, objective, assignee, *tags]
+        cli.confirm_storing("\n".join(text for text in texts if text), "the change")
         untags = untag or []
         with cli.open_database() as db:
             reply = RecordReply(db)

@@ -35,7 +35,7 @@ def set_time(
     *,
     quest_id: Id,
     not_before_at: Annotated[When | Keep | None, "Unavailable until then"] = KEEP,
-    due_at: Annotated[When | Keep | None, "Overdue after it"] = KEEP,
+    due_at: When | Keep | None = KEEP,
     scheduled_start_at: Annotated[When | Keep | None, "A calendar slot, not a deadline"] = KEEP,
     scheduled_end_at: When | Keep | None = KEEP,
     all_day: bool | Keep = KEEP,

@@ -125,7 +125,7 @@ def update_rumor(
     now: datetime,
     *,
     rumor_id: Id,
-    title: Annotated[Title | Keep, "A rumor's"] = KEEP,
+    title: Title | Keep = KEEP,
     details: LongText | Keep | None = KEEP,
 ) -> Envelope:
     reply = RecordReply(db)
