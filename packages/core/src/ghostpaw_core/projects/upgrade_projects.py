@@ -75,6 +75,10 @@ def _upgrade_project(db: sqlite3.Connection, project: sqlite3.Row) -> None:
         for origin in set(origins) - set(kept):
             registry.delete_mark(db, "origin", origin)
             registry.save_project(db, scope, [("former origin", origin)])
+        if kept and registry.marks_of(db, scope, "left"):
+            # A copy with no checkout can't choose an origin. It derives these keys, and follows.
+            derived_keys = derive_keys(names, _oldest_records(db, scope))
+            registry.save_project(db, scope, [("handed", key) for _, key in derived_keys])
 
     if not registry.marks_of(db, scope, "origin"):
         keys = []
