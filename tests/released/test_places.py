@@ -114,6 +114,12 @@ def uids_of(records):
     return {record["uid"] for record in records if "uid" in record}
 
 
+def without_pinned_beliefs(lines):
+    """Those are private now, and so aren't taken from a team. Nor are their events."""
+    pinned = {line["uid"] for line in lines if "pinnedAt" in line}
+    return [line for line in lines if pinned.isdisjoint([line.get("uid"), line.get("beliefId")])]
+
+
 def test_a_new_copy_gets_every_record(product, places, open_copy, tmp_path):
     new = open_copy(tmp_path / "new.db")
     new.join(places / "all")
@@ -130,7 +136,7 @@ def test_a_new_copy_gets_every_record(product, places, open_copy, tmp_path):
 def test_a_new_teammate_gets_what_the_team_shares(product, places, open_copy, tmp_path):
     published = set()
     for file in (places / "team" / product).iterdir():
-        published |= uids_of(read_json_lines(file))
+        published |= uids_of(without_pinned_beliefs(read_json_lines(file)))
     new = open_copy(tmp_path / "new.db")
     new.join(places / "team")
     assert published

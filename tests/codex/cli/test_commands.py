@@ -33,9 +33,12 @@ def test_a_person_remembers_finds_corrects_and_forgets():
     assert "· pinned ·" in said("pin", 1)
     assert "## Pinned\n- [1] Deploys" in said("brief")
     assert "· pinned ·" not in said("unpin", 1)
+    assert "· private ·" not in said("share", 1)
+    assert "2 beliefs are private." in said("unshare", 1, 3)
     assert "Moved belief 1 to shop" in said("move", 1, "shop")
     assert "forgotten" in said("forget", 3)
     assert json.loads(said("search", "deploy", "--json"))["entities"][0]["id"] == 1
+    assert "· private ·" in said("remember", "Lunch is at noon", "--private")
 
 
 def test_show_gives_the_history_and_stored_text_stays_text(held):

@@ -191,3 +191,15 @@ def test_erasing_a_conflicts_winner_spares_the_loser(page, db, address):
     press(page, "Erase for good")
     expect(page.get_by_role("status")).to_contain_text("Erased 1 belief")
     assert write.restore_belief(db, 1).claim == LIMIT(100)
+
+
+def test_a_belief_is_captured_as_private_and_then_shared(page, db, address):
+    page.goto(address)
+    page.get_by_role("link", name="Capture a belief").click()
+    page.get_by_label("Claim").fill("Lunch is at noon")
+    page.get_by_role("combobox", name="Who gets it").select_option("only me")
+    press(page, "Remember")
+    expect(page.get_by_title("It reaches no team").first).to_be_visible()
+    press(page, "Share with the team")
+    expect(page.get_by_role("button", name="Make private")).to_be_visible()
+    assert not read.list_beliefs(db)[0].private

@@ -14,7 +14,8 @@ Codex is your memory across sessions: beliefs, each one claim with a source and 
 - `remember_belief` takes one claim that stands alone, with the source that it really has. Add
   `cues` for when it matters ("adding a dependency"), and `files` for the code that it is about.
   Write dates, not "tomorrow". Store no secrets, and nothing that matters only to the task at hand.
-- `pin` a rule that the user wants in every session.
+- `pin` a rule that the user wants in every session. Pins and preferences are `private`: `share` one
+  with the team only if the user asks.
 - When a held belief proves true or wrong, `revise_belief` it (`confirm`, `correct`). Don't add a
   second version.
 - After a write, read `data.proximity`. Settle a `duplicate` or `possible_conflict` with its

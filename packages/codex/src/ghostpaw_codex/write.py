@@ -14,6 +14,7 @@ from ghostpaw_codex._changes.revision import (
     restore_belief,
     unpin_belief,
 )
+from ghostpaw_codex._changes.sharing import share_belief, unshare_belief
 from ghostpaw_codex._entities.pairs.decisions import dismiss_proximity_pair, dispute_beliefs
 
 __all__ = [
@@ -34,5 +35,7 @@ __all__ = [
     "remember_many",
     "restore_and_compare",
     "restore_belief",
+    "share_belief",
     "unpin_belief",
+    "unshare_belief",
 ]

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Unpack
 
-from ghostpaw_codex._changes import drafts
+from ghostpaw_codex._changes import drafts, sharing
 from ghostpaw_codex._changes.drafts import BeliefDraft, Details, NewBelief, PreparedRow
 from ghostpaw_codex._changes.write_result import Written, add_missing_files, compare_after_write
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
 from ghostpaw_codex._entities.beliefs.metrics import Source
-from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim, get_beliefs
+from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim, get_belief, get_beliefs
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core import clock
@@ -29,6 +29,7 @@ def remember(
     scope: str | None = None,
     cues: Sequence[str] | None = None,
     files: Sequence[str] | None = None,
+    private: bool | None = None,
     now: datetime | None = None,
 ) -> Belief:
     """Store a belief, even if the same claim is held. Without a certainty, it has its source's.
@@ -36,6 +37,9 @@ def remember(
     `cues` are up to 8 phrases for when it matters, such as "adding a dependency", and are searched
     with the claim. `files` are up to 20 paths in its project that it is about; a file that the
     provenance names counts too. The belief is flagged when one of them changes.
+
+    A `private` belief reaches no team. Unless that is given, a preference is private, and so is a
+    belief whose provenance names a `*.local.md` file or a client's own memory.
 
     Raises:
         InvalidInputError: A path leads out of the project.
@@ -48,6 +52,7 @@ def remember(
         scope=scope,
         cues=cues,
         files=files,
+        private=private,
     )
     draft = drafts.check_draft(ProjectLookup(db), {"claim": claim, **details})
     return _store(db, [draft], clock.now(now))[0].belief
@@ -79,6 +84,7 @@ def remember_and_compare(
     """Store one claim or up to 1,000 entries, as `remember_belief` does, and say what is near each.
 
     A claim that is held already isn't stored again; its belief only gains the cues and files.
+    That belief is never shared by this, and it is made private if the caller asks for that.
 
     Raises:
         InvalidInputError: An entry is invalid. The message gives its position.
@@ -118,7 +124,7 @@ def _store(
             if index not in id_by_index:
                 id_by_index[index] = find_id_by_claim(db, draft.claim, draft.scope) or 0
                 repeats.append((id_by_index[index], draft))
-        drafts.add_cues_and_ties(db, repeats)
+        _add_to_existing_beliefs(db, repeats, now)
         beliefs = get_beliefs(db, id_by_index.values(), now)
 
     results = [Written(beliefs[id_by_index[index]], new=False) for index in range(len(batch))]
@@ -126,6 +132,25 @@ def _store(
     for index, written in zip(new_indexes, compared, strict=True):
         results[index] = written
     return results
+
+
+def _add_to_existing_beliefs(
+    db: sqlite3.Connection, repeats: Sequence[tuple[int, BeliefDraft]], now: datetime
+) -> None:
+    """Give each belief the cues and files of the draft that repeats its claim."""
+    for belief_id, draft in repeats:
+        if draft.is_private and _must_become_private(get_belief(db, belief_id, now), draft):
+            sharing.unshare_belief(db, belief_id, now=now)
+    drafts.add_cues_and_ties(db, repeats)
+
+
+def _must_become_private(belief: Belief, private_draft: BeliefDraft) -> bool:
+    """Whether the writer asked for that, or else the belief would publish what the draft adds."""
+    if private_draft.private:
+        return True
+    # A preference that isn't private was shared on purpose.
+    adds_something = bool(private_draft.cues or private_draft.ties)
+    return adds_something and belief.category != "preference"
 
 
 def _indexes_of_new_claims(db: sqlite3.Connection, prepared: Sequence[PreparedRow]) -> list[int]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Unpack
 
-from ghostpaw_codex._changes import drafts
+from ghostpaw_codex._changes import drafts, sharing
 from ghostpaw_codex._changes.correction import successor_draft
 from ghostpaw_codex._changes.drafts import BeliefDraft, Details
 from ghostpaw_codex._changes.write_result import Written, compare_after_write
@@ -35,13 +35,15 @@ def merge_beliefs(
     certainty: float | None = None,
     provenance: str | None = None,
     scope: str | None = None,
+    private: bool | None = None,
     now: datetime | None = None,
 ) -> Belief:
     """Join beliefs into a new `claim`, or into the belief `successor_id`, and return the result.
 
     It has their summed evidence, and all their provenance, cues and files. Unless given others, it
     has their highest certainty and their most trusted source. A belief that contradicts the result
-    adds no evidence, provenance or trust.
+    adds no evidence, provenance or trust. It is private if one of them is, unless `private` says
+    otherwise.
 
     Raises:
         NotFoundError: No belief has one of the ids.
@@ -50,7 +52,12 @@ def merge_beliefs(
             beliefs of different scopes and `scope` isn't.
     """
     details = Details(
-        source=source, category=category, certainty=certainty, provenance=provenance, scope=scope
+        source=source,
+        category=category,
+        certainty=certainty,
+        provenance=provenance,
+        scope=scope,
+        private=private,
     )
     written = merge_and_compare(
         db, belief_ids, claim, successor_id=successor_id, now=now, **details
@@ -97,10 +104,11 @@ def merge_and_compare(
             VECTORS.save(db, embedder, {merged_id: vectors[0]})
         else:
             merged_id = _merge_into_first(db, agreeing, draft, now)
+        merged = get_belief(db, merged_id, now)
         for member in members:
             if member.id != merged_id:
                 lineage.end_belief(db, member.id, "merged", now, merged_id)
-        merged = get_belief(db, merged_id, now)
+                sharing.withhold_predecessor(db, member, merged)
     return compare_after_write(db, [merged], now)[0]
 
 
@@ -153,11 +161,15 @@ def _merge_into_first(
     verified_at = clock.to_ms(max(member.verified_at for member in members))
     names = ("source", "certainty", "evidence", "provenance", "scope")
     values = {name: getattr(draft, name) for name in names}
-    values.update(draft.plain_values)
+    values.update(draft.plain_values, private=draft.is_private)
     if draft.pinned_at and not members[0].pinned:
         values["pinned_at"] = clock.to_ms(draft.pinned_at)
     drafts.add_cues_and_ties(db, [(merged_id, draft)])
     # The scope may have changed. Writing `ended_at` fires the trigger that queues a comparison.
     update(db, "codex_beliefs", merged_id, **values, verified_at=verified_at, ended_at=None)
+    if (draft.scope, draft.is_private) != (members[0].scope, members[0].private):
+        earlier_ids = lineage.lineage_ids_up_to(db, merged_id)[:-1]
+        sharing.make_private(db, earlier_ids)
+        sharing.drop_rival_values(db, [merged_id])
     log.add_event(db, "absorbed", merged_id, now)
     return merged_id

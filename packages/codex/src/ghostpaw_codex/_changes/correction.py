@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Unpack
 
-from ghostpaw_codex._changes import drafts
+from ghostpaw_codex._changes import drafts, sharing
 from ghostpaw_codex._changes.drafts import BeliefDraft, Details
 from ghostpaw_codex._changes.write_result import Written, add_missing_files, compare_after_write
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category, plain_values_of
@@ -21,6 +21,7 @@ from ghostpaw_codex._entities.ties.file_checks import transfer_imported_lines
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup, inherit_ties
 from ghostpaw_codex._entities.ties.tie import ties_of
 from ghostpaw_codex._schema import VECTORS
+from ghostpaw_codex._schema.personal_files import names_personal_file
 from ghostpaw_core import clock, limits
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.projects import scope as scopes
@@ -39,12 +40,14 @@ def correct_belief(
     scope: str | None = None,
     cues: Sequence[str] | None = None,
     files: Sequence[str] | None = None,
+    private: bool | None = None,
     now: datetime | None = None,
 ) -> Belief:
     """Replace a belief by a successor, which is returned.
 
     The successor keeps the source, category, scope, cues and files unless given others, and the
-    pin. Its certainty, evidence and provenance are its own.
+    pin. Its certainty, evidence and provenance are its own. Unless `private` is given, it is
+    private if the belief was, or if it turns into a preference.
 
     Raises:
         NotFoundError: No belief has that id.
@@ -58,6 +61,7 @@ def correct_belief(
         scope=scope,
         cues=cues,
         files=files,
+        private=private,
     )
     fields = {"claim": claim, **details}
     return _correct(db, belief_id, fields, clock.now(now), detect_same_claim=False).belief
@@ -112,6 +116,7 @@ def _correct(
         if is_same_claim:
             decisions.copy_decisions(db, old.id, successor_id)
         successor = get_belief(db, successor_id, now)
+        sharing.withhold_predecessor(db, old, successor)
     [written] = compare_after_write(db, [successor], now)
     if fields.get("files"):
         return add_missing_files(written, draft)
@@ -128,6 +133,7 @@ def _inherit_evidence(old: Belief, draft: BeliefDraft, fields: Mapping[str, obje
 def _changes_nothing(db: sqlite3.Connection, old: Belief, draft: BeliefDraft) -> bool:
     return (
         (draft.source, draft.provenance, draft.scope) == (old.source, old.provenance, old.scope)
+        and draft.is_private == old.private
         and draft.plain_values == plain_values_of(old)
         # Replies round to three digits, and a caller may send that value back.
         and round(draft.certainty, 3) == round(old.certainty, 3)
@@ -161,4 +167,17 @@ def successor_draft(
         draft = draft._replace(cues=cues_of(db, ids))
     if any(belief.pinned for belief in predecessors):
         draft = draft._replace(pinned_at=now)
+    if draft.private is None:
+        draft = draft._replace(private=_is_successor_private(predecessors, draft))
     return draft
+
+
+def _is_successor_private(predecessors: Sequence[Belief], draft: BeliefDraft) -> bool:
+    """What was shared stays so, unless the successor gives a new reason to be private."""
+    if any(belief.private for belief in predecessors):
+        return True
+    was_preference = any(belief.category == "preference" for belief in predecessors)
+    if draft.plain_values["category"] == "preference" and not was_preference:
+        return True
+    is_new_provenance = draft.provenance != predecessors[0].provenance
+    return is_new_provenance and names_personal_file(draft.provenance)

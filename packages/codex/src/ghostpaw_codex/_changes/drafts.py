@@ -16,6 +16,7 @@ from ghostpaw_codex._entities.ties.new_ties import (
     ties_from_provenance,
 )
 from ghostpaw_codex._entities.ties.tie import Tie, add_ties
+from ghostpaw_codex._schema.personal_files import names_personal_file
 from ghostpaw_core import clock, limits
 from ghostpaw_core.storage import execute, extra_terms
 
@@ -28,6 +29,7 @@ class _OptionalFields(TypedDict, total=False):
     scope: str | None
     cues: Sequence[str] | None
     files: Sequence[str] | None
+    private: bool | None
 
 
 class Details(_OptionalFields, total=False):
@@ -61,6 +63,15 @@ class BeliefDraft(NamedTuple):
     verified_at: datetime | None = None
     deferred_until: datetime | None = None
     pinned_at: datetime | None = None
+    # None if the writer didn't say.
+    private: bool | None = None
+
+    @property
+    def is_private(self) -> bool:
+        if self.private is not None:
+            return self.private
+        category = self.plain_values["category"]
+        return is_private_by_default(category, self.pinned_at is not None, self.provenance)
 
 
 class PreparedRow(NamedTuple):
@@ -85,8 +96,13 @@ _COLUMNS = (
     "verified_at",
     "deferred_until",
     "pinned_at",
+    "private",
     *PLAIN_FIELDS,
 )
+
+
+def is_private_by_default(category: Category, pinned: bool, provenance: str | None) -> bool:
+    return category == "preference" or pinned or names_personal_file(provenance)
 
 
 def drop_none_values(details: Mapping[str, object]) -> dict[str, object]:
@@ -130,6 +146,9 @@ def check_fields(fields: Mapping[str, object], prefix: str = "") -> BeliefDraft:
     certainty = metrics.INITIAL_CERTAINTY[source]
     if fields.get("certainty") is not None:
         certainty = metrics.check_certainty(fields["certainty"], f"{prefix}certainty")
+    private = fields.get("private")
+    if not isinstance(private, bool | None):
+        raise limits.invalid_field(f"{prefix}private", "must be true or false")
     return BeliefDraft(
         claim,
         source,
@@ -138,6 +157,7 @@ def check_fields(fields: Mapping[str, object], prefix: str = "") -> BeliefDraft:
         limits.optional_text(fields.get("provenance"), f"{prefix}provenance", limits.SENTENCE),
         limits.optional_text(fields.get("scope"), f"{prefix}scope", limits.SENTENCE),
         check_cues(fields.get("cues"), f"{prefix}cues"),
+        private=private,
     )
 
 
@@ -159,6 +179,7 @@ def prepare_row(draft: BeliefDraft, now: datetime) -> PreparedRow:
         clock.to_ms(verified_at),
         clock.to_ms(draft.deferred_until),
         clock.to_ms(draft.pinned_at),
+        draft.is_private,
         *draft.plain_values.values(),
     )
     return PreparedRow(draft, key, json.dumps(row, ensure_ascii=False))

@@ -3,6 +3,7 @@
 import sqlite3
 from datetime import datetime
 
+from ghostpaw_codex._changes import sharing
 from ghostpaw_codex._changes.write_result import Written, compare_after_write
 from ghostpaw_codex._entities.beliefs import log, metrics
 from ghostpaw_codex._entities.beliefs.belief import SOURCES, Belief
@@ -22,6 +23,7 @@ from ghostpaw_codex._entities.ties.new_ties import ProjectLookup, ties_from_prov
 from ghostpaw_codex._entities.ties.tie import add_ties
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ConstraintError, InvalidStateError
+from ghostpaw_core.merge.triggers import stamp_field
 from ghostpaw_core.messages import Message
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic, update
@@ -159,30 +161,40 @@ def defer_belief(
 def pin_belief(db: sqlite3.Connection, belief_id: int, *, now: datetime | None = None) -> Belief:
     """Keep a belief in every brief of its scope. Its successors inherit the pin.
 
+    Pinning makes it private. Sharing it afterwards shares the pin too.
+
     Raises:
         NotFoundError: No belief has that id.
         InvalidStateError: It was forgotten or superseded.
     """
-    return _set_pin(db, belief_id, clock.now(now), pinned=True)
+    now = clock.now(now)
+    with atomic(db):
+        belief = get_active_belief(db, belief_id, now)
+        if not belief.pinned:
+            add_pin(db, belief.id, now)
+            sharing.make_lineage_private(db, belief.id)
+        return get_belief(db, belief.id, now)
+
+
+def add_pin(db: sqlite3.Connection, belief_id: int, now: datetime) -> None:
+    update(db, "codex_beliefs", belief_id, pinned_at=clock.to_ms(now))
+    # A pin also says that the belief is active. So the merge sees a clash, and keeps the belief,
+    # if a copy that didn't know of the pin has ended it.
+    stamp_field(db, "belief", belief_id, "ended_at")
+    log.add_event(db, "pinned", belief_id, now)
 
 
 def unpin_belief(db: sqlite3.Connection, belief_id: int, *, now: datetime | None = None) -> Belief:
-    """Let a belief compete for its place in the brief again.
+    """Let a belief compete for its place in the brief again. A private one stays private.
 
     Raises:
         NotFoundError: No belief has that id.
         InvalidStateError: It was forgotten or superseded.
     """
-    return _set_pin(db, belief_id, clock.now(now), pinned=False)
-
-
-def _set_pin(db: sqlite3.Connection, belief_id: int, now: datetime, *, pinned: bool) -> Belief:
+    now = clock.now(now)
     with atomic(db):
         belief = get_active_belief(db, belief_id, now)
-        if pinned and not belief.pinned:
-            update(db, "codex_beliefs", belief.id, pinned_at=clock.to_ms(now))
-            log.add_event(db, "pinned", belief.id, now)
-        elif belief.pinned and not pinned:
+        if belief.pinned:
             update(db, "codex_beliefs", belief.id, pinned_at=None)
             log.add_event(db, "unpinned", belief.id, now)
         return get_belief(db, belief.id, now)
@@ -192,6 +204,8 @@ def move_belief(
     db: sqlite3.Connection, belief_id: int, scope: str, *, now: datetime | None = None
 ) -> Belief:
     """File a belief and its other versions in another project, or in "global".
+
+    The superseded versions become private, so a team gets only the present wording.
 
     Raises:
         NotFoundError: No belief has that id.
@@ -208,6 +222,8 @@ def move_belief(
             # Writing `ended_at` fires the trigger that queues a comparison.
             ended_at = clock.to_ms(version.ended_at)
             update(db, "codex_beliefs", version.id, scope=target, ended_at=ended_at)
+        sharing.make_private(db, [version.id for version in moved if version.superseded_by])
+        sharing.drop_rival_values(db, [version.id for version in moved])
         log.add_event(db, "moved", belief.id, now)
         active = get_beliefs(db, [version.id for version in moved if version.is_active], now)
         belief = get_belief(db, belief.id, now)

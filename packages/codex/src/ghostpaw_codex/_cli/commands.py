@@ -24,6 +24,17 @@ BeliefId = Annotated[
     str, typer.Argument(metavar="ID", help="Its id or its key.", show_default=False)
 ]
 Limit = Annotated[int | None, typer.Option("--limit", "-n", help="How many to show, up to 100.")]
+BeliefIds = Annotated[
+    list[str], typer.Argument(metavar="ID...", help="Their ids or keys.", show_default=False)
+]
+Private = Annotated[
+    bool | None,
+    typer.Option(
+        "--private/--shared",
+        help="Whether it is kept from the team. Default: preferences are.",
+        show_default=False,
+    ),
+]
 Provenance = Annotated[str | None, typer.Option(help="Where it came from.")]
 Since = Annotated[str | None, typer.Option(help="Only what was remembered from that day on.")]
 Until = Annotated[str | None, typer.Option(help="Only what was remembered up to that day.")]
@@ -40,6 +51,7 @@ def remember(
     provenance: Provenance = None,
     cue: Annotated[list[str] | None, typer.Option(help="When it matters. Repeatable.")] = None,
     file: Annotated[list[str] | None, typer.Option(help="A file it is about. Repeatable.")] = None,
+    private: Private = None,
 ) -> None:
     """Remember a claim, and see which beliefs are near it."""
     files = None
@@ -55,6 +67,7 @@ def remember(
         certainty=certainty,
         cues=cue,
         files=files,
+        private=private,
     )
 
 
@@ -151,7 +164,7 @@ def restore(belief_id: BeliefId) -> None:
 
 @cli.app.command()
 def pin(belief_id: BeliefId) -> None:
-    """Keep a belief in every brief."""
+    """Keep a belief in every brief. This makes it private."""
     _run_tool_and_exit("revise_belief", "written", action="pin", beliefId=belief_id)
 
 
@@ -159,6 +172,18 @@ def pin(belief_id: BeliefId) -> None:
 def unpin(belief_id: BeliefId) -> None:
     """Take a belief's pin away."""
     _run_tool_and_exit("revise_belief", "written", action="unpin", beliefId=belief_id)
+
+
+@cli.app.command()
+def share(belief_ids: BeliefIds) -> None:
+    """Let private beliefs reach the project's team."""
+    _run_tool_and_exit("revise_belief", "written", action="share", beliefIds=belief_ids)
+
+
+@cli.app.command()
+def unshare(belief_ids: BeliefIds) -> None:
+    """Make beliefs private. Teammates keep what was synced before."""
+    _run_tool_and_exit("revise_belief", "written", action="unshare", beliefIds=belief_ids)
 
 
 @cli.app.command()

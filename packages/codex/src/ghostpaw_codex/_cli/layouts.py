@@ -37,8 +37,10 @@ def print_overview_section(view: str, envelope: Envelope) -> None:
 
 def _print_write_result(envelope: Envelope) -> None:
     console().print(plain_text(envelope["summary"], "bold green"))
-    _print_grid([_belief_cells(envelope["data"]["belief"])])
-    _print_neighbours(envelope["data"].get("proximity", ()))
+    data = envelope.get("data") or {}
+    if "belief" in data:
+        _print_grid([_belief_cells(data["belief"])])
+    _print_neighbours(data.get("proximity", ()))
 
 
 def _print_beliefs(envelope: Envelope) -> None:
@@ -110,6 +112,8 @@ def _print_detail(envelope: Envelope) -> None:
     kind = f"{belief['category']}, {belief['source']}"
     if "pinned" in belief:
         kind += ", pinned"
+    if "private" in belief:
+        kind += ", private"
     facts = {
         "state": _state_text(belief),
         "kind": plain_text(kind),
@@ -168,6 +172,8 @@ def _belief_cells(belief: Json) -> Sequence[RenderableType]:
         notes.append(belief["date"])
     if "pinned" in belief:
         notes.append("pinned")
+    if "private" in belief:
+        notes.append("private")
     if belief.get("project"):
         notes.append(belief["project"])
     line = plain_text(belief["claim"]) + _note(" · ".join(notes) + " ·") + " "

@@ -21,6 +21,7 @@ from ghostpaw_codex._schema.npm_tables import (
     original_claim,
     original_rows,
 )
+from ghostpaw_codex._schema.private_beliefs import mark_private_rows
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.storage import (
@@ -78,6 +79,7 @@ def adopt_npm_tables(db: sqlite3.Connection) -> None:
         "INSERT OR REPLACE INTO codex_dismissals VALUES (?, ?, ?, ?)",
         _dismissal_rows(pairs, beliefs),
     )
+    mark_private_rows(db)
     # An id that the package used must not be given out again, even if its belief is gone.
     used_ids.append(fetch_value(db, "SELECT seq FROM sqlite_sequence WHERE name = 'beliefs'"))
     highest_id = max((used_id for used_id in used_ids if used_id), default=0)

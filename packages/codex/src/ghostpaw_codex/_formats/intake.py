@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from ghostpaw_codex._changes import drafts
+from ghostpaw_codex._changes import drafts, sharing
 from ghostpaw_codex._changes.drafts import BeliefDraft, PreparedRow
 from ghostpaw_codex._entities.beliefs import lineage
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup
@@ -17,10 +17,11 @@ from ghostpaw_codex._formats.pair_report import (
     report_new_pairs,
 )
 from ghostpaw_codex._formats.reimport import FileLine, Reimport
+from ghostpaw_codex._schema.personal_files import is_personal_file
 from ghostpaw_core import limits
 from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
 from ghostpaw_core.storage.failures import translate_sqlite_error
-from ghostpaw_core.text import clip, one_line
+from ghostpaw_core.text import clip, format_count, one_line
 from ghostpaw_core.transfer import ImportJob
 
 # A claim's key and its scope.
@@ -77,6 +78,8 @@ def store_claims(
         raise limits.invalid_field(
             "update", "needs the file's path, by which its beliefs are known"
         )
+    if _is_personal_source(job):
+        claims = [_private_unless_marked(claim) for claim in claims]
     with _copy_for_dry_run(job) as run:
         projects = ProjectLookup(run.db)
         scoped_drafts = [
@@ -101,6 +104,19 @@ def store_claims(
                 report_new_pairs(run, lines)
         if not run.dry_run:
             report_new_pairs(run, lines)
+
+
+def _is_personal_source(job: ImportJob) -> bool:
+    file = job.source.path
+    if not file:
+        return False
+    return is_personal_file(str(file.absolute())) or is_personal_file(str(file.resolve()))
+
+
+def _private_unless_marked(claim: ImportedClaim) -> ImportedClaim:
+    if claim.draft.private is not None:
+        return claim
+    return claim._replace(draft=claim.draft._replace(private=True))
 
 
 @contextmanager
@@ -135,7 +151,23 @@ def _write_claims(
     job.progress("Writing", len(claims), len(claims))
     if reimport:
         _follow_edits(job, reimport, added, matched)
+    _report_private_claims(job, new_claims)
     return {belief_id: claim.line for belief_id, claim in added.items() if not claim.expired_at}
+
+
+def _report_private_claims(
+    job: ImportJob, new_claims: Sequence[tuple[ImportedClaim, PreparedRow]]
+) -> None:
+    """Say how many of the new beliefs their project's team won't get."""
+    scopes_with_team = sharing.scopes_with_team(job.db)
+    lines = [
+        claim.line
+        for claim, row in new_claims
+        if row.draft.scope in scopes_with_team and row.draft.is_private
+    ]
+    if lines:
+        count = format_count(len(lines), "belief")
+        job.warn(lines[0], "private", f"Private, and kept from the team until shared: {count}.")
 
 
 def _match_existing_beliefs(

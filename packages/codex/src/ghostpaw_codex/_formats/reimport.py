@@ -6,16 +6,18 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ghostpaw_codex._changes import revision
+from ghostpaw_codex._changes import revision, sharing
 from ghostpaw_codex._entities.beliefs import lineage
+from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.cues import add_cues, cues_of
 from ghostpaw_codex._entities.beliefs.log import EventType
-from ghostpaw_codex._entities.beliefs.queries import get_beliefs
+from ghostpaw_codex._entities.beliefs.queries import get_belief, get_beliefs
 from ghostpaw_codex._entities.ties.file_checks import check_tied_files
 from ghostpaw_codex._entities.ties.tie import Tie, add_ties
+from ghostpaw_codex._schema.personal_files import is_personal_file
 from ghostpaw_codex._schema.untied_imports import find_untied_imports
 from ghostpaw_core import clock
-from ghostpaw_core.storage import execute_many, fetch_column, fetch_rows
+from ghostpaw_core.storage import execute_many, fetch_column, fetch_rows, in_json_list, json_list
 from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.text.words import STOP_WORDS, words
 from ghostpaw_core.transfer import ImportJob
@@ -37,6 +39,9 @@ _VERIFY_BELIEF = """UPDATE codex_beliefs AS b SET verified_at = max(verified_at,
     iif(EXISTS (SELECT 1 FROM codex_beliefs
         WHERE claim_key = b.claim_key AND superseded_by = b.id), category, ?)
     WHERE id = ?"""
+_PREFERENCES_AMONG = (
+    f"SELECT id FROM codex_beliefs WHERE id {in_json_list()} AND category = 'preference'"
+)
 
 
 class FileLine(NamedTuple):
@@ -57,7 +62,9 @@ class Reimport:
         self._job = job
         self.path = path
         earlier = fetch_rows(job.db, _BELIEFS_OF_FILE, (scope, path))
-        earlier += find_untied_imports(job.db, scope, path, job.source.name, file_lines)
+        untied = find_untied_imports(job.db, scope, path, job.source.name, file_lines)
+        self._untied_ids = [belief["id"] for belief in untied]
+        earlier += untied
         self._earlier_ids = {belief["id"] for belief in earlier}
         self._removed = {
             belief["id"]: belief for belief in earlier if belief["claim_key"] not in file_lines
@@ -76,6 +83,9 @@ class Reimport:
         `lines` and `categories` are those of the file's active beliefs, by id.
         """
         job = self._job
+        if is_personal_file(self.path):
+            # Only now is it known which file they came from.
+            sharing.make_private(job.db, self._untied_ids)
         id_by_line = {line: belief_id for belief_id, line in lines.items()}
         for belief in get_beliefs(job.db, self._removed, job.now).values():
             if not belief.is_active:
@@ -86,18 +96,29 @@ class Reimport:
             new_line = lines[successor_id] if successor_id else None
             job.left.append(Left("belief", belief.id, mask_secrets(belief.claim), new_line))
             if job.update:
-                self._end_belief(belief.id, successor_id, pinned=belief.pinned)
+                self._end_belief(belief, successor_id)
 
         unchanged_ids = lines.keys() & self._earlier_ids
         if job.update and unchanged_ids:
-            now = clock.to_ms(job.now)
-            updates = [(now, categories[belief_id], belief_id) for belief_id in unchanged_ids]
-            execute_many(job.db, _VERIFY_BELIEF, updates)
-            job.updated["verified"] += len(unchanged_ids)
+            self._verify_beliefs({belief_id: categories[belief_id] for belief_id in unchanged_ids})
 
-    def _end_belief(self, belief_id: int, successor_id: int | None, *, pinned: bool) -> None:
+    def _verify_beliefs(self, categories: Mapping[int, str]) -> None:
+        """Refresh the beliefs and their categories. One that turns into a preference is private."""
+        job = self._job
+        ids = (json_list(categories),)
+        earlier_preferences = set(fetch_column(job.db, _PREFERENCES_AMONG, ids))
+        now = clock.to_ms(job.now)
+        updates = [(now, category, belief_id) for belief_id, category in categories.items()]
+        execute_many(job.db, _VERIFY_BELIEF, updates)
+        for belief_id in fetch_column(job.db, _PREFERENCES_AMONG, ids):
+            if belief_id not in earlier_preferences:
+                sharing.make_lineage_private(job.db, belief_id)
+        job.updated["verified"] += len(categories)
+
+    def _end_belief(self, belief: Belief, successor_id: int | None) -> None:
         """Correct or forget a belief whose line was removed, unless another file still has it."""
         job = self._job
+        belief_id = belief.id
         # A tie without marks records that the line left, so that it may be imported again.
         tie = Tie(self.path, self._removed[belief_id]["line"], None)
         add_ties(job.db, [(belief_id, tie)], renew=True)
@@ -108,9 +129,16 @@ class Reimport:
         lineage.end_belief(job.db, belief_id, action, job.now, successor_id)
         job.updated[action] += 1
         if successor_id:
-            add_cues(job.db, [(successor_id, cue) for cue in cues_of(job.db, [belief_id])])
-            if pinned:
-                revision.pin_belief(job.db, successor_id, now=job.now)
+            self._hand_over(belief, get_belief(job.db, successor_id, job.now))
+
+    def _hand_over(self, old: Belief, successor: Belief) -> None:
+        """Give a reworded line's belief the old one's cues and pin. If one is private, both are."""
+        job = self._job
+        add_cues(job.db, [(successor.id, cue) for cue in cues_of(job.db, [old.id])])
+        if old.pinned and not successor.pinned:
+            revision.add_pin(job.db, successor.id, job.now)
+        if old.private or successor.private:
+            sharing.make_lineage_private(job.db, successor.id)
 
 
 def _find_rewordings(

@@ -2,17 +2,20 @@
 
 import re
 import sqlite3
+from collections.abc import Sequence
 from itertools import combinations
 from typing import get_args
 
 from ghostpaw_codex._changes.erasure import erase_rows, withdraw_provenance
 from ghostpaw_codex._entities.beliefs.belief import SOURCES, claim_key
 from ghostpaw_codex._entities.beliefs.log import EventType
-from ghostpaw_codex._entities.beliefs.provenance import join_provenances
+from ghostpaw_codex._entities.beliefs.provenance import join_provenances, mask_home_folders
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs
+from ghostpaw_codex._schema.personal_files import is_personal_file
+from ghostpaw_codex._schema.private_beliefs import mark_private_lines
 from ghostpaw_core import clock
 from ghostpaw_core.errors import ConstraintError, InvalidInputError
-from ghostpaw_core.merge.entries import Entry, Values
+from ghostpaw_core.merge.entries import Entry, FieldConflict, Values
 from ghostpaw_core.merge.rules import MergeBatch, MergeRules
 from ghostpaw_core.storage import (
     execute,
@@ -24,6 +27,8 @@ from ghostpaw_core.storage import (
     update,
 )
 from ghostpaw_core.storage.uids import derive_uid
+from ghostpaw_core.text.secrets import MASK
+from ghostpaw_core.tools.envelope import Json
 
 _BELIEFS = "codex_beliefs"
 # Such as "/etc/passwd", "~/notes", "C:\notes" or "docs/../../notes".
@@ -31,6 +36,11 @@ _PATH_OUTSIDE_PROJECT = re.compile(r"^[/\\~]|^\w:|(^|[/\\])\.\.([/\\]|$)")
 
 
 class CodexRules(MergeRules):
+    def upgrade_lines(self, lines: Sequence[Json], version: int) -> list[Json]:
+        if version < 3:
+            mark_private_lines(lines)
+        return []
+
     def rank_rival(self, kind: str, name: str, values: Values) -> tuple[float, ...]:
         if name == "ended_at":
             return (values["superseded_by"] is not None,)
@@ -73,10 +83,19 @@ class CodexRules(MergeRules):
         return True
 
     def may_share(self, entry: Entry) -> bool:
-        """We read the file that a tie names, so a teammate's tie must stay within the project."""
-        if entry.layout.kind != "tie":
-            return True
-        return not _PATH_OUTSIDE_PROJECT.search(entry.values["path"])
+        values = entry.values
+        if entry.layout.kind == "tie":
+            # We read the file that a tie names, so a teammate's tie must stay within the project.
+            path = values["path"]
+            return not _PATH_OUTSIDE_PROJECT.search(path) and not is_personal_file(path)
+        if entry.layout.kind == "event" and values["action"] in ("dismissed", "disputed"):
+            # Without its other half, it would only tell that there is such a belief.
+            return values["other_id"] is not None
+        return True
+
+    def mask_for_team(self, entry: Entry) -> None:
+        if entry.layout.kind == "belief":
+            entry.convert_column("provenance", mask_home_folders)
 
     def restore_invariants(self, batch: MergeBatch) -> None:
         for belief_id, conflict in batch.take_conflicts("belief", "provenance"):
@@ -90,9 +109,10 @@ class CodexRules(MergeRules):
 def _with_merged_duplicates(db: sqlite3.Connection, ids: list[int]) -> list[int]:
     """Add the predecessors with the same claim, which the erasing copy may not have known."""
     sql = f"""WITH RECURSIVE erased AS (
-        SELECT id, claim_key FROM {_BELIEFS} WHERE id {in_json_list()}
-        UNION SELECT b.id, b.claim_key FROM erased JOIN {_BELIEFS} b
+        SELECT id, claim_key, scope, private FROM {_BELIEFS} WHERE id {in_json_list()}
+        UNION SELECT b.id, b.claim_key, b.scope, b.private FROM erased JOIN {_BELIEFS} b
             ON b.superseded_by = erased.id AND b.claim_key = erased.claim_key
+                AND b.scope IS erased.scope AND b.private = erased.private
     ) SELECT id FROM erased"""
     return fetch_column(db, sql, (json_list(ids),))
 
@@ -130,14 +150,18 @@ def _restore_last_ended(batch: MergeBatch, cycle: list[int], end_times: dict[int
 
 
 def _merge_duplicates(batch: MergeBatch) -> None:
-    """A claim that was remembered on both copies lives on in the earlier of the two beliefs."""
+    """A claim that was remembered on both copies lives on in the earlier of the two beliefs.
+
+    A private belief stays apart from a shared one. So do claims whose secrets may differ.
+    """
     arrived = batch.new_ids["belief"]
     duplicates_sql = f"""SELECT a.id, b.id FROM {_BELIEFS} a CROSS JOIN {_BELIEFS} b
         WHERE a.id {in_json_list()} AND b.claim_key = a.claim_key AND b.scope IS a.scope
+            AND b.private = a.private AND instr(a.claim, ?) = 0
             AND a.ended_at IS NULL AND b.ended_at IS NULL ORDER BY 1, 2"""
     active_sql = f"SELECT * FROM {_BELIEFS} WHERE id IN (?, ?) AND ended_at IS NULL"
     new_ids = arrived & batch.changed_ids["belief"]
-    for new_id, other_id in fetch_rows(batch.db, duplicates_sql, (json_list(new_ids),)):
+    for new_id, other_id in fetch_rows(batch.db, duplicates_sql, (json_list(new_ids), MASK)):
         if other_id in arrived:
             continue
         # An earlier turn of this loop may have ended one of the two.
@@ -185,6 +209,9 @@ def _mark_rival_successors(batch: MergeBatch) -> None:
         f"SELECT id FROM {_BELIEFS} WHERE id {in_json_list()} AND ended_at IS NULL ORDER BY id"
     )
     for belief_id, conflict in batch.take_conflicts("belief", "ended_at"):
+        if _was_ended_despite_pin(batch.db, belief_id, conflict):
+            _restore_pinned(batch, belief_id, conflict.kept["ended_at"])
+            continue
         sides = (conflict.kept, *conflict.lost)
         successor_ids = [side["superseded_by"] for side in sides if side["superseded_by"]]
         rival_ids = fetch_column(batch.db, active_sql, (json_list(successor_ids),))
@@ -200,6 +227,22 @@ def _mark_rival_successors(batch: MergeBatch) -> None:
             batch.report_clash(
                 "belief", belief_id, "status", outcome, kept=statuses[0], lost=statuses[1]
             )
+
+
+def _was_ended_despite_pin(db: sqlite3.Connection, belief_id: int, conflict: FieldConflict) -> bool:
+    """Whether one copy pinned the belief, while another ended it without handing the pin on."""
+    is_active_on_other_side = any(side["ended_at"] is None for side in conflict.lost)
+    if conflict.kept["ended_at"] is None or not is_active_on_other_side:
+        return False
+    sql = f"SELECT id FROM {_BELIEFS} WHERE id IN (?, ?) AND pinned_at NOT NULL"
+    return fetch_column(db, sql, (belief_id, conflict.kept["superseded_by"])) == [belief_id]
+
+
+def _restore_pinned(batch: MergeBatch, belief_id: int, ended_at: int) -> None:
+    update(batch.db, _BELIEFS, belief_id, ended_at=None, superseded_by=None)
+    _log_once(batch, "restored", belief_id, ended_at)
+    outcome = "One copy pinned it, and another corrected or forgot it. It stays."
+    batch.report_clash("belief", belief_id, "status", outcome)
 
 
 def _status(side: Values) -> str:

@@ -1,6 +1,13 @@
 """The tables that hold the user's data, as exports and merges see them."""
 
+from ghostpaw_core import limits
 from ghostpaw_core.merge.tables import TableSpec
+
+MOST_CUE_CHARS = 200
+# The npm package had no limit on a claim, and its beliefs are adopted as they are. Confirmations
+# and merges add to a provenance. So both may be far longer than a caller's.
+_BELIEF_LENGTHS = {"claim": limits.LONG_TEXT, "provenance": 5 * limits.LONG_TEXT}
+_LONGEST_PATH = 4_096
 
 TABLES = (
     TableSpec(
@@ -14,6 +21,7 @@ TABLES = (
         highest=("verified_at",),
         counters=("evidence",),
         unreported_fields=("certainty", "source", "pinned_at"),
+        max_lengths=_BELIEF_LENGTHS,
     ),
     TableSpec(
         "event",
@@ -25,6 +33,6 @@ TABLES = (
     ),
     TableSpec("dismissal", "codex_dismissals", is_pair=True),
     TableSpec("dispute", "codex_disputes", is_pair=True),
-    TableSpec("cue", "codex_cues", key=("belief_id", "cue")),
-    TableSpec("tie", "codex_ties"),
+    TableSpec("cue", "codex_cues", key=("belief_id", "cue"), max_lengths={"cue": MOST_CUE_CHARS}),
+    TableSpec("tie", "codex_ties", max_lengths={"path": _LONGEST_PATH}),
 )

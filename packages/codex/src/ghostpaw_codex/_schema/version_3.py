@@ -1,6 +1,10 @@
-"""Format version 3: without the queue of beliefs whose ties were still to be guessed."""
+"""Format version 3: private beliefs, and no queue of beliefs whose ties are to be guessed."""
 
-MIGRATION = """
+from ghostpaw_core.lazy import lazy_function
+
+_TABLES = """
+ALTER TABLE codex_beliefs ADD COLUMN private INTEGER NOT NULL DEFAULT 0 CHECK (private IN (0, 1));
+
 DROP TRIGGER codex_belief_erased_2;
 DROP TABLE codex_untied;
 
@@ -10,3 +14,5 @@ CREATE TRIGGER codex_belief_links_erased BEFORE DELETE ON codex_beliefs BEGIN
     DELETE FROM codex_disputes WHERE belief_a = old.id OR belief_b = old.id;
 END;
 """
+
+MIGRATION = (_TABLES, lazy_function("ghostpaw_codex._schema.private_beliefs", "mark_private_rows"))

@@ -17,6 +17,11 @@ _SOURCES: dict[Source, str] = {
     "distilled": "distilled: summed up",
     "inferred": "inferred: a guess",
 }
+_PRIVACY_CHOICES = {
+    "": "the team, unless it is a preference",
+    "true": "only me",
+    "false": "the team",
+}
 _FLAGS: dict[Flag, str] = {
     "stale": "Not verified for a long time",
     "unstable": "Revised more than once",
@@ -46,6 +51,7 @@ site = Site(
     {
         "categories": CATEGORIES,
         "category_choices": {"": "not chosen"} | {c: c for c in CATEGORIES},
+        "privacy_choices": _PRIVACY_CHOICES,
         "sources": _SOURCES,
         "flag_meanings": _FLAGS,
         "settlement_input": settlement_input,

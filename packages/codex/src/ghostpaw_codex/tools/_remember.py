@@ -12,7 +12,12 @@ from ghostpaw_codex._entities.beliefs.belief import SOURCES, Belief, Category
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.pairs.relations import Neighbour
 from ghostpaw_codex.tools._rows import belief_ref
-from ghostpaw_codex.tools._write_replies import belief_write_reply, neighbour_row, write_warnings
+from ghostpaw_codex.tools._write_replies import (
+    belief_write_reply,
+    neighbour_row,
+    privacy_warnings,
+    write_warnings,
+)
 from ghostpaw_core import limits
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.messages import FieldName, Message
@@ -50,6 +55,7 @@ class Entry(TypedDict, total=False):
     cues: list[Title]
     files: list[Title]
     scope: Annotated[Scope, UNLISTED]
+    private: Annotated[bool, UNLISTED]
 
 
 tool = Tool(
@@ -80,6 +86,7 @@ def remember(
     cues: Cues | None = None,
     files: Files | None = None,
     scope: Scope | None = None,
+    private: Annotated[bool | None, "Not for the team, as preferences"] = None,
     beliefs: Annotated[
         list[Entry] | None, "Up to 1000, instead of claim. The other fields are their defaults"
     ] = None,
@@ -104,13 +111,17 @@ def remember(
         cues=cues,
         files=files,
         scope=scope,
+        private=private,
     )
     reply = WriteReply(db)
     if claim:
         [written] = write.remember_and_compare(db, claim, now=now, **details)
+        reply.warnings += privacy_warnings(db, [written.belief])
         return _single_reply(reply, written)
     entries = cast("list[NewBelief]", beliefs)
-    return _batch_reply(reply, write.remember_and_compare(db, entries, now=now, **details))
+    results = write.remember_and_compare(db, entries, now=now, **details)
+    reply.warnings += privacy_warnings(db, (result.belief for result in results))
+    return _batch_reply(reply, results)
 
 
 def _single_reply(reply: WriteReply, written: Written) -> Envelope:
@@ -120,7 +131,10 @@ def _single_reply(reply: WriteReply, written: Written) -> Envelope:
     confirm = {"action": "confirm", "beliefId": belief_id}
     reply.next.append(suggest("revise_belief", "If this is new evidence for it.", confirm))
     held = f"Already held as belief {belief_id}"
-    return belief_write_reply(reply, written, f"{held}, which gained cues or files.", f"{held}.")
+    change = "gained cues or files"
+    if written.belief.private:
+        change = "is private, with any cues and files that you gave"
+    return belief_write_reply(reply, written, f"{held}, which {change}.", f"{held}.")
 
 
 def _batch_reply(reply: WriteReply, written: Sequence[Written]) -> Envelope:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from ghostpaw_codex import read, write
+from ghostpaw_codex._changes import sharing
 from ghostpaw_codex._changes.drafts import Details
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
 from ghostpaw_codex._entities.beliefs.metrics import Source
@@ -13,6 +14,7 @@ from ghostpaw_codex.tools._write_replies import (
     NEIGHBOURS_SHOWN,
     belief_write_reply,
     neighbour_row,
+    privacy_warnings,
     settlement_steps,
 )
 from ghostpaw_core import clock, limits
@@ -22,6 +24,7 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
+    UNLISTED,
     Envelope,
     Id,
     Instant,
@@ -33,13 +36,15 @@ from ghostpaw_core.tools import (
     success,
     warning,
 )
+from ghostpaw_core.tools.envelope import Json
 
 tool = Tool(
     "revise_belief",
     description="Change a belief, keeping its history. confirm: it held true again. correct: "
     "replace its claim. merge: join beliefIds into a new claim or successorId. forget: take it "
     "out of recall, optionally for successorId. restore: undo forget. defer: delay review. "
-    "dispute: mark two beliefIds as a conflict. pin: keep it in every brief. move: to scope.",
+    "dispute: mark two beliefIds as a conflict. pin: keep it in every brief. move: to scope. "
+    "share: with the team.",
     when_to_use="Use instead of remembering a second version.",
     when_not_to_use="To erase, use retire_belief.",
     side_effects="destroys",
@@ -90,6 +95,7 @@ def correct(
     cues: list[Title] | None = None,
     files: list[Title] | None = None,
     scope: Annotated[Scope | None, "Default: the belief's own"] = None,
+    private: Annotated[bool | None, UNLISTED] = None,
 ) -> Envelope:
     details = Details(
         source=source,
@@ -98,10 +104,12 @@ def correct(
         provenance=provenance,
         cues=cues,
         files=files,
+        private=private,
         scope=scope,
     )
     reply = WriteReply(db)
     written = write.correct_and_compare(db, belief_id, claim, now=now, **details)
+    reply.warnings += privacy_warnings(db, [written.belief])
     summary = f"Corrected belief {belief_id}; its successor is {written.belief.id}."
     unchanged = f"Belief {belief_id} says that already."
     return belief_write_reply(reply, written, summary, unchanged, [belief_id])
@@ -121,6 +129,7 @@ def merge(
     certainty: float | None = None,
     provenance: Sentence | None = None,
     scope: Scope | None = None,
+    private: Annotated[bool | None, UNLISTED] = None,
 ) -> Envelope:
     reply = WriteReply(db)
     ids = _collect_ids(belief_id, belief_ids)
@@ -130,8 +139,10 @@ def merge(
         certainty=certainty,
         provenance=provenance,
         scope=scope,
+        private=private,
     )
     written = write.merge_and_compare(db, ids, claim, successor_id=successor_id, now=now, **details)
+    reply.warnings += privacy_warnings(db, [written.belief])
     return belief_write_reply(reply, written, f"Merged into belief {written.belief.id}.", ended=ids)
 
 
@@ -144,15 +155,9 @@ def forget(
         belief: Belief = read.get_belief_detail(db, belief_id, now=now)
         if belief.is_active or belief.superseded_by != successor_id:
             belief = write.forget_belief(db, belief_id, successor_id=successor_id, now=now)
-    if (
-        reply.has_changed
-        and successor_id
-        and not read.may_replace(read.get_belief_detail(db, successor_id), belief)
-    ):
-        message = (
-            f"Projects that saw belief {belief_id} can't see {successor_id}, so they have neither."
-        )
-        reply.warnings.append(warning("successor_not_shared", message))
+    if reply.has_changed and successor_id:
+        successor = read.get_belief_detail(db, successor_id)
+        reply.warnings += _unseen_successor_warnings(db, belief, successor)
     favour = f" in favour of {successor_id}" if successor_id else ""
     template = "Forgot belief {id}{favour}; restore undoes this."
     summary = Message("belief_forgotten", template, id=belief_id, favour=favour)
@@ -212,10 +217,38 @@ def pin(
     if action == "pin":
         belief = write.pin_belief(db, belief_id, now=now)
         state = f"Belief {belief_id} is pinned"
+        reply.warnings += privacy_warnings(db, [belief])
     else:
         belief = write.unpin_belief(db, belief_id, now=now)
         state = f"Belief {belief_id} is not pinned"
     return _reply_with_belief(reply, belief, f"{state}.", f"{state} already.")
+
+
+@tool.action("share", "unshare")
+def share(
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    action: Literal["share", "unshare"],
+    belief_id: Id | None = None,
+    belief_ids: list[Id] | None = None,
+) -> Envelope:
+    reply = WriteReply(db)
+    ids = _collect_ids(belief_id, belief_ids)
+    with atomic(db):
+        if action == "share":
+            beliefs = [write.share_belief(db, shared_id, now=now) for shared_id in ids]
+            state = "shared"
+        else:
+            beliefs = [write.unshare_belief(db, private_id, now=now) for private_id in ids]
+            state = "private"
+    subject = f"Belief {ids[0]} is"
+    if len(ids) > 1:
+        subject = f"{format_count(len(ids), 'belief')} are"
+    else:
+        reply.data["belief"] = full_row(beliefs[0])
+    summary = f"{subject} {state}.{_describe_effect_on_team(db, beliefs)}"
+    return reply.build_envelope(summary, f"{subject} {state} already.", map(belief_ref, ids))
 
 
 @tool.action("move")
@@ -225,10 +258,40 @@ def move(db: sqlite3.Connection, now: datetime, *, belief_id: Id, scope: Scope) 
     near = read.list_belief_proximity(db, belief_id, scope=scope, limit=NEIGHBOURS_SHOWN, now=now)
     reply.data["proximity"] = [neighbour_row(belief, neighbour) for neighbour in near]
     project = scopes.display_name(db, belief.scope)
+    reply.warnings += privacy_warnings(db, [belief])
     summary = f"Moved belief {belief_id} to {project}, with its history."
     return _reply_with_belief(
         reply, belief, summary, f"Belief {belief_id} is in {project} already."
     )
+
+
+def _describe_effect_on_team(db: sqlite3.Connection, beliefs: list[Belief]) -> str:
+    """A further sentence for beliefs that were all just shared, or all made private."""
+    scopes_with_team = sharing.scopes_with_team(db)
+    team_beliefs = [belief for belief in beliefs if belief.scope in scopes_with_team]
+    if beliefs[0].private:
+        if team_beliefs:
+            return " Teammates keep what was synced before."
+        return ""
+    if any(belief.scope is None for belief in beliefs):
+        return " No team gets a global belief: move it to the project."
+    if any(belief.pinned for belief in team_beliefs):
+        return " The team gets the pin too."
+    return ""
+
+
+def _unseen_successor_warnings(
+    db: sqlite3.Connection, belief: Belief, successor: Belief
+) -> list[Json]:
+    """Warn if some who saw the forgotten belief can't see its successor."""
+    if not read.may_replace(successor, belief):
+        who = "Projects that"
+    elif successor.private and not belief.private and belief.scope in sharing.scopes_with_team(db):
+        who = "Teammates who"
+    else:
+        return []
+    message = f"{who} saw belief {belief.id} can't see {successor.id}, so they have neither."
+    return [warning("successor_not_shared", message)]
 
 
 def _collect_ids(belief_id: int | None, belief_ids: list[int] | None) -> list[int]:

@@ -33,6 +33,7 @@ def list_row(belief: Belief) -> Json:
         "certainty": round(belief.certainty, 3),
         "strength": belief.strength,
         "pinned": belief.pinned or None,
+        "private": belief.private or None,
         "scope": belief.scope,
         "status": None if belief.is_active else belief.status,
         "supersededBy": belief.superseded_by,

@@ -1,9 +1,11 @@
 """What a reply says of the beliefs near a written one, and of the write itself."""
 
+import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ghostpaw_codex import read
+from ghostpaw_codex._changes import sharing
 from ghostpaw_codex._changes.write_result import Written
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.relative_time import find_relative_time
@@ -84,6 +86,22 @@ def write_warnings(written: Sequence[Written], relations: Iterable[Relation]) ->
         message = f"There is no {paths} here, so no change to it can be noticed."
         warnings.append(warning("file_not_found", message))
     return warnings
+
+
+def privacy_warnings(db: sqlite3.Connection, beliefs: Iterable[Belief]) -> list[Json]:
+    """Name the private beliefs, if their project has a team."""
+    private_beliefs = [belief for belief in beliefs if belief.private]
+    if not private_beliefs:
+        return []
+    scopes_with_team = sharing.scopes_with_team(db)
+    ids = [str(belief.id) for belief in private_beliefs if belief.scope in scopes_with_team]
+    if not ids:
+        return []
+    if len(ids) == 1:
+        message = f"Belief {ids[0]} is private: it isn't synced with the team until it is shared."
+    else:
+        message = f"Beliefs {_join_first_few(ids)} are private: the team gets them once shared."
+    return [warning("private", message)]
 
 
 def belief_write_reply(

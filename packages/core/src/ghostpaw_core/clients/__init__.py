@@ -5,6 +5,8 @@ of `Client` or `SetupClient`, and an instance of that as `CLIENT`. Nothing else 
 Hooks import these modules, so they must import nothing slow.
 """
 
+import os
+import re
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -27,6 +29,7 @@ __all__ = [
     "Event",
     "SettingsFiles",
     "SetupClient",
+    "is_user_file",
     "list_clients",
     "list_setup_clients",
     "load_client",
@@ -56,6 +59,13 @@ def list_setup_clients() -> list[SetupClient]:
     return [client for client in list_clients() if isinstance(client, SetupClient)]
 
 
+def is_user_file(file: Path) -> bool:
+    """Whether a file holds a client's memory of the user, or the user's own instructions to it."""
+    # The file may be a link, and so may a client's folder.
+    spellings = {Path(os.path.abspath(file)), Path(os.path.realpath(file))}  # noqa: PTH100
+    return any(_is_kept_by(client, path) for client in list_clients() for path in spellings)
+
+
 def read_event(client: Client, kind: str, fields: Fields) -> Event:
     """Read the event as `client` does, and look for what it lacks under other clients' names.
 
@@ -74,6 +84,17 @@ def read_event(client: Client, kind: str, fields: Fields) -> Event:
             reply=event.reply or other_event.reply,
         )
     return event
+
+
+def _is_kept_by(client: Client, file: Path) -> bool:
+    if any(re.search(pattern, file.as_posix()) for pattern in client.memory_paths):
+        return True
+    for folder in client.user_folders():
+        for top in (folder, Path(os.path.realpath(folder))):
+            # Some clients also keep their checkouts of a project there.
+            if file.is_relative_to(top) and not file.is_relative_to(top / "worktrees"):
+                return True
+    return False
 
 
 def _is_complete(event: Event) -> bool:

@@ -57,6 +57,9 @@ class Client:
     # Those around what it adds to a prompt itself, such as the result of a task in the background.
     prompt_tags: ClassVar[tuple[str, ...]] = ()
 
+    # Patterns for the paths of its memory of a user, in whichever home or copy of it they are.
+    memory_paths: ClassVar[tuple[str, ...]] = ()
+
     def read_event(self, kind: str, fields: Fields) -> Event:
         """This also gets other clients' events, so no method may count on a field being there."""
         tool_input = fields.get("tool_input")
@@ -102,6 +105,10 @@ class Client:
             event_name = event.name
         output = {"hookEventName": event_name, "additionalContext": text}
         return json.dumps({"hookSpecificOutput": output})
+
+    def user_folders(self) -> list[Path]:
+        """Where it keeps the user's own instructions and memory: by default, and as configured."""
+        return []
 
     def connection_files(self) -> list[Path]:
         """The JSON files that may connect a product in another way than by `setup`."""

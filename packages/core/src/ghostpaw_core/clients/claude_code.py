@@ -30,11 +30,18 @@ class ClaudeCode(Client):
     # As in `<system-reminder>` and `<user-prompt-submit-hook>`.
     wrapper_tags = ("system[-_ ]reminder", r"[\w-]+-hook")
     prompt_tags = ("task-notification", "system-reminder", r"local-command-\w+")
+    memory_paths = (r"/projects/-[^/]*/memory/", r"/\.claude/agent-memory-local/")
 
     def format_reply(self, event: Event, text: str) -> str:
         if event.kind == "start":
             return text
         return super().format_reply(event, text)
+
+    def user_folders(self) -> list[Path]:
+        folders = [Path.home() / ".claude"]
+        if config_folder := os.environ.get("CLAUDE_CONFIG_DIR"):
+            folders.append(Path(config_folder))
+        return folders
 
     def connection_files(self) -> list[Path]:
         if config_folder := os.environ.get("CLAUDE_CONFIG_DIR"):

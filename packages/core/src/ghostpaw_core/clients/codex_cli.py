@@ -50,6 +50,9 @@ class CodexCli(SetupClient):
         patch = read_field(tool_input, "command")
         return [*super().read_paths(tool_input), *re.findall(_PATCHED_FILE, patch)]
 
+    def user_folders(self) -> list[Path]:
+        return [Path.home() / ".codex", self.settings_files(None).servers.parent]
+
     def settings_files(self, project: Path | None) -> SettingsFiles:
         top = project or Path.home()
         folder = top / ".codex"

@@ -45,6 +45,9 @@ class CursorEditor(SetupClient):
             return json.dumps({"continue": True, "additional_context": text})
         return json.dumps({"additional_context": text})
 
+    def user_folders(self) -> list[Path]:
+        return [Path.home() / ".cursor"]
+
     def settings_files(self, project: Path | None) -> SettingsFiles:
         folder = (project or Path.home()) / ".cursor"
         return SettingsFiles(folder / "mcp.json", folder / "hooks.json", folder / "skills")

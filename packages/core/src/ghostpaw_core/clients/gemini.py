@@ -43,6 +43,9 @@ class GeminiCli(SetupClient):
     def format_reply(self, event: Event, text: str) -> str:
         return json.dumps({"hookSpecificOutput": {"additionalContext": text}})
 
+    def user_folders(self) -> list[Path]:
+        return [Path.home() / ".gemini", self.settings_files(None).servers.parent]
+
     def settings_files(self, project: Path | None) -> SettingsFiles:
         top = project or Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
         settings = top / ".gemini/settings.json"

@@ -158,6 +158,9 @@ class MergeRules:
         """Whether an entry may go to a team's place, or come from one."""
         return True
 
+    def mask_for_team(self, entry: Entry) -> None:
+        """Put `secrets.MASK` in the place of what else a team mustn't read in an outgoing entry."""
+
     # The rest is for a product whose team places hold named records, instead of a project.
 
     def find_named_record(self, db: sqlite3.Connection, name: str) -> tuple[str, int] | None:

@@ -96,6 +96,11 @@ def count_change(db: sqlite3.Connection) -> None:
     execute(db, _COUNT_CHANGE)
 
 
+def stamp_field(db: sqlite3.Connection, kind: str, record_id: int, name: str) -> None:
+    """Count a record's field as edited, though its value stays the same."""
+    execute(db, "INSERT INTO ghostpaw_editing VALUES (?, ?, '', ?, NULL)", (kind, record_id, name))
+
+
 def _create_record_triggers(
     db: sqlite3.Connection, layout: TableLayout, layouts: LayoutsByKind
 ) -> None:

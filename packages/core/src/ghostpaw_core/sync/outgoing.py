@@ -69,6 +69,8 @@ def collect_state(
         entries = [entry for entry in entries if rules.may_share(entry)]
         if place.scope:
             entries = _without_earlier_tags(entries, departure_stamps(db, place.scope))
+        for entry in entries:
+            rules.mask_for_team(entry)
         _remove_earlier_history(entries)
         entries, held_back = _withhold_secrets(entries)
         tombstones = _tombstones_for_team(db, layouts, place)

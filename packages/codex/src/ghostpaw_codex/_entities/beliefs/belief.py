@@ -25,7 +25,10 @@ _MEANINGLESS_SPACE = re.compile(r"(?<=[\u3000-\u9fff]) | (?=[\u3000-\u9fff])| (?
 
 @dataclass(frozen=True, kw_only=True)
 class Belief:
-    """One claim. `freshness`, `recall_weight` and `strength` are as of when it was read."""
+    """One claim. `freshness`, `recall_weight` and `strength` are as of when it was read.
+
+    A `private` belief reaches the user's own machines, and no team.
+    """
 
     id: int
     claim: str
@@ -45,6 +48,7 @@ class Belief:
     recall_weight: float
     strength: Strength
     pinned: bool = False
+    private: bool = False
 
     @property
     def is_active(self) -> bool:
@@ -106,5 +110,6 @@ def belief_from_row(row: sqlite3.Row, now: int) -> Belief:
         recall_weight=weight,
         strength=metrics.strength(weight),
         pinned=row["pinned_at"] is not None and row["ended_at"] is None,
+        private=bool(row["private"]),
         **{name: row[name] for name in PLAIN_FIELDS},
     )

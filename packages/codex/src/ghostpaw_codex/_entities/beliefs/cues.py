@@ -3,11 +3,11 @@
 import sqlite3
 from collections.abc import Iterable
 
+from ghostpaw_codex._schema.tables import MOST_CUE_CHARS
 from ghostpaw_core import limits
 from ghostpaw_core.storage import execute_many, extra_terms, fetch_column, in_json_list, json_list
 
 _MOST_CUES = 8
-_MOST_CUE_CHARS = 200
 
 
 def check_cues(value: object, field: str) -> tuple[str, ...]:
@@ -15,7 +15,7 @@ def check_cues(value: object, field: str) -> tuple[str, ...]:
     if value is None:
         return ()
     phrases = limits.batch(value, field)  # type: ignore[arg-type, var-annotated]
-    cues = tuple(dict.fromkeys(limits.text(phrase, field, _MOST_CUE_CHARS) for phrase in phrases))
+    cues = tuple(dict.fromkeys(limits.text(phrase, field, MOST_CUE_CHARS) for phrase in phrases))
     if len(cues) > _MOST_CUES:
         raise limits.invalid_field(field, f"has {len(cues):,} phrases; the limit is {_MOST_CUES}")
     return cues

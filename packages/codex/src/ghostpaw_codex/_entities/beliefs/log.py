@@ -26,6 +26,8 @@ EventType = Literal[
     "pinned",
     "unpinned",
     "moved",
+    "shared",
+    "unshared",
 ]
 
 _LAST_STATUS_EVENT_SQL = """SELECT action FROM codex_events

@@ -69,7 +69,7 @@ def _search_neighbours(
     disputes = _load_disputes(db, subjects)
     candidates = _find_candidates(db, subjects, disputes)
     ids = {belief_id for cosines in candidates.values() for belief_id in cosines}
-    sql = f"""SELECT id, claim, scope, source FROM codex_beliefs
+    sql = f"""SELECT id, claim, scope, source, pinned_at, private FROM codex_beliefs
         WHERE id {in_json_list()} AND ended_at IS NULL"""
     active_rows = {row["id"]: row for row in fetch_rows(db, sql, (json_list(ids),))}
     return {
@@ -92,12 +92,15 @@ def _label_candidates(
     for belief_id, cosine in cosines.items():
         if belief_id not in active_rows:
             continue
-        _, claim, scope, source = active_rows[belief_id]
+        _, claim, scope, source, pinned_at, private = active_rows[belief_id]
         relation = label_relation(subject.embedding.text, claim, is_similar=cosine >= similar_from)
         if belief_id in disputed_ids:
             relation = "possible_conflict"
         if relation:
-            neighbours.append(Neighbour(belief_id, claim, scope, source, relation, cosine))
+            pinned = pinned_at is not None
+            neighbours.append(
+                Neighbour(belief_id, claim, scope, source, relation, cosine, pinned, bool(private))
+            )
     neighbours.sort(key=lambda near: (_RELATION_ORDER[near.relation], -near.similarity))
     return neighbours
 

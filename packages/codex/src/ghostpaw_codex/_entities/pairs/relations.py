@@ -16,3 +16,5 @@ class Neighbour(NamedTuple):
     source: Source
     relation: Relation
     similarity: float
+    pinned: bool = False
+    private: bool = False

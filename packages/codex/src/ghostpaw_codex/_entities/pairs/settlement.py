@@ -24,6 +24,7 @@ def propose_settlement(
     Duplicates merge into the older one. In a conflict the newer one is kept, unless it is a guess
     and the older isn't. A global belief is never ended for a project's, as all other projects
     would lose it. Related beliefs, and a global guess against a project's word, get no proposal.
+    Nor does a private pinned belief against a shared one, which may be a teammate's.
     """
     older, newer = sorted((first, second), key=lambda belief: belief.id)
     if relation == "duplicate":
@@ -32,11 +33,17 @@ def propose_settlement(
         return Settlement("merge", ended_id=older.id, kept_id=newer.id)
     if relation == "related":
         return None
+    if older.private != newer.private and (_is_own_pin(older) or _is_own_pin(newer)):
+        return None
     if _may_overrule(newer, older):
         return Settlement("forget", ended_id=older.id, kept_id=newer.id)
     if _may_overrule(older, newer):
         return Settlement("forget", ended_id=newer.id, kept_id=older.id)
     return None
+
+
+def _is_own_pin(belief: Belief | Neighbour) -> bool:
+    return belief.pinned and belief.private
 
 
 def _may_overrule(kept: Belief | Neighbour, ended: Belief | Neighbour) -> bool:

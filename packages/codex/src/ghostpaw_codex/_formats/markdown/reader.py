@@ -70,6 +70,7 @@ def _read_exported_claim(
         category=category,
         scope=record.get("scope", job.scope),
         cues=record.get("cues"),
+        private=record.get("private"),
     ).draft
     return ImportedClaim(
         line,

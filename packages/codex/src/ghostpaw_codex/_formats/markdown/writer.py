@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterator
 from datetime import datetime
 
+from ghostpaw_codex._changes.drafts import is_private_by_default
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
 from ghostpaw_codex._entities.beliefs.cues import cues_of
 from ghostpaw_codex._entities.beliefs.queries import list_beliefs
@@ -47,6 +48,8 @@ def _export_comment(db: sqlite3.Connection, belief: Belief) -> str:
         record["deferred"] = _format_time(belief.deferred_until)
     if belief.pinned:
         record["pinned"] = True
+    if belief.private or is_private_by_default(belief.category, belief.pinned, belief.provenance):
+        record["private"] = belief.private
     if cues := cues_of(db, [belief.id]):
         record["cues"] = cues
     if belief.scope is not None:
