@@ -17,6 +17,12 @@ def _no_public_sources(monkeypatch, tmp_path):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
+@pytest.fixture(autouse=True)
+def _own_folder(monkeypatch, tmp_path):
+    """The tools file observations under the current folder, which must not be this repository."""
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture
 def db():
     with closing(ghostpaw_souls.connect()) as connection:

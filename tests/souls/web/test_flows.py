@@ -235,3 +235,33 @@ def test_counts_and_offers_are_true(example, db):
     expect(page.get_by_role("button", name="Reactivate")).to_have_count(0)
     follow(page, "Sheet")
     assert page.locator(".hero").bounding_box()["height"] < 300
+
+
+def test_an_observation_is_filed_kept_private_shared_and_moved(page, address, db, soul):
+    write.drop_shard(db, content="Of a client.", source="ci", soul_ids=[soul.id], scope="acme")
+    write.use_soul(db, soul.id, scope=".")
+    page.goto(address)
+    follow(page, "Reviewer", "Observations")
+    page.get_by_label("What happened").fill("Talked too much.")
+    page.get_by_label("Source").fill("user")
+    page.get_by_label("Private").check()
+    press(page, "Record")
+    done(page).to_contain_text("Recorded observation 2.")
+    shard = read.get_shard(db, 2)
+    assert shard.private
+    assert read.get_soul_in_use(db, scope=shard.scope).id == soul.id
+    follow(page, "Refine")
+    expect(page.locator("blockquote", has_text="Of a client.")).to_contain_text("acme")
+
+    page.goto(urljoin(address, f"/souls/{soul.id}/observations?project={shard.scope}"))
+    expect(page.get_by_text("Of a client.")).to_have_count(0)
+    follow(page, "Talked too much.")
+    press(page, "Share it with the team")
+    done(page).to_contain_text("Shared 1 observation.")
+    page.get_by_text("Move to another project…").click()
+    page.locator("select[name=scope]").select_option("acme")
+    press(page, "Move")
+    done(page).to_contain_text("Moved 1 observation to acme.")
+    press(page, "Make it private")
+    done(page).to_contain_text("Made 1 observation private.")
+    assert (read.get_shard(db, 2).scope, read.get_shard(db, 2).private) == ("acme", True)

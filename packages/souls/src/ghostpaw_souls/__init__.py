@@ -59,7 +59,13 @@ if TYPE_CHECKING:
     from ghostpaw_souls._entities.versions.version import Version
     from ghostpaw_souls._views.profile import SoulProfile
     from ghostpaw_souls._views.report.evidence_report import EvidenceReport
-    from ghostpaw_souls._views.report.findings import Lapses, Theme, TraitSignal, Velocity
+    from ghostpaw_souls._views.report.findings import (
+        Lapses,
+        ShardOwner,
+        Theme,
+        TraitSignal,
+        Velocity,
+    )
     from ghostpaw_souls._views.search import SearchHit
 else:
     __getattr__, __dir__ = _lazy.lazy_exports(__name__)
@@ -101,6 +107,7 @@ __all__ = [
     "Restored",
     "SearchHit",
     "Shard",
+    "ShardOwner",
     "Soul",
     "SoulProfile",
     "SoulsError",

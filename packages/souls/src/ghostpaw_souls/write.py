@@ -8,6 +8,7 @@ from ghostpaw_souls._changes.lifecycle import awaken_soul, create_soul, retire_s
 from ghostpaw_souls._changes.maintenance import fade_exhausted_shards, run_maintenance
 from ghostpaw_souls._changes.observing import drop_shard, drop_shards, reveal_shards
 from ghostpaw_souls._changes.rollback import restore_version, revert_level_up
+from ghostpaw_souls._changes.sharing import move_shards, share_shards, unshare_shards
 from ghostpaw_souls._changes.trait_edits import (
     add_trait,
     reactivate_trait,
@@ -27,6 +28,7 @@ __all__ = [
     "drop_shards",
     "fade_exhausted_shards",
     "level_up",
+    "move_shards",
     "reactivate_trait",
     "restore_version",
     "retire_soul",
@@ -36,8 +38,10 @@ __all__ = [
     "revise_trait",
     "run_maintenance",
     "set_stance",
+    "share_shards",
     "stamp_attuned",
     "uncite_shard",
+    "unshare_shards",
     "update_soul",
     "use_soul",
 ]

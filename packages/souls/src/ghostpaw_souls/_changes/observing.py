@@ -6,13 +6,26 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ghostpaw_core import clock, limits, storage
-from ghostpaw_souls._entities.shards.observation import Observation, check_observation, insert_shard
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_souls._entities.shards.observation import (
+    Observation,
+    check_observation,
+    insert_shards,
+)
 from ghostpaw_souls._entities.shards.shard import Shard, Stance, check_shards_exist, load_shards
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul
 from ghostpaw_souls._entities.themes.group_cache import current_groups
 from ghostpaw_souls._entities.themes.pending_shards import list_pending_shards
 from ghostpaw_souls._entities.themes.readiness import assess_groups, assess_soul
 from ghostpaw_souls._schema import SHARD_VECTORS
+
+_SHARDS_OF_SOULS_SQL = (
+    f"SELECT shard_id FROM souls_shard_souls WHERE soul_id {storage.in_json_list(':souls')}"
+)
+_REVEAL_SQL = f"""UPDATE souls_shards SET sealed = 0 WHERE sealed
+    AND (id {storage.in_json_list(":shards")}
+        OR (id IN ({_SHARDS_OF_SOULS_SQL}) AND {scopes.visible_sql()}))
+    RETURNING id"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +51,8 @@ def drop_shard(
     sealed: bool = False,
     stance: Stance | None = None,
     trait_id: int | None = None,
+    scope: str | None = None,
+    private: bool = False,
     now: datetime | None = None,
 ) -> Deposit:
     """Store one observation of one or more active souls.
@@ -46,6 +61,9 @@ def drop_shard(
     It is `supports` if the trait was followed, and `contradicts` for a lapse. `source` is the
     channel that it came through, such as `user` or `ci`. Sources and tags ignore letter case, and a
     tag its `#`.
+
+    Its project is `scope`, else `GHOSTPAW_SCOPE`, else none. It goes only to that project's team,
+    and a `private` one to no team.
 
     Raises:
         NotFoundError: There is no such soul or trait.
@@ -61,6 +79,8 @@ def drop_shard(
         sealed=sealed,
         stance=stance,
         trait_id=trait_id,
+        scope=scope,
+        private=private,
     )
     return drop_shards(db, [observation], now=now)
 
@@ -89,7 +109,7 @@ def drop_shards(
         embedder, [observation["content"] for observation in observations]
     )
     with storage.atomic(db):
-        ids = [insert_shard(db, observation, clock.to_ms(now)) for observation in observations]
+        ids = insert_shards(db, observations, clock.to_ms(now))
         SHARD_VECTORS.save(db, embedder, dict(zip(ids, vectors, strict=True)))
         _mark_unweighed(db, ids)
         stored_shards = load_shards(db, ids, now)
@@ -101,9 +121,12 @@ def reveal_shards(
     shard_ids: Iterable[int] = (),
     *,
     soul_ids: Iterable[int | str] = (),
+    scope: str | None = None,
     now: datetime | None = None,
 ) -> Deposit:
-    """Unseal these shards, and all sealed ones of these souls. Returns those that were sealed.
+    """Unseal these shards, and those of these souls that `scope` sees.
+
+    Returns those that were sealed.
 
     Raises:
         NotFoundError: There is no such shard or soul.
@@ -111,14 +134,12 @@ def reveal_shards(
     with storage.atomic(db):
         named_shard_ids = check_shards_exist(db, shard_ids)
         souls = [get_soul(db, soul_id) for soul_id in limits.batch(soul_ids, "soul_ids")]
-        revealed_ids = storage.fetch_column(
-            db,
-            f"""UPDATE souls_shards SET sealed = 0
-            WHERE sealed AND (id {storage.in_json_list()} OR id IN
-                (SELECT shard_id FROM souls_shard_souls WHERE soul_id {storage.in_json_list()}))
-            RETURNING id""",
-            (storage.json_list(named_shard_ids), storage.json_list(soul.id for soul in souls)),
-        )
+        params = {
+            "shards": storage.json_list(named_shard_ids),
+            "souls": storage.json_list(soul.id for soul in souls),
+            "scope": scopes.resolve_for_reading(db, scope),
+        }
+        revealed_ids = storage.fetch_column(db, _REVEAL_SQL, params)
         _mark_unweighed(db, revealed_ids)
         shards = load_shards(db, revealed_ids, now)
     return _build_deposit(db, shards, clock.now(now))

@@ -238,6 +238,8 @@ def _themes_grid(themes: Sequence[Json]) -> Table:
             (role, _RELATION_STYLES[theme["relation"]]),
             (f", {shards} from {sources}", "dim"),
         )
+        if "exampleProjects" in theme:
+            description.append(plain_text(f"; quoted from {theme['exampleProjects'][0]}", "dim"))
         grid.add_row(f"{theme['weight']:.1f}", description)
     if len(themes) > _THEMES_SHOWN:
         grid.add_row("", Text("Lighter themes are left out.", "dim"))

@@ -29,6 +29,7 @@ SoulOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="Default: $GHOSTPAW_SOUL, or the one in use.")
 ]
 Limit = Annotated[int, typer.Option(min=1, max=100, help="The most rows to show.")]
+ShardIds = Annotated[list[int], typer.Argument(metavar="ID...", help="The observations' ids.")]
 Skip = Annotated[int, typer.Option(min=0, help="Rows to skip.")]
 
 
@@ -131,6 +132,7 @@ def observe(
     source: Annotated[str, typer.Option(help="The channel that it came through.")] = "user",
     tag: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
     sealed: Annotated[bool, typer.Option("--sealed", help="Hide it until revealed.")] = False,
+    private: Annotated[bool, typer.Option("--private", help="Keep it from the team.")] = False,
     supports: Annotated[
         int | None, typer.Option(metavar="TRAIT", help="The id of a trait that was followed.")
     ] = None,
@@ -138,7 +140,7 @@ def observe(
         int | None, typer.Option(metavar="TRAIT", help="The id of a trait that wasn't: a lapse.")
     ] = None,
 ) -> None:
-    """Record an observation of a soul."""
+    """Record an observation of a soul, in this project."""
     if supports is not None and contradicts is not None:
         raise typer.BadParameter("Give --supports or --contradicts, not both.")
     stance: Stance | None = None
@@ -156,10 +158,32 @@ def observe(
         soul_ids=[name],
         tags=tag,
         sealed=sealed,
+        private=private,
         stance=stance,
         trait_id=trait_id,
     )
     cli.exit_with_summary(envelope)
+
+
+@cli.app.command()
+def share(shard_ids: ShardIds) -> None:
+    """Let private observations go to their project's team."""
+    cli.exit_with_summary(cli.run_action(observe_tool.share, shard_ids=shard_ids))
+
+
+@cli.app.command()
+def unshare(shard_ids: ShardIds) -> None:
+    """Make observations private."""
+    cli.exit_with_summary(cli.run_action(observe_tool.unshare, shard_ids=shard_ids))
+
+
+@cli.app.command()
+def move(
+    shard_ids: ShardIds,
+    project: Annotated[str, typer.Argument(help="A name, a folder such as `.`, or global.")],
+) -> None:
+    """File observations in another project."""
+    cli.exit_with_summary(cli.run_action(observe_tool.move, shard_ids=shard_ids, scope=project))
 
 
 @cli.app.command()

@@ -15,7 +15,7 @@ from ghostpaw_souls._schema.tables import TABLES
 
 _NPM_TABLES = NpmTables(npm_tables.TABLES, lazy_function("ghostpaw_souls._database.npm", "adopt"))
 _POST_MIGRATION_STEPS = (
-    registry.scope_triggers("souls_choices"),
+    registry.scope_triggers("souls_choices", "souls_shards"),
     tracking_triggers(TABLES),
     lazy_function("ghostpaw_core.projects.upgrade_projects", "upgrade_projects"),
     settings.create_sync_tables,
@@ -25,7 +25,8 @@ SCHEMA = Schema("souls", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS
 # The latest choice of its scope, unless it chose no soul.
 _IS_CURRENT_CHOICE = """soul_id NOT NULL AND id = (SELECT id FROM souls_choices AS other
     WHERE other.scope IS souls_choices.scope ORDER BY created_at DESC, id DESC)"""
-PROJECTS = ProjectCatalogue({"soul": f"souls_choices WHERE {_IS_CURRENT_CHOICE}"}, "ghostpaw-souls")
+_RECORD_KINDS = {"soul": f"souls_choices WHERE {_IS_CURRENT_CHOICE}", "shard": "souls_shards"}
+PROJECTS = ProjectCatalogue(_RECORD_KINDS, "ghostpaw-souls")
 
 list_projects = PROJECTS.list_projects
 rename_project = PROJECTS.rename_project

@@ -11,9 +11,10 @@ from ghostpaw_core.text.words import fold
 from ghostpaw_core.transfer import ImportJob, Source
 from ghostpaw_core.transfer.front_matter import split_front_matter
 from ghostpaw_souls._changes.lifecycle import FoundingTrait
-from ghostpaw_souls._entities.souls.soul_fields import DESCRIPTION_CHARS, MAX_TRAIT_LIMIT
+from ghostpaw_souls._entities.souls.soul_fields import MAX_TRAIT_LIMIT
 from ghostpaw_souls._formats.front_matter import read_front_matter
 from ghostpaw_souls._formats.soul_import import ParsedSoul, import_souls
+from ghostpaw_souls._schema.tables import DESCRIPTION_CHARS
 
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode as Node

@@ -1,6 +1,7 @@
 """How two copies of the souls become one. Each side's identity stays as a version."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Sequence, Set
 
 from ghostpaw_core import storage
@@ -15,6 +16,7 @@ from ghostpaw_souls._entities.labels import fold_label
 from ghostpaw_souls._entities.souls.soul_record import find_active_soul, get_soul
 from ghostpaw_souls._formats.soul_import import without_number_suffix
 from ghostpaw_souls._merging.integrity import find_violations
+from ghostpaw_souls._merging.masked_texts import restore_secrets_in_versions
 from ghostpaw_souls._merging.settlement import settle_identity, settle_name
 from ghostpaw_souls._schema import upgrades
 
@@ -55,6 +57,7 @@ class SoulsRules(MergeRules):
         if not touched_ids:
             return
         for soul_id in sorted(touched_ids - batch.new_ids["soul"]):
+            restore_secrets_in_versions(batch.db, soul_id, batch.new_ids["version"])
             settle_identity(batch, get_soul(batch.db, soul_id), contests.get(soul_id))
         for violation in find_violations(batch.db):
             raise ConstraintError(violation, recovery="Nothing of it was merged.")
@@ -69,6 +72,7 @@ class SoulsRules(MergeRules):
         return "soul", soul.id
 
     def with_shared_records(self, db: sqlite3.Connection, named: IdsByKind) -> IdsByKind:
+        # Core then keeps only the shards of the place's project that aren't private.
         return _with_unsealed_shards(db, named.get("soul", set()))
 
     def admit_entries(
@@ -80,24 +84,40 @@ class SoulsRules(MergeRules):
                 name = fold_label(entry.values["name"] or "")
                 if name in shared_names or without_number_suffix(name) in shared_names:
                     uids.add(entry.uid or 0)
-        shared_uids = set(uids)
+        shard_uids = set()
         for entry in entries:
             if entry.layout.kind == "shard_soul" and entry.values["soul_id"] in uids:
-                shared_uids.add(entry.values["shard_id"])
-        return [
-            entry
-            for entry in entries
-            if entry.layout.owner or entry.uid in shared_uids or _is_stored(db, entry)
-        ]
+                shard_uids.add(entry.values["shard_id"])
+        shared_uids_by_kind = {"soul": uids, "shard": shard_uids}
+        admitted_entries = []
+        for entry in entries:
+            is_shared = entry.uid in shared_uids_by_kind.get(entry.layout.kind, ())
+            if entry.layout.owner or is_shared or _is_stored(db, entry):
+                admitted_entries.append(entry)
+        return admitted_entries
 
 
 def project_records(db: sqlite3.Connection, layouts: LayoutsByKind, scope: str | None) -> IdsByKind:
-    """The soul that a project uses, with its observations."""
+    """The soul that a project uses, and the project's own unsealed shards."""
+    choice_ids = set()
+    chosen_soul_ids = set()
     sql = "SELECT id, soul_id FROM souls_choices WHERE scope IS ? ORDER BY created_at DESC, id DESC"
     choice = storage.fetch_row(db, sql, (scope,))
-    if choice is None or not choice["soul_id"]:
-        return {"choice": set(), "soul": set(), "shard": set()}
-    return {"choice": {choice["id"]}, **_with_unsealed_shards(db, {choice["soul_id"]})}
+    if choice is not None and choice["soul_id"]:
+        choice_ids.add(choice["id"])
+        chosen_soul_ids.add(choice["soul_id"])
+
+    soul_ids_by_shard = defaultdict(set)
+    sql = """SELECT id, soul_id FROM souls_shard_souls JOIN souls_shards ON id = shard_id
+        WHERE NOT sealed AND scope IS ?"""
+    for shard_id, soul_id in storage.fetch_rows(db, sql, (scope,)):
+        soul_ids_by_shard[shard_id].add(soul_id)
+    soul_ids = set(chosen_soul_ids)
+    for observed_soul_ids in soul_ids_by_shard.values():
+        # A shard needs a soul, so one that isn't about the project's brings its own.
+        if observed_soul_ids.isdisjoint(chosen_soul_ids):
+            soul_ids |= observed_soul_ids
+    return {"choice": choice_ids, "soul": soul_ids, "shard": set(soul_ids_by_shard)}
 
 
 def _with_unsealed_shards(db: sqlite3.Connection, soul_ids: Set[int]) -> IdsByKind:

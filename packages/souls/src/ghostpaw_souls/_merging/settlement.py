@@ -9,6 +9,7 @@ from ghostpaw_core.merge.entries import FieldConflict, Values
 from ghostpaw_core.merge.rules import MergeBatch
 from ghostpaw_core.storage.uids import derive_uid
 from ghostpaw_core.text import clip, format_count
+from ghostpaw_core.text.secrets import MASK, mask_secrets
 from ghostpaw_souls._entities.labels import fold_label
 from ghostpaw_souls._entities.souls.soul_fields import soul_text_columns
 from ghostpaw_souls._entities.souls.soul_record import (
@@ -107,7 +108,9 @@ def _traits_added_by_losers(
     for row in sorted(rows, key=lambda row: (row["created_at"], batch.uid_of("trait", row["id"]))):
         trait = candidates[row["id"]]
         key = principle_key(trait.principle)
-        if key not in principle_keys:
+        # To a teammate, two secrets look the same. Every copy must keep the same traits.
+        has_secret = MASK in mask_secrets(trait.principle)
+        if has_secret or key not in principle_keys:
             principle_keys.add(key)
             added_traits.append(trait)
     return added_traits
@@ -169,6 +172,7 @@ def _append_merged_version(batch: MergeBatch, soul: Soul, identity: Identity, re
     """Add a version whose time and uid follow from its content and the versions before it.
 
     Copies that settle the same versions in the same way then make one version, not one each.
+    The uid comes from the masked texts, as a teammate has only those.
     """
     db = batch.db
     sql = "SELECT id, created_at FROM souls_versions WHERE soul_id = ?"
@@ -179,10 +183,9 @@ def _append_merged_version(batch: MergeBatch, soul: Soul, identity: Identity, re
     traits = []
     for trait in identity.traits:
         trait_uid = batch.uid_of("trait", trait.id)
-        traits.append(
-            (trait_uid, trait.principle, trait.provenance, trait.generation, trait.status)
-        )
-    uid = derive_uid(
-        earlier_uids, identity.name, identity.description, identity.essence, identity.level, traits
-    )
+        principle = mask_secrets(trait.principle)
+        provenance = mask_secrets(trait.provenance)
+        traits.append((trait_uid, principle, provenance, trait.generation, trait.status))
+    texts = [mask_secrets(text) for text in (identity.name, identity.description, identity.essence)]
+    uid = derive_uid(earlier_uids, *texts, identity.level, traits)
     batch.assign_uid("version", _head_id(db, soul.id), uid)

@@ -1,8 +1,19 @@
 """The tables that hold the user's data, as exports and merges see them."""
 
+from ghostpaw_core import limits
 from ghostpaw_core.merge.tables import TableSpec
 
 _UPDATED = ("updated_at",)
+# A subagent's description may hold pages of examples.
+DESCRIPTION_CHARS = 20_000
+# Slugs, sources and tags are normalised after their check, which can make one character eighteen.
+_LABEL_CHARS = 18 * limits.TITLE
+# What changed, and then the caller's own words.
+_REASON_CHARS = limits.TITLE + limits.SENTENCE
+# It may fill nearly all of the largest file that is imported.
+_FRONT_MATTER_CHARS = 4 * limits.LONG_TEXT
+_IDENTITY_LENGTHS = {"name": limits.TITLE, "description": DESCRIPTION_CHARS}
+_TRAIT_LENGTHS = {"principle": limits.SENTENCE, "provenance": limits.SENTENCE}
 
 TABLES = (
     TableSpec(
@@ -15,6 +26,7 @@ TABLES = (
         highest=_UPDATED,
         field_groups=(("head_id", "name", "description", "essence", "level"),),
         unreported_fields=("last_attuned_at",),
+        max_lengths=_IDENTITY_LENGTHS | {"slug": _LABEL_CHARS, "front_matter": _FRONT_MATTER_CHARS},
     ),
     # The soul's latest version decides what its traits are, so their own clashes don't matter.
     TableSpec(
@@ -27,6 +39,7 @@ TABLES = (
         highest=_UPDATED,
         field_groups=(("principle", "provenance"), ("status", "merged_into")),
         unreported_fields=("principle", "status", "generation"),
+        max_lengths=_TRAIT_LENGTHS,
     ),
     TableSpec(
         "shard",
@@ -37,6 +50,7 @@ TABLES = (
         field_groups=(("trait_id", "stance"),),
         cleared_with={"stance": "trait_id"},
         unreported_fields=("faded_at",),
+        max_lengths={"content": limits.SENTENCE, "source": _LABEL_CHARS},
     ),
     TableSpec(
         "shard_soul",
@@ -45,7 +59,7 @@ TABLES = (
         highest=("weighed",),
         append_only=True,
     ),
-    TableSpec("shard_tag", "souls_shard_tags", append_only=True),
+    TableSpec("shard_tag", "souls_shard_tags", append_only=True, max_lengths={"tag": _LABEL_CHARS}),
     TableSpec("citation", "souls_citations"),
     TableSpec(
         "level",
@@ -64,7 +78,10 @@ TABLES = (
         local=("number",),
         highest=("forced",),
         lowest=("created_at",),
+        max_lengths=_IDENTITY_LENGTHS | {"reason": _REASON_CHARS},
     ),
-    TableSpec("version_trait", "souls_version_traits", append_only=True),
+    TableSpec(
+        "version_trait", "souls_version_traits", append_only=True, max_lengths=_TRAIT_LENGTHS
+    ),
     TableSpec("choice", "souls_choices", ("scope", "created_at")),
 )

@@ -1,4 +1,4 @@
-"""Format version 3. It changes no table, and repairs what release 0.1.0 stored.
+"""Format version 3. It gives shards a project, and repairs what release 0.1.0 stored.
 
 `upgrades` makes the same repairs in the lines of exports and sync files.
 """
@@ -7,6 +7,12 @@ import re
 import sqlite3
 
 from ghostpaw_core import storage
+
+# The shards that are there already get no project, as nothing tells where they were observed.
+_SHARD_PROJECTS = """
+ALTER TABLE souls_shards ADD COLUMN scope TEXT;
+ALTER TABLE souls_shards ADD COLUMN private INTEGER NOT NULL DEFAULT 0 CHECK (private IN (0, 1));
+"""
 
 # Such as `code-reviewer`.
 _SUBAGENT_NAME = re.compile("[a-z0-9-]+")
@@ -44,4 +50,4 @@ def _mark_subagents(db: sqlite3.Connection) -> None:
             storage.update(db, "souls_souls", soul_id, subagent=1)
 
 
-MIGRATION = (_remove_hashes_from_tags, _mark_subagents)
+MIGRATION = (_SHARD_PROJECTS, _remove_hashes_from_tags, _mark_subagents)

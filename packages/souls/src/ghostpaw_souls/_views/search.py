@@ -7,9 +7,11 @@ from datetime import datetime
 from typing import Literal
 
 from ghostpaw_core import limits, storage
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page, page_of
 from ghostpaw_core.storage import uids
 from ghostpaw_core.text.words import words
+from ghostpaw_souls._entities.rows import record_from_row
 from ghostpaw_souls._entities.shards.query_sql import matching_shards_sql
 from ghostpaw_souls._entities.shards.shard import STATUS_SQL, build_shard_filter
 from ghostpaw_souls._entities.souls.soul_record import get_soul
@@ -19,22 +21,25 @@ from ghostpaw_souls._entities.traits.trait import get_trait
 # Within a part, a lower `score` is better. A match in a soul's name counts most.
 _SOUL_HITS_SQL = """SELECT 0 AS part, bm25(souls_souls_fts, 8, 3) AS score, 'soul' AS kind,
     s.id, s.name AS text, iif(retired_at IS NULL, 'active', 'dormant') AS status,
-    NULL AS soul_id, NULL AS source
+    NULL AS soul_id, NULL AS source, NULL AS scope, 0 AS private
     FROM souls_souls_fts(:match) AS f CROSS JOIN souls_souls AS s ON s.id = f.rowid
     WHERE s.id = coalesce(:soul, s.id)"""
 _SOUL_PREFIX_HITS_SQL = f"""SELECT 0, 0, 'soul', id, name,
-    iif(retired_at IS NULL, 'active', 'dormant'), NULL, NULL FROM souls_souls
+    iif(retired_at IS NULL, 'active', 'dormant'), NULL, NULL, NULL, 0 FROM souls_souls
     WHERE id {storage.in_json_list(":prefix_ids")} AND id = coalesce(:soul, id)
     AND id NOT IN (SELECT rowid FROM souls_souls_fts(:match))"""
 _TRAIT_HITS_SQL = """SELECT 1 + (status != 'active'), f.rank, 'trait', t.id, t.principle, status,
-    soul_id, NULL
+    soul_id, NULL, NULL, 0
     FROM souls_traits_fts(:match) AS f CROSS JOIN souls_traits AS t ON t.id = f.rowid
     WHERE soul_id = coalesce(:soul, soul_id)"""
 
 
 @dataclass(frozen=True, slots=True)
 class SearchHit:
-    """`text` is a soul's name, a trait's principle or a shard's content."""
+    """`text` is a soul's name, a trait's principle or a shard's content.
+
+    Only a shard has a `source` and a `scope`, or is `private`.
+    """
 
     kind: Literal["soul", "trait", "shard"]
     id: int
@@ -42,6 +47,8 @@ class SearchHit:
     status: str
     soul_id: int | None
     source: str | None
+    scope: str | None = None
+    private: bool = False
 
 
 def search_souls(
@@ -51,6 +58,7 @@ def search_souls(
     soul_id: int | str | None = None,
     tags: Iterable[str] | None = None,
     shard_ids: Iterable[int] | None = None,
+    scope: str | None = None,
     limit: int | None = None,
     offset: int = 0,
     now: datetime | None = None,
@@ -59,6 +67,9 @@ def search_souls(
 
     A word also matches a shard's tag or source, and the start of a word in a soul's name.
     With `tags` or `shard_ids` it finds only shards. So it does without a query, newest first.
+
+    With a `scope`, or `GHOSTPAW_SCOPE`, the shards are that project's and the global ones. One that
+    is named by its id or key is found in any project.
 
     Raises:
         NotFoundError: `soul_id` names no soul.
@@ -69,8 +80,10 @@ def search_souls(
             kind, record_id = record
             return page_of(_hits_for_record(db, kind, record_id, now), limit, offset)
 
-    where, params = build_shard_filter(db, soul_id, now, tags=tags, include_spent=True)
     wanted_ids = [limits.integer(shard_id, "shard_ids") for shard_id in shard_ids or ()]
+    if wanted_ids:
+        scope = scopes.ALL
+    where, params = build_shard_filter(db, soul_id, now, scope=scope, tags=tags, include_spent=True)
     if wanted_ids:
         where += f" AND s.id {storage.in_json_list(':ids')}"
         params["ids"] = storage.json_list(wanted_ids)
@@ -90,19 +103,24 @@ def search_souls(
 
     page = storage.fetch_page(
         db,
-        "kind, id, text, status, soul_id, source",
+        "kind, id, text, status, soul_id, source, scope, private",
         f"({' UNION ALL '.join(selects)})",
         params,
         order_by="part, score, id DESC",
         limit=limit,
         offset=offset,
     )
-    return page.map(lambda row: SearchHit(*row))
+    return page.map(_hit_from_row)
+
+
+def _hit_from_row(row: sqlite3.Row) -> SearchHit:
+    return record_from_row(SearchHit, row, private=bool(row["private"]))
 
 
 def _shard_hits_sql(tables: str, where: str, *, score: str) -> str:
     return f"""SELECT 3 AS part, {score} AS score, 'shard' AS kind, s.id, s.content AS text,
-        {STATUS_SQL} AS status, NULL AS soul_id, s.source FROM {tables} WHERE {where}"""
+        {STATUS_SQL} AS status, NULL AS soul_id, s.source, s.scope, s.private
+        FROM {tables} WHERE {where}"""
 
 
 def _hits_for_record(

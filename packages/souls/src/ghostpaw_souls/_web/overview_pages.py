@@ -53,7 +53,8 @@ def maintenance(visit: Visit) -> dict[str, Any]:
     return {
         "ready": page_of(read.crystallization_readiness(db, now=now), **visit.window()),
         "active_count": read.list_souls(db, limit=0).total,
-        "counts": shard_counts_by_stage(db, now) | {"sealed": read.count_sealed_shards(db)},
+        "counts": shard_counts_by_stage(db, now)
+        | {"sealed": read.count_sealed_shards(db, scope=scope.ALL)},
         "sources": read.shard_counts_by_source(db, now=now),
         "tags": read.shard_counts_by_tag(db, now=now),
     }

@@ -1,6 +1,8 @@
 """The tool `inspect_souls_item`: one soul's prompt, profile and evidence."""
 
 import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
 
@@ -11,6 +13,7 @@ from ghostpaw_souls import read
 from ghostpaw_souls._entities.souls.soul_record import short_name
 from ghostpaw_souls._entities.versions.rendering import Rendering
 from ghostpaw_souls._views.profile import SoulProfile
+from ghostpaw_souls._views.report.advice import has_project_or_private_shards
 from ghostpaw_souls._views.report.evidence_report import EvidenceReport
 from ghostpaw_souls._views.report.findings import Theme, TraitSignal
 from ghostpaw_souls.tools._shared import SoulId, excerpt, soul_data, suggest_reading_evidence
@@ -20,6 +23,7 @@ _MAX_THEMES = 100
 _THEMES_WITH_EXAMPLES = 12
 _MAX_SHARD_IDS = 1_000
 _MAX_LIST_ITEMS = 10
+_MAX_OWNERS = 20
 _DIFF_CHARS = 8_000
 _EXAMPLES_PER_THEME = 2
 _EXAMPLE_CHARS = 120
@@ -156,6 +160,7 @@ def _evidence_data(report: EvidenceReport) -> Json:
             for rank, theme in enumerate(themes)
         ],
         "clustersLeftOut": len(report.themes) - len(themes) or None,
+        "shardIdsByProject": _shard_ids_by_owner(themes, ids_per_theme),
         "traits": [_trait_signal_row(signal) for signal in report.traits],
         "tensions": report.tensions[:_MAX_LIST_ITEMS] or None,
         "consolidate": report.consolidations or None,
@@ -163,6 +168,22 @@ def _evidence_data(report: EvidenceReport) -> Json:
         "velocity": {"last14Days": report.velocity.recent, "before": report.velocity.earlier},
         "suggestedActions": report.suggested_actions,
     }
+
+
+def _shard_ids_by_owner(themes: Sequence[Theme], max_ids: int) -> dict[str, list[int]] | None:
+    """Whose the listed shards are, under keys such as "shop" and "shop, private"."""
+    if not any(has_project_or_private_shards(theme) for theme in themes):
+        return None
+    ids_by_owner = defaultdict[str, list[int]](list)
+    for theme in themes:
+        for shard_id, owner in zip(
+            theme.shard_ids[-max_ids:], theme.owners[-max_ids:], strict=True
+        ):
+            key = str(owner)
+            if key not in ids_by_owner and len(ids_by_owner) >= _MAX_OWNERS:
+                key = "other projects"
+            ids_by_owner[key].append(shard_id)
+    return {key: sorted(shard_ids) for key, shard_ids in ids_by_owner.items()}
 
 
 def _theme_row(theme: Theme, max_ids: int, *, with_examples: bool) -> Json:
@@ -179,6 +200,8 @@ def _theme_row(theme: Theme, max_ids: int, *, with_examples: bool) -> Json:
         row["sourceCount"] = len(theme.sources)
         row["sharedWithSoulIds"] = theme.shared_with_soul_ids[:_MAX_LIST_ITEMS] or None
         row["examples"] = [excerpt(example, _EXAMPLE_CHARS) for example in examples]
+        if has_project_or_private_shards(theme):
+            row["exampleProjects"] = [str(owner) for owner in theme.example_owners[: len(examples)]]
     return row
 
 

@@ -1,11 +1,13 @@
-"""The tool `observe_soul`: recording, revealing and erasing shards."""
+"""The tool `observe_soul`: recording, revealing, sharing, moving and erasing shards."""
 
 import sqlite3
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Required, TypedDict, TypeVar, cast
 
 from ghostpaw_core import limits
 from ghostpaw_core.messages import Message, join, term
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.tools import (
     UNLISTED,
     Envelope,
@@ -18,11 +20,14 @@ from ghostpaw_core.tools import (
     erasure_warnings,
     ref,
     success,
+    warning,
 )
+from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import read, write
 from ghostpaw_souls._changes.observing import Deposit
+from ghostpaw_souls._entities.current_project import scope_or_current_folder, scope_to_search
 from ghostpaw_souls._entities.shards.observation import Observation
-from ghostpaw_souls._entities.shards.shard import Stance
+from ghostpaw_souls._entities.shards.shard import Stance, load_shards
 from ghostpaw_souls._entities.souls.soul_record import short_name
 from ghostpaw_souls._entities.terms import count_shards
 from ghostpaw_souls.tools._shared import suggest_reading_evidence
@@ -31,6 +36,8 @@ SoulIds = Annotated[list[IdOrName], "Ids or names"]
 Source = Annotated[Title, "The channel it came through, such as review or user"]
 # The other tools take one `soulId`, so callers reach for it here too.
 OneSoul = Annotated[IdOrName | None, UNLISTED]
+Project = Annotated[Sentence, "Default: this project"]
+Private = Annotated[bool, "Kept from the team"]
 
 T = TypeVar("T")
 
@@ -46,6 +53,7 @@ class ShardInput(TypedDict, total=False):
     sealed: bool
     stance: Stance
     trait_id: Id
+    private: bool
 
 
 observe_soul = Tool(
@@ -77,6 +85,8 @@ def drop(
     sealed: Annotated[bool, "Hidden until revealed"] = False,
     stance: Annotated[Stance | None, _STANCE_HELP] = None,
     trait_id: Id | None = None,
+    scope: Project | None = None,
+    private: Private = False,
 ) -> Envelope:
     deposit = write.drop_shard(
         db,
@@ -87,6 +97,8 @@ def drop(
         sealed=sealed,
         stance=stance,
         trait_id=trait_id,
+        scope=scope_or_current_folder(db, scope),
+        private=private,
         now=now,
     )
     verb = "Sealed" if sealed else "Recorded"
@@ -104,9 +116,18 @@ def drop_batch(
     soul_id: OneSoul = None,
     tags: list[Title] | None = None,
     sealed: bool = False,
+    scope: Project | None = None,
+    private: Private = False,
 ) -> Envelope:
     souls = _combine_soul_ids(soul_ids, soul_id)
-    defaults = {"source": source, "soul_ids": souls, "tags": tags, "sealed": sealed}
+    defaults = {
+        "source": source,
+        "soul_ids": souls,
+        "tags": tags,
+        "sealed": sealed,
+        "scope": scope_or_current_folder(db, scope),
+        "private": private,
+    }
     observations = []
     for index, shard in enumerate(_require(shards, "shards")):
         observation = cast("Observation", defaults | shard)
@@ -125,11 +146,13 @@ def reveal(
     shard_ids: list[Id] | None = None,
     soul_ids: SoulIds | None = None,
     soul_id: OneSoul = None,
+    scope: Project | None = None,
 ) -> Envelope:
     souls = _combine_soul_ids(soul_ids, soul_id)
     _require(shard_ids or souls, "shardIds")
     reply = WriteReply(db)
-    deposit = write.reveal_shards(db, shard_ids or (), soul_ids=souls, now=now)
+    scope = scope_to_search(db, scope)
+    deposit = write.reveal_shards(db, shard_ids or (), soul_ids=souls, scope=scope, now=now)
     if not reply.has_changed:
         return reply.build_envelope("", join(["None of those", term("shards"), "is sealed."]))
     return _deposit_reply(db, join(["Revealed", count_shards(len(deposit.shards))]), deposit)
@@ -150,8 +173,37 @@ def set_stance(
     return reply.build_envelope(
         join(["Marked", count_shards(count), f"as {meaning} trait {trait_id}."]),
         "They have that stance already.",
-        [ref("shard", shard_id) for shard_id in shard_ids],
+        _shard_refs(shard_ids),
     )
+
+
+@observe_soul.action("share")
+def share(db: sqlite3.Connection, now: datetime, *, shard_ids: list[Id]) -> Envelope:
+    reply = WriteReply(db)
+    count = write.share_shards(db, _require(shard_ids, "shardIds"))
+    if any(shard.scope is None for shard in load_shards(db, shard_ids, now)):
+        message = "What is global goes to no team. Move it to the team's project."
+        reply.warnings.append(warning("no_project", message))
+    summary = Message("shared_shards", "Shared {count}.", count=count_shards(count))
+    return reply.build_envelope(summary, "None of them is private.", _shard_refs(shard_ids))
+
+
+@observe_soul.action("unshare")
+def unshare(db: sqlite3.Connection, now: datetime, *, shard_ids: list[Id]) -> Envelope:
+    reply = WriteReply(db)
+    count = write.unshare_shards(db, _require(shard_ids, "shardIds"))
+    summary = join(["Made", count_shards(count), "private. Teammates keep what they already got."])
+    return reply.build_envelope(summary, "They are private already.", _shard_refs(shard_ids))
+
+
+@observe_soul.action("move")
+def move(db: sqlite3.Connection, now: datetime, *, shard_ids: list[Id], scope: Project) -> Envelope:
+    reply = WriteReply(db)
+    count = write.move_shards(db, _require(shard_ids, "shardIds"), scope)
+    [shard] = load_shards(db, shard_ids[:1], now)
+    project = scopes.display_name(db, shard.scope)
+    summary = join(["Moved", count_shards(count), f"to {project}."])
+    return reply.build_envelope(summary, f"They are in {project} already.", _shard_refs(shard_ids))
 
 
 @observe_soul.action("delete")
@@ -159,9 +211,13 @@ def delete(db: sqlite3.Connection, now: datetime, *, shard_ids: list[Id]) -> Env
     erased_ids = write.delete_shards(db, _require(shard_ids, "shardIds"), now=now).shard_ids
     return success(
         Message("erased_shards", "Erased {count}.", count=count_shards(len(erased_ids))),
-        entities=[ref("shard", shard_id) for shard_id in erased_ids],
+        entities=_shard_refs(erased_ids),
         warnings=erasure_warnings(db),
     )
+
+
+def _shard_refs(shard_ids: Iterable[int]) -> list[Json]:
+    return [ref("shard", shard_id) for shard_id in shard_ids]
 
 
 def _combine_soul_ids(

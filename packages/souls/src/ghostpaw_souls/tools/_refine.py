@@ -10,9 +10,10 @@ from ghostpaw_core.messages import Message, for_programs, join, term
 from ghostpaw_core.tools import Envelope, Id, Sentence, Tool, WriteReply, ref, success, suggest
 from ghostpaw_souls import read, write
 from ghostpaw_souls._changes.gate import guarded_writes
-from ghostpaw_souls._changes.gate.evidence_check import GateCheck, theme_example
+from ghostpaw_souls._changes.gate.evidence_check import GateCheck
 from ghostpaw_souls._entities.souls.soul_record import short_name
 from ghostpaw_souls._entities.terms import count_shards
+from ghostpaw_souls._entities.themes.quoting import find_quotable_text
 from ghostpaw_souls._entities.traits.trait import Trait
 from ghostpaw_souls.tools._shared import Force, Reason, ShardIds, SoulId, excerpt, gate_warnings
 
@@ -55,7 +56,7 @@ def add_trait(
         force=force,
         now=now,
     )
-    theme_note = _report_gate_check(reply, check)
+    theme_note = _report_gate_check(db, reply, check)
     summary = f"Added trait {trait.id} to {short_name(check.soul_after)}.{theme_note}"
     if_unchanged = f"Trait {trait.id} already holds that principle."
     if shard_ids:
@@ -94,7 +95,7 @@ def revise_trait(
         force=force,
         now=now,
     )
-    theme_note = _report_gate_check(reply, check)
+    theme_note = _report_gate_check(db, reply, check)
     summary = f"Revised trait {trait.id}.{theme_note}"
     return _trait_reply(db, reply, trait, summary, f"Trait {trait.id} already reads so.")
 
@@ -193,14 +194,16 @@ def _get_trait_of_soul(db: sqlite3.Connection, trait_id: int, soul_id: int | str
     return trait
 
 
-def _report_gate_check(reply: WriteReply, check: GateCheck) -> str:
+def _report_gate_check(db: sqlite3.Connection, reply: WriteReply, check: GateCheck) -> str:
     """Put the gate's findings into the reply. Returns a sentence about the theme that it chose."""
     reply.warnings += gate_warnings(check)
     if not (check.has_changed and check.matched_theme):
         return ""
     reply.data["citedShardIds"] = check.shard_ids_to_cite or None
-    example = excerpt(theme_example(check.matched_theme), _THEME_EXAMPLE_CHARS)
-    return f" It rests on the theme of “{example}”"
+    example = find_quotable_text(db, check.matched_theme)
+    if example is None:
+        return " It rests on a theme from another project."
+    return f" It rests on the theme of “{excerpt(example, _THEME_EXAMPLE_CHARS)}”"
 
 
 def _trait_reply(

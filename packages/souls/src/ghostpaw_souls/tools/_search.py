@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Annotated
 
 from ghostpaw_core.errors import ClarificationError
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
     PAGE_SIZE,
@@ -20,6 +21,7 @@ from ghostpaw_core.tools import (
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import ether, read
 from ghostpaw_souls._database import PROJECTS
+from ghostpaw_souls._entities.current_project import scope_to_search
 from ghostpaw_souls._views.search import SearchHit
 from ghostpaw_souls.tools._shared import SoulId, excerpt, open_ether
 
@@ -46,6 +48,7 @@ def search_records(
     soul_id: SoulId | None = None,
     tags: list[Title] | None = None,
     shard_ids: Annotated[list[Id] | None, "Read these shards in full"] = None,
+    scope: Annotated[Sentence | None, 'Another project, or "all"'] = None,
     limit: Limit = PAGE_SIZE,
     cursor: Cursor = 0,
 ) -> Envelope:
@@ -57,13 +60,26 @@ def search_records(
         soul_id=soul_id,
         tags=tags,
         shard_ids=shard_ids,
+        scope=scope_to_search(db, scope),
         limit=limit,
         offset=cursor,
         now=now,
     )
+    summary = f"{format_count(hits.total, 'match', 'matches')}."
     if not hits.total:
         PROJECTS.warn_of_earlier_projects(db)
-    summary = f"{format_count(hits.total, 'match', 'matches')}."
+        everywhere = read.search_souls(
+            db,
+            query,
+            soul_id=soul_id,
+            tags=tags,
+            shard_ids=shard_ids,
+            scope=scopes.ALL,
+            limit=0,
+            now=now,
+        )
+        if everywhere.total:
+            summary += f' Other projects have {everywhere.total:,}; the scope "all" shows them.'
     return list_reply(summary, hits, lambda hit: _hit_row(hit, in_full=bool(shard_ids)))
 
 
@@ -105,5 +121,7 @@ def _hit_row(hit: SearchHit, *, in_full: bool) -> Json:
         _TEXT_FIELD[hit.kind]: hit.text if in_full else excerpt(hit.text, _PREVIEW_CHARS),
         "soulId": hit.soul_id,
         "source": hit.source,
+        "scope": hit.scope,
+        "private": hit.private or None,
         "status": None if hit.status in ("active", "pending") else hit.status,
     }

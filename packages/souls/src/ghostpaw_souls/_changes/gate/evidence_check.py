@@ -16,6 +16,7 @@ from ghostpaw_core.messages import Message, join, term
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_active_soul, get_soul, short_name
 from ghostpaw_souls._entities.themes.pending_shards import ShardGroup
+from ghostpaw_souls._entities.themes.quoting import find_quotable_text
 from ghostpaw_souls._entities.themes.readiness import Assessment, assess_soul, is_being_founded
 from ghostpaw_souls._entities.versions.version import mark_versions_forced
 
@@ -124,16 +125,12 @@ def enforce_gate(db: sqlite3.Connection, check: GateCheck, *, force: bool) -> It
         if not check.has_changed:
             check.warnings.clear()
         elif check.missing and not force:
-            raise _refusal_error(check)
+            raise _refusal_error(db, check)
         elif check.missing:
             mark_versions_forced(db, soul.id, after=soul.version)
             template = "Forced, and marked in the history. It lacked {needs}."
             message = Message("gate_forced", template, needs=join(check.missing, "; "))
             check.warnings.insert(0, GateWarning("gate_forced", message))
-
-
-def theme_example(theme: ShardGroup) -> str:
-    return theme[-1].content
 
 
 def _match_theme(
@@ -158,11 +155,11 @@ def _match_theme(
         check.missing = (_NO_THEME,)
 
 
-def _refusal_error(check: GateCheck) -> GhostPawError:
+def _refusal_error(db: sqlite3.Connection, check: GateCheck) -> GhostPawError:
     """A question if the soul is ready and only the theme is unclear, else `NotReadyError`."""
     name = short_name(check.soul_before)
     if check.assessment and check.missing == (_NO_THEME,):
-        return _which_theme_error(name, check.assessment.open_themes)
+        return _which_theme_error(db, name, check.assessment.open_themes)
     template = "{name} is not ready to change. It needs {needs}."
     return NotReadyError(
         Message("not_ready", template, name=name, needs=join(check.missing, "; ")),
@@ -170,13 +167,18 @@ def _refusal_error(check: GateCheck) -> GhostPawError:
     )
 
 
-def _which_theme_error(name: str, open_themes: Sequence[ShardGroup]) -> ClarificationError:
+def _which_theme_error(
+    db: sqlite3.Connection, name: str, open_themes: Sequence[ShardGroup]
+) -> ClarificationError:
     # A cluster and a tag may hold the same shards. They are offered once.
     themes_by_ids = {tuple(shard.id for shard in theme): theme for theme in open_themes}
     options = []
     for shard_ids, theme in list(themes_by_ids.items())[:_THEMES_OFFERED]:
-        example = clip(one_line(theme_example(theme)), _EXAMPLE_CHARS)
-        options.append({"shardIds": shard_ids[-_IDS_OFFERED:], "example": example})
+        option: dict[str, object] = {"shardIds": shard_ids[-_IDS_OFFERED:]}
+        example = find_quotable_text(db, theme)
+        if example:
+            option["example"] = clip(one_line(example), _EXAMPLE_CHARS)
+        options.append(option)
     question = (
         f"Which evidence does this change rest on? It matches no theme on which {name} is ready."
     )

@@ -7,6 +7,7 @@ from typing import NotRequired, TypedDict, get_args
 from ghostpaw_core import limits, storage
 from ghostpaw_core.errors import ClarificationError, ConstraintError
 from ghostpaw_core.messages import FieldName, Message
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_souls._entities.labels import fold_label
 from ghostpaw_souls._entities.shards.shard import Stance, check_tags
 from ghostpaw_souls._entities.souls.soul_record import get_active_soul
@@ -27,6 +28,8 @@ class Observation(TypedDict):
     sealed: NotRequired[bool]
     stance: NotRequired[Stance | None]
     trait_id: NotRequired[int | None]
+    scope: NotRequired[str | None]
+    private: NotRequired[bool]
 
 
 def check_observation(observation: Observation) -> Observation:
@@ -53,6 +56,8 @@ def check_observation(observation: Observation) -> Observation:
         sealed=bool(observation.get("sealed")),
         stance=_check_stance(stance),
         trait_id=trait_id,
+        scope=_check_scope(observation.get("scope")),
+        private=bool(observation.get("private")),
     )
 
 
@@ -63,7 +68,28 @@ def _check_stance(stance: Stance | None) -> Stance | None:
     return checked_stance
 
 
-def insert_shard(db: sqlite3.Connection, observation: Observation, now_ms: int) -> int:
+def _check_scope(scope: str | None) -> str | None:
+    if scope is None:
+        return None
+    return limits.text(scope, "scope", limits.SENTENCE)
+
+
+def insert_shards(
+    db: sqlite3.Connection, observations: list[Observation], now_ms: int
+) -> list[int]:
+    # Finding a folder's project reads files, so it is done once for each scope.
+    given_scopes = {observation["scope"] for observation in observations}
+    stored_scopes = {scope: scopes.resolve_for_writing(db, scope) for scope in given_scopes}
+    shard_ids = []
+    for observation in observations:
+        stored_scope = stored_scopes[observation["scope"]]
+        shard_ids.append(_insert_shard(db, observation, stored_scope, now_ms))
+    return shard_ids
+
+
+def _insert_shard(
+    db: sqlite3.Connection, observation: Observation, stored_scope: str | None, now_ms: int
+) -> int:
     soul_ids = {get_active_soul(db, soul_id).id for soul_id in observation["soul_ids"]}
     trait_id = observation["trait_id"]
     if trait_id is not None and get_trait(db, trait_id).soul_id not in soul_ids:
@@ -72,6 +98,7 @@ def insert_shard(db: sqlite3.Connection, observation: Observation, now_ms: int) 
             recovery="Name one of their traits, or leave the stance out.",
         )
     columns = {name: value for name, value in observation.items() if name not in _LINK_KEYS}
+    columns["scope"] = stored_scope
     terms = storage.extra_terms(observation["content"])
     shard_id = storage.insert(db, "souls_shards", **columns, created_at=now_ms, terms=terms)
     for soul_id in soul_ids:

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.messages import Message, term
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
 from ghostpaw_souls._entities.labels import fold_label, fold_tag
 from ghostpaw_souls._entities.rows import record_from_row
@@ -37,7 +38,10 @@ _COLUMNS = f"""s.*, {STATUS_SQL} AS status,
 
 @dataclass(frozen=True, slots=True)
 class Shard:
-    """An observation. It is `faded` once two traits cite it, and `expired` after 120 days."""
+    """An observation. It is `faded` once two traits cite it, and `expired` after 120 days.
+
+    `scope` is its project, or None. It goes only to that project's team, and if `private`, to none.
+    """
 
     id: int
     content: str
@@ -50,6 +54,8 @@ class Shard:
     trait_id: int | None
     cited_by: tuple[int, ...]
     created_at: datetime
+    scope: str | None = None
+    private: bool = False
 
 
 class ShardFilter(NamedTuple):
@@ -64,15 +70,20 @@ def build_shard_filter(
     soul_id: int | str | None,
     now: datetime | None,
     *,
+    scope: str | None,
     tags: Iterable[str] | None = None,
     query: str | None = None,
     include_spent: bool = False,
 ) -> ShardFilter:
-    """Unsealed shards: of one soul or all, with any of `tags`, and that match `query`."""
+    """The unsealed shards that `scope` sees: of one soul or all, narrowed by `tags` and `query`."""
     clauses = ["NOT s.sealed"]
     if not include_spent:
         clauses.append(f"{STATUS_SQL} = 'pending'")
     params: dict[str, Any] = {"now": clock.to_ms(clock.now(now))}
+    reader_scope = scopes.resolve_for_reading(db, scope)
+    if reader_scope is not None:
+        clauses.append(scopes.visible_sql("s.scope"))
+        params["scope"] = reader_scope
     if soul_id is not None:
         clauses.append("s.id IN (SELECT shard_id FROM souls_shard_souls WHERE soul_id = :soul)")
         params["soul"] = get_soul(db, soul_id).id
@@ -117,6 +128,7 @@ def list_shards(
     source: str | None = None,
     cited_by: int | None = None,
     include_spent: bool = False,
+    scope: str | None = None,
     limit: int | None = None,
     offset: int = 0,
     now: datetime | None = None,
@@ -124,11 +136,14 @@ def list_shards(
     """Pending shards, newest first; with `include_spent`, faded and expired ones too.
 
     They can be narrowed to any of `tags`, to one `source`, or to those that a trait cites.
+    With a `scope`, or `GHOSTPAW_SCOPE`, they are that project's and the global ones.
 
     Raises:
         NotFoundError: `soul_id` names no soul.
     """
-    where, params = build_shard_filter(db, soul_id, now, tags=tags, include_spent=include_spent)
+    where, params = build_shard_filter(
+        db, soul_id, now, scope=scope, tags=tags, include_spent=include_spent
+    )
     if source is not None:
         where += " AND s.source = :source"
         params["source"] = fold_label(limits.text(source, "source", limits.TITLE))
@@ -150,6 +165,7 @@ def search_shards(
     soul_id: int | str | None = None,
     tags: Iterable[str] | None = None,
     include_spent: bool = False,
+    scope: str | None = None,
     limit: int | None = None,
     offset: int = 0,
     now: datetime | None = None,
@@ -157,11 +173,14 @@ def search_shards(
     """Pending shards with every word of `query` in their text, tags or source, best match first.
 
     With `include_spent`, faded and expired ones too. `tags` keeps those that have any of them.
+    With a `scope`, or `GHOSTPAW_SCOPE`, they are that project's and the global ones.
 
     Raises:
         NotFoundError: `soul_id` names no soul.
     """
-    where, params = build_shard_filter(db, soul_id, now, tags=tags, include_spent=include_spent)
+    where, params = build_shard_filter(
+        db, soul_id, now, scope=scope, tags=tags, include_spent=include_spent
+    )
     matches_sql, match_params = matching_shards_sql(db, query)
     params |= match_params
     tables = f"{matches_sql} AS f CROSS JOIN souls_shards AS s ON s.id = f.id AND {where}"
@@ -187,6 +206,7 @@ def _shard_from_row(row: sqlite3.Row) -> Shard:
         soul_ids=tuple(json.loads(row["soul_ids"])),
         tags=tuple(sorted(json.loads(row["tags"]))),
         sealed=bool(row["sealed"]),
+        private=bool(row["private"]),
         cited_by=tuple(json.loads(row["cited_by"])),
     )
 

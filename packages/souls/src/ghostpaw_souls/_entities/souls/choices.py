@@ -7,6 +7,7 @@ from datetime import datetime
 from ghostpaw_core import clock, storage
 from ghostpaw_core.errors import ClarificationError, NotFoundError
 from ghostpaw_core.projects import scope as scopes
+from ghostpaw_souls._entities.current_project import scope_or_current_folder
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_active_soul, get_soul, list_souls
 
 SOUL_VARIABLE = "GHOSTPAW_SOUL"
@@ -39,7 +40,7 @@ def use_soul(
         chosen_id = None
         if soul_id is not None:
             chosen_id = get_active_soul(db, soul_id).id
-        stored_scope = scopes.resolve_for_writing(db, _scope_or_current_folder(db, scope))
+        stored_scope = scopes.resolve_for_writing(db, scope_or_current_folder(db, scope))
         current_id = None
         created_at = now_ms
         latest = storage.fetch_row(db, _LATEST_CHOICE_SQL, (stored_scope,))
@@ -62,9 +63,8 @@ def get_soul_in_use(db: sqlite3.Connection, *, scope: str | None = None) -> Soul
     """
     if not storage.fetch_value(db, "SELECT 1 FROM souls_choices LIMIT 1"):
         return None
-    project_scope = (
-        scopes.resolve_for_reading(db, _scope_or_current_folder(db, scope)) or scopes.GLOBAL
-    )
+    scope = scope_or_current_folder(db, scope)
+    project_scope = scopes.resolve_for_reading(db, scope) or scopes.GLOBAL
     project_choice_sql = f"""SELECT soul_id FROM souls_choices
         WHERE scope NOT NULL AND {scopes.visible_sql()} {_LATEST_ONLY}"""
     soul_id = storage.fetch_value(db, project_choice_sql, {"scope": project_scope})
@@ -118,10 +118,3 @@ def resolve_soul(db: sqlite3.Connection, name: str | None) -> Soul:
 def soul_name_from_environment() -> str:
     """The value of `GHOSTPAW_SOUL`, or "" if it isn't set."""
     return os.environ.get(SOUL_VARIABLE, "").strip()
-
-
-def _scope_or_current_folder(db: sqlite3.Connection, scope: str | None) -> str | None:
-    """Returning None leaves the choice to the configured scope."""
-    if scope is None and scopes.current_scope(db) is None:
-        return "."
-    return scope

@@ -3,12 +3,12 @@
 import re
 
 from ghostpaw_core import limits, storage
+from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.text.words import fold
 from ghostpaw_souls._entities.labels import fold_label
+from ghostpaw_souls._schema.tables import DESCRIPTION_CHARS
 
 MAX_TRAIT_LIMIT = 50
-# A subagent's description may hold pages of examples.
-DESCRIPTION_CHARS = 20_000
 
 
 def soul_text_columns(name: str, description: str, essence: str) -> dict[str, str]:
@@ -41,7 +41,8 @@ def check_essence(essence: str) -> str:
 
 
 def check_slug(text: str) -> str:
-    return make_slug(limits.text(text, "slug", limits.TITLE))
+    # In a slug's spelling a secret would no longer be recognised, and so reach a team.
+    return make_slug(mask_secrets(limits.text(text, "slug", limits.TITLE)))
 
 
 def check_trait_limit(trait_limit: int) -> int:

@@ -39,6 +39,8 @@ class PendingShard(NamedTuple):
     trait_id: int | None
     weighed: bool
     cited_by: int | None
+    scope: str | None
+    private: bool
 
     @property
     def is_spent(self) -> bool:
@@ -51,7 +53,8 @@ ShardGroup = Sequence[PendingShard]
 
 def list_pending_shards(db: sqlite3.Connection, soul_id: int, now: datetime) -> list[PendingShard]:
     sql = f"""SELECT s.id, s.source, s.created_at, s.content, s.stance, s.trait_id, {WEIGHED_SQL},
-        {CITED_BY_SQL} FROM {PENDING_SQL} AND link.soul_id = :soul ORDER BY link.shard_id"""
+        {CITED_BY_SQL}, s.scope, s.private FROM {PENDING_SQL} AND link.soul_id = :soul
+        ORDER BY link.shard_id"""
     rows = storage.fetch_rows(db, sql, {"soul": soul_id, "now": clock.to_ms(now)})
     return list(map(PendingShard._make, rows))
 

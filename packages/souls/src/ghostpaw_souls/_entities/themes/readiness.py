@@ -9,6 +9,7 @@ from typing import NamedTuple, overload
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.messages import Message, term
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page, page_of
 from ghostpaw_core.text import format_count
 from ghostpaw_souls._entities.shards.counts import shard_counts_per_soul
@@ -112,7 +113,9 @@ def list_souls_by_readiness(
 
 def is_being_founded(db: sqlite3.Connection, soul: Soul) -> bool:
     """A soul at level 1 that nobody has observed yet may be shaped freely."""
-    return soul.level == 1 and not list_shards(db, soul.id, include_spent=True, limit=0).total
+    if soul.level > 1:
+        return False
+    return not list_shards(db, soul.id, include_spent=True, scope=scopes.ALL, limit=0).total
 
 
 def assess_soul(db: sqlite3.Connection, soul: Soul, now: datetime) -> Assessment:

@@ -22,6 +22,7 @@ def format_evidence(
     """Weigh a soul's pending shards against its traits. The report's `markdown` is for reading.
 
     `tags` and `query` narrow the shards that are weighed. Readiness always counts all of them.
+    A soul learns from every project, so the report has the shards of all, and says whose each is.
 
     Raises:
         NotFoundError: `soul_id` names no soul.

@@ -1,15 +1,25 @@
 """The report in words: suggested actions, and all of it as Markdown."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
+from ghostpaw_core.projects.scope import GLOBAL
 from ghostpaw_core.text import clip, format_count, one_line
 from ghostpaw_souls._entities.souls.soul_record import short_name
-from ghostpaw_souls._views.report.findings import Findings, Lapses, Role, Theme, TraitSignal
+from ghostpaw_souls._views.report.findings import (
+    Findings,
+    Lapses,
+    Role,
+    ShardOwner,
+    Theme,
+    TraitSignal,
+)
 
 _THEMES_SHOWN = 12
 _THEMES_ACTED_ON = 4
 _PAIRS_SHOWN = 3
 _EXAMPLES_SHOWN = 2
+_OWNERS_SHOWN = 5
 _IDS_SHOWN = 12
 _SHARD_IDS_IN_ACTION = 5
 _EXAMPLE_CHARS = 140
@@ -73,6 +83,11 @@ def format_markdown(report: Findings) -> str:
         if items:
             blocks += [f"## {heading}", "\n".join(f"- {item}" for item in items)]
     return "\n\n".join(blocks)
+
+
+def has_project_or_private_shards(theme: Theme) -> bool:
+    """Where all shards are global and none is private, saying whose they are adds nothing."""
+    return set(theme.owners) != {ShardOwner(GLOBAL, private=False)}
 
 
 def describe_role(role: Role | None, trait_id: int | None) -> str:
@@ -158,9 +173,26 @@ def _format_theme(theme: Theme) -> str:
     item = f"**{role}**, weight {theme.weight:.1f}: {shards} from {sources}"
     if theme.shared_with_soul_ids:
         item += f"; shared with soul {_format_ids(theme.shared_with_soul_ids)}"
-    for example in theme.examples[:_EXAMPLES_SHOWN]:
+    with_owners = has_project_or_private_shards(theme)
+    if with_owners:
+        item += f"; {_format_owners(theme)}"
+    examples = zip(theme.examples[:_EXAMPLES_SHOWN], theme.example_owners, strict=False)
+    for example, owner in examples:
         item += f"\n  - {_quote_text(example, _EXAMPLE_CHARS)}"
+        if with_owners:
+            item += f" ({owner})"
     return item
+
+
+def _format_owners(theme: Theme) -> str:
+    """As in "in shop (1, 2) and in blog, private (3)"."""
+    ids_by_owner = defaultdict(list)
+    for shard_id, owner in zip(theme.shard_ids, theme.owners, strict=True):
+        ids_by_owner[owner].append(shard_id)
+    parts = [f"in {owner} ({_format_ids(ids)})" for owner, ids in ids_by_owner.items()]
+    if len(parts) > _OWNERS_SHOWN:
+        parts[_OWNERS_SHOWN:] = ["elsewhere"]
+    return " and ".join(parts)
 
 
 def _format_trait(signal: TraitSignal) -> str:

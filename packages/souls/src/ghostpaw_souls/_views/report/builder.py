@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import combinations
 
 from ghostpaw_core import clock, storage
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_souls._entities.levels.level import get_level_history
 from ghostpaw_souls._entities.shards.shard import ShardFilter, Stance, build_shard_filter
 from ghostpaw_souls._entities.souls.essence import nearest_sentences
@@ -44,8 +45,8 @@ def build_report(
 ) -> EvidenceReport:
     soul = get_soul(db, soul_id)
     embedder = get_subject_embedder()
-    shard_filter = build_shard_filter(db, soul.id, now, tags=tags, query=query)
-    is_narrowed = shard_filter != build_shard_filter(db, soul.id, now)
+    shard_filter = build_shard_filter(db, soul.id, now, scope=scopes.ALL, tags=tags, query=query)
+    is_narrowed = shard_filter != build_shard_filter(db, soul.id, now, scope=scopes.ALL)
     assessment = assess_soul(db, soul, now)
     groups = assessment.groups
     if is_narrowed:
@@ -198,7 +199,7 @@ def _find_promotions(
 
 
 def _measure_velocity(db: sqlite3.Connection, soul_id: int, now: datetime) -> Velocity:
-    where, params = build_shard_filter(db, soul_id, now, include_spent=True)
+    where, params = build_shard_filter(db, soul_id, now, scope=scopes.ALL, include_spent=True)
     sql = f"""SELECT count(*) FILTER (WHERE created_at > :now - {_VELOCITY_WINDOW_MS}), count(*)
         FROM souls_shards AS s WHERE {where} AND created_at > :now - {2 * _VELOCITY_WINDOW_MS}"""
     recent, total = storage.fetch_rows(db, sql, params)[0]

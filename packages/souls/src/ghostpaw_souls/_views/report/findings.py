@@ -3,12 +3,28 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from ghostpaw_core.text import clip, one_line
 from ghostpaw_souls._entities.traits.trait import Trait
 from ghostpaw_souls._views.profile import SoulProfile
 
 Relation = Literal["reinforcing", "contradicting", "novel"]
 Role = Literal["evidence", "lapse", "followed", "unclear"]
 Trend = Literal["rarer", "no rarer", "too early to tell"]
+
+_PROJECT_CHARS = 40
+
+
+class ShardOwner(NamedTuple):
+    """Whose a shard is: the name of its project, or "global", and whether it is private."""
+
+    project: str
+    private: bool
+
+    def __str__(self) -> str:
+        name = clip(one_line(self.project), _PROJECT_CHARS)
+        if self.private:
+            return f"{name}, private"
+        return name
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +35,8 @@ class Theme:
     came before it, and otherwise a `lapse` from it, a time it was `followed`, or `unclear`. Only a
     lapse has the `relation` "contradicting". It is `stated` if it comes from shards' stances, and
     otherwise inferred. `examples` are the most typical shards' texts.
+
+    `owners` has an item for each of `shard_ids`, and `example_owners` for each of `examples`.
     """
 
     shard_ids: tuple[int, ...]
@@ -33,6 +51,8 @@ class Theme:
     shared_with_soul_ids: tuple[int, ...]
     role: Role | None = None
     uncited_shard_ids: tuple[int, ...] = ()
+    owners: tuple[ShardOwner, ...] = ()
+    example_owners: tuple[ShardOwner, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,10 +10,11 @@ import numpy as np
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.embeddings.interface import Floats
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_souls._entities.shards.shard import build_shard_filter
 from ghostpaw_souls._entities.themes.pending_shards import PendingShard, ShardGroup, is_corroborated
 from ghostpaw_souls._entities.themes.vectors import SubjectEmbedder, centroid, shard_vectors
-from ghostpaw_souls._views.report.findings import Relation, Role, Theme
+from ghostpaw_souls._views.report.findings import Relation, Role, ShardOwner, Theme
 from ghostpaw_souls._views.report.shard_roles import TraitIndex, TraitLink
 
 HALF_LIFE_DAYS = 60
@@ -77,22 +78,33 @@ def summarize_themes(
     if not parts:
         return []
     sharing_souls = _find_sharing_souls(db, embedder, soul_id, parts, now)
+    stored_scopes = {shard.scope for part in parts for shard in part.members}
+    project_names = {scope: scopes.display_name(db, scope) for scope in stored_scopes}
     themes = [
-        _build_theme(part, soul_ids, clock.to_ms(now))
+        _build_theme(part, soul_ids, project_names, clock.to_ms(now))
         for part, soul_ids in zip(parts, sharing_souls, strict=True)
     ]
     return sorted(themes, key=lambda theme: (-theme.weight, theme.shard_ids[0]))
 
 
-def _build_theme(part: ThemePart, sharing_soul_ids: set[int], now_ms: int) -> Theme:
+def _build_theme(
+    part: ThemePart, sharing_soul_ids: set[int], project_names: dict[str | None, str], now_ms: int
+) -> Theme:
     role, trait_id = part.trait_link
     members = part.members
     sources = tuple(sorted({shard.source for shard in members}))
     freshness = sum(_freshness(shard, now_ms) for shard in members) / len(members)
-    distinct_texts = tuple(dict.fromkeys(shard.content for shard in members))
+    owner_by_id = {}
+    owner_by_text: dict[str, ShardOwner] = {}
+    for shard in members:
+        owner = ShardOwner(project_names[shard.scope], bool(shard.private))
+        owner_by_id[shard.id] = owner
+        owner_by_text.setdefault(shard.content, owner)
+    shard_ids = tuple(sorted(owner_by_id))
+    examples = tuple(owner_by_text)[:_MAX_EXAMPLES]
     return Theme(
-        shard_ids=tuple(sorted(shard.id for shard in members)),
-        examples=distinct_texts[:_MAX_EXAMPLES],
+        shard_ids=shard_ids,
+        examples=examples,
         sources=sources,
         freshness=freshness,
         weight=len(members) * len(sources) * freshness,
@@ -103,6 +115,8 @@ def _build_theme(part: ThemePart, sharing_soul_ids: set[int], now_ms: int) -> Th
         shared_with_soul_ids=tuple(sorted(sharing_soul_ids)),
         role=role,
         uncited_shard_ids=tuple(sorted(shard.id for shard in members if not shard.cited_by)),
+        owners=tuple(owner_by_id[shard_id] for shard_id in shard_ids),
+        example_owners=tuple(owner_by_text[example] for example in examples),
     )
 
 
@@ -128,7 +142,7 @@ def _find_sharing_souls(
 ) -> list[set[int]]:
     """For each part, the other active souls that have one of its shards, or a similar one."""
     part_of = {shard.id: index for index, part in enumerate(parts) for shard in part.members}
-    where, params = build_shard_filter(db, None, now)
+    where, params = build_shard_filter(db, None, now, scope=scopes.ALL)
     params |= {"soul": soul_id, "ours": storage.json_list(part_of)}
     links_sql = f"""SELECT s.id AS shard_id, other.id AS soul_id FROM souls_shards AS s
         CROSS JOIN souls_shard_souls AS link ON link.shard_id = s.id
