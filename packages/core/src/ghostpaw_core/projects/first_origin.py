@@ -63,10 +63,10 @@ class FirstOrigin(NamedTuple):
         db = self.db
         rows = {}
         for table in registry.scoped_tables(db):
-            sql = f"SELECT rowid FROM {table} WHERE scope = ?"
-            if row_ids := fetch_column(db, sql, (self.source,)):
-                rows[table] = row_ids
-                _move_rows(db, table, row_ids, self.source, target)
+            sql = f"SELECT {_row_key_sql(db, table)} FROM {table} WHERE scope = ?"
+            if row_keys := fetch_column(db, sql, (self.source,)):
+                rows[table] = row_keys
+                _move_rows(db, table, row_keys, self.source, target)
         self._settle()
         registry.delete_marks(db, self.source, "original", "copy")
         if rows:
@@ -153,18 +153,25 @@ def take_back_records(db: sqlite3.Connection, project: str, repository_id: str) 
         registry.delete_mark(db, "joined", mark)
         if source in (None, project) or clock.to_ms(clock.now()) - moved_at > _CORRECTION_MS:
             continue
-        for table, row_ids in rows.items():
-            _move_rows(db, table, row_ids, project, str(source))
+        for table, row_keys in rows.items():
+            _move_rows(db, table, row_keys, project, str(source))
         registry.delete_mark(db, "merge", merge_id)
         return source
     return None
 
 
 def _move_rows(
-    db: sqlite3.Connection, table: str, row_ids: list[int], source: str, target: str
+    db: sqlite3.Connection, table: str, row_keys: list[str], source: str, target: str
 ) -> None:
-    sql = f"UPDATE {table} SET scope = ? WHERE scope = ? AND rowid {in_json_list()}"
-    execute(db, sql, (target, source, json_list(row_ids)))
+    is_listed = f"{_row_key_sql(db, table)} {in_json_list()}"
+    sql = f"UPDATE {table} SET scope = ? WHERE scope = ? AND {is_listed}"
+    execute(db, sql, (target, source, json_list(row_keys)))
+
+
+def _row_key_sql(db: sqlite3.Connection, table: str) -> str:
+    """A row's primary key as one text. Not every table has a rowid."""
+    columns = fetch_column(db, "SELECT name FROM pragma_table_info(?) WHERE pk", (table,))
+    return f"json_array({', '.join(columns)})"
 
 
 def _stores_that_keep_their_id(db: sqlite3.Connection, scope: str, kind: str) -> list[Path]:
