@@ -63,6 +63,8 @@ class Copy:
 
     def write(self, text):
         tool, given = WRITES[self.product](text)
+        if self.product == "souls":
+            given |= {"scope": "store"}
         assert call_tool(self.product, self.db, tool, given | {"now": LATER.isoformat()})["ok"]
 
     def export(self):

@@ -211,3 +211,13 @@ def test_the_longest_texts_import_and_longer_ones_are_refused(db):
                 import_text(copy, text.replace(f'"{column}":"', f'"{column}":"x'))
         import_text(copy, text)
         assert records(copy) == records(db)
+
+
+def test_a_new_origin_gets_a_hint_and_no_observations(db, soul, enter):
+    enter("acme")
+    drop(db, ACME[0])
+    subprocess.run(["git", "remote", "set-url", "origin", "https://example.com/new"], check=True)
+    assert search(db, soulId="Reviewer") == set()
+    text = run_cli("souls", "brief").stdout
+    assert "projects merge" in text
+    assert "payroll" not in text

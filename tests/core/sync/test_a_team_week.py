@@ -152,7 +152,8 @@ def test_a_week_of_beliefs(team, tmp_path):
     assert not [word for word in ("zebra", "ghp_", 'tea"', "coffee") if word in published(tmp_path)]
 
 
-def test_a_week_of_souls(team, tmp_path):
+def test_a_week_of_souls(team, tmp_path, monkeypatch):
+    monkeypatch.setenv("GHOSTPAW_SCOPE", "shop")
     ann, bob = team("souls", souls=["Reviewer", "Writer"])
     ann.create_soul(name="Diary", essence="Private thoughts.")
     for copy, when in ((ann, 0), (bob, 1)):

@@ -155,6 +155,25 @@ def test_a_secret_reaches_the_team_masked_and_stays_whole_for_its_writer(team, t
     assert "ghp_" not in published(tmp_path / "place")
 
 
+def test_two_teammates_secrets_in_one_soul_stay_whole_and_come_to_rest(team):
+    ann, bob = team
+    ann.update_soul("Reviewer", essence=f"I deploy with {TOKENS[0]}")
+    settle(ann, bob)
+    bob.update_soul("Reviewer", description=f"Reads with {TOKENS[1]}")
+    settle(ann, bob)
+    trait = ann.add_trait("Reviewer", principle=f"Push with {TOKENS[2]}", provenance="Seen.")
+    settle(ann, bob)
+    bob.revise_trait(bob.list_traits("Reviewer")[0].id, provenance=f"Saw {TOKENS[3]}")
+    settle(ann, bob)
+    for copy, name in ((ann, "ann"), (bob, "bob")):
+        copy.add_trait("Reviewer", principle=f"Greet {name}.", provenance="Asked for.")
+    settle(ann, bob)
+    assert TOKENS[2] in ann.get_trait(trait.id).principle
+    assert TOKENS[3] in bob.render_soul("Reviewer", include_provenance=True)
+    assert TOKENS[0] in ann.get_soul("Reviewer").essence
+    assert TOKENS[1] in bob.get_soul("Reviewer").description
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_copies_with_secrets_come_to_rest_whatever_they_edit(team, tmp_path, seed):
     ann, bob = team

@@ -8,7 +8,7 @@ from ghostpaw_core.errors import InvalidInputError, NotFoundError
 from ghostpaw_core.hooks.context import HookContext, Hooks
 from ghostpaw_core.text import one_line
 from ghostpaw_souls import _brief
-from ghostpaw_souls._database import PROJECTS, SCHEMA, stale_sync_note
+from ghostpaw_souls._database import SCHEMA, list_brief_notes
 from ghostpaw_souls._entities.souls.choices import (
     find_only_main_soul,
     get_soul_in_use,
@@ -21,8 +21,7 @@ _TRAITS_CHARS = 6_000
 
 
 def _brief_with_notes(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
-    notes = [PROJECTS.describe_earlier_projects(db), stale_sync_note(db)]
-    return with_notes(lambda room: _brief.brief(db, room), notes, max_chars)
+    return with_notes(lambda room: _brief.brief(db, room), list_brief_notes(db), max_chars)
 
 
 def _on_prompt(context: HookContext) -> str:

@@ -89,8 +89,9 @@ def revise_trait(
         reranked_ids = []
         if new_citation_count:
             reranked_ids.append(trait.id)
-        if (principle, provenance) != (trait.principle, trait.provenance):
+        if principle != trait.principle:
             check_principle_free(db, soul, principle, trait.id)
+        if (principle, provenance) != (trait.principle, trait.provenance):
             update_trait_texts(db, trait.id, principle, provenance, updated_at=now_ms)
         change = format_reason(f"Revised trait {trait.id}", reason)
         record_version(db, soul.id, change, now_ms, reranked_ids=reranked_ids)

@@ -11,7 +11,7 @@ from ghostpaw_core.tools import Envelope, success
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer.service import OWN_EXPORT_FORMAT
 from ghostpaw_souls import _brief, read
-from ghostpaw_souls._database import stale_sync_note
+from ghostpaw_souls._database import list_brief_notes
 from ghostpaw_souls._database.exchange import TRANSFER
 from ghostpaw_souls._entities.shards.shard import Stance
 from ghostpaw_souls._entities.souls.soul_record import short_name
@@ -227,7 +227,7 @@ def brief(
     """Print the identity that an agent should take on as it starts."""
     with cli.open_database() as db:
         text = with_notes(
-            lambda room: _brief.brief(db, room, soul), [stale_sync_note(db)], max_chars
+            lambda room: _brief.brief(db, room, soul), list_brief_notes(db), max_chars
         )
         cli.print_brief(text, max_chars)
 

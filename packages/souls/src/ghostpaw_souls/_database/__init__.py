@@ -10,6 +10,7 @@ from ghostpaw_core.projects import registry
 from ghostpaw_core.projects.catalogue import ProjectCatalogue
 from ghostpaw_core.storage import NpmTables, Schema, open_database
 from ghostpaw_core.sync import settings
+from ghostpaw_souls._entities.current_project import scope_for_unasked_text
 from ghostpaw_souls._schema import INDEXES, MIGRATIONS, npm_tables
 from ghostpaw_souls._schema.tables import TABLES
 
@@ -33,8 +34,12 @@ rename_project = PROJECTS.rename_project
 merge_projects = PROJECTS.merge_projects
 
 
-def stale_sync_note(db: sqlite3.Connection) -> str | None:
-    return settings.describe_stale_places(db, SCHEMA.product, clock.now())
+def list_brief_notes(db: sqlite3.Connection) -> list[str | None]:
+    """What a brief says about the folder's earlier projects, and about sync."""
+    return [
+        PROJECTS.describe_earlier_projects(db, scope_for_unasked_text(db)),
+        settings.describe_stale_places(db, SCHEMA.product, clock.now()),
+    ]
 
 
 def init_souls_tables(db: sqlite3.Connection) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from pathlib import Path
 
 from ghostpaw_core.projects import scope as scopes
 
@@ -11,6 +12,15 @@ def scope_or_current_folder(db: sqlite3.Connection, scope: str | None) -> str | 
     if scope is None and scopes.current_scope(db) is None:
         return "."
     return scope
+
+
+def scope_for_unasked_text(db: sqlite3.Connection) -> str | None:
+    """The same for a brief or a quotation, which must not fail if the current folder is gone."""
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        return scopes.GLOBAL
+    return scope_or_current_folder(db, None)
 
 
 def scope_to_search(db: sqlite3.Connection, scope: str | None) -> str | None:

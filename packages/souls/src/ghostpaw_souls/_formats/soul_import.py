@@ -1,6 +1,5 @@
 """Founding a soul on what a file says, unless that was done before."""
 
-import re
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -16,11 +15,9 @@ from ghostpaw_souls._entities.souls.soul_record import (
     DEFAULT_TRAIT_LIMIT,
     next_free_name,
     short_name,
+    without_number_suffix,
 )
 from ghostpaw_souls._entities.traits.trait import list_traits, principle_key
-
-# The ` (2)` of `Poet (2)`.
-_NUMBER_SUFFIX = re.compile(r" \(\d+\)$")
 
 
 class _PromptKey(NamedTuple):
@@ -97,11 +94,6 @@ def load_front_matter(db: sqlite3.Connection, soul_id: int) -> str | None:
 
 def normalize_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def without_number_suffix(name: str) -> str:
-    """`Poet` for `Poet (2)`, which is how a soul is named when its name is taken."""
-    return _NUMBER_SUFFIX.sub("", name)
 
 
 def _check_soul(job: ImportJob, parsed: ParsedSoul) -> NewSoul:

@@ -13,8 +13,11 @@ from ghostpaw_core.merge.tables import LayoutsByKind
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls._changes.erasure import erase_shard_rows
 from ghostpaw_souls._entities.labels import fold_label
-from ghostpaw_souls._entities.souls.soul_record import find_active_soul, get_soul
-from ghostpaw_souls._formats.soul_import import without_number_suffix
+from ghostpaw_souls._entities.souls.soul_record import (
+    find_active_soul,
+    get_soul,
+    without_number_suffix,
+)
 from ghostpaw_souls._merging.integrity import find_violations
 from ghostpaw_souls._merging.masked_texts import restore_secrets_in_versions
 from ghostpaw_souls._merging.settlement import settle_identity, settle_name
@@ -53,11 +56,15 @@ class SoulsRules(MergeRules):
     def restore_invariants(self, batch: MergeBatch) -> None:
         storage.execute(batch.db, "DELETE FROM souls_merging")
         contests = dict(batch.take_conflicts("soul", "head_id"))
-        touched_ids = batch.changed_ids["soul"]
+        version_ids = batch.changed_ids["version"]
+        # A version's traits may change without the soul, as when a masked text becomes whole.
+        sql = f"SELECT soul_id FROM souls_versions WHERE id {storage.in_json_list()}"
+        touched_ids = set(storage.fetch_column(batch.db, sql, (storage.json_list(version_ids),)))
+        touched_ids |= batch.changed_ids["soul"]
         if not touched_ids:
             return
         for soul_id in sorted(touched_ids - batch.new_ids["soul"]):
-            restore_secrets_in_versions(batch.db, soul_id, batch.new_ids["version"])
+            restore_secrets_in_versions(batch.db, soul_id, version_ids)
             settle_identity(batch, get_soul(batch.db, soul_id), contests.get(soul_id))
         for violation in find_violations(batch.db):
             raise ConstraintError(violation, recovery="Nothing of it was merged.")

@@ -25,6 +25,7 @@ from ghostpaw_souls._entities.versions.version import (
     append_version,
     load_identity,
 )
+from ghostpaw_souls._merging.masked_texts import restore_secrets_in_rows
 
 _LOST_TRAITS_CHARS = 400
 
@@ -130,6 +131,7 @@ def _number_later_soul(batch: MergeBatch, first: Soul, second: Soul) -> None:
 
 def _write_identity(batch: MergeBatch, soul: Soul, identity: Identity, reason: str) -> None:
     """Make the soul's rows match the identity, and add a version unless the latest matches too."""
+    restore_secrets_in_rows(batch.db, soul, identity)
     _write_soul_row(batch.db, soul, identity)
     _write_trait_rows(batch.db, soul, identity)
     if identity != load_identity(batch.db, soul):

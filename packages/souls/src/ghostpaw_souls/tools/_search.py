@@ -54,20 +54,21 @@ def search_records(
 ) -> Envelope:
     if query is None and soul_id is None and not tags and not shard_ids:
         raise ClarificationError("What should be searched for?", missing=["query"])
+    scope = scope_to_search(db, scope)
     hits = read.search_souls(
         db,
         query,
         soul_id=soul_id,
         tags=tags,
         shard_ids=shard_ids,
-        scope=scope_to_search(db, scope),
+        scope=scope,
         limit=limit,
         offset=cursor,
         now=now,
     )
     summary = f"{format_count(hits.total, 'match', 'matches')}."
     if not hits.total:
-        PROJECTS.warn_of_earlier_projects(db)
+        PROJECTS.warn_of_earlier_projects(db, scope)
         everywhere = read.search_souls(
             db,
             query,

@@ -1,5 +1,6 @@
 """Souls as records, and how one is found."""
 
+import re
 import sqlite3
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,6 +18,8 @@ DEFAULT_TRAIT_LIMIT = 10
 _COLUMNS = "*, (SELECT max(number) FROM souls_versions WHERE soul_id = souls_souls.id) AS version"
 _MAX_ID_DIGITS = 15
 _SHORT_NAME_CHARS = 60
+# The ` (2)` of `Poet (2)`.
+_NUMBER_SUFFIX = re.compile(r" \(\d+\)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,6 +145,11 @@ def next_free_name(
         if holder is None or holder.essence == reuse_for_essence:
             return candidate
         number += 1
+
+
+def without_number_suffix(name: str) -> str:
+    """`Poet` for `Poet (2)`, which is how a soul is named when its name is taken."""
+    return _NUMBER_SUFFIX.sub("", name)
 
 
 def short_name(soul: Soul) -> str:
