@@ -49,37 +49,71 @@ _TOKEN_IN_HEADER = r"(?i)\b(?:bearer|authorization: ?(?:basic|token)) (?P<secret
 _PASSWORD_IN_SQL = r"""(?xi)
     \b(?: identified\ (?:with\ \w{1,40}\ )?by | (?:with|login|encrypted)\ password )
     \ '(?P<secret>[^'\n]{1,200})'"""
-_LABEL_HINTS = "pass|pwd|secret|token|key|credential|kennwort|contraseña|senha|пароль|密码"
-# The word is in `password` for what a person chooses, and in `token` for what a service issues.
-_LABEL = r"""
-    (?: (?P<password> pass(?:word|wd|wort|phrase|code) | (?<![a-z])pwd | _pass
-                  | kennwort | mot\ de\ passe | contraseña | senha | пароль | 密码 )
-      | (?P<token> secret | token | credentials? | (?:api|access)[\ _-]?key ) | key )"""
+# As in "https://SECRET@host" and "curl -u SECRET: host".
+_TOKEN_AS_USER = r"(?:://|curl\ [^\n]{0,200}?-u\ )(?P<secret>[\w-]{20,200}+)(?::?@|:\s)"
+_OTHER_LANGUAGES = (
+    "kennwort|wachtwoord|contraseña|senha|hasło|heslo|lösenord|salasana|şifre|пароль"
+    "|密码|密碼|パスワード|비밀번호"
+)
+# A text with a label has one of these words.
+_PASSWORD_HINTS = f"pass|pw|mdp|secret|{_OTHER_LANGUAGES}"
+_TOKEN_HINTS = "token|key|credential"
+# The word is in `password` for what a person chooses, in `short` if it may as well mean something
+# else, and in `token` for what a service issues. A variable's name may go on: "PASSWORD_PROD".
+_LABEL = rf"""
+    (?: (?P<password> pass(?:word|wd|wort|phrase|code) | (?<![a-z])pwd | _pass | _secret(?![\ _])
+                  | mot\ de\ passe | {_OTHER_LANGUAGES} )
+      | (?P<short> (?<![a-z])(?:pw|mdp|(?<!first\ )(?<!second\ )(?<!next\ )pass) | secret )
+      | (?P<token> token | credentials? | (?:api|access)[\ _-]?key ) | key )
+    (?: _(?:prod|production|live|staging|stage|dev|test|local|admin|root|old|new|base|\d) )?"""
 # Emphasis that opens or closes, in Markdown or in HTML.
 _EMPHASIS = r"(?: \*{1,3}+ | _{1,2}+ | </?(?:b|strong|em|i|code)> )?"
 # What may close a label: the `**` of "**Password**", or a quote.
 _LABEL_END = rf"""["'`]?{_EMPHASIS}"""
 # What a label is for: " for the staging database", or " (staging)".
-_PURPOSE = r"(?: \ (?:for|of|to|on|in|für)(?:\ \S{1,40}){1,5}? | \ \([^()\n]{1,40}\) )"
+_PURPOSE = r"""(?:
+    \ (?:for|of|to|on|in|we|i|für|voor|de|del|do|da|du|от|для) (?:\ \S{1,40}){1,5}?
+    | \ \([^()\n]{1,40}\) )"""
 _GAP = r"[\ \t\u00a0]{0,40}+"
 # A label, what links it to a value, and the value: "the token for CI is SECRET".
-# The link is in `assignment` if it is "=" or the like, and in `space` if it is only a space.
+# The link is in `assignment` if it is "=" or the like, in `foreign` if it is "is" in another
+# language, and in `space` if it is only a space.
 _ANNOUNCEMENT = rf"""(?xi) {_LABEL} {_LABEL_END}
-    (?: {_GAP} (?P<assignment>=>?|:=) | \ ?[:：] | 是
+    (?: {_GAP} (?P<assignment>=>?|:=) | [\ \u00a0]?[:：] | 是 | は
       | {_PURPOSE}? {_LABEL_END}
-        (?: : | \ (?:is|was|ist|lautet|est|es|é|[—–→-]|->|(?:changed|set|reset)\ to)(?:\ now)?:? )
+        (?: : | ['’]s | \ (?:is|was|[—–→-]|->|(?:changed|set|reset)\ to)(?:\ now)?:?
+          | \ (?P<foreign>ist|lautet|est|es|é|è|är):? )
         (?= {_LABEL_END} [\ \t] )
       | (?P<space>[\ \t]) )
     (?: {_LABEL_END} (?=[\ \t]) )? {_GAP} (?P<emphasis>{_EMPHASIS})
     (?= (?P<quote>``?|["'“‘])?
-        (?P<secret> (?(quote) (?![\s),;])[^"'`”’\n]{{1,200}} | [^\s"'`]{{1,2000}} ) ) )"""
+        (?P<secret> (?(quote) (?![\s),;])[^"'`”’\n]{{1,200}} | [^\s"'`]{{1,200}} ) ) )"""
+# In code or in markup: `name: PASSWORD` above `value: SECRET`, `<password>SECRET<`,
+# `<td>Password</td><td>SECRET<`, `("PASSWORD", "SECRET")`, `["PASSWORD"] = "SECRET"`,
+# `setPassword("SECRET")` and `password: str = "SECRET"`.
+_VALUE_IN_CODE = rf"""(?xi) {_LABEL}
+    (?: ["']?,? \s{{1,40}}+ ["']?value["']? \ ?[:=]\ ? ["']?
+      | (?:</t[dh]>\s{{0,40}}+<td)?> (?=[^\s<]{{1,200}}+</)
+      | (?: ["'],\ ? | ["']\]\ ?=\ ? | \( | :\ \w{{1,20}}\ =\ ) ["'] )
+    (?P<secret>[^\s"'`<]{{1,200}})"""
+_CODE_HINTS = """value|</|",|',|] =|]=|("|('| = \""""
+# A user's name and a password: "Login: ana / SECRET", "creds ana:SECRET", `auth=("ana", "SECRET")`.
+_LOGIN_HINTS = "login|cred|auth="
+_LOGIN_PAIR = r"""(?x)
+    (?: \b(?i:login|credentials|creds) (?:\ is|\ are|\*{0,2}:\*{0,2})? \ `?[a-z][\w.@-]{0,60}+`?
+        (?:\ /\ |:) `?
+      | \bauth=\(["'][^"'\n]{1,60}["'],\ ?["'] )
+    (?P<secret>[^\s"'`]{0,200}[^\s"'`.,;)])"""
+# As in "Use SECRET as the password" and "SECRET is the admin password", but no "password hash".
+_VALUE_BEFORE_LABEL = r"""(?xi) (?<!\S) [`"']? (?P<secret>[^\s"'`]{1,200}+) [`"']?
+    \ (?:as|is)\ (?:the|my|our|your)\ (?:\w{1,20}\ )?password (?!\w|[\ -](?!for\ |on\ |of\ )\w)"""
 # A label that ends its line, and a value alone on the next: bare, in a list, or in a code fence.
 _VALUE_BELOW_LABEL = rf"""(?xi) {_LABEL} {_LABEL_END} {_PURPOSE}? {_LABEL_END}
     (?P<link> \ is:? | \ ?[:：=] )? {_EMPHASIS} (?:\ [|>]-?)? {_GAP} \r?\n
     (?= \s{{0,80}}+ (?P<fence> (?:```|~~~)[\w`~]{{0,20}} {_GAP} \r?\n \s{{0,80}}+ )?
         (?:[-*+>:]\ )? (?P<emphasis>\*{{0,3}}+) (?P<quote>["'`])?
         (?P<secret> (?(quote) [^"'`\n]{{1,200}}+ | [^\s"'`]{{1,2000}}? ) )
-        (?(quote) (?P=quote) | (?P=emphasis) \.? {_GAP} (?:[\r\n]|$) ) )"""
+        (?(quote) (?P=quote) | (?P=emphasis) \.? {_GAP} (?:[\r\n]|(?<=\ )\(|$) ) )"""
 # A table's cell that ends with a label, as in "**Admin password** (staging)".
 _LABEL_CELL = rf"(?xi) {_LABEL} s? {_LABEL_END} {_PURPOSE}? :? {_LABEL_END} $"
 # What stands for a secret, or says where or how it is kept: `$TOKEN`, `<your key>`, `xxxxx`,
@@ -91,18 +125,24 @@ _PLACEHOLDER = r"""(?x)
          | (?: (?:your|my)?pass(?:word|wd)? | pwd | secret | token | api_?key | none | null | true
              | false | str | string | varchar | boolean | required | optional | redacted | hidden
              | undefined | [bs]crypt )$
-         | 1password | (?:sha|md|aes|argon|pbkdf|utf|base|ed|rsa)-?\d+\w{0,2}$ | \d+-[a-z]+$ )
+         | 1password | (?:sha|md|aes|argon|pbkdf|utf|base|ed|rsa|oauth)-?\d+\w{0,2}$ | \d+-[a-z]+$ )
+    | [a-z]+(?:_password|Password|_secret|Secret)$
     | [A-Za-z_.-]*(?:[./][A-Za-z_-]+)+$"""
 # "The password is required" describes one. "The password is sunshine" gives it away.
 _DESCRIPTION = r"""(?ix).*(?:ed|ing|al|ble|ive|ory|ary|ent|less|ly|own|id|ure|ate|where|[\W_].*)$
-    | (?:strong|random|simple|public|unique|(?:in)?correct|complex)$"""
+    | (?:strong|random|simple|public|unique|(?:in)?correct|complex|shorter|longer|broken|absent)$"""
 # Letters and at least three digits, as in "tok_12345", but no word such as "RS256-signed".
 _TOKEN_WITH_DIGITS = r"(?=.*[A-Za-z])(?=(?:\D*\d){3})[\w+/=-]+(?<!ed)"
-_LETTERS_AND_DIGITS = r"[A-Za-z]\S*\d|\d[A-Za-z]"
+_LETTERS_AND_DIGITS = r"^[^A-Za-z]*+[A-Za-z]\D*+\d|\d[A-Za-z]"
+# As in "RS256-signed", "v2-only" and "db-creds-v2".
+_WORD_WITH_NUMBER = r"\w{1,20}(?:-[a-z]{1,20}\d?){1,5}"
 # What no ordinary word has: a digit, a symbol, an inner capital, or three hyphens.
 _UNLIKE_A_WORD = r"\d|.[!@#$%^&*+]|[a-z][A-Z]|(?:-\w+){3}"
 # A letter beside a digit, or a capital after a small letter unless it starts a word: "aB3".
 _CHANGE_OF_KIND = r"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z](?![a-z]{2}))"
+# What every token has, be it random or with digits.
+_TOKEN_VALUE_HINT = r"[A-Za-z][_+/=-]{0,9}\d|\d[_+/=-]{0,9}[A-Za-z]|[a-z][A-Z]"
+_REST_OF_VALUE = r"""[^\s"'`]*"""
 _SENTENCE_END = r"[*_]{0,3}(?:\.\s|\.?[ \t]{0,40}(?:[\r\n]|$))"
 # A command, the key of a mapping, an assignment or a call.
 _STARTS_SOMETHING_ELSE = r"\s|[:,;{(]$|^[A-Za-z_]{1,60}=[^=]"
@@ -116,6 +156,7 @@ _MIN_KEY_CHARS = 16
 _MIN_CHANGES_IF_RANDOM = 3
 # A longer value is judged by its start, which bounds the time that the patterns take.
 _MAX_JUDGED_CHARS = 100
+_MAX_MATCHED_CHARS = 200
 
 Span = tuple[int, int]
 
@@ -158,21 +199,53 @@ def _find_secrets(text: str) -> Iterator[Span]:
     if "PRIVATE KEY" in text:
         for match in re.finditer(_PRIVATE_KEY, text):
             yield match.span("secret")
-    if re.search(_ISSUED_TOKEN_HINT, text):
-        yield from _find_real_values(_ISSUED_TOKEN, text)
+    yield from _find_tokens(text, lowercase)
     if "://" in text:
         yield from _find_real_values(_PASSWORD_IN_URL, text)
-    if "bearer" in lowercase or "authorization" in lowercase:
-        for start, end in _find_real_values(_TOKEN_IN_HEADER, text):
-            if _looks_random(text[start:end]):
-                yield start, end
     if "identified " in lowercase or "password '" in lowercase:
         yield from _find_real_values(_PASSWORD_IN_SQL, text)
     for start, end in find_password_arguments(text):
         if end - start >= _MIN_ARGUMENT_CHARS and not _is_placeholder(text[start:end]):
             yield start, end
-    if any(hint in lowercase for hint in _LABEL_HINTS.split("|")):
+    yield from _find_unlabelled_passwords(text, lowercase)
+    if _may_have_labelled_secret(text, lowercase):
         yield from _find_labelled_secrets(text)
+
+
+def _find_tokens(text: str, lowercase: str) -> Iterator[Span]:
+    """Those that need no label."""
+    if re.search(_ISSUED_TOKEN_HINT, text):
+        yield from _find_real_values(_ISSUED_TOKEN, text)
+    candidates: list[Span] = []
+    if "bearer" in lowercase or "authorization" in lowercase:
+        candidates.extend(_find_real_values(_TOKEN_IN_HEADER, text))
+    if "://" in text or "curl " in text:
+        candidates.extend(_find_real_values(_TOKEN_AS_USER, text))
+    for start, end in candidates:
+        if _looks_random(text[start:end]):
+            yield start, end
+
+
+def _has_any(lowercase: str, hints: str) -> bool:
+    return any(hint in lowercase for hint in hints.split("|"))
+
+
+def _may_have_labelled_secret(text: str, lowercase: str) -> bool:
+    if _has_any(lowercase, _PASSWORD_HINTS):
+        return True
+    return _has_any(lowercase, _TOKEN_HINTS) and bool(re.search(_TOKEN_VALUE_HINT, text))
+
+
+def _find_unlabelled_passwords(text: str, lowercase: str) -> Iterator[Span]:
+    """No label stands right before these, so only letters with digits count."""
+    matches: list[re.Match[str]] = []
+    if _has_any(lowercase, _LOGIN_HINTS):
+        matches.extend(re.finditer(_LOGIN_PAIR, text))
+    if " password" in lowercase:
+        matches.extend(re.finditer(_VALUE_BEFORE_LABEL, text))
+    for match in matches:
+        if _could_be_secret(match["secret"]) and _has_letters_and_digits(match["secret"]):
+            yield match.span("secret")
 
 
 def _find_real_values(pattern: str, text: str) -> Iterator[Span]:
@@ -183,11 +256,11 @@ def _find_real_values(pattern: str, text: str) -> Iterator[Span]:
 
 
 def _find_labelled_secrets(text: str) -> Iterator[Span]:
-    for match in re.finditer(_ANNOUNCEMENT, text):
-        value = _announced_value(match)
-        if _is_announced_secret(value, match):
-            start = match.start("secret")
-            yield start, start + len(value)
+    yield from _find_announced_secrets(text)
+    if _has_any(text, _CODE_HINTS):
+        for match in re.finditer(_VALUE_IN_CODE, text):
+            if _is_secret_in_code(match):
+                yield match.span("secret")
     if "\n" in text:
         for match in re.finditer(_VALUE_BELOW_LABEL, text):
             if _is_secret_below_label(match):
@@ -195,6 +268,23 @@ def _find_labelled_secrets(text: str) -> Iterator[Span]:
     for cell in find_labelled_cells(text, _LABEL_CELL):
         if _is_secret_cell(cell):
             yield cell.value.span("secret")
+
+
+def _find_announced_secrets(text: str) -> Iterator[Span]:
+    end = 0
+    for match in re.finditer(_ANNOUNCEMENT, text):
+        start = match.start("secret")
+        if start < end:
+            continue
+        value = _announced_value(match)
+        if not _is_announced_secret(value, match):
+            continue
+        end = start + len(value)
+        # The pattern takes only the start of a long value.
+        if len(match["secret"]) == _MAX_MATCHED_CHARS and not match["quote"]:
+            rest = re.compile(_REST_OF_VALUE).match(text, end)
+            end = rest.end() if rest else end
+        yield start, end
 
 
 def _announced_value(announcement: re.Match[str]) -> str:
@@ -209,16 +299,19 @@ def _announced_value(announcement: re.Match[str]) -> str:
 
 
 def _is_announced_secret(value: str, announcement: re.Match[str]) -> bool:
+    if not announcement["password"]:
+        is_named = not announcement["space"]
+        return _fits_label(value, announcement, is_named) and _could_be_secret(value)
     if not _could_be_secret(value):
         return False
-    if not announcement["password"]:
-        is_named_token = bool(announcement["token"]) and not announcement["space"]
-        return _looks_like_token(value, is_named_token)
     if announcement["space"]:
-        return _has_letters_and_digits(value)
+        return _has_letters_and_digits(value) and not re.fullmatch(_WORD_WITH_NUMBER, value)
     # A person chose it, so it may be any word.
     if announcement["quote"] or announcement["assignment"] or _is_unlike_a_word(value):
         return True
+    if announcement["foreign"]:
+        # `_DESCRIPTION` knows only English words.
+        return False
     end = announcement.start("secret") + len(value)
     ends_sentence = re.compile(_SENTENCE_END).match(announcement.string, end)
     return bool(ends_sentence) and not _is_description(value)
@@ -230,7 +323,7 @@ def _is_secret_below_label(match: re.Match[str]) -> bool:
     if not _could_be_secret(value) or re.search(_STARTS_SOMETHING_ELSE, value):
         return False
     if not match["password"]:
-        return _looks_like_token(value, bool(match["token"] and match["link"]))
+        return _fits_label(value, match, bool(match["link"]))
     is_set_apart = bool(match["fence"] or match["quote"])
     if match["link"] or is_set_apart:
         return _looks_like_lone_password(value)
@@ -242,12 +335,29 @@ def _is_secret_cell(cell: LabelledCell) -> bool:
     if not _could_be_secret(value):
         return False
     if not cell.label["password"]:
-        return _looks_like_token(value, bool(cell.label["token"]) and cell.is_adjacent)
+        return _fits_label(value, cell.label, cell.is_adjacent)
     if not cell.is_adjacent:
         return _has_letters_and_digits(value)
     if cell.value["quote"]:
         return True
     return _looks_like_lone_password(value)
+
+
+def _is_secret_in_code(match: re.Match[str]) -> bool:
+    """Any word may be the name of the next field, or of a type."""
+    value = match["secret"]
+    if not _could_be_secret(value):
+        return False
+    if match["password"]:
+        return _has_letters_and_digits(value)
+    return _fits_label(value, match, is_named=True)
+
+
+def _fits_label(value: str, label: re.Match[str], is_named: bool) -> bool:
+    """For a label that doesn't say "password". `is_named`: it is linked to the value, as by ":"."""
+    if is_named and label["short"] and _has_letters_and_digits(value):
+        return not re.fullmatch(_WORD_WITH_NUMBER, value)
+    return _looks_like_token(value, is_named and bool(label["token"] or label["short"]))
 
 
 def _could_be_secret(value: str) -> bool:
