@@ -8,11 +8,13 @@ import pytest
 
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.merge.masking import is_masked_form
+from ghostpaw_core.merge.rules import MergeRules
 from ghostpaw_core.merge.tables import read_layouts
 from ghostpaw_core.storage.uids import key_of, lost_texts
 from ghostpaw_core.sync import settings
 from ghostpaw_core.sync.outgoing import collect_state
 from ghostpaw_core.sync.state_file import line_hash
+from ghostpaw_core.tools import erasure_warnings
 from tests.core.sync.board import MAX_TITLE, SYNC, TABLES, TRANSFER, Board, settle_boards
 
 TOKEN = "ghp_" + "aB3dE5fG7h" * 4
@@ -334,3 +336,154 @@ def test_the_texts_that_would_leave(board):
 
     texts = collect_state(ann.db, TRANSFER, layouts, place).texts(known)
     assert list(texts) == [("card", 3, ["Ship", "Use [masked]"])]
+
+
+@pytest.mark.parametrize("leave", [{"scope": "blog"}, {"private": 1}])
+def test_a_team_never_hears_of_a_record_that_left_before_it_was_sent(board, published, leave):
+    ann = board("ann", "shop")
+    ann.sync()
+    ann.edit(ann.add("Diary"), **leave)
+    assert ann.sync().sent == {}
+    assert "card" not in published("shop")
+
+
+def test_a_record_that_another_machine_sent_is_announced_as_gone(board):
+    laptop, desktop = board("laptop", "mine", "shop"), board("desktop", "mine", "shop")
+    bob = board("bob", "shop")
+    laptop.add("Ship")
+    laptop.sync("mine"), desktop.sync("mine")
+    laptop.edit(1, private=1)
+    laptop.sync("shop"), desktop.sync("shop"), bob.sync()
+    assert laptop.sync("shop").sent == {"left": 1}
+    bob.sync()
+    assert bob.visible() == {}
+
+
+@pytest.mark.parametrize("way", ["a teammate in both", "the mover's other machine"])
+def test_a_note_for_the_old_project_does_not_reach_the_new_team(board, published, way):
+    ann, desktop = board("ann", "mine", "shop", "blog"), board("desktop", "mine", "shop", "blog")
+    bob, bob_desktop = board("bob", "shop", "blog"), board("bob_desktop", "blog")
+    cat, dan = board("cat", "shop"), board("dan", "blog")
+    everyone = (ann, desktop, bob, bob_desktop, cat, dan)
+    ann.remark(ann.add("Ship"), "Before")
+    settle_boards(*everyone)
+    ann.edit(1, scope="blog")
+    cat.remark(1, "For the shop")
+    cat.sync()
+    relay = bob if way == "a teammate in both" else desktop
+    relay.sync("shop")
+    bob_desktop.import_text(relay.export())
+    settle_boards(*everyone)
+    bob_desktop.import_text(relay.export())
+    for number, copy in enumerate((ann, desktop, bob, bob_desktop)):
+        copy.remark(1, f"After {number}")
+    settle_boards(*everyone)
+
+    assert "For the shop" not in published("blog") and "movedWith" not in published("blog")
+    assert "For the shop" in relay.column("text", "board_remarks")
+    texts = sorted(dan.column("text", "board_remarks"))
+    assert texts == ["After 0", "After 1", "After 2", "After 3", "Before"]
+
+
+def test_notes_go_along_through_a_machine_that_did_not_make_the_move(board):
+    laptop, desktop = board("laptop", "mine"), board("desktop", "mine", "blog")
+    dan = board("dan", "blog")
+    laptop.remark(laptop.add("Ship"), "Before")
+    settle_boards(laptop, desktop)
+    laptop.edit(1, scope="blog")
+    laptop.remark(1, "After")
+    settle_boards(laptop, desktop, dan)
+    assert dan.column("text", "board_remarks") == ["Before", "After"]
+
+
+def test_a_note_is_sent_if_its_machine_learned_of_the_record_before_the_move(board):
+    laptop, desktop = board("laptop", "mine", "blog"), board("desktop", "blog", "mine")
+    dan = board("dan", "blog")
+    laptop.edit(laptop.add("Ship"), scope="blog")
+    laptop.sync("blog"), laptop.sync("mine"), desktop.sync("blog")
+    desktop.remark(1, "For the blog")
+    desktop.sync("mine")
+    settle_boards(laptop, desktop, dan)
+    assert dan.column("text", "board_remarks") == ["For the blog"]
+
+
+@pytest.mark.parametrize("leave", [{"scope": "blog"}, {"private": 1}])
+@pytest.mark.parametrize("is_desktop_first", [False, True])
+def test_a_teams_erasure_spares_a_record_that_left_on_another_machine(
+    board, leave, is_desktop_first
+):
+    laptop, desktop = board("laptop", "mine"), board("desktop", "mine", "shop")
+    bob = board("bob", "shop")
+    laptop.remark(laptop.add("Ship"), "Soon")
+    laptop.label(1, "urgent")
+    settle_boards(laptop, desktop, bob)
+    laptop.edit(1, **leave)
+    bob.erase(1)
+    bob.sync(), desktop.sync("shop")
+    if is_desktop_first:
+        desktop.sync("mine")
+    settle_boards(laptop, desktop, bob)
+
+    for copy in (laptop, desktop):
+        assert list(copy.visible()) == ["Ship"]
+        assert copy.column("text", "board_remarks") == ["Soon"]
+        assert copy.column("name", "board_labels") == ["urgent"]
+    assert bob.column("title") == []
+
+
+@pytest.mark.parametrize("before", [{"scope": "blog"}, {"private": 1}])
+def test_a_teams_erasure_holds_against_a_state_from_before_the_record_came_in(board, before):
+    laptop, desktop = board("laptop", "mine"), board("desktop", "mine", "shop")
+    bob = board("bob", "shop")
+    laptop.remark(laptop.add("Ship"), "Soon")
+    laptop.edit(1, **before)
+    old_export = laptop.export()
+    settle_boards(laptop, desktop)
+    desktop.edit(1, scope="shop", private=0)
+    desktop.sync("shop"), bob.sync()
+    bob.erase(1)
+    bob.sync(), desktop.sync("shop")
+    desktop.import_text(old_export)
+    settle_boards(desktop, laptop, bob)
+    laptop.import_text(old_export)
+
+    for copy in (laptop, desktop):
+        assert copy.column("title") == copy.column("text", "board_remarks") == []
+
+
+@pytest.mark.parametrize("leave", [{"scope": "blog"}, {"private": 1}])
+def test_an_erasure_says_once_what_a_team_keeps(board, leave):
+    ann, bob = board("ann", "shop"), board("bob", "shop")
+    ann.add("Kept"), ann.add("Erased for all"), ann.add("Erased by the team")
+    settle_boards(ann, bob)
+    ann.add("Never sent")
+    key = key_of(ann.db, "card", 1)
+    for card_id in (1, 3, 4):
+        ann.edit(card_id, **leave)
+    bob.erase(3)
+    settle_boards(bob, ann)
+    for card_id in (1, 2, 3, 4):
+        ann.erase(card_id)
+
+    [warning] = erasure_warnings(ann.db)
+    assert warning["message"].startswith(f"The team of shop keeps {key}: ")
+    assert erasure_warnings(ann.db) == []
+
+
+def test_old_lines_are_upgraded_together_and_private_ones_are_not_taken(board, monkeypatch):
+    ann, bob = board("ann", "shop"), board("bob", "shop")
+    ann.remark(ann.add("Pinned"), "pin")
+    ann.add("Ship")
+    ann.sync()
+
+    def upgrade_lines(rules, lines, version):
+        pinned = {line["cardId"] for line in lines if line.get("text") == "pin"}
+        for line in lines:
+            if line["uid"] in pinned:
+                line["private"] = 1
+        return []
+
+    monkeypatch.setattr(MergeRules, "upgrade_lines", upgrade_lines)
+    monkeypatch.setattr(type(TRANSFER.schema), "version", property(lambda schema: 2))
+    bob.sync()
+    assert (bob.column("title"), bob.column("text", "board_remarks")) == (["Ship"], [])

@@ -2,16 +2,17 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from typing import Literal, NamedTuple
 
 from ghostpaw_core.errors import GhostPawError, InvalidInputError, StorageError
-from ghostpaw_core.merge import masking, text_limits, tombstones, writing
+from ghostpaw_core.merge import masking, moved_parts, text_limits, writing
 from ghostpaw_core.merge.clash_reports import report_remaining_conflicts
 from ghostpaw_core.merge.entries import Entry, FieldConflict, Values
+from ghostpaw_core.merge.eraser import Eraser
 from ghostpaw_core.merge.id_map import PENDING_ID, Boundary, IdMap
 from ghostpaw_core.merge.loading import load_entry
 from ghostpaw_core.merge.resolution import merge_entries
@@ -19,8 +20,7 @@ from ghostpaw_core.merge.rules import Clash, MergeBatch, MergeRules
 from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind, TableLayout
 from ghostpaw_core.merge.teammate_moves import undo_hiding
 from ghostpaw_core.merge.tombstones import Tombstone
-from ghostpaw_core.storage import FullText, atomic, execute, extra_terms, fetch_row
-from ghostpaw_core.storage.uids import key_of
+from ghostpaw_core.storage import FullText, atomic, execute, extra_terms
 
 # "erased": it or its owner is erased here. "outside": it is beyond the place's boundary, or needs a
 # record that is, or that this copy doesn't have.
@@ -36,17 +36,11 @@ class EntryResult(NamedTuple):
     id: int | None = None
 
 
-class ErasedRecord(NamedTuple):
-    kind: str
-    id: int
-    key: str | None
-
-
 class Merger:
     """One merge. Call `find_changes` first, which only reads, and needs no write lock.
 
-    Then, under the lock, call `apply_tombstones` and `reserve_ids`, and `write_entries` once or
-    for one group of the changes after another.
+    Then, under the lock, call `eraser.apply_tombstones` and `reserve_ids`, and `write_entries`
+    once or for one group of the changes after another.
     """
 
     def __init__(
@@ -62,18 +56,14 @@ class Merger:
         self.rules = rules
         self.results: list[EntryResult] = []
         self.clashes: list[Clash] = []
-        # Without the records' parts.
-        self.erased_records: list[ErasedRecord] = []
         # One for each entry that was left out, as a text in it is too long.
         self.length_errors: list[InvalidInputError] = []
-        # The tombstones that weren't applied, as their records are outside the boundary.
-        self.refused_tombstones: set[Tombstone] = set()
         self._db = db
         self._indexes = indexes
         self._now = now
         self._boundary = boundary
-        self._place_scope = boundary.scope if boundary else None
         self._ids = IdMap(db, boundary)
+        self.eraser = Eraser(layouts, rules, self._ids)
         self._new_ids: dict[str, set[int]] = defaultdict(set)
 
     def find_changes(self, entries: Iterable[Entry], erased: Sequence[Tombstone]) -> list[Entry]:
@@ -81,7 +71,7 @@ class Merger:
 
         The entries lose the references that they may not make.
         """
-        self._ids.erased_uids = {tombstone.uid for tombstone in erased}
+        self._ids.erased_uids = self.eraser.uids_to_erase(erased)
         accepted = []
         for entry in entries:
             if status := self._refusal_status(entry):
@@ -107,31 +97,6 @@ class Merger:
             else:
                 changes.append(entry)
         return changes
-
-    def apply_tombstones(self, erased: Sequence[Tombstone]) -> None:
-        """Erase the records that are here, and keep the others from ever arriving."""
-        # With their ids: those whose records are in the tombstone's project here, and the others.
-        in_place: dict[Tombstone, int] = {}
-        others: dict[Tombstone, int] = {}
-        for tombstone in erased:
-            record_id = self._ids.stored_id(tombstone.kind, tombstone.uid)
-            if record_id is None:
-                continue
-            if not self._ids.is_inside(tombstone.kind, record_id):
-                self.refused_tombstones.add(tombstone)
-            elif self._boundary or self._is_shared_in(tombstone, record_id):
-                in_place[tombstone] = record_id
-            else:
-                others[tombstone] = record_id
-
-        self._erase_records(in_place)
-        if others:
-            # The other copy may have moved them, or made them private, before it erased them.
-            # Their tombstones get the project that it gives, and not the one that they have here.
-            with tombstones.erasing_for_no_team(self._db):
-                self._erase_records(others)
-        for tombstone in erased:
-            self._save_tombstone(tombstone)
 
     def reserve_ids(self, entries: Sequence[Entry]) -> None:
         """Give the new records ids, in their order. An export's own are kept if they are free."""
@@ -182,9 +147,7 @@ class Merger:
         layout = entry.layout
         erased_uids = self._ids.erased_uids
         if entry.uid is not None:
-            if entry.uid in erased_uids or tombstones.was_erased(
-                self._db, entry, self._place_scope
-            ):
+            if entry.uid in erased_uids or self.eraser.stays_erased(entry):
                 # Its parts and links, which come later, are refused too.
                 erased_uids.add(entry.uid)
                 return "erased"
@@ -225,6 +188,8 @@ class Merger:
             entry.reset_field("scope", self._boundary.scope)
             if PRIVATE in layout.columns:
                 entry.reset_field(PRIVATE)
+        if self._boundary:
+            moved_parts.accept_from_team(self._db, self.layouts, entry)
         for column, kind in layout.references.items():
             had_value = entry.values[column] is not None
             if had_value or entry.rivals:
@@ -267,43 +232,6 @@ class Merger:
             masking.restore_secrets(theirs, ours)
         return merge_entries(ours, theirs, self.rules.rank_rival)
 
-    def _is_shared_in(self, tombstone: Tombstone, record_id: int) -> bool:
-        """Whether the record is in the tombstone's project here, and isn't private."""
-        layout = self.layouts[tombstone.kind]
-        if "scope" not in layout.columns or tombstone.scope is None:
-            return False
-        sql = f"SELECT 1 FROM {layout.name} WHERE id = ? AND scope = ?"
-        if PRIVATE in layout.columns:
-            sql += f" AND NOT {PRIVATE}"
-        return fetch_row(self._db, sql, (record_id, tombstone.scope)) is not None
-
-    def _erase_records(self, ids_by_tombstone: Mapping[Tombstone, int]) -> None:
-        for kind, layout in self.layouts.items():
-            ids = [
-                record_id
-                for tombstone, record_id in ids_by_tombstone.items()
-                if tombstone.kind == kind
-            ]
-            if not ids:
-                continue
-            records = [
-                ErasedRecord(kind, record_id, key_of(self._db, kind, record_id))
-                for record_id in ids
-            ]
-            if not self.rules.erase_records(self._db, kind, ids):
-                writing.delete_records(self._db, layout, ids)
-            if layout.owner is None:
-                self.erased_records.extend(records)
-
-    def _save_tombstone(self, tombstone: Tombstone) -> None:
-        # A record that still has the uid is outside the boundary, or is of another kind.
-        if fetch_row(self._db, "SELECT 1 FROM ghostpaw_uids WHERE uid = ?", (tombstone.uid,)):
-            return
-        from_team = self._boundary is not None
-        if from_team:
-            tombstone = tombstone._replace(scope=self._place_scope)
-        tombstones.save_tombstone(self._db, tombstone, unconfirmed=from_team)
-
     def _write_entry(self, theirs: Entry, batch: MergeBatch) -> EntryResult:
         # Since `find_changes`, another writer may have erased it, or a record that it needs.
         if self._refusal_status(theirs) or not self._confine_to_boundary(theirs):
@@ -327,6 +255,9 @@ class Merger:
             self._apply_row_rules(merged, new_row, old_row)
             self._update_search_terms(layout, new_row, old_row)
         writing.write_entry(self._db, merged, address, new_row, old_row)
+        self.eraser.delete_outlived_tombstone(theirs)
+        if ours:
+            moved_parts.follow_merged_move(self._db, self.layouts, ours, merged)
 
         status = _status_of_write(merged, new_row, old_row)
         if layout.owner and new_row[layout.owner]:

@@ -10,10 +10,18 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ghostpaw_core.merge.entries import Entry
+from ghostpaw_core.merge.moved_parts import take_parts_along
 from ghostpaw_core.merge.selection import IdsByKind, with_parts
 from ghostpaw_core.merge.tables import MOVE_FIELDS, LayoutsByKind, TableSpec, read_layouts
 from ghostpaw_core.projects import registry
-from ghostpaw_core.storage import execute, fetch_rows, fetch_value, in_json_list, json_list
+from ghostpaw_core.storage import (
+    execute,
+    fetch_column,
+    fetch_rows,
+    fetch_value,
+    in_json_list,
+    json_list,
+)
 
 
 class Move(NamedTuple):
@@ -35,9 +43,14 @@ def keep_present_wording(
 ) -> None:
     """End the clashes of records that move or are shared, so that no team gets what lost.
 
-    That counts as an edit of each such field, also of the records' parts and links.
+    That counts as an edit of each such field, also of the records' parts and links. The parts that
+    they have now go along, and no others.
     """
-    end_clashes(db, read_layouts(db, tables), {kind: set(ids)})
+    layouts = read_layouts(db, tables)
+    record_ids = set(ids)
+    end_clashes(db, layouts, {kind: record_ids})
+    for record_id in record_ids:
+        take_parts_along(db, layouts, kind, record_id)
 
 
 def end_clashes(db: sqlite3.Connection, layouts: LayoutsByKind, records: IdsByKind) -> None:
@@ -61,14 +74,17 @@ def list_moves(
 ) -> list[Move]:
     """What to tell a place of the project `scope`, which now covers the records `inside`."""
     names = {scope, *registry.marks_of(db, scope, "name")}
+    sql = f"""SELECT uid FROM ghostpaw_departures JOIN ghostpaw_team_records AS team USING (uid)
+        WHERE team.scope {in_json_list()}"""
+    uids_known_to_team = set(fetch_column(db, sql, (json_list(names),)))
     sql = f"""SELECT d.kind, d.uid, d.scope, d.stamp, u.id
         FROM ghostpaw_departures AS d LEFT JOIN ghostpaw_uids AS u USING (uid)
         WHERE d.kind {in_json_list()} ORDER BY d.uid, d.stamp"""
     moves = {}
     for kind, uid, left_scope, stamp, record_id in fetch_rows(db, sql, (json_list(layouts),)):
         if record_id in inside[kind]:
-            moves[uid] = Move(kind, uid, _latest_move_stamp(db, kind, record_id), is_arrival=True)
-        elif left_scope in names:
+            moves[uid] = Move(kind, uid, latest_move_stamp(db, kind, record_id), is_arrival=True)
+        elif left_scope in names and uid in uids_known_to_team:
             moves[uid] = Move(kind, uid, stamp, is_arrival=False)
     return [move for move in moves.values() if move.stamp]
 
@@ -87,7 +103,8 @@ def restamp_departure(db: sqlite3.Connection, entry: Entry, old_scope: str) -> N
     execute(db, sql, (max(move_stamps(entry), default=0), entry.uid, old_scope))
 
 
-def _latest_move_stamp(db: sqlite3.Connection, kind: str, record_id: int) -> int:
+def latest_move_stamp(db: sqlite3.Connection, kind: str, record_id: int) -> int:
+    """The highest of a stored record's `move_stamps`, or 0."""
     sql = f"""SELECT max(stamp) FROM ghostpaw_edits
         WHERE kind = ? AND a = ? AND field {in_json_list()}"""
     return fetch_value(db, sql, (kind, record_id, json_list(MOVE_FIELDS))) or 0

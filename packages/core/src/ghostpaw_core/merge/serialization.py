@@ -10,6 +10,7 @@ from ghostpaw_core.merge.entries import Edits, Entry, Rival, clear_defaults, wit
 from ghostpaw_core.merge.moves import Move
 from ghostpaw_core.merge.tables import (
     EVERY_FIELD,
+    MOVED,
     PRESENCE,
     LayoutsByKind,
     TableLayout,
@@ -42,10 +43,12 @@ def format_uid(uid: int) -> str:
     return f"{uid:016x}"
 
 
-def tombstone_to_json(tombstone: Tombstone) -> list[str]:
-    data = [tombstone.kind, format_uid(tombstone.uid)]
+def tombstone_to_json(tombstone: Tombstone) -> list[str | int]:
+    data: list[str | int] = [tombstone.kind, format_uid(tombstone.uid)]
     if tombstone.scope:
         data.append(tombstone.scope)
+        if tombstone.move_stamp is not None:
+            data.append(tombstone.move_stamp)
     return data
 
 
@@ -146,6 +149,9 @@ def parse_tombstone(data: object, layouts: LayoutsByKind) -> Tombstone:
         case [kind, uid, str() as scope]:
             record = _parse_record([kind, uid], "erased", layouts)
             return Tombstone(*record, _parse_text(scope, "scope"))
+        case [kind, uid, str() as scope, move_stamp]:
+            tombstone = parse_tombstone([kind, uid, scope], layouts)
+            return tombstone._replace(move_stamp=limits.integer(move_stamp, "A stamp"))
         case _:
             return Tombstone(*_parse_record(data, "erased", layouts))
 
@@ -209,7 +215,7 @@ def parse_rivals(layout: TableLayout, name: str, data: Any) -> list[Rival]:
 def _parse_history(entry: Entry, data: Json) -> None:
     layout = entry.layout
     for name, edits in data.get("edits", {}).items():
-        limits.choice(name, "edited field", [*layout.fields, *layout.columns, EVERY_FIELD])
+        limits.choice(name, "edited field", [*layout.fields, *layout.columns, EVERY_FIELD, MOVED])
         entry.edits[name] = _parse_edits(name, edits)
     for name, rivals in data.get("rivals", {}).items():
         if rivals:

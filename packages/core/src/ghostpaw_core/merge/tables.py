@@ -17,6 +17,8 @@ EVERY_FIELD = "*"
 PRIVATE = "private"
 # The fields that decide which teams' places a record is in.
 MOVE_FIELDS = ("scope", PRIVATE)
+# Under this name, a record and its parts have the stamps of their moves. See `moved_parts`.
+MOVED = "movedWith"
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,13 @@ def top_owner(layouts: LayoutsByKind, layout: TableLayout) -> TableLayout:
     while layout.owner:
         layout = layouts[layout.references[layout.owner]]
     return layout
+
+
+def is_movable_part(layouts: LayoutsByKind, layout: TableLayout) -> bool:
+    """Whether its rows are parts of records that have a project."""
+    if layout.owner is None or layout.is_link:
+        return False
+    return "scope" in layouts[layout.references[layout.owner]].columns
 
 
 def is_time_column(name: str) -> bool:

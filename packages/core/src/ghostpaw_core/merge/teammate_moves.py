@@ -14,7 +14,7 @@ from ghostpaw_core.merge.entries import Entry, Rival, Values
 from ghostpaw_core.merge.loading import load_entry
 from ghostpaw_core.merge.moves import Move, move_stamps
 from ghostpaw_core.merge.rules import derive_stamp
-from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind
+from ghostpaw_core.merge.tables import MOVED, PRIVATE, LayoutsByKind
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import execute, execute_many, fetch_rows, in_json_list, json_list
 
@@ -75,6 +75,7 @@ def handle_departure(
             return None
         _edit_field(entry, "scope", departure["stamp"], new_scope)
         _edit_field(entry, "scope", departure["arrival_stamp"], new_scope)
+        entry.edits.setdefault(MOVED, {})[departure["arrival_stamp"]] = None
         _mark_handled(db, departure["uid"], departure["new_scope"])
         return Reaction("moved", entry)
     if not is_hidden:

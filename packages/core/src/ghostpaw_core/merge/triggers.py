@@ -9,15 +9,18 @@ from collections.abc import Callable, Sequence
 from ghostpaw_core.merge.tables import (
     EVERY_FIELD,
     MOVE_FIELDS,
+    MOVED,
     PRESENCE,
     PRIVATE,
     LayoutsByKind,
     TableLayout,
     TableSpec,
+    is_movable_part,
     read_layouts,
 )
 from ghostpaw_core.storage import execute, fetch_value, uids
 from ghostpaw_core.storage.migrations import TRACKING_SUFFIX
+from ghostpaw_core.storage.team_records import TEAM_RECORDS_TABLE
 
 _COUNT_CHANGE = "UPDATE ghostpaw_changes SET serial = serial + 1"
 _OF_THE_FIELD = "kind = new.kind AND a = new.a AND b = new.b AND field = new.field"
@@ -36,10 +39,14 @@ _DEFINITIONS = (
     """TABLE IF NOT EXISTS ghostpaw_lost (
         kind TEXT, a INTEGER, field TEXT, text TEXT, PRIMARY KEY (kind, a, field, text)
     ) WITHOUT ROWID""",
-    # The module `tombstones` explains this table.
+    # The module `tombstones` explains these two tables.
     """TABLE IF NOT EXISTS ghostpaw_erased (
         uid INTEGER PRIMARY KEY, kind TEXT NOT NULL, scope TEXT, hearsay INTEGER NOT NULL DEFAULT 0
     )""",
+    """TABLE IF NOT EXISTS ghostpaw_team_erasures (
+        uid INTEGER PRIMARY KEY, move_stamp INTEGER NOT NULL
+    )""",
+    TEAM_RECORDS_TABLE,
     # The projects that records have left, for the module `moves`.
     """TABLE IF NOT EXISTS ghostpaw_departures (
         uid INTEGER, scope TEXT, kind TEXT NOT NULL, stamp INTEGER NOT NULL,
@@ -71,6 +78,7 @@ def tracking_triggers(tables: Sequence[TableSpec]) -> Callable[[sqlite3.Connecti
     """A schema's post-migration step. It makes the triggers anew, as they list the columns."""
 
     def install(db: sqlite3.Connection) -> None:
+        from ghostpaw_core.merge.upgrade_team_records import add_published_records
         from ghostpaw_core.merge.upgrade_uids import add_missing_uids
 
         for definition in _DEFINITIONS:
@@ -81,6 +89,7 @@ def tracking_triggers(tables: Sequence[TableSpec]) -> Callable[[sqlite3.Connecti
                 _create_link_triggers(db, layout)
             else:
                 add_missing_uids(db, layout)
+                add_published_records(db, layout)
                 _create_record_triggers(db, layout, layouts)
 
     return install
@@ -104,7 +113,10 @@ def stamp_field(db: sqlite3.Connection, kind: str, record_id: int, name: str) ->
 def _create_record_triggers(
     db: sqlite3.Connection, layout: TableLayout, layouts: LayoutsByKind
 ) -> None:
-    _create_trigger(db, layout, "INSERT", [_assign_uid_sql(layout)])
+    on_insert = [_assign_uid_sql(layout)]
+    if layout.owner and is_movable_part(layouts, layout):
+        on_insert.append(_copy_latest_move_sql(layout, layout.owner))
+    _create_trigger(db, layout, "INSERT", on_insert)
     on_update = [_stamp_edits_sql(layout, "new.id, ''")]
     if "scope" in layout.columns:
         on_update.append(_note_departure_sql(layout))
@@ -146,6 +158,14 @@ def _assign_uid_sql(layout: TableLayout) -> str:
             WHERE kind = '{layout.references[series_column]}' AND id = new.{series_column}
         ) WHERE one NOT IN (SELECT uid FROM ghostpaw_uids)), {uid})"""
     return f"INSERT INTO ghostpaw_uids VALUES ('{layout.kind}', new.id, {uid}, NULL)"
+
+
+def _copy_latest_move_sql(layout: TableLayout, owner_column: str) -> str:
+    """A new part is written in the project that its record has moved to."""
+    return f"""INSERT INTO ghostpaw_edits SELECT '{layout.kind}', new.id, '', field, stamp, NULL
+        FROM ghostpaw_edits WHERE kind = '{layout.references[owner_column]}'
+            AND a = new.{owner_column} AND b = '' AND field = '{MOVED}'
+        ORDER BY stamp DESC LIMIT 1"""
 
 
 def _stamp_presence_sql(layout: TableLayout, address: str) -> str:

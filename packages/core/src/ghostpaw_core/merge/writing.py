@@ -37,6 +37,9 @@ def write_entry(
     if old_row is None and not layout.is_link:
         sql = "UPDATE ghostpaw_uids SET uid = ?, author = ? WHERE kind = ? AND id = ?"
         execute(db, sql, (entry.uid, entry.author, layout.kind, address[0]))
+        if layout.owner:
+            sql = "DELETE FROM ghostpaw_edits WHERE kind = ? AND a = ?"
+            execute(db, sql, (layout.kind, address[0]))
     else:
         # No trigger has counted the change if only the history differs.
         count_change(db)

@@ -51,6 +51,10 @@ def key_of(db: sqlite3.Connection, kind: str, record_id: int) -> str | None:
     uid = uid_of(db, kind, record_id)
     if uid is None:
         return None
+    return format_key(kind, uid)
+
+
+def format_key(kind: str, uid: int) -> str:
     return f"{kind[0]}-{_to_base32(uid >> _BITS_NOT_IN_KEY)}"
 
 

@@ -2,11 +2,14 @@
 
 import sqlite3
 from collections import defaultdict
+from collections.abc import Iterable
 
+from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.selection import IdsByKind, shared_in_project, with_parts
 from ghostpaw_core.merge.tables import LayoutsByKind
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
+from ghostpaw_core.storage.team_records import add_team_records
 from ghostpaw_core.storage.uids import uid_of
 from ghostpaw_core.sync.settings import StoredPlace
 from ghostpaw_core.transfer import Transfer
@@ -34,6 +37,19 @@ def records_inside(
         if "scope" in layouts[kind].columns:
             records[kind] = ids & shared.get(kind, set())
     return with_parts(db, layouts, records)
+
+
+def note_records_at_place(
+    db: sqlite3.Connection, place: StoredPlace, entries: Iterable[Entry]
+) -> int:
+    """Remember that a project's team has these. Returns how many of the records are new to that."""
+    uids_by_kind: dict[str, list[int]] = defaultdict(list)
+    for entry in entries:
+        if entry.uid is not None and "scope" in entry.values:
+            uids_by_kind[entry.layout.kind].append(entry.uid)
+    if not place.scope or not uids_by_kind:
+        return 0
+    return add_team_records(db, place.scope, uids_by_kind)
 
 
 def _named_records(db: sqlite3.Connection, transfer: Transfer, place: StoredPlace) -> IdsByKind:

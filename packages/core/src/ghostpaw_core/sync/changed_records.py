@@ -34,7 +34,7 @@ class ChangeReporter:
             if record := self._find_changed_record(result, new_uids):
                 changed[record] = None
         records = [self._describe(kind, record_id, "changed") for kind, record_id in changed]
-        for kind, record_id, key in merger.erased_records:
+        for kind, record_id, key in merger.eraser.erased_records:
             erased = ChangedRecord(
                 kind=kind, id=record_id, key=key, change="erased", author=self.author, title=None
             )

@@ -13,6 +13,7 @@ from ghostpaw_core.merge.tables import LayoutsByKind, read_layouts
 from ghostpaw_core.merge.triggers import change_serial
 from ghostpaw_core.storage import snapshot
 from ghostpaw_core.sync import admission, known_copies, preview, settings, state_file
+from ghostpaw_core.sync.boundary import note_records_at_place
 from ghostpaw_core.sync.carriers import Carrier, UnreachableError
 from ghostpaw_core.sync.incoming import Receiver
 from ghostpaw_core.sync.known_copies import KnownCopy
@@ -209,6 +210,7 @@ class Exchange:
             if self.report.dry_run:
                 self.report.leaving = preview.list_texts(state, self._all_line_hashes())
             else:
+                note_records_at_place(self.db, place, state.entries)
                 self._write_file(data, digest, set(hashes))
                 place.published_origins = origins
             self.report.sent = dict(Counter(self.report.sent) + sent)

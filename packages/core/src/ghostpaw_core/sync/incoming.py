@@ -17,10 +17,12 @@ from ghostpaw_core.merge.project_lines import ProjectLine
 from ghostpaw_core.merge.rules import MergeRules
 from ghostpaw_core.merge.serialization import parse_entry, parse_move, parse_tombstone
 from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind
-from ghostpaw_core.merge.tombstones import Tombstone
+from ghostpaw_core.merge.tombstones import Tombstone, outlives_team_erasure
+from ghostpaw_core.merge.triggers import count_change
 from ghostpaw_core.storage import atomic, snapshot
+from ghostpaw_core.storage.team_records import settle_team_records
 from ghostpaw_core.sync import settings, state_file
-from ghostpaw_core.sync.boundary import records_inside
+from ghostpaw_core.sync.boundary import note_records_at_place, records_inside
 from ghostpaw_core.sync.changed_records import ChangeReporter
 from ghostpaw_core.sync.reports import SyncReport
 from ghostpaw_core.sync.settings import StoredPlace
@@ -68,9 +70,13 @@ class Receiver:
 
         rules = self.transfer.make_rules()
         boundary = self._find_boundary()
+        if not boundary and any(outlives_team_erasure(self.db, entry) for entry in parsed.entries):
+            # Its parts and links come back with it, though their lines aren't new.
+            parsed = self._parse_lines(header, enumerate(state.body, FIRST_BODY_LINE))
         entries = parsed.entries
         erased = list(parsed.tombstones)
         if boundary:
+            self._note_what_team_has(parsed)
             # A team must not rename or join this copy's projects, so its project lines are unused.
             entries = self._admit_from_team(rules, entries)
         else:
@@ -96,6 +102,15 @@ class Receiver:
             # The file counts as skipped, so that the user learns what is missing.
             raise merger.length_errors[0]
         return _lines_outside(parsed, merger)
+
+    def _note_what_team_has(self, parsed: _ParsedLines) -> None:
+        if note_records_at_place(self.db, self.place, parsed.entries):
+            # One of them may have left already, and the team must now be told so.
+            with atomic(self.db):
+                count_change(self.db)
+        if self.place.scope and parsed.tombstones:
+            uids = [tombstone.uid for tombstone in parsed.tombstones]
+            settle_team_records(self.db, self.place.scope, uids)
 
     def _merge_projects(self, state: StateFile, parsed: _ParsedLines) -> dict[str, str]:
         """The names here of all the file's projects, also of those whose lines aren't new."""
@@ -217,7 +232,7 @@ class Receiver:
                 added[result.entry.layout.kind] += 1
             elif result.status == "changed":
                 changed[result.entry.layout.kind] += 1
-        erased = Counter(record.kind for record in merger.erased_records)
+        erased = Counter(record.kind for record in merger.eraser.erased_records)
         report.added = dict(added)
         report.changed = dict(changed)
         report.erased = dict(Counter(report.erased) + erased)
@@ -228,5 +243,5 @@ def _lines_outside(parsed: _ParsedLines, merger: Merger) -> set[int]:
     """The lines that weren't admitted, or that the merger found to be outside the boundary."""
     numbers = {entry.line for entry in parsed.entries}
     numbers -= {result.entry.line for result in merger.results if result.status != "outside"}
-    numbers |= {parsed.tombstones[tombstone] for tombstone in merger.refused_tombstones}
+    numbers |= {parsed.tombstones[tombstone] for tombstone in merger.eraser.refused_tombstones}
     return numbers

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.loading import StoredEntries
 from ghostpaw_core.merge.masking import mask_entry
+from ghostpaw_core.merge.moved_parts import list_parts_left_behind
 from ghostpaw_core.merge.moves import Move, departure_stamps, list_moves, move_stamps
 from ghostpaw_core.merge.project_lines import projects_to_json, scopes_in
-from ghostpaw_core.merge.tables import MOVE_FIELDS, PRESENCE, LayoutsByKind, top_owner
+from ghostpaw_core.merge.tables import MOVE_FIELDS, MOVED, PRESENCE, LayoutsByKind, top_owner
 from ghostpaw_core.merge.tombstones import Tombstone, list_tombstones
 from ghostpaw_core.sync.boundary import records_inside
 from ghostpaw_core.sync.settings import StoredPlace
@@ -55,6 +56,9 @@ def collect_state(
 ) -> OutgoingState:
     """Call this in a snapshot. It writes nothing."""
     inside = records_inside(db, transfer, layouts, place)
+    if inside is not None:
+        for kind, ids in list_parts_left_behind(db, layouts).items():
+            inside[kind] -= ids
     entries = list(StoredEntries(db, layouts, inside))
     projects: list[Json] = []
     moves: list[Move] = []
@@ -109,6 +113,7 @@ def _remove_earlier_history(entries: list[Entry]) -> None:
         if entry.lost and move_stamps(_record_of(entry, entries_by_uid)):
             entry.lost = set()
     for entry in entries:
+        entry.edits.pop(MOVED, None)
         for name in MOVE_FIELDS:
             if name in entry.values:
                 entry.reset_field(name)

@@ -26,7 +26,7 @@ def write_in_turns(
     if not changes and not tombstones:
         return
     with atomic(db):
-        merger.apply_tombstones(tombstones)
+        merger.eraser.apply_tombstones(tombstones)
         merger.reserve_ids(changes)
     groups = deque(_group_dependent_entries(changes))
     while groups:

@@ -74,7 +74,7 @@ class ExportReader:
         merger = self._merger
         names = project_names.merge_projects(job.db, self._projects, self._entries)
         project_names.use_local_names(job.db, self._changes, names)
-        merger.apply_tombstones(project_names.with_local_names(self._tombstones, names))
+        merger.eraser.apply_tombstones(project_names.with_local_names(self._tombstones, names))
         merger.reserve_ids(self._changes)
         try:
             merger.write_entries(job.with_progress("Writing", self._changes))
@@ -152,7 +152,7 @@ class ExportReader:
                 job.updated["changed"] += 1
             elif entry.exists:
                 job.skip(entry.line, _SKIP_REASONS[status])
-        if erased_count := len(merger.erased_records):
+        if erased_count := len(merger.eraser.erased_records):
             job.updated["erased"] += erased_count
         for clash in merger.clashes:
             line = line_of_record.get((clash.kind, clash.id), 1)
