@@ -8,6 +8,7 @@ import pytest
 
 from ghostpaw_core.projects import registry
 from tests.core.projects.support import PROJECTS, git, hint, repository, set_origin, titles, write
+from tests.support import run_cli
 
 
 @pytest.fixture
@@ -68,6 +69,7 @@ def test_another_origin_is_another_project_until_the_user_merges_them(db, blog):
     blog = blog.rename(blog.with_name("moved"))
     assert f"`projects merge {first} .`" in hint(db, blog)
     assert "More" not in hint(db, blog)
+    assert "Every clone of example.org/acme/blog would then share" in hint(db, blog)
     merged = PROJECTS.merge_projects(db, first, str(blog))
     assert (titles(db, blog), hint(db, blog)) == (["Blog", "More", "News"], "")
     assert len(registry.merge_ids(db, merged.scope)) == 1
@@ -113,3 +115,15 @@ def test_correcting_a_first_origin_takes_the_records_back(db, shop, blog):
     assert (titles(db, blog), titles(db, project)) == (["Blog"], ["Shop", "More"])
     assert f"before: {project}." in hint(db, shop)
     assert not registry.merge_ids(db, write(db, blog, "Later"))
+
+
+def test_a_project_with_only_observations_is_named_in_the_brief_of_souls(tmp_path):
+    folder = set_origin(repository(tmp_path / "shop"), "shop")
+
+    def run_souls(*arguments):
+        return run_cli("souls", "--scope", folder, *arguments, check=True).stdout
+
+    run_souls("create", "Reviewer", "Careful")
+    run_souls("observe", "Reviewer", "Read the tests first")
+    set_origin(folder, "blog")
+    assert "`ghostpaw-souls projects merge shop-" in run_souls("brief")

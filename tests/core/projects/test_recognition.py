@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from ghostpaw_core.projects import scope
+from ghostpaw_core.errors import StorageError
+from ghostpaw_core.projects import registry, scope
 from ghostpaw_core.projects.checkout import normalise_address
 from tests.core.notebook import add_note
 from tests.core.projects.support import git, hint, repository, titles
@@ -78,6 +79,7 @@ SPELLINGS = {
     "github.com/acme/shop": (
         "git@github.com:Acme/shop.git",
         "https://github.com/acme/shop",
+        "https://github.com/ACME/SHOP.GIT",
         "https://ann:p%40ss/w@rd@GitHub.com/acme/shop.git/",
         "ssh://git@ssh.github.com:443/acme/shop.git",
     ),
@@ -157,9 +159,37 @@ def test_folders_that_were_used_before_git_init_are_named_and_not_joined(db, pro
     assert [name in hint(db, shop) for name in names] == [True, True, False, False]
 
 
-def test_a_repository_that_cannot_be_written_to_goes_by_its_path(db, project, shop, monkeypatch):
+def test_a_repository_that_cannot_be_written_to_is_not_taken_for_a_later_one(
+    db, project, shop, monkeypatch
+):
     # Root may write anywhere, so permissions can't stand for a read-only mount.
     monkeypatch.setattr("os.access", lambda path, mode: False)
     add_note(db, "Kept", None, project(shop))
     assert titles(db, shop) == ["Kept"]
     assert not (shop / ".git/ghostpaw-id").exists()
+
+    shutil.rmtree(shop)
+    repository(shop, commit=False)
+    assert titles(db, shop) == []
+    with pytest.raises(StorageError, match="can't be written"):
+        project(shop)
+    git(shop, "commit", "-q", "--allow-empty", "-m", "Another")
+    add_note(db, "New", None, project(shop))
+    assert titles(db, shop) == ["New"]
+
+
+def test_a_repository_keeps_its_records_when_it_can_be_written_to(db, project, shop, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("os.access", lambda path, mode: False)
+        add_note(db, "Kept", None, project(shop))
+    assert titles(db, shop) == ["Kept"]
+    git(shop, "remote", "add", "origin", "git@example.org:acme/shop.git")
+    assert titles(db, shop) == ["Kept"]
+    git(shop, "remote", "remove", "origin")
+    assert titles(db, shop) == []
+
+
+def test_a_submodule_in_a_subfolder_is_known_by_its_own_folder(db, project, shop, tmp_path):
+    git(shop, "submodule", "add", repository(tmp_path / "library"), "vendor/library")
+    folder = shop / "vendor/library"
+    assert registry.find_project(db, project(folder))["folder"] == str(folder)

@@ -133,11 +133,18 @@ class ProjectCatalogue:
         for name in earlier:
             command = f"{self.command} projects merge {shlex.quote(name)} ."
             commands.append(f"`{command.strip()}`")
-        return (
+        message = (
             f"This folder was in another project before: {', '.join(earlier)}. "
             f"If the user says that it is the same one, {' or '.join(commands)} "
             "brings its records along."
         )
+        origins = [origin for name in earlier for origin in registry.origins_of(db, name)]
+        if origins:
+            message += (
+                f" Every clone of {' or '.join(origins)} would then share this project's records, "
+                "so don't merge a template or a wrong origin."
+            )
+        return message
 
     def _describe_other_projects(self, db: sqlite3.Connection, scope: str | None) -> str | None:
         """The message for a project that has no records while others have some."""

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,10 +40,10 @@ class Checkout(NamedTuple):
         """The folder that people know the repository by."""
         if self.store.name.startswith("."):
             return self.store.parent
-        is_submodule = self.store.parent.name == "modules"
-        if is_submodule:
+        if self.git_folder == self.store:
+            # A submodule, or a bare repository.
             return self.top
-        # A bare repository.
+        # A linked worktree of one of those.
         return self.store
 
     @property
@@ -84,10 +85,9 @@ class Checkout(NamedTuple):
 
 def checkout_of(folder: Path) -> Checkout | None:
     """The repository around a resolved path, if there is one."""
-    home = Path(os.path.realpath(Path.home()))
     for top in (folder, *folder.parents):
         # A repository of dotfiles at ~ must not claim every folder below it.
-        if top != folder and top == home:
+        if top != folder and top == _real_home(Path.home()):
             break
         git_folder = _find_git_folder(top)
         if git_folder is None:
@@ -111,8 +111,13 @@ def normalise_address(address: str, base: Path) -> str:
         return _normalise_local_path(base / parts["path"])
     host = host.removeprefix("ssh.").removeprefix("www.")
     path = re.split("[?#]", parts["path"])[0]
-    path = _PROTOCOL_PARTS.sub("", path.strip("/").removesuffix(".git"))
+    path = _PROTOCOL_PARTS.sub("", path.strip("/").lower().removesuffix(".git"))
     return f"{host}/{path}".lower()
+
+
+@cache
+def _real_home(home: Path) -> Path:
+    return Path(os.path.realpath(home))
 
 
 def _normalise_local_path(path: Path) -> str:

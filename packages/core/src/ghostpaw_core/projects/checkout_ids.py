@@ -29,6 +29,22 @@ def ensure_repository_id(store: Path) -> str | None:
     return read_repository_id(store)
 
 
+def stand_in_for_id(store: Path) -> str | None:
+    """What tells a repository that can't be given an id from others, on this machine only.
+
+    That is its path and the first entry in git's log, which differs in a later repository at that
+    path. None if it has no such log.
+    """
+    try:
+        with (store / "logs" / "HEAD").open("rb") as log:
+            first_entry = log.readline()
+    except OSError:
+        return None
+    if not first_entry:
+        return None
+    return digest(str(store), first_entry)
+
+
 def worktree_id(folder: Path) -> str | None:
     """The id of the worktree around a folder. None outside git, or if it can't be written.
 

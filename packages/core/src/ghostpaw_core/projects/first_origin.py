@@ -14,15 +14,11 @@ import sqlite3
 from pathlib import Path
 from typing import NamedTuple
 
-from ghostpaw_core import clock
 from ghostpaw_core.projects import registry
 from ghostpaw_core.projects.checkout import Checkout, path_text
 from ghostpaw_core.projects.checkout_ids import read_repository_id
 from ghostpaw_core.projects.registry import find_project_by_mark
 from ghostpaw_core.storage.queries import execute, fetch_column, in_json_list, json_list
-
-# For this long, changing a first origin counts as correcting it.
-_CORRECTION_MS = clock.DAY_MS
 
 
 class FirstOrigin(NamedTuple):
@@ -71,7 +67,7 @@ class FirstOrigin(NamedTuple):
         registry.delete_marks(db, self.source, "original", "copy")
         if rows:
             merge_id = registry.random_key()
-            move = [self.repository_id, clock.to_ms(clock.now()), merge_id, rows]
+            move = [self.repository_id, merge_id, rows]
             registry.save_project(db, target, [("merge", merge_id), ("joined", json.dumps(move))])
 
     def _settle(self) -> None:
@@ -137,24 +133,26 @@ def tokens_of(db: sqlite3.Connection, scope: str) -> set[str]:
 def give_up_ids(db: sqlite3.Connection, scope: str) -> None:
     """From now on, a checkout that has one of the ids and no origin is another project."""
     registry.save_project(db, scope, [("handed", token) for token in tokens_of(db, scope)])
-    registry.delete_marks(db, scope, "id", "key", "holder", "own holder", "original", "copy")
+    registry.delete_marks(
+        db, scope, "id", "no id", "key", "holder", "own holder", "original", "copy"
+    )
 
 
 def take_back_records(db: sqlite3.Connection, project: str, repository_id: str) -> str | None:
-    """The repository has left `project`. If its records only just followed it there, undo that.
+    """The repository has left `project`. If its records had followed it there, undo that.
 
-    Returns the project that they went back to.
+    They stay once its user has let a team have them. Returns the project that they went back to.
     """
     source = find_project_by_mark(db, "id", repository_id)
     for mark in registry.marks_of(db, project, "joined"):
-        moved_id, moved_at, merge_id, rows = json.loads(mark)
+        moved_id, merge_id, rows = json.loads(mark)
         if moved_id != repository_id:
             continue
         registry.delete_mark(db, "joined", mark)
-        if source in (None, project) or clock.to_ms(clock.now()) - moved_at > _CORRECTION_MS:
+        if source is None or source == project or registry.is_merge_accepted(db, merge_id):
             continue
         for table, row_keys in rows.items():
-            _move_rows(db, table, row_keys, project, str(source))
+            _move_rows(db, table, row_keys, project, source)
         registry.delete_mark(db, "merge", merge_id)
         return source
     return None

@@ -13,7 +13,11 @@ from pathlib import Path
 from ghostpaw_core.errors import StorageError
 from ghostpaw_core.projects import first_origin, naming, registry
 from ghostpaw_core.projects.checkout import Checkout, checkout_of, path_text
-from ghostpaw_core.projects.checkout_ids import ensure_repository_id, read_repository_id
+from ghostpaw_core.projects.checkout_ids import (
+    ensure_repository_id,
+    read_repository_id,
+    stand_in_for_id,
+)
 from ghostpaw_core.projects.folder_history import record_change_of_project
 from ghostpaw_core.projects.registry import Mark, find_project_by_mark
 from ghostpaw_core.projects.upgrade_claims import find_unclaimed_projects, release_claim
@@ -64,7 +68,7 @@ def match_project(db: sqlite3.Connection, folder: Path, *, writing: bool = False
     elif scope := _find_moved_project(db, folder, checkout):
         match = ProjectMatch(scope, is_known=True)
     else:
-        match = _match_path(db, folder, folder, [folder])
+        match = _match_local_mark(db, ("plain", path_text(folder)), folder, [folder])
         _note_folder(db, match, folder, {folder}, is_repository=False)
     match.folder = folder
     return match
@@ -93,33 +97,43 @@ def _find_moved_project(
 def _match_repository(
     db: sqlite3.Connection, folder: Path, checkout: Checkout, *, writing: bool
 ) -> ProjectMatch:
-    folders = [checkout.home, checkout.top, folder]
+    home = checkout.home
+    folders = [home, checkout.top, folder]
     repository_id = read_repository_id(checkout.store)
     if origin := checkout.origin:
         match = _match_origin(db, checkout, path_text(origin), repository_id, folders)
-    elif repository_id is None and not os.access(checkout.store, os.W_OK):
-        # It can't be given an id.
-        match = _match_path(db, checkout.store, checkout.home, folders)
-    else:
-        if repository_id is None and (writing or find_unclaimed_projects(db, folders)):
-            repository_id = _give_id(checkout)
+    elif repository_id:
         match = _match_id(db, checkout, repository_id, folders)
+    else:
+        match = _match_without_id(db, checkout, folders, writing=writing)
 
-    paths = {checkout.home, checkout.top, checkout.store}
-    _note_folder(db, match, checkout.home, paths, is_repository=True)
+    _note_folder(db, match, home, {home, checkout.top, checkout.store}, is_repository=True)
     if origin and match.earlier:
         match.is_worth_saving = True
     return match
 
 
-def _give_id(checkout: Checkout) -> str:
-    repository_id = ensure_repository_id(checkout.store)
-    if repository_id is None:
+def _match_without_id(
+    db: sqlite3.Connection, checkout: Checkout, folders: list[Path], *, writing: bool
+) -> ProjectMatch:
+    """A repository with neither an origin nor an id. It gets an id once it has records."""
+    stand_in = stand_in_for_id(checkout.store)
+    has_records = find_project_by_mark(db, "no id", stand_in) or find_unclaimed_projects(
+        db, folders
+    )
+    if (writing or has_records) and os.access(checkout.store, os.W_OK):
+        repository_id = ensure_repository_id(checkout.store)
+        if repository_id:
+            return _match_id(db, checkout, repository_id, folders)
+    if stand_in and (writing or has_records):
+        return _match_local_mark(db, ("no id", stand_in), checkout.home, folders)
+    if writing:
         raise StorageError(
             f"The repository has no origin, and its id can't be written to {checkout.store}.",
             recovery="Make that folder writable, or give the project a name as its scope.",
         )
-    return repository_id
+    name = naming.unused_name(db, path_text(checkout.home.name), (_NAME_SALT, checkout.store))
+    return ProjectMatch(name, is_known=False)
 
 
 def _match_origin(
@@ -150,13 +164,14 @@ def _match_origin(
 
 
 def _match_id(
-    db: sqlite3.Connection, checkout: Checkout, repository_id: str | None, folders: list[Path]
+    db: sqlite3.Connection, checkout: Checkout, repository_id: str, folders: list[Path]
 ) -> ProjectMatch:
-    if repository_id is None:
-        name = naming.unused_name(db, path_text(checkout.home.name), (_NAME_SALT, checkout.store))
-        return ProjectMatch(name, is_known=False)
     key = ("id", repository_id)
-    match = _match_key(db, key, find_project_by_mark(db, *key), checkout.home, folders)
+    scope = find_project_by_mark(db, *key)
+    if scope is None:
+        # It may have got its records while it was read-only.
+        scope = find_project_by_mark(db, "no id", stand_in_for_id(checkout.store))
+    match = _match_key(db, key, scope, checkout.home, folders)
     if not first_origin.is_checkout_known(db, checkout.store, repository_id):
         match.steps.append(
             partial(first_origin.record_checkout, db, match.scope, checkout.store, repository_id)
@@ -164,11 +179,10 @@ def _match_id(
     return match
 
 
-def _match_path(
-    db: sqlite3.Connection, path: Path, home: Path, folders: list[Path]
+def _match_local_mark(
+    db: sqlite3.Connection, mark: Mark, home: Path, folders: list[Path]
 ) -> ProjectMatch:
-    """The project of what has nothing but its path. Other machines know it by a random key."""
-    mark = ("plain", path_text(path))
+    """The project of a mark that holds on this machine only. Others know it by a random key."""
     scope = find_project_by_mark(db, *mark)
     match = _match_key(db, mark, scope, home, folders)
     if scope is None:
@@ -187,7 +201,7 @@ def _match_key(
         match = ProjectMatch(unclaimed[0], is_known=True)
     else:
         kind, _ = key
-        seed = (_NAME_SALT, key) if kind == "plain" else key
+        seed = key if kind in registry.KEY_KINDS else (_NAME_SALT, key)
         match = ProjectMatch(naming.unused_name(db, path_text(home.name), seed), is_known=False)
 
     if find_project_by_mark(db, *key) != match.scope:
@@ -208,13 +222,15 @@ def _note_folder(
     is_repository: bool,
 ) -> None:
     """Add what is new about where the project is, and which project was there before."""
+    last_projects = {}
     for path in sorted(map(path_text, paths)):
-        if find_project_by_mark(db, "folder", path) != match.scope:
+        last_projects[path] = find_project_by_mark(db, "folder", path)
+        if last_projects[path] != match.scope:
             match.marks.append(("folder", path))
     if match.marks or not _has_folder(db, match.scope):
         match.columns = {"folder": path_text(home), "is_repository": int(is_repository)}
 
-    previous = find_project_by_mark(db, "folder", path_text(home))
+    previous = last_projects[path_text(home)]
     if previous and previous != match.scope and previous not in match.parts:
         match.earlier.insert(0, previous)
     if match.earlier:

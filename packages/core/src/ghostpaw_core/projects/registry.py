@@ -19,6 +19,7 @@ The others stay on this machine:
 
     folder    a path, and the project that was last seen there
     plain     the path of a folder outside git
+    no id     a repository that couldn't be given an id, as `checkout_ids.stand_in_for_id` knows it
     earlier   a folder and a project that it was in before, for `earlier_projects`
 
 `first_origin` and `upgrade_projects` explain the further kinds that they use.
@@ -222,6 +223,14 @@ def accept_merge_at_places(db: sqlite3.Connection, scope: str, new_merge_ids: li
         if current_name(db, place_scope) == scope:
             all_accepted = sorted({*json.loads(accepted), *new_merge_ids})
             execute(db, update, (json.dumps(all_accepted), product, name))
+
+
+def is_merge_accepted(db: sqlite3.Connection, merge_id: str) -> bool:
+    """Whether a team's place in this file may send the records that the merge brought."""
+    if not columns_of(db, "ghostpaw_places"):
+        return False
+    sql = "SELECT 1 FROM ghostpaw_places, json_each(settings, '$.merge_ids') WHERE value = ?"
+    return fetch_value(db, sql, (merge_id,)) is not None
 
 
 def merge_project(db: sqlite3.Connection, source: str, target: str, merge_id: str) -> None:

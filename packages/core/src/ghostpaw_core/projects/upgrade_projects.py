@@ -14,8 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ghostpaw_core.projects import first_origin, naming, registry
-from ghostpaw_core.projects.checkout import Checkout, checkout_of, normalise_address, path_text
-from ghostpaw_core.projects.checkout_ids import digest, ensure_repository_id
+from ghostpaw_core.projects.checkout import Checkout, checkout_of, normalise_address
+from ghostpaw_core.projects.checkout_ids import digest, ensure_repository_id, stand_in_for_id
 from ghostpaw_core.projects.registry import Mark
 from ghostpaw_core.projects.upgrade_claims import name_by_path
 from ghostpaw_core.storage.queries import columns_of, fetch_column, fetch_rows, fetch_value
@@ -101,7 +101,8 @@ def _keep_folders(
     for checkout in checkouts:
         repository_id = ensure_repository_id(checkout.store)
         if repository_id is None:
-            registry.save_project(db, scope, [("plain", path_text(checkout.store))])
+            if stand_in := stand_in_for_id(checkout.store):
+                registry.save_project(db, scope, [("no id", stand_in)])
         elif not registry.find_project_by_mark(db, "id", repository_id):
             registry.save_project(db, scope, [("id", repository_id)])
             first_origin.record_checkout(db, scope, checkout.store, repository_id)
