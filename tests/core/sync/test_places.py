@@ -6,6 +6,8 @@ import shutil
 import stat
 import subprocess
 import sys
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -16,7 +18,7 @@ from ghostpaw_core.sync.locations import open_carrier
 from ghostpaw_core.sync.settings import get_place
 from tests.core.projects.support import git, repository
 from tests.core.sync.support import settle
-from tests.support import command, run_cli
+from tests.support import command, run_cli, serving
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Needs modes and a terminal")
 
@@ -73,6 +75,22 @@ def try_sync(copy, name=None, **options):
 def say(copy, *arguments, **options):
     result = run_cli(copy.product.name, "--db", copy.file, "--json", *arguments, **options)
     return json.loads(result.stdout)
+
+
+def answer_at_terminal(answer, *arguments):
+    """What questlog shows, up to its question."""
+    import pty
+
+    screen, terminal = pty.openpty()
+    os.write(screen, f"{answer}\n".encode())
+    result = subprocess.run([*command("questlog"), *arguments], stdin=terminal, stdout=terminal)
+    assert result.returncode in (0, 3)
+    os.close(terminal)
+    shown = b""
+    while b"Confirm?" not in shown:
+        shown += os.read(screen, 10_000)
+    os.close(screen)
+    return shown
 
 
 def change_stored_place(copy, **values):
@@ -311,21 +329,11 @@ def test_the_origin_of_another_known_project_is_asked_about(person, bare, tmp_pa
 @posix_only
 @pytest.mark.parametrize("answer", ["y", "n"])
 def test_a_terminal_is_asked(person, bare, tmp_path, answer):
-    import pty
-
     ann, bob = person("ann", bare("shop")), person("bob", bare("fork"))
     ann.add_place("team", str(tmp_path / "team"), scope=ann.folder)
     ann.sync()
     arguments = ["--db", bob.file, "--scope", bob.folder, "sync", "add", "team", tmp_path / "team"]
-    screen, terminal = pty.openpty()
-    os.write(screen, f"{answer}\n".encode())
-    subprocess.run([*command("questlog"), *arguments], stdin=terminal, stdout=terminal, check=True)
-    os.close(terminal)
-    shown = b""
-    while b"Confirm?" not in shown:
-        shown += os.read(screen, 10_000)
-    os.close(screen)
-    assert b"From bob" in shown
+    assert b"From bob" in answer_at_terminal(answer, *arguments)
     assert len(bob.list_places()) == (answer == "y")
 
 
@@ -437,3 +445,134 @@ def test_a_dry_run_shows_the_texts_that_would_leave(machine, tmp_path):
     assert "another client" not in output
     assert report["leavingTotal"] == 100
     assert len(output.encode()) < 40_000
+
+
+def test_a_fork_is_asked_although_nobody_has_synced_upstream_yet(person, bare):
+    shop, fork = bare("shop"), bare("fork")
+    ann, bob, cy = person("ann", shop), person("bob", fork), person("cy", shop)
+    git(ann.folder, "push", "-q", "origin", "main")
+    git(bob.folder, "push", "-q", "origin", "main")
+    git(bob.folder, "remote", "add", "upstream", shop)
+    with pytest.raises(ClarificationError, match="isn't this project's origin"):
+        bob.add_place("team", "upstream", scope=bob.folder)
+    bob.add_place("team", "upstream", scope=bob.folder, confirm=True)
+    bob.sync()
+    ann.add_place("team", "origin", scope=ann.folder)
+    assert ann.sync().added == {"quest": 1}
+
+    git(cy.folder, "remote", "set-url", "--push", "origin", fork)
+    cy.add_place("team", "origin", scope=cy.folder)
+    assert cy.sync().sent == {"quest": 1}
+
+
+def test_a_fork_that_could_not_reach_upstream_is_asked_at_its_first_sync(person, bare, tmp_path):
+    bob = person("bob", bare("fork"))
+    bob.add_place("team", f"file://{tmp_path}/shop.git", scope=bob.folder)
+    shop = bare("shop")
+    git(bob.folder, "push", "-q", shop, "main")
+    assert try_sync(bob).needs_confirmation
+    assert published(shop) == ""
+
+
+@pytest.mark.parametrize("stores_name", [False, True])
+def test_an_unbound_place_asks_before_it_ignores_a_push_address(person, bare, stores_name):
+    shop = bare("shop")
+    me = person("me", shop)
+    me.add_place("team", "origin", scope=me.folder)
+    me.sync()
+    me.create_quest("Later", scope=me.folder)
+    git(me.folder, "remote", "set-url", "--push", "origin", bare("fork"))
+    change_stored_place(me, spellings=[])
+    if stores_name:
+        change_stored_place(me, via="remote", address="origin", repository=me.folder)
+    assert "fork.git" in try_sync(me).problem
+    assert "Later" not in published(shop)
+    me.sync("team", confirm=True)
+    assert "Later" in published(shop)
+    me.sync()
+
+
+def test_a_copy_gives_up_a_name_that_says_more_than_its_author(person, bare):
+    shop = bare("shop")
+    me = person("me", shop)
+    me.add_place("team", "origin", scope=me.folder, author="big-laptop")
+    me.sync()
+    change_stored_place(me, author="anon", published_origins=None)
+    me.sync()
+    [ref] = git(shop, "for-each-ref", "--format=%(refname)").split()
+    assert ref.startswith("refs/ghostpaw/questlog/anon-")
+    assert "From me" in published(shop)
+    assert me.list_places()[0].copies == ()
+
+
+def test_a_dry_run_of_adding_shows_the_texts_that_would_leave(person, tmp_path):
+    me = person("me")
+    for number in range(100):
+        me.create_quest(f"Quest {number}", objective="Grüße " * 100, scope=me.folder)
+    reply = say(me, "--scope", me.folder, "sync", "add", "team", tmp_path / "team", "--dry-run")
+    assert "From me" in str(reply["data"]["place"]["leavingTexts"])
+    assert reply["data"]["place"]["leavingTextsTotal"] == 101
+    assert len(json.dumps(reply, ensure_ascii=False).encode()) < 40_000
+    assert me.list_places() == []
+
+
+@posix_only
+@pytest.mark.parametrize("answer", ["y", "n"])
+def test_a_terminal_is_asked_during_a_sync(person, tmp_path, answer):
+    ann, bob = person("ann", "/srv/shop"), person("bob", "/srv/fork")
+    for copy in (ann, bob):
+        copy.add_place("team", str(tmp_path / "team"), scope=copy.folder)
+    ann.sync()
+    assert b"From bob" in answer_at_terminal(answer, "--db", bob.file, "sync")
+    assert ("From bob" in in_folder(tmp_path / "team")) == (answer == "y")
+
+
+@pytest.mark.parametrize("is_confirmed", [False, True])
+def test_records_leave_a_first_origin_again_unless_its_team_got_them(
+    person, bare, tmp_path, is_confirmed
+):
+    shop = bare("shop")
+    me = person("me", shop)
+    me.add_place("team", "origin", scope=me.folder)
+    draft = repository(tmp_path / "draft")
+    me.create_quest("Draft", scope=str(draft))
+    git(draft, "remote", "add", "origin", shop)
+    me.list_active_quests(scope=str(draft))
+    assert try_sync(me, "team", confirm=is_confirmed).needs_confirmation != is_confirmed
+
+    git(draft, "remote", "set-url", "origin", bare("blog"))
+    assert list(me.list_active_quests(scope=str(draft))) == []
+    me.sync()
+    assert ("Draft" in published(shop)) == is_confirmed
+
+
+def test_all_is_refused_for_a_remote_that_only_one_of_two_clones_has(person, bare, tmp_path):
+    shop, fork = bare("shop"), bare("fork")
+    me = person("me", shop)
+    git(me.folder, "remote", "add", "fork", fork)
+    me.create_quest("Second", scope=str(repository(tmp_path / "second", origin=shop)))
+    with pytest.raises(InvalidInputError, match="the remote fork"):
+        me.add_place("mine", fork, all=True)
+
+
+def test_an_unbound_place_for_everything_stops_at_a_projects_remote(person, bare):
+    me, fork = person("me", bare("shop")), bare("fork")
+    me.add_place("mine", fork, all=True)
+    git(me.folder, "remote", "add", "fork", fork)
+    change_stored_place(me, spellings=[])
+    assert try_sync(me).needs_confirmation
+    assert published(fork) == ""
+
+
+def test_the_pages_show_that_a_place_has_stopped(machine, tmp_path):
+    me = machine("questlog", "me", place=False)
+    for name in ("shop", "blog"):
+        me.create_quest(f"For the {name}", scope=name)
+    me.add_place("team", str(tmp_path / "team"), scope="blog")
+    me.merge_projects("blog", "shop")
+    with serving("questlog", "--db", me.file) as address:
+        connection = HTTPConnection(urlsplit(address).netloc)
+        connection.request("GET", f"/?{urlsplit(address).query}")
+        html = connection.getresponse().read().decode()
+        connection.close()
+    assert "Stopped</span> Its project was merged" in html

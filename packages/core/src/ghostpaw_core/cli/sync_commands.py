@@ -138,7 +138,8 @@ def add_place(
         f"leave this machine, unencrypted: today {counts}."
     )
     readers = f"Whoever can read {place.address} can read it, and sees you as {place.author}."
-    _exit_with_lines(cli, success(summary, {"place": place}), [summary, readers])
+    lines = [summary, readers, *sync_replies.leaving_lines(place.leaving_texts)]
+    _exit_with_lines(cli, success(summary, {"place": sync_replies.place_data(place)}), lines)
 
 
 def print_status(cli: Runner, service: Sync) -> None:
@@ -150,7 +151,8 @@ def print_status(cli: Runner, service: Sync) -> None:
         for place in places:
             lines.extend(sync_replies.status_lines(db, place))
     summary = f"{format_count(len(places), 'place')}."
-    _exit_with_lines(cli, success(summary, {"places": places}), lines)
+    data = {"places": [sync_replies.place_data(place) for place in places]}
+    _exit_with_lines(cli, success(summary, data), lines)
 
 
 def remove_place(cli: Runner, service: Sync, name: PlaceName) -> None:

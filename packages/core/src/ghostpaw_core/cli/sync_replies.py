@@ -55,6 +55,13 @@ def question_envelope(question: str, leaving: Sequence[LeavingRecord]) -> Envelo
     return envelope
 
 
+def place_data(place: Place) -> Json:
+    data: Json = to_json(place)
+    del data["leavingTexts"]
+    texts = [_leaving_data(item) for item in place.leaving_texts]
+    return data | _fit_lists({"leavingTexts": texts}, _LIST_BYTES)
+
+
 def report_lines(report: SyncReport) -> list[str]:
     lines = [_summarize_report(report)]
     lines.extend(_first_lines([_describe_change(record) for record in report.changed_records]))

@@ -6,7 +6,7 @@ confirmed lists those that it found there instead of its own, so the others acce
 
 import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from ghostpaw_core.errors import InvalidInputError
@@ -21,6 +21,7 @@ from ghostpaw_core.tools.envelope import Json
 _NO_ORIGIN = "none"
 _OTHER_ORIGIN = "The copies there hold a project with another origin."
 _UNKNOWN_ORIGIN = "It isn't this project's origin, and the copies there don't say which they hold."
+_OTHER_CODE = "It is a repository with code, and isn't this project's origin."
 
 
 @dataclass
@@ -32,14 +33,19 @@ class Doubts:
     origins: set[str] = field(default_factory=set)
 
 
-def find_doubts(db: sqlite3.Connection, place: StoredPlace, headers: Iterable[Json]) -> Doubts:
-    """`headers` are those of the other copies' files. They are read only as far as needed."""
+def find_doubts(
+    db: sqlite3.Connection,
+    place: StoredPlace,
+    headers: Iterable[Json],
+    has_branches: Callable[[], bool],
+) -> Doubts:
+    """`headers` are those of the other copies' files. The place is asked only as far as needed."""
     doubts = Doubts()
     if not place.is_for_team:
         _doubt_place_for_everything(db, place, headers, doubts)
     elif place.scope and not _is_at_own_origin(db, place):
         _doubt_address(db, place, doubts)
-        _doubt_other_copies(db, place, headers, doubts)
+        _doubt_contents(db, place, headers, has_branches, doubts)
     return doubts
 
 
@@ -117,8 +123,12 @@ def _doubt_address(db: sqlite3.Connection, place: StoredPlace, doubts: Doubts) -
             return
 
 
-def _doubt_other_copies(
-    db: sqlite3.Connection, place: StoredPlace, headers: Iterable[Json], doubts: Doubts
+def _doubt_contents(
+    db: sqlite3.Connection,
+    place: StoredPlace,
+    headers: Iterable[Json],
+    has_branches: Callable[[], bool],
+    doubts: Doubts,
 ) -> None:
     """One copy of the same project is enough: then the others are the strangers."""
     accepted = _accepted_origins(db, place)
@@ -133,9 +143,21 @@ def _doubt_other_copies(
     if foreign:
         doubts.reasons.append(_OTHER_ORIGIN)
         doubts.origins |= foreign
-    elif has_files and _is_new_at_unknown_repository(db, place):
+        return
+    if doubts.is_about_address or not _is_new_at_unknown_repository(db, place):
+        return
+    if has_files:
         doubts.reasons.append(_UNKNOWN_ORIGIN)
         doubts.is_about_address = True
+    elif not _is_push_address_of_origin(db, place) and has_branches():
+        doubts.reasons.append(_OTHER_CODE)
+        doubts.is_about_address = True
+        # Those whose origin it is are to accept this copy when they come.
+        doubts.origins.update(_hash_origin(spelling) for spelling in place.spellings)
+
+
+def _is_push_address_of_origin(db: sqlite3.Connection, place: StoredPlace) -> bool:
+    return place.scope is not None and place.remote_url in registry.origins_of(db, place.scope)
 
 
 def _is_new_at_unknown_repository(db: sqlite3.Connection, place: StoredPlace) -> bool:
@@ -162,6 +184,7 @@ def _own_origins(db: sqlite3.Connection, place: StoredPlace) -> set[str]:
         return {_NO_ORIGIN}
     if _is_at_own_origin(db, place):
         # Teammates may reach this one repository by other names, such as an ssh alias of its host.
+        # Only a copy whose origin is the place itself lists the path alone, so no fork matches it.
         for spelling in place.spellings:
             origins.add(spelling)
             origins.add(_without_host(spelling))

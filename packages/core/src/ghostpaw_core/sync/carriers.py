@@ -62,6 +62,9 @@ class Carrier(Protocol):
 
     def remove(self, copy: str) -> None: ...
 
+    def has_branches(self) -> bool:
+        """Whether the place is a repository with code, and so may be somebody's origin."""
+
     def list_conflict_copies(self) -> list[str]:
         """The names of the files that a file service has made of a copy's file."""
 
@@ -121,6 +124,9 @@ class FolderCarrier:
         with _unreachable_on_os_error(file):
             file.unlink(missing_ok=True)
             self._partial_file(copy).unlink(missing_ok=True)
+
+    def has_branches(self) -> bool:
+        return False
 
     def list_conflict_copies(self) -> list[str]:
         names = []
@@ -207,6 +213,9 @@ class GitCarrier:
 
     def remove(self, copy: str) -> None:
         self._push(f":{self._ref_prefix}{copy}")
+
+    def has_branches(self) -> bool:
+        return bool(self._git("ls-remote", "--heads", "--", self._address))
 
     def list_conflict_copies(self) -> list[str]:
         return []

@@ -70,7 +70,7 @@ class Exchange:
         headers: Iterable[Json] = ()
         if not self._has_accepted_copy(except_for=copies):
             headers = state_file.read_headers(self._read_file, copies)
-        doubts = admission.find_doubts(self.db, place, headers)
+        doubts = admission.find_doubts(self.db, place, headers, self.carrier.has_branches)
         place.doubt = None
         if not confirm:
             place.doubt = " ".join(doubts.reasons) or None
@@ -218,6 +218,8 @@ class Exchange:
 
     def _write_file(self, data: bytes, digest: str, line_hashes: set[bytes]) -> None:
         place = self.place
+        if place.is_for_team and place.copy_name_says_more_than_author:
+            self._give_up_copy_name()
         # If we are killed around the write, the next sync must know either file as our own.
         place.digests.append(digest)
         settings.save_place(self.db, place)
@@ -225,6 +227,14 @@ class Exchange:
         place.digests = [digest]
         details = KnownCopy(place.version, place.author, clock.to_ms(self.now))
         known_copies.save_copy(self.db, place.key, place.copy, details, line_hashes)
+
+    def _give_up_copy_name(self) -> None:
+        """The old file goes first, as nothing would remember it after a kill."""
+        place = self.place
+        if place.version:
+            self.carrier.remove(place.copy)
+        known_copies.forget_copy(self.db, place.key, place.copy)
+        place.take_new_copy_name(self.file_identity)
 
     def _count_new_lines(self, body: Sequence[bytes], hashes: Sequence[bytes]) -> Counter[str]:
         """By type, the lines that no copy at the place has published before."""

@@ -61,8 +61,12 @@ def _is_within(place: StoredPlace, spellings: set[str], team_place: StoredPlace)
 
 
 def _project_checkouts(db: sqlite3.Connection) -> Iterator[Checkout]:
-    """The caller's repository, and each known project's."""
+    """The caller's repository, and each that a project was seen in. Clones differ in remotes."""
     stored = fetch_column(db, "SELECT folder FROM ghostpaw_projects WHERE folder NOT NULL")
+    stored.extend(registry.list_marks(db, "folder"))
+    stores = set()
     for folder in [*scopes.caller_folders(), *map(Path, stored)]:
-        if checkout := checkout_of(folder):
+        checkout = checkout_of(folder)
+        if checkout and checkout.store not in stores:
+            stores.add(checkout.store)
             yield checkout

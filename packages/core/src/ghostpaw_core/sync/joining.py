@@ -1,7 +1,6 @@
 """The checks before a place is added."""
 
 import sqlite3
-from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,7 +9,6 @@ from ghostpaw_core.sync import admission, exposure, preview, settings, state_fil
 from ghostpaw_core.sync.carriers import UnreachableError
 from ghostpaw_core.sync.locations import open_carrier
 from ghostpaw_core.sync.settings import StoredPlace
-from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer import Transfer
 
 # Adding a place must not hang while offline. The first sync makes the same checks.
@@ -55,7 +53,7 @@ def _is_same_location(place: StoredPlace, other: StoredPlace) -> bool:
 def check_place_for_everything(db: sqlite3.Connection, place: StoredPlace) -> None:
     reason = exposure.describe_exposure(db, place)
     if not reason:
-        reason = " ".join(admission.find_doubts(db, place, _read_headers(place)).reasons)
+        reason = " ".join(_find_doubts(db, place).reasons)
     if reason:
         raise InvalidInputError(
             f"{reason} With --all, whoever can read it would get every project's records, "
@@ -68,7 +66,7 @@ def join_team(
     db: sqlite3.Connection, transfer: Transfer, place: StoredPlace, *, confirm: bool
 ) -> None:
     """Ask, unless the place is plainly this project's or its user has confirmed."""
-    doubts = admission.find_doubts(db, place, _read_headers(place))
+    doubts = _find_doubts(db, place)
     if doubts.reasons and not confirm:
         question = ClarificationError(
             f"{' '.join(doubts.reasons)} Is yours the same project, as a fork is? "
@@ -82,14 +80,15 @@ def join_team(
     settings.accept_merges(db, place)
 
 
-def _read_headers(place: StoredPlace) -> Iterator[Json]:
-    """There are none if the place can't be reached now."""
+def _find_doubts(db: sqlite3.Connection, place: StoredPlace) -> admission.Doubts:
+    """A place that can't be reached now counts as empty."""
     with TemporaryDirectory() as scratch:
         try:
             carrier = open_carrier(
                 place, Path(scratch), may_prompt=False, timeout=_GIT_TIMEOUT_SECONDS
             )
             copies = carrier.list_versions().keys() - {place.copy}
+            headers = state_file.read_headers(carrier.read, sorted(copies))
+            return admission.find_doubts(db, place, headers, carrier.has_branches)
         except UnreachableError:
-            return
-        yield from state_file.read_headers(carrier.read, sorted(copies))
+            return admission.find_doubts(db, place, (), has_branches=lambda: False)

@@ -20,6 +20,8 @@ class Location(NamedTuple):
     spellings: tuple[str, ...] = ()
     # The folder that has a remote with the credentials for the address.
     repository: str | None = None
+    # The plain form of the remote's `url`, which may push to another address.
+    remote_url: str | None = None
 
 
 def parse_location(text: str, project_folder: Path) -> Location:
@@ -57,9 +59,10 @@ def locate_remote(remote: Remote, folder: Path | None) -> Location:
     if plain_address(remote.fetch) in spellings:
         spellings.add(plain_address(remote.written))
     address = without_credentials(push_address)
+    remote_url = plain_address(remote.written)
     if folder and address != push_address:
-        return Location("remote", address, tuple(sorted(spellings)), str(folder))
-    return Location("git", address, tuple(sorted(spellings)))
+        return Location("remote", address, tuple(sorted(spellings)), str(folder), remote_url)
+    return Location("git", address, tuple(sorted(spellings)), None, remote_url)
 
 
 def bind_to_location(place: StoredPlace, location: Location) -> None:
@@ -67,6 +70,7 @@ def bind_to_location(place: StoredPlace, location: Location) -> None:
     place.address = location.address
     place.spellings = list(location.spellings)
     place.repository = location.repository
+    place.remote_url = location.remote_url
 
 
 def open_carrier(

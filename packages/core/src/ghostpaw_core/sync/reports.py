@@ -38,6 +38,7 @@ class Place:
     With `names`, it holds those souls, and only that project's observations of them.
     `copy` is this file's name there. `leaving` counts what a sync publishes, by kind. While there
     is a `question`, nothing is sent. `conflict_copies` are files that a file service has made.
+    Only a dry run of `add_place` fills `leaving_texts`.
     """
 
     name: str
@@ -55,6 +56,7 @@ class Place:
     copies: tuple[Copy, ...]
     question: str | None = None
     conflict_copies: tuple[str, ...] = ()
+    leaving_texts: tuple[LeavingRecord, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ import re
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -86,7 +86,7 @@ class Sync:
             ConflictError: A place has that name or that location already.
             InvalidInputError: With `all`, the location is a project's or a team's.
         """
-        from ghostpaw_core.sync import joining
+        from ghostpaw_core.sync import joining, preview
         from ghostpaw_core.sync.locations import parse_location
         from ghostpaw_core.sync.status import describe_place
 
@@ -108,6 +108,7 @@ class Sync:
             added_at=clock.to_ms(clock.now(now)),
             spellings=list(parsed.spellings),
             repository=parsed.repository,
+            remote_url=parsed.remote_url,
             scope=project,
             names=names,
             auto=auto,
@@ -132,6 +133,9 @@ class Sync:
                     registry.save_project(db, project)
                 known_copies.forget_all_copies(db, place.key)
                 settings.save_place(db, place)
+        if dry_run:
+            texts = preview.collect_unsent_texts(db, self.transfer, place)
+            return replace(description, leaving_texts=tuple(texts))
         return description
 
     def list_places(self, db: sqlite3.Connection) -> list[Place]:
@@ -285,7 +289,7 @@ class Sync:
 
         if upgrade_places.is_unbound(place):
             place.doubt = upgrade_places.bind_place(
-                place, run.scratch, may_prompt=run.may_prompt, confirm=run.confirm
+                run.db, place, run.scratch, may_prompt=run.may_prompt, confirm=run.confirm
             )
             if place.doubt:
                 return

@@ -20,6 +20,7 @@ CONFIRMATION_REQUIRED = "confirmation_required"
 _STALE_AFTER_DAYS = 3
 _MAX_CAUSE_CHARS = 120
 _MAX_AUTHOR_CHARS = 30
+_NAMELESS_PREFIX = "copy"
 _PLACES_TABLE = """CREATE TABLE IF NOT EXISTS ghostpaw_places (
         product TEXT, name TEXT, settings TEXT NOT NULL, PRIMARY KEY (product, name)
     )"""
@@ -41,6 +42,8 @@ class StoredPlace:
     spellings: list[str] = field(default_factory=list)
     # The folder that has a remote with the credentials for the address.
     repository: str | None = None
+    # The plain form of the `url` of the remote that was given, which may push to another address.
+    remote_url: str | None = None
     # What the place holds: one project, the records that have or had these names together with
     # that project's records about them, or with neither, everything.
     scope: str | None = None
@@ -90,10 +93,14 @@ class StoredPlace:
             return "one project"
         return "everything"
 
+    @property
+    def copy_name_says_more_than_author(self) -> bool:
+        prefix, _, _ = self.copy.rpartition("-")
+        return prefix != _NAMELESS_PREFIX and prefix not in _slug(self.author)
+
     def take_new_copy_name(self, file_identity: str) -> None:
         """Become a new copy, which hasn't published anything."""
-        author = re.sub("[^a-z0-9]+", "-", self.author.lower())
-        prefix = author[:_MAX_AUTHOR_CHARS].strip("-") or "copy"
+        prefix = _slug(self.author)[:_MAX_AUTHOR_CHARS].strip("-") or _NAMELESS_PREFIX
         self.copy = f"{prefix}-{os.urandom(4).hex()}"
         self.file_identity = file_identity
         self.version = None
@@ -220,6 +227,10 @@ def _describe_skipped_copies(db: sqlite3.Connection, place: StoredPlace) -> str 
         return None
     skipped = format_count(len(problems), "copy", "copies")
     return f"Sync with {place.name} skipped {skipped} ({_shorten_cause(one_line(problems[0]))})."
+
+
+def _slug(text: str) -> str:
+    return re.sub("[^a-z0-9]+", "-", text.lower())
 
 
 def _shorten_cause(problem: str) -> str:
