@@ -62,11 +62,11 @@ def test_a_write_without_a_scope_in_a_known_project_says_where_it_went(product, 
     assert not codes(say("--scope", "global", ADD[product], "Buy milk", within="shop"))
 
 
-def test_the_flag_exports_one_project_whole_and_the_variable_everything(product, say, tmp_path):
+def test_the_flag_exports_one_project_whole_and_all_everything(product, say, tmp_path):
     say("--scope", "./blog", ADD[product], "Another client's secret plan")
     say(ADD[product], "A private matter")
     shop = str(tmp_path / "shop")
-    assert "client" in run_cli(product, "export", env={"GHOSTPAW_SCOPE": shop}).stdout
+    assert "client" in run_cli(product, "export", "--all", env={"GHOSTPAW_SCOPE": shop}).stdout
     alone = run_cli(product, "--scope", shop, "export").stdout
     assert not [word for word in ("client", "private matter", "blog") if word in alone]
     other = ("--db", tmp_path / "other.db")
