@@ -10,7 +10,7 @@ from typing import Any
 from ghostpaw_core.merge.entries import Entry, FieldConflict, Values
 from ghostpaw_core.merge.selection import IdsByKind
 from ghostpaw_core.storage import execute, fetch_value, insert
-from ghostpaw_core.storage.uids import key_of, uid_of
+from ghostpaw_core.storage.uids import assign_uid, key_of, uid_of
 from ghostpaw_core.tools.envelope import Json
 
 # A derived stamp is at most this, far below any that comes from the clock.
@@ -93,9 +93,7 @@ class MergeBatch:
 
     def assign_uid(self, kind: str, record_id: int, uid: int) -> None:
         """Give a record that a rule made the uid that every copy derives for it, if it is free."""
-        if not self._is_uid_taken(uid):
-            sql = "UPDATE ghostpaw_uids SET uid = ? WHERE kind = ? AND id = ?"
-            execute(self.db, sql, (uid, kind, record_id))
+        assign_uid(self.db, kind, record_id, uid)
 
     def insert_once(self, kind: str, table: str, uid: int, /, **values: Any) -> None:
         """Insert a record with this uid, unless it is here already, as from another copy."""

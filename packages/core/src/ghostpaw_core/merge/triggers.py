@@ -110,6 +110,12 @@ def stamp_field(db: sqlite3.Connection, kind: str, record_id: int, name: str) ->
     execute(db, "INSERT INTO ghostpaw_editing VALUES (?, ?, '', ?, NULL)", (kind, record_id, name))
 
 
+def stamp_new_record(db: sqlite3.Connection, kind: str, record_id: int, stamp: int) -> None:
+    """Say which version a new record is, where other copies may create it in another one."""
+    sql = "INSERT INTO ghostpaw_edits VALUES (?, ?, '', ?, ?, NULL)"
+    execute(db, sql, (kind, record_id, EVERY_FIELD, stamp))
+
+
 def _create_record_triggers(
     db: sqlite3.Connection, layout: TableLayout, layouts: LayoutsByKind
 ) -> None:

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 
 from ghostpaw_core.errors import ConflictError, NotFoundError
-from ghostpaw_core.storage.queries import fetch_rows, fetch_value, in_json_list, json_list
+from ghostpaw_core.storage.queries import execute, fetch_rows, fetch_value, in_json_list, json_list
 
 UID_RANGE = 2**62
 # A key such as `q-7m2x9qdk` is the first letter of the record's kind, and the top 40 bits of its
@@ -44,6 +44,17 @@ def uid_of(db: sqlite3.Connection, kind: str, record_id: int) -> int | None:
     sql = "SELECT uid FROM ghostpaw_uids WHERE kind = ? AND id = ?"
     uid: int | None = fetch_value(db, sql, (kind, record_id))
     return uid
+
+
+def assign_uid(db: sqlite3.Connection, kind: str, record_id: int, uid: int) -> bool:
+    """Give a new record a derived uid. False if another record has it, and this keeps its own."""
+    sql = "UPDATE OR IGNORE ghostpaw_uids SET uid = ? WHERE kind = ? AND id = ?"
+    return bool(execute(db, sql, (uid, kind, record_id)).rowcount)
+
+
+def is_any_erased(db: sqlite3.Connection, uids: Iterable[int]) -> bool:
+    sql = f"SELECT 1 FROM ghostpaw_erased WHERE uid {in_json_list()}"
+    return bool(fetch_value(db, sql, (json_list(uids),)))
 
 
 def key_of(db: sqlite3.Connection, kind: str, record_id: int) -> str | None:

@@ -17,6 +17,7 @@ from ghostpaw_questlog._entities.shared.record_table import (
     RecordTable,
 )
 from ghostpaw_questlog._formats.draft import RecordDraft, export_key
+from ghostpaw_questlog._formats.draft_uids import DraftUids
 from ghostpaw_questlog._formats.inserting import (
     INSERT_ORDER,
     DraftInserter,
@@ -38,7 +39,10 @@ _SELECT_QUEST_OF_OCCURRENCE = """SELECT id FROM questlog_quests
 _SELECT_SKIPS = "SELECT occurrence_at FROM questlog_skips WHERE repeatable_id = ?"
 
 
-def save_drafts(job: ImportJob, drafts: Sequence[RecordDraft]) -> None:
+def save_drafts(
+    job: ImportJob, drafts: Sequence[RecordDraft], *, has_lasting_ids: bool = True
+) -> None:
+    """With `has_lasting_ids`, the drafts' keys give their records' uids."""
     now = clock.to_ms(job.now)
     for draft in drafts:
         with job.at_line(draft.line):
@@ -48,7 +52,7 @@ def save_drafts(job: ImportJob, drafts: Sequence[RecordDraft]) -> None:
     in_order = sorted(drafts, key=lambda draft: INSERT_ORDER.index(draft.table))
     prepared = [prepare_draft(draft) for draft in in_order]
     with job.transaction():
-        _DraftSaver(job).save(prepared)
+        _DraftSaver(job, has_lasting_ids).save(prepared)
 
 
 def _title_key(title: str, questline_id: int | None) -> object:
@@ -56,11 +60,15 @@ def _title_key(title: str, questline_id: int | None) -> object:
 
 
 class _DraftSaver:
-    def __init__(self, job: ImportJob) -> None:
+    def __init__(self, job: ImportJob, has_lasting_ids: bool) -> None:
         self._job = job
         self._db = job.db
         self._scope = scopes.resolve_for_writing(job.db, job.scope)
         self._inserter = DraftInserter(job.db, clock.to_ms(job.now), self._scope)
+        self._uids = None
+        if has_lasting_ids:
+            self._uids = DraftUids(job.db, self._scope, clock.to_ms(job.now))
+        self._erased_keys: set[tuple[RecordTable, str]] = set()
         self._stored_rows = {table: self._load_rows_by_key(table) for table in _COMPARED_COLUMNS}
         # A stored record stands for one draft at most.
         self._matched: set[tuple[RecordTable, int]] = set()
@@ -75,6 +83,8 @@ class _DraftSaver:
             with self._job.at_line(draft.line):
                 record_id = self._match_stored_record(draft)
                 if record_id is None:
+                    if self._skip_if_erased(draft):
+                        continue
                     record_id = self._add_record(prepared)
                     if draft.table is QUESTS:
                         new_quests[record_id] = draft
@@ -140,6 +150,14 @@ class _DraftSaver:
                 return False
         return all(row[name] == draft.columns.get(name) for name in _COMPARED_COLUMNS[draft.table])
 
+    def _skip_if_erased(self, draft: RecordDraft) -> bool:
+        series_id = self._find_id(REPEATABLES, draft.series)
+        if self._uids is None or not self._uids.is_erased(draft, series_id):
+            return False
+        self._erased_keys.add((draft.table, draft.key))
+        self._job.skip(draft.line, "It was erased, and stays so.")
+        return True
+
     def _add_record(self, prepared: PreparedDraft) -> int:
         draft = prepared.draft
         series_id = self._resolve_link(REPEATABLES, draft.series, draft.line)
@@ -158,6 +176,8 @@ class _DraftSaver:
             spawned_from_repeatable_id=series_id,
             spawned_for_at=occurrence_at,
         )
+        if self._uids:
+            self._uids.assign(draft, record_id, is_occurrence=series_id is not None)
         self._job.add(draft.line, draft.table.kind, record_id)
         self._job.unmapped += draft.unmapped
         self._job.warnings += draft.warnings
@@ -178,6 +198,8 @@ class _DraftSaver:
 
     def _resolve_link(self, table: RecordTable, key: str | None, line: int) -> int | None:
         """The id of the record with that key. An unknown key is reported."""
+        if (table, key) in self._erased_keys:
+            return None
         if key is not None and key not in self._ids_by_key[table]:
             target = f"{table.noun.lower()} {clip(key, 60)!r}"
             self._job.cannot_map(line, f"A link to {target}, which isn't in the file.")

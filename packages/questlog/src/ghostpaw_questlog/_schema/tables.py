@@ -14,6 +14,8 @@ _SLOT = (
     *("scheduled_start_at", "scheduled_end_at", "all_day"),
     *("scheduled_start_zone", "scheduled_end_zone"),
 )
+# Where a file gives no such time, each copy that imports it puts in its own.
+_CREATED_AT = ("created_at",)
 _REWARD_PROSE = ("name", "description")
 
 # The limits on arriving texts. A column without one has `limits.LONG_TEXT`.
@@ -48,6 +50,7 @@ TABLES = (
         keep_lost_text=("title", "description"),
         hidden_column="deleted_at",
         max_lengths=_IMPORTED_LENGTHS,
+        unreported_fields=_CREATED_AT,
     ),
     TableSpec(
         "repeatable_quest",
@@ -62,9 +65,9 @@ TABLES = (
         ),
         keep_lost_text=("title", "objective"),
         defaults_from={"objective": "title"},
-        unreported_fields=("spawned_until",),
         hidden_column="deleted_at",
         max_lengths={**_WORK_LENGTHS, "rrule": limits.SENTENCE, "timezone": limits.TITLE},
+        unreported_fields=(*_CREATED_AT, "spawned_until"),
     ),
     TableSpec(
         "quest",
@@ -97,6 +100,7 @@ TABLES = (
         owner="quest_id",
         identity_columns=("quest_id", "created_at", "text"),
         max_lengths={"author": limits.TITLE, "text": _NOTE_LENGTH},
+        unreported_fields=_CREATED_AT,
     ),
     # The row that an upgrade makes from a quest's sum is known by its quest, on every copy.
     TableSpec(

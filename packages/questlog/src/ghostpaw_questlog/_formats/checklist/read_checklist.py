@@ -53,7 +53,7 @@ def load(job: ImportJob) -> None:
         )
     checklist.link_by_ids()
     checklist.place_other_text()
-    save_drafts(job, [*checklist.questlines.values(), *checklist.items])
+    save_drafts(job, [*checklist.questlines.values(), *checklist.items], has_lasting_ids=False)
 
 
 class _Checklist:
