@@ -4,7 +4,6 @@ import math
 import re
 from dataclasses import dataclass
 from datetime import date, datetime
-from difflib import get_close_matches
 from functools import lru_cache
 
 from ghostpaw_core.errors import InvalidInputError
@@ -109,6 +108,9 @@ def _check_choice(what: str, value: str, known: tuple[str, ...]) -> str:
     if value in known:
         return value
     hint = f"use one of {', '.join(known)}"
+    # Imported here, as hooks load this module and are timed by their imports.
+    from difflib import get_close_matches
+
     close_matches = get_close_matches(value, known, n=1)
     if close_matches:
         hint = f"did you mean {close_matches[0]}"

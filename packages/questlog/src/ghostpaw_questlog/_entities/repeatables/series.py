@@ -12,7 +12,6 @@ from ghostpaw_core import clock, storage
 from ghostpaw_questlog._entities.repeatables.repeatable import OFFSETS, Occurrence, RepeatableQuest
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
 from ghostpaw_questlog._entities.repeatables.schedule import Schedule
-from ghostpaw_questlog._entities.rewards.reward_templates import load_reward_templates
 from ghostpaw_questlog._entities.shared import days
 from ghostpaw_questlog._entities.shared.building import build_record, row_to_dict
 from ghostpaw_questlog._entities.shared.record_table import REPEATABLES, archive_state
@@ -246,6 +245,9 @@ class Series:
         )
 
     def to_record(self) -> RepeatableQuest:
+        # Imported here, as hooks load this module and are timed by their imports.
+        from ghostpaw_questlog._entities.rewards.reward_templates import load_reward_templates
+
         upcoming = self.next_occurrences(_NEXT_OCCURRENCES_SHOWN)
         marker_id = None
         if self.due:

@@ -8,7 +8,6 @@ from typing import Literal, Unpack, get_args
 from ghostpaw_core import limits, storage
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import snapshot
-from ghostpaw_questlog._entities.questlines.questline_reads import load_questlines
 from ghostpaw_questlog._entities.quests.quest_reads import load_quests_of
 from ghostpaw_questlog._entities.rumors.rumor import Rumor, RumorDetail, RumorOutputs, RumorState
 from ghostpaw_questlog._entities.shared.building import (
@@ -49,6 +48,9 @@ def get_rumor_detail(
     Raises:
         NotFoundError: The rumor doesn't exist, or is hidden without `include_deleted`.
     """
+    # Imported here, as hooks load this module and are timed by their imports.
+    from ghostpaw_questlog._entities.questlines.questline_reads import load_questlines
+
     timestamp = now_ms(now)
     with snapshot(db):
         RUMORS.fetch(db, rumor_id, hidden=include_deleted)
