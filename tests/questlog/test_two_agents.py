@@ -24,7 +24,7 @@ def git(folder, *arguments):
 
 
 def settings(folder):
-    return {"GHOSTPAW_SCOPE": str(folder), "GHOSTPAW_CLAIM": "project"}
+    return {"GHOSTPAW_SCOPE": str(folder)}
 
 
 def agent(folder):

@@ -151,7 +151,7 @@ def test_one_plugin_installs_all_three():
     manifest = read_json(ROOT / ENTRIES["ghostpaw"]["source"] / ".claude-plugin/plugin.json")
     assert manifest["dependencies"] == [f"ghostpaw-{product}" for product in PRODUCTS]
     server = ENTRIES["ghostpaw-questlog"]["mcpServers"]["questlog"]
-    assert server["env"]["GHOSTPAW_CLAIM"] == "project"
+    assert list(server["env"]) == ["GHOSTPAW_SCOPE"]
 
 
 @pytest.mark.anyio

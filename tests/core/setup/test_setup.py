@@ -52,7 +52,7 @@ def test_setup_is_repeatable_and_leaves_no_trace_when_removed(home, client):
     assert not any("trust" in text for name, text in once.items() if not name.endswith(".md"))
     assert setup(client)["outcome"] == "no_op"
     setup(client, product="questlog")
-    assert "GHOSTPAW_CLAIM" in "".join(t for n, t in files(home).items() if not n.endswith(".md"))
+    assert "questlog" in "".join(t for n, t in files(home).items() if not n.endswith(".md"))
     setup(client, "--remove", product="questlog")
     assert files(home) == once
     setup(client, "--remove")

@@ -8,6 +8,7 @@ from ghostpaw_core import brief, clock, limits, storage
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import uids
 from ghostpaw_core.text import clip
+from ghostpaw_questlog._entities.claims.claim import notice_future_signs
 from ghostpaw_questlog._entities.claims.holders import list_claims_here
 from ghostpaw_questlog._entities.claims.losses import describe_loss, list_recent_losses
 from ghostpaw_questlog._entities.claims.workers import Worker
@@ -44,6 +45,7 @@ def render_brief_for(
     """The brief, in which the claims of `worker` are shown as its own."""
     now = clock.now(now)
     row_limit = limits.integer(max_chars, "max_chars", 1) // _CHARS_PER_ROW + _SPARE_ROWS
+    notice_future_signs(db, clock.to_ms(now))
     with storage.snapshot(db):
         selection = Selection(db, now=now)
         claims = _claims_by_heading(selection, worker)

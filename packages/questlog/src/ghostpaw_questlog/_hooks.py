@@ -12,10 +12,12 @@ from ghostpaw_core.caller import Caller
 from ghostpaw_core.hooks import quiet
 from ghostpaw_core.hooks.context import HookContext, Hooks, join_nonempty_lines
 from ghostpaw_core.hooks.journal import LastReply, open_journal, open_journal_or_empty
+from ghostpaw_core.projects import registry, scope
 from ghostpaw_core.text import clip, format_count, one_line
 from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_questlog._database import PROJECTS, SCHEMA, describe_stale_places
 from ghostpaw_questlog._entities.claims import losses
+from ghostpaw_questlog._entities.claims.own_claims import Workplace, is_same_workplace, workplace_of
 from ghostpaw_questlog._entities.claims.workers import Worker, worker_for
 from ghostpaw_questlog._entities.quests.quest import Quest
 from ghostpaw_questlog._entities.quests.quest_reads import load_quests
@@ -35,8 +37,16 @@ _OVERDUE_QUEST_ID = r"(?m)^- quest (\d+): .*was due"
 def list_left_off(db: sqlite3.Connection) -> list[LastReply]:
     """How the latest conversations in this worktree ended, latest first."""
     with open_journal_or_empty(storage.file_of(db), create=False) as journal:
-        worker = Worker.current()
-        return [reply for place, reply in journal.list_replies() if worker.works_in(place or None)]
+        stored_replies = journal.list_replies()
+    if not stored_replies:
+        return []
+    workplace = workplace_of(db, Worker.current())
+    scope_name = _named_scope(db)
+    replies = []
+    for key, reply in stored_replies:
+        if _is_reply_for(db, key, workplace, scope_name):
+            replies.append(reply)
+    return replies
 
 
 def erase_left_off(db: sqlite3.Connection) -> int:
@@ -126,9 +136,33 @@ def _on_stop(context: HookContext) -> str:
     text = clip(one_line(masked_reply), _REPLY_CHARS)
     if text:
         reply = LastReply(text, context.now)
-        worktree = Worker.current().worktree or ""
-        context.journal.keep_reply(worktree, context.event.conversation, reply)
+        key = json.dumps([*workplace_of(context.db, Worker.current()), _named_scope(context.db)])
+        context.journal.keep_reply(key, context.event.conversation, reply)
     return ""
+
+
+def _is_reply_for(
+    db: sqlite3.Connection, key: str, workplace: Workplace, scope_name: str | None
+) -> bool:
+    """A reply's `key` is its workplace, and the scope that was named there, as a JSON list."""
+    if not key.startswith("["):
+        return False
+    worktree, origin, project, reply_scope = json.loads(key)
+    if reply_scope is not None:
+        reply_scope = registry.current_name(db, reply_scope)
+    if reply_scope != scope_name:
+        return False
+    return is_same_workplace(db, Workplace(worktree, origin, project), workplace)
+
+
+def _named_scope(db: sqlite3.Connection) -> str | None:
+    """The project that `GHOSTPAW_SCOPE` gives by name: one folder may serve several of those."""
+    match = scope.match_scope(db, None)
+    if match.folder is not None or match.scope == scope.ALL:
+        return None
+    if match.scope == workplace_of(db, Worker.current()).project:
+        return None
+    return match.scope
 
 
 HOOKS = Hooks(

@@ -40,6 +40,5 @@ PRODUCT = Product(
     ui=Ui("ghostpaw_questlog._web", 7779),
     brief=HOOKS.brief,
     hooks=HOOKS,
-    server_variables=[("GHOSTPAW_CLAIM", "project")],
     projects=PROJECTS,
 )

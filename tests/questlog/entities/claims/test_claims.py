@@ -42,13 +42,14 @@ def test_an_agent_in_a_project_leaves_the_rent_alone(db, add, run, monkeypatch):
     write.create_repeatable_quest(db, "Pay the rent", rrule="FREQ=MONTHLY", now=NOW)
     add("Buy milk", priority=0), add("Review", assignee="claude")
     monkeypatch.setenv("GHOSTPAW_SCOPE", "shop")
-    monkeypatch.setenv("GHOSTPAW_CLAIM", "project")
     add("Move cache")
     assert run("claim_next")["data"]["title"] == "Move cache"
     assert run("claim_next", assignee="claude")["data"]["title"] == "Review"
     assert "1 outside the project" in run("claim_next", "no_op", assignee="claude")["summary"]
     assert len(read.list_active_quests(db)) == 3
     assert run("claim_next", scope="global")["data"]["title"] == "Buy milk"
+    monkeypatch.setenv("GHOSTPAW_CLAIM", "all")
+    assert run("claim_next")["data"]["title"] == "Pay the rent"
     monkeypatch.setenv("GHOSTPAW_CLAIM", "projct")
     with pytest.raises(InvalidInputError, match="GHOSTPAW_CLAIM"):
         write.claim_next_quest(db)
@@ -113,11 +114,12 @@ def test_a_holder_is_told_when_a_person_releases_its_quest(add, run, use, work_i
     work_in("agent")
     run("start", questId=add(), assignee="claude")
     work_in("person")
-    assert not codes(run("release", questId=1))
+    run("release", "error", questId=1)
+    assert not codes(run("release", questId=1, force=True))
     work_in("agent")
     assert codes(use("search_questlog", query="quest")) == ["claim_lost"]
     run("start", questId=1, assignee="claude")
-    assert not codes(run("release", questId=1))
+    assert not codes(run("release", questId=1, assignee="claude"))
 
 
 def test_a_claim_from_a_wrong_clock_can_be_taken_and_finished(db, run):
@@ -142,9 +144,9 @@ def test_nothing_of_a_claim_outlasts_it(db, add, run, action):
     columns = "claimed_at, claim_renewed_at, claim_worktree, claim_process"
     assert all(storage.fetch_row(db, f"SELECT {columns} FROM questlog_quests"))
     if action == "release":
-        run(action, questId=1)
+        run(action, questId=1, force=True)
     else:
-        run(action, questId=1, outcome="Over")
+        run(action, questId=1, outcome="Over", force=True)
     assert not any(storage.fetch_row(db, f"SELECT {columns} FROM questlog_quests"))
 
 

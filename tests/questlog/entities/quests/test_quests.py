@@ -159,4 +159,4 @@ def test_a_scope_sees_its_own_and_what_is_global(db, use, view, monkeypatch):
     assert ids(view("quests.available", scope="all")) == [1, 2, 3]
     assert view("agenda") == []
     assert use("search_questlog", query="work")["data"]["total"] == 2
-    assert use("run_quest", action="claim_next")["data"]["id"] == 2
+    assert use("run_quest", action="claim_next")["data"]["id"] == 3

@@ -156,11 +156,9 @@ class SetupClient(Client):
         """The arguments in a server's entry, in which `setup` looks for `--db`."""
         return list(entry.get("args") or [])
 
-    def server_defaults(
-        self, product_name: str, variables: Mapping[str, str]
-    ) -> dict[tuple[str, ...], Any]:
+    def server_defaults(self, product_name: str) -> dict[tuple[str, ...], Any]:
         """What `setup` writes only where the entry lacks it, by the keys that lead to it."""
-        return {("env", name): value for name, value in variables.items()}
+        return {}
 
     def hook_entry(self, command: str) -> dict[str, Any]:
         """An item for an event's list of hooks. `setup` adds the matcher."""

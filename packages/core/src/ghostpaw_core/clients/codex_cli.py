@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +24,7 @@ _SERVER_VARIABLES = (
     "GHOSTPAW_QUIET",
     "GHOSTPAW_SOUL",
     "GHOSTPAW_AUTHOR",
+    "GHOSTPAW_CLAIM",
 )
 
 
@@ -60,15 +60,8 @@ class CodexCli(SetupClient):
             folder = Path(os.environ.get("CODEX_HOME") or folder)
         return SettingsFiles(folder / "config.toml", folder / "hooks.json", top / ".agents/skills")
 
-    def server_defaults(
-        self, product_name: str, variables: Mapping[str, str]
-    ) -> dict[tuple[str, ...], Any]:
-        defaults: dict[tuple[str, ...], Any] = {
-            ("env_vars",): [*_SERVER_VARIABLES, f"GHOSTPAW_{product_name.upper()}_DB"]
-        }
-        if variables:
-            defaults[("env",)] = dict(variables)
-        return defaults
+    def server_defaults(self, product_name: str) -> dict[tuple[str, ...], Any]:
+        return {("env_vars",): [*_SERVER_VARIABLES, f"GHOSTPAW_{product_name.upper()}_DB"]}
 
 
 CLIENT = CodexCli()

@@ -59,8 +59,6 @@ class Product:
     # Whether a server loads the model as it starts, and not when a call first needs it.
     preloads_model: bool = True
     hooks: Hooks | None = None
-    # Environment variables that the plugin and `setup` give to the server.
-    server_variables: Sequence[tuple[str, str]] = ()
     projects: ProjectCatalogue | None = None
     # Prompts made from the user's records, beside the workflows.
     stored_prompts: Callable[[sqlite3.Connection], Sequence[Prompt]] | None = None

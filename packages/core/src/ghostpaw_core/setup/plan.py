@@ -90,8 +90,7 @@ class SetupPlanner:
         """Set one field at a time, so that what the user added to the entry stays."""
         for field, value in self._client.server_entry(command_line).items():
             servers.put((*self._server_path, field), value)
-        variables = dict(self._product.server_variables)
-        for keys, value in self._client.server_defaults(self._product.name, variables).items():
+        for keys, value in self._client.server_defaults(self._product.name).items():
             path = (*self._server_path, *keys)
             if servers.get(path) is None:
                 servers.put(path, value)

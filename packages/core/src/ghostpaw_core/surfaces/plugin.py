@@ -81,7 +81,6 @@ def servers(product: Product, packages: str) -> Json:
     variables = {}
     if product.has_projects:
         variables[scope.VARIABLE] = _placeholder(PROJECT_VARIABLE)
-    variables.update(product.server_variables)
     command, *args = _launch_command(product, packages, "mcp")
     return {"mcpServers": {product.name: {"command": command, "args": args, "env": variables}}}
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ghostpaw_core import clock
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._entities.claims import holders
+from ghostpaw_questlog._entities.claims.claim import record_future_signs
 from ghostpaw_questlog._entities.claims.eligibility import (
     HOLDER_IS_IDLE,
     NO_LATER_SLOT,
@@ -53,8 +54,8 @@ def claim_next_quest(
 ) -> Quest | None:
     """Spawn what is due, then start the most urgent available quest. None if there is none.
 
-    It passes over what is assigned to someone else or has its slot on a later day. With
-    `GHOSTPAW_CLAIM=project`, it takes a global quest only if that is assigned to `assignee`.
+    It passes over what is assigned to someone else or has its slot on a later day. In a
+    project, it takes a global quest only if it's assigned to `assignee`, or `GHOSTPAW_CLAIM=all`.
     With `take_over_after_seconds`, a quest whose holder has been idle for that long comes first.
 
     Raises:
@@ -67,7 +68,7 @@ def claim_next_quest(
         selection = SeriesSelection(
             db, questline_id=questline_id, tag_names=tag_names, scope=scope, now=now
         )
-        params = claimant_params(selection, assignee, scope)
+        params = claimant_params(selection, assignee)
         if idle_ms is not None:
             taken_over = _take_over_idle_quest(selection, params, assignee, worker, idle_ms)
             if taken_over is not None:
@@ -90,6 +91,7 @@ def _take_over_idle_quest(
     idle_ms: int,
 ) -> Quest | None:
     """Take over the most urgent quest whose holder has been idle for `idle_ms`, if any."""
+    record_future_signs(selection.db, selection.now, for_takeover=True)
     process = None
     if worker is not None:
         process = worker.process
@@ -99,14 +101,16 @@ def _take_over_idle_quest(
         return None
     row = QUESTS.fetch(selection.db, ids[0])
     columns = holders.take_over(selection.db, row, assignee, worker, selection.now)
-    return change_quest(selection.db, row, selection.now, **columns)
+    quest = change_quest(selection.db, row, selection.now, **columns)
+    record_future_signs(selection.db, selection.now, quest.id)
+    return quest
 
 
 def count_passed_over(
     db: sqlite3.Connection, *, assignee: str | None, scope: str | None, **filters: Any
 ) -> PassedOver:
     selection = SeriesSelection(db, scope=scope, **filters)
-    selection.params |= claimant_params(selection, assignee, scope)
+    selection.params |= claimant_params(selection, assignee)
     counts = []
     # A quest counts only for the first requirement that it fails.
     condition = quest_sql.OPEN

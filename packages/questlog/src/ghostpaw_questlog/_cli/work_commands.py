@@ -20,6 +20,10 @@ from ghostpaw_questlog.tools import _run as run_tool
 
 Text = Annotated[list[str] | None, typer.Argument(help="Needs no quotes.")]
 Force = Annotated[bool, typer.Option("--force", "-f", help="Although it is blocked.")]
+ForceEnd = Annotated[bool, typer.Option("--force", "-f", help="Although someone else holds it.")]
+ForceFinish = Annotated[
+    bool, typer.Option("--force", "-f", help="Although it is blocked, or someone else holds it.")
+]
 On = Annotated[str | None, typer.Option(metavar="WHEN", help="Another occurrence of a repeatable.")]
 
 
@@ -50,7 +54,7 @@ def register(cli: Cli) -> None:
         outcome: Text = None,
         on: On = None,
         assignee: Assignee = None,
-        force: Force = False,
+        force: ForceFinish = False,
     ) -> None:
         """Finish a quest, and say what came of it."""
         target = _target_fields(cli, quest, on)
@@ -61,19 +65,27 @@ def register(cli: Cli) -> None:
         show_change(cli, "Done", envelope)
 
     @command
-    def stop(quest: Id) -> None:
+    def stop(quest: Id, assignee: Assignee = None, force: ForceEnd = False) -> None:
         """Give a started quest back."""
         target = _target_fields(cli, quest)
-        show_change(
-            cli, "Stopped", cli.run_action(run_tool.release, caller=Caller.PERSON, **target)
-        )
+        envelope = cli.run_action(run_tool.release, assignee=assignee, force=force, **target)
+        show_change(cli, "Stopped", envelope)
 
     @command
-    def drop(quest: Id, outcome: Text = None, on: On = None) -> None:
+    def drop(
+        quest: Id,
+        outcome: Text = None,
+        on: On = None,
+        assignee: Assignee = None,
+        force: ForceEnd = False,
+    ) -> None:
         """Abandon a quest, and say why."""
         target = _target_fields(cli, quest, on)
         text = _text_or_ask(cli, outcome, "Why is it given up?")
-        show_change(cli, "Dropped", cli.run_action(run_tool.abandon, outcome=text, **target))
+        envelope = cli.run_action(
+            run_tool.abandon, assignee=assignee, force=force, outcome=text, **target
+        )
+        show_change(cli, "Dropped", envelope)
 
     @command
     def note(quest: Id, text: Text = None, assignee: Assignee = None) -> None:

@@ -26,6 +26,7 @@ _POST_MIGRATION_STEPS = (
     tracking_triggers(TABLES),
     lazy_function("ghostpaw_core.projects.upgrade_projects", "upgrade_projects"),
     settings.create_sync_tables,
+    lazy_function("ghostpaw_questlog._database.upgrade_claims", "adopt_old_claims"),
 )
 SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS)
 PROJECTS = ProjectCatalogue(

@@ -13,6 +13,7 @@ from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog._changes.erased_rows import PART_TABLES, erase_rows
+from ghostpaw_questlog._entities.claims.claim import record_future_signs
 from ghostpaw_questlog._entities.quests.unlocks import find_unlock_path
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
 from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES, TABLES_BY_KIND
@@ -86,6 +87,8 @@ class QuestlogRules(MergeRules):
             _settle_state(batch, quest_id, contest)
         for unlock in batch.new_links["unlock"]:
             _break_cycles(batch, unlock["from_quest_id"], unlock["to_quest_id"])
+        if batch.changed_ids["quest"]:
+            record_future_signs(batch.db, clock.to_ms(batch.now))
         _drop_duplicate_rewards(batch)
         _report_duplicate_imports(batch)
         for table in (QUESTS, REPEATABLES):
@@ -137,6 +140,9 @@ def _record_lost_claim(batch: MergeBatch, quest_id: int, kept: Values, lost: Val
 
 
 def _is_same_claim(kept: Values, lost: Values) -> bool:
+    if lost["claimed_at"] is None and kept["assignee"] == lost["assignee"]:
+        # It was imported in progress, with a start that may be no more than the import's time.
+        return True
     columns = ["assignee", "started_at"]
     # Only a quest in progress still has its worktree.
     if kept["state"] == "in_progress":
@@ -211,11 +217,15 @@ def _pair_equal_rewards(batch: MergeBatch, quest_id: int) -> list[tuple[sqlite3.
 
 
 def _report_duplicate_imports(batch: MergeBatch) -> None:
-    """Report each quest that arrived with the external id of one that was here already."""
+    """Report each imported quest that arrived although it is here under another uid.
+
+    That happens where the two copies know its project by different keys.
+    """
     arrived = batch.new_ids["quest"]
     sql = f"""SELECT a.id, b.id FROM questlog_quests a CROSS JOIN questlog_quests b
         WHERE a.id {storage.in_json_list()} AND b.external_id = a.external_id AND b.scope IS a.scope
-            AND a.deleted_at IS NULL AND b.deleted_at IS NULL"""
+            AND a.deleted_at IS NULL AND b.deleted_at IS NULL
+            AND (a.title = b.title OR a.created_at = b.created_at)"""
     new_ids = storage.json_list(arrived & batch.changed_ids["quest"])
     for new_id, other_id in storage.fetch_rows(batch.db, sql, (new_ids,)):
         if other_id not in arrived:

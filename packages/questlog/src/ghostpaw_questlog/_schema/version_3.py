@@ -50,6 +50,24 @@ _PRIVATE = "".join(
     for name in ("rumors", "questlines", "repeatables", "quests")
 )
 
+# No other copy gets these two. `claims.own_claims` and `claims.claim` explain them.
+_CLAIMS = """
+CREATE TABLE questlog_own_claims (
+    key TEXT PRIMARY KEY,
+    worktree TEXT,
+    origin TEXT,
+    project TEXT,
+    is_named INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE questlog_future_signs (
+    quest_id INTEGER,
+    signed_at INTEGER,
+    seen_at INTEGER NOT NULL,
+    is_wrong INTEGER NOT NULL,
+    PRIMARY KEY (quest_id, signed_at)
+) WITHOUT ROWID;
+"""
+
 
 def guess_offset(name: str, at: object) -> int | None:
     """The UTC offset, in seconds, at which the time `name` begins or ends a day.
@@ -111,4 +129,4 @@ def _store_offsets_of_rivals(db: sqlite3.Connection) -> None:
         storage.execute(db, update, (repaired, kind, record_id, field))
 
 
-MIGRATION = (_DROP_TRIGGERS, _EFFORT, _store_offsets, _store_offsets_of_rivals, _PRIVATE)
+MIGRATION = (_DROP_TRIGGERS, _EFFORT, _store_offsets, _store_offsets_of_rivals, _PRIVATE, _CLAIMS)

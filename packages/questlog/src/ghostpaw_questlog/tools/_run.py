@@ -14,6 +14,7 @@ from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import Envelope, Id, LongText, Scope, Title, When, suggest, warning
 from ghostpaw_questlog import read, write
+from ghostpaw_questlog._entities.claims.claim import notice_future_signs
 from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.quests.quest import format_quest_names
 from ghostpaw_questlog._entities.quests.quest_lists import list_freed_quests
@@ -85,7 +86,7 @@ def start(
     *,
     caller: Caller = Caller.COMMAND,
     assignee: Title | None = None,
-    force: Annotated[bool, "Start or finish although blocked"] = False,
+    force: Annotated[bool, "Although blocked, or (no assignee) another's"] = False,
     take_over_after_seconds: Seconds | None = None,
     started_at: ActualTime = None,
     **target: Unpack[QuestTarget],
@@ -136,6 +137,7 @@ def finish(
             quest_id,
             outcome,
             allow_blocked=force,
+            force=force,
             resolved_at=resolved_at,
             **_worker_options(caller, assignee, now),
         )
@@ -163,6 +165,7 @@ def abandon(
     caller: Caller = Caller.COMMAND,
     outcome: LongText,
     assignee: Title | None = None,
+    force: bool = False,
     take_over_after_seconds: Seconds | None = None,
     resolved_at: ActualTime = None,
     **target: Unpack[QuestTarget],
@@ -171,7 +174,12 @@ def abandon(
     with _transaction_on_quest(db, now, **target) as quest_id:
         _take_over_if_asked(db, now, caller, quest_id, assignee, take_over_after_seconds)
         quest = write.abandon_quest(
-            db, quest_id, outcome, resolved_at=resolved_at, **_worker_options(caller, assignee, now)
+            db,
+            quest_id,
+            outcome,
+            resolved_at=resolved_at,
+            force=force,
+            **_worker_options(caller, assignee, now),
         )
         dependents = read.list_dependent_quests(db, quest_id, scope="all", now=now)
     if dependents:
@@ -200,6 +208,7 @@ def abandon_for_followups(
     outcome: LongText,
     followups: list[QuestShape],
     assignee: Title | None = None,
+    force: bool = False,
     take_over_after_seconds: Seconds | None = None,
     resolved_at: ActualTime = None,
     **target: Unpack[QuestTarget],
@@ -213,6 +222,7 @@ def abandon_for_followups(
             quest_id,
             outcome,
             as_quest_inputs(followups),
+            force=force,
             resolved_at=resolved_at,
             **_worker_options(caller, assignee, now),
         )
@@ -270,12 +280,15 @@ def release(
     *,
     caller: Caller = Caller.COMMAND,
     assignee: Title | None = None,
+    force: bool = False,
     note: LongText | None = None,
     **target: Unpack[QuestTarget],
 ) -> Envelope:
     reply = RecordReply(db)
     with _transaction_on_quest(db, now, **target) as quest_id:
-        quest = write.release_quest(db, quest_id, **_worker_options(caller, assignee, now))
+        quest = write.release_quest(
+            db, quest_id, force=force, **_worker_options(caller, assignee, now)
+        )
         if note and reply.has_changed:
             write.add_quest_note(db, quest_id, note, author=assignee, now=now)
     return reply.to_envelope(quest, "Released")
@@ -332,6 +345,8 @@ def _transaction_on_quest(
         raise limits.invalid_field(
             "questId", "can't go together with repeatableQuestId or occurrenceAt"
         )
+    # A takeover that is refused rolls the transaction back.
+    notice_future_signs(db, clock.to_ms(now))
     with atomic(db):
         if repeatable_quest_id is not None:
             yield write.spawn_occurrence(db, repeatable_quest_id, occurrence_at, now=now).id

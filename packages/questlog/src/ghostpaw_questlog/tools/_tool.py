@@ -11,6 +11,7 @@ from ghostpaw_core.messages import join
 from ghostpaw_core.tools import Envelope, warning
 from ghostpaw_questlog._entities.claims.losses import (
     describe_loss,
+    last_loss_id,
     list_untold_losses,
     mark_losses_told,
 )
@@ -23,9 +24,17 @@ class Tool(tools.Tool):
         self, db: Connection, input: object = None, *, caller: Caller = Caller.COMMAND
     ) -> Envelope:
         """Validate `input`, run the action and return the envelope. Never raises."""
+        last_id_before = None
+        if isinstance(input, Mapping) and input.get("force"):
+            with suppress(GhostPawError):
+                last_id_before = last_loss_id(db)
         envelope = super().handler(db, input, caller=caller)
         with suppress(GhostPawError):
-            losses = list_untold_losses(db, caller, self._caller_name(input))[:_MAX_LOSS_WARNINGS]
+            losses = list_untold_losses(db, caller, self._caller_name(input))
+            if last_id_before is not None:
+                # A claim that this very call ended by force is news for its holder, not for us.
+                losses = [loss for loss in losses if loss.id <= last_id_before]
+            losses = losses[:_MAX_LOSS_WARNINGS]
             for loss in losses:
                 message = join([describe_loss(loss), "Stop working on it."])
                 envelope.setdefault("warnings", []).append(warning("claim_lost", message))

@@ -21,15 +21,10 @@ HOLDER_IS_IDLE = f"""q.state = 'in_progress' AND {LAST_SEEN} <= :now - :idle_ms
     AND (q.claim_process = :process AND q.assignee IS :claimant) IS NOT TRUE"""
 
 
-def claimant_params(
-    selection: Selection, assignee: str | None, scope: str | None
-) -> dict[str, Any]:
-    setting = os.environ.get(CLAIM_VARIABLE, "").strip().lower() or "all"
-    project_only = limits.choice(setting, CLAIM_VARIABLE, ("project", "all")) == "project"
+def claimant_params(selection: Selection, assignee: str | None) -> dict[str, Any]:
+    setting = os.environ.get(CLAIM_VARIABLE, "").strip().lower() or "project"
+    setting = limits.choice(setting, CLAIM_VARIABLE, ("project", "all"))
     visible_scopes = selection.params["scope"]
-    if scope and visible_scopes is None:
-        # A caller who names the scope "all" means it.
-        project_only = False
     project = None
     if visible_scopes and visible_scopes != scopes.GLOBAL:
         # The scopes come one a line, and the caller's own project is the first.
@@ -39,7 +34,7 @@ def claimant_params(
         "claimant": assignee,
         "tonight": tonight,
         "project": project,
-        "project_only": project_only,
+        "project_only": project is not None and setting == "project",
     }
 
 

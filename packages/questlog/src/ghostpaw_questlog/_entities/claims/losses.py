@@ -12,12 +12,14 @@ from ghostpaw_core.records.frozen import record
 from ghostpaw_core.text import clip
 from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_questlog._entities.claims.claim import claim_time_of
-from ghostpaw_questlog._entities.claims.workers import (
-    Worker,
-    is_server_running,
+from ghostpaw_questlog._entities.claims.own_claims import (
+    find_own_claim,
+    is_same_workplace,
+    lacks_worktree,
     was_made_by,
-    worker_for,
+    was_made_in_workplace,
 )
+from ghostpaw_questlog._entities.claims.workers import Worker, is_server_running, worker_for
 from ghostpaw_questlog._entities.shared.building import build_record
 from ghostpaw_questlog._entities.shared.record_table import QUESTS
 from ghostpaw_questlog._entities.shared.selection import Selection
@@ -26,8 +28,10 @@ Cause = Literal["taken_over", "released", "sync"]
 
 # A loss that its holder was told of stays in the brief for this long.
 _RECENT_MS = clock.DAY_MS
-_LOST_CLAIMS = """SELECT c.*, q.title AS quest_title FROM questlog_lost_claims c
-    CROSS JOIN questlog_quests q ON q.id = c.quest_id WHERE q.deleted_at IS NULL"""
+_LOST_CLAIMS = """SELECT c.*, q.title AS quest_title,
+        iif(q.resolved_at = c.lost_at, q.state, NULL) AS ended_as
+    FROM questlog_lost_claims c CROSS JOIN questlog_quests q ON q.id = c.quest_id
+    WHERE q.deleted_at IS NULL"""
 
 
 @record
@@ -41,6 +45,8 @@ class LostClaim:
     cause: Cause
     lost_to: str | None
     lost_at: datetime
+    # The quest's state, if the claim ended because someone resolved it.
+    ended_as: str | None
 
 
 def record_loss(
@@ -69,8 +75,10 @@ def list_untold_losses(
     """The claims that this caller has lost and not yet heard of. Its name may be unknown."""
     if caller is Caller.PERSON and assignee is None:
         return []
-    worker = worker_for(caller)
     rows = storage.fetch_rows(db, f"{_LOST_CLAIMS} AND c.told_at IS NULL ORDER BY c.lost_at")
+    if not rows:
+        return []
+    worker = worker_for(caller)
     return [
         build_record(LostClaim, row) for row in rows if _is_callers_loss(db, row, worker, assignee)
     ]
@@ -80,12 +88,17 @@ def list_recent_losses(selection: Selection, worker: Worker) -> list[LostClaim]:
     """For a brief, which may not know its reader: what was lost in the worktree, latest first."""
     sql = f"""{_LOST_CLAIMS} AND {selection.where(QUESTS)} AND (c.lost_at > :now - {_RECENT_MS}
         OR c.told_at IS NULL AND q.resolved_at IS NULL) ORDER BY c.lost_at DESC"""
+    db = selection.db
     losses = []
-    for row in storage.fetch_rows(selection.db, sql, selection.params):
-        was_here = row["claim_worktree"] is None or worker.works_in(row["claim_worktree"])
-        if was_here and not _is_regained(selection.db, row):
+    for row in storage.fetch_rows(db, sql, selection.params):
+        was_here = lacks_worktree(db, row) or was_made_in_workplace(db, row, worker)
+        if was_here and not _is_regained(db, row):
             losses.append(build_record(LostClaim, row))
     return losses
+
+
+def last_loss_id(db: sqlite3.Connection) -> int:
+    return int(storage.fetch_value(db, "SELECT coalesce(max(id), 0) FROM questlog_lost_claims"))
 
 
 def mark_losses_told(db: sqlite3.Connection, losses: Sequence[LostClaim], now: datetime) -> None:
@@ -111,6 +124,8 @@ def describe_loss(loss: LostClaim) -> str:
         "released": "was released by someone else",
         "sync": f"gave way to an earlier one of {other}, made on another machine",
     }[loss.cause]
+    if loss.cause == "released" and loss.ended_as:
+        how = f"ended when someone else marked it as {loss.ended_as}"
     quest = f'quest {loss.quest_id} "{clip(mask_secrets(loss.quest_title), 60)}"'
     lost_at = clock.time_in_message(loss.lost_at, "minutes")
     template = "{whose} on {quest} {how}, at {at}."
@@ -122,7 +137,7 @@ def _is_callers_loss(
 ) -> bool:
     if assignee is not None and loss["assignee"] not in (None, assignee):
         return False
-    if loss["claim_worktree"] is None and loss["claim_process"] is None:
+    if _is_only_a_name(db, loss):
         is_callers = assignee is not None and assignee == loss["assignee"]
     else:
         is_callers = was_made_by(db, loss, worker)
@@ -130,9 +145,13 @@ def _is_callers_loss(
         return False
     # Whoever took it may work in the same place, and is not to be told in the loser's stead.
     quest = QUESTS.fetch(db, loss["quest_id"])
-    if quest["state"] != "in_progress" or not (quest["claim_worktree"] or quest["claim_process"]):
+    if quest["state"] != "in_progress" or _is_only_a_name(db, quest):
         return True
     return assignee not in (None, quest["assignee"]) or not was_made_by(db, quest, worker)
+
+
+def _is_only_a_name(db: sqlite3.Connection, claim: sqlite3.Row) -> bool:
+    return claim["claim_process"] is None and lacks_worktree(db, claim)
 
 
 def _is_regained(db: sqlite3.Connection, loss: sqlite3.Row) -> bool:
@@ -143,4 +162,8 @@ def _is_regained(db: sqlite3.Connection, loss: sqlite3.Row) -> bool:
     losing_server = loss["claim_process"]
     if losing_server != quest["claim_process"] and is_server_running(db, losing_server):
         return False
-    return Worker(loss["claim_worktree"]).works_in(quest["claim_worktree"])
+    lost = find_own_claim(db, loss)
+    held = find_own_claim(db, quest)
+    if lost is None or held is None:
+        return False
+    return is_same_workplace(db, lost.workplace, held.workplace)

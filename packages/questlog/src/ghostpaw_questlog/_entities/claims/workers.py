@@ -4,20 +4,22 @@ import atexit
 import os
 import sqlite3
 from contextlib import closing, suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ghostpaw_core import storage
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.checkout import checkout_of
+from ghostpaw_core.projects.checkout_ids import digest, worktree_id
 
 # A server keeps a file beside the database locked, which shows others that it still runs.
 # Its name is made of the database's name and the server's process key.
 _LOCK_FILE_NAME = "{}-server-{}"
 _PROCESS = os.urandom(8).hex()
 _held_locks: dict[Path, sqlite3.Connection] = {}
+# By the folder that was asked for, so that a server still knows its worktree after a rename.
+_last_worktrees: dict[Path, str] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,8 @@ class Worker:
 
     worktree: str | None = None
     process: str | None = None
+    # Tells which project the worktree is in.
+    folder: Path | None = field(default=None, kw_only=True, compare=False)
 
     @classmethod
     def current(cls) -> "Worker":
@@ -36,16 +40,24 @@ class Worker:
         if is_folder:
             folder = Path(setting)
         try:
-            worktree = _worktree_key(folder.expanduser().absolute(), is_folder)
+            folder = folder.expanduser().resolve()
+            return cls(_identify_worktree(folder, is_folder), folder=folder)
         except (OSError, RuntimeError):
-            worktree = None
-        return cls(worktree)
+            return cls(folder=folder)
 
     def works_in(self, worktree: str | None) -> bool:
         """Whether that is this worker's worktree, which it stays when it is renamed."""
-        if self.worktree is None or worktree is None:
-            return self.worktree == worktree
-        return not set(self.worktree.split()).isdisjoint(worktree.split())
+        return self.worktree == worktree
+
+
+def worker_in(folder: Path) -> Worker:
+    """An agent whose `GHOSTPAW_SCOPE` is that resolved path."""
+    return Worker(_identify_worktree(folder, is_named=True), folder=folder)
+
+
+def is_agent(worker: Worker) -> bool:
+    """False for a person, of whom nothing but the name is known."""
+    return bool(worker.worktree or worker.process or worker.folder)
 
 
 def worker_for(caller: Caller) -> Worker:
@@ -53,7 +65,7 @@ def worker_for(caller: Caller) -> Worker:
     if caller is Caller.PERSON:
         return Worker()
     if caller is Caller.SERVER:
-        return Worker(Worker.current().worktree, _PROCESS)
+        return replace(Worker.current(), process=_PROCESS)
     return Worker.current()
 
 
@@ -121,30 +133,22 @@ def _release_lock_file(lock_file: Path) -> None:
         lock_file.unlink()
 
 
-# Cached, so that a server still knows its worktree after that was renamed.
-@lru_cache(maxsize=64)
-def _worktree_key(folder: Path, is_named: bool) -> str | None:
-    """Digests of the worktree's path and of its place on the disk. Either one identifies it."""
-    from hashlib import sha256
-
-    top = folder.resolve()
-    checkout = checkout_of(top)
-    if checkout is not None:
-        top = checkout.top
-    elif not is_named:
+def _identify_worktree(folder: Path, is_named: bool) -> str | None:
+    """The id in the worktree's git folder. Where there can be none, its path has to do."""
+    if not folder.exists():
+        return _last_worktrees.get(folder)
+    checkout = checkout_of(folder)
+    if checkout is None and not is_named:
         return None
-    status = top.stat()
-    identifiers = (os.fsencode(top), f"{status.st_dev}:{status.st_ino}".encode())
-    return " ".join(sha256(identifier).hexdigest()[:12] for identifier in identifiers)
-
-
-def was_made_by(db: sqlite3.Connection, claim: sqlite3.Row, worker: Worker) -> bool:
-    """Whether a claim came through the worker's server, or one that ran in its worktree before."""
-    if has_server(worker, claim["claim_process"]):
-        return True
-    if not worker.works_in(claim["claim_worktree"]):
-        return False
-    return not is_server_running(db, claim["claim_process"])
+    if checkout is None:
+        worktree = digest("folder", str(folder))
+    elif not checkout.is_intact and folder in _last_worktrees:
+        # Its main folder was moved, and the id with it.
+        worktree = _last_worktrees[folder]
+    else:
+        worktree = worktree_id(folder) or digest("repository", str(checkout.top))
+    _last_worktrees[folder] = worktree
+    return worktree
 
 
 def has_server(worker: Worker, process: str | None) -> bool:

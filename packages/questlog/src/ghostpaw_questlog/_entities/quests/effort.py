@@ -5,6 +5,7 @@ from datetime import datetime
 
 from ghostpaw_core import storage
 from ghostpaw_core.storage import atomic
+from ghostpaw_questlog._entities.claims.claim import record_future_signs
 from ghostpaw_questlog._entities.quests.quest import Quest
 from ghostpaw_questlog._entities.quests.quest_reads import load_quest
 from ghostpaw_questlog._entities.shared.checks import Seconds, check_optional_name, check_seconds
@@ -36,4 +37,5 @@ def log_quest_effort(
         QUESTS.fetch(db, quest_id)
         storage.insert(db, "questlog_efforts", quest_id=quest_id, **effort)
         QUESTS.touch(db, quest_id, timestamp)
+        record_future_signs(db, timestamp, quest_id)
         return load_quest(db, quest_id, timestamp)

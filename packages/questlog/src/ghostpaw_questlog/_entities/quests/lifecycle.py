@@ -10,6 +10,7 @@ from ghostpaw_core.errors import InvalidStateError
 from ghostpaw_core.messages import Message
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._entities.claims import holders
+from ghostpaw_questlog._entities.claims.claim import notice_future_signs
 from ghostpaw_questlog._entities.claims.workers import Worker
 from ghostpaw_questlog._entities.quests import unlocks
 from ghostpaw_questlog._entities.quests.notes import append_note
@@ -55,12 +56,14 @@ def start_quest(
     timestamp = now_ms(now)
     assignee = check_optional_name(assignee, "assignee")
     idle_ms = optional_length_ms(take_over_after_seconds, "take_over_after_seconds")
+    if idle_ms is not None:
+        notice_future_signs(db, timestamp)
     with atomic(db):
         row = fetch_unresolved(db, quest_id)
         if row["state"] == "in_progress":
             holders.renew_or_take_over(db, row, assignee, worker, idle_ms, timestamp)
             return load_quest(db, quest_id, timestamp)
-        holders.check_may_end(db, row, assignee, worker)
+        holders.check_assignee(row, assignee)
         if not allow_blocked:
             _check_unblocked(load_quest(db, quest_id, timestamp))
         start = timestamp
@@ -75,21 +78,22 @@ def release_quest(
     quest_id: int,
     *,
     assignee: str | None = None,
+    force: bool = False,
     worker: Worker | None = None,
     now: datetime | None = None,
 ) -> Quest:
-    """Give a quest back, open and unassigned. Without `assignee`, whoever holds it.
+    """Give a quest back, open and unassigned. `force` is as for `finish_quest`.
 
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden.
-        ConflictError: Someone other than `assignee` holds it.
+        ConflictError: Someone else holds it.
         InvalidStateError: It is resolved.
     """
     timestamp = now_ms(now)
     assignee = check_optional_name(assignee, "assignee")
     with atomic(db):
         row = fetch_unresolved(db, quest_id)
-        holders.release_claim(db, row, assignee, worker, timestamp)
+        holders.release_claim(db, row, assignee, worker, timestamp, force=force)
         return load_quest(db, quest_id, timestamp)
 
 
@@ -101,16 +105,18 @@ def finish_quest(
     assignee: str | None = None,
     allow_blocked: bool = True,
     resolved_at: datetime | None = None,
+    force: bool = False,
     worker: Worker | None = None,
     now: datetime | None = None,
 ) -> Quest:
     """Record what came of a quest, which unlocks its dependents. It need not have started.
 
-    Without `assignee`, it finishes anyone's quest. `worker` is as for `start_quest`.
+    Without `assignee`, ending a claim that another agent made takes `force`, and its holder is
+    told. `worker` is as for `start_quest`.
 
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden.
-        ConflictError: Someone other than `assignee` holds it.
+        ConflictError: Someone else holds it.
         InvalidStateError: It is resolved, or blocked without `allow_blocked`.
     """
     timestamp = now_ms(now)
@@ -118,7 +124,7 @@ def finish_quest(
         row = fetch_unresolved(db, quest_id)
         if not allow_blocked:
             _check_unblocked(load_quest(db, quest_id, timestamp))
-        _check_may_resolve(db, row, assignee, worker)
+        _end_any_claim(db, row, assignee, worker, timestamp, force=force)
         return _resolve_quest(db, row, "done", outcome, assignee, resolved_at, timestamp)
 
 
@@ -129,6 +135,7 @@ def abandon_quest(
     *,
     assignee: str | None = None,
     resolved_at: datetime | None = None,
+    force: bool = False,
     worker: Worker | None = None,
     now: datetime | None = None,
 ) -> Quest:
@@ -136,13 +143,14 @@ def abandon_quest(
 
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden.
-        ConflictError: Someone other than `assignee` holds it.
+        ConflictError: Someone else holds it.
         InvalidStateError: It is resolved.
     """
+    timestamp = now_ms(now)
     with atomic(db):
         row = fetch_unresolved(db, quest_id)
-        _check_may_resolve(db, row, assignee, worker)
-        return _resolve_quest(db, row, "abandoned", outcome, assignee, resolved_at, now_ms(now))
+        _end_any_claim(db, row, assignee, worker, timestamp, force=force)
+        return _resolve_quest(db, row, "abandoned", outcome, assignee, resolved_at, timestamp)
 
 
 def abandon_quest_and_spawn_followups(
@@ -153,6 +161,7 @@ def abandon_quest_and_spawn_followups(
     *,
     assignee: str | None = None,
     resolved_at: datetime | None = None,
+    force: bool = False,
     worker: Worker | None = None,
     now: datetime | None = None,
 ) -> Succession:
@@ -162,7 +171,7 @@ def abandon_quest_and_spawn_followups(
 
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden.
-        ConflictError: Someone other than `assignee` holds it.
+        ConflictError: Someone else holds it.
         InvalidStateError: It is done, or has follow-ups already.
         ConstraintError: The unlocks would close a cycle, whose path is in `details`.
     """
@@ -170,7 +179,8 @@ def abandon_quest_and_spawn_followups(
     with atomic(db):
         row = QUESTS.fetch(db, quest_id)
         if row["state"] != "abandoned" or _has_followups(db, quest_id):
-            _check_may_resolve(db, fetch_unresolved(db, quest_id), assignee, worker)
+            row = fetch_unresolved(db, quest_id)
+            _end_any_claim(db, row, assignee, worker, timestamp, force=force)
             _resolve_quest(db, row, "abandoned", outcome, assignee, resolved_at, timestamp)
         else:
             outcome = check_long_text(outcome, "outcome")
@@ -248,8 +258,15 @@ def _check_unblocked(quest: Quest) -> None:
         )
 
 
-def _check_may_resolve(
-    db: sqlite3.Connection, row: sqlite3.Row, assignee: str | None, worker: Worker | None
+def _end_any_claim(
+    db: sqlite3.Connection,
+    row: sqlite3.Row,
+    assignee: str | None,
+    worker: Worker | None,
+    now: int,
+    *,
+    force: bool,
 ) -> None:
     if row["state"] == "in_progress":
-        holders.check_may_end(db, row, check_optional_name(assignee, "assignee"), worker)
+        name = check_optional_name(assignee, "assignee")
+        holders.end_claim(db, row, name, worker, now, force=force)

@@ -6,6 +6,7 @@ from datetime import datetime
 from ghostpaw_core import storage
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._entities.claims import holders
+from ghostpaw_questlog._entities.claims.claim import record_future_signs
 from ghostpaw_questlog._entities.claims.workers import Worker
 from ghostpaw_questlog._entities.quests.quest import Note
 from ghostpaw_questlog._entities.shared.building import build_record
@@ -36,7 +37,10 @@ def add_quest_note(
     with atomic(db):
         row = QUESTS.fetch(db, quest_id)
         holders.renew_if_holder(db, row, author, worker, timestamp)
-        return append_note(db, row, text, author, timestamp)
+        added = append_note(db, row, text, author, timestamp)
+        if row["state"] == "in_progress":
+            record_future_signs(db, timestamp, quest_id)
+        return added
 
 
 def append_note(

@@ -11,7 +11,6 @@ from ghostpaw_core.storage import snapshot
 from ghostpaw_questlog._entities.claims.claim import CLAIMED_AT, LAST_SEEN, build_claim
 from ghostpaw_questlog._entities.quests import quest_sql
 from ghostpaw_questlog._entities.quests.quest import Note, Quest, QuestDetail, QuestRef
-from ghostpaw_questlog._entities.rewards.quest_rewards import load_rewards
 from ghostpaw_questlog._entities.shared.building import (
     build_record,
     extend_record,
@@ -75,6 +74,9 @@ def get_quest_detail(
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden without `include_deleted`.
     """
+    # Imported here, as hooks load this module and are timed by their imports.
+    from ghostpaw_questlog._entities.rewards.quest_rewards import load_rewards
+
     with snapshot(db):
         QUESTS.fetch(db, quest_id, hidden=include_deleted)
         return extend_record(
