@@ -127,3 +127,12 @@ def test_a_project_with_only_observations_is_named_in_the_brief_of_souls(tmp_pat
     run_souls("observe", "Reviewer", "Read the tests first")
     set_origin(folder, "blog")
     assert "`ghostpaw-souls projects merge shop-" in run_souls("brief")
+
+
+def test_a_shared_remote_of_another_name_joins_no_projects(db, tmp_path):
+    first, second = repository(tmp_path / "first"), repository(tmp_path / "second")
+    for folder in (first, second):
+        git(folder, "remote", "add", "template", "git@example.org:acme/template.git")
+        write(db, folder, folder.name)
+    assert titles(db, first) == ["first"]
+    assert titles(db, second) == ["second"]

@@ -46,9 +46,12 @@ def test_a_repository_keeps_its_project_through_a_move_and_its_first_origin(proj
     assert project(folder) == first
     moved = shutil.copytree(folder, tmp_path / "disk/shop")
     shutil.rmtree(folder)
-    for change in ("add origin git@example.org:acme/shop.git", "rename origin upstream"):
-        git(moved, "remote", *change.split())
-        assert project(moved) == first
+    git(moved, "remote", "add", "origin", "git@example.org:acme/shop.git")
+    assert project(moved) == first
+    git(moved, "remote", "rename", "origin", "upstream")
+    assert project(moved) != first
+    git(moved, "remote", "rename", "upstream", "origin")
+    assert project(moved) == first
 
 
 def test_a_copy_without_an_origin_has_the_same_id_and_project(project, shop, tmp_path):

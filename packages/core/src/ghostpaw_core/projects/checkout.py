@@ -57,13 +57,13 @@ class Checkout(NamedTuple):
 
     @property
     def origin(self) -> str | None:
-        """The address of `origin`, or of the only remote, in one spelling for ssh and https."""
-        remotes = self.remotes
-        address = remotes.get("origin")
-        if not address and len(remotes) == 1:
-            [address] = remotes.values()
+        """The address of the remote `origin`, in one spelling for ssh and https.
+
+        No other remote counts: two clients' repositories may both have only a `template`.
+        """
+        address = self.remotes.get("origin")
         if not address:
-            return address
+            return None
         return normalise_address(address, self.home)
 
     @property
