@@ -4,30 +4,30 @@ import os
 import sqlite3
 
 from ghostpaw_codex._schema import INDEXES, MIGRATIONS, npm_tables
-from ghostpaw_codex._schema.tables import TABLES
-from ghostpaw_core import clock
 from ghostpaw_core.lazy import lazy_function
-from ghostpaw_core.merge.triggers import tracking_triggers
-from ghostpaw_core.projects import registry
 from ghostpaw_core.projects.catalogue import ProjectCatalogue
 from ghostpaw_core.storage import (
     NpmTables,
     Schema,
     open_database,
 )
-from ghostpaw_core.sync import settings
+from ghostpaw_core.sync.brief_note import sync_note
 
 _NPM_TABLES = NpmTables(
     npm_tables.IDENTIFYING_COLUMNS,
     lazy_function("ghostpaw_codex._database.npm", "adopt_npm_tables"),
 )
-_POST_MIGRATION_STEPS = (
-    registry.scope_triggers("codex_beliefs", "codex_conflicts"),
-    tracking_triggers(TABLES),
-    lazy_function("ghostpaw_core.projects.upgrade_projects", "upgrade_projects"),
-    settings.create_sync_tables,
-)
-SCHEMA = Schema("codex", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS)
+
+
+def _finish_migration(db: sqlite3.Connection) -> None:
+    # Few runs migrate, and a hook shouldn't pay for these imports.
+    from ghostpaw_codex._schema.tables import TABLES
+    from ghostpaw_core.sync.installation import install_projects_and_sync
+
+    install_projects_and_sync(db, TABLES, ["codex_beliefs", "codex_conflicts"])
+
+
+SCHEMA = Schema("codex", MIGRATIONS, INDEXES, _NPM_TABLES, [_finish_migration])
 PROJECTS = ProjectCatalogue({"belief": "codex_beliefs WHERE ended_at IS NULL"}, "ghostpaw-codex")
 
 list_projects = PROJECTS.list_projects
@@ -36,7 +36,7 @@ merge_projects = PROJECTS.merge_projects
 
 
 def describe_stale_sync(db: sqlite3.Connection) -> str | None:
-    return settings.describe_stale_places(db, SCHEMA.product, clock.now())
+    return sync_note(db, SCHEMA.product)
 
 
 def init_codex_tables(db: sqlite3.Connection) -> None:

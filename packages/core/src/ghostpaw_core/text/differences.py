@@ -10,7 +10,8 @@ from ghostpaw_core.text.words import is_unspaced
 # A word, a run of white space, or any other single character.
 _TOKEN = re.compile(r"\w+|\s+|.")
 # A word with the white space after it. Chinese and Japanese go by characters.
-_WORD = re.compile(r"(?:[\u3000-\u9fff]|[^\s\u3000-\u9fff]+)\s*")
+# It stays a string, as compiling the wide ranges would slow every hook.
+_WORD = r"(?:[\u3000-\u9fff]|[^\s\u3000-\u9fff]+)\s*"
 _CLOSING_PUNCTUATION = ".,;:!?。、，"
 # Matching takes quadratic time, so a change that spans more lines or tokens shows as replaced.
 _MAX_MATCHED = 4_000
@@ -25,7 +26,7 @@ class Change(NamedTuple):
 
 def word_diff(old: str, new: str) -> tuple[Change, ...]:
     """The words that turn `old` into `new`. Case, spacing and closing punctuation don't count."""
-    changes = _align_tokens(_WORD.findall(old), _WORD.findall(new), _bare_word)
+    changes = _align_tokens(re.findall(_WORD, old), re.findall(_WORD, new), _bare_word)
     return tuple(Change(op, text.strip()) for op, text in changes if text.strip())
 
 

@@ -3,16 +3,12 @@
 import os
 import sqlite3
 
-from ghostpaw_core import clock
 from ghostpaw_core.lazy import lazy_function
-from ghostpaw_core.merge.triggers import tracking_triggers
-from ghostpaw_core.projects import registry
 from ghostpaw_core.projects.catalogue import ProjectCatalogue
 from ghostpaw_core.storage import NpmTables, Schema, open_database
-from ghostpaw_core.sync import settings
+from ghostpaw_core.sync.brief_note import sync_note
 from ghostpaw_questlog._schema import INDEXES, MIGRATIONS
 from ghostpaw_questlog._schema.npm_tables import IDENTIFYING_COLUMNS
-from ghostpaw_questlog._schema.tables import TABLES
 
 _NPM_TABLES = NpmTables(
     IDENTIFYING_COLUMNS,
@@ -21,14 +17,19 @@ _NPM_TABLES = NpmTables(
 _SCOPED_TABLES = {
     kind: f"questlog_{kind}s" for kind in ("quest", "questline", "repeatable", "rumor")
 }
-_POST_MIGRATION_STEPS = (
-    registry.scope_triggers(*_SCOPED_TABLES.values()),
-    tracking_triggers(TABLES),
-    lazy_function("ghostpaw_core.projects.upgrade_projects", "upgrade_projects"),
-    settings.create_sync_tables,
-    lazy_function("ghostpaw_questlog._database.upgrade_claims", "adopt_old_claims"),
-)
-SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS)
+
+
+def _finish_migration(db: sqlite3.Connection) -> None:
+    # Few runs migrate, and a hook shouldn't pay for these imports.
+    from ghostpaw_core.sync.installation import install_projects_and_sync
+    from ghostpaw_questlog._database.upgrade_claims import adopt_old_claims
+    from ghostpaw_questlog._schema.tables import TABLES
+
+    install_projects_and_sync(db, TABLES, list(_SCOPED_TABLES.values()))
+    adopt_old_claims(db)
+
+
+SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _NPM_TABLES, [_finish_migration])
 PROJECTS = ProjectCatalogue(
     {kind: f"{table} WHERE deleted_at IS NULL" for kind, table in _SCOPED_TABLES.items()},
     "ghostpaw-questlog",
@@ -40,7 +41,7 @@ merge_projects = PROJECTS.merge_projects
 
 
 def describe_stale_places(db: sqlite3.Connection) -> str | None:
-    return settings.describe_stale_places(db, SCHEMA.product, clock.now())
+    return sync_note(db, SCHEMA.product)
 
 
 def init_questlog_tables(db: sqlite3.Connection) -> None:

@@ -3,25 +3,25 @@
 import os
 import sqlite3
 
-from ghostpaw_core import clock
 from ghostpaw_core.lazy import lazy_function
-from ghostpaw_core.merge.triggers import tracking_triggers
-from ghostpaw_core.projects import registry
 from ghostpaw_core.projects.catalogue import ProjectCatalogue
 from ghostpaw_core.storage import NpmTables, Schema, open_database
-from ghostpaw_core.sync import settings
+from ghostpaw_core.sync.brief_note import sync_note
 from ghostpaw_souls._entities.current_project import scope_for_unasked_text
 from ghostpaw_souls._schema import INDEXES, MIGRATIONS, npm_tables
-from ghostpaw_souls._schema.tables import TABLES
 
 _NPM_TABLES = NpmTables(npm_tables.TABLES, lazy_function("ghostpaw_souls._database.npm", "adopt"))
-_POST_MIGRATION_STEPS = (
-    registry.scope_triggers("souls_choices", "souls_shards"),
-    tracking_triggers(TABLES),
-    lazy_function("ghostpaw_core.projects.upgrade_projects", "upgrade_projects"),
-    settings.create_sync_tables,
-)
-SCHEMA = Schema("souls", MIGRATIONS, INDEXES, _NPM_TABLES, _POST_MIGRATION_STEPS)
+
+
+def _finish_migration(db: sqlite3.Connection) -> None:
+    # Few runs migrate, and a hook shouldn't pay for these imports.
+    from ghostpaw_core.sync.installation import install_projects_and_sync
+    from ghostpaw_souls._schema.tables import TABLES
+
+    install_projects_and_sync(db, TABLES, ["souls_choices", "souls_shards"])
+
+
+SCHEMA = Schema("souls", MIGRATIONS, INDEXES, _NPM_TABLES, [_finish_migration])
 
 # The latest choice of its scope, unless it chose no soul.
 _IS_CURRENT_CHOICE = """soul_id NOT NULL AND id = (SELECT id FROM souls_choices AS other
@@ -38,7 +38,7 @@ def list_brief_notes(db: sqlite3.Connection) -> list[str | None]:
     """What a brief says about the folder's earlier projects, and about sync."""
     return [
         PROJECTS.describe_earlier_projects(db, scope_for_unasked_text(db)),
-        settings.describe_stale_places(db, SCHEMA.product, clock.now()),
+        sync_note(db, SCHEMA.product),
     ]
 
 
