@@ -221,3 +221,12 @@ def test_a_new_origin_gets_a_hint_and_no_observations(db, soul, enter):
     text = run_cli("souls", "brief").stdout
     assert "projects merge" in text
     assert "payroll" not in text
+
+
+def test_the_generic_command_moves_to_the_scope_flag(db, soul, monkeypatch):
+    shard = observe(db, soul, "Skipped the tests.", scope="shop").shard
+    move = ("observe_soul", "--action", "move", "--shard-ids", str(shard.id))
+    monkeypatch.setenv("GHOSTPAW_SCOPE", "acme")
+    assert json.loads(run_cli("souls", *move).stdout)["outcome"] == "needs_clarification"
+    assert run_cli("souls", *move, "--scope", "blog").returncode == 0
+    assert read.get_shard(db, shard.id).scope == "blog"

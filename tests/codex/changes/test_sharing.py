@@ -1,5 +1,6 @@
 """Private beliefs, between real copies: Ann's, her second machine's, and her teammate Bob's."""
 
+import io
 import json
 import sqlite3
 from contextlib import closing
@@ -7,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from ghostpaw_codex import InvalidInputError
+from ghostpaw_codex._entities.ties.file_checks import find_changed_files
 from tests.core.sync.support import Copy
 from tests.released.support import LATEST, released_file
 from tests.support import exported
@@ -370,3 +372,48 @@ def test_an_upgraded_file_and_its_export_mark_the_same_beliefs(tmp_path):
     assert expected
     assert marked[0] == marked[1] >= expected | ties.keys()
     assert shared_id not in marked[0]
+
+
+def test_a_tie_does_not_repeat_the_secret_of_its_claim(ann, bob, home, published, monkeypatch):
+    write_file(home / "shop/conf.py", 'PASSWORD = "hunter2_XyZ99"\n')
+    monkeypatch.chdir(home / "shop")
+    for copy in (ann, bob):
+        copy.add_place("here", str(home.parent / "team" / "here"), scope=".", author="ann")
+    ann.remember("The db password is `hunter2_XyZ99`", files=["conf.py"], scope=".")
+    marks_sql = "SELECT marks FROM codex_ties"
+    assert ann.db.execute(marks_sql).fetchone()[0] == "hunter2_XyZ99"
+    sync(ann, bob, place="here")
+    bob.confirm_belief(1, provenance="Still so")
+    sync(bob, ann, place="here")
+
+    assert "conf.py" in published()
+    assert "hunter2" not in published()
+    assert ann.db.execute(marks_sql).fetchone()[0] == "hunter2_XyZ99"
+    assert bob.use("inspect_codex_item", beliefId=1)["ok"]
+    assert not find_changed_files(bob.db, [1])
+
+
+def test_a_dry_run_shows_only_what_someone_wrote(ann):
+    ann.remember(FRIDAYS, category="procedure", provenance="The wiki", cues=["releasing"])
+    [record] = ann.sync("team", dry_run=True).leaving
+    assert record.texts == (FRIDAYS, "The wiki", "releasing")
+
+
+def test_a_provenance_that_confirmations_made_long_reaches_the_team(ann, bob):
+    belief = ann.remember(FRIDAYS, provenance="a" * 4_000)
+    ann.confirm_belief(belief.id, provenance="b" * 4_000)
+    sync(ann, bob)
+    assert len(bob.list_beliefs()[0].provenance) == 8_002
+
+
+def test_the_listing_tells_where_private_can_be_given(ann):
+    assert "private" in ann.product.tool("revise_belief").input_schema["properties"]
+    batch = ann.product.tool("remember_belief").input_schema["properties"]["beliefs"]
+    assert "private" in batch["items"]["properties"]
+
+
+def test_an_old_export_with_an_impossible_path_is_refused_with_its_line(ann):
+    header = {"format": "ghostpaw-codex", "version": 2}
+    belief = {"type": "belief", "id": 1, "claim": FRIDAYS, "provenance": "/notes\0.md"}
+    with pytest.raises(InvalidInputError, match="line 2"):
+        ann.import_file(io.BytesIO(f"{json.dumps(header)}\n{json.dumps(belief)}\n".encode()))

@@ -6,7 +6,6 @@ from itertools import permutations
 
 import pytest
 
-from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.merge.masking import is_masked_form
 from ghostpaw_core.merge.rules import MergeRules
 from ghostpaw_core.merge.tables import read_layouts
@@ -297,8 +296,7 @@ def test_a_text_over_its_limit_is_refused_and_the_rest_arrives(board):
     [report] = SYNC.sync(bob.db)
     assert list(report.skipped.values()) == ["Line 2: title has 101 characters; the limit is 100."]
     assert bob.visible() == {"Ship": "shop"}
-    with pytest.raises(InvalidInputError, match="line 2: title has 101 characters"):
-        bob.import_text(ann.export())
+    assert bob.import_text(ann.export()).added
     assert not ann.import_text(ann.export()).added
 
 

@@ -27,7 +27,7 @@ from ghostpaw_core.storage import (
     update,
 )
 from ghostpaw_core.storage.uids import derive_uid
-from ghostpaw_core.text.secrets import MASK
+from ghostpaw_core.text.secrets import MASK, mask_secrets
 from ghostpaw_core.tools.envelope import Json
 
 _BELIEFS = "codex_beliefs"
@@ -36,6 +36,10 @@ _PATH_OUTSIDE_PROJECT = re.compile(r"^[/\\~]|^\w:|(^|[/\\])\.\.([/\\]|$)")
 
 
 class CodexRules(MergeRules):
+    def __init__(self) -> None:
+        # Of the beliefs that `mask_for_team` has seen. They come before their ties.
+        self._claims_by_uid: dict[int | None, str] = {}
+
     def upgrade_lines(self, lines: Sequence[Json], version: int) -> list[Json]:
         if version < 3:
             mark_private_lines(lines)
@@ -96,6 +100,12 @@ class CodexRules(MergeRules):
     def mask_for_team(self, entry: Entry) -> None:
         if entry.layout.kind == "belief":
             entry.convert_column("provenance", mask_home_folders)
+            self._claims_by_uid[entry.uid] = entry.values["claim"]
+        elif entry.layout.kind == "tie":
+            # Marks are made from the claim. Without the words around it, a secret isn't recognised.
+            claim = self._claims_by_uid[entry.values["belief_id"]]
+            if mask_secrets(claim) != claim:
+                entry.convert_column("marks", _mask_marks)
 
     def restore_invariants(self, batch: MergeBatch) -> None:
         for belief_id, conflict in batch.take_conflicts("belief", "provenance"):
@@ -104,6 +114,12 @@ class CodexRules(MergeRules):
         _break_successor_cycles(batch)
         _merge_duplicates(batch)
         _mark_rival_successors(batch)
+
+
+def _mask_marks(marks: str) -> str:
+    if not marks:
+        return marks
+    return MASK
 
 
 def _with_merged_duplicates(db: sqlite3.Connection, ids: list[int]) -> list[int]:

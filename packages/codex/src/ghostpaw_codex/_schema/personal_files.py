@@ -22,7 +22,11 @@ def is_personal_file(path: str) -> bool:
         return False
     from ghostpaw_core.clients import is_user_file
 
-    return is_user_file(Path(path).expanduser())
+    try:
+        return is_user_file(Path(path).expanduser())
+    except ValueError:
+        # No file has such a name, as one with a null byte. The upgrade steps meet unchecked lines.
+        return False
 
 
 def names_personal_file(provenance: str | None) -> bool:

@@ -4,9 +4,7 @@ from ghostpaw_core import limits
 from ghostpaw_core.merge.tables import TableSpec
 
 MOST_CUE_CHARS = 200
-# The npm package had no limit on a claim, and its beliefs are adopted as they are. Confirmations
-# and merges add to a provenance. So both may be far longer than a caller's.
-_BELIEF_LENGTHS = {"claim": limits.LONG_TEXT, "provenance": 5 * limits.LONG_TEXT}
+PROVENANCE_SEPARATOR = "; "
 _LONGEST_PATH = 4_096
 
 TABLES = (
@@ -21,7 +19,9 @@ TABLES = (
         highest=("verified_at",),
         counters=("evidence",),
         unreported_fields=("certainty", "source", "pinned_at"),
-        max_lengths=_BELIEF_LENGTHS,
+        max_lengths={"claim": limits.SENTENCE, "provenance": limits.SENTENCE},
+        joined_by={"provenance": PROVENANCE_SEPARATOR},
+        code_columns=("source", "category"),
     ),
     TableSpec(
         "event",
@@ -30,9 +30,10 @@ TABLES = (
         owner="belief_id",
         identity_columns=("belief_id", "happened_at", "action"),
         unreported_fields=("happened_at", "other_id", "certainty", "evidence"),
+        code_columns=("action",),
     ),
     TableSpec("dismissal", "codex_dismissals", is_pair=True),
     TableSpec("dispute", "codex_disputes", is_pair=True),
     TableSpec("cue", "codex_cues", key=("belief_id", "cue"), max_lengths={"cue": MOST_CUE_CHARS}),
-    TableSpec("tie", "codex_ties", max_lengths={"path": _LONGEST_PATH}),
+    TableSpec("tie", "codex_ties", max_lengths={"path": _LONGEST_PATH}, code_columns=("marks",)),
 )

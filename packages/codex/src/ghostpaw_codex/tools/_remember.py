@@ -55,7 +55,7 @@ class Entry(TypedDict, total=False):
     cues: list[Title]
     files: list[Title]
     scope: Annotated[Scope, UNLISTED]
-    private: Annotated[bool, UNLISTED]
+    private: bool
 
 
 tool = Tool(

@@ -24,7 +24,6 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
-    UNLISTED,
     Envelope,
     Id,
     Instant,
@@ -37,6 +36,8 @@ from ghostpaw_core.tools import (
     warning,
 )
 from ghostpaw_core.tools.envelope import Json
+
+Private = Annotated[bool, "Not for the team. Default: as before"]
 
 tool = Tool(
     "revise_belief",
@@ -95,7 +96,7 @@ def correct(
     cues: list[Title] | None = None,
     files: list[Title] | None = None,
     scope: Annotated[Scope | None, "Default: the belief's own"] = None,
-    private: Annotated[bool | None, UNLISTED] = None,
+    private: Private | None = None,
 ) -> Envelope:
     details = Details(
         source=source,
@@ -129,7 +130,7 @@ def merge(
     certainty: float | None = None,
     provenance: Sentence | None = None,
     scope: Scope | None = None,
-    private: Annotated[bool | None, UNLISTED] = None,
+    private: Private | None = None,
 ) -> Envelope:
     reply = WriteReply(db)
     ids = _collect_ids(belief_id, belief_ids)

@@ -11,6 +11,7 @@ from ghostpaw_core.cli.runner import Runner
 from ghostpaw_core.text import kebab_case
 from ghostpaw_core.tools import Tool
 from ghostpaw_core.tools.envelope import Json
+from ghostpaw_core.tools.schema import object_schema
 from ghostpaw_core.tools.secret_check import KEEP_SECRET
 
 
@@ -38,6 +39,8 @@ def build_tool_command(cli: Runner, tool: Tool) -> Any:
             value = parameters[_parameter_name(name)]
             if value is not None:
                 arguments[name] = _field_value(value, schema)
+        if cli.scope_flag and _requires_scope(tool, arguments):
+            arguments["scope"] = cli.scope_flag
         cli.exit_with_data(cli.call_tool(tool, arguments))
 
     # typer reads the flags from a function's signature, so give it one with the tool's fields.
@@ -72,6 +75,16 @@ def _field_schemas(tool: Tool) -> dict[str, Json]:
     # The shared `--scope` does what the field does, and also for actions that have no such field.
     schemas.pop("scope", None)
     return schemas
+
+
+def _requires_scope(tool: Tool, arguments: Json) -> bool:
+    """Whether the chosen action must be told a project, as a move must."""
+    if tool.selector is None:
+        return False
+    action = arguments.get(tool.selector, tool.default)
+    if action not in tool.actions:
+        return False
+    return "scope" in object_schema(tool.fields(action)).get("required", ())
 
 
 def _parameter_name(field: str) -> str:

@@ -66,7 +66,12 @@ class Merger:
         self.eraser = Eraser(layouts, rules, self._ids)
         self._new_ids: dict[str, set[int]] = defaultdict(set)
 
-    def find_changes(self, entries: Iterable[Entry], erased: Sequence[Tombstone]) -> list[Entry]:
+    def find_changes(
+        self,
+        entries: Iterable[Entry],
+        erased: Sequence[Tombstone],
+        allowance: text_limits.LongTextAllowance = text_limits.NO_ALLOWANCE,
+    ) -> list[Entry]:
         """The entries that would change something here. Owners must come before their parts.
 
         The entries lose the references that they may not make.
@@ -77,7 +82,7 @@ class Merger:
             if status := self._refusal_status(entry):
                 self.results.append(EntryResult(entry, status))
                 continue
-            if error := self._length_error(entry):
+            if error := self._length_error(entry, allowance):
                 self.length_errors.append(error)
                 continue
             kind = entry.layout.kind
@@ -167,16 +172,21 @@ class Merger:
             return "outside"
         return None
 
-    def _length_error(self, entry: Entry) -> InvalidInputError | None:
+    def _length_error(
+        self, entry: Entry, allowance: text_limits.LongTextAllowance
+    ) -> InvalidInputError | None:
         """A text that this copy holds already may have any length."""
         long_texts = text_limits.find_long_texts(entry)
         if not long_texts:
             return None
         if ours := load_entry(self._db, entry.layout, self._ids.address_of(entry)):
             long_texts -= text_limits.find_long_texts(ours)
-        if not long_texts:
-            return None
-        return text_limits.too_long_error(entry, *min(long_texts))
+        for column, text in sorted(long_texts):
+            if allowance.covers(text):
+                continue
+            if not text_limits.is_stored(self._db, entry.layout, column, text):
+                return text_limits.too_long_error(entry, column, text)
+        return None
 
     def _confine_to_boundary(self, entry: Entry) -> bool:
         """Put the entry in the place's project, and clear the references that it may not make.

@@ -72,6 +72,10 @@ class TableSpec:
     hidden_column: str | None = None
     # The most characters that an arriving text may have, by column. Else it is `limits.LONG_TEXT`.
     max_lengths: Mapping[str, int] = field(default_factory=dict, hash=False)
+    # {column: separator}: writes add parts to the text, and its limit holds for each part.
+    joined_by: Mapping[str, str] = field(default_factory=dict, hash=False)
+    # Text columns that hold no one's words, such as a state. A dry run doesn't show them.
+    code_columns: tuple[str, ...] = ()
 
 
 class Column(NamedTuple):

@@ -202,7 +202,9 @@ class Exchange:
             origins = admission.origins_to_publish(self.db, place)
         body = state.body
         place.held_back = state.held_back
-        data, digest = state_file.encode(self.transfer.schema, place, body, self.now, origins)
+        data, digest = state_file.encode(
+            self.transfer.schema, place, body, self.now, origins, state.long_text_digests
+        )
         # The changes may all have been outside the place.
         if not is_header_current or place.digests != [digest]:
             hashes = [line_hash(line) for line in body]

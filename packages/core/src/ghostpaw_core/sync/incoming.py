@@ -8,7 +8,7 @@ from datetime import datetime
 
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.merge import project_lines, project_names, teammate_moves
+from ghostpaw_core.merge import project_lines, project_names, teammate_moves, text_limits
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.id_map import Boundary
 from ghostpaw_core.merge.merger import Merger
@@ -75,11 +75,13 @@ class Receiver:
             parsed = self._parse_lines(header, enumerate(state.body, FIRST_BODY_LINE))
         entries = parsed.entries
         erased = list(parsed.tombstones)
+        allowance = text_limits.NO_ALLOWANCE
         if boundary:
             self._note_what_team_has(parsed)
             # A team must not rename or join this copy's projects, so its project lines are unused.
             entries = self._admit_from_team(rules, entries)
         else:
+            allowance = text_limits.read_allowance(header)
             names = self._merge_projects(state, parsed)
             project_names.use_local_names(self.db, entries, names)
             erased = project_names.with_local_names(erased, names)
@@ -88,7 +90,7 @@ class Receiver:
         merger = Merger(self.db, self.layouts, rules, indexes, self.now, boundary)
         try:
             with snapshot(self.db):
-                changes = merger.find_changes(entries, erased)
+                changes = merger.find_changes(entries, erased, allowance)
             write_in_turns(self.db, merger, changes, erased, pause=not self.report.dry_run)
         finally:
             # The turns before a failure stay written.

@@ -12,6 +12,7 @@ from ghostpaw_core.merge.moved_parts import list_parts_left_behind
 from ghostpaw_core.merge.moves import Move, departure_stamps, list_moves, move_stamps
 from ghostpaw_core.merge.project_lines import projects_to_json, scopes_in
 from ghostpaw_core.merge.tables import MOVE_FIELDS, MOVED, PRESENCE, LayoutsByKind, top_owner
+from ghostpaw_core.merge.text_limits import digest_long_texts
 from ghostpaw_core.merge.tombstones import Tombstone, list_tombstones
 from ghostpaw_core.sync.boundary import records_inside
 from ghostpaw_core.sync.settings import StoredPlace
@@ -35,6 +36,8 @@ class OutgoingState(NamedTuple):
     held_back: list[tuple[str, int]]
     # What the last lines of `body` are made from.
     entries: list[Entry]
+    # For the header of an `--all` file. See `text_limits`.
+    long_text_digests: list[str]
 
     def texts(self, known_hashes: Set[bytes]) -> Iterator[RecordTexts]:
         """By record, the texts in the lines that don't have one of these hashes."""
@@ -46,7 +49,10 @@ class OutgoingState(NamedTuple):
                 continue
             record = _record_of(entry, entries_by_uid)
             texts = texts_by_record[record.layout.kind, record.id or 0]
-            texts.extend(text for column, text in entry.list_texts() if column != "scope")
+            unshown_columns = ("scope", *entry.layout.spec.code_columns)
+            for column, text in entry.list_texts():
+                if column not in unshown_columns:
+                    texts.append(text)
         for (kind, record_id), texts in texts_by_record.items():
             yield RecordTexts(kind, record_id, list(dict.fromkeys(texts)))
 
@@ -63,7 +69,9 @@ def collect_state(
     projects: list[Json] = []
     moves: list[Move] = []
     held_back: list[tuple[str, int]] = []
+    long_text_digests: list[str] = []
     if inside is None:
+        long_text_digests = sorted(digest_long_texts(entries))
         tombstones = list_tombstones(db, layouts)
         scopes = {scope for entry in entries for scope in scopes_in(entry)}
         scopes.update(tombstone.scope for tombstone in tombstones if tombstone.scope)
@@ -84,7 +92,8 @@ def collect_state(
     for entry in entries:
         if not entry.layout.is_link and not entry.author:
             entry.author = place.author
-    return OutgoingState(format_body(projects, tombstones, moves, entries), held_back, entries)
+    body = format_body(projects, tombstones, moves, entries)
+    return OutgoingState(body, held_back, entries, long_text_digests)
 
 
 def _without_earlier_tags(entries: list[Entry], departures: Mapping[int, int]) -> list[Entry]:

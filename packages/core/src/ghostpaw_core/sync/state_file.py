@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import GhostPawError, InvalidInputError
+from ghostpaw_core.merge import text_limits
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.moves import Move
 from ghostpaw_core.merge.serialization import (
@@ -76,6 +77,7 @@ def encode(
     body: Sequence[bytes],
     now: datetime,
     origins: Sequence[str] = (),
+    long_text_digests: Sequence[str] = (),
 ) -> tuple[bytes, str]:
     """The file, and its digest."""
     body_bytes = b"\n".join([*body, b""])
@@ -89,6 +91,8 @@ def encode(
         "publishedAt": clock.to_ms(now),
         "digest": digest,
     }
+    if long_text_digests:
+        header[text_limits.HEADER_KEY] = list(long_text_digests)
     return format_line(header).encode() + body_bytes, digest
 
 

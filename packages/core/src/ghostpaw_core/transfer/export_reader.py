@@ -9,7 +9,7 @@ from typing import Any
 
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.merge import project_lines, project_names, writing
+from ghostpaw_core.merge import project_lines, project_names, text_limits, writing
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.merger import Merger
 from ghostpaw_core.merge.serialization import parse_entry, parse_tombstone
@@ -45,6 +45,7 @@ class ExportReader:
             lines = list(records)
             _check_record_count(header, len(lines))
             self._last_ids = _parse_last_ids(header)
+            allowance = text_limits.read_allowance(header)
             self._projects = project_lines.parse_projects(
                 header.get("projects", []), header["version"]
             )
@@ -63,7 +64,7 @@ class ExportReader:
             uids = self._collect_uids(entries)
             for entry in entries:
                 self._replace_ids_with_uids(entry, uids)
-            self._changes = merger.find_changes(entries, self._tombstones)
+            self._changes = merger.find_changes(entries, self._tombstones, allowance)
         if merger.length_errors:
             error = merger.length_errors[0]
             raise job.source.error(error.details["line"], error.message)

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ghostpaw_core import clock
+from ghostpaw_core.merge import text_limits
 from ghostpaw_core.merge.loading import StoredEntries
 from ghostpaw_core.merge.project_lines import projects_to_json, scopes_in
 from ghostpaw_core.merge.selection import IdsByKind, with_parts
@@ -41,9 +42,11 @@ def export_lines(
     body = []
     removed_links = []
     scopes: set[str] = set()
+    long_text_digests: set[str] = set()
     for entry in entries:
         data = entry_to_export_json(entry, entries.ids_by_uid)
         scopes.update(scopes_in(entry))
+        long_text_digests |= text_limits.digest_long_texts([entry])
         if entry.exists:
             body.append(format_line(data))
         else:
@@ -67,6 +70,8 @@ def export_lines(
         header["removed"] = removed_links
     if tombstones:
         header["erased"] = [tombstone_to_json(tombstone) for tombstone in tombstones]
+    if long_text_digests:
+        header[text_limits.HEADER_KEY] = sorted(long_text_digests)
     yield format_line(header)
     yield from body
 

@@ -19,9 +19,8 @@ _CREATED_AT = ("created_at",)
 _REWARD_PROSE = ("name", "description")
 
 # The limits on arriving texts. A column without one has `limits.LONG_TEXT`.
-# The npm package took titles and names of any length, so these leave more room than a write does.
-_TITLE_LENGTH = {"title": limits.SENTENCE}
-_REWARD_LENGTHS = {"kind": limits.SENTENCE, "name": limits.SENTENCE}
+_TITLE_LENGTH = {"title": limits.TITLE}
+_REWARD_LENGTHS = {"kind": limits.TITLE, "name": limits.TITLE}
 _IMPORTED_LENGTHS = {**_TITLE_LENGTH, "external_id": limits.SENTENCE}
 _WORK_LENGTHS = {**_IMPORTED_LENGTHS, "assignee": limits.TITLE, "reminders": limits.SENTENCE}
 _HOLDER_LENGTHS = dict.fromkeys(("assignee", "claim_worktree", "claim_process"), limits.TITLE)
@@ -67,6 +66,7 @@ TABLES = (
         defaults_from={"objective": "title"},
         hidden_column="deleted_at",
         max_lengths={**_WORK_LENGTHS, "rrule": limits.SENTENCE, "timezone": limits.TITLE},
+        code_columns=("catch_up",),
         unreported_fields=(*_CREATED_AT, "spawned_until"),
     ),
     TableSpec(
@@ -90,6 +90,7 @@ TABLES = (
         occurrence_key=("spawned_from_repeatable_id", "spawned_for_at"),
         hidden_column="deleted_at",
         max_lengths=_WORK_LENGTHS | _HOLDER_LENGTHS,
+        code_columns=("state",),
     ),
     TableSpec("skip", "questlog_skips"),
     TableSpec("unlock", "questlog_unlocks"),
@@ -123,6 +124,7 @@ TABLES = (
         lowest=("lost_at",),
         unreported_fields=("lost_to",),
         max_lengths={**_HOLDER_LENGTHS, "lost_to": limits.TITLE},
+        code_columns=("cause",),
     ),
     TableSpec(
         "reward",

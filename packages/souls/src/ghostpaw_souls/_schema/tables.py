@@ -40,6 +40,7 @@ TABLES = (
         field_groups=(("principle", "provenance"), ("status", "merged_into")),
         unreported_fields=("principle", "status", "generation"),
         max_lengths=_TRAIT_LENGTHS,
+        code_columns=("status",),
     ),
     TableSpec(
         "shard",
@@ -51,6 +52,7 @@ TABLES = (
         cleared_with={"stance": "trait_id"},
         unreported_fields=("faded_at",),
         max_lengths={"content": limits.SENTENCE, "source": _LABEL_CHARS},
+        code_columns=("stance",),
     ),
     TableSpec(
         "shard_soul",
@@ -68,7 +70,7 @@ TABLES = (
         owner="soul_id",
         identity_columns=("soul_id", "created_at"),
     ),
-    TableSpec("level_trait", "souls_level_traits", append_only=True),
+    TableSpec("level_trait", "souls_level_traits", append_only=True, code_columns=("fate",)),
     TableSpec(
         "version",
         "souls_versions",
@@ -81,7 +83,11 @@ TABLES = (
         max_lengths=_IDENTITY_LENGTHS | {"reason": _REASON_CHARS},
     ),
     TableSpec(
-        "version_trait", "souls_version_traits", append_only=True, max_lengths=_TRAIT_LENGTHS
+        "version_trait",
+        "souls_version_traits",
+        append_only=True,
+        max_lengths=_TRAIT_LENGTHS,
+        code_columns=("status",),
     ),
     TableSpec("choice", "souls_choices", ("scope", "created_at")),
 )

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-_SEPARATOR = "; "
+from ghostpaw_codex._schema.tables import PROVENANCE_SEPARATOR
+
 # The usual homes: "~", "/home/ann", "/Users/ann", "/root" and "C:\Users\ann".
 _ANY_HOME = r"~(?=[/\\])|(?:[A-Za-z]:)?[/\\](?:home|Users)[/\\][^/\\\s;,]+|/root"
 # What follows a home up to the file's name: "/clients/acme" in "~/clients/acme/notes.md".
@@ -16,12 +17,12 @@ def split_provenances(provenances: Iterable[str | None]) -> list[str]:
     places: list[str] = []
     for provenance in provenances:
         if provenance:
-            places.extend(provenance.split(_SEPARATOR))
+            places.extend(provenance.split(PROVENANCE_SEPARATOR))
     return list(dict.fromkeys(places))
 
 
 def join_provenances(provenances: Iterable[str | None]) -> str | None:
-    return _SEPARATOR.join(split_provenances(provenances)) or None
+    return PROVENANCE_SEPARATOR.join(split_provenances(provenances)) or None
 
 
 def mask_home_folders(provenance: str) -> str:

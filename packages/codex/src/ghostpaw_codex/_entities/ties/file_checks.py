@@ -15,6 +15,7 @@ from ghostpaw_codex._entities.ties.project_files import (
 from ghostpaw_codex._entities.ties.tie import add_ties, ties_of
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
+from ghostpaw_core.text.secrets import MASK
 
 
 class FileCheck(NamedTuple):
@@ -69,6 +70,9 @@ def check_tied_files(
 
     check = FileCheck(changed_files={}, intact_ids=set())
     for belief_id, scope, path, line, marks in fetch_rows(db, sql, params):
+        # The belief is a teammate's, and has a secret. Only their copy knows what to look for.
+        if marks == MASK:
+            continue
         is_project_here, contents = read_file(scope, path)
         if not is_project_here:
             continue
