@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 
 from ghostpaw_core.hooks.journal import LastReply, open_journal
-from ghostpaw_questlog import NotFoundError, doctor, export, read, sync, write
+from ghostpaw_questlog import NotFoundError, doctor, export, import_file, read, sync, write
 from tests.questlog.changes.support import (
     call,
     import_text,
@@ -220,3 +220,34 @@ def test_it_leaves_the_npm_packages_tables(copy, tmp_path):
     assert b"zebra" not in stored_bytes(tmp_path, "ada")
     assert db.execute("SELECT count(*) FROM quests").fetchone()[0] == doctor(db).records["quest"]
     assert not db.execute("PRAGMA foreign_key_check").fetchall()
+
+
+@pytest.mark.parametrize(
+    "name", ["TODO.md", "beads.jsonl", "calendar.ics", "taskwarrior-export.json"]
+)
+def test_importing_its_file_again_brings_nothing_back(copy, name):
+    ada, bo = copy("ada", "shop"), copy("bo", "shop")
+    path = FIXTURES / "questlog" / name
+    import_file(ada, path, scope="shop")
+    every_title = titles(ada)
+    write.update_quest(ada, 1, title="Renamed since")
+    sync_all(ada, bo)
+    write.erase_record(ada, "quest", 1)
+    for kind in ("questline", "repeatable_quest"):
+        if doctor(ada).records.get(kind):
+            write.erase_record(ada, kind, 1)
+    sync_all(ada, bo)
+    remaining = titles(ada)
+    for db in (ada, bo):
+        import_file(db, path, scope="shop")
+        assert titles(db) == remaining
+    import_file(ada, path, scope="bank")
+    assert titles(ada, "bank") == every_title
+
+
+def test_our_own_calendar_does_not_bring_it_back(db):
+    write.create_quest(db, "Zebra")
+    calendar = exported(export, db, format="ical")
+    write.erase_record(db, "quest", 1)
+    import_text(db, calendar)
+    assert titles(db) == []

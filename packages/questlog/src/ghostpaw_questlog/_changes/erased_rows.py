@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from ghostpaw_core import storage
 from ghostpaw_questlog._changes.left_off_replies import erase_replies_about
+from ghostpaw_questlog._entities.shared.erased_imports import remember_erased
 from ghostpaw_questlog._entities.shared.record_table import (
     QUESTLINES,
     QUESTS,
@@ -26,6 +27,7 @@ _PARTS_AND_LINKS = {
         ("questlog_notes", "quest_id"),
         ("questlog_efforts", "quest_id"),
         ("questlog_lost_claims", "quest_id"),
+        ("questlog_future_signs", "quest_id"),
         ("questlog_rewards", "quest_id"),
         ("questlog_quest_tags", "quest_id"),
         ("questlog_unlocks", "from_quest_id"),
@@ -76,10 +78,13 @@ def _erase_parts(db: sqlite3.Connection, kind: str, params: dict[str, object]) -
 
 
 def _erase_records(db: sqlite3.Connection, table: RecordTable, params: dict[str, object]) -> None:
-    texts_sql = f"SELECT {', '.join(table.index.columns)} FROM {table.name} WHERE id {_IN_IDS}"
-    text_rows = storage.fetch_rows(db, texts_sql, params)
+    erased = f"FROM {table.name} WHERE id {_IN_IDS}"
+    text_rows = storage.fetch_rows(db, f"SELECT {', '.join(table.index.columns)} {erased}", params)
     if not text_rows:
         return
+    if table is not RUMORS:
+        for row in storage.fetch_rows(db, f"SELECT * {erased}", params):
+            remember_erased(db, table, row)
     if table is QUESTS:
         # Without a quest or a skip, the occurrence would be spawned again.
         storage.execute(db, _SKIP_OCCURRENCES, params)
@@ -89,7 +94,7 @@ def _erase_records(db: sqlite3.Connection, table: RecordTable, params: dict[str,
         _clear_references(db, referring_table, columns, params)
     for part_table, column in _PARTS_AND_LINKS.get(table, ()):
         storage.execute(db, f"DELETE FROM {part_table} WHERE {column} {_IN_IDS}", params)
-    storage.execute(db, f"DELETE FROM {table.name} WHERE id {_IN_IDS}", params)
+    storage.execute(db, f"DELETE {erased}", params)
     storage.mark_erased(db, table.index)
     erase_replies_about(db, text_rows)
 

@@ -193,11 +193,6 @@ def content_key(*content: object) -> str:
     return sha256(ascii(content).encode()).hexdigest()[:16]
 
 
-def export_key(table: RecordTable, record_id: int, created_at: int) -> str:
-    """A record's id in an exported file. Importing that file finds the record by it."""
-    return f"{table.kind}-{record_id}-{created_at}@ghostpaw"
-
-
 def _fit_columns_to_state(columns: Columns) -> None:
     """Give a quest the times and outcome that its state needs, and drop those it can't have."""
     state = columns.setdefault("state", "open")

@@ -10,13 +10,14 @@ from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog._entities.quests.cycles import find_cycle_links
 from ghostpaw_questlog._entities.quests.planning import is_private_questline
+from ghostpaw_questlog._entities.shared.erased_imports import ErasedImports, export_key
 from ghostpaw_questlog._entities.shared.record_table import (
     QUESTLINES,
     QUESTS,
     REPEATABLES,
     RecordTable,
 )
-from ghostpaw_questlog._formats.draft import RecordDraft, export_key
+from ghostpaw_questlog._formats.draft import RecordDraft
 from ghostpaw_questlog._formats.draft_uids import DraftUids
 from ghostpaw_questlog._formats.inserting import (
     INSERT_ORDER,
@@ -68,6 +69,7 @@ class _DraftSaver:
         self._uids = None
         if has_lasting_ids:
             self._uids = DraftUids(job.db, self._scope, clock.to_ms(job.now))
+        self._erased_imports = ErasedImports(job.db, self._scope)
         self._erased_keys: set[tuple[RecordTable, str]] = set()
         self._stored_rows = {table: self._load_rows_by_key(table) for table in _COMPARED_COLUMNS}
         # A stored record stands for one draft at most.
@@ -151,12 +153,21 @@ class _DraftSaver:
         return all(row[name] == draft.columns.get(name) for name in _COMPARED_COLUMNS[draft.table])
 
     def _skip_if_erased(self, draft: RecordDraft) -> bool:
-        series_id = self._find_id(REPEATABLES, draft.series)
-        if self._uids is None or not self._uids.is_erased(draft, series_id):
+        if not self._was_erased(draft):
             return False
         self._erased_keys.add((draft.table, draft.key))
         self._job.skip(draft.line, "It was erased, and stays so.")
         return True
+
+    def _was_erased(self, draft: RecordDraft) -> bool:
+        series_id = self._find_id(REPEATABLES, draft.series)
+        if self._uids and self._uids.is_erased(draft, series_id):
+            return True
+        if (REPEATABLES, draft.series) in self._erased_keys:
+            return True
+        return self._erased_imports.includes(
+            draft.table, draft.key, draft.columns.get("created_at")
+        )
 
     def _add_record(self, prepared: PreparedDraft) -> int:
         draft = prepared.draft

@@ -68,6 +68,9 @@ CREATE TABLE questlog_future_signs (
 ) WITHOUT ROWID;
 """
 
+# No other copy gets this. `shared.erased_imports` explains it.
+_ERASED_IMPORTS = "CREATE TABLE questlog_erased_imports (digest INTEGER PRIMARY KEY);"
+
 
 def guess_offset(name: str, at: object) -> int | None:
     """The UTC offset, in seconds, at which the time `name` begins or ends a day.
@@ -129,4 +132,12 @@ def _store_offsets_of_rivals(db: sqlite3.Connection) -> None:
         storage.execute(db, update, (repaired, kind, record_id, field))
 
 
-MIGRATION = (_DROP_TRIGGERS, _EFFORT, _store_offsets, _store_offsets_of_rivals, _PRIVATE, _CLAIMS)
+MIGRATION = (
+    _DROP_TRIGGERS,
+    _EFFORT,
+    _store_offsets,
+    _store_offsets_of_rivals,
+    _PRIVATE,
+    _CLAIMS,
+    _ERASED_IMPORTS,
+)

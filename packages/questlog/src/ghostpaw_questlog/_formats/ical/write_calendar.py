@@ -12,9 +12,9 @@ from ghostpaw_core.text import printable
 from ghostpaw_questlog._entities.quests.quest import Quest, Work
 from ghostpaw_questlog._entities.repeatables.series import Series
 from ghostpaw_questlog._entities.shared.checks import DEFAULT_PRIORITY
+from ghostpaw_questlog._entities.shared.erased_imports import export_key
 from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES, RecordTable
 from ghostpaw_questlog._entities.shared.times import day_of, is_day
-from ghostpaw_questlog._formats.draft import export_key
 from ghostpaw_questlog._formats.export_contents import ExportContents
 from ghostpaw_questlog._formats.ical import OWN_PREFIX
 from ghostpaw_questlog._formats.ical.alarms import add_alarms
