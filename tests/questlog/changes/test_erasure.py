@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 
 from ghostpaw_core.hooks.journal import LastReply, open_journal
+from ghostpaw_core.storage import atomic
 from ghostpaw_questlog import NotFoundError, doctor, export, import_file, read, sync, write
 from tests.questlog.changes.support import (
     call,
@@ -187,6 +188,48 @@ def test_left_off_replies_that_may_quote_it_go_too(copy, tmp_path):
         write.erase_record(db, "quest", 1)
         assert [reply.text for _, reply in journal.list_replies()] == ["The tests pass."]
     assert b"zebra" not in stored_bytes(tmp_path, "ada")
+
+
+@pytest.mark.parametrize(
+    ("text", "reply", "is_kept"),
+    [
+        ("Fix the tests for billing", "All tests pass.", True),
+        ("Fix the tests for billing", "I will fix tests next.", False),
+        ("The word is swordfish", "Signed in with swordfish.", False),
+        ("The door code is 4711", "Tried 4711.", False),
+        ("Write to Mara about it", "mara has answered.", False),
+        ("Zebra", "Fed a zebra.", False),
+        ("给张伟打电话", "张伟没有回答", False),
+    ],
+)
+def test_a_reply_that_only_shares_a_short_word_stays(copy, tmp_path, text, reply, is_kept):
+    db = copy("ada")
+    write.create_quest(db, text)
+    with open_journal(tmp_path / "ada.db") as journal:
+        journal.keep_reply("here", "1", LastReply(reply, NOW))
+        erased = call(db, "retire_work", action="erase", target={"kind": "quest", "id": 1})
+        assert bool(journal.list_replies()) == is_kept
+    assert ("left_off_remains" in codes(erased)) == is_kept
+
+
+def test_an_erasure_that_is_rolled_back_keeps_the_replies(copy, tmp_path):
+    ada, bo = copy("ada", "own"), copy("bo", "own")
+    write.create_quest(ada, "Zebra")
+    sync_all(ada, bo)
+    write.erase_record(ada, "quest", 1)
+    sync(ada)
+    text = exported(export, ada)
+    with open_journal(tmp_path / "bo.db") as journal:
+        journal.keep_reply("here", "1", LastReply("The zebra is fed.", NOW))
+        import_text(bo, text, dry_run=True)
+        sync(bo, dry_run=True)
+        with pytest.raises(NotFoundError), atomic(bo):
+            write.erase_record(bo, "quest", 1)
+            write.erase_record(bo, "quest", 2)
+        write.create_quest(bo, "Next")
+        assert len(journal.list_replies()) == 1
+        import_text(bo, text)
+        assert journal.list_replies() == []
 
 
 def test_a_reader_delays_it_and_the_reply_says_so(copy, tmp_path):

@@ -20,7 +20,7 @@ from ghostpaw_core.storage.queries import (
     json_list,
     update,
 )
-from ghostpaw_core.storage.transactions import atomic, snapshot, write_unless_busy
+from ghostpaw_core.storage.transactions import after_commit, atomic, snapshot, write_unless_busy
 
 __all__ = [
     "FullText",
@@ -28,6 +28,7 @@ __all__ = [
     "NpmTables",
     "Params",
     "Schema",
+    "after_commit",
     "atomic",
     "change_count",
     "database_path",

@@ -10,21 +10,42 @@ from ghostpaw_core.storage.checkpoints import busy_timeout, checkpoint_if_long
 from ghostpaw_core.storage.erasure import finish_erasure
 from ghostpaw_core.storage.queries import execute
 
+# What is to run after the commit, for each connection that is inside `atomic`.
+_commit_actions: dict[sqlite3.Connection, list[Callable[[], None]]] = {}
+
 
 @contextmanager
 def atomic(db: sqlite3.Connection) -> Iterator[None]:
     """All or nothing: `BEGIN IMMEDIATE`, or a savepoint inside an open transaction."""
     is_nested = db.in_transaction
     execute(db, "SAVEPOINT ghostpaw" if is_nested else "BEGIN IMMEDIATE")
+    is_outermost = db not in _commit_actions
+    actions = _commit_actions.setdefault(db, [])
+    earlier_count = len(actions)
     try:
         yield
         execute(db, "RELEASE ghostpaw" if is_nested else "COMMIT")
     except BaseException:
+        del actions[earlier_count:]
         _roll_back(db, is_nested)
         raise
+    finally:
+        if is_outermost:
+            del _commit_actions[db]
+    if is_outermost:
+        for action in actions:
+            action()
     if not is_nested:
         finish_erasure(db)
         checkpoint_if_long(db)
+
+
+def after_commit(db: sqlite3.Connection, action: Callable[[], None]) -> None:
+    """Put off a change outside the file until the outermost `atomic` ends. A rollback drops it."""
+    if db in _commit_actions:
+        _commit_actions[db].append(action)
+    else:
+        action()
 
 
 def _roll_back(db: sqlite3.Connection, is_nested: bool) -> None:
