@@ -42,6 +42,13 @@ class DraftUids:
             self._erased_series[draft.key] = candidates
         return True
 
+    def find_record(self, draft: RecordDraft) -> int | None:
+        """The id of an earlier import's record, in whichever project it is by now."""
+        sql = f"SELECT id FROM ghostpaw_uids WHERE uid {storage.in_json_list()}"
+        candidates = storage.json_list(self._derive_uids(draft))
+        record_id: int | None = storage.fetch_value(self._db, sql, (candidates,))
+        return record_id
+
     def assign(self, draft: RecordDraft, record_id: int, *, is_occurrence: bool) -> None:
         """For a record that was just inserted. An occurrence has its uid from its series."""
         kind = draft.table.kind

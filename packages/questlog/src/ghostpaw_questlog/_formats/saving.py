@@ -85,6 +85,8 @@ class _DraftSaver:
             with self._job.at_line(draft.line):
                 record_id = self._match_stored_record(draft)
                 if record_id is None:
+                    record_id = self._match_moved_record(draft)
+                if record_id is None:
                     if self._skip_if_erased(draft):
                         continue
                     record_id = self._add_record(prepared)
@@ -127,6 +129,18 @@ class _DraftSaver:
             return None
         self._job.skip(draft.line, "That occurrence has its quest already, which was kept.")
         return int(quest_id)
+
+    def _match_moved_record(self, draft: RecordDraft) -> int | None:
+        """Adding it again would give the team a record that was taken out of their project."""
+        if self._uids is None:
+            return None
+        record_id = self._uids.find_record(draft)
+        if record_id is None:
+            return None
+        if draft.table.fetch(self._db, record_id, hidden=True)["scope"] == self._scope:
+            return None
+        self._job.skip(draft.line, "Already held, and moved to another project.")
+        return record_id
 
     def _candidate_rows(self, draft: RecordDraft) -> Iterator[sqlite3.Row]:
         for row in self._stored_rows[draft.table].get(draft.key, ()):
@@ -178,11 +192,15 @@ class _DraftSaver:
             series_id = None
             occurrence_at = None
         questline_id = self._resolve_link(QUESTLINES, draft.questline, draft.line)
+        is_private = self._is_private(draft, series_id)
+        if not is_private and is_private_questline(self._db, questline_id):
+            is_private = True
+            self._job.warn(draft.line, "made_private", "It is private, as its questline is.")
         record_id = self._inserter.add(
             prepared,
             scope=self._scope,
             external_id=draft.key,
-            private=self._is_private(draft, questline_id, series_id),
+            private=is_private,
             questline_id=questline_id,
             spawned_from_repeatable_id=series_id,
             spawned_for_at=occurrence_at,
@@ -194,15 +212,13 @@ class _DraftSaver:
         self._job.warnings += draft.warnings
         return record_id
 
-    def _is_private(
-        self, draft: RecordDraft, questline_id: int | None, series_id: int | None
-    ) -> bool:
-        """Whether its file says so, or it joins a private questline or repeatable."""
+    def _is_private(self, draft: RecordDraft, series_id: int | None) -> bool:
+        """Whether its file says so, or it is an occurrence of a private repeatable."""
         if draft.columns.get("private") or self._job.source.name.lower().endswith(_OWN_FILE_SUFFIX):
             return True
-        if series_id and REPEATABLES.fetch(self._db, series_id, hidden=True)["private"]:
-            return True
-        return is_private_questline(self._db, questline_id)
+        if series_id is None:
+            return False
+        return bool(REPEATABLES.fetch(self._db, series_id, hidden=True)["private"])
 
     def _find_id(self, table: RecordTable, key: str | None) -> int | None:
         return self._ids_by_key[table].get(key or "")

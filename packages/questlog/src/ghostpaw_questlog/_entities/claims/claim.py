@@ -19,7 +19,8 @@ _SIGNS = f"""SELECT {CLAIMED_AT} AS at UNION ALL SELECT q.claim_renewed_at
     UNION ALL SELECT created_at FROM questlog_efforts WHERE {_BY_HOLDER}"""
 _SYSTEM_CLOCK = "(julianday('now') - julianday('1970-01-01')) * 864e5"
 # A sign from a clock that ran ahead counts from when this copy first saw it. A caller who asks
-# about a `:now` in the future gets the signs up to then as they are.
+# about a `:now` in the future gets the signs up to then as they are. The cases, in order:
+# such a caller; a sign known to be wrong; one ahead that isn't recorded as wrong; an ordinary one.
 LAST_SEEN = f"""(SELECT max(CASE
         WHEN sign.at BETWEEN {_SYSTEM_CLOCK} AND :now THEN sign.at
         WHEN f.is_wrong THEN min(f.seen_at, :now)
@@ -32,6 +33,7 @@ LAST_SEEN = f"""(SELECT max(CASE
 # they are wrong, so it only notes when they were seen. A takeover must go by its `now`, though.
 _IS_WRONG = f"""(:now <= :clock + {CLOCK_SKEW_MS}
     OR :for_takeover AND sign.value > :now + {CLOCK_SKEW_MS})"""
+# Rows for `questlog_future_signs` that are missing there, or say more than the stored ones.
 _NEW_FUTURE_SIGNS = f"""SELECT q.id, sign.value, :clock, {_IS_WRONG}
     FROM questlog_quests q, json_each((
         SELECT json_group_array(at) FROM ({_SIGNS}) WHERE at > :clock + {CLOCK_SKEW_MS}

@@ -55,14 +55,18 @@ def _drafts_of_uid(
     latest = list(_latest_versions(job, entries))
     overridden = {entry.overrides for entry in entries if entry.overrides}
     series = None
+    is_series_private = False
     for entry in latest:
         if entry.overrides is None:
+            is_series_private |= entry.draft.columns["private"]
             with job.at_line(entry.line):
                 entry.draft.key = keys.make_unique(uid)
                 series = RecurringEntry(job, entry.draft, entry.span, entry.component, entry.times)
                 yield from series.drafts(overridden)
     for entry in latest:
         if entry.overrides is not None:
+            # A changed occurrence need not repeat its series' CLASS.
+            entry.draft.columns["private"] |= is_series_private
             with job.at_line(entry.line):
                 occurrence = first_ms(entry.overrides, "RECURRENCE-ID")
                 entry.draft.key = keys.make_unique(f"{uid}@{occurrence}")
