@@ -6,6 +6,7 @@ from itertools import permutations
 
 import pytest
 
+from ghostpaw_core.cli.sync_replies import sync_envelope
 from ghostpaw_core.merge.masking import is_masked_form
 from ghostpaw_core.merge.rules import MergeRules
 from ghostpaw_core.merge.tables import read_layouts
@@ -124,6 +125,17 @@ def test_an_erasure_in_the_project_reaches_its_team_through_another_machine(boar
 
     assert bob.column("title") == []
     assert '"erased"' not in published("blog") and "shop" not in published("shop")
+
+
+def test_a_sync_that_brings_only_a_departure_says_so(board):
+    ann, bob = board("ann", "shop"), board("bob", "shop")
+    ann.add("Ship")
+    settle_boards(ann, bob)
+    ann.edit(1, scope="acme")
+    ann.sync()
+    reply = sync_envelope([bob.sync()])
+    assert reply["outcome"] == "success"
+    assert "left the project: 1" in reply["summary"]
 
 
 def test_a_record_that_has_left_is_hidden_until_it_returns(board, published):

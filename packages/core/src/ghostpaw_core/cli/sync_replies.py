@@ -42,7 +42,7 @@ def sync_envelope(reports: Sequence[SyncReport]) -> Envelope:
         return envelope
 
     summary = " ".join(_summarize_report(report) for report in reports)
-    if any(report.added or report.changed or report.erased or report.sent for report in reports):
+    if any(_has_news(report) for report in reports):
         return success(summary, data, warnings=warnings)
     return no_op(summary or "No place syncs by itself.", data, warnings=warnings)
 
@@ -233,6 +233,11 @@ def _report_warnings(report: SyncReport) -> list[Json]:
     return warnings
 
 
+def _has_news(report: SyncReport) -> bool:
+    counts = (report.added, report.changed, report.erased, report.sent)
+    return any(counts) or bool(report.changed_records)
+
+
 def _summarize_report(report: SyncReport) -> str:
     counts_by_label = {
         "new": report.added,
@@ -244,6 +249,9 @@ def _summarize_report(report: SyncReport) -> str:
     for label, counts in counts_by_label.items():
         if counts:
             parts.append(f"{label}: {format_counts(counts)}")
+    departures = [record for record in report.changed_records if record.change == "left"]
+    if departures:
+        parts.append(f"left the project: {len(departures):,}")
     if report.clashes:
         parts.append(format_count(len(report.clashes), "clash", "clashes"))
     if not parts:
