@@ -55,6 +55,8 @@ class World(Disks):
     def look(self, path):
         require(path in self.machine.folders and not self.machine.folders[path].is_seen)
         self.model.see(self.machine, path)
+        with self._database(path) as db:
+            self.product.brief(db)
 
     def write(self, path, token, sharing="shared"):
         require(path in self.machine.folders)
