@@ -87,3 +87,19 @@ def test_a_projects_places_are_found_among_those_of_a_newer_product(machine, tmp
     execute(copy.db, sql)
 
     assert [place.scope for place in load_team_places(copy.db)] == ["shop", "shop"]
+
+
+def test_a_note_that_is_erased_alone_is_reported_on_both_sides(machine):
+    a, b = machine("questlog", "a"), machine("questlog", "b")
+    a.create_quest("Ship")
+    a.add_quest_note(1, "A slip of the tongue")
+    settle(a, b)
+    a.erase_record("note", 1)
+    assert a.sync().sent["erased"] == 1
+    assert b.sync().erased == {"note": 1}
+
+    a.add_quest_note(1, "Another")
+    settle(a, b)
+    a.erase_record("quest", 1)
+    assert a.sync().sent["erased"] == 1
+    assert b.sync().erased == {"quest": 1}

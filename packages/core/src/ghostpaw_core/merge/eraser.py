@@ -151,8 +151,8 @@ class Eraser:
             ]
             if not self._rules.erase_records(self._db, kind, ids):
                 writing.delete_records(self._db, layout, ids)
-            if layout.owner is None:
-                self.erased_records.extend(records)
+            # A part that went with its owner has no key any more, and isn't counted again.
+            self.erased_records.extend(record for record in records if record.key)
 
     def _save_tombstone(self, tombstone: Tombstone) -> None:
         # A record that still has the uid is outside the boundary, or is of another kind.

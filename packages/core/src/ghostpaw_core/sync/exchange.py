@@ -242,16 +242,20 @@ class Exchange:
         """By type, the lines that no copy at the place has published before."""
         known_hashes = self._all_line_hashes()
         counts: Counter[str] = Counter()
+        erased_parts = 0
         for line, digest in zip(body, hashes, strict=True):
             if digest in known_hashes:
                 continue
             line_type = state_file.type_of_own_line(line)
             if line_type in ("project", "arrived"):
                 continue
-            # An erased record counts once, without its parts.
             if line_type == "erased" and self._is_tombstone_of_part(line):
-                continue
-            counts[line_type] += 1
+                erased_parts += 1
+            else:
+                counts[line_type] += 1
+        # An erased record counts once, without the parts that went with it.
+        if erased_parts and "erased" not in counts:
+            counts["erased"] = erased_parts
         return counts
 
     def _is_tombstone_of_part(self, line: bytes) -> bool:
