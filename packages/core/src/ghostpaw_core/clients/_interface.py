@@ -56,6 +56,10 @@ class Client:
     wrapper_tags: ClassVar[tuple[str, ...]] = ()
     # Those around what it adds to a prompt itself, such as the result of a task in the background.
     prompt_tags: ClassVar[tuple[str, ...]] = ()
+    # Patterns for whatever else it adds to a prompt, or sends in the user's place.
+    prompt_additions: ClassVar[tuple[str, ...]] = ()
+    # The pattern for a paste that it has marked. The group `text` is what was pasted.
+    paste_pattern: ClassVar[str | None] = None
 
     # Patterns for the paths of its memory of a user, in whichever home or copy of it they are.
     memory_paths: ClassVar[tuple[str, ...]] = ()

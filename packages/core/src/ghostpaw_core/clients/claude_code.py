@@ -16,6 +16,34 @@ EVENT_NAMES = {
 }
 FILE_TOOLS = "Read|Edit|Write|MultiEdit|NotebookEdit"
 
+_PROMPT_TAGS = (
+    "task-notification",
+    "system-reminder",
+    "teammate-message",
+    r"ide_\w+",
+    r"local-command-\w+",
+    "command-(?:name|message)",
+    "bash-(?:input|stdout|stderr)",
+)
+# A prompt that starts with one of these is not the user's at all.
+_OWN_MESSAGE_STARTS = (
+    "Stop hook feedback:",
+    "Operation stopped by hook:",
+    "Another Claude session sent a message:",
+    # The model wrote the plan.
+    "Implement the following plan:\n",
+)
+_PROMPT_ADDITIONS = (
+    rf"(?s)\A\s*(?:{'|'.join(_OWN_MESSAGE_STARTS)}).*",
+    r"\[Request interrupted by user(?: for tool use)?\]",
+    r"\[Image #\d+\]",
+    r"\[Pasted text #\d+(?: \+\d+ lines)?\]",
+    # Between these stands what the user typed after a slash command.
+    "</?command-args>",
+)
+# As in `<pasted_content id="7">…</pasted_content id="7">`.
+_PASTE = r'(?s)<pasted_content( id="[^"<]*")>(?P<text>.*?)(?:</pasted_content\1>|\Z)'
+
 
 class ClaudeCode(Client):
     name = "claude-code"
@@ -29,7 +57,9 @@ class ClaudeCode(Client):
     size_limit = 10_000
     # As in `<system-reminder>` and `<user-prompt-submit-hook>`.
     wrapper_tags = ("system[-_ ]reminder", r"[\w-]+-hook")
-    prompt_tags = ("task-notification", "system-reminder", r"local-command-\w+")
+    prompt_tags = _PROMPT_TAGS
+    prompt_additions = _PROMPT_ADDITIONS
+    paste_pattern = _PASTE
     memory_paths = (r"/projects/-[^/]*/memory/", r"/\.claude/agent-memory-local/")
 
     def format_reply(self, event: Event, text: str) -> str:

@@ -17,6 +17,11 @@ _EVENT_NAMES = {
 _MATCHERS = {"file": "apply_patch"}
 # A line of a patch such as `*** Update File: src/pay.py`.
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
+# Its editor extension puts open tabs, the selection and attached files before the typed words.
+_EDITOR_CONTEXT = (
+    r"(?s)\A\s*# (?:Context from my IDE setup|Files mentioned by the user):"
+    r".*\n## My request(?: for Codex)?:"
+)
 # It gives a hook all of the user's variables, but a server only those that its entry lists.
 _SERVER_VARIABLES = (
     "GHOSTPAW_MODEL",
@@ -39,6 +44,9 @@ class CodexCli(SetupClient):
     project_variable = "CLAUDE_PROJECT_DIR"
     # It cuts a hook's text at about 2,500 tokens.
     size_limit = 8_000
+    # `hook_prompt` is a stop hook's feedback.
+    prompt_tags = ("environment_context", "hook_prompt")
+    prompt_additions = (_EDITOR_CONTEXT,)
 
     servers_key = "mcp_servers"
     trust_notice = (

@@ -18,6 +18,8 @@ _MATCHERS = {
     # The automatic PreCompress comes in every turn, whether or not anything is compressed.
     "compact": "manual",
 }
+# The files that a prompt names with `@` are appended to it.
+_ATTACHED_FILES = r"(?s)--- Content from referenced files ---.*"
 
 
 class GeminiCli(SetupClient):
@@ -31,7 +33,8 @@ class GeminiCli(SetupClient):
     path_fields = ("file_path", "absolute_path", "path")
     reply_fields = (*SetupClient.reply_fields, "prompt_response")
     wrapper_tags = ("hook_context",)
-    prompt_tags = ("hook_context",)
+    prompt_tags = ("hook_context", "session_context")
+    prompt_additions = (_ATTACHED_FILES,)
 
     # In milliseconds.
     hook_timeout = 15_000

@@ -4,7 +4,7 @@ import re
 import zlib
 from typing import NamedTuple
 
-from ghostpaw_core.clients import list_clients
+from ghostpaw_core.clients import Client, list_clients
 from ghostpaw_core.hooks import quiet
 from ghostpaw_core.hooks.context import HookContext
 
@@ -15,17 +15,18 @@ _CHARS_AT_EACH_END_OF_LINE = 2_000
 # How much of a sentence is searched for a lesson.
 _SENTENCE_CHARS = 1_000
 
-# A line that was pasted, not typed. Row by row: it is indented or starts with a symbol; starts with
-# a time or an address; with a log level; with `SomeError:`; has `file:12` or ends like code; is a
-# definition or an import.
-_PASTED_LINE = r"""(?x)
-    ^(?:\s{2,}(?![-*•]\s|\d+[.)]\s)|\t|\s?-->|[$>#+@|{}\[<]|-{2,}|={2,}|[-E]\s{2,}|at\s\S+\s?\(|Traceback\b)
-    | ^\W*(?:\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d|[A-Z][a-z]{2}\s+\d+\s\d\d:|\d+\.\d+\.\d+\.\d+)
-    | ^(?:npm\s)?(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERR(?:OR)?|FATAL|FAIL(?:ED)?|PASS(?:ED)?)\b
-    | ^[\w.]*(?:Error|Exception|Warning|error|fatal|panic|warning)(?:\[\w+\]|\s\w+\d)?:
-    | ^\S+:\d+[:\s] | ^\S+::\S+ | [;{}]\s*$
-    | ^(?:def|class)\s\w+.*:$ | ^(?:from\s\S+\s)?import\s\S+$ | ^(?:const|let|var)\s\w+\s=
+# No client marks a short paste, and some mark none, so a program's output is also known by how its
+# lines start.
+_OUTPUT_LINE = r"""(?x)
+      \s{2,}+(?![-*•]\s|\d+[.)]\s) | \t          # indented, but no item of a list
+    | [^\w\s*•-](?:\s|$) | [-=+]{3} | \{"          # `$ make`, `=== RUN`, a record in JSON
+    | \S*\d[-/:.]\d+[-/:.]\d | \w{3}\s+\d+\s\d\d:  # a date, a time or an address
+    | \S+:[\d:]                                    # `pay.py:12`, `test_pay.py::test_refund`
+    | \[?(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL|FAIL(?:ED)?|PASS(?:ED)?)\b
+    | [\w.]*(?:Error|Exception|error|fatal|panic|[Ww]arning): | Traceback\b
 """
+# One such line alone is more likely typed, as in `pay.py:12 should round down`.
+_FEWEST_OUTPUT_LINES = 2
 _FAILURE_WORD = r"error|exception|fatal|panic|fail|denied|refused|err!"
 # A traceback's frame, such as `  File "errors.py", line 3`, which only leads to the failure.
 _STACK_FRAME = r"\s+(?:File|at|raise) "
@@ -71,23 +72,16 @@ class ParsedPrompt(NamedTuple):
 
 
 def read_prompt(prompt: str) -> ParsedPrompt:
-    prompt = _keep_ends(prompt, _CHARS_AT_EACH_END)
-    lines = _remove_text_of_clients(prompt).strip().splitlines()
-    sentences: list[str] = []
-    failure_lines = {}
-    is_in_code_block = False
-    for index, whole_line in enumerate(lines):
-        line = _keep_ends(whole_line, _CHARS_AT_EACH_END_OF_LINE)
-        is_near_an_end = min(index, len(lines) - 1 - index) < _LINES_AT_EACH_END
-        if _is_code_fence(line):
-            is_in_code_block = not is_in_code_block
-        elif is_near_an_end and not is_in_code_block and not re.search(_PASTED_LINE, line):
-            sentences.extend(_split_sentences(line))
-        elif re.search(_FAILURE_WORD, line.lower()) and not re.match(_STACK_FRAME, line):
-            # A log repeats a line with other numbers. Keep only one of those.
-            line_without_numbers = re.sub(r"\d+", "", line)
-            failure_lines[line_without_numbers] = re.sub(_TIMESTAMP, "", line).strip()
-    return ParsedPrompt(list(dict.fromkeys(sentences)), list(failure_lines.values()))
+    """A hook can't be sure who runs it, so the marks of all clients count."""
+    clients = list_clients()
+    # Pastes go first, as one may quote a client's other marks.
+    text, marked_lines = _cut_out_pastes(_keep_ends(prompt, _CHARS_AT_EACH_END), clients)
+    typed_lines, unmarked_lines = _separate_typed_lines(_remove_additions(text, clients))
+    sentences = []
+    for line in typed_lines:
+        sentences.extend(_split_sentences(line))
+    failure_lines = _find_failure_lines([*marked_lines, *unmarked_lines])
+    return ParsedPrompt(list(dict.fromkeys(sentences)), failure_lines)
 
 
 def remind_of_lesson(context: HookContext, prompt: ParsedPrompt, reminder: str) -> str:
@@ -119,16 +113,73 @@ def _find_lesson_words(prompt: ParsedPrompt) -> str | None:
     return None
 
 
-def _remove_text_of_clients(prompt: str) -> str:
-    """Cut out what a client sent in the user's place. A tag that isn't closed runs to the end."""
+def _cut_out_pastes(prompt: str, clients: list[Client]) -> tuple[str, list[str]]:
+    """The prompt without the pastes that a client has marked, and the lines of those."""
+    pasted_lines = []
+    for client in clients:
+        if client.paste_pattern:
+            for paste in re.finditer(client.paste_pattern, prompt):
+                pasted_lines.extend(_split_lines(paste["text"]))
+            prompt = re.sub(client.paste_pattern, "\n", prompt)
+    return prompt, pasted_lines
+
+
+def _remove_additions(prompt: str, clients: list[Client]) -> str:
+    """Cut out what a client added, or sent in the user's place."""
+    prompt = _remove_tagged_text(prompt, clients)
+    for client in clients:
+        for pattern in client.prompt_additions:
+            # With the spaces after it, or what follows would look indented.
+            prompt = re.sub(f"{pattern} *", "", prompt)
+    return prompt
+
+
+def _remove_tagged_text(prompt: str, clients: list[Client]) -> str:
+    """A tag that isn't closed runs to the end. One in backticks is only being talked about."""
     if "<" not in prompt:
-        # This spares most hooks the import of every client.
+        # This spares most hooks the time to compile the pattern.
         return prompt
     tags: list[str] = []
-    for client in list_clients():
+    for client in clients:
         tags.extend(client.prompt_tags)
-    tagged_text = rf"(?s)<({'|'.join(tags)})>.*?(?:</\1>|\Z)"
+    tagged_text = rf"(?s)(?<!`)<({'|'.join(tags)})[\s>].*?(?:</\1>|\Z)"
     return re.sub(tagged_text, "", prompt)
+
+
+def _separate_typed_lines(text: str) -> tuple[list[str], list[str]]:
+    """The lines that were typed, and those that are code, a quotation or a program's output."""
+    lines = _split_lines(text.strip())
+    output_lines = [line for line in lines if line.strip() and re.match(_OUTPUT_LINE, line)]
+    known_output = set()
+    if len(output_lines) >= _FEWEST_OUTPUT_LINES:
+        known_output = set(output_lines)
+
+    typed_lines = []
+    pasted_lines = []
+    is_in_code_block = False
+    for index, line in enumerate(lines):
+        is_in_middle = min(index, len(lines) - 1 - index) >= _LINES_AT_EACH_END
+        if _is_code_fence(line):
+            is_in_code_block = not is_in_code_block
+        elif is_in_code_block or is_in_middle or line.startswith("> ") or line in known_output:
+            pasted_lines.append(line)
+        else:
+            typed_lines.append(line)
+    return typed_lines, pasted_lines
+
+
+def _find_failure_lines(pasted_lines: list[str]) -> list[str]:
+    failure_lines = {}
+    for line in pasted_lines:
+        if re.search(_FAILURE_WORD, line.lower()) and not re.match(_STACK_FRAME, line):
+            # A log repeats a line with other numbers. Keep only one of those.
+            line_without_numbers = re.sub(r"\d+", "", line)
+            failure_lines[line_without_numbers] = re.sub(_TIMESTAMP, "", line).strip()
+    return list(failure_lines.values())
+
+
+def _split_lines(text: str) -> list[str]:
+    return [_keep_ends(line, _CHARS_AT_EACH_END_OF_LINE) for line in text.splitlines()]
 
 
 def _keep_ends(text: str, chars_at_each_end: int) -> str:
