@@ -56,7 +56,8 @@ class Client:
     wrapper_tags: ClassVar[tuple[str, ...]] = ()
     # Those around what it adds to a prompt itself, such as the result of a task in the background.
     prompt_tags: ClassVar[tuple[str, ...]] = ()
-    # Patterns for whatever else it adds to a prompt, or sends in the user's place.
+    # Patterns for whatever else it adds to a prompt, or sends in the user's place. They are only
+    # tried on a prompt that has a `<`, a `[`, a colon or a line break.
     prompt_additions: ClassVar[tuple[str, ...]] = ()
     # The pattern for a paste that it has marked. The group `text` is what was pasted.
     paste_pattern: ClassVar[str | None] = None

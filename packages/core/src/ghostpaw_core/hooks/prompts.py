@@ -14,6 +14,8 @@ _CHARS_AT_EACH_END = 200_000
 _CHARS_AT_EACH_END_OF_LINE = 2_000
 # How much of a sentence is searched for a lesson.
 _SENTENCE_CHARS = 1_000
+# Every mark of a client has one of these.
+_MARK_CHARACTERS = "<[:\n"
 
 # No client marks a short paste, and some mark none, so a program's output is also known by how its
 # lines start.
@@ -73,7 +75,10 @@ class ParsedPrompt(NamedTuple):
 
 def read_prompt(prompt: str) -> ParsedPrompt:
     """A hook can't be sure who runs it, so the marks of all clients count."""
-    clients = list_clients()
+    clients = []
+    # Most prompts can't hold a mark, and are spared the import of every client.
+    if any(character in prompt for character in _MARK_CHARACTERS):
+        clients = list_clients()
     # Pastes go first, as one may quote a client's other marks.
     text, marked_lines = _cut_out_pastes(_keep_ends(prompt, _CHARS_AT_EACH_END), clients)
     typed_lines, unmarked_lines = _separate_typed_lines(_remove_additions(text, clients))
