@@ -25,6 +25,7 @@ class Cli(Runner):
             data_commands,
             hook_command,
             project_commands,
+            quiet_command,
             setup_command,
             sync_commands,
             ui_command,
@@ -41,6 +42,7 @@ class Cli(Runner):
             project_commands.add_commands(self, self.product.projects)
         agent_commands.add_commands(self)
         hook_command.add_command(self)
+        quiet_command.add_command(self)
         setup_command.add_command(self)
         return self.app
 

@@ -154,6 +154,7 @@ def run_doctor(
     ] = False,
 ) -> None:
     """Check the database, its search index, the model and the clients."""
+    from ghostpaw_core.hooks import quiet
     from ghostpaw_core.setup.connections import describe_connection, list_connections
 
     cli.use_json_if_piped()
@@ -162,6 +163,8 @@ def run_doctor(
             cli.prepare_model()
         diagnosis = transfer.doctor(db, rebuild=rebuild, progress=ProgressLine())
     envelope = _doctor_envelope(diagnosis)
+    if quiet.is_project_quiet():
+        envelope["data"]["quiet"] = quiet.describe_quiet_project(cli.product.command)
     connections = list_connections(cli.product, diagnosis.file)
     if cli.is_piped:
         envelope["data"]["clients"] = to_json(connections)

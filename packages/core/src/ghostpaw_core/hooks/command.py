@@ -160,6 +160,8 @@ def _read_standard_input() -> str:
 
 def _explain_prompt(hooks: Hooks, request: HookRequest, client: Client) -> str:
     """What the prompt would get in a conversation that has been told nothing, and why."""
+    if quiet.is_project_quiet():
+        return f"The agent would get nothing. {quiet.describe_quiet_project(hooks.command)}"
     if not quiet.is_help_enabled("prompt"):
         return f"The agent would get nothing: {quiet.QUIET_VARIABLE} switches `prompt` off."
     if not os.environ.get(scope.VARIABLE):
