@@ -109,6 +109,11 @@ def test_an_unmarked_log_does_not_drown_the_typed_words(line, count):
     assert read_prompt(prompt) == (["look at this", TYPED], ["ERROR the pool is exhausted"])
 
 
+def test_a_compilers_message_is_a_failure_and_no_sentence():
+    failure = "error[E0308]: mismatched types"
+    assert read_prompt(f"{failure}\n --> src/lib.rs:2:5") == ([], [failure])
+
+
 @pytest.mark.parametrize("piece", ["<ide_a", '<pasted_content id="', " ", "1", "\n", "[Image #1"])
 def test_a_huge_prompt_of_unfinished_marks_is_read_quickly(piece):
     started = time.process_time()

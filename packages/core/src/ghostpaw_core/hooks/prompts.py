@@ -21,11 +21,11 @@ _MARK_CHARACTERS = "<[:\n"
 # lines start.
 _OUTPUT_LINE = r"""(?x)
       \s{2,}+(?![-*•]\s|\d+[.)]\s) | \t          # indented, but no item of a list
-    | [^\w\s*•-](?:\s|$) | [-=+]{3} | \{"          # `$ make`, `=== RUN`, a record in JSON
+    | [^\w\s*•-](?:\s|$) | [-=+]{3} | \s?--> | \{"  # `$ make`, `=== RUN`, a record in JSON
     | \S*\d[-/:.]\d+[-/:.]\d | \w{3}\s+\d+\s\d\d:  # a date, a time or an address
     | \S+:[\d:]                                    # `pay.py:12`, `test_pay.py::test_refund`
     | \[?(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL|FAIL(?:ED)?|PASS(?:ED)?)\b
-    | [\w.]*(?:Error|Exception|error|fatal|panic|[Ww]arning): | Traceback\b
+    | [\w.]*(?:Error|Exception|error|fatal|panic|[Ww]arning)(?:\[\w+\])?: | Traceback\b
 """
 # One such line alone is more likely typed, as in `pay.py:12 should round down`.
 _FEWEST_OUTPUT_LINES = 2
