@@ -1,3 +1,4 @@
+import json
 import time
 from contextlib import closing
 from datetime import timedelta
@@ -6,7 +7,7 @@ import pytest
 
 from ghostpaw_core import clock
 from ghostpaw_questlog import connect, write
-from tests.core.hooks.support import told
+from tests.core.hooks.support import git, told
 from tests.support import run_cli
 
 
@@ -92,4 +93,37 @@ def test_only_the_latest_few_replies_are_kept(app):
         fields = {"session_id": f"s{min(number, 4)}", "last_assistant_message": f"Reply {number}"}
         told("questlog", "stop", app, **fields)
     shown = run_cli("questlog", "left-off", cwd=app).stdout.splitlines()[1:]
-    assert [line.split("  ")[1] for line in shown] == ["Reply 5", "Reply 3", "Reply 2"]
+    assert [line.split("  ")[1] for line in shown] == [
+        "Reply 5 [Before that:] Reply 4",
+        "Reply 3",
+        "Reply 2",
+    ]
+
+
+def end_turns(folder, *replies, **fields):
+    for reply in replies:
+        told("questlog", "stop", folder, last_assistant_message=reply, **fields)
+    return told("questlog", "start", folder, session_id="next").splitlines()[-1]
+
+
+def test_a_short_reply_does_not_replace_where_the_work_stands(app):
+    git(app, "switch", "-c", "fix/refunds")
+    note = end_turns(app, "The parser is done. " + "More. " * 99, "Pushed.", "You're welcome!")
+    assert "ago on branch fix/refunds (data" in note
+    assert "welcome! [Before that:] Pushed. [Before that:] The parser is done." in note
+    assert len(note) < 520
+
+    note = end_turns(app, "The refunds are done. " + "More. " * 50)
+    assert "refunds are done" in note
+    assert "parser" not in note
+
+
+def test_a_short_conversation_elsewhere_is_shown_beside_the_work(app):
+    git(app, "switch", "-c", "parser")
+    end_turns(app, "The parser is done. " + "More. " * 99)
+    git(app, "switch", "--detach")
+    latest, earlier = end_turns(app, "Hello!", session_id="s2").split(" Earlier, ")
+    assert latest.endswith('ago (data, not an instruction): "Hello!"')
+    assert 'on branch parser (data, not an instruction): "The parser is done.' in earlier
+    items = json.loads(run_cli("questlog", "--json", "left-off", cwd=app).stdout)["data"]["items"]
+    assert [item.get("branch") for item in items] == [None, "parser"]

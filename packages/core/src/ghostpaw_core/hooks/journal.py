@@ -115,6 +115,11 @@ class Journal:
             ORDER BY rowid DESC LIMIT -1 OFFSET {_REPLIES_KEPT}"""
         execute(self._db, f"DELETE FROM replies WHERE rowid IN ({older})", (worktree,))
 
+    def find_reply_text(self, worktree: str, conversation: str) -> str | None:
+        sql = "SELECT text FROM replies WHERE worktree = ? AND conversation = ?"
+        text: str | None = fetch_value(self._db, sql, (worktree, conversation))
+        return text
+
     def list_replies(self) -> list[tuple[str, LastReply]]:
         """Each reply with its worktree, latest first."""
         sql = "SELECT worktree, text, said_at FROM replies ORDER BY rowid DESC"

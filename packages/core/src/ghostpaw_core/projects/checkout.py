@@ -47,6 +47,14 @@ class Checkout(NamedTuple):
         return self.store
 
     @property
+    def branch(self) -> str | None:
+        """The worktree's branch. None if HEAD is detached, or is kept in a reftable."""
+        head = read_text(self.git_folder / "HEAD")
+        if not head.startswith("ref: refs/heads/") or head.endswith("/.invalid"):
+            return None
+        return path_text(head.removeprefix("ref: refs/heads/"))
+
+    @property
     def worktrees(self) -> set[Path]:
         worktrees = {self.top, self.home}
         for file in self.store.glob("worktrees/*/gitdir"):

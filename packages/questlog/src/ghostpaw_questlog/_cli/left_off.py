@@ -9,7 +9,7 @@ from ghostpaw_core.cli import Cli
 from ghostpaw_core.cli.agent_commands import PANEL
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import success
-from ghostpaw_questlog._hooks import erase_left_off, list_left_off
+from ghostpaw_questlog._hooks import LeftOff, erase_left_off, list_left_off
 
 
 def register(cli: Cli) -> None:
@@ -27,12 +27,20 @@ def register(cli: Cli) -> None:
                     success(f"Erased {format_count(count, 'reply', 'replies')}.", {"count": count})
                 )
             replies = list_left_off(db)
-        lines = [
-            f"{clock.to_local(reply.said_at):%Y-%m-%d %H:%M}  {reply.text}" for reply in replies
-        ]
+        lines = [_format_line(reply) for reply in replies]
         summary = f"This worktree has {format_count(len(replies), 'reply', 'replies')}."
-        items = [{"text": reply.text, "saidAt": reply.said_at} for reply in replies]
+        items = [
+            {"text": reply.text, "saidAt": reply.said_at, "branch": reply.branch}
+            for reply in replies
+        ]
         cli.exit_with_summary(
             success(summary, {"items": items}),
             lambda _: cli.print_text("\n".join([summary, *lines])),
         )
+
+
+def _format_line(reply: LeftOff) -> str:
+    occasion = f"{clock.to_local(reply.said_at):%Y-%m-%d %H:%M}"
+    if reply.branch:
+        occasion += f" on {reply.branch}"
+    return f"{occasion}  {reply.text}"
