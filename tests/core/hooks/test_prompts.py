@@ -59,6 +59,7 @@ def test_only_what_stands_outside_the_marks_is_typed(prompt):
         f"Implement the following plan:\n\n{RULE}",
         f"Another Claude session sent a message:\n<teammate-message>x</teammate-message>\n{RULE}",
         f'<hook_prompt hook_run_id="stop:1">{RULE}</hook_prompt>',
+        "<task-notification>x</task-notification>\nFull transcript available at: /tmp/a.output",
         f"<bash-input>make</bash-input><bash-stdout>{RULE}</bash-stdout>",
     ],
 )

@@ -38,6 +38,8 @@ _PROMPT_ADDITIONS = (
     r"\[Request interrupted by user(?: for tool use)?\]",
     r"\[Image #\d+\]",
     r"\[Pasted text #\d+(?: \+\d+ lines)?\]",
+    # This follows a task's notification, outside its tag.
+    r"\n(?:Read the output file to retrieve the result|Full transcript available at): .*",
     # Between these stands what the user typed after a slash command.
     "</?command-args>",
 )
