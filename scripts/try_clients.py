@@ -30,6 +30,13 @@ OUTCOME = "The cart total was rounded twice"
 NOTE = "Halfway through the parser"
 LAST_REPLY = "Next comes the refund path."
 PROMPT = "No, that's wrong. Which port does the staging database use?"
+# By file. `{own}` is the client's own instruction file, and no client loads `team.md`.
+RULES = {
+    "{own}": "Invoices are numbered without gaps",
+    "docs/style.md": "Dates are written in ISO 8601",
+    "billing/{own}": "Refunds above 500 euros need a second approver",
+    "team.md": "Thumbnails are cached for a week",
+}
 _INHERITED_VARIABLES = ("PATH", "LANG", "SSL_", "UV_", "HF_", "GHOSTPAW_MODEL")
 
 # What each check looks for, and whether it passed.
@@ -151,6 +158,29 @@ def check_claude_code(sandbox: Sandbox) -> Checks:
     yield "a fork: where it left off", f'not an instruction): \\"{LAST_REPLY}' in fork
     yield "a fork: outcomes and claims", "Your claims" in fork and f"note: {NOTE}" in fork
     yield from _check_news(sandbox, claude)
+    read = ("Read", {"file_path": str(sandbox.worktree / "billing/refund.py")})
+    yield from _check_instruction_files(sandbox, "CLAUDE.md", claude, read)
+
+
+def _check_instruction_files(sandbox: Sandbox, own: str, command: list[str], read: Turn) -> Checks:
+    """Import the client's files, ask about each rule, and count it in the model's last request."""
+    # With the shelves gone, the brief has room for every rule.
+    for file in (sandbox.home / ".ghostpaw").glob("codex.db*"):
+        file.unlink()
+    for pattern, rule in RULES.items():
+        name = pattern.format(own=own)
+        text = f"# Rules\n\n- {rule}\n"
+        if name == own:
+            text += "\n@docs/style.md\n"
+        for top in (sandbox.app, sandbox.worktree):
+            (top / name).parent.mkdir(exist_ok=True)
+            (top / name).write_text(text)
+        sandbox.ghostpaw("codex", "import", name)
+    (sandbox.worktree / "billing/refund.py").write_text("def refund(): ...\n")
+    prompt = "How are invoices numbered? How do we write dates? Who approves refunds?"
+    request = sandbox.converse(*command, prompt, turns=[read, "Done."])[-1]
+    for pattern, rule in RULES.items():
+        yield f"the rule in {pattern.format(own=own)}, once", request.count(rule) == 1
 
 
 def _check_news(sandbox: Sandbox, claude: list[str]) -> Checks:
@@ -205,6 +235,8 @@ def check_gemini(sandbox: Sandbox) -> Checks:
     yield "a file: its beliefs", TIED not in sent[0] and TIED in sent[1]
     next_start = sandbox.converse(*command, "hi", turns=[])[0]
     yield "the next start: where it left off", LAST_REPLY in next_start
+    read = ("read_file", {"file_path": "billing/refund.py"})
+    yield from _check_instruction_files(sandbox, "GEMINI.md", command, read)
 
 
 def check_codex_cli(sandbox: Sandbox) -> Checks:

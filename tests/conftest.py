@@ -35,6 +35,9 @@ def _own_environment(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("GHOSTPAW_")]:
         if not name.startswith("GHOSTPAW_TEST_"):
             monkeypatch.delenv(name)
+    # Hooks read the clients' instruction files there.
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / name.lower()))
     monkeypatch.setenv("GHOSTPAW_TZ", "Europe/Berlin")
     monkeypatch.setenv("GHOSTPAW_MODEL", "builtin")
     for product in PRODUCTS:

@@ -86,7 +86,7 @@ def test_a_secret_is_masked_before_any_cut(db, hold):
 def test_it_needs_neither_a_model_nor_the_tools():
     code = """import sys, ghostpaw_codex._brief as brief, ghostpaw_codex._database as database
 db = database.connect()
-brief.render_brief(db, 4000), brief.list_pinned(db)
+brief.render_brief(db, 4000)
 print(*{'numpy', 'pydantic', 'typer'} & sys.modules.keys())"""
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert not result.stdout.strip()

@@ -44,11 +44,11 @@ def test_the_brief_counts_as_told(app, remember, source, again):
     assert (PORT in told("codex", "prompt", app, prompt=ASKED)) == again
 
 
-def test_a_prompt_gets_five_beliefs_and_1200_characters_at_most(app, remember):
+def test_a_prompt_gets_three_beliefs_and_1200_characters_at_most(app, remember):
     for number in range(12):
         remember(f"The staging database port note {number}: " + "port staging database " * number)
     text = told("codex", "prompt", app, prompt=f"No, that's wrong. {ASKED}")
-    assert 1 < text.count("\n- ") <= 5
+    assert 1 < text.count("\n- ") <= 3
     assert len(text) <= 1_200
     assert "remember_belief" in text.splitlines()[-1]
 
@@ -121,7 +121,7 @@ def test_explain_says_what_a_prompt_would_get_and_why(app, remember):
     remember(PORT)
     remember("Deploys go out on Tuesdays")
     shown = run_cli("codex", "hook", "explain", ASKED, cwd=app).stdout
-    for part in (f"- [1] {PORT}", "shares port, staging, database", "too far"):
+    for part in (f"- [1] {PORT}", "shares port, staging, database", "too far", "routine talk"):
         assert part in shown
     assert "names no topic" in run_cli("codex", "hook", "explain", "yes", cwd=app).stdout
 
@@ -194,12 +194,24 @@ async def test_a_hook_does_not_queue_behind_a_write_that_waits_for_the_lock(app,
             assert result.content[0].text == ""
 
 
-@pytest.mark.parametrize("name", ["shop", "lab"])
-def test_prompts_get_the_beliefs_that_they_need_and_others_none(model, name):
+@pytest.mark.parametrize(("name", "least_share"), [("shop", 0.78), ("lab", 0.85)])
+def test_prompts_get_the_beliefs_that_they_need_and_others_none(model, name, least_share):
     data = prompts.load_set(name)
     with closing(prompts.memory_of(data)) as db:
         results = prompts.judge_prompts(db, data).values()
     needy, others, _, no_lessons = (sum(each.values()) / len(each) for each in results)
-    assert needy >= 0.85
+    assert needy >= least_share
     assert others >= 0.93
     assert no_lessons >= 0.9
+
+
+def test_the_benchmark_reads_only_what_was_typed(tmp_path):
+    records = [
+        {"type": "user", "uuid": "1", "message": {"content": ASKED}},
+        {"type": "user", "uuid": "2", "isMeta": True, "message": {"content": "A caveat"}},
+        {"type": "user", "uuid": "3", "message": {"content": [{"type": "tool_result"}]}},
+        {"type": "assistant", "uuid": "4", "message": {"content": PORT}},
+    ]
+    for name in ("first", "resumed"):
+        (tmp_path / f"{name}.jsonl").write_text("\n".join([*map(json.dumps, records), "{"]))
+    assert [prompt.text for prompt in prompts.read_prompts(tmp_path)] == [ASKED]

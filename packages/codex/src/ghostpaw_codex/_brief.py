@@ -6,7 +6,6 @@ from datetime import datetime
 from functools import partial
 
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
-from ghostpaw_codex._entities.beliefs.queries import list_pinned
 from ghostpaw_codex._entities.beliefs.relative_time import find_relative_time
 from ghostpaw_codex._entities.pairs.conflicts import Conflict, list_conflicts
 from ghostpaw_codex._entities.ties.file_checks import find_changed_files
@@ -48,13 +47,22 @@ _IMPORTED_REST_RANK = 6
 _OUTDATED_RANK = 7
 
 
-def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None = None) -> str:
-    """The pinned beliefs, then the user's word, the agent's and what was imported, as Markdown."""
+def render_brief(
+    db: sqlite3.Connection,
+    max_chars: int,
+    *,
+    now: datetime | None = None,
+    loaded: Mapping[int, str] | None = None,
+) -> str:
+    """The pinned beliefs, then the user's word, the agent's and what was imported, as Markdown.
+
+    `loaded` has the beliefs that the client loads by itself, and where. They are left out.
+    """
+    loaded = loaded or {}
     now = clock.now(now)
     most_lines = max(1, max_chars // _SHORT_LINE_CHARS)
     with snapshot(db):
-        pinned = list_pinned(db, now=now)
-        own, imported = select_brief_beliefs(db, most_lines, now)
+        pinned, own, imported = select_brief_beliefs(db, most_lines, now, left_out=loaded)
         conflicts = list_conflicts(db, compare_pending=False, limit=_CONFLICTS_SHOWN, now=now)
         ids = [belief.id for page in (pinned, imported, *own.values()) for belief in page]
         changed = find_changed_files(db, ids)
@@ -68,13 +76,16 @@ def render_brief(db: sqlite3.Connection, max_chars: int, *, now: datetime | None
         ranks = [_rank_own_belief(belief, index, changed) for index, belief in enumerate(beliefs)]
         sections.append(Section(heading, LazyLines(beliefs, format_line), beliefs.total, ranks))
         if category == "fact":
-            sections.append(_conflict_section(conflicts))
+            sections.append(_conflict_section(conflicts, loaded))
     sections += _file_sections(imported, places, changed, format_line)
+    empty = "Nothing is remembered yet."
+    if loaded:
+        empty = "Nothing is remembered beyond your instruction files."
     return compose_brief(
         "Codex: what is believed",
         sections,
         max_chars,
-        empty="Nothing is remembered yet. Use remember_belief for what will matter later.",
+        empty=f"{empty} Use remember_belief for what will matter later.",
         more="Find them with search_codex.",
     )
 
@@ -180,15 +191,19 @@ def _file_sections(
     yield Section("", [], imported.total - len(imported))
 
 
-def _conflict_section(conflicts: Page[Conflict]) -> Section:
+def _conflict_section(conflicts: Page[Conflict], loaded: Mapping[int, str]) -> Section:
     ranks = [
         _FIRST_USER_RANK if index < _FIRST_FEW else _AGENT_RANK for index in range(len(conflicts))
     ]
-    return Section("Open conflicts", conflicts.map(_conflict_line), conflicts.total, ranks)
+    lines = conflicts.map(lambda conflict: _conflict_line(conflict, loaded))
+    return Section("Open conflicts", lines, conflicts.total, ranks)
 
 
-def _conflict_line(conflict: Conflict) -> str:
-    return " vs ".join(
-        f"[{belief.id}] {clip(mask_secrets(belief.claim), _CONFLICT_CLAIM_CHARS)}"
-        for belief in (conflict.older, conflict.newer)
-    )
+def _conflict_line(conflict: Conflict, loaded: Mapping[int, str]) -> str:
+    sides = []
+    for belief in (conflict.older, conflict.newer):
+        text = belief.claim
+        if belief.id in loaded:
+            text = f"the line at {loaded[belief.id]}"
+        sides.append(f"[{belief.id}] {clip(mask_secrets(text), _CONFLICT_CLAIM_CHARS)}")
+    return " vs ".join(sides)

@@ -2,7 +2,8 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ghostpaw_codex._brief import format_belief_line, render_brief
@@ -12,18 +13,18 @@ from ghostpaw_codex._entities.beliefs.queries import get_beliefs, list_pinned
 from ghostpaw_codex._entities.pairs.conflicts import rivals_of
 from ghostpaw_codex._entities.ties.file_checks import find_changed_files
 from ghostpaw_codex._views.recall.for_file import list_file_beliefs
+from ghostpaw_codex._views.recall.loaded_lines import find_loaded_beliefs
 from ghostpaw_core.brief import DEFAULT_CHARS, with_notes
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.hooks.context import (
     MOST_CHARS,
-    MOST_ITEMS,
     HookContext,
     Hooks,
     join_nonempty_lines,
 )
 from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.checkout import checkout_of
-from ghostpaw_core.storage import fetch_value, uids
+from ghostpaw_core.storage import fetch_rows, fetch_value, in_json_list, json_list, uids
 from ghostpaw_core.text import clip
 
 _REMEMBER = (
@@ -32,6 +33,12 @@ _REMEMBER = (
 )
 _MORE = "search_codex finds more."
 _MOST_BELIEFS_READ = 100
+_MOST_PER_PROMPT = 3
+# More than a prompt gets, as the client may have loaded the nearest.
+_MOST_MATCHES = 8
+# In one conversation: for one file, however often it is read, and for all files together.
+_MOST_PER_FILE = 5
+_MOST_FOR_ALL_FILES = 20
 _TRIAL_LINE_CHARS = 90
 # A belief whose line in the brief was cut shorter than this may be given again.
 _ENOUGH_LINE_CHARS = 300
@@ -39,17 +46,38 @@ _ENOUGH_LINE_CHARS = 300
 _ID_IN_BRIEF_LINE = r"(?:^-| vs) \[(\d+)[],]"
 
 
-def _render_brief_with_notes(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
+def _render_whole_brief(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
+    return _render_brief_with_notes(db, max_chars, loaded={})
+
+
+def _render_brief_for_client(context: HookContext, max_chars: int) -> str:
+    loaded = find_loaded_beliefs(context.db, context.event)
+    return _render_brief_with_notes(context.db, max_chars, loaded)
+
+
+def _render_brief_with_notes(
+    db: sqlite3.Connection, max_chars: int, loaded: Mapping[int, str]
+) -> str:
     notes = [PROJECTS.describe_if_empty(db), describe_stale_sync(db)]
-    return with_notes(lambda room: render_brief(db, room), notes, max_chars)
+    return with_notes(lambda room: render_brief(db, room, loaded=loaded), notes, max_chars)
 
 
-def _ids_in_brief(_: HookContext, brief: str) -> Iterator[str]:
-    """The ids of the beliefs that the brief has given, and that the hooks needn't repeat."""
+def _keys_in_brief(context: HookContext, brief: str) -> Iterable[str]:
+    """The keys of the beliefs that the brief has given, and that the hooks needn't repeat."""
+    ids: list[int] = []
     for line in brief.splitlines():
         is_cut_short = line.endswith("…") and len(line) <= _ENOUGH_LINE_CHARS
         if line.startswith("- [") and not is_cut_short:
-            yield from re.findall(_ID_IN_BRIEF_LINE, line)
+            ids.extend(map(int, re.findall(_ID_IN_BRIEF_LINE, line)))
+    return _journal_keys(context.db, ids).values()
+
+
+def _journal_keys(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, str]:
+    """Beliefs with the same claim share a key: the first id that had it. So no text is kept."""
+    sql = f"""SELECT id, (SELECT min(id) FROM codex_beliefs WHERE claim_key = b.claim_key)
+        FROM codex_beliefs b WHERE id {in_json_list()}"""
+    rows = fetch_rows(db, sql, (json_list(ids),))
+    return {belief_id: str(first_id) for belief_id, first_id in rows}
 
 
 def _on_prompt(context: HookContext) -> str:
@@ -57,7 +85,7 @@ def _on_prompt(context: HookContext) -> str:
 
     reading = read_prompt(context.event.prompt)
     beliefs = _find_relevant_beliefs(context, reading.sentences, reading.failure_lines)
-    lines = _lines_by_id(context, beliefs)
+    lines = _lines_by_key(context, beliefs)
     reminder = remind_of_lesson(context, reading, _REMEMBER)
     room = MOST_CHARS - len(reminder) - 1
     listing = context.list_untold("Codex: beliefs that may bear on this.", lines, chars=room)
@@ -79,36 +107,70 @@ def _find_relevant_beliefs(
         return []
     from ghostpaw_codex._views.recall.prompt_matching import match_prompt
 
-    # Take the top few before dropping those already told, or weaker matches would replace them.
-    matches = match_prompt(context.db, passages, MOST_ITEMS)
+    matches = match_prompt(context.db, passages, _MOST_MATCHES)
     if not context.event.is_trial:
         matches = [match for match in matches if match.is_relevant]
+    if not matches:
+        return []
     beliefs = get_beliefs(context.db, [match.id for match in matches], context.now)
-    # Another process may have erased one meanwhile.
-    matches = [match for match in matches if match.id in beliefs]
-    if context.event.is_trial:
-        for match in matches:
+    loaded = find_loaded_beliefs(context.db, context.event)
+    # Choose before dropping those already told, or weaker matches would replace them.
+    chosen: list[Belief] = []
+    for match in matches:
+        # Another process may have erased it meanwhile.
+        if match.id not in beliefs:
+            continue
+        reasons = [match.explanation, match.threshold.explanation]
+        if match.is_relevant:
+            if match.id in loaded:
+                reasons.append(f"left out: {context.event.client.title} loads {loaded[match.id]}")
+            elif len(chosen) == _MOST_PER_PROMPT:
+                reasons.append(f"left out: a prompt gets at most {_MOST_PER_PROMPT}")
+            else:
+                chosen.append(beliefs[match.id])
+        if context.event.is_trial:
             line = format_belief_line(context.db, beliefs[match.id], changed=(), authors={})
             context.reasons.append(clip(line, _TRIAL_LINE_CHARS))
-            context.reasons.append(f"  {match.explanation}")
-    return [beliefs[match.id] for match in matches if match.is_relevant]
+            context.reasons.extend(f"  {reason}" for reason in reasons)
+    return chosen
 
 
 def _on_file(context: HookContext) -> str:
     project = scope.working_folder(context.db, scope.current_scope(context.db))
+    files = [
+        _path_in_project(project, Path(context.event.folder, path)) for path in context.event.paths
+    ]
     beliefs: list[Belief] = []
-    for path in context.event.paths:
-        file = _path_in_project(project, Path(context.event.folder, path))
+    for file in files:
         beliefs += list_file_beliefs(context.db, file, limit=_MOST_BELIEFS_READ, now=context.now)
-    lines = _lines_by_id(context, beliefs)
-    return context.list_untold("Codex: beliefs about this file.", lines, more=_MORE)
+    if not beliefs:
+        return ""
+
+    files_checksum = zlib.crc32(repr(sorted(files)).encode())
+    file_slots = _free_slots(context, f"file {files_checksum}", _MOST_PER_FILE)
+    conversation_slots = _free_slots(context, "files", _MOST_FOR_ALL_FILES)
+    allowance = min(len(file_slots), len(conversation_slots))
+    if not allowance:
+        return ""
+    lines = _lines_by_key(context, _drop_loaded(context, beliefs))
+    heading = "Codex: beliefs about this file."
+    text = context.list_untold(heading, lines, items=allowance, more=_MORE)
+    told_count = text.count("\n- ")
+    context.mark_told([*file_slots[:told_count], *conversation_slots[:told_count]])
+    return text
+
+
+def _free_slots(context: HookContext, name: str, count: int) -> list[str]:
+    """The journal counts toward a cap by keys: each belief that is given uses up one of them."""
+    slots = [f"{name} slot {number}" for number in range(count)]
+    return context.journal.filter_untold(context.event.conversation, slots)
 
 
 def _on_subagent(context: HookContext) -> str:
     pinned = list_pinned(context.db, limit=_MOST_BELIEFS_READ, now=context.now)
     return context.list_untold(
         "Codex: the pinned beliefs.",
-        _lines_by_id(context, pinned),
+        _lines_by_key(context, _drop_loaded(context, pinned)),
         items=_MOST_BELIEFS_READ,
         chars=DEFAULT_CHARS,
         more=_MORE,
@@ -132,7 +194,14 @@ def _path_in_project(project: Path | None, file: Path) -> Path:
     return (folder / file.name).relative_to(file_checkout.top)
 
 
-def _lines_by_id(context: HookContext, beliefs: Sequence[Belief]) -> dict[str, str]:
+def _drop_loaded(context: HookContext, beliefs: Sequence[Belief]) -> list[Belief]:
+    if not beliefs:
+        return []
+    loaded = find_loaded_beliefs(context.db, context.event)
+    return [belief for belief in beliefs if belief.id not in loaded]
+
+
+def _lines_by_key(context: HookContext, beliefs: Sequence[Belief]) -> dict[str, str]:
     if not beliefs:
         return {}
     db = context.db
@@ -140,15 +209,20 @@ def _lines_by_id(context: HookContext, beliefs: Sequence[Belief]) -> dict[str, s
     changed = find_changed_files(db, ids)
     authors = uids.authors_of(db, "belief", ids)
     rivals = rivals_of(db, ids, scope.resolve_for_reading(db, None), context.now)
-    return {
-        str(belief.id): format_belief_line(db, belief, changed, authors, rivals.get(belief.id, ()))
-        for belief in beliefs
-    }
+    keys = _journal_keys(db, ids)
+    lines: dict[str, str] = {}
+    for belief in beliefs:
+        # Another process may have erased it meanwhile.
+        if belief.id in keys:
+            line = format_belief_line(db, belief, changed, authors, rivals.get(belief.id, ()))
+            lines.setdefault(keys[belief.id], line)
+    return lines
 
 
 HOOKS = Hooks(
     SCHEMA,
-    _render_brief_with_notes,
-    keys_in_brief=_ids_in_brief,
+    _render_whole_brief,
+    brief_for_client=_render_brief_for_client,
+    keys_in_brief=_keys_in_brief,
     handlers={"prompt": _on_prompt, "file": _on_file, "subagent": _on_subagent},
 )

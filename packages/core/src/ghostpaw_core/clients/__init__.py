@@ -12,6 +12,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ghostpaw_core import limits
+from ghostpaw_core.clients._instructions import Instructions, Workplace
 from ghostpaw_core.clients._interface import (
     HOOK_KINDS,
     Client,
@@ -27,8 +28,10 @@ __all__ = [
     "HOOK_KINDS",
     "Client",
     "Event",
+    "Instructions",
     "SettingsFiles",
     "SetupClient",
+    "Workplace",
     "is_user_file",
     "list_clients",
     "list_setup_clients",

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from ghostpaw_core.clients._instructions import Instructions, Workplace
+
 HOOK_KINDS = ("start", "prompt", "file", "subagent", "stop", "compact")
 
 Fields = Mapping[str, Any]
@@ -110,6 +112,13 @@ class Client:
             event_name = event.name
         output = {"hookEventName": event_name, "additionalContext": text}
         return json.dumps({"hookSpecificOutput": output})
+
+    def read_instructions(self, workplace: Workplace) -> Instructions:
+        """What it gives its model by itself: at the start, or once a file near it is read.
+
+        No hook repeats these lines, so leave out a file that it may not load.
+        """
+        return {}
 
     def user_folders(self) -> list[Path]:
         """Where it keeps the user's own instructions and memory: by default, and as configured."""

@@ -1,8 +1,17 @@
 """Claude Code. It is connected by a plugin, which `surfaces` generates, and not by `setup`."""
 
 import os
+import re
+from fnmatch import fnmatch
 from pathlib import Path
 
+from ghostpaw_core.clients._instructions import (
+    Instructions,
+    Workplace,
+    follow_imports,
+    read_files,
+    read_setting,
+)
 from ghostpaw_core.clients._interface import Client, Event, Fields
 
 PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
@@ -16,6 +25,15 @@ EVENT_NAMES = {
 }
 FILE_TOOLS = "Read|Edit|Write|MultiEdit|NotebookEdit"
 
+_OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+# It reads these only where it finds none of its own.
+_FALLBACK_FILES = ("AGENTS.md", ".claude/AGENTS.md")
+_MOST_IMPORT_HOPS = 4
+# These subagents start without instructions, but still get the nested files.
+_BARE_AGENTS = ("Explore", "Plan")
+_MEMORY_LINES = 200
+_MEMORY_CHARS = 25_000
+_COMMENT_BLOCK = r"(?ms)^ {0,3}<!--.*?-->"
 _PROMPT_TAGS = (
     "task-notification",
     "system-reminder",
@@ -69,6 +87,28 @@ class ClaudeCode(Client):
             return text
         return super().format_reply(event, text)
 
+    def read_instructions(self, workplace: Workplace) -> Instructions:
+        config = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+        start_folders = [workplace.folder, *workplace.folder.parents]
+        has_own_file = any(_read_own_files(folder) for folder in start_folders)
+        folders = list(workplace.subfolders)
+        loaded: Instructions = {}
+        if workplace.agent_type not in _BARE_AGENTS:
+            folders += start_folders
+            user_files = read_files([config / "CLAUDE.md", *config.glob("rules/**/*.md")])
+            loaded |= follow_imports(user_files, _MOST_IMPORT_HOPS, within=None)
+            loaded |= _read_memory_index(config, workplace.main_top)
+        for folder in folders:
+            files = _read_own_files(folder)
+            if not files and not has_own_file:
+                files = read_files(folder / name for name in _FALLBACK_FILES)
+            files |= read_files(folder.glob(".claude/rules/**/*.md"))
+            files = _drop_excluded(files, config, workplace.folder)
+            # An import from elsewhere waits for the user's approval.
+            loaded |= follow_imports(files, _MOST_IMPORT_HOPS, within=workplace.folder)
+        loaded = _drop_excluded(loaded, config, workplace.folder)
+        return {file: _blank_comments(text) for file, text in loaded.items()}
+
     def user_folders(self) -> list[Path]:
         folders = [Path.home() / ".claude"]
         if config_folder := os.environ.get("CLAUDE_CONFIG_DIR"):
@@ -96,6 +136,41 @@ class ClaudeCode(Client):
         return command in str(
             [enabled_plugins, settings.get("mcpServers"), project.get("mcpServers")]
         )
+
+
+def _read_own_files(folder: Path) -> Instructions:
+    files = [folder / name for name in _OWN_FILES]
+    # That one is the user's, though the home folder lies above most projects.
+    user_file = Path.home().resolve() / ".claude/CLAUDE.md"
+    return read_files(file for file in files if file != user_file)
+
+
+def _read_memory_index(config: Path, main_top: Path) -> Instructions:
+    """The start of its automatic memory's index. The notes that it links to aren't loaded."""
+    project = re.sub(r"[^A-Za-z0-9]", "-", str(main_top))
+    index = read_files([config / "projects" / project / "memory/MEMORY.md"])
+    return {
+        file: "\n".join(text[:_MEMORY_CHARS].splitlines()[:_MEMORY_LINES])
+        for file, text in index.items()
+    }
+
+
+def _drop_excluded(files: Instructions, config: Path, folder: Path) -> Instructions:
+    if not files:
+        return files
+    patterns = read_setting(config / "settings.json", "claudeMdExcludes")
+    for name in ("settings.json", "settings.local.json"):
+        patterns += read_setting(folder / ".claude" / name, "claudeMdExcludes")
+    return {
+        file: text
+        for file, text in files.items()
+        if not any(fnmatch(file.as_posix(), pattern) for pattern in patterns)
+    }
+
+
+def _blank_comments(text: str) -> str:
+    """The model doesn't get them. The other lines keep their numbers."""
+    return re.sub(_COMMENT_BLOCK, lambda comment: "\n" * comment[0].count("\n"), text)
 
 
 CLIENT = ClaudeCode()

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ghostpaw_core.clients._instructions import Instructions, Workplace, read_files
 from ghostpaw_core.clients._interface import Fields, SettingsFiles, SetupClient, read_field
 
 _EVENT_NAMES = {
@@ -31,6 +32,8 @@ _SERVER_VARIABLES = (
     "GHOSTPAW_AUTHOR",
     "GHOSTPAW_CLAIM",
 )
+# Of the project's instruction files together, it reads this much by default.
+_MOST_INSTRUCTION_BYTES = 32 * 1024
 
 
 class CodexCli(SetupClient):
@@ -58,6 +61,17 @@ class CodexCli(SetupClient):
         patch = read_field(tool_input, "command")
         return [*super().read_paths(tool_input), *re.findall(_PATCHED_FILE, patch)]
 
+    def read_instructions(self, workplace: Workplace) -> Instructions:
+        """It follows no imports, and reads nothing below the folder that it was started in."""
+        loaded = _read_agents_file(self.settings_files(None).servers.parent)
+        room = _MOST_INSTRUCTION_BYTES
+        for folder in workplace.folders_from_top():
+            for file, text in _read_agents_file(folder).items():
+                kept_bytes = text.encode()[:room]
+                loaded[file] = kept_bytes.decode(errors="ignore")
+                room -= len(kept_bytes)
+        return loaded
+
     def user_folders(self) -> list[Path]:
         return [Path.home() / ".codex", self.settings_files(None).servers.parent]
 
@@ -70,6 +84,10 @@ class CodexCli(SetupClient):
 
     def server_defaults(self, product_name: str) -> dict[tuple[str, ...], Any]:
         return {("env_vars",): [*_SERVER_VARIABLES, f"GHOSTPAW_{product_name.upper()}_DB"]}
+
+
+def _read_agents_file(folder: Path) -> Instructions:
+    return read_files([folder / "AGENTS.override.md"]) or read_files([folder / "AGENTS.md"])
 
 
 CLIENT = CodexCli()

@@ -1,9 +1,11 @@
 """The Cursor editor."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
+from ghostpaw_core.clients._instructions import Instructions, Workplace, read_files
 from ghostpaw_core.clients._interface import Event, Fields, SettingsFiles, SetupClient
 
 _EVENT_NAMES = {
@@ -15,6 +17,9 @@ _EVENT_NAMES = {
 }
 _MATCHERS = {"file": "Read|Write"}
 _HOOKS_FILE_HEADER = {"version": 1}
+_FRONTMATTER = r"(?s)---\s*\n(.*?)\n---"
+# `alwaysApply: true`, or `globs:` with a pattern. Other rules wait until somebody asks for them.
+_APPLIES_BY_ITSELF = r"""(?m)^alwaysApply:\s*true\b|^globs:(?:\s*\n\s*-)?[ \["']*[\w*.{/]"""
 
 
 class CursorEditor(SetupClient):
@@ -44,6 +49,16 @@ class CursorEditor(SetupClient):
         if event.kind == "prompt":
             return json.dumps({"continue": True, "additional_context": text})
         return json.dumps({"additional_context": text})
+
+    def read_instructions(self, workplace: Workplace) -> Instructions:
+        loaded = read_files([workplace.folder / ".cursorrules"])
+        for folder in (workplace.folder, *workplace.subfolders):
+            loaded |= read_files([folder / "AGENTS.md"])
+            for file, text in read_files(folder.glob(".cursor/rules/**/*.mdc")).items():
+                frontmatter = re.match(_FRONTMATTER, text)
+                if frontmatter and re.search(_APPLIES_BY_ITSELF, frontmatter[1]):
+                    loaded[file] = text
+        return loaded
 
     def user_folders(self) -> list[Path]:
         return [Path.home() / ".cursor"]

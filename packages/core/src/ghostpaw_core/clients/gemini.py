@@ -4,6 +4,13 @@ import json
 import os
 from pathlib import Path
 
+from ghostpaw_core.clients._instructions import (
+    Instructions,
+    Workplace,
+    follow_imports,
+    read_files,
+    read_setting,
+)
 from ghostpaw_core.clients._interface import Event, SettingsFiles, SetupClient
 
 _EVENT_NAMES = {
@@ -18,6 +25,7 @@ _MATCHERS = {
     # The automatic PreCompress comes in every turn, whether or not anything is compressed.
     "compact": "manual",
 }
+_MOST_IMPORT_HOPS = 5
 # The files that a prompt names with `@` are appended to it.
 _ATTACHED_FILES = r"(?s)--- Content from referenced files ---.*"
 
@@ -45,6 +53,20 @@ class GeminiCli(SetupClient):
 
     def format_reply(self, event: Event, text: str) -> str:
         return json.dumps({"hookSpecificOutput": {"additionalContext": text}})
+
+    def read_instructions(self, workplace: Workplace) -> Instructions:
+        user_settings = self.settings_files(None).servers
+        project_settings = self.settings_files(workplace.folder).servers
+        names = read_setting(project_settings, "context", "fileName")
+        if not names:
+            names = read_setting(user_settings, "context", "fileName")
+        names.append("GEMINI.md")
+        user_folder = user_settings.parent.resolve()
+        user_files = read_files(user_folder / name for name in names)
+        folders = [*workplace.folders_from_top(), *workplace.subfolders]
+        project_files = read_files(folder / name for folder in folders for name in names)
+        loaded = follow_imports(user_files, _MOST_IMPORT_HOPS, within=user_folder)
+        return loaded | follow_imports(project_files, _MOST_IMPORT_HOPS, within=workplace.top)
 
     def user_folders(self) -> list[Path]:
         return [Path.home() / ".gemini", self.settings_files(None).servers.parent]

@@ -137,7 +137,10 @@ def _brief_within_limit(hooks: Hooks, context: HookContext) -> str:
     """The product counts characters and the client UTF-16 units, so ask for less until it fits."""
     max_chars = hooks.brief_chars
     while True:
-        brief = hooks.brief(context.db, max_chars, context.caller)
+        if hooks.brief_for_client:
+            brief = hooks.brief_for_client(context, max_chars)
+        else:
+            brief = hooks.brief(context.db, max_chars, context.caller)
         utf16_units = len(brief.encode("utf-16-le")) // 2
         if utf16_units < context.event.client.size_limit:
             return brief

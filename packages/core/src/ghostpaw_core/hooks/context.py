@@ -87,6 +87,8 @@ class Hooks(NamedTuple):
     handlers: Mapping[str, Callable[[HookContext], str]] = {}
     # Whether a brief would be another project's if the event's folder can't be read.
     needs_folder: bool = True
+    # Takes the place of `brief` at a conversation's start, if the brief depends on the client.
+    brief_for_client: Callable[[HookContext, int], str] | None = None
 
     @property
     def command(self) -> str:

@@ -1,13 +1,15 @@
 """The beliefs that a session starts with, by whose word they are."""
 
 import sqlite3
+from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, Belief, Category
+from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, Belief, Category, claim_key
 from ghostpaw_codex._entities.beliefs.queries import ACTIVE_SQL, STRONGEST_FIRST, page_of_beliefs
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
+from ghostpaw_core.storage import in_json_list, json_list
 
 # An import names its place as "CLAUDE.md > Testing".
 _IS_IMPORTED_SQL = """(source != 'explicit' AND provenance IS NOT NULL AND (
@@ -18,22 +20,44 @@ RULE_CATEGORIES: tuple[Category, ...] = ("preference", "procedure")
 
 
 class BriefBeliefs(NamedTuple):
-    """Without the pinned ones. `imported` has rules before the rest, each in their file's order."""
+    """Each claim is in one place. `imported` has rules first, each in their file's order."""
 
+    pinned: Page[Belief]
     own: dict[Category, Page[Belief]]
     imported: Page[Belief]
 
 
-def select_brief_beliefs(db: sqlite3.Connection, limit: int, now: datetime) -> BriefBeliefs:
+def select_brief_beliefs(
+    db: sqlite3.Connection, limit: int, now: datetime, left_out: Collection[int] = ()
+) -> BriefBeliefs:
     """Up to `limit` of each kind. The user's word comes before the agent's, then the strongest."""
     unpinned = f"{ACTIVE_SQL} AND id NOT IN (SELECT id FROM {ACTIVE_SQL} AND pinned_at IS NOT NULL)"
+    common_params = {"scope": scopes.resolve_for_reading(db, None), "left_out": json_list(left_out)}
+    claim_keys: set[str] = set()
 
-    def select_page(condition: str, order: str, **params: object) -> Page[Belief]:
-        params["scope"] = scopes.resolve_for_reading(db, None)
-        return page_of_beliefs(db, f"{unpinned} AND {condition}", params, order, limit, 0, now)
+    def select_page(
+        source: str, order: str, size: int | None = limit, **params: object
+    ) -> Page[Belief]:
+        if left_out:
+            source += f" AND id NOT {in_json_list(':left_out')}"
+        page = page_of_beliefs(db, source, common_params | params, order, size, 0, now)
+        return _drop_repeated_claims(page, claim_keys)
 
-    is_own = f"category = :category AND NOT {_IS_IMPORTED_SQL}"
+    is_own = f"{unpinned} AND category = :category AND NOT {_IS_IMPORTED_SQL}"
     users_first = f"source != 'explicit', {STRONGEST_FIRST}"
     rules_first = f"category NOT IN {RULE_CATEGORIES}, {_FILE_ORDER_SQL}"
+    pinned = select_page(f"{ACTIVE_SQL} AND pinned_at IS NOT NULL", "pinned_at, id", size=None)
     own = {category: select_page(is_own, users_first, category=category) for category in CATEGORIES}
-    return BriefBeliefs(own, imported=select_page(_IS_IMPORTED_SQL, rules_first))
+    imported = select_page(f"{unpinned} AND {_IS_IMPORTED_SQL}", rules_first)
+    return BriefBeliefs(pinned, own, imported)
+
+
+def _drop_repeated_claims(page: Page[Belief], claim_keys: set[str]) -> Page[Belief]:
+    """Keep the beliefs whose claim isn't among `claim_keys`, and add theirs to those."""
+    beliefs = []
+    for belief in page:
+        key = claim_key(belief.claim)
+        if key not in claim_keys:
+            claim_keys.add(key)
+            beliefs.append(belief)
+    return Page(beliefs, page.total - (len(page) - len(beliefs)))

@@ -1,8 +1,8 @@
 """Which beliefs bear on a prompt.
 
 A search is asked for, and gives its best. Here nobody asked, so a belief needs a good reason: one
-passage of the prompt is near it in meaning, and most often also shares a rare word with it.
-`benchmarks/prompts.py` measures the outcome.
+passage of the prompt is much nearer to it than to the average belief and to routine talk about
+code, and most often also shares a rare word with it. `benchmarks/prompts.py` measures the outcome.
 """
 
 import math
@@ -28,19 +28,45 @@ from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.projects import scope
 from ghostpaw_core.text import clip
 
-_BASE_THRESHOLD = 0.43
-_THRESHOLD_GROWTH = 0.04
 _BONUS_PER_SHARED_WORD = 0.1
 _MOST_SHARED_WORDS = 3
-# The more topics a passage has, the less near it can be to a belief about one of them.
-_BONUS_PER_DOUBLING_OF_TOPICS = 0.06
-_MOST_TOPICS = 8
 # Pasted error output is near any belief about errors.
 _PASTED_DISCOUNT = 0.1
+
+_BASE_THRESHOLD = 0.29
+_THRESHOLD_GROWTH = 0.04
+# sqrt(2 ln n) for 200 beliefs, the largest memory that the threshold was tuned on.
+_GROWTH_START = 3.26
+# Most prompts ask for routine work, and most rules mention it, without bearing on them.
+_ROUTINE_REQUEST = "Review the changes in this branch, fix the code and the tests, and commit."
+_ROUTINE_WEIGHT = 0.5
+# Each further passage is one more chance of a match by accident.
+_THRESHOLD_PER_DOUBLING_OF_PASSAGES = 0.07
 # A belief further behind the passage's best than this is noise.
-_MOST_BEHIND_BEST = 0.25
-# Added to the number of beliefs, so that a word which a few of them share is rare in a tiny memory.
-_RARITY_PADDING = 20
+_MOST_BEHIND_BEST = 0.15
+# As if the memory held this many unrelated beliefs more. In a tiny one, a word that a few share is
+# then still rare, and the only belief can still stand out from the average.
+_PADDING_BELIEFS = 20
+
+
+class Threshold(NamedTuple):
+    """The score that a belief needs for one passage, by its parts."""
+
+    base: float
+    average_nearness: float
+    routine: float
+    length: float
+
+    @property
+    def explanation(self) -> str:
+        return (
+            f"bar: {self.base:.2f} {self.average_nearness:+.2f} for the average belief "
+            f"{self.routine:+.2f} for routine talk {self.length:+.2f} for the prompt's length"
+        )
+
+    @property
+    def total(self) -> float:
+        return self.base + self.average_nearness + self.routine + self.length
 
 
 class PromptMatch(NamedTuple):
@@ -48,26 +74,30 @@ class PromptMatch(NamedTuple):
 
     id: int
     score: float
-    threshold: float
+    threshold: Threshold
+    # Of any belief, for the same passage.
+    best_score: float
     cosine: float
     shared_words: tuple[str, ...]
     passage: str
 
     @property
     def is_relevant(self) -> bool:
-        return self.score >= self.threshold
+        return self.score >= max(self.threshold.total, self.best_score - _MOST_BEHIND_BEST)
 
     @property
     def explanation(self) -> str:
         verdict = "too far"
         if self.is_relevant:
             verdict = "bears on it"
+        elif self.score >= self.threshold.total:
+            verdict = f"too far behind the best, at {self.best_score:.2f}"
         words = "no topic word"
         if self.shared_words:
             words = ", ".join(self.shared_words)
         return (
-            f"{verdict}: scores {self.score:.2f}, needs {self.threshold:.2f}; shares {words}; "
-            f"cosine {self.cosine:.2f} with {clip(self.passage, 40)!r}"
+            f"{verdict}: scores {self.score:.2f}, needs {self.threshold.total:.2f}; "
+            f"shares {words}; cosine {self.cosine:.2f} with {clip(self.passage, 40)!r}"
         )
 
 
@@ -76,10 +106,14 @@ def match_prompt(
 ) -> list[PromptMatch]:
     """The few active beliefs of the current project that are nearest, best first."""
     embedder = get_embedder()
-    wait_for_embeddings = embed_in_background(embedder, [passage.text for passage in passages])
+    texts = [passage.text for passage in passages]
+    wait_for_embeddings = embed_in_background(embedder, [_ROUTINE_REQUEST, *texts])
     index = VECTORS.index(db, embedder)
     visible = _visible_mask(db, index)
     belief_count = int(visible.sum())
+    if not belief_count:
+        wait_for_embeddings()
+        return []
     has_cues = has_any_cues(db)
     queries = {term.fts_query for passage in passages for term in passage.terms}
     holders = {
@@ -87,27 +121,41 @@ def match_prompt(
     }
     rarities = {query: _rarity(mask, belief_count) for query, mask in holders.items()}
     baseline = thresholds_of(embedder).baseline
+    routine, *embeddings = wait_for_embeddings()
 
     best: dict[int, PromptMatch] = {}
-    for passage, embedding in zip(passages, wait_for_embeddings(), strict=True):
+    for passage, embedding in zip(passages, embeddings, strict=True):
         cosines = index.similarities(embedding.vector)
         if has_cues:
             raise_cosines_by_cues(db, embedder, embedding, index, cosines)
         nearness = (cosines - baseline) / (1 - baseline)
         scores = _score_passage(passage, nearness, holders, rarities)
+        routine_nearness = (float(embedding.vector @ routine.vector) - baseline) / (1 - baseline)
+        threshold = Threshold(
+            base=_base_threshold(belief_count),
+            average_nearness=float(nearness[visible].sum()) / (belief_count + _PADDING_BELIEFS),
+            routine=_ROUTINE_WEIGHT * routine_nearness,
+            length=_THRESHOLD_PER_DOUBLING_OF_PASSAGES * math.log2(len(passages)),
+        )
+        best_score = float(scores[visible].max())
         for position in top_positions(scores, visible, limit).tolist():
-            if position in best and scores[position] <= best[position].score:
-                continue
             words = [term.word for term in passage.terms if holders[term.fts_query][position]]
-            best[position] = PromptMatch(
+            match = PromptMatch(
                 id=int(index.ids[position]),
                 score=float(scores[position]),
-                threshold=_threshold(belief_count, float(scores[visible].max())),
+                threshold=threshold,
+                best_score=best_score,
                 cosine=cosines[position],
                 shared_words=tuple(words),
                 passage=passage.text,
             )
-    return sorted(best.values(), key=lambda match: (not match.is_relevant, -match.score))[:limit]
+            if position not in best or _rank(match) < _rank(best[position]):
+                best[position] = match
+    return sorted(best.values(), key=_rank)[:limit]
+
+
+def _rank(match: PromptMatch) -> tuple[bool, float]:
+    return not match.is_relevant, match.threshold.total - match.score
 
 
 def _visible_mask(db: sqlite3.Connection, index: VectorIndex) -> Mask:
@@ -123,7 +171,7 @@ def _visible_mask(db: sqlite3.Connection, index: VectorIndex) -> Mask:
 def _rarity(holders: Mask, belief_count: int) -> float:
     """1 for a word that one belief has, and toward 0 for one that all have."""
     holder_count = max(1, int(holders.sum()))
-    return 1 - math.log(holder_count) / math.log(belief_count + _RARITY_PADDING)
+    return 1 - math.log(holder_count) / math.log(belief_count + _PADDING_BELIEFS)
 
 
 def _score_passage(
@@ -135,14 +183,12 @@ def _score_passage(
     scores: Floats = nearness + _BONUS_PER_SHARED_WORD * np.minimum(
         shared_words, _MOST_SHARED_WORDS
     )
-    scores += _BONUS_PER_DOUBLING_OF_TOPICS * math.log2(min(len(queries), _MOST_TOPICS))
     if passage.is_pasted:
         scores -= _PASTED_DISCOUNT
     return scores.astype(np.float32)
 
 
-def _threshold(belief_count: int, best_score: float) -> float:
-    # A larger memory has closer chance matches, so the threshold rises with sqrt(2 ln n), from
-    # about 90 beliefs on.
-    growth = max(0, math.sqrt(2 * math.log(belief_count + 1)) - 3)
-    return max(_BASE_THRESHOLD + _THRESHOLD_GROWTH * growth, best_score - _MOST_BEHIND_BEST)
+def _base_threshold(belief_count: int) -> float:
+    # A larger memory has closer chance matches, so the threshold rises with sqrt(2 ln n).
+    growth = max(0, math.sqrt(2 * math.log(belief_count + 1)) - _GROWTH_START)
+    return _BASE_THRESHOLD + _THRESHOLD_GROWTH * growth
