@@ -55,6 +55,8 @@ EXCLUDED = {".claude/settings.json": json.dumps({"claudeMdExcludes": ["**/src/CL
         ("claude-code", "team.md", {"CLAUDE.md": "`@team.md`, [rules](team.md)"}, True),
         ("claude-code", "team.md", {"CLAUDE.md": TEXT}, False),
         ("claude-code", "team.md", {"CLAUDE.md": f"<!--\n{TEXT}-->"}, True),
+        ("claude-code", "team.md", {"CLAUDE.md": "@a\0b @src/../team.md"}, False),
+        ("claude-code", "team.md", {"CLAUDE.md": "@../far.md", "../far.md": TEXT}, True),
         ("claude-code", "4.md", import_chain("CLAUDE.md", 4), False),
         ("claude-code", "5.md", import_chain("CLAUDE.md", 5), True),
         ("codex-cli", "CLAUDE.md", {}, True),

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,11 +51,10 @@ def follow_imports(instructions: Instructions, most_hops: int, within: Path | No
     newest = instructions
     for _ in range(most_hops):
         targets = [path for file, text in newest.items() for path in _imported_paths(file, text)]
-        newest = {}
-        for file, text in read_files(targets).items():
-            is_allowed = within is None or file.is_relative_to(within)
-            if is_allowed and file not in loaded:
-                newest[file] = text
+        if within is not None:
+            # Check before reading: a cloned project must not make a hook open files outside it.
+            targets = [path for path in targets if path.is_relative_to(within)]
+        newest = read_files(path for path in targets if path not in loaded)
         loaded.update(newest)
     return loaded
 
@@ -75,10 +75,12 @@ def read_setting(file: Path, *keys: str) -> list[str]:
 def _imported_paths(file: Path, text: str) -> list[Path]:
     paths = []
     for name in re.findall(_IMPORT, re.sub(_CODE, " ", text)):
+        path = file.parent / name
         if name.startswith("~/"):
-            paths.append(Path.home() / name.removeprefix("~/"))
-        else:
-            paths.append(file.parent / name)
+            path = Path.home() / name.removeprefix("~/")
+        # No file has a name that the system can't take, such as one with a null byte.
+        with suppress(OSError, ValueError):
+            paths.append(Path(os.path.realpath(path)))
     return paths
 
 

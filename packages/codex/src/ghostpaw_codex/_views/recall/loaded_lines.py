@@ -33,7 +33,8 @@ def find_loaded_beliefs(db: sqlite3.Connection, event: Event) -> dict[int, str]:
     workplace = _describe_workplace(folder, {row["path"] for row in imported_rows}, event)
     instructions = event.client.read_instructions(workplace)
     places = _find_by_claim(db, instructions, workplace.top)
-    places.update(_find_by_marks(imported_rows, instructions, workplace.top))
+    if imported_rows:
+        places.update(_find_by_marks(imported_rows, instructions, workplace.top))
     return places
 
 
