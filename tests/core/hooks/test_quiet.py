@@ -57,6 +57,15 @@ def test_an_unclear_request_silences_nothing(app, args):
     assert not (app / ".git/ghostpaw-quiet").exists()
 
 
+def test_a_start_in_an_unusable_folder_is_still_answered(tmp_path):
+    loop = tmp_path / "loop"
+    loop.symlink_to(loop)
+    done = run_cli("codex", "hook", stdin=json.dumps(event("start", loop)))
+    assert done.returncode == 0
+    # From Python 3.13 on, a loop of links is no error, so there is a brief.
+    assert "has no brief" in done.stdout or done.stdout.startswith("# Codex")
+
+
 @pytest.mark.anyio
 async def test_a_running_server_follows_the_switch(app):
     async with mcp_client("codex", "--scope", app) as client:

@@ -20,7 +20,11 @@ def is_help_enabled(kind: str) -> bool:
 
 
 def is_project_quiet() -> bool:
-    marker = marker_path()
+    try:
+        marker = marker_path()
+    except (OSError, RuntimeError, ValueError):
+        # The folder's path is unusable. Hooks and tools report that where they need the folder.
+        return False
     return marker is not None and os.path.lexists(marker)
 
 
