@@ -71,11 +71,20 @@ def test_a_soul_that_is_made_after_its_place_was_added_is_shared(teammate):
     assert [soul.name for soul in other.list_souls()] == ["Reviewer"]
 
 
-def test_a_file_that_both_imported_is_reported(machine):
+def test_a_file_that_both_imported_gives_each_quest_once(machine):
     a, b = machine("questlog", "a"), machine("questlog", "b")
     issue = json.dumps({"id": "bd-1", "title": "Ship", "status": "open", "priority": 1})
     for copy in (a, b):
         copy.import_file(io.BytesIO(issue.encode()), format="beads")
+    assert settle(a, b) == []
+    for copy in (a, b):
+        assert [quest.title for quest in copy.list_open_quests()] == ["Ship"]
+
+
+def test_two_quests_with_one_external_id_are_reported(machine):
+    a, b = machine("questlog", "a"), machine("questlog", "b")
+    for copy in (a, b):
+        copy.create_quest("Ship", external_id="beads:bd-1")
     a.sync()
     assert list(map(str, b.sync().clashes)) == [
         "Quest 2, externalId: Both imported it, so it is quest 1 too. Hide one of the two."
