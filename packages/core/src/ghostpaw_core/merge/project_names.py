@@ -141,23 +141,23 @@ def _find_followers(db: sqlite3.Connection, line: ProjectLine) -> list[str]:
 def _add_project(db: sqlite3.Connection, line: ProjectLine, marks: list[Mark]) -> str:
     if _is_name_free(db, line.scope, for_project=None):
         scope = line.scope
-        registry.save_project(db, scope, marks=_unused(db, marks), renamed_at=line.renamed_at)
+        registry.save_project(db, scope, marks=_unused_marks(db, marks), renamed_at=line.renamed_at)
     else:
         scope = naming.unused_name(db, naming.short_name(line.scope) or line.scope, marks)
-        registry.save_project(db, scope, marks=_unused(db, marks))
+        registry.save_project(db, scope, marks=_unused_marks(db, marks))
     return _merge_names(db, line, scope)
 
 
 def _add_marks(db: sqlite3.Connection, scope: str, marks: list[Mark]) -> None:
     keys = registry.keys_of(db, scope)
-    new_marks = [mark for mark in _unused(db, marks) if mark not in keys]
+    new_marks = [mark for mark in _unused_marks(db, marks) if mark not in keys]
     if new_marks:
         # With `keys`, as a chosen name that is the only key isn't stored as a mark.
         registry.save_project(db, scope, [*keys, *new_marks])
         registry.count_change(db)
 
 
-def _unused(db: sqlite3.Connection, marks: list[Mark]) -> list[Mark]:
+def _unused_marks(db: sqlite3.Connection, marks: list[Mark]) -> list[Mark]:
     return [mark for mark in marks if registry.find_project_by_mark(db, *mark) is None]
 
 
