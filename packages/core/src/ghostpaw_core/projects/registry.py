@@ -155,10 +155,6 @@ def origins_of(db: sqlite3.Connection, scope: str) -> list[str]:
     return marks_of(db, current_name(db, scope), "origin")
 
 
-def all_origins(db: sqlite3.Connection) -> list[str]:
-    return list(list_marks(db, "origin"))
-
-
 def merge_ids(db: sqlite3.Connection, scope: str) -> list[str]:
     """One id for each time that another project's records were joined with this one's."""
     return marks_of(db, current_name(db, scope), "merge")
