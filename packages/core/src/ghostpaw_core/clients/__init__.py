@@ -10,6 +10,7 @@ import re
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ghostpaw_core import limits
 from ghostpaw_core.clients._instructions import Instructions, Workplace
@@ -22,15 +23,34 @@ from ghostpaw_core.clients._interface import (
     SetupClient,
     read_field,
 )
+from ghostpaw_core.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from ghostpaw_core.clients._transcripts import (
+        TYPED_KINDS,
+        Bookmark,
+        Reading,
+        Step,
+        StepKind,
+        TranscriptFile,
+        Transcripts,
+    )
 
 __all__ = [
     "DEFAULT_CLIENT",
     "HOOK_KINDS",
+    "TYPED_KINDS",
+    "Bookmark",
     "Client",
     "Event",
     "Instructions",
+    "Reading",
     "SettingsFiles",
     "SetupClient",
+    "Step",
+    "StepKind",
+    "TranscriptFile",
+    "Transcripts",
     "Workplace",
     "is_user_file",
     "list_clients",
@@ -39,6 +59,7 @@ __all__ = [
     "read_event",
     "read_field",
 ]
+__getattr__, __dir__ = lazy_exports(__name__)
 
 # The client of a hook without `--client`, and of one that is sent to the MCP server.
 DEFAULT_CLIENT = "claude-code"
@@ -112,6 +133,7 @@ def _is_complete(event: Event) -> bool:
 def _client_names() -> tuple[str, ...]:
     names = []
     for file in Path(__file__).parent.iterdir():
-        if file.suffix == ".py" and not file.name.startswith(("_", ".")):
+        is_module = file.suffix == ".py" or (file / "__init__.py").is_file()
+        if is_module and not file.name.startswith(("_", ".")):
             names.append(file.stem.replace("_", "-"))
     return tuple(names)

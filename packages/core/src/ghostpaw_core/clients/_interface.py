@@ -3,9 +3,12 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from ghostpaw_core.clients._instructions import Instructions, Workplace
+
+if TYPE_CHECKING:
+    from ghostpaw_core.clients._transcripts import Transcripts
 
 HOOK_KINDS = ("start", "prompt", "file", "subagent", "stop", "compact")
 
@@ -119,6 +122,10 @@ class Client:
         No hook repeats these lines, so leave out a file that it may not load.
         """
         return {}
+
+    def load_transcripts(self) -> "Transcripts | None":
+        """The reader of its past conversations, if there is one. Import it only here."""
+        return None
 
     def user_folders(self) -> list[Path]:
         """Where it keeps the user's own instructions and memory: by default, and as configured."""
