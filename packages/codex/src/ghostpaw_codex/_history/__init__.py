@@ -1,0 +1,13 @@
+"""Past conversations, read from the clients' transcripts into a file of their own.
+
+    schema, file, keys      the tables, opening them, and what stands for a name that isn't stored
+    turn, queries           the records, and reading them
+    places, placing         which project a conversation is in, and how its folder decides that
+    coverage, switching     what the user lets be read, and changing that
+    update                  one look at the transcripts: `drafts` makes turns of their steps,
+                            `storing` saves those, and `bookmarks` has how far each file is read
+    erasure, status         forgetting and expiry; counts, and whether the readers still work
+    background, offer       looking from another process; the brief's one offer
+
+Hooks import `file`, `background` and `offer`, so those must import nothing slow.
+"""

@@ -1,0 +1,39 @@
+"""The process that `background` starts. Its argument is codex's file."""
+
+import math
+import os
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from ghostpaw_codex._history.file import History, open_history
+from ghostpaw_codex._history.update import has_work, update_if_free
+from ghostpaw_core import clock
+
+_NICENESS = 10
+
+
+def is_needed(codex_file: Path) -> bool:
+    with _open_beside(codex_file) as history:
+        return has_work(history, clock.now())
+
+
+def main(codex_file: Path) -> None:
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    with _open_beside(codex_file) as history:
+        update_if_free(history, math.inf, clock.now())
+
+
+@contextmanager
+def _open_beside(codex_file: Path) -> Iterator[History]:
+    """Codex's file is only asked for the projects, so it is neither created nor migrated."""
+    codex_db = sqlite3.connect(f"{codex_file.as_uri()}?mode=rw", uri=True, isolation_level=None)
+    with closing(codex_db), open_history(codex_db) as history:
+        yield history
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
