@@ -12,6 +12,8 @@ from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs, list_pinned
 from ghostpaw_codex._entities.pairs.conflicts import rivals_of
 from ghostpaw_codex._entities.ties.file_checks import find_changed_files
+from ghostpaw_codex._history.background import start_update_process
+from ghostpaw_codex._history.offer import claim_offer
 from ghostpaw_codex._views.recall.for_file import list_file_beliefs
 from ghostpaw_codex._views.recall.loaded_lines import find_loaded_beliefs
 from ghostpaw_core.brief import DEFAULT_CHARS, with_notes
@@ -51,6 +53,8 @@ def _render_whole_brief(db: sqlite3.Connection, max_chars: int, caller: Caller) 
 
 
 def _render_brief_for_client(context: HookContext, max_chars: int) -> str:
+    # Where no server runs, this is what reads transcripts before their client deletes them.
+    start_update_process(context.db)
     loaded = find_loaded_beliefs(context.db, context.event)
     return _render_brief_with_notes(context.db, max_chars, loaded)
 
@@ -59,6 +63,7 @@ def _render_brief_with_notes(
     db: sqlite3.Connection, max_chars: int, loaded: Mapping[int, str]
 ) -> str:
     notes = [PROJECTS.describe_if_empty(db), describe_stale_sync(db)]
+    notes.append(claim_offer(db, notes, max_chars))
     return with_notes(lambda room: render_brief(db, room, loaded=loaded), notes, max_chars)
 
 

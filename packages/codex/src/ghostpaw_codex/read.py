@@ -1,4 +1,6 @@
-"""Everything that reads beliefs. Each function takes the caller's connection first."""
+"""Everything that reads beliefs or history. Each function takes the caller's connection first."""
+
+from typing import TYPE_CHECKING
 
 from ghostpaw_codex._entities.beliefs.lineage import get_belief_lineage
 from ghostpaw_codex._entities.beliefs.log import list_log
@@ -11,11 +13,20 @@ from ghostpaw_codex._views.recall.for_file import list_file_beliefs
 from ghostpaw_codex._views.recall.search import recall
 from ghostpaw_codex._views.review.flags import get_belief_detail, list_belief_details, list_flags
 from ghostpaw_codex._views.review.health import get_status, get_trends
+from ghostpaw_core.lazy import lazy_exports
+
+# The tools import this module, and most calls need no history.
+if TYPE_CHECKING:
+    from ghostpaw_codex._history.queries import list_conversations, list_file_turns, list_turns
+    from ghostpaw_codex._history.status import get_history_status
+else:
+    __getattr__, __dir__ = lazy_exports(__name__)
 
 __all__ = [
     "count_uncompared",
     "get_belief_detail",
     "get_belief_lineage",
+    "get_history_status",
     "get_status",
     "get_trends",
     "list_belief_details",
@@ -23,10 +34,13 @@ __all__ = [
     "list_beliefs",
     "list_claim_proximity",
     "list_conflicts",
+    "list_conversations",
     "list_file_beliefs",
+    "list_file_turns",
     "list_flags",
     "list_log",
     "list_pinned",
+    "list_turns",
     "may_replace",
     "propose_settlement",
     "recall",

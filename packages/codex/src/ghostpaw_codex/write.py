@@ -1,4 +1,6 @@
-"""Everything that changes beliefs. Each call is all or nothing, also across processes."""
+"""Everything that changes beliefs or history. A change is all or nothing, across processes."""
+
+from typing import TYPE_CHECKING
 
 from ghostpaw_codex._changes.capture import remember, remember_and_compare, remember_many
 from ghostpaw_codex._changes.consolidation import merge_and_compare, merge_beliefs
@@ -16,6 +18,18 @@ from ghostpaw_codex._changes.revision import (
 )
 from ghostpaw_codex._changes.sharing import share_belief, unshare_belief
 from ghostpaw_codex._entities.pairs.decisions import dismiss_proximity_pair, dispute_beliefs
+from ghostpaw_core.lazy import lazy_exports
+
+# The tools import this module, and most calls need no history.
+if TYPE_CHECKING:
+    from ghostpaw_codex._history.switching import (
+        forget_conversation,
+        set_history_days,
+        turn_history_off,
+        turn_history_on,
+    )
+else:
+    __getattr__, __dir__ = lazy_exports(__name__)
 
 __all__ = [
     "confirm_belief",
@@ -26,6 +40,7 @@ __all__ = [
     "dismiss_proximity_pair",
     "dispute_beliefs",
     "forget_belief",
+    "forget_conversation",
     "merge_and_compare",
     "merge_beliefs",
     "move_belief",
@@ -35,7 +50,10 @@ __all__ = [
     "remember_many",
     "restore_and_compare",
     "restore_belief",
+    "set_history_days",
     "share_belief",
+    "turn_history_off",
+    "turn_history_on",
     "unpin_belief",
     "unshare_belief",
 ]

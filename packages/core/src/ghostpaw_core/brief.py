@@ -80,12 +80,20 @@ def compose_brief(
     return brief
 
 
-def with_notes(brief: Callable[[int], str], notes: Iterable[str | None], max_chars: int) -> str:
+def with_notes(brief: Callable[[int], str], notes: Sequence[str | None], max_chars: int) -> str:
     """`brief(room)` and then the notes, unless they would take more than half of the room."""
-    ending = "".join(f"\n\n{one_line(note)}" for note in notes if note)
-    if 2 * len(ending) > max_chars:
+    if not do_notes_fit(notes, max_chars):
         return brief(max_chars)
+    ending = _join_notes(notes)
     return brief(max_chars - len(ending)) + ending
+
+
+def do_notes_fit(notes: Sequence[str | None], max_chars: int) -> bool:
+    return 2 * len(_join_notes(notes)) <= max_chars
+
+
+def _join_notes(notes: Iterable[str | None]) -> str:
+    return "".join(f"\n\n{one_line(note)}" for note in notes if note)
 
 
 def format_item(line: str) -> str:

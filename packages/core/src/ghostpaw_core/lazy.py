@@ -22,7 +22,7 @@ def lazy_function(module: str, name: str) -> "Callable[..., Any]":
 
 
 def lazy_exports(package: str) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
-    """The `__getattr__` and `__dir__` for the imports in the package's `if TYPE_CHECKING`."""
+    """The `__getattr__` and `__dir__` for the imports in the module's `if TYPE_CHECKING`."""
     module = sys.modules[package]
 
     def import_name(name: str) -> object:
@@ -30,7 +30,7 @@ def lazy_exports(package: str) -> tuple[Callable[[str], object], Callable[[], li
 
         if name not in module.__all__:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        if find_spec(f"{package}.{name}"):
+        if hasattr(module, "__path__") and find_spec(f"{package}.{name}"):
             return import_module(f"{package}.{name}")
         source_module, original_name = _read_imports(str(module.__file__))[name]
         value = getattr(import_module(source_module), original_name)

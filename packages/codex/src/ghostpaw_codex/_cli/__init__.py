@@ -1,5 +1,6 @@
 """The commands for people. Core adds those for agents and for the data."""
 
+from ghostpaw_codex._cli import history_commands
 from ghostpaw_codex._cli.commands import cli
 
-__all__ = ["cli"]
+__all__ = ["cli", "history_commands"]

@@ -44,7 +44,8 @@ def erase_conversation(db: sqlite3.Connection, client: str, session: str) -> Era
     with atomic(db):
         turns = fetch_rows(db, sql, (session, client))
         turn_ids = json_list(turn["id"] for turn in turns)
-        sql = f"SELECT count(DISTINCT turn_id) FROM history_turn_copies WHERE turn_id {in_json_list()}"
+        sql = f"""SELECT count(DISTINCT turn_id) FROM history_turn_copies
+            WHERE turn_id {in_json_list()}"""
         shared_turns = fetch_value(db, sql, (turn_ids,))
         _add_forgotten(db, [conversation_key(client, session)])
         for turn in turns:
@@ -68,7 +69,9 @@ def erase_expired(db: sqlite3.Connection, coverage: Coverage) -> int:
     if not has_expired_turns(db, coverage):
         return 0
     with atomic(db):
-        count = execute(db, "DELETE FROM history_turns WHERE at < ?", (coverage.oldest_ms,)).rowcount
+        count = execute(
+            db, "DELETE FROM history_turns WHERE at < ?", (coverage.oldest_ms,)
+        ).rowcount
         mark_all_as_skipped(db, coverage.key)
         _clear_remains(db)
     return count

@@ -59,8 +59,8 @@ class Locator:
         return place_id
 
     def _find_place_id(self, place: Place) -> int | None:
-        sql = """SELECT min(id) FROM history_places
-            WHERE folder = :folder AND kind = :kind AND mark = :mark AND fingerprint = :fingerprint"""
+        sql = """SELECT min(id) FROM history_places WHERE folder = :folder
+            AND kind = :kind AND mark = :mark AND fingerprint = :fingerprint"""
         place_id: int | None = fetch_value(self._history.db, sql, place._asdict())
         return place_id
 

@@ -6,7 +6,14 @@ from collections.abc import Collection, Mapping
 from ghostpaw_codex._history.keys import conversation_key, second_key
 from ghostpaw_codex._history.storing import clean_typed_text
 from ghostpaw_core.clients import Step
-from ghostpaw_core.storage import execute, fetch_column, fetch_row, fetch_value, in_json_list, json_list
+from ghostpaw_core.storage import (
+    execute,
+    fetch_column,
+    fetch_row,
+    fetch_value,
+    in_json_list,
+    json_list,
+)
 
 # How far the log's time of a prompt may be from the transcript's.
 _SAME_TEXT_MS = 60_000
@@ -52,7 +59,7 @@ def _was_forgotten(db: sqlite3.Connection, client: str, step: Step) -> bool:
 
 
 def _is_in_a_transcript(db: sqlite3.Connection, client: str, step: Step) -> bool:
-    sql = """SELECT typed FROM history_turns t JOIN history_conversations c ON c.id = conversation_id
+    sql = """SELECT typed FROM history_turns JOIN history_conversations c ON c.id = conversation_id
         WHERE at BETWEEN ? AND ? AND NOT is_from_log AND client = ?"""
     texts = fetch_column(db, sql, (step.at - _SAME_TEXT_MS, step.at + _SAME_TEXT_MS, client))
     return bool(texts) and clean_typed_text(step) in texts

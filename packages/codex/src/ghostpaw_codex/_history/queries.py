@@ -22,7 +22,14 @@ from ghostpaw_core.errors import ClarificationError, NotFoundError
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.projects.checkout import checkout_of, path_text
 from ghostpaw_core.records.paging import Page
-from ghostpaw_core.storage import fetch_column, fetch_page, fetch_rows, in_json_list, json_list, snapshot
+from ghostpaw_core.storage import (
+    fetch_column,
+    fetch_page,
+    fetch_rows,
+    in_json_list,
+    json_list,
+    snapshot,
+)
 
 _SHORTEST_PREFIX = 4
 _MOST_OPTIONS = 10
@@ -170,9 +177,9 @@ def _fetch_turns(
 
 def _list_file_endings(history: History, name: str, scope: str | None) -> list[str]:
     """What a turn's lines of files must contain, with the line breaks that anchor it."""
-    name = os.path.normpath(os.path.expanduser(name))  # noqa: PTH111
+    name = os.path.normpath(os.path.expanduser(name))
     project_folder = scopes.match_scope(history.codex_db, scope).folder
-    if not os.path.isabs(name):  # noqa: PTH117
+    if not os.path.isabs(name):
         endings = [f"\n{name}\n"]
         # A file at the project's top is meant itself, and not its namesakes in other folders.
         if not (project_folder and os.path.lexists(project_folder / name)):

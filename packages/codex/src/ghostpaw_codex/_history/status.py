@@ -19,12 +19,12 @@ from ghostpaw_codex._history.places import (
 )
 from ghostpaw_codex._history.update import open_updated
 from ghostpaw_core import clock, notices
-from ghostpaw_core.errors import StorageError
-from ghostpaw_core.storage.erasure import DELAY_CODE, DELAY_MESSAGE
 from ghostpaw_core.clients import Client, list_clients
+from ghostpaw_core.errors import StorageError
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.frozen import record
 from ghostpaw_core.storage import erasure_pending, fetch_rows, fetch_value, snapshot
+from ghostpaw_core.storage.erasure import DELAY_CODE, DELAY_MESSAGE
 from ghostpaw_core.text import format_count
 
 # A conversation may well have nothing typed, and a few records of a new type mean nothing.

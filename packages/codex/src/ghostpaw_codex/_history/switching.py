@@ -80,7 +80,7 @@ def turn_history_on(
 def turn_history_off(
     db: sqlite3.Connection, *, scope: str = "all", erase: bool = False, now: datetime | None = None
 ) -> ErasedHistory:
-    """Stop reading, everywhere or in one project. What is stored stays, unless it is to be erased."""
+    """Stop reading, everywhere or in one project. Without `erase`, what is stored stays."""
     path = find_history_file(db)
     if path is None:
         return ErasedHistory(0, 0)
@@ -97,7 +97,9 @@ def turn_history_off(
     return ErasedHistory(0, 0)
 
 
-def set_history_days(db: sqlite3.Connection, days: int | None, *, now: datetime | None = None) -> int:
+def set_history_days(
+    db: sqlite3.Connection, days: int | None, *, now: datetime | None = None
+) -> int:
     """Keep every project's turns for that many days, or with None for good.
 
     Returns how many turns were too old, and are erased.

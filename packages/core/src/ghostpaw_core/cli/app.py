@@ -57,6 +57,7 @@ class Cli(Runner):
         matches = [command for command in app.registered_commands if command_name(command) == name]
         if matches:
             app.registered_commands = matches
+            app.registered_groups = []
         return app
 
     def main(self) -> None:

@@ -20,6 +20,7 @@ from ghostpaw_core.errors import GhostPawError, InvalidInputError, report_bug
 from ghostpaw_core.hooks.answers import HOOK_TOOL, answer_call
 from ghostpaw_core.hooks.context import Hooks
 from ghostpaw_core.mcp.framing import framed_stdio
+from ghostpaw_core.mcp.upkeep import UpkeepTimer
 from ghostpaw_core.product.declaration import Product, Prompt
 from ghostpaw_core.storage import database_path
 from ghostpaw_core.storage.connection import MEMORY
@@ -77,10 +78,13 @@ class _Handlers:
         self._product = product
         self._path = database_path(product.name, db_path)
         self._sync: BackgroundSync | None = None
+        self._upkeep: UpkeepTimer | None = None
         if str(self._path) != MEMORY:
             self._path = self._path.absolute()
             if product.sync:
                 self._sync = BackgroundSync(product.name, self._path)
+            if product.upkeep:
+                self._upkeep = UpkeepTimer(product.upkeep, self._path)
         self._file = LiveFile(partial(product.connect, self._path))
         self._db_lock = anyio.Lock()
         self._brief_uri = f"ghostpaw://{product.name}/brief"
@@ -89,6 +93,8 @@ class _Handlers:
     async def lifespan(self, _: Server[Any]) -> AsyncIterator[None]:
         if self._sync and self._path.is_file():
             threading.Thread(target=self._start_syncing, daemon=True).start()
+        if self._upkeep:
+            self._upkeep.start()
         try:
             yield
         finally:
@@ -100,6 +106,8 @@ class _Handlers:
         self._file.close()
         if self._sync:
             self._sync.flush()
+        if self._upkeep:
+            self._upkeep.stop()
 
     def _start_syncing(self) -> None:
         """Each use of the file starts a sync if one is due, so an empty use starts the first."""

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ghostpaw_core import limits
 from ghostpaw_core.brief import DEFAULT_CHARS
@@ -22,6 +23,9 @@ from ghostpaw_core.tools import Tool
 if TYPE_CHECKING:
     from ghostpaw_core.sync.service import Sync
     from ghostpaw_core.transfer import Transfer
+
+# Takes the product's file, and whether the call is a routine one, between a server's start and end.
+Upkeep = Callable[[Path, bool], None]
 
 
 class Prompt(NamedTuple):
@@ -62,6 +66,10 @@ class Product:
     projects: ProjectCatalogue | None = None
     # Prompts made from the user's records, beside the workflows.
     stored_prompts: Callable[[sqlite3.Connection], Sequence[Prompt]] | None = None
+    # Background work for a server. It must return soon, and leave long work to another process.
+    upkeep: Upkeep | None = None
+    # Checks what the product keeps outside its file, and returns more fields for `doctor`.
+    extra_checks: Callable[[sqlite3.Connection], Any] | None = None
 
     @property
     def name(self) -> str:
