@@ -26,7 +26,7 @@ from ghostpaw_core.hooks.context import (
 )
 from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.checkout import checkout_of
-from ghostpaw_core.storage import fetch_rows, fetch_value, in_json_list, json_list, uids
+from ghostpaw_core.storage import fetch_rows, fetch_value, file_of, in_json_list, json_list, uids
 from ghostpaw_core.text import clip
 
 _REMEMBER = (
@@ -54,7 +54,7 @@ def _render_whole_brief(db: sqlite3.Connection, max_chars: int, caller: Caller) 
 
 def _render_brief_for_client(context: HookContext, max_chars: int) -> str:
     # Where no server runs, this is what reads transcripts before their client deletes them.
-    start_update_process(context.db)
+    start_update_process(file_of(context.db))
     loaded = find_loaded_beliefs(context.db, context.event)
     return _render_brief_with_notes(context.db, max_chars, loaded)
 

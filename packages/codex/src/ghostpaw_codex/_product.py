@@ -2,7 +2,6 @@
 
 from ghostpaw_codex import __version__
 from ghostpaw_codex._database import PROJECTS, SCHEMA
-from ghostpaw_codex._history.background import keep_up_for_server
 from ghostpaw_codex._hooks import HOOKS
 from ghostpaw_codex.skills import codex_skills
 from ghostpaw_codex.tools import codex_tools
@@ -42,6 +41,6 @@ PRODUCT = Product(
     brief=HOOKS.brief,
     hooks=HOOKS,
     projects=PROJECTS,
-    upkeep=keep_up_for_server,
+    upkeep=lazy_function("ghostpaw_codex._history.upkeep", "keep_up_for_server"),
     extra_checks=lazy_function("ghostpaw_codex._history.status", "check_history"),
 )

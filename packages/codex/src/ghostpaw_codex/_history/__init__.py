@@ -4,10 +4,13 @@
     turn, queries           the records, and reading them
     places, placing         which project a conversation is in, and how its folder decides that
     coverage, switching     what the user lets be read, and changing that
-    update                  one look at the transcripts: `drafts` makes turns of their steps,
-                            `storing` saves those, and `bookmarks` has how far each file is read
+    update                  one look at the transcripts; a reader starts at its `open_updated`
+    file_reading            one file of a look: `drafts` makes turns of its steps, `storing` saves
+                            those, and `bookmarks` has how far it is read
+    prompt_log              which lines of a client's log of prompts fill a gap
     erasure, status         forgetting and expiry; counts, and whether the readers still work
-    background, offer       looking from another process; the brief's one offer
+    background, upkeep      starting `worker`, which looks from a process of its own
+    offer                   the brief's one offer
 
 Hooks import `file`, `background` and `offer`, so those must import nothing slow.
 """

@@ -3,34 +3,16 @@
 A server starts one now and then, and so does a conversation's start. It ends when all is read.
 """
 
-import sqlite3
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 from ghostpaw_codex._history.file import history_path
-from ghostpaw_core.storage import file_of
 
 
-def start_update_process(codex_db: sqlite3.Connection) -> None:
-    if codex_file := file_of(codex_db):
-        _start_process(codex_file)
-
-
-def keep_up_for_server(codex_file: Path, is_routine: bool) -> None:
-    """A server calls this from a spare thread. A routine call first checks for something new."""
-    codex_file = codex_file.resolve()
-    if is_routine and history_path(codex_file).exists():
-        from ghostpaw_codex._history import worker
-
-        if not worker.is_needed(codex_file):
-            return
-    _start_process(codex_file)
-
-
-def _start_process(codex_file: Path) -> None:
+def start_update_process(codex_file: Path | None) -> None:
     """Does nothing unless history has been turned on. The process outlives this one."""
-    if not history_path(codex_file).exists():
+    if codex_file is None or not history_path(codex_file).exists():
         return
     # Imported here, as most hooks don't get this far.
     import subprocess

@@ -20,7 +20,7 @@ from ghostpaw_core import clock, notices
 from ghostpaw_core.clients import list_clients
 from ghostpaw_core.errors import ConflictError, StorageError
 from ghostpaw_core.projects.scope import caller_folders
-from ghostpaw_core.storage import erasure_pending, finish_erasure
+from ghostpaw_core.storage import erasure_pending, file_of, finish_erasure
 
 Progress = Callable[[str, int, int], None]
 
@@ -59,7 +59,7 @@ def update_if_free(history: History, seconds: float, now: datetime) -> bool:
             return False
         is_current = update_locked(history, now, deadline=deadline)
     if not is_current:
-        start_update_process(history.codex_db)
+        start_update_process(file_of(history.codex_db))
     return is_current
 
 

@@ -1,0 +1,18 @@
+"""What a running server does for history, from a spare thread."""
+
+from pathlib import Path
+
+from ghostpaw_codex._history.background import start_update_process
+from ghostpaw_codex._history.file import history_path
+
+
+def keep_up_for_server(codex_file: Path, is_routine: bool) -> None:
+    """A routine call starts no process unless there is something new."""
+    codex_file = codex_file.resolve()
+    if is_routine and history_path(codex_file).exists():
+        # Imported here, as a server without history never needs the readers.
+        from ghostpaw_codex._history import worker
+
+        if not worker.is_needed(codex_file):
+            return
+    start_update_process(codex_file)
