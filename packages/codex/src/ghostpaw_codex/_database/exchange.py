@@ -9,7 +9,9 @@ from ghostpaw_codex._schema import CUE_VECTORS, VECTORS
 from ghostpaw_codex._schema.tables import TABLES
 from ghostpaw_core.sync.service import Sync
 from ghostpaw_core.transfer import Reader, Transfer
-from ghostpaw_core.transfer.source import MARKDOWN_BYTES
+from ghostpaw_core.transfer.source import MARKDOWN_BYTES, MARKDOWN_SUFFIXES
+
+_RULE_FILE_ENDINGS = (".mdc", ".mdx", ".cursorrules", ".windsurfrules", ".clinerules")
 
 TRANSFER = Transfer(
     schema=SCHEMA,
@@ -18,7 +20,11 @@ TRANSFER = Transfer(
         "server-memory": Reader(server_memory.recognizes, server_memory.load),
         "mem0": Reader(mem0.recognizes, mem0.load),
         "markdown": Reader(
-            markdown_reader.recognizes, markdown_reader.load, MARKDOWN_BYTES, updates=True
+            markdown_reader.recognizes,
+            markdown_reader.load,
+            MARKDOWN_BYTES,
+            updates=True,
+            name_endings=(*MARKDOWN_SUFFIXES, *_RULE_FILE_ENDINGS),
         ),
     },
     writers={"markdown": markdown_writer.write_markdown},
@@ -32,6 +38,7 @@ TRANSFER = Transfer(
 SYNC = Sync(TRANSFER)
 
 import_file = TRANSFER.import_file
+import_files = TRANSFER.import_files
 export = TRANSFER.export
 backup = TRANSFER.backup
 restore_backup = TRANSFER.restore_backup

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -20,7 +20,8 @@ from ghostpaw_codex._formats.reimport import FileLine, Reimport
 from ghostpaw_codex._schema.personal_files import is_personal_file
 from ghostpaw_core import limits
 from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
-from ghostpaw_core.storage.failures import translate_sqlite_error
+from ghostpaw_core.storage.copies import scratch_copy
+from ghostpaw_core.storage.transactions import after_commit
 from ghostpaw_core.text import clip, format_count, one_line
 from ghostpaw_core.transfer import ImportJob
 
@@ -78,8 +79,14 @@ def store_claims(
         raise limits.invalid_field(
             "update", "needs the file's path, by which its beliefs are known"
         )
-    if _is_personal_source(job):
+    if is_personal_source(job):
         claims = [_private_unless_marked(claim) for claim in claims]
+    job.queue_write(lambda: _store_checked_claims(job, claims, follows_edits))
+
+
+def _store_checked_claims(
+    job: ImportJob, claims: Sequence[ImportedClaim], follows_edits: bool
+) -> None:
     with _copy_for_dry_run(job) as run:
         projects = ProjectLookup(run.db)
         scoped_drafts = [
@@ -103,10 +110,10 @@ def store_claims(
             if run.dry_run:
                 report_new_pairs(run, lines)
         if not run.dry_run:
-            report_new_pairs(run, lines)
+            after_commit(run.db, lambda: report_new_pairs(run, lines))
 
 
-def _is_personal_source(job: ImportJob) -> bool:
+def is_personal_source(job: ImportJob) -> bool:
     file = job.source.path
     if not file:
         return False
@@ -125,11 +132,7 @@ def _copy_for_dry_run(job: ImportJob) -> Iterator[ImportJob]:
     if not job.dry_run or job.db.in_transaction:
         yield job
         return
-    with closing(sqlite3.connect("")) as copy:
-        try:
-            job.db.backup(copy)
-        except sqlite3.Error as error:
-            raise translate_sqlite_error(error) from error
+    with scratch_copy(job.db) as copy:
         yield replace(job, db=copy)
 
 

@@ -47,20 +47,20 @@ def _add_import_command(cli: Runner, transfer: Transfer) -> None:
     )
 
     def import_file(
-        file: Annotated[str, typer.Argument(help="- reads standard input.")],
+        files: Annotated[list[str], typer.Argument(help="Also folders. - reads standard input.")],
         format: Annotated[str | None, format_option] = None,
         dry_run: Annotated[bool, dry_run_option] = False,
         update: Annotated[bool, update_option] = False,
     ) -> None:
-        """Add a file's records, all or nothing."""
+        """Add the records of files and folders, all or nothing."""
         cli.use_json_if_piped()
-        source = sys.stdin.buffer if file == "-" else file
+        sources = [sys.stdin.buffer if file == "-" else file for file in dict.fromkeys(files)]
 
         def run_import() -> Envelope:
             try:
-                report = transfer.import_file(
+                report = transfer.import_files(
                     db,
-                    source,
+                    sources,
                     format=format,
                     dry_run=dry_run,
                     update=update,
@@ -75,7 +75,7 @@ def _add_import_command(cli: Runner, transfer: Transfer) -> None:
             if transfer.vectors:
                 cli.prepare_model()
             # A pipe can't be read a second time.
-            can_repeat = file != "-" and Path(file).is_file()
+            can_repeat = all(Path(file).is_file() or Path(file).is_dir() for file in files)
             envelope = cli.run_asking(run_import, can_repeat=can_repeat)
         cli.exit_with_data(envelope, render=partial(print_import, envelope["summary"]))
 

@@ -13,7 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ghostpaw_core import limits
-from ghostpaw_core.clients._instructions import Instructions, Workplace
+from ghostpaw_core.clients._instructions import (
+    Instructions,
+    Workplace,
+    find_import_names,
+    follow_imports,
+    read_files,
+)
 from ghostpaw_core.clients._interface import (
     HOOK_KINDS,
     Client,
@@ -52,12 +58,15 @@ __all__ = [
     "TranscriptFile",
     "Transcripts",
     "Workplace",
+    "find_import_names",
+    "follow_imports",
     "is_user_file",
     "list_clients",
     "list_setup_clients",
     "load_client",
     "read_event",
     "read_field",
+    "read_files",
 ]
 __getattr__, __dir__ = lazy_exports(__name__)
 

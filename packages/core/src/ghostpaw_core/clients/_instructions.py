@@ -9,10 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 _MOST_BYTES = 4 * 2**20
-# A fenced block, or a span in backticks.
-_CODE = r"(?s)(`+).*?\1"
-# As in "See @docs/style.md".
-_IMPORT = r"(?<!\S)@([\w./~]\S*)"
+# A fenced block, a span in backticks within one paragraph, or a comment.
+_NOT_PROSE = (
+    r"(?ms)^[ \t>]*+(`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^[ \t>]*+\1|\Z)"
+    r"|(?<!`)(`++)(?:(?!\n[ \t]*\n).){1,2000}?(?<!`)\2(?!`)"
+    r"|<!--.*?(?:-->|\Z)"
+)
+# As in "See @docs/style.md". A space in the path has a backslash before it.
+_IMPORT = r"(?<!\S)@([\w./~](?:\\ |\S)*)"
 
 # The text that a client loads, by its file's real path.
 Instructions = dict[Path, str]
@@ -59,6 +63,17 @@ def follow_imports(instructions: Instructions, most_hops: int, within: Path | No
     return loaded
 
 
+def find_import_names(text: str) -> list[tuple[int, str]]:
+    """The line and the path of each `@path`."""
+    if "@" not in text:
+        return []
+    prose = re.sub(_NOT_PROSE, lambda match: " " + "\n" * match[0].count("\n"), text)
+    names = []
+    for number, line in enumerate(prose.split("\n"), 1):
+        names += [(number, name.replace("\\ ", " ")) for name in re.findall(_IMPORT, line)]
+    return names
+
+
 def read_setting(file: Path, *keys: str) -> list[str]:
     """The text or the texts that the keys lead to in a JSON file."""
     try:
@@ -74,7 +89,7 @@ def read_setting(file: Path, *keys: str) -> list[str]:
 
 def _imported_paths(file: Path, text: str) -> list[Path]:
     paths = []
-    for name in re.findall(_IMPORT, re.sub(_CODE, " ", text)):
+    for _, name in find_import_names(text):
         path = file.parent / name
         if name.startswith("~/"):
             path = Path.home() / name.removeprefix("~/")

@@ -1,7 +1,7 @@
 """The formats that a product reads and writes, and telling which of them a file has."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.transfer.header import FORMAT_PREFIX
 from ghostpaw_core.transfer.import_job import ImportJob
-from ghostpaw_core.transfer.source import DATA_BYTES, FileOrPath, SizeLimit, Source
+from ghostpaw_core.transfer.source import DATA_BYTES, JSON_SUFFIXES, FileOrPath, SizeLimit, Source
 
 # Makes a document's text from the file, the scope or soul that was asked for, and the time.
 Writer = Callable[[sqlite3.Connection, str | None, datetime], Iterable[str]]
@@ -17,10 +17,16 @@ Writer = Callable[[sqlite3.Connection, str | None, datetime], Iterable[str]]
 
 class Reader(NamedTuple):
     recognizes: Callable[[Source], bool]
+    # Parses one file, and queues its writing.
     load: Callable[[ImportJob], None]
     max_bytes: int = DATA_BYTES
     # Whether it can bring what it imported earlier in line with the edited file.
     updates: bool = False
+    # From a folder it gets the files whose names end so, and which it recognizes and wants.
+    name_endings: tuple[str, ...] = JSON_SUFFIXES
+    is_wanted_from_folder: Callable[[Source], bool] = lambda source: True
+    # For files that refer to each other. It takes the place of `load`, and gets all of them.
+    load_together: Callable[[Sequence[ImportJob]], None] | None = None
 
 
 def is_own_export(source: Source) -> bool:
@@ -29,17 +35,17 @@ def is_own_export(source: Source) -> bool:
 
 
 def read_source(
-    file: FileOrPath, format: str | None, readers: Mapping[str, Reader]
+    file: FileOrPath, format: str | None, readers: Mapping[str, Reader], *, show_path: bool = False
 ) -> tuple[Source, str]:
     """The file and the name of its format, which is detected unless it is given.
 
     A file that is too large for its format is refused, if possible before it is read whole.
     """
-    if format:
-        format = limits.choice(format, "format", readers)
-    source = Source.read(file, lambda start: _size_limit(start, format, readers))
+    source = Source.read(
+        file, lambda start: _size_limit(start, format, readers), show_path=show_path
+    )
     name = format or _detect_format(source, readers)
-    SizeLimit(readers[name].max_bytes, name).check(source.name, len(source.data))
+    SizeLimit(readers[name].max_bytes, name).check(source.label, len(source.data))
     return source, name
 
 
@@ -56,12 +62,12 @@ def _size_limit(start: Source, format: str | None, readers: Mapping[str, Reader]
 def _detect_format(source: Source, readers: Mapping[str, Reader]) -> str:
     # `head_text` is tried first, as `text` fails for a binary format.
     if not source.head_text.strip() and not source.text.strip():
-        raise limits.invalid_field(source.name, "is empty")
+        raise limits.invalid_field(source.label, "is empty")
     for name, reader in readers.items():
         if reader.recognizes(source):
             return name
     _ = source.text  # This raises an error if the file isn't UTF-8, which is the better message.
     raise InvalidInputError(
-        f"Can't tell the format of {source.name}.",
+        f"Can't tell the format of {source.label}.",
         recovery=f"If it is one of {', '.join(readers)}, name it with --format.",
     )

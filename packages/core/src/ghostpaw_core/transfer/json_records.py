@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any
 
 # What may stand between two values.
@@ -35,6 +35,14 @@ class JsonScanner:
                     yield position, value
             position = self._skip_separators(end)
 
+    def scan_nested_list(self, keys: Sequence[str]) -> Iterator[tuple[int, Any]]:
+        """The items of the list that the keys lead to, in a text that is one valid object."""
+        position = 0
+        for key in keys:
+            position = self._find_member(position, key)
+        if self._text.startswith("[", position):
+            yield from self._scan_list(position)
+
     def _scan_list(self, bracket: int) -> Generator[tuple[int, Any], None, int]:
         """Yield a list's items with their positions, and return the position after it."""
         position = self._skip_separators(bracket + 1)
@@ -47,7 +55,7 @@ class JsonScanner:
     def _find_member(self, position: int, key: str | None) -> int:
         """Where the value of `key` starts, in the object at `position`."""
         while match := _OBJECT_KEY.match(self._text, position):
-            if match[1] == key:
+            if json.loads(f'"{match[1]}"') == key:
                 return match.end()
             _, position = self._decode_value(match.end())
         return position

@@ -19,11 +19,12 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import Schema, atomic
 from ghostpaw_core.storage.checkpoints import has_reset_race
 from ghostpaw_core.storage.connection import open_unchanged
-from ghostpaw_core.transfer import backups, checkup
+from ghostpaw_core.transfer import backups, checkup, import_run
 from ghostpaw_core.transfer.backups import Restored
 from ghostpaw_core.transfer.checkup import Diagnosis
 from ghostpaw_core.transfer.export_writer import ProjectSelection, export_lines
-from ghostpaw_core.transfer.formats import Reader, Writer, is_own_export, read_source
+from ghostpaw_core.transfer.folders import FileFinder
+from ghostpaw_core.transfer.formats import Reader, Writer, is_own_export
 from ghostpaw_core.transfer.import_job import ImportJob, ImportReport, Progress
 from ghostpaw_core.transfer.source import FileOrPath
 
@@ -43,6 +44,17 @@ def _default_embedder() -> "Embedder":
     from ghostpaw_core.embeddings import get_embedder
 
     return get_embedder()
+
+
+def _check_found_files(finder: FileFinder, readers: Mapping[str, Reader], update: bool) -> None:
+    formats = dict.fromkeys(format_name for _, format_name in finder.found)
+    if not formats:
+        raise InvalidInputError(
+            f"There is no file to import; {len(finder.passed_over):,} passed over.",
+            recovery=f"The formats are {', '.join(readers)}. Name a file to have it read.",
+        )
+    if update and not any(readers[name].updates for name in formats):
+        raise limits.invalid_field("update", f"doesn't apply to the format {', '.join(formats)}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +94,7 @@ class Transfer:
         progress: Progress = _quiet,
         now: datetime | None = None,
     ) -> ImportReport:
-        """Add a file's records, all or nothing. Importing it again adds nothing.
+        """Add the records of a file or a folder, all or nothing. Importing it again adds nothing.
 
         The format is told from the file unless it is given. The product's own export keeps the
         scopes in it; other formats go to `scope`. With `update`, in a format that has it, the
@@ -92,21 +104,63 @@ class Transfer:
         Raises:
             ClarificationError: `keep_secret` is false, and another program's file holds a secret.
         """
-        own_reader = Reader(is_own_export, self._read_own_export, limits.IMPORT_BYTES)
+        return self.import_files(
+            db,
+            [file],
+            format=format,
+            dry_run=dry_run,
+            update=update,
+            keep_secret=keep_secret,
+            scope=scope,
+            progress=progress,
+            now=now,
+        )
+
+    def import_files(
+        self,
+        db: sqlite3.Connection,
+        files: Iterable[FileOrPath],
+        *,
+        format: str | None = None,
+        dry_run: bool = False,
+        update: bool = False,
+        keep_secret: bool = True,
+        scope: str | None = None,
+        progress: Progress = _quiet,
+        now: datetime | None = None,
+    ) -> ImportReport:
+        """`import_file` for several files and folders. If one file is bad, none is imported.
+
+        A folder gives the files in it and below it that are in a known format.
+        """
+        if isinstance(files, str | os.PathLike):
+            raise limits.invalid_field("files", "must be a list")
+        own_reader = Reader(is_own_export, self._queue_own_export, limits.IMPORT_BYTES)
         readers = {OWN_EXPORT_FORMAT: own_reader, **self.readers}
-        source, format_name = read_source(file, format, readers)
-        reader = readers[format_name]
-        if update and not reader.updates:
-            raise limits.invalid_field("update", f"doesn't apply to the format {format_name}")
-        job = ImportJob(db, source, clock.now(now), scope, dry_run, progress, update=update)
-        if not (keep_secret or dry_run or reader is own_reader):
-            job.refuses_secrets = True
-            job.derived_columns = {name for table in self.tables for name in table.derived}
-        reader.load(job)
-        job.warn_of_secrets()
-        if job.has_changes and not dry_run:
+        finder = FileFinder(readers, format)
+        finder.read_all(files)
+        _check_found_files(finder, readers, update)
+
+        derived_columns = {name for table in self.tables for name in table.derived}
+        moment = clock.now(now)
+        jobs = []
+        for source, format_name in finder.found:
+            job = ImportJob(db, source, moment, scope, dry_run, progress, format=format_name)
+            job.update = update and readers[format_name].updates
+            job.refuses_secrets = not (keep_secret or dry_run or format_name == OWN_EXPORT_FORMAT)
+            job.derived_columns = derived_columns
+            jobs.append(job)
+        jobs = import_run.parse_files(jobs, readers)
+        import_run.write_files(jobs)
+        for job in jobs:
+            job.warn_of_secrets()
+        if not dry_run and any(job.has_changes for job in jobs):
             self.embed_new_records(db, progress)
-        return job.report(format_name)
+        if len(jobs) == 1 and not finder.has_folder:
+            return jobs[0].report()
+        read_labels = {job.source.label for job in jobs}
+        passed_over = [entry for entry in finder.passed_over if entry.path not in read_labels]
+        return import_run.combine_reports(jobs, passed_over)
 
     def export(
         self,
@@ -237,6 +291,10 @@ class Transfer:
                 f"The project {only} has no records.", recovery="`projects` lists them."
             )
         return ProjectSelection([name for name in names if name != scopes.GLOBAL], records)
+
+    def _queue_own_export(self, job: ImportJob) -> None:
+        # What is new in it depends on the files before it, so it is read only in its turn.
+        job.queue_write(lambda: self._read_own_export(job))
 
     def _read_own_export(self, job: ImportJob) -> None:
         from ghostpaw_core.merge.merger import Merger

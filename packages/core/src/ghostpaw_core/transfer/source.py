@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
@@ -24,7 +24,8 @@ MARKDOWN_BYTES = _MB
 _CHUNK_BYTES = _MB
 _OPENING_BYTES = 2**16
 _SQLITE_SIGNATURE = b"SQLite format 3\0"
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+MARKDOWN_SUFFIXES = (".md", ".markdown")
 # `{"`, `{}`, `[{` or `[]`, but not Markdown's `[link]` or `{{placeholder}}`.
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 
@@ -56,23 +57,36 @@ class Source:
     data: bytes
     # Where the file is, unless it came as a stream.
     path: Path | None = None
+    # How messages name the file, if it is one of several.
+    shown_path: str | None = None
 
     @classmethod
-    def read(cls, file: FileOrPath, find_limit: _FindLimit = lambda start: SizeLimit()) -> "Source":
+    def read(
+        cls,
+        file: FileOrPath,
+        find_limit: _FindLimit = lambda start: SizeLimit(),
+        *,
+        show_path: bool = False,
+    ) -> "Source":
         if not isinstance(file, str | os.PathLike):
             name = "the input"
             return cls(name, _read_bytes(name, file, 0, find_limit))
         path = Path(file).expanduser()
+        shown_path = str(path) if show_path else None
         try:
             with path.open("rb") as stream:
-                data = _read_bytes(path.name, stream, path.stat().st_size, find_limit)
+                data = _read_bytes(shown_path or path.name, stream, path.stat().st_size, find_limit)
             if path.is_file():
-                return cls(path.name, data, path)
+                return cls(path.name, data, path, shown_path)
             # A pipe or a device, such as /dev/stdin.
             return cls(path.name, data)
         except OSError as error:
             message = f"Can't read {path}: {error.strerror}."
             raise InvalidInputError(message, recovery="Check the path.") from None
+
+    @property
+    def label(self) -> str:
+        return self.shown_path or self.name
 
     @cached_property
     def text(self) -> str:
@@ -97,7 +111,7 @@ class Source:
 
     @property
     def looks_like_json(self) -> bool:
-        return self.suffix in _JSON_SUFFIXES or bool(_JSON_START.match(self.head_text))
+        return self.suffix in JSON_SUFFIXES or bool(_JSON_START.match(self.head_text))
 
     @cached_property
     def first_record(self) -> dict[str, Any]:
@@ -115,9 +129,15 @@ class Source:
         for position, value in JsonScanner(self.text, self.error).scan_records(within):
             yield counter.line_at(position), value
 
+    def nested_records(self, keys: Sequence[str]) -> Iterator[tuple[int, Any]]:
+        """Each line number and value of the list that the keys lead to in `first_record`."""
+        counter = LineCounter(self.text)
+        for position, value in JsonScanner(self.text, self.error).scan_nested_list(keys):
+            yield counter.line_at(position), value
+
     def error(self, line: int, message: str) -> InvalidInputError:
         return InvalidInputError(
-            f"{self.name}, line {line}: {message}",
+            f"{self.label}, line {line}: {message}",
             recovery="Nothing was imported. Correct the file and try again.",
             details={"line": line},
         )

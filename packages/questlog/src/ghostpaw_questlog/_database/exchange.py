@@ -7,7 +7,7 @@ from typing import Any
 from ghostpaw_core.lazy import lazy_function
 from ghostpaw_core.sync.service import Sync
 from ghostpaw_core.transfer import Reader, Source, Transfer
-from ghostpaw_core.transfer.source import MARKDOWN_BYTES
+from ghostpaw_core.transfer.source import MARKDOWN_BYTES, MARKDOWN_SUFFIXES
 from ghostpaw_questlog._database import SCHEMA
 from ghostpaw_questlog._schema.tables import TABLES
 
@@ -16,7 +16,8 @@ _CALENDAR_START = re.compile(r"^BEGIN:V(CALENDAR|EVENT|TODO)\b", re.IGNORECASE |
 _CHECKBOX = re.compile(
     r"^[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]*)?(?:\[[ xX/?-]?\]\s|[☐☑☒])", re.MULTILINE
 )
-_MARKDOWN_SUFFIXES = (".md", ".markdown")
+_CALENDAR_SUFFIXES = (".ics", ".ical")
+_FOLDERS_WITHOUT_CHECKLISTS = {".taskmaster", ".github", ".gitlab"}
 _CALENDAR_START_WITHIN = 2_000
 _EMPTY_JSON_LIST = re.compile(r"\s*\[\s*\]\s*")
 # Once parsed, a calendar takes up to 40 times its size in memory, and a tracker's export 20.
@@ -29,10 +30,41 @@ def _lazy_call(module: str, function: str) -> Callable[..., Any]:
 
 
 def _is_calendar(source: Source) -> bool:
-    if source.suffix in _MARKDOWN_SUFFIXES:
+    if source.suffix in MARKDOWN_SUFFIXES:
         return False
     start = _CALENDAR_START.search(source.head_text, 0, _CALENDAR_START_WITHIN)
-    return start is not None or source.suffix in (".ics", ".ical")
+    return start is not None or source.suffix in _CALENDAR_SUFFIXES
+
+
+def _is_taskmaster(source: Source) -> bool:
+    """VS Code has a `tasks.json` too, whose tasks have labels and no titles."""
+    document = source.first_record
+    for holder in (document, *document.values()):
+        if not isinstance(holder, dict) or not isinstance(holder.get("tasks"), list):
+            continue
+        tasks = holder["tasks"]
+        if not tasks or any(isinstance(task, dict) and "title" in task for task in tasks):
+            return True
+    return False
+
+
+def _has_beads_type(source: Source) -> bool:
+    """Much other JSON has an id and a title too."""
+    return "issue_type" in source.first_record or source.first_record.get("_type") == "issue"
+
+
+def _has_taskwarrior_fields(source: Source) -> bool:
+    """A `package.json` has a description too."""
+    return source.first_record.keys() >= {"uuid", "description", "status"}
+
+
+def _is_list_of_tasks(source: Source) -> bool:
+    """The boxes in a tracker's documents and in the templates of pull requests are no tasks."""
+    from ghostpaw_questlog._formats.backlog.layout import is_backlog_prose
+
+    if source.path and not _FOLDERS_WITHOUT_CHECKLISTS.isdisjoint(source.path.resolve().parts):
+        return False
+    return bool(_CHECKBOX.search(source.text)) and not is_backlog_prose(source)
 
 
 def _is_beads(source: Source) -> bool:
@@ -49,7 +81,7 @@ def _is_taskwarrior(source: Source) -> bool:
 def _is_checklist(source: Source) -> bool:
     if source.looks_like_json and not _CHECKBOX.match(source.text.lstrip()):
         return False
-    return source.suffix in _MARKDOWN_SUFFIXES or bool(_CHECKBOX.search(source.text))
+    return source.suffix in MARKDOWN_SUFFIXES or bool(_CHECKBOX.search(source.text))
 
 
 TRANSFER = Transfer(
@@ -57,14 +89,40 @@ TRANSFER = Transfer(
     tables=TABLES,
     readers={
         "ical": Reader(
-            _is_calendar, _lazy_call("_formats.ical.read_calendar", "load"), _CALENDAR_BYTES
+            _is_calendar,
+            _lazy_call("_formats.ical.read_calendar", "load"),
+            _CALENDAR_BYTES,
+            name_endings=_CALENDAR_SUFFIXES,
         ),
-        "beads": Reader(_is_beads, _lazy_call("_formats.beads", "load"), _TRACKER_BYTES),
+        "taskmaster": Reader(
+            _is_taskmaster, _lazy_call("_formats.taskmaster", "load"), _TRACKER_BYTES, updates=True
+        ),
+        "beads": Reader(
+            _is_beads,
+            _lazy_call("_formats.beads", "load"),
+            _TRACKER_BYTES,
+            is_wanted_from_folder=_has_beads_type,
+        ),
         "taskwarrior": Reader(
-            _is_taskwarrior, _lazy_call("_formats.taskwarrior", "load"), _TRACKER_BYTES
+            _is_taskwarrior,
+            _lazy_call("_formats.taskwarrior", "load"),
+            _TRACKER_BYTES,
+            is_wanted_from_folder=_has_taskwarrior_fields,
+        ),
+        "backlog": Reader(
+            _lazy_call("_formats.backlog.layout", "recognizes"),
+            _lazy_call("_formats.backlog.read_backlog", "load"),
+            MARKDOWN_BYTES,
+            updates=True,
+            name_endings=MARKDOWN_SUFFIXES,
+            load_together=_lazy_call("_formats.backlog.read_backlog", "load_together"),
         ),
         "markdown": Reader(
-            _is_checklist, _lazy_call("_formats.checklist.read_checklist", "load"), MARKDOWN_BYTES
+            _is_checklist,
+            _lazy_call("_formats.checklist.read_checklist", "load"),
+            MARKDOWN_BYTES,
+            name_endings=MARKDOWN_SUFFIXES,
+            is_wanted_from_folder=_is_list_of_tasks,
         ),
     },
     writers={
@@ -79,6 +137,7 @@ TRANSFER = Transfer(
 SYNC = Sync(TRANSFER)
 
 import_file = TRANSFER.import_file
+import_files = TRANSFER.import_files
 export = TRANSFER.export
 backup = TRANSFER.backup
 restore_backup = TRANSFER.restore_backup

@@ -78,6 +78,10 @@ class JsonEntry:
         items = value.split(",") if isinstance(value, str) else self._items(name)
         return [_check_text(item, name) for item in items if str(item).strip()]
 
+    def texts(self, name: str) -> list[str]:
+        """One text, or a list of them."""
+        return [_check_text(item, name) for item in self._items(name) if not _is_empty(item)]
+
     def entries(self, name: str) -> list["JsonEntry"]:
         return [JsonEntry(self.line, item, f"Each of {name}") for item in self._items(name)]
 

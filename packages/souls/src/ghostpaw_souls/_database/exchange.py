@@ -3,7 +3,7 @@
 from ghostpaw_core.embeddings import Embedder
 from ghostpaw_core.sync.service import Sync
 from ghostpaw_core.transfer import Reader, Transfer
-from ghostpaw_core.transfer.source import MARKDOWN_BYTES
+from ghostpaw_core.transfer.source import JSON_SUFFIXES, MARKDOWN_BYTES, MARKDOWN_SUFFIXES
 from ghostpaw_souls._database import SCHEMA
 from ghostpaw_souls._entities.themes.readiness import assess_all_souls
 from ghostpaw_souls._formats import cards, markdown, prompt_export
@@ -23,8 +23,19 @@ TRANSFER = Transfer(
     schema=SCHEMA,
     tables=TABLES,
     readers={
-        "character-card": Reader(cards.recognizes, cards.load),
-        "markdown": Reader(markdown.recognizes, markdown.load, MARKDOWN_BYTES),
+        "character-card": Reader(
+            cards.recognizes,
+            cards.load,
+            name_endings=(*JSON_SUFFIXES, ".png"),
+            is_wanted_from_folder=cards.holds_card,
+        ),
+        "markdown": Reader(
+            markdown.recognizes,
+            markdown.load,
+            MARKDOWN_BYTES,
+            name_endings=MARKDOWN_SUFFIXES,
+            is_wanted_from_folder=markdown.may_be_prompt,
+        ),
     },
     writers={"markdown": prompt_export.write_prompt, "subagent": prompt_export.write_subagent},
     vectors=(SHARD_VECTORS,),
@@ -39,6 +50,7 @@ TRANSFER = Transfer(
 SYNC = Sync(TRANSFER, named_kind="soul")
 
 import_file = TRANSFER.import_file
+import_files = TRANSFER.import_files
 export = TRANSFER.export
 backup = TRANSFER.backup
 restore_backup = TRANSFER.restore_backup

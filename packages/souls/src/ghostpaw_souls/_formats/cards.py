@@ -41,6 +41,11 @@ def recognizes(source: Source) -> bool:
     )
 
 
+def holds_card(source: Source) -> bool:
+    """Of the files that are recognized, most pictures hold none."""
+    return source.looks_like_json or png.has_card(source)
+
+
 def load(job: ImportJob) -> None:
     if _OTHER_CONTAINERS.match(job.source.data):
         raise InvalidInputError(

@@ -45,6 +45,7 @@ _FILE_NAME_PREFIX = re.compile(r"\S+\.md\b[\s:|–—-]+", re.IGNORECASE)
 _NAME_LINE = re.compile(
     r"^(?:[-*] )?\**name\**:\** +(\w[^\n*(]{0,59})$", re.IGNORECASE | re.MULTILINE
 )
+_REPOSITORY_DOCUMENTS = ("readme", "license", "changelog", "contributing", "code_of_conduct")
 _EVIDENCE_PREFIX = " (Evidence: "
 _MAX_FILE_CHARS = 4 * limits.LONG_TEXT
 # A file that is longer than an essence and two descriptions fits only if the rest is long traits.
@@ -56,6 +57,10 @@ _SUBAGENT_NAME_CHARS = 64
 
 def recognizes(source: Source) -> bool:
     return not (source.looks_like_json or _OTHER_FORMATS.match(source.text))
+
+
+def may_be_prompt(source: Source) -> bool:
+    return Path(source.name).stem.lower() not in _REPOSITORY_DOCUMENTS
 
 
 def load(job: ImportJob) -> None:

@@ -30,6 +30,10 @@ class _TextChunk(NamedTuple):
     is_intact: bool
 
 
+def has_card(source: Source) -> bool:
+    return source.data.startswith(SIGNATURE) and _find_card_chunk(source.data) is not None
+
+
 def extract_card(source: Source) -> Source:
     """The card's JSON, as a file of its own."""
     chunk = _find_card_chunk(source.data)

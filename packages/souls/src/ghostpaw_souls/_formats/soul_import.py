@@ -65,6 +65,17 @@ def import_souls(job: ImportJob, parsed_souls: Sequence[ParsedSoul]) -> None:
     for parsed in parsed_souls:
         key = _prompt_key(parsed.name, parsed.description, parsed.essence, parsed.principles)
         checked_souls.append((parsed, key, _check_soul(job, parsed)))
+    job.queue_write(lambda: _write_souls(job, checked_souls, soul_ids, last_version_id))
+
+
+def _write_souls(
+    job: ImportJob,
+    checked_souls: Sequence[tuple[ParsedSoul, _PromptKey, NewSoul]],
+    soul_ids: dict[_PromptKey, int],
+    last_version_id: int,
+) -> None:
+    """`soul_ids` has the prompts that were stored up to that version."""
+    parsed_souls = [parsed for parsed, _, _ in checked_souls]
     name_counts = Counter[str]()
     with job.transaction():
         soul_ids |= _find_stored_prompts(job.db, parsed_souls, after_version_id=last_version_id)

@@ -1,0 +1,1 @@
+"""Backlog.md, which keeps each task in a Markdown file."""
