@@ -241,11 +241,49 @@ def test_what_has_left_the_team_is_not_erased_for_it(ann, bob, how):
 
 def test_a_teammates_erasure_spares_my_private_version(ann, bob):
     first = ann.remember(FRIDAYS, private=True, provenance="my diary")
-    ann.correct_belief(first.id, FRIDAYS, private=False)
+    ann.correct_belief(first.id, FRIDAYS.lower(), private=False)
     sync(ann, bob)
-    bob.delete_belief(id_of(bob, FRIDAYS))
+    bob.delete_belief(id_of(bob, FRIDAYS.lower()))
     sync(bob, ann)
     assert [belief.id for belief in ann.list_beliefs(include_history=True)] == [first.id]
+
+
+def settle(copy, how, loser, winner):
+    if how == "forget":
+        return copy.use("revise_belief", action="forget", beliefId=loser.id, successorId=winner.id)
+    if how == "merge":
+        return copy.use(
+            "revise_belief", action="merge", beliefIds=[loser.id], successorId=winner.id
+        )
+    return copy.use("remember_belief", claim=winner.claim, source="explicit", replaces=loser.id)
+
+
+@pytest.mark.parametrize("how", ["forget", "merge", "replaces"])
+@pytest.mark.parametrize("is_pin_shared", [False, True])
+def test_the_winner_gets_the_pin_and_the_team_only_one_that_it_had(ann, bob, how, is_pin_shared):
+    loser = ann.pin_belief(ann.remember(FRIDAYS).id)
+    if is_pin_shared:
+        ann.share_belief(loser.id)
+    winner = ann.remember(MONDAYS)
+    sync(ann, bob)
+    reply = settle(ann, how, loser, winner)
+    assert ("private" in warning_codes(reply)) != is_pin_shared
+    sync(ann, bob)
+    assert [belief.id for belief in ann.list_pinned()] == [winner.id]
+    assert claims(ann) == claims(bob) == [MONDAYS]
+    assert pins(bob) == [MONDAYS] * is_pin_shared
+
+
+def test_changed_details_reach_the_team_unless_they_are_private(ann, bob, published):
+    belief = ann.remember(FRIDAYS, cues=["shipping"])
+    sync(ann, bob)
+    ann.correct_belief(belief.id, category="procedure", cues=["releasing"])
+    sync(ann, bob)
+    assert ann.correct_belief(belief.id, category="preference", cues=["my day off"]).private
+    sync(ann, bob)
+    theirs = bob.get_belief_detail(id_of(bob, FRIDAYS))
+    assert (theirs.category, theirs.cues) == ("procedure", ("releasing",))
+    assert "day off" not in published()
 
 
 def test_forgetting_the_teams_belief_for_a_private_one_warns(ann):

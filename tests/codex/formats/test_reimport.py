@@ -94,9 +94,9 @@ def test_the_command_reports_what_left(project):
 def test_a_line_still_follows_its_file_after_its_details_were_corrected(db, file):
     write.correct_and_compare(db, 2, "Use tabs", cues=["indenting"], category="custom")
     import_file(db, file, update=True)
-    assert read.get_belief_detail(db, 4).category == "custom"
+    assert read.get_belief_detail(db, 2).category == "custom"
     file.write_text(BEFORE.replace("- Use tabs\n", ""))
-    assert flagged(db) == [4]
+    assert flagged(db) == [2]
     import_file(db, file, update=True)
     assert "Use tabs" not in claims(db)
     file.write_text(BEFORE)

@@ -50,7 +50,7 @@ def test_a_dispute_outlasts_a_rebuild_a_restore_and_a_change_of_details(db, hold
     assert open_pairs(db) == [(1, 2)]
     assert read.list_belief_proximity(db, 1)[0].relation == "possible_conflict"
     write.correct_and_compare(db, 1, "The user eats meat", category="preference")
-    assert open_pairs(db) == [(2, 3)]
+    assert open_pairs(db) == [(1, 2)]
     use("revise_belief", "error", action="dispute", beliefIds=[2, 2])
 
 

@@ -1,11 +1,12 @@
 """Remembering new beliefs."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Unpack
 
 from ghostpaw_codex._changes import drafts, sharing
+from ghostpaw_codex._changes.correction import replace_claim
 from ghostpaw_codex._changes.drafts import BeliefDraft, Details, NewBelief, PreparedRow
 from ghostpaw_codex._changes.write_result import Written, add_missing_files, compare_after_write
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
@@ -13,8 +14,9 @@ from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim, get_belief, get_beliefs
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup
 from ghostpaw_codex._schema import VECTORS
-from ghostpaw_core import clock
+from ghostpaw_core import clock, limits
 from ghostpaw_core.embeddings import get_embedder
+from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_core.storage import atomic
 
 
@@ -23,13 +25,14 @@ def remember(
     claim: str,
     *,
     source: Source = "explicit",
-    category: Category = "fact",
+    category: Category | None = None,
     certainty: float | None = None,
     provenance: str | None = None,
     scope: str | None = None,
     cues: Sequence[str] | None = None,
     files: Sequence[str] | None = None,
     private: bool | None = None,
+    replaces: int | None = None,
     now: datetime | None = None,
 ) -> Belief:
     """Store a belief, even if the same claim is held. Without a certainty, it has its source's.
@@ -41,8 +44,14 @@ def remember(
     A `private` belief reaches no team. Unless that is given, a preference is private, and so is a
     belief whose provenance names a `*.local.md` file or a client's own memory.
 
+    It succeeds the belief that it `replaces`, as with `correct_belief`: what isn't given, apart
+    from the source, is taken from that one. If another belief has the claim, that is the successor.
+    Otherwise the category is "fact" unless given.
+
     Raises:
         InvalidInputError: A path leads out of the project.
+        NotFoundError: No belief has the id `replaces`.
+        InvalidStateError: That belief was forgotten or superseded.
     """
     details = Details(
         source=source,
@@ -54,7 +63,10 @@ def remember(
         files=files,
         private=private,
     )
-    draft = drafts.check_draft(ProjectLookup(db), {"claim": claim, **details})
+    fields = drafts.drop_none_values(details) | {"claim": claim}
+    if replaces is not None:
+        return _replace(db, replaces, fields, clock.now(now)).belief
+    draft = drafts.check_draft(ProjectLookup(db), fields)
     return _store(db, [draft], clock.now(now))[0].belief
 
 
@@ -78,6 +90,7 @@ def remember_and_compare(
     db: sqlite3.Connection,
     beliefs: str | Iterable[NewBelief],
     *,
+    replaces: int | None = None,
     now: datetime | None = None,
     **defaults: Unpack[Details],
 ) -> list[Written]:
@@ -85,19 +98,35 @@ def remember_and_compare(
 
     A claim that is held already isn't stored again; its belief only gains the cues and files.
     That belief is never shared by this, and it is made private if the caller asks for that.
+    One claim may name the belief that it `replaces`, as in `remember`.
 
     Raises:
         InvalidInputError: An entry is invalid. The message gives its position.
+        NotFoundError: No belief has the id `replaces`.
+        InvalidStateError: That belief was forgotten or superseded.
     """
     if isinstance(beliefs, str):
         fields = drafts.drop_none_values(defaults) | {"claim": beliefs}
+        if replaces is not None:
+            return [_replace(db, replaces, fields, clock.now(now))]
         checked = [drafts.check_draft(ProjectLookup(db), fields)]
+    elif replaces is not None:
+        template = "can't go with {other}; give one claim"
+        problem = Message("replaces_and_batch", template, other=FieldName("beliefs"))
+        raise limits.invalid_field("replaces", problem)
     else:
         checked = drafts.check_batch(db, beliefs, defaults)
     written = _store(db, checked, clock.now(now), skip_existing=True)
     return [
         add_missing_files(result, draft) for result, draft in zip(written, checked, strict=True)
     ]
+
+
+def _replace(
+    db: sqlite3.Connection, old_id: int, fields: Mapping[str, object], now: datetime
+) -> Written:
+    limits.integer(old_id, "replaces")
+    return replace_claim(db, old_id, {"source": "explicit", **fields}, now, reuse_held=True)
 
 
 def _store(

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Unpack
 
-from ghostpaw_codex._changes import drafts, sharing
+from ghostpaw_codex._changes import drafts, revision, sharing
+from ghostpaw_codex._changes.details import edit_details
 from ghostpaw_codex._changes.drafts import BeliefDraft, Details
 from ghostpaw_codex._changes.write_result import Written, add_missing_files, compare_after_write
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category, plain_values_of
@@ -13,13 +14,11 @@ from ghostpaw_codex._entities.beliefs.cues import cues_of
 from ghostpaw_codex._entities.beliefs.lineage import end_belief
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.beliefs.queries import (
+    find_id_by_claim,
     get_active_belief,
     get_belief,
 )
-from ghostpaw_codex._entities.pairs import decisions
-from ghostpaw_codex._entities.ties.file_checks import transfer_imported_lines
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup, inherit_ties
-from ghostpaw_codex._entities.ties.tie import ties_of
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_codex._schema.personal_files import names_personal_file
 from ghostpaw_core import clock, limits
@@ -31,7 +30,7 @@ from ghostpaw_core.storage import atomic
 def correct_belief(
     db: sqlite3.Connection,
     belief_id: int,
-    claim: str,
+    claim: str | None = None,
     *,
     source: Source | None = None,
     category: Category | None = None,
@@ -49,6 +48,9 @@ def correct_belief(
     pin. Its certainty, evidence and provenance are its own. Unless `private` is given, it is
     private if the belief was, or if it turns into a preference.
 
+    Without a claim, or with the same one, the belief itself gets the details, and is returned.
+    That doesn't verify it, and counts as no mistake.
+
     Raises:
         NotFoundError: No belief has that id.
         InvalidStateError: It was forgotten or superseded.
@@ -63,83 +65,81 @@ def correct_belief(
         files=files,
         private=private,
     )
-    fields = {"claim": claim, **details}
-    return _correct(db, belief_id, fields, clock.now(now), detect_same_claim=False).belief
+    return correct_and_compare(db, belief_id, claim, now=now, **details).belief
 
 
 def correct_and_compare(
     db: sqlite3.Connection,
     belief_id: int,
-    claim: str,
+    claim: str | None = None,
     *,
     now: datetime | None = None,
     **details: Unpack[Details],
 ) -> Written:
-    """Correct a belief as `revise_belief` does, and say what is near its successor.
+    """Do what `correct_belief` does, and say what is near the result.
 
-    Unlike `correct_belief`, this makes no successor if nothing would change. If only details do,
-    the successor keeps the certainty, the evidence, the provenance and the verdicts on its pairs.
+    The result isn't `new` if nothing has changed.
 
     Raises:
         NotFoundError: No belief has that id.
         InvalidStateError: It was forgotten or superseded.
     """
-    fields = {**details, "claim": claim}
-    return _correct(db, belief_id, fields, clock.now(now), detect_same_claim=True)
+    now = clock.now(now)
+    if claim is None:
+        claim = get_active_belief(db, belief_id, now).claim
+    return replace_claim(db, belief_id, {**details, "claim": claim}, now)
 
 
-def _correct(
+def replace_claim(
     db: sqlite3.Connection,
     belief_id: int,
     fields: Mapping[str, object],
     now: datetime,
     *,
-    detect_same_claim: bool,
+    reuse_held: bool = False,
 ) -> Written:
+    """With `reuse_held`, another belief that has the new claim becomes the successor."""
     claim = limits.text(fields["claim"], "claim", limits.SENTENCE)
     embedder = get_embedder()
     [vector] = VECTORS.embed(embedder, [claim])
     with atomic(db):
         old = get_active_belief(db, belief_id, now)
         draft = successor_draft(db, [old], fields, now)
+        held_id = find_id_by_claim(db, claim, draft.scope) if reuse_held else None
+        if held_id and held_id != old.id:
+            result_id = held_id
+            draft = _prepare_held_successor(db, old, get_belief(db, held_id, now), fields, now)
         # Whitespace doesn't count, because a form sends its line ends as CR LF.
-        is_same_claim = detect_same_claim and claim.split() == old.claim.split()
-        if is_same_claim:
-            draft = _inherit_evidence(old, draft, fields)
-            if _changes_nothing(db, old, draft):
+        elif claim.split() == old.claim.split():
+            result_id = old.id
+            if not edit_details(db, old, draft, fields, now):
                 return Written(old, new=False)
-        successor_id = drafts.insert_belief(db, draft, now)
-        VECTORS.save(db, embedder, {successor_id: vector})
-        if is_same_claim and draft.source == old.source and draft.scope == old.scope:
-            transfer_imported_lines(db, old.id, successor_id)
-        end_belief(db, old.id, "corrected", now, successor_id)
-        if is_same_claim:
-            decisions.copy_decisions(db, old.id, successor_id)
-        successor = get_belief(db, successor_id, now)
-        sharing.withhold_predecessor(db, old, successor)
-    [written] = compare_after_write(db, [successor], now)
+        else:
+            result_id = drafts.insert_belief(db, draft, now)
+            VECTORS.save(db, embedder, {result_id: vector})
+        result = get_belief(db, result_id, now)
+        if result.id != old.id:
+            end_belief(db, old.id, "corrected", now, result.id)
+            sharing.withhold_predecessor(db, old, result)
+    [written] = compare_after_write(db, [result], now)
     if fields.get("files"):
         return add_missing_files(written, draft)
     return written
 
 
-def _inherit_evidence(old: Belief, draft: BeliefDraft, fields: Mapping[str, object]) -> BeliefDraft:
-    """Keep the old evidence, and the certainty and provenance unless the caller changed them."""
-    if fields.get("certainty") is None and draft.source == old.source:
-        draft = draft._replace(certainty=old.certainty)
-    return draft._replace(evidence=old.evidence, provenance=draft.provenance or old.provenance)
+def _prepare_held_successor(
+    db: sqlite3.Connection, old: Belief, held: Belief, fields: Mapping[str, object], now: datetime
+) -> BeliefDraft:
+    """Give a held belief the pin, cues and files that a new successor would have had.
 
-
-def _changes_nothing(db: sqlite3.Connection, old: Belief, draft: BeliefDraft) -> bool:
-    return (
-        (draft.source, draft.provenance, draft.scope) == (old.source, old.provenance, old.scope)
-        and draft.is_private == old.private
-        and draft.plain_values == plain_values_of(old)
-        # Replies round to three digits, and a caller may send that value back.
-        and round(draft.certainty, 3) == round(old.certainty, 3)
-        and set(draft.cues) == set(cues_of(db, [old.id]))
-        and {tie.path for tie in draft.ties} == {tie.path for tie in ties_of(db, [old.id])}
-    )
+    This never shares it. It becomes private where the new successor would have been.
+    """
+    draft = successor_draft(db, [old], {**fields, "scope": held.scope or scopes.GLOBAL}, now)
+    revision.pass_pin(db, old, held, now)
+    if draft.is_private:
+        sharing.unshare_belief(db, held.id, now=now)
+    drafts.add_cues_and_ties(db, [(held.id, draft)])
+    return draft
 
 
 def successor_draft(

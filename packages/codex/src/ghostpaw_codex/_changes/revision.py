@@ -77,6 +77,9 @@ def forget_belief(
 ) -> Belief:
     """Take a belief out of recall, optionally in favour of another active one. It is kept.
 
+    Its pin passes to that successor. Unless their team had the pin, this makes the successor
+    private, as pinning does.
+
     Raises:
         NotFoundError: No belief has one of the ids.
         InvalidStateError: One of the two was forgotten or superseded.
@@ -85,8 +88,11 @@ def forget_belief(
     now = clock.now(now)
     with atomic(db):
         belief = get_active_belief(db, belief_id, now)
-        if successor_id is not None and get_active_belief(db, successor_id, now).id == belief.id:
-            raise ConstraintError(f"Belief {belief.id} can't be its own successor.")
+        if successor_id is not None:
+            successor = get_active_belief(db, successor_id, now)
+            if successor.id == belief.id:
+                raise ConstraintError(f"Belief {belief.id} can't be its own successor.")
+            pass_pin(db, belief, successor, now)
         end_belief(db, belief.id, "forgotten", now, successor_id)
         return get_belief(db, belief.id, now)
 
@@ -184,6 +190,15 @@ def add_pin(db: sqlite3.Connection, belief_id: int, now: datetime) -> None:
     log.add_event(db, "pinned", belief_id, now)
 
 
+def pass_pin(db: sqlite3.Connection, old: Belief, successor: Belief, now: datetime) -> None:
+    """Pin the successor if the old belief is pinned. No team gets a pin that it didn't have."""
+    if not old.pinned or successor.pinned:
+        return
+    add_pin(db, successor.id, now)
+    if old.private or old.scope != successor.scope:
+        sharing.unshare_belief(db, successor.id, now=now)
+
+
 def unpin_belief(db: sqlite3.Connection, belief_id: int, *, now: datetime | None = None) -> Belief:
     """Let a belief compete for its place in the brief again. A private one stays private.
 
@@ -216,16 +231,23 @@ def move_belief(
         belief = get_belief(db, belief_id, now)
         if belief.scope == target:
             return belief
-        versions = get_beliefs(db, lineage_ids(db, belief.id), now).values()
-        moved = [version for version in versions if version.scope == belief.scope]
-        for version in moved:
-            # Writing `ended_at` fires the trigger that queues a comparison.
-            ended_at = clock.to_ms(version.ended_at)
-            update(db, "codex_beliefs", version.id, scope=target, ended_at=ended_at)
-        sharing.make_private(db, [version.id for version in moved if version.superseded_by])
-        sharing.drop_rival_values(db, [version.id for version in moved])
-        log.add_event(db, "moved", belief.id, now)
-        active = get_beliefs(db, [version.id for version in moved if version.is_active], now)
+        active = get_beliefs(db, move_versions(db, belief, target, now), now)
         belief = get_belief(db, belief.id, now)
     compare_after_write(db, list(active.values()), now)
     return belief
+
+
+def move_versions(
+    db: sqlite3.Connection, belief: Belief, target: str | None, now: datetime
+) -> list[int]:
+    """Move the belief's versions to a stored scope, and return the ids of the active ones."""
+    versions = get_beliefs(db, lineage_ids(db, belief.id), now).values()
+    moved = [version for version in versions if version.scope == belief.scope]
+    for version in moved:
+        # Writing `ended_at` fires the trigger that queues a comparison.
+        ended_at = clock.to_ms(version.ended_at)
+        update(db, "codex_beliefs", version.id, scope=target, ended_at=ended_at)
+    sharing.make_private(db, [version.id for version in moved if version.superseded_by])
+    sharing.drop_rival_values(db, [version.id for version in moved])
+    log.add_event(db, "moved", belief.id, now)
+    return [version.id for version in moved if version.is_active]

@@ -36,6 +36,8 @@ Private = Annotated[
     ),
 ]
 Provenance = Annotated[str | None, typer.Option(help="Where it came from.")]
+Cues = Annotated[list[str] | None, typer.Option(help="When it matters. Repeatable.")]
+Files = Annotated[list[str] | None, typer.Option(help="A file it is about. Repeatable.")]
 Since = Annotated[str | None, typer.Option(help="Only what was remembered from that day on.")]
 Until = Annotated[str | None, typer.Option(help="Only what was remembered up to that day.")]
 
@@ -44,19 +46,19 @@ Until = Annotated[str | None, typer.Option(help="Only what was remembered up to 
 def remember(
     claim: Words,
     source: Annotated[str, typer.Option(help=_SOURCES)] = "explicit",
-    category: Annotated[str, typer.Option(help=_CATEGORIES)] = "fact",
+    category: Annotated[str | None, typer.Option(help=f"{_CATEGORIES} Default: fact.")] = None,
     certainty: Annotated[
         float | None, typer.Option(help="0.1 to 0.99. Default: by source.")
     ] = None,
     provenance: Provenance = None,
-    cue: Annotated[list[str] | None, typer.Option(help="When it matters. Repeatable.")] = None,
-    file: Annotated[list[str] | None, typer.Option(help="A file it is about. Repeatable.")] = None,
+    cue: Cues = None,
+    file: Files = None,
     private: Private = None,
+    replaces: Annotated[
+        str | None, typer.Option(metavar="ID", help="The belief that it succeeds.")
+    ] = None,
 ) -> None:
     """Remember a claim, and see which beliefs are near it."""
-    files = None
-    if file:
-        files = [_resolve_shell_path(path) for path in file]
     _run_tool_and_exit(
         "remember_belief",
         "written",
@@ -66,8 +68,9 @@ def remember(
         category=category,
         certainty=certainty,
         cues=cue,
-        files=files,
+        files=_resolve_shell_paths(file),
         private=private,
+        replaces=replaces,
     )
 
 
@@ -139,10 +142,25 @@ def confirm(belief_id: BeliefId, provenance: Provenance = None) -> None:
 
 
 @cli.app.command()
-def correct(belief_id: BeliefId, claim: Words, provenance: Provenance = None) -> None:
-    """Replace a belief's claim, keeping the old one as history."""
-    fields = {"beliefId": belief_id, "claim": " ".join(claim), "provenance": provenance}
-    _run_tool_and_exit("revise_belief", "written", action="correct", source="explicit", **fields)
+def correct(
+    belief_id: BeliefId,
+    claim: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", show_default=False)] = None,
+    provenance: Provenance = None,
+    category: Annotated[str | None, typer.Option(help=_CATEGORIES)] = None,
+    cue: Cues = None,
+    file: Files = None,
+) -> None:
+    """Replace a belief's claim, keeping the old one as history; or change only its details."""
+    fields: dict[str, object] = {
+        "beliefId": belief_id,
+        "provenance": provenance,
+        "category": category,
+        "cues": cue,
+        "files": _resolve_shell_paths(file),
+    }
+    if claim:
+        fields.update(claim=" ".join(claim), source="explicit")
+    _run_tool_and_exit("revise_belief", "written", action="correct", **fields)
 
 
 @cli.app.command()
@@ -193,6 +211,12 @@ def move(
 ) -> None:
     """File a belief in another project, with its history."""
     _run_tool_and_exit("revise_belief", "written", action="move", beliefId=belief_id, scope=project)
+
+
+def _resolve_shell_paths(paths: list[str] | None) -> list[str] | None:
+    if not paths:
+        return None
+    return [_resolve_shell_path(path) for path in paths]
 
 
 def _resolve_shell_path(path: str) -> str:

@@ -34,7 +34,7 @@ _FLAGS: dict[Flag, str] = {
 _WORDING = {
     "claim_missing": "Fill in “Claim”.",
     "merge_target_missing": "Fill in “Claim for both”.",
-    "belief_forgotten": "Forgot belief {id}{favour}. You can restore it on its page.",
+    "belief_forgotten": "Forgot belief {id}{favour}. You can restore it on its page.{pin}",
 }
 
 site = Site(

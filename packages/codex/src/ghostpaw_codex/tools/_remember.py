@@ -14,6 +14,7 @@ from ghostpaw_codex._entities.pairs.relations import Neighbour
 from ghostpaw_codex.tools._rows import belief_ref
 from ghostpaw_codex.tools._write_replies import (
     belief_write_reply,
+    correction_reply,
     neighbour_row,
     privacy_warnings,
     write_warnings,
@@ -25,6 +26,7 @@ from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
     UNLISTED,
     Envelope,
+    Id,
     Scope,
     Sentence,
     Title,
@@ -63,7 +65,7 @@ tool = Tool(
     description="Store a claim with its source, or a batch. data.proximity lists near beliefs: "
     "duplicate, possible_conflict, or related, which you must judge.",
     when_to_use="Use for what will matter in later sessions, after searching.",
-    when_not_to_use="To repeat or change a held belief, use revise_belief.",
+    when_not_to_use="To confirm a held belief, use revise_belief.",
     side_effects="writes",
     embeds=True,
 )
@@ -80,13 +82,14 @@ def remember(
         "Required. explicit: the user said it; observed: seen first-hand; distilled: summed up; "
         "inferred: a guess",
     ] = None,
-    category: Annotated[Category, "Default fact"] = "fact",
+    category: Annotated[Category | None, "Default fact"] = None,
     certainty: Certainty | None = None,
     provenance: Provenance | None = None,
     cues: Cues | None = None,
     files: Files | None = None,
     scope: Scope | None = None,
     private: Annotated[bool | None, "Not for the team, as preferences"] = None,
+    replaces: Annotated[Id | None, "The belief that this outdates"] = None,
     beliefs: Annotated[
         list[Entry] | None, "Up to 1000, instead of claim. The other fields are their defaults"
     ] = None,
@@ -115,11 +118,14 @@ def remember(
     )
     reply = WriteReply(db)
     if claim:
-        [written] = write.remember_and_compare(db, claim, now=now, **details)
+        [written] = write.remember_and_compare(db, claim, replaces=replaces, now=now, **details)
         reply.warnings += privacy_warnings(db, [written.belief])
+        if replaces:
+            summary = f"Belief {written.belief.id} replaces {replaces}."
+            return correction_reply(reply, written, replaces, summary)
         return _single_reply(reply, written)
     entries = cast("list[NewBelief]", beliefs)
-    results = write.remember_and_compare(db, entries, now=now, **details)
+    results = write.remember_and_compare(db, entries, replaces=replaces, now=now, **details)
     reply.warnings += privacy_warnings(db, (result.belief for result in results))
     return _batch_reply(reply, results)
 

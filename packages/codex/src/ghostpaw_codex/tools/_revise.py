@@ -6,13 +6,14 @@ from typing import Annotated, Literal
 
 from ghostpaw_codex import read, write
 from ghostpaw_codex._changes import sharing
-from ghostpaw_codex._changes.drafts import Details
+from ghostpaw_codex._changes.drafts import Details, drop_none_values
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex.tools._rows import RIVALS_SHOWN, belief_ref, format_differences, full_row
 from ghostpaw_codex.tools._write_replies import (
     NEIGHBOURS_SHOWN,
     belief_write_reply,
+    correction_reply,
     neighbour_row,
     privacy_warnings,
     settlement_steps,
@@ -42,10 +43,10 @@ Private = Annotated[bool, "Not for the team. Default: as before"]
 tool = Tool(
     "revise_belief",
     description="Change a belief, keeping its history. confirm: it held true again. correct: "
-    "replace its claim. merge: join beliefIds into a new claim or successorId. forget: take it "
-    "out of recall, optionally for successorId. restore: undo forget. defer: delay review. "
-    "dispute: mark two beliefIds as a conflict. pin: keep it in every brief. move: to scope. "
-    "share: with the team.",
+    "replace its claim, or only details. merge: join beliefIds into a new claim or successorId. "
+    "forget: take it out of recall, optionally for successorId. restore: undo forget. defer: "
+    "delay review. dispute: mark two beliefIds as a conflict. pin: keep it in every brief. move: "
+    "to scope. share: with the team.",
     when_to_use="Use instead of remembering a second version.",
     when_not_to_use="To erase, use retire_belief.",
     side_effects="destroys",
@@ -88,7 +89,7 @@ def correct(
     now: datetime,
     *,
     belief_id: Id,
-    claim: Sentence,
+    claim: Sentence | None = None,
     source: Source | None = None,
     category: Category | None = None,
     certainty: float | None = None,
@@ -108,12 +109,14 @@ def correct(
         private=private,
         scope=scope,
     )
+    if claim is None and not drop_none_values(details):
+        question = Message("correction_missing", "What is true instead?")
+        raise ClarificationError(question, missing=["claim"])
     reply = WriteReply(db)
     written = write.correct_and_compare(db, belief_id, claim, now=now, **details)
     reply.warnings += privacy_warnings(db, [written.belief])
     summary = f"Corrected belief {belief_id}; its successor is {written.belief.id}."
-    unchanged = f"Belief {belief_id} says that already."
-    return belief_write_reply(reply, written, summary, unchanged, [belief_id])
+    return correction_reply(reply, written, belief_id, summary)
 
 
 @tool.action("merge")
@@ -154,14 +157,19 @@ def forget(
     reply = WriteReply(db)
     with atomic(db):
         belief: Belief = read.get_belief_detail(db, belief_id, now=now)
+        was_pinned = belief.pinned
         if belief.is_active or belief.superseded_by != successor_id:
             belief = write.forget_belief(db, belief_id, successor_id=successor_id, now=now)
+    pin_note = ""
     if reply.has_changed and successor_id:
         successor = read.get_belief_detail(db, successor_id)
         reply.warnings += _unseen_successor_warnings(db, belief, successor)
+        if was_pinned:
+            pin_note = _describe_passed_pin(db, successor)
+            reply.warnings += privacy_warnings(db, [successor])
     favour = f" in favour of {successor_id}" if successor_id else ""
-    template = "Forgot belief {id}{favour}; restore undoes this."
-    summary = Message("belief_forgotten", template, id=belief_id, favour=favour)
+    template = "Forgot belief {id}{favour}; restore undoes this.{pin}"
+    summary = Message("belief_forgotten", template, id=belief_id, favour=favour, pin=pin_note)
     return _reply_with_belief(
         reply, belief, summary, f"Belief {belief_id} was {belief.status} already."
     )
@@ -279,6 +287,13 @@ def _describe_effect_on_team(db: sqlite3.Connection, beliefs: list[Belief]) -> s
     if any(belief.pinned for belief in team_beliefs):
         return " The team gets the pin too."
     return ""
+
+
+def _describe_passed_pin(db: sqlite3.Connection, successor: Belief) -> str:
+    if not successor.private:
+        return f" Belief {successor.id} has its pin."
+    effect = _describe_effect_on_team(db, [successor])
+    return f" Belief {successor.id} has its pin, and is private.{effect}"
 
 
 def _unseen_successor_warnings(

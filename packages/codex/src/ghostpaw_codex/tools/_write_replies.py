@@ -126,6 +126,14 @@ def belief_write_reply(
     )
 
 
+def correction_reply(reply: WriteReply, written: Written, old_id: int, summary: str) -> Envelope:
+    """`summary` is for a correction that gave the old belief a successor."""
+    if written.belief.id == old_id:
+        summary = f"Changed the details of belief {old_id}. That doesn't confirm it."
+    unchanged = f"Belief {old_id} says that already."
+    return belief_write_reply(reply, written, summary, unchanged, [old_id])
+
+
 def _join_first_few(names: Sequence[str]) -> str:
     text = ", ".join(names[:_NAMES_SHOWN])
     if len(names) > _NAMES_SHOWN:

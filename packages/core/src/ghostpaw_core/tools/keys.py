@@ -9,7 +9,7 @@ from ghostpaw_core.storage import fetch_column, uids
 from ghostpaw_core.tools.envelope import Json
 
 # The fields that take an id though their names don't end in "Id" or "Ids".
-_OTHER_ID_FIELDS = ("id", "blockedBy", "beliefA", "beliefB")
+_OTHER_ID_FIELDS = ("id", "blockedBy", "beliefA", "beliefB", "replaces")
 # No tool's input nests deeper. Validation refuses what does.
 _MAX_DEPTH = 3
 

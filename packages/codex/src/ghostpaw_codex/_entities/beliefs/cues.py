@@ -29,6 +29,11 @@ def add_cues(db: sqlite3.Connection, cues: Iterable[tuple[int, str]]) -> None:
     execute_many(db, sql, params)
 
 
+def remove_cues(db: sqlite3.Connection, belief_id: int, cues: Iterable[str]) -> None:
+    sql = "DELETE FROM codex_cues WHERE belief_id = ? AND cue = ?"
+    execute_many(db, sql, ((belief_id, cue) for cue in cues))
+
+
 def cues_of(db: sqlite3.Connection, ids: Iterable[int]) -> tuple[str, ...]:
     sql = f"SELECT cue FROM codex_cues WHERE belief_id {in_json_list()} ORDER BY id"
     return tuple(dict.fromkeys(fetch_column(db, sql, (json_list(ids),))))

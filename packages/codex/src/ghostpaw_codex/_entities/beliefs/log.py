@@ -15,6 +15,7 @@ EventType = Literal[
     "created",
     "confirmed",
     "corrected",
+    "edited",
     "merged",
     "absorbed",
     "forgotten",
@@ -47,7 +48,8 @@ ACTIVE_AS_OF_SQL = f"""(created_at <= :as_of AND coalesce(ended_at > :as_of, 1)
 class LogEntry:
     """One event. `other_id` is the successor, or the other half of a pair.
 
-    `absorbed` means that others were merged into the belief. An erasure names no belief.
+    `absorbed` means that others were merged into the belief, and `edited` that something other
+    than its claim was changed. An erasure names no belief.
     """
 
     id: int

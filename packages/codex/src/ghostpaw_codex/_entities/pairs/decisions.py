@@ -108,16 +108,3 @@ def dispute_beliefs(
         if changed_rows:
             log.add_event(db, "disputed", older.id, now, newer.id)
     return conflict_between(older, newer)
-
-
-def copy_decisions(db: sqlite3.Connection, old_id: int, new_id: int) -> None:
-    """Give a new belief the verdicts on the old one, which had the same claim."""
-    for table, more_columns in (
-        ("codex_disputes", ""),
-        ("codex_dismissals", ", count, hidden_until"),
-    ):
-        # The sum less the old id is the pair's other id. The new id is the higher, and comes last.
-        sql = f"""INSERT INTO {table} (belief_a, belief_b{more_columns})
-            SELECT belief_a + belief_b - :old, :new{more_columns} FROM {table}
-            WHERE belief_a = :old OR belief_b = :old"""
-        execute(db, sql, {"old": old_id, "new": new_id})

@@ -25,15 +25,6 @@ class FileCheck(NamedTuple):
     intact_ids: set[int]
 
 
-def transfer_imported_lines(db: sqlite3.Connection, old_id: int, new_id: int) -> None:
-    """Hand the imported lines that are still in their files to a successor with the same claim."""
-    changed_paths = find_changed_files(db, [old_id]).get(old_id, ())
-    intact_paths = {tie.path for tie in ties_of(db, [new_id])}.difference(changed_paths)
-    for tie in ties_of(db, [old_id]):
-        if tie.line and tie.marks and tie.path in intact_paths:
-            add_ties(db, [(new_id, tie), (old_id, tie._replace(marks=None))], renew=True)
-
-
 def refresh_ties(db: sqlite3.Connection, belief_id: int, claim: str, scope: str | None) -> None:
     """Take a confirmed belief's files as they are now, so that only later changes flag it."""
     paths = set(find_changed_files(db, [belief_id]).get(belief_id, ()))

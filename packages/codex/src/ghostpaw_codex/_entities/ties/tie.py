@@ -37,6 +37,11 @@ def add_ties(
     execute_many(db, sql, ((belief_id, *tie) for belief_id, tie in ties))
 
 
+def remove_ties(db: sqlite3.Connection, belief_id: int, paths: Iterable[str]) -> None:
+    sql = "DELETE FROM codex_ties WHERE belief_id = ? AND path = ?"
+    execute_many(db, sql, ((belief_id, path) for path in paths))
+
+
 def ties_of(db: sqlite3.Connection, ids: Iterable[int]) -> list[Tie]:
     sql = f"SELECT path, line, marks FROM codex_ties WHERE belief_id {in_json_list()} ORDER BY path"
     return [Tie(*row) for row in fetch_rows(db, sql, (json_list(ids),))]

@@ -36,11 +36,17 @@ _NEVER_CONFIRMED = "evidence = 1 AND verified_at = created_at"
 # Comparing with '[]' first spares each row the look-up when the list is empty.
 _FILE_CHANGED = f"(:changed != '[]' AND id {in_json_list(':changed')})"
 _LINE_INTACT = f"(:intact != '[]' AND id {in_json_list(':intact')})"
-# It has at least two earlier versions: two direct predecessors, or one that has its own.
-UNSTABLE_SQL = """id IN (
-    SELECT superseded_by FROM codex_beliefs WHERE superseded_by IS NOT NULL GROUP BY superseded_by
-    HAVING count(*) > 1 OR min(id) IN (
-        SELECT superseded_by FROM codex_beliefs WHERE superseded_by IS NOT NULL))"""
+# For each active belief with earlier versions, how often the claim changed on the way to it. A
+# version with its successor's claim is a merged copy, or one in which 0.2.0 changed a detail.
+REVISION_COUNTS_SQL = """
+    WITH RECURSIVE version (latest, id, claim_key, is_revised) AS (
+        SELECT id, id, claim_key, 0 FROM codex_beliefs WHERE ended_at IS NULL
+            AND id IN (SELECT superseded_by FROM codex_beliefs WHERE superseded_by IS NOT NULL)
+        UNION ALL
+        SELECT latest, b.id, b.claim_key, b.claim_key != version.claim_key
+        FROM version JOIN codex_beliefs b ON superseded_by = version.id
+    ) SELECT latest AS id, sum(is_revised) AS revisions FROM version GROUP BY latest"""
+_UNSTABLE = f"id IN (SELECT id FROM ({REVISION_COUNTS_SQL}) WHERE revisions > 1)"
 _ALONE_IN_CATEGORY = ":lone_categories != '' AND instr(:lone_categories, category) > 0"
 # In a smaller memory, being alone in a category means nothing.
 _LEAST_BELIEFS_FOR_GAP = 5
@@ -53,7 +59,7 @@ class _FlagRule(NamedTuple):
 
 _FLAG_RULES: dict[Flag, _FlagRule] = {
     "stale": _FlagRule(1.0, _STALE),
-    "unstable": _FlagRule(0.9, f"{_NEVER_CONFIRMED} AND {UNSTABLE_SQL}"),
+    "unstable": _FlagRule(0.9, f"{_NEVER_CONFIRMED} AND {_UNSTABLE}"),
     "fading": _FlagRule(0.8, f"{_FADED} AND NOT {_STALE}"),
     "single_evidence": _FlagRule(0.7, "evidence = 1"),
     "low_trust": _FlagRule(0.6, f"{_NEVER_CONFIRMED} AND source IN ('distilled', 'inferred')"),
@@ -76,7 +82,7 @@ _PRIORITY_SQL = f"""(1 - {metrics.FRESHNESS_SQL}) * {_WEIGHT_SQL}
 # A doubtful belief gets a week to be confirmed before it is queued.
 _GRACE_MS = 7 * clock.DAY_MS
 _DOUBTFUL = f"""({_NEVER_CONFIRMED} AND verified_at <= :now - {_GRACE_MS}
-    AND (source = 'inferred' OR (source = 'distilled' AND {_FADED}) OR {UNSTABLE_SQL}))"""
+    AND (source = 'inferred' OR (source = 'distilled' AND {_FADED}) OR {_UNSTABLE}))"""
 _NEEDS_CONFIRMING = f"({metrics.UNCONFIRMED_AND_STALE_SQL} OR {_STALE} OR {_DOUBTFUL})"
 # A file that still has the imported line vouches for it.
 _IS_DUE = f"(({_NEEDS_CONFIRMING} AND NOT {_LINE_INTACT}) OR {_FILE_CHANGED})"

@@ -10,7 +10,7 @@ from ghostpaw_codex._entities.beliefs import metrics
 from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, SOURCES, Category
 from ghostpaw_codex._entities.beliefs.metrics import Source, Strength
 from ghostpaw_codex._entities.beliefs.queries import ACTIVE_SQL
-from ghostpaw_codex._views.review.flags import UNSTABLE_SQL
+from ghostpaw_codex._views.review.flags import REVISION_COUNTS_SQL
 from ghostpaw_core import clock
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import fetch_rows, fetch_value, snapshot
@@ -143,23 +143,19 @@ def _growing_categories(
 def _repeated_revisions(
     db: sqlite3.Connection, params: Mapping[str, object]
 ) -> tuple[RepeatedRevision, ...]:
-    sql = f"""
-        WITH RECURSIVE version (latest, id) AS (
-            SELECT id, id FROM {ACTIVE_SQL} AND {UNSTABLE_SQL}
-            UNION ALL
-            SELECT latest, b.id FROM version JOIN codex_beliefs b ON superseded_by = version.id
-        )
-        SELECT latest AS id, (SELECT claim FROM codex_beliefs WHERE id = latest) AS claim,
-            count(*) - 1 AS revisions
-        FROM version GROUP BY latest ORDER BY revisions DESC, latest DESC LIMIT {_MOST_REVISED}"""
+    sql = f"""SELECT id, claim, revisions FROM ({REVISION_COUNTS_SQL}) JOIN codex_beliefs USING (id)
+        WHERE revisions > 1 AND {scopes.visible_sql()}
+        ORDER BY revisions DESC, id DESC LIMIT {_MOST_REVISED}"""
     return tuple(RepeatedRevision(**dict(row)) for row in fetch_rows(db, sql, params))
 
 
 def _calibration(db: sqlite3.Connection, params: Mapping[str, object]) -> Calibration:
+    """A belief whose successor has the same claim is counted once, as that successor."""
     is_sure = f"certainty >= {HIGH_CERTAINTY}"
     sql = f"""SELECT count(*), count(*) FILTER (WHERE EXISTS (
             SELECT 1 FROM codex_events WHERE belief_id = b.id AND action = 'corrected'))
-        FROM codex_beliefs b WHERE ended_at IS NOT NULL AND {scopes.visible_sql()} AND {is_sure}"""
+        FROM codex_beliefs b WHERE ended_at IS NOT NULL AND {scopes.visible_sql()} AND {is_sure}
+            AND claim_key IS NOT (SELECT claim_key FROM codex_beliefs WHERE id = b.superseded_by)"""
     [(ended, corrected)] = fetch_rows(db, sql, params)
     total = ended + fetch_value(db, f"SELECT count(*) FROM {ACTIVE_SQL} AND {is_sure}", params)
     rate = corrected / total if total else 0.0
