@@ -37,6 +37,9 @@ if TYPE_CHECKING:
     from ghostpaw_codex._entities.pairs.proximity import NearBelief
     from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation
     from ghostpaw_codex._entities.pairs.settlement import Settlement
+    from ghostpaw_codex._history.erasure import ErasedHistory
+    from ghostpaw_codex._history.status import ClientHistory, HistoryStatus
+    from ghostpaw_codex._history.turn import Command, Conversation, Turn, TurnKind
     from ghostpaw_codex._views.recall.search import Recall, RecalledBelief
     from ghostpaw_codex._views.review.flags import BeliefDetail, Flag, FlaggedBelief
     from ghostpaw_codex._views.review.health import (
@@ -84,20 +87,25 @@ __all__ = [
     "ChangedRecord",
     "ClarificationError",
     "Clash",
+    "ClientHistory",
     "CodexError",
     "CodexStatus",
     "CodexTrends",
+    "Command",
     "Conflict",
     "ConflictError",
     "ConstraintError",
+    "Conversation",
     "Copy",
     "Details",
     "Diagnosis",
     "Dismissal",
+    "ErasedHistory",
     "Erasure",
     "Flag",
     "FlaggedBelief",
     "GhostPawError",
+    "HistoryStatus",
     "ImportReport",
     "InvalidInputError",
     "InvalidStateError",
@@ -120,6 +128,8 @@ __all__ = [
     "StorageError",
     "Strength",
     "SyncReport",
+    "Turn",
+    "TurnKind",
     "Written",
     "__version__",
     "add_place",

@@ -162,7 +162,9 @@ def run_doctor(
         if rebuild and transfer.vectors:
             cli.prepare_model()
         diagnosis = transfer.doctor(db, rebuild=rebuild, progress=ProgressLine())
-    envelope = _doctor_envelope(diagnosis)
+        envelope = _doctor_envelope(diagnosis)
+        if diagnosis.healthy and cli.product.extra_checks:
+            envelope["data"] |= cli.product.extra_checks(db)
     if quiet.is_project_quiet():
         envelope["data"]["quiet"] = quiet.describe_quiet_project(cli.product.command)
     connections = list_connections(cli.product, diagnosis.file)
