@@ -48,8 +48,7 @@ def print_import(summary: str, data: Mapping[str, Any]) -> None:
 
     console().print(plain_text(summary, "bold green"))
     for file in data.get("files", ()):
-        line = file.get("message") or f"{file['file']}: {file.get('added', 0):,} added"
-        console().print(plain_text(line))
+        console().print(plain_text(file.get("message") or _format_file_counts(file)))
     for left in data.get("left", ()):
         # The last item may be the message on how many more there are.
         record = left.get("message") or f"#{left['id']} {left['text']}"
@@ -87,8 +86,11 @@ def _summarize_import(report: ImportReport, added_counts: Counter[str]) -> str:
 
 
 def _count_by_file(report: ImportReport) -> list[Json]:
+    """The files that changed something."""
     files = []
     for name, part in report.by_file.items():
+        if not (part.added or part.updated):
+            continue
         counts = {"added": len(part.added) or None, "updated": part.updated or None}
         files.append(to_json({"file": name, "format": part.format, **counts}))
     return _cut_to_size(files, most_bytes=_FILE_LIST_BYTES)
@@ -161,6 +163,12 @@ def _cut_to_size(
             message = f"{len(items) - index:,} more are not shown."
             return [*items[:index], to_json({"code": code, "message": message})]
     return items
+
+
+def _format_file_counts(file: Mapping[str, Any]) -> str:
+    counts = {"added": file.get("added"), **file.get("updated", {})}
+    changes = [f"{count:,} {change}" for change, count in counts.items() if count]
+    return f"{file['file']}: {', '.join(changes)}"
 
 
 def _format_places(group: Mapping[str, Any]) -> str:

@@ -92,7 +92,7 @@ def _find_task_lists(job: ImportJob) -> Iterator[tuple[str, tuple[str, ...]]]:
 
 def _read_task(entry: JsonEntry, tag: str, parent: _Task | None, tasks: dict[str, _Task]) -> None:
     """Add the task and its subtasks to `tasks`."""
-    task_id = entry.required_text("id")
+    task_id = _drop_point_zero(entry.required_text("id"))
     if parent and not task_id.startswith(f"{parent.id}."):
         task_id = f"{parent.id}.{task_id}"
     first_id = task_id
@@ -174,7 +174,7 @@ def _link_task(task: _Task, tag: str, tasks: dict[str, _Task]) -> None:
 def _dependencies_of(task: _Task, tasks: dict[str, _Task]) -> list[str]:
     """In a subtask, a plain number means its sibling, if there is one."""
     ids = []
-    for name in task.entry.names("dependencies"):
+    for name in map(_drop_point_zero, task.entry.names("dependencies")):
         prior_id = name
         if task.parent and "." not in name:
             sibling_id = f"{task.parent.id}.{name}"
@@ -184,6 +184,11 @@ def _dependencies_of(task: _Task, tasks: dict[str, _Task]) -> list[str]:
         if not task.parent or prior_id != task.parent.id:
             ids.append(prior_id)
     return ids
+
+
+def _drop_point_zero(task_id: str) -> str:
+    """Some programs write the number 4 as `4.0`. Subtasks count from 1."""
+    return task_id.removesuffix(".0")
 
 
 def _is_unfinished(task: _Task | None) -> bool:

@@ -3,11 +3,13 @@
 import re
 from typing import NamedTuple
 
+from ghostpaw_core.text import one_line
+
 _MARKER_LINE = re.compile(r"^<!-- [A-Z_:]+:(?:BEGIN|END) -->[ \t]*\n?", re.MULTILINE)
 _DESCRIPTION_HEADING = re.compile(r"\A\s*## Description[ \t]*(?:\n|\Z)", re.IGNORECASE)
 _FENCE = "```"
 # Lines such as `author: @ann`, and then the text between two lines of `---`.
-_COMMENT = re.compile(r"\s*+((?:\w++:.*+\n)*+)---\n((?s:.*?))\n---(?:\n|\Z)")
+_COMMENT = re.compile(r"\s*+((?:\w++:.*+\n)*+)--- *\n((?s:.*?))\n--- *(?:\n|\Z)")
 _AUTHOR = re.compile(r"^author: *(.+)", re.MULTILINE)
 
 
@@ -51,7 +53,7 @@ def _take_section(text: str, title: str, marker: str) -> tuple[str, str]:
         if _MARKER_LINE.match(line):
             is_enclosed = ":BEGIN" in line
         if line.startswith("## ") and not is_in_code and not is_enclosed:
-            if line.strip().lower() == f"## {title.lower()}":
+            if one_line(line).lower() == f"## {title.lower()}":
                 lines = section_lines
                 continue
             lines = other_lines
@@ -65,7 +67,7 @@ def _parse_comments(text: str) -> list[Comment]:
     position = 0
     while match := _COMMENT.match(text, position):
         author = _AUTHOR.search(match[1])
-        comments.append(Comment(match[2].strip(), author[1] if author else None))
+        comments.append(Comment(match[2].strip(), author[1].strip() if author else None))
         position = match.end()
     comments.append(Comment(text[position:].strip(), None))
     return [comment for comment in comments if comment.text]

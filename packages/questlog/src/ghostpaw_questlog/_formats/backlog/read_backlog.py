@@ -168,7 +168,7 @@ def _link_tasks(tasks: Sequence[_Task]) -> None:
     for _, fields, quest in tasks:
         line = fields.line("dependencies")
         for name in fields.names("dependencies"):
-            prior = quests.get(_plain_id(name, quest.key))
+            prior = _find_quest(quests, name, quest.key)
             if prior is None:
                 quest.after.append(DraftLink(line, _full_id(name, quest.key)))
             elif prior.columns["state"] == "abandoned":
@@ -179,7 +179,7 @@ def _link_tasks(tasks: Sequence[_Task]) -> None:
         parent_id = fields.text("parent_task_id") or fields.text("parent")
         if not parent_id:
             continue
-        parent = quests.get(_plain_id(parent_id, quest.key))
+        parent = _find_quest(quests, parent_id, quest.key)
         if parent is None:
             problem = f"The parent {clip(parent_id, 60)!r}. Import the folder to link them."
             quest.cannot_map(problem, fields.line("parent_task_id"))
@@ -187,6 +187,12 @@ def _link_tasks(tasks: Sequence[_Task]) -> None:
         waits_for_parent = any(link.key == parent.key for link in quest.after)
         if not waits_for_parent and quest.columns["state"] != "abandoned":
             parent.after.append(DraftLink(1, quest.key))
+
+
+def _find_quest(quests: dict[str, RecordDraft], name: str, own_id: str) -> RecordDraft | None:
+    """A project that has changed its prefix may still say `task-7` in its links."""
+    number = name.lower().removeprefix("task-") or name
+    return quests.get(_plain_id(name, own_id)) or quests.get(_plain_id(number, own_id))
 
 
 def _full_id(name: str, own_id: str) -> str:

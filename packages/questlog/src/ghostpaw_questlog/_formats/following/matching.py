@@ -9,8 +9,6 @@ from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, QUESTS, 
 from ghostpaw_questlog._formats.draft import BODY_COLUMN, RecordDraft
 
 _DAY_MS = 86_400_000
-# Backlog.md gives a draft another id when it becomes a task, and the reverse.
-_DRAFT_PREFIX = "draft-"
 
 
 class StoredTasks:
@@ -76,11 +74,19 @@ class StoredTasks:
         rows = [
             row for row in rows if row["created_at"] == created_at or _has_same_title(draft, row)
         ]
-        is_draft = draft.key.startswith(_DRAFT_PREFIX)
         for row in self._by_creation.get((draft.columns["title"], created_at), ()):
-            if row["external_id"].startswith(_DRAFT_PREFIX) != is_draft:
+            if _may_be_renamed(row["external_id"], draft.key):
                 rows.append(row)
         return rows
+
+
+def _may_be_renamed(old_key: str, new_key: str) -> bool:
+    """Backlog.md renumbers a draft that becomes a task, and a project can change its prefix."""
+    old_prefix, _, old_number = old_key.partition("-")
+    new_prefix, _, new_number = new_key.partition("-")
+    if old_prefix == new_prefix:
+        return False
+    return old_number == new_number or "draft" in (old_prefix, new_prefix)
 
 
 def _count_likeness(draft: RecordDraft, row: sqlite3.Row) -> int:
