@@ -31,9 +31,9 @@ $ npm run dev
 def test_a_block_of_commands_is_found_by_what_it_is_for(db, either_embedder):
     assert not load(db, COMMANDS).unmapped
     assert claims(db) == [
-        "Before you push — Lint the code: `ruff check src`",
-        'Before you push — Run the tests: `pytest -m "not slow # or flaky" --quiet`',
-        "Setting up: `npm install`, `npm run dev`",
+        "Checks > Before you push — Lint the code: `ruff check src`",
+        'Checks > Before you push — Run the tests: `pytest -m "not slow # or flaky" --quiet`',
+        "Setting up — `npm install`, `npm run dev`",
     ]
     assert {each.category for each in held(db)} == {"procedure"}
     assert read.recall(db, "how do I lint")[0].id == 1
@@ -46,77 +46,6 @@ def test_a_block_of_commands_is_found_by_what_it_is_for(db, either_embedder):
 def test_other_code_is_reported(db, code):
     [remark] = load(db, f"# Notes\n```{code}\n```").unmapped
     assert (remark.message, claims(db)) == ("A code block.", [])
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        (
-            "## Never\n- Push to main\n\nUse `make release` to publish.",
-            ["Never — Push to main", "Use `make release` to publish."],
-        ),
-        (
-            "## Never\nThese rules protect the release.\n- Push to main",
-            ["These rules protect the release.", "Never — Push to main"],
-        ),
-        ("## Never\nPush to main.\n\nOpen a pull request.", ["Never — Push to main."]),
-        (
-            "## Never\n- Don't commit keys\n- Use a PR instead",
-            ["Don't commit keys", "Use a PR instead"],
-        ),
-        ("## Avoid\n### Do this instead\n- Open a pull request", ["Open a pull request"]),
-        ("## Do's and don'ts\n- Write tests first", ["Write tests first"]),
-        ("## What not to do\n- Skip the tests", ["What not to do — Skip the tests"]),
-        ("## Don't do\n- Skip the tests", ["Don't do — Skip the tests"]),
-        ("## Never allowed\n- Skip the tests", ["Never allowed — Skip the tests"]),
-        (
-            "## Things you should never do in this repository\n- Delete the migrations",
-            ["Things you should never do in this repository — Delete the migrations"],
-        ),
-        (
-            "## Common habits to avoid when writing tests\n- Mock the database",
-            ["Common habits to avoid when writing tests — Mock the database"],
-        ),
-        ("## What to do if the tests do not pass\n- Read the log", ["Read the log"]),
-        ("## Why we do not use Docker\n- Builds take an hour", ["Builds take an hour"]),
-        (
-            "## Never\n- Push to main\n\nWe release on Fridays.\n- Tag it\n  - Sign it\n"
-            "- Don't rush\n## Avoid\n- Long functions",
-            [
-                "Never — Push to main",
-                "We release on Fridays.",
-                "Don't rush",
-                "Avoid — Long functions",
-            ],
-        ),
-        ("## Never\n- Push it\n\nDo this:\n- Open a PR", ["Never — Push it", "Open a PR"]),
-        ("## Never\n- Push it\n\nCommands:\n- Run `make pr`", ["Never — Push it"]),
-        ("## Never\n- Push it\n\n**Publishing**\n- Run `make pr`", ["Never — Push it"]),
-        ("## Never\n- Push it\n### Publishing\nRun `make pr` to publish.", ["Never — Push it"]),
-        (
-            "Never do any of these.\n- Drop tables",
-            ["Never do any of these.", "Never do any of these — Drop tables"],
-        ),
-        (
-            "**What you must never do here**\n- Drop tables",
-            ["What you must never do here — Drop tables"],
-        ),
-        ("### ❌ Bad\n- Use var\n### ✅ Good\n- Use const", ["❌ Bad — Use var", "Use const"]),
-        ("## No-code tools\n- Use Zapier for forms", ["Use Zapier for forms"]),
-        ("## Never\n```sh\ngit push -f\n```", ["Never: `git push -f`"]),
-        ("## Never\n- Push to main\n\n```sh\nmake pr\n```", ["Never — Push to main", "`make pr`"]),
-        (
-            "## Never\n- Push straight to main.\n  - Open a pull request.",
-            [
-                "Never — Push straight to main.",
-                "Never — Push straight to main — Open a pull request.",
-            ],
-        ),
-    ],
-)
-def test_a_heading_never_inverts_a_claim(db, text, expected):
-    load(db, text)
-    assert claims(db) == expected
 
 
 @pytest.mark.parametrize(
@@ -163,7 +92,8 @@ def test_rules_are_procedures_or_preferences(db):
 @pytest.mark.parametrize("value", ["2026-13-45", '"\\UFFFFFFFF"', "[" * 5000, "**/*"])
 def test_odd_front_matter_costs_nothing(db, value):
     load(db, f"---\nname: {value}\ndate: {value}\nmetadata:\n  type: feedback\n---\nTea is free.")
-    assert [(each.claim, each.category) for each in held(db)] == [("Tea is free.", "preference")]
+    [belief] = held(db)
+    assert (belief.claim.split(" — ")[-1], belief.category) == ("Tea is free.", "preference")
 
 
 PIECES = [
@@ -191,11 +121,14 @@ def test_no_file_breaks_the_reader(db, lines):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("```sh\nruff .  # Lint\npytest\n```", ["Work — Lint: `ruff .`", "Work: `pytest`"]),
-        ("```sh\n# Lint\nruff .\n\npytest\n```", ["Work — Lint: `ruff .`", "Work: `pytest`"]),
-        ("```sh\nfor f in *; do\n  wc $f\ndone\n```", ["Work: `for f in *; do\n  wc $f\ndone`"]),
-        ("**Bad**\n```sh\ngit add -A\n```", ["Work — Bad: `git add -A`"]),
-        ("Never run this.\n```sh\nrm -r x\n```", ["Never run this.", "Never run this: `rm -r x`"]),
+        ("```sh\nruff .  # Lint\npytest\n```", ["Work — Lint: `ruff .`", "Work — `pytest`"]),
+        ("```sh\n# Lint\nruff .\n\npytest\n```", ["Work — Lint: `ruff .`", "Work — `pytest`"]),
+        ("```sh\nfor f in *; do\n  wc $f\ndone\n```", ["Work — `for f in *; do\n  wc $f\ndone`"]),
+        ("**Bad**\n```sh\ngit add -A\n```", ["Work > Bad — `git add -A`"]),
+        (
+            "Never run this.\n```sh\nrm -r x\n```",
+            ["Work — Never run this.", "Work > Never run this — `rm -r x`"],
+        ),
     ],
 )
 def test_a_command_gets_only_the_words_that_are_about_it(db, text, expected):

@@ -11,22 +11,25 @@ from tests.support import at_once, exported, run_cli
 
 MEMORY = SAMPLES / "MEMORY.md"
 CLAIMS = [
-    "Use pnpm, not npm, for every package.",
-    "Answers should be short.",
-    "Indent with tabs over spaces.",
-    "Deploys go out on Tuesdays.",
-    "Before a release — run `pnpm test`",
-    "Before a release — tag the commit",
-    "Deploy workflow — Roll back with: `./scripts/rollback.sh --last`",
-    "Staging — Port: 5433",
-    "The rate limit is 100 requests a minute.",
-    "Production — Port: 5432",
-    "Never — Push to main",
-    "The office is closed in August.",
-    "The rate limit is 500 requests a minute.",
-    "The answers should be brief.",
-    "数据库每晚两点备份。",
-    "Service: billing; Owner: Mara",
+    f"Project memory > {claim}"
+    for claim in (
+        "Preferences — Use pnpm, not npm, for every package.",
+        "Preferences — Answers should be short.",
+        "Preferences — Indent with tabs over spaces.",
+        "Deploy workflow — Deploys go out on Tuesdays.",
+        "Deploy workflow > Before a release — run `pnpm test`",
+        "Deploy workflow > Before a release — tag the commit",
+        "Deploy workflow — Roll back with: `./scripts/rollback.sh --last`",
+        "Staging — Port: 5433",
+        "Staging — The rate limit is 100 requests a minute.",
+        "Production — Port: 5432",
+        "Never — Push to main",
+        "Notes — The office is closed in August.",
+        "Notes — The rate limit is 500 requests a minute.",
+        "Notes — The answers should be brief.",
+        "Notes — 数据库每晚两点备份。",
+        "Notes — Service: billing; Owner: Mara",
+    )
 ]
 
 
@@ -41,7 +44,7 @@ def test_a_memory_file_becomes_beliefs_with_their_file_and_heading(db):
         "procedure",
     )
     assert remarks(report.unmapped) == [(49, "A code block.")]
-    assert read.recall(db, "备份")[0].claim == "数据库每晚两点备份。"
+    assert read.recall(db, "备份")[0].claim.endswith("数据库每晚两点备份。")
 
 
 @pytest.mark.parametrize("dry_run", [False, True])
@@ -49,14 +52,12 @@ def test_duplicates_and_conflicts_are_reported_with_their_lines(db, dry_run):
     write.remember(db, "Indent with spaces over tabs.")
     before = records(db)
     report = import_file(db, MEMORY, dry_run=dry_run)
-    assert remarks(report.skipped) == [(40, "A duplicate of line 11.")]
+    assert remarks(report.skipped) == [(40, "A duplicate of line 37.")]
     assert [(each.line, each.code, each.message.split("” ")[1]) for each in report.warnings] == [
         (7, "possible_conflict", "may conflict with belief 1, “Indent with spaces over tabs.”."),
-        (41, "possible_conflict", f"may conflict with line 25, “{CLAIMS[8]}”."),
-        (42, "duplicate", "seems to repeat line 6, “Answers should be short.”."),
     ]
     assert len(report.added) == len(CLAIMS)
-    assert (records(db) == before, len(read.list_conflicts(db))) == (dry_run, 0 if dry_run else 2)
+    assert (records(db) == before, len(read.list_conflicts(db))) == (dry_run, 0 if dry_run else 1)
 
 
 def test_importing_again_adds_nothing_whatever_became_of_the_beliefs(db):
@@ -84,12 +85,12 @@ def test_two_importers_at_once_add_each_claim_once(db):
     "saved",
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
-        lambda text: "---\ntitle: Notes\ntags: [a]\n---\n" + text,
+        lambda text: "---\ntitle: Project memory\ntags: [a]\n---\n" + text,
         lambda text: text.replace("- ", "* ").replace("\n", "  \n"),
         lambda text: text.replace("\n- ", "\n• "),
         lambda text: text.replace(" ", "\xa0"),
         lambda text: text.replace("\n- ", "\n\n- ").replace("   - ", "\t- "),
-        lambda text: text.replace("## Preferences\n\n", "<rules>\n"),
+        lambda text: text.replace("## Preferences\n\n", "**Preferences**\n<rules>\n"),
     ],
 )
 def test_a_file_as_people_save_it_gives_the_same_claims(db, saved):
@@ -100,13 +101,13 @@ def test_a_file_as_people_save_it_gives_the_same_claims(db, saved):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("- Staging\n  - Database\n    - Port: 5433", ["Staging — Database — Port: 5433"]),
-        ("# Atlas\n## Notes\n- **Owner**: Mara", ["Atlas — Owner: Mara"]),
-        ("## User preferences\n- Editor: vim", ["Editor: vim"]),
+        ("- Staging\n  - Database\n    - Port: 5433", ["Staging > Database — Port: 5433"]),
+        ("# Atlas\n## Notes\n- **Owner**: Mara", ["Atlas > Notes — Owner: Mara"]),
+        ("## User preferences\n- Editor: vim", ["User preferences — Editor: vim"]),
         ("## Billing\n- It runs on Go.", ["Billing — It runs on Go."]),
         ("## Languages\n- Python", ["Languages — Python"]),
         ("**Staging**\n- Port: 1", ["Staging — Port: 1"]),
-        ("## Don'ts\n- Notes:\n  - Push to main", ["Don'ts — Push to main"]),
+        ("## Don'ts\n- Notes:\n  - Push to main", ["Don'ts > Notes — Push to main"]),
         (
             "Never do this:\n- Push to main\n\nTea is free.",
             ["Never do this — Push to main", "Tea is free."],
@@ -117,7 +118,7 @@ def test_a_file_as_people_save_it_gives_the_same_claims(db, saved):
         ),
         (
             "- We deploy on Tuesdays.\n  - Mara signs each release.",
-            ["We deploy on Tuesdays.", "Mara signs each release."],
+            ["We deploy on Tuesdays.", "We deploy on Tuesdays — Mara signs each release."],
         ),
         ("- [ ] Move to Go\n- [x] Drop Perl", ["To do: Move to Go", "Done: Drop Perl"]),
         ("Name: Ann\nCity: Oslo", ["Name: Ann", "City: Oslo"]),
@@ -125,9 +126,9 @@ def test_a_file_as_people_save_it_gives_the_same_claims(db, saved):
             "Tea is free\nLunch is late\nDogs are welcome",
             ["Tea is free", "Lunch is late", "Dogs are welcome"],
         ),
-        ("- Use pnpm\n  - not npm", ["Use pnpm", "Use pnpm — not npm"]),
+        ("- Use pnpm\n  - not npm", ["Use pnpm — not npm"]),
         ("- # of retries is 3\n- Port: 1", ["# of retries is 3", "Port: 1"]),
-        ("## Git\nNote: never rebase", ["Note: never rebase"]),
+        ("## Git\nNote: never rebase", ["Git — Note: never rebase"]),
         ("- See [the map](https://x.test/über)", ["See the map (https://x.test/über)"]),
         ("- [Note]: urgent", ["[Note]: urgent"]),
         ("- Edit __init__.py _with care_ in <branch>", ["Edit __init__.py with care in <branch>"]),
@@ -163,9 +164,9 @@ def test_claude_codes_memory_files(db):
     report = import_file(db, SAMPLES / "feedback_testing.md")
     rule = "Integration tests must use a real database"
     assert claims(db) == [
-        f"{rule}.",
-        f"{rule} — Why: a mock hid a broken migration.",
-        f"{rule} — How to apply: start Postgres before the suite.",
+        f"Real database in tests — {rule}.",
+        f"Real database in tests > {rule} — Why: a mock hid a broken migration.",
+        f"Real database in tests > {rule} — How to apply: start Postgres before the suite.",
     ]
     assert {(each.category, each.provenance) for each in held(db)} == {
         ("preference", "feedback_testing.md > Real database in tests")
@@ -254,9 +255,10 @@ def test_an_edit_of_the_written_file_counts(db, other):
 
 
 def test_the_command_reports_and_exports():
+    run_cli("codex", "remember", "Indent with spaces over tabs.", check=True)
     reply = json.loads(run_cli("codex", "import", MEMORY).stdout)
     assert reply["data"]["added"] == {"belief": len(CLAIMS)}
-    assert reply["warnings"][0]["message"].startswith("Line 41: ")
-    assert "\n- Before a release — run `pnpm test` <!--" in (
+    assert reply["warnings"][0]["message"].startswith("Line 7: ")
+    assert " > Before a release — run `pnpm test` <!--" in (
         run_cli("codex", "export", "--format", "markdown").stdout
     )

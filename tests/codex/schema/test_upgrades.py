@@ -16,9 +16,11 @@ RULES = ("Deploy with helm on Tuesdays", "Use tabs", "Write tests first")
 
 @pytest.fixture
 def import_untied(hold):
-    """Store claims as an import did in format 1: at one time, as facts, and without ties."""
+    """Store claims as the upgrade leaves those of format 1: facts of one time, without ties."""
 
     def import_untied(*claims, provenance="AGENTS.md > Rules"):
+        heading = provenance.split(" > ")[-1]
+        claims = [f"{heading} — {claim}" for claim in claims]
         return hold(*claims, source="observed", provenance=provenance, now=LONG_AGO)
 
     return import_untied
@@ -32,28 +34,30 @@ def test_an_untied_import_follows_its_edited_file(db, hold, import_untied, proje
     file.write_text("# Rules\n* **Write tests first.**\n* Deploy with helm on Fridays\n")
     assert [belief for belief in read.list_flags(db) if belief.changed_files] == []
     assert [left.id for left in import_file(db, file, update=True).left] == [1, 2]
-    assert claims(db) == ["Write tests first", "An agent's own note", "Deploy with helm on Fridays"]
+    assert claims(db) == [
+        "Rules — Write tests first",
+        "An agent's own note",
+        "Rules — Deploy with helm on Fridays",
+    ]
     kept = read.get_belief_detail(db, 3)
     assert (kept.category, kept.files) == ("procedure", ("AGENTS.md",))
 
 
-def test_a_line_that_is_read_differently_now_is_corrected_and_not_doubled(
-    db, import_untied, project
-):
+def test_the_lines_of_an_untied_import_are_not_doubled(db, import_untied, project):
     import_untied("Use tabs")
     import_untied("Push to main", provenance="AGENTS.md > Never")
     file = project / "AGENTS.md"
     file.write_text("# Rules\n- Use tabs\n# Never\n- Push to main\n")
     import_file(db, file, update=True)
-    assert claims(db) == ["Use tabs", "Never — Push to main"]
+    assert claims(db) == ["Rules — Use tabs", "Never — Push to main"]
 
 
 def test_an_untied_import_is_spared_by_another_file_of_its_name(db, import_untied, project):
     import_untied(*RULES, "Be brief")
     file = project / "AGENTS.md"
-    file.write_text("- Be brief\n")
+    file.write_text("# Rules\n- Be brief\n")
     assert import_file(db, file, update=True).left == ()
-    assert claims(db) == [*RULES, "Be brief"]
+    assert claims(db) == [f"Rules — {rule}" for rule in (*RULES, "Be brief")]
 
 
 def test_a_belief_that_waited_for_its_ties_is_kept_and_can_be_erased(tmp_path):

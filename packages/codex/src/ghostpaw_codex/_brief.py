@@ -10,7 +10,9 @@ from ghostpaw_codex._entities.beliefs.relative_time import find_relative_time
 from ghostpaw_codex._entities.pairs.conflicts import Conflict, list_conflicts
 from ghostpaw_codex._entities.ties.file_checks import find_changed_files
 from ghostpaw_codex._entities.ties.tie import imported_lines
+from ghostpaw_codex._schema.claim_context import shorten_context
 from ghostpaw_codex._views.recall.for_brief import RULE_CATEGORIES, select_brief_beliefs
+from ghostpaw_codex._views.recall.heading_groups import group_by_heading
 from ghostpaw_core import clock
 from ghostpaw_core.brief import LazyLines, Section, compose_brief
 from ghostpaw_core.records.paging import Page
@@ -27,6 +29,8 @@ _HEADINGS: dict[Category, str] = {
 }
 _CONFLICTS_SHOWN = 10
 _CONFLICT_CLAIM_CHARS = 180
+# About what is shown of a claim, after its notes.
+_CLAIM_CHARS = 380
 _SHORT_LINE_CHARS = 30
 # The title, a heading and the last line.
 _FRAME_CHARS = 160
@@ -115,7 +119,8 @@ def format_belief_line(
         notes.append(f"conflicts with {rival_ids}")
     if find_relative_time(belief.claim):
         notes.append(f"said {clock.to_local(_first_stated_at(db, belief)):%Y-%m-%d}")
-    return f"[{', '.join(notes)}] {one_line(mask_secrets(belief.claim))}"
+    claim = shorten_context(mask_secrets(belief.claim), belief.provenance, _CLAIM_CHARS)
+    return f"[{', '.join(notes)}] {one_line(claim)}"
 
 
 def _first_stated_at(db: sqlite3.Connection, belief: Belief) -> datetime:
@@ -184,9 +189,18 @@ def _file_sections(
         file_name, _ = file_and_line(belief)
         by_file.setdefault(file_name, []).append(belief)
     for file_name, beliefs in by_file.items():
-        heading = f"From {clip(one_line(mask_secrets(file_name)), _FILE_NAME_CHARS)}"
-        ranks = [_rank_imported_belief(belief, changed) for belief in beliefs]
-        yield Section(heading, LazyLines(beliefs, format_line), len(beliefs), ranks)
+        title = f"From {clip(one_line(mask_secrets(file_name)), _FILE_NAME_CHARS)}"
+        # Within a rank, lines get room in the file's order, whichever group they are in.
+        ranks = {
+            belief.id: _rank_imported_belief(belief, changed) * len(imported) + position
+            for position, belief in enumerate(beliefs)
+        }
+        for heading, group in group_by_heading(beliefs, len(f"\n\n## {title}: ")):
+            name = title
+            if heading:
+                name += f": {one_line(mask_secrets(heading))}"
+            group_ranks = [ranks[belief.id] for belief in group]
+            yield Section(name, LazyLines(group, format_line), len(group), group_ranks)
     # A section without lines, so that the brief also counts the beliefs that weren't loaded.
     yield Section("", [], imported.total - len(imported))
 
@@ -202,7 +216,7 @@ def _conflict_section(conflicts: Page[Conflict], loaded: Mapping[int, str]) -> S
 def _conflict_line(conflict: Conflict, loaded: Mapping[int, str]) -> str:
     sides = []
     for belief in (conflict.older, conflict.newer):
-        text = belief.claim
+        text = shorten_context(mask_secrets(belief.claim), belief.provenance, _CONFLICT_CLAIM_CHARS)
         if belief.id in loaded:
             text = f"the line at {loaded[belief.id]}"
         sides.append(f"[{belief.id}] {clip(mask_secrets(text), _CONFLICT_CLAIM_CHARS)}")

@@ -9,6 +9,8 @@ from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob
 
+_LONGEST_SUBJECT = 400
+
 
 def read_time(record: Mapping[str, Any], field: str) -> datetime | None:
     value = record.get(field)
@@ -39,3 +41,10 @@ def report_other_fields(
     for name, value in record.items():
         if name not in known and value not in (None, "", [], {}, False):
             job.cannot_map(line, f"The field {clip(name, 60)!r}.")
+
+
+def join_subject(subject: str, text: str) -> str:
+    """The text after the name of whom it is about, as in "Ann — Likes tea"."""
+    if not subject:
+        return text
+    return clip(subject, _LONGEST_SUBJECT).rstrip(".:： ") + " — " + text

@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, Category, claim_key
-from ghostpaw_codex._formats import context
 from ghostpaw_codex._formats.intake import ImportedClaim, check_claim, file_provenance, store_claims
 from ghostpaw_codex._formats.json_fields import (
     check_record,
     is_blank,
+    join_subject,
     read_text,
     read_time,
     report_other_fields,
@@ -70,7 +70,7 @@ def _read_claim(
         text += f" (until {expires_at - timedelta(days=1):%Y-%m-%d})"
     if has_several_users:
         # "Is vegetarian" must say who is.
-        text = context.join_context(str(memory.get("user_id") or ""), text)
+        text = join_subject(str(memory.get("user_id") or ""), text)
     claim = check_claim(
         job,
         line,

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ghostpaw_codex._formats import context
 from ghostpaw_codex._formats.intake import ImportedClaim, check_claim, file_provenance, store_claims
 from ghostpaw_codex._formats.json_fields import (
     check_record,
     is_blank,
+    join_subject,
     read_text,
     report_other_fields,
 )
@@ -72,12 +72,12 @@ def _entity_claims(job: ImportJob, line: int, entity: Mapping[str, Any]) -> Iter
         else:
             text = limits.text(value, f"observations[{index}]", limits.SENTENCE)
             if not _opens_with(text, name):
-                text = context.join_context(name, text)
+                text = join_subject(name, text)
             texts.append(text)
     if not texts and not kind:
         job.cannot_map(line, "An entity with neither a type nor observations.")
     elif not texts:
-        texts = [context.join_context(name, f"Type: {kind}")]
+        texts = [join_subject(name, f"Type: {kind}")]
     provenance = file_provenance(job, f"{name} ({kind})" if kind else name)
     return (
         check_claim(job, line, text, source="observed", provenance=provenance) for text in texts

@@ -11,6 +11,7 @@ from ghostpaw_codex._entities.beliefs.belief import SOURCES, claim_key
 from ghostpaw_codex._entities.beliefs.log import EventType
 from ghostpaw_codex._entities.beliefs.provenance import join_provenances, mask_home_folders
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs
+from ghostpaw_codex._schema.missing_headings import mend_lines
 from ghostpaw_codex._schema.personal_files import is_personal_file
 from ghostpaw_codex._schema.private_beliefs import mark_private_lines
 from ghostpaw_core import clock
@@ -43,6 +44,7 @@ class CodexRules(MergeRules):
     def upgrade_lines(self, lines: Sequence[Json], version: int) -> list[Json]:
         if version < 3:
             mark_private_lines(lines)
+            mend_lines(lines)
         return []
 
     def rank_rival(self, kind: str, name: str, values: Values) -> tuple[float, ...]:

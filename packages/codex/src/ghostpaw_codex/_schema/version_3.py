@@ -1,4 +1,4 @@
-"""Format version 3: private beliefs, and no queue of beliefs whose ties are to be guessed."""
+"""Format version 3: private beliefs, headings in claims, and no queue of ties to be guessed."""
 
 from ghostpaw_core.lazy import lazy_function
 
@@ -15,4 +15,8 @@ CREATE TRIGGER codex_belief_links_erased BEFORE DELETE ON codex_beliefs BEGIN
 END;
 """
 
-MIGRATION = (_TABLES, lazy_function("ghostpaw_codex._schema.private_beliefs", "mark_private_rows"))
+MIGRATION = (
+    _TABLES,
+    lazy_function("ghostpaw_codex._schema.private_beliefs", "mark_private_rows"),
+    lazy_function("ghostpaw_codex._schema.missing_headings", "mend_rows"),
+)

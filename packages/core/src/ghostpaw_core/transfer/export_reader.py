@@ -37,6 +37,8 @@ class ExportReader:
         self._job = job
         self._merger = merger
         self._layouts = merger.layouts
+        # By their numbers, as they were before the upgrade steps.
+        self._lines_without_uid: dict[int, dict[str, Any]] = {}
 
         records = job.source.records()
         header_line, header_data = next(records, (1, None))
@@ -55,6 +57,11 @@ class ExportReader:
             lines.extend((header_line, data) for data in _header_list(header, "removed"))
             if header["version"] < schema.version:
                 objects = [data for _, data in lines if isinstance(data, dict)]
+                self._lines_without_uid = {
+                    number: dict(data)
+                    for number, data in lines
+                    if isinstance(data, dict) and "uid" not in data
+                }
                 further_lines = merger.rules.upgrade_lines(objects, header["version"])
                 lines.extend((header_line, data) for data in further_lines)
 
@@ -120,7 +127,9 @@ class ExportReader:
                 continue
             kind = entry.layout.kind
             if entry.uid is None:
-                entry.uid = matcher.upgrade_record(entry, uids)
+                entry.uid = matcher.upgrade_record(
+                    entry, uids, self._lines_without_uid.get(entry.line, {})
+                )
             if entry.id in uids[kind] or entry.uid in seen_uids:
                 raise self._job.source.error(entry.line, f"There are two of {kind} {entry.id}.")
             uids[kind][entry.id] = entry.uid

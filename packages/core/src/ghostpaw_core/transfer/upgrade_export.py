@@ -33,10 +33,13 @@ class UidMatcher:
         self._layouts = layouts
         self._used_uids: set[int] = set()
 
-    def upgrade_record(self, entry: Entry, uids: Mapping[str, Mapping[int, int]]) -> int:
+    def upgrade_record(
+        self, entry: Entry, uids: Mapping[str, Mapping[int, int]], original_line: Mapping[str, Any]
+    ) -> int:
         """Give the entry its stamp, and return its uid.
 
-        `uids` has those of the export's earlier records, by their kind and id.
+        `uids` has those of the export's earlier records, by their kind and id. `original_line` is
+        the entry before the upgrade steps, which may have mended a text that its uid comes from.
         """
         layout = entry.layout
         values = dict(entry.values)
@@ -45,7 +48,12 @@ class UidMatcher:
         if stamp := derive_record_stamp(layout, values):
             entry.edits.setdefault(EVERY_FIELD, {stamp: None})
 
-        derived_uid = derive_record_uid(layout, entry.id or 0, values)
+        identity = dict(values)
+        for column in layout.text_columns:
+            text = original_line.get(layout.columns[column].json_name)
+            if isinstance(text, str) and original_line.get("type") == layout.kind:
+                identity[column] = text
+        derived_uid = derive_record_uid(layout, entry.id or 0, identity)
         uid = self._find_stored_uid(_match_key(layout, values), derived_uid)
         if uid is None:
             uid = derived_uid

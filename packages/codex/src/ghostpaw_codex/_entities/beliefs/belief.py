@@ -1,8 +1,6 @@
 """The belief's record, and how it is made from a row."""
 
-import re
 import sqlite3
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,6 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from ghostpaw_codex._entities.beliefs import metrics
 from ghostpaw_codex._entities.beliefs.metrics import Source, Strength
+from ghostpaw_codex._schema.claim_keys import claim_key as claim_key
 from ghostpaw_core import clock, limits
 
 Category = Literal["preference", "fact", "procedure", "capability", "custom"]
@@ -17,10 +16,6 @@ Status = Literal["active", "superseded", "forgotten"]
 
 SOURCES: tuple[Source, ...] = get_args(Source)
 CATEGORIES: tuple[Category, ...] = get_args(Category)
-
-_CLOSING_PUNCTUATION = " .!?;,:…。、؟۔।！？"
-# A space beside a Chinese or Japanese character, or before a comma, semicolon or colon.
-_MEANINGLESS_SPACE = re.compile(r"(?<=[\u3000-\u9fff]) | (?=[\u3000-\u9fff])| (?=[,;:] )")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,14 +66,6 @@ PLAIN_FIELDS = {
 
 def plain_values_of(belief: Belief) -> dict[str, Any]:
     return {name: getattr(belief, name) for name in PLAIN_FIELDS}
-
-
-def claim_key(claim: str) -> str:
-    """What is left of a claim without its case, spacing and closing punctuation."""
-    key = " ".join(unicodedata.normalize("NFC", claim).casefold().split())
-    stripped = _MEANINGLESS_SPACE.sub("", key).rstrip(_CLOSING_PUNCTUATION)
-    # A claim that is all punctuation keeps it.
-    return stripped or key
 
 
 def _status_of(row: sqlite3.Row) -> Status:

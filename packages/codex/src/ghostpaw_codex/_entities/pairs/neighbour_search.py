@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,11 @@ from ghostpaw_codex._entities.beliefs.id_arrays import Mask, ids_where, parse_id
 from ghostpaw_codex._entities.beliefs.thresholds import thresholds_of
 from ghostpaw_codex._entities.beliefs.word_lookup import match_claims, terms_of
 from ghostpaw_codex._entities.pairs.relations import Neighbour
-from ghostpaw_codex._entities.pairs.wording.labels import label_relation
+from ghostpaw_codex._entities.pairs.wording.contexts import label_in_context, share_context
 from ghostpaw_codex._entities.pairs.wording.parsing import parse_claim
 from ghostpaw_codex._schema import VECTORS
-from ghostpaw_core.embeddings import get_embedder
+from ghostpaw_codex._schema.claim_context import SplitClaim, split_claim
+from ghostpaw_core.embeddings import Embedder, get_embedder
 from ghostpaw_core.embeddings.index import VectorIndex
 from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.embeddings.packing import PackedEmbedding, unpack_vectors
@@ -38,6 +40,7 @@ class _Subject(NamedTuple):
     id: int
     scope: str | None
     embedding: PackedEmbedding
+    claim: SplitClaim
 
 
 def find_neighbours(
@@ -49,7 +52,12 @@ def find_neighbours(
     """
     embeddings = VECTORS.load(db, get_embedder(), (belief.id for belief in beliefs))
     subjects = [
-        _Subject(belief.id, belief.scope, embeddings[belief.id])
+        _Subject(
+            belief.id,
+            belief.scope,
+            embeddings[belief.id],
+            split_claim(belief.claim, belief.provenance),
+        )
         for belief in beliefs
         if belief.id in embeddings
     ]
@@ -59,7 +67,7 @@ def find_neighbours(
 def find_claim_neighbours(db: sqlite3.Connection, claim: str, scope: str | None) -> list[Neighbour]:
     """What `find_neighbours` would give for a claim, were it stored."""
     [embedding] = VECTORS.embed(get_embedder(), [claim])
-    subject = _Subject(0, scope, embedding)
+    subject = _Subject(0, scope, embedding, SplitClaim((), claim))
     return _search_neighbours(db, [subject])[subject.id]
 
 
@@ -69,7 +77,7 @@ def _search_neighbours(
     disputes = _load_disputes(db, subjects)
     candidates = _find_candidates(db, subjects, disputes)
     ids = {belief_id for cosines in candidates.values() for belief_id in cosines}
-    sql = f"""SELECT id, claim, scope, source, pinned_at, private FROM codex_beliefs
+    sql = f"""SELECT id, claim, scope, source, pinned_at, private, provenance FROM codex_beliefs
         WHERE id {in_json_list()} AND ended_at IS NULL"""
     active_rows = {row["id"]: row for row in fetch_rows(db, sql, (json_list(ids),))}
     return {
@@ -87,22 +95,39 @@ def _label_candidates(
     disputed_ids: list[int],
 ) -> list[Neighbour]:
     """The candidates that relate to the subject, in the order of `find_neighbours`."""
-    similar_from = thresholds_of(get_embedder()).related
+    embedder = get_embedder()
+    similar_from = thresholds_of(embedder).related
     neighbours = []
     for belief_id, cosine in cosines.items():
         if belief_id not in active_rows:
             continue
-        _, claim, scope, source, pinned_at, private = active_rows[belief_id]
-        relation = label_relation(subject.embedding.text, claim, is_similar=cosine >= similar_from)
+        _, claim, scope, source, pinned_at, private, provenance = active_rows[belief_id]
+        other = split_claim(claim, provenance)
+        # The vectors of two lines are near already for the headings that they share.
+        are_under_one_heading = share_context(subject.claim, other)
+        is_similar = cosine >= similar_from and not are_under_one_heading
+        relation = label_in_context(subject.claim, other, is_similar=is_similar)
+        similarity = cosine
+        if relation and are_under_one_heading:
+            similarity = float(
+                _embed_line(embedder, subject.claim.line) @ _embed_line(embedder, other.line)
+            )
         if belief_id in disputed_ids:
             relation = "possible_conflict"
         if relation:
             pinned = pinned_at is not None
             neighbours.append(
-                Neighbour(belief_id, claim, scope, source, relation, cosine, pinned, bool(private))
+                Neighbour(
+                    belief_id, claim, scope, source, relation, similarity, pinned, bool(private)
+                )
             )
     neighbours.sort(key=lambda near: (_RELATION_ORDER[near.relation], -near.similarity))
     return neighbours
+
+
+@lru_cache(maxsize=2_000)
+def _embed_line(embedder: Embedder, line: str) -> Floats:
+    return embedder.embed([line])[0].vector
 
 
 def _load_disputes(db: sqlite3.Connection, subjects: Sequence[_Subject]) -> dict[int, list[int]]:

@@ -7,6 +7,7 @@ from ghostpaw_codex._entities.ties.project_files import line_marks
 from ghostpaw_codex._formats.intake import ImportedClaim, check_claim, file_provenance, store_claims
 from ghostpaw_codex._formats.json_fields import read_time
 from ghostpaw_codex._formats.markdown.categories import category_of
+from ghostpaw_codex._schema.missing_headings import add_missing_headings
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.text import one_line
@@ -25,24 +26,26 @@ def recognizes(source: Source) -> bool:
 
 
 def load(job: ImportJob) -> None:
-    from ghostpaw_codex._formats.markdown.outline import Outline
+    from ghostpaw_codex._entities.statements.outline import Outline
 
     lines = job.source.text.split("\n")
     comments = {}
     for number, line_text in enumerate(lines, 1):
         if match := _EXPORT_COMMENT.search(line_text):
             comments[number] = match[1]
-    outline = Outline(job, verbatim=comments)
+    outline = Outline(job.source.text, job.source.name, job.cannot_map, verbatim=comments)
     claims = []
-    for numbers, text, headings, is_command in outline.statements():
-        line = numbers[0]
-        category = category_of(text, (outline.memory_type, *headings), is_command=is_command)
-        provenance = file_provenance(job, *headings)
+    for statement in job.with_progress("Reading", list(outline.statements())):
+        line = statement.lines[0]
+        text = statement.claim
+        headings = (outline.memory_type, *statement.headings)
+        category = category_of(text, headings, is_command=statement.is_command)
+        provenance = file_provenance(job, *statement.headings)
         with job.at_line(line):
             if line in comments:
                 claims.append(_read_exported_claim(job, line, text, category, comments[line]))
                 continue
-            marks = "\n".join(line_marks(lines[number - 1] for number in numbers))
+            marks = "\n".join(line_marks(lines[number - 1] for number in statement.lines))
             claim = check_claim(
                 job, line, text, source="observed", category=category, provenance=provenance
             )
@@ -62,6 +65,11 @@ def _read_exported_claim(
     if one_line(exported_claim) == text:
         # The line is unedited, and the comment has the claim with its line breaks.
         text = exported_claim
+    if record.get("whole") is not True and isinstance(record.get("provenance"), str):
+        # An export of an earlier release may lack the line's headings.
+        text = add_missing_headings(
+            text, record["provenance"], record.get("source"), record.get("evidence", 1)
+        )
     draft = check_claim(
         job,
         line,

@@ -12,6 +12,7 @@ from ghostpaw_codex._changes.drafts import is_private_by_default
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
 from ghostpaw_codex._entities.beliefs.cues import cues_of
 from ghostpaw_codex._entities.beliefs.queries import list_beliefs
+from ghostpaw_codex._schema.missing_headings import add_missing_headings
 from ghostpaw_core.text import one_line
 
 _HEADINGS: dict[Category, str] = {
@@ -58,6 +59,9 @@ def _export_comment(db: sqlite3.Connection, belief: Belief) -> str:
         record["provenance"] = belief.provenance
     if belief.claim != one_line(belief.claim):
         record["claim"] = belief.claim
+    mended = add_missing_headings(belief.claim, belief.provenance, belief.source, belief.evidence)
+    if mended != belief.claim:
+        record["whole"] = True
     text = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
     return f"<!-- codex {_escape_for_comment(text)} -->"
 

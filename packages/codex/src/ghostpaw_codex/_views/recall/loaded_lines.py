@@ -4,10 +4,12 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from ghostpaw_codex._entities.beliefs.belief import claim_key
 from ghostpaw_codex._entities.ties.project_files import FileContents, locate_file
+from ghostpaw_codex._schema.claim_context import split_claim
 from ghostpaw_core.clients import Event, Instructions, Workplace
 from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.checkout import checkout_of
@@ -26,7 +28,7 @@ def find_loaded_beliefs(db: sqlite3.Connection, event: Event) -> dict[int, str]:
     folder = next(scope.caller_folders(), None)
     if folder is None:
         return {}
-    sql = f"""SELECT id, provenance, path, marks
+    sql = f"""SELECT id, claim, provenance, path, marks
         FROM codex_ties CROSS JOIN codex_beliefs ON id = belief_id
         WHERE line IS NOT NULL AND marks != '' AND ended_at IS NULL AND {scope.visible_sql()}"""
     imported_rows = fetch_rows(db, sql, {"scope": scope.resolve_for_reading(db, None)})
@@ -63,7 +65,20 @@ def _find_by_claim(db: sqlite3.Connection, instructions: Instructions, top: Path
         WHERE claim_key {in_json_list(":keys")} AND ended_at IS NULL AND {scope.visible_sql()}"""
     params = {"keys": json_list(places_by_key), "scope": scope.resolve_for_reading(db, None)}
     rows = fetch_rows(db, sql, params)
-    return {belief_id: places_by_key[key] for belief_id, key in rows}
+    places = {belief_id: places_by_key[key] for belief_id, key in rows}
+
+    # A line that came through a pipe, or in format 1, has no tie.
+    sql = f"""SELECT id, claim, provenance FROM codex_beliefs b
+        WHERE instr(provenance, ' > ') AND ended_at IS NULL AND {scope.visible_sql()}
+            AND NOT EXISTS (SELECT 1 FROM codex_ties WHERE belief_id = b.id AND line NOT NULL)"""
+    for belief_id, claim, provenance in fetch_rows(db, sql, params):
+        context, own_line = split_claim(claim, provenance)
+        key = claim_key(own_line)
+        if key in places_by_key and any(
+            _has_context(text, context) for text in instructions.values()
+        ):
+            places[belief_id] = places_by_key[key]
+    return places
 
 
 def _find_by_marks(
@@ -73,20 +88,33 @@ def _find_by_marks(
     places = {}
     for file, text in instructions.items():
         line_numbers = FileContents(text).line_numbers
-        for belief_id, provenance, path, stored_marks in imported_rows:
+        for belief_id, claim, provenance, path, stored_marks in imported_rows:
             marks = stored_marks.splitlines()
             if not all(mark in line_numbers for mark in marks):
                 continue
             # Under another file's other heading, the same words may be another rule.
-            if _has_heading(text, provenance) or _is_same_file(path, file, top):
+            context = split_claim(claim, provenance).context
+            if _has_context(text, context) or _is_same_file(path, file, top):
                 places[belief_id] = f"{_name_file(file, top)}:{line_numbers[marks[0]]}"
     return places
 
 
-def _has_heading(text: str, provenance: str | None) -> bool:
-    """Whether the text has the last heading of a provenance such as "CLAUDE.md > Testing"."""
-    _, *headings = (provenance or "").split(" > ")
-    return not headings or headings[-1] in text
+def _has_context(text: str, context: tuple[str, ...]) -> bool:
+    """Whether the text has a line's headings. A copy of a file may have another title."""
+    letters = _letters_of_file(text)
+    for part in context[1:] or context:
+        start, _, _ = part.partition(" … ")
+        if _keep_letters(start) not in letters:
+            return False
+    return True
+
+
+def _keep_letters(text: str) -> str:
+    """A claim lacks the markup and the line breaks of its file."""
+    return re.sub(r"[\W_]+", "", text)
+
+
+_letters_of_file = lru_cache(maxsize=32)(_keep_letters)
 
 
 def _is_same_file(stored_path: str, file: Path, top: Path) -> bool:

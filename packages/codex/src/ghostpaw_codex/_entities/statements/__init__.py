@@ -1,0 +1,1 @@
+"""The statements of a Markdown file, each with the headings that it stands under."""
