@@ -10,8 +10,8 @@ from ghostpaw_codex._brief import render_brief
 from tests.codex.formats.support import claims, load, records
 from tests.support import run_cli
 
-BEFORE = "# Rules\n- Deploy with helm on Tuesdays\n- Use tabs\n- Write tests first\n"
-AFTER = "# Rules\n* **Write tests first.**\n* Deploy with helm on Fridays\n"
+BEFORE = "# AGENTS.md\n- Deploy with helm on Tuesdays\n- Use tabs\n- Write tests first\n"
+AFTER = "# AGENTS.md\n* **Write tests first.**\n* Deploy with helm on Fridays\n"
 LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
 
 
@@ -91,7 +91,6 @@ def test_the_command_reports_what_left(project):
     assert (updated["outcome"], updated["data"]["updated"]["forgotten"]) == ("success", 1)
 
 
-@pytest.mark.xfail(reason="An update doesn't look for the event `edited` yet")
 def test_an_update_keeps_a_category_that_someone_has_changed(db, file):
     write.correct_belief(db, 2, category="custom")
     import_file(db, file, update=True)
@@ -108,3 +107,12 @@ def test_a_line_still_follows_its_file_after_its_details_were_corrected(db, file
     file.write_text(BEFORE)
     import_file(db, file)
     assert "Use tabs" in claims(db)
+
+
+def test_lines_that_only_share_their_headings_are_no_rewording(db, file):
+    heading = "# Rules for deploying the billing service\n"
+    file.write_text(f"{heading}- Use helm\n- Sign tags\n")
+    import_file(db, file, update=True, now=LONG_AGO)
+    file.write_text(f"{heading}- Tell Ann\n## Never\n- Sign tags\n")
+    left = import_file(db, file, update=True).left
+    assert [each.replaced_by_line for each in left] == [None, 4]

@@ -17,6 +17,8 @@ from ghostpaw_codex._formats.pair_report import (
     report_new_pairs,
 )
 from ghostpaw_codex._formats.reimport import FileLine, Reimport
+from ghostpaw_codex._formats.shorter_claims import find_shorter_claims
+from ghostpaw_codex._schema.missing_headings import rewrite_claims
 from ghostpaw_codex._schema.personal_files import is_personal_file
 from ghostpaw_core import limits
 from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
@@ -97,15 +99,20 @@ def _store_checked_claims(
             for draft in job.with_progress("Checking", scoped_drafts)
         ]
         reimport = None
-        if follows_edits and job.source.path:
+        whole_claims = {}
+        if follows_edits:
             scope = projects.stored_scope(job.scope)
-            path = stored_path(job.source.path, projects.folder(scope))
+            path = job.source.path and stored_path(job.source.path, projects.folder(scope))
             file_lines = {
-                row.claim_key: FileLine(claim.line, claim.draft.claim)
+                row.claim_key: FileLine(claim.line, claim.draft.claim, claim.draft.provenance)
                 for claim, row in zip(claims, prepared, strict=True)
             }
-            reimport = Reimport(run, scope, path, file_lines)
+            texts = {key: line.claim for key, line in file_lines.items()}
+            whole_claims = find_shorter_claims(run.db, scope, job.source.name, path, texts)
+            if path:
+                reimport = Reimport(run, scope, path, file_lines, whole_claims)
         with run.transaction():
+            rewrite_claims(run.db, whole_claims)
             lines = _write_claims(run, claims, prepared, reimport)
             if run.dry_run:
                 report_new_pairs(run, lines)

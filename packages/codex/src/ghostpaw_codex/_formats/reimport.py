@@ -2,43 +2,40 @@
 
 import math
 import sqlite3
-from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from ghostpaw_codex._changes import revision, sharing
 from ghostpaw_codex._entities.beliefs import lineage
-from ghostpaw_codex._entities.beliefs.belief import Belief
+from ghostpaw_codex._entities.beliefs.belief import Belief, claim_key
 from ghostpaw_codex._entities.beliefs.cues import add_cues, cues_of
 from ghostpaw_codex._entities.beliefs.log import EventType
 from ghostpaw_codex._entities.beliefs.queries import get_belief, get_beliefs
+from ghostpaw_codex._entities.statements.edits import pair_edits
 from ghostpaw_codex._entities.ties.file_checks import check_tied_files
 from ghostpaw_codex._entities.ties.tie import Tie, add_ties
+from ghostpaw_codex._schema.claim_context import split_claim
 from ghostpaw_codex._schema.personal_files import is_personal_file
 from ghostpaw_codex._schema.untied_imports import find_untied_imports
 from ghostpaw_core import clock
 from ghostpaw_core.storage import execute_many, fetch_column, fetch_rows, in_json_list, json_list
 from ghostpaw_core.text.secrets import mask_secrets
-from ghostpaw_core.text.words import STOP_WORDS, words
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_core.transfer.import_job import Left
 
-# The share of their words that a line and its rewording have in common.
-_REWORDED_FROM = 0.5
-# A word that is in more lines than this doesn't help to find the right one.
-_MOST_LINES_PER_WORD = 200
-
 _IMPORTED_BELIEFS = """codex_ties t JOIN codex_beliefs b ON b.id = t.belief_id
     WHERE line IS NOT NULL AND marks IS NOT NULL AND ended_at IS NULL AND scope IS ?"""
-_BELIEFS_OF_FILE = (
-    f"SELECT id, claim, claim_key, line, created_at FROM {_IMPORTED_BELIEFS} AND path = ?"
-)
+_BELIEFS_OF_FILE = f"""SELECT id, claim, claim_key, provenance, line, created_at
+    FROM {_IMPORTED_BELIEFS} AND path = ?"""
 _IDS_OF_OTHER_FILES = f"SELECT id FROM {_IMPORTED_BELIEFS} AND path != ?"
 # The category follows the line's heading, unless someone has corrected the belief's details.
 _VERIFY_BELIEF = """UPDATE codex_beliefs AS b SET verified_at = max(verified_at, ?), category =
     iif(EXISTS (SELECT 1 FROM codex_beliefs
-        WHERE claim_key = b.claim_key AND superseded_by = b.id), category, ?)
+        WHERE claim_key = b.claim_key AND superseded_by = b.id)
+        OR EXISTS (SELECT 1 FROM codex_events WHERE belief_id = b.id AND action = 'edited'),
+        category, ?)
     WHERE id = ?"""
+_KEYS_AMONG = f"SELECT claim_key FROM codex_beliefs WHERE id {in_json_list()}"
 _PREFERENCES_AMONG = (
     f"SELECT id FROM codex_beliefs WHERE id {in_json_list()} AND category = 'preference'"
 )
@@ -47,30 +44,40 @@ _PREFERENCES_AMONG = (
 class FileLine(NamedTuple):
     number: int
     claim: str
+    provenance: str | None
 
 
 class Reimport:
     """The differences between a file and the beliefs that were imported from it before.
 
     Finding rewordings is slow, so create this before the transaction, and call `apply` within it.
-    `file_lines` has the file's present lines by their claims' keys.
+    `file_lines` has the file's present lines by their claims' keys, and `whole_claims` the
+    claims that some beliefs are about to be given.
     """
 
     def __init__(
-        self, job: ImportJob, scope: str | None, path: str, file_lines: Mapping[str, FileLine]
+        self,
+        job: ImportJob,
+        scope: str | None,
+        path: str,
+        file_lines: Mapping[str, FileLine],
+        whole_claims: Mapping[int, str],
     ) -> None:
         self._job = job
         self.path = path
         earlier = fetch_rows(job.db, _BELIEFS_OF_FILE, (scope, path))
-        untied = find_untied_imports(job.db, scope, path, job.source.name, file_lines)
+        present_keys = {*file_lines, *fetch_column(job.db, _KEYS_AMONG, (json_list(whole_claims),))}
+        untied = find_untied_imports(job.db, scope, path, job.source.name, present_keys)
         self._untied_ids = [belief["id"] for belief in untied]
         earlier += untied
         self._earlier_ids = {belief["id"] for belief in earlier}
         self._removed = {
-            belief["id"]: belief for belief in earlier if belief["claim_key"] not in file_lines
+            belief["id"]: belief for belief in earlier if belief["claim_key"] not in present_keys
         }
         self._ids_of_other_files = set(fetch_column(job.db, _IDS_OF_OTHER_FILES, (scope, path)))
         import_times = {belief["claim_key"]: belief["created_at"] for belief in earlier}
+        for claim in whole_claims.values():
+            import_times[claim_key(claim)] = 0
         self._reworded_lines = _find_rewordings(self._removed, file_lines, import_times)
 
     def may_tie(self, belief_id: int) -> bool:
@@ -147,48 +154,17 @@ def _find_rewordings(
     import_times: Mapping[str, int],
 ) -> dict[int, int]:
     """By the id of a removed belief, the newer line that is most like it. No line is used twice."""
-    if not removed:
-        return {}
-    candidates = _rewording_candidates(removed, file_lines, import_times)
-    line_by_id: dict[int, int] = {}
-    used_lines = set()
-    for _, belief_id, line in sorted(candidates):
-        if belief_id not in line_by_id and line not in used_lines:
-            line_by_id[belief_id] = line
-            used_lines.add(line)
-    return line_by_id
+    old_claims = {
+        belief_id: split_claim(belief["claim"], belief["provenance"])
+        for belief_id, belief in removed.items()
+    }
+    present = {
+        line.number: split_claim(line.claim, line.provenance) for line in file_lines.values()
+    }
+    imported_at = {line.number: import_times.get(key, math.inf) for key, line in file_lines.items()}
 
+    def is_newer(belief_id: int, line: int) -> bool:
+        # A line that is as old as the belief stood beside it, so it isn't its replacement.
+        return bool(imported_at[line] > removed[belief_id]["created_at"])
 
-def _rewording_candidates(
-    removed: Mapping[int, sqlite3.Row],
-    file_lines: Mapping[str, FileLine],
-    import_times: Mapping[str, int],
-) -> list[tuple[float, int, int]]:
-    """(Negated similarity, belief id, line) for all similar pairs, so that the best sorts first."""
-    lines_by_word = defaultdict(list)
-    word_counts = {}
-    imported_at = {}
-    for claim_key, (line, claim) in file_lines.items():
-        line_words = _content_words(claim)
-        word_counts[line] = len(line_words)
-        imported_at[line] = import_times.get(claim_key, math.inf)
-        for word in line_words:
-            lines_by_word[word].append(line)
-
-    candidates = []
-    for belief_id, belief in removed.items():
-        belief_words = _content_words(belief["claim"])
-        shared_counts: Counter[int] = Counter()
-        for word in belief_words:
-            if len(lines_by_word[word]) <= _MOST_LINES_PER_WORD:
-                shared_counts.update(lines_by_word[word])
-        for line, shared_count in shared_counts.items():
-            similarity = 2 * shared_count / (len(belief_words) + word_counts[line])
-            # A line that is as old as the belief stood beside it, so it isn't its replacement.
-            if similarity >= _REWORDED_FROM and imported_at[line] > belief["created_at"]:
-                candidates.append((-similarity, belief_id, line))
-    return candidates
-
-
-def _content_words(text: str) -> set[str]:
-    return set(words(text)) - STOP_WORDS
+    return pair_edits(old_claims, present, is_newer)

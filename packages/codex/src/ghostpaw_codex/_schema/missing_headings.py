@@ -81,6 +81,8 @@ def mend_lines(lines: Sequence[dict[str, Any]]) -> None:
 
 def rewrite_claims(db: sqlite3.Connection, claims: Mapping[int, str]) -> None:
     """Give beliefs these claims, by id, and have them compared anew. Marked conflicts stay."""
+    if not claims:
+        return
     sql = "UPDATE codex_beliefs SET claim = ?, claim_key = ?, terms = ? WHERE id = ?"
     rows = [
         (claim, claim_key(claim), extra_terms(claim), belief_id)
