@@ -9,6 +9,9 @@ from pathlib import Path
 from stat import S_ISREG
 from zlib import crc32
 
+# Starts the last of an imported line's marks, which is that of its whole file.
+VERSION_SIGN = "="
+
 _MOST_BYTES_READ = 4 * 2**20
 # Code in backticks, or a word that only code has: `snake_case`, `camelCase`, `call()`.
 _IDENTIFIER = r"`([^`\n]+)`|\b(\w+(?=\()|_*[^\W_]+_\w+|[A-Za-z]*(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2})\w*)"
@@ -37,7 +40,12 @@ class FileContents:
         return self._has_name_cache[name]
 
     def has_line(self, mark: str) -> bool:
-        return self.text is None or mark in self.line_numbers
+        return self.text is None or mark in self.line_numbers or mark.startswith(VERSION_SIGN)
+
+    @cached_property
+    def version_mark(self) -> str:
+        """The same for the same text, so that an unchanged file needn't be parsed again."""
+        return f"{VERSION_SIGN}{crc32((self.text or '').encode()):08x}"
 
     @cached_property
     def line_numbers(self) -> dict[str, int]:
@@ -57,6 +65,11 @@ def read_contents(file: Path) -> FileContents | None:
     if not S_ISREG(stat.st_mode) or stat.st_size > _MOST_BYTES_READ:
         return FileContents(None)
     return _read_cached(file, (stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size))
+
+
+def decode_text(data: bytes) -> str:
+    """The text as an import has it, with only line feeds as line ends."""
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def line_marks(lines: Iterable[str]) -> list[str]:
@@ -114,5 +127,5 @@ def is_outside_project(path: str) -> bool:
 def _read_cached(file: Path, version: object) -> FileContents:
     """`version` is only a part of the cache's key, so that a changed file is read again."""
     with suppress(OSError):
-        return FileContents(file.read_bytes().decode("utf-8-sig", "replace"))
+        return FileContents(decode_text(file.read_bytes()))
     return FileContents(None)

@@ -3,7 +3,8 @@
 import json
 import re
 
-from ghostpaw_codex._entities.ties.project_files import line_marks
+from ghostpaw_codex._entities.statements.file_reading import find_export_comments
+from ghostpaw_codex._entities.ties.project_files import VERSION_SIGN, FileContents, line_marks
 from ghostpaw_codex._formats.intake import ImportedClaim, check_claim, file_provenance, store_claims
 from ghostpaw_codex._formats.json_fields import read_time
 from ghostpaw_codex._formats.markdown.categories import category_of
@@ -11,12 +12,12 @@ from ghostpaw_codex._schema.missing_headings import add_missing_headings
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.text import one_line
+from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.transfer import ImportJob, Source
 
 _TEXT_SUFFIXES = ("", ".md", ".markdown", ".mdc", ".mdx", ".txt")
 _LIST_ITEM = re.compile(r"^ *(?:[-*+]|\d+[.)]) +\S", re.MULTILINE)
 _OTHER_FORMAT = re.compile(r"\s*(?:BEGIN:VCALENDAR|<\?xml|<!doctype|<html|%PDF)", re.IGNORECASE)
-_EXPORT_COMMENT = re.compile(r"<!-- codex (\{[^<>]*\}) -->\s*$")
 
 
 def recognizes(source: Source) -> bool:
@@ -29,10 +30,11 @@ def load(job: ImportJob) -> None:
     from ghostpaw_codex._entities.statements.outline import Outline
 
     lines = job.source.text.split("\n")
-    comments = {}
-    for number, line_text in enumerate(lines, 1):
-        if match := _EXPORT_COMMENT.search(line_text):
-            comments[number] = match[1]
+    comments = find_export_comments(job.source.text)
+    version_mark = FileContents(job.source.text).version_mark
+    if mask_secrets(job.source.text) != job.source.text:
+        # With the other lines, the file's checksum would confirm a guess at the secret.
+        version_mark = VERSION_SIGN
     outline = Outline(job.source.text, job.source.name, job.cannot_map, verbatim=comments)
     claims = []
     for statement in job.with_progress("Reading", list(outline.statements())):
@@ -45,11 +47,11 @@ def load(job: ImportJob) -> None:
             if line in comments:
                 claims.append(_read_exported_claim(job, line, text, category, comments[line]))
                 continue
-            marks = "\n".join(line_marks(lines[number - 1] for number in statement.lines))
+            marks = line_marks(lines[number - 1] for number in statement.lines)
             claim = check_claim(
                 job, line, text, source="observed", category=category, provenance=provenance
             )
-            claims.append(claim._replace(marks=marks))
+            claims.append(claim._replace(marks="\n".join([*marks, version_mark])))
     store_claims(job, claims, follows_edits=True)
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ghostpaw_codex._entities.beliefs.belief import claim_key
-from ghostpaw_codex._entities.ties.project_files import FileContents, locate_file
+from ghostpaw_codex._entities.ties.project_files import VERSION_SIGN, FileContents, locate_file
 from ghostpaw_codex._schema.claim_context import split_claim
 from ghostpaw_core.clients import Event, Instructions, Workplace
 from ghostpaw_core.projects import scope
@@ -89,8 +89,8 @@ def _find_by_marks(
     for file, text in instructions.items():
         line_numbers = FileContents(text).line_numbers
         for belief_id, claim, provenance, path, stored_marks in imported_rows:
-            marks = stored_marks.splitlines()
-            if not all(mark in line_numbers for mark in marks):
+            marks = stored_marks.partition(VERSION_SIGN)[0].splitlines()
+            if not marks or not all(mark in line_numbers for mark in marks):
                 continue
             # Under another file's other heading, the same words may be another rule.
             context = split_claim(claim, provenance).context
