@@ -1,4 +1,4 @@
-"""The cells of Markdown tables that stand beside or below a label, such as "Password"."""
+"""The cells that stand beside or below a label, such as "Password": in Markdown, TSV or CSV."""
 
 import re
 from collections.abc import Iterator
@@ -14,6 +14,8 @@ _VALUE_CELL = r"""(?x)\s*+ (?P<emphasis>\*{1,3}|_{1,2}|)
     (?P=emphasis) (?(quote) .* | (?:\ \(.*)? \s*+ )"""
 # An import makes a row into one line with its headers: "Setting: Password; Value: SECRET".
 _FLATTENED_CELL = r"(?<=: )[^;]+"
+# A column's name. With a space before it, it is more likely an item in a list of arguments.
+_HEADER_CELL = r'"?[^\W\d][\w ()/.-]{0,60}"?'
 _MAX_LABEL_CHARS = 60
 
 
@@ -31,6 +33,36 @@ def find_labelled_cells(text: str, label_pattern: str) -> Iterator[LabelledCell]
         yield from _find_in_tables(text, label_pattern)
     if "; " in text:
         yield from _find_in_flattened_rows(text, label_pattern)
+    if "\t" in text:
+        yield from _find_in_separated_values(text, label_pattern, "\t")
+    if "," in text and "\n" in text:
+        yield from _find_in_separated_values(text, label_pattern, ",")
+
+
+def _find_in_separated_values(
+    text: str, label_pattern: str, separator: str
+) -> Iterator[LabelledCell]:
+    """A table is a run of lines with equally many cells. Its first line may be a header."""
+    cell_pattern = re.compile(f"(?m)(?:^|(?<={separator}))[^{separator}\r\n]*")
+    header_labels: dict[int, re.Match[str]] = {}
+    previous_count = 0
+    for row in re.finditer(r"(?m)^[^\r\n]*", text):
+        count = row[0].count(separator)
+        is_first_row = count != previous_count
+        previous_count = count
+        if not count:
+            continue
+        cells = list(cell_pattern.finditer(text, row.start(), row.end()))
+        if is_first_row:
+            header_labels = {}
+            if all(re.fullmatch(_HEADER_CELL, cell[0]) for cell in cells):
+                header_labels = _labels_by_column(cells, label_pattern)
+        elif header_labels:
+            yield from _find_in_row(cells, {}, header_labels)
+        # A row of names and values. In a header, the next cell is only the next column's name.
+        is_header = is_first_row and bool(header_labels) and count > 1
+        if separator == "\t" and not is_header:
+            yield from _find_in_row(cells, _labels_by_column(cells, label_pattern), {})
 
 
 def _find_in_flattened_rows(text: str, label_pattern: str) -> Iterator[LabelledCell]:

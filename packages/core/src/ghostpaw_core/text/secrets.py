@@ -1,14 +1,17 @@
 """Spotting keys, tokens and passwords in text, so that they can be asked about and masked.
 
 A secret is known by its issuer's format, by the words that announce it ("the password is …"), or
-by its place in a table or a command line.
+by its place in a table, a header or a command line.
 A random string alone is not one, as it is more often a commit or an id.
 """
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
+from ghostpaw_core.text import secret_formats
 from ghostpaw_core.text.secret_commands import find_password_arguments
+from ghostpaw_core.text.secret_formats import Span
 from ghostpaw_core.text.secret_tables import LabelledCell, find_labelled_cells
 
 MASK = "[masked]"
@@ -158,8 +161,6 @@ _MIN_CHANGES_IF_RANDOM = 3
 _MAX_JUDGED_CHARS = 100
 _MAX_MATCHED_CHARS = 200
 
-Span = tuple[int, int]
-
 
 def looks_secret(text: str) -> bool:
     """Whether the text seems to hold a key, a token or a password."""
@@ -204,9 +205,17 @@ def _find_secrets(text: str) -> Iterator[Span]:
         yield from _find_real_values(_PASSWORD_IN_URL, text)
     if "identified " in lowercase or "password '" in lowercase:
         yield from _find_real_values(_PASSWORD_IN_SQL, text)
-    for start, end in find_password_arguments(text):
+    for start, end in chain(
+        find_password_arguments(text), secret_formats.find_pgpass_passwords(text)
+    ):
         if end - start >= _MIN_ARGUMENT_CHARS and not _is_placeholder(text[start:end]):
             yield start, end
+    if "cookie" in lowercase or "curl " in text:
+        yield from _find_secret_cookies(text)
+    if "pin" in lowercase:
+        yield from secret_formats.find_pins(text)
+    if "pass" in lowercase:
+        yield from secret_formats.find_passphrases(text)
     yield from _find_unlabelled_passwords(text, lowercase)
     if _may_have_labelled_secret(text, lowercase):
         yield from _find_labelled_secrets(text)
@@ -223,6 +232,15 @@ def _find_tokens(text: str, lowercase: str) -> Iterator[Span]:
         candidates.extend(_find_real_values(_TOKEN_AS_USER, text))
     for start, end in candidates:
         if _looks_random(text[start:end]):
+            yield start, end
+
+
+def _find_secret_cookies(text: str) -> Iterator[Span]:
+    """A setting, such as "dark" or "en-US", is a word. What a server issues is not."""
+    for start, end in secret_formats.find_cookie_values(text):
+        value = text[start:end]
+        is_issued = _has_letters_and_digits(value) or len(value) >= _MIN_KEY_CHARS
+        if is_issued and _could_be_secret(value):
             yield start, end
 
 
