@@ -99,7 +99,9 @@ def test_searches_and_lists_see_this_project_and_the_global_ones(db, soul, enter
     visible = {"Shop remark.", "Global remark."}
     assert search(db, query="remark") == search(db, soulId="Reviewer") == visible
     assert search(db, query="remark", scope="all") == {*visible, "Acme remark."}
-    assert search(db, shardIds=[foreign.id]) == {"Acme remark."}
+    assert search(db, shardIds=[foreign.id], scope="all") == {"Acme remark."}
+    summary = use(db, "search_souls", shardIds=[1, 2])["summary"]
+    assert summary.startswith("1 match. Other projects have 1;")
     summary = use(db, "search_souls", tags=["payroll"])["summary"]
     assert summary.startswith("0 matches. Other projects have 1;")
     assert "Acme" in run_cli("souls", "--scope", "all", "search_souls", "--query", "remark").stdout
@@ -126,7 +128,7 @@ def test_a_soul_learns_from_every_project_and_its_report_says_whose(db, soul, mo
     observe(db, soul, ACME[1], "user", on=2, private=True)
     assert observe(db, soul, ACME[2], "ci", on=3, scope="global").ready_soul_ids == (soul.id,)
 
-    report = read.format_evidence(db, soul.id, now=day(5))
+    report = read.format_evidence(db, soul.id, scope="all", now=day(5))
     [theme] = report.themes
     owners = (ShardOwner("acme", False), ShardOwner("shop", True), ShardOwner("global", False))
     assert theme.owners == owners
@@ -134,11 +136,37 @@ def test_a_soul_learns_from_every_project_and_its_report_says_whose(db, soul, mo
         zip(ACME, owners, strict=True)
     )
     assert "in acme (1) and in shop, private (2) and in global (3)" in report.markdown
-    reply = use(db, "inspect_souls_item", soulId="Reviewer", includeEvidence=True)
+    reply = use(db, "inspect_souls_item", soulId="Reviewer", includeEvidence=True, scope="all")
     evidence = reply["data"]["evidence"]
     assert evidence["shardIdsByProject"] == {"acme": [1], "shop, private": [2], "global": [3]}
     assert evidence["clusters"][0]["exampleProjects"] == list(map(str, theme.example_owners[:2]))
     assert read.format_evidence(db, soul.id, query="payroll", now=day(5)).shard_count == 3
+
+
+def test_the_report_counts_other_projects_but_neither_quotes_nor_names_them(db, soul, enter):
+    enter("acme")
+    observe_daily(db, soul, ACME, start=(clock.now() - day(5)).days, scope=".")
+    enter("shop")
+    reply = use(db, "inspect_souls_item", soulId="Reviewer", includeEvidence=True)
+    assert reply["data"]["evidence"]["shardIdsByProject"] == {"other projects": [1, 2, 3]}
+    assert [warning["code"] for warning in reply["warnings"]] == ["other_projects"]
+    as_markdown = use(db, "inspect_souls_item", soulId="Reviewer", markdown=True)
+    by_id = use(db, "search_souls", shardIds=[1, 2, 3])
+    assert "acme" not in json.dumps([reply, as_markdown, by_id]).lower()
+    assert "payroll" not in run_cli("souls", "show", "Reviewer").stdout
+    assert "payroll" in run_cli("souls", "--scope", "all", "show", "Reviewer").stdout
+
+    drop(db, "Skipped the tests of the shop's payroll.")
+    reply = use(db, "inspect_souls_item", soulId="Reviewer", includeEvidence=True)
+    quoted = [text for row in reply["data"]["evidence"]["clusters"] for text in row["examples"]]
+    assert quoted == ["Skipped the tests of the shop's payroll."]
+    trait = {
+        "principle": "Never skip the tests.",
+        "provenance": "Seen often.",
+        "shardIds": [1, 2, 3],
+    }
+    added = use(db, "refine_soul", action="add_trait", soulId="Reviewer", **trait)
+    assert "acme" not in json.dumps(added).lower()
 
 
 def test_the_brief_and_the_hook_quote_no_other_project(db, soul, enter, tmp_path):

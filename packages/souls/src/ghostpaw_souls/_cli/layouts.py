@@ -232,8 +232,9 @@ def _themes_grid(themes: Sequence[Json]) -> Table:
         role = describe_role(theme.get("role"), theme.get("traitId"))
         shards = format_count(theme.get("size", len(theme["shardIds"])), "shard")
         sources = format_count(theme["sourceCount"], "source")
+        examples = theme["examples"] or ["(In other projects. `--scope all` quotes them.)"]
         description = Text.assemble(
-            plain_text(theme["examples"][0]),
+            plain_text(examples[0]),
             "\n",
             (role, _RELATION_STYLES[theme["relation"]]),
             (f", {shards} from {sources}", "dim"),

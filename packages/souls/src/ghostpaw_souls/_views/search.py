@@ -69,7 +69,7 @@ def search_souls(
     With `tags` or `shard_ids` it finds only shards. So it does without a query, newest first.
 
     With a `scope`, or `GHOSTPAW_SCOPE`, the shards are that project's and the global ones. One that
-    is named by its id or key is found in any project.
+    is named by its key is found in any project.
 
     Raises:
         NotFoundError: `soul_id` names no soul.
@@ -81,8 +81,6 @@ def search_souls(
             return page_of(_hits_for_record(db, kind, record_id, now), limit, offset)
 
     wanted_ids = [limits.integer(shard_id, "shard_ids") for shard_id in shard_ids or ()]
-    if wanted_ids:
-        scope = scopes.ALL
     where, params = build_shard_filter(db, soul_id, now, scope=scope, tags=tags, include_spent=True)
     if wanted_ids:
         where += f" AND s.id {storage.in_json_list(':ids')}"
@@ -134,7 +132,7 @@ def _hits_for_record(
         trait = get_trait(db, record_id)
         return [SearchHit("trait", trait.id, trait.principle, trait.status, trait.soul_id, None)]
     if kind == "shard":
-        return search_souls(db, shard_ids=[record_id], now=now)
+        return search_souls(db, shard_ids=[record_id], scope=scopes.ALL, now=now)
     return []
 
 

@@ -10,12 +10,13 @@ from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools import Cursor, Envelope, Id, Sentence, Title, Tool, ref, success, warning
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import read
+from ghostpaw_souls._entities.current_project import scope_to_search
 from ghostpaw_souls._entities.souls.soul_record import short_name
 from ghostpaw_souls._entities.versions.rendering import Rendering
 from ghostpaw_souls._views.profile import SoulProfile
 from ghostpaw_souls._views.report.advice import has_project_or_private_shards
 from ghostpaw_souls._views.report.evidence_report import EvidenceReport
-from ghostpaw_souls._views.report.findings import Theme, TraitSignal
+from ghostpaw_souls._views.report.findings import OTHER_PROJECTS, Theme, TraitSignal
 from ghostpaw_souls.tools._shared import SoulId, excerpt, soul_data, suggest_reading_evidence
 
 # Together these keep a report well under 40 KB, however many shards are pending.
@@ -58,12 +59,16 @@ def inspect(
     max_chars: Annotated[Id | None, "Drop the weakest traits to fit"] = None,
     tags: Annotated[list[Title] | None, "Narrow the evidence"] = None,
     query: Annotated[Sentence | None, "Narrow the evidence"] = None,
+    scope: Annotated[Sentence | None, 'Quote another project, or "all"'] = None,
     markdown: Annotated[bool, "Evidence as Markdown"] = False,
     cursor: Cursor = 0,
 ) -> Envelope:
     evidence: Json | None = None
+    scope_warnings = []
     if include_evidence or tags or query or markdown:
-        report = read.format_evidence(db, soul_id, tags=tags, query=query, now=now)
+        scope = scope_to_search(db, scope)
+        report = read.format_evidence(db, soul_id, tags=tags, query=query, scope=scope, now=now)
+        scope_warnings = _warn_of_unquoted_shards(report)
         profile = report.profile
         evidence = {"markdown": report.markdown} if markdown else _evidence_data(report)
     else:
@@ -73,7 +78,7 @@ def inspect(
     rendering = read.fit_soul(
         db, soul.id, max_chars, include_provenance=include_provenance, version=shown_version
     )
-    warnings = size_warnings(rendering)
+    warnings = size_warnings(rendering) + scope_warnings
     diff = None
     if compare_to:
         diff = read.diff_versions(db, soul.id, compare_to, shown_version)
@@ -111,6 +116,17 @@ def size_warnings(rendering: Rendering) -> list[Json]:
         message = f"The essence is never cut, so the prompt has {len(rendering.text):,} characters."
         warnings.append(warning("over_budget", message))
     return warnings
+
+
+def _warn_of_unquoted_shards(report: EvidenceReport) -> list[Json]:
+    count = sum(theme.owners.count(OTHER_PROJECTS) for theme in report.themes)
+    if not count:
+        return []
+    message = (
+        f"Counted but not quoted: {format_count(count, 'shard')} of other projects. "
+        'Use the scope "all" only if the user asks.'
+    )
+    return [warning("other_projects", message)]
 
 
 def _describe_state(profile: SoulProfile) -> str:
@@ -181,7 +197,7 @@ def _shard_ids_by_owner(themes: Sequence[Theme], max_ids: int) -> dict[str, list
         ):
             key = str(owner)
             if key not in ids_by_owner and len(ids_by_owner) >= _MAX_OWNERS:
-                key = "other projects"
+                key = str(OTHER_PROJECTS)
             ids_by_owner[key].append(shard_id)
     return {key: sorted(shard_ids) for key, shard_ids in ids_by_owner.items()}
 
@@ -200,7 +216,7 @@ def _theme_row(theme: Theme, max_ids: int, *, with_examples: bool) -> Json:
         row["sourceCount"] = len(theme.sources)
         row["sharedWithSoulIds"] = theme.shared_with_soul_ids[:_MAX_LIST_ITEMS] or None
         row["examples"] = [excerpt(example, _EXAMPLE_CHARS) for example in examples]
-        if has_project_or_private_shards(theme):
+        if examples and has_project_or_private_shards(theme):
             row["exampleProjects"] = [str(owner) for owner in theme.example_owners[: len(examples)]]
     return row
 

@@ -69,6 +69,7 @@ def search_records(
     summary = f"{format_count(hits.total, 'match', 'matches')}."
     if not hits.total:
         PROJECTS.warn_of_earlier_projects(db, scope)
+    if not hits.total or shard_ids:
         everywhere = read.search_souls(
             db,
             query,
@@ -79,8 +80,8 @@ def search_records(
             limit=0,
             now=now,
         )
-        if everywhere.total:
-            summary += f' Other projects have {everywhere.total:,}; the scope "all" shows them.'
+        if elsewhere := everywhere.total - hits.total:
+            summary += f' Other projects have {elsewhere:,}; the scope "all" shows them.'
     return list_reply(summary, hits, lambda hit: _hit_row(hit, in_full=bool(shard_ids)))
 
 

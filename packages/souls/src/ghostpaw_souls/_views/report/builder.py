@@ -41,6 +41,7 @@ def build_report(
     soul_id: int | str,
     tags: Iterable[str] | None,
     query: str | None,
+    scope: str | None,
     now: datetime,
 ) -> EvidenceReport:
     soul = get_soul(db, soul_id)
@@ -55,7 +56,7 @@ def build_report(
     profile = build_profile(db, assessment.readiness, now)
     trait_index = TraitIndex(db, embedder, soul.id)
     parts = split_by_role(db, embedder, trait_index, groups)
-    themes = summarize_themes(db, embedder, soul.id, parts, now)
+    themes = summarize_themes(db, embedder, soul.id, parts, scope, now)
     lapses = {}
     if not is_narrowed:
         lapses = _count_lapses_by_trait(trait_index, parts, now)

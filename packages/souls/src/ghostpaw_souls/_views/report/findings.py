@@ -27,6 +27,10 @@ class ShardOwner(NamedTuple):
         return name
 
 
+# The owner of each shard that is outside the report's scope.
+OTHER_PROJECTS = ShardOwner("other projects", private=False)
+
+
 @dataclass(frozen=True, slots=True)
 class Theme:
     """Shards that say the same thing. It weighs members × sources × mean freshness.
@@ -34,7 +38,7 @@ class Theme:
     `role` is what the shards are to the trait `trait_id`: its `evidence`, if it cites them or they
     came before it, and otherwise a `lapse` from it, a time it was `followed`, or `unclear`. Only a
     lapse has the `relation` "contradicting". It is `stated` if it comes from shards' stances, and
-    otherwise inferred. `examples` are the most typical shards' texts.
+    otherwise inferred. `examples` are the most typical texts of the shards in the report's scope.
 
     `owners` has an item for each of `shard_ids`, and `example_owners` for each of `examples`.
     """

@@ -14,7 +14,7 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_souls._entities.shards.shard import build_shard_filter
 from ghostpaw_souls._entities.themes.pending_shards import PendingShard, ShardGroup, is_corroborated
 from ghostpaw_souls._entities.themes.vectors import SubjectEmbedder, centroid, shard_vectors
-from ghostpaw_souls._views.report.findings import Relation, Role, ShardOwner, Theme
+from ghostpaw_souls._views.report.findings import OTHER_PROJECTS, Relation, Role, ShardOwner, Theme
 from ghostpaw_souls._views.report.shard_roles import TraitIndex, TraitLink
 
 HALF_LIFE_DAYS = 60
@@ -72,19 +72,29 @@ def summarize_themes(
     embedder: SubjectEmbedder,
     soul_id: int,
     parts: Sequence[ThemePart],
+    scope: str | None,
     now: datetime,
 ) -> list[Theme]:
     """A theme for each part, heaviest first."""
+    reader_scope = scopes.resolve_for_reading(db, scope)
     if not parts:
         return []
     sharing_souls = _find_sharing_souls(db, embedder, soul_id, parts, now)
-    stored_scopes = {shard.scope for part in parts for shard in part.members}
-    project_names = {scope: scopes.display_name(db, scope) for scope in stored_scopes}
+    project_names = _name_visible_projects(db, reader_scope)
     themes = [
         _build_theme(part, soul_ids, project_names, clock.to_ms(now))
         for part, soul_ids in zip(parts, sharing_souls, strict=True)
     ]
     return sorted(themes, key=lambda theme: (-theme.weight, theme.shard_ids[0]))
+
+
+def _name_visible_projects(
+    db: sqlite3.Connection, reader_scope: str | None
+) -> dict[str | None, str]:
+    """By stored scope, the names of the projects whose shards may be quoted."""
+    sql = f"SELECT DISTINCT scope FROM souls_shards WHERE {scopes.visible_sql()}"
+    stored_scopes = storage.fetch_column(db, sql, {"scope": reader_scope})
+    return {scope: scopes.display_name(db, scope) for scope in stored_scopes}
 
 
 def _build_theme(
@@ -97,6 +107,9 @@ def _build_theme(
     owner_by_id = {}
     owner_by_text: dict[str, ShardOwner] = {}
     for shard in members:
+        if shard.scope not in project_names:
+            owner_by_id[shard.id] = OTHER_PROJECTS
+            continue
         owner = ShardOwner(project_names[shard.scope], bool(shard.private))
         owner_by_id[shard.id] = owner
         owner_by_text.setdefault(shard.content, owner)
