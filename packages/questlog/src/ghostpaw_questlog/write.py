@@ -11,8 +11,9 @@ from ghostpaw_questlog._changes.hiding import (
     soft_delete_repeatable_quest,
     soft_delete_rumor,
 )
-from ghostpaw_questlog._changes.moving import move_to_project, share_record, unshare_record
+from ghostpaw_questlog._changes.moving import move_to_project
 from ghostpaw_questlog._changes.next_quest import claim_next_quest
+from ghostpaw_questlog._changes.sharing import share_record, unshare_record
 from ghostpaw_questlog._changes.tagging import (
     replace_quest_tags,
     replace_repeatable_quest_tags,

@@ -132,7 +132,7 @@ def test_a_claim_from_a_wrong_clock_can_be_taken_and_finished(db, run):
 
 def test_a_new_assignee_gets_a_claim_of_their_own(db, add):
     write.start_quest(db, add(), assignee="ada", worker=Worker("here"), now=berlin("2027-03-01"))
-    write.update_quest(db, 1, assignee="bo", now=NOW)
+    write.update_quest(db, 1, force=True, assignee="bo", now=NOW)
     assert write.start_quest(db, 1, assignee="bo", worker=Worker("there")).claim.claimed_at == NOW
 
 

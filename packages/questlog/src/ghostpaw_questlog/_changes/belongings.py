@@ -30,3 +30,19 @@ def with_belongings(db: sqlite3.Connection, table: RecordTable, row: sqlite3.Row
         for owned_row in storage.fetch_rows(db, sql, (row["id"], row["scope"])):
             rows |= with_belongings(db, owned_table, owned_row)
     return rows
+
+
+def quests_among(rows: RowsByRecord) -> list[sqlite3.Row]:
+    return [row for (table, _), row in rows.items() if table is QUESTS]
+
+
+def list_sources(table: RecordTable, row: sqlite3.Row) -> list[tuple[RecordTable, int]]:
+    """The records that this one belongs to, and the quest that it follows."""
+    sources = []
+    for owner, belongings in BELONGINGS.items():
+        for owned_table, column in belongings:
+            if owned_table is table and row[column] is not None:
+                sources.append((owner, row[column]))
+    if table is QUESTS and row["spawned_by_quest_id"] is not None:
+        sources.append((QUESTS, row["spawned_by_quest_id"]))
+    return sources

@@ -14,6 +14,7 @@ from ghostpaw_questlog._changes.tagging import (
     untag_quest,
     untag_repeatable_quest,
 )
+from ghostpaw_questlog._entities.claims.workers import Worker
 from ghostpaw_questlog._entities.quests.planning import (
     detach_quest_from_questline,
     move_quest_to_questline,
@@ -44,6 +45,8 @@ def edit_quest(
     *,
     tags: Iterable[str] = (),
     untags: Iterable[str] = (),
+    force: bool = False,
+    worker: Worker | None = None,
     now: datetime | None = None,
 ) -> Quest:
     """Apply `changes`, named as in `QuestInput`, all or none. A moved slot keeps its length."""
@@ -64,10 +67,12 @@ def edit_quest(
             if questline_id is None:
                 detach_quest_from_questline(db, quest_id, now=now)
             else:
-                move_quest_to_questline(db, quest_id, questline_id, now=now)
+                move_quest_to_questline(
+                    db, quest_id, questline_id, force=force, worker=worker, now=now
+                )
         tag_quest(db, quest_id, tags, now=now)
         untag_quest(db, quest_id, untags, now=now)
-        return update_quest(db, quest_id, now=now, **rest)
+        return update_quest(db, quest_id, force=force, worker=worker, now=now, **rest)
 
 
 def edit_repeatable(

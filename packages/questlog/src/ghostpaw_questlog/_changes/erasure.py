@@ -1,6 +1,7 @@
 """Erasing a record for good, and choosing what goes with it."""
 
 import sqlite3
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, get_args
 
@@ -9,8 +10,15 @@ from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.records.frozen import record
 from ghostpaw_questlog._changes.belongings import BELONGINGS, with_belongings
 from ghostpaw_questlog._changes.erased_rows import PART_TABLES, erase_rows
+from ghostpaw_questlog._entities.claims.stepping_in import check_not_held
+from ghostpaw_questlog._entities.claims.workers import Worker
 from ghostpaw_questlog._entities.shared.checks import check_flag
-from ghostpaw_questlog._entities.shared.record_table import REPEATABLES, TABLES_BY_KIND, RecordTable
+from ghostpaw_questlog._entities.shared.record_table import (
+    QUESTS,
+    REPEATABLES,
+    TABLES_BY_KIND,
+    RecordTable,
+)
 from ghostpaw_questlog._entities.shared.times import now_ms
 from ghostpaw_questlog._schema.tables import TABLES
 
@@ -41,6 +49,8 @@ def erase_record(
     *,
     include_quests: bool = False,
     dry_run: bool = False,
+    force: bool = False,
+    worker: Worker | None = None,
     now: datetime | None = None,
 ) -> Erasure:
     """Erase a record from the file, its log and the search index, and by sync from other copies.
@@ -51,6 +61,7 @@ def erase_record(
 
     Raises:
         NotFoundError: The record doesn't exist. It may be hidden.
+        ConflictError: Someone else holds one of the quests, and there is no `force`.
     """
     timestamp = now_ms(now)
     kind = limits.choice(kind, "kind", _KINDS)
@@ -62,6 +73,7 @@ def erase_record(
         records = _list_records(db, kind, record_id, include_quests)
         spared = _list_spared(db, records)
         if not dry_run:
+            check_not_held(db, fetch_quests(db, records), worker, force=force)
             if kind == "note":
                 _end_clashes_of_quest(db, fetch_part(db, kind, record_id)["quest_id"])
             _erase_by_kind(db, records, timestamp)
@@ -78,6 +90,12 @@ def fetch_part(db: sqlite3.Connection, kind: str, part_id: int) -> sqlite3.Row:
             f"{kind.capitalize()} {part_id} does not exist.", recovery="Inspect its quest in full."
         )
     return row
+
+
+def fetch_quests(db: sqlite3.Connection, records: Iterable[KindAndId]) -> list[sqlite3.Row]:
+    """The rows of the quests among these records."""
+    quest_ids = [record_id for kind, record_id in records if kind == "quest"]
+    return [QUESTS.fetch(db, quest_id, hidden=True) for quest_id in quest_ids]
 
 
 def title_of(db: sqlite3.Connection, kind: ErasableKind, record_id: int) -> str:

@@ -6,6 +6,8 @@ from datetime import datetime
 from typing import TypeVar
 
 from ghostpaw_core.storage import atomic
+from ghostpaw_questlog._entities.claims.stepping_in import check_not_held
+from ghostpaw_questlog._entities.claims.workers import Worker
 from ghostpaw_questlog._entities.questlines.questline import Questline
 from ghostpaw_questlog._entities.questlines.questline_reads import load_questlines
 from ghostpaw_questlog._entities.quests.quest import Quest
@@ -27,14 +29,22 @@ R = TypeVar("R")
 
 
 def soft_delete_quest(
-    db: sqlite3.Connection, quest_id: int, *, now: datetime | None = None
+    db: sqlite3.Connection,
+    quest_id: int,
+    *,
+    force: bool = False,
+    worker: Worker | None = None,
+    now: datetime | None = None,
 ) -> Quest:
     """Hide a quest. It stops blocking its dependents.
 
     Raises:
         NotFoundError: The quest doesn't exist.
+        ConflictError: Someone else holds it, and there is no `force`.
     """
-    return _set_hidden(db, QUESTS, load_quests, quest_id, now, hidden=True)
+    with atomic(db):
+        check_not_held(db, [QUESTS.fetch(db, quest_id, hidden=True)], worker, force=force)
+        return _set_hidden(db, QUESTS, load_quests, quest_id, now, hidden=True)
 
 
 def restore_quest(db: sqlite3.Connection, quest_id: int, *, now: datetime | None = None) -> Quest:

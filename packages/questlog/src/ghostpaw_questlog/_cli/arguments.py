@@ -25,6 +25,7 @@ AnyId = Annotated[
 Tags = Annotated[list[str] | None, typer.Option("--tag", "-t", help="May be repeated.")]
 QuestlineOption = Annotated[str | None, typer.Option(metavar="ID", help="A questline, such as l2.")]
 Assignee = Annotated[str | None, typer.Option("--assignee", "--as", metavar="NAME", help="Who.")]
+ForceEnd = Annotated[bool, typer.Option("--force", "-f", help="Although someone else holds it.")]
 
 # Such as "12", "#12" or "r3".
 _PREFIX_AND_ID = re.compile(r"#?([rli]?)([0-9]{1,15})")

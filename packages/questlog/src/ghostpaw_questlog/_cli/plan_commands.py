@@ -15,6 +15,7 @@ from ghostpaw_questlog._changes.editing import (
 from ghostpaw_questlog._cli.arguments import (
     AnyId,
     Assignee,
+    ForceEnd,
     Id,
     QuestlineOption,
     Tags,
@@ -24,6 +25,7 @@ from ghostpaw_questlog._cli.arguments import (
 )
 from ghostpaw_questlog._cli.output import show_change
 from ghostpaw_questlog._cli.phrases import MultiWordCommand, split_title
+from ghostpaw_questlog._entities.claims.workers import Worker
 from ghostpaw_questlog._entities.repeatables import spoken_rhythms
 from ghostpaw_questlog._entities.shared import spoken_times
 from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES
@@ -132,6 +134,7 @@ def register(cli: Cli) -> None:
         assignee: Assignee = None,
         objective: Objective = None,
         remind: Remind = None,
+        force: ForceEnd = False,
     ) -> NoReturn:
         """Change a quest or a repeatable. `none` clears a time, --line or --assignee."""
         kind, record_id = parse_record_name(record, cli=cli).require_kind(
@@ -152,7 +155,15 @@ def register(cli: Cli) -> None:
             reply = RecordReply(db)
             if kind == "quest":
                 with shape_tool.warning_if_made_private(db, reply, QUESTS, record_id):
-                    quest = edit_quest(db, record_id, fields, tags=tags, untags=untags)
+                    quest = edit_quest(
+                        db,
+                        record_id,
+                        fields,
+                        tags=tags,
+                        untags=untags,
+                        force=force,
+                        worker=Worker.current(),
+                    )
                 if remind:
                     shape_tool.warn_of_silent_reminders(reply, [quest])
                 envelope = reply.to_envelope(quest, "Changed")
@@ -167,12 +178,15 @@ def register(cli: Cli) -> None:
     def move(
         record: AnyId,
         project: Annotated[str, typer.Argument(help="A name, a folder such as `.`, or global.")],
+        force: ForceEnd = False,
     ) -> None:
         """Move a record to another project, with all that belongs to it."""
         kind, record_id = parse_record_name(record, cli=cli)
         target: ItemTarget = {"kind": kind, "id": record_id}
         cli.exit_with_summary(
-            cli.run_action(organize_tool.move_to_project, target=target, to_scope=project)
+            cli.run_action(
+                organize_tool.move_to_project, target=target, to_scope=project, force=force
+            )
         )
 
 

@@ -10,7 +10,7 @@ from ghostpaw_core.cli import Cli
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.text import one_line, printable
 from ghostpaw_core.tools import Envelope, no_op
-from ghostpaw_questlog._cli.arguments import AnyId, parse_record_name
+from ghostpaw_questlog._cli.arguments import AnyId, ForceEnd, parse_record_name
 from ghostpaw_questlog.tools import _organize as organize_tool
 from ghostpaw_questlog.tools import _retire as retire_tool
 from ghostpaw_questlog.tools._inputs import ItemTarget
@@ -29,16 +29,16 @@ _PART_ID = re.compile(r"([nw])([0-9]{1,15})")
 def register(cli: Cli) -> None:
     @cli.app.command()
     def share(record: AnyId) -> None:
-        """Let a private record reach its project's team, with all that belongs to it."""
+        """Let a private record reach its project's team, with what was private because of it."""
         cli.exit_with_summary(
             cli.run_action(organize_tool.share, target=_parse_target(cli, record))
         )
 
     @cli.app.command()
-    def unshare(record: AnyId) -> None:
+    def unshare(record: AnyId, force: ForceEnd = False) -> None:
         """Make a record private, with all that belongs to it."""
         target = _parse_target(cli, record)
-        cli.exit_with_summary(cli.run_action(organize_tool.unshare, target=target))
+        cli.exit_with_summary(cli.run_action(organize_tool.unshare, target=target, force=force))
 
     @cli.app.command()
     def erase(
@@ -46,6 +46,7 @@ def register(cli: Cli) -> None:
         with_quests: WithQuests = False,
         dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would go.")] = False,
         yes: Annotated[bool, typer.Option("--yes", "-y", help="Don't ask.")] = False,
+        force: ForceEnd = False,
     ) -> None:
         """Erase a record for good, here and by sync on other copies."""
         target = _parse_erased_target(cli, record)
@@ -56,7 +57,9 @@ def register(cli: Cli) -> None:
             if dry_run or not preview["ok"]:
                 _exit_with_preview(cli, preview)
             _ask_to_erase(cli, preview)
-        envelope = cli.run_action(retire_tool.erase, target=target, include_quests=with_quests)
+        envelope = cli.run_action(
+            retire_tool.erase, target=target, include_quests=with_quests, force=force
+        )
         cli.exit_with_summary(envelope)
 
 

@@ -9,7 +9,7 @@ from ghostpaw_core import clock, limits
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.cli import Cli
 from ghostpaw_core.errors import ClarificationError
-from ghostpaw_questlog._cli.arguments import AnyId, Assignee, Id, parse_record_name
+from ghostpaw_questlog._cli.arguments import AnyId, Assignee, ForceEnd, Id, parse_record_name
 from ghostpaw_questlog._cli.output import show_change
 from ghostpaw_questlog._cli.phrases import MultiWordCommand
 from ghostpaw_questlog._entities.shared import spoken_times
@@ -20,7 +20,6 @@ from ghostpaw_questlog.tools import _run as run_tool
 
 Text = Annotated[list[str] | None, typer.Argument(help="Needs no quotes.")]
 Force = Annotated[bool, typer.Option("--force", "-f", help="Although it is blocked.")]
-ForceEnd = Annotated[bool, typer.Option("--force", "-f", help="Although someone else holds it.")]
 ForceFinish = Annotated[
     bool, typer.Option("--force", "-f", help="Although it is blocked, or someone else holds it.")
 ]
@@ -112,12 +111,11 @@ def register(cli: Cli) -> None:
         show_change(cli, "Skipped", envelope)
 
     @command
-    def hide(record: AnyId) -> None:
+    def hide(record: AnyId, force: ForceEnd = False) -> None:
         """Delete a record, in a way that `restore` undoes."""
         kind, record_id = parse_record_name(record, cli=cli)
-        show_change(
-            cli, "Hidden", cli.run_action(retire_tool.hide, target={"kind": kind, "id": record_id})
-        )
+        target: retire_tool.RetiredTarget = {"kind": kind, "id": record_id}
+        show_change(cli, "Hidden", cli.run_action(retire_tool.hide, target=target, force=force))
 
     @command
     def restore(record: AnyId) -> None:

@@ -9,8 +9,9 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog._entities.quests.cycles import find_cycle_links
-from ghostpaw_questlog._entities.quests.planning import is_private_questline
+from ghostpaw_questlog._entities.quests.planning import privacy_from_questline
 from ghostpaw_questlog._entities.shared.erased_imports import ErasedImports, export_key
+from ghostpaw_questlog._entities.shared.privacy import BY_CHOICE, INHERITED, SHARED, inherited_from
 from ghostpaw_questlog._entities.shared.record_table import (
     QUESTLINES,
     QUESTS,
@@ -71,6 +72,7 @@ class _DraftSaver:
             self._uids = DraftUids(job.db, self._scope, clock.to_ms(job.now))
         self._erased_imports = ErasedImports(job.db, self._scope)
         self._erased_keys: set[tuple[RecordTable, str]] = set()
+        self._new_questline_ids: set[int] = set()
         self._stored_rows = {table: self._load_rows_by_key(table) for table in _COMPARED_COLUMNS}
         # A stored record stands for one draft at most.
         self._matched: set[tuple[RecordTable, int]] = set()
@@ -192,19 +194,21 @@ class _DraftSaver:
             series_id = None
             occurrence_at = None
         questline_id = self._resolve_link(QUESTLINES, draft.questline, draft.line)
-        is_private = self._is_private(draft, series_id)
-        if not is_private and is_private_questline(self._db, questline_id):
-            is_private = True
+        privacy = self._privacy_in_file(draft, series_id, questline_id)
+        if not privacy and privacy_from_questline(self._db, questline_id):
+            privacy = INHERITED
             self._job.warn(draft.line, "made_private", "It is private, as its questline is.")
         record_id = self._inserter.add(
             prepared,
             scope=self._scope,
             external_id=draft.key,
-            private=is_private,
+            private=privacy,
             questline_id=questline_id,
             spawned_from_repeatable_id=series_id,
             spawned_for_at=occurrence_at,
         )
+        if draft.table is QUESTLINES:
+            self._new_questline_ids.add(record_id)
         if self._uids:
             self._uids.assign(draft, record_id, is_occurrence=series_id is not None)
         self._job.add(draft.line, draft.table.kind, record_id)
@@ -212,13 +216,19 @@ class _DraftSaver:
         self._job.warnings += draft.warnings
         return record_id
 
-    def _is_private(self, draft: RecordDraft, series_id: int | None) -> bool:
-        """Whether its file says so, or it is an occurrence of a private repeatable."""
-        if draft.columns.get("private") or self._job.source.name.lower().endswith(_OWN_FILE_SUFFIX):
-            return True
+    def _privacy_in_file(
+        self, draft: RecordDraft, series_id: int | None, questline_id: int | None
+    ) -> int:
+        """It is private if its file says so, or as an occurrence of a private repeatable."""
+        if draft.columns.get("private"):
+            return BY_CHOICE
+        if self._job.source.name.lower().endswith(_OWN_FILE_SUFFIX):
+            if questline_id in self._new_questline_ids:
+                return INHERITED
+            return BY_CHOICE
         if series_id is None:
-            return False
-        return bool(REPEATABLES.fetch(self._db, series_id, hidden=True)["private"])
+            return SHARED
+        return inherited_from(REPEATABLES.fetch(self._db, series_id, hidden=True)["private"])
 
     def _find_id(self, table: RecordTable, key: str | None) -> int | None:
         return self._ids_by_key[table].get(key or "")

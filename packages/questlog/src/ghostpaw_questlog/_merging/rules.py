@@ -16,6 +16,7 @@ from ghostpaw_questlog._changes.erased_rows import PART_TABLES, erase_rows
 from ghostpaw_questlog._entities.claims.claim import record_future_signs
 from ghostpaw_questlog._entities.quests.unlocks import find_unlock_path
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
+from ghostpaw_questlog._entities.shared.privacy import BY_CHOICE
 from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES, TABLES_BY_KIND
 from ghostpaw_questlog._entities.shared.searched_text import refresh_record
 from ghostpaw_questlog._schema import line_upgrades
@@ -30,7 +31,8 @@ _ORDERED_TIMES = {
 _UNLOCK_ROW = "questlog_unlocks WHERE from_quest_id = ? AND to_quest_id = ?"
 _QUESTS_IN_SAME_TEAM = f"""SELECT q.id
     FROM questlog_repeatables r JOIN questlog_quests q ON q.spawned_from_repeatable_id = r.id
-    WHERE r.id {storage.in_json_list()} AND q.scope IS r.scope AND q.private = r.private"""
+    WHERE r.id {storage.in_json_list()} AND q.scope IS r.scope
+        AND (q.private > 0) = (r.private > 0)"""
 _IS_UNSHARED_UNLOCK = """SELECT a.private OR b.private OR a.scope IS NOT b.scope
     FROM questlog_quests a, questlog_quests b WHERE a.id = ? AND b.id = ?"""
 _SELECT_REWARDS_OF_OCCURRENCE = """SELECT r.id, kind, name, quantity, description,
@@ -89,11 +91,20 @@ class QuestlogRules(MergeRules):
             _break_cycles(batch, unlock["from_quest_id"], unlock["to_quest_id"])
         if batch.changed_ids["quest"]:
             record_future_signs(batch.db, clock.to_ms(batch.now))
+        _keep_chosen_privacy(batch)
         _drop_duplicate_rewards(batch)
         _report_duplicate_imports(batch)
         for table in (QUESTS, REPEATABLES):
             for record_id in batch.changed_ids[table.kind]:
                 refresh_record(batch.db, table, record_id)
+
+
+def _keep_chosen_privacy(batch: MergeBatch) -> None:
+    """A record that one copy made private by itself stays so, though another let it inherit."""
+    for table in TABLES_BY_KIND.values():
+        for record_id, contest in batch.take_conflicts(table.kind, "private"):
+            if any(lost["private"] == BY_CHOICE for lost in contest.lost):
+                storage.update(batch.db, table.name, record_id, private=BY_CHOICE)
 
 
 def _settle_state(batch: MergeBatch, quest_id: int, contest: FieldConflict) -> None:

@@ -43,9 +43,10 @@ ALTER TABLE questlog_quests DROP COLUMN effort_seconds;
 """
 
 
+# `shared.privacy` explains the values.
 _PRIVATE = "".join(
     f"""ALTER TABLE questlog_{name}
-        ADD COLUMN private INTEGER NOT NULL DEFAULT 0 CHECK (private IN (0, 1));
+        ADD COLUMN private INTEGER NOT NULL DEFAULT 0 CHECK (private IN (0, 1, 2));
     """
     for name in ("rumors", "questlines", "repeatables", "quests")
 )

@@ -182,7 +182,7 @@ def _hit_from_row(db: sqlite3.Connection, row: sqlite3.Row, params: dict[str, An
     if kind == "repeatable_quest":
         marker_id = load_repeatables(db, [record_id], params["now"])[0].marker_id
     return SearchHit(
-        kind, record_id, title, state, marker_id, snippet, deleted == 1, (), scope, private == 1
+        kind, record_id, title, state, marker_id, snippet, deleted == 1, (), scope, private > 0
     )
 
 

@@ -3,12 +3,15 @@
 from typing import Any
 
 from ghostpaw_core import clock
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.records.paging import page_of
 from ghostpaw_core.tools import PAGE_SIZE, to_json
 from ghostpaw_core.web import Visit
 from ghostpaw_questlog import read, write
 from ghostpaw_questlog._changes.erased_rows import PART_TABLES
-from ghostpaw_questlog._changes.erasure import ErasableKind, fetch_part, title_of
+from ghostpaw_questlog._changes.erasure import ErasableKind, fetch_part, fetch_quests, title_of
+from ghostpaw_questlog._entities.claims.stepping_in import is_held_by_another
+from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.shared.selection import Filters
 from ghostpaw_questlog._web.site import site
 
@@ -78,10 +81,15 @@ def erase(visit: Visit, kind: ErasableKind, record_id: int) -> dict[str, Any]:
         afterwards = "/"
     titles = {record: title_of(db, *record) for record in erasure.records[:PAGE_SIZE]}
     target = {"kind": kind, "id": record_id}
+    person = worker_for(Caller.PERSON)
+    quests = fetch_quests(db, erasure.records)
+    held_ids = [row["id"] for row in quests if is_held_by_another(db, row, person)]
+    erase_input = {"action": "erase", "target": target, "includeQuests": include_quests}
     return {
         "erasure": erasure,
+        "held_ids": held_ids,
         "titles": titles,
-        "erase_input": {"action": "erase", "target": target, "includeQuests": include_quests},
+        "erase_input": erase_input | {"force": bool(held_ids)},
         "back": back,
         "afterwards": afterwards,
     }

@@ -6,11 +6,16 @@ from datetime import date, datetime
 from pathlib import Path
 
 from ghostpaw_core import clock
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.sync.settings import default_author
 from ghostpaw_core.web import Site, Visit
 from ghostpaw_questlog import markers, read
+from ghostpaw_questlog._changes.belongings import quests_among, with_belongings
+from ghostpaw_questlog._entities.claims.stepping_in import is_held_by_another
+from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.repeatables import spoken_rhythms
-from ghostpaw_questlog._entities.shared.record_table import QUESTLINES
+from ghostpaw_questlog._entities.shared.privacy import INHERITED
+from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, TABLES_BY_KIND, Kind
 from ghostpaw_questlog._entities.shared.spoken_times import format_distance, format_length
 from ghostpaw_questlog._product import PRODUCT
 from ghostpaw_questlog._web.demo import fill_demo
@@ -27,6 +32,8 @@ _WORDING = {
     "take_over": "Open it to take it over.",
     "reassign": "To take it over, change its assignee.",
     "force": "Finish the blockers or remove their unlocks; or open it, and go ahead there.",
+    "release_or_force": "Load the page again, and tick the box to step in.",
+    "name_or_force": "Open it to take it from them.",
     "unknown_key": "{field} takes quest numbers, not {key!r}.",
     "use_one_of": "",
     "no_single_occurrence": "That time {problem} of {record}{hint}.",
@@ -90,6 +97,19 @@ def questline_options(visit: Visit, chosen: int | None = None) -> dict[int | str
     return options
 
 
+def has_held_quest(visit: Visit, kind: Kind, record_id: int) -> bool:
+    """Whether someone else holds the record, or a quest that belongs to it."""
+    table = TABLES_BY_KIND[kind]
+    rows = with_belongings(visit.db, table, table.fetch(visit.db, record_id, hidden=True))
+    person = worker_for(Caller.PERSON)
+    return any(is_held_by_another(visit.db, row, person) for row in quests_among(rows))
+
+
+def inherits_privacy(visit: Visit, kind: Kind, record_id: int) -> bool:
+    row = TABLES_BY_KIND[kind].fetch(visit.db, record_id, hidden=True)
+    return bool(row["private"] == INHERITED)
+
+
 site = Site(
     PRODUCT,
     Path(__file__).parent,
@@ -106,6 +126,8 @@ site = Site(
         "day_name": day_name,
         "format_duration": format_duration,
         "format_hour": format_hour,
+        "has_held_quest": has_held_quest,
+        "inherits_privacy": inherits_privacy,
         "join_tags": join_tags,
         "person": default_author,
         "reminders_text": reminders_text,

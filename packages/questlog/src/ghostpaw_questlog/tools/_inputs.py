@@ -31,6 +31,9 @@ class Target(TypedDict):
     id: Id
 
 
+Force = Annotated[bool, "Although another holds it"]
+
+
 class ItemTarget(TypedDict):
     kind: Kind
     id: Id

@@ -4,6 +4,7 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import Annotated
 
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.messages import Message
 from ghostpaw_core.projects import scope
@@ -11,11 +12,13 @@ from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import Envelope, Id, LongText, Sentence, Title, When, ref, warning
 from ghostpaw_questlog import write
+from ghostpaw_questlog._changes.sharing import list_private_belongings
+from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.shared.record_table import TABLES_BY_KIND
 from ghostpaw_questlog.tools import _shape as shape_tool
-from ghostpaw_questlog.tools._inputs import ActualTime, ItemTarget
+from ghostpaw_questlog.tools._inputs import ActualTime, Force, ItemTarget
 from ghostpaw_questlog.tools._plan import require_changes
-from ghostpaw_questlog.tools._replies import RecordReply
+from ghostpaw_questlog.tools._replies import RecordReply, format_record_names
 from ghostpaw_questlog.tools._tool import Tool
 
 tool = Tool(
@@ -73,10 +76,20 @@ def replace_unlocks(
 
 
 @tool.action("move_quest")
-def move_quest(db: Connection, now: datetime, *, quest_id: Id, questline_id: Id | None) -> Envelope:
+def move_quest(
+    db: Connection,
+    now: datetime,
+    *,
+    caller: Caller = Caller.COMMAND,
+    quest_id: Id,
+    questline_id: Id | None,
+    force: Force = False,
+) -> Envelope:
     if questline_id is None:
         return shape_tool.detach(db, now, quest_id=quest_id)
-    return shape_tool.attach(db, now, quest_id=quest_id, questline_id=questline_id)
+    return shape_tool.attach(
+        db, now, caller=caller, quest_id=quest_id, questline_id=questline_id, force=force
+    )
 
 
 @tool.action("set_questline_fields")
@@ -125,13 +138,17 @@ def move_to_project(
     db: Connection,
     now: datetime,
     *,
+    caller: Caller = Caller.COMMAND,
     target: ItemTarget,
     to_scope: Annotated[Sentence, 'A project, or "global"'],
+    force: Force = False,
 ) -> Envelope:
     reply = RecordReply(db)
     kind = target["kind"]
     record_id = target["id"]
-    moved = write.move_to_project(db, kind, record_id, to_scope, now=now)
+    moved = write.move_to_project(
+        db, kind, record_id, to_scope, force=force, worker=worker_for(caller), now=now
+    )
     table = TABLES_BY_KIND[kind]
     project = scope.display_name(db, table.fetch(db, record_id)["scope"])
     name = table.name_in_message(record_id, lower=True)
@@ -154,13 +171,28 @@ def move_to_project(
 def share(db: Connection, now: datetime, *, target: ItemTarget) -> Envelope:
     reply = RecordReply(db)
     count = write.share_record(db, target["kind"], target["id"], now=now)
+    if still_private := list_private_belongings(db, target["kind"], target["id"]):
+        message = f"Still private: {format_record_names(still_private)}."
+        reply.warnings.append(warning("still_private", message))
+    if TABLES_BY_KIND[target["kind"]].fetch(db, target["id"])["scope"] is None:
+        message = "What is global goes to no team. Move it to the team's project."
+        reply.warnings.append(warning("no_project", message))
     return _privacy_envelope(reply, target, count, "shared")
 
 
 @tool.action("unshare")
-def unshare(db: Connection, now: datetime, *, target: ItemTarget) -> Envelope:
+def unshare(
+    db: Connection,
+    now: datetime,
+    *,
+    caller: Caller = Caller.COMMAND,
+    target: ItemTarget,
+    force: Force = False,
+) -> Envelope:
     reply = RecordReply(db)
-    count = write.unshare_record(db, target["kind"], target["id"], now=now)
+    count = write.unshare_record(
+        db, target["kind"], target["id"], force=force, worker=worker_for(caller), now=now
+    )
     if count:
         message = "Teammates who have synced it keep a hidden copy of what it said."
         reply.warnings.append(warning("copies_remain", message))

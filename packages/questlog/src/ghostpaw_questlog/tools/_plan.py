@@ -4,13 +4,21 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import Annotated, Any
 
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.text import camel_case
 from ghostpaw_core.tools import Envelope, Id, LongText, Title, When
 from ghostpaw_questlog import write
+from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.shared.keywords import without_kept
-from ghostpaw_questlog.tools._inputs import Priority, ReminderTimes, Seconds, with_reminder_times
+from ghostpaw_questlog.tools._inputs import (
+    Force,
+    Priority,
+    ReminderTimes,
+    Seconds,
+    with_reminder_times,
+)
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._shape import warn_of_overdue, warn_of_silent_reminders
 from ghostpaw_questlog.tools._tool import Tool
@@ -77,14 +85,19 @@ def update(
     db: Connection,
     now: datetime,
     *,
+    caller: Caller = Caller.COMMAND,
     quest_id: Id,
     title: Title | Keep = KEEP,
     priority: Priority | Keep = KEEP,
     assignee: Title | Keep | None = KEEP,
+    force: Force = False,
 ) -> Envelope:
     reply = RecordReply(db)
     changes = require_changes(title=title, priority=priority, assignee=assignee)
-    return reply.to_envelope(write.update_quest(db, quest_id, now=now, **changes), "Updated")
+    quest = write.update_quest(
+        db, quest_id, force=force, worker=worker_for(caller), now=now, **changes
+    )
+    return reply.to_envelope(quest, "Updated")
 
 
 def require_changes(**fields: object) -> dict[str, Any]:

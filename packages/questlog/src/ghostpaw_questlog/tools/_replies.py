@@ -16,6 +16,7 @@ from ghostpaw_questlog.tools._rows import fit_rows, record_row
 _NOUNS = {Quest: "quest", Questline: "questline", RepeatableQuest: "repeatable", Rumor: "rumor"}
 # Of a title or a query that a summary quotes.
 QUOTE_CHARS = 60
+_RECORDS_NAMED = 10
 
 
 class RecordReply(WriteReply):
@@ -38,3 +39,11 @@ class RecordReply(WriteReply):
 def format_record_name(record: AnyRecord) -> str:
     noun = next(noun for kind, noun in _NOUNS.items() if isinstance(record, kind))
     return join([term(noun), f'{record.id} "{clip(record.title, QUOTE_CHARS)}"'])
+
+
+def format_record_names(records: Sequence[tuple[str, int]]) -> str:
+    """Kinds and ids, such as "quest 2, quest 3, 5 more"."""
+    names = [f"{kind} {record_id}" for kind, record_id in records[:_RECORDS_NAMED]]
+    if len(records) > _RECORDS_NAMED:
+        names.append(f"{len(records) - _RECORDS_NAMED:,} more")
+    return ", ".join(names)

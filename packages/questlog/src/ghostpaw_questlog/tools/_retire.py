@@ -5,6 +5,7 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import Annotated, TypedDict
 
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import UnsupportedTargetError
 from ghostpaw_core.storage import atomic, snapshot
 from ghostpaw_core.text import clip, format_count
@@ -21,13 +22,15 @@ from ghostpaw_core.tools import (
 )
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog import read, write
-from ghostpaw_questlog._changes.erasure import ErasableKind, Erasure, title_of
+from ghostpaw_questlog._changes.erasure import ErasableKind, Erasure, fetch_quests, title_of
 from ghostpaw_questlog._entities.any_record import AnyRecord
+from ghostpaw_questlog._entities.claims.stepping_in import is_held_by_another
+from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.questlines.questline import Questline
 from ghostpaw_questlog._entities.quests.quest import Quest, format_quest_names
 from ghostpaw_questlog.tools import _reward as reward_tool
-from ghostpaw_questlog.tools._inputs import ActualTime
-from ghostpaw_questlog.tools._replies import QUOTE_CHARS, RecordReply
+from ghostpaw_questlog.tools._inputs import ActualTime, Force
+from ghostpaw_questlog.tools._replies import QUOTE_CHARS, RecordReply, format_record_names
 from ghostpaw_questlog.tools._rows import mention_quests
 from ghostpaw_questlog.tools._tool import Tool
 
@@ -43,7 +46,6 @@ _RESTORE: dict[str, Callable[..., AnyRecord]] = {
     "repeatable_quest": write.restore_repeatable_quest,
     "rumor": write.restore_rumor,
 }
-_SPARED_NAMED = 10
 
 tool = Tool(
     "retire_work",
@@ -65,7 +67,13 @@ class RetiredTarget(TypedDict):
 
 @tool.action("hide")
 def hide(
-    db: Connection, now: datetime, *, target: RetiredTarget, deleted_at: ActualTime = None
+    db: Connection,
+    now: datetime,
+    *,
+    caller: Caller = Caller.COMMAND,
+    target: RetiredTarget,
+    force: Force = False,
+    deleted_at: ActualTime = None,
 ) -> Envelope:
     _refuse_note(target)
     if target["kind"] == "reward":
@@ -73,8 +81,11 @@ def hide(
             db, now, target={"kind": "reward", "id": target["id"]}, deleted_at=deleted_at
         )
     reply = RecordReply(db)
+    options = {}
+    if target["kind"] == "quest":
+        options = {"force": force, "worker": worker_for(caller)}
     with atomic(db):
-        record = _HIDE[target["kind"]](db, target["id"], now=deleted_at or now)
+        record = _HIDE[target["kind"]](db, target["id"], now=deleted_at or now, **options)
         _warn_of_dependents(db, now, reply, record, "stopped_blocking", "It no longer blocks {}.")
     if isinstance(record, Questline) and record.progress.total:
         message = f"Its {format_count(record.progress.total, 'quest')} can still be seen."
@@ -100,17 +111,27 @@ def erase(
     db: Connection,
     now: datetime,
     *,
+    caller: Caller = Caller.COMMAND,
     target: RetiredTarget,
     include_quests: Annotated[bool, "Erase a questline's or rumor's too"] = False,
     dry_run: bool = False,
+    force: Force = False,
 ) -> Envelope:
     kind = target["kind"]
     record_id = target["id"]
     if dry_run:
-        return _preview_erasure(db, now, target, include_quests)
+        return _preview_erasure(db, now, caller, target, include_quests)
     with atomic(db):
         warnings = _warn_of_freed_quests(db, now, target)
-        erasure = write.erase_record(db, kind, record_id, include_quests=include_quests, now=now)
+        erasure = write.erase_record(
+            db,
+            kind,
+            record_id,
+            include_quests=include_quests,
+            force=force,
+            worker=worker_for(caller),
+            now=now,
+        )
     return success(
         f"Erased {_describe_extent(erasure)}.",
         {"count": len(erasure.records)},
@@ -120,7 +141,7 @@ def erase(
 
 
 def _preview_erasure(
-    db: Connection, now: datetime, target: RetiredTarget, include_quests: bool
+    db: Connection, now: datetime, caller: Caller, target: RetiredTarget, include_quests: bool
 ) -> Envelope:
     with snapshot(db):
         erasure = write.erase_record(
@@ -130,7 +151,7 @@ def _preview_erasure(
         for kind, record_id in erasure.records[:PAGE_SIZE]:
             title = clip(mask_secrets(title_of(db, kind, record_id)), QUOTE_CHARS)
             rows.append({"kind": kind, "id": record_id, "title": title})
-        warnings = _warn_of_freed_quests(db, now, target)
+        warnings = _warn_of_freed_quests(db, now, target) + _warn_of_holders(db, caller, erasure)
     erase_input = {"action": "erase", "target": target, "includeQuests": include_quests or None}
     return success(
         f"Would erase {_describe_extent(erasure)}. Nothing was changed.",
@@ -153,10 +174,17 @@ def _describe_extent(erasure: Erasure) -> str:
 def _warn_of_spared(erasure: Erasure) -> list[Json]:
     if not erasure.spared:
         return []
-    names = [f"{kind} {record_id}" for kind, record_id in erasure.spared[:_SPARED_NAMED]]
-    if len(erasure.spared) > _SPARED_NAMED:
-        names.append(f"{len(erasure.spared) - _SPARED_NAMED:,} more")
-    return [warning("quests_remain", f"Spared, and may say much the same: {', '.join(names)}.")]
+    names = format_record_names(erasure.spared)
+    return [warning("quests_remain", f"Spared, and may say much the same: {names}.")]
+
+
+def _warn_of_holders(db: Connection, caller: Caller, erasure: Erasure) -> list[Json]:
+    worker = worker_for(caller)
+    quests = fetch_quests(db, erasure.records)
+    held = [("quest", row["id"]) for row in quests if is_held_by_another(db, row, worker)]
+    if not held:
+        return []
+    return [warning("held", f"Erasing takes force: someone holds {format_record_names(held)}.")]
 
 
 def _warn_of_freed_quests(db: Connection, now: datetime, target: RetiredTarget) -> list[Json]:

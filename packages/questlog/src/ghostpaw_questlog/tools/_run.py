@@ -322,9 +322,14 @@ def _take_over_if_asked(
     assignee: str | None,
     after_seconds: int | None,
 ) -> None:
-    if after_seconds is not None and read.get_quest_detail(db, quest_id, now=now).claim:
+    if after_seconds is None:
+        return
+    quest = read.get_quest_detail(db, quest_id, now=now)
+    if quest.claim:
         options = _worker_options(caller, assignee, now)
         write.start_quest(db, quest_id, take_over_after_seconds=after_seconds, **options)
+    elif quest.state == "open" and assignee and after_seconds == 0:
+        write.update_quest(db, quest_id, assignee=assignee, now=now)
 
 
 def _worker_options(caller: Caller, assignee: str | None, now: datetime) -> dict[str, Any]:

@@ -7,16 +7,18 @@ from sqlite3 import Connection
 from typing import Annotated, Any, Required, TypedDict, cast
 
 from ghostpaw_core import limits
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import Envelope, Id, LongText, Title, When, warning
 from ghostpaw_questlog import write
 from ghostpaw_questlog._entities.any_record import AnyRecord
+from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.questlines.questline import QuestlineInput
 from ghostpaw_questlog._entities.quests.quest import Quest, QuestInput
 from ghostpaw_questlog._entities.shared.record_table import QUESTS, RecordTable
-from ghostpaw_questlog.tools._inputs import ActualTime, NewScope, QuestShape
+from ghostpaw_questlog.tools._inputs import ActualTime, Force, NewScope, QuestShape
 from ghostpaw_questlog.tools._replies import RecordReply
 from ghostpaw_questlog.tools._rows import record_row
 from ghostpaw_questlog.tools._tool import Tool
@@ -150,10 +152,20 @@ def reopen_rumor(db: Connection, now: datetime, *, rumor_id: Id) -> Envelope:
 
 
 @tool.action("attach_quest_to_questline")
-def attach(db: Connection, now: datetime, *, quest_id: Id, questline_id: Id) -> Envelope:
+def attach(
+    db: Connection,
+    now: datetime,
+    *,
+    caller: Caller = Caller.COMMAND,
+    quest_id: Id,
+    questline_id: Id,
+    force: Force = False,
+) -> Envelope:
     reply = RecordReply(db)
     with warning_if_made_private(db, reply, QUESTS, quest_id):
-        quest = write.move_quest_to_questline(db, quest_id, questline_id, now=now)
+        quest = write.move_quest_to_questline(
+            db, quest_id, questline_id, force=force, worker=worker_for(caller), now=now
+        )
     return reply.to_envelope(quest, "Moved", f" to questline {questline_id}")
 
 

@@ -74,7 +74,7 @@ def renew_or_take_over(
             _renew_claim(db, row, worker, now)
         return
     if idle_ms is None or _idle_ms(db, row, now) < idle_ms:
-        raise _held_by_another_error(row, assignee)
+        raise held_by_another_error(row, assignee)
     QUESTS.change(db, row, now, **take_over(db, row, assignee, worker, now))
     record_future_signs(db, now, row["id"])
 
@@ -94,7 +94,7 @@ def release_claim(
     elif assignee is not None:
         check_assignee(row, assignee)
     elif worker and row["assignee"] and not force:
-        raise _unnamed_caller_error(row)
+        raise name_or_force_error(row)
     QUESTS.change(db, row, now, state="open", started_at=None, assignee=None, **NO_CLAIM)
 
 
@@ -108,7 +108,7 @@ def renew_if_holder(
 def check_assignee(row: sqlite3.Row, assignee: str | None) -> None:
     """Refuse a caller who gives another name than the quest's assignee."""
     if assignee is not None and row["assignee"] not in (None, assignee):
-        raise _held_by_another_error(row, assignee)
+        raise held_by_another_error(row, assignee)
 
 
 def end_claim(
@@ -127,10 +127,10 @@ def end_claim(
     if assignee is not None:
         check_assignee(row, assignee)
         if worker and not _may_named_caller_end(db, row, assignee, worker):
-            raise _held_by_another_error(row, assignee)
-    elif not _may_unnamed_caller_end(db, row, worker):
+            raise held_by_another_error(row, assignee)
+    elif not may_unnamed_caller_end(db, row, worker):
         if not force:
-            raise _unnamed_caller_error(row)
+            raise name_or_force_error(row)
         record_loss(db, row, "released", None, now)
 
 
@@ -197,9 +197,7 @@ def _may_named_caller_end(
     return not (row["scope"] and _is_held_in_other_worktree(db, row, worker))
 
 
-def _may_unnamed_caller_end(
-    db: sqlite3.Connection, row: sqlite3.Row, worker: Worker | None
-) -> bool:
+def may_unnamed_caller_end(db: sqlite3.Connection, row: sqlite3.Row, worker: Worker | None) -> bool:
     if worker is None:
         # Among programs that give no worker, there is nothing to tell the holder by.
         if row["claim_worktree"] is None:
@@ -245,7 +243,7 @@ def _is_holder(
     return worker is None or not _is_held_by_other_worker(db, row, worker)
 
 
-def _held_by_another_error(row: sqlite3.Row, asker: str | None) -> ConflictError:
+def held_by_another_error(row: sqlite3.Row, asker: str | None) -> ConflictError:
     holder = row["assignee"]
     details = {}
     if holder:
@@ -274,8 +272,8 @@ def _held_by_another_error(row: sqlite3.Row, asker: str | None) -> ConflictError
     return ConflictError(message, recovery=advice, details=details)
 
 
-def _unnamed_caller_error(row: sqlite3.Row) -> ConflictError:
-    error = _held_by_another_error(row, None)
+def name_or_force_error(row: sqlite3.Row) -> ConflictError:
+    error = held_by_another_error(row, None)
     advice = Message(
         "name_or_force",
         "If that is you, give your name as {name}. To step in for them, use {force}.",

@@ -21,6 +21,7 @@ from ghostpaw_questlog._entities.shared.building import extend_record, times_in_
 from ghostpaw_questlog._entities.shared.checks import check_flag
 from ghostpaw_questlog._entities.shared.keywords import check_field_names, without_kept
 from ghostpaw_questlog._entities.shared.plain_fields import to_columns
+from ghostpaw_questlog._entities.shared.privacy import inherited_from
 from ghostpaw_questlog._entities.shared.record_table import QUESTLINES
 from ghostpaw_questlog._entities.shared.times import (
     When,
@@ -63,6 +64,7 @@ def create_questline(
     )
     with atomic(db):
         questline_id = insert_questline(db, questline, timestamp, **origin)
+        origin["private"] = inherited_from(private)
         ids = insert_plan(db, quests, timestamp, questline_id=questline_id, **origin)
         new_questline = load_questlines(db, [questline_id], timestamp)[0]
         return extend_record(

@@ -11,6 +11,7 @@ from ghostpaw_core.messages import Message
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._entities.claims import holders
 from ghostpaw_questlog._entities.claims.claim import notice_future_signs
+from ghostpaw_questlog._entities.claims.stepping_in import check_not_assigned
 from ghostpaw_questlog._entities.claims.workers import Worker
 from ghostpaw_questlog._entities.quests import unlocks
 from ghostpaw_questlog._entities.quests.notes import append_note
@@ -112,7 +113,8 @@ def finish_quest(
     """Record what came of a quest, which unlocks its dependents. It need not have started.
 
     Without `assignee`, ending a claim that another agent made takes `force`, and its holder is
-    told. `worker` is as for `start_quest`.
+    told. `worker` is as for `start_quest`. With it, a quest that is only assigned to another agent
+    takes `force` too.
 
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden.
@@ -267,6 +269,8 @@ def _end_any_claim(
     *,
     force: bool,
 ) -> None:
+    name = check_optional_name(assignee, "assignee")
     if row["state"] == "in_progress":
-        name = check_optional_name(assignee, "assignee")
         holders.end_claim(db, row, name, worker, now, force=force)
+    else:
+        check_not_assigned(row, name, worker, force=force)

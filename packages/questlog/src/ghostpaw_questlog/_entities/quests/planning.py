@@ -13,6 +13,11 @@ from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import clip
 from ghostpaw_questlog._entities.claims import holders
+from ghostpaw_questlog._entities.claims.stepping_in import (
+    check_may_reassign,
+    check_not_held_elsewhere,
+)
+from ghostpaw_questlog._entities.claims.workers import Worker
 from ghostpaw_questlog._entities.quests import unlocks
 from ghostpaw_questlog._entities.quests.quest import (
     FreeQuestFields,
@@ -31,6 +36,7 @@ from ghostpaw_questlog._entities.shared.keywords import (
     without_none,
 )
 from ghostpaw_questlog._entities.shared.plain_fields import plain_fields, to_column, to_columns
+from ghostpaw_questlog._entities.shared.privacy import BY_CHOICE, SHARED, inherited_from
 from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, QUESTS
 from ghostpaw_questlog._entities.shared.tags import set_tags
 from ghostpaw_questlog._entities.shared.times import (
@@ -81,15 +87,18 @@ def update_quest(
     title: str | Keep = KEEP,
     priority: int | Keep = KEEP,
     assignee: str | Keep | None = KEEP,
+    force: bool = False,
+    worker: Worker | None = None,
     now: datetime | None = None,
     **fields: Unpack[FreeQuestFields],
 ) -> Quest:
     """Rename, reprioritise or reassign a quest, or set its `external_id`. An objective that only
     echoed the title follows it. A new assignee takes over a quest in progress, and its former
-    holder is told.
+    holder is told. Anyone but the holder needs `force` for that.
 
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden.
+        ConflictError: Someone else holds it.
     """
     timestamp = now_ms(now)
     check_field_names(fields, FreeQuestFields.__annotations__, "quest")
@@ -101,6 +110,7 @@ def update_quest(
             values["objective"] = values["title"]
         holder = values.get("assignee", row["assignee"])
         if row["state"] == "in_progress" and holder != row["assignee"]:
+            check_may_reassign(db, row, holder, worker, force=force)
             values |= holders.take_over(db, row, holder, None, timestamp)
         return change_quest(db, row, timestamp, **values)
 
@@ -153,21 +163,28 @@ def plan_quest_time(
 
 
 def move_quest_to_questline(
-    db: sqlite3.Connection, quest_id: int, questline_id: int, *, now: datetime | None = None
+    db: sqlite3.Connection,
+    quest_id: int,
+    questline_id: int,
+    *,
+    force: bool = False,
+    worker: Worker | None = None,
+    now: datetime | None = None,
 ) -> Quest:
     """Put a quest into a questline, and so out of any other. In a private one, it becomes private.
 
     Raises:
         NotFoundError: The quest or the questline doesn't exist, or is hidden.
         InvalidStateError: The questline is archived.
+        ConflictError: It would become private while it is held on another copy, without `force`.
     """
     with atomic(db):
         row = QUESTS.fetch(db, quest_id)
         check_questline_takes_work(db, questline_id)
-        values = {"questline_id": questline_id}
-        if questline_id != row["questline_id"] and is_private_questline(db, questline_id):
-            values["private"] = 1
-        return change_quest(db, row, now_ms(now), **values)
+        privacy = privacy_in_questline(db, row, questline_id)
+        if privacy and not row["private"]:
+            check_not_held_elsewhere(db, [row], worker, force=force)
+        return change_quest(db, row, now_ms(now), questline_id=questline_id, private=privacy)
 
 
 def detach_quest_from_questline(
@@ -179,7 +196,9 @@ def detach_quest_from_questline(
         NotFoundError: The quest doesn't exist, or is hidden.
     """
     with atomic(db):
-        return change_quest(db, QUESTS.fetch(db, quest_id), now_ms(now), questline_id=None)
+        row = QUESTS.fetch(db, quest_id)
+        privacy = privacy_in_questline(db, row, None)
+        return change_quest(db, row, now_ms(now), questline_id=None, private=privacy)
 
 
 def change_quest(db: sqlite3.Connection, row: sqlite3.Row, now: int, /, **values: Any) -> Quest:
@@ -205,10 +224,22 @@ def check_questline_takes_work(db: sqlite3.Connection, questline_id: int) -> Non
         )
 
 
-def is_private_questline(db: sqlite3.Connection, questline_id: int | None) -> bool:
+def privacy_from_questline(db: sqlite3.Connection, questline_id: int | None) -> int:
     if questline_id is None:
-        return False
-    return bool(QUESTLINES.fetch(db, questline_id, hidden=True)["private"])
+        return SHARED
+    return inherited_from(QUESTLINES.fetch(db, questline_id, hidden=True)["private"])
+
+
+def privacy_in_questline(
+    db: sqlite3.Connection, work: sqlite3.Row | Mapping[str, Any], questline_id: int | None
+) -> int:
+    """The column `private` of a quest or a repeatable that is put into that questline."""
+    if questline_id == work["questline_id"]:
+        return int(work["private"])
+    if work["private"]:
+        # It doesn't owe that to the new questline, so sharing that one must not publish it.
+        return BY_CHOICE
+    return privacy_from_questline(db, questline_id)
 
 
 def insert_plan(
@@ -248,14 +279,24 @@ def _insert_quest(
     values |= _time_columns({name: fields[name] for name in _TIME_FIELDS if name in fields}, {})
     check_order(values, *_NOT_BEFORE_AND_DUE)
     columns = {"objective": title, **defaults, **values}
-    if defaults.get("private") or is_private_questline(db, columns.get("questline_id")):
-        columns["private"] = 1
+    columns["private"] = _privacy_of_new_quest(db, values, defaults)
     quest_id = QUESTS.add(db, now, **columns)
     if "tags" in fields:
         set_tags(db, QUESTS, quest_id, fields["tags"], now)
     if "rewards" in fields:
         quest_rewards.insert_rewards(db, quest_id, fields["rewards"], now)
     return quest_id
+
+
+def _privacy_of_new_quest(
+    db: sqlite3.Connection, values: Mapping[str, Any], defaults: Mapping[str, Any]
+) -> int:
+    if values.get("private"):
+        return BY_CHOICE
+    planned = {"private": SHARED, "questline_id": None, **defaults}
+    questline_id = values.get("questline_id", planned["questline_id"])
+    privacy = privacy_in_questline(db, planned, questline_id)
+    return privacy or privacy_from_questline(db, questline_id)
 
 
 def _ids_by_name(plan: list[Mapping[str, Any]], ids: list[int]) -> dict[str, list[int]]:

@@ -12,7 +12,8 @@ from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._entities.quests.planning import (
     check_questline_takes_work,
-    is_private_questline,
+    privacy_from_questline,
+    privacy_in_questline,
 )
 from ghostpaw_questlog._entities.repeatables.repeatable import (
     OFFSETS,
@@ -77,6 +78,8 @@ def create_repeatable_quest(
     fields.setdefault("anchor_at", day_of(timestamp, zone))
     with atomic(db):
         values = _check_fields(db, fields, {})
+        if not values.get("private"):
+            values["private"] = privacy_from_questline(db, values.get("questline_id"))
         repeatable_id = REPEATABLES.add(
             db, timestamp, scope=scopes.resolve_for_writing(db, scope), **values
         )
@@ -111,6 +114,8 @@ def update_repeatable_quest(
             fields["objective"] = fields.get("title", row["title"])
         stored = row_to_dict(row)
         values = _check_fields(db, fields, stored)
+        if "questline_id" in values:
+            values["private"] = privacy_in_questline(db, row, values["questline_id"])
         if any(values.get(name, stored[name]) != stored[name] for name in _RHYTHM_FIELDS):
             old = Series(db, stored, timestamp)
             new = Series(db, {**stored, **values}, timestamp)
@@ -176,8 +181,6 @@ def _check_fields(
     values = to_columns(RepeatableQuest, plain_values)
     if values.get("questline_id") not in (None, stored.get("questline_id")):
         check_questline_takes_work(db, values["questline_id"])
-        if is_private_questline(db, values["questline_id"]):
-            values["private"] = 1
     not_before, due, start, end = OFFSETS
     if start in values and values[start] is None:
         values.setdefault(end, None)

@@ -15,6 +15,7 @@ from ghostpaw_questlog._entities.quests.quest_reads import load_quest, load_ques
 from ghostpaw_questlog._entities.repeatables.repeatable import INHERITED_FIELDS
 from ghostpaw_questlog._entities.repeatables.series import MAX_SPAWNS, Series, SeriesSelection
 from ghostpaw_questlog._entities.rewards.reward_templates import copy_reward_templates
+from ghostpaw_questlog._entities.shared.privacy import inherited_from
 from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES
 from ghostpaw_questlog._entities.shared.tags import set_tags, split_tag_names
 from ghostpaw_questlog._entities.shared.times import When, check_time, now_ms, whole_day_range
@@ -160,10 +161,12 @@ def spawn_due(all_series: Iterable[Series]) -> list[int]:
 
 
 def _spawn_quest(series: Series, instant: int) -> int:
+    fields = {name: series.row[name] for name in INHERITED_FIELDS}
+    fields["private"] = inherited_from(series.row["private"])
     quest_id = QUESTS.add(
         series.db,
         series.now,
-        **{name: series.row[name] for name in INHERITED_FIELDS},
+        **fields,
         scope=series.row["scope"],
         **series.quest_times(instant)._asdict(),
         spawned_from_repeatable_id=series.id,

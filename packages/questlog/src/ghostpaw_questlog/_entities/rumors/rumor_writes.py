@@ -20,6 +20,7 @@ from ghostpaw_questlog._entities.rumors.rumor_reads import load_rumors
 from ghostpaw_questlog._entities.shared.checks import check_flag
 from ghostpaw_questlog._entities.shared.keywords import without_kept
 from ghostpaw_questlog._entities.shared.plain_fields import to_columns
+from ghostpaw_questlog._entities.shared.privacy import BY_CHOICE, inherited_from
 from ghostpaw_questlog._entities.shared.record_table import RUMORS
 from ghostpaw_questlog._entities.shared.times import keep_first_time, now_ms
 
@@ -88,11 +89,14 @@ def settle_rumor(
         stored_scope = row["scope"]
         if scope or scopes.current_scope(db):
             stored_scope = scopes.resolve_for_writing(db, scope)
-        is_private = check_flag(private, "private") or row["private"]
-        origin = {"scope": stored_scope, "source_rumor_id": rumor_id, "private": is_private}
+        privacy = inherited_from(row["private"])
+        if check_flag(private, "private"):
+            privacy = BY_CHOICE
+        origin = {"scope": stored_scope, "source_rumor_id": rumor_id, "private": privacy}
         questline_id = None
         if questline is not None:
             questline_id = insert_questline(db, questline, timestamp, **origin)
+            origin["private"] = inherited_from(privacy)
         ids = insert_plan(db, quests, timestamp, questline_id=questline_id, **origin)
         new_questline = None
         if questline_id is not None:

@@ -17,7 +17,7 @@ TAG_TABLES = {
 # record to a shared one.
 SPELLINGS_IN_USE = " UNION ALL ".join(
     f"""SELECT tag, name FROM {tag_table} CROSS JOIN {table.name} r ON r.id = {owner_column}
-        WHERE r.scope IS :scope AND r.private <= :private"""
+        WHERE r.scope IS :scope AND (:private OR NOT r.private)"""
     for table, (tag_table, owner_column) in TAG_TABLES.items()
 )
 _SPELLING_OF_TAG = f"SELECT name FROM ({SPELLINGS_IN_USE}) WHERE tag = :tag LIMIT 1"
