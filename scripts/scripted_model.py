@@ -97,10 +97,24 @@ def _anthropic_events(turn: Turn) -> Iterator[Json]:
 
 
 def _openai_events(turn: Turn) -> Iterator[Json]:
-    content = [{"type": "output_text", "text": str(turn)}]
-    item = {"type": "message", "role": "assistant", "id": f"msg_{uuid4().hex}", "content": content}
+    item = _openai_item(turn)
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": f"resp_{uuid4().hex}"}}
+
+
+def _openai_item(turn: Turn) -> Json:
+    name = uuid4().hex
+    if isinstance(turn, str):
+        content = [{"type": "output_text", "text": turn}]
+        return {"type": "message", "role": "assistant", "id": f"msg_{name}", "content": content}
+    tool, arguments = turn
+    call = {"call_id": f"call_{name}", "name": tool}
+    # A server's tool is named as in `mcp__codex.search_codex`.
+    if "." in tool:
+        call["namespace"], call["name"] = tool.split(".")
+    if tool == "apply_patch":
+        return call | {"type": "custom_tool_call", "input": arguments["input"]}
+    return call | {"type": "function_call", "arguments": json.dumps(arguments)}
 
 
 def _gemini_reply(turn: Turn) -> Json:
