@@ -114,7 +114,7 @@ print(*sys.modules, file=sys.stderr)
     options = {"input": json.dumps(fields), "capture_output": True, "text": True, "cwd": tmp_path}
     modules = subprocess.run([sys.executable, "-c", code], check=True, **options).stderr.split()
     clients = {name for name in modules if name.startswith("ghostpaw_core.clients.")}
-    expected = ("_instructions", "_interface", "gemini")
+    expected = ("_instructions", "_interface", "_marks", "gemini")
     assert clients == {f"ghostpaw_core.clients.{name}" for name in expected}
     assert {"ghostpaw_core.setup", "tomlkit", "typer"}.isdisjoint(modules)
 

@@ -16,6 +16,7 @@ from ghostpaw_core.hooks.journal import LastReply, open_journal, open_journal_or
 from ghostpaw_core.projects import registry, scope
 from ghostpaw_core.projects.checkout import checkout_of
 from ghostpaw_core.text import clip, format_count, one_line
+from ghostpaw_core.text.redaction import redact
 from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_questlog._database import PROJECTS, SCHEMA, describe_stale_places
 from ghostpaw_questlog._entities.claims import losses
@@ -33,8 +34,8 @@ _REPLY_CHARS = 400
 _SHORT_REPLY_CHARS = 300
 _EARLIER_REPLIES_SHOWN = 2
 _BRANCH_CHARS = 100
-# Far more is masked than is kept, so that a secret that crosses the cut is still recognised.
-_MASKED_CHARS = 20_000
+# More is read than is kept, since joining its lines makes a reply shorter.
+_READ_CHARS = 10_000
 _MAX_DUE_SHOWN = 50
 # Finds the 12 in "- quest 12: Renew the certificate (was due 2027-03-14)".
 _OVERDUE_QUEST_ID = r"(?m)^- quest (\d+): .*was due"
@@ -161,8 +162,7 @@ def _due_key(work: Quest | Occurrence, now: datetime) -> str:
 
 def _on_stop(context: HookContext) -> str:
     """Keep the start of the agent's reply. Print nothing: that would cost the user another turn."""
-    masked_reply = mask_secrets(context.event.reply[:_MASKED_CHARS])
-    text = one_line(masked_reply)
+    text = one_line(redact(context.event.reply, _READ_CHARS))
     if not text:
         return ""
     worker = Worker.current()

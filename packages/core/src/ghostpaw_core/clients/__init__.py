@@ -1,8 +1,9 @@
 """The agents' clients. Each has one module here, which holds all that is particular to it.
 
-To add one, write a module that is named after it (`codex_cli.py` for `codex-cli`), with a subclass
+To add one, write a module that is named after it (`codex_cli` for `codex-cli`), with a subclass
 of `Client` or `SetupClient`, and an instance of that as `CLIENT`. Nothing else needs to change.
-Hooks import these modules, so they must import nothing slow.
+Hooks import these modules, so they must import nothing slow. A client whose transcripts can be read
+is a package, with the reader in a module of its own.
 """
 
 import os
@@ -29,6 +30,7 @@ from ghostpaw_core.clients._interface import (
     SetupClient,
     read_field,
 )
+from ghostpaw_core.clients._marks import may_have_marks, separate_marked_text
 from ghostpaw_core.lazy import lazy_exports
 
 if TYPE_CHECKING:
@@ -41,6 +43,9 @@ if TYPE_CHECKING:
         TranscriptFile,
         Transcripts,
     )
+else:
+    # Hooks read no transcripts.
+    __getattr__, __dir__ = lazy_exports(__name__)
 
 __all__ = [
     "DEFAULT_CLIENT",
@@ -64,11 +69,12 @@ __all__ = [
     "list_clients",
     "list_setup_clients",
     "load_client",
+    "may_have_marks",
     "read_event",
     "read_field",
     "read_files",
+    "separate_marked_text",
 ]
-__getattr__, __dir__ = lazy_exports(__name__)
 
 # The client of a hook without `--client`, and of one that is sent to the MCP server.
 DEFAULT_CLIENT = "claude-code"

@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple
 
 StepKind = Literal[
     # The person typed `text`: to start a turn, while the agent worked, while rejecting a tool
-    # call, or to answer the agent's question.
+    # call, or to answer the agent's question. An answer may be one that the agent offered.
     "prompt",
     "mid_turn",
     "rejection",
@@ -27,7 +27,7 @@ StepKind = Literal[
     "reply",
     # The agent changed the file whose path is `text`. It is absolute if the folder is known.
     "change",
-    # The agent ran the shell command `text`, to its end. One that was refused is no step.
+    # The agent ran the shell command `text`. One that was refused is no step.
     "command",
     # The client replaced the conversation so far with the summary `text`, which may be empty.
     "compaction",
@@ -43,7 +43,7 @@ class Step(NamedTuple):
 
     kind: StepKind
     # The same on every reading, and in a resumed or forked copy. An id that comes again, in any
-    # file of this client, is the same step.
+    # file of this client, is the same step, and the later wording counts.
     id: str
     # The client's own id, which its hooks get too.
     conversation: str
@@ -51,13 +51,15 @@ class Step(NamedTuple):
     at: int
     folder: str = ""
     branch: str = ""
-    # A prompt that is only a paste or a picture has none.
+    # A prompt that is only a paste or a `subject` has none.
     text: str = ""
     # What the client marked as pasted into typed text. It isn't in `text`.
     pasted: str = ""
-    # What the person responded to: the agent's question, or the tool call that they rejected.
+    # What the person responded to: the agent's question, the plan that they approved or the tool
+    # call that they rejected. Or the slash command that they used. It isn't their words.
     subject: str = ""
     # For a command. `error` is the output of one that failed, without the client's framing.
+    # One that was interrupted or left in the background hasn't failed, and has no exit code.
     has_failed: bool = False
     exit_code: int | None = None
     error: str = ""
@@ -81,6 +83,8 @@ class Bookmark(NamedTuple):
     checksum: int = 0
     # Where the earlier lines start that later ones depend on, such as a call without a result yet.
     open_lines: tuple[int, ...] = ()
+    # How many steps so far had no id of their own, and got one from their position.
+    numbered_steps: int = 0
 
 
 class Reading:

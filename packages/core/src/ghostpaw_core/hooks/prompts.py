@@ -4,7 +4,7 @@ import re
 import zlib
 from typing import NamedTuple
 
-from ghostpaw_core.clients import Client, list_clients
+from ghostpaw_core.clients import list_clients, may_have_marks, separate_marked_text
 from ghostpaw_core.hooks import quiet
 from ghostpaw_core.hooks.context import HookContext
 
@@ -14,8 +14,6 @@ _CHARS_AT_EACH_END = 200_000
 _CHARS_AT_EACH_END_OF_LINE = 2_000
 # How much of a sentence is searched for a lesson.
 _SENTENCE_CHARS = 1_000
-# Every mark of a client has one of these.
-_MARK_CHARACTERS = "<[:\n"
 
 # No client marks a short paste, and some mark none, so a program's output is also known by how its
 # lines start.
@@ -77,11 +75,11 @@ def read_prompt(prompt: str) -> ParsedPrompt:
     """A hook can't be sure who runs it, so the marks of all clients count."""
     clients = []
     # Most prompts can't hold a mark, and are spared the import of every client.
-    if any(character in prompt for character in _MARK_CHARACTERS):
+    if may_have_marks(prompt):
         clients = list_clients()
-    # Pastes go first, as one may quote a client's other marks.
-    text, marked_lines = _cut_out_pastes(_keep_ends(prompt, _CHARS_AT_EACH_END), clients)
-    typed_lines, unmarked_lines = _separate_typed_lines(_remove_additions(text, clients))
+    text, pastes = separate_marked_text(_keep_ends(prompt, _CHARS_AT_EACH_END), clients)
+    marked_lines = _split_lines("\n".join(pastes))
+    typed_lines, unmarked_lines = _separate_typed_lines(text)
     sentences = []
     for line in typed_lines:
         sentences.extend(_split_sentences(line))
@@ -116,39 +114,6 @@ def _find_lesson_words(prompt: ParsedPrompt) -> str | None:
         if match:
             return match[0].strip(" ,;:-—")
     return None
-
-
-def _cut_out_pastes(prompt: str, clients: list[Client]) -> tuple[str, list[str]]:
-    """The prompt without the pastes that a client has marked, and the lines of those."""
-    pasted_lines = []
-    for client in clients:
-        if client.paste_pattern:
-            for paste in re.finditer(client.paste_pattern, prompt):
-                pasted_lines.extend(_split_lines(paste["text"]))
-            prompt = re.sub(client.paste_pattern, "\n", prompt)
-    return prompt, pasted_lines
-
-
-def _remove_additions(prompt: str, clients: list[Client]) -> str:
-    """Cut out what a client added, or sent in the user's place."""
-    prompt = _remove_tagged_text(prompt, clients)
-    for client in clients:
-        for pattern in client.prompt_additions:
-            # With the spaces after it, or what follows would look indented.
-            prompt = re.sub(f"{pattern} *", "", prompt)
-    return prompt
-
-
-def _remove_tagged_text(prompt: str, clients: list[Client]) -> str:
-    """A tag that isn't closed runs to the end. One in backticks is only being talked about."""
-    if "<" not in prompt:
-        # This spares most hooks the time to compile the pattern.
-        return prompt
-    tags: list[str] = []
-    for client in clients:
-        tags.extend(client.prompt_tags)
-    tagged_text = rf"(?s)(?<!`)<({'|'.join(tags)})[\s>].*?(?:</\1>|\Z)"
-    return re.sub(tagged_text, "", prompt)
 
 
 def _separate_typed_lines(text: str) -> tuple[list[str], list[str]]:

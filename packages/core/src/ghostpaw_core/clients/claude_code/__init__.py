@@ -4,6 +4,7 @@ import os
 import re
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ghostpaw_core.clients._instructions import (
     Instructions,
@@ -13,6 +14,9 @@ from ghostpaw_core.clients._instructions import (
     read_setting,
 )
 from ghostpaw_core.clients._interface import Client, Event, Fields
+
+if TYPE_CHECKING:
+    from ghostpaw_core.clients._transcripts import Transcripts
 
 PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
 EVENT_NAMES = {
@@ -24,6 +28,7 @@ EVENT_NAMES = {
     "compact": "PostCompact",
 }
 FILE_TOOLS = "Read|Edit|Write|MultiEdit|NotebookEdit"
+PLAN_START = "Implement the following plan:\n"
 
 _OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 # It reads these only where it finds none of its own.
@@ -38,6 +43,7 @@ _PROMPT_TAGS = (
     "task-notification",
     "system-reminder",
     "teammate-message",
+    "(?:user-prompt-submit|session-start)-hook",
     r"ide_\w+",
     r"local-command-\w+",
     "command-(?:name|message)",
@@ -49,7 +55,7 @@ _OWN_MESSAGE_STARTS = (
     "Operation stopped by hook:",
     "Another Claude session sent a message:",
     # The model wrote the plan.
-    "Implement the following plan:\n",
+    PLAN_START,
 )
 _PROMPT_ADDITIONS = (
     rf"(?s)\A\s*(?:{'|'.join(_OWN_MESSAGE_STARTS)}).*",
@@ -88,7 +94,7 @@ class ClaudeCode(Client):
         return super().format_reply(event, text)
 
     def read_instructions(self, workplace: Workplace) -> Instructions:
-        config = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+        config = config_folder()
         start_folders = [workplace.folder, *workplace.folder.parents]
         has_own_file = any(_read_own_files(folder) for folder in start_folders)
         folders = list(workplace.subfolders)
@@ -109,15 +115,17 @@ class ClaudeCode(Client):
         loaded = _drop_excluded(loaded, config, workplace.folder)
         return {file: _blank_comments(text) for file, text in loaded.items()}
 
+    def load_transcripts(self) -> "Transcripts":
+        from ghostpaw_core.clients.claude_code.transcripts import ClaudeCodeTranscripts
+
+        return ClaudeCodeTranscripts()
+
     def user_folders(self) -> list[Path]:
-        folders = [Path.home() / ".claude"]
-        if config_folder := os.environ.get("CLAUDE_CONFIG_DIR"):
-            folders.append(Path(config_folder))
-        return folders
+        return [Path.home() / ".claude", config_folder()]
 
     def connection_files(self) -> list[Path]:
-        if config_folder := os.environ.get("CLAUDE_CONFIG_DIR"):
-            user_files = [Path(config_folder, "settings.json"), Path(config_folder, ".claude.json")]
+        if folder := os.environ.get("CLAUDE_CONFIG_DIR"):
+            user_files = [Path(folder, "settings.json"), Path(folder, ".claude.json")]
         else:
             user_files = [Path.home() / ".claude/settings.json", Path.home() / ".claude.json"]
         return [
@@ -136,6 +144,10 @@ class ClaudeCode(Client):
         return command in str(
             [enabled_plugins, settings.get("mcpServers"), project.get("mcpServers")]
         )
+
+
+def config_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
 def _read_own_files(folder: Path) -> Instructions:

@@ -3,6 +3,7 @@
 import json
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ghostpaw_core.clients._instructions import (
     Instructions,
@@ -12,6 +13,9 @@ from ghostpaw_core.clients._instructions import (
     read_setting,
 )
 from ghostpaw_core.clients._interface import Event, SettingsFiles, SetupClient
+
+if TYPE_CHECKING:
+    from ghostpaw_core.clients._transcripts import Transcripts
 
 _EVENT_NAMES = {
     "start": "SessionStart",
@@ -28,6 +32,7 @@ _MATCHERS = {
 _MOST_IMPORT_HOPS = 5
 # The files that a prompt names with `@` are appended to it.
 _ATTACHED_FILES = r"(?s)--- Content from referenced files ---.*"
+_BACKGROUND_NEWS = r"(?s)Background execution update:\n<background_output>.*"
 
 
 class GeminiCli(SetupClient):
@@ -42,7 +47,7 @@ class GeminiCli(SetupClient):
     reply_fields = (*SetupClient.reply_fields, "prompt_response")
     wrapper_tags = ("hook_context",)
     prompt_tags = ("hook_context", "session_context")
-    prompt_additions = (_ATTACHED_FILES,)
+    prompt_additions = (_ATTACHED_FILES, _BACKGROUND_NEWS)
 
     # In milliseconds.
     hook_timeout = 15_000
@@ -67,6 +72,11 @@ class GeminiCli(SetupClient):
         project_files = read_files(folder / name for folder in folders for name in names)
         loaded = follow_imports(user_files, _MOST_IMPORT_HOPS, within=user_folder)
         return loaded | follow_imports(project_files, _MOST_IMPORT_HOPS, within=workplace.top)
+
+    def load_transcripts(self) -> "Transcripts":
+        from ghostpaw_core.clients.gemini.transcripts import GeminiTranscripts
+
+        return GeminiTranscripts()
 
     def user_folders(self) -> list[Path]:
         return [Path.home() / ".gemini", self.settings_files(None).servers.parent]

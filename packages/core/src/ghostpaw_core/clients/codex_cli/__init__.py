@@ -3,10 +3,13 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ghostpaw_core.clients._instructions import Instructions, Workplace, read_files
 from ghostpaw_core.clients._interface import Fields, SettingsFiles, SetupClient, read_field
+
+if TYPE_CHECKING:
+    from ghostpaw_core.clients._transcripts import Transcripts
 
 _EVENT_NAMES = {
     "start": "SessionStart",
@@ -17,7 +20,7 @@ _EVENT_NAMES = {
 }
 _MATCHERS = {"file": "apply_patch"}
 # A line of a patch such as `*** Update File: src/pay.py`.
-_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
+PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
 # Its editor extension puts open tabs, the selection and attached files before the typed words.
 _EDITOR_CONTEXT = (
     r"(?s)\A\s*# (?:Context from my IDE setup|Files mentioned by the user):"
@@ -48,7 +51,7 @@ class CodexCli(SetupClient):
     # It cuts a hook's text at about 2,500 tokens.
     size_limit = 8_000
     # `hook_prompt` is a stop hook's feedback.
-    prompt_tags = ("environment_context", "hook_prompt")
+    prompt_tags = ("environment_context", "hook_prompt", "subagent_notification", "turn_aborted")
     prompt_additions = (_EDITOR_CONTEXT,)
 
     servers_key = "mcp_servers"
@@ -59,7 +62,7 @@ class CodexCli(SetupClient):
 
     def read_paths(self, tool_input: Fields) -> list[str]:
         patch = read_field(tool_input, "command")
-        return [*super().read_paths(tool_input), *re.findall(_PATCHED_FILE, patch)]
+        return [*super().read_paths(tool_input), *re.findall(PATCHED_FILE, patch)]
 
     def read_instructions(self, workplace: Workplace) -> Instructions:
         """It follows no imports, and reads nothing below the folder that it was started in."""
@@ -71,6 +74,11 @@ class CodexCli(SetupClient):
                 loaded[file] = kept_bytes.decode(errors="ignore")
                 room -= len(kept_bytes)
         return loaded
+
+    def load_transcripts(self) -> "Transcripts":
+        from ghostpaw_core.clients.codex_cli.transcripts import CodexCliTranscripts
+
+        return CodexCliTranscripts()
 
     def user_folders(self) -> list[Path]:
         return [Path.home() / ".codex", self.settings_files(None).servers.parent]
