@@ -31,7 +31,8 @@ class Target(TypedDict):
     id: Id
 
 
-Force = Annotated[bool, "Although another holds it"]
+# The refusal of a change to a held quest names this field.
+Force = Annotated[bool, UNLISTED]
 
 
 class ItemTarget(TypedDict):
