@@ -149,7 +149,7 @@ def test_each_claim_stands_alone(db, text, expected):
         ("<!-- Tea is free -->", 2, "A comment"),
         ("- ~~Tea is free~~", 2, "Text that is struck out"),
         ("[![CI](ci.svg)](https://x.test)", 2, "An image"),
-        ("@docs/rules.md", 2, "A line that includes another file"),
+        ("@docs/rules.md", 2, "The import @docs/rules.md can't be found"),
         ('{"memory": "Tea is free"}', 2, "Data, not a statement"),
         ("Tea is always free\n---", 2, "A heading with nothing under it"),
         ("| a | b |\n|-|-|\n| `x | y` | z |", 4, "A table row with more cells"),
@@ -162,16 +162,14 @@ def test_what_makes_no_claim_is_reported(db, text, line, what):
 
 def test_claude_codes_memory_files(db):
     report = import_file(db, SAMPLES / "feedback_testing.md")
-    rule = "Integration tests must use a real database"
     assert claims(db) == [
-        f"Real database in tests — {rule}.",
-        f"Real database in tests > {rule} — Why: a mock hid a broken migration.",
-        f"Real database in tests > {rule} — How to apply: start Postgres before the suite.",
+        "Why the integration tests use no mocks. Integration tests must use a real database. "
+        "Why: a mock hid a broken migration. How to apply: start Postgres before the suite."
     ]
     assert {(each.category, each.provenance) for each in held(db)} == {
         ("preference", "feedback_testing.md > Real database in tests")
     }
-    assert ([each.line for each in report.unmapped], report.warnings) == ([1], ())
+    assert (report.unmapped, report.warnings) == ((), ())
     index = load(db, "- [Testing](feedback_testing.md) — use no mocks")
     assert remarks(index.unmapped) == [(1, "The linked file feedback_testing.md. Import it too.")]
 

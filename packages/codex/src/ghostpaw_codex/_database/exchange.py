@@ -25,6 +25,7 @@ TRANSFER = Transfer(
             MARKDOWN_BYTES,
             updates=True,
             name_endings=(*MARKDOWN_SUFFIXES, *_RULE_FILE_ENDINGS),
+            load_together=markdown_reader.load_together,
         ),
     },
     writers={"markdown": markdown_writer.write_markdown},

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from ghostpaw_codex._entities.ties.file_patterns import read_file_patterns
 from ghostpaw_codex._schema.claim_keys import claim_key
 from ghostpaw_core.errors import InvalidInputError
 
@@ -23,12 +24,16 @@ def find_export_comments(text: str) -> dict[int, str]:
 
 
 @lru_cache(maxsize=64)
-def read_statements(text: str, path: str) -> "dict[str, Statement]":
+def read_statements(
+    text: str, path: str, inherited_patterns: tuple[str, ...] = ()
+) -> "dict[str, Statement]":
     """By their claims' keys, in the file's order. A file that an import would refuse has none."""
     from ghostpaw_codex._entities.statements.outline import Outline
 
     file_name = path.rpartition("/")[2]
-    outline = Outline(text, file_name, lambda line, what: None, find_export_comments(text))
+    patterns = read_file_patterns(text, path) or inherited_patterns
+    comments = find_export_comments(text)
+    outline = Outline(text, file_name, lambda line, what: None, comments, patterns)
     statements: dict[str, Statement] = {}
     try:
         for statement in outline.statements():

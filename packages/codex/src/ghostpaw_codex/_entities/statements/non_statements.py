@@ -2,6 +2,8 @@
 
 import re
 
+ONLY_IMPORTS = "A line that only imports another file."
+
 # "{{name}}", "{NAME}", "[your name]" or "<name>".
 _BRACKETED = r"\{\{[^{}]*\}\}|\{[A-Z_]+\}|\[[^\[\]]{2,}\]|<[^<>@/]+>"
 _BLANK = rf"(?:{_BRACKETED}|\.{{3}}|…|_{{3,}}+|TODO|TBD|FIXME|N/A|[Xx]{{3,9}}\b)"
@@ -15,7 +17,7 @@ _SOURCE_CODE = r"""(?x)
     | (?:import|from)\ \S+.*(?:;|["']|import\ \w+)
     | [\w.]+\(.*\); | [^`]*\S\ ?\{ | [\])}`]+[;,]?"""
 _KINDS = {
-    "A line that includes another file. Import that file too.": r"@\S+",
+    ONLY_IMPORTS: r"@(?:\\ |\S)++(?: @\S++)*+",
     "Text that is struck out.": r"~~[^~]+~~\.?",
     "Data, not a statement.": r'(?:\[\s*)?\{\s*".*',
     "A placeholder.": f"(?x){_PLACEHOLDER}",

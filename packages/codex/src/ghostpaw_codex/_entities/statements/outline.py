@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from ghostpaw_codex._entities.statements import non_statements, shapes
+from ghostpaw_codex._entities.statements import memory_notes, non_statements, shapes
 from ghostpaw_codex._entities.statements.labels import Label, Style, close_lead_in, open_labels
 from ghostpaw_codex._entities.statements.markup import Markup
 from ghostpaw_codex._entities.statements.paragraphs import ASIDE, Report, split_paragraphs
 from ghostpaw_codex._entities.statements.shapes import COLONS, SENTENCE_ENDS
 from ghostpaw_codex._entities.statements.shell_commands import CommandGroup, find_command_groups
+from ghostpaw_codex._entities.ties.file_patterns import ALWAYS_KEY, PATTERN_KEYS, format_label
 from ghostpaw_codex._schema.claim_context import clean_part, drop_file_title, join_claim
 from ghostpaw_core import limits
 from ghostpaw_core.transfer.front_matter import parse_front_matter, split_front_matter
@@ -65,15 +66,22 @@ class _Level:
 class Outline:
     """Reads a file's blocks in order. Whatever makes no statement is given to `report`.
 
-    `verbatim` has the lines that are taken as they are, whatever stands around them.
+    `verbatim` has the lines that are taken as they are, whatever stands around them. `patterns`
+    name the files that the statements hold for, if not for all.
     """
 
     def __init__(
-        self, text: str, file_name: str, report: Report, verbatim: Collection[int] = ()
+        self,
+        text: str,
+        file_name: str,
+        report: Report,
+        verbatim: Collection[int] = (),
+        patterns: Sequence[str] = (),
     ) -> None:
         self._file_name = file_name
         self._report = report
         self._verbatim = verbatim
+        self._patterns = patterns
         self._markup = Markup(text)
         self._body = split_front_matter(text)[1]
         self._fields = _read_front_matter(text)
@@ -84,6 +92,9 @@ class Outline:
         self._table_width = 0
 
     def statements(self) -> Iterator[Statement]:
+        if note := self._read_memory_note():
+            yield note
+            return
         blocks = parse_blocks(self._markup.drop_tags(normalize_pasted_text(self._body)))
         self._report_what_blocks_omit()
         blocks = list(split_paragraphs(blocks, self._markup, self._report))
@@ -105,9 +116,22 @@ class Outline:
                 case "code" if not (before and self._completing_code(before, block)):
                     yield from self._read_code(block, level)
 
+    def _read_memory_note(self) -> Statement | None:
+        """The whole file as one statement, if it is such a note."""
+        if self._patterns or not memory_notes.is_memory_note(self._fields):
+            return None
+        text = memory_notes.join_note(self._fields["description"], self._body)
+        if len(text) > limits.SENTENCE:
+            self._report(1, "A note that is too long for one claim. Its lines are claims instead.")
+            return None
+        if not text:
+            return None
+        lines = [number for number, line in enumerate(self._body.split("\n"), 1) if line.strip()]
+        return Statement(lines or [1], text, (), (self._fields["name"],))
+
     def _report_what_blocks_omit(self) -> None:
-        if self._fields.keys() - {"name", "title", "type"}:
-            self._report(1, "Front matter other than the name and the type.")
+        if self._fields.keys() - {"name", "title", "type", ALWAYS_KEY, *PATTERN_KEYS}:
+            self._report(1, "Front matter other than the name, the type and file patterns.")
         for number in self._markup.line_numbers:
             if self._markup.is_comment(number):
                 self._report(number, "A comment.")
@@ -285,6 +309,9 @@ class Outline:
         if self._verbatim and headings[:1] == ["Memory"]:
             # Our own export's title and category stand above a line that was added to it.
             shown = headings[2:]
+        if self._patterns:
+            shown.insert(0, format_label(self._patterns))
+            headings.insert(0, shown[0])
         context = tuple(filter(None, map(clean_part, shown + [label.text for label in labels])))
         headings += [label.text for label in labels if label.style == Style.BOLD]
         # `split_claim` looks for the context's first part in the provenance.

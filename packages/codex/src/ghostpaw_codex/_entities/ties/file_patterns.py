@@ -7,7 +7,6 @@ never shown without them, and no stored tie can fall out of step with it.
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from ghostpaw_core.transfer.front_matter import FrontMatterField, parse_front_matter
 
@@ -15,9 +14,15 @@ LABEL_START = "For files `"
 # As Claude Code, Cursor and Copilot name them, in lower case.
 PATTERN_KEYS = ("paths", "globs", "applyto")
 ALWAYS_KEY = "alwaysapply"
+# Ends the provenance of a line whose patterns aren't in its own file.
+INHERITED_PLACE = "imported by the rule for those files"
+# The patterns of a rule in one of these start at the folder that holds it.
+CLIENT_FOLDERS = (".claude", ".cursor", ".github", ".windsurf")
 
 _EVERY_FILE = ("*", "**", "**/*", "**/**")
 _LABEL = r"For files `[^`]+`(?:, `[^`]+`)*"
+_QUOTED_PATTERN = r"`([^`]+)`"
+_NESTED_RULE = rf"([^/~].*)/(?:{'|'.join(map(re.escape, CLIENT_FOLDERS))})/"
 # One pattern of a list. A comma in braces doesn't end it.
 _LISTED_PATTERN = r"(?:[^,{]|\{(?:[^{}]|\{[^{}]*+\})*+\}|\{)++"
 _COMMENT = r"(?:^|\s)#.*"
@@ -27,27 +32,31 @@ _MOST_ALTERNATIVES = 1_000
 _MOST_WILDCARDS = 8
 
 
-class FilePatterns(NamedTuple):
-    """`lines` are those of the front matter that give the patterns."""
-
-    patterns: tuple[str, ...] = ()
-    lines: tuple[int, ...] = ()
-
-
-def read_file_patterns(text: str) -> FilePatterns:
-    """There are none if the file's rules hold everywhere."""
+def read_file_patterns(text: str, path: str) -> tuple[str, ...]:
+    """There are none if the file's rules hold everywhere. `path` is the file's in its project."""
     patterns: list[str] = []
-    lines: list[int] = []
     for field in parse_front_matter(text):
         if field.key == ALWAYS_KEY and field.text.lower().startswith("true"):
-            return FilePatterns()
+            return ()
         if field.key in PATTERN_KEYS:
             patterns.extend(_split_patterns(field))
-            lines.extend(range(field.line, field.line + field.source_text.count("\n")))
-    return FilePatterns(tuple(dict.fromkeys(patterns)), tuple(lines))
+    if nested := re.match(_NESTED_RULE, path):
+        patterns = _move_into_folder(patterns, nested[1])
+    has_exceptions = any(pattern.startswith("!") for pattern in patterns)
+    if not has_exceptions and any(pattern in _EVERY_FILE for pattern in patterns):
+        return ()
+    return tuple(dict.fromkeys(patterns))
 
 
-def move_into_folder(patterns: Sequence[str], folder: str) -> tuple[str, ...]:
+def find_inherited_patterns(provenance: str | None) -> tuple[str, ...]:
+    """The patterns that a line has from the rule that imports its file."""
+    label = re.search(_LABEL, provenance or "")
+    if not label or INHERITED_PLACE not in str(provenance):
+        return ()
+    return tuple(re.findall(_QUOTED_PATTERN, label[0]))
+
+
+def _move_into_folder(patterns: Sequence[str], folder: str) -> list[str]:
     """The patterns of a subfolder's rules, as seen from the top of the project."""
     moved = []
     for pattern in patterns:
@@ -56,14 +65,10 @@ def move_into_folder(patterns: Sequence[str], folder: str) -> tuple[str, ...]:
         if "/" not in path.rstrip("/") and path != "**":
             path = f"**/{path}"
         moved.append(f"{sign}{folder}/{path.removeprefix('/')}")
-    return tuple(moved)
+    return moved
 
 
-def format_label(patterns: Sequence[str]) -> str | None:
-    """None if the patterns leave no file out."""
-    has_exceptions = any(pattern.startswith("!") for pattern in patterns)
-    if not patterns or (not has_exceptions and any(one in _EVERY_FILE for one in patterns)):
-        return None
+def format_label(patterns: Sequence[str]) -> str:
     return LABEL_START + "`, `".join(patterns) + "`"
 
 
@@ -76,7 +81,7 @@ def applies_to_file(claim: str, provenance: str | None, path: str) -> bool:
         # A claim has a long label without its middle.
         label = re.search(_LABEL, provenance) or label
     is_match = False
-    for index, pattern in enumerate(re.findall("`([^`]+)`", label[0])):
+    for index, pattern in enumerate(re.findall(_QUOTED_PATTERN, label[0])):
         is_exception = pattern.startswith("!")
         if _matches(pattern.removeprefix("!"), path):
             is_match = not is_exception
@@ -116,7 +121,7 @@ def _matches(pattern: str, path: str) -> bool:
 
 def _expand_braces(pattern: str) -> list[str]:
     """`*.{ts,tsx}` gives `*.ts` and `*.tsx`."""
-    expanded = []
+    expanded: list[str] = []
     waiting = [pattern]
     while waiting and len(expanded) < _MOST_ALTERNATIVES:
         current = waiting.pop()

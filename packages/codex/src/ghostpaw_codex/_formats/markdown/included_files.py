@@ -6,12 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ghostpaw_codex._entities.ties.file_patterns import (
-    format_label,
-    move_into_folder,
-    read_file_patterns,
-)
+from ghostpaw_codex._entities.ties.file_patterns import CLIENT_FOLDERS, read_file_patterns
+from ghostpaw_codex._entities.ties.project_files import stored_path
 from ghostpaw_codex._formats.intake import is_personal_source
+from ghostpaw_codex._schema.personal_files import is_personal_file
 from ghostpaw_core.clients import find_import_names, follow_imports, read_files
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.projects.checkout import checkout_of
@@ -22,8 +20,6 @@ from ghostpaw_core.transfer.source import MARKDOWN_BYTES, MARKDOWN_SUFFIXES
 # As many as Claude Code follows.
 _MOST_HOPS = 4
 _PROSE_SUFFIXES = (*MARKDOWN_SUFFIXES, ".mdc", ".mdx", ".txt")
-# The patterns of a rule in one of these start at the folder that holds it.
-_CLIENT_FOLDERS = (".claude", ".cursor", ".github", ".windsurf")
 _TEAM_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", "README.md")
 # Unlike `@ann` and `@types/node`.
 _LIKE_A_PATH = re.compile(r"[./~].*|.*\.[A-Za-z]\w{0,7}")
@@ -38,6 +34,7 @@ class InstructionFile:
     project: Path | None
     patterns: tuple[str, ...]
     hops: int = 0
+    inherits_patterns: bool = False
     is_private: bool = False
     imports: list["InstructionFile"] = field(default_factory=list)
     import_lines: set[int] = field(default_factory=set)
@@ -128,20 +125,16 @@ def _find_project(job: ImportJob) -> Path | None:
 
 def _holder_of_client_folder(folder: Path) -> Path | None:
     for parent in (folder, *folder.parents):
-        if parent.name in _CLIENT_FOLDERS:
+        if parent.name in CLIENT_FOLDERS:
             return parent.parent
     return None
 
 
 def _own_patterns(job: ImportJob, project: Path | None) -> tuple[str, ...]:
-    patterns = read_file_patterns(job.source.text).patterns
-    if job.source.path and project:
-        holder = _holder_of_client_folder(job.source.path.absolute().parent.resolve())
-        if holder and project in holder.parents:
-            patterns = move_into_folder(patterns, holder.relative_to(project).as_posix())
-    if format_label(patterns) is None:
-        return ()
-    return patterns
+    path = job.source.name
+    if job.source.path:
+        path = stored_path(job.source.path, project)
+    return read_file_patterns(job.source.text, path)
 
 
 def _hand_down_patterns(files: Sequence[InstructionFile]) -> None:
@@ -152,6 +145,7 @@ def _hand_down_patterns(files: Sequence[InstructionFile]) -> None:
     for rule in rules:
         for file in _reach([rule], lambda file: file not in rules) - general - {rule}:
             file.patterns = tuple(dict.fromkeys(file.patterns + rule.patterns))
+            file.inherits_patterns = True
 
 
 def _mark_private_files(files: Sequence[InstructionFile]) -> None:
@@ -162,17 +156,36 @@ def _mark_private_files(files: Sequence[InstructionFile]) -> None:
     for project in {file.project for file in files if file.project}:
         personal_files = read_files(project.glob("*.local.md"))
         personal_paths.update(follow_imports(personal_files, _MOST_HOPS, project))
-        team_files = read_files(project / name for name in _TEAM_FILES)
-        team_paths.update(follow_imports(team_files, _MOST_HOPS, project))
+        team_paths.update(_find_team_paths(project))
     personal = set()
+    of_the_team = set()
     for file in files:
-        path = file.job.source.path
-        if path and (is_personal_source(file.job) or path.resolve() in personal_paths - team_paths):
+        if file.job.source.path is None:
+            continue
+        path = file.job.source.path.resolve()
+        if is_personal_source(file.job) or path in personal_paths - team_paths:
             personal.add(file)
+        elif path in team_paths:
+            of_the_team.add(file)
     reached = _reach(personal, lambda file: True)
-    shared = _reach(set(files) - reached, lambda file: file not in personal)
+    shared = _reach((set(files) - reached) | of_the_team, lambda file: file not in personal)
     for file in reached - shared:
         file.is_private = True
+
+
+def _find_team_paths(project: Path) -> set[Path]:
+    """The project's main files and their imports, but not by way of a personal file."""
+    paths: set[Path] = set()
+    found = read_files(project / name for name in _TEAM_FILES)
+    while found:
+        new_files = {
+            path: text
+            for path, text in found.items()
+            if path not in paths and not is_personal_file(str(path))
+        }
+        paths.update(new_files)
+        found = follow_imports(new_files, 1, project)
+    return paths
 
 
 def _reach(

@@ -2,12 +2,23 @@
 
 import json
 import re
+from collections.abc import Sequence, Set
+from pathlib import Path
 
 from ghostpaw_codex._entities.statements.file_reading import find_export_comments
+from ghostpaw_codex._entities.statements.non_statements import ONLY_IMPORTS
+from ghostpaw_codex._entities.ties.file_patterns import INHERITED_PLACE
 from ghostpaw_codex._entities.ties.project_files import VERSION_SIGN, FileContents, line_marks
-from ghostpaw_codex._formats.intake import ImportedClaim, check_claim, file_provenance, store_claims
+from ghostpaw_codex._formats.intake import (
+    ImportedClaim,
+    check_claim,
+    file_provenance,
+    is_personal_source,
+    store_claims,
+)
 from ghostpaw_codex._formats.json_fields import read_time
 from ghostpaw_codex._formats.markdown.categories import category_of
+from ghostpaw_codex._formats.markdown.included_files import InstructionFile, gather_files
 from ghostpaw_codex._schema.missing_headings import add_missing_headings
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
@@ -17,6 +28,7 @@ from ghostpaw_core.transfer import ImportJob, Source
 
 _TEXT_SUFFIXES = ("", ".md", ".markdown", ".mdc", ".mdx", ".txt")
 _LIST_ITEM = re.compile(r"^ *(?:[-*+]|\d+[.)]) +\S", re.MULTILINE)
+_NOTE_NAME = re.compile(r"(?<![\w.-])[\w.-]+\.md\b")
 _OTHER_FORMAT = re.compile(r"\s*(?:BEGIN:VCALENDAR|<\?xml|<!doctype|<html|%PDF)", re.IGNORECASE)
 
 
@@ -27,22 +39,64 @@ def recognizes(source: Source) -> bool:
 
 
 def load(job: ImportJob) -> None:
+    load_together([job])
+
+
+def load_together(jobs: Sequence[ImportJob]) -> None:
+    files = gather_files(jobs)
+    paths = {file.job.source.path.resolve() for file in files if file.job.source.path}
+    for file in files:
+        claims = _drop_pointers(file, _read_claims(file), paths)
+        if file.is_private and not is_personal_source(file.job):
+            claims = [claim._replace(draft=claim.draft._replace(private=True)) for claim in claims]
+        store_claims(file.job, claims, follows_edits=True)
+
+
+def _drop_pointers(
+    file: InstructionFile, claims: list[ImportedClaim], paths: Set[Path]
+) -> list[ImportedClaim]:
+    """A line that only points to a file of this import is no claim, and nothing is lost."""
+    job = file.job
+    index_lines = set()
+    if job.source.path and job.source.name.lower() == "memory.md":
+        folder = job.source.path.resolve().parent
+        notes = {path.name for path in paths if path.parent == folder} - {job.source.name}
+        for number, line in enumerate(job.source.text.split("\n"), 1):
+            if not notes.isdisjoint(re.findall(_NOTE_NAME, line)):
+                index_lines.add(number)
+                job.skip(number, "A line of the index, whose note is imported itself.")
+    job.unmapped[:] = [
+        remark
+        for remark in job.unmapped
+        if remark.line not in index_lines
+        and not (remark.line in file.import_lines and remark.message == ONLY_IMPORTS)
+    ]
+    return [claim for claim in claims if claim.line not in index_lines]
+
+
+def _read_claims(file: InstructionFile) -> list[ImportedClaim]:
     from ghostpaw_codex._entities.statements.outline import Outline
 
+    job = file.job
     lines = job.source.text.split("\n")
     comments = find_export_comments(job.source.text)
     version_mark = FileContents(job.source.text).version_mark
     if mask_secrets(job.source.text) != job.source.text:
         # With the other lines, the file's checksum would confirm a guess at the secret.
         version_mark = VERSION_SIGN
-    outline = Outline(job.source.text, job.source.name, job.cannot_map, verbatim=comments)
+    outline = Outline(job.source.text, job.source.name, job.cannot_map, comments, file.patterns)
     claims = []
     for statement in job.with_progress("Reading", list(outline.statements())):
         line = statement.lines[0]
         text = statement.claim
         headings = (outline.memory_type, *statement.headings)
+        if file.patterns:
+            # Neither a folder named `skills` nor the label tells a category.
+            headings = (outline.memory_type, *statement.headings[1:])
         category = category_of(text, headings, is_command=statement.is_command)
         provenance = file_provenance(job, *statement.headings)
+        if file.inherits_patterns:
+            provenance = file_provenance(job, *statement.headings, INHERITED_PLACE)
         with job.at_line(line):
             if line in comments:
                 claims.append(_read_exported_claim(job, line, text, category, comments[line]))
@@ -52,7 +106,7 @@ def load(job: ImportJob) -> None:
                 job, line, text, source="observed", category=category, provenance=provenance
             )
             claims.append(claim._replace(marks="\n".join([*marks, version_mark])))
-    store_claims(job, claims, follows_edits=True)
+    return claims
 
 
 def _read_exported_claim(
