@@ -53,8 +53,12 @@ def save_drafts(
     # Prepare the rows before taking the write lock, as other writers wait for it.
     in_order = sorted(drafts, key=lambda draft: INSERT_ORDER.index(draft.table))
     prepared = [prepare_draft(draft) for draft in in_order]
-    with job.transaction():
-        _DraftSaver(job, has_lasting_ids).save(prepared)
+
+    def write() -> None:
+        with job.transaction():
+            _DraftSaver(job, has_lasting_ids).save(prepared)
+
+    job.queue_write(write)
 
 
 def _title_key(title: str, questline_id: int | None) -> object:

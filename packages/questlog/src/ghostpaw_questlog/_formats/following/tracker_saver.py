@@ -13,6 +13,7 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_questlog._entities.quests import unlocks
+from ghostpaw_questlog._entities.quests.planning import privacy_from_questline
 from ghostpaw_questlog._entities.shared.erased_imports import ErasedImports
 from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, QUESTS, RecordTable
 from ghostpaw_questlog._entities.shared.tags import names_by_tag
@@ -87,7 +88,7 @@ class _TrackerSaver:
             job.skip(draft.line, reason)
             return None
         questline_id = self._ids_by_key.get((QUESTLINES, draft.questline))
-        privacy = self._is_private(questline_id)
+        privacy = privacy_from_questline(self._db, questline_id)
         if privacy:
             job.warn(draft.line, "made_private", "It is private, as its questline is.")
         record_id = self._inserter.add(
@@ -132,17 +133,14 @@ class _TrackerSaver:
         row = QUESTS.fetch(self._db, record_id)
         questline_id = self._ids_by_key.get((QUESTLINES, draft.questline))
         # An import doesn't take a quest into a private questline, or out of one.
-        if self._is_private(questline_id) or self._is_private(row["questline_id"]):
+        if any(
+            privacy_from_questline(self._db, one) for one in (questline_id, row["questline_id"])
+        ):
             if questline_id != row["questline_id"]:
                 update.kept.append("questline_id")
             questline_id = row["questline_id"]
         update.apply(questline_id)
         self._ids_to_link[draft] = record_id
-
-    def _is_private(self, questline_id: int | None) -> bool:
-        if questline_id is None:
-            return False
-        return bool(QUESTLINES.fetch(self._db, questline_id, hidden=True)["private"])
 
     def _follow_links(self) -> None:
         """All removals come first, so that a link that was turned round closes no cycle."""
