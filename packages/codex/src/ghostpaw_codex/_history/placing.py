@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ghostpaw_codex._history.file import History
+from ghostpaw_codex._history.keys import make_key
 from ghostpaw_codex._history.places import (
     Place,
     describe_repository,
@@ -38,11 +39,11 @@ class Locator:
         """Where a transcript that was last written at that time was held."""
         if folder not in self._locations:
             self._locations[folder] = self._locate_now(folder)
+            self._note_repository(self._locations[folder])
         location = self._locations[folder]
         if written_ns >= location.born_ns:
             return location
-        earlier = self._find_last_place(location.top, other_than=location.place.fingerprint)
-        return Location(earlier or location.place, location.top)
+        return Location(self._find_earlier_place(location), location.top)
 
     def store(self, location: Location) -> int:
         """The id of the location's place, which is stored if it is new."""
@@ -57,6 +58,25 @@ class Locator:
             sql = "INSERT OR IGNORE INTO history_worktrees VALUES (?, ?)"
             execute(db, sql, (location.top, place_id))
         return place_id
+
+    def _note_repository(self, location: Location) -> None:
+        if location.place.fingerprint:
+            sql = "INSERT OR IGNORE INTO history_met_repositories VALUES (?, ?, ?)"
+            execute(self._history.db, sql, _make_repository_keys(location))
+
+    def _find_earlier_place(self, location: Location) -> Place:
+        """For a transcript that is older than the repository. That may only be a new clone."""
+        if earlier := self._find_last_place(location.top, other_than=location.place.fingerprint):
+            return earlier
+        path_key, fingerprint_key, project_key = _make_repository_keys(location)
+        sql = """SELECT project_key FROM history_met_repositories
+            WHERE path_key = ? AND fingerprint_key != ? ORDER BY rowid DESC LIMIT 1"""
+        earlier_key = fetch_value(self._history.db, sql, (path_key, fingerprint_key))
+        if earlier_key in (None, project_key):
+            return location.place
+        # History was off for it, so nothing more is known of it.
+        mark = f"replaced {earlier_key}"
+        return Place(location.place.folder, "no id", mark, mark)
 
     def _find_place_id(self, place: Place) -> int | None:
         sql = """SELECT min(id) FROM history_places WHERE folder = :folder
@@ -123,6 +143,11 @@ class Locator:
 
 def _locate_checkout(checkout: Checkout, top: Path) -> Location:
     return Location(describe_repository(checkout), path_text(top), read_birth(checkout.store).at_ns)
+
+
+def _make_repository_keys(location: Location) -> tuple[int, int, int]:
+    place = location.place
+    return make_key(location.top), make_key(place.fingerprint), make_key(place.key)
 
 
 def _is_usable_path(folder: str) -> bool:

@@ -84,7 +84,7 @@ CREATE TABLE history_commands (
 );
 CREATE INDEX history_commands_by_turn ON history_commands (turn_id);
 
--- The last three tables also cover projects that are off, so they hold no text, not even a path.
+-- The other tables also cover projects that are off, so they hold no text, not even a path.
 CREATE TABLE history_bookmarks (
     key INTEGER PRIMARY KEY,
     client TEXT NOT NULL,
@@ -106,6 +106,13 @@ CREATE TABLE history_transcribed (
     key INTEGER PRIMARY KEY,
     file_key INTEGER NOT NULL,
     last_at INTEGER NOT NULL
+);
+-- The repositories that were met at each path, so that a later one there isn't taken for them.
+CREATE TABLE history_met_repositories (
+    path_key INTEGER NOT NULL,
+    fingerprint_key INTEGER NOT NULL,
+    project_key INTEGER NOT NULL,
+    UNIQUE (path_key, fingerprint_key, project_key)
 );
 CREATE TABLE history_forgotten (key INTEGER PRIMARY KEY);
 {TURN_INDEX.ddl}
