@@ -81,6 +81,7 @@ def test_a_cd_below_a_plain_folder_stays_in_its_project(db, tmp_path):
 
 def test_deleted_worktrees_are_placed_where_that_can_be_known(db, shop, tmp_path):
     seen, listed, unknown = (tmp_path / name for name in ("seen", "listed", "unknown"))
+    git(shop, "commit", "--allow-empty", "-m", "Start")
     git(shop, "worktree", "add", "-q", seen)
     write.turn_history_on(db, scope=str(shop))
     write.turn_history_on(db, scope="all")

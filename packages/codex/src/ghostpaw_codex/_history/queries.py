@@ -53,7 +53,7 @@ def list_conversations(
             min(at) AS started_at, max(at) AS last_turn_at,
             json_group_array(DISTINCT c.id) AS ids
         FROM {_TURNS} WHERE {visible_sql()} GROUP BY session, client)"""
-    with open_updated(db, now=now) as history:
+    with open_updated(db, scope=scope, now=now) as history:
         params = places_parameter(find_place_ids(history, scope))
         with snapshot(history.db):
             order = "last_turn_at DESC, session"
@@ -82,7 +82,7 @@ def list_turns(
     source = f"""history_turns WHERE id IN (SELECT turn_id FROM history_held_turns
         WHERE conversation_id IN (SELECT id FROM history_conversations
             WHERE session = :session AND client = :client AND {visible_sql()}))"""
-    with open_updated(db, now=now) as history:
+    with open_updated(db, scope=scope, now=now) as history:
         place_ids = find_place_ids(history, scope)
         client, session = find_conversation(history.db, conversation, place_ids)
         params = {"client": client, "session": session, **places_parameter(place_ids)}
@@ -108,7 +108,7 @@ def list_file_turns(
     name = limits.text(os.fspath(path), "path", limits.SENTENCE)
     source = f"""(SELECT t.id, at FROM {_TURNS} WHERE files != '' AND {visible_sql()} AND EXISTS (
         SELECT 1 FROM json_each(:endings) WHERE instr(char(10) || files || char(10), value)))"""
-    with open_updated(db, now=now) as history:
+    with open_updated(db, scope=scope, now=now) as history:
         place_ids = find_place_ids(history, scope)
         endings = _list_file_endings(history, name, scope)
         params = {"endings": json_list(endings), **places_parameter(place_ids)}

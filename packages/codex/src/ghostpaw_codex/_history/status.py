@@ -77,7 +77,7 @@ def get_history_status(
     """Whether history is on, what it holds, and how each client's files are being read."""
     if find_history_file(db) is None:
         return HistoryStatus(is_on=False)
-    with open_updated(db, now=now) as history:
+    with open_updated(db, scope=scope, now=now) as history:
         return describe_history(history, scope, clock.now(now))
 
 

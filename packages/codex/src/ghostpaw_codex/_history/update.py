@@ -19,7 +19,7 @@ from ghostpaw_codex._history.placing import Locator
 from ghostpaw_core import clock, notices
 from ghostpaw_core.clients import list_clients
 from ghostpaw_core.errors import ConflictError, StorageError
-from ghostpaw_core.projects.scope import caller_folders
+from ghostpaw_core.projects.scope import caller_folders, match_scope
 from ghostpaw_core.storage import erasure_pending, file_of, finish_erasure
 
 Progress = Callable[[str, int, int], None]
@@ -30,13 +30,19 @@ _READER_WAIT_SECONDS = 10
 
 @contextmanager
 def open_updated(
-    codex_db: sqlite3.Connection, *, seconds: float = math.inf, now: datetime | None = None
+    codex_db: sqlite3.Connection,
+    *,
+    scope: str | None = None,
+    seconds: float = math.inf,
+    now: datetime | None = None,
 ) -> Iterator[History]:
-    """History for a reader, after a look that takes about `seconds` at most.
+    """History for a reader in `scope`, after a look that takes about `seconds` at most.
 
     If the look can't finish, a notice says so, and another process reads the rest.
     """
     with open_history(codex_db) as history:
+        if folder := match_scope(codex_db, scope).folder:
+            follow_repositories(history, [folder])
         try:
             is_current = update_if_free(history, seconds, clock.now(now))
         except StorageError as error:
