@@ -3,10 +3,9 @@ import subprocess
 from datetime import timedelta
 from itertools import count
 
-from tests.transcripts import START, ClaudeChat
-
 from ghostpaw_codex import read
 from ghostpaw_codex._history.file import find_history_file
+from tests.transcripts import START, ClaudeChat
 
 _hours = count()
 

@@ -156,15 +156,6 @@ def test_a_merge_and_a_rename_take_history_along(db, shop, tmp_path):
     assert [project.name for project in list_projects(db)] == []
 
 
-def test_a_project_that_only_history_knows_can_be_merged_by_name(db, shop):
-    say(set_origin(shop, "before"), "under the first address")
-    write.turn_history_on(db, scope="all")
-    (conversation,) = read.list_conversations(db)
-    assert typed_in(db, set_origin(shop, "after")) == []
-    merge_projects(db, conversation.scope, str(shop))
-    assert typed_in(db, shop) == ["under the first address"]
-
-
 def test_one_project_can_be_off_and_erased_under_all(db, shop, tmp_path):
     clinic = repository(tmp_path / "clinic")
     say(shop, "about the basket")

@@ -9,13 +9,13 @@ from itertools import count
 from multiprocessing import get_context
 
 import pytest
-from tests.transcripts import CHATS, GeminiChat
 
 from ghostpaw_codex import connect, read, write
 from ghostpaw_codex._history import file_reading
 from ghostpaw_core import clock
 from tests.codex.history.support import Talk, stored_bytes, typed_in
 from tests.support import at_once
+from tests.transcripts import CHATS, GeminiChat
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 

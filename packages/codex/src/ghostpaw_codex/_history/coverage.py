@@ -1,12 +1,20 @@
 """What the user lets history keep: of which projects, and for how long."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
-from ghostpaw_codex._history.file import History
+from ghostpaw_codex._history.file import HOW_TO_TURN_ON, History
 from ghostpaw_codex._history.keys import make_key
-from ghostpaw_codex._history.places import Place, find_registered_project, load_places
-from ghostpaw_core import clock
+from ghostpaw_codex._history.places import (
+    Place,
+    describe_folder,
+    find_place_ids,
+    find_registered_project,
+    load_places,
+)
+from ghostpaw_core import clock, notices
 from ghostpaw_core.projects import registry
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.projects.registry import Mark
 from ghostpaw_core.storage import fetch_rows
 
@@ -52,3 +60,26 @@ class Coverage:
                 marks = registry.marks_of(self._codex_db, project, kind)
                 keys.extend((kind, mark) for mark in marks)
         return keys
+
+
+def is_on_in(
+    history: History, coverage: Coverage, scope: str | None, place_ids: Sequence[int] | None
+) -> bool:
+    if place_ids is None:
+        return coverage.is_on_anywhere
+    places = load_places(history.db)
+    if any(coverage.includes(places[place_id]) for place_id in place_ids if place_id in places):
+        return True
+    match = scopes.match_scope(history.codex_db, scope)
+    if match.folder:
+        return coverage.includes(describe_folder(match.folder))
+    return coverage.is_on_for_all and not place_ids
+
+
+def find_places_or_warn(history: History, scope: str | None) -> list[int] | None:
+    """As `find_place_ids`. A notice keeps "off" from being taken for "nothing was said"."""
+    place_ids = find_place_ids(history, scope)
+    if not is_on_in(history, Coverage(history, clock.now()), scope, place_ids):
+        message = f"History is off here, so no new conversation is read. {HOW_TO_TURN_ON}"
+        notices.add("history_off", message)
+    return place_ids

@@ -106,10 +106,13 @@ class FileReading:
         self._advance(reading, steps, is_last=is_last)
         with atomic(self._db):
             if self._source.file.is_prompt_log:
-                self._store(self._draft_logged_prompts(steps))
+                drafts = self._draft_logged_prompts(steps)
             else:
                 self._note_conversations(steps)
-                self._store(self._draft_turns(steps, self._progress.drafting))
+                drafts = self._draft_turns(steps, self._progress.drafting)
+            self._store(drafts)
+            if reading.is_rewound:
+                self._turn_keys.extend(draft.key for draft in drafts)
             if reading.is_rewound and is_last:
                 self._drop_rewound_turns()
             # A bookmark past the rewind would hide it from the next reading, after a kill.
@@ -154,7 +157,6 @@ class FileReading:
     def _store(self, drafts: list[TurnDraft]) -> None:
         client = self._source.client
         coverage = self._look.coverage
-        self._turn_keys.extend(draft.key for draft in drafts)
         placed_drafts = []
         for draft in erasure.drop_forgotten_drafts(self._db, client, drafts):
             is_expired = draft.first_step.at < coverage.oldest_ms

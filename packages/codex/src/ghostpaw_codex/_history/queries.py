@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from ghostpaw_codex._history.coverage import find_places_or_warn
 from ghostpaw_codex._history.file import History
 from ghostpaw_codex._history.places import (
-    find_place_ids,
     load_places,
     name_projects,
     places_parameter,
@@ -54,7 +54,7 @@ def list_conversations(
             json_group_array(DISTINCT c.id) AS ids
         FROM {_TURNS} WHERE {visible_sql()} GROUP BY session, client)"""
     with open_updated(db, scope=scope, now=now) as history:
-        params = places_parameter(find_place_ids(history, scope))
+        params = places_parameter(find_places_or_warn(history, scope))
         with snapshot(history.db):
             order = "last_turn_at DESC, session"
             rows = fetch_page(
@@ -83,7 +83,7 @@ def list_turns(
         WHERE conversation_id IN (SELECT id FROM history_conversations
             WHERE session = :session AND client = :client AND {visible_sql()}))"""
     with open_updated(db, scope=scope, now=now) as history:
-        place_ids = find_place_ids(history, scope)
+        place_ids = find_places_or_warn(history, scope)
         client, session = find_conversation(history.db, conversation, place_ids)
         params = {"client": client, "session": session, **places_parameter(place_ids)}
         return _fetch_turns(history, source, params, "at, id", limit, offset)
@@ -109,7 +109,7 @@ def list_file_turns(
     source = f"""(SELECT t.id, at FROM {_TURNS} WHERE files != '' AND {visible_sql()} AND EXISTS (
         SELECT 1 FROM json_each(:endings) WHERE instr(char(10) || files || char(10), value)))"""
     with open_updated(db, scope=scope, now=now) as history:
-        place_ids = find_place_ids(history, scope)
+        place_ids = find_places_or_warn(history, scope)
         endings = _list_file_endings(history, name, scope)
         params = {"endings": json_list(endings), **places_parameter(place_ids)}
         return _fetch_turns(history, source, params, "at DESC, id DESC", limit, offset)

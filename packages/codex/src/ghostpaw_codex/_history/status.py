@@ -6,11 +6,10 @@ from datetime import datetime
 from itertools import takewhile
 from pathlib import Path
 
-from ghostpaw_codex._history.coverage import Coverage
+from ghostpaw_codex._history.coverage import Coverage, is_on_in
 from ghostpaw_codex._history.file import History, check_undamaged, find_history_file
 from ghostpaw_codex._history.places import (
     Place,
-    describe_folder,
     find_place_ids,
     load_places,
     name_projects,
@@ -92,7 +91,7 @@ def describe_history(history: History, scope: str | None, now: datetime) -> Hist
         readers = [client for client in list_clients() if client.load_transcripts()]
         clients = [_describe_client(db, client, place_ids) for client in readers]
         commands = fetch_value(db, sql, places_parameter(place_ids))
-        is_on = _is_on(history, coverage, scope, place_ids)
+        is_on = is_on_in(history, coverage, scope, place_ids)
     return HistoryStatus(
         is_on=is_on,
         is_on_for_all=coverage.is_on_for_all,
@@ -133,20 +132,6 @@ def check_history(db: sqlite3.Connection) -> dict[str, object]:
         notices.add("history_not_read", " ".join(messages))
     state = "on" if status.is_on else "off"
     return {"history": f"{state}, {format_count(status.conversations, 'conversation')}"}
-
-
-def _is_on(
-    history: History, coverage: Coverage, scope: str | None, place_ids: Sequence[int] | None
-) -> bool:
-    if place_ids is None:
-        return coverage.is_on_anywhere
-    places = load_places(history.db)
-    if any(coverage.includes(places[place_id]) for place_id in place_ids if place_id in places):
-        return True
-    match = scopes.match_scope(history.codex_db, scope)
-    if match.folder:
-        return coverage.includes(describe_folder(match.folder))
-    return coverage.is_on_for_all and not place_ids
 
 
 def _name_each(history: History, places: Sequence[Place]) -> tuple[str, ...]:

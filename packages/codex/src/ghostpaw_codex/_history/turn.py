@@ -12,6 +12,7 @@ TurnKind = Literal["prompt", "mid_turn", "rejection", "answer", "untyped"]
 class Command:
     """A shell command that the agent ran. `error` is the start of a failed one's output.
 
+    One that was interrupted or left in the background hasn't failed, and has no `exit_code`.
     `edits_before` counts the conversation's edits of files so far. If two of its commands have the
     same count, the client's tools edited nothing between them.
     """
