@@ -150,7 +150,8 @@ def _write_claims(
     reimport: Reimport | None,
 ) -> dict[int, int]:
     """Write the file's claims, and return the line of each new active belief by its id."""
-    new_claims, matched = _match_existing_beliefs(job, claims, prepared)
+    outdated_keys = reimport.outdated_keys if reimport else set()
+    new_claims, matched = _match_existing_beliefs(job, claims, prepared, outdated_keys)
     ids = drafts.insert_beliefs(job.db, [row for _, row in new_claims])
     added = {}
     for belief_id, (claim, _) in zip(ids, new_claims, strict=True):
@@ -181,7 +182,10 @@ def _report_private_claims(
 
 
 def _match_existing_beliefs(
-    job: ImportJob, claims: Sequence[ImportedClaim], prepared: Sequence[PreparedRow]
+    job: ImportJob,
+    claims: Sequence[ImportedClaim],
+    prepared: Sequence[PreparedRow],
+    outdated_keys: set[str],
 ) -> tuple[list[tuple[ImportedClaim, PreparedRow]], dict[int, ImportedClaim]]:
     """Skip the claims that are held or repeated, and forget the held ones that have expired.
 
@@ -199,6 +203,9 @@ def _match_existing_beliefs(
             job.skip(claim.line, f"A duplicate of line {earlier_claim.line}.")
             continue
         candidates = [existing[key] for key in (own_key, global_key) if key in existing]
+        if not candidates and row.claim_key in outdated_keys:
+            job.skip(claim.line, "The main branch or a newer checkout has dropped this line.")
+            continue
         if not candidates:
             new_claims[own_key] = (claim, row)
             continue

@@ -13,19 +13,23 @@ from ghostpaw_codex._entities.beliefs.log import EventType
 from ghostpaw_codex._entities.beliefs.queries import get_belief, get_beliefs
 from ghostpaw_codex._entities.statements.edits import pair_edits
 from ghostpaw_codex._entities.ties.file_checks import check_tied_files
+from ghostpaw_codex._entities.ties.project_files import VERSION_SIGN
 from ghostpaw_codex._entities.ties.tie import Tie, add_ties
+from ghostpaw_codex._formats.other_checkouts import OtherCheckouts
 from ghostpaw_codex._schema.claim_context import split_claim
 from ghostpaw_codex._schema.personal_files import is_personal_file
 from ghostpaw_codex._schema.untied_imports import find_untied_imports
 from ghostpaw_core import clock
 from ghostpaw_core.storage import execute_many, fetch_column, fetch_rows, in_json_list, json_list
+from ghostpaw_core.text import format_count
 from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_core.transfer.import_job import Left
 
 _IMPORTED_BELIEFS = """codex_ties t JOIN codex_beliefs b ON b.id = t.belief_id
     WHERE line IS NOT NULL AND marks IS NOT NULL AND ended_at IS NULL AND scope IS ?"""
-_BELIEFS_OF_FILE = f"""SELECT id, claim, claim_key, provenance, line, created_at
+_BELIEFS_OF_FILE = f"""SELECT id, claim, claim_key, provenance, line, created_at,
+        NOT instr(marks, '{VERSION_SIGN}') AS is_of_older_release
     FROM {_IMPORTED_BELIEFS} AND path = ?"""
 _IDS_OF_OTHER_FILES = f"SELECT id FROM {_IMPORTED_BELIEFS} AND path != ?"
 # The category follows the line's heading, unless someone has corrected the belief's details.
@@ -74,6 +78,12 @@ class Reimport:
         self._removed = {
             belief["id"]: belief for belief in earlier if belief["claim_key"] not in present_keys
         }
+        other_checkouts = OtherCheckouts(job.db, scope, path)
+        self._kept_ids = other_checkouts.select_kept(self._removed)
+        for belief_id in self._kept_ids:
+            del self._removed[belief_id]
+        # The keys of the file's claims that mustn't come back.
+        self.outdated_keys = other_checkouts.select_outdated(file_lines)
         self._ids_of_other_files = set(fetch_column(job.db, _IDS_OF_OTHER_FILES, (scope, path)))
         import_times = {belief["claim_key"]: belief["created_at"] for belief in earlier}
         for claim in whole_claims.values():
@@ -93,6 +103,10 @@ class Reimport:
         if is_personal_file(self.path):
             # Only now is it known which file they came from.
             sharing.make_private(job.db, self._untied_ids)
+        if self._kept_ids:
+            count = format_count(len(self._kept_ids), "belief")
+            message = f"Kept for the main branch or a newer checkout, and not given here: {count}."
+            job.warn(1, "other_checkout", message)
         id_by_line = {line: belief_id for belief_id, line in lines.items()}
         for belief in get_beliefs(job.db, self._removed, job.now).values():
             if not belief.is_active:

@@ -7,15 +7,17 @@ import sqlite3
 from collections.abc import Mapping
 
 from ghostpaw_codex._entities.statements.edits import pair_shorter_forms
+from ghostpaw_codex._entities.ties.project_files import VERSION_SIGN
 from ghostpaw_core.storage import fetch_column, fetch_rows, in_json_list, json_list
 
-# A tie with a file's digest was made in today's format.
-_CANDIDATES = """SELECT id, claim, claim_key FROM codex_beliefs b
+# A tie with a file's version was made in today's format.
+_CANDIDATES = f"""SELECT id, claim, claim_key FROM codex_beliefs b
     WHERE scope IS :scope AND (source = 'observed' OR evidence > 1)
         AND (provenance = :name OR instr(provenance, :name || ' > ') = 1
             OR instr(provenance, :name || '; ') = 1)
         AND NOT EXISTS (SELECT 1 FROM codex_ties WHERE belief_id = b.id AND line IS NOT NULL
-            AND (path != coalesce(:path, path) OR marks IS NULL OR instr(marks, '=')))"""
+            AND (path != coalesce(:path, path) OR marks IS NULL
+                OR instr(marks, '{VERSION_SIGN}')))"""
 
 
 def find_shorter_claims(

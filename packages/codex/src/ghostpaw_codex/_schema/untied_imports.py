@@ -11,7 +11,8 @@ from collections.abc import Container
 from ghostpaw_core.storage import fetch_rows
 
 # The line isn't known. Any number marks the tie as an import's.
-_CANDIDATES = """SELECT id, claim, claim_key, provenance, 1 AS line, created_at
+_CANDIDATES = """SELECT id, claim, claim_key, provenance, 1 AS line, created_at,
+        1 AS is_of_older_release
     FROM codex_beliefs b
     WHERE ended_at IS NULL AND scope IS :scope AND source = 'observed'
         AND instr(provenance || ' > ', :name || ' > ') = 1

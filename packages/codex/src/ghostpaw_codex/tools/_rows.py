@@ -27,7 +27,7 @@ def belief_ref(belief_id: int) -> Json:
 def list_row(belief: Belief) -> Json:
     """A list's row."""
     return belief_ref(belief.id) | {
-        "claim": belief.claim,
+        "claim": belief.current_claim,
         "source": belief.source,
         "category": belief.category,
         "certainty": round(belief.certainty, 3),
@@ -36,6 +36,7 @@ def list_row(belief: Belief) -> Json:
         "private": belief.private or None,
         "scope": belief.scope,
         "status": None if belief.is_active else belief.status,
+        "leftItsFile": belief.has_left_file or None,
         "supersededBy": belief.superseded_by,
     }
 
@@ -57,6 +58,7 @@ def full_row(belief: Belief) -> Json:
     plain_values = {camel_case(name): value for name, value in plain_values_of(belief).items()}
     return list_row(belief) | {
         **plain_values,
+        "importedAs": belief.reads_now and belief.claim,
         "evidence": belief.evidence,
         "provenance": belief.provenance and clip(belief.provenance, _PROVENANCE_CHARS),
         "deferredUntil": belief.deferred_until,
@@ -64,7 +66,10 @@ def full_row(belief: Belief) -> Json:
 
 
 def mention_row(belief: Belief | Neighbour) -> Json:
-    return {"id": belief.id, "claim": clip(belief.claim, MENTION_CHARS)}
+    claim = belief.claim
+    if isinstance(belief, Belief):
+        claim = belief.current_claim
+    return {"id": belief.id, "claim": clip(claim, MENTION_CHARS)}
 
 
 def format_diff(diff: Sequence[Change]) -> str | None:

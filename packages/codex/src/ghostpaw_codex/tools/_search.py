@@ -123,13 +123,14 @@ def _match_row(belief: RecalledBelief, explain: bool) -> Json:
 
 def _maybe_row(belief: RecalledBelief) -> Json:
     """Nobody asked for this belief, so a secret in it is masked."""
-    row = {"id": belief.id, "claim": clip(mask_secrets(belief.claim), MENTION_CHARS)}
+    row = {"id": belief.id, "claim": clip(mask_secrets(belief.current_claim), MENTION_CHARS)}
     return row | {"source": belief.source} | _cautions(belief)
 
 
 def _cautions(belief: RecalledBelief) -> Json:
     return {
         "status": None if belief.is_active else belief.status,
+        "leftItsFile": belief.has_left_file or None,
         "via": belief.via,
         "conflictsWith": belief.conflicts_with[:RIVALS_SHOWN] or None,
         "flags": ["source_changed"] if belief.changed_files else None,

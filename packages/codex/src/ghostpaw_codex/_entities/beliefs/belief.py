@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from ghostpaw_codex._entities.beliefs import metrics
 from ghostpaw_codex._entities.beliefs.metrics import Source, Strength
+from ghostpaw_codex._entities.ties.live_lines import LiveLine
 from ghostpaw_codex._schema.claim_keys import claim_key as claim_key
 from ghostpaw_core import clock, limits
 
@@ -23,6 +24,9 @@ class Belief:
     """One claim. `freshness`, `recall_weight` and `strength` are as of when it was read.
 
     A `private` belief reaches the user's own machines, and no team.
+
+    An imported belief is compared with its file in the caller's worktree. If its line reads
+    differently there, `reads_now` has that. If the line is gone, `has_left_file` is set.
     """
 
     id: int
@@ -44,6 +48,13 @@ class Belief:
     strength: Strength
     pinned: bool = False
     private: bool = False
+    reads_now: str | None = None
+    has_left_file: bool = False
+
+    @property
+    def current_claim(self) -> str:
+        """What to show: the claim, or how its line reads now."""
+        return self.reads_now or self.claim
 
     @property
     def is_active(self) -> bool:
@@ -76,8 +87,14 @@ def _status_of(row: sqlite3.Row) -> Status:
     return "superseded"
 
 
-def belief_from_row(row: sqlite3.Row, now: int) -> Belief:
+def belief_from_row(row: sqlite3.Row, now: int, line: LiveLine | None = None) -> Belief:
+    """`line` is what its file says of an imported belief. While that has the line, it is fresh."""
     freshness = metrics.freshness(row["verified_at"], row["evidence"], now)
+    reads_now = None
+    if line and line.state != "left":
+        freshness = 1.0
+    if line and line.statement:
+        reads_now = line.statement.claim
     weight = metrics.recall_weight(row["certainty"], freshness, row["evidence"])
     return Belief(
         id=row["id"],
@@ -98,5 +115,7 @@ def belief_from_row(row: sqlite3.Row, now: int) -> Belief:
         strength=metrics.strength(weight),
         pinned=row["pinned_at"] is not None and row["ended_at"] is None,
         private=bool(row["private"]),
+        reads_now=reads_now,
+        has_left_file=line is not None and line.state == "left",
         **{name: row[name] for name in PLAIN_FIELDS},
     )

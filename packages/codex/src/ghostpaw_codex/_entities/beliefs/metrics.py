@@ -27,6 +27,10 @@ _DECAY_MS = 90.0 * DAY_MS
 
 FRESHNESS_SQL = f"exp(min(0, verified_at - :now) / ({_DECAY_MS} * sqrt(evidence)))"
 WEIGHT_SQL = f"(certainty * max({FRESHNESS_SQL}, 1 - exp(-evidence / 5.0)))"
+# `:in_files` lists the imported beliefs whose files still have their lines, which don't fade.
+# Comparing with '[]' first spares each row the look-up when the list is empty.
+IN_FILE_SQL = "(:in_files != '[]' AND id IN (SELECT value FROM json_each(:in_files)))"
+LIVE_WEIGHT_SQL = f"iif({IN_FILE_SQL}, certainty, {WEIGHT_SQL})"
 
 
 _STALE_AFTER_MS = math.ceil(_DECAY_MS * -math.log(FADING_FROM))

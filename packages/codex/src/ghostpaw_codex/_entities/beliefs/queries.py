@@ -15,6 +15,7 @@ from ghostpaw_codex._entities.beliefs.belief import (
     claim_key,
 )
 from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex._entities.ties.live_lines import read_live_lines, read_visible_lines
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidStateError, NotFoundError
 from ghostpaw_core.messages import FieldName, Message
@@ -58,7 +59,7 @@ def list_beliefs(
 
     `since` and `until` keep those that were remembered in that time. A date is a whole local day.
     """
-    orders = {"newest": "id DESC", "strongest": STRONGEST_FIRST}
+    orders = {"newest": "id DESC", "strongest": f"{metrics.LIVE_WEIGHT_SQL} DESC, id DESC"}
     filters = check_filters(db, category, source, scope) | check_period(since, until)
     selection = ACTIVE_SQL
     if include_history:
@@ -71,7 +72,10 @@ def list_beliefs(
     if since or until:
         selection += f" AND {PERIOD_SQL}"
     order_by = orders[limits.choice(order, "order", orders)]
-    return page_of_beliefs(db, selection, filters, order_by, limit, offset, now)
+    params: dict[str, object] = {**filters}
+    if order == "strongest":
+        params["in_files"] = json_list(read_visible_lines(db, scope).ids_in_files)
+    return page_of_beliefs(db, selection, params, order_by, limit, offset, now)
 
 
 def list_pinned(
@@ -146,7 +150,8 @@ def get_belief(db: sqlite3.Connection, belief_id: int, now: datetime) -> Belief:
     record = fetch_row(db, "SELECT * FROM codex_beliefs WHERE id = ?", (belief_id,))
     if record is None:
         raise NotFoundError(f"There is no belief {belief_id}.", details={"beliefId": belief_id})
-    return belief_from_row(record, clock.to_ms(now))
+    line = read_live_lines(db, [belief_id]).line_of(belief_id)
+    return belief_from_row(record, clock.to_ms(now), line)
 
 
 def get_active_belief(db: sqlite3.Connection, belief_id: int, now: datetime) -> Belief:
@@ -168,7 +173,11 @@ def get_beliefs(db: sqlite3.Connection, ids: Iterable[int], now: datetime) -> di
         db, f"SELECT * FROM codex_beliefs WHERE id {in_json_list()}", (json_list(ids),)
     )
     now_ms = clock.to_ms(now)
-    return {record["id"]: belief_from_row(record, now_ms) for record in records}
+    live = read_live_lines(db, (record["id"] for record in records))
+    return {
+        record["id"]: belief_from_row(record, now_ms, live.line_of(record["id"]))
+        for record in records
+    }
 
 
 def latest_version_ids(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, int]:

@@ -8,6 +8,7 @@ from datetime import datetime
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_belief, get_beliefs, latest_version_ids
 from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation
+from ghostpaw_codex._entities.ties.live_lines import read_live_lines
 from ghostpaw_core import clock, limits
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page, page_of
@@ -86,19 +87,22 @@ def visible_neighbours(
     now: datetime,
     scope: str | None = None,
 ) -> dict[int, list[Neighbour]]:
-    """Each subject's neighbours, less those that are dismissed or belong to another project."""
+    """Each subject's neighbours, less the dismissed, other projects' and outdated imported ones."""
     sql = f"""SELECT belief_a, belief_b FROM codex_dismissals
         WHERE (belief_a {in_json_list(":ids")} OR belief_b {in_json_list(":ids")})
             AND hidden_until > :now"""
     pairs = fetch_rows(db, sql, {"ids": json_list(neighbours_by_id), "now": clock.to_ms(now)})
     dismissed = {frozenset(pair) for pair in pairs}
     reader_scope = scopes.resolve_for_reading(db, scope)
+    near_ids = {near.id for neighbours in neighbours_by_id.values() for near in neighbours}
+    outdated_ids = set(read_live_lines(db, near_ids).ids_in("edited", "left"))
     visible: dict[int, list[Neighbour]] = {}
     for subject in subjects:
         visible[subject.id] = [
             neighbour
             for neighbour in neighbours_by_id.get(subject.id, ())
             if _is_visible(neighbour, subject.scope, reader_scope)
+            and neighbour.id not in outdated_ids
             and frozenset((subject.id, neighbour.id)) not in dismissed
         ]
     return visible

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from ghostpaw_codex._entities.ties.live_lines import read_live_lines, read_live_lines_where
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup, tie_to_file
 from ghostpaw_codex._entities.ties.project_files import (
     FileContents,
-    is_outside_project,
     locate_file,
     read_contents,
 )
@@ -29,6 +29,9 @@ def refresh_ties(db: sqlite3.Connection, belief_id: int, claim: str, scope: str 
     """Take a confirmed belief's files as they are now, so that only later changes flag it."""
     paths = set(find_changed_files(db, [belief_id]).get(belief_id, ()))
     paths.update(tie.path for tie in ties_of(db, [belief_id]) if tie.marks is None)
+    # An edited line was shown as it reads now. Cut loose, it would go back to its old wording.
+    lines = read_live_lines(db, [belief_id]).by_id.get(belief_id, ())
+    paths.difference_update(line.path for line in lines if line.state == "edited")
     if not paths:
         return
     project = scopes.working_folder(db, scope)
@@ -46,9 +49,9 @@ def check_tied_files(
     db: sqlite3.Connection, condition: str, params: Mapping[str, object]
 ) -> FileCheck:
     """Look at the files of the active beliefs `b` that meet the condition."""
-    sql = f"""SELECT b.id, b.scope, t.path, t.line, t.marks
+    sql = f"""SELECT b.id, b.scope, t.path, t.marks
         FROM codex_ties t CROSS JOIN codex_beliefs b ON b.id = t.belief_id
-        WHERE t.marks IS NOT NULL AND b.ended_at IS NULL AND {condition}"""
+        WHERE t.line IS NULL AND t.marks IS NOT NULL AND b.ended_at IS NULL AND {condition}"""
     projects = ProjectLookup(db)
 
     @cache
@@ -59,26 +62,18 @@ def check_tied_files(
             return False, None
         return True, read_contents(file)
 
-    check = FileCheck(changed_files={}, intact_ids=set())
-    for belief_id, scope, path, line, marks in fetch_rows(db, sql, params):
+    live = read_live_lines_where(db, condition, params)
+    check = FileCheck(changed_files={}, intact_ids=set(live.ids_in("intact")))
+    for belief_id, lines in live.by_id.items():
+        if paths := [line.path for line in lines if line.state != "intact"]:
+            check.changed_files[belief_id] = paths
+    for belief_id, scope, path, marks in fetch_rows(db, sql, params):
         # The belief is a teammate's, and has a secret. Only their copy knows what to look for.
         if marks == MASK:
             continue
         is_project_here, contents = read_file(scope, path)
         if not is_project_here:
             continue
-        is_imported = bool(line)
-        # An imported file outside any project may have been a download, or be another machine's.
-        if is_imported and contents is None and is_outside_project(path):
-            continue
-        if contents is None or not _has_marks(contents, marks.splitlines(), is_imported):
+        if contents is None or not all(map(contents.has_name, marks.splitlines())):
             check.changed_files.setdefault(belief_id, []).append(path)
-        elif is_imported:
-            check.intact_ids.add(belief_id)
     return check
-
-
-def _has_marks(contents: FileContents, marks: list[str], is_imported: bool) -> bool:
-    if is_imported:
-        return all(map(contents.has_line, marks))
-    return all(map(contents.has_name, marks))

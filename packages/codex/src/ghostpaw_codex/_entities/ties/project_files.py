@@ -39,9 +39,6 @@ class FileContents:
             self._has_name_cache[name] = occurs
         return self._has_name_cache[name]
 
-    def has_line(self, mark: str) -> bool:
-        return self.text is None or mark in self.line_numbers or mark.startswith(VERSION_SIGN)
-
     @cached_property
     def version_mark(self) -> str:
         """The same for the same text, so that an unchanged file needn't be parsed again."""

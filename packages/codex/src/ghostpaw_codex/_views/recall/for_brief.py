@@ -2,11 +2,13 @@
 
 import sqlite3
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
 from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, Belief, Category, claim_key
 from ghostpaw_codex._entities.beliefs.queries import ACTIVE_SQL, STRONGEST_FIRST, page_of_beliefs
+from ghostpaw_codex._entities.ties.live_lines import read_visible_lines
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import in_json_list, json_list
@@ -30,7 +32,11 @@ class BriefBeliefs(NamedTuple):
 def select_brief_beliefs(
     db: sqlite3.Connection, limit: int, now: datetime, left_out: Collection[int] = ()
 ) -> BriefBeliefs:
-    """Up to `limit` of each kind. The user's word comes before the agent's, then the strongest."""
+    """Up to `limit` of each kind. The user's word comes before the agent's, then the strongest.
+
+    An imported line that has left its file is left out, and an edited one reads as it does now.
+    """
+    left_out = [*left_out, *read_visible_lines(db).ids_in("left")]
     unpinned = f"{ACTIVE_SQL} AND id NOT IN (SELECT id FROM {ACTIVE_SQL} AND pinned_at IS NOT NULL)"
     common_params = {"scope": scopes.resolve_for_reading(db, None), "left_out": json_list(left_out)}
     claim_keys: set[str] = set()
@@ -41,6 +47,7 @@ def select_brief_beliefs(
         if left_out:
             source += f" AND id NOT {in_json_list(':left_out')}"
         page = page_of_beliefs(db, source, common_params | params, order, size, 0, now)
+        page = page.map(lambda belief: replace(belief, claim=belief.current_claim))
         return _drop_repeated_claims(page, claim_keys)
 
     is_own = f"{unpinned} AND category = :category AND NOT {_IS_IMPORTED_SQL}"

@@ -6,8 +6,10 @@ import sqlite3
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ghostpaw_codex._entities.beliefs.belief import claim_key
+from ghostpaw_codex._entities.ties.live_lines import read_visible_lines
 from ghostpaw_codex._entities.ties.project_files import VERSION_SIGN, FileContents, locate_file
 from ghostpaw_codex._schema.claim_context import split_claim
 from ghostpaw_core.clients import Event, Instructions, Workplace
@@ -19,6 +21,13 @@ from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
 _BULLET = r"^\s*(?:[-+*•]|\d+[.)])\s+"
 
 
+class _ImportedLine(NamedTuple):
+    belief_id: int
+    path: str
+    context: tuple[str, ...]
+    marks: list[str]
+
+
 def find_loaded_beliefs(db: sqlite3.Connection, event: Event) -> dict[int, str]:
     """By the belief's id, where the client reads it, as in "CLAUDE.md:12".
 
@@ -28,15 +37,12 @@ def find_loaded_beliefs(db: sqlite3.Connection, event: Event) -> dict[int, str]:
     folder = next(scope.caller_folders(), None)
     if folder is None:
         return {}
-    sql = f"""SELECT id, claim, provenance, path, marks
-        FROM codex_ties CROSS JOIN codex_beliefs ON id = belief_id
-        WHERE line IS NOT NULL AND marks != '' AND ended_at IS NULL AND {scope.visible_sql()}"""
-    imported_rows = fetch_rows(db, sql, {"scope": scope.resolve_for_reading(db, None)})
-    workplace = _describe_workplace(folder, {row["path"] for row in imported_rows}, event)
+    imported_lines = _list_imported_lines(db)
+    workplace = _describe_workplace(folder, {line.path for line in imported_lines}, event)
     instructions = event.client.read_instructions(workplace)
     places = _find_by_claim(db, instructions, workplace.top)
-    if imported_rows:
-        places.update(_find_by_marks(imported_rows, instructions, workplace.top))
+    if imported_lines:
+        places.update(_find_by_marks(imported_lines, instructions, workplace.top))
     return places
 
 
@@ -82,21 +88,41 @@ def _find_by_claim(db: sqlite3.Connection, instructions: Instructions, top: Path
 
 
 def _find_by_marks(
-    imported_rows: list[sqlite3.Row], instructions: Instructions, top: Path
+    imported_lines: list[_ImportedLine], instructions: Instructions, top: Path
 ) -> dict[int, str]:
     """The imported beliefs whose lines are all in one loaded file."""
     places = {}
     for file, text in instructions.items():
         line_numbers = FileContents(text).line_numbers
-        for belief_id, claim, provenance, path, stored_marks in imported_rows:
-            marks = stored_marks.partition(VERSION_SIGN)[0].splitlines()
-            if not marks or not all(mark in line_numbers for mark in marks):
+        for belief_id, path, context, marks in imported_lines:
+            if not all(mark in line_numbers for mark in marks):
                 continue
             # Under another file's other heading, the same words may be another rule.
-            context = split_claim(claim, provenance).context
             if _has_context(text, context) or _is_same_file(path, file, top):
                 places[belief_id] = f"{_name_file(file, top)}:{line_numbers[marks[0]]}"
     return places
+
+
+def _list_imported_lines(db: sqlite3.Connection) -> list[_ImportedLine]:
+    """The lines that would be given, as they read now."""
+    sql = f"""SELECT id, claim, provenance, path, marks
+        FROM codex_ties CROSS JOIN codex_beliefs ON id = belief_id
+        WHERE line IS NOT NULL AND marks != '' AND ended_at IS NULL AND {scope.visible_sql()}"""
+    rows = fetch_rows(db, sql, {"scope": scope.resolve_for_reading(db, None)})
+    if not rows:
+        return []
+    live = read_visible_lines(db)
+    lines = []
+    for belief_id, claim, provenance, path, stored_marks in rows:
+        context = split_claim(claim, provenance).context
+        marks = stored_marks.partition(VERSION_SIGN)[0].splitlines()
+        live_line = live.line_of(belief_id)
+        if live_line and live_line.statement:
+            context = live_line.statement.context
+            marks = list(live_line.marks)
+        if marks:
+            lines.append(_ImportedLine(belief_id, path, context, marks))
+    return lines
 
 
 def _has_context(text: str, context: tuple[str, ...]) -> bool:

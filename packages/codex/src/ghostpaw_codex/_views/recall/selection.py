@@ -10,6 +10,7 @@ import numpy as np
 from ghostpaw_codex._entities.beliefs import log, metrics
 from ghostpaw_codex._entities.beliefs.id_arrays import Ids, Mask, ids_where
 from ghostpaw_codex._entities.beliefs.queries import FILTERS_SQL, PERIOD_SQL, latest_version_ids
+from ghostpaw_codex._entities.ties.live_lines import read_live_lines
 from ghostpaw_codex._views.recall.ranking import Ranking
 from ghostpaw_core import clock
 from ghostpaw_core.embeddings import get_embedder
@@ -200,8 +201,9 @@ def _pair_with_successors(
 
 def _load_recall_weights(db: sqlite3.Connection, ids: Ids, now: datetime) -> Floats:
     metrics.ensure_sql_math(db)
-    sql = f"""SELECT id, {metrics.WEIGHT_SQL} AS weight FROM codex_beliefs
+    sql = f"""SELECT id, {metrics.LIVE_WEIGHT_SQL} AS weight FROM codex_beliefs
         WHERE id {in_json_list(":ids")}"""
     params = {"ids": json_list(ids.tolist()), "now": clock.to_ms(now)}
+    params["in_files"] = json_list(read_live_lines(db, ids.tolist()).ids_in_files)
     weights = {row["id"]: row["weight"] for row in fetch_rows(db, sql, params)}
     return np.array([weights.get(belief_id, 0) for belief_id in ids.tolist()], np.float32)

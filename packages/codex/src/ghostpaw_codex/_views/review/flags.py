@@ -12,6 +12,7 @@ from ghostpaw_codex._entities.beliefs.cues import cues_of
 from ghostpaw_codex._entities.beliefs.queries import ACTIVE_SQL, get_belief
 from ghostpaw_codex._entities.pairs import conflicts
 from ghostpaw_codex._entities.ties.file_checks import check_tied_files, find_changed_files
+from ghostpaw_codex._entities.ties.live_lines import read_live_lines
 from ghostpaw_codex._entities.ties.tie import ties_of
 from ghostpaw_core import clock, limits
 from ghostpaw_core.projects import scope as scopes
@@ -30,12 +31,11 @@ Flag = Literal[
 ]
 
 # Conditions on a row of `codex_beliefs`.
-_STALE = metrics.less_fresh_sql(0.4)
-_FADED = metrics.less_fresh_sql(0.7)
+_STALE = f"({metrics.less_fresh_sql(0.4)} AND NOT {metrics.IN_FILE_SQL})"
+_FADED = f"({metrics.less_fresh_sql(0.7)} AND NOT {metrics.IN_FILE_SQL})"
 _NEVER_CONFIRMED = "evidence = 1 AND verified_at = created_at"
 # Comparing with '[]' first spares each row the look-up when the list is empty.
 _FILE_CHANGED = f"(:changed != '[]' AND id {in_json_list(':changed')})"
-_LINE_INTACT = f"(:intact != '[]' AND id {in_json_list(':intact')})"
 # For each active belief with earlier versions, how often the claim changed on the way to it. A
 # version with its successor's claim is a merged copy, or one in which 0.2.0 changed a detail.
 REVISION_COUNTS_SQL = """
@@ -85,7 +85,7 @@ _DOUBTFUL = f"""({_NEVER_CONFIRMED} AND verified_at <= :now - {_GRACE_MS}
     AND (source = 'inferred' OR (source = 'distilled' AND {_FADED}) OR {_UNSTABLE}))"""
 _NEEDS_CONFIRMING = f"({metrics.UNCONFIRMED_AND_STALE_SQL} OR {_STALE} OR {_DOUBTFUL})"
 # A file that still has the imported line vouches for it.
-_IS_DUE = f"(({_NEEDS_CONFIRMING} AND NOT {_LINE_INTACT}) OR {_FILE_CHANGED})"
+_IS_DUE = f"(({_NEEDS_CONFIRMING} AND NOT {metrics.IN_FILE_SQL}) OR {_FILE_CHANGED})"
 _NOT_DEFERRED = "(deferred_until IS NULL OR deferred_until <= :now)"
 
 
@@ -133,7 +133,7 @@ def list_flags(
         file_check = check_tied_files(db, scopes.visible_sql("b.scope"), params)
         params |= {
             "changed": json_list(file_check.changed_files),
-            "intact": json_list(file_check.intact_ids),
+            "in_files": json_list(file_check.intact_ids),
         }
         id_rows = fetch_page(
             db,
@@ -232,9 +232,11 @@ def _load_flagged_beliefs(
     )
     sql = f"SELECT *, {flag_columns} FROM codex_beliefs WHERE id {in_json_list(':ids')}"
     changed_files = find_changed_files(db, ids)
+    live = read_live_lines(db, ids)
+    params = params | {"ids": json_list(ids), "in_files": json_list(live.ids_in_files)}
     flagged = {}
-    for row in fetch_rows(db, sql, params | {"ids": json_list(ids)}):
-        belief = belief_from_row(row, clock.to_ms(now))
+    for row in fetch_rows(db, sql, params):
+        belief = belief_from_row(row, clock.to_ms(now), live.line_of(row["id"]))
         flags = tuple(flag for flag in _FLAG_RULES if row[flag])
         weight = min(_MAX_WEIGHT, sum(_FLAG_RULES[flag].weight for flag in flags))
         priority = (1 - belief.freshness) * weight

@@ -10,10 +10,11 @@ from ghostpaw_codex._entities.beliefs import metrics
 from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, SOURCES, Category
 from ghostpaw_codex._entities.beliefs.metrics import Source, Strength
 from ghostpaw_codex._entities.beliefs.queries import ACTIVE_SQL
+from ghostpaw_codex._entities.ties.live_lines import read_visible_lines
 from ghostpaw_codex._views.review.flags import REVISION_COUNTS_SQL
 from ghostpaw_core import clock
 from ghostpaw_core.projects import scope as scopes
-from ghostpaw_core.storage import fetch_rows, fetch_value, snapshot
+from ghostpaw_core.storage import fetch_rows, fetch_value, json_list, snapshot
 
 TREND_DAYS = 30
 HIGH_CERTAINTY = 0.8
@@ -74,10 +75,11 @@ def get_status(
     """Count the beliefs by strength, source, category and evidence. This needs no model."""
     params = _query_params(db, scope, now)
     metrics.ensure_sql_math(db)
-    is_old = metrics.UNCONFIRMED_AND_STALE_SQL
+    params["in_files"] = json_list(read_visible_lines(db, scope).ids_in_files)
+    is_old = f"({metrics.UNCONFIRMED_AND_STALE_SQL} AND NOT {metrics.IN_FILE_SQL})"
     active_sql = f"""SELECT category, source, evidence, count(*) AS count,
-            sum(iif({is_old}, 0, {metrics.WEIGHT_SQL} >= {metrics.STRONG_FROM})) AS strong,
-            sum(iif({is_old}, 1, {metrics.WEIGHT_SQL} < {metrics.FADING_FROM})) AS faint
+            sum(iif({is_old}, 0, {metrics.LIVE_WEIGHT_SQL} >= {metrics.STRONG_FROM})) AS strong,
+            sum(iif({is_old}, 1, {metrics.LIVE_WEIGHT_SQL} < {metrics.FADING_FROM})) AS faint
         FROM {ACTIVE_SQL} GROUP BY category, source, evidence"""
     ended_sql = f"""SELECT count(*), count(superseded_by) FROM codex_beliefs
         WHERE ended_at IS NOT NULL AND {scopes.visible_sql()}"""
