@@ -76,3 +76,17 @@ def test_a_lead_in_is_read_from_the_file_and_an_import_adds_it_in_place(db, hold
     report = import_file(db, file)
     assert (report.added, report.left) == ((), ())
     assert claims(db) == ["Team — Das ist verboten.", "Team > Das ist verboten — Tabellen löschen"]
+
+
+def test_a_note_that_was_split_into_several_beliefs_is_still_given(db, hold, project):
+    lines = ("Use a real database.", "Why: a mock hid a fault.")
+    front_matter = "---\nname: Tests\ndescription: No mocks\ntype: feedback\n---\n"
+    (project / "note.md").write_text(front_matter + "\n\n".join(lines))
+    hold(*(f"Tests — {line}" for line in lines), source="observed", provenance="note.md > Tests")
+    with db:
+        for belief_id, mark in enumerate(line_marks(lines), 1):
+            sql = "INSERT OR REPLACE INTO codex_ties VALUES (?, 'note.md', 6, ?)"
+            db.execute(sql, (belief_id, mark))
+    brief = render_brief(db, 4000)
+    assert all(line in brief for line in lines)
+    assert "not imported" not in brief

@@ -25,10 +25,13 @@ _ENDED_BY_UPDATE = f"""SELECT claim_key, (SELECT max(id) FROM codex_events
 class OtherCheckouts:
     """Asks git only where a line has left the file or come back. Do that before the transaction."""
 
-    def __init__(self, db: sqlite3.Connection, scope: str | None, path: str) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, scope: str | None, path: str, patterns: tuple[str, ...]
+    ) -> None:
         self._db = db
         self._scope = scope
         self._path = path
+        self._patterns = patterns
         self._checkout = None
         folder = scopes.working_folder(db, scope)
         if folder and not is_outside_project(path):
@@ -85,15 +88,17 @@ class OtherCheckouts:
 
     def _has_never_left(self, key: str) -> bool:
         """Whether the line is in each of this checkout's commits since the first that had it."""
-        is_in = [key in read_statements(text, self._path) for text in self._own_versions]
+        is_in = [
+            key in read_statements(text, self._path, self._patterns) for text in self._own_versions
+        ]
         return any(is_in) and all(is_in[: sum(is_in)])
 
     def _keys_of(self, texts: Iterable[str]) -> set[str]:
-        return {key for text in texts for key in read_statements(text, self._path)}
+        return {key for text in texts for key in read_statements(text, self._path, self._patterns)}
 
     def _select_present(self, beliefs: Mapping[int, sqlite3.Row], text: str) -> set[int]:
         """The ids of those whose lines the text has. A teammate's lack their secrets."""
-        statements = read_statements(text, self._path)
+        statements = read_statements(text, self._path, self._patterns)
         claims = dict(enumerate(statement.claim for statement in statements.values()))
         keys = {*statements, *(claim_key(mask_secrets(claim)) for claim in claims.values())}
         older_claims = {

@@ -13,6 +13,7 @@ from ghostpaw_codex._entities.beliefs.log import EventType
 from ghostpaw_codex._entities.beliefs.queries import get_belief, get_beliefs
 from ghostpaw_codex._entities.statements.edits import pair_edits
 from ghostpaw_codex._entities.ties.file_checks import check_tied_files
+from ghostpaw_codex._entities.ties.file_patterns import find_inherited_patterns
 from ghostpaw_codex._entities.ties.project_files import VERSION_SIGN
 from ghostpaw_codex._entities.ties.tie import Tie, add_ties
 from ghostpaw_codex._formats.other_checkouts import OtherCheckouts
@@ -78,7 +79,8 @@ class Reimport:
         self._removed = {
             belief["id"]: belief for belief in earlier if belief["claim_key"] not in present_keys
         }
-        other_checkouts = OtherCheckouts(job.db, scope, path)
+        provenance = next((line.provenance for line in file_lines.values()), None)
+        other_checkouts = OtherCheckouts(job.db, scope, path, find_inherited_patterns(provenance))
         self._kept_ids = other_checkouts.select_kept(self._removed)
         for belief_id in self._kept_ids:
             del self._removed[belief_id]

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from ghostpaw_codex._entities.statements.edits import pair_edits, pair_shorter_forms
 from ghostpaw_codex._entities.statements.file_reading import read_statements
 from ghostpaw_codex._entities.statements.outline import Statement
-from ghostpaw_codex._entities.ties.project_files import VERSION_SIGN
-from ghostpaw_codex._schema.claim_context import SplitClaim, split_claim
+from ghostpaw_codex._entities.ties.file_patterns import find_inherited_patterns
+from ghostpaw_codex._entities.ties.project_files import VERSION_SIGN, FileContents
+from ghostpaw_codex._schema.claim_context import BEFORE_LINE, SplitClaim, split_claim
 from ghostpaw_codex._schema.claim_keys import claim_key
 from ghostpaw_core.storage import fetch_column, fetch_rows, in_json_list, json_list
 from ghostpaw_core.text.secrets import MASK, mask_secrets
@@ -37,10 +38,11 @@ class Comparison(NamedTuple):
 
 
 def compare_with_beliefs(
-    db: sqlite3.Connection, scope: str | None, path: str, text: str
+    db: sqlite3.Connection, scope: str | None, path: str, contents: FileContents
 ) -> Comparison:
     beliefs = fetch_rows(db, _BELIEFS_OF_FILE, (path, scope))
-    statements = read_statements(text, path)
+    patterns = find_inherited_patterns(beliefs[0]["provenance"]) if beliefs else ()
+    statements = read_statements(contents.text or "", path, patterns)
     if any(MASK in belief["claim"] for belief in beliefs):
         statements = _with_masked_keys(statements, {belief["claim_key"] for belief in beliefs})
     settled_keys = set(fetch_column(db, _SETTLED_KEYS, (json_list(statements), scope)))
@@ -55,9 +57,20 @@ def compare_with_beliefs(
         for belief_id, belief in missing.items()
     }
 
-    present = {line: SplitClaim(each.context, each.text) for line, each in unheld.items()}
     line_by_id = _pair_shorter_forms(missing, unheld)
-    intact_ids = {belief["id"] for belief in beliefs} - missing.keys() | line_by_id.keys()
+    unpaired = [belief for belief in missing.values() if belief["id"] not in line_by_id]
+    held_lines = set()
+    for belief_id, numbers in _find_older_splits(unpaired, statements, contents).items():
+        del removed[belief_id]
+        held_lines.update(numbers)
+    unheld = {
+        line: each
+        for line, each in unheld.items()
+        if held_lines.isdisjoint(each.lines) or line in line_by_id.values()
+    }
+
+    present = {line: SplitClaim(each.context, each.text) for line, each in unheld.items()}
+    intact_ids = ({belief["id"] for belief in beliefs} - removed.keys()) | line_by_id.keys()
     line_by_id |= pair_edits(*_without_pairs(removed, present, line_by_id))
     line_by_id |= _pair_by_place(beliefs, statements, *_without_pairs(removed, present, line_by_id))
     new_wordings = {belief_id: unheld[line] for belief_id, line in line_by_id.items()}
@@ -95,6 +108,22 @@ def _pair_shorter_forms(
         if VERSION_SIGN not in belief["marks"]
     }
     return pair_shorter_forms(older_claims, {line: each.claim for line, each in unheld.items()})
+
+
+def _find_older_splits(
+    beliefs: Sequence[sqlite3.Row], statements: Mapping[str, Statement], contents: FileContents
+) -> dict[int, list[int]]:
+    """By id, the unchanged lines of beliefs that an earlier release cut in another way."""
+    own_keys = {claim_key(each.text.rpartition(BEFORE_LINE)[2]) for each in statements.values()}
+    lines_by_id = {}
+    for belief in beliefs:
+        if VERSION_SIGN in belief["marks"]:
+            continue
+        marks = belief["marks"].splitlines()
+        has_moved = claim_key(belief["claim"].rpartition(BEFORE_LINE)[2]) in own_keys
+        if not has_moved and all(mark in contents.line_numbers for mark in marks):
+            lines_by_id[belief["id"]] = [contents.line_numbers[mark] for mark in marks]
+    return lines_by_id
 
 
 def _pair_by_place(

@@ -108,7 +108,7 @@ def _look_at_file(
         return {tie["id"]: LiveLine(path, "intact") for tie in ties}, []
     from ghostpaw_codex._entities.ties.changed_file import compare_with_beliefs
 
-    comparison = compare_with_beliefs(db, scope, path, contents.text)
+    comparison = compare_with_beliefs(db, scope, path, contents)
     text_lines = contents.text.split("\n")
     lines = {}
     for tie in ties:
