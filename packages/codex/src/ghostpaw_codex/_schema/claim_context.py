@@ -44,6 +44,14 @@ def split_claim(claim: str, provenance: str | None) -> SplitClaim:
     return SplitClaim((), claim)
 
 
+def drop_outer_context(claim: str) -> str:
+    """The line with only its nearest heading. The outer ones would make a file's vectors alike."""
+    head, separator, line = claim.partition(BEFORE_LINE)
+    if not separator:
+        return claim
+    return head.rpartition(BETWEEN_PARTS)[2] + BEFORE_LINE + line
+
+
 def shorten_context(claim: str, provenance: str | None, limit: int) -> str:
     """Make room for the line of a claim that will be cut at `limit`. Every part stays."""
     context, line = split_claim(claim, provenance)

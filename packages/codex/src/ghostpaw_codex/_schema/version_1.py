@@ -1,10 +1,13 @@
 """Format version 1. It is released, so it never changes."""
 
+from ghostpaw_codex._schema.claim_context import drop_outer_context
 from ghostpaw_core.embeddings.vector_table import VectorTable
 from ghostpaw_core.storage import FullText
 
 SEARCH = FullText("codex_beliefs", ("claim",))
-VECTORS = VectorTable("codex_vectors", "codex_beliefs", "claim", with_tokens=True)
+VECTORS = VectorTable(
+    "codex_vectors", "codex_beliefs", "claim", with_tokens=True, embedded_part=drop_outer_context
+)
 
 _RECORDS = """
 -- A belief is active until it has ended. One that ended without a successor was forgotten.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,8 @@ class VectorRows:
     records: str
     column: str
     with_tokens: bool = False
+    # The part of a text that its vector stands for. By default, all of it.
+    embedded_part: Callable[[str], str] = str
 
     @property
     def ddl(self) -> str:
@@ -60,7 +62,8 @@ class VectorRows:
         packed: list[PackedEmbedding] = []
         for start in range(0, len(texts), TEXTS_PER_CHUNK):
             chunk = texts[start : start + TEXTS_PER_CHUNK]
-            for text, embedding in zip(chunk, embedder.embed(chunk), strict=True):
+            embeddings = embedder.embed([self.embedded_part(text) for text in chunk])
+            for text, embedding in zip(chunk, embeddings, strict=True):
                 packed.append(pack(text, embedding, with_tokens=self.with_tokens))
         return packed
 

@@ -1,8 +1,8 @@
 """Which beliefs bear on a prompt.
 
 A search is asked for, and gives its best. Here nobody asked, so a belief needs a good reason: one
-passage of the prompt is much nearer to it than to the average belief and to routine talk about
-code, and most often also shares a rare word with it. `benchmarks/prompts.py` measures the outcome.
+passage of the prompt is much nearer to it than to routine talk about code, and most often also
+shares a rare word with it. `benchmarks/prompts.py` measures the outcome.
 """
 
 import math
@@ -28,45 +28,45 @@ from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.projects import scope
 from ghostpaw_core.text import clip
 
-_BONUS_PER_SHARED_WORD = 0.1
+_BONUS_PER_SHARED_WORD = 0.15
 _MOST_SHARED_WORDS = 3
 # Pasted error output is near any belief about errors.
 _PASTED_DISCOUNT = 0.1
+# Somebody chose to remember any other belief, while an import brings every line of its file.
+_IMPORTED_DISCOUNT = 0.04
 
-_BASE_THRESHOLD = 0.29
-_THRESHOLD_GROWTH = 0.04
-# sqrt(2 ln n) for 200 beliefs, the largest memory that the threshold was tuned on.
-_GROWTH_START = 3.26
+# A larger memory has closer chance matches. Between these sizes, the threshold follows ln n.
+_THRESHOLD_BY_BELIEF_COUNT = {1: 0.275, 50: 0.375, 10_000: 0.42}
 # Most prompts ask for routine work, and most rules mention it, without bearing on them.
 _ROUTINE_REQUEST = "Review the changes in this branch, fix the code and the tests, and commit."
-_ROUTINE_WEIGHT = 0.5
+_ROUTINE_WEIGHT = 0.6
 # Each further passage is one more chance of a match by accident.
 _THRESHOLD_PER_DOUBLING_OF_PASSAGES = 0.07
-# A belief further behind the passage's best than this is noise.
+# A belief further behind the prompt's best than this is noise. A file has many lines on one topic.
 _MOST_BEHIND_BEST = 0.15
-# As if the memory held this many unrelated beliefs more. In a tiny one, a word that a few share is
-# then still rare, and the only belief can still stand out from the average.
+_MOST_IMPORTED_BEHIND_BEST = 0.07
+# As if the memory held this many beliefs more, so that a word can be rare in a tiny one.
 _PADDING_BELIEFS = 20
+_IS_IMPORTED_SQL = "id IN (SELECT belief_id FROM codex_ties WHERE line IS NOT NULL)"
 
 
 class Threshold(NamedTuple):
     """The score that a belief needs for one passage, by its parts."""
 
     base: float
-    average_nearness: float
     routine: float
     length: float
 
     @property
     def explanation(self) -> str:
         return (
-            f"bar: {self.base:.2f} {self.average_nearness:+.2f} for the average belief "
-            f"{self.routine:+.2f} for routine talk {self.length:+.2f} for the prompt's length"
+            f"bar: {self.base:.2f} for this many beliefs {self.routine:+.2f} for routine talk "
+            f"{self.length:+.2f} for the prompt's length"
         )
 
     @property
     def total(self) -> float:
-        return self.base + self.average_nearness + self.routine + self.length
+        return self.base + self.routine + self.length
 
 
 class PromptMatch(NamedTuple):
@@ -75,23 +75,29 @@ class PromptMatch(NamedTuple):
     id: int
     score: float
     threshold: Threshold
-    # Of any belief, for the same passage.
-    best_score: float
     cosine: float
     shared_words: tuple[str, ...]
     passage: str
+    is_imported: bool
+    # How much greater the margin of the prompt's best match is.
+    behind_best: float = 0
+
+    @property
+    def margin(self) -> float:
+        return self.score - self.threshold.total
 
     @property
     def is_relevant(self) -> bool:
-        return self.score >= max(self.threshold.total, self.best_score - _MOST_BEHIND_BEST)
+        most_behind = _MOST_IMPORTED_BEHIND_BEST if self.is_imported else _MOST_BEHIND_BEST
+        return self.margin >= 0 and self.behind_best <= most_behind
 
     @property
     def explanation(self) -> str:
         verdict = "too far"
         if self.is_relevant:
             verdict = "bears on it"
-        elif self.score >= self.threshold.total:
-            verdict = f"too far behind the best, at {self.best_score:.2f}"
+        elif self.margin >= 0:
+            verdict = f"{self.behind_best:.2f} behind the best"
         words = "no topic word"
         if self.shared_words:
             words = ", ".join(self.shared_words)
@@ -120,6 +126,7 @@ def match_prompt(
         query: visible & index.mask(match_claims_and_cues(db, query, has_cues)) for query in queries
     }
     rarities = {query: _rarity(mask, belief_count) for query, mask in holders.items()}
+    imported = index.mask(ids_where(db, _IS_IMPORTED_SQL, {}))
     baseline = thresholds_of(embedder).baseline
     routine, *embeddings = wait_for_embeddings()
 
@@ -130,32 +137,33 @@ def match_prompt(
             raise_cosines_by_cues(db, embedder, embedding, index, cosines)
         nearness = (cosines - baseline) / (1 - baseline)
         scores = _score_passage(passage, nearness, holders, rarities)
+        scores[imported] -= _IMPORTED_DISCOUNT
         routine_nearness = (float(embedding.vector @ routine.vector) - baseline) / (1 - baseline)
         threshold = Threshold(
             base=_base_threshold(belief_count),
-            average_nearness=float(nearness[visible].sum()) / (belief_count + _PADDING_BELIEFS),
             routine=_ROUTINE_WEIGHT * routine_nearness,
             length=_THRESHOLD_PER_DOUBLING_OF_PASSAGES * math.log2(len(passages)),
         )
-        best_score = float(scores[visible].max())
         for position in top_positions(scores, visible, limit).tolist():
             words = [term.word for term in passage.terms if holders[term.fts_query][position]]
             match = PromptMatch(
                 id=int(index.ids[position]),
                 score=float(scores[position]),
                 threshold=threshold,
-                best_score=best_score,
                 cosine=cosines[position],
                 shared_words=tuple(words),
                 passage=passage.text,
+                is_imported=bool(imported[position]),
             )
-            if position not in best or _rank(match) < _rank(best[position]):
+            if position not in best or match.margin > best[position].margin:
                 best[position] = match
-    return sorted(best.values(), key=_rank)[:limit]
+    return _rank_matches(list(best.values()))[:limit]
 
 
-def _rank(match: PromptMatch) -> tuple[bool, float]:
-    return not match.is_relevant, match.threshold.total - match.score
+def _rank_matches(matches: list[PromptMatch]) -> list[PromptMatch]:
+    best_margin = max(match.margin for match in matches)
+    matches = [match._replace(behind_best=best_margin - match.margin) for match in matches]
+    return sorted(matches, key=lambda match: (not match.is_relevant, match.behind_best))
 
 
 def _visible_mask(db: sqlite3.Connection, index: VectorIndex) -> Mask:
@@ -189,6 +197,6 @@ def _score_passage(
 
 
 def _base_threshold(belief_count: int) -> float:
-    # A larger memory has closer chance matches, so the threshold rises with sqrt(2 ln n).
-    growth = max(0, math.sqrt(2 * math.log(belief_count + 1)) - _GROWTH_START)
-    return _BASE_THRESHOLD + _THRESHOLD_GROWTH * growth
+    log_counts = np.log(list(_THRESHOLD_BY_BELIEF_COUNT))
+    thresholds = list(_THRESHOLD_BY_BELIEF_COUNT.values())
+    return float(np.interp(math.log(belief_count), log_counts, thresholds))
