@@ -213,14 +213,14 @@ def test_claude_codes_own_text_is_never_the_persons():
 def test_a_paste_is_kept_apart_and_may_be_private():
     chat = ClaudeChat(FOLDER)
     paste = '<pasted_content id="1">a log</pasted_content id="1">'
-    chat.prompt(f"See {paste}")
+    chat.prompt(f"See \n\n{paste}\n\n here")
     chat.prompt(f"See <private>{paste}</private>")
     pastes = {"1": {"id": 1, "type": "text", "content": "a log"}}
-    chat.log_prompt("See [Pasted text #1 +9 lines]", pastedContents=pastes)
+    chat.log_prompt("See [Pasted text #1 +9 lines] here", pastedContents=pastes)
     chat.log_prompt("See <private>[Pasted text #1 +9 lines]</private>", pastedContents=pastes)
     for path in (chat.path, chat.home / "history.jsonl"):
         steps, _ = read(chat, path=path)
-        assert [(step.text, step.pasted) for step in steps] == [("See", "a log"), ("See", "")]
+        assert [(step.text, step.pasted) for step in steps] == [("See here", "a log"), ("See", "")]
 
 
 def test_a_command_that_was_refused_or_did_not_end_has_not_failed():
@@ -357,6 +357,19 @@ def test_geminis_own_text_is_never_the_persons():
     chat.call("run_shell_command", "Denied by policy.", "error", command="make")
     chat.call("ask_user", '{"answers":{"0":"5433"}}', questions=[{"question": "Port?"}])
     assert told(chat) == [("prompt", "See @a"), ("mid_turn", "faster"), ("answer", "5433")]
+
+
+def test_what_gemini_writes_again_as_it_compacts_is_no_step():
+    chat = GeminiChat(FOLDER)
+    chat.prompt("one")
+    summary = "Here it is: <state_snapshot>A summary</state_snapshot>"
+    chat.prompt(summary)
+    bookmark = read(chat)[1].bookmark()
+    chat.prompt("one")
+    chat.append({"$patch": {"removeIds": []}})
+    chat.prompt("two")
+    assert told(chat) == [("prompt", "one"), ("compaction", summary), ("prompt", "two")]
+    assert told(chat, bookmark) == [("prompt", "two")]
 
 
 def test_geminis_later_lines_replace_and_rewind():

@@ -32,3 +32,11 @@ def test_no_cut_leaves_the_start_of_a_secret():
     # Masks make this much shorter than the part that is searched.
     for padding in range(41):
         assert "ghp" not in redact("x" * padding + f" {TOKEN}" * 200, 1000)
+
+
+def test_text_around_a_long_secret_is_kept():
+    key = f"-----BEGIN PRIVATE KEY-----\n{'aB3d' * 1000}\n-----END PRIVATE KEY-----"
+    text = redact(f"Load {key} first", 200)
+    assert text.startswith("Load ")
+    assert text.endswith(" first")
+    assert "aB3d" not in text

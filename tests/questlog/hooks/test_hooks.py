@@ -70,6 +70,12 @@ def test_a_lost_claim_is_told_to_its_holder_alone(app, worktree, add):
     assert prompt(app) == ""
 
 
+def test_a_private_part_of_a_reply_is_not_kept(app):
+    reply = f"Done. <Private>\nAna's salary{' and more' * 5000}</private> Next come refunds."
+    told("questlog", "stop", app, last_assistant_message=reply)
+    assert "Done. Next come refunds." in told("questlog", "start", app, session_id="s2")
+
+
 def test_the_next_start_hears_where_its_worktree_left_off(app, worktree, tmp_path):
     secret = "ghp_" + "aB3dE5" * 6
     reply = f"The parser is done, with {secret}.\n# Next\nThe tests. " + "More. " * 500

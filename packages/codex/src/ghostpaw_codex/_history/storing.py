@@ -23,7 +23,7 @@ from ghostpaw_core.storage import (
     update,
 )
 from ghostpaw_core.text import printable
-from ghostpaw_core.text.redaction import drop_private, redact
+from ghostpaw_core.text.redaction import redact
 
 _TYPED_CHARS = 20_000
 _REPLY_CHARS = 4_000
@@ -118,9 +118,7 @@ def _add_draft(row: Row, draft: TurnDraft) -> Row:
         row["kind"] = step.kind
         row["typed"] = clean_typed_text(step)
         row["subject"] = _clean(step.subject, _SUBJECT_CHARS)
-        # The paste may have stood inside the private part.
-        if drop_private(step.text) == step.text:
-            row["pasted"] = _clean(step.pasted, _PASTED_CHARS)
+        row["pasted"] = _clean(step.pasted, _PASTED_CHARS)
     # A fork may have only the turn's earlier replies.
     if draft.reply and draft.reply.at >= row["replied_at"]:
         row["reply"] = _clean(draft.reply.text, _REPLY_CHARS)

@@ -1,6 +1,7 @@
 """What the clients' parsers share, which turn a transcript's records into steps."""
 
 import os
+import re
 from datetime import datetime
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -62,6 +63,9 @@ def split_typed_text(text: str, client: Client) -> tuple[str, str]:
     if not may_have_marks(text):
         return text.strip(), ""
     typed, pastes = separate_marked_text(text, [client])
+    if pastes:
+        # A paste leaves empty lines behind, which the client's log of prompts doesn't have.
+        typed = " ".join(part.strip(" ") for part in re.split(r"\n{3,}", typed))
     return typed.strip(), "\n\n".join(paste.strip() for paste in pastes)
 
 

@@ -18,11 +18,10 @@ def redact(text: str, limit: int | None = None) -> str:
         return mask_secrets(text)
     searched_chars = limit + _CHARS_PAST_CUT
     masked_text = mask_secrets(text[:searched_chars])
-    if len(text) <= searched_chars:
-        return clip(masked_text, limit)
-    # Masks may have shortened it so much that its end, with half a secret, would be kept.
-    kept_chars = min(limit, max(len(masked_text) - _CHARS_PAST_CUT // 2, 1))
-    return clip(masked_text, kept_chars)
+    if len(text) > searched_chars and len(masked_text) < limit + _CHARS_PAST_CUT // 2:
+        # Masks have shortened it so much that its end, perhaps with half a secret, would be kept.
+        masked_text = mask_secrets(text)
+    return clip(masked_text, limit)
 
 
 def drop_private(text: str) -> str:

@@ -24,9 +24,9 @@ from ghostpaw_core.text.redaction import drop_private
 
 _BOOKKEEPING_TYPES = frozenset(
     """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route
-    api-request-shape atis-latch call-started cost-state custom-title file-history-snapshot
-    last-prompt mode permission-mode pr-link progress queue-operation summary system tag tools-used
-    worktree-state""".split()  # noqa: SIM905
+    api-request-shape atis-latch call-started cost-state custom-title declined-call
+    file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation summary
+    system tag tools-used worktree-state""".split()  # noqa: SIM905
 )
 _SHELL_TOOLS = ("Bash", "PowerShell")
 _EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")

@@ -68,7 +68,7 @@ class RolloutParser(RecordParser):
             case "turn_context":
                 self._folder = read_field(record["payload"], "cwd") or self._folder
                 self._lines["folder"] = offset
-            case "world_state":
+            case "token_usage_record" | "world_state":
                 pass
             case _:
                 return None

@@ -26,7 +26,6 @@ _NOTICE_TYPES = ("info", "warning", "error")
 _INTERRUPTION = "Request cancelled."
 # It sends these in the person's place. The last follows a shell command that the person ran.
 _OWN_PROMPT = r"(?:System: )?Please continue\.\Z|I ran the following shell command:\n"
-_SUMMARY = r"(?s)\s*(?:<scratchpad>.*?</scratchpad>\s*)?(?:```\w*\s*)?<state_snapshot>"
 # What the person typed while the agent worked.
 _STEERING = r"(?s)User (?:steering update|hints):\n<user_input>\n(.*?)\n</user_input>"
 # The messages that a compaction keeps are written again, at once and under new ids.
@@ -81,7 +80,7 @@ class ChatParser(RecordParser):
 
     def _parse_user_message(self, message: Record, offset: int) -> list[Step]:
         content = join_text_parts(message["content"])
-        if re.match(_SUMMARY, content):
+        if _is_summary(message, content):
             compaction = self._make_step("compaction", message, content)
             self._copies_until = compaction.at + _COPYING_MS
             self._lines["summary"] = offset
@@ -145,6 +144,13 @@ class ChatParser(RecordParser):
     def _make_step(self, kind: StepKind, message: Record, text: str) -> Step:
         at = parse_time(message["timestamp"])
         return Step(kind, clean_text(message["id"]), self._conversation, at, self._folder, "", text)
+
+
+def _is_summary(message: Record, content: str) -> bool:
+    """A model wrote it, so anything may stand around the tags. An attached file may have them."""
+    if message.get("displayContent") or _has_tool_result(message["content"]):
+        return False
+    return "<state_snapshot>" in content and "</state_snapshot>" in content
 
 
 def _has_tool_result(content: Any) -> bool:

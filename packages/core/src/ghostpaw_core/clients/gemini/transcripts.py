@@ -85,10 +85,11 @@ class _DocumentReading(LineReading):
     def _list_records(self) -> list[Record | None]:
         if self.path.stat().st_size > _MOST_DOCUMENT_BYTES:
             return [None]
-        match decode_record(self.path.read_bytes()):
-            case {"messages": list(messages), **header}:
-                return [header, *messages]
-        return [None]
+        document = decode_record(self.path.read_bytes())
+        if document is None or not isinstance(document.get("messages"), list):
+            return [None]
+        # The document's own fields are those of a later release's first line.
+        return [document, *document["messages"]]
 
 
 def _find_project_folder(storage: Path) -> str:
