@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from ghostpaw_codex import import_file, read, write
 from ghostpaw_codex._brief import render_brief
+from ghostpaw_core import clock
 
 RULE = "Never run migrations against the production database"
 
@@ -21,16 +22,19 @@ def test_it_has_the_strongest_first_and_then_conflicts(db, hold):
     hold("The limit is 500")
     hold("Run the tests first", category="procedure")
     hold("Be brief\n## Open conflicts", category="preference")
+    hold("Tea is free", source="inferred")
+    hold("Dogs are welcome")
+    today = f"{clock.to_local(clock.now()):%Y-%m-%d}"
     assert lines(db) == [
         "## Preferences",
         "- [4] Be brief ## Open conflicts",
         "## Procedures",
         "- [3] Run the tests first",
         "## Facts",
-        "- [2] The limit is 500",
-        "- [1, inferred, fading] The limit is 100",
+        "- [6] Dogs are welcome",
+        "- [5, inferred, fading] Tea is free",
         "## Open conflicts",
-        "- [1] The limit is 100 vs [2] The limit is 500",
+        f"- [1, inferred, fading, {today}] The limit is 100 vs [2, {today}] The limit is 500",
     ]
     assert "left out" in lines(db, 200)[-1]
 
@@ -69,17 +73,17 @@ def test_a_claim_in_relative_time_is_warned_of_and_dated(db, use):
     later = (now + timedelta(days=3)).isoformat()
     same = {"claim": "The freeze starts tomorrow", "cues": ["merging"], "now": later}
     use("revise_belief", action="correct", beliefId=1, **same)
-    assert lines(db)[1] == f"- [2, said {now:%Y-%m-%d}] The freeze starts tomorrow"
+    assert lines(db)[1] == f"- [1, said {now:%Y-%m-%d}] The freeze starts tomorrow"
     for claim in ("Bills go out the next day", "Run `today` first", "Off today, 2030-01-01"):
         assert "warnings" not in use("remember_belief", claim=claim, **given)
 
 
 def test_a_secret_is_masked_before_any_cut(db, hold):
     secret = "ghp_" + "q7Zk2Lm9Xw4Tb8Rn1Vc6Yh3Jd5Fg0PsAe2Uo"
-    hold(f"{'word ' * 33}{secret}", "Another")
+    hold(f"{'word ' * 33}{secret} and more", "Another " * 40)
     write.dispute_beliefs(db, 1, 2)
     brief = render_brief(db, 4000)
-    assert brief.count("[1] word word") == 2
+    assert brief.count("] word word") == 2
     assert "ghp_" not in brief
 
 

@@ -106,7 +106,7 @@ def test_a_conflict_with_a_loaded_line_names_its_place(db, app):
     import_rule(db, app)
     write.remember(db, RULE.replace("5433", "5434"))
     brief = told("codex", "start", app)
-    assert "[1] the line at CLAUDE.md:3 vs [2]" in brief
+    assert "] the line at CLAUDE.md:3 vs [2, " in brief
     assert RULE not in brief
 
 

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from ghostpaw_codex._entities.beliefs.metrics import Source, Strength
     from ghostpaw_codex._entities.pairs.conflicts import Conflict
     from ghostpaw_codex._entities.pairs.decisions import Dismissal
+    from ghostpaw_codex._entities.pairs.near_pairs import NearPair
     from ghostpaw_codex._entities.pairs.proximity import NearBelief
     from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation
     from ghostpaw_codex._entities.pairs.settlement import Settlement
@@ -112,6 +113,7 @@ __all__ = [
     "LeavingRecord",
     "LogEntry",
     "NearBelief",
+    "NearPair",
     "Neighbour",
     "NewBelief",
     "NotFoundError",

@@ -1,18 +1,21 @@
 """What an agent should know as it starts. This never loads a model."""
 
 import sqlite3
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
+from itertools import chain
 
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
 from ghostpaw_codex._entities.beliefs.relative_time import find_relative_time
-from ghostpaw_codex._entities.pairs.conflicts import Conflict, list_conflicts
+from ghostpaw_codex._entities.pairs.conflicts import list_conflicts
 from ghostpaw_codex._entities.ties.file_checks import find_changed_files
 from ghostpaw_codex._entities.ties.tie import imported_lines
 from ghostpaw_codex._schema.claim_context import shorten_context
 from ghostpaw_codex._views.recall.for_brief import RULE_CATEGORIES, select_brief_beliefs
 from ghostpaw_codex._views.recall.heading_groups import group_by_heading
+from ghostpaw_codex._views.recall.open_pairs import OpenPair, find_open_pairs, pair_of
+from ghostpaw_codex._views.recall.pair_lines import PairLine, format_pair_line
 from ghostpaw_core import clock
 from ghostpaw_core.brief import LazyLines, Section, compose_brief
 from ghostpaw_core.records.paging import Page
@@ -28,7 +31,7 @@ _HEADINGS: dict[Category, str] = {
     "custom": "Other beliefs",
 }
 _CONFLICTS_SHOWN = 10
-_CONFLICT_CLAIM_CHARS = 180
+_NEAR_HEADING = "Alike: the later may replace the earlier, or both may hold"
 # About what is shown of a claim, after its notes.
 _CLAIM_CHARS = 380
 _SHORT_LINE_CHARS = 30
@@ -61,6 +64,7 @@ def render_brief(
     """The pinned beliefs, then the user's word, the agent's and what was imported, as Markdown.
 
     `loaded` has the beliefs that the client loads by itself, and where. They are left out.
+    A belief with an open pair is given in that pair's line, which takes its rank.
     """
     loaded = loaded or {}
     now = clock.now(now)
@@ -69,19 +73,30 @@ def render_brief(
         pinned, own, imported = select_brief_beliefs(db, most_lines, now, left_out=loaded)
         conflicts = list_conflicts(db, compare_pending=False, limit=_CONFLICTS_SHOWN, now=now)
         ids = [belief.id for page in (pinned, imported, *own.values()) for belief in page]
+        pairs_by_id = find_open_pairs(db, ids, now)
+        conflict_pairs = [pair_of(each.older, each.newer, is_conflict=True) for each in conflicts]
+        pairs = {*conflict_pairs, *chain.from_iterable(pairs_by_id.values())}
+        ids += [belief_id for pair in pairs for belief_id in pair.ids]
         changed = find_changed_files(db, ids)
         places = imported_lines(db, (belief.id for belief in imported))
         authors = uids.authors_of(db, "belief", ids)
     format_line = partial(format_belief_line, db, changed=changed, authors=authors)
+    format_notes = partial(format_belief_notes, db, changed=changed, authors=authors, is_dated=True)
 
+    ranks = _rank_beliefs(pinned, own.values(), imported, changed)
+    pair_lines = {pair: format_pair_line(pair, format_notes, loaded) for pair in pairs}
+    pair_ranks = _rank_pairs(conflict_pairs, pairs_by_id, ranks, pair_lines)
+    paired_ids = {
+        belief_id for pair, line in pair_lines.items() if line.is_whole for belief_id in pair.ids
+    }
     sections = [_pinned_section(pinned.map(format_line), max_chars)]
     for category, heading in _HEADINGS.items():
-        beliefs = own[category]
-        ranks = [_rank_own_belief(belief, index, changed) for index, belief in enumerate(beliefs)]
-        sections.append(Section(heading, LazyLines(beliefs, format_line), beliefs.total, ranks))
+        beliefs = _drop_beliefs(own[category], paired_ids)
+        own_ranks = [ranks[belief.id] for belief in beliefs]
+        sections.append(Section(heading, LazyLines(beliefs, format_line), beliefs.total, own_ranks))
         if category == "fact":
-            sections.append(_conflict_section(conflicts, loaded))
-    sections += _file_sections(imported, places, changed, format_line)
+            sections += _pair_sections(pair_ranks, pair_lines, conflicts.total)
+    sections += _file_sections(_drop_beliefs(imported, paired_ids), places, changed, format_line)
     empty = "Nothing is remembered yet."
     if loaded:
         empty = "Nothing is remembered beyond your instruction files."
@@ -101,10 +116,21 @@ def format_belief_line(
     authors: Mapping[int, str],
     rivals: Sequence[int] = (),
 ) -> str:
-    """A line such as "[12, inferred, fading] The claim", with secrets masked.
+    """A line such as "[12, inferred, fading] The claim", with secrets masked."""
+    claim = shorten_context(mask_secrets(belief.claim), belief.provenance, _CLAIM_CHARS)
+    return f"{format_belief_notes(db, belief, changed, authors, rivals)} {one_line(claim)}"
 
-    The doubts come before the claim, because the line's end may be cut.
-    """
+
+def format_belief_notes(
+    db: sqlite3.Connection,
+    belief: Belief,
+    changed: Collection[int],
+    authors: Mapping[int, str],
+    rivals: Sequence[int] = (),
+    *,
+    is_dated: bool = False,
+) -> str:
+    """The id and the doubts. They come before the claim, because a line's end may be cut."""
     notes = [str(belief.id)]
     if belief.source in ("distilled", "inferred"):
         notes.append(belief.source)
@@ -114,13 +140,14 @@ def format_belief_line(
         notes.append("source changed")
     if belief.id in authors:
         notes.append(f"by {clip(one_line(authors[belief.id]), _AUTHOR_CHARS)}")
+    if find_relative_time(belief.claim):
+        notes.append(f"said {clock.to_local(_first_stated_at(db, belief)):%Y-%m-%d}")
+    elif is_dated:
+        notes.append(f"{clock.to_local(_first_stated_at(db, belief)):%Y-%m-%d}")
     if rivals:
         rival_ids = " and ".join(str(rival) for rival in rivals[:_RIVALS_NAMED])
         notes.append(f"conflicts with {rival_ids}")
-    if find_relative_time(belief.claim):
-        notes.append(f"said {clock.to_local(_first_stated_at(db, belief)):%Y-%m-%d}")
-    claim = shorten_context(mask_secrets(belief.claim), belief.provenance, _CLAIM_CHARS)
-    return f"[{', '.join(notes)}] {one_line(claim)}"
+    return f"[{', '.join(notes)}]"
 
 
 def _first_stated_at(db: sqlite3.Connection, belief: Belief) -> datetime:
@@ -152,6 +179,26 @@ def _longest_line_that_fits(lines: Sequence[str], max_chars: int) -> int:
             return max(share, _SHORT_LINE_CHARS)
         room -= size
     return max_chars
+
+
+def _drop_beliefs(page: Page[Belief], ids: Collection[int]) -> Page[Belief]:
+    kept = [belief for belief in page if belief.id not in ids]
+    return Page(kept, page.total - (len(page) - len(kept)))
+
+
+def _rank_beliefs(
+    pinned: Page[Belief],
+    own_pages: Iterable[Page[Belief]],
+    imported: Page[Belief],
+    changed: Collection[int],
+) -> dict[int, int]:
+    ranks = {belief.id: _PINNED_RANK for belief in pinned}
+    for page in own_pages:
+        for index, belief in enumerate(page):
+            ranks[belief.id] = _rank_own_belief(belief, index, changed)
+    for belief in imported:
+        ranks[belief.id] = _rank_imported_belief(belief, changed)
+    return ranks
 
 
 def _rank_own_belief(belief: Belief, index: int, changed: Collection[int]) -> int:
@@ -205,19 +252,36 @@ def _file_sections(
     yield Section("", [], imported.total - len(imported))
 
 
-def _conflict_section(conflicts: Page[Conflict], loaded: Mapping[int, str]) -> Section:
-    ranks = [
-        _FIRST_USER_RANK if index < _FIRST_FEW else _AGENT_RANK for index in range(len(conflicts))
+def _rank_pairs(
+    newest_conflicts: Sequence[OpenPair],
+    pairs_by_id: Mapping[int, Sequence[OpenPair]],
+    belief_ranks: Mapping[int, int],
+    lines: Mapping[OpenPair, PairLine],
+) -> dict[OpenPair, int]:
+    """A pair gets room as early as either of its beliefs would."""
+    ranks = {}
+    for index, pair in enumerate(newest_conflicts):
+        ranks[pair] = _FIRST_USER_RANK if index < _FIRST_FEW else _AGENT_RANK
+    for belief_id, pairs in pairs_by_id.items():
+        for pair in pairs:
+            rank = belief_ranks[belief_id]
+            if not lines[pair].is_whole:
+                # The belief has a line of its own too, which mustn't fit without this one.
+                rank = max(_PINNED_RANK, rank - 1)
+            ranks[pair] = min(rank, ranks.get(pair, rank))
+    return ranks
+
+
+def _pair_sections(
+    ranks: Mapping[OpenPair, int], lines: Mapping[OpenPair, PairLine], conflict_count: int
+) -> list[Section]:
+    def section(heading: str, pairs: Sequence[OpenPair], total: int) -> Section:
+        texts = [lines[pair].text for pair in pairs]
+        return Section(heading, texts, total, [ranks[pair] for pair in pairs])
+
+    conflicts = [pair for pair in ranks if pair.is_conflict]
+    near_pairs = [pair for pair in ranks if not pair.is_conflict]
+    return [
+        section("Open conflicts", conflicts, conflict_count),
+        section(_NEAR_HEADING, near_pairs, len(near_pairs)),
     ]
-    lines = conflicts.map(lambda conflict: _conflict_line(conflict, loaded))
-    return Section("Open conflicts", lines, conflicts.total, ranks)
-
-
-def _conflict_line(conflict: Conflict, loaded: Mapping[int, str]) -> str:
-    sides = []
-    for belief in (conflict.older, conflict.newer):
-        text = shorten_context(mask_secrets(belief.claim), belief.provenance, _CONFLICT_CLAIM_CHARS)
-        if belief.id in loaded:
-            text = f"the line at {loaded[belief.id]}"
-        sides.append(f"[{belief.id}] {clip(mask_secrets(text), _CONFLICT_CLAIM_CHARS)}")
-    return " vs ".join(sides)

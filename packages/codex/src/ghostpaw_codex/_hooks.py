@@ -1,12 +1,11 @@
 """What codex gives an agent unasked: the beliefs that bear on a prompt, a file or a subagent."""
 
-import re
 import sqlite3
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from ghostpaw_codex._brief import format_belief_line, render_brief
+from ghostpaw_codex._brief import format_belief_line, format_belief_notes, render_brief
 from ghostpaw_codex._database import PROJECTS, SCHEMA, describe_stale_sync
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs, list_pinned
@@ -16,6 +15,8 @@ from ghostpaw_codex._history.background import start_update_process
 from ghostpaw_codex._history.offer import claim_offer
 from ghostpaw_codex._views.recall.for_file import list_file_beliefs
 from ghostpaw_codex._views.recall.loaded_lines import find_loaded_beliefs
+from ghostpaw_codex._views.recall.open_pairs import find_open_pairs
+from ghostpaw_codex._views.recall.pair_lines import format_pair_line, ids_in_line
 from ghostpaw_core.brief import DEFAULT_CHARS, with_notes
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.hooks.context import (
@@ -44,8 +45,6 @@ _MOST_FOR_ALL_FILES = 20
 _TRIAL_LINE_CHARS = 90
 # A belief whose line in the brief was cut shorter than this may be given again.
 _ENOUGH_LINE_CHARS = 300
-# The ids in "- [12, fading] A claim" and in "- [12] A claim vs [15] Another".
-_ID_IN_BRIEF_LINE = r"(?:^-| vs) \[(\d+)[],]"
 
 
 def _render_whole_brief(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
@@ -68,13 +67,19 @@ def _render_brief_with_notes(
 
 
 def _keys_in_brief(context: HookContext, brief: str) -> Iterable[str]:
-    """The keys of the beliefs that the brief has given, and that the hooks needn't repeat."""
-    ids: list[int] = []
+    """The keys of the beliefs and pairs in the brief, which the hooks needn't repeat."""
+    given = []
     for line in brief.splitlines():
         is_cut_short = line.endswith("…") and len(line) <= _ENOUGH_LINE_CHARS
         if line.startswith("- [") and not is_cut_short:
-            ids.extend(map(int, re.findall(_ID_IN_BRIEF_LINE, line)))
-    return _journal_keys(context.db, ids).values()
+            given.append(ids_in_line(line))
+    keys = _journal_keys(context.db, (belief_id for ids in given for belief_id in ids))
+    return [_line_key(keys, ids) for ids in given]
+
+
+def _line_key(keys: Mapping[int, str], ids: Iterable[int]) -> str:
+    """A pair has a key of its own, as it is news even if one of its beliefs has been told."""
+    return "+".join(keys.get(belief_id, "") for belief_id in ids)
 
 
 def _journal_keys(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, str]:
@@ -211,17 +216,38 @@ def _lines_by_key(context: HookContext, beliefs: Sequence[Belief]) -> dict[str, 
         return {}
     db = context.db
     ids = [belief.id for belief in beliefs]
+    pairs_by_id = find_open_pairs(db, ids, context.now)
+    for pairs in pairs_by_id.values():
+        ids += [belief_id for pair in pairs for belief_id in pair.ids]
     changed = find_changed_files(db, ids)
     authors = uids.authors_of(db, "belief", ids)
     rivals = rivals_of(db, ids, scope.resolve_for_reading(db, None), context.now)
     keys = _journal_keys(db, ids)
+    loaded = find_loaded_beliefs(db, context.event) if pairs_by_id else {}
+
+    def format_notes(belief: Belief) -> str:
+        rival_ids = rivals.get(belief.id, ())
+        return format_belief_notes(db, belief, changed, authors, rival_ids, is_dated=True)
+
     lines: dict[str, str] = {}
+    # These come last, so that one belief's second pair can't crowd out another belief.
+    further_lines: dict[str, str] = {}
     for belief in beliefs:
         # Another process may have erased it meanwhile.
-        if belief.id in keys:
+        if belief.id not in keys:
+            continue
+        needs_own_line = True
+        for index, pair in enumerate(pairs_by_id.get(belief.id, ())):
+            pair_line = format_pair_line(pair, format_notes, loaded)
+            if index == 0:
+                lines.setdefault(_line_key(keys, pair.ids), pair_line.text)
+                needs_own_line = not pair_line.is_whole
+            else:
+                further_lines.setdefault(_line_key(keys, pair.ids), pair_line.text)
+        if needs_own_line:
             line = format_belief_line(db, belief, changed, authors, rivals.get(belief.id, ()))
             lines.setdefault(keys[belief.id], line)
-    return lines
+    return lines | further_lines
 
 
 HOOKS = Hooks(

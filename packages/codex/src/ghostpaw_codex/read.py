@@ -7,6 +7,7 @@ from ghostpaw_codex._entities.beliefs.log import list_log
 from ghostpaw_codex._entities.beliefs.queries import list_beliefs, list_pinned
 from ghostpaw_codex._entities.pairs.comparison_queue import count_uncompared
 from ghostpaw_codex._entities.pairs.conflicts import list_conflicts
+from ghostpaw_codex._entities.pairs.near_pairs import list_near_pairs
 from ghostpaw_codex._entities.pairs.proximity import list_belief_proximity, list_claim_proximity
 from ghostpaw_codex._entities.pairs.settlement import may_replace, propose_settlement
 from ghostpaw_codex._views.recall.for_file import list_file_beliefs
@@ -39,6 +40,7 @@ __all__ = [
     "list_file_turns",
     "list_flags",
     "list_log",
+    "list_near_pairs",
     "list_pinned",
     "list_turns",
     "may_replace",

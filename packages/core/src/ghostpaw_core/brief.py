@@ -10,8 +10,8 @@ from ghostpaw_core.text.secrets import mask_secrets
 T = TypeVar("T")
 
 DEFAULT_CHARS = 4_000
+MAX_LINE_CHARS = 400
 
-_MAX_LINE_CHARS = 400
 # No record's line is expected to be shorter.
 _MIN_LINE_CHARS = 12
 # Every section gets this many lines before any gets more, so that a long one can't take all room.
@@ -98,7 +98,7 @@ def _join_notes(notes: Iterable[str | None]) -> str:
 
 def format_item(line: str) -> str:
     """Stored text as one short line, without secrets, that Markdown can't take for a heading."""
-    item = clip(one_line(mask_secrets(line)), _MAX_LINE_CHARS)
+    item = clip(one_line(mask_secrets(line)), MAX_LINE_CHARS)
     if item.startswith(("# ", "##")):
         return f"\\{item}"
     return item

@@ -19,7 +19,9 @@ def test_a_related_belief_shows_its_words_and_proposes_nothing(hold, use):
     reply = use("remember_belief", claim="Never commit binaries", source="explicit")
     [near] = reply["data"]["proximity"]
     assert (near["relation"], near["differs"]) == ("related", "[-secrets-] {+binaries+}")
-    assert not {"suggestedInput", "next", "warnings"} & {*near, *reply}
+    assert "suggestedInput" not in near
+    longer = "Never commit on Friday evenings without a review from Ann"
+    assert not {"next", "warnings"} & {*use("remember_belief", claim=longer, source="explicit")}
 
 
 @pytest.mark.parametrize(

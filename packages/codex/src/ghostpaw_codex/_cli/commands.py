@@ -103,7 +103,7 @@ def show(belief_id: BeliefId) -> None:
 @cli.app.command()
 def review(
     view: Annotated[
-        str | None, typer.Argument(help="flags, status, log, trends, beliefs or conflicts.")
+        str | None, typer.Argument(help="flags, status, log, trends, beliefs, conflicts or pairs.")
     ] = None,
     limit: Limit = None,
     since: Since = None,
@@ -123,7 +123,7 @@ def review(
         )
     from ghostpaw_codex._cli import layouts
 
-    for section in ("status", "conflicts", "flags"):
+    for section in ("status", "conflicts", "pairs", "flags"):
         section_limit = None if section == "status" else limit or _DEFAULT_LIMIT
         envelope = cli.call_tool(
             PRODUCT.tool("review_codex"), {"view": section, "limit": section_limit}
@@ -171,6 +171,14 @@ def forget(
     """Take a belief out of recall. It can be restored."""
     _run_tool_and_exit(
         "revise_belief", "written", action="forget", beliefId=belief_id, successorId=successor
+    )
+
+
+@cli.app.command()
+def dismiss(belief_id: BeliefId, other_id: BeliefId) -> None:
+    """Say that two near or conflicting beliefs both hold."""
+    _run_tool_and_exit(
+        "dismiss_proximity", "written", beliefA=belief_id, beliefB=other_id, permanent=True
     )
 
 

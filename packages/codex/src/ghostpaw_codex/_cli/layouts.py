@@ -41,6 +41,24 @@ def _print_write_result(envelope: Envelope) -> None:
     if "belief" in data:
         _print_grid([_belief_cells(data["belief"])])
     _print_neighbours(data.get("proximity", ()))
+    if any(warning["code"] == "very_near" for warning in envelope.get("warnings", ())):
+        _print_answer_commands(envelope["next"])
+
+
+def _print_answer_commands(steps: Iterable[Json]) -> None:
+    """The commands for the calls that a reply suggests for a pair."""
+    rows = []
+    for step in steps:
+        given = step["suggestedInput"]
+        if step["tool"] == "dismiss_proximity":
+            command = f"dismiss {given['beliefA']} {given['beliefB']}"
+        elif given.get("action") == "forget":
+            command = f"forget {given['beliefId']} --successor {given['successorId']}"
+        else:
+            continue
+        rows.append((Text(step["message"], "dim"), Text(f"ghostpaw-codex {command}")))
+    console().print()
+    _print_grid(rows)
 
 
 def _print_beliefs(envelope: Envelope) -> None:
@@ -60,18 +78,16 @@ def _print_flags(envelope: Envelope) -> None:
     _print_list(envelope, rows)
 
 
-def _print_conflicts(envelope: Envelope) -> None:
+def _print_pairs(envelope: Envelope) -> None:
     rows: list[Sequence[RenderableType]] = []
     for item in envelope["data"]["items"]:
         if rows:
             rows.append(("", ""))
-        rows.append(
-            (
-                _id_cell(item["other"]),
-                _underline_differences(item["other"]["claim"], item, _REMOVED),
-            )
-        )
-        rows.append((_id_cell(item), _underline_differences(item["claim"], item, _ADDED)))
+        for belief, side in ((item["other"], _REMOVED), (item, _ADDED)):
+            text = _underline_differences(belief["claim"], item, side)
+            if "date" in belief:
+                text += _note(belief["date"])
+            rows.append((_id_cell(belief), text))
     _print_list(envelope, rows)
 
 
@@ -255,7 +271,8 @@ LAYOUTS: dict[str, Callable[[Envelope], None]] = {
     "detail": _print_detail,
     "beliefs": _print_beliefs,
     "flags": _print_flags,
-    "conflicts": _print_conflicts,
+    "conflicts": _print_pairs,
+    "pairs": _print_pairs,
     "log": _print_log,
     "status": _print_status,
     "trends": lambda envelope: print_data(envelope["summary"], envelope["data"]),

@@ -21,10 +21,12 @@ _NPM_TABLES = NpmTables(
 
 def _finish_migration(db: sqlite3.Connection) -> None:
     # Few runs migrate, and a hook shouldn't pay for these imports.
+    from ghostpaw_codex._entities.pairs.comparison_queue import pair_queued_by_words
     from ghostpaw_codex._schema.tables import TABLES
     from ghostpaw_core.sync.installation import install_projects_and_sync
 
     install_projects_and_sync(db, TABLES, ["codex_beliefs", "codex_conflicts"])
+    pair_queued_by_words(db)
 
 
 SCHEMA = Schema("codex", MIGRATIONS, INDEXES, _NPM_TABLES, [_finish_migration])

@@ -56,5 +56,6 @@ def rebuild_derived_data(db: sqlite3.Connection) -> None:
     execute_many(db, "UPDATE codex_beliefs SET claim_key = ? WHERE id = ?", new_keys)
     unembedded = f"""SELECT id FROM codex_beliefs
         WHERE ended_at IS NULL AND id NOT IN (SELECT record_id FROM {VECTORS.name})"""
-    execute(db, f"DELETE FROM codex_conflicts WHERE belief_b IN ({unembedded})")
+    for table in ("codex_conflicts", "codex_near_pairs"):
+        execute(db, f"DELETE FROM {table} WHERE belief_b IN ({unembedded})")
     execute(db, f"INSERT OR IGNORE INTO codex_uncompared {unembedded}")

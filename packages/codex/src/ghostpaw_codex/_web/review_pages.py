@@ -15,6 +15,9 @@ _DEFERRAL = timedelta(days=30)
 def review(visit: Visit) -> dict[str, Any]:
     return {
         "conflicts": read.list_conflicts(visit.db, now=visit.now, **visit.window("pairs")),
+        "near_pairs": read.list_near_pairs(
+            visit.db, compare_pending=False, now=visit.now, **visit.window("near")
+        ),
         "uncompared": read.count_uncompared(visit.db),
         "in_a_month": clock.to_local(visit.now + _DEFERRAL).date(),
         "flagged": read.list_flags(visit.db, now=visit.now, **visit.window()),

@@ -11,6 +11,7 @@ from ghostpaw_codex._changes.write_result import Written
 from ghostpaw_codex._entities.beliefs.belief import SOURCES, Belief, Category
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.pairs.relations import Neighbour
+from ghostpaw_codex.tools._near_questions import ask_about_near_beliefs
 from ghostpaw_codex.tools._rows import belief_ref
 from ghostpaw_codex.tools._write_replies import (
     belief_write_reply,
@@ -151,6 +152,7 @@ def _batch_reply(reply: WriteReply, written: Sequence[Written]) -> Envelope:
     urgent = sum(near.relation != "related" for _, near in pairs)
     rows = _proximity_rows(pairs)
     reply.warnings += write_warnings(written, (near.relation for _, near in pairs))
+    ask_about_near_beliefs(reply, written)
     reply.data = {
         "created": created,
         "alreadyHeld": held_ids[:_HELD_SHOWN] or None,

@@ -10,7 +10,10 @@ from ghostpaw_codex._entities.beliefs.belief import Category
 from ghostpaw_codex._entities.beliefs.log import LogEntry
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.pairs.conflicts import Conflict
+from ghostpaw_codex._entities.pairs.near_pairs import NearPair
+from ghostpaw_codex._entities.pairs.settlement import is_own_pin_against_shared
 from ghostpaw_codex._views.review.flags import FlaggedBelief
+from ghostpaw_codex.tools._near_questions import both_hold_step, replacement_step
 from ghostpaw_codex.tools._rows import (
     MENTION_CHARS,
     date_and_project_fields,
@@ -40,7 +43,7 @@ tool = Tool(
     "review_codex",
     description="Survey the memory. flags: beliefs to check now. status: counts. log: events. "
     "trends: growth, churn, calibration. beliefs: newest first, with filters. conflicts: pairs to "
-    "settle.",
+    "settle. pairs: very near ones to judge.",
     when_to_use="Use for upkeep, or to list a period's beliefs.",
     when_not_to_use="For a question, use search_codex.",
     side_effects="none",
@@ -145,16 +148,47 @@ def conflicts(
     scope: Scope | None = None,
 ) -> Envelope:
     page = read.list_conflicts(db, scope=scope, limit=limit, offset=cursor, now=now)
-    warnings = []
-    if uncompared := read.count_uncompared(db):
-        count = format_count(uncompared, "belief")
-        message = f"Not compared yet: {count}. Each call of this view does more."
-        warnings.append(warning("comparison_pending", message))
     steps = []
     if page:
         steps = settlement_steps("possible_conflict", page[0].older, page[0].newer)
     summary = f"{format_count(page.total, 'open conflict')}."
-    return list_reply(summary, page, _conflict_row, warnings=warnings, next=steps)
+    return list_reply(summary, page, _pair_row, warnings=_pending_warnings(db), next=steps)
+
+
+@tool.action("pairs")
+def pairs(
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    limit: Limit = PAGE_SIZE,
+    cursor: Cursor = 0,
+    scope: Scope | None = None,
+) -> Envelope:
+    page = read.list_near_pairs(db, scope=scope, limit=limit, offset=cursor, now=now)
+    steps = []
+    if page:
+        older, newer = page[0].older, page[0].newer
+        # The newer one may be a teammate's, which mustn't overrule the user's own pin.
+        if read.may_replace(newer, older) and not is_own_pin_against_shared(older, newer):
+            steps.append(replacement_step(older, newer))
+        steps.append(both_hold_step(newer.id, older.id))
+    summary = f"{format_count(page.total, 'pair')} of very near beliefs to judge."
+    origin_fields = date_and_project_fields(db, scope)
+
+    def row(pair: NearPair) -> Json:
+        other = mention_row(pair.older) | origin_fields(pair.older)
+        return _pair_row(pair) | origin_fields(pair.newer) | {"other": other}
+
+    return list_reply(summary, page, row, warnings=_pending_warnings(db), next=steps)
+
+
+def _pending_warnings(db: sqlite3.Connection) -> list[Json]:
+    uncompared = read.count_uncompared(db)
+    if not uncompared:
+        return []
+    count = format_count(uncompared, "belief")
+    message = f"Not compared yet: {count}. Each call of this view does more."
+    return [warning("comparison_pending", message)]
 
 
 def _flagged_row(belief: FlaggedBelief) -> Json:
@@ -172,7 +206,7 @@ def _event_row(entry: LogEntry) -> Json:
     }
 
 
-def _conflict_row(conflict: Conflict) -> Json:
-    """The newer belief, and the older one that it may contradict."""
-    other = {"other": mention_row(conflict.older), "differs": format_differences(conflict.diff)}
-    return {"kind": "belief"} | mention_row(conflict.newer) | other
+def _pair_row(pair: Conflict | NearPair) -> Json:
+    """The newer belief, and the older one as `other`."""
+    other = {"other": mention_row(pair.older), "differs": format_differences(pair.diff)}
+    return {"kind": "belief"} | mention_row(pair.newer) | other

@@ -11,6 +11,7 @@ from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.relative_time import find_relative_time
 from ghostpaw_codex._entities.pairs.proximity import NearBelief
 from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation
+from ghostpaw_codex.tools._near_questions import ask_about_near_beliefs, both_hold_step
 from ghostpaw_codex.tools._rows import belief_ref, format_differences, full_row, mention_row
 from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.text.differences import word_diff
@@ -47,8 +48,7 @@ def settlement_input(relation: Relation, first: Belief, second: Belief | Neighbo
 def settlement_steps(relation: Relation, first: Belief, second: Belief | Neighbour) -> list[Json]:
     if relation == "related":
         return []
-    pair = {"beliefA": first.id, "beliefB": second.id, "permanent": True}
-    dismissal = suggest("dismiss_proximity", "If both hold.", pair)
+    dismissal = both_hold_step(first.id, second.id)
     settlement = settlement_input(relation, first, second)
     if not settlement:
         return [dismissal]
@@ -117,6 +117,7 @@ def belief_write_reply(
     reply.warnings += write_warnings([written], (near.relation for near in written.near))
     if neighbours:
         reply.next += settlement_steps(neighbours[0].relation, belief, neighbours[0])
+    ask_about_near_beliefs(reply, [written])
     rows = None
     if written.new:
         rows = [neighbour_row(belief, near) for near in neighbours]

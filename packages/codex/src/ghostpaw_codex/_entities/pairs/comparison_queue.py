@@ -1,16 +1,17 @@
-"""Comparing beliefs with their neighbours, and recording the conflicts.
+"""Comparing beliefs with their neighbours, and recording the conflicts and very near pairs.
 
 A trigger queues each new belief, so one that was imported, or whose writer died, is compared later.
 """
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from time import monotonic
 
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs
-from ghostpaw_codex._entities.pairs.relations import Neighbour
+from ghostpaw_codex._entities.beliefs.thresholds import thresholds_of
+from ghostpaw_codex._entities.pairs.relations import NearRow, Neighbour
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core import clock
 from ghostpaw_core.embeddings import get_embedder
@@ -27,6 +28,8 @@ from ghostpaw_core.storage import (
     write_unless_busy,
 )
 
+COMPARED_PER_LISTING = 1000
+_MOST_PAIRED_BY_WORDS = 5000
 # The most that a search spends on the queue.
 _BRIEF_ROUNDS = 8
 _BRIEF_BATCH = 8
@@ -46,8 +49,9 @@ def compare_beliefs(
     neighbours_by_id: dict[int, list[Neighbour]] = {}
     with suppress(GhostPawError):
         neighbours_by_id = find_neighbours(db, written)
+        near_rows = _find_near_rows(db, neighbours_by_id)
         with uncounted_changes(db), atomic(db):
-            _record_conflicts(db, neighbours_by_id)
+            _record_pairs(db, neighbours_by_id, near_rows)
     return neighbours_by_id
 
 
@@ -62,7 +66,8 @@ def compare_queued(db: sqlite3.Connection, limit: int) -> int:
 
     beliefs = get_beliefs(db, queued, clock.now())
     neighbours_by_id = find_neighbours(db, list(beliefs.values()))
-    if write_unless_busy(db, lambda: _record_conflicts(db, neighbours_by_id)):
+    near_rows = _find_near_rows(db, neighbours_by_id)
+    if write_unless_busy(db, lambda: _record_pairs(db, neighbours_by_id, near_rows)):
         return len(neighbours_by_id)
     return 0
 
@@ -86,10 +91,41 @@ def count_uncompared(db: sqlite3.Connection) -> int:
     return int(fetch_value(db, "SELECT count(*) FROM codex_uncompared"))
 
 
-def _record_conflicts(
+def pair_queued_by_words(db: sqlite3.Connection) -> None:
+    """Store those very near pairs of the queued beliefs that need no model. They stay queued.
+
+    This follows an upgrade, so that the first brief has them.
+    """
+    sql = "SELECT belief_id FROM codex_uncompared ORDER BY 1 DESC LIMIT ?"
+    if queued := fetch_column(db, sql, (_MOST_PAIRED_BY_WORDS,)):
+        from ghostpaw_codex._entities.pairs.nearness import find_swap_rows
+
+        _store_near_rows(db, list(find_swap_rows(db, queued)))
+
+
+def _find_near_rows(
     db: sqlite3.Connection, neighbours_by_id: Mapping[int, Sequence[Neighbour]]
+) -> set[NearRow]:
+    from ghostpaw_codex._entities.pairs.nearness import find_near_rows
+
+    return find_near_rows(db, neighbours_by_id, thresholds_of(get_embedder()).related)
+
+
+def _store_near_rows(db: sqlite3.Connection, rows: Iterable[NearRow]) -> None:
+    """A belief may have ended since its row was found."""
+    sql = """INSERT OR IGNORE INTO codex_near_pairs
+        SELECT a.id, b.id, :distance FROM codex_beliefs a, codex_beliefs b
+        WHERE a.id = :belief_a AND b.id = :belief_b AND a.ended_at IS NULL AND b.ended_at IS NULL"""
+    execute_many(db, sql, (row._asdict() for row in rows))
+
+
+def _record_pairs(
+    db: sqlite3.Connection,
+    neighbours_by_id: Mapping[int, Sequence[Neighbour]],
+    near_rows: Iterable[NearRow],
 ) -> None:
-    """Store the possible conflicts, and take the compared beliefs off the queue."""
+    """Store the conflicts and the near pairs, and take the compared beliefs off the queue."""
+    _store_near_rows(db, near_rows)
     pairs = {
         (min(belief_id, neighbour.id), max(belief_id, neighbour.id))
         for belief_id, neighbours in neighbours_by_id.items()

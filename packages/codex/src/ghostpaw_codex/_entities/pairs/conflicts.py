@@ -11,6 +11,7 @@ from datetime import datetime
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs
 from ghostpaw_codex._entities.pairs.comparison_queue import (
+    COMPARED_PER_LISTING,
     compare_queued,
 )
 from ghostpaw_core import clock
@@ -24,8 +25,6 @@ from ghostpaw_core.storage import (
     snapshot,
 )
 from ghostpaw_core.text.differences import Change, word_diff
-
-_COMPARED_PER_LISTING = 1000
 
 _OPEN_CONFLICTS_SQL = f"""codex_conflicts c WHERE {scopes.visible_sql()} AND NOT EXISTS (
     SELECT 1 FROM codex_dismissals d
@@ -56,7 +55,7 @@ def list_conflicts(
     Without `compare_pending` they aren't, and no model is needed.
     """
     if compare_pending:
-        compare_queued(db, _COMPARED_PER_LISTING)
+        compare_queued(db, COMPARED_PER_LISTING)
     now = clock.now(now)
     params = {"scope": scopes.resolve_for_reading(db, scope), "now": clock.to_ms(now)}
     order = "belief_b DESC, belief_a DESC"

@@ -18,3 +18,11 @@ class Neighbour(NamedTuple):
     similarity: float
     pinned: bool = False
     private: bool = False
+
+
+class NearRow(NamedTuple):
+    """A row of `codex_near_pairs`."""
+
+    belief_a: int
+    belief_b: int
+    distance: int

@@ -33,13 +33,17 @@ def propose_settlement(
         return Settlement("merge", ended_id=older.id, kept_id=newer.id)
     if relation == "related":
         return None
-    if older.private != newer.private and (_is_own_pin(older) or _is_own_pin(newer)):
+    if is_own_pin_against_shared(older, newer):
         return None
     if _may_overrule(newer, older):
         return Settlement("forget", ended_id=older.id, kept_id=newer.id)
     if _may_overrule(older, newer):
         return Settlement("forget", ended_id=newer.id, kept_id=older.id)
     return None
+
+
+def is_own_pin_against_shared(first: Belief | Neighbour, second: Belief | Neighbour) -> bool:
+    return first.private != second.private and (_is_own_pin(first) or _is_own_pin(second))
 
 
 def _is_own_pin(belief: Belief | Neighbour) -> bool:
