@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from ghostpaw_core import clock
-from ghostpaw_core.merge.entries import Values
+from ghostpaw_core.merge.entries import FieldConflict, Values
 from ghostpaw_core.merge.rules import MergeBatch
 from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind, is_time_column
 from ghostpaw_core.text import camel_case, clip, one_line
 
 _LATER_HOLDS = "The later change holds."
+_MOVE_HOLDS = "It had moved meanwhile, and this text doesn't go along. `show` keeps it."
 _MAX_SHOWN_CHARS = 200
 
 
@@ -20,6 +21,15 @@ def report_remaining_conflicts(batch: MergeBatch, layouts: LayoutsByKind) -> Non
         kept = _format_sides([conflict.kept])
         lost = _format_sides(conflict.lost)
         batch.report_clash(kind, record_id, camel_case(name), _LATER_HOLDS, kept=kept, lost=lost)
+
+
+def report_unmoved_text(
+    batch: MergeBatch, kind: str, record_id: int, conflict: FieldConflict
+) -> None:
+    kept = _format_sides([conflict.kept])
+    lost = _format_sides(conflict.lost)
+    name = camel_case(conflict.field)
+    batch.report_clash(kind, record_id, name, _MOVE_HOLDS, kept=kept, lost=lost)
 
 
 def _format_sides(sides: Sequence[Values]) -> str:

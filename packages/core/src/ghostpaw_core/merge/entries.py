@@ -1,7 +1,7 @@
 """An entry: a record or a link with its history, in a form that is the same on every copy."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ghostpaw_core.merge.tables import EVERY_FIELD, PRESENCE, TableLayout
@@ -26,6 +26,8 @@ class FieldConflict(NamedTuple):
     field: str
     kept: Values
     lost: list[Values]
+    # The others were written before word of the record's move came. See `moved_texts`.
+    crosses_move: bool = False
 
 
 @dataclass(slots=True)
@@ -50,6 +52,15 @@ class Entry:
     def exists(self) -> bool:
         """False only for a link that was removed."""
         return not self.layout.is_link or bool(self.values[PRESENCE])
+
+    def copy(self) -> "Entry":
+        return replace(
+            self,
+            values=dict(self.values),
+            edits={name: dict(edits) for name, edits in self.edits.items()},
+            rivals={name: list(rivals) for name, rivals in self.rivals.items()},
+            lost=set(self.lost),
+        )
 
     def seen_stamps(self, name: str) -> set[int]:
         """Every state has seen 0, the stamp of the value that the field was created with."""

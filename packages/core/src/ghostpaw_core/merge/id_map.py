@@ -23,6 +23,8 @@ class Boundary:
 
     inside: dict[str, set[int]]
     scope: str | None
+    # By uid, the stamps of a teammate's moves that bring a record here from another project.
+    arrivals: dict[int, tuple[int, ...]] = field(default_factory=dict)
 
 
 @dataclass

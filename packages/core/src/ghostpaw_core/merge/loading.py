@@ -165,7 +165,7 @@ class _TableReader:
         return rivals
 
     def _load_lost_texts(self) -> dict[int, set[tuple[str, str]]]:
-        if not self._layout.spec.keep_lost_text:
+        if self._layout.is_link or not self._layout.written_columns:
             return {}
         sql = "SELECT a, field, text FROM ghostpaw_lost WHERE kind = :kind"
         texts: dict[int, set[tuple[str, str]]] = defaultdict(set)

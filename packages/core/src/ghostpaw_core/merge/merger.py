@@ -10,15 +10,16 @@ from typing import Literal, NamedTuple
 
 from ghostpaw_core.errors import GhostPawError, InvalidInputError, StorageError
 from ghostpaw_core.merge import masking, moved_parts, text_limits, writing
-from ghostpaw_core.merge.clash_reports import report_remaining_conflicts
+from ghostpaw_core.merge.clash_reports import report_remaining_conflicts, report_unmoved_text
 from ghostpaw_core.merge.entries import Entry, FieldConflict, Values
 from ghostpaw_core.merge.eraser import Eraser
 from ghostpaw_core.merge.id_map import PENDING_ID, Boundary, IdMap
 from ghostpaw_core.merge.loading import load_entry
+from ghostpaw_core.merge.moved_texts import set_aside_unmoved_texts
 from ghostpaw_core.merge.resolution import merge_entries
 from ghostpaw_core.merge.rules import Clash, MergeBatch, MergeRules
 from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind, TableLayout
-from ghostpaw_core.merge.teammate_moves import undo_hiding
+from ghostpaw_core.merge.teammate_moves import repeat_move, undo_hiding
 from ghostpaw_core.merge.tombstones import Tombstone
 from ghostpaw_core.storage import FullText, atomic, execute, extra_terms
 
@@ -234,13 +235,21 @@ class Merger:
                 ours.convert_column(column, partial(self._uid_if_present, kind))
         # Only this copy decides which project its record is in, so a team's agrees with ours.
         if self._boundary and "scope" in layout.columns:
-            _agree_on_field(theirs, ours, "scope")
+            if ours.uid in self._boundary.arrivals:
+                repeat_move(theirs, self._boundary.scope, self._boundary.arrivals[ours.uid])
+                theirs.edits["scope"] |= ours.edits.get("scope", {})
+            else:
+                _agree_on_field(theirs, ours, "scope")
         # Nor does a team say whether it is private, or a line from before there was such a column.
         if PRIVATE in layout.columns and theirs.values[PRIVATE] is None:
             _agree_on_field(theirs, ours, PRIVATE)
         if self._boundary:
             masking.restore_secrets(theirs, ours)
-        return merge_entries(ours, theirs, self.rules.rank_rival)
+        merged, conflicts = merge_entries(ours, theirs, self.rules.rank_rival)
+        by_field = {conflict.field: conflict for conflict in conflicts}
+        for conflict in set_aside_unmoved_texts(merged, ours, theirs):
+            by_field[conflict.field] = conflict
+        return merged, list(by_field.values())
 
     def _write_entry(self, theirs: Entry, batch: MergeBatch) -> EntryResult:
         # Since `find_changes`, another writer may have erased it, or a record that it needs.
@@ -282,8 +291,12 @@ class Merger:
         if status == "added":
             self._register_new_record(layout.kind, record_id)
         for conflict in conflicts:
-            key = (layout.kind, record_id, conflict.field)
-            batch.conflicts[key] = self._conflict_with_ids(layout, conflict)
+            with_ids = self._conflict_with_ids(layout, conflict)
+            if not conflict.crosses_move:
+                batch.conflicts[layout.kind, record_id, conflict.field] = with_ids
+            elif ours and merged.lost != ours.lost:
+                # The product doesn't get it, as it might copy the lost text to where a team reads.
+                report_unmoved_text(batch, layout.kind, record_id, with_ids)
         return EntryResult(theirs, status, record_id)
 
     def _apply_row_rules(self, entry: Entry, new_row: Values, old_row: Values | None) -> None:

@@ -10,13 +10,13 @@ from ghostpaw_core.merge.entries import Edits, Entry, Rival, clear_defaults, wit
 from ghostpaw_core.merge.moves import Move
 from ghostpaw_core.merge.tables import (
     EVERY_FIELD,
-    MOVED,
     PRESENCE,
     LayoutsByKind,
     TableLayout,
     is_time_column,
 )
 from ghostpaw_core.merge.tombstones import Tombstone
+from ghostpaw_core.storage.moved_rows import MOVED
 from ghostpaw_core.storage.uids import UID_RANGE
 from ghostpaw_core.tools.envelope import Json, dumps
 
@@ -221,7 +221,7 @@ def _parse_history(entry: Entry, data: Json) -> None:
         if rivals:
             entry.rivals[name] = parse_rivals(layout, name, rivals)
     for name, text in data.get("lost", ()):
-        column = limits.choice(name, "lost field", layout.spec.keep_lost_text)
+        column = limits.choice(name, "lost field", layout.text_columns)
         entry.lost.add((column, _parse_text(text, name)))
 
 

@@ -17,8 +17,6 @@ EVERY_FIELD = "*"
 PRIVATE = "private"
 # The fields that decide which teams' places a record is in.
 MOVE_FIELDS = ("scope", PRIVATE)
-# Under this name, a record and its parts have the stamps of their moves. See `moved_parts`.
-MOVED = "movedWith"
 
 
 @dataclass(frozen=True)
@@ -124,6 +122,8 @@ class TableLayout:
             for name, column in self.columns.items()
             if column.type == "TEXT"
         }
+        # Those of them that hold someone's words.
+        self.written_columns = self.text_columns.keys() - {"scope", *spec.code_columns}
 
     @property
     def address_sql(self) -> tuple[str, str]:
@@ -170,8 +170,8 @@ def top_owner(layouts: LayoutsByKind, layout: TableLayout) -> TableLayout:
 
 
 def is_movable_part(layouts: LayoutsByKind, layout: TableLayout) -> bool:
-    """Whether its rows are parts of records that have a project."""
-    if layout.owner is None or layout.is_link:
+    """Whether its rows are parts of records that have a project, or their links with a text."""
+    if layout.owner is None or (layout.is_link and not layout.written_columns):
         return False
     return "scope" in layouts[layout.references[layout.owner]].columns
 

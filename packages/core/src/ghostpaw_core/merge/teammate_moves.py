@@ -1,12 +1,12 @@
 """What this copy does when a teammate has moved a record out of a shared project.
 
-If its table has a `hidden_column`, the record is hidden. If it has arrived in another project that
-this copy shares, it goes there instead. Every copy derives the same edit from the move's stamp, so
-these edits never clash, and a restore on one copy holds on all.
+If its table has a `hidden_column`, the record is hidden. If it arrives in another project that this
+copy shares, it then goes there, with the texts that that team has. Every copy derives the same edit
+from the move's stamp, so these edits never clash, and a restore on one copy holds on all.
 """
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from ghostpaw_core import clock
@@ -14,9 +14,10 @@ from ghostpaw_core.merge.entries import Entry, Rival, Values
 from ghostpaw_core.merge.loading import load_entry
 from ghostpaw_core.merge.moves import Move, move_stamps
 from ghostpaw_core.merge.rules import derive_stamp
-from ghostpaw_core.merge.tables import MOVED, PRIVATE, LayoutsByKind
+from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind
 from ghostpaw_core.projects import registry
-from ghostpaw_core.storage import execute, execute_many, fetch_rows, in_json_list, json_list
+from ghostpaw_core.storage import execute, execute_many, fetch_rows, fetch_value, in_json_list, json_list
+from ghostpaw_core.storage.moved_rows import MOVED
 
 _STAMPS_PER_MS = 1000
 
@@ -39,50 +40,75 @@ def save_moves(db: sqlite3.Connection, scope: str, moves: Iterable[Move]) -> Non
     execute_many(db, sql, rows)
 
 
-def list_open_departures(db: sqlite3.Connection, layouts: LayoutsByKind) -> list[sqlite3.Row]:
-    """The departures of records that are here: the new ones, and those that may be followed."""
-    sql = f"""SELECT d.uid, d.scope, d.kind, d.stamp, d.is_handled, u.id,
-            a.scope AS new_scope, max(a.stamp) AS arrival_stamp
-        FROM ghostpaw_teammate_moves AS d
-        CROSS JOIN ghostpaw_uids AS u ON u.uid = d.uid AND u.kind = d.kind
-        LEFT JOIN ghostpaw_teammate_moves AS a
-            ON a.uid = d.uid AND a.is_arrival AND NOT a.is_handled AND a.stamp >= d.stamp
-        WHERE d.kind {in_json_list()} AND NOT d.is_arrival AND (a.stamp OR NOT d.is_handled)
-        GROUP BY d.uid, d.scope ORDER BY d.stamp"""
+def list_new_moves(db: sqlite3.Connection, layouts: LayoutsByKind) -> list[sqlite3.Row]:
+    """Those of records that are here, and that `handle_move` hasn't had."""
+    sql = f"""SELECT m.*, u.id FROM ghostpaw_teammate_moves AS m
+        CROSS JOIN ghostpaw_uids AS u ON u.uid = m.uid AND u.kind = m.kind
+        WHERE m.kind {in_json_list()} AND NOT m.is_handled ORDER BY m.stamp"""
     return fetch_rows(db, sql, (json_list(layouts),))
 
 
-def handle_departure(
-    db: sqlite3.Connection, layouts: LayoutsByKind, departure: sqlite3.Row
-) -> Reaction | None:
-    """Mark one of `list_open_departures` as handled. The caller writes the reaction's entry."""
-    _mark_handled(db, departure["uid"], departure["scope"])
-    entry = load_entry(db, layouts[departure["kind"]], (departure["id"], ""))
-    if entry is None or not _is_affected(db, entry, departure):
+def handle_move(db: sqlite3.Connection, layouts: LayoutsByKind, move: sqlite3.Row) -> Entry | None:
+    """The record's new state, for the caller to write, or None if the move doesn't bear on it."""
+    sql = "UPDATE ghostpaw_teammate_moves SET is_handled = 1 WHERE uid = ? AND scope = ?"
+    execute(db, sql, (move["uid"], move["scope"]))
+    entry = load_entry(db, layouts[move["kind"]], (move["id"], ""))
+    if entry is None or not _is_affected(db, entry, move):
         return None
+    if move["is_arrival"]:
+        # It is here already. With the stamp, that holds against the user's other copies too.
+        repeat_move(entry, entry.values["scope"], [move["stamp"]])
+        return entry
     column = entry.layout.spec.hidden_column
-    if column is None:
-        return None if departure["is_handled"] else Reaction("left", entry)
-
-    is_hidden = entry.values[column] is not None
-    was_hidden = departure["is_handled"] or _has_seen_hiding(entry, column, departure["stamp"])
-    if was_hidden and not is_hidden:
+    if column is None or entry.values[column] is not None:
+        return entry
+    if derive_stamp(move["stamp"]) in entry.seen_stamps(column):
         # The team has restored it, so it is theirs again, with all that they write on it.
         return None
-    if departure["new_scope"]:
-        new_scope = _current_name(db, departure["new_scope"])
-        if new_scope == entry.values["scope"]:
-            return None
-        _edit_field(entry, "scope", departure["stamp"], new_scope)
-        _edit_field(entry, "scope", departure["arrival_stamp"], new_scope)
-        entry.edits.setdefault(MOVED, {})[departure["arrival_stamp"]] = None
-        _mark_handled(db, departure["uid"], departure["new_scope"])
-        return Reaction("moved", entry)
-    if not is_hidden:
-        _, latest_time = clock.MS_RANGE
-        hidden_at = min(departure["stamp"] // _STAMPS_PER_MS, latest_time)
-        _edit_field(entry, column, derive_stamp(departure["stamp"]), hidden_at)
-    return Reaction("left", entry)
+    _, latest_time = clock.MS_RANGE
+    hidden_at = min(move["stamp"] // _STAMPS_PER_MS, latest_time)
+    _edit_field(entry, column, derive_stamp(move["stamp"]), hidden_at)
+    return entry
+
+
+def find_stamps_to_follow(
+    db: sqlite3.Connection, layouts: LayoutsByKind, scope: str, arrival: Move
+) -> tuple[int, ...]:
+    """The stamps of a record's departure and of its arrival in `scope`, if this copy is to follow.
+
+    It is if the record is hidden here, in the project that it has left.
+    """
+    layout = layouts[arrival.kind]
+    record_id = find_record_id(db, arrival.kind, arrival.uid)
+    if record_id is None or layout.spec.hidden_column is None:
+        return ()
+    entry = load_entry(db, layout, (record_id, ""))
+    if entry is None or entry.values[layout.spec.hidden_column] is None:
+        return ()
+    sql = "SELECT * FROM ghostpaw_teammate_moves WHERE uid = ? AND NOT is_arrival"
+    departures = fetch_rows(db, sql, (arrival.uid,))
+    for departure in departures:
+        if _current_name(db, departure["scope"]) == scope and departure["stamp"] > arrival.stamp:
+            return ()
+    for departure in departures:
+        if entry.values["scope"] == scope or departure["stamp"] > arrival.stamp:
+            continue
+        if _is_affected(db, entry, departure):
+            return departure["stamp"], arrival.stamp
+    return ()
+
+
+def find_record_id(db: sqlite3.Connection, kind: str, uid: int) -> int | None:
+    sql = "SELECT id FROM ghostpaw_uids WHERE uid = ? AND kind = ?"
+    record_id: int | None = fetch_value(db, sql, (uid, kind))
+    return record_id
+
+
+def repeat_move(entry: Entry, scope: str | None, stamps: Sequence[int]) -> None:
+    """Put the record in the project, as the teammate's moves with these stamps did."""
+    for stamp in stamps:
+        _edit_field(entry, "scope", stamp, scope)
+    entry.edits.setdefault(MOVED, {})[stamps[-1]] = None
 
 
 def undo_hiding(entry: Entry, row: Values) -> None:
@@ -95,22 +121,13 @@ def undo_hiding(entry: Entry, row: Values) -> None:
         row[column] = None
 
 
-def _mark_handled(db: sqlite3.Connection, uid: int, scope: str) -> None:
-    sql = "UPDATE ghostpaw_teammate_moves SET is_handled = 1 WHERE uid = ? AND scope = ?"
-    execute(db, sql, (uid, scope))
-
-
-def _is_affected(db: sqlite3.Connection, entry: Entry, departure: sqlite3.Row) -> bool:
-    """Whether the record is still in the project that it left, and hasn't moved here since."""
+def _is_affected(db: sqlite3.Connection, entry: Entry, move: sqlite3.Row) -> bool:
+    """Whether the record is in the project that told of the move, and hasn't moved here since."""
     if entry.values.get(PRIVATE):
         return False
-    if entry.values.get("scope") != _current_name(db, departure["scope"]):
+    if entry.values.get("scope") != _current_name(db, move["scope"]):
         return False
-    return all(stamp < departure["stamp"] for stamp in move_stamps(entry))
-
-
-def _has_seen_hiding(entry: Entry, column: str, move_stamp: int) -> bool:
-    return derive_stamp(move_stamp) in entry.seen_stamps(column)
+    return all(stamp < move["stamp"] for stamp in move_stamps(entry))
 
 
 def _edit_field(entry: Entry, name: str, stamp: int, value: object) -> None:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from ghostpaw_core.merge.tables import (
     EVERY_FIELD,
     MOVE_FIELDS,
-    MOVED,
     PRESENCE,
     PRIVATE,
     LayoutsByKind,
@@ -20,6 +19,7 @@ from ghostpaw_core.merge.tables import (
 )
 from ghostpaw_core.storage import execute, fetch_value, uids
 from ghostpaw_core.storage.migrations import TRACKING_SUFFIX
+from ghostpaw_core.storage.moved_rows import MOVED
 from ghostpaw_core.storage.team_records import TEAM_RECORDS_TABLE
 
 _COUNT_CHANGE = "UPDATE ghostpaw_changes SET serial = serial + 1"
@@ -86,7 +86,7 @@ def tracking_triggers(tables: Sequence[TableSpec]) -> Callable[[sqlite3.Connecti
         layouts = read_layouts(db, tables)
         for layout in layouts.values():
             if layout.is_link:
-                _create_link_triggers(db, layout)
+                _create_link_triggers(db, layout, layouts)
             else:
                 add_missing_uids(db, layout)
                 add_published_records(db, layout)
@@ -121,7 +121,7 @@ def _create_record_triggers(
 ) -> None:
     on_insert = [_assign_uid_sql(layout)]
     if layout.owner and is_movable_part(layouts, layout):
-        on_insert.append(_copy_latest_move_sql(layout, layout.owner))
+        on_insert.append(_copy_latest_move_sql(layout, layout.owner, "new.id, ''"))
     _create_trigger(db, layout, "INSERT", on_insert)
     on_update = [_stamp_edits_sql(layout, "new.id, ''")]
     if "scope" in layout.columns:
@@ -131,17 +131,19 @@ def _create_record_triggers(
     _create_trigger(db, layout, "DELETE", on_delete)
 
 
-def _create_link_triggers(db: sqlite3.Connection, layout: TableLayout) -> None:
+def _create_link_triggers(
+    db: sqlite3.Connection, layout: TableLayout, layouts: LayoutsByKind
+) -> None:
     new_address = ", ".join(f"new.{column}" for column in layout.key)
     old_address = ", ".join(f"old.{column}" for column in layout.key)
-    on_update = [_stamp_edits_sql(layout, new_address)]
-    if layout.spec.append_only:
-        _create_trigger(db, layout, "INSERT", [])
-        _create_trigger(db, layout, "UPDATE", on_update)
-    else:
-        _create_trigger(db, layout, "INSERT", [_stamp_presence_sql(layout, new_address)])
-        _create_trigger(db, layout, "UPDATE", on_update)
+    on_insert = []
+    if layout.owner and is_movable_part(layouts, layout):
+        on_insert.append(_copy_latest_move_sql(layout, layout.owner, new_address))
+    if not layout.spec.append_only:
+        on_insert.append(_stamp_presence_sql(layout, new_address))
         _create_trigger(db, layout, "DELETE", [_stamp_presence_sql(layout, old_address)])
+    _create_trigger(db, layout, "INSERT", on_insert)
+    _create_trigger(db, layout, "UPDATE", [_stamp_edits_sql(layout, new_address)])
 
 
 def _create_trigger(
@@ -166,12 +168,15 @@ def _assign_uid_sql(layout: TableLayout) -> str:
     return f"INSERT INTO ghostpaw_uids VALUES ('{layout.kind}', new.id, {uid}, NULL)"
 
 
-def _copy_latest_move_sql(layout: TableLayout, owner_column: str) -> str:
-    """A new part is written in the project that its record has moved to."""
-    return f"""INSERT INTO ghostpaw_edits SELECT '{layout.kind}', new.id, '', field, stamp, NULL
+def _copy_latest_move_sql(layout: TableLayout, owner_column: str, address: str) -> str:
+    """A new part or link is written in the project that its record has moved to."""
+    return f"""INSERT INTO ghostpaw_edits SELECT '{layout.kind}', {address}, field, stamp, NULL
         FROM ghostpaw_edits WHERE kind = '{layout.references[owner_column]}'
             AND a = new.{owner_column} AND b = '' AND field = '{MOVED}'
-        ORDER BY stamp DESC LIMIT 1"""
+            AND (field, stamp) NOT IN (
+                SELECT field, stamp FROM ghostpaw_edits
+                WHERE (kind, a, b) = ('{layout.kind}', {address})
+            )"""
 
 
 def _stamp_presence_sql(layout: TableLayout, address: str) -> str:

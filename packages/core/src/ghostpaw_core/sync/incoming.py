@@ -1,7 +1,7 @@
 """Merging the file that another copy has published."""
 
 import sqlite3
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,13 +12,15 @@ from ghostpaw_core.merge import project_lines, project_names, teammate_moves, te
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.id_map import Boundary
 from ghostpaw_core.merge.merger import Merger
-from ghostpaw_core.merge.moves import Move, end_clashes
+from ghostpaw_core.merge.moves import Move
 from ghostpaw_core.merge.project_lines import ProjectLine
 from ghostpaw_core.merge.rules import MergeRules
 from ghostpaw_core.merge.serialization import parse_entry, parse_move, parse_tombstone
 from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind
+from ghostpaw_core.merge.teammate_moves import Reaction
 from ghostpaw_core.merge.tombstones import Tombstone, outlives_team_erasure
 from ghostpaw_core.merge.triggers import count_change
+from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import atomic, snapshot
 from ghostpaw_core.storage.team_records import settle_team_records
 from ghostpaw_core.sync import settings, state_file
@@ -35,10 +37,10 @@ from ghostpaw_core.transfer import Transfer
 @dataclass
 class _ParsedLines:
     entries: list[Entry] = field(default_factory=list)
+    projects: list[ProjectLine] = field(default_factory=list)
     # Each with its line number.
     tombstones: dict[Tombstone, int] = field(default_factory=dict)
-    projects: list[ProjectLine] = field(default_factory=list)
-    moves: list[Move] = field(default_factory=list)
+    moves: dict[Move, int] = field(default_factory=dict)
 
 
 @dataclass
@@ -65,8 +67,11 @@ class Receiver:
         if parsed.moves and self.place.scope:
             with atomic(self.db):
                 teammate_moves.save_moves(self.db, self.place.scope, parsed.moves)
-                # First, so that the entries of a record that has arrived here are inside.
-                self._react_to_departures(reporter)
+                self._react_to_moves(reporter)
+            if arrivals := self._find_arrivals_to_follow(self.place.scope, parsed.moves):
+                # Their parts and links come along, also those whose lines aren't new.
+                parsed = self._parse_lines(header, enumerate(state.body, FIRST_BODY_LINE))
+                self._follow_arrivals(arrivals, parsed.entries, reporter)
 
         rules = self.transfer.make_rules()
         boundary = self._find_boundary()
@@ -98,12 +103,12 @@ class Receiver:
             if boundary:
                 reporter.add_merge(merger)
         if boundary:
-            # Again, for a record that came after the word that it has left.
-            self._react_to_departures(reporter)
+            # Again, for a record that came after the word of its move.
+            self._react_to_moves(reporter)
         if merger.length_errors:
             # The file counts as skipped, so that the user learns what is missing.
             raise merger.length_errors[0]
-        return _lines_outside(parsed, merger)
+        return _lines_outside(parsed, merger) | self._lines_of_unfollowed_arrivals(parsed, boundary)
 
     def _note_what_team_has(self, parsed: _ParsedLines) -> None:
         if note_records_at_place(self.db, self.place, parsed.entries):
@@ -144,7 +149,7 @@ class Receiver:
                         projects = project_lines.parse_projects([data], header["version"])
                         parsed.projects.extend(projects)
                     case {"type": "left" | "arrived"}:
-                        parsed.moves.append(parse_move(data, self.layouts))
+                        parsed.moves[parse_move(data, self.layouts)] = number
                     case _ if is_outdated:
                         outdated_lines[number] = data
                     case _:
@@ -203,27 +208,78 @@ class Receiver:
             return False
         return rules.may_share(entry)
 
-    def _react_to_departures(self, reporter: ChangeReporter) -> None:
-        """Hide each record that a teammate has moved out, or follow it to its new project."""
-        departures = teammate_moves.list_open_departures(self.db, self.layouts)
-        if not departures:
+    def _react_to_moves(self, reporter: ChangeReporter) -> None:
+        """Hide each record that a teammate has moved out, and note the moves of those that came."""
+        moves = teammate_moves.list_new_moves(self.db, self.layouts)
+        if not moves:
             return
-        # No boundary: these edits are this copy's own, and may take a record across one.
-        indexes = self.transfer.schema.indexes
-        merger = Merger(self.db, self.layouts, self.transfer.make_rules(), indexes, self.now)
+        # No boundary: these edits are this copy's own.
+        merger = self._make_merger(None)
         reactions = []
         with atomic(self.db):
-            for departure in departures:
-                if reaction := teammate_moves.handle_departure(self.db, self.layouts, departure):
-                    reactions.append(reaction)
-            merger.write_entries(merger.find_changes([entry for _, entry in reactions], []))
-            moved_ids: dict[str, set[int]] = defaultdict(set)
-            for change, entry in reactions:
-                if change == "moved":
-                    moved_ids[entry.layout.kind].add(entry.id or 0)
-            end_clashes(self.db, self.layouts, moved_ids)
+            for move in moves:
+                entry = teammate_moves.handle_move(self.db, self.layouts, move)
+                if entry is None:
+                    continue
+                merger.write_entries(merger.find_changes([entry], []))
+                if not move["is_arrival"]:
+                    reactions.append(Reaction("left", entry))
         self._add_to_report(merger)
         reporter.add_reactions(reactions)
+
+    def _find_arrivals_to_follow(
+        self, scope: str, moves: Iterable[Move]
+    ) -> dict[int, tuple[int, ...]]:
+        """By uid, the stamps of the moves that bring a record here from another shared project."""
+        scope = registry.current_name(self.db, scope)
+        arrivals = {}
+        for move in moves:
+            if not move.is_arrival:
+                continue
+            if stamps := teammate_moves.find_stamps_to_follow(self.db, self.layouts, scope, move):
+                arrivals[move.uid] = stamps
+        return arrivals
+
+    def _follow_arrivals(
+        self, arrivals: dict[int, tuple[int, ...]], entries: list[Entry], reporter: ChangeReporter
+    ) -> None:
+        """Move the records here by merging this team's lines of them, whose texts then hold."""
+        boundary = self._find_boundary()
+        if boundary is None:
+            return
+        boundary.arrivals = arrivals
+        # Copies, as a merge clears the references to records that aren't here yet.
+        records = [entry.copy() for entry in entries if entry.uid in arrivals]
+        records = self._admit_from_team(self.transfer.make_rules(), records)
+        merger = self._make_merger(boundary)
+        with atomic(self.db):
+            for record in records:
+                kind = record.layout.kind
+                if record_id := teammate_moves.find_record_id(self.db, kind, record.uid or 0):
+                    record.id = record_id
+                    boundary.inside[kind].add(record_id)
+            changes = merger.find_changes(records, [])
+            merger.write_entries(changes)
+        self._add_to_report(merger)
+        reporter.add_reactions(Reaction("moved", record) for record in changes)
+
+    def _lines_of_unfollowed_arrivals(
+        self, parsed: _ParsedLines, boundary: Boundary | None
+    ) -> set[int]:
+        """They are read again, as word of the record's departure may come later."""
+        numbers = set()
+        for move, number in parsed.moves.items():
+            if boundary is None or not move.is_arrival:
+                continue
+            record_id = teammate_moves.find_record_id(self.db, move.kind, move.uid)
+            if record_id and record_id not in boundary.inside[move.kind]:
+                numbers.add(number)
+        return numbers
+
+    def _make_merger(self, boundary: Boundary | None) -> Merger:
+        rules = self.transfer.make_rules()
+        indexes = self.transfer.schema.indexes
+        return Merger(self.db, self.layouts, rules, indexes, self.now, boundary)
 
     def _add_to_report(self, merger: Merger) -> None:
         report = self.report

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.loading import StoredEntries
 from ghostpaw_core.merge.masking import mask_entry
-from ghostpaw_core.merge.moved_parts import list_parts_left_behind
+from ghostpaw_core.merge.moved_parts import without_parts_left_behind
 from ghostpaw_core.merge.moves import Move, departure_stamps, list_moves, move_stamps
 from ghostpaw_core.merge.project_lines import projects_to_json, scopes_in
-from ghostpaw_core.merge.tables import MOVE_FIELDS, MOVED, PRESENCE, LayoutsByKind, top_owner
+from ghostpaw_core.merge.tables import MOVE_FIELDS, PRESENCE, LayoutsByKind, top_owner
 from ghostpaw_core.merge.text_limits import digest_long_texts
 from ghostpaw_core.merge.tombstones import Tombstone, list_tombstones
+from ghostpaw_core.storage.moved_rows import MOVED
 from ghostpaw_core.sync.boundary import records_inside
 from ghostpaw_core.sync.settings import StoredPlace
 from ghostpaw_core.sync.state_file import format_body, line_hash
@@ -49,9 +50,8 @@ class OutgoingState(NamedTuple):
                 continue
             record = _record_of(entry, entries_by_uid)
             texts = texts_by_record[record.layout.kind, record.id or 0]
-            unshown_columns = ("scope", *entry.layout.spec.code_columns)
             for column, text in entry.list_texts():
-                if column not in unshown_columns:
+                if column in entry.layout.written_columns:
                     texts.append(text)
         for (kind, record_id), texts in texts_by_record.items():
             yield RecordTexts(kind, record_id, list(dict.fromkeys(texts)))
@@ -62,9 +62,6 @@ def collect_state(
 ) -> OutgoingState:
     """Call this in a snapshot. It writes nothing."""
     inside = records_inside(db, transfer, layouts, place)
-    if inside is not None:
-        for kind, ids in list_parts_left_behind(db, layouts).items():
-            inside[kind] -= ids
     entries = list(StoredEntries(db, layouts, inside))
     projects: list[Json] = []
     moves: list[Move] = []
@@ -78,6 +75,7 @@ def collect_state(
         projects = projects_to_json(db, scopes)
     else:
         rules = transfer.make_rules()
+        entries = without_parts_left_behind(layouts, entries)
         entries = [entry for entry in entries if rules.may_share(entry)]
         if place.scope:
             entries = _without_earlier_tags(entries, departure_stamps(db, place.scope))
@@ -119,13 +117,18 @@ def _remove_earlier_history(entries: list[Entry]) -> None:
     """A team isn't told the project's name here, where else a record was, or what it said there."""
     entries_by_uid = {entry.uid: entry for entry in entries}
     for entry in entries:
-        if entry.lost and move_stamps(_record_of(entry, entries_by_uid)):
+        if entry.lost and _has_been_elsewhere(_record_of(entry, entries_by_uid)):
             entry.lost = set()
     for entry in entries:
         entry.edits.pop(MOVED, None)
         for name in MOVE_FIELDS:
             if name in entry.values:
                 entry.reset_field(name)
+
+
+def _has_been_elsewhere(record: Entry) -> bool:
+    """Rivals without a stamp come of two teams' places having brought it to two copies."""
+    return bool(move_stamps(record)) or any(name in record.rivals for name in MOVE_FIELDS)
 
 
 def _withhold_secrets(entries: list[Entry]) -> tuple[list[Entry], list[tuple[str, int]]]:
