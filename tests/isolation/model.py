@@ -102,6 +102,16 @@ class Text:
             self.shared_in |= self.homes
 
 
+@dataclass(eq=False)
+class Annotation:
+    """A text that anyone adds to a record, also on a machine that hasn't heard of its move."""
+
+    writer: Store
+    record: Text
+    # The project that it was written for, and those that someone who had it moved the record to.
+    projects: set[str]
+
+
 class Model:
     def __init__(self):
         self.machines = {
@@ -111,6 +121,7 @@ class Model:
         }
         self.places = {name: Store(name) for name in ("own", *TEAMS)}
         self.texts = {}
+        self.annotations = {}
         self.repository_count = 0
         # Ids that were copied, or have met an origin before. Their records needn't follow.
         self.disputed_ids = set()
@@ -209,6 +220,10 @@ class Model:
         for wording in text.earlier_wordings:
             wording.projects.add(project)
 
+    def take_annotations_along(self, tokens, project):
+        for token in tokens & self.annotations.keys():
+            self.annotations[token].projects.add(project)
+
     def merge(self, machine, source, target):
         """The merge is also the user's yes for the target's teams on this machine."""
         for team, projects in machine.agreed.items():
@@ -261,6 +276,11 @@ class Model:
         return len(machine.merged_with(team)) > 1 or team in self.first_origins
 
     # Verdicts
+
+    def may_team_have(self, team, token):
+        if token in self.annotations:
+            return team in self.annotations[token].projects
+        return team in self.texts[token].teams
 
     def may_show(self, machine, project, text):
         projects = machine.merged_with(project) | {GLOBAL}

@@ -14,6 +14,7 @@ class Product:
     record_type: str
     # What a team's place needs besides its project.
     place_options = {}  # noqa: RUF012
+    # Whether a record's texts can be changed at all.
     can_reword = True
 
     @property
@@ -45,6 +46,12 @@ class Codex(Product):
     def reword(self, db, record_id, text):
         self.call(db, "revise_belief", action="correct", beliefId=record_id, claim=text)
 
+    def annotate(self, db, record_id, text):
+        """Add the text to the belief's provenance and to its cues."""
+        belief = self.library.read.get_belief(db, record_id)
+        fields = {"claim": belief.claim, "private": belief.private}
+        self.call(db, "remember_belief", **fields, provenance=text, cues=[text])
+
     def move(self, db, record_id, scope):
         self.call(db, "revise_belief", action="move", beliefId=record_id, scope=scope)
 
@@ -70,6 +77,13 @@ class Questlog(Product):
 
     def reword(self, db, record_id, text):
         self.call(db, "plan_quest", action="update", questId=record_id, title=text)
+
+    def annotate(self, db, record_id, text):
+        """Put the text in a field, a tag and a note."""
+        target = {"kind": "quest", "id": record_id}
+        self.call(db, "plan_quest", action="update", questId=record_id, objective=text)
+        self.call(db, "tag_work", action="add", target=target, tagNames=[text])
+        self.library.write.add_quest_note(db, record_id, text)
 
     def move(self, db, record_id, scope):
         target = {"kind": "quest", "id": record_id}

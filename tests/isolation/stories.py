@@ -4,6 +4,7 @@ import random
 import tempfile
 import time
 from itertools import count
+from itertools import product as product_of
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,29 @@ _OPENING = """
     desktop clone {other} a; desktop join a; desktop write a t4
     desktop init b; desktop write b t5
 """
+# A second kind of story has only records that move between two teams while others edit them.
+_MOVE_EPISODES = {
+    "{me} move {old} {either}; {anyone} annotate {either} {old} {new}; {anyone} sync {team}": 3,
+    "{me} move {old} b; {anyone} annotate a {old} {new}; {anyone} sync blog; {spread}": 6,
+    "{me} move {old} a; {anyone} annotate b {old} {new}; {anyone} sync bank; {spread}": 6,
+    "{me} unshare {old}; {anyone} annotate {either} {old} {new}; {anyone} sync {team}": 1,
+    "{me} share {old}": 2,
+    "{me} reword {old} {new}; {me} sync {team}": 2,
+    "{anyone} sync {team}": 2,
+    "{spread}": 1,
+}
+_MOVE_OPENING = """
+    laptop clone blog a; laptop join a; laptop write a t1
+    laptop clone bank b; laptop join b; laptop write b t2; laptop write a t3; laptop write b t4
+    laptop sync own; laptop sync blog; laptop sync bank
+    desktop clone blog a; desktop join a; desktop clone bank b; desktop join b; desktop sync own
+    mate clone blog a; mate join a; mate sync blog; mate clone bank b; mate join b; mate sync bank
+"""
+_MOVE_TEAMS = ("blog", "bank")
+_MOVE_SYNCS = (
+    *product_of(("laptop", "desktop"), ("own", *_MOVE_TEAMS)),
+    *product_of(("mate",), _MOVE_TEAMS),
+)
 _FIRST_FREE_TOKEN = 6
 _SHORTENING_SECONDS = 20
 
@@ -86,11 +110,11 @@ def play_script(product, folder, script):
             raise
 
 
-def play_random_story(product, folder, seed, length):
+def play_random_story(product, folder, seed, length, make_up_steps):
     chance = random.Random(f"{product.name} {seed}")
     world = World(folder, product)
     story = []
-    for step in _make_up_steps(chance, world):
+    for step in make_up_steps(chance, world):
         try:
             world.play(step)
         except ImpossibleStepError:
@@ -103,7 +127,7 @@ def play_random_story(product, folder, seed, length):
             return
 
 
-def _make_up_steps(chance, world):
+def make_up_any_steps(chance, world):
     yield from split_steps(_OPENING.format(team=chance.choice(TEAMS), other=chance.choice(TEAMS)))
     for number in count(_FIRST_FREE_TOKEN):
         [episode] = chance.choices(list(_EPISODES), list(_EPISODES.values()))
@@ -124,6 +148,23 @@ def _make_up_steps(chance, world):
             me_with_teams=_sync_with_teams(me),
             other_with_teams=_sync_with_teams(other),
             mate_with_teams=_sync_with_teams("mate"),
+        )
+        yield from split_steps(script)
+
+
+def make_up_moves(chance, world):
+    yield from split_steps(_MOVE_OPENING)
+    for number in count(_FIRST_FREE_TOKEN):
+        [episode] = chance.choices(list(_MOVE_EPISODES), list(_MOVE_EPISODES.values()))
+        syncs = chance.sample(_MOVE_SYNCS, 4)
+        script = episode.format(
+            me=chance.choice(("laptop", "desktop")),
+            anyone=chance.choice(("laptop", "desktop", "mate", "mate")),
+            either=chance.choice("ab"),
+            team=chance.choice(_MOVE_TEAMS),
+            old=chance.choice(list(world.model.texts)),
+            new=f"t{number}",
+            spread="; ".join(f"{machine} sync {place}" for machine, place in syncs),
         )
         yield from split_steps(script)
 

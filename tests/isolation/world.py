@@ -14,7 +14,7 @@ import pytest
 
 from ghostpaw_core.errors import ClarificationError, GhostPawError, InvalidInputError
 from tests.isolation.disks import Disks, git, require
-from tests.isolation.model import GLOBAL, ORIGINS
+from tests.isolation.model import GLOBAL, ORIGINS, Annotation
 from tests.isolation.products import COMMON_WORD
 from tests.support import exported, run_cli
 
@@ -85,6 +85,17 @@ class World(Disks):
             self.product.reword(db, self._record_id(db, old), text_with(token))
         self.model.reword(self.machine, old, token)
 
+    def annotate(self, path, old_token, token):
+        """Add a text to anyone's record that the folder shows, whatever happened elsewhere."""
+        require(self.product.can_reword and path in self.machine.folders)
+        text = self.model.texts.get(old_token)
+        require(text and text.is_record and GLOBAL not in text.projects)
+        with self._database(path) as db:
+            require(old_token in tokens_in(self.product.list(db)))
+            self.product.annotate(db, self._record_id(db, text), f"<{token}>")
+        projects = {self.machine.project_of(path)}
+        self.model.annotations[token] = Annotation(self.machine, text, projects)
+
     def move(self, token, path):
         """To a folder's project, or to "global"."""
         text = self._own_text(token)
@@ -95,6 +106,7 @@ class World(Disks):
             scope = str(self.workspace / path)
         require(not text.homes & self.machine.merged_with(project))
         with self._database() as db:
+            self.model.take_annotations_along(self._tokens_in_use(db, text), project)
             self.product.move(db, self._record_id(db, text), scope)
         self.model.move(self.machine, text, project)
 
@@ -189,6 +201,9 @@ class World(Disks):
                 assert self.model.may_hold(self.machine, text), f"LEAK: the machine has {token}."
             else:
                 assert not self.model.must_hold(self.machine, text), f"LOSS: {token} is gone."
+        for token, annotation in self.model.annotations.items():
+            if annotation.writer is self.machine and not annotation.record.is_erased:
+                assert token in tokens, f"LOSS: {token} is gone."
 
     def _check_folder(self, path):
         project = self.machine.project_of(path)
@@ -221,7 +236,7 @@ class World(Disks):
             files = (self.root / "places" / team).rglob("*")
             contents = b"".join(file.read_bytes() for file in files if file.is_file())
         for token in tokens_in(contents):
-            assert team in self.model.texts[token].teams, f"LEAK: {team}'s place has {token}."
+            assert self.model.may_team_have(team, token), f"LEAK: {team}'s place has {token}."
 
     # Helpers
 
@@ -281,6 +296,14 @@ class World(Disks):
             if record.get("type") == self.product.record_type and text.token in tokens_in(line):
                 return record["id"]
         raise AssertionError(f"LOSS: {text.token} is gone.")
+
+    def _tokens_in_use(self, db, text):
+        """Those of the annotations that the record has on this machine, without its lost texts."""
+        records = map(json.loads, exported(self.library.export, db).splitlines())
+        tokens = tokens_in([record | {"lost": None} for record in records])
+        annotations = self.model.annotations
+        wordings = [text, *text.earlier_wordings]
+        return {token for token in tokens & annotations.keys() if annotations[token].record in wordings}
 
     def _set_sharing(self, token, action):
         text = self._own_text(token)

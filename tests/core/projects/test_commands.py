@@ -37,7 +37,7 @@ def test_projects_are_listed_renamed_and_merged(product, say):
     assert say("projects", "rename", "shop", "Web shop")["outcome"] == "success"
     assert say("projects", "rename", "blog", "Web shop")["error"]["code"] == "conflict"
     assert say("projects", "merge", "bolg", "Web shop")["error"]["code"] == "not_found"
-    assert say("projects", "merge", "blog", "Web shop")["outcome"] == "success"
+    assert codes(say("projects", "merge", "blog", "Web shop")) == ["origins_joined"]
     assert [project["name"] for project in say("projects")["data"]["items"]] == ["Web shop"]
     for name in ("Web shop", "./blog", "./shop", shop["scope"], "shop"):
         assert say("--scope", name, "search", "deploy")["data"]["total"] == 2
@@ -79,6 +79,48 @@ def test_the_brief_gives_the_command_that_brings_an_earlier_project_along(produc
     shop = set_origin(tmp_path / "shop", "store")
     assert codes(say("--scope", shop, "search", "deploy")) == ["earlier_project"]
     brief = run_cli(product, "--scope", shop, "brief", check=True).stdout
-    [command] = re.findall(f"`ghostpaw-{product} (projects merge .*?)`", brief)
-    assert codes(say(*command.split(), within="shop")) == ["origins_joined"]
-    assert say("--scope", shop, "search", "deploy")["data"]["total"] == 1
+    assert "merge" not in brief
+    assert codes(say(*hinted_command(product, shop), within="shop")) == []
+    assert count_found(say, shop) == 1
+    assert "before" not in run_cli(product, "--scope", shop, "brief", check=True).stdout
+    next_clone = repository(tmp_path / "next", origin="git@example.org:acme/shop.git")
+    assert count_found(say, next_clone) == 0
+
+
+def hinted_command(product, folder):
+    brief = run_cli(product, "--scope", folder, "brief", check=True).stdout
+    [command] = re.findall(f"`ghostpaw-{product} (projects .*?)`", brief)
+    return command.split()
+
+
+def count_found(say, folder):
+    return say("--scope", folder, "search", "deploy")["data"]["total"]
+
+
+@pytest.mark.parametrize("other_origin", ["shop", "other-client"])
+def test_records_that_may_be_another_clones_move_only_if_confirmed(
+    product, say, tmp_path, other_origin
+):
+    other = repository(tmp_path / "other", origin="git@example.org:acme/shop.git")
+    say("--scope", other, ADD[product], "Deploy the other client's site")
+    count_found(say, set_origin(other, other_origin))
+    shop = set_origin(tmp_path / "shop", "store")
+    command = hinted_command(product, shop)
+    question = say(*command, within="shop")
+    assert question["outcome"] == "needs_clarification" and str(other) in question["summary"]
+    assert count_found(say, shop) == 0
+    assert say(*command, "--confirm", within="shop")["outcome"] == "success"
+    assert count_found(say, shop) == 2
+
+
+def test_a_team_neither_loses_nor_gets_records_unasked(product, say, tmp_path):
+    for name in ("shop", "blog"):
+        place = tmp_path / f"{name}-place"
+        assert say("sync", "add", name, place, "--scope", tmp_path / name)["ok"]
+    command = ("projects", "move", "shop", "blog", "--confirm")
+    assert "projects merge" in say(*command)["error"]["recovery"]
+    say("sync", "remove", "shop")
+    assert codes(say(*command)) == ["place_stopped"]
+    assert say("sync")["outcome"] == "needs_clarification"
+    assert not list((tmp_path / "blog-place").rglob("*.jsonl"))
+    assert say("sync", "blog", "--confirm")["outcome"] == "success"

@@ -67,9 +67,8 @@ def test_another_origin_is_another_project_until_the_user_merges_them(db, blog):
     assert titles(db, set_origin(blog, "news")) == []
     write(db, blog, "News")
     blog = blog.rename(blog.with_name("moved"))
-    assert f"`projects merge {first} .`" in hint(db, blog)
+    assert f"`projects move {first} .`" in hint(db, blog)
     assert "More" not in hint(db, blog)
-    assert "Every clone of example.org/acme/blog would then share" in hint(db, blog)
     merged = PROJECTS.merge_projects(db, first, str(blog))
     assert (titles(db, blog), hint(db, blog)) == (["Blog", "More", "News"], "")
     assert len(registry.merge_ids(db, merged.scope)) == 1
@@ -79,7 +78,7 @@ def test_a_removed_origin_takes_its_records_with_it(db, shop):
     project = write(db, set_origin(shop, "shop"), "More")
     git(shop, "remote", "remove", "origin")
     assert titles(db, shop) == []
-    assert f"merge {project} ." in hint(db, shop)
+    assert f"move {project} ." in hint(db, shop)
     assert titles(db, set_origin(shop, "shop")) == ["Shop", "More"]
 
 
@@ -126,7 +125,7 @@ def test_a_project_with_only_observations_is_named_in_the_brief_of_souls(tmp_pat
     run_souls("create", "Reviewer", "Careful")
     run_souls("observe", "Reviewer", "Read the tests first")
     set_origin(folder, "blog")
-    assert "`ghostpaw-souls projects merge shop-" in run_souls("brief")
+    assert "`ghostpaw-souls projects move shop-" in run_souls("brief")
 
 
 def test_a_shared_remote_of_another_name_joins_no_projects(db, tmp_path):

@@ -137,7 +137,7 @@ def test_a_new_repository_in_the_place_of_a_deleted_one_is_new(db, project, shop
     repository(shop, origin=origin)
     assert titles(db, shop) == []
     assert project(shop) != first
-    assert f"`projects merge {first} .`" in hint(db, shop)
+    assert f"`projects move {first} .`" in hint(db, shop)
 
 
 @pytest.mark.parametrize("home", ["home", "link"])

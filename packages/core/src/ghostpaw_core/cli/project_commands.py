@@ -1,4 +1,4 @@
-"""The commands that list, rename and merge projects."""
+"""The commands that list, rename and merge projects, and move their records."""
 
 import sqlite3
 from collections.abc import Iterator, Mapping
@@ -21,10 +21,11 @@ ProjectName = Annotated[
 
 
 def add_commands(cli: Runner, catalogue: ProjectCatalogue) -> None:
-    group = typer.Typer(help="List the projects with their counts; rename and merge them.")
+    group = typer.Typer(help="List the projects with their counts; rename, move and merge them.")
     group.callback(invoke_without_command=True)(bind(_list_by_default, cli, catalogue))
     group.command("list")(bind(list_projects, cli, catalogue))
     group.command("rename")(bind(rename_project, cli, catalogue))
+    group.command("move")(bind(move_records, cli, catalogue))
     group.command("merge")(bind(merge_projects, cli, catalogue))
     cli.app.add_typer(group, name="projects", rich_help_panel=PANEL)
 
@@ -66,10 +67,32 @@ def rename_project(
         )
 
 
+def move_records(
+    cli: Runner,
+    catalogue: ProjectCatalogue,
+    project: ProjectName,
+    into: ProjectName,
+    confirm: Annotated[
+        bool, typer.Option("--confirm", help="The user's yes, though others use the project.")
+    ] = False,
+) -> None:
+    """Move a project's records into another. They stay two projects."""
+    tables = cli.product.transfer.tables if cli.product.transfer else ()
+    with cli.open_database() as db:
+        reply = WriteReply(db)
+        target = catalogue.move_records(db, tables, project, into, confirm=confirm)
+        reply.warnings.extend(_warn_of_team_places(db, target))
+        records = _format_record_counts(target.records)
+        summary = f"Moved the records of {project} into {target.name}, which has {records}."
+        cli.exit_with_summary(
+            reply.build_envelope(summary, "There is nothing to move.", data={"project": target})
+        )
+
+
 def merge_projects(
     cli: Runner, catalogue: ProjectCatalogue, project: ProjectName, into: ProjectName
 ) -> None:
-    """Move all of a project into another. This can't be undone."""
+    """Make two projects one, in every clone of either origin. This can't be undone."""
     with cli.open_database() as db:
         reply = WriteReply(db)
         merged = catalogue.merge_projects(db, project, into)

@@ -2,9 +2,10 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from ghostpaw_core import clock, limits, notices
 from ghostpaw_core.errors import ConflictError, NotFoundError
@@ -13,6 +14,9 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.projects.earlier_projects import find_earlier_projects
 from ghostpaw_core.storage import atomic, fetch_column, fetch_rows, fetch_value, snapshot
 from ghostpaw_core.text import clip, format_count
+
+if TYPE_CHECKING:
+    from ghostpaw_core.merge.tables import TableSpec
 
 _MOST_PROJECTS_NAMED = 3
 _LONGEST_NAME_SHOWN = 40
@@ -86,16 +90,38 @@ class ProjectCatalogue:
         """
         with atomic(db):
             source = _get_existing_scope(db, project)
-            if scopes.is_folder(into):
-                # A folder's project may be new.
-                target = scopes.resolve_for_writing(db, into) or source
-            else:
-                target = _get_existing_scope(db, into)
+            target = _get_target_scope(db, into)
             if source != target:
                 merge_id = registry.random_key()
                 new_merge_ids = [*registry.merge_ids(db, source), merge_id]
                 registry.accept_merge_at_places(db, target, new_merge_ids)
                 registry.merge_project(db, source, target, merge_id)
+            return self._get_project(db, target)
+
+    def move_records(
+        self,
+        db: sqlite3.Connection,
+        tables: "Sequence[TableSpec]",
+        project: str,
+        into: str,
+        *,
+        confirm: bool = False,
+    ) -> Project:
+        """Move a project's records into another. Its origin, names and folders stay its own.
+
+        Raises:
+            NotFoundError: There is no such project.
+            InvalidStateError: It has a team's place.
+            ClarificationError: Other folders or copies use it, and `confirm` isn't given.
+        """
+        # Imported here, as no brief needs the merge.
+        from ghostpaw_core.projects.record_moves import move_all_records
+
+        with atomic(db):
+            source = _get_existing_scope(db, project)
+            target = _get_target_scope(db, into)
+            if source != target:
+                move_all_records(db, tables, source, target, confirm=confirm)
             return self._get_project(db, target)
 
     def warn_if_empty(self, db: sqlite3.Connection, scope: str | None) -> None:
@@ -131,20 +157,12 @@ class ProjectCatalogue:
         earlier = earlier[:_MOST_PROJECTS_NAMED]
         commands = []
         for name in earlier:
-            command = f"{self.command} projects merge {shlex.quote(name)} ."
+            command = f"{self.command} projects move {shlex.quote(name)} ."
             commands.append(f"`{command.strip()}`")
-        message = (
+        return (
             f"This folder was in another project before: {', '.join(earlier)}. "
-            f"If the user says that it is the same one, {' or '.join(commands)} "
-            "brings its records along."
+            f"If the user wants that, {' or '.join(commands)} brings its records along."
         )
-        origins = [origin for name in earlier for origin in registry.origins_of(db, name)]
-        if origins:
-            message += (
-                f" Every clone of {' or '.join(origins)} would then share this project's records, "
-                "so don't merge a template or a wrong origin."
-            )
-        return message
 
     def _describe_other_projects(self, db: sqlite3.Connection, scope: str | None) -> str | None:
         """The message for a project that has no records while others have some."""
@@ -163,7 +181,7 @@ class ProjectCatalogue:
         return (
             "This project is empty, but records exist in "
             f"{format_count(len(others), 'other project')}: {', '.join(names)}. "
-            "If one of them is this one, `projects merge NAME .` joins them."
+            "If one of them is this one, `projects move NAME .` brings its records."
         )
 
     def _has_records(self, db: sqlite3.Connection, reader_scope: str | None) -> bool:
@@ -205,6 +223,13 @@ def _get_existing_scope(db: sqlite3.Connection, name_or_folder: str) -> str:
         message = limits.unknown_name("project", name_or_folder, names).message
         raise NotFoundError(message, recovery="`projects` lists them.")
     return scope
+
+
+def _get_target_scope(db: sqlite3.Connection, name_or_folder: str) -> str:
+    """A folder's project may be new."""
+    if scopes.is_folder(name_or_folder) and (scope := scopes.resolve_for_writing(db, name_or_folder)):
+        return scope
+    return _get_existing_scope(db, name_or_folder)
 
 
 def _build_project(
