@@ -48,7 +48,7 @@ class Codex(Product):
 
     def annotate(self, db, record_id, text):
         """Add the text to the belief's provenance and to its cues."""
-        belief = self.library.read.get_belief(db, record_id)
+        belief = self.library.read.get_belief_detail(db, record_id)
         fields = {"claim": belief.claim, "private": belief.private}
         self.call(db, "remember_belief", **fields, provenance=text, cues=[text])
 
@@ -81,7 +81,7 @@ class Questlog(Product):
     def annotate(self, db, record_id, text):
         """Put the text in a field, a tag and a note."""
         target = {"kind": "quest", "id": record_id}
-        self.call(db, "plan_quest", action="update", questId=record_id, objective=text)
+        self.call(db, "plan_quest", action="revise_objective", questId=record_id, objective=text)
         self.call(db, "tag_work", action="add", target=target, tagNames=[text])
         self.library.write.add_quest_note(db, record_id, text)
 

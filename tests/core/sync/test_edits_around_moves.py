@@ -1,5 +1,6 @@
 """A text that was written before word of a move came reaches no new team, and isn't lost."""
 
+import os
 import random
 
 import pytest
@@ -115,7 +116,7 @@ def test_a_teammates_two_machines_that_each_share_one_project(board, published):
     assert ann.column("text", "board_remarks") == ann.column("outcome") == ["BLOG"]
 
 
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("N", 2))))
+@pytest.mark.parametrize("seed", range(2 * int(os.environ.get("GHOSTPAW_TEST_SCALE", "1"))))
 def test_any_edits_around_moves_stay_in_their_project(board, published, seed):
     chance = random.Random(seed)
     ann, desktop = board("ann", "shop", "blog", "mine"), board("desktop", "shop", "blog", "mine")
@@ -171,7 +172,7 @@ def test_a_correction_does_not_hand_on_what_was_left_behind(make_machines, publi
     sync_everywhere(laptop, desktop)
     laptop.move_belief(1, "blog")
     details = {"provenance": "SHOP", "cues": ["SHOP"], "files": ["SHOP.md"]}
-    desktop.remember("We deploy on Tuesdays", scope="shop", **details)
+    desktop.use("remember_belief", claim="We deploy on Tuesdays", scope="shop", **details)
     sync_everywhere(laptop, desktop)
     reply = desktop.use("revise_belief", action="correct", beliefId=1, claim="We deploy daily")
     sync_everywhere(laptop, desktop)
