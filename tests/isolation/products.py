@@ -49,7 +49,7 @@ class Codex(Product):
     def annotate(self, db, record_id, text):
         """Add the text to the belief's provenance and to its cues."""
         belief = self.library.read.get_belief_detail(db, record_id)
-        fields = {"claim": belief.claim, "private": belief.private}
+        fields = {"claim": belief.claim, "source": "explicit", "private": belief.private}
         self.call(db, "remember_belief", **fields, provenance=text, cues=[text])
 
     def move(self, db, record_id, scope):

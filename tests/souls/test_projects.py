@@ -247,7 +247,7 @@ def test_a_new_origin_gets_a_hint_and_no_observations(db, soul, enter):
     subprocess.run(["git", "remote", "set-url", "origin", "https://example.com/new"], check=True)
     assert search(db, soulId="Reviewer") == set()
     text = run_cli("souls", "brief").stdout
-    assert "projects merge" in text
+    assert "projects move" in text
     assert "payroll" not in text
 
 

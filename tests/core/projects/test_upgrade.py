@@ -45,7 +45,7 @@ def test_a_path_that_was_reused_before_the_upgrade_gets_only_a_hint(db, shop):
     repository(shop)
     upgrade_projects(db)
     assert titles(db, shop) == []
-    assert f"merge {name} ." in hint(db, shop)
+    assert f"move {name} ." in hint(db, shop)
 
 
 @pytest.mark.parametrize("has_team", [False, True])
@@ -59,7 +59,7 @@ def test_of_origins_that_were_joined_by_a_guess_one_keeps_the_records(db, shop, 
     upgrade_projects(db)
     keeper, other = (clone, shop) if has_team else (shop, clone)
     assert (titles(db, keeper), titles(db, other)) == (["Old"], [])
-    assert f"merge {name} ." in hint(db, other)
+    assert f"move {name} ." in hint(db, other)
 
 
 def test_a_project_that_is_named_by_a_path_is_claimed_once_by_that_folder(db, shop):

@@ -10,7 +10,7 @@ from ghostpaw_codex._changes.details import edit_details
 from ghostpaw_codex._changes.drafts import BeliefDraft, Details
 from ghostpaw_codex._changes.write_result import Written, add_missing_files, compare_after_write
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category, plain_values_of
-from ghostpaw_codex._entities.beliefs.cues import cues_of
+from ghostpaw_codex._entities.beliefs.cues import inherit_cues
 from ghostpaw_codex._entities.beliefs.lineage import end_belief
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.beliefs.queries import (
@@ -164,7 +164,7 @@ def successor_draft(
     if "files" not in overrides:
         draft = draft._replace(ties=draft.ties + inherit_ties(db, ids, draft.claim, draft.scope))
     if "cues" not in overrides:
-        draft = draft._replace(cues=cues_of(db, ids))
+        draft = draft._replace(cues=inherit_cues(db, ids))
     if any(belief.pinned for belief in predecessors):
         draft = draft._replace(pinned_at=now)
     if draft.private is None:

@@ -8,6 +8,8 @@ from typing import get_args
 
 from ghostpaw_codex._changes.erasure import erase_rows, withdraw_provenance
 from ghostpaw_codex._entities.beliefs.belief import SOURCES, claim_key
+from ghostpaw_codex._entities.beliefs.cues import CUE_WENT_ALONG
+from ghostpaw_codex._entities.ties.tie import TIE_WENT_ALONG
 from ghostpaw_codex._entities.beliefs.log import EventType
 from ghostpaw_codex._entities.beliefs.provenance import join_provenances, mask_home_folders
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs
@@ -211,9 +213,12 @@ def _merge_later_into_first(batch: MergeBatch, first: sqlite3.Row, later: sqlite
     own_evidence = 1 + len(fetch_column(db, confirmations_sql, (later_id,)))
     later_uid = batch.uid_of("belief", later_id)
     batch.increment_once("belief", _BELIEFS, first_id, "evidence", own_evidence, later_uid)
-    for table, columns in (("codex_cues", "cue, terms"), ("codex_ties", "path, line, marks")):
+    for table, columns, went_along in (
+        ("codex_cues", "cue, terms", CUE_WENT_ALONG),
+        ("codex_ties", "path, line, marks", TIE_WENT_ALONG),
+    ):
         copy_sql = f"""INSERT OR IGNORE INTO {table} (belief_id, {columns})
-            SELECT ?, {columns} FROM {table} WHERE belief_id = ?"""
+            SELECT ?, {columns} FROM {table} WHERE belief_id = ? AND {went_along}"""
         execute(db, copy_sql, (first_id, later_id))
     update(db, _BELIEFS, later_id, ended_at=later["created_at"], superseded_by=first_id)
     _log_once(batch, "merged", later_id, later["created_at"], first_id)

@@ -4,13 +4,17 @@
 MOVED = "movedWith"
 
 
-def went_along_sql(record_kind: str, record_id: str, kind: str, address: tuple[str, str]) -> str:
-    """The condition for the rows that may be copied to another record, and so reach its team.
+def link_went_along_sql(kind: str, record_kind: str, key: tuple[str, str]) -> str:
+    """The condition for the links that may be copied to another record, and so reach its team."""
+    record_move = _latest_move_sql(record_kind, key[0], "''")
+    return f"{_latest_move_sql(kind, *key)} >= {record_move}"
 
-    `record_id` and the row's `address` are SQL: a link's key, or a part's id and ''.
-    """
-    record_move = _latest_move_sql(record_kind, record_id, "''")
-    return f"{_latest_move_sql(kind, *address)} >= {record_move}"
+
+def part_went_along_sql(kind: str, record_kind: str, owner_column: str) -> str:
+    """The same for parts."""
+    record_move = _latest_move_sql(record_kind, owner_column, "''")
+    part_move = _latest_move_sql(kind, "id", "''")
+    return f"{part_move} >= {record_move}"
 
 
 def _latest_move_sql(kind: str, first: str, second: str) -> str:

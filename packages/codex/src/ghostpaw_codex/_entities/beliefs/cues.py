@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from ghostpaw_codex._schema.tables import MOST_CUE_CHARS
 from ghostpaw_core import limits
 from ghostpaw_core.storage import execute_many, extra_terms, fetch_column, in_json_list, json_list
+from ghostpaw_core.storage.moved_rows import link_went_along_sql
 
 _MOST_CUES = 8
+CUE_WENT_ALONG = link_went_along_sql("cue", "belief", ("belief_id", "cue"))
 
 
 def check_cues(value: object, field: str) -> tuple[str, ...]:
@@ -36,4 +38,11 @@ def remove_cues(db: sqlite3.Connection, belief_id: int, cues: Iterable[str]) -> 
 
 def cues_of(db: sqlite3.Connection, ids: Iterable[int]) -> tuple[str, ...]:
     sql = f"SELECT cue FROM codex_cues WHERE belief_id {in_json_list()} ORDER BY id"
+    return tuple(dict.fromkeys(fetch_column(db, sql, (json_list(ids),))))
+
+
+def inherit_cues(db: sqlite3.Connection, ids: Iterable[int]) -> tuple[str, ...]:
+    """The cues of earlier beliefs, less those that were written for a project that they left."""
+    sql = f"""SELECT cue FROM codex_cues
+        WHERE belief_id {in_json_list()} AND {CUE_WENT_ALONG} ORDER BY id"""
     return tuple(dict.fromkeys(fetch_column(db, sql, (json_list(ids),))))

@@ -16,7 +16,7 @@ from ghostpaw_codex._entities.ties.project_files import (
 )
 from ghostpaw_codex._entities.ties.tie import (
     Tie,
-    ties_of,
+    list_inheritable_paths,
 )
 from ghostpaw_core import limits
 from ghostpaw_core.projects import scope as scopes
@@ -100,7 +100,7 @@ def inherit_ties(
     db: sqlite3.Connection, ids: Iterable[int], claim: str, scope: str | None
 ) -> tuple[Tie, ...]:
     """The ties of earlier beliefs, for the claim that follows them."""
-    paths = [tie.path for tie in ties_of(db, ids)]
+    paths = list_inheritable_paths(db, ids)
     if not paths:
         return ()
     return _tie_to_files(paths, claim, scopes.working_folder(db, scope))

@@ -9,7 +9,10 @@ from ghostpaw_codex._entities.ties.project_files import (
     stored_path,
 )
 from ghostpaw_core.projects import scope as scopes
-from ghostpaw_core.storage import execute_many, fetch_rows, in_json_list, json_list
+from ghostpaw_core.storage import execute_many, fetch_column, fetch_rows, in_json_list, json_list
+from ghostpaw_core.storage.moved_rows import link_went_along_sql
+
+TIE_WENT_ALONG = link_went_along_sql("tie", "belief", ("belief_id", "path"))
 
 
 class Tie(NamedTuple):
@@ -45,6 +48,13 @@ def remove_ties(db: sqlite3.Connection, belief_id: int, paths: Iterable[str]) ->
 def ties_of(db: sqlite3.Connection, ids: Iterable[int]) -> list[Tie]:
     sql = f"SELECT path, line, marks FROM codex_ties WHERE belief_id {in_json_list()} ORDER BY path"
     return [Tie(*row) for row in fetch_rows(db, sql, (json_list(ids),))]
+
+
+def list_inheritable_paths(db: sqlite3.Connection, ids: Iterable[int]) -> list[str]:
+    """Those of the beliefs' ties, less any that were written for a project that they left."""
+    sql = f"""SELECT path FROM codex_ties
+        WHERE belief_id {in_json_list()} AND {TIE_WENT_ALONG} ORDER BY path"""
+    return fetch_column(db, sql, (json_list(ids),))
 
 
 def imported_lines(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, tuple[str, int]]:

@@ -17,7 +17,7 @@ from ghostpaw_questlog._entities.repeatables.series import MAX_SPAWNS, Series, S
 from ghostpaw_questlog._entities.rewards.reward_templates import copy_reward_templates
 from ghostpaw_questlog._entities.shared.privacy import inherited_from
 from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES
-from ghostpaw_questlog._entities.shared.tags import set_tags, split_tag_names
+from ghostpaw_questlog._entities.shared.tags import inherit_tags, set_tags
 from ghostpaw_questlog._entities.shared.times import When, check_time, now_ms, whole_day_range
 
 _SPAWNED_QUESTS = "questlog_quests WHERE spawned_from_repeatable_id = ?"
@@ -174,7 +174,7 @@ def _spawn_quest(series: Series, instant: int) -> int:
         missed_occurrences=series.count_missed_before(instant),
     )
     _replace_erased_uid(series.db, quest_id)
-    set_tags(series.db, QUESTS, quest_id, split_tag_names(series.row["tag_names"]), series.now)
+    set_tags(series.db, QUESTS, quest_id, inherit_tags(series.db, series.id), series.now)
     copy_reward_templates(series.db, series.id, quest_id, series.now)
     return quest_id
 

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from ghostpaw_core import storage
 from ghostpaw_core.storage import atomic
+from ghostpaw_core.storage.moved_rows import part_went_along_sql
 from ghostpaw_questlog._entities.rewards.reward import (
     REWARD_COLUMNS,
     RewardInput,
@@ -17,6 +18,7 @@ from ghostpaw_questlog._entities.shared.record_table import REPEATABLES
 from ghostpaw_questlog._entities.shared.times import now_ms
 
 _TEMPLATES = "questlog_repeatable_rewards WHERE repeatable_id = ?"
+_WENT_ALONG = part_went_along_sql("repeatable_reward", "repeatable_quest", "repeatable_id")
 
 
 def replace_repeatable_quest_rewards(
@@ -60,5 +62,5 @@ def copy_reward_templates(
 ) -> None:
     names = ", ".join(REWARD_COLUMNS)
     sql = f"""INSERT INTO questlog_rewards (quest_id, created_at, {names})
-        SELECT ?, ?, {names} FROM {_TEMPLATES} ORDER BY id"""
+        SELECT ?, ?, {names} FROM {_TEMPLATES} AND {_WENT_ALONG} ORDER BY id"""
     storage.execute(db, sql, (quest_id, now, repeatable_id))

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from ghostpaw_core import limits, storage
+from ghostpaw_core.storage.moved_rows import link_went_along_sql
 from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES, RecordTable
 
 # For each table whose records have tags: the table of those tags, and its column for the owner.
@@ -38,6 +39,13 @@ def split_tag_names(stored: str) -> tuple[str, ...]:
     if not stored:
         return ()
     return tuple(stored.split("\n"))
+
+
+def inherit_tags(db: sqlite3.Connection, repeatable_id: int) -> list[str]:
+    """A repeatable's tags, less those that were written for a project that it has left."""
+    went_along = link_went_along_sql("repeatable_tag", "repeatable_quest", ("repeatable_id", "tag"))
+    sql = f"SELECT name FROM questlog_repeatable_tags WHERE repeatable_id = ? AND {went_along}"
+    return storage.fetch_column(db, sql, (repeatable_id,))
 
 
 def set_tags(
