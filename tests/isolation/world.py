@@ -303,7 +303,9 @@ class World(Disks):
         tokens = tokens_in([record | {"lost": None} for record in records])
         annotations = self.model.annotations
         wordings = [text, *text.earlier_wordings]
-        return {token for token in tokens & annotations.keys() if annotations[token].record in wordings}
+        return {
+            token for token in tokens & annotations.keys() if annotations[token].record in wordings
+        }
 
     def _set_sharing(self, token, action):
         text = self._own_text(token)

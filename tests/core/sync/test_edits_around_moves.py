@@ -172,7 +172,9 @@ def test_a_correction_does_not_hand_on_what_was_left_behind(make_machines, publi
     sync_everywhere(laptop, desktop)
     laptop.move_belief(1, "blog")
     details = {"source": "explicit", "provenance": "SHOP", "cues": ["SHOP"], "files": ["SHOP.md"]}
-    assert desktop.use("remember_belief", claim="We deploy on Tuesdays", scope="shop", **details)["ok"]
+    assert desktop.use("remember_belief", claim="We deploy on Tuesdays", scope="shop", **details)[
+        "ok"
+    ]
     sync_everywhere(laptop, desktop)
     reply = desktop.use("revise_belief", action="correct", beliefId=1, claim="We deploy daily")
     sync_everywhere(laptop, desktop)

@@ -9,10 +9,10 @@ from typing import get_args
 from ghostpaw_codex._changes.erasure import erase_rows, withdraw_provenance
 from ghostpaw_codex._entities.beliefs.belief import SOURCES, claim_key
 from ghostpaw_codex._entities.beliefs.cues import CUE_WENT_ALONG
-from ghostpaw_codex._entities.ties.tie import TIE_WENT_ALONG
 from ghostpaw_codex._entities.beliefs.log import EventType
 from ghostpaw_codex._entities.beliefs.provenance import join_provenances, mask_home_folders
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs
+from ghostpaw_codex._entities.ties.tie import TIE_WENT_ALONG
 from ghostpaw_codex._schema.missing_headings import mend_lines
 from ghostpaw_codex._schema.personal_files import is_personal_file
 from ghostpaw_codex._schema.private_beliefs import mark_private_lines

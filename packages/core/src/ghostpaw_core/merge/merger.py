@@ -279,8 +279,7 @@ class Merger:
             moved_parts.follow_merged_move(self._db, self.layouts, ours, merged)
 
         status = _status_of_write(merged, new_row, old_row)
-        if layout.owner and new_row[layout.owner]:
-            batch.changed_ids[layout.references[layout.owner]].add(new_row[layout.owner])
+        _note_changed_owner(batch, layout, new_row)
         if layout.is_link:
             if status == "added":
                 batch.new_links[layout.kind].append(new_row)
@@ -290,13 +289,10 @@ class Merger:
         batch.changed_ids[layout.kind].add(record_id)
         if status == "added":
             self._register_new_record(layout.kind, record_id)
+        has_lost_text = ours is not None and merged.lost != ours.lost
         for conflict in conflicts:
-            with_ids = self._conflict_with_ids(layout, conflict)
-            if not conflict.crosses_move:
-                batch.conflicts[layout.kind, record_id, conflict.field] = with_ids
-            elif ours and merged.lost != ours.lost:
-                # The product doesn't get it, as it might copy the lost text to where a team reads.
-                report_unmoved_text(batch, layout.kind, record_id, with_ids)
+            if has_lost_text or not conflict.crosses_move:
+                self._add_conflict(batch, layout, record_id, conflict)
         return EntryResult(theirs, status, record_id)
 
     def _apply_row_rules(self, entry: Entry, new_row: Values, old_row: Values | None) -> None:
@@ -328,15 +324,27 @@ class Merger:
         if self._boundary:
             self._boundary.inside[kind].add(record_id)
 
-    def _conflict_with_ids(self, layout: TableLayout, conflict: FieldConflict) -> FieldConflict:
+    def _add_conflict(
+        self, batch: MergeBatch, layout: TableLayout, record_id: int, conflict: FieldConflict
+    ) -> None:
         kept = self._ids.with_ids(layout, conflict.kept)
         lost = [self._ids.with_ids(layout, values) for values in conflict.lost]
-        return FieldConflict(conflict.field, kept, lost)
+        with_ids = FieldConflict(conflict.field, kept, lost)
+        if conflict.crosses_move:
+            # The product doesn't get it, as it might copy the lost text to where a team reads.
+            report_unmoved_text(batch, layout.kind, record_id, with_ids)
+        else:
+            batch.conflicts[layout.kind, record_id, conflict.field] = with_ids
 
 
 def _agree_on_field(theirs: Entry, ours: Entry, name: str) -> None:
     theirs.values[name] = ours.values[name]
     theirs.rivals[name] = ours.candidates(name)
+
+
+def _note_changed_owner(batch: MergeBatch, layout: TableLayout, row: Values) -> None:
+    if layout.owner and row[layout.owner]:
+        batch.changed_ids[layout.references[layout.owner]].add(row[layout.owner])
 
 
 def _status_of_write(merged: Entry, new_row: Values, old_row: Values | None) -> EntryStatus:

@@ -16,7 +16,14 @@ from ghostpaw_core.merge.moves import Move, move_stamps
 from ghostpaw_core.merge.rules import derive_stamp
 from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind
 from ghostpaw_core.projects import registry
-from ghostpaw_core.storage import execute, execute_many, fetch_rows, fetch_value, in_json_list, json_list
+from ghostpaw_core.storage import (
+    execute,
+    execute_many,
+    fetch_rows,
+    fetch_value,
+    in_json_list,
+    json_list,
+)
 from ghostpaw_core.storage.moved_rows import MOVED
 
 _STAMPS_PER_MS = 1000

@@ -227,7 +227,9 @@ def _get_existing_scope(db: sqlite3.Connection, name_or_folder: str) -> str:
 
 def _get_target_scope(db: sqlite3.Connection, name_or_folder: str) -> str:
     """A folder's project may be new."""
-    if scopes.is_folder(name_or_folder) and (scope := scopes.resolve_for_writing(db, name_or_folder)):
+    if scopes.is_folder(name_or_folder) and (
+        scope := scopes.resolve_for_writing(db, name_or_folder)
+    ):
         return scope
     return _get_existing_scope(db, name_or_folder)
 
