@@ -9,7 +9,13 @@ import typer
 from ghostpaw_core.cli.data_commands import PANEL
 from ghostpaw_core.cli.runner import Runner, bind
 from ghostpaw_core.projects import registry, scope
-from ghostpaw_core.projects.catalogue import Project, ProjectCatalogue
+from ghostpaw_core.projects.catalogue import (
+    Project,
+    ProjectCatalogue,
+    get_existing_scope,
+    get_target_scope,
+)
+from ghostpaw_core.storage import atomic
 from ghostpaw_core.sync import settings
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import WriteReply, success, to_json, warning
@@ -77,10 +83,16 @@ def move_records(
     ] = False,
 ) -> None:
     """Move a project's records into another. They stay two projects."""
+    from ghostpaw_core.merge.project_moves import move_all_records
+
     tables = cli.product.transfer.tables if cli.product.transfer else ()
     with cli.open_database() as db:
         reply = WriteReply(db)
-        target = catalogue.move_records(db, tables, project, into, confirm=confirm)
+        with atomic(db):
+            source = get_existing_scope(db, project)
+            target_scope = get_target_scope(db, into)
+            move_all_records(db, tables, source, target_scope, confirm=confirm)
+        target = catalogue.get_project(db, target_scope)
         reply.warnings.extend(_warn_of_team_places(db, target))
         records = _format_record_counts(target.records)
         summary = f"Moved the records of {project} into {target.name}, which has {records}."

@@ -2,10 +2,9 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from ghostpaw_core import clock, limits, notices
 from ghostpaw_core.errors import ConflictError, NotFoundError
@@ -14,9 +13,6 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.projects.earlier_projects import find_earlier_projects
 from ghostpaw_core.storage import atomic, fetch_column, fetch_rows, fetch_value, snapshot
 from ghostpaw_core.text import clip, format_count
-
-if TYPE_CHECKING:
-    from ghostpaw_core.merge.tables import TableSpec
 
 _MOST_PROJECTS_NAMED = 3
 _LONGEST_NAME_SHOWN = 40
@@ -72,7 +68,7 @@ class ProjectCatalogue:
         if scopes.is_folder(name) or name.lower() in (scopes.GLOBAL, scopes.ALL):
             raise limits.invalid_field("name", 'must not be a path, "global" or "all"')
         with atomic(db):
-            old_name = _get_existing_scope(db, project)
+            old_name = get_existing_scope(db, project)
             if self._is_name_taken(db, name, except_by=old_name):
                 raise ConflictError(
                     f"Another project is called {name}.", recovery="Merge them, or choose another."
@@ -80,7 +76,7 @@ class ProjectCatalogue:
             if name != old_name:
                 registry.move_project(db, old_name, name)
                 registry.save_project(db, name, renamed_at=clock.to_ms(clock.now(now)))
-            return self._get_project(db, name)
+            return self.get_project(db, name)
 
     def merge_projects(self, db: sqlite3.Connection, project: str, into: str) -> Project:
         """Move all of a project into another, for good. Its names and folders then mean that one.
@@ -89,40 +85,14 @@ class ProjectCatalogue:
             NotFoundError: There is no such project.
         """
         with atomic(db):
-            source = _get_existing_scope(db, project)
-            target = _get_target_scope(db, into)
+            source = get_existing_scope(db, project)
+            target = get_target_scope(db, into)
             if source != target:
                 merge_id = registry.random_key()
                 new_merge_ids = [*registry.merge_ids(db, source), merge_id]
                 registry.accept_merge_at_places(db, target, new_merge_ids)
                 registry.merge_project(db, source, target, merge_id)
-            return self._get_project(db, target)
-
-    def move_records(
-        self,
-        db: sqlite3.Connection,
-        tables: "Sequence[TableSpec]",
-        project: str,
-        into: str,
-        *,
-        confirm: bool = False,
-    ) -> Project:
-        """Move a project's records into another. Its origin, names and folders stay its own.
-
-        Raises:
-            NotFoundError: There is no such project.
-            InvalidStateError: It has a team's place.
-            ClarificationError: Other folders or copies use it, and `confirm` isn't given.
-        """
-        # Imported here, as no brief needs the merge.
-        from ghostpaw_core.projects.record_moves import move_all_records
-
-        with atomic(db):
-            source = _get_existing_scope(db, project)
-            target = _get_target_scope(db, into)
-            if source != target:
-                move_all_records(db, tables, source, target, confirm=confirm)
-            return self._get_project(db, target)
+            return self.get_project(db, target)
 
     def warn_if_empty(self, db: sqlite3.Connection, scope: str | None) -> None:
         """After a search that found nothing, say where else the records may be."""
@@ -201,7 +171,7 @@ class ProjectCatalogue:
         projects = self.list_projects(db)
         return any(project.name == name and project.scope != except_by for project in projects)
 
-    def _get_project(self, db: sqlite3.Connection, scope: str) -> Project:
+    def get_project(self, db: sqlite3.Connection, scope: str) -> Project:
         for project in self.list_projects(db):
             if project.scope == scope:
                 return project
@@ -212,7 +182,7 @@ def _record_count(project: Project) -> int:
     return sum(project.records.values())
 
 
-def _get_existing_scope(db: sqlite3.Connection, name_or_folder: str) -> str:
+def get_existing_scope(db: sqlite3.Connection, name_or_folder: str) -> str:
     scope = scopes.resolve_for_writing(db, name_or_folder)
     if scope is None:
         raise limits.invalid_field(
@@ -225,13 +195,12 @@ def _get_existing_scope(db: sqlite3.Connection, name_or_folder: str) -> str:
     return scope
 
 
-def _get_target_scope(db: sqlite3.Connection, name_or_folder: str) -> str:
+def get_target_scope(db: sqlite3.Connection, name_or_folder: str) -> str:
     """A folder's project may be new."""
-    if scopes.is_folder(name_or_folder) and (
-        scope := scopes.resolve_for_writing(db, name_or_folder)
-    ):
-        return scope
-    return _get_existing_scope(db, name_or_folder)
+    scope = None
+    if scopes.is_folder(name_or_folder):
+        scope = scopes.resolve_for_writing(db, name_or_folder)
+    return scope or get_existing_scope(db, name_or_folder)
 
 
 def _build_project(

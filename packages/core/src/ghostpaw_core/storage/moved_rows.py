@@ -1,4 +1,4 @@
-"""Telling in SQL which parts and links a move has left behind. `merge/moved_parts` explains that."""
+"""Telling in SQL which parts and links a move has left behind. See `merge/moved_parts`."""
 
 # Under this name, a record and its parts have the stamps of their moves among their edits.
 MOVED = "movedWith"

@@ -151,9 +151,7 @@ def pending_question(db: sqlite3.Connection, place: StoredPlace) -> str | None:
     if place.doubt:
         reasons.append(place.doubt)
     if has_unconfirmed_merge(db, place):
-        reasons.append(
-            "Its project was merged with another or got its records, which would go too."
-        )
+        reasons.append("Its project was merged with another, or got records that would go too.")
     if not reasons:
         return None
     way_out = f"Nothing is sent until the user confirms, with `sync {place.name} --confirm`."

@@ -21,9 +21,14 @@ _MOST_USERS_NAMED = 3
 def move_all_records(
     db: sqlite3.Connection, tables: Sequence[TableSpec], source: str, target: str, *, confirm: bool
 ) -> None:
-    """The places of `target` send nothing more until their user confirms."""
+    """Call this in a transaction. The places of `target` then stop until their user confirms.
+
+    Raises:
+        InvalidStateError: `source` has a team's place.
+        ClarificationError: Other folders or copies use it, and `confirm` isn't given.
+    """
     records = records_in_project(db, read_layouts(db, tables), source)
-    if not any(records.values()):
+    if source == target or not any(records.values()):
         return
     other_ways = (
         "`move ID .` takes a single record. If it is the same project, as after renaming its "
