@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ghostpaw_codex._changes import revision, sharing
 from ghostpaw_codex._entities.beliefs import lineage
 from ghostpaw_codex._entities.beliefs.belief import Belief, claim_key
-from ghostpaw_codex._entities.beliefs.cues import add_cues, cues_of
+from ghostpaw_codex._entities.beliefs.cues import add_cues, inherit_cues
 from ghostpaw_codex._entities.beliefs.log import EventType
 from ghostpaw_codex._entities.beliefs.queries import get_belief, get_beliefs
 from ghostpaw_codex._entities.statements.edits import pair_edits
@@ -157,7 +157,7 @@ class Reimport:
     def _hand_over(self, old: Belief, successor: Belief) -> None:
         """Give a reworded line's belief the old one's cues and pin. If one is private, both are."""
         job = self._job
-        add_cues(job.db, [(successor.id, cue) for cue in cues_of(job.db, [old.id])])
+        add_cues(job.db, [(successor.id, cue) for cue in inherit_cues(job.db, [old.id])])
         if old.pinned and not successor.pinned:
             revision.add_pin(job.db, successor.id, job.now)
         if old.private or successor.private:
