@@ -1,7 +1,6 @@
 """Moving all of a project's records to another, while the two stay apart."""
 
 import json
-import os
 import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
@@ -64,10 +63,10 @@ def _list_other_users(
     """The other folders that are or were in the project, and the other copies that wrote in it."""
     users = []
     for folder in registry.marks_of(db, source, "folder"):
-        is_git_folder = os.path.basename(folder) == ".git"
-        if is_git_folder or not os.path.isdir(folder):
+        path = Path(folder)
+        if path.name == ".git" or not path.is_dir():
             continue
-        if match_project(db, Path(folder)).scope != target:
+        if match_project(db, path).scope != target:
             users.append(folder)
     for mark, project in registry.list_marks(db, "earlier").items():
         folder, earlier_project = json.loads(mark)
