@@ -74,6 +74,8 @@ def test_a_subfolders_rule_and_its_imports_stay_in_that_folder(db, project):
         "For files `web/**/*.ts` — Use zod",
     ]
     assert rules_for(db, "api/a.ts") == []
+    import_file(db, save(project, "web/b.md", "- Avoid enums\n- Sort the keys\n"))
+    assert claims(db, "id > 2") == ["For files `web/**/*.ts` — Sort the keys"]
 
 
 def test_the_hook_gives_the_rule_unflagged(db, project):

@@ -116,8 +116,12 @@ def _store_checked_claims(
             lines = _write_claims(run, claims, prepared, reimport)
             if run.dry_run:
                 report_new_pairs(run, lines)
-        if not run.dry_run:
+        if run.dry_run:
+            return
+        if run.shares_transaction:
             after_commit(run.db, lambda: report_new_pairs(run, lines))
+        else:
+            report_new_pairs(run, lines)
 
 
 def is_personal_source(job: ImportJob) -> bool:

@@ -6,13 +6,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ghostpaw_codex._entities.ties.file_patterns import CLIENT_FOLDERS, read_file_patterns
+from ghostpaw_codex._entities.ties.file_patterns import (
+    CLIENT_FOLDERS,
+    find_inherited_patterns,
+    read_file_patterns,
+)
 from ghostpaw_codex._entities.ties.project_files import stored_path
 from ghostpaw_codex._formats.intake import is_personal_source
 from ghostpaw_codex._schema.personal_files import is_personal_file
 from ghostpaw_core.clients import find_import_names, follow_imports, read_files
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.projects.checkout import checkout_of
+from ghostpaw_core.storage import fetch_value
 from ghostpaw_core.text import clip
 from ghostpaw_core.transfer import ImportJob
 from ghostpaw_core.transfer.source import MARKDOWN_BYTES, MARKDOWN_SUFFIXES
@@ -46,6 +51,8 @@ def gather_files(jobs: Sequence[ImportJob]) -> list[InstructionFile]:
     for job in jobs:
         project = _find_project(job)
         files.append(InstructionFile(job, project, _own_patterns(job, project)))
+    if len(files) == 1:
+        _recall_inherited_patterns(files[0])
     by_path = {file.job.source.path.resolve(): file for file in files if file.job.source.path}
     # The list grows while it is read.
     for file in files:
@@ -135,6 +142,21 @@ def _own_patterns(job: ImportJob, project: Path | None) -> tuple[str, ...]:
     if job.source.path:
         path = stored_path(job.source.path, project)
     return read_file_patterns(job.source.text, path)
+
+
+def _recall_inherited_patterns(file: InstructionFile) -> None:
+    """A file that came in by way of a rule keeps its patterns when it is imported alone."""
+    job = file.job
+    if file.patterns or job.source.path is None:
+        return
+    scope = scopes.resolve_for_reading(job.db, job.scope)
+    path = stored_path(job.source.path, scopes.working_folder(job.db, scope))
+    sql = f"""SELECT provenance FROM codex_ties CROSS JOIN codex_beliefs ON id = belief_id
+        WHERE path = :path AND line IS NOT NULL AND ended_at IS NULL AND {scopes.visible_sql()}
+        ORDER BY id DESC"""
+    provenance = fetch_value(job.db, sql, {"path": path, "scope": scope})
+    file.patterns = find_inherited_patterns(provenance)
+    file.inherits_patterns = bool(file.patterns)
 
 
 def _hand_down_patterns(files: Sequence[InstructionFile]) -> None:
