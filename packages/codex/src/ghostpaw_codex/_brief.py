@@ -9,15 +9,16 @@ from itertools import chain
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
 from ghostpaw_codex._entities.beliefs.relative_time import find_relative_time
 from ghostpaw_codex._entities.pairs.conflicts import list_conflicts
-from ghostpaw_codex._entities.ties.file_checks import find_changed_files
+from ghostpaw_codex._entities.ties.file_checks import find_doubtful_ids
 from ghostpaw_codex._entities.ties.tie import imported_lines
 from ghostpaw_codex._schema.claim_context import shorten_context
+from ghostpaw_codex._views.recall.file_notes import describe_changed_files
 from ghostpaw_codex._views.recall.for_brief import RULE_CATEGORIES, select_brief_beliefs
 from ghostpaw_codex._views.recall.heading_groups import group_by_heading
 from ghostpaw_codex._views.recall.open_pairs import OpenPair, find_open_pairs, pair_of
 from ghostpaw_codex._views.recall.pair_lines import PairLine, format_pair_line
 from ghostpaw_core import clock
-from ghostpaw_core.brief import LazyLines, Section, compose_brief
+from ghostpaw_core.brief import LazyLines, Section, compose_brief, with_notes
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import fetch_value, snapshot, uids
 from ghostpaw_core.text import clip, one_line
@@ -77,7 +78,7 @@ def render_brief(
         conflict_pairs = [pair_of(each.older, each.newer, is_conflict=True) for each in conflicts]
         pairs = {*conflict_pairs, *chain.from_iterable(pairs_by_id.values())}
         ids += [belief_id for pair in pairs for belief_id in pair.ids]
-        changed = find_changed_files(db, ids)
+        changed = find_doubtful_ids(db, ids)
         places = imported_lines(db, (belief.id for belief in imported))
         authors = uids.authors_of(db, "belief", ids)
     format_line = partial(format_belief_line, db, changed=changed, authors=authors)
@@ -100,13 +101,14 @@ def render_brief(
     empty = "Nothing is remembered yet."
     if loaded:
         empty = "Nothing is remembered beyond your instruction files."
-    return compose_brief(
+    compose = partial(
+        compose_brief,
         "Codex: what is believed",
         sections,
-        max_chars,
         empty=f"{empty} Use remember_belief for what will matter later.",
         more="Find them with search_codex.",
     )
+    return with_notes(compose, describe_changed_files(db, loaded), max_chars)
 
 
 def format_belief_line(
@@ -117,7 +119,7 @@ def format_belief_line(
     rivals: Sequence[int] = (),
 ) -> str:
     """A line such as "[12, inferred, fading] The claim", with secrets masked."""
-    claim = shorten_context(mask_secrets(belief.claim), belief.provenance, _CLAIM_CHARS)
+    claim = shorten_context(mask_secrets(belief.current_claim), belief.provenance, _CLAIM_CHARS)
     return f"{format_belief_notes(db, belief, changed, authors, rivals)} {one_line(claim)}"
 
 

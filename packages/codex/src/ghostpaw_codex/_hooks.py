@@ -10,7 +10,7 @@ from ghostpaw_codex._database import PROJECTS, SCHEMA, describe_stale_sync
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs, list_pinned
 from ghostpaw_codex._entities.pairs.conflicts import rivals_of
-from ghostpaw_codex._entities.ties.file_checks import find_changed_files
+from ghostpaw_codex._entities.ties.file_checks import find_doubtful_ids
 from ghostpaw_codex._history.background import start_update_process
 from ghostpaw_codex._history.offer import claim_offer
 from ghostpaw_codex._views.recall.for_file import list_file_beliefs
@@ -132,7 +132,9 @@ def _find_relevant_beliefs(
             continue
         reasons = [match.explanation, match.threshold.explanation]
         if match.is_relevant:
-            if match.id in loaded:
+            if beliefs[match.id].has_left_file:
+                reasons.append("left out: its file no longer has the line")
+            elif match.id in loaded:
                 reasons.append(f"left out: {context.event.client.title} loads {loaded[match.id]}")
             elif len(chosen) == _MOST_PER_PROMPT:
                 reasons.append(f"left out: a prompt gets at most {_MOST_PER_PROMPT}")
@@ -162,7 +164,7 @@ def _on_file(context: HookContext) -> str:
     allowance = min(len(file_slots), len(conversation_slots))
     if not allowance:
         return ""
-    lines = _lines_by_key(context, _drop_loaded(context, beliefs))
+    lines = _lines_by_key(context, _drop_loaded_and_left(context, beliefs))
     heading = "Codex: beliefs about this file."
     text = context.list_untold(heading, lines, items=allowance, more=_MORE)
     told_count = text.count("\n- ")
@@ -180,7 +182,7 @@ def _on_subagent(context: HookContext) -> str:
     pinned = list_pinned(context.db, limit=_MOST_BELIEFS_READ, now=context.now)
     return context.list_untold(
         "Codex: the pinned beliefs.",
-        _lines_by_key(context, _drop_loaded(context, pinned)),
+        _lines_by_key(context, _drop_loaded_and_left(context, pinned)),
         items=_MOST_BELIEFS_READ,
         chars=DEFAULT_CHARS,
         more=_MORE,
@@ -204,11 +206,11 @@ def _path_in_project(project: Path | None, file: Path) -> Path:
     return (folder / file.name).relative_to(file_checkout.top)
 
 
-def _drop_loaded(context: HookContext, beliefs: Sequence[Belief]) -> list[Belief]:
+def _drop_loaded_and_left(context: HookContext, beliefs: Sequence[Belief]) -> list[Belief]:
     if not beliefs:
         return []
     loaded = find_loaded_beliefs(context.db, context.event)
-    return [belief for belief in beliefs if belief.id not in loaded]
+    return [belief for belief in beliefs if not (belief.id in loaded or belief.has_left_file)]
 
 
 def _lines_by_key(context: HookContext, beliefs: Sequence[Belief]) -> dict[str, str]:
@@ -219,7 +221,7 @@ def _lines_by_key(context: HookContext, beliefs: Sequence[Belief]) -> dict[str, 
     pairs_by_id = find_open_pairs(db, ids, context.now)
     for pairs in pairs_by_id.values():
         ids += [belief_id for pair in pairs for belief_id in pair.ids]
-    changed = find_changed_files(db, ids)
+    changed = find_doubtful_ids(db, ids)
     authors = uids.authors_of(db, "belief", ids)
     rivals = rivals_of(db, ids, scope.resolve_for_reading(db, None), context.now)
     keys = _journal_keys(db, ids)

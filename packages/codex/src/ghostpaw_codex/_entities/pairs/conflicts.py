@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs
@@ -14,6 +15,7 @@ from ghostpaw_codex._entities.pairs.comparison_queue import (
     COMPARED_PER_LISTING,
     compare_queued,
 )
+from ghostpaw_codex._entities.ties.live_lines import read_live_lines, read_visible_lines
 from ghostpaw_core import clock
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
@@ -59,11 +61,13 @@ def list_conflicts(
     now = clock.now(now)
     params = {"scope": scopes.resolve_for_reading(db, scope), "now": clock.to_ms(now)}
     order = "belief_b DESC, belief_a DESC"
+    is_outdated = in_json_list(":outdated")
     with snapshot(db):
+        params["outdated"] = json_list(read_visible_lines(db, scope).outdated_ids)
         pairs = fetch_page(
             db,
             "belief_a, belief_b",
-            _OPEN_CONFLICTS_SQL,
+            f"{_OPEN_CONFLICTS_SQL} AND belief_a NOT {is_outdated} AND belief_b NOT {is_outdated}",
             params,
             order_by=order,
             limit=limit,
@@ -84,9 +88,20 @@ def rivals_of(
         ORDER BY 2 DESC"""
     rivals: dict[int, list[int]] = {}
     params = {"ids": json_list(ids), "scope": scope, "now": clock.to_ms(now)}
-    for belief_id, rival_id in fetch_rows(db, sql, params):
+    pairs = [(first, second) for first, second in fetch_rows(db, sql, params)]
+    for belief_id, rival_id in drop_outdated_pairs(db, pairs):
         rivals.setdefault(belief_id, []).append(rival_id)
     return rivals
+
+
+def drop_outdated_pairs(
+    db: sqlite3.Connection, pairs: list[tuple[int, int]]
+) -> list[tuple[int, int]]:
+    """A pair was found with a line's stored wording, which its file may no longer have."""
+    if not pairs:
+        return []
+    outdated_ids = read_live_lines(db, chain.from_iterable(pairs)).outdated_ids
+    return [pair for pair in pairs if outdated_ids.isdisjoint(pair)]
 
 
 def select_agreeing_beliefs(

@@ -9,6 +9,7 @@ from datetime import datetime
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs
 from ghostpaw_codex._entities.pairs.comparison_queue import COMPARED_PER_LISTING, compare_queued
+from ghostpaw_codex._entities.pairs.conflicts import drop_outdated_pairs
 from ghostpaw_core import clock
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page, page_of
@@ -122,7 +123,7 @@ def _load_unjudged(
     db: sqlite3.Connection, condition: str, params: Mapping[str, object]
 ) -> list[IdPair]:
     rows = fetch_rows(db, _UNJUDGED_SQL.format(condition=condition), params)
-    return [(row["belief_a"], row["belief_b"]) for row in rows]
+    return drop_outdated_pairs(db, [(row["belief_a"], row["belief_b"]) for row in rows])
 
 
 def _keep_nearest(pairs: Iterable[IdPair]) -> list[IdPair]:

@@ -95,7 +95,7 @@ def visible_neighbours(
     dismissed = {frozenset(pair) for pair in pairs}
     reader_scope = scopes.resolve_for_reading(db, scope)
     near_ids = {near.id for neighbours in neighbours_by_id.values() for near in neighbours}
-    outdated_ids = set(read_live_lines(db, near_ids).ids_in("edited", "left"))
+    outdated_ids = read_live_lines(db, near_ids).outdated_ids
     visible: dict[int, list[Neighbour]] = {}
     for subject in subjects:
         visible[subject.id] = [

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ghostpaw_codex._entities.statements.edits import pair_edits, pair_shorter_forms
@@ -15,7 +15,7 @@ from ghostpaw_codex._schema.claim_keys import claim_key
 from ghostpaw_core.storage import fetch_column, fetch_rows, in_json_list, json_list
 from ghostpaw_core.text.secrets import MASK, mask_secrets
 
-_BELIEFS_OF_FILE = """SELECT id, claim, claim_key, provenance, line, marks
+_BELIEFS_OF_FILE = """SELECT id, claim, claim_key, provenance, created_at, line, marks
     FROM codex_ties CROSS JOIN codex_beliefs ON id = belief_id
     WHERE path = ? AND line IS NOT NULL AND marks IS NOT NULL AND ended_at IS NULL AND scope IS ?
     ORDER BY line, id"""
@@ -72,7 +72,10 @@ def compare_with_beliefs(
     present = {line: SplitClaim(each.context, each.text) for line, each in unheld.items()}
     intact_ids = ({belief["id"] for belief in beliefs} - removed.keys()) | line_by_id.keys()
     line_by_id |= pair_edits(*_without_pairs(removed, present, line_by_id))
-    line_by_id |= _pair_by_place(beliefs, statements, *_without_pairs(removed, present, line_by_id))
+    if not _has_erasure_since(db, missing.values()):
+        line_by_id |= _pair_by_place(
+            beliefs, statements, *_without_pairs(removed, present, line_by_id)
+        )
     new_wordings = {belief_id: unheld[line] for belief_id, line in line_by_id.items()}
     return Comparison(intact_ids, new_wordings, sorted(unheld.keys() - line_by_id.values()))
 
@@ -124,6 +127,14 @@ def _find_older_splits(
         if not has_moved and all(mark in contents.line_numbers for mark in marks):
             lines_by_id[belief["id"]] = [contents.line_numbers[mark] for mark in marks]
     return lines_by_id
+
+
+def _has_erasure_since(db: sqlite3.Connection, beliefs: Iterable[sqlite3.Row]) -> bool:
+    """An erased belief's line looks new, and mustn't be taken for the one that was above it."""
+    since = min((belief["created_at"] for belief in beliefs), default=None)
+    sql = """SELECT 1 FROM codex_events
+        WHERE belief_id IS NULL AND action = 'erased' AND happened_at >= ?"""
+    return bool(fetch_column(db, sql, (since,)))
 
 
 def _pair_by_place(

@@ -45,6 +45,12 @@ def find_changed_files(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, 
     ).changed_files
 
 
+def find_doubtful_ids(db: sqlite3.Connection, ids: Iterable[int]) -> set[int]:
+    """Those with a changed file, but for the lines that are given as a file has them now."""
+    changed_ids = find_changed_files(db, ids).keys()
+    return changed_ids - read_live_lines(db, changed_ids).ids_in_files
+
+
 def check_tied_files(
     db: sqlite3.Connection, condition: str, params: Mapping[str, object]
 ) -> FileCheck:

@@ -57,6 +57,11 @@ class LiveLines(NamedTuple):
     def ids_in_files(self) -> list[int]:
         return self.ids_in("intact", "edited")
 
+    @property
+    def outdated_ids(self) -> set[int]:
+        """The beliefs whose stored wording doesn't hold here, so that their pairs don't either."""
+        return set(self.ids_in("edited", "left"))
+
 
 def read_live_lines(db: sqlite3.Connection, ids: Iterable[int]) -> LiveLines:
     return read_live_lines_where(db, f"b.id {in_json_list(':ids')}", {"ids": json_list(ids)})

@@ -47,7 +47,7 @@ def select_brief_beliefs(
         if left_out:
             source += f" AND id NOT {in_json_list(':left_out')}"
         page = page_of_beliefs(db, source, common_params | params, order, size, 0, now)
-        page = page.map(lambda belief: replace(belief, claim=belief.current_claim))
+        page = page.map(lambda belief: replace(belief, claim=belief.current_claim, reads_now=None))
         return _drop_repeated_claims(page, claim_keys)
 
     is_own = f"{unpinned} AND category = :category AND NOT {_IS_IMPORTED_SQL}"

@@ -30,7 +30,7 @@ def format_pair_line(
     """A line that the client loads by itself is named by its place in `loaded`."""
     beliefs = (pair.older, pair.newer)
     notes = [format_notes(belief) for belief in beliefs]
-    claims = [one_line(mask_secrets(belief.claim)) for belief in beliefs]
+    claims = [one_line(mask_secrets(belief.current_claim)) for belief in beliefs]
     for index, belief in enumerate(beliefs):
         if belief.id in loaded:
             claims[index] = f"the line at {loaded[belief.id]}"
