@@ -80,6 +80,7 @@ def _print_conversation(envelope: Envelope) -> None:
 def _print_turns(envelope: Envelope) -> None:
     for turn in envelope["data"]["items"]:
         _print_heading(turn)
+        _print_part("About", _shorten(turn.get("subject", "")), "dim")
         _print_part(_TYPED_LABELS.get(turn["kind"], ""), _shorten(turn.get("typed", "")), "bold")
         _print_part("Agent", _shorten(turn.get("reply", "")))
         console().print()

@@ -160,7 +160,10 @@ def _store_commands(db: sqlite3.Connection, client: str, drafts: Sequence[TurnDr
 
 def _build_command_row(key: int, command: DraftCommand, turn_id: int) -> Row:
     step = command.step
-    text = _clean(step.text, _COMMAND_CHARS)
+    if len(step.text) <= _COMMAND_CHARS:
+        text, text_terms = _prepare_short_command(step.text)
+    else:
+        text, text_terms = _prepare_command(step.text)
     error = _clean(step.error, _ERROR_CHARS)
     exit_code = step.exit_code
     if exit_code is not None and abs(exit_code) > limits.MAX_INTEGER:
@@ -174,8 +177,17 @@ def _build_command_row(key: int, command: DraftCommand, turn_id: int) -> Row:
         "exit_code": exit_code,
         "command": text,
         "error": error,
-        "terms": extra_terms(text, error),
+        "terms": " ".join(filter(None, [text_terms, extra_terms(error)])),
     }
+
+
+def _prepare_command(command: str) -> tuple[str, str]:
+    text = _clean(command, _COMMAND_CHARS)
+    return text, extra_terms(text)
+
+
+# Agents run the same few commands again and again.
+_prepare_short_command = lru_cache(maxsize=1_000)(_prepare_command)
 
 
 def _insert_rows(db: sqlite3.Connection, table: str, rows: Sequence[Row]) -> None:

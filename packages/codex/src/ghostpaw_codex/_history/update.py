@@ -3,7 +3,7 @@
 import math
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 
@@ -20,12 +20,13 @@ from ghostpaw_core import clock, notices
 from ghostpaw_core.clients import list_clients
 from ghostpaw_core.errors import ConflictError, StorageError
 from ghostpaw_core.projects.scope import caller_folders, match_scope
-from ghostpaw_core.storage import erasure_pending, file_of, finish_erasure
+from ghostpaw_core.storage import atomic, erasure_pending, file_of, finish_erasure
 
 Progress = Callable[[str, int, int], None]
 
 _BEHIND_CODE = "history_behind"
 _READER_WAIT_SECONDS = 10
+_GROUP_BYTES = 2_000_000
 
 
 @contextmanager
@@ -88,14 +89,38 @@ def update_locked(
     sources = _list_sources(coverage)
     changed = _find_changed_sources(history, coverage, sources)
     look = Look(history, coverage, Locator(history), sources, deadline)
-    for done, source in enumerate(changed, start=1):
-        if not FileReading(look, source).run():
+    done = 0
+    for group in _group_small_files(changed):
+        if done and time.monotonic() > deadline:
             return False
+        if not _read_group(look, group):
+            return False
+        done += len(group)
         if progress:
             progress("Reading transcripts", done, len(changed))
-        if done < len(changed) and time.monotonic() > deadline:
-            return False
     return True
+
+
+def _group_small_files(sources: Sequence[Source]) -> Iterator[list[Source]]:
+    group: list[Source] = []
+    size = 0
+    for source in sources:
+        size += source.file.size
+        if group and size > _GROUP_BYTES:
+            yield group
+            group = []
+            size = source.file.size
+        group.append(source)
+    if group:
+        yield group
+
+
+def _read_group(look: Look, group: Sequence[Source]) -> bool:
+    """Small files share a transaction, as each commit writes the indexes' pages anew."""
+    if len(group) == 1:
+        return FileReading(look, group[0]).run()
+    with atomic(look.history.db):
+        return all(FileReading(look, source).run() for source in group)
 
 
 def _list_sources(coverage: Coverage) -> dict[int, Source]:
