@@ -10,8 +10,11 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _OPTIONS_WITH_A_VALUE = ("--db", "--scope", "--client")
 
 
-def launch(commands: str, hooks: str | None = None) -> None:
-    """Run the `cli` of the module `commands`, or for a hook only the `HOOKS` of `hooks`."""
+def launch(commands: str, hooks: str | None = None, **hooks_by_kind: str) -> None:
+    """Run the `cli` of the module `commands`, or for a hook only the `HOOKS` of `hooks`.
+
+    A kind of hook that runs very often can have a module of its own, which imports less.
+    """
     # Most of a short run is imports, whose objects never become garbage. Searching them for
     # garbage, as they are made and again at exit, would take a sixth of the run's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -21,7 +24,7 @@ def launch(commands: str, hooks: str | None = None) -> None:
         if hooks and _asks_for_hook(sys.argv[1:]):
             from ghostpaw_core.hooks.command import main
 
-            main(lambda: import_module(hooks).HOOKS, sys.argv[1:])
+            main(lambda kind: import_module(hooks_by_kind.get(kind, hooks)).HOOKS, sys.argv[1:])
         else:
             import_module(commands).cli.main()
     finally:

@@ -10,7 +10,10 @@ from ghostpaw_core.clients import DEFAULT_CLIENT, list_clients
 from ghostpaw_core.hooks.command import HookRequest, run_request
 from ghostpaw_core.hooks.context import Hooks
 
-_KINDS = "start (the brief), prompt, file, subagent, stop or compact; or explain, with a prompt."
+_KINDS = (
+    "start (the brief), prompt, file, command, failure, subagent, stop or compact; "
+    "or explain, with a prompt."
+)
 _CLIENTS = ", ".join(client.name for client in list_clients())
 
 

@@ -26,6 +26,7 @@ from ghostpaw_core.clients._interface import (
     Client,
     Event,
     Fields,
+    Objection,
     SettingsFiles,
     SetupClient,
     read_field,
@@ -55,6 +56,7 @@ __all__ = [
     "Client",
     "Event",
     "Instructions",
+    "Objection",
     "Reading",
     "SettingsFiles",
     "SetupClient",
@@ -122,6 +124,8 @@ def read_event(client: Client, kind: str, fields: Fields) -> Event:
             paths=event.paths or other_event.paths,
             reply=event.reply or other_event.reply,
         )
+        if not event.command:
+            event = event._replace(command=other_event.command, error=other_event.error)
     return event
 
 
@@ -138,6 +142,8 @@ def _is_kept_by(client: Client, file: Path) -> bool:
 
 def _is_complete(event: Event) -> bool:
     if event.kind == "file" and not event.paths:
+        return False
+    if event.kind in ("command", "failure") and not event.command:
         return False
     if event.kind == "stop" and not event.reply:
         return False

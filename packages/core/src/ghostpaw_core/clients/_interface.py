@@ -3,14 +3,14 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from ghostpaw_core.clients._instructions import Instructions, Workplace
 
 if TYPE_CHECKING:
     from ghostpaw_core.clients._transcripts import Transcripts
 
-HOOK_KINDS = ("start", "prompt", "file", "subagent", "stop", "compact")
+HOOK_KINDS = ("start", "prompt", "file", "command", "failure", "subagent", "stop", "compact")
 
 Fields = Mapping[str, Any]
 
@@ -34,6 +34,20 @@ class Event(NamedTuple):
     reply: str = ""
     # True for `hook explain`, which must leave no trace.
     is_trial: bool = False
+    # The shell line that is about to run, or that has failed.
+    command: str = ""
+    # What a failed command printed, with its exit status as the client words it.
+    error: str = ""
+
+
+class Objection(NamedTuple):
+    """A `command` hook's answer. There is none that approves or rewrites a command.
+
+    The model reads the reason for a denial, and the person the reason for a question.
+    """
+
+    action: Literal["deny", "ask"]
+    reason: str
 
 
 class Client:
@@ -53,6 +67,10 @@ class Client:
     session_fields: ClassVar[tuple[str, ...]] = ("session_id",)
     path_fields: ClassVar[tuple[str, ...]] = ("file_path", "path")
     reply_fields: ClassVar[tuple[str, ...]] = ("last_assistant_message",)
+    # Its tools that run a shell line.
+    shell_tools: ClassVar[tuple[str, ...]] = ("Bash",)
+    # Whether a hook can make it ask the person before a command runs.
+    can_ask: ClassVar[bool] = False
 
     # A brief stays below this many UTF-16 units. An emoji is two.
     size_limit: ClassVar[int] = 10_000
@@ -76,7 +94,7 @@ class Client:
         if not isinstance(tool_input, dict):
             # Through the server, the tool's input comes beside the event's own fields.
             tool_input = fields
-        return Event(
+        event = Event(
             kind,
             self,
             name=read_field(fields, "hook_event_name"),
@@ -88,6 +106,21 @@ class Client:
             agent_type=read_field(fields, "agent_type"),
             reply=read_field(fields, *self.reply_fields),
         )
+        if kind in ("command", "failure") and self._is_about_shell(fields):
+            command = read_field(tool_input, "command")
+            return event._replace(command=command, error=self.read_error(fields))
+        return event
+
+    def _is_about_shell(self, fields: Fields) -> bool:
+        """Other tools have a `command` too. An event that only a shell has names no tool."""
+        return read_field(fields, "tool_name") in ("", *self.shell_tools)
+
+    def read_error(self, fields: Fields) -> str:
+        """Empty if the command didn't fail, or if the user interrupted it."""
+        # Through the server, every field is a string.
+        if fields.get("is_interrupt") in (True, "true"):
+            return ""
+        return read_field(fields, "error", "error_message")
 
     def read_conversation(self, kind: str, fields: Fields) -> str:
         session = read_field(fields, *self.session_fields)
@@ -114,6 +147,15 @@ class Client:
             # The reply must name its own event, and a user may also run this hook on PreToolUse.
             event_name = event.name
         output = {"hookEventName": event_name, "additionalContext": text}
+        return json.dumps({"hookSpecificOutput": output})
+
+    def format_objection(self, objection: Objection) -> str:
+        """What a hook prints so that the command doesn't run, or only if the person agrees."""
+        output = {
+            "hookEventName": self.event_names["command"],
+            "permissionDecision": objection.action,
+            "permissionDecisionReason": objection.reason,
+        }
         return json.dumps({"hookSpecificOutput": output})
 
     def read_instructions(self, workplace: Workplace) -> Instructions:

@@ -6,16 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from ghostpaw_core.clients._instructions import Instructions, Workplace, read_files
-from ghostpaw_core.clients._interface import Event, Fields, SettingsFiles, SetupClient
+from ghostpaw_core.clients._interface import Event, Fields, Objection, SettingsFiles, SetupClient
 
 _EVENT_NAMES = {
     "start": "sessionStart",
     "prompt": "beforeSubmitPrompt",
     "file": "postToolUse",
+    "command": "beforeShellExecution",
+    "failure": "postToolUseFailure",
     "stop": "afterAgentResponse",
     "compact": "preCompact",
 }
-_MATCHERS = {"file": "Read|Write"}
+_MATCHERS = {"file": "Read|Write", "failure": "Shell"}
 _HOOKS_FILE_HEADER = {"version": 1}
 _FRONTMATTER = r"(?s)---\s*\n(.*?)\n---"
 # `alwaysApply: true`, or `globs:` with a pattern. Other rules wait until somebody asks for them.
@@ -32,6 +34,8 @@ class CursorEditor(SetupClient):
     project_variable = "CLAUDE_PROJECT_DIR"
     session_fields = (*SetupClient.session_fields, "conversation_id")
     reply_fields = (*SetupClient.reply_fields, "text")
+    shell_tools = ("Shell",)
+    can_ask = True
 
     project_argument = "${workspaceFolder}"
     hooks_file_header = _HOOKS_FILE_HEADER
@@ -44,6 +48,16 @@ class CursorEditor(SetupClient):
         if isinstance(roots, list) and roots and isinstance(roots[0], str):
             return roots[0]
         return ""
+
+    def read_error(self, fields: Fields) -> str:
+        if fields.get("failure_type") == "permission_denied":
+            # The command never ran.
+            return ""
+        return super().read_error(fields)
+
+    def format_objection(self, objection: Objection) -> str:
+        action, reason = objection
+        return json.dumps({"permission": action, "user_message": reason, "agent_message": reason})
 
     def format_reply(self, event: Event, text: str) -> str:
         if event.kind == "prompt":

@@ -8,7 +8,14 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from ghostpaw_core.caller import Caller
-from ghostpaw_core.clients import DEFAULT_CLIENT, Event, list_clients, load_client, read_event
+from ghostpaw_core.clients import (
+    DEFAULT_CLIENT,
+    Event,
+    Objection,
+    list_clients,
+    load_client,
+    read_event,
+)
 from ghostpaw_core.errors import GhostPawError, report_bug
 from ghostpaw_core.hooks import quiet
 from ghostpaw_core.hooks.context import HookContext, Hooks
@@ -35,7 +42,7 @@ def answer_event(hooks: Hooks, open_db: OpenDatabase, event: Event, caller: Call
     if event.source in ("compact", "clear") and not quiet.is_help_enabled("start"):
         # No brief is wanted, but the journal must still forget what the conversation was told.
         event = event._replace(kind="compact")
-    if not quiet.is_help_enabled(event.kind):
+    if _lacks_subject(event) or not quiet.is_help_enabled(event.kind):
         return ""
     wait_seconds = _START_WAIT_SECONDS if event.kind == "start" else _WAIT_SECONDS
     try:
@@ -72,10 +79,20 @@ def report_failure(command: str, event: Event, error: Exception) -> str:
     return ""
 
 
-def _format_reply(event: Event, text: str) -> str:
-    if not text:
+def _lacks_subject(event: Event) -> bool:
+    """A client may send these events for another tool, or after a command that worked."""
+    if event.kind == "failure":
+        return not (event.command and event.error)
+    return event.kind == "command" and not event.command
+
+
+def _format_reply(event: Event, answer: str | Objection) -> str:
+    if isinstance(answer, Objection):
+        reason = _escape_wrapper_tags(answer.reason)
+        return event.client.format_objection(answer._replace(reason=reason))
+    if not answer:
         return ""
-    return event.client.format_reply(event, _escape_wrapper_tags(text))
+    return event.client.format_reply(event, _escape_wrapper_tags(answer))
 
 
 def _escape_wrapper_tags(text: str) -> str:
@@ -107,8 +124,8 @@ def _answer_and_record_run(hooks: Hooks, context: HookContext) -> str:
             context.journal.record_run(HookRun(event.client.name, event.kind, context.now, failure))
 
 
-def _run_hook(hooks: Hooks, context: HookContext) -> str:
-    """The text for the model."""
+def _run_hook(hooks: Hooks, context: HookContext) -> str | Objection:
+    """The text for the model, or the objection to a command."""
     event = context.event
     # Register the current project's folder now, as that can't be done inside a transaction.
     scope.current_scope(context.db)
@@ -116,12 +133,12 @@ def _run_hook(hooks: Hooks, context: HookContext) -> str:
         with suppress(GhostPawError):
             context.journal.forget_conversation(event.conversation, context.now)
 
-    text = ""
+    answer: str | Objection = ""
     if event.kind == "start":
-        text = _brief_within_limit(hooks, context)
-        context.mark_told(hooks.keys_in_brief(context, text))
+        answer = _brief_within_limit(hooks, context)
+        context.mark_told(hooks.keys_in_brief(context, answer))
     elif event.kind in hooks.handlers:
-        text = hooks.handlers[event.kind](context)
+        answer = hooks.handlers[event.kind](context)
 
     if event.conversation:
         with suppress(GhostPawError):
@@ -130,7 +147,7 @@ def _run_hook(hooks: Hooks, context: HookContext) -> str:
             else:
                 # Only those two kinds tell what came due, so another must not move the time on.
                 context.journal.add_conversation(event.conversation, context.now)
-    return text
+    return answer
 
 
 def _brief_within_limit(hooks: Hooks, context: HookContext) -> str:

@@ -45,7 +45,7 @@ class HookRequest(NamedTuple):
         return closing(open_database(hooks.schema, self.db_path))
 
 
-def main(load_hooks: Callable[[], Hooks], args: Sequence[str]) -> None:
+def main(load_hooks: Callable[[str], Hooks], args: Sequence[str]) -> None:
     """Run the command line `args`, and end with status 0 whatever happens."""
     try:
         request = _parse_arguments(args)
@@ -53,7 +53,7 @@ def main(load_hooks: Callable[[], Hooks], args: Sequence[str]) -> None:
             deadline = threading.Timer(_DEADLINE_SECONDS, os._exit, [0])
             deadline.daemon = True
             deadline.start()
-        run_request(load_hooks(), request)
+        run_request(load_hooks(request.kind), request)
     except Exception as error:
         with suppress(OSError):
             print(f"The hook did nothing: {error}", file=sys.stderr)
@@ -175,7 +175,7 @@ def _explain_prompt(hooks: Hooks, request: HookRequest, client: Client) -> str:
     with request.open_db(hooks) as db, open_journal(None) as journal:
         context = HookContext(db, event, journal, Caller.COMMAND)
         if "prompt" in hooks.handlers:
-            text = hooks.handlers["prompt"](context)
+            text = str(hooks.handlers["prompt"](context))
 
     result = f"The agent would get:\n\n{text}" if text else "The agent would get nothing."
     reasons = [f"  {reason}" for reason in context.reasons]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ghostpaw_core import clock
 from ghostpaw_core.brief import DEFAULT_CHARS, format_item
 from ghostpaw_core.caller import Caller
-from ghostpaw_core.clients import Event
+from ghostpaw_core.clients import Event, Objection
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.hooks.journal import Journal
 from ghostpaw_core.storage import Schema
@@ -83,8 +83,9 @@ class Hooks(NamedTuple):
     brief_chars: int = DEFAULT_CHARS
     # Finds the keys of the records in a brief, so that no later hook tells them again.
     keys_in_brief: Callable[[HookContext, str], Iterable[str]] = lambda context, brief: ()
-    # By kind of hook. `start` has none, as it gives the brief.
-    handlers: Mapping[str, Callable[[HookContext], str]] = {}
+    # By kind of hook. `start` has none, as it gives the brief. `command` gives an `Objection`,
+    # and only asks where the client `can_ask`. Each may give the empty string.
+    handlers: Mapping[str, Callable[[HookContext], str | Objection]] = {}
     # Whether a brief would be another project's if the event's folder can't be read.
     needs_folder: bool = True
     # Takes the place of `brief` at a conversation's start, if the brief depends on the client.

@@ -19,13 +19,14 @@ def set_hooks(
     document: JsonDocument, client: SetupClient, commands: Mapping[str, str], pattern: str
 ) -> None:
     """Make `commands`, by kind of hook, the only hooks whose command matches `pattern`."""
-    commands_by_event = {client.event_names[kind]: command for kind, command in commands.items()}
+    # Two kinds may share an event.
+    wanted = {(client.event_names[kind], command) for kind, command in commands.items()}
     # Search anew after each removal, which shifts the later items of a list.
-    while outdated := _find_outdated_hook(document, pattern, commands_by_event):
+    while outdated := _find_outdated_hook(document, pattern, wanted):
         document.remove(outdated.path)
-    events_with_hook = {hook.event_name for hook in _find_hooks(document, pattern)}
+    installed = {(hook.event_name, hook.command) for hook in _find_hooks(document, pattern)}
     for kind, command in commands.items():
-        if client.event_names[kind] not in events_with_hook:
+        if (client.event_names[kind], command) not in installed:
             _append_hook(document, client, kind, command)
 
 
@@ -42,10 +43,10 @@ def _append_hook(document: JsonDocument, client: SetupClient, kind: str, command
 
 
 def _find_outdated_hook(
-    document: JsonDocument, pattern: str, commands_by_event: Mapping[str, str]
+    document: JsonDocument, pattern: str, wanted: set[tuple[str, str]]
 ) -> _InstalledHook | None:
     for hook in _find_hooks(document, pattern):
-        if hook.command != commands_by_event.get(hook.event_name):
+        if (hook.event_name, hook.command) not in wanted:
             return hook
     return None
 

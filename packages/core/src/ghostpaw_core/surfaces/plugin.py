@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Sequence
 from hashlib import sha256
 
-from ghostpaw_core.clients.claude_code import EVENT_NAMES, FILE_TOOLS, PROJECT_VARIABLE
+from ghostpaw_core.clients.claude_code import EVENT_NAMES, MATCHERS, PROJECT_VARIABLE
 from ghostpaw_core.hooks.answers import HOOK_TOOL
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.projects import scope
@@ -26,6 +26,8 @@ _CALL_TIMEOUT_SECONDS = 10
 _EVENT_FIELDS = {
     "prompt": ["prompt"],
     "file": ["cwd", "tool_input.file_path", "tool_input.notebook_path"],
+    "command": ["cwd", "tool_input.command"],
+    "failure": ["cwd", "tool_input.command", "error", "is_interrupt"],
     "subagent": ["agent_type"],
     "stop": ["last_assistant_message"],
 }
@@ -94,8 +96,8 @@ def hooks(product: Product, packages: str) -> Json:
     if product.hooks:
         for kind in product.hooks.handlers:
             entry: Json = {}
-            if kind == "file":
-                entry["matcher"] = FILE_TOOLS
+            if kind in MATCHERS:
+                entry["matcher"] = MATCHERS[kind]
             entry["hooks"] = [_tool_hook(product, kind)]
             events[EVENT_NAMES[kind]] = [entry]
     return {"hooks": events}

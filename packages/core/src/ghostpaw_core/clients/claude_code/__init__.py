@@ -23,11 +23,18 @@ EVENT_NAMES = {
     "start": "SessionStart",
     "prompt": "UserPromptSubmit",
     "file": "PostToolUse",
+    "command": "PreToolUse",
+    "failure": "PostToolUseFailure",
     "subagent": "SubagentStart",
     "stop": "Stop",
     "compact": "PostCompact",
 }
-FILE_TOOLS = "Read|Edit|Write|MultiEdit|NotebookEdit"
+_SHELL_TOOLS = ("Bash", "PowerShell")
+MATCHERS = {
+    "file": "Read|Edit|Write|MultiEdit|NotebookEdit",
+    "command": "|".join(_SHELL_TOOLS),
+    "failure": "|".join(_SHELL_TOOLS),
+}
 PLAN_START = "Implement the following plan:\n"
 
 _OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
@@ -79,6 +86,8 @@ class ClaudeCode(Client):
     event_names = EVENT_NAMES
     project_variable = PROJECT_VARIABLE
     path_fields = ("file_path", "notebook_path", "path")
+    shell_tools = _SHELL_TOOLS
+    can_ask = True
     # It diverts longer output to a file.
     size_limit = 10_000
     # As in `<system-reminder>` and `<user-prompt-submit-hook>`.

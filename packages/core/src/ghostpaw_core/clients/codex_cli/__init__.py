@@ -15,10 +15,12 @@ _EVENT_NAMES = {
     "start": "SessionStart",
     "prompt": "UserPromptSubmit",
     "file": "PostToolUse",
+    # It has no event for a failure, and PostToolUse doesn't say how a command ended.
+    "command": "PreToolUse",
     "subagent": "SubagentStart",
     "stop": "Stop",
 }
-_MATCHERS = {"file": "apply_patch"}
+_MATCHERS = {"file": "apply_patch", "command": "^Bash$"}
 # A line of a patch such as `*** Update File: src/pay.py`.
 PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
 # Its editor extension puts open tabs, the selection and attached files before the typed words.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,14 @@ from ghostpaw_core.clients._instructions import (
     read_files,
     read_setting,
 )
-from ghostpaw_core.clients._interface import Event, SettingsFiles, SetupClient
+from ghostpaw_core.clients._interface import (
+    Event,
+    Fields,
+    Objection,
+    SettingsFiles,
+    SetupClient,
+    read_field,
+)
 
 if TYPE_CHECKING:
     from ghostpaw_core.clients._transcripts import Transcripts
@@ -21,14 +29,24 @@ _EVENT_NAMES = {
     "start": "SessionStart",
     "prompt": "BeforeAgent",
     "file": "AfterTool",
+    "command": "BeforeTool",
+    # This follows every command. `read_error` tells those that failed.
+    "failure": "AfterTool",
     "stop": "AfterAgent",
     "compact": "PreCompress",
 }
 _MATCHERS = {
     "file": "^(read_file|write_file|replace)$",
+    "command": "^run_shell_command$",
+    "failure": "^run_shell_command$",
     # The automatic PreCompress comes in every turn, whether or not anything is compressed.
     "compact": "manual",
 }
+# A command's result has the exit code only if it isn't 0. Only the client's own lines follow it.
+_FAILED_RESULT = (
+    r"(?s)(?:<untrusted_context[^>]*>\s*)?Output: (?P<error>.*\nExit Code: -?\d+)"
+    r"(?:\n(?:Signal|Background PIDs|Process Group PGID): [^\n]*)*\s*(?:</untrusted_context>)?"
+)
 _MOST_IMPORT_HOPS = 5
 # The files that a prompt names with `@` are appended to it.
 _ATTACHED_FILES = r"(?s)--- Content from referenced files ---.*"
@@ -45,6 +63,8 @@ class GeminiCli(SetupClient):
     project_variable = "CLAUDE_PROJECT_DIR"
     path_fields = ("file_path", "absolute_path", "path")
     reply_fields = (*SetupClient.reply_fields, "prompt_response")
+    shell_tools = ("run_shell_command",)
+    can_ask = True
     wrapper_tags = ("hook_context",)
     prompt_tags = ("hook_context", "session_context")
     prompt_additions = (_ATTACHED_FILES, _BACKGROUND_NEWS)
@@ -56,8 +76,23 @@ class GeminiCli(SetupClient):
         'tools only if you add "trust": true to the server.'
     )
 
+    def read_error(self, fields: Fields) -> str:
+        response = fields.get("tool_response")
+        if not isinstance(response, dict):
+            return ""
+        if failure := re.fullmatch(_FAILED_RESULT, read_field(response, "llmContent").strip()):
+            return failure["error"]
+        return ""
+
     def format_reply(self, event: Event, text: str) -> str:
         return json.dumps({"hookSpecificOutput": {"additionalContext": text}})
+
+    def format_objection(self, objection: Objection) -> str:
+        reply = {"decision": objection.action, "reason": objection.reason}
+        if objection.action == "ask":
+            # Its question shows only this field.
+            reply["systemMessage"] = objection.reason
+        return json.dumps(reply)
 
     def read_instructions(self, workplace: Workplace) -> Instructions:
         user_settings = self.settings_files(None).servers
