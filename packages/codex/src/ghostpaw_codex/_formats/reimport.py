@@ -12,8 +12,8 @@ from ghostpaw_codex._entities.beliefs.cues import add_cues, inherit_cues
 from ghostpaw_codex._entities.beliefs.log import EventType
 from ghostpaw_codex._entities.beliefs.queries import get_belief, get_beliefs
 from ghostpaw_codex._entities.statements.edits import pair_edits
+from ghostpaw_codex._entities.statements.file_patterns import find_inherited_patterns
 from ghostpaw_codex._entities.ties.file_checks import check_tied_files
-from ghostpaw_codex._entities.ties.file_patterns import find_inherited_patterns
 from ghostpaw_codex._entities.ties.project_files import VERSION_SIGN
 from ghostpaw_codex._entities.ties.tie import Tie, add_ties
 from ghostpaw_codex._formats.other_checkouts import OtherCheckouts

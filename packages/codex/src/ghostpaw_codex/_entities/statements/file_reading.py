@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from ghostpaw_codex._entities.ties.file_patterns import read_file_patterns
+from ghostpaw_codex._entities.statements.file_patterns import read_file_patterns
 from ghostpaw_codex._schema.claim_keys import claim_key
 from ghostpaw_core.errors import InvalidInputError
 

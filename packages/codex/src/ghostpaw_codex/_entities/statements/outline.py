@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from ghostpaw_codex._entities.statements import memory_notes, non_statements, shapes
+from ghostpaw_codex._entities.statements.file_patterns import ALWAYS_KEY, PATTERN_KEYS, format_label
 from ghostpaw_codex._entities.statements.labels import Label, Style, close_lead_in, open_labels
 from ghostpaw_codex._entities.statements.markup import Markup
 from ghostpaw_codex._entities.statements.paragraphs import ASIDE, Report, split_paragraphs
 from ghostpaw_codex._entities.statements.shapes import COLONS, SENTENCE_ENDS
 from ghostpaw_codex._entities.statements.shell_commands import CommandGroup, find_command_groups
-from ghostpaw_codex._entities.ties.file_patterns import ALWAYS_KEY, PATTERN_KEYS, format_label
 from ghostpaw_codex._schema.claim_context import clean_part, drop_file_title, join_claim
 from ghostpaw_core import limits
 from ghostpaw_core.transfer.front_matter import parse_front_matter, split_front_matter

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ghostpaw_codex._entities.statements.edits import pair_edits, pair_shorter_forms
+from ghostpaw_codex._entities.statements.file_patterns import find_inherited_patterns
 from ghostpaw_codex._entities.statements.file_reading import read_statements
 from ghostpaw_codex._entities.statements.outline import Statement
-from ghostpaw_codex._entities.ties.file_patterns import find_inherited_patterns
 from ghostpaw_codex._entities.ties.project_files import VERSION_SIGN, FileContents
 from ghostpaw_codex._schema.claim_context import BEFORE_LINE, SplitClaim, split_claim
 from ghostpaw_codex._schema.claim_keys import claim_key

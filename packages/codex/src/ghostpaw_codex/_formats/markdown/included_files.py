@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ghostpaw_codex._entities.ties.file_patterns import (
+from ghostpaw_codex._entities.statements.file_patterns import (
     CLIENT_FOLDERS,
     find_inherited_patterns,
     read_file_patterns,

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence, Set
 from pathlib import Path
 
+from ghostpaw_codex._entities.statements.file_patterns import INHERITED_PLACE
 from ghostpaw_codex._entities.statements.file_reading import find_export_comments
 from ghostpaw_codex._entities.statements.non_statements import ONLY_IMPORTS
-from ghostpaw_codex._entities.ties.file_patterns import INHERITED_PLACE
 from ghostpaw_codex._entities.ties.project_files import VERSION_SIGN, FileContents, line_marks
 from ghostpaw_codex._formats.intake import (
     ImportedClaim,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import ACTIVE_SQL, STRONGEST_FIRST, page_of_beliefs
-from ghostpaw_codex._entities.ties.file_patterns import LABEL_START, applies_to_file
+from ghostpaw_codex._entities.statements.file_patterns import LABEL_START, applies_to_file
 from ghostpaw_codex._entities.ties.project_files import is_outside_project, stored_path
 from ghostpaw_codex._entities.ties.tie import covering_paths
 from ghostpaw_core import limits
