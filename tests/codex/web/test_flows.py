@@ -52,6 +52,23 @@ def test_capture_shows_near_beliefs_before_it_saves(page, db, address):
     expect(page.get_by_text("No belief matches")).to_be_visible()
 
 
+def test_a_changed_category_verifies_nothing_and_a_near_pair_is_judged(page, db, address):
+    old = write.remember(db, "Lint with flake8", now=clock.now() - timedelta(days=200))
+    write.pin_belief(db, old.id)
+    write.remember(db, "Lint with ruff")
+    page.goto(address)
+    page.goto(urljoin(address, "/beliefs/1"))
+    page.get_by_role("combobox", name="Category").select_option("procedure")
+    press(page, "Save the correction")
+    edited = read.get_belief_detail(db, 1)
+    assert (edited.category, edited.verified_at) == ("procedure", old.verified_at)
+
+    page.get_by_role("link", name="Review").click()
+    press(page.get_by_label("Very near beliefs"), "Keep the newer")
+    expect(page.get_by_role("status")).to_contain_text("Belief 2 has its pin")
+    assert claims(db) == {"Lint with ruff"}
+
+
 def test_conflicts_are_settled_side_by_side(page, db, address):
     for claim in ("Staging uses port 80", "Staging uses port 443", "Backups run at 2 am"):
         write.remember(db, claim)

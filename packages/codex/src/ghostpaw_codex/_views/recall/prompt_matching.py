@@ -14,6 +14,7 @@ import numpy as np
 
 from ghostpaw_codex._entities.beliefs.id_arrays import Mask, ids_where, top_positions
 from ghostpaw_codex._entities.beliefs.thresholds import thresholds_of
+from ghostpaw_codex._entities.pairs.comparison_queue import compare_queued_briefly
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_codex._views.recall.lookups import (
     embed_in_background,
@@ -157,6 +158,8 @@ def match_prompt(
             )
             if position not in best or match.margin > best[position].margin:
                 best[position] = match
+    # The model is loaded by now, so an upgraded file gets its pairs without anybody's search.
+    compare_queued_briefly(db)
     return _rank_matches(list(best.values()))[:limit]
 
 
