@@ -46,13 +46,12 @@ def answer_event(hooks: Hooks, open_db: OpenDatabase, event: Event, caller: Call
         return ""
     wait_seconds = _START_WAIT_SECONDS if event.kind == "start" else _WAIT_SECONDS
     try:
-        with (
-            opening_timeout(wait_seconds),
-            open_db() as db,
-            busy_timeout(db, 0),
-            open_journal_or_empty(file_of(db)) as journal,
-        ):
-            return _answer_and_record_run(hooks, HookContext(db, event, journal, caller))
+        with opening_timeout(wait_seconds), open_db() as db, busy_timeout(db, 0):
+            precheck = hooks.prechecks.get(event.kind)
+            if precheck and not precheck(db, event):
+                return ""
+            with open_journal_or_empty(file_of(db)) as journal:
+                return _answer_and_record_run(hooks, HookContext(db, event, journal, caller))
     except Exception as error:  # Whatever went wrong, the conversation must go on.
         return report_failure(hooks.command, event, error)
 

@@ -90,6 +90,9 @@ class Hooks(NamedTuple):
     needs_folder: bool = True
     # Takes the place of `brief` at a conversation's start, if the brief depends on the client.
     brief_for_client: Callable[[HookContext, int], str] | None = None
+    # By kind, a quick test of whether the handler may have anything to say. It comes before the
+    # project and the journal are looked at, which is most of the time of a hook that is silent.
+    prechecks: Mapping[str, Callable[[sqlite3.Connection, Event], bool]] = {}
 
     @property
     def command(self) -> str:

@@ -20,6 +20,7 @@ from ghostpaw_core.storage import (
     fetch_column,
     fetch_rows,
     fetch_value,
+    file_of,
     in_json_list,
     json_list,
 )
@@ -60,6 +61,11 @@ class LastReply(NamedTuple):
 class Journal:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+
+    @property
+    def is_on_disk(self) -> bool:
+        """If it isn't, the next hook won't know what this one has told."""
+        return file_of(self._db) is not None
 
     def last_told_at(self, conversation: str) -> datetime | None:
         """When the conversation last got a brief or an answer to a prompt."""
