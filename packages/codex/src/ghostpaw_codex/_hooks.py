@@ -13,6 +13,7 @@ from ghostpaw_codex._entities.pairs.conflicts import rivals_of
 from ghostpaw_codex._entities.ties.file_checks import find_doubtful_ids
 from ghostpaw_codex._history.background import start_update_process
 from ghostpaw_codex._history.offer import claim_offer
+from ghostpaw_codex._history.recap_hooks import add_recap, render_recap_for_prompt
 from ghostpaw_codex._views.recall.for_file import list_file_beliefs
 from ghostpaw_codex._views.recall.loaded_lines import find_loaded_beliefs
 from ghostpaw_codex._views.recall.open_pairs import find_open_pairs
@@ -55,7 +56,11 @@ def _render_brief_for_client(context: HookContext, max_chars: int) -> str:
     # Where no server runs, this is what reads transcripts before their client deletes them.
     start_update_process(file_of(context.db))
     loaded = find_loaded_beliefs(context.db, context.event)
-    return _render_brief_with_notes(context.db, max_chars, loaded)
+
+    def render(room: int) -> str:
+        return _render_brief_with_notes(context.db, room, loaded)
+
+    return add_recap(context, render, max_chars)
 
 
 def _render_brief_with_notes(
@@ -99,7 +104,7 @@ def _on_prompt(context: HookContext) -> str:
     reminder = remind_of_lesson(context, reading, _REMEMBER)
     room = MOST_CHARS - len(reminder) - 1
     listing = context.list_untold("Codex: beliefs that may bear on this.", lines, chars=room)
-    return join_nonempty_lines([listing, reminder])
+    return join_nonempty_lines([listing, reminder, render_recap_for_prompt(context)])
 
 
 def _find_relevant_beliefs(

@@ -19,6 +19,7 @@ from ghostpaw_core.lazy import lazy_exports
 # The tools import this module, and most calls need no history.
 if TYPE_CHECKING:
     from ghostpaw_codex._history.queries import list_conversations, list_file_turns, list_turns
+    from ghostpaw_codex._history.search.results import get_turn_detail, search_history
     from ghostpaw_codex._history.status import get_history_status
 else:
     __getattr__, __dir__ = lazy_exports(__name__)
@@ -30,6 +31,7 @@ __all__ = [
     "get_history_status",
     "get_status",
     "get_trends",
+    "get_turn_detail",
     "list_belief_details",
     "list_belief_proximity",
     "list_beliefs",
@@ -46,4 +48,5 @@ __all__ = [
     "may_replace",
     "propose_settlement",
     "recall",
+    "search_history",
 ]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from ghostpaw_codex._cli.commands import cli
-from ghostpaw_core import limits
+from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ClarificationError, InvalidInputError
 from ghostpaw_core.projects import scope
 from ghostpaw_core.text import format_count
@@ -88,6 +88,34 @@ def show_status(all: All = False) -> None:
     with cli.open_database() as db:
         status = get_history_status(db, scope=_chosen_scope(all))
     _show_and_exit(history_replies.build_status_reply(status), "status")
+
+
+@group.command("search")
+def search_turns(
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question or plain words.")],
+    since: Annotated[str | None, typer.Option(help="Only turns from that day on.")] = None,
+    until: Annotated[str | None, typer.Option(help="Only turns up to that day.")] = None,
+    all: All = False,
+    limit: Limit = 10,
+    offset: Offset = 0,
+) -> None:
+    """Find turns by words and by meaning, best first."""
+    from ghostpaw_codex._history.search.results import search_history
+    from ghostpaw_codex.tools._turn_replies import build_search_reply
+
+    with cli.open_database() as db:
+        chosen_scope = _chosen_scope(all)
+        page = search_history(
+            db,
+            " ".join(query),
+            since=clock.parse(since, "--since") if since else None,
+            until=clock.parse(until, "--until") if until else None,
+            scope=chosen_scope,
+            limit=limit,
+            offset=offset,
+        )
+        reply = build_search_reply(db, page, chosen_scope, steps=[])
+    _show_and_exit(reply, "matches")
 
 
 @group.command("list")

@@ -8,7 +8,7 @@ from rich.text import Text
 from ghostpaw_codex._cli.history_replies import describe_keeping
 from ghostpaw_core import clock
 from ghostpaw_core.cli.terminal import console, plain_text, print_rows
-from ghostpaw_core.text import clip, one_line, printable
+from ghostpaw_core.text import clip, format_count, one_line, printable
 from ghostpaw_core.tools import Envelope
 from ghostpaw_core.tools.envelope import Json
 
@@ -19,6 +19,14 @@ _TYPED_LABELS = {
     "mid_turn": "You, in mid-turn",
     "rejection": "You, rejecting",
     "answer": "You, answering",
+}
+_SNIPPET_LABELS = {
+    "subject": "About",
+    "pasted": "Pasted",
+    "command": "Ran",
+    "error": "Failed",
+    "file": "Changed",
+    "reply": "Agent",
 }
 
 
@@ -87,6 +95,19 @@ def _print_turns(envelope: Envelope) -> None:
     console().print(plain_text(envelope["summary"], "dim"))
 
 
+def _print_matches(envelope: Envelope) -> None:
+    for turn in envelope["data"]["items"]:
+        parts = map(turn.get, ("date", "project", "client", "branch", "conversation"))
+        console().print(plain_text(" · ".join(filter(None, parts)), "cyan"))
+        _print_part(_TYPED_LABELS[turn.get("typedAs", "prompt")], turn.get("typed"), "bold")
+        for name, label in _SNIPPET_LABELS.items():
+            _print_part(label, turn.get(name))
+        console().print()
+    shown = len(envelope["data"]["items"])
+    summary = f"{shown:,} of {format_count(envelope['data']['total'], 'turn')}."
+    console().print(plain_text(summary if shown else envelope["summary"], "dim"))
+
+
 def _print_heading(turn: Json) -> None:
     parts = [_format_time(turn["at"]), turn["client"], turn.get("branch"), turn["conversation"]]
     if turn["isInterrupted"]:
@@ -116,4 +137,5 @@ LAYOUTS: dict[str, Callable[[Envelope], None]] = {
     "conversations": _print_conversations,
     "conversation": _print_conversation,
     "turns": _print_turns,
+    "matches": _print_matches,
 }

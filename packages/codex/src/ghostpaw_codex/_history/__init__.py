@@ -10,7 +10,10 @@
     prompt_log              which lines of a client's log of prompts fill a gap
     erasure, status         forgetting and expiry; counts, and whether the readers still work
     background, upkeep      starting `worker`, which looks from a process of its own
+    search/                 finding turns, with `vectors`; `recent_files` spares a server the look
+    recap_hooks             what the person typed, after a compaction: `recap` reads it, and
+                            `recap_text` fits it
     offer                   the brief's one offer
 
-Hooks import `file`, `background` and `offer`, so those must import nothing slow.
+Hooks import `file`, `background`, `offer` and `recap_hooks`, so those must import nothing slow.
 """

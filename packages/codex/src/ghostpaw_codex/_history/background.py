@@ -3,6 +3,7 @@
 A server starts one now and then, and so does a conversation's start. It ends when all is read.
 """
 
+import os
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -10,8 +11,11 @@ from pathlib import Path
 from ghostpaw_codex._history.file import history_path
 
 
-def start_update_process(codex_file: Path | None) -> None:
-    """Does nothing unless history has been turned on. The process outlives this one."""
+def start_update_process(codex_file: Path | None, *, with_vectors: bool = False) -> None:
+    """Does nothing unless history has been turned on.
+
+    The process outlives this one to finish reading, but makes vectors only while this one runs.
+    """
     if codex_file is None or not history_path(codex_file).exists():
         return
     # Imported here, as most hooks don't get this far.
@@ -20,6 +24,8 @@ def start_update_process(codex_file: Path | None) -> None:
 
     # With -P, Python imports nothing from the current folder, which is the user's project.
     command = [sys.executable, "-P", "-m", "ghostpaw_codex._history.worker", str(codex_file)]
+    if with_vectors:
+        command.append(str(os.getpid()))
     with suppress(OSError):
         process = subprocess.Popen(
             command,

@@ -11,7 +11,7 @@ from ghostpaw_core.errors import InvalidStateError, StorageError
 from ghostpaw_core.storage import file_of, open_database
 from ghostpaw_core.storage.locks import hold_lock
 
-HOW_TO_TURN_ON = "The user can turn it on, with `ghostpaw-codex --scope . history on`."
+HOW_TO_TURN_ON = "Only the user can turn it on, with `ghostpaw-codex --scope . history on`."
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 # Long enough for another process's first reading of several gigabytes.
 _LOCK_WAIT_SECONDS = 600

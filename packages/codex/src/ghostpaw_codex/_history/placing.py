@@ -30,8 +30,9 @@ class Location(NamedTuple):
 class Locator:
     """Locates folders for one look at the transcripts. It writes nothing into them."""
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, *, is_read_only: bool = False) -> None:
         self._history = history
+        self._is_read_only = is_read_only
         self._places = load_places(history.db)
         self._locations: dict[str, Location] = {}
 
@@ -60,7 +61,7 @@ class Locator:
         return place_id
 
     def _note_repository(self, location: Location) -> None:
-        if location.place.fingerprint:
+        if location.place.fingerprint and not self._is_read_only:
             sql = "INSERT OR IGNORE INTO history_met_repositories VALUES (?, ?, ?)"
             execute(self._history.db, sql, _make_repository_keys(location))
 

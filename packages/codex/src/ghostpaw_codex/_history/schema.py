@@ -1,10 +1,12 @@
 """The tables of history's file. Times are milliseconds, and a `key` is from `keys.make_key`."""
 
+from ghostpaw_core.embeddings.vector_table import VectorTable
 from ghostpaw_core.storage import FullText, Schema
 
 TURN_INDEX = FullText("history_turns", ("typed", "reply", "files", "subject", "pasted"))
 COMMAND_INDEX = FullText("history_commands", ("command", "error"))
 INDEXES = (TURN_INDEX, COMMAND_INDEX)
+TURN_VECTORS = VectorTable("history_vectors", "history_turns", "gist")
 
 _VERSION_1 = f"""
 CREATE TABLE history_settings (
@@ -54,9 +56,12 @@ CREATE TABLE history_turns (
     -- One path a line.
     files TEXT NOT NULL,
     reply TEXT NOT NULL,
-    terms TEXT NOT NULL
+    terms TEXT NOT NULL,
+    -- The length of its texts together, and the part of them that its vector stands for.
+    chars INTEGER NOT NULL,
+    gist TEXT AS (substr(typed || ' ' || subject, 1, 300) || char(10) || substr(reply, 1, 400))
 );
-CREATE INDEX history_turns_by_conversation ON history_turns (conversation_id, at);
+CREATE INDEX history_turns_by_conversation ON history_turns (conversation_id, at, chars);
 CREATE INDEX history_turns_by_time ON history_turns (at);
 -- A turn is stored once. These are the forks and resumed conversations that hold it too.
 CREATE TABLE history_turn_copies (
@@ -117,6 +122,11 @@ CREATE TABLE history_met_repositories (
 CREATE TABLE history_forgotten (key INTEGER PRIMARY KEY);
 {TURN_INDEX.ddl}
 {COMMAND_INDEX.ddl}
+{TURN_VECTORS.ddl}
+-- A statement never sets `gist` itself, so the vectors' own trigger misses its changes.
+CREATE TRIGGER history_gist_changed AFTER UPDATE OF typed, subject, reply ON history_turns
+    WHEN old.gist IS NOT new.gist
+    BEGIN DELETE FROM {TURN_VECTORS.name} WHERE record_id = old.id; END;
 """
 
 SCHEMA = Schema("codex-history", [_VERSION_1], INDEXES)

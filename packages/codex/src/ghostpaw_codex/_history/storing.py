@@ -65,6 +65,10 @@ def clean_typed_text(step: Step) -> str:
     return _clean(step.text, _TYPED_CHARS)
 
 
+def clean_subject(step: Step) -> str:
+    return _clean(step.subject, _SUBJECT_CHARS)
+
+
 def _clean(text: str, limit: int) -> str:
     if not text:
         return ""
@@ -117,7 +121,7 @@ def _add_draft(row: Row, draft: TurnDraft) -> Row:
     if step.kind in TYPED_KINDS:
         row["kind"] = step.kind
         row["typed"] = clean_typed_text(step)
-        row["subject"] = _clean(step.subject, _SUBJECT_CHARS)
+        row["subject"] = clean_subject(step)
         row["pasted"] = _clean(step.pasted, _PASTED_CHARS)
     # A fork may have only the turn's earlier replies.
     if draft.reply and draft.reply.at >= row["replied_at"]:
@@ -127,6 +131,7 @@ def _add_draft(row: Row, draft: TurnDraft) -> Row:
     row["files"] = "\n".join(list(filter(None, files))[:_MOST_FILES])
     row["is_interrupted"] |= draft.is_interrupted
     row["is_compacted"] |= draft.is_compacted
+    row["chars"] = sum(len(row[name]) for name in TURN_INDEX.columns)
     row["terms"] = extra_terms(*(row[name] for name in TURN_INDEX.columns))
     return row
 

@@ -55,6 +55,24 @@ class Turn:
 
 
 @record
+class FoundTurn(Turn):
+    """`snippets` show why it matched: stretches of `typed` and `reply`.
+
+    There may be one more, of a `subject`, `pasted`, `file`, `command` or `error`.
+    """
+
+    snippets: dict[str, str]
+
+
+@record
+class TurnDetail(Turn):
+    """A turn with its neighbours, in the conversation's order."""
+
+    before: tuple[Turn, ...]
+    after: tuple[Turn, ...]
+
+
+@record
 class Conversation:
     """`id` is the client's. `turns` doesn't count those that it took over from another."""
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 
-from ghostpaw_codex._history import erasure
+from ghostpaw_codex._history import erasure, recent_files
 from ghostpaw_codex._history.background import start_update_process
 from ghostpaw_codex._history.bookmarks import find_changed_keys
 from ghostpaw_codex._history.coverage import Coverage
@@ -71,11 +71,16 @@ def update_if_free(history: History, seconds: float, now: datetime) -> bool:
 
 
 def has_work(history: History, now: datetime) -> bool:
+    recent_files.forget_look(history.path)
     follow_repositories(history, caller_folders())
     coverage = Coverage(history, now)
     if erasure.has_expired_turns(history.db, coverage) or erasure_pending(history.db):
         return True
-    return bool(_find_changed_sources(history, coverage, _list_sources(coverage)))
+    sources = _list_sources(coverage)
+    if _find_changed_sources(history, coverage, sources):
+        return True
+    recent_files.note_quiet_look(history.path, [source.file for source in sources.values()])
+    return False
 
 
 def update_locked(

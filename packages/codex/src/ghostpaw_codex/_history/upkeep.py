@@ -7,12 +7,13 @@ from ghostpaw_codex._history.file import history_path
 
 
 def keep_up_for_server(codex_file: Path, is_routine: bool) -> None:
-    """A routine call starts no process unless there is something new."""
+    """A routine call starts no process unless there is something new, or vectors are missing."""
     codex_file = codex_file.resolve()
-    if is_routine and history_path(codex_file).exists():
-        # Imported here, as a server without history never needs the readers.
-        from ghostpaw_codex._history import worker
+    if not history_path(codex_file).exists():
+        return
+    # Imported here, as a server without history never needs the readers.
+    from ghostpaw_codex._history import worker
 
-        if not worker.is_needed(codex_file):
-            return
-    start_update_process(codex_file)
+    needs_vectors = worker.needs_vectors(codex_file)
+    if needs_vectors or not is_routine or worker.is_needed(codex_file):
+        start_update_process(codex_file, with_vectors=needs_vectors)

@@ -1,4 +1,7 @@
-"""The process that `background` starts. Its argument is codex's file."""
+"""The process that `background` starts.
+
+Its arguments are codex's file and, if it is to make vectors too, the id of the server's process.
+"""
 
 import math
 import os
@@ -10,7 +13,9 @@ from pathlib import Path
 
 from ghostpaw_codex._history.file import History, open_history
 from ghostpaw_codex._history.update import has_work, update_if_free
+from ghostpaw_codex._history.vectors import fill_vectors, has_large_backlog
 from ghostpaw_core import clock
+from ghostpaw_core.embeddings import get_embedder
 
 _NICENESS = 10
 
@@ -20,11 +25,18 @@ def is_needed(codex_file: Path) -> bool:
         return has_work(history, clock.now())
 
 
-def main(codex_file: Path) -> None:
+def needs_vectors(codex_file: Path) -> bool:
+    embedder = get_embedder()
+    with _open_beside(codex_file) as history:
+        return has_large_backlog(history.db, embedder)
+
+
+def main(codex_file: Path, server_id: int | None = None) -> None:
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     with _open_beside(codex_file) as history:
         update_if_free(history, math.inf, clock.now())
+        fill_vectors(history, is_wanted=lambda: os.getppid() == server_id)
 
 
 @contextmanager
@@ -36,4 +48,4 @@ def _open_beside(codex_file: Path) -> Iterator[History]:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))

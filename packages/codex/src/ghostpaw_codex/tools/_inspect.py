@@ -2,6 +2,7 @@
 
 import sqlite3
 from datetime import datetime
+from typing import Annotated
 
 from ghostpaw_codex import read
 from ghostpaw_codex._entities.beliefs.lineage import BeliefVersion
@@ -12,16 +13,20 @@ from ghostpaw_codex.tools._rows import (
     full_row,
     mention_row,
 )
+from ghostpaw_codex.tools._turn_replies import inspect_turn
 from ghostpaw_codex.tools._write_replies import NEIGHBOURS_SHOWN, neighbour_row
+from ghostpaw_core.caller import Caller
+from ghostpaw_core.errors import ClarificationError, InvalidInputError
 from ghostpaw_core.text import format_count
-from ghostpaw_core.tools import Cursor, Envelope, Id, Tool, success
+from ghostpaw_core.tools import Cursor, Envelope, Id, Scope, Tool, success
 from ghostpaw_core.tools.envelope import Json
 
 _VERSIONS_SHOWN = 10
 
 tool = Tool(
     "inspect_codex_item",
-    description="Show one belief: its metrics, provenance, cues, files, lineage and near beliefs.",
+    description="Show one belief: its metrics, provenance, cues, files, lineage and near beliefs. "
+    "Or one turn of history, with its neighbours.",
     when_to_use="Use before revising or erasing it, or to judge how far to trust it.",
     when_not_to_use="It needs an id: search first.",
     side_effects="none",
@@ -33,8 +38,25 @@ tool = Tool(
 
 @tool.action()
 def inspect(
-    db: sqlite3.Connection, now: datetime, *, belief_id: Id, cursor: Cursor = 0
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    caller: Caller,
+    belief_id: Id | None = None,
+    turn_id: Id | None = None,
+    scope: Annotated[Scope | None, "For a turn: as in its search"] = None,
+    cursor: Cursor = 0,
 ) -> Envelope:
+    if belief_id and turn_id:
+        raise InvalidInputError("Give beliefId or turnId, not both.")
+    if turn_id:
+        return inspect_turn(db, now, caller, turn_id, scope, cursor)
+    if belief_id:
+        return _inspect_belief(db, now, belief_id)
+    raise ClarificationError("Which one? Give beliefId, or turnId.", missing=["beliefId"])
+
+
+def _inspect_belief(db: sqlite3.Connection, now: datetime, belief_id: int) -> Envelope:
     near = read.list_belief_proximity(db, belief_id, limit=NEIGHBOURS_SHOWN, now=now)
     belief = read.get_belief_detail(db, belief_id, now=now)
     skipped = max(0, belief.lineage_length - _VERSIONS_SHOWN)

@@ -61,6 +61,8 @@ class Client:
 
     # Its event for each of the `HOOK_KINDS` that it has.
     event_names: ClassVar[Mapping[str, str]]
+    # Whether a `start` event follows a compaction.
+    starts_after_compaction: ClassVar[bool] = True
     # The variable in which it gives a hook the project's folder.
     project_variable: ClassVar[str | None] = None
     # The names of some fields of its events.

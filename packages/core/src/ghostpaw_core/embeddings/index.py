@@ -153,14 +153,8 @@ _unsaved: dict[tuple[VectorRows, str, str], PackedEmbedding] = {}
 
 def current_index(table: VectorRows, db: sqlite3.Connection, embedder: Embedder) -> VectorIndex:
     """The table's vectors as they are now, with as much of the backlog as one read embeds."""
-    # A wrong hit on this key does no harm, as the stamps decide whether a cache is valid.
-    key: object = (table, embedder.name, file_of(db) or id(db))
     with _lock:
-        # Taking it out and putting it back makes it the most recently used.
-        cache = _caches.pop(key, None) or _VectorCache(table, embedder)
-        _caches[key] = cache
-        _drop_oldest(_caches, keep=_MOST_CACHES)
-        cache.refresh(db)
+        cache = _load_cache(table, db, embedder)
         limit = _MODEL_BACKLOG if embedder.semantic else _BUILTIN_BACKLOG
         backlog = table.backlog(db, embedder, after=cache.complete_through, limit=limit)
         if not backlog:
@@ -169,6 +163,23 @@ def current_index(table: VectorRows, db: sqlite3.Connection, embedder: Embedder)
         vectors = embed_backlog(table, db, embedder, backlog, BACKLOG_SECONDS)
         cache.refresh(db)
         return _add_missing_vectors(cache.index, vectors)
+
+
+def stored_index(table: VectorRows, db: sqlite3.Connection, embedder: Embedder) -> VectorIndex:
+    """Only the vectors that are stored. It embeds nothing."""
+    with _lock:
+        return _load_cache(table, db, embedder).index
+
+
+def _load_cache(table: VectorRows, db: sqlite3.Connection, embedder: Embedder) -> _VectorCache:
+    # A wrong hit on this key does no harm, as the stamps decide whether a cache is valid.
+    key: object = (table, embedder.name, file_of(db) or id(db))
+    # Taking it out and putting it back makes it the most recently used.
+    cache = _caches.pop(key, None) or _VectorCache(table, embedder)
+    _caches[key] = cache
+    _drop_oldest(_caches, keep=_MOST_CACHES)
+    cache.refresh(db)
+    return cache
 
 
 def embed_backlog(

@@ -125,17 +125,28 @@ def match_all(query: str) -> str | None:
 
 def match_any(query: str) -> str | None:
     """An FTS5 query for rows that have any word of `query`; None if it has no words."""
-    query_words = words(query) + words(split_identifiers(query))
-    content_words = [word for word in query_words if word not in STOP_WORDS]
+    return " OR ".join(match_each(query)) or None
+
+
+def match_each(query: str) -> list[str]:
+    """An FTS5 query for each word of `query`."""
     clauses: list[str] = []
-    for word in content_words or query_words:
+    for word in list_query_words(query):
         if is_unspaced(word):
             clauses.extend(_phrase(_to_tokens([pair])) for pair in character_pairs(word))
             continue
-        clauses.append(_phrase(_to_tokens([word])))
+        clause = _phrase(_to_tokens([word]))
         if _can_be_compound_part(word):
-            clauses.append(_compound_part_clause(word))
-    return _join_distinct(" OR ", clauses) or None
+            clause += f" OR {_compound_part_clause(word)}"
+        clauses.append(clause)
+    return list(dict.fromkeys(clauses))
+
+
+def list_query_words(query: str) -> list[str]:
+    """With the parts of identifiers. Stop words count only if there is nothing else."""
+    query_words = words(query) + words(split_identifiers(query))
+    content_words = [word for word in query_words if word not in STOP_WORDS]
+    return content_words or query_words
 
 
 def _chunk_clauses(chunk: str) -> list[str]:

@@ -31,7 +31,8 @@ def add_origins(db: sqlite3.Connection, envelope: Envelope, *, in_detail: bool) 
 
 
 def _add_key_and_lost_texts(db: sqlite3.Connection, data: Json, kind: str, record_id: int) -> None:
-    data["key"] = uids.key_of(db, kind, record_id)
+    if key := uids.key_of(db, kind, record_id):
+        data["key"] = key
     lost_texts = uids.lost_texts(db, kind, record_id)[:_MAX_LOST_TEXTS]
     if lost_texts:
         data["lostInSync"] = [
