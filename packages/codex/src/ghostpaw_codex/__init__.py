@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         sync,
     )
     from ghostpaw_codex._entities.beliefs.belief import Belief, Category
+    from ghostpaw_codex._entities.beliefs.branches import HeldClaim
     from ghostpaw_codex._entities.beliefs.lineage import BeliefVersion
     from ghostpaw_codex._entities.beliefs.log import LogEntry
     from ghostpaw_codex._entities.beliefs.metrics import Source, Strength
@@ -106,6 +107,7 @@ __all__ = [
     "Flag",
     "FlaggedBelief",
     "GhostPawError",
+    "HeldClaim",
     "HistoryStatus",
     "ImportReport",
     "InvalidInputError",

@@ -10,6 +10,7 @@ from ghostpaw_codex._changes.correction import replace_claim
 from ghostpaw_codex._changes.drafts import BeliefDraft, Details, NewBelief, PreparedRow
 from ghostpaw_codex._changes.write_result import Written, add_missing_files, compare_after_write
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
+from ghostpaw_codex._entities.beliefs.branches import clear_branches, record_branch
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim, get_belief, get_beliefs
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup
@@ -147,6 +148,7 @@ def _store(
         new_ids = drafts.insert_beliefs(db, [prepared[index] for index in new_indexes])
         id_by_index = dict(zip(new_indexes, new_ids, strict=True))
         VECTORS.save(db, embedder, {id_by_index[index]: vectors[index] for index in new_indexes})
+        drafts.record_branches(db, ((id_by_index[new], batch[new]) for new in new_indexes), now)
 
         repeats = []
         for index, draft in enumerate(batch):
@@ -166,10 +168,15 @@ def _store(
 def _add_to_existing_beliefs(
     db: sqlite3.Connection, repeats: Sequence[tuple[int, BeliefDraft]], now: datetime
 ) -> None:
-    """Give each belief the cues and files of the draft that repeats its claim."""
+    """Give each belief the cues and files of the draft that repeats its claim, and its branch."""
     for belief_id, draft in repeats:
-        if draft.is_private and _must_become_private(get_belief(db, belief_id, now), draft):
+        belief = get_belief(db, belief_id, now)
+        if draft.is_private and _must_become_private(belief, draft):
             sharing.unshare_belief(db, belief_id, now=now)
+        if draft.source == "explicit":
+            clear_branches(db, [belief_id])
+        elif belief.from_branch:
+            record_branch(db, [belief_id], belief.scope, now)
     drafts.add_cues_and_ties(db, repeats)
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from ghostpaw_codex._entities.beliefs import log, metrics
 from ghostpaw_codex._entities.beliefs.belief import PLAIN_FIELDS, SOURCES, Category, claim_key
+from ghostpaw_codex._entities.beliefs.branches import record_branch
 from ghostpaw_codex._entities.beliefs.cues import add_cues, check_cues
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.ties.new_ties import (
@@ -203,7 +204,21 @@ def insert_beliefs(db: sqlite3.Connection, prepared: Sequence[PreparedRow]) -> r
 
 
 def insert_belief(db: sqlite3.Connection, draft: BeliefDraft, now: datetime) -> int:
-    return insert_beliefs(db, [prepare_row(draft, now)])[0]
+    [belief_id] = insert_beliefs(db, [prepare_row(draft, now)])
+    record_branches(db, [(belief_id, draft)], now)
+    return belief_id
+
+
+def record_branches(
+    db: sqlite3.Connection, drafts: Iterable[tuple[int, BeliefDraft]], now: datetime
+) -> None:
+    """Note the caller's branch for what an agent has found out. The user's word needs none."""
+    ids_by_scope: dict[str | None, list[int]] = {}
+    for belief_id, draft in drafts:
+        if draft.source != "explicit":
+            ids_by_scope.setdefault(draft.scope, []).append(belief_id)
+    for scope, ids in ids_by_scope.items():
+        record_branch(db, ids, scope, now)
 
 
 def add_cues_and_ties(db: sqlite3.Connection, drafts: Sequence[tuple[int, BeliefDraft]]) -> None:

@@ -7,6 +7,7 @@ from ghostpaw_codex._changes import sharing
 from ghostpaw_codex._changes.write_result import Written, compare_after_write
 from ghostpaw_codex._entities.beliefs import log, metrics
 from ghostpaw_codex._entities.beliefs.belief import SOURCES, Belief
+from ghostpaw_codex._entities.beliefs.branches import clear_branches, record_branch
 from ghostpaw_codex._entities.beliefs.lineage import end_belief, lineage_ids
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.beliefs.provenance import (
@@ -40,7 +41,8 @@ def confirm_belief(
     """Count one more piece of evidence: the belief grows more certain, and is fresh again.
 
     A `source` that is more trusted than the belief's replaces it. `provenance` is added to its own.
-    The belief leaves the review queue, and its files are taken as they are now.
+    The belief leaves the review queue, and its files are taken as they are now. One that is
+    from another branch now holds on the caller's too.
 
     Raises:
         NotFoundError: No belief has that id.
@@ -61,6 +63,8 @@ def confirm_belief(
             source=min(belief.source, new_source, key=SOURCES.index),
             provenance=join_provenances([belief.provenance, provenance]),
         )
+        if belief.from_branch:
+            record_branch(db, [belief.id], belief.scope, now)
         refresh_ties(db, belief.id, belief.claim, belief.scope)
         new_ties = ties_from_provenance(ProjectLookup(db), belief.claim, belief.scope, provenance)
         add_ties(db, ((belief.id, tie) for tie in new_ties))
@@ -78,7 +82,7 @@ def forget_belief(
     """Take a belief out of recall, optionally in favour of another active one. It is kept.
 
     Its pin passes to that successor. Unless their team had the pin, this makes the successor
-    private, as pinning does.
+    private, as pinning does. Without a successor, the beliefs that it `would_replace` come back.
 
     Raises:
         NotFoundError: No belief has one of the ids.
@@ -93,6 +97,9 @@ def forget_belief(
             if successor.id == belief.id:
                 raise ConstraintError(f"Belief {belief.id} can't be its own successor.")
             pass_pin(db, belief, successor, now)
+        else:
+            for held in belief.would_replace:
+                _make_active(db, held.id, now)
         end_belief(db, belief.id, "forgotten", now, successor_id)
         return get_belief(db, belief.id, now)
 
@@ -130,10 +137,14 @@ def restore_and_compare(
                 recovery=f"To go back to its claim, correct belief {latest_id} with it.",
                 details={"successorId": latest_id},
             )
-        update(db, "codex_beliefs", belief.id, ended_at=None, superseded_by=None)
-        log.add_event(db, "restored", belief.id, now)
+        _make_active(db, belief.id, now)
         restored = get_belief(db, belief.id, now)
     return compare_after_write(db, [restored], now)[0]
+
+
+def _make_active(db: sqlite3.Connection, belief_id: int, now: datetime) -> None:
+    update(db, "codex_beliefs", belief_id, ended_at=None, superseded_by=None)
+    log.add_event(db, "restored", belief_id, now)
 
 
 def defer_belief(
@@ -247,6 +258,8 @@ def move_versions(
         # Writing `ended_at` fires the trigger that queues a comparison.
         ended_at = clock.to_ms(version.ended_at)
         update(db, "codex_beliefs", version.id, scope=target, ended_at=ended_at)
+    # They are another repository's.
+    clear_branches(db, (version.id for version in moved))
     sharing.make_private(db, [version.id for version in moved if version.superseded_by])
     sharing.drop_rival_values(db, [version.id for version in moved])
     log.add_event(db, "moved", belief.id, now)

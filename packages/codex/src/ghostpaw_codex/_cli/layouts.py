@@ -137,6 +137,7 @@ def _print_detail(envelope: Envelope) -> None:
         "freshness": _bar(belief["freshness"], "cyan")
         + f" {belief['freshness']:.0%}, verified {belief['verifiedAt'][:10]}",
         "flags": plain_text(_describe_flags(belief), "yellow"),
+        "elsewhere": plain_text(_describe_branch(belief), "yellow"),
         "cues": plain_text("; ".join(belief.get("cues", ()))),
         "files": plain_text(", ".join(belief.get("files", ()))),
         "provenance": plain_text(belief.get("provenance", "")),
@@ -200,7 +201,20 @@ def _belief_cells(belief: Json) -> Sequence[RenderableType]:
         line += Text(f" · replaced #{belief['via']}", "dim")
     if rivals := belief.get("conflictsWith"):
         line += Text(f" · may conflict with {', '.join(f'#{key}' for key in rivals)}", "red")
+    if branch := _describe_branch(belief):
+        line += Text(" ") + plain_text(f"· {branch}", "yellow")
     return _id_cell(belief), line
+
+
+def _describe_branch(belief: Json) -> str:
+    if other := belief.get("onAnotherBranch"):
+        return f"on branch {other['branch']}, #{other['id']} says: {other['claim']}"
+    if "fromBranch" not in belief:
+        return ""
+    text = f"from branch {belief['fromBranch']}"
+    for held in belief.get("stillHoldsHere", ()):
+        text += f"; here, #{held['id']} still holds: {held['claim']}"
+    return text
 
 
 def _state_text(belief: Json) -> Text:

@@ -36,4 +36,10 @@ TABLES = (
     TableSpec("dispute", "codex_disputes", is_pair=True),
     TableSpec("cue", "codex_cues", key=("belief_id", "cue"), max_lengths={"cue": MOST_CUE_CHARS}),
     TableSpec("tie", "codex_ties", max_lengths={"path": _LONGEST_PATH}, code_columns=("marks",)),
+    TableSpec(
+        "branch",
+        "codex_branches",
+        max_lengths={"branch": _LONGEST_PATH},
+        code_columns=("commit_id",),
+    ),
 )

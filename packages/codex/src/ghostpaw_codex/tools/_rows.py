@@ -10,6 +10,7 @@ from ghostpaw_core import clock
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.text import camel_case, clip
 from ghostpaw_core.text.differences import Change
+from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.tools import ref
 from ghostpaw_core.tools.envelope import Json
 
@@ -38,7 +39,17 @@ def list_row(belief: Belief) -> Json:
         "status": None if belief.is_active else belief.status,
         "leftItsFile": belief.has_left_file or None,
         "supersededBy": belief.superseded_by,
+        **branch_fields(belief),
     }
+
+
+def branch_fields(belief: Belief) -> Json:
+    """For a belief whose branch's work isn't here: that branch, and what holds here instead."""
+    held = [
+        {"id": held.id, "claim": clip(mask_secrets(held.claim), MENTION_CHARS)}
+        for held in belief.would_replace[:RIVALS_SHOWN]
+    ]
+    return {"fromBranch": belief.from_branch, "stillHoldsHere": held or None}
 
 
 def date_and_project_fields(db: sqlite3.Connection, scope: str | None) -> Callable[[Belief], Json]:

@@ -12,6 +12,7 @@ from ghostpaw_codex._views.recall.search import RecalledBelief
 from ghostpaw_codex.tools._rows import (
     MENTION_CHARS,
     RIVALS_SHOWN,
+    branch_fields,
     date_and_project_fields,
     list_row,
 )
@@ -128,14 +129,20 @@ def _maybe_row(belief: RecalledBelief) -> Json:
 
 
 def _cautions(belief: RecalledBelief) -> Json:
-    return {
+    cautions = {
         "status": None if belief.is_active else belief.status,
+        **branch_fields(belief),
         "leftItsFile": belief.has_left_file or None,
         "via": belief.via,
         "conflictsWith": belief.conflicts_with[:RIVALS_SHOWN] or None,
         "flags": ["source_changed"] if belief.changed_files else None,
         "changedFiles": belief.changed_files or None,
     }
+    if version := belief.branch_version:
+        claim = clip(mask_secrets(version.claim), MENTION_CHARS)
+        other = {"id": version.id, "branch": version.from_branch, "claim": claim}
+        cautions |= {"status": None, "supersededBy": None, "onAnotherBranch": other}
+    return cautions
 
 
 def _score_parts(belief: RecalledBelief) -> Json:

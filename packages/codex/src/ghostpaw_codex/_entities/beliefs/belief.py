@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple, get_args
 
 from ghostpaw_codex._entities.beliefs import metrics
+from ghostpaw_codex._entities.beliefs.branches import AbsentWork, HeldClaim
 from ghostpaw_codex._entities.beliefs.metrics import Source, Strength
 from ghostpaw_codex._entities.ties.live_lines import LiveLine
 from ghostpaw_codex._schema.claim_keys import claim_key as claim_key
@@ -27,6 +28,9 @@ class Belief:
 
     An imported belief is compared with its file in the caller's worktree. If its line reads
     differently there, `reads_now` has that. If the line is gone, `has_left_file` is set.
+
+    One that an agent found out on a branch, whose work the caller's checkout lacks, is
+    `from_branch`. The claims that it `would_replace` still hold there.
     """
 
     id: int
@@ -50,6 +54,8 @@ class Belief:
     private: bool = False
     reads_now: str | None = None
     has_left_file: bool = False
+    from_branch: str | None = None
+    would_replace: tuple[HeldClaim, ...] = ()
 
     @property
     def current_claim(self) -> str:
@@ -87,7 +93,9 @@ def _status_of(row: sqlite3.Row) -> Status:
     return "superseded"
 
 
-def belief_from_row(row: sqlite3.Row, now: int, line: LiveLine | None = None) -> Belief:
+def belief_from_row(
+    row: sqlite3.Row, now: int, line: LiveLine | None = None, absent: AbsentWork | None = None
+) -> Belief:
     """`line` is what its file says of an imported belief. While that has the line, it is fresh."""
     freshness = metrics.freshness(row["verified_at"], row["evidence"], now)
     reads_now = None
@@ -117,5 +125,7 @@ def belief_from_row(row: sqlite3.Row, now: int, line: LiveLine | None = None) ->
         private=bool(row["private"]),
         reads_now=reads_now,
         has_left_file=line is not None and line.state == "left",
+        from_branch=absent.branch if absent else None,
+        would_replace=absent.would_replace if absent else (),
         **{name: row[name] for name in PLAIN_FIELDS},
     )

@@ -14,6 +14,7 @@ from ghostpaw_codex._entities.beliefs.belief import (
     belief_from_row,
     claim_key,
 )
+from ghostpaw_codex._entities.beliefs.branches import find_absent_work
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.ties.live_lines import read_live_lines, read_visible_lines
 from ghostpaw_core import clock, limits
@@ -23,7 +24,6 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import (
     fetch_page,
-    fetch_row,
     fetch_rows,
     fetch_value,
     in_json_list,
@@ -147,11 +147,10 @@ def check_filters(
 
 def get_belief(db: sqlite3.Connection, belief_id: int, now: datetime) -> Belief:
     limits.integer(belief_id, "belief_id")
-    record = fetch_row(db, "SELECT * FROM codex_beliefs WHERE id = ?", (belief_id,))
-    if record is None:
+    beliefs = get_beliefs(db, [belief_id], now)
+    if not beliefs:
         raise NotFoundError(f"There is no belief {belief_id}.", details={"beliefId": belief_id})
-    line = read_live_lines(db, [belief_id]).line_of(belief_id)
-    return belief_from_row(record, clock.to_ms(now), line)
+    return beliefs[belief_id]
 
 
 def get_active_belief(db: sqlite3.Connection, belief_id: int, now: datetime) -> Belief:
@@ -160,9 +159,15 @@ def get_active_belief(db: sqlite3.Connection, belief_id: int, now: datetime) -> 
         raise InvalidStateError(f"Belief {belief_id} was forgotten.", recovery="Restore it first.")
     if belief.status == "superseded":
         current = latest_version_ids(db, [belief_id])[belief_id]
+        recovery = f"Use belief {current}."
+        if branch := get_belief(db, current, now).from_branch:
+            recovery = (
+                f"Belief {current} is from branch {branch}, whose work isn't here. Correct that "
+                "one, or forget it to bring back what it replaced."
+            )
         raise InvalidStateError(
             f"Belief {belief_id} was superseded; its latest version is {current}.",
-            recovery=f"Use belief {current}.",
+            recovery=recovery,
             details={"successorId": current},
         )
     return belief
@@ -174,9 +179,10 @@ def get_beliefs(db: sqlite3.Connection, ids: Iterable[int], now: datetime) -> di
     )
     now_ms = clock.to_ms(now)
     live = read_live_lines(db, (record["id"] for record in records))
+    absent = find_absent_work(db, (row["id"] for row in records if row["ended_at"] is None))
     return {
-        record["id"]: belief_from_row(record, now_ms, live.line_of(record["id"]))
-        for record in records
+        row["id"]: belief_from_row(row, now_ms, live.line_of(row["id"]), absent.get(row["id"]))
+        for row in records
     }
 
 

@@ -1,16 +1,15 @@
 """Other versions of a project's file, as git has them. Without git, there are none."""
 
 import os
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 from ghostpaw_codex._entities.ties.project_files import decode_text, read_contents
 from ghostpaw_core.projects.checkout import Checkout
+from ghostpaw_core.projects.git import run_git
+from ghostpaw_core.projects.refs import list_main_branches
 
-_TIMEOUT_SECONDS = 10
 _MOST_VERSIONS = 100
-_USUAL_MAIN_BRANCHES = ("main", "master")
 
 
 def is_tracked(top: Path, path: str) -> bool:
@@ -23,7 +22,7 @@ def read_main_versions(checkout: Checkout, path: str) -> list[str]:
     There are none if this worktree is the up-to-date main one.
     """
     top = checkout.top
-    main_branch = _find_main_branch(top)
+    main_branch = _find_main_branch(checkout)
     is_on_main = main_branch is not None and checkout.branch == main_branch
     versions = []
     if not is_on_main and main_branch and not _is_in_main_worktree(checkout, main_branch):
@@ -46,7 +45,7 @@ def read_own_versions(checkout: Checkout, path: str) -> Iterator[str]:
 
 def read_branching_version(checkout: Checkout, path: str) -> str:
     """The file in the last commit that this worktree has in common with the main one or branch."""
-    main_branch = _find_main_branch(checkout.top)
+    main_branch = _find_main_branch(checkout)
     other = "main-worktree/HEAD"
     if main_branch:
         other = f"refs/heads/{main_branch}"
@@ -58,14 +57,8 @@ def read_branching_version(checkout: Checkout, path: str) -> str:
     return _read_version(checkout.top, commit, path)
 
 
-def _find_main_branch(top: Path) -> str | None:
-    pointer = _run_git(top, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
-    if pointer:
-        return os.fsdecode(pointer).strip().removeprefix("refs/remotes/origin/")
-    for name in _USUAL_MAIN_BRANCHES:
-        if _run_git(top, "rev-parse", "--verify", "--quiet", f"refs/heads/{name}"):
-            return name
-    return None
+def _find_main_branch(checkout: Checkout) -> str | None:
+    return next(iter(list_main_branches(checkout)), None)
 
 
 def _is_in_main_worktree(checkout: Checkout, branch: str) -> bool:
@@ -85,18 +78,4 @@ def _read_version(top: Path, revision: str, path: str) -> str:
 
 
 def _run_git(top: Path, *arguments: str, data: bytes = b"") -> bytes:
-    """The output, which is empty after any failure."""
-    # Inside a git hook, these may name another repository.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    try:
-        result = subprocess.run(
-            ["git", "--literal-pathspecs", "-C", top, *arguments],
-            input=data,
-            capture_output=True,
-            env=environment,
-            timeout=_TIMEOUT_SECONDS,
-            check=True,
-        )
-    except (OSError, subprocess.SubprocessError):
-        return b""
-    return result.stdout
+    return run_git(top, *arguments, data=data) or b""

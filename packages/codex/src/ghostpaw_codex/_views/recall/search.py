@@ -7,7 +7,12 @@ from datetime import date, datetime
 
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category, belief_from_row
 from ghostpaw_codex._entities.beliefs.metrics import Source
-from ghostpaw_codex._entities.beliefs.queries import check_filters, check_period, get_beliefs
+from ghostpaw_codex._entities.beliefs.queries import (
+    check_filters,
+    check_period,
+    get_belief,
+    get_beliefs,
+)
 from ghostpaw_codex._entities.pairs import conflicts
 from ghostpaw_codex._entities.pairs.comparison_queue import compare_queued_briefly
 from ghostpaw_codex._entities.ties.file_checks import find_changed_files
@@ -24,6 +29,8 @@ class RecalledBelief(Belief):
     `relevance` mixes `coverage` of the question's words with the `similarity` of the two texts,
     and the recall weight turns it into the score. `via` is the earlier version that matched.
     `changed_files` has those of its files that no longer bear it out.
+
+    With `branch_version`, it was superseded by that belief on another branch, and holds here.
     """
 
     score: float
@@ -33,6 +40,7 @@ class RecalledBelief(Belief):
     via: int | None
     conflicts_with: tuple[int, ...]
     changed_files: tuple[str, ...] = ()
+    branch_version: Belief | None = None
 
 
 class Recall(Page[RecalledBelief]):
@@ -82,12 +90,14 @@ def recall(
     with snapshot(db):
         if as_of_ms is None:
             beliefs = get_beliefs(db, ids, request.now)
+            held_here = {} if include_history else _load_held_here(db, beliefs, request.now)
             changed = find_changed_files(db, ids)
             rivals = conflicts.rivals_of(
                 db, ids, scopes.resolve_for_reading(db, scope), request.now
             )
         else:
             beliefs = _get_beliefs_as_of(db, ids, as_of_ms)
+            held_here = {}
             changed = {}
             rivals = {}
 
@@ -98,6 +108,8 @@ def recall(
             if belief is None or not (belief.is_active or include_history or as_of):
                 continue
             fields = vars(belief) | hit._asdict()
+            if held := held_here.get(hit.id):
+                fields |= vars(held) | {"via": None, "branch_version": belief}
             yield RecalledBelief(
                 **fields,
                 conflicts_with=tuple(rivals.get(hit.id, ())),
@@ -107,6 +119,17 @@ def recall(
     results = Recall(to_results(hits), hits.total, offset)
     results.maybe = tuple(to_results(maybe))
     return results
+
+
+def _load_held_here(
+    db: sqlite3.Connection, beliefs: dict[int, Belief], now: datetime
+) -> dict[int, Belief]:
+    """For each belief from another branch, the one that is true in this checkout instead."""
+    return {
+        belief.id: get_belief(db, belief.would_replace[0].id, now)
+        for belief in beliefs.values()
+        if belief.would_replace
+    }
 
 
 def _get_beliefs_as_of(db: sqlite3.Connection, ids: Iterable[int], then: int) -> dict[int, Belief]:

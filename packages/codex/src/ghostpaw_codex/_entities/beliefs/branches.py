@@ -1,0 +1,112 @@
+"""What an agent found out on a branch holds only where that branch's work is."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from ghostpaw_core import clock
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.projects.checkout import Checkout, checkout_of
+from ghostpaw_core.storage import execute, execute_many, fetch_rows, in_json_list, json_list
+
+
+class HeldClaim(NamedTuple):
+    """A belief that was superseded on another branch, and still holds in this checkout."""
+
+    id: int
+    claim: str
+
+
+class AbsentWork(NamedTuple):
+    branch: str
+    would_replace: tuple[HeldClaim, ...]
+
+
+def record_branch(
+    db: sqlite3.Connection, ids: Collection[int], scope: str | None, now: datetime
+) -> None:
+    """Note that the beliefs hold on the caller's branch. From a main one, they hold everywhere."""
+    checkout = _find_checkout(db, scope)
+    if not ids or not checkout:
+        return
+    from ghostpaw_core.projects.branch_work import describe_work
+
+    work = describe_work(checkout, int(now.timestamp()))
+    if work is None:
+        clear_branches(db, ids)
+        return
+    sql = """INSERT INTO codex_branches VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT (belief_id, branch) DO NOTHING"""
+    values = (work.branch, work.commit, work.is_own_commit, clock.to_ms(now))
+    execute_many(db, sql, ((belief_id, *values) for belief_id in ids))
+
+
+def clear_branches(db: sqlite3.Connection, ids: Iterable[int]) -> None:
+    execute(db, f"DELETE FROM codex_branches WHERE belief_id {in_json_list()}", (json_list(ids),))
+
+
+def find_absent_work(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, AbsentWork]:
+    """For those of the beliefs whose work the caller's checkout lacks: what holds there instead."""
+    absent = {}
+    for belief_id, branch in _find_absent_branches(db, ids).items():
+        held_rows = _find_held_predecessors(db, belief_id)
+        # A duplicate that was merged into it says the same, and holds here.
+        if not any(row["is_same_claim"] for row in held_rows):
+            held = tuple(HeldClaim(row["id"], row["claim"]) for row in held_rows)
+            absent[belief_id] = AbsentWork(branch, held)
+    return absent
+
+
+def _find_absent_branches(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, str]:
+    sql = f"""SELECT n.*, b.scope FROM codex_branches n JOIN codex_beliefs b ON b.id = n.belief_id
+        WHERE n.belief_id {in_json_list()} AND b.source != 'explicit' ORDER BY n.noted_at DESC"""
+    rows_by_scope = defaultdict(list)
+    for row in fetch_rows(db, sql, (json_list(ids),)):
+        rows_by_scope[row["scope"]].append(row)
+    absent = {}
+    for scope, rows in rows_by_scope.items():
+        present_ids = _select_present_ids(_find_checkout(db, scope), rows)
+        for row in rows:
+            if row["belief_id"] not in present_ids:
+                absent[row["belief_id"]] = row["branch"]
+    return absent
+
+
+def _select_present_ids(checkout: Checkout | None, rows: list[sqlite3.Row]) -> set[int]:
+    if not checkout:
+        return set()
+    from ghostpaw_core.projects.branch_work import BranchWork, find_present_work
+
+    works = [
+        BranchWork(row["branch"], row["commit_id"], row["is_own_commit"], row["noted_at"] // 1000)
+        for row in rows
+    ]
+    present = find_present_work(checkout, works)
+    return {row["belief_id"] for row, work in zip(rows, works, strict=True) if work in present}
+
+
+def _find_held_predecessors(db: sqlite3.Connection, belief_id: int) -> list[sqlite3.Row]:
+    """Go back through the belief's versions, past those whose work is absent too."""
+    sql = f"""SELECT old.id, old.claim, old.claim_key = new.claim_key AS is_same_claim
+        FROM codex_beliefs new, codex_beliefs old
+        WHERE new.id = ? AND old.superseded_by {in_json_list()}
+            AND (old.scope IS NULL OR old.scope = new.scope) ORDER BY old.id"""
+    held = []
+    visited_ids = {belief_id}
+    absent_ids: Collection[int] = [belief_id]
+    while absent_ids:
+        rows = fetch_rows(db, sql, (belief_id, json_list(absent_ids)))
+        rows = [row for row in rows if row["id"] not in visited_ids]
+        visited_ids.update(row["id"] for row in rows)
+        absent_ids = _find_absent_branches(db, (row["id"] for row in rows))
+        held += [row for row in rows if row["id"] not in absent_ids]
+    return held
+
+
+def _find_checkout(db: sqlite3.Connection, scope: str | None) -> Checkout | None:
+    folder = scopes.working_folder(db, scope)
+    if folder is None:
+        return None
+    return checkout_of(folder)
