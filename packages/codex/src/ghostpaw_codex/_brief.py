@@ -18,7 +18,7 @@ from ghostpaw_codex._views.recall.heading_groups import group_by_heading
 from ghostpaw_codex._views.recall.open_pairs import OpenPair, find_open_pairs, pair_of
 from ghostpaw_codex._views.recall.pair_lines import PairLine, format_pair_line
 from ghostpaw_core import clock
-from ghostpaw_core.brief import LazyLines, Section, compose_brief, with_notes
+from ghostpaw_core.brief import MAX_LINE_CHARS, LazyLines, Section, compose_brief, with_notes
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import fetch_value, snapshot, uids
 from ghostpaw_core.text import clip, one_line
@@ -39,6 +39,7 @@ _SHORT_LINE_CHARS = 30
 # The title, a heading and the last line.
 _FRAME_CHARS = 160
 _AUTHOR_CHARS = 40
+_BRANCH_CHARS = 60
 _FILE_NAME_CHARS = 80
 _RIVALS_NAMED = 3
 
@@ -120,7 +121,12 @@ def format_belief_line(
 ) -> str:
     """A line such as "[12, inferred, fading] The claim", with secrets masked."""
     claim = shorten_context(mask_secrets(belief.current_claim), belief.provenance, _CLAIM_CHARS)
-    return f"{format_belief_notes(db, belief, changed, authors, rivals)} {one_line(claim)}"
+    line = f"{format_belief_notes(db, belief, changed, authors, rivals)} {one_line(claim)}"
+    if not belief.would_replace:
+        return line
+    held = [f"[{old.id}] {one_line(mask_secrets(old.claim))}" for old in belief.would_replace]
+    ending = f" | here still {' and '.join(held)}"
+    return clip(line, max(MAX_LINE_CHARS // 2, MAX_LINE_CHARS - len(ending))) + ending
 
 
 def format_belief_notes(
@@ -134,6 +140,8 @@ def format_belief_notes(
 ) -> str:
     """The id and the doubts. They come before the claim, because a line's end may be cut."""
     notes = [str(belief.id)]
+    if belief.from_branch:
+        notes.append(f"from branch {clip(one_line(belief.from_branch), _BRANCH_CHARS)}")
     if belief.source in ("distilled", "inferred"):
         notes.append(belief.source)
     if belief.strength != "strong":

@@ -18,7 +18,7 @@ _ID_IN_LINE = rf"(?:^- |{_BETWEEN_RIVALS}|{re.escape(_BETWEEN_NEAR)})\[(\d+)[],]
 
 
 class PairLine(NamedTuple):
-    """Unless it `is_whole`, a claim was cut, and needs a line of its own too."""
+    """Unless it `is_whole`, it lacks a part of a belief, which needs a line of its own too."""
 
     text: str
     is_whole: bool
@@ -42,7 +42,8 @@ def format_pair_line(
         f"{note} {clip(shorten_context(claim, belief.provenance, limit), limit)}"
         for belief, note, claim in zip(beliefs, notes, claims, strict=True)
     ]
-    return PairLine(separator.join(sides), is_whole=max(map(len, claims)) <= limit)
+    is_whole = max(map(len, claims)) <= limit and not any(each.would_replace for each in beliefs)
+    return PairLine(separator.join(sides), is_whole)
 
 
 def ids_in_line(line: str) -> list[int]:
