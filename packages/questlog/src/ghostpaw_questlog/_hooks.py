@@ -14,14 +14,13 @@ from ghostpaw_core.hooks import quiet
 from ghostpaw_core.hooks.context import HookContext, Hooks, join_nonempty_lines
 from ghostpaw_core.hooks.journal import LastReply, open_journal, open_journal_or_empty
 from ghostpaw_core.projects import registry, scope
-from ghostpaw_core.projects.checkout import checkout_of
 from ghostpaw_core.text import clip, format_count, one_line
 from ghostpaw_core.text.redaction import redact
 from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_questlog._database import PROJECTS, SCHEMA, describe_stale_places
 from ghostpaw_questlog._entities.claims import losses
 from ghostpaw_questlog._entities.claims.own_claims import Workplace, is_same_workplace, workplace_of
-from ghostpaw_questlog._entities.claims.workers import Worker, worker_for
+from ghostpaw_questlog._entities.claims.workers import Worker, branch_of, worker_for
 from ghostpaw_questlog._entities.quests.quest import Quest
 from ghostpaw_questlog._entities.quests.quest_reads import load_quests
 from ghostpaw_questlog._entities.repeatables.repeatable import Occurrence
@@ -33,7 +32,6 @@ _REPLY_CHARS = 400
 # A shorter reply may be "Pushed." or "You're welcome!", so what came before it is kept too.
 _SHORT_REPLY_CHARS = 300
 _EARLIER_REPLIES_SHOWN = 2
-_BRANCH_CHARS = 100
 # More is read than is kept, since joining its lines makes a reply shorter.
 _READ_CHARS = 10_000
 _MAX_DUE_SHOWN = 50
@@ -167,22 +165,14 @@ def _on_stop(context: HookContext) -> str:
         return ""
     worker = Worker.current()
     workplace = workplace_of(context.db, worker)
-    key = json.dumps([*workplace, _named_scope(context.db), _branch_of(worker)])
+    branch = branch_of(worker)
+    key = json.dumps([*workplace, _named_scope(context.db), branch and mask_secrets(branch)])
     conversation = context.event.conversation
     earlier_text = context.journal.find_reply_text(key, conversation)
     if earlier_text and len(text) < _SHORT_REPLY_CHARS:
         text = f"{text} [Before that:] {earlier_text}"
     context.journal.keep_reply(key, conversation, LastReply(clip(text, _REPLY_CHARS), context.now))
     return ""
-
-
-def _branch_of(worker: Worker) -> str | None:
-    if worker.folder is None:
-        return None
-    checkout = checkout_of(worker.folder)
-    if checkout is None or checkout.branch is None:
-        return None
-    return clip(one_line(mask_secrets(checkout.branch)), _BRANCH_CHARS)
 
 
 def _is_reply_for(

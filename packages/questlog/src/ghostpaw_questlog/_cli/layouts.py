@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from ghostpaw_core import clock
-from ghostpaw_core.cli.terminal import console
+from ghostpaw_core.cli.terminal import console, plain_text
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_questlog._cli import row_text
 from ghostpaw_questlog._cli.detail_layout import print_detail
@@ -48,6 +48,10 @@ def _print_change(data: Json, verb: str) -> None:
     print_hanging(Text(), line)
     if data.get("nextOccurrences"):
         print_hanging(Text("Next: ", "dim"), Text(row_text.format_moments(data["nextOccurrences"])))
+    for quest in data.get("prerequisites", []):
+        branch = f" on branch {quest['branch']}" if "branch" in quest else ""
+        outcome = plain_text(f"{branch}: {quest['outcome']}", "dim")
+        print_hanging(Text("After: ", "dim"), row_text.format_name(quest) + outcome)
     unlocked = data.get("unlocked", [])
     for quest in unlocked:
         print_hanging(Text("Unlocked: ", "green"), row_text.format_name(quest))

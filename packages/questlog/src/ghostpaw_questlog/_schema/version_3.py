@@ -1,4 +1,4 @@
-"""Format version 3: effort only as rows, an offset for every day, and private records.
+"""Format version 3: effort only as rows, an offset for every day, private records and branches.
 
 Every copy of a log makes the same repairs, except near the date line: see `guess_offset`.
 """
@@ -139,6 +139,7 @@ MIGRATION = (
     _store_offsets,
     _store_offsets_of_rivals,
     _PRIVATE,
+    "ALTER TABLE questlog_quests ADD COLUMN branch TEXT;",
     _CLAIMS,
     _ERASED_IMPORTS,
 )

@@ -134,7 +134,8 @@ def _time_fields(work: Work) -> Json:
 def _quest_row(quest: Quest) -> Json:
     row = _identity_fields("quest", quest) | _planning_fields(quest)
     if quest.resolved_at:
-        return row | {"outcome": _preview(quest.outcome), "resolvedAt": quest.resolved_at}
+        outcome = _preview(quest.outcome)
+        return row | {"outcome": outcome, "resolvedAt": quest.resolved_at, "branch": quest.branch}
     return row | _time_fields(quest) | _start_fields(quest) | obstacle_fields(quest)
 
 

@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from ghostpaw_codex._entities.beliefs import lineage, log, metrics
-from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, Belief, belief_from_row
+from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, Belief
 from ghostpaw_codex._entities.beliefs.cues import cues_of
-from ghostpaw_codex._entities.beliefs.queries import ACTIVE_SQL, get_belief
+from ghostpaw_codex._entities.beliefs.queries import ACTIVE_SQL, get_belief, get_beliefs
 from ghostpaw_codex._entities.pairs import conflicts
 from ghostpaw_codex._entities.ties.file_checks import check_tied_files, find_changed_files
 from ghostpaw_codex._entities.ties.live_lines import read_live_lines
@@ -230,13 +230,14 @@ def _load_flagged_beliefs(
     flag_columns = ", ".join(
         f"ended_at IS NULL AND {rule.condition} AS {flag}" for flag, rule in _FLAG_RULES.items()
     )
-    sql = f"SELECT *, {flag_columns} FROM codex_beliefs WHERE id {in_json_list(':ids')}"
+    sql = f"SELECT id, {flag_columns} FROM codex_beliefs WHERE id {in_json_list(':ids')}"
     changed_files = find_changed_files(db, ids)
+    beliefs = get_beliefs(db, ids, now)
     live = read_live_lines(db, ids)
     params = params | {"ids": json_list(ids), "in_files": json_list(live.ids_in_files)}
     flagged = {}
     for row in fetch_rows(db, sql, params):
-        belief = belief_from_row(row, clock.to_ms(now), live.line_of(row["id"]))
+        belief = beliefs[row["id"]]
         flags = tuple(flag for flag in _FLAG_RULES if row[flag])
         weight = min(_MAX_WEIGHT, sum(_FLAG_RULES[flag].weight for flag in flags))
         priority = (1 - belief.freshness) * weight

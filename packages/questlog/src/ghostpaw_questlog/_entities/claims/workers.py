@@ -12,7 +12,9 @@ from ghostpaw_core.caller import Caller
 from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.checkout import checkout_of
 from ghostpaw_core.projects.checkout_ids import digest, worktree_id
+from ghostpaw_core.text import clip, one_line
 
+_BRANCH_CHARS = 100
 # A server keeps a file beside the database locked, which shows others that it still runs.
 # Its name is made of the database's name and the server's process key.
 _LOCK_FILE_NAME = "{}-server-{}"
@@ -53,6 +55,15 @@ class Worker:
 def worker_in(folder: Path) -> Worker:
     """An agent whose `GHOSTPAW_SCOPE` is that resolved path."""
     return Worker(_identify_worktree(folder, is_named=True), folder=folder)
+
+
+def branch_of(worker: Worker | None) -> str | None:
+    if worker is None or worker.folder is None:
+        return None
+    checkout = checkout_of(worker.folder)
+    if checkout is None or checkout.branch is None:
+        return None
+    return clip(one_line(checkout.branch), _BRANCH_CHARS)
 
 
 def is_agent(worker: Worker) -> bool:

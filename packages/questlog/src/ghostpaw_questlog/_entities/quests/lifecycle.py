@@ -8,11 +8,12 @@ from typing import Any
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import InvalidStateError
 from ghostpaw_core.messages import Message
+from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._entities.claims import holders
 from ghostpaw_questlog._entities.claims.claim import notice_future_signs
 from ghostpaw_questlog._entities.claims.stepping_in import check_not_assigned
-from ghostpaw_questlog._entities.claims.workers import Worker
+from ghostpaw_questlog._entities.claims.workers import Worker, branch_of
 from ghostpaw_questlog._entities.quests import unlocks
 from ghostpaw_questlog._entities.quests.notes import append_note
 from ghostpaw_questlog._entities.quests.planning import change_quest, fetch_unresolved, insert_plan
@@ -127,6 +128,9 @@ def finish_quest(
         if not allow_blocked:
             _check_unblocked(load_quest(db, quest_id, timestamp))
         _end_any_claim(db, row, assignee, worker, timestamp, force=force)
+        # The name of one project's branch stays out of the others, and out of global quests.
+        if row["scope"] == scope.current_scope(db):
+            storage.update(db, "questlog_quests", quest_id, branch=branch_of(worker))
         return _resolve_quest(db, row, "done", outcome, assignee, resolved_at, timestamp)
 
 
@@ -214,7 +218,7 @@ def reopen_quest(
             return load_quest(db, quest_id, timestamp)
         note = f"Reopened. Was {row['state']}: {row['outcome']}"
         append_note(db, row, note, check_optional_name(author, "author"), timestamp)
-        cleared = dict.fromkeys(("outcome", "resolved_at", "started_at", "assignee"))
+        cleared = dict.fromkeys(("outcome", "resolved_at", "started_at", "assignee", "branch"))
         return change_quest(db, QUESTS.fetch(db, quest_id), timestamp, state="open", **cleared)
 
 

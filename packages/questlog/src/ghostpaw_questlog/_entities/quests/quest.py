@@ -72,7 +72,10 @@ class Work:
 
 @record
 class Quest(Work):
-    """One piece of work. `blockers` are the prerequisites that it still waits for."""
+    """One piece of work. `blockers` are the prerequisites that it still waits for.
+
+    `branch` is the git branch on which an agent finished it.
+    """
 
     id: int
     state: QuestState
@@ -91,6 +94,7 @@ class Quest(Work):
     resolved_at: datetime | None
     deleted_at: datetime | None
     claim: Claim | None = field(default=None, kw_only=True)
+    branch: str | None = field(default=None, kw_only=True)
 
     @property
     def blocked(self) -> bool:

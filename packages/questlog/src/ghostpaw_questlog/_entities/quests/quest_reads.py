@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from ghostpaw_core import limits, storage
+from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import snapshot
 from ghostpaw_questlog._entities.claims.claim import CLAIMED_AT, LAST_SEEN, build_claim
 from ghostpaw_questlog._entities.quests import quest_sql
@@ -90,6 +91,15 @@ def get_quest_detail(
                 build_record(Note, row) for row in storage.fetch_rows(db, _NOTES, (quest_id,))
             ),
         )
+
+
+def list_resolved_prerequisites(db: sqlite3.Connection, quest: Quest, now: int) -> list[Quest]:
+    """The latest first. None is from a project other than the quest's or the caller's."""
+    sql = f"""SELECT id FROM questlog_quests
+        WHERE {_IS_PREREQUISITE} AND resolved_at IS NOT NULL AND deleted_at IS NULL
+            AND (scope IS NULL OR scope IN (?, ?)) ORDER BY resolved_at DESC"""
+    ids = storage.fetch_column(db, sql, (quest.id, quest.scope, scope.current_scope(db)))
+    return load_quests(db, ids, now)
 
 
 def _load_refs(db: sqlite3.Connection, condition: str, quest_id: int) -> tuple[QuestRef, ...]:
