@@ -1,0 +1,80 @@
+"""A lesson's id and the decision on it.
+
+Each place has its own row, as places are merged into projects later. The rows of one project that
+have the same kind and key are one entry.
+"""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from ghostpaw_codex._history.file import History
+from ghostpaw_codex._history.keys import make_key
+from ghostpaw_codex._history.places import load_places, name_projects
+from ghostpaw_codex._lessons.lesson import LessonStatus
+from ghostpaw_core import clock
+from ghostpaw_core.storage import execute, fetch_rows, fetch_value, insert
+
+
+class Entry(NamedTuple):
+    """`ids` are those of its rows, in order. The first is the lesson's."""
+
+    ids: tuple[int, ...]
+    kind: str
+    key: int
+    scope: str
+    status: LessonStatus
+    settled_at: datetime | None
+    belief_id: int | None
+
+
+def ensure_entry(db: sqlite3.Connection, kind: str, key: int, place_id: int) -> int:
+    """The id for a kind's own rows to refer to. `key` is from `make_key`."""
+    sql = "SELECT id FROM history_lessons WHERE kind = ? AND key = ? AND place_id = ?"
+    lesson_id: int | None = fetch_value(db, sql, (kind, key, place_id))
+    return lesson_id or insert(db, "history_lessons", kind=kind, key=key, place_id=place_id)
+
+
+def load_entries(history: History, place_ids: Sequence[int] | None) -> list[Entry]:
+    """Those of these places, or of all."""
+    places = load_places(history.db)
+    names = name_projects(history.codex_db, places.values())
+    scope_by_id = {}
+    scope_by_key = {}
+    for place_id, place in places.items():
+        if place_ids is None or place_id in place_ids:
+            scope_by_id[place_id] = scope_by_key[make_key(place.key)] = names[place.key]
+
+    groups: dict[tuple[str, str, int], list[sqlite3.Row]] = defaultdict(list)
+    for row in fetch_rows(history.db, "SELECT * FROM history_lessons ORDER BY id"):
+        if scope := scope_by_id.get(row["place_id"]) or scope_by_key.get(row["place_key"]):
+            groups[scope, row["kind"], row["key"]].append(row)
+    return [_build_entry(scope, rows) for (scope, _, _), rows in groups.items()]
+
+
+def save_decision(
+    db: sqlite3.Connection, entry: Entry, status: LessonStatus, belief_id: int | None, now: datetime
+) -> None:
+    """Call it in a transaction."""
+    place_keys = {place_id: make_key(place.key) for place_id, place in load_places(db).items()}
+    sql = """UPDATE history_lessons SET status = ?, settled_at = ?, belief_id = ?, place_key = ?
+        WHERE id = ?"""
+    for row_id in entry.ids:
+        place_id = fetch_value(db, "SELECT place_id FROM history_lessons WHERE id = ?", (row_id,))
+        execute(db, sql, (status, clock.to_ms(now), belief_id, place_keys.get(place_id), row_id))
+
+
+def _build_entry(scope: str, rows: Sequence[sqlite3.Row]) -> Entry:
+    """Of merged projects' decisions, the latest holds."""
+    decided = max(rows, key=lambda row: (row["status"] != "open", row["settled_at"] or 0))
+    return Entry(
+        ids=tuple(row["id"] for row in rows),
+        kind=decided["kind"],
+        key=decided["key"],
+        scope=scope,
+        status=decided["status"],
+        settled_at=clock.from_ms(decided["settled_at"]),
+        belief_id=decided["belief_id"],
+    )

@@ -1,0 +1,78 @@
+"""Reading lessons. The library's functions first look for what is new in history."""
+
+import sqlite3
+from collections.abc import Sequence
+from datetime import datetime
+from typing import get_args
+
+from ghostpaw_codex._history.coverage import find_places_or_warn
+from ghostpaw_codex._history.file import History
+from ghostpaw_codex._history.update import open_updated
+from ghostpaw_codex._lessons.entries import Entry, load_entries
+from ghostpaw_codex._lessons.kinds import KINDS
+from ghostpaw_codex._lessons.lesson import Lesson, LessonStatus
+from ghostpaw_core import limits
+from ghostpaw_core.records.paging import Page, page_of
+from ghostpaw_core.storage import snapshot
+
+_MOST_QUOTES = 3
+
+
+def list_lessons(
+    db: sqlite3.Connection,
+    *,
+    status: LessonStatus | None = "open",
+    scope: str | None = None,
+    limit: int | None = 20,
+    offset: int = 0,
+    now: datetime | None = None,
+) -> Page[Lesson]:
+    """The lessons that wait for a decision, or those of another status, or with None all.
+
+    Those from the most conversations come first, and then the latest.
+
+    Raises:
+        InvalidStateError: History has never been turned on.
+    """
+    if status is not None:
+        limits.choice(status, "status", get_args(LessonStatus))
+    with open_updated(db, scope=scope, now=now) as history:
+        lessons = load_lessons(history, find_places_or_warn(history, scope), status)
+    return page_of(lessons, limit, offset)
+
+
+def load_lessons(
+    history: History, place_ids: Sequence[int] | None, status: LessonStatus | None
+) -> list[Lesson]:
+    lessons = []
+    with snapshot(history.db):
+        for entry in load_entries(history, place_ids):
+            if status in (None, entry.status) and (lesson := build_lesson(history, entry)):
+                lessons.append(lesson)
+    lessons.sort(key=lambda lesson: (lesson.count, lesson.last_at), reverse=True)
+    return lessons
+
+
+def build_lesson(history: History, entry: Entry) -> Lesson | None:
+    """None if history has too little of it, as after its conversations were forgotten."""
+    evidence = KINDS[entry.kind](history, entry)
+    if evidence is None:
+        return None
+    quotes = sorted(evidence.quotes, key=lambda quote: quote.at)
+    latest_quotes = {quote.conversation: quote for quote in quotes}
+    shown_quotes = sorted(latest_quotes.values(), key=lambda quote: quote.at, reverse=True)
+    return Lesson(
+        id=entry.ids[0],
+        kind=entry.kind,
+        scope=entry.scope,
+        status=entry.status,
+        text=evidence.text,
+        count=len(latest_quotes),
+        first_at=quotes[0].at,
+        last_at=quotes[-1].at,
+        quotes=tuple(shown_quotes[:_MOST_QUOTES]),
+        source=evidence.source,
+        category=evidence.category,
+        settled_at=entry.settled_at,
+        belief_id=entry.belief_id,
+    )

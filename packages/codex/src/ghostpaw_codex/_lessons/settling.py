@@ -1,0 +1,97 @@
+"""Accepting and dropping a lesson. Either is for good."""
+
+import sqlite3
+from dataclasses import replace
+from datetime import datetime
+
+from ghostpaw_codex._changes.capture import remember
+from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim
+from ghostpaw_codex._history.file import History, hold_writer_lock, open_history
+from ghostpaw_codex._history.places import find_place_ids, register_project
+from ghostpaw_codex._lessons.entries import Entry, load_entries, save_decision
+from ghostpaw_codex._lessons.lesson import Lesson
+from ghostpaw_codex._lessons.listing import build_lesson
+from ghostpaw_core import clock, limits
+from ghostpaw_core.errors import InvalidStateError, NotFoundError
+from ghostpaw_core.storage import atomic
+
+
+def accept_lesson(
+    db: sqlite3.Connection,
+    lesson_id: int,
+    *,
+    text: str | None = None,
+    scope: str | None = None,
+    now: datetime | None = None,
+) -> Lesson:
+    """Keep a lesson, or `text` in its place, as a private belief of the lesson's project.
+
+    The belief's provenance names the latest quote's turn. If a belief has that claim already, it is
+    left as it is, and becomes the lesson's.
+
+    Raises:
+        NotFoundError: The project has no such lesson.
+        InvalidStateError: It is settled already, or history has never been turned on.
+    """
+    now = clock.now(now)
+    if text is not None:
+        text = limits.text(text, "text", limits.SENTENCE)
+    with open_history(db) as history, hold_writer_lock(history.path):
+        entry, lesson = _find_open_lesson(history, lesson_id, scope)
+        lesson = replace(lesson, text=text or lesson.text)
+        # The belief comes first: after a kill in between, accepting again finds it.
+        belief_id = _ensure_belief(history, lesson, now)
+        with atomic(history.db):
+            save_decision(history.db, entry, "accepted", belief_id, now)
+    return replace(lesson, status="accepted", settled_at=now, belief_id=belief_id)
+
+
+def drop_lesson(
+    db: sqlite3.Connection, lesson_id: int, *, scope: str | None = None, now: datetime | None = None
+) -> Lesson:
+    """Never list or tell this lesson again, however often it recurs.
+
+    Raises:
+        NotFoundError: The project has no such lesson.
+        InvalidStateError: It is settled already, or history has never been turned on.
+    """
+    now = clock.now(now)
+    with open_history(db) as history, hold_writer_lock(history.path):
+        entry, lesson = _find_open_lesson(history, lesson_id, scope)
+        with atomic(history.db):
+            save_decision(history.db, entry, "dropped", None, now)
+    return replace(lesson, status="dropped", settled_at=now)
+
+
+def _find_open_lesson(history: History, lesson_id: int, scope: str | None) -> tuple[Entry, Lesson]:
+    limits.integer(lesson_id, "lesson_id")
+    for entry in load_entries(history, find_place_ids(history, scope)):
+        if lesson_id not in entry.ids:
+            continue
+        if entry.status != "open":
+            raise InvalidStateError(f"Lesson {lesson_id} was {entry.status} already.")
+        if lesson := build_lesson(history, entry):
+            return entry, lesson
+    raise NotFoundError(
+        f"There is no lesson {lesson_id} here.", recovery="`ghostpaw-codex lessons` has the ids."
+    )
+
+
+def _ensure_belief(history: History, lesson: Lesson, now: datetime) -> int:
+    db = history.codex_db
+    with atomic(db):
+        register_project(history, lesson.scope)
+    if held_id := find_id_by_claim(db, lesson.text, lesson.scope):
+        return held_id
+    quote = lesson.quotes[0]
+    belief = remember(
+        db,
+        lesson.text,
+        source=lesson.source,
+        category=lesson.category,
+        provenance=f"turn {quote.turn_id} of conversation {quote.conversation}",
+        scope=lesson.scope,
+        private=True,
+        now=now,
+    )
+    return belief.id
