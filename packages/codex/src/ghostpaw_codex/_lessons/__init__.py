@@ -6,5 +6,5 @@
     listing, settling       reading lessons; accepting and dropping one
 
 A new kind is one module, named in `kinds`. It gets an id from `entries.ensure_entry`, keeps its
-text in a table of `_history/lesson_tables` whose rows go with their turn, and makes `Evidence` of it.
+text in a table of `_history/lesson_tables` whose rows go with their turn, and gives `Evidence`.
 """
