@@ -13,6 +13,7 @@ from ghostpaw_codex import (
 )
 from tests.codex.history.support import Talk, backdate, stored_bytes, typed_in
 from tests.core.projects.support import git, repository, set_origin
+from tests.support import run_cli
 
 
 def say(folder, text):
@@ -154,6 +155,29 @@ def test_a_merge_and_a_rename_take_history_along(db, shop, tmp_path):
     rename_project(db, str(shop), "store")
     assert typed_in(db, "store") == ["from the old one"]
     assert [project.name for project in list_projects(db)] == []
+
+
+def test_a_project_that_only_history_knows_can_be_merged_by_name(db, shop):
+    say(set_origin(shop, "before"), "under the first address")
+    write.turn_history_on(db, scope="all")
+    (conversation,) = read.list_conversations(db)
+    assert typed_in(db, set_origin(shop, "after")) == []
+    merge_projects(db, conversation.scope, str(shop))
+    assert typed_in(db, shop) == ["under the first address"]
+
+
+def test_a_move_takes_no_other_clones_conversations_unconfirmed(db, shop, tmp_path):
+    clinic = set_origin(repository(tmp_path / "clinic"), "template")
+    say(set_origin(shop, "template"), "of the shop")
+    say(clinic, "of the clinic")
+    write.turn_history_on(db, scope=str(shop))
+    template = read.list_conversations(db)[0].scope
+    result = run_cli("codex", "projects", "move", template, set_origin(shop, "shop"))
+    assert "1 conversation moved too" in result.stdout
+    assert "leaves 1 conversation" in result.stderr
+    say(clinic, "still on")
+    assert typed_in(db, shop) == ["of the shop"]
+    assert typed_in(db, clinic) == ["of the clinic", "still on"]
 
 
 def test_one_project_can_be_off_and_erased_under_all(db, shop, tmp_path):

@@ -5,7 +5,7 @@ import sqlite3
 
 from ghostpaw_codex._schema import INDEXES, MIGRATIONS, npm_tables
 from ghostpaw_core.lazy import lazy_function
-from ghostpaw_core.projects.catalogue import ProjectCatalogue
+from ghostpaw_core.projects.catalogue import OutsideRecords, ProjectCatalogue
 from ghostpaw_core.storage import (
     NpmTables,
     Schema,
@@ -30,7 +30,13 @@ def _finish_migration(db: sqlite3.Connection) -> None:
 
 
 SCHEMA = Schema("codex", MIGRATIONS, INDEXES, _NPM_TABLES, [_finish_migration])
-PROJECTS = ProjectCatalogue({"belief": "codex_beliefs WHERE ended_at IS NULL"}, "ghostpaw-codex")
+_HISTORY = OutsideRecords(
+    lazy_function("ghostpaw_codex._history.project_changes", "register_project"),
+    lazy_function("ghostpaw_codex._history.project_changes", "move_conversations"),
+)
+PROJECTS = ProjectCatalogue(
+    {"belief": "codex_beliefs WHERE ended_at IS NULL"}, "ghostpaw-codex", _HISTORY
+)
 
 list_projects = PROJECTS.list_projects
 rename_project = PROJECTS.rename_project

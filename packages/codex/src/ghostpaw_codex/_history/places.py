@@ -109,7 +109,7 @@ def find_place_ids(history: History, scope: str | None) -> list[int] | None:
     if registry.find_project(history.codex_db, match.scope):
         wanted.update([match.scope, *match.parts])
     elif not match.folder and match.scope != scopes.GLOBAL:
-        wanted.update(_find_by_name(match.scope, set(names.values())))
+        wanted.update(find_by_name(match.scope, set(names.values())))
     if match.folder and (own_name := names.get(describe_folder(match.folder).key)):
         wanted.add(own_name)
     return [place_id for place_id, place in places.items() if names[place.key] in wanted]
@@ -132,23 +132,6 @@ def count_stored(db: sqlite3.Connection, place_ids: Sequence[int] | None) -> tup
         JOIN history_turns ON conversation_id = c.id WHERE {visible_sql()}"""
     ((conversations, turns),) = fetch_rows(db, sql, places_parameter(place_ids))
     return conversations, turns
-
-
-def register_project(history: History, name: str) -> None:
-    """If only history knows a project by this name, register it, to be merged or renamed."""
-    codex_db = history.codex_db
-    if registry.find_project(codex_db, name) or naming.find_by_short_name(codex_db, name):
-        return
-    places = load_places(history.db).values()
-    names = name_projects(codex_db, places)
-    wanted = _find_by_name(name, set(names.values()))
-    for place in places:
-        if names[place.key] in wanted:
-            marks = [place.key]
-            if place.kind not in registry.KEY_KINDS:
-                marks.append(("key", registry.random_key()))
-            registry.save_project(codex_db, names[place.key], marks)
-            return
 
 
 def follow_repositories(history: History, folders: Iterable[Path]) -> None:
@@ -198,7 +181,7 @@ def _has_other_project(
     return bool(own_project and origin_project and own_project != origin_project)
 
 
-def _find_by_name(name: str, projects: set[str]) -> list[str]:
+def find_by_name(name: str, projects: set[str]) -> list[str]:
     if name in projects:
         return [name]
     matches = sorted(project for project in projects if naming.short_name(project) == name)

@@ -21,7 +21,6 @@ from ghostpaw_codex._history.places import (
     describe_folder,
     find_place_ids,
     places_parameter,
-    register_project,
     visible_sql,
 )
 from ghostpaw_codex._history.placing import Location, Locator
@@ -126,13 +125,6 @@ def forget_conversation(
         update_locked(history, clock.now(now))
         client, session = find_conversation(history.db, conversation, place_ids=None)
         return erasure.erase_conversation(history.db, client, session)
-
-
-def register_history_project(db: sqlite3.Connection, name: str) -> None:
-    """Let a project that has nothing but conversations be merged or renamed."""
-    if find_history_file(db) and isinstance(name, str) and not scopes.is_folder(name):
-        with open_history(db) as history, atomic(db):
-            register_project(history, name)
 
 
 def _check_days(days: int | None) -> None:

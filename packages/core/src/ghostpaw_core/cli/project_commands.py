@@ -89,6 +89,7 @@ def move_records(
     with cli.open_database() as db:
         reply = WriteReply(db)
         with atomic(db):
+            catalogue.register_outside_projects(db, project, into)
             source = get_existing_scope(db, project)
             target_scope = get_target_scope(db, into)
             move_all_records(db, tables, source, target_scope, confirm=confirm)
@@ -96,9 +97,13 @@ def move_records(
         reply.warnings.extend(_warn_of_team_places(db, target))
         records = _format_record_counts(target.records)
         summary = f"Moved the records of {project} into {target.name}, which has {records}."
-        cli.exit_with_summary(
-            reply.build_envelope(summary, "There is nothing to move.", data={"project": target})
-        )
+        data = {"project": target}
+        if catalogue.outside and (
+            moved := catalogue.outside.move(db, source, target_scope, confirm)
+        ):
+            summary += f" {moved} moved too."
+            cli.exit_with_summary(success(summary, data, warnings=reply.warnings))
+        cli.exit_with_summary(reply.build_envelope(summary, "There is nothing to move.", data=data))
 
 
 def merge_projects(

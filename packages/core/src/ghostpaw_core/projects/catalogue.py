@@ -2,9 +2,10 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any, NamedTuple
 
 from ghostpaw_core import clock, limits, notices
 from ghostpaw_core.errors import ConflictError, NotFoundError
@@ -33,6 +34,15 @@ class Project:
     earlier_names: tuple[str, ...] = ()
 
 
+class OutsideRecords(NamedTuple):
+    """What a product keeps by project outside its file."""
+
+    # Given a name, registers its project if only those records know it.
+    register_project: Callable[[sqlite3.Connection, str], Any]
+    # Takes the source, the target and the user's confirmation. Returns what it moved, in words.
+    move: Callable[[sqlite3.Connection, str, str, bool], Any]
+
+
 @dataclass(frozen=True)
 class ProjectCatalogue:
     """A product's projects. `kinds` maps each kind of record to the SQL that follows `FROM`."""
@@ -40,6 +50,7 @@ class ProjectCatalogue:
     kinds: Mapping[str, str]
     # The product's command, such as `ghostpaw-codex`.
     command: str = ""
+    outside: OutsideRecords | None = None
 
     def list_projects(self, db: sqlite3.Connection) -> list[Project]:
         """The projects that have records, the largest first, and "global" if it has any."""
@@ -68,6 +79,7 @@ class ProjectCatalogue:
         if scopes.is_folder(name) or name.lower() in (scopes.GLOBAL, scopes.ALL):
             raise limits.invalid_field("name", 'must not be a path, "global" or "all"')
         with atomic(db):
+            self.register_outside_projects(db, project)
             old_name = get_existing_scope(db, project)
             if self._is_name_taken(db, name, except_by=old_name):
                 raise ConflictError(
@@ -85,6 +97,7 @@ class ProjectCatalogue:
             NotFoundError: There is no such project.
         """
         with atomic(db):
+            self.register_outside_projects(db, project, into)
             source = get_existing_scope(db, project)
             target = get_target_scope(db, into)
             if source != target:
@@ -93,6 +106,11 @@ class ProjectCatalogue:
                 registry.accept_merge_at_places(db, target, new_merge_ids)
                 registry.merge_project(db, source, target, merge_id)
             return self.get_project(db, target)
+
+    def register_outside_projects(self, db: sqlite3.Connection, *names: str) -> None:
+        if self.outside:
+            for name in names:
+                self.outside.register_project(db, limits.text(name, "scope", limits.SENTENCE))
 
     def warn_if_empty(self, db: sqlite3.Connection, scope: str | None) -> None:
         """After a search that found nothing, say where else the records may be."""

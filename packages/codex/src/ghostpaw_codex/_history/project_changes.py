@@ -1,0 +1,84 @@
+"""History's part in `projects rename`, `merge` and `move`."""
+
+import sqlite3
+
+from ghostpaw_codex._history.file import History, find_history_file, hold_writer_lock, open_history
+from ghostpaw_codex._history.places import (
+    Place,
+    count_stored,
+    find_by_name,
+    find_place_ids,
+    load_places,
+    name_projects,
+)
+from ghostpaw_core import notices
+from ghostpaw_core.projects import naming, registry
+from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.storage import atomic, insert, update
+from ghostpaw_core.text import format_count
+
+
+def register_project(codex_db: sqlite3.Connection, name: str) -> None:
+    """If only history knows a project by this name, register it, so that it can be changed."""
+    if find_history_file(codex_db) is None or scopes.is_folder(name):
+        return
+    if registry.find_project(codex_db, name) or naming.find_by_short_name(codex_db, name):
+        return
+    with open_history(codex_db) as history:
+        places = load_places(history.db).values()
+    names = name_projects(codex_db, places)
+    wanted = find_by_name(name, set(names.values()))
+    for (kind, mark), project in names.items():
+        if project not in wanted:
+            continue
+        marks = [(kind, mark)]
+        if kind not in registry.KEY_KINDS:
+            marks.append(("key", registry.random_key()))
+        registry.save_project(codex_db, project, marks)
+
+
+def move_conversations(
+    codex_db: sqlite3.Connection, source: str, target: str, is_confirmed: bool
+) -> str | None:
+    """Returns what was moved, in words. Whether each project is on stays as it was."""
+    if find_history_file(codex_db) is None or source == target:
+        return None
+    with open_history(codex_db) as history, hold_writer_lock(history.path):
+        source_ids = find_place_ids(history, source) or []
+        places = load_places(history.db)
+        chosen = {place_id: places[place_id] for place_id in source_ids}
+        if not is_confirmed:
+            chosen = _leave_other_folders(history, chosen, target)
+        conversations, _ = count_stored(history.db, list(chosen))
+        if not conversations:
+            return None
+        with atomic(history.db):
+            for place_id, place in chosen.items():
+                _hand_over_place(history.db, place_id, place, target)
+    return format_count(conversations, "conversation")
+
+
+def _leave_other_folders(
+    history: History, places: dict[int, Place], target: str
+) -> dict[int, Place]:
+    """A project of several folders may be a template, whose other clones are others' business."""
+    if len({place.folder for place in places.values()}) <= 1:
+        return places
+    own_folders = registry.marks_of(history.codex_db, target, "folder")
+    own = {place_id: place for place_id, place in places.items() if place.folder in own_folders}
+    left, _ = count_stored(history.db, [place_id for place_id in places if place_id not in own])
+    if left:
+        message = (
+            f"History leaves {format_count(left, 'conversation')} of other folders behind. "
+            "With --confirm, they move too."
+        )
+        notices.add("history_left_behind", message)
+    return own
+
+
+def _hand_over_place(db: sqlite3.Connection, place_id: int, place: Place, target: str) -> None:
+    update(db, "history_places", place_id, kind="name", mark=target, has_joined=0, switch=None)
+    if place.switch:
+        columns = place._asdict()
+        del columns["id"]
+        insert(db, "history_places", **columns)
