@@ -13,6 +13,8 @@ from ghostpaw_codex.tools import get_codex_tool_by_name
 from tests.codex.formats.support import claims, held, records
 from tests.core.hooks.support import printed
 from tests.core.sync.support import Copy
+from tests.pages import fetch
+from tests.support import serving
 
 LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
 OLD = (
@@ -107,6 +109,13 @@ def test_search_and_inspect_show_the_present_wording(db, file):
     inspected = call(db, "inspect_codex_item", beliefId=1)["belief"]
     assert (inspected["claim"], inspected["importedAs"]) == (found["claim"], claims(db)[0])
     assert call(db, "search_codex", query="sign tags")["items"][0]["leftItsFile"]
+
+
+def test_the_pages_show_the_present_wording(db, file):
+    file.write_text(NEW)
+    with serving("codex") as address:
+        _, page = fetch(address, "/")
+    assert ("Fridays" in page, "Tuesdays" in page, "left its file" in page) == (True, False, True)
 
 
 def test_the_hooks_give_the_present_wording_to_a_client_that_lacks_it(db, file):

@@ -102,7 +102,9 @@ def _store_checked_claims(
         whole_claims = {}
         if follows_edits:
             scope = projects.stored_scope(job.scope)
-            path = job.source.path and stored_path(job.source.path, projects.folder(scope))
+            path = None
+            if job.source.path:
+                path = stored_path(job.source.path, projects.folder(scope))
             file_lines = {
                 row.claim_key: FileLine(claim.line, claim.draft.claim, claim.draft.provenance)
                 for claim, row in zip(claims, prepared, strict=True)

@@ -5,6 +5,7 @@ Both imports and the upgrade steps go by this.
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 BETWEEN_PARTS = " > "
@@ -63,6 +64,7 @@ def shorten_context(claim: str, provenance: str | None, limit: int) -> str:
     )
 
 
+@lru_cache(maxsize=512)
 def clean_part(text: str) -> str:
     """A heading as a claim has it: on one line, and without the dash that ends a context."""
     part = " ".join(text.split()).rstrip(_CLOSING_MARKS)

@@ -16,7 +16,7 @@ from ghostpaw_codex._entities.pairs.wording.contexts import label_in_context, sh
 from ghostpaw_codex._entities.pairs.wording.parsing import parse_claim
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_codex._schema.claim_context import SplitClaim, split_claim
-from ghostpaw_core.embeddings import Embedder, get_embedder
+from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.embeddings.index import VectorIndex
 from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.embeddings.packing import PackedEmbedding, unpack_vectors
@@ -95,8 +95,7 @@ def _label_candidates(
     disputed_ids: list[int],
 ) -> list[Neighbour]:
     """The candidates that relate to the subject, in the order of `find_neighbours`."""
-    embedder = get_embedder()
-    similar_from = thresholds_of(embedder).related
+    similar_from = thresholds_of(get_embedder()).related
     neighbours = []
     for belief_id, cosine in cosines.items():
         if belief_id not in active_rows:
@@ -109,9 +108,7 @@ def _label_candidates(
         relation = label_in_context(subject.claim, other, is_similar=is_similar)
         similarity = cosine
         if relation and are_under_one_heading:
-            similarity = float(
-                _embed_line(embedder, subject.claim.line) @ _embed_line(embedder, other.line)
-            )
+            similarity = _compare_lines(subject.claim.line, other.line)
         if belief_id in disputed_ids:
             relation = "possible_conflict"
         if relation:
@@ -125,9 +122,15 @@ def _label_candidates(
     return neighbours
 
 
+def _compare_lines(first: str, second: str) -> float:
+    name = get_embedder().name
+    return float(np.dot(_embed_line(first, name), _embed_line(second, name)))
+
+
 @lru_cache(maxsize=2_000)
-def _embed_line(embedder: Embedder, line: str) -> Floats:
-    return embedder.embed([line])[0].vector
+def _embed_line(line: str, embedder_name: str) -> Floats:
+    """`embedder_name` is only a part of the cache's key."""
+    return get_embedder().embed([line])[0].vector
 
 
 def _load_disputes(db: sqlite3.Connection, subjects: Sequence[_Subject]) -> dict[int, list[int]]:

@@ -19,6 +19,7 @@ from ghostpaw_core.transfer.markdown import Block, normalize_pasted_text, parse_
 LONGEST_PARAGRAPH = 600
 _LONGEST_SCRIPT = 3 * LONGEST_PARAGRAPH
 _COMMANDS_PER_CLAIM = 6
+_MOST_LABELS_IN_A_ROW = 6
 # What a paragraph can lead into.
 _LED_KINDS = ("item", "row", "code")
 
@@ -180,6 +181,11 @@ class Outline:
             # The labels above it are yet to reach the list that it leads into.
             level.run = run
             level.labels = labels
+        if len(level.run) == _MOST_LABELS_IN_A_ROW:
+            # These are no nested titles any more. The outer ones and the last still hold.
+            level.run = level.run[:-1]
+            if before:
+                self._report(before.line, "A heading with nothing under it.")
         level.run = [*level.run, Label(text, style)]
 
     def _says_something_itself(self, block: Block, after: Block) -> bool:

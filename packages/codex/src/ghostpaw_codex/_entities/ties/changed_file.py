@@ -146,7 +146,7 @@ def _pair_by_place(
     """Pair the lines that were written anew, after the same unchanged line and heading."""
     unchanged_keys = {belief["claim_key"] for belief in beliefs} & statements.keys()
     ids_by_place = defaultdict(list)
-    previous_key = None
+    previous_key: str | None = None
     for belief in beliefs:
         if belief["claim_key"] in unchanged_keys:
             previous_key = belief["claim_key"]
