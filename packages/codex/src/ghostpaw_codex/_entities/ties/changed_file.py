@@ -15,6 +15,9 @@ from ghostpaw_codex._schema.claim_keys import claim_key
 from ghostpaw_core.storage import fetch_column, fetch_rows, in_json_list, json_list
 from ghostpaw_core.text.secrets import MASK, mask_secrets
 
+# The key of the unchanged line above, and the headings.
+_Place = tuple[str | None, tuple[str, ...]]
+
 _BELIEFS_OF_FILE = """SELECT id, claim, claim_key, provenance, created_at, line, marks
     FROM codex_ties CROSS JOIN codex_beliefs ON id = belief_id
     WHERE path = ? AND line IS NOT NULL AND marks IS NOT NULL AND ended_at IS NULL AND scope IS ?
@@ -145,7 +148,7 @@ def _pair_by_place(
 ) -> dict[int, int]:
     """Pair the lines that were written anew, after the same unchanged line and heading."""
     unchanged_keys = {belief["claim_key"] for belief in beliefs} & statements.keys()
-    ids_by_place = defaultdict(list)
+    ids_by_place: dict[_Place, list[int]] = defaultdict(list)
     previous_key: str | None = None
     for belief in beliefs:
         if belief["claim_key"] in unchanged_keys:
@@ -153,7 +156,7 @@ def _pair_by_place(
         elif belief["id"] in removed:
             ids_by_place[previous_key, removed[belief["id"]].context].append(belief["id"])
 
-    lines_by_place = defaultdict(list)
+    lines_by_place: dict[_Place, list[int]] = defaultdict(list)
     previous_key = None
     for key, statement in statements.items():
         if key in unchanged_keys:
