@@ -49,9 +49,11 @@ def _print_change(data: Json, verb: str) -> None:
     if data.get("nextOccurrences"):
         print_hanging(Text("Next: ", "dim"), Text(row_text.format_moments(data["nextOccurrences"])))
     for quest in data.get("prerequisites", []):
-        branch = f" on branch {quest['branch']}" if "branch" in quest else ""
-        outcome = plain_text(f"{branch}: {quest['outcome']}", "dim")
-        print_hanging(Text("After: ", "dim"), row_text.format_name(quest) + outcome)
+        outcome = quest["outcome"]
+        if "branch" in quest:
+            outcome += f" (on branch {quest['branch']})"
+        line = Text.assemble(row_text.format_name(quest), "  ", plain_text(outcome, "dim"))
+        print_hanging(Text("After: ", "dim"), line)
     unlocked = data.get("unlocked", [])
     for quest in unlocked:
         print_hanging(Text("Unlocked: ", "green"), row_text.format_name(quest))
