@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from ghostpaw_codex._entities.beliefs.lineage import BeliefVersion
     from ghostpaw_codex._entities.beliefs.log import LogEntry
     from ghostpaw_codex._entities.beliefs.metrics import Source, Strength
+    from ghostpaw_codex._entities.guards.guard import Guard
     from ghostpaw_codex._entities.pairs.conflicts import Conflict
     from ghostpaw_codex._entities.pairs.decisions import Dismissal
     from ghostpaw_codex._entities.pairs.near_pairs import NearPair
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation
     from ghostpaw_codex._entities.pairs.settlement import Settlement
     from ghostpaw_codex._history.erasure import ErasedHistory
+    from ghostpaw_codex._history.guard_reports import GuardReport
     from ghostpaw_codex._history.status import ClientHistory, HistoryStatus
     from ghostpaw_codex._history.turn import Command, Conversation, Turn, TurnKind
     from ghostpaw_codex._views.recall.search import Recall, RecalledBelief
@@ -107,6 +109,8 @@ __all__ = [
     "Flag",
     "FlaggedBelief",
     "GhostPawError",
+    "Guard",
+    "GuardReport",
     "HeldClaim",
     "HistoryStatus",
     "ImportReport",

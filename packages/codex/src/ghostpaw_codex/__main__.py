@@ -4,7 +4,7 @@ from ghostpaw_core.launch import launch
 
 
 def main() -> None:
-    launch("ghostpaw_codex._cli", "ghostpaw_codex._hooks")
+    launch("ghostpaw_codex._cli", "ghostpaw_codex._hooks", command="ghostpaw_codex._guard_hook")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from ghostpaw_codex._entities.beliefs.lineage import get_belief_lineage
 from ghostpaw_codex._entities.beliefs.log import list_log
 from ghostpaw_codex._entities.beliefs.queries import list_beliefs, list_pinned
+from ghostpaw_codex._entities.guards.guard import list_waiting_guards
 from ghostpaw_codex._entities.pairs.comparison_queue import count_uncompared
 from ghostpaw_codex._entities.pairs.conflicts import list_conflicts
 from ghostpaw_codex._entities.pairs.near_pairs import list_near_pairs
@@ -18,6 +19,7 @@ from ghostpaw_core.lazy import lazy_exports
 
 # The tools import this module, and most calls need no history.
 if TYPE_CHECKING:
+    from ghostpaw_codex._history.guard_reports import list_guards
     from ghostpaw_codex._history.queries import list_conversations, list_file_turns, list_turns
     from ghostpaw_codex._history.search.results import get_turn_detail, search_history
     from ghostpaw_codex._history.status import get_history_status
@@ -41,10 +43,12 @@ __all__ = [
     "list_file_beliefs",
     "list_file_turns",
     "list_flags",
+    "list_guards",
     "list_log",
     "list_near_pairs",
     "list_pinned",
     "list_turns",
+    "list_waiting_guards",
     "may_replace",
     "propose_settlement",
     "recall",

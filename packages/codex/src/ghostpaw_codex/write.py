@@ -17,6 +17,7 @@ from ghostpaw_codex._changes.revision import (
     unpin_belief,
 )
 from ghostpaw_codex._changes.sharing import share_belief, unshare_belief
+from ghostpaw_codex._entities.guards.writing import accept_guards
 from ghostpaw_codex._entities.pairs.decisions import dismiss_proximity_pair, dispute_beliefs
 from ghostpaw_core.lazy import lazy_exports
 
@@ -32,6 +33,7 @@ else:
     __getattr__, __dir__ = lazy_exports(__name__)
 
 __all__ = [
+    "accept_guards",
     "confirm_belief",
     "correct_and_compare",
     "correct_belief",

@@ -32,6 +32,8 @@ def remember(
     scope: str | None = None,
     cues: Sequence[str] | None = None,
     files: Sequence[str] | None = None,
+    before: str | Sequence[str] | None = None,
+    strict: bool | None = None,
     private: bool | None = None,
     replaces: int | None = None,
     now: datetime | None = None,
@@ -41,6 +43,9 @@ def remember(
     `cues` are up to 8 phrases for when it matters, such as "adding a dependency", and are searched
     with the claim. `files` are up to 20 paths in its project that it is about; a file that the
     provenance names counts too. The belief is flagged when one of them changes.
+
+    `before` makes it a guard for one or several shell commands, such as "npm install". It stops
+    each once in a conversation, or if it is `strict`, asks the person each time.
 
     A `private` belief reaches no team. Unless that is given, a preference is private, and so is a
     belief whose provenance names a `*.local.md` file or a client's own memory.
@@ -62,6 +67,8 @@ def remember(
         scope=scope,
         cues=cues,
         files=files,
+        before=before,
+        strict=strict,
         private=private,
     )
     fields = drafts.drop_none_values(details) | {"claim": claim}
@@ -97,7 +104,7 @@ def remember_and_compare(
 ) -> list[Written]:
     """Store one claim or up to 1,000 entries, as `remember_belief` does, and say what is near each.
 
-    A claim that is held already isn't stored again; its belief only gains the cues and files.
+    A claim that is held already isn't stored again; its belief only gains cues, files and guards.
     That belief is never shared by this, and it is made private if the caller asks for that.
     One claim may name the belief that it `replaces`, as in `remember`.
 
@@ -168,7 +175,7 @@ def _store(
 def _add_to_existing_beliefs(
     db: sqlite3.Connection, repeats: Sequence[tuple[int, BeliefDraft]], now: datetime
 ) -> None:
-    """Give each belief the cues and files of the draft that repeats its claim, and its branch."""
+    """Give each belief the links of the draft that repeats its claim, and its branch."""
     for belief_id, draft in repeats:
         belief = get_belief(db, belief_id, now)
         if draft.is_private and _must_become_private(belief, draft):
@@ -177,7 +184,7 @@ def _add_to_existing_beliefs(
             clear_branches(db, [belief_id])
         elif belief.from_branch:
             record_branch(db, [belief_id], belief.scope, now)
-    drafts.add_cues_and_ties(db, repeats)
+    drafts.add_links(db, repeats, now)
 
 
 def _must_become_private(belief: Belief, private_draft: BeliefDraft) -> bool:
@@ -185,7 +192,7 @@ def _must_become_private(belief: Belief, private_draft: BeliefDraft) -> bool:
     if private_draft.private:
         return True
     # A preference that isn't private was shared on purpose.
-    adds_something = bool(private_draft.cues or private_draft.ties)
+    adds_something = bool(private_draft.cues or private_draft.ties or private_draft.guards)
     return adds_something and belief.category != "preference"
 
 

@@ -164,7 +164,7 @@ def _merge_into_first(
     values.update(draft.plain_values, private=draft.is_private)
     if draft.pinned_at and not members[0].pinned:
         values["pinned_at"] = clock.to_ms(draft.pinned_at)
-    drafts.add_cues_and_ties(db, [(merged_id, draft)])
+    drafts.add_links(db, [(merged_id, draft)], now)
     # The scope may have changed. Writing `ended_at` fires the trigger that queues a comparison.
     update(db, "codex_beliefs", merged_id, **values, verified_at=verified_at, ended_at=None)
     if (draft.scope, draft.is_private) != (members[0].scope, members[0].private):

@@ -18,6 +18,7 @@ from ghostpaw_codex._entities.beliefs.queries import (
     get_active_belief,
     get_belief,
 )
+from ghostpaw_codex._entities.guards.writing import draft_guards, inherit_guards
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup, inherit_ties
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_codex._schema.personal_files import names_personal_file
@@ -39,6 +40,8 @@ def correct_belief(
     scope: str | None = None,
     cues: Sequence[str] | None = None,
     files: Sequence[str] | None = None,
+    before: str | Sequence[str] | None = None,
+    strict: bool | None = None,
     private: bool | None = None,
     now: datetime | None = None,
 ) -> Belief:
@@ -47,6 +50,8 @@ def correct_belief(
     The successor keeps the source, category, scope, cues and files unless given others, and the
     pin. Its certainty, evidence and provenance are its own. Unless `private` is given, it is
     private if the belief was, or if it turns into a preference.
+
+    It keeps the guards too, unless `before` names others. An empty list removes them.
 
     Without a claim, or with the same one, the belief itself gets the details, and is returned.
     That doesn't verify it, and counts as no mistake.
@@ -63,6 +68,8 @@ def correct_belief(
         scope=scope,
         cues=cues,
         files=files,
+        before=before,
+        strict=strict,
         private=private,
     )
     return correct_and_compare(db, belief_id, claim, now=now, **details).belief
@@ -138,7 +145,7 @@ def _prepare_held_successor(
     revision.pass_pin(db, old, held, now)
     if draft.is_private:
         sharing.unshare_belief(db, held.id, now=now)
-    drafts.add_cues_and_ties(db, [(held.id, draft)])
+    drafts.add_links(db, [(held.id, draft)], now)
     return draft
 
 
@@ -160,7 +167,10 @@ def successor_draft(
         "scope": first.scope or scopes.GLOBAL,
         **plain_values_of(first),
     }
-    draft = drafts.check_draft(ProjectLookup(db), inherited | overrides)
+    guards = draft_guards(overrides, inherited=inherit_guards(db, ids))
+    # That may be meant for the inherited guards, which `check_draft` doesn't know.
+    overrides.pop("strict", None)
+    draft = drafts.check_draft(ProjectLookup(db), inherited | overrides)._replace(guards=guards)
     if "files" not in overrides:
         draft = draft._replace(ties=draft.ties + inherit_ties(db, ids, draft.claim, draft.scope))
     if "cues" not in overrides:

@@ -13,6 +13,7 @@ from ghostpaw_codex._changes.drafts import BeliefDraft
 from ghostpaw_codex._entities.beliefs import log
 from ghostpaw_codex._entities.beliefs.belief import Belief, plain_values_of
 from ghostpaw_codex._entities.beliefs.cues import cues_of, remove_cues
+from ghostpaw_codex._entities.guards.writing import inherit_guards, remove_other_guards
 from ghostpaw_codex._entities.ties.tie import remove_ties, ties_of
 from ghostpaw_core.storage import update
 
@@ -28,7 +29,7 @@ def edit_details(
     values = _changed_values(belief, draft, fields)
     if values:
         update(db, "codex_beliefs", belief.id, **values)
-    were_links_changed = _replace_cues_and_ties(db, belief.id, draft)
+    were_links_changed = _replace_links(db, belief.id, draft, now)
     is_edited = bool(values) or were_links_changed
     if is_edited:
         log.add_event(db, "edited", belief.id, now)
@@ -62,13 +63,19 @@ def _changed_values(
     return values
 
 
-def _replace_cues_and_ties(db: sqlite3.Connection, belief_id: int, draft: BeliefDraft) -> bool:
+def _replace_links(
+    db: sqlite3.Connection, belief_id: int, draft: BeliefDraft, now: datetime
+) -> bool:
     """A tie that stays keeps its marks, so a file that has changed is still flagged."""
     old_cues = set(cues_of(db, [belief_id]))
     old_paths = {tie.path for tie in ties_of(db, [belief_id])}
+    old_guards = inherit_guards(db, [belief_id])
     new_cues = set(draft.cues)
     new_paths = {tie.path for tie in draft.ties}
     remove_cues(db, belief_id, old_cues - new_cues)
     remove_ties(db, belief_id, old_paths - new_paths)
-    drafts.add_cues_and_ties(db, [(belief_id, draft)])
+    remove_other_guards(db, belief_id, draft.guards)
+    drafts.add_links(db, [(belief_id, draft)], now)
+    if inherit_guards(db, [belief_id]) != old_guards:
+        return True
     return new_cues != old_cues or new_paths != old_paths

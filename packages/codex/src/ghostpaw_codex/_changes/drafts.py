@@ -11,6 +11,7 @@ from ghostpaw_codex._entities.beliefs.belief import PLAIN_FIELDS, SOURCES, Categ
 from ghostpaw_codex._entities.beliefs.branches import record_branch
 from ghostpaw_codex._entities.beliefs.cues import add_cues, check_cues
 from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex._entities.guards.writing import GuardDraft, add_guards, draft_guards
 from ghostpaw_codex._entities.ties.new_ties import (
     ProjectLookup,
     ties_from_paths,
@@ -30,6 +31,8 @@ class _OptionalFields(TypedDict, total=False):
     scope: str | None
     cues: Sequence[str] | None
     files: Sequence[str] | None
+    before: str | Sequence[str] | None
+    strict: bool | None
     private: bool | None
 
 
@@ -59,6 +62,7 @@ class BeliefDraft(NamedTuple):
     scope: str | None
     cues: tuple[str, ...] = ()
     ties: tuple[Tie, ...] = ()
+    guards: tuple[GuardDraft, ...] = ()
     evidence: int = 1
     created_at: datetime | None = None
     verified_at: datetime | None = None
@@ -158,6 +162,7 @@ def check_fields(fields: Mapping[str, object], prefix: str = "") -> BeliefDraft:
         limits.optional_text(fields.get("provenance"), f"{prefix}provenance", limits.SENTENCE),
         limits.optional_text(fields.get("scope"), f"{prefix}scope", limits.SENTENCE),
         check_cues(fields.get("cues"), f"{prefix}cues"),
+        guards=draft_guards(fields, prefix),
         private=private,
     )
 
@@ -197,9 +202,7 @@ def insert_beliefs(db: sqlite3.Connection, prepared: Sequence[PreparedRow]) -> r
     last_id = execute(db, sql, (rows_json,)).lastrowid or 0
     ids = range(last_id - len(prepared) + 1, last_id + 1)
     log.add_creation_events(db, ids.start)
-    add_cues_and_ties(
-        db, [(belief_id, row.draft) for belief_id, row in zip(ids, prepared, strict=True)]
-    )
+    add_links(db, [(belief_id, row.draft) for belief_id, row in zip(ids, prepared, strict=True)])
     return ids
 
 
@@ -221,7 +224,11 @@ def record_branches(
         record_branch(db, ids, scope, now)
 
 
-def add_cues_and_ties(db: sqlite3.Connection, drafts: Sequence[tuple[int, BeliefDraft]]) -> None:
-    """Give each belief the cues and ties of a draft."""
+def add_links(
+    db: sqlite3.Connection, drafts: Sequence[tuple[int, BeliefDraft]], now: datetime | None = None
+) -> None:
+    """Give each belief the cues, ties and guards of a draft. A new belief needs no `now`."""
+    guards = [(belief_id, guard) for belief_id, draft in drafts for guard in draft.guards]
+    add_guards(db, guards, now)
     add_cues(db, ((belief_id, cue) for belief_id, draft in drafts for cue in draft.cues))
     add_ties(db, ((belief_id, tie) for belief_id, draft in drafts for tie in draft.ties))

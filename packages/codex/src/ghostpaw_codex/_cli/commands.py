@@ -38,6 +38,14 @@ Private = Annotated[
 Provenance = Annotated[str | None, typer.Option(help="Where it came from.")]
 Cues = Annotated[list[str] | None, typer.Option(help="When it matters. Repeatable.")]
 Files = Annotated[list[str] | None, typer.Option(help="A file it is about. Repeatable.")]
+Before = Annotated[
+    list[str] | None,
+    typer.Option(help="The start of a shell command to stop once in a conversation. Repeatable."),
+]
+Strict = Annotated[
+    bool | None,
+    typer.Option(help="Ask you before those commands, each time.", show_default=False),
+]
 Since = Annotated[str | None, typer.Option(help="Only what was remembered from that day on.")]
 Until = Annotated[str | None, typer.Option(help="Only what was remembered up to that day.")]
 
@@ -53,6 +61,8 @@ def remember(
     provenance: Provenance = None,
     cue: Cues = None,
     file: Files = None,
+    before: Before = None,
+    strict: Strict = None,
     private: Private = None,
     replaces: Annotated[
         str | None, typer.Option(metavar="ID", help="The belief that it succeeds.")
@@ -69,6 +79,8 @@ def remember(
         certainty=certainty,
         cues=cue,
         files=_resolve_shell_paths(file),
+        before=before,
+        strict=strict,
         private=private,
         replaces=replaces,
     )
@@ -91,7 +103,7 @@ def search(
     for name, when in (("as_of", as_of), ("since", since), ("until", until)):
         fields[name] = when and clock.parse(when, f"--{kebab_case(name)}")
     fields["limit"] = _DEFAULT_LIMIT if limit is None else limits.integer(limit, "--limit", 1, 100)
-    _show_and_exit(cli.run_action(search_tool.search, query=" ".join(query), **fields), "beliefs")
+    show_and_exit(cli.run_action(search_tool.search, query=" ".join(query), **fields), "beliefs")
 
 
 @cli.app.command()
@@ -149,6 +161,9 @@ def correct(
     category: Annotated[str | None, typer.Option(help=_CATEGORIES)] = None,
     cue: Cues = None,
     file: Files = None,
+    before: Before = None,
+    strict: Strict = None,
+    no_guards: Annotated[bool, typer.Option("--no-guards", help="Remove its guards.")] = False,
 ) -> None:
     """Replace a belief's claim, keeping the old one as history; or change only its details."""
     fields: dict[str, object] = {
@@ -157,7 +172,13 @@ def correct(
         "category": category,
         "cues": cue,
         "files": _resolve_shell_paths(file),
+        "before": before,
+        "strict": strict,
     }
+    if no_guards:
+        if before:
+            raise limits.invalid_field("--no-guards", "can't go with --before")
+        fields["before"] = []
     if claim:
         fields.update(claim=" ".join(claim), source="explicit")
     _run_tool_and_exit("revise_belief", "written", action="correct", **fields)
@@ -235,10 +256,10 @@ def _resolve_shell_path(path: str) -> str:
 
 
 def _run_tool_and_exit(tool: str, layout: str, /, **fields: object) -> NoReturn:
-    _show_and_exit(cli.call_tool(PRODUCT.tool(tool), fields), layout)
+    show_and_exit(cli.call_tool(PRODUCT.tool(tool), fields), layout)
 
 
-def _show_and_exit(envelope: Envelope, layout: str) -> NoReturn:
+def show_and_exit(envelope: Envelope, layout: str) -> NoReturn:
     def render(_: object) -> None:
         from ghostpaw_codex._cli import layouts
 

@@ -40,6 +40,7 @@ def _print_write_result(envelope: Envelope) -> None:
     data = envelope.get("data") or {}
     if "belief" in data:
         _print_grid([_belief_cells(data["belief"])])
+    _print_guards_of_belief(data)
     _print_neighbours(data.get("proximity", ()))
     if any(warning["code"] == "very_near" for warning in envelope.get("warnings", ())):
         _print_answer_commands(envelope["next"])
@@ -146,6 +147,7 @@ def _print_detail(envelope: Envelope) -> None:
     }
     _print_grid((Text(name, "dim"), value) for name, value in facts.items() if value)
     print_origin(data)
+    _print_guards_of_belief(data)
     if len(data["lineage"]) > 1:
         title = "\nHistory"
         if "earlierVersions" in data:
@@ -160,6 +162,38 @@ def _print_detail(envelope: Envelope) -> None:
             for item in data["lineage"]
         )
     _print_neighbours(data["proximity"])
+
+
+def _print_guard_list(envelope: Envelope) -> None:
+    console().print(plain_text(envelope["summary"], "bold"))
+    _print_grid(
+        (Text(f"#{item['beliefId']}", "cyan"), _guard_text(item) + _note(item["claim"], ""))
+        for item in envelope["data"]["items"]
+    )
+
+
+def _print_guards_of_belief(data: Json) -> None:
+    if guards := data.get("guards"):
+        title = "\nGuards"
+        if "status" in data["belief"]:
+            title += ", which have ended with it"
+        console().print(Text(title, "bold"))
+        _print_grid((_guard_text(guard),) for guard in guards)
+
+
+def _guard_text(guard: Json) -> Text:
+    text = plain_text(f"before `{guard['before']}`")
+    if "strict" in guard:
+        text += ", strict"
+    if "waiting" in guard:
+        text += Text(", waiting to be accepted", "yellow")
+    counts = {"ranBefore": "ran {} before", "stopped": "stopped {}", "ranSince": "ran {} since"}
+    if "ranSince" not in guard:
+        counts["letThrough"] = "let through {}"
+    for key, phrase in counts.items():
+        if key in guard:
+            text += Text(" · " + phrase.format(format_count(guard[key], "time")), "dim")
+    return text
 
 
 def _print_neighbours(near: Sequence[Json]) -> None:
@@ -287,6 +321,7 @@ LAYOUTS: dict[str, Callable[[Envelope], None]] = {
     "flags": _print_flags,
     "conflicts": _print_pairs,
     "pairs": _print_pairs,
+    "guards": _print_guard_list,
     "log": _print_log,
     "status": _print_status,
     "trends": lambda envelope: print_data(envelope["summary"], envelope["data"]),

@@ -22,10 +22,10 @@ _NPM_TABLES = NpmTables(
 def _finish_migration(db: sqlite3.Connection) -> None:
     # Few runs migrate, and a hook shouldn't pay for these imports.
     from ghostpaw_codex._entities.pairs.comparison_queue import pair_queued_by_words
-    from ghostpaw_codex._schema.tables import TABLES
+    from ghostpaw_codex._schema.tables import SYNCED_TABLES
     from ghostpaw_core.sync.installation import install_projects_and_sync
 
-    install_projects_and_sync(db, TABLES, ["codex_beliefs", "codex_conflicts"])
+    install_projects_and_sync(db, SYNCED_TABLES, ["codex_beliefs", "codex_conflicts"])
     pair_queued_by_words(db)
 
 

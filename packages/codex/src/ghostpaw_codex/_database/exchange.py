@@ -1,12 +1,14 @@
 """Moving data in and out: import, export, backup and sync. Hooks do without it."""
 
+from dataclasses import replace
+
 from ghostpaw_codex._database import SCHEMA
 from ghostpaw_codex._formats import mem0, pair_report, server_memory
 from ghostpaw_codex._formats.markdown import reader as markdown_reader
 from ghostpaw_codex._formats.markdown import writer as markdown_writer
 from ghostpaw_codex._merging import integrity, rules
 from ghostpaw_codex._schema import CUE_VECTORS, VECTORS
-from ghostpaw_codex._schema.tables import TABLES
+from ghostpaw_codex._schema.tables import SYNCED_TABLES, TABLES
 from ghostpaw_core.sync.service import Sync
 from ghostpaw_core.transfer import Reader, Transfer
 from ghostpaw_core.transfer.source import MARKDOWN_BYTES, MARKDOWN_SUFFIXES
@@ -36,7 +38,7 @@ TRANSFER = Transfer(
     find_violations=integrity.find_violations,
 )
 
-SYNC = Sync(TRANSFER)
+SYNC = Sync(replace(TRANSFER, tables=SYNCED_TABLES))
 
 import_file = TRANSFER.import_file
 import_files = TRANSFER.import_files

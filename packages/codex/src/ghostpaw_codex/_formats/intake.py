@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ghostpaw_codex._changes import drafts, sharing
 from ghostpaw_codex._changes.drafts import BeliefDraft, PreparedRow
 from ghostpaw_codex._entities.beliefs import lineage
+from ghostpaw_codex._entities.guards.writing import without_consent
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup
 from ghostpaw_codex._entities.ties.project_files import stored_path
 from ghostpaw_codex._entities.ties.tie import Tie, add_ties
@@ -62,7 +63,7 @@ def check_claim(job: ImportJob, line: int, text: object, **details: object) -> I
     """Check a claim and the other arguments of `remember`."""
     with job.at_line(line):
         draft = drafts.check_fields({"claim": text, "scope": job.scope, **details})
-    return ImportedClaim(line, draft)
+    return ImportedClaim(line, draft._replace(guards=without_consent(draft.guards)))
 
 
 def file_provenance(job: ImportJob, *places: str) -> str:

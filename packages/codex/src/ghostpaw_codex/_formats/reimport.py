@@ -11,6 +11,7 @@ from ghostpaw_codex._entities.beliefs.belief import Belief, claim_key
 from ghostpaw_codex._entities.beliefs.cues import add_cues, inherit_cues
 from ghostpaw_codex._entities.beliefs.log import EventType
 from ghostpaw_codex._entities.beliefs.queries import get_belief, get_beliefs
+from ghostpaw_codex._entities.guards.writing import add_guards, inherit_guards, without_consent
 from ghostpaw_codex._entities.statements.edits import pair_edits
 from ghostpaw_codex._entities.statements.file_patterns import find_inherited_patterns
 from ghostpaw_codex._entities.ties.file_checks import check_tied_files
@@ -158,6 +159,9 @@ class Reimport:
         """Give a reworded line's belief the old one's cues and pin. If one is private, both are."""
         job = self._job
         add_cues(job.db, [(successor.id, cue) for cue in inherit_cues(job.db, [old.id])])
+        # Anyone may have reworded the line, so its guards wait to be accepted again.
+        guards = without_consent(inherit_guards(job.db, [old.id]))
+        add_guards(job.db, [(successor.id, guard) for guard in guards])
         if old.pinned and not successor.pinned:
             revision.add_pin(job.db, successor.id, job.now)
         if old.private or successor.private:

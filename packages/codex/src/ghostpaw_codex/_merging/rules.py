@@ -12,6 +12,8 @@ from ghostpaw_codex._entities.beliefs.cues import CUE_WENT_ALONG
 from ghostpaw_codex._entities.beliefs.log import EventType
 from ghostpaw_codex._entities.beliefs.provenance import join_provenances, mask_home_folders
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs
+from ghostpaw_codex._entities.guards.patterns import check_pattern
+from ghostpaw_codex._entities.guards.writing import add_guards, inherit_guards
 from ghostpaw_codex._entities.ties.tie import TIE_WENT_ALONG
 from ghostpaw_codex._schema.missing_headings import mend_lines
 from ghostpaw_codex._schema.personal_files import is_personal_file
@@ -68,6 +70,8 @@ class CodexRules(MergeRules):
             raise InvalidInputError("The event has an unknown action.")
         if kind == "dismissal" and (values["count"] or 0) < 1:
             raise InvalidInputError("A dismissal must have a count from 1.")
+        if kind == "guard":
+            check_pattern(values["pattern"], "pattern")
         if kind != "belief":
             return
         if not values["claim"]:
@@ -92,6 +96,8 @@ class CodexRules(MergeRules):
 
     def may_share(self, entry: Entry) -> bool:
         values = entry.values
+        if entry.layout.kind == "guard_consent":
+            return False
         if entry.layout.kind == "tie":
             # We read the file that a tie names, so a teammate's tie must stay within the project.
             path = values["path"]
@@ -220,6 +226,7 @@ def _merge_later_into_first(batch: MergeBatch, first: sqlite3.Row, later: sqlite
         copy_sql = f"""INSERT OR IGNORE INTO {table} (belief_id, {columns})
             SELECT ?, {columns} FROM {table} WHERE belief_id = ? AND {went_along}"""
         execute(db, copy_sql, (first_id, later_id))
+    add_guards(db, [(first_id, guard) for guard in inherit_guards(db, [first_id, later_id])])
     update(db, _BELIEFS, later_id, ended_at=later["created_at"], superseded_by=first_id)
     _log_once(batch, "merged", later_id, later["created_at"], first_id)
     outcome = f"Both remembered it. Belief {later_id} was merged into it."

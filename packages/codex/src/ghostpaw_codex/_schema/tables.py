@@ -1,9 +1,10 @@
 """The tables that hold the user's data, as exports and merges see them."""
 
 from ghostpaw_core import limits
-from ghostpaw_core.merge.tables import TableSpec
+from ghostpaw_core.merge.tables import PRESENCE, TableSpec
 
 MOST_CUE_CHARS = 200
+MOST_PATTERN_CHARS = 200
 PROVENANCE_SEPARATOR = "; "
 _LONGEST_PATH = 4_096
 
@@ -42,4 +43,10 @@ TABLES = (
         max_lengths={"branch": _LONGEST_PATH},
         code_columns=("commit_id",),
     ),
+    TableSpec("guard", "codex_guards", max_lengths={"pattern": MOST_PATTERN_CHARS}),
+)
+# An import can't bring the user's consent to a guard. Only their own machines can.
+SYNCED_TABLES = (
+    *TABLES,
+    TableSpec("guard_consent", "codex_guard_consents", unreported_fields=(PRESENCE,)),
 )

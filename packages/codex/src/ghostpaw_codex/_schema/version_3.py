@@ -1,6 +1,6 @@
 """Format version 3: private beliefs, headings in claims, and no queue of ties to be guessed."""
 
-from ghostpaw_codex._schema import branch_table, near_table
+from ghostpaw_codex._schema import branch_table, guard_tables, near_table
 from ghostpaw_core.lazy import lazy_function
 
 _TABLES = """
@@ -19,6 +19,7 @@ END;
 MIGRATION = (
     _TABLES,
     near_table.TABLE,
+    guard_tables.TABLES,
     branch_table.TABLE,
     lazy_function("ghostpaw_codex._schema.private_beliefs", "mark_private_rows"),
     lazy_function("ghostpaw_codex._schema.missing_headings", "mend_rows"),

@@ -71,6 +71,7 @@ def belief_page(visit: Visit, belief_id: int) -> dict[str, Any]:
         "belief": read.get_belief_detail(db, belief_id, now=now),
         "lineage": read.get_belief_lineage(db, belief_id, now=now, **visit.window()),
         "near": read.list_belief_proximity(db, belief_id, limit=_NEAR_SHOWN, now=now),
+        "guards": read.list_guards(db, belief_id=belief_id, now=now),
         "events": read.list_log(db, belief_id=belief_id, limit=_LATEST_EVENTS),
     }
 
@@ -97,10 +98,10 @@ def erase(visit: Visit, belief_id: int) -> dict[str, Any]:
 
 @site.builder
 def with_lists(typed: PostedFields) -> Json:
-    """Cues and files are typed one a line. An edit sends only those that were changed."""
+    """Cues, files and guards are typed one a line. An edit sends only those that were changed."""
     changed = typed.getlist("_changed")
     lists = {}
-    for name in ("cues", "files"):
+    for name in ("cues", "files", "before"):
         text = typed.get(f"_{name}", "")
         lines = [line.strip() for line in text.splitlines() if line.strip()]
         if changed:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from ghostpaw_codex import read
 from ghostpaw_codex._entities.beliefs.lineage import BeliefVersion
+from ghostpaw_codex.tools._guard_rows import list_report_rows
 from ghostpaw_codex.tools._rows import (
     RIVALS_SHOWN,
     belief_ref,
@@ -79,6 +80,7 @@ def _inspect_belief(db: sqlite3.Connection, now: datetime, belief_id: int) -> En
         f"Belief {belief.id} is {state}, with {format_count(versions.total, 'version')}.",
         {
             "belief": full_row(belief) | metrics,
+            "guards": list_report_rows(db, belief.id, now),
             "lineage": versions.map(_version_row),
             "earlierVersions": skipped or None,
             "proximity": [neighbour_row(belief, neighbour) for neighbour in near],

@@ -11,6 +11,7 @@ from ghostpaw_codex._changes.write_result import Written
 from ghostpaw_codex._entities.beliefs.belief import SOURCES, Belief, Category
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.pairs.relations import Neighbour
+from ghostpaw_codex.tools._guard_rows import show_written_guards
 from ghostpaw_codex.tools._near_questions import ask_about_near_beliefs
 from ghostpaw_codex.tools._rows import belief_ref
 from ghostpaw_codex.tools._write_replies import (
@@ -40,6 +41,7 @@ from ghostpaw_core.tools.envelope import Json, dumps
 
 Cues = Annotated[list[Title], 'A few phrases for when it matters, as "adding a dependency"']
 Files = Annotated[list[Title], "Project paths that it is about"]
+Before = Annotated[list[Title] | str, 'Shell commands to stop once, as "npm install"']
 Certainty = Annotated[float, "0.1 to 0.99. Default: by source"]
 Provenance = Annotated[Sentence, "Where it came from: a file, message or command"]
 
@@ -57,6 +59,8 @@ class Entry(TypedDict, total=False):
     provenance: Sentence
     cues: list[Title]
     files: list[Title]
+    before: Annotated[list[Title] | str, UNLISTED]
+    strict: Annotated[bool, UNLISTED]
     scope: Annotated[Scope, UNLISTED]
     private: bool
 
@@ -88,6 +92,8 @@ def remember(
     provenance: Provenance | None = None,
     cues: Cues | None = None,
     files: Files | None = None,
+    before: Before | None = None,
+    strict: Annotated[bool | None, "Instead ask the user each time"] = None,
     scope: Scope | None = None,
     private: Annotated[bool | None, "Not for the team, as preferences"] = None,
     replaces: Annotated[Id | None, "The belief that this outdates"] = None,
@@ -114,6 +120,8 @@ def remember(
         provenance=provenance,
         cues=cues,
         files=files,
+        before=before,
+        strict=strict,
         scope=scope,
         private=private,
     )
@@ -121,6 +129,7 @@ def remember(
     if claim:
         [written] = write.remember_and_compare(db, claim, replaces=replaces, now=now, **details)
         reply.warnings += privacy_warnings(db, [written.belief])
+        show_written_guards(db, reply, written.belief.id)
         if replaces:
             summary = f"Belief {written.belief.id} replaces {replaces}."
             return correction_reply(reply, written, replaces, summary)
@@ -138,9 +147,9 @@ def _single_reply(reply: WriteReply, written: Written) -> Envelope:
     confirm = {"action": "confirm", "beliefId": belief_id}
     reply.next.append(suggest("revise_belief", "If this is new evidence for it.", confirm))
     held = f"Already held as belief {belief_id}"
-    change = "gained cues or files"
+    change = "gained cues, files or guards"
     if written.belief.private:
-        change = "is private, with any cues and files that you gave"
+        change = "is private, with any cues, files and guards that you gave"
     return belief_write_reply(reply, written, f"{held}, which {change}.", f"{held}.")
 
 

@@ -9,6 +9,7 @@ from ghostpaw_codex._changes import sharing
 from ghostpaw_codex._changes.drafts import Details, drop_none_values
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
 from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex.tools._guard_rows import show_written_guards
 from ghostpaw_codex.tools._rows import RIVALS_SHOWN, belief_ref, format_differences, full_row
 from ghostpaw_codex.tools._write_replies import (
     NEIGHBOURS_SHOWN,
@@ -46,7 +47,7 @@ tool = Tool(
     "replace its claim, or only details. merge: join beliefIds into a new claim or successorId. "
     "forget: take it out of recall, optionally for successorId. restore: undo forget. defer: "
     "delay review. dispute: mark two beliefIds as a conflict. pin: keep it in every brief. move: "
-    "to scope. share: with the team.",
+    "to scope. share: with the team. accept_guard: only on the user's word.",
     when_to_use="Use instead of remembering a second version.",
     when_not_to_use="To erase, use retire_belief.",
     side_effects="destroys",
@@ -96,6 +97,8 @@ def correct(
     provenance: Sentence | None = None,
     cues: list[Title] | None = None,
     files: list[Title] | None = None,
+    before: Annotated[list[Title] | str | None, "[] removes the guards"] = None,
+    strict: bool | None = None,
     scope: Annotated[Scope | None, "Default: the belief's own"] = None,
     private: Private | None = None,
 ) -> Envelope:
@@ -106,6 +109,8 @@ def correct(
         provenance=provenance,
         cues=cues,
         files=files,
+        before=before,
+        strict=strict,
         private=private,
         scope=scope,
     )
@@ -115,6 +120,7 @@ def correct(
     reply = WriteReply(db)
     written = write.correct_and_compare(db, belief_id, claim, now=now, **details)
     reply.warnings += privacy_warnings(db, [written.belief])
+    show_written_guards(db, reply, written.belief.id)
     summary = f"Corrected belief {belief_id}; its successor is {written.belief.id}."
     return correction_reply(reply, written, belief_id, summary)
 
@@ -147,6 +153,7 @@ def merge(
     )
     written = write.merge_and_compare(db, ids, claim, successor_id=successor_id, now=now, **details)
     reply.warnings += privacy_warnings(db, [written.belief])
+    show_written_guards(db, reply, written.belief.id)
     return belief_write_reply(reply, written, f"Merged into belief {written.belief.id}.", ended=ids)
 
 
@@ -272,6 +279,16 @@ def move(db: sqlite3.Connection, now: datetime, *, belief_id: Id, scope: Scope) 
     return _reply_with_belief(
         reply, belief, summary, f"Belief {belief_id} is in {project} already."
     )
+
+
+@tool.action("accept_guard")
+def accept_guard(db: sqlite3.Connection, now: datetime, *, belief_id: Id) -> Envelope:
+    reply = WriteReply(db)
+    write.accept_guards(db, belief_id, now=now)
+    show_written_guards(db, reply, belief_id)
+    belief = read.get_belief_detail(db, belief_id, now=now)
+    state = f"The guards of belief {belief_id} are accepted"
+    return _reply_with_belief(reply, belief, f"{state}.", f"{state} already.")
 
 
 def _describe_effect_on_team(db: sqlite3.Connection, beliefs: list[Belief]) -> str:

@@ -53,6 +53,8 @@ class Shape(NamedTuple):
     description: str | None
     between: Between | None
     parser: Parser | None
+    # For `list[…] | str`, which is listed as the list, and takes a lone text as its one item.
+    takes_lone_text: bool = False
 
 
 class InputField(NamedTuple):
@@ -119,6 +121,7 @@ def shape_of(hint: Any) -> Shape:
         description=_last_mark(marks, str),
         between=_last_mark(marks, Between),
         parser=_last_mark(marks, Parser),
+        takes_lone_text=str in value_types[1:],
     )
 
 

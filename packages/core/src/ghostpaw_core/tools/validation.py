@@ -79,7 +79,7 @@ def _value_type(shape: Shape) -> Any:
         return _object_type(fields_of(shape.type))
     if item := item_of(shape):
         list_type = list[_value_type(item)]  # type: ignore[misc, valid-type]
-        return Annotated[list_type, BeforeValidator(_prepare_list)]
+        return Annotated[list_type, BeforeValidator(partial(_prepare_list, shape))]
     if shape.type is bool:
         return Annotated[bool, BeforeValidator(decode_value)]
     bounds = shape.between or _ANY_NUMBER
@@ -87,11 +87,13 @@ def _value_type(shape: Shape) -> Any:
     return Annotated[shape.type, in_bounds, BeforeValidator(decode_value)]
 
 
-def _prepare_list(value: object) -> list[Any]:
+def _prepare_list(shape: Shape, value: object) -> list[Any]:
     items = decode_value(value)
-    if not isinstance(items, list):
-        raise limits.invalid_field(_THIS_FIELD, "must be a list")
-    return limits.batch(items, _THIS_FIELD)
+    if isinstance(items, list):
+        return limits.batch(items, _THIS_FIELD)
+    if shape.takes_lone_text and isinstance(value, str):
+        return [value]
+    raise limits.invalid_field(_THIS_FIELD, "must be a list")
 
 
 def _prepare_object(fields: Fields, value: object) -> dict[str, Any]:

@@ -134,6 +134,8 @@ def _read_exported_claim(
         category=category,
         scope=record.get("scope", job.scope),
         cues=record.get("cues"),
+        before=record.get("before"),
+        strict=record.get("strict"),
         private=record.get("private"),
     ).draft
     return ImportedClaim(

@@ -12,6 +12,7 @@ from ghostpaw_codex._changes.drafts import is_private_by_default
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
 from ghostpaw_codex._entities.beliefs.cues import cues_of
 from ghostpaw_codex._entities.beliefs.queries import list_beliefs
+from ghostpaw_codex._entities.guards.guard import guards_of
 from ghostpaw_codex._schema.missing_headings import add_missing_headings
 from ghostpaw_core.text import one_line
 
@@ -37,6 +38,14 @@ def write_markdown(db: sqlite3.Connection, scope: str | None, now: datetime) -> 
             yield f"- {escape_markdown(belief.claim)} {_export_comment(db, belief)}\n"
 
 
+def _guard_fields(db: sqlite3.Connection, belief: Belief) -> dict[str, object]:
+    guards = guards_of(db, [belief.id])
+    if not guards:
+        return {}
+    is_strict = any(guard.is_strict for guard in guards)
+    return {"before": [guard.pattern for guard in guards], "strict": is_strict}
+
+
 def _export_comment(db: sqlite3.Connection, belief: Belief) -> str:
     """An HTML comment with those of the belief's fields that an import couldn't assume."""
     record: dict[str, object] = {"source": belief.source, "certainty": belief.certainty}
@@ -53,6 +62,7 @@ def _export_comment(db: sqlite3.Connection, belief: Belief) -> str:
         record["private"] = belief.private
     if cues := cues_of(db, [belief.id]):
         record["cues"] = cues
+    record.update(_guard_fields(db, belief))
     if belief.scope is not None:
         record["scope"] = belief.scope
     if belief.provenance is not None:

@@ -10,6 +10,7 @@ from ghostpaw_codex._entities.beliefs import lineage, log, metrics
 from ghostpaw_codex._entities.beliefs.belief import CATEGORIES, Belief
 from ghostpaw_codex._entities.beliefs.cues import cues_of
 from ghostpaw_codex._entities.beliefs.queries import ACTIVE_SQL, get_belief, get_beliefs
+from ghostpaw_codex._entities.guards.guard import Guard, guards_of
 from ghostpaw_codex._entities.pairs import conflicts
 from ghostpaw_codex._entities.ties.file_checks import check_tied_files, find_changed_files
 from ghostpaw_codex._entities.ties.live_lines import read_live_lines
@@ -109,6 +110,7 @@ class BeliefDetail(FlaggedBelief):
     conflicts_with: tuple[int, ...]
     cues: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    guards: tuple[Guard, ...] = ()
     restorable: bool = False
 
 
@@ -198,6 +200,7 @@ def _add_details(
         conflicts_with=tuple(rivals),
         cues=cues_of(db, [belief.id]),
         files=tuple(tie.path for tie in ties_of(db, [belief.id])),
+        guards=tuple(guards_of(db, [belief.id])),
         restorable=was_forgotten,
     )
 

@@ -1,0 +1,1 @@
+"""Guards: beliefs that stop a shell command before it runs."""
