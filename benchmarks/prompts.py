@@ -137,12 +137,6 @@ def judge_prompts(db: sqlite3.Connection, data: dict[str, Any]) -> dict[str, dic
         "need none, and get none": {
             prompt: not recalled_positions(db, prompt) for prompt in data["needs_none"]
         },
-        "teach, and get the cue": {
-            prompt: "remember_belief" in run_hook(db, prompt) for prompt in data["lessons"]
-        },
-        "only seem to, and get no cue": {
-            prompt: "remember_belief" not in run_hook(db, prompt) for prompt in data["no_lessons"]
-        },
     }
 
 

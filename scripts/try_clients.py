@@ -29,7 +29,7 @@ TRAIT = "Read the tests first"
 OUTCOME = "The cart total was rounded twice"
 NOTE = "Halfway through the parser"
 LAST_REPLY = "Next comes the refund path."
-PROMPT = "No, that's wrong. Which port does the staging database use?"
+PROMPT = "From now on, ask first. Which port does the staging database use?"
 # By file. `{own}` is the client's own instruction file, and no client loads `team.md`.
 RULES = {
     "{own}": "Invoices are numbered without gaps",
@@ -147,7 +147,6 @@ def check_claude_code(sandbox: Sandbox) -> Checks:
     turn_count = len(turns)
     sent = sandbox.converse(*claude, PROMPT, "--session-id", session, turns=turns)
     yield from _check_brief_and_prompt(sent[0])
-    yield "a correction: observe it", "record it with observe_soul" in sent[0]
     yield "a file: its beliefs", TIED not in sent[0] and TIED in sent[1]
     yield "a claim: like quests' outcomes", sent[2].count(OUTCOME) > sent[1].count(OUTCOME)
     yield "a finish: the reminder", sent[3].count("reminder\\") > sent[2].count("reminder\\")
@@ -259,7 +258,7 @@ def check_codex_cli(sandbox: Sandbox) -> Checks:
 def _check_brief_and_prompt(request: str) -> Checks:
     yield "the start: the brief", "Codex: what is believed" in request and PINNED in request
     yield "a prompt: its belief, once", request.count(PORT) == 1 and "may bear on" in request
-    yield "a correction: remember it", "keep it with remember_belief" in request
+    yield "a rule: remember it", "keep it with remember_belief" in request
 
 
 def main() -> None:

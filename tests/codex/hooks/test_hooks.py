@@ -47,7 +47,7 @@ def test_the_brief_counts_as_told(app, remember, source, again):
 def test_a_prompt_gets_three_beliefs_and_1200_characters_at_most(app, remember):
     for number in range(12):
         remember(f"The staging database port note {number}: " + "port staging database " * number)
-    text = told("codex", "prompt", app, prompt=f"No, that's wrong. {ASKED}")
+    text = told("codex", "prompt", app, prompt=f"From now on, ask. {ASKED}")
     assert 1 < text.count("\n- ") <= 3
     assert len(text) <= 1_200
     assert "remember_belief" in text.splitlines()[-1]
@@ -110,7 +110,7 @@ def test_each_client_gets_its_own_shape(app, remember):
 
 def test_a_kind_can_be_switched_off(app, remember):
     remember(PORT)
-    prompt = f"That's wrong. {ASKED}"
+    prompt = f"From now on, ask. {ASKED}"
     assert told("codex", "prompt", app, prompt=prompt, env={"GHOSTPAW_QUIET": "file,prompt"}) == ""
     text = told("codex", "prompt", app, prompt=prompt, env={"GHOSTPAW_QUIET": "lesson"})
     assert PORT in text
@@ -199,10 +199,28 @@ def test_prompts_get_the_beliefs_that_they_need_and_others_none(model, name, lea
     data = prompts.load_set(name)
     with closing(prompts.memory_of(data)) as db:
         results = prompts.judge_prompts(db, data).values()
-    needy, others, _, no_lessons = (sum(each.values()) / len(each) for each in results)
+    needy, others = (sum(each.values()) / len(each) for each in results)
     assert needy >= least_share
     assert others >= 0.93
-    assert no_lessons >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("prompt", "gets_line"),
+    [
+        ("From now on, write the tests first", True),
+        ("can you use tabs from now on?", True),
+        ("Remember that staging is shared", True),
+        ("ok, and please remember that we squash", True),
+        ("remember: the cluster is offline", True),
+        ("No, that's wrong. I told you to never do that", False),
+        ("I remember that it worked", False),
+        ("remember that bug from May?", False),
+        ('change the label to "From now on"', False),
+    ],
+)
+def test_only_a_plain_request_gets_the_line_to_remember(app, remember, prompt, gets_line):
+    remember(PORT)
+    assert ("remember_belief" in told("codex", "prompt", app, prompt=prompt)) == gets_line
 
 
 def test_the_benchmark_reads_only_what_was_typed(tmp_path):

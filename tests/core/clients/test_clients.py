@@ -72,8 +72,8 @@ def test_a_fifth_client_is_one_new_file(tmp_path, monkeypatch):
     event = json.dumps({"chat": "1", "where": str(tmp_path)})
     reply = subprocess.check_output(hooks["begin"][0]["command"], shell=True, input=event.encode())
     assert "Tuesdays &lt;/aside>" in json.loads(reply)["tell"]
-    assert "standing rule, by" in codex("hook", "explain", "<b>\nNever push.</b>")
-    assert "No correction" in codex("hook", "explain", "<notice>\nNever push.</notice>")
+    assert "asks to be kept" in codex("hook", "explain", "<b>\nFrom now on, ask.</b>")
+    assert "says neither" in codex("hook", "explain", "<notice>\nFrom now on, ask.</notice>")
 
     code = f"""
 import pathlib

@@ -7,7 +7,7 @@ from tests.core.hooks.support import event, told
 from tests.support import call, mcp_client, run_cli
 
 PORT = "The staging database listens on port 5433"
-ASKED = "That's wrong. Which port does the staging database use?"
+ASKED = "From now on, ask. Which port does the staging database use?"
 
 
 def switch(folder, *state, product="codex"):

@@ -15,11 +15,7 @@ def test_a_subagent_gets_the_traits_of_the_soul_of_its_name(app):
         assert told("souls", "subagent", app, agent_type=name, agent_id=f"agent {name}") == ""
 
 
-def test_a_correction_is_to_be_observed_if_there_is_a_soul(app):
-    correction = "I told you to keep it short"
-    assert told("souls", "prompt", app, prompt=correction) == ""
+def test_a_prompt_gets_no_line_beside_that_of_codex(app):
     with closing(connect()) as db:
         write.create_soul(db, name="Ada", essence="You are brief.")
-    assert told("souls", "prompt", app, prompt="```\nI told you so\n```\nrun it") == ""
-    assert "observe_soul" in told("souls", "prompt", app, prompt=correction)
-    assert told("souls", "prompt", app, prompt=correction) == ""
+    assert told("souls", "prompt", app, prompt="From now on, keep it short") == ""

@@ -31,10 +31,7 @@ from ghostpaw_core.projects.checkout import checkout_of
 from ghostpaw_core.storage import fetch_rows, fetch_value, file_of, in_json_list, json_list, uids
 from ghostpaw_core.text import clip
 
-_REMEMBER = (
-    "Codex: if this corrects you or gives a rule that lasts, keep it with remember_belief, "
-    "or revise the belief that was wrong."
-)
+_REMEMBER = "Codex: if this is meant to last, keep it with remember_belief."
 _MORE = "search_codex finds more."
 _MOST_BELIEFS_READ = 100
 _MOST_PER_PROMPT = 3

@@ -1,4 +1,4 @@
-"""What souls gives an agent unasked: its identity, a subagent's traits, and a cue to observe."""
+"""What souls gives an agent unasked: its identity, and a subagent's traits."""
 
 import sqlite3
 
@@ -9,12 +9,7 @@ from ghostpaw_core.hooks.context import HookContext, Hooks
 from ghostpaw_core.text import one_line
 from ghostpaw_souls import _brief
 from ghostpaw_souls._database import SCHEMA, list_brief_notes
-from ghostpaw_souls._entities.souls.choices import (
-    find_only_main_soul,
-    get_soul_in_use,
-    soul_name_from_environment,
-)
-from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul, get_soul_by_name, short_name
+from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul_by_name, short_name
 from ghostpaw_souls._entities.traits.trait import list_traits
 
 _TRAITS_CHARS = 6_000
@@ -22,20 +17,6 @@ _TRAITS_CHARS = 6_000
 
 def _brief_with_notes(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
     return with_notes(lambda room: _brief.brief(db, room), list_brief_notes(db), max_chars)
-
-
-def _on_prompt(context: HookContext) -> str:
-    from ghostpaw_core.hooks.prompts import read_prompt, remind_of_lesson
-
-    soul = _find_main_soul(context.db)
-    if not soul or soul.dormant:
-        context.reasons.append("No soul is in use here.")
-        return ""
-    reminder = (
-        "Souls: if this corrects you or says how you should work, record it with observe_soul "
-        f"(soul {soul.id}, source `user`)."
-    )
-    return remind_of_lesson(context, read_prompt(context.event.prompt), reminder)
 
 
 def _on_subagent(context: HookContext) -> str:
@@ -65,21 +46,10 @@ def _find_subagent_soul(db: sqlite3.Connection, agent_type: str) -> Soul | None:
     return None
 
 
-def _find_main_soul(db: sqlite3.Connection) -> Soul | None:
-    """The soul whose identity the brief gives."""
-    configured_name = soul_name_from_environment()
-    try:
-        if configured_name:
-            return get_soul(db, configured_name)
-        return get_soul_in_use(db) or find_only_main_soul(db)
-    except NotFoundError:
-        return None
-
-
 HOOKS = Hooks(
     SCHEMA,
     _brief_with_notes,
     _brief.BRIEF_CHARS,
-    handlers={"prompt": _on_prompt, "subagent": _on_subagent},
+    handlers={"subagent": _on_subagent},
     needs_folder=False,
 )

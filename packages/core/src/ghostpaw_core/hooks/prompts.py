@@ -1,4 +1,4 @@
-"""Reading a prompt: what a person typed, what they pasted, and whether it teaches something."""
+"""Reading a prompt: what a person typed, what they pasted, and whether it asks to be kept."""
 
 import re
 import zlib
@@ -12,8 +12,6 @@ from ghostpaw_core.hooks.context import HookContext
 _LINES_AT_EACH_END = 40
 _CHARS_AT_EACH_END = 200_000
 _CHARS_AT_EACH_END_OF_LINE = 2_000
-# How much of a sentence is searched for a lesson.
-_SENTENCE_CHARS = 1_000
 
 # No client marks a short paste, and some mark none, so a program's output is also known by how its
 # lines start.
@@ -35,33 +33,11 @@ _TIMESTAMP = r"^[\W\d]*(?:T[\d:.,+Z-]+)?[\W\d]*"
 _SENTENCE_END = r"(?<=[.?!])\s+|(?<=[。？！])"
 
 _QUOTATION = r'"[^"]*"|`[^`]*`'
-# The start of a sentence or a clause, with fillers such as "ok, and please".
-_CLAUSE_START = r"(?:^|[,;:—]\s*|\s-\s)(?:(?:and|also|but|please|just|ok|okay|oh|so|btw)\W+)*"
-# As in "from now on, …", "never push to main" or "I prefer tabs".
-_STANDING_RULE = rf"""(?x)
-    \b(?:from\snow\son|going\sforward|from\shere\son|in\s(?:the\s)?future(?!\s(?:versions|releases))
-        |for\sfuture\sreference|as\sa\s(?:general\s)?rule|(?:new|house|team|general)\srule
-        |(?:keep|bear)\sin\smind|next\stime,|next\stime\syou|(?:every\stime|whenever)\syou)(?!\w)
-    | {_CLAUSE_START}(?:always|never(?!\s(?:mind|seen|heard|had|been|knew))|(?:don'?t|do\snot)\sever
-        |remember(?:\s(?:that|this|to|we|i)\b|[:,]))\s*\S
-    | \b(?:we|you\s(?:should|must)|i\swant\syou\sto)\s(?:always|never)\s(?!\w+ed\b|got\b|had\b)
-    | \bshould\s(?:always|never)\sbe\b | \bi\s(?:always\s|much\s|really\s)?prefer\b
-    | \bour\s(?:convention|policy|rule)\sis\b
-"""
-# As in "no, use pnpm", "that's wrong" or "I already told you".
-_CORRECTION = rf"""(?x)
-    ^(?:no|nope)\W+(?:no\W+)*(?:not|don'?t|do\snot|never|stop|wrong|use|we|i\s(?:said|meant|asked)
-        |you|it'?s\s(?!fine|ok|good|all)|it\s(?:is|should)|the\s.*\bnot)\b
-    | \b(?:that|this)(?:'?s|\sis|\swas)\s(?:just\s|all\s)?(?:wrong|incorrect|outdated
-        |not\s(?:right|correct|true|how\swe|what\si))\b
-    | ^(?:wrong|incorrect|correction)\s*[,.:!-] | \byou(?:'?re|\sare|\sgot\s(?:it|that))\swrong\b
-    | \bi(?:'ve|\shave)?(?:\s(?:already|just))?\s(?:told|asked)\syou\b
-    | \bhow\smany\stimes\s(?:do|have)\si
-    | \byou\s(?:keep\s\w+ing|forgot|ignored|shouldn'?t\shave|should\snot\shave|weren'?t\ssupposed)\b
-    | \byou\b.*\b(?<!try\s)(?<=\s)(?:did|used|broke|added|skipped)\b.*\bagain\b
-    | {_CLAUSE_START}stop\s(?:\w+ing)\b | \bwe\s(?:don'?t|do\snot|no\slonger)\s(?:use|do)\b
-    | ^actually\W.*(?:,\snot\s|\sinstead\b) | \bwe\suse\s.*,\snot\s
-"""
+# Only the two plain requests. Whether other words correct or teach is for a model to judge.
+_REQUEST_TO_KEEP = (
+    r"\bfrom now on\b"
+    r"|(?:^|[,;:—-] ?|\b(?:and|also|but|please|just) )remember(?: that\b|:)(?!.*\?$)"
+)
 
 
 class ParsedPrompt(NamedTuple):
@@ -88,30 +64,25 @@ def read_prompt(prompt: str) -> ParsedPrompt:
 
 
 def remind_of_lesson(context: HookContext, prompt: ParsedPrompt, reminder: str) -> str:
-    """The reminder, if the prompt holds a lesson that is new to the conversation."""
+    """The reminder, if the prompt asks to be kept and is new to the conversation."""
     if not quiet.is_help_enabled("lesson"):
         return ""
-    words = _find_lesson_words(prompt)
+    words = _find_request_to_keep(prompt)
     if not words:
-        context.reasons.append("No correction and no standing rule.")
+        context.reasons.append('It says neither "remember that" nor "from now on".')
         return ""
-    context.reasons.append(f"A correction or a standing rule, by the words {words!r}.")
+    context.reasons.append(f"It asks to be kept, by the words {words!r}.")
     key = f"lesson {zlib.crc32(context.event.prompt.encode())}"
     if context.mark_told([key]):
         return reminder
     return ""
 
 
-def _find_lesson_words(prompt: ParsedPrompt) -> str | None:
-    """The English words by which the user corrects the agent or gives a standing rule."""
+def _find_request_to_keep(prompt: ParsedPrompt) -> str | None:
     for sentence in prompt.sentences:
-        text = sentence[:_SENTENCE_CHARS].lower().replace("’", "'")
         # What the user quotes is not what they say.
-        text = re.sub(_QUOTATION, "it", text)
-        match = re.search(_CORRECTION, text)
-        if not match and not text.endswith("?"):
-            match = re.search(_STANDING_RULE, text)
-        if match:
+        text = re.sub(_QUOTATION, "it", " ".join(sentence.lower().split()))
+        if match := re.search(_REQUEST_TO_KEEP, text):
             return match[0].strip(" ,;:-—")
     return None
 
