@@ -13,6 +13,7 @@ from ghostpaw_codex._history.bookmarks import find_changed_keys
 from ghostpaw_codex._history.coverage import Coverage
 from ghostpaw_codex._history.file import History, hold_writer_lock, open_history
 from ghostpaw_codex._history.file_reading import FileReading, Look, Source
+from ghostpaw_codex._history.fixes.noticing import has_unnoticed_commands, notice_retries
 from ghostpaw_codex._history.keys import make_key
 from ghostpaw_codex._history.places import follow_repositories
 from ghostpaw_codex._history.placing import Locator
@@ -76,6 +77,8 @@ def has_work(history: History, now: datetime) -> bool:
     coverage = Coverage(history, now)
     if erasure.has_expired_turns(history.db, coverage) or erasure_pending(history.db):
         return True
+    if has_unnoticed_commands(history.db):
+        return True
     sources = _list_sources(coverage)
     if _find_changed_sources(history, coverage, sources):
         return True
@@ -103,7 +106,7 @@ def update_locked(
         done += len(group)
         if progress:
             progress("Reading transcripts", done, len(changed))
-    return True
+    return notice_retries(history.db, deadline)
 
 
 def _group_small_files(sources: Sequence[Source]) -> Iterator[list[Source]]:

@@ -5,6 +5,6 @@
     kinds                   the list of kinds
     listing, settling       reading lessons; accepting and dropping one
 
-A new kind is one module, named in `kinds`. It gets an id from `entries.ensure_entry`, keeps its
-text in a table of `_history/lesson_tables` whose rows go with their turn, and gives `Evidence`.
+A new kind is one module, named in `kinds`, that gives `Evidence`. It keeps its text in a table of
+`_history/lesson_tables` whose rows go with their turn, under an id from `ensure_lesson_row`.
 """

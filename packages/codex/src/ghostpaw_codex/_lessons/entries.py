@@ -15,7 +15,7 @@ from ghostpaw_codex._history.keys import make_key
 from ghostpaw_codex._history.places import load_places, name_projects
 from ghostpaw_codex._lessons.lesson import LessonStatus
 from ghostpaw_core import clock
-from ghostpaw_core.storage import execute, fetch_rows, fetch_value, insert
+from ghostpaw_core.storage import execute, fetch_rows, fetch_value
 
 
 class Entry(NamedTuple):
@@ -28,13 +28,6 @@ class Entry(NamedTuple):
     status: LessonStatus
     settled_at: datetime | None
     belief_id: int | None
-
-
-def ensure_entry(db: sqlite3.Connection, kind: str, key: int, place_id: int) -> int:
-    """The id for a kind's own rows to refer to. `key` is from `make_key`."""
-    sql = "SELECT id FROM history_lessons WHERE kind = ? AND key = ? AND place_id = ?"
-    lesson_id: int | None = fetch_value(db, sql, (kind, key, place_id))
-    return lesson_id or insert(db, "history_lessons", kind=kind, key=key, place_id=place_id)
 
 
 def load_entries(history: History, place_ids: Sequence[int] | None) -> list[Entry]:
