@@ -45,6 +45,10 @@ _ID_START = re.compile(
 )
 
 
+# For each subject, the conversation of each turn that it finds.
+Rankings = dict[str, list[str]]
+
+
 class Commit(NamedTuple):
     subject: str
     conversations: list[str]
@@ -122,18 +126,30 @@ def _measure_ranking(db: sqlite3.Connection, commits_file: Path) -> list[str]:
         def rank(query: str) -> list[int]:
             return rank_turns(history, Request(query, None, None, None), has_background=True)
 
-        hits = {"BM25 by turn": _find_hits(history, commits, _build_bm25(history))}
-        hits["words alone"] = _find_hits(history, commits, rank)
+        ways = {"BM25 by turn": _rank_all(history, commits, _build_bm25(history))}
+        ways["words alone"] = _rank_all(history, commits, rank)
         fill_vectors(history, is_wanted=lambda: True)
-        hits["with vectors"] = _find_hits(history, commits, rank)
+        ways["with vectors"] = _rank_all(history, commits, rank)
 
-    held_out = [number for number, commit in enumerate(commits) if commit.is_held_out]
-    for label, numbers in (("all", range(len(commits))), ("held out", held_out)):
-        if numbers:
-            rates = [f"{way} {mean(found[n] for n in numbers):.3f}" for way, found in hits.items()]
-            name = f"A commit's subject finds its conversation, hit@5 ({label}: {len(numbers)})"
-            _print_row(name, ", ".join(rates), "0.03 above BM25")
+    _print_hits("all", commits, ways)
+    _print_hits("held out", [commit for commit in commits if commit.is_held_out], ways)
     return [commit.subject for commit in commits]
+
+
+def _print_hits(label: str, commits: list[Commit], ways: dict[str, Rankings]) -> None:
+    """The first five may be turns, or conversations, each of which counts once."""
+    if not commits:
+        return
+    for unit, shape in (("turns", list), ("conversations", dict.fromkeys)):
+        rates = []
+        for way, rankings in ways.items():
+            hits = []
+            for commit in commits:
+                first = list(shape(rankings[commit.subject]))[:_HITS]
+                hits.append(any(session in commit.conversations for session in first))
+            rates.append(f"{way} {mean(hits):.3f}")
+        name = f"A commit's conversation in the first five {unit} ({label}: {len(commits)})"
+        _print_row(name, ", ".join(rates), "0.03 above BM25")
 
 
 def _build_bm25(history: History) -> Callable[[str], list[int]]:
@@ -151,18 +167,13 @@ def _build_bm25(history: History) -> Callable[[str], list[int]]:
     return rank
 
 
-def _find_hits(
+def _rank_all(
     history: History, commits: list[Commit], rank: Callable[[str], list[int]]
-) -> list[bool]:
-    """A conversation counts once among the first five, however many of its turns are found."""
+) -> Rankings:
     sql = """SELECT t.id, session FROM history_turns t
         JOIN history_conversations c ON c.id = conversation_id"""
     sessions = dict(history.db.execute(sql).fetchall())
-    hits = []
-    for commit in commits:
-        found = list(dict.fromkeys(sessions[turn_id] for turn_id in rank(commit.subject)))
-        hits.append(not set(found[:_HITS]).isdisjoint(commit.conversations))
-    return hits
+    return {subject: [sessions[turn_id] for turn_id in rank(subject)] for subject, _ in commits}
 
 
 def _measure_readings(folder: Path, scratch: Path, copies: int) -> None:

@@ -60,7 +60,7 @@ def list_conversations(
             rows = fetch_page(
                 history.db, "*", source, params, order_by=order, limit=limit, offset=offset
             )
-            places = _describe_places(history)
+            places = _describe_places(history, {row["place_id"] for row in rows})
             return rows.map(lambda row: _build_conversation(history.db, row, places))
 
 
@@ -125,7 +125,7 @@ def load_turns(history: History, turn_ids: Sequence[int]) -> list[Turn]:
             commands[row["turn_id"]].append(_build_command(row))
         sql = f"SELECT t.*, client, session, place_id FROM {_TURNS} WHERE t.id {in_json_list()}"
         rows = {row["id"]: row for row in fetch_rows(history.db, sql, ids)}
-        places = _describe_places(history)
+        places = _describe_places(history, {row["place_id"] for row in rows.values()})
     turns = []
     for row in filter(None, map(rows.get, turn_ids)):
         project, _ = places[row["place_id"]]
@@ -198,11 +198,13 @@ def _list_file_endings(history: History, name: str, scope: str | None) -> list[s
     return endings
 
 
-def _describe_places(history: History) -> dict[int, tuple[str, str]]:
+def _describe_places(history: History, place_ids: set[int]) -> dict[int, tuple[str, str]]:
     """Each place's project and folder."""
     places = load_places(history.db)
-    names = name_projects(history.codex_db, places.values())
-    return {place_id: (names[place.key], place.folder) for place_id, place in places.items()}
+    keys = {places[place_id].key for place_id in place_ids}
+    # The first place that has a key names its project.
+    names = name_projects(history.codex_db, [each for each in places.values() if each.key in keys])
+    return {number: (names[places[number].key], places[number].folder) for number in place_ids}
 
 
 def _build_conversation(

@@ -38,8 +38,11 @@ def load_vector_index(
 
     if not embedder.semantic:
         return None
-    if has_background and has_large_backlog(db, embedder):
-        return stored_index(TURN_VECTORS, db, embedder)
+    if has_background:
+        index = stored_index(TURN_VECTORS, db, embedder)
+        backlog = fetch_value(db, "SELECT count(*) FROM history_turns") - len(index.ids)
+        if not 0 < backlog < _LARGE_BACKLOG:
+            return index
     return TURN_VECTORS.index(db, embedder)
 
 

@@ -16,7 +16,9 @@ from ghostpaw_codex.tools._rows import (
     date_and_project_fields,
     list_row,
 )
+from ghostpaw_codex.tools._turn_replies import count_promising_turns, search_turns
 from ghostpaw_core import clock
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import uids
 from ghostpaw_core.text import clip, format_count
@@ -35,29 +37,40 @@ from ghostpaw_core.tools import (
 )
 from ghostpaw_core.tools.envelope import Json
 
+# With fewer beliefs than this, the reply says whether history has something.
+_FEW_BELIEFS = 3
+
+Query = Annotated[Sentence, "A question or plain words"]
+PageSize = Annotated[Limit, "Default 10"]
+Since = Annotated[When | None, "Remembered or said on or after this ISO day"]
+Until = Annotated[When | None, "On or before it"]
+
 tool = Tool(
     "search_codex",
     description="Find the beliefs that answer a question, by meaning and by words, best first. "
-    "conflictsWith marks one that another may contradict. data.maybe has the next nearest.",
+    "conflictsWith marks one that another may contradict. data.maybe has the next nearest. "
+    "Within history, it finds turns of past conversations.",
     when_to_use="Use before acting on what may be known, and before remembering.",
     when_not_to_use="To list without a question, use review_codex.",
     side_effects="none",
+    selector="within",
+    default="beliefs",
     embeds=True,
 )
 
 
-@tool.action()
+@tool.action("beliefs")
 def search(
     db: sqlite3.Connection,
     now: datetime,
     *,
-    query: Annotated[Sentence, "A question or plain words"],
-    limit: Annotated[Limit, "Default 10"] = 10,
+    query: Query,
+    limit: PageSize = 10,
     min_score: Annotated[float, Between(0, 1)] = 0,
     category: Category | None = None,
     source: Source | None = None,
-    since: Annotated[When | None, "Remembered on or after this ISO day"] = None,
-    until: Annotated[When | None, "Remembered on or before it"] = None,
+    since: Since = None,
+    until: Until = None,
     as_of: Annotated[When | None, "What was believed at this ISO time"] = None,
     include_history: Annotated[bool, "Also superseded and forgotten beliefs"] = False,
     explain: Annotated[bool, "Show the parts of each score"] = False,
@@ -98,6 +111,13 @@ def search(
     maybe = [_maybe_row(belief) | origin_fields(belief) for belief in matches.maybe]
     if maybe:
         summary += f" {len(maybe)} more may be near."
+    if matches.total < _FEW_BELIEFS and not (cursor or as_of):
+        turns = count_promising_turns(db, now, query, (since, until), scope)
+        if turns:
+            summary += f" History has {format_count(turns, 'turn')} with such words."
+            search_input = {"query": query, "since": since, "until": until, "scope": scope}
+            search_input["within"] = "history"
+            steps.append(suggest("search_codex", "For past conversations.", search_input))
     return list_reply(
         summary,
         matches,
@@ -105,6 +125,22 @@ def search(
         extra={"maybe": maybe or None},
         next=steps,
     )
+
+
+@tool.action("history")
+def search_history(
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    caller: Caller,
+    query: Query,
+    limit: PageSize = 10,
+    since: Since = None,
+    until: Until = None,
+    scope: Scope | None = None,
+    cursor: Cursor = 0,
+) -> Envelope:
+    return search_turns(db, now, caller, query, (since, until), scope, limit, cursor)
 
 
 def _reply_to_key(db: sqlite3.Connection, kind: str, record_id: int, now: datetime) -> Envelope:

@@ -53,7 +53,7 @@ def build_search_reply(
 ) -> Envelope:
     summary = "No turn matches."
     if page.total:
-        summary = f"Found {format_count(page.total, 'turn')}, best first. {_CAUTION}"
+        summary = f"The nearest turns, best first. {_CAUTION}"
     names_project = scopes.match_scope(db, scope).scope == scopes.ALL
 
     def build_row(turn: "FoundTurn") -> Json:

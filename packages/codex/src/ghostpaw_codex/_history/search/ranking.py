@@ -33,7 +33,7 @@ _LEAST_COSINE = 0.35
 _LEAST_SHARE_WITH_VECTORS = 0.9
 # For each better turn of its conversation, so that one conversation doesn't fill the page.
 _REPEAT_FACTOR = 0.7
-_MOST_RESULTS = 200
+_MOST_RESULTS = 100
 
 
 class Request(NamedTuple):

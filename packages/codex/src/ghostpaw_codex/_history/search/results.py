@@ -11,7 +11,7 @@ from ghostpaw_codex._history.coverage import find_places_or_warn
 from ghostpaw_codex._history.file import History
 from ghostpaw_codex._history.places import places_parameter, visible_sql
 from ghostpaw_codex._history.queries import load_turns
-from ghostpaw_codex._history.search.snippets import cut_snippets
+from ghostpaw_codex._history.search.snippets import cut_snippets, list_stems
 from ghostpaw_codex._history.turn import FoundTurn, Turn, TurnDetail
 from ghostpaw_codex._history.update import open_updated
 from ghostpaw_core import limits
@@ -36,7 +36,7 @@ def search_history(
     offset: int = 0,
     now: datetime | None = None,
 ) -> Page[FoundTurn]:
-    """The project's turns that match `query` by words or by meaning, best first, up to 200.
+    """The project's turns that match `query` by words or by meaning, best first, up to 100.
 
     `since` and `until` keep those that began in that time; a date is a whole local day.
 
@@ -83,9 +83,10 @@ def find_turns(
     from ghostpaw_codex._history.search.ranking import rank_turns
 
     ids = rank_turns(history, request, has_background=has_background)
+    stems = list_stems(request.query)
     found = []
     for turn in load_turns(history, ids[offset:][:limit]):
-        found.append(FoundTurn(**_fields_of(turn), snippets=cut_snippets(turn, request.query)))
+        found.append(FoundTurn(**_fields_of(turn), snippets=cut_snippets(turn, stems)))
     return Page(found, len(ids), offset)
 
 

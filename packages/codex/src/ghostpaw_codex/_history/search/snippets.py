@@ -1,5 +1,7 @@
 """The stretches of a turn that show why it matched. They have no part in the ranking."""
 
+from bisect import bisect
+
 from ghostpaw_codex._history.turn import Turn
 from ghostpaw_core.storage.fulltext import list_query_words
 from ghostpaw_core.text import one_line
@@ -9,12 +11,15 @@ _LEAD_CHARS = 40
 # A word is sought without its last letters, so that "dropped" shows "drops".
 _ENDING_CHARS = 3
 _SHORTEST_STEM = 4
-_MOST_PLACES_PER_STEM = 8
+_MOST_PLACES_PER_STEM = 4
 
 
-def cut_snippets(turn: Turn, query: str) -> dict[str, str]:
+def list_stems(query: str) -> set[str]:
+    return {_cut_ending(word) for word in list_query_words(query)}
+
+
+def cut_snippets(turn: Turn, stems: set[str]) -> dict[str, str]:
     """Of what was typed and replied, and of one more part if it has words that those lack."""
-    stems = {_cut_ending(word) for word in list_query_words(query)}
     snippets = {}
     for name, text in (("typed", turn.typed), ("reply", turn.reply)):
         if text:
@@ -26,7 +31,7 @@ def cut_snippets(turn: Turn, query: str) -> dict[str, str]:
     best_part = None
     for name, text in _list_other_parts(turn):
         lowered = text.lower()
-        count = sum(stem in lowered for stem in missing_stems)
+        count = len([stem for stem in missing_stems if stem in lowered])
         # Without typed words, the subject is all that says what the turn was.
         if count > best_count or not (turn.typed or best_part):
             best_count = count
@@ -55,13 +60,15 @@ def _cut_snippet(text: str, stems: set[str]) -> str:
     """The first stretch that has the most of the stems."""
     if len(text) <= _SNIPPET_CHARS:
         return one_line(text)
-    places = _find_places(text.lower(), stems)
+    stems_by_end = _find_stems(text.lower(), stems)
+    ends = sorted(stems_by_end)
+    found_stems = [stems_by_end[end] for end in ends]
 
     def count_stems_from(start: int) -> int:
-        end = start + _SNIPPET_CHARS
-        return len({stem for place, stem in places if start <= place <= end - len(stem)})
+        first = bisect(ends, start)
+        return len(set(found_stems[first : bisect(ends, start + _SNIPPET_CHARS)]))
 
-    starts = [0, *(max(0, place - _LEAD_CHARS) for place, _ in places)]
+    starts = [0, *(max(0, end - len(stems_by_end[end]) - _LEAD_CHARS) for end in ends)]
     start = max(starts, key=count_stems_from)
     end = start + _SNIPPET_CHARS
     if start:
@@ -74,13 +81,14 @@ def _cut_snippet(text: str, stems: set[str]) -> str:
     return snippet
 
 
-def _find_places(text: str, stems: set[str]) -> list[tuple[int, str]]:
-    places = []
-    for stem in stems:
+def _find_stems(text: str, stems: set[str]) -> dict[int, str]:
+    """By the place where each ends."""
+    stems_by_end = {}
+    for stem in sorted(stems):
         place = -1
         for _ in range(_MOST_PLACES_PER_STEM):
             place = text.find(stem, place + 1)
             if place < 0:
                 break
-            places.append((place, stem))
-    return sorted(places)
+            stems_by_end[place + len(stem)] = stem
+    return stems_by_end
