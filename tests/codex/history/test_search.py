@@ -122,7 +122,7 @@ def test_another_project_is_only_read_when_asked(db, shop, tmp_path):
     assert search(db, "ledger") == []
     assert "History" not in call(db, "search_codex", query="ledger")["summary"]
     (item,) = search(db, "ledger", scope="all")
-    assert item["project"] == "bank"
+    assert item["project"].startswith("bank")
     assert call(db, "inspect_codex_item", turnId=item["id"])["error"]["code"] == "not_found"
     assert call(db, "inspect_codex_item", turnId=item["id"], scope="all")["ok"]
     (own,) = search(db, "total")

@@ -6,6 +6,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,7 +16,8 @@ from ghostpaw_codex._history.file import History
 from ghostpaw_codex._history.search.turn_arrays import Integers, load_turn_arrays
 from ghostpaw_codex._history.search.word_matches import Matches, match_words
 from ghostpaw_codex._history.vectors import load_vector_index
-from ghostpaw_core.embeddings import get_embedder
+from ghostpaw_core.embeddings import Embedder, get_embedder
+from ghostpaw_core.embeddings.index import VectorIndex
 from ghostpaw_core.storage import snapshot
 
 Scores: TypeAlias = NDArray[np.floating[Any]]
@@ -47,7 +49,11 @@ class Request(NamedTuple):
 
 def rank_turns(history: History, request: Request, *, has_background: bool) -> list[int]:
     """The ids of the turns that match, best first. Of equals, the latest comes first."""
-    with snapshot(history.db):
+    embedder = get_embedder()
+    index = load_vector_index(history.db, embedder, has_background=has_background)
+    # The model and SQLite take about as long as each other, and neither holds Python's lock.
+    with ThreadPoolExecutor(1) as pool, snapshot(history.db):
+        comparison = pool.submit(_compare_with_all, request.query, embedder, index)
         arrays = load_turn_arrays(history)
         is_selected = arrays.select(request.place_ids, request.since, request.until)
         matches = match_words(history.db, arrays, is_selected, request.query)
@@ -59,8 +65,8 @@ def rank_turns(history: History, request: Request, *, has_background: bool) -> l
     scores = _score_bm25(matches, arrays.chars[is_selected], _TURN_LENGTH_EFFECT)
     is_match = scores > 0
     scores += _CONVERSATION_WEIGHT * _score_conversations(matches, conversation_ids)
-    cosines = _measure_cosines(history, request.query, ids, has_background)
-    if cosines is not None:
+    if index:
+        cosines = _pick_cosines(comparison.result(), index.positions(ids))
         is_match |= cosines >= _LEAST_COSINE
         scores += _COSINE_WEIGHT * cosines.clip(0)
 
@@ -104,20 +110,19 @@ def _score_conversations(matches: Matches, conversation_ids: Integers) -> Scores
     return np.repeat(_score_bm25(counts, lengths, _CONVERSATION_LENGTH_EFFECT), lengths)
 
 
-def _measure_cosines(
-    history: History, query: str, ids: Integers, has_background: bool
-) -> Scores | None:
-    """A turn that has no vector yet counts as average."""
-    embedder = get_embedder()
-    index = load_vector_index(history.db, embedder, has_background=has_background)
+def _compare_with_all(query: str, embedder: Embedder, index: VectorIndex | None) -> Scores:
     if index is None:
-        return None
-    positions = index.positions(ids)
+        return np.zeros(0)
+    (embedding,) = embedder.embed([query])
+    return index.similarities(embedding.vector)
+
+
+def _pick_cosines(all_cosines: Scores, positions: Integers) -> Scores:
+    """A turn that has no vector yet counts as average. If many have none, all get 0."""
     has_vector = positions >= 0
     if has_vector.mean() < _LEAST_SHARE_WITH_VECTORS:
-        return None
-    (embedding,) = embedder.embed([query])
-    cosines = index.similarities(embedding.vector)[positions]
+        return np.zeros(len(positions))
+    cosines = all_cosines[positions]
     cosines[~has_vector] = cosines[has_vector].mean()
     return cosines
 
