@@ -43,7 +43,14 @@ if TYPE_CHECKING:
     from ghostpaw_codex._history.erasure import ErasedHistory
     from ghostpaw_codex._history.guard_reports import GuardReport
     from ghostpaw_codex._history.status import ClientHistory, HistoryStatus
-    from ghostpaw_codex._history.turn import Command, Conversation, Turn, TurnKind
+    from ghostpaw_codex._history.turn import (
+        Command,
+        Conversation,
+        FoundTurn,
+        Turn,
+        TurnDetail,
+        TurnKind,
+    )
     from ghostpaw_codex._views.recall.search import Recall, RecalledBelief
     from ghostpaw_codex._views.review.flags import BeliefDetail, Flag, FlaggedBelief
     from ghostpaw_codex._views.review.health import (
@@ -108,6 +115,7 @@ __all__ = [
     "Erasure",
     "Flag",
     "FlaggedBelief",
+    "FoundTurn",
     "GhostPawError",
     "Guard",
     "GuardReport",
@@ -137,6 +145,7 @@ __all__ = [
     "Strength",
     "SyncReport",
     "Turn",
+    "TurnDetail",
     "TurnKind",
     "Written",
     "__version__",

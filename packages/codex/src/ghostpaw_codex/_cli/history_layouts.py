@@ -8,7 +8,7 @@ from rich.text import Text
 from ghostpaw_codex._cli.history_replies import describe_keeping
 from ghostpaw_core import clock
 from ghostpaw_core.cli.terminal import console, plain_text, print_rows
-from ghostpaw_core.text import clip, format_count, one_line, printable
+from ghostpaw_core.text import clip, one_line, printable
 from ghostpaw_core.tools import Envelope
 from ghostpaw_core.tools.envelope import Json
 
@@ -103,9 +103,10 @@ def _print_matches(envelope: Envelope) -> None:
         for name, label in _SNIPPET_LABELS.items():
             _print_part(label, turn.get(name))
         console().print()
-    shown = len(envelope["data"]["items"])
-    summary = f"{shown:,} of {format_count(envelope['data']['total'], 'turn')}."
-    console().print(plain_text(summary if shown else envelope["summary"], "dim"))
+    if not envelope["data"]["total"]:
+        console().print(plain_text(envelope["summary"], "dim"))
+    elif offset := envelope["data"].get("nextCursor"):
+        console().print(plain_text(f"For more, add --offset {offset}.", "dim"))
 
 
 def _print_heading(turn: Json) -> None:
