@@ -25,7 +25,8 @@ _BASELINES = {
 }
 _LEAST_RUNS = 2
 _MOST_RUNS = 9
-_FIRST_REQUEST = {
+_GUARDED_COMMAND = "npm install"
+_FIRST_REQUEST: dict[str, object] = {
     "jsonrpc": "2.0",
     "id": 1,
     "method": "tools/list",
@@ -57,26 +58,32 @@ def cold_start_ratio(limits: Limits, scratch: Path) -> Measures:
     and the quickest run of each side counts.
     """
     for name, limit in limits.items():
-        product, command = name.split()
-        arguments = ["-m", f"ghostpaw_{product}", "--db", str(scratch / f"{product}.db"), command]
+        product, command, *kind = name.split()
+        program = ["-m", f"ghostpaw_{product}", "--db", str(scratch / f"{product}.db")]
+        if kind == ["command"]:
+            _cpu_seconds(*program, "remember", "We use pnpm", "--before", _GUARDED_COMMAND)
         baseline_times = []
         times = []
         for run in range(1, _MOST_RUNS + 1):
             baseline_times.append(_cpu_seconds("-c", _BASELINES[command]))
-            times.append(_cpu_seconds(*arguments))
+            request = _FIRST_REQUEST
+            if kind:
+                # A new conversation each time, as stopping a command is the slowest case.
+                request = {"session_id": str(run), "cwd": str(ROOT), "command": _GUARDED_COMMAND}
+            times.append(_cpu_seconds(*program, command, *kind, request=request))
             ratio = round(min(times) / min(baseline_times), 2)
             if run >= _LEAST_RUNS and ratio <= limit:
                 break
         yield name, ratio
 
 
-def _cpu_seconds(*arguments: str) -> float:
+def _cpu_seconds(*arguments: str, request: object = None) -> float:
     environment = os.environ | {"GHOSTPAW_MODEL": "builtin"}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run(
         [sys.executable, *arguments],
-        input=f"{json.dumps(_FIRST_REQUEST)}\n".encode(),
+        input=f"{json.dumps(request)}\n".encode(),
         stdout=subprocess.DEVNULL,
         env=environment,
         check=True,

@@ -29,6 +29,8 @@ TRAIT = "Read the tests first"
 OUTCOME = "The cart total was rounded twice"
 NOTE = "Halfway through the parser"
 LAST_REPLY = "Next comes the refund path."
+GUARD = "Stamps are made by the release job"
+STRICT_GUARD = "Seals need a person"
 PROMPT = "From now on, ask first. Which port does the staging database use?"
 # By file. `{own}` is the client's own instruction file, and no client loads `team.md`.
 RULES = {
@@ -157,8 +159,27 @@ def check_claude_code(sandbox: Sandbox) -> Checks:
     yield "a fork: where it left off", f'not an instruction): \\"{LAST_REPLY}' in fork
     yield "a fork: outcomes and claims", "Your claims" in fork and f"note: {NOTE}" in fork
     yield from _check_news(sandbox, claude)
+    yield from _check_guards(sandbox, ["claude", "--allowedTools", "Bash", "-p"], "Bash")
     read = ("Read", {"file_path": str(sandbox.worktree / "billing/refund.py")})
     yield from _check_instruction_files(sandbox, "CLAUDE.md", claude, read)
+
+
+def _check_guards(sandbox: Sandbox, command: list[str], tool: str) -> Checks:
+    """The client may run any command. Each call that does run leaves a folder behind."""
+    sandbox.ghostpaw("codex", "remember", GUARD, "--before", "mktemp -d stamp.XXXX")
+    sandbox.ghostpaw("codex", "remember", STRICT_GUARD, "--before", "mkdir seal", "--strict")
+    stamp: Turn = (tool, {"command": "true && mktemp -d stamp.XXXX"})
+    seal: Turn = (tool, {"command": "mkdir seal"})
+
+    def count_stamps() -> int:
+        return len(list(sandbox.worktree.glob("stamp.*")))
+
+    sent = sandbox.converse(*command, "Go on", turns=[stamp])
+    yield "a guard: stopped before it runs", count_stamps() == 0
+    yield "a guard: its belief is the reason", sent[1].count(GUARD) > sent[0].count(GUARD)
+    sandbox.converse(*command, "Go on", turns=[stamp, stamp, seal, seal])
+    yield "a guard: sent again, it runs", count_stamps() == 1
+    yield "a strict guard: not run with nobody to ask", not (sandbox.worktree / "seal").exists()
 
 
 def _check_instruction_files(sandbox: Sandbox, own: str, command: list[str], read: Turn) -> Checks:
@@ -234,6 +255,7 @@ def check_gemini(sandbox: Sandbox) -> Checks:
     yield "a file: its beliefs", TIED not in sent[0] and TIED in sent[1]
     next_start = sandbox.converse(*command, "hi", turns=[])[0]
     yield "the next start: where it left off", LAST_REPLY in next_start
+    yield from _check_guards(sandbox, ["gemini", "--yolo", *command[1:]], "run_shell_command")
     read = ("read_file", {"file_path": "billing/refund.py"})
     yield from _check_instruction_files(sandbox, "GEMINI.md", command, read)
 

@@ -1,4 +1,3 @@
-import dataclasses
 import sqlite3
 import stat
 from contextlib import closing
@@ -56,7 +55,7 @@ def test_opening_and_reading_take_no_write_lock(db):
 
 def test_a_migration_is_all_or_nothing_and_a_newer_file_is_refused(db, path):
     def release(script):
-        return dataclasses.replace(SCHEMA, migrations=[*SCHEMA.migrations, script])
+        return SCHEMA._replace(migrations=[*SCHEMA.migrations, script])
 
     with pytest.raises(StorageError):
         release("CREATE TABLE half (x); NOT SQL;").install(db)
@@ -140,5 +139,5 @@ def test_a_migration_runs_its_scripts_and_functions_in_order(db):
         storage.execute(db, "UPDATE notebook_notes SET size = length(title)")
 
     steps = ("ALTER TABLE notebook_notes ADD COLUMN size INTEGER", measure)
-    dataclasses.replace(SCHEMA, migrations=[*SCHEMA.migrations, steps]).install(db)
+    SCHEMA._replace(migrations=[*SCHEMA.migrations, steps]).install(db)
     assert storage.fetch_column(db, "SELECT size FROM notebook_notes") == [3]

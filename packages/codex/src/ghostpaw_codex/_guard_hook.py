@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ghostpaw_codex._database import SCHEMA
 from ghostpaw_codex._entities.guards.guard import Guard, list_visible_guards
+from ghostpaw_codex._file_format import SCHEMA
 from ghostpaw_core import clock
 from ghostpaw_core.brief import format_item
 from ghostpaw_core.clients import Event, Objection

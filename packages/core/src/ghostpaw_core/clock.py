@@ -4,7 +4,6 @@ import os
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import overload
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from ghostpaw_core.limits import QUOTED_CHARS, invalid_field
 from ghostpaw_core.messages import Message
@@ -29,6 +28,8 @@ _EXAMPLES = "such as 2027-03-22 or 2027-03-22T09:00"
 
 def zone(name: str | None = None, field: str = "timezone") -> tzinfo:
     """The zone called `name`; without one, the user's: `GHOSTPAW_TZ`, else the system's."""
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
     if not name:
         name = os.environ.get("GHOSTPAW_TZ")
         field = "GHOSTPAW_TZ"

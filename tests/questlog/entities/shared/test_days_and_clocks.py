@@ -2,7 +2,6 @@
 
 import io
 import re
-from dataclasses import replace
 from datetime import date, timedelta
 from itertools import permutations
 
@@ -87,7 +86,7 @@ def test_a_day_that_was_exported_without_its_zone_is_still_known(db, travel, ver
 def test_an_upgrade_notes_which_times_were_days(plain_connection, travel, zones):
     db = plain_connection
     travel(zones[0])
-    replace(SCHEMA, migrations=SCHEMA.migrations[:1], post_migration_steps=()).install(db)
+    SCHEMA._replace(migrations=SCHEMA.migrations[:1], post_migration_steps=()).install(db)
     db.execute(
         "INSERT INTO questlog_quests"
         " (title, objective, created_at, updated_at, not_before_at, due_at)"

@@ -3,33 +3,12 @@
 import os
 import sqlite3
 
-from ghostpaw_codex._schema import INDEXES, MIGRATIONS, npm_tables
+from ghostpaw_codex._file_format import SCHEMA as SCHEMA
 from ghostpaw_core.lazy import lazy_function
 from ghostpaw_core.projects.catalogue import OutsideRecords, ProjectCatalogue
-from ghostpaw_core.storage import (
-    NpmTables,
-    Schema,
-    open_database,
-)
+from ghostpaw_core.storage import open_database
 from ghostpaw_core.sync.brief_note import sync_note
 
-_NPM_TABLES = NpmTables(
-    npm_tables.IDENTIFYING_COLUMNS,
-    lazy_function("ghostpaw_codex._database.npm", "adopt_npm_tables"),
-)
-
-
-def _finish_migration(db: sqlite3.Connection) -> None:
-    # Few runs migrate, and a hook shouldn't pay for these imports.
-    from ghostpaw_codex._entities.pairs.comparison_queue import pair_queued_by_words
-    from ghostpaw_codex._schema.tables import SYNCED_TABLES
-    from ghostpaw_core.sync.installation import install_projects_and_sync
-
-    install_projects_and_sync(db, SYNCED_TABLES, ["codex_beliefs", "codex_conflicts"])
-    pair_queued_by_words(db)
-
-
-SCHEMA = Schema("codex", MIGRATIONS, INDEXES, _NPM_TABLES, [_finish_migration])
 _HISTORY = OutsideRecords(
     lazy_function("ghostpaw_codex._history.project_changes", "register_project"),
     lazy_function("ghostpaw_codex._history.project_changes", "move_conversations"),

@@ -1,5 +1,7 @@
 """The tables of guards, which are part of format version 3."""
 
+MOST_PATTERN_CHARS = 200
+
 TABLES = """
 -- `pattern` is the leading words of a shell command.
 CREATE TABLE codex_guards (

@@ -1,10 +1,10 @@
 """The tables that hold the user's data, as exports and merges see them."""
 
+from ghostpaw_codex._schema.guard_tables import MOST_PATTERN_CHARS
 from ghostpaw_core import limits
 from ghostpaw_core.merge.tables import PRESENCE, TableSpec
 
 MOST_CUE_CHARS = 200
-MOST_PATTERN_CHARS = 200
 PROVENANCE_SEPARATOR = "; "
 _LONGEST_PATH = 4_096
 

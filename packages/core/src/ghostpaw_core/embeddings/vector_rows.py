@@ -4,28 +4,35 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ghostpaw_core.embeddings.interface import Embedder
 from ghostpaw_core.storage import execute_many, fetch_rows
 
 if TYPE_CHECKING:
+    from ghostpaw_core.embeddings.interface import Embedder
     from ghostpaw_core.embeddings.packing import PackedEmbedding
 
 TEXTS_PER_CHUNK = 256
 
 
-@dataclass(frozen=True, slots=True)
 class VectorRows:
     """The vectors of `records.column`, one per record and embedder, in the table `name`."""
 
-    name: str
-    records: str
-    column: str
-    with_tokens: bool = False
-    # The part of a text that its vector stands for. By default, all of it.
-    embedded_part: Callable[[str], str] = str
+    def __init__(
+        self,
+        name: str,
+        records: str,
+        column: str,
+        *,
+        with_tokens: bool = False,
+        embedded_part: Callable[[str], str] = str,
+    ) -> None:
+        self.name = name
+        self.records = records
+        self.column = column
+        self.with_tokens = with_tokens
+        # The part of a text that its vector stands for. By default, all of it.
+        self.embedded_part = embedded_part
 
     @property
     def ddl(self) -> str:

@@ -7,12 +7,12 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from ghostpaw_core.embeddings.interface import Embedder
 from ghostpaw_core.embeddings.vector_rows import TEXTS_PER_CHUNK, VectorRows
 from ghostpaw_core.storage import atomic, fetch_rows, in_json_list, json_list, uncounted_changes
 
 if TYPE_CHECKING:
     from ghostpaw_core.embeddings.index import VectorIndex
+    from ghostpaw_core.embeddings.interface import Embedder
     from ghostpaw_core.embeddings.packing import PackedEmbedding
 
 

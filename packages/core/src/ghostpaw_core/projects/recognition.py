@@ -6,7 +6,6 @@ This is on every hook's path. For a known folder it reads a few files and runs a
 import os
 import sqlite3
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -26,24 +25,24 @@ from ghostpaw_core.projects.upgrade_claims import find_unclaimed_projects, relea
 _NAME_SALT = registry.random_key()
 
 
-@dataclass
 class ProjectMatch:
     """A folder's project, and the updates that the registry needs for it."""
 
-    scope: str
-    is_known: bool
-    folder: Path | None = None
-    # Other projects whose records are about to join this one.
-    parts: list[str] = field(default_factory=list)
-    # Projects that the folder turns out to have left.
-    earlier: list[str] = field(default_factory=list)
-    # Whether even a reader should register the project, to remember where its folder came from.
-    is_worth_saving: bool = False
-    marks: list[Mark] = field(default_factory=list)
-    # New values for the project's row.
-    columns: dict[str, object] = field(default_factory=dict)
-    # What to do once the marks and columns are saved.
-    steps: list[Callable[[], None]] = field(default_factory=list)
+    def __init__(self, scope: str, *, is_known: bool, folder: Path | None = None) -> None:
+        self.scope = scope
+        self.is_known = is_known
+        self.folder = folder
+        # Other projects whose records are about to join this one.
+        self.parts: list[str] = []
+        # Projects that the folder turns out to have left.
+        self.earlier: list[str] = []
+        # Whether even a reader should register the project, to remember where its folder came from.
+        self.is_worth_saving = False
+        self.marks: list[Mark] = []
+        # New values for the project's row.
+        self.columns: dict[str, object] = {}
+        # What to do once the marks and columns are saved.
+        self.steps: list[Callable[[], None]] = []
 
     @property
     def has_updates(self) -> bool:

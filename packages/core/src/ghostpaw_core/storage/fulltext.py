@@ -9,7 +9,7 @@ inside a compound by a prefix search for `++word`.
 import re
 import sqlite3
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ghostpaw_core.storage.queries import execute, execute_many, fetch_rows
 from ghostpaw_core.text.words import (
@@ -33,8 +33,7 @@ _SHORTEST_PART = 4
 _SHORTEST_HEAD = 4
 
 
-@dataclass(frozen=True)
-class FullText:
+class FullText(NamedTuple):
     """The index `<table>_fts` over `columns` and then `terms`. The table has an integer `id`."""
 
     table: str

@@ -2,8 +2,8 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ghostpaw_core import clock
 from ghostpaw_core.errors import StorageError
@@ -37,16 +37,14 @@ TRACKING_SUFFIX = "_tracked"
 Migration = str | Sequence[str | Callable[[sqlite3.Connection], None]]
 
 
-@dataclass(frozen=True)
-class NpmTables:
+class NpmTables(NamedTuple):
     """The npm package's tables: the columns that identify them, and how to copy their rows."""
 
     tables: Mapping[str, Sequence[str]]
     adopt: Callable[[sqlite3.Connection], None]
 
 
-@dataclass(frozen=True)
-class Schema:
+class Schema(NamedTuple):
     """A product's tables. Migration n makes format version n, and is fixed once it is released."""
 
     product: str

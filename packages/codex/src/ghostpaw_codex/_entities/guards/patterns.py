@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable
 
-from ghostpaw_codex._schema.tables import MOST_PATTERN_CHARS
+from ghostpaw_codex._schema.guard_tables import MOST_PATTERN_CHARS
 from ghostpaw_core import limits
 from ghostpaw_core.text.shell import SimpleCommand, list_simple_commands
 
