@@ -16,6 +16,7 @@ SOURCES = ("explicit", "observed", "distilled", "inferred")
 CATEGORIES = ("preference", "fact", "procedure", "capability", "custom")
 VIEWS = ("flags", "status", "log", "trends", "beliefs", "conflicts")
 STORED = 10_000
+GUARDS = 20
 
 
 def measure(bench: Bench) -> None:
@@ -52,11 +53,25 @@ def _measure_server(bench: Bench, path: Path) -> None:
                 lambda n, tool=tool, make_input=make_input: server.call(tool, **make_input(n)),
                 target=0.8,
             )
+        _measure_guards(bench, server)
         for view in VIEWS:
             review = partial(server.call, "review_codex", view=view)
             bench.time(f"review_codex {view}", lambda _, review=review: review(), target=0.8)
         bench.facts["Server's memory"] = megabytes(server.memory())
         bench.facts["Idle server's CPU"] = f"{server.idle_cpu():.0%}"
+
+
+def _measure_guards(bench: Bench, server: processes.Server) -> None:
+    for number in range(GUARDS):
+        claim = f"Tool {number} was retired"
+        server.call("remember_belief", claim=claim, source="explicit", before=f"tool{number} run")
+    for name, command in (("silent", "git status | head"), ("denying", "cd a && tool7 run -v")):
+
+        def call_hook(number: int, command: str = command) -> None:
+            event = {"kind": "command", "session_id": str(number), "command": command}
+            server.request("tools/call", {"name": "hook", "arguments": event})
+
+        bench.time(f"hook command, {name}", call_hook, target=0.5)
 
 
 def _measure_storing(bench: Bench) -> None:

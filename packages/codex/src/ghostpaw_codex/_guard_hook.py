@@ -55,14 +55,15 @@ def _find_matching_guards(context: HookContext) -> list[Guard]:
     from ghostpaw_codex._entities.guards.patterns import matches_any
     from ghostpaw_core.text.shell import list_simple_commands
 
-    project = None
-    if scope.resolve_for_reading(context.db, None) is None:
+    db = context.db
+    project = scope.resolve_for_reading(db, None)
+    if project is None:
         # A reader without a project sees every project's beliefs, but their guards mustn't act.
-        project = context.event.folder or "."
+        project = scope.resolve_for_reading(db, context.event.folder or ".")
     commands = list_simple_commands(context.event.command)
     return [
         guard
-        for guard in list_visible_guards(context.db, project)
+        for guard in list_visible_guards(db, project)
         if guard.is_accepted and matches_any(guard.pattern, commands)
     ]
 

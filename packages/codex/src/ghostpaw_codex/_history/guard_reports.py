@@ -55,7 +55,7 @@ def list_guards(
     """
     now = clock.now(now)
     if belief_id is None:
-        guards = list_visible_guards(db, scope)
+        guards = list_visible_guards(db, scopes.resolve_for_reading(db, scope))
     else:
         guards = guards_of(db, [get_belief(db, belief_id, now).id])
     run_times = _find_run_times(db, guards, now)

@@ -36,15 +36,16 @@ def guards_of(db: sqlite3.Connection, belief_ids: Iterable[int]) -> list[Guard]:
     return _fetch_guards(db, f"g.belief_id {in_json_list(':ids')}", ids=json_list(belief_ids))
 
 
-def list_visible_guards(db: sqlite3.Connection, scope: str | None) -> list[Guard]:
-    """Those of the active beliefs that a reader in `scope` sees, accepted or not."""
+def list_visible_guards(db: sqlite3.Connection, reading_scope: str | None) -> list[Guard]:
+    """Those of the active beliefs, accepted or not. The scope is from `resolve_for_reading`."""
     condition = f"b.ended_at IS NULL AND {scopes.visible_sql('b.scope')}"
-    return _fetch_guards(db, condition, scope=scopes.resolve_for_reading(db, scope))
+    return _fetch_guards(db, condition, scope=reading_scope)
 
 
 def list_waiting_guards(db: sqlite3.Connection, *, scope: str | None = None) -> list[Guard]:
     """The guards that do nothing until the user accepts them: teammates' and imported ones."""
-    return [guard for guard in list_visible_guards(db, scope) if not guard.is_accepted]
+    guards = list_visible_guards(db, scopes.resolve_for_reading(db, scope))
+    return [guard for guard in guards if not guard.is_accepted]
 
 
 def _fetch_guards(db: sqlite3.Connection, condition: str, **params: object) -> list[Guard]:
