@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.projects import scope as scopes
@@ -53,6 +53,7 @@ def drop_shard(
     trait_id: int | None = None,
     scope: str | None = None,
     private: bool = False,
+    observed_at: date | None = None,
     now: datetime | None = None,
 ) -> Deposit:
     """Store one observation of one or more active souls.
@@ -63,7 +64,7 @@ def drop_shard(
     tag its `#`.
 
     Its project is `scope`, else `GHOSTPAW_SCOPE`, else none. It goes only to that project's team,
-    and a `private` one to no team.
+    and a `private` one to no team. With `observed_at`, it counts and ages from that past time.
 
     Raises:
         NotFoundError: There is no such soul or trait.
@@ -81,6 +82,7 @@ def drop_shard(
         trait_id=trait_id,
         scope=scope,
         private=private,
+        observed_at=observed_at,
     )
     return drop_shards(db, [observation], now=now)
 

@@ -16,6 +16,7 @@ from ghostpaw_core.tools import (
     Sentence,
     Title,
     Tool,
+    When,
     WriteReply,
     erasure_warnings,
     ref,
@@ -54,6 +55,7 @@ class ShardInput(TypedDict, total=False):
     stance: Stance
     trait_id: Id
     private: bool
+    observed_at: When
 
 
 observe_soul = Tool(
@@ -87,6 +89,7 @@ def drop(
     trait_id: Id | None = None,
     scope: Project | None = None,
     private: Private = False,
+    observed_at: Annotated[When | None, "If in the past"] = None,
 ) -> Envelope:
     deposit = write.drop_shard(
         db,
@@ -99,6 +102,7 @@ def drop(
         trait_id=trait_id,
         scope=scope_or_current_folder(db, scope),
         private=private,
+        observed_at=observed_at,
         now=now,
     )
     verb = "Sealed" if sealed else "Recorded"
@@ -118,6 +122,7 @@ def drop_batch(
     sealed: bool = False,
     scope: Project | None = None,
     private: Private = False,
+    observed_at: When | None = None,
 ) -> Envelope:
     souls = _combine_soul_ids(soul_ids, soul_id)
     defaults = {
@@ -127,6 +132,7 @@ def drop_batch(
         "sealed": sealed,
         "scope": scope_or_current_folder(db, scope),
         "private": private,
+        "observed_at": observed_at,
     }
     observations = []
     for index, shard in enumerate(_require(shards, "shards")):

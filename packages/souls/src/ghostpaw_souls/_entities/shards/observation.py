@@ -2,9 +2,10 @@
 
 import sqlite3
 from collections.abc import Iterable, Mapping
+from datetime import date
 from typing import NotRequired, TypedDict, get_args
 
-from ghostpaw_core import limits, storage
+from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.errors import ClarificationError, ConstraintError
 from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_core.projects import scope as scopes
@@ -30,6 +31,7 @@ class Observation(TypedDict):
     trait_id: NotRequired[int | None]
     scope: NotRequired[str | None]
     private: NotRequired[bool]
+    observed_at: NotRequired[date | None]
 
 
 def check_observation(observation: Observation) -> Observation:
@@ -58,6 +60,7 @@ def check_observation(observation: Observation) -> Observation:
         trait_id=trait_id,
         scope=_check_scope(observation.get("scope")),
         private=bool(observation.get("private")),
+        observed_at=observation.get("observed_at"),
     )
 
 
@@ -72,6 +75,17 @@ def _check_scope(scope: str | None) -> str | None:
     if scope is None:
         return None
     return limits.text(scope, "scope", limits.SENTENCE)
+
+
+def _find_creation_ms(observed_at: date | None, now_ms: int) -> int:
+    if observed_at is None:
+        return now_ms
+    if not isinstance(observed_at, date):
+        raise limits.invalid_field("observed_at", "must be a date or a datetime")
+    observed_ms = clock.to_ms(clock.start_of(observed_at), "observed_at")
+    if observed_ms > now_ms:
+        raise limits.invalid_field("observed_at", "must not be in the future")
+    return observed_ms
 
 
 def insert_shards(
@@ -99,8 +113,10 @@ def _insert_shard(
         )
     columns = {name: value for name, value in observation.items() if name not in _LINK_KEYS}
     columns["scope"] = stored_scope
+    del columns["observed_at"]
+    columns["created_at"] = _find_creation_ms(observation["observed_at"], now_ms)
     terms = storage.extra_terms(observation["content"])
-    shard_id = storage.insert(db, "souls_shards", **columns, created_at=now_ms, terms=terms)
+    shard_id = storage.insert(db, "souls_shards", **columns, terms=terms)
     for soul_id in soul_ids:
         storage.insert(db, "souls_shard_souls", soul_id=soul_id, shard_id=shard_id)
     for tag in observation["tags"] or ():
