@@ -35,6 +35,7 @@ from ghostpaw_core.clients._marks import may_have_marks, separate_marked_text
 from ghostpaw_core.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from ghostpaw_core.clients._one_shot import OneShot, Question, format_input
     from ghostpaw_core.clients._transcripts import (
         TYPED_KINDS,
         Bookmark,
@@ -45,7 +46,7 @@ if TYPE_CHECKING:
         Transcripts,
     )
 else:
-    # Hooks read no transcripts.
+    # Hooks read no transcripts, and run no client.
     __getattr__, __dir__ = lazy_exports(__name__)
 
 __all__ = [
@@ -57,6 +58,8 @@ __all__ = [
     "Event",
     "Instructions",
     "Objection",
+    "OneShot",
+    "Question",
     "Reading",
     "SettingsFiles",
     "SetupClient",
@@ -67,6 +70,7 @@ __all__ = [
     "Workplace",
     "find_import_names",
     "follow_imports",
+    "format_input",
     "is_user_file",
     "list_clients",
     "list_setup_clients",

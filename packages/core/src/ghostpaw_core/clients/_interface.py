@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 from ghostpaw_core.clients._instructions import Instructions, Workplace
 
 if TYPE_CHECKING:
+    from ghostpaw_core.clients._one_shot import OneShot
     from ghostpaw_core.clients._transcripts import Transcripts
 
 HOOK_KINDS = ("start", "prompt", "file", "command", "failure", "subagent", "stop", "compact")
@@ -169,6 +170,10 @@ class Client:
 
     def load_transcripts(self) -> "Transcripts | None":
         """The reader of its past conversations, if there is one. Import it only here."""
+        return None
+
+    def load_one_shot(self) -> "OneShot | None":
+        """The way to ask its model one question, if there is one. Import it only here."""
         return None
 
     def user_folders(self) -> list[Path]:

@@ -16,6 +16,7 @@ from ghostpaw_core.clients._instructions import (
 from ghostpaw_core.clients._interface import Client, Event, Fields
 
 if TYPE_CHECKING:
+    from ghostpaw_core.clients._one_shot import OneShot
     from ghostpaw_core.clients._transcripts import Transcripts
 
 PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
@@ -123,6 +124,11 @@ class ClaudeCode(Client):
             loaded |= follow_imports(files, _MOST_IMPORT_HOPS, within=workplace.folder)
         loaded = _drop_excluded(loaded, config, workplace.folder)
         return {file: _blank_comments(text) for file, text in loaded.items()}
+
+    def load_one_shot(self) -> "OneShot":
+        from ghostpaw_core.clients.claude_code.one_shot import ClaudeCodeOneShot
+
+        return ClaudeCodeOneShot()
 
     def load_transcripts(self) -> "Transcripts":
         from ghostpaw_core.clients.claude_code.transcripts import ClaudeCodeTranscripts

@@ -9,6 +9,7 @@ from ghostpaw_core.clients._instructions import Instructions, Workplace, read_fi
 from ghostpaw_core.clients._interface import Fields, SettingsFiles, SetupClient, read_field
 
 if TYPE_CHECKING:
+    from ghostpaw_core.clients._one_shot import OneShot
     from ghostpaw_core.clients._transcripts import Transcripts
 
 _EVENT_NAMES = {
@@ -76,6 +77,11 @@ class CodexCli(SetupClient):
                 loaded[file] = kept_bytes.decode(errors="ignore")
                 room -= len(kept_bytes)
         return loaded
+
+    def load_one_shot(self) -> "OneShot":
+        from ghostpaw_core.clients.codex_cli.one_shot import CodexCliOneShot
+
+        return CodexCliOneShot()
 
     def load_transcripts(self) -> "Transcripts":
         from ghostpaw_core.clients.codex_cli.transcripts import CodexCliTranscripts

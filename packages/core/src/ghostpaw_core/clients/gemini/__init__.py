@@ -23,6 +23,7 @@ from ghostpaw_core.clients._interface import (
 )
 
 if TYPE_CHECKING:
+    from ghostpaw_core.clients._one_shot import OneShot
     from ghostpaw_core.clients._transcripts import Transcripts
 
 _EVENT_NAMES = {
@@ -108,6 +109,11 @@ class GeminiCli(SetupClient):
         project_files = read_files(folder / name for folder in folders for name in names)
         loaded = follow_imports(user_files, _MOST_IMPORT_HOPS, within=user_folder)
         return loaded | follow_imports(project_files, _MOST_IMPORT_HOPS, within=workplace.top)
+
+    def load_one_shot(self) -> "OneShot":
+        from ghostpaw_core.clients.gemini.one_shot import GeminiOneShot
+
+        return GeminiOneShot()
 
     def load_transcripts(self) -> "Transcripts":
         from ghostpaw_core.clients.gemini.transcripts import GeminiTranscripts

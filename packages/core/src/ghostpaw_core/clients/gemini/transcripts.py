@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ghostpaw_core.clients._line_reading import LineReading, decode_record, read_records
 from ghostpaw_core.clients._listing import list_folders, list_transcripts
+from ghostpaw_core.clients._one_shot import FOLDER_PREFIX
 from ghostpaw_core.clients._records import SHAPE_ERRORS, Record, clean_text
 from ghostpaw_core.clients._transcripts import Bookmark, Reading, Step, TranscriptFile, Transcripts
 from ghostpaw_core.clients.gemini import CLIENT
@@ -18,17 +19,16 @@ _MOST_DOCUMENT_BYTES = 32 * 2**20
 
 class GeminiTranscripts(Transcripts):
     def list_files(self) -> list[TranscriptFile]:
-        home = CLIENT.settings_files(None).servers.parent
         files = []
-        # In macOS's sandbox, it uses the second.
-        for top in (home, home.parent / ".cache/.gemini"):
-            for folder in list_folders(top / "tmp"):
+        for folder in list_storage_folders():
+            # A one-shot run's prompt is ours, and not the user's.
+            if not Path(folder).name.startswith(FOLDER_PREFIX):
                 files += list_transcripts(f"{folder}/chats", (".jsonl", ".json"))
         return files
 
     def read(self, file: TranscriptFile, bookmark: Bookmark | None = None) -> Reading:
         path = Path(file.path)
-        parser = ChatParser(path.stem, _find_project_folder(path.parent.parent))
+        parser = ChatParser(path.stem, find_project_folder(path.parent.parent))
         if path.suffix == ".json":
             return _DocumentReading(file.path, parser, None)
         reading = _ChatReading(file.path, parser, bookmark)
@@ -92,7 +92,14 @@ class _DocumentReading(LineReading):
         return [document, *document["messages"]]
 
 
-def _find_project_folder(storage: Path) -> str:
+def list_storage_folders() -> list[str]:
+    """It has one for each folder that it was run in, named after that."""
+    home = CLIENT.settings_files(None).servers.parent
+    # In macOS's sandbox, it uses the second.
+    return [*list_folders(home / "tmp"), *list_folders(home.parent / ".cache/.gemini/tmp")]
+
+
+def find_project_folder(storage: Path) -> str:
     """The folder whose conversations are in `storage`, which has its short name or its hash."""
     with suppress(OSError):
         return clean_text((storage / ".project_root").read_text("utf-8", "replace").strip())
