@@ -184,6 +184,54 @@ def test_a_correction_does_not_hand_on_what_was_left_behind(make_machines, publi
     assert "SHOP" in str(laptop.use("inspect_codex_item", beliefId=1))
 
 
+def test_a_relayed_correction_does_not_end_a_moved_belief(make_machines, published, tmp_path):
+    laptop, desktop = make_machines("codex")
+    cat = Copy("codex", tmp_path / "cat/file.db")
+    for copy in (desktop, cat):
+        copy.add_place("shop", str(tmp_path / "places/shop"), scope="shop")
+    laptop.remember("We deploy on Tuesdays", scope="shop")
+    sync_everywhere(laptop, desktop, cat)
+    laptop.move_belief(1, "blog")
+    assert cat.use("revise_belief", action="correct", beliefId=1, claim="SHOP deploys daily")["ok"]
+    cat.sync(), desktop.sync("shop"), laptop.sync("mine")
+    assert [clash.field for clash in desktop.sync("mine").clashes] == ["endedAt"]
+    sync_everywhere(laptop, desktop, cat)
+
+    def active(copy, scope):
+        return [belief.claim for belief in copy.list_beliefs(scope=scope)]
+
+    for copy in (laptop, desktop):
+        assert active(copy, "blog") == ["We deploy on Tuesdays"] and copy.doctor().healthy
+    assert active(laptop, "shop") == active(cat, "shop") == ["SHOP deploys daily"]
+    assert laptop.records() == desktop.records() and "SHOP" not in published("blog")
+    cat.db.close()
+
+
+def test_a_finish_that_loses_to_a_move_is_reported_and_can_be_repeated(make_machines, published):
+    laptop, desktop = make_machines("questlog")
+    laptop.create_quest("Ship", scope="shop")
+    sync_everywhere(laptop, desktop)
+    laptop.move_to_project("quest", 1, "blog"), desktop.finish_quest(1, "SHOP outcome")
+    laptop.sync("mine")
+    [clash] = desktop.sync("mine").clashes
+    assert "SHOP outcome" in clash.lost and "Make the change again" in str(clash)
+    assert "SHOP outcome" in str(
+        desktop.use("inspect_questlog_item", target={"kind": "quest", "id": 1})
+    )
+    desktop.finish_quest(1, "Posted")
+    sync_everywhere(laptop, desktop)
+    assert laptop.get_quest_detail(1).outcome == "Posted" and "SHOP" not in published("blog")
+
+
+def test_a_quest_that_stays_private_for_another_reason_has_not_moved(make_machines):
+    laptop, desktop = make_machines("questlog")
+    laptop.create_questline("Plans", quests=[{"title": "Ship"}], scope="blog", private=True)
+    sync_everywhere(laptop, desktop)
+    laptop.detach_quest_from_questline(1), desktop.finish_quest(1, "Shipped")
+    sync_everywhere(laptop, desktop)
+    assert laptop.get_quest_detail(1).outcome == "Shipped"
+
+
 def test_an_occurrence_does_not_get_what_was_left_behind(make_machines, published):
     laptop, desktop = make_machines("questlog")
     laptop.create_repeatable_quest("Water", rrule="FREQ=DAILY", scope="shop", tags=["early"])

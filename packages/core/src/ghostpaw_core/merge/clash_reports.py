@@ -9,7 +9,7 @@ from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind, is_time_column
 from ghostpaw_core.text import camel_case, clip, one_line
 
 _LATER_HOLDS = "The later change holds."
-_MOVE_HOLDS = "It had moved meanwhile, and this text doesn't go along. `show` keeps it."
+_MOVE_HOLDS = "It had moved meanwhile. Make the change again if it applies. `show` keeps its text."
 _MAX_SHOWN_CHARS = 200
 
 

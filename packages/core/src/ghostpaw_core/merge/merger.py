@@ -289,9 +289,8 @@ class Merger:
         batch.changed_ids[layout.kind].add(record_id)
         if status == "added":
             self._register_new_record(layout.kind, record_id)
-        has_lost_text = ours is not None and merged.lost != ours.lost
         for conflict in conflicts:
-            if has_lost_text or not conflict.crosses_move:
+            if ours and _is_new_conflict(conflict, ours, merged):
                 self._add_conflict(batch, layout, record_id, conflict)
         return EntryResult(theirs, status, record_id)
 
@@ -340,6 +339,13 @@ class Merger:
 def _agree_on_field(theirs: Entry, ours: Entry, name: str) -> None:
     theirs.values[name] = ours.values[name]
     theirs.rivals[name] = ours.candidates(name)
+
+
+def _is_new_conflict(conflict: FieldConflict, ours: Entry, merged: Entry) -> bool:
+    """An edit that stayed behind at a move comes again with each state from before that move."""
+    if not conflict.crosses_move or merged.lost != ours.lost:
+        return True
+    return any(ours.values[column] != value for column, value in conflict.kept.items())
 
 
 def _note_changed_owner(batch: MergeBatch, layout: TableLayout, row: Values) -> None:

@@ -2,7 +2,8 @@
 
 Each state of a record holds only texts that were meant for the project that it is in. So where two
 states meet across a move, the texts of the one that has made the move hold. Those that only the
-other has become lost texts, which the user can read and no team gets. All else merges as usual.
+other has become lost texts, which the user can read and no team gets. An edit that
+needs another record, such as giving way to a successor, stays behind too. All else merges as usual.
 """
 
 from ghostpaw_core.merge.entries import Entry, FieldConflict, Values
@@ -12,14 +13,15 @@ from ghostpaw_core.merge.tables import PRIVATE
 
 
 def set_aside_unmoved_texts(merged: Entry, ours: Entry, theirs: Entry) -> list[FieldConflict]:
-    """Change `merged`, the merge of the two. Returns a conflict for each field that lost a text."""
+    """Change `merged`, the merge of the two. Returns a conflict for each edit that is left out."""
     moved = _find_moved_state(merged, ours, theirs)
     if moved is None:
         return []
     _keep_private_if_shared_elsewhere(merged, moved)
     conflicts = []
     for name in merged.layout.fields:
-        if unmoved_texts := _find_unmoved_texts(merged, moved, name):
+        unmoved_texts = _find_unmoved_texts(merged, moved, name)
+        if unmoved_texts or _needs_unmoved_record(merged, moved, name):
             merged.lost |= unmoved_texts
             conflicts.append(_take_field(merged, moved, name))
     return conflicts
@@ -34,10 +36,16 @@ def _find_moved_state(merged: Entry, ours: Entry, theirs: Entry) -> Entry | None
         if latest_move(ours) == latest_move(theirs):
             return None
         return max(ours, theirs, key=latest_move)
-    for column in ("scope", PRIVATE):
-        if ours.values.get(column) != theirs.values.get(column):
-            return ours if ours.values[column] == merged.values[column] else theirs
+    if ours.values.get("scope") != theirs.values.get("scope"):
+        return ours if ours.values["scope"] == merged.values["scope"] else theirs
+    if _is_private(ours) != _is_private(theirs):
+        return ours if _is_private(ours) == _is_private(merged) else theirs
     return None
+
+
+def _is_private(entry: Entry) -> bool:
+    """A product may have several values for it. A change between those is no move."""
+    return bool(entry.values.get(PRIVATE))
 
 
 def _keep_private_if_shared_elsewhere(merged: Entry, moved: Entry) -> None:
@@ -58,6 +66,23 @@ def _find_unmoved_texts(merged: Entry, moved: Entry, name: str) -> set[tuple[str
         for column, text in _list_written_texts(merged, name)
         if not any(_is_same_text(text, moved_text) for moved_text in moved_texts)
     }
+
+
+def _needs_unmoved_record(merged: Entry, moved: Entry, name: str) -> bool:
+    """Whether an edit that the mover didn't know refers to a record, in a group of columns.
+
+    The new team would get the group without its reference, such as an end without the successor.
+    """
+    columns = merged.layout.fields[name]
+    if len(columns) == 1:
+        return False
+    for rival in merged.candidates(name):
+        if rival.stamp in moved.seen_stamps(name):
+            continue
+        for column, value in zip(columns, rival.values, strict=True):
+            if value is not None and column in merged.layout.references:
+                return True
+    return False
 
 
 def _list_written_texts(entry: Entry, name: str) -> list[tuple[str, str]]:
