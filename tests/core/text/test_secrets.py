@@ -37,6 +37,9 @@ SECRETS = [
     ("Host\tdb1\nPassword\t{}\nUser\tana", "swordfish"),
     ("Service\tAPI key\nmaps\t{}", RANDOM),
     ("url,username,password\nhttps://example.org,ana,{}", "hunter2"),
+    ('name,note,password\nana,"a, ""b""",{}', "hunter2"),
+    ('name,note,password\nana,"a, b",-\nbo,c,{}', "hunter2"),
+    ("name;password;url\r\nana;{};example.org", "hunter2"),
     # Formats of their own.
     ("db.example.org:5432:shop:ana:{}", "swordfish"),
     ("echo '*:*:*:postgres:{}' >> ~/.pgpass", r"a\:b9"),
@@ -217,6 +220,7 @@ def test_talk_about_secrets_is_none(text):
             "a.",
         ],
         *["mysql -p", "curl -u ", 'curl " -', "curl -u a", "echo a | ", "htpasswd -b "],
+        *[',"', ',"a""', "a;password\n"],
         *["password\t", "a,password\n", "a:5432:", "Cookie: a=b;", "PIN for ", "passphrase: a "],
     ],
 )

@@ -35,24 +35,25 @@ def find_labelled_cells(text: str, label_pattern: str) -> Iterator[LabelledCell]
         yield from _find_in_flattened_rows(text, label_pattern)
     if "\t" in text:
         yield from _find_in_separated_values(text, label_pattern, "\t")
-    if "," in text and "\n" in text:
-        yield from _find_in_separated_values(text, label_pattern, ",")
+    for separator in ",;":
+        if separator in text and "\n" in text:
+            yield from _find_in_separated_values(text, label_pattern, separator)
 
 
 def _find_in_separated_values(
     text: str, label_pattern: str, separator: str
 ) -> Iterator[LabelledCell]:
     """A table is a run of lines with equally many cells. Its first line may be a header."""
-    cell_pattern = re.compile(f"(?m)(?:^|(?<={separator}))[^{separator}\r\n]*")
+    quoted_cell = f'"(?:[^"]|"")*+"(?={separator}|$)'
+    cell_pattern = re.compile(f"(?m)(?:^|(?<={separator}))(?:{quoted_cell}|[^{separator}]*)")
     header_labels: dict[int, re.Match[str]] = {}
     previous_count = 0
     for row in re.finditer(r"(?m)^[^\r\n]*", text):
-        count = row[0].count(separator)
-        is_first_row = count != previous_count
-        previous_count = count
-        if not count:
-            continue
         cells = list(cell_pattern.finditer(text, row.start(), row.end()))
+        is_first_row = len(cells) != previous_count
+        previous_count = len(cells)
+        if len(cells) == 1:
+            continue
         if is_first_row:
             header_labels = {}
             if all(re.fullmatch(_HEADER_CELL, cell[0]) for cell in cells):
@@ -60,7 +61,7 @@ def _find_in_separated_values(
         elif header_labels:
             yield from _find_in_row(cells, {}, header_labels)
         # A row of names and values. In a header, the next cell is only the next column's name.
-        is_header = is_first_row and bool(header_labels) and count > 1
+        is_header = is_first_row and bool(header_labels) and len(cells) > 2
         if separator == "\t" and not is_header:
             yield from _find_in_row(cells, _labels_by_column(cells, label_pattern), {})
 
