@@ -31,8 +31,7 @@ class Target(TypedDict):
     id: Id
 
 
-# The refusal of a change to a held quest names this field.
-Force = Annotated[bool, UNLISTED]
+Force = Annotated[bool, "Although another holds it"]
 
 
 class ItemTarget(TypedDict):

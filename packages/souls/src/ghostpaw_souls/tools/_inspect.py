@@ -7,18 +7,7 @@ from datetime import datetime
 from typing import Annotated
 
 from ghostpaw_core.text import clip, format_count
-from ghostpaw_core.tools import (
-    UNLISTED,
-    Cursor,
-    Envelope,
-    Id,
-    Sentence,
-    Title,
-    Tool,
-    ref,
-    success,
-    warning,
-)
+from ghostpaw_core.tools import Cursor, Envelope, Id, Sentence, Title, Tool, ref, success, warning
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_souls import read
 from ghostpaw_souls._entities.current_project import scope_to_search
@@ -70,8 +59,7 @@ def inspect(
     max_chars: Annotated[Id | None, "Drop the weakest traits to fit"] = None,
     tags: Annotated[list[Title] | None, "Narrow the evidence"] = None,
     query: Annotated[Sentence | None, "Narrow the evidence"] = None,
-    # The reply names this field when it would make a difference.
-    scope: Annotated[Sentence | None, UNLISTED] = None,
+    scope: Annotated[Sentence | None, 'Quote another project, or "all"'] = None,
     markdown: Annotated[bool, "Evidence as Markdown"] = False,
     cursor: Cursor = 0,
 ) -> Envelope:
