@@ -18,7 +18,7 @@ _SOURCES: dict[Source, str] = {
     "inferred": "inferred: a guess",
 }
 _PRIVACY_CHOICES = {
-    "": "the team, unless it is a preference",
+    "": "by its category",
     "true": "only me",
     "false": "the team",
 }
