@@ -87,6 +87,14 @@ def test_the_brief_gives_the_command_that_brings_an_earlier_project_along(produc
     assert count_found(say, next_clone) == 0
 
 
+def test_with_a_team_the_brief_gives_a_command_that_works(product, say, tmp_path):
+    say("sync", "add", "team", tmp_path / "place", "--scope", tmp_path / "shop")
+    shop = set_origin(tmp_path / "shop", "store")
+    assert "place_stopped" in codes(say(*hinted_command(product, shop), within="shop"))
+    assert count_found(say, shop) == 1
+    assert say("sync", "team", "--confirm")["outcome"] == "success"
+
+
 def hinted_command(product, folder):
     brief = run_cli(product, "--scope", folder, "brief", check=True).stdout
     [command] = re.findall(f"`ghostpaw-{product} (projects .*?)`", brief)

@@ -72,8 +72,14 @@ def erase_left_off(db: sqlite3.Connection) -> int:
 def _render_brief_with_notes(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
     # Only a conversation's start needs the brief, and the other events are timed by their imports.
     from ghostpaw_questlog._brief import render_brief_for
+    from ghostpaw_questlog._views.repeated_imports import describe_repeated_imports
 
-    notes = [_left_off_note(db), PROJECTS.describe_if_empty(db), describe_stale_places(db)]
+    notes = [
+        _left_off_note(db),
+        PROJECTS.describe_if_empty(db),
+        describe_stale_places(db),
+        describe_repeated_imports(db),
+    ]
     return with_notes(lambda room: render_brief_for(worker_for(caller), db, room), notes, max_chars)
 
 

@@ -95,6 +95,7 @@ def move_records(
             move_all_records(db, tables, source, target_scope, confirm=confirm)
         target = catalogue.get_project(db, target_scope)
         reply.warnings.extend(_warn_of_team_places(db, target))
+        reply.warnings.extend(_warn_of_duplicates(db, catalogue, target))
         records = _format_record_counts(target.records)
         summary = f"Moved the records of {project} into {target.name}, which has {records}."
         data = {"project": target}
@@ -114,6 +115,7 @@ def merge_projects(
         reply = WriteReply(db)
         merged = catalogue.merge_projects(db, project, into)
         reply.warnings.extend(_warn_of_team_places(db, merged))
+        reply.warnings.extend(_warn_of_duplicates(db, catalogue, merged))
         origins = registry.origins_of(db, merged.scope)
         if len(origins) > 1:
             message = f"From now on, every clone of {' or '.join(origins)} is this project."
@@ -123,6 +125,15 @@ def merge_projects(
         cli.exit_with_summary(
             reply.build_envelope(summary, "They are one project already.", data={"project": merged})
         )
+
+
+def _warn_of_duplicates(
+    db: sqlite3.Connection, catalogue: ProjectCatalogue, project: Project
+) -> Iterator[Json]:
+    if catalogue.describe_duplicates is None:
+        return
+    if message := catalogue.describe_duplicates(db, project.scope):
+        yield warning("duplicates", message)
 
 
 def _warn_of_team_places(db: sqlite3.Connection, merged: Project) -> Iterator[Json]:

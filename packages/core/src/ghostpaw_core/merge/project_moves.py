@@ -33,7 +33,7 @@ def move_all_records(
         "`move ID .` takes a single record. If it is the same project, as after renaming its "
         "repository, `projects merge` makes the two one, in every clone and for good."
     )
-    if _has_team(db, source):
+    if registry.has_team_place(db, source):
         message = f"{source} has a team, which would lose these records."
         raise InvalidStateError(message, recovery=other_ways)
     users = _list_other_users(db, source, target, records)
@@ -51,10 +51,6 @@ def move_all_records(
     for kind, ids in records.items():
         keep_present_wording(db, tables, kind, ids)
     registry.save_project(db, target, [("merge", registry.random_key())])
-
-
-def _has_team(db: sqlite3.Connection, scope: str) -> bool:
-    return any(project == scope for project, _ in registry.team_places(db))
 
 
 def _list_other_users(

@@ -51,6 +51,8 @@ class ProjectCatalogue:
     # The product's command, such as `ghostpaw-codex`.
     command: str = ""
     outside: OutsideRecords | None = None
+    # Given a project that has got another's records, says which it now has twice, if any.
+    describe_duplicates: Callable[[sqlite3.Connection, str], str | None] | None = None
 
     def list_projects(self, db: sqlite3.Connection) -> list[Project]:
         """The projects that have records, the largest first, and "global" if it has any."""
@@ -139,18 +141,24 @@ class ProjectCatalogue:
         earlier = [name for name in earlier if self._has_records(db, name)]
         if not earlier:
             return None
+        earlier = earlier[:_MOST_PROJECTS_NAMED]
+        sentences = [f"This folder was in another project before: {', '.join(earlier)}."]
+        sentences.extend(self._advise_on_earlier_project(db, name) for name in earlier)
+        return " ".join(sentences)
+
+    def _advise_on_earlier_project(self, db: sqlite3.Connection, name: str) -> str:
         # Imported here, as few briefs need it.
         import shlex
 
-        earlier = earlier[:_MOST_PROJECTS_NAMED]
-        commands = []
-        for name in earlier:
-            command = f"{self.command} projects move {shlex.quote(name)} ."
-            commands.append(f"`{command.strip()}`")
-        return (
-            f"This folder was in another project before: {', '.join(earlier)}. "
-            f"If the user wants that, {' or '.join(commands)} brings its records along."
-        )
+        command = f"{self.command} projects".strip()
+        arguments = f"{shlex.quote(name)} ."
+        if registry.has_team_place(db, name):
+            # `projects move` would refuse.
+            return (
+                "Only if the user says that this is the same repository, renamed, "
+                f"`{command} merge {arguments}` brings its records and its team along, for good."
+            )
+        return f"If the user wants that, `{command} move {arguments}` brings its records along."
 
     def _describe_other_projects(self, db: sqlite3.Connection, scope: str | None) -> str | None:
         """The message for a project that has no records while others have some."""

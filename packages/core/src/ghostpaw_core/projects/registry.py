@@ -206,6 +206,10 @@ def team_places(db: sqlite3.Connection) -> list[tuple[str, str]]:
     return [(current_name(db, scope), address) for scope, address in fetch_rows(db, sql)]
 
 
+def has_team_place(db: sqlite3.Connection, scope: str) -> bool:
+    return any(project == scope for project, _ in team_places(db))
+
+
 def accept_merge_at_places(db: sqlite3.Connection, scope: str, new_merge_ids: list[str]) -> None:
     """Let the places that the project has in this file, for any product, go on sending."""
     if not columns_of(db, "ghostpaw_places"):

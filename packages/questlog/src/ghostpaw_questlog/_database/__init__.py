@@ -33,6 +33,9 @@ SCHEMA = Schema("questlog", MIGRATIONS, INDEXES, _NPM_TABLES, [_finish_migration
 PROJECTS = ProjectCatalogue(
     {kind: f"{table} WHERE deleted_at IS NULL" for kind, table in _SCOPED_TABLES.items()},
     "ghostpaw-questlog",
+    describe_duplicates=lazy_function(
+        "ghostpaw_questlog._views.repeated_imports", "describe_repeated_imports"
+    ),
 )
 
 list_projects = PROJECTS.list_projects
