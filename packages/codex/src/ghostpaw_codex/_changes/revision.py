@@ -254,12 +254,12 @@ def move_versions(
     """Move the belief's versions to a stored scope, and return the ids of the active ones."""
     versions = get_beliefs(db, lineage_ids(db, belief.id), now).values()
     moved = [version for version in versions if version.scope == belief.scope]
+    # They are another repository's. Removed after the move, their names would reach the new team.
+    clear_branches(db, (version.id for version in moved))
     for version in moved:
         # Writing `ended_at` fires the trigger that queues a comparison.
         ended_at = clock.to_ms(version.ended_at)
         update(db, "codex_beliefs", version.id, scope=target, ended_at=ended_at)
-    # They are another repository's.
-    clear_branches(db, (version.id for version in moved))
     sharing.make_private(db, [version.id for version in moved if version.superseded_by])
     sharing.drop_rival_values(db, [version.id for version in moved])
     log.add_event(db, "moved", belief.id, now)

@@ -10,6 +10,8 @@ from ghostpaw_core.merge.tables import EVERY_FIELD, PRESENCE, TableLayout
 Values = dict[str, Any]
 # The stamps of a field's edits. For a counter, each has the amount that the edit added.
 Edits = dict[int, int | None]
+# A stamp is a time in milliseconds, with three more digits that are random.
+STAMPS_PER_MS = 1000
 
 
 class Rival(NamedTuple):

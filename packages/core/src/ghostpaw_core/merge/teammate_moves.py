@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from ghostpaw_core import clock
-from ghostpaw_core.merge.entries import Entry, Rival, Values
+from ghostpaw_core.merge.entries import STAMPS_PER_MS, Entry, Rival, Values
 from ghostpaw_core.merge.loading import load_entry
 from ghostpaw_core.merge.moves import Move, move_stamps
 from ghostpaw_core.merge.rules import derive_stamp
@@ -25,8 +25,6 @@ from ghostpaw_core.storage import (
     json_list,
 )
 from ghostpaw_core.storage.moved_rows import MOVED
-
-_STAMPS_PER_MS = 1000
 
 
 class Reaction(NamedTuple):
@@ -73,7 +71,7 @@ def handle_move(db: sqlite3.Connection, layouts: LayoutsByKind, move: sqlite3.Ro
         # The team has restored it, so it is theirs again, with all that they write on it.
         return None
     _, latest_time = clock.MS_RANGE
-    hidden_at = min(move["stamp"] // _STAMPS_PER_MS, latest_time)
+    hidden_at = min(move["stamp"] // STAMPS_PER_MS, latest_time)
     _edit_field(entry, column, derive_stamp(move["stamp"]), hidden_at)
     return entry
 

@@ -10,12 +10,12 @@ from collections.abc import Mapping
 from typing import Any
 from zlib import crc32
 
+from ghostpaw_core.merge.entries import STAMPS_PER_MS
 from ghostpaw_core.merge.tables import EVERY_FIELD, TableLayout
 from ghostpaw_core.storage import execute_many, fetch_rows, uids
 
 # A uid outlives an erasure, so it takes too little from a text to confirm a guess at that text.
 _TEXT_HASH_RANGE = 4096
-_STAMPS_PER_MS = 1000
 
 
 def derive_record_uid(layout: TableLayout, record_id: int, values: Mapping[str, Any]) -> int:
@@ -46,7 +46,7 @@ def derive_record_stamp(layout: TableLayout, values: Mapping[str, Any]) -> int |
     created_at = values.get("created_at") or 0
     if changed_at <= max(0, created_at):
         return None
-    return changed_at * _STAMPS_PER_MS
+    return changed_at * STAMPS_PER_MS
 
 
 def add_missing_uids(db: sqlite3.Connection, layout: TableLayout) -> None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
-from ghostpaw_core.merge.entries import Entry
+from ghostpaw_core.merge.entries import STAMPS_PER_MS, Entry
 from ghostpaw_core.merge.loading import StoredEntries
 from ghostpaw_core.merge.masking import mask_entry
 from ghostpaw_core.merge.moved_parts import without_parts_left_behind
@@ -106,6 +106,9 @@ def _without_earlier_tags(entries: list[Entry], departures: Mapping[int, int]) -
             record = _record_of(entry, entries_by_uid)
             left_at = departures.get(record.uid or 0, -1)
             arrived_at = max(move_stamps(record), default=0)
+            if arrived_at:
+                # The move itself may remove a link, and a millisecond's stamps are in no order.
+                arrived_at += STAMPS_PER_MS
             stamps = entry.edits.get(PRESENCE, ())
             if stamps and all(left_at < stamp < arrived_at for stamp in stamps):
                 continue
