@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +14,15 @@ from ghostpaw_core.projects.git import run_git
 from ghostpaw_core.projects.refs import ReflogEntry
 
 _MOST_MERGES = 2_000
+# How git and the forges name the branch in a merge's subject, and in the log of a fast-forward.
+_MERGED_BRANCH = re.compile(
+    r"""Merge\ branch\ '([^']+)'
+    | Merge\ remote-tracking\ branch\ '[^/']+/([^']+)'
+    | Merge\ pull\ request\ .*\ from\ (?:[^/\s]+/)?(\S+)
+    | Merged\ in\ (\S+)
+    | (?:merge|pull)\ (?:.*\ )?(?:origin/)?(\S+):\ Fast-forward""",
+    re.VERBOSE,
+)
 
 
 class BranchWork(NamedTuple):
@@ -29,7 +39,7 @@ class BranchWork(NamedTuple):
 
 def describe_work(checkout: Checkout, seconds: int) -> BranchWork | None:
     """None on a main branch, and in a main worktree that is on no branch."""
-    branch = checkout.branch
+    branch = refs.read_working_branch(checkout)
     if not branch and checkout.git_folder != checkout.store:
         branch = refs.detached_name(checkout)
     commit = refs.read_head(checkout)
@@ -42,16 +52,38 @@ def describe_work(checkout: Checkout, seconds: int) -> BranchWork | None:
 
 def find_present_work(checkout: Checkout, works: Collection[BranchWork]) -> set[BranchWork]:
     """Those that were done on the checkout's branch, or whose commit it has."""
-    own_names = (checkout.branch, refs.detached_name(checkout))
+    own_names = (refs.read_working_branch(checkout), refs.detached_name(checkout))
     present = {work for work in works if work.branch in own_names}
-    head = refs.read_head(checkout)
-    if not head:
-        return present
-    commits_by_work = {
-        work: _list_carrying_commits(checkout, head, work) for work in works if work not in present
-    }
+    return present | _find_work_in(checkout, refs.read_head(checkout), set(works) - present)
+
+
+def find_merged_work(checkout: Checkout, works: Collection[BranchWork]) -> set[BranchWork]:
+    """Those that a main branch has, whatever is checked out."""
+    merged = set()
+    for branch in refs.list_main_branches(checkout):
+        merged |= _find_work_in(checkout, refs.read_branch_tip(checkout, branch), works)
+    return merged
+
+
+def _find_work_in(
+    checkout: Checkout, head: str | None, works: Collection[BranchWork]
+) -> set[BranchWork]:
+    """Those that are in the history of `head`."""
+    if not head or not works:
+        return set()
+    branches = {work.branch for work in works}
+    reflogs = {branch: refs.read_reflog(checkout, branch) for branch in branches}
+    commits_by_work = {work: _list_carrying_commits(work, reflogs[work.branch]) for work in works}
     ancestors = _select_ancestors(checkout.top, head, set().union(*commits_by_work.values()))
-    return present | {work for work, commits in commits_by_work.items() if commits & ancestors}
+    found = {work for work, commits in commits_by_work.items() if commits & ancestors}
+
+    # Of a branch that is gone, or is a teammate's, only the merges are known.
+    unlogged = [
+        work
+        for work in set(works) - found
+        if all(entry.commit != work.commit for entry in reflogs[work.branch])
+    ]
+    return found | _find_work_by_merges(checkout, head, unlogged)
 
 
 def _is_own_commit(checkout: Checkout, branch: str, main_branches: Iterable[str]) -> bool:
@@ -71,16 +103,13 @@ def _is_own_commit(checkout: Checkout, branch: str, main_branches: Iterable[str]
     return any(map(_is_new_commit, refs.read_reflog(checkout, branch)[-1:]))
 
 
-def _list_carrying_commits(checkout: Checkout, head: str, work: BranchWork) -> set[str]:
+def _list_carrying_commits(work: BranchWork, reflog: list[ReflogEntry]) -> set[str]:
     """The commits of which each is evidence of the work. Later ones also outlast a rebase."""
     commits = {work.commit} if work.is_own_commit else set()
-    reflog = refs.read_reflog(checkout, work.branch)
     visited = [entry.commit for entry in reflog]
     if work.commit in visited:
         later_entries = reflog[visited.index(work.commit) + 1 :]
         commits.update(entry.commit for entry in later_entries if _is_new_commit(entry))
-    elif not work.is_own_commit:
-        commits.update(_find_merges_of(checkout, head, work))
     return commits
 
 
@@ -91,21 +120,32 @@ def _is_new_commit(entry: ReflogEntry) -> bool:
     return entry.message.startswith(("commit:", "commit (amend)", "cherry-pick", "revert"))
 
 
-def _find_merges_of(checkout: Checkout, head: str, work: BranchWork) -> set[str]:
-    """For a branch that is gone, or is a teammate's: the later merges that git named after it."""
+def _find_work_by_merges(checkout: Checkout, head: str, works: list[BranchWork]) -> set[BranchWork]:
+    """Those for which `head` has a later merge that is named after their branch."""
+    if not works:
+        return set()
     merges = list(_list_merge_commits(checkout.top, head))
-    for main_branch in refs.list_main_branches(checkout):
-        # A fast-forward makes no commit, and is only in the log.
-        reflog = refs.read_reflog(checkout, main_branch)
-        merges += [entry for entry in reflog if entry.message.endswith(": Fast-forward")]
-    branch_name = re.compile(rf"(?<=[ '/]){re.escape(work.branch)}(?![\w./-])")
-    return {
-        merge.commit
-        for merge in merges
-        if merge.seconds >= work.seconds
-        and merge.commit != work.commit
-        and branch_name.search(merge.message)
+    # A fast-forward makes no commit, and is only in the log.
+    fast_forwards = [
+        entry
+        for main_branch in refs.list_main_branches(checkout)
+        for entry in refs.read_reflog(checkout, main_branch)
+        if entry.message.endswith(": Fast-forward")
+    ]
+    merges_by_branch = defaultdict(list)
+    for merge in merges + fast_forwards:
+        if match := _MERGED_BRANCH.match(merge.message):
+            merges_by_branch["".join(match.groups(""))].append(merge)
+    commits_by_work = {
+        work: {
+            merge.commit
+            for merge in merges_by_branch[work.branch]
+            if merge.seconds >= work.seconds and merge.commit != work.commit
+        }
+        for work in works
     }
+    ancestors = _select_ancestors(checkout.top, head, set().union(*commits_by_work.values()))
+    return {work for work, commits in commits_by_work.items() if commits & ancestors}
 
 
 @lru_cache(maxsize=8)
@@ -122,7 +162,8 @@ def _select_ancestors(top: Path, head: str, commits: set[str]) -> set[str]:
     unknown = {commit for commit in commits - known.keys() if refs.is_commit_id(commit)}
     if unknown:
         ancestors = _ask_for_ancestors(top, head, unknown)
-        known.update({commit: commit in ancestors for commit in unknown})
+        if ancestors is not None:
+            known.update({commit: commit in ancestors for commit in unknown})
     return {commit for commit in commits if known.get(commit)}
 
 
@@ -131,13 +172,16 @@ def _known_ancestry(top: Path, head: str) -> dict[str, bool]:
     return {}
 
 
-def _ask_for_ancestors(top: Path, head: str, commits: set[str]) -> set[str]:
+def _ask_for_ancestors(top: Path, head: str, commits: set[str]) -> set[str] | None:
+    """None if git gave no answer."""
     # A teammate's commit may not have been fetched.
-    listing = run_git(top, "cat-file", "--batch-check", data=_as_lines(commits)) or b""
+    listing = run_git(top, "cat-file", "--batch-check", data=_as_lines(commits))
+    if listing is None:
+        return None
     existing = set(re.findall(r"(?m)^(\w+) commit ", listing.decode()))
     outside = run_git(top, "rev-list", "--stdin", f"^{head}", data=_as_lines(existing))
     if outside is None:
-        return set()
+        return None
     return existing.difference(outside.decode().split())
 
 

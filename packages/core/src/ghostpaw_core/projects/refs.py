@@ -18,15 +18,35 @@ class ReflogEntry(NamedTuple):
 
 
 def list_main_branches(checkout: Checkout) -> list[str]:
-    """`origin`'s default branch, `main` and `master`; without any, the main worktree's branch."""
+    """`origin`'s default branch, `main` and `master`; without any, the repository's first one."""
     names = [name for name in _USUAL_MAIN_BRANCHES if read_branch_tip(checkout, name)]
     pointer = read_text(checkout.store / "refs/remotes/origin/HEAD")
     if pointer:
         names.insert(0, pointer.removeprefix("ref: refs/remotes/origin/"))
-    first_branch = Checkout(checkout.home, checkout.store, checkout.store).branch
-    if not names and first_branch:
+    if not names and (first_branch := _find_first_branch(checkout)):
         names.append(first_branch)
     return list(dict.fromkeys(names))
+
+
+def _find_first_branch(checkout: Checkout) -> str | None:
+    """The branch that the repository began with. Once git has forgotten, the main worktree's."""
+    logs = checkout.store / "logs/refs/heads"
+    for file in sorted(logs.glob("*")):
+        entries = read_reflog(checkout, file.name)
+        if entries and entries[0].message.startswith(("commit (initial)", "clone:")):
+            return path_text(file.name)
+    return Checkout(checkout.home, checkout.store, checkout.store).branch
+
+
+def read_working_branch(checkout: Checkout) -> str | None:
+    """The checkout's branch, also while a rebase has detached it."""
+    if checkout.branch:
+        return checkout.branch
+    for folder in ("rebase-merge", "rebase-apply"):
+        name = read_text(checkout.git_folder / folder / "head-name")
+        if name.startswith("refs/heads/"):
+            return path_text(name.removeprefix("refs/heads/"))
+    return None
 
 
 def detached_name(checkout: Checkout) -> str:
