@@ -16,6 +16,8 @@ _QUOTED_CHARS = 80
 
 def ask_about_near_beliefs(reply: WriteReply, results: Iterable[Written]) -> None:
     pairs = [(older, result.belief) for result in results for older in result.very_near]
+    # Whether another branch's belief still holds can't be seen from here.
+    pairs = [(older, newer) for older, newer in pairs if not older.from_branch]
     for older, newer in pairs[:_MOST_QUESTIONS]:
         quote = clip(one_line(mask_secrets(older.claim)), _QUOTED_CHARS)
         question = f"Does belief {newer.id} replace {older.id}, “{quote}”, or do both hold?"

@@ -30,7 +30,8 @@ class Belief:
     differently there, `reads_now` has that. If the line is gone, `has_left_file` is set.
 
     One that an agent found out on a branch, whose work the caller's checkout lacks, is
-    `from_branch`. The claims that it `would_replace` still hold there.
+    `from_branch`. The claims that it `would_replace` still hold there: they are superseded, but
+    only `replaced_on_branch`.
     """
 
     id: int
@@ -56,6 +57,7 @@ class Belief:
     has_left_file: bool = False
     from_branch: str | None = None
     would_replace: tuple[HeldClaim, ...] = ()
+    replaced_on_branch: str | None = None
 
     @property
     def current_claim(self) -> str:
@@ -65,6 +67,13 @@ class Belief:
     @property
     def is_active(self) -> bool:
         return self.status == "active"
+
+    @property
+    def holds_here(self) -> bool:
+        """Whether it is true in the caller's checkout, as far as is known."""
+        if self.is_active:
+            return self.from_branch is None
+        return self.replaced_on_branch is not None
 
 
 class PlainField(NamedTuple):

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Literal
 
@@ -23,6 +24,7 @@ from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import (
+    fetch_column,
     fetch_page,
     fetch_rows,
     fetch_value,
@@ -160,10 +162,10 @@ def get_active_belief(db: sqlite3.Connection, belief_id: int, now: datetime) -> 
     if belief.status == "superseded":
         current = latest_version_ids(db, [belief_id])[belief_id]
         recovery = f"Use belief {current}."
-        if branch := get_belief(db, current, now).from_branch:
+        if belief.replaced_on_branch:
             recovery = (
-                f"Belief {current} is from branch {branch}, whose work isn't here. Correct that "
-                "one, or forget it to bring back what it replaced."
+                f"Belief {current} is from branch {belief.replaced_on_branch}, whose work isn't "
+                f"here. Until it is, you can only confirm or correct belief {belief_id}."
             )
         raise InvalidStateError(
             f"Belief {belief_id} was superseded; its latest version is {current}.",
@@ -180,10 +182,32 @@ def get_beliefs(db: sqlite3.Connection, ids: Iterable[int], now: datetime) -> di
     now_ms = clock.to_ms(now)
     live = read_live_lines(db, (record["id"] for record in records))
     absent = find_absent_work(db, (row["id"] for row in records if row["ended_at"] is None))
-    return {
+    beliefs = {
         row["id"]: belief_from_row(row, now_ms, live.line_of(row["id"]), absent.get(row["id"]))
         for row in records
     }
+    superseded_ids = [belief.id for belief in beliefs.values() if belief.superseded_by]
+    for belief_id, branch in _find_replacing_branches(db, superseded_ids).items():
+        beliefs[belief_id] = replace(beliefs[belief_id], replaced_on_branch=branch)
+    return beliefs
+
+
+def _find_replacing_branches(db: sqlite3.Connection, superseded_ids: list[int]) -> dict[int, str]:
+    """For those of the beliefs that still hold here, the branch on which they don't."""
+    if not superseded_ids or not fetch_value(db, "SELECT 1 FROM codex_branches LIMIT 1"):
+        return {}
+    sql = f"SELECT id FROM codex_beliefs WHERE id {in_json_list()} AND ended_at IS NULL"
+    latest_ids = latest_version_ids(db, superseded_ids).values()
+    absent = find_absent_work(db, fetch_column(db, sql, (json_list(latest_ids),)))
+    branches = {held.id: work.branch for work in absent.values() for held in work.would_replace}
+    return {belief_id: branches[belief_id] for belief_id in branches.keys() & superseded_ids}
+
+
+def find_held_id_by_claim(db: sqlite3.Connection, claim: str, scope: str | None) -> int | None:
+    """A belief with the same claim that was replaced only on a branch whose work isn't here."""
+    sql = "SELECT id FROM codex_beliefs WHERE claim_key = ? AND superseded_by AND scope = ?"
+    ids = fetch_column(db, sql, (claim_key(claim), scope))
+    return min(_find_replacing_branches(db, ids), default=None)
 
 
 def latest_version_ids(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, int]:

@@ -18,6 +18,7 @@ class Neighbour(NamedTuple):
     similarity: float
     pinned: bool = False
     private: bool = False
+    from_branch: str | None = None
 
 
 class NearRow(NamedTuple):

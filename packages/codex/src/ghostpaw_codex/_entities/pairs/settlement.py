@@ -24,7 +24,8 @@ def propose_settlement(
     Duplicates merge into the older one. In a conflict the newer one is kept, unless it is a guess
     and the older isn't. A global belief is never ended for a project's, as all other projects
     would lose it. Related beliefs, and a global guess against a project's word, get no proposal.
-    Nor does a private pinned belief against a shared one, which may be a teammate's.
+    Nor does a private pinned belief against a shared one, which may be a teammate's, nor a
+    conflict with a belief from another branch: each may be true where it was found.
     """
     older, newer = sorted((first, second), key=lambda belief: belief.id)
     if relation == "duplicate":
@@ -33,7 +34,7 @@ def propose_settlement(
         return Settlement("merge", ended_id=older.id, kept_id=newer.id)
     if relation == "related":
         return None
-    if is_own_pin_against_shared(older, newer):
+    if is_own_pin_against_shared(older, newer) or older.from_branch or newer.from_branch:
         return None
     if _may_overrule(newer, older):
         return Settlement("forget", ended_id=older.id, kept_id=newer.id)
