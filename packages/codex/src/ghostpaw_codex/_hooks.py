@@ -14,6 +14,7 @@ from ghostpaw_codex._entities.ties.file_checks import find_doubtful_ids
 from ghostpaw_codex._history.background import start_update_process
 from ghostpaw_codex._history.offer import claim_offer
 from ghostpaw_codex._history.recap_hooks import add_recap, render_recap_for_prompt
+from ghostpaw_codex._lessons.fix_hooks import add_fixes, list_brief_fixes
 from ghostpaw_codex._views.recall.for_file import list_file_beliefs
 from ghostpaw_codex._views.recall.loaded_lines import find_loaded_beliefs
 from ghostpaw_codex._views.recall.open_pairs import find_open_pairs
@@ -46,18 +47,20 @@ _ENOUGH_LINE_CHARS = 300
 
 
 def _render_whole_brief(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
-    return _render_brief_with_notes(db, max_chars, loaded={})
+    fixes = list_brief_fixes(db)
+    return add_fixes(lambda room: _render_brief_with_notes(db, room, loaded={}), fixes, max_chars)
 
 
 def _render_brief_for_client(context: HookContext, max_chars: int) -> str:
+    fixes = list_brief_fixes(context.db)
     # Where no server runs, this is what reads transcripts before their client deletes them.
     start_update_process(file_of(context.db))
     loaded = find_loaded_beliefs(context.db, context.event)
 
-    def render(room: int) -> str:
+    def render_beliefs(room: int) -> str:
         return _render_brief_with_notes(context.db, room, loaded)
 
-    return add_recap(context, render, max_chars)
+    return add_recap(context, lambda room: add_fixes(render_beliefs, fixes, room), max_chars)
 
 
 def _render_brief_with_notes(

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ghostpaw_codex._history.queries import list_conversations, list_file_turns, list_turns
     from ghostpaw_codex._history.search.results import get_turn_detail, search_history
     from ghostpaw_codex._history.status import get_history_status
+    from ghostpaw_codex._lessons.listing import list_lessons
 else:
     __getattr__, __dir__ = lazy_exports(__name__)
 
@@ -44,6 +45,7 @@ __all__ = [
     "list_file_turns",
     "list_flags",
     "list_guards",
+    "list_lessons",
     "list_log",
     "list_near_pairs",
     "list_pinned",

@@ -29,10 +29,13 @@ if TYPE_CHECKING:
         turn_history_off,
         turn_history_on,
     )
+    from ghostpaw_codex._lessons.settling import accept_lesson, drop_lesson
 else:
     __getattr__, __dir__ = lazy_exports(__name__)
 
 __all__ = [
+    "accept_lesson",
+    "drop_lesson",
     "accept_guards",
     "confirm_belief",
     "correct_and_compare",

@@ -8,24 +8,31 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ghostpaw_codex._history.file import History
 from ghostpaw_codex._history.keys import make_key
 from ghostpaw_codex._history.places import load_places, name_projects
-from ghostpaw_codex._lessons.lesson import LessonStatus
-from ghostpaw_core import clock
+from ghostpaw_core import clock, limits
+from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.storage import execute, fetch_rows, fetch_value
+
+if TYPE_CHECKING:
+    from ghostpaw_codex._lessons.lesson import LessonStatus
 
 
 class Entry(NamedTuple):
-    """`ids` are those of its rows, in order. The first is the lesson's."""
+    """`ids` are those of its rows, in order. The first is the lesson's.
+
+    `place_ids` are all of its project's, whether they have a row or not.
+    """
 
     ids: tuple[int, ...]
     kind: str
     key: int
     scope: str
-    status: LessonStatus
+    place_ids: list[int]
+    status: "LessonStatus"
     settled_at: datetime | None
     belief_id: int | None
 
@@ -36,19 +43,35 @@ def load_entries(history: History, place_ids: Sequence[int] | None) -> list[Entr
     names = name_projects(history.codex_db, places.values())
     scope_by_id = {}
     scope_by_key = {}
+    ids_by_scope = defaultdict(list)
     for place_id, place in places.items():
         if place_ids is None or place_id in place_ids:
             scope_by_id[place_id] = scope_by_key[make_key(place.key)] = names[place.key]
+            ids_by_scope[names[place.key]].append(place_id)
 
     groups: dict[tuple[str, str, int], list[sqlite3.Row]] = defaultdict(list)
     for row in fetch_rows(history.db, "SELECT * FROM history_lessons ORDER BY id"):
         if scope := scope_by_id.get(row["place_id"]) or scope_by_key.get(row["place_key"]):
             groups[scope, row["kind"], row["key"]].append(row)
-    return [_build_entry(scope, rows) for (scope, _, _), rows in groups.items()]
+    return [_build_entry(scope, ids_by_scope[scope], rows) for (scope, _, _), rows in groups.items()]
+
+
+def find_entry(history: History, lesson_id: int, place_ids: Sequence[int] | None) -> Entry:
+    limits.integer(lesson_id, "lesson_id")
+    for entry in load_entries(history, place_ids):
+        if lesson_id in entry.ids:
+            return entry
+    raise make_not_found_error(lesson_id)
+
+
+def make_not_found_error(lesson_id: int) -> NotFoundError:
+    return NotFoundError(
+        f"There is no lesson {lesson_id} here.", recovery="The list of `lessons` has the ids."
+    )
 
 
 def save_decision(
-    db: sqlite3.Connection, entry: Entry, status: LessonStatus, belief_id: int | None, now: datetime
+    db: sqlite3.Connection, entry: Entry, status: "LessonStatus", belief_id: int | None, now: datetime
 ) -> None:
     """Call it in a transaction."""
     place_keys = {place_id: make_key(place.key) for place_id, place in load_places(db).items()}
@@ -59,7 +82,7 @@ def save_decision(
         execute(db, sql, (status, clock.to_ms(now), belief_id, place_keys.get(place_id), row_id))
 
 
-def _build_entry(scope: str, rows: Sequence[sqlite3.Row]) -> Entry:
+def _build_entry(scope: str, place_ids: list[int], rows: Sequence[sqlite3.Row]) -> Entry:
     """Of merged projects' decisions, the latest holds."""
     decided = max(rows, key=lambda row: (row["status"] != "open", row["settled_at"] or 0))
     return Entry(
@@ -67,6 +90,7 @@ def _build_entry(scope: str, rows: Sequence[sqlite3.Row]) -> Entry:
         kind=decided["kind"],
         key=decided["key"],
         scope=scope,
+        place_ids=place_ids,
         status=decided["status"],
         settled_at=clock.from_ms(decided["settled_at"]),
         belief_id=decided["belief_id"],

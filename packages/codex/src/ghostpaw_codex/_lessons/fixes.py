@@ -1,160 +1,80 @@
-"""A fix: a command that failed in the same way in several conversations, and what then worked."""
+"""The kind `fix`: a command that failed alike in several conversations, and what then worked."""
 
-import json
 import shlex
 import sqlite3
-from collections import Counter
-from collections.abc import Sequence
 from datetime import datetime
-from itertools import takewhile
-from typing import NamedTuple
 
-from ghostpaw_codex._history.fixes.changes import has_cause
-from ghostpaw_codex._history.fixes.errors import is_same_error, level_error
+from ghostpaw_codex._entities.guards.patterns import check_pattern
+from ghostpaw_codex._history.file import History
+from ghostpaw_codex._lessons.entries import Entry
+from ghostpaw_codex._lessons.fix_patterns import (
+    FixPattern,
+    find_leading_words,
+    list_failure_times,
+    load_pattern,
+    works_again,
+)
+from ghostpaw_codex._lessons.fix_wording import describe_case, describe_rule, summarize_error
+from ghostpaw_codex._lessons.lesson import Evidence, Fix, Quote
 from ghostpaw_core import clock
-from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
-from ghostpaw_core.text import clip, one_line
-from ghostpaw_core.text.shell import SimpleCommand, list_simple_commands
-
-_FEWEST_CONVERSATIONS = 2
-_COMMAND_CHARS = 110
-_ERROR_CHARS = 100
+from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.storage import fetch_column, fetch_value, in_json_list, json_list
 
 
-class Case(NamedTuple):
-    """One failure with its retry. `words` are those of the command in the line that was changed."""
-
-    turn_id: int
-    conversation: str
-    at: datetime
-    failed: str
-    error: str
-    retried: str
-    has_worked: bool
-    words: list[str]
-    error_lines: list[str]
-
-
-class FixPattern(NamedTuple):
-    """What the cases have in common. They are in order, and `example` is one that has worked."""
-
-    cases: list[Case]
-    example: Case
-    error_key: int
-    usual_lines: set[str]
-    removed: str
-    added: str
-
-    @property
-    def conversations(self) -> int:
-        return len({case.conversation for case in self.cases})
-
-    def has_cause(self, commands: Sequence[SimpleCommand]) -> bool:
-        return has_cause(commands, self.example.words[0], self.removed, self.added)
-
-    def matches(self, line: str, error: str) -> bool:
-        """Whether this is the same failure."""
-        commands = list_simple_commands(line)
-        lines = level_error(error, commands)
-        return self.has_cause(commands) and is_same_error(lines, self.usual_lines)
-
-
-def load_pattern(db: sqlite3.Connection, lesson_ids: Sequence[int]) -> FixPattern | None:
-    """None unless several conversations failed alike, and the change was seen to work."""
-    sql = f"""SELECT r.*, run.turn_id, run.at, run.command, run.error, retry.command AS retried,
-            session
-        FROM history_retries r JOIN history_commands run ON run.id = command_id
-        JOIN history_commands retry ON retry.id = retry_id
-        JOIN history_turns t ON t.id = run.turn_id
-        JOIN history_conversations c ON c.id = conversation_id
-        WHERE lesson_id {in_json_list()} ORDER BY run.at, run.id"""
-    rows = fetch_rows(db, sql, (json_list(lesson_ids),))
-    if len({row["session"] for row in rows}) < _FEWEST_CONVERSATIONS:
+def load_fix_evidence(history: History, entry: Entry) -> Evidence | None:
+    pattern = load_pattern(history.db, entry.ids)
+    if pattern is None:
         return None
-    cases = [_build_case(row) for row in rows]
-    usual_lines = _find_usual_lines(cases)
-    cases = [case for case in cases if is_same_error(case.error_lines, usual_lines)]
-    examples = [case for case in cases if case.has_worked]
-    if not examples or len({case.conversation for case in cases}) < _FEWEST_CONVERSATIONS:
+    quotes = [
+        Quote(case.turn_id, case.conversation, case.at, describe_case(case))
+        for case in pattern.cases
+    ]
+    fix = _build_fix(history, entry, pattern)
+    return Evidence(describe_rule(pattern), quotes, "observed", "procedure", fix)
+
+
+def _build_fix(history: History, entry: Entry, pattern: FixPattern) -> Fix:
+    told_times = _list_told_times(history.db, entry)
+    acted_at = min(told_times, default=None)
+    if entry.status == "accepted":
+        acted_at = entry.settled_at
+    failure_times = list_failure_times(history.db, pattern, entry.place_ids)
+    failed_since = 0
+    if acted_at:
+        failed_since = sum(at > acted_at for at in failure_times)
+    return Fix(
+        failed=pattern.example.failed,
+        error=summarize_error(pattern.example),
+        worked=pattern.example.retried,
+        guard=_propose_guard(pattern),
+        works_again=works_again(history.db, pattern, entry.place_ids),
+        acted_at=acted_at,
+        failed_before=len(failure_times) - failed_since,
+        told=len(told_times),
+        stopped=_count_stops(history.codex_db, entry.belief_id),
+        failed_since=failed_since,
+    )
+
+
+def _list_told_times(db: sqlite3.Connection, entry: Entry) -> list[datetime]:
+    sql = f"SELECT at FROM history_fix_tellings WHERE lesson_id {in_json_list()}"
+    times: list[int] = fetch_column(db, sql, (json_list(entry.ids),))
+    return [clock.from_ms(time_ms) for time_ms in times]
+
+
+def _propose_guard(pattern: FixPattern) -> str | None:
+    try:
+        return check_pattern(shlex.join(find_leading_words(pattern)), "guard")
+    except InvalidInputError:
+        # It is too long, for example.
         return None
-    # The shortest shows the change best, and of those the latest.
-    example = min(reversed(examples), key=lambda case: len(case.failed) + len(case.retried))
-    first = rows[0]
-    return FixPattern(
-        cases, example, first["error_key"], usual_lines, first["removed"], first["added"]
-    )
 
 
-def describe_evidence(pattern: FixPattern) -> str:
-    example = pattern.example
-    return (
-        f"In {pattern.conversations} conversations, a command like {_quote_line(example.failed)} "
-        f'failed with "{summarize_error(example)}". Then {_quote_line(example.retried)} worked.'
-    )
-
-
-def describe_rule(pattern: FixPattern) -> str:
-    """The claim for a belief. It has no count, which would go out of date."""
-    example = pattern.example
-    return (
-        f'{_quote_line(example.failed)} fails here with "{summarize_error(example)}"; '
-        f"{_quote_line(example.retried)} works."
-    )
-
-
-def describe_case(case: Case) -> str:
-    outcome = "worked" if case.has_worked else "was run"
-    return (
-        f'{_quote_line(case.failed)} failed with "{summarize_error(case)}"; '
-        f"then {_quote_line(case.retried)} {outcome}."
-    )
-
-
-def summarize_error(case: Case) -> str:
-    """Its start, and of a longer one its end too, where a traceback has the cause."""
-    lines = [one_line(line) for line in case.error.splitlines() if line.strip()]
-    whole = " ".join(lines)
-    if len(whole) <= _ERROR_CHARS or len(lines) == 1 or case.error.endswith("…"):
-        return clip(whole, _ERROR_CHARS)
-    first = clip(lines[0], _ERROR_CHARS * 2 // 3).removesuffix("…")
-    return f"{first} … {clip(lines[-1], _ERROR_CHARS - len(first))}"
-
-
-def find_leading_words(pattern: FixPattern) -> list[str]:
-    """The words that the failing commands mostly start with, without a case's own operands."""
-    ((usual_start, _),) = Counter(tuple(case.words[:2]) for case in pattern.cases).most_common(1)
-    commands = [case.words for case in pattern.cases if tuple(case.words[:2]) == usual_start]
-    if len(commands) == 1:
-        commands = [case.words for case in pattern.cases]
-    columns = takewhile(lambda column: len(set(column)) == 1, zip(*commands, strict=False))
-    program, *arguments = (column[0] for column in columns)
-    if pattern.removed in arguments:
-        return [program, *arguments[: arguments.index(pattern.removed) + 1]]
-    return [program, *takewhile(_is_subcommand, arguments)]
-
-
-def _is_subcommand(word: str) -> bool:
-    return word[:1].isalpha() and shlex.quote(word) == word and not set(word) & set("./")
-
-
-def _build_case(row: sqlite3.Row) -> Case:
-    return Case(
-        turn_id=row["turn_id"],
-        conversation=row["session"],
-        at=clock.from_ms(row["at"]),
-        failed=row["command"],
-        error=row["error"],
-        retried=row["retried"],
-        has_worked=bool(row["has_worked"]),
-        words=json.loads(row["words"]),
-        error_lines=level_error(row["error"], list_simple_commands(row["command"])),
-    )
-
-
-def _find_usual_lines(cases: Sequence[Case]) -> set[str]:
-    counts = Counter(line for case in cases for line in set(case.error_lines))
-    return {line for line, count in counts.items() if 2 * count > len(cases)}
-
-
-def _quote_line(line: str) -> str:
-    return f"`{clip(one_line(line), _COMMAND_CHARS)}`"
+def _count_stops(codex_db: sqlite3.Connection, belief_id: int | None) -> int:
+    """Those of the belief and of its successors."""
+    sql = """WITH RECURSIVE versions (id) AS (
+            SELECT ? UNION SELECT superseded_by FROM codex_beliefs JOIN versions USING (id))
+        SELECT count(DISTINCT happened_at) FROM codex_guard_hits
+        WHERE belief_id IN versions AND action != 'pass'"""
+    count: int = fetch_value(codex_db, sql, (belief_id,))
+    return count

@@ -21,6 +21,27 @@ class Quote:
 
 
 @record
+class Fix:
+    """One case of a fix, and its counts. `guard` has the leading words for a belief's `before`.
+
+    `failed_before` and `failed_since` count all such failures in history, around `acted_at`: when
+    the fix was accepted, or else first told. `told` counts the hook's answers with it, and `stopped`
+    the stops by its belief's guards. If it `works_again`, the failing command has since succeeded.
+    """
+
+    failed: str
+    error: str
+    worked: str
+    guard: str | None
+    works_again: bool
+    acted_at: datetime | None
+    failed_before: int
+    told: int
+    stopped: int
+    failed_since: int
+
+
+@record
 class Lesson:
     """Something that history suggests keeping. It is a belief only once it is accepted.
 
@@ -41,6 +62,7 @@ class Lesson:
     category: Category
     settled_at: datetime | None
     belief_id: int | None
+    fix: Fix | None = None
 
 
 class Evidence(NamedTuple):
@@ -50,3 +72,4 @@ class Evidence(NamedTuple):
     quotes: list[Quote]
     source: Source
     category: Category
+    fix: Fix | None = None

@@ -7,11 +7,13 @@ from typing import get_args
 
 from ghostpaw_codex._history.coverage import find_places_or_warn
 from ghostpaw_codex._history.file import History
+from ghostpaw_codex._history.search.agent_access import open_for_agent
 from ghostpaw_codex._history.update import open_updated
-from ghostpaw_codex._lessons.entries import Entry, load_entries
+from ghostpaw_codex._lessons.entries import Entry, find_entry, load_entries
 from ghostpaw_codex._lessons.kinds import KINDS
 from ghostpaw_codex._lessons.lesson import Lesson, LessonStatus
 from ghostpaw_core import limits
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.records.paging import Page, page_of
 from ghostpaw_core.storage import snapshot
 
@@ -39,6 +41,26 @@ def list_lessons(
     with open_updated(db, scope=scope, now=now) as history:
         lessons = load_lessons(history, find_places_or_warn(history, scope), status)
     return page_of(lessons, limit, offset)
+
+
+def list_lessons_for_agent(
+    db: sqlite3.Connection,
+    status: LessonStatus | None,
+    scope: str | None,
+    caller: Caller,
+    now: datetime,
+) -> list[Lesson]:
+    """Only where history is on."""
+    with open_for_agent(db, scope, caller, now) as (history, place_ids):
+        return load_lessons(history, place_ids, status)
+
+
+def check_agent_access(
+    db: sqlite3.Connection, lesson_id: int, scope: str | None, now: datetime
+) -> None:
+    """An agent settles only what it could have listed."""
+    with open_for_agent(db, scope, Caller.SERVER, now) as (history, place_ids):
+        find_entry(history, lesson_id, place_ids)
 
 
 def load_lessons(
@@ -75,4 +97,5 @@ def build_lesson(history: History, entry: Entry) -> Lesson | None:
         category=evidence.category,
         settled_at=entry.settled_at,
         belief_id=entry.belief_id,
+        fix=evidence.fix,
     )

@@ -7,12 +7,13 @@ from datetime import datetime
 from ghostpaw_codex._changes.capture import remember
 from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim
 from ghostpaw_codex._history.file import History, hold_writer_lock, open_history
-from ghostpaw_codex._history.places import find_place_ids, register_project
-from ghostpaw_codex._lessons.entries import Entry, load_entries, save_decision
+from ghostpaw_codex._history.places import find_place_ids
+from ghostpaw_codex._history.project_changes import register_project
+from ghostpaw_codex._lessons.entries import Entry, find_entry, make_not_found_error, save_decision
 from ghostpaw_codex._lessons.lesson import Lesson
 from ghostpaw_codex._lessons.listing import build_lesson
 from ghostpaw_core import clock, limits
-from ghostpaw_core.errors import InvalidStateError, NotFoundError
+from ghostpaw_core.errors import InvalidStateError
 from ghostpaw_core.storage import atomic
 
 
@@ -64,23 +65,19 @@ def drop_lesson(
 
 
 def _find_open_lesson(history: History, lesson_id: int, scope: str | None) -> tuple[Entry, Lesson]:
-    limits.integer(lesson_id, "lesson_id")
-    for entry in load_entries(history, find_place_ids(history, scope)):
-        if lesson_id not in entry.ids:
-            continue
-        if entry.status != "open":
-            raise InvalidStateError(f"Lesson {lesson_id} was {entry.status} already.")
-        if lesson := build_lesson(history, entry):
-            return entry, lesson
-    raise NotFoundError(
-        f"There is no lesson {lesson_id} here.", recovery="`ghostpaw-codex lessons` has the ids."
-    )
+    entry = find_entry(history, lesson_id, find_place_ids(history, scope))
+    if entry.status != "open":
+        raise InvalidStateError(f"Lesson {lesson_id} was {entry.status} already.")
+    lesson = build_lesson(history, entry)
+    if lesson is None:
+        raise make_not_found_error(lesson_id)
+    return entry, lesson
 
 
 def _ensure_belief(history: History, lesson: Lesson, now: datetime) -> int:
     db = history.codex_db
     with atomic(db):
-        register_project(history, lesson.scope)
+        register_project(db, lesson.scope)
     if held_id := find_id_by_claim(db, lesson.text, lesson.scope):
         return held_id
     quote = lesson.quotes[0]

@@ -22,6 +22,8 @@ from ghostpaw_codex.tools._rows import (
     mention_row,
 )
 from ghostpaw_codex.tools._write_replies import settlement_steps
+from ghostpaw_core.caller import Caller
+from ghostpaw_core.records.paging import page_of
 from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.tools import (
     PAGE_SIZE,
@@ -43,7 +45,7 @@ tool = Tool(
     "review_codex",
     description="Survey the memory. flags: beliefs to check now. status: counts. log: events. "
     "trends: growth, churn, calibration. beliefs: newest first, with filters. conflicts: pairs to "
-    "settle. pairs: very near ones to judge.",
+    "settle. pairs: very near ones to judge. lessons: what history suggests keeping.",
     when_to_use="Use for upkeep, or to list a period's beliefs.",
     when_not_to_use="For a question, use search_codex.",
     side_effects="none",
@@ -113,7 +115,7 @@ def beliefs(
     source: Annotated[Source | None, "For beliefs"] = None,
     since: Annotated[When | None, "beliefs: remembered on or after this ISO day"] = None,
     until: Annotated[When | None, "For beliefs"] = None,
-    include_history: Annotated[bool, "beliefs: also superseded and forgotten ones"] = False,
+    include_history: Annotated[bool, "Also ended beliefs, or settled lessons"] = False,
     limit: Limit = PAGE_SIZE,
     cursor: Cursor = 0,
     scope: Scope | None = None,
@@ -180,6 +182,24 @@ def pairs(
         return _pair_row(pair) | origin_fields(pair.newer) | {"other": other}
 
     return list_reply(summary, page, row, warnings=_pending_warnings(db), next=steps)
+
+
+@tool.action("lessons")
+def lessons(
+    db: sqlite3.Connection,
+    now: datetime,
+    caller: Caller,
+    *,
+    include_history: bool = False,
+    limit: Limit = PAGE_SIZE,
+    cursor: Cursor = 0,
+    scope: Scope | None = None,
+) -> Envelope:
+    from ghostpaw_codex._lessons.listing import list_lessons_for_agent
+    from ghostpaw_codex.tools._lesson_replies import build_lessons_reply
+
+    found = list_lessons_for_agent(db, None if include_history else "open", scope, caller, now)
+    return build_lessons_reply(page_of(found, limit, cursor), scope)
 
 
 def _pending_warnings(db: sqlite3.Connection) -> list[Json]:

@@ -47,7 +47,8 @@ tool = Tool(
     "replace its claim, or only details. merge: join beliefIds into a new claim or successorId. "
     "forget: take it out of recall, optionally for successorId. restore: undo forget. defer: "
     "delay review. dispute: mark two beliefIds as a conflict. pin: keep it in every brief. move: "
-    "to scope. share: with the team. accept_guard: only on the user's word.",
+    "to scope. share: with the team. accept_guard, accept_lesson, drop_lesson: only on the "
+    "user's word.",
     when_to_use="Use instead of remembering a second version.",
     when_not_to_use="To erase, use retire_belief.",
     side_effects="destroys",
@@ -289,6 +290,34 @@ def accept_guard(db: sqlite3.Connection, now: datetime, *, belief_id: Id) -> Env
     belief = read.get_belief_detail(db, belief_id, now=now)
     state = f"The guards of belief {belief_id} are accepted"
     return _reply_with_belief(reply, belief, f"{state}.", f"{state} already.")
+
+
+@tool.action("accept_lesson")
+def accept_lesson(
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    lesson_id: Id,
+    claim: Sentence | None = None,
+    scope: Scope | None = None,
+) -> Envelope:
+    from ghostpaw_codex._lessons.listing import check_agent_access
+    from ghostpaw_codex.tools._lesson_replies import build_accepted_reply
+
+    check_agent_access(db, lesson_id, scope, now)
+    lesson = write.accept_lesson(db, lesson_id, text=claim, scope=scope, now=now)
+    return build_accepted_reply(db, lesson, now)
+
+
+@tool.action("drop_lesson")
+def drop_lesson(
+    db: sqlite3.Connection, now: datetime, *, lesson_id: Id, scope: Scope | None = None
+) -> Envelope:
+    from ghostpaw_codex._lessons.listing import check_agent_access
+    from ghostpaw_codex.tools._lesson_replies import build_dropped_reply
+
+    check_agent_access(db, lesson_id, scope, now)
+    return build_dropped_reply(write.drop_lesson(db, lesson_id, scope=scope, now=now))
 
 
 def _describe_effect_on_team(db: sqlite3.Connection, beliefs: list[Belief]) -> str:

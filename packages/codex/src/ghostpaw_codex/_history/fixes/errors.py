@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ghostpaw_codex._history.keys import make_key
+from ghostpaw_core.text.secrets import MASK
 from ghostpaw_core.text.shell import SimpleCommand
 
 _PLACEHOLDER = "_"
@@ -20,6 +21,8 @@ def level_error(error: str, commands: Sequence[SimpleCommand]) -> list[str]:
     if error.endswith("…") and "\n" in error:
         # History cut it within this line.
         error = error.rpartition("\n")[0]
+    # A hook sees the secret itself, which nearly always has a digit.
+    error = error.replace(MASK, "0")
     arguments = set()
     for command in commands:
         arguments.update(_list_words(" ".join(command.words[1:])))
