@@ -51,6 +51,7 @@ if TYPE_CHECKING:
         TurnDetail,
         TurnKind,
     )
+    from ghostpaw_codex._lessons.lesson import Fix, Lesson, LessonStatus, Quote
     from ghostpaw_codex._views.recall.search import Recall, RecalledBelief
     from ghostpaw_codex._views.review.flags import BeliefDetail, Flag, FlaggedBelief
     from ghostpaw_codex._views.review.health import (
@@ -113,6 +114,7 @@ __all__ = [
     "Dismissal",
     "ErasedHistory",
     "Erasure",
+    "Fix",
     "Flag",
     "FlaggedBelief",
     "FoundTurn",
@@ -125,6 +127,8 @@ __all__ = [
     "InvalidInputError",
     "InvalidStateError",
     "LeavingRecord",
+    "Lesson",
+    "LessonStatus",
     "LogEntry",
     "NearBelief",
     "NearPair",
@@ -134,6 +138,7 @@ __all__ = [
     "Page",
     "Place",
     "Project",
+    "Quote",
     "Recall",
     "RecalledBelief",
     "Relation",

@@ -4,7 +4,12 @@ from ghostpaw_core.launch import launch
 
 
 def main() -> None:
-    launch("ghostpaw_codex._cli", "ghostpaw_codex._hooks", command="ghostpaw_codex._guard_hook")
+    launch(
+        "ghostpaw_codex._cli",
+        "ghostpaw_codex._hooks",
+        command="ghostpaw_codex._guard_hook",
+        failure="ghostpaw_codex._lessons.fix_hooks",
+    )
 
 
 if __name__ == "__main__":

@@ -11,10 +11,16 @@ from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs, list_pinned
 from ghostpaw_codex._entities.pairs.conflicts import rivals_of
 from ghostpaw_codex._entities.ties.file_checks import find_doubtful_ids
+from ghostpaw_codex._guard_hook import check_command, may_be_guarded
 from ghostpaw_codex._history.background import start_update_process
 from ghostpaw_codex._history.offer import claim_offer
 from ghostpaw_codex._history.recap_hooks import add_recap, render_recap_for_prompt
-from ghostpaw_codex._lessons.fix_hooks import add_fixes, list_brief_fixes
+from ghostpaw_codex._lessons.fix_hooks import (
+    add_fixes,
+    answer_failure,
+    list_brief_fixes,
+    may_have_fix,
+)
 from ghostpaw_codex._views.recall.for_file import list_file_beliefs
 from ghostpaw_codex._views.recall.loaded_lines import find_loaded_beliefs
 from ghostpaw_codex._views.recall.open_pairs import find_open_pairs
@@ -262,5 +268,12 @@ HOOKS = Hooks(
     _render_whole_brief,
     brief_for_client=_render_brief_for_client,
     keys_in_brief=_keys_in_brief,
-    handlers={"prompt": _on_prompt, "file": _on_file, "subagent": _on_subagent},
+    handlers={
+        "prompt": _on_prompt,
+        "file": _on_file,
+        "subagent": _on_subagent,
+        "command": check_command,
+        "failure": answer_failure,
+    },
+    prechecks={"command": may_be_guarded, "failure": may_have_fix},
 )

@@ -34,9 +34,8 @@ else:
     __getattr__, __dir__ = lazy_exports(__name__)
 
 __all__ = [
-    "accept_lesson",
-    "drop_lesson",
     "accept_guards",
+    "accept_lesson",
     "confirm_belief",
     "correct_and_compare",
     "correct_belief",
@@ -44,6 +43,7 @@ __all__ = [
     "delete_belief",
     "dismiss_proximity_pair",
     "dispute_beliefs",
+    "drop_lesson",
     "forget_belief",
     "forget_conversation",
     "merge_and_compare",

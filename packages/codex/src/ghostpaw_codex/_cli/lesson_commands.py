@@ -47,7 +47,8 @@ def list_lessons(
 def accept(
     lesson_id: LessonId,
     text: Annotated[
-        list[str] | None, typer.Argument(metavar="[TEXT]", help="Your wording, in place of its own.")
+        list[str] | None,
+        typer.Argument(metavar="[TEXT]", help="Your wording, in place of its own."),
     ] = None,
 ) -> None:
     """Keep a lesson as a private belief. A fix then offers its guard."""
@@ -59,6 +60,8 @@ def accept(
     for step in envelope.get("next", ()):
         guard = step["suggestedInput"]
         words = ["ghostpaw-codex", "correct", str(guard["beliefId"]), "--before", *guard["before"]]
+        if cli.db_path:
+            words += ["--db", str(cli.db_path)]
         envelope["data"]["guardCommand"] = shlex.join(words)
     _show_and_exit(envelope, "accepted")
 

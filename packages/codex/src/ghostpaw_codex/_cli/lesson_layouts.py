@@ -1,6 +1,7 @@
 """The replies about lessons, laid out for a person at a terminal."""
 
 from collections.abc import Callable
+from datetime import datetime
 
 from ghostpaw_core import clock
 from ghostpaw_core.cli.terminal import console, plain_text
@@ -59,7 +60,7 @@ def _print_accepted(envelope: Envelope) -> None:
 
 
 def _format_day(time: str) -> str:
-    return f"{clock.parse_instant(time, 'time').astimezone():%Y-%m-%d}"
+    return f"{clock.to_local(datetime.fromisoformat(time)):%Y-%m-%d}"
 
 
 LAYOUTS: dict[str, Callable[[Envelope], None]] = {

@@ -13,6 +13,7 @@
     search/                 finding turns, with `vectors`; `recent_files` spares a server the look
     recap_hooks             what the person typed, after a compaction: `recap` reads it, and
                             `recap_text` fits it
+    fixes, lesson_tables    failures and their retries, noted after each look; the lessons' tables
     offer                   the brief's one offer
 
 Hooks import `file`, `background`, `offer` and `recap_hooks`, so those must import nothing slow.

@@ -9,7 +9,7 @@ from ghostpaw_core.storage import fetch_value, insert
 
 LESSON_TABLES = """
 -- A lesson's identity in one place, and the decision on it. `key` is a hash of what it is about.
--- A decision outlives its place, and is then found by `place_key`, a hash of the place's mark.
+-- A decision outlives its place, and is then found by `place_key`, a hash of the place's folder.
 CREATE TABLE history_lessons (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     kind TEXT NOT NULL,

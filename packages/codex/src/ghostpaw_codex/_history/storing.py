@@ -1,6 +1,5 @@
 """Storing drafts as turns. All text is redacted here. Storing a draft twice changes nothing."""
 
-import re
 import sqlite3
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,6 +8,7 @@ from typing import Any
 from ghostpaw_codex._history.drafts import DraftCommand, TurnDraft
 from ghostpaw_codex._history.keys import step_key
 from ghostpaw_codex._history.schema import TURN_INDEX
+from ghostpaw_codex._history.text_limits import COMMAND_CHARS, ERROR_CHARS, TERMINAL_COLOUR
 from ghostpaw_core import limits
 from ghostpaw_core.clients import TYPED_KINDS, Step
 from ghostpaw_core.storage import (
@@ -28,13 +28,10 @@ from ghostpaw_core.text.redaction import redact
 _TYPED_CHARS = 20_000
 _REPLY_CHARS = 4_000
 _PASTED_CHARS = 2_000
-_COMMAND_CHARS = 1_000
-_ERROR_CHARS = 600
 _SUBJECT_CHARS = 500
 _NAME_CHARS = 300
 _MOST_FILES = 500
 _ROWS_PER_STATEMENT = 100
-_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 Row = dict[str, Any]
 
@@ -72,7 +69,7 @@ def clean_subject(step: Step) -> str:
 def _clean(text: str, limit: int) -> str:
     if not text:
         return ""
-    return printable(redact(_TERMINAL_COLOUR.sub("", text), limit))
+    return printable(redact(TERMINAL_COLOUR.sub("", text), limit))
 
 
 @lru_cache(maxsize=2_000)
@@ -165,11 +162,11 @@ def _store_commands(db: sqlite3.Connection, client: str, drafts: Sequence[TurnDr
 
 def _build_command_row(key: int, command: DraftCommand, turn_id: int) -> Row:
     step = command.step
-    if len(step.text) <= _COMMAND_CHARS:
+    if len(step.text) <= COMMAND_CHARS:
         text, text_terms = _prepare_short_command(step.text)
     else:
         text, text_terms = _prepare_command(step.text)
-    error = _clean(step.error, _ERROR_CHARS)
+    error = _clean(step.error, ERROR_CHARS)
     exit_code = step.exit_code
     if exit_code is not None and abs(exit_code) > limits.MAX_INTEGER:
         exit_code = None
@@ -187,7 +184,7 @@ def _build_command_row(key: int, command: DraftCommand, turn_id: int) -> Row:
 
 
 def _prepare_command(command: str) -> tuple[str, str]:
-    text = _clean(command, _COMMAND_CHARS)
+    text = _clean(command, COMMAND_CHARS)
     return text, extra_terms(text)
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ghostpaw_codex._history.file import History
 from ghostpaw_codex._history.keys import make_key
-from ghostpaw_codex._history.places import load_places, name_projects
+from ghostpaw_codex._history.places import Place, load_places, name_projects
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.storage import execute, fetch_rows, fetch_value
@@ -46,14 +46,16 @@ def load_entries(history: History, place_ids: Sequence[int] | None) -> list[Entr
     ids_by_scope = defaultdict(list)
     for place_id, place in places.items():
         if place_ids is None or place_id in place_ids:
-            scope_by_id[place_id] = scope_by_key[make_key(place.key)] = names[place.key]
+            scope_by_id[place_id] = scope_by_key[_make_place_key(place)] = names[place.key]
             ids_by_scope[names[place.key]].append(place_id)
 
     groups: dict[tuple[str, str, int], list[sqlite3.Row]] = defaultdict(list)
     for row in fetch_rows(history.db, "SELECT * FROM history_lessons ORDER BY id"):
         if scope := scope_by_id.get(row["place_id"]) or scope_by_key.get(row["place_key"]):
             groups[scope, row["kind"], row["key"]].append(row)
-    return [_build_entry(scope, ids_by_scope[scope], rows) for (scope, _, _), rows in groups.items()]
+    return [
+        _build_entry(scope, ids_by_scope[scope], rows) for (scope, _, _), rows in groups.items()
+    ]
 
 
 def find_entry(history: History, lesson_id: int, place_ids: Sequence[int] | None) -> Entry:
@@ -71,10 +73,14 @@ def make_not_found_error(lesson_id: int) -> NotFoundError:
 
 
 def save_decision(
-    db: sqlite3.Connection, entry: Entry, status: "LessonStatus", belief_id: int | None, now: datetime
+    db: sqlite3.Connection,
+    entry: Entry,
+    status: "LessonStatus",
+    belief_id: int | None,
+    now: datetime,
 ) -> None:
     """Call it in a transaction."""
-    place_keys = {place_id: make_key(place.key) for place_id, place in load_places(db).items()}
+    place_keys = {place_id: _make_place_key(place) for place_id, place in load_places(db).items()}
     sql = """UPDATE history_lessons SET status = ?, settled_at = ?, belief_id = ?, place_key = ?
         WHERE id = ?"""
     for row_id in entry.ids:
@@ -95,3 +101,8 @@ def _build_entry(scope: str, place_ids: list[int], rows: Sequence[sqlite3.Row]) 
         settled_at=clock.from_ms(decided["settled_at"]),
         belief_id=decided["belief_id"],
     )
+
+
+def _make_place_key(place: Place) -> int:
+    """Not from its mark, which changes when the repository gets an id or an origin."""
+    return make_key(place.folder, place.fingerprint)

@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
+from ghostpaw_codex._file_format import SCHEMA
 from ghostpaw_codex._history.file import find_history_file
 from ghostpaw_core.brief import format_item
 from ghostpaw_core.clients import Event
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.hooks import quiet
-from ghostpaw_core.hooks.context import HookContext
+from ghostpaw_core.hooks.context import HookContext, Hooks
 from ghostpaw_core.storage import fetch_value, in_json_list, json_list
 
 _BRIEF_HEADING = (
@@ -86,3 +87,11 @@ def _read_failure(event: Event) -> Failure:
     if not lines:
         return Failure(line, error, [])
     return Failure(line, error, [make_error_key(command.words[0], lines) for command in commands])
+
+
+HOOKS = Hooks(
+    SCHEMA,
+    brief=lambda db, max_chars, caller: "",
+    handlers={"failure": answer_failure},
+    prechecks={"failure": may_have_fix},
+)

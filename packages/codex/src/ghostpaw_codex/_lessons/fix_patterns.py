@@ -58,7 +58,9 @@ class FixPattern(NamedTuple):
         return self.has_cause(commands) and is_same_error(lines, self.usual_lines)
 
 
-def load_pattern(db: sqlite3.Connection, lesson_ids: Sequence[int], oldest_ms: int = clock.MS_RANGE[0]) -> FixPattern | None:
+def load_pattern(
+    db: sqlite3.Connection, lesson_ids: Sequence[int], oldest_ms: int = clock.MS_RANGE[0]
+) -> FixPattern | None:
     """None unless several conversations failed alike, and the change was seen to work.
 
     `oldest_ms` is for a reader that can't wait until expired turns are erased.

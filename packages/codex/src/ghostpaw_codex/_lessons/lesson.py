@@ -25,8 +25,9 @@ class Fix:
     """One case of a fix, and its counts. `guard` has the leading words for a belief's `before`.
 
     `failed_before` and `failed_since` count all such failures in history, around `acted_at`: when
-    the fix was accepted, or else first told. `told` counts the hook's answers with it, and `stopped`
-    the stops by its belief's guards. If it `works_again`, the failing command has since succeeded.
+    the fix was accepted, or else first told. `told` counts the hook's answers with it, and
+    `stopped` the stops by its belief's guards. If it `works_again`, the failing command has
+    succeeded since it last failed.
     """
 
     failed: str

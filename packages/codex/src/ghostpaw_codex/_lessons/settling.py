@@ -3,11 +3,13 @@
 import sqlite3
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 
 from ghostpaw_codex._changes.capture import remember
 from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim
+from ghostpaw_codex._entities.ties.new_ties import ProjectLookup
 from ghostpaw_codex._history.file import History, hold_writer_lock, open_history
-from ghostpaw_codex._history.places import find_place_ids
+from ghostpaw_codex._history.places import describe_folder, find_place_ids, load_places
 from ghostpaw_codex._history.project_changes import register_project
 from ghostpaw_codex._lessons.entries import Entry, find_entry, make_not_found_error, save_decision
 from ghostpaw_codex._lessons.lesson import Lesson
@@ -41,7 +43,7 @@ def accept_lesson(
         entry, lesson = _find_open_lesson(history, lesson_id, scope)
         lesson = replace(lesson, text=text or lesson.text)
         # The belief comes first: after a kill in between, accepting again finds it.
-        belief_id = _ensure_belief(history, lesson, now)
+        belief_id = _ensure_belief(history, entry, lesson, now)
         with atomic(history.db):
             save_decision(history.db, entry, "accepted", belief_id, now)
     return replace(lesson, status="accepted", settled_at=now, belief_id=belief_id)
@@ -74,11 +76,10 @@ def _find_open_lesson(history: History, lesson_id: int, scope: str | None) -> tu
     return entry, lesson
 
 
-def _ensure_belief(history: History, lesson: Lesson, now: datetime) -> int:
+def _ensure_belief(history: History, entry: Entry, lesson: Lesson, now: datetime) -> int:
     db = history.codex_db
-    with atomic(db):
-        register_project(db, lesson.scope)
-    if held_id := find_id_by_claim(db, lesson.text, lesson.scope):
+    scope = _register_scope(history, entry)
+    if held_id := find_id_by_claim(db, lesson.text, scope):
         return held_id
     quote = lesson.quotes[0]
     belief = remember(
@@ -87,8 +88,20 @@ def _ensure_belief(history: History, lesson: Lesson, now: datetime) -> int:
         source=lesson.source,
         category=lesson.category,
         provenance=f"turn {quote.turn_id} of conversation {quote.conversation}",
-        scope=lesson.scope,
+        scope=scope,
         private=True,
         now=now,
     )
     return belief.id
+
+
+def _register_scope(history: History, entry: Entry) -> str | None:
+    """History may be all that knows the project. Its folder, if still there, names it best."""
+    places = load_places(history.db)
+    for place in (places[place_id] for place_id in entry.place_ids):
+        folder = Path(place.folder)
+        if place.folder and folder.is_dir() and describe_folder(folder).key == place.key:
+            return ProjectLookup(history.codex_db).stored_scope(place.folder)
+    with atomic(history.codex_db):
+        register_project(history.codex_db, entry.scope)
+    return entry.scope

@@ -63,7 +63,7 @@ def has_cause(commands: Sequence[SimpleCommand], program: str, removed: str, add
 def _compare_commands(old: SimpleCommand, new: SimpleCommand, error: str) -> Change | None:
     removed = [token for token in _list_tokens(old) if token not in _list_tokens(new)]
     added = [token for token in _list_tokens(new) if token not in _list_tokens(old)]
-    kept = [word for word in old.words if word in new.words]
+    kept = [word for word in old.words if _is_respelled(word, new.words)]
     if _DESCRIBING_OPTIONS.intersection(added) or not (removed or added):
         return None
     if old.words[0] == new.words[0]:
