@@ -7,7 +7,11 @@ from ghostpaw_codex._changes import sharing
 from ghostpaw_codex._changes.write_result import Written, compare_after_write
 from ghostpaw_codex._entities.beliefs import log, metrics
 from ghostpaw_codex._entities.beliefs.belief import SOURCES, Belief
-from ghostpaw_codex._entities.beliefs.branches import clear_branches, record_branch
+from ghostpaw_codex._entities.beliefs.branches import (
+    clear_branches,
+    list_displaced_ids,
+    record_branch,
+)
 from ghostpaw_codex._entities.beliefs.lineage import end_belief, lineage_ids
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.beliefs.provenance import (
@@ -52,7 +56,9 @@ def confirm_belief(
     new_source = limits.choice(source or SOURCES[-1], "source", SOURCES)
     provenance = limits.optional_text(provenance, "provenance", limits.SENTENCE)
     with atomic(db):
-        belief = get_active_belief(db, belief_id, now)
+        belief = get_belief(db, belief_id, now)
+        if not belief.replaced_on_branch:
+            belief = get_active_belief(db, belief_id, now)
         update(
             db,
             "codex_beliefs",
@@ -82,7 +88,8 @@ def forget_belief(
     """Take a belief out of recall, optionally in favour of another active one. It is kept.
 
     Its pin passes to that successor. Unless their team had the pin, this makes the successor
-    private, as pinning does. Without a successor, the beliefs that it `would_replace` come back.
+    private, as pinning does. A successor from another branch now holds on the caller's too.
+    Without one, the beliefs that it replaced on an unmerged branch come back.
 
     Raises:
         NotFoundError: No belief has one of the ids.
@@ -97,9 +104,11 @@ def forget_belief(
             if successor.id == belief.id:
                 raise ConstraintError(f"Belief {belief.id} can't be its own successor.")
             pass_pin(db, belief, successor, now)
+            if successor.from_branch and not belief.from_branch:
+                record_branch(db, [successor.id], successor.scope, now)
         else:
-            for held in belief.would_replace:
-                _make_active(db, held.id, now)
+            for displaced_id in list_displaced_ids(db, belief.id):
+                _make_active(db, displaced_id, now)
         end_belief(db, belief.id, "forgotten", now, successor_id)
         return get_belief(db, belief.id, now)
 
