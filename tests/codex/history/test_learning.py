@@ -1,15 +1,14 @@
 import json
 import os
 import sys
-from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 from ghostpaw_codex import read, write
 from ghostpaw_codex._lessons.learning.repeats import RepeatCounter
 from tests.codex.history.support import Talk, stored_bytes
 from tests.core.projects.support import repository
+from tests.support import run_cli
 from tests.transcripts import GeminiChat
 
 RULE = {"claim": "We use pnpm, not npm", "turnId": 1, "quote": "use pnpm"}
@@ -134,7 +133,7 @@ def learn(chat, tmp_path, monkeypatch):
 
     def learn(answer, *flags):
         (folder / "answer").write_text(json.dumps(answer))
-        return run_learn(*flags)
+        return json.loads(run_cli("codex", "learn", "--with", "claude", "--json", *flags).stdout)
 
     return learn
 
@@ -155,7 +154,7 @@ def test_a_run_asks_first_and_a_failure_marks_nothing(db, learn, tmp_path):
 
 
 def test_a_verdict_ends_no_belief(model, db, learn):
-    for claim in ("We cache sessions in Redis", "Sessions are now cached with Memcached"):
+    for claim in ("Lint with flake8", "Lint with ruff"):
         write.remember(db, claim)
     assert read.list_near_pairs(db)
     answer = {"proposals": [], "verdicts": [{"pairId": 1, "verdict": "conflict"}]}

@@ -9,8 +9,9 @@ from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim
 from ghostpaw_codex._entities.guards.patterns import check_pattern
 from ghostpaw_codex._history.file import History
 from ghostpaw_codex._history.keys import make_key
+from ghostpaw_codex._history.lesson_tables import ensure_lesson_row
 from ghostpaw_codex._history.places import load_places, name_projects, places_parameter, visible_sql
-from ghostpaw_codex._lessons.entries import Entry, ensure_entry, load_entries
+from ghostpaw_codex._lessons.entries import Entry, load_entries
 from ghostpaw_codex._lessons.lesson import Evidence, Quote
 from ghostpaw_codex._schema.claim_keys import claim_key
 from ghostpaw_core import clock, limits
@@ -123,7 +124,7 @@ def _store_proposal(
     if entry and entry.status != "open":
         return Outcome("settled", entry.ids[0], reason=f"It was {entry.status}.")
 
-    row_id = ensure_entry(history.db, PROPOSAL_KIND, key, place_id)
+    row_id = ensure_lesson_row(history.db, PROPOSAL_KIND, key, place_id)
     lesson_ids = entry.ids if entry else (row_id,)
     sql = f"SELECT 1 FROM history_proposals WHERE lesson_id {in_json_list()}"
     is_known = fetch_row(history.db, sql, (json_list(lesson_ids),)) is not None

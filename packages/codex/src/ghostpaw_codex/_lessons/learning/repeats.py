@@ -29,8 +29,10 @@ class RepeatCounter:
                 self._prompts_by_word[word].append(words)
 
     def count(self, prompt: str) -> int:
-        """The prompts that are near this one, itself included."""
+        """The prompts that are near this one, itself included. One word asks for nothing."""
         words = _words_in(prompt)
+        if len(words) <= 1:
+            return 0
         # A near prompt lacks only so many of the words, so it has one of the rarest.
         most_missing = len(words) - ceil(_NEAR_SHARE * len(words))
         rarest_first = sorted(words, key=lambda word: len(self._prompts_by_word[word]))
