@@ -1,9 +1,11 @@
 """Asking a client's model one question, without tools or hooks. Hooks don't import this."""
 
 import json
+import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -28,6 +30,7 @@ class OneShot:
     """How one client is run. Each run has an empty folder of its own."""
 
     program: ClassVar[str]
+    variables: ClassVar[Mapping[str, str]] = {}
 
     def prepare_arguments(self, question: Question, folder: Path) -> list[str]:
         """Also writes into the folder what the arguments refer to."""
@@ -54,7 +57,7 @@ class OneShot:
 
     def ask(self, question: Question) -> object:
         """The model's answer, as JSON that may or may not follow the schema."""
-        with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX) as name:
+        with self._make_folder() as name:
             folder = Path(name).resolve()
             try:
                 process = self._run(question, folder)
@@ -69,12 +72,22 @@ class OneShot:
                 cause = self.read_failure(process.stdout, "")
                 raise self._build_error("gave no answer in JSON", cause) from None
 
+    def _make_folder(self) -> "tempfile.TemporaryDirectory[str]":
+        # A client reads settings in the folders above its own, and anyone can write to /tmp.
+        parent = Path.home() / ".cache"
+        try:
+            parent.mkdir(exist_ok=True)
+            return tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX, dir=parent)
+        except OSError as error:
+            raise self._build_error("has no folder to run in", str(error)) from None
+
     def _run(self, question: Question, folder: Path) -> "subprocess.CompletedProcess[str]":
         try:
             return subprocess.run(
                 [self.find_program(), *self.prepare_arguments(question, folder)],
                 input=format_input(question.data),
                 cwd=folder,
+                env={**os.environ, **self.variables},
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",

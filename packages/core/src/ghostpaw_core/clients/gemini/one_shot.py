@@ -8,10 +8,13 @@ from ghostpaw_core.clients._one_shot import FOLDER_PREFIX, OneShot, Question
 from ghostpaw_core.clients.gemini.transcripts import find_project_folder, list_storage_folders
 
 _SETTINGS = {"hooksConfig": {"enabled": False}, "tools": {"core": []}}
+# It ignores an untrusted folder's settings, and reads them before `--skip-trust` takes effect.
+_VARIABLES = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
 
 class GeminiOneShot(OneShot):
     program = "gemini"
+    variables = _VARIABLES
 
     def prepare_arguments(self, question: Question, folder: Path) -> list[str]:
         (folder / ".gemini").mkdir()
