@@ -54,6 +54,6 @@ async def test_with_no_model_and_no_network(mode, tmp_path, monkeypatch):
 async def test_an_embedded_server_offers_the_workflows_and_the_brief(tmp_path):
     async with Client(create_codex_mcp_server(db_path=tmp_path / "own.db")) as client:
         await call(client, "remember_belief", claim="Logs are JSON", source="observed")
-        assert len((await client.list_prompts()).prompts) == 17
+        assert len((await client.list_prompts()).prompts) == 18
         brief = await client.read_resource("ghostpaw://codex/brief")
         assert "Logs are JSON" in brief.contents[0].text

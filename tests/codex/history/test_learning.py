@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from ghostpaw_codex import read, write
+from ghostpaw_codex import read, skills, write
 from ghostpaw_codex._lessons.learning.repeats import RepeatCounter
 from tests.codex.history.support import Talk, stored_bytes
 from tests.core.projects.support import repository
-from tests.support import run_cli
+from tests.support import run_cli, shown_calls
 from tests.transcripts import GeminiChat
 
 RULE = {"claim": "We use pnpm, not npm", "turnId": 1, "quote": "use pnpm"}
@@ -49,6 +49,12 @@ def test_a_digest_starts_with_rejections_interruptions_and_repeats(chat, shop, t
     expected = ["never push", "add a cart", "not like that", "run the linter on it"]
     assert [turn["typed"] for turn in turns[:4]] == expected
     assert (len(turns), turns[3]["timesAsked"]) == (7, 3)
+
+
+def test_the_workflows_calls_succeed(chat, use):
+    for tool, given in shown_calls(skills.codex_skills["learn"]):
+        use(tool, **given)
+    assert use("review_codex", view="digest")["data"]["conversations"] == []
 
 
 def test_near_prompts_share_most_of_their_words():
@@ -96,10 +102,11 @@ def test_a_proposal_is_one_lesson_and_a_private_belief_once_accepted(db, chat, u
     (lesson,) = read.list_lessons(db)
     assert [quote.text for quote in lesson.quotes] == ["not npm", "use pnpm"]
     assert not read.list_beliefs(db)
-    write.accept_lesson(db, lesson.id)
+    (offer,) = use("revise_belief", action="accept_lesson", lessonId=lesson.id)["next"]
+    assert offer["suggestedInput"]["before"] == ["npm install"]
     (belief,) = read.list_beliefs(db)
     assert belief.private
-    assert chat.conversation in belief.provenance
+    assert chat.id in belief.provenance
     assert use("remember_belief", proposals=[RULE])["data"]["proposals"][0]["status"] == "held"
 
 
@@ -113,7 +120,7 @@ def test_a_dropped_proposal_stays_dropped(db, chat, use):
 def test_forgetting_erases_a_proposal(db, chat, use):
     use("remember_belief", proposals=[RULE | {"claim": "Zanzibar rule", "before": "quokka run"}])
     assert b"Zanzibar" in stored_bytes(db)
-    write.forget_conversation(db, chat.conversation)
+    write.forget_conversation(db, chat.id)
     assert not any(word in stored_bytes(db) for word in (b"Zanzibar", b"quokka", b"pnpm"))
     assert not read.list_lessons(db, scope="all")
 
@@ -153,7 +160,7 @@ def test_a_run_asks_first_and_a_failure_marks_nothing(db, learn, tmp_path):
     assert learn(answer, "--yes")["outcome"] == "no_op"
 
 
-def test_a_verdict_ends_no_belief(model, db, learn):
+def test_a_verdict_ends_no_belief(db, learn):
     for claim in ("Lint with flake8", "Lint with ruff"):
         write.remember(db, claim)
     assert read.list_near_pairs(db)

@@ -22,7 +22,8 @@ HELD = [
 ]
 
 
-@pytest.mark.parametrize("name", WORKFLOWS)
+# `learn` needs history, and is played among its tests.
+@pytest.mark.parametrize("name", sorted(WORKFLOWS.keys() - {"learn"}))
 def test_every_call_that_a_workflow_shows_succeeds(db, use, name):
     for claim, source, category in HELD:
         write.remember(db, claim, source=source, category=category, now=LONG_AGO)
@@ -32,8 +33,8 @@ def test_every_call_that_a_workflow_shows_succeeds(db, use, name):
         assert use(tool, **given, now="2030-01-15T09:00")["data"].get("total") != 0
 
 
-def test_the_seventeen_are_short_distinct_and_cover_every_tool():
-    assert len({WORKFLOWS.summary(name) for name in WORKFLOWS}) == 17
+def test_the_eighteen_are_short_distinct_and_cover_every_tool():
+    assert len({WORKFLOWS.summary(name) for name in WORKFLOWS}) == 18
     assert max(map(len, WORKFLOWS.values())) < 1500
     shown = {tool for text in WORKFLOWS.values() for tool, _ in shown_calls(text)}
     assert shown == {tool.name for tool in tools.codex_tools}

@@ -34,6 +34,8 @@ def _print_lesson(item: Json) -> None:
     console().print(plain_text(f"  {', '.join(facts)}"))
     if "fix" in item:
         console().print(plain_text(f"  {_describe_counts(item['fix'])}"))
+    if "suggestedGuard" in item:
+        console().print(plain_text(f"  suggests a guard before `{item['suggestedGuard']}`"))
     for quote in item["quotes"]:
         line = f"  {_format_day(quote['at'])}, turn {quote['turnId']}: {one_line(quote['text'])}"
         console().print(plain_text(line, "dim"))

@@ -1,5 +1,6 @@
 """The tables of history's file. Times are milliseconds, and a `key` is from `keys.make_key`."""
 
+from ghostpaw_codex._history.learning_tables import LEARNING_TABLES
 from ghostpaw_codex._history.lesson_tables import LESSON_TABLES
 from ghostpaw_core.embeddings.vector_table import VectorTable
 from ghostpaw_core.storage import FullText, Schema
@@ -122,6 +123,7 @@ CREATE TABLE history_met_repositories (
 );
 CREATE TABLE history_forgotten (key INTEGER PRIMARY KEY);
 {LESSON_TABLES}
+{LEARNING_TABLES}
 {TURN_INDEX.ddl}
 {COMMAND_INDEX.ddl}
 {TURN_VECTORS.ddl}

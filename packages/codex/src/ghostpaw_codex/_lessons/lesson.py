@@ -48,6 +48,7 @@ class Lesson:
 
     `count` is the number of conversations that show it, from `first_at` to `last_at`. `quotes` has
     a few of them, the latest first. `source` and `category` are those that its belief gets.
+    A proposal may have a `suggested_guard`: the leading words for that belief's `before`.
     """
 
     id: int
@@ -64,6 +65,7 @@ class Lesson:
     settled_at: datetime | None
     belief_id: int | None
     fix: Fix | None = None
+    suggested_guard: str | None = None
 
 
 class Evidence(NamedTuple):
@@ -74,3 +76,4 @@ class Evidence(NamedTuple):
     source: Source
     category: Category
     fix: Fix | None = None
+    suggested_guard: str | None = None

@@ -83,6 +83,8 @@ def build_lesson(history: History, entry: Entry) -> Lesson | None:
     quotes = sorted(evidence.quotes, key=lambda quote: quote.at)
     latest_quotes = {quote.conversation: quote for quote in quotes}
     shown_quotes = sorted(latest_quotes.values(), key=lambda quote: quote.at, reverse=True)
+    if len(latest_quotes) < _MOST_QUOTES:
+        shown_quotes += [quote for quote in reversed(quotes) if quote not in shown_quotes]
     return Lesson(
         id=entry.ids[0],
         kind=entry.kind,
@@ -98,4 +100,5 @@ def build_lesson(history: History, entry: Entry) -> Lesson | None:
         settled_at=entry.settled_at,
         belief_id=entry.belief_id,
         fix=evidence.fix,
+        suggested_guard=evidence.suggested_guard,
     )

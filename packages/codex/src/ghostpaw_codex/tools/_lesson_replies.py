@@ -31,6 +31,8 @@ def build_accepted_reply(db: sqlite3.Connection, lesson: Lesson, now: datetime) 
     steps = []
     if lesson.fix and lesson.fix.guard and not guards_of(db, [belief.id]):
         steps.append(_offer_guard(belief.id, lesson.fix.guard, lesson.fix.worked))
+    if lesson.suggested_guard and not guards_of(db, [belief.id]):
+        steps.append(_offer_guard(belief.id, lesson.suggested_guard))
     return success(
         f"Accepted lesson {lesson.id} as belief {belief.id}.",
         {"belief": full_row(belief), "turnId": lesson.quotes[0].turn_id},
@@ -43,7 +45,7 @@ def build_dropped_reply(lesson: Lesson) -> Envelope:
     return success(f"Dropped lesson {lesson.id} for good.", entities=[ref("lesson", lesson.id)])
 
 
-def _offer_guard(belief_id: int, pattern: str, working_line: str) -> Json:
+def _offer_guard(belief_id: int, pattern: str, working_line: str = "") -> Json:
     message = f"If the user wants it, a guard stops `{pattern}` once in each conversation."
     if matches_any(pattern, list_simple_commands(working_line)):
         message += " That includes the form that works."
@@ -65,6 +67,7 @@ def _lesson_row(lesson: Lesson) -> Json:
         "quotes": [
             {"turnId": quote.turn_id, "at": quote.at, "text": quote.text} for quote in lesson.quotes
         ],
+        "suggestedGuard": lesson.suggested_guard,
         "fix": lesson.fix and _fix_row(lesson.fix),
     }
 

@@ -12,6 +12,7 @@ from ghostpaw_codex._entities.beliefs.belief import SOURCES, Belief, Category
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.pairs.relations import Neighbour
 from ghostpaw_codex.tools._guard_rows import show_written_guards
+from ghostpaw_codex.tools._learning import Proposal, take_proposals
 from ghostpaw_codex.tools._near_questions import ask_about_near_beliefs
 from ghostpaw_codex.tools._rows import belief_ref
 from ghostpaw_codex.tools._write_replies import (
@@ -22,6 +23,7 @@ from ghostpaw_codex.tools._write_replies import (
     write_warnings,
 )
 from ghostpaw_core import limits
+from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_core.text import format_count
@@ -80,6 +82,7 @@ tool = Tool(
 def remember(
     db: sqlite3.Connection,
     now: datetime,
+    caller: Caller,
     *,
     claim: Annotated[Sentence | None, "One statement that stands alone"] = None,
     source: Annotated[
@@ -100,7 +103,13 @@ def remember(
     beliefs: Annotated[
         list[Entry] | None, "Up to 1000, instead of claim. The other fields are their defaults"
     ] = None,
+    proposals: Annotated[list[Proposal] | None, "Lessons from a digest"] = None,
+    digest: Sentence | None = None,
 ) -> Envelope:
+    if digest or proposals:
+        if claim or beliefs:
+            raise limits.invalid_field("proposals", "and digest go in a call of their own")
+        return take_proposals(db, now, caller, proposals or [], digest, scope)
     if claim and beliefs is not None:
         template = "can't go with {other}; give one or the other"
         problem = Message("claim_and_batch", template, other=FieldName("beliefs"))

@@ -13,6 +13,7 @@ from ghostpaw_codex._entities.pairs.conflicts import Conflict
 from ghostpaw_codex._entities.pairs.near_pairs import NearPair
 from ghostpaw_codex._entities.pairs.settlement import is_own_pin_against_shared
 from ghostpaw_codex._views.review.flags import FlaggedBelief
+from ghostpaw_codex.tools._learning import give_digest
 from ghostpaw_codex.tools._near_questions import both_hold_step, replacement_step
 from ghostpaw_codex.tools._rows import (
     MENTION_CHARS,
@@ -45,7 +46,8 @@ tool = Tool(
     "review_codex",
     description="Survey the memory. flags: beliefs to check now. status: counts. log: events. "
     "trends: growth, churn, calibration. beliefs: newest first, with filters. conflicts: pairs to "
-    "settle. pairs: very near ones to judge. lessons: what history suggests keeping.",
+    "settle. pairs: very near ones to judge. lessons: what history suggests keeping. digest: "
+    "unread turns to learn from.",
     when_to_use="Use for upkeep, or to list a period's beliefs.",
     when_not_to_use="For a question, use search_codex.",
     side_effects="none",
@@ -200,6 +202,13 @@ def lessons(
 
     found = list_lessons_for_agent(db, None if include_history else "open", scope, caller, now)
     return build_lessons_reply(page_of(found, limit, cursor), scope)
+
+
+@tool.action("digest")
+def digest(
+    db: sqlite3.Connection, now: datetime, caller: Caller, *, scope: Scope | None = None
+) -> Envelope:
+    return give_digest(db, now, caller, scope)
 
 
 def _pending_warnings(db: sqlite3.Connection) -> list[Json]:

@@ -132,7 +132,11 @@ def _read_items(answer: object, name: str, types: dict[str, type]) -> list[dict[
 
 
 def _apply_verdicts(
-    db: sqlite3.Connection, scope: str, pairs: Sequence[NearPair], items: Sequence[dict[str, Any]], tally: Tally
+    db: sqlite3.Connection,
+    scope: str,
+    pairs: Sequence[NearPair],
+    items: Sequence[dict[str, Any]],
+    tally: Tally,
 ) -> None:
     """No belief ends: a conflict is only marked, for the user to settle."""
     verdicts = {item["pairId"]: item["verdict"] for item in items}

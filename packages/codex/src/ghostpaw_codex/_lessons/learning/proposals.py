@@ -83,7 +83,8 @@ def load_proposal_evidence(history: History, entry: Entry) -> Evidence | None:
     source: Literal["explicit", "distilled"] = "distilled"
     if any(row["is_typed"] for row in rows):
         source = "explicit"
-    return Evidence(rows[0]["claim"], quotes, source, rows[0]["category"])
+    guard = next((row["guard"] for row in rows if row["guard"]), None)
+    return Evidence(rows[0]["claim"], quotes, source, rows[0]["category"], suggested_guard=guard)
 
 
 def _load_turn(db: sqlite3.Connection, place_ids: Sequence[int], turn_id: object) -> sqlite3.Row:
