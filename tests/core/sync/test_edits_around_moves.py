@@ -243,3 +243,23 @@ def test_an_occurrence_does_not_get_what_was_left_behind(make_machines, publishe
     assert desktop.spawn_occurrence(1).tags == ("early",)
     sync_everywhere(laptop, desktop)
     assert "SHOP" not in published("blog")
+
+
+def test_a_removed_tag_stays_behind_however_often_its_quest_moves(tmp_path, published):
+    ann, bob = (Copy("questlog", tmp_path / f"{name}/file.db") for name in ("ann", "bob"))
+    ann.add_place("blog", str(tmp_path / "places/blog"), scope="blog")
+    for copy in (ann, bob):
+        copy.add_place("shop", str(tmp_path / "places/shop"), scope="shop")
+    ann.create_quest("Ship", scope="shop", tags=["old", "kept"])
+    ann.tag_quest(1, ["globex"])
+    ann.untag_quest(1, ["globex"])
+    for project in ("shop", "blog", "shop", "blog", "shop"):
+        ann.move_to_project("quest", 1, project)
+        if project == "blog":
+            ann.untag_quest(1, ["old"])
+        for copy in (ann, bob, ann, bob):
+            copy.package.sync(copy.db)
+        assert "globex" not in published("blog")
+    assert bob.get_quest_detail(1, include_deleted=True).tags == ("kept",)
+    for copy in (ann, bob):
+        copy.db.close()

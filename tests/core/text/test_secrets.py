@@ -36,6 +36,7 @@ SECRETS = [
     ("user\tpassword\tdomain\nana\t-\tlocal\nbo\t{}\tlocal", "hunter2"),
     ("Host\tdb1\nPassword\t{}\nUser\tana", "swordfish"),
     ("Service\tAPI key\nmaps\t{}", RANDOM),
+    ("url, username, password\nhttps://example.org, ana, {}", "hunter2"),
     ("url,username,password\nhttps://example.org,ana,{}", "hunter2"),
     ('name,note,password\nana,"a, ""b""",{}', "hunter2"),
     ('name,note,password\nana,"a, b",-\nbo,c,{}', "hunter2"),

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from typing import NamedTuple
 
 from ghostpaw_core.merge.entries import STAMPS_PER_MS, Entry
@@ -105,15 +105,25 @@ def _without_earlier_tags(entries: list[Entry], departures: Mapping[int, int]) -
         if not entry.exists and not entry.layout.text_columns.keys().isdisjoint(entry.layout.key):
             record = _record_of(entry, entries_by_uid)
             left_at = departures.get(record.uid or 0, -1)
-            arrived_at = max(move_stamps(record), default=0)
-            if arrived_at:
-                # The move itself may remove a link, and a millisecond's stamps are in no order.
-                arrived_at += STAMPS_PER_MS
-            stamps = entry.edits.get(PRESENCE, ())
-            if stamps and all(left_at < stamp < arrived_at for stamp in stamps):
+            if _existed_only_elsewhere(entry.edits.get(PRESENCE, ()), move_stamps(record), left_at):
                 continue
         kept.append(entry)
     return kept
+
+
+def _existed_only_elsewhere(stamps: Collection[int], moves: Collection[int], left_at: int) -> bool:
+    """Whether a link came and went outside its record's present and previous stay in a project.
+
+    `left_at` is the stamp that ended the previous stay, or -1.
+    """
+    if not stamps or not moves:
+        return False
+    # The move itself may remove a link, and a millisecond's stamps are in no order.
+    arrived_at = max(moves) + STAMPS_PER_MS
+    if all(left_at < stamp < arrived_at for stamp in stamps):
+        return True
+    earlier_moves = [move for move in moves if move < left_at]
+    return bool(earlier_moves) and max(stamps) < max(earlier_moves) + STAMPS_PER_MS
 
 
 def _remove_earlier_history(entries: list[Entry]) -> None:

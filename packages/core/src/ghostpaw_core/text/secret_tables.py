@@ -14,8 +14,8 @@ _VALUE_CELL = r"""(?x)\s*+ (?P<emphasis>\*{1,3}|_{1,2}|)
     (?P=emphasis) (?(quote) .* | (?:\ \(.*)? \s*+ )"""
 # An import makes a row into one line with its headers: "Setting: Password; Value: SECRET".
 _FLATTENED_CELL = r"(?<=: )[^;]+"
-# A column's name. With a space before it, it is more likely an item in a list of arguments.
-_HEADER_CELL = r'"?[^\W\d][\w ()/.-]{0,60}"?'
+# A column's name, as in "Password (old)". A call's first and last arguments have only one bracket.
+_HEADER_CELL = r'"?[^\W\d][\w /.-]{0,60}(?:\([\w /.-]{1,30}\))?"?'
 _MAX_LABEL_CHARS = 60
 
 
@@ -56,7 +56,7 @@ def _find_in_separated_values(
             continue
         if is_first_row:
             header_labels = {}
-            if all(re.fullmatch(_HEADER_CELL, cell[0]) for cell in cells):
+            if _is_header(cells, row[0]):
                 header_labels = _labels_by_column(cells, label_pattern)
         elif header_labels:
             yield from _find_in_row(cells, {}, header_labels)
@@ -64,6 +64,13 @@ def _find_in_separated_values(
         is_header = is_first_row and bool(header_labels) and len(cells) > 2
         if separator == "\t" and not is_header:
             yield from _find_in_row(cells, _labels_by_column(cells, label_pattern), {})
+
+
+def _is_header(cells: list[re.Match[str]], row: str) -> bool:
+    """With spaces after its separators, it may be a list of arguments, which has an indent."""
+    if row.startswith(" "):
+        return False
+    return all(re.fullmatch(_HEADER_CELL, cell[0].removeprefix(" ")) for cell in cells)
 
 
 def _find_in_flattened_rows(text: str, label_pattern: str) -> Iterator[LabelledCell]:
