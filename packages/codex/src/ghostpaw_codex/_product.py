@@ -15,6 +15,7 @@ Codex is your memory across sessions: beliefs, each one claim with a source and 
 - `remember_belief` takes one claim that stands alone, with the source that it really has. Add
   `cues` for when it matters ("adding a dependency"), and `files` for the code that it is about.
   Write dates, not "tomorrow". Store no secrets, and nothing that matters only to the task at hand.
+- Give a rule about a shell command its `before` ("npm install"), so that it stops that command.
 - `pin` a rule that the user wants in every session. Pins and preferences are `private`: `share` one
   with the team only if the user asks.
 - When a held belief proves true or wrong, `revise_belief` it (`confirm`, `correct`). When a
