@@ -9,7 +9,7 @@ import pytest
 
 import ghostpaw_codex
 from ghostpaw_codex import InvalidInputError, read, write
-from ghostpaw_codex._guard_hook import HOOKS
+from ghostpaw_codex._hooks import HOOKS
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.clients import load_client, read_event
 from ghostpaw_core.hooks.answers import answer_call, answer_event

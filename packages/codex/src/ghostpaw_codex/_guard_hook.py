@@ -20,7 +20,7 @@ _DENIED_ONCE = (
     "Codex guard: nothing in this command line was run. If it is still right despite the belief "
     "below, send it again and it will go through."
 )
-_QUESTION = "Codex guard: run this command despite the belief below?"
+_QUESTION = "Codex guard: this command needs the user's consent, because of the belief below."
 _DENIED_ALWAYS = (
     "Codex guard: nothing in this command line was run. It needs the user's consent each time, and "
     "this client can't ask for that, so don't send it again. Tell the user, who can run it "

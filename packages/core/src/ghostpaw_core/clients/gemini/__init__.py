@@ -66,7 +66,9 @@ class GeminiCli(SetupClient):
     path_fields = ("file_path", "absolute_path", "path")
     reply_fields = (*SetupClient.reply_fields, "prompt_response")
     shell_tools = ("run_shell_command",)
-    can_ask = True
+    # It takes an undocumented "ask", but then waits for ever if it has no terminal. That would
+    # also turn a denial by the user's own policy into a question.
+    can_ask = False
     wrapper_tags = ("hook_context",)
     prompt_tags = ("hook_context", "session_context")
     prompt_additions = (_ATTACHED_FILES, _BACKGROUND_NEWS)
@@ -90,11 +92,7 @@ class GeminiCli(SetupClient):
         return json.dumps({"hookSpecificOutput": {"additionalContext": text}})
 
     def format_objection(self, objection: Objection) -> str:
-        reply = {"decision": objection.action, "reason": objection.reason}
-        if objection.action == "ask":
-            # Its question shows only this field.
-            reply["systemMessage"] = objection.reason
-        return json.dumps(reply)
+        return json.dumps({"decision": objection.action, "reason": objection.reason})
 
     def read_instructions(self, workplace: Workplace) -> Instructions:
         user_settings = self.settings_files(None).servers
