@@ -8,7 +8,13 @@ from ghostpaw_codex import read, write
 from ghostpaw_codex._changes import sharing
 from ghostpaw_codex._changes.drafts import Details, drop_none_values
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
+from ghostpaw_codex._entities.beliefs.branches import list_displaced_ids
 from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex.tools._branch_notes import (
+    assumed_source_warning,
+    forgetting_warnings,
+    would_pass_for_users_word,
+)
 from ghostpaw_codex.tools._guard_rows import show_written_guards
 from ghostpaw_codex.tools._rows import RIVALS_SHOWN, belief_ref, format_differences, full_row
 from ghostpaw_codex.tools._write_replies import (
@@ -119,7 +125,12 @@ def correct(
         question = Message("correction_missing", "What is true instead?")
         raise ClarificationError(question, missing=["claim"])
     reply = WriteReply(db)
+    is_source_assumed = not source and would_pass_for_users_word(db, belief_id, claim, now)
+    if is_source_assumed:
+        details["source"] = "observed"
     written = write.correct_and_compare(db, belief_id, claim, now=now, **details)
+    if is_source_assumed:
+        reply.warnings.append(assumed_source_warning(written.belief))
     reply.warnings += privacy_warnings(db, [written.belief])
     show_written_guards(db, reply, written.belief.id)
     summary = f"Corrected belief {belief_id}; its successor is {written.belief.id}."
@@ -167,7 +178,10 @@ def forget(
         belief: Belief = read.get_belief_detail(db, belief_id, now=now)
         was_pinned = belief.pinned
         if belief.is_active or belief.superseded_by != successor_id:
+            displaced_ids = list_displaced_ids(db, belief_id)
             belief = write.forget_belief(db, belief_id, successor_id=successor_id, now=now)
+            if successor_id is None:
+                reply.warnings += forgetting_warnings(db, belief, displaced_ids)
     pin_note = ""
     if reply.has_changed and successor_id:
         successor = read.get_belief_detail(db, successor_id)

@@ -71,6 +71,10 @@ def find_absent_work(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, Ab
     return absent
 
 
+def is_unmerged(db: sqlite3.Connection, belief_id: int) -> bool:
+    return bool(_find_missing_branches(db, [belief_id], on_main=True))
+
+
 def list_displaced_ids(db: sqlite3.Connection, belief_id: int) -> list[int]:
     """The beliefs that this one replaced on a branch that no main branch has merged."""
     branch = _find_missing_branches(db, [belief_id], on_main=True).get(belief_id)
