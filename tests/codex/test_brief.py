@@ -94,3 +94,14 @@ brief.render_brief(db, 4000)
 print(*{'numpy', 'pydantic', 'typer'} & sys.modules.keys())"""
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert not result.stdout.strip()
+
+
+def test_pairs_are_worded_only_for_beliefs_that_may_get_room(db):
+    claims = [f"The billing service stores its invoices for tenant{index}" for index in range(150)]
+    categories = ("fact", "procedure", "preference", "capability", "custom") * 30
+    entries = zip(claims, categories, strict=True)
+    write.remember_many(db, [{"claim": claim, "category": kind} for claim, kind in entries])
+    statements = []
+    db.set_trace_callback(statements.append)
+    assert len(lines(db, 1000)) > 5
+    assert len(statements) < 200

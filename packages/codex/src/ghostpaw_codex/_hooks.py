@@ -2,15 +2,13 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ghostpaw_codex._brief import format_belief_line, format_belief_notes, render_brief
+from ghostpaw_codex._brief import render_brief
 from ghostpaw_codex._database import PROJECTS, SCHEMA, describe_stale_sync
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs, list_pinned
-from ghostpaw_codex._entities.pairs.conflicts import rivals_of
-from ghostpaw_codex._entities.ties.file_checks import find_doubtful_ids
 from ghostpaw_codex._guard_hook import check_command, may_be_guarded
 from ghostpaw_codex._history.background import start_update_process
 from ghostpaw_codex._history.offer import claim_offer
@@ -21,10 +19,10 @@ from ghostpaw_codex._lessons.fix_hooks import (
     list_brief_fixes,
     may_have_fix,
 )
+from ghostpaw_codex._views.recall.belief_lines import format_belief_line
 from ghostpaw_codex._views.recall.for_file import list_file_beliefs
+from ghostpaw_codex._views.recall.hook_lines import keys_in_brief, lines_by_key
 from ghostpaw_codex._views.recall.loaded_lines import find_loaded_beliefs
-from ghostpaw_codex._views.recall.open_pairs import find_open_pairs
-from ghostpaw_codex._views.recall.pair_lines import format_pair_line, ids_in_line
 from ghostpaw_core.brief import DEFAULT_CHARS, with_notes
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.hooks.context import (
@@ -35,7 +33,7 @@ from ghostpaw_core.hooks.context import (
 )
 from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.checkout import checkout_of
-from ghostpaw_core.storage import fetch_rows, fetch_value, file_of, in_json_list, json_list, uids
+from ghostpaw_core.storage import fetch_value, file_of
 from ghostpaw_core.text import clip
 
 _REMEMBER = "Codex: if this is meant to last, keep it with remember_belief."
@@ -48,8 +46,6 @@ _MOST_MATCHES = 8
 _MOST_PER_FILE = 5
 _MOST_FOR_ALL_FILES = 20
 _TRIAL_LINE_CHARS = 90
-# A belief whose line in the brief was cut shorter than this may be given again.
-_ENOUGH_LINE_CHARS = 300
 
 
 def _render_whole_brief(db: sqlite3.Connection, max_chars: int, caller: Caller) -> str:
@@ -77,36 +73,12 @@ def _render_brief_with_notes(
     return with_notes(lambda room: render_brief(db, room, loaded=loaded), notes, max_chars)
 
 
-def _keys_in_brief(context: HookContext, brief: str) -> Iterable[str]:
-    """The keys of the beliefs and pairs in the brief, which the hooks needn't repeat."""
-    given = []
-    for line in brief.splitlines():
-        is_cut_short = line.endswith("…") and len(line) <= _ENOUGH_LINE_CHARS
-        if line.startswith("- [") and not is_cut_short:
-            given.append(ids_in_line(line))
-    keys = _journal_keys(context.db, (belief_id for ids in given for belief_id in ids))
-    return [_line_key(keys, ids) for ids in given]
-
-
-def _line_key(keys: Mapping[int, str], ids: Iterable[int]) -> str:
-    """A pair has a key of its own, as it is news even if one of its beliefs has been told."""
-    return "+".join(keys.get(belief_id, "") for belief_id in ids)
-
-
-def _journal_keys(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, str]:
-    """Beliefs with the same claim share a key: the first id that had it. So no text is kept."""
-    sql = f"""SELECT id, (SELECT min(id) FROM codex_beliefs WHERE claim_key = b.claim_key)
-        FROM codex_beliefs b WHERE id {in_json_list()}"""
-    rows = fetch_rows(db, sql, (json_list(ids),))
-    return {belief_id: str(first_id) for belief_id, first_id in rows}
-
-
 def _on_prompt(context: HookContext) -> str:
     from ghostpaw_core.hooks.prompts import read_prompt, remind_of_lesson
 
     reading = read_prompt(context.event.prompt)
     beliefs = _find_relevant_beliefs(context, reading.sentences, reading.failure_lines)
-    lines = _lines_by_key(context, beliefs)
+    lines = lines_by_key(context, beliefs)
     reminder = remind_of_lesson(context, reading, _REMEMBER)
     room = MOST_CHARS - len(reminder) - 1
     listing = context.list_untold("Codex: beliefs that may bear on this.", lines, chars=room)
@@ -175,7 +147,7 @@ def _on_file(context: HookContext) -> str:
     allowance = min(len(file_slots), len(conversation_slots))
     if not allowance:
         return ""
-    lines = _lines_by_key(context, _drop_loaded_and_left(context, beliefs))
+    lines = lines_by_key(context, _drop_loaded_and_left(context, beliefs))
     heading = "Codex: beliefs about this file."
     text = context.list_untold(heading, lines, items=allowance, more=_MORE)
     told_count = text.count("\n- ")
@@ -193,7 +165,7 @@ def _on_subagent(context: HookContext) -> str:
     pinned = list_pinned(context.db, limit=_MOST_BELIEFS_READ, now=context.now)
     return context.list_untold(
         "Codex: the pinned beliefs.",
-        _lines_by_key(context, _drop_loaded_and_left(context, pinned)),
+        lines_by_key(context, _drop_loaded_and_left(context, pinned)),
         items=_MOST_BELIEFS_READ,
         chars=DEFAULT_CHARS,
         more=_MORE,
@@ -224,50 +196,11 @@ def _drop_loaded_and_left(context: HookContext, beliefs: Sequence[Belief]) -> li
     return [belief for belief in beliefs if not (belief.id in loaded or belief.has_left_file)]
 
 
-def _lines_by_key(context: HookContext, beliefs: Sequence[Belief]) -> dict[str, str]:
-    if not beliefs:
-        return {}
-    db = context.db
-    ids = [belief.id for belief in beliefs]
-    pairs_by_id = find_open_pairs(db, ids, context.now)
-    for pairs in pairs_by_id.values():
-        ids += [belief_id for pair in pairs for belief_id in pair.ids]
-    changed = find_doubtful_ids(db, ids)
-    authors = uids.authors_of(db, "belief", ids)
-    rivals = rivals_of(db, ids, scope.resolve_for_reading(db, None), context.now)
-    keys = _journal_keys(db, ids)
-    loaded = find_loaded_beliefs(db, context.event) if pairs_by_id else {}
-
-    def format_notes(belief: Belief) -> str:
-        rival_ids = rivals.get(belief.id, ())
-        return format_belief_notes(db, belief, changed, authors, rival_ids, is_dated=True)
-
-    lines: dict[str, str] = {}
-    # These come last, so that one belief's second pair can't crowd out another belief.
-    further_lines: dict[str, str] = {}
-    for belief in beliefs:
-        # Another process may have erased it meanwhile.
-        if belief.id not in keys:
-            continue
-        needs_own_line = True
-        for index, pair in enumerate(pairs_by_id.get(belief.id, ())):
-            pair_line = format_pair_line(pair, format_notes, loaded)
-            if index == 0:
-                lines.setdefault(_line_key(keys, pair.ids), pair_line.text)
-                needs_own_line = not pair_line.is_whole
-            else:
-                further_lines.setdefault(_line_key(keys, pair.ids), pair_line.text)
-        if needs_own_line:
-            line = format_belief_line(db, belief, changed, authors, rivals.get(belief.id, ()))
-            lines.setdefault(keys[belief.id], line)
-    return lines | further_lines
-
-
 HOOKS = Hooks(
     SCHEMA,
     _render_whole_brief,
     brief_for_client=_render_brief_for_client,
-    keys_in_brief=_keys_in_brief,
+    keys_in_brief=keys_in_brief,
     handlers={
         "prompt": _on_prompt,
         "file": _on_file,
