@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from datetime import datetime
 
+from rich.padding import Padding
+from rich.text import Text
+
 from ghostpaw_core import clock
 from ghostpaw_core.cli.terminal import console, plain_text
-from ghostpaw_core.text import format_count, one_line
+from ghostpaw_core.text import format_count, one_line, printable
 from ghostpaw_core.tools import Envelope
 from ghostpaw_core.tools.envelope import Json
 
@@ -31,15 +34,19 @@ def _print_lesson(item: Json) -> None:
     elif "status" in item:
         facts.append(item["status"])
     console().print(plain_text(f"[{item['id']}] {one_line(item['text'])}", "bold"))
-    console().print(plain_text(f"  {', '.join(facts)}"))
+    _print_indented(", ".join(facts))
     if "fix" in item:
-        console().print(plain_text(f"  {_describe_counts(item['fix'])}"))
+        _print_indented(_describe_counts(item["fix"]))
     if "suggestedGuard" in item:
-        console().print(plain_text(f"  suggests a guard before `{item['suggestedGuard']}`"))
+        _print_indented(f"suggests a guard before `{item['suggestedGuard']}`")
     for quote in item["quotes"]:
-        line = f"  {_format_day(quote['at'])}, turn {quote['turnId']}: {one_line(quote['text'])}"
-        console().print(plain_text(line, "dim"))
+        line = f"{_format_day(quote['at'])}, turn {quote['turnId']}: {one_line(quote['text'])}"
+        _print_indented(line, "dim")
     console().print()
+
+
+def _print_indented(line: str, style: str = "") -> None:
+    console().print(Padding.indent(plain_text(line, style), 2))
 
 
 def _describe_counts(fix: Json) -> str:
@@ -58,7 +65,7 @@ def _print_accepted(envelope: Envelope) -> None:
     console().print(plain_text(data["belief"]["claim"]))
     for step in envelope.get("next", ()):
         console().print(plain_text(step["message"].replace("the user wants", "you want")))
-        console().print(plain_text(f"  {data['guardCommand']}"), soft_wrap=True)
+        console().print(Text(printable(data["guardCommand"])), soft_wrap=True)
 
 
 def _format_day(time: str) -> str:

@@ -38,6 +38,8 @@ CREATE TABLE history_retries (
     lesson_id INTEGER NOT NULL,
     error_key INTEGER NOT NULL,
     has_worked INTEGER NOT NULL,
+    -- As JSON: the levelled error, and the words of the command in the line that was changed.
+    error_lines TEXT NOT NULL,
     words TEXT NOT NULL,
     removed TEXT NOT NULL,
     added TEXT NOT NULL

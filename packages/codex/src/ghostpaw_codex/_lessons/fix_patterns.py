@@ -31,6 +31,7 @@ class Case(NamedTuple):
     retried: str
     has_worked: bool
     words: list[str]
+    removed: str
     error_lines: list[str]
 
 
@@ -155,7 +156,8 @@ def _build_case(row: sqlite3.Row) -> Case:
         retried=row["retried"],
         has_worked=bool(row["has_worked"]),
         words=json.loads(row["words"]),
-        error_lines=level_error(row["error"], list_simple_commands(row["command"])),
+        removed=row["removed"],
+        error_lines=json.loads(row["error_lines"]),
     )
 
 

@@ -77,10 +77,11 @@ def _load_fixes(
 ) -> list[tuple[Entry, FixPattern]]:
     """Those that aren't dropped, from where history is on. The most conversations come first."""
     wanted_ids = set(lesson_ids)
-    place_ids = find_place_ids(history, None)
-    if place_ids is None or scopes.match_scope(history.codex_db, None).scope == scopes.GLOBAL:
-        # A reader without a project sees every project, but mustn't be told their fixes.
-        place_ids = find_place_ids(history, folder or ".") or []
+    project = None
+    if scopes.match_scope(history.codex_db, None).scope in (scopes.ALL, scopes.GLOBAL):
+        # A reader without a project may see every project, but mustn't be told their fixes.
+        project = folder or "."
+    place_ids = find_place_ids(history, project) or []
     coverage = Coverage(history, now)
     places = load_places(history.db)
     on_ids = [place_id for place_id in place_ids if coverage.includes(places[place_id])]

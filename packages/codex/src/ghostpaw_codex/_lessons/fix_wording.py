@@ -19,7 +19,8 @@ def describe_rule(pattern: FixPattern) -> str:
     """The claim for a belief. It has no count, which would go out of date."""
     example = pattern.example
     return (
-        f'{_quote_line(example.failed)} fails here with "{summarize_error(example)}"; '
+        f"A command like {_quote_line(example.failed)} fails here "
+        f'with "{summarize_error(example)}"; '
         f"{_quote_line(example.retried)} works."
     )
 
@@ -33,11 +34,13 @@ def describe_case(case: Case) -> str:
 
 
 def summarize_error(case: Case) -> str:
-    """Its start, and of a longer one its end too, where a traceback has the cause."""
+    """Of a long one the start. Unless that names the cause, also the end, as a traceback needs."""
     lines = [one_line(line) for line in case.error.splitlines() if line.strip()]
     whole = " ".join(lines)
     if len(whole) <= _ERROR_CHARS or len(lines) == 1 or case.error.endswith("…"):
         return clip(whole, _ERROR_CHARS)
+    if case.removed and case.removed in lines[0]:
+        return clip(lines[0], _ERROR_CHARS)
     first = clip(lines[0], _ERROR_CHARS * 2 // 3).removesuffix("…")
     return f"{first} … {clip(lines[-1], _ERROR_CHARS - len(first))}"
 

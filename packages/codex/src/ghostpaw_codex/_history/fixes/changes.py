@@ -30,7 +30,6 @@ def find_change(
     failed: Sequence[SimpleCommand], retried: Sequence[SimpleCommand], error: str
 ) -> Change | None:
     """The first change from one line's commands to another's, if that is a new try of the same."""
-    dropped_words = 0
     for old_index, old in enumerate(failed):
         if old in retried:
             continue
@@ -38,14 +37,13 @@ def find_change(
             if new in failed:
                 continue
             change = _compare_commands(old, new, error)
-            # Two lines that only end alike, as in `| head -40` and `| head -60`, are unrelated.
-            if change and dropped_words <= 2 * max(change.kept_words, 1):
+            # Lines that share only a small part, such as a `| head` at their end, are unrelated.
+            if change and _count_dropped_words(failed, retried, old) <= 2 * change.kept_words:
                 has_new_ending = len(retried) - new_index > len(failed) - old_index
                 return change._replace(has_new_ending=has_new_ending)
         if any(_is_blamed(word, error) for word in old.words):
             # The command that failed was given up, so what follows it explains nothing.
             return None
-        dropped_words += len(old.words)
     return _find_added_step(failed, retried)
 
 
@@ -58,6 +56,15 @@ def has_cause(commands: Sequence[SimpleCommand], program: str, removed: str, add
         command.words[0] == program and (not removed or removed in _list_tokens(command))
         for command in commands
     )
+
+
+def _count_dropped_words(
+    failed: Sequence[SimpleCommand], retried: Sequence[SimpleCommand], changed: SimpleCommand
+) -> int:
+    """The words of the failed line's other commands that the new line has nowhere."""
+    new_words = {word for command in retried for word in command.words}
+    others = [command for command in failed if command != changed]
+    return sum(word not in new_words for command in others for word in command.words)
 
 
 def _compare_commands(old: SimpleCommand, new: SimpleCommand, error: str) -> Change | None:

@@ -95,6 +95,7 @@ def _notice_failure(
         lesson_id=ensure_lesson_row(db, "fix", lesson_key, place_id),
         error_key=error_key,
         has_worked=retry.has_worked,
+        error_lines=json_list(lines),
         words=json_list(change.failed.words),
         removed=change.removed,
         added=change.added,
