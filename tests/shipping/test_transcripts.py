@@ -13,6 +13,8 @@ from tests.shipping.support import run
 from tests.support import ROOT
 
 _BLOCK = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# Only a busy machine shows these lines.
+_PROGRESS = re.compile(r"^[A-Z]\w+ing: \d+ of \d+\n", re.MULTILINE)
 _COMMAND = re.compile(r"^(laptop)?\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
 AGENTS_MD = "# Rules\n\n- Use pnpm, not npm.\n- Deploys go out on Tuesdays.\n"
 
@@ -73,6 +75,6 @@ def test_the_tutorial_prints_what_it_shows(tmp_path, model):
     ]
     assert parts
     for machine, command, expected in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        shown = tidy(machines[machine].type(command))
+        shown = _PROGRESS.sub("", tidy(machines[machine].type(command)))
         pattern = ".*".join(map(re.escape, tidy(expected).split("…")))
         assert re.fullmatch(pattern, shown, re.DOTALL), f"$ {command}\n{shown}"

@@ -6,15 +6,15 @@ from datetime import UTC, datetime
 
 import pytest
 
-from ghostpaw_codex import import_file, read, write
+from ghostpaw_codex import connect, export, import_file, read, write
 from ghostpaw_codex._brief import render_brief
 from ghostpaw_codex._entities.statements.file_reading import read_statements
 from ghostpaw_codex.tools import get_codex_tool_by_name
-from tests.codex.formats.support import claims, held, records
+from tests.codex.formats.support import claims, held, load, records
 from tests.core.hooks.support import printed
 from tests.core.sync.support import Copy
 from tests.pages import fetch
-from tests.support import serving
+from tests.support import exported, run_cli, serving
 
 LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
 OLD = (
@@ -109,6 +109,78 @@ def test_search_and_inspect_show_the_present_wording(db, file):
     inspected = call(db, "inspect_codex_item", beliefId=1)["belief"]
     assert (inspected["claim"], inspected["importedAs"]) == (found["claim"], claims(db)[0])
     assert call(db, "search_codex", query="sign tags")["items"][0]["leftItsFile"]
+
+
+def test_an_edited_line_is_found_by_its_new_words(db, file):
+    file.write_text(OLD.replace("Deploy with helm on Tuesdays", "Roll out with argocd"))
+    assert [each.current_claim for each in read.recall(db, "argocd")] == [
+        "Deploys — Roll out with argocd"
+    ]
+    assert not read.recall(db, "argocd", as_of=datetime.now(UTC))
+    asked = printed("codex", "prompt", file.parent, "--client", "gemini", prompt="roll out argocd")
+    assert "Roll out with argocd" in asked
+
+
+def test_the_log_and_the_correction_form_have_the_present_wording(db, file):
+    file.write_text(NEW)
+    fridays = "Deploys — Deploy with helm on Fridays"
+    assert read.list_log(db, belief_id=1)[0].claim == fridays
+    with serving("codex") as address:
+        assert f"{fridays}</textarea>" in fetch(address, "/beliefs/1")[1]
+    assert write.correct_belief(db, 1, fridays, category="custom").id == 1
+    assert write.correct_belief(db, 1, category="fact").reads_now == fridays
+
+
+def test_the_old_wording_holds_again_once_somebody_states_it(db, file):
+    file.write_text(NEW)
+    for claim in ("Deploys — Deploy with helm on Tuesdays", "Deploys — Sign tags"):
+        call(db, "remember_belief", claim=claim, source="explicit")
+        assert any(claim.removeprefix("Deploys — ") in line for line in given(db))
+
+
+def test_a_markdown_export_has_the_present_wording_and_loses_nothing(db, file):
+    file.write_text(NEW)
+    text = exported(export, db, format="markdown")
+    assert ("Fridays" in text, "Tuesdays" in text) == (True, False)
+    assert "### No longer in their files\n\n- Deploys — Sign tags <!--" in text
+    before = {(each.current_claim, each.category) for each in held(db)}
+    with closing(connect(":memory:")) as other:
+        load(other, text)
+        assert {(each.claim, each.category) for each in held(other)} == before
+    # As the shell leaves it for `export > AGENTS.md`.
+    file.write_text("")
+    assert "No longer" not in exported(export, db, format="markdown")
+
+
+def test_a_rule_follows_its_files_patterns_and_keeps_them_when_corrected(db, file):
+    rule = file.with_name("api.md")
+    rule.write_text("---\npaths: api/**\n---\n- Validate with zod\n")
+    import_file(db, rule)
+    rule.write_text("---\npaths: web/**\n---\n- Validate with zod\n")
+    assert [len(read.list_file_beliefs(db, path)) for path in ("api/a.ts", "web/a.ts")] == [0, 1]
+    corrected = write.correct_belief(db, 5, "Validate with valibot")
+    assert corrected.claim == "For files `web/**` — Validate with valibot"
+    assert [each.id for each in read.list_file_beliefs(db, "web/a.ts")] == [corrected.id]
+    assert write.correct_belief(db, 6, "Validate", files=[]).claim == "Validate"
+
+
+def test_an_earlier_releases_pieces_of_a_note_hand_over_their_pin(db, file):
+    note = file.with_name("note.md")
+    body = "Never mock it.\n\nWhy: a mocked test once hid a badly broken migration.\n"
+    note.write_text(body)
+    import_file(db, note)
+    with db:
+        db.execute("UPDATE codex_ties SET marks = substr(marks, 1, 8) WHERE path = 'note.md'")
+    write.pin_belief(db, 5)
+    note.write_text(f"---\nname: db\ndescription: Use a real database\ntype: project\n---\n{body}")
+    assert import_file(db, note, update=True).updated == {"corrected": 2}
+    assert [each.id for each in read.list_pinned(db)] == [7]
+
+
+@pytest.mark.parametrize("command", [["review", "beliefs"], ["review", "flags"], ["show", "3"]])
+def test_the_commands_mark_a_line_that_left(db, file, command):
+    file.write_text(NEW)
+    assert run_cli("codex", *command).stdout.count("left its file") == 1
 
 
 def test_the_pages_show_the_present_wording(db, file):

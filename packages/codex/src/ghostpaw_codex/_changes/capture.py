@@ -13,6 +13,7 @@ from ghostpaw_codex._entities.beliefs.belief import Belief, Category
 from ghostpaw_codex._entities.beliefs.branches import clear_branches, record_branch
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim, get_belief, get_beliefs
+from ghostpaw_codex._entities.ties.file_checks import release_outdated_lines
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core import clock, limits
@@ -178,6 +179,8 @@ def _add_to_existing_beliefs(
     """Give each belief the links of the draft that repeats its claim, and its branch."""
     for belief_id, draft in repeats:
         belief = get_belief(db, belief_id, now)
+        if belief.reads_now or belief.has_left_file:
+            release_outdated_lines(db, belief_id, belief.claim, belief.scope)
         if draft.is_private and _must_become_private(belief, draft):
             sharing.unshare_belief(db, belief_id, now=now)
         if draft.source == "explicit":

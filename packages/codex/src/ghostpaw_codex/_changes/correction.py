@@ -19,8 +19,10 @@ from ghostpaw_codex._entities.beliefs.queries import (
     get_belief,
 )
 from ghostpaw_codex._entities.guards.writing import draft_guards, inherit_guards
+from ghostpaw_codex._entities.statements.file_patterns import LABEL_START, find_label
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup, inherit_ties
 from ghostpaw_codex._schema import VECTORS
+from ghostpaw_codex._schema.claim_context import BEFORE_LINE
 from ghostpaw_codex._schema.personal_files import names_personal_file
 from ghostpaw_core import clock, limits
 from ghostpaw_core.embeddings import get_embedder
@@ -92,9 +94,20 @@ def correct_and_compare(
         InvalidStateError: It was forgotten or superseded.
     """
     now = clock.now(now)
+    old = get_active_belief(db, belief_id, now)
     if claim is None:
-        claim = get_active_belief(db, belief_id, now).claim
+        claim = old.current_claim
+    elif details.get("files") is None:
+        claim = _keep_file_patterns(old, limits.text(claim, "claim", limits.SENTENCE))
     return replace_claim(db, belief_id, {**details, "claim": claim}, now)
+
+
+def _keep_file_patterns(old: Belief, claim: str) -> str:
+    """A rule for some files mustn't turn into one for all by being reworded."""
+    label = find_label(old.current_claim, old.provenance)
+    if not label or claim.startswith(LABEL_START):
+        return claim
+    return label + BEFORE_LINE + claim
 
 
 def replace_claim(
@@ -117,7 +130,7 @@ def replace_claim(
             result_id = held_id
             draft = _prepare_held_successor(db, old, get_belief(db, held_id, now), fields, now)
         # Whitespace doesn't count, because a form sends its line ends as CR LF.
-        elif claim.split() == old.claim.split():
+        elif claim.split() == old.current_claim.split():
             result_id = old.id
             if not edit_details(db, old, draft, fields, now):
                 return Written(old, new=False)

@@ -66,14 +66,19 @@ def _print_beliefs(envelope: Envelope) -> None:
     _print_list(envelope, map(_belief_cells, envelope["data"]["items"]))
     if maybe := envelope["data"].get("maybe"):
         console().print(Text("\nMaybe", "bold"))
-        _print_grid(
-            (_id_cell(item), plain_text(item["claim"]) + _note(item["date"])) for item in maybe
-        )
+        _print_grid(_cells_with_note(item, _note(item["date"])) for item in maybe)
+
+
+def _cells_with_note(belief: Json, note: Text) -> Sequence[RenderableType]:
+    line = plain_text(belief["claim"]) + note
+    if "leftItsFile" in belief:
+        line += Text(" · ") + _state_text(belief)
+    return _id_cell(belief), line
 
 
 def _print_flags(envelope: Envelope) -> None:
     rows = (
-        (_id_cell(item), plain_text(item["claim"]) + _note(_describe_flags(item), "yellow"))
+        _cells_with_note(item, _note(_describe_flags(item), "yellow"))
         for item in envelope["data"]["items"]
     )
     _print_list(envelope, rows)
@@ -254,6 +259,8 @@ def _describe_branch(belief: Json) -> str:
 def _state_text(belief: Json) -> Text:
     if "supersededBy" in belief:
         return Text(f"superseded by #{belief['supersededBy']}", "magenta")
+    if "leftItsFile" in belief:
+        return Text("left its file", "magenta")
     state = belief.get("status") or belief["strength"]
     return Text(state, _COLOURS.get(state, "magenta"))
 

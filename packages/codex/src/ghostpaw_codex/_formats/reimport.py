@@ -18,7 +18,7 @@ from ghostpaw_codex._entities.ties.file_checks import check_tied_files
 from ghostpaw_codex._entities.ties.project_files import VERSION_SIGN
 from ghostpaw_codex._entities.ties.tie import Tie, add_ties
 from ghostpaw_codex._formats.other_checkouts import OtherCheckouts
-from ghostpaw_codex._schema.claim_context import split_claim
+from ghostpaw_codex._schema.claim_context import BEFORE_LINE, split_claim
 from ghostpaw_codex._schema.personal_files import is_personal_file
 from ghostpaw_codex._schema.untied_imports import find_untied_imports
 from ghostpaw_core import clock
@@ -173,7 +173,7 @@ def _find_rewordings(
     file_lines: Mapping[str, FileLine],
     import_times: Mapping[str, int],
 ) -> dict[int, int]:
-    """By the id of a removed belief, the newer line that is most like it. No line is used twice."""
+    """By the id of a removed belief, the newer line that is most like it."""
     old_claims = {
         belief_id: split_claim(belief["claim"], belief["provenance"])
         for belief_id, belief in removed.items()
@@ -187,4 +187,12 @@ def _find_rewordings(
         # A line that is as old as the belief stood beside it, so it isn't its replacement.
         return bool(imported_at[line] > removed[belief_id]["created_at"])
 
-    return pair_edits(old_claims, present, is_newer)
+    line_by_id = pair_edits(old_claims, present, is_newer)
+    if len(file_lines) == 1:
+        # An earlier release made several beliefs of a memory note, which is now one.
+        [note] = file_lines.values()
+        for belief_id, belief in removed.items():
+            own_words = belief["claim"].rpartition(BEFORE_LINE)[2]
+            if belief["is_of_older_release"] and claim_key(own_words) in claim_key(note.claim):
+                line_by_id[belief_id] = note.number
+    return line_by_id

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from ghostpaw_codex._entities.beliefs.queries import get_belief
+from ghostpaw_codex._entities.ties.live_lines import read_live_lines
 from ghostpaw_core import clock
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
@@ -85,7 +86,8 @@ def list_log(
     rows = fetch_page(
         db, "e.*, b.claim", source, params, order_by=order, limit=limit, offset=offset
     )
-    return rows.map(_entry_from_row)
+    new_wordings = read_live_lines(db, (row["belief_id"] for row in rows)).new_wordings
+    return rows.map(lambda row: _entry_from_row(row, new_wordings.get(row["belief_id"])))
 
 
 def add_event(
@@ -118,12 +120,12 @@ def last_status_event(db: sqlite3.Connection, belief_id: int) -> EventType | Non
     return event
 
 
-def _entry_from_row(row: sqlite3.Row) -> LogEntry:
+def _entry_from_row(row: sqlite3.Row, reads_now: str | None) -> LogEntry:
     return LogEntry(
         id=row["id"],
         type=row["action"],
         at=clock.from_ms(row["happened_at"]),
         belief_id=row["belief_id"],
         other_id=row["other_id"],
-        claim=row["claim"],
+        claim=reads_now or row["claim"],
     )

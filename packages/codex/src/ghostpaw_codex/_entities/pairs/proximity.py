@@ -95,11 +95,13 @@ def visible_neighbours(
     dismissed = {frozenset(pair) for pair in pairs}
     reader_scope = scopes.resolve_for_reading(db, scope)
     near_ids = {near.id for neighbours in neighbours_by_id.values() for near in neighbours}
-    outdated_ids = read_live_lines(db, near_ids).outdated_ids
+    live = read_live_lines(db, near_ids)
+    outdated_ids = live.outdated_ids
+    new_wordings = live.new_wordings
     visible: dict[int, list[Neighbour]] = {}
     for subject in subjects:
         visible[subject.id] = [
-            neighbour
+            neighbour._replace(claim=new_wordings.get(neighbour.id, neighbour.claim))
             for neighbour in neighbours_by_id.get(subject.id, ())
             if _is_visible(neighbour, subject.scope, reader_scope)
             and neighbour.id not in outdated_ids

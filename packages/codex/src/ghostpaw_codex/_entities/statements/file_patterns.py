@@ -72,16 +72,21 @@ def format_label(patterns: Sequence[str]) -> str:
     return LABEL_START + "`, `".join(patterns) + "`"
 
 
-def applies_to_file(claim: str, provenance: str | None, path: str) -> bool:
-    """Whether the claim's patterns match a path from the project's top, as in `.gitignore`."""
+def find_label(claim: str, provenance: str | None) -> str:
+    """The claim's "For files …", which is empty if it holds for all."""
     label = re.match(_LABEL, claim)
     if not label:
-        return False
+        return ""
     if " … " in claim and provenance:
         # A claim has a long label without its middle.
         label = re.search(_LABEL, provenance) or label
+    return label[0]
+
+
+def applies_to_file(claim: str, provenance: str | None, path: str) -> bool:
+    """Whether the claim's patterns match a path from the project's top, as in `.gitignore`."""
     is_match = False
-    for index, pattern in enumerate(re.findall(_QUOTED_PATTERN, label[0])):
+    for index, pattern in enumerate(re.findall(_QUOTED_PATTERN, find_label(claim, provenance))):
         is_exception = pattern.startswith("!")
         if _matches(pattern.removeprefix("!"), path):
             is_match = not is_exception

@@ -38,6 +38,18 @@ def refresh_ties(db: sqlite3.Connection, belief_id: int, claim: str, scope: str 
     add_ties(db, ((belief_id, tie_to_file(path, claim, project)) for path in paths), renew=True)
 
 
+def release_outdated_lines(
+    db: sqlite3.Connection, belief_id: int, claim: str, scope: str | None
+) -> None:
+    """Somebody has stated the claim again, so it holds although its file says otherwise."""
+    live = read_live_lines(db, [belief_id])
+    if belief_id not in live.outdated_ids:
+        return
+    project = scopes.working_folder(db, scope)
+    ties = [tie_to_file(line.path, claim, project) for line in live.by_id[belief_id]]
+    add_ties(db, ((belief_id, tie) for tie in ties), renew=True)
+
+
 def find_changed_files(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, list[str]]:
     """For those of the beliefs that have any, the files that no longer bear them out."""
     return check_tied_files(

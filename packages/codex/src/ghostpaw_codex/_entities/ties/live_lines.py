@@ -58,6 +58,15 @@ class LiveLines(NamedTuple):
         return self.ids_in("intact", "edited")
 
     @property
+    def new_wordings(self) -> dict[int, str]:
+        """By id, how the lines read now that differ from their beliefs' claims."""
+        return {
+            belief_id: lines[0].statement.claim
+            for belief_id, lines in self.by_id.items()
+            if lines[0].statement
+        }
+
+    @property
     def outdated_ids(self) -> set[int]:
         """The beliefs whose stored wording doesn't hold here, so that their pairs don't either."""
         return set(self.ids_in("edited", "left"))
@@ -68,8 +77,11 @@ def read_live_lines(db: sqlite3.Connection, ids: Iterable[int]) -> LiveLines:
 
 
 def read_visible_lines(db: sqlite3.Connection, scope: str | None = None) -> LiveLines:
-    params = {"scope": scopes.resolve_for_reading(db, scope)}
-    return read_live_lines_where(db, scopes.visible_sql("b.scope"), params)
+    return read_lines_in_scope(db, scopes.resolve_for_reading(db, scope))
+
+
+def read_lines_in_scope(db: sqlite3.Connection, stored_scope: str | None) -> LiveLines:
+    return read_live_lines_where(db, scopes.visible_sql("b.scope"), {"scope": stored_scope})
 
 
 def read_live_lines_where(

@@ -6,6 +6,7 @@ Each line ends in a comment with the rest of its belief, which renderers hide.
 import json
 import sqlite3
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from ghostpaw_codex._changes.drafts import is_private_by_default
@@ -13,7 +14,10 @@ from ghostpaw_codex._entities.beliefs.belief import Belief, Category
 from ghostpaw_codex._entities.beliefs.cues import cues_of
 from ghostpaw_codex._entities.beliefs.queries import list_beliefs
 from ghostpaw_codex._entities.guards.guard import guards_of
+from ghostpaw_codex._entities.ties.project_files import locate_file, read_contents
+from ghostpaw_codex._entities.ties.tie import ties_of
 from ghostpaw_codex._schema.missing_headings import add_missing_headings
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.text import one_line
 
 _HEADINGS: dict[Category, str] = {
@@ -23,19 +27,39 @@ _HEADINGS: dict[Category, str] = {
     "capability": "Capabilities",
     "custom": "Custom",
 }
+_LEFT_HEADING = "No longer in their files"
 
 
 def write_markdown(db: sqlite3.Connection, scope: str | None, now: datetime) -> Iterator[str]:
-    """The active beliefs in scope, by category and oldest first."""
+    """The active beliefs in scope, by category and oldest first. Lines read as they do now."""
     from ghostpaw_core.transfer.markdown import escape_markdown
 
     yield "# Memory\n"
     for category, heading in _HEADINGS.items():
-        beliefs = list_beliefs(db, category=category, scope=scope, now=now)
-        if beliefs:
-            yield f"\n## {heading}\n\n"
-        for belief in reversed(beliefs):
-            yield f"- {escape_markdown(belief.claim)} {_export_comment(db, belief)}\n"
+        held = []
+        left = []
+        for belief in reversed(list_beliefs(db, category=category, scope=scope, now=now)):
+            if belief.has_left_file and not _is_file_emptied(db, belief):
+                left.append(belief)
+            else:
+                held.append(replace(belief, claim=belief.current_claim))
+        if held or left:
+            yield f"\n## {heading}\n"
+        for opening, beliefs in (("\n", held), (f"\n### {_LEFT_HEADING}\n\n", left)):
+            if beliefs:
+                yield opening
+            for belief in beliefs:
+                yield f"- {escape_markdown(belief.claim)} {_export_comment(db, belief)}\n"
+
+
+def _is_file_emptied(db: sqlite3.Connection, belief: Belief) -> bool:
+    """With `export > MEMORY.md`, the shell has just emptied the file that the line came from."""
+    project = scopes.working_folder(db, belief.scope)
+    for tie in ties_of(db, [belief.id]):
+        file = locate_file(tie.path, project)
+        if file and (contents := read_contents(file)) and contents.text == "":
+            return True
+    return False
 
 
 def _guard_fields(db: sqlite3.Connection, belief: Belief) -> dict[str, object]:

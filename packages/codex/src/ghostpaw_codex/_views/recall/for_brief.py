@@ -63,7 +63,7 @@ def _drop_repeated_claims(page: Page[Belief], claim_keys: set[str]) -> Page[Beli
     """Keep the beliefs whose claim isn't among `claim_keys`, and add theirs to those."""
     beliefs = []
     for belief in page:
-        key = claim_key(belief.claim)
+        key = claim_key(belief.current_claim)
         if key not in claim_keys:
             claim_keys.add(key)
             beliefs.append(belief)

@@ -8,6 +8,7 @@ from pathlib import Path
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import ACTIVE_SQL, STRONGEST_FIRST, page_of_beliefs
 from ghostpaw_codex._entities.statements.file_patterns import LABEL_START, applies_to_file
+from ghostpaw_codex._entities.ties.live_lines import read_lines_in_scope
 from ghostpaw_codex._entities.ties.project_files import is_outside_project, stored_path
 from ghostpaw_codex._entities.ties.tie import covering_paths
 from ghostpaw_core import limits
@@ -50,12 +51,16 @@ def list_file_beliefs(
 
 
 def _find_matching_rules(db: sqlite3.Connection, file: Path, scope: str | None) -> list[int]:
-    """The beliefs whose patterns match the file."""
+    """The beliefs whose patterns match the file. An imported rule has those of its file here."""
     sql = f"""SELECT id, claim, provenance FROM codex_beliefs INDEXED BY codex_beliefs_by_key
         WHERE claim_key BETWEEN :start AND :start || char(1114111)
             AND ended_at IS NULL AND {scopes.visible_sql()}"""
     rows = fetch_rows(db, sql, {"start": LABEL_START.casefold(), "scope": scope})
-    if not rows:
+    rules = {belief_id: (claim, provenance) for belief_id, claim, provenance in rows}
+    for belief_id, [line, *_] in read_lines_in_scope(db, scope).by_id.items():
+        if line.statement:
+            rules[belief_id] = (line.statement.claim, " > ".join(line.statement.headings))
+    if not rules:
         return []
     top = scopes.working_folder(db, scope) or Path.cwd()
     if checkout := checkout_of(top):
@@ -63,4 +68,4 @@ def _find_matching_rules(db: sqlite3.Connection, file: Path, scope: str | None) 
     path = stored_path(top / file, top)
     if is_outside_project(path):
         return []
-    return [row["id"] for row in rows if applies_to_file(row["claim"], row["provenance"], path)]
+    return [belief_id for belief_id, rule in rules.items() if applies_to_file(*rule, path)]

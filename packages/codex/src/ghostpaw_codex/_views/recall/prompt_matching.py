@@ -15,7 +15,9 @@ import numpy as np
 from ghostpaw_codex._entities.beliefs.id_arrays import Mask, ids_where, top_positions
 from ghostpaw_codex._entities.beliefs.thresholds import thresholds_of
 from ghostpaw_codex._entities.pairs.comparison_queue import compare_queued_briefly
+from ghostpaw_codex._entities.ties.live_lines import read_visible_lines
 from ghostpaw_codex._schema import VECTORS
+from ghostpaw_codex._views.recall.edited_lines import EditedLines
 from ghostpaw_codex._views.recall.lookups import (
     embed_in_background,
     has_any_cues,
@@ -123,9 +125,11 @@ def match_prompt(
         return []
     has_cues = has_any_cues(db)
     queries = {term.fts_query for passage in passages for term in passage.terms}
-    holders = {
-        query: visible & index.mask(match_claims_and_cues(db, query, has_cues)) for query in queries
-    }
+    edited = EditedLines(db, embedder, read_visible_lines(db).new_wordings)
+    holders = {}
+    for query, edited_ids in edited.match(queries).items():
+        ids = np.append(match_claims_and_cues(db, query, has_cues), edited_ids)
+        holders[query] = visible & index.mask(ids)
     rarities = {query: _rarity(mask, belief_count) for query, mask in holders.items()}
     imported = index.mask(ids_where(db, _IS_IMPORTED_SQL, {}))
     baseline = thresholds_of(embedder).baseline
@@ -136,6 +140,7 @@ def match_prompt(
         cosines = index.similarities(embedding.vector)
         if has_cues:
             raise_cosines_by_cues(db, embedder, embedding, index, cosines)
+        edited.raise_cosines(embedding, index, cosines)
         nearness = (cosines - baseline) / (1 - baseline)
         scores = _score_passage(passage, nearness, holders, rarities)
         scores[imported] -= _IMPORTED_DISCOUNT

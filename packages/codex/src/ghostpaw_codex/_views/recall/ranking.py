@@ -8,6 +8,7 @@ A belief's cues are more texts of it, and the best of its texts counts.
 
 import math
 import sqlite3
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from ghostpaw_codex._entities.beliefs.word_lookup import (
     terms_of,
 )
 from ghostpaw_codex._schema import CUE_VECTORS, VECTORS
+from ghostpaw_codex._views.recall.edited_lines import EditedLines
 from ghostpaw_codex._views.recall.lookups import (
     embed_in_background,
     has_any_cues,
@@ -61,7 +63,13 @@ class Ranking:
     for each word of the question, which says which beliefs have it.
     """
 
-    def __init__(self, db: sqlite3.Connection, embedder: Embedder, query: str) -> None:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        embedder: Embedder,
+        query: str,
+        new_wordings: Mapping[int, str] | None = None,
+    ) -> None:
         self._db = db
         self._embedder = embedder
         self._baseline = thresholds_of(embedder).baseline
@@ -71,8 +79,12 @@ class Ranking:
         self._terms = terms_of(query)
         vector_index = VECTORS.index(db, embedder)
         self._has_cues = has_any_cues(db)
+        self._edited = EditedLines(db, embedder, new_wordings or {})
+        queries = [term.fts_query for term in self._terms]
+        edited_ids = self._edited.match(queries)
         ids_by_term = [
-            match_claims_and_cues(db, term.fts_query, self._has_cues) for term in self._terms
+            np.append(match_claims_and_cues(db, query, self._has_cues), edited_ids[query])
+            for query in queries
         ]
         self._index = _with_unembedded_ids(vector_index, ids_by_term)
         self.ids: Ids = self._index.ids
@@ -91,6 +103,7 @@ class Ranking:
         self.cosine[: len(vector_index.ids)] = vector_index.similarities(self._question.vector)
         if self._has_cues:
             raise_cosines_by_cues(db, embedder, self._question, self._index, self.cosine)
+        self._edited.raise_cosines(self._question, self._index, self.cosine)
         self._affinity = self._above_baseline(self.cosine)
         self._first_scores = self.relevance + self._typo_bonus()
 
@@ -193,9 +206,11 @@ class Ranking:
         return chance
 
     def _load_texts(self, ids: list[int]) -> dict[int, list[PackedEmbedding]]:
-        """The embeddings of each belief's claim and cues."""
+        """The embeddings of each belief's claim, its cues and its edited line."""
         claims = VECTORS.load(self._db, self._embedder, ids, seconds=_EMBEDDING_SECONDS)
         texts = {belief_id: [claim] for belief_id, claim in claims.items()}
+        for belief_id in texts.keys() & self._edited.embeddings.keys():
+            texts[belief_id].append(self._edited.embeddings[belief_id])
         if self._has_cues:
             sql = f"SELECT id, belief_id FROM codex_cues WHERE belief_id {in_json_list()}"
             cue_rows = fetch_rows(self._db, sql, (json_list(texts),))

@@ -10,7 +10,7 @@ import numpy as np
 from ghostpaw_codex._entities.beliefs import log, metrics
 from ghostpaw_codex._entities.beliefs.id_arrays import Ids, Mask, ids_where
 from ghostpaw_codex._entities.beliefs.queries import FILTERS_SQL, PERIOD_SQL, latest_version_ids
-from ghostpaw_codex._entities.ties.live_lines import read_live_lines
+from ghostpaw_codex._entities.ties.live_lines import read_lines_in_scope, read_live_lines
 from ghostpaw_codex._views.recall.ranking import Ranking
 from ghostpaw_core import clock
 from ghostpaw_core.embeddings import get_embedder
@@ -44,7 +44,7 @@ class SearchHit(NamedTuple):
 
 class SearchRequest(NamedTuple):
     query: str
-    filters: Mapping[str, object]
+    filters: Mapping[str, Any]
     as_of: int | None
     include_history: bool
     min_score: float
@@ -68,7 +68,10 @@ def select_hits(
     db: sqlite3.Connection, request: SearchRequest, limit: int | None, offset: int
 ) -> tuple[Page[SearchHit], list[SearchHit]]:
     """One window of the matches, best first; and if they are few, the next nearest beliefs."""
-    ranking = Ranking(db, get_embedder(), request.query)
+    new_wordings = {}
+    if request.as_of is None:
+        new_wordings = read_lines_in_scope(db, request.filters["scope"]).new_wordings
+    ranking = Ranking(db, get_embedder(), request.query, new_wordings)
     eligible, superseded = _eligible_masks(db, ranking, request)
     shortlist = ranking.shortlist(eligible, _SHORTLIST)
     superseded_shortlist = ranking.shortlist(superseded, _SUPERSEDED_SHORTLIST)
