@@ -38,7 +38,7 @@ def find_change(
                 continue
             change = _compare_commands(old, new, error)
             # Lines that share only a small part, such as a `| head` at their end, are unrelated.
-            if change and _count_dropped_words(failed, retried, old) <= 2 * change.kept_words:
+            if change and _count_dropped_words(failed, retried, old) <= change.kept_words + 1:
                 has_new_ending = len(retried) - new_index > len(failed) - old_index
                 return change._replace(has_new_ending=has_new_ending)
         if any(_is_blamed(word, error) for word in old.words):
