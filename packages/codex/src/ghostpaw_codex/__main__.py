@@ -7,7 +7,7 @@ def main() -> None:
     launch(
         "ghostpaw_codex._cli",
         "ghostpaw_codex._hooks",
-        command="ghostpaw_codex._guard_hook",
+        command="ghostpaw_codex._lessons.guard_hook",
         failure="ghostpaw_codex._lessons.fix_hooks",
     )
 

@@ -9,7 +9,6 @@ from ghostpaw_codex._brief import render_brief
 from ghostpaw_codex._database import PROJECTS, SCHEMA, describe_stale_sync
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs, list_pinned
-from ghostpaw_codex._guard_hook import check_command, may_be_guarded
 from ghostpaw_codex._history.background import start_update_process
 from ghostpaw_codex._history.offer import claim_offer
 from ghostpaw_codex._history.recap_hooks import add_recap, render_recap_for_prompt
@@ -19,6 +18,7 @@ from ghostpaw_codex._lessons.fix_hooks import (
     list_brief_fixes,
     may_have_fix,
 )
+from ghostpaw_codex._lessons.guard_hook import check_command, may_be_guarded
 from ghostpaw_codex._views.recall.belief_lines import format_belief_line
 from ghostpaw_codex._views.recall.for_file import list_file_beliefs
 from ghostpaw_codex._views.recall.hook_lines import keys_in_brief, lines_by_key
