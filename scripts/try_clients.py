@@ -9,17 +9,15 @@ with your settings for uv. This is no part of the gate.
 
 import argparse
 import json
-import os
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
 
+from client_sandbox import Checks, Sandbox, open_sandbox, report_checks
 from ghostpaw_codex import NewBelief, connect, write
-from scripted_model import ScriptedModel, Turn, scripted_model
+from scripted_model import Turn
 from workspace import PRODUCTS, ROOT
 
 PINNED = "Never push to main"
@@ -39,83 +37,22 @@ RULES = {
     "billing/{own}": "Refunds above 500 euros need a second approver",
     "team.md": "Thumbnails are cached for a week",
 }
-_INHERITED_VARIABLES = ("PATH", "LANG", "SSL_", "UV_", "HF_", "GHOSTPAW_MODEL")
-
-# What each check looks for, and whether it passed.
-Checks = Iterator[tuple[str, bool]]
 
 
-class Sandbox:
-    """A user with a repository, a second worktree of it, and some records."""
-
-    def __init__(self, folder: Path, programs: Path, model: ScriptedModel) -> None:
-        self.home = folder / "home"
-        self.app = folder / "app"
-        self.worktree = folder / "second"
-        self.model = model
-        self.env = {
-            name: text for name, text in os.environ.items() if name.startswith(_INHERITED_VARIABLES)
-        }
-        self.env |= {
-            "HOME": str(self.home),
-            "PATH": os.pathsep.join([str(programs), os.environ["PATH"]]),
-            "HF_HOME": os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface")),
-            "UV_CACHE_DIR": subprocess.check_output(["uv", "cache", "dir"], text=True).strip(),
-        }
-        self.home.mkdir()
-        self.app.mkdir()
-        (self.app / "pay.py").write_text("def charge_card(): ...\n")
-        git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org"]
-        for words in ("init", "add .", "commit -m Begin", "worktree add ../second"):
-            self.run(*git, *words.split(), cwd=self.app)
-
-    def run(self, *command: object, cwd: Path | None = None) -> str:
-        process = subprocess.run(
-            [*map(str, command)],
-            cwd=cwd or self.worktree,
-            env=self.env,
-            input="",
-            capture_output=True,
-            text=True,
-            timeout=600,
-        )
-        if process.returncode:
-            sys.exit(f"{command} failed:\n{process.stdout}{process.stderr}")
-        return process.stdout
-
-    def ghostpaw(self, product: str, *args: object) -> str:
-        """Run a product in the first worktree. Clients must find its records from the second."""
-        return self.run(*self.command(product), "--scope", self.app, *args, cwd=self.app)
-
-    def command(self, product: str) -> list[str]:
-        return [sys.executable, "-m", f"ghostpaw_{product}"]
-
-    def converse(self, *command: object, turns: list[Turn]) -> list[str]:
-        """Run a client while the model plays `turns`, and return the model's requests."""
-        self.model.turns = turns
-        self.model.requests = []
-        self.run(*command)
-        return self.model.requests
-
-    def store_beliefs(self) -> None:
-        """Store so many that the brief has no room for the two that the hooks should bring."""
-        self.ghostpaw("codex", "remember", PINNED)
-        self.ghostpaw("codex", "pin", 1)
-        for claim, files in ((PORT, []), (TIED, ["pay.py"])):
-            belief = {"claim": claim, "source": "inferred", "files": files}
-            self.ghostpaw("codex", "call", "remember_belief", json.dumps(belief))
-        with closing(connect(self.home / ".ghostpaw/codex.db")) as db:
-            claims = [f"Shelf {n} holds the crates {uuid4()} and {uuid4()}" for n in range(80)]
-            write.remember_many(db, [NewBelief(claim=claim, source="explicit") for claim in claims])
+def _store_beliefs(sandbox: Sandbox) -> None:
+    """Store so many that the brief has no room for the two that the hooks should bring."""
+    sandbox.ghostpaw("codex", "remember", PINNED)
+    sandbox.ghostpaw("codex", "pin", 1)
+    for claim, files in ((PORT, []), (TIED, ["pay.py"])):
+        belief = {"claim": claim, "source": "inferred", "files": files}
+        sandbox.ghostpaw("codex", "call", "remember_belief", json.dumps(belief))
+    with closing(connect(sandbox.home / ".ghostpaw/codex.db")) as db:
+        claims = [f"Shelf {n} holds the crates {uuid4()} and {uuid4()}" for n in range(80)]
+        write.remember_many(db, [NewBelief(claim=claim, source="explicit") for claim in claims])
 
 
 def check_claude_code(sandbox: Sandbox) -> Checks:
-    sandbox.env |= {
-        "ANTHROPIC_BASE_URL": sandbox.model.url,
-        "ANTHROPIC_API_KEY": "none",
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        "DISABLE_AUTOUPDATER": "1",
-    }
+    sandbox.connect_claude_code()
     sandbox.ghostpaw("souls", "create", "Explore", "You look around.")
     trait = {"action": "add_trait", "soulId": 1, "principle": TRAIT, "provenance": "A user said so"}
     sandbox.ghostpaw("souls", "call", "refine_soul", json.dumps(trait | {"force": True}))
@@ -238,14 +175,7 @@ def _check_news(sandbox: Sandbox, claude: list[str]) -> Checks:
 
 
 def check_gemini(sandbox: Sandbox) -> Checks:
-    sandbox.env |= {"GOOGLE_GEMINI_BASE_URL": sandbox.model.url, "GEMINI_API_KEY": "none"}
-    settings = {
-        "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
-        "privacy": {"usageStatisticsEnabled": False},
-        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-    }
-    (sandbox.home / ".gemini").mkdir()
-    (sandbox.home / ".gemini/settings.json").write_text(json.dumps(settings))
+    sandbox.connect_gemini()
     for product in PRODUCTS:
         sandbox.run(*sandbox.command(product), "setup", "gemini")
     command = ["gemini", "--model", "gemini-2.5-flash", "-p"]
@@ -262,12 +192,7 @@ def check_gemini(sandbox: Sandbox) -> Checks:
 
 def check_codex_cli(sandbox: Sandbox) -> Checks:
     """Its hooks wait for the user's trust, so only the server and the skill are tried."""
-    (sandbox.home / ".codex").mkdir()
-    (sandbox.home / ".codex/config.toml").write_text(
-        'model_provider = "scripted"\ncheck_for_update_on_startup = false\n'
-        "[analytics]\nenabled = false\n[features]\nplugins = false\n"
-        f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{sandbox.model.url}/v1"\n'
-    )
+    sandbox.connect_codex_cli()
     sandbox.run(*sandbox.command("codex"), "setup", "codex-cli")
     # Otherwise the first request doesn't wait for the server.
     waiting = ["--config", "mcp_servers.ghostpaw-codex.required=true"]
@@ -295,13 +220,9 @@ def main() -> None:
     options = parser.parse_args()
     results = []
     for name in options.clients:
-        with tempfile.TemporaryDirectory() as folder, scripted_model() as model:
-            sandbox = Sandbox(Path(folder).resolve(), options.programs.resolve(), model)
-            sandbox.store_beliefs()
-            for check, passed in clients[name](sandbox):
-                verdict = "ok" if passed else "FAILED"
-                print(f"{verdict:<6} {name}: {check}", flush=True)
-                results.append(passed)
+        with open_sandbox(options.programs) as sandbox:
+            _store_beliefs(sandbox)
+            results.append(report_checks(name, clients[name](sandbox)))
     sys.exit(not all(results))
 
 
