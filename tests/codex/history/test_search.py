@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from ghostpaw_codex import read, write
+from ghostpaw_codex._history import recent_files
 from ghostpaw_codex._history.file import find_history_file, open_history
 from ghostpaw_codex._history.upkeep import keep_up_for_server
 from ghostpaw_codex._product import PRODUCT
@@ -43,6 +44,13 @@ def search(db, query, **fields):
 def count_vectors(db):
     with open_history(db) as history:
         return history.db.execute("SELECT count(*) FROM history_vectors").fetchone()[0]
+
+
+def wait_for_vectors(db, count):
+    deadline = time.monotonic() + 60
+    while count_vectors(db) < count:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 @pytest.mark.parametrize("chat_class", CHATS)
@@ -121,6 +129,8 @@ def test_another_project_is_only_read_when_asked(db, shop, tmp_path):
     write.turn_history_on(db, scope="all")
     assert search(db, "ledger") == []
     assert "History" not in call(db, "search_codex", query="ledger")["summary"]
+    mistyped = call(db, "search_codex", query="ledger", within="history", scope="bnak")
+    assert "history_empty" in json.dumps(mistyped["warnings"])
     (item,) = search(db, "ledger", scope="all")
     assert item["project"].startswith("bank")
     assert call(db, "inspect_codex_item", turnId=item["id"])["error"]["code"] == "not_found"
@@ -169,6 +179,50 @@ def test_among_many_transcripts_a_server_still_sees_a_new_one(db, shop):
     assert len(search(db, "ledger")) == 1
 
 
+def test_among_many_transcripts_a_server_sees_an_old_one_go_on(db, shop, monkeypatch):
+    old, *_ = (talk_about(shop, "Round the total") for _ in range(101))
+    old.log_prompt("Round the total")
+    log = old.path.parents[2] / "history.jsonl"
+    os.utime(old.path, (1, 1))
+    os.utime(log, (1, 1))
+    write.turn_history_on(db)
+    assert search(db, "ledger") == []
+    old.prompt("Rotate the ledger")
+    assert len(search(db, "ledger")) == 1
+
+    # Among still more, the client's log of prompts shows it.
+    monkeypatch.setattr(recent_files, "_MOST_FILES_ALL_WATCHED", 0)
+    os.utime(old.path, (2, 2))
+    search(db, "budget")
+    assert search(db, "budget") == []
+    old.prompt("Raise the budget", is_logged=True)
+    assert len(search(db, "budget")) == 1
+
+
+@pytest.mark.parametrize(
+    ("query", "sentence"),
+    [
+        ("为什么迁移数据库", "我们迁移了数据库"),
+        ("Größe café", "Die Größe im Café"),
+        ("résumé", "İİİ The RÉSUMÉ"),
+        ("ёлка", "Ёлка стоит"),
+    ],
+)
+def test_a_long_text_is_cut_at_the_match_in_any_script(db, shop, query, sentence):
+    talk_about(shop, "Go on", reply=f"{'İ news. ' * 200}{sentence}. {'And so on. ' * 40}")
+    write.turn_history_on(db)
+    (item,) = search(db, query)
+    assert sentence in item["reply"]
+
+
+def test_without_vectors_it_counts_how_often_a_turn_has_a_word(db, shop):
+    about = talk_about(shop, "The ledger, the ledger's tests and the ledger's docs")
+    for prompt in ("The ledger, the basket's tests and the basket's docs", "Pay", "Ship", "Bill"):
+        talk_about(shop, prompt)
+    write.turn_history_on(db)
+    assert search(db, "ledger")[0]["conversation"] == about.id
+
+
 def test_vectors_find_other_words_and_are_erased(db, shop, model):
     talk = talk_about(shop, "The automobile needs new tyres")
     talk_about(shop, "Round the total")
@@ -194,10 +248,15 @@ def test_a_server_leaves_many_vectors_to_the_background(db, shop, model):
     assert search(db, "tyres")
     assert count_vectors(db) == 0
     keep_up_for_server(file_of(db), is_routine=True)
-    deadline = time.monotonic() + 60
-    while count_vectors(db) < 20:
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    wait_for_vectors(db, 20)
+
+
+@pytest.mark.parametrize("command", [("on",), ("search", "tyres")])
+def test_a_command_leaves_a_process_to_make_the_vectors(db, shop, model, command):
+    talk_about(shop, *(f"Order {number} tyres" for number in range(20)))
+    write.turn_history_on(db)
+    assert run_cli("codex", "history", *command).returncode == 0
+    wait_for_vectors(db, 20)
 
 
 def test_the_command(db, shop):

@@ -45,12 +45,16 @@ def turn_on(
     """Read the conversations of --scope or of --all, now and from now on."""
     from ghostpaw_codex._cli import history_replies
     from ghostpaw_codex._history.switching import turn_history_on
+    from ghostpaw_codex._history.vectors import start_first_vectors
     from ghostpaw_core.cli.progress import ProgressLine
 
     with cli.open_database() as db:
         status = turn_history_on(
             db, scope=_chosen_scope(all), kept_days=keep_days, progress=ProgressLine()
         )
+        if status.turns:
+            cli.prepare_model()
+        start_first_vectors(db, status.turns)
     _show_and_exit(history_replies.build_status_reply(status), "status")
 
 
@@ -100,20 +104,15 @@ def search_turns(
     offset: Offset = 0,
 ) -> None:
     """Find turns by words and by meaning, best first."""
-    from ghostpaw_codex._history.search.results import search_history
+    from ghostpaw_codex._history.search.results import search_for_command
     from ghostpaw_codex.tools._turn_replies import build_search_reply
 
     with cli.open_database() as db:
         chosen_scope = _chosen_scope(all)
-        page = search_history(
-            db,
-            " ".join(query),
-            since=clock.parse(since, "--since") if since else None,
-            until=clock.parse(until, "--until") if until else None,
-            scope=chosen_scope,
-            limit=limit,
-            offset=offset,
-        )
+        first = clock.parse(since, "--since") if since else None
+        last = clock.parse(until, "--until") if until else None
+        cli.prepare_model()
+        page = search_for_command(db, " ".join(query), (first, last), chosen_scope, limit, offset)
         reply = build_search_reply(db, page, chosen_scope, steps=[])
     _show_and_exit(reply, "matches")
 

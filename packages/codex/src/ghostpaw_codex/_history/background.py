@@ -1,21 +1,23 @@
 """Keeping up in a process of its own, so that no reply or hook waits for it.
 
-A server starts one now and then, and so does a conversation's start. It ends when all is read.
+A server starts one now and then, a conversation's start does, and so does a command that finds
+vectors missing. It ends when its work is done.
 """
 
 import os
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from ghostpaw_codex._history.file import history_path
 
+# Which vectors the process makes, once it has read the transcripts.
+Vectors = Literal["none", "all", "while_parent_runs"]
 
-def start_update_process(codex_file: Path | None, *, with_vectors: bool = False) -> None:
-    """Does nothing unless history has been turned on.
 
-    The process outlives this one to finish reading, but makes vectors only while this one runs.
-    """
+def start_update_process(codex_file: Path | None, *, vectors: Vectors = "none") -> None:
+    """Does nothing unless history has been turned on. The process may outlive this one."""
     if codex_file is None or not history_path(codex_file).exists():
         return
     # Imported here, as most hooks don't get this far.
@@ -24,8 +26,7 @@ def start_update_process(codex_file: Path | None, *, with_vectors: bool = False)
 
     # With -P, Python imports nothing from the current folder, which is the user's project.
     command = [sys.executable, "-P", "-m", "ghostpaw_codex._history.worker", str(codex_file)]
-    if with_vectors:
-        command.append(str(os.getpid()))
+    command.extend([vectors, str(os.getpid())])
     with suppress(OSError):
         process = subprocess.Popen(
             command,

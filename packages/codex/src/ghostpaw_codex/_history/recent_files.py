@@ -1,7 +1,7 @@
 """A server's shortcut for a search: among many transcripts, it checks only the latest.
 
 A look at thousands of files takes longer than the search. What this misses, such as an old
-conversation that was resumed, the server's next routine look finds.
+conversation that a script resumed, the server's next routine look finds.
 """
 
 import heapq
@@ -13,7 +13,11 @@ from typing import NamedTuple
 
 from ghostpaw_core.clients import TranscriptFile
 
-_WATCHED_FILES = 50
+# Up to this many, a whole look is quick enough.
+_FEW_FILES = 100
+# Up to this many, the time of each is checked. Of more, only that of the latest.
+_MOST_FILES_ALL_WATCHED = 300
+_LATEST_FILES = 50
 # A new conversation changes a folder, and a new project or day the one above that.
 _WATCHED_FOLDER_LEVELS = 2
 # A little longer than the pause between a server's routine looks.
@@ -30,11 +34,15 @@ _last_looks: dict[Path, _QuietLook] = {}
 
 def note_quiet_look(history_file: Path, files: Collection[TranscriptFile]) -> None:
     """A whole look has found nothing new in these files."""
-    if len(files) <= 2 * _WATCHED_FILES:
+    if len(files) <= _FEW_FILES:
         return
-    modified_ns: dict[str, int | None] = {}
+    # A log of prompts changes with whichever conversation the person types in.
+    logs = [file for file in files if file.is_prompt_log]
+    modified_ns: dict[str, int | None] = {log.path: log.modified_ns for log in logs}
+    if len(files) > _MOST_FILES_ALL_WATCHED:
+        files = heapq.nlargest(_LATEST_FILES, files, key=lambda file: file.modified_ns)
     folders = set()
-    for file in heapq.nlargest(_WATCHED_FILES, files, key=lambda file: file.modified_ns):
+    for file in files:
         modified_ns[file.path] = file.modified_ns
         if not file.is_prompt_log:
             folders.add(os.path.dirname(file.path))  # noqa: PTH120

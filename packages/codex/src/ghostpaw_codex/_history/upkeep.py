@@ -1,4 +1,4 @@
-"""What a running server does for history, from a spare thread."""
+"""When a server or a command leaves work to a process in the background."""
 
 from pathlib import Path
 
@@ -14,6 +14,7 @@ def keep_up_for_server(codex_file: Path, is_routine: bool) -> None:
     # Imported here, as a server without history never needs the readers.
     from ghostpaw_codex._history import worker
 
-    needs_vectors = worker.needs_vectors(codex_file)
-    if needs_vectors or not is_routine or worker.is_needed(codex_file):
-        start_update_process(codex_file, with_vectors=needs_vectors)
+    if worker.needs_vectors(codex_file):
+        start_update_process(codex_file, vectors="while_parent_runs")
+    elif not is_routine or worker.is_needed(codex_file):
+        start_update_process(codex_file)

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from ghostpaw_codex._history.background import start_update_process
 from ghostpaw_codex._history.file import History
 from ghostpaw_codex._history.schema import TURN_VECTORS
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.embeddings.interface import Embedder
+from ghostpaw_core.embeddings.model_files import configured_model
 from ghostpaw_core.errors import ConflictError
-from ghostpaw_core.storage import atomic, fetch_value
+from ghostpaw_core.storage import atomic, fetch_value, file_of
 from ghostpaw_core.storage.locks import hold_lock
 
 if TYPE_CHECKING:
@@ -30,10 +32,22 @@ def has_large_backlog(db: sqlite3.Connection, embedder: Embedder) -> bool:
     return backlog >= _LARGE_BACKLOG
 
 
+def start_first_vectors(codex_db: sqlite3.Connection, turns: int) -> None:
+    """For `history on`, which shouldn't load the model to ask which vectors are missing."""
+    if turns >= _LARGE_BACKLOG and configured_model():
+        start_update_process(file_of(codex_db), vectors="all")
+
+
+def start_missing_vectors(history: History) -> None:
+    """For a command's search. A server sees to them by itself."""
+    if has_large_backlog(history.db, get_embedder()):
+        start_update_process(file_of(history.codex_db), vectors="all")
+
+
 def load_vector_index(
     db: sqlite3.Connection, embedder: Embedder, *, has_background: bool
 ) -> "VectorIndex | None":
-    """This embeds missing turns for a moment, unless they are many and a server sees to them."""
+    """This embeds missing turns for a moment, unless many are left to the background."""
     from ghostpaw_core.embeddings.index import stored_index
 
     if not embedder.semantic:

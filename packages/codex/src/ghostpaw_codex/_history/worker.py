@@ -1,6 +1,6 @@
 """The process that `background` starts.
 
-Its arguments are codex's file and, if it is to make vectors too, the id of the server's process.
+Its arguments are codex's file, which vectors it makes, and the id of the process that started it.
 """
 
 import math
@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from ghostpaw_codex._history.coverage import Coverage
 from ghostpaw_codex._history.file import History, open_history
 from ghostpaw_codex._history.update import has_work, update_if_free
 from ghostpaw_codex._history.vectors import fill_vectors, has_large_backlog
@@ -31,12 +32,19 @@ def needs_vectors(codex_file: Path) -> bool:
         return has_large_backlog(history.db, embedder)
 
 
-def main(codex_file: Path, server_id: int | None = None) -> None:
+def main(codex_file: Path, vectors: str, parent_id: int) -> None:
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     with _open_beside(codex_file) as history:
         update_if_free(history, math.inf, clock.now())
-        fill_vectors(history, is_wanted=lambda: os.getppid() == server_id)
+        if vectors == "all":
+            fill_vectors(history, is_wanted=lambda: _is_still_on(history))
+        elif vectors == "while_parent_runs":
+            fill_vectors(history, is_wanted=lambda: os.getppid() == parent_id)
+
+
+def _is_still_on(history: History) -> bool:
+    return history.path.exists() and Coverage(history, clock.now()).is_on_anywhere
 
 
 @contextmanager
@@ -48,4 +56,4 @@ def _open_beside(codex_file: Path) -> Iterator[History]:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))
+    main(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]))

@@ -36,11 +36,13 @@ def search_turns(
 ) -> Envelope:
     from ghostpaw_codex._history.search import results
     from ghostpaw_codex._history.search.agent_access import open_for_agent
+    from ghostpaw_codex._history.vectors import start_missing_vectors
 
     with open_for_agent(db, scope, caller, now) as (history, place_ids):
         request = results.build_request(query, place_ids, *period)
-        has_background = caller is Caller.SERVER
-        page = results.find_turns(history, request, limit, offset, has_background=has_background)
+        page = results.find_turns(history, request, limit, offset, has_background=True)
+        if caller is not Caller.SERVER:
+            start_missing_vectors(history)
     steps = []
     if page:
         inspection = {"turnId": page[0].id, "scope": scope}

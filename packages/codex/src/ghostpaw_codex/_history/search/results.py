@@ -14,7 +14,7 @@ from ghostpaw_codex._history.queries import load_turns
 from ghostpaw_codex._history.search.snippets import cut_snippets, list_stems
 from ghostpaw_codex._history.turn import FoundTurn, Turn, TurnDetail
 from ghostpaw_codex._history.update import open_updated
-from ghostpaw_core import limits
+from ghostpaw_core import limits, notices
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.records.paging import Page, check_window
 from ghostpaw_core.storage import fetch_column, fetch_value, snapshot
@@ -47,6 +47,25 @@ def search_history(
     with open_updated(db, scope=scope, now=now) as history:
         request = build_request(query, find_places_or_warn(history, scope), since, until)
         return find_turns(history, request, limit, offset)
+
+
+def search_for_command(
+    db: sqlite3.Connection,
+    query: str,
+    period: tuple[date | None, date | None],
+    scope: str | None,
+    limit: int,
+    offset: int,
+) -> Page[FoundTurn]:
+    """As `search_history`, but with a process for the missing vectors. The library starts none."""
+    from ghostpaw_codex._history.vectors import start_missing_vectors
+
+    check_window(limit, offset)
+    with open_updated(db, scope=scope) as history:
+        request = build_request(query, find_places_or_warn(history, scope), *period)
+        page = find_turns(history, request, limit, offset, has_background=True)
+        start_missing_vectors(history)
+    return page
 
 
 def get_turn_detail(
@@ -82,6 +101,9 @@ def find_turns(
 ) -> Page[FoundTurn]:
     from ghostpaw_codex._history.search.ranking import rank_turns
 
+    if request.place_ids == []:
+        # Otherwise a mistyped scope would look like "nothing was said".
+        notices.add("history_empty", "History has no conversation in this scope.")
     ids = rank_turns(history, request, has_background=has_background)
     stems = list_stems(request.query)
     found = []

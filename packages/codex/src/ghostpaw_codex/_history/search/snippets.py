@@ -1,10 +1,12 @@
 """The stretches of a turn that show why it matched. They have no part in the ranking."""
 
+import re
 from bisect import bisect
 
 from ghostpaw_codex._history.turn import Turn
 from ghostpaw_core.storage.fulltext import list_query_words
 from ghostpaw_core.text import one_line
+from ghostpaw_core.text.words import character_pairs, fold, is_unspaced
 
 _SNIPPET_CHARS = 180
 _LEAD_CHARS = 40
@@ -12,10 +14,18 @@ _LEAD_CHARS = 40
 _ENDING_CHARS = 3
 _SHORTEST_STEM = 4
 _MOST_PLACES_PER_STEM = 4
+# The scripts that have case or accents, without ASCII.
+_OTHER_LETTER = re.compile("[\u00c0-\u1fff]")
 
 
 def list_stems(query: str) -> set[str]:
-    return {_cut_ending(word) for word in list_query_words(query)}
+    stems = set()
+    for word in list_query_words(query):
+        if is_unspaced(word):
+            stems.update(character_pairs(word))
+        else:
+            stems.add(_cut_ending(word))
+    return stems
 
 
 def cut_snippets(turn: Turn, stems: set[str]) -> dict[str, str]:
@@ -25,13 +35,13 @@ def cut_snippets(turn: Turn, stems: set[str]) -> dict[str, str]:
         if text:
             snippets[name] = _cut_snippet(text, stems)
 
-    shown = " ".join(snippets.values()).lower()
+    shown = _fold_in_place(" ".join(snippets.values()))
     missing_stems = {stem for stem in stems if stem not in shown}
     best_count = 0
     best_part = None
     for name, text in _list_other_parts(turn):
-        lowered = text.lower()
-        count = len([stem for stem in missing_stems if stem in lowered])
+        folded = _fold_in_place(text)
+        count = len([stem for stem in missing_stems if stem in folded])
         # Without typed words, the subject is all that says what the turn was.
         if count > best_count or not (turn.typed or best_part):
             best_count = count
@@ -40,6 +50,14 @@ def cut_snippets(turn: Turn, stems: set[str]) -> dict[str, str]:
         name, text = best_part
         snippets[name] = _cut_snippet(text, missing_stems)
     return snippets
+
+
+def _fold_in_place(text: str) -> str:
+    """Without case and accents, as the stems are, and with each character where it was."""
+    if not text.isascii():
+        for letter in set(_OTHER_LETTER.findall(text)):
+            text = text.replace(letter, fold(letter)[:1] or letter)
+    return text.lower()
 
 
 def _cut_ending(word: str) -> str:
@@ -60,16 +78,7 @@ def _cut_snippet(text: str, stems: set[str]) -> str:
     """The first stretch that has the most of the stems."""
     if len(text) <= _SNIPPET_CHARS:
         return one_line(text)
-    stems_by_end = _find_stems(text.lower(), stems)
-    ends = sorted(stems_by_end)
-    found_stems = [stems_by_end[end] for end in ends]
-
-    def count_stems_from(start: int) -> int:
-        first = bisect(ends, start)
-        return len(set(found_stems[first : bisect(ends, start + _SNIPPET_CHARS)]))
-
-    starts = [0, *(max(0, end - len(stems_by_end[end]) - _LEAD_CHARS) for end in ends)]
-    start = max(starts, key=count_stems_from)
+    start = _find_best_start(_find_stems(_fold_in_place(text), stems))
     end = start + _SNIPPET_CHARS
     if start:
         start = max(start, text.find(" ", start, start + _LEAD_CHARS))
@@ -79,6 +88,22 @@ def _cut_snippet(text: str, stems: set[str]) -> str:
     if end < len(text):
         snippet = f"{snippet}…"
     return snippet
+
+
+def _find_best_start(stems_by_end: dict[int, str]) -> int:
+    ends = sorted(stems_by_end)
+    stems = [stems_by_end[end] for end in ends]
+    best_start = 0
+    best_count = len(set(stems[: bisect(ends, _SNIPPET_CHARS)]))
+    for end, stem in zip(ends, stems, strict=True):
+        start = end - len(stem) - _LEAD_CHARS
+        if start <= 0:
+            continue
+        count = len(set(stems[bisect(ends, start) : bisect(ends, start + _SNIPPET_CHARS)]))
+        if count > best_count:
+            best_start = start
+            best_count = count
+    return best_start
 
 
 def _find_stems(text: str, stems: set[str]) -> dict[int, str]:

@@ -1,6 +1,6 @@
 """Which turns have each word of a query.
 
-How often a turn has it isn't asked: that took three times as long, and ranked no better.
+Asking how often takes several times as long, so it is only done for the best few, without vectors.
 """
 
 import sqlite3
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from ghostpaw_codex._history.schema import COMMAND_INDEX, TURN_INDEX
 from ghostpaw_codex._history.search.turn_arrays import Integers, Mask, TurnArrays, parse_integers
-from ghostpaw_core.storage import FullText, fetch_value
-from ghostpaw_core.storage.fulltext import match_each
+from ghostpaw_core.storage import FullText, fetch_rows, fetch_value, in_json_list, json_list
+from ghostpaw_core.storage.fulltext import match_any, match_each
 
 Matches: TypeAlias = NDArray[np.float32]
 
@@ -36,6 +36,17 @@ def match_words(
         weights[rows] = 1
         matches[number] = weights[is_selected]
     return matches
+
+
+def score_with_counts(db: sqlite3.Connection, turn_ids: list[int], query: str) -> list[float]:
+    """FTS5's own BM25 of these turns. It takes a word's rarity from all projects."""
+    name = TURN_INDEX.name
+    # With the plus, FTS5 runs the query once, and not for each id.
+    sql = f"""SELECT rowid, -bm25({name}) AS score FROM {name}
+        WHERE {name} MATCH ? AND +rowid {in_json_list()}"""
+    rows = fetch_rows(db, sql, (match_any(query), json_list(turn_ids)))
+    scores = {row["rowid"]: row["score"] for row in rows}
+    return [scores.get(turn_id, 0) for turn_id in turn_ids]
 
 
 def _find_ids(db: sqlite3.Connection, index: FullText, clause: str) -> Integers:
