@@ -33,7 +33,8 @@ def test_the_file_is_private_and_in_no_export_or_backup(db, shop, tmp_path):
         modes = {
             file.name: stat.S_IMODE(file.stat().st_mode) for file in tmp_path.glob("*-history*")
         }
-    assert {modes[f"codex.db-history{ending}"] for ending in ("", "-wal", "-shm")} == {0o600}
+    assert "codex.db-history-wal" in modes
+    assert set(modes.values()) == {0o600}
     assert "walrus" not in exported(export, db)
     assert b"walrus" not in backup(None, tmp_path / "copy.db").read_bytes()
 

@@ -14,6 +14,7 @@ from ghostpaw_codex import (
 from tests.codex.history.support import Talk, backdate, stored_bytes, typed_in
 from tests.core.projects.support import git, repository, set_origin
 from tests.support import run_cli
+from tests.transcripts import CodexChat
 
 
 def say(folder, text):
@@ -154,7 +155,7 @@ def test_a_merge_and_a_rename_take_history_along(db, shop, tmp_path):
     merge_projects(db, str(old), str(shop))
     rename_project(db, str(shop), "store")
     assert typed_in(db, "store") == ["from the old one"]
-    assert [project.name for project in list_projects(db)] == []
+    assert [project.name for project in list_projects(db)] == ["store"]
 
 
 def test_a_project_that_only_history_knows_can_be_merged_by_name(db, shop):
@@ -191,3 +192,35 @@ def test_one_project_can_be_off_and_erased_under_all(db, shop, tmp_path):
     assert b"patients" not in stored_bytes(db)
     write.turn_history_on(db, scope=str(clinic))
     assert len(typed_in(db, clinic)) == 2
+
+
+def say_with_origin(folder, origin, text):
+    chat = CodexChat(folder)
+    chat.path.unlink()
+    chat.record("session_meta", id=chat.id, cwd=str(folder), git={"repository_url": origin})
+    chat.prompt(text)
+
+
+def test_the_origin_that_a_transcript_records_decides_its_project(db, tmp_path):
+    shop = repository(tmp_path / "shop", origin="https://example.org/acme/shop")
+    bank = repository(tmp_path / "bank", origin="https://example.org/acme/bank")
+    say_with_origin(shop, "git@work-alias:acme/shop.git", "the shop")
+    say_with_origin(shop, "https://ana:hunter2@example.org/acme/bank", "at the shop's path")
+    say_with_origin(tmp_path / "gone", "git@example.org:acme/bank.git", "in a deleted worktree")
+    write.turn_history_on(db, scope=str(shop))
+    assert typed_in(db, "all") == ["the shop"]
+    write.turn_history_on(db, scope=str(bank))
+    assert sorted(typed_in(db, bank)) == ["at the shop's path", "in a deleted worktree"]
+    assert b"hunter2" not in stored_bytes(db)
+
+
+def test_projects_are_listed_with_their_conversations(db, shop, tmp_path):
+    say(shop, "only history knows it")
+    bank = repository(tmp_path / "bank")
+    say(bank, "it has a belief too")
+    write.remember(db, "Amounts are in cents", scope=str(bank))
+    write.turn_history_on(db, scope="all")
+    assert [(project.folder, project.records) for project in list_projects(db)] == [
+        (str(bank), {"belief": 1, "conversation": 1}),
+        (str(shop), {"conversation": 1}),
+    ]

@@ -14,8 +14,8 @@ from ghostpaw_codex import connect, read, write
 from ghostpaw_codex._history import file_reading
 from ghostpaw_core import clock
 from tests.codex.history.support import Talk, stored_bytes, typed_in
-from tests.support import at_once
-from tests.transcripts import CHATS, GeminiChat
+from tests.support import at_once, run_cli
+from tests.transcripts import CHATS, CodexChat, GeminiChat
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
@@ -227,3 +227,71 @@ def test_a_kill_at_any_moment_loses_and_doubles_nothing(db, shop, monkeypatch):
     ]
     assert found == [(f"step {number}", f"run {number}", number + 1) for number in range(8)]
     assert kills > 5
+
+
+def test_doctor_says_when_files_stop_yielding_turns(db, shop):
+    talk = Talk(shop)
+    talk.prompt("still understood")
+    write.turn_history_on(db, scope=str(shop))
+    for _ in range(50):
+        talk.record("utterance", words="hello")
+    assert "files have stopped yielding turns" in run_cli("codex", "doctor", "--json").stdout
+
+
+def test_a_prompt_that_gemini_rolls_back_by_itself_stays(db, shop):
+    chat = GeminiChat(shop)
+    cancelled_id = chat.prompt("migrate the orders")
+    chat.command("make migrate")
+    write.turn_history_on(db, scope=str(shop))
+    chat.append({"$rewindTo": cancelled_id})
+    chat.append({"$set": {"lastUpdated": chat.next_time()}})
+    chat.prompt("wait, not yet")
+    assert typed_in(db, shop) == ["migrate the orders", "wait, not yet"]
+
+
+@pytest.mark.parametrize("chat", CHATS)
+def test_a_wholly_private_prompt_leaves_the_turn_before_it_alone(db, shop, chat):
+    talk = chat(shop)
+    talk.prompt("why is it slow?")
+    talk.reply("An index is missing.")
+    talk.prompt("<private>I am leaving</private>")
+    talk.reply("Noted.")
+    write.turn_history_on(db, scope=str(shop))
+    assert [(turn.typed, turn.reply) for turn in read.list_turns(db, talk.id)] == [
+        ("why is it slow?", "An index is missing."),
+        ("", "Noted."),
+    ]
+
+
+@pytest.mark.parametrize("chat", CHATS)
+def test_conversations_that_count_their_ids_alike_stay_apart(db, tmp_path, chat, monkeypatch):
+    for name in ("shop", "bank"):
+        monkeypatch.setattr("tests.transcripts.uuid4", count().__next__)
+        chat(tmp_path / name, name).prompt(f"in the {name}")
+    write.turn_history_on(db, scope="all")
+    assert typed_in(db, tmp_path / "shop") == ["in the shop"]
+    assert typed_in(db, tmp_path / "bank") == ["in the bank"]
+
+
+def test_the_log_supplies_a_transcript_that_was_seen_only_while_off(db, shop, tmp_path):
+    talk = Talk(tmp_path)
+    talk.prompt("long ago", is_logged=True)
+    write.turn_history_on(db, scope=str(shop))
+    transcript = talk.path.read_bytes()
+    talk.path.unlink()
+    write.turn_history_on(db, scope="all")
+    assert typed_in(db, "all") == ["long ago"]
+    talk.path.write_bytes(transcript)
+    assert typed_in(db, "all") == ["long ago"]
+
+
+def test_a_logged_prompt_is_erased_once_it_proves_to_be_of_a_project_that_is_off(db, shop):
+    write.turn_history_on(db, scope="all")
+    write.turn_history_off(db, scope=str(shop))
+    chat = CodexChat(shop)
+    chat.log_prompt("the walrus plan")
+    assert typed_in(db, "all") == ["the walrus plan"]
+    chat.prompt("the walrus plan")
+    assert typed_in(db, "all") == []
+    assert b"walru" not in stored_bytes(db)
+    assert chat.id.encode() not in stored_bytes(db)

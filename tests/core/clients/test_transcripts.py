@@ -398,3 +398,46 @@ def test_geminis_earlier_document_in_a_folder_named_by_hash():
     steps, reading = read(chat, path=path)
     assert steps == read(chat)[0]
     assert (reading.starts_over, reading.damaged_records) == (True, 1)
+
+
+def test_codex_clis_instructions_and_hidden_answers_are_not_kept():
+    chat = CodexChat(FOLDER)
+    chat.record("event_msg", type="user_message", message="<user_instructions>\nBe brief")
+    questions = [{"id": "key", "question": "Which one?", "isSecret": True}]
+    answers = {"key": {"answers": ["sunshine"]}}
+    chat.result(
+        chat.call("request_user_input", questions=questions), json.dumps({"answers": answers})
+    )
+    assert told(chat) == [("answer", "[masked]")]
+
+
+def test_codex_clis_raw_replies_count_only_where_it_reports_none():
+    chat = CodexChat(FOLDER)
+    chat.record("response_item", type="message", role="assistant", content=[{"text": "one"}])
+    chat.reply("two")
+    bookmark = read(chat)[1].bookmark()
+    chat.record("response_item", type="message", role="assistant", content=[{"text": "<a>two"}])
+    assert told(chat) == [("reply", "one"), ("reply", "two")]
+    assert told(chat, bookmark) == []
+
+
+def test_codex_clis_nested_subagent_gives_its_own_work_to_the_persons_conversation():
+    chat = CodexChat(FOLDER)
+    chat.command("inherited")
+    chat.command("its own")
+    records = chat.list_records()
+    source = {"subagent": {"thread_spawn": {"parent_thread_id": "middle"}}}
+    records[0]["payload"].update(source=source, session_id="root", subagent_history_start_ordinal=4)
+    chat.path.unlink()
+    for ordinal, record in enumerate(records):
+        chat.append(record | {"ordinal": ordinal})
+    assert [(step.conversation, step.text) for step in read(chat)[0]] == [("root", "its own")]
+
+
+def test_claude_codes_words_need_neither_ids_nor_their_call():
+    chat = ClaudeChat(FOLDER)
+    chat.user("one", uuid=None, sessionId=None)
+    chat.result("lost", "No.", userFeedback="two")
+    chat.result("lost", 'User has answered your questions: "Which?"="three". You can now continue')
+    assert told(chat) == [("prompt", "one"), ("rejection", "two"), ("answer", "three")]
+    assert {step.conversation for step in read(chat)[0]} == {chat.id}

@@ -40,3 +40,7 @@ def test_text_around_a_long_secret_is_kept():
     assert text.startswith("Load ")
     assert text.endswith(" first")
     assert "aB3d" not in text
+
+
+def test_letters_that_change_their_length_in_lower_case_hide_no_secret():
+    assert redact("İZMİR İÇİN password: hunter2x") == "İZMİR İÇİN password: [masked]"

@@ -12,6 +12,7 @@ from ghostpaw_core.sync.brief_note import sync_note
 _HISTORY = OutsideRecords(
     lazy_function("ghostpaw_codex._history.project_changes", "register_project"),
     lazy_function("ghostpaw_codex._history.project_changes", "move_conversations"),
+    lazy_function("ghostpaw_codex._history.project_changes", "list_history_projects"),
 )
 PROJECTS = ProjectCatalogue(
     {"belief": "codex_beliefs WHERE ended_at IS NULL"}, "ghostpaw-codex", _HISTORY

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ghostpaw_codex._history.keys import make_key, step_key
-from ghostpaw_codex._history.placing import Location, Locator
+from ghostpaw_codex._history.placing import Location, Locator, apply_recorded_origin
 from ghostpaw_core.clients import TYPED_KINDS, Step
 
 
@@ -61,7 +61,7 @@ class Drafter:
 
     def add_step(self, step: Step) -> None:
         if self._folder is None or (step.folder and step.folder != self._folder):
-            self._enter_folder(step.folder)
+            self._enter_folder(step.folder, step.origin)
         if step.kind in TYPED_KINDS:
             self.state.open_turns.clear()
         draft = self._find_draft(step)
@@ -96,7 +96,7 @@ class Drafter:
             draft.first_step = step
         return draft
 
-    def _enter_folder(self, folder: str) -> None:
+    def _enter_folder(self, folder: str, origin: str) -> None:
         state = self.state
         if not state.start_length:
             state.start_length = len(folder)
@@ -106,11 +106,13 @@ class Drafter:
         # A `cd` into a subfolder stays in the project, also where no repository says so.
         start = folder[: state.start_length]
         is_below_start = folder.startswith(("/", "\\"), len(start))
-        if is_below_start and make_key(start) == state.start_key:
+        if (folder == start or is_below_start) and make_key(start) == state.start_key:
             start_location = self._locator.locate(start, self._written_ns)
             is_same_place = location.place.key == start_location.place.key
             if not location.place.fingerprint or (is_same_place and not os.path.isdir(folder)):
                 location = start_location
+            if origin and location.place.key == start_location.place.key:
+                location = apply_recorded_origin(location, origin, self._written_ns)
 
         self._folder = folder
         self._location = location

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,10 +69,6 @@ def open_history(codex_db: sqlite3.Connection, *, create: bool = False) -> Itera
 @contextmanager
 def hold_writer_lock(path: Path, wait_seconds: float = _LOCK_WAIT_SECONDS) -> Iterator[None]:
     """One process at a time changes history. So none goes on reading after `off` or `forget`."""
-    lock_file = Path(f"{path}.write-lock")
-    # Don't open an existing file: closing it would release this process's locks on it.
-    with suppress(OSError):
-        lock_file.touch(0o600, exist_ok=False)
     with hold_lock(path, "write", wait_seconds):
         yield
 

@@ -141,6 +141,8 @@ class FileReading:
 
     def _draft_logged_prompts(self, steps: list[Step]) -> list[TurnDraft]:
         client = self._source.client
+        # Any line may be needed once another project is on, as its transcript may be gone by then.
+        self._progress.skipped_under = self._look.coverage.key
         drafts = {}
         for step in steps:
             if prompt_log.is_missing_prompt(self._db, client, step, self._look.present_files):

@@ -14,7 +14,7 @@ from ghostpaw_codex._history.places import (
     read_birth,
 )
 from ghostpaw_core.projects import registry
-from ghostpaw_core.projects.checkout import Checkout, checkout_of, path_text
+from ghostpaw_core.projects.checkout import Checkout, checkout_of, normalise_address, path_text
 from ghostpaw_core.projects.recognition import match_project
 from ghostpaw_core.storage import execute, fetch_value, insert
 
@@ -44,7 +44,7 @@ class Locator:
         location = self._locations[folder]
         if written_ns >= location.born_ns:
             return location
-        return Location(self._find_earlier_place(location), location.top)
+        return location._replace(place=self._find_earlier_place(location))
 
     def store(self, location: Location) -> int:
         """The id of the location's place, which is stored if it is new."""
@@ -140,6 +140,23 @@ class Locator:
             if checkout and checkout.is_intact:
                 worktrees.update(dict.fromkeys(checkout.worktrees, checkout))
         return worktrees
+
+
+def apply_recorded_origin(location: Location, address: str, written_ns: int) -> Location:
+    """The origin that a transcript recorded may show that the folder held another repository."""
+    place = location.place
+    origin = path_text(normalise_address(address, Path(location.top)))
+    if place.kind == "origin":
+        # The client records the address as git rewrites it, perhaps for a mirror or an ssh alias.
+        is_other = origin.partition("/")[2] != place.mark.partition("/")[2]
+    elif place.fingerprint:
+        # Otherwise this repository has only lost its origin.
+        is_other = written_ns < location.born_ns
+    else:
+        is_other = _is_usable_path(location.top) and not os.path.exists(location.top)
+    if is_other:
+        return Location(Place(location.top, "origin", origin), location.top)
+    return location
 
 
 def _locate_checkout(checkout: Checkout, top: Path) -> Location:

@@ -1,6 +1,7 @@
-"""History's part in `projects rename`, `merge` and `move`."""
+"""History's part in `projects`, and in its `rename`, `merge` and `move`."""
 
 import sqlite3
+from collections import defaultdict
 
 from ghostpaw_codex._history.file import History, find_history_file, hold_writer_lock, open_history
 from ghostpaw_codex._history.places import (
@@ -12,10 +13,40 @@ from ghostpaw_codex._history.places import (
     name_projects,
 )
 from ghostpaw_core import notices
+from ghostpaw_core.errors import StorageError
 from ghostpaw_core.projects import naming, registry
 from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.projects.catalogue import Project
 from ghostpaw_core.storage import atomic, insert, update
 from ghostpaw_core.text import format_count
+
+
+def list_history_projects(codex_db: sqlite3.Connection) -> list[Project]:
+    """The projects that have conversations, as far as those are read."""
+    if find_history_file(codex_db) is None:
+        return []
+    try:
+        with open_history(codex_db) as history:
+            return _count_by_project(history)
+    except StorageError as error:
+        notices.add("history_unusable", f"{error.message} {error.recovery}")
+        return []
+
+
+def _count_by_project(history: History) -> list[Project]:
+    places = load_places(history.db)
+    names = name_projects(history.codex_db, places.values())
+    place_ids = defaultdict(list)
+    for place_id, place in places.items():
+        place_ids[names[place.key]].append(place_id)
+    projects = []
+    for name, ids in place_ids.items():
+        conversations, _ = count_stored(history.db, ids)
+        if conversations:
+            records = {"conversation": conversations}
+            folder = places[ids[0]].folder or None
+            projects.append(Project(name=name, scope=name, records=records, folder=folder))
+    return projects
 
 
 def register_project(codex_db: sqlite3.Connection, name: str) -> None:

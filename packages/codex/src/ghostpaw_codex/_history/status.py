@@ -103,7 +103,7 @@ def describe_history(history: History, scope: str | None, now: datetime) -> Hist
         commands=commands,
         clients=tuple(clients),
         file=history.path,
-        file_bytes=history.path.stat().st_size,
+        file_bytes=fetch_value(db, "PRAGMA page_count") * fetch_value(db, "PRAGMA page_size"),
         erasure_pending=erasure_pending(db),
     )
 

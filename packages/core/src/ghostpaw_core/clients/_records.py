@@ -20,6 +20,8 @@ _MOST_OPEN_CALLS = 100
 # The start of the year 9999.
 _LATEST_MS = 253_370_764_800_000
 _EXIT_CODES = range(-(2**32), 2**32)
+# A shorter id, such as "call_0", is counted and not drawn, so other conversations have it too.
+_SHORTEST_UNIQUE_ID = 20
 
 
 class RecordParser:
@@ -69,6 +71,14 @@ def split_typed_text(text: str, client: Client) -> tuple[str, str]:
     return typed.strip(), "\n\n".join(paste.strip() for paste in pastes)
 
 
+def has_private_words(text: str, client: Client) -> bool:
+    """Such a prompt starts a turn even if nothing is left, or its reply would join the last."""
+    if drop_private(text) == text:
+        return False
+    typed, _ = separate_marked_text(text, [client])
+    return drop_private(typed) != typed
+
+
 def join_text_parts(content: Any) -> str:
     """The text of a message's content, which is a string or a list of parts."""
     if isinstance(content, str):
@@ -108,6 +118,13 @@ def with_outcome(command: Step, exit_code: int, output: str) -> Step:
 
 def absolute_path(folder: str, path: str) -> str:
     return os.path.normpath(os.path.join(folder, path))  # noqa: PTH118
+
+
+def make_unique_id(own_id: object, *context: object) -> str:
+    """A record's id. One that other conversations may have too is told apart by the context."""
+    if isinstance(own_id, str) and len(own_id) >= _SHORTEST_UNIQUE_ID:
+        return clean_text(own_id)
+    return derive_id(own_id, *context)
 
 
 def derive_id(*parts: object) -> str:

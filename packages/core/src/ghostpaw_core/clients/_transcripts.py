@@ -51,7 +51,7 @@ class Step(NamedTuple):
     at: int
     folder: str = ""
     branch: str = ""
-    # A prompt that is only a paste or a `subject` has none.
+    # A prompt that is only a paste, a `subject` or a private part has none.
     text: str = ""
     # What the client marked as pasted into typed text. It isn't in `text`.
     pasted: str = ""
@@ -63,6 +63,8 @@ class Step(NamedTuple):
     has_failed: bool = False
     exit_code: int | None = None
     error: str = ""
+    # The address of the remote `origin`, in the folder where the conversation started.
+    origin: str = ""
 
 
 class TranscriptFile(NamedTuple):

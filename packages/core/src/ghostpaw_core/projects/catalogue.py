@@ -2,8 +2,8 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -41,6 +41,8 @@ class OutsideRecords(NamedTuple):
     register_project: Callable[[sqlite3.Connection, str], Any]
     # Takes the source, the target and the user's confirmation. Returns what it moved, in words.
     move: Callable[[sqlite3.Connection, str, str, bool], Any]
+    # Returns a `Project` for each that has such records, with only their counts.
+    list_projects: Callable[[sqlite3.Connection], Any]
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,17 @@ class ProjectCatalogue:
 
     def list_projects(self, db: sqlite3.Connection) -> list[Project]:
         """The projects that have records, the largest first, and "global" if it has any."""
+        projects = {project.scope: project for project in self._list_inside_projects(db)}
+        if self.outside:
+            for outside in self.outside.list_projects(db):
+                project = projects.get(outside.scope, outside)
+                if outside.scope not in projects and registry.find_project(db, outside.scope):
+                    project = _build_project(db, outside.scope, records={})
+                records = {**project.records, **outside.records}
+                projects[project.scope] = replace(project, records=records)
+        return _sort_by_size(projects.values())
+
+    def _list_inside_projects(self, db: sqlite3.Connection) -> list[Project]:
         # This first saves what is new about the caller's folder, which may merge projects.
         scopes.current_scope(db)
         counts: dict[str | None, Counter[str]] = defaultdict(Counter)
@@ -66,7 +79,7 @@ class ProjectCatalogue:
                 ):
                     counts[scope][kind] = count
             projects = [_build_project(db, scope, dict(counts[scope])) for scope in counts]
-        return sorted(projects, key=lambda project: (-_record_count(project), project.name))
+        return _sort_by_size(projects)
 
     def rename_project(
         self, db: sqlite3.Connection, project: str, name: str, *, now: datetime | None = None
@@ -165,7 +178,8 @@ class ProjectCatalogue:
         reader_scope = scopes.resolve_for_reading(db, scope)
         if reader_scope in (None, scopes.GLOBAL) or self._has_records(db, reader_scope):
             return None
-        others = [project for project in self.list_projects(db) if project.scope != scopes.GLOBAL]
+        projects = self._list_inside_projects(db)
+        others = [project for project in projects if project.scope != scopes.GLOBAL]
         if not others:
             return None
         names = [
@@ -194,14 +208,18 @@ class ProjectCatalogue:
         owner = registry.find_project(db, name)
         if owner and owner["scope"] != except_by:
             return True
-        projects = self.list_projects(db)
+        projects = self._list_inside_projects(db)
         return any(project.name == name and project.scope != except_by for project in projects)
 
     def get_project(self, db: sqlite3.Connection, scope: str) -> Project:
-        for project in self.list_projects(db):
+        for project in self._list_inside_projects(db):
             if project.scope == scope:
                 return project
         return _build_project(db, scope, records={})
+
+
+def _sort_by_size(projects: Iterable[Project]) -> list[Project]:
+    return sorted(projects, key=lambda project: (-_record_count(project), project.name))
 
 
 def _record_count(project: Project) -> int:

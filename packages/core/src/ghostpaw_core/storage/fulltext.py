@@ -9,6 +9,7 @@ inside a compound by a prefix search for `++word`.
 import re
 import sqlite3
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from ghostpaw_core.storage.queries import execute, execute_many, fetch_rows
@@ -31,6 +32,7 @@ _TAIL_MARK = "++"
 _SHORTEST_PART = 4
 # A shorter first part is a prefix, such as "un" or "dis", and the word is no compound.
 _SHORTEST_HEAD = 4
+_LONGEST_CACHED_CHUNK = 100
 
 
 class FullText(NamedTuple):
@@ -87,10 +89,14 @@ def extra_terms(*texts: str | None) -> str:
     for text in texts:
         if not text:
             continue
-        if _NEEDS_TERMS.search(text):
-            for chunk in text.split():
-                if _NEEDS_TERMS.search(chunk):
-                    terms.extend(_chunk_terms(chunk))
+        for chunk in text.split():
+            # Most are a word in small letters, which this tells faster than the pattern.
+            if chunk.isascii() and chunk.isalpha() and chunk.islower():
+                continue
+            if len(chunk) <= _LONGEST_CACHED_CHUNK:
+                terms.extend(_cached_chunk_terms(chunk))
+            else:
+                terms.extend(_chunk_terms(chunk))
         for compound in compounds(text):
             terms.extend(_compound_tails(compound))
     return " ".join(terms)
@@ -98,9 +104,14 @@ def extra_terms(*texts: str | None) -> str:
 
 def _chunk_terms(chunk: str) -> list[str]:
     """The tokens of a run of text without spaces: its identifiers' parts, then the whole ones."""
+    if not _NEEDS_TERMS.search(chunk):
+        return []
     parts = words(split_identifiers(chunk))
     identifiers = [word for word in words(chunk) if word not in parts]
     return _to_tokens(parts + identifiers)
+
+
+_cached_chunk_terms = lru_cache(maxsize=10_000)(_chunk_terms)
 
 
 def _compound_tails(compound: str) -> list[str]:

@@ -45,6 +45,7 @@ _SYNTAXES = (
     _Syntax("htpasswd", "htpasswd", r"^ +-(?=\w{0,5}b)(?:\w{0,5}n\w{0,5}|\w{1,6} +\S+) +\S+ +"),
     _Syntax("sqlplus", "sqlplus", r"^(?: +-\w+)? +\w+/"),
 )
+_HINTS = [(hint, syntax) for syntax in _SYNTAXES for hint in syntax.hints.split()]
 # A program's name is no part of a longer name or of a path, unless that is a folder of programs.
 _PROGRAM_START = r"(?:(?<![\w./-])|(?<=bin/))"
 # The arguments end with the line, unless it is continued, or where another command starts.
@@ -65,9 +66,8 @@ def find_password_arguments(text: str) -> Iterator[tuple[int, int]]:
             yield match.span("secret")
     if " -" not in text and "sqlplus" not in text:
         return
-    for syntax in _SYNTAXES:
-        if any(hint in text for hint in syntax.hints.split()):
-            yield from _find_in_commands(syntax, text)
+    for syntax in {syntax for hint, syntax in _HINTS if hint in text}:
+        yield from _find_in_commands(syntax, text)
 
 
 def _find_in_commands(syntax: _Syntax, text: str) -> Iterator[tuple[int, int]]:

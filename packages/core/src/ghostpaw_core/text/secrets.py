@@ -7,6 +7,7 @@ A random string alone is not one, as it is more often a commit or an id.
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain
 
 from ghostpaw_core.text import secret_formats
@@ -21,8 +22,10 @@ ADVICE = "Briefs and teams get it masked, but the file holds it as it is."
 # The patterns stay strings, so that only a text with one of their hints pays for compiling them.
 # Each has the secret in its group `secret`.
 
-# What any match of `_ISSUED_TOKEN` contains.
-_ISSUED_TOKEN_HINT = r"[\w-]{20}|AKIA|/services/|/webhooks/"
+# Any match of `_ISSUED_TOKEN` has one of these, or 20 characters of a name in a row.
+_ISSUED_TOKEN_HINTS = "eyJ|/services/"
+_NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+_NAME_BYTES_AS_X = bytes.maketrans(_NAME_BYTES, b"x" * len(_NAME_BYTES))
 # A token in a known issuer's format, such as "ghp_" and 36 random characters.
 _ISSUED_TOKEN = r"""(?xa)(?<![A-Za-z0-9_-])(?P<secret>
       (?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b
@@ -61,6 +64,8 @@ _OTHER_LANGUAGES = (
 # A text with a label has one of these words.
 _PASSWORD_HINTS = f"pass|pw|mdp|secret|{_OTHER_LANGUAGES}"
 _TOKEN_HINTS = "token|key|credential"
+# `_LABEL` starts with one of these, in any case.
+_LABEL_STARTS = f"{_PASSWORD_HINTS}|{_TOKEN_HINTS}|_pass|_secret|mot de passe|api|access"
 # The word is in `password` for what a person chooses, in `short` if it may as well mean something
 # else, and in `token` for what a service issues. A variable's name may go on: "PASSWORD_PROD".
 _LABEL = rf"""
@@ -214,7 +219,7 @@ def _find_secrets(text: str) -> Iterator[Span]:
         yield from _find_secret_cookies(text)
     if "pin" in lowercase:
         yield from secret_formats.find_pins(text)
-    if "pass" in lowercase:
+    if "pass" in lowercase and _has_any(lowercase, "word|phrase"):
         yield from secret_formats.find_passphrases(text)
     yield from _find_unlabelled_passwords(text, lowercase)
     if _may_have_labelled_secret(text, lowercase):
@@ -223,7 +228,7 @@ def _find_secrets(text: str) -> Iterator[Span]:
 
 def _find_tokens(text: str, lowercase: str) -> Iterator[Span]:
     """Those that need no label."""
-    if re.search(_ISSUED_TOKEN_HINT, text):
+    if _has_long_name(text) or _has_any(text, _ISSUED_TOKEN_HINTS):
         yield from _find_real_values(_ISSUED_TOKEN, text)
     candidates: list[Span] = []
     if "bearer" in lowercase or "authorization" in lowercase:
@@ -244,8 +249,18 @@ def _find_secret_cookies(text: str) -> Iterator[Span]:
             yield start, end
 
 
-def _has_any(lowercase: str, hints: str) -> bool:
-    return any(hint in lowercase for hint in hints.split("|"))
+def _has_any(text: str, hints: str) -> bool:
+    return any(map(text.__contains__, _split_hints(hints)))
+
+
+@cache
+def _split_hints(hints: str) -> list[str]:
+    return hints.split("|")
+
+
+def _has_long_name(text: str) -> bool:
+    """This is many times faster than a pattern."""
+    return b"x" * 20 in text.encode(errors="replace").translate(_NAME_BYTES_AS_X)
 
 
 def _may_have_labelled_secret(text: str, lowercase: str) -> bool:
@@ -274,13 +289,14 @@ def _find_real_values(pattern: str, text: str) -> Iterator[Span]:
 
 
 def _find_labelled_secrets(text: str) -> Iterator[Span]:
-    yield from _find_announced_secrets(text)
+    starts = _find_label_starts(text)
+    yield from _find_announced_secrets(text, starts)
     if _has_any(text, _CODE_HINTS):
-        for match in re.finditer(_VALUE_IN_CODE, text):
+        for match in _match_from(starts, _VALUE_IN_CODE, text):
             if _is_secret_in_code(match):
                 yield match.span("secret")
     if "\n" in text:
-        for match in re.finditer(_VALUE_BELOW_LABEL, text):
+        for match in _match_from(starts, _VALUE_BELOW_LABEL, text):
             if _is_secret_below_label(match):
                 yield match.span("secret")
     for cell in find_labelled_cells(text, _LABEL_CELL):
@@ -288,9 +304,32 @@ def _find_labelled_secrets(text: str) -> Iterator[Span]:
             yield cell.value.span("secret")
 
 
-def _find_announced_secrets(text: str) -> Iterator[Span]:
+def _find_label_starts(text: str) -> list[int]:
+    """Trying the long patterns only there takes a fraction of the time that a search does."""
+    # Patterns take these three for "i" and "s", and in small letters the first is two characters.
+    lowercase = text.replace("İ", "i").replace("\u0131", "i").replace("\u017f", "s").lower()
+    starts = set()
+    for word in _split_hints(_LABEL_STARTS):
+        start = lowercase.find(word)
+        while start >= 0:
+            starts.add(start)
+            start = lowercase.find(word, start + 1)
+    return sorted(starts)
+
+
+def _match_from(starts: list[int], pattern: str, text: str) -> Iterator[re.Match[str]]:
+    """As `re.finditer`, for a pattern that can match only from these positions."""
+    compiled = re.compile(pattern)
     end = 0
-    for match in re.finditer(_ANNOUNCEMENT, text):
+    for start in starts:
+        if start >= end and (match := compiled.match(text, start)):
+            end = match.end()
+            yield match
+
+
+def _find_announced_secrets(text: str, starts: list[int]) -> Iterator[Span]:
+    end = 0
+    for match in _match_from(starts, _ANNOUNCEMENT, text):
         start = match.start("secret")
         if start < end:
             continue

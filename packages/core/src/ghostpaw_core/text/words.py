@@ -90,7 +90,9 @@ def compounds(text: str) -> list[str]:
 
     In English text, only a long word with a capital counts: it may be a German noun.
     """
-    long_words = _LONG_WORD.findall(unicodedata.normalize("NFC", text))
+    # Leaving the short words out first spares the pattern most of the text.
+    chunks = unicodedata.normalize("NFC", text).split()
+    long_words = _LONG_WORD.findall(" ".join([chunk for chunk in chunks if len(chunk) >= 10]))
     if long_words and not _ENGLISH_MARKERS.isdisjoint(text.lower().split()):
         long_words = [
             word

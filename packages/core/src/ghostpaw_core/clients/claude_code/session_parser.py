@@ -14,7 +14,9 @@ from ghostpaw_core.clients._records import (
     absolute_path,
     check_exit_code,
     clean_text,
+    has_private_words,
     join_text_parts,
+    make_unique_id,
     parse_time,
     split_typed_text,
 )
@@ -35,6 +37,7 @@ _QUESTION_TOOL = "AskUserQuestion"
 # What a subagent does counts for its conversation. Its prompts and replies are between two models.
 _SUBAGENT_KINDS = ("change", "command", "rejection")
 
+_ANSWERS = "User has answered your questions"
 _INTERRUPTION = "[Request interrupted by user"
 _REJECTION = "The user doesn't want to proceed"
 _BEFORE_REMARK = "the user said:\n"
@@ -60,6 +63,8 @@ class SessionParser(RecordParser):
 
     def parse(self, record: Record, offset: int) -> list[Step] | None:
         record_type = record.get("type")
+        if not record.get("sessionId"):
+            record["sessionId"] = Path(self._path).stem
         if record_type == "assistant":
             steps = self._parse_agent_message(record, offset)
         elif record_type == "user":
@@ -127,9 +132,12 @@ class SessionParser(RecordParser):
 
     def _parse_result(self, record: Record, result: Record, offset: int) -> list[Step]:
         call = self._calls.pop(result["tool_use_id"], None)
-        if result.get("is_error"):
+        if result.get("is_error") or record.get("userFeedback"):
             return self._parse_error(record, result, call, offset)
         if call is None:
+            # Its call was in a damaged line.
+            if join_text_parts(result.get("content", "")).startswith(_ANSWERS):
+                return _parse_answers(record, result)
             return []
         if call.tool in _SHELL_TOOLS and call.argument:
             exit_code = 0 if _has_ended(record, result) else None
@@ -198,7 +206,8 @@ def _make_step(
     result: Record | None = None,
     exit_code: int | None = None,
 ) -> Step:
-    step_id = record["uuid"]
+    # A fork keeps its original's times.
+    step_id = make_unique_id(record.get("uuid"), record["timestamp"], text)
     if result:
         # A record may hold the results of several calls.
         step_id = f"{step_id}/{result['tool_use_id']}"
@@ -260,7 +269,7 @@ def _parse_prompt(kind: StepKind, record: Record, prompt: str) -> list[Step]:
         subject = prompt.removeprefix(PLAN_START).strip()
     elif prompt.startswith("<command-") and (command := re.search(_SLASH_COMMAND, prompt)):
         subject = command[1]
-    if not (text or pasted or is_wordless_turn):
+    if not (text or pasted or is_wordless_turn or has_private_words(prompt, CLIENT)):
         return []
     return [_make_step(kind, record, text)._replace(pasted=pasted, subject=subject)]
 

@@ -25,6 +25,13 @@ _MATCHERS = {"file": "apply_patch", "command": "^Bash$"}
 # A line of a patch such as `*** Update File: src/pay.py`.
 PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
 # Its editor extension puts open tabs, the selection and attached files before the typed words.
+_PROMPT_TAGS = (
+    "environment_context",
+    "hook_prompt",
+    "subagent_notification",
+    "turn_aborted",
+    "user_instructions",
+)
 _EDITOR_CONTEXT = (
     r"(?s)\A\s*# (?:Context from my IDE setup|Files mentioned by the user):"
     r".*\n## My request(?: for Codex)?:"
@@ -54,7 +61,7 @@ class CodexCli(SetupClient):
     # It cuts a hook's text at about 2,500 tokens.
     size_limit = 8_000
     # `hook_prompt` is a stop hook's feedback.
-    prompt_tags = ("environment_context", "hook_prompt", "subagent_notification", "turn_aborted")
+    prompt_tags = _PROMPT_TAGS
     prompt_additions = (_EDITOR_CONTEXT,)
 
     servers_key = "mcp_servers"

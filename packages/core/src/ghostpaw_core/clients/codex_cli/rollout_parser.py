@@ -20,13 +20,16 @@ from ghostpaw_core.clients._records import (
     check_exit_code,
     clean_text,
     derive_id,
+    has_private_words,
     join_text_parts,
+    make_unique_id,
     parse_time,
     split_typed_text,
     with_outcome,
 )
 from ghostpaw_core.clients._transcripts import Step, StepKind
 from ghostpaw_core.clients.codex_cli import CLIENT, PATCHED_FILE
+from ghostpaw_core.text.secrets import MASK
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command")
 _PATCH_TOOL = "apply_patch"
@@ -42,13 +45,18 @@ _STILL_RUNNING = "Process running with session ID"
 
 class RolloutParser(RecordParser):
     def __init__(self, path: str) -> None:
-        # The file's name ends with the id, which helps if its first line is damaged.
-        self._conversation = clean_text(Path(path).name.partition(".")[0][-_UUID_CHARS:])
+        # The file's name has the id, which helps if its first line is damaged.
+        # That of a reverted conversation goes on with "_" and another id.
+        name = re.split("[._]", Path(path).name)[0]
+        self._conversation = clean_text(name[-_UUID_CHARS:])
         self._first_ancestor = self._conversation
         self._is_subagent = False
+        # A subagent's records before this one are copies of its parent's.
+        self._first_own_ordinal = 0
         self._has_items = False
         self._folder = ""
         self._branch = ""
+        self._origin = ""
         self._calls = OpenCalls()
         # The lines that the parser's state comes from, by what they say.
         self._lines: dict[str, int] = {}
@@ -72,9 +80,11 @@ class RolloutParser(RecordParser):
                 pass
             case _:
                 return None
-        if self._is_subagent:
-            return [step for step in steps if step.kind in _SUBAGENT_KINDS and step.conversation]
-        return steps
+        if not self._is_subagent:
+            return steps
+        if not self._conversation or record.get("ordinal", 0) < self._first_own_ordinal:
+            return []
+        return [step for step in steps if step.kind in _SUBAGENT_KINDS]
 
     def list_open_lines(self) -> list[int]:
         return [*self._lines.values(), *self._calls.list_offsets()]
@@ -94,7 +104,10 @@ class RolloutParser(RecordParser):
         if is_own_agent or session.get("thread_source") == "subagent":
             self._is_subagent = True
             self._conversation = _find_parent(session)
-        self._branch = read_field(session.get("git") or {}, "branch")
+            self._first_own_ordinal = session.get("subagent_history_start_ordinal") or 0
+        git = session.get("git") or {}
+        self._branch = read_field(git, "branch")
+        self._origin = read_field(git, "repository_url")
 
     def _parse_event(self, record: Record, offset: int) -> list[Step]:
         event = record["payload"]
@@ -105,6 +118,7 @@ class RolloutParser(RecordParser):
                 prompt = self._make_numbered_step("prompt", record, clean_text(event["message"]))
                 return self._keep_typed_words(prompt, offset)
             case "agent_message":
+                self._lines["reply"] = offset
                 return [self._make_numbered_step("reply", record, clean_text(event["message"]))]
             case "task_started":
                 self._lines["turn"] = offset
@@ -123,6 +137,7 @@ class RolloutParser(RecordParser):
                 text = join_text_parts(item["content"])
                 return self._keep_typed_words(self._make_message("prompt", record, text), offset)
             case "AgentMessage":
+                self._lines["reply"] = offset
                 if text := join_text_parts(item["content"]).strip():
                     return [self._make_message("reply", record, text)]
             case "CommandExecution":
@@ -142,7 +157,7 @@ class RolloutParser(RecordParser):
 
     def _keep_typed_words(self, prompt: Step, offset: int) -> list[Step]:
         text, _ = split_typed_text(prompt.text, CLIENT)
-        if not text:
+        if not text and not has_private_words(prompt.text, CLIENT):
             return []
         if "turn" in self._lines and "prompt" in self._lines:
             return [prompt._replace(kind="mid_turn", text=text)]
@@ -159,6 +174,11 @@ class RolloutParser(RecordParser):
             if call is not None:
                 output = join_text_parts(item["output"])
                 return self._parse_output(record, item["call_id"], call, output)
+        elif item.get("role") == "assistant" and "reply" not in self._lines:
+            # Where events report the replies, those count, as they are without hidden markup.
+            text = join_text_parts(item["content"]).strip()
+            if text:
+                return [self._make_numbered_step("reply", record, text)]
         return []
 
     def _parse_output(
@@ -188,6 +208,9 @@ class RolloutParser(RecordParser):
             parts = answers.get(question["id"], {}).get("answers", [])
             answer = "\n".join(part.removeprefix("user_note: ") for part in parts)
             text, _ = split_typed_text(clean_text(answer), CLIENT)
+            if text and question.get("isSecret"):
+                # The client hid it as it was typed.
+                text = MASK
             if text:
                 step = self._make_step("answer", record, f"{call_id}/{number}", text)
                 steps.append(step._replace(subject=read_field(question, "question")))
@@ -213,11 +236,16 @@ class RolloutParser(RecordParser):
 
     def _make_step(self, kind: StepKind, record: Record, step_id: str, text: str) -> Step:
         at = parse_time(record["timestamp"])
-        step_id = clean_text(step_id)
-        return Step(kind, step_id, self._conversation, at, self._folder, self._branch, text)
+        step_id = make_unique_id(step_id, self._first_ancestor, text)
+        step = Step(kind, step_id, self._conversation, at, self._folder, self._branch, text)
+        return step._replace(origin=self._origin)
 
 
 def _find_parent(session: Record) -> str:
+    """The person's conversation, also for a subagent's subagent, where the release names it."""
+    root = read_field(session, "session_id")
+    if root and root != session.get("id"):
+        return root
     match session:
         case {"source": {"subagent": {"thread_spawn": {"parent_thread_id": str(parent)}}}}:
             return clean_text(parent)

@@ -11,7 +11,9 @@ from ghostpaw_core.clients._records import (
     absolute_path,
     check_exit_code,
     clean_text,
+    has_private_words,
     join_text_parts,
+    make_unique_id,
     parse_time,
     split_typed_text,
     with_outcome,
@@ -95,7 +97,7 @@ class ChatParser(RecordParser):
         else:
             content = join_text_parts(message.get("displayContent") or "") or content
         text, _ = split_typed_text(content, CLIENT)
-        if not text or re.match(_OWN_PROMPT, text):
+        if not (text or has_private_words(content, CLIENT)) or re.match(_OWN_PROMPT, text):
             return []
         return [self._make_step(kind, message, text)]
 
@@ -113,14 +115,15 @@ class ChatParser(RecordParser):
 
     def _parse_call(self, message: Record, call: Record) -> list[Step]:
         arguments = call.get("args") or {}
-        if call["status"] == "cancelled":
+        status = call.get("status")
+        if status == "cancelled":
             subject = f"{call['name']} {read_field(arguments, 'command', 'file_path')}".strip()
             interruption = self._make_step("interruption", message, "")
             return [interruption._replace(subject=clean_text(subject))]
-        if call["name"] == _SHELL_TOOL and call["status"] in ("success", "error"):
+        if call["name"] == _SHELL_TOOL and status in ("success", "error"):
             command = self._make_step("command", message, read_field(arguments, "command"))
             return _parse_outcome(command, _read_output(call))
-        if call["status"] != "success":
+        if status != "success":
             return []
         if call["name"] in _EDIT_TOOLS:
             path = absolute_path(self._folder, clean_text(arguments["file_path"]))
@@ -143,7 +146,8 @@ class ChatParser(RecordParser):
 
     def _make_step(self, kind: StepKind, message: Record, text: str) -> Step:
         at = parse_time(message["timestamp"])
-        return Step(kind, clean_text(message["id"]), self._conversation, at, self._folder, "", text)
+        step_id = make_unique_id(message["id"], self._conversation)
+        return Step(kind, step_id, self._conversation, at, self._folder, "", text)
 
 
 def _is_summary(message: Record, content: str) -> bool:

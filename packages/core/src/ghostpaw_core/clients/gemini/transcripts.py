@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
+from itertools import chain, pairwise
 from pathlib import Path
 
 from ghostpaw_core.clients._line_reading import LineReading, decode_record, read_records
@@ -57,8 +58,13 @@ class _ChatReading(LineReading):
         # Each message's latest line, in the order of the messages.
         lines: dict[str, int] = {}
         with self.path.open("rb") as file:
-            for offset, _, record in read_records(file, self.start.offset):
+            records = chain(read_records(file, self.start.offset), [(0, 0, None)])
+            for (offset, _, record), (_, _, next_record) in pairwise(records):
                 match record:
+                    case {"$rewindTo": _} if next_record and "$set" in next_record:
+                        # The client's own, after a request was cancelled or failed. The words were
+                        # typed and the commands ran all the same. The person's has no `$set`.
+                        pass
                     case {"$rewindTo": str(message_id)}:
                         # The first message may be a new version of one that was read before.
                         if message_id not in list(lines)[1:]:
