@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from ghostpaw_core.cli.program import Program
 from ghostpaw_core.cli.runner import Runner, bind
 from ghostpaw_core.cli.tool_commands import build_command, build_tool_command, tool_help
 from ghostpaw_core.projects import scope
@@ -24,7 +25,7 @@ def group_class(cli: Runner) -> type[TyperGroup]:
             super().__init__(**settings)
             version, *self.shared = _build_shared_options(cli)
             self.params.append(version)
-            _add_options(self, self.shared)
+            add_options(self, self.shared)
 
         def format_help(self, ctx: Any, formatter: Any) -> None:
             self.is_listing = True
@@ -42,13 +43,13 @@ def group_class(cli: Runner) -> type[TyperGroup]:
                 return TyperCommand(tool.name, **tool_help(tool))
             # Made on demand: building them all would slow every start.
             command = build_tool_command(cli, tool)
-            _add_options(command, self.shared)
+            add_options(command, self.shared)
             return command
 
     return Group
 
 
-def _add_options(command: Any, options: list[Any]) -> None:
+def add_options(command: Any, options: list[Any]) -> None:
     """Give the options to a command and its subcommands, except where one has that flag itself."""
     own_flags = set()
     for parameter in command.params:
@@ -57,7 +58,7 @@ def _add_options(command: Any, options: list[Any]) -> None:
         if own_flags.isdisjoint(option.opts):
             command.params.append(option)
     for subcommand in getattr(command, "commands", {}).values():
-        _add_options(subcommand, options)
+        add_options(subcommand, options)
 
 
 def _build_shared_options(cli: Runner) -> list[Any]:
@@ -70,18 +71,18 @@ def _build_shared_options(cli: Runner) -> list[Any]:
     # The prefix keeps these apart from the parameters of the commands that they are added to.
     def declare_options(
         shared_version: Annotated[
-            bool, _option(cli, "--version", _print_version, "Print the version.")
+            bool, shared_option(cli, "--version", print_version, "Print the version.")
         ] = False,
         shared_db: Annotated[
             str | None,
-            _option(cli, "--db", _use_file, f"The file. Default: {default_file}.", "PATH"),
+            shared_option(cli, "--db", _use_file, f"The file. Default: {default_file}.", "PATH"),
         ] = None,
-        shared_json: Annotated[bool, _option(cli, "--json", _use_json, "Print JSON.")] = False,
+        shared_json: Annotated[bool, shared_option(cli, "--json", use_json, "Print JSON.")] = False,
         shared_keep_secret: Annotated[
-            bool, _option(cli, "--keep-secret", _keep_secret, "Store a secret.", hidden=True)
+            bool, shared_option(cli, "--keep-secret", _keep_secret, "Store a secret.", hidden=True)
         ] = False,
         shared_scope: Annotated[
-            str | None, _option(cli, "--scope", _use_scope, scope_help, "NAME")
+            str | None, shared_option(cli, "--scope", use_scope, scope_help, "NAME")
         ] = None,
     ) -> None: ...
 
@@ -91,8 +92,8 @@ def _build_shared_options(cli: Runner) -> list[Any]:
     return options
 
 
-def _option(
-    cli: Runner,
+def shared_option(
+    cli: Program,
     flag: str,
     callback: Callable[..., None],
     text: str,
@@ -112,9 +113,9 @@ def _option(
     )
 
 
-def _print_version(cli: Runner, is_set: bool) -> None:
+def print_version(cli: Program, is_set: bool) -> None:
     if is_set:
-        print(cli.product.version)
+        print(cli.version)
         raise typer.Exit
 
 
@@ -125,7 +126,7 @@ def _use_file(cli: Runner, path: str | None) -> None:
         cli.db_path = path
 
 
-def _use_json(cli: Runner, is_set: bool) -> None:
+def use_json(cli: Program, is_set: bool) -> None:
     if is_set:
         cli.wants_json = True
 
@@ -135,7 +136,7 @@ def _keep_secret(cli: Runner, is_set: bool) -> None:
         cli.keeps_secret = True
 
 
-def _use_scope(cli: Runner, name: str | None) -> None:
+def use_scope(cli: Program, name: str | None) -> None:
     if name is not None:
         cli.scope_flag = name
         os.environ[scope.VARIABLE] = name

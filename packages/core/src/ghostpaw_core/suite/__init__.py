@@ -1,0 +1,1 @@
+"""The `ghostpaw` command, over whichever products are installed."""
