@@ -90,7 +90,7 @@ def test_main_keeps_its_belief_beside_the_branch_s(db, main, feature, correct_in
     shown = call(db, "inspect_codex_item", beliefId=2)["data"]["belief"]
     assert shown["fromBranch"] == "feature"
     assert shown["stillHoldsHere"] == [{"id": 1, "claim": DROPS}]
-    refusal = call(db, "revise_belief", action="confirm", beliefId=1)
+    refusal = call(db, "revise_belief", action="pin", beliefId=1)
     assert "from branch feature" in refusal["error"]["recovery"]
 
 

@@ -10,9 +10,13 @@ from ghostpaw_codex._changes.correction import replace_claim
 from ghostpaw_codex._changes.drafts import BeliefDraft, Details, NewBelief, PreparedRow
 from ghostpaw_codex._changes.write_result import Written, add_missing_files, compare_after_write
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
-from ghostpaw_codex._entities.beliefs.branches import clear_branches, record_branch
 from ghostpaw_codex._entities.beliefs.metrics import Source
-from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim, get_belief, get_beliefs
+from ghostpaw_codex._entities.beliefs.queries import (
+    find_held_id_by_claim,
+    find_id_by_claim,
+    get_belief,
+    get_beliefs,
+)
 from ghostpaw_codex._entities.ties.file_checks import release_outdated_lines
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup
 from ghostpaw_codex._schema import VECTORS
@@ -161,7 +165,7 @@ def _store(
         repeats = []
         for index, draft in enumerate(batch):
             if index not in id_by_index:
-                id_by_index[index] = find_id_by_claim(db, draft.claim, draft.scope) or 0
+                id_by_index[index] = _find_repeated_id(db, draft) or 0
                 repeats.append((id_by_index[index], draft))
         _add_to_existing_beliefs(db, repeats, now)
         beliefs = get_beliefs(db, id_by_index.values(), now)
@@ -171,6 +175,14 @@ def _store(
     for index, written in zip(new_indexes, compared, strict=True):
         results[index] = written
     return results
+
+
+def _find_repeated_id(db: sqlite3.Connection, draft: BeliefDraft) -> int | None:
+    belief_id = find_id_by_claim(db, draft.claim, draft.scope)
+    # The user's word holds on every branch, which a belief that one has replaced doesn't.
+    if belief_id or draft.source == "explicit":
+        return belief_id
+    return find_held_id_by_claim(db, draft.claim, draft.scope)
 
 
 def _add_to_existing_beliefs(
@@ -183,10 +195,7 @@ def _add_to_existing_beliefs(
             release_outdated_lines(db, belief_id, belief.claim, belief.scope)
         if draft.is_private and _must_become_private(belief, draft):
             sharing.unshare_belief(db, belief_id, now=now)
-        if draft.source == "explicit":
-            clear_branches(db, [belief_id])
-        elif belief.from_branch:
-            record_branch(db, [belief_id], belief.scope, now)
+        drafts.record_repeat(db, belief, draft, now)
     drafts.add_links(db, repeats, now)
 
 
@@ -204,6 +213,6 @@ def _indexes_of_new_claims(db: sqlite3.Connection, prepared: Sequence[PreparedRo
     first_index: dict[tuple[str, str | None], int] = {}
     for index, (draft, claim_key, _) in enumerate(prepared):
         repeats_global_entry = (claim_key, None) in first_index
-        if not repeats_global_entry and not find_id_by_claim(db, draft.claim, draft.scope):
+        if not repeats_global_entry and not _find_repeated_id(db, draft):
             first_index.setdefault((claim_key, draft.scope), index)
     return list(first_index.values())

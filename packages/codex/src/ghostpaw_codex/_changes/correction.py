@@ -10,6 +10,7 @@ from ghostpaw_codex._changes.details import edit_details
 from ghostpaw_codex._changes.drafts import BeliefDraft, Details
 from ghostpaw_codex._changes.write_result import Written, add_missing_files, compare_after_write
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category, plain_values_of
+from ghostpaw_codex._entities.beliefs.branches import find_working_branch, record_branch
 from ghostpaw_codex._entities.beliefs.cues import inherit_cues
 from ghostpaw_codex._entities.beliefs.lineage import end_belief
 from ghostpaw_codex._entities.beliefs.metrics import Source
@@ -17,6 +18,7 @@ from ghostpaw_codex._entities.beliefs.queries import (
     find_id_by_claim,
     get_active_belief,
     get_belief,
+    latest_version_ids,
 )
 from ghostpaw_codex._entities.guards.writing import draft_guards, inherit_guards
 from ghostpaw_codex._entities.statements.file_patterns import LABEL_START, find_label
@@ -94,7 +96,7 @@ def correct_and_compare(
         InvalidStateError: It was forgotten or superseded.
     """
     now = clock.now(now)
-    old = get_active_belief(db, belief_id, now)
+    old = get_belief(db, belief_id, now)
     if claim is None:
         claim = old.current_claim
     elif details.get("files") is None:
@@ -123,16 +125,23 @@ def replace_claim(
     embedder = get_embedder()
     [vector] = VECTORS.embed(embedder, [claim])
     with atomic(db):
-        old = get_active_belief(db, belief_id, now)
-        draft = successor_draft(db, [old], fields, now)
+        named = get_belief(db, belief_id, now)
+        predecessors = _list_predecessors(db, named, claim, now)
+        draft = successor_draft(db, predecessors, fields, now)
+        old = _choose_ended_version(db, predecessors, draft)
         held_id = find_id_by_claim(db, claim, draft.scope) if reuse_held else None
         if held_id and held_id != old.id:
             result_id = held_id
-            draft = _prepare_held_successor(db, old, get_belief(db, held_id, now), fields, now)
+            held = get_belief(db, held_id, now)
+            draft = _prepare_held_successor(db, old, held, fields, now)
         # Whitespace doesn't count, because a form sends its line ends as CR LF.
         elif claim.split() == old.current_claim.split():
             result_id = old.id
-            if not edit_details(db, old, draft, fields, now):
+            is_edited = edit_details(db, old, draft, fields, now)
+            if old.id != named.id:
+                # The other branch's version has been found to hold here too.
+                record_branch(db, [old.id], old.scope, now)
+            elif not is_edited:
                 return Written(old, new=False)
         else:
             result_id = drafts.insert_belief(db, draft, now)
@@ -147,6 +156,31 @@ def replace_claim(
     return written
 
 
+def _list_predecessors(
+    db: sqlite3.Connection, named: Belief, claim: str, now: datetime
+) -> list[Belief]:
+    """The named belief and, if another branch has replaced it, that branch's version."""
+    if not named.replaced_on_branch or claim.split() == named.current_claim.split():
+        return [get_active_belief(db, named.id, now)]
+    latest_id = latest_version_ids(db, [named.id])[named.id]
+    return [named, get_active_belief(db, latest_id, now)]
+
+
+def _choose_ended_version(
+    db: sqlite3.Connection, predecessors: Sequence[Belief], draft: BeliefDraft
+) -> Belief:
+    """The latest, as each branch finds its own version among a branch's belief's earlier ones.
+
+    What is found on a main branch has no such versions, so the other branch's belief stays.
+    """
+    named, latest = predecessors[0], predecessors[-1]
+    if named is latest or draft.source == "explicit" or draft.claim.split() == latest.claim.split():
+        return latest
+    if find_working_branch(db, draft.scope):
+        return latest
+    return named
+
+
 def _prepare_held_successor(
     db: sqlite3.Connection, old: Belief, held: Belief, fields: Mapping[str, object], now: datetime
 ) -> BeliefDraft:
@@ -159,6 +193,7 @@ def _prepare_held_successor(
     if draft.is_private:
         sharing.unshare_belief(db, held.id, now=now)
     drafts.add_links(db, [(held.id, draft)], now)
+    drafts.record_repeat(db, held, draft, now)
     return draft
 
 

@@ -7,8 +7,14 @@ from datetime import datetime
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from ghostpaw_codex._entities.beliefs import log, metrics
-from ghostpaw_codex._entities.beliefs.belief import PLAIN_FIELDS, SOURCES, Category, claim_key
-from ghostpaw_codex._entities.beliefs.branches import record_branch
+from ghostpaw_codex._entities.beliefs.belief import (
+    PLAIN_FIELDS,
+    SOURCES,
+    Belief,
+    Category,
+    claim_key,
+)
+from ghostpaw_codex._entities.beliefs.branches import clear_branches, record_branch
 from ghostpaw_codex._entities.beliefs.cues import add_cues, check_cues
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.guards.writing import GuardDraft, add_guards, draft_guards
@@ -210,6 +216,14 @@ def insert_belief(db: sqlite3.Connection, draft: BeliefDraft, now: datetime) -> 
     [belief_id] = insert_beliefs(db, [prepare_row(draft, now)])
     record_branches(db, [(belief_id, draft)], now)
     return belief_id
+
+
+def record_repeat(db: sqlite3.Connection, held: Belief, draft: BeliefDraft, now: datetime) -> None:
+    """A belief that is said again holds on the caller's branch; from the user, on all of them."""
+    if draft.source == "explicit":
+        clear_branches(db, [held.id])
+    elif held.from_branch:
+        record_branch(db, [held.id], held.scope, now)
 
 
 def record_branches(

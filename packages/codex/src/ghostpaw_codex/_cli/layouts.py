@@ -248,6 +248,8 @@ def _belief_cells(belief: Json) -> Sequence[RenderableType]:
 def _describe_branch(belief: Json) -> str:
     if other := belief.get("onAnotherBranch"):
         return f"on branch {other['branch']}, #{other['id']} says: {other['claim']}"
+    if branch := belief.get("onlyReplacedOnBranch"):
+        return f"replaced only on branch {branch}; it still holds here"
     if "fromBranch" not in belief:
         return ""
     text = f"from branch {belief['fromBranch']}"

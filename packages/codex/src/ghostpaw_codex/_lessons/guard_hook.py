@@ -84,11 +84,17 @@ def _claim_first_denials(context: HookContext, guards: Sequence[Guard]) -> list[
 
 def _object(context: HookContext, guards: Sequence[Guard], objection: Objection) -> Objection:
     """Count the stop, and list the beliefs below the objection's reason."""
+    from ghostpaw_codex._entities.beliefs.branches import find_absent_work
+
     _record_hits(context, guards, objection.action)
+    absent = find_absent_work(context.db, (guard.belief_id for guard in guards))
     lines = [objection.reason]
     strict_first = sorted(guards, key=lambda guard: not guard.is_strict)
     for guard in strict_first[:MOST_ITEMS]:
-        item = f"[{guard.belief_id}, before `{guard.pattern}`] {guard.claim}"
+        notes = f"{guard.belief_id}, before `{guard.pattern}`"
+        if guard.belief_id in absent:
+            notes += f", from branch {absent[guard.belief_id].branch}"
+        item = f"[{notes}] {guard.claim}"
         lines.append(f"- {format_item(item)}")
     return objection._replace(reason="\n".join(lines))
 

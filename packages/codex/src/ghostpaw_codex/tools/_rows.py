@@ -44,12 +44,16 @@ def list_row(belief: Belief) -> Json:
 
 
 def branch_fields(belief: Belief) -> Json:
-    """For a belief whose branch's work isn't here: that branch, and what holds here instead."""
+    """What a branch whose work isn't here has to do with the belief."""
     held = [
         {"id": held.id, "claim": clip(mask_secrets(held.claim), MENTION_CHARS)}
         for held in belief.would_replace[:RIVALS_SHOWN]
     ]
-    return {"fromBranch": belief.from_branch, "stillHoldsHere": held or None}
+    return {
+        "fromBranch": belief.from_branch,
+        "stillHoldsHere": held or None,
+        "onlyReplacedOnBranch": belief.replaced_on_branch,
+    }
 
 
 def date_and_project_fields(db: sqlite3.Connection, scope: str | None) -> Callable[[Belief], Json]:
@@ -80,7 +84,7 @@ def mention_row(belief: Belief | Neighbour) -> Json:
     claim = belief.claim
     if isinstance(belief, Belief):
         claim = belief.current_claim
-    return {"id": belief.id, "claim": clip(claim, MENTION_CHARS)}
+    return {"id": belief.id, "claim": clip(claim, MENTION_CHARS), "fromBranch": belief.from_branch}
 
 
 def format_diff(diff: Sequence[Change]) -> str | None:

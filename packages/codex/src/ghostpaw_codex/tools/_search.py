@@ -177,7 +177,8 @@ def _cautions(belief: RecalledBelief) -> Json:
     if version := belief.branch_version:
         claim = clip(mask_secrets(version.claim), MENTION_CHARS)
         other = {"id": version.id, "branch": version.from_branch, "claim": claim}
-        cautions |= {"status": None, "supersededBy": None, "onAnotherBranch": other}
+        cautions |= dict.fromkeys(("status", "supersededBy", "onlyReplacedOnBranch"))
+        cautions["onAnotherBranch"] = other
     return cautions
 
 

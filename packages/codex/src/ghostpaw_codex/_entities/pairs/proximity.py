@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ghostpaw_codex._entities.beliefs.belief import Belief
+from ghostpaw_codex._entities.beliefs.branches import find_absent_work
 from ghostpaw_codex._entities.beliefs.queries import get_belief, get_beliefs, latest_version_ids
 from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation
 from ghostpaw_codex._entities.ties.live_lines import read_live_lines
@@ -98,10 +99,14 @@ def visible_neighbours(
     live = read_live_lines(db, near_ids)
     outdated_ids = live.outdated_ids
     new_wordings = live.new_wordings
+    branches = {near_id: work.branch for near_id, work in find_absent_work(db, near_ids).items()}
     visible: dict[int, list[Neighbour]] = {}
     for subject in subjects:
         visible[subject.id] = [
-            neighbour._replace(claim=new_wordings.get(neighbour.id, neighbour.claim))
+            neighbour._replace(
+                claim=new_wordings.get(neighbour.id, neighbour.claim),
+                from_branch=branches.get(neighbour.id),
+            )
             for neighbour in neighbours_by_id.get(subject.id, ())
             if _is_visible(neighbour, subject.scope, reader_scope)
             and neighbour.id not in outdated_ids

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from ghostpaw_codex._entities.beliefs.branches import find_absent_work
 from ghostpaw_codex._entities.ties.live_lines import read_live_lines, read_live_lines_where
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup, tie_to_file
 from ghostpaw_codex._entities.ties.project_files import (
@@ -94,4 +95,7 @@ def check_tied_files(
             continue
         if contents is None or not all(map(contents.has_name, marks.splitlines())):
             check.changed_files.setdefault(belief_id, []).append(path)
+    # The files here say nothing about what was found on another branch.
+    for belief_id in find_absent_work(db, check.changed_files.keys() - live.by_id.keys()):
+        del check.changed_files[belief_id]
     return check

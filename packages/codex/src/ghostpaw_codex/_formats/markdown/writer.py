@@ -12,7 +12,7 @@ from datetime import datetime
 from ghostpaw_codex._changes.drafts import is_private_by_default
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
 from ghostpaw_codex._entities.beliefs.cues import cues_of
-from ghostpaw_codex._entities.beliefs.queries import list_beliefs
+from ghostpaw_codex._entities.beliefs.queries import get_beliefs, list_beliefs
 from ghostpaw_codex._entities.guards.guard import guards_of
 from ghostpaw_codex._entities.ties.project_files import locate_file, read_contents
 from ghostpaw_codex._entities.ties.tie import ties_of
@@ -27,28 +27,42 @@ _HEADINGS: dict[Category, str] = {
     "capability": "Capabilities",
     "custom": "Custom",
 }
+_ELSEWHERE_HEADING = "Only on other branches"
 _LEFT_HEADING = "No longer in their files"
 
 
 def write_markdown(db: sqlite3.Connection, scope: str | None, now: datetime) -> Iterator[str]:
-    """The active beliefs in scope, by category and oldest first. Lines read as they do now."""
+    """The beliefs in scope, by category and oldest first. Lines read as they do now."""
     from ghostpaw_core.transfer.markdown import escape_markdown
 
+    active = list_beliefs(db, scope=scope, now=now)
+    held_ids = [old.id for belief in active for old in belief.would_replace]
+    beliefs = [*active, *get_beliefs(db, held_ids, now).values()]
+    beliefs.sort(key=lambda belief: belief.id)
     yield "# Memory\n"
     for category, heading in _HEADINGS.items():
         held = []
+        elsewhere = []
         left = []
-        for belief in reversed(list_beliefs(db, category=category, scope=scope, now=now)):
-            if belief.has_left_file and not _is_file_emptied(db, belief):
+        for belief in beliefs:
+            if belief.category != category:
+                continue
+            if belief.from_branch:
+                elsewhere.append(belief)
+            elif belief.has_left_file and not _is_file_emptied(db, belief):
                 left.append(belief)
             else:
                 held.append(replace(belief, claim=belief.current_claim))
-        if held or left:
+        if held or elsewhere or left:
             yield f"\n## {heading}\n"
-        for opening, beliefs in (("\n", held), (f"\n### {_LEFT_HEADING}\n\n", left)):
-            if beliefs:
+        for opening, group in (
+            ("\n", held),
+            (f"\n### {_ELSEWHERE_HEADING}\n\n", elsewhere),
+            (f"\n### {_LEFT_HEADING}\n\n", left),
+        ):
+            if group:
                 yield opening
-            for belief in beliefs:
+            for belief in group:
                 yield f"- {escape_markdown(belief.claim)} {_export_comment(db, belief)}\n"
 
 

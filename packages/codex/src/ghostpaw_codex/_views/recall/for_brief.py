@@ -47,8 +47,7 @@ def select_brief_beliefs(
         if left_out:
             source += f" AND id NOT {in_json_list(':left_out')}"
         page = page_of_beliefs(db, source, common_params | params, order, size, 0, now)
-        page = page.map(lambda belief: replace(belief, claim=belief.current_claim, reads_now=None))
-        return _drop_repeated_claims(page, claim_keys)
+        return _drop_repeated_claims(page.map(_with_current_claim), claim_keys)
 
     is_own = f"{unpinned} AND category = :category AND NOT {_IS_IMPORTED_SQL}"
     users_first = f"source != 'explicit', {STRONGEST_FIRST}"
@@ -57,6 +56,12 @@ def select_brief_beliefs(
     own = {category: select_page(is_own, users_first, category=category) for category in CATEGORIES}
     imported = select_page(f"{unpinned} AND {_IS_IMPORTED_SQL}", rules_first)
     return BriefBeliefs(pinned, own, imported)
+
+
+def _with_current_claim(belief: Belief) -> Belief:
+    if not belief.reads_now:
+        return belief
+    return replace(belief, claim=belief.reads_now, reads_now=None)
 
 
 def _drop_repeated_claims(page: Page[Belief], claim_keys: set[str]) -> Page[Belief]:
