@@ -38,6 +38,7 @@ def _own_environment(monkeypatch, tmp_path):
     # Hooks read the clients' instruction files there.
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
         monkeypatch.setenv(name, str(tmp_path / name.lower()))
+    monkeypatch.setenv("GHOSTPAW_SETTINGS", str(tmp_path / "settings.toml"))
     monkeypatch.setenv("GHOSTPAW_TZ", "Europe/Berlin")
     monkeypatch.setenv("GHOSTPAW_MODEL", "builtin")
     for product in PRODUCTS:

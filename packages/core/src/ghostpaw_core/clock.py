@@ -1,12 +1,12 @@
 """Time: aware datetimes in the library, epoch milliseconds in files, ISO 8601 in tools."""
 
-import os
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import overload
 
 from ghostpaw_core.limits import QUOTED_CHARS, invalid_field
 from ghostpaw_core.messages import Message
+from ghostpaw_core.settings import read_setting
 from ghostpaw_core.text import clip, format_count
 
 DAY_MS = 86_400_000
@@ -31,7 +31,7 @@ def zone(name: str | None = None, field: str = "timezone") -> tzinfo:
     from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
     if not name:
-        name = os.environ.get("GHOSTPAW_TZ")
+        name = read_setting("tz")
         field = "GHOSTPAW_TZ"
     try:
         if name:

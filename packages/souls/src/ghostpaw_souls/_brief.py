@@ -6,14 +6,15 @@ import sqlite3
 from ghostpaw_core import brief as briefs
 from ghostpaw_core import clock
 from ghostpaw_core.errors import NotFoundError
+from ghostpaw_core.settings import describe_source
 from ghostpaw_core.storage import uids
 from ghostpaw_core.text import clip, format_count, one_line
 from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_souls._entities.souls.choices import (
     SOUL_VARIABLE,
+    configured_soul_name,
     find_only_main_soul,
     get_soul_in_use,
-    soul_name_from_environment,
 )
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul, list_souls, short_name
 from ghostpaw_souls._entities.themes.pending_shards import ShardGroup
@@ -37,12 +38,12 @@ def brief(db: sqlite3.Connection, max_chars: int, soul_name: str | None = None) 
     """
     if soul_name is not None:
         return _identity_brief(db, get_soul(db, soul_name), max_chars)
-    configured_name = soul_name_from_environment()
+    configured_name = configured_soul_name()
     if configured_name:
         try:
             return _identity_brief(db, get_soul(db, configured_name), max_chars)
         except NotFoundError as error:
-            heading = f"{SOUL_VARIABLE}: {error.message} The active souls"
+            heading = f"{describe_source('soul')}: {error.message} The active souls"
             return _soul_list_brief(db, heading, max_chars)
     soul = get_soul_in_use(db) or find_only_main_soul(db)
     if soul:

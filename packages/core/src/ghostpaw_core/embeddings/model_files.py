@@ -10,6 +10,7 @@ from pathlib import Path
 from zlib import crc32
 
 from ghostpaw_core.errors import InvalidStateError
+from ghostpaw_core.settings import describe_source, read_setting, read_switch
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -86,6 +87,8 @@ class HubModel:
 
     def why_missing(self) -> str:
         """Explain why `files` found nothing."""
+        if read_switch("offline", default=False):
+            return f"{describe_source('offline')} forbids its download"
         if cause := self.recent_failure():
             return f"its download failed ({cause}), and is tried again after an hour"
         return "it has not been downloaded yet"
@@ -99,6 +102,8 @@ class HubModel:
 
     def download(self) -> None:
         """Fetch whatever is missing. A failure is noted for `recent_failure`."""
+        if read_switch("offline", default=False):
+            raise ModelUnavailableError(f"Can't use the model {self.name}: {self.why_missing()}.")
         try:
             self._failure_file.parent.mkdir(parents=True, exist_ok=True)
             self._fetch()
@@ -138,8 +143,8 @@ class HubModel:
 
 
 def configured_model() -> FolderModel | HubModel | None:
-    """Read `GHOSTPAW_MODEL`. None means that the built-in embedder was chosen."""
-    name = os.environ.get("GHOSTPAW_MODEL", "").strip() or "default"
+    """Read the setting `model`. None means that the built-in embedder was chosen."""
+    name = read_setting("model") or "default"
     if name.lower() == "builtin":
         return None
     if name.lower() in _NICKNAMES:

@@ -22,6 +22,7 @@ from ghostpaw_core.hooks.answers import answer_event, report_failure
 from ghostpaw_core.hooks.context import HookContext, Hooks
 from ghostpaw_core.hooks.journal import open_journal
 from ghostpaw_core.projects import scope
+from ghostpaw_core.settings import describe_source
 from ghostpaw_core.storage import open_database
 from ghostpaw_core.text import printable
 
@@ -163,7 +164,7 @@ def _explain_prompt(hooks: Hooks, request: HookRequest, client: Client) -> str:
     if quiet.is_project_quiet():
         return f"The agent would get nothing. {quiet.describe_quiet_project(hooks.command)}"
     if not quiet.is_help_enabled("prompt"):
-        return f"The agent would get nothing: {quiet.QUIET_VARIABLE} switches `prompt` off."
+        return f"The agent would get nothing: {describe_source('quiet')} switches `prompt` off."
     if not os.environ.get(scope.VARIABLE):
         os.environ[scope.VARIABLE] = "."
     prompt = request.prompt

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.checkout import checkout_of
+from ghostpaw_core.settings import read_setting
+from ghostpaw_core.settings.parsing import split_words
 
-QUIET_VARIABLE = "GHOSTPAW_QUIET"
 _MARKER_NAME = "ghostpaw-quiet"
 
 
 def is_help_enabled(kind: str) -> bool:
-    """Whether this kind of unasked help is on. `GHOSTPAW_QUIET` lists those that are off."""
-    switched_off = os.environ.get(QUIET_VARIABLE, "").lower().replace(",", " ").split()
-    if kind in switched_off:
+    """Whether this kind of unasked help is on. The setting `quiet` lists those that are off."""
+    if kind in split_words(read_setting("quiet")):
         return False
     # `compact` only forgets what was told, which must be right when the project speaks again.
     return kind == "compact" or not is_project_quiet()

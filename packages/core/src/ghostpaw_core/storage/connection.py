@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from ghostpaw_core.errors import ConflictError, GhostPawError, InvalidInputError, StorageError
+from ghostpaw_core.settings import read_setting, variable_name
 from ghostpaw_core.storage.checkpoints import take_over_checkpoints
 from ghostpaw_core.storage.failures import translate_sqlite_error
 from ghostpaw_core.storage.locks import hold_lock
@@ -25,15 +26,15 @@ _ALWAYS_CHECKED_BYTES = 1024 * 1024
 
 
 def database_path(product: str, path: str | os.PathLike[str] | None = None) -> Path:
-    """`path`, else `GHOSTPAW_<PRODUCT>_DB`, else `~/.ghostpaw/<product>.db`."""
+    """`path`, else the setting `<product>_db`, else `~/.ghostpaw/<product>.db`."""
     if path is not None:
         return _expand_home(path)
-    variable = f"GHOSTPAW_{product.upper()}_DB"
-    file = _expand_home(os.environ.get(variable) or f"~/.ghostpaw/{product}.db")
+    key = f"{product}_db"
+    file = _expand_home(read_setting(key) or f"~/.ghostpaw/{product}.db")
     if not file.is_absolute() and str(file) != MEMORY:
         raise InvalidInputError(
-            f"{variable} is the relative path {str(file)!r}, but MCP clients start servers in "
-            "any folder.",
+            f"{variable_name(key)} is the relative path {str(file)!r}, but MCP clients start "
+            "servers in any folder.",
             recovery="Give an absolute path, or one that starts with ~.",
         )
     return file

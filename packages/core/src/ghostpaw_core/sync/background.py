@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 
 from ghostpaw_core.merge.triggers import change_serial
-from ghostpaw_core.sync.settings import load_places
+from ghostpaw_core.sync.settings import load_places, syncs_automatically
 
 # Writes come in bursts, and one sync serves a whole burst.
 _DELAY_SECONDS = 3
@@ -30,7 +30,8 @@ class BackgroundSync:
         self._serial = change_serial(db)
         if self._serial == previous_serial:
             return
-        auto_places = [place for place in load_places(db, self._product) if place.auto]
+        places = load_places(db, self._product)
+        auto_places = [place for place in places if syncs_automatically(place)]
         if previous_serial is None and auto_places:
             delay = 0
         elif any(place.serial != self._serial for place in auto_places):

@@ -245,7 +245,7 @@ class Sync:
         else:
             places = settings.load_places(db, self._product)
         if only_auto:
-            return [place for place in places if place.auto]
+            return [place for place in places if settings.syncs_automatically(place)]
         return places
 
     def _sync_places(self, run: _SyncRun, places: Sequence[StoredPlace]) -> list[SyncReport]:

@@ -10,11 +10,11 @@ from datetime import datetime
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.projects import registry
+from ghostpaw_core.settings import read_setting, read_switch
 from ghostpaw_core.storage import atomic, execute, fetch_column, uncounted_changes
 from ghostpaw_core.sync import known_copies
 from ghostpaw_core.text import clip, format_count, one_line
 
-AUTHOR_VARIABLE = "GHOSTPAW_AUTHOR"
 # The code of the question before a copy joins a place, or sends a merged project there.
 CONFIRMATION_REQUIRED = "confirmation_required"
 _STALE_AFTER_DAYS = 3
@@ -178,10 +178,17 @@ def delete_place(db: sqlite3.Connection, place: StoredPlace) -> None:
         execute(db, "DELETE FROM ghostpaw_places WHERE product = ? AND name = ?", place.key)
 
 
+def syncs_automatically(place: StoredPlace) -> bool:
+    """Whether the place was added with `--auto`, and the user's settings allow that now."""
+    if place.via != "folder" and read_switch("offline", default=False):
+        return False
+    return place.auto and read_switch("auto_sync", default=True)
+
+
 def default_author() -> str:
     import getpass
 
-    if author := os.environ.get(AUTHOR_VARIABLE, "").strip():
+    if author := read_setting("author"):
         return author
     try:
         return f"{getpass.getuser()}@{_machine_name()}"

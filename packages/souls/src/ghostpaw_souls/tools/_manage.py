@@ -8,6 +8,7 @@ from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.messages import for_programs, join
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.keep import KEEP, Keep
+from ghostpaw_core.settings import describe_source
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import (
@@ -28,7 +29,7 @@ from ghostpaw_core.tools.secret_check import check_copied_text
 from ghostpaw_souls import ether, read, write
 from ghostpaw_souls._brief import BRIEF_CHARS
 from ghostpaw_souls._changes.gate import guarded_writes
-from ghostpaw_souls._entities.souls.choices import SOUL_VARIABLE, soul_name_from_environment
+from ghostpaw_souls._entities.souls.choices import configured_soul_name
 from ghostpaw_souls._entities.souls.soul_fields import MAX_TRAIT_LIMIT
 from ghostpaw_souls._entities.souls.soul_record import DEFAULT_TRAIT_LIMIT, Soul, short_name
 from ghostpaw_souls.tools._shared import (
@@ -167,9 +168,10 @@ def use(
     write.use_soul(db, soul_id, scope=scope, now=now)
     soul = read.get_soul(db, soul_id)
     role = _describe_soul_role(db, scope)
-    name_in_environment = soul_name_from_environment()
-    if name_in_environment and name_in_environment != soul.name:
-        notice = f"{SOUL_VARIABLE} is set, and a brief gives the soul that it names instead."
+    configured_name = configured_soul_name()
+    if configured_name and configured_name != soul.name:
+        source = describe_source("soul")
+        notice = f"{source} is set, and a brief gives the soul that it names instead."
         reply.warnings.append(warning("soul_overridden", notice))
     name = short_name(soul)
     return _soul_reply(reply, soul, f"{name} is now {role}.", f"{name} is already {role}.")

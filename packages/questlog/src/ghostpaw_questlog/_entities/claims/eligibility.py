@@ -1,17 +1,15 @@
 """Which quests a claimant may be given. The conditions on a quest `q` need `claimant_params`."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
 from ghostpaw_core import limits
 from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.settings import read_setting, variable_name
 from ghostpaw_questlog._entities.claims.claim import LAST_SEEN
 from ghostpaw_questlog._entities.shared import days
 from ghostpaw_questlog._entities.shared.selection import Selection
 from ghostpaw_questlog._entities.shared.times import whole_day_range
-
-CLAIM_VARIABLE = "GHOSTPAW_CLAIM"
 
 UNASSIGNED_OR_MINE = "(q.assignee IS NULL OR q.assignee = :claimant)"
 NO_LATER_SLOT = f"coalesce({days.slot_sql('q.scheduled_start_at')} <= :tonight, TRUE)"
@@ -22,8 +20,8 @@ HOLDER_IS_IDLE = f"""q.state = 'in_progress' AND {LAST_SEEN} <= :now - :idle_ms
 
 
 def claimant_params(selection: Selection, assignee: str | None) -> dict[str, Any]:
-    setting = os.environ.get(CLAIM_VARIABLE, "").strip().lower() or "project"
-    setting = limits.choice(setting, CLAIM_VARIABLE, ("project", "all"))
+    setting = read_setting("claim").lower() or "project"
+    setting = limits.choice(setting, variable_name("claim"), ("project", "all"))
     visible_scopes = selection.params["scope"]
     project = None
     if visible_scopes and visible_scopes != scopes.GLOBAL:

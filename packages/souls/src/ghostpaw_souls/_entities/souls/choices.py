@@ -1,12 +1,12 @@
 """Which soul an agent takes on: the one chosen for its project, else the default."""
 
-import os
 import sqlite3
 from datetime import datetime
 
 from ghostpaw_core import clock, storage
 from ghostpaw_core.errors import ClarificationError, NotFoundError
 from ghostpaw_core.projects import scope as scopes
+from ghostpaw_core.settings import read_setting
 from ghostpaw_souls._entities.current_project import scope_or_current_folder
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_active_soul, get_soul, list_souls
 
@@ -97,7 +97,7 @@ def find_only_main_soul(db: sqlite3.Connection) -> Soul | None:
 
 def resolve_soul(db: sqlite3.Connection, name: str | None) -> Soul:
     """The named soul, else that of `GHOSTPAW_SOUL`, else the one in use, else the only one."""
-    name = name or soul_name_from_environment()
+    name = name or configured_soul_name()
     if name:
         return get_soul(db, name)
     soul_in_use = get_soul_in_use(db)
@@ -115,6 +115,6 @@ def resolve_soul(db: sqlite3.Connection, name: str | None) -> Soul:
     return souls[0]
 
 
-def soul_name_from_environment() -> str:
-    """The value of `GHOSTPAW_SOUL`, or "" if it isn't set."""
-    return os.environ.get(SOUL_VARIABLE, "").strip()
+def configured_soul_name() -> str:
+    """The setting `soul`, or "" if it isn't set."""
+    return read_setting("soul")
