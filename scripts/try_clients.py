@@ -9,6 +9,7 @@ with your settings for uv. This is no part of the gate.
 
 import argparse
 import json
+import shlex
 import subprocess
 import sys
 from contextlib import closing
@@ -97,6 +98,7 @@ def check_claude_code(sandbox: Sandbox) -> Checks:
     yield "a fork: outcomes and claims", "Your claims" in fork and f"note: {NOTE}" in fork
     yield from _check_news(sandbox, claude)
     yield from _check_guards(sandbox, ["claude", "--allowedTools", "Bash", "-p"], "Bash")
+    yield from _check_fixes(sandbox, ["claude", "--allowedTools", "Bash", "-p"])
     read = ("Read", {"file_path": str(sandbox.worktree / "billing/refund.py")})
     yield from _check_instruction_files(sandbox, "CLAUDE.md", claude, read)
 
@@ -117,6 +119,30 @@ def _check_guards(sandbox: Sandbox, command: list[str], tool: str) -> Checks:
     sandbox.converse(*command, "Go on", turns=[stamp, stamp, seal, seal])
     yield "a guard: sent again, it runs", count_stamps() == 1
     yield "a strict guard: not run with nobody to ask", not (sandbox.worktree / "seal").exists()
+
+
+def _check_fixes(sandbox: Sandbox, command: list[str]) -> Checks:
+    """A wrapper refuses a command, which works without it. Each refusal leaves a line behind."""
+    refusals = sandbox.worktree / "refusals"
+    wrapper = sandbox.worktree / "wrap"
+    wrapper.write_text('#!/bin/sh\necho >>refusals\necho "wrap: cannot run $1" >&2\nexit 2\n')
+    wrapper.chmod(0o755)
+    wrapped: Turn = ("Bash", {"command": "./wrap git status"})
+    bare: Turn = ("Bash", {"command": "git status"})
+    sandbox.ghostpaw("codex", "history", "on")
+    for _ in range(3):
+        sandbox.converse(*command, "Look around", turns=[wrapped, bare])
+
+    sent = sandbox.converse(*command, "Look around", turns=[wrapped, bare])
+    yield "a fix: in the fourth conversation's brief", "In 3 conversations" in sent[0]
+    yield "a fix: told after the failure", "this failure is known" in sent[1]
+
+    (lesson,) = json.loads(sandbox.ghostpaw("codex", "lessons", "--json"))["data"]["items"]
+    accepted = json.loads(sandbox.ghostpaw("codex", "lessons", "accept", lesson["id"], "--json"))
+    sandbox.ghostpaw("codex", *shlex.split(accepted["data"]["guardCommand"])[1:])
+    sent = sandbox.converse(*command, "Look around", turns=[wrapped, bare])
+    has_run = len(refusals.read_text().splitlines()) != 4
+    yield "a fix's guard: stopped before it runs", "Codex guard" in sent[1] and not has_run
 
 
 def _check_instruction_files(sandbox: Sandbox, own: str, command: list[str], read: Turn) -> Checks:
