@@ -7,6 +7,7 @@
     fixes, fix_patterns     the kind `fix`, with its counts; what its cases have in common
     fix_wording             the sentences about a fix
     fix_hooks, fix_telling  telling a fix unasked: the part that hooks import, and the rest
+    guard_hook              stopping a command that a belief guards
     learning                the kind `proposal`, and the digests that a model draws it from
 
 A new kind is one module, named in `kinds`, that gives `Evidence`. It keeps its text in a table of
