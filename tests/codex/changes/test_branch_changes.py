@@ -135,6 +135,14 @@ def test_markdown_sets_other_branches_apart(db, main, feature, correct_in, enter
     assert categories == {DROPS: "fact", KEEPS: "capability"}
 
 
+def test_the_terminal_names_the_branch_in_a_conflict(main, feature, enter):
+    run_cli("codex", "remember", "The limit is 100")
+    enter(feature)
+    run_cli("codex", "remember", "The limit is 500", "--source", "observed")
+    enter(main)
+    assert "from branch feature" in run_cli("codex", "review", "conflicts").stdout
+
+
 def test_a_guard_names_the_branch_that_it_is_from(main, feature, enter):
     enter(feature)
     run_cli("codex", "remember", "Use pnpm", "--source", "observed", "--before", "npm install")

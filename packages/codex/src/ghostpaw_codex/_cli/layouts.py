@@ -93,6 +93,8 @@ def _print_pairs(envelope: Envelope) -> None:
             text = _underline_differences(belief["claim"], item, side)
             if "date" in belief:
                 text += _note(belief["date"])
+            if branch := _describe_branch(belief):
+                text += _note(branch, "yellow")
             rows.append((_id_cell(belief), text))
     _print_list(envelope, rows)
 
