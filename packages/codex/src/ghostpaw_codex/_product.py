@@ -6,7 +6,20 @@ from ghostpaw_codex._hooks import HOOKS
 from ghostpaw_codex.skills import codex_skills
 from ghostpaw_codex.tools import codex_tools
 from ghostpaw_core.lazy import lazy_function
-from ghostpaw_core.product.declaration import Product, Ui
+from ghostpaw_core.product.declaration import Digest, Product, Ui
+
+_DIGEST = Digest(
+    "before you rely on a preference, fact or past decision, or when one is worth keeping",
+    """\
+Codex is your memory: beliefs, each one claim with its real source.
+- `search_codex` before you rely on or remember something; `within: "history"` searches past \
+conversations.
+- `remember_belief` one claim that stands alone, with `cues` for when it matters, `files` for its \
+code, and `before` for a rule about a shell command. Write dates. Store no secrets.
+- `revise_belief` what proves true or wrong. After a write, settle what `data.proximity` shows.
+- `pin` what the user wants in every session. `share` only if the user asks.
+""",
+)
 
 _INSTRUCTIONS = """\
 Codex is your memory across sessions: beliefs, each one claim with a source and a certainty.
@@ -36,6 +49,7 @@ PRODUCT = Product(
     "asked to remember or forget something, when earlier knowledge may apply, or when something "
     "believed turns out to be wrong.",
     instructions=_INSTRUCTIONS,
+    digest=_DIGEST,
     schema=SCHEMA,
     tools=codex_tools,
     workflows=codex_skills,

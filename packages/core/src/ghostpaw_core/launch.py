@@ -21,7 +21,7 @@ def launch(commands: str, hooks: str | None = None, **hooks_by_kind: str) -> Non
         if hooks and asks_for_hook(sys.argv[1:]):
             from ghostpaw_core.hooks.command import main
 
-            main(lambda kind: import_module(hooks_by_kind.get(kind, hooks)).HOOKS, sys.argv[1:])
+            main(lambda kind: [import_module(hooks_by_kind.get(kind, hooks)).HOOKS], sys.argv[1:])
         else:
             import_module(commands).cli.main()
 

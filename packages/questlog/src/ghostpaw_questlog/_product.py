@@ -1,11 +1,22 @@
 """What questlog declares about itself, for the command line, the server and the manifests."""
 
-from ghostpaw_core.product.declaration import Product, Ui
+from ghostpaw_core.product.declaration import Digest, Product, Ui
 from ghostpaw_questlog import __version__
 from ghostpaw_questlog._database import PROJECTS, SCHEMA
 from ghostpaw_questlog._hooks import HOOKS
 from ghostpaw_questlog.skills import questlog_skills
 from ghostpaw_questlog.tools import questlog_tools
+
+_DIGEST = Digest(
+    "for tasks and deadlines that outlast the conversation",
+    """\
+Questlog holds tasks, deadlines and recurring duties.
+- Search before you create. `shape_work` takes a whole plan.
+- Claim before you work (`run_quest` `claim_next` or `start`). A `conflict` means that someone \
+else has it. Leave notes, and `release` what you stop.
+- A quest is done only with an outcome, written for someone who wasn't there.
+""",
+)
 
 _INSTRUCTIONS = """\
 Questlog holds tasks, deadlines, events and recurring duties, and keeps them between sessions.
@@ -33,6 +44,7 @@ PRODUCT = Product(
         "appointments, recurring duties, sharing work between agents, or deciding what to do next."
     ),
     instructions=_INSTRUCTIONS,
+    digest=_DIGEST,
     schema=SCHEMA,
     tools=questlog_tools,
     workflows=questlog_skills,

@@ -3,7 +3,7 @@
 import sqlite3
 from functools import partial
 
-from ghostpaw_core.product.declaration import Product, Prompt, Ui
+from ghostpaw_core.product.declaration import Digest, Product, Prompt, Ui
 from ghostpaw_souls import __version__, read
 from ghostpaw_souls._brief import BRIEF_CHARS
 from ghostpaw_souls._database import PROJECTS, SCHEMA
@@ -13,6 +13,17 @@ from ghostpaw_souls.tools import souls_tools
 from ghostpaw_souls.tools._shared import excerpt
 
 _PROMPT_DESCRIPTION_CHARS = 200
+
+_DIGEST = Digest(
+    "to record feedback on how you behave",
+    """\
+Souls holds identities, which change only when observations agree.
+- `observe_soul` a mistake, correction or success: one fact, under its real source.
+- When a soul is ready, `inspect_souls_item` with `includeEvidence`, `refine_soul` as the themes \
+support, then `stamp_attuned`. Use `force` only if the user asks.
+- Traits go to every team that has the soul, so keep a project's details out.
+""",
+)
 
 _INSTRUCTIONS = """\
 A soul is an agent's identity: an essence and a few traits, rendered as a system prompt. It \
@@ -58,6 +69,7 @@ PRODUCT = Product(
         "feedback on how an agent behaves, or to undo a change to its identity."
     ),
     instructions=_INSTRUCTIONS,
+    digest=_DIGEST,
     schema=SCHEMA,
     tools=souls_tools,
     workflows=souls_skills,

@@ -45,6 +45,8 @@ def check_command(context: HookContext) -> str | Objection:
         if context.event.client.can_ask:
             return _object(context, guards, Objection("ask", _QUESTION))
         return _object(context, guards, Objection("deny", _DENIED_ALWAYS))
+    if context.is_duplicate:
+        return ""
     if new_guards := _claim_first_denials(context, guards):
         return _object(context, new_guards, Objection("deny", _DENIED_ONCE))
     _record_hits(context, guards, "pass")
@@ -101,6 +103,8 @@ def _object(context: HookContext, guards: Sequence[Guard], objection: Objection)
 
 def _record_hits(context: HookContext, guards: Sequence[Guard], action: str) -> None:
     """A guard acts also while the file can't be written. That one hit then isn't counted."""
+    if context.is_duplicate:
+        return
     db = context.db
     rows = [(guard.belief_id, guard.pattern, action, clock.to_ms(context.now)) for guard in guards]
     with (

@@ -3,9 +3,10 @@
 import re
 import sqlite3
 import sys
-from collections.abc import Callable, Mapping
+import zlib
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.clients import (
@@ -18,7 +19,7 @@ from ghostpaw_core.clients import (
 )
 from ghostpaw_core.errors import GhostPawError, report_bug
 from ghostpaw_core.hooks import quiet
-from ghostpaw_core.hooks.context import HookContext, Hooks
+from ghostpaw_core.hooks.context import HookContext, Hooks, measure_text
 from ghostpaw_core.hooks.journal import HookRun, open_journal_or_empty
 from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import file_of
@@ -30,6 +31,7 @@ from ghostpaw_core.text import clip, one_line
 HOOK_TOOL = "hook"
 
 _FAILURE_CHARS = 1_000
+_SEPARATOR = "\n\n"
 # A server that starts with the conversation may still be creating or upgrading the file.
 _START_WAIT_SECONDS = 1.0
 _WAIT_SECONDS = 0.05
@@ -37,43 +39,102 @@ _WAIT_SECONDS = 0.05
 OpenDatabase = Callable[[], AbstractContextManager[sqlite3.Connection]]
 
 
+class HookSource(NamedTuple):
+    """A product's hooks, and how to open its file."""
+
+    hooks: Hooks
+    open_db: OpenDatabase
+
+
 def answer_event(hooks: Hooks, open_db: OpenDatabase, event: Event, caller: Caller) -> str:
-    """What the client is to read, which is most often nothing."""
+    return answer_together(hooks.command, [HookSource(hooks, open_db)], event, caller)
+
+
+def answer_call(hooks: Hooks, open_db: OpenDatabase, arguments: Mapping[str, Any]) -> str:
+    return answer_call_together(hooks.command, [HookSource(hooks, open_db)], arguments)
+
+
+def answer_call_together(
+    program: str, sources: Sequence[HookSource], arguments: Mapping[str, Any]
+) -> str:
+    """Answer a call of the server's tool, whose arguments are the event's fields and its `kind`."""
+    kind = str(arguments.get("kind"))
+    sources = [source for source in sources if kind in source.hooks.handlers]
+    if not sources:
+        return ""
+    event = read_event(load_client(DEFAULT_CLIENT), kind, arguments)
+    return answer_together(program, sources, event, Caller.SERVER)
+
+
+def answer_together(
+    program: str, sources: Sequence[HookSource], event: Event, caller: Caller
+) -> str:
+    """What the client is to read from all these products, which is most often nothing."""
     if event.source in ("compact", "clear") and not quiet.is_help_enabled("start"):
         # No brief is wanted, but the journal must still forget what the conversation was told.
         event = event._replace(kind="compact")
     if _lacks_subject(event) or not quiet.is_help_enabled(event.kind):
         return ""
+    # Each plugin has an environment of its own, so this tells all installed hooks apart.
+    route = f"{program} {caller.name} {sys.prefix}"
+    room = event.client.size_limit
+    texts = {}
+    # The shares follow the briefs' usual sizes. What one product leaves goes to those after it.
+    waiting = sorted(sources, key=lambda source: source.hooks.brief_chars)
+    while waiting:
+        total_chars = sum(source.hooks.brief_chars for source in waiting)
+        source = waiting.pop()
+        share = room * source.hooks.brief_chars // total_chars
+        answer = _ask_product(source, event, caller, route, share)
+        if isinstance(answer, Objection):
+            return format_reply(event, answer)
+        if answer:
+            texts[source.hooks.command] = answer
+            room -= measure_text(event.client, _escape_wrapper_tags(answer) + _SEPARATOR)
+    return format_reply(event, _SEPARATOR.join(texts[command] for command in sorted(texts)))
+
+
+def _ask_product(
+    source: HookSource, event: Event, caller: Caller, route: str, room: int
+) -> str | Objection:
+    hooks = source.hooks
     wait_seconds = _START_WAIT_SECONDS if event.kind == "start" else _WAIT_SECONDS
     try:
-        with opening_timeout(wait_seconds), open_db() as db, busy_timeout(db, 0):
+        with opening_timeout(wait_seconds), source.open_db() as db, busy_timeout(db, 0):
             precheck = hooks.prechecks.get(event.kind)
             if precheck and not precheck(db, event):
                 return ""
             with open_journal_or_empty(file_of(db)) as journal:
-                return _answer_and_record_run(hooks, HookContext(db, event, journal, caller))
+                context = HookContext(db, event, journal, caller)
+                context.room = room
+                context.is_duplicate = not _claim_event(context, route)
+                if context.is_duplicate and event.kind != "command":
+                    return ""
+                return _answer_and_record_run(hooks, context)
     except Exception as error:  # Whatever went wrong, the conversation must go on.
-        return report_failure(hooks.command, event, error)
+        return describe_failure(hooks.command, event, error)
 
 
-def answer_call(hooks: Hooks, open_db: OpenDatabase, arguments: Mapping[str, Any]) -> str:
-    """Answer a call of the server's tool, whose arguments are the event's fields and its `kind`."""
-    kind = str(arguments.get("kind"))
-    if kind not in hooks.handlers:
-        return ""
-    event = read_event(load_client(DEFAULT_CLIENT), kind, arguments)
-    return answer_event(hooks, open_db, event, Caller.SERVER)
+def _claim_event(context: HookContext, route: str) -> bool:
+    """Whether this hook is the one to answer. If that is unknown, it is better to repeat."""
+    event = context.event
+    if not event.conversation:
+        return True
+    subject = (event.source, event.prompt, event.paths, event.command, event.reply)
+    key = f"{event.conversation} {event.kind} {zlib.crc32(ascii(subject).encode())}"
+    with suppress(GhostPawError):
+        return context.journal.claim_event(key, route, context.now)
+    return True
 
 
-def report_failure(command: str, event: Event, error: Exception) -> str:
-    """Return a reply that says why there is no brief. Other failures go to the client's log."""
+def describe_failure(command: str, event: Event, error: Exception) -> str:
+    """Return a line that says why there is no brief. Other failures go to the client's log."""
     if isinstance(error, GhostPawError):
         cause = f"{error.message} {error.recovery}"
     else:
         cause = report_bug("The hook", error).message
     if event.kind == "start":
-        line = one_line(f"{command} has no brief: {cause}")
-        return _format_reply(event, clip(line, _FAILURE_CHARS))
+        return clip(one_line(f"{command} has no brief: {cause}"), _FAILURE_CHARS)
     print(f"{command} hook {event.kind}: {cause}", file=sys.stderr)
     return ""
 
@@ -85,7 +146,7 @@ def _lacks_subject(event: Event) -> bool:
     return event.kind == "command" and not event.command
 
 
-def _format_reply(event: Event, answer: str | Objection) -> str:
+def format_reply(event: Event, answer: str | Objection) -> str:
     if isinstance(answer, Objection):
         reason = _escape_wrapper_tags(answer.reason)
         return event.client.format_objection(answer._replace(reason=reason))
@@ -106,12 +167,12 @@ def _escape_wrapper_tags(text: str) -> str:
     return re.sub(start_of_tag, "&lt;", text)
 
 
-def _answer_and_record_run(hooks: Hooks, context: HookContext) -> str:
+def _answer_and_record_run(hooks: Hooks, context: HookContext) -> str | Objection:
     """The journal keeps each client's last run and its failure, for `doctor`."""
     event = context.event
     failure = None
     try:
-        return _format_reply(event, _run_hook(hooks, context))
+        return _run_hook(hooks, context)
     except GhostPawError as error:
         failure = error.message
         raise
@@ -150,14 +211,13 @@ def _run_hook(hooks: Hooks, context: HookContext) -> str | Objection:
 
 
 def _brief_within_limit(hooks: Hooks, context: HookContext) -> str:
-    """The product counts characters and the client UTF-16 units, so ask for less until it fits."""
-    max_chars = hooks.brief_chars
+    """The product counts characters and the client other units, so ask for less until it fits."""
+    max_chars = min(hooks.brief_chars, context.room - 1)
     while True:
         if hooks.brief_for_client:
             brief = hooks.brief_for_client(context, max_chars)
         else:
             brief = hooks.brief(context.db, max_chars, context.caller)
-        utf16_units = len(brief.encode("utf-16-le")) // 2
-        if utf16_units < context.event.client.size_limit:
+        if measure_text(context.event.client, _escape_wrapper_tags(brief)) < context.room:
             return brief
         max_chars = max_chars * 9 // 10

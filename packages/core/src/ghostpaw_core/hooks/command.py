@@ -11,6 +11,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from ghostpaw_core import limits
@@ -18,8 +19,8 @@ from ghostpaw_core.caller import Caller
 from ghostpaw_core.clients import DEFAULT_CLIENT, HOOK_KINDS, Client, Event, load_client, read_event
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.hooks import quiet
-from ghostpaw_core.hooks.answers import answer_event, report_failure
-from ghostpaw_core.hooks.context import HookContext, Hooks
+from ghostpaw_core.hooks.answers import HookSource, answer_together, describe_failure, format_reply
+from ghostpaw_core.hooks.context import HookContext, Hooks, join_nonempty_lines
 from ghostpaw_core.hooks.journal import open_journal
 from ghostpaw_core.projects import scope
 from ghostpaw_core.settings import describe_source
@@ -46,27 +47,35 @@ class HookRequest(NamedTuple):
         return closing(open_database(hooks.schema, self.db_path))
 
 
-def main(load_hooks: Callable[[str], Hooks], args: Sequence[str]) -> None:
-    """Run the command line `args`, and end with status 0 whatever happens."""
+def main(
+    load_hooks: Callable[[str], Sequence[Hooks]], args: Sequence[str], program: str | None = None
+) -> None:
+    """Run the command line `args`, and end with status 0 whatever happens.
+
+    A `program` for several products gives its name.
+    """
     try:
         request = _parse_arguments(args)
         if request.kind not in ("start", _EXPLAIN):
             deadline = threading.Timer(_DEADLINE_SECONDS, os._exit, [0])
             deadline.daemon = True
             deadline.start()
-        run_request(load_hooks(request.kind), request)
+        if program and request.db_path:
+            raise InvalidInputError("--db names one product's file. Set its variable instead.")
+        all_hooks = load_hooks(request.kind)
+        run_request(program or all_hooks[0].command, all_hooks, request)
     except Exception as error:
         with suppress(OSError):
             print(f"The hook did nothing: {error}", file=sys.stderr)
 
 
-def run_request(hooks: Hooks, request: HookRequest) -> None:
+def run_request(program: str, all_hooks: Sequence[Hooks], request: HookRequest) -> None:
     limits.choice(request.kind, "The kind", [*HOOK_KINDS, _EXPLAIN])
     client = load_client(request.client_name)
     if request.kind == _EXPLAIN:
-        text = _explain_prompt(hooks, request, client)
+        text = _explain_prompt(all_hooks, request, client)
     else:
-        text = _answer_standard_input(hooks, request, client)
+        text = _answer_standard_input(program, all_hooks, request, client)
     if text:
         _print_reply(text)
 
@@ -110,19 +119,22 @@ def _split_options(args: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     return words, options
 
 
-def _answer_standard_input(hooks: Hooks, request: HookRequest, client: Client) -> str:
+def _answer_standard_input(
+    program: str, all_hooks: Sequence[Hooks], request: HookRequest, client: Client
+) -> str:
     project = _project_from_environment(client)
     try:
         event = read_event(client, request.kind, _read_event_fields())
     except InvalidInputError as error:
         event = Event(request.kind, client)
         # A brief needs nothing from the event but the folder.
-        lacks_folder = hooks.needs_folder and not project
+        lacks_folder = not project and any(hooks.needs_folder for hooks in all_hooks)
         if request.kind != "start" or lacks_folder:
-            return report_failure(hooks.command, event, error)
+            return format_reply(event, describe_failure(program, event, error))
     # The event's folder is only the second choice, as it follows the agent into subfolders.
     os.environ[scope.VARIABLE] = project or event.folder or "."
-    return answer_event(hooks, lambda: request.open_db(hooks), event, Caller.COMMAND)
+    sources = [HookSource(hooks, partial(request.open_db, hooks)) for hooks in all_hooks]
+    return answer_together(program, sources, event, Caller.COMMAND)
 
 
 def _project_from_environment(client: Client) -> str | None:
@@ -159,10 +171,10 @@ def _read_standard_input() -> str:
     return b"".join(chunks).decode("utf-8-sig", "replace").strip()
 
 
-def _explain_prompt(hooks: Hooks, request: HookRequest, client: Client) -> str:
+def _explain_prompt(all_hooks: Sequence[Hooks], request: HookRequest, client: Client) -> str:
     """What the prompt would get in a conversation that has been told nothing, and why."""
     if quiet.is_project_quiet():
-        return f"The agent would get nothing. {quiet.describe_quiet_project(hooks.command)}"
+        return f"The agent would get nothing. {quiet.describe_quiet_project(all_hooks[0].command)}"
     if not quiet.is_help_enabled("prompt"):
         return f"The agent would get nothing: {describe_source('quiet')} switches `prompt` off."
     if not os.environ.get(scope.VARIABLE):
@@ -172,12 +184,15 @@ def _explain_prompt(hooks: Hooks, request: HookRequest, client: Client) -> str:
         prompt = _read_standard_input()
     event = client.read_event("prompt", {"prompt": prompt})._replace(is_trial=True)
 
-    text = ""
-    with request.open_db(hooks) as db, open_journal(None) as journal:
-        context = HookContext(db, event, journal, Caller.COMMAND)
-        if "prompt" in hooks.handlers:
-            text = str(hooks.handlers["prompt"](context))
+    texts = []
+    reasons: list[str] = []
+    for hooks in all_hooks:
+        with request.open_db(hooks) as db, open_journal(None) as journal:
+            context = HookContext(db, event, journal, Caller.COMMAND)
+            if "prompt" in hooks.handlers:
+                texts.append(str(hooks.handlers["prompt"](context)))
+        reasons.extend(f"  {reason}" for reason in context.reasons)
 
+    text = join_nonempty_lines(texts)
     result = f"The agent would get:\n\n{text}" if text else "The agent would get nothing."
-    reasons = [f"  {reason}" for reason in context.reasons]
     return "\n".join([result, "", "Why:", *reasons])

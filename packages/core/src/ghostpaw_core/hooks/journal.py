@@ -34,6 +34,9 @@ CREATE TABLE IF NOT EXISTS runs (
 CREATE TABLE IF NOT EXISTS replies (
     worktree TEXT NOT NULL, conversation TEXT NOT NULL, text TEXT NOT NULL,
     said_at INTEGER NOT NULL, UNIQUE (worktree, conversation));
+CREATE TABLE IF NOT EXISTS arrivals (
+    event TEXT, route TEXT, count INTEGER NOT NULL, arrived_at INTEGER NOT NULL,
+    PRIMARY KEY (event, route)) WITHOUT ROWID;
 """
 # No rollback file, which would keep erased text, and no waiting for the disk.
 _SETTINGS = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
@@ -41,6 +44,8 @@ _SETTINGS = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA secu
 _WAIT_SECONDS = 0.25
 _KEPT_MS = 30 * clock.DAY_MS
 _REPLIES_KEPT = 3
+# A client starts all hooks of an event within this time.
+_ARRIVALS_KEPT_MS = 30_000
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -101,6 +106,22 @@ class Journal:
         sql = "DELETE FROM told WHERE conversation = ?"
         execute_many(self._db, sql, [(deleted_id,) for deleted_id in deleted_ids])
         execute(self._db, "DELETE FROM replies WHERE said_at < ?", (cutoff_ms,))
+
+    def claim_event(self, event: str, route: str, now: datetime) -> bool:
+        """Whether `route` is the first to bring this event. A user may have installed several.
+
+        Events have no id, and the same one may come again. So each route counts its arrivals, and
+        the first to reach a number answers.
+        """
+        now_ms = clock.to_ms(now)
+        sql = """DELETE FROM arrivals WHERE event IN (
+            SELECT event FROM arrivals GROUP BY event HAVING abs(? - max(arrived_at)) > ?)"""
+        execute(self._db, sql, (now_ms, _ARRIVALS_KEPT_MS))
+        sql = """INSERT INTO arrivals VALUES (:event, :route, 1, :now)
+            ON CONFLICT DO UPDATE SET count = count + 1, arrived_at = :now
+            RETURNING count > (SELECT coalesce(max(other.count), 0) FROM arrivals AS other
+                WHERE other.event = :event AND other.route != :route)"""
+        return all(fetch_column(self._db, sql, {"event": event, "route": route, "now": now_ms}))
 
     def record_run(self, run: HookRun) -> None:
         values = (run.client, run.kind, clock.to_ms(run.ran_at), run.failure)

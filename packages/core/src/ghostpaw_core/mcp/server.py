@@ -1,13 +1,9 @@
-"""A product as an MCP server: its tools, its workflows as prompts, and its brief as a resource."""
+"""An MCP server for one or more products: their tools, their prompts, and their briefs."""
 
-import math
-import os
-import sqlite3
-import threading
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
-from functools import partial
-from typing import Any, TypeVar
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
 
 import anyio
 import mcp_types as types
@@ -15,22 +11,12 @@ from mcp.server import Server
 from mcp.shared.exceptions import MCPError
 
 from ghostpaw_core import limits
-from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError, InvalidInputError, report_bug
-from ghostpaw_core.hooks.answers import HOOK_TOOL, answer_call
-from ghostpaw_core.hooks.context import Hooks
+from ghostpaw_core.hooks.answers import HOOK_TOOL, HookSource, answer_call_together
 from ghostpaw_core.mcp.framing import framed_stdio
-from ghostpaw_core.mcp.upkeep import UpkeepTimer
+from ghostpaw_core.mcp.served_product import DbPath, ServedProduct
 from ghostpaw_core.product.declaration import Product, Prompt
-from ghostpaw_core.storage import database_path
-from ghostpaw_core.storage.connection import MEMORY
-from ghostpaw_core.storage.live import LiveFile
-from ghostpaw_core.sync.background import BackgroundSync
-from ghostpaw_core.tools import failure
 from ghostpaw_core.tools.envelope import dumps
-
-T = TypeVar("T")
-DbPath = str | os.PathLike[str] | None
 
 _MARKDOWN = "text/markdown"
 _HOOK_WAIT_SECONDS = 1
@@ -38,14 +24,15 @@ _HOOK_WAIT_SECONDS = 1
 
 def create_server(product: Product, db_path: DbPath = None) -> Server[Any]:
     """The SDK's server for the product. The file is opened by the first request that needs it."""
-    return _build_server(product, _Handlers(product, db_path))
+    handlers = _Handlers(product.command, [ServedProduct(product, db_path)])
+    return _build_server(handlers, product.version, product.instructions)
 
 
-def _build_server(product: Product, handlers: "_Handlers") -> Server[Any]:
+def _build_server(handlers: "_Handlers", version: str, instructions: str) -> Server[Any]:
     return Server(
-        product.command,
-        version=product.version,
-        instructions=product.instructions,
+        handlers.name,
+        version=version,
+        instructions=instructions,
         lifespan=handlers.lifespan,
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
@@ -58,83 +45,71 @@ def _build_server(product: Product, handlers: "_Handlers") -> Server[Any]:
 
 
 def serve(product: Product, db_path: DbPath = None) -> None:
+    served = [ServedProduct(product, db_path)]
+    serve_together(product.command, product.version, product.instructions, served)
+
+
+def serve_together(
+    name: str, version: str, instructions: str, served: Sequence[ServedProduct]
+) -> None:
     """Serve on standard input and output until the input ends, or SIGTERM or SIGINT comes."""
-    handlers = _Handlers(product, db_path)
-    server = _build_server(product, handlers)
+    handlers = _Handlers(name, served)
+    server = _build_server(handlers, version, instructions)
+    embedding = [each.product for each in served if each.product.embeds]
 
     async def run() -> None:
         async with framed_stdio(handlers.close) as (incoming, outgoing):
-            if product.embeds:
+            if embedding:
                 from ghostpaw_core.embeddings import prepare_model
 
-                prepare_model(background=True, load=product.preloads_model)
+                preloads = any(product.preloads_model for product in embedding)
+                prepare_model(background=True, load=preloads)
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     anyio.run(run)
 
 
 class _Handlers:
-    def __init__(self, product: Product, db_path: DbPath) -> None:
-        self._product = product
-        self._path = database_path(product.name, db_path)
-        self._sync: BackgroundSync | None = None
-        self._upkeep: UpkeepTimer | None = None
-        if str(self._path) != MEMORY:
-            self._path = self._path.absolute()
-            if product.sync:
-                self._sync = BackgroundSync(product.name, self._path)
-            if product.upkeep:
-                self._upkeep = UpkeepTimer(product.upkeep, self._path)
-        self._file = LiveFile(partial(product.connect, self._path))
-        self._db_lock = anyio.Lock()
-        self._brief_uri = f"ghostpaw://{product.name}/brief"
+    def __init__(self, name: str, served: Sequence[ServedProduct]) -> None:
+        self.name = name
+        self._served = served
+        self._by_tool = {tool.name: each for each in served for tool in each.product.tools}
+        self._by_brief_uri = {f"ghostpaw://{each.product.name}/brief": each for each in served}
 
     @asynccontextmanager
     async def lifespan(self, _: Server[Any]) -> AsyncIterator[None]:
-        if self._sync and self._path.is_file():
-            threading.Thread(target=self._start_syncing, daemon=True).start()
-        if self._upkeep:
-            self._upkeep.start()
+        for each in self._served:
+            each.start()
         try:
             yield
         finally:
-            # A request that is still at work keeps its connection.
-            if not self._db_lock.locked():
-                self.close()
+            for each in self._served:
+                # A request that is still at work keeps its connection.
+                if not each.db_lock.locked():
+                    each.close()
 
     def close(self) -> None:
-        self._file.close()
-        if self._sync:
-            self._sync.flush()
-        if self._upkeep:
-            self._upkeep.stop()
-
-    def _start_syncing(self) -> None:
-        """Each use of the file starts a sync if one is due, so an empty use starts the first."""
-        # The first tool call will say what is wrong with the file.
-        with suppress(GhostPawError):
-            self._use_db(lambda db: None)
+        for each in self._served:
+            each.close()
 
     async def list_tools(self, *_: object) -> types.ListToolsResult:
-        tools = [types.Tool.model_validate(tool.definition) for tool in self._product.tools]
-        return types.ListToolsResult(tools=tools)
+        tools = [tool for each in self._served for tool in each.product.tools]
+        return types.ListToolsResult(
+            tools=[types.Tool.model_validate(tool.definition) for tool in tools]
+        )
 
     async def call_tool(
         self, _: object, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if self._product.hooks and params.name == HOOK_TOOL:
-            text = await self._answer_hook(self._product.hooks, params.arguments or {})
+        if params.name == HOOK_TOOL and any(each.product.hooks for each in self._served):
+            text = await self._answer_hook(params.arguments or {})
             return types.CallToolResult(content=[types.TextContent(type="text", text=text)])
         try:
-            tool = self._product.tool(params.name)
+            name = limits.choice(params.name, "tool", self._by_tool)
         except InvalidInputError as error:
             raise _protocol_error(error) from None
-        try:
-            envelope = await self._use_db_in_turn(
-                lambda db: tool.handler(db, params.arguments, caller=Caller.SERVER)
-            )
-        except GhostPawError as error:
-            envelope = failure(error)
+        served = self._by_tool[name]
+        envelope = await served.call_tool(served.product.tool(name), params.arguments)
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=dumps(envelope))],
             structured_content=envelope,
@@ -145,8 +120,8 @@ class _Handlers:
         prompts = await self._prompts_by_name()
         return types.ListPromptsResult(
             prompts=[
-                types.Prompt(name=prompt.name, description=prompt.description)
-                for prompt in prompts.values()
+                types.Prompt(name=name, description=prompt.description)
+                for name, (_, prompt) in prompts.items()
             ]
         )
 
@@ -155,11 +130,8 @@ class _Handlers:
     ) -> types.GetPromptResult:
         prompts = await self._prompts_by_name()
         try:
-            prompt = prompts[limits.choice(params.name, "prompt", prompts)]
-            if prompt.name in self._product.workflows:
-                text = prompt.text()
-            else:
-                text = await self._use_db_in_turn(partial(self._read_stored_prompt, prompt.name))
+            served, prompt = prompts[limits.choice(params.name, "prompt", prompts)]
+            text = await served.read_prompt(prompt)
         except Exception as error:
             raise _protocol_error(error) from None
         message = types.PromptMessage(
@@ -168,13 +140,12 @@ class _Handlers:
         return types.GetPromptResult(description=prompt.description, messages=[message])
 
     async def list_resources(self, *_: object) -> types.ListResourcesResult:
-        brief = types.Resource(
-            uri=self._brief_uri,
-            name="brief",
-            description="What an agent should know as it starts.",
-            mime_type=_MARKDOWN,
-        )
-        return types.ListResourcesResult(resources=[brief])
+        description = "What an agent should know as it starts."
+        briefs = [
+            types.Resource(uri=uri, name="brief", description=description, mime_type=_MARKDOWN)
+            for uri in self._by_brief_uri
+        ]
+        return types.ListResourcesResult(resources=briefs)
 
     async def list_resource_templates(self, *_: object) -> types.ListResourceTemplatesResult:
         return types.ListResourceTemplatesResult(resource_templates=[])
@@ -182,57 +153,40 @@ class _Handlers:
     async def read_resource(
         self, _: object, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        product = self._product
         try:
-            uri = limits.choice(str(params.uri), "resource", [self._brief_uri])
-            text = await self._use_db_in_turn(
-                lambda db: product.brief(db, product.brief_chars, Caller.SERVER)
-            )
+            uri = limits.choice(str(params.uri), "resource", self._by_brief_uri)
+            text = await self._by_brief_uri[uri].read_brief()
         except Exception as error:
             raise _protocol_error(error) from None
         contents = types.TextResourceContents(uri=uri, mime_type=_MARKDOWN, text=text)
         return types.ReadResourceResult(contents=[contents])
 
-    async def _prompts_by_name(self) -> dict[str, Prompt]:
-        workflows = self._product.workflows
-        prompts = [
-            Prompt(name, workflows.summary(name), partial(workflows.__getitem__, name))
-            for name in workflows
-        ]
-        if self._product.stored_prompts:
-            # The workflows need no file, and the first tool call will say what is wrong with it.
-            with suppress(GhostPawError):
-                prompts += await self._use_db_in_turn(self._product.stored_prompts)
-        return {prompt.name: prompt for prompt in prompts}
-
-    async def _answer_hook(self, hooks: Hooks, arguments: dict[str, Any]) -> str:
-        """What the `hook` command would print, or nothing if another request holds the file."""
-        with anyio.move_on_after(_HOOK_WAIT_SECONDS) as timeout:
-            async with self._db_lock:
-                # Only the wait for the lock is limited.
-                timeout.deadline = math.inf
-                return await anyio.to_thread.run_sync(answer_call, hooks, self._file.use, arguments)
-        return ""
-
-    def _read_stored_prompt(self, name: str, db: sqlite3.Connection) -> str:
-        """List the prompts again, as each reads its text from the connection that listed it."""
+    async def _prompts_by_name(self) -> dict[str, tuple[ServedProduct, Prompt]]:
+        """A name that several products use gets the product's name in front."""
+        pairs = [(each, prompt) for each in self._served for prompt in await each.list_prompts()]
+        counts = Counter(prompt.name for _, prompt in pairs)
         prompts = {}
-        if self._product.stored_prompts:
-            prompts = {prompt.name: prompt for prompt in self._product.stored_prompts(db)}
-        return prompts[limits.choice(name, "prompt", prompts)].text()
+        for served, prompt in pairs:
+            name = prompt.name
+            if counts[name] > 1:
+                name = f"{served.product.name}-{name}"
+            prompts[name] = (served, prompt)
+        return prompts
 
-    async def _use_db_in_turn(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """Requests take turns on one connection, in order of arrival, off the event loop."""
-        async with self._db_lock:
-            return await anyio.to_thread.run_sync(self._use_db, work)
-
-    def _use_db(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        with self._file.use() as db:
-            result = work(db)
-            if self._sync:
-                with suppress(GhostPawError):
-                    self._sync.schedule_if_changed(db)
-            return result
+    async def _answer_hook(self, arguments: dict[str, Any]) -> str:
+        """What the `hook` command would print, less any product whose file a request holds."""
+        sources = []
+        async with AsyncExitStack() as held_locks:
+            for each in self._served:
+                hooks = each.product.hooks
+                if not hooks or str(arguments.get("kind")) not in hooks.handlers:
+                    continue
+                with anyio.move_on_after(_HOOK_WAIT_SECONDS):
+                    await held_locks.enter_async_context(each.db_lock)
+                    sources.append(HookSource(hooks, each.file.use))
+            return await anyio.to_thread.run_sync(
+                answer_call_together, self.name, sources, arguments
+            )
 
 
 def _protocol_error(error: Exception) -> MCPError:

@@ -36,6 +36,14 @@ class Prompt(NamedTuple):
     text: Callable[[], str]
 
 
+class Digest(NamedTuple):
+    """A product's part in the instructions of the server for all, which have 2 KB together."""
+
+    # Completes "Use these tools ...".
+    occasion: str
+    habits: str
+
+
 class Ui(NamedTuple):
     """The name of the module whose `site` has the pages, and their usual port."""
 
@@ -52,6 +60,7 @@ class Product:
     when_to_use: str
     # The working habits that every agent needs, as Markdown under 2,000 characters.
     instructions: str
+    digest: Digest | None = None
     schema: Schema
     tools: Sequence[Tool]
     workflows: Workflows

@@ -1,1 +1,3 @@
 """The `ghostpaw` command, over whichever products are installed."""
+
+NAME = "ghostpaw"

@@ -1,13 +1,20 @@
 """The start of the `ghostpaw` command."""
 
-from ghostpaw_core.launch import tuned_process
+import sys
+
+from ghostpaw_core.launch import asks_for_hook, tuned_process
 
 
 def main() -> None:
     with tuned_process():
-        from ghostpaw_core.suite.app import Suite
+        if asks_for_hook(sys.argv[1:]):
+            from ghostpaw_core.suite.hooks import run_hook_command
 
-        Suite().main()
+            run_hook_command(sys.argv[1:])
+        else:
+            from ghostpaw_core.suite.app import Suite
+
+            Suite().main()
 
 
 if __name__ == "__main__":

@@ -16,16 +16,20 @@ from ghostpaw_core.cli.tool_commands import build_command
 from ghostpaw_core.errors import InvalidStateError
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.projects import scope
+from ghostpaw_core.suite import NAME
 from ghostpaw_core.suite.installed import InstalledProduct, find_products
 
 # Each is a module in `commands` with a function `add_command(suite)`. The help has this order.
-_COMMANDS: list[str] = []
+_COMMANDS = [
+    "mcp",
+    "hook",
+]
 _SUMMARY = "An AI agent's lasting state: one command for all installed GhostPaw packages."
 
 
 class Suite(Program):
     def __init__(self) -> None:
-        super().__init__("ghostpaw", __version__, _SUMMARY)
+        super().__init__(NAME, __version__, _SUMMARY)
 
     @cached_property
     def installed(self) -> tuple[InstalledProduct, ...]:
