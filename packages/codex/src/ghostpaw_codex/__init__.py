@@ -29,10 +29,10 @@ if TYPE_CHECKING:
         sync,
     )
     from ghostpaw_codex._entities.beliefs.belief import Belief, Category
-    from ghostpaw_codex._entities.beliefs.branches import HeldClaim
     from ghostpaw_codex._entities.beliefs.lineage import BeliefVersion
     from ghostpaw_codex._entities.beliefs.log import LogEntry
     from ghostpaw_codex._entities.beliefs.metrics import Source, Strength
+    from ghostpaw_codex._entities.branches import HeldClaim
     from ghostpaw_codex._entities.guards.guard import Guard
     from ghostpaw_codex._entities.pairs.conflicts import Conflict
     from ghostpaw_codex._entities.pairs.decisions import Dismissal

@@ -10,7 +10,6 @@ from ghostpaw_codex._changes.details import edit_details
 from ghostpaw_codex._changes.drafts import BeliefDraft, Details
 from ghostpaw_codex._changes.write_result import Written, add_missing_files, compare_after_write
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category, plain_values_of
-from ghostpaw_codex._entities.beliefs.branches import find_working_branch, record_branch
 from ghostpaw_codex._entities.beliefs.cues import inherit_cues
 from ghostpaw_codex._entities.beliefs.lineage import end_belief
 from ghostpaw_codex._entities.beliefs.metrics import Source
@@ -20,6 +19,7 @@ from ghostpaw_codex._entities.beliefs.queries import (
     get_belief,
     latest_version_ids,
 )
+from ghostpaw_codex._entities.branches import find_working_branch, record_branch
 from ghostpaw_codex._entities.guards.writing import draft_guards, inherit_guards
 from ghostpaw_codex._entities.statements.file_patterns import LABEL_START, find_label
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup, inherit_ties

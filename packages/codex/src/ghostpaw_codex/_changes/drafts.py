@@ -14,9 +14,9 @@ from ghostpaw_codex._entities.beliefs.belief import (
     Category,
     claim_key,
 )
-from ghostpaw_codex._entities.beliefs.branches import clear_branches, record_branch
 from ghostpaw_codex._entities.beliefs.cues import add_cues, check_cues
 from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex._entities.branches import clear_branches, record_branch
 from ghostpaw_codex._entities.guards.writing import GuardDraft, add_guards, draft_guards
 from ghostpaw_codex._entities.ties.new_ties import (
     ProjectLookup,

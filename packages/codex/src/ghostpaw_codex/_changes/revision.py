@@ -7,11 +7,6 @@ from ghostpaw_codex._changes import sharing
 from ghostpaw_codex._changes.write_result import Written, compare_after_write
 from ghostpaw_codex._entities.beliefs import log, metrics
 from ghostpaw_codex._entities.beliefs.belief import SOURCES, Belief
-from ghostpaw_codex._entities.beliefs.branches import (
-    clear_branches,
-    list_displaced_ids,
-    record_branch,
-)
 from ghostpaw_codex._entities.beliefs.lineage import end_belief, lineage_ids
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.beliefs.provenance import (
@@ -22,6 +17,11 @@ from ghostpaw_codex._entities.beliefs.queries import (
     get_belief,
     get_beliefs,
     latest_version_ids,
+)
+from ghostpaw_codex._entities.branches import (
+    clear_branches,
+    list_displaced_ids,
+    record_branch,
 )
 from ghostpaw_codex._entities.ties.file_checks import refresh_ties
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup, ties_from_provenance

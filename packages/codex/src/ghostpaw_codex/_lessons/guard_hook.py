@@ -86,7 +86,7 @@ def _claim_first_denials(context: HookContext, guards: Sequence[Guard]) -> list[
 
 def _object(context: HookContext, guards: Sequence[Guard], objection: Objection) -> Objection:
     """Count the stop, and list the beliefs below the objection's reason."""
-    from ghostpaw_codex._entities.beliefs.branches import find_absent_work
+    from ghostpaw_codex._entities.branches import find_absent_work
 
     _record_hits(context, guards, objection.action)
     absent = find_absent_work(context.db, (guard.belief_id for guard in guards))

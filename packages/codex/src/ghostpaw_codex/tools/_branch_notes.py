@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from ghostpaw_codex._entities.beliefs.belief import Belief
-from ghostpaw_codex._entities.beliefs.branches import find_working_branch, is_unmerged
 from ghostpaw_codex._entities.beliefs.queries import get_belief
+from ghostpaw_codex._entities.branches import find_working_branch, is_unmerged
 from ghostpaw_core.tools import warning
 from ghostpaw_core.tools.envelope import Json
 

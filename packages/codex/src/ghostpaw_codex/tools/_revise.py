@@ -8,8 +8,8 @@ from ghostpaw_codex import read, write
 from ghostpaw_codex._changes import sharing
 from ghostpaw_codex._changes.drafts import Details, drop_none_values
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category
-from ghostpaw_codex._entities.beliefs.branches import list_displaced_ids
 from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex._entities.branches import list_displaced_ids
 from ghostpaw_codex.tools._branch_notes import (
     assumed_source_warning,
     forgetting_warnings,

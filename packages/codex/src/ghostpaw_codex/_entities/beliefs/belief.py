@@ -7,8 +7,8 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple, get_args
 
 from ghostpaw_codex._entities.beliefs import metrics
-from ghostpaw_codex._entities.beliefs.branches import AbsentWork, HeldClaim
 from ghostpaw_codex._entities.beliefs.metrics import Source, Strength
+from ghostpaw_codex._entities.branches import AbsentWork, HeldClaim
 from ghostpaw_codex._entities.ties.live_lines import LiveLine
 from ghostpaw_codex._schema.claim_keys import claim_key as claim_key
 from ghostpaw_core import clock, limits

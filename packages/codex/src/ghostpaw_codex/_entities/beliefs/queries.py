@@ -15,8 +15,8 @@ from ghostpaw_codex._entities.beliefs.belief import (
     belief_from_row,
     claim_key,
 )
-from ghostpaw_codex._entities.beliefs.branches import find_absent_work
 from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex._entities.branches import find_absent_work
 from ghostpaw_codex._entities.ties.live_lines import read_live_lines, read_visible_lines
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidStateError, NotFoundError

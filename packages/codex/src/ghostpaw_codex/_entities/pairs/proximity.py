@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ghostpaw_codex._entities.beliefs.belief import Belief
-from ghostpaw_codex._entities.beliefs.branches import find_absent_work
 from ghostpaw_codex._entities.beliefs.queries import get_belief, get_beliefs, latest_version_ids
+from ghostpaw_codex._entities.branches import find_absent_work
 from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation
 from ghostpaw_codex._entities.ties.live_lines import read_live_lines
 from ghostpaw_core import clock, limits

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from ghostpaw_codex._entities.beliefs.branches import find_absent_work
+from ghostpaw_codex._entities.branches import find_absent_work
 from ghostpaw_codex._entities.ties.live_lines import read_live_lines, read_live_lines_where
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup, tie_to_file
 from ghostpaw_codex._entities.ties.project_files import (
