@@ -246,7 +246,7 @@ def test_a_repository_whose_files_name_no_origin_is_asked_about_once(person, bar
     ann.add_place("team", "origin", scope=ann.folder)
     place = get_place(ann.db, "questlog", "team")
     data, _ = state_file.encode(ann.product.schema, place, [], clock.now(), origins=[])
-    open_carrier(place, ann.file.parent / "scratch", may_prompt=False).write("older", data)
+    open_carrier(ann.db, place, ann.file.parent / "scratch", may_prompt=False).write("older", data)
     cy.add_place("team", "origin", scope=cy.folder)
     with pytest.raises(ClarificationError, match="don't say"):
         bob.add_place("team", shop, scope=bob.folder)

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from ghostpaw_core.projects.checkout import Checkout, normalise_address
 from ghostpaw_core.projects.remotes import Remote, read_remotes
 from ghostpaw_core.sync.carriers import UnreachableError, create_bare_repository, run_git
+from ghostpaw_core.sync.git_settings import Setting, parse_settings
 
 # `https://host/path` or `user@host:path`. Before the colon, a single letter is a Windows drive.
 GIT_ADDRESS = re.compile(r"[\w+]+://.+|[^/\\:]{2,}:.*")
@@ -46,16 +47,29 @@ def resolve_remotes(checkout: Checkout) -> dict[str, Remote]:
     return remotes
 
 
-def apply_global_settings(address: str) -> Remote:
-    """What git makes of an address outside any project, which is where a sync runs it."""
+def apply_global_settings(address: str, checkout: Checkout | None = None) -> Remote:
+    """What the user's settings make of an address: outside any project, or for this checkout."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         create_bare_repository(folder)
         run_git(f"--git-dir={folder}", "config", "remote.place.url", address)
+        if checkout:
+            for key, value in _list_global_rewrites(checkout):
+                run_git(f"--git-dir={folder}", "config", "--add", key, value)
         remote = resolve_remotes(Checkout(folder, folder, folder)).get("place")
     if remote is None:
         raise UnreachableError(f"git can't tell where {address} leads.")
     return remote._replace(written=address)
+
+
+def _list_global_rewrites(checkout: Checkout) -> list[Setting]:
+    """The user's `insteadOf` rules, with those that an `includeIf` adds for the checkout."""
+    git_folder = f"--git-dir={checkout.git_folder}"
+    try:
+        listing = run_git(git_folder, "config", "--global", "--includes", "--list", "-z")
+    except UnreachableError:  # The user has no settings file.
+        return []
+    return [(key, value) for key, value in parse_settings(listing) if key.startswith("url.")]
 
 
 def _absolute_address(address: str, base: Path) -> str:

@@ -13,7 +13,7 @@ from typing import Protocol
 
 from ghostpaw_core import limits
 from ghostpaw_core.errors import StorageError
-from ghostpaw_core.sync import permissions
+from ghostpaw_core.sync import git_settings, permissions
 from ghostpaw_core.text import clip, one_line
 
 _MAX_FILE_BYTES = 2 * limits.IMPORT_BYTES
@@ -24,18 +24,19 @@ GIT_TIMEOUT_SECONDS = 600
 # Stands for an address that git must not rewrite. It is no path that could exist.
 _ADDRESS_ALIAS = "/dev/null/ghostpaw-place"
 _MAX_GIT_ERROR_CHARS = 400
+_SHA256_DIGITS = 64
+# From git's "the receiving end does not support this repository's hash algorithm".
+_OTHER_HASH_ERROR = "hash algorithm"
+_NEUTRAL_ADDRESS_HINT = (
+    f"The commit is by {git_settings.NEUTRAL_EMAIL}. If the host wants your own address, set git's "
+    "user.email, and add the place again with your git name as --as."
+)
 # The `user:password@` of an address.
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 # If one of git's hooks runs us, these variables would point git at the hook's repository.
 _REPOSITORY_VARIABLE = re.compile(
     "GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|.*OBJECT.*|QUARANTINE.*)"
 )
-_IDENTITY_VARIABLES = {
-    "GIT_AUTHOR_NAME": "GhostPaw",
-    "GIT_AUTHOR_EMAIL": "sync@ghostpaw.invalid",
-    "GIT_COMMITTER_NAME": "GhostPaw",
-    "GIT_COMMITTER_EMAIL": "sync@ghostpaw.invalid",
-}
 _NO_PROMPT_VARIABLES = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
@@ -164,6 +165,8 @@ class GitCarrier:
 
     Git works in `scratch`, which the caller deletes afterwards, so no erased text stays in it.
     Without `may_rewrite`, git's `insteadOf` and `pushInsteadOf` don't apply to the address.
+    It connects and commits by git's settings in `project_folder`. `chosen_name` is the name under
+    which the user chose to publish, if any.
     """
 
     def __init__(
@@ -175,12 +178,14 @@ class GitCarrier:
         may_prompt: bool,
         may_rewrite: bool,
         timeout: int,
+        project_folder: Path | None,
+        chosen_name: str | None,
     ) -> None:
-        self._address = address
-        self._variables: dict[str, str] = {}
-        if not may_rewrite:
-            self._address = _ADDRESS_ALIAS
-            self._variables = _alias_variables(address)
+        self._real_address = address
+        self._address = address if may_rewrite else _ADDRESS_ALIAS
+        self._project_folder = project_folder
+        self._chosen_name = chosen_name
+        self._hash = "sha1"
         self._timeout = timeout
         self._scratch = scratch
         self._may_prompt = may_prompt
@@ -194,6 +199,8 @@ class GitCarrier:
             copy = ref.removeprefix(self._ref_prefix)
             if _COPY_NAME.fullmatch(copy):
                 versions[copy] = commit
+            if len(commit) == _SHA256_DIGITS:
+                self._hash = "sha256"
         return versions
 
     def read(self, copy: str) -> bytes:
@@ -204,6 +211,16 @@ class GitCarrier:
         return self._git("cat-file", "blob", blob)
 
     def write(self, copy: str, data: bytes) -> str:
+        try:
+            return self._commit_and_push(copy, data)
+        except UnreachableError as error:
+            # A place without copies has listed no hash, so only its refusal shows its kind.
+            if self._hash == "sha256" or _OTHER_HASH_ERROR not in error.message:
+                raise
+        self._hash = "sha256"
+        return self._commit_and_push(copy, data)
+
+    def _commit_and_push(self, copy: str, data: bytes) -> str:
         blob = self._make_object("hash-object", "-w", "--no-filters", "--stdin", stdin=data)
         listing = f"100644 blob {blob}\t{_FILE_IN_COMMIT}\n"
         tree = self._make_object("mktree", stdin=listing.encode())
@@ -227,19 +244,52 @@ class GitCarrier:
         """The repository's owner decides who reads it."""
 
     def _push(self, refspec: str) -> None:
-        self._git(
-            "push", "--quiet", "--no-verify", "--no-follow-tags", "--", self._address, refspec
-        )
+        try:
+            self._git(
+                "push", "--quiet", "--no-verify", "--no-follow-tags", "--", self._address, refspec
+            )
+        except UnreachableError as error:
+            is_neutral = self._variables["GIT_AUTHOR_EMAIL"] == git_settings.NEUTRAL_EMAIL
+            if is_neutral and "[remote rejected]" in error.message:
+                raise UnreachableError(f"{error.message} {_NEUTRAL_ADDRESS_HINT}") from None
+            raise
 
     def _make_object(self, *arguments: str, stdin: bytes = b"") -> str:
         """Run a command that stores an object, and return that object's hash."""
         return self._git(*arguments, stdin=stdin).decode().strip()
 
-    @cached_property
+    @property
     def _repository(self) -> Path:
-        """The scratch repository, which is created at its first use."""
-        create_bare_repository(self._scratch)
-        return self._scratch
+        """The scratch repository for the place's kind of hash. Its first use creates it."""
+        folder = self._scratch / self._hash
+        if not folder.exists():
+            create_bare_repository(folder, self._hash)
+        return folder
+
+    @cached_property
+    def _variables(self) -> dict[str, str]:
+        settings = self._read_settings()
+        passed_settings = git_settings.select_connection_settings(settings)
+        if self._address == _ADDRESS_ALIAS:
+            # Git rewrites an address only once.
+            for key in ("insteadOf", "pushInsteadOf"):
+                passed_settings.append((f"url.{self._real_address}.{key}", _ADDRESS_ALIAS))
+        return {
+            **git_settings.settings_as_variables(passed_settings),
+            **git_settings.choose_identity(settings, self._chosen_name),
+            # `write` and `_push` read git's messages.
+            "LANGUAGE": "en",
+        }
+
+    def _read_settings(self) -> list[git_settings.Setting]:
+        """Git's settings as in the project, with `includeIf`, if the place were a remote of it."""
+        location = [f"--git-dir={self._repository}"]
+        if self._project_folder:
+            location = ["-C", str(self._project_folder)]
+        remote = ("remote.ghostpaw-place.url", self._real_address)
+        variables = git_settings.settings_as_variables([remote])
+        listing = run_git(*location, "config", "--list", "-z", variables=variables)
+        return git_settings.parse_settings(listing)
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         options = [f"--git-dir={self._repository}"]
@@ -255,20 +305,9 @@ class GitCarrier:
         )
 
 
-def _alias_variables(address: str) -> dict[str, str]:
-    """The settings that turn the alias into the address. Git rewrites an address only once."""
-    count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-    variables = {}
-    for setting in ("insteadOf", "pushInsteadOf"):
-        variables[f"GIT_CONFIG_KEY_{count}"] = f"url.{address}.{setting}"
-        variables[f"GIT_CONFIG_VALUE_{count}"] = _ADDRESS_ALIAS
-        count += 1
-    variables["GIT_CONFIG_COUNT"] = str(count)
-    return variables
-
-
-def create_bare_repository(folder: Path) -> None:
-    run_git("init", "--quiet", "--bare", "--template=", str(folder))
+def create_bare_repository(folder: Path, hash_name: str = "sha1") -> None:
+    variables = {"GIT_DEFAULT_HASH": hash_name}
+    run_git("init", "--quiet", "--bare", "--template=", str(folder), variables=variables)
 
 
 def run_git(
@@ -305,7 +344,6 @@ def _git_environment(may_prompt: bool) -> dict[str, str]:
         for name, value in os.environ.items()
         if not _REPOSITORY_VARIABLE.fullmatch(name)
     }
-    environment.update(_IDENTITY_VARIABLES)
     if not may_prompt:
         environment.update(_NO_PROMPT_VARIABLES)
     return environment

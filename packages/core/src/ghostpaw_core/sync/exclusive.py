@@ -2,8 +2,9 @@
 
 import shutil
 import sqlite3
+import stat
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -35,8 +36,17 @@ def hold_sync_lock(db: sqlite3.Connection) -> Iterator[Path]:
             ) from None
         # Its name is fixed, so that what a killed sync left there is deleted by the next.
         scratch = Path(f"{file}.sync")
-        shutil.rmtree(scratch, ignore_errors=True)
+        _delete_scratch(scratch)
         try:
             yield scratch
         finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+            _delete_scratch(scratch)
+
+
+def _delete_scratch(folder: Path) -> None:
+    # Git's objects are read-only, and Windows doesn't delete such files.
+    with suppress(OSError):
+        for file in folder.rglob("*"):
+            if file.is_file() and not file.is_symlink():
+                file.chmod(stat.S_IREAD | stat.S_IWRITE)
+    shutil.rmtree(folder, ignore_errors=True)

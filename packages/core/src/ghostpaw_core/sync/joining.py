@@ -85,7 +85,7 @@ def _find_doubts(db: sqlite3.Connection, place: StoredPlace) -> admission.Doubts
     with TemporaryDirectory() as scratch:
         try:
             carrier = open_carrier(
-                place, Path(scratch), may_prompt=False, timeout=_GIT_TIMEOUT_SECONDS
+                db, place, Path(scratch), may_prompt=False, timeout=_GIT_TIMEOUT_SECONDS
             )
             copies = carrier.list_versions().keys() - {place.copy}
             headers = state_file.read_headers(carrier.read, sorted(copies))

@@ -1,12 +1,15 @@
 """Telling what kind of place a location is, and opening it."""
 
+import sqlite3
 from pathlib import Path
 from typing import NamedTuple
 
 from ghostpaw_core import limits
 from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.projects.checkout import checkout_of
+from ghostpaw_core.projects import registry
+from ghostpaw_core.projects.checkout import Checkout, checkout_of
 from ghostpaw_core.projects.remotes import Remote
+from ghostpaw_core.projects.scope import working_folder
 from ghostpaw_core.sync import addresses
 from ghostpaw_core.sync.addresses import GIT_ADDRESS, plain_address, without_credentials
 from ghostpaw_core.sync.carriers import GIT_TIMEOUT_SECONDS, Carrier, FolderCarrier, GitCarrier
@@ -39,12 +42,12 @@ def parse_location(text: str, project_folder: Path) -> Location:
         )
     # Git could take a leading dash for an option.
     if GIT_ADDRESS.fullmatch(text) and not text.startswith("-"):
-        return locate_address(text)
+        return locate_address(text, checkout)
     return _parse_path(text)
 
 
-def locate_address(address: str) -> Location:
-    return locate_remote(addresses.apply_global_settings(address), folder=None)
+def locate_address(address: str, checkout: Checkout | None = None) -> Location:
+    return locate_remote(addresses.apply_global_settings(address, checkout), folder=None)
 
 
 def locate_remote(remote: Remote, folder: Path | None) -> Location:
@@ -74,7 +77,12 @@ def bind_to_location(place: StoredPlace, location: Location) -> None:
 
 
 def open_carrier(
-    place: StoredPlace, scratch: Path, *, may_prompt: bool, timeout: int = GIT_TIMEOUT_SECONDS
+    db: sqlite3.Connection,
+    place: StoredPlace,
+    scratch: Path,
+    *,
+    may_prompt: bool,
+    timeout: int = GIT_TIMEOUT_SECONDS,
 ) -> Carrier:
     if place.via == "folder":
         return FolderCarrier(Path(place.address), place.product, is_for_team=place.is_for_team)
@@ -89,7 +97,19 @@ def open_carrier(
         may_prompt=may_prompt,
         may_rewrite=may_rewrite,
         timeout=timeout,
+        project_folder=_find_checkout_folder(db, place),
+        chosen_name=place.chosen_name,
     )
+
+
+def _find_checkout_folder(db: sqlite3.Connection, place: StoredPlace) -> Path | None:
+    """A checkout of the place's project, wherever the sync runs."""
+    if place.scope is None:
+        return None
+    folder = working_folder(db, registry.current_name(db, place.scope))
+    if folder and checkout_of(folder):
+        return folder
+    return None
 
 
 def _add_credentials(place: StoredPlace) -> str:

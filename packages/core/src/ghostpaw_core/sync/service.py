@@ -186,7 +186,7 @@ class Sync:
             place = settings.get_place(db, self._product, name)
             if is_unbound(place):
                 raise ConflictError(f"Can't drop {copy}. {problem}", recovery="Sync first.")
-            carrier = open_carrier(place, scratch, may_prompt=False)
+            carrier = open_carrier(db, place, scratch, may_prompt=False)
             if is_conflict_copy:
                 carrier.remove_conflict_copy(copy)
                 return
@@ -293,7 +293,7 @@ class Sync:
             )
             if place.doubt:
                 return
-        carrier = open_carrier(place, run.scratch, may_prompt=run.may_prompt)
+        carrier = open_carrier(run.db, place, run.scratch, may_prompt=run.may_prompt)
         exchange = Exchange(
             run.db, self.transfer, place, carrier, run.now, report, run.file_identity
         )

@@ -94,6 +94,13 @@ class StoredPlace:
         return "everything"
 
     @property
+    def chosen_name(self) -> str | None:
+        """The author, if the user chose that name. It may be meant to hide who they are."""
+        if self.author == _login_name():
+            return None
+        return self.author
+
+    @property
     def copy_name_says_more_than_author(self) -> bool:
         prefix, _, _ = self.copy.rpartition("-")
         return prefix != _NAMELESS_PREFIX and prefix not in _slug(self.author)
@@ -186,10 +193,12 @@ def syncs_automatically(place: StoredPlace) -> bool:
 
 
 def default_author() -> str:
+    return read_setting("author") or _login_name()
+
+
+def _login_name() -> str:
     import getpass
 
-    if author := read_setting("author"):
-        return author
     try:
         return f"{getpass.getuser()}@{_machine_name()}"
     except (KeyError, OSError):  # A container's user may have no name.

@@ -35,7 +35,7 @@ def bind_place(
             return doubt
         # Only the remote's name was stored, and its folder may hold another repository by now.
         if place.repository:
-            carrier = locations.open_carrier(bound_place, scratch, may_prompt=may_prompt)
+            carrier = locations.open_carrier(db, bound_place, scratch, may_prompt=may_prompt)
             if place.copy not in carrier.list_versions():
                 return (
                     f"The remote {place.address} of {place.repository} leads to "
