@@ -30,6 +30,7 @@ WEIGHT_FILES = (
 RETRY_AFTER_SECONDS = 3600
 CONNECT_TIMEOUT_SECONDS = 5
 _LONGEST_CAUSE = 200
+_NOT_FOUND = 404
 
 _NICKNAMES = {"default": DEFAULT_MODEL, "multilingual": MULTILINGUAL_MODEL}
 # Such as `Xenova/all-MiniLM-L6-v2`.
@@ -116,7 +117,7 @@ class HubModel:
 
     def _fetch(self) -> None:
         import huggingface_hub as hub
-        from huggingface_hub.errors import EntryNotFoundError
+        from huggingface_hub.errors import HfHubHTTPError
 
         def fetch(file: str) -> None:
             # One quick request first: the download itself retries an absent network at length.
@@ -128,8 +129,12 @@ class HubModel:
 
         fetch(TOKENIZER_FILE)
         for file in WEIGHT_FILES:
-            with suppress(EntryNotFoundError):
+            try:
                 return fetch(file)
+            except HfHubHTTPError as error:
+                # Not `EntryNotFoundError`, which needs a header that a mirror may not send.
+                if error.response.status_code != _NOT_FOUND:
+                    raise
         raise FileNotFoundError("it has no ONNX weights")
 
     @property
