@@ -18,6 +18,7 @@ import anyio
 from mcp.server.stdio import stdio_server
 from mcp_types import INVALID_REQUEST, PARSE_ERROR
 
+from ghostpaw_core.mcp import parent
 from ghostpaw_core.tools.envelope import dumps
 
 MAX_LINE_BYTES = 4 * 1024 * 1024
@@ -31,7 +32,8 @@ _BATCH_REVISION = "2025-03-26"
 async def framed_stdio(before_exit: Callable[[], object]) -> AsyncIterator[Any]:
     """The SDK's pair of message streams, on standard input and output.
 
-    On SIGTERM or SIGINT it answers what is in flight, calls `before_exit` and ends the process.
+    On SIGTERM or SIGINT, or when its parent has ended, it answers what is in flight, calls
+    `before_exit` and ends the process.
     """
     with _reserve_stdout() as output:
         # Not `sys.stdin`, whose lock a blocked reader would hold against the interpreter's exit.
@@ -39,6 +41,7 @@ async def framed_stdio(before_exit: Callable[[], object]) -> AsyncIterator[Any]:
         framing = cast(Any, _Framing(source, output))
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(_exit_on_signal, framing, before_exit)
+            tasks.start_soon(_exit_with_parent, framing, before_exit)
             async with stdio_server(stdin=framing, stdout=framing) as streams:
                 yield streams
             tasks.cancel_scope.cancel()
@@ -49,11 +52,20 @@ async def _exit_on_signal(framing: "_Framing", before_exit: Callable[[], object]
         return
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         await anext(signals)
-        with anyio.move_on_after(_GRACE_SECONDS):
-            await framing.drain()
-            await anyio.to_thread.run_sync(before_exit, abandon_on_cancel=True)
-        # The thread that waits for input can't be woken, and would keep the interpreter alive.
-        os._exit(0)
+        await _finish_and_exit(framing, before_exit)
+
+
+async def _exit_with_parent(framing: "_Framing", before_exit: Callable[[], object]) -> None:
+    await parent.wait_for_end(parent.find_parents())
+    await _finish_and_exit(framing, before_exit)
+
+
+async def _finish_and_exit(framing: "_Framing", before_exit: Callable[[], object]) -> None:
+    with anyio.move_on_after(_GRACE_SECONDS):
+        await framing.drain()
+        await anyio.to_thread.run_sync(before_exit, abandon_on_cancel=True)
+    # The thread that waits for input can't be woken, and would keep the interpreter alive.
+    os._exit(0)
 
 
 @contextmanager
