@@ -10,7 +10,6 @@ import ghostpaw_codex
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.clients import load_client, read_event
 from ghostpaw_core.hooks.answers import HookSource, answer_together
-from ghostpaw_core.hooks.context import measure_text
 from ghostpaw_core.storage import fetch_column, open_database
 from ghostpaw_core.suite.app import Suite
 from ghostpaw_core.suite.hooks import load_hooks
@@ -102,7 +101,7 @@ def test_full_briefs_share_the_clients_limit(client):
         brief = json.loads(brief)["hookSpecificOutput"]["additionalContext"]
     assert "Rule w" in brief and "Task w" in brief and "Be exact." in brief
     limit = load_client(client).size_limit
-    assert limit * 0.8 < measure_text(load_client(client), brief) < limit
+    assert limit * 0.8 < load_client(client).measure_text(brief) < limit
 
 
 def test_beside_a_products_own_hook_each_start_gets_one_brief():

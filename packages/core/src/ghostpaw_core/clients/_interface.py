@@ -75,8 +75,10 @@ class Client:
     # Whether a hook can make it ask the person before a command runs.
     can_ask: ClassVar[bool] = False
 
-    # A brief stays below this many UTF-16 units. An emoji is two.
+    # A brief stays below this size, as `measure_text` gives it.
     size_limit: ClassVar[int] = 10_000
+    # Whether its JSON replies are plain ASCII.
+    escapes_non_ascii: ClassVar[bool] = True
     # Patterns for the names of tags. A hook can't be sure who runs it, so all clients' tags count.
     # Those that it puts around a hook's text, and which stored text therefore can't use.
     wrapper_tags: ClassVar[tuple[str, ...]] = ()
@@ -143,6 +145,10 @@ class Client:
         paths = [read_field(tool_input, name) for name in self.path_fields]
         return [path for path in paths if path]
 
+    def measure_text(self, text: str) -> int:
+        """In UTF-16 units, of which an emoji is two."""
+        return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
     def format_reply(self, event: Event, text: str) -> str:
         """What a hook prints so that the client's model gets `text`."""
         event_name = self.event_names[event.kind]
@@ -150,7 +156,7 @@ class Client:
             # The reply must name its own event, and a user may also run this hook on PreToolUse.
             event_name = event.name
         output = {"hookEventName": event_name, "additionalContext": text}
-        return json.dumps({"hookSpecificOutput": output})
+        return json.dumps({"hookSpecificOutput": output}, ensure_ascii=self.escapes_non_ascii)
 
     def format_objection(self, objection: Objection) -> str:
         """What a hook prints so that the command doesn't run, or only if the person agrees."""

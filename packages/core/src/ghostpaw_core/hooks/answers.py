@@ -19,7 +19,7 @@ from ghostpaw_core.clients import (
 )
 from ghostpaw_core.errors import GhostPawError, report_bug
 from ghostpaw_core.hooks import quiet
-from ghostpaw_core.hooks.context import HookContext, Hooks, measure_text
+from ghostpaw_core.hooks.context import HookContext, Hooks
 from ghostpaw_core.hooks.journal import HookRun, open_journal_or_empty
 from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import file_of
@@ -90,7 +90,7 @@ def answer_together(
             return format_reply(event, answer)
         if answer:
             texts[source.hooks.command] = answer
-            room -= measure_text(event.client, _escape_wrapper_tags(answer) + _SEPARATOR)
+            room -= event.client.measure_text(_escape_wrapper_tags(answer) + _SEPARATOR)
     return format_reply(event, _SEPARATOR.join(texts[command] for command in sorted(texts)))
 
 
@@ -218,6 +218,6 @@ def _brief_within_limit(hooks: Hooks, context: HookContext) -> str:
             brief = hooks.brief_for_client(context, max_chars)
         else:
             brief = hooks.brief(context.db, max_chars, context.caller)
-        if measure_text(context.event.client, _escape_wrapper_tags(brief)) < context.room:
+        if context.event.client.measure_text(_escape_wrapper_tags(brief)) < context.room:
             return brief
         max_chars = max_chars * 9 // 10

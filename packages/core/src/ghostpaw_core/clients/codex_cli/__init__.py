@@ -1,5 +1,6 @@
 """OpenAI's Codex CLI."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -58,8 +59,10 @@ class CodexCli(SetupClient):
     matchers = _MATCHERS
     # It doesn't set this itself, but passes it on from whatever started it.
     project_variable = "CLAUDE_PROJECT_DIR"
-    # It cuts a hook's text at about 2,500 tokens.
-    size_limit = 8_000
+    # It cuts the middle out of a hook's text at 10,000 bytes. The rest is for the JSON around it.
+    size_limit = 9_800
+    # Escapes would double the size of Chinese, but PowerShell may garble what isn't ASCII.
+    escapes_non_ascii = os.name == "nt"
     # `hook_prompt` is a stop hook's feedback.
     prompt_tags = _PROMPT_TAGS
     prompt_additions = (_EDITOR_CONTEXT,)
@@ -73,6 +76,11 @@ class CodexCli(SetupClient):
     def read_paths(self, tool_input: Fields) -> list[str]:
         patch = read_field(tool_input, "command")
         return [*super().read_paths(tool_input), *re.findall(PATCHED_FILE, patch)]
+
+    def measure_text(self, text: str) -> int:
+        """In bytes, as the reply's JSON has them."""
+        quoted = json.dumps(text, ensure_ascii=self.escapes_non_ascii)
+        return len(quoted.encode(errors="backslashreplace")) - len('""')
 
     def read_instructions(self, workplace: Workplace) -> Instructions:
         """It follows no imports, and reads nothing below the folder that it was started in."""
