@@ -22,6 +22,8 @@ code, and `before` for a rule about a shell command. Write dates. Store no secre
 )
 
 _INSTRUCTIONS = """\
+Use these tools to recall preferences, facts and procedures before you act, and to keep or \
+correct what you learn.
 Codex is your memory across sessions: beliefs, each one claim with a source and a certainty.
 
 - Call `search_codex` before you rely on a preference, fact or procedure, and before you remember.

@@ -19,7 +19,8 @@ else has it. Leave notes, and `release` what you stop.
 )
 
 _INSTRUCTIONS = """\
-Questlog holds tasks, deadlines, events and recurring duties, and keeps them between sessions.
+Use these tools when tasks, deadlines, events or recurring duties must outlast the session, and \
+to pick what to do next.
 
 - Begin with the brief, or with `review_questlog` (`quests.in_progress`, `quests.available`, \
 `agenda`).

@@ -26,6 +26,8 @@ support, then `stamp_attuned`. Use `force` only if the user asks.
 )
 
 _INSTRUCTIONS = """\
+Use these tools to take on or improve a lasting persona, and when the user says how you should \
+behave.
 A soul is an agent's identity: an essence and a few traits, rendered as a system prompt. It \
 changes only when observations agree.
 
