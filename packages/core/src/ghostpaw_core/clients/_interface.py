@@ -1,6 +1,7 @@
 """What core needs to know about a client. The defaults are what most clients have in common."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
@@ -64,7 +65,8 @@ class Client:
     event_names: ClassVar[Mapping[str, str]]
     # Whether a `start` event follows a compaction.
     starts_after_compaction: ClassVar[bool] = True
-    # The variable in which it gives a hook the project's folder.
+    # The variable in which it gives a hook the project's folder. Another client's may be
+    # inherited from a conversation in another project.
     project_variable: ClassVar[str | None] = None
     # The names of some fields of its events.
     session_fields: ClassVar[tuple[str, ...]] = ("session_id",)
@@ -136,6 +138,12 @@ class Client:
             # It must not be mistaken for the conversation that started it.
             return ""
         return f"{session}/{agent}"
+
+    def read_project(self, fields: Fields) -> str:
+        """The folder that it was started in, if it tells a hook that."""
+        if self.project_variable is None:
+            return ""
+        return os.environ.get(self.project_variable, "")
 
     def read_folder(self, fields: Fields) -> str:
         return read_field(fields, "cwd")

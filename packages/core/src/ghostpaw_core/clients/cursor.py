@@ -31,7 +31,7 @@ class CursorEditor(SetupClient):
 
     event_names = _EVENT_NAMES
     matchers = _MATCHERS
-    project_variable = "CLAUDE_PROJECT_DIR"
+    project_variable = "CURSOR_PROJECT_DIR"
     session_fields = (*SetupClient.session_fields, "conversation_id")
     reply_fields = (*SetupClient.reply_fields, "text")
     shell_tools = ("Shell",)

@@ -122,10 +122,12 @@ def _split_options(args: Sequence[str]) -> tuple[list[str], dict[str, str]]:
 def _answer_standard_input(
     program: str, all_hooks: Sequence[Hooks], request: HookRequest, client: Client
 ) -> str:
-    project = _project_from_environment(client)
     try:
-        event = read_event(client, request.kind, _read_event_fields())
+        fields = _read_event_fields()
+        project = _find_project(client, fields)
+        event = read_event(client, request.kind, fields)
     except InvalidInputError as error:
+        project = _find_project(client, {})
         event = Event(request.kind, client)
         # A brief needs nothing from the event but the folder.
         lacks_folder = not project and any(hooks.needs_folder for hooks in all_hooks)
@@ -137,11 +139,9 @@ def _answer_standard_input(
     return answer_together(program, sources, event, Caller.COMMAND)
 
 
-def _project_from_environment(client: Client) -> str | None:
+def _find_project(client: Client, fields: dict[str, Any]) -> str | None:
     """The client's variable comes first. A plugin's server gets it too, so the two agree."""
-    if client.project_variable and os.environ.get(client.project_variable):
-        return os.environ[client.project_variable]
-    return os.environ.get(scope.VARIABLE)
+    return client.read_project(fields) or os.environ.get(scope.VARIABLE)
 
 
 def _read_event_fields() -> dict[str, Any]:

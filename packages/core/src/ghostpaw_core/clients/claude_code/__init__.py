@@ -98,6 +98,14 @@ class ClaudeCode(Client):
     paste_pattern = _PASTE
     memory_paths = (r"/projects/-[^/]*/memory/", r"/\.claude/agent-memory-local/")
 
+    def read_project(self, fields: Fields) -> str:
+        """Codex CLI may run a hook without `--client`, and only inherits the variable."""
+        # Its events have a turn's id, or a transcript that is null or a rollout.
+        transcript = fields.get("transcript_path", "")
+        if "turn_id" in fields or transcript is None or Path(str(transcript)).match("rollout-*"):
+            return ""
+        return super().read_project(fields)
+
     def format_reply(self, event: Event, text: str) -> str:
         if event.kind == "start":
             return text

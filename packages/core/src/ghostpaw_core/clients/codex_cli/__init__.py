@@ -57,8 +57,6 @@ class CodexCli(SetupClient):
 
     event_names = _EVENT_NAMES
     matchers = _MATCHERS
-    # It doesn't set this itself, but passes it on from whatever started it.
-    project_variable = "CLAUDE_PROJECT_DIR"
     # It cuts the middle out of a hook's text at 10,000 bytes. The rest is for the JSON around it.
     size_limit = 9_800
     # Escapes would double the size of Chinese, but PowerShell may garble what isn't ASCII.

@@ -62,7 +62,7 @@ class GeminiCli(SetupClient):
     event_names = _EVENT_NAMES
     matchers = _MATCHERS
     starts_after_compaction = False
-    project_variable = "CLAUDE_PROJECT_DIR"
+    project_variable = "GEMINI_PROJECT_DIR"
     path_fields = ("file_path", "absolute_path", "path")
     reply_fields = (*SetupClient.reply_fields, "prompt_response")
     shell_tools = ("run_shell_command",)
