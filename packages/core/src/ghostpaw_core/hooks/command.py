@@ -31,6 +31,8 @@ _EXPLAIN = "explain"
 # How long to wait for the end of standard input, which a caller may leave open.
 _INPUT_SECONDS = 1
 _READ_BYTES = 1024 * 1024
+# An event may hold a tool's whole result, such as an image.
+_MAX_INPUT_BYTES = 32 * 1024 * 1024
 # After this, a hook other than the brief gives up, as the user is waiting for it.
 _DEADLINE_SECONDS = 8
 
@@ -161,14 +163,19 @@ def _read_standard_input() -> str:
     chunks: list[bytes] = []
 
     def read_chunks() -> None:
+        size = 0
         with suppress(OSError):
-            while chunk := os.read(0, _READ_BYTES):
+            while size <= _MAX_INPUT_BYTES and (chunk := os.read(0, _READ_BYTES)):
                 chunks.append(chunk)
+                size += len(chunk)
 
     reader = threading.Thread(target=read_chunks, daemon=True)
     reader.start()
     reader.join(_INPUT_SECONDS)
-    return b"".join(chunks).decode("utf-8-sig", "replace").strip()
+    data = b"".join(chunks)
+    if len(data) > _MAX_INPUT_BYTES:
+        raise limits.invalid_field("The input", f"is larger than {_MAX_INPUT_BYTES // 2**20} MiB")
+    return data.decode("utf-8-sig", "replace").strip()
 
 
 def _explain_prompt(all_hooks: Sequence[Hooks], request: HookRequest, client: Client) -> str:
