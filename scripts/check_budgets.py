@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ghostpaw_core.tools.envelope import dumps
-from workspace import ROOT, build_wheels, cli_of
+from workspace import PRODUCTS, ROOT, build_wheels, cli_of
 
 Limits = Mapping[str, float]
 Measures = Iterator[tuple[str, float]]
@@ -57,11 +57,16 @@ def cold_start_ratio(limits: Limits, scratch: Path) -> Measures:
     Noise and a cold cache only ever add time, so a start that is over its limit is timed again,
     and the quickest run of each side counts.
     """
+    for product in PRODUCTS:
+        os.environ[f"GHOSTPAW_{product.upper()}_DB"] = str(scratch / f"{product}.db")
     for name, limit in limits.items():
         product, command, *kind = name.split()
-        program = ["-m", f"ghostpaw_{product}", "--db", str(scratch / f"{product}.db")]
+        module = f"ghostpaw_{product}"
+        if product == "ghostpaw":
+            module = "ghostpaw_core.suite"
         if kind == ["command"]:
-            _cpu_seconds(*program, "remember", "We use pnpm", "--before", _GUARDED_COMMAND)
+            guard = ["We use pnpm", "--before", _GUARDED_COMMAND]
+            _cpu_seconds("-m", "ghostpaw_codex", "remember", *guard)
         baseline_times = []
         times = []
         for run in range(1, _MOST_RUNS + 1):
@@ -69,8 +74,12 @@ def cold_start_ratio(limits: Limits, scratch: Path) -> Measures:
             request = _FIRST_REQUEST
             if kind:
                 # A new conversation each time, as stopping a command is the slowest case.
-                request = {"session_id": str(run), "cwd": str(ROOT), "command": _GUARDED_COMMAND}
-            times.append(_cpu_seconds(*program, command, *kind, request=request))
+                request = {
+                    "session_id": f"{name} {run}",
+                    "cwd": str(ROOT),
+                    "command": _GUARDED_COMMAND,
+                }
+            times.append(_cpu_seconds("-m", module, command, *kind, request=request))
             ratio = round(min(times) / min(baseline_times), 2)
             if run >= _LEAST_RUNS and ratio <= limit:
                 break

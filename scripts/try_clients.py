@@ -62,14 +62,14 @@ def check_claude_code(sandbox: Sandbox) -> Checks:
     sandbox.ghostpaw("questlog", "done", 1, OUTCOME)
     sandbox.run("claude", "plugin", "marketplace", "add", ROOT)
     sandbox.run("claude", "plugin", "install", "ghostpaw@ghostpaw")
-    servers = ",".join(f"mcp__plugin_ghostpaw-{name}_{name}" for name in PRODUCTS)
-    claude = ["claude", "--allowedTools", f"Read,Agent,{servers}", "-p"]
+    server = "mcp__plugin_ghostpaw_ghostpaw"
+    claude = ["claude", "--allowedTools", f"Read,Agent,{server}", "-p"]
     # The first start may still be installing.
     sandbox.converse(*claude, "hello", turns=[])
 
     def run_quest(action: str, number: int, **more: str) -> Turn:
         arguments = {"action": action, "questId": number, **more}
-        return "mcp__plugin_ghostpaw-questlog_questlog__run_quest", arguments
+        return f"{server}__run_quest", arguments
 
     subagent = {"description": "Look", "prompt": "Look around", "subagent_type": "Explore"}
     turns: list[Turn] = [

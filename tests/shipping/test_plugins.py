@@ -144,12 +144,15 @@ def test_a_fix_in_core_alone_fails_the_gate_until_the_plugins_have_new_versions(
         file.write("# A fix.\n")
     assert "marketplace.json" in run(*generate, "--check", status=1).stderr
     run(*generate)
-    assert len(versions() - before) == len(PRODUCTS)
+    assert len(versions() - before) == len(PRODUCTS) + 1
 
 
-def test_one_plugin_installs_all_three():
-    manifest = read_json(ROOT / ENTRIES["ghostpaw"]["source"] / ".claude-plugin/plugin.json")
-    assert manifest["dependencies"] == [f"ghostpaw-{product}" for product in PRODUCTS]
+def test_one_plugin_has_all_three_in_one_server():
+    entry = ENTRIES["ghostpaw"]
+    assert "dependencies" not in entry
+    assert list(entry["mcpServers"]) == ["ghostpaw"]
+    assert len(entry["skills"]) == len(PRODUCTS)
+    assert entry["hooks"]["Stop"][0]["hooks"][0]["server"] == "plugin:ghostpaw:ghostpaw"
     server = ENTRIES["ghostpaw-questlog"]["mcpServers"]["questlog"]
     assert list(server["env"]) == ["GHOSTPAW_SCOPE"]
 

@@ -1,5 +1,7 @@
 """Start a product from a Claude Code plugin: `launch.py PRODUCT mcp`, or `hook`.
 
+In place of a product, `ghostpaw` starts all of them together.
+
 The product runs from the plugin's own files. Its dependencies are in an environment in the plugin's
 data folder, which a detached process installs, so that no client's timeout can end it half done.
 This runs on whichever Python uv finds, from 3.9 on, and uses the standard library only.
@@ -15,6 +17,7 @@ import time
 from pathlib import Path
 
 PACKAGES = Path(__file__).resolve().parents[2]
+_SUITE = "ghostpaw"
 
 # A client gives a server 30 seconds, and its first start also compiles what it imports.
 _WAIT_SECONDS = {"mcp": 12, "hook": 5}
@@ -30,13 +33,23 @@ class Environment:
 
     def __init__(self, product: str) -> None:
         self.product = product
-        self.name = f"ghostpaw-{product}"
+        if product == _SUITE:
+            self.name = _SUITE
+            self._module = "ghostpaw_core.suite"
+            manifests = PACKAGES / "core" / ".claude-plugin"
+            # The manifests' folder has the entry points by which the products are found.
+            self._sources = [*sorted(PACKAGES.glob("*/src")), manifests]
+        else:
+            self.name = f"ghostpaw-{product}"
+            self._module = f"ghostpaw_{product}"
+            manifests = PACKAGES / product / ".claude-plugin"
+            self._sources = [PACKAGES / "core" / "src", PACKAGES / product / "src"]
         data = os.environ.get("CLAUDE_PLUGIN_DATA") or Path.home() / ".ghostpaw" / "plugins"
         self.folder = Path(data).absolute() / product
         self.log = self.folder / "install.log"
         self._venv = self.folder / "venv"
         self._python = self._venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-        self._project = (PACKAGES / product / ".claude-plugin" / "environment.toml").read_bytes()
+        self._project = (manifests / "environment.toml").read_bytes()
         # A copy of the project file, which is written once its install has succeeded.
         self._installed = self._venv / "installed.toml"
         self._installer: subprocess.Popen[bytes] | None = None
@@ -84,11 +97,10 @@ class Environment:
         variables = {
             name: value for name, value in os.environ.items() if not name.startswith("PYTHON")
         }
-        sources = (str(PACKAGES / package / "src") for package in ("core", self.product))
-        variables["PYTHONPATH"] = os.pathsep.join(sources)
+        variables["PYTHONPATH"] = os.pathsep.join(map(str, self._sources))
         variables["PYTHONPYCACHEPREFIX"] = str(self.folder / "bytecode")
         variables["PYTHONSAFEPATH"] = "1"
-        return [str(self._python), "-m", f"ghostpaw_{self.product}", *args], variables
+        return [str(self._python), "-m", self._module, *args], variables
 
     def why_not_ready(self) -> str:
         if self.is_installing():
@@ -127,6 +139,8 @@ def main(product: str, *args: str) -> int:
         return subprocess.call(command, env=variables)
     if subcommand == "hook":
         later = f"The brief will then be the resource ghostpaw://{product}/brief."
+        if product == _SUITE:
+            later = "The briefs will then be its server's resources."
         print(environment.why_not_ready(), later)
         return 0
     from stand_in import StandIn

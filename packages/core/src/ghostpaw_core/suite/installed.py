@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-_GROUP = "[ghostpaw.products]"
+GROUP = "ghostpaw.products"
 
 
 class InstalledProduct(NamedTuple):
@@ -49,7 +49,7 @@ def _list_entry_point_files(folder: str) -> list[Path]:
 def _read_group(file: Path) -> dict[str, str]:
     if not file.is_file():
         return {}
-    _, _, rest = file.read_text("utf-8").partition(_GROUP)
+    _, _, rest = file.read_text("utf-8").partition(f"[{GROUP}]")
     group, _, _ = rest.partition("\n[")
     packages = {}
     for line in group.splitlines():

@@ -12,7 +12,11 @@ from ghostpaw_core.surfaces.repository import Repository, folder_of
 from ghostpaw_core.tools.envelope import Json
 
 # Every file that matches is generated, so one that is no longer generated gets deleted.
-_GENERATED_PATTERNS = ("packages/*/skills/**/*.md", "docs/reference/*.md")
+_GENERATED_PATTERNS = (
+    "packages/*/skills/**/*.md",
+    "docs/reference/*.md",
+    ".claude-plugin/**/*.json",
+)
 
 
 def generate_files(clis: Sequence[Cli], repository: Repository) -> dict[str, str]:
@@ -20,9 +24,7 @@ def generate_files(clis: Sequence[Cli], repository: Repository) -> dict[str, str
     products = [cli.product for cli in clis]
     files = {
         ".claude-plugin/marketplace.json": _format_json(plugin.marketplace(products, repository)),
-        f"{plugin.ALL_IN_ONE}/.claude-plugin/plugin.json": _format_json(
-            plugin.all_in_one(products, repository)
-        ),
+        **plugin.suite_files(plugin.suite_plugin(products), repository),
         ".agents/plugins/marketplace.json": _format_json(plugin.codex_cli_marketplace()),
     }
     for cli in clis:
@@ -54,6 +56,7 @@ def _product_files(cli: Cli, repository: Repository) -> dict[str, str]:
     product = cli.product
     name = product.name
     folder = folder_of(product)
+    own_plugin = plugin.product_plugin(product)
     skill = plugin.skill_folder(product)
     workflows = {
         f"{skill}/references/{workflow}.md": text for workflow, text in product.workflows.items()
@@ -62,10 +65,12 @@ def _product_files(cli: Cli, repository: Repository) -> dict[str, str]:
         f"{skill}/SKILL.md": skill_text(product),
         **workflows,
         f"{folder}/SKILL.md": skill_text(product, f"skills/{name}/references"),
-        f"{folder}/.claude-plugin/plugin.json": _format_json(plugin.manifest(product, repository)),
-        f"{folder}/.claude-plugin/environment.toml": plugin.environment(product, repository),
-        f"{folder}/.mcp.json": _format_json(plugin.servers(product, plugin.IN_CLONE)),
-        f"{folder}/hooks/hooks.json": _format_json(plugin.hooks(product, plugin.IN_CLONE)),
+        f"{folder}/.claude-plugin/plugin.json": _format_json(
+            plugin.manifest(own_plugin, repository)
+        ),
+        f"{folder}/.claude-plugin/environment.toml": plugin.environment(own_plugin, repository),
+        f"{folder}/.mcp.json": _format_json(plugin.servers(own_plugin, plugin.IN_CLONE)),
+        f"{folder}/hooks/hooks.json": _format_json(plugin.hooks(own_plugin, plugin.IN_CLONE)),
         f"{folder}/server.json": _format_json(distribution.server_json(product, repository)),
         f"{folder}/manifest.json": _format_json(distribution.bundle_manifest(product, repository)),
         f"{folder}/Dockerfile": distribution.dockerfile(product, repository),
