@@ -15,17 +15,11 @@ from ghostpaw_core.suite.app import Suite
 from ghostpaw_core.suite.hooks import load_hooks
 from ghostpaw_core.suite.installed import find_products
 from ghostpaw_core.suite.server import write_instructions
+from tests.core.suite.support import use_tool
 from tests.support import PRODUCTS, call, mcp_client, run_cli
 
 SUITE = "ghostpaw_core.suite"
 NPM = {"session_id": "1", "cwd": "/", "tool_input": {"command": "npm install"}}
-
-
-def use_tool(name, /, **arguments):
-    product = next(each for each in Suite().products if name in [t.name for t in each.tools])
-    with closing(product.connect()) as db:
-        envelope = product.tool(name).handler(db, arguments)
-    assert envelope["ok"], envelope
 
 
 def send(program, kind, fields, client="claude-code"):

@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from io import StringIO
 from typing import Any, NoReturn, TextIO
@@ -13,7 +13,7 @@ from typer.models import CommandInfo
 
 from ghostpaw_core import notices
 from ghostpaw_core.errors import GhostPawError, StorageError, report_bug
-from ghostpaw_core.text import printable, printable_json
+from ghostpaw_core.text import one_line, printable, printable_json
 from ghostpaw_core.tools import Envelope, failure
 from ghostpaw_core.tools.envelope import add_notices, dumps
 
@@ -114,6 +114,16 @@ class Program:
             status = EXIT_STATUS[envelope["outcome"]]
         sys.exit(status)
 
+    def exit_with_lines(self, envelope: Envelope, lines: Sequence[str] = ()) -> NoReturn:
+        """A program gets the envelope. A person gets the lines, or without any the summary."""
+        if not lines:
+            self.exit_with_data(envelope, render=lambda _: print(envelope["summary"]))
+        # Not left to `render`, which isn't called after a failure.
+        if not self.is_piped:
+            for line in lines:
+                print(one_line(line))
+        self.exit_with_data(envelope, render=lambda _: None)
+
     def use_json_if_piped(self) -> None:
         """Call first in a command for programs, so that an error that it raises is JSON too."""
         self.wants_json = self.is_piped
@@ -151,6 +161,11 @@ class Program:
     def is_piped(self) -> bool:
         """Whether a program reads the output: `--json` was given, or it is no terminal."""
         return self.wants_json or not sys.stdout.isatty()
+
+    @property
+    def may_ask(self) -> bool:
+        """Whether a person is there to answer a question."""
+        return sys.stdin.isatty() and not self.is_piped
 
 
 def _find_command_name(args: list[str]) -> str | None:

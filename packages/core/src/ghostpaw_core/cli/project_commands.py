@@ -24,10 +24,14 @@ from ghostpaw_core.tools.envelope import Json
 ProjectName = Annotated[
     str, typer.Argument(help="A name that `projects` lists, or a folder such as `.`.")
 ]
+ConfirmMove = Annotated[
+    bool, typer.Option("--confirm", help="The user's yes, though others use the project.")
+]
+HELP = "List the projects with their counts; rename, move and merge them."
 
 
 def add_commands(cli: Runner, catalogue: ProjectCatalogue) -> None:
-    group = typer.Typer(help="List the projects with their counts; rename, move and merge them.")
+    group = typer.Typer(help=HELP)
     group.callback(invoke_without_command=True)(bind(_list_by_default, cli, catalogue))
     group.command("list")(bind(list_projects, cli, catalogue))
     group.command("rename")(bind(rename_project, cli, catalogue))
@@ -57,7 +61,7 @@ def list_projects(cli: Runner, catalogue: ProjectCatalogue) -> None:
         items.append(item)
     count = sum(project.scope != scope.GLOBAL for project in projects)
     envelope = success(f"{format_count(count, 'project')}.", {"items": items, "total": len(items)})
-    cli.exit_with_data(envelope, render=_print_projects)
+    cli.exit_with_data(envelope, render=print_projects)
 
 
 def rename_project(
@@ -78,9 +82,7 @@ def move_records(
     catalogue: ProjectCatalogue,
     project: ProjectName,
     into: ProjectName,
-    confirm: Annotated[
-        bool, typer.Option("--confirm", help="The user's yes, though others use the project.")
-    ] = False,
+    confirm: ConfirmMove = False,
 ) -> None:
     """Move a project's records into another. They stay two projects."""
     from ghostpaw_core.merge.project_moves import move_all_records
@@ -96,7 +98,7 @@ def move_records(
         target = catalogue.get_project(db, target_scope)
         reply.warnings.extend(_warn_of_team_places(db, target))
         reply.warnings.extend(_warn_of_duplicates(db, catalogue, target))
-        records = _format_record_counts(target.records)
+        records = format_record_counts(target.records)
         summary = f"Moved the records of {project} into {target.name}, which has {records}."
         data = {"project": target}
         if catalogue.outside and (
@@ -120,7 +122,7 @@ def merge_projects(
         if len(origins) > 1:
             message = f"From now on, every clone of {' or '.join(origins)} is this project."
             reply.warnings.append(warning("origins_joined", message))
-        records = _format_record_counts(merged.records)
+        records = format_record_counts(merged.records)
         summary = f"Merged {project} into {merged.name}, which has {records}."
         cli.exit_with_summary(
             reply.build_envelope(summary, "They are one project already.", data={"project": merged})
@@ -160,13 +162,13 @@ def _warn_of_team_places(db: sqlite3.Connection, merged: Project) -> Iterator[Js
         yield warning("place_stopped", message)
 
 
-def _format_record_counts(records: Mapping[str, int]) -> str:
+def format_record_counts(records: Mapping[str, int]) -> str:
     if not records:
         return "no records"
     return ", ".join(format_count(count, kind) for kind, count in records.items())
 
 
-def _print_projects(data: Mapping[str, Any]) -> None:
+def print_projects(data: Mapping[str, Any]) -> None:
     from ghostpaw_core.cli.terminal import print_rows
 
     if not data["items"]:
@@ -177,7 +179,7 @@ def _print_projects(data: Mapping[str, Any]) -> None:
         name = item["name"]
         if "here" in item:
             name += " (here)"
-        records = _format_record_counts(item["records"])
+        records = format_record_counts(item["records"])
         where = item.get("origin") or item.get("folder", "")
         rows.append({"project": name, "records": records, "where": where})
     print_rows(rows)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -15,18 +15,35 @@ from ghostpaw_core.errors import ClarificationError, InvalidStateError
 from ghostpaw_core.sync.service import Sync
 from ghostpaw_core.sync.settings import CONFIRMATION_REQUIRED
 from ghostpaw_core.text import format_count, one_line
-from ghostpaw_core.tools import Envelope, no_op, success
+from ghostpaw_core.tools import no_op, success
+
+HELP = "Exchange changes with your other machines or your team, through a folder or git."
 
 PlaceName = Annotated[
     str, typer.Argument(metavar="PLACE", help="Your name for it, such as laptop.")
 ]
+AnyPlace = Annotated[str | None, typer.Argument(metavar="[PLACE]", help="Default: all.")]
+Location = Annotated[
+    str, typer.Argument(help="A folder, a git address or path, or a remote's name.")
+]
+Everything = Annotated[bool, typer.Option("--all", help="Everything, for your own machines.")]
+SoulNames = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="A soul for a team. May be repeated.")
+]
+Automatic = Annotated[bool, typer.Option("--auto", help="Let the MCP server sync.")]
+OnlyAutomatic = Annotated[bool, typer.Option("--auto", help="Only those added with --auto.")]
+Author = Annotated[
+    str | None, typer.Option("--as", metavar="NAME", help="What others see on your records.")
+]
+CopyName = Annotated[str, typer.Argument(help="As `sync status` lists it.")]
+Force = Annotated[bool, typer.Option("--force", help="Although it can't be read.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only report.")]
 Confirm = Annotated[
     bool, typer.Option("--confirm", help="The user's yes: this project's records may go there.")
 ]
 
 
-class _SyncGroup(TyperGroup):
+class SyncGroup(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """`sync` and `sync laptop` stand for `sync run`."""
         if not any(arg in self.commands or arg in ("-h", "--help") for arg in args):
@@ -46,10 +63,7 @@ class _CommandWithSoulHidden(TyperCommand):
 
 
 def add_commands(cli: Runner, service: Sync) -> None:
-    group = typer.Typer(
-        cls=_SyncGroup,
-        help="Exchange changes with your other machines or your team, through a folder or git.",
-    )
+    group = typer.Typer(cls=SyncGroup, help=HELP)
     group.command("run")(bind(run_sync, cli, service))
     add_class = TyperCommand if service.named_kind else _CommandWithSoulHidden
     group.command("add", cls=add_class)(bind(add_place, cli, service))
@@ -62,9 +76,9 @@ def add_commands(cli: Runner, service: Sync) -> None:
 def run_sync(
     cli: Runner,
     service: Sync,
-    name: Annotated[str | None, typer.Argument(metavar="[PLACE]", help="Default: all.")] = None,
+    name: AnyPlace = None,
     dry_run: DryRun = False,
-    auto: Annotated[bool, typer.Option("--auto", help="Only those added with --auto.")] = False,
+    auto: OnlyAutomatic = False,
     confirm: Confirm = False,
 ) -> None:
     """Sync now. `sync` alone does the same."""
@@ -73,7 +87,7 @@ def run_sync(
     with cli.open_database() as db:
         sync = partial(service.sync, db, dry_run=dry_run, may_prompt=may_prompt)
         reports = sync(name, only_auto=auto, confirm=confirm)
-        if _is_interactive(cli) and not (auto or dry_run):
+        if cli.may_ask and not (auto or dry_run):
             for index, report in enumerate(reports):
                 if not report.needs_confirmation:
                     continue
@@ -87,24 +101,18 @@ def run_sync(
     lines = []
     for report in reports:
         lines.extend(sync_replies.report_lines(report))
-    _exit_with_lines(cli, sync_replies.sync_envelope(reports), lines)
+    cli.exit_with_lines(sync_replies.sync_envelope(reports), lines)
 
 
 def add_place(
     cli: Runner,
     service: Sync,
     name: PlaceName,
-    location: Annotated[
-        str, typer.Argument(help="A folder, a git address or path, or a remote's name.")
-    ],
-    all: Annotated[bool, typer.Option("--all", help="Everything, for your own machines.")] = False,
-    soul: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A soul for a team. May be repeated.")
-    ] = None,
-    auto: Annotated[bool, typer.Option("--auto", help="Let the MCP server sync.")] = False,
-    author: Annotated[
-        str | None, typer.Option("--as", metavar="NAME", help="What others see on your records.")
-    ] = None,
+    location: Location,
+    all: Everything = False,
+    soul: SoulNames = None,
+    auto: Automatic = False,
+    author: Author = None,
     confirm: Confirm = False,
     dry_run: DryRun = False,
 ) -> None:
@@ -139,7 +147,7 @@ def add_place(
     )
     readers = f"Whoever can read {place.address} can read it, and sees you as {place.author}."
     lines = [summary, readers, *sync_replies.leaving_lines(place.leaving_texts)]
-    _exit_with_lines(cli, success(summary, {"place": sync_replies.place_data(place)}), lines)
+    cli.exit_with_lines(success(summary, {"place": sync_replies.place_data(place)}), lines)
 
 
 def print_status(cli: Runner, service: Sync) -> None:
@@ -152,7 +160,7 @@ def print_status(cli: Runner, service: Sync) -> None:
             lines.extend(sync_replies.status_lines(db, place))
     summary = f"{format_count(len(places), 'place')}."
     data = {"places": [sync_replies.place_data(place) for place in places]}
-    _exit_with_lines(cli, success(summary, data), lines)
+    cli.exit_with_lines(success(summary, data), lines)
 
 
 def remove_place(cli: Runner, service: Sync, name: PlaceName) -> None:
@@ -161,25 +169,21 @@ def remove_place(cli: Runner, service: Sync, name: PlaceName) -> None:
     with cli.open_database() as db:
         place = service.remove_place(db, name)
     summary = f"Removed {name}. What was published stays there, as the copy {place.copy}."
-    _exit_with_lines(cli, success(summary))
+    cli.exit_with_lines(success(summary))
 
 
 def drop_copy(
     cli: Runner,
     service: Sync,
     name: PlaceName,
-    copy: Annotated[str, typer.Argument(help="As `sync status` lists it.")],
-    force: Annotated[bool, typer.Option("--force", help="Although it can't be read.")] = False,
+    copy: CopyName,
+    force: Force = False,
 ) -> None:
     """Delete a retired machine's file from a place after merging it, or a conflict copy."""
     cli.use_json_if_piped()
     with cli.open_database() as db:
         service.drop_copy(db, name, copy, force=force)
-    _exit_with_lines(cli, success(f"Dropped {copy} from {name}."))
-
-
-def _is_interactive(cli: Runner) -> bool:
-    return sys.stdin.isatty() and not cli.is_piped
+    cli.exit_with_lines(success(f"Dropped {copy} from {name}."))
 
 
 def _ask(lines: Sequence[str]) -> bool:
@@ -190,19 +194,8 @@ def _ask(lines: Sequence[str]) -> bool:
 
 def _exit_unless_confirmed(cli: Runner, question: ClarificationError) -> None:
     leaving = question.details["leaving"]
-    if not _is_interactive(cli):
+    if not cli.may_ask:
         envelope = sync_replies.question_envelope(question.message, leaving)
-        _exit_with_lines(cli, envelope, sync_replies.leaving_lines(leaving))
+        cli.exit_with_lines(envelope, sync_replies.leaving_lines(leaving))
     if not _ask([*sync_replies.leaving_lines(leaving), question.message]):
-        _exit_with_lines(cli, no_op("Nothing was added."))
-
-
-def _exit_with_lines(cli: Runner, envelope: Envelope, lines: Sequence[str] = ()) -> NoReturn:
-    """A program gets the envelope. A person gets the lines, or without any the summary."""
-    if not lines:
-        cli.exit_with_data(envelope, render=lambda _: print(envelope["summary"]))
-    # Not left to `render`, which isn't called if one of the places has failed.
-    if not cli.is_piped:
-        for line in lines:
-            print(one_line(line))
-    cli.exit_with_data(envelope, render=lambda _: None)
+        cli.exit_with_lines(no_op("Nothing was added."))
