@@ -71,7 +71,7 @@ def render_brief(
         pages = (pinned, imported, *own.values())
         changed = find_doubtful_ids(db, (belief.id for page in pages for belief in page))
         ranks = rank_beliefs(pinned, own.values(), imported, changed)
-        # Finding and wording pairs is slow, so it is done only for beliefs that may get room.
+        # Finding pairs is slow, so it is done only for beliefs that may get room.
         own = _keep_likely_to_fit(own, ranks, max_chars)
         ids = [belief.id for page in (pinned, imported, *own.values()) for belief in page]
         pairs_by_id = find_open_pairs(db, ids, now)
@@ -84,18 +84,21 @@ def render_brief(
     format_line = partial(format_belief_line, db, changed=changed, authors=authors)
     format_notes = partial(format_belief_notes, db, changed=changed, authors=authors, is_dated=True)
 
-    pair_lines = {pair: format_pair_line(pair, format_notes, loaded) for pair in pairs}
+    format_pair = partial(format_pair_line, format_notes=format_notes, loaded=loaded)
+    best_first = sorted(pairs_by_id, key=ranks.__getitem__)
+    ranked_pairs = [pair for belief_id in best_first for pair in pairs_by_id[belief_id]]
+    pair_lines = {pair: format_pair(pair) for pair in conflict_pairs}
+    pair_lines |= _format_pairs_until_full(ranked_pairs, format_pair, max_chars)
     pair_ranks = rank_pairs(conflict_pairs, pairs_by_id, ranks, pair_lines)
-    paired_ids = {
-        belief_id for pair, line in pair_lines.items() if line.is_whole for belief_id in pair.ids
-    }
+    paired_ids = _select_paired_ids(pairs, pair_lines)
     sections = [_pinned_section(pinned.map(format_line), max_chars)]
     for category, heading in _HEADINGS.items():
         beliefs = _drop_paired(own[category], paired_ids)
         own_ranks = [ranks[belief.id] for belief in beliefs]
         sections.append(Section(heading, LazyLines(beliefs, format_line), beliefs.total, own_ranks))
         if category == "fact":
-            sections += _pair_sections(pair_ranks, pair_lines, conflicts.total)
+            near_count = sum(not pair.is_conflict for pair in pairs)
+            sections += _pair_sections(pair_ranks, pair_lines, conflicts.total, near_count)
     sections += _file_sections(_drop_paired(imported, paired_ids), places, changed, format_line)
     empty = "Nothing is remembered yet."
     if loaded:
@@ -143,6 +146,26 @@ def _keep_likely_to_fit(
     }
 
 
+def _format_pairs_until_full(
+    pairs: Sequence[OpenPair], format_pair: Callable[[OpenPair], PairLine], room: int
+) -> dict[OpenPair, PairLine]:
+    lines = {}
+    for pair in dict.fromkeys(pairs):
+        if room < 0:
+            break
+        lines[pair] = format_pair(pair)
+        room -= len(lines[pair].text)
+    return lines
+
+
+def _select_paired_ids(pairs: Collection[OpenPair], lines: Mapping[OpenPair, PairLine]) -> set[int]:
+    """The beliefs that get no line of their own: a pair says it all, or none of theirs has room."""
+    paired_ids = {belief_id for pair in pairs for belief_id in pair.ids}
+    worded_ids = {belief_id for pair in lines for belief_id in pair.ids}
+    whole_ids = {belief_id for pair in lines if lines[pair].is_whole for belief_id in pair.ids}
+    return whole_ids | (paired_ids - worded_ids)
+
+
 def _drop_paired(page: Page[Belief], ids: Collection[int]) -> Page[Belief]:
     kept = [belief for belief in page if belief.id not in ids]
     return Page(kept, page.total - (len(page) - len(kept)))
@@ -184,7 +207,10 @@ def _file_sections(
 
 
 def _pair_sections(
-    ranks: Mapping[OpenPair, int], lines: Mapping[OpenPair, PairLine], conflict_count: int
+    ranks: Mapping[OpenPair, int],
+    lines: Mapping[OpenPair, PairLine],
+    conflict_count: int,
+    near_count: int,
 ) -> list[Section]:
     def section(heading: str, pairs: Sequence[OpenPair], total: int) -> Section:
         texts = [lines[pair].text for pair in pairs]
@@ -194,5 +220,5 @@ def _pair_sections(
     near_pairs = [pair for pair in ranks if not pair.is_conflict]
     return [
         section("Open conflicts", conflicts, conflict_count),
-        section(_NEAR_HEADING, near_pairs, len(near_pairs)),
+        section(_NEAR_HEADING, near_pairs, near_count),
     ]

@@ -64,6 +64,8 @@ def rank_pairs(
         ranks[pair] = _FIRST_USER_RANK if index < _FIRST_FEW else _AGENT_RANK
     for belief_id, pairs in pairs_by_id.items():
         for pair in pairs:
+            if pair not in lines:
+                continue
             rank = belief_ranks[belief_id]
             if not lines[pair].is_whole:
                 # The belief has a line of its own too, which mustn't fit without this one.
