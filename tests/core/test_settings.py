@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -9,7 +10,7 @@ from ghostpaw_core.hooks.quiet import is_help_enabled
 from ghostpaw_core.settings.parsing import QUIET_KINDS
 from ghostpaw_core.storage.connection import database_path
 from ghostpaw_core.sync.settings import StoredPlace, default_author, syncs_automatically
-from tests.support import ROOT
+from tests.support import ROOT, run_cli
 
 
 def save(text, encoding="utf-8"):
@@ -45,6 +46,15 @@ def test_a_wrong_line_is_named_and_the_others_hold(line, named):
     (problem,) = settings.list_problems()
     assert named in problem
     assert settings.read_switch("offline", default=False)
+
+
+def test_doctor_names_a_problem_and_a_hook_carries_on():
+    run_cli("questlog", "capture_rumor", "--title", "Try the new linter")
+    save('author = "Ada"', "utf-16")
+    warnings = json.loads(run_cli("questlog", "doctor").stdout)["warnings"]
+    assert any("UTF-8" in warning["message"] for warning in warnings)
+    hook = run_cli("questlog", "hook", "start")
+    assert (hook.returncode, hook.stderr) == (0, "")
 
 
 @pytest.mark.parametrize(

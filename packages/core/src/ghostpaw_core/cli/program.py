@@ -13,6 +13,7 @@ from typer.models import CommandInfo
 
 from ghostpaw_core import notices
 from ghostpaw_core.errors import GhostPawError, StorageError, report_bug
+from ghostpaw_core.settings import list_problems
 from ghostpaw_core.text import one_line, printable, printable_json
 from ghostpaw_core.tools import Envelope, failure
 from ghostpaw_core.tools.envelope import add_notices, dumps
@@ -90,7 +91,7 @@ class Program:
 
     def exit_with_summary(self, envelope: Envelope, render: Render | None = None) -> NoReturn:
         """End a command for people. `render(data)` prints a success in place of its summary."""
-        add_notices(envelope, self.notices)
+        add_notices(envelope, self._gather_notices())
         if self.wants_json:
             self.print_json(envelope)
         else:
@@ -103,7 +104,7 @@ class Program:
         self, envelope: Envelope, status: int | None = None, render: Render | None = None
     ) -> NoReturn:
         """End a command for programs: JSON, unless a person is watching."""
-        add_notices(envelope, self.notices)
+        add_notices(envelope, self._gather_notices())
         if self.is_piped:
             self.print_json(envelope)
         else:
@@ -152,9 +153,14 @@ class Program:
         sys.stdout.write(brief)
         self.print_notices()
 
+    def _gather_notices(self) -> dict[str, str]:
+        if problems := list_problems():
+            return self.notices | {"wrong_settings": " ".join(problems)}
+        return self.notices
+
     def print_notices(self) -> None:
         """For a command whose output is no envelope."""
-        for message in self.notices.values():
+        for message in self._gather_notices().values():
             print(f"Warning: {printable(message)}", file=sys.stderr)
 
     @property
