@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ghostpaw_core.setup.jsonc import JsonDocument
+from ghostpaw_core.setup.shell import join_for_powershell
 from tests.core.hooks.support import event
 from tests.support import run_cli
 
@@ -186,3 +187,51 @@ def test_an_edit_changes_only_its_own_value(settings, value, comment):
         document.remove((key,))
         del settings[key]
         assert document.get(()) == settings
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"args": ["mcp", "--db=/data/own.db", "--scope", "shop"]},
+        {"env": {"GHOSTPAW_CODEX_DB": "/data/own.db", "GHOSTPAW_SCOPE": "shop"}},
+    ],
+)
+def test_the_hooks_get_the_file_and_the_scope_of_an_existing_entry(home, entry):
+    file = home / ".gemini/settings.json"
+    file.write_text(json.dumps({"mcpServers": {"ghostpaw-codex": entry}}))
+    assert "Kept --scope shop" in setup("gemini")["summary"]
+    settings = json.loads(file.read_text())
+    assert "." not in settings["mcpServers"]["ghostpaw-codex"]["args"]
+    assert settings["mcpServers"]["ghostpaw-codex"]["env"]["SSH_AUTH_SOCK"] == "$SSH_AUTH_SOCK"
+    command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    assert command.endswith("--scope shop --db /data/own.db")
+
+
+def test_an_edited_skill_stays(home):
+    setup("cursor")
+    skill = home / ".cursor/skills/codex/SKILL.md"
+    skill.write_text("My own words")
+    assert "Kept your edits" in setup("cursor")["summary"]
+    setup("cursor", "--remove")
+    assert files(home) == THEIRS | {".cursor/skills/codex/SKILL.md": "My own words"}
+
+
+def test_toml_keeps_its_byte_order_mark_and_forwards_variables(home):
+    file = home / ".codex/config.toml"
+    file.write_text('\ufeff[mcp_servers.ghostpaw-codex]\nenv_vars = ["MINE"]\n')
+    setup("codex-cli")
+    assert file.read_text().startswith("\ufeff[")
+    names = tomllib.loads(file.read_text("utf-8-sig"))["mcp_servers"]["ghostpaw-codex"]["env_vars"]
+    assert {"MINE", "SSH_AUTH_SOCK", "HF_HUB_OFFLINE", "GHOSTPAW_CODEX_DB"} <= set(names)
+
+
+def test_a_failed_write_undoes_the_earlier_ones(home):
+    (home / ".agents").write_text("A file, where a folder is needed")
+    before = files(home)
+    assert "Nothing was changed" in setup("codex-cli")["error"]["recovery"]
+    assert files(home) == before
+
+
+def test_a_command_is_quoted_for_powershell():
+    words = [r"C:\O'Neil $x\ghostpaw.exe", "hook", "--db", "a b"]
+    assert join_for_powershell(words) == r"& 'C:\O''Neil $x\ghostpaw.exe' hook --db 'a b'"

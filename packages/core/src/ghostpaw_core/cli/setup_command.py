@@ -9,6 +9,7 @@ from ghostpaw_core import limits
 from ghostpaw_core.cli.agent_commands import PANEL
 from ghostpaw_core.cli.runner import Runner, bind
 from ghostpaw_core.clients import list_setup_clients
+from ghostpaw_core.errors import ConflictError
 from ghostpaw_core.text import format_count
 from ghostpaw_core.text.secrets import mask_secrets
 from ghostpaw_core.tools import no_op, success
@@ -38,42 +39,52 @@ def set_up_client(
     remove: Annotated[bool, typer.Option("--remove", help="Take it all out again.")] = False,
 ) -> None:
     """Write the server, the hooks and the skill into a client's settings."""
+    from ghostpaw_core.setup.files import Changes, remove_empty_folders
+    from ghostpaw_core.setup.options import resolve_given_options
     from ghostpaw_core.setup.plan import SetupPlanner
+    from ghostpaw_core.setup.servers import Server
 
     target = _CLIENTS[limits.choice(client, "client", _CLIENTS)]
-    folder = Path.cwd() if project else None
-    planner = SetupPlanner(cli.product, target, folder)
-    edits = planner.plan_removal() if remove else planner.plan_install(cli.db_path)
+    files = target.settings_files(Path.cwd() if project else None)
+    changes = Changes()
+    planner = SetupPlanner(Server.for_product(cli.product), target, files, changes)
+    [skill] = planner.skills
+    if remove:
+        planner.remove()
+    elif skill.holds_another_skill():
+        raise ConflictError(f"{skill.folder} holds another skill.", recovery="Move or rename it.")
+    else:
+        planner.install(resolve_given_options(cli.db_path, cli.scope_flag), is_for_project=project)
 
+    edits = changes.list_edits()
     data = {"files": [edit.file for edit in edits], "dryRun": dry_run}
-    if not edits and remove:
-        cli.exit_with_summary(no_op(f"{target.title} has nothing of {cli.product.command}.", data))
     if not edits:
-        cli.exit_with_summary(
-            no_op(f"{target.title} is already set up for {cli.product.command}.", data)
-        )
+        state = "has nothing of" if remove else "is already set up for"
+        summary = " ".join([f"{target.title} {state} {cli.product.command}.", *planner.notes])
+        cli.exit_with_summary(no_op(summary, data))
     if not dry_run:
-        for edit in edits:
-            edit.apply()
+        changes.apply()
+        remove_empty_folders([*skill.list_folders(), files.skills])
 
     verb = "Would change" if dry_run else "Changed"
-    summary = f"{verb} {format_count(len(edits), 'file')} of {target.title}."
+    sentences = [f"{verb} {format_count(len(edits), 'file')} of {target.title}.", *planner.notes]
     if not remove:
-        summary += f" {target.trust_notice}"
-    lines = [summary, *_describe_edits(edits, with_changes=dry_run)]
+        sentences.append(target.trust_notice)
+    summary = " ".join(sentences)
+    lines = [summary, *_describe_edits(edits, skill.folder, with_changes=dry_run)]
     cli.exit_with_summary(success(summary, data), lambda _: cli.print_text("\n".join(lines)))
 
 
-def _describe_edits(edits: "list[FileEdit]", *, with_changes: bool) -> list[str]:
+def _describe_edits(edits: "list[FileEdit]", skill: Path, *, with_changes: bool) -> list[str]:
     """A line for each settings file, and one for the whole skill."""
+    settings_edits = [edit for edit in edits if not edit.file.is_relative_to(skill)]
     lines = []
-    for edit in edits:
-        if edit.file.name == "SKILL.md":
-            lines.append(f"  {edit.file.parent}")
-        elif edit.file.parent.name != "references":
-            lines.append(f"  {edit.file}")
-            if with_changes:
-                lines.extend(f"    {mask_secrets(line)}" for line in _changed_lines(edit))
+    for edit in settings_edits:
+        lines.append(f"  {edit.file}")
+        if with_changes:
+            lines.extend(f"    {mask_secrets(line)}" for line in _changed_lines(edit))
+    if settings_edits != edits:
+        lines.append(f"  {skill}")
     return lines
 
 

@@ -27,6 +27,7 @@ from ghostpaw_core.clients._interface import (
     Event,
     Fields,
     Objection,
+    Plugins,
     SettingsFiles,
     SetupClient,
     read_field,
@@ -56,9 +57,11 @@ __all__ = [
     "Bookmark",
     "Client",
     "Event",
+    "Fields",
     "Instructions",
     "Objection",
     "OneShot",
+    "Plugins",
     "Question",
     "Reading",
     "SettingsFiles",
@@ -73,6 +76,7 @@ __all__ = [
     "format_input",
     "is_user_file",
     "list_clients",
+    "list_connectable_clients",
     "list_setup_clients",
     "load_client",
     "may_have_marks",
@@ -101,6 +105,11 @@ def list_clients() -> list[Client]:
 
 
 def list_setup_clients() -> list[SetupClient]:
+    """Those of a product's own `setup`. The others have a plugin for each product."""
+    return [client for client in list_connectable_clients() if not client.has_plugins]
+
+
+def list_connectable_clients() -> list[SetupClient]:
     return [client for client in list_clients() if isinstance(client, SetupClient)]
 
 

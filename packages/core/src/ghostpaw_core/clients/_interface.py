@@ -211,11 +211,25 @@ class SettingsFiles(NamedTuple):
     skills: Path
 
 
+class Plugins(NamedTuple):
+    """What a client holds of our plugins."""
+
+    # The names of those that are switched on for the user.
+    enabled: list[str]
+    # Each is a JSON file, and the keys that lead to an entry of ours in it.
+    entries: list[tuple[Path, tuple[str, ...]]]
+    # Their copies and environments.
+    folders: list[Path]
+
+
 class SetupClient(Client):
     """A client whose settings the `setup` command writes."""
 
     # What the client will ask the user to trust. `setup` says so, and never answers for them.
     trust_notice: ClassVar[str]
+    # Its command. Where that is on the PATH, the client is installed.
+    program: ClassVar[str | None] = None
+    has_plugins: ClassVar[bool] = False
 
     # The key of its MCP servers, and how a server's arguments name the project's folder.
     servers_key: ClassVar[str] = "mcpServers"
@@ -239,6 +253,17 @@ class SetupClient(Client):
     def server_arguments(self, entry: Fields) -> list[str]:
         """The arguments in a server's entry, in which `setup` looks for `--db`."""
         return list(entry.get("args") or [])
+
+    def forward_variables(self, names: list[str], entry: Fields) -> dict[str, Any]:
+        """The fields that pass these variables to a server, by name. What `entry` sets stays."""
+        return {}
+
+    def server_hook(self, server: str, kind: str) -> Fields | None:
+        """A hook that calls the running server, where the client can do that."""
+        return None
+
+    def find_plugins(self) -> Plugins:
+        return Plugins([], [], [])
 
     def server_defaults(self, product_name: str) -> dict[tuple[str, ...], Any]:
         """What `setup` writes only where the entry lacks it, by the keys that lead to it."""

@@ -37,6 +37,7 @@ class CursorEditor(SetupClient):
     shell_tools = ("Shell",)
     can_ask = True
 
+    program = "cursor"
     project_argument = "${workspaceFolder}"
     hooks_file_header = _HOOKS_FILE_HEADER
     trust_notice = "It may ask you to enable the server and to trust the workspace."

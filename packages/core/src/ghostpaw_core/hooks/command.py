@@ -44,6 +44,8 @@ class HookRequest(NamedTuple):
     prompt: str
     client_name: str
     db_path: str | None
+    # As `setup` writes it for a server with a fixed project.
+    project: str | None = None
 
     def open_db(self, hooks: Hooks) -> closing[sqlite3.Connection]:
         return closing(open_database(hooks.schema, self.db_path))
@@ -100,7 +102,8 @@ def _parse_arguments(args: Sequence[str]) -> HookRequest:
     if "--scope" in options:
         os.environ[scope.VARIABLE] = options["--scope"]
     client_name = options.get("--client", DEFAULT_CLIENT)
-    return HookRequest(kind, " ".join(prompt_words), client_name, options.get("--db"))
+    prompt = " ".join(prompt_words)
+    return HookRequest(kind, prompt, client_name, options.get("--db"), options.get("--scope"))
 
 
 def _split_options(args: Sequence[str]) -> tuple[list[str], dict[str, str]]:
@@ -126,10 +129,10 @@ def _answer_standard_input(
 ) -> str:
     try:
         fields = _read_event_fields()
-        project = _find_project(client, fields)
+        project = request.project or _find_project(client, fields)
         event = read_event(client, request.kind, fields)
     except InvalidInputError as error:
-        project = _find_project(client, {})
+        project = request.project or _find_project(client, {})
         event = Event(request.kind, client)
         # A brief needs nothing from the event but the folder.
         lacks_folder = not project and any(hooks.needs_folder for hooks in all_hooks)

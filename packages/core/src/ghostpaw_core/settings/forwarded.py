@@ -1,5 +1,7 @@
 """The variables that a server needs from a client that strips its environment."""
 
+import os
+
 from ghostpaw_core.settings import FILE_VARIABLE, variable_name
 from ghostpaw_core.settings.parsing import KEYS
 
@@ -42,3 +44,13 @@ SERVER_VARIABLES = (
     "CODEX_HOME",
     "GEMINI_CLI_HOME",
 )
+
+
+def drop_empty_variables() -> None:
+    """A client may pass on an unset variable as an empty one.
+
+    That would hide the system's certificates, or the proxy's other spelling.
+    """
+    for name in SERVER_VARIABLES:
+        if os.environ.get(name) == "" and not name.startswith("GIT_"):
+            del os.environ[name]

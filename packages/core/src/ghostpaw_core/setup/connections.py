@@ -10,9 +10,10 @@ from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.hooks.journal import open_journal_or_empty
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.records.frozen import record
-from ghostpaw_core.setup.files import read_text
+from ghostpaw_core.setup.files import Changes, read_text
 from ghostpaw_core.setup.jsonc import JsonDocument
 from ghostpaw_core.setup.plan import SetupPlanner
+from ghostpaw_core.setup.servers import Server
 
 
 @record
@@ -61,10 +62,11 @@ def _find_connecting_files(product: Product, client: Client) -> tuple[Path, ...]
     """A file that can't be read counts as connecting nothing."""
     files = []
     if isinstance(client, SetupClient):
-        with suppress(GhostPawError, OSError):
-            files += SetupPlanner(product, client, None).find_connecting_files()
-        with suppress(GhostPawError, OSError):
-            files += SetupPlanner(product, client, Path.cwd()).find_connecting_files()
+        for server in (Server.for_product(product), Server.for_all([product])):
+            for project in (None, Path.cwd()):
+                planner = SetupPlanner(server, client, client.settings_files(project), Changes())
+                with suppress(GhostPawError, OSError):
+                    files += planner.remove_entries()
     for file in client.connection_files():
         with suppress(GhostPawError, OSError, ValueError, AttributeError):
             settings = JsonDocument(read_text(file) or "").get(())

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.errors import ConflictError, InvalidInputError, StorageError
 
 
 class FileEdit(NamedTuple):
@@ -17,17 +17,57 @@ class FileEdit(NamedTuple):
     before: str | None
     after: str | None
 
+
+class Changes:
+    """New texts for some files. `apply` writes all of them or none."""
+
+    def __init__(self) -> None:
+        self._edits: dict[Path, FileEdit] = {}
+
+    def read(self, file: Path) -> str | None:
+        """The text as it will be."""
+        return self._find_edit(file).after
+
+    def write(self, file: Path, text: str | None) -> None:
+        """None deletes the file."""
+        self._edits[file.resolve()] = self._find_edit(file)._replace(after=text)
+
+    def list_edits(self) -> list[FileEdit]:
+        return [edit for edit in self._edits.values() if edit.before != edit.after]
+
+    def list_new_folders(self) -> list[Path]:
+        """Those that `apply` will make, the deepest first."""
+        files = [edit.file for edit in self.list_edits()]
+        folders = {folder for file in files for folder in file.parents if not folder.exists()}
+        return sorted(folders, reverse=True)
+
     def apply(self) -> None:
-        # A link into someone's dotfiles stays a link, so its target is emptied and never deleted.
-        target = self.file.resolve()
-        if self.after is not None:
-            _replace_file(target, self.after)
-        elif not self.file.is_symlink():
-            _delete_file(target)
-        elif target.suffix == ".json":
-            _replace_file(target, "{}\n")
-        else:
-            _replace_file(target, "")
+        new_folders = self.list_new_folders()
+        done = []
+        try:
+            for edit in self.list_edits():
+                _apply_edit(edit)
+                done.append(edit)
+        except BaseException:
+            for edit in reversed(done):
+                _set_text(edit.file, edit.before)
+            remove_empty_folders(new_folders)
+            raise
+
+    def _find_edit(self, file: Path) -> FileEdit:
+        # Two clients' folders may be links to the same one.
+        target = file.resolve()
+        if target not in self._edits:
+            text = read_text(file)
+            self._edits[target] = FileEdit(file, text, text)
+        return self._edits[target]
+
+
+def remove_empty_folders(folders: list[Path]) -> None:
+    for folder in sorted(folders, reverse=True):
+        # `rmdir` fails while it holds anything.
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def read_text(file: Path) -> str | None:
@@ -55,24 +95,44 @@ def _unreadable_error(file: Path, cause: str) -> InvalidInputError:
     )
 
 
+def _apply_edit(edit: FileEdit) -> None:
+    if read_text(edit.file) != edit.before:
+        raise ConflictError(
+            f"Another program has just changed {edit.file}.",
+            recovery="Nothing was changed. Try again.",
+        )
+    try:
+        _set_text(edit.file, edit.after)
+    except OSError as error:
+        raise StorageError(
+            f"Can't write {edit.file}: {error.strerror}.",
+            recovery="Nothing was changed. Check that file and its folder.",
+        ) from error
+
+
+def _set_text(file: Path, text: str | None) -> None:
+    # A link into someone's dotfiles stays a link, so its target is emptied and never deleted.
+    target = file.resolve()
+    if text is not None:
+        _replace_file(target, text)
+    elif not file.is_symlink():
+        file.unlink()
+    elif target.suffix == ".json":
+        _replace_file(target, "{}\n")
+    else:
+        _replace_file(target, "")
+
+
 def _replace_file(file: Path, text: str) -> None:
     """Write the file in one step, and keep its permissions."""
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f"{file.name}.{os.getpid()}")
     try:
-        draft.touch()
+        # A client may later put its keys into a settings file that is made here.
+        draft.touch(0o600 if file.suffix in (".json", ".toml") else 0o666)
+        draft.write_bytes(text.encode())
         if file.exists():
             shutil.copymode(file, draft)
-        draft.write_bytes(text.encode())
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _delete_file(file: Path) -> None:
-    file.unlink()
-    if file.suffix == ".md":
-        # Remove the skill's folders too. `rmdir` fails while they hold other files.
-        with suppress(OSError):
-            file.parent.rmdir()
-            file.parent.parent.rmdir()

@@ -1,184 +1,164 @@
-"""Planning the edits that put a product's server, hooks and skill into a client's settings."""
+"""Planning the edits that put a server, its hooks and its skills into a client's settings."""
 
 import json
-import os
 import re
-import shlex
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
-from ghostpaw_core.clients import SetupClient
-from ghostpaw_core.errors import ConflictError
-from ghostpaw_core.product.declaration import Product
-from ghostpaw_core.product.skill import skill_text
-from ghostpaw_core.setup.files import FileEdit, read_text, report_unreadable
+from ghostpaw_core.clients import Fields, SettingsFiles, SetupClient
+from ghostpaw_core.setup.files import Changes, report_unreadable
 from ghostpaw_core.setup.hook_entries import set_hooks
 from ghostpaw_core.setup.jsonc import JsonDocument
+from ghostpaw_core.setup.options import (
+    Options,
+    list_option_words,
+    read_argument_options,
+    read_variable_options,
+    translate_for_hooks,
+)
+from ghostpaw_core.setup.servers import Server
+from ghostpaw_core.setup.shell import join_for_shell
+from ghostpaw_core.setup.skills import SkillFolder
 from ghostpaw_core.setup.toml import TomlDocument
-
-# The new text of each file. None deletes it.
-_Texts = dict[Path, str | None]
 
 
 class SetupPlanner:
-    """Plans for the folder `project`, or with None for the user.
+    """It only adds to `changes`, so that no file is touched if one of them can't be read."""
 
-    It writes nothing, so that no file is touched if one of them can't be read.
-    """
-
-    def __init__(self, product: Product, client: SetupClient, project: Path | None) -> None:
-        self._product = product
+    def __init__(
+        self, server: Server, client: SetupClient, files: SettingsFiles, changes: Changes
+    ) -> None:
+        self._server = server
         self._client = client
-        self._project = project
-        self._files = client.settings_files(project)
-        self._server_path = (client.servers_key, product.command)
-        # The product's command or its module, as in `ghostpaw-NAME` and `-m ghostpaw_NAME`.
-        self._product_pattern = rf"\bghostpaw[-_]{product.name}\b"
-        # As in `/bin/ghostpaw-NAME hook prompt --client CLIENT`, whatever follows.
-        self._hook_pattern = rf"{self._product_pattern}\S* hook( \w+)? --client {client.name}\b"
+        self._files = files
+        self._changes = changes
+        self._server_path = (client.servers_key, server.command)
+        # As in `/bin/COMMAND.exe' hook prompt --client CLIENT`, whatever follows.
+        program = rf"\b(?:{server.command}|{re.escape(server.module)})(?![\w-])[^\s/\\]*"
+        command_hook = rf"{program} hook( \w+)? --client {client.name}\b"
+        self._hook_pattern = rf"{command_hook}|\Amcp_tool {server.command} hook "
+        # What the user should know about the changes.
+        self.notes: list[str] = []
 
-    def plan_install(self, db_path: str | None) -> list[FileEdit]:
-        """`db_path` is a file other than the usual one. Without it, the entry's `--db` stays."""
-        files = self._files
-        program = _find_program(self._product, is_for_project=self._project is not None)
-        texts: _Texts = {}
+    @property
+    def skills(self) -> list[SkillFolder]:
+        products = self._server.products
+        return [SkillFolder(product, self._files.skills, self._changes) for product in products]
 
-        with report_unreadable(files.servers):
-            servers = _parse_settings(files.servers, read_text(files.servers) or "")
-            db_option = self._db_option(db_path, servers)
-            scope_option = ["--scope", self._client.project_argument]
-            self._put_server(servers, [*program, "mcp", *scope_option, *db_option])
-        texts[files.servers] = servers.text
+    def install(self, given: Options, *, is_for_project: bool) -> None:
+        """An option that isn't given keeps the value that the entry has."""
+        program = self._server.find_program(is_for_project=is_for_project)
+        with report_unreadable(self._files.servers):
+            hook_options = self._put_server(program, given)
+        self._set_hooks(self._build_hooks(program, hook_options))
+        for skill in self.skills:
+            if skill.holds_another_skill():
+                self.notes.append(f"{skill.folder} holds another skill, so ours is left out.")
+                continue
+            for file in skill.install():
+                self.notes.append(f"Kept your edits in {file}. Delete it to get ours again.")
 
-        with report_unreadable(files.hooks):
-            # A client may keep its servers and its hooks in the same file.
-            hooks = JsonDocument(texts.get(files.hooks) or read_text(files.hooks) or "")
-            commands = self._hook_commands(program, db_option)
-            set_hooks(hooks, self._client, commands, self._hook_pattern)
-        texts[files.hooks] = hooks.text
+    def remove(self) -> None:
+        self.remove_entries()
+        for skill in self.skills:
+            if not skill.holds_another_skill():
+                self.notes += [f"Kept {file}, which you have edited." for file in skill.remove()]
 
-        if self._is_skill_folder_taken():
-            raise ConflictError(
-                f"{self._skill_folder} holds another skill.", recovery="Move or rename it."
-            )
-        texts.update(self._skill_texts())
-        return _list_edits(texts)
+    def remove_entries(self) -> list[Path]:
+        """Take the server and its hooks out, and return the files that had any."""
+        changed = []
+        with report_unreadable(self._files.servers):
+            servers = self._parse_servers()
+            if servers.get(self._server_path) is not None:
+                servers.remove(self._server_path)
+                self._changes.write(self._files.servers, servers.text)
+                changed.append(self._files.servers)
+        if self._set_hooks({}):
+            changed.append(self._files.hooks)
+        for file in changed:
+            if self._is_empty(self._changes.read(file) or ""):
+                self._changes.write(file, None)
+        return list(dict.fromkeys(changed))
 
-    def plan_removal(self) -> list[FileEdit]:
-        texts = self._settings_without_product()
-        if not self._is_skill_folder_taken():
-            for file in self._skill_texts():
-                texts[file] = None
-        return _list_edits(texts)
+    def has_custom_entry(self) -> bool:
+        """Whether the server's entry holds a choice of the user's, such as a file or trust."""
+        with report_unreadable(self._files.servers):
+            entry = self._parse_servers().get(self._server_path) or {}
+            options = read_argument_options(self._client.server_arguments(entry))
+            if translate_for_hooks(options, entry, self._client):
+                return True
+            forwarding = self._client.forward_variables(self._server.variables, {})
+            for field in entry.keys() - self._client.server_entry([""]).keys():
+                if field not in forwarding or not _is_within(entry[field], forwarding[field]):
+                    return True
+        return False
 
-    def find_connecting_files(self) -> list[Path]:
-        """The settings files that have the product's server or one of its hooks."""
-        return list(self._settings_without_product())
+    def _put_server(self, program: list[str], given: Options) -> Options:
+        """Returns the options for the hooks."""
+        servers = self._parse_servers()
+        entry = servers.get(self._server_path) or {}
+        in_variables = read_variable_options(entry, self._server)
+        in_arguments = read_argument_options(self._client.server_arguments(entry))
+        for name, value in (in_variables | in_arguments).items():
+            if name not in given and value != self._client.project_argument:
+                self.notes.append(f"Kept {name} {value} of the entry that was there.")
 
-    def _db_option(self, db_path: str | None, servers: JsonDocument | TomlDocument) -> list[str]:
-        if db_path:
-            return ["--db", str(Path(db_path).expanduser().absolute())]
-        arguments = self._client.server_arguments(servers.get(self._server_path) or {})
-        if "--db" not in arguments:
-            return []
-        start = arguments.index("--db")
-        return arguments[start : start + 2]
+        options = in_arguments | given
+        if options.get("--scope") == "." or "--scope" not in options | in_variables:
+            options["--scope"] = self._client.project_argument
+        fields = self._client.server_entry([*program, "mcp", *list_option_words(options)])
+        fields |= self._client.forward_variables(self._server.variables, entry)
+        # One value at a time, so that what the user added to the entry stays.
+        for field, value in fields.items():
+            if isinstance(value, dict):
+                for key, item in value.items():
+                    servers.put((*self._server_path, field, key), item)
+            else:
+                servers.put((*self._server_path, field), value)
+        for keys, value in self._client.server_defaults(self._server.products[0].name).items():
+            if servers.get((*self._server_path, *keys)) is None:
+                servers.put((*self._server_path, *keys), value)
+        self._changes.write(self._files.servers, servers.text)
+        return translate_for_hooks(in_variables | options, entry, self._client)
 
-    def _put_server(self, servers: JsonDocument | TomlDocument, command_line: list[str]) -> None:
-        """Set one field at a time, so that what the user added to the entry stays."""
-        for field, value in self._client.server_entry(command_line).items():
-            servers.put((*self._server_path, field), value)
-        for keys, value in self._client.server_defaults(self._product.name).items():
-            path = (*self._server_path, *keys)
-            if servers.get(path) is None:
-                servers.put(path, value)
-
-    def _hook_commands(self, program: list[str], db_option: list[str]) -> dict[str, str]:
-        """The command for each kind of hook that both the product and the client have."""
-        kinds = ["start"]
-        if self._product.hooks:
-            kinds.extend(self._product.hooks.handlers)
-        kinds.append("compact")
-
-        commands = {}
-        for kind in kinds:
+    def _build_hooks(self, program: list[str], options: Options) -> dict[str, str | Fields]:
+        """For each kind that the client has too: a command, or a call of the running server."""
+        hooks: dict[str, str | Fields] = {}
+        for kind in self._server.hook_kinds:
             if kind not in self._client.event_names:
                 continue
             words = [*program, "hook"]
             if kind != "start":
                 words.append(kind)
-            commands[kind] = _join_for_shell([*words, "--client", self._client.name, *db_option])
-        return commands
+            words += ["--client", self._client.name, *list_option_words(options)]
+            server_hook = self._client.server_hook(self._server.command, kind)
+            hooks[kind] = server_hook or join_for_shell(words)
+        return hooks
 
-    def _settings_without_product(self) -> _Texts:
-        """The new texts of the files that have the product's server or one of its hooks."""
-        files = self._files
-        texts: _Texts = {}
+    def _set_hooks(self, hooks: dict[str, str | Fields]) -> bool:
+        """Returns whether that changes the file."""
+        file = self._files.hooks
+        with report_unreadable(file):
+            document = JsonDocument(self._changes.read(file) or "")
+            text_before = document.text
+            set_hooks(document, self._client, hooks, self._hook_pattern)
+        if document.text == text_before:
+            return False
+        self._changes.write(file, document.text)
+        return True
 
-        with report_unreadable(files.servers):
-            servers = _parse_settings(files.servers, read_text(files.servers) or "")
-            if servers.get(self._server_path) is not None:
-                servers.remove(self._server_path)
-                texts[files.servers] = self._none_if_empty(servers.text)
+    def _parse_servers(self) -> JsonDocument | TomlDocument:
+        text = self._changes.read(self._files.servers) or ""
+        if self._files.servers.suffix == ".toml":
+            return TomlDocument(text)
+        return JsonDocument(text)
 
-        with report_unreadable(files.hooks):
-            hooks = JsonDocument(texts.get(files.hooks, read_text(files.hooks)) or "")
-            text_before = hooks.text
-            set_hooks(hooks, self._client, {}, self._hook_pattern)
-            if hooks.text != text_before:
-                texts[files.hooks] = self._none_if_empty(hooks.text)
-        return texts
-
-    def _none_if_empty(self, text: str) -> str | None:
-        """A file is deleted if nothing of the user's is left in it, not even a comment."""
+    def _is_empty(self, text: str) -> bool:
+        """Nothing of the user's is left in it, not even a comment."""
         header = json.dumps(self._client.hooks_file_header, separators=(",", ":"))
-        if re.sub(r"\s", "", text) in ("", "{}", header):
-            return None
-        return text
-
-    @property
-    def _skill_folder(self) -> Path:
-        return self._files.skills / self._product.name
-
-    def _is_skill_folder_taken(self) -> bool:
-        text = read_text(self._skill_folder / "SKILL.md")
-        return text is not None and not re.search(self._product_pattern, text)
-
-    def _skill_texts(self) -> dict[Path, str]:
-        texts = {}
-        for name, text in self._product.workflows.items():
-            texts[self._skill_folder / "references" / f"{name}.md"] = text
-        texts[self._skill_folder / "SKILL.md"] = skill_text(self._product)
-        return texts
+        return re.sub(r"\s", "", text) in ("", "{}", header)
 
 
-def _parse_settings(file: Path, text: str) -> JsonDocument | TomlDocument:
-    if file.suffix == ".toml":
-        return TomlDocument(text)
-    return JsonDocument(text)
-
-
-def _list_edits(texts: _Texts) -> list[FileEdit]:
-    edits = [FileEdit(file, read_text(file), text) for file, text in texts.items()]
-    return [edit for edit in edits if edit.before != edit.after]
-
-
-def _find_program(product: Product, *, is_for_project: bool) -> list[str]:
-    """The words that start the product.
-
-    They give this installation's path, as a client's PATH may lack it. A project's settings are
-    shared with a team, so they get the command's name alone.
-    """
-    if is_for_project and shutil.which(product.command):
-        return [product.command]
-    if script := shutil.which(product.command, path=Path(sys.executable).parent):
-        return [script]
-    return [sys.executable, "-m", f"ghostpaw_{product.name}"]
-
-
-def _join_for_shell(words: list[str]) -> str:
-    if os.name == "posix":
-        return shlex.join(words)
-    return subprocess.list2cmdline(words)
+def _is_within(part: Fields | list[str], whole: Fields | list[str]) -> bool:
+    if isinstance(part, dict) and isinstance(whole, dict):
+        return part.items() <= whole.items()
+    return all(item in whole for item in part)

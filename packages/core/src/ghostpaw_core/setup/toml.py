@@ -29,6 +29,8 @@ class TomlDocument:
     """Raises ValueError if the text isn't TOML. A path begins with a group and a name."""
 
     def __init__(self, text: str) -> None:
+        self._byte_order_mark = "\ufeff" if text.startswith("\ufeff") else ""
+        text = text.removeprefix("\ufeff")
         self._values = tomllib.loads(text, parse_float=_parse_float)
         # tomlkit ends new lines with LF, so a file with CRLF throughout is edited as one with LF.
         self._has_crlf = "\r\n" in text and text.count("\r\n") == text.count("\n")
@@ -37,8 +39,8 @@ class TomlDocument:
     @property
     def text(self) -> str:
         if self._has_crlf:
-            return self._text.replace("\n", "\r\n")
-        return self._text
+            return self._byte_order_mark + self._text.replace("\n", "\r\n")
+        return self._byte_order_mark + self._text
 
     def get(self, path: tuple[str, ...]) -> Any:
         """The value at `path`, or None where there is none."""

@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from ghostpaw_core.clients.claude_code import EVENT_NAMES, MATCHERS, PROJECT_VARIABLE
-from ghostpaw_core.hooks.answers import HOOK_TOOL
+from ghostpaw_core.clients.claude_code.plugins import build_server_hook
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.projects import scope
 from ghostpaw_core.suite import NAME
@@ -24,16 +24,6 @@ _DESCRIPTION = "Memory, tasks and identity for AI agents, in local files."
 INSTALLED = "${CLAUDE_PLUGIN_ROOT}"
 IN_CLONE = "${CLAUDE_PLUGIN_ROOT}/.."
 _START_TIMEOUT_SECONDS = 30
-_CALL_TIMEOUT_SECONDS = 10
-# The fields of each event that the server needs, besides the session's and the agent's id.
-_EVENT_FIELDS = {
-    "prompt": ["prompt"],
-    "file": ["cwd", "tool_input.file_path", "tool_input.notebook_path"],
-    "command": ["cwd", "tool_input.command"],
-    "failure": ["cwd", "tool_input.command", "error", "is_interrupt"],
-    "subagent": ["agent_type"],
-    "stop": ["last_assistant_message"],
-}
 
 
 class Plugin(NamedTuple):
@@ -121,7 +111,7 @@ def hooks(plugin: Plugin, packages: str) -> Json:
         entry: Json = {}
         if kind in MATCHERS:
             entry["matcher"] = MATCHERS[kind]
-        entry["hooks"] = [_tool_hook(plugin, kind)]
+        entry["hooks"] = [build_server_hook(f"plugin:{plugin.name}:{plugin.server}", kind)]
         events[EVENT_NAMES[kind]] = [entry]
     return {"hooks": events}
 
@@ -196,21 +186,6 @@ def _command_hook(plugin: Plugin, packages: str) -> Json:
         "type": "command",
         "command": f'{command} || echo "{fallback}"',
         "timeout": _START_TIMEOUT_SECONDS,
-    }
-
-
-def _tool_hook(plugin: Plugin, kind: str) -> Json:
-    """A hook that passes the event's fields to a tool of the running server."""
-    arguments = {"kind": kind}
-    for path in ("session_id", "agent_id", *_EVENT_FIELDS[kind]):
-        name = path.split(".")[-1]
-        arguments[name] = _placeholder(path)
-    return {
-        "type": "mcp_tool",
-        "server": f"plugin:{plugin.name}:{plugin.server}",
-        "tool": HOOK_TOOL,
-        "input": arguments,
-        "timeout": _CALL_TIMEOUT_SECONDS,
     }
 
 

@@ -1,10 +1,10 @@
-"""Claude Code. It is connected by a plugin, which `surfaces` generates, and not by `setup`."""
+"""Claude Code. It is connected by `ghostpaw init`, or by a plugin, which `surfaces` generates."""
 
 import os
 import re
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ghostpaw_core.clients._instructions import (
     Instructions,
@@ -13,7 +13,7 @@ from ghostpaw_core.clients._instructions import (
     read_files,
     read_setting,
 )
-from ghostpaw_core.clients._interface import Client, Event, Fields
+from ghostpaw_core.clients._interface import Event, Fields, Plugins, SettingsFiles, SetupClient
 
 if TYPE_CHECKING:
     from ghostpaw_core.clients._one_shot import OneShot
@@ -79,7 +79,7 @@ _PROMPT_ADDITIONS = (
 _PASTE = r'(?s)<pasted_content( id="[^"<]*")>(?P<text>.*?)(?:</pasted_content\1>|\Z)'
 
 
-class ClaudeCode(Client):
+class ClaudeCode(SetupClient):
     name = "claude-code"
     title = "Claude Code"
     position = 1
@@ -105,6 +105,12 @@ class ClaudeCode(Client):
         if "turn_id" in fields or transcript is None or Path(str(transcript)).match("rollout-*"):
             return ""
         return super().read_project(fields)
+
+    program = "claude"
+    has_plugins = True
+    matchers = MATCHERS
+    hook_timeout = 30
+    trust_notice = "It asks you to trust a new folder, and before it first uses a tool."
 
     def format_reply(self, event: Event, text: str) -> str:
         if event.kind == "start":
@@ -146,13 +152,37 @@ class ClaudeCode(Client):
     def user_folders(self) -> list[Path]:
         return [Path.home() / ".claude", config_folder()]
 
-    def connection_files(self) -> list[Path]:
-        if folder := os.environ.get("CLAUDE_CONFIG_DIR"):
-            user_files = [Path(folder, "settings.json"), Path(folder, ".claude.json")]
+    def settings_files(self, project: Path | None) -> SettingsFiles:
+        if project:
+            servers = project / ".mcp.json"
+            folder = project / ".claude"
         else:
-            user_files = [Path.home() / ".claude/settings.json", Path.home() / ".claude.json"]
+            servers = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
+            folder = config_folder()
+        return SettingsFiles(servers, folder / "settings.json", folder / "skills")
+
+    def hook_entry(self, command: str) -> dict[str, Any]:
+        entry = super().hook_entry(command)
+        if os.name == "nt":
+            # It would take Git Bash where there is one.
+            entry["hooks"][0]["shell"] = "powershell"
+        return entry
+
+    def server_hook(self, server: str, kind: str) -> Fields | None:
+        from ghostpaw_core.clients.claude_code.plugins import build_server_hook
+
+        return build_server_hook(server, kind)
+
+    def find_plugins(self) -> Plugins:
+        from ghostpaw_core.clients.claude_code.plugins import find_plugins
+
+        return find_plugins(config_folder())
+
+    def connection_files(self) -> list[Path]:
+        user_files = self.settings_files(None)
         return [
-            *user_files,
+            user_files.hooks,
+            user_files.servers,
             Path(".claude/settings.json"),
             Path(".claude/settings.local.json"),
             Path(".mcp.json"),

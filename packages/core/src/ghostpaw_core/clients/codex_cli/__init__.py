@@ -37,15 +37,6 @@ _EDITOR_CONTEXT = (
     r"(?s)\A\s*# (?:Context from my IDE setup|Files mentioned by the user):"
     r".*\n## My request(?: for Codex)?:"
 )
-# It gives a hook all of the user's variables, but a server only those that its entry lists.
-_SERVER_VARIABLES = (
-    "GHOSTPAW_MODEL",
-    "GHOSTPAW_TZ",
-    "GHOSTPAW_QUIET",
-    "GHOSTPAW_SOUL",
-    "GHOSTPAW_AUTHOR",
-    "GHOSTPAW_CLAIM",
-)
 # Of the project's instruction files together, it reads this much by default.
 _MOST_INSTRUCTION_BYTES = 32 * 1024
 
@@ -65,6 +56,7 @@ class CodexCli(SetupClient):
     prompt_tags = _PROMPT_TAGS
     prompt_additions = (_EDITOR_CONTEXT,)
 
+    program = "codex"
     servers_key = "mcp_servers"
     trust_notice = (
         "It skips the hooks until you trust them with /hooks, and reads a project's "
@@ -111,8 +103,10 @@ class CodexCli(SetupClient):
             folder = Path(os.environ.get("CODEX_HOME") or folder)
         return SettingsFiles(folder / "config.toml", folder / "hooks.json", top / ".agents/skills")
 
-    def server_defaults(self, product_name: str) -> dict[tuple[str, ...], Any]:
-        return {("env_vars",): [*_SERVER_VARIABLES, f"GHOSTPAW_{product_name.upper()}_DB"]}
+    def forward_variables(self, names: list[str], entry: Fields) -> dict[str, Any]:
+        """It gives a hook all of the user's variables, but a server only those listed here."""
+        listed = entry.get("env_vars", [])
+        return {"env_vars": [*listed, *(name for name in names if name not in listed)]}
 
 
 def _read_agents_file(folder: Path) -> Instructions:

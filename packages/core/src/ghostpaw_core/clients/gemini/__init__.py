@@ -4,7 +4,7 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ghostpaw_core.clients._instructions import (
     Instructions,
@@ -49,6 +49,8 @@ _FAILED_RESULT = (
     r"(?:\n(?:Signal|Background PIDs|Process Group PGID): [^\n]*)*\s*(?:</untrusted_context>)?"
 )
 _MOST_IMPORT_HOPS = 5
+# It keeps these from a server: by their name, or a proxy's address if it has a password.
+_WITHHELD_VARIABLE = r"(?i)TOKEN|SECRET|PASSW|KEY|AUTH|CRED|PRIVATE|CERT|(?<!NO)_PROXY"
 # The files that a prompt names with `@` are appended to it.
 _ATTACHED_FILES = r"(?s)--- Content from referenced files ---.*"
 _BACKGROUND_NEWS = r"(?s)Background execution update:\n<background_output>.*"
@@ -73,6 +75,7 @@ class GeminiCli(SetupClient):
     prompt_tags = ("hook_context", "session_context")
     prompt_additions = (_ATTACHED_FILES, _BACKGROUND_NEWS)
 
+    program = "gemini"
     # In milliseconds.
     hook_timeout = 15_000
     trust_notice = (
@@ -125,6 +128,10 @@ class GeminiCli(SetupClient):
         top = project or Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
         settings = top / ".gemini/settings.json"
         return SettingsFiles(servers=settings, hooks=settings, skills=top / ".gemini/skills")
+
+    def forward_variables(self, names: list[str], entry: Fields) -> dict[str, Any]:
+        withheld = {name: f"${name}" for name in names if re.search(_WITHHELD_VARIABLE, name)}
+        return {"env": withheld | entry.get("env", {})}
 
 
 CLIENT = GeminiCli()
