@@ -131,13 +131,15 @@ def print_replies(replies: Iterable[Reply]) -> None:
 
     shown: list[object] = []
     for reply in replies:
-        console().print(plain_text(reply.product.name.capitalize(), "bold underline"))
+        question = reply.envelope.get("clarification")
+        was_asked = question is not None and question in shown
+        if reply.lines or not was_asked:
+            console().print(plain_text(reply.product.name.capitalize(), "bold underline"))
         for line in reply.lines:
             print(one_line(line))
-        warnings = [each for each in reply.envelope.get("warnings", ()) if each not in shown]
-        question = reply.envelope.get("clarification")
-        if question and question in shown:
+        if was_asked:
             continue
+        warnings = [each for each in reply.envelope.get("warnings", ()) if each not in shown]
         shown.extend([*warnings, question])
         render = reply.render
         if reply.lines:

@@ -9,7 +9,7 @@ from ghostpaw_core.cli.project_commands import format_record_counts
 from ghostpaw_core.cli.runner import Runner, bind
 from ghostpaw_core.hooks import quiet
 from ghostpaw_core.product.declaration import Product
-from ghostpaw_core.projects import scope
+from ghostpaw_core.projects import naming, registry, scope
 from ghostpaw_core.setup.connections import describe_connection, list_connections
 from ghostpaw_core.storage import file_of
 from ghostpaw_core.suite.app import Suite
@@ -32,7 +32,7 @@ def _show_product(cli: Runner) -> None:
     product = cli.product
     with cli.open_database() as db:
         project = scope.current_scope(db)
-        name = scope.display_name(db, project) if project else scope.ALL
+        name = _name_project(db, project)
         records = _count_records(db, product, project)
         summary = f"{format_record_counts(records).capitalize()} in all projects."
         data: dict[str, object] = {"project": name, "records": records}
@@ -60,6 +60,15 @@ def _show_product(cli: Runner) -> None:
     data["places"] = [sync_replies.place_data(place) for place in places]
     data["clients"] = connections
     cli.exit_with_lines(success(summary, data, warnings=warnings), lines)
+
+
+def _name_project(db: sqlite3.Connection, project: str | None) -> str:
+    if project is None:
+        return scope.ALL
+    if registry.find_project(db, project):
+        return scope.display_name(db, project)
+    # This product has stored nothing there yet. The others show the short name.
+    return naming.short_name(project) or project
 
 
 def _count_records(db: sqlite3.Connection, product: Product, project: str | None) -> dict[str, int]:
