@@ -137,3 +137,11 @@ def test_a_name_that_means_two_projects_changes_nothing(ghostpaw, tmp_path):
     use_tool("shape_work", action="create_quest", quest={"title": "Post"}, scope=second)
     assert ghostpaw("projects", "merge", "blog", "shop")[0] == 3
     assert len(ghostpaw("projects")[1]["data"]["items"]) == 3
+
+
+def test_the_plugin_for_all_connects_every_product(ghostpaw, tmp_path):
+    file = tmp_path / "claude_config_dir/settings.json"
+    file.parent.mkdir()
+    for plugin, expected in [("ghostpaw-codex@ghostpaw", False), ("ghostpaw@ghostpaw", True)]:
+        file.write_text(json.dumps({"enabledPlugins": {plugin: True}}))
+        assert data_of(ghostpaw("status")[1], "souls")["clients"][0]["connected"] == expected

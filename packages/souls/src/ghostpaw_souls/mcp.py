@@ -5,7 +5,7 @@ from typing import Any
 from mcp.server import Server
 
 from ghostpaw_core.mcp import create_server, serve
-from ghostpaw_core.mcp.server import DbPath
+from ghostpaw_core.mcp.served_product import DbPath
 from ghostpaw_souls._product import PRODUCT
 
 __all__ = ["create_souls_mcp_server", "serve_souls_mcp"]

@@ -15,7 +15,7 @@ from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.suite.app import Suite
 from ghostpaw_core.text import one_line
 from ghostpaw_core.tools import Envelope, failure, no_op
-from ghostpaw_core.tools.envelope import add_notices
+from ghostpaw_core.tools.envelope import Json, add_notices
 
 _WORST_FIRST = ("error", "needs_clarification", "success", "no_op")
 
@@ -106,7 +106,7 @@ def combine_replies(replies: Sequence[Reply]) -> Envelope:
     for field in ("error", "clarification"):
         if field in deciding[0].envelope:
             envelope[field] = deciding[0].envelope[field]
-    warnings = []
+    warnings: list[Json] = []
     for reply in replies:
         warnings.extend(each for each in reply.envelope.get("warnings", ()) if each not in warnings)
     if warnings:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from ghostpaw_core.clients._one_shot import OneShot
     from ghostpaw_core.clients._transcripts import Transcripts
 
+# The plugin `ghostpaw`, or a server of that name, in a Python list's text.
+_FOR_ALL_PRODUCTS = r"'ghostpaw@|'ghostpaw':"
 PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
 EVENT_NAMES = {
     "start": "SessionStart",
@@ -193,10 +195,9 @@ class ClaudeCode(SetupClient):
         plugins = settings.get("enabledPlugins", {})
         enabled_plugins = [name for name, is_enabled in plugins.items() if is_enabled]
         project = settings.get("projects", {}).get(str(Path.cwd()), {})
+        names = str([enabled_plugins, settings.get("mcpServers"), project.get("mcpServers")])
         # A server may name the command anywhere: as its key, its program or an argument.
-        return command in str(
-            [enabled_plugins, settings.get("mcpServers"), project.get("mcpServers")]
-        )
+        return command in names or re.search(_FOR_ALL_PRODUCTS, names) is not None
 
 
 def config_folder() -> Path:
