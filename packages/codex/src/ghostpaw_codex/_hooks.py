@@ -8,6 +8,7 @@ from pathlib import Path
 from ghostpaw_codex._brief import render_brief
 from ghostpaw_codex._database import PROJECTS, SCHEMA, describe_stale_sync
 from ghostpaw_codex._entities.beliefs.belief import Belief
+from ghostpaw_codex._entities.beliefs.given_lines import list_given_ids
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs, list_pinned
 from ghostpaw_codex._history.background import start_update_process
 from ghostpaw_codex._history.offer import claim_offer
@@ -58,6 +59,7 @@ def _render_brief_for_client(context: HookContext, max_chars: int) -> str:
     # Where no server runs, this is what reads transcripts before their client deletes them.
     start_update_process(file_of(context.db))
     loaded = find_loaded_beliefs(context.db, context.event)
+    context.loaded_ids = loaded
 
     def render_beliefs(room: int) -> str:
         return _render_brief_with_notes(context.db, room, loaded)
@@ -201,6 +203,8 @@ HOOKS = Hooks(
     _render_whole_brief,
     brief_for_client=_render_brief_for_client,
     keys_in_brief=keys_in_brief,
+    counted_kind="belief",
+    ids_in_text=list_given_ids,
     handlers={
         "prompt": _on_prompt,
         "file": _on_file,

@@ -60,6 +60,9 @@ PRODUCT = Product(
     brief=HOOKS.brief,
     hooks=HOOKS,
     projects=PROJECTS,
+    search_part=lazy_function("ghostpaw_codex._cli.search_part", "search_codex"),
+    week_part=lazy_function("ghostpaw_codex._cli.week_part", "gather_week"),
+    question_tool="search_codex",
     upkeep=lazy_function("ghostpaw_codex._history.upkeep", "keep_up_for_server"),
     extra_checks=lazy_function("ghostpaw_codex._history.status", "check_history"),
 )

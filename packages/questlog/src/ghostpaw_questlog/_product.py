@@ -1,5 +1,6 @@
 """What questlog declares about itself, for the command line, the server and the manifests."""
 
+from ghostpaw_core.lazy import lazy_function
 from ghostpaw_core.product.declaration import Digest, Product, Ui
 from ghostpaw_questlog import __version__
 from ghostpaw_questlog._database import PROJECTS, SCHEMA
@@ -54,4 +55,7 @@ PRODUCT = Product(
     brief=HOOKS.brief,
     hooks=HOOKS,
     projects=PROJECTS,
+    search_part=lazy_function("ghostpaw_questlog._views.suite_parts", "search_quests"),
+    week_part=lazy_function("ghostpaw_questlog._views.suite_parts", "gather_week"),
+    find_answers=lazy_function("ghostpaw_questlog._views.outcomes", "find_outcomes"),
 )

@@ -3,6 +3,7 @@
 import sqlite3
 from functools import partial
 
+from ghostpaw_core.lazy import lazy_function
 from ghostpaw_core.product.declaration import Digest, Product, Prompt, Ui
 from ghostpaw_souls import __version__, read
 from ghostpaw_souls._brief import BRIEF_CHARS
@@ -83,5 +84,7 @@ PRODUCT = Product(
     preloads_model=False,
     hooks=HOOKS,
     projects=PROJECTS,
+    search_part=lazy_function("ghostpaw_souls._views.suite_parts", "search_observations"),
+    week_part=lazy_function("ghostpaw_souls._views.suite_parts", "gather_week"),
     stored_prompts=_soul_prompts,
 )

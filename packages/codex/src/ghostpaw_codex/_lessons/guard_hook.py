@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 
+from ghostpaw_codex._entities.beliefs.given_lines import list_given_ids
 from ghostpaw_codex._entities.guards.guard import Guard, list_visible_guards
 from ghostpaw_codex._file_format import SCHEMA
 from ghostpaw_core import clock
@@ -121,4 +122,6 @@ HOOKS = Hooks(
     brief=lambda db, max_chars, caller: "",
     handlers={"command": check_command},
     prechecks={"command": may_be_guarded},
+    counted_kind="belief",
+    ids_in_text=list_given_ids,
 )

@@ -10,6 +10,7 @@ from ghostpaw_core import limits
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.cli.runner import Runner, bind
 from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.hooks.counting import count_brief
 from ghostpaw_core.product.skill import skill_text
 from ghostpaw_core.tools import Tool, failure
 from ghostpaw_core.tools.envelope import dumps
@@ -91,7 +92,10 @@ def _add_brief_command(cli: Runner) -> None:
     def brief(max_chars: Annotated[int, max_chars_option] = cli.product.brief_chars) -> None:
         """Print what an agent should know as it starts."""
         with cli.open_database() as db:
-            cli.print_brief(cli.product.brief(db, max_chars, Caller.COMMAND), max_chars)
+            text = cli.product.brief(db, max_chars, Caller.COMMAND)
+            cli.print_brief(text, max_chars)
+            if cli.is_piped:
+                count_brief(cli.product.hooks, db, text)
 
     cli.add_command("brief", brief, PANEL)
 

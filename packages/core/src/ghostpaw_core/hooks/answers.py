@@ -20,6 +20,7 @@ from ghostpaw_core.clients import (
 from ghostpaw_core.errors import GhostPawError, report_bug
 from ghostpaw_core.hooks import quiet
 from ghostpaw_core.hooks.context import HookContext, Hooks
+from ghostpaw_core.hooks.counting import count_answer
 from ghostpaw_core.hooks.journal import HookRun, open_journal_or_empty
 from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import file_of
@@ -199,6 +200,7 @@ def _run_hook(hooks: Hooks, context: HookContext) -> str | Objection:
         context.mark_told(hooks.keys_in_brief(context, answer))
     elif event.kind in hooks.handlers:
         answer = hooks.handlers[event.kind](context)
+    count_answer(hooks, context, answer)
 
     if event.conversation:
         with suppress(GhostPawError):

@@ -30,6 +30,8 @@ class HookContext:
         self.now = clock.now()
         # Why something is given or not. Only `hook explain` shows this.
         self.reasons: list[str] = []
+        # The records that a brief leaves out, as the client loads them by itself.
+        self.loaded_ids: Iterable[int] = ()
         # What is left of this product's share of the answer, in the client's units.
         self.room = event.client.size_limit
         # Whether another installed hook answers this same event. Only `command` is then still
@@ -102,6 +104,9 @@ class Hooks(NamedTuple):
     # By kind, a quick test of whether the handler may have anything to say. It comes before the
     # project and the journal are looked at, which is most of the time of a hook that is silent.
     prechecks: Mapping[str, Callable[[sqlite3.Connection, Event], bool]] = {}
+    # The kind of record of which `week` says how often it was given, and those in an answer.
+    counted_kind: str = ""
+    ids_in_text: Callable[[str], Iterable[int]] = lambda text: ()
 
     @property
     def command(self) -> str:

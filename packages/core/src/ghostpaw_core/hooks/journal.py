@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from ghostpaw_core import clock
 from ghostpaw_core.errors import GhostPawError, StorageError
+from ghostpaw_core.hooks.usage import USAGE_TABLES, Usage
 from ghostpaw_core.storage import (
     execute,
     execute_many,
@@ -66,6 +67,7 @@ class LastReply(NamedTuple):
 class Journal:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self.usage = Usage(db)
 
     @property
     def is_on_disk(self) -> bool:
@@ -211,7 +213,7 @@ def _connect_to_journal(path: Path | None, *, create: bool) -> sqlite3.Connectio
 def _connect(path: Path | str) -> sqlite3.Connection:
     db = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
     try:
-        db.executescript(_SETTINGS + _TABLES)
+        db.executescript(_SETTINGS + _TABLES + USAGE_TABLES)
     except sqlite3.Error:
         db.close()
         raise

@@ -13,6 +13,8 @@ import anyio
 from ghostpaw_core import limits
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError
+from ghostpaw_core.hooks.counting import count_brief
+from ghostpaw_core.mcp.pointers import find_pointer, is_plain_question
 from ghostpaw_core.mcp.upkeep import UpkeepTimer
 from ghostpaw_core.product.declaration import Product, Prompt
 from ghostpaw_core.storage import database_path
@@ -20,6 +22,10 @@ from ghostpaw_core.storage.connection import MEMORY
 from ghostpaw_core.storage.live import LiveFile
 from ghostpaw_core.sync.background import BackgroundSync
 from ghostpaw_core.tools import Envelope, Tool, failure
+from ghostpaw_core.tools.envelope import Json
+
+# For its turn on the file.
+_POINTER_WAIT_SECONDS = 0.5
 
 T = TypeVar("T")
 DbPath = str | os.PathLike[str] | None
@@ -68,10 +74,26 @@ class ServedProduct:
             return failure(error)
 
     async def read_brief(self) -> str:
-        product = self.product
-        return await self._use_db_in_turn(
-            lambda db: product.brief(db, product.brief_chars, Caller.SERVER)
-        )
+        return await self._use_db_in_turn(self._give_brief)
+
+    def _give_brief(self, db: sqlite3.Connection) -> str:
+        brief = self.product.brief(db, self.product.brief_chars, Caller.SERVER)
+        count_brief(self.product.hooks, db, brief)
+        return brief
+
+    def is_asked_question(self, tool: Tool, arguments: dict[str, Any]) -> bool:
+        if tool.name != self.product.question_tool or not is_plain_question(arguments):
+            return False
+        return arguments.get("within") in (None, tool.default)
+
+    async def point_to_answer(self, arguments: dict[str, Any]) -> Json | None:
+        """Another product's search must neither fail nor wait long because of this one."""
+        if self.product.find_answers is None:
+            return None
+        with suppress(GhostPawError), anyio.move_on_after(_POINTER_WAIT_SECONDS):
+            find = partial(find_pointer, self.product.find_answers, arguments)
+            return await self._use_db_in_turn(find)
+        return None
 
     async def list_prompts(self) -> list[Prompt]:
         workflows = self.product.workflows

@@ -109,7 +109,13 @@ class _Handlers:
         except InvalidInputError as error:
             raise _protocol_error(error) from None
         served = self._by_tool[name]
-        envelope = await served.call_tool(served.product.tool(name), params.arguments)
+        tool = served.product.tool(name)
+        arguments = params.arguments or {}
+        envelope = await served.call_tool(tool, params.arguments)
+        if envelope["ok"] and served.is_asked_question(tool, arguments):
+            for other in self._served:
+                if pointer := await other.point_to_answer(arguments):
+                    envelope.setdefault("next", []).insert(0, pointer)
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=dumps(envelope))],
             structured_content=envelope,

@@ -14,6 +14,7 @@ from ghostpaw_core.brief import DEFAULT_CHARS
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.hooks.context import Hooks
+from ghostpaw_core.product.findings import FindAnswers, SearchPart, WeekPart
 from ghostpaw_core.product.workflows import Workflows
 from ghostpaw_core.projects import scope
 from ghostpaw_core.projects.catalogue import ProjectCatalogue
@@ -79,6 +80,13 @@ class Product:
     upkeep: Upkeep | None = None
     # Checks what the product keeps outside its file, and returns more fields for `doctor`.
     extra_checks: Callable[[sqlite3.Connection], Any] | None = None
+    # What it adds to `ghostpaw search` and to `ghostpaw week`.
+    search_part: SearchPart | None = None
+    week_part: WeekPart | None = None
+    # In the server for all, a search by its `question_tool`, within that tool's default, points to
+    # what another product's `find_answers` has.
+    question_tool: str | None = None
+    find_answers: FindAnswers | None = None
 
     @property
     def name(self) -> str:

@@ -2,13 +2,13 @@
 
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ghostpaw_core.merge.merger import EntryResult, Merger
 from ghostpaw_core.merge.tables import LayoutsByKind
 from ghostpaw_core.merge.teammate_moves import Reaction
 from ghostpaw_core.storage import FullText, fetch_value
-from ghostpaw_core.storage.uids import key_of
+from ghostpaw_core.storage.uids import format_key, key_of
 from ghostpaw_core.sync.reports import ChangedRecord, RecordChange, SyncReport
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.text.secrets import mask_secrets
@@ -25,6 +25,8 @@ class ChangeReporter:
     indexes: Sequence[FullText]
     report: SyncReport
     author: str
+    # For `log_team_changes`, with the new records too.
+    logged: list[tuple[str, str, str, str]] = field(default_factory=list, init=False)
 
     def add_merge(self, merger: Merger) -> None:
         """A change to a part or a link counts for its record. New records aren't named."""
@@ -40,6 +42,7 @@ class ChangeReporter:
             )
             records.append(erased)
         self._add_records(records)
+        self._log_new_records(merger.results)
 
     def add_reactions(self, reactions: Iterable[Reaction]) -> None:
         self._add_records(
@@ -49,10 +52,21 @@ class ChangeReporter:
             ]
         )
 
+    def _log_new_records(self, results: Iterable[EntryResult]) -> None:
+        titled_tables = {index.table for index in self.indexes}
+        for entry, status, _ in results:
+            layout = entry.layout
+            is_titled = layout.name in titled_tables and not layout.owner
+            if status == "added" and is_titled and entry.uid is not None:
+                key = format_key(layout.kind, entry.uid)
+                self.logged.append((key, entry.author or self.author, "added", layout.kind))
+
     def _add_records(self, records: list[ChangedRecord]) -> None:
         """What a record is reported for stays, unless it has since left or been erased."""
         reported = {(record.kind, record.id): record for record in self.report.changed_records}
         for record in records:
+            if record.key:
+                self.logged.append((record.key, record.author, record.change, record.kind))
             if record.change != "changed" or (record.kind, record.id) not in reported:
                 reported[record.kind, record.id] = record
         self.report.changed_records = list(reported.values())

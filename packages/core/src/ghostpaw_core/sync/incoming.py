@@ -29,6 +29,7 @@ from ghostpaw_core.sync.changed_records import ChangeReporter
 from ghostpaw_core.sync.reports import SyncReport
 from ghostpaw_core.sync.settings import StoredPlace
 from ghostpaw_core.sync.state_file import FIRST_BODY_LINE, StateFile
+from ghostpaw_core.sync.team_log import log_team_changes
 from ghostpaw_core.sync.turns import write_in_turns
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer import Transfer
@@ -105,6 +106,8 @@ class Receiver:
         if boundary:
             # Again, for a record that came after the word of its move.
             self._react_to_moves(reporter)
+        if not self.report.dry_run:
+            log_team_changes(self.db, self.place, reporter.logged, self.now)
         if merger.length_errors:
             # The file counts as skipped, so that the user learns what is missing.
             raise merger.length_errors[0]

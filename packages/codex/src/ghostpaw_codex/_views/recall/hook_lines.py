@@ -4,12 +4,13 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 
 from ghostpaw_codex._entities.beliefs.belief import Belief
+from ghostpaw_codex._entities.beliefs.given_lines import ids_in_line
 from ghostpaw_codex._entities.pairs.conflicts import rivals_of
 from ghostpaw_codex._entities.ties.file_checks import find_doubtful_ids
 from ghostpaw_codex._views.recall.belief_lines import format_belief_line, format_belief_notes
 from ghostpaw_codex._views.recall.loaded_lines import find_loaded_beliefs
 from ghostpaw_codex._views.recall.open_pairs import find_open_pairs
-from ghostpaw_codex._views.recall.pair_lines import format_pair_line, ids_in_line
+from ghostpaw_codex._views.recall.pair_lines import format_pair_line
 from ghostpaw_core.hooks.context import HookContext
 from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import fetch_rows, in_json_list, json_list, uids

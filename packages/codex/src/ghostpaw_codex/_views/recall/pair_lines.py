@@ -1,20 +1,15 @@
 """An open pair as one line of a brief or a hook, so that no limit can part the two."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ghostpaw_codex._entities.beliefs.belief import Belief
+from ghostpaw_codex._entities.beliefs.given_lines import BETWEEN_NEAR, BETWEEN_RIVALS
 from ghostpaw_codex._schema.claim_context import shorten_context
 from ghostpaw_codex._views.recall.open_pairs import OpenPair
 from ghostpaw_core.brief import MAX_LINE_CHARS
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.text.secrets import mask_secrets
-
-_BETWEEN_RIVALS = " vs "
-_BETWEEN_NEAR = " | compare "
-# The ids in "- [12, fading] A claim" and in "- [12, …] A claim vs [15, …] Another".
-_ID_IN_LINE = rf"(?:^- |{_BETWEEN_RIVALS}|{re.escape(_BETWEEN_NEAR)})\[(\d+)[],]"
 
 
 class PairLine(NamedTuple):
@@ -34,7 +29,7 @@ def format_pair_line(
     for index, belief in enumerate(beliefs):
         if belief.id in loaded:
             claims[index] = f"the line at {loaded[belief.id]}"
-    separator = _BETWEEN_RIVALS if pair.is_conflict else _BETWEEN_NEAR
+    separator = BETWEEN_RIVALS if pair.is_conflict else BETWEEN_NEAR
     room = MAX_LINE_CHARS - len(separator) - sum(len(note) + 1 for note in notes)
     # A short claim leaves its room to the other.
     limit = max(room // 2, room - min(map(len, claims)))
@@ -44,8 +39,3 @@ def format_pair_line(
     ]
     is_whole = max(map(len, claims)) <= limit and not any(each.would_replace for each in beliefs)
     return PairLine(separator.join(sides), is_whole)
-
-
-def ids_in_line(line: str) -> list[int]:
-    """The beliefs in a list item: one, or a pair."""
-    return [int(digits) for digits in re.findall(_ID_IN_LINE, line)]
