@@ -123,7 +123,7 @@ def test_a_week_names_what_teammates_changed(tmp_path, monkeypatch, enter):
         with closing(questlog.connect()) as db:
             if not questlog.sync.list_places(db):
                 questlog.sync.add_place(db, "team", str(tmp_path / "team"), scope="crm", author=author)
-            questlog.sync.sync(db, confirm=True)
+            questlog.sync.sync(db, "team", confirm=True)
 
     sync_as("ann")
     use_tool("shape_work", action="create_quest", quest={"title": "Fix checkout"})
