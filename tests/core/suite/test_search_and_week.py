@@ -122,7 +122,9 @@ def test_a_week_names_what_teammates_changed(tmp_path, monkeypatch, enter):
         monkeypatch.setenv("GHOSTPAW_QUESTLOG_DB", str(tmp_path / f"{author}.db"))
         with closing(questlog.connect()) as db:
             if not questlog.sync.list_places(db):
-                questlog.sync.add_place(db, "team", str(tmp_path / "team"), scope="crm", author=author)
+                questlog.sync.add_place(
+                    db, "team", str(tmp_path / "team"), scope="crm", author=author
+                )
             questlog.sync.sync(db, "team", confirm=True)
 
     sync_as("ann")

@@ -9,6 +9,7 @@ from typing import TypeVar
 from ghostpaw_core.errors import GhostPawError, StorageError
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.product.findings import Group, Item
+from ghostpaw_core.projects import naming
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.text import clip, one_line
 from ghostpaw_core.text.secrets import mask_secrets
@@ -38,10 +39,10 @@ def _describe_problem(error: GhostPawError) -> str:
 
 
 def name_current_project(db: sqlite3.Connection) -> str:
-    stored = scopes.current_scope(db)
-    if stored is None:
-        return scopes.ALL
-    return scopes.display_name(db, stored)
+    match = scopes.match_scope(db, None)
+    if not match.is_known:
+        return naming.short_name(match.scope) or match.scope
+    return scopes.display_name(db, match.scope)
 
 
 def tidy_groups(db: sqlite3.Connection, groups: Iterable[Group]) -> list[Group]:
