@@ -110,6 +110,16 @@ def test_a_proposal_is_one_lesson_and_a_private_belief_once_accepted(db, chat, u
     assert use("remember_belief", proposals=[RULE])["data"]["proposals"][0]["status"] == "held"
 
 
+def test_an_explicit_belief_leads_to_the_turn_that_was_typed(db, chat, shop, use):
+    later = Talk(shop)
+    later.prompt("go on")
+    later.reply("I will use pnpm")
+    use("remember_belief", proposals=[RULE, RULE | {"turnId": 2}])
+    write.accept_lesson(db, 1)
+    (belief,) = read.list_beliefs(db)
+    assert (belief.source, belief.provenance) == ("explicit", f"turn 1 of conversation {chat.id}")
+
+
 def test_a_dropped_proposal_stays_dropped(db, chat, use):
     use("remember_belief", proposals=[RULE])
     write.drop_lesson(db, 1)
@@ -160,10 +170,12 @@ def test_a_run_asks_first_and_a_failure_marks_nothing(db, learn, tmp_path):
     assert learn(answer, "--yes")["outcome"] == "no_op"
 
 
-def test_a_verdict_ends_no_belief(db, learn):
+@pytest.mark.parametrize(("verdict", "conflicts"), [("conflict", 1), ("both_hold", 0)])
+def test_a_verdict_ends_no_belief(db, learn, verdict, conflicts):
     for claim in ("Lint with flake8", "Lint with ruff"):
         write.remember(db, claim)
     assert read.list_near_pairs(db)
-    answer = {"proposals": [], "verdicts": [{"pairId": 1, "verdict": "conflict"}]}
-    assert learn({"structured_output": answer}, "--yes")["data"]["pairsDisputed"] == 1
-    assert (len(read.list_beliefs(db)), len(read.list_conflicts(db))) == (2, 1)
+    answer = {"proposals": [], "verdicts": [{"pairId": 1, "verdict": verdict}]}
+    assert learn({"structured_output": answer}, "--yes")["data"]["pairsDisputed"] == conflicts
+    assert (len(read.list_beliefs(db)), len(read.list_conflicts(db))) == (2, conflicts)
+    assert not read.list_near_pairs(db)

@@ -51,7 +51,12 @@ def test_a_changed_command_that_works_is_a_fix(db, shop, failed, error, worked, 
         [("git push", REJECTED), "git status"],
         [("git push", REJECTED), "git pull --rebase", "git push"],
         [("make deploy", "No credentials"), "ls -la"],
-        [("wrap pytest", REFUSAL), ("pytest", FAILED_TEST)],
+        [("wrap pytest", REFUSAL), ("pytest", "bash: pytest: command not found", 127)],
+        [("wrap pytest", REFUSAL), "wrap git status"],
+        [("wrap pytest", "1 of 9 tests failed"), ("pytest", FAILED_TEST)],
+        [("pytest -q", FAILED_TEST), ("pytest -v", "== test session starts ==")],
+        [("make test", f"make: running\n{FAILED_TEST}"), ("go test", FAILED_TEST)],
+        [("mise run lint", LINT), "git stash && mise run lint | tail -5; git stash pop"],
     ],
 )
 def test_what_is_no_fix(db, shop, steps):

@@ -1,6 +1,13 @@
 import pytest
 
-from ghostpaw_codex import InvalidStateError, NotFoundError, merge_projects, read, write
+from ghostpaw_codex import (
+    InvalidStateError,
+    NotFoundError,
+    merge_projects,
+    read,
+    rename_project,
+    write,
+)
 from ghostpaw_codex.tools import get_codex_tool_by_name
 from tests.codex.history.support import stored_bytes
 from tests.codex.lessons.support import REFUSAL, converse, hit_wrapper
@@ -56,6 +63,13 @@ def test_another_project_can_neither_see_nor_settle_it_until_they_are_merged(db,
     merge_projects(db, str(blog), str(shop))
     assert read.list_lessons(db)[0].count == 3
     assert write.drop_lesson(db, lesson.id).status == "dropped"
+
+
+def test_a_project_that_only_history_knows_keeps_its_folder_when_renamed(db, shop):
+    hit_wrapper(shop, 2)
+    rename_project(db, read.list_lessons(db)[0].scope, "store")
+    assert write.remember(db, "Prices are in cents").scope == "store"
+    assert [lesson.scope for lesson in read.list_lessons(db)] == ["store"]
 
 
 def test_an_agent_accepts_a_fix_and_then_its_guard_with_the_suggested_calls(db, shop):

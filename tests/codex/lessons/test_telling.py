@@ -2,34 +2,16 @@ import json
 import shlex
 import subprocess
 import sys
-from contextlib import nullcontext
 
 import pytest
 
 from ghostpaw_codex import read, write
-from ghostpaw_codex._hooks import HOOKS
 from ghostpaw_core import clock
-from ghostpaw_core.caller import Caller
-from ghostpaw_core.hooks.answers import answer_call
-from tests.codex.lessons.support import REFUSAL, converse, hit_wrapper
+from tests.codex.lessons.support import REFUSAL, brief, build_event, converse, fail, hit_wrapper
 from tests.core.projects.support import repository
 from tests.transcripts import ClaudeChat
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1\n'
-
-
-def build_event(command, error, session):
-    event = {"session_id": session, "tool_name": "Bash", "tool_input": {"command": command}}
-    return event | {"error": f"Exit code 2\n{error}"}
-
-
-def fail(db, command="wrap pytest -k cart", error=REFUSAL, session="s"):
-    event = build_event(command, error, session) | {"kind": "failure"}
-    return answer_call(HOOKS, lambda: nullcontext(db), event)
-
-
-def brief(db):
-    return HOOKS.brief(db, 4_000, Caller.COMMAND)
 
 
 def run(*args, event=None):

@@ -42,7 +42,8 @@ CREATE TABLE history_retries (
     error_lines TEXT NOT NULL,
     words TEXT NOT NULL,
     removed TEXT NOT NULL,
-    added TEXT NOT NULL
+    added TEXT NOT NULL,
+    wrapper_words INTEGER NOT NULL
 );
 CREATE INDEX history_retries_by_retry ON history_retries (retry_id);
 CREATE INDEX history_retries_by_lesson ON history_retries (lesson_id);

@@ -145,7 +145,9 @@ def follow_repositories(history: History, folders: Iterable[Path]) -> None:
         if place.kind not in _KINDS_BEFORE_AN_ORIGIN and not place.has_joined:
             continue
         checkouts = [checkout_of(Path(place.folder)), *other_checkouts]
-        checkout = next((each for each in checkouts if each and _holds(each, place)), None)
+        checkout = next(
+            (each for each in checkouts if each and is_repository_of(each, place)), None
+        )
         if checkout is None:
             continue
         present = describe_repository(checkout)
@@ -159,7 +161,7 @@ def follow_repositories(history: History, folders: Iterable[Path]) -> None:
             update(history.db, "history_places", place_id, **columns)
 
 
-def _holds(checkout: Checkout, place: Place) -> bool:
+def is_repository_of(checkout: Checkout, place: Place) -> bool:
     if not checkout.is_intact:
         return False
     if place.kind == "id":

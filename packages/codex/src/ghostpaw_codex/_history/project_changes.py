@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
+from pathlib import Path
 
 from ghostpaw_codex._history.file import History, find_history_file, hold_writer_lock, open_history
 from ghostpaw_codex._history.places import (
@@ -9,6 +10,7 @@ from ghostpaw_codex._history.places import (
     count_stored,
     find_by_name,
     find_place_ids,
+    is_repository_of,
     load_places,
     name_projects,
 )
@@ -17,6 +19,8 @@ from ghostpaw_core.errors import StorageError
 from ghostpaw_core.projects import naming, registry
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.projects.catalogue import Project
+from ghostpaw_core.projects.checkout import checkout_of
+from ghostpaw_core.projects.checkout_ids import ensure_repository_id, stand_in_for_id
 from ghostpaw_core.storage import atomic, insert, update
 from ghostpaw_core.text import format_count
 
@@ -59,13 +63,25 @@ def register_project(codex_db: sqlite3.Connection, name: str) -> None:
         places = load_places(history.db).values()
     names = name_projects(codex_db, places)
     wanted = find_by_name(name, set(names.values()))
-    for (kind, mark), project in names.items():
-        if project not in wanted:
+    for place in {place.key: place for place in places}.values():
+        if names[place.key] not in wanted:
             continue
-        marks = [(kind, mark)]
-        if kind not in registry.KEY_KINDS:
+        marks = [place.key, *_make_repository_marks(place)]
+        if not any(kind in registry.KEY_KINDS for kind, _ in marks):
             marks.append(("key", registry.random_key()))
-        registry.save_project(codex_db, project, marks)
+        registry.save_project(codex_db, names[place.key], marks)
+
+
+def _make_repository_marks(place: Place) -> list[registry.Mark]:
+    """Core doesn't know history's mark for a repository without an id, so that gets one now."""
+    checkout = checkout_of(Path(place.folder))
+    if place.kind != "no id" or checkout is None or not is_repository_of(checkout, place):
+        return []
+    if repository_id := ensure_repository_id(checkout.store):
+        return [("id", repository_id)]
+    if stand_in := stand_in_for_id(checkout.store):
+        return [("no id", stand_in)]
+    return []
 
 
 def move_conversations(

@@ -76,17 +76,13 @@ def add_fixes(render_brief: Callable[[int], str], lines: Sequence[str], max_char
 
 
 def _read_failure(event: Event) -> Failure:
-    from ghostpaw_codex._history.fixes.errors import level_error, make_error_key
+    from ghostpaw_codex._history.fixes.errors import list_error_keys
     from ghostpaw_codex._history.text_limits import COMMAND_CHARS, ERROR_CHARS, cut_like_stored
     from ghostpaw_core.text.shell import list_simple_commands
 
     line = cut_like_stored(event.command, COMMAND_CHARS)
     error = cut_like_stored(re.sub(_EXIT_STATUS, "", event.error), ERROR_CHARS)
-    commands = list_simple_commands(line)
-    lines = level_error(error, commands)
-    if not lines:
-        return Failure(line, error, [])
-    return Failure(line, error, [make_error_key(command.words[0], lines) for command in commands])
+    return Failure(line, error, list_error_keys(error, list_simple_commands(line)))
 
 
 HOOKS = Hooks(

@@ -9,7 +9,7 @@ from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
 
-from ghostpaw_codex._history.fixes.changes import has_cause
+from ghostpaw_codex._history.fixes.changes import has_cause, is_blamed
 from ghostpaw_codex._history.fixes.errors import is_same_error, level_error
 from ghostpaw_core import clock
 from ghostpaw_core.storage import fetch_column, fetch_rows, in_json_list, json_list
@@ -32,11 +32,12 @@ class Case(NamedTuple):
     has_worked: bool
     words: list[str]
     removed: str
+    wrapper_words: int
     error_lines: list[str]
 
 
 class FixPattern(NamedTuple):
-    """What the cases have in common. They are in order, and `example` is one that has worked."""
+    """What the cases have in common. They are in order. `example` has worked, if any has."""
 
     cases: list[Case]
     example: Case
@@ -55,14 +56,17 @@ class FixPattern(NamedTuple):
     def matches(self, line: str, error: str) -> bool:
         """Whether this is the same failure."""
         commands = list_simple_commands(line)
-        lines = level_error(error, commands)
-        return self.has_cause(commands) and is_same_error(lines, self.usual_lines)
+        return self.has_cause(commands) and any(
+            is_same_error(level_error(error, [command]), self.usual_lines)
+            for command in commands
+            if command.words[0] == self.example.words[0]
+        )
 
 
 def load_pattern(
     db: sqlite3.Connection, lesson_ids: Sequence[int], oldest_ms: int = clock.MS_RANGE[0]
 ) -> FixPattern | None:
-    """None unless several conversations failed alike, and the change was seen to work.
+    """None unless several conversations failed alike, and the change worked or ended a refusal.
 
     `oldest_ms` is for a reader that can't wait until expired turns are erased.
     """
@@ -77,7 +81,7 @@ def load_pattern(
     cases = [_build_case(row) for row in rows]
     usual_lines = _find_usual_lines(cases)
     cases = [case for case in cases if is_same_error(case.error_lines, usual_lines)]
-    examples = [case for case in cases if case.has_worked]
+    examples = [case for case in cases if case.has_worked] or _list_refusals(cases)
     if not examples or len({case.conversation for case in cases}) < _FEWEST_CONVERSATIONS:
         return None
     # The shortest shows the change best, and of those the latest.
@@ -122,24 +126,70 @@ def works_again(db: sqlite3.Connection, pattern: FixPattern, place_ids: Sequence
         "added": pattern.added if " " in pattern.added else "",
         "places": json_list(place_ids),
     }
+    refused = _find_refused_words(pattern)
     for line in fetch_column(db, sql, params):
         commands = list_simple_commands(line)
-        if commands and commands[-1].words[: len(words)] == words and pattern.has_cause(commands):
+        if not pattern.has_cause(commands):
+            continue
+        if commands[-1].words[: len(words)] == words and refused.issubset(commands[-1].words):
             return True
     return False
 
 
 def find_leading_words(pattern: FixPattern) -> list[str]:
     """The words that the failing commands mostly start with, without a case's own operands."""
-    ((usual_start, _),) = Counter(tuple(case.words[:2]) for case in pattern.cases).most_common(1)
-    commands = [case.words for case in pattern.cases if tuple(case.words[:2]) == usual_start]
-    if len(commands) == 1:
-        commands = [case.words for case in pattern.cases]
-    columns = takewhile(lambda column: len(set(column)) == 1, zip(*commands, strict=False))
-    program, *arguments = (column[0] for column in columns)
+    # A wrapper alone names no command, so the program that it runs belongs to the start.
+    starts = Counter(tuple(case.words[: case.wrapper_words + 1]) for case in pattern.cases)
+    ((start, _),) = starts.most_common(1)
+    commands = [case.words for case in pattern.cases if tuple(case.words[: len(start)]) == start]
+    arguments = _find_usual_arguments([words[len(start) :] for words in commands])
     if pattern.removed in arguments:
-        return [program, *arguments[: arguments.index(pattern.removed) + 1]]
-    return [program, *takewhile(_is_subcommand, arguments)]
+        return [*start, *arguments[: arguments.index(pattern.removed) + 1]]
+    return [*start, *takewhile(_is_subcommand, arguments)]
+
+
+def _find_usual_arguments(argument_lists: Sequence[list[str]]) -> list[str]:
+    """The common start of the lists that have the most frequent first word, if that recurs."""
+    ((first, count),) = Counter(tuple(each[:1]) for each in argument_lists).most_common(1)
+    if count == 1:
+        return []
+    usual = [each for each in argument_lists if tuple(each[:1]) == first]
+    columns = takewhile(lambda column: len(set(column)) == 1, zip(*usual, strict=False))
+    return [column[0] for column in columns]
+
+
+def _find_refused_words(pattern: FixPattern) -> set[str]:
+    """Those that every case's error singles out, such as the one option that a wrapper lacks."""
+    return {
+        word
+        for word in pattern.example.words
+        if all(is_blamed(word, case.error) for case in pattern.cases)
+    }
+
+
+def _list_refusals(cases: Sequence[Case]) -> list[Case]:
+    """The cases whose error is about what the retry left out, and not about what the command did.
+
+    Only for those is it enough that the error is gone. Failing tests also read differently when
+    they are run with another option, or without a wrapper.
+    """
+    is_one_error = len({case.error for case in cases}) == 1
+    is_one_command = len({tuple(case.words) for case in cases}) == 1
+    if is_one_error and not is_one_command and cases[0].removed == cases[0].words[0]:
+        return list(cases)
+    return [case for case in cases if _names_removed_part(case)]
+
+
+def _names_removed_part(case: Case) -> bool:
+    if not case.removed:
+        return False
+    if is_blamed(case.removed, case.error):
+        return True
+    if case.removed != case.words[0]:
+        return False
+    if any(case.removed in line.split() for line in case.error_lines):
+        return True
+    return case.wrapper_words > 0 and is_blamed(case.words[case.wrapper_words], case.error)
 
 
 def _is_subcommand(word: str) -> bool:
@@ -157,6 +207,7 @@ def _build_case(row: sqlite3.Row) -> Case:
         has_worked=bool(row["has_worked"]),
         words=json.loads(row["words"]),
         removed=row["removed"],
+        wrapper_words=row["wrapper_words"],
         error_lines=json.loads(row["error_lines"]),
     )
 

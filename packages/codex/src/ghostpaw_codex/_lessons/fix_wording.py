@@ -11,25 +11,25 @@ def describe_evidence(pattern: FixPattern) -> str:
     example = pattern.example
     return (
         f"In {pattern.conversations} conversations, a command like {_quote_line(example.failed)} "
-        f'failed with "{summarize_error(example)}". Then {_quote_line(example.retried)} worked.'
+        f'failed with "{summarize_error(example)}". Then {_describe_retry(example)}.'
     )
 
 
 def describe_rule(pattern: FixPattern) -> str:
     """The claim for a belief. It has no count, which would go out of date."""
     example = pattern.example
+    outcome = "works" if example.has_worked else "is run in its place"
     return (
         f"A command like {_quote_line(example.failed)} fails here "
         f'with "{summarize_error(example)}"; '
-        f"{_quote_line(example.retried)} works."
+        f"{_quote_line(example.retried)} {outcome}."
     )
 
 
 def describe_case(case: Case) -> str:
-    outcome = "worked" if case.has_worked else "was run"
     return (
         f'{_quote_line(case.failed)} failed with "{summarize_error(case)}"; '
-        f"then {_quote_line(case.retried)} {outcome}."
+        f"then {_describe_retry(case)}."
     )
 
 
@@ -43,6 +43,11 @@ def summarize_error(case: Case) -> str:
         return clip(lines[0], _ERROR_CHARS)
     first = clip(lines[0], _ERROR_CHARS * 2 // 3).removesuffix("…")
     return f"{first} … {clip(lines[-1], _ERROR_CHARS - len(first))}"
+
+
+def _describe_retry(case: Case) -> str:
+    outcome = "worked" if case.has_worked else "was run in its place"
+    return f"{_quote_line(case.retried)} {outcome}"
 
 
 def _quote_line(line: str) -> str:

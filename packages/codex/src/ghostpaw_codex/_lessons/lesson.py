@@ -12,12 +12,16 @@ LessonStatus = Literal["open", "accepted", "dropped"]
 
 @record
 class Quote:
-    """Words of one turn of history. `conversation` is the client's id."""
+    """Words of one turn of history. `conversation` is the client's id.
+
+    `is_typed` marks a proposal's quote that the person typed.
+    """
 
     turn_id: int
     conversation: str
     at: datetime
     text: str
+    is_typed: bool = False
 
 
 @record
@@ -47,8 +51,8 @@ class Lesson:
     """Something that history suggests keeping. It is a belief only once it is accepted.
 
     `count` is the number of conversations that show it, from `first_at` to `last_at`. `quotes` has
-    a few of them, the latest first. `source` and `category` are those that its belief gets.
-    A proposal may have a `suggested_guard`: the leading words for that belief's `before`.
+    a few of them: typed ones first, and then the latest. `source` and `category` are those that its
+    belief gets. A proposal may have a `suggested_guard`: leading words for that belief's `before`.
     """
 
     id: int

@@ -11,7 +11,7 @@ from ghostpaw_codex._history.search.agent_access import open_for_agent
 from ghostpaw_codex._history.update import open_updated
 from ghostpaw_codex._lessons.entries import Entry, find_entry, load_entries
 from ghostpaw_codex._lessons.kinds import KINDS
-from ghostpaw_codex._lessons.lesson import Lesson, LessonStatus
+from ghostpaw_codex._lessons.lesson import Lesson, LessonStatus, Quote
 from ghostpaw_core import limits
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.records.paging import Page, page_of
@@ -80,21 +80,17 @@ def build_lesson(history: History, entry: Entry) -> Lesson | None:
     evidence = KINDS[entry.kind](history, entry)
     if evidence is None:
         return None
-    quotes = sorted(evidence.quotes, key=lambda quote: quote.at)
-    latest_quotes = {quote.conversation: quote for quote in quotes}
-    shown_quotes = sorted(latest_quotes.values(), key=lambda quote: quote.at, reverse=True)
-    if len(latest_quotes) < _MOST_QUOTES:
-        shown_quotes += [quote for quote in reversed(quotes) if quote not in shown_quotes]
+    quotes = evidence.quotes
     return Lesson(
         id=entry.ids[0],
         kind=entry.kind,
         scope=entry.scope,
         status=entry.status,
         text=evidence.text,
-        count=len(latest_quotes),
-        first_at=quotes[0].at,
-        last_at=quotes[-1].at,
-        quotes=tuple(shown_quotes[:_MOST_QUOTES]),
+        count=len({quote.conversation for quote in quotes}),
+        first_at=min(quote.at for quote in quotes),
+        last_at=max(quote.at for quote in quotes),
+        quotes=_choose_quotes(quotes),
         source=evidence.source,
         category=evidence.category,
         settled_at=entry.settled_at,
@@ -102,3 +98,13 @@ def build_lesson(history: History, entry: Entry) -> Lesson | None:
         fix=evidence.fix,
         suggested_guard=evidence.suggested_guard,
     )
+
+
+def _choose_quotes(quotes: Sequence[Quote]) -> tuple[Quote, ...]:
+    """Typed ones first, and then the latest. Each conversation has one before any has a second."""
+    ranked = sorted(quotes, key=lambda quote: (quote.is_typed, quote.at), reverse=True)
+    best_by_conversation: dict[str, Quote] = {}
+    for quote in ranked:
+        best_by_conversation.setdefault(quote.conversation, quote)
+    in_order = dict.fromkeys([*best_by_conversation.values(), *ranked])
+    return tuple(in_order)[:_MOST_QUOTES]

@@ -29,7 +29,7 @@ def accept_lesson(
 ) -> Lesson:
     """Keep a lesson, or `text` in its place, as a private belief of the lesson's project.
 
-    The belief's provenance names the latest quote's turn. If a belief has that claim already, it is
+    The belief's provenance names the first quote's turn. If a belief has that claim already, it is
     left as it is, and becomes the lesson's.
 
     Raises:

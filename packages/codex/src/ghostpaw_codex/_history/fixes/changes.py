@@ -22,6 +22,8 @@ class Change(NamedTuple):
     added: str = ""
     # How many of the failed command's words the new one has.
     kept_words: int = 0
+    # How many words came off its front, if it ran the new command through a wrapper.
+    wrapper_words: int = 0
     # Whether the new line has more after it, such as `| tail`, which would hide a failure.
     has_new_ending: bool = False
 
@@ -37,11 +39,11 @@ def find_change(
             if new in failed:
                 continue
             change = _compare_commands(old, new, error)
-            # Lines that share only a small part, such as a `| head` at their end, are unrelated.
-            if change and _count_dropped_words(failed, retried, old) <= change.kept_words + 1:
+            if change and not _is_small_part(change, failed, retried):
                 has_new_ending = len(retried) - new_index > len(failed) - old_index
                 return change._replace(has_new_ending=has_new_ending)
-        if any(_is_blamed(word, error) for word in old.words):
+        later_words = {word for command in failed[old_index + 1 :] for word in command.words}
+        if any(is_blamed(word, error) for word in old.words if word not in later_words):
             # The command that failed was given up, so what follows it explains nothing.
             return None
     return _find_added_step(failed, retried)
@@ -58,13 +60,24 @@ def has_cause(commands: Sequence[SimpleCommand], program: str, removed: str, add
     )
 
 
-def _count_dropped_words(
-    failed: Sequence[SimpleCommand], retried: Sequence[SimpleCommand], changed: SimpleCommand
-) -> int:
-    """The words of the failed line's other commands that the new line has nowhere."""
+def is_blamed(word: str, error: str) -> bool:
+    """Whether the error sets the word off, with quotes or a colon, as the thing that is wrong."""
+    if word not in error:
+        return False
+    word = re.escape(word)
+    return bool(re.search(rf"""(?m)['"`‘“]{word}['"`’”]|: {word}$|(?:^|: ){word}: """, error))
+
+
+def _is_small_part(
+    change: Change, failed: Sequence[SimpleCommand], retried: Sequence[SimpleCommand]
+) -> bool:
+    """Lines that share little, such as a `| head` at their end, are unrelated."""
+    if change.wrapper_words:
+        return False
     new_words = {word for command in retried for word in command.words}
-    others = [command for command in failed if command != changed]
-    return sum(word not in new_words for command in others for word in command.words)
+    others = [command for command in failed if command != change.failed]
+    dropped = sum(word not in new_words for command in others for word in command.words)
+    return dropped > change.kept_words + 1
 
 
 def _compare_commands(old: SimpleCommand, new: SimpleCommand, error: str) -> Change | None:
@@ -82,8 +95,9 @@ def _compare_commands(old: SimpleCommand, new: SimpleCommand, error: str) -> Cha
     if not removed:
         return Change(old, added=added[0], kept_words=len(kept))
     if old.words[0] in removed:
-        return Change(old, removed=old.words[0], kept_words=len(kept))
-    blamed = [word for word in removed if _is_blamed(word, error)]
+        wrapper_words = old.words.index(new.words[0]) if new.words[0] in old.words else 0
+        return Change(old, removed=old.words[0], kept_words=len(kept), wrapper_words=wrapper_words)
+    blamed = [word for word in removed if is_blamed(word, error)]
     return Change(old, removed=(blamed or removed)[0], kept_words=len(kept))
 
 
@@ -92,9 +106,13 @@ def _is_same_task(old: SimpleCommand, removed: list[str], added: list[str], erro
     operands = [word for word in removed if word in old.words and not word.startswith("-")]
     if not operands:
         return True
-    if any(word.startswith("-") and _is_blamed(word, error) for word in removed):
+    if any(word.startswith("-") and is_blamed(word, error) for word in removed):
         return operands[0] != old.words[1]
-    return _is_blamed(operands[0], error) or _is_respelled(operands[0], added)
+    if _is_respelled(operands[0], added):
+        return True
+    # One word for another, as in `make check`. After `wrap pytest`, `wrap git status` is no retry.
+    new_operands = [word for word in added if not word.startswith("-")]
+    return len(operands) == 1 and len(new_operands) <= 1 and is_blamed(operands[0], error)
 
 
 def _is_same_task_by_other_program(old: SimpleCommand, new: SimpleCommand, error: str) -> bool:
@@ -106,7 +124,7 @@ def _is_same_task_by_other_program(old: SimpleCommand, new: SimpleCommand, error
     kept = [word for word in arguments if word in new.words]
     if not kept or 2 * len(kept) < min(len(arguments), len(new.words) - 1):
         return False
-    if is_respelled or new.words[0] in kept or _is_blamed(program, error):
+    if is_respelled or new.words[0] in kept or is_blamed(program, error):
         return True
     # Two programs that only share a file or an option needn't do the same with it.
     return arguments[0] in kept and arguments[0].isalpha()
@@ -132,14 +150,6 @@ def _find_added_step(
 
 def _list_tokens(command: SimpleCommand) -> list[str]:
     return [*command.variables, *command.words]
-
-
-def _is_blamed(word: str, error: str) -> bool:
-    """Whether the error sets the word off, with quotes or a colon, as the thing that is wrong."""
-    if word not in error:
-        return False
-    word = re.escape(word)
-    return bool(re.search(rf"""(?m)['"`‘“]{word}['"`’”]|: {word}$|(?:^|: ){word}: """, error))
 
 
 def _is_respelled(word: str, others: Sequence[str]) -> bool:

@@ -7,7 +7,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ghostpaw_codex._history.fixes.changes import Change, find_change
-from ghostpaw_codex._history.fixes.errors import level_error, make_error_key
+from ghostpaw_codex._history.fixes.errors import (
+    is_still_there,
+    level_error,
+    list_error_keys,
+    make_error_key,
+)
 from ghostpaw_codex._history.keys import make_key
 from ghostpaw_codex._history.lesson_tables import ensure_lesson_row
 from ghostpaw_core.storage import (
@@ -25,6 +30,8 @@ from ghostpaw_core.text.shell import list_simple_commands
 # The agent may look around before it tries again.
 _MOST_COMMANDS_UNTIL_RETRY = 5
 _COMMANDS_PER_TRANSACTION = 2_000
+# A shell ends with these if it can't run a program, or can't find it.
+_NOT_RUN_CODES = (126, 127)
 
 _parse_line = lru_cache(maxsize=256)(list_simple_commands)
 
@@ -74,17 +81,16 @@ def _notice_in_conversation(db: sqlite3.Connection, conversation_id: int, place_
 def _notice_failure(
     db: sqlite3.Connection, run: sqlite3.Row, later_runs: Sequence[sqlite3.Row], place_id: int
 ) -> None:
-    commands = _parse_line(run["command"])
-    lines = level_error(run["error"], commands)
-    if not lines:
-        return
-    keys = [(make_error_key(command.words[0], lines), run["id"]) for command in commands]
+    keys = [(key, run["id"]) for key in list_error_keys(run["error"], _parse_line(run["command"]))]
     execute_many(db, "INSERT OR IGNORE INTO history_failures VALUES (?, ?)", keys)
 
-    retry = _choose_retry(run, lines, later_runs)
+    retry = _choose_retry(run, later_runs)
     if retry is None or _works_unchanged(retry.change, later_runs):
         return
     change = retry.change
+    lines = level_error(run["error"], [change.failed])
+    if not lines:
+        return
     error_key = make_error_key(change.failed.words[0], lines)
     lesson_key = make_key(error_key, change.removed, change.added)
     insert(
@@ -99,33 +105,36 @@ def _notice_failure(
         words=json_list(change.failed.words),
         removed=change.removed,
         added=change.added,
+        wrapper_words=change.wrapper_words,
     )
 
 
-def _choose_retry(
-    run: sqlite3.Row, lines: Sequence[str], later_runs: Sequence[sqlite3.Row]
-) -> _Retry | None:
+def _choose_retry(run: sqlite3.Row, later_runs: Sequence[sqlite3.Row]) -> _Retry | None:
     """Of the next commands with no edit in between, the one most like it that got past the error.
 
     One that fails for another reason has got past it too, as when the tests now run and fail.
     """
+    failed = _parse_line(run["command"])
     retries: dict[tuple[str, str], _Retry] = {}
     for later in later_runs[:_MOST_COMMANDS_UNTIL_RETRY]:
         if later["edits_before"] != run["edits_before"]:
             break
         retried = _parse_line(later["command"])
-        change = find_change(_parse_line(run["command"]), retried, run["error"])
-        if change is None or later["exit_code"] is None:
+        change = find_change(failed, retried, run["error"])
+        if change is None or later["exit_code"] in (None, *_NOT_RUN_CODES):
             continue
-        if later["has_failed"] and lines[0] in level_error(later["error"], retried):
+        if later["has_failed"] and is_still_there(run["error"], later["error"], failed + retried):
             continue
         has_worked = later["exit_code"] == 0 and not change.has_new_ending
         earlier = retries.get((change.removed, change.added))
         if earlier is None or has_worked > earlier.has_worked:
             retries[change.removed, change.added] = _Retry(later["id"], change, has_worked)
     # Of equals the last, as `which tool` comes before the try that matters.
-    ranked = sorted(retries.values(), key=lambda retry: (retry.change.kept_words, retry.has_worked))
-    return ranked[-1] if ranked else None
+    return max(reversed(retries.values()), key=_rank_retry, default=None)
+
+
+def _rank_retry(retry: _Retry) -> tuple[int, bool, bool]:
+    return (retry.change.kept_words, retry.change.wrapper_words > 0, retry.has_worked)
 
 
 def _works_unchanged(change: Change, later_runs: Sequence[sqlite3.Row]) -> bool:

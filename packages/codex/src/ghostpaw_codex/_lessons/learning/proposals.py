@@ -77,6 +77,7 @@ def load_proposal_evidence(history: History, entry: Entry) -> Evidence | None:
             conversation=row["session"],
             at=clock.from_ms(row["at"]),
             text=row["quote"],
+            is_typed=bool(row["is_typed"]),
         )
         for row in rows
     ]
