@@ -1,6 +1,8 @@
 import json
 import os
+import signal
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,13 +14,16 @@ from tests.support import run_cli, shown_calls
 from tests.transcripts import GeminiChat
 
 RULE = {"claim": "We use pnpm, not npm", "turnId": 1, "quote": "use pnpm"}
-# Stands in for `claude`: it keeps its input, and prints the file beside it.
-CLIENT = """import pathlib, sys
+# Stands in for `claude`: it keeps its input, and prints the file beside it, or sends that signal.
+CLIENT = """import os, pathlib, sys
 here = pathlib.Path(__file__).parent
 sent = sys.stdin.read()
 (here / "sent").write_text(sent)
 (here / "arguments").write_text(repr(sys.argv))
-print((here / "answer").read_text())
+answer = (here / "answer").read_text()
+if answer.isdigit():
+    os.kill(os.getppid(), int(answer))
+print(answer)
 """
 
 
@@ -168,6 +173,15 @@ def test_a_run_asks_first_and_a_failure_marks_nothing(db, learn, tmp_path):
     assert r"pnpm for this, \u0040ann" in (tmp_path / "bin/sent").read_text()
     assert "pnpm" not in (tmp_path / "bin/arguments").read_text()
     assert learn(answer, "--yes")["outcome"] == "no_op"
+
+
+def test_a_killed_run_loses_nothing_and_leaves_nothing(learn, tmp_path):
+    for number, folders_left in ((signal.SIGTERM, 0), (signal.SIGKILL, 1)):
+        (tmp_path / "bin/answer").write_text(str(number))
+        assert run_cli("codex", "learn", "--with", "claude", "--yes").returncode
+        assert len(list(Path.home().glob(".cache/ghostpaw-one-shot-*"))) == folders_left
+    assert learn({"structured_output": {"proposals": [RULE]}}, "--yes")["data"]["proposed"] == 1
+    assert not list(Path.home().glob(".cache/ghostpaw-one-shot-*"))
 
 
 @pytest.mark.parametrize(("verdict", "conflicts"), [("conflict", 1), ("both_hold", 0)])

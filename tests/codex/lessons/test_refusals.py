@@ -41,6 +41,13 @@ def test_a_wrappers_refusal_is_one_fix(db, shop, wrap, error, retry_error):
     assert "Lesson" not in brief(db)
 
 
+def test_the_closest_retry_is_shown_and_not_a_later_one_that_passed(db, shop):
+    for _ in range(2):
+        refused = ("wrap go test ./a", "wrap: refused")
+        converse(shop, refused, ("go test ./a", FAILED_TEST), "go test ./b", "go mod tidy")
+    assert read.list_lessons(db)[0].text.endswith("`go test ./a` is run in its place.")
+
+
 def test_an_error_may_repeat_the_command(db, shop):
     for command in ("go test ./a -run X", "go test -v ./...", "go test -run 'a b'"):
         converse(shop, (f"wrap {command}", f"wrap: can't run `{command}`"), (command, FAILED_TEST))

@@ -81,6 +81,16 @@ def test_an_agent_accepts_a_fix_and_then_its_guard_with_the_suggested_calls(db, 
     assert [report.guard.pattern for report in read.list_guards(db)] == ["wrap pytest"]
 
 
+def test_a_reworded_lesson_takes_no_other_text_into_codexs_file(db, shop):
+    hit_wrapper(shop, 2)
+    lesson = write.accept_lesson(db, read.list_lessons(db)[0].id, text="Run tests directly")
+    call(db, "revise_belief", action="correct", beliefId=lesson.belief_id, before=lesson.fix.guard)
+    assert call(db, "revise_belief", action="share", beliefId=lesson.belief_id)["ok"]
+    stored = "".join(db.iterdump())
+    assert "wrap pytest" in stored
+    assert not any(text in stored for text in ("unrecognized", "tests/t", "Go on"))
+
+
 def test_an_agent_gets_nothing_while_history_is_off(db, shop):
     hit_wrapper(shop, 2)
     (lesson,) = read.list_lessons(db)

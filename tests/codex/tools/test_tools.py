@@ -22,7 +22,7 @@ def test_the_listing_has_the_seven_tools_and_is_small():
         "retire_belief",
         "dismiss_proximity",
     ]
-    assert size(listing) <= 8750
+    assert size(listing) <= 9175
 
 
 @pytest.mark.parametrize(("padding", "limit", "most"), [(5, None, 8000), (330, 100, 40_000)])

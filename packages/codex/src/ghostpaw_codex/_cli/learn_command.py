@@ -1,6 +1,7 @@
 """The `learn` command. It imports what it needs, so that other commands start no slower."""
 
 import os
+import signal
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,6 +29,8 @@ def learn(
     from ghostpaw_codex._lessons.learning.client_run import Tally, carry_out, plan_runs
 
     client = _load_one_shot(program)
+    # As with Ctrl-C, the client's run then ends too, and its folder is deleted.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Other projects' conversations are sent only if the user names them.
     chosen_scope = cli.scope_flag or os.environ.get(scope.VARIABLE) or "."
     tally = Tally()

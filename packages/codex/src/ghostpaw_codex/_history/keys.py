@@ -1,6 +1,7 @@
 """Numbers that stand for names, so that a thing is known again without its name being stored."""
 
-from hashlib import blake2b
+# `hashlib` has the same function, but loads OpenSSL, which every failed command would wait for.
+from _blake2 import blake2b
 
 
 def make_key(*names: object) -> int:

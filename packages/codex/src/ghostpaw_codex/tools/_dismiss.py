@@ -21,7 +21,7 @@ class Pair(TypedDict):
 
 tool = Tool(
     "dismiss_proximity",
-    description="Hide a pair, or several pairs, from proximity and conflicts.",
+    description="Hide one or several pairs from proximity and conflicts.",
     when_to_use="Use when two beliefs look alike and both hold.",
     when_not_to_use="If one is wrong or redundant, use revise_belief.",
     side_effects="writes",

@@ -26,9 +26,9 @@ _VERSIONS_SHOWN = 10
 
 tool = Tool(
     "inspect_codex_item",
-    description="Show one belief: its metrics, provenance, cues, files, lineage and near beliefs. "
-    "Or one turn of history, with its neighbours.",
-    when_to_use="Use before revising or erasing it, or to judge how far to trust it.",
+    description="Show a belief's metrics, provenance, cues, files, lineage and near beliefs, or a "
+    "turn of history with its neighbours.",
+    when_to_use="Use before revising, erasing or trusting it.",
     when_not_to_use="It needs an id: search first.",
     side_effects="none",
     in_detail=True,

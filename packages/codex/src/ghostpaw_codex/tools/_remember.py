@@ -41,11 +41,11 @@ from ghostpaw_core.tools import (
 )
 from ghostpaw_core.tools.envelope import Json, dumps
 
-Cues = Annotated[list[Title], 'A few phrases for when it matters, as "adding a dependency"']
+Cues = Annotated[list[Title], 'Phrases for when it matters, as "adding a dependency"']
 Files = Annotated[list[Title], "Project paths that it is about"]
 Before = Annotated[list[Title] | str, 'Shell commands to stop once, as "npm install"']
 Certainty = Annotated[float, "0.1 to 0.99. Default: by source"]
-Provenance = Annotated[Sentence, "Where it came from: a file, message or command"]
+Provenance = Annotated[Sentence, "The file, message or command it came from"]
 
 # A full batch's entities take about 30 KB of the reply.
 _PROXIMITY_BYTES = 5_000
@@ -69,7 +69,7 @@ class Entry(TypedDict, total=False):
 
 tool = Tool(
     "remember_belief",
-    description="Store a claim with its source, or a batch. data.proximity lists near beliefs: "
+    description="Store a claim or a batch. data.proximity lists near beliefs: "
     "duplicate, possible_conflict, or related, which you must judge.",
     when_to_use="Use for what will matter in later sessions, after searching.",
     when_not_to_use="To confirm a held belief, use revise_belief.",
@@ -101,7 +101,7 @@ def remember(
     private: Annotated[bool | None, "Not for the team, as preferences"] = None,
     replaces: Annotated[Id | None, "The belief that this outdates"] = None,
     beliefs: Annotated[
-        list[Entry] | None, "Up to 1000, instead of claim. The other fields are their defaults"
+        list[Entry] | None, "Up to 1000, instead of claim. Other fields are defaults"
     ] = None,
     proposals: Annotated[list[Proposal] | None, "Lessons from a digest"] = None,
     digest: Sentence | None = None,

@@ -22,9 +22,9 @@ _IDS_SHOWN = 100
 
 tool = Tool(
     "retire_belief",
-    description="Erase a belief and its earlier versions from the file, for good.",
+    description="Erase a belief and its earlier versions for good.",
     when_to_use="Use for secrets, and when asked to delete personal data.",
-    when_not_to_use="For what is merely wrong or outdated, use revise_belief.",
+    when_not_to_use="If merely wrong or outdated, use revise_belief.",
     side_effects="destroys",
 )
 

@@ -45,10 +45,10 @@ from ghostpaw_core.tools.envelope import Json
 tool = Tool(
     "review_codex",
     description="Survey the memory. flags: beliefs to check now. status: counts. log: events. "
-    "trends: growth, churn, calibration. beliefs: newest first, with filters. conflicts: pairs to "
+    "trends: growth, churn, calibration. beliefs: newest first. conflicts: pairs to "
     "settle. pairs: very near ones to judge. lessons: what history suggests keeping. digest: "
     "unread turns to learn from.",
-    when_to_use="Use for upkeep, or to list a period's beliefs.",
+    when_to_use="Use for upkeep, or to list beliefs.",
     when_not_to_use="For a question, use search_codex.",
     side_effects="none",
     selector="view",
@@ -83,7 +83,7 @@ def log(
     db: sqlite3.Connection,
     now: datetime,
     *,
-    belief_id: Annotated[Id | None, "log: only this belief's events"] = None,
+    belief_id: Annotated[Id | None, "For log"] = None,
     limit: Limit = PAGE_SIZE,
     cursor: Cursor = 0,
     scope: Scope | None = None,

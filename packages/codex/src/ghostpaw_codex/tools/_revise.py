@@ -51,10 +51,9 @@ tool = Tool(
     "revise_belief",
     description="Change a belief, keeping its history. confirm: it held true again. correct: "
     "replace its claim, or only details. merge: join beliefIds into a new claim or successorId. "
-    "forget: take it out of recall, optionally for successorId. restore: undo forget. defer: "
-    "delay review. dispute: mark two beliefIds as a conflict. pin: keep it in every brief. move: "
-    "to scope. share: with the team. accept_guard, accept_lesson, drop_lesson: only on the "
-    "user's word.",
+    "forget: end its recall, optionally for successorId. restore: undo forget. defer: delay "
+    "review. dispute: mark two as a conflict. pin: keep in every brief. share: with the team. "
+    "accept_*, drop_lesson: only on the user's word.",
     when_to_use="Use instead of remembering a second version.",
     when_not_to_use="To erase, use retire_belief.",
     side_effects="destroys",

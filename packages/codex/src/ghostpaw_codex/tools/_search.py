@@ -47,11 +47,10 @@ Until = Annotated[When | None, "On or before it"]
 
 tool = Tool(
     "search_codex",
-    description="Find the beliefs that answer a question, by meaning and by words, best first. "
-    "conflictsWith marks one that another may contradict. data.maybe has the next nearest. "
-    "Within history, it finds turns of past conversations.",
+    description="Find beliefs by meaning and words, best first. conflictsWith marks a possible "
+    "contradiction. data.maybe has the next nearest. Within history: past conversations' turns.",
     when_to_use="Use before acting on what may be known, and before remembering.",
-    when_not_to_use="To list without a question, use review_codex.",
+    when_not_to_use="To list, use review_codex.",
     side_effects="none",
     selector="within",
     default="beliefs",
@@ -72,8 +71,8 @@ def search(
     since: Since = None,
     until: Until = None,
     as_of: Annotated[When | None, "What was believed at this ISO time"] = None,
-    include_history: Annotated[bool, "Also superseded and forgotten beliefs"] = False,
-    explain: Annotated[bool, "Show the parts of each score"] = False,
+    include_history: Annotated[bool, "Also superseded and forgotten ones"] = False,
+    explain: Annotated[bool, "Show each score's parts"] = False,
     scope: Scope | None = None,
     cursor: Cursor = 0,
 ) -> Envelope:

@@ -6,15 +6,18 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from ghostpaw_core.errors import InvalidStateError
+from ghostpaw_core.errors import GhostPawError, InvalidStateError
+from ghostpaw_core.storage.locks import hold_lock
 from ghostpaw_core.text import clip, one_line, printable
 
 # A run's folder is named so. A client that keeps a transcript of it knows it again by this.
 FOLDER_PREFIX = "ghostpaw-one-shot-"
 _WAIT_SECONDS = 600
+_LOCK_WAIT_SECONDS = 5
 _CAUSE_CHARS = 400
 
 
@@ -27,7 +30,7 @@ class Question(NamedTuple):
 
 
 class OneShot:
-    """How one client is run. Each run has an empty folder of its own."""
+    """How one client is run. Each run has a new folder of its own."""
 
     program: ClassVar[str]
     variables: ClassVar[Mapping[str, str]] = {}
@@ -57,7 +60,7 @@ class OneShot:
 
     def ask(self, question: Question) -> object:
         """The model's answer, as JSON that may or may not follow the schema."""
-        with self._make_folder() as name:
+        with self._make_folder() as name, _hold_folder(Path(name), _LOCK_WAIT_SECONDS):
             folder = Path(name).resolve()
             try:
                 process = self._run(question, folder)
@@ -77,6 +80,7 @@ class OneShot:
         parent = Path.home() / ".cache"
         try:
             parent.mkdir(exist_ok=True)
+            _remove_killed_runs(parent)
             return tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX, dir=parent)
         except OSError as error:
             raise self._build_error("has no folder to run in", str(error)) from None
@@ -102,6 +106,19 @@ class OneShot:
     def _build_error(self, what: str, cause: str) -> InvalidStateError:
         cause = clip(one_line(printable(cause)), _CAUSE_CHARS)
         return InvalidStateError(f"`{self.program}` {what}. {cause}".strip())
+
+
+def _hold_folder(folder: Path, wait_seconds: float) -> AbstractContextManager[None]:
+    return hold_lock(folder / "run", "folder", wait_seconds)
+
+
+def _remove_killed_runs(parent: Path) -> None:
+    """Such a folder may hold an answer that quotes the user. A run that goes on holds its lock."""
+    for lock_file in parent.glob(f"{FOLDER_PREFIX}*/*-lock"):
+        with suppress(GhostPawError):
+            with _hold_folder(lock_file.parent, 0):
+                pass
+            shutil.rmtree(lock_file.parent, ignore_errors=True)
 
 
 def format_input(data: object) -> str:

@@ -124,7 +124,11 @@ def _is_same_task_by_other_program(old: SimpleCommand, new: SimpleCommand, error
     kept = [word for word in arguments if word in new.words]
     if not kept or 2 * len(kept) < min(len(arguments), len(new.words) - 1):
         return False
-    if is_respelled or new.words[0] in kept or is_blamed(program, error):
+    if new.words[0] in kept:
+        # After `wrap go test`, `go mod tidy` is another task.
+        subcommands = arguments[arguments.index(new.words[0]) + 1 :][:1]
+        return all(_is_respelled(word, new.words) for word in subcommands if word.isalpha())
+    if is_respelled or is_blamed(program, error):
         return True
     # Two programs that only share a file or an option needn't do the same with it.
     return arguments[0] in kept and arguments[0].isalpha()

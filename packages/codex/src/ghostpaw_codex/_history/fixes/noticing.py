@@ -126,9 +126,10 @@ def _choose_retry(run: sqlite3.Row, later_runs: Sequence[sqlite3.Row]) -> _Retry
         if later["has_failed"] and is_still_there(run["error"], later["error"], failed + retried):
             continue
         has_worked = later["exit_code"] == 0 and not change.has_new_ending
+        retry = _Retry(later["id"], change, has_worked)
         earlier = retries.get((change.removed, change.added))
-        if earlier is None or has_worked > earlier.has_worked:
-            retries[change.removed, change.added] = _Retry(later["id"], change, has_worked)
+        if earlier is None or _rank_retry(retry) > _rank_retry(earlier):
+            retries[change.removed, change.added] = retry
     # Of equals the last, as `which tool` comes before the try that matters.
     return max(reversed(retries.values()), key=_rank_retry, default=None)
 
