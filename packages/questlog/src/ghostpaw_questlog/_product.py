@@ -55,6 +55,7 @@ PRODUCT = Product(
     brief=HOOKS.brief,
     hooks=HOOKS,
     projects=PROJECTS,
+    offers=lazy_function("ghostpaw_questlog._offers", "list_offers"),
     search_part=lazy_function("ghostpaw_questlog._views.suite_parts", "search_quests"),
     week_part=lazy_function("ghostpaw_questlog._views.suite_parts", "gather_week"),
     find_answers=lazy_function("ghostpaw_questlog._views.outcomes", "find_outcomes"),

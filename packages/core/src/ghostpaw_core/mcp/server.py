@@ -16,6 +16,7 @@ from ghostpaw_core.hooks.answers import HOOK_TOOL, HookSource, answer_call_toget
 from ghostpaw_core.mcp.framing import framed_stdio
 from ghostpaw_core.mcp.served_product import DbPath, ServedProduct
 from ghostpaw_core.product.declaration import Product, Prompt
+from ghostpaw_core.settings.forwarded import drop_empty_variables
 from ghostpaw_core.tools.envelope import dumps
 
 _MARKDOWN = "text/markdown"
@@ -53,6 +54,7 @@ def serve_together(
     name: str, version: str, instructions: str, served: Sequence[ServedProduct]
 ) -> None:
     """Serve on standard input and output until the input ends, or SIGTERM or SIGINT comes."""
+    drop_empty_variables()
     handlers = _Handlers(name, served)
     server = _build_server(handlers, version, instructions)
     embedding = [each.product for each in served if each.product.embeds]

@@ -22,6 +22,7 @@ from ghostpaw_core.storage import Schema, open_database
 from ghostpaw_core.tools import Tool
 
 if TYPE_CHECKING:
+    from ghostpaw_core.product.offers import Offer
     from ghostpaw_core.sync.service import Sync
     from ghostpaw_core.transfer import Transfer
 
@@ -87,6 +88,9 @@ class Product:
     # what another product's `find_answers` has.
     question_tool: str | None = None
     find_answers: FindAnswers | None = None
+    # For `ghostpaw init`: what is still to do in the current project, and its closing lines.
+    offers: "Callable[[sqlite3.Connection], Sequence[Offer]] | None" = None
+    findings: Callable[[sqlite3.Connection], Sequence[str]] | None = None
 
     @property
     def name(self) -> str:

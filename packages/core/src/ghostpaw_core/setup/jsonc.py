@@ -72,7 +72,7 @@ class JsonDocument:
             margin = self._margin_at(span.start)
             self._replace(span.value_start, span.end, self._format_value(value, margin))
 
-    def remove(self, path: Keys) -> None:
+    def remove(self, path: Keys, *, keep_parent: bool = False) -> None:
         """Remove a value, and then the objects and lists that hold nothing else."""
         self._remove_member(self._find_span(path))
         parent_path = path[:-1]
@@ -80,7 +80,7 @@ class JsonDocument:
         if self.text[parent.value_start + 1 : parent.end - 1].strip():
             return
         self._replace(parent.value_start + 1, parent.end - 1, "")
-        if parent_path:
+        if parent_path and not keep_parent:
             self.remove(parent_path)
 
     @property

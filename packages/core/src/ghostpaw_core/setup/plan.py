@@ -27,6 +27,7 @@ class SetupPlanner:
     def __init__(
         self, server: Server, client: SetupClient, files: SettingsFiles, changes: Changes
     ) -> None:
+        self.command = server.command
         self._server = server
         self._client = client
         self._files = files
@@ -34,6 +35,7 @@ class SetupPlanner:
         self._server_path = (client.servers_key, server.command)
         # As in `/bin/COMMAND.exe' hook prompt --client CLIENT`, whatever follows.
         program = rf"\b(?:{server.command}|{re.escape(server.module)})(?![\w-])[^\s/\\]*"
+        self._server_pattern = rf"{program} (?:.* )?mcp\b"
         command_hook = rf"{program} hook( \w+)? --client {client.name}\b"
         self._hook_pattern = rf"{command_hook}|\Amcp_tool {server.command} hook "
         # What the user should know about the changes.
@@ -78,6 +80,18 @@ class SetupPlanner:
             if self._is_empty(self._changes.read(file) or ""):
                 self._changes.write(file, None)
         return list(dict.fromkeys(changed))
+
+    def find_entry_under_other_key(self) -> str | None:
+        """The key of an entry that the user wrote for this server."""
+        with report_unreadable(self._files.servers):
+            entries = self._parse_servers().get((self._client.servers_key,)) or {}
+            for key, entry in entries.items():
+                if key == self.command or not isinstance(entry, dict):
+                    continue
+                words = [entry.get("command"), *self._client.server_arguments(entry)]
+                if re.search(self._server_pattern, " ".join(map(str, words))):
+                    return str(key)
+        return None
 
     def has_custom_entry(self) -> bool:
         """Whether the server's entry holds a choice of the user's, such as a file or trust."""

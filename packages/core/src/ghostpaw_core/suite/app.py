@@ -21,6 +21,8 @@ from ghostpaw_core.suite.installed import InstalledProduct, find_products
 
 # Each is a module in `commands` with a function `add_command(suite)`. The help has this order.
 _COMMANDS = [
+    "init",
+    "uninstall",
     "search",
     "week",
     "status",
