@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import pytest
 
+import ghostpaw_souls
 from ghostpaw_core import clock
 from ghostpaw_core.hooks import usage
 from ghostpaw_core.hooks.journal import open_journal
@@ -179,3 +180,17 @@ async def test_search_codex_points_to_an_outcome_of_its_project(enter):
         assert OUTCOME in str(await call(client, step["tool"], **step["suggestedInput"]))
         for query in ("which theme loads faster", "what is the retry limit for webhooks"):
             assert "next" not in await call(client, "search_codex", query=query)
+
+
+def test_conflicts_wait_and_traits_stay_with_the_projects_that_use_their_soul(enter):
+    remember("The API listens on port 8080")
+    remember("The API listens on port 9090")
+    with closing(ghostpaw_souls.connect()) as db:
+        soul = ghostpaw_souls.write.create_soul(db, name="Ada", essence="Be exact.")
+        ghostpaw_souls.write.add_trait(db, soul.id, principle="Cite the line", provenance="Asked")
+        ghostpaw_souls.write.use_soul(db, soul.id)
+    week = get_week()
+    assert "Cite the line" in texts(week.learned)
+    assert [group.kind for group in week.waiting] == ["conflict"]
+    enter("blog")
+    assert not get_week().learned and not get_week().waiting

@@ -69,7 +69,7 @@ def _build_turn_item(turn: FoundTurn) -> Item:
     snippets = dict(turn.snippets)
     return Item(
         id=turn.id,
-        text=snippets.pop("typed", None) or snippets.pop("subject", ""),
+        text=snippets.pop("typed", "") or snippets.pop("subject", ""),
         detail=" … ".join(snippets.values()) or None,
         notes=[turn.client],
         day=local_day(turn.at),
