@@ -145,3 +145,14 @@ def test_a_person_is_shown_the_commands_that_answer():
         assert FLAKE8 in run_cli("codex", "review").stdout
         assert run_cli("codex", "dismiss", 2, 1).returncode == 0
         assert pairs(db) == []
+
+
+def test_a_conflict_s_newer_belief_is_the_later_one_whatever_its_id(db):
+    write.remember(db, "The rate limit is 500 requests a minute")
+    [written] = write.remember_and_compare(
+        db, "The rate limit is 100 requests a minute", now=datetime(2020, 1, 1, tzinfo=UTC)
+    )
+    [conflict] = read.list_conflicts(db)
+    assert (conflict.older.id, conflict.newer.id) == (2, 1)
+    [rival] = written.proximity
+    assert read.propose_settlement(rival.relation, written.belief, rival).kept_id == 1

@@ -15,6 +15,7 @@ from ghostpaw_codex._entities.pairs.comparison_queue import (
     COMPARED_PER_LISTING,
     compare_queued,
 )
+from ghostpaw_codex._entities.pairs.relations import sort_by_age
 from ghostpaw_codex._entities.ties.live_lines import read_live_lines, read_visible_lines
 from ghostpaw_core import clock
 from ghostpaw_core.projects import scope as scopes
@@ -123,5 +124,6 @@ def select_agreeing_beliefs(
     return agreeing
 
 
-def conflict_between(older: Belief, newer: Belief) -> Conflict:
+def conflict_between(first: Belief, second: Belief) -> Conflict:
+    older, newer = sort_by_age([first, second])
     return Conflict(older=older, newer=newer, diff=word_diff(older.claim, newer.claim))

@@ -10,6 +10,7 @@ from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs
 from ghostpaw_codex._entities.pairs.comparison_queue import COMPARED_PER_LISTING, compare_queued
 from ghostpaw_codex._entities.pairs.conflicts import drop_outdated_pairs
+from ghostpaw_codex._entities.pairs.relations import sort_by_age
 from ghostpaw_core import clock
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page, page_of
@@ -112,11 +113,6 @@ def find_earlier_near_beliefs(
             if newer.id in ids:
                 earlier[newer.id].append(older)
     return earlier
-
-
-def sort_by_age(beliefs: Iterable[Belief]) -> list[Belief]:
-    """The oldest first. After a sync, the lower id may be the newer belief's."""
-    return sorted(beliefs, key=lambda belief: (belief.created_at, belief.id))
 
 
 def _load_unjudged(

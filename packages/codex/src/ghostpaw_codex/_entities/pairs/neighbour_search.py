@@ -11,11 +11,12 @@ from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.id_arrays import Mask, ids_where, parse_ids, top_positions
 from ghostpaw_codex._entities.beliefs.thresholds import thresholds_of
 from ghostpaw_codex._entities.beliefs.word_lookup import match_claims, terms_of
-from ghostpaw_codex._entities.pairs.relations import Neighbour
+from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation
 from ghostpaw_codex._entities.pairs.wording.contexts import label_in_context, share_context
 from ghostpaw_codex._entities.pairs.wording.parsing import parse_claim
 from ghostpaw_codex._schema import VECTORS
 from ghostpaw_codex._schema.claim_context import SplitClaim, split_claim
+from ghostpaw_core import clock
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.embeddings.index import VectorIndex
 from ghostpaw_core.embeddings.interface import Floats
@@ -77,8 +78,8 @@ def _search_neighbours(
     disputes = _load_disputes(db, subjects)
     candidates = _find_candidates(db, subjects, disputes)
     ids = {belief_id for cosines in candidates.values() for belief_id in cosines}
-    sql = f"""SELECT id, claim, scope, source, pinned_at, private, provenance FROM codex_beliefs
-        WHERE id {in_json_list()} AND ended_at IS NULL"""
+    sql = f"""SELECT id, claim, scope, source, pinned_at, private, provenance, created_at
+        FROM codex_beliefs WHERE id {in_json_list()} AND ended_at IS NULL"""
     active_rows = {row["id"]: row for row in fetch_rows(db, sql, (json_list(ids),))}
     return {
         subject.id: _label_candidates(
@@ -100,8 +101,8 @@ def _label_candidates(
     for belief_id, cosine in cosines.items():
         if belief_id not in active_rows:
             continue
-        _, claim, scope, source, pinned_at, private, provenance = active_rows[belief_id]
-        other = split_claim(claim, provenance)
+        row = active_rows[belief_id]
+        other = split_claim(row["claim"], row["provenance"])
         # The vectors of two lines are near already for the headings that they share.
         are_under_one_heading = share_context(subject.claim, other)
         is_similar = cosine >= similar_from and not are_under_one_heading
@@ -112,14 +113,23 @@ def _label_candidates(
         if belief_id in disputed_ids:
             relation = "possible_conflict"
         if relation:
-            pinned = pinned_at is not None
-            neighbours.append(
-                Neighbour(
-                    belief_id, claim, scope, source, relation, similarity, pinned, bool(private)
-                )
-            )
+            neighbours.append(_build_neighbour(row, relation, similarity))
     neighbours.sort(key=lambda near: (_RELATION_ORDER[near.relation], -near.similarity))
     return neighbours
+
+
+def _build_neighbour(row: sqlite3.Row, relation: Relation, similarity: float) -> Neighbour:
+    return Neighbour(
+        id=row["id"],
+        claim=row["claim"],
+        scope=row["scope"],
+        source=row["source"],
+        relation=relation,
+        similarity=similarity,
+        pinned=row["pinned_at"] is not None,
+        private=bool(row["private"]),
+        created_at=clock.from_ms(row["created_at"]),
+    )
 
 
 def _compare_lines(first: str, second: str) -> float:

@@ -1,7 +1,10 @@
 """How two beliefs can relate, and a belief as another's neighbour."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple, TypeVar
 
+from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.metrics import Source
 
 Relation = Literal["duplicate", "possible_conflict", "related"]
@@ -19,6 +22,15 @@ class Neighbour(NamedTuple):
     pinned: bool = False
     private: bool = False
     from_branch: str | None = None
+    created_at: datetime = datetime.fromtimestamp(0, UTC)
+
+
+Dated = TypeVar("Dated", bound=Belief | Neighbour)
+
+
+def sort_by_age(beliefs: Iterable[Dated]) -> list[Dated]:
+    """The oldest first. After a sync, the lower id may be the newer belief's."""
+    return sorted(beliefs, key=lambda belief: (belief.created_at, belief.id))
 
 
 class NearRow(NamedTuple):

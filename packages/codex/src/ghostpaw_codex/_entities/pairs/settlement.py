@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from ghostpaw_codex._entities.beliefs.belief import Belief
-from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation
+from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation, sort_by_age
 
 _GUESSES = ("distilled", "inferred")
 
@@ -27,7 +27,7 @@ def propose_settlement(
     Nor does a private pinned belief against a shared one, which may be a teammate's, nor a
     conflict with a belief from another branch: each may be true where it was found.
     """
-    older, newer = sorted((first, second), key=lambda belief: belief.id)
+    older, newer = sort_by_age([first, second])
     if relation == "duplicate":
         if may_replace(older, newer):
             return Settlement("merge", ended_id=newer.id, kept_id=older.id)

@@ -12,8 +12,8 @@ from ghostpaw_codex._entities.pairs.conflicts import rivals_of
 from ghostpaw_codex._entities.pairs.near_pairs import (
     MOST_PAIRS_PER_BELIEF,
     near_pairs_of,
-    sort_by_age,
 )
+from ghostpaw_codex._entities.pairs.relations import sort_by_age
 from ghostpaw_core.projects import scope as scopes
 
 
