@@ -154,5 +154,5 @@ def test_a_conflict_s_newer_belief_is_the_later_one_whatever_its_id(db):
     )
     [conflict] = read.list_conflicts(db)
     assert (conflict.older.id, conflict.newer.id) == (2, 1)
-    [rival] = written.proximity
+    [rival] = written.near
     assert read.propose_settlement(rival.relation, written.belief, rival).kept_id == 1
