@@ -70,3 +70,8 @@ def test_a_naive_datetime_and_an_unknown_zone_are_refused(monkeypatch):
 )
 def test_a_span_is_rounded_down(span, name):
     assert clock.span_name(span) == name
+
+
+def test_the_local_date_follows_the_users_zone(monkeypatch):
+    monkeypatch.setenv("GHOSTPAW_TZ", "Pacific/Honolulu")
+    assert clock.to_local_date(NINE_IN_BERLIN) == date(2027, 3, 28)

@@ -80,6 +80,13 @@ def to_local(moment: datetime) -> datetime:
     return moment.astimezone(zone())
 
 
+def to_local_date(moment: datetime) -> date:
+    """Finding the system's zone by name would slow every hook, and a day needs none."""
+    if read_setting("tz"):
+        return to_local(moment).date()
+    return moment.astimezone().date()
+
+
 def start_of(when: date, tz: tzinfo | None = None) -> datetime:
     """A datetime as it is; for a date, the first instant of that local day."""
     if isinstance(when, datetime):

@@ -80,7 +80,7 @@ class Usage:
 
     def add_delivery(self, delivery: Delivery, now: datetime) -> None:
         with suppress(GhostPawError), self._transaction():
-            today = clock.to_local(now).date()
+            today = clock.to_local_date(now)
             values = delivery._asdict() | {"day": today.isoformat()}
             values["given_uids"] = json_list(set(delivery.given_uids))
             values["loaded_uids"] = json_list(delivery.loaded_uids)
