@@ -1,4 +1,7 @@
 import json
+import sqlite3
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
@@ -9,7 +12,9 @@ import pytest
 import ghostpaw_codex
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.clients import load_client, read_event
+from ghostpaw_core.hooks import answers
 from ghostpaw_core.hooks.answers import HookSource, answer_together
+from ghostpaw_core.hooks.journal import open_journal
 from ghostpaw_core.storage import fetch_column, open_database
 from ghostpaw_core.suite.app import Suite
 from ghostpaw_core.suite.hooks import load_hooks
@@ -112,3 +117,45 @@ def test_beside_a_products_own_hook_a_guard_denies_once_and_counts_once():
     assert send_by_both("command", NPM) == ["", ""]
     with closing(ghostpaw_codex.connect()) as db:
         assert sorted(fetch_column(db, "SELECT action FROM codex_guard_hits")) == ["deny", "pass"]
+
+
+@pytest.mark.parametrize(("seconds_until_failure", "patience"), [(0.1, 20), (20, 0.1)])
+def test_a_hook_takes_over_from_one_that_fails_or_hangs(
+    seconds_until_failure, patience, monkeypatch
+):
+    use_tool("remember_belief", claim="We use pnpm", source="explicit")
+    monkeypatch.setattr(answers, "_OTHER_BRIEF_SECONDS", patience)
+    has_started, has_ended = threading.Event(), threading.Event()
+
+    def fail(context, max_chars):
+        has_started.set()
+        has_ended.wait(seconds_until_failure)
+        raise OSError
+
+    hooks = load_hooks("start")[0]._replace(brief_for_client=fail)
+    source = HookSource(hooks, lambda: closing(ghostpaw_codex.connect()))
+    event = read_event(load_client("claude-code"), "start", {"session_id": "1"})
+    with ThreadPoolExecutor() as pool:
+        pool.submit(answer_together, "ghostpaw", [source], event, Caller.COMMAND)
+        assert has_started.wait(20)
+        start = time.monotonic()
+        brief = send("ghostpaw-codex", "start", {"session_id": "1"})
+        has_ended.set()
+    assert "We use pnpm" in brief
+    assert time.monotonic() - start < 15
+
+
+def test_hooks_for_different_projects_each_answer(monkeypatch):
+    for program, project in (("ghostpaw", "shop"), ("ghostpaw-codex", "bank")):
+        monkeypatch.setenv("GHOSTPAW_SCOPE", project)
+        use_tool("remember_belief", claim=f"The {project} uses pnpm", source="explicit")
+        assert f"The {project} uses" in send(program, "start", {"session_id": "1"})
+
+
+def test_a_busy_journal_withholds_nothing(tmp_path):
+    with (
+        open_journal(tmp_path / "codex.db") as journal,
+        closing(sqlite3.connect(tmp_path / "codex.db-hooks")) as other,
+    ):
+        other.execute("BEGIN EXCLUSIVE")
+        assert journal.filter_untold("1", ["belief 1"]) == ["belief 1"]

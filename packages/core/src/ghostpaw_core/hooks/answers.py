@@ -5,7 +5,7 @@ import sqlite3
 import sys
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, NamedTuple
 
 from ghostpaw_core.caller import Caller
@@ -36,6 +36,9 @@ _SEPARATOR = "\n\n"
 # A server that starts with the conversation may still be creating or upgrading the file.
 _START_WAIT_SECONDS = 1.0
 _WAIT_SECONDS = 0.05
+# For the answer of another installed hook. A brief gets longer, as it would come twice.
+_OTHER_BRIEF_SECONDS = 4
+_OTHER_HOOK_SECONDS = 2
 
 OpenDatabase = Callable[[], AbstractContextManager[sqlite3.Connection]]
 
@@ -108,24 +111,25 @@ def _ask_product(
             with open_journal_or_empty(file_of(db)) as journal:
                 context = HookContext(db, event, journal, caller)
                 context.room = room
-                context.is_duplicate = not _claim_event(context, route)
-                if context.is_duplicate and event.kind != "command":
-                    return ""
-                return _answer_and_record_run(hooks, context)
+                with _claim_event(context, route) as is_claimed:
+                    context.is_duplicate = not is_claimed
+                    if context.is_duplicate and event.kind != "command":
+                        return ""
+                    return _answer_and_record_run(hooks, context)
     except Exception as error:  # Whatever went wrong, the conversation must go on.
         return describe_failure(hooks.command, event, error)
 
 
-def _claim_event(context: HookContext, route: str) -> bool:
-    """Whether this hook is the one to answer. If that is unknown, it is better to repeat."""
+def _claim_event(context: HookContext, route: str) -> AbstractContextManager[bool]:
+    """Whether this hook is the one to answer. One for another project has its own answer."""
     event = context.event
     if not event.conversation:
-        return True
-    subject = (event.source, event.prompt, event.paths, event.command, event.reply)
+        return nullcontext(True)
+    project = scope.current_scope(context.db)
+    subject = (project, event.source, event.prompt, event.paths, event.command, event.reply)
     key = f"{event.conversation} {event.kind} {zlib.crc32(ascii(subject).encode())}"
-    with suppress(GhostPawError):
-        return context.journal.claim_event(key, route, context.now)
-    return True
+    wait_seconds = _OTHER_BRIEF_SECONDS if event.kind == "start" else _OTHER_HOOK_SECONDS
+    return context.journal.arrival(key, route).claim(context.now, wait_seconds)
 
 
 def describe_failure(command: str, event: Event, error: Exception) -> str:

@@ -7,13 +7,14 @@ locked. Nothing depends on it: the user may delete it at any time.
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from ghostpaw_core import clock
 from ghostpaw_core.errors import GhostPawError, StorageError
+from ghostpaw_core.hooks.arrivals import ARRIVALS_TABLE, Arrival
 from ghostpaw_core.hooks.usage import USAGE_TABLES, Usage
 from ghostpaw_core.storage import (
     execute,
@@ -35,9 +36,6 @@ CREATE TABLE IF NOT EXISTS runs (
 CREATE TABLE IF NOT EXISTS replies (
     worktree TEXT NOT NULL, conversation TEXT NOT NULL, text TEXT NOT NULL,
     said_at INTEGER NOT NULL, UNIQUE (worktree, conversation));
-CREATE TABLE IF NOT EXISTS arrivals (
-    event TEXT, route TEXT, count INTEGER NOT NULL, arrived_at INTEGER NOT NULL,
-    PRIMARY KEY (event, route)) WITHOUT ROWID;
 """
 # No rollback file, which would keep erased text, and no waiting for the disk.
 _SETTINGS = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
@@ -45,8 +43,6 @@ _SETTINGS = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA secu
 _WAIT_SECONDS = 0.25
 _KEPT_MS = 30 * clock.DAY_MS
 _REPLIES_KEPT = 3
-# A client starts all hooks of an event within this time.
-_ARRIVALS_KEPT_MS = 30_000
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -92,8 +88,11 @@ class Journal:
     def filter_untold(self, conversation: str, keys: Iterable[str]) -> list[str]:
         keys = list(keys)
         sql = f"SELECT key FROM told WHERE conversation = ? AND key {in_json_list()}"
-        told_keys = set(fetch_column(self._db, sql, (conversation, json_list(keys))))
-        return [key for key in keys if key not in told_keys]
+        # While another hook holds the journal, it is better to repeat than to withhold.
+        with suppress(GhostPawError):
+            told_keys = set(fetch_column(self._db, sql, (conversation, json_list(keys))))
+            return [key for key in keys if key not in told_keys]
+        return keys
 
     def mark_told(self, conversation: str, keys: Iterable[str]) -> list[str]:
         """Returns the keys that were new. Of hooks that run at once, only one gets each."""
@@ -109,21 +108,8 @@ class Journal:
         execute_many(self._db, sql, [(deleted_id,) for deleted_id in deleted_ids])
         execute(self._db, "DELETE FROM replies WHERE said_at < ?", (cutoff_ms,))
 
-    def claim_event(self, event: str, route: str, now: datetime) -> bool:
-        """Whether `route` is the first to bring this event. A user may have installed several.
-
-        Events have no id, and the same one may come again. So each route counts its arrivals, and
-        the first to reach a number answers.
-        """
-        now_ms = clock.to_ms(now)
-        sql = """DELETE FROM arrivals WHERE event IN (
-            SELECT event FROM arrivals GROUP BY event HAVING abs(? - max(arrived_at)) > ?)"""
-        execute(self._db, sql, (now_ms, _ARRIVALS_KEPT_MS))
-        sql = """INSERT INTO arrivals VALUES (:event, :route, 1, :now)
-            ON CONFLICT DO UPDATE SET count = count + 1, arrived_at = :now
-            RETURNING count > (SELECT coalesce(max(other.count), 0) FROM arrivals AS other
-                WHERE other.event = :event AND other.route != :route)"""
-        return all(fetch_column(self._db, sql, {"event": event, "route": route, "now": now_ms}))
+    def arrival(self, event: str, route: str) -> Arrival:
+        return Arrival(self._db, event, route)
 
     def record_run(self, run: HookRun) -> None:
         values = (run.client, run.kind, clock.to_ms(run.ran_at), run.failure)
@@ -213,7 +199,7 @@ def _connect_to_journal(path: Path | None, *, create: bool) -> sqlite3.Connectio
 def _connect(path: Path | str) -> sqlite3.Connection:
     db = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
     try:
-        db.executescript(_SETTINGS + _TABLES + USAGE_TABLES)
+        db.executescript(_SETTINGS + _TABLES + ARRIVALS_TABLE + USAGE_TABLES)
     except sqlite3.Error:
         db.close()
         raise

@@ -39,8 +39,12 @@ def list_problems() -> list[str]:
 
 
 def settings_file() -> Path:
+    return Path(_settings_path())
+
+
+def _settings_path() -> str:
     # Unlike Path's, this `expanduser` doesn't raise for a user who has no home.
-    return Path(os.path.expanduser(os.environ.get(FILE_VARIABLE) or _DEFAULT_FILE))  # noqa: PTH111
+    return os.path.expanduser(os.environ.get(FILE_VARIABLE) or _DEFAULT_FILE)  # noqa: PTH111
 
 
 def variable_name(key: str) -> str:
@@ -52,15 +56,16 @@ def _read_variable(key: str) -> str:
 
 
 def _load_settings() -> FileSettings:
-    file = settings_file()
+    # This runs for each time in a list, and making a `Path` would take most of that.
+    file = _settings_path()
     try:
-        status = file.stat()
+        status = os.stat(file)  # noqa: PTH116
     except OSError:
         return FileSettings({}, [])
     return _parse_once(file, status.st_mtime_ns, status.st_size)
 
 
 @lru_cache(maxsize=1)
-def _parse_once(file: Path, _modified: int, _size: int) -> FileSettings:
+def _parse_once(file: str, _modified: int, _size: int) -> FileSettings:
     """The file's time and size are in the cache's key, so that a running server sees an edit."""
-    return parse_file(file)
+    return parse_file(Path(file))
