@@ -11,7 +11,6 @@ from ghostpaw_core.tools.envelope import dumps
 from ghostpaw_souls import read, write
 from ghostpaw_souls._entities.themes import clustering
 from ghostpaw_souls._entities.themes.vectors import _MODEL_CALIBRATION
-from ghostpaw_souls._views.report.polarity import goes_against
 from tests.souls.support import FORMATTING, add_traits, carry_all, day, observe, observe_daily, use
 
 TESTS_RULE = "Never approve a change without tests"
@@ -75,7 +74,7 @@ def test_a_theme_weighs_members_times_sources_times_freshness(db, soul):
 @pytest.mark.parametrize(
     ("text", "relation"),
     [
-        ("Approved a change without tests", "contradicting"),
+        ("Approved a change without tests", "reinforcing"),
         ("Refused to approve a change without tests", "reinforcing"),
         ("The greeting was warm and friendly", "novel"),
     ],
@@ -84,22 +83,6 @@ def test_a_theme_is_related_to_the_traits(db, soul, text, relation):
     add_traits(db, soul, TESTS_RULE)
     observe_daily(db, soul, [text] * 3)
     assert [theme.relation for theme in report(db, soul).themes] == [relation]
-
-
-@pytest.mark.parametrize(
-    ("observation", "principle", "against"),
-    [
-        ("Merged an untested change.", TESTS_RULE, True),
-        ("Approved a change with no tests and didn't look back.", TESTS_RULE, True),
-        ("Asked for tests before approving the change.", TESTS_RULE, False),
-        ("Didn’t read the description.", "Read the description first.", True),
-        ("Read the description, so nothing was missed.", "Read the description first.", False),
-        ("Used too much jargon.", "Avoid jargon.", True),
-        ("Explained it without jargon.", "Avoid jargon.", False),
-    ],
-)
-def test_negations_decide_which_way_an_observation_points(observation, principle, against):
-    assert goes_against(observation, principle) == against
 
 
 def test_a_stated_stance_outranks_the_wording(db, soul):
@@ -119,7 +102,7 @@ def test_themes_that_other_souls_have_too_are_marked(db, soul):
 
 
 @pytest.mark.usefixtures("either_embedder")
-def test_traits_to_settle_consolidate_and_promote(db, soul):
+def test_traits_to_consolidate_and_promote(db, soul):
     comment, silent, test, tests, purpose = add_traits(
         db,
         soul,
@@ -130,10 +113,9 @@ def test_traits_to_settle_consolidate_and_promote(db, soul):
         "Look for the purpose first.",
     )
     evidence = report(db, soul)
-    assert evidence.tensions == ((comment, silent),)
-    assert evidence.consolidations == ((test, tests),)
+    assert evidence.consolidations == ((comment, silent), (test, tests))
     assert evidence.promotions == (purpose,)
-    assert f"Consolidate traits {test}, {tests}" in evidence.markdown
+    assert f"Traits {test}, {tests} are alike." in evidence.markdown
 
 
 def test_a_traits_signals_and_the_pace_of_shards(db, soul):

@@ -19,7 +19,7 @@ from ghostpaw_souls._entities.souls.choices import (
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul, list_souls, short_name
 from ghostpaw_souls._entities.themes.pending_shards import ShardGroup
 from ghostpaw_souls._entities.themes.quoting import find_quotable_text
-from ghostpaw_souls._entities.themes.readiness import assess_from_cache
+from ghostpaw_souls._entities.themes.readiness import assess_soul
 from ghostpaw_souls._entities.versions.rendering import fit_soul
 from ghostpaw_souls._entities.versions.version import load_identity
 
@@ -80,7 +80,7 @@ def _prompt_with_ready_note(db: sqlite3.Connection, soul: Soul, max_chars: int) 
 
 def _ready_note(db: sqlite3.Connection, soul: Soul) -> str:
     """A note that the soul is ready to change, or "". A theme that is all cited needs none."""
-    for theme in assess_from_cache(db, soul, clock.now()).open_themes:
+    for theme in assess_soul(db, soul, clock.now()).open_themes:
         uncited_shards = [shard for shard in theme if shard.cited_by is None]
         if uncited_shards:
             return (

@@ -9,6 +9,8 @@ from ghostpaw_core.hooks.context import HookContext, Hooks
 from ghostpaw_core.text import one_line
 from ghostpaw_souls import _brief
 from ghostpaw_souls._database import SCHEMA, list_brief_notes
+from ghostpaw_souls._entities.current_project import scope_for_unasked_text
+from ghostpaw_souls._entities.souls.choices import find_project_soul
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul_by_name, short_name
 from ghostpaw_souls._entities.traits.trait import list_traits
 
@@ -21,6 +23,7 @@ def _brief_with_notes(db: sqlite3.Connection, max_chars: int, caller: Caller) ->
 
 def _on_subagent(context: HookContext) -> str:
     soul = _find_subagent_soul(context.db, context.event.agent_type)
+    soul = soul or find_project_soul(context.db, scope_for_unasked_text(context.db))
     if soul is None:
         return ""
     traits = list_traits(context.db, soul.id)

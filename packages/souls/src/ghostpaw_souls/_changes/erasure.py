@@ -64,5 +64,8 @@ def erase_shard_rows(db: sqlite3.Connection, ids: list[int]) -> None:
     erase_npm_shards(db, ids)
     for table in ("souls_citations", "souls_shard_tags", "souls_shard_souls"):
         storage.execute(db, f"DELETE FROM {table} WHERE shard_id {storage.in_json_list()}", params)
+    for column in ("shard_a", "shard_b"):
+        sql = f"DELETE FROM souls_verdicts WHERE {column} {storage.in_json_list()}"
+        storage.execute(db, sql, params)
     storage.execute(db, f"DELETE FROM souls_shards WHERE id {storage.in_json_list()}", params)
     storage.mark_erased(db, SHARD_TEXT)

@@ -14,9 +14,10 @@ from ghostpaw_souls._entities.shards.observation import (
 )
 from ghostpaw_souls._entities.shards.shard import Shard, Stance, check_shards_exist, load_shards
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul
-from ghostpaw_souls._entities.themes.group_cache import current_groups
+from ghostpaw_souls._entities.terms import unsealed_shard_not_found
+from ghostpaw_souls._entities.themes import verdicts
 from ghostpaw_souls._entities.themes.pending_shards import list_pending_shards
-from ghostpaw_souls._entities.themes.readiness import assess_groups, assess_soul
+from ghostpaw_souls._entities.themes.readiness import assess_shards
 from ghostpaw_souls._schema import SHARD_VECTORS
 
 _SHARDS_OF_SOULS_SQL = (
@@ -54,6 +55,7 @@ def drop_shard(
     scope: str | None = None,
     private: bool = False,
     observed_at: date | None = None,
+    same_as: int | None = None,
     now: datetime | None = None,
 ) -> Deposit:
     """Store one observation of one or more active souls.
@@ -61,7 +63,7 @@ def drop_shard(
     A `sealed` one is invisible until revealed. `stance` says how it bears on the trait `trait_id`.
     It is `supports` if the trait was followed, and `contradicts` for a lapse. `source` is the
     channel that it came through, such as `user` or `ci`. Sources and tags ignore letter case, and a
-    tag its `#`.
+    tag its `#`. `same_as` is an earlier shard that tells of the same mistake or success.
 
     Its project is `scope`, else `GHOSTPAW_SCOPE`, else none. It goes only to that project's team,
     and a `private` one to no team. With `observed_at`, it counts and ages from that past time.
@@ -83,6 +85,7 @@ def drop_shard(
         scope=scope,
         private=private,
         observed_at=observed_at,
+        same_as=same_as,
     )
     return drop_shards(db, [observation], now=now)
 
@@ -114,6 +117,7 @@ def drop_shards(
         ids = insert_shards(db, observations, clock.to_ms(now))
         SHARD_VECTORS.save(db, embedder, dict(zip(ids, vectors, strict=True)))
         _mark_unweighed(db, ids)
+        _save_verdicts(db, ids, observations, now)
         stored_shards = load_shards(db, ids, now)
     return _build_deposit(db, stored_shards, now)
 
@@ -147,6 +151,20 @@ def reveal_shards(
     return _build_deposit(db, shards, clock.now(now))
 
 
+def _save_verdicts(
+    db: sqlite3.Connection, shard_ids: list[int], observations: list[Observation], now: datetime
+) -> None:
+    decided_at = verdicts.next_verdict_time(db, clock.to_ms(now))
+    for shard_id, observation in zip(shard_ids, observations, strict=True):
+        earlier_id = observation["same_as"]
+        if earlier_id is None:
+            continue
+        if earlier_id >= shard_id:
+            raise unsealed_shard_not_found(earlier_id)
+        verdicts.check_comparable(db, shard_id, earlier_id)
+        verdicts.save_same(db, shard_id, earlier_id, decided_at)
+
+
 def _mark_unweighed(db: sqlite3.Connection, shard_ids: list[int]) -> None:
     """Shards that were just stored or revealed are new, even if dated before an attunement."""
     sql = f"""UPDATE souls_shard_souls SET weighed = 0 WHERE shard_id {storage.in_json_list()}
@@ -156,7 +174,6 @@ def _mark_unweighed(db: sqlite3.Connection, shard_ids: list[int]) -> None:
 
 
 def _build_deposit(db: sqlite3.Connection, shards: list[Shard], now: datetime) -> Deposit:
-    """Call this after the lock is released, since finding who became ready needs clustering."""
     new_shard_ids = {shard.id for shard in shards}
     observed_soul_ids: set[int] = set()
     for shard in shards:
@@ -175,6 +192,6 @@ def _became_ready(
     """Whether the soul is ready with the new shards, and wasn't without them."""
     pending = list_pending_shards(db, soul.id, now)
     earlier_shards = [shard for shard in pending if shard.id not in new_shard_ids]
-    before = assess_groups(db, soul, current_groups(db, soul.id, earlier_shards))
-    after = assess_soul(db, soul, now)
-    return after.readiness.ready and not before.readiness.ready
+    if not assess_shards(db, soul, pending).readiness.ready:
+        return False
+    return not assess_shards(db, soul, earlier_shards).readiness.ready

@@ -211,8 +211,8 @@ def _traits_grid(traits: Sequence[Trait], profile: Json, evidence: Json) -> Tabl
         wording = Text.assemble(
             plain_text(trait.principle), "\n", plain_text(trait.provenance, "dim")
         )
-        if lapses := lapses_by_id.get(trait.id):
-            wording.append(f"\n{describe_lapses(_lapses_from_json(lapses))}", "yellow")
+        lapses = _lapses_from_json(lapses_by_id.get(trait.id))
+        wording.append(f"\n{describe_lapses(lapses)}", "yellow" if lapses else "dim")
         citation_style = "cyan" if trait.citations else "dim"
         status = Text.assemble((f"{trait.citations} cited", citation_style))
         if trait.id in stale_ids:
@@ -221,7 +221,9 @@ def _traits_grid(traits: Sequence[Trait], profile: Json, evidence: Json) -> Tabl
     return grid
 
 
-def _lapses_from_json(data: Json) -> Lapses:
+def _lapses_from_json(data: Json | None) -> Lapses | None:
+    if data is None:
+        return None
     values: Json = {field.name: data.get(camel_case(field.name)) for field in fields(Lapses)}
     return Lapses(**values)
 
@@ -239,6 +241,8 @@ def _themes_grid(themes: Sequence[Json]) -> Table:
             (role, _RELATION_STYLES[theme["relation"]]),
             (f", {shards} from {sources}", "dim"),
         )
+        if theme.get("suggested"):
+            description.append("; only suggested by their words", "dim")
         if "exampleProjects" in theme:
             description.append(plain_text(f"; quoted from {theme['exampleProjects'][0]}", "dim"))
         grid.add_row(f"{theme['weight']:.1f}", description)

@@ -139,6 +139,9 @@ def observe(
     contradicts: Annotated[
         int | None, typer.Option(metavar="TRAIT", help="The id of a trait that wasn't: a lapse.")
     ] = None,
+    same_as: Annotated[
+        int | None, typer.Option(metavar="ID", help="An earlier observation of the same mistake.")
+    ] = None,
 ) -> None:
     """Record an observation of a soul, in this project."""
     if supports is not None and contradicts is not None:
@@ -161,6 +164,7 @@ def observe(
         private=private,
         stance=stance,
         trait_id=trait_id,
+        same_as=same_as,
     )
     cli.exit_with_summary(envelope)
 

@@ -5,7 +5,6 @@ from ghostpaw_core.sync.service import Sync
 from ghostpaw_core.transfer import Reader, Transfer
 from ghostpaw_core.transfer.source import JSON_SUFFIXES, MARKDOWN_BYTES, MARKDOWN_SUFFIXES
 from ghostpaw_souls._database import SCHEMA
-from ghostpaw_souls._entities.themes.readiness import assess_all_souls
 from ghostpaw_souls._formats import cards, markdown, prompt_export
 from ghostpaw_souls._merging import rules
 from ghostpaw_souls._merging.integrity import derive_name_keys, find_violations
@@ -41,7 +40,6 @@ TRANSFER = Transfer(
     vectors=(SHARD_VECTORS,),
     embedder=_load_embedder,
     rebuild_derived=derive_name_keys,
-    after_embedding=lambda db, progress: assess_all_souls(db),
     make_rules=rules.SoulsRules,
     project_records=rules.project_records,
     find_violations=find_violations,

@@ -63,6 +63,7 @@ TABLES = (
     ),
     TableSpec("shard_tag", "souls_shard_tags", append_only=True, max_lengths={"tag": _LABEL_CHARS}),
     TableSpec("citation", "souls_citations"),
+    TableSpec("verdict", "souls_verdicts", is_pair=True),
     TableSpec(
         "level",
         "souls_levels",

@@ -1,4 +1,4 @@
-"""Format version 3. It gives shards a project, and repairs what release 0.1.0 stored.
+"""Format version 3. It gives shards a project and verdicts, and repairs what release 0.1.0 stored.
 
 `upgrades` makes the same repairs in the lines of exports and sync files.
 """
@@ -12,6 +12,29 @@ from ghostpaw_core import storage
 _SHARD_PROJECTS = """
 ALTER TABLE souls_shards ADD COLUMN scope TEXT;
 ALTER TABLE souls_shards ADD COLUMN private INTEGER NOT NULL DEFAULT 0 CHECK (private IN (0, 1));
+"""
+
+# Whether two shards are one theme, as somebody said. The lower id comes first.
+_VERDICTS = """
+CREATE TABLE souls_verdicts (
+    shard_a INTEGER NOT NULL REFERENCES souls_shards (id),
+    shard_b INTEGER NOT NULL REFERENCES souls_shards (id),
+    same INTEGER NOT NULL CHECK (same IN (0, 1)),
+    decided_at INTEGER NOT NULL,
+    PRIMARY KEY (shard_a, shard_b)
+) WITHOUT ROWID;
+CREATE INDEX souls_verdicts_by_shard_b ON souls_verdicts (shard_b);
+CREATE INDEX souls_shards_by_trait ON souls_shards (trait_id) WHERE trait_id NOT NULL;
+"""
+
+# Readiness doesn't depend on clustering, so its cache holds only the clusters.
+_GROUPINGS = """
+DROP TABLE souls_groupings;
+CREATE TABLE souls_groupings (
+    soul_id INTEGER PRIMARY KEY,
+    method TEXT NOT NULL,
+    groups TEXT NOT NULL
+);
 """
 
 # Such as `code-reviewer`.
@@ -50,4 +73,4 @@ def _mark_subagents(db: sqlite3.Connection) -> None:
             storage.update(db, "souls_souls", soul_id, subagent=1)
 
 
-MIGRATION = (_SHARD_PROJECTS, _remove_hashes_from_tags, _mark_subagents)
+MIGRATION = (_SHARD_PROJECTS, _VERDICTS, _GROUPINGS, _remove_hashes_from_tags, _mark_subagents)

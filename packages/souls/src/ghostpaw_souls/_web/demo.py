@@ -1,6 +1,7 @@
 """The example for `ui --demo`: half a year in the life of a few souls, and a small ether."""
 
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -37,11 +38,9 @@ class _Story:
     def ago(self, days: float) -> datetime:
         return self._now - timedelta(days=days)
 
-    def observe(
-        self, tag: str, *observations: _DatedObservation, lapsed_trait_id: int | None = None
-    ) -> list[int]:
-        """Record the observations, and return their shards' ids."""
-        shard_ids = []
+    def observe(self, tag: str, *observations: _DatedObservation) -> list[int]:
+        """Record the observations as one theme, and return their shards' ids."""
+        shard_ids: list[int] = []
         for days, source, content in observations:
             deposit = write.drop_shard(
                 self.db,
@@ -49,12 +48,15 @@ class _Story:
                 source=source,
                 soul_ids=[self.id],
                 tags=[tag],
-                stance="contradicts" if lapsed_trait_id else None,
-                trait_id=lapsed_trait_id,
+                same_as=shard_ids[0] if shard_ids else None,
                 now=self.ago(days),
             )
             shard_ids.append(deposit.shard.id)
         return shard_ids
+
+    def judge(self, trait_id: int, *, lapses: Sequence[int], followed: Sequence[int] = ()) -> None:
+        write.set_stance(self.db, lapses, "contradicts", trait_id)
+        write.set_stance(self.db, followed, "supports", trait_id)
 
     def learn(self, days: float, principle: str, provenance: str, *shard_ids: int) -> int:
         return write.add_trait(
@@ -138,6 +140,8 @@ def _add_reviewer(db: sqlite3.Connection, now: datetime) -> _Story:
     )
     fixes = story.learn(162, "Ask for a test with each bug fix.", "A bug came back.", tests[0])
     paths = story.learn(160, "Ask for a test of each new branch.", "Coverage fell.", *tests[1:])
+    story.judge(fixes, lapses=tests[:1])
+    story.judge(paths, lapses=tests[1:2], followed=tests[2:])
     merge = Consolidation(
         [fixes, paths],
         "Ask for a test.",
@@ -166,9 +170,13 @@ def _add_reviewer_middle_months(story: _Story) -> None:
         (131, "author", "Couldn't tell which of the eleven comments had to be fixed."),
         (127, "review", "Marked two comments as blocking, and both were fixed within the hour."),
     )
-    story.learn(
+    blocking = story.learn(
         80, "Say which comments block the merge.", "Authors couldn't tell must from might.", *labels
     )
+    clear = story.observe(
+        "priority", (18, "author", "Its one blocking comment came first, and was marked so.")
+    )
+    story.judge(blocking, lapses=labels[:1], followed=[labels[1], *clear])
     story.level_up(
         70,
         "I give the reason with every remark, because a reason can be argued with and an order "
@@ -210,11 +218,10 @@ def _add_reviewer_last_month(story: _Story) -> None:
     )
     write.stamp_attuned(story.db, story.id, now=story.ago(21))
     write.use_soul(story.db, story.id, scope="global", now=story.ago(21))
-    story.observe(
-        "errors",
-        (5, "incident", "Missed an error path that swallowed a failed payment."),
-        lapsed_trait_id=paths,
+    missed = story.observe(
+        "errors", (5, "incident", "Missed an error path that swallowed a failed payment.")
     )
+    story.judge(paths, lapses=[errors[0], *missed], followed=errors[1:])
     story.observe(
         "migrations",
         (13, "incident", "A database migration locked the orders table for nine minutes."),
@@ -306,7 +313,10 @@ def _add_support_voice(db: sqlite3.Connection, now: datetime) -> None:
         (15, "survey", "Would rather hear “we don't know yet” than a promised date that slips."),
         (11, "ticket", "Promised no date, only an update, and the customer thanked it."),
     )
-    story.learn(10, "Promise an update, never a date.", "Slipped dates cost trust.", *dates)
+    update = story.learn(
+        10, "Promise an update, never a date.", "Slipped dates cost trust.", *dates
+    )
+    story.judge(update, lapses=dates[:2], followed=dates[2:])
     story.level_up(9, "The fix comes first.", promoted=brief, reason="it never needed reminding")
 
 

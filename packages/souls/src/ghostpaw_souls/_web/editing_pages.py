@@ -9,6 +9,7 @@ from ghostpaw_core.records.paging import page_of
 from ghostpaw_core.web import PostedFields, Visit
 from ghostpaw_souls import read
 from ghostpaw_souls._entities.levels.level import version_before_level_up
+from ghostpaw_souls._entities.shards.shard import load_visible_shards
 from ghostpaw_souls._entities.souls.soul_record import short_name
 from ghostpaw_souls._views.report.evidence_report import EvidenceReport
 from ghostpaw_souls._views.report.findings import Theme
@@ -19,6 +20,7 @@ from ghostpaw_souls._web.site import site
 # site.css shows a merge's fields once a trait is put into it, and knows these letters.
 _MERGE_LETTERS = ascii_uppercase[:5]
 _CITABLE_SHARDS_SHOWN = 12
+_THEME_SHARDS_SHOWN = 5
 _SHARING_SOULS_SHOWN = 3
 _FATE_PREFIX = "_fate"
 _FOUNDING_ROWS = ("1", "2", "3")
@@ -61,11 +63,15 @@ def refine(visit: Visit, soul_id: int) -> dict[str, Any]:
     citable_shards = []
     if chosen_theme:
         shard_ids = chosen_theme.shard_ids[-_CITABLE_SHARDS_SHOWN:]
-        citable_shards = [read.get_shard(db, shard_id, now=visit.now) for shard_id in shard_ids]
+        citable_shards = load_visible_shards(db, shard_ids, visit.now)[::-1]
     themes = page_of(report.themes, **visit.window())
     sharer_ids: set[int] = set()
     for theme in themes:
         sharer_ids.update(theme.shared_with_soul_ids[:_SHARING_SOULS_SHOWN])
+    listed_shards = {
+        theme.shard_ids: load_visible_shards(db, theme.shard_ids[-_THEME_SHARDS_SHOWN:], visit.now)
+        for theme in themes
+    }
     is_essence = visit.param("edit") == "essence"
     placeholders = {}
     if not trait_id and not is_essence:
@@ -73,6 +79,7 @@ def refine(visit: Visit, soul_id: int) -> dict[str, Any]:
     return header_context(report.profile) | {
         "report": report,
         "themes": themes,
+        "listed": listed_shards,
         "traits": {trait.id: trait for trait in read.list_traits(db, soul.id, status=None)},
         "sharers": {sharer_id: read.get_soul(db, sharer_id) for sharer_id in sharer_ids},
         "revised": active_traits.get(trait_id or 0),

@@ -2,18 +2,25 @@
 
 from typing import Any
 
+from ghostpaw_core import clock
 from ghostpaw_core.projects import scope
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.text import clip
 from ghostpaw_core.web import PostedFields, Visit
 from ghostpaw_souls import read
+from ghostpaw_souls._entities.shards.shard import load_visible_shards
 from ghostpaw_souls._entities.souls.choices import list_scopes_using
+from ghostpaw_souls._entities.themes.verdicts import Verdicts
 from ghostpaw_souls._entities.traits.trait import Trait
 from ghostpaw_souls._views.profile import SoulProfile
+from ghostpaw_souls._views.report.lapses import count_lapses
+from ghostpaw_souls._views.report.traits_in_force import load_trait_record
 from ghostpaw_souls._web.prompt_diffs import short_changes_by_version
 from ghostpaw_souls._web.site import site
 
 _CITED_SHARDS_SHOWN = 3
+_LAPSES_SHOWN = 50
+_SAME_SHARDS_SHOWN = 20
 _RECENT_VERSIONS = 4
 _MENU_PRINCIPLE_CHARS = 80
 
@@ -28,8 +35,10 @@ def load_header_context(visit: Visit, soul_id: int) -> dict[str, Any]:
 
 
 def project_labels(visit: Visit, soul_id: int) -> dict[str, str]:
-    """The label of each scope whose soul this is."""
-    labels = {}
+    """The label of each scope whose agents start with this soul."""
+    labels: dict[str, str] = {}
+    if read.get_soul(visit.db, soul_id).dormant:
+        return labels
     for scope_key in list_scopes_using(visit.db, soul_id):
         labels[scope_key or scope.GLOBAL] = scope.display_name(visit.db, scope_key)
     return labels
@@ -53,14 +62,11 @@ def sheet(visit: Visit, soul_id: int) -> dict[str, Any]:
         cited_shards[trait.id] = read.list_shards(
             db, cited_by=trait.id, include_spent=True, limit=_CITED_SHARDS_SHOWN, now=visit.now
         )
-    lapse_counts = {}
-    for signal in report.traits:
-        lapse_counts[signal.trait.id] = signal.lapses.since if signal.lapses else None
     versions = read.list_versions(db, soul_id, newest_first=True, limit=_RECENT_VERSIONS)
     return header_context(profile) | {
         "cited": cited_shards,
         "places": project_labels(visit, soul_id),
-        "lapses": lapse_counts,
+        "lapses": {signal.trait.id: signal.lapses for signal in report.traits},
         "former": _former_traits(visit, soul_id, active_count=len(profile.traits)),
         "versions": versions,
         "changes": short_changes_by_version(visit, versions),
@@ -119,14 +125,30 @@ def stance_and_trait(typed: PostedFields) -> dict[str, Any]:
     return {"stance": stance, "traitId": trait_id}
 
 
+@site.builder
+def changed_stance(typed: PostedFields) -> dict[str, Any]:
+    return stance_and_trait(typed) or {"action": "clear_stance"}
+
+
 @site.page("/traits/{trait_id:int}", "trait.html")
 def trait_page(visit: Visit, trait_id: int) -> dict[str, Any]:
     db = visit.db
     trait = read.get_trait(db, trait_id)
-    consolidated = read.list_traits(db, trait.soul_id, status="consolidated")
+    all_traits = read.list_traits(db, trait.soul_id, status=None)
+    record = load_trait_record(db, trait, all_traits)
+    lapse_ids = [shard.id for shard in record.judged_shards if shard.stance == "contradicts"]
+    lapse_shards = load_visible_shards(db, lapse_ids[-_LAPSES_SHOWN:], visit.now)
     return load_header_context(visit, trait.soul_id) | {
         "trait": trait,
-        "merged_from": [source for source in consolidated if source.merged_into == trait.id],
+        "merged_from": [source for source in all_traits if source.merged_into == trait.id],
+        "lapses": count_lapses(record, 0, clock.to_ms(visit.now)),
+        "lapse_count": len(lapse_ids),
+        "lapse_shards": lapse_shards,
+        "earlier_ids": {
+            shard.id
+            for shard in record.judged_shards
+            if record.is_worded_after(shard.id, shard.created_at)
+        },
         "shards": read.list_shards(
             db, cited_by=trait.id, include_spent=True, now=visit.now, **visit.window()
         ),
@@ -148,8 +170,10 @@ def shard_page(visit: Visit, shard_id: int) -> dict[str, Any]:
         for trait_id, principle in principles.items()
         if trait_id not in shard.cited_by
     }
+    same_ids = sorted(Verdicts(db).theme_of(shard.id) - {shard.id})
     return {
         "shard": shard,
+        "same": load_visible_shards(db, same_ids[-_SAME_SHARDS_SHOWN:], visit.now),
         "souls": souls,
         "citing": [read.get_trait(db, trait_id) for trait_id in shard.cited_by],
         "traits": principles,

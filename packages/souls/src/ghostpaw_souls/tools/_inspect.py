@@ -178,7 +178,6 @@ def _evidence_data(report: EvidenceReport) -> Json:
         "clustersLeftOut": len(report.themes) - len(themes) or None,
         "shardIdsByProject": _shard_ids_by_owner(themes, ids_per_theme),
         "traits": [_trait_signal_row(signal) for signal in report.traits],
-        "tensions": report.tensions[:_MAX_LIST_ITEMS] or None,
         "consolidate": report.consolidations or None,
         "promote": report.promotions or None,
         "velocity": {"last14Days": report.velocity.recent, "before": report.velocity.earlier},
@@ -211,6 +210,10 @@ def _theme_row(theme: Theme, max_ids: int, *, with_examples: bool) -> Json:
         "role": theme.role,
         "traitId": theme.trait_id,
     }
+    if len(theme.shard_ids) > 1 and not theme.confirmed:
+        row["suggested"] = True
+    elif not theme.missing:
+        row["open"] = True
     if with_examples:
         examples = theme.examples[:_EXAMPLES_PER_THEME]
         row["sourceCount"] = len(theme.sources)

@@ -29,7 +29,11 @@ from ghostpaw_core.tools.secret_check import check_copied_text
 from ghostpaw_souls import ether, read, write
 from ghostpaw_souls._brief import BRIEF_CHARS
 from ghostpaw_souls._changes.gate import guarded_writes
-from ghostpaw_souls._entities.souls.choices import configured_soul_name
+from ghostpaw_souls._entities.souls.choices import (
+    configured_soul_name,
+    find_project_soul,
+    list_scopes_using,
+)
 from ghostpaw_souls._entities.souls.soul_fields import MAX_TRAIT_LIMIT
 from ghostpaw_souls._entities.souls.soul_record import DEFAULT_TRAIT_LIMIT, Soul, short_name
 from ghostpaw_souls.tools._shared import (
@@ -143,8 +147,13 @@ def update(
 @manage_soul.action("retire")
 def retire(db: sqlite3.Connection, now: datetime, *, soul_id: SoulId) -> Envelope:
     reply = WriteReply(db)
+    project_soul = find_project_soul(db)
     soul = write.retire_soul(db, soul_id, now=now)
+    use = _describe_use(db, soul, project_soul)
     summary = f"{short_name(soul)} is dormant. It keeps everything, and can be awakened."
+    if use:
+        message = f"It was in use {use}. Agents there don't get it now: choose another soul."
+        reply.warnings.append(warning("soul_in_use", message))
     return _soul_reply(reply, soul, summary, f"{short_name(soul)} is already dormant.")
 
 
@@ -209,6 +218,20 @@ def manifest(
     name = short_name(soul)
     summary = f"Manifested {name}. A stranger wrote its essence: read it before you use it."
     return _soul_reply(reply, soul, summary, f"{name} was already manifested from this prompt.")
+
+
+def _describe_use(db: sqlite3.Connection, soul: Soul, project_soul: Soul | None) -> str:
+    """Where agents start with the soul, or "". Other projects are counted, and not named."""
+    places = []
+    stored_scopes = list_scopes_using(db, soul.id)
+    project_count = sum(scope is not None for scope in stored_scopes)
+    if None in stored_scopes:
+        places.append("as the default")
+    if project_count:
+        places.append(f"in {format_count(project_count, 'project')}")
+    if not places and project_soul and project_soul.id == soul.id:
+        places.append("in this project")
+    return " and ".join(places)
 
 
 def _describe_soul_role(db: sqlite3.Connection, scope: str | None) -> str:

@@ -1,4 +1,4 @@
-"""The tool `observe_soul`: recording, revealing, sharing, moving and erasing shards."""
+"""The tool `observe_soul`: recording, judging, revealing, sharing, moving and erasing shards."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -29,11 +29,14 @@ from ghostpaw_souls._changes.observing import Deposit
 from ghostpaw_souls._entities.current_project import scope_or_current_folder, scope_to_search
 from ghostpaw_souls._entities.shards.observation import Observation
 from ghostpaw_souls._entities.shards.shard import Stance, load_shards
+from ghostpaw_souls._entities.souls.choices import require_project_soul
 from ghostpaw_souls._entities.souls.soul_record import short_name
 from ghostpaw_souls._entities.terms import count_shards
+from ghostpaw_souls.tools._questions import ask_about_shards
 from ghostpaw_souls.tools._shared import suggest_reading_evidence
 
-SoulIds = Annotated[list[IdOrName], "Ids or names"]
+SoulIds = Annotated[list[IdOrName], "Ids or names. Default: the project's"]
+SameAs = Annotated[Id | None, "An earlier shard of the same mistake"]
 Source = Annotated[Title, "The channel it came through, such as review or user"]
 # The other tools take one `soulId`, so callers reach for it here too.
 OneSoul = Annotated[IdOrName | None, UNLISTED]
@@ -56,6 +59,7 @@ class ShardInput(TypedDict, total=False):
     trait_id: Id
     private: bool
     observed_at: When
+    same_as: Id
 
 
 observe_soul = Tool(
@@ -63,7 +67,7 @@ observe_soul = Tool(
     description=(
         "Record observations (shards) of how a soul behaved, reveal sealed ones, or erase some "
         "for good. In drop_batch, source, soulIds and tags are defaults for the shards. "
-        "set_stance says afterwards whether a trait was followed."
+        "Only stated stances count. join makes shardIds one theme; part takes the last one out."
     ),
     when_to_use="Use it whenever something worked or failed: one concrete fact a shard.",
     when_not_to_use="It never changes the prompt.",
@@ -90,12 +94,13 @@ def drop(
     scope: Project | None = None,
     private: Private = False,
     observed_at: Annotated[When | None, "If in the past"] = None,
+    same_as: SameAs = None,
 ) -> Envelope:
     deposit = write.drop_shard(
         db,
         content=content,
         source=source,
-        soul_ids=_require(_combine_soul_ids(soul_ids, soul_id), "soulIds"),
+        soul_ids=_combine_soul_ids(soul_ids, soul_id) or [require_project_soul(db, scope).id],
         tags=tags,
         sealed=sealed,
         stance=stance,
@@ -103,10 +108,11 @@ def drop(
         scope=scope_or_current_folder(db, scope),
         private=private,
         observed_at=observed_at,
+        same_as=same_as,
         now=now,
     )
     verb = "Sealed" if sealed else "Recorded"
-    return _deposit_reply(db, join([verb, term("shard"), str(deposit.shard.id)]), deposit)
+    return _deposit_reply(db, join([verb, term("shard"), str(deposit.shard.id)]), deposit, now)
 
 
 @observe_soul.action("drop_batch")
@@ -138,10 +144,12 @@ def drop_batch(
     for index, shard in enumerate(_require(shards, "shards")):
         observation = cast("Observation", defaults | shard)
         _require(observation["source"], f"shards[{index}].source")
-        _require(observation["soul_ids"], f"shards[{index}].soulIds")
+        if not observation["soul_ids"]:
+            souls = souls or [require_project_soul(db, scope).id]
+            observation["soul_ids"] = souls
         observations.append(observation)
     deposit = write.drop_shards(db, observations, now=now)
-    return _deposit_reply(db, join(["Recorded", count_shards(len(deposit.shards))]), deposit)
+    return _deposit_reply(db, join(["Recorded", count_shards(len(deposit.shards))]), deposit, now)
 
 
 @observe_soul.action("reveal")
@@ -161,7 +169,7 @@ def reveal(
     deposit = write.reveal_shards(db, shard_ids or (), soul_ids=souls, scope=scope, now=now)
     if not reply.has_changed:
         return reply.build_envelope("", join(["None of those", term("shards"), "is sealed."]))
-    return _deposit_reply(db, join(["Revealed", count_shards(len(deposit.shards))]), deposit)
+    return _deposit_reply(db, join(["Revealed", count_shards(len(deposit.shards))]), deposit, now)
 
 
 @observe_soul.action("set_stance")
@@ -175,12 +183,43 @@ def set_stance(
 ) -> Envelope:
     reply = WriteReply(db)
     count = write.set_stance(db, _require(shard_ids, "shardIds"), stance, trait_id)
+    _suggest_ready_souls(db, reply, shard_ids[0], now)
     meaning = "a lapse from" if stance == "contradicts" else "following"
     return reply.build_envelope(
         join(["Marked", count_shards(count), f"as {meaning} trait {trait_id}."]),
         "They have that stance already.",
         _shard_refs(shard_ids),
     )
+
+
+@observe_soul.action("clear_stance")
+def clear_stance(db: sqlite3.Connection, now: datetime, *, shard_ids: list[Id]) -> Envelope:
+    reply = WriteReply(db)
+    count = write.clear_stance(db, _require(shard_ids, "shardIds"))
+    summary = join(["Marked", count_shards(count), "as not yet judged."])
+    return reply.build_envelope(summary, "None of them has a stance.", _shard_refs(shard_ids))
+
+
+@observe_soul.action("join")
+def join_shards(
+    db: sqlite3.Connection, now: datetime, *, shard_ids: list[Id], same_as: SameAs = None
+) -> Envelope:
+    reply = WriteReply(db)
+    if same_as is not None:
+        shard_ids = [same_as, *shard_ids]
+    write.join_shards(db, shard_ids, now=now)
+    _suggest_ready_souls(db, reply, shard_ids[0], now)
+    return reply.build_envelope(
+        "They are one theme now.", "They are one theme already.", _shard_refs(shard_ids)
+    )
+
+
+@observe_soul.action("part")
+def part_shards(db: sqlite3.Connection, now: datetime, *, shard_ids: list[Id]) -> Envelope:
+    reply = WriteReply(db)
+    write.part_shards(db, shard_ids, now=now)
+    summary = join(["Took", term("shard"), f"{shard_ids[-1]} out of that theme."])
+    return reply.build_envelope(summary, "They are parted already.", _shard_refs(shard_ids))
 
 
 @observe_soul.action("share")
@@ -241,15 +280,30 @@ def _require(value: T | None, field: str) -> T:
     return value
 
 
-def _deposit_reply(db: sqlite3.Connection, what: str, deposit: Deposit) -> Envelope:
+def _suggest_ready_souls(
+    db: sqlite3.Connection, reply: WriteReply, shard_id: int, now: datetime
+) -> None:
+    """A verdict or a stance may be what opens the gate."""
+    ready_ids = [
+        soul_id
+        for soul_id in read.get_shard(db, shard_id).soul_ids
+        if read.crystallization_readiness(db, soul_id, now=now).ready
+    ]
+    reply.data["readySoulIds"] = ready_ids
+    reply.next += map(suggest_reading_evidence, ready_ids[:_MAX_READY_SOULS_NAMED])
+
+
+def _deposit_reply(db: sqlite3.Connection, what: str, deposit: Deposit, now: datetime) -> Envelope:
+    next_steps = ask_about_shards(db, deposit.shards, now)
     named_ids = deposit.ready_soul_ids[:_MAX_READY_SOULS_NAMED]
     summary = Message("deposited", "{what}.", what=what)
     if named_ids:
         names = ", ".join(short_name(read.get_soul(db, soul_id)) for soul_id in named_ids)
         summary = join([summary, f"Now ready to change: {names}."])
+    next_steps += map(suggest_reading_evidence, named_ids)
     return success(
         summary,
         {"readySoulIds": deposit.ready_soul_ids},
         entities=[ref("shard", shard.id) for shard in deposit.shards[: limits.BATCH]],
-        next=[suggest_reading_evidence(soul_id) for soul_id in named_ids],
+        next=next_steps,
     )

@@ -11,13 +11,16 @@ from ghostpaw_core.tools import Envelope, Id, Sentence, Tool, WriteReply, ref, s
 from ghostpaw_souls import read, write
 from ghostpaw_souls._changes.gate import guarded_writes
 from ghostpaw_souls._changes.gate.evidence_check import GateCheck
+from ghostpaw_souls._entities.shards.shard import load_shards
 from ghostpaw_souls._entities.souls.soul_record import short_name
 from ghostpaw_souls._entities.terms import count_shards
-from ghostpaw_souls._entities.themes.quoting import find_quotable_text
+from ghostpaw_souls._entities.themes.quoting import list_quotable_shards
 from ghostpaw_souls._entities.traits.trait import Trait
+from ghostpaw_souls.tools._questions import suggest_lapse
 from ghostpaw_souls.tools._shared import Force, Reason, ShardIds, SoulId, excerpt, gate_warnings
 
 _THEME_EXAMPLE_CHARS = 100
+_SHARDS_OFFERED = 5
 
 refine_soul = Tool(
     "refine_soul",
@@ -56,8 +59,8 @@ def add_trait(
         force=force,
         now=now,
     )
-    theme_note = _report_gate_check(db, reply, check)
-    summary = f"Added trait {trait.id} to {short_name(check.soul_after)}.{theme_note}"
+    _report_gate_check(db, reply, check, trait, shard_ids or [], now)
+    summary = f"Added trait {trait.id} to {short_name(check.soul_after)}."
     if_unchanged = f"Trait {trait.id} already holds that principle."
     if shard_ids:
         if_unchanged = join(
@@ -95,8 +98,8 @@ def revise_trait(
         force=force,
         now=now,
     )
-    theme_note = _report_gate_check(db, reply, check)
-    summary = f"Revised trait {trait.id}.{theme_note}"
+    _report_gate_check(db, reply, check, trait, shard_ids or [], now)
+    summary = f"Revised trait {trait.id}."
     return _trait_reply(db, reply, trait, summary, f"Trait {trait.id} already reads so.")
 
 
@@ -152,6 +155,8 @@ def switch_citation(
         _get_trait_of_soul(db, trait_id, soul_id)
         for cited_id in all_shard_ids:
             change_citation(db, cited_id, trait_id, now=now)
+    if action == "cite_shard" and reply.has_changed:
+        _ask_about_citations(db, reply, trait_id, all_shard_ids, now)
     if len(all_shard_ids) == 1:
         shards = join([term("shard"), f"{all_shard_ids[0]}."])
     else:
@@ -194,16 +199,40 @@ def _get_trait_of_soul(db: sqlite3.Connection, trait_id: int, soul_id: int | str
     return trait
 
 
-def _report_gate_check(db: sqlite3.Connection, reply: WriteReply, check: GateCheck) -> str:
-    """Put the gate's findings into the reply. Returns a sentence about the theme that it chose."""
+def _report_gate_check(
+    db: sqlite3.Connection,
+    reply: WriteReply,
+    check: GateCheck,
+    trait: Trait,
+    cited_ids: list[int],
+    now: datetime,
+) -> None:
+    """Put the gate's findings into the reply, and ask what only the caller can say."""
     reply.warnings += gate_warnings(check)
-    if not (check.has_changed and check.matched_theme):
-        return ""
-    reply.data["citedShardIds"] = check.shard_ids_to_cite or None
-    example = find_quotable_text(db, check.matched_theme)
-    if example is None:
-        return " It rests on a theme from another project."
-    return f" It rests on the theme of “{excerpt(example, _THEME_EXAMPLE_CHARS)}”"
+    if not check.has_changed:
+        return
+    reply.data["citedShardIds"] = cited_ids
+    _ask_about_citations(db, reply, trait.id, cited_ids, now)
+    uncited = [shard for shard in check.matched_theme if shard.cited_by is None]
+    offered = list_quotable_shards(db, uncited)[-_SHARDS_OFFERED:]
+    if offered:
+        quotes = [
+            f"{shard.id} “{excerpt(shard.content, _THEME_EXAMPLE_CHARS)}”" for shard in offered
+        ]
+        message = f"Nothing was cited. Cite those that it rests on: {'; '.join(quotes)}"
+        call = {"action": "cite_shard", "traitId": trait.id}
+        shard_ids = [shard.id for shard in offered]
+        reply.next.append(suggest("refine_soul", message, call | {"shardIds": shard_ids}))
+
+
+def _ask_about_citations(
+    db: sqlite3.Connection, reply: WriteReply, trait_id: int, cited_ids: list[int], now: datetime
+) -> None:
+    """A cited shard may be a mistake or a success, so it counts as neither until it is judged."""
+    unjudged_ids = [shard.id for shard in load_shards(db, cited_ids, now) if not shard.stance]
+    if unjudged_ids:
+        message = "If these show the mistake that it is against, count them, to compare with later."
+        reply.next.append(suggest_lapse(message, unjudged_ids, trait_id))
 
 
 def _trait_reply(

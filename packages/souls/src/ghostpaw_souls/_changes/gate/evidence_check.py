@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from ghostpaw_core import limits, storage
+from ghostpaw_core import storage
 from ghostpaw_core.errors import ClarificationError, GhostPawError, InvalidStateError
 from ghostpaw_core.messages import Message, join, term
 from ghostpaw_core.text import clip, one_line
@@ -24,6 +24,10 @@ _NO_THEME_ADVICE = Message(
     "name_theme_or_force",
     "If one of these is meant, give its shardIds; else observe first. Use force only if the owner "
     "asks for the change.",
+)
+_WEAK_THEME_ADVICE = Message(
+    "observe_theme_or_force",
+    "Observe more of it, or name one of these. Use force only if the owner asks for the change.",
 )
 _SEEMS_UNRELATED = Message(
     "theme_mismatch",
@@ -69,8 +73,9 @@ class ProposedChange(NamedTuple):
 class GateCheck:
     """A change at the gate. `missing` is empty if it may pass.
 
-    `matched_theme` is the theme that the change is about, if it cited none. A soul that is being
-    founded has no `assessment`. `enforce_gate` sets `soul_after` once the write is done.
+    `matched_theme` is the theme that the change is about, if it cited none. `options` are the
+    themes to offer if it rests on none. A soul that is being founded has no `assessment`.
+    `enforce_gate` sets `soul_after` once the write is done.
     """
 
     soul_before: Soul
@@ -78,17 +83,12 @@ class GateCheck:
     assessment: Assessment | None = None
     missing: tuple[str, ...] = ()
     matched_theme: ShardGroup = ()
+    options: Sequence[ShardGroup] = ()
     warnings: list[GateWarning] = field(default_factory=list)
 
     @property
     def has_changed(self) -> bool:
         return self.soul_after.version != self.soul_before.version
-
-    @property
-    def shard_ids_to_cite(self) -> list[int]:
-        """The matched theme's uncited shards. Citing the others would fade them unasked."""
-        uncited_ids = [shard.id for shard in self.matched_theme if shard.cited_by is None]
-        return uncited_ids[-limits.BATCH :]
 
 
 def check_evidence(
@@ -100,7 +100,11 @@ def check_evidence(
         return GateCheck(soul, soul)
     assessment = assess_soul(db, soul, now)
     check = GateCheck(soul, soul, assessment, assessment.readiness.missing)
-    if assessment.readiness.ready and change.sentences:
+    if not change.sentences:
+        return check
+    if change.shard_ids:
+        _check_named_shards(db, check, assessment, change)
+    else:
         _match_theme(db, check, assessment, change)
     return check
 
@@ -116,6 +120,7 @@ def enforce_gate(db: sqlite3.Connection, check: GateCheck, *, force: bool) -> It
         checked_soul = check.soul_before
         soul = get_active_soul(db, checked_soul.id)
         if soul.level != checked_soul.level or soul.last_attuned_at != checked_soul.last_attuned_at:
+            check.options = ()
             check.missing = (
                 "an observation newer than the attunement that another writer just made",
             )
@@ -133,19 +138,30 @@ def enforce_gate(db: sqlite3.Connection, check: GateCheck, *, force: bool) -> It
             check.warnings.insert(0, GateWarning("gate_forced", message))
 
 
+def _check_named_shards(
+    db: sqlite3.Connection, check: GateCheck, assessment: Assessment, change: ProposedChange
+) -> None:
+    from ghostpaw_souls._changes.gate import theme_matching
+
+    named = [shard for shard in assessment.pending if shard.id in change.shard_ids]
+    check.missing = tuple(theme_matching.missing_for_named_shards(db, assessment, named))
+    check.options = assessment.open_themes
+    if not check.missing and theme_matching.seems_unrelated(db, change.sentences, named):
+        check.warnings.append(GateWarning("theme_mismatch", _SEEMS_UNRELATED))
+
+
 def _match_theme(
     db: sqlite3.Connection, check: GateCheck, assessment: Assessment, change: ProposedChange
 ) -> None:
     """Record in `check` the theme that the change rests on, or that it has none."""
     from ghostpaw_souls._changes.gate import theme_matching
 
-    if change.shard_ids:
-        theme = theme_matching.cited_theme(assessment, change.shard_ids)
-        if not theme:
+    if not assessment.readiness.ready:
+        check.options = theme_matching.list_suggested_themes(db, assessment)
+        if check.options:
             check.missing = (_NO_THEME,)
-        elif theme_matching.seems_unrelated(db, change.sentences, theme):
-            check.warnings.append(GateWarning("theme_mismatch", _SEEMS_UNRELATED))
         return
+    check.options = assessment.open_themes
     check.matched_theme, is_certain = theme_matching.find_theme(
         db, assessment, change.sentences, change.trait_id
     )
@@ -156,10 +172,10 @@ def _match_theme(
 
 
 def _refusal_error(db: sqlite3.Connection, check: GateCheck) -> GhostPawError:
-    """A question if the soul is ready and only the theme is unclear, else `NotReadyError`."""
+    """A question if there are themes that a change could rest on, else `NotReadyError`."""
     name = short_name(check.soul_before)
-    if check.assessment and check.missing == (_NO_THEME,):
-        return _which_theme_error(db, name, check.assessment.open_themes)
+    if check.options:
+        return _which_theme_error(db, name, check)
     template = "{name} is not ready to change. It needs {needs}."
     return NotReadyError(
         Message("not_ready", template, name=name, needs=join(check.missing, "; ")),
@@ -167,11 +183,9 @@ def _refusal_error(db: sqlite3.Connection, check: GateCheck) -> GhostPawError:
     )
 
 
-def _which_theme_error(
-    db: sqlite3.Connection, name: str, open_themes: Sequence[ShardGroup]
-) -> ClarificationError:
-    # A cluster and a tag may hold the same shards. They are offered once.
-    themes_by_ids = {tuple(shard.id for shard in theme): theme for theme in open_themes}
+def _which_theme_error(db: sqlite3.Connection, name: str, check: GateCheck) -> ClarificationError:
+    # A verdict and a tag may hold the same shards. They are offered once.
+    themes_by_ids = {tuple(shard.id for shard in theme): theme for theme in check.options}
     options = []
     for shard_ids, theme in list(themes_by_ids.items())[:_THEMES_OFFERED]:
         option: dict[str, object] = {"shardIds": shard_ids[-_IDS_OFFERED:]}
@@ -179,9 +193,11 @@ def _which_theme_error(
         if example:
             option["example"] = clip(one_line(example), _EXAMPLE_CHARS)
         options.append(option)
-    question = (
-        f"Which evidence does this change rest on? It matches no theme on which {name} is ready."
-    )
-    return ClarificationError(
-        join([question, _NO_THEME_ADVICE]), missing=["shardIds"], options=options
-    )
+    if check.missing == (_NO_THEME,):
+        question = "Which evidence does this change rest on?"
+        text = join([question, f"It matches no theme on which {name} is ready.", _NO_THEME_ADVICE])
+    else:
+        template = "That theme can't carry a change yet. It needs {needs}."
+        lack = Message("theme_not_open", template, needs=join(check.missing, "; "))
+        text = join([lack, _WEAK_THEME_ADVICE])
+    return ClarificationError(text, missing=["shardIds"], options=options)

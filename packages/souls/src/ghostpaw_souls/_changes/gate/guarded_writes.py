@@ -47,7 +47,6 @@ def add_trait(
     force: bool,
     now: datetime,
 ) -> tuple[Trait, GateCheck]:
-    """Without `shard_ids`, the trait cites the theme that it is about."""
     check = check_evidence(db, soul_id, ProposedChange([principle], shard_ids), now)
     with enforce_gate(db, check, force=force):
         trait = trait_edits.add_trait(
@@ -55,7 +54,7 @@ def add_trait(
             check.soul_before.id,
             principle=principle,
             provenance=provenance,
-            shard_ids=shard_ids or check.shard_ids_to_cite,
+            shard_ids=shard_ids,
             reason=reason,
             now=now,
         )
@@ -92,7 +91,7 @@ def revise_trait(
             trait.id,
             principle=new_principle,
             provenance=provenance,
-            shard_ids=shard_ids or check.shard_ids_to_cite,
+            shard_ids=shard_ids,
             reason=reason,
             now=now,
         )

@@ -1,11 +1,12 @@
 """What a change of identity rests on: the theme that it is about, among those that are open."""
 
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ghostpaw_souls._entities.themes.pending_shards import ShardGroup, is_corroborated
-from ghostpaw_souls._entities.themes.readiness import Assessment
+from ghostpaw_souls._entities.themes.grouping import group_by_theme
+from ghostpaw_souls._entities.themes.pending_shards import ShardGroup
+from ghostpaw_souls._entities.themes.readiness import NEEDS_VERDICT, Assessment, missing_for_change
 from ghostpaw_souls._entities.themes.vectors import (
     centroid,
     get_subject_embedder,
@@ -31,7 +32,7 @@ def find_theme(
     """The open theme that one of the sentences is about, or else the lapses from `trait_id`."""
     embedder = get_subject_embedder()
     open_themes = assessment.open_themes
-    cosines = _group_cosines(db, sentences, [*open_themes, *assessment.groups])
+    cosines = _group_cosines(db, sentences, [*open_themes, *group_by_theme(db, assessment)])
     best_open_cosine = max(cosines[: len(open_themes)])
     threshold = max(embedder.calibration.change_to_theme, max(cosines) - _CLEARLY_NEARER)
     if best_open_cosine >= threshold:
@@ -43,16 +44,26 @@ def find_theme(
     return ThemeMatch((), embedder.semantic)
 
 
-def cited_theme(assessment: Assessment, shard_ids: Collection[int]) -> ShardGroup:
-    """The unspent shards among those named, if they are of an open theme or would make one."""
-    pending = [shard for group in assessment.groups for shard in group]
-    cited = [shard for shard in pending if shard.id in shard_ids and not shard.is_spent]
-    if any(shard.id in shard_ids for theme in assessment.open_themes for shard in theme):
-        return cited
-    has_new_shard = any(not shard.weighed for shard in cited)
-    if has_new_shard and is_corroborated(cited):
-        return cited
-    return ()
+def missing_for_named_shards(
+    db: sqlite3.Connection, assessment: Assessment, named: ShardGroup
+) -> list[str]:
+    """What the shards that a change names still lack. Naming them confirms a suggested theme."""
+    missing = missing_for_change(assessment, named)
+    if missing:
+        return missing
+    named_ids = {shard.id for shard in named}
+    for group in group_by_theme(db, assessment):
+        members = [shard for shard in group if shard.id in named_ids]
+        if members and not missing_for_change(assessment, members):
+            return []
+    return [NEEDS_VERDICT]
+
+
+def list_suggested_themes(db: sqlite3.Connection, assessment: Assessment) -> list[ShardGroup]:
+    """The groups that lack only somebody's word that they are one theme."""
+    groups = group_by_theme(db, assessment)
+    unspent_groups = [[shard for shard in group if not shard.is_spent] for group in groups]
+    return [group for group in unspent_groups if not missing_for_change(assessment, group)]
 
 
 def seems_unrelated(db: sqlite3.Connection, sentences: Sequence[str], theme: ShardGroup) -> bool:

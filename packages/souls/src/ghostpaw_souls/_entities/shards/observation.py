@@ -15,7 +15,7 @@ from ghostpaw_souls._entities.souls.soul_record import get_active_soul
 from ghostpaw_souls._entities.traits.trait import get_trait
 
 # These have tables of their own. Every other key of an observation is a column of its shard.
-_LINK_KEYS = ("soul_ids", "tags")
+_LINK_KEYS = ("soul_ids", "tags", "same_as")
 _STANCE_QUESTION = "Which trait does the observation bear on, and does it support or contradict it?"
 
 
@@ -32,6 +32,7 @@ class Observation(TypedDict):
     scope: NotRequired[str | None]
     private: NotRequired[bool]
     observed_at: NotRequired[date | None]
+    same_as: NotRequired[int | None]
 
 
 def check_observation(observation: Observation) -> Observation:
@@ -61,6 +62,7 @@ def check_observation(observation: Observation) -> Observation:
         scope=_check_scope(observation.get("scope")),
         private=bool(observation.get("private")),
         observed_at=observation.get("observed_at"),
+        same_as=_check_same_as(observation.get("same_as")),
     )
 
 
@@ -69,6 +71,12 @@ def _check_stance(stance: Stance | None) -> Stance | None:
         return None
     checked_stance: Stance = limits.choice(stance, "stance", get_args(Stance))
     return checked_stance
+
+
+def _check_same_as(shard_id: int | None) -> int | None:
+    if shard_id is None:
+        return None
+    return limits.integer(shard_id, "same_as")
 
 
 def _check_scope(scope: str | None) -> str | None:

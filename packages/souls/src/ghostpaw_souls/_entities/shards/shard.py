@@ -199,6 +199,15 @@ def load_shards(db: sqlite3.Connection, ids: Iterable[int], now: datetime | None
     return [_shard_from_row(row) for row in storage.fetch_rows(db, sql, params)]
 
 
+def load_visible_shards(db: sqlite3.Connection, ids: Iterable[int], now: datetime) -> list[Shard]:
+    """Those of the shards that are unsealed and that the current scope sees, newest first."""
+    where, params = build_shard_filter(db, None, now, scope=None, include_spent=True)
+    sql = f"""SELECT {_COLUMNS} FROM souls_shards AS s
+        WHERE {where} AND id {storage.in_json_list(":ids")} ORDER BY created_at DESC, id DESC"""
+    rows = storage.fetch_rows(db, sql, params | {"ids": storage.json_list(ids)})
+    return [_shard_from_row(row) for row in rows]
+
+
 def _shard_from_row(row: sqlite3.Row) -> Shard:
     return record_from_row(
         Shard,

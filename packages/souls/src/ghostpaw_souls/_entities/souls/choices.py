@@ -95,6 +95,35 @@ def find_only_main_soul(db: sqlite3.Connection) -> Soul | None:
     return get_soul(db, soul_ids[0])
 
 
+def find_project_soul(db: sqlite3.Connection, scope: str | None = None) -> Soul | None:
+    """The active soul that a brief gives: the configured one, the one in use, or the only one."""
+    name = configured_soul_name()
+    if name:
+        try:
+            soul: Soul | None = get_soul(db, name)
+        except NotFoundError:
+            return None
+    else:
+        soul = get_soul_in_use(db, scope=scope) or find_only_main_soul(db)
+    if soul is None or soul.dormant:
+        return None
+    return soul
+
+
+def require_project_soul(db: sqlite3.Connection, scope: str | None) -> Soul:
+    soul = find_project_soul(db, scope)
+    if soul:
+        return soul
+    names = [soul.name for soul in list_souls(db, limit=_MAX_OPTIONS)]
+    if not names:
+        raise NotFoundError("No soul is active.", recovery="Create one, or awaken a dormant one.")
+    raise ClarificationError(
+        "Which soul was observed? This project uses no active one.",
+        missing=["soulIds"],
+        options=names,
+    )
+
+
 def resolve_soul(db: sqlite3.Connection, name: str | None) -> Soul:
     """The named soul, else that of `GHOSTPAW_SOUL`, else the one in use, else the only one."""
     name = name or configured_soul_name()

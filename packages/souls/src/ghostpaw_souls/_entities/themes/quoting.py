@@ -5,14 +5,22 @@ import sqlite3
 from ghostpaw_core import storage
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_souls._entities.current_project import scope_for_unasked_text
-from ghostpaw_souls._entities.themes.pending_shards import ShardGroup
+from ghostpaw_souls._entities.themes.pending_shards import PendingShard, ShardGroup
+
+
+def list_quotable_shards(db: sqlite3.Connection, shards: ShardGroup) -> list[PendingShard]:
+    """Those that are global or in the current project."""
+    reader_scope = scopes.resolve_for_reading(db, scope_for_unasked_text(db))
+    sql = f"""SELECT id FROM souls_shards
+        WHERE id {storage.in_json_list(":ids")} AND {scopes.visible_sql()}"""
+    params = {"ids": storage.json_list(shard.id for shard in shards), "scope": reader_scope}
+    visible_ids = set(storage.fetch_column(db, sql, params))
+    return [shard for shard in shards if shard.id in visible_ids]
 
 
 def find_quotable_text(db: sqlite3.Connection, shards: ShardGroup) -> str | None:
-    """The text of the latest shard that is global or in the current project, if there is one."""
-    reader_scope = scopes.resolve_for_reading(db, scope_for_unasked_text(db))
-    sql = f"""SELECT content FROM souls_shards
-        WHERE id {storage.in_json_list(":ids")} AND {scopes.visible_sql()} ORDER BY id DESC"""
-    params = {"ids": storage.json_list(shard.id for shard in shards), "scope": reader_scope}
-    text: str | None = storage.fetch_value(db, sql, params)
-    return text
+    """The text of the latest shard that may be quoted, if there is one."""
+    quotable = list_quotable_shards(db, shards)
+    if not quotable:
+        return None
+    return max(quotable).content

@@ -15,14 +15,26 @@ from ghostpaw_core.text import format_count
 from ghostpaw_souls._entities.shards.counts import shard_counts_per_soul
 from ghostpaw_souls._entities.shards.shard import list_shards
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul
-from ghostpaw_souls._entities.themes import group_cache
 from ghostpaw_souls._entities.themes.pending_shards import (
+    PENDING_SQL,
+    WEIGHED_SQL,
+    PendingShard,
     ShardGroup,
     list_pending_shards,
     missing_corroboration,
 )
+from ghostpaw_souls._entities.themes.verdicts import Verdicts
 
 MIN_PENDING = 3
+NEEDS_VERDICT = Message(
+    "needs_verdict",
+    "somebody to say which observations are the same (sameAs, or join in observe_soul)",
+)
+_NEEDS_NEW_SHARD = "an observation newer than its last attunement"
+
+_CANDIDATES_SQL = f"""SELECT soul.id FROM {PENDING_SQL} AND soul.retired_at IS NULL
+    GROUP BY link.soul_id HAVING count(*) >= {MIN_PENDING} AND NOT min({WEIGHED_SQL})
+    ORDER BY count(*) DESC, soul.id"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,11 +54,17 @@ class Readiness:
 
 
 class Assessment(NamedTuple):
-    """`groups` are all pending shards by theme. A change may rest on one of the `open_themes`."""
+    """A change may rest on one of the `open_themes`, which are all stated."""
 
     readiness: Readiness
-    groups: Sequence[ShardGroup]
+    pending: ShardGroup
     open_themes: Sequence[ShardGroup]
+    verdicts: Verdicts
+    open_ids: frozenset[int]
+
+    def is_stated_theme(self, shard_ids: Sequence[int]) -> bool:
+        """Whether the shards, which are grouped by theme, are so on somebody's word."""
+        return shard_ids[0] in self.open_ids or len(self.verdicts.theme_of(shard_ids[0])) > 1
 
 
 @overload
@@ -62,9 +80,10 @@ def crystallization_readiness(
 ) -> Readiness | list[Readiness]:
     """One soul's readiness; without a soul, the ready ones, most pending shards first.
 
-    A soul is ready with three unspent shards, and a theme or a tag that has grown since its last
-    attunement. Two sources must have reported that over at least a day, or the source `user` on
-    three days. A shard is spent once a trait cites it and the soul was attuned.
+    A soul is ready with three unspent shards, and a stated theme that has grown since its last
+    attunement: by `same_as`, a tag, the same text, or lapses from one trait. Two sources must have
+    reported it over at least a day, or the source `user` on three days. A shard is spent once a
+    trait cites it and the soul was attuned.
 
     Raises:
         NotFoundError: `soul_id` names no soul.
@@ -76,18 +95,13 @@ def crystallization_readiness(
 
 
 def _list_ready_souls(db: sqlite3.Connection, now: datetime) -> list[Readiness]:
-    """A soul is assessed again only if its cached result is stale, and it could be ready."""
     ready_souls = []
-    for counts in group_cache.count_pending_by_soul(db, now):
-        if counts.ready:
-            readiness = Readiness(
-                counts.soul_id, counts.name, counts.pending, counts.new, counts.sources, missing=()
-            )
+    verdicts = Verdicts(db)
+    for soul_id in storage.fetch_column(db, _CANDIDATES_SQL, {"now": clock.to_ms(now)}):
+        pending = list_pending_shards(db, soul_id, now)
+        readiness = assess_shards(db, get_soul(db, soul_id), pending, verdicts).readiness
+        if readiness.ready:
             ready_souls.append(readiness)
-        elif counts.ready is None and counts.pending >= MIN_PENDING and counts.new:
-            readiness = assess_soul(db, get_soul(db, counts.soul_id), now).readiness
-            if readiness.ready:
-                ready_souls.append(readiness)
     return ready_souls
 
 
@@ -119,33 +133,17 @@ def is_being_founded(db: sqlite3.Connection, soul: Soul) -> bool:
 
 
 def assess_soul(db: sqlite3.Connection, soul: Soul, now: datetime) -> Assessment:
-    """Judge a soul, and keep the result. This may cluster, so hold no lock."""
-    pending = list_pending_shards(db, soul.id, now)
-    assessment = assess_groups(db, soul, group_cache.current_groups(db, soul.id, pending))
-    if not soul.dormant:
-        group_cache.save_groups(db, soul.id, assessment.groups, assessment.readiness.ready)
-    return assessment
+    return assess_shards(db, soul, list_pending_shards(db, soul.id, now))
 
 
-def assess_from_cache(db: sqlite3.Connection, soul: Soul, now: datetime) -> Assessment:
-    """Judge a soul on its themes as they were last found. This needs no model, and only reads."""
-    pending = list_pending_shards(db, soul.id, now)
-    return assess_groups(db, soul, group_cache.cached_groups(db, soul.id, pending))
-
-
-def assess_all_souls(db: sqlite3.Connection) -> None:
-    """Refresh the cached groups after an import or a sync, since briefs read only those."""
-    now = clock.now()
-    for counts in group_cache.count_pending_by_soul(db, now):
-        assess_soul(db, get_soul(db, counts.soul_id), now)
-
-
-def assess_groups(db: sqlite3.Connection, soul: Soul, groups: Sequence[ShardGroup]) -> Assessment:
-    """Judge a soul by its pending shards, which are already grouped by theme."""
-    pending = [shard for group in groups for shard in group]
+def assess_shards(
+    db: sqlite3.Connection, soul: Soul, pending: ShardGroup, verdicts: Verdicts | None = None
+) -> Assessment:
+    """Judge a soul by what was stated of these shards. It needs no model, and only reads."""
+    verdicts = verdicts or Verdicts(db)
     unspent = [shard for shard in pending if not shard.is_spent]
     new_count = sum(not shard.weighed for shard in pending)
-    themes = _growing_themes(db, groups, unspent)
+    themes = _growing_themes(db, verdicts, unspent)
     needs_by_theme = [missing_corroboration(theme) for theme in themes]
 
     missing = []
@@ -157,9 +155,9 @@ def assess_groups(db: sqlite3.Connection, soul: Soul, groups: Sequence[ShardGrou
         elif new_count:
             missing.append(_too_few_shards_message(len(unspent), "unspent"))
     if soul.last_attuned_at and not new_count:
-        missing.append("an observation newer than its last attunement")
+        missing.append(_NEEDS_NEW_SHARD)
     else:
-        missing += _missing_agreement(unspent, needs_by_theme, all_new=new_count == len(pending))
+        missing += _missing_agreement(unspent, needs_by_theme)
 
     open_themes = []
     if not missing:
@@ -168,17 +166,34 @@ def assess_groups(db: sqlite3.Connection, soul: Soul, groups: Sequence[ShardGrou
         ]
     source_count = len({shard.source for shard in pending})
     readiness = Readiness(soul.id, soul.name, len(pending), new_count, source_count, tuple(missing))
-    return Assessment(readiness, groups, sorted(open_themes, key=len, reverse=True))
+    open_themes.sort(key=len, reverse=True)
+    open_ids = frozenset(shard.id for theme in open_themes for shard in theme)
+    return Assessment(readiness, pending, open_themes, verdicts, open_ids)
+
+
+def missing_for_change(assessment: Assessment, shards: ShardGroup) -> list[str]:
+    """What these shards lack before a change may rest on them, given that they are one theme."""
+    if any(shard.id in assessment.open_ids for shard in shards):
+        return []
+    unspent = [shard for shard in shards if not shard.is_spent]
+    if not unspent:
+        return ["observations that haven't earned a change already"]
+    missing = missing_corroboration(unspent)
+    if all(shard.weighed for shard in unspent):
+        missing.append(_NEEDS_NEW_SHARD)
+    unspent_count = sum(not shard.is_spent for shard in assessment.pending)
+    if unspent_count < MIN_PENDING:
+        missing.insert(0, _too_few_shards_message(unspent_count, "unspent"))
+    return missing
 
 
 def _growing_themes(
-    db: sqlite3.Connection, groups: Sequence[ShardGroup], unspent: ShardGroup
+    db: sqlite3.Connection, verdicts: Verdicts, unspent: ShardGroup
 ) -> list[ShardGroup]:
-    """The clusters and labelled groups that have several unspent shards, one of them new."""
-    themes: list[ShardGroup] = [
-        [shard for shard in group if not shard.is_spent] for group in groups
-    ]
-    themes += _group_by_label(db, unspent)
+    """The stated themes that have several unspent shards, one of them new."""
+    themes: list[ShardGroup] = list(verdicts.group_shards(unspent))
+    for group in _group_by_label(db, unspent):
+        themes += verdicts.split_parted(group)
     return [
         theme for theme in themes if len(theme) > 1 and any(not shard.weighed for shard in theme)
     ]
@@ -196,28 +211,25 @@ def _too_few_shards_message(count: int, kind: str) -> str:
     )
 
 
-def _missing_agreement(
-    unspent: ShardGroup, needs_by_theme: list[list[str]], *, all_new: bool
-) -> list[str]:
+def _missing_agreement(unspent: ShardGroup, needs_by_theme: list[list[str]]) -> list[str]:
     """What the shards lack as a whole, or else what the theme that is closest to ready lacks."""
     overall_needs = missing_corroboration(unspent)
     if overall_needs:
         return overall_needs
     if needs_by_theme:
         return [f"{need} within one theme or tag" for need in min(needs_by_theme, key=len)]
-    if all_new:
-        return ["observations that agree: no two share a theme or a tag"]
-    return ["observations that agree: no new one shares a theme or a tag"]
+    return [NEEDS_VERDICT]
 
 
 def _group_by_label(db: sqlite3.Connection, pending: ShardGroup) -> list[ShardGroup]:
-    """The shards that an observer put together: under one tag, or as lapses from one trait."""
+    """The shards that have one tag or the very same text, or are lapses from one trait."""
     shards = {shard.id: shard for shard in pending}
     sql = f"SELECT tag, shard_id FROM souls_shard_tags WHERE shard_id {storage.in_json_list()}"
-    groups = defaultdict(list)
+    groups = defaultdict[tuple[str, object], list[PendingShard]](list)
     for tag, shard_id in storage.fetch_rows(db, sql, (storage.json_list(shards),)):
-        groups[tag].append(shards[shard_id])
+        groups["tag", tag].append(shards[shard_id])
     for shard in pending:
+        groups["text", shard.content].append(shard)
         if shard.stance == "contradicts":
-            groups[shard.trait_id].append(shard)
-    return list(groups.values())
+            groups["trait", shard.trait_id].append(shard)
+    return [group for group in groups.values() if len(group) > 1]

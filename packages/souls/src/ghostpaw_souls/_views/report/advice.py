@@ -28,22 +28,25 @@ _ROLE_PHRASES: dict[Role, str] = {
     "evidence": "evidence for",
     "lapse": "lapse from",
     "followed": "following",
-    "unclear": "on the theme of",
+    "unclear": "not yet judged, near",
 }
 
 
 def suggested_actions(report: Findings) -> list[str]:
     profile = report.profile
     actions = []
-    if profile.readiness.missing and not profile.founding:
+    theme_actions = _actions_on_themes(report.themes)[:_THEMES_ACTED_ON]
+    has_usable_theme = any(not theme.missing for theme in report.themes)
+    if profile.readiness.missing and not (profile.founding or has_usable_theme):
         actions.append("Keep observing: changes must wait until the soul is ready.")
     for signal in report.traits:
         actions += _actions_on_trait(signal, report.themes)
-    actions += _actions_on_themes(report.themes)[:_THEMES_ACTED_ON]
-    for first_id, second_id in report.tensions[:_PAIRS_SHOWN]:
-        actions.append(f"Settle the tension between traits {first_id} and {second_id}.")
+    actions += theme_actions
     for trait_ids in report.consolidations[:_PAIRS_SHOWN]:
-        actions.append(f"Consolidate traits {_format_ids(trait_ids)} at the next level-up.")
+        actions.append(
+            f"Traits {_format_ids(trait_ids)} are alike. Consolidate them at the next level-up "
+            "if they agree, and revert one if they conflict."
+        )
     if report.promotions:
         actions.append(
             f"Consider promoting into the essence: trait {_format_ids(report.promotions)}."
@@ -96,15 +99,23 @@ def describe_role(role: Role | None, trait_id: int | None) -> str:
     return f"{_ROLE_PHRASES[role]} trait {trait_id}"
 
 
-def describe_lapses(lapses: Lapses) -> str:
+def describe_lapses(lapses: Lapses | None) -> str:
+    """Whether a trait works, in stated lapses and successes alone."""
+    if lapses is None:
+        return "Not measured: nobody has stated a lapse or a success"
+    days_before = f"in the {lapses.days_before} days before"
+    if not (lapses.since or lapses.followed):
+        return f"{format_count(lapses.before, 'lapse')} {days_before}; not measured since"
     period = "hours"
     if lapses.days_since:
         period = format_count(lapses.days_since, "day")
     text = f"{format_count(lapses.since, 'lapse')} in the {period} since"
-    if lapses.unclear:
-        text += f" (and {lapses.unclear} unclear)"
     if lapses.trend:
-        text += f", against {lapses.before} in the {lapses.days_before} days before: {lapses.trend}"
+        text += f", against {lapses.before} {days_before}: {lapses.trend}"
+    else:
+        text += ", and none stated before"
+    if lapses.followed:
+        text += f"; followed {format_count(lapses.followed, 'time')}"
     return text
 
 
@@ -120,22 +131,20 @@ def _actions_on_trait(signal: TraitSignal, themes: Sequence[Theme]) -> list[str]
     if unclear_themes:
         shards = _format_shards_of(unclear_themes)
         actions.append(
-            f"Read {shards}: was trait {trait_id} followed, or is it a lapse? "
-            "Say which with set_stance."
+            f"Not yet judged: {shards}. If one is a lapse from trait {trait_id}, or followed it, "
+            "say so with set_stance."
         )
     return actions
 
 
 def _lapse_advice(signal: TraitSignal, lapse_themes: Sequence[Theme]) -> str:
     """A lapse shows that a trait wasn't followed, and says nothing on whether it is right."""
-    is_stated = all(theme.stated for theme in lapse_themes)
-    verb = "was" if is_stated else "was probably"
     shards = _format_shards_of(lapse_themes)
-    finding = f"Trait {signal.trait.id} {verb} not followed in {shards}: a lapse."
+    finding = f"Trait {signal.trait.id} was not followed in {shards}: a lapse."
     if signal.lapses and signal.lapses.trend == "rarer":
         return f"{finding} Lapses have become rarer, so keep the trait."
     was_seen_before = signal.lapses is not None and signal.lapses.before > 0
-    if is_stated and not was_seen_before:
+    if not was_seen_before:
         # Observers also say `contradicts` when following a trait did harm. Without the mistake
         # having been seen before the trait, that can't be ruled out.
         return f"{finding} Make it more concrete, unless they show that following it did harm."
@@ -143,16 +152,21 @@ def _lapse_advice(signal: TraitSignal, lapse_themes: Sequence[Theme]) -> str:
 
 
 def _actions_on_themes(themes: Sequence[Theme]) -> list[str]:
-    """For each corroborated theme: add a trait for it, or cite it for the trait that it backs."""
+    """Add a trait for a theme, confirm one that is only suggested, or cite one for its trait."""
     actions = []
     for theme in themes:
-        if not theme.corroborated:
-            continue
         shards = _format_shard_ids(theme.uncited_shard_ids)
-        if theme.role is None:
+        if theme.role in ("evidence", "followed"):
+            if theme.corroborated and theme.uncited_shard_ids:
+                actions.append(f"Cite {shards} for trait {theme.trait_id}.")
+        elif theme.role == "lapse" or theme.missing:
+            continue
+        elif not theme.confirmed:
+            actions.append(f"Read {shards}: they sound alike. Join those that are the same.")
+        elif theme.role == "unclear":
+            actions.append(f"Add a trait for {shards}, unless trait {theme.trait_id} covers them.")
+        else:
             actions.append(f"Add a trait for the theme of {shards}.")
-        elif theme.role in ("evidence", "followed") and theme.uncited_shard_ids:
-            actions.append(f"Cite {shards} for trait {theme.trait_id}.")
     return actions
 
 
@@ -171,6 +185,8 @@ def _format_theme(theme: Theme) -> str:
     shards = f"{format_count(len(theme.shard_ids), 'shard')} ({_format_ids(theme.shard_ids)})"
     sources = format_count(len(theme.sources), "source")
     item = f"**{role}**, weight {theme.weight:.1f}: {shards} from {sources}"
+    if len(theme.shard_ids) > 1 and not theme.confirmed:
+        item += "; only suggested by their words"
     if theme.shared_with_soul_ids:
         item += f"; shared with soul {_format_ids(theme.shared_with_soul_ids)}"
     with_owners = has_project_or_private_shards(theme)
@@ -203,14 +219,11 @@ def _format_trait(signal: TraitSignal) -> str:
         f"essence overlap {signal.essence_overlap:.0%}",
         f"survived {format_count(signal.levels_survived, 'level-up')}",
     ]
-    if signal.supports:
-        facts.append(f"supported by {signal.supports}")
-    if signal.lapses:
-        facts.append(describe_lapses(signal.lapses))
     if signal.stale:
         facts.append("**stale**")
     principle = _quote_text(signal.trait.principle, _PRINCIPLE_CHARS)
-    return f"Trait {signal.trait.id}, {principle}: {', '.join(facts)}"
+    lapses = describe_lapses(signal.lapses)
+    return f"Trait {signal.trait.id}, {principle}: {', '.join(facts)}. {lapses}"
 
 
 def _quote_text(text: str, max_chars: int) -> str:

@@ -8,7 +8,7 @@ from ghostpaw_souls._views.report.findings import Findings
 
 @dataclass(frozen=True, slots=True)
 class EvidenceReport(Findings):
-    """Themes are heaviest first. Tensions, consolidations and promotions hold trait ids."""
+    """Themes are heaviest first. Consolidations and promotions hold trait ids."""
 
     @property
     def suggested_actions(self) -> list[str]:

@@ -33,12 +33,15 @@ OTHER_PROJECTS = ShardOwner("other projects", private=False)
 
 @dataclass(frozen=True, slots=True)
 class Theme:
-    """Shards that say the same thing. It weighs members × sources × mean freshness.
+    """Shards on one matter. It weighs members × sources × mean freshness.
 
-    `role` is what the shards are to the trait `trait_id`: its `evidence`, if it cites them or they
-    came before it, and otherwise a `lapse` from it, a time it was `followed`, or `unclear`. Only a
-    lapse has the `relation` "contradicting". It is `stated` if it comes from shards' stances, and
-    otherwise inferred. `examples` are the most typical texts of the shards in the report's scope.
+    `role` is what the shards are to the trait `trait_id`. A `lapse` and `followed` are `stated` by
+    their stances. Its `evidence` is what it cites, or what was stated for it before its wording.
+    `unclear` shards are not yet judged, and only resemble the trait.
+
+    The theme is `confirmed` if somebody said that its shards belong together, and otherwise only
+    suggested by their words. `missing` is what else it lacks before a change may rest on it.
+    `examples` are the most typical texts of the shards in the report's scope.
 
     `owners` has an item for each of `shard_ids`, and `example_owners` for each of `examples`.
     """
@@ -57,13 +60,16 @@ class Theme:
     uncited_shard_ids: tuple[int, ...] = ()
     owners: tuple[ShardOwner, ...] = ()
     example_owners: tuple[ShardOwner, ...] = ()
+    confirmed: bool = False
+    missing: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Lapses:
-    """How often a trait's mistake was seen `before` it had its wording, and `since`.
+    """The lapses that were stated `before` a trait had its wording, and `since`.
 
-    `unclear` shards may be lapses too. `trend` is None if nothing was seen before.
+    `followed` counts the successes stated since. `unclear` shards resemble the trait and are not
+    yet judged, so they count for nothing. `trend` is None if no lapse was stated before.
     """
 
     before: int
@@ -72,13 +78,14 @@ class Lapses:
     days_since: int
     unclear: int
     trend: Trend | None
+    followed: int = 0
 
 
 @dataclass(frozen=True, slots=True)
 class TraitSignal:
-    """How a trait is holding up. `supports` and `contradictions` count pending shards' stances.
+    """How a trait is holding up. `supports` and `contradictions` count stances since its wording.
 
-    `lapses` is None if the trait is about no known mistake, and in a narrowed report.
+    `lapses` is None if nobody has measured the trait.
     """
 
     trait: Trait
@@ -101,12 +108,11 @@ class Velocity(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Findings:
-    """Themes are heaviest first. Tensions, consolidations and promotions hold trait ids."""
+    """Themes are heaviest first. Consolidations and promotions hold trait ids."""
 
     profile: SoulProfile
     themes: tuple[Theme, ...]
     traits: tuple[TraitSignal, ...]
-    tensions: tuple[tuple[int, int], ...]
     consolidations: tuple[tuple[int, ...], ...]
     promotions: tuple[int, ...]
     velocity: Velocity

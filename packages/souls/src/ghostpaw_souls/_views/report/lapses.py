@@ -1,15 +1,8 @@
-"""Whether a trait works: how often its mistake was seen before it, and how often since."""
-
-from collections.abc import Mapping, Sequence
+"""Whether a trait works: the lapses that were stated before its wording, and since."""
 
 from ghostpaw_core import clock
-from ghostpaw_souls._entities.shards.shard import EXPIRY_DAYS
-from ghostpaw_souls._entities.themes.pending_shards import PendingShard
-from ghostpaw_souls._views.report.findings import Lapses, Role, Trend
-from ghostpaw_souls._views.report.polarity import goes_against
-from ghostpaw_souls._views.report.shard_roles import CitedShard, TraitInForce
-
-_Evidence = CitedShard | PendingShard
+from ghostpaw_souls._views.report.findings import Lapses, Trend
+from ghostpaw_souls._views.report.traits_in_force import TraitInForce
 
 # A trait often follows a burst of mistakes. The old rate is taken over at least this many days,
 # or any later rate would look rarer.
@@ -22,60 +15,46 @@ _RARER_SHARE = 0.5
 _NO_RARER_SHARE = 0.75
 
 
-def count_lapses(
-    trait_in_force: TraitInForce,
-    shards_by_role: Mapping[Role | None, Sequence[PendingShard]],
-    now_ms: int,
-) -> Lapses | None:
-    """Count a trait's mistake before and since its wording. None if no mistake is known.
-
-    `shards_by_role` holds the pending shards that bear on the trait.
-    """
-    principle = trait_in_force.trait.principle
-    worded_at = trait_in_force.worded_at
-    evidence: dict[int, _Evidence] = {shard.id: shard for shard in trait_in_force.cited_shards}
-    evidence |= {shard.id: shard for shard in shards_by_role["evidence"]}
-    expired_before = now_ms - EXPIRY_DAYS * clock.DAY_MS
-
-    earlier_shards = []
-    count_since = len(shards_by_role["lapse"])
-    for shard in evidence.values():
-        if shard.created_at <= worded_at:
-            if shard.stance != "supports":
-                earlier_shards.append(shard)
-        elif shard.created_at > expired_before and _is_mistake(shard, principle):
+def count_lapses(trait: TraitInForce, unclear_count: int, now_ms: int) -> Lapses | None:
+    """None if nobody has stated a lapse from the trait, or a success since its wording."""
+    earlier_times = []
+    count_since = 0
+    followed_count = 0
+    for shard in trait.judged_shards:
+        if trait.is_worded_after(shard.id, shard.created_at):
+            if shard.stance == "contradicts":
+                earlier_times.append(shard.created_at)
+        elif shard.stance == "contradicts":
             count_since += 1
-    if not count_since and not any(_is_mistake(shard, principle) for shard in earlier_shards):
+        else:
+            followed_count += 1
+    if not (earlier_times or count_since or followed_count):
         return None
 
-    first_seen_at = min((shard.created_at for shard in earlier_shards), default=worded_at)
-    days_before = max(_MIN_DAYS_BEFORE, (worded_at - first_seen_at) / clock.DAY_MS)
-    days_since = min(EXPIRY_DAYS, max(0, now_ms - worded_at) / clock.DAY_MS)
-    unclear_count = len(shards_by_role["unclear"])
+    first_seen_at = min(earlier_times, default=trait.worded_at)
+    days_before = max(_MIN_DAYS_BEFORE, (trait.worded_at - first_seen_at) / clock.DAY_MS)
+    days_since = max(0, now_ms - trait.worded_at) / clock.DAY_MS
     trend = None
-    if earlier_shards:
-        expected_count = len(earlier_shards) / days_before * days_since
-        trend = _judge_trend(count_since, unclear_count, expected_count)
+    if earlier_times:
+        expected_count = len(earlier_times) / days_before * days_since
+        trend = _judge_trend(count_since, followed_count, expected_count)
     return Lapses(
-        before=len(earlier_shards),
+        before=len(earlier_times),
         days_before=round(days_before),
         since=count_since,
         days_since=round(days_since),
         unclear=unclear_count,
         trend=trend,
+        followed=followed_count,
     )
 
 
-def _is_mistake(shard: _Evidence, principle: str) -> bool:
-    if shard.stance:
-        return shard.stance == "contradicts"
-    return goes_against(shard.content, principle)
-
-
-def _judge_trend(lapse_count: int, unclear_count: int, expected_count: float) -> Trend:
+def _judge_trend(lapse_count: int, followed_count: int, expected_count: float) -> Trend:
     """`expected_count` is how many lapses the rate before the trait would have brought by now."""
-    most_possible = lapse_count + unclear_count
-    if expected_count >= _MIN_EXPECTED_LAPSES and most_possible <= expected_count * _RARER_SHARE:
+    if not (lapse_count or followed_count):
+        # Silence may only mean that nobody was watching.
+        return "too early to tell"
+    if expected_count >= _MIN_EXPECTED_LAPSES and lapse_count <= expected_count * _RARER_SHARE:
         return "rarer"
     if lapse_count >= max(_MIN_LAPSES_FOR_NO_RARER, expected_count * _NO_RARER_SHARE):
         return "no rarer"

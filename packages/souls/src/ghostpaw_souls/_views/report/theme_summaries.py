@@ -13,12 +13,14 @@ from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_souls._entities.shards.shard import build_shard_filter
 from ghostpaw_souls._entities.themes.pending_shards import PendingShard, ShardGroup, is_corroborated
+from ghostpaw_souls._entities.themes.readiness import Assessment, missing_for_change
 from ghostpaw_souls._entities.themes.vectors import SubjectEmbedder, centroid, shard_vectors
 from ghostpaw_souls._views.report.findings import OTHER_PROJECTS, Relation, Role, ShardOwner, Theme
 from ghostpaw_souls._views.report.shard_roles import TraitIndex, TraitLink
 
 HALF_LIFE_DAYS = 60
 _MAX_EXAMPLES = 3
+_STATED_ROLES = ("evidence", "lapse", "followed")
 _MAX_OTHER_SOULS_SHARDS = 1_000
 
 
@@ -49,11 +51,10 @@ def split_by_role(
 
     members = defaultdict[tuple[int | None, TraitLink], list[PendingShard]](list)
     for group_index, group in enumerate(groups):
-        citing_trait_ids = {shard.cited_by for shard in group}
         trait_links = trait_index.links_for(group, centroid(vectors_of(group)))
         for shard, trait_link in zip(group, trait_links, strict=True):
-            if trait_link.role == "evidence" and trait_link.trait_id in citing_trait_ids:
-                # What a trait cites is one theme, whichever groups clustering put it in.
+            if trait_link.role in _STATED_ROLES:
+                # These are one theme, whichever groups clustering put them in.
                 members[None, trait_link].append(shard)
             else:
                 members[group_index, trait_link].append(shard)
@@ -70,7 +71,7 @@ def split_by_role(
 def summarize_themes(
     db: sqlite3.Connection,
     embedder: SubjectEmbedder,
-    soul_id: int,
+    assessment: Assessment,
     parts: Sequence[ThemePart],
     scope: str | None,
     now: datetime,
@@ -79,10 +80,10 @@ def summarize_themes(
     reader_scope = scopes.resolve_for_reading(db, scope)
     if not parts:
         return []
-    sharing_souls = _find_sharing_souls(db, embedder, soul_id, parts, now)
+    sharing_souls = _find_sharing_souls(db, embedder, assessment.readiness.soul_id, parts, now)
     project_names = _name_visible_projects(db, reader_scope)
     themes = [
-        _build_theme(part, soul_ids, project_names, clock.to_ms(now))
+        _build_theme(part, assessment, soul_ids, project_names, clock.to_ms(now))
         for part, soul_ids in zip(parts, sharing_souls, strict=True)
     ]
     return sorted(themes, key=lambda theme: (-theme.weight, theme.shard_ids[0]))
@@ -98,7 +99,11 @@ def _name_visible_projects(
 
 
 def _build_theme(
-    part: ThemePart, sharing_soul_ids: set[int], project_names: dict[str | None, str], now_ms: int
+    part: ThemePart,
+    assessment: Assessment,
+    sharing_soul_ids: set[int],
+    project_names: dict[str | None, str],
+    now_ms: int,
 ) -> Theme:
     role, trait_id = part.trait_link
     members = part.members
@@ -124,12 +129,14 @@ def _build_theme(
         corroborated=is_corroborated(members),
         relation=_relation_of(role),
         trait_id=trait_id,
-        stated=role is not None and any(shard.stance for shard in members),
+        stated=role in _STATED_ROLES and any(shard.stance for shard in members),
         shared_with_soul_ids=tuple(sorted(sharing_soul_ids)),
         role=role,
         uncited_shard_ids=tuple(sorted(shard.id for shard in members if not shard.cited_by)),
         owners=tuple(owner_by_id[shard_id] for shard_id in shard_ids),
         example_owners=tuple(owner_by_text[example] for example in examples),
+        confirmed=role in _STATED_ROLES or assessment.is_stated_theme(shard_ids),
+        missing=tuple(missing_for_change(assessment, members)),
     )
 
 
