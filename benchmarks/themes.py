@@ -1,4 +1,4 @@
-"""How well souls groups observations into themes, what its gate admits, and what a lapse is.
+"""How well souls groups observations into themes, what its gate admits, and what it offers.
 
     python benchmarks/themes.py [FILE]
 
@@ -23,7 +23,7 @@ START = datetime(2027, 1, 4, tzinfo=UTC)
 TRIPLES = 200
 
 
-def create_observed_soul(texts):
+def create_observed_soul(texts, tags=()):
     """A database with one soul, which is told each text by another source on another day."""
     db = sqlite3.connect(":memory:")
     init_souls_tables(db)
@@ -31,7 +31,7 @@ def create_observed_soul(texts):
     for day, text in enumerate(texts):
         observed_at = START + timedelta(days=day % 30)
         write.drop_shard(
-            db, content=text, source=f"source {day}", soul_ids=[soul.id], now=observed_at
+            db, content=text, source=f"source {day}", soul_ids=[soul.id], tags=tags, now=observed_at
         )
     return db, soul.id, START + timedelta(days=30)
 
@@ -56,13 +56,13 @@ def pairwise_f1(labelled):
     return 2 * len(reported_pairs & true_pairs) / (len(reported_pairs) + len(true_pairs))
 
 
-def is_ready(texts):
+def is_suggested(texts):
     db, soul_id, now = create_observed_soul(texts)
-    return read.crystallization_readiness(db, soul_id, now=now).ready
+    return any(not theme.missing for theme in read.format_evidence(db, soul_id, now=now).themes)
 
 
 def gate_rates(sets, junk):
-    """The share of random triples that open the gate, for three kinds of triple."""
+    """The share of random triples in which a theme is suggested, for three kinds of triple."""
     rng = random.Random(0)
     domains = [list(labelled["themes"].values()) for labelled in sets]
     themes = [theme for domain in domains for theme in domain if len(theme) >= 3]
@@ -84,39 +84,42 @@ def gate_rates(sets, junk):
     }
     rates = {}
     for kind, draw_triple in kinds.items():
-        outcomes = [is_ready(draw_triple()) for _ in range(TRIPLES)]
-        rates[f"Ready after three observations {kind}"] = mean(outcomes)
+        outcomes = [is_suggested(draw_triple()) for _ in range(TRIPLES)]
+        rates[f"A theme is suggested in three observations {kind}"] = mean(outcomes)
     return rates
 
 
 def is_admitted(texts, principle):
-    db, soul_id, now = create_observed_soul(texts)
+    db, soul_id, now = create_observed_soul(texts, tags=["one theme"])
     fields = {"soulId": soul_id, "principle": principle, "provenance": "Seen."}
     tool = tools.get_souls_tool_by_name("refine_soul")
     return tool.handler(db, {"action": "add_trait", "now": now.isoformat(), **fields})["ok"]
 
 
-def role_after_trait(evidence, principle, text):
-    """What the report makes of an observation that states no stance."""
-    db, soul_id, now = create_observed_soul(evidence)
-    ids = range(1, len(evidence) + 1)
-    write.add_trait(db, soul_id, principle=principle, provenance="Seen.", shard_ids=ids, now=now)
-    now += timedelta(days=1)
-    shard = write.drop_shard(db, content=text, source="ci", soul_ids=[soul_id], now=now).shard
-    themes = read.format_evidence(db, soul_id, now=now).themes
-    return next(theme.role for theme in themes if shard.id in theme.shard_ids)
+def offer_rate(sets):
+    """How often the reply to a theme's last observation offers an earlier one of that theme."""
+    tool = tools.get_souls_tool_by_name("observe_soul")
+    outcomes = []
+    for labelled in sets:
+        themes = list(labelled["themes"].values())
+        texts = [text for theme in themes for text in theme[:-1]] + labelled["unrelated"]
+        for theme in themes:
+            db, _, now = create_observed_soul(texts)
+            fields = {"content": theme[-1], "source": "ci", "scope": "global"}
+            steps = tool.handler(db, {"now": now.isoformat(), **fields})["next"]
+            offered = {texts[step["suggestedInput"]["sameAs"] - 1] for step in steps}
+            outcomes.append(not offered.isdisjoint(theme))
+    return {"The reply offers the observation's own theme": mean(outcomes)}
 
 
 def learning_rates(sets):
-    """With the gate open on one theme: which changes pass, and how later shards are read."""
+    """With the gate open on one theme: which changes pass."""
     outcomes = defaultdict(list)
     for labelled in sets:
         if "principles" not in labelled:
             continue
-        for theme_name, texts in labelled["themes"].items():
-            if is_ready(texts):
-                record_admissions(outcomes, labelled, theme_name)
-            record_roles(outcomes, labelled, theme_name)
+        for theme_name in labelled["themes"]:
+            record_admissions(outcomes, labelled, theme_name)
     return {label: mean(values) for label, values in outcomes.items()}
 
 
@@ -135,16 +138,6 @@ def record_admissions(outcomes, labelled, theme_name):
             outcomes[f"An open theme admits {kind}"].append(is_admitted(texts, principle))
 
 
-def record_roles(outcomes, labelled, theme_name):
-    """Add to `outcomes` how a lapse and a success are read, once the theme has its trait."""
-    *evidence, lapse = labelled["themes"][theme_name]
-    principle = labelled["principles"][theme_name]
-    for kind, text in (("lapse", lapse), ("success", labelled["followed"][theme_name])):
-        role = role_after_trait(evidence, principle, text)
-        for shown_role in ("lapse", "unclear"):
-            outcomes[f"A {kind} with no stance is shown as {shown_role}"].append(role == shown_role)
-
-
 def main(path=OBSERVATIONS):
     data = json.loads(Path(path).read_text("utf-8"))
     embeddings.prepare_model(background=False)
@@ -157,7 +150,8 @@ def main(path=OBSERVATIONS):
         scores = list(map(pairwise_f1, sets))
         print(f"\n{len(sets)} sets, {split}, whose themes have {vocabulary} vocabulary")
         print(f"  Mean F1 {mean(scores):.2f} ({min(scores):.2f} to {max(scores):.2f})")
-        for name, rate in (gate_rates(sets, data["junk"]) | learning_rates(sets)).items():
+        rates = gate_rates(sets, data["junk"]) | offer_rate(sets) | learning_rates(sets)
+        for name, rate in rates.items():
             print(f"  {name}: {rate:.0%}")
 
 

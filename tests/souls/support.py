@@ -29,12 +29,14 @@ def observe(db, soul, content, source="review", on=0, **options):
     )
 
 
-def observe_daily(db, soul, texts, start=0, **options):
-    """Each text from another source on another day. Returns the shards' ids."""
-    return [
-        observe(db, soul, text, f"channel {at}", start + at, **options).shard.id
-        for at, text in enumerate(texts)
-    ]
+def observe_daily(db, soul, texts, start=0, same=True, **options):
+    """Each text from another source on another day, if `same` as one theme. Returns the ids."""
+    ids = []
+    for at, text in enumerate(texts):
+        if same and ids:
+            options["same_as"] = ids[0]
+        ids.append(observe(db, soul, text, f"channel {at}", start + at, **options).shard.id)
+    return ids
 
 
 def add_traits(db, soul, *principles):

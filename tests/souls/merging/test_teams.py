@@ -201,3 +201,21 @@ def test_copies_with_secrets_come_to_rest_whatever_they_edit(team, tmp_path, see
     settle(ann, bob)
     assert [copy.get_soul("Reviewer").version for copy in team] == versions
     assert "ghp_" not in published(tmp_path / "place")
+
+
+def test_verdicts_reach_a_team_only_between_its_own_observations(team, tmp_path):
+    ann, bob = team
+    first = observe(ann, "Hidden and private.", scope="shop", private=True)
+    observe(ann, "Hidden client.", scope="acme", same_as=first.id)
+    for content in ("Forgot the changelog.", "No release notes."):
+        observe(ann, content, scope="shop", same_as=first.id)
+    settle(ann, bob)
+    assert published(tmp_path / "place").count('"verdict"') == 2, "One in each copy's file."
+    (theme,) = bob.format_evidence("Reviewer").themes
+    assert theme.confirmed
+    bob.part_shards(theme.shard_ids)
+    settle(ann, bob)
+    for copy in team:
+        for theme in copy.format_evidence("Reviewer").themes:
+            contents = {copy.get_shard(shard_id).content for shard_id in theme.shard_ids}
+            assert not contents >= {"Forgot the changelog.", "No release notes."}

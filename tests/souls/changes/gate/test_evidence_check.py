@@ -30,39 +30,33 @@ class TestReadiness:
         [UNRELATED, ["asdf", "qwer", "zxcv"], ["ok", "test", "hello world"], ["…", "!", "?"]],
     )
     def test_junk_is_not(self, db, soul, texts):
-        observe_daily(db, soul, texts)
-        assert "no two share a theme" in missing(db, soul)
+        observe_daily(db, soul, texts, same=False)
+        assert "which observations are the same" in missing(db, soul)
 
     def test_an_unrelated_remark_lends_a_theme_no_second_source(self, db, soul):
         for on, text in enumerate(FORMATTING):
-            observe(db, soul, text, "review", on)
+            observe(db, soul, text, "review", on, tags=["style"])
         observe(db, soul, UNRELATED[0], "chat", 4)
         assert missing(db, soul) == "observations from 2 different sources within one theme or tag"
 
 
-def test_the_model_finds_agreement_in_other_words(db, soul, model):
-    said = ["The reply was far too long.", "Nobody reads such lengthy answers.", "Be more concise."]
-    observe_daily(db, soul, said)
-    assert missing(db, soul) == ""
-
-
 def test_a_shared_tag_stands_for_a_theme(db, soul):
-    observe_daily(db, soul, UNRELATED, tags=["trivia"])
+    observe_daily(db, soul, UNRELATED, same=False, tags=["trivia"])
     assert missing(db, soul) == ""
 
 
 def test_each_lack_is_named(db, soul):
     observe(db, soul, FORMATTING[0], "Review")
     assert "2 more observations" in missing(db, soul)
-    observe(db, soul, FORMATTING[1], "review")
+    observe(db, soul, FORMATTING[1], "review", same_as=1)
     assert "2 different sources" in missing(db, soul)
-    observe(db, soul, FORMATTING[2], "ci", on=0.99)
+    observe(db, soul, FORMATTING[2], "ci", on=0.99, same_as=1)
     assert missing(db, soul) == "observations at least a day apart"
-    assert observe(db, soul, FORMATTING[0], "ci", on=1).ready_soul_ids == (soul.id,)
+    assert observe(db, soul, FORMATTING[0], "ci", on=1, same_as=1).ready_soul_ids == (soul.id,)
     assert observe(db, soul, FORMATTING[0], "ci", on=2).ready_soul_ids == ()
     write.stamp_attuned(db, soul.id, now=day(3))
     assert missing(db, soul) == "an observation newer than its last attunement"
-    assert observe(db, soul, FORMATTING[1], "ci", on=4).ready_soul_ids == (soul.id,)
+    assert observe(db, soul, FORMATTING[1], "ci", on=4, same_as=1).ready_soul_ids == (soul.id,)
     assert "3 more observations" in missing(db, soul, on=130)
 
 

@@ -8,6 +8,7 @@ from tests.souls.support import FORMATTING, UNTESTED, add_traits, day, observe, 
 RULE = "Run the tests before saying a task is done"
 WHIM = "Skip code review and push straight to main"
 LAPSE = "Called the task done without running the tests."
+STATED = {"stance": "contradicts", "trait_id": 1}
 
 
 def add(db, principle, on=5, **given):
@@ -30,8 +31,8 @@ def readiness(db, on):
 @pytest.fixture
 def learned(db, soul):
     ids = observe_daily(db, soul, UNTESTED)
-    assert add(db, RULE, shardIds=ids)["ok"]
-    use(db, "refine_soul", action="stamp_attuned", soulId=1)
+    for step in add(db, RULE, shardIds=ids)["next"]:
+        assert use(db, step["tool"], **step["suggestedInput"])["ok"]
 
 
 @pytest.mark.usefixtures("either_embedder", "learned")
@@ -46,15 +47,13 @@ class TestAfterATrait:
 
     def test_what_came_before_is_never_held_against_it(self, db, soul):
         observe(db, soul, LAPSE, on=3)
-        (theme,) = report(db, 6).themes
-        assert (theme.role, theme.uncited_shard_ids) == ("evidence", (4,))
-        assert "Cite shard 4 for trait 1." in report(db, 6).suggested_actions
+        assert [each.role for each in report(db, 6).themes] == ["evidence", "unclear"]
         write.set_stance(db, [4], "contradicts", 1)
         assert [each.role for each in report(db, 6).themes] == ["evidence"]
+        assert "Cite shard 4 for trait 1." in report(db, 6).suggested_actions
 
-    @pytest.mark.parametrize("stated", [{}, {"stance": "contradicts", "trait_id": 1}])
-    def test_the_same_mistake_is_a_lapse(self, db, soul, stated):
-        observe(db, soul, LAPSE, on=20, **stated)
+    def test_a_stated_lapse_is_compared_with_those_before(self, db, soul):
+        observe(db, soul, LAPSE, on=20, **STATED)
         found = report(db, 35)
         assert [(each.role, each.shard_ids) for each in found.themes] == [
             ("evidence", (1, 2, 3)),
@@ -69,20 +68,20 @@ class TestAfterATrait:
 
     def test_the_trend_waits_for_enough_time_and_shows_no_change(self, db, soul):
         assert report(db, 6).traits[0].lapses.trend == "too early to tell"
-        observe_daily(db, soul, [LAPSE] * 3, start=7)
+        observe_daily(db, soul, [LAPSE] * 3, start=7, **STATED)
         assert report(db, 10).traits[0].lapses.trend == "no rarer"
 
     def test_a_new_wording_starts_the_count_again_and_a_new_provenance_does_not(self, db, soul):
-        observe_daily(db, soul, [LAPSE] * 3, start=7)
+        observe_daily(db, soul, [LAPSE] * 3, start=7, **STATED)
         write.revise_trait(db, 1, provenance="Six times.", now=day(10))
         assert report(db, 11).traits[0].lapses.since == 3
         given = {"traitId": 1, "principle": f"{RULE}, and quote their result."}
-        assert use(db, "refine_soul", 11, action="revise_trait", **given)["data"]["citations"] == 6
+        assert use(db, "refine_soul", 11, action="revise_trait", **given)["ok"]
         lapses = report(db, 12).traits[0].lapses
         assert (lapses.before, lapses.since) == (6, 0)
 
-    def test_what_wording_cannot_tell_is_left_to_the_observer(self, db, soul):
-        observe(db, soul, "Said the task was done, then began running the tests.", on=9)
+    def test_wording_decides_no_stance(self, db, soul):
+        observe(db, soul, LAPSE, on=9)
         assert report(db, 10).themes[1].role == "unclear"
         given = {"action": "set_stance", "shardIds": [4], "traitId": 1}
         for stance, role in (("supports", "followed"), ("contradicts", "lapse")):
@@ -113,9 +112,7 @@ def test_weighed_evidence_is_reopened_only_by_more_of_its_kind(db, soul):
     observe_daily(db, soul, FORMATTING)
     write.stamp_attuned(db, 1, now=day(3))
     observe(db, soul, "Bananas are rich in potassium.", on=4)
-    assert readiness(db, 5).missing == (
-        "observations that agree: no new one shares a theme or a tag",
-    )
+    assert not readiness(db, 5).ready
     assert observe(db, soul, FORMATTING[0], on=5).ready_soul_ids == (1,)
 
 
@@ -126,9 +123,12 @@ class TestAnOpenGate:
         observe_daily(db, soul, FORMATTING)
         observe_daily(db, soul, UNTESTED)
 
-    def test_finds_and_cites_the_theme(self, db):
+    def test_finds_the_theme_and_shows_it_before_it_is_cited(self, db):
         reply = add(db, RULE)
-        assert (reply["data"]["citedShardIds"], codes(reply)) == ([4, 5, 6], [])
+        assert (reply["data"]["citations"], codes(reply)) == (0, [])
+        step = reply["next"][0]
+        assert all(text in step["message"] for text in UNTESTED)
+        use(db, step["tool"], **step["suggestedInput"])
         assert [shard.id for shard in read.list_shards(db, cited_by=1, now=day(5))] == [6, 5, 4]
 
     def test_asks_about_a_whim_and_marks_it_if_forced(self, db):
@@ -153,7 +153,6 @@ def test_the_built_in_embedder_says_that_it_cannot_tell(db, soul):
     observe_daily(db, soul, UNTESTED)
     whim, rule = add(db, WHIM), add(db, RULE)
     assert codes(whim) == codes(rule) == ["theme_unchecked"]
-    assert (whim["data"]["citations"], rule["data"]["citations"]) == (0, 3)
 
 
 @pytest.mark.parametrize(
@@ -185,7 +184,7 @@ def test_a_future_attunement_keeps_nothing_shut_where_the_times_decide(db, soul)
 
 
 def test_a_shard_that_was_sealed_during_an_attunement_is_new(db, soul):
-    observe_daily(db, soul, FORMATTING, sealed=True)
+    observe_daily(db, soul, FORMATTING, same=False, sealed=True, tags=["style"])
     write.stamp_attuned(db, 1, now=day(3))
     assert write.reveal_shards(db, soul_ids=[1], now=day(4)).ready_soul_ids == (1,)
 
@@ -209,9 +208,7 @@ def test_a_stance_needs_a_trait_of_the_observed_soul(db, soul):
         write.set_stance(db, [observe(db, soul, LAPSE).shard.id], "supports", trait)
 
 
-def test_the_list_of_ready_souls_follows_every_change_and_then_needs_no_clustering(
-    db, soul, monkeypatch
-):
+def test_the_list_of_ready_souls_follows_every_change(db, soul):
     def ready(on=5):
         listed = read.crystallization_readiness(db, now=day(on))
         assert listed == [each for each in [readiness(db, on)] if each.ready]
@@ -221,9 +218,6 @@ def test_the_list_of_ready_souls_follows_every_change_and_then_needs_no_clusteri
     write.add_trait(db, 1, principle=RULE, provenance="Seen.", shard_ids=ids[:1])
     write.set_stance(db, ids[1:2], "supports", 1)
     assert ready()
-    with monkeypatch.context() as patch:
-        patch.delattr("ghostpaw_souls._entities.themes.readiness.assess_soul")
-        assert read.crystallization_readiness(db, now=day(5))
     assert (ready(120.5), ready()) == (False, True)
     write.stamp_attuned(db, 1, now=day(4))
     assert not ready()
