@@ -38,7 +38,8 @@ fact, under the source it really came from (`user` for the user). Never invent a
 - Only what you state counts. The reply offers the nearest traits and themes: make the call that \
 is true, or none. `contradicts` is a lapse, which doesn't make the trait wrong.
 - When a result or the brief says that a soul is ready, inspect it with `includeEvidence`, make \
-the few changes that the themes support with `refine_soul`, naming their `shardIds`, and then `stamp_attuned`.
+the few changes that the themes support with `refine_soul` and their `shardIds`, and then \
+`stamp_attuned`.
 - When traits overlap or fill the slots, restructure them with `level_up_soul`.
 - A refusal says which evidence is missing. Use `force` only when the user asks for the change.
 - Every change is a version that can be restored, so undo a bad one at once.
