@@ -22,7 +22,11 @@ from tests.support import PRODUCTS, exported
 
 # Values that the inspect tools now answer differently, on purpose. The key is a pattern for the
 # whole of a line from `differences`, and the value says why.
-CHANGED_ANSWERS = {}
+CHANGED_ANSWERS = {
+    r".*inspect_souls.*\.evidence\.(clusters|suggestedActions|traits\[\d+\]\.lapses).*": (
+        "Only stated lapses count, and what was guessed is not yet judged."
+    ),
+}
 
 pytestmark = pytest.mark.parametrize("product", PRODUCTS)
 each_release = pytest.mark.parametrize(

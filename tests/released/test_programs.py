@@ -22,7 +22,10 @@ WORKFLOWS = {
     for name, calls in read_json_lines(LATEST / f"{product}-replies.jsonl")
 }
 # Where 0.2.0's answer was wrong: the workflow, the call's number from 1, and why.
-CORRECTED = {}
+CORRECTED = {
+    ("consolidating-or-promoting", 1): "Its trend rested on lapses that nobody had stated.",
+    ("proposing-traits", 1): "Its trend rested on lapses that nobody had stated.",
+}
 
 
 @pytest.mark.parametrize("page", EXAMPLES)

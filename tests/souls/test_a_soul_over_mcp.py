@@ -34,11 +34,12 @@ class Agent:
         assert (reply["outcome"], reply.get("warnings")) == ("success", None), reply
         return reply["data"]
 
-    async def observe_daily(self, texts):
+    async def observe_daily(self, texts, **earlier):
         for source, text in zip(("chat", "survey", "email"), texts, strict=False):
             self.today += 1
-            data = await self.do("observe_soul", content=text, source=source, soulIds=["Guide"])
-        return data
+            reply = await self.ask("observe_soul", content=text, source=source, **earlier)
+            earlier = {"sameAs": reply["entities"][0]["id"]}
+        return reply["data"]
 
     async def refine(self, **given):
         return await self.do("refine_soul", action="add_trait", soulId="Guide", **given)
@@ -71,7 +72,7 @@ async def test_from_the_ether_to_a_rollback(catalogue, server, model, mode):
             "observations at least a day apart",
         ]
 
-        assert (await agent.observe_daily(WORDY[1:]))["readySoulIds"] == [1]
+        assert (await agent.observe_daily(WORDY[1:], sameAs=1))["readySoulIds"] == [1]
         seen = await agent.do("inspect_souls_item", soulId="Guide", includeEvidence=True)
         (theme,) = seen["evidence"]["clusters"]
         assert (theme["shardIds"], theme["relation"]) == ([1, 2, 3], "novel")
@@ -88,7 +89,9 @@ async def test_from_the_ether_to_a_rollback(catalogue, server, model, mode):
         assert "newer than its last attunement" in too_soon["error"]["message"]
 
         await agent.observe_daily(PRICEY)
-        await agent.refine(principle="Ask for the budget.", provenance="Three pricey picks.")
+        await agent.refine(
+            principle="Ask for the budget.", provenance="Three pricey picks.", shardIds=[4, 5, 6]
+        )
         before = await agent.prompt()
         assert (await agent.level("execute", plan=second | {"carriedTraitIds": [4]}))["level"] == 3
         after = await agent.prompt()

@@ -125,8 +125,10 @@ def test_a_soul_learns_from_every_project_and_its_report_says_whose(db, soul, mo
     observe(db, soul, ACME[0], "ci", on=0, scope="acme")
     monkeypatch.setenv("GHOSTPAW_SCOPE", "shop")
     assert not read.get_soul_profile(db, soul.id, now=day(5)).founding
-    observe(db, soul, ACME[1], "user", on=2, private=True)
-    assert observe(db, soul, ACME[2], "ci", on=3, scope="global").ready_soul_ids == (soul.id,)
+    observe(db, soul, ACME[1], "user", on=2, private=True, same_as=1)
+    assert observe(db, soul, ACME[2], "ci", on=3, scope="global", same_as=1).ready_soul_ids == (
+        soul.id,
+    )
 
     report = read.format_evidence(db, soul.id, scope="all", now=day(5))
     [theme] = report.themes
@@ -192,7 +194,7 @@ def test_the_gates_replies_quote_no_other_project(db, soul, enter):
     question = use(db, "refine_soul", **trait, principle="Be brief.", shardIds=[stray.id])
     assert question["clarification"]["options"] == [{"shardIds": [1, 2, 3]}]
     added = use(db, "refine_soul", **trait, principle="Never have skipped the tests of a payroll.")
-    assert added["summary"].endswith("It rests on a theme from another project.")
+    assert (added["data"]["citations"], len(added["next"])) == (0, 1)
     assert "Acme" not in json.dumps([question, added])
 
 

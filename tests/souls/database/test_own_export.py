@@ -33,6 +33,7 @@ def test_a_file_of_the_first_format_opens_whole(first_format):
     assert doctor(db).healthy
     assert doctor(db).records == {
         "choice": 0,
+        "verdict": 0,
         "soul": 2,
         "trait": 6,
         "shard": 3,

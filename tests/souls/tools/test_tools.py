@@ -25,6 +25,7 @@ def test_there_are_eight_workflows_and_a_mentor():
 def test_every_call_in_a_workflow_succeeds(db, soul, catalogue, tmp_path, name):
     add_traits(db, soul, "Read the description first.", "Ask for tests.", "Block untested changes.")
     observe_daily(db, soul, FORMATTING)
+    write.create_soul(db, name="Coder", essence="I code.")
     (tmp_path / "prompts.csv").write_bytes(as_csv())
     ether.refresh_source(catalogue, ether.register(catalogue, "own", tmp_path / "prompts.csv").id)
     replies = [use(db, tool, **given) for tool, given in shown_calls(skills.souls_skills[name])]
@@ -55,7 +56,6 @@ def test_a_retry_is_a_no_op(db, soul, tool, given):
     ("tool", "given", "missing"),
     [
         ("search_souls", {}, "query"),
-        ("observe_soul", {"content": "Seen.", "source": "ci"}, "soulIds"),
         ("observe_soul", {"content": "C.", "source": "s", "soulId": 1, "traitId": 1}, "stance"),
         (
             "observe_soul",

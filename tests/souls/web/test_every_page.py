@@ -28,10 +28,10 @@ def test_the_demo_shows_every_feature_and_leaves_the_users_files_alone(tmp_path)
         assert "Rubber Duck" in fetch(address, "/ether")[1]
     assert names == ["Reviewer", "Innkeeper", "Support Voice", "Tutor", "Rubber Duck", "Mentor"]
     for word in (
-        "New theme",
+        "No trait yet",
         "Evidence for",
         "Lapse from",
-        "or a lapse?",
+        "Not yet judged",
         ": rarer",
         "Stale",
         "Also seen in",

@@ -132,6 +132,7 @@ class TestAnOpenGate:
         assert [shard.id for shard in read.list_shards(db, cited_by=1, now=day(5))] == [6, 5, 4]
 
     def test_asks_about_a_whim_and_marks_it_if_forced(self, db):
+        report(db, 5)  # This fills the cache of clusters.
         before = list(db.iterdump())
         assert add(db, "Answer in French.")["outcome"] == "needs_clarification"
         essence = "I look for the purpose first. I answer in French."

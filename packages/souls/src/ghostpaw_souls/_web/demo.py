@@ -39,8 +39,8 @@ class _Story:
         return self._now - timedelta(days=days)
 
     def observe(self, tag: str, *observations: _DatedObservation) -> list[int]:
-        """Record the observations as one theme, and return their shards' ids."""
-        shard_ids: list[int] = []
+        """Record the observations under one tag, and return their shards' ids."""
+        shard_ids = []
         for days, source, content in observations:
             deposit = write.drop_shard(
                 self.db,
@@ -48,7 +48,6 @@ class _Story:
                 source=source,
                 soul_ids=[self.id],
                 tags=[tag],
-                same_as=shard_ids[0] if shard_ids else None,
                 now=self.ago(days),
             )
             shard_ids.append(deposit.shard.id)
@@ -222,13 +221,14 @@ def _add_reviewer_last_month(story: _Story) -> None:
         "errors", (5, "incident", "Missed an error path that swallowed a failed payment.")
     )
     story.judge(paths, lapses=[errors[0], *missed], followed=errors[1:])
-    story.observe(
+    migrations = story.observe(
         "migrations",
         (13, "incident", "A database migration locked the orders table for nine minutes."),
         (9, "review", "Asked how long the database migration would lock the table; it was split."),
         (4, "ci", "The database migration timed out on a full-size copy of the orders table."),
         (1, "retro", "Each slow database migration this month locked a large table."),
     )
+    write.join_shards(story.db, migrations, now=story.ago(1))
     write.drop_shard(
         story.db,
         content="In the blind trial it found four of the five planted bugs.",

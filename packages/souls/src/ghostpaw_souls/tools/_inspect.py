@@ -34,8 +34,8 @@ _PRINCIPLE_CHARS = 80
 inspect_souls_item = Tool(
     "inspect_souls_item",
     description=(
-        "One soul's system prompt (renderedIdentity) and profile: trait ids, capacity, health, "
-        "readiness. includeEvidence adds the themes in its observations and what they suggest."
+        "One soul's system prompt (renderedIdentity) and profile. includeEvidence adds its "
+        "themes, lapses and suggested actions."
     ),
     when_to_use="Use it to take on an identity, and before any change to one.",
     when_not_to_use="Not for finding a soul.",

@@ -35,9 +35,9 @@ from ghostpaw_souls._entities.terms import count_shards
 from ghostpaw_souls.tools._questions import ask_about_shards
 from ghostpaw_souls.tools._shared import suggest_reading_evidence
 
-SoulIds = Annotated[list[IdOrName], "Ids or names. Default: the project's"]
-SameAs = Annotated[Id | None, "An earlier shard of the same mistake"]
-Source = Annotated[Title, "The channel it came through, such as review or user"]
+SoulIds = Annotated[list[IdOrName], "Default: the project's"]
+SameAs = Annotated[Id | None, "A shard of the same mistake"]
+Source = Annotated[Title, "Such as review or user"]
 # The other tools take one `soulId`, so callers reach for it here too.
 OneSoul = Annotated[IdOrName | None, UNLISTED]
 Project = Annotated[Sentence, "Default: this project"]
@@ -46,7 +46,7 @@ Private = Annotated[bool, "Kept from the team"]
 T = TypeVar("T")
 
 _MAX_READY_SOULS_NAMED = 3
-_STANCE_HELP = "supports: traitId was followed. contradicts: a lapse from it"
+_STANCE_HELP = "traitId was followed, or lapsed"
 
 
 class ShardInput(TypedDict, total=False):
@@ -65,11 +65,10 @@ class ShardInput(TypedDict, total=False):
 observe_soul = Tool(
     "observe_soul",
     description=(
-        "Record observations (shards) of how a soul behaved, reveal sealed ones, or erase some "
-        "for good. In drop_batch, source, soulIds and tags are defaults for the shards. "
-        "Only stated stances count. join makes shardIds one theme; part takes the last one out."
+        "Record observations (shards) of a soul's conduct. drop_batch's fields are its shards' "
+        "defaults. join makes shardIds one theme; part takes the last one out."
     ),
-    when_to_use="Use it whenever something worked or failed: one concrete fact a shard.",
+    when_to_use="Use it when something worked or failed: one fact a shard.",
     when_not_to_use="It never changes the prompt.",
     side_effects="destroys",
     selector="action",

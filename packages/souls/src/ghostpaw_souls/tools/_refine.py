@@ -25,10 +25,10 @@ _SHARDS_OFFERED = 5
 refine_soul = Tool(
     "refine_soul",
     description=(
-        "Change a soul's traits. add_trait and revise_trait must rest on a theme that makes the "
-        "soul ready, unless it is new; citing and undoing are always allowed."
+        "Change a soul's traits. add_trait and revise_trait need an open theme, unless the soul "
+        "is new."
     ),
-    when_to_use="Use it after reading the evidence, then stamp_attuned to close the gate.",
+    when_to_use="Use it after reading the evidence, then stamp_attuned.",
     when_not_to_use="Not for one-off remarks: observe those.",
     side_effects="destroys",
     selector="action",

@@ -15,7 +15,7 @@ from ghostpaw_souls._entities.souls.soul_record import Soul
 
 SoulId = Annotated[IdOrName, "Id or name"]
 Force = Annotated[bool, "Go past a closed gate; marked in the history"]
-ShardIds = Annotated[list[Id] | None, "The shards that it rests on"]
+ShardIds = Annotated[list[Id] | None, "Its evidence"]
 Reason = Annotated[Sentence | None, "Why, for the history"]
 
 
