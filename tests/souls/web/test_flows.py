@@ -204,6 +204,9 @@ def test_a_themes_observations_are_cited_without_the_gate_and_only_for_its_trait
     trait = write.add_trait(db, "Tutor", principle="A sketch makes it click.", provenance="Seen.")
     follow(page, "Roster", "Tutor", "Refine")
     expect(page.get_by_text("The gate is closed.")).to_be_visible()
+    for left in (1, 0):
+        page.get_by_role("button", name="It was followed").first.click()
+        expect(page.get_by_role("button", name="It was followed")).to_have_count(left)
     press(page, "Cite it")
     done(page).to_contain_text("now cites these 2 observations")
     expect(page.get_by_role("button", name="Cite it")).to_have_count(0)
@@ -211,6 +214,25 @@ def test_a_themes_observations_are_cited_without_the_gate_and_only_for_its_trait
     press(page, "Take the citation back")
     done(page).to_contain_text("no longer cites")
     assert read.get_trait(db, trait.id).citations == 1
+    page.get_by_label("Stance").select_option("")
+    press(page, "Save the stance")
+    done(page).to_contain_text("not yet judged")
+
+
+def test_a_weak_theme_says_what_it_lacks_and_unticked_observations_are_not_cited(example, db):
+    page = example
+    follow(page, "Reviewer", "Refine", "Make the trait clearer")
+    page.get_by_label("Principle").fill("Trace each error path.")
+    press(page, "Save the trait")
+    expect(page.get_by_text("It needs observations from 2 different sources").first).to_be_visible()
+    follow(page, "Refine", "Make it a trait")
+    for box in page.get_by_role("group", name="Cite").get_by_role("checkbox").all():
+        box.uncheck()
+    page.get_by_label("Principle").fill("Ask how long a database migration locks a table.")
+    page.get_by_label("Provenance").fill("Seen.")
+    press(page, "Add the trait")
+    done(page).to_contain_text("Added trait")
+    assert max(read.list_traits(db, "Reviewer"), key=lambda trait: trait.id).citations == 0
 
 
 def test_counts_and_offers_are_true(example, db):
