@@ -22,7 +22,7 @@ STORY = [
     (2, "ci", "backup", True, "Deployed to production without a database backup."),
     (3, "review", "staging", True, "Deployed to production without trying staging."),
     (4, "user", "notes", True, "The deploy to production had no release notes."),
-    (5, "ci", "backup", True, "The deploy to production had no snapshot of the data."),
+    (5, "user", "backup", True, "The deploy to production had no snapshot of the data."),
     (6, "review", "notes", True, "Nobody wrote down what the production deploy changed."),
     (12, "user", None, False, "The room was cold."),
     (20, "user", "notes", False, "Did not deploy to production without the changelog."),

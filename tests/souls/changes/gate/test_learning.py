@@ -222,7 +222,7 @@ def test_the_list_of_ready_souls_follows_every_change(db, soul):
     assert (ready(120.5), ready()) == (False, True)
     write.stamp_attuned(db, 1, now=day(4))
     assert not ready()
-    newest = observe(db, soul, FORMATTING[0], on=5).shard.id
+    newest = observe(db, soul, FORMATTING[0], on=5, same_as=1).shard.id
     assert ready()
     write.delete_shard(db, newest)
     assert not ready()
