@@ -33,7 +33,7 @@ def test_the_model_groups_paraphrases_in_sets_that_it_was_not_tuned_on(
 @pytest.mark.usefixtures("either_embedder")
 def test_themes_in_shared_words_are_found_in_any_script(db, soul):
     coffee = ["回答总是太长，用户没有读完。", "用户抱怨回答总是太长。"]
-    observe_daily(db, soul, [*FORMATTING, *coffee, "部署失败导致服务中断。"])
+    observe_daily(db, soul, [*FORMATTING, *coffee, "部署失败导致服务中断。"], same=False)
     assert [theme.shard_ids for theme in report(db, soul).themes] == [(1, 2, 3), (4, 5), (6,)]
 
 

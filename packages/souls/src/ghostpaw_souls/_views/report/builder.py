@@ -69,7 +69,7 @@ def build_report(
 
 def _narrow_groups(
     db: sqlite3.Connection, groups: Sequence[ShardGroup], shard_filter: ShardFilter
-) -> Sequence[ShardGroup]:
+) -> list[ShardGroup]:
     """The groups with only the shards that pass the filter."""
     sql = f"SELECT id FROM souls_shards AS s WHERE {shard_filter.where}"
     wanted_ids = set(storage.fetch_column(db, sql, shard_filter.params))
