@@ -85,6 +85,7 @@ PRODUCT = Product(
     preloads_model=False,
     hooks=HOOKS,
     projects=PROJECTS,
+    offers=lazy_function("ghostpaw_souls._cli.offers", "list_offers"),
     search_part=lazy_function("ghostpaw_souls._views.suite_parts", "search_observations"),
     week_part=lazy_function("ghostpaw_souls._views.suite_parts", "gather_week"),
     stored_prompts=_soul_prompts,
