@@ -166,7 +166,23 @@ def observe(
         trait_id=trait_id,
         same_as=same_as,
     )
-    cli.exit_with_summary(envelope)
+    cli.exit_with_summary(envelope, lambda _: cli.print_text(_format_questions(envelope)))
+
+
+def _format_questions(envelope: Envelope) -> str:
+    """The summary, and the nearest traits and themes, each with the command that states it."""
+    lines = [envelope["summary"]]
+    for step in envelope.get("next", ()):
+        call = step["suggestedInput"]
+        if step["tool"] != "observe_soul":
+            continue
+        command = f"observe_soul --action {call['action']} --shard-ids {call['shardIds'][0]}"
+        if "sameAs" in call:
+            command += f" --same-as {call['sameAs']}"
+        else:
+            command += f" --stance {call['stance']} --trait-id {call['traitId']}"
+        lines += [f"{step['message']}:", f"  ghostpaw-souls {command}"]
+    return "\n".join(lines)
 
 
 @cli.app.command()

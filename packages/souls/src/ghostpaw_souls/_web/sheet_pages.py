@@ -170,6 +170,11 @@ def shard_page(visit: Visit, shard_id: int) -> dict[str, Any]:
         for trait_id, principle in principles.items()
         if trait_id not in shard.cited_by
     }
+    # The menu must show the present stance, even on a trait that is no longer active.
+    stance_traits = dict(principles)
+    if principles and shard.trait_id:
+        named_trait = read.get_trait(db, shard.trait_id)
+        stance_traits[named_trait.id] = named_trait.principle
     same_ids = sorted(Verdicts(db).theme_of(shard.id) - {shard.id})
     return {
         "shard": shard,
@@ -177,5 +182,6 @@ def shard_page(visit: Visit, shard_id: int) -> dict[str, Any]:
         "souls": souls,
         "citing": [read.get_trait(db, trait_id) for trait_id in shard.cited_by],
         "traits": principles,
+        "stance_traits": stance_traits,
         "could_cite": could_cite,
     }

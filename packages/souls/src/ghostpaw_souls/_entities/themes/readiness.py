@@ -32,8 +32,12 @@ NEEDS_VERDICT = Message(
 )
 _NEEDS_NEW_SHARD = "an observation newer than its last attunement"
 
+# The souls that have enough shards, a new one, and anything that could state a theme.
 _CANDIDATES_SQL = f"""SELECT soul.id FROM {PENDING_SQL} AND soul.retired_at IS NULL
     GROUP BY link.soul_id HAVING count(*) >= {MIN_PENDING} AND NOT min({WEIGHED_SQL})
+        AND (count(DISTINCT s.content) < count(*) OR count(s.stance)
+            OR max(s.id IN (SELECT shard_id FROM souls_shard_tags
+                UNION SELECT shard_a FROM souls_verdicts UNION SELECT shard_b FROM souls_verdicts)))
     ORDER BY count(*) DESC, soul.id"""
 
 
