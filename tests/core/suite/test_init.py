@@ -8,6 +8,7 @@ import pytest
 
 from ghostpaw_core.suite.app import Suite
 from ghostpaw_core.suite.offers import list_offers
+from ghostpaw_core.surfaces import plugin
 from tests.support import run_cli
 
 THEIRS = {
@@ -67,6 +68,7 @@ def test_uninstall_gives_back_every_byte(home, ghostpaw):
     assert len(ghostpaw("init", "--yes")["data"]["clients"]) == 4
     connected = tree(home)
     assert servers(home) == ["ghostpaw"]
+    assert (home / ".ghostpaw").stat().st_mode & 0o777 == 0o700
     assert "sk-secret" not in (home / ".ghostpaw/init.json").read_text()
     assert ghostpaw("init", "--yes")["outcome"] == "no_op"
     assert ghostpaw("uninstall")["outcome"] == "needs_clarification"
@@ -144,3 +146,105 @@ def test_a_teams_place_at_origin_is_offered_and_never_taken_by_yes(home, tmp_pat
     assert (item.product.name, item.offer.is_local) == ("questlog", False)
     run_cli("questlog", *item.offer.commands[0], "--scope", ".", check=True)
     assert list_team_offers() == []
+
+
+def write_servers(home, entries):
+    write(home / ".claude.json", json.dumps({"mcpServers": entries}))
+
+
+def read_server(home, key):
+    return json.loads((home / ".claude.json").read_text())["mcpServers"][key]
+
+
+@pytest.mark.parametrize("key", ["ghostpaw", "ghostpaw-codex"])
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"command": "docker", "args": ["run", "-i", "-v", "mine:/data", "ghostpaw-codex"]},
+        {"command": "/bin/my-wrapper", "args": ["mcp"]},
+        {"type": "http", "url": "http://localhost:8000/mcp"},
+    ],
+)
+def test_a_command_line_of_the_users_stays(home, ghostpaw, key, entry):
+    write_servers(home, {key: entry})
+    ghostpaw("init", "--yes", "--client", "claude-code")
+    assert read_server(home, key) == entry
+
+
+@pytest.mark.parametrize("name", ["ghostpaw", "ghostpaw-codex"])
+def test_a_plugin_does_not_cost_the_one_server_its_settings(home, ghostpaw, name):
+    write_servers(home, {"ghostpaw": {"command": "ghostpaw", "args": ["mcp"], "env": {"A": "b"}}})
+    settings = {"enabledPlugins": {f"{name}@ghostpaw": True}}
+    write(home / ".claude/settings.json", json.dumps(settings))
+    ghostpaw("init", "--yes", "--client", "claude-code")
+    assert read_server(home, "ghostpaw")["env"] == {"A": "b"}
+
+
+def test_ones_own_plugin_leaves_the_teams_files(home, ghostpaw):
+    ghostpaw("init", "--yes", "--project", "--client", "claude-code")
+    before = tree(Path.cwd())
+    write(home / ".claude/settings.json", '{"enabledPlugins": {"ghostpaw@ghostpaw": true}}')
+    ghostpaw("init", "--yes", "--project", "--client", "claude-code")
+    assert tree(Path.cwd()) == before
+
+
+def test_a_projects_link_is_not_followed_out_of_it(home, ghostpaw):
+    write(home / ".bashrc", "Mine")
+    link = Path(".cursor/skills/codex/.checksums")
+    link.parent.mkdir(parents=True)
+    link.symlink_to(home / ".bashrc")
+    before = tree(home)
+    assert "leads out" in ghostpaw("init", "--yes", "--project", "--client", "cursor")["summary"]
+    assert "leads out" in run_cli("codex", "--json", "setup", "cursor", "--project").stdout
+    assert tree(home) == before
+
+
+def test_a_read_only_file_is_named_and_nothing_changes(home, ghostpaw):
+    (home / ".claude/settings.json").chmod(0o444)
+    before = tree(home)
+    assert "read-only" in ghostpaw("init", "--yes", "--client", "claude-code")["summary"]
+    assert tree(home) == before
+
+
+def test_uninstall_brings_no_server_back_and_names_a_renamed_one(home, ghostpaw):
+    entries = {
+        "ghostpaw-codex": {"command": "/old/ghostpaw-codex", "args": ["mcp", "--scope", "."]},
+    }
+    write_servers(home, entries)
+    ghostpaw("init", "--yes", "--client", "claude-code")
+    renamed = {"tasks": {"command": "ghostpaw-questlog", "args": ["mcp"]}}
+    write(home / ".cursor/mcp.json", json.dumps({"mcpServers": renamed}))
+    assert "Kept your own server tasks" in ghostpaw("uninstall", "--yes")["summary"]
+    assert not (home / ".claude.json").exists()
+
+
+def test_a_memory_file_is_never_read_as_an_option(ghostpaw):
+    Path("CLAUDE.md").write_text("@./-notes.md\n")
+    Path("-notes.md").write_text("- Invoices are numbered without gaps\n")
+    os.environ["GHOSTPAW_SCOPE"] = "."
+    commands = [item.offer.commands[0] for item in list_offers(Suite().products)]
+    assert any("./-notes.md" in words for words in commands)
+
+
+def test_the_written_hook_uses_the_entrys_scope(home, ghostpaw):
+    run_cli("codex", "--scope", "billing", "remember", "Deploys go out on Tuesdays", check=True)
+    write_servers(home, {"ghostpaw": {"command": "ghostpaw", "args": ["mcp", "--scope=billing"]}})
+    ghostpaw("init", "--yes", "--client", "claude-code")
+    hooks = json.loads((home / ".claude/settings.json").read_text())["hooks"]
+    line = hooks["SessionStart"][0]["hooks"][0]["command"]
+    event = json.dumps({"cwd": str(Path.cwd()), "source": "startup"})
+    variables = os.environ | {"GHOSTPAW_SCOPE": ""}
+    assert b"Tuesdays" in subprocess.check_output(
+        line, shell=True, input=event.encode(), env=variables
+    )
+
+
+@pytest.mark.parametrize("status", [0, 2])
+def test_the_plugins_start_hook_always_ends_well(tmp_path, status):
+    write(tmp_path / "uv", f"#!/bin/sh\nexit {status}\n")
+    (tmp_path / "uv").chmod(0o755)
+    hooks = plugin.hooks(plugin.suite_plugin([]), plugin.INSTALLED)["hooks"]
+    line = hooks["SessionStart"][0]["hooks"][0]["command"]
+    assert "||" not in line
+    output = subprocess.check_output(line, shell=True, env={"PATH": str(tmp_path)})
+    assert (b"has no brief" in output) == bool(status)

@@ -30,7 +30,9 @@ def list_offers(db: sqlite3.Connection) -> list[Offer]:
         offers.append(Offer(action, [["history", "on"]]))
     if files := _list_new_memory_files(db, top):
         names = [os.path.relpath(file) if file.is_relative_to(top) else str(file) for file in files]
-        offers.append(Offer(f"Import {', '.join(names)}", [["import", *names]], is_local=True))
+        # A name that starts with a dash would be read as an option.
+        paths = [f"./{name}" if name.startswith("-") else name for name in names]
+        offers.append(Offer(f"Import {', '.join(names)}", [["import", *paths]], is_local=True))
     return [*offers, *offer_team_place(db, "codex")]
 
 

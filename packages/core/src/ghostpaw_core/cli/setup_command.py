@@ -39,7 +39,7 @@ def set_up_client(
     remove: Annotated[bool, typer.Option("--remove", help="Take it all out again.")] = False,
 ) -> None:
     """Write the server, the hooks and the skill into a client's settings."""
-    from ghostpaw_core.setup.files import Changes, remove_empty_folders
+    from ghostpaw_core.setup.files import Changes, refuse_links_out_of, remove_empty_folders
     from ghostpaw_core.setup.options import resolve_given_options
     from ghostpaw_core.setup.plan import SetupPlanner
     from ghostpaw_core.setup.servers import Server
@@ -57,6 +57,8 @@ def set_up_client(
         planner.install(resolve_given_options(cli.db_path, cli.scope_flag), is_for_project=project)
 
     edits = changes.list_edits()
+    if project:
+        refuse_links_out_of(Path.cwd(), edits)
     data = {"files": [edit.file for edit in edits], "dryRun": dry_run}
     if not edits:
         state = "has nothing of" if remove else "is already set up for"

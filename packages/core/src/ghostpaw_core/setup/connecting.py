@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ghostpaw_core.clients import SettingsFiles, SetupClient, list_connectable_clients
 from ghostpaw_core.product.declaration import Product
-from ghostpaw_core.setup.files import Changes
+from ghostpaw_core.setup.files import Changes, refuse_links_out_of
 from ghostpaw_core.setup.plan import SetupPlanner
 from ghostpaw_core.setup.register import Register, Repair, Target
 from ghostpaw_core.setup.removal import remove_entries, restore_files
@@ -35,6 +35,8 @@ def plan_connection(
     edits_before = changes.list_edits()
     original = deepcopy(changes)
     notes = _plan_servers(products, client, project, changes)
+    if files.hooks != user_files.hooks and project:
+        refuse_links_out_of(project, changes.list_edits())
     folder_files = client.settings_files(Path.cwd())
     if files.hooks != folder_files.hooks:
         for file in remove_entries(products, client, folder_files, Changes()):
@@ -74,27 +76,21 @@ def _plan_servers(
     one_server = SetupPlanner(Server.for_all(products), client, files, changes)
     plugins = client.find_plugins().enabled
     if one_server.command in plugins:
-        one_server.remove()
+        # A project's entries are also for teammates, who may lack the plugin.
+        if project is None and not _is_users_own(one_server):
+            one_server.remove()
         return [f"The plugin {one_server.command} connects it already."]
 
     own_servers = [
         SetupPlanner(Server.for_product(one), client, files, changes) for one in products
     ]
-    notes = []
-    unconnected = []
-    for planner in own_servers:
-        if planner.command in plugins:
-            notes.append(f"The plugin {planner.command} stays.")
-        elif key := planner.find_entry_under_other_key():
-            notes.append(f"Your server {key} stays, and gets no hooks from here.")
-        else:
-            unconnected.append(planner)
-            if planner.has_custom_entry():
-                notes.append(f"The server {planner.command} stays, as it has settings of yours.")
-
-    if key := one_server.find_entry_under_other_key():
+    unconnected, notes = _find_unconnected(own_servers, plugins)
+    if key := one_server.find_entry_written_by_user():
         return [f"Your server {key} connects it already, and gets no hooks from here."]
-    if notes:
+    if notes and one_server.has_custom_entry():
+        planners = [one_server]
+        notes.append("So does the one server, which has settings of yours. Some tools come twice.")
+    elif notes:
         one_server.remove_entries()
         planners = unconnected
         notes.append("So each product has a server of its own.")
@@ -107,3 +103,25 @@ def _plan_servers(
         planner.install({}, is_for_project=project is not None)
         notes += planner.notes
     return notes
+
+
+def _find_unconnected(
+    own_servers: list[SetupPlanner], plugins: Sequence[str]
+) -> tuple[list[SetupPlanner], list[str]]:
+    """Those that we may write, and a note on each connection that must stay."""
+    notes = []
+    unconnected = []
+    for planner in own_servers:
+        if planner.command in plugins:
+            notes.append(f"The plugin {planner.command} stays.")
+        elif key := planner.find_entry_written_by_user():
+            notes.append(f"Your server {key} stays, and gets no hooks from here.")
+        else:
+            unconnected.append(planner)
+            if planner.has_custom_entry():
+                notes.append(f"The server {planner.command} stays, as it has settings of yours.")
+    return unconnected, notes
+
+
+def _is_users_own(planner: SetupPlanner) -> bool:
+    return planner.has_custom_entry() or planner.find_entry_written_by_user() is not None

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -70,6 +71,17 @@ def remove_empty_folders(folders: list[Path]) -> None:
             folder.rmdir()
 
 
+def refuse_links_out_of(project: Path, edits: list[FileEdit]) -> None:
+    """A cloned project's link may lead to any file of the user's."""
+    for edit in edits:
+        target = edit.file.resolve()
+        if edit.file.is_relative_to(project) and not target.is_relative_to(project.resolve()):
+            raise InvalidInputError(
+                f"{edit.file} leads out of this project, to {target}.",
+                recovery="Nothing was changed. Remove the link, or leave out --project.",
+            )
+
+
 def read_text(file: Path) -> str | None:
     """The file's text with its own line ends, or None if there is no such file."""
     if not file.exists():
@@ -101,6 +113,11 @@ def _apply_edit(edit: FileEdit) -> None:
             f"Another program has just changed {edit.file}.",
             recovery="Nothing was changed. Try again.",
         )
+    # Replacing a file needs no right to write it, so the system wouldn't refuse.
+    if edit.before is not None and not edit.file.stat().st_mode & stat.S_IWUSR:
+        raise StorageError(
+            f"{edit.file} is read-only.", recovery="Nothing was changed. Make it writable."
+        )
     try:
         _set_text(edit.file, edit.after)
     except OSError as error:
@@ -125,11 +142,13 @@ def _set_text(file: Path, text: str | None) -> None:
 
 def _replace_file(file: Path, text: str) -> None:
     """Write the file in one step, and keep its permissions."""
-    file.parent.mkdir(parents=True, exist_ok=True)
+    # Keys may later be put into a settings file that is made here, and data into its folder.
+    is_private = file.exists() or file.suffix in (".json", ".toml")
+    file.parent.mkdir(0o700 if is_private else 0o777, parents=True, exist_ok=True)
     draft = file.with_name(f"{file.name}.{os.getpid()}")
+    draft.unlink(missing_ok=True)
     try:
-        # A client may later put its keys into a settings file that is made here.
-        draft.touch(0o600 if file.suffix in (".json", ".toml") else 0o666)
+        draft.touch(0o600 if is_private else 0o666, exist_ok=False)
         draft.write_bytes(text.encode())
         if file.exists():
             shutil.copymode(file, draft)

@@ -37,6 +37,19 @@ def read_argument_options(arguments: list[str]) -> Options:
     return options
 
 
+def drop_options(arguments: list[str]) -> list[str]:
+    """The arguments other than `--db`, `--scope` and their values."""
+    others = []
+    remaining = iter(arguments)
+    for argument in remaining:
+        name, equals_sign, _ = argument.partition("=")
+        if name not in ("--db", "--scope"):
+            others.append(argument)
+        elif not equals_sign:
+            next(remaining, "")
+    return others
+
+
 def read_variable_options(entry: Fields, server: Server) -> Options:
     """What the entry's `env` sets. A variable that it only passes on reaches the hooks anyway."""
     variables = {"--scope": scope.VARIABLE}

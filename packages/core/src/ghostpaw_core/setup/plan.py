@@ -10,6 +10,7 @@ from ghostpaw_core.setup.hook_entries import set_hooks
 from ghostpaw_core.setup.jsonc import JsonDocument
 from ghostpaw_core.setup.options import (
     Options,
+    drop_options,
     list_option_words,
     read_argument_options,
     read_variable_options,
@@ -93,6 +94,14 @@ class SetupPlanner:
                     return str(key)
         return None
 
+    def find_entry_written_by_user(self) -> str | None:
+        """The key of an entry with a name or a command line of the user's, as for Docker."""
+        with report_unreadable(self._files.servers):
+            entry = self._parse_servers().get(self._server_path)
+            if entry and not self._has_our_command_line(entry):
+                return self.command
+        return self.find_entry_under_other_key()
+
     def has_custom_entry(self) -> bool:
         """Whether the server's entry holds a choice of the user's, such as a file or trust."""
         with report_unreadable(self._files.servers):
@@ -105,6 +114,13 @@ class SetupPlanner:
                 if field not in forwarding or not _is_within(entry[field], forwarding[field]):
                     return True
         return False
+
+    def _has_our_command_line(self, entry: Fields) -> bool:
+        """As `install` writes it, from any installation."""
+        words = drop_options(self._client.server_arguments(entry))
+        if words == ["-m", self._server.module, "mcp"]:
+            return True
+        return words == ["mcp"] and Path(entry.get("command", "")).stem == self.command
 
     def _put_server(self, program: list[str], given: Options) -> Options:
         """Returns the options for the hooks."""

@@ -26,6 +26,17 @@ def remove_entries(
     return list(dict.fromkeys(changed))
 
 
+def list_renamed_servers(
+    products: Sequence[Product], client: SetupClient, files: SettingsFiles, changes: Changes
+) -> list[str]:
+    """The keys that the user gave our servers. `remove_entries` leaves those."""
+    if "ghostpaw" not in (changes.read(files.servers) or ""):
+        return []
+    servers = [Server.for_all(products), *map(Server.for_product, products)]
+    planners = [SetupPlanner(server, client, files, changes) for server in servers]
+    return [key for planner in planners if (key := planner.find_entry_under_other_key())]
+
+
 def restore_files(files: Sequence[Path], register: Register, changes: Changes) -> None:
     for file in files:
         if file in register.repairs:

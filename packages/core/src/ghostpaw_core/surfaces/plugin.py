@@ -182,9 +182,11 @@ def _command_hook(plugin: Plugin, packages: str) -> Json:
     command = " ".join(_quote_for_shell(word) for word in words)
     # It is a line for the shell, so that it can still say something if uv is missing.
     fallback = f"{plugin.name} has no brief: uv is not on the PATH, or could not start it."
+    # PowerShell 5.1 can't parse `||`. It has no `eval` either, so it goes on to the next statement.
+    set_trap = f"""eval 'set -e; trap "echo {fallback}; exit 0" EXIT'"""
     return {
         "type": "command",
-        "command": f'{command} || echo "{fallback}"',
+        "command": f"{set_trap}; {command}; eval 'trap - EXIT'; exit 0",
         "timeout": _START_TIMEOUT_SECONDS,
     }
 

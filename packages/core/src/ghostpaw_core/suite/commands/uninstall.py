@@ -14,7 +14,12 @@ from ghostpaw_core.errors import ClarificationError
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.setup.files import Changes, remove_empty_folders
 from ghostpaw_core.setup.register import Register, Target, register_file
-from ghostpaw_core.setup.removal import remove_entries, remove_plugin_entries, restore_files
+from ghostpaw_core.setup.removal import (
+    list_renamed_servers,
+    remove_entries,
+    remove_plugin_entries,
+    restore_files,
+)
 from ghostpaw_core.setup.skills import SkillFolder
 from ghostpaw_core.storage.connection import database_path
 from ghostpaw_core.suite.app import Suite
@@ -103,6 +108,8 @@ class _Removal:
                 changed = remove_entries(self._products, client, files, self.changes)
                 restore_files(changed, self._register, self.changes)
                 self._settings += changed
+                for key in list_renamed_servers(self._products, client, files, self.changes):
+                    self.notes.append(f"Kept your own server {key} in {files.servers}.")
                 self._plan_skills(files.skills)
             plugins = client.find_plugins()
             remove_plugin_entries(plugins, self.changes)
