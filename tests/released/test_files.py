@@ -23,8 +23,17 @@ from tests.support import PRODUCTS, exported
 # Values that the inspect tools now answer differently, on purpose. The key is a pattern for the
 # whole of a line from `differences`, and the value says why.
 CHANGED_ANSWERS = {
-    r".*inspect_souls.*\.evidence\.(clusters|suggestedActions|traits\[\d+\]\.lapses).*": (
-        "Only stated lapses count, and what was guessed is not yet judged."
+    r".*inspect_souls.*'soulId': [14],.*\.traits\[0\]\.lapses is gone": (
+        "Nobody stated a lapse from these traits."
+    ),
+    r".*inspect_souls.*'soulId': 1,.*\[1\]\.lapses\.(before was 3, and is 0|trend is gone)": (
+        "What the trait cites was not stated to be lapses."
+    ),
+    r".*inspect_souls.*'soulId': 8,.*\.evidence\.clusters was .*": (
+        "A stated success stays one when a trait cites it."
+    ),
+    r".*inspect_souls.*\.evidence\.suggestedActions(\[\d\])? was .*": (
+        "The advice no longer gives likeness as a fact."
     ),
 }
 

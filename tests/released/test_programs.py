@@ -21,10 +21,11 @@ WORKFLOWS = {
     for product in PRODUCTS
     for name, calls in read_json_lines(LATEST / f"{product}-replies.jsonl")
 }
-# Where 0.2.0's answer was wrong: the workflow, the call's number from 1, and why.
+# Where 0.2.0's answer was wrong: the workflow, the call's number from 1, and the field that went.
 CORRECTED = {
-    ("consolidating-or-promoting", 1): "Its trend rested on lapses that nobody had stated.",
-    ("proposing-traits", 1): "Its trend rested on lapses that nobody had stated.",
+    # The trend rested on lapses that nobody had stated.
+    ("consolidating-or-promoting", 1): ".evidence.traits[].lapses.trend",
+    ("proposing-traits", 1): ".evidence.traits[].lapses.trend",
 }
 
 
@@ -39,7 +40,8 @@ def test_its_calls_get_the_same_outcomes_and_fields(product, workflow, monkeypat
     with workflow_database(product) as db:
         for number, call in enumerate(WORKFLOWS[product, workflow], 1):
             reply = call_tool(product, db, call["tool"], call["input"])
-            if (workflow, number) in CORRECTED or call["outcome"] == "error":
+            if call["outcome"] == "error":
                 continue
             assert reply["outcome"] == call["outcome"], (number, reply)
-            assert set(call["data"].split()) <= field_paths(reply["data"]), (number, reply)
+            fields = set(call["data"].split()) - {CORRECTED.get((workflow, number))}
+            assert fields <= field_paths(reply["data"]), (number, reply)

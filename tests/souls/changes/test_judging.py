@@ -35,6 +35,13 @@ def test_citing_moves_no_lapse_and_old_ones_still_count(db, soul):
     assert (before[first].since, before[second], lapses(db, 300)[first].since) == (1, None, 1)
 
 
+def test_one_lapse_before_is_no_rate_that_could_fall(db, soul):
+    (trait_id,) = add_traits(db, soul, "Run the tests.")
+    for on in (-1, 20):
+        observe(db, soul, UNTESTED[0], on=on, stance="contradicts", trait_id=trait_id)
+    assert lapses(db, 30)[trait_id].trend == "too early to tell"
+
+
 def test_a_stance_changes_for_one_observation(db, soul):
     first, second = add_traits(db, soul, "Run the tests.", "Be brief.")
     observe_daily(db, soul, UNTESTED, start=1, stance="contradicts", trait_id=first)
@@ -47,8 +54,53 @@ def test_likeness_only_suggests_until_somebody_names_the_shards(db, soul):
     observe_daily(db, soul, UNTESTED, same=False)
     assert (themes(db), is_ready(db)) == ([(1, 2, 3)], False)
     trait = {"action": "add_trait", "soulId": 1, "principle": "Test.", "provenance": "Seen."}
-    (option,) = use(db, "refine_soul", **trait)["clarification"]["options"]
-    assert use(db, "refine_soul", shardIds=option["shardIds"], **trait)["data"]["citations"] == 3
+    options = use(db, "refine_soul", **trait)["clarification"]["options"]
+    assert [option["example"] for option in options] == UNTESTED
+    for option in options:
+        assert not use(db, "refine_soul", shardIds=option["shardIds"], **trait)["ok"]
+    assert use(db, "refine_soul", shardIds=[1, 2, 3], **trait)["data"]["citations"] == 3
+
+
+def test_another_projects_shards_are_not_offered_to_be_confirmed(db, soul):
+    observe_daily(db, soul, UNTESTED, same=False, scope="acme")
+    trait = {"action": "add_trait", "soulId": 1, "principle": "Test.", "provenance": "Seen."}
+    assert use(db, "refine_soul", **trait)["outcome"] == "error"
+
+
+def test_a_broad_tag_leaves_the_gate_closed_if_the_replies_are_answered(db, soul):
+    mistakes = ["Deployed with no backup.", "Deployed with no notes.", "Deployed on a Friday."]
+    for number, content in enumerate(mistakes):
+        given = {"content": content, "source": f"channel {number}", "tags": ["deploy"]}
+        for step in use(db, "observe_soul", on=number, **given).get("next", ()):
+            if step["suggestedInput"].get("action") == "part":
+                use(db, "observe_soul", **step["suggestedInput"])
+    assert (themes(db), is_ready(db)) == ([(1,), (2,), (3,)], False)
+
+
+def test_a_stance_or_same_as_outranks_a_tag(db, soul):
+    first, second = add_traits(db, soul, "Run the tests.", "Be brief.")
+    observe_daily(db, soul, [*UNTESTED, FORMATTING[0]], same=False, tags=["work"])
+    assert "only a tag" in read.format_evidence(db, 1, now=day(5)).suggested_actions[-1]
+    write.set_stance(db, [1], "contradicts", first)
+    write.set_stance(db, [2], "contradicts", second)
+    observe(db, soul, "Said done, untested.", "channel 2", on=2, same_as=3)
+    assert not is_ready(db)
+
+
+def test_the_last_named_shard_is_the_one_that_leaves_a_tag(db, soul):
+    observe_daily(db, soul, UNLIKE, same=False, tags=["release"])
+    write.part_shards(db, [2, 1], now=day(5))
+    assert themes(db) == [(1,), (2, 3)]
+
+
+def test_a_reply_quotes_the_project_that_was_named(db, soul, monkeypatch):
+    monkeypatch.setenv("GHOSTPAW_SCOPE", "shop")
+    observe(db, soul, "Hidden remarks on formatting.", scope="shop", tags=["style"])
+    observe(db, soul, FORMATTING[0], scope="acme")
+    given = {"content": FORMATTING[1], "source": "ci", "tags": ["style"]}
+    reply = use(db, "observe_soul", scope="acme", **given)
+    assert reply["next"][0]["suggestedInput"]["sameAs"] == 2
+    assert "Hidden" not in json.dumps(reply)
 
 
 def test_a_verdict_outranks_words_and_tags_and_the_latest_holds(db, soul):

@@ -8,7 +8,7 @@ from ghostpaw_core import clock
 from ghostpaw_souls import Consolidation, LevelUpPlan, connect, ether, read, write
 from ghostpaw_souls._web.demo import fill_demo
 from tests.pages import HOSTILE, crawl, fetch, overflowing
-from tests.support import serving
+from tests.support import run_cli, serving
 
 SOUL_PAGES = ["", "/observations", "/refine", "/level-up", "/history", "/prompt", "/settings"]
 
@@ -72,6 +72,18 @@ def test_the_demos_links_all_work_and_junk_gets_a_proper_page(db, address):
             names = ("page", "q", "tag", "source", "category", "show", "trait", "theme", "old")
             status, html = fetch(address, f"{target}?{'&'.join(f'{n}={junk}' for n in names)}")
             assert (status in (200, 400, 404), "<h1" in html) == (True, True), (target, junk)
+
+
+def test_the_roster_says_that_a_retired_soul_reaches_no_agent(db):
+    write.create_soul(db, name="Poet", essence="I rhyme.")
+    write.use_soul(db, "Poet", scope="shop")
+    with serving("souls", "--scope", "shop") as address:
+        assert "Agents in shop start with" in fetch(address, "/")[1]
+        write.retire_soul(db, "Poet")
+        roster = fetch(address, "/")[1]
+    assert "agents in shop get no soul" in roster
+    assert "start with" not in roster
+    assert "dormant" in run_cli("souls", "use", "--scope", "shop").stdout
 
 
 def test_long_lists_are_paged_without_gaps(db, address):

@@ -11,6 +11,8 @@ from ghostpaw_souls._entities.shards.shard import Stance, get_shard
 from ghostpaw_souls._entities.souls.soul_record import get_active_soul, short_name
 from ghostpaw_souls._entities.terms import not_observed_message
 from ghostpaw_souls._entities.themes import verdicts
+from ghostpaw_souls._entities.themes.label_groups import group_by_label
+from ghostpaw_souls._entities.themes.pending_shards import list_pending_shards
 from ghostpaw_souls._entities.traits.trait import get_trait
 
 
@@ -93,12 +95,35 @@ def part_shards(
         new_ids = [
             shard_id for shard_id in other_ids if not stated.are_parted(leaving_id, shard_id)
         ]
+        if new_ids:
+            new_ids += _list_others_of_label(db, stated, leaving_id, new_ids, clock.now(now))
         decided_at = verdicts.next_verdict_time(db, clock.to_ms(clock.now(now)))
         if not stated.theme_of(leaving_id).isdisjoint(other_ids):
             verdicts.leave_theme(db, leaving_id, decided_at)
         for shard_id in new_ids:
             verdicts.save_parted(db, leaving_id, shard_id, decided_at)
     return bool(new_ids)
+
+
+def _list_others_of_label(
+    db: sqlite3.Connection,
+    stated: verdicts.Verdicts,
+    leaving_id: int,
+    named_ids: list[int],
+    now: datetime,
+) -> set[int]:
+    """The rest of each theme that a label makes of these shards.
+
+    A verdict doesn't say which of two shards left, so the one that leaves is parted from all.
+    """
+    leaving = get_shard(db, leaving_id)
+    other_ids = set()
+    for soul_id in leaving.soul_ids:
+        for group in group_by_label(db, stated, list_pending_shards(db, soul_id, now)):
+            ids = {shard.id for shard in group}
+            if leaving_id in ids and not ids.isdisjoint(named_ids):
+                other_ids |= ids
+    return other_ids - stated.theme_of(leaving_id) - set(named_ids)
 
 
 def _check_shards_to_compare(db: sqlite3.Connection, shard_ids: Iterable[int]) -> list[int]:

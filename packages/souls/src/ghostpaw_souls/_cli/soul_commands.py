@@ -103,6 +103,9 @@ def _soul_in_use_reply(scope: str | None) -> Envelope:
         soul = read.get_soul_in_use(db, scope=scope)
     if soul is None:
         return success("No soul is chosen. `use NAME` chooses one.")
+    if soul.dormant:
+        summary = f"{short_name(soul)} is chosen, but dormant, so agents get no soul."
+        return success(f"{summary} `use NAME` chooses another.", soul_data(soul))
     return success(f"{short_name(soul)} is in use.", soul_data(soul))
 
 

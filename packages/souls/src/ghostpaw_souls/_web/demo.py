@@ -201,8 +201,8 @@ def _add_reviewer_last_month(story: _Story) -> None:
     errors = story.observe(
         "errors",
         (29, "incident", "An error path swallowed the timeout, and the job hung all night."),
-        (26, "review", "Followed the error path of a retry loop and found a swallowed exception."),
-        (24, "author", "Its question about the error path exposed a swallowed failure."),
+        (26, "review", "Skipped the error path of a retry loop, which swallowed an exception."),
+        (24, "author", "Asked nothing about the error path that swallowed a failure."),
     )
     paths = story.learn(
         22, "Follow each error path to its end.", "Three swallowed errors in a week.", *errors
@@ -220,7 +220,7 @@ def _add_reviewer_last_month(story: _Story) -> None:
     missed = story.observe(
         "errors", (5, "incident", "Missed an error path that swallowed a failed payment.")
     )
-    story.judge(paths, lapses=[errors[0], *missed], followed=errors[1:])
+    story.judge(paths, lapses=[*errors, *missed])
     migrations = story.observe(
         "migrations",
         (13, "incident", "A database migration locked the orders table for nine minutes."),

@@ -111,7 +111,9 @@ def drop(
         now=now,
     )
     verb = "Sealed" if sealed else "Recorded"
-    return _deposit_reply(db, join([verb, term("shard"), str(deposit.shard.id)]), deposit, now)
+    return _deposit_reply(
+        db, join([verb, term("shard"), str(deposit.shard.id)]), deposit, scope, now
+    )
 
 
 @observe_soul.action("drop_batch")
@@ -148,7 +150,9 @@ def drop_batch(
             observation["soul_ids"] = souls
         observations.append(observation)
     deposit = write.drop_shards(db, observations, now=now)
-    return _deposit_reply(db, join(["Recorded", count_shards(len(deposit.shards))]), deposit, now)
+    return _deposit_reply(
+        db, join(["Recorded", count_shards(len(deposit.shards))]), deposit, scope, now
+    )
 
 
 @observe_soul.action("reveal")
@@ -168,7 +172,9 @@ def reveal(
     deposit = write.reveal_shards(db, shard_ids or (), soul_ids=souls, scope=scope, now=now)
     if not reply.has_changed:
         return reply.build_envelope("", join(["None of those", term("shards"), "is sealed."]))
-    return _deposit_reply(db, join(["Revealed", count_shards(len(deposit.shards))]), deposit, now)
+    return _deposit_reply(
+        db, join(["Revealed", count_shards(len(deposit.shards))]), deposit, scope, now
+    )
 
 
 @observe_soul.action("set_stance")
@@ -292,8 +298,10 @@ def _suggest_ready_souls(
     reply.next += map(suggest_reading_evidence, ready_ids[:_MAX_READY_SOULS_NAMED])
 
 
-def _deposit_reply(db: sqlite3.Connection, what: str, deposit: Deposit, now: datetime) -> Envelope:
-    next_steps = ask_about_shards(db, deposit.shards, now)
+def _deposit_reply(
+    db: sqlite3.Connection, what: str, deposit: Deposit, scope: str | None, now: datetime
+) -> Envelope:
+    next_steps = ask_about_shards(db, deposit.shards, scope, now)
     named_ids = deposit.ready_soul_ids[:_MAX_READY_SOULS_NAMED]
     summary = Message("deposited", "{what}.", what=what)
     if named_ids:

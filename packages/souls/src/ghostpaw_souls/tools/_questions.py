@@ -14,9 +14,11 @@ _MAX_SHARDS_ASKED_ABOUT = 3
 _QUOTE_CHARS = 90
 
 
-def ask_about_shards(db: sqlite3.Connection, shards: Sequence[Shard], now: datetime) -> list[Json]:
+def ask_about_shards(
+    db: sqlite3.Connection, shards: Sequence[Shard], scope: str | None, now: datetime
+) -> list[Json]:
     """For new shards without a stance: is it one of the nearest traits, or themes?"""
-    from ghostpaw_souls._views.nearest import find_nearest
+    from ghostpaw_souls._views.nearest import find_nearest, list_shards_linked_by_tag
 
     unjudged = [shard for shard in shards if not (shard.sealed or shard.stance)]
     if len(unjudged) > _MAX_SHARDS_ASKED_ABOUT:
@@ -25,16 +27,21 @@ def ask_about_shards(db: sqlite3.Connection, shards: Sequence[Shard], now: datet
     verdicts = Verdicts(db)
     steps = []
     for shard in unjudged:
-        nearest = find_nearest(db, shard, now)
+        nearest = find_nearest(db, shard, scope, now)
         for trait in nearest.traits:
             principle = excerpt(trait.principle, _QUOTE_CHARS)
             message = f"If a lapse from “{principle}” (if followed: supports)"
             steps.append(suggest_lapse(message, [shard.id], trait.id))
-        if len(verdicts.theme_of(shard.id)) > 1:
+        if verdicts.is_joined(shard.id):
             continue
         for other in nearest.themes:
             message = f"If the same as “{excerpt(other.content, _QUOTE_CHARS)}”"
             call = {"action": "join", "shardIds": [shard.id], "sameAs": other.id}
+            steps.append(suggest("observe_soul", message, call))
+        for other in list_shards_linked_by_tag(db, shard, scope, now):
+            quote = excerpt(other.content, _QUOTE_CHARS)
+            message = f"A tag makes it one theme with “{quote}”. If it is another mistake"
+            call = {"action": "part", "shardIds": [other.id, shard.id]}
             steps.append(suggest("observe_soul", message, call))
     return steps
 

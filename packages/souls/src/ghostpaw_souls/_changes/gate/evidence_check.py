@@ -29,6 +29,11 @@ _WEAK_THEME_ADVICE = Message(
     "observe_theme_or_force",
     "Observe more of it, or name one of these. Use force only if the owner asks for the change.",
 )
+_WHICH_SHARDS = Message(
+    "name_same_shards",
+    "Which evidence does this change rest on? These only sound alike. Give as shardIds just those "
+    "that show its one mistake; if none recurs, observe first.",
+)
 _SEEMS_UNRELATED = Message(
     "theme_mismatch",
     "The change seems to be about something else than its {shards}. If so, undo it.",
@@ -44,6 +49,8 @@ _NO_THEME = "a theme that this change is about"
 _THEMES_OFFERED = 5
 _IDS_OFFERED = 12
 _EXAMPLE_CHARS = 120
+_SHARDS_QUOTED = 12
+_QUOTES_PER_THEME = 6
 
 
 class NotReadyError(InvalidStateError):
@@ -74,8 +81,9 @@ class GateCheck:
     """A change at the gate. `missing` is empty if it may pass.
 
     `matched_theme` is the theme that the change is about, if it cited none. `options` are the
-    themes to offer if it rests on none. A soul that is being founded has no `assessment`.
-    `enforce_gate` sets `soul_after` once the write is done.
+    open themes to offer if it rests on none, and `suggested_themes` stand in where none is open.
+    A soul that is being founded has no `assessment`. `enforce_gate` sets `soul_after` once the
+    write is done.
     """
 
     soul_before: Soul
@@ -84,6 +92,7 @@ class GateCheck:
     missing: tuple[str, ...] = ()
     matched_theme: ShardGroup = ()
     options: Sequence[ShardGroup] = ()
+    suggested_themes: Sequence[ShardGroup] = ()
     warnings: list[GateWarning] = field(default_factory=list)
 
     @property
@@ -121,6 +130,7 @@ def enforce_gate(db: sqlite3.Connection, check: GateCheck, *, force: bool) -> It
         soul = get_active_soul(db, checked_soul.id)
         if soul.level != checked_soul.level or soul.last_attuned_at != checked_soul.last_attuned_at:
             check.options = ()
+            check.suggested_themes = ()
             check.missing = (
                 "an observation newer than the attunement that another writer just made",
             )
@@ -157,9 +167,7 @@ def _match_theme(
     from ghostpaw_souls._changes.gate import theme_matching
 
     if not assessment.readiness.ready:
-        check.options = theme_matching.list_suggested_themes(db, assessment)
-        if check.options:
-            check.missing = (_NO_THEME,)
+        check.suggested_themes = theme_matching.list_suggested_themes(db, assessment)
         return
     check.options = assessment.open_themes
     check.matched_theme, is_certain = theme_matching.find_theme(
@@ -176,11 +184,23 @@ def _refusal_error(db: sqlite3.Connection, check: GateCheck) -> GhostPawError:
     name = short_name(check.soul_before)
     if check.options:
         return _which_theme_error(db, name, check)
+    if check.suggested_themes:
+        return _which_shards_error(check.suggested_themes)
     template = "{name} is not ready to change. It needs {needs}."
     return NotReadyError(
         Message("not_ready", template, name=name, needs=join(check.missing, "; ")),
         details={"missing": list(check.missing)},
     )
+
+
+def _which_shards_error(themes: Sequence[ShardGroup]) -> ClarificationError:
+    """Likeness is a guess, so each shard is quoted, and no group is offered to be taken unread."""
+    shards = [shard for theme in themes for shard in theme[-_QUOTES_PER_THEME:]]
+    options = [
+        {"shardIds": [shard.id], "example": clip(one_line(shard.content), _EXAMPLE_CHARS)}
+        for shard in shards[:_SHARDS_QUOTED]
+    ]
+    return ClarificationError(_WHICH_SHARDS, missing=["shardIds"], options=options)
 
 
 def _which_theme_error(db: sqlite3.Connection, name: str, check: GateCheck) -> ClarificationError:

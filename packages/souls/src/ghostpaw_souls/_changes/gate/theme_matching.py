@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ghostpaw_souls._entities.themes.grouping import group_by_theme
 from ghostpaw_souls._entities.themes.pending_shards import ShardGroup
+from ghostpaw_souls._entities.themes.quoting import list_quotable_shards
 from ghostpaw_souls._entities.themes.readiness import NEEDS_VERDICT, Assessment, missing_for_change
 from ghostpaw_souls._entities.themes.vectors import (
     centroid,
@@ -60,9 +61,16 @@ def missing_for_named_shards(
 
 
 def list_suggested_themes(db: sqlite3.Connection, assessment: Assessment) -> list[ShardGroup]:
-    """The groups that lack only somebody's word that they are one theme."""
-    groups = group_by_theme(db, assessment)
-    unspent_groups = [[shard for shard in group if not shard.is_spent] for group in groups]
+    """The groups that lack only somebody's word that they are one theme, largest first.
+
+    They have only shards that the caller may read, since it must judge them.
+    """
+    quotable_ids = {shard.id for shard in list_quotable_shards(db, assessment.pending)}
+    unspent_groups = [
+        [shard for shard in group if shard.id in quotable_ids and not shard.is_spent]
+        for group in group_by_theme(db, assessment)
+    ]
+    unspent_groups.sort(key=len, reverse=True)
     return [group for group in unspent_groups if not missing_for_change(assessment, group)]
 
 

@@ -8,9 +8,11 @@ from ghostpaw_souls._entities.current_project import scope_for_unasked_text
 from ghostpaw_souls._entities.themes.pending_shards import PendingShard, ShardGroup
 
 
-def list_quotable_shards(db: sqlite3.Connection, shards: ShardGroup) -> list[PendingShard]:
-    """Those that are global or in the current project."""
-    reader_scope = scopes.resolve_for_reading(db, scope_for_unasked_text(db))
+def list_quotable_shards(
+    db: sqlite3.Connection, shards: ShardGroup, scope: str | None = None
+) -> list[PendingShard]:
+    """Those that are global, or in the project that the caller named, or else the current one."""
+    reader_scope = scopes.resolve_for_reading(db, scope or scope_for_unasked_text(db))
     sql = f"""SELECT id FROM souls_shards
         WHERE id {storage.in_json_list(":ids")} AND {scopes.visible_sql()}"""
     params = {"ids": storage.json_list(shard.id for shard in shards), "scope": reader_scope}

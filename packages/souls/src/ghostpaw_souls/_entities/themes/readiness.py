@@ -1,7 +1,6 @@
 """Crystallization: whether a soul's evidence agrees well enough to change it."""
 
 import sqlite3
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,10 +14,10 @@ from ghostpaw_core.text import format_count
 from ghostpaw_souls._entities.shards.counts import shard_counts_per_soul
 from ghostpaw_souls._entities.shards.shard import list_shards
 from ghostpaw_souls._entities.souls.soul_record import Soul, get_soul
+from ghostpaw_souls._entities.themes.label_groups import group_by_label
 from ghostpaw_souls._entities.themes.pending_shards import (
     PENDING_SQL,
     WEIGHED_SQL,
-    PendingShard,
     ShardGroup,
     list_pending_shards,
     missing_corroboration,
@@ -68,7 +67,13 @@ class Assessment(NamedTuple):
 
     def is_stated_theme(self, shard_ids: Sequence[int]) -> bool:
         """Whether the shards, which are grouped by theme, are so on somebody's word."""
-        return shard_ids[0] in self.open_ids or len(self.verdicts.theme_of(shard_ids[0])) > 1
+        return shard_ids[0] in self.open_ids or self.verdicts.is_joined(shard_ids[0])
+
+    def is_open_by_tag_alone(self, shards: ShardGroup) -> bool:
+        first = shards[0]
+        if first.id not in self.open_ids or first.stance or self.verdicts.is_joined(first.id):
+            return False
+        return any(shard.content != first.content for shard in shards)
 
 
 @overload
@@ -196,7 +201,7 @@ def _growing_themes(
 ) -> list[ShardGroup]:
     """The stated themes that have several unspent shards, one of them new."""
     themes: list[ShardGroup] = list(verdicts.group_shards(unspent))
-    for group in _group_by_label(db, unspent):
+    for group in group_by_label(db, verdicts, unspent):
         themes += verdicts.split_parted(group)
     return [
         theme for theme in themes if len(theme) > 1 and any(not shard.weighed for shard in theme)
@@ -223,17 +228,3 @@ def _missing_agreement(unspent: ShardGroup, needs_by_theme: list[list[str]]) -> 
     if needs_by_theme:
         return [f"{need} within one theme or tag" for need in min(needs_by_theme, key=len)]
     return [NEEDS_VERDICT]
-
-
-def _group_by_label(db: sqlite3.Connection, pending: ShardGroup) -> list[ShardGroup]:
-    """The shards that have one tag or the very same text, or are lapses from one trait."""
-    shards = {shard.id: shard for shard in pending}
-    sql = f"SELECT tag, shard_id FROM souls_shard_tags WHERE shard_id {storage.in_json_list()}"
-    groups = defaultdict[tuple[str, object], list[PendingShard]](list)
-    for tag, shard_id in storage.fetch_rows(db, sql, (storage.json_list(shards),)):
-        groups["tag", tag].append(shards[shard_id])
-    for shard in pending:
-        groups["text", shard.content].append(shard)
-        if shard.stance == "contradicts":
-            groups["trait", shard.trait_id].append(shard)
-    return [group for group in groups.values() if len(group) > 1]

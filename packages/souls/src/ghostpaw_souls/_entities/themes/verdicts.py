@@ -33,6 +33,9 @@ class Verdicts:
         """The ids of the shards that were called the same as this one, with its own."""
         return self._themes.get(shard_id) or {shard_id}
 
+    def is_joined(self, shard_id: int) -> bool:
+        return shard_id in self._themes
+
     def are_parted(self, shard_id: int, other_id: int) -> bool:
         if other_id in self.theme_of(shard_id):
             return False

@@ -163,6 +163,11 @@ def _actions_on_themes(themes: Sequence[Theme]) -> list[str]:
             continue
         elif not theme.confirmed:
             actions.append(f"Read {shards}: they sound alike. Join those that are the same.")
+        elif theme.by_tag_alone:
+            actions.append(
+                f"Read {shards}: only a tag links them. Add a trait if they are one mistake, "
+                "or else part them."
+            )
         elif theme.role == "unclear":
             actions.append(f"Add a trait for {shards}, unless trait {theme.trait_id} covers them.")
         else:
@@ -187,6 +192,8 @@ def _format_theme(theme: Theme) -> str:
     item = f"**{role}**, weight {theme.weight:.1f}: {shards} from {sources}"
     if len(theme.shard_ids) > 1 and not theme.confirmed:
         item += "; only suggested by their words"
+    if theme.by_tag_alone:
+        item += "; linked only by a tag"
     if theme.shared_with_soul_ids:
         item += f"; shared with soul {_format_ids(theme.shared_with_soul_ids)}"
     with_owners = has_project_or_private_shards(theme)

@@ -41,6 +41,7 @@ class Theme:
 
     The theme is `confirmed` if somebody said that its shards belong together, and otherwise only
     suggested by their words. `missing` is what else it lacks before a change may rest on it.
+    One that is open `by_tag_alone` may hold several mistakes from one area of work.
     `examples` are the most typical texts of the shards in the report's scope.
 
     `owners` has an item for each of `shard_ids`, and `example_owners` for each of `examples`.
@@ -62,6 +63,7 @@ class Theme:
     example_owners: tuple[ShardOwner, ...] = ()
     confirmed: bool = False
     missing: tuple[str, ...] = ()
+    by_tag_alone: bool = False
 
 
 @dataclass(frozen=True, slots=True)

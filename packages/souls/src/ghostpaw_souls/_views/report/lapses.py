@@ -10,6 +10,8 @@ _MIN_DAYS_BEFORE = 7
 # Until the old rate would have brought this many lapses, their absence says nothing.
 _MIN_EXPECTED_LAPSES = 3
 _MIN_LAPSES_FOR_NO_RARER = 2
+# A single lapse is no rate that a trait could have lowered.
+_MIN_LAPSES_BEFORE = 2
 # Shares of the expected lapses: up to the first is "rarer", and from the second "no rarer".
 _RARER_SHARE = 0.5
 _NO_RARER_SHARE = 0.75
@@ -34,10 +36,12 @@ def count_lapses(trait: TraitInForce, unclear_count: int, now_ms: int) -> Lapses
     first_seen_at = min(earlier_times, default=trait.worded_at)
     days_before = max(_MIN_DAYS_BEFORE, (trait.worded_at - first_seen_at) / clock.DAY_MS)
     days_since = max(0, now_ms - trait.worded_at) / clock.DAY_MS
-    trend = None
+    trend: Trend | None = None
     if earlier_times:
         expected_count = len(earlier_times) / days_before * days_since
         trend = _judge_trend(count_since, followed_count, expected_count)
+        if trend == "rarer" and len(earlier_times) < _MIN_LAPSES_BEFORE:
+            trend = "too early to tell"
     return Lapses(
         before=len(earlier_times),
         days_before=round(days_before),

@@ -137,6 +137,7 @@ def _build_theme(
         example_owners=tuple(owner_by_text[example] for example in examples),
         confirmed=role in _STATED_ROLES or assessment.is_stated_theme(shard_ids),
         missing=tuple(missing_for_change(assessment, members)),
+        by_tag_alone=role not in _STATED_ROLES and assessment.is_open_by_tag_alone(members),
     )
 
 
