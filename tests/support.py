@@ -11,8 +11,11 @@ from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 
+from tests.warm_start import can_start_warm, run_warm
+
 ROOT = Path(__file__).parent.parent
 PRODUCTS = ("codex", "questlog", "souls")
+_TIMEOUT_SECONDS = 300
 
 
 def command(product):
@@ -23,13 +26,17 @@ def command(product):
 
 
 def run_cli(product, *args, stdin=None, env=None, **options):
+    arguments = [*command(product), *map(str, args)]
+    environment = os.environ | (env or {})
+    if "." not in product and options.keys() <= {"cwd"} and can_start_warm(environment):
+        return run_warm(arguments, stdin or "", environment, options.get("cwd"), _TIMEOUT_SECONDS)
     return subprocess.run(
-        [*command(product), *map(str, args)],
+        arguments,
         input=stdin or "",
         capture_output=True,
         encoding="utf-8",
-        env=os.environ | (env or {}),
-        timeout=300,
+        env=environment,
+        timeout=_TIMEOUT_SECONDS,
         **options,
     )
 
