@@ -81,6 +81,8 @@ def anyio_backend():
 def chromium():
     names = (
         os.environ.get("GHOSTPAW_TEST_BROWSER"),
+        # It opens a page for a fraction of the whole browser's cost.
+        "chromium-headless-shell",
         "chromium",
         "chromium-browser",
         "google-chrome",
