@@ -265,10 +265,6 @@ class SetupClient(Client):
     def find_plugins(self) -> Plugins:
         return Plugins([], [], [])
 
-    def server_defaults(self, product_name: str) -> dict[tuple[str, ...], Any]:
-        """What `setup` writes only where the entry lacks it, by the keys that lead to it."""
-        return {}
-
     def hook_entry(self, command: str) -> dict[str, Any]:
         """An item for an event's list of hooks. `setup` adds the matcher."""
         return {"hooks": [{"type": "command", "command": command, "timeout": self.hook_timeout}]}

@@ -144,9 +144,6 @@ class SetupPlanner:
                     servers.put((*self._server_path, field, key), item)
             else:
                 servers.put((*self._server_path, field), value)
-        for keys, value in self._client.server_defaults(self._server.products[0].name).items():
-            if servers.get((*self._server_path, *keys)) is None:
-                servers.put((*self._server_path, *keys), value)
         self._changes.write(self._files.servers, servers.text)
         return translate_for_hooks(in_variables | options, entry, self._client)
 
