@@ -59,7 +59,8 @@ def test_of_origins_that_were_joined_by_a_guess_one_keeps_the_records(db, shop, 
     upgrade_projects(db)
     keeper, other = (clone, shop) if has_team else (shop, clone)
     assert (titles(db, keeper), titles(db, other)) == (["Old"], [])
-    assert f"move {name} ." in hint(db, other)
+    command = "merge" if has_team else "move"
+    assert f"{command} {name} ." in hint(db, other)
 
 
 def test_a_project_that_is_named_by_a_path_is_claimed_once_by_that_folder(db, shop):

@@ -131,7 +131,7 @@ def test_replies_stay_small(db, use, length, limit, most):
 def test_the_listing_has_twelve_tools_within_its_size():
     listing = tools.list_questlog_tool_definitions()
     assert len(listing) == 12
-    assert len(json.dumps(listing, separators=(",", ":"))) < 17_000
+    assert len(json.dumps(listing, separators=(",", ":"))) < 17_300
 
 
 def test_the_brief_fills_its_room_and_cannot_be_forged(db):

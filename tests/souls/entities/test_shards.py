@@ -18,7 +18,7 @@ def test_sources_and_tags_ignore_case_and_spacing(db, soul):
 
 def test_a_sealed_shard_is_invisible_until_revealed(db, soul):
     (trait,) = add_traits(db, soul, "Be brief.")
-    ids = observe_daily(db, soul, FORMATTING, sealed=True, tags=["blind"])
+    ids = observe_daily(db, soul, FORMATTING, same=False, sealed=True, tags=["blind"])
     now = day(5)
     assert not any(
         [
