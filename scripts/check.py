@@ -8,6 +8,8 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+# One more than there are cores, as many tests wait for a process.
+TEST_WORKERS = min((os.cpu_count() or 1) + 1, 8)
 
 # Python's arguments for each step, quickest first.
 STEPS = {
@@ -20,7 +22,7 @@ STEPS = {
     "commits": "scripts/check_commits.py",
     "budgets": "scripts/check_budgets.py",
     "types": "-m mypy",
-    "tests": "-m pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile",
+    "tests": f"-m pytest --quiet --numprocesses {TEST_WORKERS} --dist loadfile",
 }
 
 

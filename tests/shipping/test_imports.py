@@ -41,6 +41,7 @@ def test_a_package_imports_only_what_it_declares(package):
         source = file.read_text("utf-8")
         # Also as text, which would catch a module that is imported by its name.
         assert not [other for other in others if f"ghostpaw_{other}" in source], file
-        for module in set(imported(source)) - sys.stdlib_module_names:
+        # Python has had `compression` since 3.14.
+        for module in set(imported(source)) - sys.stdlib_module_names - {"compression"}:
             providers = set(map(normalized, PROVIDERS.get(module, [module])))
             assert providers & allowed, f"{file} imports {module}, which isn't declared"

@@ -174,8 +174,8 @@ def test_a_move_takes_no_other_clones_conversations_unconfirmed(db, shop, tmp_pa
     write.turn_history_on(db, scope=str(shop))
     template = read.list_conversations(db)[0].scope
     result = run_cli("codex", "projects", "move", template, set_origin(shop, "shop"))
-    assert "1 conversation moved too" in result.stdout
-    assert "leaves 1 conversation" in result.stderr
+    assert "1 conversation moved too" in " ".join(result.stdout.split())
+    assert "leaves 1 conversation" in " ".join(result.stderr.split())
     say(clinic, "still on")
     assert typed_in(db, shop) == ["of the shop"]
     assert typed_in(db, clinic) == ["of the clinic", "still on"]

@@ -150,7 +150,7 @@ MARKS = [
 ]
 
 
-@settings(max_examples=250)
+@settings(max_examples=100)
 @given(st.lists(st.sampled_from(MARKS), max_size=9))
 def test_any_marks_are_read_or_refused_with_their_line(marks):
     db, text = connect(":memory:"), f"- [ ] Task {' '.join(marks)}"

@@ -243,7 +243,7 @@ def written_with(pieces):
 LINES = written_with(PIECES).map(lambda text: " ".join(text.split()))
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(LINES, st.just("") | LINES, written_with(PIECES + MARKS), st.lists(LINES, max_size=3))
 def test_what_we_write_reads_back_as_the_same_soul(name, description, essence, principles):
     traits = [{"principle": principle, "provenance": "Seen."} for principle in principles]

@@ -15,6 +15,7 @@ from ghostpaw_core.tools import Envelope
 
 # A pipe has no width, and its reader wants each record on one line.
 _PIPE_WIDTH = 10_000
+_KEY_CHARS = 40
 
 
 @cache
@@ -86,7 +87,9 @@ def _render_table(rows: Sequence[Mapping[str, Any]]) -> Table:
     names = list(dict.fromkeys(name for row in rows for name in row))
     table = Table(box=None, header_style="dim", pad_edge=False)
     for name in names:
-        table.add_column(plain_text(name), overflow="fold")
+        # The first column has the id or name, which must stay in one piece to be copied.
+        is_key = name == names[0] and all(len(str(row.get(name))) <= _KEY_CHARS for row in rows)
+        table.add_column(plain_text(name), overflow="fold", no_wrap=is_key)
     for row in rows:
         table.add_row(*(_render_value(row.get(name, "")) for name in names))
     return table
