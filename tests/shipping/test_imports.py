@@ -14,7 +14,7 @@ PROVIDERS = packages_distributions()
 
 
 def normalized(requirement):
-    return re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-")
+    return re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-").replace(".", "-")
 
 
 def declared(package):
