@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from statistics import median_low
 from tempfile import TemporaryDirectory
 
 from ghostpaw_core.tools.envelope import dumps
@@ -24,7 +25,7 @@ _BASELINES = {
     "mcp": "import mcp.server",
 }
 _LEAST_RUNS = 2
-_MOST_RUNS = 9
+_MOST_RUNS = 15
 _GUARDED_COMMAND = "npm install"
 _FIRST_REQUEST: dict[str, object] = {
     "jsonrpc": "2.0",
@@ -54,8 +55,8 @@ def tool_listing_bytes(limits: Limits, scratch: Path) -> Measures:
 def cold_start_ratio(limits: Limits, scratch: Path) -> Measures:
     """The CPU time of a whole process divided by its baseline's. The two are run alternately.
 
-    Noise and a cold cache only ever add time, so a start that is over its limit is timed again,
-    and the quickest run of each side counts.
+    A machine's pace changes within seconds, so each run is divided by the one just before it, and
+    the median counts. A start that is over its limit is timed again.
     """
     for product in PRODUCTS:
         os.environ[f"GHOSTPAW_{product.upper()}_DB"] = str(scratch / f"{product}.db")
@@ -67,10 +68,9 @@ def cold_start_ratio(limits: Limits, scratch: Path) -> Measures:
         if kind == ["command"]:
             guard = ["We use pnpm", "--before", _GUARDED_COMMAND]
             _cpu_seconds("-m", "ghostpaw_codex", "remember", *guard)
-        baseline_times = []
-        times = []
+        ratios = []
         for run in range(1, _MOST_RUNS + 1):
-            baseline_times.append(_cpu_seconds("-c", _BASELINES[command]))
+            baseline_seconds = _cpu_seconds("-c", _BASELINES[command])
             request = _FIRST_REQUEST
             if kind:
                 # A new conversation each time, as stopping a command is the slowest case.
@@ -79,8 +79,9 @@ def cold_start_ratio(limits: Limits, scratch: Path) -> Measures:
                     "cwd": str(ROOT),
                     "command": _GUARDED_COMMAND,
                 }
-            times.append(_cpu_seconds("-m", module, command, *kind, request=request))
-            ratio = round(min(times) / min(baseline_times), 2)
+            seconds = _cpu_seconds("-m", module, command, *kind, request=request)
+            ratios.append(seconds / baseline_seconds)
+            ratio = round(median_low(ratios), 2)
             if run >= _LEAST_RUNS and ratio <= limit:
                 break
         yield name, ratio

@@ -1,5 +1,6 @@
 """What an agent finds out on a branch holds only where that branch's work is."""
 
+import json
 import subprocess
 from contextlib import closing
 
@@ -233,3 +234,26 @@ def test_a_copy_that_lacks_the_commit(db, main, feature, correct_in, enter, tmp_
         assert [belief.from_branch for belief in read.list_beliefs(copy)] == ["feature"]
         git(theirs, "pull", str(main), "feature")
         assert [belief.from_branch for belief in read.list_beliefs(copy)] == [None]
+
+
+def test_work_that_is_not_committed_waits_for_the_next_commit(main, feature, correct_in, held_in):
+    commit(feature, "work")
+    (feature / "work").write_text("edited")
+    correct_in(feature)
+    git(main, "merge", "feature")
+    assert held_in(main) == [DROPS]
+    git(feature, "commit", "-am", "Keep empty rows")
+    git(main, "merge", "feature")
+    assert held_in(main) == [KEEPS]
+
+
+@pytest.mark.parametrize(("options", "on_main"), [([], KEEPS), (["--source", "observed"], DROPS)])
+def test_the_command_is_the_user_s_word_unless_it_has_a_source(
+    main, feature, enter, options, on_main
+):
+    run_cli("codex", "remember", DROPS, "--source", "observed")
+    enter(feature)
+    run_cli("codex", "correct", 1, KEEPS, *options)
+    enter(main)
+    found = json.loads(run_cli("codex", "--json", "search", "exporter").stdout)["data"]["items"]
+    assert [row["claim"] for row in found] == [on_main]

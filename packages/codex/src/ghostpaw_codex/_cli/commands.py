@@ -157,6 +157,9 @@ def confirm(belief_id: BeliefId, provenance: Provenance = None) -> None:
 def correct(
     belief_id: BeliefId,
     claim: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", show_default=False)] = None,
+    source: Annotated[
+        str | None, typer.Option(help=f"{_SOURCES} A new claim's default: explicit.")
+    ] = None,
     provenance: Provenance = None,
     category: Annotated[str | None, typer.Option(help=_CATEGORIES)] = None,
     cue: Cues = None,
@@ -168,6 +171,7 @@ def correct(
     """Replace a belief's claim, keeping the old one as history; or change only its details."""
     fields: dict[str, object] = {
         "beliefId": belief_id,
+        "source": source,
         "provenance": provenance,
         "category": category,
         "cues": cue,
@@ -180,7 +184,7 @@ def correct(
             raise limits.invalid_field("--no-guards", "can't go with --before")
         fields["before"] = []
     if claim:
-        fields.update(claim=" ".join(claim), source="explicit")
+        fields.update(claim=" ".join(claim), source=source or "explicit")
     _run_tool_and_exit("revise_belief", "written", action="correct", **fields)
 
 

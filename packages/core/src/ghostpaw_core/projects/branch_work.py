@@ -46,7 +46,7 @@ def describe_work(checkout: Checkout, seconds: int) -> BranchWork | None:
     main_branches = refs.list_main_branches(checkout)
     if not branch or not commit or branch in main_branches:
         return None
-    is_own_commit = _is_own_commit(checkout, branch, main_branches)
+    is_own_commit = _is_own_commit(checkout, branch, main_branches) and not _has_edits(checkout)
     return BranchWork(branch, commit, is_own_commit, seconds)
 
 
@@ -84,6 +84,12 @@ def _find_work_in(
         if all(entry.commit != work.commit for entry in reflogs[work.branch])
     ]
     return found | _find_work_by_merges(checkout, head, unlogged)
+
+
+def _has_edits(checkout: Checkout) -> bool:
+    """The work may be in what isn't committed yet. Then it too is in a later commit."""
+    status = ("status", "--porcelain", "--untracked-files=no", "--ignore-submodules")
+    return bool(run_git(checkout.top, "--no-optional-locks", *status))
 
 
 def _is_own_commit(checkout: Checkout, branch: str, main_branches: Iterable[str]) -> bool:
