@@ -26,6 +26,15 @@ def fetch(address, target):
     return reply.status, body
 
 
+def address_of(page, target):
+    """Where `target` is in the site and the project that the tab shows."""
+    return urljoin(page.url, page.evaluate("document.body.dataset.root") + target)
+
+
+def go_to(page, target):
+    return page.goto(address_of(page, target))
+
+
 def press(within, name):
     within.get_by_role("button", name=name, exact=True).click()
 
@@ -73,7 +82,7 @@ def overflowing(page, address, targets):
     }"""
 
     def width(target):
-        assert page.goto(urljoin(address, target)).ok, target
+        assert go_to(page, target).ok, target
         return page.evaluate(measure)
 
     return [target for target in targets if width(target) > PHONE_WIDTH]

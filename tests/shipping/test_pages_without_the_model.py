@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ghostpaw_core.embeddings.model_files import DEFAULT_REVISION, configured_model
-from tests.pages import fetch, press
+from tests.pages import fetch, go_to, press
 from tests.support import serving
 
 NOTICE = "Matching by spelling only"
@@ -75,12 +75,12 @@ def bodies(address, name):
 def write_something(page, address, name):
     page.goto(address)
     if name == "souls":
-        page.goto(address.split("?")[0] + "souls/1/observations")
+        go_to(page, "/souls/1/observations")
         page.get_by_label("What happened").fill("Approved a slow database migration.")
         page.get_by_label("Source").fill("user")
         press(page, "Record")
     else:
-        page.goto(address.split("?")[0] + "capture")
+        go_to(page, "/capture")
         page.get_by_label("Claim").fill("The staging database is reset on Sundays.")
         press(page, "Remember")
     expect(page.get_by_role("status").first).to_be_visible()

@@ -1,12 +1,11 @@
 from datetime import timedelta
-from urllib.parse import urljoin
 
 from playwright.sync_api import expect
 
 from ghostpaw_codex import read, write
 from ghostpaw_codex._web import site
 from ghostpaw_core import clock
-from tests.pages import press
+from tests.pages import go_to, press
 from tests.support import serving
 
 LIMIT = "The API rate limit is {} requests a minute".format
@@ -57,7 +56,7 @@ def test_a_changed_category_verifies_nothing_and_a_near_pair_is_judged(page, db,
     write.pin_belief(db, old.id)
     write.remember(db, "Lint with ruff")
     page.goto(address)
-    page.goto(urljoin(address, "/beliefs/1"))
+    go_to(page, "/beliefs/1")
     page.get_by_role("combobox", name="Category").select_option("procedure")
     press(page, "Save the correction")
     edited = read.get_belief_detail(db, 1)
@@ -103,7 +102,7 @@ def test_a_belief_from_review_to_erasure(page, db, address):
     press(page, "Still true")
     expect(done).to_contain_text("Confirmed")
 
-    page.goto(urljoin(address, "/beliefs/1"))
+    go_to(page, "/beliefs/1")
     page.get_by_text("Can't tell yet").click()
     page.get_by_label("Leave it out of review until").fill("2001-01-01")
     press(page, "Defer")
@@ -147,13 +146,13 @@ def test_the_demos_review_empties_with_one_answer_each(page, db, address):
 def test_capture_replaces_with_what_is_typed_and_confirms_only_the_same(page, db, address):
     write.remember(db, LIMIT(100), category="procedure", cues=["calling the API"])
     page.goto(address)
-    page.goto(urljoin(address, "/capture"))
+    go_to(page, "/capture")
     near = page.get_by_label("Near beliefs")
     page.get_by_label("Claim").fill(LIMIT(100).replace("The", "Our"))
     press(near, "Confirm this instead")
     expect(page.get_by_role("status")).to_contain_text("Confirmed")
 
-    page.goto(urljoin(address, "/capture"))
+    go_to(page, "/capture")
     page.get_by_label("Claim").fill(LIMIT(500))
     expect(near).to_contain_text("possible conflict")
     expect(near.get_by_role("button")).to_have_text(["Replace it with mine"])
@@ -170,7 +169,7 @@ def test_a_belief_is_saved_untouched_pinned_given_cues_and_moved(page, db, addre
     before = write.confirm_belief(db, 1)
     write.remember(db, "Lunch is late", scope="shop")
     page.goto(address)
-    page.goto(urljoin(address, "/beliefs/1"))
+    go_to(page, "/beliefs/1")
     press(page, "Save the correction")
     expect(page.get_by_role("status")).to_contain_text("Nothing was changed")
     press(page, "Pin to every brief")
@@ -192,10 +191,10 @@ def test_under_a_project_no_button_takes_a_global_belief_unannounced(page, db):
     write.remember(db, LIMIT(500), scope="shop")
     with serving("codex", env={"GHOSTPAW_SCOPE": "shop"}) as address:
         page.goto(address)
-        page.goto(urljoin(address, "/review"))
+        go_to(page, "/review")
         expect(page.get_by_role("button", name="Keep the")).to_have_text(["Keep the older"])
         expect(page.get_by_role("article")).to_contain_text("#1 is global")
-        page.goto(urljoin(address, f"/capture?claim={LIMIT(101)}"))
+        go_to(page, f"/capture?claim={LIMIT(101)}")
         offered = page.get_by_label("Near beliefs").get_by_role("button").all_inner_texts()
         assert sorted(offered) == ["Replace it in every project", "Replace it with mine"]
 
@@ -204,7 +203,7 @@ def test_erasing_a_conflicts_winner_spares_the_loser(page, db, address):
     write.remember_many(db, [{"claim": LIMIT(100)}, {"claim": LIMIT(500)}])
     write.forget_belief(db, 1, successor_id=2)
     page.goto(address)
-    page.goto(urljoin(address, "/beliefs/2/erase"))
+    go_to(page, "/beliefs/2/erase")
     press(page, "Erase for good")
     expect(page.get_by_role("status")).to_contain_text("Erased 1 belief")
     assert write.restore_belief(db, 1).claim == LIMIT(100)

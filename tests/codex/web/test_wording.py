@@ -1,22 +1,20 @@
 """The pages word the tools' sentences for a person."""
 
-from urllib.parse import urljoin
-
 from playwright.sync_api import expect
 
 from ghostpaw_codex import write
-from tests.pages import press
+from tests.pages import go_to, press
 
 
 def test_a_blank_claim_is_asked_for_by_its_label(page, db, address):
     write.remember_many(db, [{"claim": "The limit is 100"}, {"claim": "The limit is 500"}])
     page.goto(address)
-    page.goto(urljoin(address, "/capture"))
+    go_to(page, "/capture")
     page.get_by_label("Claim").fill(" ")
     press(page, "Remember")
     expect(page.get_by_role("alert")).to_contain_text("Fill in “Claim”.")
 
-    page.goto(urljoin(address, "/review"))
+    go_to(page, "/review")
     page.get_by_text("Write one claim for both").click()
     page.get_by_label("Claim for both").fill(" ")
     press(page, "Merge")
@@ -26,7 +24,7 @@ def test_a_blank_claim_is_asked_for_by_its_label(page, db, address):
 def test_summaries_name_no_action_and_give_times_plainly(page, db, address):
     write.remember(db, "Tea is free")
     page.goto(address)
-    page.goto(urljoin(address, "/beliefs/1"))
+    go_to(page, "/beliefs/1")
     page.get_by_text("Can't tell yet").click()
     page.get_by_label("Leave it out of review until").fill("2999-01-01")
     press(page, "Defer")

@@ -6,7 +6,6 @@ import os
 import pty
 import subprocess
 from functools import partial
-from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
@@ -14,7 +13,7 @@ from playwright.sync_api import expect
 from ghostpaw_core import storage
 from ghostpaw_core.errors import ClarificationError
 from tests.core.notebook import TRANSFER, add_note, edit_note
-from tests.pages import press
+from tests.pages import go_to, press
 from tests.support import command, exported, run_cli, serving
 
 NOTEBOOK = "tests.core.notebook"
@@ -120,7 +119,7 @@ def test_a_form_asks_with_a_tick_box(page, db):
     add_note(db, "Plain")
     with serving(NOTEBOOK) as address:
         page.goto(address)
-        page.goto(urljoin(address, "/notes/1"))
+        go_to(page, "/notes/1")
         expect(page.get_by_role("checkbox")).to_have_count(0)
         page.get_by_label("Title").fill(TEXT)
         press(page, "Save")

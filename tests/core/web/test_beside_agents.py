@@ -1,13 +1,13 @@
 """The pages while others write, restart them, or work in another project."""
 
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from ghostpaw_core import storage
 from tests.core.notebook import add_note
-from tests.pages import agent_calls, press
+from tests.pages import address_of, agent_calls, go_to, press
 from tests.support import serving
 
 NOTEBOOK = "tests.core.notebook"
@@ -27,7 +27,7 @@ def note_page(page, db):
     add_note(db, "Two\nlines")
     with serving(NOTEBOOK) as address:
         page.goto(address)
-        page.goto(urljoin(address, "/notes/1"))
+        go_to(page, "/notes/1")
         yield page
 
 
@@ -107,7 +107,7 @@ def test_back_works_after_a_refusal_and_a_button_keeps_the_readers_place(page):
         expect(page.get_by_role("status")).to_be_in_viewport()
         expect(button).to_be_focused()
         assert page.evaluate("scrollY") == height > 0
-        page.goto(urljoin(address, "/?page=9"))
+        go_to(page, "/?page=9")
         expect(page.get_by_text("26–29 of 29")).to_be_visible()
 
 
@@ -131,7 +131,8 @@ def test_a_form_writes_to_the_project_of_its_own_tab(page, db):
 
 
 def test_a_bug_gets_a_page_and_the_others_go_on(note_page):
+    first_page = address_of(note_page, "/")
     agent_changes(title="Crash")
     assert note_page.reload().status == 500
     expect(note_page.get_by_role("alert")).to_contain_text("This is a bug")
-    assert note_page.goto(urljoin(note_page.url, "/")).ok
+    assert note_page.goto(first_page).ok

@@ -1,10 +1,9 @@
 from datetime import date
-from urllib.parse import urljoin
 
 from playwright.sync_api import expect
 
 from ghostpaw_questlog import read, write
-from tests.pages import press
+from tests.pages import go_to, press
 from tests.questlog.support import berlin
 
 
@@ -48,7 +47,7 @@ def test_changing_one_time_leaves_the_others(page, db, address):
     days = {"scheduled_start_at": date(2031, 1, 7), "scheduled_end_at": date(2031, 1, 9)}
     before = write.create_quest(db, "Trip", **days)
     page.goto(address)
-    page.goto(urljoin(address, "/quests/1"))
+    go_to(page, "/quests/1")
     page.get_by_text("Times", exact=True).click()
     page.get_by_label("Due: day").fill("2031-02-01")
     page.get_by_label("Due: time").fill("09:30")

@@ -3,7 +3,6 @@
 import re
 from contextlib import closing
 from datetime import date, timedelta
-from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
@@ -11,7 +10,7 @@ from playwright.sync_api import expect
 import ghostpaw_questlog
 from ghostpaw_core import clock
 from ghostpaw_questlog import read, write
-from tests.pages import agent_calls, press
+from tests.pages import agent_calls, go_to, press
 from tests.questlog.support import berlin, codes
 from tests.support import serving
 
@@ -36,7 +35,7 @@ def db(server, monkeypatch):
 @pytest.fixture
 def visit(page, server):
     def visit(target, fold=None):
-        page.goto(urljoin(server[1], target))
+        go_to(page, target)
         if fold:
             page.locator("summary").get_by_text(fold, exact=True).click()
         return page.locator("details[open]")

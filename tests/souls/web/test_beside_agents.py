@@ -1,15 +1,9 @@
 """A page is open while an agent writes over MCP."""
 
-from urllib.parse import urljoin
-
 from playwright.sync_api import expect
 
 from ghostpaw_souls import read, write
-from tests.pages import agent_calls, press
-
-
-def go(page, path):
-    page.goto(urljoin(page.url, path))
+from tests.pages import address_of, agent_calls, go_to, press
 
 
 def agent_updates(**fields):
@@ -18,7 +12,7 @@ def agent_updates(**fields):
 
 def test_settings_save_only_what_was_changed_and_by_keyboard_alone(example, db):
     page = example
-    go(page, "/souls/1/settings")
+    go_to(page, "/souls/1/settings")
     agent_updates(name="Critic")
     slots = page.get_by_role("spinbutton", name="Trait slots")
     for _ in range(40):
@@ -32,7 +26,7 @@ def test_settings_save_only_what_was_changed_and_by_keyboard_alone(example, db):
 
 def test_a_level_up_never_undoes_a_newer_essence_and_keeps_what_was_typed(example, db):
     page = example
-    go(page, "/souls/1/level-up")
+    go_to(page, "/souls/1/level-up")
     page.get_by_label("New essence").fill("Mine.")
     agent_updates(essence="The agent's.")
     press(page, "Level up")
@@ -45,7 +39,7 @@ def test_a_level_up_never_undoes_a_newer_essence_and_keeps_what_was_typed(exampl
 def test_a_rollback_pressed_in_two_tabs_goes_back_one_level(example, db):
     tabs = [example, example.context.new_page()]
     for tab in tabs:
-        tab.goto(urljoin(example.url, "/souls/1/level-up"))
+        tab.goto(address_of(example, "/souls/1/level-up"))
         tab.get_by_text("Roll back…").click()
     for tab in tabs:
         press(tab, "Roll back to level 2")
@@ -56,7 +50,7 @@ def test_a_rollback_pressed_in_two_tabs_goes_back_one_level(example, db):
 
 def test_a_new_wording_leaves_the_agents_provenance(example, db):
     page, trait = example, read.list_traits(db, "Mentor")[0]
-    go(page, f"/souls/{trait.soul_id}/refine?trait={trait.id}")
+    go_to(page, f"/souls/{trait.soul_id}/refine?trait={trait.id}")
     write.revise_trait(db, trait.id, provenance="The agent's.")
     page.get_by_label("Principle").fill("Mine.")
     press(page, "Save the trait")
@@ -68,7 +62,7 @@ def test_a_new_wording_leaves_the_agents_provenance(example, db):
 def test_a_soul_is_chosen_for_a_project(example, db, tmp_path):
     page = example
     write.use_soul(db, "Tutor", scope=str(tmp_path))
-    go(page, "/souls/2/settings")
+    go_to(page, "/souls/2/settings")
     page.get_by_role("combobox", name="Project", exact=True).select_option(label=tmp_path.name)
     press(page, "Use it there")
     expect(page.get_by_text(f"Used in {tmp_path.name}")).to_be_visible()
@@ -80,7 +74,7 @@ def test_a_soul_is_chosen_for_a_project(example, db, tmp_path):
 
 def test_a_whim_is_asked_about_in_the_pages_words(model, example, db):
     page = example
-    go(page, "/souls/1/refine")
+    go_to(page, "/souls/1/refine")
     page.get_by_label("Principle").fill("Order pizza on Fridays.")
     page.get_by_label("Provenance").fill("Hunger.")
     press(page, "Add the trait")

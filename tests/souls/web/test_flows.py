@@ -1,7 +1,5 @@
 """What a person does with souls, in a browser."""
 
-from urllib.parse import urljoin
-
 from playwright.sync_api import expect
 
 from ghostpaw_souls import read, write
@@ -252,7 +250,7 @@ def test_counts_and_offers_are_true(example, db):
     former = read.list_traits(db, "Innkeeper")[0]
     write.revert_trait(db, former.id)
     write.update_soul(db, "Innkeeper", name="The keeper of the inn " * 22, trait_limit=4)
-    page.goto(urljoin(page.url, f"/traits/{former.id}"))
+    go_to(page, f"/traits/{former.id}")
     expect(page.get_by_text("Every slot is taken")).to_be_visible()
     expect(page.get_by_role("button", name="Reactivate")).to_have_count(0)
     follow(page, "Sheet")
@@ -275,7 +273,7 @@ def test_an_observation_is_filed_kept_private_shared_and_moved(page, address, db
     follow(page, "Refine")
     expect(page.locator("blockquote", has_text="Of a client.")).to_contain_text("acme")
 
-    page.goto(urljoin(address, f"/souls/{soul.id}/observations?project={shard.scope}"))
+    go_to(page, f"/souls/{soul.id}/observations?project={shard.scope}")
     expect(page.get_by_text("Of a client.")).to_have_count(0)
     follow(page, "Talked too much.")
     press(page, "Share it with the team")

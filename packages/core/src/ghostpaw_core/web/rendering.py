@@ -95,6 +95,7 @@ class Renderer:
         html = self._templates.get_template(template).render(
             visit=visit,
             now=visit.now,
+            root="",
             path=request.path,
             here=partial(with_query, request.path, visit.query),
             file=storage.file_of(visit.db),
