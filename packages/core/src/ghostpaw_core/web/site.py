@@ -24,6 +24,8 @@ MAX_DIGITS = 14
 
 View = Callable[..., Mapping[str, Any]]
 InputBuilder = Callable[[PostedFields], Json]
+Action = Callable[["Visit", Json], Envelope]
+A = TypeVar("A", bound=Action)
 V = TypeVar("V", bound=View)
 B = TypeVar("B", bound=InputBuilder)
 
@@ -59,10 +61,12 @@ class Visit:
 
     def submit(self, **defaults: object) -> Envelope:
         """Hand the posted form to its tool. `defaults` stand in for fields that it leaves out."""
+        name = self.typed.get("_tool", "")
         try:
-            tool = self.site.product.tool(self.typed.get("_tool", ""))
             values = defaults | tool_input(self.typed, self._run_builder())
-            return tool.handler(self.db, values, caller=Caller.PERSON)
+            if name in self.site.actions:
+                return self.site.actions[name](self, values)
+            return self.site.product.tool(name).handler(self.db, values, caller=Caller.PERSON)
         except GhostPawError as error:
             return failure(error)
 
@@ -111,6 +115,7 @@ class Site:
     labels: Mapping[str, str] = field(default_factory=dict)
     pages: list[PageView] = field(default_factory=list, init=False)
     builders: dict[str, InputBuilder] = field(default_factory=dict, init=False)
+    actions: dict[str, Action] = field(default_factory=dict, init=False)
 
     def page(self, path: str, template: str) -> Callable[[V], V]:
         """Register `view(visit, **path_parameters)`, which reads what the template shows."""
@@ -120,6 +125,11 @@ class Site:
             return view
 
         return register
+
+    def action(self, act: A) -> A:
+        """Register what only a person may do, so no tool has it. A form names it like a tool."""
+        self.actions[act.__name__] = act
+        return act
 
     def builder(self, build: B) -> B:
         """Register how a form's fields become tool input, where their names alone can't say it."""
