@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from ghostpaw_souls import read, write
+from tests.pages import go_to
 
 
 def follow(page, *links):
