@@ -14,6 +14,7 @@
     recap_hooks             what the person typed, after a compaction: `recap` reads it, and
                             `recap_text` fits it
     fixes, lesson_tables    failures and their retries, noted after each look; the lessons' tables
+    example                 the demo's file, which takes invented steps and reads no transcript
     offer                   the brief's one offer
 
 Hooks import `file`, `background`, `offer` and `recap_hooks`, so those must import nothing slow.

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from ghostpaw_codex._history.file import history_path
+from ghostpaw_codex._history.file import history_path, is_example_file
 
 # Which vectors the process makes, once it has read the transcripts.
 Vectors = Literal["none", "all", "while_parent_runs"]
@@ -19,6 +19,9 @@ Vectors = Literal["none", "all", "while_parent_runs"]
 def start_update_process(codex_file: Path | None, *, vectors: Vectors = "none") -> None:
     """Does nothing unless history has been turned on. The process may outlive this one."""
     if codex_file is None or not history_path(codex_file).exists():
+        return
+    # The process could outlive the demo, and write into its folder while that is being removed.
+    if is_example_file(history_path(codex_file)):
         return
     # Imported here, as most hooks don't get this far.
     import subprocess

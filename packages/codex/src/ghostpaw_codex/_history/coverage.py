@@ -26,6 +26,7 @@ class Coverage:
         self._codex_db = history.codex_db
         (settings,) = fetch_rows(history.db, "SELECT * FROM history_settings")
         self.is_on_for_all = bool(settings["is_on_for_all"])
+        self.is_example = bool(settings["is_example"])
         self.kept_days: int | None = settings["kept_days"]
         # Turns expire by whole days, so that the file is rewritten at most once a day.
         self.oldest_ms = clock.MS_RANGE[0]

@@ -73,6 +73,16 @@ def hold_writer_lock(path: Path, wait_seconds: float = _LOCK_WAIT_SECONDS) -> It
         yield
 
 
+def is_example_file(path: Path) -> bool:
+    """Whether it is the demo's. It doesn't wait, and leaves a failure to the next reader."""
+    address = f"{path.resolve().as_uri()}?mode=rw"
+    try:
+        with closing(sqlite3.connect(address, uri=True, timeout=0)) as db:
+            return db.execute("SELECT is_example FROM history_settings").fetchone() == (1,)
+    except sqlite3.Error:
+        return False
+
+
 def check_undamaged(path: Path) -> None:
     """Other failures, such as a busy file, pass."""
     try:

@@ -47,6 +47,8 @@ def read_recap(db: sqlite3.Connection, client: Client, session: str, now: dateti
     """With what the conversation was resumed from. None if history is off, or has forgotten it."""
     with open_history(db) as history, busy_timeout(history.db, 0):
         coverage = Coverage(history, now)
+        if coverage.is_example:
+            return None
         if not is_on_in(history, coverage, None, find_place_ids(history, None)):
             return None
         if _is_forgotten(history, conversation_key(client.name, session)):

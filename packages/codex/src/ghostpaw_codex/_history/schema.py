@@ -13,9 +13,11 @@ TURN_VECTORS = VectorTable("history_vectors", "history_turns", "gist")
 _VERSION_1 = f"""
 CREATE TABLE history_settings (
     is_on_for_all INTEGER NOT NULL,
-    kept_days INTEGER
+    kept_days INTEGER,
+    -- The demo's file holds invented conversations, and no transcript is ever read into it.
+    is_example INTEGER NOT NULL
 );
-INSERT INTO history_settings VALUES (0, NULL);
+INSERT INTO history_settings VALUES (0, NULL, 0);
 
 CREATE TABLE history_places (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

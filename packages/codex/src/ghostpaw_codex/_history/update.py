@@ -133,7 +133,7 @@ def _read_group(look: Look, group: Sequence[Source]) -> bool:
 
 def _list_sources(coverage: Coverage) -> dict[int, Source]:
     sources: dict[int, Source] = {}
-    if not coverage.is_on_anywhere:
+    if coverage.is_example or not coverage.is_on_anywhere:
         return sources
     for client in list_clients():
         transcripts = client.load_transcripts()

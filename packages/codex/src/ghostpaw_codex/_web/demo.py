@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ghostpaw_codex import write
 from ghostpaw_codex._entities.beliefs.belief import Category
 from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex._web.demo_history import fill_demo_history
 
 
 class _Example(NamedTuple):
@@ -188,3 +189,5 @@ def fill_demo(db: sqlite3.Connection, now: datetime) -> None:
     ):
         deploys = write.correct_belief(db, deploys, claim, provenance=provenance, now=ago(days)).id
     write.confirm_belief(db, deploys, provenance="deploy log", now=ago(3))
+
+    fill_demo_history(db, now)
