@@ -137,6 +137,11 @@ def _add_single_quests(db: sqlite3.Connection, calendar: _Calendar) -> None:
     )
     add("Stocktaking at the warehouse", scheduled_start_at=calendar.day(4), priority=3)
     add("Order next season's catalogue", not_before_at=calendar.day(9), priority=3)
+    add(
+        "Meet the accountant",
+        scheduled_start_at=calendar.at(-1, 10),
+        scheduled_end_at=calendar.at(-1, 11),
+    )
 
 
 def _add_repeatables(db: sqlite3.Connection, calendar: _Calendar) -> None:

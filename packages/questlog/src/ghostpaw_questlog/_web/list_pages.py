@@ -9,6 +9,9 @@ from ghostpaw_core import clock, limits
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.web import Visit
 from ghostpaw_questlog import read
+from ghostpaw_questlog._entities.quests.quest_reads import load_quests
+from ghostpaw_questlog._views import hidden_records
+from ghostpaw_questlog._views.missed_slots import is_slot_missed
 from ghostpaw_questlog._web.site import HIGHLIGHT, site
 
 _ROWS_PER_SECTION = 8
@@ -113,30 +116,45 @@ def search(visit: Visit) -> dict[str, Any]:
         now=visit.now,
         **visit.window(),
     )
-    return {"hits": hits}
+    quest_ids = [hit.id for hit in hits if hit.kind == "quest"]
+    found_quests = load_quests(visit.db, quest_ids, clock.to_ms(visit.now))
+    missed_ids = {quest.id for quest in found_quests if is_slot_missed(quest, visit.now)}
+    return {"hits": hits, "missed_ids": missed_ids}
 
 
 @site.page("/questlines", "questlines.html")
 def questlines(visit: Visit) -> dict[str, Any]:
+    if visit.param("show") == "hidden":
+        hidden = hidden_records.list_hidden_questlines(visit.db, now=visit.now, **visit.window())
+        return {"questlines": hidden, "shows_hidden": True}
     page = read.list_questlines(visit.db, now=visit.now, **visit.window())
     list_blocked = partial(
         read.list_blocked_quests, visit.db, stuck_first=True, limit=2, scope="all", now=visit.now
     )
     return {
         "questlines": page,
+        "shows_hidden": False,
         "blocked": {line.id: list_blocked(questline_id=line.id) for line in page},
     }
 
 
 @site.page("/repeatables", "repeatables.html")
 def repeatables(visit: Visit) -> dict[str, Any]:
-    return {"repeatables": read.list_repeatable_quests(visit.db, now=visit.now, **visit.window())}
+    if visit.param("show") == "hidden":
+        hidden = hidden_records.list_hidden_repeatables(visit.db, now=visit.now, **visit.window())
+        return {"repeatables": hidden, "shows_hidden": True}
+    page = read.list_repeatable_quests(visit.db, now=visit.now, **visit.window())
+    return {"repeatables": page, "shows_hidden": False}
 
 
 @site.page("/rumors", "rumors.html")
 def rumors(visit: Visit) -> dict[str, Any]:
     state: Any = visit.param("state") or "open"
-    return {"rumors": read.list_rumors(visit.db, state=state, now=visit.now, **visit.window())}
+    if state == "hidden":
+        hidden = hidden_records.list_hidden_rumors(visit.db, now=visit.now, **visit.window())
+        return {"rumors": hidden, "shows_hidden": True}
+    page = read.list_rumors(visit.db, state=state, now=visit.now, **visit.window())
+    return {"rumors": page, "shows_hidden": False}
 
 
 def _parse_day(visit: Visit, day_text: str | None) -> date:

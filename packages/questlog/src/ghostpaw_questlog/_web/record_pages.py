@@ -12,6 +12,7 @@ from ghostpaw_questlog._changes.erased_rows import PART_TABLES
 from ghostpaw_questlog._changes.erasure import ErasableKind, fetch_part, fetch_quests, title_of
 from ghostpaw_questlog._entities.claims.stepping_in import is_held_by_another
 from ghostpaw_questlog._entities.claims.workers import worker_for
+from ghostpaw_questlog._entities.rewards.quest_rewards import load_hidden_rewards
 from ghostpaw_questlog._entities.shared.selection import Filters
 from ghostpaw_questlog._web.site import site
 
@@ -28,7 +29,11 @@ def new_quest(visit: Visit) -> dict[str, Any]:
 @site.page("/quests/{quest_id:int}", "quest.html")
 def quest(visit: Visit, quest_id: int) -> dict[str, Any]:
     detail = read.get_quest_detail(visit.db, quest_id, include_deleted=True, now=visit.now)
-    return {"quest": detail, "notes": page_of(detail.notes[::-1], **visit.window())}
+    return {
+        "quest": detail,
+        "notes": page_of(detail.notes[::-1], **visit.window()),
+        "hidden_rewards": load_hidden_rewards(visit.db, quest_id),
+    }
 
 
 @site.page("/questlines/{questline_id:int}", "questline.html")

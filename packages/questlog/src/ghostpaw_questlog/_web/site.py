@@ -11,6 +11,7 @@ from ghostpaw_core.sync.settings import default_author
 from ghostpaw_core.web import Site, Visit
 from ghostpaw_questlog import markers, read
 from ghostpaw_questlog._changes.belongings import quests_among, with_belongings
+from ghostpaw_questlog._entities.claims.presence import get_holder
 from ghostpaw_questlog._entities.claims.stepping_in import is_held_by_another
 from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.repeatables import spoken_rhythms
@@ -18,7 +19,9 @@ from ghostpaw_questlog._entities.shared.privacy import INHERITED
 from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, TABLES_BY_KIND, Kind
 from ghostpaw_questlog._entities.shared.spoken_times import format_distance, format_length
 from ghostpaw_questlog._product import PRODUCT
+from ghostpaw_questlog._views.missed_slots import is_slot_missed
 from ghostpaw_questlog._web.demo import fill_demo
+from ghostpaw_questlog._web.reply_links import list_reply_links
 from ghostpaw_questlog._web.tag_field import join_tags
 
 # Around a search's matches. Templates turn them into marks, so no markup passes through the text.
@@ -126,9 +129,12 @@ site = Site(
         "day_name": day_name,
         "format_duration": format_duration,
         "format_hour": format_hour,
+        "get_holder": get_holder,
         "has_held_quest": has_held_quest,
         "inherits_privacy": inherits_privacy,
+        "is_slot_missed": is_slot_missed,
         "join_tags": join_tags,
+        "list_reply_links": list_reply_links,
         "person": default_author,
         "reminders_text": reminders_text,
         "rule_in_words": spoken_rhythms.format_rhythm,

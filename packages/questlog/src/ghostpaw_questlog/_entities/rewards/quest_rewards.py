@@ -141,6 +141,11 @@ def load_rewards(db: sqlite3.Connection, quest_id: int) -> tuple[Reward, ...]:
     return tuple(build_record(Reward, row) for row in storage.fetch_rows(db, sql, (quest_id,)))
 
 
+def load_hidden_rewards(db: sqlite3.Connection, quest_id: int) -> tuple[Reward, ...]:
+    sql = "SELECT * FROM questlog_rewards WHERE quest_id = ? AND deleted_at NOT NULL ORDER BY id"
+    return tuple(build_record(Reward, row) for row in storage.fetch_rows(db, sql, (quest_id,)))
+
+
 def _fetch_reward(db: sqlite3.Connection, reward_id: int, *, hidden: bool = False) -> sqlite3.Row:
     limits.integer(reward_id, "reward_id", -limits.MAX_INTEGER)
     row = storage.fetch_row(db, "SELECT * FROM questlog_rewards WHERE id = ?", (reward_id,))
