@@ -55,14 +55,18 @@ def agent_calls(product, tool, env=None, **arguments):
 def crawl(address):
     """Every page that links lead to, by target. Links that differ only in a date count as one."""
     pages = {}
+    root = re.search('data-root="(.*?)"', fetch(address, "/")[1])[1]
     waiting = ["/"]
     known_kinds = {_kind_of_page("/")}
     while waiting:
         target = waiting.pop()
         status, pages[target] = fetch(address, target)
         assert status == 200, target
+        for action in re.findall('<form [^>]*action="([^"]*)', pages[target]):
+            assert action.startswith(root), f"A form on {target} leaves the project."
         for href in re.findall(r'<a [^>]*href="(/[^"#]*)', pages[target]):
-            link = html.unescape(href)
+            assert href.startswith(root), f"A link on {target} leaves the project."
+            link = html.unescape(href).removeprefix(root)
             kind = _kind_of_page(link)
             if kind not in known_kinds:
                 known_kinds.add(kind)

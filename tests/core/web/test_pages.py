@@ -31,22 +31,29 @@ def test_only_this_users_own_pages_get_in():
         status, headers, html = fetch(address, entry)
         assert (status, "HttpOnly" in headers["set-cookie"]) == (200, True)
         cookie = headers["set-cookie"].split(";")[0]
-        assert fetch(address)[0] == fetch(address, "/?token=%C3%A9")[0] == 403
+        inside = re.search('data-root="(.*?)"', html)[1] + "/"
+        assert fetch(address, inside)[0] == fetch(address, "/?token=%C3%A9")[0] == 403
         assert fetch(address, entry, host="example.test")[0] == 403
         assert fetch(address, entry, origin="http://example.test")[0] == 403
-        assert fetch(address, "/nowhere", cookie=cookie)[0] == 404
+        assert fetch(address, inside + "nowhere", cookie=cookie)[0] == 404
+        for outside in ("/", "/~guessed/@all/", "/changes", "/static/site.css"):
+            status, _, refusal = fetch(address, outside, cookie=cookie)
+            assert (status, inside.split("/")[1] in refusal) == (403, False)
+
+        def post(form, **headers):
+            return fetch(address, inside, form, **headers)
 
         form = {"_tool": "edit_note", "action": "add", "note.title": "Planted", "_then": "//x.test"}
-        assert fetch(address, form=form, cookie=cookie)[0] == 403
+        assert post(form, cookie=cookie)[0] == 403
         form["_csrf"] = re.search(r'name="_csrf" value="(.*?)"', html)[1]
-        assert fetch(address, form=form)[0] == 403
-        assert fetch(address, form=form, cookie=cookie, origin="null")[0] == 403
-        assert fetch(address, form=form, cookie=cookie, sec_fetch_site="same-site")[0] == 403
-        assert fetch(address, form=form | {"_input": "[]"}, cookie=cookie)[0] == 422
-        assert "Planted" not in fetch(address, cookie=cookie)[2]
-        status, headers, _ = fetch(address, form=form, cookie=cookie)
-        assert (status, headers["location"]) == (303, "/")
-        assert "Planted" in fetch(address, cookie=cookie)[2]
+        assert post(form)[0] == 403
+        assert post(form, cookie=cookie, origin="null")[0] == 403
+        assert post(form, cookie=cookie, sec_fetch_site="same-site")[0] == 403
+        assert post(form | {"_input": "[]"}, cookie=cookie)[0] == 422
+        assert "Planted" not in fetch(address, inside, cookie=cookie)[2]
+        status, headers, _ = post(form, cookie=cookie)
+        assert (status, headers["location"].startswith(inside)) == (303, True)
+        assert "Planted" in fetch(address, inside, cookie=cookie)[2]
 
 
 def test_a_busy_port_is_named():

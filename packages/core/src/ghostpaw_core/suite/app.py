@@ -23,6 +23,7 @@ from ghostpaw_core.suite.installed import InstalledProduct, find_products
 _COMMANDS = [
     "init",
     "uninstall",
+    "ui",
     "search",
     "week",
     "status",

@@ -25,9 +25,16 @@ def search_products(
     groups = []
 
     def add_groups(product: Product, db: sqlite3.Connection) -> str:
-        if product.search_part:
-            groups.extend(tidy_groups(db, product.search_part(db, query, limit, now)))
+        groups.extend(search_product(product, db, query, limit, now))
         return name_current_project(db)
 
     names, unreadable = ask_products(products, add_groups)
     return SearchResult(project=next(iter(names), None), groups=groups, unreadable=unreadable)
+
+
+def search_product(
+    product: Product, db: sqlite3.Connection, query: str, limit: int, now: datetime
+) -> list[Group]:
+    if not product.search_part:
+        return []
+    return tidy_groups(db, product.search_part(db, query, limit, now))

@@ -50,13 +50,18 @@ def gather_week(products: Sequence[Product], request: WeekRequest) -> Week:
     """For the current project."""
     week = Week(since=request.since, until=clock.to_local(request.now).date())
 
-    def add_product(product: Product, db: sqlite3.Connection) -> None:
-        with open_journal(file_of(db), create=False) as journal:
-            _add_product(week, product, db, journal.usage, request)
-
-    _, week.unreadable = ask_products(products, add_product)
-    week.estimated_tokens = sum(cost.estimated_tokens for cost in week.costs)
+    _, week.unreadable = ask_products(
+        products, lambda product, db: add_product_to_week(week, product, db, request)
+    )
     return week
+
+
+def add_product_to_week(
+    week: Week, product: Product, db: sqlite3.Connection, request: WeekRequest
+) -> None:
+    with open_journal(file_of(db), create=False) as journal:
+        _add_product(week, product, db, journal.usage, request)
+    week.estimated_tokens = sum(cost.estimated_tokens for cost in week.costs)
 
 
 def _add_product(

@@ -12,11 +12,27 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from starlette.datastructures import ImmutableMultiDict
+from starlette.requests import Request
 
 from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.tools.envelope import Json
 
 PostedFields = ImmutableMultiDict[str, str]
+
+NO_FIELDS = PostedFields()
+_MAX_FORM_BYTES = 8 * 1024 * 1024
+
+
+async def read_form(request: Request) -> PostedFields | None:
+    """The posted fields, or None if the body is too large."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > _MAX_FORM_BYTES:
+            return None
+    if request.method != "POST":
+        return NO_FIELDS
+    return parse_body(bytes(body))
 
 
 def parse_body(body: bytes) -> PostedFields:

@@ -1,4 +1,9 @@
-"""Who may use the pages: this user's browser, on pages of ours, and nobody else."""
+"""Who may use the pages: this user's browser, on pages of ours, and nobody else.
+
+A browser sends a host's cookies to all of its ports, so a name or a port can't keep the token from
+other local servers. A path can: the cookie goes only to addresses below the entrance, a random
+folder that is known to our own pages alone.
+"""
 
 import secrets
 from collections.abc import Awaitable, Callable
@@ -7,12 +12,16 @@ from http import HTTPStatus
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
+from ghostpaw_core.web.address import ENTRANCE_SIGN, parse_address
+
 HOST = "127.0.0.1"
 _DEFAULT_HTTP_PORT = 80
 Respond = Callable[[Request], Awaitable[Response]]
 
-# These need no token, as the page that turns a browser away uses them.
-_PUBLIC_FILES = ("/shell/shell.css", "/shell/paw.svg")
+_COOKIE = "ghostpaw"
+_ENTRANCE_BYTES = 12
+# Its files need no token, as the page that turns a browser away uses them.
+_PUBLIC_FOLDER = "/shell/"
 _SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; "
@@ -28,8 +37,7 @@ _SECURITY_HEADERS = {
 class Guard:
     def __init__(self, port: int) -> None:
         self.csrf = secrets.token_urlsafe()
-        # Named after the port, as browsers send a host's cookies to all of its ports.
-        self.cookie = f"ghostpaw-{port}"
+        self.entrance = f"/{ENTRANCE_SIGN}{secrets.token_urlsafe(_ENTRANCE_BYTES)}"
         self._port = port
         self._token = secrets.token_urlsafe()
         self._single_use_tokens: list[str] = []
@@ -49,15 +57,23 @@ class Guard:
         return _equals_secret(text, self.csrf)
 
     async def __call__(self, request: Request, respond: Respond, turn_away: Respond) -> Response:
+        """Let a request in, with only the page's path left, and its project in `request.state`."""
+        address = parse_address(request.scope["raw_path"].decode("latin-1"))
+        request.scope["path"] = address.path
+        request.state.project = address.project
+
         response: Response
-        has_cookie = _equals_secret(request.cookies.get(self.cookie, ""), self._token)
-        is_public = request.method == "GET" and request.url.path in _PUBLIC_FILES
+        is_inside = _equals_secret(address.entrance, self.entrance)
+        has_cookie = _equals_secret(request.cookies.get(_COOKIE, ""), self._token)
+        is_public = request.method == "GET" and address.path.startswith(_PUBLIC_FOLDER)
         if refusal := self._refusal_if_foreign(request):
             response = PlainTextResponse(refusal, HTTPStatus.FORBIDDEN)
         elif self._accept_token(request.query_params.get("token", "")):
             response = await respond(request)
-            response.set_cookie(self.cookie, self._token, httponly=True, samesite="strict")
-        elif has_cookie or is_public:
+            response.set_cookie(
+                _COOKIE, self._token, path=self.entrance, httponly=True, samesite="strict"
+            )
+        elif (is_inside and has_cookie) or is_public:
             response = await respond(request)
         else:
             response = await turn_away(request)

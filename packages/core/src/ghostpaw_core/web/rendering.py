@@ -6,27 +6,30 @@ from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlencode
 
 import jinja2
 from starlette.datastructures import ImmutableMultiDict
+from starlette.responses import HTMLResponse, Response
 
 from ghostpaw_core import storage
-from ghostpaw_core.errors import GhostPawError, InvalidInputError, NotFoundError
-from ghostpaw_core.projects import scope
+from ghostpaw_core.errors import GhostPawError, InvalidInputError, NotFoundError, report_bug
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.tools.envelope import SUMMARY_CHARS, Envelope
+from ghostpaw_core.web.address import with_query
 from ghostpaw_core.web.filters import FILTERS
-from ghostpaw_core.web.form_input import PostedFields
+from ghostpaw_core.web.form_input import NO_FIELDS, PostedFields
 from ghostpaw_core.web.form_state import Form, FormFactory
+from ghostpaw_core.web.frame import Frame
 from ghostpaw_core.web.site import PAGE_SIZE, PageView, Site, Visit
 from ghostpaw_core.web.surroundings import Surroundings
 from ghostpaw_core.web.wording import in_words, refusal_in_words
 
+_SHELL_TEMPLATES = Path(__file__).parent / "templates"
+
 
 class PageRequest(NamedTuple):
     page: PageView
-    path: str
+    frame: Frame
     path_parameters: Mapping[str, Any]
     from_browser: bool
 
@@ -38,21 +41,26 @@ class RenderedPage(NamedTuple):
     posted_form: Form | None
 
 
+def load_templates(*folders: Path) -> jinja2.Environment:
+    """The templates in these folders, and the shell's."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([*folders, _SHELL_TEMPLATES]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= FILTERS
+    return templates
+
+
 class Renderer:
-    def __init__(self, site: Site, csrf: str, demo: bool) -> None:
+    def __init__(self, site: Site, csrf: str, *more_templates: Path) -> None:
         self._csrf = csrf
-        shell_templates = Path(__file__).parent / "templates"
-        self._templates = jinja2.Environment(
-            loader=jinja2.FileSystemLoader([site.folder / "templates", shell_templates]),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        self._templates.filters |= FILTERS | {"in_words": partial(in_words, site)}
+        self._templates = load_templates(site.folder / "templates", *more_templates)
+        self._templates.filters["in_words"] = partial(in_words, site)
         self._templates.globals |= {
             "site": site,
-            "demo": demo,
             "page_size": PAGE_SIZE,
             "summary_chars": SUMMARY_CHARS,
             "refusal_in_words": partial(refusal_in_words, site),
@@ -89,38 +97,50 @@ class Renderer:
             variables = {"error": error}
             status = _status_of(error)
 
-        surroundings = Surroundings(visit.site.product, visit.db)
-        controls = {"_csrf": self._csrf, "_project": surroundings.project or scope.ALL}
-        forms = FormFactory(controls, typed, refusal)
-        html = self._templates.get_template(template).render(
-            visit=visit,
-            now=visit.now,
-            root="",
-            path=request.path,
-            here=partial(with_query, request.path, visit.query),
-            file=storage.file_of(visit.db),
-            around=surroundings,
-            forms=forms,
-            done=done,
-            **variables,
-        )
+        forms = FormFactory({"_csrf": self._csrf}, typed, refusal)
+        html = self._render(template, request.frame, visit, forms, {"done": done, **variables})
         return RenderedPage(html, status, forms.posted_form)
 
-    def render_outside(self, error: GhostPawError, typed: PostedFields) -> str:
-        """A page with nothing from the file, which keeps the form so that it can be sent again."""
-        forms = FormFactory({}, typed, None)
-        return self._templates.get_template("outside.html").render(error=error, forms=forms)
+    def render_part(
+        self, template: str, frame: Frame, visit: Visit, variables: Mapping[str, Any]
+    ) -> str:
+        """This product's part of a page that spans the products."""
+        forms = FormFactory({"_csrf": self._csrf}, NO_FIELDS, None)
+        return self._render(template, frame, visit, forms, variables).strip()
+
+    def _render(
+        self,
+        template: str,
+        frame: Frame,
+        visit: Visit,
+        forms: FormFactory,
+        variables: Mapping[str, Any],
+    ) -> str:
+        return self._templates.get_template(template).render(
+            visit=visit,
+            now=visit.now,
+            frame=frame,
+            demo=frame.demo,
+            root=frame.root,
+            path=frame.path,
+            here=partial(with_query, frame.address, visit.query),
+            file=storage.file_of(visit.db),
+            around=Surroundings(visit.site.product, visit.db),
+            forms=forms,
+            **variables,
+        )
 
 
-def with_query(path: str, query: Mapping[str, str], /, **changes: object) -> str:
-    """A page's address, with some parameters changed. None removes one."""
-    parameters = {**query, "token": None, "project": None, **changes}
-    parameters = {name: value for name, value in parameters.items() if value not in (None, "")}
-    # With two slashes at its start, it would lead to another host.
-    address = "/" + path.lstrip("/")
-    if parameters:
-        address += "?" + urlencode(parameters)
-    return address
+def render_outside(title: str, error: GhostPawError, typed: PostedFields) -> str:
+    """A page with nothing from the file, which keeps the form so that it can be sent again."""
+    template = load_templates().get_template("outside.html")
+    return template.render(title=title, error=error, forms=FormFactory({}, typed, None))
+
+
+def respond_with_failure(title: str, error: Exception, typed: PostedFields) -> Response:
+    if not isinstance(error, GhostPawError):
+        error = report_bug("The page", error)
+    return HTMLResponse(render_outside(title, error, typed), _status_of(error))
 
 
 def _last_pages_of_overrun_lists(visit: Visit, variables: Mapping[str, Any]) -> dict[str, str]:

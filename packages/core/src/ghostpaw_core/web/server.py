@@ -1,4 +1,4 @@
-"""Serving a site on loopback, from the user's file or from a throwaway example."""
+"""Serving sites on loopback, from the user's files or from a throwaway example."""
 
 import os
 import signal
@@ -6,44 +6,53 @@ import socket
 import sys
 import threading
 import webbrowser
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import uvicorn
+from starlette.routing import BaseRoute
 
 from ghostpaw_core import clock
 from ghostpaw_core.errors import ConflictError, GhostPawError
 from ghostpaw_core.projects import scope
-from ghostpaw_core.storage.live import LiveFile
 from ghostpaw_core.web.app import create_app
+from ghostpaw_core.web.frame import Portal
 from ghostpaw_core.web.guard import HOST, Guard
+from ghostpaw_core.web.served_site import ServedSite
 from ghostpaw_core.web.site import Site
 
 
-def serve(site: Site, db_path: str | Path | None, *, port: int, demo: bool, browser: bool) -> None:
+class Offering(NamedTuple):
+    """What a command serves. With pages that span the sites, each site has a folder of its name."""
+
+    title: str
+    command: str
+    sites: Sequence[Site]
+    db_path: str | Path | None = None
+    list_spanning_routes: Callable[[Portal], Sequence[BaseRoute]] | None = None
+
+
+def serve(offering: Offering, *, port: int, demo: bool, browser: bool) -> None:
     """Print the address on standard output once it is listening, and serve until interrupted."""
     # SIGTERM would otherwise end the process without removing the example's folder.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    if any(site.product.embeds for site in offering.sites):
+        from ghostpaw_core.embeddings import prepare_model
+
+        prepare_model(background=True)
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         listener = stack.enter_context(_listen(port))
-        if demo:
-            folder = stack.enter_context(TemporaryDirectory(prefix="ghostpaw-demo-"))
-            db_path = Path(folder, f"{site.product.name}.db")
-        file = LiveFile(partial(site.product.connect, db_path))
-        stack.callback(file.close)
-        with file.use() as db:
-            if demo:
-                site.fill_demo(db, clock.now())
-            if site.product.has_projects:
-                # Register this folder's project now, so that forms offer it before it has records.
-                with suppress(GhostPawError):
-                    scope.resolve_for_writing(db, None)
+        guard = Guard(listener.getsockname()[1])
+        sites = _open_sites(offering, demo, stack)
+        portal = Portal(offering.title, offering.command, sites, guard, demo)
+        spanning_routes: Sequence[BaseRoute] = []
+        if offering.list_spanning_routes:
+            spanning_routes = offering.list_spanning_routes(portal)
+        app = create_app(portal, spanning_routes)
 
-        bound_port = listener.getsockname()[1]
-        guard = Guard(bound_port)
-        app = create_app(site, file, guard, demo=demo)
         print(guard.address(), flush=True)
         if browser:
             address = guard.address(single_use=True)
@@ -52,6 +61,38 @@ def serve(site: Site, db_path: str | Path | None, *, port: int, demo: bool, brow
             app, log_level="warning", ws="none", lifespan="off", proxy_headers=False
         )
         uvicorn.Server(config).run([listener])
+
+
+def _open_sites(offering: Offering, demo: bool, stack: ExitStack) -> list[ServedSite]:
+    demo_folder = None
+    if demo:
+        demo_folder = stack.enter_context(TemporaryDirectory(prefix="ghostpaw-demo-"))
+    sites = []
+    errors = []
+    for site in offering.sites:
+        name = site.product.name
+        db_path = Path(demo_folder, f"{name}.db") if demo_folder else offering.db_path
+        served = ServedSite(site, db_path, f"/{name}" if offering.list_spanning_routes else "")
+        stack.callback(served.file.close)
+        sites.append(served)
+        try:
+            _prepare_file(served, demo)
+        except GhostPawError as error:
+            errors.append(error)
+    # While one product works, the others' pages say what is wrong with their files.
+    if len(errors) == len(sites):
+        raise errors[0]
+    return sites
+
+
+def _prepare_file(served: ServedSite, demo: bool) -> None:
+    with served.file.use() as db:
+        if demo:
+            served.site.fill_demo(db, clock.now())
+        if served.site.product.has_projects:
+            # Register this folder's project now, so that its name in the address lasts.
+            with suppress(GhostPawError):
+                scope.resolve_for_writing(db, None)
 
 
 def _listen(port: int) -> socket.socket:

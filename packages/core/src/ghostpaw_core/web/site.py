@@ -1,7 +1,7 @@
 """What a product declares about its pages."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,7 +12,7 @@ from starlette.datastructures import ImmutableMultiDict
 
 from ghostpaw_core import limits, storage
 from ghostpaw_core.caller import Caller
-from ghostpaw_core.errors import GhostPawError
+from ghostpaw_core.errors import GhostPawError, NotFoundError
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.tools.envelope import Envelope, Json, failure
 from ghostpaw_core.tools.secret_check import keeping_secrets
@@ -99,6 +99,30 @@ class PageView(NamedTuple):
     view: View
 
 
+class Panel(NamedTuple):
+    """A product's own part of Home, in one of its sections."""
+
+    section: str
+    template: str
+    view: View
+
+
+class GroupPages(NamedTuple):
+    """Where Home and the search lead, for one kind of `Group`. `{id}` is an item's."""
+
+    item: str
+    whole_list: str
+    # The table's kind, if the ids are those of records that may be shared.
+    record_kind: str | None = None
+
+
+def _refuse_unknown_page(visit: Visit, _: str) -> Mapping[str, Any]:
+    raise NotFoundError("There is no such page.", recovery="Check the address.")
+
+
+ANY_OTHER_PAGE = PageView("/{_:path}", "error.html", _refuse_unknown_page)
+
+
 @dataclass
 class Site:
     """`folder` holds `templates/` and `static/site.css`. `navigation` maps labels to paths."""
@@ -113,6 +137,12 @@ class Site:
     wording: Mapping[str, str] = field(default_factory=dict)
     # What to call a field of a tool that has no label in the posted form, by its path.
     labels: Mapping[str, str] = field(default_factory=dict)
+    # The labels of those pages that stand in the main menu when all products are served.
+    featured: Sequence[str] = ()
+    group_pages: Mapping[str, GroupPages] = field(default_factory=dict)
+    # The pages that search for the parameter `q`, by the kind of `Group` that they have more of.
+    search_pages: Mapping[str, str] = field(default_factory=dict)
+    panels: list[Panel] = field(default_factory=list, init=False)
     pages: list[PageView] = field(default_factory=list, init=False)
     builders: dict[str, InputBuilder] = field(default_factory=dict, init=False)
     actions: dict[str, Action] = field(default_factory=dict, init=False)
@@ -122,6 +152,15 @@ class Site:
 
         def register(view: V) -> V:
             self.pages.append(PageView(path, template, view))
+            return view
+
+        return register
+
+    def panel(self, section: str, template: str) -> Callable[[V], V]:
+        """Register `view(visit, week)`. Its template replaces the product's lists in that section."""
+
+        def register(view: V) -> V:
+            self.panels.append(Panel(section, template, view))
             return view
 
         return register

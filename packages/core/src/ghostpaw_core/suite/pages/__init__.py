@@ -1,0 +1,1 @@
+"""The pages of `ghostpaw ui` that span the products: Home and the search."""

@@ -1,0 +1,107 @@
+"""The project of an address. Each product has its own list, and may know it by another name."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ghostpaw_core import storage
+from ghostpaw_core.errors import StorageError
+from ghostpaw_core.projects import registry, scope
+from ghostpaw_core.web.served_site import ServedSite
+
+# Besides keys, these marks say which project is meant in all files of one machine.
+_LOCAL_MARK_KINDS = ("plain", "no id")
+
+
+class ProjectChoice(NamedTuple):
+    # As the address has it.
+    name: str
+    # The scope to use, by product.
+    scopes: dict[str, str]
+    # What the switch offers: each project's label by its name.
+    labels: dict[str, str]
+
+
+@dataclass
+class _Project:
+    name: str
+    label: str
+    marks: set[registry.Mark]
+    # Its stored name in each product that knows it.
+    scopes: dict[str, str]
+
+
+def choose_project(sites: Sequence[ServedSite], wanted: str | None) -> ProjectChoice:
+    """`wanted` is anything that `--scope` takes. Without it, `GHOSTPAW_SCOPE` decides."""
+    projects: list[_Project] = []
+    meant_scopes = {}
+    for served in sites:
+        if not served.site.product.has_projects:
+            continue
+        # One unreadable file must not take the other products' pages with it.
+        with suppress(StorageError), served.file.use() as db, scope.use_scope(wanted):
+            meant_scopes[served.name] = scope.current_scope(db) or scope.ALL
+            _add_projects(projects, served.name, db)
+
+    labels = _label_projects(projects)
+    project = _find_meant_project(projects, meant_scopes, wanted)
+    if project:
+        scopes = {served.name: _scope_in(served, project, sites) for served in sites}
+        return ProjectChoice(project.name, scopes, labels)
+
+    name = next(iter(meant_scopes.values()), wanted or scope.ALL)
+    if name not in (scope.ALL, scope.GLOBAL):
+        # It is stored with its first record.
+        labels[name] = name
+    return ProjectChoice(name, {served.name: name for served in sites}, labels)
+
+
+def _add_projects(projects: list[_Project], product_name: str, db: sqlite3.Connection) -> None:
+    for stored in storage.fetch_column(db, "SELECT scope FROM ghostpaw_projects"):
+        marks = {("name", stored), *registry.keys_of(db, stored)}
+        for kind in _LOCAL_MARK_KINDS:
+            marks.update((kind, mark) for mark in registry.marks_of(db, stored, kind))
+        for project in projects:
+            if product_name not in project.scopes and project.marks & marks:
+                project.scopes[product_name] = stored
+                break
+        else:
+            label = scope.display_name(db, stored)
+            projects.append(_Project(stored, label, marks, {product_name: stored}))
+
+
+def _label_projects(projects: Sequence[_Project]) -> dict[str, str]:
+    """Sorted. A short name may be clear within each product, and yet not among them."""
+    short_labels = [project.label for project in projects]
+    labels = {}
+    for project in sorted(projects, key=lambda project: (project.label, project.name)):
+        is_clear = short_labels.count(project.label) == 1
+        labels[project.name] = project.label if is_clear else project.name
+    return labels
+
+
+def _find_meant_project(
+    projects: Sequence[_Project], meant_scopes: dict[str, str], wanted: str | None
+) -> _Project | None:
+    for project in projects:
+        if project.name == wanted:
+            return project
+    for product_name, meant in meant_scopes.items():
+        for project in projects:
+            if project.scopes.get(product_name) == meant:
+                return project
+    return None
+
+
+def _scope_in(served: ServedSite, project: _Project, sites: Sequence[ServedSite]) -> str:
+    """A product that hasn't met the project gets its folder, as an agent would give it."""
+    if served.name in project.scopes:
+        return project.scopes[served.name]
+    for other in sites:
+        if other.name in project.scopes:
+            with other.file.use() as db:
+                if folder := scope.working_folder(db, project.scopes[other.name]):
+                    return str(folder)
+    return project.name
