@@ -1,6 +1,6 @@
 """A page's address, such as `/~Jq4x…/@shop/codex/beliefs/3`.
 
-The entrance comes first, which `guard` explains, and then the project, so that each tab has its own.
+First comes the entrance, which `guard` explains. The project follows, so each tab has its own.
 """
 
 from collections.abc import Mapping

@@ -157,7 +157,7 @@ class Site:
         return register
 
     def panel(self, section: str, template: str) -> Callable[[V], V]:
-        """Register `view(visit, week)`. Its template replaces the product's lists in that section."""
+        """Register `view(visit, week)`. Its template replaces the product's lists there."""
 
         def register(view: V) -> V:
             self.panels.append(Panel(section, template, view))
