@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from ghostpaw_codex._entities.guards.guard import Guard
     from ghostpaw_codex._entities.pairs.conflicts import Conflict
     from ghostpaw_codex._entities.pairs.decisions import Dismissal
+    from ghostpaw_codex._entities.pairs.dismissed_pairs import DismissedPair
     from ghostpaw_codex._entities.pairs.near_pairs import NearPair
     from ghostpaw_codex._entities.pairs.proximity import NearBelief
     from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation
@@ -112,6 +113,7 @@ __all__ = [
     "Details",
     "Diagnosis",
     "Dismissal",
+    "DismissedPair",
     "ErasedHistory",
     "Erasure",
     "Fix",

@@ -2,12 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from ghostpaw_codex._entities.beliefs.filters import list_belief_files
 from ghostpaw_codex._entities.beliefs.lineage import get_belief_lineage
 from ghostpaw_codex._entities.beliefs.log import list_log
 from ghostpaw_codex._entities.beliefs.queries import list_beliefs, list_pinned
 from ghostpaw_codex._entities.guards.guard import list_waiting_guards
 from ghostpaw_codex._entities.pairs.comparison_queue import count_uncompared
 from ghostpaw_codex._entities.pairs.conflicts import list_conflicts
+from ghostpaw_codex._entities.pairs.dismissed_pairs import list_dismissed_pairs
 from ghostpaw_codex._entities.pairs.near_pairs import list_near_pairs
 from ghostpaw_codex._entities.pairs.proximity import list_belief_proximity, list_claim_proximity
 from ghostpaw_codex._entities.pairs.settlement import may_replace, propose_settlement
@@ -36,11 +38,13 @@ __all__ = [
     "get_trends",
     "get_turn_detail",
     "list_belief_details",
+    "list_belief_files",
     "list_belief_proximity",
     "list_beliefs",
     "list_claim_proximity",
     "list_conflicts",
     "list_conversations",
+    "list_dismissed_pairs",
     "list_file_beliefs",
     "list_file_turns",
     "list_flags",

@@ -19,6 +19,7 @@ from ghostpaw_codex._changes.revision import (
 from ghostpaw_codex._changes.sharing import share_belief, unshare_belief
 from ghostpaw_codex._entities.guards.writing import accept_guards
 from ghostpaw_codex._entities.pairs.decisions import dismiss_proximity_pair, dispute_beliefs
+from ghostpaw_codex._entities.pairs.dismissed_pairs import undo_dismissal
 from ghostpaw_core.lazy import lazy_exports
 
 # The tools import this module, and most calls need no history.
@@ -59,6 +60,7 @@ __all__ = [
     "share_belief",
     "turn_history_off",
     "turn_history_on",
+    "undo_dismissal",
     "unpin_belief",
     "unshare_belief",
 ]

@@ -109,7 +109,7 @@ def erase_rows(db: sqlite3.Connection, ids: list[int]) -> None:
     erased = in_json_list(":ids")
     for statement in (
         f"DELETE FROM codex_events WHERE belief_id {erased} OR other_id {erased}"
-        " AND action IN ('dismissed', 'disputed')",
+        f" AND action IN {log.PAIR_EVENTS}",
         # A restored belief's log may still name the successor that it once had.
         f"UPDATE codex_events SET other_id = NULL WHERE other_id {erased}",
         f"DELETE FROM codex_dismissals WHERE belief_a {erased} OR belief_b {erased}",

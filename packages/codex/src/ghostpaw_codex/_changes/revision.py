@@ -108,7 +108,7 @@ def forget_belief(
                 record_branch(db, [successor.id], successor.scope, now)
         else:
             for displaced_id in list_displaced_ids(db, belief.id):
-                _make_active(db, displaced_id, now)
+                make_active(db, displaced_id, now)
         end_belief(db, belief.id, "forgotten", now, successor_id)
         return get_belief(db, belief.id, now)
 
@@ -146,12 +146,12 @@ def restore_and_compare(
                 recovery=f"To go back to its claim, correct belief {latest_id} with it.",
                 details={"successorId": latest_id},
             )
-        _make_active(db, belief.id, now)
+        make_active(db, belief.id, now)
         restored = get_belief(db, belief.id, now)
     return compare_after_write(db, [restored], now)[0]
 
 
-def _make_active(db: sqlite3.Connection, belief_id: int, now: datetime) -> None:
+def make_active(db: sqlite3.Connection, belief_id: int, now: datetime) -> None:
     update(db, "codex_beliefs", belief_id, ended_at=None, superseded_by=None)
     log.add_event(db, "restored", belief_id, now)
 

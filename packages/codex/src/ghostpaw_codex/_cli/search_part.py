@@ -41,6 +41,10 @@ def build_belief_item(belief: Belief, *notes: str) -> Item:
 
 def _list_cautions(belief: RecalledBelief) -> list[str]:
     cautions = [f"conflicts with {rival_id}" for rival_id in belief.conflicts_with]
+    if belief.via:
+        cautions.append(f"replaced {belief.via}")
+    if not belief.is_active and not belief.replaced_on_branch:
+        cautions.append(belief.status)
     if belief.changed_files:
         cautions.append("its source has changed")
     return cautions

@@ -9,7 +9,7 @@ from typing import get_args
 from ghostpaw_codex._changes.erasure import erase_rows, withdraw_provenance
 from ghostpaw_codex._entities.beliefs.belief import SOURCES, claim_key
 from ghostpaw_codex._entities.beliefs.cues import CUE_WENT_ALONG
-from ghostpaw_codex._entities.beliefs.log import EventType
+from ghostpaw_codex._entities.beliefs.log import PAIR_EVENTS, EventType
 from ghostpaw_codex._entities.beliefs.provenance import join_provenances, mask_home_folders
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs
 from ghostpaw_codex._entities.guards.patterns import check_pattern
@@ -102,7 +102,7 @@ class CodexRules(MergeRules):
             # We read the file that a tie names, so a teammate's tie must stay within the project.
             path = values["path"]
             return not _PATH_OUTSIDE_PROJECT.search(path) and not is_personal_file(path)
-        if entry.layout.kind == "event" and values["action"] in ("dismissed", "disputed"):
+        if entry.layout.kind == "event" and values["action"] in PAIR_EVENTS:
             # Without its other half, it would only tell that there is such a belief.
             return values["other_id"] is not None
         return True

@@ -23,6 +23,7 @@ EventType = Literal[
     "restored",
     "deferred",
     "dismissed",
+    "undismissed",
     "erased",
     "disputed",
     "pinned",
@@ -31,6 +32,8 @@ EventType = Literal[
     "shared",
     "unshared",
 ]
+# The events that are about two beliefs alike.
+PAIR_EVENTS = ("dismissed", "undismissed", "disputed")
 
 _LAST_STATUS_EVENT_SQL = """SELECT action FROM codex_events
     WHERE belief_id = {id} AND action IN ('corrected', 'merged', 'forgotten', 'restored') {when}
@@ -41,7 +44,7 @@ _STATUS_EVENT_AS_OF_SQL = _LAST_STATUS_EVENT_SQL.format(
 
 # The condition on `codex_beliefs` for those that were active at `:as_of`. The log is needed for
 # one that had ended then, and was restored later.
-ACTIVE_AS_OF_SQL = f"""(created_at <= :as_of AND coalesce(ended_at > :as_of, 1)
+_ACTIVE_AS_OF_SQL = f"""(created_at <= :as_of AND coalesce(ended_at > :as_of, 1)
     AND coalesce(({_STATUS_EVENT_AS_OF_SQL}), 'restored') = 'restored')"""
 
 
@@ -59,6 +62,13 @@ class LogEntry:
     belief_id: int | None
     other_id: int | None
     claim: str | None
+
+
+def held_as_of_sql(include_history: bool) -> str:
+    """The condition for the beliefs that were active at `:as_of`, or with history, existed."""
+    if include_history:
+        return "created_at <= :as_of"
+    return _ACTIVE_AS_OF_SQL
 
 
 def list_log(

@@ -8,19 +8,17 @@ from typing import Literal
 
 from ghostpaw_codex._entities.beliefs import metrics
 from ghostpaw_codex._entities.beliefs.belief import (
-    CATEGORIES,
-    SOURCES,
     Belief,
     Category,
     belief_from_row,
     claim_key,
 )
+from ghostpaw_codex._entities.beliefs.filters import check_filters, filters_sql
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.branches import find_absent_work
 from ghostpaw_codex._entities.ties.live_lines import read_live_lines, read_visible_lines
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import InvalidStateError, NotFoundError
-from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import (
@@ -36,11 +34,6 @@ from ghostpaw_core.storage import (
 # The active beliefs that a reader in `:scope` sees, as a FROM clause.
 ACTIVE_SQL = f"codex_beliefs WHERE ended_at IS NULL AND {scopes.visible_sql()}"
 STRONGEST_FIRST = f"{metrics.WEIGHT_SQL} DESC, id DESC"
-FILTERS_SQL = (
-    "(:category IS NULL OR category = :category) AND (:source IS NULL OR source = :source)"
-)
-
-PERIOD_SQL = "(:since IS NULL OR created_at >= :since) AND (:until IS NULL OR created_at <= :until)"
 
 
 def list_beliefs(
@@ -52,6 +45,9 @@ def list_beliefs(
     order: Literal["newest", "strongest"] = "newest",
     since: datetime | date | None = None,
     until: datetime | date | None = None,
+    file: str | None = None,
+    pinned: bool | None = None,
+    include_global: bool = True,
     scope: str | None = None,
     limit: int | None = None,
     offset: int = 0,
@@ -60,19 +56,24 @@ def list_beliefs(
     """The active beliefs; with `include_history`, the superseded and forgotten ones too.
 
     `since` and `until` keep those that were remembered in that time. A date is a whole local day.
+    `file` keeps those imported from or tied to one of `list_belief_files`, and `pinned` those with
+    or without a pin. Without `include_global`, only a project's own are left.
     """
     orders = {"newest": "id DESC", "strongest": f"{metrics.LIVE_WEIGHT_SQL} DESC, id DESC"}
-    filters = check_filters(db, category, source, scope) | check_period(since, until)
-    selection = ACTIVE_SQL
-    if include_history:
-        selection = f"codex_beliefs WHERE {scopes.visible_sql()}"
-    # Not `FILTERS_SQL`: only a plain `category = ?` lets SQLite use the index.
-    if category:
-        selection += " AND category = :category"
-    if source:
-        selection += " AND source = :source"
-    if since or until:
-        selection += f" AND {PERIOD_SQL}"
+    filters = check_filters(
+        db,
+        category=category,
+        source=source,
+        since=since,
+        until=until,
+        file=file,
+        pinned=pinned,
+        include_global=include_global,
+        scope=scope,
+    )
+    selection = f"codex_beliefs WHERE {filters_sql(filters)}"
+    if not include_history:
+        selection += " AND ended_at IS NULL"
     order_by = orders[limits.choice(order, "order", orders)]
     params: dict[str, object] = {**filters}
     if order == "strongest":
@@ -115,36 +116,6 @@ def page_of_beliefs(
         ids = id_rows.map(lambda id_row: id_row["id"])
         beliefs = get_beliefs(db, ids, now)
     return ids.map(lambda belief_id: beliefs[belief_id])
-
-
-def check_period(since: date | None, until: date | None) -> dict[str, int | None]:
-    """The checked values for `PERIOD_SQL`."""
-    for field, value in (("since", since), ("until", until)):
-        if not isinstance(value, date | None):
-            raise limits.invalid_field(field, "must be a date or a datetime")
-    first = None
-    if since:
-        first = clock.to_ms(clock.start_of(since), "since")
-    last = None
-    if until:
-        last = clock.to_ms(clock.end_of(until), "until")
-    if first is not None and last is not None and first > last:
-        problem = Message("period_reversed", "must not be after {other}", other=FieldName("until"))
-        raise limits.invalid_field("since", problem)
-    return {"since": first, "until": last}
-
-
-def check_filters(
-    db: sqlite3.Connection, category: object, source: object, scope: str | None
-) -> dict[str, str | None]:
-    """The checked values for `FILTERS_SQL` and for the reader's scope."""
-    filters: dict[str, str | None] = {"category": None, "source": None}
-    if category is not None:
-        filters["category"] = limits.choice(category, "category", CATEGORIES)
-    if source is not None:
-        filters["source"] = limits.choice(source, "source", SOURCES)
-    filters["scope"] = scopes.resolve_for_reading(db, scope)
-    return filters
 
 
 def get_belief(db: sqlite3.Connection, belief_id: int, now: datetime) -> Belief:

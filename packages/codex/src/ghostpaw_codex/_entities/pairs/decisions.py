@@ -14,7 +14,7 @@ from ghostpaw_core.storage import atomic, execute, fetch_row
 
 _FIRST_DISMISSAL_DAYS = 7
 _LONGEST_DISMISSAL_DAYS = 90
-_FOR_GOOD = datetime(8999, 1, 1, tzinfo=UTC)
+FOR_GOOD = datetime(8999, 1, 1, tzinfo=UTC)
 _PAIR_SQL = "belief_a = :a AND belief_b = :b"
 
 
@@ -39,7 +39,7 @@ def dismiss_proximity_pair(
 ) -> Dismissal:
     """Hide a pair for 7 days, and twice as long each further time, up to 90 days.
 
-    A `permanent` dismissal lasts until the pair is disputed.
+    A `permanent` dismissal lasts until it is undone, or the pair is disputed.
 
     Raises:
         NotFoundError: No belief has one of the ids.
@@ -58,9 +58,9 @@ def dismiss_proximity_pair(
         sql = f"SELECT count, hidden_until FROM codex_dismissals WHERE {_PAIR_SQL}"
         count, until_ms = fetch_row(db, sql, pair) or (0, 0)
         until = clock.from_ms(until_ms)
-        if until < _FOR_GOOD:
+        if until < FOR_GOOD:
             if permanent:
-                until = _FOR_GOOD
+                until = FOR_GOOD
             else:
                 days = min(_LONGEST_DISMISSAL_DAYS, _FIRST_DISMISSAL_DAYS * 2**count)
                 until = now + timedelta(days=days)
@@ -75,7 +75,7 @@ def dismiss_proximity_pair(
         belief_b=newer_id,
         count=count,
         hidden_until=until,
-        permanent=until >= _FOR_GOOD,
+        permanent=until >= FOR_GOOD,
     )
 
 

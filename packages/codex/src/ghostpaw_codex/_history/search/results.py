@@ -6,7 +6,7 @@ from dataclasses import fields
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
-from ghostpaw_codex._entities.beliefs.queries import check_period
+from ghostpaw_codex._entities.beliefs.filters import check_period
 from ghostpaw_codex._history.coverage import find_places_or_warn
 from ghostpaw_codex._history.file import History
 from ghostpaw_codex._history.places import places_parameter, visible_sql

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category, belief_from_row
+from ghostpaw_codex._entities.beliefs.filters import check_filters
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.beliefs.queries import (
-    check_filters,
-    check_period,
     get_belief,
     get_beliefs,
 )
 from ghostpaw_codex._entities.pairs import conflicts
 from ghostpaw_codex._entities.pairs.comparison_queue import compare_queued_briefly
 from ghostpaw_codex._entities.ties.file_checks import find_changed_files
+from ghostpaw_codex._views.recall.numbers import find_numbered_belief
 from ghostpaw_core import clock, limits
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.paging import Page, check_window
@@ -62,6 +62,9 @@ def recall(
     include_history: bool = False,
     since: datetime | date | None = None,
     until: datetime | date | None = None,
+    file: str | None = None,
+    pinned: bool | None = None,
+    include_global: bool = True,
     scope: str | None = None,
     now: datetime | None = None,
 ) -> Recall:
@@ -71,14 +74,31 @@ def recall(
     then, with the certainty it had then. `include_history` adds superseded and forgotten beliefs.
     `since` and `until` keep those that were remembered in that time; a date is a whole local day.
     If fewer than five beliefs match, the result's `maybe` has the next nearest.
+    `file`, `pinned` and `include_global` are as in `list_beliefs`.
+
+    The query "#21" gives belief 21 first, or its active successor. Without one it may have ended.
     """
     from ghostpaw_codex._views.recall import selection
 
     check_window(limit, offset)
     as_of_ms = clock.to_ms(as_of, "as_of")
+    query = limits.text(query, "query", limits.SENTENCE)
+    filters = check_filters(
+        db,
+        category=category,
+        source=source,
+        since=since,
+        until=until,
+        file=file,
+        pinned=pinned,
+        include_global=include_global,
+        scope=scope,
+    )
+    numbered = find_numbered_belief(db, query, filters, as_of_ms, include_history)
     request = selection.SearchRequest(
-        query=limits.text(query, "query", limits.SENTENCE),
-        filters=check_filters(db, category, source, scope) | check_period(since, until),
+        query=query,
+        numbered=numbered,
+        filters=filters,
         as_of=as_of_ms,
         include_history=include_history,
         min_score=limits.number(min_score, "min_score"),
@@ -104,11 +124,13 @@ def recall(
     def to_results(chosen: Iterable[selection.SearchHit]) -> Iterable[RecalledBelief]:
         for hit in chosen:
             belief = beliefs.get(hit.id)
+            is_asked_for = numbered == (hit.id, None)
             # Another process may have erased or ended it meanwhile.
-            if belief is None or not (belief.is_active or include_history or as_of):
+            if belief is None or not (belief.is_active or include_history or as_of or is_asked_for):
                 continue
             fields = vars(belief) | hit._asdict()
-            if held := held_here.get(hit.id):
+            held = held_here.get(hit.id)
+            if held and not is_asked_for:
                 fields |= vars(held) | {"via": None, "branch_version": belief}
             yield RecalledBelief(
                 **fields,

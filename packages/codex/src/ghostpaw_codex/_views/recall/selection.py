@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ghostpaw_codex._entities.beliefs import log, metrics
+from ghostpaw_codex._entities.beliefs.filters import filters_sql
 from ghostpaw_codex._entities.beliefs.id_arrays import Ids, Mask, ids_where
-from ghostpaw_codex._entities.beliefs.queries import FILTERS_SQL, PERIOD_SQL, latest_version_ids
+from ghostpaw_codex._entities.beliefs.queries import latest_version_ids
 from ghostpaw_codex._entities.ties.live_lines import read_lines_in_scope, read_live_lines
+from ghostpaw_codex._views.recall.numbers import NumberedBelief
 from ghostpaw_codex._views.recall.ranking import Ranking
 from ghostpaw_core import clock
 from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.embeddings.interface import Floats
 from ghostpaw_core.projects import scope
-from ghostpaw_core.records.paging import Page
+from ghostpaw_core.records.paging import Page, page_of
 from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
 
 _SHORTLIST = 45
@@ -44,6 +46,7 @@ class SearchHit(NamedTuple):
 
 class SearchRequest(NamedTuple):
     query: str
+    numbered: NumberedBelief | None
     filters: Mapping[str, Any]
     as_of: int | None
     include_history: bool
@@ -68,6 +71,17 @@ def select_hits(
     db: sqlite3.Connection, request: SearchRequest, limit: int | None, offset: int
 ) -> tuple[Page[SearchHit], list[SearchHit]]:
     """One window of the matches, best first; and if they are few, the next nearest beliefs."""
+    numbered = request.numbered
+    if numbered is None:
+        return _select_matches(db, request, limit, offset)
+    first = SearchHit(numbered.id, score=1, relevance=1, coverage=1, similarity=0, via=numbered.via)
+    matches, _ = _select_matches(db, request, None, 0)
+    return page_of([first, *(hit for hit in matches if hit.id != first.id)], limit, offset), []
+
+
+def _select_matches(
+    db: sqlite3.Connection, request: SearchRequest, limit: int | None, offset: int
+) -> tuple[Page[SearchHit], list[SearchHit]]:
     new_wordings = {}
     if request.as_of is None:
         new_wordings = read_lines_in_scope(db, request.filters["scope"]).new_wordings
@@ -157,9 +171,9 @@ def _eligible_masks(
     def mask_where(condition: str) -> Mask:
         return ranking.mask(ids_where(db, condition, params))
 
-    passes_filters = f"{scope.visible_sql()} AND {FILTERS_SQL} AND {PERIOD_SQL}"
+    passes_filters = filters_sql(request.filters)
     if request.as_of is not None:
-        in_time = "created_at <= :as_of" if request.include_history else log.ACTIVE_AS_OF_SQL
+        in_time = log.held_as_of_sql(request.include_history)
         return mask_where(f"{passes_filters} AND {in_time}"), np.zeros(len(ranking.ids), bool)
 
     # Listing the few that are left out is quicker than listing the many that pass.
