@@ -24,6 +24,8 @@ _CONTROL_FIELDS = {
     "_then",
     "_builder",
     "_seen",
+    "_labels",
+    "_drafts",
     "_project",
     "_instead",
     KEEP_SECRET,
@@ -51,11 +53,15 @@ class Form:
 
     hidden: dict[str, str]
     edit: bool
+    # Unique on the page, and the same each time that it is rendered.
+    element_id: str = ""
     # The digest of a value that must still be the same when the form is posted.
     guard: str | None = None
     typed: PostedFields | None = None
     refusal: Envelope | None = None
     fields: dict[str, FormField] = field(default_factory=dict)
+    # The labels of checkboxes and radio buttons, by `name=value`.
+    choice_labels: dict[str, str] = field(default_factory=dict)
 
     def describe(self, name: str, label: str, required: object = False, feeds: str = "") -> str:
         """Note a field's label and role. The result is empty, as a template prints it."""
@@ -64,6 +70,11 @@ class Form:
         form_field.required = bool(required)
         if feeds:
             form_field.feeds = feeds
+        return ""
+
+    def describe_choice(self, name: str, value: object, label: str) -> str:
+        """Note the label of a checkbox or a radio button. The result is empty."""
+        self.choice_labels[f"{name}={value}"] = str(label)
         return ""
 
     def value(self, name: str, stored: object = None) -> str:
@@ -120,6 +131,16 @@ class Form:
             digests[_GUARD_KEY] = self.guard
         return urlencode(digests)
 
+    @property
+    def labels(self) -> str:
+        """The value of `_labels`, which names what was typed once the form itself is gone."""
+        labels = {name: one.label for name, one in self.fields.items() if one.label}
+        return urlencode(labels | self.choice_labels)
+
+    @property
+    def touched_names(self) -> list[str]:
+        return [name for name in self.fields if self.is_touched(name)]
+
     @cached_property
     def _digests_when_opened(self) -> dict[str, str]:
         if not self.typed:
@@ -150,6 +171,8 @@ class FormFactory:
     typed: PostedFields
     refusal: Envelope | None
     posted_form: Form | None = field(default=None, init=False)
+    # All forms so far, by their elements' ids.
+    made: dict[str, Form] = field(default_factory=dict, init=False)
 
     def make(
         self, tool: str, fixed: Json, then: str, builder: str, edit: bool, guard: object
@@ -164,7 +187,8 @@ class FormFactory:
         if builder:
             hidden["_builder"] = builder
 
-        form = Form(hidden, edit)
+        form = Form(hidden, edit, self._unused_element_id(form_id))
+        self.made[form.element_id] = form
         if guard is not None:
             form.guard = _digest([str(guard)])
         if self.typed.get("_form") == form_id and not self.posted_form:
@@ -183,6 +207,15 @@ class FormFactory:
             if is_touched and value.strip() and name not in _CONTROL_FIELDS:
                 texts.append(value)
         return texts
+
+    def _unused_element_id(self, form_id: str) -> str:
+        """A record may be in two lists of a page, with the same form in each."""
+        element_id = form_id
+        number = 1
+        while element_id in self.made:
+            number += 1
+            element_id = f"{form_id}-{number}"
+        return element_id
 
 
 def _parse_seen(typed: PostedFields) -> dict[str, str]:
