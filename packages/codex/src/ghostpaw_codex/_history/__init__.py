@@ -9,6 +9,8 @@
                             those, and `bookmarks` has how far it is read
     prompt_log              which lines of a client's log of prompts fill a gap
     erasure, status         forgetting and expiry; counts, and whether the readers still work
+    forget_preview          what forgetting would erase, and forgetting just that
+    turn_beliefs            a belief that is made from a turn, and finding that turn again
     background, upkeep      starting `worker`, which looks from a process of its own
     search/                 finding turns, with `vectors`; `recent_files` spares a server the look
     recap_hooks             what the person typed, after a compaction: `recap` reads it, and

@@ -4,9 +4,10 @@ import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 
+from ghostpaw_codex._entities.beliefs.queries import check_period
 from ghostpaw_codex._history.coverage import find_places_or_warn
 from ghostpaw_codex._history.file import History
 from ghostpaw_codex._history.places import (
@@ -34,6 +35,9 @@ from ghostpaw_core.storage import (
 _SHORTEST_PREFIX = 4
 _MOST_OPTIONS = 10
 _TURNS = "history_turns t JOIN history_conversations c ON c.id = t.conversation_id"
+_HELD_TURNS = f"""history_turns WHERE id IN (SELECT turn_id FROM history_held_turns
+    WHERE conversation_id IN (SELECT id FROM history_conversations
+        WHERE session = :session AND client = :client AND {visible_sql()}))"""
 
 
 def list_conversations(
@@ -49,19 +53,8 @@ def list_conversations(
     Raises:
         InvalidStateError: History has never been turned on.
     """
-    source = f"""(SELECT session, client, min(place_id) AS place_id, count(*) AS turns,
-            min(at) AS started_at, max(at) AS last_turn_at,
-            json_group_array(DISTINCT c.id) AS ids
-        FROM {_TURNS} WHERE {visible_sql()} GROUP BY session, client)"""
     with open_updated(db, scope=scope, now=now) as history:
-        params = places_parameter(find_places_or_warn(history, scope))
-        with snapshot(history.db):
-            order = "last_turn_at DESC, session"
-            rows = fetch_page(
-                history.db, "*", source, params, order_by=order, limit=limit, offset=offset
-            )
-            places = _describe_places(history, {row["place_id"] for row in rows})
-            return rows.map(lambda row: _build_conversation(history.db, row, places))
+        return fetch_conversations(history, find_places_or_warn(history, scope), limit, offset)
 
 
 def list_turns(
@@ -79,14 +72,11 @@ def list_turns(
         InvalidStateError: History has never been turned on.
         NotFoundError: The project has no such conversation.
     """
-    source = f"""history_turns WHERE id IN (SELECT turn_id FROM history_held_turns
-        WHERE conversation_id IN (SELECT id FROM history_conversations
-            WHERE session = :session AND client = :client AND {visible_sql()}))"""
     with open_updated(db, scope=scope, now=now) as history:
         place_ids = find_places_or_warn(history, scope)
         client, session = find_conversation(history.db, conversation, place_ids)
         params = {"client": client, "session": session, **places_parameter(place_ids)}
-        return _fetch_turns(history, source, params, "at, id", limit, offset)
+        return _fetch_turns(history, _HELD_TURNS, params, "at, id", limit, offset)
 
 
 def list_file_turns(
@@ -113,6 +103,45 @@ def list_file_turns(
         endings = _list_file_endings(history, name, scope)
         params = {"endings": json_list(endings), **places_parameter(place_ids)}
         return _fetch_turns(history, source, params, "at DESC, id DESC", limit, offset)
+
+
+def fetch_conversations(
+    history: History,
+    place_ids: Sequence[int] | None,
+    limit: int | None,
+    offset: int,
+    *,
+    since: date | None = None,
+    until: date | None = None,
+) -> Page[Conversation]:
+    """Those that have a turn in the period, the latest first."""
+    source = f"""(SELECT session, client, min(place_id) AS place_id, count(*) AS turns,
+            min(at) AS started_at, max(at) AS last_turn_at,
+            json_group_array(DISTINCT c.id) AS ids
+        FROM {_TURNS} WHERE {visible_sql()} GROUP BY session, client
+        HAVING max(at BETWEEN coalesce(:since, at) AND coalesce(:until, at)))"""
+    params = {**places_parameter(place_ids), **check_period(since, until)}
+    with snapshot(history.db):
+        order = "last_turn_at DESC, session"
+        rows = fetch_page(
+            history.db, "*", source, params, order_by=order, limit=limit, offset=offset
+        )
+        places = _describe_places(history, {row["place_id"] for row in rows})
+        return rows.map(lambda row: _build_conversation(history.db, row, places))
+
+
+def list_turn_ids(
+    db: sqlite3.Connection, client: str, session: str, place_ids: Sequence[int] | None
+) -> list[int]:
+    """A conversation's turns in these places, in order, with those that it took over."""
+    params = {"client": client, "session": session, **places_parameter(place_ids)}
+    return fetch_column(db, f"SELECT id FROM {_HELD_TURNS} ORDER BY at, id", params)
+
+
+def find_turn(history: History, turn_id: int, place_ids: Sequence[int] | None) -> Turn | None:
+    sql = f"SELECT t.id FROM {_TURNS} WHERE t.id = :id AND {visible_sql()}"
+    ids = fetch_column(history.db, sql, {"id": turn_id, **places_parameter(place_ids)})
+    return next(iter(load_turns(history, ids)), None)
 
 
 def load_turns(history: History, turn_ids: Sequence[int]) -> list[Turn]:

@@ -39,8 +39,8 @@ def start_first_vectors(codex_db: sqlite3.Connection, turns: int) -> None:
 
 
 def start_missing_vectors(history: History) -> None:
-    """For a command's search. A server sees to them by itself."""
-    if has_large_backlog(history.db, get_embedder()):
+    """For the search of a command or a page. A server sees to them by itself."""
+    if has_large_backlog(history.db, get_embedder()) and not _are_being_made(history):
         start_update_process(file_of(history.codex_db), vectors="all")
 
 
@@ -76,3 +76,11 @@ def fill_vectors(history: History, is_wanted: Callable[[], bool]) -> None:
             with atomic(db):
                 TURN_VECTORS.save(db, embedder, dict(zip(texts, vectors, strict=True)))
             last_id = max(texts)
+
+
+def _are_being_made(history: History) -> bool:
+    try:
+        with hold_lock(history.path, "vectors", wait_seconds=0):
+            return False
+    except ConflictError:
+        return True

@@ -5,6 +5,7 @@ from pathlib import Path
 from ghostpaw_codex import read
 from ghostpaw_codex._entities.beliefs.belief import CATEGORIES
 from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex._history.turn_beliefs import find_source_turn_id
 from ghostpaw_codex._product import PRODUCT
 from ghostpaw_codex._views.review.flags import Flag
 from ghostpaw_codex._web.demo import fill_demo
@@ -44,6 +45,7 @@ site = Site(
         "Beliefs": "/",
         "Capture": "/capture",
         "Review": "/review",
+        "History": "/history",
         "Integrity": "/integrity",
         "Log": "/log",
     },
@@ -55,6 +57,7 @@ site = Site(
         "sources": _SOURCES,
         "flag_meanings": _FLAGS,
         "settlement_input": settlement_input,
+        "find_source_turn_id": find_source_turn_id,
         "may_replace": read.may_replace,
     },
     wording=_WORDING,

@@ -52,6 +52,37 @@ def cut_snippets(turn: Turn, stems: set[str]) -> dict[str, str]:
     return snippets
 
 
+def split_at_matches(text: str, stems: set[str]) -> list[tuple[str, bool]]:
+    """The text in pieces, each with whether it is a word that has one of the stems at its start."""
+    if not stems:
+        return [(text, False)]
+    pattern = "|".join(map(re.escape, sorted(stems, key=len, reverse=True)))
+    pieces = []
+    done = 0
+    for match in re.finditer(pattern, _fold_in_place(text)):
+        start, end = match.span()
+        if not is_unspaced(match.group()):
+            if not _starts_word(text, start):
+                continue
+            while text[end : end + 1].islower():
+                end += 1
+        if start >= done:
+            pieces.extend([(text[done:start], False), (text[start:end], True)])
+            done = end
+    pieces.append((text[done:], False))
+    return pieces
+
+
+def _starts_word(text: str, place: int) -> bool:
+    """A part of an identifier counts, as in `retryPayment`."""
+    if place == 0:
+        return True
+    before = text[place - 1]
+    return (
+        not before.isalpha() or is_unspaced(before) or (before.islower() and text[place].isupper())
+    )
+
+
 def _fold_in_place(text: str) -> str:
     """Without case and accents, as the stems are, and with each character where it was."""
     if not text.isascii():
