@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from pathlib import Path
 
-from ghostpaw_codex._entities.beliefs.queries import check_period
+from ghostpaw_codex._entities.beliefs.filters import check_period
 from ghostpaw_codex._history.coverage import find_places_or_warn
 from ghostpaw_codex._history.file import History
 from ghostpaw_codex._history.places import (
