@@ -56,7 +56,7 @@ PRODUCT = Product(
     hooks=HOOKS,
     projects=PROJECTS,
     offers=lazy_function("ghostpaw_questlog._cli.offers", "list_offers"),
-    search_part=lazy_function("ghostpaw_questlog._views.suite_parts", "search_quests"),
+    search_part=lazy_function("ghostpaw_questlog._views.suite_parts", "search_work"),
     week_part=lazy_function("ghostpaw_questlog._views.suite_parts", "gather_week"),
     find_answers=lazy_function("ghostpaw_questlog._views.outcomes", "find_outcomes"),
 )

@@ -86,7 +86,7 @@ PRODUCT = Product(
     hooks=HOOKS,
     projects=PROJECTS,
     offers=lazy_function("ghostpaw_souls._cli.offers", "list_offers"),
-    search_part=lazy_function("ghostpaw_souls._views.suite_parts", "search_observations"),
+    search_part=lazy_function("ghostpaw_souls._views.suite_parts", "search_identity"),
     week_part=lazy_function("ghostpaw_souls._views.suite_parts", "gather_week"),
     stored_prompts=_soul_prompts,
 )

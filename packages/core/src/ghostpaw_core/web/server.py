@@ -24,6 +24,8 @@ from ghostpaw_core.web.guard import HOST, Guard
 from ghostpaw_core.web.served_site import ServedSite
 from ghostpaw_core.web.site import Site
 
+_DEMO_PROJECT = "shop"
+
 
 class Offering(NamedTuple):
     """What a command serves. With pages that span the sites, each site has a folder of its name."""
@@ -67,6 +69,7 @@ def _open_sites(offering: Offering, demo: bool, stack: ExitStack) -> list[Served
     demo_folder = None
     if demo:
         demo_folder = stack.enter_context(TemporaryDirectory(prefix="ghostpaw-demo-"))
+        os.environ[scope.VARIABLE] = _DEMO_PROJECT
     sites = []
     errors = []
     for site in offering.sites:

@@ -114,6 +114,8 @@ class GroupPages(NamedTuple):
     whole_list: str
     # The table's kind, if the ids are those of records that may be shared.
     record_kind: str | None = None
+    # The page that finds more of them, for the parameter `q`.
+    search: str | None = None
 
 
 def _refuse_unknown_page(visit: Visit, _: str) -> Mapping[str, Any]:
@@ -140,8 +142,6 @@ class Site:
     # The labels of those pages that stand in the main menu when all products are served.
     featured: Sequence[str] = ()
     group_pages: Mapping[str, GroupPages] = field(default_factory=dict)
-    # The pages that search for the parameter `q`, by the kind of `Group` that they have more of.
-    search_pages: Mapping[str, str] = field(default_factory=dict)
     panels: list[Panel] = field(default_factory=list, init=False)
     pages: list[PageView] = field(default_factory=list, init=False)
     builders: dict[str, InputBuilder] = field(default_factory=dict, init=False)
@@ -157,7 +157,7 @@ class Site:
         return register
 
     def panel(self, section: str, template: str) -> Callable[[V], V]:
-        """Register `view(visit, week)`. Its template replaces the product's lists there."""
+        """Register `view(visit)`. Its template replaces the product's lists in that section."""
 
         def register(view: V) -> V:
             self.panels.append(Panel(section, template, view))

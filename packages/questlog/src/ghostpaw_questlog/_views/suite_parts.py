@@ -15,11 +15,29 @@ from ghostpaw_questlog._entities.quests.quest import Quest
 from ghostpaw_questlog._entities.quests.quest_lists import list_resolved_quests
 from ghostpaw_questlog._entities.quests.quest_reads import load_quests
 from ghostpaw_questlog._entities.rumors.rumor_reads import list_rumors
+from ghostpaw_questlog._entities.shared.record_table import Kind
 from ghostpaw_questlog._entities.shared.times import now_ms
 from ghostpaw_questlog._views.search import search_questlog
 
+_OTHER_TITLES: dict[Kind, str] = {
+    "questline": "Questlines",
+    "repeatable_quest": "Recurring duties",
+    "rumor": "Rumors",
+}
 
-def search_quests(db: sqlite3.Connection, query: str, limit: int, now: datetime) -> list[Group]:
+
+def search_work(db: sqlite3.Connection, query: str, limit: int, now: datetime) -> list[Group]:
+    groups = [_search_quests(db, query, limit, now)]
+    for kind, title in _OTHER_TITLES.items():
+        hits = search_questlog(db, query, kinds=[kind], limit=limit, now=now)
+        items = [
+            Item(id=hit.id, text=hit.title, notes=[hit.state], project=hit.scope) for hit in hits
+        ]
+        groups.append(Group(kind=kind, title=title, total=hits.total, items=items))
+    return groups
+
+
+def _search_quests(db: sqlite3.Connection, query: str, limit: int, now: datetime) -> Group:
     hits = search_questlog(db, query, kinds=["quest"], limit=limit, partial=True, now=now)
     quests = {quest.id: quest for quest in load_quests(db, [hit.id for hit in hits], now_ms(now))}
     items = []
@@ -29,7 +47,7 @@ def search_quests(db: sqlite3.Connection, query: str, limit: int, now: datetime)
             notes.append(f"without {' '.join(hit.missing_words)}")
         if hit.id in quests:
             items.append(_build_quest_item(quests[hit.id], notes))
-    return [Group(kind="quest", title="Quests", total=hits.total, items=items)]
+    return Group(kind="quest", title="Quests", total=hits.total, items=items)
 
 
 def gather_week(

@@ -17,6 +17,7 @@ from ghostpaw_questlog._web.site import HIGHLIGHT, site
 _ROWS_PER_SECTION = 8
 _ROWS_PER_ASIDE = 4
 _ROWS_PER_DAY = 12
+_HELD_ON_HOME = 8
 _WEEK = timedelta(days=7)
 
 
@@ -60,6 +61,11 @@ def board(visit: Visit) -> dict[str, Any]:
         "resolved": read.list_resolved_quests(db, limit=_ROWS_PER_ASIDE, now=now),
         "questlines": read.list_questlines(db, only_live=True, limit=_ROWS_PER_ASIDE, now=now),
     }
+
+
+@site.panel("working", "held_quests.html")
+def held_quests(visit: Visit) -> dict[str, Any]:
+    return {"held": read.list_in_progress_quests(visit.db, limit=_HELD_ON_HOME, now=visit.now)}
 
 
 @site.page("/agenda", "agenda.html")

@@ -8,7 +8,7 @@ from pathlib import Path
 from ghostpaw_core import clock
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.sync.settings import default_author
-from ghostpaw_core.web import Site, Visit
+from ghostpaw_core.web import GroupPages, Site, Visit
 from ghostpaw_questlog import markers, read
 from ghostpaw_questlog._changes.belongings import quests_among, with_belongings
 from ghostpaw_questlog._entities.claims.presence import get_holder
@@ -150,4 +150,12 @@ site = Site(
     },
     wording=_WORDING,
     labels={"rrule": "Rule"},
+    group_pages={
+        "quest": GroupPages("/quests/{id}", "/quests?view=resolved", "quest", "/search"),
+        "questline": GroupPages("/questlines/{id}", "/questlines", "questline", "/search"),
+        "repeatable_quest": GroupPages(
+            "/repeatables/{id}", "/repeatables", "repeatable_quest", "/search"
+        ),
+        "rumor": GroupPages("/rumors/{id}", "/rumors", "rumor", "/search"),
+    },
 )

@@ -1,6 +1,7 @@
 """What souls adds to `ghostpaw search` and `ghostpaw week`."""
 
 import sqlite3
+from collections.abc import Sequence
 from datetime import datetime
 
 from ghostpaw_core import clock, storage
@@ -15,6 +16,7 @@ from ghostpaw_core.product.findings import (
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_souls._entities.shards.shard import search_shards
 from ghostpaw_souls._entities.themes.readiness import crystallization_readiness
+from ghostpaw_souls._views.search import SearchHit, search_souls
 
 # A soul has no project, but one that only other projects use is of no concern to this one.
 _OTHERS_SOULS_SQL = f"""SELECT soul_id FROM souls_choices c
@@ -26,9 +28,24 @@ _NEW_TRAITS_SQL = f"""souls_traits t JOIN souls_souls s ON s.id = soul_id
     AND soul_id NOT IN ({_OTHERS_SOULS_SQL})"""
 
 
-def search_observations(
-    db: sqlite3.Connection, query: str, limit: int, now: datetime
-) -> list[Group]:
+def search_identity(db: sqlite3.Connection, query: str, limit: int, now: datetime) -> list[Group]:
+    hits = search_souls(db, query, now=now)
+    others = _list_souls_of_other_projects(db)
+    souls = [hit for hit in hits if hit.kind == "soul" and hit.id not in others]
+    traits = [hit for hit in hits if hit.kind == "trait" and hit.soul_id not in others]
+    return [
+        _group_hits("soul", "Souls", souls, limit),
+        _group_hits("trait", "Traits", traits, limit),
+        _search_observations(db, query, limit, now),
+    ]
+
+
+def _group_hits(kind: str, title: str, hits: Sequence[SearchHit], limit: int) -> Group:
+    items = [Item(id=hit.id, text=hit.text, notes=[hit.status]) for hit in hits[:limit]]
+    return Group(kind=kind, title=title, total=len(hits), items=items)
+
+
+def _search_observations(db: sqlite3.Connection, query: str, limit: int, now: datetime) -> Group:
     shards = search_shards(db, query, include_spent=True, limit=limit, now=now)
     items = [
         Item(
@@ -40,7 +57,7 @@ def search_observations(
         )
         for shard in shards
     ]
-    return [Group(kind="observation", title="Observations", total=shards.total, items=items)]
+    return Group(kind="observation", title="Observations", total=shards.total, items=items)
 
 
 def gather_week(
@@ -74,9 +91,13 @@ def _group_new_traits(db: sqlite3.Connection, request: WeekRequest) -> Group:
 
 
 def _group_ready_souls(db: sqlite3.Connection, request: WeekRequest) -> Group:
-    params = {"scope": scopes.resolve_for_reading(db, None)}
-    others = storage.fetch_column(db, _OTHERS_SOULS_SQL, params)
+    others = _list_souls_of_other_projects(db)
     ready = crystallization_readiness(db, now=request.now)
     items = [Item(id=soul.soul_id, text=soul.name) for soul in ready if soul.soul_id not in others]
     title = "Souls with enough evidence for a change"
     return Group(kind="soul", title=title, total=len(items), items=items[: request.limit])
+
+
+def _list_souls_of_other_projects(db: sqlite3.Connection) -> list[int]:
+    params = {"scope": scopes.resolve_for_reading(db, None)}
+    return storage.fetch_column(db, _OTHERS_SOULS_SQL, params)

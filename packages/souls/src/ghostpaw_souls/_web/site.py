@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ghostpaw_core.web import Site
+from ghostpaw_core.web import GroupPages, Site
 from ghostpaw_souls._entities.themes.pending_shards import MIN_SOURCES
 from ghostpaw_souls._entities.themes.readiness import MIN_PENDING
 from ghostpaw_souls._product import PRODUCT
@@ -17,6 +17,12 @@ site = Site(
     {"Roster": "/", "Search": "/search", "Ether": "/ether", "Maintenance": "/maintenance"},
     fill_demo,
     wording=PAGE_WORDING,
+    group_pages={
+        "soul": GroupPages("/souls/{id}", "/", "soul", "/search"),
+        "trait": GroupPages("/traits/{id}", "/", "trait", "/search"),
+        "observation": GroupPages("/shards/{id}", "/search", "shard", "/search"),
+        "shard": GroupPages("/shards/{id}", "/search", "shard"),
+    },
     helpers={
         "draw_sigil": draw_sigil,
         "min_pending": MIN_PENDING,

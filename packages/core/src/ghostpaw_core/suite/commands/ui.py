@@ -1,6 +1,5 @@
 """`ghostpaw ui`."""
 
-import os
 from contextlib import closing, suppress
 from importlib import import_module
 from pathlib import Path
@@ -32,8 +31,7 @@ def serve_pages(
     from ghostpaw_core.suite.pages.routes import list_routes
     from ghostpaw_core.web.server import Offering, serve
 
-    is_chosen = all_projects or os.environ.get(scope.VARIABLE, "").strip()
-    if is_chosen or (not demo and _is_in_project(suite)):
+    if not demo and (all_projects or _is_in_project(suite)):
         suite.follow_project(all_projects)
     sites = [import_module(product.ui.module).site for product in suite.products if product.ui]
     offering = Offering("GhostPaw", NAME, sites, list_spanning_routes=list_routes)

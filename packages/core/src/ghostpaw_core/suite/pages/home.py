@@ -27,7 +27,7 @@ def show_home(tour: Tour) -> dict[str, Any]:
         week = Week(since=request.since, until=today)
         add_product_to_week(week, visit.site.product, visit.db, request)
         weeks.append(week)
-        for section, html in _render_sections(tour, visit, week, request).items():
+        for section, html in _render_sections(tour, visit, week).items():
             parts[section].append(html)
 
     tour.visit_each(add_product)
@@ -41,9 +41,7 @@ def show_home(tour: Tour) -> dict[str, Any]:
     }
 
 
-def _render_sections(
-    tour: Tour, visit: Visit, week: Week, request: WeekRequest
-) -> dict[str, Markup]:
+def _render_sections(tour: Tour, visit: Visit, week: Week) -> dict[str, Markup]:
     """What the product has for each section. A panel stands in place of its lists."""
     sections = {}
     for section in _LISTED_SECTIONS:
@@ -51,6 +49,5 @@ def _render_sections(
             variables = {"groups": groups, "section": section}
             sections[section] = tour.render_part(visit, "groups.html", variables)
     for panel in visit.site.panels:
-        variables = dict(panel.view(visit, request))
-        sections[panel.section] = tour.render_part(visit, panel.template, variables)
+        sections[panel.section] = tour.render_part(visit, panel.template, panel.view(visit))
     return sections
