@@ -89,14 +89,6 @@ def list_moves(
     return [move for move in moves.values() if move.stamp]
 
 
-def departure_stamps(db: sqlite3.Connection, scope: str) -> dict[int, int]:
-    """By uid, the stamp with which each record last left the project."""
-    names = [scope, *registry.marks_of(db, scope, "name")]
-    sql = f"""SELECT uid, max(stamp) FROM ghostpaw_departures
-        WHERE scope {in_json_list()} GROUP BY uid"""
-    return {row[0]: row[1] for row in fetch_rows(db, sql, (json_list(names),))}
-
-
 def restamp_departure(db: sqlite3.Connection, entry: Entry, old_scope: str) -> None:
     """A merge has moved the record. Its departure has the stamp of that move, not the trigger's."""
     sql = "UPDATE ghostpaw_departures SET stamp = ? WHERE uid = ? AND scope = ?"

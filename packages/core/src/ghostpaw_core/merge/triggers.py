@@ -47,6 +47,11 @@ _DEFINITIONS = (
         uid INTEGER PRIMARY KEY, move_stamp INTEGER NOT NULL
     )""",
     TEAM_RECORDS_TABLE,
+    # For the module `sync/team_links`. The uid is that of the link's record.
+    """TABLE IF NOT EXISTS ghostpaw_team_links (
+        uid INTEGER, product TEXT, place TEXT, key_hash BLOB,
+        PRIMARY KEY (uid, product, place, key_hash)
+    ) WITHOUT ROWID""",
     # The projects that records have left, for the module `moves`.
     """TABLE IF NOT EXISTS ghostpaw_departures (
         uid INTEGER, scope TEXT, kind TEXT NOT NULL, stamp INTEGER NOT NULL,
@@ -62,13 +67,17 @@ _DEFINITIONS = (
     "VIEW IF NOT EXISTS ghostpaw_editing AS SELECT kind, a, b, field, added FROM ghostpaw_edits",
     # A stamp is the time in microseconds, with three random digits at its end. Whatever the clock
     # says, it is at least 2 above the field's last: 1 above is for a change by a product's rule.
+    # A record's moves are ordered by their stamps, so their two fields count as one for that.
     # The edit has seen all of the field's rivals, so it replaces them.
-    f"""TRIGGER IF NOT EXISTS ghostpaw_edited INSTEAD OF INSERT ON ghostpaw_editing BEGIN
+    f"""TRIGGER ghostpaw_edited INSTEAD OF INSERT ON ghostpaw_editing BEGIN
         INSERT INTO ghostpaw_edits SELECT new.kind, new.a, new.b, new.field, max(
             CAST((julianday('now') - 2440587.5) * 864e5 AS INTEGER) * 1000 + abs(random() % 1000),
             coalesce(max(stamp), 0) + 2 + abs(random() % 1000)
         ), new.added FROM ghostpaw_edits
-        WHERE kind = new.kind AND a = new.a AND b = new.b AND field IN (new.field, '{EVERY_FIELD}');
+        WHERE kind = new.kind AND a = new.a AND b = new.b AND (
+            field IN (new.field, '{EVERY_FIELD}')
+            OR (field IN {MOVE_FIELDS} AND new.field IN {MOVE_FIELDS})
+        );
         DELETE FROM ghostpaw_rivals WHERE {_OF_THE_FIELD};
     END""",
 )
@@ -81,6 +90,7 @@ def tracking_triggers(tables: Sequence[TableSpec]) -> Callable[[sqlite3.Connecti
         from ghostpaw_core.merge.upgrade_team_records import add_published_records
         from ghostpaw_core.merge.upgrade_uids import add_missing_uids
 
+        execute(db, "DROP TRIGGER IF EXISTS ghostpaw_edited")
         for definition in _DEFINITIONS:
             execute(db, f"CREATE {definition}")
         layouts = read_layouts(db, tables)
@@ -265,7 +275,11 @@ def _delete_history_sql(layout: TableLayout, layouts: LayoutsByKind) -> list[str
         if other.is_link and other.references[other.key[0]] == layout.kind:
             kinds.append(other.kind)
     kind_list = ", ".join(f"'{kind}'" for kind in kinds)
-    statements = [f"DELETE FROM ghostpaw_uids WHERE {_is_kind_sql(layout)} AND id = old.id"]
+    of_record = f"FROM ghostpaw_uids WHERE {_is_kind_sql(layout)} AND id = old.id"
+    statements = [
+        f"DELETE FROM ghostpaw_team_links WHERE uid = (SELECT uid {of_record})",
+        f"DELETE {of_record}",
+    ]
     for table in ("ghostpaw_edits", "ghostpaw_rivals", "ghostpaw_lost"):
         statements.append(f"DELETE FROM {table} WHERE kind IN ({kind_list}) AND a = old.id")
     return statements

@@ -115,7 +115,7 @@ class Receiver:
 
     def _note_what_team_has(self, parsed: _ParsedLines) -> None:
         if note_records_at_place(self.db, self.place, parsed.entries):
-            # One of them may have left already, and the team must now be told so.
+            # One of them may have left or been removed already, and the team must now be told so.
             with atomic(self.db):
                 count_change(self.db)
         if self.place.scope and parsed.tombstones:

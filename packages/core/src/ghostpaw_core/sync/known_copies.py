@@ -59,4 +59,5 @@ def forget_copy(db: sqlite3.Connection, place: PlaceKey, copy: str) -> None:
 
 
 def forget_all_copies(db: sqlite3.Connection, place: PlaceKey) -> None:
-    execute(db, f"DELETE FROM ghostpaw_copies {_OF_PLACE}", place)
+    for table in ("ghostpaw_copies", "ghostpaw_team_links"):
+        execute(db, f"DELETE FROM {table} {_OF_PLACE}", place)

@@ -2,22 +2,23 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
-from ghostpaw_core.merge.entries import STAMPS_PER_MS, Entry
+from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.loading import StoredEntries
 from ghostpaw_core.merge.masking import mask_entry
 from ghostpaw_core.merge.moved_parts import without_parts_left_behind
-from ghostpaw_core.merge.moves import Move, departure_stamps, list_moves, move_stamps
+from ghostpaw_core.merge.moves import Move, list_moves, move_stamps
 from ghostpaw_core.merge.project_lines import projects_to_json, scopes_in
-from ghostpaw_core.merge.tables import MOVE_FIELDS, PRESENCE, LayoutsByKind, top_owner
+from ghostpaw_core.merge.tables import MOVE_FIELDS, LayoutsByKind, top_owner
 from ghostpaw_core.merge.text_limits import digest_long_texts
 from ghostpaw_core.merge.tombstones import Tombstone, list_tombstones
 from ghostpaw_core.storage.moved_rows import MOVED
 from ghostpaw_core.sync.boundary import records_inside
 from ghostpaw_core.sync.settings import StoredPlace
 from ghostpaw_core.sync.state_file import format_body, line_hash
+from ghostpaw_core.sync.team_links import without_unknown_removals
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer import Transfer
 
@@ -77,8 +78,7 @@ def collect_state(
         rules = transfer.make_rules()
         entries = without_parts_left_behind(layouts, entries)
         entries = [entry for entry in entries if rules.may_share(entry)]
-        if place.scope:
-            entries = _without_earlier_tags(entries, departure_stamps(db, place.scope))
+        entries = without_unknown_removals(db, place, entries)
         for entry in entries:
             rules.mask_for_team(entry)
         _remove_earlier_history(entries)
@@ -92,38 +92,6 @@ def collect_state(
             entry.author = place.author
     body = format_body(projects, tombstones, moves, entries)
     return OutgoingState(body, held_back, entries, long_text_digests)
-
-
-def _without_earlier_tags(entries: list[Entry], departures: Mapping[int, int]) -> list[Entry]:
-    """Leave out the tags that a record gained and lost before it came to the project's teams.
-
-    A removed link still has its key, and a tag's key is its text.
-    """
-    entries_by_uid = {entry.uid: entry for entry in entries}
-    kept = []
-    for entry in entries:
-        if not entry.exists and not entry.layout.text_columns.keys().isdisjoint(entry.layout.key):
-            record = _record_of(entry, entries_by_uid)
-            left_at = departures.get(record.uid or 0, -1)
-            if _existed_only_elsewhere(entry.edits.get(PRESENCE, ()), move_stamps(record), left_at):
-                continue
-        kept.append(entry)
-    return kept
-
-
-def _existed_only_elsewhere(stamps: Collection[int], moves: Collection[int], left_at: int) -> bool:
-    """Whether a link came and went outside its record's present and previous stay in a project.
-
-    `left_at` is the stamp that ended the previous stay, or -1.
-    """
-    if not stamps or not moves:
-        return False
-    # The move itself may remove a link, and a millisecond's stamps are in no order.
-    arrived_at = max(moves) + STAMPS_PER_MS
-    if all(left_at < stamp < arrived_at for stamp in stamps):
-        return True
-    earlier_moves = [move for move in moves if move < left_at]
-    return bool(earlier_moves) and max(stamps) < max(earlier_moves) + STAMPS_PER_MS
 
 
 def _remove_earlier_history(entries: list[Entry]) -> None:

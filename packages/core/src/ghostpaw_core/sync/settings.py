@@ -119,6 +119,12 @@ def create_sync_tables(db: sqlite3.Connection) -> None:
     """A schema's post-migration step, which creates sync's tables."""
     execute(db, _PLACES_TABLE)
     execute(db, known_copies.COPIES_TABLE)
+    # A team's place of 0.2.0, known by a setting that it lacks, didn't note the links that it had.
+    # So its files are read again.
+    sql = """UPDATE ghostpaw_copies SET version = NULL, hashes = x'' WHERE (product, place) IN (
+        SELECT product, name FROM ghostpaw_places WHERE json_type(settings, '$.merge_ids') IS NULL
+            AND json_extract(settings, '$.scope') NOT NULL)"""
+    execute(db, sql)
 
 
 def load_places(db: sqlite3.Connection, product: str) -> list[StoredPlace]:
