@@ -8,6 +8,7 @@ from ghostpaw_codex._history.forget_preview import Fork, forget_as_previewed, pr
 from ghostpaw_codex._history.places import find_place_ids
 from ghostpaw_codex._history.search.snippets import list_stems, split_at_matches
 from ghostpaw_codex._history.turn_beliefs import find_source_turn_id, format_provenance
+from ghostpaw_codex._lessons.quoting import list_quoting_lessons
 from ghostpaw_core import clock
 from ghostpaw_core.errors import ConflictError, NotFoundError
 from ghostpaw_core.projects.scope import use_scope
@@ -144,6 +145,19 @@ def test_forgetting_names_forks_and_needs_an_unchanged_conversation(db, shop, bl
     with pytest.raises(ConflictError):
         forget_as_previewed(db, chat.id, shown.version, clock.now())
     assert forget_as_previewed(db, chat.id, preview().version, clock.now()).turns == 2
+
+
+def test_forgetting_counts_the_quotes_of_lessons(db, shop):
+    chats = [talk(shop, "Run the tests") for _ in range(3)]
+    for chat in chats:
+        chat.command("npm test", error="npm: command not found", exit_code=127)
+        chat.command("pnpm test")
+    write.turn_history_on(db, scope="all")
+    (lesson,) = read.list_lessons(db)
+    ids = turn_ids(db, chats[0])
+    with open_history(db) as history:
+        assert list_quoting_lessons(history, ids, None) == [(lesson.id, lesson.text, 1)]
+        assert list_quoting_lessons(history, ids, []) == []
 
 
 def test_a_provenance_leads_only_to_its_own_turn(db, shop, blog):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ghostpaw_codex import write
 from ghostpaw_codex._history.example import store_example
+from ghostpaw_codex._history.turn_beliefs import format_provenance
 from ghostpaw_core import clock
 from ghostpaw_core.clients import Step, StepKind
 from ghostpaw_core.projects import scope
@@ -163,7 +164,7 @@ def fill_demo_history(db: sqlite3.Connection, now: datetime) -> None:
         "A payment is never retried automatically",
         source="explicit",
         category="procedure",
-        provenance=f"turn {retry.turn_ids[1]} of conversation {retry.id}",
+        provenance=format_provenance(retry.turn_ids[1], retry.id),
         private=True,
         now=retry_at + timedelta(hours=1),
     )
