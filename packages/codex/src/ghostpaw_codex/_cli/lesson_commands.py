@@ -50,12 +50,18 @@ def accept(
         list[str] | None,
         typer.Argument(metavar="[TEXT]", help="Your wording, in place of its own."),
     ] = None,
+    before: Annotated[
+        str | None, typer.Option(metavar="COMMAND", help="Also guard this command.")
+    ] = None,
 ) -> None:
     """Keep a lesson as a private belief. A fix then offers its guard."""
     from ghostpaw_codex.tools._lesson_replies import build_accepted_reply
 
+    claim = " ".join(text) if text else None
+    cli.confirm_storing(claim or "", "your wording")
+    cli.confirm_storing(before or "", "the command to guard")
     with cli.open_database() as db:
-        lesson = write.accept_lesson(db, lesson_id, text=" ".join(text) if text else None)
+        lesson = write.accept_lesson(db, lesson_id, text=claim, before=before)
         envelope = build_accepted_reply(db, lesson, clock.now())
     for step in envelope.get("next", ()):
         guard = step["suggestedInput"]
@@ -68,12 +74,22 @@ def accept(
 
 @group.command("drop")
 def drop(lesson_id: LessonId) -> None:
-    """Never list or tell a lesson again."""
+    """Don't list or tell a lesson again."""
     from ghostpaw_codex.tools._lesson_replies import build_dropped_reply
 
     with cli.open_database() as db:
         lesson = write.drop_lesson(db, lesson_id)
     cli.exit_with_summary(build_dropped_reply(lesson))
+
+
+@group.command("undo")
+def undo(lesson_id: LessonId) -> None:
+    """Let a settled lesson wait again, and take back the belief and guard that accepting made."""
+    from ghostpaw_codex.tools._lesson_replies import build_undone_reply
+
+    with cli.open_database() as db:
+        undone = write.undo_lesson(db, lesson_id)
+    cli.exit_with_summary(build_undone_reply(undone))
 
 
 def _show_and_exit(envelope: Envelope, layout: str) -> NoReturn:

@@ -20,7 +20,7 @@ from ghostpaw_core.records.frozen import record
 from ghostpaw_core.storage import fetch_rows, fetch_value, in_json_list, json_list
 from ghostpaw_core.text.shell import list_simple_commands
 
-_LOOK_SECONDS = 1
+LOOK_SECONDS = 1
 
 
 @record
@@ -58,11 +58,11 @@ def list_guards(
         guards = list_visible_guards(db, scopes.resolve_for_reading(db, scope))
     else:
         guards = guards_of(db, [get_belief(db, belief_id, now).id])
-    run_times = _find_run_times(db, guards, now)
-    return [_build_report(db, guard, run_times.get(guard)) for guard in guards]
+    run_times = _find_run_times(db, guards, scope, now)
+    return [build_guard_report(db, guard, run_times.get(guard)) for guard in guards]
 
 
-def _build_report(db: sqlite3.Connection, guard: Guard, run_times: list[int] | None) -> GuardReport:
+def build_guard_report(db: sqlite3.Connection, guard: Guard, run_times: list[int] | None) -> GuardReport:
     of_guard = f"belief_id {in_json_list()} AND pattern = ?"
     params = (json_list(lineage_ids_up_to(db, guard.belief_id)), guard.pattern)
     sql = f"SELECT min(given_at) FROM codex_guard_consents WHERE {of_guard}"
@@ -87,30 +87,35 @@ def _build_report(db: sqlite3.Connection, guard: Guard, run_times: list[int] | N
 
 
 def _find_run_times(
-    db: sqlite3.Connection, guards: Sequence[Guard], now: datetime
+    db: sqlite3.Connection, guards: Sequence[Guard], reading_scope: str | None, now: datetime
 ) -> dict[Guard, list[int]]:
-    """When each guard's command ran in its project. A guard is left out if history is off there."""
+    """When each guard's command ran in its project, or for a global one in the reader's.
+
+    A guard is left out if history is off there.
+    """
     if not guards or find_history_file(db) is None:
         return {}
     run_times = {}
     try:
-        with open_updated(db, seconds=_LOOK_SECONDS, now=now) as history:
+        with open_updated(db, seconds=LOOK_SECONDS, now=now) as history:
             coverage = Coverage(history, now)
             for guard in guards:
-                scope = guard.scope or scopes.ALL
+                scope = guard.scope or reading_scope
                 place_ids = find_place_ids(history, scope)
                 if is_on_in(history, coverage, scope, place_ids):
-                    run_times[guard] = _list_run_times(history, guard.pattern, place_ids)
+                    run_times[guard] = list_run_times(history, guard.pattern, place_ids)
     except StorageError as error:
         notices.add("history_unreadable", f"The commands' runs aren't counted. {error}")
     return run_times
 
 
-def _list_run_times(history: History, pattern: str, place_ids: list[int] | None) -> list[int]:
+def list_run_times(history: History, pattern: str, place_ids: list[int] | None, *, only_failed: bool = False) -> list[int]:
     sql = f"""SELECT run.at, command FROM history_commands run
         JOIN history_turns t ON t.id = run.turn_id
         JOIN history_conversations c ON c.id = t.conversation_id
         WHERE instr(command, :word) AND {visible_sql()}"""
+    if only_failed:
+        sql += " AND has_failed"
     params = {"word": max(shlex.split(pattern), key=len), **places_parameter(place_ids)}
     rows = fetch_rows(history.db, sql, params)
     return [at for at, line in rows if matches_any(pattern, list_simple_commands(line))]

@@ -19,6 +19,10 @@ CREATE TABLE history_lessons (
     status TEXT NOT NULL DEFAULT 'open' CHECK (status IN ('open', 'accepted', 'dropped')),
     settled_at INTEGER,
     belief_id INTEGER,
+    -- For undoing it. See `_lessons.entries.Decision`.
+    has_made_belief INTEGER NOT NULL DEFAULT 0,
+    guard_key INTEGER,
+    belief_key INTEGER,
     UNIQUE (kind, key, place_id)
 );
 CREATE TRIGGER history_place_deleted AFTER DELETE ON history_places

@@ -4,6 +4,7 @@
     entries                 a lesson's id and the decision on it, in history's file
     kinds                   the list of kinds
     listing, settling       reading lessons; accepting and dropping one
+    undoing, belief_keys    undoing that; telling whether its belief has changed since
     fixes, fix_patterns     the kind `fix`, with its counts; what its cases have in common
     fix_wording             the sentences about a fix
     fix_hooks, fix_telling  telling a fix unasked: the part that hooks import, and the rest

@@ -10,15 +10,29 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
-from ghostpaw_codex._history.file import History
+from ghostpaw_codex._history.file import History, open_history
 from ghostpaw_codex._history.keys import make_key
 from ghostpaw_codex._history.places import Place, load_places, name_projects
 from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import NotFoundError
-from ghostpaw_core.storage import execute, fetch_rows, fetch_value
+from ghostpaw_core.storage import after_commit, atomic, fetch_rows, fetch_value, update
 
 if TYPE_CHECKING:
     from ghostpaw_codex._lessons.lesson import LessonStatus
+
+
+class Decision(NamedTuple):
+    """The last three are for undoing an acceptance.
+
+    `guard_key` stands for the guard that it added, and `belief_key` for how it left the belief.
+    """
+
+    status: "LessonStatus"
+    settled_at: datetime | None = None
+    belief_id: int | None = None
+    has_made_belief: bool = False
+    guard_key: int | None = None
+    belief_key: int | None = None
 
 
 class Entry(NamedTuple):
@@ -32,9 +46,7 @@ class Entry(NamedTuple):
     key: int
     scope: str
     place_ids: list[int]
-    status: "LessonStatus"
-    settled_at: datetime | None
-    belief_id: int | None
+    decision: Decision
 
 
 def load_entries(history: History, place_ids: Sequence[int] | None) -> list[Entry]:
@@ -72,20 +84,20 @@ def make_not_found_error(lesson_id: int) -> NotFoundError:
     )
 
 
-def save_decision(
-    db: sqlite3.Connection,
-    entry: Entry,
-    status: "LessonStatus",
-    belief_id: int | None,
-    now: datetime,
-) -> None:
-    """Call it in a transaction."""
-    place_keys = {place_id: _make_place_key(place) for place_id, place in load_places(db).items()}
-    sql = """UPDATE history_lessons SET status = ?, settled_at = ?, belief_id = ?, place_key = ?
-        WHERE id = ?"""
-    for row_id in entry.ids:
-        place_id = fetch_value(db, "SELECT place_id FROM history_lessons WHERE id = ?", (row_id,))
-        execute(db, sql, (status, clock.to_ms(now), belief_id, place_keys.get(place_id), row_id))
+def save_decision(codex_db: sqlite3.Connection, entry: Entry, decision: Decision) -> None:
+    """It waits for codex's open transaction, as a rollback there takes the belief with it."""
+    after_commit(codex_db, lambda: _write_decision(codex_db, entry, decision))
+
+
+def _write_decision(codex_db: sqlite3.Connection, entry: Entry, decision: Decision) -> None:
+    values = decision._asdict() | {"settled_at": clock.to_ms(decision.settled_at)}
+    sql = "SELECT place_id FROM history_lessons WHERE id = ?"
+    with open_history(codex_db) as history, atomic(history.db):
+        places = load_places(history.db)
+        for row_id in entry.ids:
+            update(history.db, "history_lessons", row_id, **values)
+            if place := places.get(fetch_value(history.db, sql, (row_id,))):
+                update(history.db, "history_lessons", row_id, place_key=_make_place_key(place))
 
 
 def _build_entry(scope: str, place_ids: list[int], rows: Sequence[sqlite3.Row]) -> Entry:
@@ -97,9 +109,14 @@ def _build_entry(scope: str, place_ids: list[int], rows: Sequence[sqlite3.Row]) 
         key=decided["key"],
         scope=scope,
         place_ids=place_ids,
-        status=decided["status"],
-        settled_at=clock.from_ms(decided["settled_at"]),
-        belief_id=decided["belief_id"],
+        decision=Decision(
+            status=decided["status"],
+            settled_at=clock.from_ms(decided["settled_at"]),
+            belief_id=decided["belief_id"],
+            has_made_belief=bool(decided["has_made_belief"]),
+            guard_key=decided["guard_key"],
+            belief_key=decided["belief_key"],
+        ),
     )
 
 

@@ -53,7 +53,7 @@ def describe_frequent_fixes(db: sqlite3.Connection) -> list[str]:
         for entry, pattern in _load_fixes(history, lesson_ids, "", now):
             if pattern.conversations < _FEWEST_CONVERSATIONS_FOR_BRIEF:
                 break
-            if entry.status == "open" and not works_again(history.db, pattern, entry.place_ids):
+            if entry.decision.status == "open" and not works_again(history.db, pattern, entry.place_ids):
                 lines.append(_format_line(entry, pattern))
             if len(lines) == _MOST_IN_BRIEF:
                 break
@@ -88,7 +88,7 @@ def _load_fixes(
 
     fixes = []
     for entry in load_entries(history, on_ids):
-        if entry.status == "dropped" or wanted_ids.isdisjoint(entry.ids):
+        if entry.decision.status == "dropped" or wanted_ids.isdisjoint(entry.ids):
             continue
         if pattern := load_pattern(history.db, entry.ids, coverage.oldest_ms):
             fixes.append((entry, pattern))

@@ -36,8 +36,8 @@ def load_fix_evidence(history: History, entry: Entry) -> Evidence | None:
 def _build_fix(history: History, entry: Entry, pattern: FixPattern) -> Fix:
     told_times = _list_told_times(history.db, entry)
     acted_at = min(told_times, default=None)
-    if entry.status == "accepted":
-        acted_at = entry.settled_at
+    if entry.decision.status == "accepted":
+        acted_at = entry.decision.settled_at
     failure_times = list_failure_times(history.db, pattern, entry.place_ids)
     failed_since = 0
     if acted_at:
@@ -51,7 +51,7 @@ def _build_fix(history: History, entry: Entry, pattern: FixPattern) -> Fix:
         acted_at=acted_at,
         failed_before=len(failure_times) - failed_since,
         told=len(told_times),
-        stopped=_count_stops(history.codex_db, entry.belief_id),
+        stopped=_count_stops(history.codex_db, entry.decision.belief_id),
         failed_since=failed_since,
     )
 

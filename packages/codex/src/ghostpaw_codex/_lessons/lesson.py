@@ -71,6 +71,13 @@ class Lesson:
     fix: Fix | None = None
     suggested_guard: str | None = None
 
+    @property
+    def offered_guard(self) -> str | None:
+        """The guard that it offers, whatever its kind."""
+        if self.fix:
+            return self.fix.guard
+        return self.suggested_guard
+
 
 class Evidence(NamedTuple):
     """What a kind knows of one lesson. It has at least one quote, in any order."""

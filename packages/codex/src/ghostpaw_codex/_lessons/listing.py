@@ -69,7 +69,7 @@ def load_lessons(
     lessons = []
     with snapshot(history.db):
         for entry in load_entries(history, place_ids):
-            if status in (None, entry.status) and (lesson := build_lesson(history, entry)):
+            if status in (None, entry.decision.status) and (lesson := build_lesson(history, entry)):
                 lessons.append(lesson)
     lessons.sort(key=lambda lesson: (lesson.count, lesson.last_at), reverse=True)
     return lessons
@@ -85,7 +85,7 @@ def build_lesson(history: History, entry: Entry) -> Lesson | None:
         id=entry.ids[0],
         kind=entry.kind,
         scope=entry.scope,
-        status=entry.status,
+        status=entry.decision.status,
         text=evidence.text,
         count=len({quote.conversation for quote in quotes}),
         first_at=min(quote.at for quote in quotes),
@@ -93,8 +93,8 @@ def build_lesson(history: History, entry: Entry) -> Lesson | None:
         quotes=_choose_quotes(quotes),
         source=evidence.source,
         category=evidence.category,
-        settled_at=entry.settled_at,
-        belief_id=entry.belief_id,
+        settled_at=entry.decision.settled_at,
+        belief_id=entry.decision.belief_id,
         fix=evidence.fix,
         suggested_guard=evidence.suggested_guard,
     )

@@ -7,12 +7,14 @@ from ghostpaw_codex import read
 from ghostpaw_codex._entities.guards.guard import guards_of
 from ghostpaw_codex._entities.guards.patterns import matches_any
 from ghostpaw_codex._lessons.lesson import Fix, Lesson
+from ghostpaw_codex._lessons.undoing import UndoneLesson
 from ghostpaw_codex.tools._rows import belief_ref, full_row
+from ghostpaw_core import clock
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.text import format_count
 from ghostpaw_core.text.shell import list_simple_commands
 from ghostpaw_core.tools import Envelope, list_reply, ref, success, suggest
-from ghostpaw_core.tools.envelope import Json
+from ghostpaw_core.tools.envelope import Json, warning
 
 
 def build_lessons_reply(page: Page[Lesson], scope: str | None) -> Envelope:
@@ -29,12 +31,16 @@ def build_accepted_reply(db: sqlite3.Connection, lesson: Lesson, now: datetime) 
     assert lesson.belief_id is not None
     belief = read.get_belief_detail(db, lesson.belief_id, now=now)
     steps = []
-    if lesson.fix and lesson.fix.guard and not guards_of(db, [belief.id]):
-        steps.append(_offer_guard(belief.id, lesson.fix.guard, lesson.fix.worked))
-    if lesson.suggested_guard and not guards_of(db, [belief.id]):
-        steps.append(_offer_guard(belief.id, lesson.suggested_guard))
+    guards = guards_of(db, [belief.id])
+    if lesson.offered_guard and not guards:
+        steps.append(_offer_guard(belief.id, lesson.offered_guard, stops_working_form(lesson)))
+    summary = f"Accepted lesson {lesson.id} as belief {belief.id}"
+    if clock.to_ms(belief.created_at) != clock.to_ms(lesson.settled_at):
+        summary += ", which said that already"
+    if patterns := [f"`{guard.pattern}`" for guard in guards if guard.is_accepted]:
+        summary += f". It guards {', '.join(patterns)}"
     return success(
-        f"Accepted lesson {lesson.id} as belief {belief.id}.",
+        f"{summary}.",
         {"belief": full_row(belief), "turnId": lesson.quotes[0].turn_id},
         entities=[belief_ref(belief.id), ref("lesson", lesson.id)],
         next=steps,
@@ -42,12 +48,38 @@ def build_accepted_reply(db: sqlite3.Connection, lesson: Lesson, now: datetime) 
 
 
 def build_dropped_reply(lesson: Lesson) -> Envelope:
-    return success(f"Dropped lesson {lesson.id} for good.", entities=[ref("lesson", lesson.id)])
+    return success(f"Dropped lesson {lesson.id}.", entities=[ref("lesson", lesson.id)])
 
 
-def _offer_guard(belief_id: int, pattern: str, working_line: str = "") -> Json:
+def build_undone_reply(undone: UndoneLesson) -> Envelope:
+    sentences = [f"Lesson {undone.lesson.id} waits again."]
+    warnings = []
+    if undone.removed_guard:
+        sentences.append(f"Removed the guard before `{undone.removed_guard}`.")
+    if undone.erased_claim:
+        sentences.append(f"Erased belief {undone.belief_id}: {undone.erased_claim}")
+    if undone.kept_because:
+        message = f"Belief {undone.belief_id} wasn't taken back, as {undone.kept_because}."
+        warnings.append(warning("belief_kept", message))
+    data = {
+        "beliefId": undone.belief_id,
+        "erasedClaim": undone.erased_claim,
+        "removedGuard": undone.removed_guard,
+    }
+    entities = [ref("lesson", undone.lesson.id)]
+    return success(" ".join(sentences), data, entities=entities, warnings=warnings)
+
+
+def stops_working_form(lesson: Lesson) -> bool:
+    """Whether a fix's guard also matches the command that worked."""
+    if not lesson.fix or not lesson.fix.guard:
+        return False
+    return matches_any(lesson.fix.guard, list_simple_commands(lesson.fix.worked))
+
+
+def _offer_guard(belief_id: int, pattern: str, includes_working_form: bool) -> Json:
     message = f"If the user wants it, a guard stops `{pattern}` once in each conversation."
-    if matches_any(pattern, list_simple_commands(working_line)):
+    if includes_working_form:
         message += " That includes the form that works."
     arguments = {"action": "correct", "beliefId": belief_id, "before": [pattern]}
     return suggest("revise_belief", message, arguments)

@@ -123,8 +123,8 @@ def _store_proposal(
         return Outcome("held", belief_id=belief_id)
     key = make_key(claim_key(proposal.claim))
     entry = known.get((project, key))
-    if entry and entry.status != "open":
-        return Outcome("settled", entry.ids[0], reason=f"It was {entry.status}.")
+    if entry and entry.decision.status != "open":
+        return Outcome("settled", entry.ids[0], reason=f"It was {entry.decision.status}.")
 
     row_id = ensure_lesson_row(history.db, PROPOSAL_KIND, key, place_id)
     lesson_ids = entry.ids if entry else (row_id,)

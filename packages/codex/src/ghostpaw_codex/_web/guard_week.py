@@ -1,0 +1,30 @@
+"""What the guards did in the last seven days, for the template `guard_week.html`."""
+
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from ghostpaw_codex import read
+from ghostpaw_codex._history.guard_failures import GuardFailures
+from ghostpaw_core.web import Visit
+
+_WEEK = timedelta(days=7)
+_MOST_GUARDS = 6
+
+
+class GuardInWeek(NamedTuple):
+    failures: GuardFailures
+    stops: list[datetime]
+
+
+def guard_week(visit: Visit) -> dict[str, Any]:
+    """Those with the most stops in the week come first, and then the newest."""
+    guards = []
+    for failures in read.list_guard_failures(visit.db, now=visit.now):
+        stops = [at for at in failures.stops if at > visit.now - _WEEK]
+        guards.append(GuardInWeek(failures, stops))
+    guards.sort(key=lambda guard: (len(guard.stops), guard.failures.set_at), reverse=True)
+    return {
+        "week_guards": guards[:_MOST_GUARDS],
+        "week_guard_count": len(guards),
+        "week_stop_count": sum(len(guard.stops) for guard in guards),
+    }

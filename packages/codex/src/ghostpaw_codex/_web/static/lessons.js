@@ -1,0 +1,105 @@
+// The keys of the page of lessons. Each does what a button does.
+
+const STEP_BY_KEY = { j: 1, ArrowDown: 1, k: -1, ArrowUp: -1 };
+
+// Where Next and Previous go on from, as pressing them takes the focus off the lesson.
+let lastLessonId = null;
+
+document.addEventListener("focusin", rememberLesson);
+document.addEventListener("keydown", handleLessonKey);
+document.addEventListener("click", handleStepButton);
+// After the shell has restored the scroll position.
+addEventListener("load", focusStartingLesson);
+
+function listLessons() {
+  return [...document.querySelectorAll(".lesson")];
+}
+
+function focusLesson(lesson) {
+  lesson?.focus({ preventScroll: true });
+  lesson?.scrollIntoView({ block: "nearest" });
+}
+
+// After a decision, the address names the next lesson. If that is gone, no other takes its place.
+function focusStartingLesson() {
+  // A refusal takes the focus itself.
+  if (document.querySelector("[role=alert]")) return;
+  const lessons = listLessons();
+  if (!location.hash) {
+    if (document.activeElement === document.body) focusLesson(lessons[0]);
+    return;
+  }
+  const named = lessons.find((lesson) => `#${lesson.id}` === location.hash);
+  if (named) focusLesson(named);
+  else document.activeElement.blur();
+}
+
+function rememberLesson(event) {
+  lastLessonId = event.target.closest(".lesson")?.id ?? lastLessonId;
+}
+
+// Returns whether there was a lesson to move to.
+function moveFocus(step) {
+  const lessons = listLessons();
+  const index = lessons.findIndex((lesson) => lesson.id === lastLessonId);
+  const target = index < 0 ? lessons[0] : lessons[index + step];
+  focusLesson(target ?? lessons[index]);
+  return Boolean(target);
+}
+
+function handleStepButton(event) {
+  const button = event.target.closest("[data-step]");
+  if (button) moveFocus(Number(button.dataset.step));
+}
+
+function handleLessonKey(event) {
+  const hasModifier = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
+  if (hasModifier || event.repeat || event.isComposing) return;
+  const lesson = event.target.closest(".lesson");
+  if (event.key === "Escape") {
+    closeFold(event.target, lesson);
+    return;
+  }
+  if (event.target.matches("input, textarea, select")) return;
+  if (Object.hasOwn(STEP_BY_KEY, event.key)) {
+    // At the list's ends, an arrow scrolls.
+    if (moveFocus(STEP_BY_KEY[event.key])) event.preventDefault();
+    return;
+  }
+  // The key isn't meant for the lesson while its own form has the focus, or is on its way.
+  if (event.target.closest("form.fields") || document.querySelector("form[aria-busy=true]")) return;
+  const control = findControl(lesson, event.key) ?? findControl(lastDecision(), event.key);
+  if (control) {
+    event.preventDefault();
+    useControl(control);
+  }
+}
+
+function lastDecision() {
+  return document.getElementById("last-decision");
+}
+
+function findControl(within, key) {
+  const controls = [...(within?.querySelectorAll("[data-key]") ?? [])];
+  return controls.find((control) => control.dataset.key === key);
+}
+
+function useControl(control) {
+  const fold = control.querySelector("details");
+  if (!fold) {
+    control.querySelector("button").click();
+    return;
+  }
+  fold.open = true;
+  const field = fold.querySelector("textarea, input:not([type=hidden])");
+  field.focus();
+  field.setSelectionRange(field.value.length, field.value.length);
+}
+
+// What was typed stays in it.
+function closeFold(target, lesson) {
+  const fold = target.closest("details[open]");
+  if (!fold || !lesson) return;
+  fold.open = false;
+  focusLesson(lesson);
+}
