@@ -1,11 +1,12 @@
 """The page on which lessons are accepted, dropped and undone."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
 from ghostpaw_codex import read, write
+from ghostpaw_codex._entities.beliefs.belief import Belief
+from ghostpaw_codex._entities.beliefs.queries import get_beliefs, latest_version_ids
 from ghostpaw_codex._history.file import find_history_file
 from ghostpaw_codex._lessons.lesson import Lesson
 from ghostpaw_codex._web.site import site
@@ -39,14 +40,13 @@ def lesson_list(visit: Visit) -> dict[str, Any]:
     shows_settled = visit.param("show") == "settled"
     listed = settled if shows_settled else waiting
     shown = page_of(listed, **visit.window())
-    belief_ids = {lesson.belief_id for lesson in shown if lesson.belief_id}
     return {
         "lessons": shown,
         "shows_settled": shows_settled,
         "waiting_count": len(waiting),
         "settled_count": len(settled),
         "next_ids": _find_next_ids(listed),
-        "beliefs": _load_latest_beliefs(visit, belief_ids),
+        "beliefs": _load_latest_beliefs(visit, shown),
         "is_history_off": not has_history or "history_off" in messages,
         "history_behind": messages.get("history_behind"),
         "stops_working_form": stops_working_form,
@@ -81,7 +81,7 @@ def drop_lesson(visit: Visit, values: Json) -> Envelope:
 
 @site.action
 def undo_lesson(visit: Visit, values: Json) -> Envelope:
-    settled_at: datetime = clock.from_ms(limits.integer(values.get("settledMs"), "settledMs"))
+    settled_at = clock.from_ms(limits.integer(values.get("settledMs"), "settledMs"))
     undone = write.undo_lesson(
         visit.db, _read_lesson_id(values), settled_at=settled_at, now=visit.now
     )
@@ -117,13 +117,14 @@ def _find_next_ids(lessons: Sequence[Lesson]) -> dict[int, int]:
     return next_ids
 
 
-def _load_latest_beliefs(visit: Visit, belief_ids: set[int]) -> dict[int, Belief]:
-    """The latest version of each, without those that were erased or moved out of the project."""
+def _load_latest_beliefs(visit: Visit, lessons: Sequence[Lesson]) -> dict[int, Belief]:
+    """By lesson. One that was erased, or moved out of the lesson's project, is left out."""
+    belief_ids = [lesson.belief_id for lesson in lessons if lesson.belief_id]
     latest_ids = latest_version_ids(visit.db, belief_ids)
     beliefs = get_beliefs(visit.db, latest_ids.values(), visit.now)
-    reading_scope = scopes.resolve_for_reading(visit.db, None)
-    return {
-        belief_id: beliefs[latest_id]
-        for belief_id, latest_id in latest_ids.items()
-        if latest_id in beliefs and VISIBLE
-    }
+    visible = {}
+    for lesson in lessons:
+        belief = beliefs.get(latest_ids.get(lesson.belief_id or 0, 0))
+        if belief and belief.scope in (None, lesson.scope):
+            visible[lesson.id] = belief
+    return visible
