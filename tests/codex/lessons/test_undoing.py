@@ -1,7 +1,13 @@
 import pytest
 
-from ghostpaw_codex import ConflictError, InvalidInputError, InvalidStateError, NotFoundError
-from ghostpaw_codex import read, write
+from ghostpaw_codex import (
+    ConflictError,
+    InvalidInputError,
+    InvalidStateError,
+    NotFoundError,
+    read,
+    write,
+)
 from ghostpaw_codex.tools import get_codex_tool_by_name
 from tests.codex.lessons.support import converse, hit_wrapper
 from tests.core.projects.support import repository

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from ghostpaw_codex._entities.pairs.relations import Neighbour, Relation
     from ghostpaw_codex._entities.pairs.settlement import Settlement
     from ghostpaw_codex._history.erasure import ErasedHistory
+    from ghostpaw_codex._history.guard_failures import GuardFailures, GuardPeriod
     from ghostpaw_codex._history.guard_reports import GuardReport
     from ghostpaw_codex._history.status import ClientHistory, HistoryStatus
     from ghostpaw_codex._history.turn import (
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
         TurnKind,
     )
     from ghostpaw_codex._lessons.lesson import Fix, Lesson, LessonStatus, Quote
+    from ghostpaw_codex._lessons.undoing import UndoneLesson
     from ghostpaw_codex._views.recall.search import Recall, RecalledBelief
     from ghostpaw_codex._views.review.flags import BeliefDetail, Flag, FlaggedBelief
     from ghostpaw_codex._views.review.health import (
@@ -122,6 +124,8 @@ __all__ = [
     "FoundTurn",
     "GhostPawError",
     "Guard",
+    "GuardFailures",
+    "GuardPeriod",
     "GuardReport",
     "HeldClaim",
     "HistoryStatus",
@@ -154,6 +158,7 @@ __all__ = [
     "Turn",
     "TurnDetail",
     "TurnKind",
+    "UndoneLesson",
     "Written",
     "__version__",
     "add_place",

@@ -21,6 +21,7 @@ from ghostpaw_core.lazy import lazy_exports
 
 # The tools import this module, and most calls need no history.
 if TYPE_CHECKING:
+    from ghostpaw_codex._history.guard_failures import list_guard_failures
     from ghostpaw_codex._history.guard_reports import list_guards
     from ghostpaw_codex._history.queries import list_conversations, list_file_turns, list_turns
     from ghostpaw_codex._history.search.results import get_turn_detail, search_history
@@ -48,6 +49,7 @@ __all__ = [
     "list_file_beliefs",
     "list_file_turns",
     "list_flags",
+    "list_guard_failures",
     "list_guards",
     "list_lessons",
     "list_log",

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         turn_history_on,
     )
     from ghostpaw_codex._lessons.settling import accept_lesson, drop_lesson
+    from ghostpaw_codex._lessons.undoing import undo_lesson
 else:
     __getattr__, __dir__ = lazy_exports(__name__)
 
@@ -61,6 +62,7 @@ __all__ = [
     "turn_history_off",
     "turn_history_on",
     "undo_dismissal",
+    "undo_lesson",
     "unpin_belief",
     "unshare_belief",
 ]

@@ -62,7 +62,9 @@ def list_guards(
     return [build_guard_report(db, guard, run_times.get(guard)) for guard in guards]
 
 
-def build_guard_report(db: sqlite3.Connection, guard: Guard, run_times: list[int] | None) -> GuardReport:
+def build_guard_report(
+    db: sqlite3.Connection, guard: Guard, run_times: list[int] | None
+) -> GuardReport:
     of_guard = f"belief_id {in_json_list()} AND pattern = ?"
     params = (json_list(lineage_ids_up_to(db, guard.belief_id)), guard.pattern)
     sql = f"SELECT min(given_at) FROM codex_guard_consents WHERE {of_guard}"
@@ -109,7 +111,9 @@ def _find_run_times(
     return run_times
 
 
-def list_run_times(history: History, pattern: str, place_ids: list[int] | None, *, only_failed: bool = False) -> list[int]:
+def list_run_times(
+    history: History, pattern: str, place_ids: list[int] | None, *, only_failed: bool = False
+) -> list[int]:
     sql = f"""SELECT run.at, command FROM history_commands run
         JOIN history_turns t ON t.id = run.turn_id
         JOIN history_conversations c ON c.id = t.conversation_id

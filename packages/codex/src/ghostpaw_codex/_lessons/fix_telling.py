@@ -53,7 +53,9 @@ def describe_frequent_fixes(db: sqlite3.Connection) -> list[str]:
         for entry, pattern in _load_fixes(history, lesson_ids, "", now):
             if pattern.conversations < _FEWEST_CONVERSATIONS_FOR_BRIEF:
                 break
-            if entry.decision.status == "open" and not works_again(history.db, pattern, entry.place_ids):
+            if entry.decision.status == "open" and not works_again(
+                history.db, pattern, entry.place_ids
+            ):
                 lines.append(_format_line(entry, pattern))
             if len(lines) == _MOST_IN_BRIEF:
                 break

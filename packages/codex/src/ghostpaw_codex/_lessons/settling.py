@@ -13,18 +13,24 @@ from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim, get_belie
 from ghostpaw_codex._entities.guards.guard import guards_of
 from ghostpaw_codex._entities.guards.patterns import check_pattern, check_patterns
 from ghostpaw_codex._entities.guards.writing import GuardDraft, add_guards
-from ghostpaw_codex._history.keys import make_key
-from ghostpaw_codex._lessons.belief_keys import make_belief_key
-from ghostpaw_codex._schema import VECTORS
-from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_codex._entities.ties.new_ties import ProjectLookup
 from ghostpaw_codex._history.file import History, hold_writer_lock, open_history
+from ghostpaw_codex._history.keys import make_key
 from ghostpaw_codex._history.places import describe_folder, find_place_ids, load_places
 from ghostpaw_codex._history.project_changes import register_project
-from ghostpaw_codex._lessons.entries import Decision, Entry, find_entry, make_not_found_error, save_decision
+from ghostpaw_codex._lessons.belief_keys import make_belief_key
+from ghostpaw_codex._lessons.entries import (
+    Decision,
+    Entry,
+    find_entry,
+    make_not_found_error,
+    save_decision,
+)
 from ghostpaw_codex._lessons.lesson import Lesson
 from ghostpaw_codex._lessons.listing import build_lesson
+from ghostpaw_codex._schema import VECTORS
 from ghostpaw_core import clock, limits
+from ghostpaw_core.embeddings import get_embedder
 from ghostpaw_core.errors import ConflictError, InvalidStateError
 from ghostpaw_core.storage import atomic
 

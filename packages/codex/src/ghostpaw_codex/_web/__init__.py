@@ -1,7 +1,13 @@
 """The belief console: local pages for seeing and correcting what is believed."""
 
-from ghostpaw_codex._web import belief_pages, history_forms, history_pages, review_pages
+from ghostpaw_codex._web import (
+    belief_pages,
+    history_forms,
+    history_pages,
+    lesson_pages,
+    review_pages,
+)
 from ghostpaw_codex._web.site import site
 
 # Importing a module of views registers its pages.
-__all__ = ["belief_pages", "history_forms", "history_pages", "review_pages", "site"]
+__all__ = ["belief_pages", "history_forms", "history_pages", "lesson_pages", "review_pages", "site"]

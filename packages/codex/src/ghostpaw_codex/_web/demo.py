@@ -8,6 +8,7 @@ from ghostpaw_codex import write
 from ghostpaw_codex._entities.beliefs.belief import Category
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._web.demo_history import fill_demo_history
+from ghostpaw_codex._web.demo_lessons import fill_demo_lessons
 
 
 class _Example(NamedTuple):
@@ -191,3 +192,4 @@ def fill_demo(db: sqlite3.Connection, now: datetime) -> None:
     write.confirm_belief(db, deploys, provenance="deploy log", now=ago(3))
 
     fill_demo_history(db, now)
+    fill_demo_lessons(db, now)

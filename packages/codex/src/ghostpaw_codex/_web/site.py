@@ -45,6 +45,7 @@ site = Site(
         "Beliefs": "/",
         "Capture": "/capture",
         "Review": "/review",
+        "Lessons": "/lessons",
         "History": "/history",
         "Integrity": "/integrity",
         "Log": "/log",
@@ -59,6 +60,7 @@ site = Site(
         "settlement_input": settlement_input,
         "find_source_turn_id": find_source_turn_id,
         "may_replace": read.may_replace,
+        "list_guard_failures": read.list_guard_failures,
     },
     wording=_WORDING,
 )
