@@ -1,9 +1,19 @@
+from contextlib import closing
 from datetime import timedelta
 
-from ghostpaw_codex import read, write
+import pytest
+
+from ghostpaw_codex import connect, read, write
 from ghostpaw_codex._web.demo_history import DemoCommand, DemoTurn, add_conversation
 from ghostpaw_core import clock
 from ghostpaw_core.projects.scope import use_scope
+
+
+@pytest.fixture
+def db():
+    """Without a history, so that it takes an example's conversations."""
+    with closing(connect()) as connection:
+        yield connection
 
 
 def run_days_ago(db, project, days, line="cd web && npm install x", error="no"):

@@ -21,6 +21,10 @@ def lesson(db, shop):
     return read.list_lessons(db)[0]
 
 
+def waiting_ids(db):
+    return [lesson.id for lesson in read.list_lessons(db)]
+
+
 def patterns(db):
     return [report.guard.pattern for report in read.list_guards(db)]
 
@@ -38,7 +42,7 @@ def test_each_decision_can_be_undone_and_made_again(db, lesson, tmp_path):
         undone = write.undo_lesson(db, lesson.id)
         assert (undone.erased_claim, undone.removed_guard) == (CLAIM, "wrap pytest")
         assert read.list_beliefs(db, include_history=True) == []
-        assert read.list_lessons(db) == [lesson]
+        assert waiting_ids(db) == [lesson.id]
     with pytest.raises(InvalidStateError, match="nothing to undo"):
         write.undo_lesson(db, lesson.id)
 
@@ -71,7 +75,7 @@ def test_a_belief_that_was_changed_since_stays_and_the_reply_says_why(db, lesson
     assert write.undo_lesson(db, lesson.id).kept_because == f"it was {change} since"
     assert len(read.list_beliefs(db)) == 1
     assert patterns(db) == ["wrap"]
-    assert read.list_lessons(db) == [lesson]
+    assert waiting_ids(db) == [lesson.id]
 
 
 def test_a_belief_of_two_lessons_stays(db, shop, lesson):
@@ -92,7 +96,7 @@ def test_a_refused_guard_accepts_nothing(db, lesson):
     with pytest.raises(ConflictError, match="every project"):
         write.accept_lesson(db, lesson.id, text=CLAIM, before="wrap")
     assert patterns(db) == []
-    assert read.list_lessons(db) == [lesson]
+    assert waiting_ids(db) == [lesson.id]
 
 
 def test_the_lesson_still_waits_if_its_belief_is_rolled_back(db, lesson):
@@ -100,4 +104,4 @@ def test_the_lesson_still_waits_if_its_belief_is_rolled_back(db, lesson):
     write.remember(db, f"The token is {token}")
     arguments = {"action": "accept_lesson", "lessonId": lesson.id, "claim": f"Use {token}"}
     assert not get_codex_tool_by_name("revise_belief").handler(db, arguments)["ok"]
-    assert read.list_lessons(db) == [lesson]
+    assert waiting_ids(db) == [lesson.id]

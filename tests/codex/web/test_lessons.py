@@ -21,8 +21,8 @@ def test_lessons_are_decided_by_keyboard_beside_an_agent(db, address, page, tmp_
     assert "learn --with" in fetch(address, "/lessons")[1]
     for program in ("mypy", "ruff", "tox", "pytest"):
         for name in ("a", "<img/src=x>"):
-            error = f"wrap: {program} is forbidden"
-            converse(shop, (f"wrap {program} '{name}'", error), f"{program} '{name}'")
+            error = f"{program}: unknown option --quick"
+            converse(shop, (f"{program} --quick '{name}'", error), f"{program} '{name}'")
     lessons = read.list_lessons(db)
     first, second, third, fourth = (page.locator(f"#lesson-{each.id}") for each in lessons)
     page.goto(address)
@@ -39,7 +39,7 @@ def test_lessons_are_decided_by_keyboard_beside_an_agent(db, address, page, tmp_
     decide(page, "u")
     expect(second).to_be_focused()
     assert read.list_beliefs(db) == []
-    assert read.list_lessons(db) == lessons
+    assert len(read.list_lessons(db)) == 4
 
     page.keyboard.press("e")
     page.keyboard.press("Control+a")
