@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from ghostpaw_codex._history.file import history_path, is_example_file
+from ghostpaw_codex._history.file import history_path, is_real_history
 
 # Which vectors the process makes, once it has read the transcripts.
 Vectors = Literal["none", "all", "while_parent_runs"]
@@ -21,7 +21,7 @@ def start_update_process(codex_file: Path | None, *, vectors: Vectors = "none") 
     if codex_file is None or not history_path(codex_file).exists():
         return
     # The process could outlive the demo, and write into its folder while that is being removed.
-    if is_example_file(history_path(codex_file)):
+    if not is_real_history(history_path(codex_file)):
         return
     # Imported here, as most hooks don't get this far.
     import subprocess

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 
 from ghostpaw_codex._history.drafts import DraftCommand, TurnDraft
-from ghostpaw_codex._history.file import find_history_file, is_example_file, open_history
+from ghostpaw_codex._history.file import find_history_file, open_history
 from ghostpaw_codex._history.fixes.noticing import notice_retries
 from ghostpaw_codex._history.keys import step_key
 from ghostpaw_codex._history.places import Place
@@ -20,12 +20,12 @@ def store_example(
     db: sqlite3.Connection, client: str, project: str, steps: Sequence[Step]
 ) -> list[int]:
     """Store a conversation that starts with something typed. Returns its turns' ids."""
-    path = find_history_file(db)
-    if path and not is_example_file(path):
-        raise InvalidStateError(f"{path} is a real history, so it takes no example.")
+    is_new = find_history_file(db) is None
     location = Location(Place("", "name", project), "")
     drafts = _draft_turns(client, location, steps)
     with open_history(db, create=True) as history:
+        if not (is_new or fetch_value(history.db, "SELECT is_example FROM history_settings")):
+            raise InvalidStateError(f"{history.path} is a real history, so it takes no example.")
         with atomic(history.db):
             execute(history.db, "UPDATE history_settings SET is_example = 1, is_on_for_all = 1")
             place_id = Locator(history).store(location)

@@ -73,14 +73,15 @@ def hold_writer_lock(path: Path, wait_seconds: float = _LOCK_WAIT_SECONDS) -> It
         yield
 
 
-def is_example_file(path: Path) -> bool:
-    """Whether it is the demo's. It doesn't wait, and leaves a failure to the next reader."""
+def is_real_history(path: Path) -> bool:
+    """False for the demo's file, and for one that can't be read at once."""
     address = f"{path.resolve().as_uri()}?mode=rw"
     try:
-        with closing(sqlite3.connect(address, uri=True, timeout=0)) as db:
-            return db.execute("SELECT is_example FROM history_settings").fetchone() == (1,)
+        with closing(sqlite3.connect(address, uri=True, timeout=0.1)) as db:
+            (is_example,) = db.execute("SELECT is_example FROM history_settings").fetchone()
     except sqlite3.Error:
         return False
+    return not is_example
 
 
 def check_undamaged(path: Path) -> None:
