@@ -3,7 +3,6 @@
 import sqlite3
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 
 from ghostpaw_codex._changes.capture import remember
 from ghostpaw_codex._changes.sharing import scopes_with_team
@@ -13,11 +12,10 @@ from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim, get_belie
 from ghostpaw_codex._entities.guards.guard import guards_of
 from ghostpaw_codex._entities.guards.patterns import check_pattern, check_patterns
 from ghostpaw_codex._entities.guards.writing import GuardDraft, add_guards
-from ghostpaw_codex._entities.ties.new_ties import ProjectLookup
 from ghostpaw_codex._history.file import History, hold_writer_lock, open_history
 from ghostpaw_codex._history.keys import make_key
-from ghostpaw_codex._history.places import describe_folder, find_place_ids, load_places
-from ghostpaw_codex._history.project_changes import register_project
+from ghostpaw_codex._history.places import find_place_ids
+from ghostpaw_codex._history.turn_beliefs import format_provenance, register_scope
 from ghostpaw_codex._lessons.belief_keys import make_belief_key
 from ghostpaw_codex._lessons.entries import (
     Decision,
@@ -101,7 +99,7 @@ def _keep_as_belief(
     history: History, entry: Entry, lesson: Lesson, before: str | None, now: datetime
 ) -> Decision:
     db = history.codex_db
-    scope = _register_scope(history, entry)
+    scope = register_scope(history, entry.scope, entry.place_ids)
     held_id = find_id_by_claim(db, lesson.text, scope)
     belief_id = held_id or _remember_lesson(db, lesson, scope, before, now)
     is_guard_new = before is not None
@@ -126,7 +124,7 @@ def _remember_lesson(
         lesson.text,
         source=lesson.source,
         category=lesson.category,
-        provenance=f"turn {quote.turn_id} of conversation {quote.conversation}",
+        provenance=format_provenance(quote.turn_id, quote.conversation),
         scope=scope,
         before=before,
         private=True,
@@ -157,15 +155,3 @@ def _guard_held_belief(db: sqlite3.Connection, belief: Belief, pattern: str, now
     add_guards(db, [(belief.id, GuardDraft(pattern, is_strict=None, is_accepted=True))], now)
     log.add_event(db, "edited", belief.id, now)
     return True
-
-
-def _register_scope(history: History, entry: Entry) -> str | None:
-    """History may be all that knows the project. Its folder, if still there, names it best."""
-    places = load_places(history.db)
-    for place in (places[place_id] for place_id in entry.place_ids):
-        folder = Path(place.folder)
-        if place.folder and folder.is_dir() and describe_folder(folder).key == place.key:
-            return ProjectLookup(history.codex_db).stored_scope(place.folder)
-    with atomic(history.codex_db):
-        register_project(history.codex_db, entry.scope)
-    return entry.scope
