@@ -100,7 +100,7 @@ def _group_accepted_lessons(lessons: Sequence[Lesson], request: WeekRequest) -> 
         if lesson.status == "accepted" and lesson.settled_at and lesson.settled_at >= request.start
     ]
     items = [_build_lesson_item(lesson) for lesson in accepted[: request.limit]]
-    return Group(kind="lesson", title="Accepted lessons", total=len(accepted), items=items)
+    return Group(kind="accepted_lesson", title="Accepted lessons", total=len(accepted), items=items)
 
 
 def _group_open_lessons(lessons: Sequence[Lesson], limit: int) -> Group:

@@ -2,6 +2,7 @@
 
 from ghostpaw_codex._web import (
     belief_pages,
+    guard_week,
     history_forms,
     history_pages,
     lesson_pages,
@@ -10,4 +11,12 @@ from ghostpaw_codex._web import (
 from ghostpaw_codex._web.site import site
 
 # Importing a module of views registers its pages.
-__all__ = ["belief_pages", "history_forms", "history_pages", "lesson_pages", "review_pages", "site"]
+__all__ = [
+    "belief_pages",
+    "guard_week",
+    "history_forms",
+    "history_pages",
+    "lesson_pages",
+    "review_pages",
+    "site",
+]

@@ -1,10 +1,11 @@
-"""What the guards did in the last seven days, for the template `guard_week.html`."""
+"""What the guards did in the last seven days, for the Home of all products."""
 
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from ghostpaw_codex import read
 from ghostpaw_codex._history.guard_failures import GuardFailures
+from ghostpaw_codex._web.site import site
 from ghostpaw_core.web import Visit
 
 _WEEK = timedelta(days=7)
@@ -16,6 +17,7 @@ class GuardInWeek(NamedTuple):
     stops: list[datetime]
 
 
+@site.panel("stopped", "guard_week.html")
 def guard_week(visit: Visit) -> dict[str, Any]:
     """Those with the most stops in the week come first, and then the newest."""
     guards = []

@@ -10,7 +10,7 @@ from ghostpaw_codex._product import PRODUCT
 from ghostpaw_codex._views.review.flags import Flag
 from ghostpaw_codex._web.demo import fill_demo
 from ghostpaw_codex.tools._write_replies import settlement_input
-from ghostpaw_core.web import Site
+from ghostpaw_core.web import GroupPages, Site
 
 _SOURCES: dict[Source, str] = {
     "explicit": "explicit: it was stated",
@@ -63,4 +63,13 @@ site = Site(
         "list_guard_failures": read.list_guard_failures,
     },
     wording=_WORDING,
+    featured=("Lessons", "History"),
+    group_pages={
+        "belief": GroupPages("/beliefs/{id}", "/", "belief", "/"),
+        "conflict": GroupPages("/review", "/review", "belief"),
+        "guard": GroupPages("/beliefs/{id}", "/", "belief"),
+        "lesson": GroupPages("/lessons#lesson-{id}", "/lessons"),
+        "accepted_lesson": GroupPages("/lessons?show=settled#lesson-{id}", "/lessons?show=settled"),
+        "turn": GroupPages("/history/turns/{id}#turn-{id}", "/history", search="/history"),
+    },
 )
