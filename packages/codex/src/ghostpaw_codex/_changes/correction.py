@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Unpack
 
 from ghostpaw_codex._changes import drafts, revision, sharing
-from ghostpaw_codex._changes.details import edit_details
+from ghostpaw_codex._changes.details import edit_details, edit_guards
 from ghostpaw_codex._changes.drafts import BeliefDraft, Details
 from ghostpaw_codex._changes.write_result import Written, add_missing_files, compare_after_write
 from ghostpaw_codex._entities.beliefs.belief import Belief, Category, plain_values_of
@@ -97,6 +97,10 @@ def correct_and_compare(
     """
     now = clock.now(now)
     old = get_belief(db, belief_id, now)
+    is_same_claim = claim is None or claim == old.current_claim
+    is_about_guards = drafts.drop_none_values(details).keys() <= {"before", "strict"}
+    if old.replaced_on_branch and is_same_claim and is_about_guards:
+        return Written(old, new=edit_guards(db, old.id, details, now))
     if claim is None:
         claim = old.current_claim
     elif details.get("files") is None:

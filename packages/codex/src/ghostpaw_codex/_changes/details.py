@@ -13,9 +13,14 @@ from ghostpaw_codex._changes.drafts import BeliefDraft
 from ghostpaw_codex._entities.beliefs import log
 from ghostpaw_codex._entities.beliefs.belief import Belief, plain_values_of
 from ghostpaw_codex._entities.beliefs.cues import cues_of, remove_cues
-from ghostpaw_codex._entities.guards.writing import inherit_guards, remove_other_guards
+from ghostpaw_codex._entities.guards.writing import (
+    add_guards,
+    draft_guards,
+    inherit_guards,
+    remove_other_guards,
+)
 from ghostpaw_codex._entities.ties.tie import remove_ties, ties_of
-from ghostpaw_core.storage import update
+from ghostpaw_core.storage import atomic, update
 
 
 def edit_details(
@@ -42,6 +47,21 @@ def edit_details(
     if is_moved:
         revision.move_versions(db, belief, draft.scope, now)
     return is_edited or is_moved or draft.is_private != belief.private
+
+
+def edit_guards(
+    db: sqlite3.Connection, belief_id: int, fields: Mapping[str, object], now: datetime
+) -> bool:
+    """Apply only `before` and `strict`. Says if that changed a guard."""
+    with atomic(db):
+        old_guards = inherit_guards(db, [belief_id])
+        guards = draft_guards(fields, inherited=old_guards)
+        remove_other_guards(db, belief_id, guards)
+        add_guards(db, [(belief_id, guard) for guard in guards], now)
+        if inherit_guards(db, [belief_id]) == old_guards:
+            return False
+        log.add_event(db, "edited", belief_id, now)
+    return True
 
 
 def _changed_values(

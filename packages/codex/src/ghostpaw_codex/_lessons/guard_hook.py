@@ -64,11 +64,9 @@ def _find_matching_guards(context: HookContext) -> list[Guard]:
         # A reader without a project sees every project's beliefs, but their guards mustn't act.
         project = scope.resolve_for_reading(db, context.event.folder or ".")
     commands = list_simple_commands(context.event.command)
-    return [
-        guard
-        for guard in list_visible_guards(db, project)
-        if guard.is_accepted and matches_any(guard.pattern, commands)
-    ]
+    return list_visible_guards(
+        db, project, lambda guard: guard.is_accepted and matches_any(guard.pattern, commands)
+    )
 
 
 def _claim_first_denials(context: HookContext, guards: Sequence[Guard]) -> list[Guard]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from ghostpaw_codex._entities.beliefs.queries import get_active_belief
+from ghostpaw_codex._entities.beliefs.queries import get_active_belief, get_belief
 from ghostpaw_codex._entities.guards.guard import Guard, guards_of
 from ghostpaw_codex._entities.guards.patterns import check_patterns
 from ghostpaw_core import clock, limits
@@ -91,7 +91,9 @@ def accept_guards(
     """
     now = clock.now(now)
     with atomic(db):
-        belief = get_active_belief(db, belief_id, now)
+        belief = get_belief(db, belief_id, now)
+        if not belief.replaced_on_branch:
+            belief = get_active_belief(db, belief_id, now)
         guards = guards_of(db, [belief.id])
         if not guards:
             raise InvalidStateError(
