@@ -41,6 +41,10 @@ def turn_on(
     keep_days: Annotated[
         int | None, typer.Option(help="Erase turns after so many days, in every project.")
     ] = None,
+    earlier: Annotated[
+        bool,
+        typer.Option("--earlier", help="Also those from before this checkout, at its path."),
+    ] = False,
 ) -> None:
     """Read the conversations of --scope or of --all, now and from now on."""
     from ghostpaw_codex._cli import history_replies
@@ -50,7 +54,11 @@ def turn_on(
 
     with cli.open_database() as db:
         status = turn_history_on(
-            db, scope=_chosen_scope(all), kept_days=keep_days, progress=ProgressLine()
+            db,
+            scope=_chosen_scope(all),
+            kept_days=keep_days,
+            earlier=earlier,
+            progress=ProgressLine(),
         )
         if status.turns:
             cli.prepare_model()

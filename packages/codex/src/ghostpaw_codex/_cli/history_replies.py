@@ -17,6 +17,12 @@ def build_status_reply(status: HistoryStatus) -> Envelope:
         summary = f"History is off. It still holds {_count(status.conversations, status.turns)}."
     else:
         summary = "History is off. `ghostpaw-codex --scope . history on` turns it on here."
+    if status.earlier_conversations:
+        summary += (
+            f" Kept apart: {format_count(status.earlier_conversations, 'conversation')} from "
+            "before the checkout at that path was made, perhaps of another repository. If it is "
+            "the same one, `ghostpaw-codex --scope . history on --earlier` there takes them in."
+        )
     warnings = [warning(code, message) for code, message in list_problems(status)]
     return success(summary, status, warnings=warnings)
 

@@ -70,6 +70,11 @@ def mark_all_as_skipped(db: sqlite3.Connection, coverage_key: int) -> None:
     execute(db, sql, (coverage_key,))
 
 
+def mark_skipped_for_rereading(db: sqlite3.Connection) -> None:
+    """As `rewind_all`, for the files of which something was left out."""
+    execute(db, "UPDATE history_bookmarks SET skipped_under = 0 WHERE skipped_under NOT NULL")
+
+
 def rewind_all(db: sqlite3.Connection) -> None:
     """Have the next look read every file again. No coverage has the key 0."""
     execute(db, "UPDATE history_bookmarks SET skipped_under = 0")

@@ -61,7 +61,9 @@ class Drafter:
 
     def add_step(self, step: Step) -> None:
         if self._folder is None or (step.folder and step.folder != self._folder):
-            self._enter_folder(step.folder, step.origin)
+            self._enter_folder(step.folder, step.origin, step.at)
+        elif self._location.depends_on_time(step.at):
+            self._enter_folder(self._folder, step.origin, step.at)
         if step.kind in TYPED_KINDS:
             self.state.open_turns.clear()
         draft = self._find_draft(step)
@@ -96,18 +98,18 @@ class Drafter:
             draft.first_step = step
         return draft
 
-    def _enter_folder(self, folder: str, origin: str) -> None:
+    def _enter_folder(self, folder: str, origin: str, at_ms: int) -> None:
         state = self.state
         if not state.start_length:
             state.start_length = len(folder)
             state.start_key = make_key(folder)
-        location = self._locator.locate(folder, self._written_ns)
+        location = self._locator.locate(folder, at_ms, self._written_ns)
 
         # A `cd` into a subfolder stays in the project, also where no repository says so.
         start = folder[: state.start_length]
         is_below_start = folder.startswith(("/", "\\"), len(start))
         if (folder == start or is_below_start) and make_key(start) == state.start_key:
-            start_location = self._locator.locate(start, self._written_ns)
+            start_location = self._locator.locate(start, at_ms, self._written_ns)
             is_same_place = location.place.key == start_location.place.key
             if not location.place.fingerprint or (is_same_place and not os.path.isdir(folder)):
                 location = start_location
@@ -117,6 +119,8 @@ class Drafter:
         self._folder = folder
         self._location = location
         self._place_key = str(make_key(location.place.folder))
+        if location.successor:
+            self._place_key += f" {make_key(location.place.key)}"
 
 
 def _path_from_top(path: str, top: str) -> str:

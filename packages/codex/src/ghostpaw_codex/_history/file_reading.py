@@ -11,6 +11,7 @@ from ghostpaw_codex._history import erasure, prompt_log
 from ghostpaw_codex._history.bookmarks import UNFINISHED, FileProgress, load_progress, save_progress
 from ghostpaw_codex._history.coverage import Coverage
 from ghostpaw_codex._history.drafts import Drafter, DraftingState, TurnDraft
+from ghostpaw_codex._history.earlier_conversations import note_earlier
 from ghostpaw_codex._history.file import History
 from ghostpaw_codex._history.keys import step_key
 from ghostpaw_codex._history.placing import Locator
@@ -147,7 +148,7 @@ class FileReading:
         for step in steps:
             if prompt_log.is_missing_prompt(self._db, client, step, self._look.present_files):
                 # The log is still being written, so its own time says nothing of a prompt's.
-                location = self._look.locator.locate(step.folder, step.at * 1_000_000)
+                location = self._look.locator.locate(step.folder, step.at, step.at * 1_000_000)
                 key = step_key(client, step.id)
                 drafts[key] = TurnDraft(key, location, step)
         return list(drafts.values())
@@ -162,6 +163,8 @@ class FileReading:
         placed_drafts = []
         for draft in erasure.drop_forgotten_drafts(self._db, client, drafts):
             is_expired = draft.first_step.at < coverage.oldest_ms
+            if not is_expired:
+                note_earlier(self._db, client, draft)
             if is_expired or not coverage.includes(draft.location.place):
                 self._progress.skipped_under = coverage.key
             else:

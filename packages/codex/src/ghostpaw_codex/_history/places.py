@@ -41,28 +41,28 @@ class Place(NamedTuple):
         return (self.kind, self.mark)
 
 
-class Birth(NamedTuple):
-    fingerprint: str
-    at_ns: int
-
-
 def load_places(db: sqlite3.Connection) -> dict[int, Place]:
     sql = f"SELECT {', '.join(Place._fields)} FROM history_places ORDER BY id"
     return {row["id"]: Place(*row) for row in fetch_rows(db, sql)}
 
 
-def read_birth(store: Path) -> Birth:
+def read_fingerprint(store: Path) -> str:
     """`git init` and `git clone` write `description`, and git never touches it again."""
     try:
-        status = (store / "description").stat()
+        status = (store / "description").lstat()
     except OSError:
-        return Birth(stand_in_for_id(store) or path_text(store), 0)
-    return Birth(f"{status.st_ino} {status.st_mtime_ns}", status.st_mtime_ns)
+        return stand_in_for_id(store) or path_text(store)
+    return f"{status.st_ino} {status.st_mtime_ns}"
+
+
+def make_earlier_mark(path_key: int) -> str:
+    """That of whatever was at a path before the checkouts that history has met there."""
+    return f"before {path_key}"
 
 
 def describe_repository(checkout: Checkout) -> Place:
     folder = path_text(checkout.home)
-    fingerprint = read_birth(checkout.store).fingerprint
+    fingerprint = read_fingerprint(checkout.store)
     if origin := checkout.origin:
         return Place(folder, "origin", path_text(origin), fingerprint)
     if repository_id := read_repository_id(checkout.store):
@@ -166,7 +166,7 @@ def is_repository_of(checkout: Checkout, place: Place) -> bool:
         return False
     if place.kind == "id":
         return read_repository_id(checkout.store) == place.mark
-    return read_birth(checkout.store).fingerprint == place.fingerprint
+    return read_fingerprint(checkout.store) == place.fingerprint
 
 
 def _has_other_project(

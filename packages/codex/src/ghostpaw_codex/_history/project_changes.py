@@ -4,6 +4,7 @@ import sqlite3
 from collections import defaultdict
 from pathlib import Path
 
+from ghostpaw_codex._history.earlier_conversations import forget_moved_place
 from ghostpaw_codex._history.file import History, find_history_file, hold_writer_lock, open_history
 from ghostpaw_codex._history.places import (
     Place,
@@ -101,6 +102,7 @@ def move_conversations(
             return None
         with atomic(history.db):
             for place_id, place in chosen.items():
+                forget_moved_place(history.db, place)
                 _hand_over_place(history.db, place_id, place, target)
     return format_count(conversations, "conversation")
 

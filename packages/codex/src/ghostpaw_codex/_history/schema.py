@@ -121,8 +121,17 @@ CREATE TABLE history_met_repositories (
     path_key INTEGER NOT NULL,
     fingerprint_key INTEGER NOT NULL,
     project_key INTEGER NOT NULL,
-    UNIQUE (path_key, fingerprint_key, project_key)
+    born_ns INTEGER NOT NULL,
+    may_be_clone INTEGER NOT NULL,
+    UNIQUE (path_key, fingerprint_key, project_key, born_ns)
 );
+-- The conversations that are older than all of those, with the repository that was there last.
+CREATE TABLE history_earlier (
+    path_key INTEGER NOT NULL,
+    conversation_key INTEGER NOT NULL,
+    fingerprint_key INTEGER NOT NULL,
+    PRIMARY KEY (path_key, conversation_key)
+) WITHOUT ROWID;
 CREATE TABLE history_forgotten (key INTEGER PRIMARY KEY);
 {LESSON_TABLES}
 {LEARNING_TABLES}

@@ -7,6 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from ghostpaw_codex._history.coverage import Coverage, is_on_in
+from ghostpaw_codex._history.earlier_conversations import count_earlier
 from ghostpaw_codex._history.file import History, check_undamaged, find_history_file
 from ghostpaw_codex._history.places import (
     Place,
@@ -64,6 +65,8 @@ class HistoryStatus:
     conversations: int = 0
     turns: int = 0
     commands: int = 0
+    # Those that are older than the checkout at their path, and so aren't its project's.
+    earlier_conversations: int = 0
     clients: tuple[ClientHistory, ...] = ()
     file: Path | None = None
     file_bytes: int | None = None
@@ -101,6 +104,7 @@ def describe_history(history: History, scope: str | None, now: datetime) -> Hist
         conversations=sum(client.conversations for client in clients),
         turns=sum(client.turns for client in clients),
         commands=commands,
+        earlier_conversations=count_earlier(history, scope),
         clients=tuple(clients),
         file=history.path,
         file_bytes=fetch_value(db, "PRAGMA page_count") * fetch_value(db, "PRAGMA page_size"),

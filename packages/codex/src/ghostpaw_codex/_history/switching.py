@@ -8,6 +8,7 @@ from pathlib import Path
 from ghostpaw_codex._history import erasure
 from ghostpaw_codex._history.bookmarks import rewind_all
 from ghostpaw_codex._history.coverage import Coverage
+from ghostpaw_codex._history.earlier_conversations import find_checkout_folder, take_in_earlier
 from ghostpaw_codex._history.erasure import ErasedHistory
 from ghostpaw_codex._history.file import (
     DamagedHistoryError,
@@ -43,12 +44,14 @@ def turn_history_on(
     *,
     scope: str | None = None,
     kept_days: int | None = None,
+    earlier: bool = False,
     progress: Progress | None = None,
     now: datetime | None = None,
 ) -> HistoryStatus:
     """Read a project's conversations, or with the scope "all" everyone's, now and from now on.
 
-    `kept_days` is as in `set_history_days`. Without it, that setting stays.
+    `kept_days` is as in `set_history_days`. Without it, that setting stays. `earlier` takes in the
+    conversations that were held at the folder's path before its checkout was made.
 
     Raises:
         ClarificationError: Neither `scope` nor `GHOSTPAW_SCOPE` says of which project.
@@ -64,6 +67,7 @@ def turn_history_on(
         )
     if not is_for_all:
         _check_has_folder(db, scope)
+    taking_folder = find_checkout_folder(db, scope) if earlier else None
     with open_history(db, create=True) as history, hold_writer_lock(history.path):
         place_ids = None if is_for_all else _store_own_place(history, scope)
         with atomic(history.db):
@@ -73,6 +77,9 @@ def turn_history_on(
                 execute(history.db, "UPDATE history_settings SET is_on_for_all = 1")
             _set_switch(history.db, place_ids, None if is_for_all else "on")
         update_locked(history, now, progress=progress)
+        if taking_folder:
+            take_in_earlier(history.db, taking_folder)
+            update_locked(history, now, progress=progress)
         return describe_history(history, scope, now)
 
 
@@ -160,7 +167,9 @@ def _store_own_place(history: History, scope: str | None) -> list[int]:
     tops = {Path(place.folder)}
     if checkout := checkout_of(match.folder):
         tops = checkout.worktrees
-    place_ids.extend(locator.store(Location(place, path_text(top))) for top in tops)
+    for top in map(path_text, tops):
+        locator.locate_present(top)
+        place_ids.append(locator.store(Location(place, top)))
     return place_ids
 
 
@@ -182,6 +191,7 @@ def _switch_off(history: History, scope: str | None, erase: bool, now: datetime)
         if erase and place_ids is None:
             execute(db, "DELETE FROM history_bookmarks")
             execute(db, "DELETE FROM history_transcribed")
+            execute(db, "DELETE FROM history_earlier")
     return replace(erased, is_pending=erasure_pending(db))
 
 
