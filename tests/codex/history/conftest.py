@@ -1,9 +1,11 @@
+import os
 from contextlib import closing
 
 import pytest
 
 from ghostpaw_codex import connect
 from tests.core.projects.support import repository
+from tests.transcripts import START
 
 
 @pytest.fixture
@@ -15,4 +17,7 @@ def db():
 
 @pytest.fixture
 def shop(tmp_path):
-    return repository(tmp_path / "shop", commit=False)
+    """It was made before the transcripts' dates, or their conversations wouldn't be its own."""
+    folder = repository(tmp_path / "shop", commit=False)
+    os.utime(folder / ".git/description", (START.timestamp(),) * 2)
+    return folder
