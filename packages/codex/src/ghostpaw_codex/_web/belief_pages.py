@@ -1,76 +1,43 @@
-"""The pages that find, capture, show and erase beliefs."""
+"""The pages that show, correct and erase a belief."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from ghostpaw_codex import read, write
 from ghostpaw_codex._entities.beliefs.belief import Belief
+from ghostpaw_codex._entities.beliefs.queries import latest_version_ids
 from ghostpaw_codex._web.site import site
-from ghostpaw_core.errors import InvalidInputError
-from ghostpaw_core.records.paging import Page
+from ghostpaw_codex._web.stale_forms import take_over
+from ghostpaw_core.errors import NotFoundError
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.web import Visit
 from ghostpaw_core.web.form_input import PostedFields
 from ghostpaw_core.web.site import PAGE_SIZE
 
-_NEAR_SHOWN = 6
+NEAR_SHOWN = 6
 _LATEST_EVENTS = 6
-
-
-@site.page("/", "beliefs.html")
-def belief_list(visit: Visit) -> dict[str, Any]:
-    db = visit.db
-    now = visit.now
-    options: dict[str, Any] = {
-        "category": visit.param("category"),
-        "source": visit.param("source"),
-        "include_history": visit.param("show") == "history",
-        "now": now,
-        **visit.window(),
-    }
-    beliefs: Page[Any]
-    maybe: Sequence[Belief] = ()
-    if query := visit.param("q"):
-        beliefs = read.recall(db, query, **options)
-        maybe = beliefs.maybe
-    else:
-        strongest = visit.param("show") == "strongest"
-        beliefs = read.list_beliefs(db, order="strongest" if strongest else "newest", **options)
-    details = read.list_belief_details(db, (belief.id for belief in (*beliefs, *maybe)), now=now)
-    return {
-        "beliefs": beliefs,
-        "maybe": maybe,
-        "details": {belief.id: belief for belief in details},
-        "status": read.get_status(db, now=now),
-        "conflicts": read.list_conflicts(db, compare_pending=False, limit=1, now=now),
-    }
-
-
-@site.page("/capture", "capture.html")
-def capture(visit: Visit) -> dict[str, Any]:
-    claim = visit.typed.get("claim", "").strip() if visit.typed else visit.param("claim")
-    near = None
-    # Saving says what is wrong with a claim that can't be compared.
-    with suppress(InvalidInputError):
-        near = read.list_claim_proximity(
-            visit.db,
-            claim or "",
-            scope=visit.typed.get("scope") or None,
-            limit=_NEAR_SHOWN,
-            now=visit.now,
-        )
-    return {"claim": claim, "near": near}
 
 
 @site.page("/beliefs/{belief_id:int}", "belief.html")
 def belief_page(visit: Visit, belief_id: int) -> dict[str, Any]:
     db = visit.db
     now = visit.now
+    try:
+        belief = read.get_belief_detail(db, belief_id, now=now)
+    except NotFoundError:
+        # A correction that was typed before the belief was erased gets its form back.
+        if "claim" in visit.typed:
+            return {"belief": None, "take_over": take_over}
+        raise
     return {
-        "belief": read.get_belief_detail(db, belief_id, now=now),
+        "belief": belief,
+        "take_over": take_over,
+        "current": _find_current_version(visit, belief),
+        "apart": read.list_dismissed_pairs(
+            db, belief_id=belief_id, now=now, **visit.window("apart")
+        ),
         "lineage": read.get_belief_lineage(db, belief_id, now=now, **visit.window()),
-        "near": read.list_belief_proximity(db, belief_id, limit=_NEAR_SHOWN, now=now),
+        "near": read.list_belief_proximity(db, belief_id, limit=NEAR_SHOWN, now=now),
         "guards": read.list_guards(db, belief_id=belief_id, now=now),
         "events": read.list_log(db, belief_id=belief_id, limit=_LATEST_EVENTS),
     }
@@ -94,6 +61,19 @@ def erase(visit: Visit, belief_id: int) -> dict[str, Any]:
         "spareForgotten": spare_forgotten,
     }
     return {"belief_id": belief_id, "extent": extent, "erasure": erasure, "to_erase": to_erase}
+
+
+def _find_current_version(visit: Visit, belief: Belief) -> Belief | None:
+    """The version to correct, if there is one that the page's project sees."""
+    if belief.is_active or belief.replaced_on_branch:
+        return belief
+    latest_id = latest_version_ids(visit.db, [belief.id])[belief.id]
+    latest = read.get_belief_detail(visit.db, latest_id, now=visit.now)
+    project = scopes.current_scope(visit.db)
+    is_seen = project is None or latest.scope in (None, project)
+    if latest.is_active and is_seen:
+        return latest
+    return None
 
 
 @site.builder

@@ -4,7 +4,9 @@ from datetime import timedelta
 from typing import Any
 
 from ghostpaw_codex import read
+from ghostpaw_codex._web import capture_page, list_page, pair_pages  # noqa: F401
 from ghostpaw_codex._web.site import site
+from ghostpaw_codex._web.weeding_actions import make_row_keys
 from ghostpaw_core import clock
 from ghostpaw_core.web import Visit
 
@@ -13,6 +15,7 @@ _DEFERRAL = timedelta(days=30)
 
 @site.page("/review", "review.html")
 def review(visit: Visit) -> dict[str, Any]:
+    flagged = read.list_flags(visit.db, now=visit.now, **visit.window())
     return {
         "conflicts": read.list_conflicts(visit.db, now=visit.now, **visit.window("pairs")),
         "near_pairs": read.list_near_pairs(
@@ -20,7 +23,9 @@ def review(visit: Visit) -> dict[str, Any]:
         ),
         "uncompared": read.count_uncompared(visit.db),
         "in_a_month": clock.to_local(visit.now + _DEFERRAL).date(),
-        "flagged": read.list_flags(visit.db, now=visit.now, **visit.window()),
+        "flagged": flagged,
+        "row_keys": make_row_keys(visit.db, flagged),
+        "apart_count": read.list_dismissed_pairs(visit.db, limit=1, now=visit.now).total,
     }
 
 

@@ -1,0 +1,88 @@
+"""Capturing a belief, or confirming or replacing a near one instead."""
+
+import sqlite3
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from ghostpaw_codex import read
+from ghostpaw_codex._changes.confirmation import confirm_with_details
+from ghostpaw_codex._changes.drafts import Details
+from ghostpaw_codex._entities.beliefs.belief import Category
+from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex._web.belief_pages import NEAR_SHOWN, with_lists
+from ghostpaw_codex._web.person_actions import person_action
+from ghostpaw_codex._web.site import site
+from ghostpaw_codex.tools._guard_rows import show_written_guards
+from ghostpaw_codex.tools._write_replies import belief_write_reply, privacy_warnings
+from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.tools import Envelope, Id, Scope, Sentence, Title, WriteReply
+from ghostpaw_core.tools.envelope import Json
+from ghostpaw_core.web import Visit
+from ghostpaw_core.web.form_input import PostedFields
+
+
+@site.page("/capture", "capture.html")
+def capture(visit: Visit) -> dict[str, Any]:
+    claim = visit.param("claim")
+    if visit.typed:
+        claim = visit.typed.get("claim", "").strip()
+    near = None
+    # Saving says what is wrong with a claim that can't be compared.
+    with suppress(InvalidInputError):
+        near = read.list_claim_proximity(
+            visit.db,
+            claim or "",
+            scope=visit.typed.get("scope") or None,
+            limit=NEAR_SHOWN,
+            now=visit.now,
+        )
+    return {"claim": claim, "near": near}
+
+
+@site.builder
+def as_own_claim(typed: PostedFields) -> Json:
+    """A claim that a person writes is explicit, unless they choose another source."""
+    return with_lists(typed) | {"source": typed.get("source") or "explicit"}
+
+
+@site.builder
+def in_held_project(typed: PostedFields) -> Json:
+    """A belief that is replaced stays in its project."""
+    return as_own_claim(typed) | {"scope": None}
+
+
+@person_action
+def confirm_instead(
+    db: sqlite3.Connection,
+    now: datetime,
+    *,
+    belief_id: Id,
+    claim: Sentence | None = None,
+    scope: Scope | None = None,
+    source: Source | None = None,
+    category: Category | None = None,
+    certainty: float | None = None,
+    provenance: Sentence | None = None,
+    cues: list[Title] | None = None,
+    files: list[Title] | None = None,
+    before: list[Title] | None = None,
+    private: bool | None = None,
+) -> Envelope:
+    # The held belief keeps its own. They are posted so that a refused form still has them.
+    del claim, scope
+    details = Details(
+        source=source,
+        category=category,
+        certainty=certainty,
+        provenance=provenance,
+        cues=cues,
+        files=files,
+        before=before,
+        private=private,
+    )
+    reply = WriteReply(db)
+    written = confirm_with_details(db, belief_id, details, now)
+    reply.warnings += privacy_warnings(db, [written.belief])
+    show_written_guards(db, reply, belief_id)
+    return belief_write_reply(reply, written, f"Confirmed belief {belief_id}.")
