@@ -26,7 +26,6 @@ _CONTROL_FIELDS = {
     "_seen",
     "_labels",
     "_drafts",
-    "_project",
     "_instead",
     KEEP_SECRET,
 }
@@ -198,14 +197,19 @@ class FormFactory:
         return form
 
     @property
-    def typed_texts(self) -> list[str]:
-        """What the person typed or chose, to keep where its form can't be shown again."""
+    def typed_texts(self) -> list[tuple[str, str]]:
+        """Each label with what the person typed or chose, for where the form can't be shown."""
+        labels = dict(parse_qsl(self.typed.get("_labels", "")))
         digests = _parse_seen(self.typed)
         texts = []
         for name, value in self.typed.multi_items():
             is_touched = digests.get(name) != _digest([value])
-            if is_touched and value.strip() and name not in _CONTROL_FIELDS:
-                texts.append(value)
+            if not is_touched or not value.strip() or name in _CONTROL_FIELDS:
+                continue
+            if choice_label := labels.get(f"{name}={value}"):
+                texts.append((choice_label, "Yes"))
+            else:
+                texts.append((labels.get(name, input_path(name)), value))
         return texts
 
     def _unused_element_id(self, form_id: str) -> str:

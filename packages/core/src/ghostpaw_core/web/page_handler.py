@@ -17,7 +17,9 @@ from ghostpaw_core.tools.envelope import Envelope, failure, no_op
 from ghostpaw_core.web.address import with_query
 from ghostpaw_core.web.edits import changes_to_submit
 from ghostpaw_core.web.form_input import NO_FIELDS, PostedFields, read_form
+from ghostpaw_core.web.form_state import Form
 from ghostpaw_core.web.frame import Portal
+from ghostpaw_core.web.own_changes import OwnChanges, compare_forms
 from ghostpaw_core.web.rendering import PageRequest, Renderer, respond_with_failure
 from ghostpaw_core.web.served_site import ServedSite
 from ghostpaw_core.web.site import PageView, Visit
@@ -29,7 +31,7 @@ class PageHandler:
         self._served = served
         self._renderer = Renderer(served.site, portal.guard.csrf)
         # The reply to each write, by the parameter `done` of the page that is to show it.
-        self._unshown_replies: dict[str, Envelope] = {}
+        self._unshown_replies: dict[str, tuple[Envelope, OwnChanges]] = {}
 
     async def respond(self, page: PageView, request: Request) -> Response:
         typed = await read_form(request)
@@ -72,20 +74,43 @@ class PageHandler:
         return HTMLResponse(page.html, HTTPStatus.FORBIDDEN)
 
     def _show_page(self, request: PageRequest, visit: Visit) -> Response:
-        done = self._unshown_replies.pop(visit.param("done") or "", None)
-        page = self._renderer.render_page(request, visit, NO_FIELDS, done=done)
+        done, changes = self._unshown_replies.pop(visit.param("done") or "", (None, None))
+        page = self._renderer.render_page(request, visit, NO_FIELDS, done=done, own_changes=changes)
         return HTMLResponse(page.html, page.status)
 
     def _submit_form(self, request: PageRequest, visit: Visit) -> Response:
-        is_checked = bool(visit.typed.get("_seen"))
-        envelope = self._submit_changes(request, visit) if is_checked else visit.submit()
+        own_changes: OwnChanges = {}
+        if "_drafts" in visit.typed:
+            envelope, own_changes = self._submit_beside_drafts(request, visit)
+        else:
+            envelope = self._submit(request, visit)
         if not envelope["ok"]:
             page = self._renderer.render_page(request, visit, visit.typed, refusal=envelope)
             return HTMLResponse(page.html, page.status)
         reply_id = secrets.token_hex(4)
-        self._unshown_replies[reply_id] = envelope
+        self._unshown_replies[reply_id] = (envelope, own_changes)
         destination = _choose_destination(request, visit, envelope, reply_id)
         return RedirectResponse(destination, HTTPStatus.SEE_OTHER)
+
+    def _submit_beside_drafts(
+        self, request: PageRequest, visit: Visit
+    ) -> tuple[Envelope, OwnChanges]:
+        # This number changes only when another connection writes.
+        version = storage.fetch_value(visit.db, "PRAGMA data_version")
+        before = self._list_forms(request, visit)
+        envelope = self._submit(request, visit)
+        after = self._list_forms(request, visit)
+        if storage.fetch_value(visit.db, "PRAGMA data_version") != version:
+            return envelope, {}
+        return envelope, compare_forms(before, after)
+
+    def _list_forms(self, request: PageRequest, visit: Visit) -> list[Form]:
+        return self._renderer.render_page(request, replace(visit, typed=NO_FIELDS), NO_FIELDS).forms
+
+    def _submit(self, request: PageRequest, visit: Visit) -> Envelope:
+        if visit.typed.get("_seen"):
+            return self._submit_changes(request, visit)
+        return visit.submit()
 
     def _submit_changes(self, request: PageRequest, visit: Visit) -> Envelope:
         """Submit what the person changed, unless somebody else has changed it too."""

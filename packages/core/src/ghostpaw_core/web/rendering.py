@@ -20,6 +20,7 @@ from ghostpaw_core.web.filters import FILTERS
 from ghostpaw_core.web.form_input import NO_FIELDS, PostedFields
 from ghostpaw_core.web.form_state import Form, FormFactory
 from ghostpaw_core.web.frame import Frame
+from ghostpaw_core.web.own_changes import OwnChanges
 from ghostpaw_core.web.site import PAGE_SIZE, PageView, Site, Visit
 from ghostpaw_core.web.surroundings import Surroundings
 from ghostpaw_core.web.wording import in_words, refusal_in_words
@@ -39,6 +40,7 @@ class RenderedPage(NamedTuple):
     status: HTTPStatus
     # None if nothing was posted, or if the page no longer has that form.
     posted_form: Form | None
+    forms: list[Form]
 
 
 def load_templates(*folders: Path) -> jinja2.Environment:
@@ -75,6 +77,7 @@ class Renderer:
         *,
         refusal: Envelope | None = None,
         done: Envelope | None = None,
+        own_changes: OwnChanges | None = None,
     ) -> RenderedPage:
         """The page with `typed` back in its form, and with the `refusal` or what was `done`.
 
@@ -98,8 +101,9 @@ class Renderer:
             status = _status_of(error)
 
         forms = FormFactory({"_csrf": self._csrf}, typed, refusal)
-        html = self._render(template, request.frame, visit, forms, {"done": done, **variables})
-        return RenderedPage(html, status, forms.posted_form)
+        variables = {"done": done, "own_changes": own_changes, **variables}
+        html = self._render(template, request.frame, visit, forms, variables)
+        return RenderedPage(html, status, forms.posted_form, list(forms.made.values()))
 
     def render_part(
         self, template: str, frame: Frame, visit: Visit, variables: Mapping[str, Any]

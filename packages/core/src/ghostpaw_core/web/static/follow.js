@@ -1,0 +1,74 @@
+// An open page follows what others write. After each refresh, the document gets the event `refreshed`.
+
+import { showPageState } from "./page_state.js";
+import { isAiming, watchPointer } from "./pointer.js";
+import { adoptLatestEntrance } from "./restart.js";
+
+const POLL_MS = 1500;
+const TIMEOUT_MS = 30_000;
+const FORBIDDEN = 403;
+const FIRST_SERVER_ERROR = 500;
+const NO_ANSWER = "The server doesn't answer, so this page may be out of date. What you typed is kept.";
+const RESTARTED = "The server was restarted. Open the address that it printed in another tab. What you typed is kept.";
+
+let isChecking = false;
+let isComposing = false;
+
+export function followChanges() {
+  if (!document.body.dataset.changes) return;
+  watchPointer();
+  addEventListener("compositionstart", () => (isComposing = true));
+  addEventListener("compositionend", () => (isComposing = false));
+  document.addEventListener("visibilitychange", check);
+  setInterval(check, POLL_MS);
+}
+
+async function check() {
+  if (document.hidden || isChecking) return;
+  isChecking = true;
+  try {
+    await refreshIfChanged();
+  } finally {
+    isChecking = false;
+  }
+}
+
+async function refreshIfChanged() {
+  const version = await fetchText(document.body.dataset.changes);
+  if (version === null) {
+    adoptLatestEntrance();
+    return;
+  }
+  if (version === document.body.dataset.version || isBusy()) {
+    showPageState("connection", "");
+    return;
+  }
+  const html = await fetchText(location.href);
+  if (html === null) return;
+  showPageState("connection", "");
+  // Most pages are left before they change, and need not load the library.
+  const { morphPage } = await import("./morph.js");
+  if (isBusy()) return;
+  morphPage(new DOMParser().parseFromString(html, "text/html"));
+  document.dispatchEvent(new Event("refreshed"));
+}
+
+function isBusy() {
+  const isSubmitting = document.querySelector("form[aria-busy]") !== null;
+  return isSubmitting || isComposing || !getSelection().isCollapsed || isAiming();
+}
+
+// Null if there is trouble, which the page then says. "Not found" is a page like any other.
+async function fetchText(address) {
+  let trouble = NO_ANSWER;
+  try {
+    const reply = await fetch(address, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+    if (reply.status === FORBIDDEN) trouble = RESTARTED;
+    else if (reply.status >= FIRST_SERVER_ERROR) trouble = "This page can't be refreshed. Reloading it shows why.";
+    else return await reply.text();
+  } catch {
+    // No answer.
+  }
+  showPageState("connection", trouble);
+  return null;
+}

@@ -1,0 +1,35 @@
+// After a form was sent, the reader is back at the same place, with the focus on that form.
+
+import { formKey } from "./fields.js";
+
+export function savePosition(form) {
+  const position = {
+    path: location.pathname,
+    key: formKey(form),
+    formIndex: postForms().indexOf(form),
+    top: scrollY,
+  };
+  sessionStorage.setItem("position", JSON.stringify(position));
+}
+
+export function restorePosition() {
+  const position = JSON.parse(sessionStorage.getItem("position"));
+  sessionStorage.removeItem("position");
+  if (position?.path !== location.pathname) return;
+  // A refusal takes the focus itself.
+  if (document.querySelector("[role=alert]")) return;
+
+  // The form may be gone with its record, and then the nearest one stands in.
+  const forms = postForms();
+  const sameForm = forms.find((form) => formKey(form) === position.key);
+  const form = sameForm ?? forms[Math.min(position.formIndex, forms.length - 1)];
+  const closedFold = form?.closest("details:not([open])");
+  const control = closedFold?.querySelector("summary") ?? form?.querySelector("button");
+  control?.focus({ preventScroll: true });
+  scrollTo(0, position.top);
+}
+
+// Without the Undo of the last reply, which comes and goes.
+function postForms() {
+  return [...document.querySelectorAll("main form[method=post]:not(#reply *)")];
+}
