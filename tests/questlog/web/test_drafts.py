@@ -8,7 +8,7 @@ from tests.pages import go_to, press
 
 def type_under(page, fold, label, text):
     page.locator("summary").get_by_text(fold, exact=True).click()
-    field = page.locator("details[open]").get_by_label(label, exact=True)
+    field = page.locator("details[open]").get_by_role("textbox", name=label, exact=True)
     field.fill(text)
     return field
 
@@ -17,7 +17,7 @@ def test_drafts_outlast_a_save_and_clash_only_with_what_an_agent_changed(page, d
     quest = write.create_quest(db, "Paint the fence")
     page.goto(address)
     go_to(page, f"/quests/{quest.id}")
-    outcome = page.get_by_label("Outcome")
+    outcome = page.get_by_role("textbox", name="Outcome")
     outcome.fill("Half\npainted")
     type_under(page, "Objective", "What done means", "Two coats")
     assignee = type_under(page, "Title, priority and assignee", "Assignee", "ann")
@@ -31,7 +31,7 @@ def test_drafts_outlast_a_save_and_clash_only_with_what_an_agent_changed(page, d
         tick.check()
     assignee.press("Enter")
     expect(page.locator(".unsaved")).to_have_count(0)
-    assert read.get_quest(db, quest.id).assignee == "ann"
+    assert read.get_quest_detail(db, quest.id).assignee == "ann"
 
     title = type_under(page, "Title, priority and assignee", "Title", "Mine")
     write.update_quest(db, quest.id, title="Theirs")
@@ -41,4 +41,4 @@ def test_drafts_outlast_a_save_and_clash_only_with_what_an_agent_changed(page, d
     title.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("“Title” has changed")
     expect(outcome).to_have_value("Half\npainted")
-    assert read.get_quest(db, quest.id).title == "Theirs"
+    assert read.get_quest_detail(db, quest.id).title == "Theirs"
