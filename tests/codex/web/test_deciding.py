@@ -42,6 +42,11 @@ def test_a_list_is_weeded_and_a_pair_taken_back(page, db, address):
     page.get_by_label("Select all on this page").check()
     for kept_id in (2, 5, 6):
         page.get_by_label(f"Select belief {kept_id}").uncheck()
+    write.confirm_belief(db, 4)
+    press(page, "Forget selected")
+    expect(page.get_by_role("alert")).to_contain_text("Belief #4 has changed")
+    expect(page.get_by_label("Select belief 3")).to_be_checked()
+    page.get_by_label("Select belief 4").check()
     press(page, "Forget selected")
     expect(done).to_contain_text("Forgot 2 beliefs")
     assert active_ids(db) == {1, 2, 5, 6}

@@ -1,22 +1,32 @@
 // "Select all", and the count of the selected beliefs. The list works without this file.
 
 addEventListener("change", followTick);
+addEventListener("pageshow", showSelection);
+document.addEventListener("refreshed", showSelection);
 addEventListener("formdata", sendOnlyTickedRows);
 
-function followTick(event) {
-  const all = document.getElementById("select-all");
-  if (!all || event.target.form !== all.form) return;
-  const boxes = [...document.querySelectorAll("input.select-row")];
-  if (event.target === all) {
-    for (const box of boxes) box.checked = all.checked;
-  }
-  const ticked = boxes.filter((box) => box.checked);
-  all.checked = ticked.length === boxes.length;
-  all.indeterminate = ticked.length > 0 && !all.checked;
-  document.getElementById("selected-count").textContent = `${ticked.length} selected`;
+function rowBoxes() {
+  return [...document.querySelectorAll("input.select-row")];
 }
 
-// Otherwise "all" would take in a row that an agent has added since it was ticked.
+function followTick(event) {
+  if (event.target.matches("#select-all")) {
+    for (const box of rowBoxes()) box.checked = event.target.checked;
+  }
+  showSelection();
+}
+
+function showSelection() {
+  const all = document.getElementById("select-all");
+  if (!all) return;
+  const boxes = rowBoxes();
+  const count = boxes.filter((box) => box.checked).length;
+  all.checked = count === boxes.length;
+  all.indeterminate = count > 0 && !all.checked;
+  document.getElementById("selected-count").textContent = `${count} selected`;
+}
+
+// With this script, the rows' own ticks say what is selected.
 function sendOnlyTickedRows(event) {
   event.formData.delete("allRows,");
 }
