@@ -6,7 +6,6 @@ from ghostpaw_codex import read, write
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import latest_version_ids
 from ghostpaw_codex._web.site import site
-from ghostpaw_codex._web.stale_forms import take_over
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.tools.envelope import Json
@@ -27,11 +26,10 @@ def belief_page(visit: Visit, belief_id: int) -> dict[str, Any]:
     except NotFoundError:
         # A correction that was typed before the belief was erased gets its form back.
         if "claim" in visit.typed:
-            return {"belief": None, "take_over": take_over}
+            return {"belief": None}
         raise
     return {
         "belief": belief,
-        "take_over": take_over,
         "current": _find_current_version(visit, belief),
         "apart": read.list_dismissed_pairs(
             db, belief_id=belief_id, now=now, **visit.window("apart")

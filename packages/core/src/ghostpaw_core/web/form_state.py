@@ -196,6 +196,19 @@ class FormFactory:
             self.posted_form = form
         return form
 
+    def take_over(self, form: Form, *, with_input: bool) -> str:
+        """Let the form stand in for a refused one that the page no longer has. The result is empty.
+
+        Call it before the form's fields. `with_input` is for a form with the same fields: those
+        that the person changed keep their text, and the others show what is stored now.
+        """
+        if self.refusal and not self.posted_form:
+            form.refusal = self.refusal
+            self.posted_form = form
+            if with_input:
+                form.typed = self.typed
+        return ""
+
     @property
     def typed_texts(self) -> list[tuple[str, str]]:
         """Each label with what the person typed or chose, for where the form can't be shown."""
