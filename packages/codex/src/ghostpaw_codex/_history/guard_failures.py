@@ -9,10 +9,10 @@ from typing import NamedTuple
 from ghostpaw_codex._entities.beliefs.queries import get_belief
 from ghostpaw_codex._entities.guards.guard import Guard, guards_of, list_visible_guards
 from ghostpaw_codex._history.coverage import Coverage, is_on_in
-from ghostpaw_codex._history.file import History, find_history_file
+from ghostpaw_codex._history.file import History, find_history_file, open_history
 from ghostpaw_codex._history.guard_reports import LOOK_SECONDS, build_guard_report, list_run_times
 from ghostpaw_codex._history.places import find_place_ids, places_parameter, visible_sql
-from ghostpaw_codex._history.update import open_updated
+from ghostpaw_codex._history.update import update_if_free
 from ghostpaw_core import clock, notices
 from ghostpaw_core.errors import StorageError
 from ghostpaw_core.projects import scope as scopes
@@ -39,13 +39,15 @@ class GuardFailures:
     `before` has 14 periods that end at `set_at`, and `since` up to 14 that start there. Each is
     `period_days` long: a day, or as many weeks as it takes to hold all failures and the present.
     History's commands start at `known_from`, which is None if it is off or has none. A count that
-    it can't give is None, and not 0. `stops` are this machine's, in any project.
+    it can't give is None, and not 0. While history `is_behind`, some failures may be missing.
+    `stops` are this machine's, in any project.
     """
 
     guard: Guard
     set_at: datetime
     stops: tuple[datetime, ...]
     known_from: datetime | None
+    is_behind: bool
     failed_before: int | None
     failed_since: int | None
     period_days: int
@@ -56,6 +58,7 @@ class GuardFailures:
 class _Failures(NamedTuple):
     known_from: datetime | None = None
     times: Sequence[datetime] = ()
+    is_behind: bool = False
 
 
 def list_guard_failures(
@@ -91,13 +94,15 @@ def _find_failures(
         return {}
     failures = {}
     try:
-        with open_updated(db, scope=reading_scope, seconds=LOOK_SECONDS, now=now) as history:
+        with open_history(db) as history:
+            is_behind = not update_if_free(history, LOOK_SECONDS, now)
             coverage = Coverage(history, now)
             for guard in guards:
                 scope = guard.scope or reading_scope
                 place_ids = find_place_ids(history, scope)
                 if is_on_in(history, coverage, scope, place_ids):
-                    failures[guard] = _load_failures(history, guard.pattern, place_ids)
+                    found = _load_failures(history, guard.pattern, place_ids)
+                    failures[guard] = found._replace(is_behind=is_behind)
     except StorageError as error:
         notices.add("history_unreadable", f"The commands' failures aren't counted. {error}")
     return failures
@@ -137,6 +142,7 @@ def _divide_failures(
         set_at=set_at,
         stops=report.stops,
         known_from=failures.known_from,
+        is_behind=failures.is_behind,
         failed_before=_sum_failures(before),
         failed_since=_sum_failures(since),
         period_days=length.days,

@@ -8,8 +8,8 @@ let lastLessonId = null;
 document.addEventListener("focusin", rememberLesson);
 document.addEventListener("keydown", handleLessonKey);
 document.addEventListener("click", handleStepButton);
-// After the shell has restored the scroll position.
-addEventListener("load", focusStartingLesson);
+// At once, as the shell has just focused the form that slid into the place of the one that was sent.
+focusStartingLesson();
 
 function listLessons() {
   return [...document.querySelectorAll(".lesson")];
@@ -94,6 +94,7 @@ function useControl(control) {
   const field = fold.querySelector("textarea, input:not([type=hidden])");
   field.focus();
   field.setSelectionRange(field.value.length, field.value.length);
+  fold.scrollIntoView({ block: "nearest" });
 }
 
 // What was typed stays in it.
