@@ -6,11 +6,14 @@ from ghostpaw_codex import (
     InvalidStateError,
     NotFoundError,
     read,
+    sync,
     write,
 )
 from ghostpaw_codex.tools import get_codex_tool_by_name
+from ghostpaw_core.storage import file_of
 from tests.codex.lessons.support import converse, hit_wrapper
 from tests.core.projects.support import repository
+from tests.core.sync.support import Copy
 
 CLAIM = "Run pytest without wrap"
 
@@ -105,3 +108,34 @@ def test_the_lesson_still_waits_if_its_belief_is_rolled_back(db, lesson):
     arguments = {"action": "accept_lesson", "lessonId": lesson.id, "claim": f"Use {token}"}
     assert not get_codex_tool_by_name("revise_belief").handler(db, arguments)["ok"]
     assert waiting_ids(db) == [lesson.id]
+
+
+def test_a_synced_copy_loses_an_undone_belief_unless_it_has_confirmed_it(db, lesson, tmp_path):
+    desk = Copy("codex", file_of(db))
+    laptop = Copy("codex", tmp_path / "laptop" / "codex.db")
+    for copy in (desk, laptop):
+        copy.add_place("mine", str(tmp_path / "mine"), all=True)
+
+    def beliefs_on_laptop():
+        for copy in (desk, laptop, desk):
+            sync(copy.db)
+        return read.list_beliefs(laptop.db, scope="all")
+
+    write.accept_lesson(db, lesson.id, text=CLAIM, before="wrap")
+    assert len(beliefs_on_laptop()) == 1
+    assert write.undo_lesson(db, lesson.id).erased_claim == CLAIM
+    assert beliefs_on_laptop() == []
+    write.accept_lesson(db, lesson.id, text=CLAIM)
+    write.confirm_belief(laptop.db, beliefs_on_laptop()[0].id)
+    beliefs_on_laptop()
+    assert write.undo_lesson(db, lesson.id).kept_because == "it was confirmed since"
+
+
+def test_a_lessons_guard_does_not_reach_a_team(db, shop, lesson, tmp_path):
+    held = write.remember(db, CLAIM)
+    Copy("codex", file_of(db)).add_place(
+        "team", str(tmp_path / "team"), scope=held.scope, confirm=True
+    )
+    with pytest.raises(ConflictError, match="the team would get"):
+        write.accept_lesson(db, lesson.id, text=CLAIM, before="wrap")
+    assert patterns(db) == []
