@@ -87,7 +87,8 @@ def test_a_person_is_warned_before_finishing_an_agents_quest(page, db, visit):
 @pytest.mark.parametrize(
     ("typed", "start", "end"),
     [
-        ({"from: day": "2031-01-05"}, "01-05", f"01-06{END_OF}"),
+        ({"from: day": "2031-01-05"}, "01-05", f"01-07{END_OF}"),
+        ({"from: day": "2031-01-01", "to: day": "2031-01-05"}, "01-01", f"01-05{END_OF}"),
         ({"from: time": "09:00"}, "01-04T09:00", f"01-06{END_OF}"),
         ({"to: time": "11:00"}, "01-04", "01-06T11:00"),
         ({"from: time": "09:00", "to: day": "", "to: time": "11:00"}, "01-04T09:00", "01-04T11:00"),

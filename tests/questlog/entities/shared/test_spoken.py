@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from ghostpaw_core import clock
 from ghostpaw_questlog import ClarificationError, InvalidInputError
-from ghostpaw_questlog._cli.phrases import split_title
 from ghostpaw_questlog._entities.repeatables import spoken_rhythms
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
 from ghostpaw_questlog._entities.shared import spoken_times
+from ghostpaw_questlog._entities.shared.typed_titles import split_title
 from tests.questlog.support import NOW, berlin
 
 RHYTHMS = {
@@ -31,6 +31,9 @@ RHYTHMS = {
     "other monday": "FREQ=WEEKLY;INTERVAL=2;BYDAY=MO",
     "every 3 weeks on Friday": "FREQ=WEEKLY;INTERVAL=3;BYDAY=FR",
     "monday 9:00": "FREQ=WEEKLY;BYDAY=MO;BYHOUR=9;BYMINUTE=0",
+    "every friday at 9": "FREQ=WEEKLY;BYDAY=FR;BYHOUR=9;BYMINUTE=0",
+    "day @17, 5 times": "FREQ=DAILY;BYHOUR=17;BYMINUTE=0;COUNT=5",
+    "5 march at 06": "FREQ=YEARLY;BYMONTH=3;BYMONTHDAY=5;BYHOUR=6;BYMINUTE=0",
     "last friday": "FREQ=MONTHLY;BYDAY=-1FR",
     "2nd wednesday": "FREQ=MONTHLY;BYDAY=2WE",
     "2nd and 4th wed of the month": "FREQ=MONTHLY;BYDAY=2WE,4WE",
@@ -63,6 +66,9 @@ RHYTHMS = {
         ("monday 9:00", berlin("2027-03-22T09:00")),
         ("tomorrow 2pm", berlin("2027-03-16T14:00")),
         ("on friday at 2.30 p.m.", berlin("2027-03-19T14:30")),
+        ("tomorrow at 9", berlin("2027-03-16T09:00")),
+        ("at 12 on sat", berlin("2027-03-20T12:00")),
+        ("friday at 3 pm", berlin("2027-03-19T15:00")),
         ("+2w", date(2027, 3, 29)),
         ("3 days ago", date(2027, 3, 12)),
         ("2 weeks from now", date(2027, 3, 29)),
@@ -90,12 +96,19 @@ def test_spoken_times(text, meant):
     "text",
     [
         *("feb 30", "25:00", "31/31", "soon", "+9999999999d", "thu mar 19", "+7000y"),
-        *("jan 5 0001", "2027-04-01 14:00-15:00"),
+        *("jan 5 0001", "2027-04-01 14:00-15:00", "friday at 25", "sat 9"),
     ],
 )
 def test_what_is_no_time_is_refused(text):
     with pytest.raises(InvalidInputError):
         spoken_times.parse_when(text, "--due", NOW)
+
+
+def test_an_early_bare_hour_is_asked_about():
+    with pytest.raises(ClarificationError, match="Write 3am or 3pm"):
+        spoken_times.parse_when("friday at 3", "--due", NOW)
+    with pytest.raises(ClarificationError, match="Write 5am or 5pm"):
+        spoken_rhythms.parse_rhythm("every friday at 5", "--every")
 
 
 def test_day_and_month_are_never_guessed():
@@ -151,7 +164,8 @@ def test_a_year_at_the_end_is_that_of_the_run():
 
 
 @pytest.mark.parametrize(
-    "text", ["2027-04-01 22:00-05:00", "2027-04-05 to 2027-04-02", "9:00-25:00"]
+    "text",
+    ["2027-04-01 22:00-05:00", "2027-04-05 to 2027-04-02", "9:00-25:00", "friday at 9 to 11"],
 )
 def test_an_unclear_slot_is_refused(text):
     with pytest.raises(InvalidInputError):

@@ -23,12 +23,12 @@ from ghostpaw_questlog._entities.quests.planning import (
     update_quest,
 )
 from ghostpaw_questlog._entities.quests.quest import Quest, QuestTimes
-from ghostpaw_questlog._entities.quests.quest_reads import load_quest
 from ghostpaw_questlog._entities.quests.unlocks import add_unlock
+from ghostpaw_questlog._entities.repeatables.anchors import first_matching_day
 from ghostpaw_questlog._entities.repeatables.repeatable import RepeatableQuest
 from ghostpaw_questlog._entities.repeatables.repeatable_reads import load_repeatables
 from ghostpaw_questlog._entities.repeatables.repeatable_writes import update_repeatable_quest
-from ghostpaw_questlog._entities.repeatables.rrule import clamp_to_month_end
+from ghostpaw_questlog._entities.repeatables.rrule import clamp_to_month_end, parse_rule
 from ghostpaw_questlog._entities.shared.record_table import QUESTS
 from ghostpaw_questlog._entities.shared.times import When, is_day, now_ms
 
@@ -54,9 +54,10 @@ def edit_quest(
     times: Any = {name: rest.pop(name) for name in _TIME_FIELDS if name in rest}
     with atomic(db):
         QUESTS.fetch(db, quest_id)
+        if times.get("scheduled_start_at") and "estimate_seconds" in times:
+            # `--at 9:00 --for 1h` gives the slot a new length.
+            times.setdefault("scheduled_end_at", None)
         if times:
-            quest = load_quest(db, quest_id, now_ms(now))
-            times = _end_of_moved_slot(quest, times) | times
             plan_quest_time(db, quest_id, now=now, **times)
         if "objective" in rest:
             revise_quest_objective(db, quest_id, rest.pop("objective"), now=now)
@@ -103,7 +104,7 @@ def repeatable_fields_from_quest(
 ) -> Any:
     """The fields of a repeatable whose first quest would be `quest`. Later ones keep its distances.
 
-    A rule that `is_spoken`, such as "every month", skips no month for being too short.
+    A rule that `is_spoken`, such as "every month", goes through `fit_spoken_rule`.
     """
     repeatable = {name: value for name, value in quest.items() if name not in _RECURRING_TIMES}
     if rrule:
@@ -116,10 +117,14 @@ def repeatable_fields_from_quest(
         raise limits.invalid_field(
             "A recurring quest's times", "need --due or --at, for the first one"
         )
-    if rrule and is_spoken:
-        repeatable["rrule"] = clamp_to_month_end(rrule, _wall_time(anchor))
     if "scheduled_end_at" in repeatable:
         times["scheduled_end_at"] = repeatable.pop("scheduled_end_at")
+    rule_time = rrule and parse_rule(rrule).only_time
+    if rule_time and is_day(anchor) and not times.get("scheduled_end_at"):
+        # In `--every friday 9:00 --due jan 8`, the rule gives the day its time.
+        anchor_name = "scheduled_start_at" if times.get("scheduled_start_at") else "due_at"
+        anchor = datetime.combine(anchor, rule_time, clock.zone())
+        times[anchor_name] = anchor
     all_day = all(is_day(moment) for moment in times.values() if moment)
     for name, moment in times.items():
         repeatable[_offset_field_of(name)] = _offset_from_anchor(
@@ -129,7 +134,21 @@ def repeatable_fields_from_quest(
     catch_up = "none"
     if times.get("due_at"):
         catch_up = "latest"
+    if rrule and is_spoken:
+        repeatable["rrule"], anchor = fit_spoken_rule(rrule, anchor)
     return repeatable | {"anchor_at": anchor.isoformat(), "all_day": all_day, "catch_up": catch_up}
+
+
+def fit_spoken_rule(rrule: str, start: When) -> tuple[str, When]:
+    """A rule that was given in words, and its anchor, as people mean them.
+
+    No month is skipped for being too short, and an interval counts from the first match.
+    """
+    day = start
+    if isinstance(start, datetime):
+        day = start.date()
+    first_day = first_matching_day(parse_rule(rrule), day, clock.zone())
+    return clamp_to_month_end(rrule, day), start + (first_day - day)
 
 
 def _offset_from_anchor(
@@ -143,18 +162,6 @@ def _offset_from_anchor(
     elif name == "due_at" and not all_day:
         moment = clock.end_of(moment)
     return (_wall_time(moment) - _wall_time(anchor)) // timedelta(seconds=1)
-
-
-def _end_of_moved_slot(quest: Quest, times: Mapping[str, Any]) -> Any:
-    """The change to the slot's end that a new start implies, if any."""
-    new_start = times.get("scheduled_start_at")
-    old_start = quest.scheduled_start_at
-    old_end = quest.scheduled_end_at
-    if not new_start or not old_start or not old_end or quest.all_day:
-        return {}
-    if is_day(new_start) or "estimate_seconds" in times:
-        return {"scheduled_end_at": None}
-    return {"scheduled_end_at": new_start + (old_end - old_start)}
 
 
 def _check_all_times_restated(repeatable: RepeatableQuest, changes: Mapping[str, Any]) -> None:

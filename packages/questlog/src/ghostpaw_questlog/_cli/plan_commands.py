@@ -24,11 +24,12 @@ from ghostpaw_questlog._cli.arguments import (
     passed_options,
 )
 from ghostpaw_questlog._cli.output import show_change
-from ghostpaw_questlog._cli.phrases import MultiWordCommand, split_title
+from ghostpaw_questlog._cli.phrases import MultiWordCommand
 from ghostpaw_questlog._entities.claims.workers import Worker
 from ghostpaw_questlog._entities.repeatables import spoken_rhythms
 from ghostpaw_questlog._entities.shared import spoken_times
 from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES
+from ghostpaw_questlog._entities.shared.typed_titles import split_title
 from ghostpaw_questlog.tools import _capture as capture_tool
 from ghostpaw_questlog.tools import _organize as organize_tool
 from ghostpaw_questlog.tools import _repeat as repeat_tool
@@ -224,12 +225,8 @@ def _parse_times(
     now = clock.now()
     times: dict[str, Any] = {}
     for option, field, text in (("--due", "due_at", due), ("--wait", "not_before_at", wait)):
-        if text is None:
-            continue
-        if text.lower() in _CLEAR_WORDS:
-            times[field] = None
-        else:
-            times[field] = spoken_times.parse_when(text, option, now)
+        if text is not None:
+            times[field] = spoken_times.parse_when_or_none(text, option, now)
     if at is not None and at.lower() in _CLEAR_WORDS:
         times["scheduled_start_at"] = None
     elif at is not None:

@@ -10,15 +10,17 @@ from ghostpaw_core import clock
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.web import PostedFields
 from ghostpaw_core.web.form_input import tool_input
+from ghostpaw_questlog._changes.editing import fit_spoken_rule
 from ghostpaw_questlog._entities.repeatables import spoken_rhythms
-from ghostpaw_questlog._entities.repeatables.rrule import clamp_to_month_end
 from ghostpaw_questlog._entities.shared import spoken_times
 from ghostpaw_questlog._entities.shared.calendar_words import TIME_IN_PHRASE, normalize_phrase
+from ghostpaw_questlog._entities.shared.typed_titles import split_line, split_title
 from ghostpaw_questlog._web.site import site
 from ghostpaw_questlog._web.tag_field import split_tags
 from ghostpaw_questlog._web.time_fields import changed_times, is_changed
 
 _FIRST_TIME = "_day.repeatableQuest.anchorAt"
+_FIRST_HOUR = "_hour.repeatableQuest.anchorAt"
 
 
 @site.builder
@@ -32,6 +34,17 @@ def new_quest(form: PostedFields) -> Json:
     data = with_times(form)
     data.setdefault("quest", {})["tags"] = split_tags(form.get("_tags", ""))
     return data
+
+
+@site.builder
+def quick_quest(form: PostedFields) -> Json:
+    """One line with `+tag` and `due:`, as `add` reads it in a terminal."""
+    title, tags, due = split_title(split_line(form.get("quest.title", "")), [], None)
+    quest: Json = {"title": title, "tags": tags}
+    due_at = spoken_times.parse_when_or_none(due or "", "due:", clock.now())
+    if due_at:
+        quest["dueAt"] = due_at.isoformat()
+    return {"quest": quest}
 
 
 @site.builder
@@ -75,11 +88,11 @@ def duty(form: PostedFields) -> Json:
     rule_text = form.get("_rule", "")
     if is_changed(form, "_rule") or (rule_text and is_changed(form, _FIRST_TIME)):
         fields["rrule"] = spoken_rhythms.parse_rhythm(rule_text, "The rule")
-        is_in_words = "=" not in rule_text
-        if is_in_words:
-            today = clock.to_local(clock.now()).date()
-            first_day = clock.parse(form.get(_FIRST_TIME) or today.isoformat(), "anchorAt")
-            fields["rrule"] = clamp_to_month_end(fields["rrule"], first_day)
+        if "=" not in rule_text:
+            fields |= _fit_to_first_day(fields, form)
+    if "_changed" in form and is_changed(form, _FIRST_HOUR) and not form.get(_FIRST_HOUR):
+        # Clearing the time also takes it out of a rule that names it.
+        fields["allDay"] = True
     return data
 
 
@@ -100,6 +113,17 @@ def duty_times(form: PostedFields) -> Json:
 def one_more_reward(form: PostedFields) -> Json:
     data = tool_input(form)
     return {"rewards": [*data.get("rewards", ()), data.get("reward", {})], "reward": None}
+
+
+def _fit_to_first_day(fields: Json, form: PostedFields) -> Json:
+    """A rule in words, and the first time if its day was chosen, as the terminal takes them."""
+    today = clock.to_local(clock.now()).date()
+    day = clock.parse(form.get(_FIRST_TIME) or today.isoformat(), "anchorAt")
+    rule, first_day = fit_spoken_rule(fields["rrule"], day)
+    if not (is_changed(form, _FIRST_TIME) and fields.get("anchorAt")):
+        return {"rrule": rule}
+    _, separator, hour = fields["anchorAt"].partition("T")
+    return {"rrule": rule, "anchorAt": f"{first_day}{separator}{hour}"}
 
 
 def _parse_spans(form: PostedFields) -> Json:

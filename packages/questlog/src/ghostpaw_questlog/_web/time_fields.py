@@ -28,7 +28,7 @@ def is_changed(form: PostedFields, name: str) -> bool:
 
 
 def changed_times(form: PostedFields) -> list[tuple[str, str]]:
-    """The fields for the times that were changed. A slot changes as a whole."""
+    """The fields for the times that were changed. A new end is sent with its start."""
     names = [name.removeprefix("_day.") for name in form if name.startswith("_day.")]
     changes = {name: _read_time(form, name) for name in names if _is_time_changed(form, name)}
     fields = []
@@ -37,7 +37,8 @@ def changed_times(form: PostedFields) -> list[tuple[str, str]]:
             continue
         prefix = start_name.removesuffix(_START)
         end_name = prefix + _END
-        if start_name in changes or end_name in changes:
+        # A start that changes alone is sent alone, so that the slot keeps its length.
+        if end_name in changes:
             start, end = _read_slot(form, start_name, end_name)
             changes[start_name] = start
             changes[end_name] = end
@@ -58,9 +59,6 @@ def _is_time_changed(form: PostedFields, name: str) -> bool:
 
 def _read_slot(form: PostedFields, start_name: str, end_name: str) -> tuple[_FormTime, _FormTime]:
     start = _read_time(form, start_name)
-    # Clearing the start clears the end, unless the person has just set that.
-    if not start.day and not _is_time_changed(form, end_name):
-        return start, _FormTime()
     end = _read_time(form, end_name)
     if end.hour and not end.day:
         # An end time alone means the day on which the slot starts.

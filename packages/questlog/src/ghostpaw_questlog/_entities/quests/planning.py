@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Unpack
 
 from ghostpaw_core import clock, limits
@@ -143,6 +143,7 @@ def plan_quest_time(
     **times: Unpack[QuestTimes],
 ) -> Quest:
     """Set the times of an unresolved quest. One left out is kept, and None clears it.
+    A slot that gets a new start and no end keeps its length.
 
     Raises:
         NotFoundError: The quest doesn't exist, or is hidden.
@@ -341,11 +342,8 @@ def _time_columns(times: Mapping[str, Any], stored: Mapping[str, Any]) -> dict[s
         if times[_START] is None:
             values.setdefault(_END, None)
         values.setdefault("all_day", int(is_day(times[_START])))
-        if stored.get("all_day") and _END not in times:
-            # That end only marked the close of the old day, or of the old run of days.
-            values[_END] = None
-            if values["all_day"]:
-                values[_END] = _end_of_moved_days(stored, values[_START])
+        if _END not in values and stored.get(_END) is not None:
+            values[_END] = _end_of_moved_slot(stored, values, is_day(times[_START]))
     merged = {**stored, **values}
     check_span(merged, _START, _END)
     if any(name in values for name in (_START, _END, "all_day")):
@@ -358,9 +356,19 @@ def _time_columns(times: Mapping[str, Any], stored: Mapping[str, Any]) -> dict[s
     return values
 
 
-def _end_of_moved_days(stored: Mapping[str, Any], start: int | None) -> int | None:
-    """The end of an all-day slot that moves to `start`, and keeps its number of days."""
-    if start is None or stored[_START] is None or stored[_END] is None:
-        return None
-    length = day_of(stored[_END]) - day_of(stored[_START])
-    return clock.to_ms(clock.end_of(day_of(start) + length))
+def _end_of_moved_slot(
+    stored: Mapping[str, Any], moved: Mapping[str, Any], starts_with_day: bool
+) -> int | None:
+    """The end with which a slot keeps its length, in days if it is or was all-day."""
+    start: int = moved[_START]
+    if stored["all_day"]:
+        further_days = day_of(stored[_END]) - day_of(stored[_START])
+        if not further_days and not moved["all_day"]:
+            # That end only marked the close of the day.
+            return None
+    else:
+        length: int = stored[_END] - stored[_START]
+        if not (moved["all_day"] and starts_with_day):
+            return clock.to_ms(clock.from_ms(start + length), _END)
+        further_days = timedelta(days=max(length - 1, 0) // clock.DAY_MS)
+    return clock.to_ms(clock.end_of(day_of(start) + further_days), _END)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Unpack
 
-from ghostpaw_core import clock, storage
+from ghostpaw_core import clock
 from ghostpaw_core.records.paging import Page
 from ghostpaw_core.storage import snapshot
 from ghostpaw_questlog._entities.quests.quest_reads import load_quests_of
@@ -40,12 +40,10 @@ def get_repeatable_quest_detail(
         NotFoundError: The repeatable doesn't exist, or is hidden without `include_deleted`.
     """
     timestamp = now_ms(now)
-    skips_sql = "SELECT occurrence_at FROM questlog_skips WHERE repeatable_id = ? ORDER BY 1"
     with snapshot(db):
         series = Series(
             db, REPEATABLES.fetch(db, repeatable_quest_id, hidden=include_deleted), timestamp
         )
-        skipped = map(series.from_stored, storage.fetch_column(db, skips_sql, (series.id,)))
         quests = load_quests_of(
             db,
             "spawned_from_repeatable_id",
@@ -58,7 +56,7 @@ def get_repeatable_quest_detail(
             RepeatableQuestDetail,
             series.to_record(),
             due=tuple(map(series.occurrence, series.due)),
-            skipped=tuple(map(clock.from_ms, skipped)),
+            skipped=tuple(map(clock.from_ms, series.skipped_occurrences())),
             quests=quests,
         )
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Unpack
 
-from ghostpaw_core import clock, limits
+from ghostpaw_core import clock, limits, storage
 from ghostpaw_core.messages import Message
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.records.keep import KEEP, Keep
@@ -15,18 +15,24 @@ from ghostpaw_questlog._entities.quests.planning import (
     privacy_from_questline,
     privacy_in_questline,
 )
+from ghostpaw_questlog._entities.repeatables.anchors import default_anchor
 from ghostpaw_questlog._entities.repeatables.repeatable import (
     OFFSETS,
     RepeatableFields,
     RepeatableQuest,
 )
 from ghostpaw_questlog._entities.repeatables.repeatable_reads import load_repeatables
+from ghostpaw_questlog._entities.repeatables.rhythm_changes import (
+    RhythmChange,
+    check_new_day_has_effect,
+)
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
 from ghostpaw_questlog._entities.repeatables.schedule import Schedule
 from ghostpaw_questlog._entities.repeatables.series import Series
-from ghostpaw_questlog._entities.repeatables.spawning import add_skip, remove_skip
 from ghostpaw_questlog._entities.rewards.reward_templates import set_reward_templates
 from ghostpaw_questlog._entities.shared.building import row_to_dict
+from ghostpaw_questlog._entities.shared.checks import check_offset
+from ghostpaw_questlog._entities.shared.days import move_to_zone
 from ghostpaw_questlog._entities.shared.keywords import (
     check_field_names,
     without_kept,
@@ -49,6 +55,10 @@ from ghostpaw_questlog._entities.shared.times import (
 
 _RHYTHM_FIELDS = ("rrule", "anchor_at", "timezone")
 _SPECIAL_FIELDS = (*_RHYTHM_FIELDS, "tags", "rewards")
+_MOVE_QUEST = "UPDATE OR IGNORE questlog_quests SET spawned_for_at = ? WHERE id = ?"
+_DELETE_SKIP = "DELETE FROM questlog_skips WHERE repeatable_id = ? AND occurrence_at = ?"
+_ADD_SKIP = """INSERT OR IGNORE INTO questlog_skips (repeatable_id, occurrence_at, created_at)
+    VALUES (?, ?, ?)"""
 
 
 def create_repeatable_quest(
@@ -62,7 +72,8 @@ def create_repeatable_quest(
     **repeatable: Unpack[RepeatableFields],
 ) -> RepeatableQuest:
     """Define work that recurs by an RFC 5545 rule, on the wall clock of `timezone` (default: the
-    user's). `anchor_at` is the first time; a date alone, or none for today, makes it all-day.
+    user's). `anchor_at` is the first time; a date alone, or none, makes it all-day. Without it,
+    the rule begins at its next match.
 
     Raises:
         InvalidInputError: The rule is malformed or never fires.
@@ -75,7 +86,9 @@ def create_repeatable_quest(
     fields.update(title=title, rrule=rrule)
     fields = {"objective": title, "timezone": None} | fields
     zone = clock.zone(_check_zone_name(fields["timezone"]))
-    fields.setdefault("anchor_at", day_of(timestamp, zone))
+    if "anchor_at" not in fields:
+        rule = parse_rule(limits.text(rrule, "rrule", limits.SENTENCE))
+        fields["anchor_at"] = default_anchor(rule, timestamp, zone)
     with atomic(db):
         values = _check_fields(db, fields, {})
         if not values.get("private"):
@@ -98,9 +111,10 @@ def update_repeatable_quest(
     """Change a repeatable. A field left out is kept, and None clears it.
 
     A new rule or anchor spawns nothing past again. A new `timezone` keeps the time of day.
+    An anchor with a new time of day moves a rule that names one.
 
     Raises:
-        InvalidInputError: The rule is malformed or never fires.
+        InvalidInputError: The rule is malformed or never fires, or contradicts the new anchor.
         NotFoundError: The repeatable or the questline doesn't exist, or is hidden.
         InvalidStateError: The new questline is archived.
     """
@@ -113,17 +127,22 @@ def update_repeatable_quest(
         if fields.get("objective", row["objective"]) in (None, row["title"]):
             fields["objective"] = fields.get("title", row["title"])
         stored = row_to_dict(row)
+        old = Series(db, stored, timestamp)
+        if fields.keys() & {"rrule", "anchor_at", "all_day"}:
+            new_zone = _check_zone_name(fields.get("timezone", stored["timezone"]))
+            fields |= RhythmChange(old, fields, new_zone).implied_fields()
         values = _check_fields(db, fields, stored)
         if "questline_id" in values:
             values["private"] = privacy_in_questline(db, row, values["questline_id"])
         if any(values.get(name, stored[name]) != stored[name] for name in _RHYTHM_FIELDS):
-            old = Series(db, stored, timestamp)
             new = Series(db, {**stored, **values}, timestamp)
             until = _settled_until(old)
             values["spawned_until"] = until
             if until:
                 values["spawned_until"] = new.to_stored(until)
-            _carry_over_taken(old, new, until)
+            if values["timezone"] != stored["timezone"]:
+                _keep_days_of_taken(old, new)
+            check_new_day_has_effect(old, Series(db, {**stored, **values}, timestamp))
         REPEATABLES.change(db, row, timestamp, **values)
         return _set_lists_and_load(db, repeatable_quest_id, fields, timestamp)
 
@@ -184,6 +203,9 @@ def _check_fields(
     not_before, due, start, end = OFFSETS
     if start in values and values[start] is None:
         values.setdefault(end, None)
+    elif start in values and stored.get(end) is not None and end not in values:
+        # A slot that only gets a new start keeps its length.
+        values[end] = check_offset(stored[end] + values[start] - stored[start], end)
     check_order({**stored, **values}, not_before, due)
     check_span({**stored, **values}, start, end)
     if any(name in fields for name in _RHYTHM_FIELDS):
@@ -253,22 +275,26 @@ def _settled_until(old: Series) -> int | None:
     until = old.spawned_until
     if until is None and not old.taken_occurrences:
         return None
-    if not old.due:
-        return max(old.now, until or 0)
-    due_day_start, _ = whole_day_range(old.due[0], zone=old.zone)
-    return max(due_day_start - 1, until or 0)
+    still_open = old.due or old.next_occurrences(1)
+    settled = old.now
+    if still_open:
+        # The day of an open occurrence isn't dealt with, even if its new time has passed.
+        open_day_start, _ = whole_day_range(still_open[0], zone=old.zone)
+        settled = min(settled, open_day_start - 1)
+    return max(settled, until or 0)
 
 
-def _carry_over_taken(old: Series, new: Series, settled_until: int | None) -> None:
-    """Where a taken occurrence only moves within its day, it stays taken."""
-    if settled_until is None:
-        return
-    first = whole_day_range(min(old.now, settled_until), zone=old.zone)[0]
-    still_taken = new.taken_from(first - clock.DAY_MS)
-    for instant in old.taken_from(first):
-        day = day_of(instant, old.zone)
-        before = old.occurrences_on(day)
-        after = new.occurrences_on(day)
-        if before == [instant] and len(after) == 1 and after[0] not in still_taken:
-            remove_skip(old, instant)
-            add_skip(new, after[0])
+def _keep_days_of_taken(old: Series, new: Series) -> None:
+    """Quests and skips stand for occurrences by their day, which a new zone must not change."""
+    old_zone = clock.zone(old.row["timezone"])
+    new_zone = clock.zone(new.row["timezone"])
+    for taken in old.taken_between():
+        is_same_day = day_of(taken.stored_at, old_zone) == day_of(taken.stored_at, new_zone)
+        if is_same_day:
+            continue
+        moved = move_to_zone(taken.stored_at, old_zone, new_zone)
+        if taken.quest_id:
+            storage.execute(old.db, _MOVE_QUEST, (moved, taken.quest_id))
+        else:
+            storage.execute(old.db, _DELETE_SKIP, (old.id, taken.stored_at))
+            storage.execute(old.db, _ADD_SKIP, (old.id, moved, taken.taken_at))

@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, time
 from functools import lru_cache
 
 from ghostpaw_core.errors import InvalidInputError
@@ -71,6 +71,15 @@ class Rule:
     def names_times(self) -> bool:
         """Whether the rule has times of day of its own."""
         return self.freq == "HOURLY" or bool(self.hours or self.minutes or self.seconds)
+
+    @property
+    def only_time(self) -> time | None:
+        """The time of day, if the rule names exactly one hour and minute."""
+        if self.freq == "HOURLY" or len(self.hours) != 1:
+            return None
+        if len(self.minutes) > 1 or len(self.seconds) > 1:
+            return None
+        return time(self.hours[0], max(self.minutes, default=0), max(self.seconds, default=0))
 
 
 @lru_cache(maxsize=1024)

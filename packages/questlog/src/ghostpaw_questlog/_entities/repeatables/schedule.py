@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import MAXYEAR, date, datetime, time, timedelta, tzinfo
 from functools import cached_property, lru_cache
-from itertools import groupby, product
+from itertools import groupby, pairwise, product
 from typing import NamedTuple
 
 from ghostpaw_core import clock
@@ -130,6 +130,25 @@ class Schedule:
         rule = _rule_restarted_on(self.rule, start)
         restarted = Schedule(rule, self._instant(start.date(), start.time()), self.zone)
         return next(restarted.between(done_until + 1), None)
+
+    def occurrence_for(self, instant: int) -> int:
+        """The occurrence that a time from before a change of rule stands for, else that time.
+
+        It is the day's only one, or of several the one within half of their shortest gap.
+        """
+        wall_time = self._wall_time(instant)
+        is_plain = self.rule.freq != "HOURLY" or self.rule.interval == 1
+        if is_plain and not instant % 1000 and wall_time.time() in self._times:
+            return instant
+        day = wall_time.date()
+        on_day = list(self.between(self._instant(day, time.min), self._instant(day, _LAST_SECOND)))
+        if not on_day:
+            return instant
+        nearest = min(reversed(on_day), key=lambda occurrence: abs(occurrence - instant))
+        gaps = [later - earlier for earlier, later in pairwise(on_day)]
+        if gaps and abs(nearest - instant) > min(gaps) // 2:
+            return instant
+        return nearest
 
     def skips_short_months(self) -> bool:
         """Whether the rule is tied to a day that some of its months don't have."""

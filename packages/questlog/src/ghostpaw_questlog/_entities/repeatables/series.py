@@ -24,10 +24,10 @@ MAX_SPAWNS = 100
 
 # The occurrences that have a quest or are skipped, and since when.
 _TAKEN = """
-    SELECT spawned_for_at, created_at FROM questlog_quests
-    WHERE spawned_from_repeatable_id = :id AND spawned_for_at >= :first
-    UNION ALL SELECT occurrence_at, created_at FROM questlog_skips
-    WHERE repeatable_id = :id AND occurrence_at >= :first"""
+    SELECT spawned_for_at, created_at, id FROM questlog_quests
+    WHERE spawned_from_repeatable_id = :id AND spawned_for_at BETWEEN :first AND :last
+    UNION ALL SELECT occurrence_at, created_at, NULL FROM questlog_skips
+    WHERE repeatable_id = :id AND occurrence_at BETWEEN :first AND :last"""
 # The unresolved quest if there is one, else the one that ended last. One that ended in the future
 # was ended by a wrong clock, and is left out.
 _LAST_QUEST = f"""
@@ -35,6 +35,7 @@ _LAST_QUEST = f"""
     WHERE spawned_from_repeatable_id = ? AND coalesce(ended_at <= ? + {CLOCK_SKEW_MS}, TRUE)
     ORDER BY ended_at DESC NULLS FIRST, id DESC LIMIT 1"""
 _BEGINNING_OF_TIME = -(2**62)
+_END_OF_TIME = 2**62
 _NEXT_OCCURRENCES_SHOWN = 3
 
 
@@ -55,6 +56,18 @@ class OccurrenceTimes(NamedTuple):
     due_at: int | None
     scheduled_start_at: int | None
     scheduled_end_at: int | None
+
+
+class Taken(NamedTuple):
+    """A quest, or without `quest_id` a skip, and the occurrence that it stands for.
+
+    `stored_at` is the time that it was made for, which a change of the rule leaves as it is.
+    """
+
+    occurrence_at: int
+    stored_at: int
+    taken_at: int
+    quest_id: int | None
 
 
 class Series:
@@ -270,13 +283,32 @@ class Series:
 
     def taken_from(self, first: int) -> dict[int, int]:
         """When each taken occurrence was taken."""
-        params = {"id": self.id, "first": first - days.WIDEST_SHIFT_MS}
-        taken = {}
-        for stored_instant, taken_at in storage.fetch_rows(self.db, _TAKEN, params):
-            instant = self.from_stored(stored_instant)
-            if instant >= first:
-                taken[instant] = taken_at
+        taken = self.taken_between(first)
+        return {one.occurrence_at: one.taken_at for one in taken if one.occurrence_at >= first}
+
+    def taken_between(
+        self, first: int = _BEGINNING_OF_TIME, last: int = _END_OF_TIME
+    ) -> list[Taken]:
+        """The quests and skips that stand for a time in a range, or were made for one."""
+        margin = days.WIDEST_SHIFT_MS + clock.DAY_MS
+        params = {"id": self.id, "first": first - margin, "last": last + margin}
+        taken = []
+        for stored_at, taken_at, quest_id in storage.fetch_rows(self.db, _TAKEN, params):
+            made_for = self.from_stored(stored_at)
+            occurrence_at = self.schedule.occurrence_for(made_for)
+            if first <= occurrence_at <= last or first <= made_for <= last:
+                taken.append(Taken(occurrence_at, stored_at, taken_at, quest_id))
         return taken
+
+    def skipped_occurrences(self) -> list[int]:
+        """The occurrences that are skipped and have no quest, in order."""
+        skips_sql = "SELECT min(occurrence_at) FROM questlog_skips WHERE repeatable_id = ?"
+        first_skip = storage.fetch_value(self.db, skips_sql, (self.id,))
+        if first_skip is None:
+            return []
+        taken = self.taken_between(self.from_stored(first_skip) - clock.DAY_MS)
+        with_quest = {one.occurrence_at for one in taken if one.quest_id}
+        return sorted({one.occurrence_at for one in taken} - with_quest)
 
     @cached_property
     def taken_occurrences(self) -> dict[int, int]:

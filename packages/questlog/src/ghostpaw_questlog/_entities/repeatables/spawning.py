@@ -99,7 +99,8 @@ def skip_occurrence(
             )
         if not _is_skipped(series, instant):
             _give_up_earlier(series, instant)
-            add_skip(series, instant)
+            skip = {"occurrence_at": series.to_stored(instant), "created_at": series.now}
+            storage.insert(db, "questlog_skips", repeatable_id=series.id, **skip)
             REPEATABLES.touch(db, series.id, series.now)
         return clock.from_ms(instant)
 
@@ -120,23 +121,15 @@ def unskip_occurrence(
     with atomic(db):
         series = Series(db, REPEATABLES.fetch(db, repeatable_quest_id), now_ms(now))
         instant = _find_occurrence(series, occurrence_at)
-        if remove_skip(series, instant):
+        if _is_skipped(series, instant):
+            for skip in series.taken_between(instant, instant):
+                storage.execute(db, f"DELETE FROM {_SKIP}", (series.id, skip.stored_at))
             REPEATABLES.touch(db, series.id, series.now)
-            if series.spawned_until == instant:
+            settled = series.spawned_until
+            if settled and instant <= settled and not series.schedule.count(instant + 1, settled):
                 until = series.to_stored(instant) - 1
                 storage.update(db, REPEATABLES.name, series.id, spawned_until=until)
         return clock.from_ms(instant)
-
-
-def add_skip(series: Series, instant: int) -> None:
-    skip = {"occurrence_at": series.to_stored(instant), "created_at": series.now}
-    storage.insert(series.db, "questlog_skips", repeatable_id=series.id, **skip)
-
-
-def remove_skip(series: Series, instant: int) -> bool:
-    """Delete the skip of an occurrence, and return whether there was one."""
-    key = (series.id, series.to_stored(instant))
-    return bool(storage.execute(series.db, f"DELETE FROM {_SKIP}", key).rowcount)
 
 
 def spawn_due(all_series: Iterable[Series]) -> list[int]:
@@ -204,19 +197,19 @@ def _give_up_earlier(series: Series, instant: int) -> None:
 
 
 def _find_quest_id(series: Series, instant: int) -> int | None:
-    sql = f"SELECT id FROM {_SPAWNED_QUESTS} AND spawned_for_at = ?"
-    quest_id: int | None = storage.fetch_value(
-        series.db, sql, (series.id, series.to_stored(instant))
-    )
-    return quest_id
+    """The quest that was made for this very time, else one that stands for it."""
+    quests = [taken for taken in series.taken_between(instant, instant) if taken.quest_id]
+    for quest in quests:
+        if quest.stored_at == series.to_stored(instant):
+            return quest.quest_id
+    if quests:
+        return quests[0].quest_id
+    return None
 
 
 def _is_skipped(series: Series, instant: int) -> bool:
-    return bool(
-        storage.fetch_value(
-            series.db, f"SELECT 1 FROM {_SKIP}", (series.id, series.to_stored(instant))
-        )
-    )
+    taken = series.taken_between(instant, instant)
+    return bool(taken) and not any(one.quest_id for one in taken)
 
 
 def _check_spawnable(series: Series, instant: int) -> None:
@@ -252,7 +245,7 @@ def _occurrences_at(series: Series, when: When) -> set[int]:
     else:
         matches = set(series.schedule.between(first, last))
     if not matches:
-        matches = {instant for instant in series.taken_from(first) if instant <= last}
+        matches = {taken.occurrence_at for taken in series.taken_between(first, last)}
     is_moment = last - first < 1000
     if not matches and is_moment:
         # An all-day occurrence may be named by its time in the repeatable's own zone.

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ghostpaw_core import clock
-from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.errors import ClarificationError, InvalidInputError
 from ghostpaw_core.text import clip
 from ghostpaw_questlog._entities.repeatables.rrule import WEEKDAYS, Rule, parse_rule
 from ghostpaw_questlog._entities.shared import spoken_times
@@ -17,6 +17,7 @@ from ghostpaw_questlog._entities.shared.calendar_words import (
     TIME_IN_PHRASE,
     UNITS,
     WEEKDAY_NAMES,
+    check_hour_is_clear,
     find_name_index,
     normalize_phrase,
     parse_time_of_day,
@@ -71,6 +72,8 @@ def parse_rhythm(text: str, option: str) -> str:
         return text
     try:
         return _build_rrule(normalize_phrase(text))
+    except ClarificationError:
+        raise
     except (ValueError, InvalidInputError):
         raise InvalidInputError(
             f"{option} {clip(text, 60)!r} is not a rhythm that can be read.",
@@ -105,6 +108,9 @@ def _build_rrule(phrase: str) -> str:
     if not is_monthly:
         interval = _take_interval(words)
         unit = _take_unit(words)
+    if unit == "hour" and any(part.startswith("BYHOUR") for part in closing_parts):
+        # It would fire once a day.
+        raise ValueError(phrase)
     day_parts = _parse_days(words)
     if working_day:
         if day_parts or unit not in (None, "month"):
@@ -134,6 +140,7 @@ def _take_time_and_end(phrase: str) -> tuple[str, list[str]]:
         phrase = phrase[: match.start()]
     match = re.search(TIME_IN_PHRASE, phrase)
     if match:
+        check_hour_is_clear(match[1])
         time_of_day = parse_time_of_day(match[1])
         parts.insert(0, f"BYHOUR={time_of_day.hour};BYMINUTE={time_of_day.minute}")
         phrase = remove_match(match)

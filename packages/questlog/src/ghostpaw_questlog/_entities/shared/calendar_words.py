@@ -3,6 +3,8 @@
 import re
 from datetime import time
 
+from ghostpaw_core.errors import ClarificationError
+
 WEEKDAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 MONTH_NAMES = (
     *("january", "february", "march", "april", "may", "june", "july"),
@@ -27,8 +29,10 @@ NUMBERS = {word: number for number, word in enumerate(_NUMBER_WORDS.split(), 1)}
 
 # "noon", "14:00", "2:30 pm", "2pm" or "2.30pm".
 TIME_OF_DAY = r"noon|\d\d?:\d\d(?: ?[ap]m)?|\d\d?(?:\.\d\d)? ?[ap]m"
-# A time of day within a phrase, such as " at 9:00". Group 1 is the time.
-TIME_IN_PHRASE = rf"(?:^|\s)(?:at |by |@ ?)?({TIME_OF_DAY})(?=\s|$)"
+# The "9" in "at 9" or "@9".
+_BARE_HOUR = r"(?:(?<=\bat )|(?<=@)|(?<=@ ))\d\d?"
+# A time of day within a phrase, such as " at 9:00" or " at 9". Group 1 is the time.
+TIME_IN_PHRASE = rf"(?:^|\s)(?:at |by |@ ?)?({TIME_OF_DAY}|{_BARE_HOUR})(?=\s|$)"
 # "1st" or "22nd". Group 1 is the number.
 NTH = r"(\d\d?)(?:st|nd|rd|th)"
 # Words that occur in times and rhythms, but are no sign of one by themselves.
@@ -84,6 +88,18 @@ def find_name_index(word: str, names: tuple[str, ...]) -> int | None:
         if name.startswith(prefix):
             return index
     return None
+
+
+def check_hour_is_clear(phrase: str) -> None:
+    """Hours are read on the 24-hour clock, but who says "at 3" seldom means the night."""
+    if re.fullmatch("[1-6]", phrase):
+        morning = f"{phrase}am"
+        afternoon = f"{phrase}pm"
+        raise ClarificationError(
+            f"'at {phrase}' can be before or after noon. Write {morning} or {afternoon}.",
+            reason="ambiguous_hour",
+            options=[morning, afternoon],
+        )
 
 
 def parse_time_of_day(phrase: str) -> time:

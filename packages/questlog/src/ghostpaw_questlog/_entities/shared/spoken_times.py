@@ -14,6 +14,7 @@ from ghostpaw_questlog._entities.shared.calendar_words import (
     TIME_IN_PHRASE,
     TIME_OF_DAY,
     UNITS,
+    check_hour_is_clear,
     find_name_index,
     normalize_phrase,
     parse_time_of_day,
@@ -25,7 +26,7 @@ from ghostpaw_questlog._entities.shared.spoken_days import (
     parse_date_with_month_name,
     parse_day,
 )
-from ghostpaw_questlog._entities.shared.times import When
+from ghostpaw_questlog._entities.shared.times import When, is_day
 
 _DAY_SECONDS = 86_400
 _SECONDS_BY_UNIT_LETTER = {"w": 7 * _DAY_SECONDS, "d": _DAY_SECONDS, "h": 3_600, "m": 60}
@@ -70,6 +71,9 @@ def parse_when(text: str, option: str, now: datetime) -> When:
                 "A slot is `--at 22:00 to 2:00`, and an offset `2027-01-05T14:00-05:00`."
             ),
         )
+    time_match = re.search(TIME_IN_PHRASE, phrase)
+    if time_match:
+        check_hour_is_clear(time_match[1])
     with suppress(ValueError, OverflowError):
         when = _parse_relative_time(phrase, now) or _parse_day_and_time(phrase, now)
         if when is not None:
@@ -97,6 +101,13 @@ def parse_when(text: str, option: str, now: datetime) -> When:
         _problem_message("unreadable_time", option, text, "is not a time that can be read."),
         recovery="Try friday, tomorrow 9:00, +3d, +2h, +1mo, eom, jan 5 or 2027-01-05.",
     )
+
+
+def parse_when_or_none(text: str, option: str, now: datetime) -> When | None:
+    """As `parse_when`, but `none` or nothing is no time."""
+    if text.lower() in ("none", ""):
+        return None
+    return parse_when(text, option, now)
 
 
 def parse_slot(text: str, option: str, now: datetime) -> tuple[When, When | None]:
@@ -239,7 +250,8 @@ def _parse_both_ends(
     start_phrase: str, end_phrase: str, option: str, now: datetime
 ) -> tuple[When, When]:
     start = parse_when(start_phrase, option, now)
-    if end_phrase.isdecimal():
+    # After a time of day, a bare number may as well be an hour, so it is refused.
+    if end_phrase.isdecimal() and is_day(start):
         end_phrase += "th"
     # `today to tomorrow` counts from now, and `friday to monday` from that Friday.
     if re.match(_COUNTS_FROM_NOW, end_phrase):
@@ -286,7 +298,7 @@ def _parse_day_and_time(phrase: str, now: datetime) -> When | None:
     earliest = today
     if time_of_day < now.time():
         earliest += timedelta(days=1)
-    day_phrase = remove_match(match).strip()
+    day_phrase = remove_match(match).strip().removeprefix("on ")
     if not day_phrase:
         return datetime.combine(earliest, time_of_day, now.tzinfo)
     day = _parse_relative_time(day_phrase, now) or parse_day(day_phrase, today, earliest)
