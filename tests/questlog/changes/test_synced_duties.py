@@ -40,3 +40,4 @@ def test_both_finish_it_and_give_it_the_same_zone(copies):
         write.update_repeatable_quest(db, 1, timezone="America/New_York", now=NOW)
     finish(desktop)
     assert_finished(*copies)
+    assert [len(read.list_resolved_quests(db)) for db in copies] == [2, 2]

@@ -140,3 +140,9 @@ def test_an_edit_asks_before_it_stores_a_secret():
     assert secret not in said("show", 1)
     said("edit", 1, "--objective", secret, "--keep-secret")
     assert secret in said("show", 1)
+
+
+def test_a_duty_begins_at_its_first_match_and_a_new_time_keeps_its_days():
+    added = said("add", "Report", "--every", "other", "tuesday", "at", 9, "--due", "2031-01-02")
+    assert "Next: Tue 7 Jan 2031 09:00, Tue 21 Jan 2031 09:00" in added
+    assert "Next: Tue 7 Jan 2031 08:00, Tue 21 Jan 2031 08:00" in said("edit", "r1", "-d", "8:00")

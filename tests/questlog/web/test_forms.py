@@ -261,3 +261,32 @@ def test_a_quest_is_started_and_finished_by_keyboard_alone(page, db, visit):
     page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_contain_text("Finished")
     assert read.get_quest_detail(db, key).assignee == "mara"
+
+
+def test_a_typed_line_and_a_typed_rule_mean_what_they_do_in_a_terminal(page, db, visit):
+    visit("/")
+    page.get_by_label("New quest").fill("Pay Sam's bill +money due:soon")
+    press(page, "Add")
+    expect(page.get_by_role("alert")).to_contain_text("'soon' is not a time that can be read")
+    page.get_by_label("New quest").fill('Pay "the +one bill" +money due:jan 5 2031 at 9')
+    press(page, "Add")
+    expect(page.get_by_role("status")).to_contain_text("Created")
+    [quest] = read.list_open_quests(db, tags=["money"])
+    assert (quest.title, quest.due_at) == ('Pay "the +one bill"', berlin("2031-01-05T09:00"))
+
+    visit("/repeatables")
+    page.get_by_label("Title", exact=True).fill("Report")
+    page.get_by_label("Rule").fill("every other tuesday at 9")
+    page.get_by_label("Starting: day").fill("2031-01-02")
+    press(page, "Add the duty")
+    expect(page.get_by_role("status")).to_contain_text("Created")
+    key = int(page.url.rpartition("/")[2])
+    for shown, typed in (("09:00", "08:00"), ("08:00", "")):
+        form = visit(f"/repeatables/{key}", "Title and rule")
+        expect(form.get_by_label("Starting: time")).to_have_value(shown)
+        form.get_by_label("Starting: time").fill(typed)
+        press(form, "Save")
+        expect(page.get_by_role("status")).to_contain_text("Updated")
+        duty = read.get_repeatable_quest_detail(db, key)
+        assert duty.next_occurrences[0] == berlin(f"2031-01-07 {typed}".strip())
+    assert duty.all_day

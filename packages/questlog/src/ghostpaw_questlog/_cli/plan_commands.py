@@ -7,6 +7,7 @@ import typer
 from ghostpaw_core import clock, limits
 from ghostpaw_core.cli import Cli
 from ghostpaw_core.errors import ClarificationError
+from ghostpaw_questlog import read
 from ghostpaw_questlog._changes.editing import (
     edit_quest,
     edit_repeatable,
@@ -143,6 +144,9 @@ def register(cli: Cli) -> None:
         )
         title_text, tags, due = split_title(title or [], tag or [], due)
         fields = passed_options(title=title_text or None, objective=objective, priority=priority)
+        if kind == "repeatable_quest" and not every:
+            due = _on_first_day(cli, record_id, due)
+            at = _on_first_day(cli, record_id, at)
         fields |= _parse_times(due, wait, at, length, remind)
         fields |= _parse_changed_links(cli, after, assignee, line)
         if not (fields or tags or untag or every):
@@ -189,6 +193,15 @@ def register(cli: Cli) -> None:
                 organize_tool.move_to_project, target=target, to_scope=project, force=force
             )
         )
+
+
+def _on_first_day(cli: Cli, repeatable_id: int, when: str | None) -> str | None:
+    """A time of day alone keeps a repeatable's days, so it gets the first of them."""
+    if when is None or not spoken_times.names_no_day(when):
+        return when
+    with cli.open_database() as db:
+        repeatable = read.get_repeatable_quest_detail(db, repeatable_id)
+    return f"{clock.to_local_date(repeatable.anchor_at):%b %d %Y} {when}"
 
 
 def _parse_changed_links(

@@ -1,5 +1,6 @@
 """The page of each kind of record. A hidden record has its page too, where it can be restored."""
 
+from datetime import datetime
 from typing import Any
 
 from ghostpaw_core import clock
@@ -12,6 +13,7 @@ from ghostpaw_questlog._changes.erased_rows import PART_TABLES
 from ghostpaw_questlog._changes.erasure import ErasableKind, fetch_part, fetch_quests, title_of
 from ghostpaw_questlog._entities.claims.stepping_in import is_held_by_another
 from ghostpaw_questlog._entities.claims.workers import worker_for
+from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
 from ghostpaw_questlog._entities.rewards.quest_rewards import load_hidden_rewards
 from ghostpaw_questlog._entities.shared.selection import Filters
 from ghostpaw_questlog._web.site import site
@@ -58,11 +60,15 @@ def repeatable(visit: Visit, repeatable_id: int) -> dict[str, Any]:
     zone = clock.zone()
     if not detail.all_day:
         zone = clock.zone(detail.timezone)
+    first_time = detail.anchor_at.astimezone(zone)
+    rule_time = parse_rule(detail.rrule).only_time
+    if rule_time:
+        first_time = datetime.combine(first_time, rule_time, zone)
     return {
         "repeatable": detail,
         "due": page_of(detail.due, **visit.window()),
         "coming": [moment for moment in detail.next_occurrences if moment not in due_times],
-        "first_time": detail.anchor_at.astimezone(zone),
+        "first_time": first_time,
         "rewards": [to_json(reward) for reward in detail.rewards],
     }
 

@@ -294,7 +294,8 @@ def _keep_days_of_taken(old: Series, new: Series) -> None:
             continue
         moved = move_to_zone(taken.stored_at, old_zone, new_zone)
         if taken.quest_id:
-            storage.execute(old.db, _MOVE_QUEST, (moved, taken.quest_id))
+            # Off the whole second, or it could collide with a quest that another copy has spawned.
+            storage.execute(old.db, _MOVE_QUEST, (moved // 1000 * 1000 + 1, taken.quest_id))
         else:
             storage.execute(old.db, _DELETE_SKIP, (old.id, taken.stored_at))
             storage.execute(old.db, _ADD_SKIP, (old.id, moved, taken.taken_at))

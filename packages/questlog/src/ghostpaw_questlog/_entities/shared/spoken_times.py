@@ -135,6 +135,12 @@ def parse_slot(text: str, option: str, now: datetime) -> tuple[When, When | None
     return start, end
 
 
+def names_no_day(text: str) -> bool:
+    """Whether `text` is only a time of day, or a slot such as `14:00-15:00` or `2pm for 1h`."""
+    phrase = re.sub(r" for \d.*", "", normalize_phrase(text))
+    return bool(re.fullmatch(TIME_IN_PHRASE, phrase) or _HOUR_RANGE.fullmatch(phrase))
+
+
 def parse_length(text: str, option: str) -> int:
     """The seconds in a length of time such as `45m`, `1.5h` or `1h30m`."""
     phrase = "".join(text.lower().split())
