@@ -173,7 +173,7 @@ def test_a_duty_is_typed_in_words_and_all_of_it_can_be_changed(page, db, visit):
     page.get_by_label("Starting: day").fill("2031-01-30")
     press(page, "Add the duty")
     expect(page.get_by_text("every month on the 30th or last day")).to_be_visible()
-    here = page.url
+    here = f"/repeatables/{page.url.rpartition('/')[2]}"
     for fold, typed in {
         "Title and rule": {"Rule": "every other week", "Starting: time": "09:00"},
         "Details": {"Assignee": "ada", "Tags": "home, money"},
@@ -271,7 +271,7 @@ def test_a_typed_line_and_a_typed_rule_mean_what_they_do_in_a_terminal(page, db,
     page.get_by_label("New quest").fill('Pay "the +one bill" +money due:jan 5 2031 at 9')
     press(page, "Add")
     expect(page.get_by_role("status")).to_contain_text("Created")
-    [quest] = read.list_open_quests(db, tags=["money"])
+    [quest] = read.list_open_quests(db, tag_names=["money"])
     assert (quest.title, quest.due_at) == ('Pay "the +one bill"', berlin("2031-01-05T09:00"))
 
     visit("/repeatables")

@@ -145,8 +145,7 @@ def register(cli: Cli) -> None:
         title_text, tags, due = split_title(title or [], tag or [], due)
         fields = passed_options(title=title_text or None, objective=objective, priority=priority)
         if kind == "repeatable_quest" and not every:
-            due = _on_first_day(cli, record_id, due)
-            at = _on_first_day(cli, record_id, at)
+            due, wait, at = _on_first_day(cli, record_id, [due, wait, at])
         fields |= _parse_times(due, wait, at, length, remind)
         fields |= _parse_changed_links(cli, after, assignee, line)
         if not (fields or tags or untag or every):
@@ -195,13 +194,15 @@ def register(cli: Cli) -> None:
         )
 
 
-def _on_first_day(cli: Cli, repeatable_id: int, when: str | None) -> str | None:
-    """A time of day alone keeps a repeatable's days, so it gets the first of them."""
-    if when is None or not spoken_times.names_no_day(when):
-        return when
+def _on_first_day(cli: Cli, repeatable_id: int, phrases: list[str | None]) -> list[str | None]:
+    """Times of day alone keep a repeatable's days, so they are put on the first of those."""
+    times = [phrase for phrase in phrases if phrase and phrase.lower() not in _CLEAR_WORDS]
+    if not times or not all(map(spoken_times.names_no_day, times)):
+        return phrases
     with cli.open_database() as db:
-        repeatable = read.get_repeatable_quest_detail(db, repeatable_id)
-    return f"{clock.to_local_date(repeatable.anchor_at):%b %d %Y} {when}"
+        anchor = read.get_repeatable_quest_detail(db, repeatable_id).anchor_at
+    first_day = f"{clock.to_local_date(anchor):%b %d %Y}"
+    return [f"{first_day} {phrase}" if phrase in times else phrase for phrase in phrases]
 
 
 def _parse_changed_links(

@@ -90,7 +90,8 @@ def duty(form: PostedFields) -> Json:
         fields["rrule"] = spoken_rhythms.parse_rhythm(rule_text, "The rule")
         if "=" not in rule_text:
             fields |= _fit_to_first_day(fields, form)
-    if "_changed" in form and is_changed(form, _FIRST_HOUR) and not form.get(_FIRST_HOUR):
+    is_time_cleared = is_changed(form, _FIRST_HOUR) and not form.get(_FIRST_HOUR)
+    if is_time_cleared and not is_changed(form, "_rule"):
         # Clearing the time also takes it out of a rule that names it.
         fields["allDay"] = True
     return data
