@@ -1,6 +1,7 @@
 """A form changes only what the person changed, and not what somebody else changed meanwhile."""
 
 from ghostpaw_core.errors import ConflictError
+from ghostpaw_core.web.consents import collect_consents
 from ghostpaw_core.web.form_input import PostedFields
 from ghostpaw_core.web.form_state import Form
 
@@ -14,6 +15,7 @@ def changes_to_submit(typed: PostedFields, form: Form | None) -> PostedFields | 
     """
     if form is None:
         raise ConflictError(f"This {_HAS_CHANGED}", recovery="The page shows how it stands now.")
+    consents = collect_consents(typed, form)
     _check_for_conflicts(form)
     touched_names = [name for name in form.fields if form.is_touched(name)]
     if form.edit and not touched_names:
@@ -33,7 +35,7 @@ def changes_to_submit(typed: PostedFields, form: Form | None) -> PostedFields | 
         if not form.edit or field.required or is_for_builder or field.feeds in touched_paths:
             fields.extend((name, value) for value in field.stored)
     fields.extend(("_changed", name) for name in touched_names)
-    return PostedFields(fields)
+    return PostedFields([*fields, *consents])
 
 
 def _check_for_conflicts(form: Form) -> None:

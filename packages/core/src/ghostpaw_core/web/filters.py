@@ -5,6 +5,7 @@ from datetime import date, datetime
 from ghostpaw_core import clock
 from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.text.differences import differences
+from ghostpaw_core.web.consents import consent_name
 
 _SECONDS_BY_UNIT = (
     ("year", 365 * 86_400),
@@ -44,6 +45,7 @@ def percent(share: float) -> str:
 
 FILTERS = {
     "clip": clip,
+    "consent_name": consent_name,
     "day": day,
     "differences": differences,
     "format_count": format_count,

@@ -15,6 +15,7 @@ from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import erasure
 from ghostpaw_core.tools.envelope import Envelope, failure, no_op
 from ghostpaw_core.web.address import with_query
+from ghostpaw_core.web.consents import has_consent
 from ghostpaw_core.web.edits import changes_to_submit
 from ghostpaw_core.web.form_input import NO_FIELDS, PostedFields, read_form
 from ghostpaw_core.web.form_state import Form
@@ -108,7 +109,7 @@ class PageHandler:
         return self._renderer.render_page(request, replace(visit, typed=NO_FIELDS), NO_FIELDS).forms
 
     def _submit(self, request: PageRequest, visit: Visit) -> Envelope:
-        if visit.typed.get("_seen"):
+        if visit.typed.get("_seen") or has_consent(visit.typed):
             return self._submit_changes(request, visit)
         return visit.submit()
 

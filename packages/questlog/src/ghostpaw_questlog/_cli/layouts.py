@@ -46,6 +46,8 @@ def _print_change(data: Json, verb: str) -> None:
     name = row_text.format_name(data)
     line = Text.assemble((f"{verb}: ", "green"), name, "  ", row_text.format_plans(data))
     print_hanging(Text(), line)
+    if "handover" in data:
+        print_hanging(Text(), plain_text(data["handover"]))
     if data.get("nextOccurrences"):
         print_hanging(Text("Next: ", "dim"), Text(row_text.format_moments(data["nextOccurrences"])))
     for quest in data.get("prerequisites", []):

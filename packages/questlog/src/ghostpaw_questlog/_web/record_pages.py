@@ -11,6 +11,7 @@ from ghostpaw_core.web import Visit
 from ghostpaw_questlog import read, write
 from ghostpaw_questlog._changes.erased_rows import PART_TABLES
 from ghostpaw_questlog._changes.erasure import ErasableKind, fetch_part, fetch_quests, title_of
+from ghostpaw_questlog._entities.claims.presence import identify_claim
 from ghostpaw_questlog._entities.claims.stepping_in import is_held_by_another
 from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
@@ -94,13 +95,14 @@ def erase(visit: Visit, kind: ErasableKind, record_id: int) -> dict[str, Any]:
     target = {"kind": kind, "id": record_id}
     person = worker_for(Caller.PERSON)
     quests = fetch_quests(db, erasure.records)
-    held_ids = [row["id"] for row in quests if is_held_by_another(db, row, person)]
+    held = [row for row in quests if is_held_by_another(db, row, person)]
     erase_input = {"action": "erase", "target": target, "includeQuests": include_quests}
     return {
         "erasure": erasure,
-        "held_ids": held_ids,
+        "held": held,
+        "claims": [identify_claim(db, row["id"]) for row in held],
         "titles": titles,
-        "erase_input": erase_input | {"force": bool(held_ids)},
+        "erase_input": erase_input | {"force": bool(held)},
         "back": back,
         "afterwards": afterwards,
     }

@@ -1,7 +1,8 @@
-"""A tool that also tells its caller of claims that they have lost."""
+"""A tool that also tells its caller of claims that they have lost, and of those that they took."""
 
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from sqlite3 import Connection
 
 from ghostpaw_core import clock, tools
@@ -9,12 +10,15 @@ from ghostpaw_core.caller import Caller
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.messages import join
 from ghostpaw_core.tools import Envelope, warning
+from ghostpaw_core.tools.tool import Action
+from ghostpaw_questlog._entities.claims.handovers import collect_handovers
 from ghostpaw_questlog._entities.claims.losses import (
     describe_loss,
     last_loss_id,
     list_untold_losses,
     mark_losses_told,
 )
+from ghostpaw_questlog.tools._handover_replies import report_handovers
 
 _MAX_LOSS_WARNINGS = 10
 
@@ -39,6 +43,15 @@ class Tool(tools.Tool):
                 message = join([describe_loss(loss), "Stop working on it."])
                 envelope.setdefault("warnings", []).append(warning("claim_lost", message))
             mark_losses_told(db, losses, clock.now())
+        return envelope
+
+    def run_action(
+        self, action: Action, db: Connection, now: datetime, arguments: Mapping[str, object]
+    ) -> Envelope:
+        with collect_handovers() as handovers:
+            envelope = super().run_action(action, db, now, arguments)
+        if envelope["outcome"] == "success":
+            report_handovers(envelope, handovers.values())
         return envelope
 
     def _caller_name(self, input: object) -> str | None:

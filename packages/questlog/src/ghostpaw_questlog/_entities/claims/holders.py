@@ -12,6 +12,7 @@ from ghostpaw_core.errors import ConflictError
 from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_core.projects.registry import random_key
 from ghostpaw_questlog._entities.claims.claim import LAST_SEEN, claim_time_of, record_future_signs
+from ghostpaw_questlog._entities.claims.handovers import note_assignee, note_taken
 from ghostpaw_questlog._entities.claims.losses import record_loss
 from ghostpaw_questlog._entities.claims.own_claims import (
     find_own_claim,
@@ -50,6 +51,9 @@ def start_claim(
 ) -> None:
     """Put an open quest in progress. Without `assignee`, it keeps the one that it has."""
     holder = assignee or row["assignee"]
+    # An agent that claims a quest has just given its name, but the pages give a person's for them.
+    if worker and not is_agent(worker):
+        note_assignee(row, holder)
     columns = _new_claim_columns(db, assignee, holder, worker, started_at)
     QUESTS.change(
         db, row, now, state="in_progress", started_at=started_at, assignee=holder, **columns
@@ -95,6 +99,7 @@ def release_claim(
         check_assignee(row, assignee)
     elif worker and row["assignee"] and not force:
         raise name_or_force_error(row)
+    note_assignee(row, None)
     QUESTS.change(db, row, now, state="open", started_at=None, assignee=None, **NO_CLAIM)
 
 
@@ -132,6 +137,7 @@ def end_claim(
         if not force:
             raise name_or_force_error(row)
         record_loss(db, row, "released", None, now)
+        note_taken(row)
 
 
 def take_over(
@@ -140,6 +146,8 @@ def take_over(
     """The columns that give a quest in progress to a new holder."""
     if not _is_holder(db, row, assignee, worker):
         record_loss(db, row, "taken_over", assignee, now)
+        note_taken(row)
+    note_assignee(row, assignee)
     return _new_claim_columns(db, assignee, assignee, worker, now) | {"assignee": assignee}
 
 

@@ -12,6 +12,7 @@ from ghostpaw_questlog._entities.shared.record_table import QUESTS
 Presence = Literal["running", "ended", "other_copy", "unknown"]
 
 _SESSION_CHARS = 6
+_CLAIM_COLUMNS = ("id", "state", "assignee", "claimed_at", "claim_worktree", "claim_process")
 
 
 @record
@@ -30,6 +31,12 @@ def get_holder(db: sqlite3.Connection, quest_id: int) -> Holder:
     if row["claim_process"]:
         session = row["claim_process"][:_SESSION_CHARS]
     return Holder(row["assignee"], session, _presence_of(db, row))
+
+
+def identify_claim(db: sqlite3.Connection, quest_id: int) -> tuple[object, ...]:
+    """Differs once the quest has another assignee or holder, also under the same name."""
+    row = QUESTS.fetch(db, quest_id, hidden=True)
+    return tuple(row[name] for name in _CLAIM_COLUMNS)
 
 
 def _presence_of(db: sqlite3.Connection, row: sqlite3.Row) -> Presence:

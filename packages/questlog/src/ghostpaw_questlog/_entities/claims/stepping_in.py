@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from ghostpaw_core.errors import ConflictError
 from ghostpaw_core.messages import FieldName, Message
 from ghostpaw_questlog._entities.claims import holders
+from ghostpaw_questlog._entities.claims.handovers import note_taken
 from ghostpaw_questlog._entities.claims.own_claims import is_foreign, was_made_in_workplace
 from ghostpaw_questlog._entities.claims.workers import Worker, is_agent
 
@@ -17,10 +18,10 @@ def check_not_held(
     db: sqlite3.Connection, quests: Iterable[sqlite3.Row], worker: Worker | None, *, force: bool
 ) -> None:
     """Refuse to reassign, hide, move or erase quests if someone else holds one of them."""
-    if force:
-        return
     for row in quests:
-        if is_held_by_another(db, row, worker):
+        if not is_held_by_another(db, row, worker):
+            continue
+        if not force:
             error = holders.held_by_another_error(row, None)
             advice = Message(
                 "release_or_force",
@@ -28,6 +29,7 @@ def check_not_held(
                 force=FieldName("force"),
             )
             raise ConflictError(error.message, recovery=advice, details=error.details)
+        note_taken(row)
 
 
 def check_may_reassign(

@@ -12,6 +12,7 @@ from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import atomic
 from ghostpaw_questlog._entities.claims import holders
 from ghostpaw_questlog._entities.claims.claim import notice_future_signs
+from ghostpaw_questlog._entities.claims.handovers import note_assignee
 from ghostpaw_questlog._entities.claims.stepping_in import check_not_assigned
 from ghostpaw_questlog._entities.claims.workers import Worker, branch_of
 from ghostpaw_questlog._entities.quests import unlocks
@@ -218,6 +219,7 @@ def reopen_quest(
             return load_quest(db, quest_id, timestamp)
         note = f"Reopened. Was {row['state']}: {row['outcome']}"
         append_note(db, row, note, check_optional_name(author, "author"), timestamp)
+        note_assignee(row, None)
         cleared = dict.fromkeys(("outcome", "resolved_at", "started_at", "assignee", "branch"))
         return change_quest(db, QUESTS.fetch(db, quest_id), timestamp, state="open", **cleared)
 
@@ -236,6 +238,7 @@ def _resolve_quest(
         "assignee": check_optional_name(assignee, "assignee") or row["assignee"],
         **holders.NO_CLAIM,
     }
+    note_assignee(row, values["assignee"])
     if resolved_at is None and (row["started_at"] or now) > now + CLOCK_SKEW_MS:
         # It was started by a wrong clock.
         values |= {"started_at": now, "resolved_at": now}

@@ -13,6 +13,7 @@ from ghostpaw_core.records.keep import KEEP, Keep
 from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import clip
 from ghostpaw_questlog._entities.claims import holders
+from ghostpaw_questlog._entities.claims.handovers import note_assignee
 from ghostpaw_questlog._entities.claims.stepping_in import (
     check_may_reassign,
     check_not_held_elsewhere,
@@ -109,6 +110,7 @@ def update_quest(
         if "title" in values and row["objective"] == row["title"]:
             values["objective"] = values["title"]
         holder = values.get("assignee", row["assignee"])
+        note_assignee(row, holder)
         if row["state"] == "in_progress" and holder != row["assignee"]:
             check_may_reassign(db, row, holder, worker, force=force)
             values |= holders.take_over(db, row, holder, None, timestamp)
