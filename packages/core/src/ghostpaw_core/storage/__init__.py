@@ -20,7 +20,13 @@ from ghostpaw_core.storage.queries import (
     json_list,
     update,
 )
-from ghostpaw_core.storage.transactions import after_commit, atomic, snapshot, write_unless_busy
+from ghostpaw_core.storage.transactions import (
+    after_commit,
+    atomic,
+    rolled_back,
+    snapshot,
+    write_unless_busy,
+)
 
 __all__ = [
     "FullText",
@@ -51,6 +57,7 @@ __all__ = [
     "match_all",
     "match_any",
     "open_database",
+    "rolled_back",
     "snapshot",
     "uncounted_changes",
     "update",

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 
 from ghostpaw_core.storage.changes import uncounted_changes
-from ghostpaw_core.storage.queries import execute, fetch_rows, in_json_list, json_list
+from ghostpaw_core.storage.queries import execute, fetch_column, fetch_rows, in_json_list, json_list
 from ghostpaw_core.storage.transactions import atomic
 from ghostpaw_core.storage.uids import format_key
 
@@ -38,6 +38,13 @@ def add_team_records(
         for kind, uids in uids_by_kind.items():
             count += execute(db, sql, (scope, kind, json_list(uids))).rowcount
     return count
+
+
+def list_team_scopes(db: sqlite3.Connection, kind: str, record_id: int) -> list[str]:
+    """The projects whose teams have had the record, by the names that they had then."""
+    sql = """SELECT team.scope FROM ghostpaw_uids AS uids JOIN ghostpaw_team_records AS team
+        USING (uid) WHERE uids.kind = ? AND uids.id = ? ORDER BY 1"""
+    return fetch_column(db, sql, (kind, record_id))
 
 
 def settle_team_records(db: sqlite3.Connection, scope: str, uids: Sequence[int]) -> None:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from ghostpaw_core.errors import GhostPawError
 from ghostpaw_core.storage.changes import uncounted_changes
@@ -38,6 +38,18 @@ def atomic(db: sqlite3.Connection) -> Iterator[None]:
     if not is_nested:
         finish_erasure(db)
         checkpoint_if_long(db)
+
+
+class _UndoError(Exception):
+    pass
+
+
+@contextmanager
+def rolled_back(db: sqlite3.Connection) -> Iterator[None]:
+    """Like `atomic`, but what was written is always undone."""
+    with suppress(_UndoError), atomic(db):
+        yield
+        raise _UndoError
 
 
 def after_commit(db: sqlite3.Connection, action: Callable[[], None]) -> None:

@@ -11,6 +11,7 @@ from ghostpaw_core.merge.masking import mask_entry
 from ghostpaw_core.merge.moved_parts import without_parts_left_behind
 from ghostpaw_core.merge.moves import Move, list_moves, move_stamps
 from ghostpaw_core.merge.project_lines import projects_to_json, scopes_in
+from ghostpaw_core.merge.selection import IdsByKind
 from ghostpaw_core.merge.tables import MOVE_FIELDS, LayoutsByKind, top_owner
 from ghostpaw_core.merge.text_limits import digest_long_texts
 from ghostpaw_core.merge.tombstones import Tombstone, list_tombstones
@@ -49,7 +50,7 @@ class OutgoingState(NamedTuple):
         for entry, line in zip(self.entries, entry_lines, strict=True):
             if line_hash(line) in known_hashes:
                 continue
-            record = _record_of(entry, entries_by_uid)
+            record = record_of(entry, entries_by_uid)
             texts = texts_by_record[record.layout.kind, record.id or 0]
             for column, text in entry.list_texts():
                 if column in entry.layout.written_columns:
@@ -63,42 +64,57 @@ def collect_state(
 ) -> OutgoingState:
     """Call this in a snapshot. It writes nothing."""
     inside = records_inside(db, transfer, layouts, place)
-    entries = list(StoredEntries(db, layouts, inside))
     projects: list[Json] = []
     moves: list[Move] = []
     held_back: list[tuple[str, int]] = []
     long_text_digests: list[str] = []
     if inside is None:
+        entries = list(StoredEntries(db, layouts, None))
+        _sign_entries(entries, place)
         long_text_digests = sorted(digest_long_texts(entries))
         tombstones = list_tombstones(db, layouts)
         scopes = {scope for entry in entries for scope in scopes_in(entry)}
         scopes.update(tombstone.scope for tombstone in tombstones if tombstone.scope)
         projects = projects_to_json(db, scopes)
     else:
-        rules = transfer.make_rules()
-        entries = without_parts_left_behind(layouts, entries)
-        entries = [entry for entry in entries if rules.may_share(entry)]
-        entries = without_unknown_removals(db, place, entries)
-        for entry in entries:
-            rules.mask_for_team(entry)
-        _remove_earlier_history(entries)
-        entries, held_back = _withhold_secrets(entries)
+        entries, held_back = entries_for_team(db, transfer, layouts, place, inside)
         tombstones = _tombstones_for_team(db, layouts, place)
         if place.scope:
             moves = list_moves(db, layouts, place.scope, inside)
+    body = format_body(projects, tombstones, moves, entries)
+    return OutgoingState(body, held_back, entries, long_text_digests)
 
+
+def entries_for_team(
+    db: sqlite3.Connection,
+    transfer: Transfer,
+    layouts: LayoutsByKind,
+    place: StoredPlace,
+    inside: IdsByKind,
+) -> tuple[list[Entry], list[tuple[str, int]]]:
+    """The records `inside` as a team gets them, and the kind and id of each that had a secret."""
+    rules = transfer.make_rules()
+    entries = without_parts_left_behind(layouts, list(StoredEntries(db, layouts, inside)))
+    entries = [entry for entry in entries if rules.may_share(entry)]
+    entries = without_unknown_removals(db, place, entries)
+    for entry in entries:
+        rules.mask_for_team(entry)
+    _remove_earlier_history(entries)
+    _sign_entries(entries, place)
+    return _withhold_secrets(entries)
+
+
+def _sign_entries(entries: list[Entry], place: StoredPlace) -> None:
     for entry in entries:
         if not entry.layout.is_link and not entry.author:
             entry.author = place.author
-    body = format_body(projects, tombstones, moves, entries)
-    return OutgoingState(body, held_back, entries, long_text_digests)
 
 
 def _remove_earlier_history(entries: list[Entry]) -> None:
     """A team isn't told the project's name here, where else a record was, or what it said there."""
     entries_by_uid = {entry.uid: entry for entry in entries}
     for entry in entries:
-        if entry.lost and _has_been_elsewhere(_record_of(entry, entries_by_uid)):
+        if entry.lost and _has_been_elsewhere(record_of(entry, entries_by_uid)):
             entry.lost = set()
     for entry in entries:
         entry.edits.pop(MOVED, None)
@@ -120,7 +136,7 @@ def _withhold_secrets(entries: list[Entry]) -> tuple[list[Entry], list[tuple[str
     for entry in entries:
         masked_columns = mask_entry(entry)
         if masked_columns:
-            record = _record_of(entry, entries_by_uid)
+            record = record_of(entry, entries_by_uid)
             held_back.add((record.layout.kind, record.id or 0))
         # With a masked key it would be another link, and come back as a second one.
         if masked_columns.isdisjoint(entry.layout.key):
@@ -145,7 +161,7 @@ def _tombstones_for_team(
     return [Tombstone(tombstone.kind, tombstone.uid) for tombstone in tombstones]
 
 
-def _record_of(entry: Entry, entries_by_uid: Mapping[int | None, Entry]) -> Entry:
+def record_of(entry: Entry, entries_by_uid: Mapping[int | None, Entry]) -> Entry:
     """The record that the entry is a part or a link of, or the entry itself if there is none."""
     while entry.layout.owner and entry.values[entry.layout.owner] is not None:
         entry = entries_by_uid[entry.values[entry.layout.owner]]

@@ -1,0 +1,52 @@
+"""How the pages share an observation, and show what a team gets of a soul."""
+
+import sqlite3
+
+from ghostpaw_core.web.sharing_page import add_sharing_page
+from ghostpaw_core.web.sharing_terms import RecordKind, RecordName, SharingTerms, ToolCall
+from ghostpaw_souls import read
+from ghostpaw_souls._web.site import site
+
+
+def _make_privacy_call(record: RecordName, action: str) -> ToolCall:
+    return ToolCall("observe_soul", {"action": action, "shardIds": [record.id]})
+
+
+def _make_move_call(record: RecordName, scope: str) -> ToolCall:
+    return ToolCall("observe_soul", {"action": "move", "shardIds": [record.id], "scope": scope})
+
+
+def _list_soul_names(db: sqlite3.Connection, record: RecordName) -> list[str]:
+    if record.kind == "shard":
+        soul_ids = list(read.get_shard(db, record.id).soul_ids)
+    elif record.kind == "trait":
+        soul_ids = [read.get_trait(db, record.id).soul_id]
+    else:
+        soul_ids = [record.id]
+    return [read.get_soul(db, soul_id).name for soul_id in soul_ids]
+
+
+_TERMS = SharingTerms(
+    kinds={
+        "shard": RecordKind("observation", "/shards", "content"),
+        "soul": RecordKind("soul", "/souls", "name"),
+        "trait": RecordKind("trait", "/traits", "principle"),
+    },
+    make_privacy_call=_make_privacy_call,
+    make_move_call=_make_move_call,
+    after_leaving="They keep what was synced, and get no later change.",
+    coverage="A team's place gets the souls that it names, with their traits and versions, and "
+    "its project's observations of them that aren't sealed.",
+    list_place_names=_list_soul_names,
+    labels={
+        "shard_soul": "about",
+        "shard_tag": "tag",
+        "shard_a": "with",
+        "shard_b": "with",
+        "head_id": "present version",
+        "level_trait": "trait in a level-up",
+        "version_trait": "trait in a version",
+    },
+    flag_columns={"sealed", "same", "forced", "inherited", "subagent"},
+)
+add_sharing_page(site, _TERMS)
