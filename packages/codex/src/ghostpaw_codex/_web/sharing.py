@@ -1,5 +1,6 @@
 """How the pages share a belief."""
 
+from ghostpaw_codex._database.exchange import SYNC
 from ghostpaw_codex._web.site import site
 from ghostpaw_core.web.sharing_page import add_sharing_page
 from ghostpaw_core.web.sharing_terms import RecordKind, RecordName, SharingTerms, ToolCall
@@ -14,6 +15,7 @@ def _make_move_call(record: RecordName, scope: str) -> ToolCall:
 
 
 _TERMS = SharingTerms(
+    transfer=SYNC.transfer,
     kinds={"belief": RecordKind("belief", "/beliefs", "claim")},
     make_privacy_call=_make_privacy_call,
     make_move_call=_make_move_call,

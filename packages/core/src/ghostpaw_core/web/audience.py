@@ -10,8 +10,7 @@ from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import fetch_row
 from ghostpaw_core.sync.boundary import records_inside
 from ghostpaw_core.sync.settings import StoredPlace, load_places
-from ghostpaw_core.web.sharing_terms import RecordName
-from ghostpaw_core.web.site import Site
+from ghostpaw_core.web.sharing_terms import RecordName, SharingTerms
 
 
 @dataclass(frozen=True)
@@ -43,14 +42,14 @@ class Audience:
 class Audiences:
     """For one request. It reads the places once, and then one row by its key for each record."""
 
-    def __init__(self, site: Site, db: sqlite3.Connection) -> None:
-        self._site = site
+    def __init__(self, terms: SharingTerms, db: sqlite3.Connection) -> None:
+        self._terms = terms
         self._db = db
 
     def find(self, kind: str, record_id: int) -> Audience | None:
         """None if there is no such record."""
-        terms = self._site.sharing
-        if terms is None or kind not in terms.kinds:
+        terms = self._terms
+        if kind not in terms.kinds:
             return None
         layout = self._layouts[kind]
         has_privacy = PRIVATE in layout.columns
@@ -70,7 +69,7 @@ class Audiences:
 
     @cached_property
     def team_places(self) -> list[StoredPlace]:
-        places = load_places(self._db, self._site.product.name)
+        places = load_places(self._db, self._terms.transfer.schema.product)
         for place in places:
             if place.scope:
                 place.scope = registry.current_name(self._db, place.scope)

@@ -3,7 +3,9 @@
 from typing import Any
 
 from ghostpaw_core.errors import NotFoundError
+from ghostpaw_core.merge.tables import read_layouts
 from ghostpaw_core.records.paging import page_of
+from ghostpaw_core.sync.team_view import find_top_record
 from ghostpaw_core.web.audience import Audiences
 from ghostpaw_core.web.sharing_preview import Previewer, list_teams_with_copy
 from ghostpaw_core.web.sharing_terms import RecordName, SharingTerms
@@ -20,10 +22,13 @@ def add_sharing_page(site: Site, terms: SharingTerms) -> None:
 
 
 def _read_page(visit: Visit, terms: SharingTerms, record: RecordName) -> dict[str, Any]:
-    audience = Audiences(visit.site, visit.db).find(*record)
+    audience = Audiences(terms, visit.db).find(*record)
     if audience is None:
         raise NotFoundError("There is no such record.", recovery="Check the address.")
-    previewer = Previewer(visit.site, terms, visit.db, record)
+    # A part goes wherever its record does.
+    layouts = read_layouts(visit.db, terms.transfer.tables)
+    record = RecordName(*find_top_record(visit.db, layouts, *record))
+    previewer = Previewer(visit.site.product, terms, visit.db, record)
     target = visit.param("to")
     change = None
     if not audience.has_privacy:

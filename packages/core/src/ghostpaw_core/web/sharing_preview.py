@@ -9,16 +9,15 @@ from typing import NamedTuple
 from ghostpaw_core import clock, storage
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.merge.tables import PRIVATE, read_layouts
+from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage.team_records import list_team_scopes
 from ghostpaw_core.sync.settings import StoredPlace, default_author
 from ghostpaw_core.sync.team_view import view_as_team
 from ghostpaw_core.tools.envelope import Envelope
-from ghostpaw_core.transfer import Transfer
 from ghostpaw_core.web.audience import Audiences
 from ghostpaw_core.web.published_records import Describer, PublishedRecord
 from ghostpaw_core.web.sharing_terms import RecordName, SharingTerms, ToolCall
-from ghostpaw_core.web.site import Site
 
 # By record that isn't private, its project.
 _Scopes = Mapping[RecordName, str | None]
@@ -61,7 +60,7 @@ class ChangePreview:
 class Previewer:
     """Of one record."""
 
-    site: Site
+    product: Product
     terms: SharingTerms
     db: sqlite3.Connection
     record: RecordName
@@ -92,7 +91,7 @@ class Previewer:
             return preview
 
     def _make_call(self, call: ToolCall) -> ChangePreview:
-        tool = self.site.product.tool(call.tool)
+        tool = self.product.tool(call.tool)
         reply = tool.handler(self.db, call.input, caller=Caller.PERSON)
         if reply["ok"]:
             return ChangePreview(call, reply)
@@ -107,7 +106,7 @@ class Previewer:
             ids_by_kind[kind].add(record_id)
 
         def deliver_to(place: StoredPlace) -> Delivery:
-            view = view_as_team(self.db, self._transfer, place, ids_by_kind)
+            view = view_as_team(self.db, self.terms.transfer, place, ids_by_kind)
             describer = Describer(self.terms, view, dry_run_times)
             described = describer.describe_records()
             described.sort(key=lambda each: each.name != self.record)
@@ -115,7 +114,7 @@ class Previewer:
 
         scope = self._load_scope()
         deliveries: list[Delivery] = []
-        for place in Audiences(self.site, self.db).team_places:
+        for place in Audiences(self.terms, self.db).team_places:
             if scope and place.scope != scope:
                 continue
             delivery = deliver_to(place)
@@ -127,30 +126,24 @@ class Previewer:
         names = self.terms.list_place_names(self.db, self.record)
         if not scope and not names:
             return []
-        product = self.site.product.name
+        product = self.product.name
         delivery = deliver_to(
             StoredPlace(product, "", "", "", default_author(), 0, scope=scope, names=names)
         )
         return [delivery] if delivery.records else []
 
     def _load_scope(self) -> str | None:
-        audience = Audiences(self.site, self.db).find(*self.record)
+        audience = Audiences(self.terms, self.db).find(*self.record)
         return audience.scope if audience else None
 
     def _load_scopes(self) -> _Scopes:
         scopes = {}
-        for kind, layout in read_layouts(self.db, self._transfer.tables).items():
+        for kind, layout in read_layouts(self.db, self.terms.transfer.tables).items():
             if PRIVATE in layout.columns:
                 sql = f"SELECT id, scope FROM {layout.name} WHERE NOT {PRIVATE}"
                 for record_id, scope in storage.fetch_rows(self.db, sql):
                     scopes[RecordName(kind, record_id)] = scope
         return scopes
-
-    @property
-    def _transfer(self) -> Transfer:
-        sync = self.site.product.sync
-        assert sync, "Only a product that syncs has pages for sharing."
-        return sync.transfer
 
 
 def list_teams_with_copy(db: sqlite3.Connection, record: RecordName) -> list[str]:

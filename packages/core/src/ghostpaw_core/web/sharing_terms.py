@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ghostpaw_core.tools.envelope import Json
+from ghostpaw_core.transfer import Transfer
 
 
 class ToolCall(NamedTuple):
@@ -31,6 +32,8 @@ def _list_nothing(db: sqlite3.Connection, record: RecordName) -> list[Any]:
 
 @dataclass(frozen=True, kw_only=True)
 class SharingTerms:
+    # The one that the product's sync uses.
+    transfer: Transfer
     # The kinds of record that have a page.
     kinds: Mapping[str, RecordKind]
     # The call for the action "share" or "unshare".

@@ -70,7 +70,7 @@ def unshare_record(
         chosen_rows = {
             (row_table, row_id): row
             for (row_table, row_id), row in rows.items()
-            if row["private"] == INHERITED and not _find_private_sources(db, row_table, row)
+            if row["private"] == INHERITED and not find_private_sources(db, row_table, row)
         }
         chosen_rows[table, record_id] = rows[table, record_id]
         following_rows = {
@@ -93,14 +93,14 @@ def _with_inheritors(db: sqlite3.Connection, table: RecordTable, row: sqlite3.Ro
     """The record, and its belongings that are private for no other reason."""
     rows = {(table, row["id"]): row}
     # The caller overrules these. A repeatable's quests, for one, also name its questline.
-    overruled = _find_private_sources(db, table, row)
+    overruled = find_private_sources(db, table, row)
     waiting = {
         (owned_table, owned_id): owned_row
         for (owned_table, owned_id), owned_row in with_belongings(db, table, row).items()
         if owned_row["private"] == INHERITED and owned_row["deleted_at"] is None
     }
     sources = {
-        record: _find_private_sources(db, record[0], owned_row) - overruled
+        record: find_private_sources(db, record[0], owned_row) - overruled
         for record, owned_row in waiting.items()
     }
     while ready := [record for record in waiting if sources[record] <= rows.keys()]:
@@ -109,7 +109,7 @@ def _with_inheritors(db: sqlite3.Connection, table: RecordTable, row: sqlite3.Ro
     return rows
 
 
-def _find_private_sources(
+def find_private_sources(
     db: sqlite3.Connection, table: RecordTable, row: sqlite3.Row
 ) -> set[tuple[RecordTable, int]]:
     return {

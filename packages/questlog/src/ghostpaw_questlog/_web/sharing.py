@@ -12,6 +12,7 @@ from ghostpaw_questlog._entities.claims.stepping_in import is_held_by_another
 from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.shared.privacy import INHERITED
 from ghostpaw_questlog._entities.shared.record_table import TABLES_BY_KIND, Kind, RecordTable
+from ghostpaw_questlog._database.exchange import SYNC
 from ghostpaw_questlog._web.site import site
 
 
@@ -47,6 +48,7 @@ def _fetch_record(db: sqlite3.Connection, record: RecordName) -> tuple[RecordTab
 
 
 _TERMS = SharingTerms(
+    transfer=SYNC.transfer,
     kinds={
         "quest": RecordKind("quest", "/quests", "title"),
         "questline": RecordKind("questline", "/questlines", "title"),

@@ -5,6 +5,7 @@ import sqlite3
 from ghostpaw_core.web.sharing_page import add_sharing_page
 from ghostpaw_core.web.sharing_terms import RecordKind, RecordName, SharingTerms, ToolCall
 from ghostpaw_souls import read
+from ghostpaw_souls._database.exchange import SYNC
 from ghostpaw_souls._web.site import site
 
 
@@ -17,16 +18,14 @@ def _make_move_call(record: RecordName, scope: str) -> ToolCall:
 
 
 def _list_soul_names(db: sqlite3.Connection, record: RecordName) -> list[str]:
+    soul_ids = [record.id]
     if record.kind == "shard":
         soul_ids = list(read.get_shard(db, record.id).soul_ids)
-    elif record.kind == "trait":
-        soul_ids = [read.get_trait(db, record.id).soul_id]
-    else:
-        soul_ids = [record.id]
     return [read.get_soul(db, soul_id).name for soul_id in soul_ids]
 
 
 _TERMS = SharingTerms(
+    transfer=SYNC.transfer,
     kinds={
         "shard": RecordKind("observation", "/shards", "content"),
         "soul": RecordKind("soul", "/souls", "name"),
@@ -47,6 +46,6 @@ _TERMS = SharingTerms(
         "level_trait": "trait in a level-up",
         "version_trait": "trait in a version",
     },
-    flag_columns={"sealed", "same", "forced", "inherited", "subagent"},
+    flag_columns={"sealed", "same", "forced", "inherited", "subagent", "weighed"},
 )
 add_sharing_page(site, _TERMS)
