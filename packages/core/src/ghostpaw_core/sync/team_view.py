@@ -119,7 +119,7 @@ def _list_row_mates(
 
 
 def _list_rival_targets(db: sqlite3.Connection, layouts: LayoutsByKind) -> list[tuple[str, int]]:
-    """What the rivals in open clashes refer to. There are few, so these are those of all records."""
+    """What the rivals in open clashes refer to. They are few, so all records count."""
     sql = "SELECT rivals, kind, field FROM ghostpaw_rivals WHERE kind " + in_json_list()
     uids = []
     for stored_json, kind, name in fetch_rows(db, sql, (json_list(layouts),)):

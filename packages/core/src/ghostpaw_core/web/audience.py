@@ -83,7 +83,7 @@ class Audiences:
 
     @cached_property
     def _inside_named_places(self) -> dict[str, IdsByKind]:
-        transfer = self._site.product.transfer
+        transfer = self._terms.transfer
         return {
             place.name: records_inside(self._db, transfer, self._layouts, place) or {}
             for place in self.team_places
@@ -92,4 +92,4 @@ class Audiences:
 
     @cached_property
     def _layouts(self) -> LayoutsByKind:
-        return read_layouts(self._db, self._site.product.transfer.tables)
+        return read_layouts(self._db, self._terms.transfer.tables)

@@ -8,11 +8,11 @@ from ghostpaw_core.web.sharing_page import add_sharing_page
 from ghostpaw_core.web.sharing_terms import RecordKind, RecordName, SharingTerms, ToolCall
 from ghostpaw_questlog._changes.belongings import quests_among, with_belongings
 from ghostpaw_questlog._changes.sharing import find_private_sources
+from ghostpaw_questlog._database.exchange import SYNC
 from ghostpaw_questlog._entities.claims.stepping_in import is_held_by_another
 from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.shared.privacy import INHERITED
 from ghostpaw_questlog._entities.shared.record_table import TABLES_BY_KIND, Kind, RecordTable
-from ghostpaw_questlog._database.exchange import SYNC
 from ghostpaw_questlog._web.site import site
 
 
