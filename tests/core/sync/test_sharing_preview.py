@@ -124,7 +124,7 @@ def test_a_questline_takes_along_only_what_inherits_its_privacy(pair):
     quest = ann.create_quest("Write it up", questline_id=line.id, scope="shop", tags=["docs"])
     ann.add_quest_note(quest.id, f"Log in with {TOKEN}")
     for blocker_id in (1, secret.id):
-        ann.add_quest_unlock(blocker_id, quest.id)
+        ann.add_unlock(blocker_id, quest.id)
     ann.sync()
     assert mark(ann, "quest", quest.id) == f"private through questline #{line.id}"
     assert mark(ann, "quest", secret.id) == "private"
@@ -149,18 +149,18 @@ def test_an_observation_goes_without_a_soul_that_the_place_does_not_name(pair):
     settle(ann, bob)
     coach = ann.create_soul(name="Coach", essence="Listens.", description="Only mine")
     about = {"source": "user", "scope": "shop", "tags": ["keys"]}
-    shard = ann.drop_shard(content=f"Said {TOKEN}", soul_ids=[1, coach.id], private=True, **about)
+    said = ann.drop_shard(content=f"Said {TOKEN}", soul_ids=[1, coach.id], private=True, **about)
     other = ann.drop_shard(content="Was kind.", soul_ids=[coach.id], **about)
     ann.sync()
     assert [mark(ann, "soul", 1), mark(ann, "soul", coach.id)] == ["shared with team", "not shared"]
     assert mark(ann, "shard", 1) == "shared with team"
-    assert mark(ann, "shard", other.id) == "shared, no team yet"
+    assert mark(ann, "shard", other.shard.id) == "shared, no team yet"
 
-    change = preview(ann, "shard", shard.id)
+    change = preview(ann, "shard", said.shard.id)
     assert "Coach" not in change.guard
     assert check_against_sync(ann, change) == {"Said [masked]", "user", "keys"}
     [delivery] = previewer(ann, "soul", 1).list_deliveries()
-    assert [record.name.id for record in delivery.referring] == [1, shard.id]
+    assert [record.name.id for record in delivery.referring] == [1, said.shard.id]
 
 
 def test_a_text_that_lost_a_clash_shows_while_it_is_published(pair):

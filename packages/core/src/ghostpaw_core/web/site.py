@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,7 +17,9 @@ from ghostpaw_core.errors import GhostPawError, NotFoundError
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.tools.envelope import Envelope, Json, failure
 from ghostpaw_core.tools.secret_check import keeping_secrets
+from ghostpaw_core.web.audience import Audiences
 from ghostpaw_core.web.form_input import PostedFields, tool_input
+from ghostpaw_core.web.sharing_terms import SharingTerms
 
 PAGE_SIZE = 25
 # The longest number in an address. It keeps ids and offsets within what SQLite takes.
@@ -41,6 +44,13 @@ class Visit:
     typed: PostedFields
     # The offset of each list that the view has asked for, by its parameter.
     offsets: dict[str, int] = field(default_factory=dict, compare=False)
+
+    @cached_property
+    def audiences(self) -> Audiences | None:
+        """Who gets each record, if the site's records can be shared."""
+        if self.site.sharing is None:
+            return None
+        return Audiences(self.site.sharing, self.db)
 
     def param(self, name: str) -> str | None:
         """A query parameter, or None if it is missing or blank."""
@@ -143,6 +153,7 @@ class Site:
     featured: Sequence[str] = ()
     group_pages: Mapping[str, GroupPages] = field(default_factory=dict)
     panels: list[Panel] = field(default_factory=list, init=False)
+    sharing: SharingTerms | None = field(default=None, init=False)
     pages: list[PageView] = field(default_factory=list, init=False)
     builders: dict[str, InputBuilder] = field(default_factory=dict, init=False)
     actions: dict[str, Action] = field(default_factory=dict, init=False)

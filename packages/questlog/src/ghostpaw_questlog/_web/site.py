@@ -15,7 +15,6 @@ from ghostpaw_questlog._entities.claims.presence import get_holder
 from ghostpaw_questlog._entities.claims.stepping_in import is_held_by_another
 from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.repeatables import spoken_rhythms
-from ghostpaw_questlog._entities.shared.privacy import INHERITED
 from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, TABLES_BY_KIND, Kind
 from ghostpaw_questlog._entities.shared.spoken_times import format_distance, format_length
 from ghostpaw_questlog._product import PRODUCT
@@ -108,11 +107,6 @@ def has_held_quest(visit: Visit, kind: Kind, record_id: int) -> bool:
     return any(is_held_by_another(visit.db, row, person) for row in quests_among(rows))
 
 
-def inherits_privacy(visit: Visit, kind: Kind, record_id: int) -> bool:
-    row = TABLES_BY_KIND[kind].fetch(visit.db, record_id, hidden=True)
-    return bool(row["private"] == INHERITED)
-
-
 site = Site(
     PRODUCT,
     Path(__file__).parent,
@@ -131,7 +125,6 @@ site = Site(
         "format_hour": format_hour,
         "get_holder": get_holder,
         "has_held_quest": has_held_quest,
-        "inherits_privacy": inherits_privacy,
         "is_slot_missed": is_slot_missed,
         "join_tags": join_tags,
         "list_reply_links": list_reply_links,
