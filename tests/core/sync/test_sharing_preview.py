@@ -31,7 +31,7 @@ def pair(machine, tmp_path):
 
 
 def terms_of(copy):
-    return import_module(f"{copy.package.__name__}._web").site.sharing
+    return import_module(f"{copy.package.__name__}._web.sharing").site.sharing
 
 
 def previewer(copy, kind, record_id):

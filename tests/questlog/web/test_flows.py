@@ -89,7 +89,8 @@ def test_a_private_quest_is_shared_and_then_erased_after_a_confirmation(page, db
     page.get_by_label("Private").check()
     press(page, "Add the quest")
     expect(page.get_by_text("· private")).to_be_visible()
-    page.get_by_text("Share", exact=True).click()
+    page.get_by_role("link", name="Share…").click()
+    expect(page.locator("#preview")).to_contain_text("Ask about a raise")
     press(page, "Share it")
     assert not read.get_quest_detail(db, 1).private
 

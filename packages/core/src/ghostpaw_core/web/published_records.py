@@ -92,6 +92,9 @@ class Describer:
             if column not in columns or value in (None, "") or (column, value) in shown:
                 continue
             shown.add((column, value))
+            # A tag, for one, has its text both as its key and as its name.
+            if entry.layout.is_link and any(text == value for _, text in part.texts):
+                continue
             label = self.terms.label(column) + remark
             if column in entry.layout.written_columns:
                 part.texts.append(Value(label, value))

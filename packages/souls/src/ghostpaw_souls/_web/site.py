@@ -6,7 +6,7 @@ from ghostpaw_core.web import GroupPages, Site
 from ghostpaw_souls._entities.themes.pending_shards import MIN_SOURCES
 from ghostpaw_souls._entities.themes.readiness import MIN_PENDING
 from ghostpaw_souls._product import PRODUCT
-from ghostpaw_souls._views.report.advice import describe_lapses, has_project_or_private_shards
+from ghostpaw_souls._views.report.advice import describe_lapses
 from ghostpaw_souls._web.demo import fill_demo
 from ghostpaw_souls._web.sigil import draw_sigil
 from ghostpaw_souls._web.wording import PAGE_WORDING
@@ -28,6 +28,5 @@ site = Site(
         "min_pending": MIN_PENDING,
         "min_sources": MIN_SOURCES,
         "describe_lapses": describe_lapses,
-        "has_project_or_private_shards": has_project_or_private_shards,
     },
 )
