@@ -53,7 +53,7 @@ class Describer:
 
     def describe_referring_records(self) -> list[PublishedRecord]:
         """Of their own fields, these have only the references to the view's records."""
-        uids = set()
+        uids: set[int] = set()
         for record in self.view.records:
             uids.update(entry.uid for entry in (record.entry, *record.parts) if entry.uid)
         described = []
