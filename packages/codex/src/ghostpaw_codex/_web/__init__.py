@@ -7,6 +7,7 @@ from ghostpaw_codex._web import (
     history_pages,
     lesson_pages,
     review_pages,
+    sharing,
 )
 from ghostpaw_codex._web.site import site
 
@@ -18,5 +19,6 @@ __all__ = [
     "history_pages",
     "lesson_pages",
     "review_pages",
+    "sharing",
     "site",
 ]

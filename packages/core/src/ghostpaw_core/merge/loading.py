@@ -12,7 +12,7 @@ from ghostpaw_core.merge.selection import IdsByKind
 from ghostpaw_core.merge.serialization import parse_rivals
 from ghostpaw_core.merge.tables import PRESENCE, LayoutsByKind, TableLayout
 from ghostpaw_core.projects import registry
-from ghostpaw_core.storage import fetch_rows
+from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
 from ghostpaw_core.storage.uids import uid_of
 
 # Where a row is in this copy: a record's id and "", or a link's key.
@@ -37,6 +37,7 @@ class StoredEntries:
     ) -> None:
         self._db = db
         self._layouts = layouts
+        self._inside = inside
         self._uids: dict[str, dict[int, int]] = {kind: {} for kind in layouts}
         self.ids_by_uid: dict[int, int] = {}
         sql = "SELECT id, uid FROM ghostpaw_uids WHERE kind = ?"
@@ -48,12 +49,20 @@ class StoredEntries:
 
     def __iter__(self) -> Iterator[Entry]:
         for layout in self._layouts.values():
-            for entry in _TableReader(self._db, layout, self._find_uid).read_entries():
+            reader = _TableReader(self._db, layout, self._find_uid, among=self._ids_to_read(layout))
+            for entry in reader.read_entries():
                 # Rivals are stored with uids, so their references haven't been checked yet.
                 if entry.rivals:
                     for column in layout.references:
                         entry.convert_column(column, self._uid_if_shown)
                 yield entry
+
+    def _ids_to_read(self, layout: TableLayout) -> str | None:
+        if self._inside is None:
+            return None
+        if layout.is_link:
+            return json_list(self._inside[layout.references[layout.key[0]]])
+        return json_list(self._inside[layout.kind])
 
     def _find_uid(self, kind: str, record_id: int) -> int | None:
         return self._uids[kind].get(record_id)
@@ -63,7 +72,7 @@ class StoredEntries:
 
 
 class _TableReader:
-    """Reads one table, or `only` one row of it."""
+    """Reads one table, `only` one row of it, or those whose address starts `among` a JSON list."""
 
     def __init__(
         self,
@@ -71,11 +80,13 @@ class _TableReader:
         layout: TableLayout,
         find_uid: _FindUid,
         only: Address | None = None,
+        among: str | None = None,
     ) -> None:
         self._db = db
         self._layout = layout
         self._find_uid = find_uid
         self._only = only
+        self._among = among
         self._edits = self._load_edits()
         self._rivals = self._load_rivals()
         self._lost_texts = self._load_lost_texts()
@@ -138,11 +149,14 @@ class _TableReader:
         sql = f"SELECT {first}, {second}, {', '.join(layout.columns)} FROM {layout.name}"
         if self._only:
             return fetch_rows(self._db, f"{sql} WHERE {first} = ? AND {second} = ?", self._only)
+        if self._among:
+            sql += f" WHERE {first} {in_json_list()} ORDER BY 1, 2"
+            return fetch_rows(self._db, sql, (self._among,))
         return fetch_rows(self._db, f"{sql} ORDER BY 1, 2")
 
     def _select_history(self, sql: str, row_condition: str) -> list[sqlite3.Row]:
         """Run `sql` for this kind. When one row is read, `row_condition` is added."""
-        params: dict[str, Any] = {"kind": self._layout.kind}
+        params: dict[str, Any] = {"kind": self._layout.kind, "among": self._among}
         if self._only:
             sql += f" AND {row_condition}"
             params["a"], params["b"] = self._only
@@ -150,6 +164,8 @@ class _TableReader:
 
     def _load_edits(self) -> dict[Address, dict[str, Edits]]:
         sql = "SELECT a, b, field, stamp, added FROM ghostpaw_edits WHERE kind = :kind"
+        if self._among:
+            sql += f" AND a {in_json_list(':among')}"
         edits: dict[Address, dict[str, Edits]] = {}
         for first, second, name, stamp, amount in self._select_history(sql, "a = :a AND b = :b"):
             edits_by_field = edits.setdefault((first, second), {})
