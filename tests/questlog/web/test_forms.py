@@ -232,9 +232,10 @@ def test_a_quest_is_made_in_a_project_moved_hidden_and_found(page, db, visit):
         "shop",
         "ada",
     )
-    form = visit(f"/quests/{key}", "Project")
+    form = visit(f"/quests/{key}", "Move to another project")
     form.get_by_label("Project").select_option("global")
-    press(form, "Move it there")
+    press(form, "Preview the move")
+    press(page, "Move it")
     expect(page.get_by_role("status")).to_contain_text("to global")
     for query in ("certifica", f"%23{key}"):
         visit(f"/search?q={query}")
