@@ -90,7 +90,7 @@ def test_a_private_quest_is_shared_and_then_erased_after_a_confirmation(page, db
     press(page, "Add the quest")
     expect(page.get_by_text("· private")).to_be_visible()
     page.get_by_role("link", name="Share…").click()
-    expect(page.locator("#preview")).to_contain_text("Ask about a raise")
+    expect(page.locator("#preview")).to_contain_text("What is global reaches no team")
     press(page, "Share it")
     assert not read.get_quest_detail(db, 1).private
 
