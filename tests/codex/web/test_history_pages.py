@@ -100,6 +100,8 @@ def test_a_turn_becomes_a_belief_and_its_conversation_is_forgotten(page, db, add
     expect(marked.get_by_text("Prices are in cents", exact=True)).to_be_in_viewport()
     marked.get_by_role("link", name="Make a belief").click()
     press(page, "Remember")
+    page.get_by_role("link", name=f"turn {prices_id} of").first.click()
+    expect(marked).to_contain_text("Prices are in cents")
     go_to(page, f"/history/turns/{prices_id}/belief?from=reply")
     press(page, "Remember")
     go_to(page, f"/history/turns/{deploys_id}/belief")
