@@ -17,7 +17,7 @@ def test_a_lesson_waits_and_is_then_learned(db, shop):
     assert count_by_kind(db, "waiting") == {"lesson": 1}
     write.accept_lesson(db, read.list_lessons(db)[0].id)
     assert count_by_kind(db, "waiting") == {}
-    assert count_by_kind(db, "learned") == {"belief": 1, "lesson": 1}
+    assert count_by_kind(db, "learned") == {"belief": 1, "accepted_lesson": 1}
 
 
 def test_history_is_searched_only_while_it_is_on(db, shop):
