@@ -28,5 +28,4 @@ def guard_week(visit: Visit) -> dict[str, Any]:
     return {
         "week_guards": guards[:_MOST_GUARDS],
         "week_guard_count": len(guards),
-        "week_stop_count": sum(len(guard.stops) for guard in guards),
     }
