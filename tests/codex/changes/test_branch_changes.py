@@ -6,6 +6,8 @@ import pytest
 
 from ghostpaw_codex import connect, export, import_file, read, write
 from ghostpaw_codex._brief import render_brief
+from ghostpaw_codex._changes import weeding
+from ghostpaw_core import clock
 from tests.codex.entities import test_branches
 from tests.codex.entities.test_branches import DROPS, KEEPS, TRIMS, add_worktree, call, commit, git
 from tests.support import exported, run_cli
@@ -38,6 +40,15 @@ def test_forgetting_on_the_branch_leaves_main_its_belief(db, main, feature, corr
     assert warning_codes(reply) == ["predecessor_restored"]
     assert held_in(main) == [DROPS]
     assert [belief.id for belief in read.list_beliefs(db)] == [1]
+
+
+def test_undoing_that_gives_each_branch_its_belief(db, main, feature, correct_in, held_in):
+    correct_in(feature)
+    correct_in(feature, 2, TRIMS)
+    seen = weeding.SeenBelief(3, weeding.take_fingerprint(db, read.get_belief_detail(db, 3)))
+    weeded = weeding.weed_beliefs(db, "forget", [seen], clock.now())
+    weeding.undo_weeding(db, "forget", weeded, clock.now())
+    assert (held_in(main), held_in(feature)) == ([DROPS], [TRIMS])
 
 
 def test_forgetting_a_stacked_branch_s_belief(db, main, feature, correct_in, held_in):

@@ -73,6 +73,9 @@ def test_capture_and_correction_lose_nothing_that_was_typed(page, db, address):
     assert conflict["y"] < page.get_by_role("button", name="Remember").bounding_box()["y"]
     page.get_by_label("Claim").fill(LIMIT(100))
     page.get_by_label("Cues").fill("calling the API")
+    page.get_by_label("Provenance").fill("The manual")
+    press(page, "Remember")
+    expect(page.get_by_role("alert")).to_contain_text("already held as belief 1")
     press(page, "Confirm this instead")
     expect(page.get_by_text("Matters when calling the API")).to_be_visible()
     assert read.get_belief_detail(db, 1).source == "inferred"

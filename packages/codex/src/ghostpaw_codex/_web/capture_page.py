@@ -10,16 +10,21 @@ from ghostpaw_codex._changes.confirmation import confirm_with_details
 from ghostpaw_codex._changes.drafts import Details
 from ghostpaw_codex._entities.beliefs.belief import Category
 from ghostpaw_codex._entities.beliefs.metrics import Source
+from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim
 from ghostpaw_codex._web.belief_pages import NEAR_SHOWN, with_lists
 from ghostpaw_codex._web.person_actions import person_action
 from ghostpaw_codex._web.site import site
 from ghostpaw_codex.tools._guard_rows import show_written_guards
 from ghostpaw_codex.tools._write_replies import belief_write_reply, privacy_warnings
-from ghostpaw_core.errors import InvalidInputError
+from ghostpaw_core.caller import Caller
+from ghostpaw_core.errors import InvalidInputError, InvalidStateError
+from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.tools import Envelope, Id, Scope, Sentence, Title, WriteReply
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.web import Visit
 from ghostpaw_core.web.form_input import PostedFields
+
+_KEPT_ONLY_IF_NEW = ("category", "provenance", "certainty")
 
 
 @site.page("/capture", "capture.html")
@@ -50,6 +55,21 @@ def as_own_claim(typed: PostedFields) -> Json:
 def in_held_project(typed: PostedFields) -> Json:
     """A belief that is replaced stays in its project."""
     return as_own_claim(typed) | {"scope": None}
+
+
+@site.action
+def remember_typed(visit: Visit, values: Json) -> Envelope:
+    """Call `remember_belief`, unless it would drop something because the claim is held already."""
+    dropped = [name for name in _KEPT_ONLY_IF_NEW if name in values]
+    if dropped:
+        scope = scopes.resolve_for_writing(visit.db, values.get("scope"))
+        held_id = find_id_by_claim(visit.db, values.get("claim", ""), scope)
+        if held_id:
+            raise InvalidStateError(
+                f"This is already held as belief {held_id}, so nothing was saved.",
+                recovery=f"Confirm that one instead, to give it your {' and '.join(dropped)}.",
+            )
+    return site.product.tool("remember_belief").handler(visit.db, values, caller=Caller.PERSON)
 
 
 @person_action

@@ -4,7 +4,6 @@ from datetime import timedelta
 from typing import Any
 
 from ghostpaw_codex import read
-from ghostpaw_codex._web import capture_page, list_page, pair_pages  # noqa: F401
 from ghostpaw_codex._web.site import site
 from ghostpaw_codex._web.weeding_actions import make_row_keys
 from ghostpaw_core import clock
