@@ -31,7 +31,7 @@ class RhythmChange:
         self.has_new_times = _times_of(self.rule) != _times_of(self.old_rule)
         self.has_new_days = _days_of(self.rule) != _days_of(self.old_rule)
         old_anchor = clock.from_ms(old.row["anchor_at"]).astimezone(clock.zone(old.row["timezone"]))
-        self.old_start: datetime = old_anchor.replace(tzinfo=None)
+        self.old_start = old_anchor.replace(tzinfo=None)
         self.start = self.old_start
         if "anchor_at" in fields:
             anchor = clock.start_of(check_time(fields["anchor_at"], "anchor_at"), self.zone)
@@ -91,7 +91,7 @@ class RhythmChange:
 
     def _first_day(self) -> date:
         """The anchor's day. New days with an interval count from their next match."""
-        day = self.start.date()
+        day: date = self.start.date()
         is_day_kept = "anchor_at" not in self.fields or (
             day == self.old_start.date() and self.start != self.old_start
         )
