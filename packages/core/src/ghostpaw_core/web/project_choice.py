@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ghostpaw_core import storage
 from ghostpaw_core.errors import StorageError
 from ghostpaw_core.projects import registry, scope
+from ghostpaw_core.projects.catalogue import ProjectCatalogue
 from ghostpaw_core.web.served_site import ServedSite
 
 # Besides keys, these marks say which project is meant in all files of one machine.
@@ -38,12 +39,15 @@ def choose_project(sites: Sequence[ServedSite], wanted: str | None) -> ProjectCh
     projects: list[_Project] = []
     meant_scopes = {}
     for served in sites:
-        if not served.site.product.has_projects:
+        catalogue = served.site.product.projects
+        if not catalogue:
             continue
         # One unreadable file must not take the other products' pages with it.
         with suppress(StorageError), served.file.use() as db, scope.use_scope(wanted):
+            names = _list_stored_names(db, catalogue, wanted)
             meant_scopes[served.name] = scope.current_scope(db) or scope.ALL
-            _add_projects(projects, served.name, db)
+            for name in names:
+                _add_project(projects, served.name, db, name)
 
     labels = _label_projects(projects)
     project = _find_meant_project(projects, meant_scopes, wanted)
@@ -58,18 +62,36 @@ def choose_project(sites: Sequence[ServedSite], wanted: str | None) -> ProjectCh
     return ProjectChoice(name, {served.name: name for served in sites}, labels)
 
 
-def _add_projects(projects: list[_Project], product_name: str, db: sqlite3.Connection) -> None:
-    for stored in storage.fetch_column(db, "SELECT scope FROM ghostpaw_projects"):
-        marks = {("name", stored), *registry.keys_of(db, stored)}
-        for kind in _LOCAL_MARK_KINDS:
-            marks.update((kind, mark) for mark in registry.marks_of(db, stored, kind))
-        for project in projects:
-            if product_name not in project.scopes and project.marks & marks:
-                project.scopes[product_name] = stored
-                break
-        else:
-            label = scope.display_name(db, stored)
-            projects.append(_Project(stored, label, marks, {product_name: stored}))
+def _list_stored_names(
+    db: sqlite3.Connection, catalogue: ProjectCatalogue, wanted: str | None
+) -> list[str]:
+    """Also of the projects that only have records outside the file, such as conversations."""
+    names = storage.fetch_column(db, "SELECT scope FROM ghostpaw_projects")
+    if not catalogue.outside:
+        return names
+    for project in catalogue.outside.list_projects(db):
+        if project.scope in names:
+            continue
+        names.append(project.scope)
+        if project.scope == wanted:
+            # Otherwise a form would take the name for a new project's.
+            with storage.uncounted_changes(db), storage.atomic(db):
+                catalogue.register_outside_projects(db, project.scope)
+    return names
+
+
+def _add_project(
+    projects: list[_Project], product_name: str, db: sqlite3.Connection, stored: str
+) -> None:
+    marks = {("name", stored), *registry.keys_of(db, stored)}
+    for kind in _LOCAL_MARK_KINDS:
+        marks.update((kind, mark) for mark in registry.marks_of(db, stored, kind))
+    for project in projects:
+        if product_name not in project.scopes and project.marks & marks:
+            project.scopes[product_name] = stored
+            return
+    label = scope.display_name(db, stored)
+    projects.append(_Project(stored, label, marks, {product_name: stored}))
 
 
 def _label_projects(projects: Sequence[_Project]) -> dict[str, str]:
