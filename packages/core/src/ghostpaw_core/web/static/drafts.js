@@ -1,7 +1,8 @@
 // Sending one form keeps what was typed in the others. The next page takes it out of the storage.
 
 import {
-  findForm, formKey, hiddenField, isPostForm, isTick, labelOf, readSeen, touchedFields, visibleFields, writeSeen,
+  addHiddenField, findForm, formKey, hiddenField, isPostForm, isTick, labelOf, readSeen,
+  touchedFields, visibleFields, writeSeen,
 } from "./fields.js";
 import { withoutEntrance } from "./restart.js";
 
@@ -53,7 +54,7 @@ function readEntry(field, isTouched) {
 // The server then says which digests this save changed, as against an agent. See own_changes.py.
 function askForOwnChanges(form) {
   if (hiddenField(form, "_drafts")) return;
-  form.append(createElement("input", { type: "hidden", name: "_drafts", value: "1" }));
+  addHiddenField(form, "_drafts", "1");
 }
 
 function restoreDraft(form, draft) {
@@ -88,7 +89,7 @@ function findChangesByOthers(form, seenBefore, seenNow) {
 
 function restoreHiddenFields(form, hidden) {
   for (const field of form.querySelectorAll("input[type=hidden]")) field.remove();
-  for (const [name, value] of hidden) form.append(createElement("input", { type: "hidden", name, value }));
+  for (const [name, value] of hidden) addHiddenField(form, name, value);
 }
 
 function canTake(field, entry) {

@@ -37,6 +37,10 @@ export function hiddenField(form, name) {
   return form.querySelector(`input[type=hidden][name="${name}"]`);
 }
 
+export function addHiddenField(form, name, value) {
+  form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+}
+
 // With those that belong to the form by `form=`.
 export function visibleFields(form) {
   return [...form.elements].filter((field) => field.matches("input:not([type=hidden]), textarea, select"));
@@ -78,6 +82,6 @@ export function readSeen(form) {
 }
 
 export function writeSeen(form, seen) {
-  const field = hiddenField(form, "_seen");
-  if (field) field.value = seen.toString();
+  hiddenField(form, "_seen")?.remove();
+  if (seen.size) addHiddenField(form, "_seen", seen.toString());
 }

@@ -44,26 +44,24 @@ function keepTouchedForm(fresh, form, keep) {
 
 // Such as a row's tick, which belongs to a form by `form=`.
 function keepOuterField(fresh, field, keep) {
-  const row = field.closest(ROW);
-  const isSame = (other) => other.name === field.name && other.getAttribute("value") === field.getAttribute("value");
-  const freshFields = [...(findForm(fresh, formKey(field.form))?.elements ?? [])];
-  if (!row) {
-    keep(field.closest("label") ?? field);
-    return;
-  }
-  markOutdated(row, freshFields.some(isSame) ? "" : IS_GONE);
-  keep(row);
+  const holderOf = (one) => one.closest(ROW) ?? one.closest("label") ?? one;
+  const isSame = (one) => one.name === field.name && one.getAttribute("value") === field.getAttribute("value");
+  const freshField = [...(findForm(fresh, formKey(field.form))?.elements ?? [])].find(isSame);
+  const holder = holderOf(field);
+  if (freshField) holderOf(freshField).id = ensureId(holder);
+  markOutdated(holder, freshField ? "" : HAS_CHANGED);
+  keep(holder);
 }
 
 // A button must not come to do more than it said. It keeps its guard, so the server refuses it once.
 function keepGuard(fresh, form) {
   const guard = readSeen(form).get(GUARD);
-  if (!guard) return;
+  if (!guard && !form.querySelector("button.danger")) return;
   const sameForm = findForm(fresh, formKey(form));
   const freshForm = sameForm ?? findSuccessor(fresh, form);
   if (!freshForm) return;
   const seen = readSeen(freshForm);
-  if (!seen.has(GUARD) || (sameForm && seen.get(GUARD) === guard)) return;
+  if (sameForm && (!guard || seen.get(GUARD) === guard)) return;
   // A successor has another input, even if its guard is the same.
   seen.set(GUARD, sameForm ? guard : "outdated");
   writeSeen(freshForm, seen);
@@ -90,8 +88,7 @@ function markOutdated(element, text) {
 // Put a copy where the fresh page has the element, or else where it was.
 function copyInto(fresh, element) {
   const twin = findTwin(fresh, element);
-  // The library matches by id, so the element gets one that only its copy shares.
-  if (!element.hasAttribute("id")) element.setAttribute("id", `${LENT_ID}${++lastNumber}`);
+  ensureId(element);
   if (twin) {
     twin.replaceWith(element.cloneNode(true));
     return;
@@ -100,11 +97,21 @@ function copyInto(fresh, element) {
   const whole = row && !findTwin(fresh, row) ? row : element;
   const copy = whole.cloneNode(true);
   // Nothing in a row that is gone can be pressed, except for what the person has begun.
-  for (const form of copy.querySelectorAll("form")) {
-    const original = findForm(document, formKey(form));
+  const originals = whole.querySelectorAll("form");
+  for (const [index, form] of copy.querySelectorAll("form").entries()) {
+    const original = originals[index];
     if (!isTouched(original) && !element.contains(original)) (form.closest(".fold") ?? form).remove();
   }
   insertCopy(fresh, whole, copy);
+}
+
+// The library matches by id, so an element without one gets one that only its copy shares.
+function ensureId(element) {
+  if (!element.hasAttribute("id")) {
+    lastNumber += 1;
+    element.setAttribute("id", LENT_ID + lastNumber);
+  }
+  return element.getAttribute("id");
 }
 
 function insertCopy(fresh, element, copy) {

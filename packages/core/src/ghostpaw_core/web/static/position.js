@@ -16,8 +16,8 @@ export function restorePosition() {
   const position = JSON.parse(sessionStorage.getItem("position"));
   sessionStorage.removeItem("position");
   if (position?.path !== location.pathname) return;
-  // A refusal takes the focus itself.
-  if (document.querySelector("[role=alert]")) return;
+  // A refusal takes the focus itself, and an unsaved draft is shown at the top.
+  if (document.querySelector("[role=alert], .unsaved")) return;
 
   // The form may be gone with its record, and then the nearest one stands in.
   const forms = postForms();
