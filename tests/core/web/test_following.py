@@ -90,7 +90,7 @@ def test_a_refresh_never_changes_what_a_form_will_do(page, db):
         expect(page.get_by_role("alert")).to_contain_text("“Title” has changed")
 
         write(page, db, "DELETE FROM notebook_notes")
-        expect(page.get_by_text("Outdated: this is no longer")).to_be_visible()
+        expect(page.get_by_text("Outdated: this form is no longer")).to_be_visible()
         expect(page.get_by_role("alert")).to_contain_text("“Title” has changed")
         title.press("Enter")
         expect(page.get_by_role("term")).to_have_text("Title")

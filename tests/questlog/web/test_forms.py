@@ -3,6 +3,7 @@
 import re
 from contextlib import closing
 from datetime import date, timedelta
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -56,8 +57,8 @@ def test_an_open_form_keeps_what_an_agent_did_meanwhile(page, db, visit):
     assert (quest.priority, quest.assignee, quest.title) == (0, "claude", "Move it to Redis")
 
     form = visit(f"/quests/{key}", "Tags")
-    write.tag_quest(db, key, ["ops, old"])
     form.get_by_label("Tags").fill("mine")
+    write.tag_quest(db, key, ["ops, old"])
     press(form, "Save the tags")
     expect(form.get_by_text('Now: "ops, old"')).to_be_visible()
     form.get_by_label("Tags").fill('mine, "ops, old"')
@@ -69,8 +70,8 @@ def test_an_open_form_keeps_what_an_agent_did_meanwhile(page, db, visit):
 def test_a_person_is_warned_before_finishing_an_agents_quest(page, db, visit):
     key = write.create_quest(db, "Contested").id
     visit(f"/quests/{key}")
-    write.start_quest(db, key, assignee="claude")
     page.get_by_role("textbox", name="Outcome").fill("I did it myself")
+    write.start_quest(db, key, assignee="claude")
     press(page, "Finish the quest")
     expect(page.get_by_role("alert")).to_contain_text("held by claude")
     page.get_by_label("claude is working on this").first.check()
@@ -173,7 +174,7 @@ def test_a_duty_is_typed_in_words_and_all_of_it_can_be_changed(page, db, visit):
     page.get_by_label("Starting: day").fill("2031-01-30")
     press(page, "Add the duty")
     expect(page.get_by_text("every month on the 30th or last day")).to_be_visible()
-    here = f"/repeatables/{page.url.rpartition('/')[2]}"
+    here = f"/repeatables/{urlsplit(page.url).path.rpartition('/')[2]}"
     for fold, typed in {
         "Title and rule": {"Rule": "every other week", "Starting: time": "09:00"},
         "Details": {"Assignee": "ada", "Tags": "home, money"},
@@ -227,7 +228,7 @@ def test_a_quest_is_made_in_a_project_moved_hidden_and_found(page, db, visit):
     page.get_by_role("main").get_by_label("Project").select_option("shop")
     press(page, "Add the quest")
     expect(page.get_by_role("heading", level=1)).to_have_text("Renew the certificate")
-    key = int(page.url.rpartition("/")[2])
+    key = int(urlsplit(page.url).path.rpartition("/")[2])
     assert (read.get_quest_detail(db, key).scope, read.get_quest_detail(db, key).assignee) == (
         "shop",
         "ada",
@@ -281,7 +282,7 @@ def test_a_typed_line_and_a_typed_rule_mean_what_they_do_in_a_terminal(page, db,
     page.get_by_label("Starting: day").fill("2031-01-02")
     press(page, "Add the duty")
     expect(page.get_by_role("status")).to_contain_text("Created")
-    key = int(page.url.rpartition("/")[2])
+    key = int(urlsplit(page.url).path.rpartition("/")[2])
     for shown, typed in (("09:00", "08:00"), ("08:00", "")):
         form = visit(f"/repeatables/{key}", "Title and rule")
         expect(form.get_by_label("Starting: time")).to_have_value(shown)

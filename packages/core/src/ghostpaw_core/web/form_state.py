@@ -5,6 +5,7 @@ If the posted value differs from that, the person changed it. If the stored one 
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -138,7 +139,9 @@ class Form:
 
     @property
     def touched_names(self) -> list[str]:
-        return [name for name in self.fields if self.is_touched(name)]
+        """With those of fields that only belong to the form by `form=`."""
+        names = dict.fromkeys([*self.fields, *(self.typed or ())])
+        return [name for name in names if name not in _CONTROL_FIELDS and self.is_touched(name)]
 
     @cached_property
     def _digests_when_opened(self) -> dict[str, str]:
@@ -170,8 +173,8 @@ class FormFactory:
     typed: PostedFields
     refusal: Envelope | None
     posted_form: Form | None = field(default=None, init=False)
-    # All forms so far, by their elements' ids.
-    made: dict[str, Form] = field(default_factory=dict, init=False)
+    made: list[Form] = field(default_factory=list, init=False)
+    _id_counts: Counter[str] = field(default_factory=Counter, init=False)
 
     def make(
         self, tool: str, fixed: Json, then: str, builder: str, edit: bool, guard: object
@@ -186,8 +189,8 @@ class FormFactory:
         if builder:
             hidden["_builder"] = builder
 
-        form = Form(hidden, edit, self._unused_element_id(form_id))
-        self.made[form.element_id] = form
+        form = Form(hidden, edit, self.unique_id(form_id))
+        self.made.append(form)
         if guard is not None:
             form.guard = _digest([str(guard)])
         if self.typed.get("_form") == form_id and not self.posted_form:
@@ -225,14 +228,13 @@ class FormFactory:
                 texts.append((labels.get(name, input_path(name)), value))
         return texts
 
-    def _unused_element_id(self, form_id: str) -> str:
-        """A record may be in two lists of a page, with the same form in each."""
-        element_id = form_id
-        number = 1
-        while element_id in self.made:
-            number += 1
-            element_id = f"{form_id}-{number}"
-        return element_id
+    def unique_id(self, element_id: str) -> str:
+        """An id for a form or a row, numbered if its record is on the page more than once."""
+        self._id_counts[element_id] += 1
+        count = self._id_counts[element_id]
+        if count == 1:
+            return element_id
+        return f"{element_id}-{count}"
 
 
 def _parse_seen(typed: PostedFields) -> dict[str, str]:

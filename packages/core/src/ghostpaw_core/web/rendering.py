@@ -103,7 +103,7 @@ class Renderer:
         forms = FormFactory({"_csrf": self._csrf}, typed, refusal)
         variables = {"done": done, "own_changes": own_changes, **variables}
         html = self._render(template, request.frame, visit, forms, variables)
-        return RenderedPage(html, status, forms.posted_form, list(forms.made.values()))
+        return RenderedPage(html, status, forms.posted_form, forms.made)
 
     def render_part(
         self, template: str, frame: Frame, visit: Visit, variables: Mapping[str, Any]

@@ -53,7 +53,10 @@ export function isTick(field) {
 // The fields that the person has changed, here or before the form was refused.
 export function touchedFields(form) {
   const postedNames = JSON.parse(form.getAttribute("data-typed") ?? "[]");
-  return visibleFields(form).filter((field) => postedNames.includes(field.name) || isChanged(field));
+  // The ticks of a list's rows share one name.
+  const isOuterBlank = (field) => !form.contains(field) && isTick(field) && !field.checked;
+  const wasPosted = (field) => postedNames.includes(field.name) && !isOuterBlank(field);
+  return visibleFields(form).filter((field) => wasPosted(field) || isChanged(field));
 }
 
 export function isTouched(form) {

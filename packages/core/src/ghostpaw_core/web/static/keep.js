@@ -7,7 +7,7 @@ import {
 const ROW = "li, tr, article";
 const GUARD = "_guard";
 const HAS_CHANGED = "Outdated: this has changed since you opened the page.";
-const IS_GONE = "Outdated: this is no longer on the page. What you entered is not saved.";
+const IS_GONE = "Outdated: this form is no longer offered here, and was not saved.";
 
 let lastNumber = 0;
 
@@ -21,11 +21,19 @@ export function keepWork(fresh) {
 
   for (const form of document.forms) {
     if (form.closest("[data-keep]")) continue;
-    if (isTouched(form)) keepTouchedForm(fresh, form, keep);
+    if (isTouched(form) || isOpenAndOutdated(fresh, form)) keepTouchedForm(fresh, form, keep);
     else keepGuard(fresh, form);
   }
   for (const element of document.querySelectorAll("[data-keep]")) keep(element);
   return kept;
+}
+
+// Whoever has opened a guarded form's fold has read what its button says.
+function isOpenAndOutdated(fresh, form) {
+  const guard = readSeen(form).get(GUARD);
+  if (!guard || !form.closest("details[open]")) return false;
+  const freshForm = findForm(fresh, formKey(form));
+  return !freshForm || readSeen(freshForm).get(GUARD) !== guard;
 }
 
 // It stays whole: its hidden fields say what the person has read.
