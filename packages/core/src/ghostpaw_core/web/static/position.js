@@ -1,6 +1,6 @@
 // After a form was sent, the reader is back at the same place, with the focus on that form.
 
-import { formKey } from "./fields.js";
+import { formKey, touchedFields } from "./fields.js";
 
 export function savePosition(form) {
   const position = {
@@ -18,6 +18,9 @@ export function restorePosition() {
   if (position?.path !== location.pathname) return;
   // A refusal takes the focus itself, and an unsaved draft is shown at the top.
   if (document.querySelector("[role=alert], .unsaved")) return;
+  // Typing may have begun before this script came.
+  const focused = document.activeElement;
+  if (focused.form && touchedFields(focused.form).includes(focused)) return;
 
   // The form may be gone with its record, and then the nearest one stands in.
   const forms = postForms();
