@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from ghostpaw_codex import InvalidInputError, read, write
+from ghostpaw_codex._history.file_birth import read_birth_ns
 from tests.codex.history.support import Talk, backdate, stored_bytes, typed_in
 from tests.codex.history.test_projects import say, say_with_origin
 from tests.core.projects.support import git, repository, set_origin
@@ -106,4 +107,15 @@ def test_git_init_keeps_the_conversations_about_the_files_that_are_there(db, wor
     time.sleep(0.02)
     repository(work)
     assert write.turn_history_on(db, scope=str(work)).earlier_conversations == 1
+    assert typed_in(db, work) == ["the basket"]
+
+
+def test_transcripts_that_are_copied_to_a_new_machine_join_its_clone(db, work, clone, tmp_path):
+    chat = say(work, "the basket")
+    if not read_birth_ns(str(chat.path)):
+        pytest.skip("This file system keeps no time of birth.")
+    backup = chat.path.rename(tmp_path / "backup")
+    clone("shop")
+    shutil.copy2(backup, chat.path)
+    assert write.turn_history_on(db, scope=str(work)).earlier_conversations == 0
     assert typed_in(db, work) == ["the basket"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ghostpaw_codex._history.keys import make_key, step_key
 from ghostpaw_codex._history.placing import Location, Locator, apply_recorded_origin
-from ghostpaw_core.clients import TYPED_KINDS, Step
+from ghostpaw_core.clients import TYPED_KINDS, Step, TranscriptFile
 
 
 class DraftCommand(NamedTuple):
@@ -47,12 +47,12 @@ class Drafter:
     """A step in another project than its prompt starts a turn there, so no text crosses over."""
 
     def __init__(
-        self, client: str, locator: Locator, written_ns: int, state: DraftingState
+        self, client: str, locator: Locator, file: TranscriptFile, state: DraftingState
     ) -> None:
         self.state = state
         self._client = client
         self._locator = locator
-        self._written_ns = written_ns
+        self._file = file
         self._drafts: dict[int, TurnDraft] = {}
         # The last step's folder, its location, and the key of that in `open_turns`.
         self._folder: str | None = None
@@ -103,18 +103,18 @@ class Drafter:
         if not state.start_length:
             state.start_length = len(folder)
             state.start_key = make_key(folder)
-        location = self._locator.locate(folder, at_ms, self._written_ns)
+        location = self._locator.locate(folder, at_ms, self._file)
 
         # A `cd` into a subfolder stays in the project, also where no repository says so.
         start = folder[: state.start_length]
         is_below_start = folder.startswith(("/", "\\"), len(start))
         if (folder == start or is_below_start) and make_key(start) == state.start_key:
-            start_location = self._locator.locate(start, at_ms, self._written_ns)
+            start_location = self._locator.locate(start, at_ms, self._file)
             is_same_place = location.place.key == start_location.place.key
             if not location.place.fingerprint or (is_same_place and not os.path.isdir(folder)):
                 location = start_location
             if origin and location.place.key == start_location.place.key:
-                location = apply_recorded_origin(location, origin, self._written_ns)
+                location = apply_recorded_origin(location, origin, self._file.modified_ns)
 
         self._folder = folder
         self._location = location

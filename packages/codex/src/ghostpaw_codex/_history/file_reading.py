@@ -135,7 +135,7 @@ class FileReading:
 
     def _draft_turns(self, steps: list[Step], state: DraftingState) -> list[TurnDraft]:
         source = self._source
-        drafter = Drafter(source.client, self._look.locator, source.file.modified_ns, state)
+        drafter = Drafter(source.client, self._look.locator, source.file, state)
         for step in steps:
             drafter.add_step(step)
         return drafter.take_drafts()
@@ -147,8 +147,7 @@ class FileReading:
         drafts = {}
         for step in steps:
             if prompt_log.is_missing_prompt(self._db, client, step, self._look.present_files):
-                # The log is still being written, so its own time says nothing of a prompt's.
-                location = self._look.locator.locate(step.folder, step.at, step.at * 1_000_000)
+                location = self._look.locator.locate(step.folder, step.at, self._source.file)
                 key = step_key(client, step.id)
                 drafts[key] = TurnDraft(key, location, step)
         return list(drafts.values())

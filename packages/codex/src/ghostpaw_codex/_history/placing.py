@@ -1,7 +1,7 @@
 """Finding the place of the folder that a transcript names, which may be gone by now."""
 
 import os
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from ghostpaw_codex._history.checkout_age import (
     read_oldest_entry_ns,
 )
 from ghostpaw_codex._history.file import History
+from ghostpaw_codex._history.file_birth import read_birth_ns
 from ghostpaw_codex._history.keys import make_key
 from ghostpaw_codex._history.places import (
     Place,
@@ -18,6 +19,7 @@ from ghostpaw_codex._history.places import (
     load_places,
     make_earlier_mark,
 )
+from ghostpaw_core.clients import TranscriptFile
 from ghostpaw_core.projects import registry
 from ghostpaw_core.projects.checkout import Checkout, checkout_of, normalise_address, path_text
 from ghostpaw_core.projects.recognition import match_project
@@ -66,15 +68,18 @@ class Locator:
         self._places = load_places(history.db)
         self._locations: dict[str, Location] = {}
         self._met_by_root: dict[str, list[_MetRepository]] = {}
+        self._read_birth_ns = cache(read_birth_ns)
         self._oldest_entries: dict[str, int | None] = {}
 
-    def locate(self, folder: str, at_ms: int, written_ns: int) -> Location:
-        """Where a step at that time was taken, in a transcript that was last written then."""
+    def locate(self, folder: str, at_ms: int, file: TranscriptFile) -> Location:
+        """Where a step at that time was taken, which that file tells of."""
         location = self.locate_present(folder)
+        # A log is still being written, so its own time says nothing of a prompt's.
+        written_ns = at_ms * _NS_PER_MS if file.is_prompt_log else file.modified_ns
         at_ns = min(at_ms * _NS_PER_MS, written_ns) or written_ns
         if _was_there(location, at_ns, written_ns):
             return location
-        place = self._find_earlier_place(location, at_ns, written_ns)
+        place = self._find_earlier_place(location, file.path, at_ns, written_ns)
         if place == location.place:
             return location
         return location._replace(place=place, successor=location.place)
@@ -116,11 +121,16 @@ class Locator:
             self._met_by_root[root] = [_MetRepository(*row) for row in rows]
         return self._met_by_root[root]
 
-    def _find_earlier_place(self, location: Location, at_ns: int, written_ns: int) -> Place:
+    def _find_earlier_place(
+        self, location: Location, path: str, at_ns: int, written_ns: int
+    ) -> Place:
         """For a step that is older than the checkout. Only evidence puts it in the same project."""
         for met in self._list_met(location.root):
             if _was_there(met, at_ns, written_ns):
                 return self._find_met_place(location, met)
+        # The file was copied in, as on a new machine, where every checkout is younger.
+        if self._read_birth_ns(path) > location.born_ns:
+            return location.place
         if not location.may_be_clone and self._had_present_files(location, written_ns):
             return location.place
         mark = make_earlier_mark(make_key(location.root))

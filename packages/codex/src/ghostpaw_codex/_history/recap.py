@@ -105,7 +105,7 @@ def _read_drafts(
     if file.size > _LARGE_FILE_BYTES and (stored := load_progress(history.db, make_key(file.path))):
         bookmark = stored.bookmark
         state = stored.drafting
-    drafter = Drafter(client, Locator(history, is_read_only=True), file.modified_ns, state)
+    drafter = Drafter(client, Locator(history, is_read_only=True), file, state)
     deadline = time.monotonic() + _READING_SECONDS
     for steps in transcripts.read(file, bookmark):
         for step in steps:
