@@ -23,7 +23,7 @@ def test_an_empty_file_says_how_to_begin_and_gets_no_ether(address, tmp_path):
 
 def test_the_demo_shows_every_feature_and_leaves_the_users_files_alone(tmp_path):
     with serving("souls", "--demo") as address:
-        names = re.findall(r'href="/souls/\d+">(.*?)<', fetch(address, "/")[1])
+        names = re.findall(r'href="[^"]*/souls/\d+">(.*?)<', fetch(address, "/")[1])
         refine, history = (fetch(address, f"/souls/1/{each}")[1] for each in ("refine", "history"))
         assert "Rubber Duck" in fetch(address, "/ether")[1]
     assert names == ["Reviewer", "Innkeeper", "Support Voice", "Tutor", "Rubber Duck", "Mentor"]
@@ -99,7 +99,7 @@ def test_long_lists_are_paged_without_gaps(db, address):
         return list(map(int, re.findall(pattern, html)))
 
     assert shown("/", r">Soul (\d+)<") == list(range(30))
-    assert shown("/souls/30", r'plain" href="/traits/\d+">Rule (\d+)') == list(range(28))
+    assert shown("/souls/30", r'plain" href="[^"]*/traits/\d+">Rule (\d+)') == list(range(28))
     assert shown("/souls/30/history", r"<span>Version (\d+)") == list(range(60, 0, -1))
 
 
