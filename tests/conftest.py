@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sqlite3
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from ghostpaw_core import embeddings
 from tests.support import PRODUCTS, ROOT
+from tests.warm_start import first_start_variables
 
 settings.register_profile(
     "seeded",
@@ -20,12 +22,24 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure():
+    # As `launch` does for a command, which a forked one would find too late.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    """What was imported and collected stays to the end, so needn't be searched for garbage."""
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _cached_bytecode():
     """Without bytecode, each of the many processes that the tests start would compile anew."""
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("PYTHONPATH", str(ROOT))
+        first_start_variables()
         yield
 
 

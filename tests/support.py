@@ -7,15 +7,17 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 
-from tests.warm_start import can_start_warm, run_warm
+from tests.warm_start import can_start_warm, run_warm, warm_server
 
 ROOT = Path(__file__).parent.parent
 PRODUCTS = ("codex", "questlog", "souls")
 _TIMEOUT_SECONDS = 300
+# The SDK's client starts a command. This one joins it to a server's two named pipes.
+_RELAY = 'exec 3<&0; cat <&3 >"$0" & exec cat "$1"'
 
 
 def command(product):
@@ -25,29 +27,40 @@ def command(product):
     return [str(Path(sys.executable).with_name(f"ghostpaw-{product}"))]
 
 
-def run_cli(product, *args, stdin=None, env=None, **options):
+def run_cli(product, *args, stdin=None, env=None, check=False, **options):
     arguments = [*command(product), *map(str, args)]
     environment = os.environ | (env or {})
-    if "." not in product and options.keys() <= {"cwd"} and can_start_warm(environment):
-        return run_warm(arguments, stdin or "", environment, options.get("cwd"), _TIMEOUT_SECONDS)
-    return subprocess.run(
-        arguments,
-        input=stdin or "",
-        capture_output=True,
-        encoding="utf-8",
-        env=environment,
-        timeout=_TIMEOUT_SECONDS,
-        **options,
-    )
+    if options.keys() <= {"cwd"} and can_start_warm(environment):
+        done = run_warm(arguments, stdin or "", environment, options.get("cwd"), _TIMEOUT_SECONDS)
+    else:
+        done = subprocess.run(
+            arguments,
+            input=stdin or "",
+            capture_output=True,
+            encoding="utf-8",
+            env=environment,
+            timeout=_TIMEOUT_SECONDS,
+            **options,
+        )
+    if check:
+        done.check_returncode()
+    return done
 
 
-def mcp_client(product, *args, mode="auto", env=None):
+@asynccontextmanager
+async def mcp_client(product, *args, mode="auto", env=None, cold=False):
     """The SDK's client on the real server process. `mode="legacy"` makes the handshake."""
     from mcp import Client, StdioServerParameters
 
-    program, *arguments = [*command(product), "mcp", *map(str, args)]
-    server = StdioServerParameters(command=program, args=arguments, env=os.environ | (env or {}))
-    return Client(server, mode=mode)
+    arguments = [*command(product), "mcp", *map(str, args)]
+    environment = os.environ | (env or {})
+    with ExitStack() as stack:
+        if not cold and can_start_warm(environment):
+            pipes = stack.enter_context(warm_server(arguments, environment, "stdin", "stdout"))
+            arguments = ["/bin/sh", "-c", _RELAY, str(pipes["stdin"]), str(pipes["stdout"])]
+        server = StdioServerParameters(command=arguments[0], args=arguments[1:], env=environment)
+        async with Client(server, mode=mode) as client:
+            yield client
 
 
 async def call(client, tool, **arguments):
@@ -58,12 +71,15 @@ async def call(client, tool, **arguments):
 
 
 @contextmanager
-def serving(product, *args, env=None):
+def serving(product, *args, env=None, cold=False):
     """The address of the product's real `ui` process, on a free port."""
     arguments = [*command(product), "ui", "--no-browser", "--port", "0", *map(str, args)]
-    with subprocess.Popen(
-        arguments, stdout=subprocess.PIPE, env=os.environ | (env or {})
-    ) as server:
+    environment = os.environ | (env or {})
+    if not cold and can_start_warm(environment):
+        with warm_server(arguments, environment, "stdout") as pipes, pipes["stdout"].open() as out:
+            yield out.readline().strip()
+        return
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, env=environment) as server:
         try:
             yield server.stdout.readline().decode().strip()
         finally:

@@ -89,7 +89,7 @@ def write_something(page, address, name):
 
 @pytest.mark.parametrize("name", ["codex", "souls"])
 def test_they_work_during_the_download_and_take_the_model_up_after_it(hub, page, name):
-    with serving(name, "--demo", env=hub.env) as address:
+    with serving(name, "--demo", env=hub.env, cold=True) as address:
         assert all("has not been downloaded yet" in body for body in bodies(address, name))
         write_something(page, address, name)
         hub.opens.set()
@@ -100,7 +100,7 @@ def test_they_work_during_the_download_and_take_the_model_up_after_it(hub, page,
 @pytest.mark.parametrize("name", ["codex", "souls"])
 def test_they_work_after_a_failed_download_and_say_why(hub, page, name):
     hub.is_down = True
-    with serving(name, "--demo", env=hub.env) as address:
+    with serving(name, "--demo", env=hub.env, cold=True) as address:
         wait_until(address, lambda body: "its download failed" in body)
         assert all("its download failed" in body for body in bodies(address, name))
         write_something(page, address, name)

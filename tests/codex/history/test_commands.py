@@ -66,7 +66,7 @@ async def test_a_server_keeps_up_unasked(db, shop, tmp_path):
     write.turn_history_on(db, scope=str(shop))
     talk = Talk(shop)
     talk.prompt("before the server")
-    async with mcp_client("codex"):
+    async with mcp_client("codex", cold=True):
         wait_until_stored(db, "before the server")
         talk.prompt("at the end")
     wait_until_stored(db, "at the end")

@@ -92,7 +92,7 @@ def test_a_cancelled_request_does_not_hold_up_the_exit():
 @pytest.mark.anyio
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 async def test_the_sdk_client_gets_tools_prompts_and_the_brief(mode):
-    async with mcp_client(NOTEBOOK, mode=mode) as client:
+    async with mcp_client(NOTEBOOK, mode=mode, cold=True) as client:
         tools = (await client.list_tools()).tools
         assert [tool.annotations.read_only_hint for tool in tools] == [False, True]
         assert (await call(client, "edit_note", action="add", note={"title": "Tea"}))["ok"]
