@@ -17,7 +17,7 @@ from ghostpaw_core.sync.team_view import view_as_team
 from ghostpaw_core.tools.envelope import Envelope
 from ghostpaw_core.web.audience import Audiences
 from ghostpaw_core.web.published_records import Describer, PublishedRecord
-from ghostpaw_core.web.sharing_terms import RecordName, SharingTerms, ToolCall
+from ghostpaw_core.web.sharing_terms import Holding, RecordName, SharingTerms, ToolCall
 
 # By record that isn't private, its project.
 _Scopes = Mapping[RecordName, str | None]
@@ -44,7 +44,7 @@ class ChangePreview:
     call: ToolCall
     reply: Envelope
     # Those whom it interrupts. If there are any, the call needs `force`.
-    holders: list[str] = field(default_factory=list)
+    holders: list[Holding] = field(default_factory=list)
     # The record's project afterwards.
     scope: str | None = None
     deliveries: list[Delivery] = field(default_factory=list)

@@ -9,6 +9,13 @@ from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer import Transfer
 
 
+class Holding(NamedTuple):
+    """That somebody works on a record. `identity` differs for another holder of the same name."""
+
+    sentence: str
+    identity: object
+
+
 class ToolCall(NamedTuple):
     tool: str
     input: Json
@@ -45,7 +52,7 @@ class SharingTerms:
     # For a product whose places hold named records: which records those cover.
     coverage: str = ""
     # For such a product: the names that a place needs, to get the record.
-    list_place_names: Callable[[sqlite3.Connection, RecordName], list[str]] = _list_nothing
+    list_place_names: Callable[[sqlite3.Connection, RecordName], list[Holding]] = _list_nothing
     # The private records from which a record has its privacy.
     find_privacy_sources: Callable[[sqlite3.Connection, RecordName], list[RecordName]] = (
         _list_nothing

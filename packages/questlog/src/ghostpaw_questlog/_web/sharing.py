@@ -5,10 +5,11 @@ from typing import cast
 
 from ghostpaw_core.caller import Caller
 from ghostpaw_core.web.sharing_page import add_sharing_page
-from ghostpaw_core.web.sharing_terms import RecordKind, RecordName, SharingTerms, ToolCall
+from ghostpaw_core.web.sharing_terms import Holding, RecordKind, RecordName, SharingTerms, ToolCall
 from ghostpaw_questlog._changes.belongings import quests_among, with_belongings
 from ghostpaw_questlog._changes.sharing import find_private_sources
 from ghostpaw_questlog._database.exchange import SYNC
+from ghostpaw_questlog._entities.claims.presence import identify_claim
 from ghostpaw_questlog._entities.claims.stepping_in import is_held_by_another
 from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.shared.privacy import INHERITED
@@ -33,10 +34,13 @@ def _find_privacy_sources(db: sqlite3.Connection, record: RecordName) -> list[Re
     return sorted(RecordName(source.kind, source_id) for source, source_id in sources)
 
 
-def _describe_holders(db: sqlite3.Connection, record: RecordName) -> list[str]:
+def _describe_holders(db: sqlite3.Connection, record: RecordName) -> list[Holding]:
     person = worker_for(Caller.PERSON)
     return [
-        f"{quest['assignee'] or 'Someone'} is working on quest #{quest['id']}."
+        Holding(
+            f"{quest['assignee'] or 'Someone'} is working on quest #{quest['id']}.",
+            identify_claim(db, quest["id"]),
+        )
         for quest in quests_among(with_belongings(db, *_fetch_record(db, record)))
         if is_held_by_another(db, quest, person)
     ]

@@ -10,12 +10,11 @@ from ghostpaw_core.caller import Caller
 from ghostpaw_core.sync.settings import default_author
 from ghostpaw_core.web import GroupPages, Site, Visit
 from ghostpaw_questlog import markers, read
-from ghostpaw_questlog._changes.belongings import quests_among, with_belongings
-from ghostpaw_questlog._entities.claims.presence import get_holder
+from ghostpaw_questlog._entities.claims.presence import get_holder, identify_claim
 from ghostpaw_questlog._entities.claims.stepping_in import is_held_by_another
 from ghostpaw_questlog._entities.claims.workers import worker_for
 from ghostpaw_questlog._entities.repeatables import spoken_rhythms
-from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, TABLES_BY_KIND, Kind
+from ghostpaw_questlog._entities.shared.record_table import QUESTLINES, QUESTS
 from ghostpaw_questlog._entities.shared.spoken_times import format_distance, format_length
 from ghostpaw_questlog._product import PRODUCT
 from ghostpaw_questlog._views.missed_slots import is_slot_missed
@@ -99,12 +98,9 @@ def questline_options(visit: Visit, chosen: int | None = None) -> dict[int | str
     return options
 
 
-def has_held_quest(visit: Visit, kind: Kind, record_id: int) -> bool:
-    """Whether someone else holds the record, or a quest that belongs to it."""
-    table = TABLES_BY_KIND[kind]
-    rows = with_belongings(visit.db, table, table.fetch(visit.db, record_id, hidden=True))
-    person = worker_for(Caller.PERSON)
-    return any(is_held_by_another(visit.db, row, person) for row in quests_among(rows))
+def is_held_by_someone_else(visit: Visit, quest_id: int) -> bool:
+    row = QUESTS.fetch(visit.db, quest_id, hidden=True)
+    return is_held_by_another(visit.db, row, worker_for(Caller.PERSON))
 
 
 site = Site(
@@ -124,7 +120,8 @@ site = Site(
         "format_duration": format_duration,
         "format_hour": format_hour,
         "get_holder": get_holder,
-        "has_held_quest": has_held_quest,
+        "identify_claim": identify_claim,
+        "is_held_by_someone_else": is_held_by_someone_else,
         "is_slot_missed": is_slot_missed,
         "join_tags": join_tags,
         "list_reply_links": list_reply_links,
