@@ -52,13 +52,13 @@ class SharingTerms:
     # For a product whose places hold named records: which records those cover.
     coverage: str = ""
     # For such a product: the names that a place needs, to get the record.
-    list_place_names: Callable[[sqlite3.Connection, RecordName], list[Holding]] = _list_nothing
+    list_place_names: Callable[[sqlite3.Connection, RecordName], list[str]] = _list_nothing
     # The private records from which a record has its privacy.
     find_privacy_sources: Callable[[sqlite3.Connection, RecordName], list[RecordName]] = (
         _list_nothing
     )
     # A sentence on each worker whom a change would interrupt. Such a call then needs `force`.
-    describe_holders: Callable[[sqlite3.Connection, RecordName], list[str]] = _list_nothing
+    describe_holders: Callable[[sqlite3.Connection, RecordName], list[Holding]] = _list_nothing
     # What to call a kind of part, or a column, where its own name says too little.
     labels: Mapping[str, str] = field(default_factory=dict)
     # The columns that hold yes or no.
