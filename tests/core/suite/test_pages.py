@@ -124,7 +124,7 @@ def test_a_person_follows_an_agent_and_writes_to_the_project_in_the_address(page
         page.get_by_label("Show a project").select_option(label="notes")
         press(page, "Switch")
         add_quest("In the notes")
-        assert not overflowing(page, page.url, ["/"])
+        notes_home = page.get_by_role("link", name="Home").evaluate("link => link.href")
 
         page.get_by_title("New project").press("Enter")
         page.keyboard.press("Tab")
@@ -136,6 +136,7 @@ def test_a_person_follows_an_agent_and_writes_to_the_project_in_the_address(page
         expect(page.locator("#working")).to_contain_text("Fix checkout")
         go_to(page, "/search?q=garden")
         expect(page.get_by_text("Nothing matches")).to_be_visible()
+        assert not overflowing(page, notes_home, ["/", "/search?q=textarea"])
 
     with closing(ghostpaw_questlog.connect()) as db:
         scopes = dict(storage.fetch_rows(db, "SELECT title, scope FROM questlog_quests"))
