@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from ghostpaw_codex import (
@@ -14,6 +16,7 @@ from ghostpaw_core.storage import file_of
 from tests.codex.lessons.support import converse, hit_wrapper
 from tests.core.projects.support import repository
 from tests.core.sync.support import Copy
+from tests.support import command
 
 CLAIM = "Run pytest without wrap"
 
@@ -24,8 +27,19 @@ def lesson(db, shop):
     return read.list_lessons(db)[0]
 
 
+@pytest.fixture
+def other(db, shop, lesson):
+    for name in ("a", "b"):
+        converse(shop, (f"wrap mypy {name}", "wrap: mypy is forbidden"), f"mypy {name}")
+    return next(each for each in read.list_lessons(db) if each.id != lesson.id)
+
+
 def waiting_ids(db):
     return [lesson.id for lesson in read.list_lessons(db)]
+
+
+def run(*args):
+    return subprocess.check_output([*command("codex"), *args], stderr=subprocess.STDOUT, text=True)
 
 
 def patterns(db):
@@ -81,14 +95,32 @@ def test_a_belief_that_was_changed_since_stays_and_the_reply_says_why(db, lesson
     assert waiting_ids(db) == [lesson.id]
 
 
-def test_a_belief_of_two_lessons_stays(db, shop, lesson):
-    for name in ("a", "b"):
-        converse(shop, (f"wrap mypy {name}", "wrap: mypy is forbidden"), f"mypy {name}")
-    other = next(each for each in read.list_lessons(db) if each.id != lesson.id)
+def test_a_belief_of_two_lessons_stays(db, lesson, other):
     write.accept_lesson(db, lesson.id, text=CLAIM)
     write.accept_lesson(db, other.id, text=CLAIM)
     assert f"lesson {other.id}" in write.undo_lesson(db, lesson.id).kept_because
     assert len(read.list_beliefs(db)) == 1
+
+
+def test_a_guard_that_a_later_lesson_asked_for_too_stays(db, lesson, other):
+    write.remember(db, CLAIM)
+    write.accept_lesson(db, lesson.id, text=CLAIM, before="wrap")
+    write.accept_lesson(db, other.id, text=CLAIM, before="wrap")
+    assert f"lesson {other.id}" in write.undo_lesson(db, lesson.id).kept_because
+    assert patterns(db) == ["wrap"]
+
+    write.accept_lesson(db, lesson.id, text=CLAIM, before="wrap pytest")
+    assert write.undo_lesson(db, lesson.id).removed_guard == "wrap pytest"
+
+
+def test_the_commands_guard_and_undo_and_show_all_of_the_erased_wording(db, lesson):
+    wording = CLAIM + ", and nothing else" * 20 + ", Amen"
+    accepted = run("lessons", "accept", str(lesson.id), wording, "--before", "wrap pytest")
+    assert "It guards `wrap pytest`" in accepted
+    assert patterns(db) == ["wrap pytest"]
+    assert wording in " ".join(run("lessons", "undo", str(lesson.id)).split())
+    assert read.list_beliefs(db, include_history=True) == []
+    assert waiting_ids(db) == [lesson.id]
 
 
 def test_a_refused_guard_accepts_nothing(db, lesson):

@@ -3,6 +3,7 @@
 import sqlite3
 
 from ghostpaw_codex._entities.beliefs.cues import cues_of
+from ghostpaw_codex._entities.beliefs.log import PAIR_EVENTS
 from ghostpaw_codex._entities.guards.writing import inherit_guards
 from ghostpaw_codex._entities.ties.tie import ties_of
 from ghostpaw_codex._history.keys import make_key
@@ -27,7 +28,7 @@ def make_belief_key(db: sqlite3.Connection, belief_id: int) -> int | None:
 
 def list_changes(db: sqlite3.Connection, belief_id: int) -> list[tuple[str, int]]:
     """What was done to the belief, and when. Judging it beside another doesn't change it."""
-    sql = """SELECT iif(belief_id = :id, action, 'put in the place of another'), happened_at
+    sql = f"""SELECT iif(belief_id = :id, action, 'put in the place of another'), happened_at
         FROM codex_events WHERE (belief_id = :id OR other_id = :id)
-        AND action NOT IN ('created', 'dismissed', 'disputed') ORDER BY 2, 1"""
+        AND action != 'created' AND action NOT IN {PAIR_EVENTS} ORDER BY 2, 1"""
     return [(change, time_ms) for change, time_ms in fetch_rows(db, sql, {"id": belief_id})]

@@ -119,14 +119,17 @@ def _find_reason_to_keep(history: History, entry: Entry, belief_id: int) -> str 
     decision = entry.decision
     if not decision.has_made_belief and decision.guard_key is None:
         return _EXISTED
-    if decision.has_made_belief:
-        for other in load_entries(history, None):
-            if other.ids != entry.ids and other.decision.belief_id == belief_id:
-                return f"lesson {other.ids[0]} was accepted as it too"
+    settled_ms = clock.to_ms(decision.settled_at) or 0
+    for other in load_entries(history, None):
+        if other.ids == entry.ids or other.decision.belief_id != belief_id:
+            continue
+        # A later one may have asked for the same guard.
+        is_later = (clock.to_ms(other.decision.settled_at) or 0) >= settled_ms
+        if decision.has_made_belief or is_later:
+            return f"lesson {other.ids[0]} was accepted as it too"
     if make_belief_key(db, belief_id) == decision.belief_key:
         return None
 
-    settled_ms = clock.to_ms(decision.settled_at) or 0
     changes = [change for change, time_ms in list_changes(db, belief_id) if time_ms > settled_ms]
     words = dict.fromkeys(_CHANGE_WORDS.get(change, change) for change in changes)
     return f"it was {' and '.join(words) or 'changed'} since"

@@ -14,7 +14,7 @@ from ghostpaw_core.records.paging import Page
 from ghostpaw_core.text import format_count
 from ghostpaw_core.text.shell import list_simple_commands
 from ghostpaw_core.tools import Envelope, list_reply, ref, success, suggest
-from ghostpaw_core.tools.envelope import Json, warning
+from ghostpaw_core.tools.envelope import SUMMARY_CHARS, Json, warning
 
 
 def build_lessons_reply(page: Page[Lesson], scope: str | None) -> Envelope:
@@ -57,7 +57,12 @@ def build_undone_reply(undone: UndoneLesson) -> Envelope:
     if undone.removed_guard:
         sentences.append(f"Removed the guard before `{undone.removed_guard}`.")
     if undone.erased_claim:
-        sentences.append(f"Erased belief {undone.belief_id}: {undone.erased_claim}")
+        erased = f"Erased belief {undone.belief_id}: {undone.erased_claim}"
+        if len(" ".join([*sentences, erased])) <= SUMMARY_CHARS:
+            sentences.append(erased)
+        else:
+            # A summary is clipped, and this may be the last copy of the person's wording.
+            warnings.append(warning("belief_erased", erased))
     if undone.kept_because:
         message = f"Belief {undone.belief_id} wasn't taken back, as {undone.kept_because}."
         warnings.append(warning("belief_kept", message))
