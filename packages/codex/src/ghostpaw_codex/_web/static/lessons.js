@@ -1,15 +1,19 @@
 // The keys of the page of lessons. Each does what a button does.
 
 const STEP_BY_KEY = { j: 1, ArrowDown: 1, k: -1, ArrowUp: -1 };
+const EARLY_KEY = "early-lesson-key";
+const PAUSE_MS = 700;
 
 // Where Next and Previous go on from, as pressing them takes the focus off the lesson.
 let lastLessonId = null;
+let ignoreKeysUntil = 0;
 
 document.addEventListener("focusin", rememberLesson);
 document.addEventListener("keydown", handleLessonKey);
 document.addEventListener("click", handleStepButton);
 // At once, as the shell has just focused the form that slid into the place of the one that was sent.
 focusStartingLesson();
+reportEarlyKeys();
 
 function listLessons() {
   return [...document.querySelectorAll(".lesson")];
@@ -53,7 +57,7 @@ function handleStepButton(event) {
 }
 
 function handleLessonKey(event) {
-  const hasModifier = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
+  const hasModifier = event.altKey || event.ctrlKey || event.metaKey;
   if (hasModifier || event.repeat || event.isComposing) return;
   const lesson = event.target.closest(".lesson");
   if (event.key === "Escape") {
@@ -61,18 +65,47 @@ function handleLessonKey(event) {
     return;
   }
   if (event.target.matches("input, textarea, select")) return;
+  if (ignoreEarlyKey(event) || event.shiftKey) return;
   if (Object.hasOwn(STEP_BY_KEY, event.key)) {
     // At the list's ends, an arrow scrolls.
     if (moveFocus(STEP_BY_KEY[event.key])) event.preventDefault();
     return;
   }
-  // The key isn't meant for the lesson while its own form has the focus, or is on its way.
-  if (event.target.closest("form.fields") || document.querySelector("form[aria-busy=true]")) return;
+  // The key isn't meant for the lesson while its own form has the focus.
+  if (event.target.closest("form.fields")) return;
   const control = findControl(lesson, event.key) ?? findControl(lastDecision(), event.key);
-  if (control) {
-    event.preventDefault();
-    useControl(control);
+  if (!control) return;
+  event.preventDefault();
+  // Whoever has scrolled away from the marked lesson is reading another.
+  if (lesson?.contains(control) && !isInView(lesson)) focusLesson(lesson);
+  else useControl(control);
+}
+
+// A key is lost while a decision is on its way, and those after it would then hit another lesson
+// than they were meant for. So none counts until the next page has seen a pause.
+function ignoreEarlyKey(event) {
+  if (event.key.length > 1 && !Object.hasOwn(STEP_BY_KEY, event.key)) return false;
+  if (document.querySelector("form[aria-busy=true]")) {
+    sessionStorage.setItem(EARLY_KEY, "true");
+    return true;
   }
+  if (performance.now() >= ignoreKeysUntil) return false;
+  ignoreKeysUntil = performance.now() + PAUSE_MS;
+  return true;
+}
+
+function reportEarlyKeys() {
+  if (!sessionStorage.getItem(EARLY_KEY)) return;
+  sessionStorage.removeItem(EARLY_KEY);
+  ignoreKeysUntil = performance.now() + PAUSE_MS;
+  // The reply stays in view, and through a refresh.
+  const notice = document.getElementById("keys-ignored").content;
+  (document.getElementById("reply") ?? document.querySelector("main")).append(notice);
+}
+
+function isInView(lesson) {
+  const { top, bottom } = lesson.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
 }
 
 function lastDecision() {
