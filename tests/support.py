@@ -4,10 +4,12 @@ import io
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, asynccontextmanager, contextmanager
+from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -27,10 +29,10 @@ def command(product):
     return [str(Path(sys.executable).with_name(f"ghostpaw-{product}"))]
 
 
-def run_cli(product, *args, stdin=None, env=None, check=False, **options):
+def run_cli(product, *args, stdin=None, env=None, check=False, cold=False, **options):
     arguments = [*command(product), *map(str, args)]
     environment = os.environ | (env or {})
-    if options.keys() <= {"cwd"} and can_start_warm(environment):
+    if not cold and options.keys() <= {"cwd"} and can_start_warm(environment):
         done = run_warm(arguments, stdin or "", environment, options.get("cwd"), _TIMEOUT_SECONDS)
     else:
         done = subprocess.run(
@@ -84,6 +86,18 @@ def serving(product, *args, env=None, cold=False):
             yield server.stdout.readline().decode().strip()
         finally:
             server.terminate()
+
+
+def copy_empty_tables(init_tables, db):
+    """Leave `db` as `init_tables(db)` would, without running every migration again."""
+    _empty_database(init_tables).backup(db)
+
+
+@cache
+def _empty_database(init_tables):
+    db = sqlite3.connect(":memory:")
+    init_tables(db)
+    return db
 
 
 def exported(export, db, **options):

@@ -3,11 +3,12 @@ from contextlib import closing
 import pytest
 
 from ghostpaw_codex import connect, init_codex_tables, tools, write
+from tests.support import copy_empty_tables
 
 
 @pytest.fixture
 def db(plain_connection):
-    init_codex_tables(plain_connection)
+    copy_empty_tables(init_codex_tables, plain_connection)
     return plain_connection
 
 

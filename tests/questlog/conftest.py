@@ -2,11 +2,12 @@ import pytest
 
 from ghostpaw_questlog import init_questlog_tables, tools
 from tests.questlog.support import NOW
+from tests.support import copy_empty_tables
 
 
 @pytest.fixture
 def db(plain_connection):
-    init_questlog_tables(plain_connection)
+    copy_empty_tables(init_questlog_tables, plain_connection)
     return plain_connection
 
 

@@ -30,7 +30,7 @@ def handshake(revision):
 def converse(*lines):
     """Send everything, close the input at once, and return what comes back."""
     text = "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines)
-    result = run_cli(NOTEBOOK, "mcp", stdin=text)
+    result = run_cli(NOTEBOOK, "mcp", stdin=text, cold=True)
     assert result.returncode == 0, result.stderr
     return [json.loads(line) for line in result.stdout.splitlines()]
 
