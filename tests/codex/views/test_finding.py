@@ -49,7 +49,9 @@ def test_a_number_finds_its_belief_before_those_that_mention_it(db, hold, use):
     assert ids(read.recall(db, " #1 ")) == [1, 2]
     second_page = read.recall(db, "#1", limit=1, offset=1)
     assert (ids(second_page), second_page.total) == ([2], 2)
-    assert use("search_codex", query="#3")["data"]["items"][0]["id"] == 3
+    assert [item["id"] for item in use("search_codex", query="#3")["data"]["items"]] == [3]
+    unknown = read.recall(db, "#99")
+    assert (list(unknown), list(unknown.maybe)) == ([], [])
     assert not read.recall(db, "#3", category="procedure")
     assert not read.recall(db, "#3", as_of=clock.now() - timedelta(days=1))
     assert not read.recall(db, "#" + "9" * 30)

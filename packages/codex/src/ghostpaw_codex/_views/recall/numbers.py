@@ -11,7 +11,7 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import fetch_value
 
 # SQLite takes no longer number.
-_NUMBER = r"#([0-9]{1,18})"
+_NUMBER = r"#[0-9]{1,18}"
 
 
 class NumberedBelief(NamedTuple):
@@ -21,6 +21,10 @@ class NumberedBelief(NamedTuple):
     via: int | None = None
 
 
+def is_number(query: str) -> bool:
+    return bool(re.fullmatch(_NUMBER, query))
+
+
 def find_numbered_belief(
     db: sqlite3.Connection, query: str, filters: Filters, as_of: int | None, include_history: bool
 ) -> NumberedBelief | None:
@@ -28,10 +32,9 @@ def find_numbered_belief(
 
     Only a query that is nothing but the number names one: "see #21" may mean a ticket.
     """
-    match = re.fullmatch(_NUMBER, query)
-    if not match:
+    if not is_number(query):
         return None
-    number = int(match[1])
+    number = int(query.removeprefix("#"))
 
     def satisfies(belief_id: int, condition: str) -> bool:
         sql = f"SELECT 1 FROM codex_beliefs WHERE id = :id AND {condition}"

@@ -12,7 +12,7 @@ from ghostpaw_codex._entities.beliefs.filters import filters_sql
 from ghostpaw_codex._entities.beliefs.id_arrays import Ids, Mask, ids_where
 from ghostpaw_codex._entities.beliefs.queries import latest_version_ids
 from ghostpaw_codex._entities.ties.live_lines import read_lines_in_scope, read_live_lines
-from ghostpaw_codex._views.recall.numbers import NumberedBelief
+from ghostpaw_codex._views.recall.numbers import NumberedBelief, is_number
 from ghostpaw_codex._views.recall.ranking import Ranking
 from ghostpaw_core import clock
 from ghostpaw_core.embeddings import get_embedder
@@ -71,12 +71,15 @@ def select_hits(
     db: sqlite3.Connection, request: SearchRequest, limit: int | None, offset: int
 ) -> tuple[Page[SearchHit], list[SearchHit]]:
     """One window of the matches, best first; and if they are few, the next nearest beliefs."""
-    numbered = request.numbered
-    if numbered is None:
+    if not is_number(request.query):
         return _select_matches(db, request, limit, offset)
-    first = SearchHit(numbered.id, score=1, relevance=1, coverage=1, similarity=0, via=numbered.via)
     matches, _ = _select_matches(db, request, None, 0)
-    return page_of([first, *(hit for hit in matches if hit.id != first.id)], limit, offset), []
+    # By meaning, one number is near any other.
+    hits = [hit for hit in matches if hit.coverage]
+    if named := request.numbered:
+        first = SearchHit(named.id, score=1, relevance=1, coverage=1, similarity=0, via=named.via)
+        hits = [first, *(hit for hit in hits if hit.id != first.id)]
+    return page_of(hits, limit, offset), []
 
 
 def _select_matches(
