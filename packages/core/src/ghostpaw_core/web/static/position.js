@@ -7,7 +7,7 @@ export function savePosition(form) {
     path: location.pathname,
     key: formKey(form),
     formIndex: postForms().indexOf(form),
-    top: scrollY,
+    top: contentTop(),
   };
   sessionStorage.setItem("position", JSON.stringify(position));
 }
@@ -29,7 +29,13 @@ export function restorePosition() {
   const closedFold = form?.closest("details:not([open])");
   const control = closedFold?.querySelector("summary") ?? form?.querySelector("button");
   control?.focus({ preventScroll: true });
-  scrollTo(0, position.top);
+  scrollBy(0, contentTop() - position.top);
+}
+
+// In the window. A reply comes and goes above the content, which must not move with it.
+function contentTop() {
+  const content = document.querySelector("main > :not(#reply, #refused, .unsaved)");
+  return content?.getBoundingClientRect().top ?? -scrollY;
 }
 
 // Without the Undo of the last reply, which comes and goes.
