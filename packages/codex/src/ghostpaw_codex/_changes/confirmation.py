@@ -20,7 +20,8 @@ def confirm_with_details(
 ) -> Written:
     """The belief gains the cues, files, guards and provenance, and takes the other given details.
 
-    It stays in its project, and its source rises only to one that is given.
+    It stays in its project, and its source rises only to one that is given. This never shares it,
+    as the caller hasn't seen all that a team would get.
     """
     given = drafts.drop_none_values(details)
     with atomic(db):
@@ -39,8 +40,6 @@ def confirm_with_details(
         _set_given_values(db, belief, details, now)
         if draft.is_private:
             sharing.unshare_belief(db, belief.id, now=now)
-        elif draft.private is False:
-            sharing.share_belief(db, belief.id, now=now)
         confirmed = get_belief(db, belief.id, now)
     return add_missing_files(Written(confirmed, new=False), draft)
 

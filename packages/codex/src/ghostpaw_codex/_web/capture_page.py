@@ -17,14 +17,18 @@ from ghostpaw_codex._web.site import site
 from ghostpaw_codex.tools._guard_rows import show_written_guards
 from ghostpaw_codex.tools._write_replies import belief_write_reply, privacy_warnings
 from ghostpaw_core.caller import Caller
-from ghostpaw_core.errors import InvalidInputError, InvalidStateError
+from ghostpaw_core.errors import InvalidInputError, InvalidStateError, NotFoundError
 from ghostpaw_core.projects import scope as scopes
-from ghostpaw_core.tools import Envelope, Id, Scope, Sentence, Title, WriteReply
+from ghostpaw_core.tools import Envelope, Id, Scope, Sentence, Title, WriteReply, warning
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.web import Visit
 from ghostpaw_core.web.form_input import PostedFields
 
 _KEPT_ONLY_IF_NEW = ("category", "provenance", "certainty")
+_STILL_PRIVATE = warning(
+    "still_private",
+    "It was private, and still is. Share it after a look at what the team would get.",
+)
 
 
 @site.page("/capture", "capture.html")
@@ -51,12 +55,6 @@ def as_own_claim(typed: PostedFields) -> Json:
     return with_lists(typed) | {"source": typed.get("source") or "explicit"}
 
 
-@site.builder
-def in_held_project(typed: PostedFields) -> Json:
-    """A belief that is replaced stays in its project."""
-    return as_own_claim(typed) | {"scope": None}
-
-
 @site.action
 def remember_typed(visit: Visit, values: Json) -> Envelope:
     """Call `remember_belief`, unless it would drop something because the claim is held already."""
@@ -69,7 +67,21 @@ def remember_typed(visit: Visit, values: Json) -> Envelope:
                 f"This is already held as belief {held_id}, so nothing was saved.",
                 recovery=f"Confirm that one instead, to give it your {' and '.join(dropped)}.",
             )
-    return site.product.tool("remember_belief").handler(visit.db, values, caller=Caller.PERSON)
+    reply = site.product.tool("remember_belief").handler(visit.db, values, caller=Caller.PERSON)
+    return _note_if_still_private(visit, values, reply)
+
+
+@site.action
+def replace_instead(visit: Visit, values: Json) -> Envelope:
+    """Correct a held belief. It stays in its project, and a private one stays private."""
+    correction = values | {"action": "correct", "scope": None}
+    if _is_for_team(values):
+        # The successor inherits cues, files, guards and a pin, which the form doesn't show.
+        with suppress(NotFoundError):
+            if read.get_belief_detail(visit.db, values["beliefId"]).private:
+                del correction["private"]
+    reply = site.product.tool("revise_belief").handler(visit.db, correction, caller=Caller.PERSON)
+    return _note_if_still_private(visit, values, reply)
 
 
 @person_action
@@ -103,6 +115,22 @@ def confirm_instead(
     )
     reply = WriteReply(db)
     written = confirm_with_details(db, belief_id, details, now)
-    reply.warnings += privacy_warnings(db, [written.belief])
+    if private is False and written.belief.private:
+        reply.warnings.append(_STILL_PRIVATE)
+    else:
+        reply.warnings += privacy_warnings(db, [written.belief])
     show_written_guards(db, reply, belief_id)
     return belief_write_reply(reply, written, f"Confirmed belief {belief_id}.")
+
+
+def _is_for_team(values: Json) -> bool:
+    return values.get("private") == "false"
+
+
+def _note_if_still_private(visit: Visit, values: Json, reply: Envelope) -> Envelope:
+    if not reply["ok"] or not _is_for_team(values):
+        return reply
+    if read.get_belief_detail(visit.db, reply["entities"][0]["id"]).private:
+        others = [each for each in reply.get("warnings", ()) if each["code"] != "private"]
+        reply["warnings"] = [*others, _STILL_PRIVATE]
+    return reply
