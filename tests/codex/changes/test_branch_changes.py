@@ -6,7 +6,7 @@ import pytest
 
 from ghostpaw_codex import connect, export, import_file, read, write
 from ghostpaw_codex._brief import render_brief
-from ghostpaw_codex._changes import weeding
+from ghostpaw_codex._changes import undo, weeding
 from ghostpaw_core import clock
 from tests.codex.entities import test_branches
 from tests.codex.entities.test_branches import DROPS, KEEPS, TRIMS, add_worktree, call, commit, git
@@ -45,10 +45,21 @@ def test_forgetting_on_the_branch_leaves_main_its_belief(db, main, feature, corr
 def test_undoing_that_gives_each_branch_its_belief(db, main, feature, correct_in, held_in):
     correct_in(feature)
     correct_in(feature, 2, TRIMS)
-    seen = weeding.SeenBelief(3, weeding.take_fingerprint(db, read.get_belief_detail(db, 3)))
-    weeded = weeding.weed_beliefs(db, "forget", [seen], clock.now())
-    weeding.undo_weeding(db, "forget", weeded, clock.now())
+    seen = {3: undo.take_fingerprint(db, read.get_belief_detail(db, 3))}
+    undo.apply_undo_steps(db, weeding.weed_beliefs(db, "forget", seen, clock.now()), clock.now())
     assert (held_in(main), held_in(feature)) == ([DROPS], [TRIMS])
+
+
+def test_undoing_a_choice_of_a_branch_s_belief(db, main, feature, enter):
+    enter(feature)
+    write.remember(db, KEEPS, source="observed")
+    enter(main)
+    states = undo.read_lineage_states(db, [read.get_belief_detail(db, side) for side in (1, 2)])
+    write.forget_belief(db, 1, successor_id=2)
+    assert not read.get_belief_detail(db, 2).from_branch
+    undo.apply_undo_steps(db, undo.list_undo_steps(db, states, clock.now()), clock.now())
+    assert read.get_belief_detail(db, 2).from_branch
+    assert read.get_belief_detail(db, 1).is_active
 
 
 def test_forgetting_a_stacked_branch_s_belief(db, main, feature, correct_in, held_in):

@@ -33,7 +33,13 @@ def test_a_list_is_weeded_and_a_pair_taken_back(page, db, address):
     )
     page.get_by_label("Any file").select_option("RULES.md")
     press(page, "Search")
-    press(page.locator("#belief-2"), "Pin")
+    page.set_viewport_size({"width": 1280, "height": 500})
+    row = page.locator("#belief-2")
+    row.scroll_into_view_if_needed()
+    row_top = row.bounding_box()["y"]
+    press(row, "Pin")
+    expect(row.get_by_role("button", name="Unpin")).to_be_focused()
+    assert row.bounding_box()["y"] == pytest.approx(row_top, abs=1)
     press(page.locator("#belief-3"), "Forget")
     expect(page.get_by_text("4 beliefs", exact=True)).to_be_visible()
     press(page, "Undo")
@@ -52,7 +58,15 @@ def test_a_list_is_weeded_and_a_pair_taken_back(page, db, address):
     assert active_ids(db) == {1, 2, 5, 6}
     assert [belief.id for belief in read.list_pinned(db)] == [2]
 
+    write.pin_belief(db, 5)
     go_to(page, "/review")
+    press(page, "Keep the newer")
+    expect(done).to_contain_text("Belief 6 has its pin, and is private")
+    page.wait_for_load_state()
+    page.keyboard.press("u")
+    expect(done).to_contain_text("Restored belief 5")
+    assert {belief.id for belief in read.list_pinned(db)} == {2, 5}
+    assert not read.get_belief_detail(db, 6).private
     press(page, "Both are true")
     press(page, "Undo")
     press(page, "Both are true")
@@ -65,7 +79,7 @@ def test_a_list_is_weeded_and_a_pair_taken_back(page, db, address):
 
 
 def test_capture_and_correction_lose_nothing_that_was_typed(page, db, address):
-    write.remember(db, LIMIT(100), source="inferred")
+    write.remember(db, LIMIT(100), source="inferred", private=True)
     page.set_viewport_size({"width": PHONE_WIDTH, "height": 800})
     page.goto(address)
     go_to(page, f"/capture?claim={LIMIT(500)}")
@@ -74,11 +88,14 @@ def test_capture_and_correction_lose_nothing_that_was_typed(page, db, address):
     page.get_by_label("Claim").fill(LIMIT(100))
     page.get_by_label("Cues").fill("calling the API")
     page.get_by_label("Provenance").fill("The manual")
+    page.get_by_label("Who gets it").select_option("the team")
     press(page, "Remember")
     expect(page.get_by_role("alert")).to_contain_text("already held as belief 1")
     press(page, "Confirm this instead")
     expect(page.get_by_text("Matters when calling the API")).to_be_visible()
-    assert read.get_belief_detail(db, 1).source == "inferred"
+    expect(page.get_by_text("It was private, and still is")).to_be_visible()
+    confirmed = read.get_belief_detail(db, 1)
+    assert (confirmed.source, confirmed.private) == ("inferred", True)
 
     claim = page.get_by_label("Corrected claim")
     claim.fill(LIMIT(200))
@@ -97,3 +114,10 @@ def test_capture_and_correction_lose_nothing_that_was_typed(page, db, address):
         expect(page.get_by_role("heading", level=1)).to_have_text(LIMIT(belief_id))
         [saved] = read.list_beliefs(db)
         assert (saved.scope, saved.private, saved.source) == ("shop", True, "inferred")
+
+    go_to(page, f"/capture?claim={LIMIT(900)}")
+    page.get_by_label("Who gets it").select_option("the team")
+    press(page, "Replace it with mine")
+    expect(page.get_by_text("It was private, and still is")).to_be_visible()
+    [saved] = read.list_beliefs(db)
+    assert (saved.claim, saved.private) == (LIMIT(900), True)

@@ -28,8 +28,7 @@ def share_belief(db: sqlite3.Connection, belief_id: int, *, now: datetime | None
     with atomic(db):
         belief = get_active_belief(db, belief_id, now)
         if belief.private:
-            update(db, "codex_beliefs", belief.id, private=False)
-            drop_rival_values(db, [belief.id])
+            make_shared(db, belief.id)
             log.add_event(db, "shared", belief.id, now)
         return get_belief(db, belief.id, now)
 
@@ -68,6 +67,11 @@ def make_lineage_private(db: sqlite3.Connection, belief_id: int) -> None:
 def make_private(db: sqlite3.Connection, ids: Iterable[int]) -> None:
     sql = f"UPDATE codex_beliefs SET private = 1 WHERE id {in_json_list()} AND NOT private"
     execute(db, sql, (json_list(ids),))
+
+
+def make_shared(db: sqlite3.Connection, belief_id: int) -> None:
+    update(db, "codex_beliefs", belief_id, private=False)
+    drop_rival_values(db, [belief_id])
 
 
 def withhold_predecessor(db: sqlite3.Connection, old: Belief, successor: Belief) -> None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from ghostpaw_core import clock
 from ghostpaw_core.projects import scope as scopes
@@ -23,6 +23,15 @@ class HeldClaim(NamedTuple):
 class AbsentWork(NamedTuple):
     branch: str
     would_replace: tuple[HeldClaim, ...]
+
+
+class BranchNote(TypedDict):
+    """That a belief holds on a branch, as it is stored."""
+
+    branch: str
+    commit_id: str
+    is_own_commit: int
+    noted_at: int
 
 
 def record_branch(
@@ -46,6 +55,20 @@ def record_branch(
 
 def clear_branches(db: sqlite3.Connection, ids: Iterable[int]) -> None:
     execute(db, f"DELETE FROM codex_branches WHERE belief_id {in_json_list()}", (json_list(ids),))
+
+
+def list_branch_notes(db: sqlite3.Connection, belief_id: int) -> list[BranchNote]:
+    sql = """SELECT branch, commit_id, is_own_commit, noted_at FROM codex_branches
+        WHERE belief_id = ? ORDER BY branch"""
+    return [BranchNote(**row) for row in fetch_rows(db, sql, (belief_id,))]
+
+
+def replace_branch_notes(
+    db: sqlite3.Connection, belief_id: int, notes: Iterable[BranchNote]
+) -> None:
+    clear_branches(db, [belief_id])
+    sql = "INSERT INTO codex_branches VALUES (:id, :branch, :commit_id, :is_own_commit, :noted_at)"
+    execute_many(db, sql, ({"id": belief_id, **note} for note in notes))
 
 
 def find_working_branch(db: sqlite3.Connection, scope: str | None) -> str | None:
