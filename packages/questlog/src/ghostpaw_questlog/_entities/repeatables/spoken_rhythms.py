@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ghostpaw_core import clock
-from ghostpaw_core.errors import ClarificationError, InvalidInputError
+from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.text import clip
 from ghostpaw_questlog._entities.repeatables.rrule import WEEKDAYS, Rule, parse_rule
 from ghostpaw_questlog._entities.shared import spoken_times
@@ -70,16 +70,17 @@ def parse_rhythm(text: str, option: str) -> str:
     """The RRULE for `day`, `other week`, `mon,thu`, `2nd wednesday` or `15th`. An RRULE stays."""
     if "=" in text:
         return text
+    phrase = normalize_phrase(text)
     try:
-        return _build_rrule(normalize_phrase(text))
-    except ClarificationError:
-        raise
+        rule = _build_rrule(phrase)
     except (ValueError, InvalidInputError):
         raise InvalidInputError(
             f"{option} {clip(text, 60)!r} is not a rhythm that can be read.",
             recovery="Try day, weekday, other week, 3 months, mon,thu, 15th, 2nd wednesday, eom, "
             "week until 2027-06-30 or an RRULE.",
         ) from None
+    check_hour_is_clear(phrase)
+    return rule
 
 
 def format_rhythm(text: str) -> str:
@@ -140,7 +141,6 @@ def _take_time_and_end(phrase: str) -> tuple[str, list[str]]:
         phrase = phrase[: match.start()]
     match = re.search(TIME_IN_PHRASE, phrase)
     if match:
-        check_hour_is_clear(match[1])
         time_of_day = parse_time_of_day(match[1])
         parts.insert(0, f"BYHOUR={time_of_day.hour};BYMINUTE={time_of_day.minute}")
         phrase = remove_match(match)

@@ -92,11 +92,12 @@ def find_name_index(word: str, names: tuple[str, ...]) -> int | None:
 
 def check_hour_is_clear(phrase: str) -> None:
     """Hours are read on the 24-hour clock, but who says "at 3" seldom means the night."""
-    if re.fullmatch("[1-6]", phrase):
-        morning = f"{phrase}am"
-        afternoon = f"{phrase}pm"
+    match = re.search(TIME_IN_PHRASE, phrase)
+    if match and re.fullmatch("[1-6]", match[1]):
+        morning = f"{match[1]}am"
+        afternoon = f"{match[1]}pm"
         raise ClarificationError(
-            f"'at {phrase}' can be before or after noon. Write {morning} or {afternoon}.",
+            f"'at {match[1]}' can be before or after noon. Write {morning} or {afternoon}.",
             reason="ambiguous_hour",
             options=[morning, afternoon],
         )

@@ -71,15 +71,10 @@ def parse_when(text: str, option: str, now: datetime) -> When:
                 "A slot is `--at 22:00 to 2:00`, and an offset `2027-01-05T14:00-05:00`."
             ),
         )
-    time_match = re.search(TIME_IN_PHRASE, phrase)
-    if time_match:
-        check_hour_is_clear(time_match[1])
-    with suppress(ValueError, OverflowError):
-        when = _parse_relative_time(phrase, now) or _parse_day_and_time(phrase, now)
-        if when is not None:
-            # Refuses a time that a file can't hold.
-            clock.to_ms(clock.start_of(when), option)
-            return when
+    when = _parse_storable_time(phrase, option, now)
+    if when is not None:
+        check_hour_is_clear(phrase)
+        return when
     first_word = phrase.partition(" ")[0]
     readings = list_numeric_date_readings(first_word, now.date())
     if len(readings) > 1:
@@ -269,6 +264,16 @@ def _parse_both_ends(
         year_before_end = clock.end_of(end) - timedelta(days=364)
         start = parse_when(start_phrase, option, year_before_end)
     return start, end
+
+
+def _parse_storable_time(phrase: str, option: str, now: datetime) -> When | None:
+    with suppress(ValueError, OverflowError):
+        when = _parse_relative_time(phrase, now) or _parse_day_and_time(phrase, now)
+        if when is not None:
+            # Refuses a time that a file can't hold.
+            clock.to_ms(clock.start_of(when), option)
+        return when
+    return None
 
 
 def _parse_relative_time(phrase: str, now: datetime) -> When | None:

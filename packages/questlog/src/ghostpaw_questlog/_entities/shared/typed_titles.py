@@ -18,8 +18,10 @@ _LINKING_WORDS = ("on", "the", "and", "&", "of", "in", "each", "every")
 _WORDS_BEFORE_CLOCK = ("at", "-", "to", "until")
 # Such as "--tag", "+home" or "FREQ=DAILY".
 _ENDS_PHRASE = re.compile(r"-.|\+\D|.*=")
-# Such as "at 9" or "by 5". These may also begin a title, so they count only if nothing follows.
-_VAGUE_TIME = re.compile(r"(?:at|by|@|to|until|till|-) \d\d?")
+# Such as "at 9", "by 5" or "at 9 to 10". These may begin a title, so nothing else may follow.
+_VAGUE_TIME = re.compile(
+    r"(?:at|by|@|to|until|till|-) \d\d?(?: ?(?:[-–,]|to|until|till|and) ?\d\d?)?(?: o['’]?clock)?"
+)
 # A phrase that ends in a bare hour, as "friday at 9" does.
 _ENDS_IN_BARE_HOUR = re.compile(r".*(?:\bat |@ ?)\d\d?")
 # Such as "9:00", "25:00", "5pm" or "14:00-15:00". It belongs to the phrase, valid or not.
