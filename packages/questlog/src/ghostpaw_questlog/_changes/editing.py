@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Mapping
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from ghostpaw_core import clock, limits
@@ -96,21 +96,26 @@ def edit_repeatable(
             _check_all_times_restated(repeatable, values)
             if "scheduled_end_offset_seconds" not in values:
                 values["scheduled_end_offset_seconds"] = _end_offset_after_move(repeatable, values)
+            if values["all_day"] and _keeps_time_of_rule(repeatable, values):
+                del values["all_day"]
         return update_repeatable_quest(db, repeatable_id, now=now, **values)
 
 
 def repeatable_fields_from_quest(
-    quest: Mapping[str, Any], rrule: str | None, *, is_spoken: bool
+    quest: Mapping[str, Any], rrule: str | None, *, is_spoken: bool, first_day: date
 ) -> Any:
     """The fields of a repeatable whose first quest would be `quest`. Later ones keep its distances.
 
-    A rule that `is_spoken`, such as "every month", goes through `fit_spoken_rule`.
+    A rule that `is_spoken`, such as "every month", goes through `fit_spoken_rule`. It counts from
+    `first_day` if the quest has no times.
     """
     repeatable = {name: value for name, value in quest.items() if name not in _RECURRING_TIMES}
     if rrule:
         repeatable["rrule"] = rrule
     times = {name: quest[name] for name in _RECURRING_TIMES if name in quest}
     if not times:
+        if rrule and is_spoken:
+            repeatable["rrule"] = clamp_to_month_end(rrule, first_day)
         return repeatable
     anchor = times.get("scheduled_start_at") or times.get("due_at")
     if anchor is None:
@@ -172,6 +177,13 @@ def _check_all_times_restated(repeatable: RepeatableQuest, changes: Mapping[str,
             raise ClarificationError(
                 f"It also has a {option} time. Give that too, or `{option} none`.", missing=[option]
             )
+
+
+def _keeps_time_of_rule(repeatable: RepeatableQuest, changes: Mapping[str, Any]) -> bool:
+    """Whether a new due day leaves the 9:00 in "every friday 9:00", as it does in `add`."""
+    if "rrule" in changes or changes.get("scheduled_start_offset_seconds") is not None:
+        return False
+    return not repeatable.all_day and parse_rule(repeatable.rrule).names_times
 
 
 def _end_offset_after_move(repeatable: RepeatableQuest, changes: Mapping[str, Any]) -> int | None:

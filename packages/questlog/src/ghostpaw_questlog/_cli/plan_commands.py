@@ -1,5 +1,7 @@
 """The commands that create work and change its plan."""
 
+from datetime import date
+from sqlite3 import Connection
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -109,7 +111,7 @@ def register(cli: Cli) -> None:
                 cli.run_action(capture_tool.capture, title=title_text, private=private),
             )
         if every:
-            repeatable = _repeatable_fields(fields, every, due)
+            repeatable = _repeatable_fields(fields, every, due, clock.to_local_date(clock.now()))
             show_change(
                 cli,
                 "Added",
@@ -172,7 +174,7 @@ def register(cli: Cli) -> None:
                     shape_tool.warn_of_silent_reminders(reply, [quest])
                 envelope = reply.to_envelope(quest, "Changed")
             else:
-                fields = _repeatable_fields(fields, every, due)
+                fields = _repeatable_fields(fields, every, due, _load_first_day(db, record_id))
                 with shape_tool.warning_if_made_private(db, reply, REPEATABLES, record_id):
                     repeatable = edit_repeatable(db, record_id, fields, tags=tags, untags=untags)
                 envelope = repeat_tool.repeatable_envelope(reply, repeatable, "Changed")
@@ -194,15 +196,18 @@ def register(cli: Cli) -> None:
         )
 
 
+def _load_first_day(db: Connection, repeatable_id: int) -> date:
+    return clock.to_local_date(read.get_repeatable_quest_detail(db, repeatable_id).anchor_at)
+
+
 def _on_first_day(cli: Cli, repeatable_id: int, phrases: list[str | None]) -> list[str | None]:
     """Times of day alone keep a repeatable's days, so they are put on the first of those."""
     times = [phrase for phrase in phrases if phrase and phrase.lower() not in _CLEAR_WORDS]
     if not times or not all(map(spoken_times.names_no_day, times)):
         return phrases
     with cli.open_database() as db:
-        anchor = read.get_repeatable_quest_detail(db, repeatable_id).anchor_at
-    first_day = f"{clock.to_local_date(anchor):%b %d %Y}"
-    return [f"{first_day} {phrase}" if phrase in times else phrase for phrase in phrases]
+        first_day = _load_first_day(db, repeatable_id)
+    return [f"{first_day:%b %d %Y} {phrase}" if phrase in times else phrase for phrase in phrases]
 
 
 def _parse_changed_links(
@@ -261,13 +266,17 @@ def _parse_times(
     return times
 
 
-def _repeatable_fields(fields: dict[str, Any], every: str | None, due: str | None) -> Any:
+def _repeatable_fields(
+    fields: dict[str, Any], every: str | None, due: str | None, first_day: date
+) -> Any:
     if "blocked_by" in fields:
         raise limits.invalid_field("--after", "is for a single quest, not a recurring one")
     if not every:
-        return repeatable_fields_from_quest(fields, every, is_spoken=True)
+        return repeatable_fields_from_quest(fields, every, is_spoken=True, first_day=first_day)
     rule = spoken_rhythms.parse_rhythm(every, "--every")
     is_due_at_month_end = due is not None and "eom" in due.lower().split()
     if rule == "FREQ=MONTHLY" and is_due_at_month_end:
         rule = spoken_rhythms.MONTH_END
-    return repeatable_fields_from_quest(fields, rule, is_spoken="=" not in every)
+    return repeatable_fields_from_quest(
+        fields, rule, is_spoken="=" not in every, first_day=first_day
+    )

@@ -227,7 +227,7 @@ def _count_times_a_day(rule: Rule) -> int:
 
 def clamp_to_month_end(rule: str, first: date) -> str:
     """A plain monthly or yearly rule as people mean it: a month too short has its last day."""
-    if "BY" in rule:
+    if re.search("BY(?!HOUR|MINUTE)", rule):
         return rule
     frequency = rule.split(";")[0]
     if frequency == "FREQ=YEARLY" and (first.month, first.day) == (2, 29):
