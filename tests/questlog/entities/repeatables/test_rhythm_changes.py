@@ -66,6 +66,30 @@ def test_of_several_a_day_only_the_finished_one_stays_so(db):
     )
 
 
+@pytest.mark.parametrize("evening", [20, 21])
+def test_a_finished_morning_does_not_cover_the_evening_that_stays(db, evening):
+    create(db, "FREQ=DAILY;BYHOUR=8,20", anchor_at=NOW.date())
+    finish(db)
+    update(db, rrule=f"FREQ=DAILY;BYHOUR={evening}")
+    update(db, rrule=f"FREQ=DAILY;BYHOUR={evening};COUNT=9")
+    [overdue] = read.list_overdue_quests(db, now=berlin("2027-03-15T22:00"))
+    assert overdue.due_at == berlin(f"2027-03-15T{evening}:00")
+
+
+def test_a_finished_morning_stays_so_when_the_evening_is_dropped(db):
+    create(db, "FREQ=DAILY;BYHOUR=8,20", anchor_at=NOW.date())
+    finish(db)
+    update(db, rrule="FREQ=DAILY;BYHOUR=9")
+    assert read.list_overdue_quests(db, now=berlin("2027-03-15T22:00")) == []
+
+
+def test_a_skipped_morning_does_not_skip_the_evening_that_stays(db):
+    create(db, "FREQ=DAILY;BYHOUR=8,20", anchor_at=NOW.date())
+    write.skip_occurrence(db, 1, now=NOW)
+    duty = update(db, rrule="FREQ=DAILY;BYHOUR=20")
+    assert (duty.skipped, duty.next_occurrences[0]) == ((), berlin("2027-03-15T20:00"))
+
+
 def test_a_skip_moves_with_its_occurrence_and_can_be_taken_back(db):
     create(db, "FREQ=DAILY", anchor_at=berlin("2027-03-15T09:00"))
     write.skip_occurrence(db, 1, now=NOW)
@@ -146,6 +170,24 @@ def test_an_rrule_with_its_own_start_keeps_its_dates_until_its_days_change(db):
     assert ending.next_occurrences[0] == berlin("2027-03-30")
     wednesdays = update(db, THURSDAY, rrule="FREQ=WEEKLY;INTERVAL=2;BYDAY=WE")
     assert (wednesdays.next_occurrences[0], wednesdays.all_day) == (berlin("2027-03-24"), True)
+
+
+@pytest.mark.parametrize(("old", "new"), [("TU", "TU,WE"), ("MO,TU", "TU")])
+def test_a_day_that_stays_keeps_its_weeks(db, old, new):
+    rrule = "FREQ=WEEKLY;INTERVAL=2;BYDAY="
+    create(db, rrule + old, anchor_at=date(2027, 3, 1), catch_up="none")
+    assert update(db, THURSDAY, rrule=rrule + new).next_occurrences[0] == berlin("2027-03-30")
+
+
+def test_new_days_keep_a_backlog(db):
+    create(db, "FREQ=WEEKLY;BYDAY=TU", anchor_at=date(2027, 2, 2), catch_up="all")
+    assert len(update(db, THURSDAY, rrule="FREQ=WEEKLY;INTERVAL=2;BYDAY=WE").due) == 4
+
+
+def test_new_days_do_not_restart_a_count(db):
+    create(db, "FREQ=WEEKLY;INTERVAL=2;BYDAY=TU;COUNT=5", anchor_at=date(2027, 2, 2))
+    duty = update(db, THURSDAY, rrule="FREQ=WEEKLY;INTERVAL=2;BYDAY=WE;COUNT=5")
+    assert duty.next_occurrences == (berlin("2027-03-31"),)
 
 
 def test_a_meetings_slot_keeps_its_length(db):

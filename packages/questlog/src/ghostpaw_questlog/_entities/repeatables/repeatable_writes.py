@@ -29,6 +29,7 @@ from ghostpaw_questlog._entities.repeatables.rhythm_changes import (
 from ghostpaw_questlog._entities.repeatables.rrule import parse_rule
 from ghostpaw_questlog._entities.repeatables.schedule import Schedule
 from ghostpaw_questlog._entities.repeatables.series import Series
+from ghostpaw_questlog._entities.repeatables.spawning import keep_open_occurrences
 from ghostpaw_questlog._entities.rewards.reward_templates import set_reward_templates
 from ghostpaw_questlog._entities.shared.building import row_to_dict
 from ghostpaw_questlog._entities.shared.checks import check_offset
@@ -144,6 +145,10 @@ def update_repeatable_quest(
                 _keep_days_of_taken(old, new)
             check_new_day_has_effect(old, Series(db, {**stored, **values}, timestamp))
         REPEATABLES.change(db, row, timestamp, **values)
+        if "rrule" in fields and old.schedule.rule.names_times and not old.schedule.rule.only_time:
+            new = Series(db, REPEATABLES.fetch(db, repeatable_quest_id), timestamp)
+            if new.zone == old.zone:
+                keep_open_occurrences(old, new)
         return _set_lists_and_load(db, repeatable_quest_id, fields, timestamp)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date, datetime, time
+from itertools import islice
 from typing import Any
 
 from ghostpaw_core import clock, limits
@@ -13,6 +14,8 @@ from ghostpaw_questlog._entities.repeatables.series import Series
 from ghostpaw_questlog._entities.shared.times import When, check_time, day_of
 
 _TIME_PARTS = ("BYHOUR=", "BYMINUTE=", "BYSECOND=")
+# Enough to reach each day of a week.
+_OCCURRENCES_COMPARED = 7
 
 
 class RhythmChange:
@@ -97,7 +100,7 @@ class RhythmChange:
         )
         if not (self.has_new_days and is_day_kept) or self.old.row["after_completion"]:
             return day
-        if self.rule.interval == 1 or not self.rule.names_days:
+        if self.rule.interval == 1 or not self.rule.names_days or self._goes_on_counting():
             return day
         if self.old.due:
             due_day = day_of(self.old.due[0], self.old.zone)
@@ -106,6 +109,20 @@ class RhythmChange:
                 return due_day
         today = day_of(self.old.now, self.zone)
         return first_matching_day(self.rule, max(day, today), self.zone)
+
+    def _goes_on_counting(self) -> bool:
+        """Whether a later anchor would drop a backlog, restart a COUNT, or swap the weeks of a
+        day that stays.
+        """
+        if self.old.due and self.old.row["catch_up"] == "all":
+            return True
+        if self.rule.count and self.old_rule.count:
+            return True
+        if (self.rule.freq, self.rule.interval) != (self.old_rule.freq, self.old_rule.interval):
+            return False
+        coming = islice(self.old.schedule.between(self.old.now), _OCCURRENCES_COMPARED)
+        days = {day_of(instant, self.old.zone) for instant in coming}
+        return any(first_matching_day(self.rule, day, self.zone) == day for day in days)
 
     def _drops_time_from_rule(self) -> bool:
         """Whether the rule loses its time of day, and the anchor isn't meant to give one."""

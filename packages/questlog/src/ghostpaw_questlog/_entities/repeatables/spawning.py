@@ -153,6 +153,26 @@ def spawn_due(all_series: Iterable[Series]) -> list[int]:
     return ids
 
 
+def keep_open_occurrences(old: Series, new: Series) -> None:
+    """When a day gets fewer occurrences, what was done for a dropped one mustn't cover another.
+
+    Such a skip is deleted. Beside such a quest, the open occurrence gets its own.
+    """
+    today, _ = whole_day_range(new.now, zone=new.zone)
+    still_open = set()
+    for taken in new.taken_between(today):
+        old_instant = old.schedule.occurrence_for(taken.occurrence_at)
+        is_ahead = old_instant > old.now and any(old.open_between(old_instant, old_instant))
+        if not (is_ahead or old_instant in old.due):
+            continue
+        if taken.quest_id:
+            still_open.add(taken.occurrence_at)
+        else:
+            storage.execute(new.db, f"DELETE FROM {_SKIP}", (new.id, taken.stored_at))
+    for instant in sorted(still_open):
+        _spawn_quest(new, instant)
+
+
 def _spawn_quest(series: Series, instant: int) -> int:
     fields = {name: series.row[name] for name in INHERITED_FIELDS}
     fields["private"] = inherited_from(series.row["private"])
