@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from ghostpaw_core import clock
 from ghostpaw_questlog import InvalidInputError, read, write
 from tests.questlog.support import NOW, berlin
 
@@ -53,6 +54,17 @@ def test_a_finished_occurrence_cannot_be_brought_back(db, use):
     use("manage_repeatable", "no_op", action="resume", **which)
     assert "already quest 1" in use("manage_repeatable", "error", action="skip", **which)["summary"]
     assert write.spawn_due_repeatable_quests(db, berlin("2027-03-15T21:00")) == []
+
+
+def test_the_skip_that_0_2_0_stored_beside_a_finished_occurrence_is_not_listed(db):
+    create(db, "FREQ=WEEKLY")
+    finish(db)
+    moved = berlin("2027-03-15T20:00")
+    update(db, anchor_at=moved)
+    sql = "INSERT INTO questlog_skips (repeatable_id, occurrence_at, created_at) VALUES (1, ?, ?)"
+    db.execute(sql, (clock.to_ms(moved), clock.to_ms(NOW)))
+    duty = read.get_repeatable_quest_detail(db, 1, now=moved)
+    assert (duty.skipped, duty.due) == ((), ())
 
 
 def test_of_several_a_day_only_the_finished_one_stays_so(db):
