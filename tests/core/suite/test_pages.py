@@ -81,6 +81,38 @@ def test_one_switch_serves_products_that_know_a_project_by_other_names(tmp_path)
         assert [name for name, body in found.items() if text in body] == [project], text
 
 
+def test_a_merge_in_one_product_leaves_the_projects_of_another_apart():
+    for name in ("attic", "home"):
+        remember(f"The {name} is dusty", name)
+        create_quest(f"Sweep the dusty {name}", name)
+    run_cli("codex", "projects", "merge", "attic", "home", check=True)
+    with serving(SUITE, "--all") as address:
+        at_home = fetch(address, "/@home/search?q=dusty")[1]
+        in_attic = fetch(address, "/@attic/search?q=dusty")[1]
+    assert ("dusty home" in at_home, "dusty attic" in at_home) == (True, False)
+    assert ("dusty home" in in_attic, "dusty attic" in in_attic) == (False, True)
+
+
+def test_a_new_project_is_named_by_a_folder_that_exists_or_by_a_clear_name(tmp_path, monkeypatch):
+    for name in ("a/shop", "b/shop", "notes", "gone"):
+        (tmp_path / name).mkdir(parents=True)
+    for name in ("a/shop", "b/shop"):
+        remember("It sells apples", tmp_path / name)
+    refused = run_cli(SUITE, "--scope", "shop", "ui", "--no-browser", "--port", 0)
+    assert "Several projects" in refused.stdout + refused.stderr
+
+    monkeypatch.chdir(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    with serving(SUITE, cold=True) as address:
+        assert "/@all/" in fetch(address, "/")[1]
+        assert fetch(address, "/@all/codex")[0] == 307
+        assert fetch(address, "/?project=shop")[1].count('href="?project=shop-') == 2
+        assert "There is no folder" in fetch(address, f"/?project={tmp_path}/ntoes")[1]
+        # Only its path still means the folder after a restart.
+        notes = fetch(address, f"/?project={tmp_path}/notes")[1]
+        assert f"/@{quote(str(tmp_path / 'notes'), safe='')}/codex/" in notes
+
+
 def test_a_project_that_only_history_knows_can_be_chosen(tmp_path):
     blog = repository(tmp_path / "blog", commit=False)
     Talk(blog).prompt("The walrus theme is dark")

@@ -46,6 +46,8 @@ class WeekRequest(NamedTuple):
     since: date
     now: datetime
     limit: int
+    # Whether to list what agents were given, and what never. That reads every record's key.
+    with_given: bool = True
 
     @property
     def start(self) -> datetime:
@@ -85,7 +87,7 @@ class PossibleAnswer(NamedTuple):
 
 # Each reads the current project. The second argument of a search is its query, the third its limit.
 SearchPart = Callable[[sqlite3.Connection, str, int, datetime], Sequence[Group]]
-# Its last argument is None where no brief or hook has been counted.
+# Its last argument is None where that isn't wanted, or no brief or hook has been counted.
 WeekPart = Callable[[sqlite3.Connection, WeekRequest, GivenRecords | None], Sections]
 # Takes a question and a scope, and gives the likeliest first.
 FindAnswers = Callable[[sqlite3.Connection, str, str | None], Sequence[PossibleAnswer]]

@@ -19,6 +19,8 @@ GLOBAL = "global"
 ALL = "all"
 # The code of the warning for a write that went to global from inside a project's folder.
 STORED_GLOBALLY_CODE = "stored_globally"
+# The code of the warning for a name that is also a folder's, which is another project.
+NOT_THE_FOLDER_CODE = "scope_is_not_the_folder"
 
 _override: ContextVar[str | None] = ContextVar("scope", default=None)
 # The folders whose projects were read before they were registered, by the name that they were
@@ -190,7 +192,7 @@ def _warn_if_folder_differs(db: sqlite3.Connection, name: str, scope: str) -> No
     folder = _resolve_path(name)
     if folder and match_project(db, folder).scope != scope:
         notices.add(
-            "scope_is_not_the_folder",
+            NOT_THE_FOLDER_CODE,
             f"The scope {name} is a name, and another place than the folder ./{name}. "
             f"For the folder's project, give ./{name}.",
         )

@@ -69,7 +69,7 @@ def _add_product(
 ) -> None:
     costs = select_visible(db, usage.list_costs(), attrgetter("project"))
     given = None
-    if costs:
+    if costs and request.with_given:
         given = _collect_given(db, usage, costs, request.since)
     part = Sections()
     if product.week_part:

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.convertors import IntegerConvertor, register_url_convertor
+from starlette.datastructures import URL
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -47,10 +48,18 @@ def _list_site_routes(portal: Portal, served: ServedSite) -> list[BaseRoute]:
         Mount(f"{served.mount}/static", StaticFiles(directory=served.site.folder / "static")),
         Route(f"{served.mount}/changes", partial(_tell_version, [served])),
     ]
+    if served.mount:
+        routes.append(Route(served.mount, _add_slash))
     for page in [*served.site.pages, ANY_OTHER_PAGE]:
         respond = partial(handler.respond, page)
         routes.append(Route(served.mount + page.path, respond, methods=["GET", "POST"]))
     return routes
+
+
+def _add_slash(request: Request) -> Response:
+    """Starlette's own redirect would drop the entrance and the project."""
+    address = URL(request.scope["raw_path"].decode("latin-1") + "/")
+    return RedirectResponse(address.replace(query=request.url.query))
 
 
 def _tell_version(sites: Sequence[ServedSite], _: Request) -> Response:

@@ -1,15 +1,19 @@
 """The project of an address. Each product has its own list, and may know it by another name."""
 
+import os
 import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from ghostpaw_core import storage
-from ghostpaw_core.errors import StorageError
+from ghostpaw_core.errors import NotFoundError, StorageError
 from ghostpaw_core.projects import registry, scope
 from ghostpaw_core.projects.catalogue import ProjectCatalogue
+from ghostpaw_core.projects.checkout import path_text
+from ghostpaw_core.projects.recognition import ProjectMatch
 from ghostpaw_core.web.served_site import ServedSite
 
 # Besides keys, these marks say which project is meant in all files of one machine.
@@ -37,29 +41,43 @@ class _Project:
 def choose_project(sites: Sequence[ServedSite], wanted: str | None) -> ProjectChoice:
     """`wanted` is anything that `--scope` takes. Without it, `GHOSTPAW_SCOPE` decides."""
     projects: list[_Project] = []
-    meant_scopes = {}
+    matches = {}
     for served in sites:
         catalogue = served.site.product.projects
         if not catalogue:
             continue
         # One unreadable file must not take the other products' pages with it.
-        with suppress(StorageError), served.file.use() as db, scope.use_scope(wanted):
+        with suppress(StorageError), served.file.use() as db:
             names = _list_stored_names(db, catalogue, wanted)
-            meant_scopes[served.name] = scope.current_scope(db) or scope.ALL
-            for name in names:
-                _add_project(projects, served.name, db, name)
+            matches[served.name] = scope.match_scope(db, wanted or None)
+            _join_projects(projects, [_read_project(db, served.name, name) for name in names])
 
     labels = _label_projects(projects)
-    project = _find_meant_project(projects, meant_scopes, wanted)
+    project = _find_meant_project(projects, matches, wanted)
     if project:
         scopes = {served.name: _scope_in(served, project, sites) for served in sites}
         return ProjectChoice(project.name, scopes, labels)
 
-    name = next(iter(meant_scopes.values()), wanted or scope.ALL)
-    if name not in (scope.ALL, scope.GLOBAL):
-        # It is stored with its first record.
+    # A new project is stored with its first record.
+    match = next(iter(matches.values()), ProjectMatch(wanted or scope.ALL, is_known=False))
+    name = match.scope
+    if match.folder:
+        _check_folder(match.folder)
+        # Until then, a name would no longer mean this folder after a restart.
+        name = path_text(match.folder)
+        labels[name] = path_text(match.folder.name) or name
+    elif name not in (scope.ALL, scope.GLOBAL):
         labels[name] = name
     return ProjectChoice(name, {served.name: name for served in sites}, labels)
+
+
+def _check_folder(folder: Path) -> None:
+    """After a typing error, no agent would ever get the project's records."""
+    if not os.path.isdir(folder):
+        raise NotFoundError(
+            f"There is no folder {path_text(folder)}.",
+            recovery="Correct the path, or give the project a name.",
+        )
 
 
 def _list_stored_names(
@@ -80,18 +98,23 @@ def _list_stored_names(
     return names
 
 
-def _add_project(
-    projects: list[_Project], product_name: str, db: sqlite3.Connection, stored: str
-) -> None:
+def _read_project(db: sqlite3.Connection, product_name: str, stored: str) -> _Project:
     marks = {("name", stored), *registry.keys_of(db, stored)}
     for kind in _LOCAL_MARK_KINDS:
         marks.update((kind, mark) for mark in registry.marks_of(db, stored, kind))
-    for project in projects:
-        if product_name not in project.scopes and project.marks & marks:
-            project.scopes[product_name] = stored
-            return
-    label = scope.display_name(db, stored)
-    projects.append(_Project(stored, label, marks, {product_name: stored}))
+    return _Project(stored, scope.display_name(db, stored), marks, {product_name: stored})
+
+
+def _join_projects(projects: list[_Project], next_products: Sequence[_Project]) -> None:
+    """Add the next product's projects, each to the one that it shares a mark with, if any."""
+    pairs = [(old, new) for old in projects for new in next_products if old.marks & new.marks]
+    # After a merge in only one product, two projects of another share its marks.
+    pairs.sort(key=lambda pair: (pair[0].name != pair[1].name, pair[0].label != pair[1].label))
+    unmatched = {new.name: new for new in next_products}
+    for old, new in pairs:
+        if new.name in unmatched and old.scopes.keys().isdisjoint(new.scopes):
+            old.scopes |= unmatched.pop(new.name).scopes
+    projects += unmatched.values()
 
 
 def _label_projects(projects: Sequence[_Project]) -> dict[str, str]:
@@ -105,14 +128,14 @@ def _label_projects(projects: Sequence[_Project]) -> dict[str, str]:
 
 
 def _find_meant_project(
-    projects: Sequence[_Project], meant_scopes: dict[str, str], wanted: str | None
+    projects: Sequence[_Project], matches: dict[str, ProjectMatch], wanted: str | None
 ) -> _Project | None:
     for project in projects:
         if project.name == wanted:
             return project
-    for product_name, meant in meant_scopes.items():
+    for product_name, match in matches.items():
         for project in projects:
-            if project.scopes.get(product_name) == meant:
+            if project.scopes.get(product_name) == match.scope:
                 return project
     return None
 

@@ -21,6 +21,7 @@ from ghostpaw_core.projects import scope
 from ghostpaw_core.web.app import create_app
 from ghostpaw_core.web.frame import Portal
 from ghostpaw_core.web.guard import HOST, Guard
+from ghostpaw_core.web.project_choice import choose_project
 from ghostpaw_core.web.served_site import ServedSite
 from ghostpaw_core.web.site import Site
 
@@ -49,6 +50,8 @@ def serve(offering: Offering, *, port: int, demo: bool, browser: bool) -> None:
         listener = stack.enter_context(_listen(port))
         guard = Guard(listener.getsockname()[1])
         sites = _open_sites(offering, demo, stack)
+        # A scope that no page could show is refused here.
+        choose_project(sites, None)
         portal = Portal(offering.title, offering.command, sites, guard, demo)
         spanning_routes: Sequence[BaseRoute] = []
         if offering.list_spanning_routes:

@@ -40,7 +40,11 @@ def serve_pages(
 
 def _is_in_project(suite: Suite) -> bool:
     """From any other folder, such as the home folder, the pages start with all projects."""
-    if checkout_of(Path.cwd()):
+    try:
+        folder = Path.cwd()
+    except FileNotFoundError:
+        return False
+    if checkout_of(folder):
         return True
     for product in suite.products:
         with suppress(StorageError), closing(product.connect()) as db:

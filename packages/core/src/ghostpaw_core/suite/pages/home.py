@@ -19,7 +19,8 @@ _LISTED_SECTIONS = ("waiting", "learned", "finished", "stopped", "teammates")
 
 def show_home(tour: Tour) -> dict[str, Any]:
     today = clock.to_local(tour.now).date()
-    request = WeekRequest(today - timedelta(days=_DAYS - 1), tour.now, _ITEMS_IN_GROUP)
+    since = today - timedelta(days=_DAYS - 1)
+    request = WeekRequest(since, tour.now, _ITEMS_IN_GROUP, with_given=False)
     parts: dict[str, list[Markup]] = defaultdict(list)
     weeks = []
 

@@ -38,6 +38,8 @@ class Tour:
                 except StorageError as error:
                     name = served.name.capitalize()
                     self.warnings.append(f"{name} is left out. {error.message} {error.recovery}")
+        # This one is about a scope that was typed in a terminal.
+        found_notices.pop(scope.NOT_THE_FOLDER_CODE, None)
         self.warnings += found_notices.values()
 
     def render_part(self, visit: Visit, template: str, variables: Mapping[str, Any]) -> Markup:
