@@ -73,7 +73,7 @@ def choose_project(sites: Sequence[ServedSite], wanted: str | None) -> ProjectCh
 
 def _check_folder(folder: Path) -> None:
     """After a typing error, no agent would ever get the project's records."""
-    if not os.path.isdir(folder):
+    if not os.path.isdir(folder):  # noqa: PTH112 - `is_dir` raises for a name that is too long
         raise NotFoundError(
             f"There is no folder {path_text(folder)}.",
             recovery="Correct the path, or give the project a name.",
