@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from ghostpaw_core.merge.entries import Entry
 from ghostpaw_core.merge.selection import IdsByKind, shared_in_project, with_parts
@@ -12,7 +12,6 @@ from ghostpaw_core.storage import fetch_rows, in_json_list, json_list
 from ghostpaw_core.storage.team_records import add_team_records
 from ghostpaw_core.storage.uids import uid_of
 from ghostpaw_core.sync.settings import StoredPlace
-from ghostpaw_core.sync.team_links import note_links_at_place
 from ghostpaw_core.transfer import Transfer
 
 
@@ -41,17 +40,16 @@ def records_inside(
 
 
 def note_records_at_place(
-    db: sqlite3.Connection, place: StoredPlace, entries: Sequence[Entry]
+    db: sqlite3.Connection, place: StoredPlace, entries: Iterable[Entry]
 ) -> int:
-    """Remember that a team has these. Returns how many records and links are new to that."""
-    count = note_links_at_place(db, place, entries)
+    """Remember that a project's team has these. Returns how many of the records are new to that."""
     uids_by_kind: dict[str, list[int]] = defaultdict(list)
     for entry in entries:
         if entry.uid is not None and "scope" in entry.values:
             uids_by_kind[entry.layout.kind].append(entry.uid)
-    if place.scope and uids_by_kind:
-        count += add_team_records(db, place.scope, uids_by_kind)
-    return count
+    if not place.scope or not uids_by_kind:
+        return 0
+    return add_team_records(db, place.scope, uids_by_kind)
 
 
 def _named_records(db: sqlite3.Connection, transfer: Transfer, place: StoredPlace) -> IdsByKind:

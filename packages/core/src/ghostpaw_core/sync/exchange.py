@@ -21,6 +21,7 @@ from ghostpaw_core.sync.outgoing import collect_state
 from ghostpaw_core.sync.reports import SyncReport
 from ghostpaw_core.sync.settings import StoredPlace
 from ghostpaw_core.sync.state_file import FIRST_BODY_LINE, StateFile, line_hash
+from ghostpaw_core.sync.team_links import note_links_at_place
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.transfer import Transfer
 
@@ -214,6 +215,8 @@ class Exchange:
             else:
                 note_records_at_place(self.db, place, state.entries)
                 self._write_file(data, digest, set(hashes))
+                # Not before, as a push may be refused. After a kill, teammates' files tell of them.
+                note_links_at_place(self.db, place, state.entries)
                 place.published_origins = origins
             self.report.sent = dict(Counter(self.report.sent) + sent)
         place.serial = serial

@@ -29,6 +29,7 @@ from ghostpaw_core.sync.changed_records import ChangeReporter
 from ghostpaw_core.sync.reports import SyncReport
 from ghostpaw_core.sync.settings import StoredPlace
 from ghostpaw_core.sync.state_file import FIRST_BODY_LINE, StateFile
+from ghostpaw_core.sync.team_links import note_links_at_place
 from ghostpaw_core.sync.team_log import log_team_changes
 from ghostpaw_core.sync.turns import write_in_turns
 from ghostpaw_core.tools.envelope import Json
@@ -114,7 +115,9 @@ class Receiver:
         return _lines_outside(parsed, merger) | self._lines_of_unfollowed_arrivals(parsed, boundary)
 
     def _note_what_team_has(self, parsed: _ParsedLines) -> None:
-        if note_records_at_place(self.db, self.place, parsed.entries):
+        new_records = note_records_at_place(self.db, self.place, parsed.entries)
+        new_links = note_links_at_place(self.db, self.place, parsed.entries)
+        if new_records or new_links:
             # One of them may have left or been removed already, and the team must now be told so.
             with atomic(self.db):
                 count_change(self.db)
