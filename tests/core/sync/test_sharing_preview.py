@@ -202,3 +202,21 @@ def test_the_guard_changes_only_with_what_would_be_sent(machine, tmp_path):
     assert second.guard != first.guard
     ann.add_place("team", str(tmp_path / "team"), scope="shop")
     assert preview(ann, "quest", quest.id).guard != second.guard
+
+
+def test_a_mark_promises_nothing_of_what_another_machine_sends(machine, tmp_path):
+    desktop, laptop = machine("questlog", "desktop"), machine("questlog", "laptop")
+    laptop.add_place("team", str(tmp_path / "team"), scope="shop", author="ann")
+    laptop.create_quest("Order paper", scope="shop")
+    laptop.sync("mine"), desktop.sync()
+    assert mark(desktop, "quest", 1) == "shared, no team here"
+
+
+def test_a_mark_says_that_its_place_has_stopped(pair):
+    ann, _ = pair("questlog")
+    ann.create_quest("Ship", scope="shop")
+    ann.create_quest("Write", scope="blog")
+    ann.move_project("blog", "shop")
+    assert mark(ann, "quest", 2) == "shared with team (stopped)"
+    ann.sync(confirm=True)
+    assert mark(ann, "quest", 2) == "shared with team"

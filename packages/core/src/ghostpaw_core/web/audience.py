@@ -9,7 +9,7 @@ from ghostpaw_core.merge.tables import PRIVATE, LayoutsByKind, read_layouts
 from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import fetch_row
 from ghostpaw_core.sync.boundary import records_inside
-from ghostpaw_core.sync.settings import StoredPlace, load_places
+from ghostpaw_core.sync.settings import StoredPlace, load_places, pending_question
 from ghostpaw_core.web.sharing_terms import RecordName, SharingTerms
 
 
@@ -23,6 +23,10 @@ class Audience:
     sources: tuple[str, ...] = ()
     # The names of the teams' places that get it.
     places: tuple[str, ...] = ()
+    # Those of them that get nothing until the user has answered their question.
+    stopped_places: tuple[str, ...] = ()
+    # Whether the user's other machines get it. This one doesn't know their teams' places.
+    has_other_machines: bool = False
 
     @property
     def words(self) -> str:
@@ -31,12 +35,15 @@ class Audience:
         if self.is_private:
             return "private"
         if self.places:
-            return "shared with " + ", ".join(self.places)
+            return "shared with " + ", ".join(map(self._label_place, self.places))
         if not self.has_privacy:
-            return "not shared"
+            return "not shared from here" if self.has_other_machines else "not shared"
         if self.scope is None:
             return "shared, but global: no team"
-        return "shared, no team yet"
+        return "shared, no team here" if self.has_other_machines else "shared, no team yet"
+
+    def _label_place(self, name: str) -> str:
+        return f"{name} (stopped)" if name in self.stopped_places else name
 
 
 class Audiences:
@@ -59,21 +66,35 @@ class Audiences:
             return None
         scope, is_private = row
         record = RecordName(kind, record_id)
-        audience = Audience(has_privacy, bool(is_private), scope)
+        has_other_machines = any(not place.is_for_team for place in self._places)
+        audience = Audience(
+            has_privacy, bool(is_private), scope, has_other_machines=has_other_machines
+        )
         if is_private:
             sources = terms.find_privacy_sources(self._db, record)
             names = tuple(f"{terms.noun(source.kind)} #{source.id}" for source in sources)
             return replace(audience, sources=names)
-        places = [place for place in self.team_places if self._covers(place, record, scope)]
-        return replace(audience, places=tuple(place.name for place in places))
+        names = tuple(
+            place.name for place in self.team_places if self._covers(place, record, scope)
+        )
+        stopped_names = tuple(name for name in names if name in self.stopped_place_names)
+        return replace(audience, places=names, stopped_places=stopped_names)
+
+    @property
+    def team_places(self) -> list[StoredPlace]:
+        return [place for place in self._places if place.is_for_team]
 
     @cached_property
-    def team_places(self) -> list[StoredPlace]:
+    def stopped_place_names(self) -> set[str]:
+        return {place.name for place in self.team_places if pending_question(self._db, place)}
+
+    @cached_property
+    def _places(self) -> list[StoredPlace]:
         places = load_places(self._db, self._terms.transfer.schema.product)
         for place in places:
             if place.scope:
                 place.scope = registry.current_name(self._db, place.scope)
-        return [place for place in places if place.is_for_team]
+        return places
 
     def _covers(self, place: StoredPlace, record: RecordName, scope: str | None) -> bool:
         """For a record that isn't private."""
