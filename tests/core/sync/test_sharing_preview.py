@@ -159,6 +159,8 @@ def test_an_observation_goes_without_a_soul_that_the_place_does_not_name(pair):
     change = preview(ann, "shard", said.shard.id)
     assert "Coach" not in change.guard
     assert check_against_sync(ann, change) == {"Said [masked]", "user", "keys"}
+    [delivery] = previewer(ann, "soul", coach.id).list_deliveries()
+    assert ("present version", "version 1") in delivery.records[0].own.facts
     [delivery] = previewer(ann, "soul", 1).list_deliveries()
     assert [record.name.id for record in delivery.referring] == [1, said.shard.id]
 

@@ -107,7 +107,10 @@ class Describer:
     def _format_value(self, entry: Entry, column: str, value: Any) -> str:
         if column in entry.layout.references:
             target = self.view.entries_by_uid[value]
-            name = f"{self.terms.noun(target.layout.kind)} #{target.id}"
+            noun = self.terms.noun(target.layout.kind)
+            if number_column := self.terms.number_columns.get(target.layout.kind):
+                return f"{noun} {target.values[number_column]}"
+            name = f"{noun} #{target.id}"
             if title := self._title_of(target):
                 return f"{name} “{title}”"
             return name

@@ -61,6 +61,8 @@ class SharingTerms:
     describe_holders: Callable[[sqlite3.Connection, RecordName], list[Holding]] = _list_nothing
     # What to call a kind of part, or a column, where its own name says too little.
     labels: Mapping[str, str] = field(default_factory=dict)
+    # By kind of part that people know by a number other than its id, the column of that.
+    number_columns: Mapping[str, str] = field(default_factory=dict)
     # The columns that hold yes or no.
     flag_columns: Set[str] = frozenset()
 

@@ -46,6 +46,7 @@ _TERMS = SharingTerms(
         "level_trait": "trait in a level-up",
         "version_trait": "trait in a version",
     },
+    number_columns={"version": "number"},
     flag_columns={"sealed", "same", "forced", "inherited", "subagent", "weighed"},
 )
 add_sharing_page(site, _TERMS)
