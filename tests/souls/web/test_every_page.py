@@ -5,7 +5,7 @@ import re
 from contextlib import closing
 
 from ghostpaw_core import clock
-from ghostpaw_souls import Consolidation, LevelUpPlan, connect, ether, read, write
+from ghostpaw_souls import Consolidation, LevelUpPlan, add_place, connect, ether, read, write
 from ghostpaw_souls._web.demo import fill_demo
 from tests.pages import HOSTILE, crawl, fetch, overflowing
 from tests.support import run_cli, serving
@@ -135,3 +135,15 @@ def test_stored_text_stays_text_and_fits_a_phone(db, address, page, tmp_path):
     targets = ["/", "/new", "/search", "/maintenance", "/ether", "/ether/1", "/traits/5"]
     targets += ["/shards/1", "/souls/1/compare", "/souls/1/refine?theme=1"]
     assert overflowing(page, address, [*targets, *(f"/souls/1{p}" for p in SOUL_PAGES)]) == []
+
+
+def test_the_forms_that_bring_something_within_a_teams_reach_say_so(db, address, tmp_path):
+    shared, own = (write.create_soul(db, name=name, essence="I read.") for name in ("Ann", "Bo"))
+    write.drop_shard(db, content="Hid.", source="ci", soul_ids=[1], scope="shop", sealed=True)
+    add_place(db, "team", str(tmp_path / "team"), scope="shop", souls=["Ann"])
+    assert "go there at the next sync" in fetch(address, "/souls/1/observations?project=shop")[1]
+    notice = "active and named <bdi>Ann</bdi>"
+    assert notice not in fetch(address, f"/souls/{shared.id}/settings")[1]
+    assert notice in fetch(address, f"/souls/{own.id}/settings")[1]
+    write.retire_soul(db, own.id)
+    assert notice in fetch(address, f"/souls/{own.id}")[1]
