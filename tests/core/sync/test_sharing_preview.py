@@ -218,7 +218,7 @@ def test_a_mark_says_that_its_place_has_stopped(pair):
     ann, _ = pair("questlog")
     ann.create_quest("Ship", scope="shop")
     ann.create_quest("Write", scope="blog")
-    ann.move_project("blog", "shop")
+    ann.merge_projects("shop", "blog")
     assert mark(ann, "quest", 2) == "shared with team (stopped)"
     ann.sync(confirm=True)
     assert mark(ann, "quest", 2) == "shared with team"
