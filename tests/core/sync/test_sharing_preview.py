@@ -220,5 +220,5 @@ def test_a_mark_says_that_its_place_has_stopped(pair):
     ann.create_quest("Write", scope="blog")
     ann.merge_projects("shop", "blog")
     assert mark(ann, "quest", 2) == "shared with team (stopped)"
-    ann.sync(confirm=True)
+    ann.sync("team", confirm=True)
     assert mark(ann, "quest", 2) == "shared with team"
