@@ -60,7 +60,11 @@ def clear_branches(db: sqlite3.Connection, ids: Iterable[int]) -> None:
 def list_branch_notes(db: sqlite3.Connection, belief_id: int) -> list[BranchNote]:
     sql = """SELECT branch, commit_id, is_own_commit, noted_at FROM codex_branches
         WHERE belief_id = ? ORDER BY branch"""
-    return [BranchNote(**row) for row in fetch_rows(db, sql, (belief_id,))]
+    rows = fetch_rows(db, sql, (belief_id,))
+    return [
+        BranchNote(branch=branch, commit_id=commit_id, is_own_commit=is_own, noted_at=noted_at)
+        for branch, commit_id, is_own, noted_at in rows
+    ]
 
 
 def replace_branch_notes(
