@@ -120,7 +120,8 @@ function findControl(within, key) {
 function useControl(control) {
   const fold = control.querySelector("details");
   if (!fold) {
-    control.querySelector("button").click();
+    // A lesson that was settled meanwhile stays for its typed text, without its buttons.
+    control.querySelector("button")?.click();
     return;
   }
   fold.open = true;
