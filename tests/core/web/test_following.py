@@ -95,3 +95,21 @@ def test_a_refresh_never_changes_what_a_form_will_do(page, db):
         title.press("Enter")
         expect(page.get_by_role("term")).to_have_text("Title")
         expect(page.get_by_role("definition")).to_have_text("Mine")
+
+
+def test_a_selection_only_delays_a_refresh_and_an_erased_text_leaves(page, db):
+    with serving(NOTEBOOK) as address:
+        page.goto(address)
+        page.get_by_label("Title").fill("Password")
+        press(page, "Add")
+        expect(page.get_by_role("status")).to_be_visible()
+        page.get_by_label("Title").fill("Half typed")
+        page.get_by_role("heading").select_text()
+        with storage.atomic(db):
+            db.execute("DELETE FROM notebook_notes")
+            storage.mark_erased(db)
+        check_now(page)
+        expect(page.get_by_role("listitem")).to_have_count(0, timeout=20_000)
+        expect(page.get_by_role("status")).to_have_count(0)
+        expect(page.get_by_label("Title")).to_have_value("Half typed")
+        assert page.evaluate("String(getSelection())") == "Notes"

@@ -41,6 +41,11 @@ def erasure_pending(db: sqlite3.Connection) -> bool:
     return bool(fetch_value(db, "SELECT count(*) FROM ghostpaw_erasures"))
 
 
+def count_erasures(db: sqlite3.Connection) -> int:
+    """How many there have been in this file, finished or not."""
+    return fetch_value(db, "SELECT seq FROM sqlite_sequence WHERE name = 'ghostpaw_erasures'") or 0
+
+
 def finish_erasure(db: sqlite3.Connection) -> None:
     """Clear what pending erasures left behind, or else say why that must wait. Never raises."""
     try:

@@ -10,7 +10,7 @@ from ghostpaw_core import clock, storage
 from ghostpaw_core.merge import triggers
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.projects import scope
-from ghostpaw_core.storage import uids
+from ghostpaw_core.storage import erasure, uids
 from ghostpaw_core.sync import settings
 
 
@@ -61,6 +61,10 @@ class Surroundings:
 
     def lost_texts(self, kind: str, record_id: int) -> list[tuple[str, str]]:
         return uids.lost_texts(self.db, kind, record_id)
+
+    @property
+    def erasure_count(self) -> int:
+        return erasure.count_erasures(self.db)
 
     @cached_property
     def model_notice(self) -> str | None:

@@ -119,7 +119,7 @@ function showUnsaved(title, entries) {
   const id = `unsaved-${document.querySelectorAll(".unsaved").length}`;
   const notice = createElement("p", { className: "notice warn" }, words);
   const section = createElement("section", { id, className: "stack unsaved" }, notice, list);
-  section.toggleAttribute("data-keep");
+  section.dataset.keep = "always";
   const reply = document.getElementById("reply");
   if (reply) reply.after(section);
   else document.querySelector("main").prepend(section);

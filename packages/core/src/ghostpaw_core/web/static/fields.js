@@ -29,6 +29,14 @@ export function formKey(form) {
   return `${nearestId(form)} ${form.className} ${action}`;
 }
 
+// What a control does, and to which record.
+export function describeControl(control) {
+  if (!control) return "";
+  const owner = control.form ? formKey(control.form) : nearestId(control);
+  const value = control.matches("button, [type=checkbox], [type=radio]") ? control.value : "";
+  return [control.localName, owner, control.name, control.getAttribute("href"), value].join(" ");
+}
+
 export function findForm(page, key) {
   return [...page.forms].find((form) => formKey(form) === key);
 }

@@ -5,6 +5,7 @@ import { isAiming, watchPointer } from "./pointer.js";
 import { adoptLatestEntrance } from "./restart.js";
 
 const POLL_MS = 1500;
+const LONGEST_WAIT_MS = 2500;
 const TIMEOUT_MS = 30_000;
 const FORBIDDEN = 403;
 const FIRST_SERVER_ERROR = 500;
@@ -13,6 +14,7 @@ const RESTARTED = "The server was restarted. Open the address that it printed in
 
 let isChecking = false;
 let isComposing = false;
+let waitingSince = null;
 
 export function followChanges() {
   if (!document.body.dataset.changes) return;
@@ -39,7 +41,7 @@ async function refreshIfChanged() {
     adoptLatestEntrance();
     return;
   }
-  if (version === document.body.dataset.version || isBusy()) {
+  if (version === document.body.dataset.version || shouldWait()) {
     showPageState("connection", "");
     return;
   }
@@ -48,14 +50,18 @@ async function refreshIfChanged() {
   showPageState("connection", "");
   // Most pages are left before they change, and need not load the library.
   const { morphPage } = await import("./morph.js");
-  if (isBusy()) return;
+  if (shouldWait()) return;
+  waitingSince = null;
   morphPage(new DOMParser().parseFromString(html, "text/html"));
   document.dispatchEvent(new Event("refreshed"));
 }
 
-function isBusy() {
-  const isSubmitting = document.querySelector("form[aria-busy]") !== null;
-  return isSubmitting || isComposing || !getSelection().isCollapsed || isAiming();
+function shouldWait() {
+  if (document.querySelector("form[aria-busy]")) return true;
+  if (!isComposing && getSelection().isCollapsed && !isAiming()) return false;
+  // People leave text selected, and a phone's keyboard composes for as long as the caret is in a word.
+  waitingSince ??= performance.now();
+  return performance.now() - waitingSince < LONGEST_WAIT_MS;
 }
 
 // Null if there is trouble, which the page then says. "Not found" is a page like any other.

@@ -4,7 +4,7 @@ import {
   LENT_ID, findForm, formKey, hiddenField, idOf, isTouched, nearestId, readSeen, touchedFields, writeSeen,
 } from "./fields.js";
 
-const ROW = "li, tr, article";
+export const ROW = "li, tr, article";
 const GUARD = "_guard";
 const HAS_CHANGED = "Outdated: this has changed since you opened the page.";
 const IS_GONE = "Outdated: this form is no longer offered here, and was not saved.";
@@ -40,7 +40,7 @@ function isOpenAndOutdated(fresh, form) {
 function keepTouchedForm(fresh, form, keep) {
   const freshForm = findForm(fresh, formKey(form));
   if (!freshForm) markOutdated(form, IS_GONE);
-  else if (readSeen(form).get(GUARD) !== readSeen(freshForm).get(GUARD)) markOutdated(form, HAS_CHANGED);
+  else if (describeTerms(form) !== describeTerms(freshForm)) markOutdated(form, HAS_CHANGED);
   else markOutdated(form, "");
 
   const outerFields = touchedFields(form).filter((field) => !form.contains(field));
@@ -48,6 +48,12 @@ function keepTouchedForm(fresh, form, keep) {
   keep(form);
   if (preview) keep(preview);
   for (const field of outerFields) keepOuterField(fresh, field, keep);
+}
+
+// What must still be the same when the form is sent: its guard, and its boxes from consent.html.
+function describeTerms(form) {
+  const consents = [...form.querySelectorAll("[name^=_consent-]")].map((box) => box.name);
+  return [readSeen(form).get(GUARD), ...consents].join(" ");
 }
 
 // Such as a row's tick, which belongs to a form by `form=`.

@@ -1,6 +1,7 @@
 // Turn the open page into a fresh copy of itself, with the person's place in it unchanged.
 
-import { formKey, nearestId } from "./fields.js";
+import { dropWhatMayBeErased } from "./erasures.js";
+import { describeControl, nearestId } from "./fields.js";
 import { keepWork } from "./keep.js";
 import { guardPresses } from "./pointer.js";
 import { hidePreviewButtons } from "./previews.js";
@@ -10,12 +11,13 @@ export function morphPage(fresh) {
   hidePreviewButtons(fresh);
   copyFolds(fresh);
   for (const element of fresh.querySelectorAll("[autofocus]")) element.autofocus = false;
-  guardPresses(() => keepFocus(() => morphBody(fresh)), describe);
+  guardPresses(() => keepFocus(() => morphBody(fresh)));
   document.title = fresh.title;
   document.body.dataset.version = fresh.body.dataset.version;
 }
 
 function morphBody(fresh) {
+  dropWhatMayBeErased(fresh);
   const kept = keepWork(fresh);
   Idiomorph.morph(document.body, [...fresh.body.childNodes], {
     morphStyle: "innerHTML",
@@ -39,26 +41,18 @@ function foldKey(fold) {
 // The focus stays on the control that does the same to the same record, or else on none.
 function keepFocus(change) {
   const focused = document.activeElement;
-  const description = describe(focused);
+  const description = describeControl(focused);
   const { top, bottom } = focused.getBoundingClientRect();
   const isTyping = focused.matches("input:not([type=checkbox], [type=radio]), textarea");
   change();
   if (focused === document.body) return;
 
   const candidates = [focused, ...document.querySelectorAll(focused.localName)];
-  const same = candidates.find((one) => one.isConnected && describe(one) === description);
+  const same = candidates.find((one) => one.isConnected && describeControl(one) === description);
   if (!same) {
     document.activeElement.blur();
     return;
   }
   same.focus({ preventScroll: true });
   if (isTyping && bottom > 0 && top < innerHeight) scrollBy(0, same.getBoundingClientRect().top - top);
-}
-
-// What a control does, and to which record.
-function describe(control) {
-  if (!control) return "";
-  const owner = control.form ? formKey(control.form) : nearestId(control);
-  const value = control.matches("button, [type=checkbox], [type=radio]") ? control.value : "";
-  return [control.localName, owner, control.name, control.getAttribute("href"), value].join(" ");
 }

@@ -7,7 +7,7 @@ export function showPageState(subject, text) {
   if (!text) return;
   const line = Object.assign(document.createElement("p"), { id, className: "notice warn page-state" });
   line.ariaLive = "polite";
-  line.toggleAttribute("data-keep");
+  line.dataset.keep = "always";
   document.body.append(line);
   line.textContent = text;
 }

@@ -1,8 +1,10 @@
 // Do what a form's Preview button does, whenever the person pauses.
 
 import { touchedFields } from "./fields.js";
+import { guardPresses } from "./pointer.js";
 
 const PREVIEW_DELAY_MS = 200;
+const FORBIDDEN = 403;
 
 let timer;
 let latestRequest = 0;
@@ -14,6 +16,7 @@ export function hidePreviewButtons(page) {
 export function previewWhileTyping() {
   hidePreviewButtons(document);
   addEventListener("input", (event) => schedulePreview(event.target.form));
+  document.addEventListener("refreshed", renewPreviews);
   // A draft may be there already. A refused form comes with its preview.
   for (const form of document.querySelectorAll("form[data-live]:not([data-typed])")) {
     if (touchedFields(form).length) schedulePreview(form);
@@ -27,13 +30,27 @@ function schedulePreview(form) {
 }
 
 async function updatePreview(form) {
+  const preview = await fetchLatestPreview(form);
+  if (preview) document.getElementById(form.dataset.live)?.replaceChildren(...preview.childNodes);
+}
+
+// A refresh leaves the preview of typed text alone, although it may show what is gone by now.
+async function renewPreviews() {
+  for (const form of document.querySelectorAll("form[data-live]")) {
+    if (!touchedFields(form).length) continue;
+    const preview = await fetchLatestPreview(form);
+    const shown = document.getElementById(form.dataset.live);
+    if (!preview || !shown || shown.innerHTML === preview.innerHTML) continue;
+    guardPresses(() => shown.replaceChildren(...preview.childNodes));
+  }
+}
+
+// Null if a later request was made meanwhile, as replies may arrive out of order.
+async function fetchLatestPreview(form) {
   latestRequest += 1;
   const request = latestRequest;
   const preview = await fetchPreview(form);
-  // Replies may arrive out of order.
-  if (preview && request === latestRequest) {
-    document.getElementById(form.dataset.live)?.replaceChildren(...preview.childNodes);
-  }
+  return request === latestRequest ? preview : null;
 }
 
 async function fetchPreview(form) {
@@ -46,6 +63,8 @@ async function fetchPreview(form) {
     // The page says so when the server is gone.
     return null;
   }
+  // The form is from before a restart, and gets no preview.
+  if (reply.status === FORBIDDEN) return null;
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
   return page.getElementById(form.dataset.live);
 }

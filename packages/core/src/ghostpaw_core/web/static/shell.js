@@ -12,6 +12,7 @@ restorePosition();
 followChanges();
 addEventListener("submit", prepareSubmit);
 addEventListener("pageshow", allowSubmitting);
+window.navigation?.addEventListener("navigateerror", allowSubmitting);
 addEventListener("keydown", focusSearchOnSlash);
 
 function prepareSubmit(event) {
@@ -28,7 +29,7 @@ function prepareSubmit(event) {
   savePosition(form);
 }
 
-// Back may show a page as it was left, with its form still marked as busy.
+// After Back or Stop, the page is as it was left, with its form still marked as busy.
 function allowSubmitting() {
   for (const form of document.forms) form.ariaBusy = null;
 }
