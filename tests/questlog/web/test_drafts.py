@@ -47,10 +47,12 @@ def test_drafts_outlast_a_save_and_clash_only_with_what_an_agent_changed(page, d
 def test_a_draft_outlasts_its_holder_and_its_erased_quest(page, db, address):
     key = write.create_quest(db, "Private matter", assignee="claude").id
     page.goto(address)
-    outcome = type_under(page, "Finish", "Outcome", "Half done")
+    page.locator("summary").get_by_text("Finish").click()
+    outcome = page.get_by_role("textbox", name="Outcome")
+    outcome.fill("Half done")
     page.get_by_label("claude has this to do").check()
     write.update_quest(db, key, assignee="bo")
     expect(page.get_by_text("Outdated: this has changed")).to_be_visible(timeout=20_000)
-    write.erase_quest(db, key)
+    write.erase_record(db, "quest", key)
     expect(page.get_by_text("Private matter")).to_have_count(0, timeout=20_000)
     expect(outcome).to_have_value("Half done")

@@ -14,6 +14,15 @@ export function dropWhatMayBeErased(fresh) {
   }
   for (const row of document.querySelectorAll(ROW)) {
     const isGone = idOf(row) && !fresh.getElementById(idOf(row));
-    if (isGone) row.replaceChildren(...[...row.querySelectorAll("form")].filter(isTouched));
+    if (isGone) keepOnlyDrafts(row);
   }
+}
+
+function keepOnlyDrafts(row) {
+  const drafts = [...row.querySelectorAll("form")].filter(isTouched);
+  // Without a caption, a draft would seem to belong to the row above.
+  const caption = Object.assign(document.createElement("b"), { textContent: "For a record that is no longer listed" });
+  const column = Object.assign(document.createElement("div"), { className: "grow" });
+  column.append(caption, ...drafts);
+  row.replaceChildren(column);
 }
