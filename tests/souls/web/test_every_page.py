@@ -147,3 +147,6 @@ def test_the_forms_that_bring_something_within_a_teams_reach_say_so(db, address,
     assert notice in fetch(address, f"/souls/{own.id}/settings")[1]
     write.retire_soul(db, own.id)
     assert notice in fetch(address, f"/souls/{own.id}")[1]
+
+    write.reveal_shards(db, [1])
+    assert "What the team would get" in fetch(address, "/sharing/shard/1?to=shop")[1]

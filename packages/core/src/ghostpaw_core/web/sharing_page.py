@@ -38,6 +38,9 @@ def _read_page(visit: Visit, terms: SharingTerms, record: RecordName) -> dict[st
         action = "move"
         change = previewer.preview_change(terms.make_move_call(record, target))
         deliveries = change.deliveries
+        if change.reply["ok"] and change.scope == audience.scope:
+            # It is there already, as when someone has moved it since the page was opened.
+            deliveries = previewer.list_deliveries()
     elif audience.is_private:
         action = "share"
         change = previewer.preview_change(terms.make_privacy_call(record, action))
