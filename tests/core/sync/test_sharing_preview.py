@@ -7,9 +7,9 @@ import pytest
 
 from ghostpaw_core.merge.tables import read_layouts
 from ghostpaw_core.storage import fetch_value
-from ghostpaw_core.web.audience import Audiences
-from ghostpaw_core.web.sharing_preview import Previewer
-from ghostpaw_core.web.sharing_terms import RecordName
+from ghostpaw_core.web.sharing.audience import Audiences
+from ghostpaw_core.web.sharing.preview import Previewer
+from ghostpaw_core.web.sharing.terms import RecordName
 from tests.core.sync.support import settle
 
 TOKEN = "ghp_" + "aB3dE5fG7h" * 4

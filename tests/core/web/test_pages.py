@@ -8,7 +8,7 @@ from starlette.datastructures import ImmutableMultiDict
 
 from ghostpaw_core import clock
 from ghostpaw_core.web import Visit
-from ghostpaw_core.web.form_input import tool_input
+from ghostpaw_core.web.forms.posted import tool_input
 from tests.core.notebook import notes_page
 from tests.core.notebook.web import site
 from tests.support import run_cli, serving

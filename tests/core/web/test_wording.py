@@ -5,7 +5,7 @@ from ghostpaw_core import clock, limits
 from ghostpaw_core.errors import ConflictError
 from ghostpaw_core.messages import FieldName, Message, for_programs, join, term
 from ghostpaw_core.tools import failure
-from ghostpaw_core.web.form_state import Form
+from ghostpaw_core.web.forms.state import Form
 from ghostpaw_core.web.wording import in_words, refusal_in_words
 from tests.core.notebook import edit_note
 from tests.core.notebook.web import site

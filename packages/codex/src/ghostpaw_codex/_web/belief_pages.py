@@ -10,7 +10,7 @@ from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.web import Visit
-from ghostpaw_core.web.form_input import PostedFields
+from ghostpaw_core.web.forms.posted import PostedFields
 from ghostpaw_core.web.site import PAGE_SIZE
 
 NEAR_SHOWN = 6

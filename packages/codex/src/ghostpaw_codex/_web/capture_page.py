@@ -22,7 +22,7 @@ from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.tools import Envelope, Id, Scope, Sentence, Title, WriteReply, warning
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.web import Visit
-from ghostpaw_core.web.form_input import PostedFields
+from ghostpaw_core.web.forms.posted import PostedFields
 
 _KEPT_ONLY_IF_NEW = ("category", "provenance", "certainty")
 _STILL_PRIVATE = warning(

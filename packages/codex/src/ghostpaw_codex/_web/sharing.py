@@ -2,8 +2,8 @@
 
 from ghostpaw_codex._database.exchange import SYNC
 from ghostpaw_codex._web.site import site
+from ghostpaw_core.web.sharing.terms import RecordKind, RecordName, SharingTerms, ToolCall
 from ghostpaw_core.web.sharing_page import add_sharing_page
-from ghostpaw_core.web.sharing_terms import RecordKind, RecordName, SharingTerms, ToolCall
 
 
 def _make_privacy_call(record: RecordName, action: str) -> ToolCall:

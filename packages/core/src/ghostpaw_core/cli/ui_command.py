@@ -19,9 +19,9 @@ def add_command(cli: Runner, pages: Ui) -> None:
     @cli.app.command()
     def ui(port: Port = pages.port, browser: OpensBrowser = True, demo: Demo = False) -> None:
         """See and correct your data in a browser."""
-        from ghostpaw_core.web.server import Offering, serve
+        from ghostpaw_core.web.server import ServerPlan, serve
 
         product = cli.product
         site = import_module(pages.module).site
-        offering = Offering(product.name.capitalize(), product.command, [site], cli.db_path)
-        serve(offering, port=port, demo=demo, browser=browser)
+        plan = ServerPlan(product.name.capitalize(), product.command, [site], cli.db_path)
+        serve(plan, port=port, demo=demo, browser=browser)

@@ -16,7 +16,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from ghostpaw_core.errors import GhostPawError
-from ghostpaw_core.web.form_input import NO_FIELDS, read_form
+from ghostpaw_core.web.forms.posted import NO_FIELDS, read_form
 from ghostpaw_core.web.frame import Portal
 from ghostpaw_core.web.page_handler import PageHandler
 from ghostpaw_core.web.rendering import render_outside

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from ghostpaw_core import clock
 from ghostpaw_core.text import clip, format_count
 from ghostpaw_core.text.differences import differences
-from ghostpaw_core.web.consents import consent_name
+from ghostpaw_core.web.forms.consents import consent_name
 
 _SECONDS_BY_UNIT = (
     ("year", 365 * 86_400),

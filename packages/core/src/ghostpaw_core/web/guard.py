@@ -18,7 +18,6 @@ HOST = "127.0.0.1"
 _DEFAULT_HTTP_PORT = 80
 Respond = Callable[[Request], Awaitable[Response]]
 
-_COOKIE = "ghostpaw"
 _ENTRANCE_BYTES = 12
 # Its files need no token, as the page that turns a browser away uses them.
 _PUBLIC_FOLDER = "/shell/"
@@ -38,6 +37,8 @@ class Guard:
     def __init__(self, port: int) -> None:
         self.csrf = secrets.token_urlsafe()
         self.entrance = f"/{ENTRANCE_SIGN}{secrets.token_urlsafe(_ENTRANCE_BYTES)}"
+        # Its name is random too, so that another server's cookie can't take its place.
+        self._cookie = f"ghostpaw-{secrets.token_hex(4)}"
         self._port = port
         self._token = secrets.token_urlsafe()
         self._single_use_tokens: list[str] = []
@@ -64,14 +65,14 @@ class Guard:
 
         response: Response
         is_inside = _equals_secret(address.entrance, self.entrance)
-        has_cookie = _equals_secret(request.cookies.get(_COOKIE, ""), self._token)
+        has_cookie = _equals_secret(request.cookies.get(self._cookie, ""), self._token)
         is_public = request.method == "GET" and address.path.startswith(_PUBLIC_FOLDER)
         if refusal := self._refusal_if_foreign(request):
             response = PlainTextResponse(refusal, HTTPStatus.FORBIDDEN)
         elif self._accept_token(request.query_params.get("token", "")):
             response = await respond(request)
             response.set_cookie(
-                _COOKIE, self._token, path=self.entrance, httponly=True, samesite="strict"
+                self._cookie, self._token, path=self.entrance, httponly=True, samesite="strict"
             )
         elif (is_inside and has_cookie) or is_public:
             response = await respond(request)

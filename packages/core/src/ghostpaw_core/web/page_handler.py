@@ -15,12 +15,12 @@ from ghostpaw_core.projects import scope
 from ghostpaw_core.storage import erasure
 from ghostpaw_core.tools.envelope import Envelope, failure, no_op
 from ghostpaw_core.web.address import with_query
-from ghostpaw_core.web.consents import has_consent
-from ghostpaw_core.web.edits import changes_to_submit
-from ghostpaw_core.web.form_input import NO_FIELDS, PostedFields, read_form
-from ghostpaw_core.web.form_state import Form
+from ghostpaw_core.web.forms.consents import has_consent
+from ghostpaw_core.web.forms.edits import changes_to_submit
+from ghostpaw_core.web.forms.own_changes import OwnChanges, compare_forms
+from ghostpaw_core.web.forms.posted import NO_FIELDS, PostedFields, read_form
+from ghostpaw_core.web.forms.state import Form
 from ghostpaw_core.web.frame import Portal
-from ghostpaw_core.web.own_changes import OwnChanges, compare_forms
 from ghostpaw_core.web.rendering import PageRequest, Renderer, respond_with_failure
 from ghostpaw_core.web.served_site import ServedSite
 from ghostpaw_core.web.site import PageView, Visit

@@ -17,10 +17,10 @@ from ghostpaw_core.records.paging import Page
 from ghostpaw_core.tools.envelope import SUMMARY_CHARS, Envelope
 from ghostpaw_core.web.address import with_query
 from ghostpaw_core.web.filters import FILTERS
-from ghostpaw_core.web.form_input import NO_FIELDS, PostedFields
-from ghostpaw_core.web.form_state import Form, FormFactory
+from ghostpaw_core.web.forms.own_changes import OwnChanges
+from ghostpaw_core.web.forms.posted import NO_FIELDS, PostedFields
+from ghostpaw_core.web.forms.state import Form, FormFactory
 from ghostpaw_core.web.frame import Frame
-from ghostpaw_core.web.own_changes import OwnChanges
 from ghostpaw_core.web.site import PAGE_SIZE, PageView, Site, Visit
 from ghostpaw_core.web.surroundings import Surroundings
 from ghostpaw_core.web.wording import in_words, refusal_in_words

@@ -28,7 +28,7 @@ from ghostpaw_core.web.site import Site
 _DEMO_PROJECT = "shop"
 
 
-class Offering(NamedTuple):
+class ServerPlan(NamedTuple):
     """What a command serves. With pages that span the sites, each site has a folder of its name."""
 
     title: str
@@ -38,24 +38,24 @@ class Offering(NamedTuple):
     list_spanning_routes: Callable[[Portal], Sequence[BaseRoute]] | None = None
 
 
-def serve(offering: Offering, *, port: int, demo: bool, browser: bool) -> None:
+def serve(plan: ServerPlan, *, port: int, demo: bool, browser: bool) -> None:
     """Print the address on standard output once it is listening, and serve until interrupted."""
     # SIGTERM would otherwise end the process without removing the example's folder.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    if any(site.product.embeds for site in offering.sites):
+    if any(site.product.embeds for site in plan.sites):
         from ghostpaw_core.embeddings import prepare_model
 
         prepare_model(background=True)
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         listener = stack.enter_context(_listen(port))
         guard = Guard(listener.getsockname()[1])
-        sites = _open_sites(offering, demo, stack)
+        sites = _open_sites(plan, demo, stack)
         # A scope that no page could show is refused here.
         choose_project(sites, None)
-        portal = Portal(offering.title, offering.command, sites, guard, demo)
+        portal = Portal(plan.title, plan.command, sites, guard, demo)
         spanning_routes: Sequence[BaseRoute] = []
-        if offering.list_spanning_routes:
-            spanning_routes = offering.list_spanning_routes(portal)
+        if plan.list_spanning_routes:
+            spanning_routes = plan.list_spanning_routes(portal)
         app = create_app(portal, spanning_routes)
 
         print(guard.address(), flush=True)
@@ -68,17 +68,17 @@ def serve(offering: Offering, *, port: int, demo: bool, browser: bool) -> None:
         uvicorn.Server(config).run([listener])
 
 
-def _open_sites(offering: Offering, demo: bool, stack: ExitStack) -> list[ServedSite]:
+def _open_sites(plan: ServerPlan, demo: bool, stack: ExitStack) -> list[ServedSite]:
     demo_folder = None
     if demo:
         demo_folder = stack.enter_context(TemporaryDirectory(prefix="ghostpaw-demo-"))
         os.environ[scope.VARIABLE] = _DEMO_PROJECT
     sites = []
     errors = []
-    for site in offering.sites:
+    for site in plan.sites:
         name = site.product.name
-        db_path = Path(demo_folder, f"{name}.db") if demo_folder else offering.db_path
-        served = ServedSite(site, db_path, f"/{name}" if offering.list_spanning_routes else "")
+        db_path = Path(demo_folder, f"{name}.db") if demo_folder else plan.db_path
+        served = ServedSite(site, db_path, f"/{name}" if plan.list_spanning_routes else "")
         stack.callback(served.file.close)
         sites.append(served)
         try:

@@ -6,9 +6,9 @@ from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.merge.tables import read_layouts
 from ghostpaw_core.records.paging import page_of
 from ghostpaw_core.sync.team_view import find_top_record
-from ghostpaw_core.web.audience import Audiences
-from ghostpaw_core.web.sharing_preview import Previewer, list_teams_with_copy
-from ghostpaw_core.web.sharing_terms import RecordName, SharingTerms
+from ghostpaw_core.web.sharing.audience import Audiences
+from ghostpaw_core.web.sharing.preview import Previewer, list_teams_with_copy
+from ghostpaw_core.web.sharing.terms import RecordName, SharingTerms
 from ghostpaw_core.web.site import Site, Visit
 
 

@@ -17,9 +17,9 @@ from ghostpaw_core.errors import GhostPawError, NotFoundError
 from ghostpaw_core.product.declaration import Product
 from ghostpaw_core.tools.envelope import Envelope, Json, failure
 from ghostpaw_core.tools.secret_check import keeping_secrets
-from ghostpaw_core.web.audience import Audiences
-from ghostpaw_core.web.form_input import PostedFields, tool_input
-from ghostpaw_core.web.sharing_terms import SharingTerms
+from ghostpaw_core.web.forms.posted import PostedFields, tool_input
+from ghostpaw_core.web.sharing.audience import Audiences
+from ghostpaw_core.web.sharing.terms import SharingTerms
 
 PAGE_SIZE = 25
 # The longest number in an address. It keeps ids and offsets within what SQLite takes.

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from ghostpaw_core import messages
 from ghostpaw_core.text import printable
 from ghostpaw_core.tools import Envelope, secret_check
-from ghostpaw_core.web.form_state import Form
+from ghostpaw_core.web.forms.state import Form
 from ghostpaw_core.web.site import Site
 
 # The pages' templates for core's messages, by code. A site's `wording` adds to them.

@@ -9,7 +9,7 @@ from itertools import pairwise
 from ghostpaw_core import clock
 from ghostpaw_core.tools.envelope import Json
 from ghostpaw_core.web import PostedFields
-from ghostpaw_core.web.form_input import tool_input
+from ghostpaw_core.web.forms.posted import tool_input
 from ghostpaw_questlog._changes.editing import fit_spoken_rule
 from ghostpaw_questlog._entities.repeatables import spoken_rhythms
 from ghostpaw_questlog._entities.shared import spoken_times

@@ -4,8 +4,8 @@ import sqlite3
 from typing import cast
 
 from ghostpaw_core.caller import Caller
+from ghostpaw_core.web.sharing.terms import Holding, RecordKind, RecordName, SharingTerms, ToolCall
 from ghostpaw_core.web.sharing_page import add_sharing_page
-from ghostpaw_core.web.sharing_terms import Holding, RecordKind, RecordName, SharingTerms, ToolCall
 from ghostpaw_questlog._changes.belongings import quests_among, with_belongings
 from ghostpaw_questlog._changes.sharing import find_private_sources
 from ghostpaw_questlog._database.exchange import SYNC

@@ -2,8 +2,8 @@
 
 import sqlite3
 
+from ghostpaw_core.web.sharing.terms import RecordKind, RecordName, SharingTerms, ToolCall
 from ghostpaw_core.web.sharing_page import add_sharing_page
-from ghostpaw_core.web.sharing_terms import RecordKind, RecordName, SharingTerms, ToolCall
 from ghostpaw_souls import read
 from ghostpaw_souls._database.exchange import SYNC
 from ghostpaw_souls._web.site import site

@@ -29,13 +29,13 @@ def serve_pages(
 ) -> None:
     """Follow the agents and decide in a browser, with all products at one address."""
     from ghostpaw_core.suite.pages.routes import list_routes
-    from ghostpaw_core.web.server import Offering, serve
+    from ghostpaw_core.web.server import ServerPlan, serve
 
     if not demo and (all_projects or _is_in_project(suite)):
         suite.follow_project(all_projects)
     sites = [import_module(product.ui.module).site for product in suite.products if product.ui]
-    offering = Offering("GhostPaw", NAME, sites, list_spanning_routes=list_routes)
-    serve(offering, port=port, demo=demo, browser=browser)
+    plan = ServerPlan("GhostPaw", NAME, sites, list_spanning_routes=list_routes)
+    serve(plan, port=port, demo=demo, browser=browser)
 
 
 def _is_in_project(suite: Suite) -> bool:

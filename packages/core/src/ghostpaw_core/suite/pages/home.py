@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from ghostpaw_core import clock
 from ghostpaw_core.product.findings import WeekRequest
-from ghostpaw_core.suite.pages.tour import Tour
+from ghostpaw_core.suite.pages.spanning_visit import SpanningVisit
 from ghostpaw_core.suite.week import CHARS_PER_TOKEN, Week, add_product_to_week
 from ghostpaw_core.web.site import Visit
 
@@ -17,10 +17,10 @@ _ITEMS_IN_GROUP = 5
 _LISTED_SECTIONS = ("waiting", "learned", "finished", "stopped", "teammates")
 
 
-def show_home(tour: Tour) -> dict[str, Any]:
-    today = clock.to_local(tour.now).date()
+def show_home(spanning: SpanningVisit) -> dict[str, Any]:
+    today = clock.to_local(spanning.now).date()
     since = today - timedelta(days=_DAYS - 1)
-    request = WeekRequest(since, tour.now, _ITEMS_IN_GROUP, with_given=False)
+    request = WeekRequest(since, spanning.now, _ITEMS_IN_GROUP, with_given=False)
     parts: dict[str, list[Markup]] = defaultdict(list)
     weeks = []
 
@@ -28,10 +28,10 @@ def show_home(tour: Tour) -> dict[str, Any]:
         week = Week(since=request.since, until=today)
         add_product_to_week(week, visit.site.product, visit.db, request)
         weeks.append(week)
-        for section, html in _render_sections(tour, visit, week).items():
+        for section, html in _render_sections(spanning, visit, week).items():
             parts[section].append(html)
 
-    tour.visit_each(add_product)
+    spanning.visit_each(add_product)
     return {
         "since": request.since,
         "until": today,
@@ -42,13 +42,13 @@ def show_home(tour: Tour) -> dict[str, Any]:
     }
 
 
-def _render_sections(tour: Tour, visit: Visit, week: Week) -> dict[str, Markup]:
+def _render_sections(spanning: SpanningVisit, visit: Visit, week: Week) -> dict[str, Markup]:
     """What the product has for each section. A panel stands in place of its lists."""
     sections = {}
     for section in _LISTED_SECTIONS:
         if groups := getattr(week, section):
             variables = {"groups": groups, "section": section}
-            sections[section] = tour.render_part(visit, "groups.html", variables)
+            sections[section] = spanning.render_part(visit, "groups.html", variables)
     for panel in visit.site.panels:
-        sections[panel.section] = tour.render_part(visit, panel.template, panel.view(visit))
+        sections[panel.section] = spanning.render_part(visit, panel.template, panel.view(visit))
     return sections

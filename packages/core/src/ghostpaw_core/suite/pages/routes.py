@@ -15,15 +15,15 @@ from ghostpaw_core import clock
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.suite.pages.home import show_home
 from ghostpaw_core.suite.pages.search import show_search
-from ghostpaw_core.suite.pages.tour import Tour
+from ghostpaw_core.suite.pages.spanning_visit import SpanningVisit
 from ghostpaw_core.web.address import with_query
-from ghostpaw_core.web.form_input import NO_FIELDS
+from ghostpaw_core.web.forms.posted import NO_FIELDS
 from ghostpaw_core.web.frame import Portal
 from ghostpaw_core.web.rendering import Renderer, load_templates, respond_with_failure
 
 _FOLDER = Path(__file__).parent
 
-_View = Callable[[Tour], Mapping[str, Any]]
+_View = Callable[[SpanningVisit], Mapping[str, Any]]
 
 
 def list_routes(portal: Portal) -> list[BaseRoute]:
@@ -49,13 +49,13 @@ class _SpanningPages:
         try:
             frame = self._portal.build_frame(request, None)
             query = request.query_params
-            tour = Tour(self._portal.sites, self._renderers, frame, query, clock.now())
+            spanning = SpanningVisit(self._portal.sites, self._renderers, frame, query, clock.now())
             html = self._templates.get_template(template).render(
                 frame=frame,
                 root=frame.root,
                 here=partial(with_query, frame.address, query),
-                tour=tour,
-                **view(tour),
+                spanning=spanning,
+                **view(spanning),
             )
         except Exception as error:
             return respond_with_failure(self._portal.title, error, NO_FIELDS)

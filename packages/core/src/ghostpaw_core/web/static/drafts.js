@@ -51,7 +51,7 @@ function readEntry(field, isTouched) {
   return { ...entry, text: field.selectedOptions?.[0]?.text ?? field.value };
 }
 
-// The server then says which digests this save changed, as against an agent. See own_changes.py.
+// The server then says which digests this save changed, as against an agent. See forms/own_changes.py.
 function askForOwnChanges(form) {
   if (hiddenField(form, "_drafts")) return;
   addHiddenField(form, "_drafts", "1");

@@ -87,7 +87,7 @@ export function labelOf(field) {
   return field.ariaLabel ?? caption?.textContent.trim() ?? field.name;
 }
 
-// The digests of what a form's fields and its guard were when it was drawn. See form_state.py.
+// The digests of what a form's fields and its guard were when it was drawn. See forms/state.py.
 export function readSeen(form) {
   return new URLSearchParams(hiddenField(form, "_seen")?.value);
 }

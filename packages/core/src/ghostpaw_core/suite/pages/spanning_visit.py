@@ -11,7 +11,7 @@ from starlette.datastructures import ImmutableMultiDict
 from ghostpaw_core import notices
 from ghostpaw_core.errors import StorageError
 from ghostpaw_core.projects import scope
-from ghostpaw_core.web.form_input import NO_FIELDS
+from ghostpaw_core.web.forms.posted import NO_FIELDS
 from ghostpaw_core.web.frame import Frame
 from ghostpaw_core.web.rendering import Renderer
 from ghostpaw_core.web.served_site import ServedSite
@@ -20,7 +20,7 @@ from ghostpaw_core.web.surroundings import Surroundings
 
 
 @dataclass
-class Tour:
+class SpanningVisit:
     sites: Sequence[ServedSite]
     renderers: Mapping[str, Renderer]
     frame: Frame

@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from ghostpaw_core.tools.envelope import Envelope, Json, dumps, to_json
 from ghostpaw_core.tools.secret_check import KEEP_SECRET, asks_about_secret
-from ghostpaw_core.web.form_input import PostedFields, input_path
+from ghostpaw_core.web.forms.posted import PostedFields, input_path
 
 # What the shell puts into a form, as against what a person types.
 _CONTROL_FIELDS = {

@@ -10,7 +10,7 @@ from ghostpaw_core.projects import registry
 from ghostpaw_core.storage import fetch_row
 from ghostpaw_core.sync.boundary import records_inside
 from ghostpaw_core.sync.settings import StoredPlace, load_places, pending_question
-from ghostpaw_core.web.sharing_terms import RecordName, SharingTerms
+from ghostpaw_core.web.sharing.terms import RecordName, SharingTerms
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """A form changes only what the person changed, and not what somebody else changed meanwhile."""
 
 from ghostpaw_core.errors import ConflictError
-from ghostpaw_core.web.consents import collect_consents
-from ghostpaw_core.web.form_input import PostedFields
-from ghostpaw_core.web.form_state import Form
+from ghostpaw_core.web.forms.consents import collect_consents
+from ghostpaw_core.web.forms.posted import PostedFields
+from ghostpaw_core.web.forms.state import Form
 
 _HAS_CHANGED = "has changed since you opened the page, so nothing was saved."
 

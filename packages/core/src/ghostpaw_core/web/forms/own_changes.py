@@ -6,7 +6,7 @@ A draft in one of those must clash with an agent's change, but not with these. S
 from collections.abc import Iterable
 from urllib.parse import parse_qsl
 
-from ghostpaw_core.web.form_state import Form
+from ghostpaw_core.web.forms.state import Form
 
 # The digests before and after the save, by form and field.
 OwnChanges = dict[str, dict[str, tuple[str, str | None]]]

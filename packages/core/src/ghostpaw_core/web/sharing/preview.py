@@ -15,9 +15,9 @@ from ghostpaw_core.storage.team_records import list_team_scopes
 from ghostpaw_core.sync.settings import StoredPlace, default_author
 from ghostpaw_core.sync.team_view import view_as_team
 from ghostpaw_core.tools.envelope import Envelope
-from ghostpaw_core.web.audience import Audiences
-from ghostpaw_core.web.published_records import Describer, PublishedRecord
-from ghostpaw_core.web.sharing_terms import Holding, RecordName, SharingTerms, ToolCall
+from ghostpaw_core.web.sharing.audience import Audiences
+from ghostpaw_core.web.sharing.published_records import Describer, PublishedRecord
+from ghostpaw_core.web.sharing.terms import Holding, RecordName, SharingTerms, ToolCall
 
 # By record that isn't private, its project.
 _Scopes = Mapping[RecordName, str | None]

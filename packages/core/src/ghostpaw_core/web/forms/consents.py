@@ -7,8 +7,8 @@ unticked, and a tick of the old one is refused.
 from hashlib import sha256
 
 from ghostpaw_core.errors import ConflictError
-from ghostpaw_core.web.form_input import PostedFields
-from ghostpaw_core.web.form_state import Form
+from ghostpaw_core.web.forms.posted import PostedFields
+from ghostpaw_core.web.forms.state import Form
 
 _PREFIX = "_consent-"
 

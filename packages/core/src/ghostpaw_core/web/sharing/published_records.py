@@ -10,7 +10,7 @@ from ghostpaw_core.merge.tables import PRESENCE, is_time_column
 from ghostpaw_core.sync.team_view import OutgoingRecord, TeamView
 from ghostpaw_core.text import clip
 from ghostpaw_core.web import filters
-from ghostpaw_core.web.sharing_terms import RecordName, SharingTerms
+from ghostpaw_core.web.sharing.terms import RecordName, SharingTerms
 
 _TITLE_CHARS = 80
 

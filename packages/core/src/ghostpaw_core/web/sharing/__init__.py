@@ -1,0 +1,1 @@
+"""Who gets a record, and what a team would get of it."""
