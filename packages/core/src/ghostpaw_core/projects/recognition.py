@@ -21,7 +21,6 @@ from ghostpaw_core.projects.folder_history import record_change_of_project
 from ghostpaw_core.projects.registry import Mark, find_project_by_mark
 from ghostpaw_core.projects.upgrade_claims import find_unclaimed_projects, release_claim
 
-# Keeps the name for a folder that has no key yet the same within a process, and random beyond it.
 _NAME_SALT = registry.random_key()
 
 
@@ -131,7 +130,7 @@ def _match_without_id(
             f"The repository has no origin, and its id can't be written to {checkout.store}.",
             recovery="Make that folder writable, or give the project a name as its scope.",
         )
-    name = naming.unused_name(db, path_text(checkout.home.name), (_NAME_SALT, checkout.store))
+    name = naming.unused_name(db, path_text(checkout.home.name), _salt_seed(checkout.store))
     return ProjectMatch(name, is_known=False)
 
 
@@ -200,7 +199,7 @@ def _match_key(
         match = ProjectMatch(unclaimed[0], is_known=True)
     else:
         kind, _ = key
-        seed = key if kind in registry.KEY_KINDS else (_NAME_SALT, key)
+        seed = key if kind in registry.KEY_KINDS else _salt_seed(key)
         match = ProjectMatch(naming.unused_name(db, path_text(home.name), seed), is_known=False)
 
     if find_project_by_mark(db, *key) != match.scope:
@@ -244,3 +243,8 @@ def _has_folder(db: sqlite3.Connection, scope: str) -> bool:
     folder = project["folder"]
     is_gone = project["is_repository"] and not os.path.isdir(folder)
     return not is_gone and find_project_by_mark(db, "folder", folder) == scope
+
+
+def _salt_seed(seed: object) -> object:
+    """Keeps the name of a folder without a key the same within a process, and random beyond it."""
+    return _NAME_SALT, os.getpid(), seed

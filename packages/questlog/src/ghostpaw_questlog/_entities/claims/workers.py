@@ -5,6 +5,7 @@ import os
 import sqlite3
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from ghostpaw_core import storage
@@ -18,7 +19,7 @@ _BRANCH_CHARS = 100
 # A server keeps a file beside the database locked, which shows others that it still runs.
 # Its name is made of the database's name and the server's process key.
 _LOCK_FILE_NAME = "{}-server-{}"
-_PROCESS = os.urandom(8).hex()
+_PROCESS_KEY_BYTES = 8
 _held_locks: dict[Path, sqlite3.Connection] = {}
 # By the folder that was asked for, so that a server still knows its worktree after a rename.
 _last_worktrees: dict[Path, str] = {}
@@ -76,15 +77,15 @@ def worker_for(caller: Caller) -> Worker:
     if caller is Caller.PERSON:
         return Worker()
     if caller is Caller.SERVER:
-        return replace(Worker.current(), process=_PROCESS)
+        return replace(Worker.current(), process=_key_of_process(os.getpid()))
     return Worker.current()
 
 
 def mark_server_running(db: sqlite3.Connection, worker: Worker) -> None:
     """Let others see that the worker's server runs, until it ends. Needs the write lock."""
-    if worker.process != _PROCESS:
+    if worker.process != _key_of_process(os.getpid()):
         return
-    lock_file = _lock_file_of(db, _PROCESS)
+    lock_file = _lock_file_of(db, worker.process)
     if lock_file is None or (lock_file in _held_locks and lock_file.exists()):
         return
     with suppress(OSError, sqlite3.Error):
@@ -128,9 +129,15 @@ def _is_left_over(db: sqlite3.Connection, process: str) -> bool:
     )
 
 
+@cache
+def _key_of_process(pid: int) -> str:
+    """By pid, so that a forked server is a session of its own."""
+    return os.urandom(_PROCESS_KEY_BYTES).hex()
+
+
 def _lock_file_of(db: sqlite3.Connection, process: str | None) -> Path | None:
     # The key may have come from another copy of the store, so check it before it goes in a path.
-    if not process or len(process) != len(_PROCESS) or not process.isalnum():
+    if not process or len(process) != 2 * _PROCESS_KEY_BYTES or not process.isalnum():
         return None
     database_file = storage.file_of(db)
     if database_file is None:
