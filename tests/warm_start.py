@@ -1,6 +1,6 @@
 """Running a command in a process that is forked with the slow libraries already imported.
 
-Those imports are much of a command's time. GhostPaw's own modules are imported anew each time.
+Those imports are much of a command's time. What a start imports is tested in cold ones.
 """
 
 import atexit
@@ -46,6 +46,16 @@ _LIBRARIES = [
     "typer._adapters",
     "uvicorn.protocols.http.auto",
     "yaml",
+]
+_OWN_MODULES = [
+    "ghostpaw_core.mcp",
+    "ghostpaw_core.sync.service",
+    "ghostpaw_core.web.server",
+    *(
+        f"ghostpaw_{product}.{layer}"
+        for product in ("codex", "questlog", "souls")
+        for layer in ("_cli.commands", "_database.exchange", "_hooks", "_web")
+    ),
 ]
 # An interpreter reads these only as it starts.
 _START_VARIABLES = ("PYTHON", "LANG", "LC_")
@@ -108,7 +118,7 @@ def _compiled_templates():
 
 def _start(arguments, environment, cwd, files):
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([*_LIBRARIES, __name__])
+    context.set_forkserver_preload([*_LIBRARIES, *_OWN_MODULES, __name__])
     templates = _compiled_templates().name
     process = context.Process(target=_run, args=(arguments, environment, cwd, files, templates))
     process.start()
