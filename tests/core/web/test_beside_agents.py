@@ -102,11 +102,12 @@ def test_back_works_after_a_refusal_and_a_button_keeps_the_readers_place(page):
         page.get_by_role("link", name="Next").click()
         page.go_back()
         (button := page.get_by_role("button", name="Erase").nth(20)).focus()
-        height = page.evaluate("scrollY")
+        place = button.bounding_box()
         page.keyboard.press("Enter")
         expect(page.get_by_role("status")).to_be_in_viewport()
         expect(button).to_be_focused()
-        assert page.evaluate("scrollY") == height > 0
+        assert button.bounding_box() == pytest.approx(place, abs=1)
+        assert page.evaluate("scrollY") > 0
         go_to(page, "/?page=9")
         expect(page.get_by_text("26–29 of 29")).to_be_visible()
 

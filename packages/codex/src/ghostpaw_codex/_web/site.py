@@ -68,8 +68,12 @@ site = Site(
         "belief": GroupPages("/beliefs/{id}", "/", "belief", "/"),
         "conflict": GroupPages("/review", "/review", "belief"),
         "guard": GroupPages("/beliefs/{id}", "/", "belief"),
-        "lesson": GroupPages("/lessons#lesson-{id}", "/lessons"),
-        "accepted_lesson": GroupPages("/lessons?show=settled#lesson-{id}", "/lessons?show=settled"),
-        "turn": GroupPages("/history/turns/{id}#turn-{id}", "/history", search="/history"),
+        "lesson": GroupPages("/lessons#lesson-{id}", "/lessons", is_local=True),
+        "accepted_lesson": GroupPages(
+            "/lessons?show=settled#lesson-{id}", "/lessons?show=settled", is_local=True
+        ),
+        "turn": GroupPages(
+            "/history/turns/{id}#turn-{id}", "/history", search="/history", is_local=True
+        ),
     },
 )

@@ -79,6 +79,9 @@ class Guard:
         else:
             response = await turn_away(request)
         response.headers.update(_SECURITY_HEADERS)
+        if is_inside and is_public:
+            # They hold no data, and the next start has another entrance.
+            response.headers["Cache-Control"] = "private, max-age=86400"
         return response
 
     def _refusal_if_foreign(self, request: Request) -> str | None:

@@ -126,6 +126,8 @@ class GroupPages(NamedTuple):
     record_kind: str | None = None
     # The page that finds more of them, for the parameter `q`.
     search: str | None = None
+    # Whether these never leave the machine.
+    is_local: bool = False
 
 
 def _refuse_unknown_page(visit: Visit, _: str) -> Mapping[str, Any]:

@@ -1,5 +1,6 @@
 // An open page follows what others write. After each refresh, the document gets the event `refreshed`.
 
+import { morphPage } from "./morph.js";
 import { showPageState } from "./page_state.js";
 import { isAiming, watchPointer } from "./pointer.js";
 import { adoptLatestEntrance } from "./restart.js";
@@ -48,8 +49,6 @@ async function refreshIfChanged() {
   const html = await fetchText(location.href);
   if (html === null) return;
   showPageState("connection", "");
-  // Most pages are left before they change, and need not load the library.
-  const { morphPage } = await import("./morph.js");
   if (shouldWait()) return;
   waitingSince = null;
   morphPage(new DOMParser().parseFromString(html, "text/html"));

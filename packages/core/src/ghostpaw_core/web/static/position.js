@@ -30,6 +30,13 @@ export function restorePosition() {
   const control = closedFold?.querySelector("summary") ?? form?.querySelector("button");
   control?.focus({ preventScroll: true });
   scrollBy(0, contentTop() - position.top);
+  if (position.top > 0) uncoverContent();
+}
+
+// The start of the page was in view, and a long reply must not hide it, nor a warning there.
+function uncoverContent() {
+  const replyBottom = document.getElementById("reply")?.getBoundingClientRect().bottom ?? 0;
+  if (replyBottom > contentTop()) scrollBy(0, contentTop() - replyBottom);
 }
 
 // In the window. A reply comes and goes above the content, which must not move with it.
