@@ -54,7 +54,7 @@ _OWN_MODULES = [
     *(
         f"ghostpaw_{product}.{layer}"
         for product in ("codex", "questlog", "souls")
-        for layer in ("_cli.commands", "_database.exchange", "_hooks", "_web")
+        for layer in ("_cli", "_database.exchange", "_hooks", "_web")
     ),
 ]
 # An interpreter reads these only as it starts.
