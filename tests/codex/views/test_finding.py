@@ -45,7 +45,7 @@ def test_lists_and_searches_are_filtered_alike(db, project, filters, expected):
 
 
 def test_a_number_finds_its_belief_before_those_that_mention_it(db, hold, use):
-    hold("Tea is free", "The crash is ticket #1", "Lunch is at noon")
+    hold("Tea is free", "The crash is ticket #1", "Lunch is at noon", "Use v1 of it, or 1.5")
     assert ids(read.recall(db, " #1 ")) == [1, 2]
     second_page = read.recall(db, "#1", limit=1, offset=1)
     assert (ids(second_page), second_page.total) == ([2], 2)

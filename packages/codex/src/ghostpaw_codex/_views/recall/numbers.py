@@ -2,11 +2,14 @@
 
 import re
 import sqlite3
+from collections.abc import Iterable
+from datetime import datetime
 from typing import NamedTuple
 
 from ghostpaw_codex._entities.beliefs import log
+from ghostpaw_codex._entities.beliefs.cues import cues_of
 from ghostpaw_codex._entities.beliefs.filters import Filters, filters_sql
-from ghostpaw_codex._entities.beliefs.queries import latest_version_ids
+from ghostpaw_codex._entities.beliefs.queries import get_beliefs, latest_version_ids
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.storage import fetch_value
 
@@ -23,6 +26,19 @@ class NumberedBelief(NamedTuple):
 
 def is_number(query: str) -> bool:
     return bool(re.fullmatch(_NUMBER, query))
+
+
+def select_mentioning_ids(
+    db: sqlite3.Connection, ids: Iterable[int], query: str, now: datetime
+) -> set[int]:
+    """Those whose claim or a cue has the number on its own. "v2" and "1.2" don't mention "#2"."""
+    digits = query.removeprefix("#")
+    pattern = re.compile(rf"(?<!\w)(?<!\d\.){digits}(?!\w|\.\d)", re.ASCII)
+    return {
+        belief.id
+        for belief in get_beliefs(db, ids, now).values()
+        if any(map(pattern.search, (belief.current_claim, *cues_of(db, [belief.id]))))
+    }
 
 
 def find_numbered_belief(

@@ -12,7 +12,7 @@ from ghostpaw_codex._entities.beliefs.filters import filters_sql
 from ghostpaw_codex._entities.beliefs.id_arrays import Ids, Mask, ids_where
 from ghostpaw_codex._entities.beliefs.queries import latest_version_ids
 from ghostpaw_codex._entities.ties.live_lines import read_lines_in_scope, read_live_lines
-from ghostpaw_codex._views.recall.numbers import NumberedBelief, is_number
+from ghostpaw_codex._views.recall.numbers import NumberedBelief, is_number, select_mentioning_ids
 from ghostpaw_codex._views.recall.ranking import Ranking
 from ghostpaw_core import clock
 from ghostpaw_core.embeddings import get_embedder
@@ -75,7 +75,9 @@ def select_hits(
         return _select_matches(db, request, limit, offset)
     matches, _ = _select_matches(db, request, None, 0)
     # By meaning, one number is near any other.
-    hits = [hit for hit in matches if hit.coverage]
+    worded_ids = [hit.via or hit.id for hit in matches if hit.coverage]
+    mentioning_ids = select_mentioning_ids(db, worded_ids, request.query, request.now)
+    hits = [hit for hit in matches if (hit.via or hit.id) in mentioning_ids]
     if named := request.numbered:
         first = SearchHit(named.id, score=1, relevance=1, coverage=1, similarity=0, via=named.via)
         hits = [first, *(hit for hit in hits if hit.id != first.id)]
