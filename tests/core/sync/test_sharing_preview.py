@@ -174,6 +174,7 @@ def test_a_text_that_lost_a_clash_shows_while_it_is_published(pair):
     settle(ann, bob)
     [delivery] = previewer(ann, "quest", 1).list_deliveries()
     assert {value.text for value in delivery.records[0].own.texts} == {"Use Redis", "Drop it"}
+    assert "missed occurrences" not in dict(delivery.records[0].own.facts)
 
     ann.unshare_record("quest", 1)
     ann.update_quest(1, title="Private wording")

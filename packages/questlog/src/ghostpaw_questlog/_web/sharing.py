@@ -74,6 +74,11 @@ _TERMS = SharingTerms(
         "deleted_at": "hidden at",
         "rrule": "rule",
     },
+    bookkeeping_columns={
+        *("starts_zone", "due_zone", "not_before_zone"),
+        *("scheduled_start_zone", "scheduled_end_zone"),
+        *("missed_occurrences", "spawned_until"),
+    },
     flag_columns={"all_day", "after_completion"},
 )
 add_sharing_page(site, _TERMS)

@@ -89,6 +89,8 @@ class Describer:
         part = PublishedPart(noun, [], [])
         shown = set()
         for column, value, remark in _list_values(entry):
+            if column in self.terms.bookkeeping_columns:
+                continue
             if column not in columns or value in (None, "") or (column, value) in shown:
                 continue
             shown.add((column, value))

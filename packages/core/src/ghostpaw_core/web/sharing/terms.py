@@ -63,6 +63,8 @@ class SharingTerms:
     labels: Mapping[str, str] = field(default_factory=dict)
     # By kind of part that people know by a number other than its id, the column of that.
     number_columns: Mapping[str, str] = field(default_factory=dict)
+    # The columns that mean nothing to a person. The preview mentions them as bookkeeping.
+    bookkeeping_columns: Set[str] = frozenset()
     # The columns that hold yes or no.
     flag_columns: Set[str] = frozenset()
 
