@@ -2,13 +2,14 @@
 
 import { formKey, touchedFields } from "./fields.js";
 
+// The position of the form that this page is the reply to.
+let answered = null;
+
 export function savePosition(form) {
-  const position = {
-    path: location.pathname,
-    key: formKey(form),
-    formIndex: postForms().indexOf(form),
-    top: contentTop(),
-  };
+  const ownPlace = { key: formKey(form), formIndex: postForms().indexOf(form) };
+  // Undo leads back to the form whose work it undoes.
+  const { key, formIndex } = form.closest("#reply") && answered ? answered : ownPlace;
+  const position = { path: location.pathname, key, formIndex, top: contentTop() };
   sessionStorage.setItem("position", JSON.stringify(position));
 }
 
@@ -16,6 +17,7 @@ export function restorePosition() {
   const position = JSON.parse(sessionStorage.getItem("position"));
   sessionStorage.removeItem("position");
   if (position?.path !== location.pathname) return;
+  answered = position;
   // A refusal takes the focus itself, and an unsaved draft is shown at the top.
   if (document.querySelector("[role=alert], .unsaved")) return;
   // Typing may have begun before this script came.
@@ -28,7 +30,7 @@ export function restorePosition() {
   const form = sameForm ?? forms[Math.min(position.formIndex, forms.length - 1)];
   const closedFold = form?.closest("details:not([open])");
   const control = closedFold?.querySelector("summary") ?? form?.querySelector("button");
-  control?.focus({ preventScroll: true });
+  (control ?? document.getElementById("reply"))?.focus({ preventScroll: true });
   scrollBy(0, contentTop() - position.top);
   if (position.top > 0) uncoverContent();
 }
