@@ -44,6 +44,7 @@ def test_a_list_is_weeded_and_a_pair_taken_back(page, db, address):
     expect(page.get_by_text("4 beliefs", exact=True)).to_be_visible()
     press(page, "Undo")
     expect(done).to_contain_text("Restored belief 3")
+    expect(page.locator("#belief-3").get_by_role("button", name="Forget")).to_be_focused()
 
     page.get_by_label("Select all on this page").check()
     for kept_id in (2, 5, 6):
@@ -61,6 +62,7 @@ def test_a_list_is_weeded_and_a_pair_taken_back(page, db, address):
     write.pin_belief(db, 5)
     go_to(page, "/review")
     press(page, "Keep the newer")
+    expect(done).to_contain_text("in favour of 6. You can restore it")
     expect(done).to_contain_text("Belief 6 has its pin, and is private")
     page.wait_for_load_state()
     page.keyboard.press("u")
@@ -68,6 +70,7 @@ def test_a_list_is_weeded_and_a_pair_taken_back(page, db, address):
     assert {belief.id for belief in read.list_pinned(db)} == {2, 5}
     assert not read.get_belief_detail(db, 6).private
     press(page, "Both are true")
+    expect(page.locator("#reply")).to_be_focused()
     press(page, "Undo")
     press(page, "Both are true")
     page.get_by_role("link", name="1 pair kept apart").click()
@@ -76,6 +79,17 @@ def test_a_list_is_weeded_and_a_pair_taken_back(page, db, address):
     press(page, "Take it back")
     expect(done).to_contain_text("no longer kept apart")
     assert read.list_conflicts(db).total == 1
+
+    go_to(page, "/beliefs/6")
+    press(page, "Pin to every brief")
+    press(page, "Undo")
+    expect(done).to_contain_text("Unpinned belief 6")
+    assert not read.get_belief_detail(db, 6).private
+    press(page, "Forget")
+    undo_input = page.locator(".undo [name=_input]")
+    undo_input.evaluate("field => field.value = field.value.replace('is_active', 'active')")
+    press(page, "Undo")
+    expect(page.get_by_role("alert")).to_contain_text("malformed")
 
 
 def test_capture_and_correction_lose_nothing_that_was_typed(page, db, address):

@@ -30,4 +30,6 @@ def test_summaries_name_no_action_and_give_times_plainly(page, db, address):
     press(page, "Defer")
     expect(page.get_by_role("status")).to_contain_text("deferred until 2999-01-01 00:00.")
     press(page, "Forget")
-    expect(page.get_by_role("status")).to_contain_text("Forgot belief 1. You can restore it")
+    expect(page.get_by_role("status")).to_have_text("Forgot belief 1.")
+    press(page, "Undo")
+    expect(page.get_by_role("status")).to_contain_text("Restored belief 1")

@@ -6,6 +6,7 @@ from ghostpaw_codex import read, write
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import latest_version_ids
 from ghostpaw_codex._web.site import site
+from ghostpaw_codex._web.weeding_actions import make_row_keys
 from ghostpaw_core.errors import NotFoundError
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.tools.envelope import Json
@@ -30,6 +31,7 @@ def belief_page(visit: Visit, belief_id: int) -> dict[str, Any]:
         raise
     return {
         "belief": belief,
+        "row_key": make_row_keys(db, [belief])[belief.id],
         "current": _find_current_version(visit, belief),
         "apart": read.list_dismissed_pairs(
             db, belief_id=belief_id, now=now, **visit.window("apart")

@@ -1,9 +1,10 @@
-"""Forget, Pin and Unpin in a list, keeping one belief of a pair, and their Undo."""
+"""Forget, Pin and Unpin, keeping one belief of a pair, and their Undo."""
 
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from hashlib import sha256
 
 from ghostpaw_codex._changes import undo
 from ghostpaw_codex._changes.undo import UndoStep, take_fingerprint
@@ -74,14 +75,28 @@ def undo_weeding(
     decision: Decision,
     belief_ids: list[Id],
     steps: LongText,
+    checksum: Title,
 ) -> Envelope:
+    if checksum != _make_checksum(steps):
+        raise InvalidInputError("The form is malformed.", recovery="Reload the page.")
     undo.apply_undo_steps(db, json.loads(steps), now)
     return success(f"{_UNDONE[decision]} {_name_beliefs(belief_ids)} again.")
 
 
 def _offer_undo(decision: Decision, belief_ids: list[int], steps: list[UndoStep]) -> Json:
-    fields = {"decision": decision, "beliefIds": belief_ids, "steps": json.dumps(steps)}
+    text = json.dumps(steps)
+    fields = {
+        "decision": decision,
+        "beliefIds": belief_ids,
+        "steps": text,
+        "checksum": _make_checksum(text),
+    }
     return {"undo": {"action": "undo_weeding", "input": fields}}
+
+
+def _make_checksum(steps: str) -> str:
+    """The steps are written to the file as they come back, so they must be those that were sent."""
+    return sha256(steps.encode()).hexdigest()[:12]
 
 
 def _parse_row_key(key: str) -> tuple[int, str]:
