@@ -5,6 +5,7 @@ from typing import Any
 from ghostpaw_codex import read, write
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import latest_version_ids
+from ghostpaw_codex._web.near_beliefs import NEAR_SHOWN
 from ghostpaw_codex._web.site import site
 from ghostpaw_codex._web.weeding_actions import make_row_keys
 from ghostpaw_core.errors import NotFoundError
@@ -14,7 +15,6 @@ from ghostpaw_core.web import Visit
 from ghostpaw_core.web.forms.posted import PostedFields
 from ghostpaw_core.web.site import PAGE_SIZE
 
-NEAR_SHOWN = 6
 _LATEST_EVENTS = 6
 
 

@@ -11,13 +11,14 @@ from ghostpaw_codex._changes.drafts import Details
 from ghostpaw_codex._entities.beliefs.belief import Category
 from ghostpaw_codex._entities.beliefs.metrics import Source
 from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim
-from ghostpaw_codex._web.belief_pages import NEAR_SHOWN, with_lists
+from ghostpaw_codex._web.belief_pages import with_lists
+from ghostpaw_codex._web.near_beliefs import list_near_beliefs
 from ghostpaw_codex._web.person_actions import person_action
 from ghostpaw_codex._web.site import site
 from ghostpaw_codex.tools._guard_rows import show_written_guards
 from ghostpaw_codex.tools._write_replies import belief_write_reply, privacy_warnings
 from ghostpaw_core.caller import Caller
-from ghostpaw_core.errors import InvalidInputError, InvalidStateError, NotFoundError
+from ghostpaw_core.errors import InvalidStateError, NotFoundError
 from ghostpaw_core.projects import scope as scopes
 from ghostpaw_core.tools import Envelope, Id, Scope, Sentence, Title, WriteReply, warning
 from ghostpaw_core.tools.envelope import Json
@@ -36,16 +37,7 @@ def capture(visit: Visit) -> dict[str, Any]:
     claim = visit.param("claim")
     if visit.typed:
         claim = visit.typed.get("claim", "").strip()
-    near = None
-    # Saving says what is wrong with a claim that can't be compared.
-    with suppress(InvalidInputError):
-        near = read.list_claim_proximity(
-            visit.db,
-            claim or "",
-            scope=visit.typed.get("scope") or None,
-            limit=NEAR_SHOWN,
-            now=visit.now,
-        )
+    near = list_near_beliefs(visit, claim or "", visit.typed.get("scope") or None)
     return {"claim": claim, "near": near}
 
 

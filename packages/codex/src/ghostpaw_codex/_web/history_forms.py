@@ -1,26 +1,22 @@
 """The pages that make a belief from a turn, and that forget a conversation."""
 
-from contextlib import suppress
 from typing import Any
 
-from ghostpaw_codex import read
 from ghostpaw_codex._entities.beliefs.queries import find_id_by_claim
 from ghostpaw_codex._history import turn_beliefs
 from ghostpaw_codex._history.forget_preview import forget_as_previewed, preview_forgetting
 from ghostpaw_codex._history.queries import list_turn_ids, load_turns
 from ghostpaw_codex._lessons.quoting import list_quoting_lessons
 from ghostpaw_codex._web.history_access import open_for_page
+from ghostpaw_codex._web.near_beliefs import list_near_beliefs
 from ghostpaw_codex._web.site import site
 from ghostpaw_core import limits
 from ghostpaw_core.caller import Caller
-from ghostpaw_core.errors import InvalidInputError
 from ghostpaw_core.storage import atomic, snapshot
 from ghostpaw_core.storage.erasure import DELAY_CODE, DELAY_MESSAGE
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools.envelope import Envelope, Json, add_warning, success
 from ghostpaw_core.web import Visit
-
-_NEAR_SHOWN = 6
 
 
 @site.page("/history/turns/{turn_id:int}/belief", "turn_belief.html")
@@ -33,19 +29,13 @@ def turn_belief(visit: Visit, turn_id: int) -> dict[str, Any]:
         part = "reply"
         words = turn.reply
     claim = visit.typed.get("claim", words).strip()
-    near = None
-    # Saving says what is wrong with a claim that can't be compared.
-    with suppress(InvalidInputError):
-        near = read.list_claim_proximity(
-            visit.db, claim, scope=turn.scope, limit=_NEAR_SHOWN, now=visit.now
-        )
     return {
         "turn": turn,
         "turn_part": part,
         "words": words,
         "claim": claim,
         "honest_sources": turn_beliefs.SOURCES_BY_PART[part],
-        "near": near,
+        "near": list_near_beliefs(visit, claim, turn.scope),
     }
 
 

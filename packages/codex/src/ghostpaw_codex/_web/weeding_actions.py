@@ -21,6 +21,7 @@ from ghostpaw_core.storage import atomic
 from ghostpaw_core.text import format_count
 from ghostpaw_core.tools import Envelope, Id, LongText, Title, success, warning
 from ghostpaw_core.tools.envelope import Json, no_op
+from ghostpaw_core.web.forms.posted import malformed_form_error
 from ghostpaw_core.web.site import MAX_DIGITS
 
 _DONE = {"forget": "Forgot", "pin": "Pinned", "unpin": "Unpinned"}
@@ -78,7 +79,7 @@ def undo_weeding(
     checksum: Title,
 ) -> Envelope:
     if checksum != _make_checksum(steps):
-        raise InvalidInputError("The form is malformed.", recovery="Reload the page.")
+        raise malformed_form_error()
     undo.apply_undo_steps(db, json.loads(steps), now)
     return success(f"{_UNDONE[decision]} {_name_beliefs(belief_ids)} again.")
 
@@ -102,7 +103,7 @@ def _make_checksum(steps: str) -> str:
 def _parse_row_key(key: str) -> tuple[int, str]:
     number, _, fingerprint = key.partition("-")
     if not number.isdecimal() or len(number) > MAX_DIGITS:
-        raise InvalidInputError("The form is malformed.", recovery="Reload the page.")
+        raise malformed_form_error()
     return int(number), fingerprint
 
 

@@ -32,6 +32,7 @@ from ghostpaw_questlog._entities.claims.workers import Worker
 from ghostpaw_questlog._entities.repeatables import spoken_rhythms
 from ghostpaw_questlog._entities.shared import spoken_times
 from ghostpaw_questlog._entities.shared.record_table import QUESTS, REPEATABLES
+from ghostpaw_questlog._entities.shared.spoken_times import CLEAR_WORDS
 from ghostpaw_questlog._entities.shared.typed_titles import split_title
 from ghostpaw_questlog.tools import _capture as capture_tool
 from ghostpaw_questlog.tools import _organize as organize_tool
@@ -68,7 +69,6 @@ After = Annotated[list[str] | None, _option("--after", metavar="ID", about="A pr
 Objective = Annotated[str | None, typer.Option(help="What done means. Default: the title.")]
 
 # As an option's value, these clear its field.
-_CLEAR_WORDS = ("none", "")
 
 
 def register(cli: Cli) -> None:
@@ -202,7 +202,7 @@ def _load_first_day(db: Connection, repeatable_id: int) -> date:
 
 def _on_first_day(cli: Cli, repeatable_id: int, phrases: list[str | None]) -> list[str | None]:
     """Times of day alone keep a repeatable's days, so they are put on the first of those."""
-    times = [phrase for phrase in phrases if phrase and phrase.lower() not in _CLEAR_WORDS]
+    times = [phrase for phrase in phrases if phrase and phrase.lower() not in CLEAR_WORDS]
     if not times or not all(map(spoken_times.names_no_day, times)):
         return phrases
     with cli.open_database() as db:
@@ -217,11 +217,11 @@ def _parse_changed_links(
     fields: dict[str, Any] = {}
     if after:
         fields["blocked_by"] = _parse_quest_ids(cli, after)
-    if assignee in _CLEAR_WORDS:
+    if assignee in CLEAR_WORDS:
         fields["assignee"] = None
     elif assignee is not None:
         fields["assignee"] = assignee
-    if line in _CLEAR_WORDS:
+    if line in CLEAR_WORDS:
         fields["questline_id"] = None
     elif line is not None:
         fields["questline_id"] = parse_questline_id(cli, line)
@@ -246,14 +246,14 @@ def _parse_times(
     for option, field, text in (("--due", "due_at", due), ("--wait", "not_before_at", wait)):
         if text is not None:
             times[field] = spoken_times.parse_when_or_none(text, option, now)
-    if at is not None and at.lower() in _CLEAR_WORDS:
+    if at is not None and at.lower() in CLEAR_WORDS:
         times["scheduled_start_at"] = None
     elif at is not None:
         start, end = spoken_times.parse_slot(at, "--at", now)
         times["scheduled_start_at"] = start
         if end is not None:
             times["scheduled_end_at"] = end
-    if length in _CLEAR_WORDS:
+    if length in CLEAR_WORDS:
         times["estimate_seconds"] = None
     elif length is not None:
         times["estimate_seconds"] = spoken_times.parse_length(length, "--for")
@@ -261,7 +261,7 @@ def _parse_times(
         times["reminders"] = [
             spoken_times.parse_length(text, "--remind")
             for text in remind
-            if text not in _CLEAR_WORDS
+            if text not in CLEAR_WORDS
         ]
     return times
 

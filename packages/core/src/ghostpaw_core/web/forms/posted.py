@@ -55,7 +55,11 @@ def tool_input(typed: PostedFields, from_builder: Json | None = None) -> Json:
                 _set_field(result, name, values)
         return result | (from_builder or {})
     except (ValueError, TypeError, AttributeError, RecursionError):
-        raise InvalidInputError("The form is malformed.", recovery="Reload the page.") from None
+        raise malformed_form_error() from None
+
+
+def malformed_form_error() -> InvalidInputError:
+    return InvalidInputError("The form is malformed.", recovery="Reload the page.")
 
 
 def input_path(name: str) -> str:

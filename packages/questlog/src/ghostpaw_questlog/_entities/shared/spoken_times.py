@@ -28,6 +28,8 @@ from ghostpaw_questlog._entities.shared.spoken_days import (
 )
 from ghostpaw_questlog._entities.shared.times import When, is_day
 
+# What a person types to clear a value.
+CLEAR_WORDS = ("none", "")
 _DAY_SECONDS = 86_400
 _SECONDS_BY_UNIT_LETTER = {"w": 7 * _DAY_SECONDS, "d": _DAY_SECONDS, "h": 3_600, "m": 60}
 # "1.5h" or "30mins". The groups are the count and the unit.
@@ -100,7 +102,7 @@ def parse_when(text: str, option: str, now: datetime) -> When:
 
 def parse_when_or_none(text: str, option: str, now: datetime) -> When | None:
     """As `parse_when`, but `none` or nothing is no time."""
-    if text.lower() in ("none", ""):
+    if text.lower() in CLEAR_WORDS:
         return None
     return parse_when(text, option, now)
 
