@@ -7,6 +7,7 @@ import pytest
 from ghostpaw_codex import connect, export, import_file, read, write
 from ghostpaw_codex._brief import render_brief
 from ghostpaw_codex._changes import undo, weeding
+from ghostpaw_codex._web.weeding_actions import make_row_keys, weed
 from ghostpaw_core import clock
 from tests.codex.entities import test_branches
 from tests.codex.entities.test_branches import DROPS, KEEPS, TRIMS, add_worktree, call, commit, git
@@ -40,6 +41,17 @@ def test_forgetting_on_the_branch_leaves_main_its_belief(db, main, feature, corr
     assert warning_codes(reply) == ["predecessor_restored"]
     assert held_in(main) == [DROPS]
     assert [belief.id for belief in read.list_beliefs(db)] == [1]
+
+
+def test_forgetting_several_warns_of_each_one_s_reach(db, main, feature, correct_in, enter):
+    correct_in(feature)
+    enter(main)
+    everywhere = write.remember(db, "Invoices are sent on Fridays", source="explicit", scope=".")
+    enter(feature)
+    beliefs = read.list_belief_details(db, [2, everywhere.id])
+    rows = list(make_row_keys(db, beliefs).values())
+    reply = weed(db, clock.now(), decision="forget", rows=rows)
+    assert warning_codes(reply) == ["predecessor_restored", "forgotten_everywhere"]
 
 
 def test_undoing_that_gives_each_branch_its_belief(db, main, feature, correct_in, held_in):

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from hashlib import sha256
 
@@ -11,6 +11,7 @@ from ghostpaw_codex._changes.undo import UndoStep, take_fingerprint
 from ghostpaw_codex._changes.weeding import Decision, weed_beliefs
 from ghostpaw_codex._entities.beliefs.belief import Belief
 from ghostpaw_codex._entities.beliefs.queries import get_beliefs
+from ghostpaw_codex._entities.branches import list_displaced_ids
 from ghostpaw_codex._web.person_actions import person_action
 from ghostpaw_codex.tools import _revise
 from ghostpaw_codex.tools._branch_notes import forgetting_warnings
@@ -45,6 +46,9 @@ def weed(
     fingerprints = dict(_parse_row_key(key) for key in all_rows or rows or ())
     if not fingerprints:
         raise InvalidInputError("No belief is selected.", recovery="Tick some in the list.")
+    displaced_ids = {}
+    if decision == "forget":
+        displaced_ids = {belief_id: list_displaced_ids(db, belief_id) for belief_id in fingerprints}
     steps = weed_beliefs(db, decision, fingerprints, now)
     if not steps:
         return no_op(f"{_DONE[decision]} already.")
@@ -52,7 +56,7 @@ def weed(
     return success(
         f"{_DONE[decision]} {_name_beliefs(weeded_ids)}.",
         _offer_undo(decision, weeded_ids, steps),
-        warnings=_list_warnings(db, decision, weeded_ids, steps, now),
+        warnings=_list_warnings(db, decision, weeded_ids, displaced_ids, now),
     )
 
 
@@ -117,7 +121,7 @@ def _list_warnings(
     db: sqlite3.Connection,
     decision: Decision,
     weeded_ids: Sequence[int],
-    steps: Sequence[UndoStep],
+    displaced_ids: Mapping[int, Sequence[int]],
     now: datetime,
 ) -> list[Json]:
     beliefs = get_beliefs(db, weeded_ids, now)
@@ -130,9 +134,8 @@ def _list_warnings(
     if global_names and scopes.current_scope(db) not in (None, scopes.GLOBAL):
         message = f"Global, and so forgotten in every project: {', '.join(global_names)}."
         warnings.append(warning("forgotten_in_every_project", message))
-    displaced_ids = [step["id"] for step in steps if step["id"] not in beliefs]
     for belief in beliefs.values():
-        for branch_warning in forgetting_warnings(db, belief, displaced_ids):
+        for branch_warning in forgetting_warnings(db, belief, displaced_ids[belief.id]):
             if branch_warning not in warnings:
                 warnings.append(branch_warning)
     return warnings
